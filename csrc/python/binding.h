@@ -1,0 +1,47 @@
+// What every binding needs: checked array arguments, results, and calls without the GIL.
+#pragma once
+
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_23_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL ss_numpy_api
+#ifndef SS_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "base/arena.h"
+
+#define SS_ANY_ROWS SIZE_MAX
+
+// The data of a C-contiguous array of `type`, read as rows of `columns` values. If *rows is
+// SS_ANY_ROWS it receives their number, and otherwise it must match. Returns NULL with an exception
+// set on a mismatch, and at once if one is already set, so that a run of calls needs one check.
+const void *ss_py_input(PyObject *array, const char *name, int type, size_t columns, size_t *rows);
+
+// The same, but None gives NULL with no exception.
+const void *ss_py_optional(PyObject *array, const char *name, int type, size_t columns,
+                           size_t *rows);
+
+// The same for an array that is written to.
+void *ss_py_output(PyObject *array, const char *name, int type, size_t columns, size_t *rows);
+
+// Takes `memory` out of `arena` and wraps it, with no copy. Zero columns give a 1-D array.
+// Returns NULL at once if an exception is set.
+PyObject *ss_py_adopt(ss_arena *arena, void *memory, int type, size_t rows, size_t columns);
+
+// A call into the core with the GIL released. Polling its job checks for Ctrl-C and calls
+// `progress(stage, fraction)`, unless that is NULL or None.
+typedef struct {
+    ss_job job;
+    PyThreadState *thread;
+    PyObject *progress;
+} ss_py_call;
+
+void ss_py_begin(ss_py_call *call, PyObject *progress);
+
+// Takes the GIL back. Returns false, with the fitting ss.Error set, unless `status` is SS_OK.
+bool ss_py_end(ss_py_call *call, ss_status status);

@@ -1,0 +1,30 @@
+"""Animate dense models as rigid blocks of surfels, joined by a soft surface that never tears."""
+
+from ._errors import (
+    BudgetWarning,
+    DeviceError,
+    Error,
+    FileError,
+    InputError,
+    LimitError,
+)
+from ._mesh import Material, Mesh
+from ._model import Blocks, Features, Model
+from ._report import Report
+from ._surfels import Surfels
+
+__all__ = [
+    "Blocks",
+    "BudgetWarning",
+    "DeviceError",
+    "Error",
+    "Features",
+    "FileError",
+    "InputError",
+    "LimitError",
+    "Material",
+    "Mesh",
+    "Model",
+    "Report",
+    "Surfels",
+]

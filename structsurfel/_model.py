@@ -1,0 +1,79 @@
+"""A baked model: what the assembling line makes and the animation line plays."""
+
+from dataclasses import dataclass
+
+from ._arrays import Bytes, Doubles, Floats, Indices
+from ._report import Report
+from ._surfels import Surfels
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """The rigid parts of a model. Names stay the same over a rebake; indices may not."""
+
+    names: tuple[str, ...]
+    colors: Bytes
+    """(B, 3) the colour that each block was painted in."""
+    centers: Floats
+    """(B, 3) centres of gravity."""
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The feature points: one for each dot of the softness map."""
+
+    positions: Floats
+    """(F, 3)"""
+    block: Indices
+    """(F,) the block that carries each point."""
+    grid: Indices
+    """(F, 3) each point's column, its row, and which grid it is in."""
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """How the S soft surfels, which come first in a model, follow the blocks."""
+
+    weight_blocks: Indices
+    """(S, 4) the blocks that move each soft surfel, strongest first."""
+    weights: Floats
+    """(S, 4)"""
+    chords: Indices
+    """(S, 4) the ends of two chords that cross near each soft surfel and give it its normal."""
+    links: Indices
+    """(L, 3) triangles of surfels."""
+    neighbors: Indices
+    """(E, 2) pairs of blocks that the surface joins, most strongly joined first."""
+    cage_faces: Indices
+    """(Q, 4) quads of feature points."""
+    cage_rounds: int
+    cage_corners: Indices
+    """(S, 3) the triangle of the refined cage under each soft surfel; no rows without a cage."""
+    cage_weights: Floats
+    """(S, 3) barycentric weights, scaled to sum to the cage's share of the surfel's motion."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Made by `bake` or `load_model`, and never changed afterwards."""
+
+    surfels: Surfels
+    blocks: Blocks
+    features: Features
+    spacing: float
+    origin: Doubles
+    """(3,) what positions and matrices are relative to; zero except for survey coordinates."""
+    report: Report
+    _rig: Rig
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model: {len(self.surfels):,} surfels, {len(self.blocks):,} blocks, "
+            f"{len(self.features):,} feature points>"
+        )

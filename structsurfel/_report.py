@@ -1,0 +1,35 @@
+"""What a bake made, merged and has doubts about."""
+
+from dataclasses import dataclass
+
+_LISTED_BLOCKS = 30
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Print it for a summary in plain words."""
+
+    counts: dict[str, int]
+    """Of "surfels", "hard", "soft", "blocks", "feature points", "cage faces" and "links"."""
+    block_sizes: dict[str, int]
+    """Surfels by block name."""
+    merges: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        counts = self.counts
+        soft_share = counts["soft"] / max(counts["surfels"], 1)
+        lines = [
+            f"{counts['surfels']:,} surfels: {counts['hard']:,} hard, "
+            f"{counts['soft']:,} soft ({soft_share:.0%})",
+            f"{counts['feature points']:,} feature points, {counts['cage faces']:,} cage faces, "
+            f"{counts['links']:,} links",
+            f"{counts['blocks']:,} block{'' if counts['blocks'] == 1 else 's'}:",
+        ]
+        sizes = list(self.block_sizes.items())
+        lines += [f"  {name:<8} {size:>11,} surfels" for name, size in sizes[:_LISTED_BLOCKS]]
+        if len(sizes) > _LISTED_BLOCKS:
+            lines.append(f"  and {len(sizes) - _LISTED_BLOCKS:,} more")
+        lines += [f"Merged: {merge}" for merge in self.merges]
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        return "\n".join(lines)

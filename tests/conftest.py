@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from structsurfel import _core
+
+
+def missing(reason):
+    """Skips the test, except in CI, which must run everything."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real meshes and painted maps."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("STRUCTSURFEL_TEST_DATA", default))
+    if not folder.is_dir():
+        missing("set STRUCTSURFEL_TEST_DATA to the folder of real test files")
+    return folder
+
+
+@pytest.fixture
+def configure():
+    """Sets the core's thread count and SIMD choice for one test."""
+    yield lambda threads=0, simd=True: _core.configure(threads, simd)
+    _core.configure(0, True)
