@@ -1,5 +1,7 @@
 #include "python/binding.h"
 
+#include <stdio.h>
+
 static void raise_error(const char *class_name, const char *message) {
     PyObject *errors = PyImport_ImportModule("structsurfel._errors");
     PyObject *type = errors ? PyObject_GetAttrString(errors, class_name) : NULL;
