@@ -1,5 +1,6 @@
 """Animate dense models as rigid blocks of surfels, joined by a soft surface that never tears."""
 
+from . import paint
 from ._errors import (
     BudgetWarning,
     DeviceError,
@@ -27,4 +28,5 @@ __all__ = [
     "Model",
     "Report",
     "Surfels",
+    "paint",
 ]
