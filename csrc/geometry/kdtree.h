@@ -1,0 +1,38 @@
+// A k-d tree over points (Bentley 1975), split at the median of the widest axis.
+#pragma once
+
+#include "base/arena.h"
+#include "geometry/vec.h"
+
+typedef struct {
+    vec3s position;
+    uint32_t id;
+} ss_kd_point;
+
+typedef struct {
+    float at;
+    int axis;
+} ss_kd_split;
+
+typedef struct {
+    size_t count;
+    ss_kd_point *points;
+    ss_kd_split *splits;
+} ss_kdtree;
+
+// Reorders `points`, and keeps using them.
+ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss_kdtree *tree);
+
+// Told of a point within reach. Returns the squared reach for the rest of the search; a negative
+// one ends it.
+typedef float ss_kd_visit(void *context, uint32_t id, float distance2, float reach2);
+
+// Visits the points within reach of `query`, roughly from near to far.
+void ss_kdtree_search(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_visit *visit,
+                      void *context);
+
+typedef bool ss_kd_filter(const void *context, uint32_t id);
+
+// The id of the nearest point within reach that passes `filter`, which may be NULL, or SS_NONE.
+uint32_t ss_kdtree_nearest(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_filter *filter,
+                           const void *context);

@@ -1,0 +1,44 @@
+// Short names for the cglm calls that geometry code makes on every line.
+#pragma once
+
+#include <cglm/struct.h>
+#include <stdint.h>
+
+#define SS_NONE UINT32_MAX
+
+#define v3_add glms_vec3_add
+#define v3_sub glms_vec3_sub
+#define v3_scale glms_vec3_scale
+#define v3_dot glms_vec3_dot
+#define v3_cross glms_vec3_cross
+#define v3_length glms_vec3_norm
+#define v3_length2 glms_vec3_norm2
+#define v3_distance glms_vec3_distance
+#define v3_distance2 glms_vec3_distance2
+
+// a + b * scale
+static inline vec3s v3_madd(vec3s a, vec3s b, float scale) {
+    return v3_add(a, v3_scale(b, scale));
+}
+
+// cglm's own normalize gives up below a length that depends on its version.
+static inline vec3s v3_unit_or(vec3s v, vec3s fallback) {
+    const float length2 = v3_length2(v);
+    return length2 > 1e-30F && length2 < INFINITY ? v3_scale(v, 1 / sqrtf(length2)) : fallback;
+}
+
+static inline vec3s v3_unit(vec3s v) {
+    return v3_unit_or(v, (vec3s){0});
+}
+
+// The point with the weights (1 - u - v, u, v). A coordinate that the corners share stays exact.
+static inline vec3s v3_barycentric(vec3s a, vec3s b, vec3s c, float u, float v) {
+    return v3_madd(v3_madd(a, v3_sub(b, a), u), v3_sub(c, a), v);
+}
+
+// How far along the segment from `a` to `b` the point nearest to `p` lies, from 0 to 1.
+static inline float v3_along_segment(vec3s p, vec3s a, vec3s b) {
+    const vec3s edge = v3_sub(b, a);
+    const float length2 = v3_length2(edge);
+    return length2 > 0 ? glm_clamp_zo(v3_dot(v3_sub(p, a), edge) / length2) : 0;
+}
