@@ -9,6 +9,7 @@ from ._errors import (
     InputError,
     LimitError,
 )
+from ._loaders import load_mesh
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
 from ._report import Report
@@ -28,5 +29,6 @@ __all__ = [
     "Model",
     "Report",
     "Surfels",
+    "load_mesh",
     "paint",
 ]

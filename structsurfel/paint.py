@@ -161,7 +161,7 @@ def dots(
         last = np.searchsorted(along, center[axis] + reach, "right")
         gaps = np.linalg.norm(ordered[first:last] - center, axis=1)
         near = np.flatnonzero(gaps <= reach)
-        return np.take(order, first + near[np.argsort(gaps[near])])
+        return np.asarray(order[first + near[np.argsort(gaps[near])]])
 
     def nearest(position: Doubles) -> int:
         reach = small

@@ -1,0 +1,75 @@
+"""PLY meshes, in text and binary."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import doubles, indices
+from .._errors import InputError
+from .._mesh import Material, Mesh
+from ._ply_tables import Table, read_tables
+from ._polygons import triangulate
+from ._shared import as_text, join, no_faces, side_texture
+
+_UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "texture_t"))
+_COLOR_NAMES = (("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
+_TEXTURE_COMMENT = re.compile(r"(?im)^\s*comment\s+TextureFile\s+(.*\S)")
+
+
+def read_ply(contents: bytes, path: Path) -> Mesh:
+    end = re.search(rb"(?m)^[ \t]*end_header[ \t]*\r?\n", contents)
+    if end is None:
+        raise InputError("not a PLY file: it has no header that ends in end_header")
+    header = as_text(contents[: end.end()])
+    tables = read_tables(header.splitlines(), contents[end.end() :])
+    if "vertex" not in tables or "face" not in tables:
+        raise no_faces()
+    (vertex,) = tables["vertex"]
+    vertices = doubles(np.hstack([vertex[axis] for axis in "xyz"]), "vertices")
+
+    faces, corner_uvs, face_colors, face_textures = [], [], [], []
+    for table in tables["face"]:
+        stored = table["vertex_indices" if "vertex_indices" in table else "vertex_index"]
+        polygons = indices(stored, "faces", 0, len(vertices))
+        polygon, corner = triangulate(vertices, polygons)
+        faces.append(polygons[polygon, corner])
+        texcoords = table.get("texcoord", np.empty(0))
+        has_uvs = texcoords.size > 0
+        corner_uvs.append(
+            texcoords.reshape(*polygons.shape, 2)[polygon, corner] if has_uvs else None
+        )
+        if (flat := _stack(table, *_COLOR_NAMES)) is not None:
+            face_colors.append(flat[polygon].repeat(3, axis=1))
+        face_textures.append(table.get("texnumber", np.zeros_like(polygons))[polygon[:, 0], 0])
+
+    uvs = join(corner_uvs, [(len(part), 3, 2) for part in faces], 0)
+    if uvs is None:
+        uvs = _stack(vertex, *_UV_NAMES)
+    images = [] if uvs is None else _TEXTURE_COMMENT.findall(header)
+    textures = [side_texture(path, image) for image in images]
+    colors = None
+    # Scanners write a plain grey beside a texture.
+    if all(texture is None for texture in textures):
+        textures, colors = [], _stack(vertex, *_COLOR_NAMES)
+        if colors is None and face_colors:
+            colors = np.concatenate(face_colors)
+    normals = _stack(vertex, ("nx", "ny", "nz"))
+    return Mesh(
+        vertices,
+        np.concatenate(faces),
+        uvs=uvs,
+        normals=normals if normals is not None and normals.any() else None,
+        colors=colors,
+        materials=[Material(texture=texture) for texture in textures],
+        face_materials=np.concatenate(face_textures).clip(0) if len(textures) > 1 else None,
+    )
+
+
+def _stack(table: Table, *spellings: tuple[str, ...]) -> NDArray[Any] | None:
+    for names in spellings:
+        if all(name in table for name in names):
+            return np.hstack([table[name] for name in names])
+    return None

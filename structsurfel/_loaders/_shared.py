@@ -1,0 +1,73 @@
+"""What the readers share: side files, colour spaces, and joining a file's parts."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._arrays import Bytes, Doubles
+from .._errors import Error, InputError
+from .._images import read_image
+from .._libraries import library
+
+
+def trimesh_parser(kind: str) -> Any:
+    return library(f"trimesh.exchange.{kind}", "trimesh", "reading meshes")
+
+
+def as_text(contents: bytes) -> str:
+    return contents.decode("utf-8-sig", "surrogateescape")
+
+
+def no_faces() -> InputError:
+    return InputError("the file has no faces, and a mesh needs them")
+
+
+def warn(path: Path, message: str) -> None:
+    warnings.warn(f"{path}: {message}", stacklevel=2)
+
+
+def side_file(path: Path, name: str) -> Path:
+    """The file that `path` calls `name`. Exporters often write a path of their own machine."""
+    written = PureWindowsPath(name)
+    as_named, beside = path.parent / written.as_posix(), path.parent / written.name
+    return next(filter(os.path.isfile, (as_named, beside)), as_named)
+
+
+def side_texture(path: Path, name: str) -> Bytes | None:
+    try:
+        return read_image(side_file(path, name), "texture")
+    except Error as error:
+        warn(path, f"a texture is left out: {error}")
+        return None
+
+
+def srgb_from_linear(values: ArrayLike) -> Doubles:
+    linear = np.clip(np.asarray(values, np.float64), 0, 1)
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def face_normals(corners: NDArray[Any]) -> Doubles:
+    """Unit normals of (F, corners, 3) polygons, and zero where one has no area."""
+    spokes = corners[:, 1:] - corners[:, :1].astype(np.float64)
+    normals = np.cross(spokes[:, :-1], spokes[:, 1:]).sum(axis=1)
+    lengths = np.linalg.norm(normals, axis=1, keepdims=True)
+    return np.asarray(normals / np.where(lengths > 0, lengths, 1))
+
+
+def join(
+    parts: Sequence[NDArray[Any] | None], shapes: Sequence[tuple[int, ...]], fill: float
+) -> NDArray[Any] | None:
+    """One attribute over all parts, with `fill` for those that lack it; None if all do."""
+    if all(part is None for part in parts):
+        return None
+    return np.concatenate(
+        [
+            np.full(shape, fill, np.float32) if part is None else part
+            for part, shape in zip(parts, shapes, strict=True)
+        ]
+    )
