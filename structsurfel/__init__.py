@@ -13,6 +13,7 @@ from ._loaders import load_mesh
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
 from ._report import Report
+from ._subdivide import subdivide
 from ._surfels import Surfels
 
 __all__ = [
@@ -31,4 +32,5 @@ __all__ = [
     "Surfels",
     "load_mesh",
     "paint",
+    "subdivide",
 ]

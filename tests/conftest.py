@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from structsurfel import _core
+from structsurfel import DeviceError, _core, _device
 
 
 def missing(reason):
@@ -28,3 +28,20 @@ def configure():
     """Sets the core's thread count and SIMD choice for one test."""
     yield lambda threads=0, simd=True: _core.configure(threads, simd)
     _core.configure(0, True)
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    """The OpenGL renderer, which may be Mesa's software one."""
+    try:
+        return _device.renderer()
+    except DeviceError as error:
+        missing(str(error))
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    """Runs a test once on each device."""
+    if request.param == "gpu":
+        request.getfixturevalue("gpu")
+    return request.param

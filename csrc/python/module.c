@@ -2,16 +2,23 @@
 #define SS_IMPORTS_NUMPY
 #include "python/binding.h"
 
+#include "gl/context.h"
+
+extern PyMethodDef ss_py_device[];
 extern PyMethodDef ss_py_settings[];
+extern PyMethodDef ss_py_subdivide[];
 
 static PyMethodDef *const subjects[] = {
+    ss_py_device,
     ss_py_settings,
+    ss_py_subdivide,
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "structsurfel._core"};
 
 PyMODINIT_FUNC PyInit__core(void) {
     if (PyArray_ImportNumPyAPI() < 0) return NULL;
+    (void)Py_AtExit(ss_gl_shutdown);
     PyObject *module = PyModule_Create(&definition);
     for (size_t i = 0; module && i < sizeof subjects / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, subjects[i]) < 0) Py_CLEAR(module);

@@ -1,0 +1,146 @@
+#include "gl/context.h"
+
+#include "gl/buffer.h"
+#include "gl/egl.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+typedef enum { UNSTARTED, RUNNING, REFUSING } phase;
+
+static struct {
+    // Held by a caller from its request until the answer. It guards all that follows.
+    pthread_mutex_t turn;
+    _Atomic phase phase;
+    enum { UNASKED, ABSENT, LISTED } hardware;
+    pthread_t thread;
+    sem_t asked, answered;
+    ss_gl_fn *work; // NULL ends the thread.
+    void *context;
+    ss_job job; // While refusing, its message says why.
+    ss_status status;
+    ss_gl_device device;
+} gl = {.turn = PTHREAD_MUTEX_INITIALIZER};
+
+static _Thread_local bool on_gl_thread;
+
+static void wait_for(sem_t *semaphore) {
+    while (sem_wait(semaphore) != 0) // Interrupted by a signal.
+        continue;
+}
+
+static void *serve(void *unused) {
+    on_gl_thread = true;
+    const ss_status opened = gl.status = ss_egl_open(&gl.job, &gl.device);
+    sem_post(&gl.answered);
+    if (opened != SS_OK) return unused;
+    for (wait_for(&gl.asked); gl.work; wait_for(&gl.asked)) {
+        gl.job = (ss_job){0};
+        gl.status = gl.work(&gl.job, gl.context);
+        // A failed call keeps its own message, but must leave no error for the next one.
+        const ss_status left = ss_gl_check(gl.status == SS_OK ? &gl.job : &(ss_job){0}, "a call");
+        if (gl.status == SS_OK) gl.status = left;
+        sem_post(&gl.answered);
+    }
+    ss_egl_close();
+    return unused;
+}
+
+// The child has neither our thread nor the driver's, and drivers cannot be started a second time.
+static void after_fork(void) {
+    pthread_mutex_init(&gl.turn, NULL);
+    if (gl.phase != RUNNING) return;
+    gl.phase = REFUSING;
+    ss_job_explain(&gl.job, "OpenGL was started before this process was forked, and cannot be used "
+                            "in it; start worker processes by the \"spawn\" method");
+}
+
+static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, after_fork);
+}
+
+static void take_turn(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&gl.turn);
+}
+
+static ss_status start(ss_job *job) {
+    sem_init(&gl.asked, 0, 0);
+    sem_init(&gl.answered, 0, 0);
+    gl.phase = RUNNING;
+    // The driver's threads inherit this mask, which leaves Ctrl-C to the caller's threads.
+    sigset_t interrupt, before;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &interrupt, &before);
+    const int failure = pthread_create(&gl.thread, NULL, serve, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure) {
+        gl.phase = UNSTARTED;
+        return SS_FAIL(job, SS_NO_DEVICE, "the system refused to start a thread for OpenGL");
+    }
+    wait_for(&gl.answered);
+    if (gl.status != SS_OK) {
+        pthread_join(gl.thread, NULL);
+        gl.phase = REFUSING;
+    }
+    return SS_OK;
+}
+
+static ss_status ask(ss_job *job, ss_gl_fn *work, void *context) {
+    if (gl.phase == UNSTARTED) SS_TRY(start(job));
+    if (gl.phase == REFUSING) return SS_FAIL(job, SS_NO_DEVICE, "%s", gl.job.message);
+    gl.work = work;
+    gl.context = context;
+    sem_post(&gl.asked);
+    wait_for(&gl.answered);
+    return gl.status == SS_OK ? SS_OK : SS_FAIL(job, gl.status, "%s", gl.job.message);
+}
+
+ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context) {
+    if (on_gl_thread) return work(job, context);
+    take_turn();
+    const ss_status status = ask(job, work, context);
+    pthread_mutex_unlock(&gl.turn);
+    return status;
+}
+
+static ss_status copy_device(ss_job *job, void *out) {
+    (void)job;
+    *(ss_gl_device *)out = gl.device;
+    return SS_OK;
+}
+
+ss_status ss_gl_describe(ss_job *job, ss_gl_device *out) {
+    return ss_gl_run(job, copy_device, out);
+}
+
+bool ss_gl_has_hardware(void) {
+    if (on_gl_thread) return gl.device.hardware;
+    take_turn();
+    if (gl.phase == UNSTARTED && gl.hardware == UNASKED) {
+        // A fork in the middle of the search would inherit the driver's locks.
+        gl.phase = RUNNING;
+        gl.hardware = ss_egl_lists_hardware() ? LISTED : ABSENT;
+        gl.phase = UNSTARTED;
+    }
+    if (gl.phase == UNSTARTED && gl.hardware == LISTED) (void)start(&(ss_job){0});
+    const bool found = gl.phase == RUNNING && gl.device.hardware;
+    pthread_mutex_unlock(&gl.turn);
+    return found;
+}
+
+void ss_gl_shutdown(void) {
+    take_turn();
+    if (gl.phase == RUNNING) {
+        gl.work = NULL;
+        sem_post(&gl.asked);
+        pthread_join(gl.thread, NULL);
+    }
+    gl.phase = REFUSING;
+    ss_job_explain(&gl.job, "OpenGL has been shut down, because the program is ending");
+    pthread_mutex_unlock(&gl.turn);
+}

@@ -1,0 +1,34 @@
+// One headless OpenGL 4.3 core context, on a thread of its own, so that it disturbs no context of
+// the host program. This is the only header of csrc/gl that is for any thread; the functions of
+// the others run inside ss_gl_run unless they say otherwise.
+#pragma once
+
+#include "base/job.h"
+
+#include <stddef.h>
+
+typedef struct {
+    char renderer[128];
+    bool hardware;
+    size_t max_buffer_bytes;
+    int max_image_side;
+} ss_gl_device;
+
+typedef ss_status ss_gl_fn(ss_job *job, void *context);
+
+// Runs `work` on the OpenGL thread, which the first call starts, and waits for it. Calls take
+// turns, and one made from that thread runs at once. `work` gets a job that reports to nobody, so
+// split long work into several calls and poll between them; bindings do not last from one to the
+// next. An OpenGL error left behind fails the call. Gives SS_NO_DEVICE where there is no OpenGL,
+// and in the child of a fork if the parent had started it.
+ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context);
+
+// Starts the context if need be. Also works inside ss_gl_run.
+ss_status ss_gl_describe(ss_job *job, ss_gl_device *out);
+
+// Whether a hardware device works. Never loads a software renderer to find out.
+bool ss_gl_has_hardware(void);
+
+// Waits for the work at hand and ends the thread for good. Call it before the process exits, since
+// drivers tear themselves down then.
+void ss_gl_shutdown(void);

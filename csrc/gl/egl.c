@@ -1,0 +1,130 @@
+// libepoxy aborts when a library or a function is missing, so everything is probed before its use.
+#include "gl/egl.h"
+
+#include <dlfcn.h>
+#include <epoxy/egl.h>
+#include <epoxy/gl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+// libepoxy 1.5's headers are older than EGL_EXT_device_drm_render_node.
+enum { MAX_DEVICES = 32, DRM_RENDER_NODE_FILE = 0x3377 };
+
+static EGLDisplay display;
+static EGLContext context;
+
+// Libraries stay loaded: libepoxy is about to open the same ones.
+static bool loads(const char *library) {
+    return dlopen(library, RTLD_LAZY | RTLD_LOCAL) != NULL;
+}
+
+static bool lists(const char *extensions, const char *name) {
+    return extensions && epoxy_extension_in_string(extensions, name);
+}
+
+static bool has_client_extension(const char *name) {
+    return lists(eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS), name);
+}
+
+// Mesa prints a warning when it is asked for a card that the user may not open. NVIDIA's driver
+// does without that file.
+static bool may_be_hardware(EGLDeviceEXT device) {
+    const PFNEGLQUERYDEVICESTRINGEXTPROC query =
+        (PFNEGLQUERYDEVICESTRINGEXTPROC)eglGetProcAddress("eglQueryDeviceStringEXT");
+    const char *extensions = query ? query(device, EGL_EXTENSIONS) : NULL;
+    if (!extensions || lists(extensions, "EGL_MESA_device_software")) return false;
+    if (lists(extensions, "EGL_NV_device_cuda") ||
+        !lists(extensions, "EGL_EXT_device_drm_render_node"))
+        return true;
+    const char *node = query(device, DRM_RENDER_NODE_FILE);
+    return !node || access(node, R_OK | W_OK) == 0;
+}
+
+static int list_hardware(EGLDeviceEXT devices[MAX_DEVICES]) {
+    if (!has_client_extension("EGL_EXT_platform_device")) return 0;
+    const PFNEGLQUERYDEVICESEXTPROC query =
+        (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
+    EGLint count = 0;
+    if (!query || !query(MAX_DEVICES, devices, &count)) return 0;
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        if (may_be_hardware(devices[i])) devices[kept++] = devices[i];
+    return kept;
+}
+
+bool ss_egl_lists_hardware(void) {
+    EGLDeviceEXT devices[MAX_DEVICES];
+    return loads("libEGL.so.1") && list_hardware(devices) > 0;
+}
+
+static bool open_on(EGLenum platform, void *native) {
+    const PFNEGLGETPLATFORMDISPLAYEXTPROC get_display =
+        (PFNEGLGETPLATFORMDISPLAYEXTPROC)eglGetProcAddress("eglGetPlatformDisplayEXT");
+    display = get_display ? get_display(platform, native, NULL) : EGL_NO_DISPLAY;
+    if (!display || !eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API))
+        return false;
+    // clang-format off
+    const EGLint config_wanted[] = {
+        EGL_SURFACE_TYPE, EGL_PBUFFER_BIT,
+        EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT,
+        EGL_NONE};
+    const EGLint context_wanted[] = {
+        EGL_CONTEXT_MAJOR_VERSION, 4,
+        EGL_CONTEXT_MINOR_VERSION, 3,
+        EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+        EGL_NONE};
+    // clang-format on
+    EGLConfig config;
+    EGLint config_count = 0;
+    if (!eglChooseConfig(display, config_wanted, &config, 1, &config_count) || config_count == 0)
+        config = EGL_NO_CONFIG_KHR;
+    context = eglCreateContext(display, config, EGL_NO_CONTEXT, context_wanted);
+    if (!context) return false;
+    if (eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context)) return true;
+    eglDestroyContext(display, context);
+    return false;
+}
+
+static bool open_best(void) {
+    EGLDeviceEXT devices[MAX_DEVICES];
+    const int count = list_hardware(devices);
+    for (int i = 0; i < count; i++)
+        if (open_on(EGL_PLATFORM_DEVICE_EXT, devices[i])) return true;
+    return has_client_extension("EGL_MESA_platform_surfaceless") &&
+           open_on(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY);
+}
+
+static void describe(ss_gl_device *out) {
+    const char *renderer = (const char *)glGetString(GL_RENDERER);
+    (void)snprintf(out->renderer, sizeof out->renderer, "%s", renderer ? renderer : "unknown");
+    out->hardware = !strstr(out->renderer, "llvmpipe") && !strstr(out->renderer, "softpipe");
+    GLint64 buffer_bytes = 0;
+    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &buffer_bytes);
+    out->max_buffer_bytes = (size_t)buffer_bytes;
+    glGetIntegerv(GL_MAX_TEXTURE_SIZE, &out->max_image_side);
+}
+
+static ss_status unavailable(ss_job *job, const char *cause) {
+    return SS_FAIL(job, SS_NO_DEVICE,
+                   "OpenGL 4.3 is not available: %s. On Debian or Ubuntu, install the packages "
+                   "libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri, which work without a GPU too",
+                   cause);
+}
+
+ss_status ss_egl_open(ss_job *job, ss_gl_device *out) {
+    if (!loads("libEGL.so.1")) return unavailable(job, "libEGL.so.1 cannot be loaded");
+    // libepoxy takes the oldest functions from the first of these that it finds.
+    if (!loads("libGL.so.1") && !loads("libOpenGL.so.0"))
+        return unavailable(job, "neither libGL.so.1 nor libOpenGL.so.0 can be loaded");
+    if (!open_best()) return unavailable(job, "no EGL driver offers it");
+    describe(out);
+    return SS_OK;
+}
+
+// The display is shared with the host program, so it is never terminated.
+void ss_egl_close(void) {
+    glFinish();
+    eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+    eglDestroyContext(display, context);
+}

@@ -1,0 +1,12 @@
+// Finds a device and makes a context on it, through EGL. Private to context.c.
+#pragma once
+
+#include "gl/context.h"
+
+// Whether EGL lists any device that may be hardware. Makes no context.
+bool ss_egl_lists_hardware(void);
+
+// Makes a context current on this thread: on hardware if any works, and else in software.
+ss_status ss_egl_open(ss_job *job, ss_gl_device *out);
+
+void ss_egl_close(void);

@@ -1,0 +1,68 @@
+#include "gl/program.h"
+
+#include <epoxy/gl.h>
+#include <stdio.h>
+
+SS_GLSL(compute_glsl, "compute.glsl");
+
+enum { MAX_GROUPS_IN_A_ROW = 65535, LOG_BYTES = 400 };
+
+static ss_status attach(ss_job *job, const char *name, GLuint program, GLenum stage,
+                        const char *const parts[SS_GL_MAX_PARTS]) {
+    if (!parts[0]) return SS_OK;
+    char line_marks[SS_GL_MAX_PARTS][24];
+    const char *sources[2 + 2 * SS_GL_MAX_PARTS] = {"#version 430 core\n",
+                                                    stage == GL_COMPUTE_SHADER ? compute_glsl : ""};
+    GLsizei count = 2;
+    for (int part = 0; part < SS_GL_MAX_PARTS && parts[part]; part++) {
+        (void)snprintf(line_marks[part], sizeof line_marks[part], "\n#line 1 %d\n", part + 1);
+        sources[count++] = line_marks[part];
+        sources[count++] = parts[part];
+    }
+    const GLuint shader = glCreateShader(stage);
+    GLint compiled = 0;
+    char log[LOG_BYTES] = "";
+    glShaderSource(shader, count, sources, NULL);
+    glCompileShader(shader);
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    glGetShaderInfoLog(shader, sizeof log, NULL, log);
+    glAttachShader(program, shader);
+    glDeleteShader(shader); // It lives on with the program.
+    if (compiled) return SS_OK;
+    return SS_FAIL(job, SS_NO_DEVICE, "OpenGL cannot compile the %s shader: %s", name, log);
+}
+
+static ss_status build(ss_job *job, const ss_gl_program *program, GLuint id) {
+    SS_TRY(attach(job, program->name, id, GL_COMPUTE_SHADER, program->compute));
+    SS_TRY(attach(job, program->name, id, GL_VERTEX_SHADER, program->vertex));
+    SS_TRY(attach(job, program->name, id, GL_FRAGMENT_SHADER, program->fragment));
+    GLint linked = 0;
+    char log[LOG_BYTES] = "";
+    glLinkProgram(id);
+    glGetProgramiv(id, GL_LINK_STATUS, &linked);
+    if (linked) return SS_OK;
+    glGetProgramInfoLog(id, sizeof log, NULL, log);
+    return SS_FAIL(job, SS_NO_DEVICE, "OpenGL cannot link the %s shader: %s", program->name, log);
+}
+
+ss_status ss_gl_use(ss_job *job, ss_gl_program *program) {
+    if (!program->id) {
+        const GLuint id = glCreateProgram();
+        const ss_status status = build(job, program, id);
+        if (status != SS_OK) {
+            glDeleteProgram(id);
+            return status;
+        }
+        program->id = id;
+    }
+    glUseProgram(program->id);
+    return SS_OK;
+}
+
+void ss_gl_dispatch(size_t count) {
+    if (count == 0) return;
+    const size_t groups = (count - 1) / SS_GL_GROUP_SIZE + 1;
+    const size_t rows = (groups - 1) / MAX_GROUPS_IN_A_ROW + 1;
+    glDispatchCompute((GLuint)((groups - 1) / rows + 1), (GLuint)rows, 1);
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+}

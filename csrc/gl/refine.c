@@ -1,0 +1,131 @@
+#include "gl/refine.h"
+
+#include "gl/program.h"
+
+#include <epoxy/gl.h>
+
+SS_GLSL(stencils_glsl, "stencils.glsl");
+
+// llvmpipe silently leaves a shader's loop after 65,535 turns.
+enum { MAX_SOFTWARE_ROW = 65000 };
+
+static ss_gl_program summing = {.name = "subdivision", .compute = {stencils_glsl}};
+
+static size_t row_bytes(size_t rows, int width) {
+    return rows * (size_t)width * sizeof(float);
+}
+
+ss_status ss_gl_stencils_upload(ss_job *job, const ss_stencils *table, ss_gl_stencils *out) {
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
+    const size_t rows = table->output_count, weight_count = table->starts[rows];
+    for (size_t row = 0; !device.hardware && row < rows; row++)
+        if (table->starts[row + 1] - table->starts[row] > MAX_SOFTWARE_ROW)
+            return SS_FAIL(job, SS_PAST_LIMIT,
+                           "vertex %zu has too many neighbours for %s; use device=\"cpu\"", row,
+                           device.renderer);
+    out->input_count = table->input_count;
+    out->output_count = rows;
+    SS_TRY(ss_gl_buffer_create(job, &out->sources, weight_count * sizeof(GLuint), table->sources));
+    SS_TRY(ss_gl_buffer_create(job, &out->weights, weight_count * sizeof(float), table->weights));
+    return ss_gl_buffer_create(job, &out->starts, (rows + 1) * sizeof(GLuint), table->starts);
+}
+
+ss_status ss_gl_stencils_apply(ss_job *job, const ss_gl_stencils *table, int width,
+                               const ss_gl_buffer *input, const ss_gl_buffer *output) {
+    if (width != 4 && width != 8)
+        return SS_FAIL(job, SS_BAD_INPUT, "the GPU refines rows of 4 or 8 floats, not %d", width);
+    if (input->bytes < row_bytes(table->input_count, width) ||
+        output->bytes < row_bytes(table->output_count, width))
+        return SS_FAIL(job, SS_BAD_INPUT, "a buffer is too small for its subdivision table");
+    SS_TRY(ss_gl_use(job, &summing));
+    const ss_gl_buffer *buffers[] = {&table->starts, &table->sources, &table->weights, input,
+                                     output};
+    for (unsigned binding = 0; binding < sizeof buffers / sizeof(ss_gl_buffer *); binding++)
+        ss_gl_buffer_bind(buffers[binding], binding);
+    const GLuint vectors_per_row = (GLuint)width / 4;
+    glUniform1ui(0, (GLuint)table->output_count);
+    glUniform1ui(1, vectors_per_row);
+    ss_gl_dispatch(table->output_count * vectors_per_row);
+    return ss_gl_check(job, "subdivision");
+}
+
+void ss_gl_stencils_delete(ss_gl_stencils *table) {
+    ss_gl_buffer_delete(&table->starts);
+    ss_gl_buffer_delete(&table->sources);
+    ss_gl_buffer_delete(&table->weights);
+}
+
+ss_status ss_gl_subdivision_upload(ss_job *job, const ss_subdivision *subdivision,
+                                   ss_gl_subdivision *out) {
+    out->rounds = subdivision->rounds;
+    out->refined_count = subdivision->refined.vertex_count;
+    // The largest table goes first, so that one past the device's limit is refused at once.
+    for (int round = subdivision->rounds - 1; round >= 0; round--)
+        SS_TRY(ss_gl_stencils_upload(job, &subdivision->tables[round], &out->tables[round]));
+    return SS_OK;
+}
+
+ss_status ss_gl_subdivision_refine(ss_job *job, const ss_gl_subdivision *subdivision, int width,
+                                   const ss_gl_buffer *control, const ss_gl_buffer *output,
+                                   const ss_gl_buffer *scratch) {
+    if (subdivision->rounds == 0) {
+        glBindBuffer(GL_COPY_READ_BUFFER, control->id);
+        glBindBuffer(GL_COPY_WRITE_BUFFER, output->id);
+        glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0,
+                            (GLsizeiptr)row_bytes(subdivision->refined_count, width));
+        return ss_gl_check(job, "subdivision");
+    }
+    const ss_gl_buffer *input = control;
+    for (int round = 0; round < subdivision->rounds; round++) {
+        const ss_gl_buffer *target = (subdivision->rounds - round) % 2 ? output : scratch;
+        SS_TRY(ss_gl_stencils_apply(job, &subdivision->tables[round], width, input, target));
+        input = target;
+    }
+    return SS_OK;
+}
+
+void ss_gl_subdivision_delete(ss_gl_subdivision *subdivision) {
+    for (int round = 0; round < subdivision->rounds; round++)
+        ss_gl_stencils_delete(&subdivision->tables[round]);
+}
+
+typedef struct {
+    const ss_subdivision *subdivision;
+    int width;
+    const float *control;
+    float *output;
+    ss_gl_subdivision tables;
+    ss_gl_buffer coarse, fine, scratch;
+} round_trip;
+
+static ss_status travel(ss_job *job, round_trip *trip) {
+    const ss_subdivision *source = trip->subdivision;
+    const size_t fine_bytes = row_bytes(source->refined.vertex_count, trip->width);
+    const size_t coarse_bytes =
+        source->rounds ? row_bytes(source->tables[0].input_count, trip->width) : fine_bytes;
+    SS_TRY(ss_gl_subdivision_upload(job, source, &trip->tables));
+    SS_TRY(ss_gl_buffer_create(job, &trip->coarse, coarse_bytes, trip->control));
+    SS_TRY(ss_gl_buffer_create(job, &trip->fine, fine_bytes, NULL));
+    SS_TRY(ss_gl_buffer_create(job, &trip->scratch, fine_bytes, NULL));
+    SS_TRY(ss_gl_subdivision_refine(job, &trip->tables, trip->width, &trip->coarse, &trip->fine,
+                                    &trip->scratch));
+    return ss_gl_buffer_read(job, &trip->fine, 0, fine_bytes, trip->output);
+}
+
+static ss_status travel_and_tidy(ss_job *job, void *context) {
+    round_trip *trip = context;
+    const ss_status status = travel(job, trip);
+    ss_gl_subdivision_delete(&trip->tables);
+    ss_gl_buffer_delete(&trip->coarse);
+    ss_gl_buffer_delete(&trip->fine);
+    ss_gl_buffer_delete(&trip->scratch);
+    return status;
+}
+
+ss_status ss_gl_refine_once(ss_job *job, const ss_subdivision *subdivision, int width,
+                            const float *control, float *output) {
+    round_trip trip = {.subdivision = subdivision, .width = width, .control = control};
+    trip.output = output;
+    return ss_gl_run(job, travel_and_tidy, &trip);
+}

@@ -1,0 +1,29 @@
+"""The choice between the CPU and OpenGL."""
+
+from typing import Literal, NamedTuple, get_args
+
+from . import _core
+from ._errors import InputError
+
+Device = Literal["auto", "cpu", "gpu"]
+
+
+class Renderer(NamedTuple):
+    name: str
+    hardware: bool
+
+
+def renderer() -> Renderer:
+    """The OpenGL device. Starts it if need be, and raises DeviceError if there is none."""
+    return Renderer(*_core.gl_device())
+
+
+def resolve_device(device: Device) -> Literal["cpu", "gpu"]:
+    """Where work will run. "auto" shuns software OpenGL, which is slower than the CPU path."""
+    if not isinstance(device, str) or device not in get_args(Device):
+        raise InputError(f'device must be "auto", "cpu" or "gpu", not {device!r}')
+    if device == "auto":
+        return "gpu" if _core.gl_has_hardware() else "cpu"
+    if device == "gpu":
+        renderer()
+    return device

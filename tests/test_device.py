@@ -1,0 +1,140 @@
+"""The OpenGL context's life, mostly in processes of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import structsurfel as ss
+from structsurfel._device import resolve_device
+
+PRELUDE = """
+import os, sys, threading
+import structsurfel as ss
+
+def attempt(device, rounds=1):
+    try:
+        return len(ss.subdivide([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]], rounds,
+                                device=device)[0])
+    except ss.DeviceError as error:
+        return error
+
+def in_child(work):
+    sys.stdout.flush()
+    if os.fork() == 0:
+        work()
+        sys.exit()
+    assert os.wait()[1] == 0
+"""
+
+
+def run(script, **environment):
+    """The lines that a script prints. It must end cleanly, and with nothing on stderr."""
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-W",
+            "ignore::DeprecationWarning",
+            "-c",
+            PRELUDE + textwrap.dedent(script),
+        ],
+        cwd=Path(ss.__file__).parents[1],
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.splitlines()
+
+
+def hiding(folder, *libraries):
+    """An environment in which these libraries fail to load."""
+    for library in libraries:
+        (folder / library).write_bytes(b"")
+    return {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+
+
+def test_auto_takes_hardware_only(gpu):
+    assert gpu.name
+    assert resolve_device("auto") == ("gpu" if gpu.hardware else "cpu")
+    assert (resolve_device("cpu"), resolve_device("gpu")) == ("cpu", "gpu")
+
+
+def test_nothing_is_printed(gpu):
+    assert run("print(attempt('gpu'))") == ["7"]
+
+
+@pytest.mark.parametrize("hidden", [["libEGL.so.1"], ["libGL.so.1", "libOpenGL.so.0"], []])
+def test_without_opengl_the_cpu_works_and_the_gpu_names_the_packages(tmp_path, hidden):
+    no_driver = {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
+    auto, cpu, first, second = run(
+        "for device in ('auto', 'cpu', 'gpu', 'gpu'): print(attempt(device))",
+        **(hiding(tmp_path, *hidden) if hidden else no_driver),
+    )
+    assert (auto, cpu) == ("7", "7")
+    assert first == second
+    assert "libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri" in first
+
+
+@pytest.mark.parametrize("hidden", ["libGL.so.1", "libOpenGL.so.0"])
+def test_either_opengl_library_is_enough(gpu, tmp_path, hidden):
+    script = f"""
+        import ctypes.util
+        other = ctypes.util.find_library({"OpenGL" if hidden == "libGL.so.1" else "GL"!r})
+        print(attempt("gpu") == 7, other is not None)
+    """
+    works, other_is_installed = run(script, **hiding(tmp_path, hidden))[0].split()
+    assert works == other_is_installed
+
+
+def test_an_old_opengl_is_refused(gpu):
+    (outcome,) = run("print(attempt('gpu'))", MESA_GL_VERSION_OVERRIDE="3.3")
+    assert "OpenGL 4.3 is not available" in outcome or (gpu.hardware and outcome == "7")
+
+
+def test_many_threads_share_the_context(gpu):
+    def refine(seed, device):
+        points = np.random.default_rng(seed).random((4, 3))
+        return ss.subdivide(points, [[0, 1, 2, 3]], 1 + seed % 4, device=device)[0]
+
+    with ThreadPoolExecutor(8) as pool:
+        for seed, result in enumerate(pool.map(refine, range(64), ["gpu"] * 64)):
+            np.testing.assert_allclose(result, refine(seed, "cpu"), atol=1e-6)
+
+
+def test_a_fork_before_the_start_works_and_one_after_it_explains(gpu):
+    early, parent, late, late_auto, parent_again = run("""
+        in_child(lambda: print(attempt("gpu")))
+        print(attempt("gpu"))
+        in_child(lambda: print(attempt("gpu"), attempt("auto"), sep="\\n"))
+        print(attempt("gpu"))
+    """)
+    assert [early, parent, late_auto, parent_again] == ["7"] * 4
+    assert "forked" in late
+    assert "spawn" in late
+
+
+def test_auto_does_not_start_a_software_renderer(gpu):
+    _, child = run("print(attempt('auto')); in_child(lambda: print(attempt('gpu')))")
+    assert "forked" in child if gpu.hardware else child == "7"
+
+
+def test_forking_and_exiting_while_other_threads_use_the_gpu(gpu):
+    (child,) = run("""
+        def keep_busy():
+            while True:
+                attempt("gpu", 6)
+
+        attempt("gpu")
+        for _ in range(3):
+            threading.Thread(target=keep_busy, daemon=True).start()
+        attempt("gpu", 7)
+        in_child(lambda: print(attempt("gpu")))
+    """)
+    assert "forked" in child
