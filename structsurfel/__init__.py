@@ -1,6 +1,7 @@
 """Animate dense models as rigid blocks of surfels, joined by a soft surface that never tears."""
 
 from . import paint
+from ._animation import save_animation
 from ._errors import (
     BudgetWarning,
     DeviceError,
@@ -9,10 +10,12 @@ from ._errors import (
     InputError,
     LimitError,
 )
+from ._export import export
 from ._loaders import load_mesh
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
 from ._report import Report
+from ._ssf import load_model
 from ._subdivide import subdivide
 from ._surfels import Surfels
 
@@ -30,7 +33,10 @@ __all__ = [
     "Model",
     "Report",
     "Surfels",
+    "export",
     "load_mesh",
+    "load_model",
     "paint",
+    "save_animation",
     "subdivide",
 ]

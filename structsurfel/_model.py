@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ._arrays import Bytes, Doubles, Floats, Indices
+from ._files import PathLike
 from ._report import Report
 from ._surfels import Surfels
 
@@ -71,6 +72,12 @@ class Model:
     """(3,) what positions and matrices are relative to; zero except for survey coordinates."""
     report: Report
     _rig: Rig
+
+    def save(self, path: PathLike) -> None:
+        """Writes an .ssf file. A file of that name stays whole if the writing fails."""
+        from ._ssf import save_model  # That module imports this one.
+
+        save_model(self, path)
 
     def __repr__(self) -> str:
         return (

@@ -1,0 +1,100 @@
+"""Saves and loads models, as one chunk for each field of their dataclasses."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from . import _chunks
+from ._errors import InputError
+from ._files import PathLike, as_path, decoding, open_file, replacing
+from ._model import Model
+from ._model_checks import check_model
+
+
+def load_model(path: PathLike) -> Model:
+    """Reads a model that `Model.save` wrote."""
+    path = as_path(path)
+    with open_file(path) as file, decoding(path, "model file"):
+        # Some other large file is refused before it is read.
+        is_model = file.read(len(_chunks.MAGIC)) == _chunks.MAGIC
+        file.seek(0)
+        return _decode(file.read() if is_model else b"")
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    with replacing(as_path(path)) as scratch, scratch.open("wb") as file:
+        file.writelines(_chunks.encode(dict(_flatten(model, ""))))
+
+
+def model_to_bytes(model: Model) -> bytes:
+    return b"".join(_chunks.encode(dict(_flatten(model, ""))))
+
+
+def model_from_bytes(contents: bytes, name: str) -> Model:
+    with decoding(name, "model"):
+        return _decode(contents)
+
+
+def _decode(contents: bytes) -> Model:
+    model: Model = _assemble(Model, _chunks.decode(contents), "")
+    check_model(model)
+    return model
+
+
+def _fields(kind: Any, prefix: str) -> Iterator[tuple[dataclasses.Field[Any], str, Any]]:
+    """Each stored field, with its chunk's name and its type."""
+    hints = get_type_hints(kind)
+    for field in dataclasses.fields(kind):
+        if field.init:
+            yield field, prefix + field.name.lstrip("_"), hints[field.name]
+
+
+def _flatten(owner: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    for field, name, hint in _fields(type(owner), prefix):
+        value = getattr(owner, field.name)
+        if dataclasses.is_dataclass(hint):
+            yield from _flatten(value, f"{name}.")
+        elif get_origin(hint) is Mapping:
+            yield from ((f"{name}.{key}", array) for key, array in value.items())
+        else:
+            yield name, value
+
+
+def _assemble(kind: Any, values: dict[str, Any], prefix: str) -> Any:
+    arguments = {}
+    for field, name, hint in _fields(kind, prefix):
+        if dataclasses.is_dataclass(hint):
+            arguments[field.name] = _assemble(hint, values, f"{name}.")
+        elif get_origin(hint) is Mapping:
+            arguments[field.name] = {
+                key.removeprefix(f"{name}."): value
+                for key, value in values.items()
+                if key.startswith(f"{name}.") and isinstance(value, np.ndarray)
+            }
+        elif name in values:
+            arguments[field.name] = _typed(values[name], hint, name)
+        elif field.default is field.default_factory is dataclasses.MISSING:
+            raise InputError(f"the model is damaged: it has no {name}")
+    return kind(**arguments)
+
+
+def _typed(value: Any, hint: Any, name: str) -> Any:
+    """`value` as the type that its field declares."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is tuple and isinstance(value, list):
+        return tuple(_typed(item, arguments[0], name) for item in value)
+    if origin is dict and isinstance(value, dict):
+        return {key: _typed(item, arguments[1], name) for key, item in value.items()}
+    if isinstance(value, np.ndarray):
+        # NDArray[T] is ndarray[shape, dtype[T]], or an alias that takes T alone.
+        element = arguments and (get_args(arguments[-1]) or arguments)[-1]
+        if value.dtype.type is element and (value.dtype.kind != "f" or np.isfinite(value).all()):
+            return value
+    elif hint is float and type(value) in (int, float) and math.isfinite(value):
+        return float(value)
+    elif hint is not float and type(value) is hint:
+        return value
+    raise InputError(f"the model is damaged: {name} has the wrong type, or is not finite")
