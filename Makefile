@@ -1,0 +1,69 @@
+# Each target first sets up what it needs: system packages, .venv and the build.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := scripts/install-packages
+
+C_FILES := $(shell find csrc $(wildcard tests/c) -name '*.[ch]')
+SHADERS := $(shell find csrc -name '*.glsl')
+ASK = $(shell $(BIN)/python -c '$(1)')
+
+.PHONY: help demo test test-c lint addon bench clean packages
+
+help:
+	@echo "make demo     write the cloth animation to out/cloth.gif"
+	@echo "make test     run the tests"
+	@echo "make test-c   run the C core's tests under ASan and UBSan"
+	@echo "make lint     run ruff, mypy, clang-format and clang-tidy"
+	@echo "make addon    write the Blender extension to dist/"
+	@echo "make bench    run the benchmarks"
+	@echo "make clean    remove .venv and all that was built"
+
+demo: .venv/built
+	@mkdir -p out
+	$(BIN)/structsurfel demo cloth -o out/cloth.gif
+
+test: .venv/built .venv/tools
+	$(BIN)/python -m pytest
+
+test-c: packages
+	$(MAKE) -C tests/c
+
+lint: .venv/built .venv/tools
+	@$(INSTALL) clang-format clang-tidy
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} \
+	    clang-tidy --quiet {} -- -std=gnu11 -DCGLM_ALL_UNALIGNED -Icsrc -fno-caret-diagnostics \
+	    -isystem "$(call ASK,import sysconfig; print(sysconfig.get_path("include")))" \
+	    -isystem "$(call ASK,import numpy; print(numpy.get_include()))"
+
+addon: .venv/tools
+	$(BIN)/python scripts/build_addon.py
+
+bench: .venv/built .venv/tools
+	$(BIN)/python benchmarks/run.py
+
+clean:
+	rm -rf .venv build dist out *.egg-info structsurfel/*.so
+
+packages:
+	@$(INSTALL) build-essential libcglm-dev libepoxy-dev \
+	    libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
+
+.venv/made: | packages
+	@scripts/make-venv $(PYTHON) .venv
+	@touch $@
+
+.venv/built: .venv/made pyproject.toml setup.py $(filter csrc/%,$(C_FILES)) $(SHADERS)
+	$(PIP) --editable .
+	@touch $@
+
+# The "dev" extra by itself, since asking for ".[dev]" would compile the core again.
+.venv/tools: .venv/made pyproject.toml
+	@$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	    print(*project["optional-dependencies"]["dev"], sep="\n")' > .venv/tools.txt
+	$(PIP) --requirement .venv/tools.txt
+	@touch $@
