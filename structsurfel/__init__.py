@@ -2,6 +2,7 @@
 
 from . import paint
 from ._animation import save_animation
+from ._camera import Camera
 from ._errors import (
     BudgetWarning,
     DeviceError,
@@ -14,6 +15,7 @@ from ._export import export
 from ._loaders import load_mesh
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
+from ._render import render
 from ._report import Report
 from ._ssf import load_model
 from ._subdivide import subdivide
@@ -22,6 +24,7 @@ from ._surfels import Surfels
 __all__ = [
     "Blocks",
     "BudgetWarning",
+    "Camera",
     "DeviceError",
     "Error",
     "Features",
@@ -37,6 +40,7 @@ __all__ = [
     "load_mesh",
     "load_model",
     "paint",
+    "render",
     "save_animation",
     "subdivide",
 ]

@@ -16,3 +16,16 @@ def subdivide(
     on_gpu: bool,
     /,
 ) -> tuple[Floats, Indices]: ...
+def render(
+    positions: Floats,
+    normals: Floats,
+    radii: Floats,
+    colors: NDArray[np.uint8],
+    eye: tuple[float, ...],
+    axes: Floats,
+    focal_length: float,
+    background: tuple[int, ...],
+    size: tuple[int, int],
+    image: NDArray[np.uint8],
+    /,
+) -> None: ...

@@ -1,0 +1,59 @@
+// The two passes of Botsch, Hornung, Zwicker and Kobbelt, "High-quality surface splatting on today's
+// GPUs": find the nearest disc, then sum the discs of its surface. The smoothed rims that lie in
+// front of that surface are summed apart, as a fringe, which makes outlines move without steps.
+
+flat in Disc disc;
+
+vec2 place_in_ellipse() {
+    vec2 offset = gl_FragCoord.xy - disc.center;
+    return vec2(dot(offset, disc.long_axis), dot(offset, vec2(-1.0, 1.0) * disc.long_axis.yx));
+}
+
+float depth_here() {
+    float nearness = dot(disc.nearness, vec3(gl_FragCoord.xy - disc.center, 1.0));
+    return 1.0 / clamp(nearness, disc.nearness_range.x, disc.nearness_range.y) + disc.back_bias;
+}
+
+#ifdef VISIBILITY
+
+void main() {
+    // The inner half of the ramp is left to the fringe, as far as discs are sure to overlap.
+    vec2 place = place_in_ellipse() / max(disc.half_axes - RAMP, 0.9 * disc.half_axes);
+    if (dot(place, place) > 1.0) discard;
+    // The lowest bit tells which side is seen, so that the far side of a thin part stays out.
+    uint bits = floatBitsToUint(min(depth_here(), 0.99));
+    gl_FragDepth = uintBitsToFloat((bits & ~1u) | uint(disc.back_bias > 0.0));
+}
+
+#else
+
+layout(binding = 0) uniform sampler2D nearest_depths;
+
+layout(location = 0) out vec4 albedo_and_weight;
+layout(location = 1) out vec4 normal_and_fringe_coverage;
+layout(location = 2) out vec4 fringe_and_weight;
+
+void main() {
+    vec2 reach = disc.half_axes + RAMP, place = place_in_ellipse() / reach;
+    float radius2 = dot(place, place);
+    float nearest = texelFetch(nearest_depths, ivec2(gl_FragCoord.xy), 0).r;
+    float behind = (depth_here() - nearest) / disc.tolerance;
+    if (radius2 >= 1.0 || behind >= 1.0) discard;
+
+    bool is_back = disc.back_bias > 0.0;
+    bool same_side = nearest < 1.0 && is_back == ((floatBitsToUint(nearest) & 1u) != 0u);
+    float apart = same_side ? smoothstep(0.5, 1.0, abs(behind)) : 1.0;
+    float weight = (1.0 - apart) * disc.weight * (1.0 - radius2) * (1.0 - radius2);
+
+    float radius = sqrt(radius2);
+    float to_outside = (1.0 - radius) * (radius + 1e-9) / (length(place / reach) + 1e-9 / reach.y);
+    float coverage = behind < 0.0 ? apart * disc.coverage * min(to_outside / (2.0 * RAMP), 1.0) : 0.0;
+    // A fringe has no depth order, but a back side is seldom the one in front.
+    float fringe_weight = is_back ? coverage / 64.0 : coverage;
+
+    albedo_and_weight = vec4(disc.albedo, 1.0) * weight;
+    normal_and_fringe_coverage = vec4(disc.normal * weight, coverage);
+    fringe_and_weight = vec4(disc.lit, 1.0) * fringe_weight;
+}
+
+#endif
