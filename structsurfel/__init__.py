@@ -13,10 +13,12 @@ from ._errors import (
 )
 from ._export import export
 from ._loaders import load_mesh
+from ._mass_spring import MassSpring
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
 from ._render import render
 from ._report import Report
+from ._spring_controls import Muscle
 from ._ssf import load_model
 from ._subdivide import subdivide
 from ._surfels import Surfels
@@ -31,9 +33,11 @@ __all__ = [
     "FileError",
     "InputError",
     "LimitError",
+    "MassSpring",
     "Material",
     "Mesh",
     "Model",
+    "Muscle",
     "Report",
     "Surfels",
     "export",

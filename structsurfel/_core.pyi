@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Floats, Indices
+from ._arrays import Doubles, Floats, Indices
 
 def configure(threads: int, simd: bool, /) -> None: ...
 def configuration() -> tuple[int, str]: ...
@@ -29,3 +29,28 @@ def render(
     image: NDArray[np.uint8],
     /,
 ) -> None: ...
+def springs_build(
+    surfels: tuple[Floats, Floats, Floats, Indices],
+    centers: Floats,
+    neighbors: Indices,
+    pins: Indices,
+    muscles: tuple[Indices, Doubles, Doubles],
+    settings: tuple[float, ...],
+    gravity: tuple[float, ...],
+    floor: float,
+    /,
+) -> object: ...
+def springs_start(springs: object, pins: Doubles, /) -> Doubles: ...
+def springs_advance(
+    springs: object,
+    state: Doubles,
+    ticks: int,
+    pins: Doubles,
+    activations: Doubles,
+    wind: Doubles | None,
+    spheres: Doubles,
+    /,
+) -> Doubles: ...
+def springs_transforms(
+    springs: object, before: Doubles, after: Doubles, share: float, /
+) -> Floats: ...

@@ -7,12 +7,14 @@
 extern PyMethodDef ss_py_device[];
 extern PyMethodDef ss_py_render[];
 extern PyMethodDef ss_py_settings[];
+extern PyMethodDef ss_py_springs[];
 extern PyMethodDef ss_py_subdivide[];
 
 static PyMethodDef *const subjects[] = {
     ss_py_device,
     ss_py_render,
     ss_py_settings,
+    ss_py_springs,
     ss_py_subdivide,
 };
 

@@ -1,0 +1,157 @@
+"""The mass-spring driver: blocks as rigid bodies on springs, seekable to any time."""
+
+import math
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Doubles, Floats, doubles
+from ._errors import InputTypeError, LimitError
+from ._model import Model
+from ._spring_controls import Animated, Controls, Muscle, Pinned, number
+
+_TICKS_PER_SECOND = 120  # As SS_SPRING_TICKS_PER_SECOND.
+_MOST_SECONDS = 86_400
+_BATCH_TICKS = 30
+_CHECKPOINT_BYTES = 32 << 20
+_MOST_CHECKPOINTS = 2048
+
+
+class _Checkpoints:
+    """States by tick: the two newest, and a grid of others that thins out to stay bounded."""
+
+    def __init__(self, start: Doubles) -> None:
+        self._lock = threading.Lock()
+        self._capacity = min(max(_CHECKPOINT_BYTES // start.nbytes, 4), _MOST_CHECKPOINTS)
+        self._stride = _BATCH_TICKS
+        self._grid = {0: start}
+        self._newest: list[tuple[int, Doubles]] = []
+
+    def latest_until(self, tick: int) -> tuple[int, Doubles]:
+        with self._lock:
+            on_grid = min(tick // self._stride, len(self._grid) - 1) * self._stride
+            known = [(on_grid, self._grid[on_grid]), *self._newest]
+        return max((entry for entry in known if entry[0] <= tick), key=lambda entry: entry[0])
+
+    def keep(self, tick: int, state: Doubles) -> None:
+        with self._lock:
+            self._newest = [*self._newest[-1:], (tick, state)]
+            if tick == len(self._grid) * self._stride:
+                self._grid[tick] = state
+            if len(self._grid) > self._capacity:
+                stride = 2 * self._stride
+                grid = {tick: kept for tick, kept in self._grid.items() if tick % stride == 0}
+                self._grid, self._stride = grid, stride
+
+
+class MassSpring:
+    """Moves a model's blocks as rigid bodies, joined by springs wherever the surface joins them.
+
+    Blocks are given by index or by name. Lengths are in the model's units, and times in seconds.
+
+    - `pinned`: the blocks that are held. As a dict it says where: a position for the block's
+      centre, a rigid 4 x 4 matrix, a function of seconds that gives either, or None for at rest.
+    - `stiffness`, `shear`, `bending`: how the springs resist stretching, sliding and folding. The
+      model's whole weight stretches one spring by 1 / `stiffness` of the model's size.
+    - `anchor`: the stiffness of a spring that pulls each block back to rest. It and the muscles'
+      targets move with the first pinned block.
+    - `damping`: the rate at which all motion dies away, per second.
+    - `wind`: the air's velocity, or a function of seconds; None is a vacuum. `gusts` is how much it
+      varies, as a share of its speed.
+    - `floor`: its height, measured against gravity. `spheres`: (center, radius) pairs, in which the
+      center may be a function of seconds. `friction` holds for both.
+
+    The functions must give the same answer whenever they are asked about the same time.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        pinned: Pinned = (),
+        *,
+        stiffness: float = 100.0,
+        shear: float = 5.0,
+        bending: float = 0.001,
+        anchor: float = 0.0,
+        damping: float = 0.5,
+        gravity: ArrayLike = (0.0, -9.81, 0.0),
+        wind: Animated | None = None,
+        gusts: float = 0.4,
+        floor: float | None = None,
+        spheres: Iterable[tuple[Animated, float]] = (),
+        friction: float = 0.5,
+        muscles: Iterable[Muscle] = (),
+    ) -> None:
+        if not isinstance(model, Model):
+            raise InputTypeError(f"model must come from ss.bake, not be a {type(model).__name__}")
+        self._model = model
+        self._controls = Controls(model.blocks, pinned, muscles, spheres, wind)
+        self._settings = (
+            number(stiffness, "stiffness"),
+            number(shear, "shear"),
+            number(bending, "bending"),
+            number(anchor, "anchor"),
+            number(damping, "damping"),
+            number(gusts, "gusts"),
+            number(friction, "friction"),
+        )
+        self._gravity = tuple(doubles(gravity, "gravity", (3,)).tolist())
+        self._floor = -math.inf if floor is None else number(floor, "floor", -math.inf)
+        self._build()
+
+    def _build(self) -> None:
+        surfels, rig = self._model.surfels, self._model._rig
+        owners = surfels.block.copy()
+        owners[: len(rig.weight_blocks)] = rig.weight_blocks[:, 0]
+        self._springs = _core.springs_build(
+            (surfels.positions, surfels.normals, surfels.radii, owners),
+            self._model.blocks.centers,
+            rig.neighbors,
+            self._controls.pinned,
+            self._controls.muscles,
+            self._settings,
+            self._gravity,
+            self._floor,
+        )
+        self._controls.over([0.0])  # So that a faulty function is reported now.
+        start = _core.springs_start(self._springs, self._controls.pins_at(0.0))
+        self._checkpoints = _Checkpoints(start)
+
+    def transforms(self, seconds: float) -> Floats:
+        """(B, 4, 4) matrices for `Player.pose`; the same for a time however you seek to it."""
+        seconds = number(seconds, "seconds")
+        if seconds > _MOST_SECONDS:
+            raise LimitError(f"seconds is {seconds:g}, past the limit of {_MOST_SECONDS:,} (a day)")
+        share, tick = math.modf(seconds * _TICKS_PER_SECOND)
+        before = self._state_at(int(tick))
+        after = self._state_at(int(tick) + 1) if share else before
+        transforms = _core.springs_transforms(self._springs, before, after, share)
+        transforms[self._controls.pinned] = self._controls.pins_at(seconds)
+        return transforms
+
+    def _state_at(self, goal: int) -> Doubles:
+        tick, state = self._checkpoints.latest_until(goal)
+        while tick < goal:
+            end = min(goal, (tick // _BATCH_TICKS + 1) * _BATCH_TICKS)
+            times = [each / _TICKS_PER_SECOND for each in range(tick, end + 1)]
+            state = _core.springs_advance(
+                self._springs, state, end - tick, *self._controls.over(times)
+            )
+            tick = end
+            self._checkpoints.keep(tick, state)
+        return state
+
+    def __getstate__(self) -> dict[str, Any]:
+        rebuilt = ("_springs", "_checkpoints")
+        return {name: value for name, value in vars(self).items() if name not in rebuilt}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._build()
+
+    def __repr__(self) -> str:
+        blocks, pinned = len(self._model.blocks), len(self._controls.pinned)
+        return f"<MassSpring: {blocks:,} blocks, {pinned:,} pinned>"
