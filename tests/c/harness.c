@@ -1,0 +1,68 @@
+#include "harness.h"
+
+#include "base/cpu.h"
+#include "gl/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SECONDS_UNTIL_HUNG = 300 };
+
+static test_case *first, **last = &first;
+
+void test_register(test_case *test) {
+    *last = test;
+    last = &test->next;
+}
+
+void test_fail(const char *file, int line, const char *check, const char *detail) {
+    (void)fprintf(stderr, "%s:%d: %s does not hold. %s\n", file, line, check, detail);
+    _exit(EXIT_FAILURE);
+}
+
+void *test_alloc(ss_arena *arena, size_t count, size_t size) {
+    void *memory = ss_arena_alloc(arena, count, size);
+    CHECK(memory);
+    return memory;
+}
+
+// SplitMix64.
+uint64_t test_random(void) {
+    static uint64_t state;
+    uint64_t bits = state += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+float test_random_float(void) {
+    return (float)(test_random() >> 40) / (1 << 24);
+}
+
+static bool passes(const test_case *test) {
+    (void)fflush(stdout);
+    const pid_t child = fork();
+    if (child == 0) {
+        ss_job job = {0};
+        ss_arena arena = {0};
+        alarm(SECONDS_UNTIL_HUNG);
+        test->run(&job, &arena);
+        ss_arena_free(&arena);
+        ss_gl_shutdown();
+        exit(EXIT_SUCCESS); // Looks for leaks.
+    }
+    int status = 0;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+// Prints a line for each test, which the Makefile counts.
+int main(int argc, char **argv) {
+    for (const test_case *test = first; test; test = test->next)
+        if (argc < 2 || strstr(test->name, argv[1]))
+            printf("%s %s (%s)\n", passes(test) ? "ok" : "FAILED", test->name,
+                   SS_HAS_AVX2 ? "simd" : "scalar");
+    return EXIT_SUCCESS;
+}
