@@ -1,0 +1,45 @@
+"""The cloth experiment: a banner of 6,000 surfels in 24 blocks, under gravity and wind."""
+
+import numpy as np
+
+import structsurfel as ss
+
+from .._arrays import Doubles
+from .demo import Demo, Progress
+from .sculpting import ramp, tint
+
+_WIDTH, _HEIGHT = 1.5, 1.0
+_COLUMNS, _ROWS = 6, 4
+_SECONDS = 6.0
+_NAVY, _CREAM, _RED = (28, 62, 110), (248, 238, 214), (206, 62, 48)
+_GOLD, _TEAL = (244, 180, 58), (36, 140, 146)
+
+
+def _texture() -> Doubles:
+    """A sun over waves, in a border. Its lines are bold, since 6,000 surfels draw it."""
+    y, x = np.mgrid[_HEIGHT / 2 : -_HEIGHT / 2 : 400j, -_WIDTH / 2 : _WIDTH / 2 : 600j]
+    from_sun, angle = np.hypot(x, y + 0.04), np.arctan2(x, y + 0.04)
+    colors = tint(_CREAM, _GOLD, (np.cos(14 * angle) > 0) & (from_sun > 0.27))
+    colors = tint(colors, _RED, from_sun < 0.22)
+    for crest, color in zip(
+        (-0.1, -0.135, -0.24, -0.275), (_CREAM, _TEAL, _CREAM, _NAVY), strict=True
+    ):
+        colors = tint(colors, color, y < crest + 0.028 * np.cos(21 * x))
+    inset = np.minimum(_WIDTH / 2 - np.abs(x), _HEIGHT / 2 - np.abs(y))
+    return tint(tint(colors, _CREAM, inset < 0.08), _RED, inset < 0.05) / 255
+
+
+def _wind(seconds: float) -> Doubles:
+    return np.array([1.0, 0.0, -2.6]) * ramp(seconds, 0, 1)
+
+
+def cloth(progress: Progress = None) -> Demo:
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    vertices = np.pad((corners - 0.5) * (_WIDTH, _HEIGHT), ((0, 0), (0, 1)))
+    mesh = ss.Mesh(vertices, [(0, 1, 2, 3)], uvs=corners, texture=_texture())
+    hardness, softness = ss.paint.cloth_grid(_COLUMNS, _ROWS, dots=1, gap=0.8)
+    model = ss.bake(mesh, hardness, softness, count=6000, progress=progress)
+    centers = model.blocks.centers
+    pinned = [int((centers @ (side, 1, 0)).argmax()) for side in (-1, 1)]
+    driver = ss.MassSpring(model, pinned, wind=_wind)
+    return Demo(model, driver, _SECONDS, ss.Camera((1.0, 0.3, 3.6), (0, 0, 0)))

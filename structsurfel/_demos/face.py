@@ -1,0 +1,125 @@
+"""The face experiment: a head of 30,000 surfels, whose blocks are moved by muscles."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+import structsurfel as ss
+
+from .._arrays import Doubles
+from .demo import Demo, Progress
+from .face_parts import loose_parts
+from .face_skin import EYE_CENTER, Block, head
+from .sculpting import joined, ramp, turned_about
+
+_Vector = tuple[float, float, float]
+_JAW_HINGE, _NECK = (0, -0.25, -0.1), (0, -0.7, -0.05)
+
+
+class _Pull(NamedTuple):
+    """A move of a block on the head's left; its twin on the right makes the mirrored one."""
+
+    shift: _Vector = (0, 0, 0)
+    degrees: _Vector = (0, 0, 0)
+
+
+def _open_jaw(degrees: float) -> dict[Block, _Pull]:
+    return dict.fromkeys((Block.JAW, Block.LOWER_LIP), _Pull(degrees=(degrees, 0, 0)))
+
+
+_EXPRESSIONS: dict[str, dict[Block, _Pull]] = {
+    "smile": {
+        **_open_jaw(7),
+        Block.UPPER_LIP: _Pull((0, 0.025, -0.005)),
+        Block.CORNER: _Pull((0.09, 0.085, -0.04), (0, 8, 25)),
+        Block.CHEEK: _Pull((0.03, 0.07, 0.04)),
+        Block.INNER_BROW: _Pull((0, 0.04, -0.01)),
+        Block.OUTER_BROW: _Pull((0, 0.03, -0.01)),
+        Block.LID: _Pull(degrees=(3, 0, 0)),
+    },
+    "surprise": {
+        **_open_jaw(13),
+        Block.UPPER_LIP: _Pull((0, 0.035, 0.02)),
+        Block.CORNER: _Pull((-0.08, -0.11, 0.0)),
+        Block.CHEEK: _Pull((-0.02, -0.04, -0.01)),
+        Block.INNER_BROW: _Pull((0, 0.12, -0.04), (0, 0, 5)),
+        Block.OUTER_BROW: _Pull((0, 0.08, -0.04)),
+        Block.LID: _Pull(degrees=(-14, 0, 0)),
+    },
+    "frown": {
+        Block.JAW: _Pull((0, 0.02, 0.01)),
+        Block.UPPER_LIP: _Pull((0, 0.015, 0.01)),
+        Block.LOWER_LIP: _Pull((0, 0.02, 0.02)),
+        Block.CORNER: _Pull((-0.02, -0.09, -0.01), (0, 0, -28)),
+        Block.CHEEK: _Pull((-0.01, 0.01, 0.01)),
+        Block.INNER_BROW: _Pull((-0.05, -0.12, 0.05), (0, 0, 14)),
+        Block.OUTER_BROW: _Pull((-0.03, 0.03, 0.01), (0, 0, 28)),
+        Block.LID: _Pull(degrees=(12, 0, 14)),
+    },
+    "sad": {
+        Block.LOWER_LIP: _Pull((0, 0.005, 0.035), (12, 0, 0)),
+        Block.CORNER: _Pull((0, -0.11, -0.03), (0, 0, -32)),
+        Block.CHEEK: _Pull((0, -0.03, -0.01)),
+        Block.INNER_BROW: _Pull((-0.03, 0.09, -0.02), (0, 0, -35)),
+        Block.OUTER_BROW: _Pull((0, -0.05, 0.01), (0, 0, -5)),
+        Block.LID: _Pull(degrees=(12, 0, -12)),
+        Block.EYE: _Pull(degrees=(6, 0, 0)),
+    },
+    "blink": {Block.LID: _Pull(degrees=(55, 0, 0))},
+}
+# When each is held, from and to, in seconds.
+SCHEDULE = {"smile": (0.8, 1.7), "surprise": (2.5, 3.3), "frown": (4.1, 4.9), "sad": (5.6, 6.4)}
+_SECONDS, _FADE = 7.5, 0.4
+_BLINKS = (2.05, 6.95)
+_HEAD_TURNS = {
+    "smile": (-2, 5, 5),
+    "surprise": (-6, -2, 0),
+    "frown": (6, -8, -1),
+    "sad": (5, 4, -6),
+}
+
+
+def _activation(expression: str, seconds: float) -> float:
+    seconds %= _SECONDS
+    if expression == "blink":
+        return float(ramp(min(abs(seconds - blink) for blink in _BLINKS), 0.14, 0.03))
+    start, end = SCHEDULE[expression]
+    return float(ramp(max(start - seconds, seconds - end), _FADE, 0))
+
+
+def _head_pose(seconds: float) -> Doubles:
+    turns = [np.multiply(turn, _activation(name, seconds)) for name, turn in _HEAD_TURNS.items()]
+    return turned_about(_NECK, np.sum(turns, axis=0))
+
+
+def _muscles(model: ss.Model, expression: str) -> Iterator[ss.Muscle]:
+    for block, pull in _EXPRESSIONS[expression].items():
+        for twin, side in enumerate((1, -1) if block >= Block.CORNER else (1,)):
+            index = model.blocks.names.index(str(block + twin))
+            pivot = np.asarray(model.blocks.centers[index], np.float64)
+            if block in (Block.EYE, Block.LID):
+                pivot = EYE_CENTER * (side, 1, 1)
+            elif pull == _EXPRESSIONS[expression].get(Block.JAW):
+                pivot = np.array(_JAW_HINGE)
+            degrees = np.multiply(pull.degrees, (1, side, side))
+            target = turned_about(pivot, degrees, np.multiply(pull.shift, (side, 1, 1)))
+            yield ss.Muscle(index, target, partial(_activation, expression), strength=300)
+
+
+def face(progress: Progress = None) -> Demo:
+    mesh, labels = joined([head(), *loose_parts()])
+    model = ss.bake(mesh, labels, count=30_000, progress=progress)
+    driver = ss.MassSpring(
+        model,
+        {str(Block.SKULL): _head_pose, str(Block.BODY): None},
+        stiffness=0.3,
+        shear=0.3,
+        bending=0,
+        anchor=60,
+        damping=0,
+        gravity=(0, 0, 0),
+        muscles=[muscle for name in _EXPRESSIONS for muscle in _muscles(model, name)],
+    )
+    return Demo(model, driver, _SECONDS, ss.Camera((1.2, 0.2, 9.5), (0, 0, 0), fov=21))

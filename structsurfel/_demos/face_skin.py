@@ -1,0 +1,254 @@
+"""The demo's head: one skin with hair, open eyes, and a mouth that has an inside.
+
+The head is about 2 wide, round the origin. It looks along +z, and its own left is +x.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from .._arrays import Doubles, Indices
+from .sculpting import Part, bump, directions, grid_quads, ramp, smooth_max, tint
+
+
+class Block(IntEnum):
+    """The blocks' labels. Each block on the right follows its twin on the left."""
+
+    SKULL = 0
+    BODY = 1
+    BUN = 2
+    JAW = 3
+    UPPER_LIP = 4
+    LOWER_LIP = 5
+    CORNER = 6
+    CHEEK = 8
+    INNER_BROW = 10
+    OUTER_BROW = 12
+    EYE = 14
+    LID = 16
+
+
+SOFT = -1
+SKIN, SHADE, BLUSH = (250, 196, 160), (208, 132, 104), (246, 134, 122)
+HAIR, HAIR_LIGHT, DARK = (104, 46, 30), (172, 88, 46), (48, 24, 22)
+LIPS, THROAT, TONGUE = (216, 84, 92), (62, 12, 22), (206, 82, 96)
+EYE_CENTER, EYE_RADIUS = np.array([0.31, -0.03, 0.49]), 0.3
+# Surfaces that are closer than about a spacing would show through one another.
+LID_RADIUS, _SOCKET_RADIUS = EYE_RADIUS + 0.035, EYE_RADIUS + 0.07
+
+_ROWS, _COLUMNS, _MOUTH_ROW = 220, 280, 62
+_MOUTH_HALF_WIDTH = 0.28
+# Centres and radii, for x >= 0: the cranium, the jaw, a cheek and the chin.
+_MASSES = (
+    ((0, 0.16, -0.03), (0.9, 0.9, 0.92)),
+    ((0, -0.36, 0.2), (0.68, 0.65, 0.66)),
+    ((0.36, -0.38, 0.44), (0.31, 0.28, 0.32)),
+    ((0, -0.84, 0.53), (0.22, 0.19, 0.22)),
+)
+
+
+def _bare_head() -> Doubles:
+    """(rows, columns, 3) points, found along rays from the origin and densest in the face."""
+    steps = np.linspace(-np.pi, np.pi, _COLUMNS, endpoint=False)
+    around = steps - 0.55 * np.sin(steps)
+    knots = (0, 14, _MOUTH_ROW, 175, _ROWS - 1), (-np.pi / 2, -1.1, -0.62, 0.8, np.pi / 2)
+    up = np.interp(np.arange(_ROWS), *knots)[:, None]
+    smile = 0.045 * bump((up + 0.62) / 0.3) * bump(around / 0.9) * (1 - bump(around / 0.33))
+    rays = directions(around, up + smile)
+    folded = np.dstack([np.abs(rays[..., 0]), rays[..., 1:]])
+    distance = np.ones(rays.shape[:2])
+    for _ in range(8):
+        depth = np.full_like(distance, -1.0)
+        for center, radii in _MASSES:
+            scaled = np.linalg.norm((folded * distance[..., None] - center) / radii, axis=-1)
+            depth = smooth_max(depth, (1 - scaled) * min(radii), 0.16)
+        distance += depth
+    return rays * distance[..., None]
+
+
+class _Skin:
+    """Each step shapes, colours and labels one feature. `x` is the distance from the middle."""
+
+    def __init__(self) -> None:
+        self.points = _bare_head()
+        self.x, self.y = np.abs(self.points[..., 0]), self.points[..., 1].copy()
+        self.front = ramp(self.points[..., 2], 0.1, 0.4)
+        self.is_right = self.points[..., 0] < 0
+        self.colors = np.broadcast_to(np.array(SKIN, np.float64), self.points.shape)
+        is_back = self.points[..., 2] < 0.05 - 0.6 * np.minimum(self.y + 0.45, 0) * -1
+        self.labels = np.where(is_back, Block.SKULL, SOFT).astype(np.int32)
+
+    def _raise(self, height: Doubles) -> None:
+        self.points[..., 2] += height * self.front
+
+    def _paint(self, color: tuple[int, int, int], cover: Doubles) -> None:
+        self.colors = tint(self.colors, color, cover * self.front)
+
+    def _label(self, block: Block, distance: Doubles) -> None:
+        inside = (distance < 1) & (self.front > 0.5)
+        self.labels[inside] = block + (self.is_right[inside] & (block >= Block.CORNER))
+
+    def cheeks_and_chin(self) -> None:
+        x, y = self.x, self.y
+        self._paint(BLUSH, 0.55 * bump((x - 0.5) / 0.19, (y + 0.38) / 0.14))
+        self._label(Block.CHEEK, np.hypot(x - 0.5, y + 0.38) / 0.055)
+        self._label(Block.JAW, np.hypot(x / 0.3, (y + 1.03) / 0.12))
+
+    def nose(self) -> None:
+        x, y = self.x, self.y
+        bridge = 0.075 * bump(x / 0.085) * ramp(y, 0.12, -0.26) * ramp(y, -0.4, -0.28)
+        tip = 0.16 * bump((np.hypot(x / 0.115, (y + 0.3) / 0.1)) ** 1.4)
+        wings = 0.075 * bump((np.hypot((x - 0.105) / 0.065, (y + 0.335) / 0.06)) ** 1.4)
+        self._raise((bridge**2 + tip**2 + wings**2) ** 0.5)
+        self._paint(BLUSH, 0.4 * bump(x / 0.12, (y + 0.29) / 0.09))
+        self._paint(SHADE, 0.6 * bump(x / 0.15, (y + 0.4) / 0.035))
+        self._paint((120, 56, 48), 0.8 * bump((x - 0.07) / 0.035, (y + 0.378) / 0.02))
+        self._label(Block.SKULL, np.hypot(x / 0.1, (y + 0.18) / 0.2))
+
+    def eyes(self) -> None:
+        x, y = self.x, self.y
+        from_axis = np.hypot(x - EYE_CENTER[0], y - EYE_CENTER[1])
+        socket = EYE_CENTER[2] + np.sqrt(np.maximum(_SOCKET_RADIUS**2 - from_axis**2, 0))
+        z = self.points[..., 2]
+        self._raise((smooth_max(z, socket, 0.08) - z) * ramp(from_axis, 0.37, 0.3))
+        above = y + 0.02 - 0.08 * (x - 0.37)
+        self.opening = np.hypot((x - 0.365) / 0.205, above / np.where(above > 0, 0.195, 0.16))
+        self.opening[self.front < 1] = 9
+        self._raise(-0.09 * ramp(self.opening, 1.2, 0.85) ** 2)
+        self._paint(SHADE, 0.55 * ramp(self.opening, 1.45, 0.95))
+        self._paint(DARK, ramp(self.opening, 1.1, 1.02) * ramp(above, -0.08, 0.02))
+        self._label(Block.SKULL, np.where(above > -0.02, self.opening / 1.15, 9))
+
+    def brows(self) -> None:
+        x, y = self.x, self.y
+        along = np.clip(x, 0.2, 0.58)
+        spine = 0.385 - 1.1 * (along - 0.39) ** 2
+        distance = np.hypot(x - along, y - spine) / np.interp(along, (0.3, 0.58), (0.046, 0.024))
+        self._raise(0.025 * ramp(distance, 1.8, 0))
+        self._paint((84, 38, 26), ramp(distance, 1.15, 0.85))
+        self._label(Block.INNER_BROW, np.where(x < 0.27, distance, 9))
+        self._label(Block.OUTER_BROW, np.where(x > 0.49, distance / 1.3, 9))
+
+    def lips(self) -> None:
+        x, row = self.x, self.points[_MOUTH_ROW]
+        above = self.y - row[:, 1]
+        width = np.sqrt(np.maximum(1 - (x / (_MOUTH_HALF_WIDTH + 0.015)) ** 2, 1e-6))
+        thickness = np.where(above > 0, 0.07 - 0.014 * bump(x / 0.04), 0.092) * width**1.3
+        across = np.abs(above) / np.maximum(thickness, 0.012)
+        fade = ramp(x, _MOUTH_HALF_WIDTH + 0.04, _MOUTH_HALF_WIDTH - 0.02)
+        self._raise(0.035 * bump(x / 0.3, above / 0.17))
+        self._raise(0.04 * width * ramp(across, 1.5, 0.4) - 0.05 * bump(above / 0.02) * fade)
+        self._paint(SHADE, 0.4 * bump(x / 0.16, (above + 0.13) / 0.035))
+        self._paint(LIPS, ramp(across, 1.12, 0.88) * fade)
+        self._paint((110, 30, 42), bump(above / 0.014) * fade)
+        self._label(Block.CORNER, np.hypot(x - _MOUTH_HALF_WIDTH - 0.01, above) / 0.045)
+        lip = np.maximum(x / 0.05, across)
+        self._label(Block.UPPER_LIP, np.where(above > 0, lip, 9))
+        self._label(Block.LOWER_LIP, np.where(above <= 0, lip, 9))
+
+    def hair(self) -> None:
+        x, y, z = np.moveaxis(self.points, -1, 0)
+        around = np.arctan2(x, z)
+        # The hair is parted over the left brow, and swept to either side of that.
+        line = np.interp(
+            around,
+            (
+                -np.pi,
+                -2.1,
+                -1.75,
+                -1.45,
+                -1.2,
+                -0.95,
+                -0.5,
+                0,
+                0.3,
+                0.42,
+                0.75,
+                1.0,
+                1.2,
+                1.45,
+                1.75,
+                2.1,
+                np.pi,
+            ),
+            (
+                -0.6,
+                -0.45,
+                0.05,
+                0.05,
+                -0.15,
+                0.33,
+                0.58,
+                0.7,
+                0.82,
+                0.8,
+                0.58,
+                0.3,
+                -0.15,
+                0.05,
+                0.05,
+                -0.45,
+                -0.6,
+            ),
+        )
+        for _ in range(12):
+            line = (np.roll(line, 1, axis=1) + line + np.roll(line, -1, axis=1)) / 3
+        inside = y - line
+        parting = x - 0.2
+        flow = np.arctan2(z + 0.1, y + 0.9 * np.abs(parting) + 0.1)
+        locks = np.abs(np.sin(7 * flow + 0.8 * np.sin(5 * flow) + (parting > 0)))
+        volume = (
+            0.07 + 0.07 * ramp(y, -0.2, 0.7) + 0.035 * locks - 0.06 * bump(parting / 0.07) * (y > 0)
+        )
+        self.colors = tint(self.colors, SHADE, 0.7 * ramp(inside, -0.12, 0.02))
+        strands = tint(HAIR, HAIR_LIGHT, locks**2 * (0.35 + 0.65 * bump((y - 0.75) / 0.3)))
+        self.colors = tint(self.colors, strands, ramp(inside, -0.005, 0.015))
+        rise = np.sqrt(1 - (1 - np.clip(inside / 0.14, 0, 1)) ** 2)
+        self.points *= (1 + volume * rise)[..., None]
+        self.labels[inside > 0] = Block.SKULL
+
+
+def _mouth_inside(rim: Doubles, side: Doubles) -> tuple[Doubles, Doubles]:
+    """Rings of points and colours behind the lips' `rim`; `side` is 1 above and -1 below."""
+    depth = np.array([0.03, 0.06, 0.12, 0.2, 0.3, 0.38, 0.42])[:, None]
+    height = np.array([0.004, 0.05, 0.085, 0.07, 0.06, 0.04, 0.002])[:, None]
+    roundness = np.sqrt(np.maximum(1 - (rim[:, 0] / np.abs(rim[:, 0]).max()) ** 2, 0))
+    offsets = np.broadcast_arrays(-0.5 * depth * rim[:, 0], height * side * roundness, -depth)
+    tongue = (side < 0) * ramp(roundness, 0.55, 0.8) * bump((depth - 0.17) / 0.1)
+    return rim + np.stack(offsets, axis=-1), tint(THROAT, TONGUE, tongue)
+
+
+def _with_mouth(skin: _Skin, numbers: Indices) -> Part:
+    """Cuts the skin along the mouth's row, and hangs the mouth's inside on the cut."""
+    row = _MOUTH_ROW
+    slit = np.flatnonzero((skin.x[row] < _MOUTH_HALF_WIDTH) & (skin.front[row] == 1))
+    cut = slit[1:-1]
+    upper = numbers[row:].copy()
+    upper[0, cut] = numbers.size + np.arange(len(cut))
+    upper_points = (2 * skin.points[row, cut] + skin.points[row + 1, cut]) / 3
+    points = np.vstack([skin.points.reshape(-1, 3), upper_points])
+    rim = np.concatenate([numbers[row, slit], upper[0, cut[::-1]]])
+    rings, ring_colors = _mouth_inside(points[rim], np.where(rim < numbers.size, -1.0, 1.0))
+    inside = len(points) + np.arange(rings.size // 3, dtype=np.int32).reshape(rings.shape[:2])
+    grids = numbers[: row + 1], upper, np.vstack([rim, inside])
+    return Part(
+        np.vstack([points, rings.reshape(-1, 3)]),
+        np.vstack([grid_quads(np.hstack([grid, grid[:, :1]])) for grid in grids]),
+        np.vstack([skin.colors.reshape(-1, 3), skin.colors[row, cut], ring_colors.reshape(-1, 3)]),
+        np.concatenate(
+            [skin.labels.ravel(), skin.labels[row + 1, cut], np.full(inside.size, SOFT)]
+        ),
+    )
+
+
+def head() -> Part:
+    skin = _Skin()
+    skin.cheeks_and_chin()
+    skin.eyes()
+    skin.nose()
+    skin.brows()
+    skin.lips()
+    skin.hair()
+    whole = _with_mouth(skin, np.arange(_ROWS * _COLUMNS, dtype=np.int32).reshape(_ROWS, _COLUMNS))
+    in_eye = np.isin(whole.quads, np.flatnonzero(skin.opening < 0.85)).all(axis=1)
+    return Part(whole.points, whole.quads[~in_eye], whole.colors, whole.labels)
