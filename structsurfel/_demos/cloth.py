@@ -1,4 +1,4 @@
-"""The cloth experiment: a banner of 6,000 surfels in 24 blocks, under gravity and wind."""
+"""The cloth experiment: a flag of 6,000 surfels in 24 blocks, under gravity and wind."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ import structsurfel as ss
 
 from .._arrays import Doubles
 from .demo import Demo, Progress
-from .sculpting import ramp, tint
+from .sculpting import bump, tint
 
 _WIDTH, _HEIGHT = 1.5, 1.0
 _COLUMNS, _ROWS = 6, 4
@@ -30,7 +30,8 @@ def _texture() -> Doubles:
 
 
 def _wind(seconds: float) -> Doubles:
-    return np.array([1.0, 0.0, -2.6]) * ramp(seconds, 0, 1)
+    """A fresh breeze with one lull, in which the flag droops."""
+    return np.array([5.5, 0.0, 0.3]) * (1 - 0.6 * bump((seconds % _SECONDS - 3.2) / 0.7))
 
 
 def cloth(progress: Progress = None) -> Demo:
@@ -39,7 +40,6 @@ def cloth(progress: Progress = None) -> Demo:
     mesh = ss.Mesh(vertices, [(0, 1, 2, 3)], uvs=corners, texture=_texture())
     hardness, softness = ss.paint.cloth_grid(_COLUMNS, _ROWS, dots=1, gap=0.8)
     model = ss.bake(mesh, hardness, softness, count=6000, progress=progress)
-    centers = model.blocks.centers
-    pinned = [int((centers @ (side, 1, 0)).argmax()) for side in (-1, 1)]
-    driver = ss.MassSpring(model, pinned, wind=_wind)
-    return Demo(model, driver, _SECONDS, ss.Camera((1.0, 0.3, 3.6), (0, 0, 0)))
+    hoist = np.argsort(model.blocks.centers[:, 0])[:_ROWS]
+    driver = ss.MassSpring(model, hoist.tolist(), shear=3, bending=5e-4, wind=_wind)
+    return Demo(model, driver, _SECONDS, ss.Camera((0.9, 0.1, 3.5), (-0.05, -0.14, 0)))

@@ -38,9 +38,9 @@ def _eye(side: int) -> Part:
 
 def _lid() -> Part:
     """A shell that turns about the eye's x axis. Most of it waits inside the head for a blink."""
-    across, up = np.linspace(-0.65, 1.05, 40), np.linspace(0.42, 1.75, 50)[:, None]
+    across, up = np.linspace(-0.65, 1.05, 40), np.linspace(0.46, 1.8, 50)[:, None]
     rays = directions(up, across)[..., [1, 0, 2]]
-    colors = tint(tint(SKIN, SHADE, 0.45), DARK, ramp(up, 0.56, 0.5))
+    colors = tint(tint(SKIN, SHADE, 0.45), DARK, ramp(up, 0.64, 0.58))
     return grid_part(EYE_CENTER + LID_RADIUS * rays, colors, Block.LID)
 
 
@@ -76,9 +76,9 @@ def _bun() -> Part:
 def _body() -> Part:
     """The neck, in the roll collar of a sweater."""
     y = np.linspace(-1.62, -0.7, 70)[:, None]
-    shoulders = np.sqrt(np.clip(1 - ((y + 1.66) / 0.38) ** 2, 0, 1))
-    collar = np.sqrt(np.clip(1 - ((y + 1.22) / 0.12) ** 2, 0, 1))
-    neck = 0.31 + 0.1 * collar
+    shoulders = np.sqrt(np.clip(1 - ((y + 1.66) / 0.33) ** 2, 0, 1))
+    collar = np.sqrt(np.clip(1 - ((y + 1.21) / 0.12) ** 2, 0, 1))
+    neck = 0.31 + 0.09 * collar
     width, depth = neck + 0.6 * shoulders**2, neck + 0.16 * shoulders
     points = np.dstack(
         np.broadcast_arrays(

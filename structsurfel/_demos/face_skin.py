@@ -41,9 +41,15 @@ _MOUTH_HALF_WIDTH = 0.28
 # Centres and radii, for x >= 0: the cranium, the jaw, a cheek and the chin.
 _MASSES = (
     ((0, 0.16, -0.03), (0.9, 0.9, 0.92)),
-    ((0, -0.36, 0.2), (0.68, 0.65, 0.66)),
-    ((0.36, -0.38, 0.44), (0.31, 0.28, 0.32)),
-    ((0, -0.84, 0.53), (0.22, 0.19, 0.22)),
+    ((0, -0.36, 0.24), (0.68, 0.61, 0.66)),
+    ((0.37, -0.36, 0.48), (0.32, 0.31, 0.33)),
+    ((0, -0.81, 0.6), (0.22, 0.19, 0.22)),
+)
+# Heights by the angle round the head. The hair is parted over the left brow.
+_HAIRLINE = (
+    *((-np.pi, -0.6), (-2.1, -0.45), (-1.75, 0.05), (-1.45, 0.05), (-1.22, -0.15), (-1.0, 0.3)),
+    *((-0.55, 0.57), (0, 0.7), (0.3, 0.84), (0.45, 0.76), (0.75, 0.58), (1.02, 0.3)),
+    *((1.22, -0.15), (1.45, 0.05), (1.75, 0.05), (2.1, -0.45), (np.pi, -0.6)),
 )
 
 
@@ -75,7 +81,7 @@ class _Skin:
         self.front = ramp(self.points[..., 2], 0.1, 0.4)
         self.is_right = self.points[..., 0] < 0
         self.colors = np.broadcast_to(np.array(SKIN, np.float64), self.points.shape)
-        is_back = self.points[..., 2] < 0.05 - 0.6 * np.minimum(self.y + 0.45, 0) * -1
+        is_back = self.points[..., 2] < 0.05 + 0.6 * np.minimum(self.y + 0.45, 0)
         self.labels = np.where(is_back, Block.SKULL, SOFT).astype(np.int32)
 
     def _raise(self, height: Doubles) -> None:
@@ -108,15 +114,18 @@ class _Skin:
     def eyes(self) -> None:
         x, y = self.x, self.y
         from_axis = np.hypot(x - EYE_CENTER[0], y - EYE_CENTER[1])
-        socket = EYE_CENTER[2] + np.sqrt(np.maximum(_SOCKET_RADIUS**2 - from_axis**2, 0))
+        # A parabola, which clears the lid's sphere and runs out into the cheek with no crease.
+        socket = EYE_CENTER[2] + _SOCKET_RADIUS - from_axis**2 / (2 * _SOCKET_RADIUS)
         z = self.points[..., 2]
-        self._raise((smooth_max(z, socket, 0.08) - z) * ramp(from_axis, 0.37, 0.3))
+        self._raise((smooth_max(z, socket, 0.08) - z) * ramp(from_axis, 0.55, 0.25))
         above = y + 0.02 - 0.08 * (x - 0.37)
         self.opening = np.hypot((x - 0.365) / 0.205, above / np.where(above > 0, 0.195, 0.16))
         self.opening[self.front < 1] = 9
         self._raise(-0.09 * ramp(self.opening, 1.2, 0.85) ** 2)
-        self._paint(SHADE, 0.55 * ramp(self.opening, 1.45, 0.95))
-        self._paint(DARK, ramp(self.opening, 1.1, 1.02) * ramp(above, -0.08, 0.02))
+        self._paint(SHADE, 0.5 * ramp(self.opening - above, 1.3, 0.9))
+        self._paint(
+            DARK, ramp(self.opening - 0.4 * (x - 0.3), 1.1, 1.02) * ramp(above, -0.06, 0.02)
+        )
         self._label(Block.SKULL, np.where(above > -0.02, self.opening / 1.15, 9))
 
     def brows(self) -> None:
@@ -149,61 +158,22 @@ class _Skin:
     def hair(self) -> None:
         x, y, z = np.moveaxis(self.points, -1, 0)
         around = np.arctan2(x, z)
-        # The hair is parted over the left brow, and swept to either side of that.
-        line = np.interp(
-            around,
-            (
-                -np.pi,
-                -2.1,
-                -1.75,
-                -1.45,
-                -1.2,
-                -0.95,
-                -0.5,
-                0,
-                0.3,
-                0.42,
-                0.75,
-                1.0,
-                1.2,
-                1.45,
-                1.75,
-                2.1,
-                np.pi,
-            ),
-            (
-                -0.6,
-                -0.45,
-                0.05,
-                0.05,
-                -0.15,
-                0.33,
-                0.58,
-                0.7,
-                0.82,
-                0.8,
-                0.58,
-                0.3,
-                -0.15,
-                0.05,
-                0.05,
-                -0.45,
-                -0.6,
-            ),
-        )
-        for _ in range(12):
-            line = (np.roll(line, 1, axis=1) + line + np.roll(line, -1, axis=1)) / 3
-        inside = y - line
-        parting = x - 0.2
-        flow = np.arctan2(z + 0.1, y + 0.9 * np.abs(parting) + 0.1)
-        locks = np.abs(np.sin(7 * flow + 0.8 * np.sin(5 * flow) + (parting > 0)))
-        volume = (
-            0.07 + 0.07 * ramp(y, -0.2, 0.7) + 0.035 * locks - 0.06 * bump(parting / 0.07) * (y > 0)
-        )
-        self.colors = tint(self.colors, SHADE, 0.7 * ramp(inside, -0.12, 0.02))
-        strands = tint(HAIR, HAIR_LIGHT, locks**2 * (0.35 + 0.65 * bump((y - 0.75) / 0.3)))
-        self.colors = tint(self.colors, strands, ramp(inside, -0.005, 0.015))
-        rise = np.sqrt(1 - (1 - np.clip(inside / 0.14, 0, 1)) ** 2)
+        line = np.interp(around[_ROWS // 2], *np.transpose(_HAIRLINE))
+        for _ in range(6):
+            line = (np.roll(line, 1) + line + np.roll(line, -1)) / 3
+        curve = np.column_stack([around[_ROWS // 2], line]).astype(np.float32)
+        distance = np.full(y.shape, np.inf)
+        for angle, height in curve:
+            distance = np.minimum(distance, (0.8 * (around - angle)) ** 2 + (y - height) ** 2)
+        inside = np.copysign(np.sqrt(distance), y - np.interp(around, *curve.T))
+        # The locks run from the hairline to the bun.
+        flow = np.arctan2(x - 0.12 * ramp(z, 0, 0.8), 0.92 * z + 0.38 * y)
+        locks = np.abs(np.sin(8 * flow + 0.7 * np.sin(5 * flow)))
+        volume = 0.05 + 0.06 * ramp(y, -0.2, 0.7) + 0.04 * np.sqrt(locks + 0.05)
+        self.colors = tint(self.colors, SHADE, 0.6 * ramp(inside, -0.1, 0.02))
+        strands = tint(HAIR, HAIR_LIGHT, locks**2 * (0.35 + 0.65 * bump((y - 0.75) / 0.35)))
+        self.colors = tint(self.colors, strands, ramp(inside, -0.015, 0.015))
+        rise = 1 - (1 - np.clip(inside / 0.16, 0, 1)) ** 2.5
         self.points *= (1 + volume * rise)[..., None]
         self.labels[inside > 0] = Block.SKULL
 
