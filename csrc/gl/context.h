@@ -11,7 +11,6 @@ typedef struct {
     char renderer[128];
     bool hardware;
     size_t max_buffer_bytes;
-    int max_image_side;
 } ss_gl_device;
 
 typedef ss_status ss_gl_fn(ss_job *job, void *context);

@@ -102,7 +102,6 @@ static void describe(ss_gl_device *out) {
     GLint64 buffer_bytes = 0;
     glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &buffer_bytes);
     out->max_buffer_bytes = (size_t)buffer_bytes;
-    glGetIntegerv(GL_MAX_TEXTURE_SIZE, &out->max_image_side);
 }
 
 static ss_status unavailable(ss_job *job, const char *cause) {

@@ -4,9 +4,12 @@
 #include "base/parallel.h"
 #include "geometry/vec.h"
 
-// A band holds a 1920 x 1080 picture, in 436 MB. A canvas of half that is kept for the next
+// A band holds a 1920 x 1080 picture, in 510 MB. A canvas of half that is kept for the next
 // picture.
 enum { BATCH_SURFELS = 1 << 16, BAND_PIXELS = 1 << 21, KEPT_PIXELS = 1 << 20 };
+
+// Narrower pictures get no higher bands, whose samples might pass the 16,384 rows of a texture.
+enum { NARROW_WIDTH = 512 };
 
 typedef struct {
     float far, widest;
@@ -163,7 +166,8 @@ ss_status ss_gl_render(ss_job *job, const ss_gl_surfels *surfels, ss_gl_view vie
                        SS_GL_MAX_PICTURE_SIDE);
     const size_t batch_count = ss_range_count(surfels->count, BATCH_SURFELS);
     picture task = {.surfels = surfels, .view = view, .width = width, .height = height};
-    task.band_height = height < BAND_PIXELS / width ? height : BAND_PIXELS / width;
+    const int most_rows = BAND_PIXELS / (width > NARROW_WIDTH ? width : NARROW_WIDTH);
+    task.band_height = height < most_rows ? height : most_rows;
     task.rgba = rgba;
     ss_arena arena = {0};
     SS_ALLOC(&arena, task.batches, batch_count);

@@ -8,10 +8,29 @@ SS_GLSL(splat_glsl, "splat.glsl");
 SS_GLSL(lighting_glsl, "lighting.glsl");
 SS_GLSL(vertex_glsl, "splat_vertex.glsl");
 SS_GLSL(fragment_glsl, "splat_fragment.glsl");
-SS_GLSL(resolve_glsl, "splat_resolve.glsl");
+SS_GLSL(cover_glsl, "cover.glsl");
+SS_GLSL(shade_glsl, "splat_shade.glsl");
+SS_GLSL(filter_glsl, "splat_filter.glsl");
 
-// Texture 0 holds depths, and the others sums. The margin is for a disc's ramp and for rounding.
-enum { SUMS = 3, POINT_MARGIN = 4 };
+// Samples for a pixel, each way; and those that a disc's ramp and rounding add to its point.
+enum { SAMPLES = 2, POINT_MARGIN = 4 };
+
+// Each texture is read on the unit of its own number.
+enum { DEPTHS, ALBEDOS, NORMALS, FRINGES, LIGHTS, PIXELS, TEXTURES };
+enum { SHADING = SS_GL_BLENDING + 1, FILTERING, FRAMEBUFFERS };
+
+static const struct {
+    GLenum format;
+    int framebuffer;
+    GLenum attachment;
+} layouts[TEXTURES] = {
+    [DEPTHS] = {GL_DEPTH_COMPONENT32F, SS_GL_VISIBILITY, GL_DEPTH_ATTACHMENT},
+    [ALBEDOS] = {GL_RGBA32F, SS_GL_BLENDING, GL_COLOR_ATTACHMENT0},
+    [NORMALS] = {GL_RGBA32F, SS_GL_BLENDING, GL_COLOR_ATTACHMENT1},
+    [FRINGES] = {GL_RGBA32F, SS_GL_BLENDING, GL_COLOR_ATTACHMENT2},
+    [LIGHTS] = {GL_RGBA16F, SHADING, GL_COLOR_ATTACHMENT0},
+    [PIXELS] = {GL_RGBA8, FILTERING, GL_COLOR_ATTACHMENT0},
+};
 
 #define SPLATTING(defines)                                                                         \
     {                                                                                              \
@@ -25,48 +44,70 @@ static ss_gl_program splatting[2][2] = {
     {SPLATTING(""), SPLATTING("#define QUADS")},
 };
 
-static ss_gl_program resolving = {.name = "shading", .compute = {lighting_glsl, resolve_glsl}};
+static ss_gl_program shading = {
+    .name = "shading", .vertex = {cover_glsl}, .fragment = {splat_glsl, lighting_glsl, shade_glsl}};
 
-static ss_status create(ss_job *job, ss_gl_canvas *canvas, int width, int height) {
-    static const GLenum sums[SUMS] = {GL_COLOR_ATTACHMENT0, GL_COLOR_ATTACHMENT1,
-                                      GL_COLOR_ATTACHMENT2};
-    glGenTextures(1 + SUMS, canvas->textures);
-    glGenFramebuffers(2, canvas->framebuffers);
+static ss_gl_program filtering = {
+    .name = "filtering", .vertex = {cover_glsl}, .fragment = {lighting_glsl, filter_glsl}};
+
+static int columns_of(const ss_gl_canvas *canvas) {
+    return canvas->width * SAMPLES;
+}
+
+// The filter reaches one sample past a pixel. With those rows, bands of a picture meet unseen.
+static int rows_of(const ss_gl_canvas *canvas) {
+    return canvas->height * SAMPLES + 2;
+}
+
+static void bind_texture(const ss_gl_canvas *canvas, int texture) {
+    glActiveTexture(GL_TEXTURE0 + (GLenum)texture);
+    glBindTexture(GL_TEXTURE_2D, canvas->textures[texture]);
+}
+
+static void draw_into(const ss_gl_canvas *canvas, int framebuffer) {
+    glBindFramebuffer(GL_FRAMEBUFFER, canvas->framebuffers[framebuffer]);
+    glViewport(0, 0, columns_of(canvas), rows_of(canvas));
+}
+
+static ss_status create(ss_job *job, ss_gl_canvas *canvas) {
+    glGenTextures(TEXTURES, canvas->textures);
+    glGenFramebuffers(FRAMEBUFFERS, canvas->framebuffers);
     glGenVertexArrays(1, &canvas->vertex_array);
-    for (int i = 0; i <= SUMS; i++) {
-        glBindTexture(GL_TEXTURE_2D, canvas->textures[i]);
-        glTexStorage2D(GL_TEXTURE_2D, 1, i ? GL_RGBA32F : GL_DEPTH_COMPONENT32F,
-                       width * SS_GL_SAMPLES, height * SS_GL_SAMPLES);
-        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-        glBindFramebuffer(GL_FRAMEBUFFER,
-                          canvas->framebuffers[i ? SS_GL_BLENDING : SS_GL_VISIBILITY]);
-        glFramebufferTexture(GL_FRAMEBUFFER, i ? sums[i - 1] : GL_DEPTH_ATTACHMENT,
-                             canvas->textures[i], 0);
-        glDrawBuffers(i, sums);
+    for (int i = 0; i < TEXTURES; i++) {
+        const GLint filter = i == LIGHTS ? GL_LINEAR : GL_NEAREST;
+        bind_texture(canvas, i);
+        glTexStorage2D(GL_TEXTURE_2D, 1, layouts[i].format,
+                       i == PIXELS ? canvas->width : columns_of(canvas),
+                       i == PIXELS ? canvas->height : rows_of(canvas));
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, filter);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, filter);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+        draw_into(canvas, layouts[i].framebuffer);
+        glFramebufferTexture(GL_FRAMEBUFFER, layouts[i].attachment, canvas->textures[i], 0);
     }
-    SS_TRY(ss_gl_check(job, "making a canvas"));
-    SS_TRY(ss_gl_buffer_create(job, &canvas->pixels, (size_t)width * (size_t)height * 4, NULL));
-    canvas->width = width;
-    canvas->height = height;
-    return SS_OK;
+    draw_into(canvas, SS_GL_BLENDING);
+    glDrawBuffers(3, (GLenum[]){GL_COLOR_ATTACHMENT0, GL_COLOR_ATTACHMENT1, GL_COLOR_ATTACHMENT2});
+    return ss_gl_check(job, "making a canvas");
 }
 
 ss_status ss_gl_canvas_clear(ss_job *job, ss_gl_canvas *canvas, int width, int height) {
     if (canvas->width != width || canvas->height != height) {
         ss_gl_canvas_delete(canvas);
-        SS_TRY(create(job, canvas, width, height));
+        *canvas = (ss_gl_canvas){.width = width, .height = height};
+        const ss_status status = create(job, canvas);
+        if (status != SS_OK) ss_gl_canvas_delete(canvas);
+        SS_TRY(status);
     }
-    glBindFramebuffer(GL_FRAMEBUFFER, canvas->framebuffers[SS_GL_VISIBILITY]);
+    draw_into(canvas, SS_GL_VISIBILITY);
     glClear(GL_DEPTH_BUFFER_BIT);
-    glBindFramebuffer(GL_FRAMEBUFFER, canvas->framebuffers[SS_GL_BLENDING]);
+    draw_into(canvas, SS_GL_BLENDING);
     glClear(GL_COLOR_BUFFER_BIT);
     return ss_gl_check(job, "clearing a canvas");
 }
 
 static void set_lens(GLint location, const ss_gl_view *view) {
-    glUniform3f(location, view->axis_x * SS_GL_SAMPLES, view->axis_y * SS_GL_SAMPLES,
-                view->focal_length * SS_GL_SAMPLES);
+    glUniform3f(location, view->axis_x * SAMPLES, view->axis_y * SAMPLES + 1,
+                view->focal_length * SAMPLES);
 }
 
 static void set_view(const ss_gl_canvas *canvas, const ss_gl_view *view) {
@@ -81,7 +122,7 @@ static void set_view(const ss_gl_canvas *canvas, const ss_gl_view *view) {
     glUniform3fv(1, 1, eye_high);
     glUniform3fv(2, 1, eye_low);
     set_lens(3, view);
-    glUniform2f(4, (float)(canvas->width * SS_GL_SAMPLES), (float)(canvas->height * SS_GL_SAMPLES));
+    glUniform2f(4, (float)columns_of(canvas), (float)rows_of(canvas));
     glUniform1f(5, scale);
     glUniform1f(6, view->typical_radius * scale);
 }
@@ -95,16 +136,11 @@ static void set_attribute(GLuint location, const ss_gl_attribute *attribute, GLi
     glVertexBindingDivisor(location, per_instance);
 }
 
-static void bind_texture(const ss_gl_canvas *canvas, int index) {
-    glActiveTexture(GL_TEXTURE0 + (GLenum)index);
-    glBindTexture(GL_TEXTURE_2D, canvas->textures[index]);
-}
-
 ss_status ss_gl_canvas_draw(ss_job *job, const ss_gl_canvas *canvas, const ss_gl_view *view,
                             ss_gl_pass pass, const ss_gl_discs *discs) {
     GLfloat point_sizes[2];
     glGetFloatv(GL_POINT_SIZE_RANGE, point_sizes);
-    const bool quads = discs->widest * SS_GL_SAMPLES + POINT_MARGIN > point_sizes[1];
+    const bool quads = discs->widest * SAMPLES + POINT_MARGIN > point_sizes[1];
     SS_TRY(ss_gl_use(job, &splatting[pass][quads]));
     set_view(canvas, view);
     glBindVertexArray(canvas->vertex_array);
@@ -113,13 +149,13 @@ ss_status ss_gl_canvas_draw(ss_job *job, const ss_gl_canvas *canvas, const ss_gl
     set_attribute(2, &discs->radii, 1, GL_FLOAT, quads);
     set_attribute(3, &discs->colors, 3, GL_UNSIGNED_BYTE, quads);
 
-    glBindFramebuffer(GL_FRAMEBUFFER, canvas->framebuffers[pass]);
-    glViewport(0, 0, canvas->width * SS_GL_SAMPLES, canvas->height * SS_GL_SAMPLES);
-    if (pass == SS_GL_BLENDING) bind_texture(canvas, 0);
+    draw_into(canvas, (int)pass);
+    bind_texture(canvas, DEPTHS);
     const GLenum merging = pass == SS_GL_BLENDING ? GL_BLEND : GL_DEPTH_TEST;
     glEnable(merging);
     glEnable(GL_PROGRAM_POINT_SIZE);
     glBlendFunc(GL_ONE, GL_ONE);
+    glBlendEquationSeparatei(1, GL_FUNC_ADD, GL_MAX);
     if (quads)
         glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, (GLsizei)discs->count);
     else
@@ -132,26 +168,32 @@ ss_status ss_gl_canvas_draw(ss_job *job, const ss_gl_canvas *canvas, const ss_gl
 
 ss_status ss_gl_canvas_read(ss_job *job, const ss_gl_canvas *canvas, const ss_gl_view *view,
                             int rows, uint8_t *rgba) {
-    const size_t count = (size_t)canvas->width * (size_t)rows;
+    glBindVertexArray(canvas->vertex_array);
+    for (GLuint location = 0; location < 4; location++)
+        glDisableVertexAttribArray(location);
+    for (int texture = ALBEDOS; texture <= LIGHTS; texture++)
+        bind_texture(canvas, texture);
+    SS_TRY(ss_gl_use(job, &shading));
+    set_lens(0, view);
+    draw_into(canvas, SHADING);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+
     float background[4];
     for (int channel = 0; channel < 4; channel++)
         background[channel] = (float)view->background[channel] / UINT8_MAX;
-    SS_TRY(ss_gl_use(job, &resolving));
-    glBindFramebuffer(GL_FRAMEBUFFER, 0);
-    glUniform2ui(0, (GLuint)canvas->width, (GLuint)rows);
-    set_lens(1, view);
-    glUniform4fv(2, 1, background);
-    for (int sum = 1; sum <= SUMS; sum++)
-        bind_texture(canvas, sum);
-    ss_gl_buffer_bind(&canvas->pixels, 0);
-    ss_gl_dispatch(count);
-    return ss_gl_buffer_read(job, &canvas->pixels, 0, count * 4, rgba);
+    SS_TRY(ss_gl_use(job, &filtering));
+    glUniform2f(0, (float)columns_of(canvas), (float)rows_of(canvas));
+    glUniform4fv(1, 1, background);
+    draw_into(canvas, FILTERING);
+    glDisable(GL_DITHER);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+    glReadPixels(0, 0, canvas->width, rows, GL_RGBA, GL_UNSIGNED_BYTE, rgba);
+    return ss_gl_check(job, "shading a picture");
 }
 
 void ss_gl_canvas_delete(ss_gl_canvas *canvas) {
-    glDeleteFramebuffers(2, canvas->framebuffers);
-    glDeleteTextures(1 + SUMS, canvas->textures);
+    glDeleteFramebuffers(FRAMEBUFFERS, canvas->framebuffers);
+    glDeleteTextures(TEXTURES, canvas->textures);
     glDeleteVertexArrays(1, &canvas->vertex_array);
-    ss_gl_buffer_delete(&canvas->pixels);
     *canvas = (ss_gl_canvas){0};
 }

@@ -6,9 +6,6 @@
 
 #include <stdint.h>
 
-// A pixel is the mean of this many samples in each direction.
-enum { SS_GL_SAMPLES = 2 };
-
 typedef struct {
     double eye[3];
     float axes[3][3];      // The directions to the right, down and ahead.
@@ -35,11 +32,10 @@ typedef struct {
 
 typedef enum { SS_GL_VISIBILITY, SS_GL_BLENDING } ss_gl_pass;
 
-// Starts zeroed. Delete it even after a failure.
+// Starts zeroed.
 typedef struct {
     int width, height;
-    unsigned textures[4], framebuffers[2], vertex_array;
-    ss_gl_buffer pixels;
+    unsigned textures[6], framebuffers[4], vertex_array;
 } ss_gl_canvas;
 
 // Blanks the canvas. It keeps its memory if it has that size already.

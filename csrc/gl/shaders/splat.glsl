@@ -1,17 +1,28 @@
 // What the stages of splatting share. The view space has x to the right, y down and z ahead, and is
 // scaled so that every depth is below 1. Lengths on the screen are in samples.
 
-// Half the width of the ramp that smooths a disc's outline.
-const float RAMP = 0.75;
+// Past its rim a disc fades out over this width.
+const float RAMP = 1.0;
 
 struct Disc {
     vec2 center, long_axis, half_axes; // The ellipse that the disc projects to.
     float coverage;                    // Below 1 for a disc that is narrower than the ramp.
-    float weight;
+    float presence;                    // Below 1 for a disc that is much smaller than most.
     vec3 nearness;       // 1 / depth: its slopes across the screen, and its value at the centre.
     vec2 nearness_range;
     float back_bias;     // Added to the depth. Zero if the disc faces the eye.
     float tolerance;     // How far behind the nearest disc this one is still the same surface.
-    vec3 albedo, normal;
-    vec3 lit;
+    vec3 albedo, lit;
+    vec2 normal;
 };
+
+// Normals are summed as two numbers, in stereographic projection. None that faces the eye is near
+// its pole.
+vec2 flatten_normal(vec3 normal) {
+    return normal.xy / (1.0 - normal.z);
+}
+
+vec3 restore_normal(vec2 flattened) {
+    float square = dot(flattened, flattened);
+    return vec3(2.0 * flattened, square - 1.0) / (square + 1.0);
+}

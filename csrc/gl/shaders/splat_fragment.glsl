@@ -17,8 +17,7 @@ float depth_here() {
 #ifdef VISIBILITY
 
 void main() {
-    // The inner half of the ramp is left to the fringe, as far as discs are sure to overlap.
-    vec2 place = place_in_ellipse() / max(disc.half_axes - RAMP, 0.9 * disc.half_axes);
+    vec2 place = place_in_ellipse() / disc.half_axes;
     if (dot(place, place) > 1.0) discard;
     // The lowest bit tells which side is seen, so that the far side of a thin part stays out.
     uint bits = floatBitsToUint(min(depth_here(), 0.99));
@@ -29,8 +28,9 @@ void main() {
 
 layout(binding = 0) uniform sampler2D nearest_depths;
 
+// All are summed, except that `outline` keeps its largest value.
 layout(location = 0) out vec4 albedo_and_weight;
-layout(location = 1) out vec4 normal_and_fringe_coverage;
+layout(location = 1) out vec4 normal_coverage_outline;
 layout(location = 2) out vec4 fringe_and_weight;
 
 void main() {
@@ -43,16 +43,18 @@ void main() {
     bool is_back = disc.back_bias > 0.0;
     bool same_side = nearest < 1.0 && is_back == ((floatBitsToUint(nearest) & 1u) != 0u);
     float apart = same_side ? smoothstep(0.5, 1.0, abs(behind)) : 1.0;
-    float weight = (1.0 - apart) * disc.weight * (1.0 - radius2) * (1.0 - radius2);
+    float kernel = (1.0 - radius2) * (1.0 - radius2);
+    float weight = (1.0 - apart) * disc.coverage * disc.presence * kernel;
 
     float radius = sqrt(radius2);
     float to_outside = (1.0 - radius) * (radius + 1e-9) / (length(place / reach) + 1e-9 / reach.y);
-    float coverage = behind < 0.0 ? apart * disc.coverage * min(to_outside / (2.0 * RAMP), 1.0) : 0.0;
+    float ramp = behind < 0.0 ? apart * min(to_outside / RAMP, 1.0) : 0.0;
+    float coverage = ramp * disc.coverage, outline = ramp * min(4.0 * disc.presence, 1.0);
     // A fringe has no depth order, but a back side is seldom the one in front.
     float fringe_weight = is_back ? coverage / 64.0 : coverage;
 
     albedo_and_weight = vec4(disc.albedo, 1.0) * weight;
-    normal_and_fringe_coverage = vec4(disc.normal * weight, coverage);
+    normal_coverage_outline = vec4(disc.normal * weight, coverage, outline);
     fringe_and_weight = vec4(disc.lit, 1.0) * fringe_weight;
 }
 

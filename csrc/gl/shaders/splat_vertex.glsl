@@ -34,6 +34,24 @@ void project(vec2 center, vec3 u, vec3 v) {
     disc.nearness.z = dot(disc.nearness.xy, shift) + disc.nearness.z;
 }
 
+#ifndef VISIBILITY
+layout(binding = 0) uniform sampler2D nearest_depths;
+
+// Whether every sample of a box lies in front of the disc. That is so for half of a closed model,
+// and costs far less to find here than sample by sample.
+bool is_hidden(vec2 low, vec2 high) {
+    const float LARGEST_BOX = 40.0;
+    float hiding_depth = 1.0 / disc.nearness_range.y + disc.back_bias - disc.tolerance;
+    bool hidden = all(lessThanEqual(high - low, vec2(LARGEST_BOX)));
+    for (vec2 corner = low + 1.0; hidden && corner.y <= high.y;) {
+        vec4 depths = textureGather(nearest_depths, corner / canvas_size);
+        hidden = all(lessThan(depths, vec4(hiding_depth)));
+        corner = corner.x + 2.0 <= high.x ? corner + vec2(2.0, 0.0) : vec2(low.x + 1.0, corner.y + 2.0);
+    }
+    return hidden;
+}
+#endif
+
 void place(bool visible) {
 #ifdef VISIBILITY
     vec2 reach = disc.half_axes;
@@ -51,6 +69,9 @@ void place(bool visible) {
     gl_PointSize = max(max(high.x - low.x, high.y - low.y), 1.0);
 #endif
     visible = visible && disc.half_axes.y > 1e-5 && all(lessThan(low, high));
+#ifndef VISIBILITY
+    visible = visible && !is_hidden(low, high);
+#endif
     gl_Position = visible ? vec4(corner / canvas_size * 2.0 - 1.0, 0.0, 1.0) : vec4(2, 2, 2, 1);
 }
 
@@ -68,6 +89,8 @@ void main() {
     vec3 steep = vec3(downhill * normal.z, -tilt), level = vec3(-downhill.y, downhill.x, 0.0);
     disc.nearness = vec3(normal.xy / (dot(normal, center) * lens.z), 1.0 / depth);
     project(center.xy / depth, steep * (radius / depth), level * (radius / depth));
+    // This centres the ramp on the rim, as far as that can open no holes between discs.
+    disc.half_axes -= min(0.03 * disc.half_axes, 0.5 * RAMP);
 
     // Past the rim the plane is followed only a little way, since it may be seen edge-on.
     float sample_size = depth / lens.z;
@@ -80,11 +103,11 @@ void main() {
 
 #ifndef VISIBILITY
     // Chosen so that the smoothed outline keeps about the area of the ellipse.
-    vec2 filled = min(disc.half_axes * (2.5 / RAMP), 1.0);
+    vec2 filled = min(disc.half_axes * (2.0 / RAMP), 1.0);
     disc.coverage = filled.x * filled.y;
-    disc.weight = disc.coverage * min(radius / typical_radius, 1.0);
+    disc.presence = min(radius / typical_radius, 1.0);
     disc.albedo = to_linear(color);
-    disc.normal = normal;
+    disc.normal = flatten_normal(normal);
     disc.lit = shade(disc.albedo, normal, to_eye);
 #endif
     // A disc that reaches the plane of the eye has no ellipse. NaN fails these tests too.
