@@ -16,6 +16,7 @@ _FOV = 30.0
 _FOV_RANGE = (0.1, 170.0)
 _FILL = 0.92  # The share of the picture's width or height that a framed model takes.
 _CHUNK = 1 << 16
+_POINTS = "the points to frame"
 
 _Discs = tuple[NDArray[Any], NDArray[Any]]
 
@@ -119,20 +120,24 @@ def _axes(ahead: Doubles, up: Doubles) -> Doubles:
     return np.array([right, np.cross(ahead, right), ahead])
 
 
+def _has_parts(subject: Any) -> bool:
+    """Whether this is a run of things to frame. Points in a list are one array, not many parts."""
+    if not isinstance(subject, list | tuple):
+        return isinstance(subject, Iterator)
+    return not subject or is_subject(subject[0]) or numeric(subject[0], _POINTS).ndim > 1
+
+
 def _discs(subject: Any) -> Iterator[_Discs]:
     """Positions and radii, part by part."""
     if is_subject(subject):
         surfels, _ = unpack(subject)
         yield np.asarray(surfels.positions), np.asarray(surfels.radii)
-    elif isinstance(subject, Iterator) or (
-        isinstance(subject, list | tuple)
-        and (not subject or is_subject(subject[0]) or np.ndim(subject[0]) > 1)
-    ):
+    elif _has_parts(subject):
         for part in subject:
             yield from _discs(part)
     else:
         shapes = (3,), (None, 3), (None, None, 3)
-        points = numeric(subject, "the points to frame", *shapes).reshape(-1, 3)
+        points = numeric(subject, _POINTS, *shapes).reshape(-1, 3)
         yield points, np.zeros(len(points), np.float32)
 
 

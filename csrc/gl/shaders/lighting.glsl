@@ -13,9 +13,15 @@ vec3 to_srgb(vec3 light) {
     return mix(light * 12.92, curve, greaterThan(light, vec3(0.0031308)));
 }
 
+// Lambert's law, with the edge of the shadow rounded off as by a broad lamp.
+float lamp(vec3 normal, vec3 to_light) {
+    float cosine = dot(normal, to_light);
+    return 0.5 * (cosine + sqrt(cosine * cosine + 0.06));
+}
+
 float diffuse(vec3 normal) {
-    float sky = 0.14 - 0.04 * normal.y;
-    return sky + 0.79 * max(dot(normal, KEY), 0.0) + 0.2 * max(dot(normal, FILL), 0.0);
+    float sky = 0.11 - 0.04 * normal.y;
+    return sky + 0.81 * lamp(normal, KEY) + 0.19 * lamp(normal, FILL);
 }
 
 // `normal` is on the side of the eye. Towards the outline both sides get the same light, so that

@@ -33,22 +33,29 @@ layout(location = 0) out vec4 albedo_and_weight;
 layout(location = 1) out vec4 normal_coverage_outline;
 layout(location = 2) out vec4 fringe_and_weight;
 
+// The first-order estimate falls short past the tips of a sliver, where its box is right.
+float distance_from_ellipse(vec2 place) {
+    vec2 scaled = place / disc.half_axes;
+    float radius = max(length(scaled), 1.0);
+    float estimate = radius * (radius - 1.0) / max(length(scaled / disc.half_axes), 1e-9);
+    return max(estimate, length(max(abs(place) - disc.half_axes, 0.0)));
+}
+
 void main() {
-    vec2 reach = disc.half_axes + RAMP, place = place_in_ellipse() / reach;
-    float radius2 = dot(place, place);
+    vec2 place = place_in_ellipse();
+    float fade = 1.0 - distance_from_ellipse(place) / RAMP;
     float nearest = texelFetch(nearest_depths, ivec2(gl_FragCoord.xy), 0).r;
     float behind = (depth_here() - nearest) / disc.tolerance;
-    if (radius2 >= 1.0 || behind >= 1.0) discard;
+    if (fade <= 0.0 || behind >= 1.0) discard;
 
     bool is_back = disc.back_bias > 0.0;
     bool same_side = nearest < 1.0 && is_back == ((floatBitsToUint(nearest) & 1u) != 0u);
     float apart = same_side ? smoothstep(0.5, 1.0, abs(behind)) : 1.0;
-    float kernel = (1.0 - radius2) * (1.0 - radius2);
-    float weight = (1.0 - apart) * disc.coverage * disc.presence * kernel;
+    vec2 scaled = place / (disc.half_axes + RAMP);
+    float kernel = max(1.0 - dot(scaled, scaled), 0.0);
+    float weight = (1.0 - apart) * disc.coverage * disc.presence * kernel * kernel;
 
-    float radius = sqrt(radius2);
-    float to_outside = (1.0 - radius) * (radius + 1e-9) / (length(place / reach) + 1e-9 / reach.y);
-    float ramp = behind < 0.0 ? apart * min(to_outside / RAMP, 1.0) : 0.0;
+    float ramp = behind < 0.0 ? apart * fade : 0.0;
     float coverage = ramp * disc.coverage, outline = ramp * min(4.0 * disc.presence, 1.0);
     // A fringe has no depth order, but a back side is seldom the one in front.
     float fringe_weight = is_back ? coverage / 64.0 : coverage;

@@ -53,12 +53,11 @@ bool is_hidden(vec2 low, vec2 high) {
 #endif
 
 void place(bool visible) {
-#ifdef VISIBILITY
-    vec2 reach = disc.half_axes;
-#else
-    vec2 reach = disc.half_axes + RAMP;
+    vec2 extent = vec2(length(disc.half_axes * disc.long_axis),
+                       length(disc.half_axes * disc.long_axis.yx));
+#ifndef VISIBILITY
+    extent += RAMP;
 #endif
-    vec2 extent = vec2(length(reach * disc.long_axis), length(reach * disc.long_axis.yx));
     // Cutting the box to the canvas also keeps a point's centre from being clipped.
     vec2 low = max(ceil(disc.center - extent - 0.5), 0.0);
     vec2 high = min(floor(disc.center + extent + 0.5), canvas_size);
