@@ -1,6 +1,6 @@
 // One headless OpenGL 4.3 core context, on a thread of its own, so that it disturbs no context of
-// the host program. This is the only header of csrc/gl that is for any thread; the functions of
-// the others run inside ss_gl_run unless they say otherwise.
+// the host program. These functions are for any thread. Those of the other headers of csrc/gl run
+// inside ss_gl_run unless they say otherwise.
 #pragma once
 
 #include "base/job.h"

@@ -1,5 +1,5 @@
-// The two passes of Botsch, Hornung, Zwicker and Kobbelt, "High-quality surface splatting on today's
-// GPUs": find the nearest disc, then sum the discs of its surface. The smoothed rims that lie in
+// The two passes of Botsch, Hornung, Zwicker and Kobbelt, "High-quality surface splatting on
+// today's GPUs": find the nearest disc, then sum the discs of its surface. The smoothed rims in
 // front of that surface are summed apart, as a fringe, which makes outlines move without steps.
 
 flat in Disc disc;

@@ -1,5 +1,5 @@
-// Projects a disc to its exact ellipse: the samples whose rays hit it. The ellipse's box is drawn as
-// one point, or with QUADS as one instance of a quad, which is slower but has no limit on its size.
+// Projects a disc to its exact ellipse: the samples whose rays hit it. The ellipse's box is drawn
+// as one point, or with QUADS as an instance of a quad, which is slower but can be of any size.
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 direction;
@@ -46,7 +46,8 @@ bool is_hidden(vec2 low, vec2 high) {
     for (vec2 corner = low + 1.0; hidden && corner.y <= high.y;) {
         vec4 depths = textureGather(nearest_depths, corner / canvas_size);
         hidden = all(lessThan(depths, vec4(hiding_depth)));
-        corner = corner.x + 2.0 <= high.x ? corner + vec2(2.0, 0.0) : vec2(low.x + 1.0, corner.y + 2.0);
+        corner.x += 2.0;
+        if (corner.x > high.x) corner = vec2(low.x + 1.0, corner.y + 2.0);
     }
     return hidden;
 }
