@@ -27,6 +27,7 @@ test: .venv/built .venv/tools
 	$(BIN)/python -m pytest
 
 test-c: packages
+	@$(INSTALL) clang libclang-rt-dev
 	$(MAKE) -C tests/c
 
 lint: .venv/built .venv/tools
