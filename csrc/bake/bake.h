@@ -1,0 +1,28 @@
+// The assembling line: from a painted mesh to structsurfels.
+#pragma once
+
+#include "bake/rig.h"
+
+typedef struct {
+    ss_source source;
+    double spacing, count; // one of them is zero
+    ss_map hardness, softness; // either may be empty
+    size_t most_blocks;        // or zero
+    bool rigged;               // false stops after the feature points
+} ss_bake_input;
+
+// Lengths are in the source's units. With no hardness map every surfel is soft.
+typedef struct {
+    double spacing;
+    size_t count;
+    vec3s *positions, *normals;
+    float *radii;
+    ss_rgb *colors;
+    int32_t *labels;
+    ss_blocks blocks;
+    ss_features features;
+    ss_rig rig;
+} ss_baked;
+
+// The arrays of the result, and more that were needed on the way, are left in `arena`.
+ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_baked *baked);

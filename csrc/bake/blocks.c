@@ -1,0 +1,93 @@
+#include "bake/blocks.h"
+
+#include "base/sort.h"
+
+static ss_status label_from_vertices(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                     const ss_hardness *hardness, ss_blocks *blocks) {
+    const size_t vertex_count = hardness->surface->source->vertex_count;
+    const int32_t *given = hardness->map->vertex_labels;
+    ss_keyed *sorted;
+    int32_t *block_of;
+    SS_ALLOC(scratch, sorted, vertex_count);
+    SS_ALLOC(scratch, block_of, vertex_count);
+    SS_ALLOC(arena, blocks->ids, SS_MAX_BLOCKS);
+    SS_ALLOC(arena, blocks->blocks, SS_MAX_BLOCKS);
+    size_t hard = 0;
+    for (uint32_t v = 0; v < vertex_count; v++) {
+        block_of[v] = SS_SOFT;
+        if (given[v] >= 0) sorted[hard++] = (ss_keyed){(uint64_t)given[v], v};
+    }
+    SS_TRY(ss_sort_keyed(sorted, hard));
+    for (size_t i = 0; i < hard; i++) {
+        if (i == 0 || sorted[i].key != sorted[i - 1].key) {
+            if (blocks->count == SS_MAX_BLOCKS)
+                return SS_FAIL(job, SS_PAST_LIMIT, "hardness has more labels than the limit of %d",
+                               SS_MAX_BLOCKS);
+            blocks->ids[blocks->count++] = (int32_t)sorted[i].key;
+        }
+        block_of[sorted[i].value] = (int32_t)blocks->count - 1;
+    }
+    for (size_t i = 0; i < hardness->samples->count; i++)
+        blocks->labels[i] = block_of[ss_nearest_vertex(hardness, i)];
+    return SS_OK;
+}
+
+// Drops the blocks with no samples, and turns the smallest into strays until `most` are left.
+static ss_status keep_largest(ss_arena *scratch, size_t sample_count, size_t most,
+                              ss_blocks *blocks) {
+    ss_keyed *sizes;
+    int32_t *renumbered;
+    SS_ALLOC(scratch, sizes, blocks->count);
+    SS_ALLOC(scratch, renumbered, blocks->count);
+    for (uint32_t b = 0; b < blocks->count; b++)
+        sizes[b].value = b;
+    for (size_t i = 0; i < sample_count; i++)
+        if (blocks->labels[i] >= 0) sizes[blocks->labels[i]].key++;
+    SS_TRY(ss_sort_keyed(sizes, blocks->count));
+    for (size_t i = 0; i < blocks->count; i++) {
+        if (sizes[i].key && (!most || blocks->count - i <= most)) break;
+        renumbered[sizes[i].value] = SS_STRAY;
+        blocks->merged_blocks += sizes[i].key > 0;
+    }
+    size_t kept = 0;
+    for (size_t b = 0; b < blocks->count; b++) {
+        if (renumbered[b] == SS_STRAY) continue;
+        blocks->blocks[kept] = blocks->blocks[b];
+        blocks->ids[kept] = blocks->ids[b];
+        renumbered[b] = (int32_t)kept++;
+    }
+    blocks->count = kept;
+    for (size_t i = 0; i < sample_count; i++)
+        if (blocks->labels[i] >= 0) blocks->labels[i] = renumbered[blocks->labels[i]];
+    return SS_OK;
+}
+
+static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_hardness *hardness,
+                             size_t most, ss_blocks *blocks) {
+    const size_t count = hardness->samples->count;
+    SS_ALLOC(arena, blocks->labels, count);
+    if (hardness->map->vertex_labels) {
+        SS_TRY(label_from_vertices(job, arena, scratch, hardness, blocks));
+    } else {
+        SS_ALLOC(scratch, hardness->paint, count);
+        SS_TRY(ss_read_hardness(job, hardness));
+        SS_TRY(ss_label_regions(job, arena, scratch, hardness, blocks));
+    }
+    SS_TRY(keep_largest(scratch, count, most, blocks));
+    if (blocks->count == 0)
+        return SS_FAIL(job, SS_BAD_INPUT,
+                       "the hardness map is empty or all white where the surfels fall, so there is no "
+                       "block; paint each rigid part in one flat colour, or use more surfels");
+    return ss_merge_strays(job, scratch, hardness, blocks);
+}
+
+ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_surface *surface,
+                         const ss_samples *samples, const ss_map *hardness, size_t most,
+                         ss_blocks *blocks) {
+    *blocks = (ss_blocks){0};
+    ss_arena scratch = {0};
+    const ss_status status =
+        find_blocks(job, arena, &scratch, &(ss_hardness){surface, samples, hardness, NULL}, most, blocks);
+    ss_arena_free(&scratch);
+    return status;
+}

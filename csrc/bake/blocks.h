@@ -1,0 +1,75 @@
+// Step 2: from the hardness map to a block for each sample.
+// hardness.c reads the map, regions.c finds what was painted on purpose, and merge.c places the rest.
+#pragma once
+
+#include "bake/colors.h"
+
+enum { SS_SOFT = -1, SS_STRAY = -2, SS_MAX_BLOCKS = 65535 };
+
+typedef struct {
+    ss_rgb color;
+    bool mirrored; // the same paint shows in separate places
+} ss_block;
+
+typedef struct {
+    int32_t *labels; // for each sample: its block, or SS_SOFT
+    size_t count;
+    ss_block *blocks;
+    int32_t *ids; // rising: each block's colour as 0xRRGGBB, or its label in a map of labels
+    size_t stray_samples, stray_colors, merged_blocks;
+} ss_blocks;
+
+// `most` is the number of blocks to merge down to, or zero.
+ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_surface *surface,
+                         const ss_samples *samples, const ss_map *hardness, size_t most,
+                         ss_blocks *blocks);
+
+// The map at one sample, and what the texels around it are like.
+typedef struct {
+    ss_rgb color; // white wherever the map is transparent or nearly white
+    uint8_t flags;
+} ss_paint;
+
+enum {
+    SS_CALM = 1,     // its neighbours are close to it
+    SS_SOLID = 2,    // they equal it, or those further out are very close
+    SS_PLATEAU = 4,  // those further out equal it too
+    SS_HAIRLINE = 8, // white, between two different paints
+};
+
+static const ss_rgb SS_WHITE = {{255, 255, 255}};
+
+// Colours this close may be one paint, disturbed by compression or resampling.
+enum { SS_SAME_PAINT = 24 };
+
+typedef struct {
+    const ss_surface *surface;
+    const ss_samples *samples;
+    const ss_map *map;
+    ss_paint *paint;
+} ss_hardness;
+
+// Fills `paint` from a map of colours.
+ss_status ss_read_hardness(ss_job *job, const ss_hardness *hardness);
+
+// The source vertex whose value a sample takes.
+uint32_t ss_nearest_vertex(const ss_hardness *hardness, size_t sample);
+
+// Where a sample is in the image, from 0 to 1, and how wide a texel is there, in spacings.
+typedef struct {
+    vec2s at;
+    float width;
+} ss_texel;
+
+ss_texel ss_texel_under(const ss_hardness *hardness, size_t sample);
+
+// Labels the samples of solid paint, and leaves the others SS_STRAY.
+ss_status ss_label_regions(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                           const ss_hardness *hardness, ss_blocks *blocks);
+
+// For each stray sample, a number that it shares with the strays that it is connected to.
+ss_status ss_group_strays(ss_arena *scratch, const ss_samples *samples, const int32_t *labels,
+                          uint32_t **groups, size_t *count);
+
+ss_status ss_merge_strays(ss_job *job, ss_arena *scratch, const ss_hardness *hardness,
+                          ss_blocks *blocks);

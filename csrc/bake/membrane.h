@@ -1,0 +1,36 @@
+// The soft surface as a Laplacian whose nodes are the soft surfels, held by the blocks at its rims.
+// membrane.c builds it, channels.c shares it out among the blocks, and weights.c solves it.
+#pragma once
+
+#include "bake/rig.h"
+#include "geometry/graph.h"
+
+typedef struct {
+    uint32_t node, block;
+    float weight;
+} ss_tie;
+
+typedef struct {
+    ss_graph graph;
+    // For each soft surfel, the one that stands for its place: itself, or a twin across a crease,
+    // which may be hard. The others are nodes with no arcs.
+    uint32_t *stand_ins;
+    ss_tie *ties;
+    size_t tie_count;
+} ss_membrane;
+
+ss_status ss_membrane_build(ss_arena *arena, const ss_rig *rig, ss_membrane *membrane);
+
+// For each node, the nearest block over the surface, or SS_NONE. With `channels`, only the blocks
+// of `channel` count. `queue` has room for every node.
+void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int channel,
+                       uint32_t *queue, uint32_t *nearest);
+
+// Fills the rig's neighbours.
+ss_status ss_find_neighbors(ss_arena *arena, ss_arena *scratch, const ss_membrane *membrane,
+                            const uint32_t *nearest, ss_rig *rig);
+
+// Blocks that lie far apart share a channel of the solver, so that its work does not grow with
+// their number.
+enum { SS_MOST_CHANNELS = 2 * SS_CHANNELS };
+ss_status ss_assign_channels(ss_arena *scratch, const ss_rig *rig, uint8_t *channels);

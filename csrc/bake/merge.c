@@ -1,0 +1,165 @@
+// Merges each stray sample into the real group that is nearest in 3D, with a k-d tree. Only groups
+// that border the sample's own run of strays count, which keeps the merge on its own surface.
+#include "bake/blocks.h"
+
+#include "base/parallel.h"
+#include "geometry/kdtree.h"
+
+// Groups this much further than the nearest tie with it, in spacings, and colour decides.
+static const float TIE = 1;
+// White next to paint is doubted, and the nearest sure white is a little further in.
+static const float WHITE_TIE = 1.5F, WHITE_TIE_TEXELS = 2.5F;
+
+ss_status ss_group_strays(ss_arena *scratch, const ss_samples *samples, const int32_t *labels,
+                          uint32_t **groups, size_t *count) {
+    uint32_t *queue;
+    SS_ALLOC(scratch, *groups, samples->count);
+    SS_ALLOC(scratch, queue, samples->count);
+    *count = 1;
+    for (uint32_t seed = 0; seed < samples->count; seed++) {
+        if (labels[seed] != SS_STRAY || (*groups)[seed]) continue;
+        queue[0] = seed;
+        (*groups)[seed] = (uint32_t)*count;
+        for (size_t i = 0, size = 1; i < size; i++) {
+            uint32_t neighbors[SS_MAX_NEIGHBORS];
+            for (int k = ss_neighbors(samples, queue[i], neighbors) - 1; k >= 0; k--) {
+                if (labels[neighbors[k]] != SS_STRAY || (*groups)[neighbors[k]]) continue;
+                (*groups)[neighbors[k]] = (uint32_t)*count;
+                queue[size++] = neighbors[k];
+            }
+        }
+        ++*count;
+    }
+    ss_arena_release(scratch, queue);
+    return SS_OK;
+}
+
+// A real sample beside a group of strays.
+typedef struct {
+    uint32_t group;
+    int32_t label;
+} shore;
+
+typedef struct {
+    const ss_hardness *hardness;
+    ss_blocks *blocks;
+    uint32_t *groups, *strays;
+    bool *has_shore; // for each group
+    shore *shores;
+    ss_kdtree tree;
+} merger;
+
+typedef struct {
+    const merger *merge;
+    uint32_t group;
+    ss_rgb color;
+    int32_t label;
+    float score;
+} choice;
+
+static ss_rgb color_of(const ss_blocks *blocks, int32_t label) {
+    return label == SS_SOFT ? SS_WHITE : blocks->blocks[label].color;
+}
+
+static bool on_own_shore(const void *context, uint32_t id) {
+    const choice *best = context;
+    return best->merge->shores[id].group == best->group;
+}
+
+static void weigh(choice *best, int32_t label) {
+    const float score = (float)ss_rgb_distance(best->color, color_of(best->merge->blocks, label));
+    if (score >= best->score) return;
+    best->score = score;
+    best->label = label;
+}
+
+typedef struct {
+    choice best;
+    float tie, nearest;
+} search;
+
+static float find_nearest(void *context, uint32_t id, float distance2, float reach2) {
+    search *from = context;
+    if (!on_own_shore(&from->best, id)) return reach2;
+    from->nearest = sqrtf(distance2);
+    from->best.score = INFINITY;
+    weigh(&from->best, from->best.merge->shores[id].label);
+    return distance2;
+}
+
+static float break_tie(void *context, uint32_t id, float distance2, float reach2) {
+    (void)distance2;
+    choice *best = context;
+    if (on_own_shore(best, id)) weigh(best, best->merge->shores[id].label);
+    return best->score > 0 ? reach2 : -1;
+}
+
+static void place_strays(void *context, size_t begin, size_t end) {
+    const merger *merge = context;
+    const ss_hardness *hardness = merge->hardness;
+    for (size_t i = begin; i < end; i++) {
+        const uint32_t sample = merge->strays[i];
+        const vec3s position = hardness->samples->positions[sample];
+        const ss_rgb color = hardness->paint ? hardness->paint[sample].color : SS_WHITE;
+        search from = {{merge, merge->groups[sample], color, SS_SOFT, INFINITY}, TIE, 0};
+        if (merge->has_shore[from.best.group]) {
+            ss_kdtree_search(&merge->tree, position, INFINITY, find_nearest, &from);
+            if (ss_rgb_distance(color, SS_WHITE) == 0)
+                from.tie = WHITE_TIE + WHITE_TIE_TEXELS * ss_texel_under(hardness, sample).width;
+            if (hardness->paint)
+                ss_kdtree_search(&merge->tree, position, glm_pow2(from.nearest + from.tie), break_tie,
+                                 &from.best);
+        } else if (hardness->paint) {
+            // A loose part with no sure paint on it has only its colour to go by.
+            for (int32_t label = SS_SOFT; label < (int32_t)merge->blocks->count; label++)
+                weigh(&from.best, label);
+            if (from.best.score > SS_SAME_PAINT) from.best.label = SS_SOFT;
+        }
+        merge->blocks->labels[sample] = from.best.label;
+    }
+}
+
+static ss_status count_merged(ss_arena *scratch, const merger *merge, size_t stray_count) {
+    uint8_t *seen; // a bit for each colour
+    SS_ALLOC(scratch, seen, 1 << 21);
+    ss_blocks *blocks = merge->blocks;
+    for (size_t i = 0; i < stray_count; i++) {
+        const uint32_t sample = merge->strays[i];
+        const uint32_t code = ss_rgb_code(merge->hardness->paint[sample].color);
+        if (code == ss_rgb_code(color_of(blocks, blocks->labels[sample]))) continue;
+        blocks->stray_samples++;
+        blocks->stray_colors += !(seen[code / 8] >> code % 8 & 1);
+        seen[code / 8] |= 1 << code % 8;
+    }
+    return SS_OK;
+}
+
+ss_status ss_merge_strays(ss_job *job, ss_arena *scratch, const ss_hardness *hardness,
+                          ss_blocks *blocks) {
+    const ss_samples *samples = hardness->samples;
+    merger merge = {.hardness = hardness, .blocks = blocks};
+    size_t group_count, stray_count = 0, shore_count = 0;
+    SS_TRY(ss_group_strays(scratch, samples, blocks->labels, &merge.groups, &group_count));
+    for (size_t i = 0; i < samples->count; i++)
+        stray_count += blocks->labels[i] == SS_STRAY;
+    ss_kd_point *points;
+    SS_ALLOC(scratch, merge.strays, stray_count);
+    SS_ALLOC(scratch, merge.has_shore, group_count);
+    SS_ALLOC(scratch, merge.shores, SS_MAX_NEIGHBORS * stray_count);
+    SS_ALLOC(scratch, points, SS_MAX_NEIGHBORS * stray_count);
+    for (uint32_t i = 0, stray = 0; i < samples->count; i++) {
+        if (blocks->labels[i] != SS_STRAY) continue;
+        merge.strays[stray++] = i;
+        uint32_t neighbors[SS_MAX_NEIGHBORS];
+        for (int k = ss_neighbors(samples, i, neighbors) - 1; k >= 0; k--) {
+            if (blocks->labels[neighbors[k]] == SS_STRAY) continue;
+            merge.has_shore[merge.groups[i]] = true;
+            merge.shores[shore_count] = (shore){merge.groups[i], blocks->labels[neighbors[k]]};
+            points[shore_count] = (ss_kd_point){samples->positions[neighbors[k]], (uint32_t)shore_count};
+            shore_count++;
+        }
+    }
+    SS_TRY(ss_kdtree_build(scratch, points, shore_count, &merge.tree));
+    SS_TRY(ss_parallel_job(job, stray_count, 1024, place_strays, &merge));
+    return hardness->paint ? count_merged(scratch, &merge, stray_count) : SS_OK;
+}

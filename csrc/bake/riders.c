@@ -1,0 +1,163 @@
+// Seats each soft surfel on the refined cage, and says how much of its motion the cage gives.
+#include "bake/rig.h"
+
+#include "base/parallel.h"
+#include "geometry/cage.h"
+#include "geometry/kdtree.h"
+
+enum { FEWEST_ROUNDS = 2, MOST_ROUNDS = 7 };
+// Refined edges of this many spacings show no facets.
+static const float FINE_EDGE = 4;
+// The cage takes over from a block by this depth of soft surface.
+static float FULL_DEPTH = 0.35F;
+// Its hold fades between these distances from it, in edges of the unrefined cage.
+static float FADE_START = 0.5F, FADE_END = 1.2F;
+
+typedef struct {
+    const ss_rig *rig;
+    const ss_features *features;
+    ss_cage cage;
+    ss_kdtree tree;   // of the refined quads
+    float *edges;     // the mean edge of each unrefined quad
+    float reach;
+    bool *has_features; // for each block
+} seating;
+
+typedef struct {
+    const seating *seats;
+    vec3s position;
+    int32_t block;
+    float distance2;
+    uint32_t quad, corners[3];
+    vec3s weights;
+} seat;
+
+static vec3s refined_at(const seating *seats, uint32_t vertex) {
+    return glms_vec3(seats->cage.refined[vertex].position);
+}
+
+// The weights of the point of a triangle that is nearest to `p`.
+static vec3s nearest_weights(vec3s p, const vec3s corners[3]) {
+    const vec3s normal = v3_cross(v3_sub(corners[1], corners[0]), v3_sub(corners[2], corners[0]));
+    vec3s weights;
+    for (int k = 0; k < 3; k++)
+        weights.raw[k] = v3_dot(normal, v3_cross(v3_sub(corners[(k + 1) % 3], p), v3_sub(corners[(k + 2) % 3], p)));
+    const float sum = weights.x + weights.y + weights.z;
+    if (glms_vec3_min(weights) >= 0 && sum > 1e-20F) return v3_scale(weights, 1 / sum);
+    float best = INFINITY;
+    for (int k = 0; k < 3; k++) {
+        const vec3s a = corners[k], b = corners[(k + 1) % 3];
+        const float along = v3_along_segment(p, a, b), distance2 = v3_distance2(p, v3_madd(a, v3_sub(b, a), along));
+        if (distance2 >= best) continue;
+        best = distance2;
+        weights = (vec3s){0};
+        weights.raw[k] = 1 - along;
+        weights.raw[(k + 1) % 3] = along;
+    }
+    return weights;
+}
+
+static size_t parent_quad(const seating *seats, uint32_t quad) {
+    return quad >> 2 * seats->cage.subdivision.rounds;
+}
+
+// Only quads that the surfel's own block helps to move count, not a sleeve that passes nearby.
+static bool is_own_quad(const void *context, uint32_t quad) {
+    const seat *own = context;
+    const ss_features *features = own->seats->features;
+    const uint32_t *corners = features->faces + 4 * parent_quad(own->seats, quad);
+    bool owned = false;
+    for (int k = 0; k < 4; k++)
+        owned |= features->blocks[corners[k]] == own->block;
+    return owned;
+}
+
+static float try_quad(void *context, uint32_t quad, float centre_distance2, float reach2) {
+    seat *own = context;
+    if (!is_own_quad(own, quad)) return reach2;
+    const uint32_t *ring = own->seats->cage.subdivision.refined.corners + 4 * (size_t)quad;
+    for (int half = 0; half < 2; half++) {
+        const uint32_t corners[3] = {ring[0], ring[1 + half], ring[2 + half]};
+        const vec3s at[3] = {refined_at(own->seats, corners[0]), refined_at(own->seats, corners[1]),
+                             refined_at(own->seats, corners[2])};
+        const vec3s weights = nearest_weights(own->position, at);
+        const float distance2 = v3_distance2(own->position, v3_barycentric(at[0], at[1], at[2], weights.y, weights.z));
+        if (distance2 >= own->distance2) continue;
+        *own = (seat){own->seats, own->position, own->block, distance2, quad,
+                      {corners[0], corners[1], corners[2]}, weights};
+    }
+    // A quad with a nearer point has its centre at most half a diagonal to the side of it.
+    const float diagonal2 = v3_distance2(refined_at(own->seats, ring[0]), refined_at(own->seats, ring[2]));
+    return own->distance2 < 1e-6F ? -1 : fminf(reach2, centre_distance2 + 0.5F * diagonal2);
+}
+
+static void seat_surfels(void *context, size_t begin, size_t end) {
+    const seating *seats = context;
+    const ss_rig *rig = seats->rig;
+    for (size_t surfel = begin; surfel < end; surfel++) {
+        const int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * surfel;
+        float caged = 0;
+        for (int k = 0; k < SS_INFLUENCES; k++)
+            caged += seats->has_features[blocks[k]] ? rig->weights[SS_INFLUENCES * surfel + k] : 0;
+        float share = glm_smoothstep(0, FULL_DEPTH, rig->depths[surfel]) * glm_smoothstep(0.6F, 1, caged);
+        if (share <= 0) continue;
+        seat own = {.seats = seats, .position = rig->positions[surfel], .block = blocks[0], .distance2 = INFINITY};
+        ss_kdtree_search(&seats->tree, own.position, seats->reach * seats->reach, try_quad, &own);
+        if (own.distance2 == INFINITY) continue;
+        const float edge = seats->edges[parent_quad(seats, own.quad)];
+        share *= 1 - glm_smoothstep(FADE_START, FADE_END, sqrtf(own.distance2) / edge);
+        for (int k = 0; k < 3; k++) {
+            rig->cage_corners[3 * surfel + k] = own.corners[k];
+            rig->cage_weights[3 * surfel + k] = share * own.weights.raw[k];
+        }
+    }
+}
+
+// Returns the rounds that the cage needs.
+static int measure_quads(seating *seats) {
+    const ss_features *features = seats->features;
+    float mean = 0;
+    for (size_t quad = 0; quad < features->face_count; quad++) {
+        const uint32_t *corners = features->faces + 4 * quad;
+        float edge = 1e-3F;
+        for (int k = 0; k < 4; k++) {
+            edge += v3_distance(features->positions[corners[k]], features->positions[corners[(k + 1) % 4]]) / 4;
+            seats->has_features[features->blocks[corners[k]]] = true;
+        }
+        seats->edges[quad] = edge;
+        seats->reach = fmaxf(seats->reach, (FADE_END + 0.25F) * edge);
+        mean += edge / (float)features->face_count;
+    }
+    return (int)glm_clamp(ceilf(log2f(mean / FINE_EDGE)), FEWEST_ROUNDS, MOST_ROUNDS);
+}
+
+ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_features *features,
+                       ss_rig *rig) {
+    if (getenv("FD")) { FULL_DEPTH = atof(getenv("FD")); FADE_START = atof(getenv("F0")); FADE_END = atof(getenv("F1")); }
+    rig->riding_count = features->face_count ? rig->soft_count : 0;
+    SS_ALLOC(arena, rig->cage_corners, 3 * rig->riding_count);
+    SS_ALLOC(arena, rig->cage_weights, 3 * rig->riding_count);
+    if (!rig->riding_count) return SS_OK;
+    seating seats = {.rig = rig, .features = features};
+    SS_ALLOC(scratch, seats.edges, features->face_count);
+    SS_ALLOC(scratch, seats.has_features, rig->blocks->count);
+    rig->cage_rounds = measure_quads(&seats);
+    SS_TRY(ss_cage_build(job, scratch, features->count, features->faces, features->face_count,
+                         rig->cage_rounds, &seats.cage));
+    for (size_t f = 0; f < features->count; f++)
+        seats.cage.targets[f].position = glms_vec4(features->positions[f], 0);
+    ss_cage_solve(&seats.cage);
+    ss_cage_refine(&seats.cage);
+
+    const ss_polygons *refined = &seats.cage.subdivision.refined;
+    ss_kd_point *centres;
+    SS_ALLOC(scratch, centres, refined->face_count);
+    for (uint32_t quad = 0; quad < refined->face_count; quad++) {
+        centres[quad].id = quad;
+        for (size_t k = 0; k < 4; k++)
+            centres[quad].position =
+                v3_madd(centres[quad].position, refined_at(&seats, refined->corners[4 * (size_t)quad + k]), 0.25F);
+    }
+    SS_TRY(ss_kdtree_build(scratch, centres, refined->face_count, &seats.tree));
+    return ss_parallel_job(job, rig->soft_count, 2048, seat_surfels, &seats);
+}

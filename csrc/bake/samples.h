@@ -1,0 +1,62 @@
+// Step 1: the layered depth cube (Pfister et al., "Surfels", 2000), and how its samples join up.
+#pragma once
+
+#include "bake/surface.h"
+
+#define SS_MAX_SURFELS 250000000
+
+// How far a disc may reach past a border or crease, in spacings.
+#define SS_OVERHANG 0.33F
+
+// Lengths are in spacings, and the low corner of the bounding box is at (0.5, 0.5, 0.5).
+typedef struct {
+    double spacing;
+    // The hits of rays come first, then the samples on borders and creases, and last one sample for
+    // each part that got none.
+    size_t count, hit_count, edge_count;
+    vec3s *positions, *normals;
+    float *radii;
+    uint32_t *triangles;
+    vec2s *weights; // of the triangle's second and third corners
+    // Grid planes cut the surface in curves, which cross at the samples. A sample has four slots,
+    // anticlockwise, and joins[4 * sample + slot] is the slot at the other end of that piece of
+    // curve, or SS_NONE. On a border, slot 0 leads along it, 1 inward and 2 back.
+    uint32_t *joins;
+    // A crease has a sample for each side. For each edge sample, the next at its place, in a circle.
+    uint32_t *twins;
+} ss_samples;
+
+enum { SS_ALONG, SS_INWARD, SS_BACK, SS_MAX_NEIGHBORS = 5 };
+
+// Samples at `spacing` or, if that is zero, as near to `count` times as it can.
+ss_status ss_sample(ss_job *job, ss_arena *arena, const ss_surface *surface, double spacing,
+                    double count, ss_samples *samples);
+
+static inline uint32_t ss_next_twin(const ss_samples *samples, uint32_t sample) {
+    const size_t edge = sample - samples->hit_count;
+    return edge < samples->edge_count ? samples->twins[edge] : sample;
+}
+
+// The samples that the surface joins to `sample` directly. Returns how many.
+static inline int ss_neighbors(const ss_samples *samples, uint32_t sample,
+                               uint32_t neighbors[SS_MAX_NEIGHBORS]) {
+    int count = 0;
+    for (size_t slot = 4 * (size_t)sample; slot < 4 * (size_t)sample + 4; slot++)
+        if (samples->joins[slot] != SS_NONE) neighbors[count++] = samples->joins[slot] / 4;
+    const uint32_t twin = ss_next_twin(samples, sample);
+    if (twin != sample) neighbors[count++] = twin;
+    return count;
+}
+
+static inline vec3s ss_to_grid(const ss_surface *surface, double spacing, vec3s position) {
+    for (int axis = 0; axis < 3; axis++)
+        position.raw[axis] =
+            (float)(((double)position.raw[axis] - surface->low.raw[axis]) / spacing + 0.5);
+    return position;
+}
+
+static inline vec3s ss_from_grid(const ss_surface *surface, double spacing, vec3s position) {
+    for (int axis = 0; axis < 3; axis++)
+        position.raw[axis] = (float)((position.raw[axis] - 0.5) * spacing + surface->low.raw[axis]);
+    return position;
+}

@@ -1,0 +1,58 @@
+// The mesh and maps that a bake reads. Nothing here is owned or changed.
+#pragma once
+
+#include "geometry/vec.h"
+
+#include <stddef.h>
+
+// RGBA bytes, top row first. No pixels means no image.
+typedef struct {
+    const uint8_t *pixels;
+    size_t width, height;
+} ss_image;
+
+typedef enum { SS_REPEAT, SS_CLAMP, SS_MIRROR } ss_wrap;
+
+typedef struct {
+    uint8_t color[3];
+    ss_image texture;
+    ss_wrap wrap[2];
+    float uv_transform[2][3];
+} ss_material;
+
+// A row for each vertex, or for each corner. No rows means no attribute.
+typedef struct {
+    const void *rows;
+    bool by_corner;
+} ss_attribute;
+
+typedef struct {
+    size_t vertex_count, face_count, material_count;
+    const vec3s *vertices;
+    const uint32_t *faces;
+    ss_attribute uvs;     // vec2s, v upward
+    ss_attribute normals; // vec3s
+    ss_attribute colors;  // three sRGB bytes
+    const ss_material *materials;
+    const uint32_t *face_materials; // NULL: the first material, if there is one
+} ss_source;
+
+// One of: an image, an RGBA colour for each vertex, or a label for each vertex.
+typedef struct {
+    ss_image image;
+    const uint8_t *vertex_colors;
+    const int32_t *vertex_labels;
+} ss_map;
+
+static inline size_t ss_attribute_row(const ss_source *source, ss_attribute attribute,
+                                      size_t corner) {
+    return attribute.by_corner ? corner : source->faces[corner];
+}
+
+static inline vec2s ss_corner_uv(const ss_source *source, size_t corner) {
+    return ((const vec2s *)source->uvs.rows)[ss_attribute_row(source, source->uvs, corner)];
+}
+
+static inline vec3s ss_corner_position(const ss_source *source, size_t corner) {
+    return source->vertices[source->faces[corner]];
+}

@@ -1,0 +1,186 @@
+// Harmonic weights of the blocks for each soft surfel, eased and cut down to the strongest four.
+#include "bake/membrane.h"
+
+#include "base/parallel.h"
+#include "geometry/kdtree.h"
+#include "geometry/sets.h"
+
+#include <string.h>
+
+// Weights this small are the solver's noise. Taking it off all of them drops them without a jump.
+static const float NEGLIGIBLE = 2e-3F;
+
+typedef struct {
+    ss_rig *rig;
+    ss_membrane membrane;
+    uint8_t *channels;
+    uint32_t *nearest, *queue;
+    ss_channels *solution;
+    float *runners_up; // for each soft surfel, the strongest weight that is left out
+    // The block of each channel of a pass, for each node; NULL where blocks have their own channel.
+    uint32_t *owners, *queues;
+    int first_channel;
+} weigher;
+
+static void find_owners(void *context, size_t begin, size_t end) {
+    const weigher *weigh = context;
+    const size_t nodes = weigh->rig->soft_count;
+    for (size_t c = begin; c < end; c++)
+        ss_nearest_blocks(&weigh->membrane, weigh->channels, weigh->first_channel + (int)c,
+                          weigh->queues + c * nodes, weigh->owners + c * nodes);
+}
+
+static void keep_strongest(void *context, size_t begin, size_t end) {
+    const weigher *weigh = context;
+    const ss_rig *rig = weigh->rig;
+    for (size_t node = begin; node < end; node++) {
+        float *weights = rig->weights + SS_INFLUENCES * node;
+        int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * node;
+        for (size_t c = 0; c < SS_CHANNELS; c++) {
+            float weight = weigh->solution[node].raw[c] - NEGLIGIBLE;
+            if (!(weight > 0)) continue;
+            int32_t block = weigh->owners ? (int32_t)weigh->owners[c * rig->soft_count + node]
+                                          : weigh->first_channel + (int32_t)c;
+            for (int k = 0; k < SS_INFLUENCES && block >= 0; k++) {
+                if (weight <= weights[k]) continue;
+                const float displaced = weights[k];
+                const int32_t displaced_block = blocks[k];
+                weights[k] = weight;
+                blocks[k] = block;
+                weight = displaced;
+                block = displaced_block;
+            }
+            weigh->runners_up[node] = fmaxf(weigh->runners_up[node], weight);
+        }
+    }
+}
+
+static ss_status solve(ss_job *job, ss_arena *scratch, weigher *weigh) {
+    const size_t nodes = weigh->rig->soft_count, blocks = weigh->rig->blocks->count;
+    const ss_membrane *membrane = &weigh->membrane;
+    ss_multigrid *solver;
+    ss_channels *pulls;
+    SS_TRY(ss_multigrid_build(job, scratch, &membrane->graph, &solver));
+    SS_ALLOC(scratch, pulls, nodes);
+    SS_ALLOC(scratch, weigh->solution, nodes);
+    SS_ALLOC(scratch, weigh->runners_up, nodes);
+    if (blocks > SS_MOST_CHANNELS) {
+        SS_ALLOC(scratch, weigh->owners, SS_CHANNELS * nodes);
+        SS_ALLOC(scratch, weigh->queues, SS_CHANNELS * nodes);
+    }
+    for (int first = 0; first < SS_MOST_CHANNELS && (size_t)first < blocks; first += SS_CHANNELS) {
+        weigh->first_channel = first;
+        memset(pulls, 0, nodes * sizeof *pulls);
+        for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count; tie++) {
+            const int c = weigh->channels[tie->block] - first;
+            if (c >= 0 && c < SS_CHANNELS) pulls[tie->node].raw[c] += tie->weight;
+        }
+        SS_TRY(ss_multigrid_solve(job, solver, pulls, weigh->solution));
+        if (weigh->owners) ss_parallel_for(SS_CHANNELS, 1, find_owners, weigh);
+        SS_TRY(ss_parallel_job(job, nodes, 8192, keep_strongest, weigh));
+    }
+    return SS_OK;
+}
+
+// Flat at both ends, so that the surface leaves a block without a crease.
+static float ease(float weight) {
+    return glm_smoothstep(0, 1, weight);
+}
+
+static void finish_weights(void *context, size_t begin, size_t end) {
+    const weigher *weigh = context;
+    const ss_rig *rig = weigh->rig;
+    for (size_t node = begin; node < end; node++) {
+        float *weights = rig->weights + SS_INFLUENCES * node, sum = 0;
+        int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * node;
+        rig->depths[node] = glm_clamp_zo(1 - NEGLIGIBLE - weights[0]);
+        for (int k = 0; k < SS_INFLUENCES; k++) {
+            // Five equal weights would otherwise leave nothing.
+            weights[k] = fmaxf(ease(weights[k]) - 0.999F * ease(weigh->runners_up[node]), 0);
+            sum += weights[k];
+        }
+        if (!(sum > 1e-20F)) {
+            blocks[0] = (int32_t)weigh->nearest[node];
+            sum = weights[0] = 1;
+            rig->depths[node] = 0;
+        }
+        for (int k = 0; k < SS_INFLUENCES; k++) {
+            weights[k] /= sum;
+            if (weights[k] == 0) blocks[k] = blocks[0];
+        }
+    }
+}
+
+// A soft part that touches no block goes, whole, with the block that comes nearest to it.
+static ss_status adopt_islands(ss_arena *scratch, const weigher *weigh) {
+    const ss_rig *rig = weigh->rig;
+    const ss_graph *graph = &weigh->membrane.graph;
+    size_t first = 0;
+    while (first < graph->count && (weigh->nearest[first] != SS_NONE || weigh->membrane.stand_ins[first] != first))
+        first++;
+    if (first == graph->count) return SS_OK;
+    const size_t hard_count = rig->samples->count - rig->soft_count;
+    uint32_t *islands, *closest; // by island: the hard surfel, or zero
+    float *distances2;
+    ss_kd_point *points;
+    ss_kdtree tree;
+    SS_TRY(ss_sets_new(scratch, graph->count, &islands));
+    SS_ALLOC(scratch, closest, graph->count);
+    SS_ALLOC(scratch, distances2, graph->count);
+    SS_ALLOC(scratch, points, hard_count);
+    for (size_t i = 0; i < hard_count; i++)
+        points[i] = (ss_kd_point){rig->positions[rig->soft_count + i], (uint32_t)(rig->soft_count + i)};
+    SS_TRY(ss_kdtree_build(scratch, points, hard_count, &tree));
+    for (uint32_t node = 0; node < graph->count; node++)
+        for (size_t k = graph->starts[node]; k < graph->starts[node + 1]; k++)
+            ss_sets_join(islands, node, graph->arcs[k].to);
+    for (uint32_t node = 0; node < graph->count; node++) {
+        if (weigh->nearest[node] != SS_NONE) continue;
+        const uint32_t island = ss_sets_find(islands, node);
+        const uint32_t found = ss_kdtree_nearest(&tree, rig->positions[node],
+                                                 closest[island] ? distances2[island] : INFINITY, NULL, NULL);
+        if (found == SS_NONE) continue;
+        closest[island] = found;
+        distances2[island] = v3_distance2(rig->positions[node], rig->positions[found]);
+    }
+    for (uint32_t node = 0; node < graph->count; node++)
+        if (weigh->nearest[node] == SS_NONE)
+            weigh->nearest[node] = (uint32_t)ss_block_of(rig, closest[ss_sets_find(islands, node)]);
+    return SS_OK;
+}
+
+static void copy_to_twins(const weigher *weigh) {
+    const ss_rig *rig = weigh->rig;
+    for (size_t surfel = 0; surfel < rig->soft_count; surfel++) {
+        const size_t from = weigh->membrane.stand_ins[surfel];
+        if (from == surfel) continue;
+        const bool soft = from < rig->soft_count;
+        rig->depths[surfel] = soft ? rig->depths[from] : 0;
+        for (size_t k = 0; k < SS_INFLUENCES; k++) {
+            rig->weights[SS_INFLUENCES * surfel + k] = soft ? rig->weights[SS_INFLUENCES * from + k] : (float)(k == 0);
+            rig->weight_blocks[SS_INFLUENCES * surfel + k] =
+                soft ? rig->weight_blocks[SS_INFLUENCES * from + k] : ss_block_of(rig, (uint32_t)from);
+        }
+    }
+}
+
+ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
+    const size_t nodes = rig->soft_count;
+    weigher weigh = {.rig = rig};
+    SS_ALLOC(arena, rig->weights, SS_INFLUENCES * nodes);
+    SS_ALLOC(arena, rig->weight_blocks, SS_INFLUENCES * nodes);
+    SS_ALLOC(arena, rig->depths, nodes);
+    SS_ALLOC(scratch, weigh.nearest, nodes);
+    SS_ALLOC(scratch, weigh.queue, nodes);
+    SS_ALLOC(scratch, weigh.channels, rig->blocks->count);
+    SS_TRY(ss_membrane_build(scratch, rig, &weigh.membrane));
+    SS_TRY(ss_job_poll(job));
+    ss_nearest_blocks(&weigh.membrane, NULL, 0, weigh.queue, weigh.nearest);
+    SS_TRY(ss_find_neighbors(arena, scratch, &weigh.membrane, weigh.nearest, rig));
+    SS_TRY(ss_assign_channels(scratch, rig, weigh.channels));
+    SS_TRY(adopt_islands(scratch, &weigh));
+    SS_TRY(solve(job, scratch, &weigh));
+    SS_TRY(ss_parallel_job(job, nodes, 8192, finish_weights, &weigh));
+    copy_to_twins(&weigh);
+    return SS_OK;
+}

@@ -1,0 +1,31 @@
+// A quad cage whose Catmull-Clark surface passes through given points.
+#pragma once
+
+#include "geometry/subdivision.h"
+#include "geometry/vec.h"
+
+// A point and the rotation that it carries. Both are refined alike.
+typedef struct {
+    vec4s position; // w is unused
+    vec4s rotation; // a quaternion, x y z w
+} ss_cage_point;
+
+enum { SS_CAGE_WIDTH = sizeof(ss_cage_point) / sizeof(float) };
+
+typedef struct {
+    size_t point_count;
+    ss_subdivision subdivision;
+    ss_stencils limit;
+    // The points to pass through, the control points that do so, and room for the solver.
+    ss_cage_point *targets, *controls, *reached;
+    ss_cage_point *refined, *scratch;
+} ss_cage;
+
+ss_status ss_cage_build(ss_job *job, ss_arena *arena, size_t point_count, const uint32_t *quads,
+                        size_t quad_count, int rounds, ss_cage *cage);
+
+// From `targets` to `controls`.
+void ss_cage_solve(const ss_cage *cage);
+
+// From `controls` to `refined`.
+void ss_cage_refine(const ss_cage *cage);
