@@ -1,7 +1,8 @@
 """Animate dense models as rigid blocks of surfels, joined by a soft surface that never tears."""
 
-from . import paint
+from . import paint, stages
 from ._animation import save_animation
+from ._bake import bake
 from ._camera import Camera
 from ._errors import (
     BudgetWarning,
@@ -12,10 +13,12 @@ from ._errors import (
     LimitError,
 )
 from ._export import export
+from ._frame import Frame
 from ._loaders import load_mesh
 from ._mass_spring import MassSpring
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
+from ._player import Player
 from ._render import render
 from ._report import Report
 from ._spring_controls import Muscle
@@ -31,6 +34,7 @@ __all__ = [
     "Error",
     "Features",
     "FileError",
+    "Frame",
     "InputError",
     "LimitError",
     "MassSpring",
@@ -38,13 +42,16 @@ __all__ = [
     "Mesh",
     "Model",
     "Muscle",
+    "Player",
     "Report",
     "Surfels",
+    "bake",
     "export",
     "load_mesh",
     "load_model",
     "paint",
     "render",
     "save_animation",
+    "stages",
     "subdivide",
 ]

@@ -1,3 +1,6 @@
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,6 +8,30 @@ from ._arrays import Doubles, Floats, Indices
 
 def configure(threads: int, simd: bool, /) -> None: ...
 def configuration() -> tuple[int, str]: ...
+def bake(
+    mesh: tuple[Any, ...],
+    hardness: NDArray[Any] | None,
+    softness: NDArray[Any] | None,
+    spacing: float,
+    count: float,
+    most_blocks: int,
+    rigged: bool,
+    progress: Callable[[str, float], object] | None,
+    /,
+) -> dict[str, Any]: ...
+def player_open(model: tuple[Any, ...], on_gpu: bool, /) -> object: ...
+def player_lay_out(
+    player: object, transforms: Doubles, moved: Doubles | None, budget: int, /
+) -> tuple[int, float]: ...
+def player_write(
+    player: object,
+    hard_transforms: Doubles | None,
+    positions: Floats,
+    normals: Floats,
+    radii: Floats,
+    colors: NDArray[np.uint8],
+    /,
+) -> None: ...
 def gl_device() -> tuple[str, bool]: ...
 def gl_has_hardware() -> bool: ...
 def subdivide(

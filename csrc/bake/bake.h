@@ -5,7 +5,7 @@
 
 typedef struct {
     ss_source source;
-    double spacing, count; // one of them is zero
+    double spacing, count;     // one of them is zero
     ss_map hardness, softness; // either may be empty
     size_t most_blocks;        // or zero
     bool rigged;               // false stops after the feature points

@@ -75,9 +75,10 @@ static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, ss
     }
     SS_TRY(keep_largest(scratch, count, most, blocks));
     if (blocks->count == 0)
-        return SS_FAIL(job, SS_BAD_INPUT,
-                       "the hardness map is empty or all white where the surfels fall, so there is no "
-                       "block; paint each rigid part in one flat colour, or use more surfels");
+        return SS_FAIL(
+            job, SS_BAD_INPUT,
+            "the hardness map is empty or all white where the surfels fall, so there is no "
+            "block; paint each rigid part in one flat colour, or use more surfels");
     return ss_merge_strays(job, scratch, hardness, blocks);
 }
 
@@ -86,8 +87,8 @@ ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_surface *surface
                          ss_blocks *blocks) {
     *blocks = (ss_blocks){0};
     ss_arena scratch = {0};
-    const ss_status status =
-        find_blocks(job, arena, &scratch, &(ss_hardness){surface, samples, hardness, NULL}, most, blocks);
+    const ss_status status = find_blocks(
+        job, arena, &scratch, &(ss_hardness){surface, samples, hardness, NULL}, most, blocks);
     ss_arena_free(&scratch);
     return status;
 }

@@ -1,5 +1,6 @@
 // Step 2: from the hardness map to a block for each sample.
-// hardness.c reads the map, regions.c finds what was painted on purpose, and merge.c places the rest.
+// hardness.c reads the map, regions.c finds what was painted on purpose, and merge.c places the
+// rest.
 #pragma once
 
 #include "bake/colors.h"

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-static uint32_t territory_of(const ss_rig *rig, const ss_membrane *membrane, const uint32_t *nearest,
-                             uint32_t surfel) {
+static uint32_t territory_of(const ss_rig *rig, const ss_membrane *membrane,
+                             const uint32_t *nearest, uint32_t surfel) {
     if (surfel < rig->soft_count) surfel = membrane->stand_ins[surfel];
     return surfel < rig->soft_count ? nearest[surfel] : (uint32_t)ss_block_of(rig, surfel);
 }
@@ -76,11 +76,14 @@ ss_status ss_assign_channels(ss_arena *scratch, const ss_rig *rig, uint8_t *chan
     for (size_t turn = 0; turn < count; turn++) {
         const uint32_t block = busiest_first[turn].value;
         double crowding[SS_MOST_CHANNELS + 1] = {0};
-        for (size_t i = ss_search_keyed(arcs, arc_count, block); i < arc_count && arcs[i].key == block; i++) {
+        for (size_t i = ss_search_keyed(arcs, arc_count, block);
+             i < arc_count && arcs[i].key == block; i++) {
             const uint32_t next = arcs[i].value;
             crowding[channels[next]] += 1e6;
-            for (size_t j = ss_search_keyed(arcs, arc_count, next); j < arc_count && arcs[j].key == next; j++) {
-                const float distance2 = v3_distance2(rig->centers[block], rig->centers[arcs[j].value]);
+            for (size_t j = ss_search_keyed(arcs, arc_count, next);
+                 j < arc_count && arcs[j].key == next; j++) {
+                const float distance2 =
+                    v3_distance2(rig->centers[block], rig->centers[arcs[j].value]);
                 crowding[channels[arcs[j].value]] += 1 / (1 + glm_pow2(distance2));
             }
         }

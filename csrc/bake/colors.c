@@ -65,8 +65,8 @@ static face_paint paint_of(const painter *paint, size_t triangle) {
     for (size_t k = 0; k < 3; k++) {
         face.corners[k] = tint;
         if (!source->colors.rows) continue;
-        const size_t row =
-            ss_attribute_row(source, source->colors, ss_source_corner(paint->surface, 3 * triangle + k));
+        const size_t row = ss_attribute_row(source, source->colors,
+                                            ss_source_corner(paint->surface, 3 * triangle + k));
         face.corners[k] =
             glms_vec3_mul(tint, decode(paint, (const uint8_t *)source->colors.rows + 3 * row));
     }
@@ -100,7 +100,8 @@ static ss_status prepare_textures(ss_job *job, ss_arena *scratch, painter *paint
         if (!source->materials[m].texture.pixels) continue;
         if (!source->uvs.rows)
             return SS_FAIL(job, SS_BAD_INPUT, "the mesh has no UVs, so it cannot take a texture");
-        SS_TRY(ss_texture_begin(scratch, &source->materials[m], paint->to_linear, &paint->textures[m]));
+        SS_TRY(ss_texture_begin(scratch, &source->materials[m], paint->to_linear,
+                                &paint->textures[m]));
     }
     for (size_t t = 0; t < source->face_count && source->material_count; t++) {
         const size_t m = material_of(source, t);

@@ -3,15 +3,28 @@
 
 #include "geometry/sets.h"
 
-static const float CREASE_COSINE = 0.79F; // 38 degrees, so that a ten-sided tube is smooth
+// A bend of 55 degrees is a crease, which leaves the ears of a light, smooth mesh round. Where the
+// file splits its normals, 20 degrees are, as a whole disc would then overhang too far.
+static const float CREASE_COSINE = 0.57F, SPLIT_CREASE_COSINE = 0.94F;
 // A disc that is tilted further than this against its triangle no longer covers it.
-static const float GIVEN_NORMAL_COSINE = 0.7F;
+static const float GIVEN_NORMAL_COSINE = 0.5F;
+
+static vec3s given_normal(const ss_surface *surface, uint32_t corner) {
+    const ss_source *source = surface->source;
+    if (!source->normals.rows) return (vec3s){0};
+    const size_t row = ss_attribute_row(source, source->normals, ss_source_corner(surface, corner));
+    return v3_unit(((const vec3s *)source->normals.rows)[row]);
+}
 
 static bool is_crease(const ss_surface *surface, const vec3s *face_normals, uint32_t half) {
-    if (surface->opposite[half] == SS_NONE) return false;
-    const vec3s a = face_normals[half / 3], b = face_normals[surface->opposite[half] / 3];
+    const uint32_t other = surface->opposite[half];
+    if (other == SS_NONE) return false;
+    const vec3s a = face_normals[half / 3], b = face_normals[other / 3];
     // A triangle with no area has no normal, and bends nothing.
-    return v3_dot(a, b) < CREASE_COSINE * v3_length2(a) * v3_length2(b);
+    const float cosine = v3_length2(a) * v3_length2(b) > 0 ? v3_dot(a, b) : 1;
+    if (cosine >= SPLIT_CREASE_COSINE || cosine < CREASE_COSINE) return cosine < CREASE_COSINE;
+    return v3_distance2(given_normal(surface, half), given_normal(surface, ss_next_corner(other))) >
+           0.01F;
 }
 
 static float corner_angle(const ss_surface *surface, uint32_t corner) {
@@ -19,13 +32,6 @@ static float corner_angle(const ss_surface *surface, uint32_t corner) {
     const vec3s a = v3_sub(surface->unit[ss_edge_end(surface, corner)], at);
     const vec3s b = v3_sub(surface->unit[ss_edge_end(surface, ss_next_corner(corner))], at);
     return acosf(glm_clamp(v3_dot(v3_unit(a), v3_unit(b)), -1, 1));
-}
-
-static vec3s given_normal(const ss_surface *surface, uint32_t corner) {
-    const ss_source *source = surface->source;
-    if (!source->normals.rows) return (vec3s){0};
-    const size_t row = ss_attribute_row(source, source->normals, ss_source_corner(surface, corner));
-    return v3_unit(((const vec3s *)source->normals.rows)[row]);
 }
 
 static ss_status find_normals(ss_arena *arena, ss_arena *scratch, ss_surface *surface,
@@ -51,7 +57,8 @@ static ss_status find_normals(ss_arena *arena, ss_arena *scratch, ss_surface *su
         const float side = v3_dot(v3_add(given[0], v3_add(given[1], given[2])), face) < 0 ? -1 : 1;
         for (uint32_t k = 0; k < 3; k++) {
             const vec3s smooth = v3_unit(sums[fans[first + k]]);
-            vec3s normal = v3_scale(v3_dot(smooth, face) > GIVEN_NORMAL_COSINE ? smooth : face, side);
+            vec3s normal =
+                v3_scale(v3_dot(smooth, face) > GIVEN_NORMAL_COSINE ? smooth : face, side);
             if (side * v3_dot(given[k], face) > GIVEN_NORMAL_COSINE) normal = given[k];
             surface->normals[first + k] = normal;
         }

@@ -25,8 +25,9 @@ static void around(const ss_image *image, uint32_t texel, int64_t radius, ss_spa
     const int64_t at[2] = {(int64_t)(texel % image->width), (int64_t)(texel / image->width)};
     const size_t size[2] = {image->width, image->height};
     for (int axis = 0; axis < 2; axis++)
-        spans[axis] = (ss_span){(int64_t)ss_wrap_texel(at[axis] - radius, size[axis], SS_CLAMP),
-                                (int64_t)ss_wrap_texel(at[axis] + radius, size[axis], SS_CLAMP) + 1};
+        spans[axis] =
+            (ss_span){(int64_t)ss_wrap_texel(at[axis] - radius, size[axis], SS_CLAMP),
+                      (int64_t)ss_wrap_texel(at[axis] + radius, size[axis], SS_CLAMP) + 1};
 }
 
 // The blurred skirt of a stronger dot, or JPEG's ringing near one.
@@ -83,7 +84,8 @@ static ss_status too_many(ss_job *job) {
                    SS_MAX_FEATURES);
 }
 
-static ss_status mark_dots(ss_job *job, ss_arena *scratch, dot_map *map, ss_dot *dots, size_t *count) {
+static ss_status mark_dots(ss_job *job, ss_arena *scratch, dot_map *map, ss_dot *dots,
+                           size_t *count) {
     const size_t texels = map->image->width * map->image->height;
     size_t inked = 0;
     for (size_t i = 0; i < texels; i++)
@@ -94,7 +96,8 @@ static ss_status mark_dots(ss_job *job, ss_arena *scratch, dot_map *map, ss_dot 
     SS_ALLOC(scratch, map->owners, texels);
     for (size_t i = 0, listed = 0; listed < inked; i++) {
         const int ink = ink_of(map->image->pixels + 4 * i);
-        if (ink >= FAINTEST_INK) strongest_first[listed++] = (ss_keyed){255 - (uint64_t)ink, (uint32_t)i};
+        if (ink >= FAINTEST_INK)
+            strongest_first[listed++] = (ss_keyed){255 - (uint64_t)ink, (uint32_t)i};
     }
     SS_TRY(ss_sort_keyed(strongest_first, inked));
     for (size_t i = 0; i < inked; i++) {
@@ -134,14 +137,16 @@ static ss_status measure_dots(ss_job *job, const ss_surface *surface, double spa
         const ss_span rows = ss_raster_rows(&texels);
         work += texel_count + (double)(rows.end - rows.begin);
         if (!(work < MOST_TEXELS))
-            return SS_FAIL(job, SS_BAD_INPUT, "the UVs repeat the softness map many times over, so its "
-                                              "dots have no one place; unwrap the mesh into 0 to 1");
+            return SS_FAIL(job, SS_BAD_INPUT,
+                           "the UVs repeat the softness map many times over, so its "
+                           "dots have no one place; unwrap the mesh into 0 to 1");
         const double area = ss_triangle_area(surface, spacing, t) / texel_count;
         const vec3s a = corner_at(surface, spacing, 3 * (size_t)t),
                     b = corner_at(surface, spacing, 3 * (size_t)t + 1),
                     c = corner_at(surface, spacing, 3 * (size_t)t + 2);
         for (int64_t y = rows.begin; y < rows.end; y++) {
-            const uint32_t *row = map->owners + ss_wrap_texel(y, image->height, SS_REPEAT) * image->width;
+            const uint32_t *row =
+                map->owners + ss_wrap_texel(y, image->height, SS_REPEAT) * image->width;
             const ss_span columns = ss_raster_columns(&texels, y);
             for (int64_t x = columns.begin; x < columns.end; x++) {
                 const uint32_t owner = row[ss_wrap_texel(x, image->width, SS_REPEAT)];
@@ -156,8 +161,10 @@ static ss_status measure_dots(ss_job *job, const ss_surface *surface, double spa
 }
 
 static ss_status dots_on_vertices(ss_job *job, ss_arena *scratch, const ss_surface *surface,
-                                  double spacing, const uint8_t *colors, ss_dot *dots, size_t *count) {
-    const size_t corners = 3 * surface->source->face_count, vertices = surface->source->vertex_count;
+                                  double spacing, const uint8_t *colors, ss_dot *dots,
+                                  size_t *count) {
+    const size_t corners = 3 * surface->source->face_count,
+                 vertices = surface->source->vertex_count;
     const uint32_t *faces = surface->source->faces;
     uint32_t *sets, *owners;
     uint8_t *peaks;
@@ -175,7 +182,7 @@ static ss_status dots_on_vertices(ss_job *job, ss_arena *scratch, const ss_surfa
         if (ink < FAINTEST_INK || surface->parts[corner / 3] == SS_NONE) continue;
         uint32_t *owner = &owners[ss_sets_find(sets, faces[corner])];
         if (!*owner && *count == SS_MAX_FEATURES) return too_many(job);
-        if (!*owner) *owner = (uint32_t)++*count;
+        if (!*owner) *owner = (uint32_t)++ * count;
         if (ink > peaks[*owner - 1]) {
             peaks[*owner - 1] = (uint8_t)ink;
             dots[*owner - 1].color = (ss_rgb){{color[0], color[1], color[2]}};
@@ -192,10 +199,12 @@ ss_status ss_find_dots(ss_job *job, ss_arena *scratch, const ss_surface *surface
     *count = 0;
     SS_ALLOC(scratch, *dots, SS_MAX_FEATURES);
     if (softness->vertex_colors)
-        return dots_on_vertices(job, scratch, surface, spacing, softness->vertex_colors, *dots, count);
+        return dots_on_vertices(job, scratch, surface, spacing, softness->vertex_colors, *dots,
+                                count);
     dot_map map = {.image = &softness->image};
     if (map.image->width * map.image->height >= UINT32_MAX)
-        return SS_FAIL(job, SS_PAST_LIMIT, "the softness map is past the limit of 4 billion texels");
+        return SS_FAIL(job, SS_PAST_LIMIT,
+                       "the softness map is past the limit of 4 billion texels");
     SS_TRY(mark_dots(job, scratch, &map, *dots, count));
     SS_TRY(ss_job_poll(job));
     return measure_dots(job, surface, spacing, &map, *dots);

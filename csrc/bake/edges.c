@@ -113,8 +113,9 @@ ss_status ss_count_edge_samples(ss_arena *scratch, ss_sampler *sampler) {
     }
     size_t count = 0;
     for (size_t half = 0; half < halves; half++) {
-        const size_t on_edge =
-            sampler->cut[half] ? sampler->first_on[half] + sampler->kept[surface->corners[half]] : 0;
+        const size_t on_edge = sampler->cut[half]
+                                   ? sampler->first_on[half] + sampler->kept[surface->corners[half]]
+                                   : 0;
         sampler->first_on[half] = (uint32_t)(sampler->samples->hit_count + count);
         if (on_edge) sampler->part_sampled[surface->parts[half / 3]] = true;
         count += on_edge;
@@ -134,7 +135,8 @@ static void place_on_edge(ss_sampler *sampler, uint32_t sample, uint32_t half, f
     ss_place_sample(sampler, sample, half / 3, weights[1], weights[2]);
     samples->radii[sample] = SS_OVERHANG;
     uint32_t *twins = samples->twins;
-    twins[sample - samples->hit_count] = twin == SS_NONE ? sample : twins[twin - samples->hit_count];
+    twins[sample - samples->hit_count] =
+        twin == SS_NONE ? sample : twins[twin - samples->hit_count];
     if (twin == SS_NONE) return;
     twins[twin - samples->hit_count] = sample;
     samples->positions[sample] = samples->positions[twin];
@@ -148,7 +150,8 @@ static void place_stops(ss_sampler *sampler, uint32_t first_half, uint32_t from,
         do {
             const bool forward = surface->corners[half] == from;
             const uint32_t sample = sampler->first_on[half + 1] - (forward ? count - k : k + 1);
-            place_on_edge(sampler, sample, half, forward ? stops[k].along : 1 - stops[k].along, twin);
+            place_on_edge(sampler, sample, half, forward ? stops[k].along : 1 - stops[k].along,
+                          twin);
             if (stops[k].axis >= 0)
                 sampler->crossings[sampler->crossing_count++] =
                     (ss_keyed){ss_crossing_key(half, stops[k].axis, stops[k].plane), sample};
@@ -209,13 +212,15 @@ ss_status ss_shrink_near_edges(ss_arena *scratch, ss_samples *samples) {
     const float reach = 1.9F;
     uint32_t *visited_from; // one more than the edge sample
     SS_ALLOC(scratch, visited_from, samples->edge_count ? samples->count : 0);
-    for (size_t edge = samples->hit_count; edge < samples->hit_count + samples->edge_count; edge++) {
+    for (size_t edge = samples->hit_count; edge < samples->hit_count + samples->edge_count;
+         edge++) {
         const vec3s a = samples->positions[edge];
         const vec3s b = samples->positions[samples->joins[4 * edge + SS_ALONG] / 4];
         uint32_t queue[MOST_VISITS] = {(uint32_t)edge};
         for (size_t i = 0, count = 1; i < count; i++) {
             const vec3s p = samples->positions[queue[i]];
-            const float distance = v3_distance(p, v3_madd(a, v3_sub(b, a), v3_along_segment(p, a, b)));
+            const float distance =
+                v3_distance(p, v3_madd(a, v3_sub(b, a), v3_along_segment(p, a, b)));
             samples->radii[queue[i]] = fminf(samples->radii[queue[i]], distance + SS_OVERHANG);
             for (size_t slot = 0; slot < 4 && distance < reach && count < MOST_VISITS; slot++) {
                 const uint32_t joined = samples->joins[4 * (size_t)queue[i] + slot];

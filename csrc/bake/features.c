@@ -72,11 +72,12 @@ static ss_status merge_by_place(ss_job *job, ss_arena *scratch, const ss_dot *do
         const ss_dot *dot = &dots[order[i].value];
         ss_dot *whole = i && order[i].key == order[i - 1].key ? *merged + *merged_count - 1 : NULL;
         if (is_scattered(dot) || (whole && !are_side_by_side(whole, dot)))
-            return SS_FAIL(job, SS_BAD_INPUT,
-                           "two dots of the softness map have one place, column %d and row %d (colour "
-                           "#%06x); give each dot its own red or green, more than %d levels from the "
-                           "next, and keep dots round and off mirrored UVs",
-                           dot->place.column, dot->place.row, ss_rgb_code(dot->color), SAME_LEVEL);
+            return SS_FAIL(
+                job, SS_BAD_INPUT,
+                "two dots of the softness map have one place, column %d and row %d (colour "
+                "#%06x); give each dot its own red or green, more than %d levels from the "
+                "next, and keep dots round and off mirrored UVs",
+                dot->place.column, dot->place.row, ss_rgb_code(dot->color), SAME_LEVEL);
         if (!whole) {
             (*merged)[(*merged_count)++] = *dot;
             continue;
@@ -105,7 +106,8 @@ static bool is_hard(const void *context, uint32_t sample) {
     return ((const ground *)context)->labels[sample] >= 0;
 }
 
-static ss_status settle(ss_arena *scratch, ground *under, const ss_dot *dots, ss_features *features) {
+static ss_status settle(ss_arena *scratch, ground *under, const ss_dot *dots,
+                        ss_features *features) {
     const ss_samples *samples = under->samples;
     ss_kd_point *points;
     ss_kdtree tree;
@@ -138,7 +140,8 @@ static ss_status find_features(ss_job *job, ss_arena *arena, ss_arena *scratch, 
     ss_dot *dots = NULL, *merged;
     size_t found = 0, count = 0;
     if (softness->image.pixels || softness->vertex_colors)
-        SS_TRY(ss_find_dots(job, scratch, under->surface, under->samples->spacing, softness, &dots, &found));
+        SS_TRY(ss_find_dots(job, scratch, under->surface, under->samples->spacing, softness, &dots,
+                            &found));
     for (size_t i = 0; i < found; i++)
         if (dots[i].area > 0) dots[count++] = dots[i];
     features->off_surface = found - count;
@@ -153,8 +156,8 @@ static ss_status find_features(ss_job *job, ss_arena *arena, ss_arena *scratch, 
 }
 
 ss_status ss_find_features(ss_job *job, ss_arena *arena, const ss_surface *surface,
-                           const ss_samples *samples, const ss_blocks *blocks, const ss_map *softness,
-                           ss_features *features) {
+                           const ss_samples *samples, const ss_blocks *blocks,
+                           const ss_map *softness, ss_features *features) {
     *features = (ss_features){0};
     ground under = {surface, samples, blocks ? blocks->labels : NULL, 0};
     ss_arena scratch = {0};

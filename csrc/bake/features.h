@@ -11,26 +11,26 @@ typedef struct {
 } ss_place;
 
 typedef struct {
-    size_t count; // sorted by grid, then row, then column
+    size_t count;     // sorted by grid, then row, then column
     vec3s *positions; // in spacings, as the samples are
     int32_t *blocks;
     ss_place *places;
     uint32_t *samples; // the nearest of each
     size_t face_count;
-    uint32_t *faces; // four feature points each
+    uint32_t *faces;             // four feature points each
     size_t on_soft, off_surface; // dots that were moved to a block, and left out
 } ss_features;
 
 // With no `blocks`, feature points get SS_SOFT.
 ss_status ss_find_features(ss_job *job, ss_arena *arena, const ss_surface *surface,
-                           const ss_samples *samples, const ss_blocks *blocks, const ss_map *softness,
-                           ss_features *features);
+                           const ss_samples *samples, const ss_blocks *blocks,
+                           const ss_map *softness, ss_features *features);
 
 // A connected mark in the map, and the sums over the surface that it covers, in spacings.
 typedef struct {
     ss_rgb color;
     double area, moment[3], square_moment;
-    double grain; // the width of its widest texel
+    double grain;      // the width of its widest texel
     uint32_t triangle; // one that it covers
     ss_place place;
 } ss_dot;

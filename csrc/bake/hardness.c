@@ -15,7 +15,8 @@ static const int DIRECTIONS[8][2] = {{1, 0},  {1, 1},   {0, 1},  {-1, 1},
                                      {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
 
 static ss_rgb paint_color(const uint8_t *rgba) {
-    const bool white = rgba[0] >= DARKEST_WHITE && rgba[1] >= DARKEST_WHITE && rgba[2] >= DARKEST_WHITE;
+    const bool white =
+        rgba[0] >= DARKEST_WHITE && rgba[1] >= DARKEST_WHITE && rgba[2] >= DARKEST_WHITE;
     return white || rgba[3] < 128 ? SS_WHITE : (ss_rgb){{rgba[0], rgba[1], rgba[2]}};
 }
 
@@ -23,7 +24,8 @@ static bool is_white(ss_rgb color) {
     return ss_rgb_code(color) == ss_rgb_code(SS_WHITE);
 }
 
-static const uint8_t *probe(const ss_image *image, size_t x, size_t y, int direction, int64_t steps) {
+static const uint8_t *probe(const ss_image *image, size_t x, size_t y, int direction,
+                            int64_t steps) {
     x = ss_wrap_texel((int64_t)x + steps * DIRECTIONS[direction][0], image->width, SS_CLAMP);
     y = ss_wrap_texel((int64_t)y + steps * DIRECTIONS[direction][1], image->height, SS_CLAMP);
     return image->pixels + 4 * (y * image->width + x);
@@ -66,19 +68,22 @@ static ss_paint read_texel(const ss_image *image, size_t x, size_t y) {
         return paint;
     }
     const int far = near + ring_range(image, x, y, PLATEAU_RADIUS);
-    paint.flags = SS_CALM | (near == 0 || far <= SOLID_DRIFT ? SS_SOLID : 0) | (far ? 0 : SS_PLATEAU);
+    paint.flags =
+        SS_CALM | (near == 0 || far <= SOLID_DRIFT ? SS_SOLID : 0) | (far ? 0 : SS_PLATEAU);
     return paint;
 }
 
-static void find_texel(const ss_hardness *hardness, const ss_raster *texels, size_t sample, size_t *x,
-                       size_t *y) {
+static void find_texel(const ss_hardness *hardness, const ss_raster *texels, size_t sample,
+                       size_t *x, size_t *y) {
     vec2s weights = hardness->samples->weights[sample];
     // A sample on the very edge of an island belongs to the texel inside it.
     if (sample >= hardness->samples->hit_count)
         weights = glms_vec2_lerp(weights, (vec2s){{1 / 3.F, 1 / 3.F}}, 1e-4F);
     const ss_image *image = &hardness->map->image;
-    *x = ss_wrap_texel((int64_t)floor(ss_texel_coordinate(texels->x, weights)), image->width, SS_REPEAT);
-    *y = ss_wrap_texel((int64_t)floor(ss_texel_coordinate(texels->y, weights)), image->height, SS_REPEAT);
+    *x = ss_wrap_texel((int64_t)floor(ss_texel_coordinate(texels->x, weights)), image->width,
+                       SS_REPEAT);
+    *y = ss_wrap_texel((int64_t)floor(ss_texel_coordinate(texels->y, weights)), image->height,
+                       SS_REPEAT);
 }
 
 static void read_image(void *context, size_t begin, size_t end) {
@@ -87,7 +92,8 @@ static void read_image(void *context, size_t begin, size_t end) {
     ss_raster texels = {0};
     for (size_t i = begin; i < end; i++) {
         if (i == begin || triangles[i] != triangles[i - 1])
-            texels = ss_triangle_texels(hardness->surface, triangles[i], &hardness->map->image, NULL);
+            texels =
+                ss_triangle_texels(hardness->surface, triangles[i], &hardness->map->image, NULL);
         size_t x, y;
         find_texel(hardness, &texels, i, &x, &y);
         hardness->paint[i] = read_texel(&hardness->map->image, x, y);

@@ -45,7 +45,8 @@ static size_t owned_corners(const linker *link, uint32_t first) {
     for (uint32_t slot = turn_left(rig->samples, first); slot != first;
          slot = turn_left(rig->samples, slot), count++) {
         const uint32_t surfel = rig->surfel_of[slot / 4];
-        if (link->loose[slot / 4] && (surfel < owner || (surfel == owner && slot < first))) return 0;
+        if (link->loose[slot / 4] && (surfel < owner || (surfel == owner && slot < first)))
+            return 0;
         needed |= labels[slot / 4] != labels[first / 4];
     }
     return needed && count >= 3 ? count : 0;
@@ -80,7 +81,8 @@ static void cut_well(const vec3s *positions, const uint32_t *corners, int count,
     int waiting[LONGEST_OPTIMISED][2] = {{0, count - 1}};
     for (int top = 1; top > 0; out += 3) {
         top--;
-        const int ends[3] = {waiting[top][0], apexes[waiting[top][0]][waiting[top][1]], waiting[top][1]};
+        const int ends[3] = {waiting[top][0], apexes[waiting[top][0]][waiting[top][1]],
+                             waiting[top][1]};
         for (int k = 0; k < 3; k++)
             out[k] = corners[ends[k]];
         for (int side = 0; side < 2; side++) {

@@ -32,7 +32,8 @@ typedef struct {
 static inline void add_edge(const assembly *into, uint32_t a, uint32_t b, float weight) {
     ss_membrane *membrane = into->membrane;
     const size_t nodes = membrane->graph.count;
-    const uint32_t ends[2] = {a < nodes ? membrane->stand_ins[a] : a, b < nodes ? membrane->stand_ins[b] : b};
+    const uint32_t ends[2] = {a < nodes ? membrane->stand_ins[a] : a,
+                              b < nodes ? membrane->stand_ins[b] : b};
     for (int k = 0; k < 2; k++) {
         const uint32_t from = ends[k], to = ends[1 - k];
         if (from >= nodes) continue;
@@ -100,7 +101,8 @@ void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int
     memset(nearest, 0xFF, graph->count * sizeof *nearest);
     size_t count = 0;
     for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count; tie++) {
-        if (nearest[tie->node] != SS_NONE || (channels && channels[tie->block] != channel)) continue;
+        if (nearest[tie->node] != SS_NONE || (channels && channels[tie->block] != channel))
+            continue;
         nearest[tie->node] = tie->block;
         queue[count++] = tie->node;
     }

@@ -107,8 +107,8 @@ static void place_strays(void *context, size_t begin, size_t end) {
             if (ss_rgb_distance(color, SS_WHITE) == 0)
                 from.tie = WHITE_TIE + WHITE_TIE_TEXELS * ss_texel_under(hardness, sample).width;
             if (hardness->paint)
-                ss_kdtree_search(&merge->tree, position, glm_pow2(from.nearest + from.tie), break_tie,
-                                 &from.best);
+                ss_kdtree_search(&merge->tree, position, glm_pow2(from.nearest + from.tie),
+                                 break_tie, &from.best);
         } else if (hardness->paint) {
             // A loose part with no sure paint on it has only its colour to go by.
             for (int32_t label = SS_SOFT; label < (int32_t)merge->blocks->count; label++)
@@ -155,7 +155,8 @@ ss_status ss_merge_strays(ss_job *job, ss_arena *scratch, const ss_hardness *har
             if (blocks->labels[neighbors[k]] == SS_STRAY) continue;
             merge.has_shore[merge.groups[i]] = true;
             merge.shores[shore_count] = (shore){merge.groups[i], blocks->labels[neighbors[k]]};
-            points[shore_count] = (ss_kd_point){samples->positions[neighbors[k]], (uint32_t)shore_count};
+            points[shore_count] =
+                (ss_kd_point){samples->positions[neighbors[k]], (uint32_t)shore_count};
             shore_count++;
         }
     }

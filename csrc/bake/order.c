@@ -30,7 +30,8 @@ static ss_status find_centers(ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
     for (size_t i = 0; i < samples->count; i++) {
         if (rig->blocks->labels[i] < 0) continue;
         double *sum = sums[rig->blocks->labels[i]];
-        const double area = i < samples->hit_count ? 1 / glms_vec3_norm_one(samples->normals[i]) : 1e-6;
+        const double area =
+            i < samples->hit_count ? 1 / glms_vec3_norm_one(samples->normals[i]) : 1e-6;
         for (int axis = 0; axis < 3; axis++)
             sum[axis] += area * samples->positions[i].raw[axis];
         sum[3] += area;

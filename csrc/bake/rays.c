@@ -43,8 +43,9 @@ static void measure_row(ss_sampler *sampler, const ss_row *row) {
     int32_t ends[2];
     for (int rising = 0; rising < 2; rising++) {
         const int k = ss_edge_through(&sampler->grid, &row->triangle, across, row->plane, rising);
-        ends[rising] = ss_crossing_cell(&sampler->grid, row->triangle.corners[k],
-                                        row->triangle.corners[(k + 1) % 3], across, row->plane, along);
+        ends[rising] =
+            ss_crossing_cell(&sampler->grid, row->triangle.corners[k],
+                             row->triangle.corners[(k + 1) % 3], across, row->plane, along);
     }
     sampler->first_columns[row->index] = 1 + (ends[0] < ends[1] ? ends[0] : ends[1]);
     sampler->first_hits[row->index] = (uint32_t)abs(ends[0] - ends[1]);

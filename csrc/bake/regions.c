@@ -79,7 +79,8 @@ static void grow(finder *find) {
             if (find->region_of[next]) continue;
             // A wide, flat patch of a slightly different colour was painted so.
             const int reach = find->plateaus[find->patches[next]] ? SAME_SHADE : SS_SAME_PAINT;
-            if (ss_rgb_distance(find->paint[next].color, grown->color) <= (find->palette ? 0 : reach))
+            if (ss_rgb_distance(find->paint[next].color, grown->color) <=
+                (find->palette ? 0 : reach))
                 claim(find, next);
         }
     }
@@ -161,7 +162,8 @@ static bool is_even_and_large(const finder *find, region *candidate) {
     for (int c = 0; c < 3 && size; c++)
         candidate->color.raw[c] = (uint8_t)((sums[c] + size / 2) / size);
     for (uint32_t i = candidate->begin; i < candidate->end; i++)
-        even += ss_rgb_distance(find->paint[find->members[i]].color, candidate->color) <= EVEN_SHADE;
+        even +=
+            ss_rgb_distance(find->paint[find->members[i]].color, candidate->color) <= EVEN_SHADE;
     return 4 * even >= 3 * size && (texels >= FEWEST_TEXELS || 100 * size >= find->samples->count);
 }
 
@@ -224,10 +226,11 @@ static ss_status number_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, 
         block_of[code] = 1;
     }
     if (blocks->count > SS_MAX_BLOCKS)
-        return SS_FAIL(job, SS_PAST_LIMIT,
-                       "the hardness map has %zu separate colours, past the limit of %d blocks; paint "
-                       "each block in one flat colour",
-                       blocks->count, SS_MAX_BLOCKS);
+        return SS_FAIL(
+            job, SS_PAST_LIMIT,
+            "the hardness map has %zu separate colours, past the limit of %d blocks; paint "
+            "each block in one flat colour",
+            blocks->count, SS_MAX_BLOCKS);
     SS_TRY(ss_sort_keyed(colors, blocks->count));
     SS_ALLOC(arena, blocks->blocks, blocks->count);
     SS_ALLOC(arena, blocks->ids, blocks->count);
@@ -237,7 +240,8 @@ static ss_status number_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, 
         blocks->blocks[b].color = find->regions[colors[b].value].color;
     }
     for (size_t r = SOFT_REGION + 1; r < find->region_end; r++)
-        if (find->regions[r].real) find->regions[r].block = block_of[ss_rgb_code(find->regions[r].color)];
+        if (find->regions[r].real)
+            find->regions[r].block = block_of[ss_rgb_code(find->regions[r].color)];
     return SS_OK;
 }
 
@@ -280,6 +284,7 @@ ss_status ss_label_regions(ss_job *job, ss_arena *arena, ss_arena *scratch,
     label_by_region(&find, blocks->labels);
     SS_TRY(number_blocks(job, arena, scratch, &find, blocks));
     for (size_t i = 0; i < find.samples->count; i++)
-        if (blocks->labels[i] >= 0) blocks->labels[i] = (int32_t)find.regions[blocks->labels[i]].block;
+        if (blocks->labels[i] >= 0)
+            blocks->labels[i] = (int32_t)find.regions[blocks->labels[i]].block;
     return hardness->map->image.pixels ? find_mirrored(scratch, &find, blocks) : SS_OK;
 }

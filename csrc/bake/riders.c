@@ -8,19 +8,21 @@
 enum { FEWEST_ROUNDS = 2, MOST_ROUNDS = 7 };
 // Refined edges of this many spacings show no facets.
 static const float FINE_EDGE = 4;
-// The cage takes over from a block by this depth of soft surface.
-static float FULL_DEPTH = 0.35F;
+// The cage takes over from a block by this depth of soft surface: soon where three feature points
+// hold it in the block's plane, and slowly where it only touches the block.
+static const float HELD_DEPTH = 0.2F, TOUCHED_DEPTH = 0.5F;
 // Its hold fades between these distances from it, in edges of the unrefined cage.
-static float FADE_START = 0.5F, FADE_END = 1.2F;
+static const float FADE_START = 0.5F, FADE_END = 1.2F;
 
 typedef struct {
     const ss_rig *rig;
     const ss_features *features;
     ss_cage cage;
-    ss_kdtree tree;   // of the refined quads
-    float *edges;     // the mean edge of each unrefined quad
+    ss_kdtree tree; // of the refined quads
+    float *edges;   // the mean edge of each unrefined quad
     float reach;
-    bool *has_features; // for each block
+    uint32_t *holds; // for each block, its feature points in the cage
+    bool *counted;   // for each feature point
 } seating;
 
 typedef struct {
@@ -41,13 +43,15 @@ static vec3s nearest_weights(vec3s p, const vec3s corners[3]) {
     const vec3s normal = v3_cross(v3_sub(corners[1], corners[0]), v3_sub(corners[2], corners[0]));
     vec3s weights;
     for (int k = 0; k < 3; k++)
-        weights.raw[k] = v3_dot(normal, v3_cross(v3_sub(corners[(k + 1) % 3], p), v3_sub(corners[(k + 2) % 3], p)));
+        weights.raw[k] = v3_dot(
+            normal, v3_cross(v3_sub(corners[(k + 1) % 3], p), v3_sub(corners[(k + 2) % 3], p)));
     const float sum = weights.x + weights.y + weights.z;
     if (glms_vec3_min(weights) >= 0 && sum > 1e-20F) return v3_scale(weights, 1 / sum);
     float best = INFINITY;
     for (int k = 0; k < 3; k++) {
         const vec3s a = corners[k], b = corners[(k + 1) % 3];
-        const float along = v3_along_segment(p, a, b), distance2 = v3_distance2(p, v3_madd(a, v3_sub(b, a), along));
+        const float along = v3_along_segment(p, a, b),
+                    distance2 = v3_distance2(p, v3_madd(a, v3_sub(b, a), along));
         if (distance2 >= best) continue;
         best = distance2;
         weights = (vec3s){0};
@@ -81,13 +85,16 @@ static float try_quad(void *context, uint32_t quad, float centre_distance2, floa
         const vec3s at[3] = {refined_at(own->seats, corners[0]), refined_at(own->seats, corners[1]),
                              refined_at(own->seats, corners[2])};
         const vec3s weights = nearest_weights(own->position, at);
-        const float distance2 = v3_distance2(own->position, v3_barycentric(at[0], at[1], at[2], weights.y, weights.z));
+        const float distance2 =
+            v3_distance2(own->position, v3_barycentric(at[0], at[1], at[2], weights.y, weights.z));
         if (distance2 >= own->distance2) continue;
-        *own = (seat){own->seats, own->position, own->block, distance2, quad,
-                      {corners[0], corners[1], corners[2]}, weights};
+        *own = (seat){own->seats, own->position, own->block,
+                      distance2,  quad,          {corners[0], corners[1], corners[2]},
+                      weights};
     }
     // A quad with a nearer point has its centre at most half a diagonal to the side of it.
-    const float diagonal2 = v3_distance2(refined_at(own->seats, ring[0]), refined_at(own->seats, ring[2]));
+    const float diagonal2 =
+        v3_distance2(refined_at(own->seats, ring[0]), refined_at(own->seats, ring[2]));
     return own->distance2 < 1e-6F ? -1 : fminf(reach2, centre_distance2 + 0.5F * diagonal2);
 }
 
@@ -96,12 +103,19 @@ static void seat_surfels(void *context, size_t begin, size_t end) {
     const ss_rig *rig = seats->rig;
     for (size_t surfel = begin; surfel < end; surfel++) {
         const int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * surfel;
-        float caged = 0;
-        for (int k = 0; k < SS_INFLUENCES; k++)
-            caged += seats->has_features[blocks[k]] ? rig->weights[SS_INFLUENCES * surfel + k] : 0;
-        float share = glm_smoothstep(0, FULL_DEPTH, rig->depths[surfel]) * glm_smoothstep(0.6F, 1, caged);
+        float caged = 0, full_depth = 0;
+        for (int k = 0; k < SS_INFLUENCES; k++) {
+            const float weight = rig->weights[SS_INFLUENCES * surfel + k];
+            caged += seats->holds[blocks[k]] ? weight : 0;
+            full_depth += weight * (seats->holds[blocks[k]] >= 3 ? HELD_DEPTH : TOUCHED_DEPTH);
+        }
+        float share =
+            glm_smoothstep(0, full_depth, rig->depths[surfel]) * glm_smoothstep(0.6F, 1, caged);
         if (share <= 0) continue;
-        seat own = {.seats = seats, .position = rig->positions[surfel], .block = blocks[0], .distance2 = INFINITY};
+        seat own = {.seats = seats,
+                    .position = rig->positions[surfel],
+                    .block = blocks[0],
+                    .distance2 = INFINITY};
         ss_kdtree_search(&seats->tree, own.position, seats->reach * seats->reach, try_quad, &own);
         if (own.distance2 == INFINITY) continue;
         const float edge = seats->edges[parent_quad(seats, own.quad)];
@@ -121,8 +135,11 @@ static int measure_quads(seating *seats) {
         const uint32_t *corners = features->faces + 4 * quad;
         float edge = 1e-3F;
         for (int k = 0; k < 4; k++) {
-            edge += v3_distance(features->positions[corners[k]], features->positions[corners[(k + 1) % 4]]) / 4;
-            seats->has_features[features->blocks[corners[k]]] = true;
+            edge += v3_distance(features->positions[corners[k]],
+                                features->positions[corners[(k + 1) % 4]]) /
+                    4;
+            seats->holds[features->blocks[corners[k]]] += !seats->counted[corners[k]];
+            seats->counted[corners[k]] = true;
         }
         seats->edges[quad] = edge;
         seats->reach = fmaxf(seats->reach, (FADE_END + 0.25F) * edge);
@@ -133,14 +150,14 @@ static int measure_quads(seating *seats) {
 
 ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_features *features,
                        ss_rig *rig) {
-    if (getenv("FD")) { FULL_DEPTH = atof(getenv("FD")); FADE_START = atof(getenv("F0")); FADE_END = atof(getenv("F1")); }
     rig->riding_count = features->face_count ? rig->soft_count : 0;
     SS_ALLOC(arena, rig->cage_corners, 3 * rig->riding_count);
     SS_ALLOC(arena, rig->cage_weights, 3 * rig->riding_count);
     if (!rig->riding_count) return SS_OK;
     seating seats = {.rig = rig, .features = features};
     SS_ALLOC(scratch, seats.edges, features->face_count);
-    SS_ALLOC(scratch, seats.has_features, rig->blocks->count);
+    SS_ALLOC(scratch, seats.holds, rig->blocks->count);
+    SS_ALLOC(scratch, seats.counted, features->count);
     rig->cage_rounds = measure_quads(&seats);
     SS_TRY(ss_cage_build(job, scratch, features->count, features->faces, features->face_count,
                          rig->cage_rounds, &seats.cage));
@@ -156,7 +173,8 @@ ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss
         centres[quad].id = quad;
         for (size_t k = 0; k < 4; k++)
             centres[quad].position =
-                v3_madd(centres[quad].position, refined_at(&seats, refined->corners[4 * (size_t)quad + k]), 0.25F);
+                v3_madd(centres[quad].position,
+                        refined_at(&seats, refined->corners[4 * (size_t)quad + k]), 0.25F);
     }
     SS_TRY(ss_kdtree_build(scratch, centres, refined->face_count, &seats.tree));
     return ss_parallel_job(job, rig->soft_count, 2048, seat_surfels, &seats);

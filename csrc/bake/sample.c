@@ -18,7 +18,8 @@ static ss_status past_limit(ss_job *job, double spacing, double count) {
 static double seen_area(const ss_surface *surface) {
     double area = 0;
     for (size_t t = 0; t < surface->source->face_count; t++)
-        if (surface->parts[t] != SS_NONE) area += glms_vec3_norm_one(ss_area_vector(surface, t)) / 2;
+        if (surface->parts[t] != SS_NONE)
+            area += glms_vec3_norm_one(ss_area_vector(surface, t)) / 2;
     return area * surface->size * surface->size;
 }
 
@@ -92,7 +93,7 @@ static ss_status place_missed_parts(ss_arena *scratch, ss_sampler *sampler) {
     struct {
         float area, largest_area;
         uint32_t largest;
-    } *parts;
+    } * parts;
     SS_ALLOC(scratch, parts, surface->part_count);
     for (uint32_t t = 0; t < surface->source->face_count; t++) {
         const uint32_t part = surface->parts[t];
@@ -117,7 +118,8 @@ static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const s
     const double area = seen_area(surface);
     if (area <= 0) return SS_FAIL(job, SS_BAD_INPUT, "the mesh has no area to sample");
     const double guess = spacing > 0 ? spacing : sqrt(area / count);
-    if (!(area / guess / guess <= SS_MAX_SURFELS)) return past_limit(job, guess, area / guess / guess);
+    if (!(area / guess / guess <= SS_MAX_SURFELS))
+        return past_limit(job, guess, area / guess / guess);
     ss_sampler sampler = {.samples = samples};
     SS_TRY(spacing > 0 ? lay_out(job, scratch, surface, spacing, &sampler)
                        : lay_out_count(job, scratch, surface, guess, count, &sampler));

@@ -17,9 +17,9 @@ typedef struct {
     uint32_t *first_hits;   // for each row, and one more
     int32_t *first_columns; // for each row
 
-    bool *cut;          // for each half-edge: curves end here
-    bool *kept;         // for each vertex: it is sampled
-    uint32_t *first_on; // for each half-edge, and one more: its first sample
+    bool *cut;           // for each half-edge: curves end here
+    bool *kept;          // for each vertex: it is sampled
+    uint32_t *first_on;  // for each half-edge, and one more: its first sample
     ss_keyed *crossings; // the edge samples that lie on a plane, by ss_crossing_key
     size_t crossing_count;
 

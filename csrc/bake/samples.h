@@ -22,7 +22,8 @@ typedef struct {
     // anticlockwise, and joins[4 * sample + slot] is the slot at the other end of that piece of
     // curve, or SS_NONE. On a border, slot 0 leads along it, 1 inward and 2 back.
     uint32_t *joins;
-    // A crease has a sample for each side. For each edge sample, the next at its place, in a circle.
+    // A crease has a sample for each side. For each edge sample, the next at its place, in a
+    // circle.
     uint32_t *twins;
 } ss_samples;
 

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     const ss_source *source;
     vec3s low;
-    double size;  // of the bounding box's longest side
-    vec3s *unit;  // the vertices, less `low`, in units of `size`; so are lengths here
+    double size;       // of the bounding box's longest side
+    vec3s *unit;       // the vertices, less `low`, in units of `size`; so are lengths here
     uint32_t *corners; // welded vertices
     bool *flipped;     // corners 1 and 2 are swapped against the source's
     uint32_t *parts;   // the connected part of each triangle; SS_NONE where it is left out

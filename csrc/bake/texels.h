@@ -12,7 +12,8 @@ static inline ss_raster ss_triangle_texels(const ss_surface *surface, size_t tri
         const vec2s uv = ss_corner_uv(surface->source, ss_source_corner(surface, 3 * triangle + k));
         double at[2] = {uv.x, uv.y};
         for (int i = 0; i < 2 && transform; i++)
-            at[i] = (double)transform[i][0] * uv.x + (double)transform[i][1] * uv.y + transform[i][2];
+            at[i] =
+                (double)transform[i][0] * uv.x + (double)transform[i][1] * uv.y + transform[i][2];
         texels.x[k] = at[0] * (double)image->width;
         texels.y[k] = (1 - at[1]) * (double)image->height;
     }
@@ -21,8 +22,8 @@ static inline ss_raster ss_triangle_texels(const ss_surface *surface, size_t tri
 
 // Clamped to what an integer holds with room to spare.
 static inline double ss_texel_coordinate(const double corners[3], vec2s weights) {
-    const double at = corners[0] + (corners[1] - corners[0]) * weights.x +
-                      (corners[2] - corners[0]) * weights.y;
+    const double at =
+        corners[0] + (corners[1] - corners[0]) * weights.x + (corners[2] - corners[0]) * weights.y;
     return at > -1e15 && at < 1e15 ? at : 0;
 }
 
@@ -44,5 +45,6 @@ static inline double ss_triangle_area(const ss_surface *surface, double spacing,
 // How many texels a square spacing of the triangle holds.
 static inline double ss_texel_density(const ss_surface *surface, double spacing, size_t triangle,
                                       const ss_raster *texels) {
-    return fabs(ss_raster_area(texels)) / 2 / (ss_triangle_area(surface, spacing, triangle) + 1e-12);
+    return fabs(ss_raster_area(texels)) / 2 /
+           (ss_triangle_area(surface, spacing, triangle) + 1e-12);
 }

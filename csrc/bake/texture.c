@@ -62,7 +62,8 @@ static inline vec4s fetch(const ss_texture *texture, int level, size_t index) {
     if (level > 0) {
         const ss_coarse_texel *texel = &texture->levels[level][index];
         return glms_vec4_scale(
-            (vec4s){{texel->linear[0], texel->linear[1], texel->linear[2], texel->coverage}}, 1 / FULL);
+            (vec4s){{texel->linear[0], texel->linear[1], texel->linear[2], texel->coverage}},
+            1 / FULL);
     }
     const uint8_t *pixel = texture->image->pixels + 4 * index;
     const float *linear = texture->to_linear;
@@ -100,7 +101,8 @@ ss_status ss_texture_finish(ss_arena *arena, ss_texture *texture) {
     if (texture->marks_left == 0) memset(texture->covered, true, width * height);
     // Otherwise a flag's left edge would take on the colour of its right edge.
     if (!texture->leaves_unit_square) texture->wrap[0] = texture->wrap[1] = SS_CLAMP;
-    for (texture->level_count = 1; width * height > 1 && texture->level_count < SS_MAX_TEXTURE_LEVELS;
+    for (texture->level_count = 1;
+         width * height > 1 && texture->level_count < SS_MAX_TEXTURE_LEVELS;
          texture->level_count++) {
         width = level_size(width, 1);
         height = level_size(height, 1);

@@ -18,7 +18,8 @@ typedef struct {
 static uint32_t feature_at(const joiner *join, ss_place place) {
     const size_t count = join->features->count;
     const size_t found = ss_search_keyed(join->places, count, ss_place_key(place));
-    return found < count && join->places[found].key == ss_place_key(place) ? (uint32_t)found : SS_NONE;
+    return found < count && join->places[found].key == ss_place_key(place) ? (uint32_t)found
+                                                                           : SS_NONE;
 }
 
 // The two edges of a slit are close, but the surface does not join them.
@@ -53,7 +54,8 @@ static uint32_t ring_start(const joiner *join, uint32_t last) {
     for (uint32_t f = first; f < last; f++)
         longest = fmaxf(longest, v3_distance(positions[f], positions[f + 1]) /
                                      (float)(places[f + 1].column - places[f].column));
-    const bool near = v3_distance(positions[first], positions[last]) <= LONGEST_CLOSING_STEP * longest;
+    const bool near =
+        v3_distance(positions[first], positions[last]) <= LONGEST_CLOSING_STEP * longest;
     return near && surface_joins(join, last, first) ? first : SS_NONE;
 }
 
@@ -82,7 +84,8 @@ ss_status ss_join_features(ss_arena *arena, ss_arena *scratch, const ss_samples 
     }
     for (uint32_t f = 0; f < features->count; f++) {
         const ss_place place = features->places[f];
-        const uint32_t above = feature_at(&join, (ss_place){place.column, place.row + 1, place.grid});
+        const uint32_t above =
+            feature_at(&join, (ss_place){place.column, place.row + 1, place.grid});
         if (above == SS_NONE || rights[f] == SS_NONE || rights[above] == SS_NONE) continue;
         uint32_t *face = features->faces + 4 * features->face_count++;
         face[0] = f;

@@ -92,9 +92,9 @@ static void trace_from_edges(void *context, size_t begin, size_t end) {
         if (a->raw[axis] < b->raw[axis]) continue; // the curve ends here
         int32_t square[3];
         for (int other = 0; other < 3; other++)
-            square[other] = other == axis
-                                ? crossing.plane
-                                : ss_crossing_cell(&sampler->grid, a, b, axis, crossing.plane, other);
+            square[other] =
+                other == axis ? crossing.plane
+                              : ss_crossing_cell(&sampler->grid, a, b, axis, crossing.plane, other);
         ss_join_slots(sampler->samples, 4 * sampler->crossings[i].value + SS_INWARD,
                       follow(sampler, triangle, crossing.half / 3, axis, square));
     }

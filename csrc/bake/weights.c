@@ -71,7 +71,8 @@ static ss_status solve(ss_job *job, ss_arena *scratch, weigher *weigh) {
     for (int first = 0; first < SS_MOST_CHANNELS && (size_t)first < blocks; first += SS_CHANNELS) {
         weigh->first_channel = first;
         memset(pulls, 0, nodes * sizeof *pulls);
-        for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count; tie++) {
+        for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count;
+             tie++) {
             const int c = weigh->channels[tie->block] - first;
             if (c >= 0 && c < SS_CHANNELS) pulls[tie->node].raw[c] += tie->weight;
         }
@@ -116,7 +117,8 @@ static ss_status adopt_islands(ss_arena *scratch, const weigher *weigh) {
     const ss_rig *rig = weigh->rig;
     const ss_graph *graph = &weigh->membrane.graph;
     size_t first = 0;
-    while (first < graph->count && (weigh->nearest[first] != SS_NONE || weigh->membrane.stand_ins[first] != first))
+    while (first < graph->count &&
+           (weigh->nearest[first] != SS_NONE || weigh->membrane.stand_ins[first] != first))
         first++;
     if (first == graph->count) return SS_OK;
     const size_t hard_count = rig->samples->count - rig->soft_count;
@@ -129,7 +131,8 @@ static ss_status adopt_islands(ss_arena *scratch, const weigher *weigh) {
     SS_ALLOC(scratch, distances2, graph->count);
     SS_ALLOC(scratch, points, hard_count);
     for (size_t i = 0; i < hard_count; i++)
-        points[i] = (ss_kd_point){rig->positions[rig->soft_count + i], (uint32_t)(rig->soft_count + i)};
+        points[i] =
+            (ss_kd_point){rig->positions[rig->soft_count + i], (uint32_t)(rig->soft_count + i)};
     SS_TRY(ss_kdtree_build(scratch, points, hard_count, &tree));
     for (uint32_t node = 0; node < graph->count; node++)
         for (size_t k = graph->starts[node]; k < graph->starts[node + 1]; k++)
@@ -137,8 +140,9 @@ static ss_status adopt_islands(ss_arena *scratch, const weigher *weigh) {
     for (uint32_t node = 0; node < graph->count; node++) {
         if (weigh->nearest[node] != SS_NONE) continue;
         const uint32_t island = ss_sets_find(islands, node);
-        const uint32_t found = ss_kdtree_nearest(&tree, rig->positions[node],
-                                                 closest[island] ? distances2[island] : INFINITY, NULL, NULL);
+        const uint32_t found =
+            ss_kdtree_nearest(&tree, rig->positions[node],
+                              closest[island] ? distances2[island] : INFINITY, NULL, NULL);
         if (found == SS_NONE) continue;
         closest[island] = found;
         distances2[island] = v3_distance2(rig->positions[node], rig->positions[found]);
@@ -157,9 +161,11 @@ static void copy_to_twins(const weigher *weigh) {
         const bool soft = from < rig->soft_count;
         rig->depths[surfel] = soft ? rig->depths[from] : 0;
         for (size_t k = 0; k < SS_INFLUENCES; k++) {
-            rig->weights[SS_INFLUENCES * surfel + k] = soft ? rig->weights[SS_INFLUENCES * from + k] : (float)(k == 0);
+            rig->weights[SS_INFLUENCES * surfel + k] =
+                soft ? rig->weights[SS_INFLUENCES * from + k] : (float)(k == 0);
             rig->weight_blocks[SS_INFLUENCES * surfel + k] =
-                soft ? rig->weight_blocks[SS_INFLUENCES * from + k] : ss_block_of(rig, (uint32_t)from);
+                soft ? rig->weight_blocks[SS_INFLUENCES * from + k]
+                     : ss_block_of(rig, (uint32_t)from);
         }
     }
 }

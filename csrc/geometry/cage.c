@@ -15,7 +15,8 @@ ss_status ss_cage_build(ss_job *job, ss_arena *arena, size_t point_count, const 
     for (size_t quad = 0; quad <= quad_count; quad++)
         starts[quad] = (uint32_t)(4 * quad);
     const ss_polygons control = {point_count, quad_count, starts, quads};
-    SS_TRY(ss_subdivision_build(job, arena, &control, SS_CATMULL_CLARK, rounds, &cage->subdivision));
+    SS_TRY(
+        ss_subdivision_build(job, arena, &control, SS_CATMULL_CLARK, rounds, &cage->subdivision));
     SS_TRY(ss_subdivision_limit(job, arena, &control, &cage->limit));
     SS_ALLOC(arena, cage->targets, point_count);
     SS_ALLOC(arena, cage->controls, point_count);

@@ -30,7 +30,8 @@ typedef struct {
 typedef struct ss_multigrid ss_multigrid;
 
 // Prepares to solve A x = b. The solver keeps using `graph`.
-ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph, ss_multigrid **solver);
+ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph,
+                             ss_multigrid **solver);
 
 // Solves eight systems at once, starting from zero. `b` is overwritten.
 ss_status ss_multigrid_solve(ss_job *job, ss_multigrid *solver, ss_channels *b, ss_channels *x);

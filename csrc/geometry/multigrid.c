@@ -19,8 +19,8 @@ static const double TOLERANCE = 1e-5;
 
 typedef struct {
     ss_graph graph;
-    float *steps;      // the damped Jacobi step of each node
-    uint32_t *parents; // in the next level
+    float *steps;                      // the damped Jacobi step of each node
+    uint32_t *parents;                 // in the next level
     uint32_t *child_starts, *children; // in the level before
     ss_channels *b, *x, *rough;
     int visits;
@@ -65,8 +65,8 @@ static size_t pair_up(const ss_graph *graph, float *stiffness, uint32_t *parents
     return pairs;
 }
 
-static ss_status contract(ss_arena *arena, const ss_graph *fine, const uint32_t *parents, size_t count,
-                          ss_graph *coarse) {
+static ss_status contract(ss_arena *arena, const ss_graph *fine, const uint32_t *parents,
+                          size_t count, ss_graph *coarse) {
     coarse->count = count;
     SS_ALLOC(arena, coarse->starts, count + 2);
     SS_ALLOC(arena, coarse->anchors, count);
@@ -79,7 +79,8 @@ static ss_status contract(ss_arena *arena, const ss_graph *fine, const uint32_t 
     for (size_t node = 0; node < fine->count; node++) {
         coarse->anchors[parents[node]] += fine->anchors[node];
         for (size_t k = fine->starts[node]; k < fine->starts[node + 1]; k++)
-            coarse->arcs[cursors[parents[node]]++] = (ss_arc){parents[fine->arcs[k].to], fine->arcs[k].weight};
+            coarse->arcs[cursors[parents[node]]++] =
+                (ss_arc){parents[fine->arcs[k].to], fine->arcs[k].weight};
     }
     return ss_graph_compact(coarse);
 }
@@ -113,8 +114,10 @@ static ss_status coarsen(ss_arena *arena, ss_arena *scratch, level *fine, level 
         fine->steps[node] = stiffness[node] > 1e-12F ? DAMPING / stiffness[node] : 0;
     }
     ss_graph halved;
-    SS_TRY(contract(scratch, &fine->graph, fine->parents, pair_up(&fine->graph, stiffness, fine->parents), &halved));
-    SS_TRY(contract(arena, &halved, second_parents, pair_up(&halved, stiffness, second_parents), &coarse->graph));
+    SS_TRY(contract(scratch, &fine->graph, fine->parents,
+                    pair_up(&fine->graph, stiffness, fine->parents), &halved));
+    SS_TRY(contract(arena, &halved, second_parents, pair_up(&halved, stiffness, second_parents),
+                    &coarse->graph));
     for (size_t node = 0; node < count; node++)
         fine->parents[node] = second_parents[fine->parents[node]];
     SS_ALLOC(arena, coarse->b, coarse->graph.count);
@@ -123,7 +126,8 @@ static ss_status coarsen(ss_arena *arena, ss_arena *scratch, level *fine, level 
     return list_children(arena, fine, coarse);
 }
 
-ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph, ss_multigrid **solver) {
+ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph,
+                             ss_multigrid **solver) {
     SS_ALLOC(arena, *solver, 1);
     ss_multigrid *grid = *solver;
     SS_ALLOC(arena, grid->direction, graph->count);
@@ -164,7 +168,8 @@ static void smooth(void *context, size_t begin, size_t end) {
     const level *at = context;
     for (size_t node = begin; node < end; node++) {
         ss_channels value = multiply(&at->graph, at->rough, node);
-        EACH_CHANNEL value.raw[c] = at->rough[node].raw[c] + at->steps[node] * (at->b[node].raw[c] - value.raw[c]);
+        EACH_CHANNEL value.raw[c] =
+            at->rough[node].raw[c] + at->steps[node] * (at->b[node].raw[c] - value.raw[c]);
         at->x[node] = value;
     }
 }
@@ -272,7 +277,8 @@ ss_status ss_multigrid_solve(ss_job *job, ss_multigrid *solver, ss_channels *b, 
     top->b = b;
     solver->solution = x;
     memset(x, 0, count * sizeof *x);
-    double goal[SS_CHANNELS] = {0}, error[SS_CHANNELS], earlier[SS_CHANNELS] = {0}, curvature[SS_CHANNELS];
+    double goal[SS_CHANNELS] = {0}, error[SS_CHANNELS], earlier[SS_CHANNELS] = {0},
+           curvature[SS_CHANNELS];
     for (int iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
         SS_TRY(ss_job_poll(job));
         cycle(top, top + solver->level_count - 1, 1);
@@ -289,7 +295,8 @@ ss_status ss_multigrid_solve(ss_job *job, ss_multigrid *solver, ss_channels *b, 
         if (done) break;
         ss_parallel_for(count, GRAIN, turn_direction, solver);
         measure(solver, measure_direction, curvature);
-        EACH_CHANNEL solver->factor.raw[c] = curvature[c] > 0 ? (float)(error[c] / curvature[c]) : 0;
+        EACH_CHANNEL solver->factor.raw[c] =
+            curvature[c] > 0 ? (float)(error[c] / curvature[c]) : 0;
         ss_parallel_for(count, GRAIN, advance, solver);
     }
     return SS_OK;

@@ -7,13 +7,15 @@ static void read_image(PyObject *array, const char *name, ss_image *image) {
     size_t texels = SS_ANY_ROWS;
     image->pixels = ss_py_optional(array, name, NPY_UINT8, 4, &texels);
     if (!image->pixels) return;
-    image->height = PyArray_NDIM((PyArrayObject *)array) == 3 ? (size_t)PyArray_DIM((PyArrayObject *)array, 0) : 0;
+    image->height = PyArray_NDIM((PyArrayObject *)array) == 3
+                        ? (size_t)PyArray_DIM((PyArrayObject *)array, 0)
+                        : 0;
     image->width = image->height ? texels / image->height : 0;
     if (!image->width) PyErr_Format(PyExc_ValueError, "%s must be an RGBA image", name);
 }
 
-static ss_attribute read_attribute(const ss_source *source, PyObject *array, const char *name, int type,
-                                   size_t columns) {
+static ss_attribute read_attribute(const ss_source *source, PyObject *array, const char *name,
+                                   int type, size_t columns) {
     const bool by_corner = PyArray_Check(array) && PyArray_NDIM((PyArrayObject *)array) == 3;
     size_t rows = by_corner ? 3 * source->face_count : source->vertex_count;
     return (ss_attribute){ss_py_optional(array, name, type, columns, &rows), by_corner};
@@ -30,9 +32,9 @@ static void read_materials(ss_arena *arena, PyObject *tuple, ss_source *source) 
         uint8_t *color = material->color, wrap[2];
         float(*uv)[3] = material->uv_transform;
         PyObject *texture;
-        if (!PyArg_Parse(PyTuple_GetItem(tuple, (Py_ssize_t)m), "((bbb)O(bb)((fff)(fff)))", &color[0], &color[1],
-                         &color[2], &texture, &wrap[0], &wrap[1], &uv[0][0], &uv[0][1], &uv[0][2], &uv[1][0],
-                         &uv[1][1], &uv[1][2]))
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, (Py_ssize_t)m), "((bbb)O(bb)((fff)(fff)))",
+                         &color[0], &color[1], &color[2], &texture, &wrap[0], &wrap[1], &uv[0][0],
+                         &uv[0][1], &uv[0][2], &uv[1][0], &uv[1][1], &uv[1][2]))
             return;
         material->wrap[0] = wrap[0];
         material->wrap[1] = wrap[1];
@@ -42,8 +44,8 @@ static void read_materials(ss_arena *arena, PyObject *tuple, ss_source *source) 
 
 static bool read_source(ss_arena *arena, PyObject *mesh, ss_source *source) {
     PyObject *vertices, *faces, *uvs, *normals, *colors, *materials, *face_materials;
-    if (!PyArg_ParseTuple(mesh, "OOOOOO!O", &vertices, &faces, &uvs, &normals, &colors, &PyTuple_Type, &materials,
-                          &face_materials))
+    if (!PyArg_ParseTuple(mesh, "OOOOOO!O", &vertices, &faces, &uvs, &normals, &colors,
+                          &PyTuple_Type, &materials, &face_materials))
         return false;
     source->vertex_count = source->face_count = SS_ANY_ROWS;
     source->vertices = ss_py_input(vertices, "vertices", NPY_FLOAT32, 3, &source->vertex_count);
@@ -51,7 +53,8 @@ static bool read_source(ss_arena *arena, PyObject *mesh, ss_source *source) {
     source->uvs = read_attribute(source, uvs, "uvs", NPY_FLOAT32, 2);
     source->normals = read_attribute(source, normals, "normals", NPY_FLOAT32, 3);
     source->colors = read_attribute(source, colors, "colors", NPY_UINT8, 3);
-    source->face_materials = ss_py_optional(face_materials, "face_materials", NPY_INT32, 1, &source->face_count);
+    source->face_materials =
+        ss_py_optional(face_materials, "face_materials", NPY_INT32, 1, &source->face_count);
     read_materials(arena, materials, source);
     return !PyErr_Occurred();
 }
@@ -100,13 +103,15 @@ static PyObject *results_of(ss_arena *arena, const ss_baked *baked) {
         {"cage_weights", rig->cage_weights, NPY_FLOAT32, rig->riding_count, 3},
     };
     PyObject *results = Py_BuildValue(
-        "{sdsisnsnsnsnsn}", "spacing", baked->spacing, "cage_rounds", rig->cage_rounds, "stray_surfels",
-        (Py_ssize_t)blocks->stray_samples, "stray_colors", (Py_ssize_t)blocks->stray_colors, "merged_blocks",
-        (Py_ssize_t)blocks->merged_blocks, "dots_on_soft", (Py_ssize_t)features->on_soft, "dots_off_surface",
+        "{sdsisnsnsnsnsn}", "spacing", baked->spacing, "cage_rounds", rig->cage_rounds,
+        "stray_surfels", (Py_ssize_t)blocks->stray_samples, "stray_colors",
+        (Py_ssize_t)blocks->stray_colors, "merged_blocks", (Py_ssize_t)blocks->merged_blocks,
+        "dots_on_soft", (Py_ssize_t)features->on_soft, "dots_off_surface",
         (Py_ssize_t)features->off_surface);
     for (size_t i = 0; results && i < sizeof arrays / sizeof *arrays; i++) {
         if (!arrays[i].memory) continue;
-        PyObject *array = ss_py_adopt(arena, arrays[i].memory, arrays[i].type, arrays[i].rows, arrays[i].columns);
+        PyObject *array =
+            ss_py_adopt(arena, arrays[i].memory, arrays[i].type, arrays[i].rows, arrays[i].columns);
         if (!array || PyDict_SetItemString(results, arrays[i].name, array) < 0) Py_CLEAR(results);
         Py_XDECREF(array);
     }
@@ -118,8 +123,8 @@ static PyObject *bake(PyObject *Py_UNUSED(module), PyObject *arguments) {
     ss_bake_input input = {0};
     unsigned most_blocks;
     int rigged;
-    if (!PyArg_ParseTuple(arguments, "O!OOddIpO", &PyTuple_Type, &mesh, &hardness, &softness, &input.spacing,
-                          &input.count, &most_blocks, &rigged, &progress))
+    if (!PyArg_ParseTuple(arguments, "O!OOddIpO", &PyTuple_Type, &mesh, &hardness, &softness,
+                          &input.spacing, &input.count, &most_blocks, &rigged, &progress))
         return NULL;
     input.most_blocks = most_blocks;
     input.rigged = rigged;
@@ -132,7 +137,8 @@ static PyObject *bake(PyObject *Py_UNUSED(module), PyObject *arguments) {
         ss_py_call call;
         ss_baked baked;
         ss_py_begin(&call, progress);
-        if (ss_py_end(&call, ss_bake(&call.job, &arena, &input, &baked))) results = results_of(&arena, &baked);
+        if (ss_py_end(&call, ss_bake(&call.job, &arena, &input, &baked)))
+            results = results_of(&arena, &baked);
     }
     ss_arena_free(&arena);
     return results;

@@ -1,0 +1,54 @@
+// Moves each node by the blend of its blocks, and on the cage. The twin of move_nodes in soft.inc.
+
+struct Rider {
+    vec4 weights, offset;
+    uvec4 corners;
+};
+
+struct CagePoint {
+    vec4 position, rotation;
+};
+
+layout(std430, binding = 0) writeonly buffer NodeBuffer { vec4 nodes[]; };
+layout(std430, binding = 3) readonly buffer RestBuffer { vec4 rest[]; };
+layout(std430, binding = 4) readonly buffer RiderBuffer { Rider riders[]; };
+layout(std430, binding = 5) readonly buffer CageBuffer { CagePoint cage[]; };
+layout(location = 0) uniform uint node_count;
+layout(location = 1) uniform bool stretched;
+layout(location = 2) uniform bool caged;
+
+vec3 screw(vec4 rotation, vec4 dual, vec3 p) {
+    vec3 inner = cross(rotation.xyz, p) + p * rotation.w + dual.xyz;
+    vec3 change = cross(rotation.xyz, inner) + dual.xyz * rotation.w - rotation.xyz * dual.w;
+    return p + change * (2.0 / (dot(rotation, rotation) + 1e-20));
+}
+
+void main() {
+    uint node = invocation_index();
+    if (node >= node_count) return;
+    Influences own = influences[node];
+    vec4 rotation = vec4(0), dual = vec4(0);
+    mat3x4 stretch = mat3x4(stretched ? 0.0 : 1.0);
+    vec2 size = vec2(stretched ? 0.0 : 1.0);
+    for (int k = 0; k < 4; k++) {
+        uint block = own.blocks[k];
+        float weight = own.weights[k];
+        rotation += weight * motions[block].rotation;
+        dual += weight * motions[block].dual;
+        if (!stretched) continue;
+        stretch += weight * motions[block].stretch;
+        size += weight * vec2(motions[block].scale, motions[block].handedness);
+    }
+    vec3 position = screw(rotation, dual, vec4(rest[node].xyz, 1) * stretch);
+    if (caged && riders[node].weights.w > 0.0) {
+        Rider rider = riders[node];
+        position *= 1.0 - rider.weights.w;
+        rotation = vec4(0);
+        for (int k = 0; k < 3; k++) {
+            position += rider.weights[k] * cage[rider.corners[k]].position.xyz;
+            rotation += rider.weights[k] * cage[rider.corners[k]].rotation;
+        }
+        position += screw(rotation, vec4(0), vec4(rider.offset.xyz, 0) * stretch);
+    }
+    nodes[node] = vec4(position, rest[node].w * (size.y < 0.0 ? -size.x : size.x));
+}

@@ -1,0 +1,59 @@
+// Writes each new surfel, on its link's curved patch. The twin of grow_lanes in gaps.inc.
+
+layout(location = 0) uniform uint new_count;
+layout(location = 4) uniform uint link_count;
+
+float shear_of(float rise2, float length2) {
+    float sine2 = rise2 / (4.0 * length2 + 1e-30);
+    return clamp((sine2 - SS_ARC_SINE2) / (SS_SHEAR_SINE2 - SS_ARC_SINE2), 0.0, 1.0);
+}
+
+uint link_of(uint surfel) {
+    uint link = 0u, after = link_count;
+    while (after - link > 1u) {
+        uint middle = (link + after) / 2u;
+        if (sums[middle] <= surfel)
+            link = middle;
+        else
+            after = middle;
+    }
+    return link;
+}
+
+void main() {
+    uint surfel = invocation_index();
+    if (surfel >= new_count) return;
+    uint index = link_of(surfel);
+    uvec4 link = links[index];
+    vec4 seed = vec4(1, 0, 0, 0);
+    fill_link(shape_of(link), surfel - sums[index], seed);
+
+    vec4 corners[3], color = vec4(0);
+    vec3 normals[3], edges[3], blended = vec3(0), bulge = vec3(0);
+    float radius = 0.0, highest = 0.0, longest = 0.0;
+    for (int k = 0; k < 3; k++) {
+        corners[k] = nodes[link[k]];
+        normals[k] = posed_looks[link[k]].normal;
+        blended += seed[k] * normals[k];
+        radius += seed[k] * abs(corners[k].w);
+        color += seed[k] * unpackUnorm4x8(posed_looks[link[k]].color);
+    }
+    for (int k = 0; k < 3; k++) {
+        int next = (k + 1) % 3;
+        edges[k] = corners[next].xyz - corners[k].xyz;
+        vec3 both = normals[k] + normals[next];
+        float rise = dot(edges[k], both), length2 = dot(edges[k], edges[k]);
+        float bend = dot(edges[k], normals[next] - normals[k]) * 0.25;
+        bulge += both * (seed[k] * seed[next] * bend * (1.0 - shear_of(rise * rise, length2)));
+        highest = max(highest, rise * rise);
+        longest = max(longest, length2);
+    }
+    vec3 position = corners[0].xyz + (bulge + edges[0] * seed.y - edges[2] * seed.z);
+    vec3 across = cross(edges[0], edges[1]);
+    float shear = shear_of(highest, longest);
+    float area = sqrt(dot(across, across) + 1e-6 * longest * radius * radius + 1e-37);
+    vec3 normal = blended * (1.0 - 0.99 * shear) + across * (sign(corners[0].w) * shear / area) + 1e-5 * normals[0];
+    write_surfel(surfel_counts.x + surfel, position, normalize(normal),
+                 radius * coarsening * max(seed.w, SS_SMALLEST_SHARE));
+    write_color(surfel, packUnorm4x8(color) & 0xFFFFFFu);
+}

@@ -1,0 +1,194 @@
+#include "play/motion.h"
+
+#include <string.h>
+
+// A rigid matrix that went through float32 is this close to one.
+static const double RIGID = 2e-6;
+// Beyond these, squares of lengths leave float32's range.
+static const double LARGEST_SCALE = 1e6, FARTHEST = 1e9;
+
+// cglm has no doubles, and a far model's translations cancel.
+typedef struct {
+    double at[3][3];
+} matrix;
+
+#define EACH_ENTRY                                                                                 \
+    for (int i = 0; i < 3; i++)                                                                    \
+        for (int j = 0; j < 3; j++)
+
+static matrix cofactors(const matrix *m) {
+    matrix result;
+    EACH_ENTRY {
+        const int i1 = (i + 1) % 3, i2 = (i + 2) % 3, j1 = (j + 1) % 3, j2 = (j + 2) % 3;
+        result.at[i][j] = m->at[i1][j1] * m->at[i2][j2] - m->at[i1][j2] * m->at[i2][j1];
+    }
+    return result;
+}
+
+static double determinant(const matrix *m) {
+    const matrix minors = cofactors(m);
+    return m->at[0][0] * minors.at[0][0] + m->at[0][1] * minors.at[0][1] +
+           m->at[0][2] * minors.at[0][2];
+}
+
+static double norm_of(const matrix *m) {
+    double sum = 0;
+    EACH_ENTRY sum += m->at[i][j] * m->at[i][j];
+    return sqrt(sum);
+}
+
+// Newton's iteration with scaling (Higham 1986). A mirror image gives a proper rotation too, and
+// leaves the mirroring to the stretch.
+static matrix rotation_of(matrix m) {
+    const double sign = determinant(&m) < 0 ? -1 : 1;
+    EACH_ENTRY m.at[i][j] *= sign;
+    double change = 1;
+    for (int step = 0; step < 40 && change > 1e-12; step++) {
+        const matrix minors = cofactors(&m);
+        const double volume = determinant(&m),
+                     balance = sqrt(norm_of(&minors) / volume / norm_of(&m));
+        change = 0;
+        EACH_ENTRY {
+            const double next = (balance * m.at[i][j] + minors.at[i][j] / (balance * volume)) / 2;
+            change += glm_pow2((float)(next - m.at[i][j]));
+            m.at[i][j] = next;
+        }
+    }
+    return m;
+}
+
+// The eigenvalue of a symmetric matrix that is furthest from zero, in size.
+static double largest_stretch(matrix m) {
+    const double mean = (m.at[0][0] + m.at[1][1] + m.at[2][2]) / 3;
+    for (int i = 0; i < 3; i++)
+        m.at[i][i] -= mean;
+    const double spread = norm_of(&m) / sqrt(6);
+    if (spread <= 1e-9 * fabs(mean)) return fabs(mean);
+    const double cosine = copysign(1, mean) * determinant(&m) / (2 * spread * spread * spread);
+    return fabs(mean) + 2 * spread * cos(acos(fmax(-1, fmin(1, cosine))) / 3);
+}
+
+static matrix linear_part(const ss_transform *transform) {
+    matrix linear;
+    EACH_ENTRY linear.at[i][j] = transform->rows[i][j];
+    return linear;
+}
+
+// Fills all but the translations. Returns whether the block is stretched.
+static bool split_linear(const matrix *linear, ss_motion *motion) {
+    const matrix rotation = rotation_of(*linear), minors = cofactors(linear);
+    const double volume = determinant(linear);
+    matrix stretch = {0};
+    mat3s columns;
+    bool stretched = false;
+    EACH_ENTRY {
+        for (int k = 0; k < 3; k++)
+            stretch.at[i][j] += rotation.at[k][i] * linear->at[k][j];
+        stretched |= fabs(stretch.at[i][j] - (i == j)) > RIGID;
+        columns.raw[j][i] = (float)rotation.at[i][j];
+    }
+    const double scale = stretched ? largest_stretch(stretch) : 1;
+    *motion = (ss_motion){.scale = (float)scale, .handedness = volume < 0 ? -1 : 1};
+    memcpy(&motion->rotation, glms_mat3_quat(columns).raw, sizeof motion->rotation);
+    EACH_ENTRY {
+        motion->stretch[i].raw[j] = (float)(stretched ? stretch.at[i][j] : i == j);
+        motion->normals[i].raw[j] = (float)(minors.at[i][j] / volume * scale);
+    }
+    return stretched;
+}
+
+static double posed_coordinate(const ss_transform *transform, int axis, const double point[3]) {
+    const double *row = transform->rows[axis];
+    return row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
+}
+
+static vec3s rotate(vec4s rotation, vec3s v) {
+    const vec3s axis = glms_vec3(rotation);
+    const vec3s inner = v3_madd(v3_cross(axis, v), v, rotation.w);
+    return v3_madd(v, v3_cross(axis, inner), 2 / glms_vec4_norm2(rotation));
+}
+
+// Each block is stretched about its own centre, and the centres by the mean stretch. Then neither
+// the model's origin nor a scale that all blocks share changes the shape of a gap.
+static bool place_block(const ss_plan *plan, const ss_pose *pose, const matrix *mean_stretch,
+                        const ss_transform *transform, size_t block) {
+    ss_motion *motion = &pose->motions[block];
+    const vec3s centre = ss_to_plan(plan, plan->model.centers[block]);
+    double in_model[3], pivot[3] = {0};
+    EACH_ENTRY pivot[i] += mean_stretch->at[i][j] * centre.raw[j];
+    for (int i = 0; i < 3; i++)
+        in_model[i] = plan->centre.raw[i] + plan->unit * centre.raw[i];
+    const vec3s turned =
+        rotate(motion->rotation, (vec3s){{(float)pivot[0], (float)pivot[1], (float)pivot[2]}});
+    vec3s half_move;
+    for (int i = 0; i < 3; i++) {
+        const double posed =
+            (posed_coordinate(transform, i, in_model) - pose->shift.raw[i]) / plan->unit;
+        if (!(fabs(posed) < FARTHEST * fmax(1, motion->scale))) return false;
+        half_move.raw[i] = (float)(posed - turned.raw[i]) / 2;
+        motion->stretch[i].w = (float)pivot[i] - v3_dot(glms_vec3(motion->stretch[i]), centre);
+    }
+    const vec3s axis = glms_vec3(motion->rotation);
+    motion->dual = glms_vec4(v3_madd(v3_cross(half_move, axis), half_move, motion->rotation.w),
+                             -v3_dot(half_move, axis));
+    return true;
+}
+
+ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transform *transforms,
+                              ss_pose *pose) {
+    const size_t count = plan->model.block_count;
+    const double centre[3] = {plan->centre.x, plan->centre.y, plan->centre.z};
+    double shift[3] = {0};
+    matrix mean_stretch = {0};
+    pose->stretched = false;
+    for (size_t turn = 0; turn < count; turn++) {
+        const uint32_t block = plan->tree_order[turn], parent = plan->parents[block];
+        const matrix linear = linear_part(&transforms[block]), minors = cofactors(&linear);
+        const double size = norm_of(&linear);
+        if (!(fabs(determinant(&linear)) > 1e-7 * size * norm_of(&minors)) ||
+            !(size * LARGEST_SCALE > 1))
+            return SS_FAIL(job, SS_BAD_INPUT,
+                           "transforms[%u] is singular: it flattens its block; use a small scale "
+                           "instead of zero",
+                           block);
+        if (size > LARGEST_SCALE)
+            return SS_FAIL(job, SS_PAST_LIMIT,
+                           "transforms[%u] scales its block past the limit of a million times",
+                           block);
+        ss_motion *motion = &pose->motions[block];
+        pose->stretched |= split_linear(&linear, motion);
+        if (parent != SS_NONE &&
+            glms_vec4_dot(motion->rotation, pose->motions[parent].rotation) < 0)
+            motion->rotation = glms_vec4_negate(motion->rotation);
+        EACH_ENTRY mean_stretch.at[i][j] += motion->stretch[i].raw[j];
+        for (int i = 0; i < 3; i++)
+            shift[i] += posed_coordinate(&transforms[block], i, centre);
+    }
+    EACH_ENTRY mean_stretch.at[i][j] /= (double)count;
+    for (int i = 0; i < 3; i++)
+        pose->shift.raw[i] = (float)(shift[i] / (double)count);
+    for (size_t block = 0; block < count; block++)
+        if (!place_block(plan, pose, &mean_stretch, &transforms[block], block))
+            return SS_FAIL(job, SS_PAST_LIMIT,
+                           "transforms[%zu] moves its block past the limit of a billion spacings "
+                           "from the others",
+                           block);
+    return SS_OK;
+}
+
+void ss_pose_cage(const ss_plan *plan, const ss_pose *pose) {
+    for (size_t f = 0; f < plan->model.feature_count; f++) {
+        const ss_motion *motion = &pose->motions[plan->model.feature_block[f]];
+        const vec4s rest = glms_vec4(ss_to_plan(plan, plan->model.feature_positions[f]), 1);
+        const vec3s stretched = {{glms_vec4_dot(motion->stretch[0], rest),
+                                  glms_vec4_dot(motion->stretch[1], rest),
+                                  glms_vec4_dot(motion->stretch[2], rest)}};
+        const vec3s axis = glms_vec3(motion->rotation), dual = glms_vec3(motion->dual);
+        const vec3s half_move =
+            v3_madd(v3_madd(v3_cross(axis, dual), dual, motion->rotation.w), axis, -motion->dual.w);
+        plan->cage.targets[f] = (ss_cage_point){
+            glms_vec4(v3_madd(rotate(motion->rotation, stretched), half_move, 2), 0),
+            motion->rotation};
+    }
+    ss_cage_solve(&plan->cage);
+}

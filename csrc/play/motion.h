@@ -1,0 +1,49 @@
+// The main part of a frame: each block's matrix, split into the parts that blend well.
+#pragma once
+
+#include "play/plan.h"
+
+// In the plan's units: a point is stretched, and then moved by the dual quaternion (Kavan et al.,
+// "Geometric Skinning with Approximate Dual Quaternion Blending", 2008). The shaders share this
+// layout.
+typedef struct {
+    vec4s rotation, dual;
+    vec4s stretch[3]; // the rows of an affine map
+    vec4s normals[3]; // the rows of the matrix for normals
+    float scale;      // of a disc: the largest stretch
+    float handedness; // -1 for a mirror image
+    float unused[2];
+} ss_motion;
+
+typedef struct {
+    ss_motion *motions; // for each block
+    bool stretched;     // false if every matrix is rigid
+    vec3s shift;        // a posed node is at shift + unit * node
+} ss_pose;
+
+// Four rows that take a column vector from rest to posed.
+typedef struct {
+    double rows[4][4];
+} ss_transform;
+
+ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transform *transforms,
+                              ss_pose *pose);
+
+// Moves the feature points, and solves the plan's cage for the control points.
+void ss_pose_cage(const ss_plan *plan, const ss_pose *pose);
+
+// Where surfels are written: three floats, three floats, one float and three bytes for each.
+typedef struct {
+    float *positions, *normals, *radii;
+    uint8_t *colors;
+} ss_surfel_arrays;
+
+// Writes the hard surfels, each moved by its block's matrix and nothing else.
+void ss_move_hard(const ss_model *model, const ss_transform *transforms, const ss_pose *pose,
+                  const ss_surfel_arrays *out);
+
+static inline vec3s ss_turn_normal(const ss_motion *motion, vec3s normal) {
+    return (vec3s){{v3_dot(glms_vec3(motion->normals[0]), normal),
+                    v3_dot(glms_vec3(motion->normals[1]), normal),
+                    v3_dot(glms_vec3(motion->normals[2]), normal)}};
+}

@@ -1,0 +1,220 @@
+#include "play/plan.h"
+
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "geometry/sets.h"
+
+#include <string.h>
+
+static size_t whole_packets(size_t count) {
+    return ss_range_count(count, SS_PACKET) * SS_PACKET;
+}
+
+static bool all_below(const uint32_t *indices, size_t count, size_t limit) {
+    bool below = true;
+    for (size_t i = 0; i < count; i++)
+        below &= indices[i] < limit;
+    return below;
+}
+
+static ss_status damaged(ss_job *job) {
+    return SS_FAIL(job, SS_BAD_INPUT,
+                   "the model is damaged: an index or size is out of range; bake it again");
+}
+
+static bool is_sound(const ss_model *model) {
+    const size_t soft = model->soft_count, blocks = model->block_count;
+    return soft <= model->surfel_count && model->surfel_count < INT32_MAX && blocks > 0 &&
+           model->link_count < INT32_MAX / 2 && model->spacing > 1e-30 && model->spacing < 1e30 &&
+           (model->riding_count == 0 || model->riding_count == soft) &&
+           all_below(model->block + soft, model->surfel_count - soft, blocks) &&
+           all_below(model->weight_blocks, SS_WEIGHTS * soft, blocks) &&
+           all_below(model->chords, 4 * soft, model->surfel_count) &&
+           all_below(model->links, 3 * model->link_count, model->surfel_count) &&
+           all_below(model->neighbors, 2 * model->neighbor_count, blocks) &&
+           all_below(model->feature_block, model->feature_count, blocks);
+}
+
+// A model around the origin stays there, so that its rest pose comes out bit for bit.
+static void choose_frame(ss_plan *plan) {
+    const ss_model *model = &plan->model;
+    plan->unit = exp2(round(log2(model->spacing)));
+    vec3s low = model->centers[0], high = low;
+    for (size_t i = 0; i < model->surfel_count; i++) {
+        low = glms_vec3_minv(low, model->positions[i]);
+        high = glms_vec3_maxv(high, model->positions[i]);
+    }
+    const vec3s middle = glms_vec3_center(low, high);
+    if (v3_length(middle) > v3_distance(low, high)) plan->centre = middle;
+}
+
+// Gives in `node_of` one more than each surfel's node, or zero.
+static void number_nodes(ss_plan *plan, uint32_t *node_of) {
+    const ss_model *model = &plan->model;
+    for (size_t i = 0; i < 3 * model->link_count; i++)
+        node_of[model->links[i]] = 1;
+    for (size_t i = 0; i < 4 * model->soft_count; i++)
+        node_of[model->chords[i]] = 1;
+    uint32_t count = 0;
+    for (size_t i = 0; i < model->surfel_count; i++)
+        if (i < model->soft_count || node_of[i]) node_of[i] = ++count;
+    plan->node_count = whole_packets(count);
+}
+
+static void fill_nodes(ss_plan *plan, const uint32_t *node_of) {
+    const ss_model *model = &plan->model;
+    for (size_t node = 0; node < plan->node_count; node++)
+        plan->influences[node].weights[0] = 1;
+    for (size_t i = 0; i < model->surfel_count; i++) {
+        if (!node_of[i]) continue;
+        const size_t node = node_of[i] - 1;
+        plan->rest[node] =
+            glms_vec4(ss_to_plan(plan, model->positions[i]), (float)(model->radii[i] / plan->unit));
+        plan->looks[node].normal = model->normals[i];
+        memcpy(plan->looks[node].color, model->colors + 3 * i, 3);
+        ss_influences *influences = &plan->influences[node];
+        if (i < model->soft_count) {
+            memcpy(influences->blocks, model->weight_blocks + SS_WEIGHTS * i,
+                   sizeof influences->blocks);
+            memcpy(influences->weights, model->weights + SS_WEIGHTS * i,
+                   sizeof influences->weights);
+        } else {
+            influences->blocks[0] = model->block[i];
+        }
+    }
+}
+
+static vec3s rest_at(const ss_plan *plan, uint32_t node) {
+    return glms_vec3(plan->rest[node]);
+}
+
+static void measure_chords(ss_plan *plan, const uint32_t *node_of) {
+    for (size_t node = 0; node < plan->model.soft_count; node++) {
+        uint32_t *ends = plan->chords[node].ends;
+        for (size_t k = 0; k < 4; k++)
+            ends[k] = node_of[plan->model.chords[4 * node + k]] - 1;
+        const vec3s t = v3_sub(rest_at(plan, ends[0]), rest_at(plan, ends[1]));
+        const vec3s s = v3_sub(rest_at(plan, ends[2]), rest_at(plan, ends[3]));
+        const vec3s across = v3_cross(t, s), normal = plan->looks[node].normal;
+        const float facing = v3_dot(normal, v3_unit(across)), radius = plan->rest[node].w;
+        if (v3_length(across) > 0.02F && fabsf(facing) > 0.3F)
+            plan->chords[node].terms =
+                (vec4s){{v3_dot(normal, t) / radius, v3_dot(normal, s) / radius, facing, 0}};
+    }
+}
+
+static ss_status measure_links(ss_arena *scratch, ss_plan *plan, const uint32_t *node_of) {
+    const size_t edge_count = 3 * plan->model.link_count;
+    ss_keyed *edges;
+    SS_ALLOC(scratch, edges, edge_count);
+    for (size_t i = 0; i < plan->model.link_count; i++) {
+        ss_link *link = &plan->links[i];
+        for (size_t k = 0; k < 3; k++)
+            link->corners[k] = node_of[plan->model.links[3 * i + k]] - 1;
+        for (size_t k = 0; k < 3; k++) {
+            const uint32_t a = link->corners[k], b = link->corners[(k + 1) % 3];
+            const float radii = v3_distance(rest_at(plan, a), rest_at(plan, b)) * 2 /
+                                (plan->rest[a].w + plan->rest[b].w);
+            const float steps = fminf(ceilf(radii * SS_REST_STEPS), (1 << SS_REST_BITS) - 1);
+            link->rest |= (uint32_t)fmaxf(steps, 0) << SS_REST_BITS * k;
+            edges[3 * i + k] = (ss_keyed){ss_pair_key(a, b), (uint32_t)(3 * i + k)};
+        }
+    }
+    SS_TRY(ss_sort_keyed(edges, edge_count));
+    for (size_t i = 0; i < edge_count; i++)
+        if (i == 0 || edges[i].key != edges[i - 1].key)
+            plan->links[edges[i].value / 3].rest |= 1U << (SS_OWNER_SHIFT + edges[i].value % 3);
+    return SS_OK;
+}
+
+// The spanning tree of the strongest joins, by Kruskal's method.
+static ss_status grow_tree(ss_arena *scratch, ss_plan *plan) {
+    const ss_model *model = &plan->model;
+    uint32_t *sets;
+    ss_keyed *arcs;
+    SS_TRY(ss_sets_new(scratch, model->block_count, &sets));
+    SS_ALLOC(scratch, arcs, 2 * model->block_count);
+    size_t arc_count = 0, placed = 0;
+    for (size_t i = 0; i < model->neighbor_count; i++) {
+        const uint32_t a = model->neighbors[2 * i], b = model->neighbors[2 * i + 1];
+        if (!ss_sets_join(sets, a, b)) continue;
+        arcs[arc_count++] = (ss_keyed){a, b};
+        arcs[arc_count++] = (ss_keyed){b, a};
+    }
+    SS_TRY(ss_sort_keyed(arcs, arc_count));
+    for (uint32_t root = 0; root < model->block_count; root++) {
+        if (sets[root] != root) continue;
+        plan->parents[root] = SS_NONE;
+        plan->tree_order[placed] = root;
+        for (size_t visited = placed++; visited < placed; visited++) {
+            const uint32_t block = plan->tree_order[visited];
+            for (size_t i = ss_search_keyed(arcs, arc_count, block);
+                 i < arc_count && arcs[i].key == block; i++) {
+                if (arcs[i].value == plan->parents[block]) continue;
+                plan->parents[arcs[i].value] = block;
+                plan->tree_order[placed++] = arcs[i].value;
+            }
+        }
+    }
+    return SS_OK;
+}
+
+static ss_status seat_riders(ss_job *job, ss_arena *arena, ss_plan *plan) {
+    const ss_model *model = &plan->model;
+    ss_cage *cage = &plan->cage;
+    SS_TRY(ss_cage_build(job, arena, model->feature_count, model->cage_faces,
+                         model->cage_face_count, model->cage_rounds, cage));
+    if (!all_below(model->cage_corners, 3 * model->riding_count,
+                   cage->subdivision.refined.vertex_count))
+        return damaged(job);
+    for (size_t f = 0; f < model->feature_count; f++)
+        cage->targets[f].position = glms_vec4(ss_to_plan(plan, model->feature_positions[f]), 0);
+    ss_cage_solve(cage);
+    ss_cage_refine(cage);
+    SS_ALLOC(arena, plan->riders, plan->node_count);
+    for (uint32_t node = 0; node < model->riding_count; node++) {
+        const float *weights = model->cage_weights + 3 * (size_t)node;
+        ss_rider *rider = &plan->riders[node];
+        // Smaller shares change nothing, and their squares would be slow denormals.
+        if (weights[0] + weights[1] + weights[2] < 1e-7F) continue;
+        for (size_t k = 0; k < 3; k++) {
+            rider->corners[k] = model->cage_corners[3 * (size_t)node + k];
+            rider->weights.raw[k] = weights[k];
+            rider->share += weights[k];
+            const vec3s corner = glms_vec3(cage->refined[rider->corners[k]].position);
+            rider->offset = v3_madd(rider->offset, v3_sub(rest_at(plan, node), corner), weights[k]);
+        }
+    }
+    return SS_OK;
+}
+
+static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_plan *plan) {
+    const ss_model *model = &plan->model;
+    if (!is_sound(model)) return damaged(job);
+    choose_frame(plan);
+    uint32_t *node_of;
+    SS_ALLOC(scratch, node_of, model->surfel_count);
+    number_nodes(plan, node_of);
+    plan->link_count = whole_packets(model->link_count);
+    SS_ALLOC(arena, plan->rest, plan->node_count);
+    SS_ALLOC(arena, plan->influences, plan->node_count);
+    SS_ALLOC(arena, plan->chords, plan->node_count);
+    SS_ALLOC(arena, plan->looks, plan->node_count);
+    SS_ALLOC(arena, plan->links, plan->link_count);
+    SS_ALLOC(arena, plan->tree_order, model->block_count);
+    SS_ALLOC(arena, plan->parents, model->block_count);
+    fill_nodes(plan, node_of);
+    measure_chords(plan, node_of);
+    SS_TRY(ss_job_poll(job));
+    SS_TRY(measure_links(scratch, plan, node_of));
+    SS_TRY(grow_tree(scratch, plan));
+    return model->riding_count ? seat_riders(job, arena, plan) : SS_OK;
+}
+
+ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
+    *plan = (ss_plan){.model = *model};
+    ss_arena scratch = {0};
+    const ss_status status = build(job, arena, &scratch, plan);
+    ss_arena_free(&scratch);
+    return status;
+}

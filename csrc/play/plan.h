@@ -1,0 +1,86 @@
+// A model made ready for posing, on either device. Built once, and never changed.
+//
+// A node is a soft surfel, or a hard one at a rim that links or chords refer to. Nodes are measured
+// from `centre` in units of `unit`, a power of two near the spacing, so that float32 does as well
+// for a model of any size and place.
+#pragma once
+
+#include "geometry/cage.h"
+
+// Nodes and links come in whole packets; the padding is harmless to compute.
+enum { SS_PACKET = 8, SS_WEIGHTS = 4 };
+
+// The arrays of a baked model, as docs/formats.md describes them. No index in them is trusted.
+typedef struct {
+    size_t surfel_count, soft_count, block_count, link_count, neighbor_count;
+    size_t feature_count, cage_face_count, riding_count;
+    double spacing;
+    const vec3s *positions, *normals, *centers, *feature_positions;
+    const float *radii, *weights, *cage_weights;
+    const uint8_t *colors;
+    const uint32_t *block, *weight_blocks, *chords, *links, *neighbors;
+    const uint32_t *feature_block, *cage_faces, *cage_corners;
+    int cage_rounds;
+} ss_model;
+
+// The structs below have the same layout in the shaders.
+typedef struct {
+    uint32_t blocks[SS_WEIGHTS];
+    float weights[SS_WEIGHTS];
+} ss_influences;
+
+typedef struct {
+    vec3s weights;
+    float share;  // their sum: how much of the node's motion the cage gives
+    vec3s offset; // from the cage at rest, times the share
+    float unused;
+    uint32_t corners[4]; // three vertices of the refined cage
+} ss_rider;
+
+// The baked normal n, measured against the chords t and s at rest: n.t and n.s over the radius, and
+// n along their cross product. All zero where the chords are no use.
+typedef struct {
+    vec4s terms;
+    uint32_t ends[4];
+} ss_chords;
+
+typedef struct {
+    vec3s normal;
+    uint8_t color[4];
+} ss_look;
+
+// Edge k runs from corner k to the next. `rest` holds each edge's length at rest, in steps of its
+// mean radius, and above those a bit for each edge that this link fills, of the two that share it.
+typedef struct {
+    uint32_t corners[3], rest;
+} ss_link;
+
+#define SS_REST_BITS 9
+#define SS_REST_STEPS 64
+#define SS_OWNER_SHIFT (3 * SS_REST_BITS)
+
+typedef struct {
+    ss_model model;
+    vec3s centre;
+    double unit;
+
+    size_t node_count, link_count;
+    vec4s *rest; // position and radius
+    ss_influences *influences;
+    ss_chords *chords;
+    ss_look *looks;
+    ss_link *links;
+
+    // The blocks in an order in which each comes after its neighbour `parents[block]`, if any.
+    uint32_t *tree_order, *parents;
+
+    ss_rider *riders; // NULL with no cage
+    ss_cage cage;     // its buffers are the player's to write
+} ss_plan;
+
+// The plan keeps using the model's arrays.
+ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan);
+
+static inline vec3s ss_to_plan(const ss_plan *plan, vec3s position) {
+    return v3_scale(v3_sub(position, plan->centre), (float)(1 / plan->unit));
+}

@@ -1,0 +1,131 @@
+"""The assembling line: from a painted mesh to a model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+
+import numpy as np
+
+from ._assembly import Assembled, Progress, assemble
+from ._errors import InputError
+from ._images import ImageLike
+from ._mesh import Mesh
+from ._model import Model, Rig
+from ._report import Report
+
+_COUNT_TOLERANCE = 0.05
+_LISTED_NAMES = 8
+
+
+def bake(
+    mesh: Mesh,
+    hardness: ImageLike,
+    softness: ImageLike | None = None,
+    *,
+    count: int | None = None,
+    spacing: float | None = None,
+    blocks: int | None = None,
+    texture: ImageLike | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """Samples a mesh into surfels, and sorts them into rigid blocks and soft surface.
+
+    `hardness` has one flat colour for each block, and white where the surface is soft. `softness`
+    has the dots of a cage. A map is a path, a Pillow image, an array with its top row first, or a
+    colour for each vertex; `hardness` may also be a label for each vertex, with -1 for soft.
+
+    Give the number of surfels as `count` (200,000 by default), or their `spacing`. `blocks` merges
+    the smallest blocks until that many are left. `texture` replaces the mesh's own colours.
+    `progress(stage, fraction)` is called as the work goes on, and may raise to cancel it.
+    """
+    if hardness is None:
+        raise InputError("hardness is needed: an image, or a colour or label for each vertex")
+    made = assemble(
+        mesh,
+        hardness=hardness,
+        softness=softness,
+        count=count,
+        spacing=spacing,
+        blocks=blocks,
+        texture=texture,
+        progress=progress,
+        rigged=True,
+    )
+    rig = Rig(**{field.name: made.details[field.name] for field in fields(Rig)})
+    soft = len(rig.weights)
+    sizes = np.diff(
+        np.searchsorted(made.surfels.block, np.arange(len(made.blocks) + 1, dtype="i4"))
+    )
+    report = Report(
+        counts={
+            "surfels": len(made.surfels),
+            "hard": len(made.surfels) - soft,
+            "soft": soft,
+            "blocks": len(made.blocks),
+            "feature points": len(made.features),
+            "cage faces": len(rig.cage_faces),
+            "links": len(rig.links),
+        },
+        block_sizes=dict(zip(made.blocks.names, sizes.tolist(), strict=True)),
+        merges=tuple(_merges(made)),
+        warnings=(
+            *_block_warnings(made, count, blocks),
+            *(() if softness is None else _dot_warnings(made)),
+        ),
+    )
+    spacing = float(made.details["spacing"])
+    return Model(made.surfels, made.blocks, made.features, spacing, mesh.origin, report, rig)
+
+
+def _several(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_LISTED_NAMES]) + (" and more" if len(names) > _LISTED_NAMES else "")
+
+
+def _merges(made: Assembled) -> Iterator[str]:
+    details = made.details
+    if details["stray_surfels"]:
+        yield (
+            f"{_several(details['stray_surfels'], 'surfel')} of "
+            f"{_several(details['stray_colors'], 'stray colour')}, into the nearest block or soft "
+            "surface"
+        )
+    if details["merged_blocks"]:
+        yield f"{_several(details['merged_blocks'], 'small block')}, to leave {len(made.blocks)}"
+
+
+def _block_warnings(made: Assembled, count: int | None, blocks: int | None) -> Iterator[str]:
+    names = made.blocks.names
+    if count is not None and abs(len(made.surfels) / count - 1) > _COUNT_TOLERANCE:
+        yield f"no spacing gives {count:,} surfels on this shape; the nearest count was taken"
+    if blocks is not None and len(names) < blocks:
+        yield f"blocks={blocks} was asked for, but the hardness map has only {len(names)}"
+    if mirrored := [names[block] for block in np.flatnonzero(made.details["block_paint"][:, 3])]:
+        yield (
+            f"mirrored or overlapping UVs put {_listed(mirrored)} on separate parts, which now move "
+            "as one; give each part its own UVs to move them apart"
+        )
+    if made.labels is not None and not made.details["merged_blocks"]:
+        lost = np.setdiff1d(made.labels[made.labels >= 0], made.details["block_ids"])
+        if len(lost):
+            yield (
+                f"no surfel fell on label {_listed([str(label) for label in lost])}, so it has no "
+                "block; use more surfels"
+            )
+
+
+def _dot_warnings(made: Assembled) -> Iterator[str]:
+    details = made.details
+    if details["dots_on_soft"]:
+        yield f"{_several(details['dots_on_soft'], 'dot')} on soft surface joined the nearest block"
+    if details["dots_off_surface"]:
+        yield f"left out {_several(details['dots_off_surface'], 'dot')} outside the mesh's UVs"
+    if not len(made.features):
+        yield "the softness map has no dots on the surface, so there is no cage"
+    elif not len(details["cage_faces"]):
+        yield (
+            "no four dots make a cell of the grid, so there is no cage; dots of one column share "
+            "their red, and dots of one row their green"
+        )

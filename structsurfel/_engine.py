@@ -1,0 +1,73 @@
+"""A model in the C core's hands, shared by a player and its frames."""
+
+import threading
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Doubles, doubles, read_only
+from ._errors import InputError
+from ._model import Model
+from ._pool import Pool
+from ._surfels import Surfels
+
+
+class Engine:
+    def __init__(self, model: Model, device: Literal["cpu", "gpu"], budget: int) -> None:
+        self.model, self.device, self.budget = model, device, budget
+        surfels, rig = model.surfels, model._rig
+        arrays = (
+            *(model.spacing, surfels.positions, surfels.normals, surfels.radii, surfels.colors),
+            *(surfels.block, model.blocks.centers, model.features.positions, model.features.block),
+            *(rig.weight_blocks, rig.weights, rig.chords, rig.links, rig.neighbors),
+            *(rig.cage_faces, rig.cage_rounds, rig.cage_corners, rig.cage_weights),
+        )
+        self._player = _core.player_open(arrays, device == "gpu")
+        self._lock = threading.Lock()
+        self._soft_pool, self._whole_pool = Pool(), Pool()
+        self._soft_count = len(rig.weights)
+        # Every frame's `block` and `generated` are the start of these.
+        self._no_block = np.empty(0, np.int32)
+        self._generated = np.empty(0, np.bool_)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self.model, self.device, self.budget)
+
+    def checked(self, transforms: ArrayLike, name: str) -> Doubles:
+        matrices = doubles(transforms, name, (len(self.model.blocks), 4, 4))
+        projective = np.abs(matrices[:, 3] - (0, 0, 0, 1)).max(axis=1) > 1e-5
+        if projective.any():
+            raise InputError(
+                f"the last row of {name}[{projective.argmax()}] must be 0, 0, 0, 1; the matrices "
+                "take column vectors, so the translation goes in the last column"
+            )
+        return read_only(matrices)
+
+    def soft(self, transforms: Doubles, moved: Doubles | None = None) -> tuple[Surfels, float]:
+        """A frame's soft and new surfels, carried on to `moved`, and how much their discs grew."""
+        with self._lock:
+            new, coarsening = _core.player_lay_out(self._player, transforms, moved, self.budget)
+            count = self._soft_count + new
+            arrays = self._soft_pool.surfel_arrays(count)
+            _core.player_write(self._player, None, *arrays)
+            if count >= len(self._no_block):
+                self._no_block = read_only(np.full(2 * count, -1, np.int32))
+                self._generated = read_only(np.arange(2 * count) >= self._soft_count)
+            return Surfels(*arrays, self._no_block[:count], self._generated[:count]), coarsening
+
+    def whole(self, soft: Surfels, transforms: Doubles) -> Surfels:
+        """`soft`, followed by the hard surfels."""
+        hard_block = self.model.surfels.block[self._soft_count :]
+        with self._lock:
+            arrays = self._whole_pool.surfel_arrays(len(soft) + len(hard_block))
+            positions, normals, radii, colors = (array[len(soft) :] for array in arrays)
+            _core.player_write(self._player, transforms, positions, normals, radii, colors)  # type: ignore[arg-type]
+        for array, start in zip(
+            arrays, (soft.positions, soft.normals, soft.radii, soft.colors), strict=True
+        ):
+            array[: len(soft)] = start
+        generated = np.zeros(len(arrays[0]), np.bool_)
+        generated[: len(soft)] = soft.generated
+        return Surfels(*arrays, np.concatenate([soft.block, hard_block]), generated)

@@ -1,0 +1,71 @@
+"""The animation line: from one matrix for each block to a frame."""
+
+import warnings
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from ._arrays import whole
+from ._device import Device, resolve_device
+from ._engine import Engine
+from ._errors import BudgetWarning, InputTypeError, LimitError
+from ._frame import Frame
+from ._model import Model
+
+_LARGEST_BUDGET = 2**28
+_SMALLEST_DEFAULT_BUDGET = 2_000_000
+_DEFAULT_BUDGET_PER_SURFEL = 8
+
+
+class Player:
+    """Poses a model, on the CPU or with OpenGL. Threads may share one.
+
+    `device="auto"` takes a hardware GPU where there is one; "cpu" and "gpu" never fall back.
+    `budget` is the most new surfels that a frame may have: by default 8 for each of the model's,
+    and at least 2 million. A frame that needs more gets larger discs, and the first such frame a
+    `BudgetWarning`.
+    """
+
+    def __init__(self, model: Model, device: Device = "auto", *, budget: int | None = None) -> None:
+        if not isinstance(model, Model):
+            raise InputTypeError(
+                f"model must come from ss.bake or ss.load_model, not be a {type(model).__name__}"
+            )
+        if budget is None:
+            wanted = max(_SMALLEST_DEFAULT_BUDGET, _DEFAULT_BUDGET_PER_SURFEL * len(model.surfels))
+            budget = min(wanted, _LARGEST_BUDGET)
+        budget = whole(budget, "budget", 0)
+        if budget > _LARGEST_BUDGET:
+            raise LimitError(f"budget is past the limit of {_LARGEST_BUDGET:,} new surfels")
+        self._engine = Engine(model, resolve_device(device), budget)
+        self._warned = False
+
+    @property
+    def model(self) -> Model:
+        return self._engine.model
+
+    @property
+    def device(self) -> Literal["cpu", "gpu"]:
+        return self._engine.device
+
+    @property
+    def budget(self) -> int:
+        return self._engine.budget
+
+    def pose(self, transforms: ArrayLike) -> Frame:
+        """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors."""
+        matrices = self._engine.checked(transforms, "transforms")
+        soft, coarsening = self._engine.soft(matrices)
+        if coarsening > 1 and not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"this pose needs more new surfels than the budget of {self.budget:,} allows, so "
+                f"its soft discs are {coarsening:.2g} times as large; raise Player's budget, or "
+                "pull the blocks less far apart",
+                BudgetWarning,
+                stacklevel=2,
+            )
+        return Frame(self._engine, matrices, soft)
+
+    def __repr__(self) -> str:
+        return f"<Player on the {self.device.upper()}: {len(self.model.blocks):,} blocks>"

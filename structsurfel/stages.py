@@ -1,0 +1,47 @@
+"""The first steps of `bake`, each on its own. They take its arguments and give its results."""
+
+from ._assembly import assemble as _assemble
+from ._images import ImageLike as _ImageLike
+from ._mesh import Mesh as _Mesh
+from ._model import Blocks as _Blocks
+from ._model import Features as _Features
+from ._surfels import Surfels as _Surfels
+
+__all__ = ["feature_points", "merge", "sample"]
+
+
+def sample(
+    mesh: _Mesh,
+    *,
+    count: int | None = None,
+    spacing: float | None = None,
+    texture: _ImageLike | None = None,
+) -> _Surfels:
+    """Coloured surfels on the mesh, all soft."""
+    return _assemble(mesh, count=count, spacing=spacing, texture=texture).surfels
+
+
+def merge(
+    mesh: _Mesh,
+    hardness: _ImageLike,
+    *,
+    count: int | None = None,
+    spacing: float | None = None,
+    blocks: int | None = None,
+) -> tuple[_Surfels, _Blocks]:
+    """Surfels that know their block, once stray colours are merged, and the blocks."""
+    made = _assemble(mesh, hardness=hardness, count=count, spacing=spacing, blocks=blocks)
+    return made.surfels, made.blocks
+
+
+def feature_points(
+    mesh: _Mesh,
+    softness: _ImageLike,
+    *,
+    hardness: _ImageLike | None = None,
+    count: int | None = None,
+    spacing: float | None = None,
+) -> _Features:
+    """A point and a grid place for each dot. Without `hardness`, each one's block is -1."""
+    made = _assemble(mesh, hardness=hardness, softness=softness, count=count, spacing=spacing)
+    return made.features
