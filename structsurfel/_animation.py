@@ -19,7 +19,7 @@ from ._images import ImageLike, read_image
 from ._libraries import library
 
 # Browsers slow down a GIF whose frames last under two hundredths of a second.
-_FASTEST_GIF = 50
+FASTEST_GIF = 50
 _PALETTE_SAMPLES = 200_000
 _BAYER = np.array([(0, 8, 2, 10), (12, 4, 14, 6), (3, 11, 1, 9), (15, 7, 13, 5)])
 
@@ -44,8 +44,8 @@ def check_animation(path: Path, fps: float) -> None:
     suffix = path.suffix.lower()
     if suffix not in _WRITERS:
         raise InputError(f"cannot write {path}: the name must end in .gif, .mp4 or .png")
-    if suffix == ".gif" and not 0.01 <= fps <= _FASTEST_GIF:
-        raise InputError(f"a GIF plays at 0.01 to {_FASTEST_GIF} fps, not {fps:g}; use MP4")
+    if suffix == ".gif" and not 0.01 <= fps <= FASTEST_GIF:
+        raise InputError(f"a GIF plays at 0.01 to {FASTEST_GIF} fps, not {fps:g}; use MP4")
     if suffix == ".mp4":
         _ffmpeg()
     check_writable(path)

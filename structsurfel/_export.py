@@ -1,38 +1,39 @@
 """Writes surfels as a point cloud that other programs read."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError, InputTypeError
-from ._files import PathLike, as_path, replacing
-from ._model import Model
-from ._surfels import Surfels
+from ._files import PathLike, as_path, check_writable, replacing
+from ._subjects import Subject, is_subject, unpack
 
 _PLY_TYPES = {"<f4": "float", "<f8": "double", "u1": "uchar", "<i4": "int"}
 _ROWS_AT_ONCE = 1 << 18
 
 
-def export(source: Any, path: PathLike) -> None:
+def check_export(path: Path) -> None:
+    if path.suffix.lower() != ".ply":
+        raise InputError(f"cannot export {path}: the name must end in .ply")
+    check_writable(path)
+
+
+def export(source: Subject, path: PathLike) -> None:
     """Writes a frame, a model at rest or surfels as a binary PLY.
 
     Each point has a position, normal, colour, radius, block (-1 is soft) and `generated` flag.
     Survey coordinates get their origin back and are written as doubles; bare surfels have none.
     """
     path = as_path(path)
-    if path.suffix.lower() != ".ply":
-        raise InputError(f"cannot export {path}: the name must end in .ply")
-    if isinstance(source, Surfels):
-        surfels, origin = source, np.zeros(3)
-    elif isinstance(source, Model):
-        surfels, origin = source.surfels, source.origin
-    elif hasattr(source, "transforms"):
-        surfels, origin = source.surfels(), source.model.origin
-    else:
+    check_export(path)
+    if not is_subject(source):
         raise InputTypeError(
             f"export takes a frame, a model or surfels, not {type(source).__name__}"
         )
+    surfels, model = unpack(source)
+    origin = np.zeros(3) if model is None else model.origin
 
     columns: list[tuple[tuple[str, ...], str, NDArray[Any]]] = [
         (("x", "y", "z"), "<f8" if origin.any() else "<f4", surfels.positions),

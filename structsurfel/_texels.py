@@ -102,7 +102,7 @@ def _whole_numbers(low: Doubles, high: Doubles) -> tuple[Integers, Doubles]:
 def bleed(labels: Integers, distance: int) -> Integers:
     """Spreads labels `distance` texels into the unused ones, and makes the rest soft."""
     labels = labels.copy()
-    for _ in range(distance):
+    for _ in range(min(distance, len(labels) // 2)):
         for axis in (0, 1):
             before = labels.copy()
             for shift in (1, -1):

@@ -10,52 +10,13 @@ import pytest
 
 import structsurfel as ss
 from structsurfel import _chunks
-from structsurfel._model import Rig
 
 
 @pytest.fixture(scope="module")
 def model():
-    r = np.random.default_rng(0)
-
-    def f(*s):
-        return r.random(s, np.float32) + np.float32(0.1)
-
-    def i(n, *s):
-        return r.integers(n, size=s, dtype=np.int32)
-
-    model = ss.Model(
-        ss.Surfels(
-            f(9, 3),
-            f(9, 3),
-            f(9),
-            i(255, 9, 3).astype("u1"),
-            np.repeat(np.int32([-1, 0, 1]), 3),
-            np.zeros(9, bool),
-        ),
-        ss.Blocks(("a", "b"), np.zeros((2, 3), "u1"), f(2, 3)),
-        ss.Features(f(4, 3), i(2, 4), i(2, 4, 3)),
-        0.1,
-        np.zeros(3),
-        ss.Report(
-            dict.fromkeys(
-                ["surfels", "hard", "soft", "blocks", "feature points", "cage faces", "links"], 1
-            ),
-            {"a": 1},
-            (),
-            ("w",),
-        ),
-        Rig(
-            i(2, 3, 4),
-            f(3, 4),
-            i(9, 3, 4),
-            i(9, 5, 3),
-            i(2, 1, 2),
-            np.int32([[0, 1, 2, 3]]),
-            2,
-            i(25, 3, 3),
-            f(3, 3),
-        ),
-    )
+    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    mesh = ss.Mesh(np.pad(square, ((0, 0), (0, 1))), [(0, 1, 2, 3)], uvs=square)
+    model = ss.bake(mesh, *ss.paint.cloth_grid(2, 2), count=400)
     heights = np.arange(2 * len(model.surfels), dtype=">u2").reshape(-1, 2)
     surfels = dataclasses.replace(model.surfels, attributes={"höhe.x": heights})
     return dataclasses.replace(model, surfels=surfels)
@@ -213,3 +174,12 @@ def test_export_restores_survey_coordinates(model, tmp_path):
     origin = np.array([512345.678, 5412345.678, 100])
     ss.export(dataclasses.replace(model, origin=origin), tmp_path / "a.ply")
     assert np.array_equal(read_ply(tmp_path / "a.ply", *"xyz"), model.surfels.positions + origin)
+
+
+def test_a_loaded_model_gives_the_same_frames_and_exports_them(model, saved, tmp_path):
+    transforms = np.tile(np.eye(4), (4, 1, 1))
+    transforms[0, 2, 3] = 1
+    expected = ss.Player(model, "cpu").pose(transforms).surfels()
+    ss.export(ss.Player(ss.load_model(saved), "cpu").pose(transforms), tmp_path / "a.ply")
+    assert np.array_equal(read_ply(tmp_path / "a.ply", *"xyz"), expected.positions)
+    assert read_ply(tmp_path / "a.ply", "generated").sum() == expected.generated.sum() > 0

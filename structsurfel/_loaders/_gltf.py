@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Bytes, Doubles, indices
+from .._colors import srgb_from_linear
 from .._errors import Error, InputError
 from .._files import open_file
 from .._images import decode_image
@@ -24,7 +25,6 @@ from ._shared import (
     join,
     no_faces,
     side_file,
-    srgb_from_linear,
     trimesh_parser,
     warn,
 )

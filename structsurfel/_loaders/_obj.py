@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import doubles
+from .._colors import srgb_from_linear
 from .._errors import Error, InputError
 from .._files import open_file
 from .._mesh import Material, Mesh
@@ -22,7 +23,6 @@ from ._shared import (
     no_faces,
     side_file,
     side_texture,
-    srgb_from_linear,
     trimesh_parser,
     warn,
 )

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .._arrays import Bytes, Doubles
 from .._errors import Error, InputError
@@ -44,11 +44,6 @@ def side_texture(path: Path, name: str) -> Bytes | None:
     except Error as error:
         warn(path, f"a texture is left out: {error}")
         return None
-
-
-def srgb_from_linear(values: ArrayLike) -> Doubles:
-    linear = np.clip(np.asarray(values, np.float64), 0, 1)
-    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def face_normals(corners: NDArray[Any]) -> Doubles:

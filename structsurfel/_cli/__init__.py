@@ -1,0 +1,44 @@
+"""The `structsurfel` command."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from .._errors import Error
+from ._arguments import parse
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for those signals.
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command and returns its exit status."""
+    try:
+        options = parse(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            options.run(options)
+        sys.stdout.flush()
+    except Error as error:
+        _say("error", error)
+        return 1
+    except MemoryError:
+        _say("error", "out of memory; use fewer surfels, fewer frames or a smaller size")
+        return 1
+    except KeyboardInterrupt:
+        print("structsurfel: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return 0
+
+
+def _say(kind: str, message: object) -> None:
+    print(f"structsurfel: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    _say("warning", message)
