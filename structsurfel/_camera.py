@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Doubles, doubles, numeric, positive, read_only
 from ._errors import InputError
-from ._subjects import Subject, is_subject, unpack
+from ._subjects import Subject, unpack
 
 _FOV = 30.0
 _FOV_RANGE = (0.1, 170.0)
@@ -124,12 +124,12 @@ def _has_parts(subject: Any) -> bool:
     """Whether this is a run of things to frame. Points in a list are one array, not many parts."""
     if not isinstance(subject, list | tuple):
         return isinstance(subject, Iterator)
-    return not subject or is_subject(subject[0]) or numeric(subject[0], _POINTS).ndim > 1
+    return not subject or isinstance(subject[0], Subject) or numeric(subject[0], _POINTS).ndim > 1
 
 
 def _discs(subject: Any) -> Iterator[_Discs]:
     """Positions and radii, part by part."""
-    if is_subject(subject):
+    if isinstance(subject, Subject):
         surfels, _ = unpack(subject)
         yield np.asarray(surfels.positions), np.asarray(surfels.radii)
     elif _has_parts(subject):

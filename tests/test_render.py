@@ -259,3 +259,14 @@ def test_a_floor_seen_at_a_glancing_angle_is_opaque(side):
     assert inside.sum() > 2000
     assert (floor[inside, 3] == 255).all()
     assert np.abs(draw(scene, camera, 256) - floor)[inside].max() <= 2
+
+
+def test_a_posed_frame_is_framed_and_drawn_as_its_moved_model():
+    square = ss.Mesh([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], [[0, 1, 2, 3]])
+    model = ss.bake(square, np.zeros(4, int), count=400)
+    moved = np.eye(4)
+    moved[:3, 3] = (3, -2, 1)
+    frame = ss.Player(model).pose([moved])
+    expected, actual = (premultiplied(draw(it, None, color_by="block")) for it in (model, frame))
+    assert (expected[..., 3] == 255).mean() > 0.5
+    assert np.abs(actual - expected).max() <= 2

@@ -27,7 +27,7 @@ float diffuse(vec3 normal) {
 // `normal` is on the side of the eye. Towards the outline both sides get the same light, so that
 // nothing jumps when a disc turns over.
 vec3 shade(vec3 albedo, vec3 normal, vec3 to_eye) {
-    float far_side = 0.5 - 0.5 * smoothstep(0.0, 0.25, dot(normal, to_eye));
+    float far_side = 0.5 - 0.5 * smoothstep(0.0, 0.16, dot(normal, to_eye));
     float gloss = max(dot(normal, normalize(KEY + to_eye)), 0.0);
     for (int squarings = 0; squarings < 6; squarings++)
         gloss *= gloss;

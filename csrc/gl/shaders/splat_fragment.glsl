@@ -51,9 +51,10 @@ void main() {
     bool is_back = disc.back_bias > 0.0;
     bool same_side = nearest < 1.0 && is_back == ((floatBitsToUint(nearest) & 1u) != 0u);
     float apart = same_side ? smoothstep(0.5, 1.0, abs(behind)) : 1.0;
+    // The power 1.5 blends discs a radius apart almost linearly, so gradients show no terraces.
     vec2 scaled = place / (disc.half_axes + RAMP);
     float kernel = max(1.0 - dot(scaled, scaled), 0.0);
-    float weight = (1.0 - apart) * disc.coverage * disc.presence * kernel * kernel;
+    float weight = (1.0 - apart) * disc.coverage * disc.presence * kernel * sqrt(kernel);
 
     float ramp = behind < 0.0 ? apart * fade : 0.0;
     float coverage = ramp * disc.coverage, outline = ramp * min(4.0 * disc.presence, 1.0);
