@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ._errors import InputError, InputTypeError
 from ._files import PathLike, as_path, check_writable, replacing
-from ._subjects import Subject, is_subject, unpack
+from ._subjects import Subject, unpack
 
 _PLY_TYPES = {"<f4": "float", "<f8": "double", "u1": "uchar", "<i4": "int"}
 _ROWS_AT_ONCE = 1 << 18
@@ -28,7 +28,7 @@ def export(source: Subject, path: PathLike) -> None:
     """
     path = as_path(path)
     check_export(path)
-    if not is_subject(source):
+    if not isinstance(source, Subject):
         raise InputTypeError(
             f"export takes a frame, a model or surfels, not {type(source).__name__}"
         )
