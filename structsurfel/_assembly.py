@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import color_bytes, indices, numeric, positive, read_only, whole
+from ._arrays import indices, numeric, positive, read_only, whole
 from ._errors import InputError, InputTypeError
 from ._images import ImageLike, read_image
 from ._mesh import WRAPS, Material, Mesh
@@ -97,15 +97,13 @@ def _read_map(source: Any, name: str, mesh: Mesh) -> NDArray[Any] | None:
     values, vertices = numeric(source, name), len(mesh.vertices)
     if values.ndim == 1:
         if len(values) != vertices:
-            raise InputError(
-                f"{name} has {len(values)} labels, but the mesh has {vertices} vertices"
-            )
+            raise InputError(f"{name} has {len(values)} labels for {vertices} vertices")
         return indices(values, name, -1, _MOST_LABELS)
     if values.ndim != 2 or values.shape[1] not in (3, 4):
         return read_image(values, name)
     if len(values) != vertices:
-        raise InputError(f"{name} has {len(values)} colours, but the mesh has {vertices} vertices")
-    return read_image(color_bytes(values, name)[None], name)[0]
+        raise InputError(f"{name} has {len(values)} colours for {vertices} vertices")
+    return read_image(values[None], name).reshape(-1, 4)
 
 
 def _source(mesh: Mesh, texture: ImageLike | None) -> tuple[Any, ...]:

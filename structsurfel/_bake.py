@@ -104,8 +104,8 @@ def _block_warnings(made: Assembled, count: int | None, blocks: int | None) -> I
         yield f"blocks={blocks} was asked for, but the hardness map has only {len(names)}"
     if mirrored := [names[block] for block in np.flatnonzero(made.details["block_paint"][:, 3])]:
         yield (
-            f"mirrored or overlapping UVs put {_listed(mirrored)} on separate parts, which now move "
-            "as one; give each part its own UVs to move them apart"
+            f"mirrored or overlapping UVs put {_listed(mirrored)} on separate parts, which now "
+            "move as one; give each part its own UVs to move them apart"
         )
     if made.labels is not None and not made.details["merged_blocks"]:
         lost = np.setdiff1d(made.labels[made.labels >= 0], made.details["block_ids"])

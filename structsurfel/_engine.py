@@ -60,14 +60,14 @@ class Engine:
     def whole(self, soft: Surfels, transforms: Doubles) -> Surfels:
         """`soft`, followed by the hard surfels."""
         hard_block = self.model.surfels.block[self._soft_count :]
+        first = len(soft)
         with self._lock:
-            arrays = self._whole_pool.surfel_arrays(len(soft) + len(hard_block))
-            positions, normals, radii, colors = (array[len(soft) :] for array in arrays)
-            _core.player_write(self._player, transforms, positions, normals, radii, colors)  # type: ignore[arg-type]
-        for array, start in zip(
-            arrays, (soft.positions, soft.normals, soft.radii, soft.colors), strict=True
-        ):
-            array[: len(soft)] = start
-        generated = np.zeros(len(arrays[0]), np.bool_)
-        generated[: len(soft)] = soft.generated
+            arrays = self._whole_pool.surfel_arrays(first + len(hard_block))
+            positions, normals, radii, colors = arrays
+            hard = positions[first:], normals[first:], radii[first:], colors[first:]
+            _core.player_write(self._player, transforms, *hard)
+        positions[:first], normals[:first] = soft.positions, soft.normals
+        radii[:first], colors[:first] = soft.radii, soft.colors
+        generated = np.zeros(len(radii), np.bool_)
+        generated[:first] = soft.generated
         return Surfels(*arrays, np.concatenate([soft.block, hard_block]), generated)

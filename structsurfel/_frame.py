@@ -26,7 +26,7 @@ class Frame:
 
     @property
     def soft(self) -> Surfels:
-        """The soft surfels and the new ones. The hard ones cost nothing until they are asked for."""
+        """The soft surfels and the new ones. The hard ones cost nothing until asked for."""
         return self._soft
 
     def surfels(self) -> Surfels:
@@ -34,7 +34,7 @@ class Frame:
         return self._engine.whole(self._soft, self._transforms)
 
     def velocities(self, next_transforms: ArrayLike, seconds: float) -> Floats:
-        """(N, 3) for the rows of `surfels()`, if the blocks reach `next_transforms` in `seconds`."""
+        """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""
         rate = np.float32(1 / positive(seconds, "seconds"))
         moved = self._engine.checked(next_transforms, "next_transforms")
         soft, _ = self._engine.soft(self._transforms, moved)

@@ -16,7 +16,7 @@ class Pool:
         self._free: deque[Bytes] = deque(maxlen=_KEPT_BUFFERS)
 
     def surfel_arrays(self, count: int) -> tuple[Floats, Floats, Floats, Bytes]:
-        """Positions, normals, radii and colours, whose memory returns once no view of it is left."""
+        """Positions, normals, radii and colours, whose memory returns once no view is left."""
         lease = self._lease(count * _SURFEL_BYTES)
         floats = lease[: 28 * count].view(np.float32)
         return (

@@ -30,9 +30,9 @@ class Surfels:
     """Further arrays of N rows, by name."""
 
     def __post_init__(self) -> None:
-        fixed = (self.positions, self.normals, self.radii, self.colors, self.block, self.generated)
-        for array in (*fixed, *self.attributes.values()):
-            read_only(array)
+        for value in (*vars(self).values(), *self.attributes.values()):
+            if isinstance(value, np.ndarray):
+                read_only(value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Pickle hands arrays back writeable.

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import structsurfel as ss
 from structsurfel import DeviceError, _core, _device
 
 
@@ -45,3 +46,11 @@ def device(request):
     if request.param == "gpu":
         request.getfixturevalue("gpu")
     return request.param
+
+
+@pytest.fixture(scope="session")
+def spot(data):
+    """Painted Spot, baked."""
+    folder = data / "spot"
+    mesh = ss.load_mesh(folder / "spot_triangulated.obj")
+    return ss.bake(mesh, folder / "hardness.png", texture=folder / "spot_texture.png", count=60_000)

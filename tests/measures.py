@@ -1,0 +1,56 @@
+"""Brute-force measures of how well discs cover a surface."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+
+def _pairs(tree, points, reach):
+    near = tree.query_ball_point(points, reach, return_sorted=False)
+    return np.repeat(np.arange(len(points)), [len(found) for found in near]), np.concatenate(
+        [np.array(found, int) for found in near]
+    )
+
+
+def uncovered_share(surfels, points, thickness):
+    """The share of `points` that lie on no disc, give or take `thickness` along its normal."""
+    disc, point = _pairs(cKDTree(points), surfels.positions, surfels.radii + thickness)
+    offsets = points[point] - surfels.positions[disc]
+    heights = np.einsum("ij,ij->i", offsets, surfels.normals[disc])
+    inside = (offsets**2).sum(axis=1) - heights**2 <= surfels.radii[disc] ** 2
+    return 1 - len(np.unique(point[inside & (np.abs(heights) <= thickness)])) / len(points)
+
+
+def escaped_share(surfels, origin, rays=40_000):
+    """The share of the rays from `origin`, in all directions, that hit no disc."""
+    directions = np.random.default_rng(1).normal(size=(rays, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    centres = surfels.positions - np.asarray(origin, float)
+    distances = np.linalg.norm(centres, axis=1)
+    cones = np.where(distances > 2 * surfels.radii, 1.1 * surfels.radii / distances, 2)
+    disc, ray = _pairs(cKDTree(directions), centres / distances[:, None], cones)
+    normals = surfels.normals[disc]
+    reach = np.einsum("ij,ij->i", centres[disc], normals) / (
+        np.einsum("ij,ij->i", directions[ray], normals) + 1e-30
+    )
+    misses = np.linalg.norm(directions[ray] * reach[:, None] - centres[disc], axis=1)
+    return 1 - len(np.unique(ray[(reach > 0) & (misses <= surfels.radii[disc])])) / rays
+
+
+def disc_rims(surfels, points=24):
+    """Points all round the rim of every disc."""
+    normals = surfels.normals.astype(float)
+    first = np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])
+    first /= np.linalg.norm(first, axis=1, keepdims=True)
+    angles = np.linspace(0, 2 * np.pi, points, endpoint=False)[:, None, None]
+    spokes = np.cos(angles) * first + np.sin(angles) * np.cross(normals, first)
+    return (surfels.positions + spokes * surfels.radii[:, None]).reshape(-1, 3)
+
+
+def points_on(mesh, count, seed=0):
+    """Spread evenly over the triangles."""
+    random = np.random.default_rng(seed)
+    a, b, c = mesh.vertices.astype(float)[mesh.faces].transpose(1, 0, 2)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    face = random.choice(len(areas), count, p=areas / areas.sum())
+    weights = random.dirichlet((1, 1, 1), count)
+    return weights[:, :1] * a[face] + weights[:, 1:2] * b[face] + weights[:, 2:] * c[face]
