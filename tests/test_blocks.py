@@ -42,7 +42,9 @@ def as_jpeg(image, quality=75):
 
 
 def block_colors(hardness, count=30_000, **more):
-    return sorted(map(tuple, merge(shapes.sheet(), hardness, count=count, **more)[1].colors.tolist()))
+    return sorted(
+        map(tuple, merge(shapes.sheet(), hardness, count=count, **more)[1].colors.tolist())
+    )
 
 
 @pytest.mark.parametrize("count", [8000, 200_000])
@@ -182,4 +184,6 @@ def test_a_centre_is_the_centre_of_gravity_on_slanted_surface_too():
     vertices = [(0, 0, 0), (0, 1, 0), (1, 0, 0), (1, 1, 0), (2, 0, 1), (2, 1, 1)]
     mesh = ss.Mesh(vertices, [(0, 2, 3, 1), (2, 4, 5, 3)])
     expected = np.average([(0.5, 0.5, 0), (1.5, 0.5, 0.5)], axis=0, weights=[1, 2**0.5])
-    assert np.abs(merge(mesh, shapes.one_block(mesh), count=30_000)[1].centers - expected).max() < 0.02
+    assert (
+        np.abs(merge(mesh, shapes.one_block(mesh), count=30_000)[1].centers - expected).max() < 0.02
+    )

@@ -45,7 +45,9 @@ def test_the_cloths_dots(data, save):
     features = model.features
     assert (len(model.blocks), len(features), model.report.counts["cage faces"]) == (24, 96, 77)
     assert cKDTree(model.blocks.centers).query(centres)[0].max() < model.spacing
-    assert cKDTree(features.positions).query(centres[:, None] + corners)[0].max() < 0.2 * model.spacing
+    assert (
+        cKDTree(features.positions).query(centres[:, None] + corners)[0].max() < 0.2 * model.spacing
+    )
     assert np.abs(features.positions - model.blocks.centers[features.block]).max() < 0.15
     assert np.array_equal(features.grid[:, 0], features.positions[:, 0] // 0.25)
     assert np.array_equal(features.grid[:, 1], 7 - features.positions[:, 1] // 0.25)

@@ -81,7 +81,9 @@ def test_a_model_with_no_soft_surface(device):
     model = ss.bake(shapes.cube(), shapes.one_block(shapes.cube()), count=2000)
     frame = ss.Player(model, device).pose(PULL[1:])
     assert len(frame.soft) == 0
-    assert np.allclose(frame.surfels().positions, moved(PULL[1], model.surfels.positions), atol=1e-6)
+    assert np.allclose(
+        frame.surfels().positions, moved(PULL[1], model.surfels.positions), atol=1e-6
+    )
 
 
 def test_velocities_follow_the_frames_own_surfels(model, device):
@@ -139,6 +141,8 @@ def test_with_no_opengl_all_but_the_gpu_works(tmp_path):
             print(player.device)
     """
     no_drivers = {**os.environ, "__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
-    result = subprocess.run([sys.executable, "-c", script], env=no_drivers, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", script], env=no_drivers, capture_output=True, text=True
+    )
     assert result.stdout == "cpu\n", result.stderr
     assert (tmp_path / "frame.ply").stat().st_size > 10_000

@@ -38,11 +38,7 @@ def model(request):
 
 def random_pose(model, seed=0, scaled=False):
     random = np.random.default_rng(seed)
-    scales = (
-        random.uniform(0.7, 1.4, (len(model.blocks), 3))
-        if scaled
-        else 1 + 0 * at_rest(model)[:, 0, 0]
-    )
+    scales = 1 + scaled * random.uniform(-0.3, 0.4, (len(model.blocks), 3))
     return np.array(
         [
             motion(

@@ -100,21 +100,24 @@ def test_a_wire_thinner_than_the_spacing_has_no_gaps():
         return 0.9 + 2 * u, 0.5 + 0.004 * np.cos(2 * np.pi * v), 0.5 + 0.004 * np.sin(2 * np.pi * v)
 
     vertices, quads, _ = shapes.patch(wire, 7, 16)
-    mesh = ss.Mesh(np.vstack([shapes.CUBE_VERTICES, vertices]), np.vstack([shapes.CUBE_QUADS, quads + 8]))
+    mesh = ss.Mesh(
+        np.vstack([shapes.CUBE_VERTICES, vertices]), np.vstack([shapes.CUBE_QUADS, quads + 8])
+    )
     along = np.linspace((1, 0.5, 0.5), (2.9, 0.5, 0.5), 200)
     assert cKDTree(sample(mesh, spacing=0.05).positions).query(along)[0].max() < 0.05
 
 
 @pytest.mark.parametrize(("size", "place"), [(1e-4, 0), (1e5, 0), (1, 300), (10, 6e6)])
 def test_size_and_place_do_not_matter(size, place):
-    unit, frames = shapes.capsule(ASKEW), []
+    unit, frames, counts = shapes.capsule(ASKEW), [], []
     for scale, offset in ((1, 0), (size, place)):
         mesh = ss.Mesh(unit.vertices.astype(float) * scale + offset, unit.faces, uvs=unit.uvs)
         model = ss.bake(mesh, shapes.two_blocks(0.2), count=10_000)
         pull = shapes.motion((0, 0, 0.5), (scale, 0, 0), about=offset - model.origin)
         surfels = ss.Player(model, "cpu").pose([np.eye(4), pull]).surfels()
-        frames.append((surfels.positions + model.origin - offset) / scale)
-    assert abs(len(frames[1]) / len(frames[0]) - 1) < 0.01
+        frames.append((surfels.positions[~surfels.generated] + model.origin - offset) / scale)
+        counts.append(len(surfels))
+    assert abs(counts[1] / counts[0] - 1) < 0.01
     assert np.quantile(cKDTree(frames[0]).query(frames[1])[0], 0.99) < 1e-3
 
 
@@ -127,7 +130,11 @@ def test_collapsed_uvs_and_zero_normals():
     texture = np.array([[RED, GREEN], [BLUE, BLUE]], np.uint8)
     flat = shapes.sheet()
     mesh = ss.Mesh(
-        flat.vertices, flat.faces, uvs=np.full((4, 2), 0.6), normals=np.zeros((4, 3)), texture=texture
+        flat.vertices,
+        flat.faces,
+        uvs=np.full((4, 2), 0.6),
+        normals=np.zeros((4, 3)),
+        texture=texture,
     )
     surfels = sample(mesh, count=500)
     assert (surfels.normals == (0, 0, 1)).all()

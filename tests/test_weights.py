@@ -30,7 +30,9 @@ def test_links_are_a_closed_surface_between_the_rims(turn):
     assert len(inner) == soft[directed].any(axis=1).sum()
     assert inner == {(b, a) for a, b in inner}
     a, b, c = model.surfels.positions[links].transpose(1, 0, 2)
-    assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == pytest.approx(0.92 * np.pi, 0.02)
+    assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == pytest.approx(
+        0.92 * np.pi, 0.02
+    )
 
 
 def test_weights_are_eased_and_linear_along_a_tube():
@@ -69,7 +71,11 @@ def test_neighbours_are_the_blocks_side_by_side():
 
 def test_a_soft_island_follows_the_nearest_block():
     tube = shapes.capsule()
-    island = shapes.CUBE_VERTICES * (1.5, 0.1, 0.1) + (-0.5, 0.6, 0) + np.outer(1 - shapes.CUBE_VERTICES[:, 0], (0, 0.4, 0))
+    island = (
+        shapes.CUBE_VERTICES * (1.5, 0.1, 0.1)
+        + (-0.5, 0.6, 0)
+        + np.outer(1 - shapes.CUBE_VERTICES[:, 0], (0, 0.4, 0))
+    )
     faces = ss.Mesh(island, shapes.CUBE_QUADS).faces + len(tube.vertices)
     labels = np.select([tube.vertices[:, 0] < -0.3, tube.vertices[:, 0] > 0.3], [0, 1], -1)
     mesh = ss.Mesh(np.vstack([tube.vertices, island]), np.vstack([tube.faces, faces]))

@@ -26,6 +26,10 @@ ss_status ss_membrane_build(ss_arena *arena, const ss_rig *rig, ss_membrane *mem
 void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int channel,
                        uint32_t *queue, uint32_t *nearest);
 
+// Gives the nodes that no block reaches a stand-in.
+ss_status ss_adopt_islands(ss_arena *scratch, const ss_rig *rig, const uint32_t *nearest,
+                           ss_membrane *membrane);
+
 // Fills the rig's neighbours.
 ss_status ss_find_neighbors(ss_arena *arena, ss_arena *scratch, const ss_membrane *membrane,
                             const uint32_t *nearest, ss_rig *rig);

@@ -27,11 +27,16 @@ static ss_status find_centers(ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
     double(*sums)[4];
     SS_ALLOC(scratch, sums, rig->blocks->count);
     SS_ALLOC(arena, rig->centers, rig->blocks->count);
+    uint32_t triangle = SS_NONE;
+    double density = 1;
     for (size_t i = 0; i < samples->count; i++) {
         if (rig->blocks->labels[i] < 0) continue;
         double *sum = sums[rig->blocks->labels[i]];
-        const double area =
-            i < samples->hit_count ? 1 / glms_vec3_norm_one(samples->normals[i]) : 1e-6;
+        if (samples->triangles[i] != triangle) {
+            triangle = samples->triangles[i];
+            density = fmaxf(glms_vec3_norm_one(v3_unit(ss_area_vector(rig->surface, triangle))), 1);
+        }
+        const double area = i < samples->hit_count ? 1 / density : 1e-6;
         for (int axis = 0; axis < 3; axis++)
             sum[axis] += area * samples->positions[i].raw[axis];
         sum[3] += area;

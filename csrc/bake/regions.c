@@ -8,13 +8,14 @@
 #include "base/sort.h"
 #include "geometry/sets.h"
 
-enum { SOFT_REGION = 1, SAME_SHADE = 3, EVEN_SHADE = 10, COLORS = 1 << 24 };
+enum { SOFT_REGION = 1, SAME_SHADE = 3, EVEN_SHADE = 16, COLORS = 1 << 24 };
 static const float FEWEST_TEXELS = 12;
 
 typedef struct {
     ss_rgb color;
     bool plateau, varied, real;
     uint32_t begin, end; // into finder.members
+    uint32_t calm;       // how many of them are
     uint32_t block;
 } region;
 
@@ -71,6 +72,7 @@ static void grow(finder *find) {
         const ss_paint paint = find->paint[find->members[i]];
         const int drift = ss_rgb_distance(paint.color, grown->color);
         grown->varied |= drift > 0;
+        grown->calm += (paint.flags & SS_CALM) != 0;
         solid += (paint.flags & SS_SOLID) != 0;
         solid_and_same += (paint.flags & SS_SOLID) && drift <= SAME_SHADE;
         uint32_t neighbors[SS_MAX_NEIGHBORS];
@@ -126,24 +128,38 @@ static void label_by_region(const finder *find, int32_t *labels) {
     }
 }
 
-// Every mixture of some colours lies in their box.
+// Every mixture of some colours lies in their box. Brushes mix red, green and blue; JPEG mixes luma
+// and chroma, and each apart.
 typedef struct {
-    uint8_t below_white[3], high[3];
+    bool filled;
+    vec3s bounds[2][2];
 } color_box;
 
-static void extend(color_box *box, ss_rgb color) {
-    for (int c = 0; c < 3; c++) {
-        if (255 - color.raw[c] > box->below_white[c]) box->below_white[c] = 255 - color.raw[c];
-        if (color.raw[c] > box->high[c]) box->high[c] = color.raw[c];
-    }
+static vec3s in_space(ss_rgb color, int space) {
+    const vec3s rgb = {{color.raw[0], color.raw[1], color.raw[2]}};
+    const float luma = v3_dot(rgb, (vec3s){{0.299F, 0.587F, 0.114F}});
+    return space ? (vec3s){{luma, 0.564F * (rgb.z - luma), 0.713F * (rgb.x - luma)}} : rgb;
 }
 
-static bool is_mixture(const color_box *box, ss_rgb color) {
-    for (int c = 0; c < 3; c++)
-        if (255 - color.raw[c] > box->below_white[c] + SS_SAME_PAINT ||
-            color.raw[c] > box->high[c] + SS_SAME_PAINT)
-            return false;
-    return true;
+static void extend(color_box *box, ss_rgb color) {
+    for (int space = 0; space < 2; space++) {
+        const vec3s at = in_space(color, space);
+        box->bounds[space][0] = box->filled ? glms_vec3_minv(box->bounds[space][0], at) : at;
+        box->bounds[space][1] = box->filled ? glms_vec3_maxv(box->bounds[space][1], at) : at;
+    }
+    box->filled = true;
+}
+
+// How many levels a region's colour is from being a mixture. Only a thin fringe can have its luma
+// and chroma mixed apart, so a calm region is a mixture only if it lies in both boxes.
+static int novelty(const color_box *box, const region *candidate) {
+    float beyond[2] = {255, 255};
+    for (int space = 0; space < 2 && box->filled; space++) {
+        const vec3s at = in_space(candidate->color, space), *bounds = box->bounds[space];
+        beyond[space] = glms_vec3_max(glms_vec3_maxv(v3_sub(bounds[0], at), v3_sub(at, bounds[1])));
+    }
+    const bool calm = 3 * (size_t)candidate->calm >= candidate->end - candidate->begin;
+    return (int)glm_clamp(calm ? fmaxf(beyond[0], beyond[1]) : fminf(beyond[0], beyond[1]), 0, 255);
 }
 
 // Also moves the region's colour to its mean, as its seed may be noise.
@@ -164,7 +180,7 @@ static bool is_even_and_large(const finder *find, region *candidate) {
     for (uint32_t i = candidate->begin; i < candidate->end; i++)
         even +=
             ss_rgb_distance(find->paint[find->members[i]].color, candidate->color) <= EVEN_SHADE;
-    return 4 * even >= 3 * size && (texels >= FEWEST_TEXELS || 100 * size >= find->samples->count);
+    return 2 * even >= size && (texels >= FEWEST_TEXELS || 100 * size >= find->samples->count);
 }
 
 // Thin lines and noisy patches have no flat texels.
@@ -183,11 +199,22 @@ static ss_status promote_unmixed(ss_arena *scratch, finder *find, const int32_t 
                 extend(&boxes[groups[i]], find->regions[beside].color);
         }
     }
-    for (size_t r = SOFT_REGION + 1; r < find->region_end; r++) {
-        region *candidate = &find->regions[r];
-        if (candidate->real) continue;
+    // The heart of a blurred spot comes before its skirt, which is then a mixture.
+    ss_keyed *candidates;
+    size_t count = 0;
+    SS_ALLOC(scratch, candidates, find->region_end);
+    for (uint32_t r = SOFT_REGION + 1; r < find->region_end; r++) {
+        const region *own = &find->regions[r];
+        if (own->real) continue;
+        candidates[count++] =
+            (ss_keyed){255 - (uint64_t)novelty(&boxes[groups[find->members[own->begin]]], own), r};
+    }
+    SS_TRY(ss_sort_keyed(candidates, count));
+    for (size_t i = 0; i < count; i++) {
+        region *candidate = &find->regions[candidates[i].value];
         color_box *box = &boxes[groups[find->members[candidate->begin]]];
-        candidate->real = !is_mixture(box, candidate->color) && is_even_and_large(find, candidate);
+        candidate->real =
+            novelty(box, candidate) > SS_SAME_PAINT && is_even_and_large(find, candidate);
         if (candidate->real) extend(box, candidate->color);
     }
     return SS_OK;

@@ -11,7 +11,9 @@ static const float FINE_EDGE = 4;
 // The cage takes over from a block by this depth of soft surface: soon where three feature points
 // hold it in the block's plane, and slowly where it only touches the block.
 static const float HELD_DEPTH = 0.2F, TOUCHED_DEPTH = 0.5F;
-// Its hold fades between these distances from it, in edges of the unrefined cage.
+// In spacings. A narrower change shows as a ragged rim.
+static const float NARROWEST_BLEND = 4.5F;
+// The cage's hold fades between these distances from it, in edges of the unrefined cage.
 static const float FADE_START = 0.5F, FADE_END = 1.2F;
 
 typedef struct {
@@ -20,7 +22,7 @@ typedef struct {
     ss_cage cage;
     ss_kdtree tree; // of the refined quads
     float *edges;   // the mean edge of each unrefined quad
-    float reach;
+    float reach, held_depth;
     uint32_t *holds; // for each block, its feature points in the cage
     bool *counted;   // for each feature point
 } seating;
@@ -107,7 +109,8 @@ static void seat_surfels(void *context, size_t begin, size_t end) {
         for (int k = 0; k < SS_INFLUENCES; k++) {
             const float weight = rig->weights[SS_INFLUENCES * surfel + k];
             caged += seats->holds[blocks[k]] ? weight : 0;
-            full_depth += weight * (seats->holds[blocks[k]] >= 3 ? HELD_DEPTH : TOUCHED_DEPTH);
+            full_depth +=
+                weight * (seats->holds[blocks[k]] >= 3 ? seats->held_depth : TOUCHED_DEPTH);
         }
         float share =
             glm_smoothstep(0, full_depth, rig->depths[surfel]) * glm_smoothstep(0.6F, 1, caged);
@@ -148,6 +151,15 @@ static int measure_quads(seating *seats) {
     return (int)glm_clamp(ceilf(log2f(mean / FINE_EDGE)), FEWEST_ROUNDS, MOST_ROUNDS);
 }
 
+// In spacings: twice the soft area over the length of the rims, along which the links lie two deep.
+static float typical_gap(const ss_rig *rig) {
+    size_t on_rims = 1;
+    for (const uint32_t *link = rig->links; link < rig->links + 3 * rig->link_count; link += 3)
+        on_rims +=
+            link[0] >= rig->soft_count || link[1] >= rig->soft_count || link[2] >= rig->soft_count;
+    return 4 * (float)rig->soft_count / (float)on_rims;
+}
+
 ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_features *features,
                        ss_rig *rig) {
     rig->riding_count = features->face_count ? rig->soft_count : 0;
@@ -158,6 +170,7 @@ ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss
     SS_ALLOC(scratch, seats.edges, features->face_count);
     SS_ALLOC(scratch, seats.holds, rig->blocks->count);
     SS_ALLOC(scratch, seats.counted, features->count);
+    seats.held_depth = glm_clamp(NARROWEST_BLEND / typical_gap(rig), HELD_DEPTH, TOUCHED_DEPTH);
     rig->cage_rounds = measure_quads(&seats);
     SS_TRY(ss_cage_build(job, scratch, features->count, features->faces, features->face_count,
                          rig->cage_rounds, &seats.cage));

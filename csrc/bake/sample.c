@@ -117,6 +117,8 @@ static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const s
                         double spacing, double count, ss_samples *samples) {
     const double area = seen_area(surface);
     if (area <= 0) return SS_FAIL(job, SS_BAD_INPUT, "the mesh has no area to sample");
+    // Any larger spacing gives the same one disc for each part.
+    spacing = fmin(spacing, 4 * surface->size);
     const double guess = spacing > 0 ? spacing : sqrt(area / count);
     if (!(area / guess / guess <= SS_MAX_SURFELS))
         return past_limit(job, guess, area / guess / guess);
@@ -126,16 +128,19 @@ static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const s
     if (samples->count > SS_MAX_SURFELS)
         return past_limit(job, samples->spacing, (double)samples->count);
 
-    SS_ALLOC(arena, samples->positions, samples->count);
-    SS_ALLOC(arena, samples->normals, samples->count);
-    SS_ALLOC(arena, samples->radii, samples->count);
-    SS_ALLOC(arena, samples->triangles, samples->count);
-    SS_ALLOC(arena, samples->weights, samples->count);
-    SS_ALLOC(arena, samples->joins, 4 * samples->count);
+    SS_TRY(ss_find_strands(scratch, &sampler));
+    const size_t room = samples->count + sampler.spot_count;
+    SS_ALLOC(arena, samples->positions, room);
+    SS_ALLOC(arena, samples->normals, room);
+    SS_ALLOC(arena, samples->radii, room);
+    SS_ALLOC(arena, samples->triangles, room);
+    SS_ALLOC(arena, samples->weights, room);
+    SS_ALLOC(arena, samples->joins, 4 * room);
     SS_ALLOC(arena, samples->twins, samples->edge_count);
     SS_TRY(ss_place_hits(job, &sampler));
     SS_TRY(ss_place_edge_samples(scratch, &sampler));
     SS_TRY(place_missed_parts(scratch, &sampler));
+    SS_TRY(ss_place_strands(scratch, &sampler));
     SS_TRY(ss_trace(job, &sampler));
     return ss_shrink_near_edges(scratch, samples);
 }

@@ -1,9 +1,15 @@
-// What the parts of sampling share: sample.c, rays.c, edges.c and trace.c.
+// What the parts of sampling share: sample.c, rays.c, edges.c, strands.c and trace.c.
 #pragma once
 
 #include "bake/grid.h"
 #include "bake/samples.h"
 #include "base/sort.h"
+
+// A point on a half-edge.
+typedef struct {
+    uint32_t half;
+    float along;
+} ss_spot;
 
 typedef struct {
     ss_grid grid;
@@ -24,6 +30,8 @@ typedef struct {
     size_t crossing_count;
 
     bool *part_sampled;
+    ss_spot *spots; // where a strand may need a sample
+    size_t spot_count;
 } ss_sampler;
 
 // One row of a sweep.
@@ -44,6 +52,10 @@ ss_status ss_count_hits(ss_job *job, ss_arena *scratch, ss_sampler *sampler);
 ss_status ss_place_hits(ss_job *job, ss_sampler *sampler);
 ss_status ss_count_edge_samples(ss_arena *scratch, ss_sampler *sampler);
 ss_status ss_place_edge_samples(ss_arena *scratch, ss_sampler *sampler);
+
+// Placing adds up to spot_count samples to those that are there.
+ss_status ss_find_strands(ss_arena *scratch, ss_sampler *sampler);
+ss_status ss_place_strands(ss_arena *scratch, ss_sampler *sampler);
 
 // Joins the samples along the curves.
 ss_status ss_trace(ss_job *job, ss_sampler *sampler);
@@ -79,6 +91,13 @@ static inline void ss_place_sample(ss_sampler *sampler, size_t sample, uint32_t 
     samples->weights[sample] = (vec2s){{u, v}};
     for (size_t slot = 0; slot < 4; slot++)
         samples->joins[4 * sample + slot] = SS_NONE;
+}
+
+static inline void ss_place_on_spot(ss_sampler *sampler, size_t sample, ss_spot spot) {
+    float weights[3] = {0};
+    weights[spot.half % 3] = 1 - spot.along;
+    weights[(spot.half + 1) % 3] = spot.along;
+    ss_place_sample(sampler, sample, spot.half / 3, weights[1], weights[2]);
 }
 
 static inline void ss_join_slots(ss_samples *samples, uint32_t a, uint32_t b) {

@@ -11,8 +11,8 @@
 // Lengths are in spacings, and the low corner of the bounding box is at (0.5, 0.5, 0.5).
 typedef struct {
     double spacing;
-    // The hits of rays come first, then the samples on borders and creases, and last one sample for
-    // each part that got none.
+    // The hits of rays come first, then the samples on borders and creases, and last those on parts
+    // and strands that the rays missed, which are joined to nothing.
     size_t count, hit_count, edge_count;
     vec3s *positions, *normals;
     float *radii;

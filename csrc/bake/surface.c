@@ -190,11 +190,12 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_surfa
     bool welded = false, rewound = false;
     drop_collapsed(surface);
     SS_TRY(find_rings(scratch, surface));
+    if (drop_repeats(surface)) SS_TRY(find_rings(scratch, surface));
     SS_TRY(ss_job_poll(job));
     SS_TRY(weld_seams(scratch, surface, &welded));
     drop_collapsed(surface);
     if (welded) SS_TRY(find_rings(scratch, surface));
-    if (drop_repeats(surface)) SS_TRY(find_rings(scratch, surface));
+    if (welded && drop_repeats(surface)) SS_TRY(find_rings(scratch, surface));
     SS_TRY(ss_job_poll(job));
     SS_TRY(orient(scratch, surface, &rewound));
     if (rewound) SS_TRY(find_rings(scratch, surface));

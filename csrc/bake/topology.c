@@ -3,8 +3,9 @@
 
 #include "base/sort.h"
 
-// A row closes if its ends are no further apart than this many of its longest steps.
-static const float LONGEST_CLOSING_STEP = 1.5F;
+// A row closes if its ends are no further apart than this many of its longest steps, and than this
+// share of its length.
+static const float LONGEST_CLOSING_STEP = 1.5F, LONGEST_CLOSING_SHARE = 0.7F;
 // The way between them over the surface may be this much longer than the straight one.
 static const float LONGEST_DETOUR = 1.6F;
 
@@ -50,12 +51,14 @@ static uint32_t ring_start(const joiner *join, uint32_t last) {
     const vec3s *positions = join->features->positions;
     const uint32_t first = feature_at(join, (ss_place){0, places[last].row, places[last].grid});
     if (first == SS_NONE || last - first < 2) return SS_NONE;
-    float longest = 0;
-    for (uint32_t f = first; f < last; f++)
-        longest = fmaxf(longest, v3_distance(positions[f], positions[f + 1]) /
-                                     (float)(places[f + 1].column - places[f].column));
-    const bool near =
-        v3_distance(positions[first], positions[last]) <= LONGEST_CLOSING_STEP * longest;
+    float longest = 0, length = 0;
+    for (uint32_t f = first; f < last; f++) {
+        const float step = v3_distance(positions[f], positions[f + 1]);
+        longest = fmaxf(longest, step / (float)(places[f + 1].column - places[f].column));
+        length += step;
+    }
+    const bool near = v3_distance(positions[first], positions[last]) <=
+                      fminf(LONGEST_CLOSING_STEP * longest, LONGEST_CLOSING_SHARE * length);
     return near && surface_joins(join, last, first) ? first : SS_NONE;
 }
 

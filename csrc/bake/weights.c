@@ -2,8 +2,6 @@
 #include "bake/membrane.h"
 
 #include "base/parallel.h"
-#include "geometry/kdtree.h"
-#include "geometry/sets.h"
 
 #include <string.h>
 
@@ -101,7 +99,7 @@ static void finish_weights(void *context, size_t begin, size_t end) {
             sum += weights[k];
         }
         if (!(sum > 1e-20F)) {
-            blocks[0] = (int32_t)weigh->nearest[node];
+            blocks[0] = weigh->nearest[node] == SS_NONE ? 0 : (int32_t)weigh->nearest[node];
             sum = weights[0] = 1;
             rig->depths[node] = 0;
         }
@@ -112,52 +110,13 @@ static void finish_weights(void *context, size_t begin, size_t end) {
     }
 }
 
-// A soft part that touches no block goes, whole, with the block that comes nearest to it.
-static ss_status adopt_islands(ss_arena *scratch, const weigher *weigh) {
-    const ss_rig *rig = weigh->rig;
-    const ss_graph *graph = &weigh->membrane.graph;
-    size_t first = 0;
-    while (first < graph->count &&
-           (weigh->nearest[first] != SS_NONE || weigh->membrane.stand_ins[first] != first))
-        first++;
-    if (first == graph->count) return SS_OK;
-    const size_t hard_count = rig->samples->count - rig->soft_count;
-    uint32_t *islands, *closest; // by island: the hard surfel, or zero
-    float *distances2;
-    ss_kd_point *points;
-    ss_kdtree tree;
-    SS_TRY(ss_sets_new(scratch, graph->count, &islands));
-    SS_ALLOC(scratch, closest, graph->count);
-    SS_ALLOC(scratch, distances2, graph->count);
-    SS_ALLOC(scratch, points, hard_count);
-    for (size_t i = 0; i < hard_count; i++)
-        points[i] =
-            (ss_kd_point){rig->positions[rig->soft_count + i], (uint32_t)(rig->soft_count + i)};
-    SS_TRY(ss_kdtree_build(scratch, points, hard_count, &tree));
-    for (uint32_t node = 0; node < graph->count; node++)
-        for (size_t k = graph->starts[node]; k < graph->starts[node + 1]; k++)
-            ss_sets_join(islands, node, graph->arcs[k].to);
-    for (uint32_t node = 0; node < graph->count; node++) {
-        if (weigh->nearest[node] != SS_NONE) continue;
-        const uint32_t island = ss_sets_find(islands, node);
-        const uint32_t found =
-            ss_kdtree_nearest(&tree, rig->positions[node],
-                              closest[island] ? distances2[island] : INFINITY, NULL, NULL);
-        if (found == SS_NONE) continue;
-        closest[island] = found;
-        distances2[island] = v3_distance2(rig->positions[node], rig->positions[found]);
-    }
-    for (uint32_t node = 0; node < graph->count; node++)
-        if (weigh->nearest[node] == SS_NONE)
-            weigh->nearest[node] = (uint32_t)ss_block_of(rig, closest[ss_sets_find(islands, node)]);
-    return SS_OK;
-}
-
-static void copy_to_twins(const weigher *weigh) {
+static void copy_from_stand_ins(const weigher *weigh) {
     const ss_rig *rig = weigh->rig;
     for (size_t surfel = 0; surfel < rig->soft_count; surfel++) {
-        const size_t from = weigh->membrane.stand_ins[surfel];
+        size_t from = weigh->membrane.stand_ins[surfel];
         if (from == surfel) continue;
+        // On an island, a twin's stand-in has one of its own.
+        if (from < rig->soft_count) from = weigh->membrane.stand_ins[from];
         const bool soft = from < rig->soft_count;
         rig->depths[surfel] = soft ? rig->depths[from] : 0;
         for (size_t k = 0; k < SS_INFLUENCES; k++) {
@@ -184,9 +143,9 @@ ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_ri
     ss_nearest_blocks(&weigh.membrane, NULL, 0, weigh.queue, weigh.nearest);
     SS_TRY(ss_find_neighbors(arena, scratch, &weigh.membrane, weigh.nearest, rig));
     SS_TRY(ss_assign_channels(scratch, rig, weigh.channels));
-    SS_TRY(adopt_islands(scratch, &weigh));
+    SS_TRY(ss_adopt_islands(scratch, rig, weigh.nearest, &weigh.membrane));
     SS_TRY(solve(job, scratch, &weigh));
     SS_TRY(ss_parallel_job(job, nodes, 8192, finish_weights, &weigh));
-    copy_to_twins(&weigh);
+    copy_from_stand_ins(&weigh);
     return SS_OK;
 }

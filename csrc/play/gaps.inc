@@ -143,7 +143,9 @@ SS_LANE_FN void grow_lanes(const ss_cpu *cpu, const seedling *seeds, size_t surf
         edges[k] = l3_sub(corners[next].v, corners[k].v);
         const lanes3 both = l3_add(normals[k], normals[next]);
         const lanes rise = l3_dot(edges[k], both), length2 = l3_dot(edges[k], edges[k]);
-        const lanes bend = l3_dot(edges[k], l3_sub(normals[next], normals[k])) * 0.25F;
+        // The last factor makes up for `both` growing shorter, so that the arc stays round.
+        const lanes bend = l3_dot(edges[k], l3_sub(normals[next], normals[k])) *
+                           (0.5F - l3_dot(both, both) * 0.0625F);
         bulge = l3_madd(bulge, both,
                         weights[k] * weights[next] * bend * (1.F - shear_of(rise * rise, length2)));
         highest = l_max(highest, rise * rise);

@@ -43,7 +43,7 @@ void main() {
         edges[k] = corners[next].xyz - corners[k].xyz;
         vec3 both = normals[k] + normals[next];
         float rise = dot(edges[k], both), length2 = dot(edges[k], edges[k]);
-        float bend = dot(edges[k], normals[next] - normals[k]) * 0.25;
+        float bend = dot(edges[k], normals[next] - normals[k]) * (0.5 - dot(both, both) * 0.0625);
         bulge += both * (seed[k] * seed[next] * bend * (1.0 - shear_of(rise * rise, length2)));
         highest = max(highest, rise * rise);
         longest = max(longest, length2);
