@@ -15,13 +15,24 @@ def missing(reason):
 
 
 @pytest.fixture(scope="session")
-def data():
-    """The folder of real meshes and painted maps."""
+def need():
+    """`need(condition, reason)` lets a test go on only where the machine has what it takes."""
+    return lambda condition, reason: condition or missing(reason)
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """Where the real meshes and painted maps would be."""
     default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("STRUCTSURFEL_TEST_DATA", default))
-    if not folder.is_dir():
+    return Path(os.environ.get("STRUCTSURFEL_TEST_DATA", default))
+
+
+@pytest.fixture(scope="session")
+def data(data_folder):
+    """The folder of real meshes and painted maps."""
+    if not data_folder.is_dir():
         missing("set STRUCTSURFEL_TEST_DATA to the folder of real test files")
-    return folder
+    return data_folder
 
 
 @pytest.fixture

@@ -1,0 +1,67 @@
+"""Writes the Blender extension, with our wheel inside, to dist/ or to the folder given."""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import tomllib
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PLATFORMS = {"x86_64": "linux-x64", "aarch64": "linux-arm64"}
+
+
+def run_module(*arguments: str | Path) -> None:
+    # auditwheel looks for patchelf, which pip puts beside this Python.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    done = subprocess.run(
+        [sys.executable, "-m", *arguments],
+        env=os.environ | {"PATH": path},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    if done.returncode != 0:
+        sys.exit(f"{done.stdout}\n{arguments[0]} failed")
+
+
+def build_wheel(scratch: Path) -> Path:
+    """The abi3 wheel, with libepoxy bundled."""
+    # setuptools would pack a module that has since been deleted.
+    for stale in ROOT.glob("build/lib.*/**/*.py"):
+        stale.unlink()
+    run_module("pip", "wheel", "--no-deps", "--no-build-isolation", "-w", scratch / "plain", ROOT)
+    (plain,) = (scratch / "plain").iterdir()
+    run_module("auditwheel", "repair", "--strip", "-w", scratch / "repaired", plain)
+    (repaired,) = (scratch / "repaired").iterdir()
+    return repaired
+
+
+def build(folder: Path) -> Path:
+    if sys.platform != "linux" or platform.machine() not in PLATFORMS:
+        sys.exit("The add-on can only be built on Linux, for x86-64 or Arm64.")
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    system = PLATFORMS[platform.machine()]
+    manifest = ROOT / "addon" / "blender_manifest.toml"
+    with tempfile.TemporaryDirectory() as scratch:
+        wheel = build_wheel(Path(scratch))
+        added = {"version": version, "platforms": [system], "wheels": [f"./wheels/{wheel.name}"]}
+        lines = [f"{key} = {json.dumps(value)}\n" for key, value in added.items()]
+        packed = Path(scratch, f"structsurfel-{version}-{system}.zip")
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            archive.writestr(manifest.name, manifest.read_text() + "".join(lines))
+            archive.write(wheel, f"wheels/{wheel.name}")
+            for file in sorted(manifest.parent.iterdir()):
+                if file.suffix in (".py", ".glsl") or file.name == "LICENSE":
+                    archive.write(file, file.name)
+        folder.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.move(packed, folder / packed.name))
+
+
+if __name__ == "__main__":
+    print(f"Wrote {build(Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / 'dist')}")

@@ -1,0 +1,214 @@
+"""What an artist does with a bake. Each function fails by raising."""
+
+import sys
+
+import addon_utils
+import bpy
+import numpy as np
+import stage
+from stage import controls, shown, soft_height
+
+import structsurfel as ss
+
+
+def baked_and_keyed():
+    """A sheet whose right block rises by 1 from frame 1 to frame 11."""
+    stage.empty_scene()
+    source = stage.sheet()
+    assert bpy.ops.structsurfel.bake() == {"FINISHED"}
+    stage.key(controls(source)[1], 1, location=(0, 0, 0))
+    stage.key(controls(source)[1], 11, location=(0, 0, 1))
+    return source
+
+
+def assert_plays(source):
+    for frame, height in ((11, 1), (6, 0.5), (1, 0)):
+        bpy.context.scene.frame_set(frame)
+        assert abs(soft_height(source) - height) < 0.05, (frame, soft_height(source))
+
+
+def moves_live_and_on_the_timeline(_):
+    source = baked_and_keyed()
+    assert_plays(source)
+    rest = shown(source)
+    assert abs(len(rest["block"]) - 3000) < 150
+    assert np.allclose(rest["colors"][np.abs(rest["positions"][:, 0] + 0.5) < 0.4], (1, 0, 0))
+    assert source.hide_render
+    assert not source.visible_get()
+
+    left = controls(source)[0]
+    left.location.z = 2
+    posed = shown(source)
+    assert soft_height(source) > 1.9
+    assert len(posed["block"]) > len(rest["block"])
+    moved = posed["positions"][posed["block"] >= 0] - rest["positions"][rest["block"] >= 0]
+    assert np.allclose(moved[:, 2], 2 * (rest["positions"][rest["block"] >= 0, 0] < 0), atol=1e-5)
+
+    left.location.z = 0
+    source.location, source.rotation_euler, source.scale = (5, 6, 7), (1, 2, 3), (2, 1, 3)
+    assert np.allclose(shown(source)["positions"], rest["positions"], atol=1e-4)
+
+    target = bpy.data.objects.new("Target", None)
+    bpy.context.collection.objects.link(target)
+    target.location = source.matrix_world @ type(left.location)((-0.5, 0, 3))
+    left.constraints.new("COPY_LOCATION").target = target
+    assert abs(soft_height(source) - 3) < 0.1
+
+
+def survives_saving_and_appending(folder):
+    baked_and_keyed().name = "Renamed"
+    path = str(folder / "a.blend")
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.wm.open_mainfile(filepath=path)
+    assert_plays(bpy.data.objects["Renamed"])
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(path) as (_, wanted):
+        wanted.collections = ["Plane structsurfel"]
+    bpy.context.scene.collection.children.link(wanted.collections[0])
+    assert_plays(bpy.data.objects["Renamed"])
+
+
+def survives_undo(_):
+    source = baked_and_keyed()
+    bpy.ops.ed.undo_push(message="First bake")
+    source.structsurfel.count = 6000
+    bpy.ops.structsurfel.bake()
+    bpy.ops.ed.undo_push(message="Second bake")
+    bpy.ops.structsurfel.clear()
+    bpy.ops.ed.undo_push(message="Clear")
+    for step, count in ((bpy.ops.ed.undo, 6000), (bpy.ops.ed.undo, 3000), (bpy.ops.ed.redo, 6000)):
+        step()
+        assert_plays(bpy.data.objects["Plane"])
+        assert abs(len(shown(bpy.data.objects["Plane"])["block"]) / count - 1) < 0.05
+
+
+def rebakes_and_keeps_controls_by_name(_):
+    source = baked_and_keyed()
+    before, meshes = controls(source), len(bpy.data.meshes)
+    bpy.context.scene.frame_set(11)
+    source.structsurfel.hardness = stage.image("Three", ss.paint.cloth_grid(3, 1, dots=0)[0])
+    bpy.context.view_layer.objects.active = before[0]
+    bpy.ops.structsurfel.bake()
+    assert controls(source)[:2] == before
+    assert (len(controls(source)), len(bpy.data.meshes)) == (3, meshes + 1)
+    assert_plays(source)
+    assert np.abs(shown(source)["positions"]).max() < 1.001
+
+    source.structsurfel.hardness = bpy.data.images["Hardness"]
+    bpy.data.objects.remove(before[0])
+    bpy.context.scene.frame_set(2)
+    bpy.ops.structsurfel.bake()
+    assert sum(thing.type == "EMPTY" for thing in bpy.data.objects) == 2
+    assert_plays(source)
+
+
+def keeps_the_old_bake_on_failure(_):
+    source = baked_and_keyed()
+    settings, things = source.structsurfel, set(bpy.data.objects) | set(bpy.data.meshes)
+    gone = bpy.data.images.new("Gone", 1, 1)
+    gone.source, gone.filepath = "FILE", "//gone.png"
+    white = stage.image("White", np.full((8, 8, 3), 255))
+    for hardness, cause in ((white, "white"), (gone, "missing"), (None, "hardness map")):
+        settings.hardness = hardness
+        assert cause in stage.refusal(bpy.ops.structsurfel.bake)
+    settings.hardness = bpy.data.images["Hardness"]
+    source.data.uv_layers.remove(source.data.uv_layers[0])
+    source.data.update()
+    assert "Unwrap" in stage.refusal(bpy.ops.structsurfel.bake)
+    assert things == set(bpy.data.objects) | set(bpy.data.meshes)
+    assert_plays(source)
+
+    problems = sys.modules[f"{stage.ADDON}.playback"].problems
+    for scale in (0, 1):
+        controls(source)[0].scale = (scale,) * 3
+        bpy.context.view_layer.update()
+        assert bool(problems[source.session_uid]) == (scale == 0)
+    settings.stored["format_version"] = 2
+    bpy.context.scene.frame_set(5)
+    assert "another version" in problems[source.session_uid]
+
+
+def clear_gives_the_source_back(_):
+    source = baked_and_keyed()
+    collections, settings = len(bpy.data.collections), source.structsurfel
+    settings.show_source = True
+    assert source.visible_get()
+    assert not settings.surface.visible_get()
+    settings.active_block = 1
+    assert bpy.context.selected_objects == [settings.blocks[1].control]
+    assert not source.visible_get()
+    bpy.ops.structsurfel.clear()
+    assert (list(bpy.data.objects), list(bpy.data.meshes)) == ([source], [source.data])
+    assert len(bpy.data.collections) == collections - 1
+    assert source.visible_get()
+    assert not source.hide_render
+    assert bpy.context.object == source
+    assert "no bake" in stage.refusal(bpy.ops.structsurfel.clear)
+
+
+def a_copy_bakes_by_itself(_):
+    source = baked_and_keyed()
+    copy = source.copy()
+    copy.name = "A copy"
+    bpy.context.collection.objects.link(copy)
+    assert_plays(source)
+    bpy.context.view_layer.objects.active = copy
+    bpy.ops.structsurfel.bake()
+    assert not set(controls(copy)) & set(controls(source))
+    controls(copy)[0].location.z = 3
+    assert soft_height(copy) > 2.9
+    bpy.ops.structsurfel.clear()
+    assert not copy.hide_render
+    assert_plays(source)
+
+
+def reads_modifiers_and_materials(_):
+    stage.empty_scene()
+    source = stage.sheet()
+    source.modifiers.new("Twice", "ARRAY").count = 2
+    tree = source.active_material.node_tree
+    color = tree.nodes["Principled BSDF"].inputs["Base Color"]
+    tree.links.remove(color.links[0])
+    color.default_value = (0.2, 0.4, 0.6, 1)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.structsurfel.bake()
+    assert shown(source)["positions"][:, 0].max() > 2.9
+    assert np.allclose(shown(source)["colors"], (0.2, 0.4, 0.6), atol=0.005)
+
+    layer = source.data.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
+    layer.data.foreach_set("color", (0.5, 0.1, 0, 1) * 4)
+    tree.links.new(tree.nodes.new("ShaderNodeVertexColor").outputs["Color"], color)
+    bpy.ops.structsurfel.bake()
+    assert np.allclose(shown(source)["colors"], (0.5, 0.1, 0), atol=0.005)
+
+
+def reads_a_map_the_same_however_it_is_tagged(folder):
+    stage.empty_scene()
+    source, names = stage.sheet(), set()
+    for file in ("8-bit.png", "16-bit.png"):
+        for space in ("sRGB", "Non-Color"):
+            source.structsurfel.hardness = bpy.data.images.load(str(folder / file))
+            source.structsurfel.hardness.colorspace_settings.name = space
+            bpy.ops.structsurfel.bake()
+            names.add(tuple(sorted(source.structsurfel.blocks.keys())))
+    assert names == {("#404040", "#909090")}, names
+
+
+def has_tooltips_and_leaves_nothing_when_disabled(_):
+    def handlers():
+        lists = (getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers))
+        found = [handler for each in lists if isinstance(each, list) for handler in each]
+        return [handler for handler in found if handler.__module__.startswith(stage.ADDON)]
+
+    source = baked_and_keyed()
+    for owner in (source.structsurfel, source.structsurfel.blocks[0]):
+        assert all(item.description for item in owner.bl_rna.properties if item.is_runtime)
+    for name in dir(bpy.ops.structsurfel):
+        assert getattr(bpy.ops.structsurfel, name).get_rna_type().description
+    assert handlers()
+    addon_utils.disable(stage.ADDON)
+    assert not handlers()
+    assert not hasattr(bpy.types.Object, "structsurfel")
+    addon_utils.enable(stage.ADDON)
+    assert_plays(source)

@@ -1,0 +1,41 @@
+"""Bakes and plays the real test files, and saves what Blender then holds."""
+
+import sys
+
+import bpy
+import numpy as np
+import stage
+import waves
+
+
+def spot(folder):
+    stage.empty_scene()
+    source = stage.imported(folder / "spot_triangulated.obj", folder / "hardness.png")
+    bpy.ops.structsurfel.bake()
+    blocks = source.structsurfel.blocks
+    assert len(blocks) == 8
+    head = blocks["#3cb44b"]
+    for block in blocks:
+        if block != head and block.pivot[1] > 0.3:  # The ears go with the head.
+            block.control.parent = head.control
+            block.control.matrix_parent_inverse.translation = [-value for value in head.pivot]
+    stage.key(head.control, 1, location=(0, 0, 0), rotation_euler=(0, 0, 0))
+    stage.key(head.control, 10, location=(0, 0.35, -0.25), rotation_euler=(0, 0.7, 0))
+    for frame in (1, 10):
+        bpy.context.scene.frame_set(frame)
+        np.savez(folder / f"{frame}.npz", **stage.shown(source))
+
+
+def cloth(folder):
+    stage.empty_scene()
+    source = stage.imported(folder / "sheet.obj", folder / "hardness.png", folder / "softness.png")
+    settings = source.structsurfel
+    settings.count = round(6 / waves.SPACING**2)
+    bpy.ops.structsurfel.bake()
+    model = sys.modules[f"{stage.ADDON}.storage"].player_of(settings.stored).model
+    for block, transform in zip(settings.blocks, waves.wave_transforms(model), strict=True):
+        stage.key_transform(block, 1, np.eye(4))
+        stage.key_transform(block, 10, transform)
+    bpy.context.scene.frame_set(10)
+    model.save(folder / "cloth.ssf")
+    np.save(folder / "positions.npy", stage.shown(source)["positions"])

@@ -1,0 +1,88 @@
+import shutil
+import zipfile
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import waves
+from measures import escaped_share
+from PIL import Image
+
+import structsurfel as ss
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        "moves_live_and_on_the_timeline",
+        "survives_saving_and_appending",
+        "survives_undo",
+        "rebakes_and_keeps_controls_by_name",
+        "keeps_the_old_bake_on_failure",
+        "clear_gives_the_source_back",
+        "a_copy_bakes_by_itself",
+        "reads_modifiers_and_materials",
+        "has_tooltips_and_leaves_nothing_when_disabled",
+    ],
+)
+def test_lifecycle(blender, tmp_path, story):
+    blender.run(f"lifecycle.{story}", tmp_path)
+
+
+def test_colour_spaces_and_depths(blender, tmp_path):
+    levels = np.array([[0x40, 255, 0x90]], np.uint8).repeat(20, axis=1).repeat(60, axis=0)
+    Image.fromarray(levels).save(tmp_path / "8-bit.png")
+    Image.fromarray(levels.astype(np.uint16) * 257).save(tmp_path / "16-bit.png")
+    blender.run("lifecycle.reads_a_map_the_same_however_it_is_tagged", tmp_path)
+
+
+def test_the_zip_holds_one_abi3_wheel_with_libepoxy(blender, addon_zip):
+    with zipfile.ZipFile(addon_zip) as archive:
+        (wheel,) = (name for name in archive.namelist() if name.endswith(".whl"))
+        assert "-cp311-abi3-manylinux" in wheel
+        assert any("libepoxy" in name for name in zipfile.ZipFile(archive.open(wheel)).namelist())
+
+
+def test_each_rendered_frame_is_whole_and_coloured(blender, tmp_path):
+    blender.run("pictures.render", tmp_path)
+    for engine in ("cycles", "eevee"):
+        for frame, reach in ((1, 1.0), (2, 1.8)):
+            pixels = np.array(Image.open(tmp_path / f"{engine}-{frame}.png"), int)
+            x = (np.arange(160) + 0.5) / 40 - 2
+            assert pixels[:, np.abs(x) < reach - 0.1, 3].min() > 240
+            assert pixels[:, np.abs(x) > reach + 0.1, 3].max() < 15
+            for side, channel in ((-1, 0), (1, 2)):
+                half = pixels[:, (side * x > 0.4) & (side * x < reach - 0.1)]
+                assert half[..., channel].mean() > 220
+                assert half[..., 2 - channel].mean() < 130
+
+
+def test_the_solid_viewport_shows_a_whole_coloured_surface(blender, tmp_path, need):
+    need(shutil.which("xvfb-run"), "install xvfb and xauth to test Blender's window")
+    blender.run("pictures.viewport", tmp_path, window=True)
+    red, _, blue, _ = np.load(tmp_path / "viewport.npy").astype(int).transpose(2, 0, 1)
+    rows, columns = np.nonzero(np.abs(red - blue) > 100)
+    assert np.ptp(columns) / np.ptp(rows) == pytest.approx(3.6 / 2, rel=0.1)
+    middle = int(rows.mean())
+    strip = np.s_[middle - 20 : middle + 20, columns.min() + 10 : columns.max() - 10]
+    assert (red + blue)[strip].min() > 100
+    assert red[strip][:, 0].min() > 100 > red[strip][:, -1].max()
+
+
+def test_spot_with_a_stretched_neck_has_no_holes(blender, data, tmp_path):
+    shutil.copytree(data / "spot", tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    blender.run("real_models.spot", tmp_path)
+    rest, posed = (SimpleNamespace(**np.load(tmp_path / f"{frame}.npz")) for frame in (1, 10))
+    assert posed.positions[:, 1].max() > rest.positions[:, 1].max() + 0.3
+    assert len(posed.positions) > len(rest.positions) + 2000
+    for inside in ((0, 0.1, -0.1), (0, 0.35, -0.35)):
+        assert escaped_share(posed, inside) <= 0.0005
+
+
+def test_cloth_follows_the_wave_through_its_cage(blender, data, tmp_path):
+    shutil.copytree(data / "cloth", tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    blender.run("real_models.cloth", tmp_path)
+    model = ss.load_model(tmp_path / "cloth.ssf")
+    assert (len(model.blocks), len(model.features)) == (24, 96)
+    assert model.spacing == pytest.approx(waves.SPACING, rel=0.03)
+    assert waves.wave_error(model, np.load(tmp_path / "positions.npy")) < 1.2
