@@ -19,7 +19,9 @@ def _texture() -> Doubles:
     """A sun over waves, in a border. Its lines are bold, since 6,000 surfels draw it."""
     y, x = np.mgrid[_HEIGHT / 2 : -_HEIGHT / 2 : 400j, -_WIDTH / 2 : _WIDTH / 2 : 600j]
     from_sun, angle = np.hypot(x, y + 0.04), np.arctan2(x, y + 0.04)
-    colors = tint(_CREAM, _GOLD, (np.cos(14 * angle) > 0) & (from_sun > 0.27))
+    colors = tint(
+        _CREAM, _GOLD, (np.cos(14 * angle) > 0) & (from_sun > 0.27) & (np.abs(angle) < 1.52)
+    )
     colors = tint(colors, _RED, from_sun < 0.22)
     for crest, color in zip(
         (-0.1, -0.135, -0.24, -0.275), (_CREAM, _TEAL, _CREAM, _NAVY), strict=True
@@ -31,15 +33,17 @@ def _texture() -> Doubles:
 
 def _wind(seconds: float) -> Doubles:
     """A fresh breeze with one lull, in which the flag droops."""
-    return np.array([5.5, 0.0, 0.3]) * (1 - 0.6 * bump((seconds % _SECONDS - 3.2) / 0.7))
+    lull = float(bump((seconds % _SECONDS - 3.2) / 0.7))
+    return np.array([5.5, 0.0, 0.3]) * (1 - 0.6 * lull)
 
 
 def cloth(progress: Progress = None) -> Demo:
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
     vertices = np.pad((corners - 0.5) * (_WIDTH, _HEIGHT), ((0, 0), (0, 1)))
     mesh = ss.Mesh(vertices, [(0, 1, 2, 3)], uvs=corners, texture=_texture())
-    hardness, softness = ss.paint.cloth_grid(_COLUMNS, _ROWS, dots=1, gap=0.8)
+    # With small blocks, nearly all of the surface rides on the smooth cage.
+    hardness, softness = ss.paint.cloth_grid(_COLUMNS, _ROWS, dots=1, gap=0.85)
     model = ss.bake(mesh, hardness, softness, count=6000, progress=progress)
     hoist = np.argsort(model.blocks.centers[:, 0])[:_ROWS]
-    driver = ss.MassSpring(model, hoist.tolist(), shear=3, bending=5e-4, wind=_wind)
+    driver = ss.MassSpring(model, hoist.tolist(), stiffness=300, shear=10, bending=8e-4, wind=_wind)
     return Demo(model, driver, _SECONDS, ss.Camera((0.9, 0.1, 3.5), (-0.05, -0.14, 0)))

@@ -15,7 +15,7 @@ from .face_skin import EYE_CENTER, Block, head
 from .sculpting import joined, ramp, turned_about
 
 _Vector = tuple[float, float, float]
-_JAW_HINGE, _NECK = (0, -0.25, -0.1), (0, -0.7, -0.05)
+_JAW_HINGE, _NECK = (0, -0.25, -0.1), (0, -0.8, 0.1)
 
 
 class _Pull(NamedTuple):
@@ -31,43 +31,37 @@ def _open_jaw(degrees: float) -> dict[Block, _Pull]:
 
 _EXPRESSIONS: dict[str, dict[Block, _Pull]] = {
     "smile": {
-        **_open_jaw(7),
-        Block.UPPER_LIP: _Pull((0, 0.025, -0.005)),
-        Block.CORNER: _Pull((0.09, 0.085, -0.04), (0, 8, 25)),
-        Block.CHEEK: _Pull((0.03, 0.07, 0.04)),
-        Block.INNER_BROW: _Pull((0, 0.04, -0.01)),
-        Block.OUTER_BROW: _Pull((0, 0.03, -0.01)),
-        Block.LID: _Pull(degrees=(3, 0, 0)),
+        **_open_jaw(6),
+        Block.UPPER_LIP: _Pull((0, 0.03, -0.005)),
+        Block.CORNER: _Pull((0.07, 0.075, -0.03), (0, 8, 20)),
+        Block.CHEEK: _Pull((0.03, 0.06, 0.02)),
+        Block.BROW: _Pull((0, 0.04, -0.015), (0, 0, -3)),
     },
     "surprise": {
-        **_open_jaw(13),
-        Block.UPPER_LIP: _Pull((0, 0.035, 0.02)),
-        Block.CORNER: _Pull((-0.08, -0.11, 0.0)),
-        Block.CHEEK: _Pull((-0.02, -0.04, -0.01)),
-        Block.INNER_BROW: _Pull((0, 0.12, -0.04), (0, 0, 5)),
-        Block.OUTER_BROW: _Pull((0, 0.08, -0.04)),
-        Block.LID: _Pull(degrees=(-14, 0, 0)),
+        **_open_jaw(10),
+        Block.UPPER_LIP: _Pull((0, 0.025, 0.015)),
+        Block.CORNER: _Pull((-0.07, -0.09, 0.01)),
+        Block.CHEEK: _Pull((-0.015, -0.04, -0.005)),
+        Block.BROW: _Pull((0, 0.1, -0.05), (-6, 0, -7)),
+        Block.LID: _Pull(degrees=(-9, 0, 0)),
     },
     "frown": {
-        Block.JAW: _Pull((0, 0.02, 0.01)),
-        Block.UPPER_LIP: _Pull((0, 0.015, 0.01)),
-        Block.LOWER_LIP: _Pull((0, 0.02, 0.02)),
-        Block.CORNER: _Pull((-0.02, -0.09, -0.01), (0, 0, -28)),
-        Block.CHEEK: _Pull((-0.01, 0.01, 0.01)),
-        Block.INNER_BROW: _Pull((-0.05, -0.12, 0.05), (0, 0, 14)),
-        Block.OUTER_BROW: _Pull((-0.03, 0.03, 0.01), (0, 0, 28)),
-        Block.LID: _Pull(degrees=(12, 0, 14)),
+        Block.UPPER_LIP: _Pull((0, 0.015, 0.005)),
+        Block.LOWER_LIP: _Pull((0, 0.012, 0.01)),
+        Block.CORNER: _Pull((-0.01, -0.06, -0.015), (0, 0, -20)),
+        Block.BROW: _Pull((-0.04, -0.045, 0.035), (0, 0, 19)),
+        Block.LID: _Pull(degrees=(9, 0, 14)),
     },
     "sad": {
-        Block.LOWER_LIP: _Pull((0, 0.005, 0.035), (12, 0, 0)),
-        Block.CORNER: _Pull((0, -0.11, -0.03), (0, 0, -32)),
-        Block.CHEEK: _Pull((0, -0.03, -0.01)),
-        Block.INNER_BROW: _Pull((-0.03, 0.09, -0.02), (0, 0, -35)),
-        Block.OUTER_BROW: _Pull((0, -0.05, 0.01), (0, 0, -5)),
-        Block.LID: _Pull(degrees=(12, 0, -12)),
-        Block.EYE: _Pull(degrees=(6, 0, 0)),
+        Block.UPPER_LIP: _Pull((0, 0.01, 0)),
+        Block.LOWER_LIP: _Pull((0, 0.005, 0.02), (8, 0, 0)),
+        Block.CORNER: _Pull((0, -0.08, -0.025), (0, 0, -26)),
+        Block.CHEEK: _Pull((0, -0.025, -0.005)),
+        Block.BROW: _Pull((-0.01, 0.025, 0), (0, 0, -19)),
+        Block.LID: _Pull(degrees=(9, 0, -12)),
+        Block.EYE: _Pull(degrees=(5, 0, 0)),
     },
-    "blink": {Block.LID: _Pull(degrees=(55, 0, 0))},
+    "blink": {Block.LID: _Pull(degrees=(50, 0, 0))},
 }
 # When each is held, from and to, in seconds.
 SCHEDULE = {"smile": (0.8, 1.7), "surprise": (2.5, 3.3), "frown": (4.1, 4.9), "sad": (5.6, 6.4)}
@@ -122,4 +116,4 @@ def face(progress: Progress = None) -> Demo:
         gravity=(0, 0, 0),
         muscles=[muscle for name in _EXPRESSIONS for muscle in _muscles(model, name)],
     )
-    return Demo(model, driver, _SECONDS, ss.Camera((1.2, 0.2, 9.5), (0, 0, 0), fov=21))
+    return Demo(model, driver, _SECONDS, ss.Camera((1.2, 0.2, 9.5), (0, 0.04, 0.1), fov=18))

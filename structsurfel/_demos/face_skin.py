@@ -22,28 +22,28 @@ class Block(IntEnum):
     LOWER_LIP = 5
     CORNER = 6
     CHEEK = 8
-    INNER_BROW = 10
-    OUTER_BROW = 12
-    EYE = 14
-    LID = 16
+    BROW = 10
+    EYE = 12
+    LID = 14
 
 
 SOFT = -1
 SKIN, SHADE, BLUSH = (250, 196, 160), (208, 132, 104), (246, 134, 122)
 HAIR, HAIR_LIGHT, DARK = (104, 46, 30), (172, 88, 46), (48, 24, 22)
-LIPS, THROAT, TONGUE = (216, 84, 92), (62, 12, 22), (206, 82, 96)
+BROW = (74, 32, 22)
+LIPS, THROAT, TONGUE = (222, 98, 100), (62, 12, 22), (206, 82, 96)
 EYE_CENTER, EYE_RADIUS = np.array([0.31, -0.03, 0.49]), 0.3
 # Surfaces that are closer than about a spacing would show through one another.
 LID_RADIUS, _SOCKET_RADIUS = EYE_RADIUS + 0.035, EYE_RADIUS + 0.07
 
 _ROWS, _COLUMNS, _MOUTH_ROW = 220, 280, 62
-_MOUTH_HALF_WIDTH = 0.28
+_MOUTH_HALF_WIDTH = 0.27
 # Centres and radii, for x >= 0: the cranium, the jaw, a cheek and the chin.
 _MASSES = (
-    ((0, 0.16, -0.03), (0.9, 0.9, 0.92)),
-    ((0, -0.36, 0.24), (0.68, 0.61, 0.66)),
+    ((0, 0.14, 0.1), (0.87, 0.85, 0.78)),
+    ((0, -0.4, 0.3), (0.68, 0.58, 0.6)),
     ((0.37, -0.36, 0.48), (0.32, 0.31, 0.33)),
-    ((0, -0.81, 0.6), (0.22, 0.19, 0.22)),
+    ((0, -0.74, 0.56), (0.3, 0.22, 0.26)),
 )
 # Heights by the angle round the head. The hair is parted over the left brow.
 _HAIRLINE = (
@@ -98,7 +98,7 @@ class _Skin:
         x, y = self.x, self.y
         self._paint(BLUSH, 0.55 * bump((x - 0.5) / 0.19, (y + 0.38) / 0.14))
         self._label(Block.CHEEK, np.hypot(x - 0.5, y + 0.38) / 0.055)
-        self._label(Block.JAW, np.hypot(x / 0.3, (y + 1.03) / 0.12))
+        self._label(Block.JAW, np.hypot(x / 0.25, (y + 1.02) / 0.1))
 
     def nose(self) -> None:
         x, y = self.x, self.y
@@ -107,8 +107,8 @@ class _Skin:
         wings = 0.075 * bump((np.hypot((x - 0.105) / 0.065, (y + 0.335) / 0.06)) ** 1.4)
         self._raise((bridge**2 + tip**2 + wings**2) ** 0.5)
         self._paint(BLUSH, 0.4 * bump(x / 0.12, (y + 0.29) / 0.09))
-        self._paint(SHADE, 0.6 * bump(x / 0.15, (y + 0.4) / 0.035))
-        self._paint((120, 56, 48), 0.8 * bump((x - 0.07) / 0.035, (y + 0.378) / 0.02))
+        self._paint(SHADE, 0.4 * bump(x / 0.15, (y + 0.4) / 0.035))
+        self._paint((120, 56, 48), 0.55 * bump((x - 0.075) / 0.035, (y + 0.375) / 0.025))
         self._label(Block.SKULL, np.hypot(x / 0.1, (y + 0.18) / 0.2))
 
     def eyes(self) -> None:
@@ -119,39 +119,39 @@ class _Skin:
         z = self.points[..., 2]
         self._raise((smooth_max(z, socket, 0.08) - z) * ramp(from_axis, 0.55, 0.25))
         above = y + 0.02 - 0.08 * (x - 0.37)
-        self.opening = np.hypot((x - 0.365) / 0.205, above / np.where(above > 0, 0.195, 0.16))
+        self.opening = np.hypot((x - 0.37) / 0.225, above / np.where(above > 0, 0.205, 0.16))
         self.opening[self.front < 1] = 9
-        self._raise(-0.09 * ramp(self.opening, 1.2, 0.85) ** 2)
-        self._paint(SHADE, 0.5 * ramp(self.opening - above, 1.3, 0.9))
-        self._paint(
-            DARK, ramp(self.opening - 0.4 * (x - 0.3), 1.1, 1.02) * ramp(above, -0.06, 0.02)
+        self._raise(
+            -np.interp(above, (-0.1, 0.05), (0.088, 0.1)) * ramp(self.opening, 1.3, 0.8) ** 2
         )
+        self._paint(SHADE, 0.7 * ramp(self.opening - np.abs(above), 1.2, 0.7))
+        outer = ramp(x, 0.4, 0.56) * ramp(above, -0.05, 0.03) * ramp(above, 0.19, 0.1)
+        self._paint(DARK, outer * ramp(self.opening, 1.25, 1.0))
         self._label(Block.SKULL, np.where(above > -0.02, self.opening / 1.15, 9))
 
     def brows(self) -> None:
         x, y = self.x, self.y
-        along = np.clip(x, 0.2, 0.58)
-        spine = 0.385 - 1.1 * (along - 0.39) ** 2
-        distance = np.hypot(x - along, y - spine) / np.interp(along, (0.3, 0.58), (0.046, 0.024))
-        self._raise(0.025 * ramp(distance, 1.8, 0))
-        self._paint((84, 38, 26), ramp(distance, 1.15, 0.85))
-        self._label(Block.INNER_BROW, np.where(x < 0.27, distance, 9))
-        self._label(Block.OUTER_BROW, np.where(x > 0.49, distance / 1.3, 9))
+        along = np.clip(x, 0.21, 0.57)
+        spine = 0.375 - 1.3 * (along - 0.38) ** 2
+        outside = np.hypot(x - along, y - spine) - np.interp(along, (0.3, 0.57), (0.046, 0.022))
+        self._raise(0.015 * ramp(outside, 0.05, -0.04))
+        self._paint(BROW, ramp(outside, 0.026, -0.026))
+        self._label(Block.BROW, 1 + outside - 0.005)
 
     def lips(self) -> None:
         x, row = self.x, self.points[_MOUTH_ROW]
         above = self.y - row[:, 1]
         width = np.sqrt(np.maximum(1 - (x / (_MOUTH_HALF_WIDTH + 0.015)) ** 2, 1e-6))
-        thickness = np.where(above > 0, 0.07 - 0.014 * bump(x / 0.04), 0.092) * width**1.3
-        across = np.abs(above) / np.maximum(thickness, 0.012)
-        fade = ramp(x, _MOUTH_HALF_WIDTH + 0.04, _MOUTH_HALF_WIDTH - 0.02)
+        thickness = np.where(above > 0, 0.066, 0.09) * width**1.2
+        outside = np.abs(above) - thickness
+        fade = ramp(x, _MOUTH_HALF_WIDTH + 0.04, _MOUTH_HALF_WIDTH - 0.04)
         self._raise(0.035 * bump(x / 0.3, above / 0.17))
-        self._raise(0.04 * width * ramp(across, 1.5, 0.4) - 0.05 * bump(above / 0.02) * fade)
-        self._paint(SHADE, 0.4 * bump(x / 0.16, (above + 0.13) / 0.035))
-        self._paint(LIPS, ramp(across, 1.12, 0.88) * fade)
-        self._paint((110, 30, 42), bump(above / 0.014) * fade)
-        self._label(Block.CORNER, np.hypot(x - _MOUTH_HALF_WIDTH - 0.01, above) / 0.045)
-        lip = np.maximum(x / 0.05, across)
+        self._raise(0.025 * width * ramp(outside, 0.05, -0.05) - 0.035 * bump(above / 0.03) * fade)
+        self._paint(SHADE, 0.3 * bump(x / 0.16, (above + 0.14) / 0.04))
+        self._paint(LIPS, ramp(outside, 0.026, -0.026) * fade)
+        self._paint((130, 40, 50), bump(above / 0.022) * fade)
+        self._label(Block.CORNER, np.hypot(x - _MOUTH_HALF_WIDTH - 0.02, above) / 0.045)
+        lip = np.maximum(x / 0.08, 1 + outside)
         self._label(Block.UPPER_LIP, np.where(above > 0, lip, 9))
         self._label(Block.LOWER_LIP, np.where(above <= 0, lip, 9))
 
@@ -172,20 +172,22 @@ class _Skin:
         volume = 0.05 + 0.06 * ramp(y, -0.2, 0.7) + 0.04 * np.sqrt(locks + 0.05)
         self.colors = tint(self.colors, SHADE, 0.6 * ramp(inside, -0.1, 0.02))
         strands = tint(HAIR, HAIR_LIGHT, locks**2 * (0.35 + 0.65 * bump((y - 0.75) / 0.35)))
-        self.colors = tint(self.colors, strands, ramp(inside, -0.015, 0.015))
-        rise = 1 - (1 - np.clip(inside / 0.16, 0, 1)) ** 2.5
+        self.colors = tint(self.colors, strands, ramp(inside, -0.035, 0.03))
+        rise = ramp(inside, -0.04, 0.16)
         self.points *= (1 + volume * rise)[..., None]
         self.labels[inside > 0] = Block.SKULL
 
 
 def _mouth_inside(rim: Doubles, side: Doubles) -> tuple[Doubles, Doubles]:
     """Rings of points and colours behind the lips' `rim`; `side` is 1 above and -1 below."""
-    depth = np.array([0.03, 0.06, 0.12, 0.2, 0.3, 0.38, 0.42])[:, None]
-    height = np.array([0.004, 0.05, 0.085, 0.07, 0.06, 0.04, 0.002])[:, None]
+    depth = np.array([0.03, 0.06, 0.12, 0.2, 0.27, 0.3])[:, None]
+    height = np.array([0.004, 0.05, 0.085, 0.07, 0.04, 0])[:, None]
     roundness = np.sqrt(np.maximum(1 - (rim[:, 0] / np.abs(rim[:, 0]).max()) ** 2, 0))
     offsets = np.broadcast_arrays(-0.5 * depth * rim[:, 0], height * side * roundness, -depth)
-    tongue = (side < 0) * ramp(roundness, 0.55, 0.8) * bump((depth - 0.17) / 0.1)
-    return rim + np.stack(offsets, axis=-1), tint(THROAT, TONGUE, tongue)
+    rings = rim + np.stack(offsets, axis=-1)
+    rings[-1] = rings[-1].mean(axis=0) - (0, 0, 0.06)
+    tongue = (side < 0) * ramp(roundness, 0.55, 0.8) * bump((depth - 0.15) / 0.07)
+    return rings, tint(THROAT, TONGUE, tongue)
 
 
 def _with_mouth(skin: _Skin, numbers: Indices) -> Part:

@@ -1,0 +1,51 @@
+"""Runs the examples as users do, at a small size."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import structsurfel as ss
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def run(name, *arguments):
+    return subprocess.run(
+        [sys.executable, EXAMPLES / name, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env={**os.environ, "PYTHONPATH": str(Path(ss.__file__).parents[1])},
+    )
+
+
+def panels(name, source, folder, count, blocks):
+    result = run(name, source, "-o", folder / "out.png", "--count", count, "--size", 120)
+    assert result.returncode == 0, result.stderr
+    assert f"{blocks} blocks" in result.stdout
+    return np.hsplit(np.array(Image.open(folder / "out.png"), int), 3)
+
+
+def test_spot_has_gaps_that_the_frame_fills(data, gpu, tmp_path):
+    _, blocks, filled = panels("spot.py", data / "spot", tmp_path, 20_000, blocks=8)
+    assert (filled[..., 3] > 127).sum() > 1.2 * (blocks[..., 3] > 127).sum() > 0
+
+
+def test_the_head_changes_its_face_and_nothing_else(data, gpu, tmp_path):
+    neutral, *expressions = panels("head.py", data / "head", tmp_path, 60_000, blocks=9)
+    for expression in expressions:
+        changed = np.abs(expression - neutral).max(axis=2) > 12
+        assert changed.sum() > 100
+        assert not changed[:15].any()
+
+
+@pytest.mark.parametrize("name", ["spot.py", "head.py"])
+def test_a_wrong_path_gets_one_line(name, tmp_path):
+    result = run(name, tmp_path / "nowhere")
+    assert result.returncode == 1
+    assert "nowhere" in result.stderr
+    assert len(result.stderr.splitlines()) == 1
