@@ -26,14 +26,14 @@ def move(
     return matrix
 
 
-def stride(model: ss.Model) -> NDArray[np.float64]:
+def gallop(model: ss.Model) -> NDArray[np.float64]:
     """A matrix for each block. Blocks are told apart by where they are; Spot faces -z."""
     transforms = np.tile(np.eye(4), (len(model.blocks), 1, 1))
     for block, (x, y, z) in enumerate(model.blocks.centers):
         if y > 0.4:  # The head and the ear tips.
             transforms[block] = move((0, 0.4, -0.2), (0, 0.42, -0.14), pitch=4, yaw=40)
-        elif y < -0.5:  # Hooves, which swing in diagonal pairs.
-            swing = -14 if (x > 0) == (z > 0.4) else 20
+        elif y < -0.5:  # The hooves, spread out in a gallop.
+            swing = (-14 if z > 0.4 else 14) + (12 if x > 0 else -8)
             transforms[block] = move((x, -0.3, z), (0, -0.28, -swing / 200), pitch=swing)
     return transforms
 
@@ -60,7 +60,7 @@ def main() -> None:
         mesh, folder / "hardness.png", texture=folder / "spot_texture.png", count=arguments.count
     )
     print(model.report)
-    frame = ss.Player(model).pose(stride(model))
+    frame = ss.Player(model).pose(gallop(model))
 
     size = arguments.size * 4 // 5, arguments.size
     camera = ss.Camera.framing([model, frame], direction=(1, -0.2, 0.42), aspect=4 / 5)

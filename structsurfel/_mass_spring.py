@@ -55,7 +55,8 @@ class MassSpring:
     - `pinned`: the blocks that are held. As a dict it says where: a position for the block's
       centre, a rigid 4 x 4 matrix, a function of seconds that gives either, or None for at rest.
     - `stiffness`, `shear`, `bending`: how the springs resist stretching, sliding and folding. The
-      model's whole weight stretches one spring by 1 / `stiffness` of the model's size.
+      model's whole weight stretches one spring by 1 / `stiffness` of the model's size. By default
+      sheets fold as cloth does, and solids hold their shape.
     - `anchor`: the stiffness of a spring that pulls each block back to rest. It and the muscles'
       targets move with the first pinned block.
     - `damping`: the rate at which all motion dies away, per second.
@@ -74,7 +75,7 @@ class MassSpring:
         *,
         stiffness: float = 100.0,
         shear: float = 5.0,
-        bending: float = 0.001,
+        bending: float | None = None,
         anchor: float = 0.0,
         damping: float = 0.5,
         gravity: ArrayLike = (0.0, -9.81, 0.0),
@@ -92,7 +93,7 @@ class MassSpring:
         self._settings = (
             number(stiffness, "stiffness"),
             number(shear, "shear"),
-            number(bending, "bending"),
+            -1.0 if bending is None else number(bending, "bending"),
             number(anchor, "anchor"),
             number(damping, "damping"),
             number(gusts, "gusts"),

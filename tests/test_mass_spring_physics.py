@@ -73,6 +73,24 @@ def test_bending_holds_a_cantilever():
     assert angle == pytest.approx(moment / stiffness, rel=0.02)
 
 
+def test_by_default_sheets_fold_and_solids_hold():
+    solid = assemble([ball((0, 0, 0)), ball((0, 0, 1))], [(0, 1)])
+    folds = [
+        Rotation.from_matrix(ss.MassSpring(model, [0], damping=3).transforms(4)[1, :3, :3])
+        for model in (sheet(1, 2, flat=True), solid)
+    ]
+    assert folds[0].magnitude() > 1.4 > 0.1 > folds[1].magnitude()
+
+
+def test_soft_surfels_keep_a_block_off_the_floor():
+    corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+    mesh = ss.Mesh(corners, [(0, 1, 2, 3)], uvs=corners[:, :2])
+    hardness, _ = ss.paint.cloth_grid(2, 1, gap=0.8)
+    model = ss.bake(mesh, hardness, count=2000)
+    frame = ss.Player(model, device="cpu").pose(ss.MassSpring(model, floor=-0.2).transforms(0.5))
+    assert frame.soft.positions[:, 1].min() == pytest.approx(-0.2, abs=0.01)
+
+
 def test_shear_resists_sliding():
     model = sheet(2, 1)
     driver = ss.MassSpring(model, [0], shear=10, bending=1e3, damping=5)

@@ -28,7 +28,8 @@ typedef struct {
     const int32_t *muscle_blocks;
     const double *muscle_targets;   // A rigid, row-major 4 x 4 matrix each.
     const double *muscle_strengths; // Two each: for moving the block, and for turning it.
-    double stiffness, shear, bending, anchor, damping, gusts, friction;
+    double stiffness, shear, anchor, damping, gusts, friction;
+    double bending; // Negative to choose it for each joint by its shape.
     double gravity[3];
     double floor; // Minus infinity for none.
 } ss_spring_input;

@@ -52,6 +52,11 @@ static bool is_diagonal(const ss_springs *springs, const ss_keyed *pairs, size_t
     return false;
 }
 
+// From 1, with which a limb holds up a body, to 0.001, with which a sheet drapes.
+static float natural_bending(float flatness) {
+    return powf(0.001F, glm_smoothstep(0.4F, 0.7F, flatness));
+}
+
 // A speck on a long arm would spin faster than any substep can follow.
 static void spread_towards(ss_body *body, vec3s arm) {
     const float missing = least_gyration * glms_vec3_norm2(arm) - body->gyration;
@@ -74,7 +79,7 @@ static void join(const ss_spring_input *input, ss_springs *springs, bool diagona
 
     const float flatness = choose_axes(a, b, along, &joint->axes);
     const float stretch = (float)input->stiffness, shear = (float)input->shear;
-    const float bending = (float)input->bending;
+    const float bending = input->bending < 0 ? natural_bending(flatness) : (float)input->bending;
     if (diagonal) {
         // A stiff diagonal would turn cloth into paper, which cannot drape.
         joint->linear = (vec3s){{shear / 4, 0, 0}};

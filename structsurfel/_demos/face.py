@@ -38,9 +38,9 @@ _EXPRESSIONS: dict[str, dict[Block, _Pull]] = {
         Block.BROW: _Pull((0, 0.04, -0.015), (0, 0, -3)),
     },
     "surprise": {
-        **_open_jaw(10),
+        **_open_jaw(12),
         Block.UPPER_LIP: _Pull((0, 0.025, 0.015)),
-        Block.CORNER: _Pull((-0.07, -0.09, 0.01)),
+        Block.CORNER: _Pull((-0.07, -0.1, 0.01)),
         Block.CHEEK: _Pull((-0.015, -0.04, -0.005)),
         Block.BROW: _Pull((0, 0.1, -0.05), (-6, 0, -7)),
         Block.LID: _Pull(degrees=(-9, 0, 0)),
