@@ -18,7 +18,7 @@ PATCHES = {
     "mouth corner": ((0.46, 0.39, 2.05), 0.08),
     "cheek": ((0.78, 1.02, 1.85), 0.1),
     "inner brow": ((0.33, 2.07, 2.1), 0.09),
-    "outer brow": ((0.88, 2.07, 1.7), 0.09),
+    "outer brow": ((0.88, 2.07, 1.88), 0.09),
 }
 # Each patch's shift on the head's left side, and its roll in degrees. The right side mirrors them.
 EXPRESSIONS = {

@@ -63,7 +63,7 @@ def main() -> None:
     frame = ss.Player(model).pose(gallop(model))
 
     size = arguments.size * 4 // 5, arguments.size
-    camera = ss.Camera.framing([model, frame], direction=(1, -0.2, 0.42), aspect=4 / 5)
+    camera = ss.Camera.framing((model, frame), direction=(1, -0.2, 0.42), aspect=4 / 5)
     panels = [
         ss.render(model, camera=camera, size=size, color_by="block"),
         ss.render(hard_part(frame.surfels()), camera=camera, size=size),

@@ -34,7 +34,7 @@ def _texture() -> Doubles:
 def _wind(seconds: float) -> Doubles:
     """A fresh breeze with one lull, in which the flag droops."""
     lull = float(bump((seconds % _SECONDS - 3.2) / 0.7))
-    return np.array([5.5, 0.0, 0.3]) * (1 - 0.6 * lull)
+    return np.multiply((5.5, 0.0, 0.3), 1 - 0.6 * lull, dtype=np.float64)
 
 
 def cloth(progress: Progress = None) -> Demo:
