@@ -1,4 +1,4 @@
-"""Times the bake and the pose beside Blender on the same work, in one run. See docs/performance.md."""
+"""Times the bake and the pose beside Blender, in one run. See docs/performance.md."""
 
 import argparse
 import os
