@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 INSTALL := scripts/install-packages
 
-C_FILES := $(shell find csrc $(wildcard tests/c) -name '*.[ch]')
+C_FILES := $(shell find csrc $(wildcard tests/c) -name '*.[ch]' -o -name '*.inc')
 SHADERS := $(shell find csrc -name '*.glsl')
 ASK = $(shell $(BIN)/python -c '$(1)')
 
