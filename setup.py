@@ -55,7 +55,7 @@ core = Extension(
     define_macros=[("CGLM_ALL_UNALIGNED", None)],
     # Fused multiply-adds would make the scalar and SIMD paths differ.
     extra_compile_args=[
-        *("-std=gnu11", "-O2", "-Wall", "-Wextra", "-pthread"),
+        *("-std=gnu11", "-O3", "-Wall", "-Wextra", "-pthread"),
         *("-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"),
     ],
     extra_link_args=["-pthread"],

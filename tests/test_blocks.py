@@ -127,6 +127,13 @@ def test_a_thin_line_is_a_block():
     assert block_colors(image) == [BLUE, RED]
 
 
+def test_a_speck_of_a_blocks_very_colour_belongs_to_it():
+    image = canvas()
+    image[:, :100], image[100:102, 200:202] = RED, RED
+    surfels, _ = merge(shapes.sheet(), image, spacing=0.01)
+    assert (surfels.block[surfels.positions[:, 0] > 1.5] == 0).sum() == 4
+
+
 def test_one_texel_for_each_block():
     image = np.array([[RED, shapes.WHITE, (115, 30, 115), BLUE]], np.uint8)
     assert block_colors(image) == [BLUE, (115, 30, 115), RED]

@@ -147,6 +147,14 @@ def test_fine_texture_is_filtered_in_linear_light():
     assert np.abs(surfels.colors.astype(int) - 188).max() <= 2
 
 
+def test_fine_vertex_colours_are_filtered():
+    stripes = np.arange(202**2)[:, None] % 2 * (255, 255, 255)
+    surfels = sample(shapes.sheet(1, 1, cells=201, colors=stripes), count=500)
+    # A whole disc gathers about ten stripes, so one more or less shows.
+    whole = surfels.radii == surfels.radii.max()
+    assert np.abs(surfels.colors[whole].astype(int) - 188).max() <= 10
+
+
 @pytest.mark.parametrize("count", [200, 5000, 100_000])
 def test_the_background_between_islands_never_shows(count):
     texture = np.full((128, 128, 3), (0, 255, 0), np.uint8)

@@ -2,14 +2,20 @@
 
 #include "bake/texture.h"
 #include "base/parallel.h"
+#include "geometry/kdtree.h"
 
 enum { ENCODING_STEPS = 4096, UNPAINTED = 204 };
+static const double FINE_AREA = 0.25; // in square spacings
 
 typedef struct {
     const ss_surface *surface;
     const ss_samples *samples;
     ss_texture *textures; // for each material
     ss_rgb *colors;
+    // Where triangles are finer than the samples, each adds its colour to the nearest sample.
+    ss_kdtree tree;
+    uint32_t *nearest; // for each triangle
+    vec4s *gathered;   // for each sample: colour times area, and area
     float to_linear[256];
     uint8_t to_srgb[ENCODING_STEPS + 1]; // by the square root, which keeps dark steps apart
 } painter;
@@ -73,6 +79,68 @@ static face_paint paint_of(const painter *paint, size_t triangle) {
     return face;
 }
 
+static bool is_fine(const painter *paint, size_t triangle) {
+    return paint->surface->parts[triangle] != SS_NONE &&
+           ss_triangle_area(paint->surface, paint->samples->spacing, triangle) < FINE_AREA;
+}
+
+typedef struct {
+    const painter *paint;
+    size_t triangle;
+} fine_triangle;
+
+static bool on_same_side(const void *context, uint32_t sample) {
+    const fine_triangle *from = context;
+    const ss_surface *surface = from->paint->surface;
+    const ss_samples *samples = from->paint->samples;
+    return surface->parts[samples->triangles[sample]] == surface->parts[from->triangle] &&
+           v3_dot(samples->normals[sample], surface->normals[3 * from->triangle]) > 0.5F;
+}
+
+static void find_nearest_samples(void *context, size_t begin, size_t end) {
+    const painter *paint = context;
+    const ss_source *source = paint->surface->source;
+    for (size_t t = begin; t < end; t++) {
+        const vec3s middle =
+            v3_barycentric(ss_corner_position(source, 3 * t), ss_corner_position(source, 3 * t + 1),
+                           ss_corner_position(source, 3 * t + 2), 1 / 3.F, 1 / 3.F);
+        paint->nearest[t] =
+            is_fine(paint, t)
+                ? ss_kdtree_nearest(&paint->tree,
+                                    ss_to_grid(paint->surface, paint->samples->spacing, middle), 1,
+                                    on_same_side, &(fine_triangle){paint, t})
+                : SS_NONE;
+    }
+}
+
+// Filters vertex colours to the spacing, as the levels of a texture do for it.
+static ss_status gather_fine_colors(ss_job *job, ss_arena *scratch, painter *paint) {
+    const ss_source *source = paint->surface->source;
+    const ss_samples *samples = paint->samples;
+    size_t fine = 0;
+    for (size_t t = 0; t < source->face_count && source->colors.rows; t++)
+        fine += is_fine(paint, t);
+    if (fine < samples->count / 16 + 1) return SS_OK;
+    ss_kd_point *points;
+    SS_ALLOC(scratch, points, samples->count);
+    SS_ALLOC(scratch, paint->nearest, source->face_count);
+    SS_ALLOC(scratch, paint->gathered, samples->count);
+    for (uint32_t i = 0; i < samples->count; i++)
+        points[i] = (ss_kd_point){samples->positions[i], i};
+    SS_TRY(ss_kdtree_build(scratch, points, samples->count, &paint->tree));
+    SS_TRY(ss_parallel_job(job, source->face_count, 4096, find_nearest_samples, paint));
+    for (size_t t = 0; t < source->face_count; t++) {
+        if (paint->nearest[t] == SS_NONE) continue;
+        const face_paint face = paint_of(paint, t);
+        const vec3s mean =
+            v3_barycentric(face.corners[0], face.corners[1], face.corners[2], 1 / 3.F, 1 / 3.F);
+        vec4s *sum = &paint->gathered[paint->nearest[t]];
+        *sum = glms_vec4_muladds(
+            glms_vec4(mean, 1), (float)ss_triangle_area(paint->surface, samples->spacing, t), *sum);
+    }
+    return SS_OK;
+}
+
 static void color_samples(void *context, size_t begin, size_t end) {
     const painter *paint = context;
     const ss_samples *samples = paint->samples;
@@ -82,6 +150,9 @@ static void color_samples(void *context, size_t begin, size_t end) {
             face = paint_of(paint, samples->triangles[i]);
         const vec2s at = samples->weights[i];
         vec3s color = v3_barycentric(face.corners[0], face.corners[1], face.corners[2], at.x, at.y);
+        if (paint->gathered && paint->gathered[i].w > 1e-9F &&
+            is_fine(paint, samples->triangles[i]))
+            color = v3_scale(glms_vec3(paint->gathered[i]), 1 / paint->gathered[i].w);
         if (face.texture)
             color = glms_vec3_mul(color, ss_texture_read(face.texture, face.level,
                                                          ss_texel_coordinate(face.texels.x, at),
@@ -127,6 +198,7 @@ ss_status ss_sample_colors(ss_job *job, const ss_surface *surface, const ss_samp
     tabulate_srgb(&paint);
     ss_arena scratch = {0};
     ss_status status = prepare_textures(job, &scratch, &paint);
+    if (status == SS_OK) status = gather_fine_colors(job, &scratch, &paint);
     if (status == SS_OK) status = ss_parallel_job(job, samples->count, 8192, color_samples, &paint);
     ss_arena_free(&scratch);
     return status;

@@ -1,8 +1,9 @@
 // Tells paint from the fringes that soft brushes, resizing and JPEG put around it.
 //
 // A patch is a connected set of samples of exactly one colour. Patches, the most solid first, grow
-// into regions over the samples of nearly their colour. A region is real if the map is flat in it,
-// or if it is even, not tiny, and no mixture of the real colours around it.
+// into regions over the samples of nearly their colour. A region is real if the map is flat in it.
+// It is also real if it is no mixture of the real colours around it, and either has the very colour
+// of a real region, or is even and not tiny.
 #include "bake/blocks.h"
 
 #include "base/sort.h"
@@ -202,9 +203,12 @@ static ss_status promote_unmixed(ss_arena *scratch, finder *find, const int32_t 
     // The heart of a blurred spot comes before its skirt, which is then a mixture.
     ss_keyed *candidates;
     size_t count = 0;
+    bool *is_paint; // by colour
     SS_ALLOC(scratch, candidates, find->region_end);
+    SS_ALLOC(scratch, is_paint, COLORS);
     for (uint32_t r = SOFT_REGION + 1; r < find->region_end; r++) {
         const region *own = &find->regions[r];
+        is_paint[ss_rgb_code(own->color)] |= own->real;
         if (own->real) continue;
         candidates[count++] =
             (ss_keyed){255 - (uint64_t)novelty(&boxes[groups[find->members[own->begin]]], own), r};
@@ -214,7 +218,8 @@ static ss_status promote_unmixed(ss_arena *scratch, finder *find, const int32_t 
         region *candidate = &find->regions[candidates[i].value];
         color_box *box = &boxes[groups[find->members[candidate->begin]]];
         candidate->real =
-            novelty(box, candidate) > SS_SAME_PAINT && is_even_and_large(find, candidate);
+            novelty(box, candidate) > SS_SAME_PAINT &&
+            (is_paint[ss_rgb_code(candidate->color)] || is_even_and_large(find, candidate));
         if (candidate->real) extend(box, candidate->color);
     }
     return SS_OK;

@@ -35,7 +35,7 @@ static void keep_strongest(void *context, size_t begin, size_t end) {
         float *weights = rig->weights + SS_INFLUENCES * node;
         int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * node;
         for (size_t c = 0; c < SS_CHANNELS; c++) {
-            float weight = weigh->solution[node].raw[c] - NEGLIGIBLE;
+            float weight = weigh->solution[node][c] - NEGLIGIBLE;
             if (!(weight > 0)) continue;
             int32_t block = weigh->owners ? (int32_t)weigh->owners[c * rig->soft_count + node]
                                           : weigh->first_channel + (int32_t)c;
@@ -72,7 +72,7 @@ static ss_status solve(ss_job *job, ss_arena *scratch, weigher *weigh) {
         for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count;
              tie++) {
             const int c = weigh->channels[tie->block] - first;
-            if (c >= 0 && c < SS_CHANNELS) pulls[tie->node].raw[c] += tie->weight;
+            if (c >= 0 && c < SS_CHANNELS) pulls[tie->node][c] += tie->weight;
         }
         SS_TRY(ss_multigrid_solve(job, solver, pulls, weigh->solution));
         if (weigh->owners) ss_parallel_for(SS_CHANNELS, 1, find_owners, weigh);

@@ -2,6 +2,9 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 enum { ALIGNMENT = 32 };
 
@@ -26,11 +29,23 @@ static ss_allocation *detach(ss_arena *arena, void *memory) {
     return header;
 }
 
+// Large arrays otherwise spend much of their time in page faults and TLB misses.
+static void ask_for_huge_pages(char *start, size_t bytes) {
+#ifdef __linux__
+    const size_t page = (size_t)2 << 20, skipped = -(uintptr_t)start % page;
+    if (bytes >= skipped + page)
+        (void)madvise(start + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+#else
+    (void)start, (void)bytes;
+#endif
+}
+
 void *ss_arena_alloc(ss_arena *arena, size_t count, size_t size) {
     const size_t overhead = sizeof(ss_allocation) + ALIGNMENT;
     if (size && count > (PTRDIFF_MAX - overhead) / size) return NULL;
     char *start = calloc(1, count * size + overhead);
     if (!start) return NULL;
+    ask_for_huge_pages(start, count * size);
     char *memory = start + overhead - ((uintptr_t)start + overhead) % ALIGNMENT;
     ss_allocation *header = (ss_allocation *)(void *)memory - 1;
     header->start = start;

@@ -10,6 +10,13 @@
 #define SS_HAS_AVX2 0
 #endif
 
+// For plain loops that the compiler vectorises: a second copy for AVX2, which the loader picks.
+#if SS_HAS_AVX2 && defined(__linux__) && !defined(__clang__)
+#define SS_ALSO_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define SS_ALSO_AVX2
+#endif
+
 bool ss_use_avx2(void);
 
 // False forces the scalar twins.

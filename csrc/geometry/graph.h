@@ -23,9 +23,7 @@ ss_status ss_graph_compact(ss_graph *graph);
 
 enum { SS_CHANNELS = 8 };
 
-typedef struct {
-    float raw[SS_CHANNELS];
-} ss_channels;
+typedef float ss_channels __attribute__((vector_size(SS_CHANNELS * sizeof(float))));
 
 typedef struct ss_multigrid ss_multigrid;
 

@@ -2,24 +2,25 @@
 // aggregation-based algebraic multigrid method", 2010). The work grows linearly with the graph.
 #include "geometry/graph.h"
 
+#include "base/cpu.h"
 #include "base/parallel.h"
 #include "geometry/vec.h"
 
 #include <string.h>
 
 enum { MOST_LEVELS = 48, MOST_ITERATIONS = 100, GRAIN = 2048 };
-static const float DAMPING = 0.8F;
 // Flat aggregates make the coarse level too stiff, so its correction is scaled up.
-static const float OVERCORRECTION = 1.5F;
+static const float OVERCORRECTION = 1.6F;
 // A pair is refused if its edge is this much weaker than its nodes: smoothing could not part them.
-static const float WORST_PAIR = 10;
-static const double TOLERANCE = 1e-5;
+static const float WORST_PAIR = 6;
+// Of the first error's energy norm, most of which lies at the anchors and goes at once.
+static const double TOLERANCE = 2e-4;
 
 #define EACH_CHANNEL for (int c = 0; c < SS_CHANNELS; c++)
 
 typedef struct {
     ss_graph graph;
-    float *steps;                      // the damped Jacobi step of each node
+    float *steps;                      // the smoothing step of each node
     uint32_t *parents;                 // in the next level
     uint32_t *child_starts, *children; // in the level before
     ss_channels *b, *x, *rough;
@@ -30,15 +31,18 @@ struct ss_multigrid {
     level levels[MOST_LEVELS];
     int level_count;
     ss_channels *direction;
-    double (*partial_sums)[SS_CHANNELS]; // for each range, so that any thread count sums alike
+    ss_channels *partial_sums; // for each range, so that any thread count sums alike
     ss_channels *solution;
     ss_channels factor;
 };
 
 static float stiffness_of(const ss_graph *graph, size_t node) {
-    float sum = fabsf(graph->anchors[node]);
-    for (size_t k = graph->starts[node]; k < graph->starts[node + 1]; k++)
-        sum += fabsf(graph->arcs[k].weight);
+    float sum = graph->anchors[node];
+    for (size_t k = graph->starts[node]; k < graph->starts[node + 1]; k++) {
+        // Between ranges a negative weight must damp the step, or smoothing could diverge.
+        const ss_arc arc = graph->arcs[k];
+        sum += arc.to / GRAIN == node / GRAIN ? arc.weight : fabsf(arc.weight);
+    }
     return sum;
 }
 
@@ -111,7 +115,7 @@ static ss_status coarsen(ss_arena *arena, ss_arena *scratch, level *fine, level 
     SS_ALLOC(arena, fine->rough, count);
     for (size_t node = 0; node < count; node++) {
         stiffness[node] = stiffness_of(&fine->graph, node);
-        fine->steps[node] = stiffness[node] > 1e-12F ? DAMPING / stiffness[node] : 0;
+        fine->steps[node] = stiffness[node] > 1e-12F ? 1 / stiffness[node] : 0;
     }
     ss_graph halved;
     SS_TRY(contract(scratch, &fine->graph, fine->parents,
@@ -121,8 +125,9 @@ static ss_status coarsen(ss_arena *arena, ss_arena *scratch, level *fine, level 
     for (size_t node = 0; node < count; node++)
         fine->parents[node] = second_parents[fine->parents[node]];
     SS_ALLOC(arena, coarse->b, coarse->graph.count);
-    // Two visits converge at any depth, and are affordable where the level shrinks enough.
-    coarse->visits = 5 * coarse->graph.count <= 2 * count ? 2 : 1;
+    // Two visits converge at any depth, and are affordable where the level shrinks enough. Below
+    // the top level, which has no `b` yet, they cost more than they gain.
+    coarse->visits = 5 * coarse->graph.count <= 2 * count && fine->b ? 2 : 1;
     return list_children(arena, fine, coarse);
 }
 
@@ -144,122 +149,115 @@ ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph
     }
 }
 
-static inline ss_channels multiply(const ss_graph *graph, const ss_channels *x, size_t node) {
+// Subtracts a row of A x from `sum`. Neighbours in [begin, end) are read from `fresh` instead.
+__attribute__((always_inline)) static inline void
+subtract_row(ss_channels *sum, const ss_graph *graph, size_t node, const ss_channels *x,
+             const ss_channels *fresh, size_t begin, size_t end) {
     const ss_channels own = x[node];
-    ss_channels sum;
-    EACH_CHANNEL sum.raw[c] = graph->anchors[node] * own.raw[c];
+    *sum -= graph->anchors[node] * own;
     for (size_t k = graph->starts[node]; k < graph->starts[node + 1]; k++) {
         const ss_arc arc = graph->arcs[k];
-        EACH_CHANNEL sum.raw[c] += arc.weight * (own.raw[c] - x[arc.to].raw[c]);
+        *sum += arc.weight * ((arc.to - begin < end - begin ? fresh : x)[arc.to] - own);
     }
-    return sum;
 }
 
-static void smooth_from_zero(void *context, size_t begin, size_t end) {
+// Smoothing is Gauss-Seidel within a range and Jacobi between ranges, so threads do not meet.
+SS_ALSO_AVX2 static void smooth_from_zero(void *context, size_t begin, size_t end) {
+    const level *at = context;
+    memset(at->rough + begin, 0, (end - begin) * sizeof *at->rough);
+    for (size_t node = begin; node < end; node++) {
+        ss_channels sum = at->b[node];
+        for (size_t k = at->graph.starts[node]; k < at->graph.starts[node + 1]; k++) {
+            const ss_arc arc = at->graph.arcs[k];
+            sum += arc.weight * at->rough[arc.to - begin < end - begin ? arc.to : node];
+        }
+        // Far from an anchor this decays into slow denormals; adding and taking away clears them.
+        at->rough[node] = (at->steps[node] * sum + 1e-12F) - 1e-12F;
+    }
+}
+
+SS_ALSO_AVX2 static void smooth_forward(void *context, size_t begin, size_t end) {
     const level *at = context;
     for (size_t node = begin; node < end; node++) {
-        ss_channels step = at->b[node];
-        EACH_CHANNEL step.raw[c] *= at->steps[node];
-        at->rough[node] = step;
+        ss_channels residual = at->b[node];
+        subtract_row(&residual, &at->graph, node, at->x, at->rough, begin, node);
+        at->rough[node] = at->x[node] + at->steps[node] * residual;
     }
 }
 
-static void smooth(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void smooth_backward(void *context, size_t begin, size_t end) {
     const level *at = context;
-    for (size_t node = begin; node < end; node++) {
-        ss_channels value = multiply(&at->graph, at->rough, node);
-        EACH_CHANNEL value.raw[c] =
-            at->rough[node].raw[c] + at->steps[node] * (at->b[node].raw[c] - value.raw[c]);
-        at->x[node] = value;
+    for (size_t node = end; node-- > begin;) {
+        ss_channels residual = at->b[node];
+        subtract_row(&residual, &at->graph, node, at->rough, at->x, node, end);
+        at->x[node] = at->rough[node] + at->steps[node] * residual;
     }
 }
 
-static void restrict_residual(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void restrict_residual(void *context, size_t begin, size_t end) {
     const level *fine = context, *coarse = fine + 1;
     for (size_t parent = begin; parent < end; parent++) {
         ss_channels sum = {0};
         for (uint32_t k = coarse->child_starts[parent]; k < coarse->child_starts[parent + 1]; k++) {
-            const uint32_t node = coarse->children[k];
-            const ss_channels product = multiply(&fine->graph, fine->rough, node);
-            EACH_CHANNEL sum.raw[c] += fine->b[node].raw[c] - product.raw[c];
+            sum += fine->b[coarse->children[k]];
+            subtract_row(&sum, &fine->graph, coarse->children[k], fine->rough, NULL, 0, 0);
         }
         coarse->b[parent] = sum;
     }
 }
 
-static void add_correction(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void add_correction(void *context, size_t begin, size_t end) {
     const level *fine = context;
-    for (size_t node = begin; node < end; node++) {
-        const ss_channels correction = fine[1].x[fine->parents[node]];
-        EACH_CHANNEL fine->rough[node].raw[c] += OVERCORRECTION * correction.raw[c];
-    }
-}
-
-static void swap_buffers(level *at) {
-    ss_channels *x = at->x;
-    at->x = at->rough;
-    at->rough = x;
+    for (size_t node = begin; node < end; node++)
+        fine->rough[node] += OVERCORRECTION * fine[1].x[fine->parents[node]];
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_LEVELS
 static void cycle(level *at, const level *last, int visits) {
     const size_t count = at->graph.count;
     for (int visit = 0; visit < visits; visit++) {
-        if (visit) swap_buffers(at);
-        ss_parallel_for(count, GRAIN, visit ? smooth : smooth_from_zero, at);
-        if (visit) swap_buffers(at);
+        ss_parallel_for(count, GRAIN, visit ? smooth_forward : smooth_from_zero, at);
         if (at < last) {
             ss_parallel_for(at[1].graph.count, GRAIN / 4, restrict_residual, at);
             cycle(at + 1, last, at[1].visits);
             ss_parallel_for(count, GRAIN, add_correction, at);
         }
-        ss_parallel_for(count, GRAIN, smooth, at);
+        ss_parallel_for(count, GRAIN, smooth_backward, at);
     }
 }
 
-static void store_sum(const ss_multigrid *grid, size_t begin, const ss_channels *sum) {
-    EACH_CHANNEL grid->partial_sums[begin / GRAIN][c] = sum->raw[c];
-}
-
-static void measure_residual(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void measure_residual(void *context, size_t begin, size_t end) {
     const ss_multigrid *grid = context;
-    const level *top = grid->levels;
     ss_channels sum = {0};
     for (size_t node = begin; node < end; node++)
-        EACH_CHANNEL sum.raw[c] += top->b[node].raw[c] * top->x[node].raw[c];
-    store_sum(grid, begin, &sum);
+        sum += grid->levels->b[node] * grid->levels->x[node];
+    grid->partial_sums[begin / GRAIN] = sum;
 }
 
-static void turn_direction(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void turn_direction(void *context, size_t begin, size_t end) {
     const ss_multigrid *grid = context;
-    const ss_channels factor = grid->factor;
-    for (size_t node = begin; node < end; node++) {
-        ss_channels value = grid->levels->x[node];
-        EACH_CHANNEL value.raw[c] += factor.raw[c] * grid->direction[node].raw[c];
-        grid->direction[node] = value;
-    }
+    for (size_t node = begin; node < end; node++)
+        grid->direction[node] = grid->levels->x[node] + grid->factor * grid->direction[node];
 }
 
-// Leaves the product in the top level's `rough`.
-static void measure_direction(void *context, size_t begin, size_t end) {
+// Leaves minus the product with A in the top level's `rough`.
+SS_ALSO_AVX2 static void measure_direction(void *context, size_t begin, size_t end) {
     const ss_multigrid *grid = context;
     ss_channels sum = {0};
     for (size_t node = begin; node < end; node++) {
-        const ss_channels product = multiply(&grid->levels->graph, grid->direction, node);
-        EACH_CHANNEL sum.raw[c] += product.raw[c] * grid->direction[node].raw[c];
-        grid->levels->rough[node] = product;
+        ss_channels change = {0};
+        subtract_row(&change, &grid->levels->graph, node, grid->direction, NULL, 0, 0);
+        sum -= change * grid->direction[node];
+        grid->levels->rough[node] = change;
     }
-    store_sum(grid, begin, &sum);
+    grid->partial_sums[begin / GRAIN] = sum;
 }
 
-static void advance(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void advance(void *context, size_t begin, size_t end) {
     const ss_multigrid *grid = context;
-    const ss_channels factor = grid->factor;
     for (size_t node = begin; node < end; node++) {
-        const ss_channels direction = grid->direction[node], product = grid->levels->rough[node];
-        ss_channels *x = &grid->solution[node], *residual = &grid->levels->b[node];
-        EACH_CHANNEL x->raw[c] += factor.raw[c] * direction.raw[c];
-        EACH_CHANNEL residual->raw[c] -= factor.raw[c] * product.raw[c];
+        grid->solution[node] += grid->factor * grid->direction[node];
+        grid->levels->b[node] += grid->factor * grid->levels->rough[node];
     }
 }
 
@@ -289,14 +287,13 @@ ss_status ss_multigrid_solve(ss_job *job, ss_multigrid *solver, ss_channels *b, 
             // A channel that is done rests, before it sinks into slow denormals.
             if (error[c] <= 1e-4 * goal[c]) error[c] = 0;
             done &= error[c] <= goal[c];
-            solver->factor.raw[c] = earlier[c] > 0 ? (float)(error[c] / earlier[c]) : 0;
+            solver->factor[c] = earlier[c] > 0 ? (float)(error[c] / earlier[c]) : 0;
             earlier[c] = error[c];
         }
         if (done) break;
         ss_parallel_for(count, GRAIN, turn_direction, solver);
         measure(solver, measure_direction, curvature);
-        EACH_CHANNEL solver->factor.raw[c] =
-            curvature[c] > 0 ? (float)(error[c] / curvature[c]) : 0;
+        EACH_CHANNEL solver->factor[c] = curvature[c] > 0 ? (float)(error[c] / curvature[c]) : 0;
         ss_parallel_for(count, GRAIN, advance, solver);
     }
     return SS_OK;

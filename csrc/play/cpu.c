@@ -84,6 +84,7 @@ ss_status ss_cpu_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_b
                       cpu->weights + cpu->starts[p]);
     SS_ALLOC(arena, cpu->nodes[SS_FRAME], plan->node_count);
     SS_ALLOC(arena, cpu->nodes[SS_MOVED], plan->node_count);
+    SS_ALLOC(arena, cpu->needy, plan->link_count / SS_PACKET);
     SS_ALLOC(arena, cpu->first_new, ss_range_count(plan->link_count, SS_LINKS_PER_RANGE) + 1);
     *backend = (ss_backend){cpu, move_nodes, count_new, write_surfels, NULL};
     return SS_OK;

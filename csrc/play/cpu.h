@@ -19,6 +19,7 @@ typedef struct {
 
     // Position and radius; the radius is negative in a mirror image.
     vec4s *nodes[2];
+    uint8_t *needy;      // a bit for each link that may have new surfels
     uint64_t *first_new; // for each range of links, and one more
 
     // The step at hand.

@@ -16,7 +16,8 @@
 #define SS_PITCH_FADE 0.25F // the last one is full-grown this far from the end
 #define SS_RING_STEP 0.5F
 #define SS_RING_FADE 0.15F
-#define SS_SLACK 0.04F // an edge may grow this much before anything is added
+#define SS_COVERED 1.48F // the discs at its corners cover a link whose edges are no longer
+#define SS_SLACK 0.04F   // an edge may grow this much before anything is added
 #define SS_SLACK_FADE 0.2F
 #define SS_SMALLEST_SHARE 0.001F // of its radius that a disc is born with
 

@@ -68,12 +68,16 @@ SS_LANE_FN ss_link_shape shape_of(const link_lanes *measured, const ss_link *lin
 SS_KERNEL void count_new(void *context, size_t begin, size_t end) {
     const ss_cpu *cpu = context;
     uint64_t count = 0;
-    for (const ss_link *links = cpu->plan->links + begin; links < cpu->plan->links + end;
-         links += SS_LANES) {
+    memset(cpu->needy + begin / SS_PACKET, 0, (end - begin) / SS_PACKET);
+    for (size_t first = begin; first < end; first += SS_LANES) {
+        __builtin_prefetch(cpu->plan->links + first + 8 * SS_PACKET);
+        __builtin_prefetch(cpu->plan->links + first + 8 * SS_PACKET + 4);
         link_lanes measured;
-        for (unsigned needy = measure_links(cpu, links, &measured); needy; needy &= needy - 1) {
+        unsigned needy = measure_links(cpu, cpu->plan->links + first, &measured);
+        cpu->needy[first / SS_PACKET] |= (uint8_t)(needy << first % SS_PACKET);
+        for (; needy; needy &= needy - 1) {
             const int lane = __builtin_ctz(needy);
-            const ss_link_shape shape = shape_of(&measured, links + lane, lane);
+            const ss_link_shape shape = shape_of(&measured, cpu->plan->links + first + lane, lane);
             count += ss_fill_link(&shape, NULL, NULL);
         }
     }
@@ -198,16 +202,24 @@ SS_KERNEL inline void plant(void *context, vec3s weights, float share) {
 
 SS_KERNEL void write_new(void *context, size_t begin, size_t end) {
     const ss_cpu *cpu = context;
-    const uint64_t *first = &cpu->first_new[begin / SS_LINKS_PER_RANGE];
-    if (first[0] == first[1]) return;
-    nursery bed = {.cpu = cpu, .surfel = cpu->plan->model.soft_count + (size_t)first[0]};
-    for (const ss_link *links = cpu->plan->links + begin; links < cpu->plan->links + end;
-         links += SS_LANES) {
+    const uint64_t *firsts = &cpu->first_new[begin / SS_LINKS_PER_RANGE];
+    if (firsts[0] == firsts[1]) return;
+    // Only the links that need it are measured again, side by side in full lanes.
+    ss_link links[SS_LINKS_PER_RANGE + SS_LANES];
+    size_t count = 0;
+    for (size_t first = begin; first < end; first += SS_PACKET)
+        for (unsigned needy = cpu->needy[first / SS_PACKET]; needy; needy &= needy - 1)
+            links[count++] = cpu->plan->links[first + (size_t)__builtin_ctz(needy)];
+    memset(links + count, 0, SS_LANES * sizeof *links);
+
+    nursery bed = {.cpu = cpu, .surfel = cpu->plan->model.soft_count + (size_t)firsts[0]};
+    for (size_t first = 0; first < count; first += SS_LANES) {
         link_lanes measured;
-        for (unsigned needy = measure_links(cpu, links, &measured); needy; needy &= needy - 1) {
+        for (unsigned needy = measure_links(cpu, links + first, &measured); needy;
+             needy &= needy - 1) {
             const int lane = __builtin_ctz(needy);
-            const ss_link_shape shape = shape_of(&measured, links + lane, lane);
-            bed.link = links + lane;
+            bed.link = links + first + lane;
+            const ss_link_shape shape = shape_of(&measured, bed.link, lane);
             ss_fill_link(&shape, plant, &bed);
         }
     }

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "geometry/sets.h"
+#include "play/fill.h"
 
 #include <string.h>
 
@@ -115,7 +116,10 @@ static ss_status measure_links(ss_arena *scratch, ss_plan *plan, const uint32_t 
             const uint32_t a = link->corners[k], b = link->corners[(k + 1) % 3];
             const float radii = v3_distance(rest_at(plan, a), rest_at(plan, b)) * 2 /
                                 (plan->rest[a].w + plan->rest[b].w);
-            const float steps = fminf(ceilf(radii * SS_REST_STEPS), (1 << SS_REST_BITS) - 1);
+            const float covered = SS_COVERED * 2 * fminf(plan->rest[a].w, plan->rest[b].w) /
+                                  (plan->rest[a].w + plan->rest[b].w);
+            const float steps =
+                fminf(ceilf(fmaxf(radii, covered) * SS_REST_STEPS), (1 << SS_REST_BITS) - 1);
             link->rest |= (uint32_t)fmaxf(steps, 0) << SS_REST_BITS * k;
             edges[3 * i + k] = (ss_keyed){ss_pair_key(a, b), (uint32_t)(3 * i + k)};
         }

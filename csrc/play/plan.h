@@ -49,8 +49,9 @@ typedef struct {
     uint8_t color[4];
 } ss_look;
 
-// Edge k runs from corner k to the next. `rest` holds each edge's length at rest, in steps of its
-// mean radius, and above those a bit for each edge that this link fills, of the two that share it.
+// Edge k runs from corner k to the next. `rest` holds the length up to which each edge needs
+// nothing, in steps of its mean radius, and above those a bit for each edge that this link fills,
+// of the two that share it.
 typedef struct {
     uint32_t corners[3], rest;
 } ss_link;

@@ -1,0 +1,64 @@
+#include "harness.h"
+
+#include "geometry/graph.h"
+#include "geometry/kdtree.h"
+
+static bool is_odd(const void *context, uint32_t id) {
+    (void)context;
+    return id % 2;
+}
+
+static vec3s random_point(float steps) {
+    return (vec3s){{floorf(test_random_float() * steps), floorf(test_random_float() * steps),
+                    test_random_float()}};
+}
+
+TEST(kdtree_finds_what_brute_force_does) {
+    for (size_t count = 0; count < 5000; count = 3 * count + 1) {
+        vec3s *positions = test_alloc(arena, count, sizeof *positions);
+        ss_kd_point *points = test_alloc(arena, count, sizeof *points);
+        for (uint32_t i = 0; i < count; i++) {
+            positions[i] = i % 5 == 4 ? positions[0] : random_point(4);
+            points[i] = (ss_kd_point){positions[i], i};
+        }
+        ss_kdtree tree;
+        CHECK_OK(ss_kdtree_build(arena, points, count, &tree));
+        for (int query = 0; query < 200; query++) {
+            const vec3s at = random_point(6);
+            const float reach2 = query % 2 ? INFINITY : 0.5F;
+            float best = INFINITY;
+            for (size_t i = 1; i < count; i += 2)
+                best = fminf(best, v3_distance2(at, positions[i]));
+            const uint32_t found = ss_kdtree_nearest(&tree, at, reach2, is_odd, NULL);
+            CHECK((found == SS_NONE) == (best > reach2 || count < 2));
+            if (found != SS_NONE) CHECK(v3_distance2(at, positions[found]) == best);
+        }
+    }
+}
+
+// A strip that is held at 0 on one side and at c on the other rises linearly.
+TEST(multigrid_solves_a_ramp) {
+    enum { SIDE = 120, COUNT = SIDE * SIDE };
+    ss_graph graph = {COUNT, test_alloc(arena, COUNT + 1, sizeof(size_t)),
+                      test_alloc(arena, (size_t)4 * COUNT, sizeof(ss_arc)),
+                      test_alloc(arena, COUNT, sizeof(float))};
+    ss_channels *b = test_alloc(arena, COUNT, sizeof *b), *x = test_alloc(arena, COUNT, sizeof *x);
+    size_t arcs = 0;
+    for (uint32_t node = 0; node < COUNT; node++) {
+        const uint32_t column = node % SIDE, row = node / SIDE;
+        if (column > 0) graph.arcs[arcs++] = (ss_arc){node - 1, 1};
+        if (column < SIDE - 1) graph.arcs[arcs++] = (ss_arc){node + 1, 1};
+        if (row > 0) graph.arcs[arcs++] = (ss_arc){node - SIDE, row % 7 ? 1 : 500};
+        if (row < SIDE - 1) graph.arcs[arcs++] = (ss_arc){node + SIDE, (row + 1) % 7 ? 1 : 500};
+        graph.starts[node + 1] = arcs;
+        graph.anchors[node] = column == 0 || column == SIDE - 1;
+        for (int c = 0; c < SS_CHANNELS && column == SIDE - 1; c++)
+            b[node][c] = (float)c;
+    }
+    ss_multigrid *solver;
+    CHECK_OK(ss_multigrid_build(job, arena, &graph, &solver));
+    CHECK_OK(ss_multigrid_solve(job, solver, b, x));
+    for (int node = 0; node < COUNT; node++)
+        for (int c = 0; c < SS_CHANNELS; c++)
+            CHECK_NEAR(x[node][c], c * (node % SIDE + 1.0) / (SIDE + 1), 1e-3 * c);
+}
