@@ -58,7 +58,7 @@ static void trace_row(ss_sampler *sampler, const ss_row *row) {
     const ss_grid_triangle *triangle = &row->triangle;
     const int ray = row->axis, across = (ray + 1) % 3, along = (ray + 2) % 3;
     const int facing = ss_sign(triangle->normal[ray]);
-    int32_t at[3];
+    int32_t at[3] = {0};
     at[across] = row->plane;
     at[along] = sampler->first_columns[row->index];
     for (uint32_t hit = sampler->first_hits[row->index]; hit < sampler->first_hits[row->index + 1];
@@ -90,7 +90,7 @@ static void trace_from_edges(void *context, size_t begin, size_t end) {
         const ss_fixed *a = triangle.corners[crossing.half % 3];
         const ss_fixed *b = triangle.corners[(crossing.half + 1) % 3];
         if (a->raw[axis] < b->raw[axis]) continue; // the curve ends here
-        int32_t square[3];
+        int32_t square[3] = {0};
         for (int other = 0; other < 3; other++)
             square[other] =
                 other == axis ? crossing.plane

@@ -70,8 +70,6 @@ SS_KERNEL void count_new(void *context, size_t begin, size_t end) {
     uint64_t count = 0;
     memset(cpu->needy + begin / SS_PACKET, 0, (end - begin) / SS_PACKET);
     for (size_t first = begin; first < end; first += SS_LANES) {
-        __builtin_prefetch(cpu->plan->links + first + 8 * SS_PACKET);
-        __builtin_prefetch(cpu->plan->links + first + 8 * SS_PACKET + 4);
         link_lanes measured;
         unsigned needy = measure_links(cpu, cpu->plan->links + first, &measured);
         cpu->needy[first / SS_PACKET] |= (uint8_t)(needy << first % SS_PACKET);
@@ -179,7 +177,7 @@ SS_KERNEL void grow_seeds(nursery *bed) {
         SS_UNROLLED
         for (int k = 0; k < 3; k++) {
             const uint8_t *corner = looks[seed->corners[k]].color;
-            const uint64_t share = (uint32_t)(int32_t)(seed->weights.raw[k] * 256 + 0.5F);
+            const uint64_t share = (uint32_t)((int32_t)(seed->weights.raw[k] * 512) + 1) / 2;
             const uint64_t weight = k < 2 && share < left ? share : left;
             sum += weight * (corner[0] | (uint64_t)corner[1] << 16 | (uint64_t)corner[2] << 32);
             left -= weight;

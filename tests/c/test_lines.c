@@ -142,7 +142,7 @@ TEST(triangle_soup_bakes_and_plays) {
         }
         for (int corner = 0; corner < 3 * FACES; corner++)
             faces[corner] = test_random() % (round % 2 ? VERTICES : 8);
-        ss_bake_input input = {.source = {VERTICES, FACES, 0, vertices, faces},
+        ss_bake_input input = {.source = {VERTICES, FACES, .vertices = vertices, .faces = faces},
                                .spacing = 0.25 / (1 + round % 3),
                                .hardness.vertex_labels = labels,
                                .rigged = true};
