@@ -24,6 +24,16 @@ ss_status ss_gl_buffer_write(ss_job *job, const ss_gl_buffer *buffer, size_t off
 ss_status ss_gl_buffer_read(ss_job *job, const ss_gl_buffer *buffer, size_t offset, size_t bytes,
                             void *data);
 
+typedef struct {
+    void *data;
+    size_t bytes;
+} ss_gl_piece;
+
+// Reads the start of `buffer` into `pieces`, one after the other. For large reads: they go through
+// `staging`, which drivers keep in host memory, and from there on all threads.
+ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, ss_gl_buffer *staging,
+                                const ss_gl_piece *pieces, size_t count);
+
 // For `layout(std430, binding = ...)`. OpenGL 4.3 promises only 8 of them to a shader.
 void ss_gl_buffer_bind(const ss_gl_buffer *buffer, unsigned binding);
 

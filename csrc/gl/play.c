@@ -55,6 +55,7 @@ typedef enum {
     POSED_LOOKS,
     SUMS,
     SURFELS,
+    STAGING,
     BUFFER_COUNT
 } buffer_name;
 
@@ -189,7 +190,11 @@ static ss_status run_write(ss_job *job, void *state) {
                  row = count * sizeof(float);
     const size_t color_bytes = 3 * (size_t)gpu->new_count;
     ss_gl_buffer *surfels = &gpu->buffers[SURFELS];
-    SS_TRY(ss_gl_buffer_reserve(job, surfels, 7 * row + color_bytes + 4));
+    // With room to spare, as the count changes with every frame.
+    const size_t bytes = 7 * row + color_bytes + 4;
+    if (surfels->bytes < bytes &&
+        ss_gl_buffer_create(job, surfels, bytes + bytes / 4, NULL) != SS_OK)
+        SS_TRY(ss_gl_buffer_create(job, surfels, bytes, NULL));
 
     SS_TRY(use_writer(job, gpu, &soft_program, plan->node_count));
     BIND(gpu, 0, FRAME_NODES + gpu->set, INFLUENCES, MOTIONS, CHORDS, LOOKS, POSED_LOOKS, SURFELS);
@@ -206,10 +211,11 @@ static ss_status run_write(ss_job *job, void *state) {
         ss_gl_dispatch(gpu->new_count);
     }
     memcpy(gpu->out->colors, plan->model.colors, 3 * soft);
-    SS_TRY(ss_gl_buffer_read(job, surfels, 0, 3 * row, gpu->out->positions));
-    SS_TRY(ss_gl_buffer_read(job, surfels, 3 * row, 3 * row, gpu->out->normals));
-    SS_TRY(ss_gl_buffer_read(job, surfels, 6 * row, row, gpu->out->radii));
-    return ss_gl_buffer_read(job, surfels, 7 * row, color_bytes, gpu->out->colors + 3 * soft);
+    const ss_gl_piece pieces[] = {{gpu->out->positions, 3 * row},
+                                  {gpu->out->normals, 3 * row},
+                                  {gpu->out->radii, row},
+                                  {gpu->out->colors + 3 * soft, color_bytes}};
+    return ss_gl_buffer_download(job, surfels, &gpu->buffers[STAGING], pieces, 4);
 }
 
 static ss_status move_nodes(ss_job *job, void *state, const ss_pose *pose, ss_node_set set) {
