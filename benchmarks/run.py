@@ -28,6 +28,7 @@ from shapes import at_rest, motion  # noqa: E402
 from waves import wave_transforms  # noqa: E402
 
 DATA = Path(os.environ.get("STRUCTSURFEL_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+TOOLS = DATA.parent / "tools"
 POSES = 15
 
 
@@ -43,12 +44,11 @@ def median_ms(step: Callable[[int], object], runs: int) -> float:
 
 def blender_baseline() -> tuple[str, dict[str, float]]:
     """Blender's version, and its milliseconds by name."""
-    tools = DATA.parent / "tools"
     default = (
-        "blender" if shutil.which("blender") else f"{shlex.quote(str(tools))}/debian-blender trixie"
+        "blender" if shutil.which("blender") else f"{shlex.quote(str(TOOLS))}/debian-blender trixie"
     )
     command = shlex.split(os.environ.get("STRUCTSURFEL_BENCH_BLENDER", default))
-    script = ["-b", "--factory-startup", "-P", str(tools / "blender_baseline.py")]
+    script = ["-b", "--factory-startup", "-P", str(TOOLS / "blender_baseline.py")]
     output = subprocess.run(
         [*command, *script, "--", str(DATA / "spot")], check=True, stdout=subprocess.PIPE, text=True
     ).stdout
@@ -108,6 +108,8 @@ def main() -> None:
     options = parser.parse_args()
     if not DATA.is_dir():
         sys.exit("set STRUCTSURFEL_TEST_DATA to the folder of real test files")
+    if not options.no_blender and not (TOOLS / "blender_baseline.py").is_file():
+        sys.exit(f"blender_baseline.py is not in {TOOLS}; add --no-blender to do without it")
     if options.count != 1_000_000 and not options.no_blender:
         sys.exit("Blender's baseline has a million points; add --no-blender for another count")
 
@@ -137,6 +139,11 @@ def main() -> None:
     for device in devices:
         time_poses("Spot", spot, spot_poses, device, blender.get("armature dual quaternion"))
         time_poses("Cloth", cloth, cloth_poses, device, blender.get("armature dual quaternion"))
+    if "gpu" in devices:
+        frame = ss.Player(spot).pose(spot_poses[0])
+        camera = ss.Camera.framing(frame)
+        ms = median_ms(lambda _: ss.render(frame, camera=camera, size=(1920, 1080)), 3)
+        report("Spot, gpu: render at 1080p", ms)
 
 
 if __name__ == "__main__":
