@@ -88,6 +88,12 @@ def test_seams_flipped_faces_and_two_sided_copies_change_nothing():
     assert np.abs(surfels.normals - expected.normals[twins]).max() < 1e-3
 
 
+def test_pinholes_shrink_no_discs():
+    vertices, quads, _ = shapes.patch(lambda u, v: (u, v, 0.3 * u * v), 200, 200)
+    mesh = ss.Mesh(vertices, quads[np.random.default_rng(0).random(len(quads)) > 0.01])
+    assert uncovered_share(sample(mesh, spacing=0.02), points_on(mesh, 30_000), 0.002) <= 0.0005
+
+
 def test_every_part_gets_a_surfel():
     crumb = shapes.CUBE_VERTICES * 0.004 + (2, 2, 2)
     faces = np.vstack([shapes.CUBE_QUADS, shapes.CUBE_QUADS + 8])

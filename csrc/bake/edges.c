@@ -5,9 +5,8 @@
 // All in spacings.
 static const float LONGEST_STEP = 0.5F;
 static const float STEP_WORTH_A_VERTEX = 0.2F;
-// Shorter creases are roughness that the discs cannot show.
-static const float SHORTEST_CREASE = 2;
-static const float SHORTEST_OUTLINE = 1;
+// Shorter creases and borders are roughness and pinholes, which whole discs cover.
+static const float SHORTEST_OUTLINE = 2;
 
 typedef struct {
     float along; // from 0 to 1
@@ -78,12 +77,8 @@ static size_t list_stops(ss_sampler *sampler, uint32_t from, uint32_t to, bool o
     }
 }
 
-static float chain_length(const ss_sampler *sampler, const ss_chain *chain) {
-    return (float)(chain->length * sampler->grid.surface->size / sampler->grid.spacing);
-}
-
-static bool is_cut(const ss_sampler *sampler, const ss_chain *chain) {
-    return !chain->crease || chain_length(sampler, chain) >= SHORTEST_CREASE;
+static bool is_outlined(const ss_sampler *sampler, const ss_chain *chain) {
+    return chain->length * sampler->grid.surface->size >= SHORTEST_OUTLINE * sampler->grid.spacing;
 }
 
 ss_status ss_count_edge_samples(ss_arena *scratch, ss_sampler *sampler) {
@@ -94,8 +89,8 @@ ss_status ss_count_edge_samples(ss_arena *scratch, ss_sampler *sampler) {
     SS_ALLOC(scratch, sampler->first_on, halves + 1);
     for (const ss_chain *chain = surface->chains; chain < surface->chains + surface->chain_count;
          chain++) {
-        if (!is_cut(sampler, chain)) continue;
-        const bool outlined = chain_length(sampler, chain) >= SHORTEST_OUTLINE;
+        const bool outlined = is_outlined(sampler, chain);
+        if (chain->crease && !outlined) continue;
         uint32_t from = chain->first_vertex;
         float since = 0;
         sampler->kept[from] |= outlined;
@@ -140,7 +135,7 @@ static void place_on_edge(ss_sampler *sampler, uint32_t sample, uint32_t half, f
 }
 
 static void place_stops(ss_sampler *sampler, uint32_t first_half, uint32_t from, const stop *stops,
-                        size_t count) {
+                        size_t count, bool outlined) {
     const ss_surface *surface = sampler->grid.surface;
     for (uint32_t k = 0; k < count; k++) {
         uint32_t half = first_half, twin = SS_NONE;
@@ -149,6 +144,7 @@ static void place_stops(ss_sampler *sampler, uint32_t first_half, uint32_t from,
             const uint32_t sample = sampler->first_on[half + 1] - (forward ? count - k : k + 1);
             place_on_edge(sampler, sample, half, forward ? stops[k].along : 1 - stops[k].along,
                           twin);
+            if (!outlined) sampler->samples->radii[sample] = 1;
             if (stops[k].axis >= 0)
                 sampler->crossings[sampler->crossing_count++] =
                     (ss_keyed){ss_crossing_key(half, stops[k].axis, stops[k].plane), sample};
@@ -178,13 +174,14 @@ ss_status ss_place_edge_samples(ss_arena *scratch, ss_sampler *sampler) {
     SS_ALLOC(scratch, sampler->crossings, sampler->samples->edge_count);
     for (const ss_chain *chain = surface->chains; chain < surface->chains + surface->chain_count;
          chain++) {
-        const bool outlined = chain_length(sampler, chain) >= SHORTEST_OUTLINE;
+        const bool outlined = is_outlined(sampler, chain);
+        if (chain->crease && !outlined) continue;
         uint32_t from = chain->first_vertex;
         float since = 0;
-        for (uint32_t i = chain->begin; i < chain->end && is_cut(sampler, chain); i++) {
+        for (uint32_t i = chain->begin; i < chain->end; i++) {
             const uint32_t half = surface->chain_edges[i], to = ss_other_end(surface, half, from);
             place_stops(sampler, half, from, stops,
-                        list_stops(sampler, from, to, outlined, &since, stops));
+                        list_stops(sampler, from, to, outlined, &since, stops), outlined);
             from = to;
         }
     }
@@ -211,6 +208,7 @@ ss_status ss_shrink_near_edges(ss_arena *scratch, ss_samples *samples) {
     SS_ALLOC(scratch, visited_from, samples->edge_count ? samples->count : 0);
     for (size_t edge = samples->hit_count; edge < samples->hit_count + samples->edge_count;
          edge++) {
+        if (samples->radii[edge] > SS_OVERHANG) continue;
         const vec3s a = samples->positions[edge];
         const vec3s b = samples->positions[samples->joins[4 * edge + SS_ALONG] / 4];
         uint32_t queue[MOST_VISITS] = {(uint32_t)edge};

@@ -6,8 +6,9 @@
 #include "geometry/kdtree.h"
 
 enum { FEWEST_ROUNDS = 2, MOST_ROUNDS = 7 };
-// Refined edges of this many spacings show no facets.
-static const float FINE_EDGE = 4;
+// In spacings. Refined edges of the longer kind show faint facets only where surfels are large on
+// screen, and there the cage is small enough for another round.
+static const float LONG_EDGE = 4, SHORT_EDGE = 2, CHEAP_QUADS = 32768;
 // The cage takes over from a block by this depth of soft surface: soon where three feature points
 // hold it in the block's plane, and slowly where it only touches the block.
 static const float HELD_DEPTH = 0.2F, TOUCHED_DEPTH = 0.5F;
@@ -148,7 +149,10 @@ static int measure_quads(seating *seats) {
         seats->reach = fmaxf(seats->reach, (FADE_END + 0.25F) * edge);
         mean += edge / (float)features->face_count;
     }
-    return (int)glm_clamp(ceilf(log2f(mean / FINE_EDGE)), FEWEST_ROUNDS, MOST_ROUNDS);
+    const float cheap = floorf(log2f(CHEAP_QUADS / (float)features->face_count) / 2);
+    const float rounds =
+        glm_clamp(cheap, ceilf(log2f(mean / LONG_EDGE)), ceilf(log2f(mean / SHORT_EDGE)));
+    return (int)glm_clamp(rounds, FEWEST_ROUNDS, MOST_ROUNDS);
 }
 
 // In spacings: twice the soft area over the length of the rims, along which the links lie two deep.
