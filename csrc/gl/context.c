@@ -7,6 +7,9 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 typedef enum { UNSTARTED, RUNNING, REFUSING } phase;
 
@@ -48,10 +51,23 @@ static void *serve(void *unused) {
     return unused;
 }
 
+#ifdef __GLIBC__
+// When a forked child exits, NVIDIA's driver tears down what the parent still uses, and one of the
+// two hangs. So the child leaves before the exit handlers that it inherited.
+static void leave_at_once(int status, void *unused) {
+    (void)unused;
+    (void)fflush(NULL);
+    _exit(status);
+}
+#endif
+
 // The child has neither our thread nor the driver's, and drivers cannot be started a second time.
 static void after_fork(void) {
     pthread_mutex_init(&gl.turn, NULL);
     if (gl.phase != RUNNING) return;
+#ifdef __GLIBC__
+    (void)on_exit(leave_at_once, NULL);
+#endif
     gl.phase = REFUSING;
     ss_job_explain(&gl.job, "OpenGL was started before this process was forked, and cannot be used "
                             "in it; start worker processes by the \"spawn\" method");
