@@ -13,6 +13,7 @@ from ._model import Model, Rig
 from ._report import Report
 
 _COUNT_TOLERANCE = 0.05
+_DOUBTFUL_SHARE = 0.08
 _LISTED_NAMES = 8
 
 
@@ -102,6 +103,14 @@ def _block_warnings(made: Assembled, count: int | None, blocks: int | None) -> I
         yield f"no spacing gives {count:,} surfels on this shape; the nearest count was taken"
     if blocks is not None and len(names) < blocks:
         yield f"blocks={blocks} was asked for, but the hardness map has only {len(names)}"
+    merged = made.details["stray_surfels"] / len(made.surfels)
+    if merged > _DOUBTFUL_SHARE and not made.details["merged_blocks"]:
+        yield (
+            f"{merged:.0%} of the surfels fell on blurred or uneven paint, so small blocks and "
+            "gaps may be lost; check the blocks, or paint with a hard brush"
+        )
+    if names == ("#000000",) and made.surfels.block[0] == 0:
+        yield "the hardness map is all black, which is one rigid block; start from a white image"
     if mirrored := [names[block] for block in np.flatnonzero(made.details["block_paint"][:, 3])]:
         yield (
             f"mirrored or overlapping UVs put {_listed(mirrored)} on separate parts, which now "

@@ -61,6 +61,8 @@ class Mesh:
         face_materials: ArrayLike | None = None,
     ) -> None:
         points = doubles(vertices, "vertices", (None, 3))
+        if isinstance(faces, list | tuple) and len({np.size(face) for face in faces}) > 1:
+            raise InputError("faces must be all triangles or all quads; split the larger ones")
         if len(points) == 0 or numeric(faces, "faces").size == 0:
             raise InputError("the mesh is empty: it needs vertices and faces")
         polygons = indices(faces, "faces", 0, len(points), (None, 3), (None, 4))

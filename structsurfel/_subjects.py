@@ -20,5 +20,5 @@ def unpack(subject: Subject) -> tuple[Surfels, Model | None]:
         return subject, None
     raise InputTypeError(
         f"only a frame, a model or surfels can be drawn, not {type(subject).__name__}; "
-        "a mesh must go through ss.bake first"
+        "a mesh must go through ss.bake first, and frames one at a time"
     )

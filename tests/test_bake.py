@@ -21,7 +21,7 @@ TRIANGLE = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
         ({"faces": [(0, 1, 1.5)]}, "whole numbers"),
         ({"faces": [(0, 1)]}, "shape"),
         ({"faces": []}, "empty"),
-        ({"faces": [(0, 1, 2), (0, 1)]}, "regular array"),
+        ({"faces": [(0, 1, 2), (0, 1)]}, "all triangles or all quads"),
         ({"vertices": [(0, 0, 0), (1, np.nan, 0), (0, 1, 0)]}, r"vertices\[1\]\[1\] is NaN"),
         ({"vertices": np.zeros((3, 2))}, "shape"),
         ({"vertices": "spot.obj"}, "numbers"),

@@ -41,6 +41,12 @@ def as_jpeg(image, quality=75):
     return Image.open(file)
 
 
+def blurred(image, radius):
+    return (
+        ndimage.gaussian_filter(image.astype(float), (radius, radius, 0)).round().astype(np.uint8)
+    )
+
+
 def block_colors(hardness, count=30_000, **more):
     return sorted(
         map(tuple, merge(shapes.sheet(), hardness, count=count, **more)[1].colors.tolist())
@@ -87,8 +93,7 @@ def test_a_clean_map_is_taken_texel_for_texel():
 def test_a_blurred_border_gives_exactly_two_blocks(blur, count):
     image = canvas(RED)
     image[:, 150:] = BLUE
-    blurred = ndimage.gaussian_filter(image.astype(float), (blur, blur, 0)).round().astype(np.uint8)
-    surfels, blocks = merge(shapes.sheet(), blurred, count=count)
+    surfels, blocks = merge(shapes.sheet(), blurred(image, blur), count=count)
     assert blocks.colors.tolist() == [list(BLUE), list(RED)]
     x = surfels.positions[:, 0]
     assert (surfels.block >= 0).all()
@@ -119,6 +124,38 @@ def test_separate_patches_of_one_colour_are_one_block(save):
     model = ss.bake(shapes.sheet(), save(image), count=30_000)
     assert len(model.blocks) == 1
     assert not model.report.warnings
+
+
+@pytest.mark.parametrize(("gap", "blur"), [(12, 4), (24, 10)])
+def test_a_gap_that_is_blurred_until_no_white_is_left_stays_soft(gap, blur):
+    image = canvas(RED)
+    image[:, 150:] = BLUE
+    image[:, 150 - gap // 2 : 150 + gap // 2] = shapes.WHITE
+    surfels, blocks = merge(shapes.sheet(), blurred(image, blur), count=30_000)
+    assert len(blocks) == 2
+    assert (surfels.block[np.abs(surfels.positions[:, 0] - 1.5) < 0.008] == -1).all()
+
+
+def test_spots_map_survives_worse_treatment(data):
+    mesh = ss.load_mesh(data / "spot/spot_triangulated.obj")
+    clean = np.array(Image.open(data / "spot/hardness.png").convert("RGB"))
+    layer = np.array(Image.open(data / "spot/as_saved/transparent_background.png"))
+    for hardness in (
+        as_jpeg(clean),
+        as_jpeg(clean[::2, ::2]),
+        blurred(clean, 6),
+        blurred(layer, 3),
+    ):
+        assert len(merge(mesh, hardness, count=100_000)[1]) == 8
+
+
+@pytest.mark.parametrize(
+    ("hardness", "doubt"),
+    [(canvas((0, 0, 0)), "all black"), (blurred(shapes.two_blocks(0.1, 100), 5), "hard brush")],
+)
+def test_doubtful_maps_give_a_warning(hardness, doubt):
+    (warning,) = ss.bake(shapes.sheet(), hardness, count=5000).report.warnings
+    assert doubt in warning
 
 
 def test_a_thin_line_is_a_block():

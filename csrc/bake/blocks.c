@@ -74,11 +74,15 @@ static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, ss
         SS_TRY(ss_label_regions(job, arena, scratch, hardness, blocks));
     }
     SS_TRY(keep_largest(scratch, count, most, blocks));
+    if (blocks->count == 0 && !hardness->paint)
+        return SS_FAIL(job, SS_BAD_INPUT,
+                       "hardness is -1 wherever the surfels fall, so there is no block; label each "
+                       "rigid part from 0 up, or use more surfels");
     if (blocks->count == 0)
         return SS_FAIL(
             job, SS_BAD_INPUT,
-            "the hardness map is empty or all white where the surfels fall, so there is no "
-            "block; paint each rigid part in one flat colour, or use more surfels");
+            "the hardness map is all white, or under half opaque, wherever the surfels fall, so "
+            "there is no block; paint each rigid part in one flat colour, or use more surfels");
     return ss_merge_strays(job, scratch, hardness, blocks);
 }
 

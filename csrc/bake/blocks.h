@@ -36,6 +36,7 @@ enum {
     SS_SOLID = 2,    // they equal it, or those further out are very close
     SS_PLATEAU = 4,  // those further out equal it too
     SS_HAIRLINE = 8, // white, between two different paints
+    SS_TRANSLUCENT = 16,
 };
 
 static const ss_rgb SS_WHITE = {{255, 255, 255}};

@@ -4,8 +4,8 @@
 #include "geometry/sets.h"
 
 // A bend of 55 degrees is a crease, which leaves the ears of a light, smooth mesh round. Where the
-// file splits its normals, 20 degrees are, as a whole disc would then overhang too far.
-static const float CREASE_COSINE = 0.57F, SPLIT_CREASE_COSINE = 0.94F;
+// file splits its normals, 33 degrees are, as a whole disc would then overhang too far.
+static const float CREASE_COSINE = 0.57F, SPLIT_CREASE_COSINE = 0.84F;
 // A disc that is tilted further than this against its triangle no longer covers it.
 static const float GIVEN_NORMAL_COSINE = 0.5F;
 

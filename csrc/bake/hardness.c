@@ -7,7 +7,7 @@
 #include <string.h>
 
 // In levels of a channel.
-enum { DARKEST_WHITE = 240, CALM_STEP = 12, SOLID_DRIFT = 2 };
+enum { DARKEST_WHITE = 240, HALF_OPAQUE = 128, OPAQUE = 245, CALM_STEP = 12, SOLID_DRIFT = 2 };
 // In texels.
 enum { PLATEAU_RADIUS = 4, WIDEST_HAIRLINE = 6 };
 
@@ -17,7 +17,7 @@ static const int DIRECTIONS[8][2] = {{1, 0},  {1, 1},   {0, 1},  {-1, 1},
 static ss_rgb paint_color(const uint8_t *rgba) {
     const bool white =
         rgba[0] >= DARKEST_WHITE && rgba[1] >= DARKEST_WHITE && rgba[2] >= DARKEST_WHITE;
-    return white || rgba[3] < 128 ? SS_WHITE : (ss_rgb){{rgba[0], rgba[1], rgba[2]}};
+    return white || rgba[3] < HALF_OPAQUE ? SS_WHITE : (ss_rgb){{rgba[0], rgba[1], rgba[2]}};
 }
 
 static bool is_white(ss_rgb color) {
@@ -61,14 +61,16 @@ static bool is_hairline(const ss_image *image, size_t x, size_t y) {
 }
 
 static ss_paint read_texel(const ss_image *image, size_t x, size_t y) {
-    ss_paint paint = {paint_color(image->pixels + 4 * (y * image->width + x)), 0};
+    const uint8_t *rgba = image->pixels + 4 * (y * image->width + x);
+    ss_paint paint = {paint_color(rgba),
+                      rgba[3] >= HALF_OPAQUE && rgba[3] < OPAQUE ? SS_TRANSLUCENT : 0};
     const int near = ring_range(image, x, y, 1);
     if (near > CALM_STEP) {
-        if (is_white(paint.color) && is_hairline(image, x, y)) paint.flags = SS_HAIRLINE;
+        if (is_white(paint.color) && is_hairline(image, x, y)) paint.flags |= SS_HAIRLINE;
         return paint;
     }
     const int far = near + ring_range(image, x, y, PLATEAU_RADIUS);
-    paint.flags =
+    paint.flags |=
         SS_CALM | (near == 0 || far <= SOLID_DRIFT ? SS_SOLID : 0) | (far ? 0 : SS_PLATEAU);
     return paint;
 }

@@ -109,6 +109,9 @@ static void place_strays(void *context, size_t begin, size_t end) {
             if (hardness->paint)
                 ss_kdtree_search(&merge->tree, position, glm_pow2(from.nearest + from.tie),
                                  break_tie, &from.best);
+            // A smooth, pale band is a white gap that was blurred away.
+            if (hardness->paint && hardness->paint[sample].flags & SS_CALM)
+                weigh(&from.best, SS_SOFT);
         } else if (hardness->paint) {
             // A loose part with no sure paint on it has only its colour to go by.
             for (int32_t label = SS_SOFT; label < (int32_t)merge->blocks->count; label++)

@@ -9,9 +9,9 @@ static const double CLOSE_ENOUGH = 0.01;
 
 static ss_status past_limit(ss_job *job, double spacing, double count) {
     return SS_FAIL(job, SS_PAST_LIMIT,
-                   "a spacing of %.3g would make about %.3g surfels, past the limit of %d million; "
-                   "use a larger spacing or a smaller count",
-                   spacing, count, SS_MAX_SURFELS / 1000000);
+                   "about %.3g surfels, at a spacing of %.3g, are past the limit of %d million; "
+                   "use a smaller count or a larger spacing",
+                   count, spacing, SS_MAX_SURFELS / 1000000);
 }
 
 // The area that the three ray directions see, which is the count of hits at a spacing of one.
