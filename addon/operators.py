@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Bake and Clear."""
+"""Bake, Clear and New Map."""
 
 import bpy
+import numpy as np
+from bpy.props import EnumProperty
 from bpy.types import Context, Object, Operator
 
 import structsurfel as ss
@@ -10,6 +12,8 @@ from . import rig
 from .playback import explain, problems
 from .settings import active_source, select_only
 from .source import read_image, read_mesh
+
+_MAP_SIZE = 1024
 
 
 class _SourceOperator(Operator):
@@ -41,7 +45,11 @@ class _SourceOperator(Operator):
         try:
             if context.mode != "OBJECT":
                 bpy.ops.object.mode_set(mode="OBJECT")
-            self.run(context, active_source(context))
+            source = active_source(context)
+            # An appended source is in no scene, where Blender would not evaluate it.
+            if source is not None and not source.users_scene:
+                context.scene.collection.objects.link(source)
+            self.run(context, source)
         except Exception as error:
             self.report({"ERROR"}, explain(error))
             return {"CANCELLED"}
@@ -74,7 +82,8 @@ class STRUCTSURFEL_OT_bake(_SourceOperator):
             )
         finally:
             manager.progress_end()
-        rig.build(context, source, model)
+        bounds = mesh.origin + np.stack([mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)])
+        rig.build(context, source, model, bounds)
 
         counts = model.report.counts
         settings.summary = (
@@ -97,8 +106,6 @@ class STRUCTSURFEL_OT_clear(_SourceOperator):
     )
 
     def run(self, context: Context, source: Object) -> None:
-        if not source.users_scene:
-            context.scene.collection.objects.link(source)
         rig.clear(source)
         problems.pop(source.session_uid, None)
         context.view_layer.update()
@@ -107,6 +114,32 @@ class STRUCTSURFEL_OT_clear(_SourceOperator):
         select_only(context, source)
 
 
+class STRUCTSURFEL_OT_new_map(Operator):
+    bl_idname = "structsurfel.new_map"
+    bl_label = "New Map"
+    bl_description = "Make a white image to paint this map on"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012 (Blender wants a plain set)
+
+    kind: EnumProperty(
+        name="Kind",
+        description="The map to make",
+        items=[("hardness", "Hardness", ""), ("softness", "Softness", "")],
+    )
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        source = active_source(context)
+        return source is not None and source.library is None
+
+    def execute(self, context: Context) -> set[str]:
+        if (source := active_source(context)) is None:
+            return {"CANCELLED"}
+        image = bpy.data.images.new(f"{source.name} {self.kind}", _MAP_SIZE, _MAP_SIZE)
+        image.generated_color = (1, 1, 1, 1)
+        setattr(source.structsurfel, self.kind, image)
+        return {"FINISHED"}
+
+
 register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_OT_bake, STRUCTSURFEL_OT_clear)
+    (STRUCTSURFEL_OT_bake, STRUCTSURFEL_OT_clear, STRUCTSURFEL_OT_new_map)
 )

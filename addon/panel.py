@@ -58,7 +58,10 @@ class STRUCTSURFEL_PT_main(Panel):
         for name, label in (("hardness", "Hardness Map"), ("softness", "Softness Map (Optional)")):
             column = layout.column(align=True)
             column.label(text=label)
-            column.template_ID(settings, name, open="image.open")
+            row = column.row(align=True)
+            if getattr(settings, name) is None:
+                row.operator("structsurfel.new_map", text="New", icon="ADD").kind = name
+            row.template_ID(settings, name, open="image.open")
         layout.prop(settings, "count")
         row = layout.row(align=True)
         row.scale_y = 1.4

@@ -20,15 +20,23 @@ class StructsurfelBlock(PropertyGroup):
 
     control: PointerProperty(type=Object, name="Control", description="Moves this block")
     part: PointerProperty(type=Object, name="Surfels", description="Holds this block's surfels")
-    pivot: FloatVectorProperty(name="Pivot", description="Where the control is at rest")
+    rest: FloatVectorProperty(
+        name="Rest", description="Where in the world the control is at rest", subtype="XYZ"
+    )
     color: FloatVectorProperty(
         name="Color", description="The block's paint", subtype="COLOR_GAMMA", min=0, max=1
     )
 
 
+def owns_its_bake(source: Object) -> bool:
+    """A duplicate of a baked source points at the original's objects."""
+    surface = source.structsurfel.surface
+    return surface is not None and surface.structsurfel.source in (source, None)
+
+
 def _swap_with_source(settings: "StructsurfelSettings", context: Context) -> None:
     source = settings.id_data
-    if settings.surface is None:
+    if not owns_its_bake(source):
         return
     if source.name in context.view_layer.objects:
         source.hide_set(not settings.show_source)
@@ -80,6 +88,15 @@ class StructsurfelSettings(PropertyGroup):
     surface: PointerProperty(
         type=Object, name="Surface", description="Holds the soft surfels, and carries the controls"
     )
+    source: PointerProperty(
+        type=Object, name="Source", description="On a surface, the mesh that it was baked from"
+    )
+    origin: FloatVectorProperty(
+        name="Origin", description="Where in the world the surface is at rest", subtype="XYZ"
+    )
+    bounds: FloatVectorProperty(
+        name="Bounds", description="The mesh's box in the world when it was baked", size=6
+    )
     collection: PointerProperty(
         type=Collection, name="Collection", description="Holds the objects of the bake"
     )
@@ -105,7 +122,11 @@ def baked_sources(scene: Scene) -> Iterator[Object]:
         # Merely reading the property would add it to every object.
         if candidate.type == "MESH" and candidate.is_property_set("structsurfel"):
             surface = candidate.structsurfel.surface
-            if surface and surface not in surfaces and scene in surface.users_scene:
+            if (
+                owns_its_bake(candidate)
+                and surface not in surfaces
+                and scene in surface.users_scene
+            ):
                 surfaces.add(surface)
                 yield candidate
 

@@ -37,21 +37,32 @@ def read_image(image: Image) -> NDArray[np.uint8]:
 
 
 def read_mesh(source: Object, depsgraph: Depsgraph) -> tuple[ss.Mesh, list[str]]:
-    """The object with its modifiers, in its own space, and warnings about its materials."""
+    """The object with its modifiers, rotation and scale, and warnings about its materials.
+
+    Its location is left out, which would cost a far object its precision.
+    """
     evaluated = source.evaluated_get(depsgraph)
     mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
     try:
-        return _convert(source.name, mesh)
+        return _convert(source.name, mesh, np.array(evaluated.matrix_world, np.float64)[:3, :3])
     finally:
         evaluated.to_mesh_clear()
 
 
-def _convert(name: str, mesh: Mesh) -> tuple[ss.Mesh, list[str]]:
+def _convert(name: str, mesh: Mesh, linear: NDArray[np.float64]) -> tuple[ss.Mesh, list[str]]:
     if not mesh.polygons:
         raise ss.InputError(f'"{name}" has no faces to bake')
     if mesh.uv_layers.active is None:
         raise ss.InputError(f'"{name}" has no UV map; unwrap it in Edit Mode with UV > Unwrap')
     corners = read_array(mesh.loop_triangles, "loops", 3, np.int32)
+    # The cofactors turn normals as the inverse would, and exist for a flattened object too.
+    cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
+    if not cofactors.any():
+        raise ss.InputError(f'"{name}" has a scale of zero; clear it with Alt-S')
+    if np.linalg.det(linear) < 0:
+        corners, cofactors = corners[:, ::-1], -cofactors
+    normals = read_array(mesh.corner_normals, "vector", 3) @ cofactors.T
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(np.finfo(float).tiny)
     corner_vertices = read_array(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
     uv_layer = next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
 
@@ -70,10 +81,10 @@ def _convert(name: str, mesh: Mesh) -> tuple[ss.Mesh, list[str]]:
             painted = read_array(layer.data, "color_srgb", 4).clip(0, 1)
             colors[chosen == index] = painted[rows[chosen == index]]
     converted = ss.Mesh(
-        read_array(mesh.attributes["position"].data, "vector", 3),
+        read_array(mesh.attributes["position"].data, "vector", 3) @ linear.T,
         corner_vertices[corners],
         uvs=read_array(uv_layer.uv, "vector", 2)[corners],
-        normals=read_array(mesh.corner_normals, "vector", 3)[corners],
+        normals=normals[corners],
         colors=colors,
         materials=materials,
         face_materials=chosen,

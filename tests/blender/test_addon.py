@@ -21,12 +21,17 @@ import structsurfel as ss
         "keeps_the_old_bake_on_failure",
         "clear_gives_the_source_back",
         "a_copy_bakes_by_itself",
+        "a_new_map_is_white",
         "reads_modifiers_and_materials",
         "has_tooltips_and_leaves_nothing_when_disabled",
     ],
 )
 def test_lifecycle(blender, tmp_path, story):
     blender.run(f"lifecycle.{story}", tmp_path)
+
+
+def test_controls(blender, tmp_path):
+    blender.run("posing.every_story", tmp_path)
 
 
 def test_colour_spaces_and_depths(blender, tmp_path):

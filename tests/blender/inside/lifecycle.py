@@ -1,7 +1,5 @@
 """What an artist does with a bake. Each function fails by raising."""
 
-import sys
-
 import addon_utils
 import bpy
 import numpy as np
@@ -45,14 +43,15 @@ def moves_live_and_on_the_timeline(_):
     assert np.allclose(moved[:, 2], 2 * (rest["positions"][rest["block"] >= 0, 0] < 0), atol=1e-5)
 
     left.location.z = 0
-    source.location, source.rotation_euler, source.scale = (5, 6, 7), (1, 2, 3), (2, 1, 3)
-    assert np.allclose(shown(source)["positions"], rest["positions"], atol=1e-4)
+    whole = source.structsurfel.surface
+    whole.location, whole.rotation_euler, whole.scale = (5, 6, 7), (1, 2, 3), (2, 1, 3)
+    assert np.allclose(shown(source, space=whole)["positions"], rest["positions"], atol=1e-4)
 
     target = bpy.data.objects.new("Target", None)
     bpy.context.collection.objects.link(target)
-    target.location = source.matrix_world @ type(left.location)((-0.5, 0, 3))
+    target.location = whole.matrix_world @ type(left.location)((-0.5, 0, 3))
     left.constraints.new("COPY_LOCATION").target = target
-    assert abs(soft_height(source) - 3) < 0.1
+    assert abs(soft_height(source, space=whole) - 3) < 0.1
 
 
 def survives_saving_and_appending(folder):
@@ -66,7 +65,12 @@ def survives_saving_and_appending(folder):
     with bpy.data.libraries.load(path) as (_, wanted):
         wanted.collections = ["Plane structsurfel"]
     bpy.context.scene.collection.children.link(wanted.collections[0])
-    assert_plays(bpy.data.objects["Renamed"])
+    source = bpy.data.objects["Renamed"]
+    assert_plays(source)
+    stage.select(source.structsurfel.surface)
+    bpy.ops.structsurfel.bake()
+    assert not source.visible_get()
+    assert_plays(source)
 
 
 def survives_undo(_):
@@ -119,14 +123,9 @@ def keeps_the_old_bake_on_failure(_):
     assert things == set(bpy.data.objects) | set(bpy.data.meshes)
     assert_plays(source)
 
-    problems = sys.modules[f"{stage.ADDON}.playback"].problems
-    for scale in (0, 1):
-        controls(source)[0].scale = (scale,) * 3
-        bpy.context.view_layer.update()
-        assert bool(problems[source.session_uid]) == (scale == 0)
     settings.stored["format_version"] = 2
     bpy.context.scene.frame_set(5)
-    assert "another version" in problems[source.session_uid]
+    assert "another version" in stage.problem(source)
 
 
 def clear_gives_the_source_back(_):
@@ -161,6 +160,15 @@ def a_copy_bakes_by_itself(_):
     bpy.ops.structsurfel.clear()
     assert not copy.hide_render
     assert_plays(source)
+
+
+def a_new_map_is_white(_):
+    stage.empty_scene()
+    settings = stage.sheet().structsurfel
+    for kind in ("hardness", "softness"):
+        bpy.ops.structsurfel.new_map(kind=kind)
+        assert getattr(settings, kind).pixels[:4] == (1, 1, 1, 1)
+    assert "white" in stage.refusal(bpy.ops.structsurfel.bake)
 
 
 def reads_modifiers_and_materials(_):

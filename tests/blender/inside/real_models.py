@@ -15,20 +15,20 @@ def spot(folder):
     blocks = source.structsurfel.blocks
     assert len(blocks) == 8
     head = blocks["#3cb44b"]
-    for block in blocks:
-        if block != head and block.pivot[1] > 0.3:  # The ears go with the head.
-            block.control.parent = head.control
-            block.control.matrix_parent_inverse.translation = [-value for value in head.pivot]
+    ears = [block.control for block in blocks if block != head and block.rest.z > 0.3]
+    stage.select(*ears, head.control)
+    bpy.ops.object.parent_set()
     stage.key(head.control, 1, location=(0, 0, 0), rotation_euler=(0, 0, 0))
-    stage.key(head.control, 10, location=(0, 0.35, -0.25), rotation_euler=(0, 0.7, 0))
+    stage.key(head.control, 10, location=(0, 0.25, 0.35), rotation_euler=(0, 0, 0.7))
     for frame in (1, 10):
         bpy.context.scene.frame_set(frame)
-        np.savez(folder / f"{frame}.npz", **stage.shown(source))
+        np.savez(folder / f"{frame}.npz", **stage.shown(source, space=source))
 
 
 def cloth(folder):
     stage.empty_scene()
     source = stage.imported(folder / "sheet.obj", folder / "hardness.png", folder / "softness.png")
+    source.rotation_euler = (0, 0, 0)
     settings = source.structsurfel
     settings.count = round(6 / waves.SPACING**2)
     bpy.ops.structsurfel.bake()

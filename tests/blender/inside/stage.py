@@ -1,5 +1,7 @@
 """Sets scenes up and reads them back, inside Blender."""
 
+import sys
+
 import bpy
 import numpy as np
 from mathutils import Matrix
@@ -59,7 +61,7 @@ def imported(path, hardness, softness=None):
 
 def controls(source):
     """From left to right."""
-    return [block.control for block in sorted(source.structsurfel.blocks, key=lambda b: b.pivot[0])]
+    return [block.control for block in sorted(source.structsurfel.blocks, key=lambda b: b.rest.x)]
 
 
 def key(control, frame, **values):
@@ -70,9 +72,24 @@ def key(control, frame, **values):
 
 def key_transform(block, frame, transform):
     """Keys a control so that its block has a rest-to-posed matrix."""
-    posed = Matrix(transform.tolist()) @ Matrix.Translation(block.pivot)
+    posed = Matrix(transform.tolist()) @ Matrix.Translation(block.rest)
     location = posed.translation - block.control.delta_location
     key(block.control, frame, location=location, rotation_euler=posed.to_euler())
+
+
+def select(*things):
+    """The last one becomes active."""
+    layer = bpy.context.view_layer
+    layer.update()
+    for thing in layer.objects:
+        thing.select_set(thing in things)
+    layer.objects.active = things[-1]
+
+
+def problem(source):
+    """What the panel says is wrong."""
+    bpy.context.view_layer.update()
+    return sys.modules[f"{ADDON}.playback"].problems[source.session_uid]
 
 
 def values(mesh, name, field, width):
@@ -82,13 +99,14 @@ def values(mesh, name, field, width):
     return found.reshape(-1, width)
 
 
-def shown(source):
-    """The surfels that Blender holds, in the source's space, with the soft ones first."""
+def shown(source, space=None):
+    """The surfels that Blender holds, soft ones first, in the world or in an object's `space`."""
     depsgraph, settings = bpy.context.evaluated_depsgraph_get(), source.structsurfel
     parts = {"positions": [], "normals": [], "radii": [], "colors": [], "block": []}
     for block, holder in enumerate([settings.surface, *(b.part for b in settings.blocks)], -1):
         world = holder.evaluated_get(depsgraph).matrix_world
-        matrix, mesh = np.array(source.matrix_world.inverted() @ world), holder.data
+        world = space.matrix_world.inverted() @ world if space else world
+        matrix, mesh = np.array(world, float), holder.data
         parts["positions"].append(
             values(mesh, "position", "vector", 3) @ matrix[:3, :3].T + matrix[:3, 3]
         )
@@ -99,8 +117,8 @@ def shown(source):
     return {name: np.concatenate(arrays) for name, arrays in parts.items()}
 
 
-def soft_height(source):
-    surfels = shown(source)
+def soft_height(source, space=None):
+    surfels = shown(source, space)
     return surfels["positions"][surfels["block"] < 0, 2].max()
 
 

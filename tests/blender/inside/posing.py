@@ -1,0 +1,187 @@
+"""What an artist does to controls and to the source's transform. Each story fails by raising."""
+
+import bpy
+import numpy as np
+import stage
+from mathutils import Matrix
+from stage import controls, problem, select, shown, soft_height
+
+
+def baked(**placement):
+    stage.empty_scene()
+    source = stage.sheet(count=1000)
+    for name, value in placement.items():
+        setattr(source, name, value)
+    bpy.ops.structsurfel.bake()
+    return source
+
+
+def positions(source, control=...):
+    """In the world: of all surfels, or of one control's block."""
+    surfels = shown(source)
+    if control is ...:
+        return surfels["positions"]
+    index = [block.control for block in source.structsurfel.blocks].index(control)
+    return surfels["positions"][surfels["block"] == index]
+
+
+def assert_on_the_sheet(source, tolerance=1e-4):
+    local = shown(source, space=source)["positions"]
+    assert np.abs(local[:, 2]).max() < tolerance
+    assert np.allclose([local.min(axis=0)[:2], -local.max(axis=0)[:2]], -1, atol=0.1)
+
+
+def a_parented_control_stays_and_follows():
+    for keep_transform in (False, True):
+        source = baked(location=(3, 4, 5), rotation_euler=(np.pi / 2, 0, 0), scale=(1, 2, 3))
+        child, parent = controls(source)
+        rest = positions(source)
+        select(child, parent)
+        bpy.ops.object.parent_set(keep_transform=keep_transform)
+        assert np.allclose(positions(source), rest, atol=1e-4)
+        parent.location.z += 0.5
+        assert np.allclose(positions(source), np.add(rest, (0, 0, 0.5)), atol=1e-4)
+        child.location.x, child.rotation_euler.y = 1, 1
+        select(child, parent)
+        bpy.ops.object.location_clear()
+        bpy.ops.object.rotation_clear()
+        assert np.allclose(positions(source), rest, atol=1e-4)
+
+
+def a_rebake_follows_the_source_and_keeps_keys():
+    source = baked()
+    child, parent = controls(source)
+    select(child, parent)
+    bpy.ops.object.parent_set()
+    stage.key(parent, 1, location=(0, 0, 0))
+    stage.key(parent, 2, location=(0, 0, 1))
+    rests = [block.rest.copy() for block in source.structsurfel.blocks]
+    source.structsurfel.count = 1500
+    bpy.ops.structsurfel.bake()
+    assert [block.rest for block in source.structsurfel.blocks] == rests
+
+    source.structsurfel.show_source = True
+    source.location, source.scale = (10, 0, 0), (2, 2, 2)
+    for applied in (False, True):
+        if applied:
+            source.structsurfel.show_source = True
+            bpy.ops.object.transform_apply()
+        bpy.ops.structsurfel.bake()
+        assert (controls(source), child.parent) == ([child, parent], parent)
+        for frame in (1, 2):
+            bpy.context.scene.frame_set(frame)
+            low, high = positions(source).min(axis=0), positions(source).max(axis=0)
+            assert np.allclose([low, high], [(8, -2, frame - 1), (12, 2, frame - 1)], atol=0.15)
+            center = positions(source, child).mean(axis=0)
+            assert np.allclose(child.matrix_world.translation, center, atol=0.05)
+
+
+def blocks_of_a_stretched_source_stay_rigid():
+    source = baked(scale=(0.3, 3, 1))
+    assert_on_the_sheet(source)
+    control = controls(source)[0]
+    pivot = control.matrix_world.translation.copy()
+    rest = positions(source, control) - pivot
+    control.rotation_euler.z = 1
+    turned = rest @ np.array(Matrix.Rotation(1, 3, "Z")).T
+    assert np.allclose(positions(source, control) - pivot, turned, atol=1e-5)
+    for block in source.structsurfel.blocks:
+        assert np.allclose(block.part.matrix_world.to_scale(), 1)
+
+
+def normals_of_a_stretched_or_mirrored_source_point_out():
+    for scale in ((1, 0.5, 2), (-1, 0.5, 2)):
+        stage.empty_scene()
+        hardness = stage.sheet().structsurfel.hardness
+        bpy.ops.mesh.primitive_uv_sphere_add(rotation=(1, 2, 3))
+        source = bpy.context.object
+        source.data.shade_smooth()
+        source.scale = scale
+        source.structsurfel.hardness, source.structsurfel.count = hardness, 1000
+        bpy.ops.structsurfel.bake()
+        surfels, inverse = shown(source), np.array(source.matrix_world.inverted())[:3, :3]
+        outward = surfels["positions"] @ inverse.T @ inverse
+        outward /= np.linalg.norm(outward, axis=1, keepdims=True)
+        assert (surfels["normals"] * outward).sum(axis=1).min() > 0.98
+
+
+def a_far_source_keeps_its_precision():
+    tilt = (0.3, 0.2, 0.1)
+    near = positions(baked(rotation_euler=tilt))
+    place = (100_000, -200_000, 50_000)
+    source = baked(rotation_euler=tilt, location=place)
+    assert np.allclose(positions(source) - place, near, rtol=0, atol=1e-5)
+
+
+def a_flat_control_stops_nothing():
+    source = baked()
+    left, right = controls(source)
+    for height, scale in enumerate(((0, 0, 0), (0, 1, 1), (1, 1, 0)), 1):
+        left.scale, right.location.z = scale, height
+        assert abs(soft_height(source) - height) < 0.1
+        assert not problem(source)
+    left.scale = (1e7,) * 3
+    assert f'"{left.name}" scales' in problem(source)
+
+
+def a_deleted_control_stops_nothing():
+    for by_hand in (True, False):
+        source = baked(location=(5, 0, 0))
+        left, right = controls(source)
+        block = next(block for block in source.structsurfel.blocks if block.control == left)
+        rest = positions(source, left)
+        if by_hand:
+            select(left)
+            bpy.ops.object.delete()
+        else:
+            bpy.data.objects.remove(left)
+        right.location.z = 2
+        assert block.name in problem(source)
+        assert abs(soft_height(source) - 2) < 0.1
+        assert np.allclose(positions(source, block.control), rest, atol=1e-5)
+        select(right)
+        bpy.ops.structsurfel.bake()
+        assert not problem(source)
+
+
+def applying_a_transform_moves_no_block():
+    for chosen in (slice(1), slice(2, 3), slice(3)):
+        source = baked(location=(5, 0, 0))
+        things = [*controls(source), source.structsurfel.surface]
+        things[0].location.z, things[0].rotation_euler.x = 0.5, 0.3
+        posed = positions(source, things[0])
+        select(*things[chosen])
+        bpy.ops.object.transform_apply()
+        assert np.allclose(positions(source, things[0]), posed, atol=1e-4), chosen
+        across = positions(source)[:, 0]
+        assert np.allclose([across.min(), across.max()], (4, 6), atol=0.1), chosen
+        assert soft_height(source) > 0.5
+    bpy.ops.structsurfel.bake()
+    assert_on_the_sheet(source)
+
+
+def a_duplicated_source_bakes_where_it_is():
+    source = baked()
+    source.structsurfel.show_source = True
+    bpy.ops.object.duplicate()
+    copy = bpy.context.object
+    copy.location.y = 5
+    bpy.ops.structsurfel.bake()
+    source.structsurfel.show_source = False
+    assert_on_the_sheet(copy)
+    assert_on_the_sheet(source)
+    controls(copy)[0].location.z = 1
+    assert soft_height(copy) > 0.9 > soft_height(source)
+
+
+def every_story(_):
+    """In one Blender, which takes longer to start than they do to run."""
+    a_parented_control_stays_and_follows()
+    a_rebake_follows_the_source_and_keeps_keys()
+    blocks_of_a_stretched_source_stay_rigid()
+    normals_of_a_stretched_or_mirrored_source_point_out()
+    a_far_source_keeps_its_precision()
+    a_flat_control_stops_nothing()
+    a_deleted_control_stops_nothing()
+    applying_a_transform_moves_no_block()
+    a_duplicated_source_bakes_where_it_is()
