@@ -34,32 +34,34 @@ uint steps_along(float span, float radius) {
     return steps < SS_MOST_PER_LINK ? uint(steps) : SS_MOST_PER_LINK + 1u;
 }
 
-vec3 along_edge(int from, float share) {
-    vec3 weights = vec3(1.0 - share, share, 0);
-    return from == 0 ? weights : from == 1 ? weights.zxy : weights.yzx;
+// Edges are picked by masks: with a variable index into these vectors, NVIDIA's driver put about one
+// new surfel in a hundred in the wrong place.
+
+// The weights of the point that lies `shares` of the way along each edge in turn.
+vec3 round_outline(vec3 shares) {
+    return vec3(1.0 - shares.x + shares.z, shares.x - shares.y, shares.y - shares.z);
 }
 
 vec3 on_outline(vec3 lengths, float along) {
-    int from = 0;
-    for (; from < 2 && along >= lengths[from]; from++)
-        along -= lengths[from];
-    return along_edge(from, min(1.0, along / (lengths[from] + 1e-20)));
+    vec3 starts = vec3(0, lengths.x, lengths.x + lengths.y);
+    return round_outline(clamp((along - starts) / (lengths + 1e-20), 0.0, 1.0));
 }
 
 // Returns the number of new surfels. For number `wanted` of them, `seed` gets the weights of the
 // corners and the share of the radius.
 uint fill_link(Shape link, uint wanted, inout vec4 seed) {
-    uint count = 0u;
-    for (int from = 0; from < 3; from++) {
-        if ((link.owned >> from & 1u) == 0u || !(link.growth[from] > 0.0)) continue;
-        float radius = min(link.radii[from], link.radii[(from + 1) % 3]), span = link.lengths[from];
-        uint steps = steps_along(span, radius);
-        if (wanted - count < steps) {
-            float along = float(wanted - count + 1u) * (SS_PITCH * radius);
-            seed = vec4(along_edge(from, along / span),
-                        link.growth[from] * min(1.0, (span - along) / (SS_PITCH_FADE * radius)));
-        }
-        count += steps;
+    vec3 radii = min(link.radii, link.radii.yzx);
+    uvec3 steps = uvec3(steps_along(link.lengths.x, radii.x), steps_along(link.lengths.y, radii.y),
+                        steps_along(link.lengths.z, radii.z));
+    steps *= (uvec3(link.owned) >> uvec3(0, 1, 2) & 1u) * uvec3(greaterThan(link.growth, vec3(0)));
+    uvec3 firsts = uvec3(0, steps.x, steps.x + steps.y);
+    uint count = firsts.z + steps.z;
+    if (wanted < count) {
+        vec3 passed = vec3(greaterThanEqual(uvec3(wanted), firsts + steps));
+        vec3 own = vec3(1, passed.xy) - passed;
+        vec3 along = own * (float(wanted + 1u) - vec3(firsts)) * (SS_PITCH * radii);
+        vec3 fades = min(vec3(1), (link.lengths - along) / (SS_PITCH_FADE * radii));
+        seed = vec4(round_outline(passed + along / (link.lengths + 1e-20)), dot(own, link.growth * fades));
     }
     float smallest = least(link.radii), growth = most(link.growth);
     precise float outline = link.lengths.x + link.lengths.y + link.lengths.z;
@@ -69,13 +71,13 @@ uint fill_link(Shape link, uint wanted, inout vec4 seed) {
         precise float size = 1.0 - inset / link.inradius, span = size * outline;
         float share = growth * min(1.0, (link.inradius - inset) / (SS_RING_FADE * radius));
         radius = central + size * (smallest - central);
-        uint steps = steps_along(span, radius);
-        if (wanted - count <= steps) {
+        uint last = steps_along(span, radius);
+        if (wanted - count <= last) {
             float along = float(wanted - count) * (SS_PITCH * radius);
             if (along > 0.0) share *= min(1.0, (span - along) / (SS_PITCH_FADE * radius));
             seed = vec4(mix(incentre, on_outline(link.lengths, along > 0.0 ? along / size : 0.0), size), share);
         }
-        count += steps + 1u;
+        count += last + 1u;
         inset += SS_RING_STEP * radius;
     }
     return count > SS_MOST_PER_LINK ? SS_TOO_MANY : count;
