@@ -36,7 +36,7 @@ ss_status ss_group_strays(ss_arena *scratch, const ss_samples *samples, const in
 
 // A real sample beside a group of strays.
 typedef struct {
-    uint32_t group;
+    uint32_t sample, group;
     int32_t label;
 } shore;
 
@@ -73,20 +73,6 @@ static void weigh(choice *best, int32_t label) {
     best->label = label;
 }
 
-typedef struct {
-    choice best;
-    float tie, nearest;
-} search;
-
-static float find_nearest(void *context, uint32_t id, float distance2, float reach2) {
-    search *from = context;
-    if (!on_own_shore(&from->best, id)) return reach2;
-    from->nearest = sqrtf(distance2);
-    from->best.score = INFINITY;
-    weigh(&from->best, from->best.merge->shores[id].label);
-    return distance2;
-}
-
 static float break_tie(void *context, uint32_t id, float distance2, float reach2) {
     (void)distance2;
     choice *best = context;
@@ -94,31 +80,39 @@ static float break_tie(void *context, uint32_t id, float distance2, float reach2
     return best->score > 0 ? reach2 : -1;
 }
 
+static void choose_shore(choice *best, uint32_t sample) {
+    const merger *merge = best->merge;
+    const ss_hardness *hardness = merge->hardness;
+    const vec3s *positions = hardness->samples->positions, at = positions[sample];
+    const uint32_t found = ss_kdtree_nearest(&merge->tree, at, INFINITY, on_own_shore, best);
+    if (found == SS_NONE) return;
+    weigh(best, merge->shores[found].label);
+    if (!hardness->paint) return;
+    const float tie = ss_rgb_distance(best->color, SS_WHITE) == 0
+                          ? WHITE_TIE + WHITE_TIE_TEXELS * ss_texel_under(hardness, sample).width
+                          : TIE;
+    const float nearest = v3_distance(at, positions[merge->shores[found].sample]);
+    ss_kdtree_search(&merge->tree, at, glm_pow2(nearest + tie), break_tie, best);
+    // A smooth, pale band is a white gap that was blurred away.
+    if (hardness->paint[sample].flags & SS_CALM) weigh(best, SS_SOFT);
+}
+
 static void place_strays(void *context, size_t begin, size_t end) {
     const merger *merge = context;
-    const ss_hardness *hardness = merge->hardness;
+    const ss_paint *paint = merge->hardness->paint;
     for (size_t i = begin; i < end; i++) {
         const uint32_t sample = merge->strays[i];
-        const vec3s position = hardness->samples->positions[sample];
-        const ss_rgb color = hardness->paint ? hardness->paint[sample].color : SS_WHITE;
-        search from = {{merge, merge->groups[sample], color, SS_SOFT, INFINITY}, TIE, 0};
-        if (merge->has_shore[from.best.group]) {
-            ss_kdtree_search(&merge->tree, position, INFINITY, find_nearest, &from);
-            if (ss_rgb_distance(color, SS_WHITE) == 0)
-                from.tie = WHITE_TIE + WHITE_TIE_TEXELS * ss_texel_under(hardness, sample).width;
-            if (hardness->paint)
-                ss_kdtree_search(&merge->tree, position, glm_pow2(from.nearest + from.tie),
-                                 break_tie, &from.best);
-            // A smooth, pale band is a white gap that was blurred away.
-            if (hardness->paint && hardness->paint[sample].flags & SS_CALM)
-                weigh(&from.best, SS_SOFT);
-        } else if (hardness->paint) {
+        const ss_rgb color = paint ? paint[sample].color : SS_WHITE;
+        choice best = {merge, merge->groups[sample], color, SS_SOFT, INFINITY};
+        if (merge->has_shore[best.group]) {
+            choose_shore(&best, sample);
+        } else if (paint) {
             // A loose part with no sure paint on it has only its colour to go by.
             for (int32_t label = SS_SOFT; label < (int32_t)merge->blocks->count; label++)
-                weigh(&from.best, label);
-            if (from.best.score > SS_SAME_PAINT) from.best.label = SS_SOFT;
+                weigh(&best, label);
+            if (best.score > SS_SAME_PAINT) best.label = SS_SOFT;
         }
-        merge->blocks->labels[sample] = from.best.label;
+        merge->blocks->labels[sample] = best.label;
     }
 }
 
@@ -157,7 +151,8 @@ ss_status ss_merge_strays(ss_job *job, ss_arena *scratch, const ss_hardness *har
         for (int k = ss_neighbors(samples, i, neighbors) - 1; k >= 0; k--) {
             if (blocks->labels[neighbors[k]] == SS_STRAY) continue;
             merge.has_shore[merge.groups[i]] = true;
-            merge.shores[shore_count] = (shore){merge.groups[i], blocks->labels[neighbors[k]]};
+            merge.shores[shore_count] =
+                (shore){neighbors[k], merge.groups[i], blocks->labels[neighbors[k]]};
             points[shore_count] =
                 (ss_kd_point){samples->positions[neighbors[k]], (uint32_t)shore_count};
             shore_count++;
