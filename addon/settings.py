@@ -68,6 +68,9 @@ class StructsurfelSettings(PropertyGroup):
         description="An optional map of dots on white, which make the cage that bends the soft "
         "surface smoothly. A dot's red is its column and its green is its row",
     )
+    uv_map: StringProperty(
+        name="UV Map", description="The UV map of both maps. If empty, the one that renders use"
+    )
     count: IntProperty(
         name="Surfels",
         description="About how many surfels to bake. More show finer detail, and play slower",

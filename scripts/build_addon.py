@@ -56,9 +56,9 @@ def build(folder: Path) -> Path:
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(manifest.name, manifest.read_text() + "".join(lines))
             archive.write(wheel, f"wheels/{wheel.name}")
-            for file in sorted(manifest.parent.iterdir()):
+            for file in sorted(manifest.parent.rglob("*")):
                 if file.suffix in (".py", ".glsl") or file.name == "LICENSE":
-                    archive.write(file, file.name)
+                    archive.write(file, file.relative_to(manifest.parent))
         folder.mkdir(parents=True, exist_ok=True)
         return Path(shutil.move(packed, folder / packed.name))
 

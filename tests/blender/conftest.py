@@ -1,9 +1,11 @@
 """Installs the built add-on in real Blenders, and runs the functions of inside/ in them.
 
-STRUCTSURFEL_TEST_BLENDER names the commands, with semicolons between them. Without it, the script
-tools/debian-blender beside the test data gives Debian's Blender 4.3 and 5.2.
+STRUCTSURFEL_TEST_BLENDER names the programs, with semicolons between their commands. Without it,
+the tests take the oldest Blender that is supported, as the Python module of scripts/make-bpy, and
+the newest, from the script tools/debian-blender beside the test data.
 """
 
+import json
 import os
 import shlex
 import shutil
@@ -15,41 +17,74 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 NAMED = list(filter(str.strip, os.environ.get("STRUCTSURFEL_TEST_BLENDER", "").split(";")))
+OLDEST, NEWEST = "4.2", "5.2"
+SCREEN = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1100x900x24")
 
 
 class Blender:
-    def __init__(self, command, home):
-        self.command, self.home = command, home
+    def __init__(self, command, home, is_module=False):
+        self.command, self.home, self.is_module, self.worker = command, home, is_module, None
         shutil.copytree(Path(__file__).parent / "inside", home / "inside")
         shutil.copy(ROOT / "tests" / "waves.py", home / "inside")
 
-    def call(self, *arguments, prefix=()):
-        done = subprocess.run(
-            [*prefix, *self.command, *map(str, arguments)],
+    def start(self, *arguments, prefix=(), user="user"):
+        (self.home / user).mkdir(exist_ok=True)
+        return subprocess.Popen(
+            ["timeout", "900", *prefix, *self.command, *map(str, arguments)],
             cwd=self.home,
-            env=os.environ | {"BLENDER_USER_RESOURCES": str(self.home / "user"), "PYTHONPATH": ""},
+            env=os.environ | {"BLENDER_USER_RESOURCES": str(self.home / user), "PYTHONPATH": ""},
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=900,
         )
-        assert done.returncode == 0, done.stdout
-        assert "Traceback" not in done.stdout, done.stdout
-        return done.stdout
 
-    def run(self, function, folder, window=False):
-        """Calls `function(folder)`, which is named as "module.function"."""
-        module, name = function.split(".")
-        start = (
-            f"import pathlib, sys; sys.path.append('inside'); import {module}; "
-            f"{module}.{name}(pathlib.Path(sys.argv[-1]))"
+    def call(self, *arguments, **options):
+        process = self.start(*arguments, **options)
+        output, _ = process.communicate()
+        assert process.returncode == 0, output
+        assert "Traceback" not in output, output
+        return output
+
+    def script(self, function, argument="", window=False):
+        """The arguments that call "module.function" with a path."""
+        module = function.split(".")[0]
+        code = (
+            f"import pathlib, sys; sys.path.append('inside'); import bpy, {module}; "
+            f"{function}(pathlib.Path(sys.argv[-1]))"
         )
-        screen = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 900x700x24")
-        return self.call(
-            *(() if window else ("--background",)),
-            *("--python-exit-code", 1, "--python-expr", start, "--", folder),
-            prefix=screen if window else (),
-        )
+        if self.is_module:
+            # The module crashes as Python ends, if any add-on has a panel.
+            return "-u", "-c", f"{code}; import os; os._exit(0)", argument
+        mode = "--enable-event-simulate" if window else "--background"
+        return mode, "--python-exit-code", 1, "--python-expr", code, "--", argument
+
+    def run(self, function, folder):
+        """Calls `function(folder)` in a new file, in a Blender that stays up between tests."""
+        if self.worker is None or self.worker.poll() is not None:
+            self.worker = self.start(*self.script("worker.serve"))
+        print(json.dumps([function, str(folder)]), file=self.worker.stdin, flush=True)
+        output = ""
+        for line in self.worker.stdout:
+            if line.endswith("worker: done\n"):
+                assert "Traceback" not in output, output
+                return output
+            output += line
+        raise AssertionError(f"Blender ended with status {self.worker.wait()}:\n{output}")
+
+    def run_without_addon(self, function, folder):
+        return self.call(*self.script(function, folder), user="bare")
+
+    def run_in_window(self, function, folder):
+        return self.call(*self.script(function, folder, window=True), prefix=SCREEN)
+
+    def install(self, archive):
+        archive = shutil.copy(archive, self.home)
+        if self.is_module:
+            self.call(*self.script("worker.install", archive))
+        else:
+            self.call("--command", "extension", "validate", archive)
+            self.call("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
 
 
 @pytest.fixture(scope="session")
@@ -60,19 +95,44 @@ def addon_zip(tmp_path_factory):
     return archive
 
 
-@pytest.fixture(scope="session", params=NAMED or ["trixie", "sid"])
-def blender(request, tmp_path_factory, data_folder, need):
-    if NAMED:
-        command = shlex.split(request.param)
-    else:
+@pytest.fixture(scope="session")
+def installed(request, tmp_path_factory, data_folder, need):
+    """`installed(name)` gives that Blender, with the add-on in it."""
+    known = {}
+
+    def find(name):
+        if NAMED:
+            return shlex.split(name), False
+        if name == OLDEST:
+            python = Path(os.environ.get("STRUCTSURFEL_TEST_BPY", ROOT / ".bpy")) / "bin" / "python"
+            need(python.exists(), "run scripts/make-bpy to test with Blender 4.2")
+            return [str(python)], True
         tool = data_folder.resolve().parent / "tools" / "debian-blender"
         usable = tool.is_file() and os.geteuid() == 0
-        need(usable, "set STRUCTSURFEL_TEST_BLENDER to a command that runs Blender 4.3 or newer")
-        command = [str(tool), request.param]
-    home = tmp_path_factory.mktemp("blender")
-    (home / "user").mkdir()
-    archive = shutil.copy(request.getfixturevalue("addon_zip"), home)
-    installed = Blender(command, home)
-    installed.call("--command", "extension", "validate", archive)
-    installed.call("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
-    return installed
+        need(usable, "set STRUCTSURFEL_TEST_BLENDER to a command that runs Blender")
+        return [str(tool), "sid"], False
+
+    def get(name):
+        if name not in known:
+            command, is_module = find(name)
+            blender = Blender(command, tmp_path_factory.mktemp("blender"), is_module)
+            blender.install(request.getfixturevalue("addon_zip"))
+            known[name] = blender
+        return known[name]
+
+    yield get
+    for blender in known.values():
+        if blender.worker:
+            blender.worker.communicate()
+
+
+@pytest.fixture(scope="session", params=NAMED or [OLDEST, NEWEST])
+def blender(request, installed):
+    return installed(request.param)
+
+
+@pytest.fixture(scope="session", params=NAMED or [NEWEST])
+def windowed(request, installed, need):
+    """A Blender that can open a window, which the Python module cannot."""
+    need(shutil.which("xvfb-run"), "install xvfb and xauth to test Blender's window")
+    return installed(request.param)
