@@ -43,6 +43,9 @@ def subdivide(
     on_gpu: bool,
     /,
 ) -> tuple[Floats, Indices]: ...
+def nearest_on_mesh(
+    vertices: Floats, triangles: Indices, points: Floats, found: Indices, weights: Floats, /
+) -> None: ...
 def render(
     positions: Floats,
     normals: Floats,

@@ -6,6 +6,7 @@
 
 extern PyMethodDef ss_py_bake[];
 extern PyMethodDef ss_py_device[];
+extern PyMethodDef ss_py_nearest[];
 extern PyMethodDef ss_py_player[];
 extern PyMethodDef ss_py_render[];
 extern PyMethodDef ss_py_settings[];
@@ -13,8 +14,8 @@ extern PyMethodDef ss_py_springs[];
 extern PyMethodDef ss_py_subdivide[];
 
 static PyMethodDef *const subjects[] = {
-    ss_py_bake,     ss_py_device,  ss_py_player,    ss_py_render,
-    ss_py_settings, ss_py_springs, ss_py_subdivide,
+    ss_py_bake,   ss_py_device,   ss_py_nearest, ss_py_player,
+    ss_py_render, ss_py_settings, ss_py_springs, ss_py_subdivide,
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "structsurfel._core"};

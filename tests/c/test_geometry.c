@@ -2,6 +2,7 @@
 
 #include "geometry/graph.h"
 #include "geometry/kdtree.h"
+#include "geometry/nearest.h"
 
 static bool is_odd(const void *context, uint32_t id) {
     (void)context;
@@ -61,4 +62,32 @@ TEST(multigrid_solves_a_ramp) {
     for (int node = 0; node < COUNT; node++)
         for (int c = 0; c < SS_CHANNELS; c++)
             CHECK_NEAR(x[node][c], c * (node % SIDE + 1.0) / (SIDE + 1), 1e-3 * c);
+}
+
+TEST(the_nearest_place_on_a_grid_is_straight_below) {
+    for (int side = 1; side < 40; side = 2 * side + 1) {
+        const size_t cells = (size_t)side * (size_t)side;
+        vec3s *vertices = test_alloc(arena, 4 * cells, sizeof *vertices);
+        int32_t(*triangles)[6] = test_alloc(arena, cells, sizeof *triangles);
+        for (int cell = 0; cell < side * side; cell++) {
+            for (int k = 0; k < 4; k++) {
+                const int x = cell % side + k % 2, y = cell / side + k / 2;
+                vertices[4 * cell + k] = (vec3s){{(float)x, (float)y, 0}};
+            }
+            for (int k = 0; k < 6; k++)
+                triangles[cell][k] = 4 * cell + k / 3 + k % 3;
+        }
+        const vec3s point = {{(float)side * test_random_float(), 0.3F * (float)side, 2}};
+        const ss_nearest_input input = {4 * cells, vertices->raw, 2 * cells, *triangles,
+                                        1,         point.raw};
+        int32_t found;
+        float weights[3];
+        CHECK_OK(ss_nearest_on_mesh(job, &input, &found, weights));
+        const int32_t *c = input.triangles + 3 * (size_t)found;
+        const vec3s place =
+            v3_barycentric(vertices[c[0]], vertices[c[1]], vertices[c[2]], weights[1], weights[2]);
+        CHECK_NEAR(v3_distance(place, (vec3s){{point.x, point.y, 0}}), 0, 1e-4);
+        triangles[0][0] = -1;
+        CHECK(ss_nearest_on_mesh(job, &input, &found, weights) == SS_BAD_INPUT);
+    }
 }

@@ -1,0 +1,171 @@
+#include "geometry/nearest.h"
+
+#include "base/parallel.h"
+#include "geometry/kdtree.h"
+
+#include <string.h>
+
+// Node n covers a range of the triangles, and its children 2n and 2n + 1 cover the halves of it.
+enum { LEAF_SIZE = 8, MAX_DEPTH = 64, GRAIN = 256 };
+
+// The sine of the angle under which a triangle counts as a line.
+static const float least_sine = 1e-5F;
+
+typedef struct {
+    vec3s low, high;
+} box;
+
+typedef struct {
+    size_t node, begin, end;
+} range;
+
+typedef struct {
+    const ss_nearest_input *input;
+    ss_kd_point *order;
+    size_t count;
+    box *boxes;
+    int32_t *triangles;
+    float *weights;
+} search;
+
+static vec3s row_of(const float *rows, size_t row) {
+    return (vec3s){{rows[3 * row], rows[3 * row + 1], rows[3 * row + 2]}};
+}
+
+static void corners_of(const ss_nearest_input *input, size_t triangle, vec3s corners[3]) {
+    for (size_t k = 0; k < 3; k++)
+        corners[k] = row_of(input->vertices, (size_t)input->triangles[3 * triangle + k]);
+}
+
+static range half(range whole, bool upper) {
+    const size_t middle = whole.begin + (whole.end - whole.begin) / 2;
+    return upper ? (range){2 * whole.node + 1, middle, whole.end}
+                 : (range){2 * whole.node, whole.begin, middle};
+}
+
+static box joined(box a, box b) {
+    return (box){glms_vec3_minv(a.low, b.low), glms_vec3_maxv(a.high, b.high)};
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): each call halves the range.
+static box enclose(const search *s, range part) {
+    box all = {glms_vec3_broadcast(INFINITY), glms_vec3_broadcast(-INFINITY)};
+    if (part.end - part.begin > LEAF_SIZE)
+        all = joined(enclose(s, half(part, false)), enclose(s, half(part, true)));
+    else
+        for (size_t i = part.begin; i < part.end; i++) {
+            vec3s corners[3];
+            corners_of(s->input, s->order[i].id, corners);
+            for (int k = 0; k < 3; k++)
+                all = joined(all, (box){corners[k], corners[k]});
+        }
+    return s->boxes[part.node] = all;
+}
+
+static float distance2_to(const box *b, vec3s point) {
+    return v3_distance2(point, glms_vec3_minv(glms_vec3_maxv(point, b->low), b->high));
+}
+
+// Returns the squared distance.
+static float nearest_on_triangle(const vec3s corners[3], vec3s point, vec3s *weights) {
+    const vec3s along = v3_unit(v3_sub(corners[1], corners[0]));
+    const vec3s normal = v3_unit(v3_cross(along, v3_sub(corners[2], corners[0])));
+    vec3s areas;
+    for (int k = 0; k < 3; k++) {
+        const vec3s from = corners[(k + 1) % 3], edge = v3_sub(corners[(k + 2) % 3], from);
+        areas.raw[k] = v3_dot(v3_cross(edge, v3_sub(point, from)), normal);
+    }
+    const float whole = areas.x + areas.y + areas.z;
+    if (glms_vec3_min(areas) >= 0 && whole > 0) {
+        const float height = v3_dot(v3_sub(point, corners[0]), normal);
+        *weights = glms_vec3_divs(areas, whole);
+        return height * height;
+    }
+    float best = INFINITY;
+    for (int k = 0; k < 3; k++) {
+        const vec3s from = corners[k], to = corners[(k + 1) % 3];
+        const float share = v3_along_segment(point, from, to);
+        const float distance2 = v3_distance2(point, v3_madd(from, v3_sub(to, from), share));
+        if (k > 0 && !(distance2 < best)) continue;
+        best = distance2;
+        *weights = GLMS_VEC3_ZERO;
+        weights->raw[k] = 1 - share;
+        weights->raw[(k + 1) % 3] = share;
+    }
+    return best;
+}
+
+static void find_one(const search *s, size_t index) {
+    const vec3s point = row_of(s->input->points, index);
+    range stack[MAX_DEPTH] = {{1, 0, s->count}};
+    float best = INFINITY;
+    bool is_found = false;
+    for (int depth = 1; depth > 0;) {
+        const range part = stack[--depth];
+        if (is_found && !(distance2_to(&s->boxes[part.node], point) < best)) continue;
+        if (part.end - part.begin > LEAF_SIZE) {
+            const bool is_upper_nearer = distance2_to(&s->boxes[2 * part.node + 1], point) <
+                                         distance2_to(&s->boxes[2 * part.node], point);
+            stack[depth++] = half(part, !is_upper_nearer);
+            stack[depth++] = half(part, is_upper_nearer);
+            continue;
+        }
+        for (size_t i = part.begin; i < part.end; i++) {
+            vec3s corners[3], weights;
+            corners_of(s->input, s->order[i].id, corners);
+            const float distance2 = nearest_on_triangle(corners, point, &weights);
+            if (is_found && !(distance2 < best)) continue;
+            best = distance2;
+            is_found = true;
+            s->triangles[index] = (int32_t)s->order[i].id;
+            memcpy(s->weights + 3 * index, weights.raw, sizeof weights.raw);
+        }
+    }
+}
+
+static void find_range(void *context, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++)
+        find_one(context, i);
+}
+
+static ss_status list_triangles(ss_job *job, search *s) {
+    const ss_nearest_input *input = s->input;
+    for (size_t i = 0; i < 3 * input->triangle_count; i++)
+        if (input->triangles[i] < 0 || (size_t)input->triangles[i] >= input->vertex_count)
+            return SS_FAIL(job, SS_BAD_INPUT, "a triangle refers to a missing vertex");
+    for (uint32_t i = 0; i < input->triangle_count; i++) {
+        vec3s c[3];
+        corners_of(input, i, c);
+        const vec3s across = v3_cross(v3_unit(v3_sub(c[1], c[0])), v3_unit(v3_sub(c[2], c[0])));
+        if (v3_length(across) > least_sine)
+            s->order[s->count++] =
+                (ss_kd_point){v3_barycentric(c[0], c[1], c[2], 1 / 3.F, 1 / 3.F), i};
+    }
+    return s->count ? SS_OK : SS_FAIL(job, SS_BAD_INPUT, "the mesh has no face with any area");
+}
+
+static ss_status find_all(ss_job *job, ss_arena *scratch, search *s) {
+    if (s->input->triangle_count > INT32_MAX)
+        return SS_FAIL(job, SS_PAST_LIMIT, "the mesh has more than %d triangles", INT32_MAX);
+    SS_ALLOC(scratch, s->order, s->input->triangle_count);
+    SS_TRY(list_triangles(job, s));
+    ss_kdtree tree;
+    SS_TRY(ss_kdtree_build(scratch, s->order, s->count, &tree));
+    size_t leaves = 1;
+    while (leaves * LEAF_SIZE < s->count)
+        leaves *= 2;
+    SS_ALLOC(scratch, s->boxes, 2 * leaves);
+    enclose(s, (range){1, 0, s->count});
+    return ss_parallel_job(job, s->input->point_count, GRAIN, find_range, s);
+}
+
+ss_status ss_nearest_on_mesh(ss_job *job, const ss_nearest_input *input, int32_t *triangles,
+                             float *weights) {
+    ss_arena scratch = {0};
+    search s = {.input = input};
+    s.triangles = triangles;
+    s.weights = weights;
+    const ss_status status = find_all(job, &scratch, &s);
+    ss_arena_free(&scratch);
+    return status;
+}
