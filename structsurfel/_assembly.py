@@ -1,8 +1,8 @@
 """Checks the arguments of the assembling line, and runs it in C as far as is wanted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,19 @@ class Assembled:
     """The hardness map, if it was one label for each vertex."""
 
 
-def assemble(
+class Request(NamedTuple):
+    """As the C core takes it."""
+
+    source: tuple[Any, ...]
+    hardness: NDArray[Any] | None
+    softness: NDArray[Any] | None
+    spacing: float
+    surfel_count: int
+    most_blocks: int
+    rigged: bool
+
+
+def request(
     mesh: Mesh,
     *,
     hardness: ImageLike | None = None,
@@ -43,22 +55,19 @@ def assemble(
     spacing: float | None = None,
     blocks: int | None = None,
     texture: ImageLike | None = None,
-    progress: Progress | None = None,
     rigged: bool = False,
-) -> Assembled:
+) -> Request:
     if not isinstance(mesh, Mesh):
         raise InputTypeError(
             f"mesh must be an ss.Mesh, not {type(mesh).__name__}; files go through ss.load_mesh"
         )
     if count is not None and spacing is not None:
         raise InputError("give count or spacing, not both")
-    if progress is not None and not callable(progress):
-        raise InputTypeError("progress must be a function that takes a stage and a fraction")
     hard = _read_map(hardness, "hardness", mesh)
     soft = _read_map(softness, "softness", mesh)
     if soft is not None and soft.ndim == 1:
         raise InputError("softness must be colours, not labels: a dot's colour is its grid place")
-    details = _core.bake(
+    return Request(
         _source(mesh, texture),
         hard,
         soft,
@@ -66,8 +75,28 @@ def assemble(
         whole(_DEFAULT_COUNT if count is None else count, "count", 1) if spacing is None else 0,
         0 if blocks is None else min(whole(blocks, "blocks", 1), _MOST_LABELS),
         rigged,
-        progress,
     )
+
+
+def assemble(mesh: Mesh, *, progress: Progress | None = None, **options: Any) -> Assembled:
+    """`options` are those of `request`."""
+    if progress is not None and not callable(progress):
+        raise InputTypeError("progress must be a function that takes a stage and a fraction")
+    wanted = request(mesh, **options)
+    return _assembled(wanted, _core.bake(wanted, progress))
+
+
+def assemble_aside(mesh: Mesh, **options: Any) -> Generator[tuple[str, float], None, Assembled]:
+    """Works on a C thread, and yields the stage and fraction at once. Closing it cancels."""
+    wanted = request(mesh, **options)
+    running = _core.bake_start(wanted)
+    while isinstance(state := _core.bake_poll(running), tuple):
+        yield state
+    return _assembled(wanted, state)
+
+
+def _assembled(wanted: Request, details: dict[str, Any]) -> Assembled:
+    hard = wanted.hardness
     for value in details.values():
         if isinstance(value, np.ndarray):
             read_only(value)

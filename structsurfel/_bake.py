@@ -1,11 +1,11 @@
 """The assembling line: from a painted mesh to a model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import fields
 
 import numpy as np
 
-from ._assembly import Assembled, Progress, assemble
+from ._assembly import Assembled, Progress, assemble, assemble_aside
 from ._errors import InputError
 from ._images import ImageLike
 from ._mesh import Mesh
@@ -51,6 +51,22 @@ def bake(
         progress=progress,
         rigged=True,
     )
+    return _model(made, mesh, count, blocks, has_softness=softness is not None)
+
+
+def bake_aside(
+    mesh: Mesh, hardness: ImageLike, softness: ImageLike | None, count: int
+) -> Generator[tuple[str, float], None, Model]:
+    """`bake` for a program that must stay live and may start no Python thread, as in Blender."""
+    made = yield from assemble_aside(
+        mesh, hardness=hardness, softness=softness, count=count, rigged=True
+    )
+    return _model(made, mesh, count, None, has_softness=softness is not None)
+
+
+def _model(
+    made: Assembled, mesh: Mesh, count: int | None, blocks: int | None, *, has_softness: bool
+) -> Model:
     rig = Rig(**{field.name: made.details[field.name] for field in fields(Rig)})
     soft = len(rig.weights)
     sizes = np.diff(
@@ -70,7 +86,7 @@ def bake(
         merges=tuple(_merges(made)),
         warnings=(
             *_block_warnings(made, count, blocks),
-            *(() if softness is None else _dot_warnings(made)),
+            *(_dot_warnings(made) if has_softness else ()),
         ),
     )
     spacing = float(made.details["spacing"])

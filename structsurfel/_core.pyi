@@ -9,16 +9,10 @@ from ._arrays import Doubles, Floats, Indices
 def configure(threads: int, simd: bool, /) -> None: ...
 def configuration() -> tuple[int, str]: ...
 def bake(
-    mesh: tuple[Any, ...],
-    hardness: NDArray[Any] | None,
-    softness: NDArray[Any] | None,
-    spacing: float,
-    count: float,
-    most_blocks: int,
-    rigged: bool,
-    progress: Callable[[str, float], object] | None,
-    /,
+    request: tuple[Any, ...], progress: Callable[[str, float], object] | None, /
 ) -> dict[str, Any]: ...
+def bake_start(request: tuple[Any, ...], /) -> object: ...
+def bake_poll(running: object, /) -> tuple[str, float] | dict[str, Any]: ...
 def player_open(model: tuple[Any, ...], on_gpu: bool, /) -> object: ...
 def player_lay_out(
     player: object, transforms: Doubles, moved: Doubles | None, budget: int, /

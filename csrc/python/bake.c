@@ -2,6 +2,7 @@
 #include "python/binding.h"
 
 #include "bake/bake.h"
+#include "base/task.h"
 
 static void read_image(PyObject *array, const char *name, ss_image *image) {
     size_t texels = SS_ANY_ROWS;
@@ -118,22 +119,27 @@ static PyObject *results_of(ss_arena *arena, const ss_baked *baked) {
     return results;
 }
 
-static PyObject *bake(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *mesh, *hardness, *softness, *progress, *results = NULL;
-    ss_bake_input input = {0};
+static bool read_input(ss_arena *arena, PyObject *request, ss_bake_input *input) {
+    PyObject *mesh, *hardness, *softness;
     unsigned most_blocks;
     int rigged;
-    if (!PyArg_ParseTuple(arguments, "O!OOddIpO", &PyTuple_Type, &mesh, &hardness, &softness,
-                          &input.spacing, &input.count, &most_blocks, &rigged, &progress))
-        return NULL;
-    input.most_blocks = most_blocks;
-    input.rigged = rigged;
+    if (!PyArg_Parse(request, "(O!OOddIp)", &PyTuple_Type, &mesh, &hardness, &softness,
+                     &input->spacing, &input->count, &most_blocks, &rigged) ||
+        !read_source(arena, mesh, &input->source))
+        return false;
+    input->most_blocks = most_blocks;
+    input->rigged = rigged;
+    read_map(hardness, "hardness", input->source.vertex_count, &input->hardness);
+    read_map(softness, "softness", input->source.vertex_count, &input->softness);
+    return !PyErr_Occurred();
+}
+
+static PyObject *bake(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *request, *progress, *results = NULL;
+    if (!PyArg_ParseTuple(arguments, "O!O", &PyTuple_Type, &request, &progress)) return NULL;
     ss_arena arena = {0};
-    if (read_source(&arena, mesh, &input.source)) {
-        read_map(hardness, "hardness", input.source.vertex_count, &input.hardness);
-        read_map(softness, "softness", input.source.vertex_count, &input.softness);
-    }
-    if (!PyErr_Occurred()) {
+    ss_bake_input input = {0};
+    if (read_input(&arena, request, &input)) {
         ss_py_call call;
         ss_baked baked;
         ss_py_begin(&call, progress);
@@ -144,7 +150,65 @@ static PyObject *bake(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return results;
 }
 
+// A bake that runs beside Python. Dropping its capsule cancels it.
+typedef struct {
+    ss_task task;
+    PyObject *request; // owns the arrays that `input` points into
+    ss_arena arena;
+    ss_bake_input input;
+    ss_baked baked;
+    bool collected;
+} running_bake;
+
+static const char running_name[] = "structsurfel.running_bake";
+
+static ss_status run_bake(ss_job *job, void *context) {
+    running_bake *running = context;
+    return ss_bake(job, &running->arena, &running->input, &running->baked);
+}
+
+static void drop_running(PyObject *capsule) {
+    running_bake *running = PyCapsule_GetPointer(capsule, running_name);
+    running->task.cancelled = true;
+    (void)ss_task_wait(&running->task);
+    ss_arena_free(&running->arena);
+    Py_XDECREF(running->request);
+    PyMem_Free(running);
+}
+
+static PyObject *bake_start(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *request;
+    if (!PyArg_ParseTuple(arguments, "O!", &PyTuple_Type, &request)) return NULL;
+    running_bake *running = PyMem_Calloc(1, sizeof *running);
+    if (!running) return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(running, running_name, drop_running);
+    if (!capsule) {
+        PyMem_Free(running);
+        return NULL;
+    }
+    running->request = Py_NewRef(request);
+    if (read_input(&running->arena, request, &running->input) &&
+        ss_task_start(&running->task, run_bake, running) != SS_OK)
+        PyErr_NoMemory();
+    if (PyErr_Occurred()) Py_CLEAR(capsule);
+    return capsule;
+}
+
+// The stage and fraction while the bake runs, and then, once, what `bake` gives.
+static PyObject *bake_poll(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    running_bake *running = PyCapsule_GetPointer(capsule, running_name);
+    if (!running) return NULL;
+    ss_task *task = &running->task;
+    if (!task->done) return Py_BuildValue("sd", (const char *)task->stage, (double)task->fraction);
+    if (running->collected) return PyErr_Format(PyExc_ValueError, "the bake was collected already");
+    running->collected = true;
+    const bool is_baked = ss_py_check(&task->job, ss_task_wait(task));
+    return is_baked ? results_of(&running->arena, &running->baked) : NULL;
+}
+
 PyMethodDef ss_py_bake[] = {
     {"bake", bake, METH_VARARGS, NULL},
+    {"bake_start", bake_start, METH_VARARGS, NULL},
+    {"bake_poll", bake_poll, METH_O, NULL},
     {0},
 };

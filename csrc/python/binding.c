@@ -88,6 +88,10 @@ void ss_py_begin(ss_py_call *call, PyObject *progress) {
 
 bool ss_py_end(ss_py_call *call, ss_status status) {
     PyEval_RestoreThread(call->thread);
+    return ss_py_check(&call->job, status);
+}
+
+bool ss_py_check(const ss_job *job, ss_status status) {
     switch (status) {
     case SS_OK:
         return true;
@@ -95,13 +99,13 @@ bool ss_py_end(ss_py_call *call, ss_status status) {
         raise_error("OutOfMemoryError", "out of memory; use fewer surfels or a smaller input");
         break;
     case SS_BAD_INPUT:
-        raise_error("InputError", call->job.message);
+        raise_error("InputError", job->message);
         break;
     case SS_PAST_LIMIT:
-        raise_error("LimitError", call->job.message);
+        raise_error("LimitError", job->message);
         break;
     case SS_NO_DEVICE:
-        raise_error("DeviceError", call->job.message);
+        raise_error("DeviceError", job->message);
         break;
     case SS_CANCELLED: // The exception that cancelled the job is still set.
         break;

@@ -43,5 +43,8 @@ typedef struct {
 
 void ss_py_begin(ss_py_call *call, PyObject *progress);
 
-// Takes the GIL back. Returns false, with the fitting ss.Error set, unless `status` is SS_OK.
+// Returns false, with the fitting ss.Error set, unless `status` is SS_OK.
+bool ss_py_check(const ss_job *job, ss_status status);
+
+// Takes the GIL back, and checks `status`.
 bool ss_py_end(ss_py_call *call, ss_status status);
