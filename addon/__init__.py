@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Structsurfel for Blender: bake a painted mesh, then move or key its blocks."""
+"""Structsurfel for Blender: paint what is rigid on a mesh, bake it, animate it and render it."""
 
-from . import operators, panel, playback, settings, viewport
+from . import baked, motion, operators, paint, panel, playback, settings, stepping, viewport
 
-_MODULES = (settings, operators, panel, playback, viewport)
+_MODULES = (settings, baked, operators, panel, paint, motion, playback, viewport, stepping)
 
 
 def register() -> None:

@@ -4,8 +4,8 @@
 import bpy
 from bpy.types import Context, Object, Operator
 
+from .baked import active_source, active_surface
 from .problems import explain
-from .settings import active_source
 
 
 class Command(Operator):
@@ -59,6 +59,16 @@ class SourceCommand(Command):
     @classmethod
     def subject(cls, context: Context) -> Object | None:
         return active_source(context)
+
+
+class SurfaceCommand(Command):
+    """Works on a bake."""
+
+    without_subject = "There is no bake yet; select a painted mesh, and press Bake"
+
+    @classmethod
+    def subject(cls, context: Context) -> Object | None:
+        return active_surface(context)
 
 
 def enter_object_mode(context: Context) -> None:

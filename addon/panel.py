@@ -1,91 +1,96 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The Structsurfel tab of the 3D viewport's sidebar."""
-
-import textwrap
-from typing import Any
+"""The sidebar's Bake section, its View and Render section, and what it shows with no mesh."""
 
 import bpy
-from bpy.types import Context, Panel, UILayout, UIList
+from bpy.types import Context, Object, Panel, UILayout
 
-from .playback import problems
-from .settings import active_source
+from . import paint, problems, stepping
+from .baked import active_source, active_surface
+from .widgets import Section, paragraph
 
-_LETTER_WIDTH = 6.5
-_MARGIN = 75
 _MOST_WARNINGS = 5
 
 
-def _paragraph(context: Context, layout: UILayout, text: str, icon: str) -> None:
-    """Blender's labels do not wrap."""
-    room = context.region.width / context.preferences.system.ui_scale - _MARGIN
-    column = layout.column(align=True)
-    for number, line in enumerate(textwrap.wrap(text, max(int(room / _LETTER_WIDTH), 12))):
-        column.label(text=line, icon="BLANK1" if number else icon)
+def _draw_job(layout: UILayout) -> None:
+    job, row = stepping.jobs[0], layout.row(align=True)
+    row.scale_y = 1.4
+    row.progress(factor=job.fraction, text=job.doing, translate=False)
+    row.operator("structsurfel.cancel", text="", icon="X")
 
 
-class STRUCTSURFEL_UL_blocks(UIList):
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Any,
-        block: Any,
-        icon: int,
-        active_data: Any,
-        active_property: str,
-    ) -> None:
-        row = layout.row()
-        row.template_node_socket(color=(*block.color, 1))
-        if block.control:
-            row.prop(block.control, "name", text="", emboss=False)
-        else:
-            row.label(text=block.name, icon="ERROR")
+def problem_of(context: Context, surface: Object) -> str:
+    if problem := problems.current.get(surface.session_uid):
+        return problem
+    present = set(context.scene.objects)
+    for block in surface.structsurfel_bake.blocks:
+        if block.control not in present and not surface.library:
+            return f'The control of "{block.label}" is deleted; undo, or bake again'
+    return ""
 
 
-class STRUCTSURFEL_PT_main(Panel):
+class STRUCTSURFEL_PT_start(Section, Panel):
     bl_label = "Structsurfel"
-    bl_category = "Structsurfel"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_source(context) is None
 
     def draw(self, context: Context) -> None:
-        layout, source = self.layout, active_source(context)
-        if source is None:
-            _paragraph(context, layout, "Select a mesh object", "INFO")
-            return
-        settings = source.structsurfel
-        layout.label(text=source.name, icon="MESH_DATA", translate=False)
-        for name, label in (("hardness", "Hardness Map"), ("softness", "Softness Map (Optional)")):
-            column = layout.column(align=True)
-            column.label(text=label)
-            row = column.row(align=True)
-            if getattr(settings, name) is None:
-                row.operator("structsurfel.new_map", text="New", icon="ADD").kind = name
-            row.template_ID(settings, name, open="image.open")
-        layout.prop(settings, "count")
-        row = layout.row(align=True)
-        row.scale_y = 1.4
-        row.operator("structsurfel.bake")
-        row.operator("structsurfel.clear")
-        if settings.stored is None:
-            return
+        text = "Select a mesh. Then paint what is rigid on it, bake, and animate those blocks."
+        paragraph(context, self.layout, text, "INFO")
 
-        if problem := problems.get(source.session_uid):
+
+class STRUCTSURFEL_PT_bake(Section, Panel):
+    bl_label = "Bake"
+    bl_order = 2
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return (active_source(context) or active_surface(context)) is not None
+
+    def draw(self, context: Context) -> None:
+        layout, source, surface = self.layout, active_source(context), active_surface(context)
+        if source is not None:
+            layout.prop(source.structsurfel, "count")
+        if stepping.jobs:
+            _draw_job(layout)
+        else:
+            row = layout.row(align=True)
+            row.scale_y = 1.4
+            row.operator("structsurfel.bake")
+            row.operator("structsurfel.clear")
+        if surface is None:
+            return
+        bake = surface.structsurfel_bake
+        if source is not None and paint.is_newer(source, bake.paint_fingerprint):
+            paragraph(context, layout.box(), "The paint is newer than the bake", "FILE_REFRESH")
+        if problem := problem_of(context, surface):
             box = layout.box()
             box.alert = True
-            _paragraph(context, box, problem, "ERROR")
-        column = layout.column(align=True)
-        for line in settings.summary.splitlines():
-            column.label(text=line)
-        for warning in settings.warnings.splitlines()[:_MOST_WARNINGS]:
-            _paragraph(context, layout, warning, "ERROR")
-        layout.prop(settings, "show_source")
-        rows = min(len(settings.blocks), 8)
-        layout.template_list(
-            "STRUCTSURFEL_UL_blocks", "", settings, "blocks", settings, "active_block", rows=rows
-        )
+            paragraph(context, box, problem, "ERROR")
+        paragraph(context, layout, " ".join(bake.summary.splitlines()))
+        for warning in bake.warnings.splitlines()[:_MOST_WARNINGS]:
+            paragraph(context, layout, warning, "ERROR")
+        if source is not None:
+            layout.prop(bake, "show_source")
+
+
+class STRUCTSURFEL_PT_view(Section, Panel):
+    bl_label = "View and Render"
+    bl_order = 4
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_surface(context) is not None
+
+    def draw(self, context: Context) -> None:
+        if (surface := active_surface(context)) is None:
+            return
+        layout, bake = self.layout, surface.structsurfel_bake
+        layout.row().prop(bake, "view", expand=True)
+        layout.prop(bake, "use_discs")
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_UL_blocks, STRUCTSURFEL_PT_main)
+    (STRUCTSURFEL_PT_start, STRUCTSURFEL_PT_bake, STRUCTSURFEL_PT_view)
 )

@@ -1,109 +1,105 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Writes the soft surfels whenever a control has moved. Blender moves the hard ones itself."""
+"""Writes the blocks' matrices and the soft surfels whenever the pose has changed."""
 
 import hashlib
 import re
 import warnings
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
-from mathutils import Matrix
 from numpy.typing import NDArray
 
 import structsurfel as ss
 
-from . import points, rig, storage
-from .settings import baked_sources
+from . import baked, holders, motion, points, problems, storage, upkeep
+
+Transforms = NDArray[np.float32]
 
 _SMALLEST_SCALE = 1e-3
 """Of a block along any axis, and as a share of its largest scale. Less floods its gaps."""
-
-problems: dict[int, str] = {}
-"""Why the last pose of a source, by its `session_uid`, failed or fell short."""
+_NOTE = "structsurfel_note"
 
 
-def explain(error: Exception) -> str:
-    """A sentence for the artist."""
-    if isinstance(error, ss.Error):
-        return str(error)[:1].upper() + str(error)[1:]
-    if isinstance(error, MemoryError):
-        return "Out of memory; use fewer surfels"
-    return f"Unexpected error ({type(error).__name__}: {error})"
+@dataclass
+class _Shutter:
+    """Motion blur needs the same surfels all the while that one frame is rendered."""
+
+    is_open: bool = False
+    layouts: dict[int, Transforms] = field(default_factory=dict)
+    """The pose at the frame itself, by the surface's `session_uid`."""
+
+
+_shutter = _Shutter()
+
+
+def transforms_of(surface: Object, depsgraph: Depsgraph) -> Transforms:
+    model = storage.player_of(surface.structsurfel_bake.stored).model
+    transforms = np.array(motion.transforms(surface, model, depsgraph), np.float64)
+    if np.isfinite(transforms).all():
+        _unflatten(transforms[:, :3, :3])
+    return transforms.astype(np.float32)
+
+
+def soft_surfels(surface: Object, layout: Transforms, transforms: Transforms) -> ss.Surfels:
+    """Those that the pose `layout` has, carried on to `transforms`."""
+    bake = surface.structsurfel_bake
+    player = storage.player_of(bake.stored)
+    try:
+        if np.array_equal(layout, transforms):
+            return player.pose(transforms).soft
+        return player.pose(layout)._carried(transforms)
+    except ss.Error as error:
+        raise ss.InputError(_with_names(str(error), bake.blocks)) from error
+
+
+def refresh(surface: Object) -> None:
+    """Has the surface posed again, after a change that Blender does not know to matter."""
+    surface.update_tag()
 
 
 @bpy.app.handlers.persistent
-def _pose_all(scene: Scene, depsgraph: Depsgraph | None = None) -> None:
-    for source in baked_sources(scene.original):
-        try:
-            _pose(source, depsgraph or bpy.context.evaluated_depsgraph_get())
-        except Exception as error:  # A handler has no caller to tell; the panel shows it.
-            problems[source.session_uid] = explain(error)
-
-
-def _pose(source: Object, depsgraph: Depsgraph) -> None:
-    settings = source.structsurfel
-    if rig.repair(source):
-        depsgraph.update()
-    surface = settings.surface.evaluated_get(depsgraph)
-    if settings.stored is None or not surface.is_evaluated or settings.surface.mode == "EDIT":
+def _pose_all(_: Scene, depsgraph: Depsgraph | None = None) -> None:
+    depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
+    surfaces = baked.all_surfaces()
+    try:
+        if depsgraph.mode == "VIEWPORT" and upkeep.tend(surfaces):
+            depsgraph.update()
+    except Exception as error:
+        problems.current.update({each.session_uid: problems.explain(error) for each in surfaces})
         return
-    transforms = _transforms(settings, surface, depsgraph)
-
-    # The stamp lives on the mesh, so that it stays true through undo and reopening.
-    mesh = settings.surface.data
-    stamp = hashlib.sha256(settings.stored["token"].encode() + transforms.tobytes()).hexdigest()
-    if mesh.get(points.STAMP) != stamp:
-        with warnings.catch_warnings(record=True) as caught:
+    for surface in surfaces:
+        if surface.evaluated_get(depsgraph).is_evaluated and not surface.structsurfel_bake.frozen:
             try:
-                soft = storage.player_of(settings.stored).pose(transforms).soft
-            except ss.Error as error:
-                raise ss.InputError(_with_names(str(error), settings.blocks)) from error
-        points.write(mesh, soft, stamp)
-        mesh["structsurfel_note"] = " ".join(str(warning.message) for warning in caught)
-    notes = [
-        f"{_label(block)} is deleted; undo, or bake again."
-        for block in settings.blocks
-        if block.control is None or not block.control.users_collection
-    ]
-    problems[source.session_uid] = " ".join([*notes[:1], mesh.get("structsurfel_note", "")]).strip()
+                problem = _pose(surface, depsgraph)
+            except Exception as error:
+                problem = problems.explain(error)
+            problems.current[surface.session_uid] = problem
 
 
-def _transforms(settings: Any, surface: Object, depsgraph: Depsgraph) -> NDArray[np.float32]:
-    """What Blender does to each block's part, in the space of the evaluated `surface`."""
-    # In doubles, because the translations of a far model cancel.
-    to_surface = np.eye(4)
-    world = _doubles(surface.matrix_world)
-    to_surface[:3, :3] = np.linalg.pinv(world[:3, :3])
-    to_surface[:3, 3] = -to_surface[:3, :3] @ world[:3, 3]
-    controls, offsets = np.tile(np.eye(4), (2, len(settings.blocks), 1, 1))
-    for index, block in enumerate(settings.blocks):
-        part = block.part
-        if block.control is None:
-            continue
-        # In a render, only the evaluated objects are at the frame that is being made.
-        control = block.control.evaluated_get(depsgraph)
-        if control.parent == surface and not control.constraints and not control.rigid_body:
-            # Free of the rounding in world matrices, so that moving the whole model poses nothing.
-            controls[index] = _in_parent(control)
-        else:
-            controls[index] = to_surface @ _doubles(control.matrix_world)
-        if part is None:
-            offsets[index, :3, 3] = settings.origin - block.rest
-        else:
-            # Applying a control's transform hands it down to the part.
-            offsets[index] = _in_parent(part)
-    _unflatten(controls[:, :3, :3])
-    return np.asarray(controls @ offsets, np.float32)
+def _pose(surface: Object, depsgraph: Depsgraph) -> str:
+    bake = surface.structsurfel_bake
+    if surface.mode == "EDIT":
+        return "Surfels cannot be edited; leave Edit Mode, and use Show Source Mesh"
+    if not (bake.soft and bake.hard and holders.pose_modifier(surface)):
+        return "A part of the bake, such as its modifier, was removed; undo, or bake again"
+    layout = transforms = transforms_of(surface, depsgraph)
+    if _shutter.is_open and depsgraph.mode == "RENDER":
+        layout = _shutter.layouts.setdefault(surface.session_uid, transforms)
 
-
-def _doubles(matrix: Matrix) -> NDArray[np.float64]:
-    return np.array(matrix, np.float64)
-
-
-def _in_parent(child: Object) -> NDArray[np.float64]:
-    return _doubles(child.matrix_parent_inverse) @ _doubles(child.matrix_basis)
+    # The stamp lives on the meshes, so that it stays true through undo and reopening.
+    pose = bake.stored["token"].encode() + layout.tobytes() + transforms.tobytes()
+    stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
+    if soft.get(points.STAMP) != stamp:
+        with warnings.catch_warnings(record=True) as caught:
+            surfels = soft_surfels(surface, layout, transforms)
+        points.write(soft, points.of_surfels(surfels), stamp)
+        soft[_NOTE] = "The blocks are so far apart that the gaps get larger discs" if caught else ""
+    if surface.data.get(points.STAMP) != stamp:
+        points.write(surface.data, points.of_matrices(transforms), stamp)
+    return str(soft.get(_NOTE, ""))
 
 
 def _unflatten(linear: NDArray[np.float64]) -> None:
@@ -115,25 +111,34 @@ def _unflatten(linear: NDArray[np.float64]) -> None:
     linear[flat] = (left * np.maximum(scales, least)[:, None] @ right)[flat]
 
 
-def _label(block: Any) -> str:
-    if block.control is None:
-        return f"The control of block {block.name}"
-    return f'The control "{block.control.name}"'
-
-
 def _with_names(message: str, blocks: Any) -> str:
-    return re.sub(r"transforms\[(\d+)\]", lambda found: _label(blocks[int(found[1])]), message)
+    return re.sub(
+        r"transforms\[(\d+)\]", lambda found: f'the block "{blocks[int(found[1])].label}"', message
+    )
+
+
+@bpy.app.handlers.persistent
+def _open_shutter(*_: Any) -> None:
+    _shutter.is_open, _shutter.layouts = True, {}
+
+
+@bpy.app.handlers.persistent
+def _close_shutter(*_: Any) -> None:
+    _shutter.is_open = False
 
 
 @bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
     storage.drop_players()
-    problems.clear()
+    problems.current.clear()
 
 
 _HANDLERS = {
     "frame_change_post": _pose_all,
     "depsgraph_update_post": _pose_all,
+    "render_pre": _open_shutter,
+    "render_post": _close_shutter,
+    "render_cancel": _close_shutter,
     "load_pre": _forget,
 }
 

@@ -1,38 +1,60 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Surfels as a mesh of bare vertices, with their other properties as attributes."""
+"""Surfels, and the blocks' matrices, as meshes of bare vertices with attributes."""
+
+from typing import Any
 
 import numpy as np
 from bpy.types import Mesh
+from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._colors import linear_from_srgb
 
-NORMAL, RADIUS, COLOR = "surfel_normal", "surfel_radius", "surfel_color"
+NORMAL, RADIUS, BLOCK = "surfel_normal", "surfel_radius", "surfel_block"
+RGB = "surfel_rgb"
+"""sRGB bytes as red + 256 green + 65536 blue, in a float: a quarter of a colour attribute's size."""
+COLOR = "surfel_color"
+"""On the discs, for materials."""
+COLUMNS = ("axis_x", "axis_y", "axis_z", "position")
+"""Of a block's matrix."""
 STAMP = "structsurfel_stamp"
-"""A custom property of the mesh, which differs whenever its surfels do."""
+"""A custom property of a mesh, which differs whenever its vertices do."""
 
 HEXAGON_RADIUS = 1.1
 """Of the hexagon that is drawn for a disc of radius 1, with the same area."""
 
-_LINEAR = linear_from_srgb(np.arange(256) / 255).astype(np.float32)
+Attributes = dict[str, NDArray[Any]]
 
 
-def write(mesh: Mesh, surfels: ss.Surfels, stamp: str, rows: slice = slice(None)) -> None:
-    count = len(surfels.positions[rows])
+def of_surfels(surfels: ss.Surfels, rows: slice = slice(None)) -> Attributes:
+    return {
+        "position": surfels.positions[rows],
+        NORMAL: surfels.normals[rows],
+        RADIUS: surfels.radii[rows],
+        RGB: packed(surfels.colors[rows]),
+    }
+
+
+def of_matrices(transforms: NDArray[Any]) -> Attributes:
+    return {name: transforms[:, :3, i].astype(np.float32) for i, name in enumerate(COLUMNS)}
+
+
+def packed(colors: NDArray[np.uint8]) -> NDArray[np.float32]:
+    # Overlapping words, each with the next colour's red on top, are far quicker than columns.
+    padded = np.append(colors, np.uint8(0))
+    words: NDArray[np.int32] = np.ndarray(len(colors), "<i4", padded, strides=(3,))
+    return (words & 0xFFFFFF).astype(np.float32)
+
+
+def write(mesh: Mesh, attributes: Attributes, stamp: str = "") -> None:
+    """Arrays are float32 or int32, which Blender copies in bulk."""
+    count = len(attributes["position"])
     if len(mesh.vertices) != count:
         mesh.clear_geometry()
         mesh.vertices.add(count)
-    # Blender takes float colours forty times as fast as bytes.
-    colors = np.ones((count, 4), np.float32)
-    colors[:, :3] = _LINEAR[surfels.colors[rows]]
-    for name, kind, field, values in (
-        ("position", "FLOAT_VECTOR", "vector", surfels.positions[rows]),
-        (NORMAL, "FLOAT_VECTOR", "vector", surfels.normals[rows]),
-        (RADIUS, "FLOAT", "value", surfels.radii[rows]),
-        (COLOR, "FLOAT_COLOR", "color", colors),
-    ):
-        if count:
-            attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
-            attribute.data.foreach_set(field, values.ravel())
+    for name, values in attributes.items() if count else ():
+        scalar = "FLOAT" if values.dtype == np.float32 else "INT"
+        kind, field = (scalar, "value") if values.ndim == 1 else ("FLOAT_VECTOR", "vector")
+        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
+        attribute.data.foreach_set(field, values.ravel())
     mesh[STAMP] = stamp
-    mesh.update()
+    mesh.update_tag()

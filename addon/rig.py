@@ -1,175 +1,181 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The objects of a bake.
-
-surface: the soft surfels, written anew for each pose
-  control: an empty for each block
-    part: the block's surfels, written once and moved by Blender
+"""Builds and clears the objects of a bake: the surface, and a control for each block.
 
 Surfels have the world's axes and units, and are relative to the source's origin. The surface and
 the controls have their place at rest in the world as a delta, which a control's parent inverse
 leaves whole. So clearing a transform returns to rest, and a new parent moves nothing.
 """
 
-import itertools
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Collection, Context, Mesh, Object
 from mathutils import Matrix, Vector
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 import structsurfel as ss
 
-from . import nodes, points, storage
-from .settings import owns_its_bake
+from . import baked, holders, points, storage
+from .nodes import material
 
 _CONTROL_SIZE = 0.45
 """As a share of the block's radius of gyration."""
 
 
-def holders(source: Object) -> list[Object]:
-    """The objects that hold the surfels of a bake."""
-    settings = source.structsurfel
-    found = [settings.surface, *(block.part for block in settings.blocks)]
-    return [holder for holder in found if holder is not None and holder.type == "MESH"]
+@dataclass(frozen=True)
+class Place:
+    """Where in the world the source was when it was read."""
+
+    location: NDArray[np.float64]
+    box: NDArray[np.float64]
 
 
-def build(context: Context, source: Object, model: ss.Model, bounds: ArrayLike) -> None:
-    """Replaces any earlier bake. A block that keeps its name keeps its control.
-
-    `bounds` is the box of the baked mesh, about the source's origin.
-    """
+def build(
+    context: Context,
+    source: Object,
+    surface: Object | None,
+    model: ss.Model,
+    place: Place,
+    labels: dict[str, str],
+) -> Object:
+    """Replaces any earlier bake. A block that keeps its name keeps its control."""
     # Whatever may run out of memory comes first, while the earlier bake is whole.
-    stored = storage.store(source.name, model)
-    starts = np.searchsorted(model.surfels.block, np.arange(-1, len(model.blocks) + 1))
-    rows = [slice(*ends) for ends in itertools.pairwise(starts)]
-    meshes = [
-        bpy.data.meshes.new(f"{source.name} {name}") for name in ("soft", *model.blocks.names)
-    ]
-    for mesh, own in zip(meshes, rows, strict=True):
-        points.write(mesh, model.surfels, stored["token"], own)
+    stored, hard = storage.store(source.name, model), _hard_mesh(source.name, model)
 
-    settings = source.structsurfel
-    _forget_if_copied(source)
-    location = np.array(source.matrix_world.translation)
-    origin = Vector(location + model.origin)
-    box = (location + bounds).astype(np.float32).ravel()
-    has_stayed = np.allclose(box, settings.bounds, rtol=0, atol=model.spacing)
-    _prepare_surface(context, source, meshes[0], origin)
-    kept = {
-        block.name: (block.control, block.rest.copy())
-        for block in settings.blocks
-        if block.name in model.blocks.names and block.control and block.control.users_scene
-    }
-    _remove_blocks(settings, keep=set(kept))
-    controls = {control for control, _ in kept.values()}
-    for index, name in enumerate(model.blocks.names):
-        block = settings.blocks.add()
-        block.name, block.color = name, model.blocks.colors[index] / 255
-        center = origin + Vector(model.blocks.centers[index])
-        block.control, block.rest = kept.get(name) or (_new_control(source, name), center)
-        if name not in kept or not has_stayed or _is_untouched(block.control, settings.surface):
-            block.rest = center
-            spread = model.surfels.positions[rows[index + 1]].std(axis=0)
-            size = _CONTROL_SIZE * float(np.linalg.norm(spread))
-            block.control.empty_display_size = max(size, 2 * model.spacing)
-        _place_control(block, settings.surface, controls)
-        block.part = _new_holder(
-            f"{source.name} {name} surfels", meshes[index + 1], settings.collection
-        )
-        block.part.parent = block.control
-        block.part.matrix_parent_inverse = Matrix.Translation(origin - block.rest)
-        block.part.hide_select = True
-    settings.origin, settings.bounds = origin, box
-    _replace_stored(settings, stored)
-    settings.show_source = False
+    surface = surface or _new_surface(source)
+    bake = surface.structsurfel_bake
+    _put_in_scene(context, surface, source)
+    origin = Vector(place.location + model.origin)
+    surface.delta_location = bake.origin = origin
+    has_stayed = np.allclose(place.box.ravel(), bake.bounds, rtol=0, atol=model.spacing)
+    bake.bounds = place.box.ravel()
+    _build_blocks(surface, model, labels, has_stayed)
+
+    unused = holders.replace(surface, bpy.data.meshes.new(f".{source.name} soft"), hard)
+    unused.append(bake.stored)
+    bake.stored = stored
+    holders.connect(surface, ())
+    holders.discard(unused)
+    storage.drop_unused_players()
+    hide_source(source)
     # Renders call the playback's handler from their own thread.
     context.scene.render.use_lock_interface = True
+    return surface
 
 
-def clear(source: Object) -> None:
+def clear(surface: Object) -> None:
+    bake, modifier = surface.structsurfel_bake, holders.pose_modifier(surface)
+    source, collection, stored = bake.source, bake.collection, bake.stored
+    unused = [modifier and modifier.node_group, surface.data, bake.soft, bake.hard, stored]
+    bpy.data.batch_remove([*baked.controls(surface), surface])
+    holders.discard(unused)
+    if collection is not None and not collection.objects and not collection.children:
+        bpy.data.collections.remove(collection)
+    storage.drop_unused_players()
+    if source is not None and baked.surface_of(source) is None:
+        give_back(source)
+
+
+def hide_source(source: Object) -> None:
     settings = source.structsurfel
-    _forget_if_copied(source)
-    _remove_blocks(settings, keep=set())
-    _remove(settings.surface)
-    collection = settings.collection
-    if collection is not None:
-        collection.hide_viewport = False
-        if not collection.objects and not collection.children:
-            bpy.data.collections.remove(collection)
-    settings.collection, settings.summary, settings.warnings = None, "", ""
-    _replace_stored(settings, None)
-    source.hide_render = not settings.source_was_rendered
-
-
-def repair(source: Object) -> bool:
-    """Mends what applying a transform or deleting a control breaks. True if anything changed."""
-    settings, changed = source.structsurfel, False
-    rests = [(block.control, block.rest) for block in settings.blocks]
-    for thing, rest in [(settings.surface, settings.origin), *rests]:
-        # Applying a location clears the delta too, but leaves the children counting on it.
-        if thing is not None and any(rest) and not any(thing.delta_location):
-            thing.delta_location, changed = rest, True
-    for block in settings.blocks:
-        if block.control is None and block.part is not None and block.part.parent is None:
-            block.part.parent, changed = settings.surface, True
-            block.part.matrix_parent_inverse = block.part.matrix_basis = Matrix()
-    if changed:
-        # Applying the surface's transform also moves its vertices.
-        settings.surface.data[points.STAMP] = ""
-    return changed
-
-
-def _forget_if_copied(source: Object) -> None:
-    """A duplicate of a baked source points at the original's objects, and must leave them be."""
-    settings = source.structsurfel
-    if settings.surface and not owns_its_bake(source):
-        settings.surface = settings.collection = None
-        settings.blocks.clear()
-
-
-def _prepare_surface(context: Context, source: Object, mesh: Mesh, origin: Vector) -> None:
-    settings = source.structsurfel
-    if settings.stored is None:
-        settings.source_was_rendered = not source.hide_render
+    if not settings.is_replaced:
+        settings.is_replaced, settings.was_rendered = True, not source.hide_render
     source.hide_render = True
-    if settings.collection is None or not context.scene.user_of_id(settings.collection):
-        home = settings.collection or bpy.data.collections.new(f"{source.name} structsurfel")
-        if home not in context.scene.collection.children_recursive:
-            next(iter(source.users_collection), context.scene.collection).children.link(home)
-        settings.collection = home
-    if settings.surface is None:
-        settings.surface = _new_holder(f"{source.name} surfels", mesh, settings.collection)
-    else:
-        earlier, settings.surface.data = settings.surface.data, mesh
-        _remove_unused(earlier)
-        if not settings.surface.users_scene:
-            settings.collection.objects.link(settings.surface)
-    settings.surface.structsurfel.source = source
-    settings.surface.delta_location = origin
 
 
-def _new_holder(name: str, mesh: Mesh, collection: Collection) -> Object:
-    holder = bpy.data.objects.new(name, mesh)
-    collection.objects.link(holder)
-    nodes.add_modifiers(holder)
-    return holder
+def give_back(source: Object) -> None:
+    settings = source.structsurfel
+    source.hide_viewport, source.hide_render = False, not settings.was_rendered
+    settings.is_replaced = False
 
 
-def _new_control(source: Object, name: str) -> Object:
-    control = bpy.data.objects.new(f"{source.name} {name}", None)
-    source.structsurfel.collection.objects.link(control)
+def _hard_mesh(name: str, model: ss.Model) -> Mesh:
+    rows = slice(model.report.counts["soft"], None)
+    attributes = points.of_surfels(model.surfels, rows)
+    mesh = bpy.data.meshes.new(f".{name} hard")
+    points.write(mesh, attributes | {points.BLOCK: model.surfels.block[rows]})
+    return mesh
+
+
+def _new_surface(source: Object) -> Object:
+    name = f"{source.name} surfels"
+    surface = bpy.data.objects.new(name, bpy.data.meshes.new(name))
+    surface.structsurfel_bake.source = source
+    surface.data.materials.append(None)
+    # Only a slot of the object itself reaches the instances that its modifier makes.
+    surface.material_slots[0].link = "OBJECT"
+    surface.material_slots[0].material = material.for_surfels(name, source)
+    return surface
+
+
+def _put_in_scene(context: Context, surface: Object, source: Object) -> None:
+    scene, bake = context.scene, surface.structsurfel_bake
+    if scene not in surface.users_scene:
+        bake.collection = bpy.data.collections.new(f"{source.name} structsurfel")
+        within = set(scene.collection.children_recursive).intersection(source.users_collection)
+        homes: list[Collection] = [each for each in within if not each.library]
+        (homes[0] if homes else scene.collection).children.link(bake.collection)
+        bake.collection.objects.link(surface)
+
+
+def _build_blocks(
+    surface: Object, model: ss.Model, labels: dict[str, str], has_stayed: bool
+) -> None:
+    bake, names = surface.structsurfel_bake, set(model.blocks.names)
+    present = set(surface.users_scene[0].objects)
+    kept = {
+        block.name: (block.control, block.rest.copy(), block.label)
+        for block in bake.blocks
+        if block.name in names and block.control in present
+    }
+    controls = {control for control, *_ in kept.values()}
+    parents = {thing.parent for thing in bpy.data.objects}
+    _remove_controls(set(baked.controls(surface)) - controls)
+    bake.blocks.clear()
+    starts = np.searchsorted(model.surfels.block, np.arange(len(names) + 1, dtype=np.int32))
+    for index, name in enumerate(model.blocks.names):
+        block = bake.blocks.add()
+        block.name, block.label = name, labels.get(name, name)
+        block.color, block.size = model.blocks.colors[index] / 255, model.report.block_sizes[name]
+        center = bake.origin + Vector(model.blocks.centers[index])
+        control, block.rest, label = kept.get(name) or (_new_control(surface), center, None)
+        block.control = control
+        if label is None or control.name == f"{bake.source.name} {label}":
+            control.name = f"{bake.source.name} {block.label}"
+        if label is None or not has_stayed or _is_untouched(control, surface, parents):
+            block.rest = center
+            spread = model.surfels.positions[starts[index] : starts[index + 1]].std(axis=0)
+            size = _CONTROL_SIZE * float(np.linalg.norm(spread))
+            control.empty_display_size = max(size, 2 * model.spacing)
+        _place_control(block, surface, controls if control in parents else set())
+
+
+def _remove_controls(doomed: set[Object]) -> None:
+    """A child is handed to the nearest parent that stays, where it is still at rest."""
+    for child in [thing for thing in bpy.data.objects if thing.parent in doomed]:
+        inverse, parent = child.matrix_parent_inverse.copy(), child.parent
+        while parent in doomed:
+            at_rest = Matrix.Translation(parent.delta_location)
+            inverse, parent = parent.matrix_parent_inverse @ at_rest @ inverse, parent.parent
+        child.parent, child.matrix_parent_inverse = parent, inverse
+    bpy.data.batch_remove(doomed)
+
+
+def _new_control(surface: Object) -> Object:
+    control = bpy.data.objects.new("Control", None)
+    surface.users_collection[0].objects.link(control)
     control.empty_display_type, control.show_in_front = "SPHERE", True
     return control
 
 
-def _place_control(block: Any, surface: Object, controls: set[Object]) -> None:
+def _place_control(block: Any, surface: Object, others: set[Object]) -> None:
     control = block.control
     # Other controls have rests of their own, and must not be carried along too.
-    if control in controls:
-        back = Matrix.Translation(control.delta_location - block.rest)
-        for child in controls.intersection(control.children):
+    back = Matrix.Translation(control.delta_location - block.rest)
+    for child in others:
+        if child.parent == control:
             child.matrix_parent_inverse = back @ child.matrix_parent_inverse
     control.delta_location = block.rest
     if control.parent in (None, surface):
@@ -177,33 +183,7 @@ def _place_control(block: Any, surface: Object, controls: set[Object]) -> None:
         control.matrix_parent_inverse = Matrix.Translation(-surface.delta_location)
 
 
-def _is_untouched(control: Object, surface: Object) -> bool:
+def _is_untouched(control: Object, surface: Object, parents: set[Object]) -> bool:
     """Whether nothing depends on where the control's pivot is."""
-    in_use = control.animation_data or control.constraints or control.children
+    in_use = control.animation_data or control.constraints or control in parents
     return control.parent == surface and not in_use and not any(control.rotation_euler)
-
-
-def _remove_blocks(settings: Any, keep: set[str]) -> None:
-    for block in settings.blocks:
-        _remove(block.part)
-        if block.name not in keep:
-            _remove(block.control)
-    settings.blocks.clear()
-
-
-def _remove(doomed: Object | None) -> None:
-    if doomed is not None:
-        mesh = doomed.data
-        bpy.data.objects.remove(doomed)
-        _remove_unused(mesh)
-
-
-def _remove_unused(mesh: Mesh | None) -> None:
-    if isinstance(mesh, Mesh) and mesh.users == 0:
-        bpy.data.meshes.remove(mesh)
-
-
-def _replace_stored(settings: Any, stored: Mesh | None) -> None:
-    earlier, settings.stored = settings.stored, stored
-    _remove_unused(earlier)
-    storage.drop_unused_players()

@@ -1,19 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Reads a Blender object and its images as the input of a bake."""
 
-from collections import deque
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Image, Material, Mesh, Node, Object
-from mathutils import Matrix
+from bpy.types import Depsgraph, Image, Mesh, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._colors import srgb_from_linear
 
-_WRAPS: dict[str, Any] = {"REPEAT": "repeat", "MIRROR": "mirror"}
-_PLAIN_GREY = (0.8, 0.8, 0.8)
+from .base_colors import base_color, materials_of, rendered_uv_layer
 
 
 def read_array(items: Any, name: str, width: int, kind: type = np.float32) -> NDArray[Any]:
@@ -44,12 +41,20 @@ def read_mesh(source: Object, depsgraph: Depsgraph) -> tuple[ss.Mesh, list[str]]
     evaluated = source.evaluated_get(depsgraph)
     mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
     try:
-        return _convert(source.name, mesh, np.array(evaluated.matrix_world, np.float64)[:3, :3])
+        return _convert(source, mesh, np.array(evaluated.matrix_world, np.float64)[:3, :3])
     finally:
         evaluated.to_mesh_clear()
 
 
-def _convert(name: str, mesh: Mesh, linear: NDArray[np.float64]) -> tuple[ss.Mesh, list[str]]:
+def painted_uv_layer(source: Object, mesh: Mesh) -> Any:
+    name = source.structsurfel.uv_map
+    if name and name not in mesh.uv_layers:
+        raise ss.InputError(f'"{source.name}" has no UV map "{name}" any more; choose another')
+    return mesh.uv_layers[name] if name else rendered_uv_layer(mesh)
+
+
+def _convert(source: Object, mesh: Mesh, linear: NDArray[np.float64]) -> tuple[ss.Mesh, list[str]]:
+    name = source.name
     if not mesh.polygons:
         raise ss.InputError(f'"{name}" has no faces to bake')
     if mesh.uv_layers.active is None:
@@ -64,18 +69,21 @@ def _convert(name: str, mesh: Mesh, linear: NDArray[np.float64]) -> tuple[ss.Mes
     normals = read_array(mesh.corner_normals, "vector", 3) @ cofactors.T
     normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(np.finfo(float).tiny)
     corner_vertices = read_array(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
-    uv_layer = next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
+    uv_layer = painted_uv_layer(source, mesh)
 
-    slots = [material and material.original for material in mesh.materials] or [None]
+    slots = materials_of(source, mesh)
     chosen = read_array(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
     used, chosen = np.unique(chosen.clip(0, len(slots) - 1), return_inverse=True)
     materials, colors, warnings = [], None, list[str]()
     for index, slot in enumerate(used):
-        material, layer_name = _read_material(slots[slot], warnings)
-        materials.append(material)
-        if layer_name is not None and mesh.color_attributes:
-            layers = mesh.color_attributes
-            layer = layers.get(layer_name) or layers[max(layers.render_color_index, 0)]
+        color = base_color(slots[slot], mesh, uv_layer.name)
+        warnings += color.warnings
+        texture = color.image and read_image(color.image)
+        materials.append(
+            ss.Material(color.value, texture, wrap=color.wrap, uv_transform=color.uv_transform)
+        )
+        if color.attribute is not None:
+            layer = mesh.color_attributes[color.attribute]
             rows = corners if layer.domain == "CORNER" else corner_vertices[corners]
             colors = np.ones((len(corners), 3, 4), np.float32) if colors is None else colors
             painted = read_array(layer.data, "color_srgb", 4).clip(0, 1)
@@ -90,73 +98,3 @@ def _convert(name: str, mesh: Mesh, linear: NDArray[np.float64]) -> tuple[ss.Mes
         face_materials=chosen,
     )
     return converted, warnings
-
-
-def _read_material(
-    material: Material | None, warnings: list[str]
-) -> tuple[ss.Material, str | None]:
-    """A material's base colour, and the name of the colour attribute that it shows, if any."""
-    if material is None:
-        return ss.Material(srgb_from_linear(_PLAIN_GREY)), ""
-    output = material.node_tree and material.node_tree.get_output_node("ALL")
-    shader = output and _upstream(
-        output.inputs["Surface"], lambda node: _color_input(node) is not None
-    )
-    if not shader:
-        return ss.Material(srgb_from_linear(material.diffuse_color[:3])), None
-    socket = _color_input(shader)
-    texture = _upstream(socket, lambda node: node.type == "TEX_IMAGE" and node.image)
-    attribute = _upstream(socket, lambda node: node.type in ("VERTEX_COLOR", "ATTRIBUTE"))
-    layer_name = attribute and getattr(
-        attribute, "layer_name", getattr(attribute, "attribute_name", "")
-    )
-    if texture and min(texture.image.size) == 0:
-        warnings.append(f'The texture "{texture.image.name}" is missing, and was left out')
-        texture = None
-    elif socket.is_linked and socket.links[0].from_node not in (texture, attribute):
-        warnings.append(
-            f'Only the image or color attribute of "{material.name}" was read; '
-            "bake its other nodes to an image first"
-        )
-    if texture:
-        wrap = _WRAPS.get(texture.extension, "clamp")
-        image = read_image(texture.image)
-        return ss.Material(
-            texture=image, wrap=wrap, uv_transform=_uv_transform(texture)
-        ), layer_name
-    color = (1.0, 1.0, 1.0) if attribute else socket.default_value[:3]
-    return ss.Material(srgb_from_linear(color)), layer_name
-
-
-def _color_input(node: Node) -> Any:
-    if any(output.type == "SHADER" for output in node.outputs):
-        return node.inputs.get("Base Color") or node.inputs.get("Color")
-    return None
-
-
-def _upstream(socket: Any, wanted: Any) -> Node | None:
-    """The nearest node that feeds `socket` and is `wanted`."""
-    queue, seen = deque([socket]), set()
-    while queue:
-        for link in queue.popleft().links:
-            node = link.from_node
-            if wanted(node):
-                return node
-            if node not in seen:
-                seen.add(node)
-                queue.extend(node.inputs)
-    return None
-
-
-def _uv_transform(texture: Node) -> Any:
-    mapping = _upstream(texture.inputs["Vector"], lambda node: node.type == "MAPPING")
-    if mapping is None:
-        return np.eye(2, 3)
-    location, rotation, scale = (
-        next(socket for socket in mapping.inputs if socket.identifier == name).default_value
-        for name in ("Location", "Rotation", "Scale")
-    )
-    matrix = Matrix.LocRotScale(location, rotation, scale)
-    if mapping.vector_type == "TEXTURE":
-        matrix.invert_safe()
-    return np.array(matrix)[:2, (0, 1, 3)]

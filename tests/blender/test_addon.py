@@ -11,29 +11,6 @@ from PIL import Image
 import structsurfel as ss
 
 
-@pytest.mark.parametrize(
-    "story",
-    [
-        "moves_live_and_on_the_timeline",
-        "survives_saving_and_appending",
-        "survives_undo",
-        "rebakes_and_keeps_controls_by_name",
-        "keeps_the_old_bake_on_failure",
-        "clear_gives_the_source_back",
-        "a_copy_bakes_by_itself",
-        "a_new_map_is_white",
-        "reads_modifiers_and_materials",
-        "has_tooltips_and_leaves_nothing_when_disabled",
-    ],
-)
-def test_lifecycle(blender, tmp_path, story):
-    blender.run(f"lifecycle.{story}", tmp_path)
-
-
-def test_controls(blender, tmp_path):
-    blender.run("posing.every_story", tmp_path)
-
-
 def test_colour_spaces_and_depths(blender, tmp_path):
     levels = np.array([[0x40, 255, 0x90]], np.uint8).repeat(20, axis=1).repeat(60, axis=0)
     Image.fromarray(levels).save(tmp_path / "8-bit.png")

@@ -25,7 +25,7 @@ def assert_plays(source):
         assert abs(soft_height(source) - height) < 0.05, (frame, soft_height(source))
 
 
-def moves_live_and_on_the_timeline(_):
+def story_moves_live_and_on_the_timeline(_):
     source = baked_and_keyed()
     assert_plays(source)
     rest = shown(source)
@@ -43,7 +43,7 @@ def moves_live_and_on_the_timeline(_):
     assert np.allclose(moved[:, 2], 2 * (rest["positions"][rest["block"] >= 0, 0] < 0), atol=1e-5)
 
     left.location.z = 0
-    whole = source.structsurfel.surface
+    whole = stage.surface_of(source)
     whole.location, whole.rotation_euler, whole.scale = (5, 6, 7), (1, 2, 3), (2, 1, 3)
     assert np.allclose(shown(source, space=whole)["positions"], rest["positions"], atol=1e-4)
 
@@ -54,7 +54,7 @@ def moves_live_and_on_the_timeline(_):
     assert abs(soft_height(source, space=whole) - 3) < 0.1
 
 
-def survives_saving_and_appending(folder):
+def story_survives_saving_and_appending(folder):
     baked_and_keyed().name = "Renamed"
     path = str(folder / "a.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path)
@@ -67,13 +67,13 @@ def survives_saving_and_appending(folder):
     bpy.context.scene.collection.children.link(wanted.collections[0])
     source = bpy.data.objects["Renamed"]
     assert_plays(source)
-    stage.select(source.structsurfel.surface)
+    stage.select(stage.surface_of(source))
     bpy.ops.structsurfel.bake()
     assert not source.visible_get()
     assert_plays(source)
 
 
-def survives_undo(_):
+def story_survives_undo(_):
     source = baked_and_keyed()
     bpy.ops.ed.undo_push(message="First bake")
     source.structsurfel.count = 6000
@@ -87,7 +87,7 @@ def survives_undo(_):
         assert abs(len(shown(bpy.data.objects["Plane"])["block"]) / count - 1) < 0.05
 
 
-def rebakes_and_keeps_controls_by_name(_):
+def story_rebakes_and_keeps_controls_by_name(_):
     source = baked_and_keyed()
     before, meshes = controls(source), len(bpy.data.meshes)
     bpy.context.scene.frame_set(11)
@@ -95,7 +95,7 @@ def rebakes_and_keeps_controls_by_name(_):
     bpy.context.view_layer.objects.active = before[0]
     bpy.ops.structsurfel.bake()
     assert controls(source)[:2] == before
-    assert (len(controls(source)), len(bpy.data.meshes)) == (3, meshes + 1)
+    assert (len(controls(source)), len(bpy.data.meshes)) == (3, meshes)
     assert_plays(source)
     assert np.abs(shown(source)["positions"]).max() < 1.001
 
@@ -107,7 +107,7 @@ def rebakes_and_keeps_controls_by_name(_):
     assert_plays(source)
 
 
-def keeps_the_old_bake_on_failure(_):
+def story_keeps_the_old_bake_on_failure(_):
     source = baked_and_keyed()
     settings, things = source.structsurfel, set(bpy.data.objects) | set(bpy.data.meshes)
     gone = bpy.data.images.new("Gone", 1, 1)
@@ -123,17 +123,17 @@ def keeps_the_old_bake_on_failure(_):
     assert things == set(bpy.data.objects) | set(bpy.data.meshes)
     assert_plays(source)
 
-    settings.stored["format_version"] = 2
+    stage.bake_of(source).stored["format_version"] = 2
     bpy.context.scene.frame_set(5)
     assert "another version" in stage.problem(source)
 
 
-def clear_gives_the_source_back(_):
+def story_clear_gives_the_source_back(_):
     source = baked_and_keyed()
-    collections, settings = len(bpy.data.collections), source.structsurfel
+    collections, settings = len(bpy.data.collections), stage.bake_of(source)
     settings.show_source = True
     assert source.visible_get()
-    assert not settings.surface.visible_get()
+    assert not stage.surface_of(source).visible_get()
     settings.active_block = 1
     assert bpy.context.selected_objects == [settings.blocks[1].control]
     assert not source.visible_get()
@@ -146,7 +146,7 @@ def clear_gives_the_source_back(_):
     assert "no bake" in stage.refusal(bpy.ops.structsurfel.clear)
 
 
-def a_copy_bakes_by_itself(_):
+def story_a_copy_bakes_by_itself(_):
     source = baked_and_keyed()
     copy = source.copy()
     copy.name = "A copy"
@@ -162,16 +162,7 @@ def a_copy_bakes_by_itself(_):
     assert_plays(source)
 
 
-def a_new_map_is_white(_):
-    stage.empty_scene()
-    settings = stage.sheet().structsurfel
-    for kind in ("hardness", "softness"):
-        bpy.ops.structsurfel.new_map(kind=kind)
-        assert getattr(settings, kind).pixels[:4] == (1, 1, 1, 1)
-    assert "white" in stage.refusal(bpy.ops.structsurfel.bake)
-
-
-def reads_modifiers_and_materials(_):
+def story_reads_modifiers_and_materials(_):
     stage.empty_scene()
     source = stage.sheet()
     source.modifiers.new("Twice", "ARRAY").count = 2
@@ -199,18 +190,18 @@ def reads_a_map_the_same_however_it_is_tagged(folder):
             source.structsurfel.hardness = bpy.data.images.load(str(folder / file))
             source.structsurfel.hardness.colorspace_settings.name = space
             bpy.ops.structsurfel.bake()
-            names.add(tuple(sorted(source.structsurfel.blocks.keys())))
+            names.add(tuple(sorted(stage.bake_of(source).blocks.keys())))
     assert names == {("#404040", "#909090")}, names
 
 
-def has_tooltips_and_leaves_nothing_when_disabled(_):
+def story_has_tooltips_and_leaves_nothing_when_disabled(_):
     def handlers():
         lists = (getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers))
         found = [handler for each in lists if isinstance(each, list) for handler in each]
         return [handler for handler in found if handler.__module__.startswith(stage.ADDON)]
 
     source = baked_and_keyed()
-    for owner in (source.structsurfel, source.structsurfel.blocks[0]):
+    for owner in (source.structsurfel, stage.bake_of(source).blocks[0]):
         assert all(item.description for item in owner.bl_rna.properties if item.is_runtime)
     for name in dir(bpy.ops.structsurfel):
         assert getattr(bpy.ops.structsurfel, name).get_rna_type().description

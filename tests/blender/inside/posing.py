@@ -21,7 +21,7 @@ def positions(source, control=...):
     surfels = shown(source)
     if control is ...:
         return surfels["positions"]
-    index = [block.control for block in source.structsurfel.blocks].index(control)
+    index = [block.control for block in stage.bake_of(source).blocks].index(control)
     return surfels["positions"][surfels["block"] == index]
 
 
@@ -31,7 +31,7 @@ def assert_on_the_sheet(source, tolerance=1e-4):
     assert np.allclose([local.min(axis=0)[:2], -local.max(axis=0)[:2]], -1, atol=0.1)
 
 
-def a_parented_control_stays_and_follows():
+def story_a_parented_control_stays_and_follows(_):
     for keep_transform in (False, True):
         source = baked(location=(3, 4, 5), rotation_euler=(np.pi / 2, 0, 0), scale=(1, 2, 3))
         child, parent = controls(source)
@@ -48,23 +48,23 @@ def a_parented_control_stays_and_follows():
         assert np.allclose(positions(source), rest, atol=1e-4)
 
 
-def a_rebake_follows_the_source_and_keeps_keys():
+def story_a_rebake_follows_the_source_and_keeps_keys(_):
     source = baked()
     child, parent = controls(source)
     select(child, parent)
     bpy.ops.object.parent_set()
     stage.key(parent, 1, location=(0, 0, 0))
     stage.key(parent, 2, location=(0, 0, 1))
-    rests = [block.rest.copy() for block in source.structsurfel.blocks]
+    rests = [block.rest.copy() for block in stage.bake_of(source).blocks]
     source.structsurfel.count = 1500
     bpy.ops.structsurfel.bake()
-    assert [block.rest for block in source.structsurfel.blocks] == rests
+    assert [block.rest for block in stage.bake_of(source).blocks] == rests
 
-    source.structsurfel.show_source = True
+    stage.bake_of(source).show_source = True
     source.location, source.scale = (10, 0, 0), (2, 2, 2)
     for applied in (False, True):
         if applied:
-            source.structsurfel.show_source = True
+            stage.bake_of(source).show_source = True
             bpy.ops.object.transform_apply()
         bpy.ops.structsurfel.bake()
         assert (controls(source), child.parent) == ([child, parent], parent)
@@ -76,7 +76,7 @@ def a_rebake_follows_the_source_and_keeps_keys():
             assert np.allclose(child.matrix_world.translation, center, atol=0.05)
 
 
-def blocks_of_a_stretched_source_stay_rigid():
+def story_blocks_of_a_stretched_source_stay_rigid(_):
     source = baked(scale=(0.3, 3, 1))
     assert_on_the_sheet(source)
     control = controls(source)[0]
@@ -85,11 +85,9 @@ def blocks_of_a_stretched_source_stay_rigid():
     control.rotation_euler.z = 1
     turned = rest @ np.array(Matrix.Rotation(1, 3, "Z")).T
     assert np.allclose(positions(source, control) - pivot, turned, atol=1e-5)
-    for block in source.structsurfel.blocks:
-        assert np.allclose(block.part.matrix_world.to_scale(), 1)
 
 
-def normals_of_a_stretched_or_mirrored_source_point_out():
+def story_normals_of_a_stretched_or_mirrored_source_point_out(_):
     for scale in ((1, 0.5, 2), (-1, 0.5, 2)):
         stage.empty_scene()
         hardness = stage.sheet().structsurfel.hardness
@@ -105,7 +103,7 @@ def normals_of_a_stretched_or_mirrored_source_point_out():
         assert (surfels["normals"] * outward).sum(axis=1).min() > 0.98
 
 
-def a_far_source_keeps_its_precision():
+def story_a_far_source_keeps_its_precision(_):
     tilt = (0.3, 0.2, 0.1)
     near = positions(baked(rotation_euler=tilt))
     place = (100_000, -200_000, 50_000)
@@ -113,7 +111,7 @@ def a_far_source_keeps_its_precision():
     assert np.allclose(positions(source) - place, near, rtol=0, atol=1e-5)
 
 
-def a_flat_control_stops_nothing():
+def story_a_flat_control_stops_nothing(_):
     source = baked()
     left, right = controls(source)
     for height, scale in enumerate(((0, 0, 0), (0, 1, 1), (1, 1, 0)), 1):
@@ -121,14 +119,14 @@ def a_flat_control_stops_nothing():
         assert abs(soft_height(source) - height) < 0.1
         assert not problem(source)
     left.scale = (1e7,) * 3
-    assert f'"{left.name}" scales' in problem(source)
+    assert 'The block "#e6194b" scales' in problem(source)
 
 
-def a_deleted_control_stops_nothing():
+def story_a_deleted_control_stops_nothing(_):
     for by_hand in (True, False):
         source = baked(location=(5, 0, 0))
         left, right = controls(source)
-        block = next(block for block in source.structsurfel.blocks if block.control == left)
+        block = next(block for block in stage.bake_of(source).blocks if block.control == left)
         rest = positions(source, left)
         if by_hand:
             select(left)
@@ -144,44 +142,29 @@ def a_deleted_control_stops_nothing():
         assert not problem(source)
 
 
-def applying_a_transform_moves_no_block():
-    for chosen in (slice(1), slice(2, 3), slice(3)):
+def story_applying_a_transform_tears_nothing(_):
+    for chosen, height in ((slice(1), 0), (slice(2, 3), 0.5), (slice(3), 0)):
         source = baked(location=(5, 0, 0))
-        things = [*controls(source), source.structsurfel.surface]
-        things[0].location.z, things[0].rotation_euler.x = 0.5, 0.3
-        posed = positions(source, things[0])
+        things = [*controls(source), stage.surface_of(source)]
+        rest = positions(source, things[0])
+        things[0].location.z = 0.5
         select(*things[chosen])
         bpy.ops.object.transform_apply()
-        assert np.allclose(positions(source, things[0]), posed, atol=1e-4), chosen
+        assert np.allclose(positions(source, things[0]), rest + (0, 0, height), atol=1e-4), chosen
         across = positions(source)[:, 0]
         assert np.allclose([across.min(), across.max()], (4, 6), atol=0.1), chosen
-        assert soft_height(source) > 0.5
-    bpy.ops.structsurfel.bake()
-    assert_on_the_sheet(source)
+        assert abs(soft_height(source) - height) < 0.05
 
 
-def a_duplicated_source_bakes_where_it_is():
+def story_a_duplicated_source_bakes_where_it_is(_):
     source = baked()
-    source.structsurfel.show_source = True
+    stage.bake_of(source).show_source = True
     bpy.ops.object.duplicate()
     copy = bpy.context.object
     copy.location.y = 5
     bpy.ops.structsurfel.bake()
-    source.structsurfel.show_source = False
+    stage.bake_of(source).show_source = False
     assert_on_the_sheet(copy)
     assert_on_the_sheet(source)
     controls(copy)[0].location.z = 1
     assert soft_height(copy) > 0.9 > soft_height(source)
-
-
-def every_story(_):
-    """In one Blender, which takes longer to start than they do to run."""
-    a_parented_control_stays_and_follows()
-    a_rebake_follows_the_source_and_keeps_keys()
-    blocks_of_a_stretched_source_stay_rigid()
-    normals_of_a_stretched_or_mirrored_source_point_out()
-    a_far_source_keeps_its_precision()
-    a_flat_control_stops_nothing()
-    a_deleted_control_stops_nothing()
-    applying_a_transform_moves_no_block()
-    a_duplicated_source_bakes_where_it_is()

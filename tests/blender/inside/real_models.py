@@ -1,7 +1,5 @@
 """Bakes and plays the real test files, and saves what Blender then holds."""
 
-import sys
-
 import bpy
 import numpy as np
 import stage
@@ -12,7 +10,7 @@ def spot(folder):
     stage.empty_scene()
     source = stage.imported(folder / "spot_triangulated.obj", folder / "hardness.png")
     bpy.ops.structsurfel.bake()
-    blocks = source.structsurfel.blocks
+    blocks = stage.bake_of(source).blocks
     assert len(blocks) == 8
     head = blocks["#3cb44b"]
     ears = [block.control for block in blocks if block != head and block.rest.z > 0.3]
@@ -32,8 +30,10 @@ def cloth(folder):
     settings = source.structsurfel
     settings.count = round(6 / waves.SPACING**2)
     bpy.ops.structsurfel.bake()
-    model = sys.modules[f"{stage.ADDON}.storage"].player_of(settings.stored).model
-    for block, transform in zip(settings.blocks, waves.wave_transforms(model), strict=True):
+    model = stage.model_of(source)
+    for block, transform in zip(
+        stage.bake_of(source).blocks, waves.wave_transforms(model), strict=True
+    ):
         stage.key_transform(block, 1, np.eye(4))
         stage.key_transform(block, 10, transform)
     bpy.context.scene.frame_set(10)

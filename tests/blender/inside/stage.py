@@ -7,8 +7,13 @@ import numpy as np
 from mathutils import Matrix
 
 import structsurfel as ss
+from structsurfel._colors import linear_from_srgb
 
 ADDON = "bl_ext.user_default.structsurfel"
+
+
+def module(name):
+    return sys.modules[f"{ADDON}.{name}"]
 
 
 def empty_scene():
@@ -59,9 +64,22 @@ def imported(path, hardness, softness=None):
     return source
 
 
-def controls(source):
+def surface_of(thing):
+    """`thing` is a surface or its source, here and below."""
+    return thing if module("baked").is_surface(thing) else module("baked").surface_of(thing)
+
+
+def bake_of(thing):
+    return surface_of(thing).structsurfel_bake
+
+
+def model_of(thing):
+    return module("storage").player_of(bake_of(thing).stored).model
+
+
+def controls(thing):
     """From left to right."""
-    return [block.control for block in sorted(source.structsurfel.blocks, key=lambda b: b.rest.x)]
+    return [block.control for block in sorted(bake_of(thing).blocks, key=lambda b: b.rest.x)]
 
 
 def key(control, frame, **values):
@@ -86,10 +104,10 @@ def select(*things):
     layer.objects.active = things[-1]
 
 
-def problem(source):
+def problem(thing):
     """What the panel says is wrong."""
     bpy.context.view_layer.update()
-    return sys.modules[f"{ADDON}.playback"].problems[source.session_uid]
+    return module("panel").problem_of(bpy.context, surface_of(thing))
 
 
 def values(mesh, name, field, width):
@@ -99,26 +117,42 @@ def values(mesh, name, field, width):
     return found.reshape(-1, width)
 
 
-def shown(source, space=None):
+def matrices(thing):
+    """(B, 4, 4) what Blender holds for the blocks, in the surface's space."""
+    bpy.context.view_layer.update()
+    mesh = surface_of(thing).data
+    found = np.tile(np.eye(4), (len(mesh.vertices), 1, 1))
+    for column, name in enumerate(("axis_x", "axis_y", "axis_z", "position")):
+        found[:, :3, column] = values(mesh, name, "vector", 3)
+    return found
+
+
+def shown(thing, space=None):
     """The surfels that Blender holds, soft ones first, in the world or in an object's `space`."""
-    depsgraph, settings = bpy.context.evaluated_depsgraph_get(), source.structsurfel
-    parts = {"positions": [], "normals": [], "radii": [], "colors": [], "block": []}
-    for block, holder in enumerate([settings.surface, *(b.part for b in settings.blocks)], -1):
-        world = holder.evaluated_get(depsgraph).matrix_world
-        world = space.matrix_world.inverted() @ world if space else world
-        matrix, mesh = np.array(world, float), holder.data
-        parts["positions"].append(
-            values(mesh, "position", "vector", 3) @ matrix[:3, :3].T + matrix[:3, 3]
-        )
-        parts["normals"].append(values(mesh, "surfel_normal", "vector", 3) @ matrix[:3, :3].T)
-        parts["radii"].append(values(mesh, "surfel_radius", "value", 1)[:, 0])
-        parts["colors"].append(values(mesh, "surfel_color", "color", 4)[:, :3])
-        parts["block"].append(np.full(len(mesh.vertices), block))
-    return {name: np.concatenate(arrays) for name, arrays in parts.items()}
+    depsgraph, bake = bpy.context.evaluated_depsgraph_get(), bake_of(thing)
+    world = surface_of(thing).evaluated_get(depsgraph).matrix_world
+    world = np.array(space.matrix_world.inverted() @ world if space else world, float)
+    meshes = bake.soft.data, bake.hard.data
+
+    def both(name, field, width):
+        return np.concatenate([values(mesh, name, field, width) for mesh in meshes])
+
+    hard_blocks = values(meshes[1], "surfel_block", "value", 1)[:, 0].astype(int)
+    block = np.concatenate([np.full(len(meshes[0].vertices), -1), hard_blocks])
+    moves = (world @ np.concatenate([matrices(thing), [np.eye(4)]]))[block]
+    rgb = both("surfel_rgb", "value", 1).astype(int) >> np.array([0, 8, 16]) & 255
+    turned = np.einsum("nij,nj->ni", moves[:, :3, :3], both("position", "vector", 3))
+    return {
+        "positions": turned + moves[:, :3, 3],
+        "normals": np.einsum("nij,nj->ni", moves[:, :3, :3], both("surfel_normal", "vector", 3)),
+        "radii": both("surfel_radius", "value", 1)[:, 0],
+        "colors": linear_from_srgb(rgb / 255),
+        "block": block,
+    }
 
 
-def soft_height(source, space=None):
-    surfels = shown(source, space)
+def soft_height(thing, space=None):
+    surfels = shown(thing, space)
     return surfels["positions"][surfels["block"] < 0, 2].max()
 
 

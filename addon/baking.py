@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The steps of a bake, from reading the source to the report."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+
+import structsurfel as ss
+from structsurfel._bake import bake_aside
+
+from . import baked, holders, motion, paint, procedural, rig
+from .source import read_image, read_mesh
+from .stepping import Steps, find, settled, within
+
+_STAGES = {
+    "starting": "Sampling the surface",
+    "sampling": "Sampling the surface",
+    "colours": "Reading colors",
+    "blocks": "Finding the blocks",
+    "feature points": "Finding the feature points",
+    "links": "Linking the soft surface",
+    "weights": "Weighting the soft surface",
+    "cage": "Fitting the cage",
+    "done": "Fitting the cage",
+}
+
+
+def steps(source: Object, surface: Object | None) -> Steps:
+    """The file changes in the last step only, so an early end leaves any earlier bake whole."""
+    context, settings = bpy.context, source.structsurfel
+    source_uid, surface_uid = source.session_uid, surface and surface.session_uid
+    paint.finish(context, source)
+    hardness = read_image(settings.hardness)
+    softness = read_image(settings.softness) if settings.softness else None
+    fingerprint, count = paint.fingerprint(source), settings.count
+    with _evaluated(context, source), motion.resting(context, source, surface) as captured:
+        depsgraph = context.evaluated_depsgraph_get()
+        mesh, warnings = read_mesh(source, depsgraph)
+        location = np.array(source.evaluated_get(depsgraph).matrix_world.translation)
+        taken = procedural.snapshot(context, source)
+    box = location + mesh.origin + np.stack([mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)])
+
+    try:
+        share = 0.3 if taken else 0.9
+        model = yield from within(bake_aside(mesh, hardness, softness, count), 0, share, _STAGES)
+        if taken:
+            model = yield from within(procedural.recolored(model, taken), share, 0.9)
+    finally:
+        if taken:
+            taken.discard()
+    yield from settled("Building the surfels", 0.9)
+
+    context, source, surface = bpy.context, find(source_uid), surface_uid and find(surface_uid)
+    surface = rig.build(
+        context, source, surface, model, rig.Place(location, box), paint.labels(source)
+    )
+    paint.adopt(source, model)
+    bake = surface.structsurfel_bake
+    bake.paint_fingerprint, bake.show_source = fingerprint, False
+    motion.bind(context, surface, model, captured)
+    holders.connect(surface, motion.followed(surface))
+    bake.summary = "\n".join(_summary(model))
+    bake.warnings = "\n".join([*warnings, *_warnings(model, bake.blocks)])
+    baked.select_only(context, surface)
+    return bake.warnings.splitlines(), bake.summary.splitlines()[0]
+
+
+@contextlib.contextmanager
+def _evaluated(context: Context, source: Object) -> Iterator[None]:
+    """Blender evaluates no source that is disabled, excluded or, once appended, in no scene."""
+    was_hidden, objects = source.hide_viewport, context.scene.collection.objects
+    is_loose = source not in set(objects)
+    source.hide_viewport = False
+    if is_loose:
+        objects.link(source)
+    try:
+        yield
+    finally:
+        source.hide_viewport = was_hidden
+        if is_loose:
+            objects.unlink(source)
+
+
+def _summary(model: ss.Model) -> Iterator[str]:
+    counts = model.report.counts
+    blocks, soft = counts["blocks"], counts["soft"] / counts["surfels"]
+    yield f"{counts['surfels']:,} surfels in {blocks:,} rigid block{'s' * (blocks != 1)}."
+    if counts["soft"]:
+        yield f"{soft:.0%} of them are soft, and bend between the blocks."
+    if counts["cage faces"]:
+        yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
+    if model.report.merges:
+        yield "Stray colors joined the paint nearest to them."
+
+
+def _warnings(model: ss.Model, blocks: Any) -> Iterator[str]:
+    for warning in model.report.warnings:
+        for name in filter(warning.__contains__, model.blocks.names):
+            warning = warning.replace(name, f'"{blocks[name].label}"')
+        yield warning[:1].upper() + warning[1:]

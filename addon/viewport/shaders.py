@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The three passes of surface splatting: nearest depth, weighted sums, and their quotient."""
+
+from pathlib import Path
+from typing import Any
+
+import gpu
+
+_PARAMS = """
+struct Params {
+  mat4 to_view;
+  mat4 projection;
+  vec4 ambient;
+  vec4 light_directions[4];
+  vec4 light_colors[4];
+};
+"""
+_INSIDE = "float reach = dot(offset, offset); if (reach > 1.0) discard;"
+_DEPTH = "result = vec4(0.5 + 0.5 * value.z / value.w, float(selection), 0.0, 1.0);"
+_BLEND = "result = vec4(value.rgb, 1.0) * value.a * (exp(-4.0 * reach) - 0.015);"
+
+
+def _source(name: str) -> str:
+    return Path(__file__).with_name(name).read_text()
+
+
+def splat(*, blend: bool) -> Any:
+    passed = gpu.types.GPUStageInterfaceInfo("structsurfel_splat")
+    passed.smooth("VEC2", "offset")
+    passed.smooth("VEC4", "value")
+    info = gpu.types.GPUShaderCreateInfo()
+    info.typedef_source(_PARAMS)
+    info.uniform_buf(0, "Params", "params")
+    info.push_constant("BOOL", "is_hard")
+    for name in ("first_new", "view", "selection"):
+        info.push_constant("INT", name)
+    for slot, name in enumerate(("surfels", "owners", "blocks")):
+        info.sampler(slot, "FLOAT_2D", name)
+    if blend:
+        info.define("BLEND")
+    info.vertex_in(0, "VEC2", "corner")
+    info.vertex_out(passed)
+    info.fragment_out(0, "VEC4", "result")
+    info.vertex_source(_source("splat.glsl"))
+    info.fragment_source(f"void main() {{ {_INSIDE} {_BLEND if blend else _DEPTH} }}")
+    return gpu.shader.create_from_info(info)
+
+
+def resolve() -> Any:
+    passed = gpu.types.GPUStageInterfaceInfo("structsurfel_resolve")
+    passed.smooth("VEC2", "place")
+    info = gpu.types.GPUShaderCreateInfo()
+    for slot, name in enumerate(("sums", "depths")):
+        info.sampler(slot, "FLOAT_2D", name)
+    for name in ("active_color", "selected_color"):
+        info.push_constant("VEC3", name)
+    info.vertex_in(0, "VEC2", "corner")
+    info.vertex_out(passed)
+    info.fragment_out(0, "VEC4", "color")
+    # Blender before 4.5 lets any shader write depth, and has no such call.
+    if hasattr(info, "depth_write"):
+        info.depth_write("ANY")
+    info.vertex_source(
+        "void main() { place = 0.5 + 0.5 * corner; gl_Position = vec4(corner, 0, 1); }"
+    )
+    info.fragment_source(_source("resolve.glsl"))
+    return gpu.shader.create_from_info(info)

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// One corner of one surfel's square. A surfel is two texels: position and radius, normal and colour.
+// A block is four: the rows of its matrix, and its paint.
+
+const vec3 SOFT_PAINT = vec3(0.9), OLD_SOFT = vec3(0.25, 0.45, 0.8), NEW_SOFT = vec3(1.0, 0.3, 0.02);
+const vec3 OLD_HARD = vec3(0.6);
+
+ivec2 texel(int index, int width) {
+    return ivec2(index % width, index / width);
+}
+
+vec4 block_row(int block, int row) {
+    return texelFetch(blocks, texel(4 * block + row, textureSize(blocks, 0).x), 0);
+}
+
+vec3 linear_color(float rgb) {
+    int bits = int(rgb);
+    vec3 srgb = vec3(bits & 255, (bits >> 8) & 255, bits >> 16) / 255.0;
+    return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb));
+}
+
+vec3 lit(vec3 color, vec3 normal, vec3 to_eye) {
+    vec3 diffuse = params.ambient.rgb, gloss = vec3(0.0);
+    for (int i = 0; i < 4; i++) {
+        vec3 to_light = params.light_directions[i].xyz;
+        float wrap = params.light_directions[i].w, facing = dot(normal, to_light);
+        diffuse += params.light_colors[i].rgb * max(facing + wrap, 0.0) / ((1.0 + wrap) * (1.0 + wrap));
+        float mirror = max(dot(normal, normalize(to_light + to_eye)), 0.0);
+        gloss += params.light_colors[i].rgb * pow(mirror, 24.0) * max(facing, 0.0);
+    }
+    return color * diffuse + params.ambient.a * gloss;
+}
+
+void main() {
+    int width = textureSize(surfels, 0).x;
+    vec4 disc = texelFetch(surfels, texel(2 * gl_InstanceID, width), 0);
+    vec4 look = texelFetch(surfels, texel(2 * gl_InstanceID + 1, width), 0);
+    mat4 to_view = params.to_view;
+    vec3 paint = SOFT_PAINT, age = gl_InstanceID < first_new ? OLD_SOFT : NEW_SOFT;
+    if (is_hard) {
+        int block = int(texelFetch(owners, texel(gl_InstanceID, textureSize(owners, 0).x), 0).r);
+        to_view *= transpose(
+            mat4(block_row(block, 0), block_row(block, 1), block_row(block, 2), vec4(0, 0, 0, 1)));
+        paint = linear_color(block_row(block, 3).r);
+        age = OLD_HARD;
+    }
+    vec3 across = normalize(cross(look.xyz, abs(look.x) < 0.7 ? vec3(1, 0, 0) : vec3(0, 1, 0)));
+    vec3 x = mat3(to_view) * across * disc.w, y = mat3(to_view) * cross(look.xyz, across) * disc.w;
+    vec3 point = (to_view * vec4(disc.xyz, 1.0)).xyz + corner.x * x + corner.y * y;
+    vec3 to_eye = params.projection[3][3] == 1.0 ? vec3(0, 0, 1) : -normalize(point);
+    offset = corner;
+    gl_Position = params.projection * vec4(point, 1.0);
+
+#ifdef BLEND
+    vec3 normal = normalize(cross(x, y)) * sign(determinant(mat3(to_view)));
+    // Discs on an outline face slightly away, and would go dark if they counted as back sides.
+    bool is_back = dot(normal, to_eye) < -0.2;
+    vec3 color = view == 0 ? linear_color(look.w) : view == 1 ? paint : age;
+    // The far side of a thin part is within the blending depth too, and must hardly count.
+    value = vec4(lit(color, is_back ? -normal : normal, to_eye), is_back ? 0.02 : 1.0);
+#else
+    value = gl_Position;
+    // Discs that lie up to a radius behind the nearest are the same surface.
+    gl_Position = params.projection * vec4(point - to_eye * min(length(x), length(y)), 1.0);
+#endif
+}

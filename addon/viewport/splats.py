@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Draws surfaces as blended splats, since Solid shading has no colour for points or instances."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import gpu
+import numpy as np
+from bpy.types import Context, Object
+from gpu_extras.batch import batch_for_shader
+from numpy.typing import NDArray
+
+from structsurfel._colors import linear_from_srgb
+
+from .. import storage
+from . import shaders, uploads
+
+_VIEWS = ("COLOR", "BLOCK", "NEW")
+_GLOSS = 0.12
+_KEPT_TARGETS = 4
+
+
+@dataclass
+class Painter:
+    depth: Any = field(default_factory=lambda: shaders.splat(blend=False))
+    blend: Any = field(default_factory=lambda: shaders.splat(blend=True))
+    resolve: Any = field(default_factory=shaders.resolve)
+    targets: dict[tuple[int, int], tuple[Any, Any, Any]] = field(default_factory=dict)
+    """By a region's size."""
+
+    def __post_init__(self) -> None:
+        corners = {"corner": [(-1, -1), (1, -1), (-1, 1), (1, 1)]}
+        self.square = batch_for_shader(self.depth, "TRI_STRIP", corners)
+
+    def draw(self, context: Context, surfaces: list[Object]) -> None:
+        lights = _lights(context)
+        view, projection = gpu.matrix.get_model_view_matrix(), gpu.matrix.get_projection_matrix()
+        params = [
+            gpu.types.GPUUniformBuf(
+                np.concatenate(
+                    [np.transpose(view @ each.matrix_world), np.transpose(projection), lights]
+                )
+                .astype(np.float32)
+                .tobytes()
+            )
+            for each in surfaces
+        ]
+        depth, nearest, sums = self._target(tuple(gpu.state.viewport_get()[2:]))
+        gpu.state.depth_test_set("LESS_EQUAL")
+        for shader, target in ((self.depth, nearest), (self.blend, sums)):
+            is_first = shader == self.depth
+            buffer = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=target)
+            with buffer.bind():
+                gpu.state.depth_mask_set(is_first)
+                gpu.state.blend_set("NONE" if is_first else "ADDITIVE_PREMULT")
+                buffer.clear(color=(0, 0, 0, 0), **({"depth": 1.0} if is_first else {}))
+                for surface, own in zip(surfaces, params, strict=True):
+                    self._splat(context, shader, surface, own)
+
+        gpu.state.depth_mask_set(True)
+        gpu.state.blend_set("ALPHA")
+        theme = context.preferences.themes[0].view_3d
+        self.resolve.bind()
+        self.resolve.uniform_sampler("sums", sums)
+        self.resolve.uniform_sampler("depths", nearest)
+        self.resolve.uniform_float("active_color", linear_from_srgb(theme.object_active))
+        self.resolve.uniform_float("selected_color", linear_from_srgb(theme.object_selected))
+        self.square.draw(self.resolve)
+
+    def _splat(self, context: Context, shader: Any, surface: Object, params: Any) -> None:
+        bake = surface.structsurfel_bake
+        hard, soft = bake.hard.data, bake.soft.data
+        shader.bind()
+        shader.uniform_block("params", params)
+        shader.uniform_sampler("owners", uploads.owners(hard))
+        shader.uniform_sampler("blocks", uploads.blocks(surface))
+        if shader == self.blend:
+            shader.uniform_int("view", _VIEWS.index(bake.view))
+            shader.uniform_int(
+                "first_new", storage.player_of(bake.stored).model.report.counts["soft"]
+            )
+        else:
+            shader.uniform_int("selection", _selection(context, surface))
+        for mesh in (hard, soft):
+            if mesh.vertices:
+                shader.uniform_bool("is_hard", mesh == hard)
+                shader.uniform_sampler("surfels", uploads.surfels(mesh))
+                self.square.draw_instanced(shader, instance_count=len(mesh.vertices))
+
+    def _target(self, size: Any) -> tuple[Any, Any, Any]:
+        if size not in self.targets:
+            if len(self.targets) >= _KEPT_TARGETS:
+                del self.targets[next(iter(self.targets))]
+            layouts = ("DEPTH_COMPONENT32F", "RG32F", "RGBA16F")
+            depth, nearest, sums = (gpu.types.GPUTexture(size, format=each) for each in layouts)
+            self.targets[size] = depth, nearest, sums
+        return self.targets[size]
+
+
+def _selection(context: Context, surface: Object) -> int:
+    overlay = context.space_data.overlay
+    if not (overlay.show_overlays and overlay.show_outline_selected and surface.select_get()):
+        return 0
+    return 2 if surface == context.view_layer.objects.active else 1
+
+
+def _lights(context: Context) -> NDArray[np.float64]:
+    """The viewport's own studio light: the ambient light and gloss, 4 directions and 4 colours."""
+    shading, rows = context.space_data.shading, np.zeros((9, 4))
+    rows[1:5, 2] = 1
+    if shading.light == "FLAT":
+        rows[0, :3] = 1
+        return rows
+    studio = shading.selected_studio_light
+    if studio is None or studio.type != "STUDIO":
+        studio = next(each for each in context.preferences.studio_lights if each.type == "STUDIO")
+    rows[0] = *studio.light_ambient, _GLOSS * shading.show_specular_highlight
+    for index, light in enumerate(studio.solid_lights):
+        if light.use:
+            rows[1 + index] = *light.direction, light.smooth
+            rows[5 + index, :3] = light.diffuse_color
+    return rows
