@@ -40,6 +40,18 @@ def subdivide(
 def nearest_on_mesh(
     vertices: Floats, triangles: Indices, points: Floats, found: Indices, weights: Floats, /
 ) -> None: ...
+def paint_zones(
+    vertices: Floats,
+    faces: Indices,
+    uvs: Floats,
+    labels: Indices,
+    strengths: Floats,
+    gap: float,
+    size: int,
+    image: Indices,
+    /,
+) -> None: ...
+def loose_parts(vertices: Floats, faces: Indices, parts: Indices, /) -> None: ...
 def render(
     positions: Floats,
     normals: Floats,

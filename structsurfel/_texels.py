@@ -1,6 +1,7 @@
 """Finds the point of a mesh under each texel of a map."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +100,7 @@ def _whole_numbers(low: Doubles, high: Doubles) -> tuple[Integers, Doubles]:
     return owners, np.arange(len(owners)) + (first - (np.cumsum(counts) - counts))[owners]
 
 
-def bleed(labels: Integers, distance: int) -> Integers:
+def bleed(labels: NDArray[Any], distance: int) -> NDArray[Any]:
     """Spreads labels `distance` texels into the unused ones, and makes the rest soft."""
     labels = labels.copy()
     for _ in range(min(distance, len(labels) // 2)):

@@ -1,0 +1,235 @@
+#include "paint/gaps.h"
+
+// Paths bend only at nodes, which makes them a few percent too long.
+static const float STEPS_IN_REACH = 4, FEWEST_EDGE_STEPS = 3;
+
+typedef struct {
+    uint32_t id;
+    vec3s position;
+} node;
+
+static node edge_node(const ss_gaps *gaps, uint32_t half, int step) {
+    const ss_surface *surface = &gaps->surface;
+    const uint32_t a = surface->corners[half], b = ss_edge_end(surface, half);
+    const uint32_t low = a < b ? a : b, high = a < b ? b : a;
+    const vec3s edge = v3_sub(surface->unit[high], surface->unit[low]);
+    return (node){gaps->first_nodes[half] + (uint32_t)step - 1,
+                  v3_madd(surface->unit[low], edge, (float)step / (float)gaps->steps[half])};
+}
+
+static int nodes_of(const ss_gaps *gaps, uint32_t triangle, node *nodes) {
+    int count = 0;
+    for (uint32_t half = 3 * triangle; half < 3 * triangle + 3; half++) {
+        const uint32_t vertex = gaps->surface.corners[half];
+        nodes[count++] = (node){vertex, gaps->surface.unit[vertex]};
+        for (int step = 1; step < gaps->steps[half]; step++)
+            nodes[count++] = edge_node(gaps, half, step);
+    }
+    return count;
+}
+
+static int32_t label_at(const ss_gaps *gaps, uint32_t corner) {
+    return gaps->zones->labels[ss_source_corner(&gaps->surface, corner)];
+}
+
+static bool are_rivals(int32_t a, int32_t b) {
+    return a != b && a >= 0 && b >= 0;
+}
+
+// Whether another triangle on the edge `half` gives another block to the vertex at `corner`.
+static bool meets_rival(const ss_gaps *gaps, uint32_t half, uint32_t corner) {
+    enum { LONGEST_RING = 16 };
+    const ss_surface *surface = &gaps->surface;
+    uint32_t other = surface->ring[half];
+    for (int step = 0; step < LONGEST_RING && other != half; step++) {
+        const bool same = surface->corners[other] == surface->corners[corner];
+        if (are_rivals(label_at(gaps, corner),
+                       label_at(gaps, same ? other : ss_next_corner(other))))
+            return true;
+        other = surface->ring[other];
+    }
+    return false;
+}
+
+static void add_border(ss_gap_patch *patch, vec3s from, vec3s to) {
+    patch->borders[patch->border_count][0] = from;
+    patch->borders[patch->border_count++][1] = to;
+}
+
+static void find_borders(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *patch) {
+    const uint32_t first = 3 * triangle;
+    vec3s at[3], crossings[3];
+    int32_t labels[3];
+    float yields[3];
+    for (uint32_t k = 0; k < 3; k++) {
+        at[k] = gaps->surface.unit[gaps->surface.corners[first + k]];
+        labels[k] = label_at(gaps, first + k);
+        yields[k] = 1 / gaps->zones->strengths[ss_source_corner(&gaps->surface, first + k)];
+    }
+    patch->border_count = 0;
+    for (uint32_t k = 0; k < 3; k++) {
+        const uint32_t next = (k + 1) % 3;
+        crossings[k] =
+            v3_madd(at[k], v3_sub(at[next], at[k]), yields[next] / (yields[k] + yields[next]));
+        if (meets_rival(gaps, first + k, first + k)) add_border(patch, at[k], crossings[k]);
+        if (meets_rival(gaps, first + k, first + next)) add_border(patch, at[next], crossings[k]);
+    }
+    const float sum = yields[0] + yields[1] + yields[2];
+    const vec3s tie = v3_barycentric(at[0], at[1], at[2], yields[1] / sum, yields[2] / sum);
+    for (uint32_t k = 0; k < 3; k++) {
+        const uint32_t next = (k + 1) % 3, last = (k + 2) % 3;
+        if (!are_rivals(labels[k], labels[next])) continue;
+        if (labels[last] == labels[k])
+            add_border(patch, crossings[k], crossings[next]);
+        else if (labels[last] != labels[next])
+            add_border(patch, crossings[k], tie);
+    }
+}
+
+static float border_distance2(const ss_gap_patch *patch, vec3s point) {
+    float least = INFINITY;
+    for (int i = 0; i < patch->border_count; i++) {
+        const vec3s a = patch->borders[i][0], b = patch->borders[i][1];
+        const vec3s foot = v3_madd(a, v3_sub(b, a), v3_along_segment(point, a, b));
+        least = fminf(least, v3_distance2(point, foot));
+    }
+    return least;
+}
+
+typedef struct {
+    ss_gaps *gaps;
+    uint32_t *halves;           // for each inner node of an edge
+    uint32_t *fans, *next_fans; // one more than a vertex's first corner, and than a corner's next
+    uint32_t *heap, *places;    // places count from one; zero is outside the heap
+    uint32_t waiting;
+} search;
+
+static void put(search *s, uint32_t place, uint32_t id) {
+    s->heap[place] = id;
+    s->places[id] = place;
+}
+
+static void offer(search *s, uint32_t id, float distance) {
+    float *distances = s->gaps->distances;
+    if (!(distance < distances[id])) return;
+    distances[id] = distance;
+    uint32_t place = s->places[id] ? s->places[id] : ++s->waiting;
+    for (; place > 1 && distances[s->heap[place / 2]] > distance; place /= 2)
+        put(s, place, s->heap[place / 2]);
+    put(s, place, id);
+}
+
+static uint32_t take_nearest(search *s) {
+    const float *distances = s->gaps->distances;
+    const uint32_t nearest = s->heap[1], last = s->heap[s->waiting--];
+    uint32_t place = 1;
+    for (uint32_t child = 2; child <= s->waiting; place = child, child *= 2) {
+        child += child < s->waiting && distances[s->heap[child + 1]] < distances[s->heap[child]];
+        if (distances[s->heap[child]] >= distances[last]) break;
+        put(s, place, s->heap[child]);
+    }
+    put(s, place, last);
+    s->places[nearest] = 0;
+    return nearest;
+}
+
+static void spread(search *s, node from, uint32_t triangle) {
+    node nodes[3 * SS_MOST_EDGE_STEPS];
+    const float so_far = s->gaps->distances[from.id];
+    for (int i = nodes_of(s->gaps, triangle, nodes) - 1; i >= 0; i--)
+        offer(s, nodes[i].id, so_far + v3_distance(from.position, nodes[i].position));
+}
+
+static ss_status lay_nodes(ss_job *job, ss_arena *arena, search *s) {
+    ss_gaps *gaps = s->gaps;
+    const ss_surface *surface = &gaps->surface;
+    const size_t halves = 3 * surface->source->face_count;
+    size_t count = surface->source->vertex_count;
+    SS_ALLOC(arena, gaps->first_nodes, halves);
+    SS_ALLOC(arena, gaps->steps, halves);
+    SS_ALLOC(arena, s->fans, count);
+    SS_ALLOC(arena, s->next_fans, halves);
+    for (uint32_t half = 0; half < halves; half++) {
+        s->next_fans[half] = s->fans[surface->corners[half]];
+        s->fans[surface->corners[half]] = half + 1;
+        if (gaps->steps[half]) continue;
+        const float length = v3_distance(surface->unit[surface->corners[half]],
+                                         surface->unit[ss_edge_end(surface, half)]);
+        const float wanted = fmaxf(ceilf(STEPS_IN_REACH * length / gaps->reach), FEWEST_EDGE_STEPS);
+        for (uint32_t twin = half; !gaps->steps[twin]; twin = surface->ring[twin]) {
+            gaps->steps[twin] = (uint8_t)fminf(wanted, SS_MOST_EDGE_STEPS);
+            gaps->first_nodes[twin] = (uint32_t)count;
+        }
+        count += gaps->steps[half] - 1U;
+        if (count >= INT32_MAX)
+            return SS_FAIL(job, SS_PAST_LIMIT, "the gap is too narrow for so many triangles");
+    }
+    SS_ALLOC(arena, gaps->distances, count);
+    SS_ALLOC(arena, s->halves, count);
+    SS_ALLOC(arena, s->heap, count + 1);
+    SS_ALLOC(arena, s->places, count);
+    for (size_t id = 0; id < count; id++)
+        gaps->distances[id] = gaps->reach;
+    for (uint32_t half = 0; half < halves; half++)
+        for (uint32_t step = 1; step < gaps->steps[half]; step++)
+            s->halves[gaps->first_nodes[half] + step - 1] = half;
+    return SS_OK;
+}
+
+static void start_at_borders(search *s) {
+    ss_gap_patch patch;
+    node nodes[3 * SS_MOST_EDGE_STEPS];
+    for (uint32_t triangle = 0; triangle < s->gaps->surface.source->face_count; triangle++) {
+        find_borders(s->gaps, triangle, &patch);
+        if (!patch.border_count) continue;
+        for (int i = nodes_of(s->gaps, triangle, nodes) - 1; i >= 0; i--)
+            offer(s, nodes[i].id, sqrtf(border_distance2(&patch, nodes[i].position)));
+    }
+}
+
+ss_status ss_gaps_find(ss_job *job, ss_arena *arena, const ss_zones *zones, double gap,
+                       ss_gaps *gaps) {
+    enum { POLL_EVERY = 1 << 16 };
+    *gaps = (ss_gaps){.zones = zones};
+    const ss_surface *surface = &gaps->surface;
+    SS_TRY(ss_surface_build(job, arena, zones->source, &gaps->surface));
+    gaps->reach = (float)fmin(fmax(gap / 2 / surface->size, 1e-9), 1e9);
+    search s = {.gaps = gaps};
+    SS_TRY(lay_nodes(job, arena, &s));
+    start_at_borders(&s);
+    for (size_t taken = 1; s.waiting; taken++) {
+        if (taken % POLL_EVERY == 0) SS_TRY(ss_job_poll(job));
+        const uint32_t id = take_nearest(&s);
+        if (id < zones->source->vertex_count) {
+            for (uint32_t corner = s.fans[id]; corner; corner = s.next_fans[corner - 1])
+                spread(&s, (node){id, surface->unit[id]}, (corner - 1) / 3);
+            continue;
+        }
+        uint32_t half = s.halves[id];
+        const node from = edge_node(gaps, half, (int)(id - gaps->first_nodes[half]) + 1);
+        do {
+            spread(&s, from, half / 3);
+            half = surface->ring[half];
+        } while (half != s.halves[id]);
+    }
+    return SS_OK;
+}
+
+void ss_gaps_patch(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *patch) {
+    node nodes[3 * SS_MOST_EDGE_STEPS];
+    find_borders(gaps, triangle, patch);
+    patch->node_count = 0;
+    for (int i = nodes_of(gaps, triangle, nodes) - 1; i >= 0; i--) {
+        const float left = gaps->reach - gaps->distances[nodes[i].id];
+        if (left <= 0) continue;
+        patch->nodes[patch->node_count].position = nodes[i].position;
+        patch->nodes[patch->node_count++].reach2 = left * left;
+    }
+}
+
+bool ss_gap_holds(const ss_gaps *gaps, const ss_gap_patch *patch, vec3s point) {
+    if (border_distance2(patch, point) < gaps->reach * gaps->reach) return true;
+    for (int i = 0; i < patch->node_count; i++)
+        if (v3_distance2(point, patch->nodes[i].position) < patch->nodes[i].reach2) return true;
+    return false;
+}

@@ -1,0 +1,33 @@
+// The surface within reach of a border between blocks, by Dijkstra's search over the vertices and
+// over extra nodes on the edges (Lanthier, Maheshwari and Sack 1997). Lengths are the surface's.
+#pragma once
+
+#include "paint/zones.h"
+
+enum { SS_MOST_EDGE_STEPS = 96, SS_MOST_BORDERS = 9 };
+
+typedef struct {
+    const ss_zones *zones;
+    ss_surface surface;
+    float reach;
+    uint32_t *first_nodes; // for each half-edge: its inner nodes, from the lower vertex on
+    uint8_t *steps;        // for each half-edge: one more than its inner nodes
+    float *distances;      // for each node, and at most `reach`; the vertices come first
+} ss_gaps;
+
+// All that decides which points of one triangle are in a gap.
+typedef struct {
+    vec3s borders[SS_MOST_BORDERS][2];
+    int border_count, node_count;
+    struct {
+        vec3s position;
+        float reach2;
+    } nodes[3 * SS_MOST_EDGE_STEPS];
+} ss_gap_patch;
+
+ss_status ss_gaps_find(ss_job *job, ss_arena *arena, const ss_zones *zones, double gap,
+                       ss_gaps *gaps);
+
+void ss_gaps_patch(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *patch);
+
+bool ss_gap_holds(const ss_gaps *gaps, const ss_gap_patch *patch, vec3s point);

@@ -1,0 +1,50 @@
+// Maps that are painted from labels on a mesh.
+#include "python/binding.h"
+
+#include "paint/zones.h"
+
+static ss_source read_triangles(PyObject *vertices, PyObject *faces) {
+    ss_source source = {.vertex_count = SS_ANY_ROWS, .face_count = SS_ANY_ROWS};
+    source.vertices = ss_py_input(vertices, "vertices", NPY_FLOAT32, 3, &source.vertex_count);
+    source.faces = ss_py_input(faces, "faces", NPY_INT32, 3, &source.face_count);
+    return source;
+}
+
+static PyObject *paint_zones(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *vertices, *faces, *uvs, *labels, *strengths, *image;
+    double gap;
+    unsigned short side;
+    if (!PyArg_ParseTuple(arguments, "OOOOOdHO", &vertices, &faces, &uvs, &labels, &strengths, &gap,
+                          &side, &image))
+        return NULL;
+    size_t size = side;
+    ss_source source = read_triangles(vertices, faces);
+    source.uvs = (ss_attribute){ss_py_input(uvs, "uvs", NPY_FLOAT32, 6, &source.face_count), true};
+    ss_zones zones = {.source = &source};
+    zones.labels = ss_py_input(labels, "labels", NPY_INT32, 3, &source.face_count);
+    zones.strengths = ss_py_input(strengths, "strengths", NPY_FLOAT32, 3, &source.face_count);
+    int32_t *texels = ss_py_output(image, "image", NPY_INT32, side, &size);
+    if (!texels) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_zones_paint(&call.job, &zones, gap, size, texels))) return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *loose_parts(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *vertices, *faces, *array;
+    if (!PyArg_ParseTuple(arguments, "OOO", &vertices, &faces, &array)) return NULL;
+    ss_source source = read_triangles(vertices, faces);
+    int32_t *parts = ss_py_output(array, "parts", NPY_INT32, 1, &source.face_count);
+    if (!parts) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_loose_parts(&call.job, &source, parts))) return NULL;
+    Py_RETURN_NONE;
+}
+
+PyMethodDef ss_py_zones[] = {
+    {"paint_zones", paint_zones, METH_VARARGS, NULL},
+    {"loose_parts", loose_parts, METH_VARARGS, NULL},
+    {0},
+};

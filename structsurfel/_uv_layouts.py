@@ -1,0 +1,92 @@
+"""Judges a mesh's UVs for painting, and lays a sheet out for a cloth grid."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _texels, _zones
+from ._arrays import Doubles
+from ._errors import InputError, LimitError
+from ._mesh import Mesh
+
+_PROBES = 20_000
+_MAP_SIZE = 1024
+# Paint that lands further from its place than this share of the model's size is misplaced.
+_FAR = 0.03
+_MOST_MISPLACED = 0.005
+_THIN = 0.1
+
+
+def _area_vectors(corners: Doubles) -> Doubles:
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def tells_places_apart(mesh: Mesh) -> bool:
+    """False if the UVs are missing, mirrored, stacked, tiled or collapsed."""
+    if mesh.uvs is None:
+        return False
+    try:
+        owners = _zones.label_map(mesh, np.arange(len(mesh.faces))[:, None], size=_MAP_SIZE)
+    except (InputError, LimitError):
+        return False
+    owners = _texels.bleed(owners, 1)
+    uvs = mesh.uvs if mesh.uvs.ndim == 3 else mesh.uvs[mesh.faces]
+    corners = mesh.vertices[mesh.faces].astype(np.float64)
+    areas = np.cumsum(np.linalg.norm(_area_vectors(corners), axis=1))
+    faces = np.searchsorted(areas, (np.arange(_PROBES) + 0.5) / _PROBES * areas[-1])
+    weights = np.random.default_rng(0).dirichlet((1, 1, 1), _PROBES)[..., None]
+    centers = (np.floor((weights * uvs[faces]).sum(axis=1) * _MAP_SIZE) + 0.5) / _MAP_SIZE
+    columns, rows = (centers % 1 * _MAP_SIZE).astype(int).T
+    owner = owners[_MAP_SIZE - 1 - rows, columns]
+
+    # The place on the owner that each probe's texel is painted from.
+    first, sides = uvs[owner, 0], (uvs[owner, 1:] - uvs[owner, :1]).astype(np.float64)
+    centers -= np.rint(centers - uvs[owner].mean(axis=1))
+    along = ((centers - first)[:, None] @ np.linalg.pinv(sides)).clip(0, 1)
+    painted = corners[owner, 0] + (along @ (corners[owner, 1:] - corners[owner, :1]))[:, 0]
+    misses = np.linalg.norm(painted - (weights * corners[faces]).sum(axis=1), axis=1)
+    far = _FAR * np.linalg.norm(np.ptp(mesh.vertices, axis=0))
+    return bool(np.mean((misses > far) | (owner < 0)) <= _MOST_MISPLACED)
+
+
+def sheet_uvs(mesh: Mesh) -> Doubles | None:
+    """(V, 2) UVs that stretch a sheet's rectangle over the square, or None if it is no sheet.
+
+    v runs as near to upward as the rectangle allows, or along y where the sheet lies flat.
+    """
+    points = mesh.vertices.astype(np.float64)
+    areas = _area_vectors(points[mesh.faces])
+    sizes = np.linalg.norm(areas, axis=1, keepdims=True)
+    if not sizes.any():
+        return None
+    normal = np.linalg.eigh(areas.T @ (areas / sizes.clip(np.finfo(float).tiny)))[1][:, -1]
+    upward = np.array([0.0, 1, 0] if abs(normal[2]) > 0.9 else [0.0, 0, 1])
+    across = np.cross(upward, normal)
+    across *= np.sign(across[np.abs(across).argmax()]) / np.linalg.norm(across)
+    upward -= normal * (upward @ normal)
+    used = np.zeros(len(points), bool)
+    used[mesh.faces] = True
+    flat = points @ across + 1j * (points @ upward) / np.linalg.norm(upward)
+    flat *= _tightest_turn(flat[used])
+    uvs = np.column_stack([flat.real, flat.imag])
+    low, extent = uvs[used].min(axis=0), np.ptp(uvs[used], axis=0)
+    facing = areas @ normal
+    is_folded = abs(facing.sum()) < 0.98 * np.abs(facing).sum()
+    if is_folded and np.ptp(points[used] @ normal) > _THIN * extent.min():
+        return None
+    return np.asarray((uvs - low) / extent)
+
+
+def _tightest_turn(points: NDArray[Any]) -> complex:
+    """The turn of under 45 degrees that gives the smallest box, unless it gains next to nothing."""
+
+    def box(angle: float) -> float:
+        turned = points * np.exp(1j * angle)
+        return float(np.ptp(turned.real) * np.ptp(turned.imag))
+
+    best = 0.0
+    for span in np.pi / 4 / 6.0 ** np.arange(5):
+        best = min(best + np.linspace(-span, span, 13), key=box)
+    best = (best + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    return complex(np.exp(1j * best)) if box(best) < 0.98 * box(0) else 1
