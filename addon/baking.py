@@ -36,6 +36,8 @@ def steps(source: Object, surface: Object | None) -> Steps:
     paint.finish(context, source)
     hardness = read_image(settings.hardness)
     softness = read_image(settings.softness) if settings.softness else None
+    if softness is not None and softness.min() == 255:
+        softness = None  # Painting starts with a blank one, which deserves no warning.
     fingerprint, count = paint.fingerprint(source), settings.count
     with _evaluated(context, source), motion.resting(context, source, surface) as captured:
         depsgraph = context.evaluated_depsgraph_get()

@@ -108,4 +108,4 @@ def bleed(labels: NDArray[Any], distance: int) -> NDArray[Any]:
             before = labels.copy()
             for shift in (1, -1):
                 np.copyto(labels, np.roll(before, shift, axis), where=labels == UNUSED)
-    return np.maximum(labels, -1)
+    return np.asarray(np.maximum(labels, -1))

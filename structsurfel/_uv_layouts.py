@@ -42,7 +42,7 @@ def tells_places_apart(mesh: Mesh) -> bool:
 
     # The place on the owner that each probe's texel is painted from.
     first, sides = uvs[owner, 0], (uvs[owner, 1:] - uvs[owner, :1]).astype(np.float64)
-    centers -= np.rint(centers - uvs[owner].mean(axis=1))
+    centers -= np.rint(centers - (uvs[owner].min(axis=1) + uvs[owner].max(axis=1)) / 2)
     along = ((centers - first)[:, None] @ np.linalg.pinv(sides)).clip(0, 1)
     painted = corners[owner, 0] + (along @ (corners[owner, 1:] - corners[owner, :1]))[:, 0]
     misses = np.linalg.norm(painted - (weights * corners[faces]).sum(axis=1), axis=1)

@@ -229,4 +229,4 @@ def _paint(texels: _texels.Texels, labels: Integers, table: Bytes, bleed: int) -
             stacklevel=3,
         )
     with_soft_last = np.vstack([table, np.array([_WHITE], np.uint8)])
-    return with_soft_last[_texels.bleed(image, bleed)]
+    return np.asarray(with_soft_last[_texels.bleed(image, bleed)])

@@ -141,7 +141,7 @@ def test_a_small_flat_patch_of_vertex_paint_is_a_block():
         (lambda uvs: None, False),
     ],
 )
-@pytest.mark.parametrize("cells", [2, 60])
+@pytest.mark.parametrize("cells", [1, 2, 60])
 def test_uvs_that_would_mix_places_up_are_found(layout, is_usable, cells):
     sheet = square(cells)
     mesh = ss.Mesh(sheet.vertices, sheet.faces, uvs=layout(sheet.uvs))

@@ -1,34 +1,21 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Painting the maps."""
+"""The Paint section: blocks and feature points, by hand or from what the mesh marks out."""
 
-from bpy.types import Context, Object
+from . import operators, overlay, panel, placing, session, starts, state
+from .blocks import adopt, labels
+from .freshness import fingerprint, is_newer
+from .session import finish
 
-import structsurfel as ss
+__all__ = ["adopt", "fingerprint", "finish", "is_newer", "labels", "register", "unregister"]
 
-
-def finish(context: Context, source: Object) -> None:
-    pass
-
-
-def fingerprint(source: Object) -> str:
-    return ""
-
-
-def is_newer(source: Object, fingerprint: str) -> bool:
-    return False
-
-
-def labels(source: Object) -> dict[str, str]:
-    return {}
-
-
-def adopt(source: Object, model: ss.Model) -> None:
-    pass
+_MODULES = (state, operators, starts, placing, panel, overlay, session)
 
 
 def register() -> None:
-    pass
+    for module in _MODULES:
+        module.register()
 
 
 def unregister() -> None:
-    pass
+    for module in reversed(_MODULES):
+        module.unregister()

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Makes the images of the two maps, and keeps their paint safe."""
+
+import bpy
+import numpy as np
+from bpy.types import Image, Object
+
+import structsurfel as ss
+from structsurfel._arrays import Bytes
+
+KINDS = ("hardness", "softness")
+_OURS = "structsurfel_map"
+
+
+def images_of(source: Object) -> list[Image]:
+    if not source.is_property_set("structsurfel"):
+        return []
+    return [image for kind in KINDS if (image := getattr(source.structsurfel, kind))]
+
+
+def size_for(source: Object) -> int:
+    return int(source.structsurfel_paint.map_size)
+
+
+def require_pixels(image: Image) -> None:
+    if image.library:
+        raise ss.InputError(f'the image "{image.name}" is linked from another file; make it local')
+    if image.source not in ("FILE", "GENERATED"):
+        raise ss.InputError(f'"{image.name}" is tiled or moving; a map must be a single image')
+    if min(image.size) == 0:
+        raise ss.InputError(f'the image "{image.name}" has no pixels; is its file missing?')
+
+
+def replace(source: Object, kind: str, pixels: Bytes | None = None) -> None:
+    """Gives the source a new image of RGB `pixels`, top row first, or a white one.
+
+    The old image stays as it is, for undo and for whoever else uses it.
+    """
+    height, width = (size_for(source),) * 2 if pixels is None else pixels.shape[:2]
+    old, name = getattr(source.structsurfel, kind), f"{source.name} {kind}"
+    if old is not None and _OURS in old and old.users == 1:
+        name, old.name = old.name, f"Former {kind}"
+    image = bpy.data.images.new(name, width, height)
+    image[_OURS] = True
+    image.generated_color = (1, 1, 1, 1)
+    if pixels is not None:
+        values = np.ones((height, width, 4), np.float32)
+        np.divide(pixels[::-1], np.float32(255), out=values[..., :3])
+        image.pixels.foreach_set(values.ravel())
+        image.pack()
+    setattr(source.structsurfel, kind, image)
+
+
+def pack(source: Object, *, files_too: bool) -> None:
+    """Puts unsaved paint in the .blend. A map's own file is never written to."""
+    for image in images_of(source):
+        has_file = image.source != "GENERATED" and image.packed_file is None
+        if image.is_dirty and not image.library and (files_too or not has_file):
+            image.pack()

@@ -1,0 +1,133 @@
+"""Blocks with no painting."""
+
+import bpy
+import numpy as np
+import stage
+from painting import grid, names_in, ops, pixels
+from stage import refusal
+
+
+def baked_rests(source):
+    ops.bake()
+    assert stage.bake_of(source).warnings == ""
+    return {block.label: np.array(block.rest) for block in stage.bake_of(source).blocks}
+
+
+def soft_places(source):
+    surfels = stage.shown(source)
+    return surfels["positions"][surfels["block"] < 0]
+
+
+def story_a_cloth_grid_is_upright_whatever_the_uvs(folder):
+    for layout in ("plain", "none", "stacked"):
+        source = grid(3)
+        source.scale.x, source.rotation_euler.x = 1.5, np.pi / 2
+        source.structsurfel.count = 8000
+        if layout == "none":
+            source.data.uv_layers.remove(source.data.uv_layers[0])
+        elif layout == "stacked":
+            bpy.ops.object.mode_set(mode="EDIT")
+            bpy.ops.uv.reset()
+        ops.cloth_grid(columns=3, rows=2)
+        assert source.structsurfel.uv_map == ("" if layout == "plain" else "Structsurfel")
+        rests = baked_rests(source)
+        assert len(rests) == 6 and stage.model_of(source).report.counts["cage faces"] == 2
+        for row, column in np.ndindex(2, 3):
+            rest = rests[f"Row {row + 1} Column {column + 1}"]
+            assert np.allclose(rest, (column - 1, 0, row - 0.5), atol=0.03), layout
+
+
+def story_a_cloth_grid_goes_round_a_tube_by_its_uvs(folder):
+    bpy.ops.mesh.primitive_cylinder_add(end_fill_type="NOTHING")
+    source = bpy.context.object
+    source.structsurfel.count = 8000
+    ops.cloth_grid(columns=6, rows=3, gap=0.6)
+    assert len(baked_rests(source)) == 18
+    assert stage.model_of(source).report.counts["cage faces"] == 12
+    assert len(stage.module("paint.cage").read(bpy.context, source).edges()) == 30
+
+
+def story_vertex_groups_meet_inside_a_face_and_keep_their_controls(folder):
+    source = grid(1)
+    source.scale = (2, 2, 2)
+    source.structsurfel.count = 20_000
+    assert "no vertex groups" in refusal(lambda: ops.blocks_from(by="VERTEX_GROUPS"))
+    unused = source.vertex_groups.new(name="Unused")
+    for name, weights in (("Left", (1, 0.25)), ("Right", (0, 0.75))):
+        group = source.vertex_groups.new(name=name)
+        for vertex in source.data.vertices:
+            group.add([vertex.index], weights[vertex.co.x > 0], "REPLACE")
+    ops.blocks_from(by="VERTEX_GROUPS", gap=0.6)
+    assert baked_rests(source).keys() == {"Left", "Right"}
+    # The weights tie two thirds of the way across.
+    soft = soft_places(source)[:, 0]
+    assert np.allclose((soft.min(), soft.max()), (2 / 3 - 0.3, 2 / 3 + 0.3), atol=0.04)
+
+    controls = {block.label: block.control for block in stage.bake_of(source).blocks}
+    unused.add([0], 1, "REPLACE")
+    source.vertex_groups["Left"].remove([0])
+    ops.blocks_from(by="LOOSE_PARTS")
+    ops.blocks_from(by="VERTEX_GROUPS", gap=0.2)
+    assert baked_rests(source).keys() == {"Unused", "Left", "Right"}
+    blocks = stage.bake_of(source).blocks
+    assert controls.items() <= {block.label: block.control for block in blocks}.items()
+
+
+def story_materials_make_blocks_that_undo_takes_back(folder):
+    source = grid()
+    for name in ("Wood", "Steel", "Wood"):
+        source.data.materials.append(bpy.data.materials.get(name) or bpy.data.materials.new(name))
+    source.data.polygons.foreach_set("material_index", [0, 2, 1, 1] * 4)
+    bpy.ops.ed.undo_push()
+    ops.blocks_from("EXEC_DEFAULT", True, by="MATERIALS", gap=0.5)
+    wide = pixels(source.structsurfel.hardness)
+    assert np.isclose((wide == 255).all(axis=2).mean(), 0.25, atol=0.01)
+    ops.blocks_from("EXEC_DEFAULT", True, by="MATERIALS", gap=0)
+    assert pixels(source.structsurfel.hardness).min(axis=2).max() < 255
+    bpy.ops.ed.undo()
+    source = bpy.data.objects["Grid"]
+    assert np.array_equal(pixels(source.structsurfel.hardness), wide)
+    assert "whole mesh soft" in refusal(lambda: ops.blocks_from(by="MATERIALS", gap=5))
+    rests = baked_rests(source)
+    assert np.allclose([rests["Wood"][0], rests["Steel"][0]], (-0.625, 0.625), atol=0.03)
+
+
+def story_loose_parts_with_one_set_of_uvs_get_their_own(folder):
+    bpy.ops.mesh.primitive_cube_add()
+    source = bpy.context.object
+    source.structsurfel.count = 3000
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.primitive_cube_add(location=(2.01, 0, 0))
+    ops.blocks_from(by="LOOSE_PARTS")
+    layers = source.data.uv_layers
+    assert layers.keys() == ["UVMap", "Structsurfel"]
+    assert layers.active.name == "UVMap" and layers["UVMap"].active_render
+    assert [vertex.select for vertex in source.data.vertices] == [False] * 8 + [True] * 8
+    rests = baked_rests(source)
+    assert np.allclose([rests["Part 1"][0], rests["Part 2"][0]], (0, 2.01), atol=0.05)
+    assert len(soft_places(source)) == 0
+
+
+def story_a_colour_attribute_gives_its_colours(folder):
+    source = grid(8)
+    for domain, kind in (("POINT", "FLOAT_COLOR"), ("CORNER", "BYTE_COLOR")):
+        layers = source.data.color_attributes
+        layer = layers.active_color = layers.new(domain, kind, domain)
+        vertices = source.data.vertices
+        owners = (
+            vertices if domain == "POINT" else [vertices[c.vertex_index] for c in source.data.loops]
+        )
+        for item, vertex in zip(layer.data, owners, strict=True):
+            x = vertex.co.x
+            item.color_srgb = (
+                (1, 0, 0, 1) if x < -0.1 else (0, 0, 1, 1) if x < 0.6 else (1, 1, 1, 1)
+            )
+        ops.blocks_from(by="COLOR_ATTRIBUTE", gap=0.25)
+        hardness = source.structsurfel.hardness
+        assert names_in(hardness) == set(source.structsurfel_paint.blocks.keys())
+        assert names_in(hardness) == {"#ff0000", "#0000ff"}
+        shares = (
+            (pixels(hardness) == 255).all(axis=2).mean(),
+            (pixels(hardness)[..., 2] == 0).mean(),
+        )
+        assert np.allclose(shares, (0.625 / 2, 0.75 / 2), atol=0.01)
