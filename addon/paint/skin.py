@@ -70,7 +70,10 @@ def upload(context: Context, source: Object) -> dict[int, Any]:
             corners, slots = corners[is_shown], slots[is_shown]
     finally:
         owner.to_mesh_clear()
-    buffer = gpu.types.GPUVertBuf(_shader().format_calc(), len(arrays["uvs"]))
+    layout = gpu.types.GPUVertFormat()
+    for name, values in arrays.items():
+        layout.attr_add(id=name, comp_type="F32", len=values.shape[1], fetch_mode="FLOAT")
+    buffer = gpu.types.GPUVertBuf(layout, len(arrays["uvs"]))
     for name, values in arrays.items():
         buffer.attr_fill(name, values)
     return {
