@@ -21,7 +21,7 @@ def tend(surfaces: list[Object]) -> bool:
             _make_independent(surface, surfaces)
             changed = True
         taken.add(bake.soft.data)
-        changed |= _restore_rests(surface)
+        changed |= _restore_rests(surface) | motion.tend(surface)
     _give_sources_back(surfaces)
     return changed
 

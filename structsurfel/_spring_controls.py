@@ -115,8 +115,9 @@ class _Track:
 
 def _table(tracks: Sequence[_Track], times: Sequence[float], *shape: int) -> Doubles:
     table = np.empty((len(times), len(tracks), *shape))
+    values = {track: track.over(times) for track in dict.fromkeys(tracks)}
     for column, track in enumerate(tracks):
-        table[:, column] = track.over(times)
+        table[:, column] = values[track]
     return table
 
 
@@ -157,6 +158,8 @@ class Controls:
         pulled = np.empty(len(muscles), np.int32)
         targets, strengths = np.empty((len(muscles), 4, 4)), np.empty((len(muscles), 2))
         self._activations = []
+        # An expression moves many blocks by one function, which is then asked only once.
+        shared: dict[int, _Track] = {}
         for index, muscle in enumerate(muscles):
             name = f"muscles[{index}]"
             if not isinstance(muscle, Muscle):
@@ -167,7 +170,8 @@ class Controls:
             targets[index] = _rigid_matrix(muscle.target, f"{name}.target", blocks.centers[block])
             strength = number(muscle.strength, f"{name}.strength")
             strengths[index] = strength, strength if np.ndim(muscle.target) == 2 else 0
-            self._activations.append(_Track(muscle.activation, f"{name}.activation", _scalar))
+            track = _Track(muscle.activation, f"{name}.activation", _scalar)
+            self._activations.append(shared.setdefault(id(muscle.activation), track))
         self.muscles = pulled, targets, strengths
 
     def pins_at(self, seconds: float) -> Doubles:

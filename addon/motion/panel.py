@@ -4,26 +4,48 @@
 from typing import Any
 
 import bpy
-from bpy.types import Context, Panel, UILayout, UIList
+from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..baked import active_surface
-from ..widgets import Section
+from ..widgets import Section, paragraph
+from . import bones, deforming, spring_panels
 
 
 class STRUCTSURFEL_UL_controls(UIList):
+    """The bake's blocks, with what the driver has for each."""
+
     def draw_item(
         self,
         context: Context,
         layout: UILayout,
-        data: Any,
+        bake: Any,
         block: Any,
         icon: int,
         active_data: Any,
         active_property: str,
+        index: int,
     ) -> None:
+        motion = bake.id_data.structsurfel_motion
+        own, armature = motion.blocks[index], bones.armature_of(bake.source)
+        has_bone = motion.driver == "ARMATURE" and armature
+        layout = layout.split(factor=0.45) if has_bone else layout.row()
         row = layout.row()
         row.template_node_socket(color=(*block.color, 1))
         row.label(text=block.label, icon="NONE" if block.control else "ERROR", translate=False)
+        if armature and has_bone:
+            layout.prop_search(own, "bone", armature.data, "bones", text="")
+        elif motion.driver == "MASS_SPRING":
+            pin = "PINNED" if own.is_pinned else "UNPINNED"
+            layout.prop(own, "is_pinned", text="", icon=pin, emboss=False)
+
+    def filter_items(self, _: Context, bake: Any, name: str) -> tuple[list[int], list[int]]:
+        helper, blocks = bpy.types.UI_UL_list, getattr(bake, name)
+        shown = helper.filter_items_by_name(
+            self.filter_name, self.bitflag_filter_item, blocks, "label"
+        )
+        return shown, helper.sort_items_by_name(
+            blocks, "label"
+        ) if self.use_filter_sort_alpha else []
 
 
 class STRUCTSURFEL_PT_animate(Section, Panel):
@@ -35,13 +57,58 @@ class STRUCTSURFEL_PT_animate(Section, Panel):
         return active_surface(context) is not None
 
     def draw(self, context: Context) -> None:
-        if surface := active_surface(context):
-            bake = surface.structsurfel_bake
-            rows = min(len(bake.blocks), 8)
-            self.layout.template_list(
-                "STRUCTSURFEL_UL_controls", "", bake, "blocks", bake, "active_block", rows=rows
-            )
+        if (surface := active_surface(context)) is None:
+            return
+        layout, motion = self.layout, surface.structsurfel_motion
+        layout.prop(motion, "driver", text="")
+        _DRAW[motion.driver](context, layout, surface)
+        if motion.keyframed_driver:
+            layout.operator("structsurfel.remove_keyframes", icon="KEY_DEHLT")
+        elif motion.driver != "CONTROLS":
+            layout.operator("structsurfel.bake_keyframes", icon="KEY_HLT")
 
+
+def _draw_controls(context: Context, layout: UILayout, surface: Object) -> None:
+    spring_panels.block_list(layout, surface, selects=True)
+    if not surface.structsurfel_motion.keyframed_driver:
+        paragraph(context, layout, "Move or turn a control, and press I to key it")
+
+
+def _draw_armature(context: Context, layout: UILayout, surface: Object) -> None:
+    if armature := bones.armature_of(surface.structsurfel_bake.source):
+        layout.label(text=armature.name, icon="OUTLINER_OB_ARMATURE", translate=False)
+        spring_panels.block_list(layout, surface, selects=False)
+        names = {block.bone for block in surface.structsurfel_motion.blocks} - {""}
+        if missing := sorted(name for name in names if name not in armature.data.bones):
+            paragraph(context, layout, f'There is no bone "{missing[0]}"; press Bind', "ERROR")
+        elif not names:
+            paragraph(
+                context, layout, "No block has a bone; paint weights, and press Bind", "ERROR"
+            )
+    row = layout.row(align=True)
+    row.operator("structsurfel.bind")
+    if any(block.is_bone_chosen for block in surface.structsurfel_motion.blocks):
+        row.operator("structsurfel.bind", text="Reset Bones").reset_bones = True
+
+
+def _draw_mesh(context: Context, layout: UILayout, surface: Object) -> None:
+    motion = surface.structsurfel_motion
+    layout.prop(motion, "mesh", text="", placeholder="The source mesh")
+    row = layout.row(align=True)
+    row.prop(motion, "rest_frame")
+    row.operator("structsurfel.bind")
+    if motion.rest_frame != motion.baked_frame:
+        paragraph(context, layout, "Press Bake to take the new rest frame", "INFO")
+    if doubt := deforming.doubt(context, surface):
+        paragraph(context, layout, doubt, "INFO")
+
+
+_DRAW = {
+    "CONTROLS": _draw_controls,
+    "ARMATURE": _draw_armature,
+    "MESH": _draw_mesh,
+    "MASS_SPRING": spring_panels.draw_overview,
+}
 
 register, unregister = bpy.utils.register_classes_factory(
     (STRUCTSURFEL_UL_controls, STRUCTSURFEL_PT_animate)

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The mass-spring driver. A simulation is kept for as long as all of its inputs stay the same."""
+
+import functools
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from bpy.types import Depsgraph, Object
+from mathutils import Quaternion
+
+import structsurfel as ss
+from structsurfel._arrays import Doubles
+
+from .. import baked
+from . import controls, spring_inputs
+from .spaces import doubles, inverse, rigid, translation
+from .spring_inputs import Inputs
+from .tracks import Track, still
+
+_SETTINGS = ("stiffness", "shear", "bending", "anchor", "damping", "gusts", "friction")
+
+_Pull = tuple[int, int, tuple[float, ...], tuple[float, ...], float]
+"""A muscle's number, and a block with its shift, its turn and the strength."""
+
+
+class _Simulation:
+    """Borrows the tracks for each call, since they hold Blender's data."""
+
+    def __init__(
+        self,
+        model: ss.Model,
+        inputs: Inputs,
+        pulls: list[_Pull],
+        settings: dict[str, Any],
+        clock: tuple[float, float],
+    ) -> None:
+        self._first_frame, self._rate = clock
+        self._tracks = _all_tracks(inputs)
+        wind, *others = map(self._input, range(len(self._tracks)))
+        pins, sliders = others[: len(inputs.pins)], others[len(inputs.pins) :]
+        muscles = [
+            ss.Muscle(
+                block,
+                block_matrix(model.blocks.centers[block], shift, turn),
+                sliders[number],
+                strength=strength,
+            )
+            for number, block, shift, turn, strength in pulls
+        ]
+        self._driver = ss.MassSpring(
+            model,
+            dict(zip(inputs.pins, pins, strict=True)),
+            gravity=inputs.gravity,
+            wind=wind if inputs.wind else None,
+            floor=inputs.floor,
+            muscles=muscles,
+            **settings,
+        )
+        self._tracks = []
+
+    def _input(self, index: int) -> Any:
+        read = functools.partial(self._read, index)
+        return read(0) if self._tracks[index].is_still else read
+
+    def _read(self, index: int, seconds: float) -> Doubles:
+        return self._tracks[index].at(self._first_frame + seconds * self._rate).squeeze()
+
+    def transforms(self, inputs: Inputs, frame: float) -> Doubles:
+        frame, self._tracks = max(frame, self._first_frame), _all_tracks(inputs)
+        try:
+            simulated = self._driver.transforms((frame - self._first_frame) / self._rate)
+        finally:
+            self._tracks = []
+        return inverse(inputs.carrier.at(frame)) @ simulated
+
+
+# By the surface's `session_uid`, and apart for renders, which run on a thread of their own.
+_simulations: dict[tuple[int, str], tuple[Hashable, _Simulation]] = {}
+
+
+def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
+    frame = depsgraph.scene_eval.frame_current_final
+    inputs = spring_inputs.read(surface, depsgraph.scene, depsgraph.view_layer)
+    _try_unkeyed_sliders(inputs, surface.evaluated_get(depsgraph), frame)
+    result = _simulation(surface, model, inputs, depsgraph).transforms(inputs, frame)
+    if pinned := list(inputs.pins):
+        held = controls.transforms(surface, depsgraph, pinned)
+        if inputs.pins[pinned[0]].is_lost:
+            result = rigid(held[0], model.blocks.centers[pinned[0]]) @ result
+        result[pinned] = held
+    return result
+
+
+def block_matrix(center: Any, shift: Any, turn: Any) -> Doubles:
+    matrix = translation(doubles(center) + shift)
+    matrix[:3, :3] = Quaternion(turn).normalized().to_matrix()
+    return matrix @ translation(-doubles(center))
+
+
+def forget() -> None:
+    _simulations.clear()
+
+
+def _all_tracks(inputs: Inputs) -> list[Track]:
+    return [inputs.wind or still(()), *inputs.pins.values(), *inputs.sliders]
+
+
+def _try_unkeyed_sliders(inputs: Inputs, evaluated: Object, frame: float) -> None:
+    """A keyed slider that is dragged shows its effect before it is keyed again."""
+    for index, muscle in enumerate(evaluated.structsurfel_motion.muscles):
+        track = inputs.sliders[index]
+        is_keyed = not track.is_still and not any(
+            each.owner == evaluated.original and each.path == muscle.path_from_id("value")
+            for each in inputs.hidden
+        )
+        if is_keyed and abs(track.at(frame)[0] - muscle.value) > 1e-4:
+            inputs.sliders[index] = still([muscle.value])
+
+
+def _pulls(surface: Object, model: ss.Model, inputs: Inputs) -> Iterator[_Pull]:
+    free = {name: at for at, name in enumerate(model.blocks.names) if at not in inputs.pins}
+    for number, muscle in enumerate(surface.structsurfel_motion.muscles):
+        for pull in muscle.pulls:
+            if pull.name in free:
+                yield number, free[pull.name], pull.shift[:], pull.turn[:], muscle.strength
+
+
+def _simulation(
+    surface: Object, model: ss.Model, inputs: Inputs, depsgraph: Depsgraph
+) -> _Simulation:
+    springs, render = surface.structsurfel_motion.springs, depsgraph.scene.render
+    settings = {name: getattr(springs, name) for name in _SETTINGS}
+    clock = springs.frame_start - springs.preroll, render.fps / render.fps_base
+    pulls = list(_pulls(surface, model, inputs))
+    key = (
+        surface.structsurfel_bake.stored["token"],
+        (*settings.values(), *clock, *inputs.gravity, inputs.floor),
+        (*inputs.pins, *pulls),
+        tuple(track.key for track in _all_tracks(inputs)),
+    )
+    place = surface.session_uid, depsgraph.mode
+    known = _simulations.get(place)
+    if known is None or known[0] != key:
+        present = {each.session_uid for each in baked.all_surfaces()}
+        for gone in [each for each in list(_simulations) if each[0] not in present]:
+            _simulations.pop(gone, None)
+        known = _simulations[place] = key, _Simulation(model, inputs, pulls, settings, clock)
+    return known[1]
