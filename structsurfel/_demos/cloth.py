@@ -8,16 +8,19 @@ from .._arrays import Doubles
 from .demo import Demo, Progress
 from .sculpting import bump, tint
 
-_WIDTH, _HEIGHT = 1.5, 1.0
+WIDTH, HEIGHT = 1.5, 1.0
 _COLUMNS, _ROWS = 6, 4
 _SECONDS = 6.0
 _NAVY, _CREAM, _RED = (28, 62, 110), (248, 238, 214), (206, 62, 48)
 _GOLD, _TEAL = (244, 180, 58), (36, 140, 146)
 
 
-def _texture() -> Doubles:
+def texture(width: int = 600) -> Doubles:
     """A sun over waves, in a border. Its lines are bold, since 6,000 surfels draw it."""
-    y, x = np.mgrid[_HEIGHT / 2 : -_HEIGHT / 2 : 400j, -_WIDTH / 2 : _WIDTH / 2 : 600j]
+    x, y = np.meshgrid(
+        np.linspace(-WIDTH / 2, WIDTH / 2, width),
+        np.linspace(HEIGHT / 2, -HEIGHT / 2, round(width * HEIGHT / WIDTH)),
+    )
     from_sun, angle = np.hypot(x, y + 0.04), np.arctan2(x, y + 0.04)
     colors = tint(
         _CREAM, _GOLD, (np.cos(14 * angle) > 0) & (from_sun > 0.27) & (np.abs(angle) < 1.52)
@@ -27,7 +30,7 @@ def _texture() -> Doubles:
         (-0.1, -0.135, -0.24, -0.275), (_CREAM, _TEAL, _CREAM, _NAVY), strict=True
     ):
         colors = tint(colors, color, y < crest + 0.028 * np.cos(21 * x))
-    inset = np.minimum(_WIDTH / 2 - np.abs(x), _HEIGHT / 2 - np.abs(y))
+    inset = np.minimum(WIDTH / 2 - np.abs(x), HEIGHT / 2 - np.abs(y))
     return tint(tint(colors, _CREAM, inset < 0.08), _RED, inset < 0.05) / 255
 
 
@@ -39,8 +42,8 @@ def _wind(seconds: float) -> Doubles:
 
 def cloth(progress: Progress = None) -> Demo:
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-    vertices = np.pad((corners - 0.5) * (_WIDTH, _HEIGHT), ((0, 0), (0, 1)))
-    mesh = ss.Mesh(vertices, [(0, 1, 2, 3)], uvs=corners, texture=_texture())
+    vertices = np.pad((corners - 0.5) * (WIDTH, HEIGHT), ((0, 0), (0, 1)))
+    mesh = ss.Mesh(vertices, [(0, 1, 2, 3)], uvs=corners, texture=texture())
     # With small blocks, nearly all of the surface rides on the smooth cage.
     hardness, softness = ss.paint.cloth_grid(_COLUMNS, _ROWS, dots=1, gap=0.85)
     model = ss.bake(mesh, hardness, softness, count=6000, progress=progress)

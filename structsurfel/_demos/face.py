@@ -1,8 +1,8 @@
 """The face experiment: a head of 30,000 surfels, whose blocks are moved by muscles."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def _open_jaw(degrees: float) -> dict[Block, _Pull]:
     return dict.fromkeys((Block.JAW, Block.LOWER_LIP), _Pull(degrees=(degrees, 0, 0)))
 
 
-_EXPRESSIONS: dict[str, dict[Block, _Pull]] = {
+EXPRESSIONS: dict[str, dict[Block, _Pull]] = {
     "smile": {
         **_open_jaw(6),
         Block.UPPER_LIP: _Pull((0, 0.03, -0.005)),
@@ -65,8 +65,9 @@ _EXPRESSIONS: dict[str, dict[Block, _Pull]] = {
 }
 # When each is held, from and to, in seconds.
 SCHEDULE = {"smile": (0.8, 1.7), "surprise": (2.5, 3.3), "frown": (4.1, 4.9), "sad": (5.6, 6.4)}
-_SECONDS, _FADE = 7.5, 0.4
+SECONDS, _FADE = 7.5, 0.4
 _BLINKS = (2.05, 6.95)
+STRENGTH = 300
 _HEAD_TURNS = {
     "smile": (-2, 5, 5),
     "surprise": (-6, -2, 0),
@@ -75,31 +76,45 @@ _HEAD_TURNS = {
 }
 
 
-def _activation(expression: str, seconds: float) -> float:
-    seconds %= _SECONDS
+def activation(expression: str, seconds: float) -> float:
+    seconds %= SECONDS
     if expression == "blink":
         return float(ramp(min(abs(seconds - blink) for blink in _BLINKS), 0.14, 0.03))
     start, end = SCHEDULE[expression]
     return float(ramp(max(start - seconds, seconds - end), _FADE, 0))
 
 
-def _head_pose(seconds: float) -> Doubles:
-    turns = [np.multiply(turn, _activation(name, seconds)) for name, turn in _HEAD_TURNS.items()]
+def key_times(expression: str) -> list[float]:
+    """When an expression starts and ends to come on, and to go off."""
+    if expression == "blink":
+        return [blink + offset for blink in _BLINKS for offset in (-0.14, -0.03, 0.03, 0.14)]
+    start, end = SCHEDULE[expression]
+    return [start - _FADE, start, end, end + _FADE]
+
+
+def head_pose(seconds: float) -> Doubles:
+    turns = [np.multiply(turn, activation(name, seconds)) for name, turn in _HEAD_TURNS.items()]
     return turned_about(_NECK, np.sum(turns, axis=0))
 
 
-def _muscles(model: ss.Model, expression: str) -> Iterator[ss.Muscle]:
-    for block, pull in _EXPRESSIONS[expression].items():
+def targets(expression: str, center_of: Callable[[int], Any]) -> Iterator[tuple[int, Doubles]]:
+    """The label and the matrix of each block that an expression moves."""
+    for block, pull in EXPRESSIONS[expression].items():
         for twin, side in enumerate((1, -1) if block >= Block.CORNER else (1,)):
-            index = model.blocks.names.index(str(block + twin))
-            pivot = np.asarray(model.blocks.centers[index], np.float64)
+            pivot = np.asarray(center_of(block + twin), np.float64)
             if block in (Block.EYE, Block.LID):
                 pivot = EYE_CENTER * (side, 1, 1)
-            elif pull == _EXPRESSIONS[expression].get(Block.JAW):
+            elif pull == EXPRESSIONS[expression].get(Block.JAW):
                 pivot = np.array(_JAW_HINGE)
             degrees = np.multiply(pull.degrees, (1, side, side))
-            target = turned_about(pivot, degrees, np.multiply(pull.shift, (side, 1, 1)))
-            yield ss.Muscle(index, target, partial(_activation, expression), strength=300)
+            yield block + twin, turned_about(pivot, degrees, np.multiply(pull.shift, (side, 1, 1)))
+
+
+def _muscles(model: ss.Model, expression: str) -> Iterator[ss.Muscle]:
+    centers = dict(zip(map(int, model.blocks.names), model.blocks.centers, strict=True))
+    tension = partial(activation, expression)
+    for label, target in targets(expression, centers.__getitem__):
+        yield ss.Muscle(str(label), target, tension, strength=STRENGTH)
 
 
 def face(progress: Progress = None) -> Demo:
@@ -107,13 +122,13 @@ def face(progress: Progress = None) -> Demo:
     model = ss.bake(mesh, labels, count=30_000, progress=progress)
     driver = ss.MassSpring(
         model,
-        {str(Block.SKULL): _head_pose, str(Block.BODY): None},
+        {str(Block.SKULL): head_pose, str(Block.BODY): None},
         stiffness=0.3,
         shear=0.3,
         bending=0,
         anchor=60,
         damping=0,
         gravity=(0, 0, 0),
-        muscles=[muscle for name in _EXPRESSIONS for muscle in _muscles(model, name)],
+        muscles=[muscle for name in EXPRESSIONS for muscle in _muscles(model, name)],
     )
-    return Demo(model, driver, _SECONDS, ss.Camera((1.2, 0.2, 9.5), (0, 0.04, 0.1), fov=18))
+    return Demo(model, driver, SECONDS, ss.Camera((1.2, 0.2, 9.5), (0, 0.04, 0.1), fov=18))
