@@ -54,7 +54,7 @@ class Command(Operator):
 class SourceCommand(Command):
     """Works on the mesh that is painted."""
 
-    without_subject = "Select a mesh object"
+    without_subject = "Select a mesh object. A bake whose mesh is deleted can only be played"
 
     @classmethod
     def subject(cls, context: Context) -> Object | None:

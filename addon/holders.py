@@ -17,9 +17,16 @@ _DISCS, _POINTS, _POSE = "Discs", "Points", "Structsurfel"
 _MARK = "structsurfel_pose"
 
 
+def new_hidden(name: str, mesh: Mesh) -> Object:
+    hidden = bpy.data.objects.new(f".{name}", mesh)
+    # Append puts every object that comes along into the scene.
+    hidden.hide_render = True
+    return hidden
+
+
 def new_holder(name: str, mesh: Mesh, *, by_block: bool) -> Object:
     """Gives discs to renders, and a few points to the Solid viewport."""
-    holder = bpy.data.objects.new(f".{name}", mesh)
+    holder = new_hidden(name, mesh)
     holder.modifiers.new(_DISCS, "NODES").node_group = (
         surfels.block_discs() if by_block else surfels.discs()
     )
@@ -27,8 +34,6 @@ def new_holder(name: str, mesh: Mesh, *, by_block: bool) -> Object:
         surfels.block_points() if by_block else surfels.sparse_points()
     )
     holder.modifiers[_POINTS].show_render = False
-    # Appending puts every object that comes along into the scene.
-    holder.hide_viewport = holder.hide_render = holder.hide_select = True
     show_discs(holder, False)
     return holder
 
@@ -58,6 +63,14 @@ def pose_modifier(thing: Object) -> Modifier | None:
         if modifier.type == "NODES" and modifier.node_group and _MARK in modifier.node_group:
             return modifier
     return None
+
+
+def named_by(thing: Object) -> list[Object]:
+    """The objects that its modifier's nodes name."""
+    modifier = pose_modifier(thing)
+    nodes = modifier.node_group.nodes if modifier else ()
+    named = [node.inputs["Object"].default_value for node in nodes if node.type == "OBJECT_INFO"]
+    return list(filter(None, named))
 
 
 def set_pose_group(thing: Object, group: NodeTree) -> None:

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Bake and Clear."""
+"""Bake, Clear, Freeze and Unfreeze."""
 
 import bpy
+from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
 
-from . import baked, baking, rig, stepping
+from . import baked, baking, freezing, rig, stepping
 from .commands import SourceCommand, SurfaceCommand
 
 FROZEN = "The model is frozen; press Unfreeze first"
@@ -52,6 +53,48 @@ class STRUCTSURFEL_OT_clear(SurfaceCommand):
             baked.select_only(context, source)
 
 
+class STRUCTSURFEL_OT_freeze(stepping.Stepped, SurfaceCommand):
+    bl_idname = "structsurfel.freeze"
+    bl_label = "Freeze for Render Farm"
+    bl_description = (
+        "Store the scene's frame range as plain Blender data, which renders with no add-on. "
+        "Turn on Motion Blur first if the render has it"
+    )
+    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+
+    frame_start: IntProperty(
+        name="Start", description="The first frame, if not the scene's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="The last frame, if not the scene's", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context, surface: Object) -> str | None:
+        return FROZEN if surface.structsurfel_bake.frozen else None
+
+    def steps(self, context: Context, surface: Object) -> stepping.Steps:
+        first, last = (
+            getattr(self if self.properties.is_property_set(name) else context.scene, name)
+            for name in ("frame_start", "frame_end")
+        )
+        return freezing.steps(surface, range(first, last + 1))
+
+
+class STRUCTSURFEL_OT_unfreeze(SurfaceCommand):
+    bl_idname = "structsurfel.unfreeze"
+    bl_label = "Unfreeze"
+    bl_description = "Remove the stored frames, and go on animating"
+
+    @classmethod
+    def obstacle(cls, context: Context, surface: Object) -> str | None:
+        return None if surface.structsurfel_bake.frozen else "The model is not frozen"
+
+    def run(self, context: Context, surface: Object) -> None:
+        rig.thaw(surface)
+        baked.select_only(context, surface)
+
+
 class STRUCTSURFEL_OT_cancel(Operator):
     bl_idname = "structsurfel.cancel"
     bl_label = "Cancel"
@@ -65,5 +108,11 @@ class STRUCTSURFEL_OT_cancel(Operator):
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_OT_bake, STRUCTSURFEL_OT_clear, STRUCTSURFEL_OT_cancel)
+    (
+        STRUCTSURFEL_OT_bake,
+        STRUCTSURFEL_OT_clear,
+        STRUCTSURFEL_OT_freeze,
+        STRUCTSURFEL_OT_unfreeze,
+        STRUCTSURFEL_OT_cancel,
+    )
 )

@@ -87,8 +87,24 @@ class STRUCTSURFEL_PT_view(Section, Panel):
         if (surface := active_surface(context)) is None:
             return
         layout, bake = self.layout, surface.structsurfel_bake
+        if bake.frozen:
+            paragraph(context, layout, bake.frozen.data.get("summary", ""), "FREEZE")
+            layout.operator("structsurfel.unfreeze")
+            return
         layout.row().prop(bake, "view", expand=True)
         layout.prop(bake, "use_discs")
+        if surface.material_slots:
+            layout.prop(surface.material_slots[0], "material", text="")
+        row = layout.row(align=True)
+        row.operator("render.render", text="Image", icon="RENDER_STILL").use_viewport = True
+        animation = row.operator("render.render", text="Animation", icon="RENDER_ANIMATION")
+        animation.animation = animation.use_viewport = True
+        layout.prop(context.scene.render, "use_motion_blur")
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.prop(context.scene, "frame_start", text="Start")
+        row.prop(context.scene, "frame_end", text="End")
+        column.operator("structsurfel.freeze", icon="FREEZE")
 
 
 register, unregister = bpy.utils.register_classes_factory(

@@ -65,7 +65,7 @@ def _pose_all(_: Scene, depsgraph: Depsgraph | None = None) -> None:
     depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
     surfaces = baked.all_surfaces()
     try:
-        if depsgraph.mode == "VIEWPORT" and upkeep.tend(surfaces):
+        if depsgraph.mode == "VIEWPORT" and upkeep.tend(depsgraph.scene, surfaces):
             depsgraph.update()
     except Exception as error:
         problems.current.update({each.session_uid: problems.explain(error) for each in surfaces})
@@ -85,6 +85,8 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
         return "Surfels cannot be edited; leave Edit Mode, and use Show Source Mesh"
     if not (bake.soft and bake.hard and holders.pose_modifier(surface)):
         return "A part of the bake, such as its modifier, was removed; undo, or bake again"
+    if bake.soft.data.library or surface.data.library:
+        return "A linked model keeps the pose that it was saved in; append it, or freeze it first"
     layout = transforms = transforms_of(surface, depsgraph)
     if _shutter.is_open and depsgraph.mode == "RENDER":
         layout = _shutter.layouts.setdefault(surface.session_uid, transforms)

@@ -11,7 +11,7 @@ import structsurfel as ss
 
 NORMAL, RADIUS, BLOCK = "surfel_normal", "surfel_radius", "surfel_block"
 RGB = "surfel_rgb"
-"""sRGB bytes as red + 256 green + 65536 blue, in a float: a quarter of a colour attribute's size."""
+"""sRGB bytes as red + 256 green + 65536 blue, in a float, a quarter the size of a colour."""
 COLOR = "surfel_color"
 """On the discs, for materials."""
 COLUMNS = ("axis_x", "axis_y", "axis_z", "position")
@@ -40,9 +40,11 @@ def of_matrices(transforms: NDArray[Any]) -> Attributes:
 
 def packed(colors: NDArray[np.uint8]) -> NDArray[np.float32]:
     # Overlapping words, each with the next colour's red on top, are far quicker than columns.
-    padded = np.append(colors, np.uint8(0))
-    words: NDArray[np.int32] = np.ndarray(len(colors), "<i4", padded, strides=(3,))
-    return (words & 0xFFFFFF).astype(np.float32)
+    result = np.empty(len(colors), np.float32)
+    words: NDArray[np.int32] = np.ndarray(len(colors[1:]), "<i4", colors, strides=(3,))
+    np.bitwise_and(words, 0xFFFFFF, out=result[:-1], casting="unsafe")
+    result[-1:] = colors[-1:] @ (1, 256, 65536)
+    return result
 
 
 def write(mesh: Mesh, attributes: Attributes, stamp: str = "") -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Errors as sentences for the artist. Handlers have no caller to tell, so the panel shows theirs."""
+"""Errors as sentences. Handlers have no caller to tell, so the panel shows theirs."""
 
 import structsurfel as ss
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._colors import srgb_from_linear
-from structsurfel._probes import probe_triangles
+from structsurfel._probes import nearest_others, probe_triangles
 
 from .base_colors import base_color, color_input, has_pixels, materials_of
 from .nodes.kit import Tree
@@ -26,8 +26,8 @@ from .nodes.material import empty_material
 from .source import painted_uv_layer, read_array
 
 _SURFELS_A_STEP = 20_000
-# Each probe's radius in its surfel's, and its reach in spacings. Those that miss go on to the next.
-_TRIES = ((0.4, 0.25), (0.02, 1.0))
+_REACH = 0.3
+"""Of a probe to either side, in spacings. Further, it would see through thin parts."""
 # A miss reads as 0, a plain material as _PLAIN, and a procedural one as its colour plus _LIFT.
 _PLAIN, _LIFT = 0.5, 1.0
 _DEFORMERS = {
@@ -84,24 +84,24 @@ def snapshot(context: Context, source: Object) -> Snapshot | None:
 
 def recolored(model: ss.Model, taken: Snapshot) -> Generator[tuple[str, float], None, ss.Model]:
     """Yields the share that is done. Between steps, the file holds nothing of the work."""
-    colors, pending = model.surfels.colors.copy(), np.arange(len(model.surfels))
-    for size, reach in _TRIES:
-        missed, start = [pending[:0]], 0
-        while start < len(pending):
-            yield "Rendering procedural colors", 1 - (len(pending) - start) / len(colors)
-            if (mesh := taken.mesh()) is None:
-                raise ss.InputError("Undo interrupted the bake; bake again")
-            # Each step hands Cycles the whole mesh anew.
-            rows = pending[start : start + max(_SURFELS_A_STEP, len(mesh.polygons) // 2)]
-            start += len(rows)
-            caught = _catch(mesh, taken, model, probe_triangles(model.surfels, rows, size), reach)
-            is_hit = caught[..., 0] > (_PLAIN + _LIFT) / 2
-            hits = is_hit.sum(axis=1)
-            total = (np.clip(caught - _LIFT, 0, 1) * is_hit[..., None]).sum(axis=1)
-            mean = total[hits > 0] / hits[hits > 0, None]
-            colors[rows[hits > 0]] = np.rint(255 * srgb_from_linear(mean))
-            missed.append(rows[caught[..., 0].max(axis=1) < _PLAIN / 2])
-        pending = np.concatenate(missed)
+    colors, start = model.surfels.colors.copy(), 0
+    has_missed = np.zeros(len(colors), np.bool_)
+    while start < len(colors):
+        yield "Rendering procedural colors", start / len(colors)
+        if (mesh := taken.mesh()) is None:
+            raise ss.InputError("Undo interrupted the bake; bake again")
+        # Each step hands Cycles the whole mesh anew.
+        end = min(start + max(_SURFELS_A_STEP, len(mesh.polygons) // 2), len(colors))
+        rows, start = np.arange(start, end), end
+        caught = _catch(mesh, taken, model, probe_triangles(model.surfels, rows))
+        is_hit = caught[..., 0] > (_PLAIN + _LIFT) / 2
+        hits = is_hit.sum(axis=1)
+        total = (np.clip(caught - _LIFT, 0, 1) * is_hit[..., None]).sum(axis=1)
+        mean = total[hits > 0] / hits[hits > 0, None]
+        colors[rows[hits > 0]] = np.rint(255 * srgb_from_linear(mean))
+        has_missed[rows] = caught[..., 0].max(axis=1) < _PLAIN / 2
+    # A probe on a sharp corner of the mesh may have all three of its own outside.
+    colors[has_missed] = colors[nearest_others(model.surfels, has_missed)]
     return dataclasses.replace(model, surfels=dataclasses.replace(model.surfels, colors=colors))
 
 
@@ -134,7 +134,7 @@ def _undeformed(context: Context, source: Object) -> NDArray[np.float32] | None:
 
 
 def _catch(
-    mesh: Mesh, taken: Snapshot, model: ss.Model, corners: NDArray[np.float32], reach: float
+    mesh: Mesh, taken: Snapshot, model: ss.Model, corners: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     """(N, 3, 3) what the mesh emits beneath each corner."""
     with _scratch() as own:
@@ -142,9 +142,7 @@ def _catch(
         emitter = own(bpy.data.objects.new("Emitter", own(mesh.copy())))
         emitter.matrix_world = taken.world
         if taken.generated is not None:
-            basis, shape = (emitter.shape_key_add(name=name) for name in ("Basis", "Shape"))
-            basis.data.foreach_set("co", taken.generated.ravel())
-            shape.value = 1
+            _set_generated(emitter, taken.generated)
         for index, is_procedural in enumerate(taken.procedural):
             material = mesh.materials[index] if is_procedural else None
             emitter.data.materials[index] = _emitting(material, own)
@@ -167,11 +165,22 @@ def _catch(
                 type="EMIT",
                 target="VERTEX_COLORS",
                 use_selected_to_active=True,
-                cage_extrusion=reach * model.spacing,
-                max_ray_distance=2 * reach * model.spacing,
+                cage_extrusion=_REACH * model.spacing,
+                max_ray_distance=2 * _REACH * model.spacing,
             )
         colors = read_array(probes.data.color_attributes["Caught"].data, "color", 4)
         return colors[:, :3].reshape(-1, 3, 3)
+
+
+def _set_generated(emitter: Object, generated: NDArray[np.float32]) -> None:
+    """Blender takes Generated coordinates from before the shape keys, so one gives the shape."""
+    positions = emitter.data.attributes["position"].data
+    shape = read_array(positions, "vector", 3)
+    positions.foreach_set("vector", generated.ravel())
+    emitter.shape_key_add(name="Basis")
+    key = emitter.shape_key_add(name="Shape")
+    key.points.foreach_set("co", shape.ravel())
+    key.value = 1
 
 
 def _baking_scene() -> Scene:
@@ -229,7 +238,8 @@ def _replace_shaders(nodes: NodeTree, own: Own) -> None:
                 nodes.links.remove(link)
     for node in list(nodes.nodes):
         if (socket := color_input(node)) is not None:
-            color = socket.links[0].from_socket if socket.is_linked else socket.default_value
+            color = socket.links[0].from_socket if socket.is_linked else socket.default_value[:3]
+            color = tree.add("ShaderNodeVectorMath", {0: color}, operation="MAXIMUM").outputs[0]
             shining = tree.add("ShaderNodeEmission", {"Color": color}).outputs[0]
             for target in [link.to_socket for link in node.outputs[0].links]:
                 nodes.links.new(shining, target)

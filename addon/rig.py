@@ -60,8 +60,6 @@ def build(
     holders.discard(unused)
     storage.drop_unused_players()
     hide_source(source)
-    # Renders call the playback's handler from their own thread.
-    context.scene.render.use_lock_interface = True
     return surface
 
 
@@ -76,6 +74,17 @@ def clear(surface: Object) -> None:
     storage.drop_unused_players()
     if source is not None and baked.surface_of(source) is None:
         give_back(source)
+
+
+def thaw(surface: Object) -> None:
+    """Removes the frozen copy, and shows the surface again."""
+    bake = surface.structsurfel_bake
+    frozen, bake.frozen = bake.frozen, None
+    surface.hide_viewport, surface.hide_render = False, frozen.hide_render
+    modifier = holders.pose_modifier(frozen)
+    unused = [frozen.data, modifier and modifier.node_group, *holders.named_by(frozen)]
+    bpy.data.objects.remove(frozen)
+    holders.discard(unused)
 
 
 def hide_source(source: Object) -> None:

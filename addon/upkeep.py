@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Mends what Blender's own commands do to a bake: Duplicate, Delete and Apply Transform."""
+"""Mends what Blender's own commands do to a bake: Duplicate, Append, Delete and Apply."""
 
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from . import baked, holders, motion, points, rig
 
 
-def tend(surfaces: list[Object]) -> bool:
+def tend(scene: Scene, surfaces: list[Object]) -> bool:
     """Takes all the file's surfaces, oldest first. True if any has changed."""
     taken: set[Any] = set()
     changed = False
@@ -21,8 +21,17 @@ def tend(surfaces: list[Object]) -> bool:
             _make_independent(surface, surfaces)
             changed = True
         taken.add(bake.soft.data)
+        if bake.soft.users_collection:
+            _put_away_appended(surface)
+            changed = True
         changed |= _restore_rests(surface) | motion.tend(surface)
+        if bake.frozen and not bake.frozen.users_collection:
+            rig.thaw(surface)
+            changed = True
     _give_sources_back(surfaces)
+    # A render poses from its own thread, and the viewport must not draw meanwhile.
+    if surfaces and not scene.render.use_lock_interface and any(baked.surfaces(scene)):
+        scene.render.use_lock_interface = True
     return changed
 
 
@@ -71,6 +80,18 @@ def _point_at_twins(control: Object, twins: dict[Object, Object]) -> None:
             constraint.target = twins[constraint.target]
 
 
+def _put_away_appended(surface: Object) -> None:
+    """Append shows all that came along, and makes an object for the stored bake."""
+    bake = surface.structsurfel_bake
+    for holder in [bake.soft, bake.hard, *(holders.named_by(bake.frozen) if bake.frozen else ())]:
+        for collection in holder.users_collection:
+            collection.objects.unlink(holder)
+    bpy.data.batch_remove([thing for thing in bpy.data.objects if thing.data == bake.stored])
+    if bake.source is not None:
+        bake.source.hide_viewport = not bake.show_source
+    surface.hide_viewport = bake.frozen is not None
+
+
 def _restore_rests(surface: Object) -> bool:
     bake, changed = surface.structsurfel_bake, False
     rests = [(block.control, block.rest) for block in bake.blocks]
@@ -87,6 +108,6 @@ def _give_sources_back(surfaces: list[Object]) -> None:
     """To a mesh whose surface was deleted, and to a duplicate of a baked mesh."""
     in_use = {surface.structsurfel_bake.source for surface in surfaces}
     for thing in bpy.data.objects:
-        if thing.hide_render and thing not in in_use and thing.is_property_set("structsurfel"):
-            if thing.structsurfel.is_replaced and not thing.library:
-                rig.give_back(thing)
+        is_loose = thing.hide_render and thing not in in_use and not thing.library
+        if is_loose and thing.is_property_set("structsurfel") and thing.structsurfel.is_replaced:
+            rig.give_back(thing)

@@ -10,6 +10,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -23,7 +24,8 @@ import structsurfel as ss
 from structsurfel import _core, _device
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT / "tests")]
+sys.path[:0] = [str(ROOT / "scripts"), str(ROOT / "tests")]
+import build_addon  # noqa: E402
 from shapes import at_rest, motion  # noqa: E402
 from waves import wave_transforms  # noqa: E402
 
@@ -42,16 +44,33 @@ def median_ms(step: Callable[[int], object], runs: int) -> float:
     return 1000 * statistics.median(times[1:])
 
 
-def blender_baseline() -> tuple[str, dict[str, float]]:
-    """Blender's version, and its milliseconds by name."""
+def blender_times() -> tuple[str, dict[str, float]]:
+    """Blender's version, and by name the milliseconds of its own tools and of our add-on."""
     default = (
-        "blender" if shutil.which("blender") else f"{shlex.quote(str(TOOLS))}/debian-blender trixie"
+        "blender" if shutil.which("blender") else f"{shlex.quote(str(TOOLS))}/debian-blender sid"
     )
     command = shlex.split(os.environ.get("STRUCTSURFEL_BENCH_BLENDER", default))
-    script = ["-b", "--factory-startup", "-P", str(TOOLS / "blender_baseline.py")]
-    output = subprocess.run(
-        [*command, *script, "--", str(DATA / "spot")], check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+    with tempfile.TemporaryDirectory() as home:
+
+        def blender(*arguments: object) -> str:
+            return subprocess.run(
+                [*command, *map(str, arguments)],
+                cwd=home,
+                env=os.environ | {"BLENDER_USER_RESOURCES": home, "PYTHONPATH": ""},
+                check=True,
+                stdout=subprocess.PIPE,
+                text=True,
+            ).stdout
+
+        # Copies, since a Blender in a sandbox may see nothing but this folder.
+        spot = shutil.copytree(DATA / "spot", f"{home}/spot", copy_function=shutil.copyfile)
+        ours = shutil.copy(Path(__file__).with_name("frame_change.py"), home)
+        peer = shutil.copy(TOOLS / "blender_baseline.py", home)
+        archive = build_addon.build(Path(home))
+        blender("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
+        run = ("--background", "--python-exit-code", 1)
+        output = blender(*run, "--factory-startup", "--python", peer, "--", spot)
+        output += blender(*run, "--python", ours, "--", spot, 1_000_000)
     times = {name: float(ms) for name, ms in re.findall(r"RESULT (.*): ([\d.]+) ms", output)}
     return re.findall(r"Blender [\d.]+", output)[0], times
 
@@ -124,7 +143,7 @@ def main() -> None:
         devices.append("gpu")
     except ss.DeviceError as error:
         print(f"GPU: none ({error})")
-    version, blender = ("", {}) if options.no_blender else blender_baseline()
+    version, blender = ("", {}) if options.no_blender else blender_times()
     print(f"\n{'':<34}{'ours':>12} {version:>12}")
 
     bake = spot_baker(options.count)
@@ -139,6 +158,9 @@ def main() -> None:
     for device in devices:
         time_poses("Spot", spot, spot_poses, device, blender.get("armature dual quaternion"))
         time_poses("Cloth", cloth, cloth_poses, device, blender.get("armature dual quaternion"))
+    for skinning in ("dual quaternion", "linear") if blender else ():
+        peer = blender[f"armature {skinning}"]
+        report("Spot, add-on: frame change", blender["frame change"], peer, f"{skinning} armature")
     if "gpu" in devices:
         frame = ss.Player(spot).pose(spot_poses[0])
         camera = ss.Camera.framing(frame)

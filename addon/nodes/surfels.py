@@ -4,8 +4,8 @@
 from .. import points
 from .kit import Socket, Tree, shared
 
-# Flat discs that overlap shadow each other and go black; shallow cones do not.
-_CONE_HEIGHT = 0.1
+# Of shallow cones that overlap, the one on top is the nearest surfel's. Flat discs would go black.
+_CONE_HEIGHT = 0.16
 # In radii: small and deep enough for the viewport's splats to hide the points, even on an outline.
 _POINT_SIZE, _POINT_DEPTH = 0.15, 0.4
 _MOST_POINTS = 10_000
@@ -34,6 +34,7 @@ def discs(tree: Tree, surfels: Socket) -> Socket:
     shape = {"Vertices": 6, "Radius Bottom": points.HEXAGON_RADIUS, "Depth": _CONE_HEIGHT}
     cone = tree.geometry("MeshCone", shape, fill_type="NONE")
     cone = tree.geometry("SetPosition", {"Geometry": cone, "Offset": (0, 0, -_CONE_HEIGHT)})
+    cone = tree.geometry("SetShadeSmooth", {0: cone})
     normal = tree.attribute(points.NORMAL, "FLOAT_VECTOR")
     facing = tree.add("FunctionNodeAlignRotationToVector", {"Vector": normal}, axis="Z")
     placing = {
@@ -43,8 +44,7 @@ def discs(tree: Tree, surfels: Socket) -> Socket:
         "Scale": tree.attribute(points.RADIUS, "FLOAT"),
     }
     placed = tree.geometry("InstanceOnPoints", placing)
-    for name in (points.RGB, points.RADIUS):
-        placed = tree.geometry("RemoveAttribute", {"Geometry": placed, "Name": name})
+    placed = tree.geometry("RemoveAttribute", {"Geometry": placed, "Name": points.RGB})
     return tree.geometry("RealizeInstances", {"Geometry": placed})
 
 

@@ -25,30 +25,8 @@ def test_the_zip_holds_one_abi3_wheel_with_libepoxy(blender, addon_zip):
         assert any("libepoxy" in name for name in zipfile.ZipFile(archive.open(wheel)).namelist())
 
 
-def test_each_rendered_frame_is_whole_and_coloured(blender, tmp_path):
-    blender.run("pictures.render", tmp_path)
-    for engine in ("cycles", "eevee"):
-        for frame, reach in ((1, 1.0), (2, 1.8)):
-            pixels = np.array(Image.open(tmp_path / f"{engine}-{frame}.png"), int)
-            x = (np.arange(160) + 0.5) / 40 - 2
-            assert pixels[:, np.abs(x) < reach - 0.1, 3].min() > 240
-            assert pixels[:, np.abs(x) > reach + 0.1, 3].max() < 15
-            for side, channel in ((-1, 0), (1, 2)):
-                half = pixels[:, (side * x > 0.4) & (side * x < reach - 0.1)]
-                assert half[..., channel].mean() > 220
-                assert half[..., 2 - channel].mean() < 130
-
-
-def test_the_solid_viewport_shows_a_whole_coloured_surface(blender, tmp_path, need):
-    need(shutil.which("xvfb-run"), "install xvfb and xauth to test Blender's window")
-    blender.run("pictures.viewport", tmp_path, window=True)
-    red, _, blue, _ = np.load(tmp_path / "viewport.npy").astype(int).transpose(2, 0, 1)
-    rows, columns = np.nonzero(np.abs(red - blue) > 100)
-    assert np.ptp(columns) / np.ptp(rows) == pytest.approx(3.6 / 2, rel=0.1)
-    middle = int(rows.mean())
-    strip = np.s_[middle - 20 : middle + 20, columns.min() + 10 : columns.max() - 10]
-    assert (red + blue)[strip].min() > 100
-    assert red[strip][:, 0].min() > 100 > red[strip][:, -1].max()
+def test_the_window(windowed, tmp_path):
+    windowed.run_in_window("in_window.bake_drag_and_look", tmp_path)
 
 
 def test_spot_with_a_stretched_neck_has_no_holes(blender, data, tmp_path):

@@ -162,26 +162,6 @@ def story_a_copy_bakes_by_itself(_):
     assert_plays(source)
 
 
-def story_reads_modifiers_and_materials(_):
-    stage.empty_scene()
-    source = stage.sheet()
-    source.modifiers.new("Twice", "ARRAY").count = 2
-    tree = source.active_material.node_tree
-    color = tree.nodes["Principled BSDF"].inputs["Base Color"]
-    tree.links.remove(color.links[0])
-    color.default_value = (0.2, 0.4, 0.6, 1)
-    bpy.ops.object.mode_set(mode="EDIT")
-    bpy.ops.structsurfel.bake()
-    assert shown(source)["positions"][:, 0].max() > 2.9
-    assert np.allclose(shown(source)["colors"], (0.2, 0.4, 0.6), atol=0.005)
-
-    layer = source.data.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
-    layer.data.foreach_set("color", (0.5, 0.1, 0, 1) * 4)
-    tree.links.new(tree.nodes.new("ShaderNodeVertexColor").outputs["Color"], color)
-    bpy.ops.structsurfel.bake()
-    assert np.allclose(shown(source)["colors"], (0.5, 0.1, 0), atol=0.005)
-
-
 def reads_a_map_the_same_however_it_is_tagged(folder):
     stage.empty_scene()
     source, names = stage.sheet(), set()
@@ -201,13 +181,18 @@ def story_has_tooltips_and_leaves_nothing_when_disabled(_):
         return [handler for handler in found if handler.__module__.startswith(stage.ADDON)]
 
     source = baked_and_keyed()
-    for owner in (source.structsurfel, stage.bake_of(source).blocks[0]):
-        assert all(item.description for item in owner.bl_rna.properties if item.is_runtime)
-    for name in dir(bpy.ops.structsurfel):
-        assert getattr(bpy.ops.structsurfel, name).get_rna_type().description
+    operators = [getattr(bpy.ops.structsurfel, name) for name in dir(bpy.ops.structsurfel)]
+    kinds = [operator.get_rna_type() for operator in operators]
+    assert all(kind.description for kind in kinds)
+    groups = bpy.types.PropertyGroup.__subclasses__()
+    kinds += [group.bl_rna for group in groups if group.__module__.startswith(stage.ADDON)]
+    for item in (item for kind in kinds for item in kind.properties if item.is_runtime):
+        assert item.description or item.identifier == "name", item
+        assert all(choice.description for choice in getattr(item, "enum_items_static", ())), item
     assert handlers()
     addon_utils.disable(stage.ADDON)
     assert not handlers()
-    assert not hasattr(bpy.types.Object, "structsurfel")
+    assert not any("structsurfel" in item.identifier for item in bpy.types.Object.bl_rna.properties)
+    assert not dir(bpy.ops.structsurfel)
     addon_utils.enable(stage.ADDON)
     assert_plays(source)

@@ -1,90 +1,112 @@
-"""Pictures, from above, of a sheet whose gap is pulled wide at frame 2."""
-
-import os
-import sys
-import traceback
+"""Renders, most of them from above, of a sheet whose gap is pulled wide."""
 
 import bpy
-import gpu
 import numpy as np
 import stage
-from mathutils import Quaternion
+from mathutils import Vector
+
+EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5,) else "BLENDER_EEVEE_NEXT"
 
 
-def _pulled_sheet():
-    stage.empty_scene()
+def pulled_sheet():
+    """It reaches 1 either way along x at frame 1, and 1.8 at 3. Its left end is hard, its right soft."""
     source = stage.sheet(count=1500)
+    stripes = np.repeat([(255, 0, 0), (255,) * 3, (0, 0, 255), (255,) * 3], (6, 4, 3, 3), axis=0)
+    source.structsurfel.hardness = stage.image("Stripes", np.tile(stripes, (16, 1, 1)))
     bpy.ops.structsurfel.bake()
     for control, side in zip(stage.controls(source), (-1, 1), strict=True):
-        stage.key(control, 1, location=(0, 0, 0))
-        stage.key(control, 2, location=(0.8 * side, 0, 0))
+        for frame in range(-1, 6):
+            stage.key(control, frame, location=(0.4 * side * max(frame - 1, -0.5), 0, 0))
+    return stage.surface_of(source)
 
 
-def render(folder):
-    """Writes ENGINE-1.png and ENGINE-2.png, which show x from -2 to 2 and y from -0.5 to 0.5."""
-    _pulled_sheet()
+def _studio(camera_at, sun_turn, size):
     scene = bpy.context.scene
-    bpy.ops.object.camera_add(location=(0, 0, 5))
+    bpy.ops.object.camera_add(location=camera_at)
     scene.camera = bpy.context.object
-    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 4
-    bpy.ops.object.light_add(type="SUN")
+    bpy.ops.object.light_add(type="SUN", rotation=sun_turn)
     bpy.context.object.data.energy = np.pi
-    scene.frame_start, scene.frame_end = 1, 2
     scene.view_settings.view_transform = "Standard"
-    scene.render.resolution_x, scene.render.resolution_y = 160, 40
+    scene.render.resolution_x, scene.render.resolution_y = size
     scene.render.film_transparent = True
-    scene.cycles.samples, scene.cycles.use_denoising = 8, False
+    scene.render.engine = "CYCLES"
+    scene.cycles.samples, scene.cycles.use_denoising = 32, False
     scene.eevee.taa_render_samples = 2
-    eevee = "BLENDER_EEVEE" if bpy.app.version >= (5,) else "BLENDER_EEVEE_NEXT"
-    for name, engine in (("cycles", "CYCLES"), ("eevee", eevee)):
-        scene.render.engine, scene.render.filepath = engine, str(folder / f"{name}-#")
-        bpy.ops.render.render(animation=True)
+    return scene
 
 
-def viewport(folder):
-    """Saves the pixels of the Solid viewport as viewport.npy, with the panel open, and quits."""
+def from_above():
+    """Shows x from -2.5 to 2.5 and y from -0.25 to 0.25, with the sun 45 degrees towards +y."""
+    scene = _studio((0, 0, 5), (-np.pi / 4, 0, 0), (200, 20))
+    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 5
+    return scene
 
-    def grab():
-        _, _, width, height = gpu.state.viewport_get()
-        pixels = gpu.state.active_framebuffer_get().read_color(0, 0, width, height, 4, 0, "UBYTE")
-        pixels.dimensions = width * height * 4
-        np.save(folder / "viewport.npy", np.array(pixels, np.uint8).reshape(height, width, 4))
 
-    def steps():
-        _pulled_sheet()
-        bpy.context.scene.frame_set(2)
-        screen = bpy.context.window_manager.windows[0].screen
-        area = next(area for area in screen.areas if area.type == "VIEW_3D")
-        space = area.spaces.active
-        space.show_region_ui = True
-        space.region_3d.view_rotation, space.region_3d.view_distance = Quaternion(), 4
-        bpy.types.SpaceView3D.draw_handler_add(grab, (), "WINDOW", "POST_VIEW")
-        while not (folder / "viewport.npy").exists():
-            yield
-        sidebar = next(region for region in area.regions if region.type == "UI")
-        sidebar.active_panel_category = "Structsurfel"
-        area.tag_redraw()
-        for _ in range(3):
-            yield
-        assert not any(sys.modules[f"{stage.ADDON}.playback"].problems.values())
-        space.overlay.show_overlays = False
-        (folder / "viewport.npy").unlink()
-        while not (folder / "viewport.npy").exists():
-            yield
+def _still(path, frame):
+    scene = bpy.context.scene
+    scene.frame_set(frame)
+    scene.render.filepath = str(path)
+    bpy.ops.render.render(write_still=True)
 
-    running = steps()
 
-    def advance():
-        try:
-            next(running)
-        except StopIteration:
-            bpy.ops.wm.quit_blender()
-            return None
-        except Exception:
-            traceback.print_exc()
-            os._exit(1)
-        return 0.2
+def _frames(path):
+    scene = bpy.context.scene
+    scene.frame_start, scene.frame_end, scene.frame_step = 1, 3, 2
+    scene.render.filepath = f"{path}-#"
+    bpy.ops.render.render(animation=True)
 
-    bpy.context.preferences.view.show_splash = False
-    bpy.context.preferences.use_preferences_save = False
-    bpy.app.timers.register(advance, first_interval=0.5)
+
+def _add_floor():
+    """A floor in place of the sheet in the picture, which then shows only its shadow."""
+    bpy.ops.mesh.primitive_plane_add(size=20, location=(0, -2, -2))
+    bpy.context.scene.camera.location.y = -2
+
+
+def engine_features(folder):
+    surface, scene = pulled_sheet(), from_above()
+    for control in stage.controls(surface):
+        control.hide_render = True
+    shader = surface.active_material.node_tree.nodes["Principled BSDF"]
+    for name, engine in (("cycles", "CYCLES"), ("eevee", EEVEE)):
+        scene.render.engine, scene.render.use_motion_blur = engine, False
+        _frames(folder / name)
+        scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 1
+        _still(folder / f"{name}-blur", 3)
+    scene.render.use_motion_blur, scene.render.engine = False, "CYCLES"
+    surface.active_material.node_tree.links.remove(shader.inputs["Base Color"].links[0])
+    shader.inputs["Base Color"].default_value = (0, 1, 0, 1)
+    _still(folder / "edited", 3)
+    _add_floor()
+    for name, engine in (("cycles", "CYCLES"), ("eevee", EEVEE)):
+        scene.render.engine = engine
+        _still(folder / f"{name}-shadow", 3)
+
+
+def freeze(folder):
+    """Renders with motion blur, and saves the same scene frozen as farm.blend."""
+    surface, scene = pulled_sheet(), from_above()
+    stage.key(surface, 1, location=(0, 0, 0))
+    stage.key(surface, 3, location=(0.2, 0, 0))
+    scene.render.use_motion_blur, scene.render.motion_blur_position = True, "START"
+    _frames(folder / "live")
+    stage.select(surface)
+    assert bpy.ops.structsurfel.freeze() == {"FINISHED"}
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "farm.blend"))
+
+
+def spot(folder):
+    source = stage.imported(folder / "spot_triangulated.obj", folder / "hardness.png")
+    source.data.shade_smooth()
+    stage.textured(source, bpy.data.images.load(str(folder / "spot_texture.png")))
+    source.structsurfel.count = 200_000
+    scene = _studio((1.7, 1.9, 0.8), (0.2, 0.9, -0.4), (240, 240))
+    towards = Vector((0, 0, 0.1)) - scene.camera.location
+    scene.camera.rotation_euler = towards.to_track_quat("-Z", "Y").to_euler()
+    scene.world = bpy.data.worlds.new("Sky")
+    if scene.world.node_tree is None:
+        scene.world.use_nodes = True
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.15, 0.15, 0.15, 1)
+    _still(folder / "mesh", 1)
+    stage.select(source)
+    bpy.ops.structsurfel.bake()
+    _still(folder / "surfels", 1)

@@ -43,14 +43,17 @@ def until(condition, seconds=120):
         yield
 
 
-def press(key, **where):
-    for value in ("PRESS", "RELEASE"):
-        view()["window"].event_simulate(key, value, **where)
-        yield
+def press(key, unicode=None, **where):
+    view()["window"].event_simulate(
+        key, "PRESS", **where, **({"unicode": unicode} if unicode else {})
+    )
+    yield
+    view()["window"].event_simulate(key, "RELEASE", **where)
+    yield
 
 
 def pixels():
-    """What the add-on and the overlays drew in the 3D view, as RGBA bytes with the top row first."""
+    """What the add-on and the overlays drew in the 3D view: RGBA, with the top row first."""
     found = []
 
     def grab():

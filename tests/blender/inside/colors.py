@@ -1,0 +1,130 @@
+"""Where a bake's colours come from."""
+
+import bpy
+import numpy as np
+import stage
+from stage import shown
+
+
+def plain(name, color):
+    material = bpy.data.materials.new(name)
+    if material.node_tree is None:
+        material.use_nodes = True
+    material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (*color, 1)
+    return material
+
+
+def feed(material, kind, output, **settings):
+    """Gives the base colour from a new node."""
+    tree = material.node_tree
+    node = tree.nodes.new(kind)
+    for name, value in settings.items():
+        setattr(node, name, value)
+    tree.links.new(node.outputs[output], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    return node
+
+
+def baked(source, space=None):
+    stage.select(stage.surface_of(source) or source)
+    bpy.ops.structsurfel.bake()
+    surfels = shown(source, space)
+    return surfels["positions"], surfels["colors"]
+
+
+def story_a_value_or_an_attribute_under_modifiers(_):
+    source = stage.sheet()
+    source.modifiers.new("Twice", "ARRAY").count = 2
+    source.data.materials[0] = material = plain("Plain", (0.2, 0.4, 0.6))
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.structsurfel.bake()
+    assert shown(source)["positions"][:, 0].max() > 2.9
+    assert np.allclose(shown(source)["colors"], (0.2, 0.4, 0.6), atol=0.005)
+
+    layer = source.data.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
+    layer.data.foreach_set("color", (0.5, 0.1, 0, 1) * 4)
+    feed(material, "ShaderNodeVertexColor", "Color", layer_name="Paint")
+    assert np.allclose(baked(source)[1], (0.5, 0.1, 0), atol=0.005)
+
+
+def story_unsaved_paint_and_a_slot_of_the_object(_):
+    source = stage.sheet()
+    image = bpy.data.images.new("Unsaved", 4, 4)
+    image.pixels.foreach_set(np.tile(np.float32([0, 1, 0, 1]), 16))
+    source.material_slots[0].link = "OBJECT"
+    source.material_slots[0].material = plain("Own", (1, 1, 1))
+    feed(source.active_material, "ShaderNodeTexImage", "Color", image=image)
+    assert np.allclose(baked(source)[1], (0, 1, 0))
+    assert image.is_dirty
+
+
+def story_procedural_metal_beside_a_plain_material(_):
+    source = stage.sheet()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.subdivide()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    source.location, source.rotation_euler, source.scale = (4, 5, 6), (1, 2, 3), (-1, 2, 3)
+    metal = plain("Metal", (1, 1, 1))
+    metal.node_tree.nodes["Principled BSDF"].inputs["Metallic"].default_value = 1
+    feed(metal, "ShaderNodeTexCoord", "Object")
+    source.data.materials.append(metal)
+    for face in source.data.polygons:
+        face.material_index = face.center.y > 0
+    before = [set(getattr(bpy.data, kind)) for kind in ("scenes", "images")]
+    positions, colors = baked(source, space=source)
+    x, y, _ = positions.T
+    assert np.abs(colors - positions.clip(0))[y > 0.05].max() < 0.02
+    assert np.allclose(colors[(y < -0.05) & (x < -0.2)], (1, 0, 0))
+    assert before == [set(getattr(bpy.data, kind)) for kind in ("scenes", "images")]
+    assert (len(bpy.data.materials), len(bpy.data.meshes)) == (3, 5)
+
+
+def story_generated_coordinates_stick_to_a_bent_mesh(_):
+    source = stage.sheet()
+    feed(source.active_material, "ShaderNodeTexCoord", "Generated")
+    source.shape_key_add(name="Basis")
+    key = source.shape_key_add(name="Wide")
+    key.value = 1
+    for point in key.data:
+        point.co.x *= 3
+    positions, colors = baked(source)
+    assert np.abs(colors[:, :2] - (positions[:, :2] / (6, 2) + 0.5)).max() < 0.02
+
+
+def story_shaders_mixed_inside_a_group(_):
+    source = stage.sheet()
+    group = bpy.data.node_groups.new("Both", "ShaderNodeTree")
+    group.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
+    mix = group.nodes.new("ShaderNodeMixShader")
+    mix.inputs[0].default_value = 0.25
+    for index, color in ((1, (0.8, 0, 0, 1)), (2, (0, 0, 0.8, 1))):
+        shader = group.nodes.new("ShaderNodeBsdfDiffuse")
+        shader.inputs["Color"].default_value = color
+        group.links.new(shader.outputs[0], mix.inputs[index])
+    group.links.new(mix.outputs[0], group.nodes.new("NodeGroupOutput").inputs[0])
+    tree = source.active_material.node_tree
+    node = tree.nodes.new("ShaderNodeGroup")
+    node.node_tree = group
+    tree.links.new(node.outputs[0], tree.nodes["Material Output"].inputs["Surface"])
+    assert np.allclose(baked(source)[1], (0.6, 0, 0.2), atol=0.01)
+    assert len(group.nodes) == 4
+
+
+def story_a_texture_on_another_uv_map_than_the_paint(_):
+    source = stage.sheet()
+    turned = source.data.uv_layers.new(name="Turned")
+    for corner in turned.uv:
+        corner.vector = corner.vector.yx
+    source.structsurfel.uv_map = "Turned"
+    positions, colors = baked(source)
+    assert np.allclose(colors[np.abs(positions[:, 0] + 0.5) < 0.4], (1, 0, 0), atol=0.01)
+    assert np.allclose(colors[np.abs(positions[:, 0] - 0.5) < 0.4], (0, 0, 1), atol=0.01)
+    assert all(abs(block.rest.y) > 0.4 for block in stage.bake_of(source).blocks)
+
+
+def story_a_missing_texture_is_named(_):
+    source = stage.sheet()
+    gone = bpy.data.images.new("Gone", 1, 1)
+    feed(source.active_material, "ShaderNodeTexImage", "Color", image=gone)
+    gone.source, gone.filepath = "FILE", "//gone.png"
+    assert np.allclose(baked(source)[1], 0.8, atol=0.01)
+    assert '"Gone" is missing' in stage.bake_of(source).warnings

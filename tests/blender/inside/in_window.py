@@ -1,0 +1,82 @@
+"""The add-on in a real window, driven by simulated keys and judged by the viewport's pixels."""
+
+import bpy
+import numpy as np
+import stage
+import window
+from mathutils import Quaternion
+
+
+def _count(pixels, color, tolerance=45):
+    """Of the pixels with this hue, however they are lit."""
+    scaled = pixels[..., :3] * 255 / pixels[..., :3].max(axis=2, keepdims=True).clip(90)
+    return int((np.abs(scaled - color).max(axis=2) < tolerance).sum())
+
+
+def _press_bake():
+    with bpy.context.temp_override(**window.view()):
+        assert bpy.ops.structsurfel.bake("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
+
+
+def _steps():
+    jobs, region = stage.module("stepping").jobs, window.view()["region"]
+    middle = {"x": region.x + region.width // 3, "y": region.y + region.height // 2}
+    with bpy.context.temp_override(**window.view()):
+        stage.empty_scene()
+        source = stage.sheet(count=1500)
+    space = window.view()["area"].spaces.active
+    space.region_3d.view_rotation, space.region_3d.view_distance = Quaternion(), 7
+    yield from window.open_panel()
+    _press_bake()
+    yield from window.until(lambda: not jobs)
+    token = stage.bake_of(source).stored["token"]
+
+    source.structsurfel.count = 3_000_000
+    _press_bake()
+    assert "is running" in stage.refusal(bpy.ops.structsurfel.bake)
+    yield from window.until(lambda: jobs[0].fraction > 0)
+    yield from window.press("RIGHT_ARROW", **middle)
+    yield from window.until(lambda: bpy.context.scene.frame_current == 2)
+    assert jobs
+    yield from window.press("ESC", **middle)
+    yield from window.until(lambda: not jobs)
+    assert stage.bake_of(source).stored["token"] == token
+
+    space.overlay.show_overlays = False
+    rest = yield from window.pixels()
+    uploads = stage.module("viewport.uploads")._textures
+    hard = stage.bake_of(source).hard.data.session_uid, "surfels"
+    uploaded = uploads[hard][1]
+    stage.select(stage.controls(source)[1])
+    yield from window.press("G", **middle)
+    yield from window.press("X", **middle)
+    yield from window.press("ONE", unicode="1", **middle)
+    pulled = yield from window.pixels()
+    assert window.view()["window"].modal_operators
+    yield from window.press("RET", **middle)
+    assert uploads[hard][1] is uploaded
+
+    for pixels, length in ((rest, 2), (pulled, 3)):
+        red, _, blue, _ = pixels.transpose(2, 0, 1)
+        rows, columns = np.nonzero(np.abs(red - blue) > 60)
+        assert abs(np.ptp(columns) / np.ptp(rows) - length / 2) < 0.08
+        strip = np.s_[rows.min() + 10 : rows.max() - 10, columns.min() + 10 : columns.max() - 10]
+        assert (red + blue)[strip].min() > 150
+        assert red[strip][:, 0].min() > 120 > red[strip][:, -1].max()
+        # Discs that were not blended would change colour in steps.
+        assert np.abs(np.diff(red[strip], axis=1)).max() < 45
+
+    stage.bake_of(source).view = "BLOCK"
+    pixels = yield from window.pixels()
+    for block in stage.bake_of(source).blocks:
+        assert _count(pixels, np.multiply(block.color, 255 / max(block.color))) > 1000
+    stage.bake_of(source).view = "NEW"
+    orange = (255, 149, 39)
+    assert _count((yield from window.pixels()), orange) > 1000
+    stage.controls(source)[1].location.x = 0
+    assert _count((yield from window.pixels()), orange) == 0
+    assert not stage.problem(source)
+
+
+def bake_drag_and_look(_):
+    window.drive(_steps())

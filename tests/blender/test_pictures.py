@@ -1,0 +1,84 @@
+"""What Cycles and EEVEE make of a bake. The scenes are in inside/pictures.py."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+X = (np.arange(200) + 0.5) / 40 - 2.5
+engines = pytest.mark.parametrize("engine", ["cycles", "eevee"])
+
+
+def picture(folder, name):
+    return np.array(Image.open(folder / f"{name}.png"), float) / 255
+
+
+def over_black(pixels):
+    return pixels[..., :3] * pixels[..., 3:]
+
+
+@pytest.fixture(scope="module")
+def sheet(blender, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sheet")
+    blender.run("pictures.engine_features", folder)
+    return folder
+
+
+@engines
+@pytest.mark.parametrize(("frame", "reach"), [(1, 1.0), (3, 1.8)])
+def test_each_frame_of_an_animation_is_whole_lit_and_coloured(sheet, engine, frame, reach):
+    pixels = picture(sheet, f"{engine}-{frame}")
+    assert pixels[:, np.abs(X) < reach - 0.1, 3].min() > 0.95
+    assert pixels[:, np.abs(X) > reach + 0.1, 3].max() < 0.05
+    # A white sun of strength pi, 45 degrees off the normal, gives 0.707, or 0.858 in sRGB.
+    for side, channel in ((-1, 0), (1, 2)):
+        half = pixels[:, (side * X > 0.4) & (side * X < reach - 0.1)]
+        assert half[..., channel].mean() == pytest.approx(0.858, abs=0.03)
+        assert half[..., 2 - channel].mean() < 0.25
+
+
+@engines
+@pytest.mark.parametrize("side", [-1, 1], ids=["hard", "soft"])
+def test_motion_blur_spreads_an_edge_over_its_path(sheet, engine, side):
+    coverage = picture(sheet, f"{engine}-blur")[..., 3].mean(axis=0)
+    edge = side * X > 1.4
+    expected = np.clip((2.0 - side * X) / 0.4, 0, 1)
+    assert np.abs(coverage - expected)[edge].mean() < 0.04
+    assert coverage[np.abs(X) < 1.4].min() > 0.95
+
+
+@engines
+def test_the_shadow_has_no_holes(sheet, engine):
+    light = picture(sheet, f"{engine}-shadow")[..., 0]
+    assert light[:, np.abs(X) < 1.6].max() < 0.1
+    assert light[:, np.abs(X) > 2].min() > 0.6
+
+
+def test_an_edit_of_the_material_reaches_hard_and_soft_surfels(sheet):
+    red, green, blue, _ = picture(sheet, "edited")[:, np.abs(X) < 1.7].T
+    assert green.min() > 0.8
+    assert max(red.max(), blue.max()) < 0.25
+
+
+def test_frozen_frames_render_the_same_with_no_addon(blender, tmp_path):
+    blender.run("pictures.freeze", tmp_path)
+    blender.run_without_addon("farm.render", tmp_path)
+    for frame in (1, 3):
+        live, farm = (over_black(picture(tmp_path, f"{name}-{frame}")) for name in ("live", "farm"))
+        assert live.mean() > 0.1
+        assert np.abs(live - farm).mean(axis=0).max() < 0.05
+        assert np.abs(live - farm).mean() < 0.003
+
+
+def test_spot_at_rest_looks_like_its_mesh(blender, data, tmp_path):
+    shutil.copytree(data / "spot", tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    blender.run("pictures.spot", tmp_path)
+    mesh, surfels = picture(tmp_path, "mesh"), picture(tmp_path, "surfels")
+    covered = (mesh[..., 3] > 0) | (surfels[..., 3] > 0)
+    error = np.abs(over_black(mesh) - over_black(surfels))[covered].mean()
+    print(f"mean error {error / over_black(mesh)[covered].mean():.2%} of the mean brightness")
+    assert error < 0.03 * over_black(mesh)[covered].mean()
+    darkest_nearby = ndimage.minimum_filter(over_black(mesh).mean(axis=2), 3)
+    assert (over_black(surfels).mean(axis=2) > 0.6 * darkest_nearby - 0.05).all()
