@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from structsurfel._colors import linear_from_srgb
 
-from . import freshness
+from . import freshness, maps
 from .state import state_of
 
 
@@ -57,6 +57,10 @@ def fill(source: Object, mask: NDArray[np.bool_], color: tuple[float, ...]) -> N
     before = values[mask]
     values[mask] = (*color, 1)[: image.channels]
     _write(image, values)
+    is_listed = state.listed_map == image.name
+    image.name = maps.unstroked_name(image.name)
+    if is_listed:
+        state.listed_map = image.name
     state.last_edit += 1
     _history[:] = [edit for edit in _history if edit.is_made]
     _history.append(
@@ -98,3 +102,4 @@ def _replay(image: Image, edit: _Edit) -> None:
 
 def forget() -> None:
     _history.clear()
+    maps.forget_strokes()

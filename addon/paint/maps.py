@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Makes the images of the two maps, and keeps their paint safe."""
 
+import re
+from itertools import count
+
 import bpy
 import numpy as np
 from bpy.types import Image, Object
@@ -10,6 +13,29 @@ from structsurfel._arrays import Bytes
 
 KINDS = ("hardness", "softness")
 _OURS = "structsurfel_map"
+_LONGEST_STEM = 58
+_stroked_names: set[str] = set()
+
+
+def note_strokes() -> None:
+    _stroked_names.update(image.name for image in bpy.data.images if image.is_dirty)
+
+
+def forget_strokes() -> None:
+    _stroked_names.clear()
+
+
+def unstroked_name(name: str) -> str:
+    """The name for an image whose pixels were changed by other means than a stroke.
+
+    Blender takes what lay before a stroke from the last stroke on an image of the same name. Under
+    that name, undoing the next stroke would wipe out the change as well.
+    """
+    if name not in _stroked_names:
+        return name
+    stem = re.sub(r"\.\d{3,}$", "", name)[:_LONGEST_STEM]
+    names = (f"{stem}.{number:03}" for number in count(1))
+    return next(n for n in names if n not in _stroked_names and n not in bpy.data.images)
 
 
 def images_of(source: Object) -> list[Image]:
@@ -40,7 +66,7 @@ def replace(source: Object, kind: str, pixels: Bytes | None = None) -> None:
     old, name = getattr(source.structsurfel, kind), f"{source.name} {kind}"
     if old is not None and _OURS in old and old.users == 1:
         name, old.name = old.name, f"Former {kind}"
-    image = bpy.data.images.new(name, width, height)
+    image = bpy.data.images.new(unstroked_name(name), width, height)
     image[_OURS] = True
     image.generated_color = (1, 1, 1, 1)
     if pixels is not None:

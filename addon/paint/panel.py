@@ -87,9 +87,8 @@ class STRUCTSURFEL_PT_paint(Section, Panel):
 def _draw_blocks(context: Context, layout: UILayout, source: Object) -> None:
     state = source.structsurfel_paint
     row = layout.row()
-    rows = min(max(len(state.blocks), 3), 6)
     row.template_list(
-        "STRUCTSURFEL_UL_paint_blocks", "", state, "blocks", state, "active_block", rows=rows
+        "STRUCTSURFEL_UL_paint_blocks", "", state, "blocks", state, "active_block", rows=4
     )
     column = row.column(align=True)
     column.operator("structsurfel.add_block", text="", icon="ADD")

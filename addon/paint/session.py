@@ -141,6 +141,8 @@ def _watch() -> float | None:
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.id_type_updated("IMAGE"):
         freshness.doubt()
+        if not bpy.app.background:
+            maps.note_strokes()
     state = state_of(bpy.context.view_layer.objects.active)
     if brush.is_borrowed() or (state and state.is_painting):
         sync(bpy.context, is_settled=bpy.app.background)

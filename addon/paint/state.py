@@ -74,6 +74,7 @@ class StructsurfelPaint(PropertyGroup):
     paint_through: BoolProperty(
         name="Paint Through",
         description="Paint the far side and hidden parts too, to get all the way round a limb",
+        default=True,
         update=_load_brush,
         options=set(),
     )
