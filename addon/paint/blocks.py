@@ -16,7 +16,7 @@ from ..source import read_image
 from . import meshes
 from .state import state_of
 
-_SURVEY_SURFELS = 50_000
+_SURVEY_SURFELS, _SURFELS_A_BLOCK = 50_000, 300
 _LEAST_CONTRAST = 70
 
 
@@ -107,7 +107,8 @@ def survey(context: Context, source: Object) -> None:
     if pixels.min() < 255:
         wanted = source.structsurfel.count
         mesh = meshes.evaluated_shape(context, source)
-        surfels, found = stages.merge(mesh, pixels, count=min(wanted, _SURVEY_SURFELS))
+        enough = max(_SURVEY_SURFELS, _SURFELS_A_BLOCK * len(source.structsurfel_paint.blocks))
+        surfels, found = stages.merge(mesh, pixels, count=min(wanted, enough))
         shares = np.bincount(surfels.block + 1)[1:] / len(surfels)
         for name, share in zip(found.names, shares, strict=False):
             sizes[name] = int(float(f"{share * wanted:.2g}"))

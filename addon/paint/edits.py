@@ -53,7 +53,7 @@ def fill(source: Object, mask: NDArray[np.bool_], color: tuple[float, ...]) -> N
     if image.is_float and not image.colorspace_settings.is_data:
         color = tuple(linear_from_srgb(color))
     freshness.forget(image)
-    digest, values = freshness.digest(image), freshness.values_of(image)
+    digest, values = freshness.digest(image), maps.values_of(image)
     before = values[mask]
     values[mask] = (*color, 1)[: image.channels]
     _write(image, values)
@@ -93,7 +93,7 @@ def follow_undo() -> None:
 
 
 def _replay(image: Image, edit: _Edit) -> None:
-    values = freshness.values_of(image)
+    values = maps.values_of(image)
     mask = np.frombuffer(zlib.decompress(edit.texels), bool).reshape(values.shape[:2])
     stored = np.frombuffer(zlib.decompress(edit.values[edit.is_made]), np.float32)
     values[mask] = stored.reshape(-1, image.channels)
@@ -102,4 +102,3 @@ def _replay(image: Image, edit: _Edit) -> None:
 
 def forget() -> None:
     _history.clear()
-    maps.forget_strokes()

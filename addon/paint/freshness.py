@@ -9,10 +9,9 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Image, Object
-from numpy.typing import NDArray
 
 from ..source import read_image
-from .maps import KINDS
+from .maps import KINDS, values_of
 
 
 @dataclass
@@ -25,15 +24,6 @@ class _Reading:
 
 
 _readings: dict[int, _Reading] = {}
-
-
-def values_of(image: Image) -> NDArray[np.float32]:
-    """Blender's own (height, width, channels) values, bottom row first."""
-    width, height = image.size
-    values = np.empty(width * height * image.channels, np.float32)
-    if len(values):
-        image.pixels.foreach_get(values)
-    return values.reshape(height, width, image.channels)
 
 
 def _stamp(image: Image) -> tuple[Any, ...]:
@@ -56,7 +46,7 @@ def _file_time(image: Image) -> int:
         return 0
 
 
-def known_digest(image: Image) -> str | None:
+def _known_digest(image: Image) -> str | None:
     """None if only the pixels can tell."""
     reading = _readings.get(image.session_uid)
     # A reload frees the pixels.
@@ -70,7 +60,7 @@ def known_digest(image: Image) -> str | None:
 def digest(image: Image | None) -> str:
     if image is None:
         return ""
-    if (known := known_digest(image)) is not None:
+    if (known := _known_digest(image)) is not None:
         return known
     # Saving rounds floats.
     values = read_image(image) if image.is_float else values_of(image)

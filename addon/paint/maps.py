@@ -2,11 +2,13 @@
 """Makes the images of the two maps, and keeps their paint safe."""
 
 import re
+import zlib
 from itertools import count
 
 import bpy
 import numpy as np
 from bpy.types import Image, Object
+from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._arrays import Bytes
@@ -15,13 +17,16 @@ KINDS = ("hardness", "softness")
 _OURS = "structsurfel_map"
 _LONGEST_STEM = 58
 _stroked_names: set[str] = set()
+_packings: dict[int, int | None] = {}
+"""A checksum of what was last packed for each image, by its `session_uid`."""
 
 
 def note_strokes() -> None:
     _stroked_names.update(image.name for image in bpy.data.images if image.is_dirty)
 
 
-def forget_strokes() -> None:
+def forget() -> None:
+    _packings.clear()
     _stroked_names.clear()
 
 
@@ -42,6 +47,15 @@ def images_of(source: Object) -> list[Image]:
     if not source.is_property_set("structsurfel"):
         return []
     return [image for kind in KINDS if (image := getattr(source.structsurfel, kind))]
+
+
+def values_of(image: Image) -> NDArray[np.float32]:
+    """Blender's own (height, width, channels) values, bottom row first."""
+    width, height = image.size
+    values = np.empty(width * height * image.channels, np.float32)
+    if len(values):
+        image.pixels.foreach_get(values)
+    return values.reshape(height, width, image.channels)
 
 
 def size_for(source: Object) -> int:
@@ -83,3 +97,16 @@ def pack(source: Object, *, files_too: bool) -> None:
         has_file = image.source != "GENERATED" and image.packed_file is None
         if image.is_dirty and not image.library and (files_too or not has_file):
             image.pack()
+            _packings[image.session_uid] = _packing(image)
+
+
+def _packing(image: Image) -> int | None:
+    return zlib.crc32(image.packed_file.data) if image.packed_file else None
+
+
+def follow_undo() -> None:
+    """Undo takes a packing back but keeps the pixels, and Blender then takes them for saved."""
+    for image in bpy.data.images:
+        is_at_risk = image.session_uid in _packings and image.has_data and not image.is_dirty
+        if is_at_risk and _packings[image.session_uid] != _packing(image):
+            image.pixels.foreach_set(values_of(image).ravel())

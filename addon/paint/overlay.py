@@ -104,9 +104,9 @@ def _draw_cage(context: Context, source: Object, shown: Cage) -> None:
         dot_batch = batch_for_shader(dots, "POINTS", {"pos": list(shown.points.values())})
         # Straight edges cut through a round model, so hidden ones are drawn faintly.
         for test, color, size in (
-            ("NONE", (*_CAGE_COLOR, 0.3), 1.5),
-            ("LESS_EQUAL", (*_OUTLINE_COLOR, 0.9), 3.0),
-            ("LESS_EQUAL", (*_CAGE_COLOR, 1.0), 1.5),
+            ("NONE", (*_CAGE_COLOR, 0.3), 1.0),
+            ("LESS_EQUAL", (*_OUTLINE_COLOR, 0.6), 2.0),
+            ("LESS_EQUAL", (*_CAGE_COLOR, 1.0), 1.0),
         ):
             gpu.state.depth_test_set(test)
             if edge_batch is not None:
@@ -115,7 +115,7 @@ def _draw_cage(context: Context, source: Object, shown: Cage) -> None:
                 lines.uniform_float("lineWidth", size * scale)
                 lines.uniform_float("color", color)
                 edge_batch.draw(lines)
-            gpu.state.point_size_set((2 + 2 * size) * scale)
+            gpu.state.point_size_set((1 + 2 * size) * scale)
             dots.bind()
             dots.uniform_float("color", color)
             dot_batch.draw(dots)
@@ -147,7 +147,7 @@ def _draw() -> None:
     # With no depth to test against, the far side would show through.
     if shading.type != "WIREFRAME" and not (shading.type == "SOLID" and shading.show_xray):
         view = gpu.matrix.get_model_view_matrix()
-        skin.draw(source, _state.batches, view, _nearer(context, 0.001))
+        skin.draw(source, _state.batches, view, _nearer(context, 0.001), has_dots=not _state.draft)
     shown = _state.draft or cage_of(source)[0]
     if shown is not None and shown.points:
         _draw_cage(context, source, shown)

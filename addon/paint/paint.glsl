@@ -21,5 +21,5 @@ void main() {
     vec3 shown = is_paint(block) ? block.rgb * (0.45 + 0.55 * tone)
                                  : mix(vec3(0.2 + 0.7 * tone), own, 0.3);
     float light = 0.25 + 0.75 * abs(dot(normalize(facing), light_direction));
-    color = is_paint(mark) ? vec4(0.3 * mark.rgb, 1.0) : vec4(shown * light, opacity);
+    color = is_paint(mark) ? vec4(0.06 * mark.rgb, 1.0) : vec4(shown * light, opacity);
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Placing feature points by clicking on the model, or from a script."""
 
+import math
 from typing import Any
 
 import bpy
@@ -18,6 +19,8 @@ from .cage import Cage, Place, Position
 from .operators import PaintCommand
 
 _MOST_IN_LINE, _MOST_GRIDS = 52, 33
+# As a share of the model's size. Closer dots would run together in the map.
+_CLOSEST = 0.005
 _KEYS = (
     ("MOUSE_LMB", "Place"),
     ("EVENT_R", "Next Row"),
@@ -45,8 +48,8 @@ _NAVIGATION = (
 class Draft:
     """The points so far and the place of the next, with a history for taking steps back."""
 
-    def __init__(self, start: Cage) -> None:
-        self.cage = start
+    def __init__(self, start: Cage, least_distance: float) -> None:
+        self.cage, self.least_distance = start, least_distance
         self.history: list[tuple[dict[Place, Position], Place]] = []
         self.next: Place = (0, 0, 0)
         if start.points:
@@ -67,6 +70,9 @@ class Draft:
             raise ss.LimitError(
                 f"a map holds {_MOST_GRIDS} grids of {_MOST_IN_LINE} by {_MOST_IN_LINE} points"
             )
+        others = self.cage.points.values()
+        if position and any(math.dist(position, other) < self.least_distance for other in others):
+            raise ss.InputError("there is a feature point here already")
         self.remember()
         if position is not None:
             self.cage.points[self.next] = position
@@ -107,7 +113,8 @@ class StructsurfelFeaturePoint(PropertyGroup):
 
 def _show_keys(header: Any, context: Context) -> None:
     for icon, text in _KEYS:
-        header.layout.label(text=text, icon=icon)
+        # The icon of Esc is wider than its place.
+        header.layout.label(text=f"   {text}" if icon == "EVENT_ESC" else text, icon=icon)
 
 
 class STRUCTSURFEL_OT_place_points(PaintCommand):
@@ -152,7 +159,7 @@ class STRUCTSURFEL_OT_place_points(PaintCommand):
         source = self.subject(context)
         try:
             self.prepare(context, source)
-            self.draft = Draft(cage.read(context, source))
+            self.draft = Draft(cage.read(context, source), _CLOSEST * source.dimensions.length)
         except Exception as error:
             self.report({"ERROR"}, explain(error))
             return {"CANCELLED"}

@@ -152,6 +152,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
 def _after_undo(*_: Any) -> None:
     freshness.forget()
     edits.follow_undo()
+    maps.follow_undo()
     sync(bpy.context)
     if source := _painted(bpy.context):
         state = source.structsurfel_paint
@@ -185,6 +186,7 @@ def _before_load(*_: Any) -> None:
 def _after_load(*_: Any) -> None:
     freshness.forget()
     edits.forget()
+    maps.forget()
     # Blender has yet to load the file's brush.
     sync(bpy.context, is_settled=False)
 
@@ -216,5 +218,6 @@ def unregister() -> None:
     brush.give_back()
     freshness.forget()
     edits.forget()
+    maps.forget()
     if bpy.app.timers.is_registered(_watch):
         bpy.app.timers.unregister(_watch)

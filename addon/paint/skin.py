@@ -118,9 +118,13 @@ def _texture(image: Image | None) -> Any:
     return gpu.texture.from_image(image) if is_usable else _white()
 
 
-def draw(source: Object, batches: dict[int, Any], to_view: Matrix, projection: Matrix) -> None:
+def draw(
+    source: Object, batches: dict[int, Any], to_view: Matrix, projection: Matrix, *, has_dots: bool
+) -> None:
     shader, slots = _shader(), source.material_slots
     textures = {kind: _texture(getattr(source.structsurfel, kind)) for kind in maps.KINDS}
+    if not has_dots:
+        textures["softness"] = _white()
     skins = {
         s: _texture(_base_image(slots[s].material if s < len(slots) else None)) for s in batches
     }

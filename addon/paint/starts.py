@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Starting points, which make the maps with no painting."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,25 @@ class _Start(PaintCommand):
     # The redo panel needs whole undo steps.
     needs_object_mode = True
 
+    def list_blocks(
+        self,
+        context: Context,
+        source: Object,
+        names: list[str],
+        labels: list[str],
+        origins: list[str],
+    ) -> None:
+        blocks.start_over(source, names, labels, origins)
+        # The paint is made, and must not be cancelled for blocks too small to count.
+        with contextlib.suppress(ss.Error):
+            blocks.survey(context, source)
+        if tiny := sum(block.size <= 0 for block in source.structsurfel_paint.blocks):
+            self.report(
+                {"WARNING"},
+                f"{tiny:,} of {len(names):,} blocks are too small to get a surfel; "
+                "narrow the gap, or bake more surfels",
+            )
+
 
 class STRUCTSURFEL_OT_cloth_grid(_Start):
     bl_idname = "structsurfel.cloth_grid"
@@ -43,7 +63,7 @@ class STRUCTSURFEL_OT_cloth_grid(_Start):
     gap: FloatProperty(
         name="Gap",
         description="The soft share of each cell's width. Small blocks make the smoothest cloth",
-        default=0.85,
+        default=0.8,
         min=0,
         max=0.9,
         subtype="FACTOR",
@@ -64,7 +84,7 @@ class STRUCTSURFEL_OT_cloth_grid(_Start):
         share = min(self.gap, 0.9)
         hardness, softness = ss.paint.cloth_grid(self.columns, self.rows, dots=dots, gap=share)
         cells = [(row + 1, column + 1) for row, column in np.ndindex(self.rows, self.columns)]
-        labels = [f"Row {row} Column {column}" for row, column in cells]
+        labels = [f"Row {row} Col {column}" for row, column in cells]
         origins = [f"CLOTH {label}" for label in labels]
         names = blocks.names_for(subject, origins)
         side = len(hardness) // self.rows
@@ -77,8 +97,7 @@ class STRUCTSURFEL_OT_cloth_grid(_Start):
         session.reveal(context, subject)
         maps.replace(subject, "hardness", hardness)
         maps.replace(subject, "softness", softness)
-        blocks.start_over(subject, names, labels, origins)
-        blocks.survey(context, subject)
+        self.list_blocks(context, subject, names, labels, origins)
 
 
 def _spread_uvs(source: Object) -> None:
@@ -248,8 +267,7 @@ class STRUCTSURFEL_OT_blocks_from(_Start):
         maps.replace(subject, "hardness", table[image])
         if has_new_uvs or subject.structsurfel.softness is None:
             maps.replace(subject, "softness")
-        blocks.start_over(subject, names, titles, origins)
-        blocks.survey(context, subject)
+        self.list_blocks(context, subject, names, titles, origins)
         marked = np.count_nonzero(np.bincount(division.labels.ravel() + 1)[1:])
         if marked > len(kept):
             self.report({"WARNING"}, f"{marked - len(kept)} of {marked} blocks vanish in the gaps")

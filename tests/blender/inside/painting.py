@@ -296,3 +296,16 @@ def story_scripted_feature_points_come_out_of_the_bake(folder):
         assert np.allclose(position + bake.origin, wanted[tuple(place)], atol=0.01)
     ops.clear_points()
     assert is_newer() and not names_in(source.structsurfel.softness)
+
+
+def story_paint_is_saved_after_undo_has_taken_its_packing_back(folder):
+    source = grid()
+    bpy.ops.ed.undo_push()
+    ops.start_painting("EXEC_DEFAULT", True)
+    source.data.use_paint_mask = True
+    ops.fill_faces("EXEC_DEFAULT", True)
+    ops.finish_painting("EXEC_DEFAULT", True)
+    bpy.ops.ed.undo()
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "undone.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "undone.blend"))
+    assert names_in(bpy.data.objects["Grid"].structsurfel.hardness) == {"#e6194b"}

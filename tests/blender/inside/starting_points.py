@@ -33,7 +33,7 @@ def story_a_cloth_grid_is_upright_whatever_the_uvs(folder):
         rests = baked_rests(source)
         assert len(rests) == 6 and stage.model_of(source).report.counts["cage faces"] == 2
         for row, column in np.ndindex(2, 3):
-            rest = rests[f"Row {row + 1} Column {column + 1}"]
+            rest = rests[f"Row {row + 1} Col {column + 1}"]
             assert np.allclose(rest, (column - 1, 0, row - 0.5), atol=0.03), layout
 
 
