@@ -102,10 +102,15 @@ def _whole_numbers(low: Doubles, high: Doubles) -> tuple[Integers, Doubles]:
 
 def bleed(labels: NDArray[Any], distance: int) -> NDArray[Any]:
     """Spreads labels `distance` texels into the unused ones, and makes the rest soft."""
-    labels = labels.copy()
-    for _ in range(min(distance, len(labels) // 2)):
-        for axis in (0, 1):
-            before = labels.copy()
-            for shift in (1, -1):
-                np.copyto(labels, np.roll(before, shift, axis), where=labels == UNUSED)
+    labels, rounds = labels.copy(), min(distance, len(labels) // 2)
+    is_near = labels != UNUSED
+    for axis in (0, 1) * rounds:
+        is_near = is_near | np.roll(is_near, 1, axis) | np.roll(is_near, -1, axis)
+    fringe = np.nonzero(is_near & (labels == UNUSED))
+    for axis in (0, 1) * rounds:
+        found, beside = labels[fringe], list(fringe)
+        for shift in (-1, 1):
+            beside[axis] = (fringe[axis] + shift) % labels.shape[axis]
+            found = np.where(found == UNUSED, labels[tuple(beside)], found)
+        labels[fringe] = found
     return np.asarray(np.maximum(labels, -1))

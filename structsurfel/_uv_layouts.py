@@ -9,6 +9,7 @@ from . import _texels, _zones
 from ._arrays import Doubles
 from ._errors import InputError, LimitError
 from ._mesh import Mesh
+from ._texels import Integers
 
 _PROBES = 20_000
 _MAP_SIZE = 1024
@@ -18,8 +19,25 @@ _MOST_MISPLACED = 0.005
 _THIN = 0.1
 
 
-def _area_vectors(corners: Doubles) -> Doubles:
+def _area_vectors(corners: NDArray[Any]) -> NDArray[Any]:
     return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def _probes(mesh: Mesh, count: int) -> tuple[Integers, Doubles]:
+    """The triangles and (count, 3, 1) corner weights of points spread evenly over the surface."""
+    areas = np.cumsum(np.linalg.norm(_area_vectors(mesh.vertices[mesh.faces]), axis=1), dtype=float)
+    faces = np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])
+    return faces, np.random.default_rng(0).dirichlet((1, 1, 1), count)[..., None]
+
+
+def sample(mesh: Mesh, image: NDArray[Any], count: int) -> NDArray[Any]:
+    """The map's values at `count` points spread evenly over the surface."""
+    faces, weights = _probes(mesh, count)
+    u, v = (weights * _zones.corner_uvs(mesh)[faces]).sum(axis=1).T
+    height, width = image.shape[:2]
+    return np.asarray(
+        image[np.floor(-v * height).astype(int) % height, np.floor(u * width).astype(int) % width]
+    )
 
 
 def tells_places_apart(mesh: Mesh) -> bool:
@@ -31,11 +49,8 @@ def tells_places_apart(mesh: Mesh) -> bool:
     except (InputError, LimitError):
         return False
     owners = _texels.bleed(owners, 1)
-    uvs = mesh.uvs if mesh.uvs.ndim == 3 else mesh.uvs[mesh.faces]
-    corners = mesh.vertices[mesh.faces].astype(np.float64)
-    areas = np.cumsum(np.linalg.norm(_area_vectors(corners), axis=1))
-    faces = np.searchsorted(areas, (np.arange(_PROBES) + 0.5) / _PROBES * areas[-1])
-    weights = np.random.default_rng(0).dirichlet((1, 1, 1), _PROBES)[..., None]
+    uvs = _zones.corner_uvs(mesh)
+    faces, weights = _probes(mesh, _PROBES)
     centers = (np.floor((weights * uvs[faces]).sum(axis=1) * _MAP_SIZE) + 0.5) / _MAP_SIZE
     columns, rows = (centers % 1 * _MAP_SIZE).astype(int).T
     owner = owners[_MAP_SIZE - 1 - rows, columns]
@@ -44,8 +59,9 @@ def tells_places_apart(mesh: Mesh) -> bool:
     first, sides = uvs[owner, 0], (uvs[owner, 1:] - uvs[owner, :1]).astype(np.float64)
     centers -= np.rint(centers - (uvs[owner].min(axis=1) + uvs[owner].max(axis=1)) / 2)
     along = ((centers - first)[:, None] @ np.linalg.pinv(sides)).clip(0, 1)
-    painted = corners[owner, 0] + (along @ (corners[owner, 1:] - corners[owner, :1]))[:, 0]
-    misses = np.linalg.norm(painted - (weights * corners[faces]).sum(axis=1), axis=1)
+    owned, probed = mesh.vertices[mesh.faces[owner]], mesh.vertices[mesh.faces[faces]]
+    painted = owned[:, 0] + (along @ (owned[:, 1:] - owned[:, :1]))[:, 0]
+    misses = np.linalg.norm(painted - (weights * probed).sum(axis=1), axis=1)
     far = _FAR * np.linalg.norm(np.ptp(mesh.vertices, axis=0))
     return bool(np.mean((misses > far) | (owner < 0)) <= _MOST_MISPLACED)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _texels
-from ._arrays import Bytes, Doubles, Indices
+from ._arrays import Bytes, Doubles, Floats, Indices
 from ._errors import InputError
 from ._mesh import Mesh
 
@@ -20,6 +20,12 @@ _CLOSE_LEVELS = 48
 _NOISE = 16
 
 
+def corner_uvs(mesh: Mesh) -> Floats:
+    if mesh.uvs is None:
+        raise InputError("the mesh has no UVs to paint on")
+    return mesh.uvs if mesh.uvs.ndim == 3 else mesh.uvs[mesh.faces]
+
+
 def label_map(
     mesh: Mesh, labels: ArrayLike, strengths: ArrayLike = 1, *, gap: float = 0, size: int
 ) -> Indices:
@@ -28,13 +34,11 @@ def label_map(
     A border crosses an edge nearer to its weaker end. Where two blocks meet, a band of width `gap`,
     measured along the surface, is soft. Texels that no triangle covers are `_texels.UNUSED`.
     """
-    if mesh.uvs is None:
-        raise InputError("the mesh has no UVs to paint on")
     image = np.empty((size, size), np.int32)
     _core.paint_zones(
         mesh.vertices,
         mesh.faces,
-        mesh.uvs if mesh.uvs.ndim == 3 else mesh.uvs[mesh.faces],
+        corner_uvs(mesh),
         np.ascontiguousarray(np.broadcast_to(labels, mesh.faces.shape), np.int32),
         np.ascontiguousarray(
             np.broadcast_to(np.maximum(strengths, _WEAKEST), mesh.faces.shape), np.float32

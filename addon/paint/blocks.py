@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel import stages
+from structsurfel import _uv_layouts, stages
 from structsurfel._arrays import Bytes
 
 from ..source import read_image
@@ -76,7 +76,6 @@ def start_over(
     for origin, (name, label) in known.items():
         _append(state.former_blocks, name, label, origin)
     state.active_block = 0
-    state.listed_map = source.structsurfel.hardness.name
 
 
 def _show_sizes(source: Object, sizes: dict[str, int], *, is_estimate: bool) -> None:
@@ -101,17 +100,36 @@ def adopt(source: Object, model: ss.Model) -> None:
     _show_sizes(source, dict(model.report.block_sizes), is_estimate=False)
 
 
+def _enough_samples(source: Object) -> int:
+    return max(_SURVEY_SURFELS, _SURFELS_A_BLOCK * len(source.structsurfel_paint.blocks))
+
+
+def _rough(size: float) -> int:
+    return int(float(f"{size:.2g}"))
+
+
+def estimate(source: Object, shape: ss.Mesh, pixels: Bytes) -> None:
+    """Counts surfels for a map that is known to hold just the listed colours."""
+    samples = _uv_layouts.sample(shape, pixels, _enough_samples(source))
+    codes, uses = np.unique(samples.astype(int) @ (1 << 16, 1 << 8, 1), return_counts=True)
+    sizes = uses * source.structsurfel.count / len(samples)
+    found = {f"#{code:06x}": _rough(size) for code, size in zip(codes, sizes, strict=True)}
+    found.pop("#ffffff", None)
+    _show_sizes(source, found, is_estimate=True)
+
+
 def survey(context: Context, source: Object) -> None:
-    """The same from a quick sampling, for paint that has not been baked."""
+    """Finds the blocks of any map as a bake would, with fewer surfels."""
     pixels, sizes = read_image(source.structsurfel.hardness), {}
     if pixels.min() < 255:
         wanted = source.structsurfel.count
         mesh = meshes.evaluated_shape(context, source)
-        enough = max(_SURVEY_SURFELS, _SURFELS_A_BLOCK * len(source.structsurfel_paint.blocks))
+        enough = _enough_samples(source)
         surfels, found = stages.merge(mesh, pixels, count=min(wanted, enough))
         shares = np.bincount(surfels.block + 1)[1:] / len(surfels)
-        for name, share in zip(found.names, shares, strict=False):
-            sizes[name] = int(float(f"{share * wanted:.2g}"))
+        sizes = {
+            name: _rough(share * wanted) for name, share in zip(found.names, shares, strict=False)
+        }
     _show_sizes(source, sizes, is_estimate=True)
 
 

@@ -33,7 +33,8 @@ def integers(items: Any, name: str) -> NDArray[np.int32]:
 
 
 def triangle_corners(mesh: Mesh) -> NDArray[np.int32]:
-    return read_array(mesh.loop_triangles, "loops", 3, np.int32)
+    # Blender copies in bulk only to the very type that it declares.
+    return read_array(mesh.loop_triangles, "loops", 3, np.uint32).view(np.int32)
 
 
 def corner_vertices(mesh: Mesh) -> NDArray[np.int32]:

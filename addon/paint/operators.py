@@ -36,7 +36,8 @@ class PaintCommand(SourceCommand):
         return result
 
     def warn_of_modifiers(self, context: Context, source: Object) -> None:
-        if source.modifiers and not _uv_layouts.tells_places_apart(
+        may_repeat = any(each.type in ("ARRAY", "MIRROR", "NODES") for each in source.modifiers)
+        if may_repeat and not _uv_layouts.tells_places_apart(
             meshes.evaluated_shape(context, source)
         ):
             self.report(

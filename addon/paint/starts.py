@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Starting points, which make the maps with no painting."""
 
-import contextlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel import _texels, _uv_layouts, _zones
+from structsurfel._arrays import Bytes
 
 from ..source import read_array
 from . import blocks, groups, maps, meshes, session
@@ -26,22 +26,16 @@ class _Start(PaintCommand):
     # The redo panel needs whole undo steps.
     needs_object_mode = True
 
-    def list_blocks(
-        self,
-        context: Context,
-        source: Object,
-        names: list[str],
-        labels: list[str],
-        origins: list[str],
-    ) -> None:
-        blocks.start_over(source, names, labels, origins)
-        # The paint is made, and must not be cancelled for blocks too small to count.
-        with contextlib.suppress(ss.Error):
-            blocks.survey(context, source)
-        if tiny := sum(block.size <= 0 for block in source.structsurfel_paint.blocks):
+    def apply(self, source: Object, shape: ss.Mesh, hardness: Bytes) -> None:
+        """For a map of the blocks that are listed."""
+        maps.replace(source, "hardness", hardness)
+        state = source.structsurfel_paint
+        state.listed_map = source.structsurfel.hardness.name
+        blocks.estimate(source, shape, hardness)
+        if tiny := sum(block.size <= 0 for block in state.blocks):
             self.report(
                 {"WARNING"},
-                f"{tiny:,} of {len(names):,} blocks are too small to get a surfel; "
+                f"{tiny:,} of {len(state.blocks):,} blocks are too small to get a surfel; "
                 "narrow the gap, or bake more surfels",
             )
 
@@ -95,9 +89,10 @@ class STRUCTSURFEL_OT_cloth_grid(_Start):
         _spread_uvs(subject)
         session.finish(context, subject)
         session.reveal(context, subject)
-        maps.replace(subject, "hardness", hardness)
+        shape = meshes.evaluated_shape(context, subject)
+        blocks.start_over(subject, names, labels, origins)
+        self.apply(subject, shape, hardness)
         maps.replace(subject, "softness", softness)
-        self.list_blocks(context, subject, names, labels, origins)
 
 
 def _spread_uvs(source: Object) -> None:
@@ -264,10 +259,10 @@ class STRUCTSURFEL_OT_blocks_from(_Start):
             origins = [f"{self.by} {name}" for name in names]
         table = np.full((len(division.titles) + 1, 3), 255, np.uint8)
         table[kept] = blocks.colors(names)
-        maps.replace(subject, "hardness", table[image])
+        blocks.start_over(subject, names, titles, origins)
+        self.apply(subject, shape, table[image])
         if has_new_uvs or subject.structsurfel.softness is None:
             maps.replace(subject, "softness")
-        self.list_blocks(context, subject, names, titles, origins)
         marked = np.count_nonzero(np.bincount(division.labels.ravel() + 1)[1:])
         if marked > len(kept):
             self.report({"WARNING"}, f"{marked - len(kept)} of {marked} blocks vanish in the gaps")
