@@ -17,7 +17,8 @@ from .cage import Cage
 from .state import state_of
 
 _PAUSE_SECONDS = 0.2
-_CAGE_COLOR, _OUTLINE_COLOR = (1.0, 0.75, 0.1), (0.0, 0.0, 0.0)
+_DEPTH_STEPS = 2.0**-21
+_CAGE_COLOR, _HIDDEN_COLOR, _OUTLINE_COLOR = (1.0, 0.75, 0.1), (0.45, 0.25, 0.0), (0.0, 0.0, 0.0)
 
 
 @dataclass
@@ -85,6 +86,8 @@ def _read_cage() -> None:
 def _nearer(context: Context, share: float) -> Matrix:
     """A projection with the same picture, in which all is nearer by a share of its distance."""
     view, projection = context.region_data, gpu.matrix.get_projection_matrix()
+    # Far from the near plane, the share is lost in the depth buffer's steps.
+    projection = Matrix.Translation((0, 0, -_DEPTH_STEPS)) @ projection
     if view.is_perspective:
         return projection @ Matrix.Scale(1 - share, 4)
     return projection @ Matrix.Translation((0, 0, share * view.view_distance))
@@ -102,9 +105,9 @@ def _draw_cage(context: Context, source: Object, shown: Cage) -> None:
         )
         edge_batch = batch_for_shader(lines, "LINES", {"pos": edges}) if edges else None
         dot_batch = batch_for_shader(dots, "POINTS", {"pos": list(shown.points.values())})
-        # Straight edges cut through a round model, so hidden ones are drawn faintly.
+        # Straight edges cut through a round model, so hidden ones are drawn too, dimly.
         for test, color, size in (
-            ("NONE", (*_CAGE_COLOR, 0.3), 1.0),
+            ("NONE", (*_HIDDEN_COLOR, 0.7), 1.0),
             ("LESS_EQUAL", (*_OUTLINE_COLOR, 0.6), 2.0),
             ("LESS_EQUAL", (*_CAGE_COLOR, 1.0), 1.0),
         ):

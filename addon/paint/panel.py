@@ -88,7 +88,14 @@ def _draw_blocks(context: Context, layout: UILayout, source: Object) -> None:
     state = source.structsurfel_paint
     row = layout.row()
     row.template_list(
-        "STRUCTSURFEL_UL_paint_blocks", "", state, "blocks", state, "active_block", rows=4
+        "STRUCTSURFEL_UL_paint_blocks",
+        "",
+        state,
+        "blocks",
+        state,
+        "active_block",
+        rows=4,
+        maxrows=4,
     )
     column = row.column(align=True)
     column.operator("structsurfel.add_block", text="", icon="ADD")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Starting points, which make the maps with no painting."""
 
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ from . import blocks, groups, maps, meshes, session
 from .operators import PaintCommand
 
 _MOST_BLOCKS = 4096
-_USUAL_GAP = 0.03
+_USUAL_GAP = 0.02
 
 
 class _Start(PaintCommand):
@@ -186,7 +187,7 @@ class STRUCTSURFEL_OT_blocks_from(_Start):
     gap: FloatProperty(
         name="Gap",
         description="The width of the soft band where two blocks meet, along the surface. "
-        "Unless it is set, 3% of the object's size",
+        "Unless it is set, 2% of the object's size",
         min=0,
         step=1,
         precision=3,
@@ -263,9 +264,10 @@ class STRUCTSURFEL_OT_blocks_from(_Start):
         self.apply(subject, shape, table[image])
         if has_new_uvs or subject.structsurfel.softness is None:
             maps.replace(subject, "softness")
-        marked = np.count_nonzero(np.bincount(division.labels.ravel() + 1)[1:])
-        if marked > len(kept):
-            self.report({"WARNING"}, f"{marked - len(kept)} of {marked} blocks vanish in the gaps")
+        marked = np.flatnonzero(np.bincount(division.labels.ravel() + 1)[1:])
+        if lost := [division.titles[label] for label in np.setdiff1d(marked, kept)]:
+            listed = textwrap.shorten(", ".join(lost), 80, placeholder=" and more")
+            self.report({"WARNING"}, f"The gaps leave no room for {listed}")
         self.warn_of_modifiers(context, subject)
 
 
