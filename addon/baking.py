@@ -74,17 +74,15 @@ def steps(source: Object, surface: Object | None) -> Steps:
 @contextlib.contextmanager
 def _evaluated(context: Context, source: Object) -> Iterator[None]:
     """Blender evaluates no source that is disabled, excluded or, once appended, in no scene."""
-    was_hidden, objects = source.hide_viewport, context.scene.collection.objects
-    is_loose = source not in set(objects)
-    source.hide_viewport = False
-    if is_loose:
-        objects.link(source)
-    try:
+    with contextlib.ExitStack() as undo:
+        # Each change has the modifiers evaluated again, which may take seconds.
+        if source.hide_viewport:
+            source.hide_viewport = False
+            undo.callback(setattr, source, "hide_viewport", True)
+        if not source.evaluated_get(context.evaluated_depsgraph_get()).is_evaluated:
+            context.scene.collection.objects.link(source)
+            undo.callback(context.scene.collection.objects.unlink, source)
         yield
-    finally:
-        source.hide_viewport = was_hidden
-        if is_loose:
-            objects.unlink(source)
 
 
 def _summary(model: ss.Model) -> Iterator[str]:
@@ -95,12 +93,12 @@ def _summary(model: ss.Model) -> Iterator[str]:
         yield f"{soft:.0%} of them are soft, and bend between the blocks."
     if counts["cage faces"]:
         yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
-    if model.report.merges:
-        yield "Stray colors joined the paint nearest to them."
+    for merge in model.report.merges:
+        yield f"Merged {merge}.".replace("colour", "color")
 
 
 def _warnings(model: ss.Model, blocks: Any) -> Iterator[str]:
     for warning in model.report.warnings:
         for name in filter(warning.__contains__, model.blocks.names):
             warning = warning.replace(name, f'"{blocks[name].label}"')
-        yield warning[:1].upper() + warning[1:]
+        yield warning[:1].upper() + warning[1:].replace("colour", "color")

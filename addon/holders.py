@@ -7,20 +7,22 @@ surface: a vertex for each block's matrix, written for each pose
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import bpy
-from bpy.types import ID, Mesh, Modifier, NodeTree, Object
+from bpy.types import ID, Collection, Mesh, Modifier, NodeTree, Object
 
 from .nodes import kit, surfels
 
 _DISCS, _POINTS, _POSE = "Discs", "Points", "Structsurfel"
-_MARK = "structsurfel_pose"
+_MARK, _HIDDEN = "structsurfel_pose", "structsurfel_hidden"
+_NAMING_NODES = ("OBJECT_INFO", "COLLECTION_INFO")
 
 
 def new_hidden(name: str, mesh: Mesh) -> Object:
     hidden = bpy.data.objects.new(f".{name}", mesh)
     # Append puts every object that comes along into the scene.
-    hidden.hide_render = True
+    hidden.hide_render = hidden[_HIDDEN] = True
     return hidden
 
 
@@ -47,15 +49,13 @@ def show_discs(holder: Object, wanted: bool) -> None:
     holder.modifiers[_POINTS].show_viewport = not wanted
 
 
-def replace(surface: Object, soft: Mesh, hard: Mesh) -> list[ID]:
-    """Gives the surface holders of its own. Returns the earlier ones, to discard."""
+def replace(surface: Object, soft: Mesh, hard: Mesh) -> None:
+    """Gives the surface holders of its own. `connect` then shows them, and drops the earlier."""
     bake = surface.structsurfel_bake
-    earlier = [bake.soft, bake.hard]
     bake.soft = new_holder(f"{surface.name} soft", soft, by_block=False)
     bake.hard = new_holder(f"{surface.name} hard", hard, by_block=True)
     for holder in (bake.soft, bake.hard):
         show_discs(holder, bake.use_discs)
-    return earlier
 
 
 def pose_modifier(thing: Object) -> Modifier | None:
@@ -65,30 +65,44 @@ def pose_modifier(thing: Object) -> Modifier | None:
     return None
 
 
-def named_by(thing: Object) -> list[Object]:
-    """The objects that its modifier's nodes name."""
+def named_by(thing: Object) -> list[Any]:
+    """The objects and collections that its modifier's nodes name."""
     modifier = pose_modifier(thing)
     nodes = modifier.node_group.nodes if modifier else ()
-    named = [node.inputs["Object"].default_value for node in nodes if node.type == "OBJECT_INFO"]
+    named = [node.inputs[0].default_value for node in nodes if node.type in _NAMING_NODES]
     return list(filter(None, named))
 
 
-def set_pose_group(thing: Object, group: NodeTree) -> None:
+def parts_of(thing: Object) -> list[ID | None]:
+    """What may be left unused once a surface, or its frozen copy, is removed."""
     modifier = pose_modifier(thing)
+    hidden = [each for each in named_by(thing) if _HIDDEN in each]
+    return [thing.data, modifier and modifier.node_group, *hidden]
+
+
+def set_pose_group(thing: Object, group: NodeTree) -> None:
+    modifier, earlier = pose_modifier(thing), parts_of(thing)
     if modifier is None:
         modifier = thing.modifiers.new(_POSE, "NODES")
         thing.modifiers.move(len(thing.modifiers) - 1, 0)
     group[_MARK] = True
-    earlier, modifier.node_group = modifier.node_group, group
-    discard([earlier])
+    modifier.node_group = group
+    discard(earlier[1:])
 
 
 def connect(surface: Object, followed: Iterable[Object]) -> None:
-    """Blender evaluates a hidden object only if a node names it, so `followed` get one each."""
+    """Blender evaluates a hidden object only if a node names it, or a collection that holds it."""
     bake = surface.structsurfel_bake
+    # A node for each control would take minutes to add where there are thousands.
+    controls = bpy.data.collections.new(f".{surface.name} controls")
+    controls[_HIDDEN] = True
+    own = {block.control for block in bake.blocks if block.control}
+    for control in own:
+        controls.objects.link(control)
 
     def build(tree: kit.Tree, matrices: kit.Socket) -> kit.Socket:
-        for thing in followed:
+        tree.add("GeometryNodeCollectionInfo", {"Collection": controls})
+        for thing in set(followed) - own:
             tree.contents(thing)
         parts = tree.contents(bake.hard), tree.contents(bake.soft)
         return tree.call(surfels.pose(), matrices, *parts)
@@ -96,12 +110,25 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
     set_pose_group(surface, kit.group(f".{surface.name}", build, "Matrices"))
 
 
+def take_out_of_scenes(surface: Object) -> None:
+    """After Append, which puts all that came along into the scene."""
+    frozen = surface.structsurfel_bake.frozen
+    parents = [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]
+    for part in [*parts_of(surface), *(parts_of(frozen) if frozen else ())]:
+        for parent in parents:
+            if isinstance(part, Collection) and part in parent.children.values():
+                parent.children.unlink(part)
+                present = set(parent.all_objects)
+                for control in set(part.objects) - present:
+                    parent.objects.link(control)
+            elif isinstance(part, Object) and part in parent.objects.values():
+                parent.objects.unlink(part)
+
+
 def discard(things: Iterable[ID | None]) -> None:
     """Removes those that nothing uses any more, and their meshes likewise."""
     for thing in things:
-        if isinstance(thing, Object) and thing.users == len(thing.users_collection):
-            mesh = thing.data
-            bpy.data.objects.remove(thing)
-            discard([mesh])
-        elif thing is not None and thing.users == 0:
+        if thing is not None and thing.users == 0:
+            mesh = thing.data if isinstance(thing, Object) else None
             bpy.data.batch_remove([thing])
+            discard([mesh])

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The sidebar's Bake section, its View and Render section, and what it shows with no mesh."""
+"""The sidebar's Bake section, its View and Render section, and a word for newcomers."""
 
 import bpy
 from bpy.types import Context, Object, Panel, UILayout
@@ -29,15 +29,18 @@ def problem_of(context: Context, surface: Object) -> str:
 
 
 class STRUCTSURFEL_PT_start(Section, Panel):
-    bl_label = "Structsurfel"
+    bl_label = "Getting Started"
+    bl_order = 5
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_source(context) is None
+        return active_surface(context) is None
 
     def draw(self, context: Context) -> None:
-        text = "Select a mesh. Then paint what is rigid on it, bake, and animate those blocks."
-        paragraph(context, self.layout, text, "INFO")
+        first = "Paint" if active_source(context) else "Select a mesh, and paint"
+        text = f"{first} what is rigid in blocks of color. Bake, and then animate the blocks: "
+        paragraph(context, self.layout, text + "the white surface between them stretches to fit.")
+        self.layout.operator_menu_enum("structsurfel.add_demo", "kind", text="Add Demo Scene")
 
 
 class STRUCTSURFEL_PT_bake(Section, Panel):

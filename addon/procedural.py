@@ -71,9 +71,7 @@ def snapshot(context: Context, source: Object) -> Snapshot | None:
         raise ss.InputError("procedural colors need Cycles; enable it in Preferences > Add-ons")
     world, generated = evaluated.matrix_world.copy(), _undeformed(context, source)
     depsgraph = context.evaluated_depsgraph_get()
-    mesh = bpy.data.meshes.new_from_object(
-        source.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
-    )
+    mesh = bpy.data.meshes.new_from_object(source.evaluated_get(depsgraph))
     for index, material in enumerate(materials):
         mesh.materials[index] = material
     location, size = source.data.texspace_location.copy(), source.data.texspace_size.copy()

@@ -53,20 +53,19 @@ def build(
     bake.bounds = place.box.ravel()
     _build_blocks(surface, model, labels, has_stayed)
 
-    unused = holders.replace(surface, bpy.data.meshes.new(f".{source.name} soft"), hard)
-    unused.append(bake.stored)
-    bake.stored = stored
+    holders.replace(surface, bpy.data.meshes.new(f".{source.name} soft"), hard)
+    earlier, bake.stored = bake.stored, stored
     holders.connect(surface, ())
-    holders.discard(unused)
+    holders.discard([earlier])
     storage.drop_unused_players()
     hide_source(source)
     return surface
 
 
 def clear(surface: Object) -> None:
-    bake, modifier = surface.structsurfel_bake, holders.pose_modifier(surface)
-    source, collection, stored = bake.source, bake.collection, bake.stored
-    unused = [modifier and modifier.node_group, surface.data, bake.soft, bake.hard, stored]
+    bake = surface.structsurfel_bake
+    source, collection = bake.source, bake.collection
+    unused = [*holders.parts_of(surface), bake.stored]
     bpy.data.batch_remove([*baked.controls(surface), surface])
     holders.discard(unused)
     if collection is not None and not collection.objects and not collection.children:
@@ -81,8 +80,7 @@ def thaw(surface: Object) -> None:
     bake = surface.structsurfel_bake
     frozen, bake.frozen = bake.frozen, None
     surface.hide_viewport, surface.hide_render = False, frozen.hide_render
-    modifier = holders.pose_modifier(frozen)
-    unused = [frozen.data, modifier and modifier.node_group, *holders.named_by(frozen)]
+    unused = holders.parts_of(frozen)
     bpy.data.objects.remove(frozen)
     holders.discard(unused)
 

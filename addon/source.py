@@ -39,7 +39,7 @@ def read_mesh(source: Object, depsgraph: Depsgraph) -> tuple[ss.Mesh, list[str]]
     Its location is left out, which would cost a far object its precision.
     """
     evaluated = source.evaluated_get(depsgraph)
-    mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
+    mesh = evaluated.to_mesh()
     try:
         return _convert(source, mesh, np.array(evaluated.matrix_world, np.float64)[:3, :3])
     finally:

@@ -83,9 +83,7 @@ def _point_at_twins(control: Object, twins: dict[Object, Object]) -> None:
 def _put_away_appended(surface: Object) -> None:
     """Append shows all that came along, and makes an object for the stored bake."""
     bake = surface.structsurfel_bake
-    for holder in [bake.soft, bake.hard, *(holders.named_by(bake.frozen) if bake.frozen else ())]:
-        for collection in holder.users_collection:
-            collection.objects.unlink(holder)
+    holders.take_out_of_scenes(surface)
     bpy.data.batch_remove([thing for thing in bpy.data.objects if thing.data == bake.stored])
     if bake.source is not None:
         bake.source.hide_viewport = not bake.show_source

@@ -36,12 +36,8 @@ def followed(surface: Object) -> list[Object]:
 
 def tend(surface: Object) -> bool:
     """Follows an armature or a parent that the artist has swapped. True if there was one."""
-    wanted, modifier = _followed_by_driver(surface), holders.pose_modifier(surface)
-    if not wanted or modifier is None:
-        return False
-    nodes = modifier.node_group.nodes
-    named = {node.inputs["Object"].default_value for node in nodes if node.type == "OBJECT_INFO"}
-    if named.issuperset(wanted):
+    wanted = set(_followed_by_driver(surface)) - set(holders.named_by(surface))
+    if not wanted or wanted <= set(baked.controls(surface)) or not holders.pose_modifier(surface):
         return False
     holders.connect(surface, followed(surface))
     return True

@@ -17,7 +17,7 @@ _NOT_INHERITED = ("Base Color", "Alpha", "Transmission Weight", "Subsurface Weig
 def _group(
     name: str, build: Callable[..., dict[str, Socket]], inputs: dict[str, str], **outputs: str
 ) -> NodeTree:
-    """The file's own, whatever the artist has named it, or a new one. Sockets map to their types."""
+    """The file's own, under whatever name, or a new one. Sockets map to their types."""
     for known in bpy.data.node_groups:
         if known.get("structsurfel") == name and not known.library:
             return known

@@ -102,7 +102,7 @@ def block_discs(tree: Tree, surfels: Socket) -> Socket:
 
 @shared(".Structsurfel Pose", "Matrices", "Blocks", "Soft")
 def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket) -> Socket:
-    entries, block = {}, tree.attribute(points.BLOCK, "INT")
+    entries, block = dict[int, Socket](), tree.attribute(points.BLOCK, "INT")
     for column, name in enumerate(points.COLUMNS):
         vector = tree.add(
             "ShaderNodeSeparateXYZ", {0: tree.read(matrices, name, "FLOAT_VECTOR", block)}

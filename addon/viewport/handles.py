@@ -21,6 +21,8 @@ def _loop(corners: Any) -> NDArray[np.float64]:
 _TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _RING = _loop(np.column_stack([np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS]))
 _SPHERE = np.concatenate([np.roll(_RING, axis, axis=1) for axis in range(3)])
+_SQUARES = [_loop([(1, 1, z), (1, -1, z), (-1, -1, z), (-1, 1, z)]) for z in (-1, 1)]
+_EMPTIES = {"SPHERE": _SPHERE, "CUBE": np.concatenate([*_SQUARES, *np.roll(_SQUARES, 1, axis=2)])}
 _WAIST = 0.1 * np.array([(1, 1, 1), (1, 1, -1), (-1, 1, -1), (-1, 1, 1)])
 _OCTAHEDRON = np.concatenate(
     [_loop(_WAIST), *([corner, tip] for corner in _WAIST for tip in ((0, 0, 0), (0, 1, 0)))]
@@ -54,12 +56,12 @@ def _controls(context: Context, surface: Object) -> list[_Shape]:
     theme, shapes = context.preferences.themes[0].view_3d, list[_Shape]()
     for block in surface.structsurfel_bake.blocks:
         control = block.control
-        is_ours = control and control.empty_display_type == "SPHERE" and control.show_in_front
+        is_ours = control and control.empty_display_type in _EMPTIES and control.show_in_front
         if is_ours and control.visible_get(viewport=context.space_data):
             is_selected = control.select_get()
             matrix = control.matrix_world @ Matrix.Scale(control.empty_display_size, 4)
             color = theme.object_active if is_selected else block.color
-            shapes.append((_SPHERE, matrix, color, is_selected))
+            shapes.append((_EMPTIES[control.empty_display_type], matrix, color, is_selected))
     return shapes
 
 

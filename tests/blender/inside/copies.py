@@ -22,6 +22,12 @@ def assert_independent(original, copy):
     assert soft_height(original) < 0.1
 
 
+def assert_nothing_hidden_is_listed():
+    scene = bpy.context.scene
+    listed = [*scene.objects, *scene.collection.children_recursive]
+    assert not any(each.name.startswith(".") for each in listed)
+
+
 def story_a_duplicate_plays_by_itself(_):
     for with_controls in (False, True):
         original = surface_of(baked_and_keyed())
@@ -71,11 +77,28 @@ def story_one_appended_object_is_a_whole_model(folder):
         second,
     }
     assert not stage.problem(first)
+    assert_nothing_hidden_is_listed()
     select(first)
     bpy.ops.structsurfel.bake()
     assert_plays(first)
     bpy.ops.structsurfel.clear()
     assert bpy.context.object.visible_get()
+
+
+def story_an_appended_collection_brings_nothing_stray(folder):
+    name = stage.bake_of(baked_and_keyed()).collection.name
+    bpy.ops.structsurfel.freeze(frame_start=1, frame_end=2)
+    shown = {thing.name for thing in bpy.context.visible_objects}
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "a.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.append(directory=str(folder / "a.blend" / "Collection"), filename=name)
+    (surface,) = stage.module("baked").surfaces(bpy.context.scene)
+    bpy.context.view_layer.update()
+    assert {thing.name for thing in bpy.context.visible_objects} == shown
+    assert_nothing_hidden_is_listed()
+    select(stage.bake_of(surface).frozen)
+    bpy.ops.structsurfel.unfreeze()
+    assert_plays(surface)
 
 
 def story_a_linked_model_keeps_its_pose_and_says_why(folder):

@@ -24,11 +24,17 @@ def _steps():
     with bpy.context.temp_override(**window.view()):
         stage.empty_scene()
         source = stage.sheet(count=1500)
+        bpy.ops.ed.undo_push(message="Paint")
     space = window.view()["area"].spaces.active
     space.region_3d.view_rotation, space.region_3d.view_distance = Quaternion(), 7
     yield from window.open_panel()
     _press_bake()
     yield from window.until(lambda: not jobs)
+    name = source.name
+    for keys, count in (({}, 0), ({"shift": True}, 1)):
+        yield from window.press("Z", ctrl=True, **keys, **middle)
+        assert len(stage.module("baked").all_surfaces()) == count
+    source = bpy.data.objects[name]
     token = stage.bake_of(source).stored["token"]
 
     source.structsurfel.count = 3_000_000

@@ -130,7 +130,7 @@ def story_keeps_the_old_bake_on_failure(_):
 
 def story_clear_gives_the_source_back(_):
     source = baked_and_keyed()
-    collections, settings = len(bpy.data.collections), stage.bake_of(source)
+    settings = stage.bake_of(source)
     settings.show_source = True
     assert source.visible_get()
     assert not stage.surface_of(source).visible_get()
@@ -139,7 +139,7 @@ def story_clear_gives_the_source_back(_):
     assert not source.visible_get()
     bpy.ops.structsurfel.clear()
     assert (list(bpy.data.objects), list(bpy.data.meshes)) == ([source], [source.data])
-    assert len(bpy.data.collections) == collections - 1
+    assert not bpy.data.collections
     assert source.visible_get()
     assert not source.hide_render
     assert bpy.context.object == source
