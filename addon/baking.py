@@ -31,9 +31,12 @@ _STAGES = {
 
 def steps(source: Object, surface: Object | None) -> Steps:
     """The file changes in the last step only, so an early end leaves any earlier bake whole."""
-    context, settings = bpy.context, source.structsurfel
     source_uid, surface_uid = source.session_uid, surface and surface.session_uid
-    paint.finish(context, source)
+    paint.finish(bpy.context, source)
+    yield "Reading the mesh", 0
+
+    context, source, surface = bpy.context, find(source_uid), surface_uid and find(surface_uid)
+    settings = source.structsurfel
     hardness = read_image(settings.hardness)
     softness = read_image(settings.softness) if settings.softness else None
     if softness is not None and softness.min() == 255:

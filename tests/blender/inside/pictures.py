@@ -9,7 +9,7 @@ EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5,) else "BLENDER_EEVEE_NEXT"
 
 
 def pulled_sheet():
-    """Reaches 1 either way along x at frame 1, and 1.8 at 3. Its left end is hard, its right soft"""
+    """Reaches x = ±1 at frame 1, and ±1.8 at frame 3. Its left end is hard, and its right soft."""
     source = stage.sheet(count=1500)
     stripes = np.repeat([(255, 0, 0), (255,) * 3, (0, 0, 255), (255,) * 3], (6, 4, 3, 3), axis=0)
     source.structsurfel.hardness = stage.image("Stripes", np.tile(stripes, (16, 1, 1)))
