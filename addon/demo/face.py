@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
+from structsurfel._arrays import Doubles
 from structsurfel._demos.face import (
     EXPRESSIONS,
     SCHEDULE,
@@ -21,6 +22,7 @@ from structsurfel._demos.face import (
 )
 from structsurfel._demos.face_parts import loose_parts
 from structsurfel._demos.face_skin import Block, head
+from structsurfel._demos.sculpting import Part
 
 from .. import baked
 from ..motion import controls, drivers, muscles
@@ -64,6 +66,7 @@ def _head(context: Context) -> Object:
     used, quads = np.unique(quads, return_inverse=True)
     mesh = bpy.data.meshes.new("Face")
     mesh.from_pydata(points[used].tolist(), [], quads.reshape(-1, 4).tolist(), shade_flat=False)
+    mesh.uv_layers.new().uv.foreach_set("vector", _atlas(parts).astype(np.float32).ravel())
     rgba = np.column_stack([colors[used].clip(0, 255) / 255, np.ones(len(used))])
     layer = mesh.color_attributes.new("Color", "BYTE_COLOR", "POINT")
     layer.data.foreach_set("color_srgb", rgba.astype(np.float32).ravel())
@@ -81,6 +84,13 @@ def _head(context: Context) -> Object:
     paint.location = -300, 0
     tree.feed(shader, {"Base Color": paint.outputs["Color"]})
     return source
+
+
+def _atlas(parts: list[Part]) -> Doubles:
+    """The skin, which comes first, above a row of the other parts."""
+    skin, *others = (0.05 + 0.9 * part.uvs for part in parts)
+    row = [(uvs + (number, 0)) / (len(others), 5) for number, uvs in enumerate(others)]
+    return np.vstack([skin * (1, 0.8) + (0, 0.2), *row])
 
 
 def _animate(surface: Object, rate: int) -> None:

@@ -48,7 +48,7 @@ def _cloth(context: Context) -> Object:
     mesh.uv_layers.new().uv.foreach_set("vector", corners.ravel())
     source = studio.add(context.scene, "Flag", mesh, (WIDTH / 2 + _POLE_RADIUS / 2, 0, _MIDDLE))
 
-    colors = texture(1200)[::-1]
+    colors = texture(900)[::-1]
     image = bpy.data.images.new("Flag", *colors.shape[1::-1])
     image.pixels.foreach_set(np.dstack([colors, np.ones(colors.shape[:2])]).astype("f").ravel())
     image.pack()

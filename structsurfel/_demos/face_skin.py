@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from .._arrays import Doubles, Indices
-from .sculpting import Part, bump, directions, grid_quads, ramp, smooth_max, tint
+from .sculpting import Part, bump, directions, grid_quads, grid_uvs, ramp, smooth_max, tint
 
 
 class Block(IntEnum):
@@ -202,14 +202,18 @@ def _with_mouth(skin: _Skin, numbers: Indices) -> Part:
     rim = np.concatenate([numbers[row, slit], upper[0, cut[::-1]]])
     rings, ring_colors = _mouth_inside(points[rim], np.where(rim < numbers.size, -1.0, 1.0))
     inside = len(points) + np.arange(rings.size // 3, dtype=np.int32).reshape(rings.shape[:2])
-    grids = numbers[: row + 1], upper, np.vstack([rim, inside])
+    pieces = numbers[: row + 1], upper, np.vstack([rim, inside])
+    grids = [np.hstack([piece, piece[:, :1]]) for piece in pieces]
+    # The lips touch, so they need room between them in a map.
+    bands = (0.1, 0.34), (0.37, 1), (0, 0.07)
     return Part(
         np.vstack([points, rings.reshape(-1, 3)]),
-        np.vstack([grid_quads(np.hstack([grid, grid[:, :1]])) for grid in grids]),
+        np.vstack([grid_quads(grid) for grid in grids]),
         np.vstack([skin.colors.reshape(-1, 3), skin.colors[row, cut], ring_colors.reshape(-1, 3)]),
         np.concatenate(
             [skin.labels.ravel(), skin.labels[row + 1, cut], np.full(inside.size, SOFT)]
         ),
+        np.vstack([grid_uvs(grid, *band) for grid, band in zip(grids, bands, strict=True)]),
     )
 
 
@@ -223,4 +227,4 @@ def head() -> Part:
     skin.hair()
     whole = _with_mouth(skin, np.arange(_ROWS * _COLUMNS, dtype=np.int32).reshape(_ROWS, _COLUMNS))
     in_eye = np.isin(whole.quads, np.flatnonzero(skin.opening < 0.85)).all(axis=1)
-    return Part(whole.points, whole.quads[~in_eye], whole.colors, whole.labels)
+    return Part(whole.points, whole.quads[~in_eye], whole.colors, whole.labels, whole.uvs[~in_eye])

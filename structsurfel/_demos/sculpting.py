@@ -19,6 +19,8 @@ class Part:
     quads: Indices
     colors: Doubles
     labels: Indices
+    uvs: Doubles
+    """(Q, 4, 2), which fill the unit square."""
 
 
 def ramp(values: ArrayLike, start: float, end: float) -> Doubles:
@@ -54,22 +56,34 @@ def grid_quads(numbers: Indices) -> Indices:
     return np.stack(corners, axis=-1).reshape(-1, 4)
 
 
+def grid_uvs(numbers: Indices, low: float = 0, high: float = 1) -> Doubles:
+    """For the corners of `grid_quads`, between two values of v."""
+    rows, columns = numbers.shape
+    places = np.meshgrid(np.linspace(0, 1, columns), np.linspace(low, high, rows))
+    corners = grid_quads(np.arange(numbers.size, dtype=np.int32).reshape(rows, columns))
+    return np.stack(places, axis=-1).reshape(-1, 2)[corners]
+
+
 def grid_part(points: Doubles, colors: ArrayLike, labels: ArrayLike, closed: bool = False) -> Part:
     """From (rows, columns, 3) points. If it is `closed`, the last column joins the first."""
     shape = points.shape[:2]
     numbers = np.arange(shape[0] * shape[1], dtype=np.int32).reshape(shape)
+    grid = np.hstack([numbers, numbers[:, :1]]) if closed else numbers
     return Part(
         points.reshape(-1, 3),
-        grid_quads(np.hstack([numbers, numbers[:, :1]]) if closed else numbers),
+        grid_quads(grid),
         np.broadcast_to(np.asarray(colors, np.float64), points.shape).reshape(-1, 3),
         np.broadcast_to(np.asarray(labels, np.int32), shape).reshape(-1),
+        grid_uvs(grid),
     )
 
 
 def mirrored(part: Part, label: int) -> Part:
     """The part's twin on the other side of x = 0, as a block of its own."""
     labels = np.full_like(part.labels, label)
-    return Part(part.points * (-1, 1, 1), part.quads[:, ::-1], part.colors, labels)
+    return Part(
+        part.points * (-1, 1, 1), part.quads[:, ::-1], part.colors, labels, part.uvs[:, ::-1]
+    )
 
 
 def joined(parts: Sequence[Part]) -> tuple[ss.Mesh, Indices]:
