@@ -5,7 +5,7 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
 
-from . import baked, baking, freezing, rig, stepping
+from . import baked, baking, freezing, holders, motion, rig, stepping
 from .commands import SourceCommand, SurfaceCommand
 
 FROZEN = "The model is frozen; press Unfreeze first"
@@ -46,7 +46,9 @@ class STRUCTSURFEL_OT_clear(SurfaceCommand):
 
     def run(self, context: Context, surface: Object) -> None:
         source = surface.structsurfel_bake.source
+        belongings = motion.belongings(surface)
         rig.clear(surface)
+        holders.discard(belongings)
         if source is not None and not source.structsurfel.is_replaced:
             if not source.users_collection:
                 context.scene.collection.objects.link(source)

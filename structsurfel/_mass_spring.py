@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -117,6 +117,20 @@ class MassSpring:
             self._gravity,
             self._floor,
         )
+        self._start()
+
+    def _steered(self, pinned: Pinned, wind: Animated | None, muscles: list[Muscle]) -> Self:
+        """The same springs, pins and muscles under other places, wind and activations.
+
+        Building the springs reads every surfel, which is too slow while a slider is dragged.
+        """
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        other._controls = Controls(self._model.blocks, pinned, muscles, (), wind)
+        other._start()
+        return other
+
+    def _start(self) -> None:
         self._controls.over([0.0])  # So that a faulty function is reported now.
         start = _core.springs_start(self._springs, self._controls.pins_at(0.0))
         self._checkpoints = _Checkpoints(start)

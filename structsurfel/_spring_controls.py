@@ -1,5 +1,6 @@
 """What steers a mass-spring driver from outside: pins, muscles, spheres and wind."""
 
+import copy
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -71,15 +72,19 @@ def _rigid_matrix(place: Any, name: str, center: Floats) -> Doubles:
     if values.ndim == 1:
         matrix[:3, 3] = values - center
         return matrix
-    rotation = values[:3, :3]
-    errors = np.vstack([rotation.T @ rotation, values[3:, :3]]) - matrix[:, :3]
-    error = max(np.abs(errors).max(), abs(values[3, 3] - 1))
-    if error > _RIGID_TOLERANCE or np.linalg.det(rotation) < 0:
+    if not _are_rigid(values):
         raise InputError(
             f"{name} must only turn and move: no scale, shear or mirroring, "
             "and the translation in the last column"
         )
     return values
+
+
+def _are_rigid(matrices: Doubles) -> bool:
+    rotations = matrices[..., :3, :3]
+    shears = rotations.swapaxes(-1, -2) @ rotations - np.eye(3)
+    error = max(np.abs(shears).max(), np.abs(matrices[..., 3, :] - (0, 0, 0, 1)).max())
+    return bool(error <= _RIGID_TOLERANCE and (np.linalg.det(rotations) > 0).all())
 
 
 def _scalar(value: Any, name: str) -> Doubles:
@@ -97,6 +102,8 @@ def _sphere(center: Any, name: str, radius: float) -> Doubles:
 class _Track:
     """A constant or a function of seconds, checked by `read(value, name)`."""
 
+    _takes_matrices = False
+
     def __init__(self, source: Any, name: str, read: Callable[[Any, str], Doubles]) -> None:
         self._source, self._name, self._read = source, name, read
         self._constant = None if callable(source) else read(source, name)
@@ -110,7 +117,23 @@ class _Track:
         """Values that broadcast to a row for each time."""
         if self._constant is not None:
             return self._constant
-        return np.array([self.at(seconds) for seconds in times])
+        # Copies, since a function may hand out one array again and again.
+        values = [copy.copy(self._source(seconds)) for seconds in times]
+        # Checking matrices one by one would take longer than the simulation.
+        if self._takes_matrices and all(_is_matrix(value) for value in values):
+            matrices = np.array(values)
+            if np.abs(matrices).max() <= np.finfo(np.float32).max and _are_rigid(matrices):
+                return matrices
+        named = zip(values, (f"{self._name} at {seconds:g} s" for seconds in times), strict=True)
+        return np.array([self._read(value, name) for value, name in named])
+
+
+class _PinTrack(_Track):
+    _takes_matrices = True
+
+
+def _is_matrix(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.shape == (4, 4) and value.dtype == np.float64
 
 
 def _table(tracks: Sequence[_Track], times: Sequence[float], *shape: int) -> Doubles:
@@ -123,7 +146,7 @@ def _table(tracks: Sequence[_Track], times: Sequence[float], *shape: int) -> Dou
 
 def _pin_track(place: Any, name: str, center: Floats) -> _Track:
     source = np.eye(4) if place is None else place
-    return _Track(source, name, partial(_rigid_matrix, center=center))
+    return _PinTrack(source, name, partial(_rigid_matrix, center=center))
 
 
 def _sphere_track(sphere: Any, name: str) -> _Track:

@@ -11,9 +11,9 @@ from bpy.types import Context, Object
 import structsurfel as ss
 
 from . import drivers, keyframes, muscles, operators, panel, rest, settings, spring_panels, springs
-from .drivers import followed, tend, transforms
+from .drivers import belongings, followed, tend, transforms
 
-__all__ = ["bind", "copied", "followed", "resting", "tend", "transforms"]
+__all__ = ["belongings", "bind", "copied", "followed", "resting", "tend", "transforms"]
 
 _MODULES = (settings, operators, muscles, keyframes, panel, spring_panels)
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Asks the chosen driver for the pose, and readies a surface when the choice changes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from bpy.types import Context, Depsgraph, Object
 
@@ -31,7 +33,7 @@ def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Double
 
 def followed(surface: Object) -> list[Object]:
     """The objects that must be evaluated even while hidden; `holders.connect` sees to it."""
-    return [*baked.controls(surface), *_followed_by_driver(surface)]
+    return [*_followed_by_driver(surface), *baked.controls(surface)]
 
 
 def tend(surface: Object) -> bool:
@@ -66,6 +68,26 @@ def bind(context: Context, surface: Object) -> None:
     elif motion.driver == "MASS_SPRING" and not motion.springs.is_set_up:
         _set_up_springs(context, surface, model)
     surface.update_tag()
+
+
+def double_carrier(surface: Object) -> Object | None:
+    """A parent of the surface that also moves what the blocks follow."""
+    driver, source = surface.structsurfel_motion.driver, surface.structsurfel_bake.source
+    leader = {"ARMATURE": source, "MESH": deforming.mesh_of(surface)}.get(driver)
+    leaders = list(_with_parents(leader))
+    return next((each for each in _with_parents(surface.parent) if each in leaders), None)
+
+
+def belongings(surface: Object) -> list[Object]:
+    """The objects in no scene that only the surface uses."""
+    motion = surface.structsurfel_motion
+    return list(filter(None, [motion.pose_watcher, *(block.earlier for block in motion.blocks)]))
+
+
+def _with_parents(thing: Object | None) -> Iterator[Object]:
+    while thing:
+        yield thing
+        thing = thing.parent
 
 
 def model_of(surface: Object) -> ss.Model:

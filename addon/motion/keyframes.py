@@ -77,6 +77,7 @@ class STRUCTSURFEL_OT_bake_keyframes(SurfaceCommand):
             block, own = surface.structsurfel_bake.blocks[index], motion.blocks[index]
             if _is_in_use(block.control, surface):
                 own.earlier = block.control.copy()
+                own.earlier.name, own.earlier.hide_viewport = f".{block.control.name}", True
             _strip(block, surface)
             _key(block, frames, poses[:, index])
             own.is_keyframed = True

@@ -39,11 +39,15 @@ def _posed(context: Context, surface: Object) -> dict[int, Any]:
         is_moved = np.abs(moved(own, center) - center).max() > _LEAST_SPACINGS * model.spacing
         if (is_turned or is_moved) and not blocks[index].is_pinned:
             found[index] = own
-    if not found:
-        raise ss.InputError(
-            "no control is posed; under Edit Pins and Muscles, move or turn some unpinned ones"
-        )
     return found
+
+
+def _required_pose(context: Context, surface: Object) -> dict[int, Any]:
+    if posed := _posed(context, surface):
+        return posed
+    raise ss.InputError(
+        "no control is posed; under Edit Pins and Muscles, move or turn some unpinned ones"
+    )
 
 
 def _take_pose(surface: Object, muscle: Any, posed: dict[int, Any]) -> None:
@@ -60,17 +64,17 @@ class STRUCTSURFEL_OT_add_muscle(SpringCommand):
     bl_idname = "structsurfel.add_muscle"
     bl_label = "Add Muscle"
     bl_description = (
-        "Make a slider that pulls the blocks to where their controls are now, "
-        "and put the controls back"
+        "Make a slider that pulls the blocks to where their controls are posed. "
+        "If none is posed yet, show them all"
     )
 
     name: StringProperty(name="Name", description="What to call the slider", default="Muscle")
 
     def invoke(self, context: Context, _: Event) -> Any:
         surface = self.subject(context)
-        if surface and not surface.structsurfel_motion.is_editing:
+        if surface and not (surface.structsurfel_motion.is_editing and _posed(context, surface)):
             surface.structsurfel_motion.is_editing = True
-            self.report({"INFO"}, "Pose some controls, and press Add Muscle again")
+            self.report({"INFO"}, "Move or turn some controls, and press Add Muscle again")
             return {"CANCELLED"}
         return context.window_manager.invoke_props_dialog(self)
 
@@ -79,7 +83,7 @@ class STRUCTSURFEL_OT_add_muscle(SpringCommand):
         self.layout.prop(self, "name")
 
     def run(self, context: Context, surface: Object) -> None:
-        motion, posed = surface.structsurfel_motion, _posed(context, surface)
+        motion, posed = surface.structsurfel_motion, _required_pose(context, surface)
         muscle = motion.muscles.add()
         muscle.name, motion.active_muscle = self.name, len(motion.muscles) - 1
         _take_pose(surface, muscle, posed)
@@ -124,7 +128,7 @@ class STRUCTSURFEL_OT_update_muscle(_MuscleCommand):
 
     def run(self, context: Context, surface: Object) -> None:
         motion = surface.structsurfel_motion
-        _take_pose(surface, motion.muscles[motion.active_muscle], _posed(context, surface))
+        _take_pose(surface, motion.muscles[motion.active_muscle], _required_pose(context, surface))
 
 
 class STRUCTSURFEL_OT_remove_muscle(_MuscleCommand):

@@ -43,7 +43,7 @@ class STRUCTSURFEL_OT_bind(SurfaceCommand):
     @classmethod
     def obstacle(cls, context: Context, surface: Object) -> str | None:
         is_bound = surface.structsurfel_motion.driver in ("ARMATURE", "MESH")
-        return None if is_bound else "Choose the Armature or the Deforming Mesh driver first"
+        return None if is_bound else "Choose the Armature or the Mesh driver first"
 
     def run(self, context: Context, surface: Object) -> None:
         for block in surface.structsurfel_motion.blocks if self.reset_bones else ():

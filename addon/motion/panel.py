@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The Animate section."""
 
+import re
 from typing import Any
 
 import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
+from .. import problems
 from ..baked import active_surface
 from ..widgets import Section, paragraph
-from . import bones, deforming, spring_panels
+from . import bones, deforming, drivers, spring_panels
 
 
 class STRUCTSURFEL_UL_controls(UIList):
@@ -43,9 +45,15 @@ class STRUCTSURFEL_UL_controls(UIList):
         shown = helper.filter_items_by_name(
             self.filter_name, self.bitflag_filter_item, blocks, "label"
         )
-        return shown, helper.sort_items_by_name(
-            blocks, "label"
-        ) if self.use_filter_sort_alpha else []
+        # The model's order is that of the colours, which means nothing to the artist.
+        order = helper.sort_items_helper(
+            list(enumerate(block.label for block in blocks)), lambda pair: _natural(pair[1])
+        )
+        return shown, order
+
+
+def _natural(label: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), label.casefold())
 
 
 class STRUCTSURFEL_PT_animate(Section, Panel):
@@ -60,7 +68,18 @@ class STRUCTSURFEL_PT_animate(Section, Panel):
         if (surface := active_surface(context)) is None:
             return
         layout, motion = self.layout, surface.structsurfel_motion
-        layout.prop(motion, "driver", text="")
+        if surface.structsurfel_bake.frozen:
+            paragraph(context, layout, "The model is frozen; unfreeze it to animate", "FREEZE")
+            return
+        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid.prop(motion, "driver", expand=True)
+        if motion.driver != "CONTROLS" and (problem := problems.current.get(surface.session_uid)):
+            box = layout.box()
+            box.alert = True
+            paragraph(context, box, problem, "ERROR")
+        if carrier := drivers.double_carrier(surface):
+            text = f'"{carrier.name}" moves the model twice; clear the parent of "{surface.name}"'
+            paragraph(context, layout, text, "ERROR")
         _DRAW[motion.driver](context, layout, surface)
         if motion.keyframed_driver:
             layout.operator("structsurfel.remove_keyframes", icon="KEY_DEHLT")

@@ -49,7 +49,8 @@ def record(context: Context, surface: Object, last_frame: int) -> int:
     motion.recordings.clear()
     for column, each in enumerate(wanted):
         recording = motion.recordings.add()
-        recording.owner = None if each.owner == surface else each.owner
+        recording.is_own = each.owner == surface
+        recording.owner = None if recording.is_own else each.owner
         recording.path, recording.frame_start = each.path, first
         recording["values"] = np.array([row[column] for row in rows], "<f4").tobytes()
     surface.update_tag()

@@ -23,11 +23,19 @@ from .spring_settings import StructsurfelMuscle, StructsurfelPull, StructsurfelS
 
 
 def _switch(motion: Any, context: Context) -> None:
+    if motion.is_editing:
+        motion.is_editing = False
     drivers.switch(context, motion.id_data)
 
 
 def _show_controls(owner: Any, context: Context) -> None:
     drivers.show_controls(context, owner.id_data)
+
+
+def _edit(motion: Any, context: Context) -> None:
+    # A box that is dragged round some controls would take the surface too.
+    motion.id_data.hide_select = motion.is_editing
+    _show_controls(motion, context)
 
 
 def _can_be_followed(_: Any, thing: Object) -> bool:
@@ -90,9 +98,8 @@ class StructsurfelShapeKey(PropertyGroup):
 class StructsurfelRecording(PropertyGroup):
     """A property's value on each frame, as the bytes of floats under "values"."""
 
-    owner: PointerProperty(
-        type=Object, name="Owner", description="What was recorded. If empty, the surface itself"
-    )
+    owner: PointerProperty(type=Object, name="Owner", description="The object that was recorded")
+    is_own: BoolProperty(name="Own", description="The surface itself was recorded")
     path: StringProperty(name="Path", description="The property that was recorded")
     frame_start: IntProperty(name="Start", description="The first frame that was recorded")
 
@@ -106,8 +113,8 @@ class StructsurfelMotion(PropertyGroup):
             ("ARMATURE", "Armature", "The bones that deform the source mesh", "ARMATURE_DATA", 1),
             (
                 "MESH",
-                "Deforming Mesh",
-                "A mesh with shape keys, cloth or a cache. Each block moves to fit it best",
+                "Mesh",
+                "A mesh that shape keys, cloth or a cache deform. Each block moves to fit it",
                 "MOD_MESHDEFORM",
                 2,
             ),
@@ -165,7 +172,7 @@ class StructsurfelMotion(PropertyGroup):
     is_editing: BoolProperty(
         name="Edit Pins and Muscles",
         description="Pause the simulation and show all controls, to pin some or to pose a muscle",
-        update=_show_controls,
+        update=_edit,
         options=set(),
     )
     recordings: CollectionProperty(

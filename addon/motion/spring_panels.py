@@ -41,15 +41,12 @@ def draw_overview(context: Context, layout: UILayout, surface: Object) -> None:
     box = layout.box() if motion.is_editing else layout
     box.prop(motion, "is_editing", toggle=True, icon="EDITMODE_HLT")
     if motion.is_editing:
-        paragraph(context, box, "The simulation is paused. Select controls to pin, or pose them")
+        paragraph(
+            context, box, "The simulation is paused. Pin some controls, or pose them for a muscle"
+        )
         row = box.row(align=True)
         row.operator("structsurfel.pin", icon="PINNED")
         row.operator("structsurfel.pin", text="Unpin", icon="UNPINNED").is_pinned = False
-        row = box.row(align=True)
-        row.operator("structsurfel.add_muscle", icon="ADD")
-        if 0 <= motion.active_muscle < len(motion.muscles):
-            name = motion.muscles[motion.active_muscle].name
-            row.operator("structsurfel.update_muscle", text=f"Update {name}", translate=False)
 
 
 def _draw_unfollowed(context: Context, layout: UILayout, surface: Object) -> None:
@@ -62,9 +59,7 @@ def _draw_unfollowed(context: Context, layout: UILayout, surface: Object) -> Non
         return
     box = layout.box()
     if lost := next((each for each in hidden if each.recording is None), None):
-        text = (
-            f'"{lost.owner.name}" has {lost.cause}, which the simulation cannot follow unrecorded'
-        )
+        text = f'"{lost.owner.name}" has {lost.cause}, which must be recorded to be followed'
         paragraph(context, box, text, "ERROR")
     elif stale := next((each for each in hidden if recording.is_stale(context, each)), None):
         paragraph(context, box, f'"{stale.owner.name}" differs from its recording here', "ERROR")
@@ -79,7 +74,9 @@ class _SpringPanel(Section, Panel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         surface = active_surface(context)
-        return surface is not None and surface.structsurfel_motion.driver == "MASS_SPRING"
+        if surface is None or surface.structsurfel_bake.frozen:
+            return False
+        return bool(surface.structsurfel_motion.driver == "MASS_SPRING")
 
     def draw(self, context: Context) -> None:
         if surface := active_surface(context):
@@ -109,8 +106,14 @@ class STRUCTSURFEL_PT_muscles(_SpringPanel):
     bl_label = "Muscles"
 
     def draw_for(self, surface: Object, motion: Any) -> None:
+        is_there = 0 <= motion.active_muscle < len(motion.muscles)
+        if motion.is_editing or not motion.muscles:
+            column = self.layout.column(align=True)
+            column.operator("structsurfel.add_muscle", icon="ADD")
+            if is_there:
+                text = f'Update "{motion.muscles[motion.active_muscle].name}"'
+                column.operator("structsurfel.update_muscle", text=text, icon="FILE_REFRESH")
         if not motion.muscles:
-            self.layout.operator("structsurfel.add_muscle", icon="ADD")
             return
         row, rows = self.layout.row(), min(max(len(motion.muscles), 3), _MOST_ROWS)
         row.template_list(
@@ -119,7 +122,7 @@ class STRUCTSURFEL_PT_muscles(_SpringPanel):
         column = row.column(align=True)
         for verb, icon in (("add", "ADD"), ("remove", "REMOVE"), ("edit", "GREASEPENCIL")):
             column.operator(f"structsurfel.{verb}_muscle", text="", icon=icon)
-        if 0 <= motion.active_muscle < len(motion.muscles):
+        if is_there:
             self.layout.prop(motion.muscles[motion.active_muscle], "strength")
 
 

@@ -2,9 +2,11 @@
 """The mass-spring driver. A simulation is kept for as long as all of its inputs stay the same."""
 
 import functools
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Quaternion
 
@@ -18,64 +20,75 @@ from .spring_inputs import Inputs
 from .tracks import Track, still
 
 _SETTINGS = ("stiffness", "shear", "bending", "anchor", "damping", "gusts", "friction")
+_CACHE_BYTES = 16 << 20
 
 _Pull = tuple[int, int, tuple[float, ...], tuple[float, ...], float]
 """A muscle's number, and a block with its shift, its turn and the strength."""
+
+
+@dataclass(frozen=True)
+class _Build:
+    """All that the simulation depends on but the tracks."""
+
+    token: str
+    settings: dict[str, Any]
+    pins: list[int]
+    pulls: list[_Pull]
+    first_frame: int
+    rate: float
 
 
 class _Simulation:
     """Borrows the tracks for each call, since they hold Blender's data."""
 
     def __init__(
-        self,
-        model: ss.Model,
-        inputs: Inputs,
-        pulls: list[_Pull],
-        settings: dict[str, Any],
-        clock: tuple[float, float],
+        self, model: ss.Model, build: _Build, inputs: Inputs, earlier: "_Simulation | None"
     ) -> None:
-        self._first_frame, self._rate = clock
-        self._tracks = _all_tracks(inputs)
-        wind, *others = map(self._input, range(len(self._tracks)))
-        pins, sliders = others[: len(inputs.pins)], others[len(inputs.pins) :]
+        self.build, self._tracks = build, _all_tracks(inputs)
+        self.keys = [track.key for track in self._tracks]
+        wind, *others, _ = map(self._input, range(len(self._tracks)))
+        pins = dict(zip(build.pins, others, strict=False))
         muscles = [
             ss.Muscle(
                 block,
                 block_matrix(model.blocks.centers[block], shift, turn),
-                sliders[number],
+                others[len(pins) + number],
                 strength=strength,
             )
-            for number, block, shift, turn, strength in pulls
+            for number, block, shift, turn, strength in build.pulls
         ]
-        self._driver = ss.MassSpring(
-            model,
-            dict(zip(inputs.pins, pins, strict=True)),
-            gravity=inputs.gravity,
-            wind=wind if inputs.wind else None,
-            floor=inputs.floor,
-            muscles=muscles,
-            **settings,
-        )
+        wind = wind if inputs.wind else None
+        self._driver: ss.MassSpring
+        if earlier and earlier.build == build:
+            self._driver = earlier._driver._steered(pins, wind, muscles)
+        else:
+            self._driver = ss.MassSpring(model, pins, wind=wind, muscles=muscles, **build.settings)
         self._tracks = []
+        # So that playing a second time simulates nothing.
+        capacity = _CACHE_BYTES // (len(model.blocks) * np.eye(4).nbytes)
+        self._at = functools.lru_cache(capacity)(self._simulate)
 
     def _input(self, index: int) -> Any:
         read = functools.partial(self._read, index)
         return read(0) if self._tracks[index].is_still else read
 
     def _read(self, index: int, seconds: float) -> Doubles:
-        return self._tracks[index].at(self._first_frame + seconds * self._rate).squeeze()
+        return self._tracks[index].at(self.build.first_frame + seconds * self.build.rate).squeeze()
+
+    def _simulate(self, frame: float) -> Doubles:
+        simulated = self._driver.transforms((frame - self.build.first_frame) / self.build.rate)
+        return np.asarray(inverse(self._tracks[-1].at(frame)) @ simulated)
 
     def transforms(self, inputs: Inputs, frame: float) -> Doubles:
-        frame, self._tracks = max(frame, self._first_frame), _all_tracks(inputs)
+        self._tracks = _all_tracks(inputs)
         try:
-            simulated = self._driver.transforms((frame - self._first_frame) / self._rate)
+            return self._at(max(frame, self.build.first_frame)).copy()
         finally:
             self._tracks = []
-        return inverse(inputs.carrier.at(frame)) @ simulated
 
 
 # By the surface's `session_uid`, and apart for renders, which run on a thread of their own.
-_simulations: dict[tuple[int, str], tuple[Hashable, _Simulation]] = {}
+_simulations: dict[tuple[int, str], _Simulation] = {}
 
 
 def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
@@ -102,7 +115,7 @@ def forget() -> None:
 
 
 def _all_tracks(inputs: Inputs) -> list[Track]:
-    return [inputs.wind or still(()), *inputs.pins.values(), *inputs.sliders]
+    return [inputs.wind or still(()), *inputs.pins.values(), *inputs.sliders, inputs.carrier]
 
 
 def _try_unkeyed_sliders(inputs: Inputs, evaluated: Object, frame: float) -> None:
@@ -130,19 +143,19 @@ def _simulation(
 ) -> _Simulation:
     springs, render = surface.structsurfel_motion.springs, depsgraph.scene.render
     settings = {name: getattr(springs, name) for name in _SETTINGS}
-    clock = springs.frame_start - springs.preroll, render.fps / render.fps_base
-    pulls = list(_pulls(surface, model, inputs))
-    key = (
+    build = _Build(
         surface.structsurfel_bake.stored["token"],
-        (*settings.values(), *clock, *inputs.gravity, inputs.floor),
-        (*inputs.pins, *pulls),
-        tuple(track.key for track in _all_tracks(inputs)),
+        settings | {"gravity": tuple(inputs.gravity), "floor": inputs.floor},
+        list(inputs.pins),
+        list(_pulls(surface, model, inputs)),
+        springs.frame_start - springs.preroll,
+        render.fps / render.fps_base,
     )
-    place = surface.session_uid, depsgraph.mode
+    place, keys = (surface.session_uid, depsgraph.mode), [each.key for each in _all_tracks(inputs)]
     known = _simulations.get(place)
-    if known is None or known[0] != key:
+    if known is None or (known.build, known.keys) != (build, keys):
         present = {each.session_uid for each in baked.all_surfaces()}
         for gone in [each for each in list(_simulations) if each[0] not in present]:
             _simulations.pop(gone, None)
-        known = _simulations[place] = key, _Simulation(model, inputs, pulls, settings, clock)
-    return known[1]
+        known = _simulations[place] = _Simulation(model, build, inputs, known)
+    return known

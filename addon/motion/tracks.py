@@ -82,7 +82,9 @@ class Timeline:
 
     def __init__(self, recordings: Iterable[Any] = ()) -> None:
         self.hidden: list[Hidden] = []
-        self._recordings = {(each.owner or each.id_data, each.path): each for each in recordings}
+        self._recordings = {
+            (each.id_data if each.is_own else each.owner, each.path): each for each in recordings
+        }
         self._worlds: dict[Object, Track] = {}
         self._curves: dict[ID, list[Any]] = {}
 
@@ -111,6 +113,9 @@ class Timeline:
 
     def local(self, thing: Object) -> Track:
         """In the space of its parent, by its keys alone."""
+        offset = doubles(thing.matrix_parent_inverse) if thing.parent else np.eye(4)
+        if thing.animation_data is None:
+            return still(offset @ doubles(thing.matrix_basis))
         mode = thing.rotation_mode
         rotation = _ROTATIONS.get(mode, "rotation_euler")
         paths = ["location", "delta_location", "scale", "delta_scale", rotation]
@@ -122,8 +127,7 @@ class Timeline:
             else self._keyed(thing, path)
             for path in paths
         ]
-        offset = still(thing.matrix_parent_inverse if thing.parent else np.eye(4))
-        track = combined(functools.partial(_compose, mode), offset, *parts)
+        track = combined(functools.partial(_compose, mode), still(offset), *parts)
         return Track(track.at, (mode, track.key), track.is_still)
 
     def _world(self, thing: Object) -> Track:

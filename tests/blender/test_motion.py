@@ -48,3 +48,7 @@ def test_blocks_fit_an_alembic_cache(blender, tmp_path):
 def test_the_springs_give_one_answer_in_any_order_and_process(blender, tmp_path):
     blender.run("simulating.save_scrubbed", tmp_path)
     blender.call(*blender.script("simulating.check_scrubbed", tmp_path))
+
+
+def test_blocks_follow_a_bone_while_it_is_dragged(windowed, tmp_path):
+    windowed.run_in_window("motion_window.drag", tmp_path)

@@ -76,9 +76,16 @@ def story_bones_are_kept_through_renames_and_rebakes(folder):
     bpy.ops.structsurfel.bind(reset_bones=True)
     assert np.allclose(movers.at(surface, 10), wanted, atol=1e-6)
 
-    surface.structsurfel_bake.source.modifiers.clear()
+    source = surface.structsurfel_bake.source
+    other = source.modifiers[0].object = source.parent.copy()
+    other.animation_data_clear()
+    other.pose.bones["Left"].matrix_basis = Matrix()
+    assert np.allclose(movers.at(surface, 10), np.eye(4), atol=1e-5)
+    source.modifiers.clear()
     surface.update_tag()
     assert "has no Armature modifier" in stage.problem(surface)
+    bpy.ops.structsurfel.clear()
+    assert not [thing for thing in bpy.data.objects if thing.name.startswith(".")]
 
 
 def _paint_by_bone(source):

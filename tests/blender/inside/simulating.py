@@ -129,7 +129,7 @@ def story_any_change_starts_afresh_and_playing_does_not(folder):
     known = stage.module("motion.springs")._simulations
 
     def simulation():
-        return known[surface.session_uid, "VIEWPORT"][1]
+        return known[surface.session_uid, "VIEWPORT"]
 
     movers.at(surface, 2)
     first, before = simulation(), movers.at(surface, 12)
