@@ -11,10 +11,12 @@ import structsurfel as ss
 from structsurfel._arrays import Doubles
 from structsurfel._following import block_samples, nearest_on_mesh
 
+from .. import holders
 from . import bones, rest
 from .spaces import doubles, inverse, moved, translation, world_of
 from .tracks import Timeline, hidden_cause
 
+_MARK = "structsurfel_watcher"
 _SAMPLE_STEP = 4
 """Blender gives weights one vertex at a time, so few are read."""
 
@@ -28,12 +30,17 @@ def followed(surface: Object) -> list[Object]:
     return [_watcher(surface, armature), *filter(None, [carrier])]
 
 
+def discard_idle_watchers() -> None:
+    holders.discard([thing for thing in bpy.data.objects if not thing.users and _MARK in thing])
+
+
 def _watcher(surface: Object, armature: Object) -> Object:
     """A node that names a hidden armature gets its bones no pose; an Armature modifier does."""
     motion = surface.structsurfel_motion
     if bones.armature_of(motion.pose_watcher) != armature:
         name = f".{surface.name} pose"
         motion.pose_watcher = watcher = bpy.data.objects.new(name, bpy.data.meshes.new(name))
+        watcher[_MARK] = True
         modifier = watcher.modifiers.new("Armature", "ARMATURE")
         # Without envelopes, it would ask only for the bones that it has weights for.
         modifier.object, modifier.use_bone_envelopes = armature, True

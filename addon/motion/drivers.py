@@ -41,7 +41,7 @@ def tend(surface: Object) -> bool:
     wanted = set(_followed_by_driver(surface)) - set(holders.named_by(surface))
     if not wanted or wanted <= set(baked.controls(surface)) or not holders.pose_modifier(surface):
         return False
-    holders.connect(surface, followed(surface))
+    _connect(surface)
     return True
 
 
@@ -60,7 +60,7 @@ def bind(context: Context, surface: Object) -> None:
     motion, model = surface.structsurfel_motion, model_of(surface)
     deforming.unbind(surface)
     motion.pop(_FAILURE, None)
-    holders.connect(surface, followed(surface))
+    _connect(surface)
     if motion.driver == "ARMATURE":
         armature.bind(context, surface, model)
     elif motion.driver == "MESH":
@@ -112,6 +112,11 @@ def show_controls(context: Context, surface: Object) -> None:
             objects.active = surface
             surface.select_set(True)
     surface.update_tag()
+
+
+def _connect(surface: Object) -> None:
+    holders.connect(surface, followed(surface))
+    armature.discard_idle_watchers()
 
 
 def _followed_by_driver(surface: Object) -> list[Object]:

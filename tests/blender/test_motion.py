@@ -30,7 +30,7 @@ def _check_fit(saved):
         turn, _ = Rotation.align_vectors(moved - moved.mean(axis=0), points - points.mean(axis=0))
         wanted = turn.apply(points - points.mean(axis=0)) + moved.mean(axis=0)
         ours = points @ matrix[:3, :3].T + matrix[:3, 3]
-        assert np.abs(ours - wanted).max() < 0.1 * saved["radii"].max()
+        assert np.abs(ours - wanted).max() < 0.03 * saved["radii"].max()
 
 
 def test_blocks_fit_blenders_cloth(blender, tmp_path):

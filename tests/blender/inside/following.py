@@ -202,10 +202,10 @@ def _cloth():
 
 
 def _save_for_scipy(folder, surface, source):
-    """Plays 14 frames. The test fits the mesh under each block's surfels itself."""
+    """Plays 17 frames. The test fits the mesh under each block's surfels itself."""
     bpy.context.scene.frame_set(1)
     rest, surfels = movers.vertices(source), stage.shown(surface)
-    for frame in range(2, 15):
+    for frame in range(2, 18):
         matrices = movers.in_world(surface, frame)
     evaluated = source.evaluated_get(bpy.context.evaluated_depsgraph_get())
     triangles = [triangle.vertices[:] for triangle in evaluated.data.loop_triangles]
@@ -224,7 +224,7 @@ def alembic(folder):
     (folder / "built.json").write_text(json.dumps(bpy.app.build_options.alembic))
     if bpy.app.build_options.alembic:
         hardness, path = _cloth().structsurfel.hardness, str(folder / "cloth.abc")
-        bpy.ops.wm.alembic_export(filepath=path, start=1, end=15, as_background_job=False)
+        bpy.ops.wm.alembic_export(filepath=path, start=1, end=18, as_background_job=False)
         stage.empty_scene()
         bpy.ops.wm.alembic_import(filepath=path, as_background_job=False)
         (source,) = bpy.data.objects
