@@ -1,5 +1,6 @@
 """Turns what a mesh already knows of its parts into labels, and labels into a map."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ._errors import InputError
 from ._mesh import Mesh
 
 BLEED = 4
-_WEAKEST = 1e-4
+_STRONGEST_GROUPS = 4
 _OFF_WHITE = 240
 # A colour with less of the corners than this may be a brush's fringe.
 _LEAST_SHARE = 0.002
@@ -27,27 +28,50 @@ def corner_uvs(mesh: Mesh) -> Floats:
 
 
 def label_map(
-    mesh: Mesh, labels: ArrayLike, strengths: ArrayLike = 1, *, gap: float = 0, size: int
+    mesh: Mesh, labels: ArrayLike, weights: Floats | None = None, *, gap: float = 0, size: int
 ) -> Indices:
-    """(size, size) labels, top row first, from (F, 3) labels of corners or (F, 1) of faces.
+    """(size, size) labels, top row first; `_texels.UNUSED` where no triangle lies.
 
-    A border crosses an edge nearer to its weaker end. Where two blocks meet, a band of width `gap`,
-    measured along the surface, is soft. Texels that no triangle covers are `_texels.UNUSED`.
+    `labels` is (F, 3) for corners or (F, 1) for faces. With `weights`, both are (V, K), and each
+    point takes the label that weighs most there. Where two blocks meet, a band of width `gap`,
+    measured along the surface, is soft.
     """
+    by_corner = weights is None
+    if weights is None:
+        labels = np.broadcast_to(labels, mesh.faces.shape)
+        weights = np.ones((mesh.faces.size, 1), np.float32)
     image = np.empty((size, size), np.int32)
     _core.paint_zones(
         mesh.vertices,
         mesh.faces,
         corner_uvs(mesh),
-        np.ascontiguousarray(np.broadcast_to(labels, mesh.faces.shape), np.int32),
-        np.ascontiguousarray(
-            np.broadcast_to(np.maximum(strengths, _WEAKEST), mesh.faces.shape), np.float32
-        ),
+        np.ascontiguousarray(labels, np.int32),
+        np.ascontiguousarray(weights, np.float32),
+        weights.shape[1],
+        by_corner,
         gap,
         size,
         image,
     )
     return image
+
+
+def strongest_groups(groups: Iterable[Floats], count: int) -> tuple[Indices, Floats]:
+    """Labels and weights for `label_map`, from each group's weights at `count` vertices.
+
+    What a vertex's weights leave short of 1 goes to the soft label.
+    """
+    labels = np.full((count, 1 + _STRONGEST_GROUPS), -1, np.int32)
+    weights = np.zeros(labels.shape, np.float32)
+    weights[:, 0] = 1
+    for label, group in enumerate(groups):
+        members = np.flatnonzero(group > 0)
+        weights[members, 0] = np.maximum(weights[members, 0] - group[members], 0)
+        weakest = 1 + weights[members, 1:].argmin(axis=1)
+        wins = group[members] > weights[members, weakest]
+        places = members[wins], weakest[wins]
+        labels[places], weights[places] = label, group[places[0]]
+    return labels, weights
 
 
 def face_mask(mesh: Mesh, chosen: ArrayLike, height: int, width: int) -> NDArray[np.bool_]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import distance_transform_edt
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.transform import Rotation
@@ -36,8 +37,9 @@ def assert_gap(labels, distance, gap):
 @pytest.mark.parametrize("gap", [0.04, 0.3])
 def test_a_border_runs_where_weights_tie_with_a_gap_of_the_width_asked(cells, gap):
     mesh = square(cells)
-    lead = (mesh.uvs @ (0.8, 0.6) - 0.61)[mesh.faces]
-    labels = _zones.label_map(mesh, lead > 0, np.abs(lead), gap=gap, size=SIZE)
+    share = 0.5 + (mesh.uvs @ (0.8, 0.6) - 0.61) / 2
+    groups = _zones.strongest_groups([1 - share, share], len(share))
+    labels = _zones.label_map(mesh, *groups, gap=gap, size=SIZE)
     side = 0.8 * U + 0.6 * V - 0.61
     # Elsewhere the border's nearest point is off the sheet.
     inside = (np.abs(U - 0.8 * side - 0.5) < 0.5) & (np.abs(V - 0.6 * side - 0.5) < 0.5)
@@ -71,6 +73,36 @@ def test_three_blocks_in_one_triangle_are_all_parted():
     assert set(labels.ravel()) == {-1, 0, 1, 2, 3}
     for a, b in ((labels[5:], labels[:-5]), (labels[:, 5:], labels[:, :-5])):
         assert not ((a != b) & (a >= 0) & (b >= 0)).any()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_texel_goes_to_the_heaviest_group_unless_another_block_is_near(seed):
+    random, mesh = np.random.default_rng(seed), square(1)
+    weights = np.zeros((4, 6), np.float32)
+    for row in weights:
+        row[random.choice(6, 4, replace=False)] = random.dirichlet([1] * 4) * random.uniform(0.6, 1)
+    groups = _zones.strongest_groups(weights.T, 4)
+    hats = np.dstack([1 - np.maximum(U, V), (U - V).clip(0), (V - U).clip(0), np.minimum(U, V)])
+    expected = (hats @ np.column_stack([1 - weights.sum(axis=1), weights])).argmax(axis=2) - 1
+    assert np.mean(_zones.label_map(mesh, *groups, size=SIZE) != expected) < 1e-4
+
+    is_border = np.zeros(U.shape, bool)
+    for a, b in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
+        meets = (expected[a] != expected[b]) & (np.minimum(expected[a], expected[b]) >= 0)
+        is_border[a] |= meets
+        is_border[b] |= meets
+    distance = distance_transform_edt(~is_border)
+    labels = _zones.label_map(mesh, *groups, gap=30 / SIZE, size=SIZE)
+    assert (labels[distance < 12] == -1).all()
+    # A thin tip of a block lies between the texels.
+    assert np.mean((labels != expected)[distance > 17]) < 0.01
+
+
+def test_groups_that_share_a_row_of_vertices_meet_along_it():
+    mesh = square(4)
+    halves = [mesh.uvs[:, 0] <= 0.5, mesh.uvs[:, 0] >= 0.5]
+    groups = _zones.strongest_groups(np.array(halves, np.float32), 25)
+    assert_gap(_zones.label_map(mesh, *groups, gap=0.2, size=SIZE), np.abs(U - 0.5), 0.2)
 
 
 def test_close_sheets_and_soft_ground_get_no_gap():

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel import _texels, _uv_layouts, _zones
-from structsurfel._arrays import Bytes
+from structsurfel._arrays import Bytes, Floats
 
 from ..source import read_array
 from . import blocks, groups, maps, meshes, session
@@ -117,11 +117,18 @@ def _spread_uvs(source: Object) -> None:
 @dataclass
 class _Division:
     labels: NDArray[Any]
-    """For each triangle, or for each of its corners: an index into `titles`, or -1 for soft."""
+    """As `label_map` takes them: indices into `titles`, or -1 for soft."""
     titles: list[str]
-    strengths: Any = 1
+    weights: Floats | None = None
     names: list[str] | None = None
     """The blocks' colours, if they come with any."""
+
+    def winners(self) -> NDArray[Any]:
+        """The labels that hold some vertex or face."""
+        labels = self.labels
+        if self.weights is not None:
+            labels = np.take_along_axis(labels, self.weights.argmax(axis=1)[:, None], axis=1)
+        return np.flatnonzero(np.bincount(labels.ravel() + 1)[1:])
 
 
 def _by_materials(source: Object, mesh: Mesh) -> _Division:
@@ -217,8 +224,9 @@ class STRUCTSURFEL_OT_blocks_from(_Start):
     def divide(self, context: Context, source: Object, shape: ss.Mesh) -> _Division:
         if self.by == "VERTEX_GROUPS":
             titles = groups.usable(source, bones_only=self.bones_only)
-            labels, leads = groups.strongest(context, source, titles)
-            return _Division(labels[shape.faces], titles, leads[shape.faces])
+            found = groups.weights(context, source, titles)
+            labels, weights = _zones.strongest_groups(found, len(shape.vertices))
+            return _Division(labels, titles, weights)
         if self.by == "LOOSE_PARTS":
             parts = _zones.loose_parts(shape)
             return _Division(parts[:, None], [f"Part {n + 1}" for n in range(parts.max() + 1)])
@@ -238,7 +246,7 @@ class STRUCTSURFEL_OT_blocks_from(_Start):
             image = _zones.label_map(
                 shape,
                 division.labels,
-                division.strengths,
+                division.weights,
                 gap=0 if self.by == "LOOSE_PARTS" else self.gap,
                 size=maps.size_for(subject),
             )
@@ -264,7 +272,7 @@ class STRUCTSURFEL_OT_blocks_from(_Start):
         self.apply(subject, shape, table[image])
         if has_new_uvs or subject.structsurfel.softness is None:
             maps.replace(subject, "softness")
-        marked = np.flatnonzero(np.bincount(division.labels.ravel() + 1)[1:])
+        marked = division.winners()
         if lost := [division.titles[label] for label in np.setdiff1d(marked, kept)]:
             listed = textwrap.shorten(", ".join(lost), 80, placeholder=" and more")
             self.report({"WARNING"}, f"The gaps leave no room for {listed}")

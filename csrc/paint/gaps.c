@@ -29,7 +29,7 @@ static int nodes_of(const ss_gaps *gaps, uint32_t triangle, node *nodes) {
 }
 
 static int32_t label_at(const ss_gaps *gaps, uint32_t corner) {
-    return gaps->zones->labels[ss_source_corner(&gaps->surface, corner)];
+    return ss_corner_winner(gaps->zones, ss_source_corner(&gaps->surface, corner));
 }
 
 static bool are_rivals(int32_t a, int32_t b) {
@@ -57,32 +57,19 @@ static void add_border(ss_gap_patch *patch, vec3s from, vec3s to) {
 }
 
 static void find_borders(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *patch) {
-    const uint32_t first = 3 * triangle;
-    vec3s at[3], crossings[3];
-    int32_t labels[3];
-    float yields[3];
-    for (uint32_t k = 0; k < 3; k++) {
-        at[k] = gaps->surface.unit[gaps->surface.corners[first + k]];
-        labels[k] = label_at(gaps, first + k);
-        yields[k] = 1 / gaps->zones->strengths[ss_source_corner(&gaps->surface, first + k)];
-    }
-    patch->border_count = 0;
-    for (uint32_t k = 0; k < 3; k++) {
-        const uint32_t next = (k + 1) % 3;
-        crossings[k] =
-            v3_madd(at[k], v3_sub(at[next], at[k]), yields[next] / (yields[k] + yields[next]));
-        if (meets_rival(gaps, first + k, first + k)) add_border(patch, at[k], crossings[k]);
-        if (meets_rival(gaps, first + k, first + next)) add_border(patch, at[next], crossings[k]);
-    }
-    const float sum = yields[0] + yields[1] + yields[2];
-    const vec3s tie = v3_barycentric(at[0], at[1], at[2], yields[1] / sum, yields[2] / sum);
-    for (uint32_t k = 0; k < 3; k++) {
-        const uint32_t next = (k + 1) % 3, last = (k + 2) % 3;
-        if (!are_rivals(labels[k], labels[next])) continue;
-        if (labels[last] == labels[k])
-            add_border(patch, crossings[k], crossings[next]);
-        else if (labels[last] != labels[next])
-            add_border(patch, crossings[k], tie);
+    const ss_surface *surface = &gaps->surface;
+    ss_contest contest;
+    ss_contest_open(gaps->zones, triangle, &contest);
+    patch->border_count = ss_contest_ties(&contest, patch->borders);
+    for (int i = 0; i < patch->border_count; i++)
+        for (int end = 0; end < 2; end++)
+            patch->borders[i][end] = ss_gaps_point(gaps, triangle, patch->borders[i][end]);
+    for (uint32_t half = 3 * triangle; half < 3 * triangle + 3; half++) {
+        const vec3s start = surface->unit[surface->corners[half]];
+        const vec3s end = surface->unit[ss_edge_end(surface, half)];
+        const vec3s middle = v3_scale(v3_add(start, end), 0.5F);
+        if (meets_rival(gaps, half, half)) add_border(patch, start, middle);
+        if (meets_rival(gaps, half, ss_next_corner(half))) add_border(patch, end, middle);
     }
 }
 

@@ -2,9 +2,9 @@
 // over extra nodes on the edges (Lanthier, Maheshwari and Sack 1997). Lengths are the surface's.
 #pragma once
 
-#include "paint/zones.h"
+#include "paint/contest.h"
 
-enum { SS_MOST_EDGE_STEPS = 96, SS_MOST_BORDERS = 9 };
+enum { SS_MOST_EDGE_STEPS = 96, SS_MOST_BORDERS = SS_MOST_TIES + 6 };
 
 typedef struct {
     const ss_zones *zones;
@@ -27,6 +27,13 @@ typedef struct {
 
 ss_status ss_gaps_find(ss_job *job, ss_arena *arena, const ss_zones *zones, double gap,
                        ss_gaps *gaps);
+
+// The point with these weights of a triangle's corners, in the source's order.
+static inline vec3s ss_gaps_point(const ss_gaps *gaps, uint32_t triangle, vec3s weights) {
+    const vec3s *unit = gaps->surface.unit;
+    const uint32_t *face = gaps->zones->source->faces + 3 * (size_t)triangle;
+    return v3_barycentric(unit[face[0]], unit[face[1]], unit[face[2]], weights.y, weights.z);
+}
 
 void ss_gaps_patch(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *patch);
 

@@ -12,28 +12,15 @@ typedef struct {
     size_t size;
     int32_t *image;
     uint32_t triangle;
+    ss_contest contest;
     ss_gap_patch patch;
 } painter;
 
 static int32_t label_of(const painter *p, const float at[2]) {
-    const size_t first = 3 * (size_t)p->triangle;
-    const int32_t *labels = p->zones->labels + first;
-    const float *strengths = p->zones->strengths + first;
-    const float weights[3] = {1 - at[0] - at[1], at[0], at[1]};
-    int32_t label = labels[0];
-    float most = -INFINITY;
-    for (int k = 0; k < 3; k++) {
-        float sum = 0;
-        for (int other = 0; other < 3; other++)
-            sum += labels[other] == labels[k] ? weights[other] * strengths[other] : 0;
-        if (sum <= most) continue;
-        most = sum;
-        label = labels[k];
-    }
+    const vec3s weights = {{1 - at[0] - at[1], at[0], at[1]}};
+    const int32_t label = ss_contest_winner(&p->contest, weights);
     if (!p->gaps || label < 0) return label;
-    const vec3s *unit = p->gaps->surface.unit;
-    const uint32_t *face = p->zones->source->faces + first;
-    const vec3s point = v3_barycentric(unit[face[0]], unit[face[1]], unit[face[2]], at[0], at[1]);
+    const vec3s point = ss_gaps_point(p->gaps, p->triangle, weights);
     return ss_gap_holds(p->gaps, &p->patch, point) ? SS_ZONE_SOFT : label;
 }
 
@@ -54,6 +41,7 @@ static ss_raster texels_of(const painter *p, size_t triangle) {
 
 static void paint_triangle(painter *p) {
     const ss_raster texels = texels_of(p, p->triangle);
+    ss_contest_open(p->zones, p->triangle, &p->contest);
     if (p->gaps) ss_gaps_patch(p->gaps, p->triangle, &p->patch);
     // A triangle that misses every centre still marks the texel that it lies in.
     int32_t *middle = texel_at(p, (int64_t)floor((texels.x[0] + texels.x[1] + texels.x[2]) / 3),
@@ -73,12 +61,14 @@ static void paint_triangle(painter *p) {
 
 static ss_status check(ss_job *job, const painter *p) {
     const ss_source *source = p->zones->source;
+    if (p->zones->shares < 1 || p->zones->shares > SS_MOST_SHARES)
+        return SS_FAIL(job, SS_BAD_INPUT, "a row must hold 1 to %d labels", SS_MOST_SHARES);
     for (size_t corner = 0; corner < 3 * source->face_count; corner++) {
         const vec2s uv = ss_corner_uv(source, corner);
         if (!(fabsf(uv.x) < FURTHEST_UV && fabsf(uv.y) < FURTHEST_UV))
             return SS_FAIL(job, SS_BAD_INPUT, "the UVs are not finite, or far outside 0 to 1");
-        if (!(p->zones->strengths[corner] > 0))
-            return SS_FAIL(job, SS_BAD_INPUT, "strengths must be positive");
+        if (source->faces[corner] >= source->vertex_count)
+            return SS_FAIL(job, SS_BAD_INPUT, "faces holds an index that is out of range");
     }
     double work = 0;
     for (size_t triangle = 0; triangle < source->face_count; triangle++) {

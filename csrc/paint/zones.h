@@ -3,14 +3,16 @@
 
 #include "bake/surface.h"
 
-enum { SS_ZONE_SOFT = -1, SS_ZONE_UNUSED = -2 };
+enum { SS_ZONE_SOFT = -1, SS_ZONE_UNUSED = -2, SS_MOST_SHARES = 5 };
 
-// A label and a positive strength for each corner of the source. A point of a triangle takes the
-// label whose corners have the most strength there, so borders run through coarse triangles.
+// Each vertex, or each corner, has a row of `shares` labels with their weights. A point takes the
+// label that weighs most there, so borders run through coarse triangles.
 typedef struct {
     const ss_source *source;
     const int32_t *labels;
-    const float *strengths;
+    const float *weights;
+    size_t shares;
+    bool by_corner;
 } ss_zones;
 
 // Fills `size` by `size` labels, top row first. `gap` is in the source's units.

@@ -11,18 +11,21 @@ static ss_source read_triangles(PyObject *vertices, PyObject *faces) {
 }
 
 static PyObject *paint_zones(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *vertices, *faces, *uvs, *labels, *strengths, *image;
+    PyObject *vertices, *faces, *uvs, *labels, *weights, *image;
     double gap;
+    int by_corner;
+    unsigned char shares;
     unsigned short side;
-    if (!PyArg_ParseTuple(arguments, "OOOOOdHO", &vertices, &faces, &uvs, &labels, &strengths, &gap,
-                          &side, &image))
+    if (!PyArg_ParseTuple(arguments, "OOOOObpdHO", &vertices, &faces, &uvs, &labels, &weights,
+                          &shares, &by_corner, &gap, &side, &image))
         return NULL;
     size_t size = side;
     ss_source source = read_triangles(vertices, faces);
     source.uvs = (ss_attribute){ss_py_input(uvs, "uvs", NPY_FLOAT32, 6, &source.face_count), true};
-    ss_zones zones = {.source = &source};
-    zones.labels = ss_py_input(labels, "labels", NPY_INT32, 3, &source.face_count);
-    zones.strengths = ss_py_input(strengths, "strengths", NPY_FLOAT32, 3, &source.face_count);
+    ss_zones zones = {.source = &source, .shares = shares, .by_corner = by_corner};
+    size_t rows = by_corner ? 3 * source.face_count : source.vertex_count;
+    zones.labels = ss_py_input(labels, "labels", NPY_INT32, shares, &rows);
+    zones.weights = ss_py_input(weights, "weights", NPY_FLOAT32, shares, &rows);
     int32_t *texels = ss_py_output(image, "image", NPY_INT32, side, &size);
     if (!texels) return NULL;
     ss_py_call call;

@@ -131,3 +131,26 @@ def story_a_colour_attribute_gives_its_colours(folder):
             (pixels(hardness)[..., 2] == 0).mean(),
         )
         assert np.allclose(shares, (0.625 / 2, 0.75 / 2), atol=0.01)
+
+
+def rigged(folder):
+    bpy.ops.import_scene.gltf(filepath=str(folder / "model.glb"))
+    source = next(thing for thing in bpy.data.objects if thing.vertex_groups)
+    stage.select(source)
+    ops.blocks_from(by="VERTEX_GROUPS")
+    mesh, image = source.data, pixels(source.structsurfel.hardness)[::-1]
+    uvs = stage.module("paint.meshes").uv_layer(source, mesh).uv
+    labels = stage.module("paint").labels(source)
+    right = wrong = 0
+    for triangle in mesh.loop_triangles:
+        weights = np.zeros(len(source.vertex_groups))
+        for vertex in triangle.vertices:
+            for each in mesh.vertices[vertex].groups:
+                weights[each.group] += each.weight
+        u, v = np.mean([uvs[corner].vector for corner in triangle.loops], axis=0) % 1 * len(image)
+        label = labels.get(f"#{bytes(image[int(v), int(u)]).hex()}")
+        is_right = label == source.vertex_groups[int(weights.argmax())].name
+        right += triangle.area * is_right
+        wrong += triangle.area * (label is not None and not is_right)
+    assert right > 0.6 * sum(triangle.area for triangle in mesh.loop_triangles)
+    assert wrong < 0.005 * right, wrong / right
