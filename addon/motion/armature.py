@@ -16,7 +16,6 @@ from . import bones, rest
 from .spaces import doubles, inverse, moved, translation, world_of
 from .tracks import Timeline, hidden_cause
 
-_MARK = "structsurfel_watcher"
 _SAMPLE_STEP = 4
 """Blender gives weights one vertex at a time, so few are read."""
 
@@ -30,23 +29,17 @@ def followed(surface: Object) -> list[Object]:
     return [_watcher(surface, armature), *filter(None, [carrier])]
 
 
-def discard_idle_watchers() -> None:
-    holders.discard([thing for thing in bpy.data.objects if not thing.users and _MARK in thing])
-
-
 def _watcher(surface: Object, armature: Object) -> Object:
     """A node that names a hidden armature gets its bones no pose; an Armature modifier does."""
-    motion = surface.structsurfel_motion
-    if bones.armature_of(motion.pose_watcher) != armature:
-        name = f".{surface.name} pose"
-        motion.pose_watcher = watcher = bpy.data.objects.new(name, bpy.data.meshes.new(name))
-        watcher[_MARK] = True
-        modifier = watcher.modifiers.new("Armature", "ARMATURE")
-        # Without envelopes, it would ask only for the bones that it has weights for.
-        modifier.object, modifier.use_bone_envelopes = armature, True
-        # Appending puts every object that comes along into the scene.
-        watcher.hide_viewport = watcher.hide_render = watcher.hide_select = True
-    return motion.pose_watcher
+    for part in holders.parts_of(surface):
+        if isinstance(part, Object) and bones.armature_of(part) == armature:
+            return part
+    name = f"{surface.name} pose"
+    watcher = holders.new_hidden(name, bpy.data.meshes.new(f".{name}"))
+    modifier = watcher.modifiers.new("Armature", "ARMATURE")
+    # Without envelopes, it would ask only for the bones that it has weights for.
+    modifier.object, modifier.use_bone_envelopes = armature, True
+    return watcher
 
 
 def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:

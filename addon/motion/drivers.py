@@ -32,16 +32,19 @@ def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Double
 
 
 def followed(surface: Object) -> list[Object]:
-    """The objects that must be evaluated even while hidden; `holders.connect` sees to it."""
-    return [*_followed_by_driver(surface), *baked.controls(surface)]
+    """What must be evaluated even while hidden, beside the controls; see `holders.connect`."""
+    driver = surface.structsurfel_motion.driver
+    if driver == "MESH":
+        return list(filter(None, [deforming.mesh_of(surface)]))
+    return armature.followed(surface) if driver == "ARMATURE" else []
 
 
 def tend(surface: Object) -> bool:
     """Follows an armature or a parent that the artist has swapped. True if there was one."""
-    wanted = set(_followed_by_driver(surface)) - set(holders.named_by(surface))
-    if not wanted or wanted <= set(baked.controls(surface)) or not holders.pose_modifier(surface):
+    wanted = followed(surface) if holders.pose_modifier(surface) else []
+    if not wanted or set(wanted) <= {*holders.named_by(surface), *baked.controls(surface)}:
         return False
-    _connect(surface)
+    holders.connect(surface, wanted)
     return True
 
 
@@ -60,7 +63,7 @@ def bind(context: Context, surface: Object) -> None:
     motion, model = surface.structsurfel_motion, model_of(surface)
     deforming.unbind(surface)
     motion.pop(_FAILURE, None)
-    _connect(surface)
+    holders.connect(surface, followed(surface))
     if motion.driver == "ARMATURE":
         armature.bind(context, surface, model)
     elif motion.driver == "MESH":
@@ -80,8 +83,7 @@ def double_carrier(surface: Object) -> Object | None:
 
 def belongings(surface: Object) -> list[Object]:
     """The objects in no scene that only the surface uses."""
-    motion = surface.structsurfel_motion
-    return list(filter(None, [motion.pose_watcher, *(block.earlier for block in motion.blocks)]))
+    return [block.earlier for block in surface.structsurfel_motion.blocks if block.earlier]
 
 
 def _with_parents(thing: Object | None) -> Iterator[Object]:
@@ -112,18 +114,6 @@ def show_controls(context: Context, surface: Object) -> None:
             objects.active = surface
             surface.select_set(True)
     surface.update_tag()
-
-
-def _connect(surface: Object) -> None:
-    holders.connect(surface, followed(surface))
-    armature.discard_idle_watchers()
-
-
-def _followed_by_driver(surface: Object) -> list[Object]:
-    driver = surface.structsurfel_motion.driver
-    if driver == "MESH":
-        return list(filter(None, [deforming.mesh_of(surface)]))
-    return armature.followed(surface) if driver == "ARMATURE" else []
 
 
 def _set_up_springs(context: Context, surface: Object, model: ss.Model) -> None:

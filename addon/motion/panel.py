@@ -28,14 +28,12 @@ class STRUCTSURFEL_UL_controls(UIList):
         index: int,
     ) -> None:
         motion = bake.id_data.structsurfel_motion
-        own, armature = motion.blocks[index], bones.armature_of(bake.source)
-        has_bone = motion.driver == "ARMATURE" and armature
-        layout = layout.split(factor=0.45) if has_bone else layout.row()
-        row = layout.row()
-        row.template_node_socket(color=(*block.color, 1))
-        row.label(text=block.label, icon="NONE" if block.control else "ERROR", translate=False)
-        if armature and has_bone:
-            layout.prop_search(own, "bone", armature.data, "bones", text="")
+        own, layout = motion.blocks[index], layout.row()
+        layout.template_node_socket(color=(*block.color, 1))
+        layout.label(text=block.label, icon="NONE" if block.control else "ERROR", translate=False)
+        # Blocks from vertex groups are named after their bones already.
+        if motion.driver == "ARMATURE" and own.bone != block.label:
+            layout.label(text=own.bone or "No bone", icon="BONE_DATA", translate=False)
         elif motion.driver == "MASS_SPRING":
             pin = "PINNED" if own.is_pinned else "UNPINNED"
             layout.prop(own, "is_pinned", text="", icon=pin, emboss=False)
@@ -97,7 +95,10 @@ def _draw_armature(context: Context, layout: UILayout, surface: Object) -> None:
     if armature := bones.armature_of(surface.structsurfel_bake.source):
         layout.label(text=armature.name, icon="OUTLINER_OB_ARMATURE", translate=False)
         spring_panels.block_list(layout, surface, selects=False)
-        names = {block.bone for block in surface.structsurfel_motion.blocks} - {""}
+        motion = surface.structsurfel_motion
+        if 0 <= motion.active_block < len(motion.blocks):
+            layout.prop_search(motion.blocks[motion.active_block], "bone", armature.data, "bones")
+        names = {block.bone for block in motion.blocks} - {""}
         if missing := sorted(name for name in names if name not in armature.data.bones):
             paragraph(context, layout, f'There is no bone "{missing[0]}"; press Bind', "ERROR")
         elif not names:

@@ -141,9 +141,6 @@ class StructsurfelMotion(PropertyGroup):
         poll=_can_be_followed,
         update=_switch,
     )
-    pose_watcher: PointerProperty(
-        type=Object, name="Pose Watcher", description="Keeps a hidden armature posed"
-    )
     rest_frame: IntProperty(
         name="Rest Frame",
         description="The frame whose shape the next Bake takes, whatever the current frame is",
