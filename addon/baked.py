@@ -42,11 +42,11 @@ def _swap_with_source(bake: Any, context: Context) -> None:
     source.hide_viewport = not bake.show_source
     context.view_layer.update()
     present = set(context.view_layer.objects)
-    for thing in present.intersection([surface, *controls(surface)]):
+    for thing in present.intersection([surface, bake.frozen, *controls(surface)]):
         thing.hide_set(bake.show_source)
     if source in present:
         source.hide_set(False)
-    select_only(context, source if bake.show_source else surface)
+    select_only(context, source if bake.show_source else bake.frozen or surface)
 
 
 def _active_block(bake: Any) -> int:
@@ -86,6 +86,9 @@ class StructsurfelBake(PropertyGroup):
     )
     bounds: FloatVectorProperty(
         name="Bounds", description="The mesh's box in the world when it was baked", size=6
+    )
+    is_open: BoolProperty(
+        name="Open", description="The mesh had borders, so its back may show", options={"HIDDEN"}
     )
     blocks: CollectionProperty(type=StructsurfelBlock, name="Blocks", description="The rigid parts")
     active_block: IntProperty(

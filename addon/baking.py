@@ -45,7 +45,9 @@ def steps(source: Object, surface: Object | None) -> Steps:
     with _evaluated(context, source), motion.resting(context, source, surface) as captured:
         depsgraph = context.evaluated_depsgraph_get()
         mesh, warnings = read_mesh(source, depsgraph)
-        location = np.array(source.evaluated_get(depsgraph).matrix_world.translation)
+        evaluated = source.evaluated_get(depsgraph)
+        location = np.array(evaluated.matrix_world.translation)
+        is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
         taken = procedural.snapshot(context, source)
     box = location + mesh.origin + np.stack([mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)])
 
@@ -61,7 +63,7 @@ def steps(source: Object, surface: Object | None) -> Steps:
 
     context, source, surface = bpy.context, find(source_uid), surface_uid and find(surface_uid)
     surface = rig.build(
-        context, source, surface, model, rig.Place(location, box), paint.labels(source)
+        context, source, surface, model, rig.Reading(location, box, is_open), paint.labels(source)
     )
     paint.adopt(source, model)
     bake = surface.structsurfel_bake

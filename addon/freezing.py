@@ -128,7 +128,7 @@ def _joined(name: str, parts: list[points.Attributes]) -> Mesh:
 def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) -> Object:
     bake, name = surface.structsurfel_bake, f"{surface.name} frozen"
     soft = holders.new_hidden(f"{name} soft", _joined(f".{name} soft", recording.soft))
-    hard = holders.new_holder(f"{name} hard", bake.hard.data, by_block=True)
+    hard = holders.new_holder(f"{name} hard", bake.hard.data, by_block=True, two_sided=bake.is_open)
     holders.show_discs(hard, True)
     table = _joined(name, recording.table)
     table.materials.append(None)
@@ -144,9 +144,7 @@ def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) 
     frozen.parent, frozen.parent_type = surface, "OBJECT"
     frozen.delta_location = frozen.delta_rotation_euler = (0, 0, 0)
     frozen.matrix_parent_inverse = frozen.matrix_basis = Matrix()
-    holders.set_pose_group(
-        frozen, frozen_nodes.group(f".{name}", timing, len(bake.blocks), soft, hard)
-    )
+    holders.set_pose_group(frozen, frozen_nodes.group(f".{name}", timing, bake, soft, hard))
     for collection in surface.users_collection:
         collection.objects.link(frozen)
     bake.show_source, bake.frozen = False, frozen

@@ -26,12 +26,11 @@ def new_hidden(name: str, mesh: Mesh) -> Object:
     return hidden
 
 
-def new_holder(name: str, mesh: Mesh, *, by_block: bool) -> Object:
+def new_holder(name: str, mesh: Mesh, *, by_block: bool, two_sided: bool) -> Object:
     """Gives discs to renders, and a few points to the Solid viewport."""
     holder = new_hidden(name, mesh)
-    holder.modifiers.new(_DISCS, "NODES").node_group = (
-        surfels.block_discs() if by_block else surfels.discs()
-    )
+    discs = surfels.block_discs if by_block else surfels.discs
+    holder.modifiers.new(_DISCS, "NODES").node_group = discs(two_sided=two_sided)
     holder.modifiers.new(_POINTS, "NODES").node_group = (
         surfels.block_points() if by_block else surfels.sparse_points()
     )
@@ -52,8 +51,8 @@ def show_discs(holder: Object, wanted: bool) -> None:
 def replace(surface: Object, soft: Mesh, hard: Mesh) -> None:
     """Gives the surface holders of its own. `connect` then shows them, and drops the earlier."""
     bake = surface.structsurfel_bake
-    bake.soft = new_holder(f"{surface.name} soft", soft, by_block=False)
-    bake.hard = new_holder(f"{surface.name} hard", hard, by_block=True)
+    bake.soft = new_holder(f"{surface.name} soft", soft, by_block=False, two_sided=bake.is_open)
+    bake.hard = new_holder(f"{surface.name} hard", hard, by_block=True, two_sided=bake.is_open)
     for holder in (bake.soft, bake.hard):
         show_discs(holder, bake.use_discs)
 

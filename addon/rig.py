@@ -25,11 +25,12 @@ _CONTROL_SIZE = 0.45
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where in the world the source was when it was read."""
+class Reading:
+    """The source as it was when it was read. Its place is in the world."""
 
     location: NDArray[np.float64]
     box: NDArray[np.float64]
+    is_open: bool
 
 
 def build(
@@ -37,7 +38,7 @@ def build(
     source: Object,
     surface: Object | None,
     model: ss.Model,
-    place: Place,
+    reading: Reading,
     labels: dict[str, str],
 ) -> Object:
     """Replaces any earlier bake. A block that keeps its name keeps its control."""
@@ -47,10 +48,10 @@ def build(
     surface = surface or _new_surface(source)
     bake = surface.structsurfel_bake
     _put_in_scene(context, surface, source)
-    origin = Vector(place.location + model.origin)
+    origin = Vector(reading.location + model.origin)
     surface.delta_location = bake.origin = origin
-    has_stayed = np.allclose(place.box.ravel(), bake.bounds, rtol=0, atol=model.spacing)
-    bake.bounds = place.box.ravel()
+    has_stayed = np.allclose(reading.box.ravel(), bake.bounds, rtol=0, atol=model.spacing)
+    bake.bounds, bake.is_open = reading.box.ravel(), reading.is_open
     _build_blocks(surface, model, labels, has_stayed)
 
     holders.replace(surface, bpy.data.meshes.new(f".{source.name} soft"), hard)

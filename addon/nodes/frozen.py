@@ -6,6 +6,7 @@ which rows of the soft mesh are that frame's.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 from bpy.types import NodeTree, Object
 
@@ -30,7 +31,9 @@ class Timing:
     time_stretch: float
 
 
-def group(name: str, timing: Timing, block_count: int, soft: Object, hard: Object) -> NodeTree:
+def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> NodeTree:
+    block_count = len(bake.blocks)
+
     def build(tree: Tree, table: Socket) -> Socket:
         now = tree.add("GeometryNodeInputSceneTime").outputs["Frame"]
         since = tree.math("MULTIPLY_ADD", now, 1 / timing.time_stretch, -timing.frames[0])
@@ -44,7 +47,7 @@ def group(name: str, timing: Timing, block_count: int, soft: Object, hard: Objec
         kinds = dict.fromkeys(("position", "velocity", points.NORMAL), "FLOAT_VECTOR")
         kinds |= dict.fromkeys((points.RADIUS, points.RGB), "FLOAT")
         picked = _rows(tree, tree.contents(soft), first, count, kinds, ("position",), seconds)
-        discs = tree.call(surfels.discs(), picked)
+        discs = tree.call(surfels.discs(two_sided=bake.is_open), picked)
         return tree.call(surfels.pose(), matrices, tree.contents(hard), discs)
 
     return kit.group(name, build, "Frames")

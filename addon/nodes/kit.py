@@ -85,10 +85,12 @@ def group(name: str, build: Callable[..., Socket], *inputs: str) -> NodeTree:
     return made
 
 
-def shared(name: str, *inputs: str) -> Callable[[Callable[..., Socket]], Callable[[], NodeTree]]:
-    """Makes of `build` a function that gives the file's one group of this name."""
+def shared(name: str, *inputs: str) -> Callable[[Callable[..., Socket]], Callable[..., NodeTree]]:
+    """Makes of `build` a function that gives the file's one group for its keyword flags."""
 
-    def find(build: Callable[..., Socket]) -> NodeTree:
-        return bpy.data.node_groups.get((name, None)) or group(name, build, *inputs)
+    def find(build: Callable[..., Socket], **flags: bool) -> NodeTree:
+        full_name = " ".join([name, *(flag for flag, is_set in flags.items() if is_set)])
+        known = bpy.data.node_groups.get((full_name, None))
+        return known or group(full_name, functools.partial(build, **flags), *inputs)
 
     return lambda build: functools.partial(find, build)

@@ -42,10 +42,11 @@ def _in_world(tree: Tree, vector: Socket, kind: str) -> Socket:
 
 def _surfel(tree: Tree) -> dict[str, Socket]:
     # Each cone is shaded as the flat disc that it stands for, from either side.
-    side = tree.math("MULTIPLY_ADD", tree.add("ShaderNodeNewGeometry").outputs["Backfacing"], -2, 1)
-    normal = tree.scaled(_attribute(tree, points.NORMAL, "Vector"), side)
-    color = _attribute(tree, points.COLOR, "Color")
-    return {"Color": color, "Normal": _in_world(tree, normal, "NORMAL")}
+    normal = _in_world(tree, _attribute(tree, points.NORMAL, "Vector"), "NORMAL")
+    seen = tree.add("ShaderNodeNewGeometry").outputs["True Normal"]
+    agreement = tree.add("ShaderNodeVectorMath", {0: normal, 1: seen}, operation="DOT_PRODUCT")
+    side = tree.math("SIGN", agreement.outputs["Value"])
+    return {"Color": _attribute(tree, points.COLOR, "Color"), "Normal": tree.scaled(normal, side)}
 
 
 def _seamless(tree: Tree, shader: Socket) -> dict[str, Socket]:

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The Geometry Nodes that make discs of surfels, and move each block's by its matrix."""
 
+import math
+
 from .. import points
 from .kit import Socket, Tree, shared
 
@@ -29,11 +31,16 @@ def _color(tree: Tree) -> Socket:
 
 
 @shared(".Structsurfel Discs", "Surfels")
-def discs(tree: Tree, surfels: Socket) -> Socket:
+def discs(tree: Tree, surfels: Socket, *, two_sided: bool) -> Socket:
     """One mesh, which EEVEE draws far faster than an instance for each surfel."""
     shape = {"Vertices": 6, "Radius Bottom": points.HEXAGON_RADIUS, "Depth": _CONE_HEIGHT}
     cone = tree.geometry("MeshCone", shape, fill_type="NONE")
-    cone = tree.geometry("SetPosition", {"Geometry": cone, "Offset": (0, 0, -_CONE_HEIGHT)})
+    if two_sided:
+        # From behind, single cones would show whichever rim reaches furthest, and blur the colours.
+        back = tree.geometry("Transform", {"Geometry": cone, "Rotation": (math.pi, 0, 0)})
+        cone = tree.geometry("JoinGeometry", {0: [cone, back]})
+    else:
+        cone = tree.geometry("SetPosition", {"Geometry": cone, "Offset": (0, 0, -_CONE_HEIGHT)})
     cone = tree.geometry("SetShadeSmooth", {0: cone})
     normal = tree.attribute(points.NORMAL, "FLOAT_VECTOR")
     facing = tree.add("FunctionNodeAlignRotationToVector", {"Vector": normal}, axis="Z")
@@ -80,7 +87,7 @@ def block_points(tree: Tree, surfels: Socket) -> Socket:
 
 
 @shared(".Structsurfel Block Discs", "Surfels")
-def block_discs(tree: Tree, surfels: Socket) -> Socket:
+def block_discs(tree: Tree, surfels: Socket, *, two_sided: bool) -> Socket:
     """An instance for each block. Splitting one mesh of discs would cost its size for each."""
     blocks = _by_block(tree, tree.geometry("MeshToPoints", {"Mesh": surfels}))
     sizes = tree.add("GeometryNodeAttributeDomainSize", {0: blocks}, component="INSTANCES")
@@ -91,7 +98,7 @@ def block_discs(tree: Tree, surfels: Socket) -> Socket:
     turn = start.outputs["Turn"]
     is_due = tree.math("COMPARE", tree.geometry("InputIndex"), turn, 0.5)
     one = tree.geometry("SeparateGeometry", {0: blocks, "Selection": is_due}, domain="INSTANCE")
-    made = tree.call(discs(), tree.geometry("RealizeInstances", {0: one}))
+    made = tree.call(discs(two_sided=two_sided), tree.geometry("RealizeInstances", {0: one}))
     block = tree.sample(blocks, tree.attribute(points.BLOCK, "INT"), "INT", turn, "INSTANCE")
     made = tree.geometry("GeometryToInstance", {0: made})
     made = tree.store(made, points.BLOCK, "INT", block, "INSTANCE")

@@ -136,3 +136,9 @@ def windowed(request, installed, need):
     """A Blender that can open a window, which the Python module cannot."""
     need(shutil.which("xvfb-run"), "install xvfb and xauth to test Blender's window")
     return installed(request.param)
+
+
+@pytest.fixture(scope="session")
+def blenders(installed):
+    """Oldest first."""
+    return [installed(name) for name in NAMED or [OLDEST, NEWEST]]

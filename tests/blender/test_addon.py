@@ -26,7 +26,15 @@ def test_the_zip_holds_one_abi3_wheel_with_libepoxy(blender, addon_zip):
 
 
 def test_the_window(windowed, tmp_path):
-    windowed.run_in_window("in_window.bake_drag_and_look", tmp_path)
+    windowed.run_in_window("in_window.bake_drag_look_and_render", tmp_path)
+    for frame in (1, 2, 3):
+        covered = np.array(Image.open(tmp_path / f"frame-{frame}.png"))[..., 3] > 128
+        assert covered.sum(axis=1) / 40 == pytest.approx(1.5 + frame / 2, abs=0.08)
+
+
+def test_a_file_plays_in_a_newer_blender(blenders, tmp_path):
+    blenders[0].run("lifecycle.save_for_later", tmp_path)
+    blenders[-1].run("lifecycle.open_and_bake_again", tmp_path)
 
 
 def test_spot_with_a_stretched_neck_has_no_holes(blender, data, tmp_path):

@@ -62,6 +62,13 @@ def test_an_edit_of_the_material_reaches_hard_and_soft_surfels(sheet):
     assert max(red.max(), blue.max()) < 0.25
 
 
+def test_the_back_of_a_sheet_is_as_sharp_and_bright_as_its_front(blender, tmp_path):
+    blender.run("pictures.both_sides", tmp_path)
+    front, back = (over_black(picture(tmp_path, name)).mean(axis=0) for name in ("front", "back"))
+    assert np.ptp(front[np.abs(X) < 0.8]) > 0.6
+    assert np.abs(front - back).max() < 0.05
+
+
 def test_frozen_frames_render_the_same_with_no_addon(blender, tmp_path):
     blender.run("pictures.freeze", tmp_path)
     blender.run_without_addon("farm.render", tmp_path)

@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+import pictures
 import stage
 import window
 from mathutils import Quaternion
@@ -18,7 +19,7 @@ def _press_bake():
         assert bpy.ops.structsurfel.bake("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
 
 
-def _steps():
+def _steps(folder):
     jobs, region = stage.module("stepping").jobs, window.view()["region"]
     middle = {"x": region.x + region.width // 3, "y": region.y + region.height // 2}
     with bpy.context.temp_override(**window.view()):
@@ -83,6 +84,18 @@ def _steps():
     assert _count((yield from window.pixels()), orange) == 0
     assert not stage.problem(source)
 
+    for frame in (1, 3):
+        stage.key(stage.controls(source)[1], frame, location=(frame / 2 - 0.5, 0, 0))
+    with bpy.context.temp_override(**window.view()):
+        scene = pictures.from_above()
+    scene.frame_end, scene.render.filepath = 3, str(folder / "frame-#")
+    bpy.context.preferences.view.render_display_type = "NONE"
+    yield from window.press("F12", ctrl=True, **middle)
+    yield from window.until((folder / "frame-3.png").exists)
+    yield from window.until(lambda: not bpy.app.is_job_running("RENDER"))
+    yield from window.pixels()
+    assert abs(stage.shown(source)["positions"][:, 0].max() - 1.5) < 0.05
 
-def bake_drag_and_look(_):
-    window.drive(_steps())
+
+def bake_drag_look_and_render(folder):
+    window.drive(_steps(folder))

@@ -73,6 +73,35 @@ def story_survives_saving_and_appending(folder):
     assert_plays(source)
 
 
+def save_for_later(folder):
+    baked_and_keyed()
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "old.blend"))
+
+
+def open_and_bake_again(folder):
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "old.blend"))
+    source = bpy.data.objects["Plane"]
+    assert_plays(source)
+    stage.bake_of(source).use_discs = True
+    bpy.context.scene.frame_set(11)
+    drawn = bpy.context.evaluated_depsgraph_get().object_instances
+    assert sorted(each.matrix_world[2][3] for each in drawn if each.is_instance) == [0, 1]
+    bpy.ops.structsurfel.bake()
+    assert_plays(source)
+
+
+def story_a_model_with_no_soft_surface(_):
+    source = stage.sheet(count=500)
+    source.structsurfel.hardness = stage.image("Red", np.tile((255, 0, 0), (4, 4, 1)))
+    bpy.ops.structsurfel.bake()
+    controls(source)[0].location.z = 2
+    assert np.allclose(shown(source)["positions"][:, 2], 2)
+    assert not stage.problem(source)
+    bpy.ops.structsurfel.freeze(frame_end=2)
+    drawn = bpy.context.evaluated_depsgraph_get().object_instances
+    assert [each.matrix_world[2][3] for each in drawn if each.is_instance] == [2]
+
+
 def story_survives_undo(_):
     source = baked_and_keyed()
     bpy.ops.ed.undo_push(message="First bake")

@@ -82,6 +82,18 @@ def engine_features(folder):
         _still(folder / f"{name}-shadow", 3)
 
 
+def both_sides(folder):
+    """A sheet with stripes three surfels wide."""
+    source, scene = stage.sheet(count=4000), from_above()
+    stripes = np.tile(np.repeat([(255, 255, 255), (0, 0, 0)], 16, axis=0), (8, 10, 1))
+    stage.textured(source, stage.image("Stripes", stripes))
+    stage.select(source)
+    bpy.ops.structsurfel.bake()
+    _still(folder / "front", 1)
+    stage.surface_of(source).rotation_euler.x = np.pi
+    _still(folder / "back", 1)
+
+
 def freeze(folder):
     """Renders with motion blur, and saves the same scene frozen as farm.blend."""
     surface, scene = pulled_sheet(), from_above()
