@@ -62,10 +62,10 @@ def steps(source: Object, surface: Object | None) -> Steps:
     yield from settled("Building the surfels", 0.9)
 
     context, source, surface = bpy.context, find(source_uid), surface_uid and find(surface_uid)
+    paint.adopt(source, model)
     surface = rig.build(
         context, source, surface, model, rig.Reading(location, box, is_open), paint.labels(source)
     )
-    paint.adopt(source, model)
     bake = surface.structsurfel_bake
     bake.paint_fingerprint, bake.show_source = fingerprint, False
     motion.bind(context, surface, model, captured)

@@ -65,11 +65,13 @@ def _steps(folder):
 
     for pixels, length in ((rest, 2), (pulled, 3)):
         red, _, blue, _ = pixels.transpose(2, 0, 1)
-        rows, columns = np.nonzero(np.abs(red - blue) > 60)
+        # Blender 4 draws the axis of the move as a thin red line.
+        colored = np.abs(red - blue) > 60
+        rows, columns = (np.flatnonzero(colored.sum(axis=axis) > 10) for axis in (1, 0))
         assert abs(np.ptp(columns) / np.ptp(rows) - length / 2) < 0.08
         strip = np.s_[rows.min() + 10 : rows.max() - 10, columns.min() + 10 : columns.max() - 10]
         assert (red + blue)[strip].min() > 150
-        assert red[strip][:, 0].min() > 120 > red[strip][:, -1].max()
+        assert np.median(red[strip][:, 0]) > 120 > np.median(red[strip][:, -1])
         # Discs that were not blended would change colour in steps.
         assert np.abs(np.diff(red[strip], axis=1)).max() < 45
 

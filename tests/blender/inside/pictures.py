@@ -84,7 +84,8 @@ def engine_features(folder):
 
 def both_sides(folder):
     """A sheet with stripes three surfels wide."""
-    source, scene = stage.sheet(count=4000), from_above()
+    source = stage.sheet(count=4000)
+    from_above()
     stripes = np.tile(np.repeat([(255, 255, 255), (0, 0, 0)], 16, axis=0), (8, 10, 1))
     stage.textured(source, stage.image("Stripes", stripes))
     stage.select(source)

@@ -119,7 +119,7 @@ def story_a_flat_control_stops_nothing(_):
         assert abs(soft_height(source) - height) < 0.1
         assert not problem(source)
     left.scale = (1e7,) * 3
-    assert 'The block "#e6194b" scales' in problem(source)
+    assert 'The block "Block 2" scales' in problem(source)
 
 
 def story_a_deleted_control_stops_nothing(_):
@@ -134,7 +134,7 @@ def story_a_deleted_control_stops_nothing(_):
         else:
             bpy.data.objects.remove(left)
         right.location.z = 2
-        assert block.name in problem(source)
+        assert block.label in problem(source)
         assert abs(soft_height(source) - 2) < 0.1
         assert np.allclose(positions(source, block.control), rest, atol=1e-5)
         select(right)
