@@ -61,6 +61,9 @@ class STRUCTSURFEL_OT_add_demo(Operator):
         baked.select_only(context, surface)
         if context.area and context.area.type == "VIEW_3D":
             context.area.spaces.active.region_3d.view_perspective = "CAMERA"
+            region = next(each for each in context.area.regions if each.type == "WINDOW")
+            with context.temp_override(region=region):
+                bpy.ops.view3d.view_center_camera()
         self.report({"INFO"}, f'Press Space to play, or F12 to render. "{home.name}" is as it was')
         return {"FINISHED"}
 

@@ -35,6 +35,16 @@ def transforms(
     return np.asarray(controls @ offsets)
 
 
+def without_pins(surface: Object, depsgraph: Depsgraph) -> Doubles:
+    """The pose that a muscle would take: pins at rest, and their children free of their motion."""
+    blocks, posed = surface.structsurfel_motion.blocks, transforms(surface, depsgraph)
+    result = posed.copy()
+    for index, above in enumerate(ancestors(surface)):
+        if pins := [each for each in (index, *above) if blocks[each].is_pinned]:
+            result[index] = inverse(posed[pins[0]]) @ posed[index]
+    return result
+
+
 def about_pivot(block: Any, transform: Doubles) -> Matrix:
     """The location, rotation and scale at which a control gives its block `transform`."""
     pivot = block.rest - block.id_data.structsurfel_bake.origin

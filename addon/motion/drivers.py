@@ -26,7 +26,9 @@ def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Double
         return armature.transforms(surface, depsgraph)
     if motion.driver == "MESH":
         return deforming.transforms(surface, depsgraph)
-    if motion.driver == "MASS_SPRING" and not motion.is_editing:
+    if motion.driver == "MASS_SPRING" and motion.is_editing:
+        return controls.without_pins(surface, depsgraph)
+    if motion.driver == "MASS_SPRING":
         return springs.transforms(surface, model, depsgraph)
     return controls.transforms(surface, depsgraph)
 

@@ -28,16 +28,13 @@ def set_pull(muscle: Any, model: ss.Model, index: int, transform: Any) -> None:
 
 
 def _posed(context: Context, surface: Object) -> dict[int, Any]:
-    """The free blocks whose controls are away from rest, without what a pinned parent does."""
-    model, blocks = drivers.model_of(surface), surface.structsurfel_motion.blocks
-    transforms = controls.transforms(surface, context.evaluated_depsgraph_get())
-    found = {}
-    for index, above in enumerate(controls.ancestors(surface)):
-        pin = next((transforms[each] for each in above if blocks[each].is_pinned), np.eye(4))
-        own, center = inverse(pin) @ transforms[index], model.blocks.centers[index]
+    """The free blocks whose controls are away from rest."""
+    model, found = drivers.model_of(surface), {}
+    for index, own in enumerate(controls.without_pins(surface, context.evaluated_depsgraph_get())):
+        center = model.blocks.centers[index]
         is_turned = np.abs(rigid(own, center) - np.eye(4))[:3, :3].max() > _LEAST_TURN
         is_moved = np.abs(moved(own, center) - center).max() > _LEAST_SPACINGS * model.spacing
-        if (is_turned or is_moved) and not blocks[index].is_pinned:
+        if is_turned or is_moved:
             found[index] = own
     return found
 

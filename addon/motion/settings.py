@@ -34,8 +34,12 @@ def _show_controls(owner: Any, context: Context) -> None:
 
 def _edit(motion: Any, context: Context) -> None:
     # A box that is dragged round some controls would take the surface too.
-    motion.id_data.hide_select = motion.is_editing
+    surface = motion.id_data
+    surface.hide_select = motion.is_editing
     _show_controls(motion, context)
+    # The timeline shows the sliders' keys only while it is selected.
+    if not motion.is_editing and context.view_layer.objects.active == surface:
+        baked.select_only(context, surface)
 
 
 def _can_be_followed(_: Any, thing: Object) -> bool:

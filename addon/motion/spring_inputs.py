@@ -21,7 +21,7 @@ from .tracks import Hidden, Timeline, Track, combined, still
 _GROWING_FRAMES = 100
 """A model that pops into being is simulated at the size that it has by then."""
 _LEAST_SCALE = 1e-6
-_DRAFT = np.array([0.004, 0.006, 0.002])
+_DRAFT = np.array([0.012, 0.018, 0.006])
 """For each unit of gravity. In air that is quite still, a flat flag would stand like a board."""
 
 

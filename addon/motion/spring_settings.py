@@ -16,7 +16,7 @@ from bpy.types import Context, PropertyGroup
 
 _COLUMNS = ("stiffness", "shear", "bending", "anchor", "damping", "gravity", "wind", "preroll")
 _PRESETS = {
-    "CLOTH": (300, 10, 8e-4, 0, 0.5, 1, 1, 0),
+    "CLOTH": (300, 15, 2.5e-3, 0, 0.5, 1, 1, 0),
     "FACE": (0.3, 0.3, 0, 60, 0, 0, 0, 12),
     "RUBBER": (100, 50, 2, 0, 0.5, 1, 1, 0),
 }
@@ -58,11 +58,11 @@ def _amount(name: str, description: str, default: float, usual: float, **more: A
 class StructsurfelSprings(PropertyGroup):
     is_set_up: BoolProperty(name="Set Up", description="The first preset and pins were chosen")
     stiffness: _amount("Stiffness", "How much the springs resist stretching", 300, 10_000, step=100)
-    shear: _amount("Shear", "How much the springs resist sliding sideways", 10, 1000, step=10)
+    shear: _amount("Shear", "How much the springs resist sliding sideways", 15, 1000, step=10)
     bending: _amount(
         "Bending",
-        "How much the springs resist folding: about 0.001 for cloth, and 1 for a solid",
-        8e-4,
+        "How much the springs resist folding: about 0.002 for cloth, and 1 for a solid",
+        2.5e-3,
         10,
         precision=4,
         step=0.01,

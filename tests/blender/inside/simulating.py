@@ -75,10 +75,10 @@ def story_a_flag_flies_at_once_as_the_library_has_it(folder):
     assert [control.visible_get() for control in stage.controls(surface)] == [True] * 3 + [
         False
     ] * 9
-    hanging = movers.centers(surface, 40)
+    hanging = movers.centers(surface, 80)
     wind = _add_wind()
     assert bpy.context.object == surface
-    flying = movers.centers(surface, 40)
+    flying = movers.centers(surface, 80)
     assert hanging[:, 2].min() < 1.8 < flying[:, 2].min() and flying[:, 0].max() > 1.9
 
     wind.rotation_euler, wind.field.strength = (0, np.pi / 2, 0.5), 3
@@ -88,8 +88,8 @@ def story_a_flag_flies_at_once_as_the_library_has_it(folder):
         model,
         held,
         stiffness=300,
-        shear=10,
-        bending=8e-4,
+        shear=15,
+        bending=2.5e-3,
         gravity=(0, 0, -5),
         wind=(3 * np.cos(0.5), 3 * np.sin(0.5), 0),
     )
@@ -203,6 +203,39 @@ def story_a_constraint_is_followed_once_it_is_recorded(folder):
     assert recording.is_stale(bpy.context, *recording.hidden(bpy.context, surface))
 
 
+def story_a_cape_swings_from_a_bone_once_that_is_recorded(folder):
+    _, armature = movers.rigged_sheet()
+    surface, bpy.context.scene.frame_end = movers.flag(), 12
+    bpy.context.scene.frame_set(1)
+    armature.data.bones.active = armature.data.bones["Right"]
+    stage.select(*movers.pins(surface), armature)
+    bpy.ops.object.parent_set(type="BONE")
+    stiff = movers.centers(surface, 10)
+    stage.select(surface)
+    bpy.ops.structsurfel.record_motion()
+    swung = movers.centers(surface, 10)
+    for index, block in enumerate(surface.structsurfel_bake.blocks):
+        if block.control in movers.pins(surface):
+            assert np.allclose([stiff[index], swung[index]], block.control.matrix_world.translation)
+            assert (block.control.matrix_world.translation - block.rest).length > 1
+    assert np.abs(swung - stiff).max() > 0.2
+    list(_check_keyframes(surface))
+
+
+def story_a_rebake_keeps_the_pins_that_are_left_and_a_deleted_one_holds(folder):
+    surface = movers.flag()
+    motion, before = surface.structsurfel_motion, movers.at(surface, 10)
+    pinned = {block.name for block in motion.blocks if block.is_pinned}
+    bpy.data.objects.remove(movers.pins(surface)[0])
+    assert np.allclose(stage.matrices(surface), before, atol=1e-4)
+    fewer = ss.paint.cloth_grid(4, 2, dots=0)[0]
+    surface.structsurfel_bake.source.structsurfel.hardness = stage.image("Fewer", fewer)
+    movers.bake(surface)
+    assert motion.blocks.keys() == list(stage.model_of(surface).blocks.names)
+    left = {block.name for block in motion.blocks if block.is_pinned}
+    assert len(left) == 2 and left < pinned and len(movers.at(surface, 10)) == 8
+
+
 def _add_muscle(surface, name, control, shift):
     surface.structsurfel_motion.is_editing = True
     control.location = shift
@@ -242,7 +275,8 @@ def story_muscles_pull_blocks_to_a_pose(folder):
     bpy.ops.structsurfel.update_muscle()
     assert abs(lift(29) + 0.1) < 0.01
 
-    motion.is_editing = True
+    controls[0].location.y, motion.is_editing = 0.2, True
+    assert np.allclose(stage.matrices(surface), np.eye(4), atol=1e-6)
     stage.select(controls[-1])
     bpy.ops.structsurfel.pin()
     motion.is_editing = False
