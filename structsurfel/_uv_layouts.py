@@ -17,6 +17,8 @@ _MAP_SIZE = 1024
 _FAR = 0.03
 _MOST_MISPLACED = 0.005
 _THIN = 0.1
+# Powers of the plastic number, whose multiples fill a square evenly.
+_EVEN_STEPS = 1.324717957244746 ** np.array([-1, -2])
 
 
 def _area_vectors(corners: NDArray[Any]) -> NDArray[Any]:
@@ -27,7 +29,9 @@ def _probes(mesh: Mesh, count: int) -> tuple[Integers, Doubles]:
     """The triangles and (count, 3, 1) corner weights of points spread evenly over the surface."""
     areas = np.cumsum(np.linalg.norm(_area_vectors(mesh.vertices[mesh.faces]), axis=1), dtype=float)
     faces = np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])
-    return faces, np.random.default_rng(0).dirichlet((1, 1, 1), count)[..., None]
+    pairs = np.arange(1, count + 1)[:, None] * _EVEN_STEPS % 1
+    cuts = np.sort(pairs, axis=1)
+    return faces, np.diff(cuts, prepend=0, append=1)[..., None]
 
 
 def sample(mesh: Mesh, image: NDArray[Any], count: int) -> NDArray[Any]:

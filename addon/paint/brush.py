@@ -122,10 +122,11 @@ def borrow(scene: Scene, canvas: Image) -> None:
         )
 
 
-def ensure_one(scene: Scene) -> None:
+def ensure_one(scene: Scene, *, is_settled: bool) -> None:
     """Some builds of Blender come with no brushes."""
     paint = scene.tool_settings.image_paint
-    if paint.brush is not None:
+    is_loading = not is_settled and getattr(paint, "brush_asset_reference", None)
+    if paint.brush is not None or is_loading:
         return
     brush = next((brush for brush in bpy.data.brushes if _OURS in brush), None)
     if brush is None:

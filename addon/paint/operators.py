@@ -100,6 +100,22 @@ class STRUCTSURFEL_OT_add_block(PaintCommand):
         blocks.add(subject)
 
 
+class STRUCTSURFEL_OT_find_blocks(PaintCommand):
+    bl_idname = "structsurfel.find_blocks"
+    bl_label = "Find Blocks"
+    bl_description = "List the blocks that the hardness map has now, and estimate their surfels"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def obstacle(cls, context: Context, subject: Object) -> str | None:
+        return None if subject.structsurfel.hardness else "Paint or choose a hardness map first"
+
+    def run(self, context: Context, subject: Object) -> None:
+        session.reveal(context, subject)
+        meshes.require_uvs(subject)
+        blocks.survey(context, subject)
+
+
 class STRUCTSURFEL_OT_remove_block(PaintCommand):
     bl_idname = "structsurfel.remove_block"
     bl_label = "Remove Block"
@@ -187,6 +203,7 @@ register, unregister = bpy.utils.register_classes_factory(
         STRUCTSURFEL_OT_start_painting,
         STRUCTSURFEL_OT_finish_painting,
         STRUCTSURFEL_OT_add_block,
+        STRUCTSURFEL_OT_find_blocks,
         STRUCTSURFEL_OT_remove_block,
         STRUCTSURFEL_OT_paint_soft,
         STRUCTSURFEL_OT_fill_faces,

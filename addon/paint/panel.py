@@ -100,8 +100,10 @@ def _draw_blocks(context: Context, layout: UILayout, source: Object) -> None:
     column = row.column(align=True)
     column.operator("structsurfel.add_block", text="", icon="ADD")
     column.operator("structsurfel.remove_block", text="", icon="REMOVE")
+    column.separator()
+    column.operator("structsurfel.find_blocks", text="", icon="FILE_REFRESH")
     if source.structsurfel.hardness and not blocks.is_current(source):
-        paragraph(context, layout, "Start painting or bake to list this map's blocks", "INFO")
+        layout.operator("structsurfel.find_blocks", text="List This Map's Blocks", icon="INFO")
     if source.mode in ("EDIT", "TEXTURE_PAINT"):
         row = layout.row(align=True)
         row.operator("structsurfel.paint_soft", depress=state.active_block == SOFT)

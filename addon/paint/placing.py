@@ -156,7 +156,7 @@ class STRUCTSURFEL_OT_place_points(PaintCommand):
         if context.area is None or context.area.type != "VIEW_3D":
             self.report({"ERROR"}, "Feature points are placed in the 3D viewport")
             return {"CANCELLED"}
-        source = self.subject(context)
+        source: Object = self.subject(context)
         try:
             self.prepare(context, source)
             self.draft = Draft(cage.read(context, source), _CLOSEST * source.dimensions.length)

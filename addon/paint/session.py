@@ -13,6 +13,7 @@ from bpy.types import Context, Depsgraph, Object, Scene
 
 from .. import baked
 from ..commands import enter_object_mode
+from ..source import read_image
 from . import blocks, brush, edits, freshness, maps, meshes
 from .state import active_color, state_of
 
@@ -35,7 +36,8 @@ def ensure_maps(context: Context, source: Object) -> None:
     settings, state = source.structsurfel, source.structsurfel_paint
     if settings.hardness is None:
         enter_object_mode(context)
-        if settings.softness is None:
+        # Feature points lie on the present UVs.
+        if settings.softness is None or read_image(settings.softness).min() == 255:
             meshes.ensure_uvs(context, source)
         meshes.require_uvs(source)
         maps.replace(source, "hardness")
@@ -98,8 +100,7 @@ def _apply(context: Context, painted: Object | None, *, is_settled: bool) -> Non
     if painted is None:
         brush.give_back()
     elif not brush.is_ready(context.scene, painted.structsurfel.hardness):
-        if is_settled:
-            brush.ensure_one(context.scene)
+        brush.ensure_one(context.scene, is_settled=is_settled)
         brush.borrow(context.scene, painted.structsurfel.hardness)
         brush.load(context.scene, active_color(painted), painted.structsurfel_paint.paint_through)
     for source in bpy.data.objects:

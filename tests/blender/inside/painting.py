@@ -309,3 +309,18 @@ def story_paint_is_saved_after_undo_has_taken_its_packing_back(folder):
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "undone.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(folder / "undone.blend"))
     assert names_in(bpy.data.objects["Grid"].structsurfel.hardness) == {"#e6194b"}
+
+
+def story_choosing_another_map_while_painting_lists_its_blocks(folder):
+    source = grid()
+    assert "hardness map first" in refusal(ops.find_blocks)
+    ops.start_painting()
+    ops.add_block()
+    other = np.full((64, 64, 3), 255)
+    other[:16], other[32:] = (10, 20, 30), (200, 100, 0)
+    source.structsurfel.hardness = stage.image("Other", other)
+    ops.find_blocks()
+    sizes = {block.name: block.size for block in source.structsurfel_paint.blocks}
+    assert sizes.keys() == {"#0a141e", "#c86400"}
+    assert np.allclose([sizes["#0a141e"], sizes["#c86400"]], (750, 1500), rtol=0.1)
+    assert bpy.context.scene.tool_settings.image_paint.canvas.name == "Other"

@@ -1,0 +1,34 @@
+#include "harness.h"
+
+#include "paint/zones.h"
+
+enum { VERTICES = 24, FACES = 40, SIZE = 32 };
+
+// Random triangles repeat, collapse and share edges many times over.
+TEST(zones_of_tangled_triangles_hold_only_the_labels_given) {
+    vec3s vertices[VERTICES];
+    vec2s uvs[3 * FACES];
+    uint32_t faces[3 * FACES];
+    int32_t labels[VERTICES * SS_MOST_SHARES], image[SIZE * SIZE], parts[FACES];
+    float weights[VERTICES * SS_MOST_SHARES];
+    for (int round = 0; round < 12; round++) {
+        for (int v = 0; v < VERTICES; v++)
+            vertices[v] = (vec3s){{test_random_float(), test_random_float(), (float)(v % 2)}};
+        for (int corner = 0; corner < 3 * FACES; corner++) {
+            faces[corner] = test_random() % (round % 2 ? VERTICES : 5);
+            uvs[corner] = (vec2s){{3 * test_random_float() - 1, test_random_float()}};
+        }
+        for (int i = 0; i < VERTICES * SS_MOST_SHARES; i++) {
+            labels[i] = (int32_t)(test_random() % 100) - 1;
+            weights[i] = (float)(test_random() % 4);
+        }
+        const ss_source source = {VERTICES, FACES, 0, vertices, faces, .uvs = {uvs, true}};
+        const ss_zones zones = {&source, labels, weights, SS_MOST_SHARES, false};
+        CHECK_OK(ss_zones_paint(job, &zones, 0.03 * round, SIZE, image));
+        for (int i = 0; i < SIZE * SIZE; i++)
+            CHECK(image[i] >= SS_ZONE_UNUSED && image[i] < 99);
+        CHECK_OK(ss_loose_parts(job, &source, parts));
+        for (int face = 0; face < FACES; face++)
+            CHECK(parts[face] >= 0 && parts[face] < FACES);
+    }
+}
