@@ -147,7 +147,7 @@ def _draw() -> None:
     gpu.state.depth_mask_set(False)
     gpu.state.depth_test_set("LESS_EQUAL")
     shading = space.shading
-    # With no depth to test against, the far side would show through.
+    # These are for seeing through the model.
     if shading.type != "WIREFRAME" and not (shading.type == "SOLID" and shading.show_xray):
         view = gpu.matrix.get_model_view_matrix()
         skin.draw(source, _state.batches, view, _nearer(context, 0.001), has_dots=not _state.draft)

@@ -138,9 +138,13 @@ def draw(
         image = getattr(source.structsurfel, kind)
         shader.uniform_sampler(kind, texture)
         shader.uniform_bool(f"{kind}_is_data", [bool(image and image.colorspace_settings.is_data)])
-    for slot, batch in batches.items():
-        shader.uniform_sampler("skin", skins[slot])
-        batch.draw(shader)
+    # Depth first: in Material Preview, Blender's own lets the far side of thin parts through.
+    for is_depth_pass in (True, False):
+        gpu.state.depth_mask_set(is_depth_pass)
+        gpu.state.color_mask_set(*[not is_depth_pass] * 4)
+        for slot, batch in batches.items():
+            shader.uniform_sampler("skin", skins[slot])
+            batch.draw(shader)
 
 
 def release() -> None:

@@ -154,3 +154,20 @@ def rigged(folder):
         wrong += triangle.area * (label is not None and not is_right)
     assert right > 0.6 * sum(triangle.area for triangle in mesh.loop_triangles)
     assert wrong < 0.005 * right, wrong / right
+
+
+def story_a_refused_starting_point_leaves_the_maps_and_their_uvs(folder):
+    source = grid()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.uv.reset()
+    old = source.structsurfel.hardness = stage.image("Old", np.zeros((8, 8, 3)))
+    source.vertex_groups.new(name="Empty")
+    assert "whole mesh soft" in refusal(lambda: ops.blocks_from(by="VERTEX_GROUPS"))
+    assert "no color attribute" in refusal(lambda: ops.blocks_from(by="COLOR_ATTRIBUTE"))
+    assert "fewer dots" in refusal(lambda: ops.cloth_grid(columns=30, dots="CORNERS"))
+    assert (source.structsurfel.hardness, source.structsurfel.uv_map) == (old, "")
+    assert source.data.uv_layers.keys() == ["UVMap"]
+    assert (len(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.node_groups)) == (1, 1, 0)
+    source.data.clear_geometry()
+    for start in (ops.cloth_grid, lambda: ops.blocks_from(by="LOOSE_PARTS")):
+        assert "no faces" in refusal(start)
