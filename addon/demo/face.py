@@ -44,7 +44,7 @@ def build(context: Context) -> Object:
     source = _head(context)
     baked.select_only(context, source)
     bpy.ops.structsurfel.blocks_from(by="VERTEX_GROUPS", gap=0)
-    surface = studio.bake(context, source, 120_000)
+    surface = studio.bake(context, source, 200_000)
     _animate(surface, scene.render.fps)
 
     studio.film(scene, round(SECONDS * scene.render.fps), (1.6, -11, 0.5), (0, 0, 0.12), 68)

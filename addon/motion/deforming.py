@@ -19,6 +19,7 @@ import structsurfel as ss
 from structsurfel._arrays import Doubles
 from structsurfel._following import Riders, best_rigid, block_samples
 
+from .. import baked
 from . import rest
 from .spaces import moved, translation, world_of
 
@@ -41,7 +42,12 @@ class _Binding:
 
 
 def mesh_of(surface: Object) -> Object | None:
-    return surface.structsurfel_motion.mesh or surface.structsurfel_bake.source
+    thing = surface.structsurfel_motion.mesh or surface.structsurfel_bake.source
+    return thing if thing and can_be_followed(thing) else None
+
+
+def can_be_followed(thing: Object) -> bool:
+    return bool(thing.type == "MESH" and not baked.is_surface(thing))
 
 
 def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
@@ -110,7 +116,7 @@ def doubt(context: Context, surface: Object) -> str | None:
 def _mesh(surface: Object) -> Object:
     thing = mesh_of(surface)
     if thing is None:
-        raise ss.InputError("the source was deleted; choose a mesh to follow")
+        raise ss.InputError("there is no mesh to follow; choose one in the Animate panel")
     return thing
 
 

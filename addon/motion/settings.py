@@ -18,7 +18,7 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 from .. import baked
-from . import bones, drivers
+from . import bones, deforming, drivers
 from .spring_settings import StructsurfelMuscle, StructsurfelPull, StructsurfelSprings
 
 
@@ -43,7 +43,7 @@ def _edit(motion: Any, context: Context) -> None:
 
 
 def _can_be_followed(_: Any, thing: Object) -> bool:
-    return thing.type == "MESH" and not baked.is_surface(thing) and not thing.name.startswith(".")
+    return deforming.can_be_followed(thing) and not thing.name.startswith(".")
 
 
 def _armature(block: Any) -> Object | None:

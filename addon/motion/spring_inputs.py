@@ -63,9 +63,12 @@ def read(surface: Object, scene: Scene, view_layer: ViewLayer) -> Inputs:
             lambda to, now, by: to @ _evenly_scaled(now, by), still(to_start), world, still(scale)
         )
 
-    gravity = Timeline().value(scene, "gravity", (0, 0, -9.81)).at(springs.frame_start)
+    gravity, is_on = (
+        Timeline().value(scene, path, default).at(springs.frame_start)
+        for path, default in (("gravity", (0, 0, -9.81)), ("use_gravity", 1))
+    )
     up = -gravity / np.linalg.norm(gravity) if gravity.any() else np.array([0, 0, 1.0])
-    gravity, floor = gravity * scene.use_gravity * springs.gravity, None
+    gravity, floor = gravity * is_on * springs.gravity, None
     if springs.use_floor:
         floor = float((springs.floor_height - up @ world.at(start)[:3, 3]) / abs(scale))
         # The core finds its floor by the direction of gravity, however faint.

@@ -21,6 +21,8 @@ from .tracks import Track, still
 
 _SETTINGS = ("stiffness", "shear", "bending", "anchor", "damping", "gusts", "friction")
 _CACHE_BYTES = 16 << 20
+_MOST_FRAMES = 20_000
+"""Blender waits while a jump is simulated, and a mistyped frame should not cost an hour."""
 
 _Pull = tuple[int, int, tuple[float, ...], tuple[float, ...], float]
 """A muscle's number, and a block with its shift, its turn and the strength."""
@@ -93,6 +95,11 @@ _simulations: dict[tuple[int, str], _Simulation] = {}
 
 def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
     frame = depsgraph.scene_eval.frame_current_final
+    if frame - surface.structsurfel_motion.springs.frame_start > _MOST_FRAMES:
+        raise ss.LimitError(
+            f"the simulation runs for at most {_MOST_FRAMES:,} frames; "
+            "set a later Start Frame in the Springs panel"
+        )
     inputs = spring_inputs.read(surface, depsgraph.scene, depsgraph.view_layer)
     _try_unkeyed_sliders(inputs, surface.evaluated_get(depsgraph), frame)
     result = _simulation(surface, model, inputs, depsgraph).transforms(inputs, frame)

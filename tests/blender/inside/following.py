@@ -188,6 +188,8 @@ def story_a_hidden_proxy_drives_a_dense_mesh(folder):
 
     motion.mesh = bpy.data.objects.new("Nothing", bpy.data.meshes.new("Nothing"))
     assert "no faces to follow" in stage.problem(surface)
+    motion.mesh = surface
+    assert "no mesh to follow" in stage.problem(surface)
     motion.driver = "CONTROLS"
     assert not stage.problem(surface)
     assert all(control.visible_get() for control in stage.controls(surface))

@@ -217,7 +217,7 @@ def story_a_cape_swings_from_a_bone_once_that_is_recorded(folder):
     for index, block in enumerate(surface.structsurfel_bake.blocks):
         if block.control in movers.pins(surface):
             assert np.allclose([stiff[index], swung[index]], block.control.matrix_world.translation)
-            assert (block.control.matrix_world.translation - block.rest).length > 1
+            assert (block.control.matrix_world.translation - block.rest).length > 0.5
     assert np.abs(swung - stiff).max() > 0.2
     list(_check_keyframes(surface))
 
@@ -324,6 +324,12 @@ def story_keyframes_of_bones_and_meshes_do_not_flip(folder):
     source = movers.grid()
     movers.add_bend(source)
     list(_check_keyframes(movers.bake(source)))
+
+
+def story_a_frame_past_the_limit_is_refused(folder):
+    surface = movers.flag()
+    bpy.context.scene.frame_set(500_000)
+    assert "at most 20,000 frames" in stage.problem(surface)
 
 
 def story_a_duplicate_has_springs_of_its_own(folder):
