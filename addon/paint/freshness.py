@@ -99,10 +99,11 @@ def fingerprint(source: Object) -> str:
 
 
 def is_newer(source: Object, fingerprint: str) -> bool:
-    """Cheap enough for a panel: it reads pixels once after a change, and never between strokes."""
+    """Cheap enough for a panel: it reads pixels once after a change, and not for each stroke."""
     hardness = source.structsurfel.hardness
     if source.mode == "TEXTURE_PAINT" and hardness is not None and hardness.is_dirty:
         reading = _readings.get(hardness.session_uid)
-        if reading is not None and reading.is_doubtful:
+        # More strokes do not bring the old paint back, and an undo forgets the reading.
+        if reading is not None and reading.is_doubtful and reading.digest not in fingerprint:
             return True
     return _summary(source) != fingerprint

@@ -140,6 +140,8 @@ def _watch() -> float | None:
 
 @persistent
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.mode != "VIEWPORT":
+        return
     if depsgraph.id_type_updated("IMAGE"):
         freshness.doubt()
         if not bpy.app.background:

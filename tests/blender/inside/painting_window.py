@@ -41,7 +41,9 @@ def steps():
     stage.empty_scene()
     grid()
     space = window.view()["area"].spaces.active
-    space.overlay.show_floor = False
+    # Software OpenGL is slow.
+    space.overlay.show_floor = space.show_gizmo = False
+    bpy.context.preferences.system.viewport_aa = "OFF"
     view = space.region_3d
     view.view_rotation, view.view_location, view.view_distance = (1, 0, 0, 0), (0, 0, 0), 5
     yield from do(ops.start_painting, "INVOKE_DEFAULT", True)
@@ -54,6 +56,9 @@ def steps():
     assert red > 2 * green and red > 2 * blue
     assert seen(picture, 0.5, 0.5)[:3].min() > 150
     yield from do(bpy.ops.ed.undo)
+    assert not paint.is_newer(source(), fingerprint)
+    source().structsurfel.hardness.update_tag()
+    bpy.context.view_layer.update()
     assert not paint.is_newer(source(), fingerprint)
 
     # Blender builds a stroke's undo from the stroke before it, which knows nothing of the removal.
