@@ -195,14 +195,6 @@ def story_a_hidden_proxy_drives_a_dense_mesh(folder):
     assert all(control.visible_get() for control in stage.controls(surface))
 
 
-def _cloth():
-    source = movers.grid(4, 4, cuts=12, count=4000, location=(0, 0, 2))
-    held = [vertex.index for vertex in source.data.vertices if vertex.co.x < -0.99]
-    source.vertex_groups.new(name="Held").add(held, 1, "REPLACE")
-    source.modifiers.new("Cloth", "CLOTH").settings.vertex_group_mass = "Held"
-    return source
-
-
 def _save_for_scipy(folder, surface, source):
     """Plays 17 frames. The test fits the mesh under each block's surfels itself."""
     bpy.context.scene.frame_set(1)
@@ -216,7 +208,7 @@ def _save_for_scipy(folder, surface, source):
 
 
 def cloth(folder):
-    source = _cloth()
+    source = movers.cloth()
     for frame in range(1, 6):
         bpy.context.scene.frame_set(frame)
     _save_for_scipy(folder, movers.bake(source), source)
@@ -225,7 +217,7 @@ def cloth(folder):
 def alembic(folder):
     (folder / "built.json").write_text(json.dumps(bpy.app.build_options.alembic))
     if bpy.app.build_options.alembic:
-        hardness, path = _cloth().structsurfel.hardness, str(folder / "cloth.abc")
+        hardness, path = movers.cloth().structsurfel.hardness, str(folder / "cloth.abc")
         bpy.ops.wm.alembic_export(filepath=path, start=1, end=18, as_background_job=False)
         stage.empty_scene()
         bpy.ops.wm.alembic_import(filepath=path, as_background_job=False)

@@ -68,6 +68,14 @@ def add_bend(thing, keyed=True):
     return bend
 
 
+def cloth():
+    source = grid(4, 4, cuts=12, count=4000, location=(0, 0, 2))
+    held = [vertex.index for vertex in source.data.vertices if vertex.co.x < -0.99]
+    source.vertex_groups.new(name="Held").add(held, 1, "REPLACE")
+    source.modifiers.new("Cloth", "CLOTH").settings.vertex_group_mass = "Held"
+    return source
+
+
 def at(surface, frame):
     """The blocks' matrices."""
     bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)

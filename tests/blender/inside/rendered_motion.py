@@ -6,7 +6,7 @@ import numpy as np
 import simulating
 import stage
 
-FRAME, PIXELS, WIDTH = 9, 48, 8
+FRAME, PIXELS, WIDTH = 12, 48, 8
 
 
 def _check_render(folder, surface, tolerance=0):
@@ -73,6 +73,15 @@ def story_a_mesh_with_finer_subdivision_in_renders(folder):
     smoothing = source.modifiers.new("Subdivision", "SUBSURF")
     smoothing.levels, smoothing.render_levels = 1, 3
     _check_render(folder, movers.bake(source), 1e-5)
+
+
+def story_a_baked_cloth(folder):
+    source = movers.cloth()
+    surface, cache = movers.bake(source), source.modifiers[0].point_cache
+    cache.frame_end = FRAME
+    with bpy.context.temp_override(point_cache=cache, object=source):
+        bpy.ops.ptcache.bake(bake=True)
+    _check_render(folder, surface)
 
 
 def story_a_carried_flag(folder):
