@@ -36,6 +36,33 @@ def pins(surface):
     return [block.control for block, own in pairs if own.is_pinned]
 
 
+def empty(name="Empty", parent=None):
+    thing = bpy.data.objects.new(name, None)
+    bpy.context.scene.collection.objects.link(thing)
+    thing.parent = parent
+    return thing
+
+
+def curves(thing):
+    return stage.module("motion.curves").keyed(thing)
+
+
+def add_wind():
+    bpy.ops.structsurfel.add_wind()
+    return next(thing for thing in bpy.data.objects if thing.field and thing.field.type == "WIND")
+
+
+def carried_flag():
+    surface = flag()
+    wind, hand = add_wind(), empty("Hand")
+    surface.parent = hand
+    for frame, amount in ((1, 0), (15, 1)):
+        stage.key(hand, frame, location=(0, 2 * amount, 0), rotation_euler=(0, 0, amount))
+        stage.key(wind.field, frame, strength=2 + 6 * amount)
+        stage.key(pins(surface)[0], frame, location=(0, 0.2 * amount, 0))
+    return surface, wind, hand
+
+
 def rigged_sheet():
     """Its left half is on the bone "Left", and its right on "Right", which is keyed to rise."""
     source = grid(2, location=(0.5, 0, 1))

@@ -3,7 +3,6 @@
 import bpy
 import movers
 import numpy as np
-import simulating
 import stage
 
 FRAME, PIXELS, WIDTH = 12, 48, 8
@@ -85,5 +84,5 @@ def story_a_baked_cloth(folder):
 
 
 def story_a_carried_flag(folder):
-    surface, *_ = simulating.carried_flag()
+    surface, *_ = movers.carried_flag()
     _check_render(folder, surface)

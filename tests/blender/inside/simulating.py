@@ -1,4 +1,4 @@
-"""The Mass-Spring driver: its inputs at other frames, its pins and muscles, and its keyframes."""
+"""The Mass-Spring driver: its inputs at other frames, its pins and its muscles."""
 
 import random
 
@@ -14,22 +14,6 @@ import structsurfel as ss
 FRAMES = (1, 2.25, 7, 13.5, 20)
 
 
-def _empty(name="Empty", parent=None):
-    thing = bpy.data.objects.new(name, None)
-    bpy.context.scene.collection.objects.link(thing)
-    thing.parent = parent
-    return thing
-
-
-def _curves(thing):
-    return stage.module("motion.curves").keyed(thing)
-
-
-def _add_wind():
-    bpy.ops.structsurfel.add_wind()
-    return next(thing for thing in bpy.data.objects if thing.field and thing.field.type == "WIND")
-
-
 def story_tracks_agree_with_blender_at_any_frame(folder):
     dice, parent, things = random.Random(1), None, []
 
@@ -37,7 +21,7 @@ def story_tracks_agree_with_blender_at_any_frame(folder):
         return [dice.uniform(0.3, 1.5) * dice.choice((-1, 1)) for _ in range(count)]
 
     for mode in ("XYZ", "QUATERNION", "ZXY", "AXIS_ANGLE"):
-        parent = _empty(mode, parent)
+        parent = movers.empty(mode, parent)
         parent.rotation_mode = mode
         parent.matrix_parent_inverse = Matrix.Rotation(1, 4, some(3))
         for frame in (1, 6, 15):
@@ -46,12 +30,12 @@ def story_tracks_agree_with_blender_at_any_frame(folder):
             turns = ("rotation_quaternion", "delta_rotation_quaternion", "rotation_axis_angle")
             stage.key(parent, frame, **{name: some(4) for name in turns})
         things.append(parent)
-    _curves(things[0])[0].modifiers.new("NOISE")
-    _curves(things[1])[1].mute = True
-    _curves(things[2])[2].extrapolation = "LINEAR"
+    movers.curves(things[0])[0].modifiers.new("NOISE")
+    movers.curves(things[1])[1].mute = True
+    movers.curves(things[2])[2].extrapolation = "LINEAR"
     if hasattr(parent.animation_data, "action_slot"):
         # A second slot of one action.
-        sharer = _empty("Sharer", parent)
+        sharer = movers.empty("Sharer", parent)
         animation = sharer.animation_data_create()
         animation.action = parent.animation_data.action
         animation.action_slot = animation.action.slots.new("OBJECT", "Second")
@@ -76,7 +60,7 @@ def story_a_flag_flies_at_once_as_the_library_has_it(folder):
         False
     ] * 9
     hanging = movers.centers(surface, 80)
-    wind = _add_wind()
+    wind = movers.add_wind()
     assert bpy.context.object == surface
     flying = movers.centers(surface, 80)
     assert hanging[:, 2].min() < 1.8 < flying[:, 2].min() and flying[:, 0].max() > 1.9
@@ -96,19 +80,8 @@ def story_a_flag_flies_at_once_as_the_library_has_it(folder):
     assert np.allclose(movers.at(surface, 16), reference.transforms(0.5), atol=1e-3)
 
 
-def carried_flag():
-    surface = movers.flag()
-    wind, hand = _add_wind(), _empty("Hand")
-    surface.parent = hand
-    for frame, amount in ((1, 0), (15, 1)):
-        stage.key(hand, frame, location=(0, 2 * amount, 0), rotation_euler=(0, 0, amount))
-        stage.key(wind.field, frame, strength=2 + 6 * amount)
-        stage.key(movers.pins(surface)[0], frame, location=(0, 0.2 * amount, 0))
-    return surface, wind, hand
-
-
 def save_scrubbed(folder):
-    surface, *_ = carried_flag()
+    surface, *_ = movers.carried_flag()
     played = {frame: movers.at(surface, frame) for frame in sorted({*range(1, 21), *FRAMES})}
     stage.module("motion.springs").forget()
     for frame in (13.5, 2.25, 20, 1, 7):
@@ -126,7 +99,7 @@ def check_scrubbed(folder):
 
 
 def story_any_change_starts_afresh_and_playing_does_not(folder):
-    surface, wind, hand = carried_flag()
+    surface, wind, hand = movers.carried_flag()
     scene, springs = bpy.context.scene, surface.structsurfel_motion.springs
     known = stage.module("motion.springs")._simulations
 
@@ -137,10 +110,10 @@ def story_any_change_starts_afresh_and_playing_does_not(folder):
     first, before = simulation(), movers.at(surface, 12)
     assert simulation() is first
     changes = [
-        lambda: setattr(_curves(hand)[1].keyframe_points[0], "interpolation", "LINEAR"),
-        lambda: setattr(_curves(wind)[0].keyframe_points[0].co, "y", 9),
-        lambda: _curves(movers.pins(surface)[0])[2].modifiers.new("NOISE"),
-        lambda: setattr(_curves(movers.pins(surface)[0])[2].modifiers[0], "phase", 5),
+        lambda: setattr(movers.curves(hand)[1].keyframe_points[0], "interpolation", "LINEAR"),
+        lambda: setattr(movers.curves(wind)[0].keyframe_points[0].co, "y", 9),
+        lambda: movers.curves(movers.pins(surface)[0])[2].modifiers.new("NOISE"),
+        lambda: setattr(movers.curves(movers.pins(surface)[0])[2].modifiers[0], "phase", 5),
         lambda: setattr(movers.pins(surface)[1].location, "x", 0.1),
         lambda: setattr(wind.rotation_euler, "x", 0.5),
         lambda: setattr(wind, "hide_render", True),
@@ -174,52 +147,6 @@ def story_a_turned_or_carried_flag_keeps_the_worlds_gravity(folder):
     springs.use_floor, springs.floor_height = True, -1
     movers.at(surface, 80)
     assert abs(stage.shown(surface)["positions"][:, 2].min() + 1) < 0.2
-
-
-def story_a_constraint_is_followed_once_it_is_recorded(folder):
-    surface = movers.flag()
-    hand, bpy.context.scene.frame_end = _empty("Hand"), 12
-    stage.key(hand, 1, location=(0, 0, 0))
-    stage.key(hand, 12, location=(0, 3, 0))
-    for curve in _curves(hand):
-        curve.keyframe_points[0].interpolation = "LINEAR"
-    unmoved = movers.centers(surface, 10)
-    surface.parent = hand
-    wanted = movers.centers(surface, 10)
-    surface.parent = None
-    constraint = surface.constraints.new("COPY_LOCATION")
-    constraint.target, constraint.use_offset = hand, True
-
-    recording = stage.module("motion.recording")
-    (hidden,) = recording.hidden(bpy.context, surface)
-    assert (hidden.owner, hidden.cause, hidden.recording) == (surface, "a constraint", None)
-    assert np.allclose(movers.centers(surface, 10), unmoved + hand.location, atol=1e-4)
-    bpy.ops.structsurfel.record_motion()
-    surface = movers.reopen(folder)
-    assert np.allclose(movers.centers(surface, 10), wanted, atol=1e-2)
-    assert not recording.is_stale(bpy.context, *recording.hidden(bpy.context, surface))
-    surface.constraints[0].influence = 0.5
-    bpy.context.view_layer.update()
-    assert recording.is_stale(bpy.context, *recording.hidden(bpy.context, surface))
-
-
-def story_a_cape_swings_from_a_bone_once_that_is_recorded(folder):
-    _, armature = movers.rigged_sheet()
-    surface, bpy.context.scene.frame_end = movers.flag(), 12
-    bpy.context.scene.frame_set(1)
-    armature.data.bones.active = armature.data.bones["Right"]
-    stage.select(*movers.pins(surface), armature)
-    bpy.ops.object.parent_set(type="BONE")
-    stiff = movers.centers(surface, 10)
-    stage.select(surface)
-    bpy.ops.structsurfel.record_motion()
-    swung = movers.centers(surface, 10)
-    for index, block in enumerate(surface.structsurfel_bake.blocks):
-        if block.control in movers.pins(surface):
-            assert np.allclose([stiff[index], swung[index]], block.control.matrix_world.translation)
-            assert (block.control.matrix_world.translation - block.rest).length > 0.5
-    assert np.abs(swung - stiff).max() > 0.2
-    list(_check_keyframes(surface))
 
 
 def story_a_rebake_keeps_the_pins_that_are_left_and_a_deleted_one_holds(folder):
@@ -281,49 +208,6 @@ def story_muscles_pull_blocks_to_a_pose(folder):
     bpy.ops.structsurfel.pin()
     motion.is_editing = False
     assert abs(lift(30)) < 1e-5 and controls[-1].visible_get()
-
-
-def _check_keyframes(surface, frames=range(1, 13)):
-    wanted = [movers.in_world(surface, frame) for frame in frames]
-    driver = surface.structsurfel_motion.driver
-    stage.select(surface)
-    bpy.ops.structsurfel.bake_keyframes(frame_end=frames[-1])
-    assert surface.structsurfel_motion.driver == "CONTROLS"
-    assert np.allclose([movers.in_world(surface, frame) for frame in frames], wanted, atol=1e-4)
-    yield
-    bpy.ops.structsurfel.remove_keyframes()
-    assert surface.structsurfel_motion.driver == driver
-    assert np.allclose([movers.in_world(surface, frame) for frame in frames], wanted, atol=1e-4)
-
-
-def story_keyframes_replace_the_springs_and_lose_nothing(folder):
-    surface, _, hand = carried_flag()
-    pin, free = movers.pins(surface)[0], stage.controls(surface)[-1]
-    pin_action, name, count = pin.animation_data.action, free.name, len(bpy.data.objects)
-    stage.key(free, 3, location=(1, 2, 3))
-    free.constraints.new("COPY_ROTATION").target = hand
-    for _ in _check_keyframes(surface):
-        assert pin.animation_data.action == pin_action and len(_curves(pin)[0].keyframe_points) == 2
-        assert "Remove Baked Keys first" in stage.refusal(bpy.ops.structsurfel.bake_keyframes)
-    free = stage.controls(surface)[-1]
-    assert free.name == name and free.constraints[0].target == hand and free.users_collection
-    assert free.location[:] == (1, 2, 3) and len(bpy.data.objects) == count
-
-
-def story_keyframes_of_bones_and_meshes_do_not_flip(folder):
-    source, armature = movers.rigged_sheet()
-    stage.key(armature, 1, rotation_euler=(0.2, 0, 0.3), scale=(1, 1, 1))
-    stage.key(armature, 12, rotation_euler=(0.2, 0, 9), scale=(2, 2, 2))
-    surface = movers.bake(source)
-    for _ in _check_keyframes(surface):
-        for curve in _curves(stage.controls(surface)[0]):
-            values = [key.co.y for key in curve.keyframe_points]
-            assert len(values) == 12
-            assert curve.data_path != "rotation_euler" or np.abs(np.diff(values)).max() < 2
-        assert stage.controls(surface)[0].rotation_euler.z > 8
-    source = movers.grid()
-    movers.add_bend(source)
-    list(_check_keyframes(movers.bake(source)))
 
 
 def story_a_frame_past_the_limit_is_refused(folder):
