@@ -1,18 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The steps of a bake, from reading the source to the report."""
 
-import contextlib
 from collections.abc import Iterator
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Object
 
 import structsurfel as ss
 from structsurfel._bake import bake_aside
 
-from . import baked, holders, motion, paint, procedural, rig
+from . import baked, holders, motion, paint, procedural, rig, temporary
 from .source import read_image, read_mesh
 from .stepping import Steps, find, settled, within
 
@@ -42,7 +41,7 @@ def steps(source: Object, surface: Object | None) -> Steps:
     if softness is not None and softness.min() == 255:
         softness = None  # Painting starts with a blank one, which deserves no warning.
     fingerprint, count = paint.fingerprint(source), settings.count
-    with _evaluated(context, source), motion.resting(context, source, surface) as captured:
+    with temporary.evaluated(context, source), motion.resting(context, source, surface) as captured:
         depsgraph = context.evaluated_depsgraph_get()
         mesh, warnings = read_mesh(source, depsgraph)
         evaluated = source.evaluated_get(depsgraph)
@@ -74,20 +73,6 @@ def steps(source: Object, surface: Object | None) -> Steps:
     bake.warnings = "\n".join([*warnings, *_warnings(model, bake.blocks)])
     baked.select_only(context, surface)
     return bake.warnings.splitlines(), bake.summary.splitlines()[0]
-
-
-@contextlib.contextmanager
-def _evaluated(context: Context, source: Object) -> Iterator[None]:
-    """Blender evaluates no source that is disabled, excluded or, once appended, in no scene."""
-    with contextlib.ExitStack() as undo:
-        # Each change has the modifiers evaluated again, which may take seconds.
-        if source.hide_viewport:
-            source.hide_viewport = False
-            undo.callback(setattr, source, "hide_viewport", True)
-        if not source.evaluated_get(context.evaluated_depsgraph_get()).is_evaluated:
-            context.scene.collection.objects.link(source)
-            undo.callback(context.scene.collection.objects.unlink, source)
-        yield
 
 
 def _summary(model: ss.Model) -> Iterator[str]:

@@ -109,11 +109,10 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
     set_pose_group(surface, kit.group(f".{surface.name}", build, "Matrices"))
 
 
-def take_out_of_scenes(surface: Object) -> None:
+def take_out_of_scenes(parts: Iterable[ID | None]) -> None:
     """After Append, which puts all that came along into the scene."""
-    frozen = surface.structsurfel_bake.frozen
     parents = [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]
-    for part in [*parts_of(surface), *(parts_of(frozen) if frozen else ())]:
+    for part in parts:
         for parent in parents:
             if isinstance(part, Collection) and part in parent.children.values():
                 parent.children.unlink(part)

@@ -2,9 +2,9 @@
 """The sidebar's Bake section, its View and Render section, and a word for newcomers."""
 
 import bpy
-from bpy.types import Context, Object, Panel, UILayout
+from bpy.types import Context, Panel, UILayout
 
-from . import paint, problems, stepping
+from . import paint, stepping
 from .baked import active_source, active_surface
 from .widgets import Section, paragraph
 
@@ -16,16 +16,6 @@ def _draw_job(layout: UILayout) -> None:
     row.scale_y = 1.4
     row.progress(factor=job.fraction, text=job.doing, translate=False)
     row.operator("structsurfel.cancel", text="", icon="X")
-
-
-def problem_of(context: Context, surface: Object) -> str:
-    if problem := problems.current.get(surface.session_uid):
-        return problem
-    present = set(context.scene.objects)
-    for block in surface.structsurfel_bake.blocks:
-        if block.control not in present and not surface.library:
-            return f'The control of "{block.label}" is deleted; undo, or bake again'
-    return ""
 
 
 class STRUCTSURFEL_PT_start(Section, Panel):
@@ -67,10 +57,6 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
         bake = surface.structsurfel_bake
         if source is not None and paint.is_newer(source, bake.paint_fingerprint):
             paragraph(context, layout.box(), "The paint is newer than the bake", "FILE_REFRESH")
-        if problem := problem_of(context, surface):
-            box = layout.box()
-            box.alert = True
-            paragraph(context, box, problem, "ERROR")
         paragraph(context, layout, " ".join(bake.summary.splitlines()))
         for warning in bake.warnings.splitlines()[:_MOST_WARNINGS]:
             paragraph(context, layout, warning, "ERROR")

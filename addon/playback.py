@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writes the blocks' matrices and the soft surfels whenever the pose has changed."""
 
+import functools
 import hashlib
 import re
-import warnings
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,7 @@ from bpy.types import Depsgraph, Object, Scene
 from numpy.typing import NDArray
 
 import structsurfel as ss
+from structsurfel._pool import Allocate
 
 from . import baked, holders, motion, points, problems, storage, upkeep
 
@@ -20,7 +22,7 @@ Transforms = NDArray[np.float32]
 
 _SMALLEST_SCALE = 1e-3
 """Of a block along any axis, and as a share of its largest scale. Less floods its gaps."""
-_NOTE = "structsurfel_note"
+_IS_COARSE = "structsurfel_is_coarse"
 
 
 @dataclass
@@ -33,6 +35,8 @@ class _Shutter:
 
 
 _shutter = _Shutter()
+_writers: defaultdict[str, points.PoseWriter] = defaultdict(points.PoseWriter)
+"""By the depsgraph's mode, since renders run on a thread of their own."""
 
 
 def transforms_of(surface: Object, depsgraph: Depsgraph) -> Transforms:
@@ -43,16 +47,21 @@ def transforms_of(surface: Object, depsgraph: Depsgraph) -> Transforms:
     return transforms.astype(np.float32)
 
 
-def soft_surfels(surface: Object, layout: Transforms, transforms: Transforms) -> ss.Surfels:
+def soft_surfels(
+    surface: Object, layout: Transforms, transforms: Transforms, allocate: Allocate | None = None
+) -> ss.Surfels:
     """Those that the pose `layout` has, carried on to `transforms`."""
     bake = surface.structsurfel_bake
-    player = storage.player_of(bake.stored)
+    engine = storage.player_of(bake.stored)._engine
     try:
-        if np.array_equal(layout, transforms):
-            return player.pose(transforms).soft
-        return player.pose(layout)._carried(transforms)
+        first, moved = (engine.checked(each, "transforms") for each in (layout, transforms))
+        surfels, growth = engine.soft(
+            first, None if np.array_equal(first, moved) else moved, allocate
+        )
     except ss.Error as error:
         raise ss.InputError(_with_names(str(error), bake.blocks)) from error
+    bake.soft.data[_IS_COARSE] = growth > 1
+    return surfels
 
 
 def refresh(surface: Object) -> None:
@@ -95,13 +104,11 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     pose = bake.stored["token"].encode() + layout.tobytes() + transforms.tobytes()
     stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
     if soft.get(points.STAMP) != stamp:
-        with warnings.catch_warnings(record=True) as caught:
-            surfels = soft_surfels(surface, layout, transforms)
-        points.write(soft, points.of_surfels(surfels), stamp)
-        soft[_NOTE] = "The blocks are so far apart that the gaps get larger discs" if caught else ""
+        pose_into = functools.partial(soft_surfels, surface, layout, transforms)
+        _writers[depsgraph.mode].write(soft, pose_into, stamp)
     if surface.data.get(points.STAMP) != stamp:
         points.write(surface.data, points.of_matrices(transforms), stamp)
-    return str(soft.get(_NOTE, ""))
+    return "The blocks are so far apart that the gaps get larger discs" if soft[_IS_COARSE] else ""
 
 
 def _unflatten(linear: NDArray[np.float64]) -> None:
@@ -133,6 +140,7 @@ def _close_shutter(*_: Any) -> None:
 def _forget(*_: Any) -> None:
     storage.drop_players()
     problems.current.clear()
+    _writers.clear()
 
 
 _HANDLERS = {

@@ -19,6 +19,11 @@ def read_array(items: Any, name: str, width: int, kind: type = np.float32) -> ND
     return values.reshape(-1, width)
 
 
+def triangle_table(mesh: Mesh, name: str) -> NDArray[np.int32]:
+    """The "loops" or the "vertices" of each triangle. Only unsigned ones are copied in bulk."""
+    return read_array(mesh.loop_triangles, name, 3, np.uint32).view(np.int32)
+
+
 def read_image(image: Image) -> NDArray[np.uint8]:
     """The stored values, top row first, whatever colour space the image is tagged with."""
     width, height = image.size
@@ -27,10 +32,14 @@ def read_image(image: Image) -> NDArray[np.uint8]:
     values = np.empty(width * height * image.channels, np.float32)
     image.pixels.foreach_get(values)
     pixels = values.reshape(height, width, -1)[::-1]
-    # Blender makes 16-bit and float colours linear as it loads them.
-    if image.is_float and not image.colorspace_settings.is_data:
-        pixels[..., :3] = srgb_from_linear(pixels[..., :3])
-    return np.asarray(np.rint(np.nan_to_num(pixels).clip(0, 1) * 255), np.uint8)
+    if image.is_float:
+        pixels = np.nan_to_num(pixels).clip(0, 1)
+        # Blender makes 16-bit and float colours linear as it loads them.
+        if not image.colorspace_settings.is_data:
+            pixels[..., :3] = srgb_from_linear(pixels[..., :3])
+    pixels *= 255
+    pixels += 0.5
+    return pixels.astype(np.uint8)
 
 
 def read_mesh(source: Object, depsgraph: Depsgraph) -> tuple[ss.Mesh, list[str]]:
@@ -59,7 +68,7 @@ def _convert(source: Object, mesh: Mesh, linear: NDArray[np.float64]) -> tuple[s
         raise ss.InputError(f'"{name}" has no faces to bake')
     if mesh.uv_layers.active is None:
         raise ss.InputError(f'"{name}" has no UV map; unwrap it in Edit Mode with UV > Unwrap')
-    corners = read_array(mesh.loop_triangles, "loops", 3, np.int32)
+    corners = triangle_table(mesh, "loops")
     # The cofactors turn normals as the inverse would, and exist for a flattened object too.
     cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
     if not cofactors.any():

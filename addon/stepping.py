@@ -2,6 +2,7 @@
 """Runs long work in steps: with progress in the status bar and Esc to cancel, or all at once."""
 
 import contextlib
+import math
 import time
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ Steps = Progress[tuple[list[str], str]]
 
 _TICK_SECONDS = 0.02
 _NAP_SECONDS = 0.002
+_LONGEST_TURN_SECONDS = 0.5
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Job:
     doing: str = ""
     fraction: float = 0.0
     is_cancelled: bool = False
+    paused_at: float = math.inf
 
 
 jobs: list[Job] = []
@@ -137,7 +140,7 @@ class Stepped:
             return {"PASS_THROUGH"}
         else:
             try:
-                if self._advance(jobs[0]):
+                if self._work_a_while(jobs[0]):
                     _redraw(context)
                     return {"PASS_THROUGH"}
                 result = {"FINISHED"}
@@ -151,6 +154,19 @@ class Stepped:
         context.window_manager.event_timer_remove(self._timer)
         stop()
         _redraw(context)
+
+    def _work_a_while(self, job: Job) -> bool:
+        """For as long as the last redraw took, so that a heavy viewport at most halves the pace."""
+        now = time.monotonic()
+        deadline, before = now + min(now - job.paused_at, _LONGEST_TURN_SECONDS), None
+        while (job.doing, job.fraction) != before:
+            before = job.doing, job.fraction
+            if not self._advance(job):
+                return False
+            if time.monotonic() > deadline:
+                break
+        job.paused_at = time.monotonic()
+        return True
 
     def _advance(self, job: Job) -> bool:
         try:

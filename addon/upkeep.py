@@ -83,7 +83,8 @@ def _point_at_twins(control: Object, twins: dict[Object, Object]) -> None:
 def _put_away_appended(surface: Object) -> None:
     """Append shows all that came along, and makes an object for the stored bake."""
     bake = surface.structsurfel_bake
-    holders.take_out_of_scenes(surface)
+    frozen = holders.parts_of(bake.frozen) if bake.frozen else []
+    holders.take_out_of_scenes([*holders.parts_of(surface), *frozen, *motion.belongings(surface)])
     bpy.data.batch_remove([thing for thing in bpy.data.objects if thing.data == bake.stored])
     if bake.source is not None:
         bake.source.hide_viewport = not bake.show_source

@@ -39,7 +39,7 @@ for frame in range(POSES + 1):
     bpy.context.scene.frame_set(frame)
     bpy.context.evaluated_depsgraph_get()
     times.append(time.perf_counter() - start)
-    counts.add(len(bake.soft.data.vertices))
+    counts.add(bake.soft.data["structsurfel_count"])
 if len(counts) < POSES / 2:
     sys.exit("the soft surface did not follow the controls")
 print(f"RESULT frame change: {1000 * statistics.median(times[1:]):.1f} ms")

@@ -10,7 +10,7 @@ from . import _core
 from ._arrays import Doubles, doubles, read_only
 from ._errors import InputError
 from ._model import Model
-from ._pool import Pool
+from ._pool import Allocate, Pool
 from ._surfels import Surfels
 
 
@@ -45,12 +45,14 @@ class Engine:
             )
         return read_only(matrices)
 
-    def soft(self, transforms: Doubles, moved: Doubles | None = None) -> tuple[Surfels, float]:
+    def soft(
+        self, transforms: Doubles, moved: Doubles | None = None, allocate: Allocate | None = None
+    ) -> tuple[Surfels, float]:
         """A frame's soft and new surfels, carried on to `moved`, and how much their discs grew."""
         with self._lock:
             new, coarsening = _core.player_lay_out(self._player, transforms, moved, self.budget)
             count = self._soft_count + new
-            arrays = self._soft_pool.surfel_arrays(count)
+            arrays = (allocate or self._soft_pool.surfel_arrays)(count)
             _core.player_write(self._player, None, *arrays)
             if count >= len(self._no_block):
                 self._no_block = read_only(np.full(2 * count, -1, np.int32))

@@ -37,14 +37,8 @@ class Frame:
         """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""
         rate = np.float32(1 / positive(seconds, "seconds"))
         moved = self._engine.checked(next_transforms, "next_transforms")
-        later = self._engine.whole(self._carried(moved), moved)
-        return (later.positions - self.surfels().positions) * rate
-
-    def _carried(self, transforms: ArrayLike) -> Surfels:
-        """The rows of `soft`, in another pose."""
-        return self._engine.soft(self._transforms, self._engine.checked(transforms, "transforms"))[
-            0
-        ]
+        soft, _ = self._engine.soft(self._transforms, moved)
+        return (self._engine.whole(soft, moved).positions - self.surfels().positions) * rate
 
     def __repr__(self) -> str:
         new = int(np.count_nonzero(self._soft.generated))

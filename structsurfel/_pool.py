@@ -2,10 +2,14 @@
 
 import weakref
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
 from ._arrays import Bytes, Floats
+
+Allocate = Callable[[int], tuple[Floats, Floats, Floats, Bytes]]
+"""Gives room for the positions, normals, radii and colours of that many surfels."""
 
 _KEPT_BUFFERS = 4
 _SURFEL_BYTES = 7 * 4 + 3

@@ -20,6 +20,7 @@ from structsurfel._arrays import Doubles
 from structsurfel._following import Riders, best_rigid, block_samples
 
 from .. import baked
+from ..temporary import Change, changed
 from . import rest
 from .spaces import moved, translation, world_of
 
@@ -84,7 +85,7 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
         riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
         arrays, counts = {"samples": samples, **_named(riders, "viewport")}, [len(vertices)] * 2
         with (
-            rest.changed(_for_render(thing, context.scene)),
+            changed(_for_render(thing, context.scene)),
             _evaluated(thing, context.evaluated_depsgraph_get()) as mesh,
         ):
             counts[1] = len(mesh.vertices)
@@ -129,7 +130,7 @@ def _evaluated(thing: Object, depsgraph: Depsgraph) -> Iterator[Mesh]:
         evaluated.to_mesh_clear()
 
 
-def _for_render(thing: Object, scene: Scene) -> Iterator[rest.Change]:
+def _for_render(thing: Object, scene: Scene) -> Iterator[Change]:
     """What makes the viewport evaluate the object as a render does."""
     if scene.render.use_simplify:
         yield scene.render, "simplify_subdivision", scene.render.simplify_subdivision_render

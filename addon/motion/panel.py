@@ -50,6 +50,16 @@ class STRUCTSURFEL_UL_controls(UIList):
         return shown, order
 
 
+def problem_of(context: Context, surface: Object) -> str:
+    if problem := problems.current.get(surface.session_uid):
+        return problem
+    present = set(context.scene.objects)
+    for block in surface.structsurfel_bake.blocks:
+        if block.control not in present and not (block.control and block.control.hide_viewport):
+            return f'The control of "{block.label}" is deleted; undo, or bake again'
+    return ""
+
+
 def _natural(label: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(9), label.casefold())
 
@@ -71,7 +81,7 @@ class STRUCTSURFEL_PT_animate(Section, Panel):
             return
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.prop(motion, "driver", expand=True)
-        if motion.driver != "CONTROLS" and (problem := problems.current.get(surface.session_uid)):
+        if problem := problem_of(context, surface):
             box = layout.box()
             box.alert = True
             paragraph(context, box, problem, "ERROR")

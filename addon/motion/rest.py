@@ -2,7 +2,7 @@
 """Holds a mesh in its rest shape for a bake or a binding, whatever the current frame and pose."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +12,11 @@ from mathutils import Matrix
 
 from structsurfel._arrays import Doubles, Floats, Indices
 
-from ..source import read_array
+from ..source import read_array, triangle_table
+from ..temporary import Change, changed, evaluated
 from . import bones, curves
 from .spaces import doubles, moved, translation, world_of
 from .tracks import Timeline
-
-Change = tuple[Any, str, Any]
-"""Something of Blender's, the name of a property, and a value."""
 
 _SIMULATIONS = ("CLOTH", "SOFT_BODY")
 _PLAYERS = (*_SIMULATIONS, "MESH_SEQUENCE_CACHE", "MESH_CACHE")
@@ -70,24 +68,13 @@ def as_baked(context: Context, surface: Object, thing: Object) -> Iterator[Doubl
     bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
     is_timed = motion.driver == "MESH" or _changes_over_time(thing)
     frame = motion.baked_frame if is_timed else None
-    with _evaluated(context, thing), at_frame(context, frame):
+    with evaluated(context, thing), at_frame(context, frame):
         keys = _shape_key_changes(thing, motion, keyed_too=thing == bake.source)
         with changed([*_unposing(thing), *keys]):
             world = doubles(motion.rest_matrix)
             if thing != bake.source:
                 world = world_of(thing, context.evaluated_depsgraph_get())
             yield translation(-bake.origin) @ world
-
-
-@contextlib.contextmanager
-def changed(changes: Iterable[Change]) -> Iterator[None]:
-    """Sets properties for a while. Those that are right stay untouched, and keep their caches."""
-    with contextlib.ExitStack() as stack:
-        for holder, name, value in list(changes):
-            if (earlier := getattr(holder, name)) != value:
-                setattr(holder, name, value)
-                stack.callback(setattr, holder, name, earlier)
-        yield
 
 
 @contextlib.contextmanager
@@ -110,9 +97,7 @@ def positions_of(mesh: Mesh) -> Floats:
 
 
 def triangles_of(mesh: Mesh, matrix: Doubles) -> tuple[Doubles, Indices]:
-    return moved(matrix, positions_of(mesh)), read_array(
-        mesh.loop_triangles, "vertices", 3, np.int32
-    )
+    return moved(matrix, positions_of(mesh)), triangle_table(mesh, "vertices")
 
 
 def _natural_driver(source: Object) -> str:
@@ -154,16 +139,3 @@ def _shape_key_changes(thing: Object, motion: Any, *, keyed_too: bool) -> Iterat
         path = key.path_from_id("value")
         if keyed_too or not any(curve.data_path == path for curve in curves.keyed(key.id_data)):
             yield key, "value", baked.get(key.name, 0.0)
-
-
-@contextlib.contextmanager
-def _evaluated(context: Context, thing: Object) -> Iterator[None]:
-    """Also an object that is disabled, excluded or in no scene."""
-    objects = context.scene.collection.objects
-    with contextlib.ExitStack() as stack:
-        if not thing.visible_get():
-            stack.enter_context(changed([(thing, "hide_viewport", False)]))
-            if thing not in set(objects):
-                objects.link(thing)
-                stack.callback(objects.unlink, thing)
-        yield

@@ -8,8 +8,8 @@ from .kit import Socket, Tree, shared
 
 # Of shallow cones that overlap, the one on top is the nearest surfel's. Flat discs would go black.
 _CONE_HEIGHT = 0.16
-# In radii: small and deep enough for the viewport's splats to hide the points, even on an outline.
-_POINT_SIZE, _POINT_DEPTH = 0.15, 0.4
+# In radii: small enough for the viewport's splats to hide the points, even on an outline.
+_POINT_SIZE = 0.1
 _MOST_POINTS = 10_000
 
 
@@ -44,11 +44,13 @@ def discs(tree: Tree, surfels: Socket, *, two_sided: bool) -> Socket:
     cone = tree.geometry("SetShadeSmooth", {0: cone})
     normal = tree.attribute(points.NORMAL, "FLOAT_VECTOR")
     facing = tree.add("FunctionNodeAlignRotationToVector", {"Vector": normal}, axis="Z")
+    radius = tree.attribute(points.RADIUS, "FLOAT")
     placing = {
+        "Selection": tree.math("GREATER_THAN", radius, -0.5),
         "Points": tree.store(surfels, points.COLOR, "FLOAT_COLOR", _color(tree)),
         "Instance": cone,
         "Rotation": facing.outputs[0],
-        "Scale": tree.attribute(points.RADIUS, "FLOAT"),
+        "Scale": radius,
     }
     placed = tree.geometry("InstanceOnPoints", placing)
     placed = tree.geometry("RemoveAttribute", {"Geometry": placed, "Name": points.RGB})
@@ -65,14 +67,10 @@ def sparse_points(tree: Tree, surfels: Socket) -> Socket:
     cloud = {
         "Count": count,
         "Position": tree.read(surfels, "position", "FLOAT_VECTOR", row),
-        "Radius": tree.math("MULTIPLY", radius, _POINT_SIZE),
+        "Radius": tree.math("MULTIPLY", tree.math("MAXIMUM", radius, 0), _POINT_SIZE),
     }
-    normal = tree.read(surfels, points.NORMAL, "FLOAT_VECTOR", row)
-    depth = tree.scaled(normal, tree.math("MULTIPLY", radius, -_POINT_DEPTH))
-    sunk = tree.geometry(
-        "SetPosition", {"Geometry": tree.geometry("Points", cloud), "Offset": depth}
-    )
-    return tree.store(sunk, points.BLOCK, "INT", tree.read(surfels, points.BLOCK, "INT", row))
+    block = tree.read(surfels, points.BLOCK, "INT", row)
+    return tree.store(tree.geometry("Points", cloud), points.BLOCK, "INT", block)
 
 
 def _by_block(tree: Tree, cloud: Socket) -> Socket:

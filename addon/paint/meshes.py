@@ -14,7 +14,7 @@ import structsurfel as ss
 from structsurfel import _uv_layouts
 
 from ..base_colors import rendered_uv_layer
-from ..source import read_array
+from ..source import read_array, triangle_table
 
 OWN_UV_MAP = "Structsurfel"
 _MOST_UV_MAPS = 8
@@ -30,11 +30,6 @@ def uv_layer(source: Object, mesh: Mesh) -> Any:
 
 def integers(items: Any, name: str) -> NDArray[np.int32]:
     return read_array(items, name, 1, np.int32)[:, 0]
-
-
-def triangle_corners(mesh: Mesh) -> NDArray[np.int32]:
-    # Blender copies in bulk only to the very type that it declares.
-    return read_array(mesh.loop_triangles, "loops", 3, np.uint32).view(np.int32)
 
 
 def corner_vertices(mesh: Mesh) -> NDArray[np.int32]:
@@ -54,7 +49,7 @@ def shape(source: Object, mesh: Mesh) -> ss.Mesh:
     """With the source's rotation and scale, so in scene units, but without its location."""
     if not mesh.polygons:
         raise ss.InputError(f'"{source.name}" has no faces to paint')
-    corners, layer = triangle_corners(mesh), uv_layer(source, mesh)
+    corners, layer = triangle_table(mesh, "loops"), uv_layer(source, mesh)
     linear = np.array(source.matrix_world, np.float64)[:3, :3]
     return ss.Mesh(
         read_array(mesh.attributes["position"].data, "vector", 3) @ linear.T,

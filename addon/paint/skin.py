@@ -11,7 +11,7 @@ from bpy.types import Context, Image, Material, Object
 from mathutils import Matrix, Vector
 
 from ..base_colors import rendered_uv_layer
-from ..source import read_array
+from ..source import read_array, triangle_table
 from . import freshness, maps, meshes
 
 _VERTEX_SOURCE = """
@@ -63,7 +63,7 @@ def upload(context: Context, source: Object) -> dict[int, Any]:
             "normal": read_array(mesh.corner_normals, "vector", 3),
             "uvs": np.hstack([read_array(uvs.uv, "vector", 2) for uvs in (layer, rendered)]),
         }
-        corners = meshes.triangle_corners(mesh)
+        corners = triangle_table(mesh, "loops")
         slots = meshes.face_values(mesh, "material_index", np.int32)
         if source.mode == "EDIT" or _is_masked(source):
             is_shown = ~meshes.face_values(mesh, ".hide_poly", np.bool_)

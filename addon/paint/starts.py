@@ -15,7 +15,7 @@ import structsurfel as ss
 from structsurfel import _texels, _uv_layouts, _zones
 from structsurfel._arrays import Bytes, Floats
 
-from ..source import read_array
+from ..source import read_array, triangle_table
 from . import blocks, groups, maps, meshes, session
 from .operators import PaintCommand
 
@@ -146,7 +146,7 @@ def _by_colors(source: Object, mesh: Mesh) -> _Division:
         labels = labels[meshes.corner_vertices(mesh)]
     titles = [f"{layer.name} {number + 1}" for number in range(len(colors))]
     names = [blocks.name_of(color) for color in colors]
-    return _Division(labels[meshes.triangle_corners(mesh)], titles, names=names)
+    return _Division(labels[triangle_table(mesh, "loops")], titles, names=names)
 
 
 def _lack(source: Object, by: str) -> str | None:

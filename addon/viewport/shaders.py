@@ -32,6 +32,7 @@ def splat(*, blend: bool) -> Any:
     info.typedef_source(_PARAMS)
     info.uniform_buf(0, "Params", "params")
     info.push_constant("BOOL", "is_hard")
+    info.push_constant("FLOAT", "spacing")
     for name in ("first_new", "view", "selection"):
         info.push_constant("INT", name)
     for slot, name in enumerate(("surfels", "owners", "blocks")):

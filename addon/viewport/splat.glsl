@@ -59,8 +59,10 @@ void main() {
     // The far side of a thin part is within the blending depth too, and must hardly count.
     value = vec4(lit(color, is_back ? -normal : normal, to_eye), is_back ? 0.02 : 1.0);
 #else
-    value = gl_Position;
-    // Discs that lie up to a radius behind the nearest are the same surface.
-    gl_Position = params.projection * vec4(point - to_eye * min(length(x), length(y)), 1.0);
+    // Discs that lie up to a spacing behind the nearest are the same surface. Blender gets a depth as
+    // far in front, which hides the points that stand for the model.
+    vec3 lift = to_eye * spacing * pow(abs(determinant(mat3(to_view))), 1.0 / 3.0);
+    value = params.projection * vec4(point + lift, 1.0);
+    gl_Position = params.projection * vec4(point - lift, 1.0);
 #endif
 }

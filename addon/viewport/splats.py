@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from structsurfel._colors import linear_from_srgb
 
-from .. import storage
+from .. import points, storage
 from . import shaders, uploads
 
 _VIEWS = ("COLOR", "BLOCK", "NEW")
@@ -69,23 +69,22 @@ class Painter:
 
     def _splat(self, context: Context, shader: Any, surface: Object, params: Any) -> None:
         bake = surface.structsurfel_bake
-        hard, soft = bake.hard.data, bake.soft.data
+        hard, soft, model = bake.hard.data, bake.soft.data, storage.player_of(bake.stored).model
         shader.bind()
         shader.uniform_block("params", params)
         shader.uniform_sampler("owners", uploads.owners(hard))
         shader.uniform_sampler("blocks", uploads.blocks(surface))
         if shader == self.blend:
             shader.uniform_int("view", _VIEWS.index(bake.view))
-            shader.uniform_int(
-                "first_new", storage.player_of(bake.stored).model.report.counts["soft"]
-            )
+            shader.uniform_int("first_new", model.report.counts["soft"])
         else:
+            shader.uniform_float("spacing", model.spacing)
             shader.uniform_int("selection", _selection(context, surface))
         for mesh in (hard, soft):
-            if mesh.vertices:
+            if count := mesh.get(points.COUNT, len(mesh.vertices)):
                 shader.uniform_bool("is_hard", mesh == hard)
                 shader.uniform_sampler("surfels", uploads.surfels(mesh))
-                self.square.draw_instanced(shader, instance_count=len(mesh.vertices))
+                self.square.draw_instanced(shader, instance_count=count)
 
     def _target(self, size: Any) -> tuple[Any, Any, Any]:
         if size not in self.targets:

@@ -122,6 +122,15 @@ def story_a_flat_control_stops_nothing(_):
     assert 'The block "Block 2" scales' in problem(source)
 
 
+def story_a_far_pull_says_that_its_discs_grew(_):
+    source = baked()
+    controls(source)[1].location.x = 10_000
+    assert "larger discs" in problem(source)
+    controls(source)[1].location.x = 0
+    assert not problem(source)
+    assert len(stage.bake_of(source).soft.data.vertices) < 1000
+
+
 def story_a_deleted_control_stops_nothing(_):
     for by_hand in (True, False):
         source = baked(location=(5, 0, 0))

@@ -107,14 +107,14 @@ def select(*things):
 def problem(thing):
     """What the panel says is wrong."""
     bpy.context.view_layer.update()
-    return module("panel").problem_of(bpy.context, surface_of(thing))
+    return module("motion.panel").problem_of(bpy.context, surface_of(thing))
 
 
 def values(mesh, name, field, width):
     found = np.empty(len(mesh.vertices) * width, np.float32)
     if len(found):
         mesh.attributes[name].data.foreach_get(field, found)
-    return found.reshape(-1, width)
+    return found.reshape(-1, width)[: mesh.get("structsurfel_count")]
 
 
 def matrices(thing):
@@ -138,7 +138,7 @@ def shown(thing, space=None):
         return np.concatenate([values(mesh, name, field, width) for mesh in meshes])
 
     hard_blocks = values(meshes[1], "surfel_block", "value", 1)[:, 0].astype(int)
-    block = np.concatenate([np.full(len(meshes[0].vertices), -1), hard_blocks])
+    block = np.concatenate([np.full(meshes[0]["structsurfel_count"], -1), hard_blocks])
     moves = (world @ np.concatenate([matrices(thing), [np.eye(4)]]))[block]
     rgb = both("surfel_rgb", "value", 1).astype(int) >> np.array([0, 8, 16]) & 255
     turned = np.einsum("nij,nj->ni", moves[:, :3, :3], both("position", "vector", 3))
