@@ -3,12 +3,16 @@
 import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 import shapes
 
 import structsurfel as ss
+from structsurfel._bake import bake_aside
+from structsurfel._ssf import model_to_bytes
 
 TRIANGLE = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 
@@ -136,3 +140,32 @@ def test_baking_and_posing_need_numpy_alone():
     """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout.startswith("<Frame"), result.stderr
+
+
+def finished(running):
+    while True:
+        try:
+            next(running)
+        except StopIteration as end:
+            return end.value
+
+
+def test_a_bake_aside_gives_the_same_model_and_the_same_errors():
+    sheet = ss.Mesh([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], [(0, 1, 2, 3)])
+    labels = [0, -1, -1, 1]
+    aside = finished(bake_aside(sheet, labels, None, 5000))
+    assert model_to_bytes(aside) == model_to_bytes(ss.bake(sheet, labels, count=5000))
+    with pytest.raises(ss.InputError, match="no block"):
+        finished(bake_aside(sheet, [-1] * 4, None, 5000))
+
+
+def test_closing_a_bake_aside_ends_its_thread():
+    sheet = ss.Mesh([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], [(0, 1, 2, 3)])
+    ss.bake(sheet, [0, -1, -1, 1], count=100_000)  # Starts the pool's threads, which stay.
+    before = set(Path("/proc/self/task").iterdir())
+    running = bake_aside(sheet, [0, -1, -1, 1], None, 8_000_000)
+    next(running)
+    (thread,) = set(Path("/proc/self/task").iterdir()) - before
+    running.close()
+    # The kernel lists a thread for a moment after it has been joined.
+    assert any(not thread.exists() or time.sleep(0.001) for _ in range(100))

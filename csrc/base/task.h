@@ -10,10 +10,10 @@ typedef ss_status ss_task_fn(ss_job *job, void *context);
 
 // Starts zeroed, and must not move while it runs. The atomics may be read at any time.
 typedef struct {
+    ss_job job;
     _Atomic(const char *) stage;
     _Atomic double fraction;
     atomic_bool cancelled, done;
-    ss_job job;
     ss_task_fn *work;
     void *context;
     ss_status status;

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "base/task.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -136,4 +137,22 @@ TEST(parallel_job_stops_when_cancelled) {
     *job = (ss_job){.progress = cancel_at_second_poll, .context = &polls};
     CHECK(ss_parallel_job(job, ITEMS, GRAIN, visit, seen) == SS_CANCELLED);
     CHECK(polls == 2 && seen->visits[0] == 1 && seen->visits[ITEMS - 1] == 0);
+}
+
+static ss_status work_until_cancelled(ss_job *job, void *stage) {
+    SS_TRY(ss_job_enter(job, stage, 0.5));
+    for (;;)
+        SS_TRY(ss_job_poll(job));
+}
+
+TEST(a_task_shows_its_stage_and_ends_when_cancelled) {
+    ss_task task = {0};
+    char stage[] = "waiting";
+    CHECK_OK(ss_task_start(&task, work_until_cancelled, stage));
+    while (task.fraction == 0) {
+    }
+    CHECK(strcmp(task.stage, "waiting") == 0 && !task.done);
+    task.cancelled = true;
+    CHECK(ss_task_wait(&task) == SS_CANCELLED && task.done);
+    CHECK(ss_task_wait(&task) == SS_CANCELLED);
 }

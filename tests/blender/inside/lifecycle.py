@@ -1,5 +1,7 @@
 """What an artist does with a bake. Each function fails by raising."""
 
+import re
+
 import addon_utils
 import bpy
 import numpy as np
@@ -201,6 +203,22 @@ def reads_a_map_the_same_however_it_is_tagged(folder):
             bpy.ops.structsurfel.bake()
             names.add(tuple(sorted(stage.bake_of(source).blocks.keys())))
     assert names == {("#404040", "#909090")}, names
+
+
+def story_operators_that_cannot_run_say_why(_):
+    names = set(dir(bpy.ops.structsurfel)) - {"add_demo", "cancel"}
+    for name in names:
+        told = stage.refusal(getattr(bpy.ops.structsurfel, name))
+        assert re.search("[Ss]elect a (painted )?mesh", told), told
+    bpy.context.scene.frame_end = 2
+    for prepare in (bpy.ops.mesh.primitive_cube_add, baked_and_keyed):
+        for name in names:
+            stage.empty_scene()
+            prepare()
+            try:
+                getattr(bpy.ops.structsurfel, name)()
+            except RuntimeError as error:
+                assert not re.search("context is incorrect|Unexpected|Traceback", str(error)), name
 
 
 def story_has_tooltips_and_leaves_nothing_when_disabled(_):
