@@ -11,7 +11,7 @@ from bpy.types import Object
 import structsurfel as ss
 from structsurfel._bake import bake_aside
 
-from . import baked, holders, motion, paint, procedural, rig, temporary
+from . import baked, doubts, holders, motion, paint, procedural, rig, temporary
 from .source import read_image, read_mesh
 from .stepping import Steps, find, settled, within
 
@@ -37,6 +37,8 @@ def steps(source: Object, surface: Object | None) -> Steps:
     context, source, surface = bpy.context, find(source_uid), surface_uid and find(surface_uid)
     settings = source.structsurfel
     hardness = read_image(settings.hardness)
+    if hardness[..., :3].min() == 255:
+        raise ss.InputError("nothing is painted yet, and white is soft; paint at least one block")
     softness = read_image(settings.softness) if settings.softness else None
     if softness is not None and softness.min() == 255:
         softness = None  # Painting starts with a blank one, which deserves no warning.
@@ -44,8 +46,10 @@ def steps(source: Object, surface: Object | None) -> Steps:
     with temporary.evaluated(context, source), motion.resting(context, source, surface) as captured:
         depsgraph = context.evaluated_depsgraph_get()
         mesh, warnings = read_mesh(source, depsgraph)
+        warnings += doubts.about(source, depsgraph, mesh)
         evaluated = source.evaluated_get(depsgraph)
-        location = np.array(evaluated.matrix_world.translation)
+        world = evaluated.matrix_world.copy()
+        location = np.array(world.translation)
         is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
         taken = procedural.snapshot(context, source)
     box = location + mesh.origin + np.stack([mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)])
@@ -61,6 +65,7 @@ def steps(source: Object, surface: Object | None) -> Steps:
     yield from settled("Building the surfels", 0.9)
 
     context, source, surface = bpy.context, find(source_uid), surface_uid and find(surface_uid)
+    is_first = surface is None
     paint.adopt(source, model)
     surface = rig.build(
         context, source, surface, model, rig.Reading(location, box, is_open), paint.labels(source)
@@ -68,9 +73,10 @@ def steps(source: Object, surface: Object | None) -> Steps:
     bake = surface.structsurfel_bake
     bake.paint_fingerprint, bake.show_source = fingerprint, False
     motion.bind(context, surface, model, captured)
+    rig.carry(surface, world, is_due=is_first and surface.structsurfel_motion.driver == "CONTROLS")
     holders.connect(surface, motion.followed(surface))
     bake.summary = "\n".join(_summary(model))
-    bake.warnings = "\n".join([*warnings, *_warnings(model, bake.blocks)])
+    bake.warnings = "\n".join([*warnings, *_warnings(model, bake)])
     baked.select_only(context, surface)
     return bake.warnings.splitlines(), bake.summary.splitlines()[0]
 
@@ -80,15 +86,19 @@ def _summary(model: ss.Model) -> Iterator[str]:
     blocks, soft = counts["blocks"], counts["soft"] / counts["surfels"]
     yield f"{counts['surfels']:,} surfels in {blocks:,} rigid block{'s' * (blocks != 1)}."
     if counts["soft"]:
-        yield f"{soft:.0%} of them are soft, and bend between the blocks."
+        yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
     if counts["cage faces"]:
         yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
     for merge in model.report.merges:
         yield f"Merged {merge}.".replace("colour", "color")
 
 
-def _warnings(model: ss.Model, blocks: Any) -> Iterator[str]:
+def _warnings(model: ss.Model, bake: Any) -> Iterator[str]:
+    blocks, is_thick = bake.blocks, any(each.type == "SOLIDIFY" for each in bake.source.modifiers)
     for warning in model.report.warnings:
+        # The two sides of a thick sheet are meant to share their paint.
+        if is_thick and warning.startswith("mirrored"):
+            continue
         for name in filter(warning.__contains__, model.blocks.names):
             warning = warning.replace(name, f'"{blocks[name].label}"')
         yield warning[:1].upper() + warning[1:].replace("colour", "color")

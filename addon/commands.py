@@ -7,6 +7,8 @@ from bpy.types import Context, Object, Operator
 from .baked import active_source, active_surface
 from .problems import explain
 
+_WITHOUT_SOURCE = "The mesh of this bake is deleted, so it can only be played; undo to get it back"
+
 
 class Command(Operator):
     """Works on the object that `subject` finds."""
@@ -31,7 +33,8 @@ class Command(Operator):
     def poll(cls, context: Context) -> bool:
         subject = cls.subject(context)
         if subject is None:
-            reason: str | None = cls.without_subject
+            is_orphan = active_surface(context) is not None
+            reason: str | None = _WITHOUT_SOURCE if is_orphan else cls.without_subject
         elif subject.library or subject.override_library:
             reason = "The object is linked from another file; make it local"
         else:
@@ -54,7 +57,7 @@ class Command(Operator):
 class SourceCommand(Command):
     """Works on the mesh that is painted."""
 
-    without_subject = "Select a mesh object. A bake whose mesh is deleted can only be played"
+    without_subject = "Select a mesh object"
 
     @classmethod
     def subject(cls, context: Context) -> Object | None:

@@ -64,19 +64,29 @@ def pose_modifier(thing: Object) -> Modifier | None:
     return None
 
 
-def named_by(thing: Object) -> list[Any]:
-    """The objects and collections that its modifier's nodes name."""
-    modifier = pose_modifier(thing)
-    nodes = modifier.node_group.nodes if modifier else ()
-    named = [node.inputs[0].default_value for node in nodes if node.type in _NAMING_NODES]
+def named_in(group: NodeTree) -> list[Any]:
+    """The objects and collections that its nodes name."""
+    named = [node.inputs[0].default_value for node in group.nodes if node.type in _NAMING_NODES]
     return list(filter(None, named))
+
+
+def named_by(thing: Object) -> list[Any]:
+    modifier = pose_modifier(thing)
+    return named_in(modifier.node_group) if modifier else []
+
+
+def hidden_among(things: list[ID]) -> list[ID]:
+    return [each for each in things if _HIDDEN in each]
 
 
 def parts_of(thing: Object) -> list[ID | None]:
     """What may be left unused once a surface, or its frozen copy, is removed."""
     modifier = pose_modifier(thing)
-    hidden = [each for each in named_by(thing) if _HIDDEN in each]
-    return [thing.data, modifier and modifier.node_group, *hidden]
+    return [thing.data, modifier and modifier.node_group, *hidden_among(named_by(thing))]
+
+
+def unused_pose_groups() -> list[NodeTree]:
+    return [group for group in bpy.data.node_groups if not group.users and _MARK in group]
 
 
 def set_pose_group(thing: Object, group: NodeTree) -> None:

@@ -91,6 +91,7 @@ def _pose_all(_: Scene, depsgraph: Depsgraph | None = None) -> None:
 def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     bake = surface.structsurfel_bake
     if surface.mode == "EDIT":
+        surface.data[points.STAMP] = ""
         return "Surfels cannot be edited; leave Edit Mode, and use Show Source Mesh"
     if not (bake.soft and bake.hard and holders.pose_modifier(surface)):
         return "A part of the bake, such as its modifier, was removed; undo, or bake again"
@@ -141,6 +142,12 @@ def _forget(*_: Any) -> None:
     storage.drop_players()
     problems.current.clear()
     _writers.clear()
+    upkeep.forget()
+
+
+@bpy.app.handlers.persistent
+def _before_undo(*_: Any) -> None:
+    upkeep.forget()
 
 
 _HANDLERS = {
@@ -150,6 +157,8 @@ _HANDLERS = {
     "render_post": _close_shutter,
     "render_cancel": _close_shutter,
     "load_pre": _forget,
+    "undo_pre": _before_undo,
+    "redo_pre": _before_undo,
 }
 
 

@@ -63,6 +63,14 @@ def build(
     return surface
 
 
+def carry(surface: Object, baked_at: Matrix, *, is_due: bool) -> None:
+    """Has the source's own keys, parent and constraints go on moving the whole model."""
+    source = surface.structsurfel_bake.source
+    can_move = source.parent or source.animation_data or source.constraints or source.rigid_body
+    if surface.parent == source or (is_due and can_move):
+        surface.parent, surface.matrix_parent_inverse = source, baked_at.inverted_safe()
+
+
 def clear(surface: Object) -> None:
     bake = surface.structsurfel_bake
     source, collection = bake.source, bake.collection
@@ -132,11 +140,12 @@ def _build_blocks(
     surface: Object, model: ss.Model, labels: dict[str, str], has_stayed: bool
 ) -> None:
     bake, names = surface.structsurfel_bake, set(model.blocks.names)
-    present = set(surface.users_scene[0].objects)
+    for deleted in set(baked.controls(surface)) - set(surface.users_scene[0].objects):
+        surface.users_collection[0].objects.link(deleted)
     kept = {
         block.name: (block.control, block.rest.copy(), block.label)
         for block in bake.blocks
-        if block.name in names and block.control in present
+        if block.name in names and block.control
     }
     controls = {control for control, *_ in kept.values()}
     parents = {thing.parent for thing in bpy.data.objects}

@@ -1,12 +1,27 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Mends what Blender's own commands do to a bake: Duplicate, Append, Delete and Apply."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import Object, Scene
+import numpy as np
+from bpy.types import Collection, Object, Scene
+from mathutils import Matrix
 
 from . import baked, holders, motion, points, rig
+
+
+class _Placing(NamedTuple):
+    """A surface's transform, and one of its controls'."""
+
+    frame: float
+    own: dict[str, Any]
+    basis: Matrix
+    world: Matrix
+
+
+_placings: dict[tuple[int, ...], _Placing] = {}
+"""As last seen, by the `session_uid` of a surface, of its stored bake and of the control."""
 
 
 def tend(scene: Scene, surfaces: list[Object]) -> bool:
@@ -24,11 +39,16 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
         if bake.soft.users_collection:
             _put_away_appended(surface)
             changed = True
-        changed |= _restore_rests(surface) | motion.tend(surface)
+        changed |= (
+            _take_back_apply(surface, scene.frame_float)
+            | _restore_rests(surface)
+            | motion.tend(surface)
+        )
         if bake.frozen and not bake.frozen.users_collection:
             rig.thaw(surface)
             changed = True
     _give_sources_back(surfaces)
+    _remove_remains(surfaces)
     # A render poses from its own thread, and the viewport must not draw meanwhile.
     if surfaces and not scene.render.use_lock_interface and any(baked.surfaces(scene)):
         scene.render.use_lock_interface = True
@@ -89,6 +109,54 @@ def _put_away_appended(surface: Object) -> None:
     if bake.source is not None:
         bake.source.hide_viewport = not bake.show_source
     surface.hide_viewport = bake.frozen is not None
+
+
+def _take_back_apply(surface: Object, frame: float) -> bool:
+    """Apply Transform hands the surface's to the controls, where their keys would overwrite it."""
+    bake = surface.structsurfel_bake
+    first = next((each for each in baked.controls(surface) if each.parent == surface), None)
+    if first is None:
+        return False
+    key = surface.session_uid, bake.stored.session_uid, first.session_uid
+    now = _Placing(frame, _transform(surface), first.matrix_basis.copy(), first.matrix_world.copy())
+    earlier, _placings[key] = _placings.get(key, now), now
+    have_traded = earlier.frame == frame and earlier.own != now.own and earlier.basis != now.basis
+    if not have_traded or not np.allclose(earlier.world, now.basis, atol=1e-4):
+        return False
+    for name, value in earlier.own.items():
+        setattr(surface, name, value)
+    above = (
+        surface.parent.matrix_world @ surface.matrix_parent_inverse if surface.parent else Matrix()
+    )
+    to_rest = Matrix.Translation(-bake.origin)
+    from_world = (above @ surface.matrix_basis @ to_rest).inverted_safe()
+    for block in bake.blocks:
+        if (control := block.control) and control.parent == surface:
+            control.matrix_basis = from_world @ control.matrix_basis
+            control.matrix_parent_inverse = to_rest
+    del _placings[key]
+    surface.data[points.STAMP] = ""
+    bake.warnings = "Surfels keep their transform; give it to the source mesh instead, and bake"
+    return True
+
+
+def _transform(thing: Object) -> dict[str, Any]:
+    names = ("location", "rotation_euler", "rotation_quaternion", "scale")
+    return {name: getattr(thing, name)[:] for each in names for name in (each, f"delta_{each}")}
+
+
+def forget() -> None:
+    _placings.clear()
+
+
+def _remove_remains(surfaces: list[Object]) -> None:
+    """Of a deleted surface: its controls, and its hidden data."""
+    for group in holders.unused_pose_groups():
+        parts = holders.named_in(group)
+        listed = {each for part in parts if isinstance(part, Collection) for each in part.objects}
+        in_use = {control for surface in surfaces for control in baked.controls(surface)}
+        bpy.data.batch_remove([each for each in listed - in_use if not each.library])
+        holders.discard([group, *holders.hidden_among(parts)])
 
 
 def _restore_rests(surface: Object) -> bool:

@@ -63,6 +63,9 @@ def switch(context: Context, surface: Object) -> None:
 
 def bind(context: Context, surface: Object) -> None:
     motion, model = surface.structsurfel_motion, model_of(surface)
+    if motion.driver in ("ARMATURE", "MESH") and surface.parent == surface.structsurfel_bake.source:
+        # These drivers follow the source's own motion as well.
+        surface.parent = None
     deforming.unbind(surface)
     motion.pop(_FAILURE, None)
     holders.connect(surface, followed(surface))

@@ -53,10 +53,12 @@ class STRUCTSURFEL_UL_controls(UIList):
 def problem_of(context: Context, surface: Object) -> str:
     if problem := problems.current.get(surface.session_uid):
         return problem
+    if any(each.type != "NODES" for each in surface.modifiers):
+        return "Modifiers on surfels miss the blocks; put them on the source mesh, and bake again"
     present = set(context.scene.objects)
     for block in surface.structsurfel_bake.blocks:
         if block.control not in present and not (block.control and block.control.hide_viewport):
-            return f'The control of "{block.label}" is deleted; undo, or bake again'
+            return f'The control of "{block.label}" is deleted; bake again to get it back'
     return ""
 
 

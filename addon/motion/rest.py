@@ -19,7 +19,7 @@ from .spaces import doubles, moved, translation, world_of
 from .tracks import Timeline
 
 _SIMULATIONS = ("CLOTH", "SOFT_BODY")
-_PLAYERS = (*_SIMULATIONS, "MESH_SEQUENCE_CACHE", "MESH_CACHE")
+_PLAYERS = (*_SIMULATIONS, "MESH_SEQUENCE_CACHE", "MESH_CACHE", "WAVE")
 
 
 @dataclass(frozen=True)

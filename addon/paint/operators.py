@@ -59,6 +59,10 @@ class STRUCTSURFEL_OT_start_painting(PaintCommand):
     def run(self, context: Context, subject: Object) -> None:
         is_new = subject.structsurfel.hardness is None
         session.start(context, subject)
+        if not bpy.app.background:
+            # With one step only before the strokes, undoing the change after them drops the pixels.
+            edits.include_in_undo()
+            bpy.ops.ed.undo_push(message="Set Up Painting")
         if is_new:
             self.warn_of_modifiers(context, subject)
 

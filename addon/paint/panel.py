@@ -28,7 +28,7 @@ class STRUCTSURFEL_UL_paint_blocks(UIList):
         row.prop(block, "label", text="", emboss=False)
         if block.size >= 0:
             size = row.row()
-            size.alignment, size.active = "RIGHT", False
+            size.alignment = "RIGHT"
             size.label(text=f"{'~' if block.is_estimate and block.size else ''}{block.size:,}")
 
     def filter_items(self, context: Context, data: Any, name: str) -> tuple[Any, Any]:

@@ -12,6 +12,7 @@ from mathutils import Vector
 
 import structsurfel as ss
 
+from .. import baked
 from ..commands import enter_object_mode
 from ..problems import explain
 from . import cage, maps, overlay, session
@@ -133,6 +134,7 @@ class STRUCTSURFEL_OT_place_points(PaintCommand):
         options={"HIDDEN", "SKIP_SAVE"},
     )
     draft: Draft | None = None
+    hid_surfels = False
 
     def prepare(self, context: Context, source: Object) -> None:
         # Rays miss a mesh in Edit Mode.
@@ -157,6 +159,7 @@ class STRUCTSURFEL_OT_place_points(PaintCommand):
             self.report({"ERROR"}, "Feature points are placed in the 3D viewport")
             return {"CANCELLED"}
         source: Object = self.subject(context)
+        self.hid_surfels = source.hide_viewport
         try:
             self.prepare(context, source)
             self.draft = Draft(cage.read(context, source), _CLOSEST * source.dimensions.length)
@@ -183,6 +186,8 @@ class STRUCTSURFEL_OT_place_points(PaintCommand):
         key = event.type if event.value == "PRESS" else ""
         if key == "ESC" or source is None or draft is None or context.area is None:
             self.cancel(context)
+            if self.hid_surfels and (surface := baked.active_surface(context)):
+                surface.structsurfel_bake.show_source = False
             return {"CANCELLED"}
         if key in ("RET", "NUMPAD_ENTER", "SPACE"):
             # After an error the points are still there to be mended.
@@ -220,6 +225,7 @@ class STRUCTSURFEL_OT_place_points(PaintCommand):
             context.workspace.status_text_set(None)
         if context.area is not None:
             context.area.header_text_set(None)
+            context.area.tag_redraw()
 
 
 def _under_mouse(context: Context, event: Event, source: Object) -> Position | None:

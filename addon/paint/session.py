@@ -14,7 +14,7 @@ from bpy.types import Context, Depsgraph, Object, Scene
 from .. import baked
 from ..commands import enter_object_mode
 from ..source import read_image
-from . import blocks, brush, edits, freshness, maps, meshes
+from . import autosave, blocks, brush, edits, freshness, maps, meshes
 from .state import active_color, state_of
 
 _WATCH_SECONDS = 0.25
@@ -53,6 +53,7 @@ def ensure_maps(context: Context, source: Object) -> None:
 def start(context: Context, source: Object) -> None:
     reveal(context, source)
     ensure_maps(context, source)
+    autosave.pack_if_due(source)
     if not source.structsurfel_paint.blocks:
         blocks.add(source)
     if source.mode != "TEXTURE_PAINT":
@@ -135,6 +136,8 @@ def _anyone_paints() -> bool:
 def _watch() -> float | None:
     """Blender has no handler for a change of brush."""
     sync(bpy.context)
+    if source := _painted(bpy.context):
+        autosave.pack_if_due(source)
     return _WATCH_SECONDS if _anyone_paints() else None
 
 

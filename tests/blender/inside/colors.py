@@ -128,3 +128,27 @@ def story_a_missing_texture_is_named(_):
     gone.source, gone.filepath = "FILE", "//gone.png"
     assert np.allclose(baked(source)[1], 0.8, atol=0.01)
     assert '"Gone" is missing' in stage.bake_of(source).warnings
+
+
+def story_what_is_left_out_is_named(_):
+    source = stage.sheet(count=500)
+    baked(source)
+    assert not stage.bake_of(source).warnings
+    source.data.materials.append(glass := plain("Glass", (1, 1, 1)))
+    inputs = glass.node_tree.nodes["Principled BSDF"].inputs
+    inputs["Alpha"].default_value, inputs["Emission Strength"].default_value = 0.5, 2
+    source.instance_type = "VERTS"
+    bpy.ops.mesh.primitive_cube_add()
+    bpy.context.object.parent = source
+    baked(source)
+    for words in ('transparency of "Glass"', 'glow of "Glass"', "Instances"):
+        assert words in stage.bake_of(source).warnings, words
+
+    bpy.ops.mesh.primitive_monkey_add()
+    monkey = bpy.context.object
+    monkey.data.shade_smooth()
+    monkey.structsurfel.hardness, monkey.structsurfel.count = source.structsurfel.hardness, 500
+    for is_coarse in (True, False):
+        baked(monkey)
+        assert ("too coarse" in stage.bake_of(monkey).warnings) == is_coarse
+        monkey.modifiers.new("Smooth", "SUBSURF")

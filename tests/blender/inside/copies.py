@@ -124,6 +124,7 @@ def story_deleting_the_surface_gives_the_source_back(_):
     bpy.context.view_layer.update()
     assert source.visible_get()
     assert not source.hide_render
+    assert list(bpy.data.objects) == [source]
 
 
 def story_the_bake_outlives_its_source(folder):

@@ -55,6 +55,9 @@ def steps():
     red, green, blue, _ = seen(picture, -0.5, 0.5)
     assert red > 2 * green and red > 2 * blue
     assert seen(picture, 0.5, 0.5)[:3].min() > 150
+    yield from do(ops.add_block, "INVOKE_DEFAULT", True)
+    yield from do(bpy.ops.ed.undo)
+    assert names_in(source().structsurfel.hardness) == {"#e6194b"}
     yield from do(bpy.ops.ed.undo)
     assert not paint.is_newer(source(), fingerprint)
     source().structsurfel.hardness.update_tag()
@@ -70,6 +73,16 @@ def steps():
     assert pixels(source().structsurfel.hardness).min() < 255
     yield from do(bpy.ops.ed.undo)
     assert pixels(source().structsurfel.hardness).min() == 255
+
+    if "save_auto_save" in dir(bpy.ops.wm):
+        yield from click(-0.5, 0.5)
+        yield from do(bpy.ops.wm.save_auto_save)
+        yield from window.until(lambda: source().structsurfel.hardness.packed_file, 20)
+        yield from do(ops.add_block, "INVOKE_DEFAULT", True)
+        yield from click(0.5, -0.5)
+        yield from do(ops.finish_painting, "INVOKE_DEFAULT", True)
+        yield from do(bpy.ops.ed.undo)
+        assert len(names_in(source().structsurfel.hardness)) == 2
 
     yield from do(ops.place_points, "INVOKE_DEFAULT", True)
     for step in (

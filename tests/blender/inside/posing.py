@@ -149,20 +149,59 @@ def story_a_deleted_control_stops_nothing(_):
         select(right)
         bpy.ops.structsurfel.bake()
         assert not problem(source)
+        assert not by_hand or left.visible_get()
 
 
-def story_applying_a_transform_tears_nothing(_):
-    for chosen, height in ((slice(1), 0), (slice(2, 3), 0.5), (slice(3), 0)):
+def story_applying_the_surfaces_transform_is_taken_back(_):
+    source = baked(location=(5, 0, 0))
+    surface, left = stage.surface_of(source), controls(source)[0]
+    stage.key(left, 1, location=(0, 0, 0))
+    stage.key(left, 2, location=(0, 0, 1))
+    surface.location, surface.rotation_euler, surface.scale = (1, 2, 3), (0, 0, 1), (2, 2, 2)
+    before = {}
+    for frame in (2, 1):
+        bpy.context.scene.frame_set(frame)
+        before[frame] = shown(source)
+    bpy.ops.object.transform_apply()
+    for frame, expected in before.items():
+        bpy.context.scene.frame_set(frame)
+        for control in controls(source):
+            index = [block.control for block in stage.bake_of(source).blocks].index(control)
+            own = expected["positions"][expected["block"] == index]
+            assert np.allclose(positions(source, control), own, atol=1e-4)
+    assert "keep their transform" in stage.bake_of(source).warnings
+
+
+def story_applying_a_controls_transform_puts_it_at_rest(_):
+    for with_the_rest in (False, True):
         source = baked(location=(5, 0, 0))
-        things = [*controls(source), stage.surface_of(source)]
-        rest = positions(source, things[0])
-        things[0].location.z = 0.5
-        select(*things[chosen])
+        left, right = controls(source)
+        left.location.z = 0.5
+        select(*([right, stage.surface_of(source)] if with_the_rest else []), left)
         bpy.ops.object.transform_apply()
-        assert np.allclose(positions(source, things[0]), rest + (0, 0, height), atol=1e-4), chosen
-        across = positions(source)[:, 0]
-        assert np.allclose([across.min(), across.max()], (4, 6), atol=0.1), chosen
-        assert abs(soft_height(source) - height) < 0.05
+        assert_on_the_sheet(source)
+
+
+def story_an_edit_of_the_surface_is_dropped(_):
+    source = baked()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.transform.translate(value=(0, 0, 0.5))
+    assert "cannot be edited" in problem(source)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert_on_the_sheet(source)
+
+
+def story_a_keyed_source_goes_on_carrying_the_model(_):
+    source = stage.sheet(count=1000)
+    stage.key(source, 1, location=(1, 0, 0), rotation_euler=(0.3, 0, 0))
+    stage.key(source, 9, location=(4, 5, 6), rotation_euler=(1, 2, 3))
+    for baked_at in (1, 5):
+        bpy.context.scene.frame_set(baked_at)
+        bpy.ops.structsurfel.bake()
+        bpy.context.scene.frame_set(9)
+        turn = np.array(source.rotation_euler.to_matrix())
+        assert np.abs((positions(source) - (4, 5, 6)) @ turn)[:, 2].max() < 1e-4
 
 
 def story_a_duplicated_source_bakes_where_it_is(_):
