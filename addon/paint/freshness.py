@@ -91,7 +91,7 @@ def _summary(source: Object) -> str:
 
 
 def fingerprint(source: Object) -> str:
-    """Stands for the paint as it is now, also in a later session."""
+    """Stands for the paint as it is now, also after the file is opened again."""
     for kind in KINDS:
         if image := getattr(source.structsurfel, kind):
             forget(image)
