@@ -11,7 +11,7 @@ from bpy.types import Object
 import structsurfel as ss
 from structsurfel._bake import bake_aside
 
-from . import baked, doubts, holders, motion, paint, procedural, rig, temporary
+from . import baked, doubts, motion, paint, procedural, rig, temporary
 from .source import read_image, read_mesh
 from .stepping import Steps, find, settled, within
 
@@ -74,7 +74,6 @@ def steps(source: Object, surface: Object | None) -> Steps:
     bake.paint_fingerprint, bake.show_source = fingerprint, False
     motion.bind(context, surface, model, captured)
     rig.carry(surface, world, is_due=is_first and surface.structsurfel_motion.driver == "CONTROLS")
-    holders.connect(surface, motion.followed(surface))
     bake.summary = "\n".join(_summary(model))
     bake.warnings = "\n".join([*warnings, *_warnings(model, bake)])
     baked.select_only(context, surface)

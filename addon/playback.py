@@ -64,11 +64,6 @@ def soft_surfels(
     return surfels
 
 
-def refresh(surface: Object) -> None:
-    """Has the surface posed again, after a change that Blender does not know to matter."""
-    surface.update_tag()
-
-
 @bpy.app.handlers.persistent
 def _pose_all(_: Scene, depsgraph: Depsgraph | None = None) -> None:
     depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()

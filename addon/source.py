@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._colors import srgb_from_linear
 
+from . import temporary
 from .base_colors import base_color, materials_of, rendered_uv_layer
 
 
@@ -47,12 +48,9 @@ def read_mesh(source: Object, depsgraph: Depsgraph) -> tuple[ss.Mesh, list[str]]
 
     Its location is left out, which would cost a far object its precision.
     """
-    evaluated = source.evaluated_get(depsgraph)
-    mesh = evaluated.to_mesh()
-    try:
-        return _convert(source, mesh, np.array(evaluated.matrix_world, np.float64)[:3, :3])
-    finally:
-        evaluated.to_mesh_clear()
+    linear = np.array(source.evaluated_get(depsgraph).matrix_world, np.float64)[:3, :3]
+    with temporary.mesh_of(source, depsgraph) as mesh:
+        return _convert(source, mesh, linear)
 
 
 def painted_uv_layer(source: Object, mesh: Mesh) -> Any:

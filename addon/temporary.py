@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bpy.types import Context, Object
+from bpy.types import Context, Depsgraph, Mesh, Object
 
 Change = tuple[Any, str, Any]
 """Something of Blender's, the name of a property, and a value."""
@@ -32,6 +32,16 @@ def evaluated(context: Context, thing: Object) -> Iterator[None]:
             context.scene.collection.objects.link(thing)
             stack.callback(context.scene.collection.objects.unlink, thing)
         yield
+
+
+@contextlib.contextmanager
+def mesh_of(thing: Object, depsgraph: Depsgraph, *, all_layers: bool = False) -> Iterator[Mesh]:
+    """With its modifiers. For `all_layers`, such as weights, Blender evaluates those again."""
+    owner = thing.evaluated_get(depsgraph)
+    try:
+        yield owner.to_mesh(preserve_all_data_layers=all_layers, depsgraph=depsgraph)
+    finally:
+        owner.to_mesh_clear()
 
 
 def _is_evaluated(context: Context, thing: Object) -> bool:

@@ -11,7 +11,7 @@ import structsurfel as ss
 from structsurfel._arrays import Doubles
 from structsurfel._following import block_samples, nearest_on_mesh
 
-from .. import holders
+from .. import holders, temporary
 from . import bones, rest
 from .spaces import doubles, inverse, moved, translation, world_of
 from .tracks import Timeline, hidden_cause
@@ -62,14 +62,10 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
     samples = block_samples(model)[:, ::_SAMPLE_STEP]
     with rest.as_baked(context, surface, source) as to_model:
         depsgraph = context.evaluated_depsgraph_get()
-        evaluated = source.evaluated_get(depsgraph)
-        mesh = evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
-        try:
+        with temporary.mesh_of(source, depsgraph, all_layers=True) as mesh:
             vertices, triangles = rest.triangles_of(mesh, to_model)
             corners, shares = nearest_on_mesh(samples.reshape(-1, 3), vertices, triangles)
             weights = _weights(source, armature, mesh, np.unique(corners).tolist())
-        finally:
-            evaluated.to_mesh_clear()
         to_armature = inverse(world_of(armature, depsgraph))
     by_block = (each.reshape(len(samples), -1).tolist() for each in (corners, shares))
     centers = moved(to_armature, doubles(model.blocks.centers) + surface.structsurfel_bake.origin)

@@ -5,7 +5,6 @@ The binding is kept on the surface, as the bytes of NumPy arrays. Where a render
 from the viewport's, the viewport's vertices ride on it, so that both give one pose.
 """
 
-import contextlib
 import dataclasses
 import functools
 import io
@@ -13,14 +12,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Depsgraph, Mesh, Object, Scene
+from bpy.types import Context, Depsgraph, Object, Scene
 
 import structsurfel as ss
 from structsurfel._arrays import Doubles
 from structsurfel._following import Riders, best_rigid, block_samples
 
-from .. import baked
-from ..temporary import Change, changed
+from .. import baked, temporary
 from . import rest
 from .spaces import moved, translation, world_of
 
@@ -56,7 +54,7 @@ def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
     if _BINDING not in motion:
         raise ss.InputError(f'the blocks are not bound to "{thing.name}"; press Bind')
     binding = _decoded(motion[_BINDING])
-    with _evaluated(thing, depsgraph) as mesh:
+    with temporary.mesh_of(thing, depsgraph) as mesh:
         vertices = rest.positions_of(mesh)
     if len(vertices) not in binding.counts:
         raise ss.InputError(
@@ -78,15 +76,15 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
     motion.pop(_BINDING, None)
     thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
     with rest.as_baked(context, surface, thing) as to_model:
-        with _evaluated(thing, context.evaluated_depsgraph_get()) as mesh:
+        with temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh:
             vertices, triangles = rest.triangles_of(mesh, to_model)
         if not len(triangles):
             raise ss.InputError(f'"{thing.name}" has no faces to follow')
         riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
         arrays, counts = {"samples": samples, **_named(riders, "viewport")}, [len(vertices)] * 2
         with (
-            changed(_for_render(thing, context.scene)),
-            _evaluated(thing, context.evaluated_depsgraph_get()) as mesh,
+            temporary.changed(_for_render(thing, context.scene)),
+            temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh,
         ):
             counts[1] = len(mesh.vertices)
             if counts[1] != counts[0]:
@@ -121,16 +119,7 @@ def _mesh(surface: Object) -> Object:
     return thing
 
 
-@contextlib.contextmanager
-def _evaluated(thing: Object, depsgraph: Depsgraph) -> Iterator[Mesh]:
-    evaluated = thing.evaluated_get(depsgraph)
-    try:
-        yield evaluated.to_mesh()
-    finally:
-        evaluated.to_mesh_clear()
-
-
-def _for_render(thing: Object, scene: Scene) -> Iterator[Change]:
+def _for_render(thing: Object, scene: Scene) -> Iterator[temporary.Change]:
     """What makes the viewport evaluate the object as a render does."""
     if scene.render.use_simplify:
         yield scene.render, "simplify_subdivision", scene.render.simplify_subdivision_render

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Context, Node, NodeTree, Object
+from bpy.types import Context, Object
 from numpy.typing import NDArray
 
+from ..nodes import kit
 from ..source import read_array
 from . import meshes
 
@@ -34,10 +35,10 @@ def weights(
     mesh = bpy.data.meshes.new_from_object(
         source.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
     )
-    tree = bpy.data.node_groups.new("Structsurfel", "GeometryNodeTree")
+    tree = kit.group("Structsurfel", _copy_of_group, "Geometry")
+    reader = next(node for node in tree.nodes if node.type == "INPUT_ATTRIBUTE")
     try:
         with meshes.stand_in(context, mesh) as thing:
-            reader = _build(tree)
             thing.modifiers.new("Structsurfel", "NODES").node_group = tree
             for name in names:
                 reader.inputs["Name"].default_value = name
@@ -47,14 +48,6 @@ def weights(
         bpy.data.node_groups.remove(tree)
 
 
-def _build(tree: NodeTree) -> Node:
-    """Copies the group that the returned node names into a plain attribute."""
-    for side in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    reader = tree.nodes.new("GeometryNodeInputNamedAttribute")
-    store = tree.nodes.new("GeometryNodeStoreNamedAttribute")
-    store.inputs["Name"].default_value = _RESULT
-    tree.links.new(tree.nodes.new("NodeGroupInput").outputs[0], store.inputs["Geometry"])
-    tree.links.new(reader.outputs["Attribute"], store.inputs["Value"])
-    tree.links.new(store.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
-    return reader
+def _copy_of_group(tree: kit.Tree, geometry: kit.Socket) -> kit.Socket:
+    """Puts the vertex group that its attribute node names in a plain attribute."""
+    return tree.store(geometry, _RESULT, "FLOAT", tree.attribute("", "FLOAT"))

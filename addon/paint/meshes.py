@@ -2,7 +2,7 @@
 """Reads a source's shape for painting, and gives it UVs that can be painted on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import bpy
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel import _uv_layouts
 
+from .. import temporary
 from ..base_colors import rendered_uv_layer
 from ..source import read_array, triangle_table
 
@@ -58,15 +59,8 @@ def shape(source: Object, mesh: Mesh) -> ss.Mesh:
     )
 
 
-@contextmanager
-def evaluated(context: Context, source: Object) -> Iterator[Mesh]:
-    """The mesh with its modifiers."""
-    depsgraph = context.evaluated_depsgraph_get()
-    owner = source.evaluated_get(depsgraph)
-    try:
-        yield owner.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph)
-    finally:
-        owner.to_mesh_clear()
+def evaluated(context: Context, source: Object) -> AbstractContextManager[Mesh]:
+    return temporary.mesh_of(source, context.evaluated_depsgraph_get(), all_layers=True)
 
 
 def evaluated_shape(context: Context, source: Object) -> ss.Mesh:

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Context, Image, Material, Object
 from mathutils import Matrix, Vector
 
+from .. import temporary
 from ..base_colors import rendered_uv_layer
 from ..source import read_array, triangle_table
 from . import freshness, maps, meshes
@@ -50,9 +51,7 @@ def _shader() -> Any:
 
 def upload(context: Context, source: Object) -> dict[int, Any]:
     """The source's triangles for each material slot."""
-    owner = source.evaluated_get(context.evaluated_depsgraph_get())
-    mesh = owner.to_mesh()
-    try:
+    with temporary.mesh_of(source, context.evaluated_depsgraph_get()) as mesh:
         layer = meshes.uv_layer(source, mesh)
         if layer is None or not mesh.polygons:
             return {}
@@ -68,8 +67,6 @@ def upload(context: Context, source: Object) -> dict[int, Any]:
         if source.mode == "EDIT" or _is_masked(source):
             is_shown = ~meshes.face_values(mesh, ".hide_poly", np.bool_)
             corners, slots = corners[is_shown], slots[is_shown]
-    finally:
-        owner.to_mesh_clear()
     layout = gpu.types.GPUVertFormat()
     for name, values in arrays.items():
         layout.attr_add(id=name, comp_type="F32", len=values.shape[1], fetch_mode="FLOAT")
