@@ -1,4 +1,4 @@
-"""Times a frame change of the add-on on Spot. run.py runs this in Blender, with Spot's folder."""
+"""Times a frame change of the add-on on Spot. blender.py runs this, with Spot's folder."""
 
 import statistics
 import sys
@@ -10,17 +10,17 @@ import numpy as np
 
 POSES = 15
 
-folder, count = Path(sys.argv[-2]), int(sys.argv[-1])
+folder = Path(sys.argv[-1])
 bpy.ops.wm.read_homefile(use_empty=True)
 bpy.ops.wm.obj_import(filepath=str(folder / "spot_triangulated.obj"), forward_axis="Y", up_axis="Z")
 source = bpy.context.selected_objects[0]
 source.data.shade_smooth()
 source.structsurfel.hardness = bpy.data.images.load(str(folder / "hardness.png"))
-source.structsurfel.count = count
+source.structsurfel.count = 1_000_000
 bpy.ops.structsurfel.bake()
 bake = bpy.context.view_layer.objects.active.structsurfel_bake
 
-# The poses of run.py: the head, with the ear tips, turned 20 to 35 degrees, and each hoof 15 to 30.
+# As in scenes.py: the head, with the ear tips, turned 20 to 35 degrees, and each hoof 15 to 30.
 for block in bake.blocks:
     is_head, control = block.rest.y > 0.3, block.control
     if not is_head and block.rest.y >= -0.5:

@@ -1,0 +1,46 @@
+"""The models that the benchmarks bake, and their poses."""
+
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+from timing import DATA, ROOT
+
+import structsurfel as ss
+
+sys.path.append(str(ROOT / "tests"))
+from shapes import at_rest, motion
+from waves import wave_transforms
+
+Poses = list[NDArray[np.float64]]
+
+COUNT = 1_000_000
+POSES = 15
+SPOT = DATA / "spot"
+
+
+def spot(count: int = COUNT) -> ss.Model:
+    mesh = ss.load_mesh(SPOT / "spot_triangulated.obj")
+    return ss.bake(mesh, SPOT / "hardness.png", texture=SPOT / "spot_texture.png", count=count)
+
+
+def spot_poses(model: ss.Model) -> Poses:
+    """The head, with the ear tips, turned 20 to 35 degrees, and each hoof 15 to 30."""
+    centers = model.blocks.centers
+    head = centers[model.blocks.names.index("#3cb44b")]
+    poses = [at_rest(model) for _ in range(POSES + 1)]
+    for run, pose in enumerate(poses):
+        pose[centers[:, 1] > 0.3] = motion((0, np.radians(20 + run), 0), about=head)
+        for hoof in np.flatnonzero(centers[:, 1] < -0.5):
+            pose[hoof] = motion((np.radians(15 + run), 0, 0), about=centers[hoof] + (0, 0.1, 0))
+    return poses
+
+
+def cloth(count: int = COUNT) -> ss.Model:
+    folder = DATA / "cloth"
+    maps = folder / "hardness.png", folder / "softness.png"
+    return ss.bake(ss.load_mesh(folder / "sheet.obj"), *maps, count=count)
+
+
+def cloth_poses(model: ss.Model) -> Poses:
+    return [wave_transforms(model, 0.2 * run) for run in range(POSES + 1)]
