@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Doubles, doubles, read_only
+from ._arrays import Doubles, Indices, doubles, read_only
 from ._errors import InputError
 from ._model import Model
 from ._pool import Allocate, Pool
@@ -28,8 +28,8 @@ class Engine:
         self._lock = threading.Lock()
         self._soft_pool, self._whole_pool = Pool(), Pool()
         self._soft_count = len(rig.weights)
-        # Every frame's `block` and `generated` are the start of these.
-        self._no_block = np.empty(0, np.int32)
+        # Every frame's `block` and `generated` are views of these, where they can be.
+        self._blocks = np.empty(0, np.int32)
         self._generated = np.empty(0, np.bool_)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -53,23 +53,27 @@ class Engine:
             new, coarsening = _core.player_lay_out(self._player, transforms, moved, self.budget)
             count = self._soft_count + new
             arrays = (allocate or self._soft_pool.surfel_arrays)(count)
-            _core.player_write(self._player, None, *arrays)
-            if count >= len(self._no_block):
-                self._no_block = read_only(np.full(2 * count, -1, np.int32))
+            _core.player_write(self._player, arrays)
+            if count >= len(self._generated):
                 self._generated = read_only(np.arange(2 * count) >= self._soft_count)
-            return Surfels(*arrays, self._no_block[:count], self._generated[:count]), coarsening
+            block = self._blocks_after(count)[:count]
+            return Surfels(*arrays, block, self._generated[:count]), coarsening
 
     def whole(self, soft: Surfels, transforms: Doubles) -> Surfels:
         """`soft`, followed by the hard surfels."""
-        hard_block = self.model.surfels.block[self._soft_count :]
-        first = len(soft)
         with self._lock:
-            arrays = self._whole_pool.surfel_arrays(first + len(hard_block))
-            positions, normals, radii, colors = arrays
-            hard = positions[first:], normals[first:], radii[first:], colors[first:]
-            _core.player_write(self._player, transforms, *hard)
-        positions[:first], normals[:first] = soft.positions, soft.normals
-        radii[:first], colors[:first] = soft.radii, soft.colors
-        generated = np.zeros(len(radii), np.bool_)
-        generated[:first] = soft.generated
-        return Surfels(*arrays, np.concatenate([soft.block, hard_block]), generated)
+            block = self._blocks_after(len(soft))
+            arrays = self._whole_pool.surfel_arrays(len(block))
+            front = soft.positions, soft.normals, soft.radii, soft.colors
+            _core.player_write_whole(self._player, transforms, front, arrays)
+        generated = np.zeros(len(block), np.bool_)
+        generated[self._soft_count : len(soft)] = True
+        return Surfels(*arrays, block, generated)
+
+    def _blocks_after(self, soft_count: int) -> Indices:
+        """-1 that many times, and then the block of each hard surfel."""
+        hard = self.model.surfels.block[self._soft_count :]
+        count = soft_count + len(hard)
+        if count > len(self._blocks):
+            self._blocks = read_only(np.concatenate([np.full(2 * soft_count, -1, np.int32), hard]))
+        return self._blocks[len(self._blocks) - count :]

@@ -3,21 +3,24 @@
 
 #include <stdbool.h>
 
-#if defined(__x86_64__) && !defined(SS_NO_SIMD)
-#define SS_HAS_AVX2 1
-#define SS_TARGET_AVX2 __attribute__((target("avx2")))
+#if defined(SS_NO_SIMD) || !(defined(__x86_64__) || defined(__aarch64__))
+#define SS_HAS_SIMD 0
 #else
-#define SS_HAS_AVX2 0
+#define SS_HAS_SIMD 1
 #endif
 
 // For plain loops that the compiler vectorises: a second copy for AVX2, which the loader picks.
-#if SS_HAS_AVX2 && defined(__linux__) && !defined(__clang__)
+#if SS_HAS_SIMD && defined(__x86_64__) && defined(__linux__) && !defined(__clang__)
 #define SS_ALSO_AVX2 __attribute__((target_clones("avx2", "default")))
 #else
 #define SS_ALSO_AVX2
 #endif
 
-bool ss_use_avx2(void);
+// Whether kernels that were compiled with lanes_simd.h may run.
+bool ss_use_simd(void);
+
+// "avx2", "neon" or "scalar": the kernels in use.
+const char *ss_kernels_name(void);
 
 // False forces the scalar twins.
 void ss_allow_simd(bool allowed);

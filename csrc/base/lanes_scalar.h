@@ -1,10 +1,7 @@
-// One lane: the plain twin of lanes_avx2.h, which describes these functions.
+// One lane: the plain twin of the SIMD forms. lanes.h describes these functions.
 #pragma once
 
 #include <math.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 #define SS_KERNEL static
 #define SS_LANE_FN __attribute__((always_inline)) static inline
@@ -17,16 +14,30 @@ SS_LANE_FN lanes l_all(float value) {
     return value;
 }
 
-SS_LANE_FN lanes l_load(const float *values) {
-    return *values;
+// fmaf is very slow on processors that lack the instruction, which are those that run this. Doubles
+// round the same way, unless their sum falls just halfway between two floats.
+static inline float fused(float a, float b, float c) {
+    const double sum = (double)a * b + c;
+    uint64_t bits;
+    memcpy(&bits, &sum, sizeof bits);
+    return (bits & 0x1FFFFFFF) == 0x10000000 ? fmaf(a, b, c) : (float)sum;
 }
 
-SS_LANE_FN void l_store(float *values, lanes a) {
-    *values = a;
+SS_LANE_FN lanes l_fma(lanes a, lanes b, lanes c) {
+    return fused(a, b, c);
+}
+
+SS_LANE_FN quad q_fma(quad a, float b, quad c) {
+    return (quad){fused(a[0], b, c[0]), fused(a[1], b, c[1]), fused(a[2], b, c[2]),
+                  fused(a[3], b, c[3])};
 }
 
 SS_LANE_FN lanes l_sqrt(lanes a) {
     return sqrtf(a);
+}
+
+SS_LANE_FN lanes l_floor(lanes a) {
+    return floorf(a);
 }
 
 SS_LANE_FN lanes l_min(lanes a, lanes b) {
@@ -55,16 +66,18 @@ SS_LANE_FN lanes l_bit_field(lanes bits, int shift, int width) {
     return (float)(word >> shift & ((1U << width) - 1));
 }
 
-SS_LANE_FN lanes4 l4_from(const void *const rows[SS_LANES]) {
-    lanes4 row;
-    memcpy(&row, rows[0], sizeof row);
-    return row;
+SS_LANE_FN lanes4 l4_of(const quad rows[SS_LANES]) {
+    return (lanes4){{rows[0][0], rows[0][1], rows[0][2]}, rows[0][3]};
 }
 
-SS_LANE_FN void l4_store(float *rows, lanes4 a) {
-    memcpy(rows, &a, sizeof a);
+SS_LANE_FN lanes3 l3_load(const float *rows) {
+    return (lanes3){rows[0], rows[1], rows[2]};
 }
 
 SS_LANE_FN void l3_store(float *rows, lanes3 a) {
+    memcpy(rows, &a, sizeof a);
+}
+
+SS_LANE_FN void l4_store(float *rows, lanes4 a) {
     memcpy(rows, &a, sizeof a);
 }

@@ -1,10 +1,9 @@
 #include "play/cpu.h"
 
-static const ss_kernels *kernels(void) {
-#if SS_HAS_AVX2
-    if (ss_use_avx2()) return &ss_avx2_kernels;
-#endif
-    return &ss_scalar_kernels;
+#include "base/cpu.h"
+
+const ss_kernels *ss_kernels_in_use(void) {
+    return ss_use_simd() ? &ss_simd_kernels : &ss_scalar_kernels;
 }
 
 vec3s ss_carried_normal(const ss_cpu *cpu, size_t node) {
@@ -17,75 +16,61 @@ vec3s ss_carried_normal(const ss_cpu *cpu, size_t node) {
     return v3_unit_or(sum, baked);
 }
 
+// Neighbouring ranges share cache lines, so a thread takes a few at a time.
+enum { TILES_PER_RANGE = 4, BATCHES_PER_RANGE = 4 };
+
 static ss_status move_nodes(ss_job *job, void *state, const ss_pose *pose, ss_node_set set) {
     (void)job;
     ss_cpu *cpu = state;
+    const ss_kernels *kernels = ss_kernels_in_use();
     cpu->pose = pose;
     cpu->set = set;
-    if (cpu->plan->riders) ss_cage_refine(&cpu->plan->cage);
-    ss_parallel_for(cpu->plan->node_count, SS_NODES_PER_RANGE, kernels()->move_nodes, cpu);
+    // Surfels that are followed into another pose may lie in any tile.
+    if (ss_tiles_survey(&cpu->tiles, cpu->plan, pose, set == SS_MOVED))
+        ss_cage_refine(&cpu->plan->cage);
+    ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, kernels->move_nodes, cpu);
+    if (set == SS_MOVED) return SS_OK;
+    for (size_t batch = 0; batch < cpu->batch_count; batch++)
+        cpu->batches[batch].needy_count = 0;
+    ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, kernels->mark_links, cpu);
     return SS_OK;
 }
 
 static ss_status count_new(ss_job *job, void *state, float coarsening, uint64_t *count) {
     (void)job;
     ss_cpu *cpu = state;
-    const size_t ranges = ss_range_count(cpu->plan->link_count, SS_LINKS_PER_RANGE);
     cpu->coarsening = coarsening;
-    ss_parallel_for(cpu->plan->link_count, SS_LINKS_PER_RANGE, kernels()->count_new, cpu);
-    for (size_t range = 0; range < ranges; range++)
-        cpu->first_new[range + 1] += cpu->first_new[range];
-    *count = cpu->first_new[ranges];
+    ss_parallel_for(cpu->batch_count, BATCHES_PER_RANGE, ss_kernels_in_use()->count_new, cpu);
+    *count = 0;
+    for (ss_link_batch *batch = cpu->batches; batch < cpu->batches + cpu->batch_count; batch++) {
+        batch->first_new = *count;
+        *count += batch->new_count;
+    }
     return SS_OK;
 }
 
 static ss_status write_surfels(ss_job *job, void *state, const ss_surfel_arrays *out) {
     (void)job;
     ss_cpu *cpu = state;
+    const ss_kernels *kernels = ss_kernels_in_use();
     cpu->out = *out;
-    ss_parallel_for(cpu->plan->model.soft_count, SS_NODES_PER_RANGE, kernels()->write_soft, cpu);
-    ss_parallel_for(cpu->plan->link_count, SS_LINKS_PER_RANGE, kernels()->write_new, cpu);
+    ss_parallel_for(ss_range_count(cpu->plan->model.soft_count, SS_NODES_PER_TILE), TILES_PER_RANGE,
+                    kernels->write_soft, cpu);
+    ss_parallel_for(cpu->batch_count, BATCHES_PER_RANGE, kernels->write_new, cpu);
     return SS_OK;
 }
 
-// Lists a packet's blocks and their weights. Returns how many there are.
-static size_t gather_packet(const ss_influences *nodes, uint32_t *blocks,
-                            float (*weights)[SS_PACKET]) {
-    size_t count = 0;
-    for (int node = 0; node < SS_PACKET; node++) {
-        for (int k = 0; k < SS_WEIGHTS; k++) {
-            if (!(nodes[node].weights[k] > 0)) continue;
-            size_t found = 0;
-            while (found < count && blocks[found] != nodes[node].blocks[k])
-                found++;
-            if (found == count) blocks[count++] = nodes[node].blocks[k];
-            if (weights) weights[found][node] += nodes[node].weights[k];
-        }
-    }
-    return count;
-}
-
 ss_status ss_cpu_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_backend *backend) {
-    (void)job;
-    const size_t packets = plan->node_count / SS_PACKET;
     ss_cpu *cpu;
     SS_ALLOC(arena, cpu, 1);
     cpu->plan = plan;
-    SS_ALLOC(arena, cpu->starts, packets + 1);
-    for (size_t p = 0; p < packets; p++) {
-        uint32_t blocks[SS_PACKET * SS_WEIGHTS];
-        cpu->starts[p + 1] =
-            cpu->starts[p] + gather_packet(plan->influences + SS_PACKET * p, blocks, NULL);
-    }
-    SS_ALLOC(arena, cpu->blocks, cpu->starts[packets]);
-    SS_ALLOC(arena, cpu->weights, cpu->starts[packets]);
-    for (size_t p = 0; p < packets; p++)
-        gather_packet(plan->influences + SS_PACKET * p, cpu->blocks + cpu->starts[p],
-                      cpu->weights + cpu->starts[p]);
+    SS_TRY(ss_packets_build(job, arena, plan, &cpu->packets));
+    SS_TRY(ss_tiles_build(job, arena, plan, &cpu->packets, &cpu->tiles));
     SS_ALLOC(arena, cpu->nodes[SS_FRAME], plan->node_count);
     SS_ALLOC(arena, cpu->nodes[SS_MOVED], plan->node_count);
-    SS_ALLOC(arena, cpu->needy, plan->link_count / SS_PACKET);
-    SS_ALLOC(arena, cpu->first_new, ss_range_count(plan->link_count, SS_LINKS_PER_RANGE) + 1);
-    *backend = (ss_backend){cpu, move_nodes, count_new, write_surfels, NULL};
+    cpu->batch_count = ss_range_count(plan->link_count, SS_LINKS_PER_BATCH);
+    SS_ALLOC(arena, cpu->batches, cpu->batch_count);
+    *backend = (ss_backend){
+        .state = cpu, .move_nodes = move_nodes, .count_new = count_new, .write = write_surfels};
     return SS_OK;
 }

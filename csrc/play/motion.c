@@ -102,6 +102,19 @@ static double posed_coordinate(const ss_transform *transform, int axis, const do
     return row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
 }
 
+static ss_placement placement_of(const ss_transform *transform, const ss_motion *motion,
+                                 const double centre[3]) {
+    ss_placement placement = {.keeps_shape = true};
+    const double even = motion->scale * motion->handedness;
+    EACH_ENTRY {
+        placement.rows[i].raw[j] = (float)transform->rows[i][j];
+        placement.keeps_shape &= fabs(motion->stretch[i].raw[j] / even - (i == j)) <= RIGID;
+    }
+    for (int i = 0; i < 3; i++)
+        placement.rows[i].w = (float)posed_coordinate(transform, i, centre);
+    return placement;
+}
+
 static vec3s rotate(vec4s rotation, vec3s v) {
     const vec3s axis = glms_vec3(rotation);
     const vec3s inner = v3_madd(v3_cross(axis, v), v, rotation.w);
@@ -157,6 +170,7 @@ ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transfo
                            block);
         ss_motion *motion = &pose->motions[block];
         pose->stretched |= split_linear(&linear, motion);
+        pose->placements[block] = placement_of(&transforms[block], motion, centre);
         if (parent != SS_NONE &&
             glms_vec4_dot(motion->rotation, pose->motions[parent].rotation) < 0)
             motion->rotation = glms_vec4_negate(motion->rotation);

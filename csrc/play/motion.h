@@ -15,10 +15,17 @@ typedef struct {
     float unused[2];
 } ss_motion;
 
+// A block's matrix in the model's units, for points that are measured from the plan's centre.
 typedef struct {
-    ss_motion *motions; // for each block
-    bool stretched;     // false if every matrix is rigid
-    vec3s shift;        // a posed node is at shift + unit * node
+    vec4s rows[3];
+    bool keeps_shape; // it turns, moves, mirrors and scales evenly, and no more
+} ss_placement;
+
+typedef struct {
+    ss_motion *motions;       // for each block
+    ss_placement *placements; // likewise
+    bool stretched;           // false if every matrix is rigid
+    vec3s shift;              // a posed node is at shift + unit * node
 } ss_pose;
 
 // Four rows that take a column vector from rest to posed.
@@ -38,9 +45,10 @@ typedef struct {
     uint8_t *colors;
 } ss_surfel_arrays;
 
-// Writes the hard surfels, each moved by its block's matrix and nothing else.
-void ss_move_hard(const ss_model *model, const ss_transform *transforms, const ss_pose *pose,
-                  const ss_surfel_arrays *out);
+// Writes `front_count` rows of `front`, and then the hard surfels, each moved by its block's matrix
+// and nothing else.
+void ss_write_whole(const ss_plan *plan, const ss_pose *pose, const ss_surfel_arrays *front,
+                    size_t front_count, const ss_surfel_arrays *out);
 
 static inline vec3s ss_turn_normal(const ss_motion *motion, vec3s normal) {
     return (vec3s){{v3_dot(glms_vec3(motion->normals[0]), normal),

@@ -3,9 +3,12 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "geometry/sets.h"
+#include "play/edges.h"
 #include "play/fill.h"
 
 #include <string.h>
+
+enum { GRAIN = 8192 };
 
 static size_t whole_packets(size_t count) {
     return ss_range_count(count, SS_PACKET) * SS_PACKET;
@@ -25,7 +28,7 @@ static ss_status damaged(ss_job *job) {
 
 static bool is_sound(const ss_model *model) {
     const size_t soft = model->soft_count, blocks = model->block_count;
-    return soft <= model->surfel_count && model->surfel_count < INT32_MAX && blocks > 0 &&
+    return soft <= model->surfel_count && model->surfel_count < INT32_MAX / 2 && blocks > 0 &&
            model->link_count < INT32_MAX / 2 && model->spacing > 1e-30 && model->spacing < 1e30 &&
            (model->riding_count == 0 || model->riding_count == soft) &&
            all_below(model->block + soft, model->surfel_count - soft, blocks) &&
@@ -47,6 +50,8 @@ static void choose_frame(ss_plan *plan) {
     }
     const vec3s middle = glms_vec3_center(low, high);
     if (v3_length(middle) > v3_distance(low, high)) plan->centre = middle;
+    plan->reach =
+        glms_vec3_max(glms_vec3_maxv(v3_sub(high, plan->centre), v3_sub(plan->centre, low)));
 }
 
 // Gives in `node_of` one more than each surfel's node, or zero.
@@ -89,8 +94,15 @@ static vec3s rest_at(const ss_plan *plan, uint32_t node) {
     return glms_vec3(plan->rest[node]);
 }
 
-static void measure_chords(ss_plan *plan, const uint32_t *node_of) {
-    for (size_t node = 0; node < plan->model.soft_count; node++) {
+typedef struct {
+    ss_plan *plan;
+    const uint32_t *node_of;
+} measuring;
+
+static void measure_chords(void *context, size_t begin, size_t end) {
+    const ss_plan *plan = ((const measuring *)context)->plan;
+    const uint32_t *node_of = ((const measuring *)context)->node_of;
+    for (size_t node = begin; node < end; node++) {
         uint32_t *ends = plan->chords[node].ends;
         for (size_t k = 0; k < 4; k++)
             ends[k] = node_of[plan->model.chords[4 * node + k]] - 1;
@@ -104,30 +116,38 @@ static void measure_chords(ss_plan *plan, const uint32_t *node_of) {
     }
 }
 
-static ss_status measure_links(ss_arena *scratch, ss_plan *plan, const uint32_t *node_of) {
-    const size_t edge_count = 3 * plan->model.link_count;
-    ss_keyed *edges;
-    SS_ALLOC(scratch, edges, edge_count);
-    for (size_t i = 0; i < plan->model.link_count; i++) {
+static void measure_links(void *context, size_t begin, size_t end) {
+    const ss_plan *plan = ((const measuring *)context)->plan;
+    const uint32_t *node_of = ((const measuring *)context)->node_of;
+    for (size_t i = begin; i < end; i++) {
         ss_link *link = &plan->links[i];
         for (size_t k = 0; k < 3; k++)
             link->corners[k] = node_of[plan->model.links[3 * i + k]] - 1;
         for (size_t k = 0; k < 3; k++) {
             const uint32_t a = link->corners[k], b = link->corners[(k + 1) % 3];
-            const float radii = v3_distance(rest_at(plan, a), rest_at(plan, b)) * 2 /
-                                (plan->rest[a].w + plan->rest[b].w);
-            const float covered = SS_COVERED * 2 * fminf(plan->rest[a].w, plan->rest[b].w) /
-                                  (plan->rest[a].w + plan->rest[b].w);
-            const float steps =
-                fminf(ceilf(fmaxf(radii, covered) * SS_REST_STEPS), (1 << SS_REST_BITS) - 1);
-            link->rest |= (uint32_t)fmaxf(steps, 0) << SS_REST_BITS * k;
-            edges[3 * i + k] = (ss_keyed){ss_pair_key(a, b), (uint32_t)(3 * i + k)};
+            const float length = v3_distance(rest_at(plan, a), rest_at(plan, b));
+            const float covered = SS_COVERED * glm_min(plan->rest[a].w, plan->rest[b].w);
+            const float radii = glm_max(length, covered) * 2 / (plan->rest[a].w + plan->rest[b].w);
+            const float steps = glm_min(ceilf(radii * SS_REST_STEPS), (1 << SS_REST_BITS) - 1);
+            link->rest |= (uint32_t)glm_max(steps, 0) << SS_REST_BITS * k;
         }
     }
-    SS_TRY(ss_sort_keyed(edges, edge_count));
-    for (size_t i = 0; i < edge_count; i++)
-        if (i == 0 || edges[i].key != edges[i - 1].key)
-            plan->links[edges[i].value / 3].rest |= 1U << (SS_OWNER_SHIFT + edges[i].value % 3);
+}
+
+static bool starts_run(const ss_model *model, size_t surfel) {
+    return surfel == model->soft_count || surfel % GRAIN == 0 ||
+           model->block[surfel] != model->block[surfel - 1];
+}
+
+static ss_status find_hard_runs(ss_arena *arena, ss_plan *plan) {
+    const ss_model *model = &plan->model;
+    size_t most = 1;
+    for (size_t i = model->soft_count; i < model->surfel_count; i++)
+        most += starts_run(model, i);
+    SS_ALLOC(arena, plan->hard_runs, most);
+    for (size_t i = model->soft_count; i < model->surfel_count; i++)
+        if (starts_run(model, i)) plan->hard_runs[plan->hard_run_count++] = (uint32_t)i;
+    plan->hard_runs[plan->hard_run_count] = (uint32_t)model->surfel_count;
     return SS_OK;
 }
 
@@ -208,9 +228,11 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_plan 
     SS_ALLOC(arena, plan->tree_order, model->block_count);
     SS_ALLOC(arena, plan->parents, model->block_count);
     fill_nodes(plan, node_of);
-    measure_chords(plan, node_of);
-    SS_TRY(ss_job_poll(job));
-    SS_TRY(measure_links(scratch, plan, node_of));
+    measuring task = {plan, node_of};
+    SS_TRY(ss_parallel_job(job, model->soft_count, GRAIN, measure_chords, &task));
+    SS_TRY(ss_parallel_job(job, model->link_count, GRAIN, measure_links, &task));
+    SS_TRY(ss_find_link_edges(job, arena, scratch, plan));
+    SS_TRY(find_hard_runs(arena, plan));
     SS_TRY(grow_tree(scratch, plan));
     return model->riding_count ? seat_riders(job, arena, plan) : SS_OK;
 }

@@ -56,6 +56,12 @@ typedef struct {
     uint32_t corners[3], rest;
 } ss_link;
 
+// The links along an edge, each as 3 * link + the edge's number in it. On a border both are the
+// same, and where more than two links meet, the edge is listed again.
+typedef struct {
+    uint32_t sides[2];
+} ss_link_edge;
+
 #define SS_REST_BITS 9
 #define SS_REST_STEPS 64
 #define SS_OWNER_SHIFT (3 * SS_REST_BITS)
@@ -64,6 +70,7 @@ typedef struct {
     ss_model model;
     vec3s centre;
     double unit;
+    float reach; // no surfel is further from `centre` along any axis
 
     size_t node_count, link_count;
     vec4s *rest; // position and radius
@@ -71,6 +78,12 @@ typedef struct {
     ss_chords *chords;
     ss_look *looks;
     ss_link *links;
+    size_t edge_count;
+    ss_link_edge *edges; // in the order of their lower nodes
+
+    // Run r of hard surfels, all of one block, is [hard_runs[r], hard_runs[r + 1]).
+    size_t hard_run_count;
+    uint32_t *hard_runs;
 
     // The blocks in an order in which each comes after its neighbour `parents[block]`, if any.
     uint32_t *tree_order, *parents;

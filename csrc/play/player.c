@@ -5,6 +5,7 @@ ss_status ss_player_open(ss_job *job, const ss_model *model, ss_backend_fn *back
     *player = (ss_player){0};
     SS_TRY(ss_plan_build(job, &player->arena, model, &player->plan));
     SS_ALLOC(&player->arena, player->pose.motions, model->block_count);
+    SS_ALLOC(&player->arena, player->pose.placements, model->block_count);
     return backend(job, &player->arena, &player->plan, &player->backend);
 }
 
@@ -54,10 +55,11 @@ ss_status ss_player_write(ss_job *job, ss_player *player, const ss_surfel_arrays
     return player->backend.write(job, player->backend.state, out);
 }
 
-ss_status ss_player_write_hard(ss_job *job, ss_player *player, const ss_transform *transforms,
-                               const ss_surfel_arrays *out) {
+ss_status ss_player_write_whole(ss_job *job, ss_player *player, const ss_transform *transforms,
+                                const ss_surfel_arrays *soft, size_t soft_count,
+                                const ss_surfel_arrays *out) {
     player->ready = false;
     SS_TRY(ss_split_transforms(job, &player->plan, transforms, &player->pose));
-    ss_move_hard(&player->plan.model, transforms, &player->pose, out);
+    ss_write_whole(&player->plan, &player->pose, soft, soft_count, out);
     return SS_OK;
 }

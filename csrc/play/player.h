@@ -13,6 +13,7 @@ typedef enum { SS_FRAME, SS_MOVED } ss_node_set;
 typedef struct {
     void *state;
     ss_status (*move_nodes)(ss_job *job, void *state, const ss_pose *pose, ss_node_set set);
+    // Within a frame, each call has a greater coarsening than the last.
     ss_status (*count_new)(ss_job *job, void *state, float coarsening, uint64_t *count);
     // Writes the surfels of the latest count_new, in the pose of the latest move_nodes.
     ss_status (*write)(ss_job *job, void *state, const ss_surfel_arrays *out);
@@ -49,5 +50,7 @@ ss_status ss_player_lay_out(ss_job *job, ss_player *player, const ss_transform *
 // Writes the soft surfels of the frame that is laid out, and then its new ones.
 ss_status ss_player_write(ss_job *job, ss_player *player, const ss_surfel_arrays *out);
 
-ss_status ss_player_write_hard(ss_job *job, ss_player *player, const ss_transform *transforms,
-                               const ss_surfel_arrays *out);
+// Writes the rows of `soft`, and then the hard surfels.
+ss_status ss_player_write_whole(ss_job *job, ss_player *player, const ss_transform *transforms,
+                                const ss_surfel_arrays *soft, size_t soft_count,
+                                const ss_surfel_arrays *out);

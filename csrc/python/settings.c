@@ -13,7 +13,7 @@ static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static PyObject *configuration(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
-    return Py_BuildValue("is", ss_threads(), ss_use_avx2() ? "avx2" : "scalar");
+    return Py_BuildValue("is", ss_threads(), ss_kernels_name());
 }
 
 PyMethodDef ss_py_settings[] = {

@@ -62,7 +62,6 @@ static bool passes(const test_case *test) {
 int main(int argc, char **argv) {
     for (const test_case *test = first; test; test = test->next)
         if (argc < 2 || strstr(test->name, argv[1]))
-            printf("%s %s (%s)\n", passes(test) ? "ok" : "FAILED", test->name,
-                   SS_HAS_AVX2 ? "simd" : "scalar");
+            printf("%s %s (%s)\n", passes(test) ? "ok" : "FAILED", test->name, ss_kernels_name());
     return EXIT_SUCCESS;
 }

@@ -99,13 +99,13 @@ static size_t play(ss_job *job, ss_arena *arena, const ss_model *model, ss_backe
     CHECK_OK(ss_player_open(job, model, backend, &player));
     CHECK_OK(ss_player_lay_out(job, &player, transforms, transforms, budget));
     const size_t made = player.new_count, hard_count = model->surfel_count - model->soft_count;
-    const ss_surfel_arrays soft = room_for(arena, model->soft_count + made),
-                           hard = room_for(arena, hard_count);
+    const size_t soft_count = model->soft_count + made;
+    const ss_surfel_arrays soft = room_for(arena, soft_count),
+                           whole = room_for(arena, soft_count + hard_count);
     CHECK(made <= budget);
     CHECK_OK(ss_player_write(job, &player, &soft));
-    CHECK_OK(ss_player_write_hard(job, &player, transforms, &hard));
-    check_discs(&soft, model->soft_count + made);
-    check_discs(&hard, hard_count);
+    CHECK_OK(ss_player_write_whole(job, &player, transforms, &soft, soft_count, &whole));
+    check_discs(&whole, soft_count + hard_count);
     ss_player_close(&player);
     return made;
 }

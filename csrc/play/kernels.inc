@@ -1,0 +1,16 @@
+// All the kernels, under the name SS_KERNELS, for the lanes that were included before this.
+#include "play/cpu.h"
+#include "play/fill.h"
+
+// Each uses those before it.
+// clang-format off
+#include "play/rows.inc"
+#include "play/rigid.inc"
+#include "play/nodes.inc"
+#include "play/soft.inc"
+#include "play/links.inc"
+#include "play/patch.inc"
+// clang-format on
+
+const ss_kernels SS_KERNELS = {move_nodes, mark_links, write_soft,
+                               count_new,  write_new,  write_rigid};

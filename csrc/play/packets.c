@@ -1,0 +1,97 @@
+#include "play/packets.h"
+
+#include "base/parallel.h"
+#include "play/fill.h"
+
+enum { PACKETS_PER_RANGE = 1024 };
+
+typedef struct {
+    const ss_plan *plan;
+    ss_packets *packets;
+} packing;
+
+// Lists a packet's blocks, and their weights unless that is NULL. Returns how many there are.
+static uint32_t list_blocks(const ss_influences *nodes, uint32_t *blocks, ss_floats *weights) {
+    uint32_t count = 0;
+    for (int node = 0; node < SS_PACKET; node++) {
+        for (int k = 0; k < SS_WEIGHTS; k++) {
+            if (!(nodes[node].weights[k] > 0)) continue;
+            uint32_t found = 0;
+            while (found < count && blocks[found] != nodes[node].blocks[k])
+                found++;
+            if (found == count) blocks[count++] = nodes[node].blocks[k];
+            if (weights) weights[found][node] += nodes[node].weights[k];
+        }
+    }
+    return count;
+}
+
+static void count_blocks(void *context, size_t begin, size_t end) {
+    const packing *task = context;
+    uint32_t blocks[SS_PACKET * SS_WEIGHTS];
+    for (size_t p = begin; p < end; p++)
+        task->packets->starts[p + 1] =
+            list_blocks(task->plan->influences + SS_PACKET * p, blocks, NULL);
+}
+
+static void pack_rider(const ss_rider *rider, ss_rider_packet *packet, size_t lane) {
+    for (int k = 0; k < 3; k++) {
+        packet->weights[k][lane] = rider->weights.raw[k];
+        packet->offset[k][lane] = rider->offset.raw[k];
+        packet->corners[k][lane] = rider->corners[k] * (sizeof(ss_cage_point) / SS_PLACE_BYTES);
+    }
+}
+
+static void pack_nodes(void *context, size_t begin, size_t end) {
+    const ss_plan *plan = ((const packing *)context)->plan;
+    const ss_packets *packets = ((const packing *)context)->packets;
+    for (size_t p = begin; p < end; p++) {
+        list_blocks(plan->influences + SS_PACKET * p, packets->blocks + packets->starts[p],
+                    packets->weights + packets->starts[p]);
+        for (size_t lane = 0, node = SS_PACKET * p; lane < SS_PACKET; lane++, node++) {
+            for (int k = 0; k < 3; k++) {
+                packets->rest[p].position[k][lane] = plan->rest[node].raw[k];
+                packets->chords[p].terms[k][lane] = plan->chords[node].terms.raw[k];
+            }
+            packets->rest[p].radius[lane] = plan->rest[node].w;
+            for (int k = 0; k < 4; k++)
+                packets->chords[p].ends[k][lane] = plan->chords[node].ends[k] * SS_PLACES_PER_NODE;
+            if (plan->riders) pack_rider(&plan->riders[node], &packets->riders[p], lane);
+        }
+    }
+}
+
+static void pack_edges(void *context, size_t begin, size_t end) {
+    const ss_plan *plan = ((const packing *)context)->plan;
+    for (size_t edge = begin; edge < end; edge++) {
+        ss_edge_packet *packet = &((const packing *)context)->packets->edges[edge / SS_PACKET];
+        const uint32_t side = plan->edges[edge].sides[0], k = side % 3;
+        const ss_link *link = &plan->links[side / 3];
+        const uint32_t a = link->corners[k], b = link->corners[(k + 1) % 3];
+        const float steps = (float)(link->rest >> SS_REST_BITS * k & ((1U << SS_REST_BITS) - 1));
+        const float limit =
+            (plan->rest[a].w + plan->rest[b].w) * 0.5F * (steps / SS_REST_STEPS + SS_SLACK);
+        packet->ends[0][edge % SS_PACKET] = (a < b ? a : b) * SS_PLACES_PER_NODE;
+        packet->ends[1][edge % SS_PACKET] = (a < b ? b : a) * SS_PLACES_PER_NODE;
+        // A little short, so that rounding hides no edge from the exact test.
+        packet->limit2[edge % SS_PACKET] = 0.9999F * limit * limit;
+    }
+}
+
+ss_status ss_packets_build(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_packets *packets) {
+    const size_t count = plan->node_count / SS_PACKET;
+    packing task = {plan, packets};
+    SS_ALLOC(arena, packets->starts, count + 1);
+    SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, count_blocks, &task));
+    for (size_t p = 0; p < count; p++)
+        packets->starts[p + 1] += packets->starts[p];
+    SS_ALLOC(arena, packets->blocks, packets->starts[count]);
+    SS_ALLOC(arena, packets->weights, packets->starts[count]);
+    SS_ALLOC(arena, packets->rest, count);
+    SS_ALLOC(arena, packets->chords, count);
+    if (plan->riders) SS_ALLOC(arena, packets->riders, count);
+    SS_ALLOC(arena, packets->edges, ss_range_count(plan->edge_count, SS_PACKET));
+    SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, pack_nodes, &task));
+    return ss_parallel_job(job, plan->edge_count, (size_t)SS_PACKET * PACKETS_PER_RANGE, pack_edges,
+                           &task);
+}

@@ -1,0 +1,61 @@
+// From packets to lanes, and from lanes to a frame's arrays.
+
+// The place in its packet of an index that is a multiple of SS_LANES.
+SS_LANE_FN size_t lane_of(size_t index) {
+    return index / SS_LANES % (SS_PACKET / SS_LANES) * SS_LANES;
+}
+
+SS_LANE_FN lanes3 unpack3(const ss_floats columns[3], size_t lane) {
+    return (lanes3){l_load(columns[0] + lane), l_load(columns[1] + lane),
+                    l_load(columns[2] + lane)};
+}
+
+SS_LANE_FN quad row_at(const void *table, uint32_t place) {
+    return q_load((const char *)table + (size_t)place * SS_PLACE_BYTES);
+}
+
+// From one node to another, in each lane.
+SS_LANE_FN lanes3 span(const vec4s *nodes, const uint32_t *from, const uint32_t *to) {
+    quad rows[SS_LANES];
+    SS_UNROLLED
+    for (int lane = 0; lane < SS_LANES; lane++)
+        rows[lane] = row_at(nodes, to[lane]) - row_at(nodes, from[lane]);
+    return l4_of(rows).v;
+}
+
+typedef struct {
+    lanes3 position, normal;
+    lanes radius;
+} discs;
+
+// Writes the first `count` lanes.
+SS_LANE_FN void write_discs(const ss_surfel_arrays *out, size_t row, size_t count, discs posed) {
+    if (__builtin_expect(count >= SS_LANES, 1)) {
+        l3_store(out->positions + 3 * row, posed.position);
+        l3_store(out->normals + 3 * row, posed.normal);
+        l_store(out->radii + row, posed.radius);
+        return;
+    }
+    float rows[7][SS_LANES];
+    l3_store((float *)rows, posed.position);
+    l3_store((float *)(rows + 3), posed.normal);
+    l_store(rows[6], posed.radius);
+    memcpy(out->positions + 3 * row, rows, 3 * count * sizeof(float));
+    memcpy(out->normals + 3 * row, rows + 3, 3 * count * sizeof(float));
+    memcpy(out->radii + row, rows + 6, count * sizeof(float));
+}
+
+typedef struct {
+    lanes3 shift;
+    lanes unit, radius_unit;
+} plan_units;
+
+SS_LANE_FN plan_units units_of(const ss_cpu *cpu) {
+    const float unit = (float)cpu->plan->unit;
+    return (plan_units){l3_all(cpu->pose->shift.raw), l_all(unit), l_all(unit * cpu->coarsening)};
+}
+
+SS_LANE_FN discs in_model_units(const plan_units *units, discs posed) {
+    return (discs){l3_madd(units->shift, posed.position, units->unit), l3_unit(posed.normal),
+                   posed.radius * units->radius_unit};
+}

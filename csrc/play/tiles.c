@@ -1,0 +1,145 @@
+#include "play/tiles.h"
+
+#include "base/parallel.h"
+
+// Blocks that carry no point of the model further apart than this many spacings move as one. It
+// allows for matrices that went through float32.
+static const float TOGETHER = 1e-3F;
+
+// A list without repeats for each tile, made one tile after the other.
+typedef struct {
+    uint32_t *items; // NULL while they are only counted
+    uint32_t *last_tiles;
+    size_t count;
+} listing;
+
+typedef struct {
+    const ss_plan *plan;
+    const ss_packets *packets;
+    const ss_tiles *tiles;
+    listing blocks, reads;
+    uint32_t *last_readers; // of each packet of nodes
+} lister;
+
+static void list(listing *all, uint32_t item, uint32_t stamp) {
+    if (all->last_tiles[item] == stamp) return;
+    all->last_tiles[item] = stamp;
+    if (all->items) all->items[all->count] = item;
+    all->count++;
+}
+
+static bool has_riders(const ss_packets *packets, size_t packet) {
+    bool any = false;
+    for (int k = 0; packets->riders && k < 3 * SS_PACKET; k++)
+        any |= packets->riders[packet].weights[k / SS_PACKET][k % SS_PACKET] != 0;
+    return any;
+}
+
+static inline void read_node(lister *lists, ss_tile *tile, uint32_t stamp, size_t node) {
+    const ss_packets *packets = lists->packets;
+    const size_t packet = node / SS_PACKET;
+    if (lists->last_readers[packet] == stamp) return;
+    lists->last_readers[packet] = stamp;
+    list(&lists->reads, (uint32_t)(node / SS_NODES_PER_TILE), stamp);
+    for (size_t k = packets->starts[packet]; k < packets->starts[packet + 1]; k++)
+        list(&lists->blocks, packets->blocks[k], stamp);
+    tile->caged = tile->caged || has_riders(packets, packet);
+}
+
+// `stamp` is unlike that of any earlier call.
+static void list_tile(lister *lists, size_t index, uint32_t stamp) {
+    const ss_plan *plan = lists->plan;
+    ss_tile *tile = &lists->tiles->at[index];
+    const size_t first = index * SS_NODES_PER_TILE;
+    for (size_t node = first; node < first + ss_in_tile(index, plan->node_count); node++) {
+        read_node(lists, tile, stamp, node);
+        for (int k = 0; k < 4 && node < plan->model.soft_count; k++)
+            read_node(lists, tile, stamp, plan->chords[node].ends[k]);
+        if (node % SS_PACKET == 0)
+            tile->rides = tile->rides || has_riders(lists->packets, node / SS_PACKET);
+    }
+    // A link that is marked is measured whole, so its far corner is read too.
+    const size_t end = tile[1].first_edges * SS_PACKET;
+    for (size_t edge = tile->first_edges * SS_PACKET; edge < end && edge < plan->edge_count; edge++)
+        for (int k = 0; k < 6; k++)
+            read_node(lists, tile, stamp,
+                      plan->links[plan->edges[edge].sides[k / 3] / 3].corners[k % 3]);
+    if (tile->caged) list(&lists->blocks, plan->model.feature_block[0], stamp);
+    tile[1].first_block = lists->blocks.count;
+    tile[1].first_read = lists->reads.count;
+}
+
+static ss_status list_tiles(ss_job *job, ss_arena *arena, ss_arena *scratch, lister *lists,
+                            ss_tiles *tiles) {
+    SS_ALLOC(scratch, lists->blocks.last_tiles, lists->plan->model.block_count);
+    SS_ALLOC(scratch, lists->reads.last_tiles, tiles->count);
+    SS_ALLOC(scratch, lists->last_readers, lists->plan->node_count / SS_PACKET);
+    for (size_t tile = 0; tile < tiles->count; tile++)
+        list_tile(lists, tile, (uint32_t)tile + 1);
+    SS_TRY(ss_job_poll(job));
+    SS_ALLOC(arena, tiles->blocks, lists->blocks.count + 1);
+    SS_ALLOC(arena, tiles->reads, lists->reads.count);
+    lists->blocks.items = tiles->blocks;
+    lists->reads.items = tiles->reads;
+    lists->blocks.count = lists->reads.count = 0;
+    for (size_t tile = 0; tile < tiles->count; tile++)
+        list_tile(lists, tile, (uint32_t)(tiles->count + tile) + 1);
+    return SS_OK;
+}
+
+ss_status ss_tiles_build(ss_job *job, ss_arena *arena, const ss_plan *plan,
+                         const ss_packets *packets, ss_tiles *tiles) {
+    tiles->count = ss_range_count(plan->node_count, SS_NODES_PER_TILE);
+    SS_ALLOC(arena, tiles->at, tiles->count + 1);
+    const size_t edge_packets = ss_range_count(plan->edge_count, SS_PACKET);
+    for (size_t tile = 1, packet = 0; tile <= tiles->count; tile++) {
+        while (packet < edge_packets &&
+               packets->edges[packet].ends[0][0] / SS_PLACES_PER_NODE < tile * SS_NODES_PER_TILE)
+            packet++;
+        tiles->at[tile].first_edges = packet;
+    }
+    ss_arena scratch = {0};
+    const ss_status status = list_tiles(
+        job, arena, &scratch, &(lister){.plan = plan, .packets = packets, .tiles = tiles}, tiles);
+    ss_arena_free(&scratch);
+    return status;
+}
+
+static bool move_as_one(const ss_plan *plan, const ss_pose *pose, const uint32_t *blocks,
+                        size_t count) {
+    if (count == 0 || !pose->placements[blocks[0]].keeps_shape) return false;
+    const ss_placement *first = &pose->placements[blocks[0]];
+    const float allowed = TOGETHER * (float)plan->model.spacing * pose->motions[blocks[0]].scale;
+    for (size_t k = 1; k < count; k++) {
+        for (int axis = 0; axis < 3; axis++) {
+            const vec4s apart =
+                glms_vec4_sub(pose->placements[blocks[k]].rows[axis], first->rows[axis]);
+            if (!(glms_vec3_norm_one(glms_vec3(apart)) * plan->reach + fabsf(apart.w) <= allowed))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_pose *pose,
+                     bool need_all) {
+    const bool cage_is_still =
+        move_as_one(plan, pose, plan->model.feature_block, plan->model.feature_count);
+    for (size_t tile = 0; tile < tiles->count; tile++)
+        tiles->at[tile].needed = need_all;
+    for (ss_tile *tile = tiles->at; tile < tiles->at + tiles->count; tile++) {
+        tile->still = (cage_is_still || !tile->caged) &&
+                      move_as_one(plan, pose, tiles->blocks + tile->first_block,
+                                  tile[1].first_block - tile->first_block);
+        if (tile->still) continue;
+        for (size_t k = tile->first_read; k < tile[1].first_read; k++)
+            tiles->at[tiles->reads[k]].needed = true;
+        tile->least_scale = INFINITY;
+        for (size_t k = tile->first_block; k < tile[1].first_block; k++)
+            tile->least_scale = glm_min(tile->least_scale, pose->motions[tiles->blocks[k]].scale);
+    }
+    bool cage_is_needed = false;
+    for (size_t tile = 0; tile < tiles->count; tile++)
+        cage_is_needed |= tiles->at[tile].needed && tiles->at[tile].rides;
+    return cage_is_needed;
+}
