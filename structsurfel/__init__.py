@@ -23,7 +23,7 @@ from ._render import render
 from ._report import Report
 from ._spring_controls import Muscle
 from ._ssf import load_model
-from ._subdivide import subdivide
+from ._subdivide import Subdivision, subdivide
 from ._surfels import Surfels
 
 __all__ = [
@@ -44,6 +44,7 @@ __all__ = [
     "Muscle",
     "Player",
     "Report",
+    "Subdivision",
     "Surfels",
     "bake",
     "export",

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from ._arrays import Doubles, Floats, Indices
 
+_Arrays = tuple[Floats, Floats, Floats, NDArray[np.uint8]]
+
 def configure(threads: int, simd: bool, /) -> None: ...
 def configuration() -> tuple[int, str]: ...
 def bake(
@@ -17,26 +19,23 @@ def player_open(model: tuple[Any, ...], on_gpu: bool, /) -> object: ...
 def player_lay_out(
     player: object, transforms: Doubles, moved: Doubles | None, budget: int, /
 ) -> tuple[int, float]: ...
-def player_write(
-    player: object,
-    hard_transforms: Doubles | None,
-    positions: Floats,
-    normals: Floats,
-    radii: Floats,
-    colors: NDArray[np.uint8],
-    /,
+def player_write(player: object, out: _Arrays, /) -> None: ...
+def player_write_whole(
+    player: object, transforms: Doubles, soft: _Arrays, out: _Arrays, /
 ) -> None: ...
 def gl_device() -> tuple[str, bool]: ...
 def gl_has_hardware() -> bool: ...
-def subdivide(
-    vertices: Floats,
+def subdivision_open(
+    vertex_count: int,
     starts: NDArray[np.uint32],
     corners: NDArray[np.uint32],
     rounds: int,
     loop: bool,
-    on_gpu: bool,
     /,
-) -> tuple[Floats, Indices]: ...
+) -> tuple[object, int, Indices]: ...
+def subdivision_refine(
+    tables: object, control: Floats, shift: Floats | None, out: Floats, /
+) -> None: ...
 def nearest_on_mesh(
     vertices: Floats, triangles: Indices, points: Floats, found: Indices, weights: Floats, /
 ) -> None: ...

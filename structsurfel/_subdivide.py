@@ -8,13 +8,71 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Floats, Indices, doubles, indices, whole
+from ._arrays import Doubles, Floats, Indices, doubles, indices, whole
 from ._device import Device, resolve_device
 from ._errors import InputError, InputTypeError, LimitError
 
 Scheme = Literal["catmull-clark", "loop"]
 
 _MAX_ROUNDS = 12
+
+
+class Subdivision:
+    """The faces of a mesh, made ready for `subdivide`'s work on ever new positions of its vertices.
+
+    Preparing takes most of `subdivide`'s time; `refine` then only sums. Threads may share one.
+    """
+
+    def __init__(
+        self,
+        vertex_count: int,
+        faces: ArrayLike | Sequence[Sequence[int]],
+        rounds: int,
+        scheme: Scheme = "catmull-clark",
+    ) -> None:
+        if not isinstance(scheme, str) or scheme not in get_args(Scheme):
+            raise InputError(f'scheme must be "catmull-clark" or "loop", not {scheme!r}')
+        self._rounds = whole(rounds, "rounds", 0)
+        if self._rounds > _MAX_ROUNDS:
+            raise LimitError(f"rounds must be at most {_MAX_ROUNDS}, not {rounds}")
+        self._coarse_count = whole(vertex_count, "vertex_count", 0)
+        sizes, flat = _flatten(faces)
+        if self._coarse_count == 0 or len(sizes) == 0:
+            raise InputError("the mesh is empty: it needs vertices and faces")
+        # The core refuses any count that is cut short here.
+        count = min(self._coarse_count, 2**31)
+        corners = indices(flat, "faces", 0, count, (None,)).view(np.uint32)
+        starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.uint32)
+        if self._rounds == 0 and sizes.min() != sizes.max():
+            raise InputError("faces of mixed sizes fit no array; use at least 1 round")
+        self._tables, self._fine_count, children = _core.subdivision_open(
+            count, starts, corners, self._rounds, scheme == "loop"
+        )
+        sides = sizes[0] if self._rounds == 0 or scheme == "loop" else 4
+        self._faces = children.reshape(-1, sides)
+
+    @property
+    def faces(self) -> Indices:
+        """The new faces."""
+        return self._faces
+
+    def refine(self, vertices: ArrayLike) -> Floats:
+        """The new vertices, for these positions of the mesh's own."""
+        return self._refine(doubles(vertices, "vertices", (self._coarse_count, 3)), on_gpu=False)
+
+    def _refine(self, points: Doubles, *, on_gpu: bool) -> Floats:
+        if self._rounds == 0:
+            return points.astype(np.float32)
+        # Sums in float32 lose the least about the mesh's own centre.
+        center = ((points.min(axis=0) + points.max(axis=0)) / 2).astype(np.float32)
+        control = np.zeros((len(points), 4), np.float32)
+        control[:, :3] = points - center
+        refined = np.empty((self._fine_count, 4 if on_gpu else 3), np.float32)
+        _core.subdivision_refine(self._tables, control, None if on_gpu else center, refined)
+        return refined[:, :3] + center if on_gpu else refined
+
+    def __repr__(self) -> str:
+        return f"<Subdivision: {self._coarse_count:,} vertices to {self._fine_count:,}>"
 
 
 def subdivide(
@@ -33,30 +91,9 @@ def subdivide(
     Borders and non-manifold edges stay sharp. A vertex does not move if it has a single face or
     none, or if separate sheets touch at it. The limits are 12 rounds and 50 million new faces.
     """
-    if not isinstance(scheme, str) or scheme not in get_args(Scheme):
-        raise InputError(f'scheme must be "catmull-clark" or "loop", not {scheme!r}')
-    rounds = whole(rounds, "rounds", 0)
-    if rounds > _MAX_ROUNDS:
-        raise LimitError(f"rounds must be at most {_MAX_ROUNDS}, not {rounds}")
     points = doubles(vertices, "vertices", (None, 3))
-    sizes, flat = _flatten(faces)
-    if len(points) == 0 or len(sizes) == 0:
-        raise InputError("the mesh is empty: it needs vertices and faces")
-    corners = indices(flat, "faces", 0, len(points), (None,)).view(np.uint32)
-    starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.uint32)
-    if rounds == 0 and sizes.min() != sizes.max():
-        raise InputError("faces of mixed sizes fit no array; use at least 1 round")
-
-    # Sums in float32 lose the least about the mesh's own centre.
-    center = (points.min(axis=0) + points.max(axis=0)) / 2 if rounds else np.zeros(3)
-    control = np.zeros((len(points), 4), np.float32)
-    control[:, :3] = points - center
-    on_gpu = resolve_device(device) == "gpu"
-    refined, children = _core.subdivide(control, starts, corners, rounds, scheme == "loop", on_gpu)
-    sides = sizes[0] if rounds == 0 or scheme == "loop" else 4
-    moved_back = np.empty((len(refined), 3), np.float32)
-    np.add(refined[:, :3], center, out=moved_back)
-    return moved_back, children.reshape(-1, sides)
+    prepared = Subdivision(len(points), faces, rounds, scheme)
+    return prepared._refine(points, on_gpu=resolve_device(device) == "gpu"), prepared.faces
 
 
 def _flatten(faces: Any) -> tuple[NDArray[np.int64], ArrayLike]:

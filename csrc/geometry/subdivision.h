@@ -18,6 +18,9 @@ typedef struct {
     size_t input_count, output_count;
     uint32_t *starts, *sources;
     float *weights;
+    // The rows [spans[s], spans[s + 1]) have the same weights, as most rows in a row do.
+    size_t span_count;
+    uint32_t *spans;
 } ss_stencils;
 
 enum { SS_MAX_ROUNDS = 12 };
@@ -38,9 +41,13 @@ ss_status ss_subdivision_build(ss_job *job, ss_arena *arena, const ss_polygons *
 ss_status ss_subdivision_limit(ss_job *job, ss_arena *arena, const ss_polygons *quads,
                                ss_stencils *out);
 
-// Rows are `width` floats each; 4 and 8 are the fast widths.
+// Rows are `width` floats each, which is 4 or 8.
 void ss_stencils_apply(const ss_stencils *table, int width, const float *input, float *output);
 
 // Runs every round. `output` and `scratch` each hold refined.vertex_count rows.
 void ss_subdivision_refine(const ss_subdivision *subdivision, int width, const float *control,
                            float *output, float *scratch);
+
+// The same, after a round or more, from rows of 4 floats to points of 3, each moved by `shift`.
+ss_status ss_subdivision_refine_points(const ss_subdivision *subdivision, const float *control,
+                                       const float shift[3], float *points);

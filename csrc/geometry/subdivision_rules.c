@@ -23,6 +23,7 @@ static ss_status open_writer(ss_arena *arena, const ss_topology *topology, size_
     SS_ALLOC(arena, table->starts, rows + 1);
     SS_ALLOC(arena, table->sources, bound);
     SS_ALLOC(arena, table->weights, bound);
+    SS_ALLOC(arena, table->spans, rows + 1);
     SS_ALLOC(arena, out->slots, table->input_count);
     return SS_OK;
 }
@@ -37,7 +38,28 @@ static inline void add(writer *out, uint32_t source, float weight) {
     out->slots[source] = ++out->count;
 }
 
+// Makes `source`, which the row has, its last.
+static void put_last(writer *out, uint32_t source) {
+    ss_stencils *table = out->table;
+    const uint32_t slot = out->slots[source] - 1, last = out->count - 1;
+    const float weight = table->weights[slot];
+    table->sources[slot] = table->sources[last];
+    table->weights[slot] = table->weights[last];
+    table->sources[last] = source;
+    table->weights[last] = weight;
+}
+
+static bool repeats_weights(const writer *out) {
+    const uint32_t length = out->count - out->row_start;
+    bool same = out->row > 0 && out->row_start - out->table->starts[out->row - 1] == length;
+    for (uint32_t k = out->row_start; same && k < out->count; k++)
+        same = out->table->weights[k] == out->table->weights[k - length];
+    return same;
+}
+
 static void end_row(writer *out) {
+    out->table->span_count += !repeats_weights(out);
+    out->table->spans[out->table->span_count] = out->row + 1;
     out->table->starts[++out->row] = out->row_start = out->count;
 }
 
@@ -118,11 +140,12 @@ static void add_vertex_point(writer *out, ss_scheme scheme, uint32_t vertex, boo
         add_neighbors(out, &around, weight);
         add(out, vertex, 1 - n * weight);
     } else {
-        // The vertex comes last, so that a high pole's small terms are not lost in a large sum.
         add_neighbors(out, &around, 1 / (n * n));
         for (uint32_t k = 0; k < around.valence; k++)
             add_face_center(out, out->topology->corner_faces[around.corners[k]], 1 / (n * n));
         add(out, vertex, (n - 2) / n);
+        // So that a high pole's small terms are not lost in a large sum.
+        put_last(out, vertex);
     }
 }
 

@@ -1,30 +1,32 @@
-// Subdivision of a whole mesh, on either device.
+// Subdivision of a whole mesh. The tables are a capsule, which threads may share.
 #include "python/binding.h"
 
 #include "gl/refine.h"
 
 enum { WIDTH = 4 };
 
-static ss_status refine(ss_job *job, ss_arena *arena, const ss_subdivision *subdivision,
-                        bool on_gpu, const float *control, float **points) {
-    float *scratch;
-    SS_ALLOC(arena, *points, subdivision->refined.vertex_count * WIDTH);
-    if (on_gpu) return ss_gl_refine_once(job, subdivision, WIDTH, control, *points);
-    SS_ALLOC(arena, scratch, subdivision->refined.vertex_count * WIDTH);
-    ss_subdivision_refine(subdivision, WIDTH, control, *points, scratch);
-    return SS_OK;
+static const char CAPSULE[] = "structsurfel.subdivision";
+
+typedef struct {
+    ss_arena arena;
+    ss_subdivision subdivision;
+} prepared;
+
+static void close_tables(PyObject *capsule) {
+    prepared *tables = PyCapsule_GetPointer(capsule, CAPSULE);
+    ss_arena_free(&tables->arena);
+    PyMem_Free(tables);
 }
 
-static PyObject *subdivide(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *points_array, *starts_array, *corners_array;
-    int rounds, loop, on_gpu;
-    if (!PyArg_ParseTuple(arguments, "OOOipp", &points_array, &starts_array, &corners_array,
-                          &rounds, &loop, &on_gpu))
+static PyObject *subdivision_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *starts_array, *corners_array;
+    unsigned long long vertex_count;
+    int rounds, loop;
+    if (!PyArg_ParseTuple(arguments, "KOOip", &vertex_count, &starts_array, &corners_array, &rounds,
+                          &loop))
         return NULL;
     size_t start_count = SS_ANY_ROWS;
-    ss_polygons control = {.vertex_count = SS_ANY_ROWS};
-    const float *coarse =
-        ss_py_input(points_array, "vertices", NPY_FLOAT32, WIDTH, &control.vertex_count);
+    ss_polygons control = {.vertex_count = (size_t)vertex_count};
     control.starts = ss_py_input(starts_array, "starts", NPY_UINT32, 1, &start_count);
     if (!control.starts) return NULL;
     if (start_count == 0) return PyErr_Format(PyExc_ValueError, "starts is empty");
@@ -33,27 +35,53 @@ static PyObject *subdivide(PyObject *Py_UNUSED(module), PyObject *arguments) {
     control.corners = ss_py_input(corners_array, "corners", NPY_UINT32, 1, &corner_count);
     if (!control.corners) return NULL;
 
-    ss_arena arena = {0};
-    ss_subdivision subdivision;
-    float *fine = NULL;
-    PyObject *result = NULL;
+    prepared *tables = PyMem_Calloc(1, sizeof *tables);
+    if (!tables) return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(tables, CAPSULE, close_tables);
+    if (!capsule) {
+        PyMem_Free(tables);
+        return NULL;
+    }
     ss_py_call call;
     ss_py_begin(&call, NULL);
-    ss_status status = ss_subdivision_build(
-        &call.job, &arena, &control, loop ? SS_LOOP : SS_CATMULL_CLARK, rounds, &subdivision);
-    if (status == SS_OK) status = refine(&call.job, &arena, &subdivision, on_gpu, coarse, &fine);
-    if (ss_py_end(&call, status)) {
-        const ss_polygons *mesh = &subdivision.refined;
-        PyObject *points = ss_py_adopt(&arena, fine, NPY_FLOAT32, mesh->vertex_count, WIDTH);
-        PyObject *corners = ss_py_adopt(&arena, (void *)mesh->corners, NPY_INT32,
-                                        mesh->starts[mesh->face_count], 0);
-        result = Py_BuildValue("NN", points, corners);
+    if (!ss_py_end(&call, ss_subdivision_build(&call.job, &tables->arena, &control,
+                                               loop ? SS_LOOP : SS_CATMULL_CLARK, rounds,
+                                               &tables->subdivision))) {
+        Py_DECREF(capsule);
+        return NULL;
     }
-    ss_arena_free(&arena);
-    return result;
+    // Refining reads the tables alone, so the faces can be given away.
+    const ss_polygons *mesh = &tables->subdivision.refined;
+    PyObject *corners = ss_py_adopt(&tables->arena, (void *)mesh->corners, NPY_INT32,
+                                    mesh->starts[mesh->face_count], 0);
+    return Py_BuildValue("NnN", capsule, (Py_ssize_t)mesh->vertex_count, corners);
+}
+
+// The CPU writes points, each moved by `shift`. The GPU, with None for that, writes whole rows.
+static PyObject *subdivision_refine(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *capsule, *control_array, *shift_array, *out_array;
+    if (!PyArg_ParseTuple(arguments, "OOOO", &capsule, &control_array, &shift_array, &out_array))
+        return NULL;
+    const prepared *tables = PyCapsule_GetPointer(capsule, CAPSULE);
+    if (!tables) return NULL;
+    const ss_subdivision *subdivision = &tables->subdivision;
+    if (subdivision->rounds == 0) return PyErr_Format(PyExc_ValueError, "there are no rounds");
+    size_t coarse = subdivision->tables[0].input_count, fine = subdivision->refined.vertex_count;
+    size_t axes = 3;
+    const float *control = ss_py_input(control_array, "vertices", NPY_FLOAT32, WIDTH, &coarse);
+    const float *shift = ss_py_optional(shift_array, "shift", NPY_FLOAT32, 1, &axes);
+    float *out = ss_py_output(out_array, "out", NPY_FLOAT32, shift ? 3 : WIDTH, &fine);
+    if (PyErr_Occurred()) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, shift ? ss_subdivision_refine_points(subdivision, control, shift, out)
+                                : ss_gl_refine_once(&call.job, subdivision, WIDTH, control, out)))
+        return NULL;
+    Py_RETURN_NONE;
 }
 
 PyMethodDef ss_py_subdivide[] = {
-    {"subdivide", subdivide, METH_VARARGS, NULL},
+    {"subdivision_open", subdivision_open, METH_VARARGS, NULL},
+    {"subdivision_refine", subdivision_refine, METH_VARARGS, NULL},
     {0},
 };

@@ -1,6 +1,5 @@
 #include "harness.h"
 
-#include "base/cpu.h"
 #include "base/parallel.h"
 #include "geometry/subdivision.h"
 
@@ -72,35 +71,50 @@ TEST(subdivision_converges_to_the_limit_positions) {
     const ss_polygons *meshes[] = {&cube, &open_sheet};
     for (int m = 0; m < 2; m++) {
         const size_t count = meshes[m]->vertex_count;
-        const float *control = random_rows(arena, count, 1);
-        float *limits = test_alloc(arena, count, sizeof *limits);
+        const float *control = random_rows(arena, count, 4);
+        float *limits = test_alloc(arena, 4 * count, sizeof *limits);
         ss_subdivision subdivision;
         ss_stencils limit;
         CHECK_OK(ss_subdivision_build(job, arena, meshes[m], SS_CATMULL_CLARK, 7, &subdivision));
         CHECK_OK(ss_subdivision_limit(job, arena, meshes[m], &limit));
-        ss_stencils_apply(&limit, 1, control, limits);
-        const float *fine = refined(arena, &subdivision, 1, control);
-        for (size_t vertex = 0; vertex < count; vertex++)
-            CHECK_NEAR(fine[vertex], limits[vertex], 1e-4);
+        ss_stencils_apply(&limit, 4, control, limits);
+        const float *fine = refined(arena, &subdivision, 4, control);
+        for (size_t i = 0; i < 4 * count; i++)
+            CHECK_NEAR(fine[i], limits[i], 1e-4);
     }
 }
 
-TEST(subdivision_gives_the_same_bytes_for_any_kernel_and_thread_count) {
-    ss_subdivision subdivision;
-    CHECK_OK(ss_subdivision_build(job, arena, &cube, SS_CATMULL_CLARK, 6, &subdivision));
-    const int widths[] = {3, 4, 8};
-    for (int w = 0; w < 3; w++) {
-        const float *control = random_rows(arena, cube.vertex_count, widths[w]);
-        const size_t bytes = subdivision.refined.vertex_count * (size_t)widths[w] * sizeof(float);
-        ss_set_threads(1);
-        ss_allow_simd(false);
-        const void *expected = refined(arena, &subdivision, widths[w], control);
-        ss_allow_simd(true);
-        for (int threads = 1; threads <= 5; threads += 2) {
-            ss_set_threads(threads);
-            const void *actual = refined(arena, &subdivision, widths[w], control);
-            CHECK(memcmp(actual, expected, bytes) == 0);
-        }
+static const float *summed_plainly(ss_arena *arena, const ss_subdivision *subdivision, size_t width,
+                                   const float *input) {
+    for (int round = 0; round < subdivision->rounds; round++) {
+        const ss_stencils *table = &subdivision->tables[round];
+        float *output = test_alloc(arena, table->output_count * width, sizeof *output);
+        for (size_t i = 0; i < table->output_count * width; i++)
+            for (uint32_t k = table->starts[i / width]; k < table->starts[i / width + 1]; k++)
+                output[i] += table->weights[k] * input[table->sources[k] * width + i % width];
+        input = output;
+    }
+    return input;
+}
+
+TEST(subdivision_gives_the_bytes_of_a_plain_sum_for_any_thread_count) {
+    for (int trial = 0; trial < 6; trial++) {
+        const ss_polygons *mesh = trial % 2 ? &cube : &open_sheet;
+        const int width = trial < 4 ? 4 : 8;
+        ss_subdivision subdivision;
+        CHECK_OK(ss_subdivision_build(job, arena, mesh, SS_CATMULL_CLARK, 1 + trial, &subdivision));
+        const size_t count = subdivision.refined.vertex_count;
+        const float *control = random_rows(arena, mesh->vertex_count, width);
+        const float *expected = summed_plainly(arena, &subdivision, (size_t)width, control);
+        ss_set_threads(1 + trial);
+        const float *actual = refined(arena, &subdivision, width, control);
+        for (size_t i = 0; i < count * (size_t)width; i++)
+            CHECK(actual[i] == expected[i]);
+        if (width != 4) continue;
+        float *points = test_alloc(arena, 3 * count, sizeof *points);
+        CHECK_OK(ss_subdivision_refine_points(&subdivision, control, (float[]){0, 1, 2}, points));
+        for (size_t i = 0; i < 3 * count; i++)
+            CHECK(points[i] == expected[i / 3 * 4 + i % 3] + (float)(i % 3));
     }
 }
 
