@@ -86,6 +86,21 @@ def assemble(mesh: Mesh, *, progress: Progress | None = None, **options: Any) ->
     return _assembled(wanted, _core.bake(wanted, progress))
 
 
+def sample(mesh: Mesh, **options: Any) -> Surfels:
+    """The first step alone."""
+    made = _core.bake_samples(request(mesh, **options), None)
+    count = len(made["radii"])
+    return Surfels(
+        made["positions"],
+        made["normals"],
+        made["radii"],
+        made["colors"],
+        np.full(count, -1, np.int32),
+        np.zeros(count, np.bool_),
+        {"label": made["labels"]} if "labels" in made else {},
+    )
+
+
 def assemble_aside(mesh: Mesh, **options: Any) -> Generator[tuple[str, float], None, Assembled]:
     """Works on a C thread, and yields the stage and fraction at once. Closing it cancels."""
     wanted = request(mesh, **options)
@@ -107,7 +122,7 @@ def _assembled(wanted: Request, details: dict[str, Any]) -> Assembled:
             details["normals"],
             details["radii"],
             details["colors"],
-            details["block"],
+            details["labels"],
             np.zeros(len(details["radii"]), np.bool_),
         ),
         _blocks(details, labelled=labels is not None),

@@ -1,6 +1,7 @@
 """The first steps of `bake`, each on its own. They take its arguments and give its results."""
 
 from ._assembly import assemble as _assemble
+from ._assembly import sample as _sample
 from ._images import ImageLike as _ImageLike
 from ._mesh import Mesh as _Mesh
 from ._model import Blocks as _Blocks
@@ -13,12 +14,17 @@ __all__ = ["feature_points", "merge", "sample"]
 def sample(
     mesh: _Mesh,
     *,
+    hardness: _ImageLike | None = None,
     count: int | None = None,
     spacing: float | None = None,
     texture: _ImageLike | None = None,
 ) -> _Surfels:
-    """Coloured surfels on the mesh, all soft."""
-    return _assemble(mesh, count=count, spacing=spacing, texture=texture).surfels
+    """Coloured surfels on the mesh, all soft and in no promised order.
+
+    With `hardness`, `attributes["label"]` is what the map says at each surfel, before any merging:
+    -1 on white, and else the colour as 0xRRGGBB, or the label if the map is one of labels.
+    """
+    return _sample(mesh, hardness=hardness, count=count, spacing=spacing, texture=texture)
 
 
 def merge(

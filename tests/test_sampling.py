@@ -3,6 +3,7 @@ import pytest
 import shapes
 import trimesh
 from measures import points_on, uncovered_share
+from scipy.ndimage import map_coordinates
 from scipy.spatial import cKDTree
 from shapes import ASKEW, BLUE, GREEN, QUAD_UVS, RED
 
@@ -88,6 +89,14 @@ def test_seams_flipped_faces_and_two_sided_copies_change_nothing():
     assert np.abs(surfels.normals - expected.normals[twins]).max() < 1e-3
 
 
+@pytest.mark.parametrize("cells", [1, 7, 150])
+def test_discs_shrink_to_their_distance_from_the_border(cells):
+    surfels = sample(shapes.sheet(1, 1, cells=cells, turn=ASKEW), spacing=0.02)
+    flat = shapes.moved(shapes.motion(ASKEW).T, surfels.positions)[:, :2]
+    inside = np.minimum(flat, 1 - flat).min(axis=1) / 0.02
+    assert np.abs(surfels.radii / 0.02 - np.minimum(inside + 0.33, 1)).max() < 0.1
+
+
 def test_pinholes_shrink_no_discs():
     vertices, quads, _ = shapes.patch(lambda u, v: (u, v, 0.3 * u * v), 200, 200)
     mesh = ss.Mesh(vertices, quads[np.random.default_rng(0).random(len(quads)) > 0.01])
@@ -151,6 +160,50 @@ def test_fine_texture_is_filtered_in_linear_light():
     y, x = np.mgrid[:512, :512]
     surfels = sample(shapes.sheet(1, 1, texture=(x + y) % 2 * 255), count=1500)
     assert np.abs(surfels.colors.astype(int) - 188).max() <= 2
+
+
+@pytest.mark.parametrize("shift", [0, -2], ids=["in the image", "repeated"])
+def test_a_coarse_texture_is_blended_as_scipy_does(shift):
+    texture = np.random.default_rng(0).integers(0, 2, (24, 32, 3)) * 255
+    texture[4:12, 4:20] = 255, 0, 0
+    material = ss.Material(texture=texture, uv_transform=[(1, 0, shift), (0, 1, 0)])
+    surfels = sample(shapes.sheet(1, 1, materials=[material]), count=20_000)
+    x, y, _ = surfels.positions.T
+    at, mode = [24 * (1 - y) - 0.5, 32 * x - 0.5], "grid-wrap" if shift else "nearest"
+    expected = [map_coordinates(texture[..., c] / 255, at, order=1, mode=mode) for c in range(3)]
+    srgb = surfels.colors.T / 255
+    linear = np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    assert np.abs(linear - expected).max() < 0.006
+
+
+def test_labels_are_the_nearest_texels_unmerged():
+    paints = np.array([RED, (255, 255, 255), (244, 250, 241), (1, 2, 3)], np.uint8)
+    chosen = np.random.default_rng(0).integers(0, 4, (23, 31))
+    surfels = sample(shapes.sheet(1, 1), hardness=paints[chosen], count=9000)
+    places = (surfels.positions[:, 1::-1] * (-1, 1) + (1, 0)) * chosen.shape
+    clear = (np.abs(places - np.rint(places)) > 1e-3).all(axis=1)
+    codes = np.array([int.from_bytes(bytes(RED), "big"), -1, -1, 0x010203])
+    expected = codes[chosen[tuple(places[clear].astype(int).T)]]
+    assert clear.mean() > 0.8
+    assert (surfels.attributes["label"][clear] == expected).all()
+    assert (surfels.block == -1).all()
+
+
+def test_labels_of_vertices_are_kept_as_given():
+    mesh = shapes.sheet(1, 1)
+    given = np.array([7, -1, 2_000_000_000, 0])
+    surfels = sample(mesh, hardness=given, count=2000)
+    corners = cKDTree(surfels.positions).query(mesh.vertices)[1]
+    assert (surfels.attributes["label"][corners] == given).all()
+    assert not sample(mesh, count=2000).attributes
+
+
+def test_the_first_stage_gives_the_surfels_of_the_bake():
+    mesh, hardness = shapes.sheet(turn=ASKEW, texture=np.eye(9)), shapes.two_blocks(0.2)
+    alone = sample(mesh, hardness=hardness, count=5000)
+    baked = ss.bake(mesh, hardness, count=5000).surfels
+    rows = [np.c_[s.positions, s.normals, s.radii, s.colors].tolist() for s in (alone, baked)]
+    assert sorted(rows[0]) == sorted(rows[1])
 
 
 def test_fine_vertex_colours_are_filtered():

@@ -1,11 +1,15 @@
 #include "bake/bake.h"
 
+#include "bake/sampler.h"
+#include "base/cpu.h"
 #include "base/parallel.h"
 
 typedef struct {
     ss_surface surface;
     ss_samples samples;
+    ss_sampler sampler;
     ss_rgb *colors;
+    ss_hardness hardness;
     ss_baked *baked;
 } assembly_line;
 
@@ -13,18 +17,73 @@ static bool is_given(const ss_map *map) {
     return map->image.pixels || map->vertex_colors || map->vertex_labels;
 }
 
+static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_bake_input *input,
+                        assembly_line *line) {
+    if (!input->source.uvs.rows && (input->hardness.image.pixels || input->softness.image.pixels))
+        return SS_FAIL(
+            job, SS_BAD_INPUT,
+            "the mesh has no UVs, so an image cannot be laid on it; unwrap it, or give the "
+            "map as one colour or label for each vertex");
+    SS_TRY(ss_job_enter(job, "sampling", 0));
+    SS_TRY(ss_surface_build(job, arena, &input->source, &line->surface));
+    SS_TRY(ss_sample(job, arena, scratch, &line->surface, input->spacing, input->count,
+                     &line->samples, &line->sampler));
+    line->baked->spacing = line->samples.spacing;
+    line->baked->count = line->samples.count;
+    SS_TRY(ss_job_enter(job, "colours", 0.05));
+    SS_ALLOC(arena, line->colors, line->samples.count);
+    SS_TRY(ss_sample_colors(job, &line->surface, &line->samples, line->colors));
+    if (!is_given(&input->hardness)) return SS_OK;
+    line->hardness = (ss_hardness){&line->surface, &line->samples, &input->hardness, NULL, NULL};
+    return ss_read_hardness(job, arena, &line->hardness);
+}
+
+// From spacings to the source's units, in place.
+SS_ALSO_AVX2 static void leave_grid(void *context, size_t begin, size_t end) {
+    const assembly_line *line = context;
+    const ss_surface surface = line->surface;
+    const ss_baked *baked = line->baked;
+    const double spacing = baked->spacing;
+    vec3s *positions = baked->positions;
+    float *radii = baked->radii;
+    for (size_t i = begin; i < end; i++)
+        positions[i] = ss_from_grid(&surface, spacing, positions[i]);
+    for (size_t i = begin; i < end; i++)
+        radii[i] = (float)(radii[i] * spacing);
+}
+
+SS_ALSO_AVX2 static void hand_over_samples(void *context, size_t begin, size_t end) {
+    const assembly_line *line = context;
+    leave_grid(context, begin, end);
+    const ss_hardness hardness = line->hardness;
+    int32_t *labels = line->baked->labels;
+    for (size_t i = begin; i < end && labels; i++)
+        labels[i] = ss_label_at(&hardness, i);
+}
+
+static ss_status run_first_step(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                const ss_bake_input *input, assembly_line *line) {
+    ss_baked *baked = line->baked;
+    SS_TRY(sample(job, arena, scratch, input, line));
+    baked->positions = line->samples.positions;
+    baked->normals = line->samples.normals;
+    baked->radii = line->samples.radii;
+    baked->colors = line->colors;
+    if (line->hardness.map) SS_ALLOC(arena, baked->labels, baked->count);
+    return ss_parallel_job(job, baked->count, 16384, hand_over_samples, line);
+}
+
 static void gather_surfels(void *context, size_t begin, size_t end) {
     const assembly_line *line = context;
     const ss_baked *baked = line->baked;
     for (size_t surfel = begin; surfel < end; surfel++) {
         const uint32_t sample = baked->rig.sample_of[surfel];
-        baked->positions[surfel] =
-            ss_from_grid(&line->surface, baked->spacing, baked->positions[surfel]);
         baked->normals[surfel] = line->samples.normals[sample];
-        baked->radii[surfel] = (float)(line->samples.radii[sample] * baked->spacing);
+        baked->radii[surfel] = line->samples.radii[sample];
         baked->colors[surfel] = line->colors[sample];
         baked->labels[surfel] = baked->blocks.labels[sample];
     }
+    leave_grid(context, begin, end);
 }
 
 static ss_status finish(ss_job *job, ss_arena *arena, assembly_line *line) {
@@ -63,25 +122,15 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
     ss_baked *baked = line->baked;
     const ss_surface *surface = &line->surface;
     const ss_samples *samples = &line->samples;
-    if (!input->source.uvs.rows && (input->hardness.image.pixels || input->softness.image.pixels))
-        return SS_FAIL(
-            job, SS_BAD_INPUT,
-            "the mesh has no UVs, so an image cannot be laid on it; unwrap it, or give the "
-            "map as one colour or label for each vertex");
-    SS_TRY(ss_job_enter(job, "sampling", 0));
-    SS_TRY(ss_surface_build(job, arena, &input->source, &line->surface));
-    SS_TRY(ss_sample(job, arena, surface, input->spacing, input->count, &line->samples));
-    baked->spacing = samples->spacing;
-    baked->count = samples->count;
-    SS_TRY(ss_job_enter(job, "colours", 0.15));
-    SS_ALLOC(arena, line->colors, samples->count);
-    SS_TRY(ss_sample_colors(job, surface, samples, line->colors));
-
-    SS_TRY(ss_job_enter(job, "blocks", 0.2));
+    SS_TRY(sample(job, arena, scratch, input, line));
+    SS_TRY(ss_job_enter(job, "blocks", 0.1));
+    SS_TRY(ss_join_samples(job, arena, &line->sampler));
+    ss_arena_free(scratch);
     const bool painted = is_given(&input->hardness);
     if (painted) {
-        SS_TRY(ss_find_blocks(job, arena, surface, samples, &input->hardness, input->most_blocks,
-                              &baked->blocks));
+        SS_TRY(ss_find_blocks(job, arena, &line->hardness, input->most_blocks, &baked->blocks));
+        ss_arena_release(arena, line->hardness.paint);
+        ss_arena_release(arena, line->hardness.given);
     } else {
         SS_ALLOC(arena, baked->blocks.labels, samples->count);
         SS_ALLOC(arena, baked->blocks.blocks, 0);
@@ -94,6 +143,7 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
                             &input->softness, &baked->features));
     baked->rig = (ss_rig){.surface = surface, .samples = samples, .blocks = &baked->blocks};
     SS_TRY(ss_order_surfels(arena, scratch, &baked->rig));
+    ss_arena_free(scratch);
     if (painted && input->rigged) SS_TRY(rig_surfels(job, arena, scratch, baked));
     return finish(job, arena, line);
 }
@@ -103,6 +153,16 @@ ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_b
     ss_arena scratch = {0};
     const ss_status status =
         run_line(job, arena, &scratch, input, &(assembly_line){.baked = baked});
+    ss_arena_free(&scratch);
+    return status;
+}
+
+ss_status ss_bake_samples(ss_job *job, ss_arena *arena, const ss_bake_input *input,
+                          ss_baked *baked) {
+    *baked = (ss_baked){0};
+    ss_arena scratch = {0};
+    const ss_status status =
+        run_first_step(job, arena, &scratch, input, &(assembly_line){.baked = baked});
     ss_arena_free(&scratch);
     return status;
 }

@@ -26,3 +26,8 @@ typedef struct {
 
 // The arrays of the result, and more that were needed on the way, are left in `arena`.
 ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_baked *baked);
+
+// Only the first step. The surfels are in no order, and `labels`, if there is a hardness map, are
+// as ss_label_at gives them.
+ss_status ss_bake_samples(ss_job *job, ss_arena *arena, const ss_bake_input *input,
+                          ss_baked *baked);

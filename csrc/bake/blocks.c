@@ -4,31 +4,30 @@
 
 static ss_status label_from_vertices(ss_job *job, ss_arena *arena, ss_arena *scratch,
                                      const ss_hardness *hardness, ss_blocks *blocks) {
-    const size_t vertex_count = hardness->surface->source->vertex_count;
-    const int32_t *given = hardness->map->vertex_labels;
-    ss_keyed *sorted;
-    int32_t *block_of;
-    SS_ALLOC(scratch, sorted, vertex_count);
-    SS_ALLOC(scratch, block_of, vertex_count);
+    const size_t count = hardness->samples->count;
+    const int32_t *given = hardness->given;
+    ss_keyed *runs; // the first sample of each run of one label
+    size_t run_count = 0;
+    SS_ALLOC(scratch, runs, count);
     SS_ALLOC(arena, blocks->ids, SS_MAX_BLOCKS);
     SS_ALLOC(arena, blocks->blocks, SS_MAX_BLOCKS);
-    size_t hard = 0;
-    for (uint32_t v = 0; v < vertex_count; v++) {
-        block_of[v] = SS_SOFT;
-        if (given[v] >= 0) sorted[hard++] = (ss_keyed){(uint64_t)given[v], v};
+    for (uint32_t i = 0; i < count; i++) {
+        blocks->labels[i] = SS_SOFT;
+        if (given[i] >= 0 && (i == 0 || given[i] != given[i - 1]))
+            runs[run_count++] = (ss_keyed){(uint64_t)given[i], i};
     }
-    SS_TRY(ss_sort_keyed(sorted, hard));
-    for (size_t i = 0; i < hard; i++) {
-        if (i == 0 || sorted[i].key != sorted[i - 1].key) {
+    SS_TRY(ss_sort_keyed(runs, run_count));
+    for (size_t r = 0; r < run_count; r++) {
+        const int32_t label = (int32_t)runs[r].key;
+        if (r == 0 || runs[r].key != runs[r - 1].key) {
             if (blocks->count == SS_MAX_BLOCKS)
                 return SS_FAIL(job, SS_PAST_LIMIT, "hardness has more labels than the limit of %d",
                                SS_MAX_BLOCKS);
-            blocks->ids[blocks->count++] = (int32_t)sorted[i].key;
+            blocks->ids[blocks->count++] = label;
         }
-        block_of[sorted[i].value] = (int32_t)blocks->count - 1;
+        for (size_t i = runs[r].value; i < count && given[i] == label; i++)
+            blocks->labels[i] = (int32_t)blocks->count - 1;
     }
-    for (size_t i = 0; i < hardness->samples->count; i++)
-        blocks->labels[i] = block_of[ss_nearest_vertex(hardness, i)];
     return SS_OK;
 }
 
@@ -62,15 +61,14 @@ static ss_status keep_largest(ss_arena *scratch, size_t sample_count, size_t mos
     return SS_OK;
 }
 
-static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_hardness *hardness,
-                             size_t most, ss_blocks *blocks) {
+static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                             const ss_hardness *hardness, size_t most, ss_blocks *blocks) {
     const size_t count = hardness->samples->count;
     SS_ALLOC(arena, blocks->labels, count);
-    if (hardness->map->vertex_labels) {
+    if (hardness->given) {
         SS_TRY(label_from_vertices(job, arena, scratch, hardness, blocks));
     } else {
-        SS_ALLOC(scratch, hardness->paint, count);
-        SS_TRY(ss_read_hardness(job, hardness));
+        SS_TRY(ss_judge_paint(job, hardness));
         SS_TRY(ss_label_regions(job, arena, scratch, hardness, blocks));
     }
     SS_TRY(keep_largest(scratch, count, most, blocks));
@@ -86,13 +84,11 @@ static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, ss
     return ss_merge_strays(job, scratch, hardness, blocks);
 }
 
-ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_surface *surface,
-                         const ss_samples *samples, const ss_map *hardness, size_t most,
+ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_hardness *hardness, size_t most,
                          ss_blocks *blocks) {
     *blocks = (ss_blocks){0};
     ss_arena scratch = {0};
-    const ss_status status = find_blocks(
-        job, arena, &scratch, &(ss_hardness){surface, samples, hardness, NULL}, most, blocks);
+    const ss_status status = find_blocks(job, arena, &scratch, hardness, most, blocks);
     ss_arena_free(&scratch);
     return status;
 }

@@ -20,11 +20,6 @@ typedef struct {
     size_t stray_samples, stray_colors, merged_blocks;
 } ss_blocks;
 
-// `most` is the number of blocks to merge down to, or zero.
-ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_surface *surface,
-                         const ss_samples *samples, const ss_map *hardness, size_t most,
-                         ss_blocks *blocks);
-
 // The map at one sample, and what the texels around it are like.
 typedef struct {
     ss_rgb color; // white wherever the map is transparent or nearly white
@@ -48,14 +43,26 @@ typedef struct {
     const ss_surface *surface;
     const ss_samples *samples;
     const ss_map *map;
-    ss_paint *paint;
+    ss_paint *paint; // for each sample, from a map of colours
+    int32_t *given;  // for each sample, from a map of labels
 } ss_hardness;
 
-// Fills `paint` from a map of colours.
-ss_status ss_read_hardness(ss_job *job, const ss_hardness *hardness);
+// Fills `given`, or the colours of `paint`.
+ss_status ss_read_hardness(ss_job *job, ss_arena *arena, ss_hardness *hardness);
 
-// The source vertex whose value a sample takes.
-uint32_t ss_nearest_vertex(const ss_hardness *hardness, size_t sample);
+// What the map says at a sample: SS_SOFT, a colour as 0xRRGGBB, or the label of a map of labels.
+static inline int32_t ss_label_at(const ss_hardness *hardness, size_t sample) {
+    if (hardness->given) return hardness->given[sample];
+    const uint32_t code = ss_rgb_code(hardness->paint[sample].color);
+    return code == ss_rgb_code(SS_WHITE) ? SS_SOFT : (int32_t)code;
+}
+
+// `most` is the number of blocks to merge down to, or zero.
+ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_hardness *hardness, size_t most,
+                         ss_blocks *blocks);
+
+// Fills the flags of `paint`.
+ss_status ss_judge_paint(ss_job *job, const ss_hardness *hardness);
 
 // Where a sample is in the image, from 0 to 1, and how wide a texel is there, in spacings.
 typedef struct {

@@ -1,10 +1,11 @@
 #include "bake/colors.h"
 
 #include "bake/texture.h"
+#include "base/cpu.h"
 #include "base/parallel.h"
 #include "geometry/kdtree.h"
 
-enum { ENCODING_STEPS = 4096, UNPAINTED = 204 };
+enum { ENCODING_STEPS = 4096, UNPAINTED = 204, BATCH = SS_TEXTURE_BATCH };
 static const double FINE_AREA = 0.25; // in square spacings
 
 typedef struct {
@@ -14,17 +15,20 @@ typedef struct {
     ss_rgb *colors;
     // Where triangles are finer than the samples, each adds its colour to the nearest sample.
     ss_kdtree tree;
-    uint32_t *nearest; // for each triangle
-    vec4s *gathered;   // for each sample: colour times area, and area
-    float to_linear[256];
+    uint32_t *nearest;   // for each triangle
+    ss_float4 *gathered; // for each sample: colour times area, and area
+    ss_decoding decoding;
     uint8_t to_srgb[ENCODING_STEPS + 1]; // by the square root, which keeps dark steps apart
 } painter;
 
 static void tabulate_srgb(painter *paint) {
     for (int level = 0; level < 256; level++) {
         const float value = (float)level / 255;
-        paint->to_linear[level] =
+        const float linear =
             value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
+        for (int channel = 0; channel < 3; channel++)
+            paint->decoding.lanes[channel][level][channel] = linear;
+        paint->decoding.lanes[0][level][3] = 1;
     }
     for (int step = 0; step <= ENCODING_STEPS; step++) {
         const float linear = glm_pow2((float)step / ENCODING_STEPS);
@@ -34,18 +38,13 @@ static void tabulate_srgb(painter *paint) {
     }
 }
 
-static vec3s decode(const painter *paint, const uint8_t *color) {
-    const float *linear = paint->to_linear;
-    return (vec3s){{linear[color[0]], linear[color[1]], linear[color[2]]}};
-}
-
 static size_t material_of(const ss_source *source, size_t triangle) {
     return source->face_materials ? source->face_materials[triangle] : 0;
 }
 
 // What the samples of one triangle share.
 typedef struct {
-    vec3s corners[3];
+    ss_float4 corners[3];
     const ss_texture *texture;
     ss_raster texels;
     int level;
@@ -54,18 +53,18 @@ typedef struct {
 static face_paint paint_of(const painter *paint, size_t triangle) {
     const ss_source *source = paint->surface->source;
     face_paint face = {0};
-    vec3s tint = glms_vec3_broadcast(source->colors.rows ? 1 : paint->to_linear[UNPAINTED]);
+    const uint8_t grey = source->colors.rows ? 255 : UNPAINTED;
+    ss_float4 tint = ss_decode(&paint->decoding, (uint8_t[]){grey, grey, grey});
     if (source->material_count) {
         const size_t index = material_of(source, triangle);
         const ss_material *material = &source->materials[index];
-        tint = decode(paint, material->color);
+        tint = ss_decode(&paint->decoding, material->color);
         if (material->texture.pixels) {
             face.texture = &paint->textures[index];
             face.texels = ss_triangle_texels(paint->surface, triangle, &material->texture,
                                              material->uv_transform);
-            face.level = ss_texture_level(
-                face.texture,
-                ss_texel_density(paint->surface, paint->samples->spacing, triangle, &face.texels));
+            const double area = ss_triangle_area(paint->surface, paint->samples->spacing, triangle);
+            face.level = ss_texture_level(face.texture, ss_texel_density(&face.texels, area));
         }
     }
     for (size_t k = 0; k < 3; k++) {
@@ -73,8 +72,8 @@ static face_paint paint_of(const painter *paint, size_t triangle) {
         if (!source->colors.rows) continue;
         const size_t row = ss_attribute_row(source, source->colors,
                                             ss_source_corner(paint->surface, 3 * triangle + k));
-        face.corners[k] =
-            glms_vec3_mul(tint, decode(paint, (const uint8_t *)source->colors.rows + 3 * row));
+        face.corners[k] *=
+            ss_decode(&paint->decoding, (const uint8_t *)source->colors.rows + 3 * row);
     }
     return face;
 }
@@ -132,34 +131,58 @@ static ss_status gather_fine_colors(ss_job *job, ss_arena *scratch, painter *pai
     for (size_t t = 0; t < source->face_count; t++) {
         if (paint->nearest[t] == SS_NONE) continue;
         const face_paint face = paint_of(paint, t);
-        const vec3s mean =
-            v3_barycentric(face.corners[0], face.corners[1], face.corners[2], 1 / 3.F, 1 / 3.F);
-        vec4s *sum = &paint->gathered[paint->nearest[t]];
-        *sum = glms_vec4_muladds(
-            glms_vec4(mean, 1), (float)ss_triangle_area(paint->surface, samples->spacing, t), *sum);
+        paint->gathered[paint->nearest[t]] +=
+            (face.corners[0] + face.corners[1] + face.corners[2]) *
+            (float)(ss_triangle_area(paint->surface, samples->spacing, t) / 3);
     }
     return SS_OK;
 }
 
-static void color_samples(void *context, size_t begin, size_t end) {
+// Samples of one triangle.
+__attribute__((always_inline)) static inline void color_run(const painter *paint, size_t begin,
+                                                            size_t count, ss_float4 *colors) {
+    const uint32_t triangle = paint->samples->triangles[begin];
+    const vec2s *weights = paint->samples->weights + begin;
+    const face_paint face = paint_of(paint, triangle);
+    const ss_float4 by_u = face.corners[1] - face.corners[0];
+    const ss_float4 by_v = face.corners[2] - face.corners[0];
+    const bool varies = paint->surface->source->colors.rows;
+    for (size_t i = 0; i < count; i++)
+        colors[i] =
+            varies ? face.corners[0] + by_u * weights[i].x + by_v * weights[i].y : face.corners[0];
+    if (paint->gathered && is_fine(paint, triangle)) {
+        const ss_float4 *gathered = paint->gathered + begin;
+        for (size_t i = 0; i < count; i++)
+            if (gathered[i][3] > 1e-9F) colors[i] = gathered[i] / gathered[i][3];
+    }
+    if (face.texture)
+        ss_texture_apply(face.texture, face.level, &face.texels, weights, count, colors);
+}
+
+SS_ALSO_AVX2 static void color_samples(void *context, size_t begin, size_t end) {
     const painter *paint = context;
-    const ss_samples *samples = paint->samples;
-    face_paint face = {0};
-    for (size_t i = begin; i < end; i++) {
-        if (i == begin || samples->triangles[i] != samples->triangles[i - 1])
-            face = paint_of(paint, samples->triangles[i]);
-        const vec2s at = samples->weights[i];
-        vec3s color = v3_barycentric(face.corners[0], face.corners[1], face.corners[2], at.x, at.y);
-        if (paint->gathered && paint->gathered[i].w > 1e-9F &&
-            is_fine(paint, samples->triangles[i]))
-            color = v3_scale(glms_vec3(paint->gathered[i]), 1 / paint->gathered[i].w);
-        if (face.texture)
-            color = glms_vec3_mul(color, ss_texture_read(face.texture, face.level,
-                                                         ss_texel_coordinate(face.texels.x, at),
-                                                         ss_texel_coordinate(face.texels.y, at)));
-        for (int channel = 0; channel < 3; channel++) {
-            const float root = sqrtf(glm_clamp_zo(color.raw[channel]));
-            paint->colors[i].raw[channel] = paint->to_srgb[(size_t)(root * ENCODING_STEPS + 0.5F)];
+    for (; begin < end; begin += BATCH) {
+        const size_t count = end - begin < BATCH ? end - begin : BATCH;
+        union {
+            ss_float4 colors[BATCH];
+            float values[4 * BATCH];
+        } linear;
+        for (size_t i = 0, next; i < count; i = next) {
+            next = ss_run_end(paint->samples, begin + i, begin + count) - begin;
+            color_run(paint, begin + i, next - i, linear.colors + i);
+        }
+        uint32_t steps[4 * BATCH];
+        for (size_t k = 0; k < 4 * count; k++) {
+            const uint32_t step =
+                (uint32_t)(int32_t)(sqrtf(fabsf(linear.values[k])) * ENCODING_STEPS + 0.5F);
+            steps[k] = step < ENCODING_STEPS ? step : ENCODING_STEPS;
+        }
+        ss_rgb *colors = paint->colors + begin;
+        const uint8_t *to_srgb = paint->to_srgb;
+        for (size_t i = 0; i < count; i++) {
+            colors[i].raw[0] = to_srgb[steps[4 * i]];
+            colors[i].raw[1] = to_srgb[steps[4 * i + 1]];
+            colors[i].raw[2] = to_srgb[steps[4 * i + 2]];
         }
     }
 }
@@ -171,7 +194,7 @@ static ss_status prepare_textures(ss_job *job, ss_arena *scratch, painter *paint
         if (!source->materials[m].texture.pixels) continue;
         if (!source->uvs.rows)
             return SS_FAIL(job, SS_BAD_INPUT, "the mesh has no UVs, so it cannot take a texture");
-        SS_TRY(ss_texture_begin(scratch, &source->materials[m], paint->to_linear,
+        SS_TRY(ss_texture_begin(scratch, &source->materials[m], &paint->decoding,
                                 &paint->textures[m]));
     }
     for (size_t t = 0; t < source->face_count && source->material_count; t++) {

@@ -202,9 +202,6 @@ ss_status ss_find_dots(ss_job *job, ss_arena *scratch, const ss_surface *surface
         return dots_on_vertices(job, scratch, surface, spacing, softness->vertex_colors, *dots,
                                 count);
     dot_map map = {.image = &softness->image};
-    if (map.image->width * map.image->height >= UINT32_MAX)
-        return SS_FAIL(job, SS_PAST_LIMIT,
-                       "the softness map is past the limit of 4 billion texels");
     SS_TRY(mark_dots(job, scratch, &map, *dots, count));
     SS_TRY(ss_job_poll(job));
     return measure_dots(job, surface, spacing, &map, *dots);

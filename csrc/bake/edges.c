@@ -171,6 +171,7 @@ ss_status ss_place_edge_samples(ss_arena *scratch, ss_sampler *sampler) {
     uint32_t *at_vertex; // one more than the latest sample there
     SS_ALLOC(scratch, stops, sampler->samples->edge_count);
     SS_ALLOC(scratch, at_vertex, surface->source->vertex_count);
+    SS_ALLOC(scratch, sampler->onward, sampler->samples->edge_count);
     SS_ALLOC(scratch, sampler->crossings, sampler->samples->edge_count);
     for (const ss_chain *chain = surface->chains; chain < surface->chains + surface->chain_count;
          chain++) {
@@ -193,37 +194,9 @@ ss_status ss_place_edge_samples(ss_arena *scratch, ss_sampler *sampler) {
     }
     for (uint32_t half = 0; half < halves; half++) {
         const uint32_t end = sampler->first_on[half + 1];
-        for (uint32_t sample = sampler->first_on[half]; sample < end; sample++) {
-            const uint32_t next = sample + 1 < end ? sample + 1 : first_after(sampler, half);
-            ss_join_slots(sampler->samples, 4 * sample + SS_ALONG, 4 * next + SS_BACK);
-        }
+        for (uint32_t sample = sampler->first_on[half]; sample < end; sample++)
+            sampler->onward[sample - sampler->samples->hit_count] =
+                sample + 1 < end ? sample + 1 : first_after(sampler, half);
     }
     return ss_sort_keyed(sampler->crossings, sampler->crossing_count);
-}
-
-ss_status ss_shrink_near_edges(ss_arena *scratch, ss_samples *samples) {
-    enum { MOST_VISITS = 96 };
-    const float reach = 1.9F;
-    uint32_t *visited_from; // one more than the edge sample
-    SS_ALLOC(scratch, visited_from, samples->edge_count ? samples->count : 0);
-    for (size_t edge = samples->hit_count; edge < samples->hit_count + samples->edge_count;
-         edge++) {
-        if (samples->radii[edge] > SS_OVERHANG) continue;
-        const vec3s a = samples->positions[edge];
-        const vec3s b = samples->positions[samples->joins[4 * edge + SS_ALONG] / 4];
-        uint32_t queue[MOST_VISITS] = {(uint32_t)edge};
-        for (size_t i = 0, count = 1; i < count; i++) {
-            const vec3s p = samples->positions[queue[i]];
-            const float distance =
-                v3_distance(p, v3_madd(a, v3_sub(b, a), v3_along_segment(p, a, b)));
-            samples->radii[queue[i]] = fminf(samples->radii[queue[i]], distance + SS_OVERHANG);
-            for (size_t slot = 0; slot < 4 && distance < reach && count < MOST_VISITS; slot++) {
-                const uint32_t joined = samples->joins[4 * (size_t)queue[i] + slot];
-                if (joined == SS_NONE || visited_from[joined / 4] == edge + 1) continue;
-                visited_from[joined / 4] = (uint32_t)edge + 1;
-                queue[count++] = joined / 4;
-            }
-        }
-    }
-    return SS_OK;
 }

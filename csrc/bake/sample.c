@@ -113,8 +113,9 @@ static ss_status place_missed_parts(ss_arena *scratch, ss_sampler *sampler) {
     return SS_OK;
 }
 
-static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_surface *surface,
-                        double spacing, double count, ss_samples *samples) {
+ss_status ss_sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_surface *surface,
+                    double spacing, double count, ss_samples *samples, ss_sampler *sampler) {
+    *samples = (ss_samples){0};
     const double area = seen_area(surface);
     if (area <= 0) return SS_FAIL(job, SS_BAD_INPUT, "the mesh has no area to sample");
     // Any larger spacing gives the same one disc for each part.
@@ -122,34 +123,23 @@ static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const s
     const double guess = spacing > 0 ? spacing : sqrt(area / count);
     if (!(area / guess / guess <= SS_MAX_SURFELS))
         return past_limit(job, guess, area / guess / guess);
-    ss_sampler sampler = {.samples = samples};
-    SS_TRY(spacing > 0 ? lay_out(job, scratch, surface, spacing, &sampler)
-                       : lay_out_count(job, scratch, surface, guess, count, &sampler));
+    *sampler = (ss_sampler){.samples = samples};
+    SS_TRY(spacing > 0 ? lay_out(job, scratch, surface, spacing, sampler)
+                       : lay_out_count(job, scratch, surface, guess, count, sampler));
     if (samples->count > SS_MAX_SURFELS)
         return past_limit(job, samples->spacing, (double)samples->count);
 
-    SS_TRY(ss_find_strands(scratch, &sampler));
-    const size_t room = samples->count + sampler.spot_count;
+    SS_TRY(ss_find_strands(scratch, sampler));
+    const size_t room = samples->count + sampler->spot_count;
     SS_ALLOC(arena, samples->positions, room);
     SS_ALLOC(arena, samples->normals, room);
     SS_ALLOC(arena, samples->radii, room);
     SS_ALLOC(arena, samples->triangles, room);
     SS_ALLOC(arena, samples->weights, room);
-    SS_ALLOC(arena, samples->joins, 4 * room);
     SS_ALLOC(arena, samples->twins, samples->edge_count);
-    SS_TRY(ss_place_hits(job, &sampler));
-    SS_TRY(ss_place_edge_samples(scratch, &sampler));
-    SS_TRY(place_missed_parts(scratch, &sampler));
-    SS_TRY(ss_place_strands(scratch, &sampler));
-    SS_TRY(ss_trace(job, &sampler));
-    return ss_shrink_near_edges(scratch, samples);
-}
-
-ss_status ss_sample(ss_job *job, ss_arena *arena, const ss_surface *surface, double spacing,
-                    double count, ss_samples *samples) {
-    *samples = (ss_samples){0};
-    ss_arena scratch = {0};
-    const ss_status status = sample(job, arena, &scratch, surface, spacing, count, samples);
-    ss_arena_free(&scratch);
-    return status;
+    SS_TRY(ss_place_hits(job, sampler));
+    SS_TRY(ss_place_edge_samples(scratch, sampler));
+    SS_TRY(place_missed_parts(scratch, sampler));
+    SS_TRY(ss_place_strands(scratch, sampler));
+    return ss_shrink_near_edges(job, scratch, sampler);
 }

@@ -1,4 +1,4 @@
-// What the parts of sampling share: sample.c, rays.c, edges.c, strands.c and trace.c.
+// Sampling, and what its parts share: sample.c, rays.c, edges.c, shrink.c, strands.c and trace.c.
 #pragma once
 
 #include "bake/grid.h"
@@ -26,6 +26,7 @@ typedef struct {
     bool *cut;           // for each half-edge: curves end here
     bool *kept;          // for each vertex: it is sampled
     uint32_t *first_on;  // for each half-edge, and one more: its first sample
+    uint32_t *onward;    // for each edge sample: the next along its outline
     ss_keyed *crossings; // the edge samples that lie on a plane, by ss_crossing_key
     size_t crossing_count;
 
@@ -34,18 +35,27 @@ typedef struct {
     size_t spot_count;
 } ss_sampler;
 
-// One row of a sweep.
+// Samples at `spacing` or, if that is zero, as near to `count` times as it can. The sampler's own
+// arrays are left in `scratch`, which must be empty.
+ss_status ss_sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_surface *surface,
+                    double spacing, double count, ss_samples *samples, ss_sampler *sampler);
+
+// Joins the samples along the curves.
+ss_status ss_join_samples(ss_job *job, ss_arena *arena, ss_sampler *sampler);
+
+// Some rows of one sweep.
 typedef struct {
-    uint32_t index;
-    int axis;
-    int32_t plane;
     uint32_t triangle_index;
     ss_grid_triangle triangle;
-} ss_row;
+    int axis;
+    int32_t plane;      // of the first row
+    size_t begin, end;  // of the rows
+    size_t end_of_turn; // the rows before this one belong to the same thread
+} ss_rows;
 
-typedef void ss_row_fn(ss_sampler *sampler, const ss_row *row);
+typedef void ss_rows_fn(ss_sampler *sampler, const ss_rows *rows);
 
-ss_status ss_each_row(ss_job *job, ss_sampler *sampler, ss_row_fn *work);
+ss_status ss_each_row(ss_job *job, ss_sampler *sampler, ss_rows_fn *work);
 
 // The count functions lay the samples out, and the place functions fill them in.
 ss_status ss_count_hits(ss_job *job, ss_arena *scratch, ss_sampler *sampler);
@@ -57,10 +67,7 @@ ss_status ss_place_edge_samples(ss_arena *scratch, ss_sampler *sampler);
 ss_status ss_find_strands(ss_arena *scratch, ss_sampler *sampler);
 ss_status ss_place_strands(ss_arena *scratch, ss_sampler *sampler);
 
-// Joins the samples along the curves.
-ss_status ss_trace(ss_job *job, ss_sampler *sampler);
-
-ss_status ss_shrink_near_edges(ss_arena *scratch, ss_samples *samples);
+ss_status ss_shrink_near_edges(ss_job *job, ss_arena *scratch, const ss_sampler *sampler);
 
 static inline uint64_t ss_crossing_key(uint32_t half, int axis, int32_t plane) {
     return (uint64_t)half << 24 | (uint64_t)axis << 22 | (uint64_t)plane;
@@ -89,8 +96,6 @@ static inline void ss_place_sample(ss_sampler *sampler, size_t sample, uint32_t 
     samples->radii[sample] = 1;
     samples->triangles[sample] = triangle;
     samples->weights[sample] = (vec2s){{u, v}};
-    for (size_t slot = 0; slot < 4; slot++)
-        samples->joins[4 * sample + slot] = SS_NONE;
 }
 
 static inline void ss_place_on_spot(ss_sampler *sampler, size_t sample, ss_spot spot) {
@@ -98,9 +103,4 @@ static inline void ss_place_on_spot(ss_sampler *sampler, size_t sample, ss_spot 
     weights[spot.half % 3] = 1 - spot.along;
     weights[(spot.half + 1) % 3] = spot.along;
     ss_place_sample(sampler, sample, spot.half / 3, weights[1], weights[2]);
-}
-
-static inline void ss_join_slots(ss_samples *samples, uint32_t a, uint32_t b) {
-    samples->joins[a] = b;
-    samples->joins[b] = a;
 }

@@ -18,20 +18,17 @@ typedef struct {
     float *radii;
     uint32_t *triangles;
     vec2s *weights; // of the triangle's second and third corners
-    // Grid planes cut the surface in curves, which cross at the samples. A sample has four slots,
-    // anticlockwise, and joins[4 * sample + slot] is the slot at the other end of that piece of
-    // curve, or SS_NONE. On a border, slot 0 leads along it, 1 inward and 2 back.
-    uint32_t *joins;
     // A crease has a sample for each side. For each edge sample, the next at its place, in a
     // circle.
     uint32_t *twins;
+    // From ss_join_samples. Grid planes cut the surface in curves, which cross at the samples. A
+    // sample has four slots, anticlockwise, and joins[4 * sample + slot] is the slot at the other
+    // end of that piece of curve, or SS_NONE. On a border, slot 0 leads along it, 1 inward and 2
+    // back.
+    uint32_t *joins;
 } ss_samples;
 
 enum { SS_ALONG, SS_INWARD, SS_BACK, SS_MAX_NEIGHBORS = 5 };
-
-// Samples at `spacing` or, if that is zero, as near to `count` times as it can.
-ss_status ss_sample(ss_job *job, ss_arena *arena, const ss_surface *surface, double spacing,
-                    double count, ss_samples *samples);
 
 static inline uint32_t ss_next_twin(const ss_samples *samples, uint32_t sample) {
     const size_t edge = sample - samples->hit_count;
@@ -47,6 +44,18 @@ static inline int ss_neighbors(const ss_samples *samples, uint32_t sample,
     const uint32_t twin = ss_next_twin(samples, sample);
     if (twin != sample) neighbors[count++] = twin;
     return count;
+}
+
+// The end of the run of samples from `begin` that lie on one triangle, but no further than `end`.
+static inline size_t ss_run_end(const ss_samples *samples, size_t begin, size_t end) {
+    const uint32_t *triangles = samples->triangles, triangle = triangles[begin];
+    // Hits are sorted by triangle.
+    const size_t sorted = end < samples->hit_count ? end : samples->hit_count;
+    while (begin + 16 < sorted && triangles[begin + 16] == triangle)
+        begin += 16;
+    while (begin < end && triangles[begin] == triangle)
+        begin++;
+    return begin;
 }
 
 static inline vec3s ss_to_grid(const ss_surface *surface, double spacing, vec3s position) {

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-// RGBA bytes, top row first. No pixels means no image.
+// RGBA bytes, top row first, and for at most INT32_MAX pixels. No pixels means no image.
 typedef struct {
     const uint8_t *pixels;
     size_t width, height;

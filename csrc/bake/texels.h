@@ -42,9 +42,7 @@ static inline double ss_triangle_area(const ss_surface *surface, double spacing,
     return v3_length(ss_area_vector(surface, triangle)) / 2 * scale * scale;
 }
 
-// How many texels a square spacing of the triangle holds.
-static inline double ss_texel_density(const ss_surface *surface, double spacing, size_t triangle,
-                                      const ss_raster *texels) {
-    return fabs(ss_raster_area(texels)) / 2 /
-           (ss_triangle_area(surface, spacing, triangle) + 1e-12);
+// How many texels a square spacing holds, of a triangle that has `area` of those.
+static inline double ss_texel_density(const ss_raster *texels, double area) {
+    return fabs(ss_raster_area(texels)) / 2 / (area + 1e-12);
 }

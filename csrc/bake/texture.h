@@ -4,25 +4,37 @@
 
 #include "bake/texels.h"
 
-enum { SS_MAX_TEXTURE_LEVELS = 32 };
+enum { SS_MAX_TEXTURE_LEVELS = 32, SS_TEXTURE_BATCH = 256 };
 
 typedef struct {
     uint16_t linear[3], coverage;
 } ss_coarse_texel;
 
+// For each channel and sRGB byte, the linear value in that channel's lane. Red also brings a weight
+// of one in the last lane, so the sum of three is a whole colour.
+typedef struct {
+    ss_float4 lanes[3][256];
+} ss_decoding;
+
+static inline ss_float4 ss_decode(const ss_decoding *decoding, const uint8_t *color) {
+    return decoding->lanes[0][color[0]] + decoding->lanes[1][color[1]] +
+           decoding->lanes[2][color[2]];
+}
+
 typedef struct {
     const ss_image *image;
-    const float *to_linear; // for each sRGB byte
+    const ss_decoding *decoding;
     ss_wrap wrap[2];
     bool *covered;
     size_t marks_left; // tiled UVs would cover each texel again and again
     bool leaves_unit_square;
+    double densest; // texels for each square spacing
     int level_count;
     ss_coarse_texel *levels[SS_MAX_TEXTURE_LEVELS]; // level 0 is the image itself
 } ss_texture;
 
-ss_status ss_texture_begin(ss_arena *arena, const ss_material *material, const float *to_linear,
-                           ss_texture *texture);
+ss_status ss_texture_begin(ss_arena *arena, const ss_material *material,
+                           const ss_decoding *decoding, ss_texture *texture);
 
 // `area` is the triangle's, in square spacings.
 void ss_texture_cover(ss_texture *texture, const ss_raster *triangle, double area);
@@ -32,4 +44,7 @@ ss_status ss_texture_finish(ss_arena *arena, ss_texture *texture);
 // The level whose texels best fit a square spacing that holds `density` of the image's.
 int ss_texture_level(const ss_texture *texture, double density);
 
-vec3s ss_texture_read(const ss_texture *texture, int level, double x, double y);
+// Multiplies each of `colors` by the texture at the point of `triangle` that has those `weights`.
+// `count` is at most SS_TEXTURE_BATCH.
+void ss_texture_apply(const ss_texture *texture, int level, const ss_raster *triangle,
+                      const vec2s *weights, size_t count, ss_float4 *colors);

@@ -1,10 +1,9 @@
 #include "base/arena.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
-#ifdef __linux__
 #include <sys/mman.h>
-#endif
 
 enum { ALIGNMENT = 32 };
 
@@ -12,6 +11,7 @@ enum { ALIGNMENT = 32 };
 struct ss_allocation {
     ss_allocation *older, *newer;
     void *start;
+    size_t mapped; // bytes from `start`; zero for memory from the heap
 };
 
 static void attach(ss_arena *arena, ss_allocation *header) {
@@ -29,23 +29,20 @@ static ss_allocation *detach(ss_arena *arena, void *memory) {
     return header;
 }
 
-// Large arrays otherwise spend much of their time in page faults and TLB misses.
-static void ask_for_huge_pages(char *start, size_t bytes) {
-#ifdef __linux__
-    const size_t page = (size_t)2 << 20, skipped = -(uintptr_t)start % page;
-    if (bytes >= skipped + page)
-        (void)madvise(start + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
-#else
-    (void)start, (void)bytes;
-#endif
-}
+// Touching half a megabyte of small pages costs as much as clearing a whole huge one.
+enum { HUGE_PAGE = 2 << 20, WORTH_A_HUGE_PAGE = 1 << 19, SMALL_PAGE = 4096, CACHE_LINE = 64 };
 
-void *ss_arena_alloc(ss_arena *arena, size_t count, size_t size) {
+// AddressSanitizer guards only the heap.
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#undef MADV_HUGEPAGE
+#endif
+#endif
+
+static void *from_heap(ss_arena *arena, size_t bytes) {
     const size_t overhead = sizeof(ss_allocation) + ALIGNMENT;
-    if (size && count > (PTRDIFF_MAX - overhead) / size) return NULL;
-    char *start = calloc(1, count * size + overhead);
+    char *start = calloc(1, bytes + overhead);
     if (!start) return NULL;
-    ask_for_huge_pages(start, count * size);
     char *memory = start + overhead - ((uintptr_t)start + overhead) % ALIGNMENT;
     ss_allocation *header = (ss_allocation *)(void *)memory - 1;
     header->start = start;
@@ -53,8 +50,43 @@ void *ss_arena_alloc(ss_arena *arena, size_t count, size_t size) {
     return memory;
 }
 
+#ifdef MADV_HUGEPAGE
+// Large arrays otherwise spend most of their time in page faults. These are also cleared by the
+// thread that first writes to them, and go back to the system as soon as they are freed.
+static void *from_huge_pages(ss_arena *arena, size_t bytes) {
+    // Arrays that all began on a page would compete for the same few lines of the cache.
+    static atomic_size_t turn;
+    const size_t lead = CACHE_LINE + turn++ * 5 * CACHE_LINE % SMALL_PAGE;
+    const size_t huge = (lead + bytes + HUGE_PAGE - WORTH_A_HUGE_PAGE) / HUGE_PAGE * HUGE_PAGE;
+    const size_t mapped = huge + HUGE_PAGE + WORTH_A_HUGE_PAGE;
+    char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    char *aligned = start + -(uintptr_t)start % HUGE_PAGE;
+    (void)madvise(aligned, huge, MADV_HUGEPAGE);
+    ss_allocation *header = (ss_allocation *)(void *)(aligned + lead) - 1;
+    *header = (ss_allocation){.start = start, .mapped = mapped};
+    attach(arena, header);
+    return aligned + lead;
+}
+#endif
+
+void *ss_arena_alloc(ss_arena *arena, size_t count, size_t size) {
+    if (size && count > PTRDIFF_MAX / 2 / size) return NULL;
+#ifdef MADV_HUGEPAGE
+    if (count * size >= WORTH_A_HUGE_PAGE) return from_huge_pages(arena, count * size);
+#endif
+    return from_heap(arena, count * size);
+}
+
+static void give_back(const ss_allocation *header) {
+    if (header->mapped)
+        (void)munmap(header->start, header->mapped);
+    else
+        free(header->start);
+}
+
 void ss_arena_release(ss_arena *arena, void *memory) {
-    if (memory) free(detach(arena, memory)->start);
+    if (memory) give_back(detach(arena, memory));
 }
 
 void ss_arena_move(ss_arena *from, ss_arena *to, void *memory) {
@@ -65,6 +97,6 @@ void ss_arena_free(ss_arena *arena) {
     while (arena->newest) {
         ss_allocation *header = arena->newest;
         arena->newest = header->older;
-        free(header->start);
+        give_back(header);
     }
 }

@@ -10,11 +10,19 @@
 // them. So threads yield for a moment before they sleep.
 enum { MAX_THREADS = 64, YIELDS_BEFORE_SLEEP = 200, RANGES_PER_POLL = 64 };
 
+// Each thread starts on a share of the ranges that lie together, and then helps with the others. So
+// it finds its data in its own cache from loop to loop, and two seldom fault in the same page.
+typedef struct {
+    _Alignas(64) atomic_size_t next;
+    size_t end;
+} share;
+
 typedef struct {
     ss_range_fn *work;
     void *context;
-    size_t end, grain;
-    atomic_size_t next;
+    size_t grain;
+    int share_count;
+    share *shares;
 } loop;
 
 static struct {
@@ -29,12 +37,15 @@ static struct {
           .posted = PTHREAD_COND_INITIALIZER,
           .drained = PTHREAD_COND_INITIALIZER};
 
-static void drain(loop *task) {
-    for (;;) {
-        const size_t begin = atomic_fetch_add(&task->next, task->grain);
-        if (begin >= task->end) return;
-        const size_t left = task->end - begin;
-        task->work(task->context, begin, begin + (left < task->grain ? left : task->grain));
+static void drain(const loop *task, int seat) {
+    for (int turn = 0; turn < task->share_count; turn++) {
+        share *own = &task->shares[(seat + turn) % task->share_count];
+        while (own->next < own->end) {
+            const size_t begin = atomic_fetch_add(&own->next, task->grain);
+            if (begin >= own->end) break;
+            const size_t left = own->end - begin;
+            task->work(task->context, begin, begin + (left < task->grain ? left : task->grain));
+        }
     }
 }
 
@@ -48,13 +59,14 @@ static void *serve(void *unused) {
             pthread_cond_wait(&pool.posted, &pool.lock);
         seen = pool.generation;
         loop *task = pool.open_seats > 0 ? pool.current : NULL;
+        const int seat = pool.open_seats;
         if (task) {
             pool.open_seats--;
             pool.helping++;
         }
         pthread_mutex_unlock(&pool.lock);
         if (!task) continue;
-        drain(task);
+        drain(task, seat);
         pthread_mutex_lock(&pool.lock);
         if (--pool.helping == 0) pthread_cond_signal(&pool.drained);
         pthread_mutex_unlock(&pool.lock);
@@ -76,15 +88,22 @@ static void watch_forks(void) {
     pthread_atfork(NULL, NULL, forget_workers);
 }
 
-static void run(loop *task) {
+static void run(size_t begin, size_t end, size_t grain, ss_range_fn *work, void *context) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const size_t ranges = ss_range_count(task->end - task->next, task->grain);
+    const size_t ranges = ss_range_count(end - begin, grain);
     int helpers = ranges > 1 ? ss_threads() - 1 : 0;
     if (helpers > 0 && (size_t)helpers >= ranges) helpers = (int)ranges - 1;
     pthread_once(&once, watch_forks);
     if (helpers == 0 || atomic_exchange(&pool.busy, true)) {
-        drain(task);
+        for (; begin < end; begin += grain)
+            work(context, begin, end - begin < grain ? end : begin + grain);
         return;
+    }
+    share shares[MAX_THREADS];
+    loop task = {work, context, grain, helpers + 1, shares};
+    for (int k = 0; k <= helpers; k++) {
+        atomic_init(&shares[k].next, k ? shares[k - 1].end : begin);
+        shares[k].end = k < helpers ? begin + ranges * (k + 1) / (helpers + 1) * grain : end;
     }
     pthread_mutex_lock(&pool.lock);
     pthread_t thread;
@@ -92,13 +111,13 @@ static void run(loop *task) {
         pthread_detach(thread);
         pool.workers++;
     }
-    pool.current = task;
+    pool.current = &task;
     pool.open_seats = helpers;
     pool.generation++;
     pthread_cond_broadcast(&pool.posted);
     pthread_mutex_unlock(&pool.lock);
 
-    drain(task);
+    drain(&task, 0);
 
     for (int i = 0; i < YIELDS_BEFORE_SLEEP && pool.helping > 0; i++)
         sched_yield();
@@ -112,15 +131,15 @@ static void run(loop *task) {
 }
 
 void ss_parallel_for(size_t count, size_t grain, ss_range_fn *work, void *context) {
-    run(&(loop){work, context, count, grain, 0});
+    run(0, count, grain, work, context);
 }
 
 ss_status ss_parallel_job(ss_job *job, size_t count, size_t grain, ss_range_fn *work,
                           void *context) {
-    const size_t batch = grain * RANGES_PER_POLL;
+    const size_t batch = grain * RANGES_PER_POLL * (size_t)ss_threads();
     for (size_t begin = 0; begin < count; begin += batch) {
         SS_TRY(ss_job_poll(job));
-        run(&(loop){work, context, count - begin < batch ? count : begin + batch, grain, begin});
+        run(begin, count - begin < batch ? count : begin + batch, grain, work, context);
     }
     return SS_OK;
 }

@@ -16,15 +16,30 @@ typedef struct {
     int64_t begin, end;
 } ss_span;
 
+// fmin, fmax and ceil are calls into libm on x86-64, and cost more than all the rest.
+static inline double ss_lesser(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double ss_greater(double a, double b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t ss_floor(double value) {
+    const int64_t whole = (int64_t)value;
+    return whole - ((double)whole > value);
+}
+
 static inline ss_span ss_raster_centres(double low, double high) {
     const double far = 1e15;
-    return (ss_span){(int64_t)ceil(fmin(fmax(low, -far), far) - 0.5),
-                     (int64_t)ceil(fmin(fmax(high, -far), far) - 0.5)};
+    return (ss_span){-ss_floor(0.5 - ss_lesser(ss_greater(low, -far), far)),
+                     -ss_floor(0.5 - ss_lesser(ss_greater(high, -far), far))};
 }
 
 static inline ss_span ss_raster_rows(const ss_raster *triangle) {
     const double *y = triangle->y;
-    return ss_raster_centres(fmin(y[0], fmin(y[1], y[2])), fmax(y[0], fmax(y[1], y[2])));
+    return ss_raster_centres(ss_lesser(y[0], ss_lesser(y[1], y[2])),
+                             ss_greater(y[0], ss_greater(y[1], y[2])));
 }
 
 static inline ss_span ss_raster_columns(const ss_raster *triangle, int64_t row) {
@@ -34,8 +49,8 @@ static inline ss_span ss_raster_columns(const ss_raster *triangle, int64_t row) 
         const int other = (k + 1) % 3, a = y[k] < y[other] ? k : other, b = k + other - a;
         if (centre < y[a] || centre >= y[b]) continue;
         const double crossing = x[a] + (centre - y[a]) / (y[b] - y[a]) * (x[b] - x[a]);
-        low = fmin(low, crossing);
-        high = fmax(high, crossing);
+        low = ss_lesser(crossing, low);
+        high = ss_greater(crossing, high);
     }
     return low <= high ? ss_raster_centres(low, high) : (ss_span){0, 0};
 }

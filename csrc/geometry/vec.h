@@ -6,6 +6,9 @@
 
 #define SS_NONE UINT32_MAX
 
+// One register on every processor that is built for. Operators work on it lane by lane.
+typedef float ss_float4 __attribute__((vector_size(16)));
+
 #define v3_add glms_vec3_add
 #define v3_sub glms_vec3_sub
 #define v3_scale glms_vec3_scale

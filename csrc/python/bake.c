@@ -12,7 +12,8 @@ static void read_image(PyObject *array, const char *name, ss_image *image) {
                         ? (size_t)PyArray_DIM((PyArrayObject *)array, 0)
                         : 0;
     image->width = image->height ? texels / image->height : 0;
-    if (!image->width) PyErr_Format(PyExc_ValueError, "%s must be an RGBA image", name);
+    if (!image->width || texels > INT32_MAX)
+        PyErr_Format(PyExc_ValueError, "%s must be an RGBA image of under 2 billion pixels", name);
 }
 
 static ss_attribute read_attribute(const ss_source *source, PyObject *array, const char *name,
@@ -87,7 +88,7 @@ static PyObject *results_of(ss_arena *arena, const ss_baked *baked) {
         {"normals", baked->normals, NPY_FLOAT32, baked->count, 3},
         {"radii", baked->radii, NPY_FLOAT32, baked->count, 0},
         {"colors", baked->colors, NPY_UINT8, baked->count, 3},
-        {"block", baked->labels, NPY_INT32, baked->count, 0},
+        {"labels", baked->labels, NPY_INT32, baked->count, 0},
         {"block_ids", blocks->ids, NPY_INT32, blocks->count, 0},
         {"block_paint", blocks->blocks, NPY_UINT8, blocks->count, sizeof(ss_block)},
         {"centers", rig->centers, NPY_FLOAT32, blocks->count, 3},
@@ -134,7 +135,10 @@ static bool read_input(ss_arena *arena, PyObject *request, ss_bake_input *input)
     return !PyErr_Occurred();
 }
 
-static PyObject *bake(PyObject *Py_UNUSED(module), PyObject *arguments) {
+typedef ss_status line_fn(ss_job *job, ss_arena *arena, const ss_bake_input *input,
+                          ss_baked *baked);
+
+static PyObject *run_line(line_fn *line, PyObject *arguments) {
     PyObject *request, *progress, *results = NULL;
     if (!PyArg_ParseTuple(arguments, "O!O", &PyTuple_Type, &request, &progress)) return NULL;
     ss_arena arena = {0};
@@ -143,11 +147,19 @@ static PyObject *bake(PyObject *Py_UNUSED(module), PyObject *arguments) {
         ss_py_call call;
         ss_baked baked;
         ss_py_begin(&call, progress);
-        if (ss_py_end(&call, ss_bake(&call.job, &arena, &input, &baked)))
+        if (ss_py_end(&call, line(&call.job, &arena, &input, &baked)))
             results = results_of(&arena, &baked);
     }
     ss_arena_free(&arena);
     return results;
+}
+
+static PyObject *bake(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return run_line(ss_bake, arguments);
+}
+
+static PyObject *bake_samples(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return run_line(ss_bake_samples, arguments);
 }
 
 // A bake that runs beside Python. Dropping its capsule cancels it.
@@ -208,6 +220,7 @@ static PyObject *bake_poll(PyObject *Py_UNUSED(module), PyObject *capsule) {
 
 PyMethodDef ss_py_bake[] = {
     {"bake", bake, METH_VARARGS, NULL},
+    {"bake_samples", bake_samples, METH_VARARGS, NULL},
     {"bake_start", bake_start, METH_VARARGS, NULL},
     {"bake_poll", bake_poll, METH_O, NULL},
     {0},
