@@ -1,24 +1,20 @@
 """A perspective camera, and how to aim one at a model."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ._arrays import Doubles, doubles, numeric, positive, read_only
+from ._arrays import Doubles, doubles, positive, read_only
 from ._errors import InputError
-from ._subjects import Subject, unpack
+from ._extents import Part, parts_of, reach_of, sample_of
+from ._subjects import Subject
 
 _FOV = 30.0
 _FOV_RANGE = (0.1, 170.0)
 _FILL = 0.92  # The share of the picture's width or height that a framed model takes.
-_CHUNK = 1 << 16
-_POINTS = "the points to frame"
-
-_Discs = tuple[NDArray[Any], NDArray[Any]]
 
 
 class Camera:
@@ -75,13 +71,14 @@ class Camera:
         aspect = positive(aspect, "aspect")
         slopes = math.tan(math.radians(_checked_fov(fov)) / 2) * _FILL
         tangents = slopes * np.array([max(aspect, 1), max(1 / aspect, 1)])
-        parts = (part for part in _discs(subject) if len(part[0]))
+        parts = parts_of(subject)
         first = next(parts, None)
         if first is None:
             raise InputError("there is nothing to frame: give at least one point or surfel")
-        ahead = _flattering(first[0], up) if direction is None else _unit(direction, "direction")
+        sample = sample_of(first)
+        ahead = _flattering(sample, up) if direction is None else _unit(direction, "direction")
         axes = _axes(ahead, _up_for(ahead, up))
-        anchor = first[0][0].astype(np.float64)
+        anchor = sample[0]
         eye, target = _fit(chain([first], parts), anchor, axes, tangents)
         return cls(anchor + eye @ axes, anchor + target @ axes, up, fov)
 
@@ -120,35 +117,12 @@ def _axes(ahead: Doubles, up: Doubles) -> Doubles:
     return np.array([right, np.cross(ahead, right), ahead])
 
 
-def _has_parts(subject: Any) -> bool:
-    """Whether this is a run of things to frame. Points in a list are one array, not many parts."""
-    if not isinstance(subject, list | tuple):
-        return isinstance(subject, Iterator)
-    return not subject or isinstance(subject[0], Subject) or numeric(subject[0], _POINTS).ndim > 1
-
-
-def _discs(subject: Any) -> Iterator[_Discs]:
-    """Positions and radii, part by part."""
-    if isinstance(subject, Subject):
-        surfels, _ = unpack(subject)
-        yield np.asarray(surfels.positions), np.asarray(surfels.radii)
-    elif _has_parts(subject):
-        for part in subject:
-            yield from _discs(part)
-    else:
-        shapes = (3,), (None, 3), (None, None, 3)
-        points = numeric(subject, _POINTS, *shapes).reshape(-1, 3)
-        yield points, np.zeros(len(points), np.float32)
-
-
-def _flattering(points: NDArray[Any], up: ArrayLike | None) -> Doubles:
+def _flattering(points: Doubles, up: ArrayLike | None) -> Doubles:
     """A three-quarter view, which turns towards a model's broad side as the model gets flat."""
     above = _unit((0, 1, 0) if up is None else up, "up")
     front = _unit(np.cross((1, 0, 0) if abs(above[0]) < 0.9 else (0, 1, 0), above), "up")
     to_eye = _unit(front + 0.65 * np.cross(above, front) + 0.4 * above, "direction")
-    sample = points[:: len(points) // _CHUNK + 1].astype(np.float64)
-    _require_finite(sample)
-    sample -= sample.mean(axis=0)
+    sample = points - points.mean(axis=0)
     variances, directions = np.linalg.eigh(sample.T @ sample)
     if variances[1] <= 1e-9 * variances[2]:
         return -to_eye
@@ -157,13 +131,8 @@ def _flattering(points: NDArray[Any], up: ArrayLike | None) -> Doubles:
     return -_unit(to_eye + flatness * normal, "direction")
 
 
-def _require_finite(values: NDArray[Any]) -> None:
-    if not np.isfinite(values).all():
-        raise InputError("cannot frame NaN or infinite positions and radii; leave those points out")
-
-
 def _fit(
-    parts: Iterable[_Discs], anchor: Doubles, axes: Doubles, tangents: Doubles
+    parts: Iterable[Part], anchor: Doubles, axes: Doubles, tangents: Doubles
 ) -> tuple[Doubles, Doubles]:
     """The nearest eye that sees every disc, and a target among them, along `axes` from `anchor`."""
     across, down = 1 / tangents
@@ -171,15 +140,9 @@ def _fit(
     planes = np.array(
         [[across, 0, -1], [0, down, -1], [-across, 0, -1], [0, -down, -1], [0, 0, -1], [0, 0, 1]]
     )
-    lengths = np.linalg.norm(planes, axis=1)[:, None]
-    reach = np.full(len(planes), -np.inf)
-    for positions, radii in parts:
-        for start in range(0, len(positions), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            _require_finite(positions[chunk])
-            _require_finite(radii[chunk])
-            heights = planes @ axes @ (positions[chunk] - anchor).T + lengths * radii[chunk]
-            reach = np.maximum(reach, heights.max(axis=1))
+    lengths = np.linalg.norm(planes, axis=1)
+    directions = planes @ axes / lengths[:, None]
+    reach = lengths * np.max([reach_of(part, anchor, directions) for part in parts], axis=0)
     middle = (reach[:2] - reach[2:4]) / 2 * tangents
     near, far = -reach[4], reach[5]
     touching = -(reach[:2] + reach[2:4]).max() / 2

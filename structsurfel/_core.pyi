@@ -24,8 +24,10 @@ def player_write(player: object, out: _Arrays, /) -> None: ...
 def player_write_whole(
     player: object, transforms: Doubles, soft: _Arrays, out: _Arrays, /
 ) -> None: ...
+def player_write_discs(player: object, discs: object, /) -> None: ...
 def gl_device() -> tuple[str, bool]: ...
-def gl_has_hardware() -> bool: ...
+def gl_lower_limits(window_bytes: int, groups: int, /) -> None: ...
+def gl_traffic() -> tuple[int, int]: ...
 def subdivision_open(
     vertex_count: int,
     starts: NDArray[np.uint32],
@@ -54,17 +56,32 @@ def paint_zones(
     /,
 ) -> None: ...
 def loose_parts(vertices: Floats, faces: Indices, parts: Indices, /) -> None: ...
-def render(
+def discs_new() -> object: ...
+def discs_upload(
+    discs: object,
     positions: Floats,
     normals: Floats,
     radii: Floats,
     colors: NDArray[np.uint8],
+    block: Indices | None,
+    generated: NDArray[np.bool_],
+    /,
+) -> None: ...
+def render(
+    layers: tuple[tuple[Any, ...], ...],
     eye: tuple[float, ...],
-    axes: Floats,
+    axes: Doubles,
     focal_length: float,
     background: tuple[int, ...],
     size: tuple[int, int],
-    image: NDArray[np.uint8],
+    image: NDArray[np.uint8] | None,
+    /,
+) -> None: ...
+def reach(
+    layers: tuple[tuple[Any, ...], ...],
+    origin: tuple[float, ...],
+    directions: Floats,
+    reaches: Doubles,
     /,
 ) -> None: ...
 def springs_build(

@@ -19,11 +19,10 @@ def renderer() -> Renderer:
 
 
 def resolve_device(device: Device) -> Literal["cpu", "gpu"]:
-    """Where work will run. "auto" shuns software OpenGL, which is slower than the CPU path."""
+    """Where arrays are made. "auto" takes the CPU, which is faster than reading them back."""
     if not isinstance(device, str) or device not in get_args(Device):
         raise InputError(f'device must be "auto", "cpu" or "gpu", not {device!r}')
-    if device == "auto":
-        return "gpu" if _core.gl_has_hardware() else "cpu"
-    if device == "gpu":
-        renderer()
-    return device
+    if device != "gpu":
+        return "cpu"
+    renderer()
+    return "gpu"

@@ -26,6 +26,7 @@ class Engine:
         )
         self._player = _core.player_open(arrays, device == "gpu")
         self._lock = threading.Lock()
+        self._laid_out: tuple[Doubles, int, float] | None = None
         self._soft_pool, self._whole_pool = Pool(), Pool()
         self._soft_count = len(rig.weights)
         # Every frame's `block` and `generated` are views of these, where they can be.
@@ -45,12 +46,34 @@ class Engine:
             )
         return read_only(matrices)
 
+    def lay_out(self, transforms: Doubles) -> tuple[int, float]:
+        """The number of a frame's new surfels, and how much its soft discs grew."""
+        with self._lock:
+            return self._lay_out(transforms)
+
+    def _lay_out(self, transforms: Doubles, moved: Doubles | None = None) -> tuple[int, float]:
+        """Does nothing if the core still holds the frame of this very array, which is read-only."""
+        if moved is None and self._laid_out and self._laid_out[0] is transforms:
+            return self._laid_out[1:]
+        self._laid_out = None
+        outcome = _core.player_lay_out(self._player, transforms, moved, self.budget)
+        if moved is None and not transforms.flags.writeable:
+            self._laid_out = transforms, *outcome
+        return outcome
+
+    def write_discs(self, transforms: Doubles, discs: object) -> float:
+        """Like `soft`, on the GPU alone, but the surfels stay there."""
+        with self._lock:
+            _, coarsening = self._lay_out(transforms)
+            _core.player_write_discs(self._player, discs)
+            return coarsening
+
     def soft(
         self, transforms: Doubles, moved: Doubles | None = None, allocate: Allocate | None = None
     ) -> tuple[Surfels, float]:
         """A frame's soft and new surfels, carried on to `moved`, and how much their discs grew."""
         with self._lock:
-            new, coarsening = _core.player_lay_out(self._player, transforms, moved, self.budget)
+            new, coarsening = self._lay_out(transforms, moved)
             count = self._soft_count + new
             arrays = (allocate or self._soft_pool.surfel_arrays)(count)
             _core.player_write(self._player, arrays)
@@ -62,6 +85,7 @@ class Engine:
     def whole(self, soft: Surfels, transforms: Doubles) -> Surfels:
         """`soft`, followed by the hard surfels."""
         with self._lock:
+            self._laid_out = None
             block = self._blocks_after(len(soft))
             arrays = self._whole_pool.surfel_arrays(len(block))
             front = soft.positions, soft.normals, soft.radii, soft.colors

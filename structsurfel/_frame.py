@@ -1,19 +1,29 @@
 """One pose of a model."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Doubles, Floats, positive
-from ._engine import Engine
+from ._arrays import Doubles, Floats, positive, read_only
 from ._model import Model
+from ._poser import Poser
 from ._surfels import Surfels
 
 
 class Frame:
-    """Made by `Player.pose`. It never changes, and stays valid after later poses."""
+    """Made by `Player.pose`. It never changes, and stays valid after later poses.
 
-    def __init__(self, engine: Engine, transforms: Doubles, soft: Surfels) -> None:
-        self._engine, self._transforms, self._soft = engine, transforms, soft
+    Its surfels are worked out when they are first read or drawn.
+    """
+
+    def __init__(self, poser: Poser, transforms: Doubles) -> None:
+        self._poser, self._engine = poser, poser.arrays
+        self._transforms = read_only(transforms)
+        self._soft: Surfels | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frame, (self._poser, self._transforms)
 
     @property
     def model(self) -> Model:
@@ -27,11 +37,13 @@ class Frame:
     @property
     def soft(self) -> Surfels:
         """The soft surfels and the new ones. The hard ones cost nothing until asked for."""
+        if self._soft is None:
+            self._soft = self._poser.soft(self._transforms)
         return self._soft
 
     def surfels(self) -> Surfels:
         """All the surfels, in no promised order."""
-        return self._engine.whole(self._soft, self._transforms)
+        return self._engine.whole(self.soft, self._transforms)
 
     def velocities(self, next_transforms: ArrayLike, seconds: float) -> Floats:
         """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""
@@ -41,5 +53,5 @@ class Frame:
         return (self._engine.whole(soft, moved).positions - self.surfels().positions) * rate
 
     def __repr__(self) -> str:
-        new = int(np.count_nonzero(self._soft.generated))
+        new, _ = self._poser.latest.lay_out(self._transforms)
         return f"<Frame: {len(self.model.surfels) + new:,} surfels, {new:,} of them new>"

@@ -6,11 +6,12 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from ._arrays import whole
-from ._device import Device, resolve_device
+from ._device import Device
 from ._engine import Engine
 from ._errors import BudgetWarning, InputTypeError, LimitError
 from ._frame import Frame
 from ._model import Model
+from ._poser import Poser
 
 _LARGEST_BUDGET = 2**28
 _SMALLEST_DEFAULT_BUDGET = 2_000_000
@@ -20,7 +21,8 @@ _DEFAULT_BUDGET_PER_SURFEL = 8
 class Player:
     """Poses a model, on the CPU or with OpenGL. Threads may share one.
 
-    `device="auto"` takes a hardware GPU where there is one; "cpu" and "gpu" never fall back.
+    `device="auto"` makes arrays on the CPU, and poses a large model on a hardware GPU while its
+    frames are being drawn; "cpu" and "gpu" never fall back.
     `budget` is the most new surfels that a frame may have: by default 8 for each of the model's,
     and at least 2 million. A frame that needs more gets larger discs, and the first such frame a
     `BudgetWarning`.
@@ -37,8 +39,12 @@ class Player:
         budget = whole(budget, "budget", 0)
         if budget > _LARGEST_BUDGET:
             raise LimitError(f"budget is past the limit of {_LARGEST_BUDGET:,} new surfels")
-        self._engine = Engine(model, resolve_device(device), budget)
+        self._poser = Poser(model, device, budget)
         self._warned = False
+
+    @property
+    def _engine(self) -> Engine:
+        return self._poser.arrays
 
     @property
     def model(self) -> Model:
@@ -46,7 +52,8 @@ class Player:
 
     @property
     def device(self) -> Literal["cpu", "gpu"]:
-        return self._engine.device
+        """Where `pose` runs. With "auto", that follows how the last frame was used."""
+        return self._poser.latest.device
 
     @property
     def budget(self) -> int:
@@ -55,7 +62,7 @@ class Player:
     def pose(self, transforms: ArrayLike) -> Frame:
         """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors."""
         matrices = self._engine.checked(transforms, "transforms")
-        soft, coarsening = self._engine.soft(matrices)
+        _, coarsening = self._poser.latest.lay_out(matrices)
         if coarsening > 1 and not self._warned:
             self._warned = True
             warnings.warn(
@@ -65,7 +72,7 @@ class Player:
                 BudgetWarning,
                 stacklevel=2,
             )
-        return Frame(self._engine, matrices, soft)
+        return Frame(self._poser, matrices)
 
     def __repr__(self) -> str:
         return f"<Player on the {self.device.upper()}: {len(self.model.blocks):,} blocks>"

@@ -1,26 +1,22 @@
 """Pictures of surfels, splatted by OpenGL."""
 
 import math
-from typing import Any, Literal, get_args
+from collections.abc import Sequence
+from typing import Any, cast, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Bytes, color_bytes, indices, numeric, whole
+from ._arrays import Bytes, color_bytes, whole
 from ._camera import Camera
 from ._errors import InputError, InputTypeError, LimitError
+from ._layers import ColorBy, Layer
 from ._libraries import library
-from ._model import Model
-from ._subjects import Subject, unpack
+from ._subjects import Subject, model_of
 from ._surfels import Surfels
 
-ColorBy = Literal["color", "block", "generated"]
-
 _MAX_SIDE = 8192
-_SOFT = (214, 214, 214)
-_HARD = (120, 140, 170)
-_GENERATED = (255, 110, 20)
 
 
 def render(
@@ -46,19 +42,28 @@ def render(
         raise InputError(f'color_by must be "color", "block" or "generated", not {color_by!r}')
     if camera is not None and not isinstance(camera, Camera):
         raise InputTypeError(f"camera must be an ss.Camera, not {type(camera).__name__}")
-    surfels, model = unpack(subject)
-    count = len(surfels)
-    positions = _packed(surfels.positions, "positions", count, 3)
-    normals = _packed(surfels.normals, "normals", count, 3)
-    radii = _packed(surfels.radii, "radii", count)
-    colors = _colors(surfels, model, color_by)
+    model_of(subject)
+    layer = Layer(subject)
     if camera is None:
-        camera = Camera.framing(surfels if count else (0, 0, 0), aspect=width / height)
-    focal_length = min(width, height) / 2 / math.tan(math.radians(camera.fov) / 2)
-    view = tuple(camera.eye), camera._axes.astype(np.float32), focal_length
+        is_empty = isinstance(subject, Surfels) and not len(subject)
+        camera = Camera.framing(cast(Any, (0, 0, 0) if is_empty else layer), aspect=width / height)
     image = np.empty((height, width, 4), np.uint8)
-    _core.render(positions, normals, radii, colors, *view, backdrop, (width, height), image)
+    draw([layer], camera, (width, height), color_by, backdrop, image)
     return image
+
+
+def draw(
+    layers: Sequence[Layer],
+    camera: Camera,
+    size: tuple[int, int],
+    color_by: ColorBy = "color",
+    background: tuple[int, ...] = (0, 0, 0, 0),
+    image: Bytes | None = None,
+) -> None:
+    """Makes one picture of the layers. With no `image` to fill it stays on the device."""
+    focal_length = min(size) / 2 / math.tan(math.radians(camera.fov) / 2)
+    packed = tuple(layer.packed(color_by) for layer in layers)
+    _core.render(packed, tuple(camera.eye), camera._axes, focal_length, background, size, image)
 
 
 def _checked_size(size: Any) -> tuple[int, int]:
@@ -83,23 +88,3 @@ def _checked_background(background: str | ArrayLike | None) -> tuple[int, ...]:
                 f'background {background!r} is not a colour; try "white" or "#202030"'
             ) from error
     return (*color_bytes(background, "background", (3,), (4,)).tolist(), 255)[:4]
-
-
-def _packed(values: ArrayLike, name: str, *shape: int) -> NDArray[np.float32]:
-    return np.require(numeric(values, name, shape), np.float32, ["C", "A"])
-
-
-def _colors(surfels: Surfels, model: Model | None, color_by: ColorBy) -> Bytes:
-    count = len(surfels)
-    if color_by == "color":
-        return color_bytes(surfels.colors, "colors", (count, 3))
-    block = indices(surfels.block, "block", -1, len(model.blocks) if model else 2**31, (count,))
-    if color_by == "generated":
-        kinds = np.where(numeric(surfels.generated, "generated", (count,)), 2, block >= 0)
-        return np.array([_SOFT, _HARD, _GENERATED], np.uint8).take(kinds, axis=0)
-    if model is None:
-        raise InputError(
-            'color_by="block" needs the blocks\' colours, which bare surfels lack; '
-            "pass the frame or the model"
-        )
-    return np.vstack([model.blocks.colors, _SOFT]).astype(np.uint8).take(block, axis=0)

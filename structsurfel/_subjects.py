@@ -12,12 +12,19 @@ Subject: TypeAlias = Frame | Model | Surfels
 
 def unpack(subject: Subject) -> tuple[Surfels, Model | None]:
     """A subject's surfels, and its model if it has one."""
+    model = model_of(subject)
     if isinstance(subject, Frame):
-        return subject.surfels(), subject.model
+        return subject.surfels(), model
+    return subject.surfels if isinstance(subject, Model) else subject, model
+
+
+def model_of(subject: Subject) -> Model | None:
+    if isinstance(subject, Frame):
+        return subject.model
     if isinstance(subject, Model):
-        return subject.surfels, subject
+        return subject
     if isinstance(subject, Surfels):
-        return subject, None
+        return None
     raise InputTypeError(
         f"only a frame, a model or surfels can be drawn, not {type(subject).__name__}; "
         "a mesh must go through ss.bake first, and frames one at a time"

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import structsurfel as ss
-from structsurfel._device import resolve_device
 
 PRELUDE = """
 import os, sys, threading
@@ -58,12 +57,6 @@ def hiding(folder, *libraries):
     for library in libraries:
         (folder / library).write_bytes(b"")
     return {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
-
-
-def test_auto_takes_hardware_only(gpu):
-    assert gpu.name
-    assert resolve_device("auto") == ("gpu" if gpu.hardware else "cpu")
-    assert (resolve_device("cpu"), resolve_device("gpu")) == ("cpu", "gpu")
 
 
 def test_nothing_is_printed(gpu):
@@ -120,9 +113,13 @@ def test_a_fork_before_the_start_works_and_one_after_it_explains(gpu):
     assert "spawn" in late
 
 
-def test_auto_does_not_start_a_software_renderer(gpu):
-    _, child = run("print(attempt('auto')); in_child(lambda: print(attempt('gpu')))")
-    assert "forked" in child if gpu.hardware else child == "7"
+def test_auto_does_not_start_opengl_for_arrays(gpu):
+    assert run("""
+        import numpy as np
+        player = ss.Player(ss.bake(ss.Mesh(np.eye(3), [(0, 1, 2)]), [0, -1, 1], count=500))
+        player.pose([np.eye(4)] * 2).surfels()
+        print(attempt("auto"), player.device, "libEGL" in open("/proc/self/maps").read())
+    """) == ["7 cpu False"]
 
 
 def test_forking_and_exiting_while_other_threads_use_the_gpu(gpu):

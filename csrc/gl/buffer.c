@@ -1,12 +1,12 @@
 #include "gl/buffer.h"
 
-#include "base/parallel.h"
-
 #include <epoxy/gl.h>
-#include <string.h>
+#include <stdatomic.h>
 
 // Binding a buffer with no storage is an error, so even an empty one gets a little.
 enum { LEAST_BYTES = 16, MAX_ERRORS = 16 };
+
+static _Atomic uint64_t bytes_sent, bytes_received;
 
 ss_status ss_gl_check(ss_job *job, const char *doing) {
     const GLenum error = glGetError();
@@ -22,18 +22,19 @@ ss_status ss_gl_check(ss_job *job, const char *doing) {
 
 static ss_status create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, const void *data,
                         GLenum usage) {
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
-    if (bytes > device.max_buffer_bytes)
+    if (bytes > INT32_MAX)
         return SS_FAIL(job, SS_PAST_LIMIT,
-                       "this needs a buffer of %zu MB, and %s allows %zu MB; use device=\"cpu\"",
-                       (bytes >> 20) + 1, device.renderer, device.max_buffer_bytes >> 20);
+                       "this needs a buffer of %zu MB, and 2,048 MB are the most on a GPU; use "
+                       "device=\"cpu\"",
+                       (bytes >> 20) + 1);
     ss_gl_buffer_delete(buffer);
     glGenBuffers(1, &buffer->id);
+    glGenTextures(1, &buffer->texture);
     glBindBuffer(GL_COPY_WRITE_BUFFER, buffer->id);
     glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)(bytes ? bytes : LEAST_BYTES),
                  bytes ? data : NULL, usage);
     buffer->bytes = bytes;
+    if (data) bytes_sent += bytes;
     const ss_status status = ss_gl_check(job, "making a buffer");
     if (status != SS_OK) ss_gl_buffer_delete(buffer);
     return status;
@@ -60,6 +61,7 @@ ss_status ss_gl_buffer_write(ss_job *job, const ss_gl_buffer *buffer, size_t off
     if (bytes == 0) return SS_OK;
     glBindBuffer(GL_COPY_WRITE_BUFFER, buffer->id);
     glBufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset, (GLsizeiptr)bytes, data);
+    bytes_sent += bytes;
     return ss_gl_check(job, "filling a buffer");
 }
 
@@ -69,44 +71,71 @@ ss_status ss_gl_buffer_read(ss_job *job, const ss_gl_buffer *buffer, size_t offs
     if (bytes == 0) return SS_OK;
     glBindBuffer(GL_COPY_READ_BUFFER, buffer->id);
     glGetBufferSubData(GL_COPY_READ_BUFFER, (GLintptr)offset, (GLsizeiptr)bytes, data);
+    bytes_received += bytes;
     return ss_gl_check(job, "reading a buffer");
 }
 
-typedef struct {
-    char *to;
-    const char *from;
-} copy;
-
-static void copy_range(void *context, size_t begin, size_t end) {
-    const copy *bytes = context;
-    memcpy(bytes->to + begin, bytes->from + begin, end - begin);
-}
-
-ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, ss_gl_buffer *staging,
-                                const ss_gl_piece *pieces, size_t count) {
-    size_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += pieces[i].bytes;
+ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, size_t bytes,
+                                ss_gl_buffer *staging, ss_gl_reader_fn *reader, void *context) {
     SS_TRY(check_range(job, buffer, 0, bytes));
     if (bytes == 0) return SS_OK;
     if (staging->bytes < bytes) SS_TRY(create(job, staging, buffer->bytes, NULL, GL_STREAM_READ));
     glBindBuffer(GL_COPY_READ_BUFFER, buffer->id);
     glBindBuffer(GL_COPY_WRITE_BUFFER, staging->id);
     glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, (GLsizeiptr)bytes);
-    const char *mapped =
+    const void *mapped =
         glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, (GLsizeiptr)bytes, GL_MAP_READ_BIT);
-    for (size_t i = 0, offset = 0; mapped && i < count; offset += pieces[i++].bytes)
-        ss_parallel_for(pieces[i].bytes, (size_t)1 << 17, copy_range,
-                        &(copy){pieces[i].data, mapped + offset});
+    if (mapped) reader(context, mapped);
+    bytes_received += bytes;
     if (mapped && glUnmapBuffer(GL_COPY_WRITE_BUFFER)) return SS_OK;
     return SS_FAIL(job, SS_NO_DEVICE, "OpenGL failed in reading a buffer");
 }
 
-void ss_gl_buffer_bind(const ss_gl_buffer *buffer, unsigned binding) {
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, buffer->id);
+void ss_gl_buffer_fill(const ss_gl_buffer *buffer, size_t bytes, uint32_t word) {
+    glBindBuffer(GL_COPY_WRITE_BUFFER, buffer->id);
+    glClearBufferSubData(GL_COPY_WRITE_BUFFER, GL_R32UI, 0, (GLsizeiptr)bytes, GL_RED_INTEGER,
+                         GL_UNSIGNED_INT, &word);
+}
+
+static ss_status check_reach(ss_job *job, const ss_gl_device *device, size_t bytes, size_t most) {
+    if (bytes <= most) return SS_OK;
+    return SS_FAIL(job, SS_PAST_LIMIT,
+                   "a shader needs %zu kB at once, and %s allows %zu kB; use a smaller input, or "
+                   "device=\"cpu\"",
+                   (bytes >> 10) + 1, device->renderer, most >> 10);
+}
+
+ss_status ss_gl_buffer_bind(ss_job *job, const ss_gl_buffer *buffer, unsigned binding,
+                            size_t offset, size_t bytes) {
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
+    SS_TRY(check_range(job, buffer, offset, bytes));
+    SS_TRY(check_reach(job, &device, bytes, device.max_window_bytes));
+    glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding, buffer->id, (GLintptr)(bytes ? offset : 0),
+                      (GLsizeiptr)(bytes ? bytes : sizeof(GLuint)));
+    return SS_OK;
+}
+
+ss_status ss_gl_buffer_bind_table(ss_job *job, const ss_gl_buffer *buffer, unsigned binding,
+                                  ss_gl_texel texel) {
+    static const GLenum formats[] = {GL_R32UI, GL_RGBA32UI, GL_RGBA32F};
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
+    SS_TRY(check_reach(job, &device, buffer->bytes,
+                       device.max_texels * (texel == SS_GL_UINT ? 4 : 16)));
+    glActiveTexture(GL_TEXTURE0 + binding);
+    glBindTexture(GL_TEXTURE_BUFFER, buffer->texture);
+    glTexBuffer(GL_TEXTURE_BUFFER, formats[texel], buffer->id);
+    return SS_OK;
 }
 
 void ss_gl_buffer_delete(ss_gl_buffer *buffer) {
-    if (buffer->id) glDeleteBuffers(1, &buffer->id);
+    glDeleteTextures(1, &buffer->texture);
+    glDeleteBuffers(1, &buffer->id);
     *buffer = (ss_gl_buffer){0};
+}
+
+void ss_gl_traffic(uint64_t *sent, uint64_t *received) {
+    *sent = bytes_sent;
+    *received = bytes_received;
 }

@@ -3,9 +3,14 @@
 
 #include "gl/context.h"
 
+#include <stdint.h>
+
+// No device asks for more.
+enum { SS_GL_ALIGNMENT = 256 };
+
 // A zeroed buffer is empty, and may be deleted.
 typedef struct {
-    unsigned id;
+    unsigned id, texture;
     size_t bytes;
 } ss_gl_buffer;
 
@@ -24,17 +29,29 @@ ss_status ss_gl_buffer_write(ss_job *job, const ss_gl_buffer *buffer, size_t off
 ss_status ss_gl_buffer_read(ss_job *job, const ss_gl_buffer *buffer, size_t offset, size_t bytes,
                             void *data);
 
-typedef struct {
-    void *data;
-    size_t bytes;
-} ss_gl_piece;
+typedef void ss_gl_reader_fn(void *context, const void *bytes);
 
-// Reads the start of `buffer` into `pieces`, one after the other. For large reads: they go through
-// `staging`, which drivers keep in host memory, and from there on all threads.
-ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, ss_gl_buffer *staging,
-                                const ss_gl_piece *pieces, size_t count);
+// Shows the start of `buffer` to `reader`. For large reads: they go through `staging`, which
+// drivers keep in host memory.
+ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, size_t bytes,
+                                ss_gl_buffer *staging, ss_gl_reader_fn *reader, void *context);
 
-// For `layout(std430, binding = ...)`. OpenGL 4.3 promises only 8 of them to a shader.
-void ss_gl_buffer_bind(const ss_gl_buffer *buffer, unsigned binding);
+// Sets each word of the first `bytes` to `word`.
+void ss_gl_buffer_fill(const ss_gl_buffer *buffer, size_t bytes, uint32_t word);
+
+// Binds a window of the buffer for `layout(std430, binding = ...)`, of which OpenGL 4.3 promises 8.
+// `offset` is a multiple of SS_GL_ALIGNMENT.
+ss_status ss_gl_buffer_bind(ss_job *job, const ss_gl_buffer *buffer, unsigned binding,
+                            size_t offset, size_t bytes);
+
+typedef enum { SS_GL_UINT, SS_GL_UVEC4, SS_GL_VEC4 } ss_gl_texel;
+
+// Binds the whole buffer for `layout(binding = ...) uniform samplerBuffer`, which reaches far more
+// than a window does. For tables that are read at random.
+ss_status ss_gl_buffer_bind_table(ss_job *job, const ss_gl_buffer *buffer, unsigned binding,
+                                  ss_gl_texel texel);
 
 void ss_gl_buffer_delete(ss_gl_buffer *buffer);
+
+// The bytes that have gone to the device, and come from it. For any thread.
+void ss_gl_traffic(uint64_t *sent, uint64_t *received);

@@ -17,7 +17,6 @@ static struct {
     // Held by a caller from its request until the answer. It guards all that follows.
     pthread_mutex_t turn;
     _Atomic phase phase;
-    enum { UNASKED, ABSENT, LISTED } hardware;
     pthread_t thread;
     sem_t asked, answered;
     ss_gl_fn *work; // NULL ends the thread.
@@ -25,6 +24,7 @@ static struct {
     ss_job job; // While refusing, its message says why.
     ss_status status;
     ss_gl_device device;
+    size_t lowered_bytes, lowered_groups;
 } gl = {.turn = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local bool on_gl_thread;
@@ -126,7 +126,12 @@ ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context) {
 
 static ss_status copy_device(ss_job *job, void *out) {
     (void)job;
-    *(ss_gl_device *)out = gl.device;
+    ss_gl_device *device = out;
+    *device = gl.device;
+    if (gl.lowered_bytes && gl.lowered_bytes < device->max_window_bytes)
+        device->max_window_bytes = gl.lowered_bytes;
+    if (gl.lowered_groups && gl.lowered_groups < device->max_groups)
+        device->max_groups = gl.lowered_groups;
     return SS_OK;
 }
 
@@ -134,19 +139,15 @@ ss_status ss_gl_describe(ss_job *job, ss_gl_device *out) {
     return ss_gl_run(job, copy_device, out);
 }
 
-bool ss_gl_has_hardware(void) {
-    if (on_gl_thread) return gl.device.hardware;
-    take_turn();
-    if (gl.phase == UNSTARTED && gl.hardware == UNASKED) {
-        // A fork in the middle of the search would inherit the driver's locks.
-        gl.phase = RUNNING;
-        gl.hardware = ss_egl_lists_hardware() ? LISTED : ABSENT;
-        gl.phase = UNSTARTED;
-    }
-    if (gl.phase == UNSTARTED && gl.hardware == LISTED) (void)start(&(ss_job){0});
-    const bool found = gl.phase == RUNNING && gl.device.hardware;
-    pthread_mutex_unlock(&gl.turn);
-    return found;
+static ss_status set_limits(ss_job *job, void *limits) {
+    (void)job;
+    gl.lowered_bytes = ((size_t *)limits)[0];
+    gl.lowered_groups = ((size_t *)limits)[1];
+    return SS_OK;
+}
+
+ss_status ss_gl_lower_limits(ss_job *job, size_t window_bytes, size_t groups) {
+    return ss_gl_run(job, set_limits, (size_t[]){window_bytes, groups});
 }
 
 void ss_gl_shutdown(void) {

@@ -53,11 +53,6 @@ static int list_hardware(EGLDeviceEXT devices[MAX_DEVICES]) {
     return kept;
 }
 
-bool ss_egl_lists_hardware(void) {
-    EGLDeviceEXT devices[MAX_DEVICES];
-    return loads("libEGL.so.1") && list_hardware(devices) > 0;
-}
-
 static bool open_on(EGLenum platform, void *native) {
     const PFNEGLGETPLATFORMDISPLAYEXTPROC get_display =
         (PFNEGLGETPLATFORMDISPLAYEXTPROC)eglGetProcAddress("eglGetPlatformDisplayEXT");
@@ -99,9 +94,14 @@ static void describe(ss_gl_device *out) {
     const char *renderer = (const char *)glGetString(GL_RENDERER);
     (void)snprintf(out->renderer, sizeof out->renderer, "%s", renderer ? renderer : "unknown");
     out->hardware = !strstr(out->renderer, "llvmpipe") && !strstr(out->renderer, "softpipe");
-    GLint64 buffer_bytes = 0;
-    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &buffer_bytes);
-    out->max_buffer_bytes = (size_t)buffer_bytes;
+    GLint64 window_bytes = 0;
+    GLint groups = 0, texels = 0;
+    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &window_bytes);
+    glGetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, &groups);
+    glGetIntegerv(GL_MAX_TEXTURE_BUFFER_SIZE, &texels);
+    out->max_window_bytes = (size_t)window_bytes;
+    out->max_groups = (size_t)groups;
+    out->max_texels = (size_t)texels;
 }
 
 static ss_status unavailable(ss_job *job, const char *cause) {

@@ -3,9 +3,6 @@
 
 #include "gl/context.h"
 
-// Whether EGL lists any device that may be hardware. Makes no context.
-bool ss_egl_lists_hardware(void);
-
 // Makes a context current on this thread: on hardware if any works, and else in software.
 ss_status ss_egl_open(ss_job *job, ss_gl_device *out);
 

@@ -8,10 +8,10 @@
 #include "play/fill.h"
 
 #include <epoxy/gl.h>
-#include <string.h>
 
 SS_GLSL(plan_glsl, "plan.glsl");
 SS_GLSL(nodes_glsl, "nodes.glsl");
+SS_GLSL(disc_glsl, "disc.glsl");
 SS_GLSL(surfels_glsl, "surfels.glsl");
 SS_GLSL(soft_glsl, "soft.glsl");
 SS_GLSL(fill_glsl, "fill.glsl");
@@ -28,12 +28,12 @@ static const char constants[] = SHARED(SS_PITCH) SHARED(SS_PITCH_FADE) SHARED(SS
 
 static ss_gl_program nodes_program = {.name = "nodes", .compute = {plan_glsl, nodes_glsl}};
 static ss_gl_program soft_program = {.name = "soft",
-                                     .compute = {plan_glsl, surfels_glsl, soft_glsl}};
+                                     .compute = {plan_glsl, disc_glsl, surfels_glsl, soft_glsl}};
 static ss_gl_program count_program = {.name = "count",
                                       .compute = {constants, fill_glsl, count_glsl}};
 static ss_gl_program scan_program = {.name = "scan", .compute = {constants, scan_glsl}};
-static ss_gl_program emit_program = {.name = "emit",
-                                     .compute = {constants, surfels_glsl, fill_glsl, patch_glsl}};
+static ss_gl_program emit_program = {
+    .name = "emit", .compute = {constants, disc_glsl, surfels_glsl, fill_glsl, patch_glsl}};
 
 // Each level of the prefix sum has a sum for every SCAN_WIDTH of the level below, and the last has
 // one.
@@ -53,35 +53,24 @@ typedef enum {
     FRAME_NODES,
     MOVED_NODES,
     POSED_LOOKS,
-    SUMS,
-    SURFELS,
-    STAGING,
-    BUFFER_COUNT
+    SUMS, // a buffer for each level
+    BUFFER_COUNT = SUMS + MOST_SCAN_LEVELS
 } buffer_name;
 
 typedef struct {
     const ss_plan *plan;
     ss_gl_buffer buffers[BUFFER_COUNT];
     ss_gl_subdivision subdivision;
-    uint32_t level_starts[MOST_SCAN_LEVELS + 1];
+    ss_gl_discs downloaded;
+    size_t level_sizes[MOST_SCAN_LEVELS];
     int level_count;
     // The step at hand.
     const ss_pose *pose;
     ss_node_set set;
     float coarsening;
     uint32_t new_count;
-    const ss_surfel_arrays *out;
+    ss_gl_discs *discs;
 } gpu_player;
-
-// To the bindings from `first` up.
-static void bind(const gpu_player *gpu, unsigned first, size_t count, const buffer_name *names) {
-    for (unsigned i = 0; i < count; i++)
-        ss_gl_buffer_bind(&gpu->buffers[names[i]], first + i);
-}
-
-#define BIND(gpu, first, ...)                                                                      \
-    bind(gpu, first, sizeof(buffer_name[]){__VA_ARGS__} / sizeof(buffer_name),                     \
-         (buffer_name[]){__VA_ARGS__})
 
 static ss_status upload(ss_job *job, void *state) {
     gpu_player *gpu = state;
@@ -90,7 +79,7 @@ static ss_status upload(ss_job *job, void *state) {
     const struct {
         size_t bytes;
         const void *data;
-    } contents[BUFFER_COUNT] = {
+    } contents[SUMS] = {
         [REST] = {nodes * sizeof(vec4s), plan->rest},
         [INFLUENCES] = {nodes * sizeof(ss_influences), plan->influences},
         [RIDERS] = {plan->riders ? nodes * sizeof(ss_rider) : 0, plan->riders},
@@ -102,11 +91,14 @@ static ss_status upload(ss_job *job, void *state) {
         [REFINED] = {refined * sizeof(ss_cage_point), NULL},
         [REFINING] = {refined * sizeof(ss_cage_point), NULL},
         [POSED_LOOKS] = {nodes * sizeof(ss_look), NULL},
-        [SUMS] = {gpu->level_starts[gpu->level_count] * sizeof(uint32_t), NULL},
     };
-    for (int name = 0; name < BUFFER_COUNT; name++)
+    for (int name = 0; name < SUMS; name++)
         SS_TRY(ss_gl_buffer_create(job, &gpu->buffers[name], contents[name].bytes,
                                    contents[name].data));
+    for (int level = 0; level < gpu->level_count; level++)
+        SS_TRY(ss_gl_buffer_create(job, &gpu->buffers[SUMS + level],
+                                   (gpu->level_sizes[level] + SCAN_WIDTH) * sizeof(uint32_t),
+                                   NULL));
     return plan->riders ? ss_gl_subdivision_upload(job, &plan->cage.subdivision, &gpu->subdivision)
                         : SS_OK;
 }
@@ -117,6 +109,7 @@ static ss_status release(ss_job *job, void *state) {
     for (int name = 0; name < BUFFER_COUNT; name++)
         ss_gl_buffer_delete(&gpu->buffers[name]);
     ss_gl_subdivision_delete(&gpu->subdivision);
+    ss_gl_discs_delete(&gpu->downloaded);
     return SS_OK;
 }
 
@@ -136,86 +129,84 @@ static ss_status run_nodes(ss_job *job, void *state) {
     SS_TRY(ss_gl_buffer_reserve(job, &buffers[FRAME_NODES + gpu->set],
                                 plan->node_count * sizeof(vec4s)));
     SS_TRY(ss_gl_use(job, &nodes_program));
-    BIND(gpu, 0, FRAME_NODES + gpu->set, INFLUENCES, MOTIONS, REST, RIDERS, REFINED);
-    glUniform1ui(0, (GLuint)plan->node_count);
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[REFINED], 0, SS_GL_VEC4));
     glUniform1i(1, gpu->pose->stretched);
     glUniform1i(2, plan->riders != NULL);
-    ss_gl_dispatch(plan->node_count);
-    return SS_OK;
+    return ss_gl_sweep(job, 0, plan->node_count,
+                       SS_GL_STREAMS({0, &buffers[FRAME_NODES + gpu->set], sizeof(vec4s)},
+                                     {1, &buffers[INFLUENCES], sizeof(ss_influences)},
+                                     {2, &buffers[MOTIONS], 0}, {3, &buffers[REST], sizeof(vec4s)},
+                                     {4, &buffers[RIDERS], plan->riders ? sizeof(ss_rider) : 0}));
 }
 
-static void scan_level(const gpu_player *gpu, int level, bool downward) {
-    const uint32_t *starts = gpu->level_starts + level;
-    glUniform3ui(0, starts[0], starts[1], starts[2]);
-    glUniform1i(1, downward);
-    glUniform1i(2, level + 2 == gpu->level_count);
-    ss_gl_dispatch(starts[2] - starts[1]);
+static ss_status scan_level(ss_job *job, const gpu_player *gpu, int level, bool downward) {
+    const ss_gl_buffer *sums = &gpu->buffers[SUMS + level];
+    glUniform1ui(1, (GLuint)gpu->level_sizes[level]);
+    glUniform1i(2, downward);
+    glUniform1i(3, level + 2 == gpu->level_count);
+    return ss_gl_sweep(
+        job, 0, gpu->level_sizes[level + 1],
+        SS_GL_STREAMS({0, sums, SCAN_WIDTH * sizeof(uint32_t)}, {1, sums + 1, sizeof(uint32_t)}));
 }
 
 static ss_status run_count(ss_job *job, void *state) {
     gpu_player *gpu = state;
+    const ss_gl_buffer *buffers = gpu->buffers;
     gpu->new_count = 0;
     if (!gpu->plan->link_count) return SS_OK;
     SS_TRY(ss_gl_use(job, &count_program));
-    BIND(gpu, 2, FRAME_NODES, LINKS, SUMS);
-    glUniform1ui(0, (GLuint)gpu->plan->link_count);
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[FRAME_NODES], 1, SS_GL_VEC4));
     glUniform1f(1, gpu->coarsening);
-    ss_gl_dispatch(gpu->plan->link_count);
+    SS_TRY(ss_gl_sweep(job, 0, gpu->plan->link_count,
+                       SS_GL_STREAMS({0, &buffers[LINKS], sizeof(ss_link)},
+                                     {1, &buffers[SUMS], sizeof(uint32_t)})));
     SS_TRY(ss_gl_use(job, &scan_program));
     for (int level = 0; level + 1 < gpu->level_count; level++)
-        scan_level(gpu, level, false);
-    for (int level = gpu->level_count - 2; level >= 0; level--)
-        scan_level(gpu, level, true);
-    return ss_gl_buffer_read(job, &gpu->buffers[SUMS],
-                             gpu->level_starts[gpu->level_count - 1] * sizeof(uint32_t),
-                             sizeof(uint32_t), &gpu->new_count);
+        SS_TRY(scan_level(job, gpu, level, false));
+    SS_TRY(ss_gl_buffer_read(job, &buffers[SUMS + gpu->level_count - 1], 0, sizeof(uint32_t),
+                             &gpu->new_count));
+    // Where no gap has opened, all the sums are zero already.
+    for (int level = gpu->level_count - 2; level >= 0 && gpu->new_count; level--)
+        SS_TRY(scan_level(job, gpu, level, true));
+    return SS_OK;
 }
 
-// The uniforms of surfels.glsl, and the number of invocations that have work.
-static ss_status use_writer(ss_job *job, const gpu_player *gpu, ss_gl_program *program,
-                            size_t count) {
+// With what surfels.glsl reads.
+static ss_status use_writer(ss_job *job, const gpu_player *gpu, ss_gl_program *program) {
     SS_TRY(ss_gl_use(job, program));
-    glUniform1ui(0, (GLuint)count);
     glUniform1f(1, gpu->coarsening);
-    glUniform2ui(2, (GLuint)gpu->plan->model.soft_count, gpu->new_count);
+    glUniform1ui(2, (GLuint)gpu->plan->model.soft_count);
     glUniform4f(3, gpu->pose->shift.x, gpu->pose->shift.y, gpu->pose->shift.z,
                 (float)gpu->plan->unit);
-    return SS_OK;
+    return ss_gl_buffer_bind_table(job, &gpu->buffers[FRAME_NODES + gpu->set], 0, SS_GL_VEC4);
 }
 
 static ss_status run_write(ss_job *job, void *state) {
     gpu_player *gpu = state;
     const ss_plan *plan = gpu->plan;
-    const size_t soft = plan->model.soft_count, count = soft + gpu->new_count,
-                 row = count * sizeof(float);
-    const size_t color_bytes = 3 * (size_t)gpu->new_count;
-    ss_gl_buffer *surfels = &gpu->buffers[SURFELS];
-    // With room to spare, as the count changes with every frame.
-    const size_t bytes = 7 * row + color_bytes + 4;
-    if (surfels->bytes < bytes &&
-        ss_gl_buffer_create(job, surfels, bytes + bytes / 4, NULL) != SS_OK)
-        SS_TRY(ss_gl_buffer_create(job, surfels, bytes, NULL));
+    const ss_gl_buffer *buffers = gpu->buffers;
+    const size_t soft = plan->model.soft_count, count = soft + gpu->new_count;
+    // The rims' nodes write no discs, but the windows reach that far.
+    SS_TRY(
+        ss_gl_discs_reserve(job, gpu->discs, count > plan->node_count ? count : plan->node_count));
+    gpu->discs->count = count;
+    const ss_gl_stream discs = {0, &gpu->discs->buffer, sizeof(ss_disc)};
 
-    SS_TRY(use_writer(job, gpu, &soft_program, plan->node_count));
-    BIND(gpu, 0, FRAME_NODES + gpu->set, INFLUENCES, MOTIONS, CHORDS, LOOKS, POSED_LOOKS, SURFELS);
-    ss_gl_dispatch(plan->node_count);
-    if (gpu->new_count) {
-        // Colours share words, and are joined in with atomics.
-        glBindBuffer(GL_COPY_WRITE_BUFFER, surfels->id);
-        glClearBufferSubData(GL_COPY_WRITE_BUFFER, GL_R32UI, (GLintptr)(7 * row),
-                             (GLsizeiptr)((color_bytes + 3) / 4 * 4), GL_RED_INTEGER,
-                             GL_UNSIGNED_INT, NULL);
-        SS_TRY(use_writer(job, gpu, &emit_program, gpu->new_count));
-        BIND(gpu, 2, FRAME_NODES, LINKS, SUMS);
-        glUniform1ui(4, (GLuint)plan->link_count);
-        ss_gl_dispatch(gpu->new_count);
-    }
-    memcpy(gpu->out->colors, plan->model.colors, 3 * soft);
-    const ss_gl_piece pieces[] = {{gpu->out->positions, 3 * row},
-                                  {gpu->out->normals, 3 * row},
-                                  {gpu->out->radii, row},
-                                  {gpu->out->colors + 3 * soft, color_bytes}};
-    return ss_gl_buffer_download(job, surfels, &gpu->buffers[STAGING], pieces, 4);
+    SS_TRY(use_writer(job, gpu, &soft_program));
+    SS_TRY(ss_gl_sweep(job, 0, gpu->new_count ? plan->node_count : soft,
+                       SS_GL_STREAMS(discs, {1, &buffers[INFLUENCES], sizeof(ss_influences)},
+                                     {2, &buffers[MOTIONS], 0},
+                                     {3, &buffers[CHORDS], sizeof(ss_chords)},
+                                     {4, &buffers[LOOKS], sizeof(ss_look)},
+                                     {5, &buffers[POSED_LOOKS], sizeof(ss_look)})));
+    if (!gpu->new_count) return SS_OK;
+    SS_TRY(use_writer(job, gpu, &emit_program));
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[FRAME_NODES], 1, SS_GL_VEC4));
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[LINKS], 2, SS_GL_UVEC4));
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[SUMS], 3, SS_GL_UINT));
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[POSED_LOOKS], 4, SS_GL_UVEC4));
+    glUniform1ui(4, (GLuint)plan->link_count);
+    return ss_gl_sweep(job, soft, count, &discs, 1);
 }
 
 static ss_status move_nodes(ss_job *job, void *state, const ss_pose *pose, ss_node_set set) {
@@ -233,10 +224,19 @@ static ss_status count_new(ss_job *job, void *state, float coarsening, uint64_t 
     return SS_OK;
 }
 
+ss_status ss_gl_player_write(ss_job *job, const ss_player *player, ss_gl_discs *discs) {
+    if (!player->ready || player->backend.move_nodes != move_nodes)
+        return SS_FAIL(job, SS_BAD_INPUT, "no frame is laid out on the GPU");
+    gpu_player *gpu = player->backend.state;
+    gpu->discs = discs;
+    return ss_gl_run(job, run_write, gpu);
+}
+
 static ss_status write_surfels(ss_job *job, void *state, const ss_surfel_arrays *out) {
     gpu_player *gpu = state;
-    gpu->out = out;
-    return ss_gl_run(job, run_write, gpu);
+    gpu->discs = &gpu->downloaded;
+    SS_TRY(ss_gl_run(job, run_write, gpu));
+    return ss_gl_discs_download(job, gpu->discs, out);
 }
 
 static void close_player(void *state) {
@@ -249,11 +249,8 @@ ss_status ss_gl_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_ba
     SS_ALLOC(arena, gpu, 1);
     gpu->plan = plan;
     for (size_t size = plan->link_count; size;
-         size = size > 1 ? ss_range_count(size, SCAN_WIDTH) : 0) {
-        gpu->level_starts[gpu->level_count + 1] =
-            gpu->level_starts[gpu->level_count] + (uint32_t)size;
-        gpu->level_count++;
-    }
+         size = size > 1 ? ss_range_count(size, SCAN_WIDTH) : 0)
+        gpu->level_sizes[gpu->level_count++] = size;
     *backend = (ss_backend){gpu, move_nodes, count_new, write_surfels, close_player};
     return ss_gl_run(job, upload, gpu);
 }

@@ -5,7 +5,7 @@
 
 SS_GLSL(compute_glsl, "compute.glsl");
 
-enum { MAX_GROUPS_IN_A_ROW = 65535, LOG_BYTES = 400 };
+enum { LOG_BYTES = 400 };
 
 static ss_status attach(ss_job *job, const char *name, GLuint program, GLenum stage,
                         const char *const parts[SS_GL_MAX_PARTS]) {
@@ -59,10 +59,37 @@ ss_status ss_gl_use(ss_job *job, ss_gl_program *program) {
     return SS_OK;
 }
 
-void ss_gl_dispatch(size_t count) {
-    if (count == 0) return;
-    const size_t groups = (count - 1) / SS_GL_GROUP_SIZE + 1;
-    const size_t rows = (groups - 1) / MAX_GROUPS_IN_A_ROW + 1;
-    glDispatchCompute((GLuint)((groups - 1) / rows + 1), (GLuint)rows, 1);
+ss_status ss_gl_sweep_unordered(ss_job *job, size_t first, size_t end, const ss_gl_stream *streams,
+                                size_t stream_count) {
+    _Static_assert(SS_GL_GROUP_SIZE % SS_GL_ALIGNMENT == 0, "windows start at whole groups");
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
+    size_t groups = device.max_groups;
+    for (size_t i = 0; i < stream_count; i++) {
+        const ss_gl_stream *stream = &streams[i];
+        const size_t group_bytes = stream->stride * SS_GL_GROUP_SIZE;
+        if (!stream->stride)
+            SS_TRY(
+                ss_gl_buffer_bind(job, stream->buffer, stream->binding, 0, stream->buffer->bytes));
+        else if (groups * group_bytes > device.max_window_bytes)
+            groups = device.max_window_bytes / group_bytes;
+    }
+    const size_t most = (groups ? groups : 1) * SS_GL_GROUP_SIZE;
+    for (size_t start = first - first % SS_GL_GROUP_SIZE; first < end; first = start += most) {
+        const size_t count = end - start < most ? end - start : most;
+        for (size_t i = 0; i < stream_count; i++)
+            if (streams[i].stride)
+                SS_TRY(ss_gl_buffer_bind(job, streams[i].buffer, streams[i].binding,
+                                         start * streams[i].stride, count * streams[i].stride));
+        glUniform3ui(0, (GLuint)start, (GLuint)first, (GLuint)end);
+        glDispatchCompute((GLuint)((count - 1) / SS_GL_GROUP_SIZE + 1), 1, 1);
+    }
+    return SS_OK;
+}
+
+ss_status ss_gl_sweep(ss_job *job, size_t first, size_t end, const ss_gl_stream *streams,
+                      size_t stream_count) {
+    SS_TRY(ss_gl_sweep_unordered(job, first, end, streams, stream_count));
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    return SS_OK;
 }

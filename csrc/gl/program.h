@@ -1,7 +1,7 @@
 // Shader programs, joined from embedded .glsl files and compiled on first use.
 #pragma once
 
-#include "gl/context.h"
+#include "gl/buffer.h"
 
 // At file scope: embeds csrc/gl/shaders/`file` as the string `name`, for this C file only.
 #define SS_GLSL(name, file)                                                                        \
@@ -11,7 +11,7 @@
             ".popsection");                                                                        \
     extern const char name[] __attribute__((visibility("hidden"))) // NOLINT: a name, not a value
 
-enum { SS_GL_MAX_PARTS = 8, SS_GL_GROUP_SIZE = 256 };
+enum { SS_GL_MAX_PARTS = 10, SS_GL_GROUP_SIZE = 256 };
 
 // Declare one static, with `compute`, or with `vertex` and `fragment`. Each is a list of sources:
 // embedded files, or text such as "#define WIDTH 2". The #version line is put in front, and for a
@@ -22,9 +22,26 @@ typedef struct {
     unsigned id;
 } ss_gl_program;
 
-// Makes the program current, so that glUniform* and ss_gl_dispatch reach it.
+// Makes the program current, so that glUniform* and ss_gl_sweep reach it.
 ss_status ss_gl_use(ss_job *job, ss_gl_program *program);
 
-// Runs at least `count` invocations of the current program; the shader must skip those whose
-// invocation_index() is past its count. Whatever follows sees what they wrote.
-void ss_gl_dispatch(size_t count);
+// A buffer with `stride` bytes for each item of a sweep. With no stride it is bound whole.
+typedef struct {
+    unsigned binding;
+    const ss_gl_buffer *buffer;
+    size_t stride;
+} ss_gl_stream;
+
+// The last two arguments of a sweep.
+#define SS_GL_STREAMS(...)                                                                         \
+    (const ss_gl_stream[]){__VA_ARGS__}, sizeof(ss_gl_stream[]){__VA_ARGS__} / sizeof(ss_gl_stream)
+
+// Runs the current program for the items [first, end), in as many dispatches as the device's limits
+// ask for. Each sees its own window of the streams, as compute.glsl tells. Whatever follows sees
+// what they wrote.
+ss_status ss_gl_sweep(ss_job *job, size_t first, size_t end, const ss_gl_stream *streams,
+                      size_t stream_count);
+
+// The same, but what follows may run alongside, up to the next glMemoryBarrier.
+ss_status ss_gl_sweep_unordered(ss_job *job, size_t first, size_t end, const ss_gl_stream *streams,
+                                size_t stream_count);

@@ -24,29 +24,47 @@ ss_status ss_gl_stencils_upload(ss_job *job, const ss_stencils *table, ss_gl_ste
             return SS_FAIL(job, SS_PAST_LIMIT,
                            "vertex %zu has too many neighbours for %s; use device=\"cpu\"", row,
                            device.renderer);
-    out->input_count = table->input_count;
-    out->output_count = rows;
+    out->host = table;
     SS_TRY(ss_gl_buffer_create(job, &out->sources, weight_count * sizeof(GLuint), table->sources));
     SS_TRY(ss_gl_buffer_create(job, &out->weights, weight_count * sizeof(float), table->weights));
     return ss_gl_buffer_create(job, &out->starts, (rows + 1) * sizeof(GLuint), table->starts);
+}
+
+// The end of the longest run of rows from `first` whose weights lie before `limit`; at least one.
+static size_t end_of_rows(const ss_stencils *table, size_t first, size_t limit) {
+    size_t end = first + 1, past = table->output_count + 1;
+    while (past - end > 1) {
+        const size_t middle = (end + past) / 2;
+        *(table->starts[middle] <= limit ? &end : &past) = middle;
+    }
+    return end;
 }
 
 ss_status ss_gl_stencils_apply(ss_job *job, const ss_gl_stencils *table, int width,
                                const ss_gl_buffer *input, const ss_gl_buffer *output) {
     if (width != 4 && width != 8)
         return SS_FAIL(job, SS_BAD_INPUT, "the GPU refines rows of 4 or 8 floats, not %d", width);
-    if (input->bytes < row_bytes(table->input_count, width) ||
-        output->bytes < row_bytes(table->output_count, width))
+    const ss_stencils *host = table->host;
+    if (input->bytes < row_bytes(host->input_count, width) ||
+        output->bytes < row_bytes(host->output_count, width))
         return SS_FAIL(job, SS_BAD_INPUT, "a buffer is too small for its subdivision table");
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
     SS_TRY(ss_gl_use(job, &summing));
-    const ss_gl_buffer *buffers[] = {&table->starts, &table->sources, &table->weights, input,
-                                     output};
-    for (unsigned binding = 0; binding < sizeof buffers / sizeof(ss_gl_buffer *); binding++)
-        ss_gl_buffer_bind(buffers[binding], binding);
-    const GLuint vectors_per_row = (GLuint)width / 4;
-    glUniform1ui(0, (GLuint)table->output_count);
-    glUniform1ui(1, vectors_per_row);
-    ss_gl_dispatch(table->output_count * vectors_per_row);
+    SS_TRY(ss_gl_buffer_bind_table(job, &table->starts, 0, SS_GL_UINT));
+    SS_TRY(ss_gl_buffer_bind_table(job, input, 1, SS_GL_VEC4));
+    const size_t vectors = (size_t)width / 4, word = sizeof(float);
+    glUniform1ui(1, (GLuint)vectors);
+    for (size_t first = 0, end; first < host->output_count; first = end) {
+        const size_t start = host->starts[first] - host->starts[first] % (SS_GL_ALIGNMENT / word);
+        end = end_of_rows(host, first, start + device.max_window_bytes / word);
+        const size_t bytes = (host->starts[end] - start) * word;
+        SS_TRY(ss_gl_buffer_bind(job, &table->sources, 0, start * word, bytes));
+        SS_TRY(ss_gl_buffer_bind(job, &table->weights, 1, start * word, bytes));
+        glUniform1ui(2, (GLuint)start);
+        SS_TRY(
+            ss_gl_sweep(job, first * vectors, end * vectors, SS_GL_STREAMS({2, output, 4 * word})));
+    }
     return ss_gl_check(job, "subdivision");
 }
 

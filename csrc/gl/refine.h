@@ -6,7 +6,7 @@
 
 // These start zeroed. Delete them even after a failed upload.
 typedef struct {
-    size_t input_count, output_count;
+    const ss_stencils *host; // must stay
     ss_gl_buffer starts, sources, weights;
 } ss_gl_stencils;
 
@@ -18,7 +18,7 @@ typedef struct {
 
 ss_status ss_gl_stencils_upload(ss_job *job, const ss_stencils *table, ss_gl_stencils *out);
 
-// Rows are `width` floats each, 4 or 8. This changes the program and the bindings 0 to 4.
+// Rows are `width` floats each, 4 or 8. This changes the program and the bindings.
 ss_status ss_gl_stencils_apply(ss_job *job, const ss_gl_stencils *table, int width,
                                const ss_gl_buffer *input, const ss_gl_buffer *output);
 

@@ -1,18 +1,18 @@
-// A picture of surfels that are in host memory. For any thread.
+// A picture of layers of discs. For any thread.
 #pragma once
 
-#include "gl/splat.h"
+#include "gl/canvas.h"
 
 enum { SS_GL_MAX_PICTURE_SIDE = 8192 };
 
 typedef struct {
-    size_t count;
-    const float *positions, *normals, *radii;
-    const uint8_t *colors;
-} ss_gl_surfels;
+    ss_gl_viewpoint viewpoint;
+    int width, height;
+    float focal_length;    // in pixels
+    uint8_t background[4]; // sRGB with straight alpha
+} ss_gl_picture;
 
-// Finds the view's `far` and `typical_radius` itself. Surfels are sent in batches and a large
-// picture is drawn in bands, so the device's memory is bounded, and the job is polled between
-// batches.
-ss_status ss_gl_render(ss_job *job, const ss_gl_surfels *surfels, ss_gl_view view, int width,
-                       int height, uint8_t *rgba);
+// A large picture is drawn in bands, and the job is polled between batches of discs. With NULL for
+// `rgba` the picture is finished but stays on the device, for benchmarks.
+ss_status ss_gl_render(ss_job *job, const ss_gl_layer *layers, size_t layer_count,
+                       const ss_gl_picture *picture, uint8_t *rgba);

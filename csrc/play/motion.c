@@ -74,6 +74,13 @@ static matrix linear_part(const ss_transform *transform) {
     return linear;
 }
 
+double ss_largest_stretch(const ss_transform *transform) {
+    matrix square = {0};
+    for (int k = 0; k < 3; k++)
+        EACH_ENTRY square.at[i][j] += transform->rows[k][i] * transform->rows[k][j];
+    return sqrt(largest_stretch(square));
+}
+
 // Fills all but the translations. Returns whether the block is stretched.
 static bool split_linear(const matrix *linear, ss_motion *motion) {
     const matrix rotation = rotation_of(*linear), minors = cofactors(linear);

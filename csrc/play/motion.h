@@ -36,6 +36,9 @@ typedef struct {
 ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transform *transforms,
                               ss_pose *pose);
 
+// How much the transform scales a disc.
+double ss_largest_stretch(const ss_transform *transform);
+
 // Moves the feature points, and solves the plan's cage for the control points.
 void ss_pose_cage(const ss_plan *plan, const ss_pose *pose);
 

@@ -1,7 +1,7 @@
-// What OpenGL device there is.
+// What OpenGL device there is, and settings of it for tests and benchmarks.
 #include "python/binding.h"
 
-#include "gl/context.h"
+#include "gl/buffer.h"
 
 static PyObject *gl_device(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
     ss_py_call call;
@@ -11,16 +11,25 @@ static PyObject *gl_device(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(argu
     return Py_BuildValue("sO", device.renderer, device.hardware ? Py_True : Py_False);
 }
 
-static PyObject *gl_has_hardware(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+static PyObject *gl_lower_limits(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Py_ssize_t window_bytes, groups;
+    if (!PyArg_ParseTuple(arguments, "nn", &window_bytes, &groups)) return NULL;
     ss_py_call call;
     ss_py_begin(&call, NULL);
-    const bool found = ss_gl_has_hardware();
-    ss_py_end(&call, SS_OK);
-    return PyBool_FromLong(found);
+    if (!ss_py_end(&call, ss_gl_lower_limits(&call.job, (size_t)window_bytes, (size_t)groups)))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *gl_traffic(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    uint64_t sent, received;
+    ss_gl_traffic(&sent, &received);
+    return Py_BuildValue("KK", (unsigned long long)sent, (unsigned long long)received);
 }
 
 PyMethodDef ss_py_device[] = {
     {"gl_device", gl_device, METH_NOARGS, NULL},
-    {"gl_has_hardware", gl_has_hardware, METH_NOARGS, NULL},
+    {"gl_lower_limits", gl_lower_limits, METH_VARARGS, NULL},
+    {"gl_traffic", gl_traffic, METH_NOARGS, NULL},
     {0},
 };

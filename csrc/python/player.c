@@ -2,6 +2,7 @@
 #include "python/binding.h"
 
 #include "gl/play.h"
+#include "python/render.h"
 
 static const char CAPSULE[] = "structsurfel.player";
 
@@ -154,10 +155,22 @@ static PyObject *player_write_whole(PyObject *Py_UNUSED(module), PyObject *argum
     Py_RETURN_NONE;
 }
 
+static PyObject *player_write_discs(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    ss_player *player;
+    ss_gl_discs *discs;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_player, &player, ss_py_to_discs, &discs))
+        return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_gl_player_write(&call.job, player, discs))) return NULL;
+    Py_RETURN_NONE;
+}
+
 PyMethodDef ss_py_player[] = {
     {"player_open", player_open, METH_VARARGS, NULL},
     {"player_lay_out", player_lay_out, METH_VARARGS, NULL},
     {"player_write", player_write, METH_VARARGS, NULL},
     {"player_write_whole", player_write_whole, METH_VARARGS, NULL},
+    {"player_write_discs", player_write_discs, METH_VARARGS, NULL},
     {0},
 };

@@ -1,41 +1,133 @@
-// Pictures of surfels.
-#include "python/binding.h"
+// Discs on the device, and pictures of them. Discs are a capsule, which nobody may draw while it
+// is being filled.
+#include "python/render.h"
 
+#include "gl/reach.h"
 #include "gl/render.h"
 
 #include <string.h>
 
-static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *positions, *normals, *radii, *colors, *axes_array, *image;
-    ss_gl_view view = {0};
-    uint8_t *background = view.background;
-    int width, height;
-    if (!PyArg_ParseTuple(arguments, "OOOO(ddd)Of(bbbb)(ii)O", &positions, &normals, &radii,
-                          &colors, &view.eye[0], &view.eye[1], &view.eye[2], &axes_array,
-                          &view.focal_length, &background[0], &background[1], &background[2],
-                          &background[3], &width, &height, &image))
+static const char CAPSULE[] = "structsurfel.discs";
+
+int ss_py_to_discs(PyObject *capsule, void *discs) {
+    *(void **)discs = PyCapsule_GetPointer(capsule, CAPSULE);
+    return *(void **)discs != NULL;
+}
+
+static void delete_discs(PyObject *capsule) {
+    ss_gl_discs *discs = PyCapsule_GetPointer(capsule, CAPSULE);
+    // Deleting may wait for the OpenGL thread.
+    PyThreadState *thread = PyEval_SaveThread();
+    ss_gl_discs_delete(discs);
+    PyEval_RestoreThread(thread);
+    PyMem_Free(discs);
+}
+
+static PyObject *discs_new(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    ss_gl_discs *discs = PyMem_Calloc(1, sizeof *discs);
+    if (!discs) return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(discs, CAPSULE, delete_discs);
+    if (!capsule) PyMem_Free(discs);
+    return capsule;
+}
+
+static PyObject *discs_upload(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    ss_gl_discs *discs;
+    PyObject *positions, *normals, *radii, *colors, *block, *generated;
+    if (!PyArg_ParseTuple(arguments, "O&OOOOOO", ss_py_to_discs, &discs, &positions, &normals,
+                          &radii, &colors, &block, &generated))
         return NULL;
     ss_gl_surfels surfels = {.count = SS_ANY_ROWS};
     surfels.positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &surfels.count);
     surfels.normals = ss_py_input(normals, "normals", NPY_FLOAT32, 3, &surfels.count);
     surfels.radii = ss_py_input(radii, "radii", NPY_FLOAT32, 1, &surfels.count);
     surfels.colors = ss_py_input(colors, "colors", NPY_UINT8, 3, &surfels.count);
-    size_t axis_count = 3, pixel_count = (size_t)width * (size_t)height;
-    const float *axes = ss_py_input(axes_array, "axes", NPY_FLOAT32, 3, &axis_count);
-    uint8_t *rgba = ss_py_output(image, "image", NPY_UINT8, 4, &pixel_count);
-    if (!rgba) return NULL;
-    memcpy(view.axes, axes, sizeof view.axes);
-    view.axis_x = (float)width / 2;
-    view.axis_y = (float)height / 2;
-
+    surfels.block = ss_py_optional(block, "block", NPY_INT32, 1, &surfels.count);
+    surfels.generated = ss_py_input(generated, "generated", NPY_BOOL, 1, &surfels.count);
+    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
     ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gl_render(&call.job, &surfels, view, width, height, rgba)))
-        return NULL;
+    if (!ss_py_end(&call, ss_gl_discs_upload(&call.job, discs, &surfels))) return NULL;
     Py_RETURN_NONE;
 }
 
+static bool read_layer(PyObject *fields, ss_gl_layer *layer) {
+    PyObject *ranges, *transforms, *soft, *palette;
+    float *fade = layer->fade;
+    if (!PyArg_ParseTuple(fields, "O&OOOfO(ffff)", ss_py_to_discs, &layer->rest, &ranges,
+                          &transforms, &soft, &layer->coarsening, &palette, &fade[0], &fade[1],
+                          &fade[2], &fade[3]) ||
+        (soft != Py_None && !ss_py_to_discs(soft, (void *)&layer->soft)))
+        return false;
+    layer->range_count = layer->block_count = SS_ANY_ROWS;
+    layer->ranges = ss_py_input(ranges, "ranges", NPY_INT32, 2, &layer->range_count);
+    layer->transforms = ss_py_input(transforms, "transforms", NPY_FLOAT64, 16, &layer->block_count);
+    size_t color_count = layer->block_count + SS_GL_UNMOVED;
+    layer->palette = ss_py_optional(palette, "palette", NPY_UINT8, 3, &color_count);
+    return !PyErr_Occurred();
+}
+
+// For PyMem_Free. The tuple keeps what the layers point to.
+static ss_gl_layer *read_layers(PyObject *tuple, size_t *count) {
+    if (PyErr_Occurred()) return NULL;
+    *count = (size_t)PyTuple_Size(tuple);
+    ss_gl_layer *layers = PyMem_Calloc(*count + 1, sizeof *layers);
+    if (!layers) return (void *)PyErr_NoMemory();
+    for (size_t i = 0; i < *count; i++) {
+        if (read_layer(PyTuple_GetItem(tuple, (Py_ssize_t)i), &layers[i])) continue;
+        PyMem_Free(layers);
+        return NULL;
+    }
+    return layers;
+}
+
+static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tuple, *axes_array, *image;
+    ss_gl_picture picture = {0};
+    double *eye = picture.viewpoint.eye;
+    uint8_t *background = picture.background;
+    if (!PyArg_ParseTuple(arguments, "O!(ddd)Of(bbbb)(ii)O", &PyTuple_Type, &tuple, &eye[0],
+                          &eye[1], &eye[2], &axes_array, &picture.focal_length, &background[0],
+                          &background[1], &background[2], &background[3], &picture.width,
+                          &picture.height, &image))
+        return NULL;
+    size_t count, axis_count = 3, pixel_count = (size_t)picture.width * (size_t)picture.height;
+    const double *axes = ss_py_input(axes_array, "axes", NPY_FLOAT64, 3, &axis_count);
+    uint8_t *rgba =
+        image == Py_None ? NULL : ss_py_output(image, "image", NPY_UINT8, 4, &pixel_count);
+    ss_gl_layer *layers = read_layers(tuple, &count);
+    if (!layers) return NULL;
+    memcpy(picture.viewpoint.axes, axes, sizeof picture.viewpoint.axes);
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    const bool done = ss_py_end(&call, ss_gl_render(&call.job, layers, count, &picture, rgba));
+    PyMem_Free(layers);
+    return done ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *reach(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tuple, *direction_array, *reach_array;
+    double origin[3];
+    if (!PyArg_ParseTuple(arguments, "O!(ddd)OO", &PyTuple_Type, &tuple, &origin[0], &origin[1],
+                          &origin[2], &direction_array, &reach_array))
+        return NULL;
+    size_t count, rows = SS_GL_REACHES;
+    const vec3s *directions = ss_py_input(direction_array, "directions", NPY_FLOAT32, 3, &rows);
+    double *reaches = ss_py_output(reach_array, "reaches", NPY_FLOAT64, 1, &rows);
+    ss_gl_layer *layers = read_layers(tuple, &count);
+    if (!layers) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    const bool done =
+        ss_py_end(&call, ss_gl_reach(&call.job, layers, count, origin, directions, reaches));
+    PyMem_Free(layers);
+    return done ? Py_NewRef(Py_None) : NULL;
+}
+
 PyMethodDef ss_py_render[] = {
+    {"discs_new", discs_new, METH_NOARGS, NULL},
+    {"discs_upload", discs_upload, METH_VARARGS, NULL},
     {"render", render, METH_VARARGS, NULL},
+    {"reach", reach, METH_VARARGS, NULL},
     {0},
 };

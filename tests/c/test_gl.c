@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "gl/program.h"
+#include "gl/reach.h"
 #include "gl/refine.h"
 #include "gl/render.h"
 
@@ -29,30 +30,32 @@ TEST(gl_refines_rows_of_either_width_as_the_cpu_does) {
     }
 }
 
-static ss_status count_groups(ss_job *job, void *context) {
-    enum { GROUPS = 70001 };
-    static ss_gl_program counting = {
-        .name = "counting",
-        .compute = {"layout(std430, binding = 0) buffer Counts { uint counts[]; };",
-                    "void main() {"
-                    "    if (invocation_index() % GROUP_SIZE == 255u && group_index() < 70001u)"
-                    "        atomicAdd(counts[invocation_index() / GROUP_SIZE], 1u);"
-                    "}"}};
-    uint32_t *counts = test_alloc(context, GROUPS, sizeof *counts);
+static ss_status number_items(ss_job *job, void *context) {
+    enum { FIRST = 300, END = 5001, COUNT = 5100 };
+    static ss_gl_program numbering = {
+        .name = "numbering",
+        .compute = {"layout(std430, binding = 0) buffer Numbers { uint numbers[]; };",
+                    "void main() { if (!IS_IDLE) numbers[SLOT] += ITEM; }"}};
+    uint32_t *numbers = test_alloc(context, COUNT, sizeof *numbers);
     ss_gl_buffer buffer = {0};
-    CHECK_OK(ss_gl_buffer_create(job, &buffer, GROUPS * sizeof *counts, counts));
-    CHECK_OK(ss_gl_use(job, &counting));
-    ss_gl_buffer_bind(&buffer, 0);
-    ss_gl_dispatch((size_t)GROUPS * SS_GL_GROUP_SIZE);
-    CHECK_OK(ss_gl_buffer_read(job, &buffer, 0, buffer.bytes, counts));
-    for (size_t group = 0; group < GROUPS; group++)
-        CHECK(counts[group] == 1);
+    CHECK_OK(ss_gl_buffer_create(job, &buffer, COUNT * sizeof *numbers, numbers));
+    CHECK_OK(ss_gl_use(job, &numbering));
+    const ss_status status = ss_gl_sweep(job, FIRST, END, SS_GL_STREAMS({0, &buffer, 4}));
+    CHECK_OK(ss_gl_buffer_read(job, &buffer, 0, buffer.bytes, numbers));
+    for (size_t i = 0; i < COUNT && status == SS_OK; i++)
+        CHECK(numbers[i] == (i >= FIRST && i < END ? i : 0));
     ss_gl_buffer_delete(&buffer);
-    return SS_OK;
+    return status;
 }
 
-TEST(gl_dispatches_more_groups_than_fit_one_dimension) {
-    CHECK_OK(ss_gl_run(job, count_groups, arena));
+TEST(gl_sweeps_reach_each_item_once_within_any_limits) {
+    const size_t limits[][2] = {{0, 0}, {3000, 0}, {0, 3}};
+    for (int i = 0; i < 3; i++) {
+        CHECK_OK(ss_gl_lower_limits(job, limits[i][0], limits[i][1]));
+        CHECK_OK(ss_gl_run(job, number_items, arena));
+    }
+    CHECK_OK(ss_gl_lower_limits(job, 1000, 0));
+    CHECK(ss_gl_run(job, number_items, arena) == SS_PAST_LIMIT);
 }
 
 static ss_status use_buffers(ss_job *job, void *context) {
@@ -94,23 +97,58 @@ TEST(gl_errors_fail_their_own_call_only) {
     CHECK(ss_gl_run(job, use_buffers, NULL) == SS_NO_DEVICE);
 }
 
-static bool cancel_at_third_poll(void *polls, const char *stage, double fraction) {
+static bool cancel_at_second_poll(void *polls, const char *stage, double fraction) {
     (void)stage, (void)fraction;
-    return ++*(int *)polls != 3;
+    return ++*(int *)polls != 2;
 }
 
-TEST(gl_renders_again_after_a_cancelled_picture) {
+static ss_gl_discs green_disc(ss_job *job) {
+    const ss_gl_surfels disc = {.count = 1,
+                                .positions = &(vec3s){{0, 0, 10}},
+                                .normals = &(vec3s){{0, 0, -1}},
+                                .radii = &(float){1},
+                                .colors = (const uint8_t[]){0, 255, 0},
+                                .generated = &(uint8_t){0},
+                                .block = &(int32_t){0}};
+    ss_gl_discs discs = {0};
+    CHECK_OK(ss_gl_discs_upload(job, &discs, &disc));
+    return discs;
+}
+
+static ss_gl_layer moved_layer(const ss_gl_discs *discs, const ss_transform *transform) {
+    static const uint32_t range[] = {0, 1};
+    return (ss_gl_layer){discs, range, 1, transform, 1, .coarsening = 1, .fade = {1, 0, 1, 0}};
+}
+
+static const ss_transform STILL = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}},
+                          ASIDE = {{{1, 0, 0, -2}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
+
+TEST(gl_a_cancelled_picture_leaves_nothing_in_the_next) {
     enum { WIDTH = 15, HEIGHT = 9 };
-    const ss_gl_surfels disc = {1, (const float[]){0, 0, 10}, (const float[]){0, 0, -1},
-                                (const float[]){1}, (const uint8_t[]){0, 255, 0}};
-    const ss_gl_view view = {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
-                             .focal_length = 30,
-                             .axis_x = WIDTH / 2.0F,
-                             .axis_y = HEIGHT / 2.0F};
-    uint8_t picture[HEIGHT][WIDTH][4];
+    ss_gl_discs discs = green_disc(job);
+    const ss_gl_layer still = moved_layer(&discs, &STILL), aside = moved_layer(&discs, &ASIDE);
+    const ss_gl_picture picture = {
+        {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, WIDTH, HEIGHT, .focal_length = 30};
+    uint8_t pixels[HEIGHT][WIDTH][4];
     int polls = 0;
-    *job = (ss_job){.progress = cancel_at_third_poll, .context = &polls};
-    CHECK(ss_gl_render(job, &disc, view, WIDTH, HEIGHT, picture[0][0]) == SS_CANCELLED);
-    CHECK_OK(ss_gl_render(job, &disc, view, WIDTH, HEIGHT, picture[0][0]));
-    CHECK(picture[4][7][1] > 200 && picture[4][7][3] == 255 && picture[4][2][3] == 0);
+    *job = (ss_job){.progress = cancel_at_second_poll, .context = &polls};
+    CHECK(ss_gl_render(job, &still, 1, &picture, pixels[0][0]) == SS_CANCELLED);
+    CHECK_OK(ss_gl_render(job, &aside, 1, &picture, pixels[0][0]));
+    CHECK(pixels[4][1][1] > 200 && pixels[4][1][3] == 255 && pixels[4][7][3] == 0);
+    ss_gl_discs_delete(&discs);
+}
+
+TEST(gl_finds_the_reach_of_moved_discs_and_checks_their_ranges) {
+    ss_gl_discs discs = green_disc(job);
+    ss_gl_layer layers[] = {moved_layer(&discs, &STILL), moved_layer(&discs, &ASIDE)};
+    const vec3s axes[] = {{{1, 0, 0}},  {{-1, 0, 0}}, {{0, 1, 0}},
+                          {{0, -1, 0}}, {{0, 0, 1}},  {{0, 0, -1}}};
+    const double origin[] = {0, 0, 1}, expected[] = {1, 3, 1, 1, 10, -8};
+    double reaches[SS_GL_REACHES];
+    CHECK_OK(ss_gl_reach(job, layers, 2, origin, axes, reaches));
+    for (int i = 0; i < SS_GL_REACHES; i++)
+        CHECK_NEAR(reaches[i], expected[i], 1e-5);
+    layers[1].ranges = (const uint32_t[]){0, 2};
+    CHECK(ss_gl_reach(job, layers, 2, origin, axes, reaches) == SS_BAD_INPUT);
+    ss_gl_discs_delete(&discs);
 }

@@ -1,12 +1,9 @@
-// Stands in front of every compute shader. ss_gl_dispatch folds the groups into two dimensions.
+// Stands in front of every compute shader. ss_gl_sweep gives each invocation one item.
 
-const uint GROUP_SIZE = 256u; // SS_GL_GROUP_SIZE
-layout(local_size_x = 256) in;
+layout(local_size_x = 256) in;           // SS_GL_GROUP_SIZE
+layout(location = 0) uniform uvec3 sweep; // the item that the windows start at, the first, the end
 
-uint group_index() {
-    return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
-}
-
-uint invocation_index() {
-    return group_index() * GROUP_SIZE + gl_LocalInvocationID.x;
-}
+// The item's place in the streams' windows.
+#define SLOT gl_GlobalInvocationID.x
+#define ITEM (sweep.x + SLOT)
+#define IS_IDLE (ITEM < sweep.y || ITEM >= sweep.z)

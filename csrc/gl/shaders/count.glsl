@@ -1,9 +1,11 @@
 // Counts each link's new surfels.
 
-layout(location = 0) uniform uint link_count;
+layout(std430, binding = 0) readonly buffer LinkBuffer { uvec4 links[]; };
+layout(std430, binding = 1) writeonly buffer SumBuffer { uint sums[]; };
 
 void main() {
-    uint link = invocation_index();
+    if (IS_IDLE) return;
+    Shape link = shape_of(links[SLOT]);
     vec4 unused = vec4(0);
-    if (link < link_count) sums[link] = fill_link(shape_of(links[link]), NO_SURFEL, unused);
+    sums[SLOT] = most(link.growth) > 0.0 ? fill_link(link, NO_SURFEL, unused) : 0u;
 }

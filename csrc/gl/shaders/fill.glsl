@@ -1,8 +1,6 @@
 // Where a stretched link gets new surfels. The twin of play/fill.h, and of measure_links in gaps.inc.
 
-layout(std430, binding = 2) readonly buffer FrameNodeBuffer { vec4 frame_nodes[]; };
-layout(std430, binding = 3) readonly buffer LinkBuffer { uvec4 links[]; };
-layout(std430, binding = 4) buffer SumBuffer { uint sums[]; };
+layout(binding = 1) uniform samplerBuffer frame_nodes;
 layout(location = 1) uniform float coarsening;
 
 const uint NO_SURFEL = 0xFFFFFFFFu;
@@ -18,7 +16,8 @@ float most(vec3 v) { return max(v.x, max(v.y, v.z)); }
 
 // `precise` keeps the count the same in the shader that counts and in the one that emits.
 Shape shape_of(uvec4 link) {
-    vec4 a = frame_nodes[link.x], b = frame_nodes[link.y], c = frame_nodes[link.z];
+    vec4 a = texelFetch(frame_nodes, int(link.x)), b = texelFetch(frame_nodes, int(link.y));
+    vec4 c = texelFetch(frame_nodes, int(link.z));
     vec3 radii = abs(vec3(a.w, b.w, c.w)), means = (radii + radii.yzx) * 0.5;
     uvec3 rest = (uvec3(link.w) >> (uvec3(0, 1, 2) * SS_REST_BITS)) & ((1u << SS_REST_BITS) - 1u);
     precise vec3 lengths = vec3(distance(a.xyz, b.xyz), distance(b.xyz, c.xyz), distance(c.xyz, a.xyz));

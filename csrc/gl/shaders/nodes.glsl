@@ -5,15 +5,10 @@ struct Rider {
     uvec4 corners;
 };
 
-struct CagePoint {
-    vec4 position, rotation;
-};
-
 layout(std430, binding = 0) writeonly buffer NodeBuffer { vec4 nodes[]; };
 layout(std430, binding = 3) readonly buffer RestBuffer { vec4 rest[]; };
 layout(std430, binding = 4) readonly buffer RiderBuffer { Rider riders[]; };
-layout(std430, binding = 5) readonly buffer CageBuffer { CagePoint cage[]; };
-layout(location = 0) uniform uint node_count;
+layout(binding = 0) uniform samplerBuffer cage; // a position and a rotation for each point
 layout(location = 1) uniform bool stretched;
 layout(location = 2) uniform bool caged;
 
@@ -24,9 +19,8 @@ vec3 screw(vec4 rotation, vec4 dual, vec3 p) {
 }
 
 void main() {
-    uint node = invocation_index();
-    if (node >= node_count) return;
-    Influences own = influences[node];
+    if (IS_IDLE) return;
+    Influences own = influences[SLOT];
     vec4 rotation = vec4(0), dual = vec4(0);
     mat3x4 stretch = mat3x4(stretched ? 0.0 : 1.0);
     vec2 size = vec2(stretched ? 0.0 : 1.0);
@@ -39,16 +33,16 @@ void main() {
         stretch += weight * motions[block].stretch;
         size += weight * vec2(motions[block].scale, motions[block].handedness);
     }
-    vec3 position = screw(rotation, dual, vec4(rest[node].xyz, 1) * stretch);
-    if (caged && riders[node].weights.w > 0.0) {
-        Rider rider = riders[node];
+    vec3 position = screw(rotation, dual, vec4(rest[SLOT].xyz, 1) * stretch);
+    if (caged && riders[SLOT].weights.w > 0.0) {
+        Rider rider = riders[SLOT];
         position *= 1.0 - rider.weights.w;
         rotation = vec4(0);
         for (int k = 0; k < 3; k++) {
-            position += rider.weights[k] * cage[rider.corners[k]].position.xyz;
-            rotation += rider.weights[k] * cage[rider.corners[k]].rotation;
+            position += rider.weights[k] * texelFetch(cage, int(2u * rider.corners[k])).xyz;
+            rotation += rider.weights[k] * texelFetch(cage, int(2u * rider.corners[k] + 1u));
         }
         position += screw(rotation, vec4(0), vec4(rider.offset.xyz, 0) * stretch);
     }
-    nodes[node] = vec4(position, rest[node].w * (size.y < 0.0 ? -size.x : size.x));
+    nodes[SLOT] = vec4(position, rest[SLOT].w * (size.y < 0.0 ? -size.x : size.x));
 }

@@ -1,6 +1,8 @@
 // Writes each new surfel, on its link's curved patch. The twin of grow_lanes in gaps.inc.
 
-layout(location = 0) uniform uint new_count;
+layout(binding = 2) uniform usamplerBuffer links;
+layout(binding = 3) uniform usamplerBuffer sums;
+layout(binding = 4) uniform usamplerBuffer posed_looks;
 layout(location = 4) uniform uint link_count;
 
 float shear_of(float rise2, float length2) {
@@ -12,7 +14,7 @@ uint link_of(uint surfel) {
     uint link = 0u, after = link_count;
     while (after - link > 1u) {
         uint middle = (link + after) / 2u;
-        if (sums[middle] <= surfel)
+        if (texelFetch(sums, int(middle)).x <= surfel)
             link = middle;
         else
             after = middle;
@@ -21,22 +23,23 @@ uint link_of(uint surfel) {
 }
 
 void main() {
-    uint surfel = invocation_index();
-    if (surfel >= new_count) return;
-    uint index = link_of(surfel);
-    uvec4 link = links[index];
+    if (IS_IDLE) return;
+    uint surfel = ITEM - soft_count;
+    int index = int(link_of(surfel));
+    uvec4 link = texelFetch(links, index);
     vec4 seed = vec4(1, 0, 0, 0);
-    fill_link(shape_of(link), surfel - sums[index], seed);
+    fill_link(shape_of(link), surfel - texelFetch(sums, index).x, seed);
 
     vec4 corners[3], color = vec4(0);
     vec3 normals[3], edges[3], blended = vec3(0), bulge = vec3(0);
     float radius = 0.0, highest = 0.0, longest = 0.0;
     for (int k = 0; k < 3; k++) {
-        corners[k] = nodes[link[k]];
-        normals[k] = posed_looks[link[k]].normal;
+        corners[k] = node_at(link[k]);
+        uvec4 look = texelFetch(posed_looks, int(link[k]));
+        normals[k] = uintBitsToFloat(look.xyz);
         blended += seed[k] * normals[k];
         radius += seed[k] * abs(corners[k].w);
-        color += seed[k] * unpackUnorm4x8(posed_looks[link[k]].color);
+        color += seed[k] * unpackUnorm4x8(look.w);
     }
     for (int k = 0; k < 3; k++) {
         int next = (k + 1) % 3;
@@ -53,7 +56,6 @@ void main() {
     float shear = shear_of(highest, longest);
     float area = sqrt(dot(across, across) + 1e-6 * longest * radius * radius + 1e-37);
     vec3 normal = blended * (1.0 - 0.99 * shear) + across * (sign(corners[0].w) * shear / area) + 1e-5 * normals[0];
-    write_surfel(surfel_counts.x + surfel, position, normalize(normal),
-                 radius * coarsening * max(seed.w, SS_SMALLEST_SHARE));
-    write_color(surfel, packUnorm4x8(color) & 0xFFFFFFu);
+    write_surfel(position, normalize(normal), radius * coarsening * max(seed.w, SS_SMALLEST_SHARE),
+                 packUnorm4x8(color) | GENERATED);
 }

@@ -1,24 +1,38 @@
-// Lights one sample from its sums, and lays its fringe over it.
+// Lights one sample from its sums, and lays its fringe over it. It blanks the sums that it reads,
+// which costs far less than blanking them all.
 
-layout(location = 0) uniform vec3 lens;
+layout(binding = 0, rgba16f) writeonly uniform image2D lights; // Linear, and premultiplied.
 
-layout(binding = 1) uniform sampler2D albedos;
-layout(binding = 2) uniform sampler2D normals;
-layout(binding = 3) uniform sampler2D fringes;
+uint take_surface(uint sum) {
+    uint index = sum_index(ITEM, sum), value = surfaces[index];
+    surfaces[index] = 0u;
+    return value;
+}
 
-out vec4 light; // Linear, and premultiplied.
+float take_fringe(uint sum) {
+    uint index = sum_index(ITEM, sum), value = fringes[index];
+    fringes[index] = 0u;
+    return float(value);
+}
 
 void main() {
-    ivec2 place = ivec2(gl_FragCoord.xy);
-    vec4 albedo = texelFetch(albedos, place, 0), normal = texelFetch(normals, place, 0);
-    vec4 fringe = texelFetch(fringes, place, 0);
-    light = vec4(0.0);
-    if (albedo.a > 0.0) {
-        vec3 to_eye = -normalize(vec3(gl_FragCoord.xy - lens.xy, lens.z));
-        vec3 direction = restore_normal(normal.xy / albedo.a);
-        light = vec4(shade(albedo.rgb / albedo.a, direction, to_eye), 1.0);
+    if (IS_IDLE) return;
+    uint tile = ITEM >> 6;
+    uvec2 place = 8u * uvec2(tile % tile_columns, tile / tile_columns) + (uvec2(ITEM, ITEM >> 3) & 7u);
+    if (any(greaterThanEqual(vec2(place), canvas_size))) return;
+    vec4 light = vec4(0.0);
+    if (depths[ITEM] != NO_DEPTH) {
+        depths[ITEM] = NO_DEPTH;
+        float weight = float(take_surface(0u));
+        vec3 albedo = vec3(take_surface(1u), take_surface(2u), take_surface(3u)) / weight;
+        vec2 normal = vec2(int(take_surface(4u)), int(take_surface(5u))) / weight;
+        vec3 to_eye = -normalize(vec3(vec2(place) + 0.5 - lens.xy, lens.z));
+        if (weight > 0.0) light = vec4(shade(albedo, restore_normal(normal), to_eye), 1.0);
     }
-    // Summed coverage is right for sparse specks, but makes a hard edge of discs that overlap.
-    float coverage = normal.z, outline = normal.w;
-    if (fringe.a > 0.0) light = mix(light, fringe / fringe.a, min(coverage, outline));
+    if (fringes[sum_index(ITEM, 0u)] != 0u) {
+        vec3 lit = vec3(take_fringe(1u), take_fringe(2u), take_fringe(3u)) / take_fringe(0u);
+        // Summed coverage is right for sparse specks, but makes a hard edge of discs that overlap.
+        light = mix(light, vec4(lit, 1.0), min(take_fringe(4u), take_fringe(5u)) / UNIT);
+    }
+    imageStore(lights, ivec2(place), light);
 }

@@ -1,5 +1,8 @@
-// What the stages of splatting share. The view space has x to the right, y down and z ahead, and is
-// scaled so that every depth is below 1. Lengths on the screen are in samples.
+// What the stages of splatting share. The view space has x to the right, y down and z ahead.
+// Lengths on the screen are in samples.
+
+layout(location = 3) uniform vec3 lens; // The axis's place on the canvas, and the focal length.
+layout(location = 4) uniform vec2 canvas_size;
 
 // Past its rim a disc fades out over this width.
 const float RAMP = 1.0;
@@ -8,6 +11,7 @@ struct Disc {
     vec2 center, long_axis, half_axes; // The ellipse that the disc projects to.
     float coverage;                    // Below 1 for a disc that is narrower than the ramp.
     float presence;                    // Below 1 for a disc that is much smaller than most.
+    float weight;                      // Of its layer.
     vec3 nearness;       // 1 / depth: its slopes across the screen, and its value at the centre.
     vec2 nearness_range;
     float back_bias;     // Added to the depth. Zero if the disc faces the eye.

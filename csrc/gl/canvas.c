@@ -1,0 +1,243 @@
+// The samples are words in storage buffers, which discs reach with atomics (Schuetz, Kerbl and
+// Wimmer, "Rendering Point Clouds with Compute Shaders and Vertex Order Optimization", 2021). A
+// small disc is filled by one compute invocation. Large ones are queued for the rasteriser.
+#include "gl/canvas.h"
+
+#include "base/parallel.h"
+
+#include <epoxy/gl.h>
+#include <string.h>
+
+SS_GLSL(disc_glsl, "disc.glsl");
+SS_GLSL(scene_glsl, "scene.glsl");
+SS_GLSL(canvas_glsl, "canvas.glsl");
+SS_GLSL(lighting_glsl, "lighting.glsl");
+SS_GLSL(ellipse_glsl, "splat_ellipse.glsl");
+SS_GLSL(project_glsl, "splat_project.glsl");
+SS_GLSL(sample_glsl, "splat_sample.glsl");
+SS_GLSL(small_glsl, "splat_small.glsl");
+SS_GLSL(large_glsl, "splat_large.glsl");
+SS_GLSL(tiles_glsl, "splat_tiles.glsl");
+SS_GLSL(shade_glsl, "splat_shade.glsl");
+SS_GLSL(filter_glsl, "splat_filter.glsl");
+
+// As in the shaders: samples for a pixel and for a tile, each way, and the layouts.
+enum { SAMPLES = 2, TILE = 8, SUM_BYTES = 6 * 4, QUEUE_START = 16, QUEUED_BYTES = 48 };
+enum { NO_DEPTH = 0x70000000 };
+
+// A band holds a 1920 x 1080 picture, in 520 MB. Narrow pictures get no higher bands than the
+// 16,384 rows of a texture allow.
+enum { BAND_PIXELS = 1 << 21, MOST_BAND_ROWS = 4096 };
+
+// Ctrl-C is heard between batches.
+enum { HARDWARE_BATCH = 1 << 20, SOFTWARE_BATCH = 1 << 16 };
+
+// Those up to QUEUE are bound in this order, after the scene's two.
+enum { DEPTHS, SURFACES, FRINGES, TILES, QUEUE, PIXELS, STAGING, FIRST_BINDING = 2 };
+
+#define SMALL(defines)                                                                             \
+    {                                                                                              \
+        .name = "splatting",                                                                       \
+        .compute = {defines,      disc_glsl,    scene_glsl,  canvas_glsl, lighting_glsl,           \
+                    ellipse_glsl, project_glsl, sample_glsl, small_glsl},                          \
+    }
+#define LARGE(defines)                                                                             \
+    {                                                                                              \
+        .name = "large splatting",                                                                 \
+        .vertex = {defines "\n#define VERTEX", lighting_glsl, ellipse_glsl, project_glsl,          \
+                   large_glsl},                                                                    \
+        .fragment = {defines, canvas_glsl, ellipse_glsl, sample_glsl, large_glsl},                 \
+    }
+
+static ss_gl_program small_discs[] = {SMALL("#define VISIBILITY"), SMALL("")};
+static ss_gl_program large_discs[] = {LARGE("#define VISIBILITY"), LARGE("")};
+static ss_gl_program tiling = {.name = "tiling", .compute = {canvas_glsl, tiles_glsl}};
+static ss_gl_program shading = {.name = "shading",
+                                .compute = {canvas_glsl, lighting_glsl, ellipse_glsl, shade_glsl}};
+static ss_gl_program filtering = {.name = "filtering", .compute = {lighting_glsl, filter_glsl}};
+
+static int columns_of(const ss_gl_canvas *canvas) {
+    return canvas->width * SAMPLES;
+}
+
+// The filter reaches one sample past a pixel. With those rows, bands of a picture meet unseen.
+static int rows_of(const ss_gl_canvas *canvas) {
+    return canvas->height * SAMPLES + 2;
+}
+
+static size_t tiles_along(int samples) {
+    return ss_range_count((size_t)samples, TILE);
+}
+
+static size_t tile_count(const ss_gl_canvas *canvas) {
+    return tiles_along(columns_of(canvas)) * tiles_along(rows_of(canvas));
+}
+
+static size_t pixel_bytes(const ss_gl_canvas *canvas, int rows) {
+    return 4 * (size_t)canvas->width * (size_t)rows;
+}
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+// Of the fewest equal bands that fit.
+static int band_height(const ss_gl_device *device, int width, int height) {
+    const size_t tile_row_bytes = tiles_along(width * SAMPLES) * TILE * TILE * SUM_BYTES;
+    const size_t tile_rows = device->max_window_bytes / tile_row_bytes;
+    const size_t most = least(((tile_rows ? tile_rows : 1) * TILE - 2) / SAMPLES,
+                              least(BAND_PIXELS / (size_t)width, MOST_BAND_ROWS));
+    return (int)ss_range_count((size_t)height, ss_range_count((size_t)height, most));
+}
+
+static ss_status create(ss_job *job, ss_gl_canvas *canvas) {
+    const size_t tiles = tile_count(canvas), samples = tiles * TILE * TILE;
+    const size_t sizes[] = {[DEPTHS] = 4 * samples,
+                            [SURFACES] = SUM_BYTES * samples,
+                            [FRINGES] = SUM_BYTES * samples,
+                            [TILES] = 4 * tiles,
+                            [PIXELS] = pixel_bytes(canvas, canvas->height)};
+    for (int name = 0; name <= PIXELS; name++)
+        SS_TRY(ss_gl_buffer_create(job, &canvas->buffers[name], sizes[name], NULL));
+    glGenTextures(1, &canvas->lights);
+    glBindTexture(GL_TEXTURE_2D, canvas->lights);
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA16F, columns_of(canvas), rows_of(canvas));
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+
+    glGenFramebuffers(1, &canvas->framebuffer);
+    glBindFramebuffer(GL_FRAMEBUFFER, canvas->framebuffer);
+    glFramebufferParameteri(GL_FRAMEBUFFER, GL_FRAMEBUFFER_DEFAULT_WIDTH, columns_of(canvas));
+    glFramebufferParameteri(GL_FRAMEBUFFER, GL_FRAMEBUFFER_DEFAULT_HEIGHT, rows_of(canvas));
+
+    glGenVertexArrays(1, &canvas->vertex_array);
+    glBindVertexArray(canvas->vertex_array);
+    glVertexBindingDivisor(0, 1);
+    for (GLuint location = 0; location < QUEUED_BYTES / 16; location++) {
+        glEnableVertexAttribArray(location);
+        glVertexAttribIFormat(location, 4, GL_UNSIGNED_INT, 16 * location);
+        glVertexAttribBinding(location, 0);
+    }
+    return ss_gl_check(job, "making a canvas");
+}
+
+ss_status ss_gl_canvas_fit(ss_job *job, ss_gl_canvas *canvas, int width, int height,
+                           size_t disc_count) {
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
+    height = band_height(&device, width, height);
+    if (canvas->width != width || canvas->height != height) {
+        ss_gl_canvas_delete(canvas);
+        *canvas = (ss_gl_canvas){.width = width, .height = height};
+        const ss_status status = create(job, canvas);
+        if (status != SS_OK) ss_gl_canvas_delete(canvas);
+        SS_TRY(status);
+    }
+    ss_gl_buffer *buffers = canvas->buffers;
+    for (int name = DEPTHS; name <= FRINGES && !canvas->is_blank; name++)
+        ss_gl_buffer_fill(&buffers[name], buffers[name].bytes, name == DEPTHS ? NO_DEPTH : 0);
+    canvas->is_blank = true;
+    // The queue has room for a whole batch.
+    canvas->batch_size = least(least(device.hardware ? HARDWARE_BATCH : SOFTWARE_BATCH,
+                                     device.max_window_bytes / QUEUED_BYTES - 1),
+                               (disc_count / SOFTWARE_BATCH + 1) * SOFTWARE_BATCH);
+    return ss_gl_buffer_reserve(job, &buffers[QUEUE],
+                                QUEUE_START + canvas->batch_size * QUEUED_BYTES);
+}
+
+// With what canvas.glsl reads.
+static ss_status use(ss_job *job, const ss_gl_canvas *canvas, ss_gl_program *program) {
+    SS_TRY(ss_gl_use(job, program));
+    glUniform1ui(2, (GLuint)tiles_along(columns_of(canvas)));
+    for (unsigned name = DEPTHS; name <= TILES; name++)
+        SS_TRY(ss_gl_buffer_bind(job, &canvas->buffers[name], FIRST_BINDING + name, 0,
+                                 canvas->buffers[name].bytes));
+    return SS_OK;
+}
+
+static ss_status use_with_lens(ss_job *job, const ss_gl_canvas *canvas, ss_gl_program *program,
+                               ss_gl_lens lens) {
+    SS_TRY(use(job, canvas, program));
+    glUniform3f(3, lens.axis_x * SAMPLES, lens.axis_y * SAMPLES + 1, lens.focal_length * SAMPLES);
+    glUniform2f(4, (float)columns_of(canvas), (float)rows_of(canvas));
+    return SS_OK;
+}
+
+ss_status ss_gl_canvas_draw(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens, ss_gl_pass pass,
+                            const ss_gl_scene *scene, ss_gl_cursor *cursor) {
+    if (pass == SS_GL_BLENDING && !canvas->has_tiles) {
+        SS_TRY(use(job, canvas, &tiling));
+        SS_TRY(ss_gl_sweep(job, 0, tile_count(canvas), NULL, 0));
+    }
+    canvas->has_tiles = pass == SS_GL_BLENDING;
+    canvas->is_blank = false;
+
+    // The queue starts with the command that draws it: its corners, its instances, and two zeros.
+    const ss_gl_buffer *queue = &canvas->buffers[QUEUE];
+    ss_gl_buffer_fill(queue, QUEUE_START, 0);
+    SS_TRY(use_with_lens(job, canvas, &small_discs[pass], lens));
+    SS_TRY(ss_gl_buffer_bind(job, queue, FIRST_BINDING + QUEUE, 0,
+                             QUEUE_START + canvas->batch_size * QUEUED_BYTES));
+    SS_TRY(ss_gl_scene_sweep(job, scene, cursor, canvas->batch_size));
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+
+    SS_TRY(use_with_lens(job, canvas, &large_discs[pass], lens));
+    glBindFramebuffer(GL_FRAMEBUFFER, canvas->framebuffer);
+    glViewport(0, 0, columns_of(canvas), rows_of(canvas));
+    glBindVertexArray(canvas->vertex_array);
+    glBindVertexBuffer(0, queue->id, QUEUE_START, QUEUED_BYTES);
+    glBindBuffer(GL_DRAW_INDIRECT_BUFFER, queue->id);
+    glDrawArraysIndirect(GL_TRIANGLE_STRIP, NULL);
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    return ss_gl_check(job, "drawing surfels");
+}
+
+ss_status ss_gl_canvas_shade(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens,
+                             const uint8_t background[4]) {
+    SS_TRY(use_with_lens(job, canvas, &shading, lens));
+    glBindImageTexture(0, canvas->lights, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA16F);
+    SS_TRY(ss_gl_sweep(job, 0, tile_count(canvas) * TILE * TILE, NULL, 0));
+    canvas->is_blank = true;
+
+    SS_TRY(ss_gl_use(job, &filtering));
+    glActiveTexture(GL_TEXTURE0);
+    glBindTexture(GL_TEXTURE_2D, canvas->lights);
+    glUniform2ui(1, (GLuint)columns_of(canvas), (GLuint)rows_of(canvas));
+    glUniform4ui(2, background[0], background[1], background[2], background[3]);
+    SS_TRY(ss_gl_sweep(job, 0, (size_t)canvas->width * (size_t)canvas->height,
+                       SS_GL_STREAMS({0, &canvas->buffers[PIXELS], 4})));
+    return ss_gl_check(job, "shading a picture");
+}
+
+typedef struct {
+    uint8_t *to;
+    const uint8_t *from;
+    size_t bytes;
+} copy;
+
+static void copy_range(void *context, size_t begin, size_t end) {
+    const copy *pixels = context;
+    memcpy(pixels->to + begin, pixels->from + begin, end - begin);
+}
+
+static void copy_all(void *context, const void *from) {
+    copy *pixels = context;
+    pixels->from = from;
+    ss_parallel_for(pixels->bytes, (size_t)1 << 19, copy_range, pixels);
+}
+
+ss_status ss_gl_canvas_read(ss_job *job, ss_gl_canvas *canvas, int rows, uint8_t *rgba) {
+    copy pixels = {.bytes = pixel_bytes(canvas, rows)};
+    pixels.to = rgba;
+    return ss_gl_buffer_download(job, &canvas->buffers[PIXELS], pixels.bytes,
+                                 &canvas->buffers[STAGING], copy_all, &pixels);
+}
+
+void ss_gl_canvas_delete(ss_gl_canvas *canvas) {
+    for (int name = 0; name < SS_GL_CANVAS_BUFFERS; name++)
+        ss_gl_buffer_delete(&canvas->buffers[name]);
+    glDeleteTextures(1, &canvas->lights);
+    glDeleteFramebuffers(1, &canvas->framebuffer);
+    glDeleteVertexArrays(1, &canvas->vertex_array);
+    *canvas = (ss_gl_canvas){0};
+}

@@ -1,0 +1,155 @@
+#include "gl/discs.h"
+
+#include "base/parallel.h"
+
+#include <string.h>
+
+enum { RANGE = 1 << 13, BATCH_RANGES = 32, BATCH = RANGE * BATCH_RANGES };
+
+ss_status ss_gl_discs_reserve(ss_job *job, ss_gl_discs *discs, size_t count) {
+    const size_t bytes = count * sizeof(ss_disc);
+    // Discs that are used again are a frame's, whose count changes all the time.
+    if (discs->buffer.id && discs->buffer.bytes < bytes &&
+        ss_gl_buffer_create(job, &discs->buffer, bytes + bytes / 8, NULL) == SS_OK)
+        return SS_OK;
+    return ss_gl_buffer_reserve(job, &discs->buffer, bytes);
+}
+
+typedef struct {
+    double radius_sum, root_sum;
+    size_t faulty; // one more than a surfel that cannot be drawn
+} tally;
+
+typedef struct {
+    ss_gl_discs *discs;
+    const ss_gl_surfels *surfels;
+    size_t first, count; // of the batch at hand
+    ss_disc *packed;
+    tally tallies[BATCH_RANGES];
+} upload;
+
+static bool is_finite(vec3s v) {
+    return isfinite(v.x) && isfinite(v.y) && isfinite(v.z);
+}
+
+static void pack(void *context, size_t begin, size_t end) {
+    upload *task = context;
+    const ss_gl_surfels *surfels = task->surfels;
+    tally found = {0};
+    for (size_t i = task->first + begin; i < task->first + end && !found.faulty; i++) {
+        ss_disc *disc = &task->packed[i - task->first];
+        disc->position = surfels->positions[i];
+        disc->radius = surfels->radii[i];
+        disc->normal = surfels->normals[i];
+        memcpy(disc->color, surfels->colors + 3 * i, 3);
+        disc->generated = surfels->generated[i] ? UINT8_MAX : 0;
+        if (!is_finite(disc->position) || !is_finite(disc->normal) ||
+            !(disc->radius >= 0 && disc->radius < INFINITY))
+            found.faulty = i + 1;
+        found.radius_sum += disc->radius;
+        found.root_sum += sqrtf(disc->radius);
+    }
+    task->tallies[begin / RANGE] = found;
+}
+
+static ss_status make_room(ss_job *job, void *context) {
+    const upload *task = context;
+    const size_t count = task->surfels->count;
+    SS_TRY(ss_gl_discs_reserve(job, task->discs, count));
+    return ss_gl_buffer_create(job, &task->discs->blocks,
+                               task->surfels->block ? count * sizeof(int32_t) : 0,
+                               task->surfels->block);
+}
+
+static ss_status send_batch(ss_job *job, void *context) {
+    const upload *task = context;
+    return ss_gl_buffer_write(job, &task->discs->buffer, task->first * sizeof(ss_disc),
+                              task->count * sizeof(ss_disc), task->packed);
+}
+
+static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
+    const size_t count = task->surfels->count;
+    SS_ALLOC(arena, task->packed, count < BATCH ? count : BATCH);
+    SS_TRY(ss_gl_run(job, make_room, task));
+    tally all = {0};
+    for (; task->first < count; task->first += BATCH) {
+        task->count = count - task->first < BATCH ? count - task->first : BATCH;
+        SS_TRY(ss_job_poll(job));
+        ss_parallel_for(task->count, RANGE, pack, task);
+        for (size_t range = 0; range < ss_range_count(task->count, RANGE); range++) {
+            const tally *found = &task->tallies[range];
+            if (found->faulty)
+                return SS_FAIL(job, SS_BAD_INPUT,
+                               "surfel %zu cannot be drawn: its position, normal and radius must "
+                               "be finite, and its radius not negative",
+                               found->faulty - 1);
+            all.radius_sum += found->radius_sum;
+            all.root_sum += found->root_sum;
+        }
+        SS_TRY(ss_gl_run(job, send_batch, task));
+    }
+    // A mean that neither a few huge discs nor many vanishing ones pull far, and that is
+    // continuous.
+    const double root = all.root_sum > 0 ? all.radius_sum / all.root_sum : 0;
+    task->discs->typical_radius = (float)(root * root);
+    task->discs->pivot = count ? task->surfels->positions[0] : (vec3s){0};
+    task->discs->count = count;
+    return SS_OK;
+}
+
+ss_status ss_gl_discs_upload(ss_job *job, ss_gl_discs *discs, const ss_gl_surfels *surfels) {
+    ss_arena arena = {0};
+    discs->count = 0;
+    const ss_status status = send_all(job, &arena, &(upload){.discs = discs, .surfels = surfels});
+    ss_arena_free(&arena);
+    return status;
+}
+
+typedef struct {
+    ss_gl_discs *discs;
+    const ss_surfel_arrays *out;
+    const ss_disc *packed;
+} download;
+
+static void unpack(void *context, size_t begin, size_t end) {
+    const download *task = context;
+    const ss_surfel_arrays out = *task->out;
+    for (size_t i = begin; i < end; i++) {
+        const ss_disc disc = task->packed[i];
+        memcpy(out.positions + 3 * i, &disc.position, sizeof disc.position);
+        memcpy(out.normals + 3 * i, &disc.normal, sizeof disc.normal);
+        memcpy(out.colors + 3 * i, disc.color, sizeof disc.color);
+        out.radii[i] = disc.radius;
+    }
+}
+
+static void unpack_all(void *context, const void *packed) {
+    download *task = context;
+    task->packed = packed;
+    ss_parallel_for(task->discs->count, RANGE, unpack, task);
+}
+
+static ss_status receive(ss_job *job, void *context) {
+    ss_gl_discs *discs = ((download *)context)->discs;
+    return ss_gl_buffer_download(job, &discs->buffer, discs->count * sizeof(ss_disc),
+                                 &discs->staging, unpack_all, context);
+}
+
+ss_status ss_gl_discs_download(ss_job *job, ss_gl_discs *discs, const ss_surfel_arrays *out) {
+    return ss_gl_run(job, receive, &(download){.discs = discs, .out = out});
+}
+
+static ss_status release(ss_job *job, void *context) {
+    (void)job;
+    ss_gl_discs *discs = context;
+    ss_gl_buffer_delete(&discs->buffer);
+    ss_gl_buffer_delete(&discs->blocks);
+    ss_gl_buffer_delete(&discs->staging);
+    return SS_OK;
+}
+
+void ss_gl_discs_delete(ss_gl_discs *discs) {
+    // This fails only where the context is gone, and the buffers with it.
+    if (discs->buffer.id || discs->blocks.id) (void)ss_gl_run(&(ss_job){0}, release, discs);
+    *discs = (ss_gl_discs){0};
+}

@@ -1,0 +1,56 @@
+#include "gl/reach.h"
+
+#include <epoxy/gl.h>
+#include <string.h>
+
+SS_GLSL(disc_glsl, "disc.glsl");
+SS_GLSL(scene_glsl, "scene.glsl");
+SS_GLSL(reach_glsl, "reach.glsl");
+
+static ss_gl_program reaching = {.name = "reach", .compute = {disc_glsl, scene_glsl, reach_glsl}};
+
+typedef struct {
+    ss_gl_scene scene;
+    const vec3s *directions;
+    ss_gl_buffer buffer;
+    uint32_t keys[SS_GL_REACHES];
+} survey;
+
+static ss_status measure(ss_job *job, survey *task) {
+    SS_TRY(ss_gl_buffer_create(job, &task->buffer, sizeof task->keys, task->keys));
+    SS_TRY(ss_gl_use(job, &reaching));
+    SS_TRY(ss_gl_buffer_bind(job, &task->buffer, 2, 0, sizeof task->keys));
+    glUniform3fv(2, SS_GL_REACHES, (const float *)task->directions);
+    SS_TRY(ss_gl_scene_sweep(job, &task->scene, &(ss_gl_cursor){0}, SIZE_MAX));
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    return ss_gl_buffer_read(job, &task->buffer, 0, sizeof task->keys, task->keys);
+}
+
+static ss_status measure_and_tidy(ss_job *job, void *context) {
+    survey *task = context;
+    const ss_status status = measure(job, task);
+    ss_gl_buffer_delete(&task->buffer);
+    return status;
+}
+
+// Undoes key_of in reach.glsl.
+static float value_of(uint32_t key) {
+    const uint32_t bits = key >> 31 ? key ^ 0x80000000U : ~key;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return key ? value : -INFINITY;
+}
+
+ss_status ss_gl_reach(ss_job *job, const ss_gl_layer *layers, size_t layer_count,
+                      const double origin[3], const vec3s directions[SS_GL_REACHES],
+                      double reaches[SS_GL_REACHES]) {
+    const ss_gl_viewpoint viewpoint = {{origin[0], origin[1], origin[2]},
+                                       {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    survey task = {.directions = directions};
+    ss_status status = ss_gl_scene_open(job, layers, layer_count, &viewpoint, &task.scene);
+    if (status == SS_OK) status = ss_gl_run(job, measure_and_tidy, &task);
+    for (int i = 0; i < SS_GL_REACHES && status == SS_OK; i++)
+        reaches[i] = value_of(task.keys[i]) / task.scene.scale;
+    ss_gl_scene_close(&task.scene);
+    return status;
+}

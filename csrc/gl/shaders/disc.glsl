@@ -1,0 +1,10 @@
+// A surfel on the device, as in discs.h.
+
+struct Surfel {
+    vec3 position;
+    float radius;
+    vec3 normal;
+    uint color;
+};
+
+const uint GENERATED = 0xFF000000u; // in the colour

@@ -1,0 +1,48 @@
+"""Surfels that stay on the device."""
+
+import threading
+import weakref
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Floats, Indices, color_bytes, indices, numeric
+from ._model import Model
+from ._surfels import Surfels
+
+_lock = threading.Lock()
+_resident: weakref.WeakKeyDictionary[Model, object] = weakref.WeakKeyDictionary()
+
+
+def discs_of(model: Model) -> object:
+    """The model's surfels at rest. They go to the device once, and stay while the model lives."""
+    with _lock:
+        if model not in _resident:
+            _resident[model] = uploaded(model.surfels, len(model.blocks))
+        return _resident[model]
+
+
+def uploaded(surfels: Surfels, block_count: int = 2**31) -> object:
+    discs = _core.discs_new()
+    block = indices(surfels.block, "block", -1, block_count, (len(surfels),))
+    upload(discs, surfels, block)
+    return discs
+
+
+def upload(discs: object, surfels: Surfels, block: Indices | None = None) -> None:
+    """Replaces what `discs` holds. With no `block` all are soft."""
+    count = len(surfels)
+    _core.discs_upload(
+        discs,
+        _packed(surfels.positions, "positions", count, 3),
+        _packed(surfels.normals, "normals", count, 3),
+        _packed(surfels.radii, "radii", count),
+        color_bytes(surfels.colors, "colors", (count, 3)),
+        block,
+        np.require(numeric(surfels.generated, "generated", (count,)), np.bool_, ["C"]),
+    )
+
+
+def _packed(values: ArrayLike, name: str, *shape: int) -> Floats:
+    return np.require(numeric(values, name, shape), np.float32, ["C", "A"])

@@ -1,0 +1,98 @@
+"""What a camera must know of the things that it frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import Doubles, numeric
+from ._errors import InputError
+from ._frame import Frame
+from ._layers import Layer, reach
+from ._model import Model
+from ._subjects import Subject, unpack
+
+_CHUNK = 1 << 16
+_SAMPLE = 1 << 12
+_POINTS = "the points to frame"
+
+Part = Layer | Subject | NDArray[Any]
+
+
+def parts_of(subject: Any) -> Iterator[Part]:
+    """Those that are not empty."""
+    if isinstance(subject, Layer | Subject):
+        if len(_rest_points(subject)):
+            yield subject
+    elif _has_parts(subject):
+        for part in subject:
+            yield from parts_of(part)
+    else:
+        points = numeric(subject, _POINTS, (3,), (None, 3), (None, None, 3)).reshape(-1, 3)
+        if len(points):
+            yield points
+
+
+def sample_of(part: Part) -> Doubles:
+    """Points that show a part's rough shape. A frame's are skinned, so that it need not be read."""
+    points = _rest_points(part)
+    rows = np.arange(min(len(points), _SAMPLE))
+    if len(points) > _SAMPLE:
+        # Steps of the golden ratio fall in with no pattern of the rows.
+        rows = (rows * (5**0.5 - 1) / 2 % 1 * len(points)).astype(np.intp)
+    sample = _finite(points[rows].astype(np.float64))
+    subject = part.subject if isinstance(part, Layer) else part
+    if not isinstance(subject, Frame):
+        return sample
+    rig, transforms = subject.model._rig, subject.transforms[:, :3]
+    matrices, is_soft = transforms[subject.model.surfels.block[rows]], rows < len(rig.weights)
+    soft = rows[is_soft]
+    matrices[is_soft] = np.einsum(
+        "nk,nkij->nij", rig.weights[soft], transforms[rig.weight_blocks[soft]]
+    )
+    return np.asarray(np.einsum("nij,nj->ni", matrices[..., :3], sample) + matrices[..., 3])
+
+
+def reach_of(part: Part, origin: Doubles, directions: Doubles) -> Doubles:
+    """How far a part gets from `origin` along each of six unit directions."""
+    if isinstance(part, Frame) and part._poser.latest.device == "gpu":
+        part = Layer(part)
+    if isinstance(part, Layer):
+        return reach([part], origin, directions)
+    if isinstance(part, np.ndarray):
+        positions, radii = part, np.zeros(len(part), np.float32)
+    else:
+        surfels, _ = unpack(part)
+        positions, radii = np.asarray(surfels.positions), np.asarray(surfels.radii)
+    reaches = np.full(len(directions), -np.inf)
+    for start in range(0, len(positions), _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        heights = directions @ (_finite(positions[chunk]) - origin).T + _finite(radii[chunk])
+        reaches = np.maximum(reaches, heights.max(axis=1))
+    return reaches
+
+
+def _rest_points(part: Part) -> NDArray[Any]:
+    if isinstance(part, Layer):
+        part = part.subject
+    if isinstance(part, Frame):
+        part = part.model
+    if isinstance(part, Model):
+        part = part.surfels
+    return part if isinstance(part, np.ndarray) else numeric(part.positions, "positions", (None, 3))
+
+
+def _has_parts(subject: Any) -> bool:
+    """Whether this is a run of things to frame. Points in a list are one array, not many parts."""
+    if not isinstance(subject, list | tuple):
+        return isinstance(subject, Iterator)
+    if not subject or isinstance(subject[0], Layer | Subject):
+        return True
+    return numeric(subject[0], _POINTS).ndim > 1
+
+
+def _finite(values: NDArray[Any]) -> NDArray[Any]:
+    if not np.isfinite(values).all():
+        raise InputError("cannot frame NaN or infinite positions and radii; leave those points out")
+    return values

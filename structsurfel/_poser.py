@@ -1,0 +1,78 @@
+"""Where a player's frames are worked out, as arrays or as discs on the device."""
+
+import threading
+import weakref
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from . import _core
+from ._arrays import Doubles
+from ._device import Device, renderer, resolve_device
+from ._discs import upload
+from ._engine import Engine
+from ._model import Model
+from ._surfels import Surfels
+
+# Fewer are posed on the CPU and sent in about a millisecond, so that the GPU's shaders and its copy
+# of the rig would not pay for themselves.
+_LEAST_SOFT_FOR_GPU = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class SoftDiscs:
+    """A frame's soft and new surfels on the device. `discs` holds them while this lives."""
+
+    transforms: Doubles
+    discs: object
+    coarsening: float
+
+
+class Poser:
+    """Shared by a player and its frames.
+
+    With "auto", arrays are always made on the CPU, since reading them back takes longer than that.
+    The pictures of a large model are posed on a hardware GPU, which drawing has started anyway.
+    """
+
+    def __init__(self, model: Model, device: Device, budget: int) -> None:
+        self._device = device
+        self.arrays = Engine(model, resolve_device(device), budget)
+        self._pictures: Engine | None = None
+        # Of these two, the one that the last frame was used with.
+        self.latest = self.arrays
+        self._lock = threading.Lock()
+        self._shown: SoftDiscs | None = None
+        self._spare: deque[object] = deque(maxlen=1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Poser, (self.arrays.model, self._device, self.arrays.budget)
+
+    def soft(self, transforms: Doubles) -> Surfels:
+        self.latest = self.arrays
+        return self.arrays.soft(transforms)[0]
+
+    def soft_discs(self, transforms: Doubles) -> SoftDiscs:
+        """Only the last frame's are kept, so that a list of frames takes no room on the device."""
+        with self._lock:
+            if self._shown is None or self._shown.transforms is not transforms:
+                self._shown = None
+                discs = self._spare.pop() if self._spare else _core.discs_new()
+                self._shown = SoftDiscs(transforms, discs, self._fill(discs, transforms))
+                weakref.finalize(self._shown, self._spare.append, discs)
+            return self._shown
+
+    def _fill(self, discs: object, transforms: Doubles) -> float:
+        self.latest = self._pictures = self._pictures or self._engine_for_pictures()
+        if self._pictures.device == "gpu":
+            return self._pictures.write_discs(transforms, discs)
+        soft, coarsening = self._pictures.soft(transforms)
+        upload(discs, soft)
+        return coarsening
+
+    def _engine_for_pictures(self) -> Engine:
+        model = self.arrays.model
+        is_large = len(model._rig.weights) >= _LEAST_SOFT_FOR_GPU
+        if self._device == "auto" and is_large and renderer().hardware:
+            return Engine(model, "gpu", self.arrays.budget)
+        return self.arrays
