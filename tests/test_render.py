@@ -270,3 +270,18 @@ def test_a_posed_frame_is_framed_and_drawn_as_its_moved_model():
     expected, actual = (premultiplied(draw(it, None, color_by="block")) for it in (model, frame))
     assert (expected[..., 3] == 255).mean() > 0.5
     assert np.abs(actual - expected).max() <= 2
+
+
+def test_thousands_of_discs_in_one_place_do_not_overflow_the_sums():
+    one = discs((0, 0, 0), (0.3, 0, 1), 0.2, (250, 120, 30))
+    inside = binary_erosion(draw(one)[..., 3] == 255)
+    assert inside.sum() > 50
+    assert np.abs(draw(joined(*[one] * 9000)) - draw(one))[inside].max() <= 1
+
+
+def test_a_disc_grows_smoothly_from_one_way_of_filling_to_the_other():
+    # Its box passes 32 samples, where the rasteriser takes over.
+    radii = np.linspace(0.19, 0.25, 61)
+    images = [premultiplied(draw(discs((0, 0, 0), (0.2, 0.1, 1), r, GREEN))) for r in radii]
+    steps = np.abs(np.diff(images, axis=0)).sum(axis=(1, 2, 3))
+    assert 0.7 * np.median(steps) < steps.min() <= steps.max() < 1.3 * np.median(steps)

@@ -30,7 +30,7 @@ enum { NO_DEPTH = 0x70000000 };
 enum { BAND_PIXELS = 1 << 21, MOST_BAND_ROWS = 4096 };
 
 // Ctrl-C is heard between batches.
-enum { HARDWARE_BATCH = 1 << 20, SOFTWARE_BATCH = 1 << 16 };
+enum { HARDWARE_BATCH = 1 << 21, SOFTWARE_BATCH = 1 << 16 };
 
 // Those up to QUEUE are bound in this order, after the scene's two.
 enum { DEPTHS, SURFACES, FRINGES, TILES, QUEUE, PIXELS, STAGING, FIRST_BINDING = 2 };
@@ -189,6 +189,8 @@ ss_status ss_gl_canvas_draw(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens, 
     glBindBuffer(GL_DRAW_INDIRECT_BUFFER, queue->id);
     glDrawArraysIndirect(GL_TRIANGLE_STRIP, NULL);
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    // The device starts on this batch while the next is being handed over.
+    glFlush();
     return ss_gl_check(job, "drawing surfels");
 }
 

@@ -1,0 +1,67 @@
+"""Spot posed and drawn at 1080p with OpenGL, beside posing it on the CPU."""
+
+import argparse
+from functools import partial
+
+import scenes
+from timing import median_ms, report
+
+import structsurfel as ss
+from structsurfel import _core, _device
+from structsurfel._layers import Layer
+from structsurfel._render import draw
+
+SIZE = (1920, 1080)
+COUNT = 10_000_000
+TARGET_MS = 4
+# Software needs seconds for a picture, and its times only show that the benchmark runs.
+SOFTWARE_COUNT, SOFTWARE_RUNS = 200_000, 1
+
+
+def time_device(
+    device: _device.Device, model: ss.Model, poses: scenes.Poses, camera: ss.Camera, runs: int
+) -> dict[str, tuple[float, str]]:
+    """For each kind of work, its time and the bytes that a frame moves. Each run has a new pose."""
+    player = ss.Player(model, device)
+    uses = {
+        "pose and draw, on the device": lambda frame: draw([Layer(frame)], camera, SIZE),
+        "pose and ss.render": partial(ss.render, camera=camera, size=SIZE),
+        "pose(...).soft": lambda frame: frame.soft,
+    }
+    times = {}
+    for work, use in uses.items():
+        ms = median_ms(lambda run, use=use: use(player.pose(poses[run])), runs)
+        before = _core.gl_traffic()
+        use(player.pose(poses[0]))
+        sent, received = (now - then for now, then in zip(_core.gl_traffic(), before, strict=True))
+        times[work] = ms, f"{sent:,} bytes sent, {received:,} received"
+    return times
+
+
+def main(count: int | None = None) -> None:
+    try:
+        name, is_hardware = _device.renderer()
+    except ss.DeviceError as error:
+        print(f"Not run: {error}")
+        return
+    if not is_hardware:
+        print(f"SOFTWARE RENDERER: {name} runs on the CPU. These times tell nothing about a GPU.")
+    model = scenes.spot(count or (COUNT if is_hardware else SOFTWARE_COUNT))
+    poses, runs = scenes.spot_poses(model), scenes.POSES if is_hardware else SOFTWARE_RUNS
+    # From the side, where Spot covers the most pixels.
+    camera = ss.Camera.framing(model, (-1, -0.2, 0.3), aspect=SIZE[0] / SIZE[1])
+    print(f'{name}, {len(model.surfels):,} surfels. The peer is device="cpu".', flush=True)
+    on_cpu, on_gpu = (time_device(on, model, poses, camera, runs) for on in ("cpu", "gpu"))
+    for work, (ms, traffic) in on_gpu.items():
+        report(work, ms, on_cpu[work][0], traffic)
+    if is_hardware and count in (None, COUNT):
+        ms, _ = on_gpu["pose and draw, on the device"]
+        print(f"The target of {TARGET_MS} ms is {'met' if ms <= TARGET_MS else 'missed'}.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--count", type=int, help=f"surfels; {COUNT:,} on a GPU, {SOFTWARE_COUNT:,} in software"
+    )
+    main(parser.parse_args().count)
