@@ -17,22 +17,17 @@ vec3s ss_carried_normal(const ss_cpu *cpu, size_t node) {
 }
 
 // Neighbouring ranges share cache lines, so a thread takes a few at a time.
-enum { TILES_PER_RANGE = 4, BATCHES_PER_RANGE = 4 };
+enum { TILES_PER_RANGE = 4};
 
 static ss_status move_nodes(ss_job *job, void *state, const ss_pose *pose, ss_node_set set) {
     (void)job;
     ss_cpu *cpu = state;
-    const ss_kernels *kernels = ss_kernels_in_use();
     cpu->pose = pose;
     cpu->set = set;
     // Surfels that are followed into another pose may lie in any tile.
     if (ss_tiles_survey(&cpu->tiles, cpu->plan, pose, set == SS_MOVED))
         ss_cage_refine(&cpu->plan->cage);
-    ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, kernels->move_nodes, cpu);
-    if (set == SS_MOVED) return SS_OK;
-    for (size_t batch = 0; batch < cpu->batch_count; batch++)
-        cpu->batches[batch].needy_count = 0;
-    ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, kernels->mark_links, cpu);
+    ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, ss_kernels_in_use()->move_nodes, cpu);
     return SS_OK;
 }
 
@@ -40,11 +35,11 @@ static ss_status count_new(ss_job *job, void *state, float coarsening, uint64_t 
     (void)job;
     ss_cpu *cpu = state;
     cpu->coarsening = coarsening;
-    ss_parallel_for(cpu->batch_count, BATCHES_PER_RANGE, ss_kernels_in_use()->count_new, cpu);
+    ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, ss_kernels_in_use()->count_new, cpu);
     *count = 0;
-    for (ss_link_batch *batch = cpu->batches; batch < cpu->batches + cpu->batch_count; batch++) {
-        batch->first_new = *count;
-        *count += batch->new_count;
+    for (ss_crop *crop = cpu->crops; crop < cpu->crops + cpu->tiles.count; crop++) {
+        crop->first_new = *count;
+        *count += crop->new_count;
     }
     return SS_OK;
 }
@@ -56,7 +51,7 @@ static ss_status write_surfels(ss_job *job, void *state, const ss_surfel_arrays 
     cpu->out = *out;
     ss_parallel_for(ss_range_count(cpu->plan->model.soft_count, SS_NODES_PER_TILE), TILES_PER_RANGE,
                     kernels->write_soft, cpu);
-    ss_parallel_for(cpu->batch_count, BATCHES_PER_RANGE, kernels->write_new, cpu);
+    ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, kernels->write_new, cpu);
     return SS_OK;
 }
 
@@ -68,8 +63,10 @@ ss_status ss_cpu_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_b
     SS_TRY(ss_tiles_build(job, arena, plan, &cpu->packets, &cpu->tiles));
     SS_ALLOC(arena, cpu->nodes[SS_FRAME], plan->node_count);
     SS_ALLOC(arena, cpu->nodes[SS_MOVED], plan->node_count);
-    cpu->batch_count = ss_range_count(plan->link_count, SS_LINKS_PER_BATCH);
-    SS_ALLOC(arena, cpu->batches, cpu->batch_count);
+    const size_t edges = cpu->tiles.at[cpu->tiles.count].first_edges * SS_PACKET;
+    SS_ALLOC(arena, cpu->crops, cpu->tiles.count);
+    SS_ALLOC(arena, cpu->seeds, edges);
+    SS_ALLOC(arena, cpu->chores, 2 * edges);
     *backend = (ss_backend){
         .state = cpu, .move_nodes = move_nodes, .count_new = count_new, .write = write_surfels};
     return SS_OK;

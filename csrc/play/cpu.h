@@ -7,18 +7,24 @@
 #include "play/player.h"
 #include "play/tiles.h"
 
-#include <stdatomic.h>
-
-enum { SS_LINKS_PER_BATCH = 1024 };
-
-// Consecutive links. Finding edges that have grown marks their links, and counting keeps those of
-// them that need new surfels.
+// A new surfel, before it is put on its link's patch.
 typedef struct {
-    atomic_uchar marks[SS_LINKS_PER_BATCH];
-    atomic_bool marked;
-    uint16_t needy_count, needy[SS_LINKS_PER_BATCH];
+    vec4s weights; // of the corners, and the share of the radius
+    ss_link link;  // its `rest` has SS_AT_RIM
+} ss_seed;
+
+// Work on a link that takes the loops of fill.h.
+typedef struct {
+    uint32_t side; // as in ss_link_edge
+    bool row, rings;
+} ss_chore;
+
+// The new surfels of one tile's edges. Most edges that have grown get one disc, and counting keeps
+// its seed. The rest is left as chores, to be done again when the frame is written.
+typedef struct {
+    size_t seed_count, chore_count;
     uint64_t new_count, first_new;
-} ss_link_batch;
+} ss_crop;
 
 typedef struct {
     const ss_plan *plan;
@@ -26,8 +32,10 @@ typedef struct {
     ss_tiles tiles;
     // Position and radius; the radius is negative in a mirror image.
     vec4s *nodes[2];
-    ss_link_batch *batches;
-    size_t batch_count;
+    ss_crop *crops;
+    // With room for one and for two of them on each edge. A tile's start at its first edge's.
+    ss_seed *seeds;
+    ss_chore *chores;
 
     // The step at hand.
     const ss_pose *pose;
@@ -46,8 +54,7 @@ typedef struct {
 } ss_rigid_run;
 
 typedef struct {
-    ss_range_fn *move_nodes, *mark_links, *write_soft; // over tiles
-    ss_range_fn *count_new, *write_new;                // over batches
+    ss_range_fn *move_nodes, *count_new, *write_soft, *write_new; // over tiles
     void (*write_rigid)(const ss_rigid_run *run, const ss_surfel_arrays *out);
 } ss_kernels;
 

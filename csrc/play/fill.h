@@ -35,7 +35,6 @@ typedef struct {
     float lengths[3], radii[3];
     float growth[3]; // of each edge: 0 at rest, and 1 once it needs its discs in full
     float inradius;
-    uint32_t owned; // a bit for each edge that this link fills
 } ss_link_shape;
 
 // Told of a new surfel: the weights of the link's corners, and the share of its radius that it has.
@@ -46,10 +45,11 @@ static inline uint32_t ss_steps_along(float length, float pitch) {
     return steps < SS_MOST_PER_LINK ? (uint32_t)steps : SS_MOST_PER_LINK + 1;
 }
 
+// This and ss_fill_rings return the number of new surfels, and tell `seed` of each unless it is NULL.
 static inline uint32_t ss_fill_edge(const ss_link_shape *link, int from, ss_seed_fn *seed,
                                     void *context) {
     const int to = from == 2 ? 0 : from + 1;
-    if (!(link->owned >> from & 1) || !(link->growth[from] > 0)) return 0;
+    if (!(link->growth[from] > 0)) return 0;
     const float radius = glm_min(link->radii[from], link->radii[to]), length = link->lengths[from];
     const uint32_t count = ss_steps_along(length, SS_PITCH * radius);
     for (uint32_t step = 1; seed && step <= count; step++) {
@@ -96,14 +96,4 @@ static inline uint32_t ss_fill_rings(const ss_link_shape *link, ss_seed_fn *seed
         inset += SS_RING_STEP * radius;
     }
     return count;
-}
-
-// Returns the number of new surfels, and tells `seed` of each unless it is NULL.
-__attribute__((always_inline)) static inline uint32_t
-ss_fill_link(const ss_link_shape *link, ss_seed_fn *seed, void *context) {
-    uint32_t count = ss_fill_edge(link, 0, seed, context);
-    count += ss_fill_edge(link, 1, seed, context);
-    count += ss_fill_edge(link, 2, seed, context);
-    count += ss_fill_rings(link, seed, context);
-    return count > SS_MOST_PER_LINK ? SS_TOO_MANY : count;
 }

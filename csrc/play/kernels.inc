@@ -8,9 +8,9 @@
 #include "play/rigid.inc"
 #include "play/nodes.inc"
 #include "play/soft.inc"
-#include "play/links.inc"
+#include "play/chores.inc"
+#include "play/count.inc"
 #include "play/patch.inc"
 // clang-format on
 
-const ss_kernels SS_KERNELS = {move_nodes, mark_links, write_soft,
-                               count_new,  write_new,  write_rigid};
+const ss_kernels SS_KERNELS = {move_nodes, count_new, write_soft, write_new, write_rigid};

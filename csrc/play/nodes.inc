@@ -11,6 +11,7 @@ SS_LANE_FN blend blend_motions(const ss_packets *packets, const ss_motion *motio
     blend sum = {0};
     for (size_t k = starts[0]; k < starts[1]; k++) {
         const ss_motion *motion = &motions[packets->blocks[k]];
+        fetch_ahead(packets->weights[k], sizeof(ss_floats));
         const lanes weight = l_load(&packets->weights[k][lane_of(node)]);
         sum.rotation = l4_madd(sum.rotation, l4_all(motion->rotation.raw), weight);
         sum.dual = l4_madd(sum.dual, l4_all(motion->dual.raw), weight);
@@ -73,6 +74,9 @@ SS_LANE_FN void move_tile(const ss_cpu *cpu, size_t tile, bool stretched) {
     vec4s *nodes = cpu->nodes[cpu->set];
     for (size_t node = first; node < end; node += SS_LANES) {
         const size_t packet = node / SS_PACKET, lane = lane_of(node);
+        fetch_ahead(&packets.rest[packet], sizeof *packets.rest);
+        fetch_ahead(&nodes[node], sizeof(lanes4));
+        if (cage) fetch_ahead(&packets.riders[packet], sizeof *packets.riders);
         const blend motion = blend_motions(&packets, motions, node, stretched);
         lanes4 moved = {unpack3(packets.rest[packet].position, lane),
                         l_load(packets.rest[packet].radius + lane)};

@@ -3,6 +3,8 @@
 #include "base/parallel.h"
 #include "play/fill.h"
 
+#include <string.h>
+
 enum { PACKETS_PER_RANGE = 1024 };
 
 typedef struct {
@@ -53,6 +55,7 @@ static void pack_nodes(void *context, size_t begin, size_t end) {
                 packets->rest[p].position[k][lane] = plan->rest[node].raw[k];
                 packets->chords[p].terms[k][lane] = plan->chords[node].terms.raw[k];
             }
+            memcpy(&packets->colors[node], plan->looks[node].color, sizeof *packets->colors);
             packets->rest[p].radius[lane] = plan->rest[node].w;
             for (int k = 0; k < 4; k++)
                 packets->chords[p].ends[k][lane] = plan->chords[node].ends[k] * SS_PLACES_PER_NODE;
@@ -61,16 +64,26 @@ static void pack_nodes(void *context, size_t begin, size_t end) {
     }
 }
 
+static ss_wings wings_of(const ss_plan *plan, const ss_link_edge *edge) {
+    const ss_link *first = &plan->links[edge->sides[0] / 3], *second = &plan->links[edge->sides[1] / 3];
+    const uint32_t k = edge->sides[0] % 3;
+    const uint32_t steps = first->rest >> SS_REST_BITS * k & ((1U << SS_REST_BITS) - 1);
+    return (ss_wings){
+        {{first->corners[k], first->corners[(k + 1) % 3], first->corners[(k + 2) % 3]},
+         steps | (first->rest >> k & 1U << SS_OWNER_SHIFT) | ss_rim_flag(plan, first)},
+        second->corners[(edge->sides[1] + 2) % 3]};
+}
+
 static void pack_edges(void *context, size_t begin, size_t end) {
     const ss_plan *plan = ((const packing *)context)->plan;
+    const ss_packets *packets = ((const packing *)context)->packets;
     for (size_t edge = begin; edge < end; edge++) {
-        ss_edge_packet *packet = &((const packing *)context)->packets->edges[edge / SS_PACKET];
-        const uint32_t side = plan->edges[edge].sides[0], k = side % 3;
-        const ss_link *link = &plan->links[side / 3];
-        const uint32_t a = link->corners[k], b = link->corners[(k + 1) % 3];
-        const float steps = (float)(link->rest >> SS_REST_BITS * k & ((1U << SS_REST_BITS) - 1));
+        const ss_link link = (packets->wings[edge] = wings_of(plan, &plan->edges[edge])).link;
+        const uint32_t a = link.corners[0], b = link.corners[1];
+        const float steps = (float)(link.rest & ((1U << SS_REST_BITS) - 1));
         const float limit =
             (plan->rest[a].w + plan->rest[b].w) * 0.5F * (steps / SS_REST_STEPS + SS_SLACK);
+        ss_edge_packet *packet = &packets->edges[edge / SS_PACKET];
         packet->ends[0][edge % SS_PACKET] = (a < b ? a : b) * SS_PLACES_PER_NODE;
         packet->ends[1][edge % SS_PACKET] = (a < b ? b : a) * SS_PLACES_PER_NODE;
         // A little short, so that rounding hides no edge from the exact test.
@@ -89,9 +102,11 @@ ss_status ss_packets_build(ss_job *job, ss_arena *arena, const ss_plan *plan, ss
     SS_ALLOC(arena, packets->weights, packets->starts[count]);
     SS_ALLOC(arena, packets->rest, count);
     SS_ALLOC(arena, packets->chords, count);
+    SS_ALLOC(arena, packets->colors, plan->node_count + 3);
     if (plan->riders) SS_ALLOC(arena, packets->riders, count);
     SS_ALLOC(arena, packets->edges, ss_range_count(plan->edge_count, SS_PACKET));
-    SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, pack_nodes, &task));
+    SS_ALLOC(arena, packets->wings, plan->edge_count);
+SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, pack_nodes, &task));
     return ss_parallel_job(job, plan->edge_count, (size_t)SS_PACKET * PACKETS_PER_RANGE, pack_edges,
                            &task);
 }

@@ -28,11 +28,29 @@ typedef struct {
     ss_floats limit2; // an edge whose squared length is no more than this needs nothing
 } ss_edge_packet;
 
+// The two links along an edge, as wings.
+typedef struct {
+    // The first, turned so that the edge is its edge 0. Of `rest` it keeps what concerns that edge.
+    ss_link link;
+    uint32_t far_corner; // of the second
+} ss_wings;
+
+// In a link's `rest`: the normal of some corner cannot be read from the frame as a row of four
+// floats. Hard nodes are not in the frame, and after the last soft one another thread writes.
+#define SS_AT_RIM (1U << 30)
+
+static inline uint32_t ss_rim_flag(const ss_plan *plan, const ss_link *link) {
+    const size_t end = plan->model.soft_count;
+    return link->corners[0] + 1 < end && link->corners[1] + 1 < end && link->corners[2] + 1 < end ? 0 : SS_AT_RIM;
+}
+
 typedef struct {
     ss_rest_packet *rest;
     ss_rider_packet *riders; // NULL with no cage
     ss_chord_packet *chords;
     ss_edge_packet *edges;
+ss_wings *wings; // of each edge
+    uint32_t *colors; // of each node, and three more so that a row of four can be read
     // The nodes of a packet mostly follow the same blocks. Packet p follows blocks[k], with the
     // weights weights[k], for k in [starts[p], starts[p + 1]).
     uint32_t *starts, *blocks;

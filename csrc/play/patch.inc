@@ -1,25 +1,6 @@
 // The kernel that writes the new surfels. shaders/patch.glsl is its twin.
 
-// New surfels wait here until there are enough of them to fill the lanes.
-enum { NURSERY = 32 * SS_PACKET };
-
-typedef struct {
-    vec4s weights; // of the corners, and the share of the radius
-    ss_link link;
-} seedling;
-
-typedef struct {
-    const ss_cpu *cpu;
-    const ss_link *link;
-    size_t surfel, count;
-    uint32_t last_node; // that any seedling's link has
-    // With room for the three discs of one more link, and for padding.
-    seedling seeds[NURSERY + 3 + SS_LANES];
-} nursery;
-
-// Hard nodes are not in the frame. And a row has four floats, so the last soft normal's reaches
-// into what another thread writes.
-SS_KERNEL void normals_at_rim(const ss_cpu *cpu, const seedling *seeds, int k, quad *rows) {
+SS_KERNEL void normals_at_rim(const ss_cpu *cpu, const ss_seed *seeds, int k, quad *rows) {
     const size_t soft_count = cpu->plan->model.soft_count;
     for (int lane = 0; lane < SS_LANES; lane++) {
         const size_t node = seeds[lane].link.corners[k];
@@ -29,9 +10,8 @@ SS_KERNEL void normals_at_rim(const ss_cpu *cpu, const seedling *seeds, int k, q
     }
 }
 
-SS_LANE_FN lanes3 corner_normals(const nursery *bed, const seedling *seeds, int k) {
-    const ss_cpu *cpu = bed->cpu;
-    if (bed->last_node + 1 < cpu->plan->model.soft_count)
+SS_LANE_FN lanes3 corner_normals(const ss_cpu *cpu, const ss_seed *seeds, int k, bool at_rim) {
+    if (!at_rim)
         return l4_gather(cpu->out.normals, sizeof(vec3s), &seeds->link.corners[k], sizeof *seeds).v;
     quad rows[SS_LANES];
     normals_at_rim(cpu, seeds, k, rows);
@@ -45,18 +25,24 @@ SS_LANE_FN lanes shear_of(lanes rise2, lanes length2) {
     return l_saturate((sine2 - SS_ARC_SINE2) * (1 / (SS_SHEAR_SINE2 - SS_ARC_SINE2)));
 }
 
+// Only the first `used` corners have any weight.
 // A quadratic patch that bulges to meet its corners' normals. Where they cannot be met, as on a
 // sheared hairline gap, it is the flat triangle with its own normal.
-SS_LANE_FN discs grow_lanes(const nursery *bed, const seedling *seeds, lanes4 seed) {
-    const vec4s *nodes = bed->cpu->nodes[bed->cpu->set];
+SS_LANE_FN discs grow_lanes(const ss_cpu *cpu, const ss_seed *seeds, lanes4 seed, int used) {
+    const vec4s *nodes = cpu->nodes[cpu->set];
     const lanes weights[3] = {seed.v.x, seed.v.y, seed.v.z};
-    lanes4 corners[3];
+    uint32_t flags = 0;
+SS_UNROLLED
+for (int lane = 0; lane < SS_LANES; lane++)
+ flags |= seeds[lane].link.rest;
+lanes4 corners[3];
     lanes3 normals[3], edges[3], smooth = {0};
     lanes radius = l_all(0), highest = l_all(0), longest = l_all(0);
     SS_UNROLLED
     for (int k = 0; k < 3; k++) {
         corners[k] = l4_gather(nodes, sizeof *nodes, &seeds->link.corners[k], sizeof *seeds);
-        normals[k] = corner_normals(bed, seeds, k);
+        normals[k] = corner_normals(cpu, seeds, k, flags & SS_AT_RIM);
+if (k >= used) continue;
         smooth = l3_madd(smooth, normals[k], weights[k]);
         radius = l_fma(l_abs(corners[k].w), weights[k], radius);
     }
@@ -67,16 +53,17 @@ SS_LANE_FN discs grow_lanes(const nursery *bed, const seedling *seeds, lanes4 se
         edges[k] = l3_sub(corners[next].v, corners[k].v);
         const lanes3 both = l3_add(normals[k], normals[next]);
         const lanes rise = l3_dot(edges[k], both), length2 = l3_dot(edges[k], edges[k]);
+        highest = l_max(highest, rise * rise);
+        longest = l_max(longest, length2);
+        if (k >= used || next >= used) continue;
         // The last factor makes up for `both` growing shorter, so that the arc stays round.
         const lanes bend = l3_dot(edges[k], l3_sub(normals[next], normals[k])) *
                            l_fma(l3_dot(both, both), l_all(-0.0625F), l_all(0.5F));
         bulge = l3_madd(bulge, both,
                         weights[k] * weights[next] * bend * (1.F - shear_of(rise * rise, length2)));
-        highest = l_max(highest, rise * rise);
-        longest = l_max(longest, length2);
     }
-    const lanes3 position =
-        l3_add(corners[0].v, l3_madd(l3_madd(bulge, edges[0], weights[1]), edges[2], -weights[2]));
+    if (used == 3) bulge = l3_madd(bulge, edges[2], -weights[2]);
+    const lanes3 position = l3_add(corners[0].v, l3_madd(bulge, edges[0], weights[1]));
     const lanes3 across = l3_cross(edges[0], edges[1]);
     const lanes shear = shear_of(highest, longest);
     const lanes area =
@@ -89,104 +76,89 @@ SS_LANE_FN discs grow_lanes(const nursery *bed, const seedling *seeds, lanes4 se
 }
 
 // The three bytes of each blended colour, as one number.
-SS_LANE_FN lanes blend_colors(const ss_look *looks, const seedling *seeds, lanes3 weights) {
-    lanes corners[3], packed = l_all(0);
+SS_LANE_FN lanes blend_colors(const uint32_t *colors, const ss_seed *seeds, lanes3 weights, int used) {
+    const lanes by_corner[3] = {weights.x, weights.y, weights.z};
+    lanes levels[3] = {l_all(0.5F), l_all(0.5F), l_all(0.5F)}, packed = l_all(0);
     SS_UNROLLED
-    for (int k = 0; k < 3; k++)
-        corners[k] = l4_gather(looks, sizeof *looks, &seeds->link.corners[k], sizeof *seeds).w;
-    SS_UNROLLED
-    for (int shift = 16; shift >= 0; shift -= 8) {
-        const lanes3 levels = {l_bit_field(corners[0], shift, 8), l_bit_field(corners[1], shift, 8),
-                               l_bit_field(corners[2], shift, 8)};
-        const lanes level = l_floor(l3_dot_plus(levels, weights, l_all(0.5F)));
-        packed = l_fma(packed, l_all(256), l_min(l_max(level, l_all(0)), l_all(255)));
+    for (int k = 0; k < used; k++) {
+        const lanes color = l4_gather(colors, sizeof *colors, &seeds->link.corners[k], sizeof *seeds).v.x;
+        SS_UNROLLED
+        for (int channel = 0; channel < 3; channel++)
+            levels[channel] = l_fma(l_bit_field(color, 8 * channel, 8), by_corner[k], levels[channel]);
     }
+    SS_UNROLLED
+    for (int channel = 2; channel >= 0; channel--)
+        packed = l_fma(packed, l_all(256), l_min(l_max(l_floor(levels[channel]), l_all(0)), l_all(255)));
     return packed;
 }
 
-SS_KERNEL void grow_seeds(nursery *bed) {
-    const ss_surfel_arrays out = bed->cpu->out;
-    const plan_units units = units_of(bed->cpu);
-    const size_t count = bed->count, first = bed->surfel;
-    float colors[sizeof bed->seeds / sizeof *bed->seeds];
-    for (size_t i = 0; count && i < SS_LANES; i++)
-        bed->seeds[count + i] = bed->seeds[0];
+// Writes seeds, which come in whole packets, to the rows from `first` on.
+SS_LANE_FN void grow_seeds(const ss_cpu *cpu, const ss_seed *seeds, size_t count, size_t first, int used) {
+    const ss_surfel_arrays out = cpu->out;
+    const plan_units units = units_of(cpu);
     for (size_t i = 0; i < count; i += SS_LANES) {
-        const seedling *seeds = bed->seeds + i;
-        const lanes4 seed = l4_load(&seeds->weights, sizeof *seeds);
-        write_discs(&out, first + i, count - i,
-                    in_model_units(&units, grow_lanes(bed, seeds, seed)));
-        l_store(colors + i, blend_colors(bed->cpu->plan->looks, seeds, seed.v));
+        const lanes4 seed = l4_load(&seeds[i].weights, sizeof *seeds);
+        float colors[SS_LANES];
+        l_store(colors, blend_colors(cpu->packets.colors, seeds + i, seed.v, used));
+        write_discs(&out, first + i, count - i, in_model_units(&units, grow_lanes(cpu, seeds + i, seed, used)));
+        uint8_t *row = out.colors + 3 * (first + i);
+        if (i + SS_LANES < count) {
+            // The next colour overwrites the fourth byte.
+            SS_UNROLLED
+            for (size_t lane = 0; lane < SS_LANES; lane++)
+                memcpy(row + 3 * lane, &(int32_t){(int32_t)colors[lane]}, 4);
+        } else {
+            for (size_t lane = 0; lane < count - i; lane++)
+                memcpy(row + 3 * lane, &(int32_t){(int32_t)colors[lane]}, 3);
+        }
     }
-    for (size_t i = 0; i < count; i++) {
-        const int32_t color = (int32_t)colors[i];
-        memcpy(out.colors + 3 * (first + i), &color, 3);
-    }
-    bed->surfel += count;
+}
+
+// The seeds of chores wait here until there are enough of them to fill the lanes.
+typedef struct {
+    const ss_cpu *cpu;
+    ss_link link;
+    size_t surfel, count;
+    ss_seed seeds[16 * SS_PACKET];
+} nursery;
+
+SS_KERNEL void empty_nursery(nursery *bed) {
+    pad_seeds(bed->seeds, bed->count);
+    grow_seeds(bed->cpu, bed->seeds, bed->count, bed->surfel, 3);
+    bed->surfel += bed->count;
     bed->count = 0;
 }
 
 SS_KERNEL inline void plant(void *context, vec3s weights, float share) {
     nursery *bed = context;
-    bed->seeds[bed->count] = (seedling){{{weights.x, weights.y, weights.z, share}}, *bed->link};
-    if (++bed->count >= NURSERY) grow_seeds(bed);
+    bed->seeds[bed->count].weights = (vec4s){{weights.x, weights.y, weights.z, share}};
+    bed->seeds[bed->count].link = bed->link;
+    if (++bed->count == sizeof bed->seeds / sizeof *bed->seeds) empty_nursery(bed);
 }
 
-// The first disc on each edge, as ss_fill_edge places it.
-SS_LANE_FN void first_discs(const link_lanes *measured, vec4s seeds[3][SS_LANES]) {
-    SS_UNROLLED
-    for (int from = 0; from < 3; from++) {
-        const lanes radius = l_min(measured->radii[from], measured->radii[(from + 1) % 3]);
-        const lanes along = SS_PITCH * radius, length = measured->lengths[from];
-        const lanes share = along / length;
-        const lanes by_corner[5] = {share, l_all(0), 1.F - share, share, l_all(0)};
-        const lanes fade = l_min(l_all(1), (length - along) / (SS_PITCH_FADE * radius));
-        l4_store(seeds[from][0].raw,
-                 (lanes4){{by_corner[2 - from], by_corner[3 - from], by_corner[4 - from]},
-                          measured->growth[from] * fade});
-    }
-}
-
-SS_LANE_FN void plant_lanes(nursery *bed, const ss_link *links) {
-    const link_lanes measured = measure_links(bed->cpu, links);
-    vec4s seeds[3][SS_LANES];
-    first_discs(&measured, seeds);
-    for (int lane = 0; lane < SS_LANES; lane++) {
-        if (measured.crowded >> lane & 1) {
-            const ss_link_shape shape = shape_of(&measured, links + lane, lane);
-            bed->link = links + lane;
-            ss_fill_link(&shape, plant, bed);
-            continue;
+SS_LANE_FN void write_chores(const ss_cpu *cpu, const ss_chore *chores, size_t count, size_t row) {
+    nursery bed;
+    bed.cpu = cpu, bed.surfel = row, bed.count = 0;
+    for (size_t first = 0; first < count; first += SS_LANES) {
+        ss_link links[SS_LANES];
+        ss_link_shape shapes[SS_LANES];
+        measure_links(cpu, chores + first, count - first, links, shapes);
+        for (size_t lane = 0; lane < SS_LANES && first + lane < count; lane++) {
+            bed.link = links[lane];
+            bed.link.rest = ss_rim_flag(cpu->plan, &links[lane]);
+            do_chore(chores[first + lane], &shapes[lane], plant, &bed);
         }
-        // Which edges have a disc cannot be predicted, so all are written and some are kept.
-        size_t count = bed->count;
-        SS_UNROLLED
-        for (int k = 0; k < 3; k++) {
-            bed->seeds[count] = (seedling){seeds[k][lane], links[lane]};
-            count += measured.single[k] >> lane & 1;
-        }
-        bed->count = count;
-        if (count >= NURSERY) grow_seeds(bed);
     }
+    empty_nursery(&bed);
 }
 
 SS_KERNEL void write_new(void *context, size_t begin, size_t end) {
-    nursery bed;
-    bed.cpu = context;
-    bed.count = 0;
-    for (size_t index = begin; index < end; index++) {
-        const ss_link_batch *batch = &bed.cpu->batches[index];
-        if (!batch->new_count) continue;
-        ss_link links[SS_LINKS_PER_BATCH + SS_LANES];
-        const size_t count = line_up(bed.cpu, index, links);
-        uint32_t last_node = 0;
-        for (size_t i = 0; i < count; i++)
-            for (int k = 0; k < 3; k++)
-                last_node = links[i].corners[k] > last_node ? links[i].corners[k] : last_node;
-        bed.last_node = last_node;
-        bed.surfel = bed.cpu->plan->model.soft_count + (size_t)batch->first_new;
-        for (size_t first = 0; first < count; first += SS_LANES)
-            plant_lanes(&bed, links + first);
-        grow_seeds(&bed);
+    const ss_cpu *cpu = context;
+    for (size_t tile = begin; tile < end; tile++) {
+        const ss_crop *crop = &cpu->crops[tile];
+        const harvest kept = room_of(cpu, tile);
+        const size_t row = cpu->plan->model.soft_count + (size_t)crop->first_new;
+        grow_seeds(cpu, kept.seeds, crop->seed_count, row, 2);
+        if (crop->chore_count) write_chores(cpu, kept.chores, crop->chore_count, row + crop->seed_count);
     }
 }

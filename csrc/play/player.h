@@ -13,7 +13,6 @@ typedef enum { SS_FRAME, SS_MOVED } ss_node_set;
 typedef struct {
     void *state;
     ss_status (*move_nodes)(ss_job *job, void *state, const ss_pose *pose, ss_node_set set);
-    // Within a frame, each call has a greater coarsening than the last.
     ss_status (*count_new)(ss_job *job, void *state, float coarsening, uint64_t *count);
     // Writes the surfels of the latest count_new, in the pose of the latest move_nodes.
     ss_status (*write)(ss_job *job, void *state, const ss_surfel_arrays *out);

@@ -35,11 +35,15 @@ SS_KERNEL void write_rigid(const ss_rigid_run *run, const ss_surfel_arrays *arra
         turning[axis] = l4_all(motion->normals[axis].raw);
     }
     for (size_t i = 0; i < count; i += SS_LANES) {
+        fetch_ahead(model.positions + first + i, sizeof(lanes3));
+        fetch_ahead(model.normals + first + i, sizeof(lanes3));
+        fetch_ahead(model.radii + first + i, sizeof(lanes));
         const discs rest = read_discs(&model, first + i, count - i);
         const lanes3 normal = times(turning, rest.normal);
         write_discs(&out, row + i, count - i,
                     (discs){l3_add(times(moving, l3_sub(rest.position, centre)), offset_of(moving)),
-                            keeps_shape ? normal : l3_unit(normal), rest.radius * scale});
+                            keeps_shape ? normal : l3_unit(normal),
+                            rest.radius * scale});
     }
     memcpy(out.colors + 3 * row, model.colors + 3 * first, 3 * count);
 }

@@ -14,6 +14,14 @@ SS_LANE_FN quad row_at(const void *table, uint32_t place) {
     return q_load((const char *)table + (size_t)place * SS_PLACE_BYTES);
 }
 
+// These kernels read several arrays at once, and the processor's own prefetching falls behind.
+SS_LANE_FN void fetch_ahead(const void *row, size_t bytes) {
+    enum { AHEAD = 1024, CACHE_LINE = 64 };
+    SS_UNROLLED
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)row + AHEAD + offset));
+}
+
 // From one node to another, in each lane.
 SS_LANE_FN lanes3 span(const vec4s *nodes, const uint32_t *from, const uint32_t *to) {
     quad rows[SS_LANES];
@@ -31,6 +39,9 @@ typedef struct {
 // Writes the first `count` lanes.
 SS_LANE_FN void write_discs(const ss_surfel_arrays *out, size_t row, size_t count, discs posed) {
     if (__builtin_expect(count >= SS_LANES, 1)) {
+        fetch_ahead(out->positions + 3 * row, sizeof(lanes3));
+        fetch_ahead(out->normals + 3 * row, sizeof(lanes3));
+        fetch_ahead(out->radii + row, sizeof(lanes));
         l3_store(out->positions + 3 * row, posed.position);
         l3_store(out->normals + 3 * row, posed.normal);
         l_store(out->radii + row, posed.radius);
@@ -56,6 +67,6 @@ SS_LANE_FN plan_units units_of(const ss_cpu *cpu) {
 }
 
 SS_LANE_FN discs in_model_units(const plan_units *units, discs posed) {
-    return (discs){l3_madd(units->shift, posed.position, units->unit), l3_unit(posed.normal),
-                   posed.radius * units->radius_unit};
+    return (discs){l3_madd(units->shift, posed.position, units->unit),
+                   l3_unit(posed.normal), posed.radius * units->radius_unit};
 }

@@ -58,12 +58,13 @@ static void list_tile(lister *lists, size_t index, uint32_t stamp) {
         if (node % SS_PACKET == 0)
             tile->rides = tile->rides || has_riders(lists->packets, node / SS_PACKET);
     }
-    // A link that is marked is measured whole, so its far corner is read too.
     const size_t end = tile[1].first_edges * SS_PACKET;
-    for (size_t edge = tile->first_edges * SS_PACKET; edge < end && edge < plan->edge_count; edge++)
-        for (int k = 0; k < 6; k++)
-            read_node(lists, tile, stamp,
-                      plan->links[plan->edges[edge].sides[k / 3] / 3].corners[k % 3]);
+    for (size_t edge = tile->first_edges * SS_PACKET; edge < end && edge < plan->edge_count; edge++) {
+        const ss_wings *wings = &lists->packets->wings[edge];
+        for (int k = 0; k < 3; k++)
+            read_node(lists, tile, stamp, wings->link.corners[k]);
+        read_node(lists, tile, stamp, wings->far_corner);
+    }
     if (tile->caged) list(&lists->blocks, plan->model.feature_block[0], stamp);
     tile[1].first_block = lists->blocks.count;
     tile[1].first_read = lists->reads.count;
