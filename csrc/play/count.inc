@@ -34,7 +34,8 @@ typedef struct {
 } harvest;
 
 // Looks closely at the edges that are listed, in the lanes that `used` names.
-SS_LANE_FN harvest sow_lanes(const ss_cpu *cpu, const uint32_t *listed, unsigned used, harvest next) {
+SS_LANE_FN harvest sow_lanes(const ss_cpu *cpu, const uint32_t *listed, unsigned used,
+                             harvest next) {
     ss_wings wings[SS_LANES];
     SS_UNROLLED
     for (int lane = 0; lane < SS_LANES; lane++)
@@ -76,7 +77,8 @@ SS_LANE_FN harvest sow_lanes(const ss_cpu *cpu, const uint32_t *listed, unsigned
 SS_KERNEL harvest sow(const ss_cpu *cpu, uint32_t *listed, size_t count, harvest next) {
     memset(listed + count, 0, SS_LANES * sizeof *listed);
     for (size_t i = 0; i < count; i += SS_LANES)
-        next = sow_lanes(cpu, listed + i, count - i < SS_LANES ? (1U << (count - i)) - 1 : SS_ALL_LANES, next);
+        next = sow_lanes(cpu, listed + i,
+                         count - i < SS_LANES ? (1U << (count - i)) - 1 : SS_ALL_LANES, next);
     return next;
 }
 
@@ -131,7 +133,8 @@ SS_KERNEL void count_new(void *context, size_t begin, size_t end) {
     for (size_t tile = begin; tile < end; tile++) {
         ss_crop crop = {0};
         if (!cpu->tiles.at[tile].still) {
-            const harvest first = room_of(cpu, tile), next = sow_tile(cpu, &cpu->tiles.at[tile], first);
+            const harvest first = room_of(cpu, tile),
+                          next = sow_tile(cpu, &cpu->tiles.at[tile], first);
             crop.new_count = crop.seed_count = (size_t)(next.seeds - first.seeds);
             pad_seeds(first.seeds, crop.seed_count);
             count_chores(cpu, first.chores, (size_t)(next.chores - first.chores), &crop);

@@ -17,7 +17,7 @@ vec3s ss_carried_normal(const ss_cpu *cpu, size_t node) {
 }
 
 // Neighbouring ranges share cache lines, so a thread takes a few at a time.
-enum { TILES_PER_RANGE = 4};
+enum { TILES_PER_RANGE = 4 };
 
 static ss_status move_nodes(ss_job *job, void *state, const ss_pose *pose, ss_node_set set) {
     (void)job;

@@ -45,7 +45,8 @@ static inline uint32_t ss_steps_along(float length, float pitch) {
     return steps < SS_MOST_PER_LINK ? (uint32_t)steps : SS_MOST_PER_LINK + 1;
 }
 
-// This and ss_fill_rings return the number of new surfels, and tell `seed` of each unless it is NULL.
+// This and ss_fill_rings return the number of new surfels, and tell `seed` of each unless it is
+// NULL.
 static inline uint32_t ss_fill_edge(const ss_link_shape *link, int from, ss_seed_fn *seed,
                                     void *context) {
     const int to = from == 2 ? 0 : from + 1;

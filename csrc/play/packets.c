@@ -65,7 +65,8 @@ static void pack_nodes(void *context, size_t begin, size_t end) {
 }
 
 static ss_wings wings_of(const ss_plan *plan, const ss_link_edge *edge) {
-    const ss_link *first = &plan->links[edge->sides[0] / 3], *second = &plan->links[edge->sides[1] / 3];
+    const ss_link *first = &plan->links[edge->sides[0] / 3],
+                  *second = &plan->links[edge->sides[1] / 3];
     const uint32_t k = edge->sides[0] % 3;
     const uint32_t steps = first->rest >> SS_REST_BITS * k & ((1U << SS_REST_BITS) - 1);
     return (ss_wings){
@@ -106,7 +107,7 @@ ss_status ss_packets_build(ss_job *job, ss_arena *arena, const ss_plan *plan, ss
     if (plan->riders) SS_ALLOC(arena, packets->riders, count);
     SS_ALLOC(arena, packets->edges, ss_range_count(plan->edge_count, SS_PACKET));
     SS_ALLOC(arena, packets->wings, plan->edge_count);
-SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, pack_nodes, &task));
+    SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, pack_nodes, &task));
     return ss_parallel_job(job, plan->edge_count, (size_t)SS_PACKET * PACKETS_PER_RANGE, pack_edges,
                            &task);
 }

@@ -41,7 +41,9 @@ typedef struct {
 
 static inline uint32_t ss_rim_flag(const ss_plan *plan, const ss_link *link) {
     const size_t end = plan->model.soft_count;
-    return link->corners[0] + 1 < end && link->corners[1] + 1 < end && link->corners[2] + 1 < end ? 0 : SS_AT_RIM;
+    return link->corners[0] + 1 < end && link->corners[1] + 1 < end && link->corners[2] + 1 < end
+               ? 0
+               : SS_AT_RIM;
 }
 
 typedef struct {
@@ -49,7 +51,7 @@ typedef struct {
     ss_rider_packet *riders; // NULL with no cage
     ss_chord_packet *chords;
     ss_edge_packet *edges;
-ss_wings *wings; // of each edge
+    ss_wings *wings;  // of each edge
     uint32_t *colors; // of each node, and three more so that a row of four can be read
     // The nodes of a packet mostly follow the same blocks. Packet p follows blocks[k], with the
     // weights weights[k], for k in [starts[p], starts[p + 1]).

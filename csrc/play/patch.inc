@@ -32,17 +32,17 @@ SS_LANE_FN discs grow_lanes(const ss_cpu *cpu, const ss_seed *seeds, lanes4 seed
     const vec4s *nodes = cpu->nodes[cpu->set];
     const lanes weights[3] = {seed.v.x, seed.v.y, seed.v.z};
     uint32_t flags = 0;
-SS_UNROLLED
-for (int lane = 0; lane < SS_LANES; lane++)
- flags |= seeds[lane].link.rest;
-lanes4 corners[3];
+    SS_UNROLLED
+    for (int lane = 0; lane < SS_LANES; lane++)
+        flags |= seeds[lane].link.rest;
+    lanes4 corners[3];
     lanes3 normals[3], edges[3], smooth = {0};
     lanes radius = l_all(0), highest = l_all(0), longest = l_all(0);
     SS_UNROLLED
     for (int k = 0; k < 3; k++) {
         corners[k] = l4_gather(nodes, sizeof *nodes, &seeds->link.corners[k], sizeof *seeds);
         normals[k] = corner_normals(cpu, seeds, k, flags & SS_AT_RIM);
-if (k >= used) continue;
+        if (k >= used) continue;
         smooth = l3_madd(smooth, normals[k], weights[k]);
         radius = l_fma(l_abs(corners[k].w), weights[k], radius);
     }
@@ -76,31 +76,37 @@ if (k >= used) continue;
 }
 
 // The three bytes of each blended colour, as one number.
-SS_LANE_FN lanes blend_colors(const uint32_t *colors, const ss_seed *seeds, lanes3 weights, int used) {
+SS_LANE_FN lanes blend_colors(const uint32_t *colors, const ss_seed *seeds, lanes3 weights,
+                              int used) {
     const lanes by_corner[3] = {weights.x, weights.y, weights.z};
     lanes levels[3] = {l_all(0.5F), l_all(0.5F), l_all(0.5F)}, packed = l_all(0);
     SS_UNROLLED
     for (int k = 0; k < used; k++) {
-        const lanes color = l4_gather(colors, sizeof *colors, &seeds->link.corners[k], sizeof *seeds).v.x;
+        const lanes color =
+            l4_gather(colors, sizeof *colors, &seeds->link.corners[k], sizeof *seeds).v.x;
         SS_UNROLLED
         for (int channel = 0; channel < 3; channel++)
-            levels[channel] = l_fma(l_bit_field(color, 8 * channel, 8), by_corner[k], levels[channel]);
+            levels[channel] =
+                l_fma(l_bit_field(color, 8 * channel, 8), by_corner[k], levels[channel]);
     }
     SS_UNROLLED
     for (int channel = 2; channel >= 0; channel--)
-        packed = l_fma(packed, l_all(256), l_min(l_max(l_floor(levels[channel]), l_all(0)), l_all(255)));
+        packed =
+            l_fma(packed, l_all(256), l_min(l_max(l_floor(levels[channel]), l_all(0)), l_all(255)));
     return packed;
 }
 
 // Writes seeds, which come in whole packets, to the rows from `first` on.
-SS_LANE_FN void grow_seeds(const ss_cpu *cpu, const ss_seed *seeds, size_t count, size_t first, int used) {
+SS_LANE_FN void grow_seeds(const ss_cpu *cpu, const ss_seed *seeds, size_t count, size_t first,
+                           int used) {
     const ss_surfel_arrays out = cpu->out;
     const plan_units units = units_of(cpu);
     for (size_t i = 0; i < count; i += SS_LANES) {
         const lanes4 seed = l4_load(&seeds[i].weights, sizeof *seeds);
         float colors[SS_LANES];
         l_store(colors, blend_colors(cpu->packets.colors, seeds + i, seed.v, used));
-        write_discs(&out, first + i, count - i, in_model_units(&units, grow_lanes(cpu, seeds + i, seed, used)));
+        write_discs(&out, first + i, count - i,
+                    in_model_units(&units, grow_lanes(cpu, seeds + i, seed, used)));
         uint8_t *row = out.colors + 3 * (first + i);
         if (i + SS_LANES < count) {
             // The next colour overwrites the fourth byte.
@@ -159,6 +165,7 @@ SS_KERNEL void write_new(void *context, size_t begin, size_t end) {
         const harvest kept = room_of(cpu, tile);
         const size_t row = cpu->plan->model.soft_count + (size_t)crop->first_new;
         grow_seeds(cpu, kept.seeds, crop->seed_count, row, 2);
-        if (crop->chore_count) write_chores(cpu, kept.chores, crop->chore_count, row + crop->seed_count);
+        if (crop->chore_count)
+            write_chores(cpu, kept.chores, crop->chore_count, row + crop->seed_count);
     }
 }

@@ -42,8 +42,7 @@ SS_KERNEL void write_rigid(const ss_rigid_run *run, const ss_surfel_arrays *arra
         const lanes3 normal = times(turning, rest.normal);
         write_discs(&out, row + i, count - i,
                     (discs){l3_add(times(moving, l3_sub(rest.position, centre)), offset_of(moving)),
-                            keeps_shape ? normal : l3_unit(normal),
-                            rest.radius * scale});
+                            keeps_shape ? normal : l3_unit(normal), rest.radius * scale});
     }
     memcpy(out.colors + 3 * row, model.colors + 3 * first, 3 * count);
 }

@@ -67,6 +67,6 @@ SS_LANE_FN plan_units units_of(const ss_cpu *cpu) {
 }
 
 SS_LANE_FN discs in_model_units(const plan_units *units, discs posed) {
-    return (discs){l3_madd(units->shift, posed.position, units->unit),
-                   l3_unit(posed.normal), posed.radius * units->radius_unit};
+    return (discs){l3_madd(units->shift, posed.position, units->unit), l3_unit(posed.normal),
+                   posed.radius * units->radius_unit};
 }

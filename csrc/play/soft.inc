@@ -11,8 +11,8 @@ SS_LANE_FN void write_bent(const ss_cpu *cpu, size_t first, size_t end) {
         const ss_chord_packet *chords = &packets[node / SS_PACKET];
         const size_t lane = lane_of(node);
         fetch_ahead(chords, sizeof *chords);
-fetch_ahead(&nodes[node], sizeof(lanes4));
-const lanes3 t = span(nodes, chords->ends[1] + lane, chords->ends[0] + lane);
+        fetch_ahead(&nodes[node], sizeof(lanes4));
+        const lanes3 t = span(nodes, chords->ends[1] + lane, chords->ends[0] + lane);
         const lanes3 s = span(nodes, chords->ends[3] + lane, chords->ends[2] + lane);
         const lanes3 terms = unpack3(chords->terms, lane);
         const lanes3 across = l3_cross(t, s), tilt = l3_madd(l3_scale(s, terms.x), t, -terms.y);

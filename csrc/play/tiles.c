@@ -59,7 +59,8 @@ static void list_tile(lister *lists, size_t index, uint32_t stamp) {
             tile->rides = tile->rides || has_riders(lists->packets, node / SS_PACKET);
     }
     const size_t end = tile[1].first_edges * SS_PACKET;
-    for (size_t edge = tile->first_edges * SS_PACKET; edge < end && edge < plan->edge_count; edge++) {
+    for (size_t edge = tile->first_edges * SS_PACKET; edge < end && edge < plan->edge_count;
+         edge++) {
         const ss_wings *wings = &lists->packets->wings[edge];
         for (int k = 0; k < 3; k++)
             read_node(lists, tile, stamp, wings->link.corners[k]);
