@@ -1,0 +1,38 @@
+// Levels of detail. Each is a whole model with twice the spacing of the one before, so the player
+// poses it like any other.
+#pragma once
+
+#include "base/arena.h"
+#include "geometry/vec.h"
+
+enum { SS_LEVEL_WEIGHTS = 4 };
+
+// The piece of the baked surface that a surfel stands for, in its own level's spacings.
+typedef struct {
+    float area, reach;
+    bool on_outline; // at a border or a crease
+} ss_footprint;
+
+// The arrays of a model that differ between its levels, as docs/formats.md describes them.
+typedef struct {
+    size_t count, soft_count, riding_count, link_count;
+    double spacing;
+    vec3s *positions, *normals;
+    float *radii, *weights, *cage_weights;
+    uint8_t *colors;
+    uint32_t *block, *weight_blocks, *chords, *links, *cage_corners;
+    // Where the grid is anchored, and NULL in a baked model. Only ss_coarsen sets these.
+    vec3s corner;
+    ss_footprint *footprints;
+} ss_level;
+
+// Merges the surfels of `fine`, which is only read, and whose indices are not trusted.
+ss_status ss_coarsen(ss_job *job, ss_arena *arena, const ss_level *fine, ss_level *coarse);
+
+typedef struct {
+    vec3s middle, half_size;
+} ss_box;
+
+// Box i holds the discs from starts[i] up to starts[i + 1].
+ss_status ss_box_discs(ss_job *job, const vec3s *positions, const float *radii, size_t disc_count,
+                       const uint32_t *starts, size_t box_count, ss_box *boxes);

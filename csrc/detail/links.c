@@ -1,0 +1,97 @@
+// Carries the links over to the merged surfels, by Rossignac and Borrel's vertex clustering, and
+// picks the chords for their normals.
+#include "detail/clusters.h"
+
+#include "base/sort.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t *slots; // zero is empty, and is no edge's key
+    size_t size;
+} edge_set;
+
+// Returns whether the edge is new.
+static bool add_edge(edge_set *set, uint32_t a, uint32_t b) {
+    const uint64_t key = ss_pair_key(a, b);
+    size_t slot = (size_t)((key * 0x9E3779B97F4A7C15 >> 32) * set->size >> 32);
+    while (set->slots[slot] && set->slots[slot] != key)
+        slot = slot + 1 < set->size ? slot + 1 : 0;
+    const bool is_new = !set->slots[slot];
+    set->slots[slot] = key;
+    return is_new;
+}
+
+// Returns how many edges are left of a link: 3, 1 or none. A lone one is from corner 0 to 1.
+static int collapse(const ss_clusters *clusters, size_t link, uint32_t corners[3]) {
+    for (size_t k = 0; k < 3; k++)
+        corners[k] = clusters->parents[clusters->fine->links[3 * link + k]];
+    if (corners[0] == corners[1]) corners[1] = corners[2];
+    if (corners[0] == corners[1]) return 0;
+    return corners[2] == corners[0] || corners[2] == corners[1] ? 1 : 3;
+}
+
+// A ribbon that is narrower than a cell leaves edges of no triangle. They stay as links with no
+// area, so that it is still filled when it is stretched.
+static ss_status collapse_links(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                const ss_clusters *clusters) {
+    ss_level *coarse = clusters->coarse;
+    size_t by_edges[4] = {0};
+    uint32_t corners[3], *links;
+    for (size_t link = 0; link < clusters->fine->link_count; link++)
+        by_edges[collapse(clusters, link, corners)]++;
+    edge_set edges = {.size = 4 * by_edges[3] + 2 * by_edges[1] + 1};
+    if (edges.size > UINT32_MAX) return SS_NO_MEMORY;
+    SS_ALLOC(scratch, edges.slots, edges.size);
+    SS_ALLOC(scratch, links, 3 * (by_edges[3] + by_edges[1]));
+    for (int wanted = 3; wanted > 0; wanted -= 2) {
+        SS_TRY(ss_job_poll(job));
+        for (size_t link = 0; link < clusters->fine->link_count; link++) {
+            if (collapse(clusters, link, corners) != wanted) continue;
+            bool is_kept = wanted == 3;
+            for (int k = 0; k < wanted; k++)
+                is_kept |= add_edge(&edges, corners[k], corners[(k + 1) % 3]);
+            if (is_kept) memcpy(links + 3 * coarse->link_count++, corners, sizeof corners);
+        }
+    }
+    ss_arena_release(scratch, edges.slots);
+    SS_ALLOC(arena, coarse->links, 3 * coarse->link_count);
+    memcpy(coarse->links, links, coarse->link_count * sizeof corners);
+    return SS_OK;
+}
+
+// Each end of a chord is the linked surfel that is nearest to a spacing away in its direction.
+static void offer_end(ss_level *level, vec4s *misses, size_t surfel, uint32_t end) {
+    const vec3s normal = level->normals[surfel];
+    if (!(v3_dot(normal, level->normals[end]) > 0)) return;
+    const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
+    const vec3s u = v3_unit(v3_cross(normal, axis)), v = v3_cross(normal, u);
+    const vec3s step = v3_scale(v3_sub(level->positions[end], level->positions[surfel]),
+                                (float)(1 / level->spacing));
+    const float along[4] = {v3_dot(step, u), -v3_dot(step, u), v3_dot(step, v), -v3_dot(step, v)};
+    for (size_t k = 0; k < 4; k++) {
+        // The squared distance from the goal, less the surfel's own.
+        const float miss = v3_length2(step) - 2 * along[k];
+        if (!(miss < misses[surfel].raw[k])) continue;
+        misses[surfel].raw[k] = miss;
+        level->chords[4 * surfel + k] = end;
+    }
+}
+
+ss_status ss_link_clusters(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                           const ss_clusters *clusters) {
+    SS_TRY(collapse_links(job, arena, scratch, clusters));
+    SS_TRY(ss_job_poll(job));
+    ss_level *coarse = clusters->coarse;
+    vec4s *misses;
+    SS_ALLOC(scratch, misses, coarse->soft_count);
+    SS_ALLOC(arena, coarse->chords, 4 * coarse->soft_count);
+    for (size_t i = 0; i < 4 * coarse->soft_count; i++)
+        coarse->chords[i] = (uint32_t)(i / 4);
+    for (size_t corner = 0; corner < 3 * coarse->link_count; corner++) {
+        const uint32_t *link = coarse->links + corner / 3 * 3, surfel = coarse->links[corner];
+        for (size_t k = 1; k < 3 && surfel < coarse->soft_count; k++)
+            offer_end(coarse, misses, surfel, link[(corner + k) % 3]);
+    }
+    return SS_OK;
+}

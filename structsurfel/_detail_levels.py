@@ -1,0 +1,106 @@
+"""A model's levels of detail, which are made when they are first needed and kept while it lives."""
+
+import dataclasses
+import threading
+from dataclasses import dataclass
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from . import _core
+from ._arrays import Floats, Indices
+from ._model import Model
+from ._player import Player
+from ._surfels import Surfels
+
+_FEWEST_SURFELS = 1000
+"""A level of no more needs no coarser one."""
+_GUIDE_SURFELS = 4000
+_CHUNK_ROWS = 512
+_MOST_CHUNKS = 2000
+"""Besides one for each block."""
+
+
+@dataclass(frozen=True)
+class Chunks:
+    """Runs of surfels that are drawn or left out together."""
+
+    starts: Indices
+    """(C + 1,) the first row of each, and one past the last."""
+    boxes: Floats
+    """(C, 2, 3) middles and half sizes."""
+    block: Indices
+    """(C,)"""
+
+    @classmethod
+    def of(cls, surfels: Surfels, first: int = 0) -> "Chunks":
+        """Of the rows from `first` on, which are sorted by block."""
+        count, block = len(surfels), surfels.block
+        step = max(_CHUNK_ROWS, (count - first) // _MOST_CHUNKS)
+        names = np.arange(block[first] + 1, block[-1] + 1) if first < count else []
+        block_starts = np.searchsorted(block, np.asarray(names, np.int32))
+        starts = np.unique(np.r_[first:count:step, block_starts, count]).astype(np.int32)
+        boxes = np.empty((len(starts) - 1, 2, 3), np.float32)
+        _core.box_discs(surfels.positions, surfels.radii, starts, boxes)
+        return cls(starts, boxes, block[starts[:-1]])
+
+
+class Levels:
+    """Level 0 is the model itself, and each further one is a model of twice the spacing."""
+
+    def __init__(self, model: Model) -> None:
+        # Holding the model itself would keep it alive.
+        self.coarser = _coarser_models(model)
+        models = [model, *self.coarser]
+        self.soft_counts = [len(each._rig.weights) for each in models]
+        self.chunks = [Chunks.of(each.surfels, len(each._rig.weights)) for each in models]
+        """Of each level's hard surfels."""
+        self._players: dict[tuple[int, str], Player] = {}
+
+    def __len__(self) -> int:
+        return len(self.chunks)
+
+    @property
+    def guide(self) -> int:
+        """A level that is cheap to pose, and tells where the soft surface has gone."""
+        small = (k for k in range(1, len(self)) if self.soft_counts[k] <= _GUIDE_SURFELS)
+        return next(small, len(self) - 1)
+
+    def player(self, level: int, device: Literal["cpu", "gpu"]) -> Player:
+        """Of a level above 0."""
+        with _lock:
+            if (level, device) not in self._players:
+                self._players[level, device] = Player(self.coarser[level - 1], device)
+            return self._players[level, device]
+
+
+_lock = threading.Lock()
+_levels: WeakKeyDictionary[Model, Levels] = WeakKeyDictionary()
+
+
+def levels_of(model: Model) -> Levels:
+    with _lock:
+        if model not in _levels:
+            _levels[model] = Levels(model)
+        return _levels[model]
+
+
+def _coarser_models(model: Model) -> list[Model]:
+    surfels, rig = model.surfels, model._rig
+    arrays = (
+        *(model.spacing, surfels.positions, surfels.normals, surfels.radii, surfels.colors),
+        *(surfels.block, rig.weight_blocks, rig.weights, rig.links),
+        *(rig.cage_corners, rig.cage_weights),
+    )
+    made = _core.coarser_levels(arrays, _FEWEST_SURFELS)
+    return [_level(model, number, **each) for number, each in enumerate(made, 1)]
+
+
+def _level(model: Model, number: int, surfels: dict[str, Any], rig: dict[str, Any]) -> Model:
+    return dataclasses.replace(
+        model,
+        surfels=Surfels(**surfels, generated=np.zeros(len(surfels["radii"]), np.bool_)),
+        spacing=model.spacing * 2**number,
+        _rig=dataclasses.replace(model._rig, **rig),
+    )
