@@ -6,6 +6,7 @@ from bpy.types import Context, Panel, UILayout
 
 from . import paint, stepping
 from .baked import active_source, active_surface
+from .viewport import detail
 from .widgets import Section, paragraph
 
 _MOST_WARNINGS = 5
@@ -96,6 +97,23 @@ class STRUCTSURFEL_PT_view(Section, Panel):
         column.operator("structsurfel.freeze", icon="FREEZE")
 
 
+class STRUCTSURFEL_PT_detail(Section, Panel):
+    bl_label = "Level of Detail"
+    bl_parent_id = "STRUCTSURFEL_PT_view"
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(context.scene.structsurfel_detail, "use", text="")
+
+    def draw(self, context: Context) -> None:
+        settings, column = context.scene.structsurfel_detail, self.layout.column(align=True)
+        self.layout.active = settings.use
+        column.prop(settings, "tolerance")
+        column.prop(settings, "budget")
+        self.layout.prop(settings, "use_frame_rate")
+        if settings.use and (counts := detail.counts(context.area)):
+            paragraph(context, self.layout, "Drawing {:,} of {:,} surfels".format(*counts))
+
+
 register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_PT_start, STRUCTSURFEL_PT_bake, STRUCTSURFEL_PT_view)
+    (STRUCTSURFEL_PT_start, STRUCTSURFEL_PT_bake, STRUCTSURFEL_PT_view, STRUCTSURFEL_PT_detail)
 )

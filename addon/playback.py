@@ -14,6 +14,8 @@ from bpy.types import Depsgraph, Object, Scene
 from numpy.typing import NDArray
 
 import structsurfel as ss
+from structsurfel._detail_levels import levels_of
+from structsurfel._engine import Engine
 from structsurfel._pool import Allocate
 
 from . import baked, holders, motion, points, problems, storage, upkeep
@@ -23,6 +25,11 @@ Transforms = NDArray[np.float32]
 _SMALLEST_SCALE = 1e-3
 """Of a block along any axis, and as a share of its largest scale. Less floods its gaps."""
 _IS_COARSE = "structsurfel_is_coarse"
+_DRAFT = "draft of "
+"""Starts the stamp of a soft mesh that holds only a coarse level."""
+_DRAFTED_SURFELS = 20_000
+"""Fewer soft ones cost too little to leave out."""
+_FINISH_SECONDS = 0.3
 
 
 @dataclass
@@ -53,15 +60,77 @@ def soft_surfels(
     """Those that the pose `layout` has, carried on to `transforms`."""
     bake = surface.structsurfel_bake
     engine = storage.player_of(bake.stored)._engine
-    try:
-        first, moved = (engine.checked(each, "transforms") for each in (layout, transforms))
-        surfels, growth = engine.soft(
-            first, None if np.array_equal(first, moved) else moved, allocate
-        )
-    except ss.Error as error:
-        raise ss.InputError(_with_names(str(error), bake.blocks)) from error
+    surfels, growth = _posed(bake, engine, layout, transforms, allocate)
     bake.soft.data[_IS_COARSE] = growth > 1
     return surfels
+
+
+def _posed(
+    bake: Any, engine: Engine, layout: Transforms, transforms: Transforms, allocate: Allocate | None
+) -> tuple[ss.Surfels, float]:
+    try:
+        first, moved = (engine.checked(each, "transforms") for each in (layout, transforms))
+        return engine.soft(first, None if np.array_equal(first, moved) else moved, allocate)
+    except ss.Error as error:
+        raise ss.InputError(_with_names(str(error), bake.blocks)) from error
+
+
+def _write_draft(bake: Any, transforms: Transforms, stamp: str) -> None:
+    """Enough surfels for Blender to select and frame the model, as small as the baked ones."""
+    levels = levels_of(storage.player_of(bake.stored).model)
+    engine = levels.engine(levels.guide)
+    _writers["VIEWPORT"].write(
+        bake.soft.data,
+        lambda allocate: _posed(bake, engine, transforms, transforms, allocate)[0],
+        _DRAFT + stamp,
+        radius_scale=0.5**levels.guide,
+    )
+    if not bpy.app.timers.is_registered(_finish_when_still):
+        bpy.app.timers.register(_finish_when_still, first_interval=_FINISH_SECONDS)
+
+
+def _is_in_motion() -> bool:
+    return any(
+        window.screen.is_animation_playing
+        or window.screen.is_scrubbing
+        or any(each.bl_idname.startswith("TRANSFORM_OT") for each in window.modal_operators)
+        for window in bpy.context.window_manager.windows
+    )
+
+
+def _can_draft(bake: Any, depsgraph: Depsgraph) -> bool:
+    """Solid shading poses the levels that it draws by itself, and does not read the soft mesh."""
+    model = storage.player_of(bake.stored).model
+    return bool(
+        depsgraph.mode == "VIEWPORT"
+        and model.report.counts["soft"] >= _DRAFTED_SURFELS
+        and depsgraph.scene.structsurfel_detail.use
+        and not holders.shows_discs(bake.soft)
+        and _is_in_motion()
+        and levels_of(model).guide
+    )
+
+
+def _finish_when_still() -> float | None:
+    if _is_in_motion() or bpy.app.is_job_running("RENDER"):
+        return _FINISH_SECONDS
+    _finish_drafts()
+    return None
+
+
+@bpy.app.handlers.persistent
+def _finish_drafts(*_: Any) -> None:
+    """From the matrices that a surface holds, so that it need not be in sight any more."""
+    for surface in baked.all_surfaces():
+        soft = surface.structsurfel_bake.soft
+        stamp = soft.data.get(points.STAMP, "") if soft else ""
+        if stamp.startswith(_DRAFT) and not soft.data.library:
+            try:
+                transforms = points.matrices(surface.data)
+                pose_into = functools.partial(soft_surfels, surface, transforms, transforms)
+                _writers["VIEWPORT"].write(soft.data, pose_into, stamp.removeprefix(_DRAFT))
+            except Exception as error:
+                problems.current[surface.session_uid] = problems.explain(error)
 
 
 @bpy.app.handlers.persistent
@@ -100,8 +169,11 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     pose = bake.stored["token"].encode() + layout.tobytes() + transforms.tobytes()
     stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
     if soft.get(points.STAMP) != stamp:
-        pose_into = functools.partial(soft_surfels, surface, layout, transforms)
-        _writers[depsgraph.mode].write(soft, pose_into, stamp)
+        if not _can_draft(bake, depsgraph):
+            pose_into = functools.partial(soft_surfels, surface, layout, transforms)
+            _writers[depsgraph.mode].write(soft, pose_into, stamp)
+        elif soft.get(points.STAMP) != _DRAFT + stamp:
+            _write_draft(bake, transforms, stamp)
     if surface.data.get(points.STAMP) != stamp:
         points.write(surface.data, points.of_matrices(transforms), stamp)
     return "The blocks are so far apart that the gaps get larger discs" if soft[_IS_COARSE] else ""
@@ -151,6 +223,7 @@ _HANDLERS = {
     "render_pre": _open_shutter,
     "render_post": _close_shutter,
     "render_cancel": _close_shutter,
+    "save_pre": _finish_drafts,
     "load_pre": _forget,
     "undo_pre": _before_undo,
     "redo_pre": _before_undo,
@@ -165,4 +238,6 @@ def register() -> None:
 def unregister() -> None:
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).remove(handler)
+    if bpy.app.timers.is_registered(_finish_when_still):
+        bpy.app.timers.unregister(_finish_when_still)
     _forget()

@@ -12,6 +12,8 @@ import structsurfel as ss
 from structsurfel._arrays import Bytes, Floats
 from structsurfel._pool import Allocate
 
+from .source import read_array
+
 NORMAL, RADIUS, BLOCK = "surfel_normal", "surfel_radius", "surfel_block"
 RGB = "surfel_rgb"
 """sRGB bytes as red + 256 green + 65536 blue, in a float, a quarter the size of a colour."""
@@ -45,6 +47,14 @@ def of_matrices(transforms: NDArray[Any]) -> Attributes:
     return {name: transforms[:, :3, i].astype(np.float32) for i, name in enumerate(COLUMNS)}
 
 
+def matrices(mesh: Mesh) -> Floats:
+    """(B, 4, 4) what `of_matrices` put there."""
+    transforms = np.tile(np.eye(4, dtype=np.float32), (len(mesh.vertices), 1, 1))
+    for column, name in enumerate(COLUMNS):
+        transforms[:, :3, column] = read_array(mesh.attributes[name].data, "vector", 3)
+    return transforms
+
+
 def packed(colors: NDArray[np.uint8], out: Floats | None = None) -> Floats:
     # Overlapping words, each with the next colour's red on top, are far quicker than columns.
     result = np.empty(len(colors), np.float32) if out is None else out
@@ -63,7 +73,13 @@ class PoseWriter:
     def __init__(self) -> None:
         self._floats, self._colors = np.empty(0, np.float32), np.empty((0, 3), np.uint8)
 
-    def write(self, mesh: Mesh, pose: Callable[[Allocate], ss.Surfels], stamp: str) -> None:
+    def write(
+        self,
+        mesh: Mesh,
+        pose: Callable[[Allocate], ss.Surfels],
+        stamp: str,
+        radius_scale: float = 1,
+    ) -> None:
         """`pose` puts the surfels straight into arrays of the mesh's size."""
         whole: Attributes = {}
 
@@ -81,6 +97,8 @@ class PoseWriter:
         surfels = pose(allocate)
         count = len(surfels)
         packed(surfels.colors, whole[RGB][:count])
+        if radius_scale != 1:
+            whole[RADIUS][:count] *= radius_scale
         for values, spare in zip(whole.values(), (surfels.positions[:1], 0, -1, 0), strict=True):
             values[count:] = spare
         write(mesh, whole, stamp)

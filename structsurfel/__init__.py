@@ -4,6 +4,7 @@ from . import paint, stages
 from ._animation import save_animation
 from ._bake import bake
 from ._camera import Camera
+from ._detail import Detail
 from ._errors import (
     BudgetWarning,
     DeviceError,
@@ -30,6 +31,7 @@ __all__ = [
     "Blocks",
     "BudgetWarning",
     "Camera",
+    "Detail",
     "DeviceError",
     "Error",
     "Features",

@@ -3,20 +3,22 @@
 import dataclasses
 import threading
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from . import _core
 from ._arrays import Floats, Indices
+from ._engine import Engine
 from ._model import Model
-from ._player import Player
 from ._surfels import Surfels
 
 _FEWEST_SURFELS = 1000
 """A level of no more needs no coarser one."""
 _GUIDE_SURFELS = 4000
+_NEW_PER_SURFEL, _FEWEST_NEW = 10, 50_000
+"""A level's budget of new surfels."""
 _CHUNK_ROWS = 512
 _MOST_CHUNKS = 2000
 """Besides one for each block."""
@@ -38,8 +40,8 @@ class Chunks:
         """Of the rows from `first` on, which are sorted by block."""
         count, block = len(surfels), surfels.block
         step = max(_CHUNK_ROWS, (count - first) // _MOST_CHUNKS)
-        names = np.arange(block[first] + 1, block[-1] + 1) if first < count else []
-        block_starts = np.searchsorted(block, np.asarray(names, np.int32))
+        blocks = np.arange(block[-1] + 1 if count else 0, dtype=np.int32)
+        block_starts = np.searchsorted(block, blocks)
         starts = np.unique(np.r_[first:count:step, block_starts, count]).astype(np.int32)
         boxes = np.empty((len(starts) - 1, 2, 3), np.float32)
         _core.box_discs(surfels.positions, surfels.radii, starts, boxes)
@@ -56,7 +58,7 @@ class Levels:
         self.soft_counts = [len(each._rig.weights) for each in models]
         self.chunks = [Chunks.of(each.surfels, len(each._rig.weights)) for each in models]
         """Of each level's hard surfels."""
-        self._players: dict[tuple[int, str], Player] = {}
+        self._engines: dict[int, Engine] = {}
 
     def __len__(self) -> int:
         return len(self.chunks)
@@ -67,12 +69,14 @@ class Levels:
         small = (k for k in range(1, len(self)) if self.soft_counts[k] <= _GUIDE_SURFELS)
         return next(small, len(self) - 1)
 
-    def player(self, level: int, device: Literal["cpu", "gpu"]) -> Player:
+    def engine(self, level: int) -> Engine:
         """Of a level above 0."""
         with _lock:
-            if (level, device) not in self._players:
-                self._players[level, device] = Player(self.coarser[level - 1], device)
-            return self._players[level, device]
+            if level not in self._engines:
+                model = self.coarser[level - 1]
+                budget = _FEWEST_NEW + _NEW_PER_SURFEL * len(model.surfels)
+                self._engines[level] = Engine(model, "cpu", budget)
+            return self._engines[level]
 
 
 _lock = threading.Lock()

@@ -137,7 +137,7 @@ class Sight:
         guide = self.levels.guide
         if not guide:
             return 0, 1
-        soft = self.levels.player(guide, "cpu").pose(self._transforms).soft
+        soft, _ = self.levels.engine(guide).soft(self._transforms)
         if not len(soft):
             return math.inf, math.inf
         places = self._rows[:, :3] @ soft.positions.T + self._rows[:, 3:]

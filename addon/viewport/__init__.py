@@ -9,7 +9,7 @@ import gpu
 from bpy.types import Context, Object, SpaceView3D
 
 from .. import baked, holders, problems
-from . import handles, splats, uploads
+from . import detail, handles, splats, uploads
 
 _LIT_SHADINGS = ("MATERIAL", "RENDERED")
 
@@ -32,10 +32,7 @@ def _draw() -> None:
     context = bpy.context
     surfaces = list(filter(_is_whole, baked.surfaces(context.scene)))
     try:
-        bakes = [surface.structsurfel_bake for surface in surfaces]
-        uploads.keep_only(
-            [thing.data for bake in bakes for thing in (bake.id_data, bake.soft, bake.hard)]
-        )
+        uploads.keep_only(surfaces)
         # Drawing may not change the scene, so a timer does.
         if any(map(_is_due, surfaces)) and not bpy.app.timers.is_registered(_switch_discs):
             bpy.app.timers.register(_switch_discs)
@@ -57,7 +54,8 @@ def _draw_splats(context: Context, surfaces: list[Object]) -> None:
     if not surfaces:
         return
     _state.painter = _state.painter or splats.Painter()
-    _state.painter.draw(context, surfaces)
+    with detail.drawing(context, surfaces) as layers:
+        _state.painter.draw(context, layers)
     if context.space_data.overlay.show_overlays:
         gpu.state.depth_test_set("NONE")
         for surface in surfaces:
@@ -95,3 +93,4 @@ def unregister() -> None:
         bpy.app.timers.unregister(_switch_discs)
     _state.handle = _state.painter = None
     uploads.keep_only([])
+    detail.forget()

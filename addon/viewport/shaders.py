@@ -6,6 +6,9 @@ from typing import Any
 
 import gpu
 
+SQUARES = 128
+"""In an instance. Devices draw instances of one square far more slowly."""
+
 _PARAMS = """
 struct Params {
   mat4 to_view;
@@ -33,13 +36,16 @@ def splat(*, blend: bool) -> Any:
     info.uniform_buf(0, "Params", "params")
     info.push_constant("BOOL", "is_hard")
     info.push_constant("FLOAT", "spacing")
+    info.push_constant("VEC4", "fade")
+    info.push_constant("IVEC2", "rows")
     for name in ("first_new", "view", "selection"):
         info.push_constant("INT", name)
     for slot, name in enumerate(("surfels", "owners", "blocks")):
         info.sampler(slot, "FLOAT_2D", name)
     if blend:
         info.define("BLEND")
-    info.vertex_in(0, "VEC2", "corner")
+    info.define("SQUARES", str(SQUARES))
+    info.vertex_in(0, "VEC3", "square")
     info.vertex_out(passed)
     info.fragment_out(0, "VEC4", "result")
     info.vertex_source(_source("splat.glsl"))

@@ -32,21 +32,31 @@ vec3 lit(vec3 color, vec3 normal, vec3 to_eye) {
 }
 
 void main() {
+    vec2 corner = square.xy;
+    int wanted = rows.x + SQUARES * gl_InstanceID + int(square.z), row = min(wanted, rows.y - 1);
     int width = textureSize(surfels, 0).x;
-    vec4 disc = texelFetch(surfels, texel(2 * gl_InstanceID, width), 0);
-    vec4 look = texelFetch(surfels, texel(2 * gl_InstanceID + 1, width), 0);
+    vec4 disc = texelFetch(surfels, texel(2 * row, width), 0);
+    vec4 look = texelFetch(surfels, texel(2 * row + 1, width), 0);
     mat4 to_view = params.to_view;
-    vec3 paint = SOFT_PAINT, age = gl_InstanceID < first_new ? OLD_SOFT : NEW_SOFT;
+    vec3 paint = SOFT_PAINT, age = row < first_new ? OLD_SOFT : NEW_SOFT;
     if (is_hard) {
-        int block = int(texelFetch(owners, texel(gl_InstanceID, textureSize(owners, 0).x), 0).r);
+        int block = int(texelFetch(owners, texel(row, textureSize(owners, 0).x), 0).r);
         to_view *= transpose(
             mat4(block_row(block, 0), block_row(block, 1), block_row(block, 2), vec4(0, 0, 0, 1)));
         paint = linear_color(block_row(block, 3).r);
         age = OLD_HARD;
     }
+    // Of two levels of detail that blend, one always has its discs at full size.
+    vec4 center = to_view * vec4(disc.xyz, 1.0);
+    vec2 lines = fade.xz + fade.yw * (params.projection * center).w;
+    float share = row == wanted ? clamp(min(lines.x, lines.y), 0.0, 1.0) : 0.0;
+    if (share == 0.0) {
+        gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
+        return;
+    }
     vec3 across = normalize(cross(look.xyz, abs(look.x) < 0.7 ? vec3(1, 0, 0) : vec3(0, 1, 0)));
     vec3 x = mat3(to_view) * across * disc.w, y = mat3(to_view) * cross(look.xyz, across) * disc.w;
-    vec3 point = (to_view * vec4(disc.xyz, 1.0)).xyz + corner.x * x + corner.y * y;
+    vec3 point = center.xyz + min(2.0 * share, 1.0) * (corner.x * x + corner.y * y);
     vec3 to_eye = params.projection[3][3] == 1.0 ? vec3(0, 0, 1) : -normalize(point);
     offset = corner;
     gl_Position = params.projection * vec4(point, 1.0);
@@ -57,7 +67,7 @@ void main() {
     bool is_back = dot(normal, to_eye) < -0.2;
     vec3 color = view == 0 ? linear_color(look.w) : view == 1 ? paint : age;
     // The far side of a thin part is within the blending depth too, and must hardly count.
-    value = vec4(lit(color, is_back ? -normal : normal, to_eye), is_back ? 0.02 : 1.0);
+    value = vec4(lit(color, is_back ? -normal : normal, to_eye), share * (is_back ? 0.02 : 1.0));
 #else
     // Discs that lie up to a spacing behind the nearest are the same surface. Blender gets a depth as
     // far in front, which hides the points that stand for the model.

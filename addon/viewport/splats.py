@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Draws surfaces as blended splats, since Solid shading has no colour for points or instances."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 
 from structsurfel._colors import linear_from_srgb
 
-from .. import points, storage
 from . import shaders, uploads
+from .detail import Layer
 
 _VIEWS = ("COLOR", "BLOCK", "NEW")
 _GLOSS = 0.12
@@ -29,10 +30,13 @@ class Painter:
     """By a region's size."""
 
     def __post_init__(self) -> None:
-        corners = {"corner": [(-1, -1), (1, -1), (-1, 1), (1, 1)]}
-        self.square = batch_for_shader(self.depth, "TRI_STRIP", corners)
+        corners, numbers = [(-1, -1), (1, -1), (-1, 1), (1, 1)], range(shaders.SQUARES)
+        self.square = batch_for_shader(self.resolve, "TRI_STRIP", {"corner": corners})
+        squares = {"square": [(*corner, n) for n in numbers for corner in corners]}
+        halves = [(4 * n + k, 4 * n + k + 1, 4 * n + k + 2) for n in numbers for k in (0, 1)]
+        self.squares = batch_for_shader(self.depth, "TRIS", squares, indices=halves)
 
-    def draw(self, context: Context, surfaces: list[Object]) -> None:
+    def draw(self, context: Context, surfaces: dict[Object, list[Layer]]) -> None:
         lights = _lights(context)
         view, projection = gpu.matrix.get_model_view_matrix(), gpu.matrix.get_projection_matrix()
         params = [
@@ -54,8 +58,8 @@ class Painter:
                 gpu.state.depth_mask_set(is_first)
                 gpu.state.blend_set("NONE" if is_first else "ADDITIVE_PREMULT")
                 buffer.clear(color=(0, 0, 0, 0), **({"depth": 1.0} if is_first else {}))
-                for surface, own in zip(surfaces, params, strict=True):
-                    self._splat(context, shader, surface, own)
+                for (surface, layers), own in zip(surfaces.items(), params, strict=True):
+                    self._splat(context, shader, surface, own, layers)
 
         gpu.state.depth_mask_set(True)
         gpu.state.blend_set("ALPHA")
@@ -67,24 +71,30 @@ class Painter:
         self.resolve.uniform_float("selected_color", linear_from_srgb(theme.object_selected))
         self.square.draw(self.resolve)
 
-    def _splat(self, context: Context, shader: Any, surface: Object, params: Any) -> None:
-        bake = surface.structsurfel_bake
-        hard, soft, model = bake.hard.data, bake.soft.data, storage.player_of(bake.stored).model
+    def _splat(
+        self, context: Context, shader: Any, surface: Object, params: Any, layers: list[Layer]
+    ) -> None:
         shader.bind()
         shader.uniform_block("params", params)
-        shader.uniform_sampler("owners", uploads.owners(hard))
-        shader.uniform_sampler("blocks", uploads.blocks(surface))
+        shader.uniform_sampler("blocks", uploads.blocks(surface).texture)
         if shader == self.blend:
-            shader.uniform_int("view", _VIEWS.index(bake.view))
-            shader.uniform_int("first_new", model.report.counts["soft"])
+            shader.uniform_int("view", _VIEWS.index(surface.structsurfel_bake.view))
         else:
-            shader.uniform_float("spacing", model.spacing)
             shader.uniform_int("selection", _selection(context, surface))
-        for mesh in (hard, soft):
-            if count := mesh.get(points.COUNT, len(mesh.vertices)):
-                shader.uniform_bool("is_hard", mesh == hard)
-                shader.uniform_sampler("surfels", uploads.surfels(mesh))
-                self.square.draw_instanced(shader, instance_count=count)
+        for layer in layers:
+            discs = layer.discs
+            shader.uniform_bool("is_hard", discs.owners is not None)
+            shader.uniform_sampler("surfels", discs.texture)
+            shader.uniform_sampler("owners", discs.owners or discs.texture)
+            shader.uniform_float("fade", layer.fade)
+            if shader == self.blend:
+                shader.uniform_int("first_new", discs.soft_count)
+            else:
+                shader.uniform_float("spacing", discs.spacing)
+            for first, end in layer.runs.tolist():
+                shader.uniform_int("rows", (first, end))
+                count = math.ceil((end - first) / shaders.SQUARES)
+                self.squares.draw_instanced(shader, instance_count=count)
 
     def _target(self, size: Any) -> tuple[Any, Any, Any]:
         if size not in self.targets:

@@ -1,66 +1,132 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A surface's meshes as textures, each sent to the GPU only when its contents have changed."""
+"""Levels of detail and matrices as textures, each sent to the GPU when it is first drawn."""
 
+import functools
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import gpu
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import Object
 from numpy.typing import NDArray
 
-from .. import points
+import structsurfel as ss
+from structsurfel._arrays import Doubles
+from structsurfel._detail_levels import Chunks, levels_of
+from structsurfel._engine import Engine
+
+from .. import points, storage
 from ..source import read_array
 
 _WIDTH = 8192
+_CACHED_ROWS = 4096
 
-_textures: dict[tuple[int, str], tuple[Any, Any]] = {}
-"""A stamp and a texture, by a mesh's `session_uid` and the name of what is read from it."""
-
-
-def surfels(mesh: Mesh) -> Any:
-    def read() -> list[NDArray[Any]]:
-        names = (("position", 3), (points.RADIUS, 1), (points.NORMAL, 3), (points.RGB, 1))
-        return [_read(mesh, name, width) for name, width in names]
-
-    return _texture(mesh, "surfels", "RGBA32F", read)
+_Upload = TypeVar("_Upload")
 
 
-def owners(hard: Mesh) -> Any:
-    return _texture(hard, "owners", "R32F", lambda: [_read(hard, points.BLOCK, 1, np.int32)])
+class Blocks(NamedTuple):
+    texture: Any
+    transforms: Doubles
 
 
-def blocks(surface: Object) -> Any:
-    def read() -> list[NDArray[Any]]:
-        matrices = np.stack([_read(surface.data, name, 3) for name in points.COLUMNS], axis=2)
+@dataclass
+class Discs:
+    """The hard surfels of one level at rest, or its soft and new ones in a pose."""
+
+    surfels: ss.Surfels
+    first: int
+    """The row that the textures start with."""
+    spacing: float
+    soft_count: int
+    owners: Any = None
+    """The blocks of hard surfels."""
+
+    @functools.cached_property
+    def chunks(self) -> Chunks:
+        return Chunks.of(self.surfels, self.first)
+
+    @functools.cached_property
+    def texture(self) -> Any:
+        surfels = self.surfels
+
+        def fill(out: NDArray[np.float32], rows: slice) -> None:
+            out[:, :3], out[:, 3] = surfels.positions[rows], surfels.radii[rows]
+            out[:, 4:7] = surfels.normals[rows]
+            points.packed(surfels.colors[rows], out[:, 7])
+
+        return _texture(range(self.first, len(surfels)), 8, fill)
+
+
+_uploads: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+"""A stamp and an upload, by a bake's token or a surface's `session_uid`, and what it is."""
+
+
+def hard(surface: Object, level: int) -> Discs:
+    stored = surface.structsurfel_bake.stored
+
+    def make() -> Discs:
+        model = storage.player_of(stored).model
+        model = levels_of(model).coarser[level - 1] if level else model
+        first, block = len(model._rig.weights), model.surfels.block[:, None]
+        owners = _texture(
+            range(first, len(block)), 1, lambda out, rows: np.copyto(out, block[rows])
+        )
+        return Discs(model.surfels, first, model.spacing, first, owners)
+
+    return _kept((stored["token"], "hard", level), None, make)
+
+
+def soft(surface: Object, level: int) -> Discs:
+    def make() -> Discs:
+        engine: Engine = storage.player_of(surface.structsurfel_bake.stored)._engine
+        engine = levels_of(engine.model).engine(level) if level else engine
+        surfels, _ = engine.soft(blocks(surface).transforms)
+        return Discs(surfels, 0, engine.model.spacing, len(engine.model._rig.weights))
+
+    return _kept((surface.session_uid, "soft", level), surface.data.get(points.STAMP), make)
+
+
+def blocks(surface: Object) -> Blocks:
+    def make() -> Blocks:
+        transforms = points.matrices(surface.data)
         paints = np.rint(255 * read_array(surface.structsurfel_bake.blocks, "color", 3))
-        return [
-            matrices.reshape(-1, 12),
-            points.packed(paints.astype(np.uint8)).repeat(4).reshape(-1, 4),
-        ]
+        table = transforms.copy()
+        table[:, 3] = points.packed(paints.astype(np.uint8))[:, None]
+        table = table.reshape(-1, 16)
+        texture = _texture(range(len(table)), 16, lambda out, rows: np.copyto(out, table[rows]))
+        return Blocks(texture, transforms.astype(np.float64))
 
-    return _texture(surface.data, "blocks", "RGBA32F", read)
-
-
-def keep_only(meshes: list[Mesh]) -> None:
-    in_use = {mesh.session_uid for mesh in meshes}
-    for key in [key for key in _textures if key[0] not in in_use]:
-        del _textures[key]
+    return _kept((surface.session_uid, "blocks"), surface.data.get(points.STAMP), make)
 
 
-def _read(mesh: Mesh, name: str, width: int, kind: type = np.float32) -> NDArray[Any]:
-    return read_array(mesh.attributes[name].data, "vector" if width == 3 else "value", width, kind)
+def keep_only(surfaces: list[Object]) -> None:
+    """Also drops what earlier poses left at levels that are no longer drawn."""
+    stamps = {surface.session_uid: surface.data.get(points.STAMP) for surface in surfaces}
+    stamps |= {surface.structsurfel_bake.stored["token"]: None for surface in surfaces}
+    for key, (stamp, _) in list(_uploads.items()):
+        if (key[0], stamp) not in stamps.items():
+            del _uploads[key]
 
 
-def _texture(mesh: Mesh, name: str, layout: str, read: Callable[[], list[NDArray[Any]]]) -> Any:
-    key, stamp = (mesh.session_uid, name), mesh.get(points.STAMP)
-    if key not in _textures or _textures[key][0] != stamp:
-        columns = read()
-        size, channels = sum(column.size for column in columns), 1 if layout == "R32F" else 4
-        width = min(size // channels, _WIDTH)
-        height = -(-size // (channels * width))
-        texels = np.zeros(height * width * channels, np.float32)
-        np.concatenate(columns, axis=1, out=texels[:size].reshape(len(columns[0]), -1))
-        buffer = gpu.types.Buffer("FLOAT", len(texels), texels)
-        _textures[key] = stamp, gpu.types.GPUTexture((width, height), format=layout, data=buffer)
-    return _textures[key][1]
+def _kept(key: tuple[Any, ...], stamp: Any, make: Callable[[], _Upload]) -> _Upload:
+    if key not in _uploads or _uploads[key][0] != stamp:
+        _uploads[key] = stamp, make()
+    upload: _Upload = _uploads[key][1]
+    return upload
+
+
+def _texture(rows: range, columns: int, fill: Callable[[NDArray[np.float32], slice], None]) -> Any:
+    channels = min(columns, 4)
+    count = len(rows) * columns // channels
+    width = min(count, _WIDTH) or 1
+    height = -(-count // width) or 1
+    texels = np.empty(height * width * channels, np.float32)
+    table = texels[: count * channels].reshape(-1, columns)
+    # Columns are written several times as fast while their rows stay in the cache.
+    for done in range(0, len(rows), _CACHED_ROWS):
+        part = rows[done : done + _CACHED_ROWS]
+        fill(table[done : done + _CACHED_ROWS], slice(part.start, part.stop))
+    buffer = gpu.types.Buffer("FLOAT", len(texels), texels)
+    layout = "R32F" if channels == 1 else "RGBA32F"
+    return gpu.types.GPUTexture((width, height), format=layout, data=buffer)
