@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._arrays import positive, whole
 from ._detail_pace import Pace
@@ -12,15 +13,16 @@ from ._errors import InputError
 
 _TOLERANCES = (0.01, 1000.0)
 
-# These are in levels: one more doubles the tolerance.
 _HYSTERESIS = 0.15
-_STEP = 1 / 32
-_EXTRAS = np.arange(0, 24, _STEP)
+"""In levels, each of which doubles the tolerance."""
+_STEPS = 24
+"""To a level. A limit on the surfels raises the tolerance by one step for each picture."""
+_FACTORS = 2 ** (np.arange(24 * _STEPS) / _STEPS)
 
-# A limit is approached gradually, from well short of it. Between these shares nothing changes.
-_CROWDED, _ROOMY = 0.9, 0.75
-# A frame rate is less strict than a budget, and not worth any blur.
-_PACE_SLACK = 2
+# Past the first share of a limit the tolerance rises at once, and past the second step by step.
+# Below the third it falls again.
+_BUDGET_SHARES = (1, 0.8, 0.65)
+_PACE_SHARES = (2, 1.1, 0.85)
 _PACE_TOLERANCE = 8
 
 
@@ -46,8 +48,8 @@ class Detail:
         self._remoteness: float | None = None
         self._lag = 0.0
         """How much finer than asked the pictures are, since the model has receded."""
-        self._extra = 0.0
-        """How much coarser they are, for the budget or the frame rate."""
+        self._extra = 0
+        """How many steps coarser they are, for the budget or the frame rate."""
         self._is_settled = True
 
     @property
@@ -71,41 +73,44 @@ class Detail:
         return f"Detail({self.tolerance:g}, budget={self.budget}, fps={self.fps})"
 
     def _choose(
-        self, sights: Sequence[Sight], *, step: float = _STEP, is_hurried: bool = True
+        self, sights: Sequence[Sight], *, step: int = 1, is_hurried: bool = True
     ) -> list[list[Pick]]:
-        """For the next picture, of one or more models. A blend moves by at most `step` levels."""
+        """For the next picture, of one or more models. A blend moves by at most `step`."""
         remoteness = sum(sight.remoteness for sight in sights) / len(sights)
         if self._remoteness is None:
-            step = math.inf
+            step = len(_FACTORS)
         else:
             self._lag = min(max(self._lag + remoteness - self._remoteness, 0), _HYSTERESIS)
         self._remoteness = remoteness
         tolerance = self._tolerance / 2**self._lag
-        least, low, high = self._extras(sights, tolerance, is_hurried)
-        goal = min(max(self._extra, low), high)
-        self._extra = max(least, min(max(goal, self._extra - step), self._extra + step))
-        self._is_settled = self._extra == goal
-        picks = [sight.picks(tolerance * 2**self._extra) for sight in sights]
+        self._keep_to_limits(sights, tolerance, step, self._pace.capacity if is_hurried else None)
+        picks = [sight.picks(tolerance * _FACTORS[self._extra]) for sight in sights]
         self._drawn = sum(pick.count for each in picks for pick in each)
         return picks
 
-    def _extras(self, sights: Sequence[Sight], tolerance: float, is_hurried: bool) -> list[float]:
-        """The least that is allowed at all, and the two between which the choice may rest."""
-        capacity = self._pace.capacity if is_hurried else None
-        extras = np.zeros(3)
-        if self._budget or capacity:
-            counts = sum(
-                (sight.counts(tolerance * 2**_EXTRAS) for sight in sights), np.zeros_like(_EXTRAS)
-            )
-            # A blend draws two levels, and the way to any coarser choice must stay open.
-            rising = np.maximum.accumulate(counts[::-1])
-            most = max(math.log2(_PACE_TOLERANCE / tolerance), 0)
-            for limit, slack, cap in ((self._budget, 1, math.inf), (capacity, _PACE_SLACK, most)):
-                if limit:
-                    limits = np.maximum(limit * np.array([slack, _CROWDED, _ROOMY]), rising[0])
-                    needed = _EXTRAS[len(_EXTRAS) - np.searchsorted(rising, limits, "right")]
-                    extras = np.maximum(extras, np.minimum(needed, cap))
-        return [float(extra) for extra in extras]
+    def _keep_to_limits(
+        self, sights: Sequence[Sight], tolerance: float, step: int, capacity: float | None
+    ) -> None:
+        if not (self._budget or capacity or self._extra):
+            return
+        counts, fading = np.sum([sight.forecast(tolerance * _FACTORS) for sight in sights], axis=0)
+        # A blend draws two levels, and the way to any coarser choice must stay open.
+        rising = np.maximum.accumulate(counts[::-1])
+
+        def needed(limit: float | None, shares: tuple[float, ...]) -> NDArray[np.intp]:
+            limits = np.maximum(np.multiply(limit or math.inf, shares), rising[0])
+            return np.count_nonzero(rising[:, None] > limits, axis=0)
+
+        paced = needed(capacity, _PACE_SHARES)
+        paced = paced.clip(0, np.count_nonzero(tolerance * _FACTORS[1:] <= _PACE_TOLERANCE))
+        least, low, high = np.maximum(needed(self._budget, _BUDGET_SHARES), paced).tolist()
+        extra = max(self._extra, least)
+        goal = min(max(extra, low), high)
+        while extra != goal and step > 0:
+            extra += 1 if goal > extra else -1
+            # Between blends the picture does not change.
+            step -= bool(fading[extra])
+        self._extra, self._is_settled = extra, extra == goal
 
     def _took(self, seconds: float) -> None:
         """Told after each picture."""

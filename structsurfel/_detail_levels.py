@@ -2,14 +2,13 @@
 
 import dataclasses
 import threading
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from . import _core
-from ._arrays import Floats, Indices
+from ._arrays import Doubles, Floats, Indices
 from ._engine import Engine
 from ._model import Model
 from ._surfels import Surfels
@@ -24,16 +23,15 @@ _MOST_CHUNKS = 2000
 """Besides one for each block."""
 
 
-@dataclass(frozen=True)
-class Chunks:
+class Chunks(NamedTuple):
     """Runs of surfels that are drawn or left out together."""
 
-    starts: Indices
-    """(C + 1,) the first row of each, and one past the last."""
+    rows: Indices
+    """(C, 2) the first of each, and one past its last."""
     boxes: Floats
     """(C, 2, 3) middles and half sizes."""
     block: Indices
-    """(C,)"""
+    """(C,) 0 for soft surfels."""
 
     @classmethod
     def of(cls, surfels: Surfels, first: int = 0) -> "Chunks":
@@ -45,7 +43,13 @@ class Chunks:
         starts = np.unique(np.r_[first:count:step, block_starts, count]).astype(np.int32)
         boxes = np.empty((len(starts) - 1, 2, 3), np.float32)
         _core.box_discs(surfels.positions, surfels.radii, starts, boxes)
-        return cls(starts, boxes, block[starts[:-1]])
+        return cls(np.column_stack([starts[:-1], starts[1:]]), boxes, block[starts[:-1]].clip(0))
+
+    def depths(self, planes: Doubles) -> Doubles:
+        """(C, 2) nearest and farthest, by five planes for each block. Unseen is infinitely far."""
+        depths = np.empty((len(self.rows), 2))
+        _core.box_depths(self.boxes, self.block, planes, depths)
+        return depths
 
 
 class Levels:
@@ -56,12 +60,15 @@ class Levels:
         self.coarser = _coarser_models(model)
         models = [model, *self.coarser]
         self.soft_counts = [len(each._rig.weights) for each in models]
-        self.chunks = [Chunks.of(each.surfels, len(each._rig.weights)) for each in models]
-        """Of each level's hard surfels."""
+        parts = [Chunks.of(each.surfels, len(each._rig.weights)) for each in models]
+        self.hard = Chunks(*map(np.concatenate, zip(*parts, strict=True)))
+        """Level after level."""
+        self.level_of = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
+        """Each chunk's."""
         self._engines: dict[int, Engine] = {}
 
     def __len__(self) -> int:
-        return len(self.chunks)
+        return len(self.soft_counts)
 
     @property
     def guide(self) -> int:

@@ -4,7 +4,6 @@ Each level holds a slab of depth, and fades into the next over the slab's far en
 comes from its own depth, so the levels meet without a border, however the rows are chunked.
 """
 
-import functools
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,13 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ._arrays import Doubles, Indices
-from ._detail_levels import Chunks, levels_of
+from ._detail_levels import Chunks, Levels, levels_of
 from ._model import Model
 
 _BLEND = 1.2
 """A level has come in fully at this many times the depth where it starts to."""
 _RIM_PIXELS = 2
 """A disc that is this far outside the picture may still touch it."""
+_FRUSTUM = np.array([(0, 0, 1), (-1, 0, 1), (1, 0, 1), (0, -1, 1), (0, 1, 1)])
+_WHOLE = (1.0, 0.0)
 
 
 class Lens(NamedTuple):
@@ -52,116 +53,86 @@ class Pick:
     """Of the baked surfels that are drawn or posed."""
 
 
-class _Depths(NamedTuple):
-    """Of chunks. One that is out of the picture is infinitely far at its nearest."""
-
-    near: Doubles
-    far: Doubles
-
-
 class Sight:
     """One model in one pose, through one lens."""
 
     def __init__(self, model: Model, transforms: Doubles, lens: Lens) -> None:
-        self.levels, self._transforms = levels_of(model), transforms
-        shares = [side / (side + 2 * _RIM_PIXELS) for side in lens.size]
-        self._rows = lens.rows * np.array([*shares, 1])[:, None]
-        x, y, depth = self._rows
-        self._planes = np.array([depth, depth - x, depth + x, depth - y, depth + y])
-        self._block_planes = self._planes @ transforms
-        scale = np.linalg.norm(transforms[:, :3, :3], axis=1).max()
-        self._pixel_depth = float(model.spacing * scale * lens.focal_length)
+        levels = self.levels = levels_of(model)
+        shares = [[side / (side + 2 * _RIM_PIXELS)] for side in lens.size]
+        rows = lens.rows * [*shares, [1]]
+        self._planes = _FRUSTUM @ rows
+        planes = self._planes @ transforms
+        scale = math.sqrt(np.square(transforms[:, :3, :3]).sum(axis=1).max())
+        self._pixel_depth = model.spacing * scale * lens.focal_length
         """Where the baked spacing spans one pixel."""
-        self._hard: dict[int, _Depths] = {}
-        self._soft = self._soft_depths()
-
-    @functools.cached_property
-    def remoteness(self) -> float:
+        distances = np.abs((planes[:, 0, :3] * model.blocks.centers).sum(axis=1) + planes[:, 0, 3])
+        self.remoteness = math.log2(max(distances.mean() / self._pixel_depth, 1e-9))
         """The level whose spacing spans a pixel at the blocks' mean distance."""
-        chunks = self.levels.chunks[-1]
-        posed = self._rows @ self._transforms[chunks.block]
-        places = np.einsum("cij,cj->ci", posed[..., :3], chunks.boxes[:, 0]) + posed[..., 3]
-        distance = np.abs(places).max(axis=1).mean() if len(places) else self._soft[1]
-        return math.log2(max(distance / self._pixel_depth, 1e-9))
+
+        # The soft surface is posed whole, so it counts as one more chunk of each level.
+        self._soft = _soft_depths(levels, transforms, rows)
+        near, far = np.vstack([levels.hard.depths(planes), [self._soft] * len(levels)]).T
+        self._level = np.append(levels.level_of, range(len(levels)))
+        self._sizes = np.append(levels.hard.rows @ (-1, 1), levels.soft_counts) * (near < np.inf)
+        # The tolerances at which a chunk starts to show, has come in fully, and is gone again.
+        spans = self._pixel_depth * 2.0**self._level
+        is_first, is_last = self._level == 0, self._level == len(levels) - 1
+        with np.errstate(divide="ignore"):
+            self._comes = np.where(is_first, 0, spans / np.maximum(far, 0))
+            full = _BLEND * spans / np.maximum(near, 0)
+        self._is_in, self._goes = np.where(is_first, 0, full), np.where(is_last, np.inf, 2 * full)
 
     def picks(self, tolerance: float) -> list[Pick]:
         """So that no level is drawn where its spacing spans more pixels than `tolerance`."""
+        shows = (self._comes < tolerance) & (tolerance <= self._goes) & (self._sizes > 0)
+        counts = np.bincount(self._level, self._sizes * shows)
+        hard_shows, soft_shows = shows[: -len(self.levels)], shows[-len(self.levels) :]
         picks, (near, far) = [], self._soft
-        for level, chunks in enumerate(self.levels.chunks):
-            start, end = self._slab(level, tolerance)
-            rise = (1 / (1 - _BLEND), 1 / (start * (_BLEND - 1))) if start > 0 else (1, 0)
-            steep = _BLEND / (_BLEND - 1)
-            fall = (steep, -steep / end) if end < math.inf else (1, 0)
-            fade, soft_fade = Fade(*rise, *fall), None
-            if self.levels.soft_counts[level] and near < end and far > start:
-                # The soft depths are estimates, so its first and last levels take all that is left.
-                soft_fade = Fade(
-                    *(rise if near < start * _BLEND else (1, 0)),
-                    *(fall if far > end / _BLEND else (1, 0)),
-                )
-            hard = _runs(chunks, self._hard_depths(level), fade)
-            count = int(np.diff(hard).sum()) + bool(soft_fade) * self.levels.soft_counts[level]
-            if count:
-                picks.append(Pick(level, hard, fade, soft_fade, count))
+        for level in np.flatnonzero(counts).tolist():
+            start = self._pixel_depth * 2**level / tolerance
+            slope = 1 / (start * (_BLEND - 1))
+            rise = (-slope * start, slope) if level else _WHOLE
+            fall = (slope * start * _BLEND, -slope / 2) if level + 1 < len(self.levels) else _WHOLE
+            # The soft depths are estimates, so its first and last levels take all that is left.
+            soft_fade = Fade(
+                *(rise if near < start * _BLEND else _WHOLE), *(fall if far > 2 * start else _WHOLE)
+            )
+            hard = _joined(self.levels.hard.rows[hard_shows & (self.levels.level_of == level)])
+            soft = soft_fade if soft_shows[level] else None
+            picks.append(Pick(level, hard, Fade(*rise, *fall), soft, int(counts[level])))
         return picks
 
     def soft_runs(self, chunks: Chunks, fade: Fade) -> Indices:
         """Of a level's posed soft and new surfels, those that show."""
-        return _runs(chunks, _depths(chunks, self._planes[None]), fade)
+        near, far = chunks.depths(self._planes).T
+        end = -fade.fall / fade.fall_slope if fade.fall_slope else np.inf
+        return _joined(chunks.rows[(near < end) & (fade.rise + fade.rise_slope * far > 0)])
 
-    def counts(self, tolerances: Doubles) -> Doubles:
-        """The sum of the picks' counts, for each tolerance."""
-        total = np.zeros(len(tolerances))
-        for level, chunks in enumerate(self.levels.chunks):
-            near, far = map(np.append, self._hard_depths(level), self._soft)
-            sizes = np.append(np.diff(chunks.starts), self.levels.soft_counts[level])
-            sizes *= near < np.inf
-            start, end = self._slab(level, 1)
-            total += _sum_below(near, sizes, end / tolerances)
-            total -= _sum_below(far, sizes, start / tolerances)
-        return total
+    def forecast(self, tolerances: Doubles) -> list[Doubles]:
+        """For rising tolerances: the sum of the picks' counts, and how much of it is fading in."""
 
-    def _slab(self, level: int, tolerance: float) -> tuple[float, float]:
-        start = self._pixel_depth * 2**level / tolerance
-        is_last = level == len(self.levels) - 1
-        return start if level else -math.inf, math.inf if is_last else 2 * _BLEND * start
+        def passed(limits: Doubles) -> Doubles:
+            places = np.searchsorted(tolerances, limits, "right")
+            return np.cumsum(np.bincount(places, self._sizes, len(tolerances) + 1)[:-1])
 
-    def _hard_depths(self, level: int) -> _Depths:
-        if level not in self._hard:
-            chunks = self.levels.chunks[level]
-            self._hard[level] = _depths(chunks, self._block_planes[chunks.block])
-        return self._hard[level]
-
-    def _soft_depths(self) -> tuple[float, float]:
-        """What lies beside the picture counts as farther, so that it comes in gradually."""
-        guide = self.levels.guide
-        if not guide:
-            return 0, 1
-        soft, _ = self.levels.engine(guide).soft(self._transforms)
-        if not len(soft):
-            return math.inf, math.inf
-        places = self._rows[:, :3] @ soft.positions.T + self._rows[:, 3:]
-        reach = np.linalg.norm(self._rows[:, :3], axis=1, keepdims=True) * 2 * soft.radii.max()
-        near = float((np.abs(places) - reach).max(axis=0).min())
-        return near, max(near, float((places + reach)[2].max()))
+        come = passed(self._comes)
+        return [come - passed(self._goes), come - passed(self._is_in)]
 
 
-def _depths(chunks: Chunks, planes: Doubles) -> _Depths:
-    normals = planes[..., :3]
-    middles = (normals @ chunks.boxes[:, 0, :, None])[..., 0] + planes[..., 3]
-    reaches = (np.abs(normals) @ chunks.boxes[:, 1, :, None])[..., 0]
-    is_seen = (middles + reaches > 0).all(axis=1)
-    return _Depths(np.where(is_seen, (middles - reaches)[:, 0], np.inf), (middles + reaches)[:, 0])
+def _soft_depths(levels: Levels, transforms: Doubles, rows: Doubles) -> tuple[float, float]:
+    """What lies beside the picture counts as farther, so that it comes in gradually."""
+    if not (levels.guide and levels.soft_counts[0]):
+        return 0, 1
+    soft, _ = levels.engine(levels.guide).soft(transforms)
+    places = rows[:, :3] @ soft.positions.T + rows[:, 3:]
+    reach = np.linalg.norm(rows[:, :3], axis=1, keepdims=True) * 2 * soft.radii.max()
+    near = float((np.abs(places) - reach).max(axis=0).min())
+    return near, max(near, float(places[2].max() + reach[2, 0]))
 
 
-def _runs(chunks: Chunks, depths: _Depths, fade: Fade) -> Indices:
-    end = -fade.fall / fade.fall_slope if fade.fall_slope else np.inf
-    shows = (depths.near < end) & (fade.rise + fade.rise_slope * depths.far > 0)
-    changes = np.flatnonzero(np.diff(shows, prepend=False, append=False))
-    return chunks.starts[changes].reshape(-1, 2)
-
-
-def _sum_below(depths: Doubles, sizes: Indices, limits: Doubles) -> Doubles:
-    order = np.argsort(depths)
-    sums = np.append(0.0, np.cumsum(sizes[order]))
-    return sums[np.searchsorted(depths[order], limits)]
+def _joined(runs: Indices) -> Indices:
+    """Makes one run of those that touch."""
+    ends = runs.ravel()
+    is_kept = np.ones(len(ends), np.bool_)
+    is_kept[1:-1:2] = is_kept[2::2] = ends[1:-1:2] != ends[2::2]
+    return ends[is_kept].reshape(-1, 2)

@@ -22,7 +22,8 @@ from . import uploads
 _OUR_SHARE = 0.6
 """Of a frame's time. Blender needs the rest."""
 _STILL_SECONDS = 0.3
-_LEAST_STEP, _LEVELS_A_SECOND = 1 / 16, 2
+_STEPS_A_SECOND = 48
+"""Of a blend, which has six."""
 _TIMED_EVERY, _TIMED_SHARE = 8, 0.25
 """Timing stalls the GPU, so it is seldom done while drawing takes under that share of its time."""
 
@@ -78,7 +79,7 @@ def drawing(context: Context, surfaces: list[Object]) -> Iterator[dict[Object, l
     models = [storage.player_of(surface.structsurfel_bake.stored).model for surface in surfaces]
     poses = [uploads.blocks(surface).transforms for surface in surfaces]
     sights = list(map(Sight, models, poses, lenses))
-    step = max(_LEAST_STEP, _LEVELS_A_SECOND * view.seconds)
+    step = 1 + int(_STEPS_A_SECOND * view.seconds)
     picks = detail._choose(sights, step=step, is_hurried=is_hurried)
     yield dict(zip(surfaces, map(_layers, surfaces, sights, picks), strict=True))
 

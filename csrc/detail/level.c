@@ -1,7 +1,5 @@
 #include "detail/clusters.h"
 
-#include "base/parallel.h"
-
 static bool is_sound(const ss_level *level) {
     bool sound = level->count > 0 && level->count < INT32_MAX && level->link_count < INT32_MAX &&
                  level->soft_count <= level->count && level->spacing > 1e-30 &&
@@ -42,35 +40,4 @@ ss_status ss_coarsen(ss_job *job, ss_arena *arena, const ss_level *fine, ss_leve
         coarsen(job, arena, &scratch, &(ss_clusters){.fine = fine, .coarse = coarse});
     ss_arena_free(&scratch);
     return status;
-}
-
-typedef struct {
-    const vec3s *positions;
-    const float *radii;
-    const uint32_t *starts;
-    ss_box *boxes;
-} boxing;
-
-static void box_range(void *context, size_t begin, size_t end) {
-    const boxing *task = context;
-    for (size_t box = begin; box < end; box++) {
-        vec3s low = task->positions[task->starts[box]], high = low;
-        float radius = 0;
-        for (size_t i = task->starts[box]; i < task->starts[box + 1]; i++) {
-            low = glms_vec3_minv(low, task->positions[i]);
-            high = glms_vec3_maxv(high, task->positions[i]);
-            radius = glm_max(radius, task->radii[i]);
-        }
-        task->boxes[box] = (ss_box){glms_vec3_center(low, high),
-                                    glms_vec3_adds(v3_scale(v3_sub(high, low), 0.5F), radius)};
-    }
-}
-
-ss_status ss_box_discs(ss_job *job, const vec3s *positions, const float *radii, size_t disc_count,
-                       const uint32_t *starts, size_t box_count, ss_box *boxes) {
-    for (size_t box = 0; box < box_count; box++)
-        if (starts[box] >= starts[box + 1] || starts[box + 1] > disc_count)
-            return SS_FAIL(job, SS_BAD_INPUT, "box %zu has no discs, or more than there are", box);
-    return ss_parallel_job(job, box_count, 16, box_range,
-                           &(boxing){positions, radii, starts, boxes});
 }

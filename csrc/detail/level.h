@@ -28,11 +28,3 @@ typedef struct {
 
 // Merges the surfels of `fine`, which is only read, and whose indices are not trusted.
 ss_status ss_coarsen(ss_job *job, ss_arena *arena, const ss_level *fine, ss_level *coarse);
-
-typedef struct {
-    vec3s middle, half_size;
-} ss_box;
-
-// Box i holds the discs from starts[i] up to starts[i + 1].
-ss_status ss_box_discs(ss_job *job, const vec3s *positions, const float *radii, size_t disc_count,
-                       const uint32_t *starts, size_t box_count, ss_box *boxes);

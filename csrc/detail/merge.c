@@ -107,10 +107,25 @@ static void merge_weights(const ss_clusters *clusters, cluster group, size_t mer
         kept[k] = total > 0 ? kept[k] / total : k == 0;
 }
 
+// The player measures the offset from the cage, so the central member's seat does for them all.
+static void merge_seats(const ss_clusters *clusters, cluster group, size_t central, size_t merged) {
+    const ss_level *fine = clusters->fine, *coarse = clusters->coarse;
+    const vec3s *seats = (const vec3s *)fine->cage_weights;
+    float share = 0;
+    EACH_MEMBER(member, group) {
+        share += glms_vec3_hadd(seats[*member]) * ss_footprint_of(fine, *member).area / 4;
+    }
+    const float own = glms_vec3_hadd(seats[central]) * coarse->footprints[merged].area;
+    if (!(own > 1e-20F)) return;
+    ((vec3s *)coarse->cage_weights)[merged] = v3_scale(seats[central], share / own);
+    memcpy(coarse->cage_corners + 3 * merged, fine->cage_corners + 3 * central,
+           3 * sizeof(uint32_t));
+}
+
 static void merge_cells(void *context, size_t begin, size_t end) {
     const merging *task = context;
     const ss_clusters *clusters = task->clusters;
-    const ss_level *fine = clusters->fine, *coarse = clusters->coarse;
+    const ss_level *coarse = clusters->coarse;
     for (size_t cell = begin; cell < end; cell++) {
         cluster group = {clusters->members + clusters->first_members[cell],
                          clusters->members + clusters->first_members[cell + 1], clusters->parents,
@@ -120,12 +135,7 @@ static void merge_cells(void *context, size_t begin, size_t end) {
             group.number = (uint32_t)(merged - first);
             const size_t central = merge_discs(task, group, merged);
             if (merged < coarse->soft_count) merge_weights(clusters, group, merged);
-            if (merged >= coarse->riding_count) continue;
-            // The player measures the offset from the cage, so a neighbour's seat does as well.
-            memcpy(coarse->cage_corners + 3 * merged, fine->cage_corners + 3 * central,
-                   3 * sizeof(uint32_t));
-            memcpy(coarse->cage_weights + 3 * merged, fine->cage_weights + 3 * central,
-                   3 * sizeof(float));
+            if (merged < coarse->riding_count) merge_seats(clusters, group, central, merged);
         }
         for (const uint32_t *member = group.first; member < group.last; member++)
             clusters->parents[*member] += first;

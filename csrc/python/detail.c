@@ -1,6 +1,7 @@
 // Levels of detail.
 #include "python/binding.h"
 
+#include "detail/boxes.h"
 #include "detail/level.h"
 
 enum { MOST_LEVELS = 24 };
@@ -101,8 +102,25 @@ static PyObject *box_discs(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static PyObject *box_depths(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *box_array, *block_array, *plane_array, *depth_array;
+    if (!PyArg_ParseTuple(arguments, "OOOO", &box_array, &block_array, &plane_array, &depth_array))
+        return NULL;
+    size_t count = SS_ANY_ROWS, blocks = SS_ANY_ROWS;
+    const ss_box *boxes = ss_py_input(box_array, "boxes", NPY_FLOAT32, 6, &count);
+    const uint32_t *block = ss_py_input(block_array, "block", NPY_INT32, 1, &count);
+    const ss_frustum *frustums = ss_py_input(plane_array, "planes", NPY_FLOAT64, 20, &blocks);
+    ss_depths *depths = ss_py_output(depth_array, "depths", NPY_FLOAT64, 2, &count);
+    ss_job job = {0};
+    if (PyErr_Occurred() ||
+        !ss_py_check(&job, ss_box_depths(&job, boxes, block, count, frustums, blocks, depths)))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
 PyMethodDef ss_py_detail[] = {
     {"coarser_levels", coarser_levels, METH_VARARGS, NULL},
     {"box_discs", box_discs, METH_VARARGS, NULL},
+    {"box_depths", box_depths, METH_VARARGS, NULL},
     {0},
 };
