@@ -99,7 +99,7 @@ class Detail:
 
         def needed(limit: float | None, shares: tuple[float, ...]) -> NDArray[np.intp]:
             limits = np.maximum(np.multiply(limit or math.inf, shares), rising[0])
-            return np.count_nonzero(rising[:, None] > limits, axis=0)
+            return np.asarray(np.count_nonzero(rising[:, None] > limits, axis=0))
 
         paced = needed(capacity, _PACE_SHARES)
         paced = paced.clip(0, np.count_nonzero(tolerance * _FACTORS[1:] <= _PACE_TOLERANCE))

@@ -9,14 +9,16 @@ import numpy as np
 
 from . import _core
 from ._arrays import Doubles, Floats, Indices
+from ._device import Device
 from ._engine import Engine
 from ._model import Model
+from ._poser import Poser
 from ._surfels import Surfels
 
 _FEWEST_SURFELS = 1000
 """A level of no more needs no coarser one."""
 _GUIDE_SURFELS = 4000
-_NEW_PER_SURFEL, _FEWEST_NEW = 10, 50_000
+_NEW_PER_SURFEL, _FEWEST_NEW, _MOST_NEW = 10, 500_000, 2**28
 """A level's budget of new surfels."""
 _CHUNK_ROWS = 512
 _MOST_CHUNKS = 2000
@@ -65,7 +67,7 @@ class Levels:
         """Level after level."""
         self.level_of = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
         """Each chunk's."""
-        self._engines: dict[int, Engine] = {}
+        self._posers: dict[tuple[int, Device], Poser] = {}
 
     def __len__(self) -> int:
         return len(self.soft_counts)
@@ -76,14 +78,18 @@ class Levels:
         small = (k for k in range(1, len(self)) if self.soft_counts[k] <= _GUIDE_SURFELS)
         return next(small, len(self) - 1)
 
-    def engine(self, level: int) -> Engine:
+    def poser(self, level: int, device: Device) -> Poser:
         """Of a level above 0."""
         with _lock:
-            if level not in self._engines:
+            if (level, device) not in self._posers:
                 model = self.coarser[level - 1]
-                budget = _FEWEST_NEW + _NEW_PER_SURFEL * len(model.surfels)
-                self._engines[level] = Engine(model, "cpu", budget)
-            return self._engines[level]
+                budget = min(_FEWEST_NEW + _NEW_PER_SURFEL * len(model.surfels), _MOST_NEW)
+                self._posers[level, device] = Poser(model, device, budget)
+            return self._posers[level, device]
+
+    def engine(self, level: int) -> Engine:
+        """Poses a level above 0 into arrays."""
+        return self.poser(level, "auto").arrays
 
 
 _lock = threading.Lock()

@@ -1,8 +1,9 @@
 """Pictures of surfels, splatted by OpenGL."""
 
 import math
+import time
 from collections.abc import Sequence
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Bytes, color_bytes, whole
 from ._camera import Camera
+from ._detail import Detail
+from ._detail_layers import chosen_layers, layer_to_frame
 from ._errors import InputError, InputTypeError, LimitError
 from ._layers import ColorBy, Layer
 from ._libraries import library
@@ -27,6 +30,7 @@ def render(
     size: int | tuple[int, int] = 512,
     color_by: ColorBy = "color",
     background: str | ArrayLike | None = None,
+    detail: Detail | None = None,
 ) -> Bytes:
     """Draws a frame, a model or surfels as (height, width, 4) sRGB bytes with straight alpha.
 
@@ -34,8 +38,10 @@ def render(
     `size` is (width, height), or one number for both, up to 8192. `color_by="block"` shows each
     block's painted colour, with soft surfels light grey; "generated" shows the frame's new surfels
     in orange, soft ones light grey and hard ones blue-grey. `background` is an RGB or RGBA colour,
-    or a name such as "white" or "#202030"; by default it is transparent.
+    or a name such as "white" or "#202030"; by default it is transparent. Every surfel is drawn,
+    unless a `detail` allows coarser levels.
     """
+    start = time.perf_counter()
     width, height = _checked_size(size)
     backdrop = _checked_background(background)
     if not isinstance(color_by, str) or color_by not in get_args(ColorBy):
@@ -43,12 +49,21 @@ def render(
     if camera is not None and not isinstance(camera, Camera):
         raise InputTypeError(f"camera must be an ss.Camera, not {type(camera).__name__}")
     model_of(subject)
-    layer = Layer(subject)
-    if camera is None:
+    size, image = (width, height), np.empty((height, width, 4), np.uint8)
+    if detail is None:
+        layer = Layer(subject)
         is_empty = isinstance(subject, Surfels) and not len(subject)
-        camera = Camera.framing(cast(Any, (0, 0, 0) if is_empty else layer), aspect=width / height)
-    image = np.empty((height, width, 4), np.uint8)
-    draw([layer], camera, (width, height), color_by, backdrop, image)
+        camera = camera or _framing((0, 0, 0) if is_empty else layer, size)
+        draw([layer], camera, size, color_by, backdrop, image)
+        return image
+    if not isinstance(detail, Detail):
+        raise InputTypeError(f"detail must be an ss.Detail, not {type(detail).__name__}")
+    if isinstance(subject, Surfels):
+        raise InputTypeError("bare surfels have no levels of detail; pass the frame or the model")
+    camera = camera or _framing(layer_to_frame(subject), size)
+    layers = chosen_layers(subject, detail, camera, size, _focal_length(camera, size))
+    draw(layers, camera, size, color_by, backdrop, image)
+    detail._took(time.perf_counter() - start)
     return image
 
 
@@ -61,9 +76,17 @@ def draw(
     image: Bytes | None = None,
 ) -> None:
     """Makes one picture of the layers. With no `image` to fill it stays on the device."""
-    focal_length = min(size) / 2 / math.tan(math.radians(camera.fov) / 2)
+    focal_length = _focal_length(camera, size)
     packed = tuple(layer.packed(color_by) for layer in layers)
     _core.render(packed, tuple(camera.eye), camera._axes, focal_length, background, size, image)
+
+
+def _framing(part: Any, size: tuple[int, int]) -> Camera:
+    return Camera.framing(part, aspect=size[0] / size[1])
+
+
+def _focal_length(camera: Camera, size: tuple[int, int]) -> float:
+    return min(size) / 2 / math.tan(math.radians(camera.fov) / 2)
 
 
 def _checked_size(size: Any) -> tuple[int, int]:

@@ -137,6 +137,13 @@ def _add_picture(parser: argparse.ArgumentParser) -> Any:
         help="the surface's colours (default), its blocks, or the surfels that fill gaps",
     )
     add("--background", type=_color, metavar="COLOR", help="a name or hex code: black, #204060")
+    add(
+        "--detail",
+        type=_positive,
+        metavar="PIXELS",
+        help="a fast preview: merge surfels until they lie up to this far apart, such as 2",
+    )
+    add("--budget", type=_count, metavar="N", help="a fast preview: draw at most N surfels")
     return group
 
 

@@ -1,6 +1,7 @@
 """What each command does with its parsed flags."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ def render(options: Namespace) -> None:
         aspect=options.size[0] / options.size[1],
     )
     if motion is None:
-        save_png(_draw(model, framing(model), options), options.output)
+        save_png(_painter(framing(model), options)(model), options.output)
         print(f"Wrote {options.output}")
         return
     player = ss.Player(model, device=options.device)
@@ -93,16 +94,20 @@ def _given(options: Namespace, *flags: str) -> dict[str, Any]:
     return {flag: value for flag in flags if (value := getattr(options, flag)) is not None}
 
 
-def _draw(source: Any, camera: ss.Camera, options: Namespace) -> Any:
-    return ss.render(source, camera=camera, **_given(options, "size", "color_by", "background"))
+def _painter(camera: ss.Camera, options: Namespace) -> Callable[[Any], Any]:
+    settings = _given(options, "size", "color_by", "background")
+    if options.detail or options.budget:
+        tolerance = [options.detail] if options.detail else []
+        settings["detail"] = ss.Detail(*tolerance, budget=options.budget)
+    return partial(ss.render, camera=camera, **settings)
 
 
 def _film(
     player: ss.Player, motion: _motion.Motion, camera: ss.Camera, output: Path, options: Namespace
 ) -> None:
-    suffix = output.suffix.lower()
+    suffix, draw = output.suffix.lower(), _painter(camera, options)
     with _progress.counted(range(motion.frames), motion.frames, "rendering") as frames:
-        images = (_draw(player.pose(motion.transforms(n)), camera, options) for n in frames)
+        images = (draw(player.pose(motion.transforms(n))) for n in frames)
         if suffix == ".png" and motion.frames == 1:
             save_png(next(images), output)
         else:
