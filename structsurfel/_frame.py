@@ -53,5 +53,5 @@ class Frame:
         return (self._engine.whole(soft, moved).positions - self.surfels().positions) * rate
 
     def __repr__(self) -> str:
-        new, _ = self._poser.latest.lay_out(self._transforms)
+        new, _ = self._poser.lay_out(self._transforms)
         return f"<Frame: {len(self.model.surfels) + new:,} surfels, {new:,} of them new>"

@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from ._arrays import Doubles
 from ._device import Device, renderer, resolve_device
 from ._discs import upload
 from ._engine import Engine
+from ._errors import DeviceError, LimitError
 from ._model import Model
 from ._surfels import Surfels
 
@@ -48,6 +50,15 @@ class Poser:
     def __reduce__(self) -> tuple[Any, ...]:
         return Poser, (self.arrays.model, self._device, self.arrays.budget)
 
+    def lay_out(self, transforms: Doubles) -> tuple[int, float]:
+        """The number of a frame's new surfels, and how much its soft discs grew."""
+        if self.latest is not self.arrays:
+            # A forked process, for one, has lost the GPU that "auto" took.
+            with suppress(DeviceError):
+                return self.latest.lay_out(transforms)
+            self.latest = self.arrays
+        return self.arrays.lay_out(transforms)
+
     def soft(self, transforms: Doubles) -> Surfels:
         self.latest = self.arrays
         return self.arrays.soft(transforms)[0]
@@ -63,10 +74,16 @@ class Poser:
             return self._shown
 
     def _fill(self, discs: object, transforms: Doubles) -> float:
-        self.latest = self._pictures = self._pictures or self._engine_for_pictures()
-        if self._pictures.device == "gpu":
-            return self._pictures.write_discs(transforms, discs)
-        soft, coarsening = self._pictures.soft(transforms)
+        try:
+            self.latest = self._pictures = self._pictures or self._engine_for_pictures()
+            if self._pictures.device == "gpu":
+                return self._pictures.write_discs(transforms, discs)
+        except (DeviceError, LimitError):
+            if self._device != "auto":
+                raise
+            # The rig or the frame is too large for the GPU to pose.
+            self.latest = self._pictures = self.arrays
+        soft, coarsening = self.arrays.soft(transforms)
         upload(discs, soft)
         return coarsening
 

@@ -194,7 +194,7 @@ def test_layers_fade_into_each_other(model):
 @pytest.fixture
 def lower_limits():
     yield _core.gl_lower_limits
-    _core.gl_lower_limits(0, 0)
+    _core.gl_lower_limits(0, 0, 0)
 
 
 @pytest.mark.parametrize(("window_bytes", "groups"), [(80_000, 0), (0, 3)])
@@ -208,7 +208,7 @@ def test_work_past_the_devices_limits_is_split(cloth, lower_limits, window_bytes
 
     whole, whole_pictures = results()
     assert 16 * len(cloth._rig.weights) > window_bytes
-    lower_limits(window_bytes, groups)
+    lower_limits(0, window_bytes, groups)
     split, split_pictures = results()
     assert all(map(np.array_equal, split, whole))
     # A band's samples have other coordinates, which round in another way.
@@ -216,12 +216,32 @@ def test_work_past_the_devices_limits_is_split(cloth, lower_limits, window_bytes
         assert_alike(actual, expected)
 
 
+def test_a_model_past_the_largest_buffer_is_drawn_from_several(lower_limits, monkeypatch):
+    model, twin = bake_capsule(), bake_capsule()
+
+    def small_picture(model, device):
+        player = ss.Player(model, device)
+        image = ss.render(player.pose(pulled(2)), size=16, color_by="block")
+        assert player.device == "cpu"
+        return image
+
+    expected = small_picture(model, "cpu")
+    lower_limits(50_000, 0, 0)
+    assert np.array_equal(small_picture(twin, "cpu"), expected)
+    # Its rig does not fit, which only "auto" may get round.
+    with pytest.raises(ss.LimitError, match='device="cpu"'):
+        ss.Player(twin, "gpu")
+    monkeypatch.setattr(_poser, "renderer", lambda: _device.Renderer("a card", True))
+    monkeypatch.setattr(_poser, "_LEAST_SOFT_FOR_GPU", 0)
+    assert np.array_equal(small_picture(twin, "auto"), expected)
+
+
 def test_what_cannot_be_split_is_refused_and_the_next_picture_is_whole(model, lower_limits):
     expected = picture(model)
-    lower_limits(20_000, 0)
+    lower_limits(0, 20_000, 0)
     with pytest.raises(ss.LimitError, match="allows 19 kB"):
         picture(model)
-    lower_limits(0, 0)
+    lower_limits(0, 0, 0)
     assert np.array_equal(picture(model), expected)
 
 

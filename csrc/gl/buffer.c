@@ -22,11 +22,12 @@ ss_status ss_gl_check(ss_job *job, const char *doing) {
 
 static ss_status create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, const void *data,
                         GLenum usage) {
-    if (bytes > INT32_MAX)
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
+    if (bytes > device.max_buffer_bytes)
         return SS_FAIL(job, SS_PAST_LIMIT,
-                       "this needs a buffer of %zu MB, and 2,048 MB are the most on a GPU; use "
-                       "device=\"cpu\"",
-                       (bytes >> 20) + 1);
+                       "this needs a buffer of %zu MB, and %s allows %zu MB; use device=\"cpu\"",
+                       (bytes >> 20) + 1, device.renderer, device.max_buffer_bytes >> 20);
     ss_gl_buffer_delete(buffer);
     glGenBuffers(1, &buffer->id);
     glGenTextures(1, &buffer->texture);

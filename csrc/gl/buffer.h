@@ -55,3 +55,7 @@ void ss_gl_buffer_delete(ss_gl_buffer *buffer);
 
 // The bytes that have gone to the device, and come from it. For any thread.
 void ss_gl_traffic(uint64_t *sent, uint64_t *received);
+
+static inline size_t ss_least(size_t a, size_t b) {
+    return a < b ? a : b;
+}

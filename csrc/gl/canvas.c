@@ -77,16 +77,12 @@ static size_t pixel_bytes(const ss_gl_canvas *canvas, int rows) {
     return 4 * (size_t)canvas->width * (size_t)rows;
 }
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 // Of the fewest equal bands that fit.
 static int band_height(const ss_gl_device *device, int width, int height) {
     const size_t tile_row_bytes = tiles_along(width * SAMPLES) * TILE * TILE * SUM_BYTES;
     const size_t tile_rows = device->max_window_bytes / tile_row_bytes;
-    const size_t most = least(((tile_rows ? tile_rows : 1) * TILE - 2) / SAMPLES,
-                              least(BAND_PIXELS / (size_t)width, MOST_BAND_ROWS));
+    const size_t most = ss_least(((tile_rows ? tile_rows : 1) * TILE - 2) / SAMPLES,
+                                 ss_least(BAND_PIXELS / (size_t)width, MOST_BAND_ROWS));
     return (int)ss_range_count((size_t)height, ss_range_count((size_t)height, most));
 }
 
@@ -138,9 +134,9 @@ ss_status ss_gl_canvas_fit(ss_job *job, ss_gl_canvas *canvas, int width, int hei
         ss_gl_buffer_fill(&buffers[name], buffers[name].bytes, name == DEPTHS ? NO_DEPTH : 0);
     canvas->is_blank = true;
     // The queue has room for a whole batch.
-    canvas->batch_size = least(least(device.hardware ? HARDWARE_BATCH : SOFTWARE_BATCH,
-                                     device.max_window_bytes / QUEUED_BYTES - 1),
-                               (disc_count / SOFTWARE_BATCH + 1) * SOFTWARE_BATCH);
+    canvas->batch_size = ss_least(ss_least(device.hardware ? HARDWARE_BATCH : SOFTWARE_BATCH,
+                                           device.max_window_bytes / QUEUED_BYTES - 1),
+                                  (disc_count / SOFTWARE_BATCH + 1) * SOFTWARE_BATCH);
     return ss_gl_buffer_reserve(job, &buffers[QUEUE],
                                 QUEUE_START + canvas->batch_size * QUEUED_BYTES);
 }

@@ -24,7 +24,7 @@ static struct {
     ss_job job; // While refusing, its message says why.
     ss_status status;
     ss_gl_device device;
-    size_t lowered_bytes, lowered_groups;
+    ss_gl_device lowered; // limits, or zeros
 } gl = {.turn = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local bool on_gl_thread;
@@ -124,14 +124,18 @@ ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context) {
     return status;
 }
 
+static void lower(size_t *limit, size_t lowered) {
+    if (lowered && lowered < *limit) *limit = lowered;
+}
+
 static ss_status copy_device(ss_job *job, void *out) {
     (void)job;
     ss_gl_device *device = out;
     *device = gl.device;
-    if (gl.lowered_bytes && gl.lowered_bytes < device->max_window_bytes)
-        device->max_window_bytes = gl.lowered_bytes;
-    if (gl.lowered_groups && gl.lowered_groups < device->max_groups)
-        device->max_groups = gl.lowered_groups;
+    lower(&device->max_buffer_bytes, gl.lowered.max_buffer_bytes);
+    lower(&device->max_window_bytes, gl.lowered.max_window_bytes);
+    lower(&device->max_window_bytes, device->max_buffer_bytes);
+    lower(&device->max_groups, gl.lowered.max_groups);
     return SS_OK;
 }
 
@@ -141,13 +145,15 @@ ss_status ss_gl_describe(ss_job *job, ss_gl_device *out) {
 
 static ss_status set_limits(ss_job *job, void *limits) {
     (void)job;
-    gl.lowered_bytes = ((size_t *)limits)[0];
-    gl.lowered_groups = ((size_t *)limits)[1];
+    gl.lowered = *(ss_gl_device *)limits;
     return SS_OK;
 }
 
-ss_status ss_gl_lower_limits(ss_job *job, size_t window_bytes, size_t groups) {
-    return ss_gl_run(job, set_limits, (size_t[]){window_bytes, groups});
+ss_status ss_gl_lower_limits(ss_job *job, size_t buffer_bytes, size_t window_bytes, size_t groups) {
+    return ss_gl_run(job, set_limits,
+                     &(ss_gl_device){.max_buffer_bytes = buffer_bytes,
+                                     .max_window_bytes = window_bytes,
+                                     .max_groups = groups});
 }
 
 void ss_gl_shutdown(void) {

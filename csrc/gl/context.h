@@ -10,6 +10,7 @@
 typedef struct {
     char renderer[128];
     bool hardware;
+    size_t max_buffer_bytes;
     // The most that a shader sees of a buffer at once, and the most work groups in a dispatch.
     size_t max_window_bytes, max_groups;
     size_t max_texels; // of a buffer that is read at random
@@ -28,7 +29,7 @@ ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context);
 ss_status ss_gl_describe(ss_job *job, ss_gl_device *out);
 
 // For tests: lowers the device's limits. Zero gives a limit back.
-ss_status ss_gl_lower_limits(ss_job *job, size_t window_bytes, size_t groups);
+ss_status ss_gl_lower_limits(ss_job *job, size_t buffer_bytes, size_t window_bytes, size_t groups);
 
 // Waits for the work at hand and ends the thread for good. Call it before the process exits, since
 // drivers tear themselves down then.

@@ -6,13 +6,18 @@
 
 enum { RANGE = 1 << 13, BATCH_RANGES = 32, BATCH = RANGE * BATCH_RANGES };
 
-ss_status ss_gl_discs_reserve(ss_job *job, ss_gl_discs *discs, size_t count) {
+static ss_status reserve(ss_job *job, ss_gl_buffer *buffer, size_t count) {
     const size_t bytes = count * sizeof(ss_disc);
     // Discs that are used again are a frame's, whose count changes all the time.
-    if (discs->buffer.id && discs->buffer.bytes < bytes &&
-        ss_gl_buffer_create(job, &discs->buffer, bytes + bytes / 8, NULL) == SS_OK)
+    if (buffer->id && buffer->bytes < bytes &&
+        ss_gl_buffer_create(job, buffer, bytes + bytes / 8, NULL) == SS_OK)
         return SS_OK;
-    return ss_gl_buffer_reserve(job, &discs->buffer, bytes);
+    return ss_gl_buffer_reserve(job, buffer, bytes);
+}
+
+ss_status ss_gl_discs_reserve(ss_job *job, ss_gl_discs *discs, size_t count) {
+    discs->page_size = count;
+    return reserve(job, &discs->pages[0].discs, count);
 }
 
 typedef struct {
@@ -52,28 +57,34 @@ static void pack(void *context, size_t begin, size_t end) {
     task->tallies[begin / RANGE] = found;
 }
 
-static ss_status make_room(ss_job *job, void *context) {
-    const upload *task = context;
-    const size_t count = task->surfels->count;
-    SS_TRY(ss_gl_discs_reserve(job, task->discs, count));
-    return ss_gl_buffer_create(job, &task->discs->blocks,
-                               task->surfels->block ? count * sizeof(int32_t) : 0,
-                               task->surfels->block);
-}
-
 static ss_status send_batch(ss_job *job, void *context) {
     const upload *task = context;
-    return ss_gl_buffer_write(job, &task->discs->buffer, task->first * sizeof(ss_disc),
+    const size_t page_size = task->discs->page_size, within = task->first % page_size;
+    ss_gl_page *page = &task->discs->pages[task->first / page_size];
+    if (within == 0) {
+        const int32_t *block = task->surfels->block;
+        const size_t count = ss_least(task->surfels->count - task->first, page_size);
+        SS_TRY(reserve(job, &page->discs, count));
+        SS_TRY(ss_gl_buffer_create(job, &page->blocks, block ? count * sizeof *block : 0,
+                                   block ? block + task->first : NULL));
+    }
+    return ss_gl_buffer_write(job, &page->discs, within * sizeof(ss_disc),
                               task->count * sizeof(ss_disc), task->packed);
 }
 
 static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
     const size_t count = task->surfels->count;
-    SS_ALLOC(arena, task->packed, count < BATCH ? count : BATCH);
-    SS_TRY(ss_gl_run(job, make_room, task));
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
+    const size_t page_size = task->discs->page_size = device.max_buffer_bytes / sizeof(ss_disc);
+    if (count > page_size * SS_GL_MAX_PAGES)
+        return SS_FAIL(job, SS_PAST_LIMIT, "at most %zu surfels can be drawn, not %zu",
+                       page_size * SS_GL_MAX_PAGES, count);
+    SS_ALLOC(arena, task->packed, ss_least(count, BATCH));
     tally all = {0};
-    for (; task->first < count; task->first += BATCH) {
-        task->count = count - task->first < BATCH ? count - task->first : BATCH;
+    for (; task->first < count; task->first += task->count) {
+        task->count =
+            ss_least(ss_least(count - task->first, BATCH), page_size - task->first % page_size);
         SS_TRY(ss_job_poll(job));
         ss_parallel_for(task->count, RANGE, pack, task);
         for (size_t range = 0; range < ss_range_count(task->count, RANGE); range++) {
@@ -131,7 +142,7 @@ static void unpack_all(void *context, const void *packed) {
 
 static ss_status receive(ss_job *job, void *context) {
     ss_gl_discs *discs = ((download *)context)->discs;
-    return ss_gl_buffer_download(job, &discs->buffer, discs->count * sizeof(ss_disc),
+    return ss_gl_buffer_download(job, &discs->pages[0].discs, discs->count * sizeof(ss_disc),
                                  &discs->staging, unpack_all, context);
 }
 
@@ -142,14 +153,16 @@ ss_status ss_gl_discs_download(ss_job *job, ss_gl_discs *discs, const ss_surfel_
 static ss_status release(ss_job *job, void *context) {
     (void)job;
     ss_gl_discs *discs = context;
-    ss_gl_buffer_delete(&discs->buffer);
-    ss_gl_buffer_delete(&discs->blocks);
+    for (int page = 0; page < SS_GL_MAX_PAGES; page++) {
+        ss_gl_buffer_delete(&discs->pages[page].discs);
+        ss_gl_buffer_delete(&discs->pages[page].blocks);
+    }
     ss_gl_buffer_delete(&discs->staging);
     return SS_OK;
 }
 
 void ss_gl_discs_delete(ss_gl_discs *discs) {
     // This fails only where the context is gone, and the buffers with it.
-    if (discs->buffer.id || discs->blocks.id) (void)ss_gl_run(&(ss_job){0}, release, discs);
+    if (discs->page_size) (void)ss_gl_run(&(ss_job){0}, release, discs);
     *discs = (ss_gl_discs){0};
 }

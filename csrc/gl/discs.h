@@ -13,10 +13,18 @@ typedef struct {
     uint8_t generated; // 0 or 255
 } ss_disc;
 
+typedef struct {
+    ss_gl_buffer discs, blocks;
+} ss_gl_page;
+
+// Enough for 2^31 discs.
+enum { SS_GL_MAX_PAGES = 33 };
+
 // Starts zeroed. Delete it even after a failure.
 typedef struct {
-    size_t count;
-    ss_gl_buffer buffer, blocks, staging;
+    size_t count, page_size;
+    ss_gl_page pages[SS_GL_MAX_PAGES];
+    ss_gl_buffer staging;
     // Of uploaded discs: a point among them, and how thick their surface is taken to be.
     vec3s pivot;
     float typical_radius;
@@ -30,13 +38,13 @@ typedef struct {
     const int32_t *block; // NULL if all are soft
 } ss_gl_surfels;
 
-// Makes room for `count` discs. A buffer that has to grow loses its contents.
+// Makes room for `count` discs in the first page, whose contents may be lost.
 ss_status ss_gl_discs_reserve(ss_job *job, ss_gl_discs *discs, size_t count);
 
 // Replaces the discs, and refuses surfels that cannot be drawn. For any thread.
 ss_status ss_gl_discs_upload(ss_job *job, ss_gl_discs *discs, const ss_gl_surfels *surfels);
 
-// For any thread.
+// Of discs that are all in the first page. For any thread.
 ss_status ss_gl_discs_download(ss_job *job, ss_gl_discs *discs, const ss_surfel_arrays *out);
 
 // For any thread.

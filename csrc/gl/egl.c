@@ -99,6 +99,8 @@ static void describe(ss_gl_device *out) {
     glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &window_bytes);
     glGetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, &groups);
     glGetIntegerv(GL_MAX_TEXTURE_BUFFER_SIZE, &texels);
+    // OpenGL tells no such limit, but some drivers count in 32 bits.
+    out->max_buffer_bytes = INT32_MAX;
     out->max_window_bytes = (size_t)window_bytes;
     out->max_groups = (size_t)groups;
     out->max_texels = (size_t)texels;

@@ -190,7 +190,7 @@ static ss_status run_write(ss_job *job, void *state) {
     SS_TRY(
         ss_gl_discs_reserve(job, gpu->discs, count > plan->node_count ? count : plan->node_count));
     gpu->discs->count = count;
-    const ss_gl_stream discs = {0, &gpu->discs->buffer, sizeof(ss_disc)};
+    const ss_gl_stream discs = {0, &gpu->discs->pages[0].discs, sizeof(ss_disc)};
 
     SS_TRY(use_writer(job, gpu, &soft_program));
     SS_TRY(ss_gl_sweep(job, 0, gpu->new_count ? plan->node_count : soft,

@@ -76,7 +76,7 @@ ss_status ss_gl_sweep_unordered(ss_job *job, size_t first, size_t end, const ss_
     }
     const size_t most = (groups ? groups : 1) * SS_GL_GROUP_SIZE;
     for (size_t start = first - first % SS_GL_GROUP_SIZE; first < end; first = start += most) {
-        const size_t count = end - start < most ? end - start : most;
+        const size_t count = ss_least(end - start, most);
         for (size_t i = 0; i < stream_count; i++)
             if (streams[i].stride)
                 SS_TRY(ss_gl_buffer_bind(job, streams[i].buffer, streams[i].binding,

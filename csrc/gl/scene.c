@@ -123,20 +123,21 @@ ss_status ss_gl_scene_sweep(ss_job *job, const ss_gl_scene *scene, ss_gl_cursor 
     SS_TRY(ss_gl_buffer_bind_table(job, &scene->placements, 0, SS_GL_UVEC4));
     while (count && cursor->span < scene->span_count) {
         const ss_gl_span *span = &scene->spans[cursor->span];
-        const ss_gl_discs *discs = span->discs;
-        const size_t first = span->first + cursor->passed;
-        const size_t taken = span->end - first < count ? span->end - first : count;
-        const bool has_blocks = discs->blocks.bytes > 0;
+        const size_t page_size = span->discs->page_size, next = span->first + cursor->passed;
+        const ss_gl_page *page = &span->discs->pages[next / page_size];
+        const size_t first = next % page_size;
+        const size_t taken = ss_least(ss_least(span->end - next, page_size - first), count);
+        const bool has_blocks = page->blocks.bytes > 0;
         const float *fade = span->fade, unit = (float)(1 / scene->scale);
         glUniform4f(10, fade[0], fade[1] * unit, fade[2], fade[3] * unit);
         glUniform3ui(1, (GLuint)span->first_placement, (GLuint)span->placement_count, has_blocks);
         SS_TRY(ss_gl_sweep_unordered(
             job, first, first + taken,
-            SS_GL_STREAMS({0, &discs->buffer, sizeof(ss_disc)},
-                          {1, has_blocks ? &discs->blocks : &discs->buffer, sizeof(int32_t)})));
+            SS_GL_STREAMS({0, &page->discs, sizeof(ss_disc)},
+                          {1, has_blocks ? &page->blocks : &page->discs, sizeof(int32_t)})));
         count -= taken;
         cursor->passed += taken;
-        if (first + taken == span->end) *cursor = (ss_gl_cursor){cursor->span + 1, 0};
+        if (next + taken == span->end) *cursor = (ss_gl_cursor){cursor->span + 1, 0};
     }
     return SS_OK;
 }

@@ -12,11 +12,12 @@ static PyObject *gl_device(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(argu
 }
 
 static PyObject *gl_lower_limits(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Py_ssize_t window_bytes, groups;
-    if (!PyArg_ParseTuple(arguments, "nn", &window_bytes, &groups)) return NULL;
+    Py_ssize_t buffer_bytes, window_bytes, groups;
+    if (!PyArg_ParseTuple(arguments, "nnn", &buffer_bytes, &window_bytes, &groups)) return NULL;
     ss_py_call call;
     ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gl_lower_limits(&call.job, (size_t)window_bytes, (size_t)groups)))
+    if (!ss_py_end(&call, ss_gl_lower_limits(&call.job, (size_t)buffer_bytes, (size_t)window_bytes,
+                                             (size_t)groups)))
         return NULL;
     Py_RETURN_NONE;
 }

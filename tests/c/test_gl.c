@@ -51,10 +51,10 @@ static ss_status number_items(ss_job *job, void *context) {
 TEST(gl_sweeps_reach_each_item_once_within_any_limits) {
     const size_t limits[][2] = {{0, 0}, {3000, 0}, {0, 3}};
     for (int i = 0; i < 3; i++) {
-        CHECK_OK(ss_gl_lower_limits(job, limits[i][0], limits[i][1]));
+        CHECK_OK(ss_gl_lower_limits(job, 0, limits[i][0], limits[i][1]));
         CHECK_OK(ss_gl_run(job, number_items, arena));
     }
-    CHECK_OK(ss_gl_lower_limits(job, 1000, 0));
+    CHECK_OK(ss_gl_lower_limits(job, 0, 1000, 0));
     CHECK(ss_gl_run(job, number_items, arena) == SS_PAST_LIMIT);
 }
 
