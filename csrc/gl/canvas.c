@@ -51,9 +51,11 @@ enum { DEPTHS, SURFACES, FRINGES, TILES, QUEUE, PIXELS, STAGING, FIRST_BINDING =
 
 static ss_gl_program small_discs[] = {SMALL("#define VISIBILITY"), SMALL("")};
 static ss_gl_program large_discs[] = {LARGE("#define VISIBILITY"), LARGE("")};
-static ss_gl_program tiling = {.name = "tiling", .compute = {canvas_glsl, tiles_glsl}};
-static ss_gl_program shading = {.name = "shading",
-                                .compute = {canvas_glsl, lighting_glsl, ellipse_glsl, shade_glsl}};
+static ss_gl_program tiling = {.name = "tiling",
+                               .compute = {"#define WORDS uvec4", canvas_glsl, tiles_glsl}};
+static ss_gl_program shading = {
+    .name = "shading",
+    .compute = {"#define WORDS uvec4", canvas_glsl, lighting_glsl, ellipse_glsl, shade_glsl}};
 static ss_gl_program filtering = {.name = "filtering", .compute = {lighting_glsl, filter_glsl}};
 
 static int columns_of(const ss_gl_canvas *canvas) {
@@ -141,10 +143,9 @@ ss_status ss_gl_canvas_fit(ss_job *job, ss_gl_canvas *canvas, int width, int hei
                                 QUEUE_START + canvas->batch_size * QUEUED_BYTES);
 }
 
-// With what canvas.glsl reads.
+// With the buffers of canvas.glsl.
 static ss_status use(ss_job *job, const ss_gl_canvas *canvas, ss_gl_program *program) {
     SS_TRY(ss_gl_use(job, program));
-    glUniform1ui(2, (GLuint)tiles_along(columns_of(canvas)));
     for (unsigned name = DEPTHS; name <= TILES; name++)
         SS_TRY(ss_gl_buffer_bind(job, &canvas->buffers[name], FIRST_BINDING + name, 0,
                                  canvas->buffers[name].bytes));
@@ -154,6 +155,7 @@ static ss_status use(ss_job *job, const ss_gl_canvas *canvas, ss_gl_program *pro
 static ss_status use_with_lens(ss_job *job, const ss_gl_canvas *canvas, ss_gl_program *program,
                                ss_gl_lens lens) {
     SS_TRY(use(job, canvas, program));
+    glUniform1ui(2, (GLuint)tiles_along(columns_of(canvas)));
     glUniform3f(3, lens.axis_x * SAMPLES, lens.axis_y * SAMPLES + 1, lens.focal_length * SAMPLES);
     glUniform2f(4, (float)columns_of(canvas), (float)rows_of(canvas));
     return SS_OK;
@@ -194,7 +196,7 @@ ss_status ss_gl_canvas_shade(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens,
                              const uint8_t background[4]) {
     SS_TRY(use_with_lens(job, canvas, &shading, lens));
     glBindImageTexture(0, canvas->lights, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA16F);
-    SS_TRY(ss_gl_sweep(job, 0, tile_count(canvas) * TILE * TILE, NULL, 0));
+    SS_TRY(ss_gl_sweep(job, 0, tile_count(canvas) * TILE * TILE / 4, NULL, 0));
     canvas->is_blank = true;
 
     SS_TRY(ss_gl_use(job, &filtering));

@@ -6,12 +6,17 @@ const float UNIT = float(1 << 20);
 // Past this weight a sample takes no more discs, so that its sums cannot wrap round.
 const uint FULL = 1u << 30;
 
+// Passes over whole tiles take four samples at once.
+#ifndef WORDS
+#define WORDS uint
+#endif
+
 // The bits of the nearest disc's depth.
-layout(std430, binding = 2) buffer DepthBuffer { uint depths[]; };
+layout(std430, binding = 2) buffer DepthBuffer { WORDS depths[]; };
 // Six sums for each sample: the weight, and the albedo and the flattened normal times that.
-layout(std430, binding = 3) buffer SurfaceBuffer { uint surfaces[]; };
+layout(std430, binding = 3) buffer SurfaceBuffer { WORDS surfaces[]; };
 // And six more: the weight, the lit colour times that, the coverage, and the largest outline.
-layout(std430, binding = 4) buffer FringeBuffer { uint fringes[]; };
+layout(std430, binding = 4) buffer FringeBuffer { WORDS fringes[]; };
 // The furthest of each tile's depths.
 layout(std430, binding = 5) buffer TileBuffer { uint tiles[]; };
 layout(location = 2) uniform uint tile_columns;

@@ -2,8 +2,8 @@
 
 void main() {
     if (IS_IDLE) return;
-    uint furthest = 0u;
-    for (uint i = 0u; i < 64u; i++)
-        furthest = max(furthest, depths[64u * ITEM + i]);
-    tiles[ITEM] = furthest;
+    uvec4 furthest = uvec4(0);
+    for (uint i = 0u; i < 16u; i++)
+        furthest = max(furthest, depths[16u * ITEM + i]);
+    tiles[ITEM] = max(max(furthest.x, furthest.y), max(furthest.z, furthest.w));
 }
