@@ -25,8 +25,8 @@ SS_GLSL(filter_glsl, "splat_filter.glsl");
 enum { SAMPLES = 2, TILE = 8, SUM_BYTES = 6 * 4, QUEUE_START = 16, QUEUED_BYTES = 48 };
 enum { NO_DEPTH = 0x70000000 };
 
-// A band holds a 1920 x 1080 picture, in 520 MB. Narrow pictures get no higher bands than the
-// 16,384 rows of a texture allow.
+// A band holds a 1920 x 1080 picture, in 520 MB, and the queue takes up to 100 MB. Narrow pictures
+// get no higher bands than the 16,384 rows of a texture allow.
 enum { BAND_PIXELS = 1 << 21, MOST_BAND_ROWS = 4096 };
 
 // Ctrl-C is heard between batches.

@@ -117,7 +117,7 @@ def _add_device(parser: argparse.ArgumentParser) -> None:
         "--device",
         choices=("auto", "cpu", "gpu"),
         default="auto",
-        help="what poses the frames (default: a hardware GPU if there is one, else the CPU)",
+        help="what poses the frames (default: the CPU, or a GPU for pictures of a large model)",
     )
 
 
