@@ -142,7 +142,7 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_TRY(ss_find_features(job, arena, surface, samples, painted ? &baked->blocks : NULL,
                             &input->softness, &baked->features));
     baked->rig = (ss_rig){.surface = surface, .samples = samples, .blocks = &baked->blocks};
-    SS_TRY(ss_order_surfels(arena, scratch, &baked->rig));
+    SS_TRY(ss_order_surfels(job, arena, scratch, &baked->rig));
     ss_arena_free(scratch);
     if (painted && input->rigged) SS_TRY(rig_surfels(job, arena, scratch, baked));
     return finish(job, arena, line);

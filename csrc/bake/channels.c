@@ -5,6 +5,33 @@
 
 #include <string.h>
 
+void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int channel,
+                       uint32_t *queue, uint32_t *nearest) {
+    const ss_graph graph = membrane->graph;
+    size_t count = 0;
+    for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count; tie++) {
+        if (nearest[tie->node] != SS_NONE || (channels && channels[tie->block] != channel))
+            continue;
+        nearest[tie->node] = tie->block;
+        queue[count++] = tie->node;
+    }
+    for (size_t i = 0; i < count; i++) {
+        // The front wanders over memory in a way that the processor cannot foresee.
+        if (i + 16 < count) {
+            __builtin_prefetch(&graph.starts[queue[i + 16]]);
+            __builtin_prefetch(&graph.arcs[graph.starts[queue[i + 8]]]);
+        }
+        const uint32_t node = queue[i], block = nearest[node];
+        const ss_arc *arc = graph.arcs + graph.starts[node], *end = arc + graph.degrees[node];
+        for (; arc < end; arc++) {
+            const uint32_t next = arc->to, known = nearest[next], fresh = known == SS_NONE;
+            nearest[next] = known & (block | (fresh - 1));
+            queue[count] = next;
+            count += fresh;
+        }
+    }
+}
+
 static uint32_t territory_of(const ss_rig *rig, const ss_membrane *membrane,
                              const uint32_t *nearest, uint32_t surfel) {
     if (surfel < rig->soft_count) surfel = membrane->stand_ins[surfel];
@@ -19,6 +46,7 @@ static size_t list_borders(const ss_rig *rig, const ss_membrane *membrane, const
         uint32_t owners[3];
         for (int k = 0; k < 3; k++)
             owners[k] = territory_of(rig, membrane, nearest, rig->links[3 * link + k]);
+        if (owners[0] == owners[1] && owners[1] == owners[2]) continue;
         for (int k = 0; k < 3; k++) {
             const uint32_t a = owners[k], b = owners[(k + 1) % 3];
             if (a == b || a == SS_NONE || b == SS_NONE) continue;

@@ -2,23 +2,26 @@
 // from them; the link triangles themselves are often slivers, whose normals are noise.
 #include "bake/rig.h"
 
+#include "base/cpu.h"
 #include "base/parallel.h"
 
+// A lane for each of the four ends.
 typedef struct {
-    vec3s targets[4];
-    float misses[4];
-    uint32_t ends[4];
+    ss_float4 x, y, z, misses;
+    ss_int4 ends;
 } chord_pick;
 
-static void offer(chord_pick *pick, const ss_samples *samples, uint32_t sample) {
-    for (int k = 0; k < 4; k++) {
-        const float miss = v3_distance2(samples->positions[sample], pick->targets[k]);
-        pick->ends[k] = miss < pick->misses[k] ? sample : pick->ends[k];
-        pick->misses[k] = miss < pick->misses[k] ? miss : pick->misses[k];
-    }
+__attribute__((always_inline)) static inline void offer(chord_pick *pick, const ss_samples *samples,
+                                                        uint32_t sample) {
+    const float *at = samples->positions[sample].raw;
+    const ss_float4 x = at[0] - pick->x, y = at[1] - pick->y, z = at[2] - pick->z;
+    const ss_float4 misses = x * x + y * y + z * z;
+    const ss_int4 nearer = misses < pick->misses;
+    pick->ends = ((int32_t)sample & nearer) | (pick->ends & ~nearer);
+    pick->misses = (ss_float4)(((ss_int4)misses & nearer) | ((ss_int4)pick->misses & ~nearer));
 }
 
-static void pick_chords(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void pick_chords(void *context, size_t begin, size_t end) {
     const ss_rig *rig = context;
     const ss_samples *samples = rig->samples;
     for (size_t surfel = begin; surfel < end; surfel++) {
@@ -27,9 +30,11 @@ static void pick_chords(void *context, size_t begin, size_t end) {
         // Along a grid plane, where the nearest samples lie.
         const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
         const vec3s u = v3_unit(v3_cross(normal, axis)), v = v3_cross(normal, u);
-        chord_pick pick = {{v3_add(at, u), v3_sub(at, u), v3_add(at, v), v3_sub(at, v)},
+        chord_pick pick = {at.x + (ss_float4){u.x, -u.x, v.x, -v.x},
+                           at.y + (ss_float4){u.y, -u.y, v.y, -v.y},
+                           at.z + (ss_float4){u.z, -u.z, v.z, -v.z},
                            {1, 1, 1, 1},
-                           {sample, sample, sample, sample}};
+                           (int32_t)sample + (ss_int4){0}};
         const uint32_t *near = samples->joins + 4 * (size_t)sample;
         for (int i = 0; i < 4; i++) {
             if (near[i] == SS_NONE) continue;

@@ -125,12 +125,12 @@ ss_status ss_promote_regions(ss_arena *scratch, ss_regions *find, const int32_t 
     // The heart of a blurred spot comes before its skirt, which is then a mixture.
     ss_keyed *candidates;
     size_t count = 0;
-    bool *is_paint; // by colour
+    ss_color_set *paints;
     SS_ALLOC(scratch, candidates, find->region_end);
-    SS_ALLOC(scratch, is_paint, SS_COLORS);
+    SS_ALLOC(scratch, paints, 1);
     for (uint32_t r = SS_SOFT_REGION + 1; r < find->region_end; r++) {
         const ss_region *own = &find->regions[r];
-        is_paint[ss_rgb_code(own->color)] |= own->real;
+        if (own->real) ss_add_color(paints, own->color);
         if (own->real) continue;
         candidates[count++] =
             (ss_keyed){255 - (uint64_t)novelty(&boxes[groups[find->members[own->begin]]], own), r};
@@ -141,7 +141,7 @@ ss_status ss_promote_regions(ss_arena *scratch, ss_regions *find, const int32_t 
         color_box *box = &boxes[groups[find->members[candidate->begin]]];
         candidate->real =
             (novelty(box, candidate) > SS_SAME_PAINT || is_peak(find, candidate)) &&
-            (is_paint[ss_rgb_code(candidate->color)] ||
+            (ss_has_color(paints, candidate->color) ||
              (is_even_and_large(find, candidate) && !is_tint_of_paint(find, candidate)));
         if (candidate->real) extend(box, candidate->color);
     }

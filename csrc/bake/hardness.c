@@ -50,8 +50,16 @@ static const uint8_t *probe(const ss_image *image, size_t x, size_t y, int direc
 
 static inline int ring_range(const ss_image *image, size_t x, size_t y, int radius) {
     const uint8_t *centre = image->pixels + 4 * (y * image->width + x);
+    const bool inside = x >= (size_t)radius && x + radius < image->width && y >= (size_t)radius &&
+                        y + radius < image->height;
+    uint32_t differences = !inside;
+    for (int direction = 0; direction < 8 && inside; direction++) {
+        const ptrdiff_t step =
+            DIRECTIONS[direction][0] + DIRECTIONS[direction][1] * (ptrdiff_t)image->width;
+        differences |= texel_bits(centre + 4 * step * radius) ^ texel_bits(centre);
+    }
     int range = 0;
-    for (int direction = 0; direction < 8; direction++) {
+    for (int direction = 0; direction < 8 && differences; direction++) {
         const uint8_t *other = probe(image, x, y, direction, radius);
         if (memcmp(other, centre, 4) == 0) continue;
         const int distance = ss_rgb_distance(paint_color(other), paint_color(centre));
@@ -77,26 +85,32 @@ static bool is_hairline(const ss_image *image, size_t x, size_t y) {
     return false;
 }
 
-// Nearly all of a map is, and this tells so without a branch.
-static bool is_flat(const ss_image *image, size_t x, size_t y) {
-    if (x < PLATEAU_RADIUS || x + PLATEAU_RADIUS >= image->width || y < PLATEAU_RADIUS ||
-        y + PLATEAU_RADIUS >= image->height)
-        return false;
-    const uint8_t *centre = image->pixels + 4 * (y * image->width + x);
-    uint32_t differences = 0;
-    for (int direction = 0; direction < 8; direction++) {
-        const ptrdiff_t step =
-            4 * (DIRECTIONS[direction][0] + DIRECTIONS[direction][1] * (ptrdiff_t)image->width);
-        differences |= (texel_bits(centre + step) ^ texel_bits(centre)) |
-                       (texel_bits(centre + PLATEAU_RADIUS * step) ^ texel_bits(centre));
+// Whether all that judge_texel would read around these texels is the same, as it is in most of a
+// map. False also where that would take longer to find than judging them.
+__attribute__((always_inline)) static inline bool
+are_in_flat(const ss_image *image, const int32_t *columns, const int32_t *rows, size_t count) {
+    int32_t left = INT32_MAX, right = 0, top = INT32_MAX, bottom = 0;
+    for (size_t i = 0; i < count; i++) {
+        left = columns[i] < left ? columns[i] : left;
+        right = columns[i] > right ? columns[i] : right;
+        top = rows[i] < top ? rows[i] : top;
+        bottom = rows[i] > bottom ? rows[i] : bottom;
     }
-    return !differences;
+    const size_t x = ss_wrap_texel(left - PLATEAU_RADIUS, image->width, SS_CLAMP);
+    const size_t y = ss_wrap_texel(top - PLATEAU_RADIUS, image->height, SS_CLAMP);
+    const size_t width = ss_wrap_texel(right + PLATEAU_RADIUS, image->width, SS_CLAMP) + 1 - x;
+    const size_t height = ss_wrap_texel(bottom + PLATEAU_RADIUS, image->height, SS_CLAMP) + 1 - y;
+    if (width * height > 128 * count) return false;
+    const uint8_t *first = image->pixels + 4 * (y * image->width + x);
+    if (memcmp(first, first + 4, 4 * (width - 1)) != 0) return false;
+    for (size_t row = 1; row < height; row++)
+        if (memcmp(first, first + 4 * row * image->width, 4 * width) != 0) return false;
+    return true;
 }
 
 static int judge_texel(const ss_image *image, size_t x, size_t y) {
     const uint8_t *rgba = image->pixels + 4 * (y * image->width + x);
     const int flags = rgba[3] >= HALF_OPAQUE && rgba[3] < OPAQUE ? SS_TRANSLUCENT : 0;
-    if (is_flat(image, x, y)) return flags | SS_CALM | SS_SOLID | SS_PLATEAU;
     const int near = ring_range(image, x, y, 1);
     if (near > CALM_STEP)
         return is_white(paint_color(rgba)) && is_hairline(image, x, y) ? flags | SS_HAIRLINE
@@ -163,16 +177,21 @@ SS_ALSO_AVX2 static void read_image(void *context, size_t begin, size_t end) {
     }
 }
 
-static void judge_image(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void judge_image(void *context, size_t begin, size_t end) {
     const ss_hardness *hardness = context;
     const ss_image image = hardness->map->image;
-    for (; begin < end; begin += BATCH) {
-        const size_t count = end - begin < BATCH ? end - begin : BATCH;
+    for (size_t count; begin < end; begin += count) {
+        count =
+            ss_run_end(hardness->samples, begin, end - begin < BATCH ? end : begin + BATCH) - begin;
         int32_t columns[BATCH], rows[BATCH];
         find_texels(hardness, begin, begin + count, columns, rows);
+        const bool flat = are_in_flat(&image, columns, rows, count);
         ss_paint *paint = hardness->paint + begin;
-        for (size_t i = 0; i < count; i++)
-            paint[i].flags = (uint8_t)judge_texel(&image, (size_t)columns[i], (size_t)rows[i]);
+        int flags = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (i == 0 || !flat) flags = judge_texel(&image, (size_t)columns[i], (size_t)rows[i]);
+            paint[i].flags = (uint8_t)flags;
+        }
     }
 }
 

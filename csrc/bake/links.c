@@ -4,24 +4,29 @@
 
 #include "base/parallel.h"
 
+#include <string.h>
+
 // Longer polygons come from noise within one cell, and are cut as fans.
 enum { LONGEST_OPTIMISED = 24, SURFELS_PER_RANGE = 4096 };
+static const float FLAT = 1e-4F, OUTSIDE = 1e3F;
 
 typedef struct {
     ss_rig *rig;
     bool *loose;    // for each sample: it is soft, or next to something other than its block
+    uint8_t *owned; // for each slot of each surfel: owned_corners, up to UINT8_MAX
     size_t *starts; // the first link of each range of surfels
 } linker;
 
 static void mark_loose(void *context, size_t begin, size_t end) {
     const linker *link = context;
     const int32_t *labels = link->rig->blocks->labels;
+    const ss_samples samples = *link->rig->samples;
+    bool *loose = link->loose;
     for (uint32_t i = (uint32_t)begin; i < end; i++) {
-        uint32_t neighbors[SS_MAX_NEIGHBORS];
-        bool loose = labels[i] == SS_SOFT;
-        for (int k = ss_neighbors(link->rig->samples, i, neighbors) - 1; k >= 0; k--)
-            loose |= labels[neighbors[k]] != labels[i];
-        link->loose[i] = loose;
+        bool differs = labels[i] == SS_SOFT;
+        for (int k = 0; k < SS_MAX_NEIGHBORS; k++)
+            differs |= labels[ss_neighbor(&samples, i, k)] != labels[i];
+        loose[i] = differs;
     }
 }
 
@@ -57,8 +62,8 @@ static size_t owned_corners(const linker *link, uint32_t first) {
 static float cost_of(vec3s a, vec3s b, vec3s c, vec3s facing) {
     const vec3s ab = v3_sub(b, a), ac = v3_sub(c, a), area = v3_cross(ab, ac);
     const float sides = v3_length2(ab) + v3_length2(ac) + v3_distance2(b, c);
-    const float cost = sides / (v3_length(area) + 1e-4F);
-    return v3_dot(area, facing) < -1e-4F ? cost + 1e3F : cost;
+    const float cost = sides / (v3_length(area) + FLAT);
+    return v3_dot(area, facing) < -FLAT ? cost + OUTSIDE : cost;
 }
 
 static void cut_well(const vec3s *positions, const uint32_t *corners, int count, vec3s facing,
@@ -93,6 +98,33 @@ static void cut_well(const vec3s *positions, const uint32_t *corners, int count,
     }
 }
 
+// As cut_well does it: the four triangles of the two ways, a lane each.
+static void cut_quad(const vec3s *positions, const uint32_t corners[4], vec3s facing,
+                     uint32_t *out) {
+    ss_float4 ab[3], ac[3], sides = {0}, area2 = {0}, along = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        const float p = positions[corners[0]].raw[axis], q = positions[corners[1]].raw[axis];
+        const float r = positions[corners[2]].raw[axis], s = positions[corners[3]].raw[axis];
+        const ss_float4 a = {p, q, p, p}, b = {q, r, r, q}, c = {s, s, s, r};
+        ab[axis] = b - a;
+        ac[axis] = c - a;
+        sides += ab[axis] * ab[axis] + ac[axis] * ac[axis] + (c - b) * (c - b);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        const int u = (axis + 1) % 3, v = (axis + 2) % 3;
+        const ss_float4 area = ab[u] * ac[v] - ab[v] * ac[u];
+        area2 += area * area;
+        along += area * facing.raw[axis];
+    }
+    const ss_float4 areas = {sqrtf(area2[0]), sqrtf(area2[1]), sqrtf(area2[2]), sqrtf(area2[3])};
+    const ss_float4 costs =
+        sides / (areas + FLAT) - __builtin_convertvector(along < -FLAT, ss_float4) * OUTSIDE;
+    static const uint8_t WAYS[2][6] = {{0, 1, 3, 1, 2, 3}, {0, 2, 3, 0, 1, 2}};
+    const uint8_t *way = WAYS[costs[2] + costs[3] < costs[0] + costs[1]];
+    for (int k = 0; k < 6; k++)
+        out[k] = corners[way[k]];
+}
+
 // Triangles are wound about the normals, which a file may give against its own winding.
 static void cut_polygon(const ss_rig *rig, uint32_t slot, size_t count, uint32_t *out) {
     const ss_samples *samples = rig->samples;
@@ -112,7 +144,12 @@ static void cut_polygon(const ss_rig *rig, uint32_t slot, size_t count, uint32_t
             triangle[2 - reversed] = rig->surfel_of[samples->joins[slot] / 4];
         }
     }
-    if (count <= LONGEST_OPTIMISED) cut_well(rig->positions, corners, (int)count, facing, out);
+    if (count == 3)
+        memcpy(out, corners, 3 * sizeof *out);
+    else if (count == 4)
+        cut_quad(rig->positions, corners, facing, out);
+    else if (count <= LONGEST_OPTIMISED)
+        cut_well(rig->positions, corners, (int)count, facing, out);
 }
 
 static bool are_twins(const ss_samples *samples, uint32_t a, uint32_t b) {
@@ -143,38 +180,52 @@ static size_t link_across_crease(const ss_rig *rig, uint32_t a, uint32_t *out) {
     return 2;
 }
 
-// Counts each range's links while there is no room for them, and else writes them.
-static void link_range(void *context, size_t begin, size_t end) {
+static void count_links(void *context, size_t begin, size_t end) {
     const linker *link = context;
     const ss_rig *rig = link->rig;
     const ss_samples *samples = rig->samples;
-    uint32_t *out = rig->links ? rig->links + 3 * link->starts[begin / SURFELS_PER_RANGE] : NULL;
     size_t count = 0;
     for (size_t surfel = begin; surfel < end; surfel++) {
         const uint32_t sample = rig->sample_of[surfel];
-        count += link_across_crease(rig, sample, out ? out + 3 * count : NULL);
+        if (sample >= samples->hit_count) count += link_across_crease(rig, sample, NULL);
         // Left of a border's way back there is no surface.
         const uint32_t slots = sample < samples->hit_count ? 4 : SS_BACK;
-        for (uint32_t slot = 4 * sample; link->loose[sample] && slot < 4 * sample + slots; slot++) {
+        for (uint32_t k = 0; link->loose[sample] && k < slots; k++) {
+            const uint32_t slot = 4 * sample + k;
             const size_t corners = samples->joins[slot] == SS_NONE ? 0 : owned_corners(link, slot);
-            if (!corners) continue;
-            if (out) cut_polygon(rig, slot, corners, out + 3 * count);
-            count += corners - 2;
+            link->owned[4 * surfel + k] = corners < UINT8_MAX ? (uint8_t)corners : UINT8_MAX;
+            count += corners ? corners - 2 : 0;
         }
     }
-    if (!out) link->starts[begin / SURFELS_PER_RANGE + 1] = count;
+    link->starts[begin / SURFELS_PER_RANGE + 1] = count;
+}
+
+static void write_links(void *context, size_t begin, size_t end) {
+    const linker *link = context;
+    const ss_rig *rig = link->rig;
+    uint32_t *out = rig->links + 3 * link->starts[begin / SURFELS_PER_RANGE];
+    for (size_t surfel = begin; surfel < end; surfel++) {
+        const uint32_t sample = rig->sample_of[surfel];
+        if (sample >= rig->samples->hit_count) out += 3 * link_across_crease(rig, sample, out);
+        for (uint32_t k = 0; link->loose[sample] && k < 4; k++) {
+            size_t corners = link->owned[4 * surfel + k];
+            if (corners == UINT8_MAX) corners = owned_corners(link, 4 * sample + k);
+            if (!corners) continue;
+            cut_polygon(rig, 4 * sample + k, corners, out);
+            out += 3 * (corners - 2);
+        }
+    }
 }
 
 ss_status ss_find_links(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
     const size_t count = rig->samples->count, ranges = ss_range_count(count, SURFELS_PER_RANGE);
     linker link = {.rig = rig};
     SS_ALLOC(scratch, link.loose, count);
+    SS_ALLOC(scratch, link.owned, 4 * count);
     SS_ALLOC(scratch, link.starts, ranges + 1);
     SS_TRY(ss_parallel_job(job, count, 16384, mark_loose, &link));
-    SS_TRY(ss_parallel_job(job, count, SURFELS_PER_RANGE, link_range, &link));
-    for (size_t range = 0; range < ranges; range++)
-        link.starts[range + 1] += link.starts[range];
-    rig->link_count = link.starts[ranges];
+    SS_TRY(ss_parallel_job(job, count, SURFELS_PER_RANGE, count_links, &link));
+    rig->link_count = ss_running_sum(link.starts, ranges);
     SS_ALLOC(arena, rig->links, 3 * rig->link_count);
-    return ss_parallel_job(job, count, SURFELS_PER_RANGE, link_range, &link);
+    return ss_parallel_job(job, count, SURFELS_PER_RANGE, write_links, &link);
 }

@@ -1,6 +1,7 @@
 #include "bake/membrane.h"
 
-#include <string.h>
+#include "base/parallel.h"
+#include "geometry/raster.h"
 
 // Added to the lengths of a sliver, which bounds its cotangents (Sharp and Crane, "A Laplacian for
 // Nonmanifold Triangle Meshes", 2020). In spacings.
@@ -14,7 +15,7 @@ static void cotangent_weights(const vec3s *positions, const uint32_t corners[3],
     for (int k = 0; k < 3; k++)
         sides[k] = v3_distance(positions[corners[k]], positions[corners[(k + 1) % 3]]);
     for (int k = 0; k < 3; k++)
-        slack = fmin(slack, sides[0] + sides[1] + sides[2] - 2 * sides[k]);
+        slack = ss_lesser(sides[0] + sides[1] + sides[2] - 2 * sides[k], slack);
     const double added = slack < MOLLIFIER ? MOLLIFIER - slack : 0;
     const double a = sides[0] + added, b = sides[1] + added, c = sides[2] + added;
     const double scale = 0.5 / sqrt((a + b + c) * (b + c - a) * (a + c - b) * (a + b - c));
@@ -23,48 +24,46 @@ static void cotangent_weights(const vec3s *positions, const uint32_t corners[3],
     weights[2] = (float)((a * a + b * b - c * c) * scale);
 }
 
+enum { GRAIN = 4096 };
+
+// A link, with stand-ins at its corners, or a thread as a triangle with one edge of any weight.
+typedef struct {
+    uint32_t corners[3];
+    float weights[3];
+} face;
+
 typedef struct {
     const ss_rig *rig;
     ss_membrane *membrane;
-    size_t *cursors; // while there are no arcs yet, the count of the node before
+    face *faces;
+    size_t face_count;
+    size_t *first_threads, *first_ties; // for each range of nodes, and one more
+    uint32_t *corners, *first_corners;  // of the faces, node by node
+    uint32_t *tie_counts;               // for each node: they follow its arcs
 } assembly;
 
-static inline void add_edge(const assembly *into, uint32_t a, uint32_t b, float weight) {
-    ss_membrane *membrane = into->membrane;
-    const size_t nodes = membrane->graph.count;
-    const uint32_t ends[2] = {a < nodes ? membrane->stand_ins[a] : a,
-                              b < nodes ? membrane->stand_ins[b] : b};
-    for (int k = 0; k < 2; k++) {
-        const uint32_t from = ends[k], to = ends[1 - k];
-        if (from >= nodes) continue;
-        if (!membrane->graph.arcs) {
-            ++*(to < nodes ? &into->cursors[from + 1] : &membrane->tie_count);
-        } else if (to < nodes) {
-            membrane->graph.arcs[into->cursors[from]++] = (ss_arc){to, weight};
-        } else {
-            membrane->graph.anchors[from] += weight;
-            membrane->ties[membrane->tie_count++] =
-                (ss_tie){from, (uint32_t)ss_block_of(into->rig, to), weight};
-        }
-    }
+static uint32_t stand_in(const ss_membrane *membrane, uint32_t surfel) {
+    return surfel < membrane->graph.count ? membrane->stand_ins[surfel] : surfel;
 }
 
-static void add_edges(const assembly *into) {
+// Two samples that are joined twice over bound a polygon with no triangle. Writes their threads to
+// `threads`, unless that is NULL.
+static size_t list_threads(const assembly *into, size_t begin, size_t end, face *threads) {
     const ss_rig *rig = into->rig;
-    for (size_t link = 0; link < rig->link_count; link++) {
-        const uint32_t *corners = rig->links + 3 * link;
-        float weights[3] = {0};
-        if (into->membrane->graph.arcs) cotangent_weights(rig->positions, corners, weights);
-        for (int k = 0; k < 3; k++)
-            add_edge(into, corners[k], corners[(k + 1) % 3], weights[k]);
-    }
-    // Two samples that are joined twice over bound a polygon with no triangle.
-    for (uint32_t surfel = 0; surfel < rig->soft_count; surfel++) {
+    size_t count = 0;
+    for (size_t surfel = begin; surfel < end; surfel++) {
         const uint32_t *joins = rig->samples->joins + 4 * (size_t)rig->sample_of[surfel];
-        for (int k = 0; k < 4; k++)
-            if (joins[k] != SS_NONE && joins[k] / 4 == joins[(k + 1) % 4] / 4)
-                add_edge(into, surfel, rig->surfel_of[joins[k] / 4], THREAD);
+        for (int k = 0; k < 4; k++) {
+            if (joins[k] == SS_NONE || joins[k] / 4 != joins[(k + 1) % 4] / 4) continue;
+            if (threads) {
+                const uint32_t other = stand_in(into->membrane, rig->surfel_of[joins[k] / 4]);
+                threads[count] =
+                    (face){{into->membrane->stand_ins[surfel], other, other}, {THREAD}};
+            }
+            count++;
+        }
     }
+    return count;
 }
 
 // A hard twin if there is one, as they come last.
@@ -76,42 +75,136 @@ static uint32_t last_twin(const ss_rig *rig, uint32_t surfel) {
     return surfel;
 }
 
-ss_status ss_membrane_build(ss_arena *arena, const ss_rig *rig, ss_membrane *membrane) {
-    const size_t nodes = rig->soft_count;
-    *membrane = (ss_membrane){.graph.count = nodes};
-    SS_ALLOC(arena, membrane->stand_ins, nodes);
-    SS_ALLOC(arena, membrane->graph.starts, nodes + 2);
-    SS_ALLOC(arena, membrane->graph.anchors, nodes);
-    for (uint32_t surfel = 0; surfel < nodes; surfel++)
-        membrane->stand_ins[surfel] = last_twin(rig, surfel);
-    const assembly into = {rig, membrane, membrane->graph.starts + 1};
-    add_edges(&into);
-    for (size_t node = 0; node < nodes; node++)
-        into.cursors[node + 1] += into.cursors[node];
-    SS_ALLOC(arena, membrane->ties, membrane->tie_count);
-    SS_ALLOC(arena, membrane->graph.arcs, into.cursors[nodes]);
-    membrane->tie_count = 0;
-    add_edges(&into);
-    return ss_graph_compact(&membrane->graph);
+static void find_stand_ins(void *context, size_t begin, size_t end) {
+    const assembly *into = context;
+    for (size_t surfel = begin; surfel < end; surfel++)
+        into->membrane->stand_ins[surfel] = last_twin(into->rig, (uint32_t)surfel);
+    into->first_threads[begin / GRAIN + 1] = list_threads(into, begin, end, NULL);
 }
 
-void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int channel,
-                       uint32_t *queue, uint32_t *nearest) {
-    const ss_graph *graph = &membrane->graph;
-    memset(nearest, 0xFF, graph->count * sizeof *nearest);
-    size_t count = 0;
-    for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count; tie++) {
-        if (nearest[tie->node] != SS_NONE || (channels && channels[tie->block] != channel))
-            continue;
-        nearest[tie->node] = tie->block;
-        queue[count++] = tie->node;
+static void weigh_threads(void *context, size_t begin, size_t end) {
+    const assembly *into = context;
+    const size_t *range = into->first_threads + begin / GRAIN;
+    if (range[0] < range[1])
+        list_threads(into, begin, end, into->faces + into->rig->link_count + range[0]);
+}
+
+static void weigh_links(void *context, size_t begin, size_t end) {
+    const assembly *into = context;
+    for (size_t link = begin; link < end; link++) {
+        const uint32_t *corners = into->rig->links + 3 * link;
+        cotangent_weights(into->rig->positions, corners, into->faces[link].weights);
+        for (int k = 0; k < 3; k++)
+            into->faces[link].corners[k] = stand_in(into->membrane, corners[k]);
     }
-    for (size_t i = 0; i < count; i++) {
-        for (size_t k = graph->starts[queue[i]]; k < graph->starts[queue[i] + 1]; k++) {
-            const uint32_t next = graph->arcs[k].to;
-            if (nearest[next] != SS_NONE) continue;
-            nearest[next] = nearest[queue[i]];
-            queue[count++] = next;
+}
+
+static ss_status list_corners(ss_arena *scratch, assembly *into) {
+    const size_t nodes = into->membrane->graph.count;
+    SS_ALLOC(scratch, into->first_corners, nodes + 2);
+    uint32_t *cursors = into->first_corners + 1;
+    const face *faces = into->faces;
+    for (size_t f = 0; f < into->face_count; f++)
+        for (int k = 0; k < 3; k++)
+            if (faces[f].corners[k] < nodes) cursors[faces[f].corners[k] + 1]++;
+    for (size_t node = 0; node < nodes; node++)
+        cursors[node + 1] += cursors[node];
+    SS_ALLOC(scratch, into->corners, cursors[nodes]);
+    for (uint32_t f = 0; f < into->face_count; f++)
+        for (uint32_t k = 0; k < 3; k++)
+            if (faces[f].corners[k] < nodes)
+                into->corners[cursors[faces[f].corners[k]]++] = 4 * f + k;
+    return SS_OK;
+}
+
+// Moves the arcs that lead to hard surfels behind the others, and returns how many there are.
+static uint32_t set_ties_aside(const ss_graph *graph, size_t node) {
+    ss_arc *row = graph->arcs + graph->starts[node];
+    uint32_t ties = 0;
+    for (uint32_t k = graph->degrees[node]; k-- > 0;) {
+        const ss_arc arc = row[k];
+        if (arc.to < graph->count) continue;
+        row[k] = row[--graph->degrees[node]];
+        row[graph->degrees[node]] = arc;
+        graph->anchors[node] += arc.weight;
+        ties++;
+    }
+    return ties;
+}
+
+static void gather_arcs(void *context, size_t begin, size_t end) {
+    static const uint8_t AFTER[] = {1, 2, 0}, BEFORE[] = {2, 0, 1};
+    const assembly *into = context;
+    const ss_graph *graph = &into->membrane->graph;
+    ss_arc_memory memory = {0};
+    size_t start = 2 * (size_t)into->first_corners[begin], ties = 0;
+    for (uint32_t node = (uint32_t)begin; node < end; node++) {
+        ss_arc *row = graph->arcs + start;
+        uint32_t degree = 0;
+        bool tied = false;
+        for (size_t i = into->first_corners[node], last = into->first_corners[node + 1]; i < last;
+             i++) {
+            const face *around = &into->faces[into->corners[i] / 4];
+            const uint32_t k = into->corners[i] % 4;
+            const ss_arc out = {around->corners[AFTER[k]], around->weights[k]};
+            const ss_arc back = {around->corners[BEFORE[k]], around->weights[BEFORE[k]]};
+            degree = ss_add_arc(memory, row, degree, node, out);
+            degree = ss_add_arc(memory, row, degree, node, back);
+            tied |= (out.to >= graph->count) | (back.to >= graph->count);
+        }
+        graph->starts[node] = start;
+        graph->degrees[node] = degree;
+        if (tied) ties += into->tie_counts[node] = set_ties_aside(graph, node);
+        start += degree;
+    }
+    into->first_ties[begin / GRAIN + 1] = ties;
+}
+
+static void gather_ties(void *context, size_t begin, size_t end) {
+    const assembly *into = context;
+    const ss_graph *graph = &into->membrane->graph;
+    ss_tie *tie = into->membrane->ties + into->first_ties[begin / GRAIN];
+    for (uint32_t node = (uint32_t)begin; node < end; node++) {
+        for (size_t k = 0; k < into->tie_counts[node]; k++) {
+            const ss_arc arc = graph->arcs[graph->starts[node] + graph->degrees[node] + k];
+            *tie++ = (ss_tie){node, (uint32_t)ss_block_of(into->rig, arc.to), arc.weight};
         }
     }
+}
+
+static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, assembly *into) {
+    ss_membrane *membrane = into->membrane;
+    const size_t nodes = membrane->graph.count, ranges = ss_range_count(nodes, GRAIN);
+    SS_ALLOC(arena, membrane->stand_ins, nodes);
+    SS_ALLOC(scratch, into->first_threads, ranges + 1);
+    SS_TRY(ss_parallel_job(job, nodes, GRAIN, find_stand_ins, into));
+    into->face_count = into->rig->link_count + ss_running_sum(into->first_threads, ranges);
+    if (into->face_count > UINT32_MAX / 4)
+        return SS_FAIL(job, SS_PAST_LIMIT,
+                       "the soft surface has too many links; use fewer surfels");
+    SS_ALLOC(scratch, into->faces, into->face_count);
+    SS_TRY(ss_parallel_job(job, into->rig->link_count, GRAIN, weigh_links, into));
+    SS_TRY(ss_parallel_job(job, nodes, GRAIN, weigh_threads, into));
+    SS_TRY(list_corners(scratch, into));
+
+    SS_ALLOC(arena, membrane->graph.starts, nodes);
+    SS_ALLOC(arena, membrane->graph.degrees, nodes);
+    SS_ALLOC(arena, membrane->graph.anchors, nodes);
+    SS_ALLOC(arena, membrane->graph.arcs, 2 * (size_t)into->first_corners[nodes]);
+    SS_ALLOC(scratch, into->first_ties, ranges + 1);
+    SS_ALLOC(scratch, into->tie_counts, nodes);
+    SS_TRY(ss_parallel_job(job, nodes, GRAIN, gather_arcs, into));
+    membrane->tie_count = ss_running_sum(into->first_ties, ranges);
+    SS_ALLOC(arena, membrane->ties, membrane->tie_count);
+    return ss_parallel_job(job, nodes, GRAIN, gather_ties, into);
+}
+
+ss_status ss_membrane_build(ss_job *job, ss_arena *arena, const ss_rig *rig,
+                            ss_membrane *membrane) {
+    *membrane = (ss_membrane){.graph.count = rig->soft_count};
+    ss_arena scratch = {0};
+    const ss_status status =
+        build(job, arena, &scratch, &(assembly){.rig = rig, .membrane = membrane});
+    ss_arena_free(&scratch);
+    return status;
 }

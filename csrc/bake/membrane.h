@@ -19,10 +19,11 @@ typedef struct {
     size_t tie_count;
 } ss_membrane;
 
-ss_status ss_membrane_build(ss_arena *arena, const ss_rig *rig, ss_membrane *membrane);
+ss_status ss_membrane_build(ss_job *job, ss_arena *arena, const ss_rig *rig, ss_membrane *membrane);
 
-// For each node, the nearest block over the surface, or SS_NONE. With `channels`, only the blocks
-// of `channel` count. `queue` has room for every node.
+// Gives each node whose `nearest` is SS_NONE the nearest block, over such nodes, if one reaches it.
+// With `channels`, only the blocks of `channel` count. `queue` has room for every node, and one
+// more.
 void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int channel,
                        uint32_t *queue, uint32_t *nearest);
 

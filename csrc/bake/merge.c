@@ -117,16 +117,15 @@ static void place_strays(void *context, size_t begin, size_t end) {
 }
 
 static ss_status count_merged(ss_arena *scratch, const merger *merge, size_t stray_count) {
-    uint8_t *seen; // a bit for each colour
-    SS_ALLOC(scratch, seen, 1 << 21);
+    ss_color_set *seen;
+    SS_ALLOC(scratch, seen, 1);
     ss_blocks *blocks = merge->blocks;
     for (size_t i = 0; i < stray_count; i++) {
         const uint32_t sample = merge->strays[i];
-        const uint32_t code = ss_rgb_code(merge->hardness->paint[sample].color);
-        if (code == ss_rgb_code(color_of(blocks, blocks->labels[sample]))) continue;
+        const ss_rgb color = merge->hardness->paint[sample].color;
+        if (ss_rgb_distance(color, color_of(blocks, blocks->labels[sample])) == 0) continue;
         blocks->stray_samples++;
-        blocks->stray_colors += !(seen[code / 8] >> code % 8 & 1);
-        seen[code / 8] |= 1 << code % 8;
+        blocks->stray_colors += ss_add_color(seen, color);
     }
     return SS_OK;
 }

@@ -1,10 +1,28 @@
 // Puts the surfels in their final order, and finds the blocks' centres of gravity.
 #include "bake/rig.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
 
-// Soft surfels that are near in space are near in memory, by Morton order of cells this wide.
-enum { CELL_SPACINGS = 8 };
+// Surfels that are near in space are near in memory, by Morton order of cells of 8 spacings where
+// they are soft, and of 32 in a block.
+enum {
+    SOFT_CELL_BITS = 3,
+    HARD_CELL_BITS = 5,
+    POSITION_BITS = 20,
+    GRAIN = 16384,
+    RUNS_PER_RANGE = 1024
+};
+
+// Samples come in runs of one label and cell, which are sorted whole.
+typedef struct {
+    ss_rig *rig;
+    bool *starts_run;        // for each sample, and one more
+    size_t *first_runs;      // for each range of samples, and one more
+    ss_keyed *runs;          // the first sample of each
+    uint32_t *first_surfels; // for each run, and one more
+    double (*moments)[4];    // for each run: its position times area, and its area
+} sorter;
 
 static uint64_t spread_bits(uint64_t bits) {
     bits = (bits | bits << 32) & 0x001F00000000FFFF;
@@ -14,32 +32,98 @@ static uint64_t spread_bits(uint64_t bits) {
     return (bits | bits << 2) & 0x1249249249249249;
 }
 
-static uint64_t morton_key(vec3s position) {
-    uint64_t key = 0;
-    for (int axis = 0; axis < 3; axis++)
-        key |= spread_bits((uint64_t)fmaxf(position.raw[axis] / CELL_SPACINGS, 0)) << axis;
-    return key;
+static inline ss_int4 cell_of(const ss_rig *rig, size_t sample) {
+    const int32_t label = rig->blocks->labels[sample];
+    const float *at = rig->samples->positions[sample].raw;
+    const int bits = label < 0 ? SOFT_CELL_BITS : HARD_CELL_BITS;
+    return (ss_int4){(int32_t)at[0] >> bits, (int32_t)at[1] >> bits, (int32_t)at[2] >> bits, label};
+}
+
+static uint64_t key_of(ss_int4 cell) {
+    // Blocks count on from the last soft cell.
+    const int hard_bits = 3 * (POSITION_BITS - HARD_CELL_BITS);
+    const uint64_t first_block = (uint64_t)1 << 3 * (HARD_CELL_BITS - SOFT_CELL_BITS);
+    const uint64_t morton = spread_bits((uint32_t)cell[0]) | spread_bits((uint32_t)cell[1]) << 1 |
+                            spread_bits((uint32_t)cell[2]) << 2;
+    return cell[3] < 0 ? morton : (first_block + (uint64_t)cell[3]) << hard_bits | morton;
+}
+
+static void count_runs(void *context, size_t begin, size_t end) {
+    const sorter *sort = context;
+    const ss_rig *rig = sort->rig;
+    ss_int4 last = {0, 0, 0, SS_STRAY};
+    size_t count = 0;
+    for (size_t i = begin; i < end; i++) {
+        const ss_int4 cell = cell_of(rig, i), change = cell ^ last;
+        count += sort->starts_run[i] = change[0] | change[1] | change[2] | change[3];
+        last = cell;
+    }
+    sort->first_runs[begin / GRAIN + 1] = count;
+}
+
+static void list_runs(void *context, size_t begin, size_t end) {
+    const sorter *sort = context;
+    ss_keyed *run = sort->runs + sort->first_runs[begin / GRAIN];
+    for (size_t i = begin; i < end; i++)
+        if (sort->starts_run[i]) *run++ = (ss_keyed){key_of(cell_of(sort->rig, i)), (uint32_t)i};
+}
+
+static void measure_runs(void *context, size_t begin, size_t end) {
+    const sorter *sort = context;
+    for (size_t run = begin; run < end; run++) {
+        const bool *first = sort->starts_run + sort->runs[run].value, *next = first + 1;
+        while (!*next)
+            next++;
+        sort->first_surfels[run + 1] = (uint32_t)(next - first);
+    }
 }
 
 // Slanted surface gets more samples, so each counts by the area that it stands for.
-static ss_status find_centers(ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
+static void weigh_run(const ss_rig *rig, size_t begin, size_t end, double moment[4]) {
     const ss_samples *samples = rig->samples;
+    double x = 0, y = 0, z = 0, total = 0, hit_area = 1;
+    for (size_t i = begin; i < end; i++) {
+        if (i == begin || samples->triangles[i] != samples->triangles[i - 1]) {
+            const vec3s normal = v3_unit(ss_area_vector(rig->surface, samples->triangles[i]));
+            hit_area = 1 / glm_max(glms_vec3_norm_one(normal), 1);
+        }
+        const double area = i < samples->hit_count ? hit_area : 1e-6;
+        x += area * samples->positions[i].x;
+        y += area * samples->positions[i].y;
+        z += area * samples->positions[i].z;
+        total += area;
+    }
+    moment[0] = x, moment[1] = y, moment[2] = z, moment[3] = total;
+}
+
+static void place_runs(void *context, size_t begin, size_t end) {
+    const sorter *sort = context;
+    const ss_rig *rig = sort->rig;
+    for (size_t run = begin; run < end; run++) {
+        const uint32_t first = sort->runs[run].value, surfel = sort->first_surfels[run];
+        const uint32_t count = sort->first_surfels[run + 1] - surfel;
+        for (uint32_t k = 0; k < count; k++) {
+            rig->sample_of[surfel + k] = first + k;
+            rig->surfel_of[first + k] = surfel + k;
+            rig->positions[surfel + k] = rig->samples->positions[first + k];
+        }
+        if (rig->blocks->labels[first] >= 0)
+            weigh_run(rig, first, (size_t)first + count, sort->moments[run]);
+    }
+}
+
+// Also counts the soft surfels.
+static ss_status find_centers(ss_arena *arena, ss_arena *scratch, const sorter *sort,
+                              size_t run_count) {
+    ss_rig *rig = sort->rig;
     double(*sums)[4];
     SS_ALLOC(scratch, sums, rig->blocks->count);
     SS_ALLOC(arena, rig->centers, rig->blocks->count);
-    uint32_t triangle = SS_NONE;
-    double density = 1;
-    for (size_t i = 0; i < samples->count; i++) {
-        if (rig->blocks->labels[i] < 0) continue;
-        double *sum = sums[rig->blocks->labels[i]];
-        if (samples->triangles[i] != triangle) {
-            triangle = samples->triangles[i];
-            density = fmaxf(glms_vec3_norm_one(v3_unit(ss_area_vector(rig->surface, triangle))), 1);
-        }
-        const double area = i < samples->hit_count ? 1 / density : 1e-6;
-        for (int axis = 0; axis < 3; axis++)
-            sum[axis] += area * samples->positions[i].raw[axis];
-        sum[3] += area;
+    for (size_t run = 0; run < run_count; run++) {
+        const int32_t label = rig->blocks->labels[sort->runs[run].value];
+        if (label < 0) rig->soft_count = sort->first_surfels[run + 1];
+        for (int k = 0; k < 4 && label >= 0; k++)
+            sums[label][k] += sort->moments[run][k];
     }
     for (size_t b = 0; b < rig->blocks->count; b++)
         for (int axis = 0; axis < 3; axis++)
@@ -47,32 +131,25 @@ static ss_status find_centers(ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
     return SS_OK;
 }
 
-ss_status ss_order_surfels(ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
-    const ss_samples *samples = rig->samples;
-    const int32_t *labels = rig->blocks->labels;
-    uint32_t *starts; // of the soft surfels and of each block
-    SS_ALLOC(scratch, starts, rig->blocks->count + 2);
-    for (size_t i = 0; i < samples->count; i++)
-        starts[labels[i] + 2]++;
-    rig->soft_count = starts[1];
-    for (size_t b = 0; b < rig->blocks->count; b++)
-        starts[b + 2] += starts[b + 1];
-
-    ss_keyed *soft;
-    SS_ALLOC(scratch, soft, rig->soft_count);
-    SS_ALLOC(arena, rig->sample_of, samples->count);
-    SS_ALLOC(arena, rig->surfel_of, samples->count);
-    SS_ALLOC(arena, rig->positions, samples->count);
-    for (uint32_t i = 0; i < samples->count; i++) {
-        const uint32_t surfel = starts[labels[i] + 1]++;
-        rig->sample_of[surfel] = i;
-        if (labels[i] == SS_SOFT) soft[surfel] = (ss_keyed){morton_key(samples->positions[i]), i};
-    }
-    SS_TRY(ss_sort_keyed(soft, rig->soft_count));
-    for (uint32_t surfel = 0; surfel < samples->count; surfel++) {
-        if (surfel < rig->soft_count) rig->sample_of[surfel] = soft[surfel].value;
-        rig->surfel_of[rig->sample_of[surfel]] = surfel;
-        rig->positions[surfel] = samples->positions[rig->sample_of[surfel]];
-    }
-    return find_centers(arena, scratch, rig);
+ss_status ss_order_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
+    const size_t count = rig->samples->count, ranges = ss_range_count(count, GRAIN);
+    sorter sort = {.rig = rig};
+    SS_ALLOC(scratch, sort.starts_run, count + 1);
+    SS_ALLOC(scratch, sort.first_runs, ranges + 1);
+    SS_TRY(ss_parallel_job(job, count, GRAIN, count_runs, &sort));
+    sort.starts_run[count] = true;
+    const size_t run_count = ss_running_sum(sort.first_runs, ranges);
+    SS_ALLOC(scratch, sort.runs, run_count);
+    SS_TRY(ss_parallel_job(job, count, GRAIN, list_runs, &sort));
+    SS_TRY(ss_sort_keyed(sort.runs, run_count));
+    SS_ALLOC(scratch, sort.first_surfels, run_count + 1);
+    SS_TRY(ss_parallel_job(job, run_count, RUNS_PER_RANGE, measure_runs, &sort));
+    for (size_t run = 0; run < run_count; run++)
+        sort.first_surfels[run + 1] += sort.first_surfels[run];
+    SS_ALLOC(scratch, sort.moments, run_count);
+    SS_ALLOC(arena, rig->sample_of, count);
+    SS_ALLOC(arena, rig->surfel_of, count);
+    SS_ALLOC(arena, rig->positions, count);
+    SS_TRY(ss_parallel_job(job, run_count, RUNS_PER_RANGE, place_runs, &sort));
+    return find_centers(arena, scratch, &sort, run_count);
 }

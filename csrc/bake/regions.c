@@ -1,109 +1,118 @@
 // Tells paint from the fringes that soft brushes, resizing and JPEG put around it.
 //
-// A patch is a connected set of samples of exactly one colour. Patches, the most solid first, grow
-// into regions over the samples of nearly their colour. A region is real if the map is flat in it;
-// fringes.c judges the others.
+// Patches, the most solid first, grow into regions over the patches of nearly their colour. A
+// region is real if the map is flat in it; fringes.c judges the others.
 #include "bake/regions.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
-#include "geometry/sets.h"
 
 enum { SAME_SHADE = 3 };
 
-// Gives the patches' first samples in `seeds`, the most solid patch first.
-static ss_status find_patches(ss_arena *scratch, ss_regions *find, ss_keyed **seeds,
-                              size_t *count) {
-    const ss_samples *samples = find->samples;
-    SS_TRY(ss_sets_new(scratch, samples->count, &find->patches));
-    size_t calm = 0;
-    for (uint32_t i = 0; i < samples->count; i++) {
-        uint32_t neighbors[SS_MAX_NEIGHBORS];
-        const uint32_t code = ss_rgb_code(find->paint[i].color);
-        for (int k = ss_neighbors(samples, i, neighbors) - 1; k >= 0; k--)
-            if (neighbors[k] < i && ss_rgb_code(find->paint[neighbors[k]].color) == code)
-                ss_sets_join(find->patches, i, neighbors[k]);
-        calm += (find->paint[i].flags & SS_CALM) != 0;
-    }
-    find->palette = 4 * calm < samples->count;
-    *count = ss_sets_number(find->patches, samples->count);
-    SS_ALLOC(scratch, *seeds, *count);
-    SS_ALLOC(scratch, find->plateaus, *count);
-    for (uint32_t i = 0; i < samples->count; i++) {
-        ss_keyed *seed = &(*seeds)[find->patches[i]];
-        seed->key -= 1 + (find->paint[i].flags & SS_SOLID ? (uint64_t)1 << 32 : 0);
-        seed->value = i;
-        find->plateaus[find->patches[i]] |= (find->paint[i].flags & SS_PLATEAU) != 0;
-    }
-    return ss_sort_keyed(*seeds, *count);
+// Of the region that is growing.
+typedef struct {
+    size_t solid, solid_and_same;
+} tally;
+
+static uint32_t sample_in(const ss_regions *find, size_t patch) {
+    return find->patches.runs[find->patches.patches[patch].last_run].begin;
 }
 
-static void claim(ss_regions *find, uint32_t sample) {
-    find->region_of[sample] = (uint32_t)find->region_end;
-    find->members[find->regions[find->region_end].end++] = sample;
+static void claim(ss_regions *find, size_t index, tally *sums) {
+    const ss_patch *patch = &find->patches.patches[index];
+    ss_region *grown = &find->regions[find->region_end];
+    const int drift = ss_rgb_distance(find->paint[sample_in(find, index)].color, grown->color);
+    grown->varied |= drift > 0;
+    grown->calm += patch->calm;
+    sums->solid += patch->solid;
+    sums->solid_and_same += drift <= SAME_SHADE ? patch->solid : 0;
+    const uint32_t region = (uint32_t)find->region_end;
+    for (uint32_t r = patch->last_run; r != SS_NONE; r = find->patches.runs[r].earlier) {
+        const ss_run run = find->patches.runs[r];
+        uint32_t *members = find->members + grown->end, *region_of = find->region_of + run.begin;
+        for (size_t k = 0; k < run.end - run.begin; k++) {
+            region_of[k] = region;
+            members[k] = run.begin + (uint32_t)k;
+        }
+        grown->end += run.end - run.begin;
+    }
 }
 
 // Completes the newest region from the members that it has.
-static void grow(ss_regions *find) {
+static void grow(ss_regions *find, tally sums) {
     ss_region *grown = &find->regions[find->region_end];
-    size_t solid = 0, solid_and_same = 0;
+    const ss_patches *patches = &find->patches;
     for (uint32_t i = grown->begin; i < grown->end; i++) {
-        const ss_paint paint = find->paint[find->members[i]];
-        const int drift = ss_rgb_distance(paint.color, grown->color);
-        grown->varied |= drift > 0;
-        grown->calm += (paint.flags & SS_CALM) != 0;
-        solid += (paint.flags & SS_SOLID) != 0;
-        solid_and_same += (paint.flags & SS_SOLID) && drift <= SAME_SHADE;
+        if (!(patches->marks[find->members[i]] & SS_ON_RIM)) continue;
         uint32_t neighbors[SS_MAX_NEIGHBORS];
         for (int k = ss_neighbors(find->samples, find->members[i], neighbors) - 1; k >= 0; k--) {
-            const uint32_t next = neighbors[k];
+            const uint32_t next = neighbors[k], patch = patches->patch_of[next];
             if (find->region_of[next]) continue;
             // A wide, flat patch of a slightly different colour was painted so.
-            const int reach = find->plateaus[find->patches[next]] ? SAME_SHADE : SS_SAME_PAINT;
+            const int reach = patches->patches[patch].plateau ? SAME_SHADE : SS_SAME_PAINT;
             if (ss_rgb_distance(find->paint[next].color, grown->color) <=
                 (find->palette ? 0 : reach))
-                claim(find, next);
+                claim(find, patch, &sums);
         }
     }
     // The crest of a blur is flat in a small share, and a gentle gradient at many different
     // colours.
     const size_t share = grown->plateau || !grown->varied ? 10 : 2;
-    grown->real = find->palette || (share * solid_and_same >= grown->end - grown->begin &&
-                                    2 * solid_and_same > solid);
+    grown->real = find->palette || (share * sums.solid_and_same >= grown->end - grown->begin &&
+                                    2 * sums.solid_and_same > sums.solid);
     find->region_end++;
 }
 
-static ss_status grow_regions(ss_arena *scratch, ss_regions *find) {
-    ss_keyed *seeds;
-    size_t patch_count;
-    SS_TRY(find_patches(scratch, find, &seeds, &patch_count));
+static ss_status grow_regions(ss_job *job, ss_arena *scratch, ss_regions *find) {
+    SS_TRY(ss_find_patches(job, scratch, find->hardness, &find->patches));
+    const size_t count = find->patches.count;
+    const ss_patch *patches = find->patches.patches;
+    ss_keyed *most_solid_first;
+    size_t calm = 0;
+    SS_ALLOC(scratch, most_solid_first, count);
+    for (uint32_t p = 0; p < count; p++) {
+        most_solid_first[p] = (ss_keyed){~((uint64_t)patches[p].solid << 32 | patches[p].size), p};
+        calm += patches[p].calm;
+    }
+    find->palette = 4 * calm < find->samples->count;
+    SS_TRY(ss_sort_keyed(most_solid_first, count));
     SS_ALLOC(scratch, find->region_of, find->samples->count);
     SS_ALLOC(scratch, find->members, find->samples->count);
-    SS_ALLOC(scratch, find->regions, patch_count + SS_SOFT_REGION + 1);
+    SS_ALLOC(scratch, find->regions, count + SS_SOFT_REGION + 1);
     find->region_end = SS_SOFT_REGION;
     find->regions[SS_SOFT_REGION].color = SS_WHITE;
-    for (uint32_t i = 0; i < find->samples->count; i++)
-        if (ss_rgb_distance(find->paint[i].color, SS_WHITE) == 0) claim(find, i);
-    grow(find);
-    for (size_t patch = 0; patch < patch_count; patch++) {
-        const uint32_t seed = seeds[patch].value, begin = find->regions[find->region_end - 1].end;
+    tally white = {0};
+    for (size_t p = 0; p < count; p++)
+        if (ss_label_at(find->hardness, sample_in(find, p)) == SS_SOFT) claim(find, p, &white);
+    grow(find, white);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t patch = most_solid_first[i].value, seed = sample_in(find, patch);
         if (find->region_of[seed]) continue;
-        find->regions[find->region_end] =
-            (ss_region){.color = find->paint[seed].color,
-                        .plateau = find->plateaus[find->patches[seed]],
-                        .begin = begin,
-                        .end = begin};
-        claim(find, seed);
-        grow(find);
+        const uint32_t begin = find->regions[find->region_end - 1].end;
+        find->regions[find->region_end] = (ss_region){.color = find->paint[seed].color,
+                                                      .plateau = patches[patch].plateau,
+                                                      .begin = begin,
+                                                      .end = begin};
+        tally sums = {0};
+        claim(find, patch, &sums);
+        grow(find, sums);
     }
     return SS_OK;
 }
 
-// Labels the samples of real regions with the region, for now.
-static void label_by_region(const ss_regions *find, int32_t *labels) {
-    for (size_t i = 0; i < find->samples->count; i++) {
-        const uint32_t index = find->region_of[i];
-        if (index != SS_SOFT_REGION)
-            labels[i] = find->regions[index].real ? (int32_t)index : SS_STRAY;
+typedef struct {
+    const ss_regions *find;
+    int32_t *labels;
+} labelling;
+
+// The samples of real regions get their region's block.
+static void label_by_region(void *context, size_t begin, size_t end) {
+    const ss_regions *find = ((const labelling *)context)->find;
+    int32_t *labels = ((const labelling *)context)->labels;
+    for (size_t i = begin; i < end; i++) {
+        const ss_region *own = &find->regions[find->region_of[i]];
+        if (find->region_of[i] != SS_SOFT_REGION)
+            labels[i] = own->real ? (int32_t)own->block : SS_STRAY;
         else
             labels[i] = find->palette || find->paint[i].flags & (SS_CALM | SS_HAIRLINE) ? SS_SOFT
                                                                                         : SS_STRAY;
@@ -111,7 +120,7 @@ static void label_by_region(const ss_regions *find, int32_t *labels) {
 }
 
 // The nearest colour within `reach` that has a block, or else `color`.
-static ss_rgb known_color(const uint32_t *block_of, ss_rgb color, int reach) {
+static ss_rgb known_color(const ss_color_set *known, ss_rgb color, int reach) {
     ss_rgb best = color;
     int best_distance = reach + 1;
     const int side = 2 * reach + 1;
@@ -120,7 +129,7 @@ static ss_rgb known_color(const uint32_t *block_of, ss_rgb color, int reach) {
                                (uint8_t)(color.raw[1] + i / side % side - reach),
                                (uint8_t)(color.raw[2] + i / side / side - reach)}};
         const int distance = ss_rgb_distance(color, other);
-        if (distance >= best_distance || !block_of[ss_rgb_code(other)]) continue;
+        if (distance >= best_distance || !ss_has_color(known, other)) continue;
         best = other;
         best_distance = distance;
     }
@@ -130,17 +139,16 @@ static ss_rgb known_color(const uint32_t *block_of, ss_rgb color, int reach) {
 // Regions of one colour are one block; the noisier a region, the more its colour may be off.
 static ss_status number_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_regions *find,
                                ss_blocks *blocks) {
-    uint32_t *block_of; // by colour; only the pages that are touched take memory
+    ss_color_set *known;
     ss_keyed *colors;
-    SS_ALLOC(scratch, block_of, SS_COLORS);
+    SS_ALLOC(scratch, known, 1);
     SS_ALLOC(scratch, colors, find->region_end);
     for (uint32_t r = SS_SOFT_REGION + 1; r < find->region_end; r++) {
         ss_region *own = &find->regions[r];
         if (!own->real) continue;
-        if (own->varied) own->color = known_color(block_of, own->color, own->plateau ? 1 : 6);
-        const uint32_t code = ss_rgb_code(own->color);
-        if (!block_of[code]) colors[blocks->count++] = (ss_keyed){code, r};
-        block_of[code] = 1;
+        if (own->varied) own->color = known_color(known, own->color, own->plateau ? 1 : 6);
+        if (ss_add_color(known, own->color))
+            colors[blocks->count++] = (ss_keyed){ss_rgb_code(own->color), r};
     }
     if (blocks->count > SS_MAX_BLOCKS)
         return SS_FAIL(
@@ -152,13 +160,13 @@ static ss_status number_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch, 
     SS_ALLOC(arena, blocks->blocks, blocks->count);
     SS_ALLOC(arena, blocks->ids, blocks->count);
     for (uint32_t b = 0; b < blocks->count; b++) {
-        block_of[colors[b].key] = b;
         blocks->ids[b] = (int32_t)colors[b].key;
         blocks->blocks[b].color = find->regions[colors[b].value].color;
     }
     for (size_t r = SS_SOFT_REGION + 1; r < find->region_end; r++)
         if (find->regions[r].real)
-            find->regions[r].block = block_of[ss_rgb_code(find->regions[r].color)];
+            find->regions[r].block = (uint32_t)ss_search_keyed(colors, blocks->count,
+                                                               ss_rgb_code(find->regions[r].color));
     return SS_OK;
 }
 
@@ -195,14 +203,11 @@ ss_status ss_label_regions(ss_job *job, ss_arena *arena, ss_arena *scratch,
                            const ss_hardness *hardness, ss_blocks *blocks) {
     ss_regions find = {
         .hardness = hardness, .samples = hardness->samples, .paint = hardness->paint};
-    SS_TRY(grow_regions(scratch, &find));
-    SS_TRY(ss_job_poll(job));
-    label_by_region(&find, blocks->labels);
+    labelling label = {&find, blocks->labels};
+    SS_TRY(grow_regions(job, scratch, &find));
+    SS_TRY(ss_parallel_job(job, find.samples->count, 16384, label_by_region, &label));
     SS_TRY(ss_promote_regions(scratch, &find, blocks->labels));
-    label_by_region(&find, blocks->labels);
     SS_TRY(number_blocks(job, arena, scratch, &find, blocks));
-    for (size_t i = 0; i < find.samples->count; i++)
-        if (blocks->labels[i] >= 0)
-            blocks->labels[i] = (int32_t)find.regions[blocks->labels[i]].block;
+    SS_TRY(ss_parallel_job(job, find.samples->count, 16384, label_by_region, &label));
     return hardness->map->image.pixels ? find_mirrored(scratch, &find, blocks) : SS_OK;
 }

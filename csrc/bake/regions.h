@@ -1,9 +1,9 @@
 // The hardness map cut into regions of nearly one colour. Shared by regions.c and fringes.c.
 #pragma once
 
-#include "bake/blocks.h"
+#include "bake/patches.h"
 
-enum { SS_SOFT_REGION = 1, SS_COLORS = 1 << 24 };
+enum { SS_SOFT_REGION = 1 };
 
 typedef struct {
     ss_rgb color;
@@ -19,8 +19,7 @@ typedef struct {
     const ss_paint *paint;
     // A map whose texels nearly all lie on edges has one texel for each block, and no fringes.
     bool palette;
-    uint32_t *patches;
-    bool *plateaus;      // for each patch
+    ss_patches patches;
     uint32_t *region_of; // for each sample; 0 until it is claimed
     uint32_t *members;   // the samples, region by region
     ss_region *regions;  // from SS_SOFT_REGION up

@@ -34,7 +34,7 @@ typedef struct {
 } ss_rig;
 
 // Each step fills the next group of fields.
-ss_status ss_order_surfels(ss_arena *arena, ss_arena *scratch, ss_rig *rig);
+ss_status ss_order_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig);
 ss_status ss_find_links(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig);
 ss_status ss_find_chords(ss_job *job, ss_arena *arena, ss_rig *rig);
 ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig);

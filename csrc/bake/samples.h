@@ -46,6 +46,13 @@ static inline int ss_neighbors(const ss_samples *samples, uint32_t sample,
     return count;
 }
 
+// The same one by one, for `k` up to SS_MAX_NEIGHBORS, with `sample` itself where there is none.
+static inline uint32_t ss_neighbor(const ss_samples *samples, uint32_t sample, int k) {
+    if (k == 4) return ss_next_twin(samples, sample);
+    const uint32_t slot = samples->joins[4 * (size_t)sample + (size_t)k];
+    return slot == SS_NONE ? sample : slot / 4;
+}
+
 // The end of the run of samples from `begin` that lie on one triangle, but no further than `end`.
 static inline size_t ss_run_end(const ss_samples *samples, size_t begin, size_t end) {
     const uint32_t *triangles = samples->triangles, triangle = triangles[begin];

@@ -9,8 +9,6 @@ static const float FULL = 65535;
 // Uncovered texels keep a trace of weight, for where nothing near is covered.
 static const float TRACE = 1e-6F;
 
-typedef int32_t int4 __attribute__((vector_size(16)));
-
 ss_status ss_texture_begin(ss_arena *arena, const ss_material *material,
                            const ss_decoding *decoding, ss_texture *texture) {
     const size_t texels = material->texture.width * material->texture.height;
@@ -76,14 +74,14 @@ __attribute__((always_inline)) static inline ss_float4 fetch(const ss_texture *t
         return ss_decode(texture->decoding, texture->image->pixels + 4 * index) *
                WEIGHTS[texture->covered[index]];
     const ss_coarse_texel *texel = &texture->levels[level][index];
-    const int4 whole = {texel->linear[0], texel->linear[1], texel->linear[2], texel->coverage};
+    const ss_int4 whole = {texel->linear[0], texel->linear[1], texel->linear[2], texel->coverage};
     const ss_float4 value = __builtin_convertvector(whole, ss_float4) * (1 / FULL);
     return (ss_float4){value[0], value[1], value[2], 1} * (value[3] + TRACE);
 }
 
 static inline ss_coarse_texel coarse_texel(ss_float4 sum) {
     const ss_float4 scaled = sum * (FULL / sum[3]) + 0.5F;
-    const int4 whole = __builtin_convertvector(scaled, int4);
+    const ss_int4 whole = __builtin_convertvector(scaled, ss_int4);
     return (ss_coarse_texel){{(uint16_t)whole[0], (uint16_t)whole[1], (uint16_t)whole[2]},
                              (uint16_t)(sum[3] * (FULL / 4))};
 }
@@ -109,8 +107,8 @@ SS_ALSO_AVX2 static void halve_rows(void *context, size_t begin, size_t end) {
             const bool wide = 2 * x + 1 < width, tall = 2 * y + 1 < height;
             if (fine == 0 && wide && tall && is_flat(pixels, first, width)) {
                 const bool *covered = texture.covered + first;
-                const int4 color = __builtin_convertvector(
-                    ss_decode(texture.decoding, pixels + 4 * first) * FULL + 0.5F, int4);
+                const ss_int4 color = __builtin_convertvector(
+                    ss_decode(texture.decoding, pixels + 4 * first) * FULL + 0.5F, ss_int4);
                 const int quarters = covered[0] + covered[1] + covered[width] + covered[width + 1];
                 coarse[x] =
                     (ss_coarse_texel){{(uint16_t)color[0], (uint16_t)color[1], (uint16_t)color[2]},

@@ -20,12 +20,22 @@ typedef struct {
     int first_channel;
 } weigher;
 
+// A channel's owners are sought only as far as its weight counts.
+static void clear_owners(void *context, size_t begin, size_t end) {
+    const weigher *weigh = context;
+    for (size_t c = 0; c < SS_CHANNELS; c++) {
+        uint32_t *owners = weigh->owners + c * weigh->rig->soft_count;
+        for (size_t node = begin; node < end; node++)
+            owners[node] = SS_NONE - !(weigh->solution[node][c] > NEGLIGIBLE / 2);
+    }
+}
+
 static void find_owners(void *context, size_t begin, size_t end) {
     const weigher *weigh = context;
     const size_t nodes = weigh->rig->soft_count;
     for (size_t c = begin; c < end; c++)
         ss_nearest_blocks(&weigh->membrane, weigh->channels, weigh->first_channel + (int)c,
-                          weigh->queues + c * nodes, weigh->owners + c * nodes);
+                          weigh->queues + c * (nodes + 1), weigh->owners + c * nodes);
 }
 
 static void keep_strongest(void *context, size_t begin, size_t end) {
@@ -48,7 +58,7 @@ static void keep_strongest(void *context, size_t begin, size_t end) {
                 weight = displaced;
                 block = displaced_block;
             }
-            weigh->runners_up[node] = fmaxf(weigh->runners_up[node], weight);
+            if (block >= 0) weigh->runners_up[node] = glm_max(weigh->runners_up[node], weight);
         }
     }
 }
@@ -59,23 +69,28 @@ static ss_status solve(ss_job *job, ss_arena *scratch, weigher *weigh) {
     ss_multigrid *solver;
     ss_channels *pulls;
     SS_TRY(ss_multigrid_build(job, scratch, &membrane->graph, &solver));
+    // Only the search for owners still needs the arcs.
+    if (blocks <= SS_MOST_CHANNELS) ss_arena_release(scratch, membrane->graph.arcs);
     SS_ALLOC(scratch, pulls, nodes);
     SS_ALLOC(scratch, weigh->solution, nodes);
     SS_ALLOC(scratch, weigh->runners_up, nodes);
     if (blocks > SS_MOST_CHANNELS) {
         SS_ALLOC(scratch, weigh->owners, SS_CHANNELS * nodes);
-        SS_ALLOC(scratch, weigh->queues, SS_CHANNELS * nodes);
+        SS_ALLOC(scratch, weigh->queues, SS_CHANNELS * (nodes + 1));
     }
     for (int first = 0; first < SS_MOST_CHANNELS && (size_t)first < blocks; first += SS_CHANNELS) {
         weigh->first_channel = first;
-        memset(pulls, 0, nodes * sizeof *pulls);
+        if (first) memset(pulls, 0, nodes * sizeof *pulls);
         for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count;
              tie++) {
             const int c = weigh->channels[tie->block] - first;
             if (c >= 0 && c < SS_CHANNELS) pulls[tie->node][c] += tie->weight;
         }
         SS_TRY(ss_multigrid_solve(job, solver, pulls, weigh->solution));
-        if (weigh->owners) ss_parallel_for(SS_CHANNELS, 1, find_owners, weigh);
+        if (weigh->owners) {
+            ss_parallel_for(nodes, 1024, clear_owners, weigh);
+            ss_parallel_for(SS_CHANNELS, 1, find_owners, weigh);
+        }
         SS_TRY(ss_parallel_job(job, nodes, 8192, keep_strongest, weigh));
     }
     return SS_OK;
@@ -95,7 +110,7 @@ static void finish_weights(void *context, size_t begin, size_t end) {
         rig->depths[node] = glm_clamp_zo(1 - NEGLIGIBLE - weights[0]);
         for (int k = 0; k < SS_INFLUENCES; k++) {
             // Five equal weights would otherwise leave nothing.
-            weights[k] = fmaxf(ease(weights[k]) - 0.999F * ease(weigh->runners_up[node]), 0);
+            weights[k] = glm_max(ease(weights[k]) - 0.999F * ease(weigh->runners_up[node]), 0);
             sum += weights[k];
         }
         if (!(sum > 1e-20F)) {
@@ -136,10 +151,10 @@ ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_ri
     SS_ALLOC(arena, rig->weight_blocks, SS_INFLUENCES * nodes);
     SS_ALLOC(arena, rig->depths, nodes);
     SS_ALLOC(scratch, weigh.nearest, nodes);
-    SS_ALLOC(scratch, weigh.queue, nodes);
+    SS_ALLOC(scratch, weigh.queue, nodes + 1);
     SS_ALLOC(scratch, weigh.channels, rig->blocks->count);
-    SS_TRY(ss_membrane_build(scratch, rig, &weigh.membrane));
-    SS_TRY(ss_job_poll(job));
+    SS_TRY(ss_membrane_build(job, scratch, rig, &weigh.membrane));
+    memset(weigh.nearest, 0xFF, nodes * sizeof *weigh.nearest);
     ss_nearest_blocks(&weigh.membrane, NULL, 0, weigh.queue, weigh.nearest);
     SS_TRY(ss_find_neighbors(arena, scratch, &weigh.membrane, weigh.nearest, rig));
     SS_TRY(ss_assign_channels(scratch, rig, weigh.channels));

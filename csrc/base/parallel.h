@@ -20,6 +20,13 @@ static inline size_t ss_range_count(size_t count, size_t grain) {
     return (count + grain - 1) / grain;
 }
 
+// Turns what each range counted, in starts[range + 1], into where each starts. Returns the total.
+static inline size_t ss_running_sum(size_t *starts, size_t ranges) {
+    for (size_t range = 0; range < ranges; range++)
+        starts[range + 1] += starts[range];
+    return starts[ranges];
+}
+
 // Zero means one thread for each processor that the process may use.
 void ss_set_threads(int count);
 int ss_threads(void);

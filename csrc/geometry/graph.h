@@ -13,13 +13,29 @@ typedef struct {
 
 typedef struct {
     size_t count;
-    size_t *starts; // node i has the arcs [starts[i], starts[i + 1]); each edge is there twice
+    size_t *starts;    // each node's first arc; there may be unused ones between nodes
+    uint32_t *degrees; // each edge is an arc of both its ends
     ss_arc *arcs;
     float *anchors;
 } ss_graph;
 
-// Sums the arcs that have the same ends, and drops those from a node to itself.
-ss_status ss_graph_compact(ss_graph *graph);
+// Remembers where arcs were put. It starts zeroed, and serves one node after another.
+enum { SS_ARC_MEMORY = 1024 };
+typedef uint32_t ss_arc_memory[SS_ARC_MEMORY];
+
+// Adds an arc to the `degree` that `from` has in `row`, and returns the new degree. Arcs to one
+// node are summed, but for a rare few, and those to `from` are dropped. There must be room for one
+// more.
+static inline uint32_t ss_add_arc(ss_arc_memory memory, ss_arc *row, uint32_t degree, uint32_t from,
+                                  ss_arc arc) {
+    uint32_t *remembered = &memory[arc.to % SS_ARC_MEMORY];
+    row[degree] = (ss_arc){arc.to, 0};
+    uint32_t slot = *remembered < degree ? *remembered : degree;
+    slot += (degree - slot) & -(uint32_t)(row[slot].to != arc.to);
+    row[slot].weight += arc.weight;
+    *remembered = slot;
+    return degree + ((slot == degree) & (arc.to != from));
+}
 
 enum { SS_CHANNELS = 8 };
 
@@ -27,7 +43,8 @@ typedef float ss_channels __attribute__((vector_size(SS_CHANNELS * sizeof(float)
 
 typedef struct ss_multigrid ss_multigrid;
 
-// Prepares to solve A x = b. The solver keeps using `graph`.
+// Prepares to solve A x = b. The solver keeps using the graph's anchors. It is fastest where nodes
+// that are joined have numbers that are near.
 ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph,
                              ss_multigrid **solver);
 

@@ -8,6 +8,7 @@
 
 // One register on every processor that is built for. Operators work on it lane by lane.
 typedef float ss_float4 __attribute__((vector_size(16)));
+typedef int32_t ss_int4 __attribute__((vector_size(16)));
 
 #define v3_add glms_vec3_add
 #define v3_sub glms_vec3_sub

@@ -40,18 +40,20 @@ TEST(kdtree_finds_what_brute_force_does) {
 // A strip that is held at 0 on one side and at c on the other rises linearly.
 TEST(multigrid_solves_a_ramp) {
     enum { SIDE = 120, COUNT = SIDE * SIDE };
-    ss_graph graph = {COUNT, test_alloc(arena, COUNT + 1, sizeof(size_t)),
+    ss_graph graph = {COUNT, test_alloc(arena, COUNT, sizeof(size_t)),
+                      test_alloc(arena, COUNT, sizeof(uint32_t)),
                       test_alloc(arena, (size_t)4 * COUNT, sizeof(ss_arc)),
                       test_alloc(arena, COUNT, sizeof(float))};
     ss_channels *b = test_alloc(arena, COUNT, sizeof *b), *x = test_alloc(arena, COUNT, sizeof *x);
     size_t arcs = 0;
     for (uint32_t node = 0; node < COUNT; node++) {
         const uint32_t column = node % SIDE, row = node / SIDE;
+        graph.starts[node] = arcs;
         if (column > 0) graph.arcs[arcs++] = (ss_arc){node - 1, 1};
         if (column < SIDE - 1) graph.arcs[arcs++] = (ss_arc){node + 1, 1};
         if (row > 0) graph.arcs[arcs++] = (ss_arc){node - SIDE, row % 7 ? 1 : 500};
         if (row < SIDE - 1) graph.arcs[arcs++] = (ss_arc){node + SIDE, (row + 1) % 7 ? 1 : 500};
-        graph.starts[node + 1] = arcs;
+        graph.degrees[node] = (uint32_t)(arcs - graph.starts[node]);
         graph.anchors[node] = column == 0 || column == SIDE - 1;
         for (int c = 0; c < SS_CHANNELS && column == SIDE - 1; c++)
             b[node][c] = (float)c;
@@ -62,6 +64,36 @@ TEST(multigrid_solves_a_ramp) {
     for (int node = 0; node < COUNT; node++)
         for (int c = 0; c < SS_CHANNELS; c++)
             CHECK_NEAR(x[node][c], c * (node % SIDE + 1.0) / (SIDE + 1), 1e-3 * c);
+}
+
+// A chain in which most nodes are alone, and some are hubs with more arcs than a row holds. Every
+// node is held towards c, so that is the solution.
+TEST(multigrid_copes_with_lone_nodes_and_hubs) {
+    enum { COUNT = 30000, STRIDE = 3, HUB = 50 * STRIDE };
+    ss_graph graph = {COUNT, test_alloc(arena, COUNT, sizeof(size_t)),
+                      test_alloc(arena, COUNT, sizeof(uint32_t)),
+                      test_alloc(arena, (size_t)COUNT * 64, sizeof(ss_arc)),
+                      test_alloc(arena, COUNT, sizeof(float))};
+    ss_channels *b = test_alloc(arena, COUNT, sizeof *b), *x = test_alloc(arena, COUNT, sizeof *x);
+    ss_arc_memory memory = {0};
+    for (uint32_t node = 0; node < COUNT; node++) {
+        graph.starts[node] = (size_t)64 * node;
+        graph.anchors[node] = node % STRIDE || node % 3000 == 0;
+        for (int c = 0; c < SS_CHANNELS; c++)
+            b[node][c] = graph.anchors[node] * (float)c;
+        const uint32_t earlier[2] = {node - STRIDE, node / HUB * HUB};
+        for (int k = 0; k < 4 && node % STRIDE == 0 && node > 0; k++) {
+            const uint32_t from = k % 2 ? node : earlier[k / 2], to = node + earlier[k / 2] - from;
+            graph.degrees[from] = ss_add_arc(memory, graph.arcs + graph.starts[from],
+                                             graph.degrees[from], from, (ss_arc){to, 1});
+        }
+    }
+    ss_multigrid *solver;
+    CHECK_OK(ss_multigrid_build(job, arena, &graph, &solver));
+    CHECK_OK(ss_multigrid_solve(job, solver, b, x));
+    for (int node = 0; node < COUNT; node++)
+        for (int c = 0; c < SS_CHANNELS; c++)
+            CHECK_NEAR(x[node][c], c, 0.02 * c);
 }
 
 TEST(the_nearest_place_on_a_grid_is_straight_below) {
