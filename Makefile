@@ -13,10 +13,10 @@ ASK = $(shell $(BIN)/python -c '$(1)')
 help:
 	@echo "make demo     write the cloth animation to out/cloth.gif"
 	@echo "make test     run the tests"
-	@echo "make test-c   run the C core's tests under ASan and UBSan"
+	@echo "make test-c   run the C core's tests under ASan and UBSan, and for Arm under qemu"
 	@echo "make lint     run ruff, mypy, clang-format and clang-tidy"
 	@echo "make addon    write the Blender extension to dist/"
-	@echo "make bench    run the benchmarks"
+	@echo "make bench    run the benchmarks, or with ONLY=name one of them"
 	@echo "make clean    remove .venv and all that was built"
 
 demo: .venv/built
@@ -27,25 +27,27 @@ test: .venv/built .venv/tools
 	$(BIN)/python -m pytest
 
 test-c: packages
-	@$(INSTALL) clang libclang-rt-dev
-	$(MAKE) -C tests/c
+	@$(INSTALL) clang libclang-rt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	$(MAKE) -j "$$(nproc)" -C tests/c
 
 lint: .venv/built .venv/tools
-	@$(INSTALL) clang-format clang-tidy
+	@$(INSTALL) clang-format clang-tidy libosd-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES) benchmarks/*.cpp
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} \
 	    clang-tidy --quiet {} -- -std=gnu11 -DCGLM_ALL_UNALIGNED -Icsrc -fno-caret-diagnostics \
 	    -isystem "$(call ASK,import sysconfig; print(sysconfig.get_path("include")))" \
 	    -isystem "$(call ASK,import numpy; print(numpy.get_include()))"
+	@clang-tidy --quiet benchmarks/*.cpp -- -std=c++17 -fno-caret-diagnostics
 
 addon: .venv/tools
 	$(BIN)/python scripts/build_addon.py
 
-bench: .venv/built .venv/tools
-	$(BIN)/python benchmarks/run.py
+bench: .venv/built .venv/tools .venv/bench-tools
+	@$(INSTALL) libosd-dev
+	$(BIN)/python benchmarks/run.py $(ONLY)
 
 clean:
 	rm -rf .venv build dist out *.egg-info structsurfel/*.so
@@ -62,9 +64,11 @@ packages:
 	$(PIP) --editable .
 	@touch $@
 
-# The "dev" extra by itself, since asking for ".[dev]" would compile the core again.
-.venv/tools: .venv/made pyproject.toml
+# An extra by itself, since asking for ".[dev]" would compile the core again.
+.venv/tools: EXTRA := dev
+.venv/bench-tools: EXTRA := bench
+.venv/tools .venv/bench-tools: .venv/made pyproject.toml
 	@$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
-	    print(*project["optional-dependencies"]["dev"], sep="\n")' > .venv/tools.txt
-	$(PIP) --requirement .venv/tools.txt
+	    print(*project["optional-dependencies"]["$(EXTRA)"], sep="\n")' > $@.txt
+	$(PIP) --requirement $@.txt
 	@touch $@

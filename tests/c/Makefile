@@ -1,39 +1,50 @@
-# Runs every test_*.c on the C core under ASan and UBSan, with and without SIMD.
-# `make ONLY=word` runs the tests whose names hold that word.
+# Runs every test_*.c on the C core under ASan and UBSan. Those that reach SIMD code run twice more:
+# built with no SIMD, and for 64-bit Arm under qemu. `make sanitized`, `make scalar` and `make arm`
+# run one build, and ONLY="words" picks tests by their names.
 ROOT := ../..
 BUILD := $(ROOT)/build/c-tests
 CLANG ?= clang
-FLAGS := -std=gnu11 -O1 -g -Wall -Wextra -Werror -pthread -ffp-contract=off \
-    -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer \
+ARM_CC ?= aarch64-linux-gnu-gcc
+FLAGS := -std=gnu11 -O1 -Wall -Wextra -Werror -pthread -ffp-contract=off \
     -DCGLM_ALL_UNALIGNED -I$(ROOT)/csrc
-LIBRARIES := -lepoxy -ldl -lm
 
 CORE := $(filter-out csrc/python/%,$(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/csrc/*/*.c)))
-SOURCES := $(CORE) $(addprefix tests/c/,harness.c $(wildcard test_*.c))
-RUNNERS := $(BUILD)/simd/run $(BUILD)/scalar/run
+SOURCES := $(CORE) $(addprefix tests/c/,$(wildcard *.c))
+WITHOUT_GL := $(filter-out csrc/gl/% tests/c/test_gl%,$(SOURCES))
 
-.PHONY: test clean
-test: $(RUNNERS)
-	@for runner in $^; do $$runner $(ONLY) || echo "FAILED $$runner"; done | awk ' \
+sanitized_CC := $(CLANG) -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+sanitized_LINK := -lepoxy -ldl
+scalar_CC := $(CLANG) -DSS_NO_SIMD -DTEST_WITHOUT_GL
+arm_CC := $(ARM_CC) -DTEST_WITHOUT_GL
+arm_LINK := -static
+arm_RUN := qemu-aarch64
+
+.PHONY: test sanitized scalar arm clean
+test: sanitized scalar arm
+scalar arm: ONLY ?= lanes kernels kdtree plain_sum
+
+sanitized scalar arm: %: $(BUILD)/%/run
+	@{ $($*_RUN) $< $(ONLY) || echo "FAILED $<"; } | awk ' \
 	    /^ok / { passed++; next } /^FAILED / { failed++ } { print } \
-	    END { printf "%d passed, %d failed\n", passed, failed; exit failed || !passed }'
+	    END { printf "$*: %d passed, %d failed\n", passed, failed; exit failed || !passed }'
 
 clean:
 	rm -rf $(BUILD)
 
 define variant
-$(BUILD)/$(1)/run: $(SOURCES:%.c=$(BUILD)/$(1)/%.o)
-	@$(CLANG) $(FLAGS) $$^ $(LIBRARIES) -o $$@
+$(BUILD)/$(1)/run: $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
+	@$($(1)_CC) $(FLAGS) $$^ $($(1)_LINK) -lm -o $$@
 
 $(BUILD)/$(1)/%.o: $(ROOT)/%.c Makefile
 	@mkdir -p $$(@D)
-	@$(CLANG) $(FLAGS) $(2) -MMD -MP -c $$< -o $$@
+	@$($(1)_CC) $(FLAGS) -MMD -MP -c $$< -o $$@
 
-# The compiler's own lists leave out the shaders, which the assembler embeds.
-$(patsubst %.c,$(BUILD)/$(1)/%.o,$(filter csrc/gl/%,$(CORE))): $(wildcard $(ROOT)/csrc/gl/shaders/*)
-
--include $(SOURCES:%.c=$(BUILD)/$(1)/%.d)
+-include $(patsubst %.c,$(BUILD)/$(1)/%.d,$(2))
 endef
 
-$(eval $(call variant,simd,))
-$(eval $(call variant,scalar,-DSS_NO_SIMD))
+$(eval $(call variant,sanitized,$(SOURCES)))
+$(eval $(call variant,scalar,$(WITHOUT_GL)))
+$(eval $(call variant,arm,$(WITHOUT_GL)))
+
+# The compiler's own lists leave out the shaders, which the assembler embeds.
+$(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter csrc/gl/%,$(CORE))): $(wildcard $(ROOT)/csrc/gl/shaders/*)

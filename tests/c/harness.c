@@ -51,17 +51,26 @@ static bool passes(const test_case *test) {
         alarm(SECONDS_UNTIL_HUNG);
         test->run(&job, &arena);
         ss_arena_free(&arena);
+#ifndef TEST_WITHOUT_GL
         ss_gl_shutdown();
+#endif
         exit(EXIT_SUCCESS); // Looks for leaks.
     }
     int status = 0;
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-// Prints a line for each test, which the Makefile counts.
+static bool is_wanted(const test_case *test, int word_count, char **words) {
+    bool wanted = word_count == 0;
+    for (int i = 0; i < word_count; i++)
+        wanted |= strstr(test->name, words[i]) != NULL;
+    return wanted;
+}
+
+// Runs the tests whose names hold any of the arguments, and prints a line for each.
 int main(int argc, char **argv) {
     for (const test_case *test = first; test; test = test->next)
-        if (argc < 2 || strstr(test->name, argv[1]))
+        if (is_wanted(test, argc - 1, argv + 1))
             printf("%s %s (%s)\n", passes(test) ? "ok" : "FAILED", test->name, ss_kernels_name());
     return EXIT_SUCCESS;
 }

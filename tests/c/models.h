@@ -1,0 +1,18 @@
+// Models that tests bake and play.
+#pragma once
+
+#include "harness.h"
+
+#include "bake/bake.h"
+#include "play/player.h"
+
+// With 36 blocks, and a dot on each.
+ss_bake_input painted_cloth(ss_arena *arena);
+
+ss_model model_of(const ss_baked *baked);
+
+ss_surfel_arrays room_for(ss_arena *arena, size_t count);
+
+// Parts the blocks and shears them, checks the frame, and returns the number of new surfels.
+size_t play(ss_job *job, ss_arena *arena, const ss_model *model, ss_backend_fn *backend,
+            size_t budget);
