@@ -36,10 +36,24 @@ def time_poses(name: str, model: ss.Model, poses: scenes.Poses, peer: float | No
         report(f"{name}: {part}", ms, peer, f"{counts}; {ms / copy:.1f} copies of {copy:.2f} ms")
 
 
+def time_unmoved(model: ss.Model) -> None:
+    """Gaps whose blocks move as one, beside the same gaps at work."""
+    player, poses = ss.Player(model, "cpu"), scenes.spot_poses(model)
+    head = model.blocks.names.index("#3cb44b")
+    together = [np.broadcast_to(pose[head], pose.shape) for pose in poses]
+    bent, ms = (
+        median_ms(lambda run, each=each: read(player.pose(each[run]).soft), scenes.POSES)
+        for each in (poses, together)
+    )
+    copy = copy_ms(player.pose(together[0]).soft)
+    report("Spot, turning whole: .soft", ms, bent, f"bent; {ms / copy:.1f} copies of {copy:.2f} ms")
+
+
 def main() -> None:
     spot, cloth = scenes.spot(), scenes.cloth()
     armature = blender.times().get("armature dual quaternion")
     time_poses("Spot", spot, scenes.spot_poses(spot), armature)
+    time_unmoved(spot)
     time_poses("Cloth", cloth, scenes.cloth_poses(cloth), armature)
     for work, ms in blender.addon_times().items():
         for skinning in ("dual quaternion", "linear"):

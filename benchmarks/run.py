@@ -10,7 +10,7 @@ from timing import DATA
 
 from structsurfel import _core
 
-SUBJECTS = ("poses", "gpu", "detail")
+SUBJECTS = ("poses", "claim", "subdivision", "gpu", "detail")
 
 
 def main() -> None:
