@@ -6,8 +6,6 @@ from numpy.typing import NDArray
 
 from ._arrays import Doubles, Floats, Indices
 
-_Arrays = tuple[Floats, Floats, Floats, NDArray[np.uint8]]
-
 def configure(threads: int, simd: bool, /) -> None: ...
 def configuration() -> tuple[int, str]: ...
 def bake(
@@ -20,9 +18,14 @@ def player_open(model: tuple[Any, ...], on_gpu: bool, /) -> object: ...
 def player_lay_out(
     player: object, transforms: Doubles, moved: Doubles | None, budget: int, /
 ) -> tuple[int, float]: ...
-def player_write(player: object, out: _Arrays, /) -> None: ...
-def player_write_whole(
-    player: object, transforms: Doubles, soft: _Arrays, out: _Arrays, /
+def player_write(
+    player: object,
+    whole: bool,
+    positions: Floats,
+    normals: Floats,
+    radii: Floats,
+    colors: NDArray[np.uint8],
+    /,
 ) -> None: ...
 def player_write_discs(player: object, discs: object, /) -> None: ...
 def gl_device() -> tuple[str, bool]: ...

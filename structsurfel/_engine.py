@@ -76,22 +76,21 @@ class Engine:
             new, coarsening = self._lay_out(transforms, moved)
             count = self._soft_count + new
             arrays = (allocate or self._soft_pool.surfel_arrays)(count)
-            _core.player_write(self._player, arrays)
+            _core.player_write(self._player, False, *arrays)
             if count >= len(self._generated):
                 self._generated = read_only(np.arange(2 * count) >= self._soft_count)
             block = self._blocks_after(count)[:count]
             return Surfels(*arrays, block, self._generated[:count]), coarsening
 
-    def whole(self, soft: Surfels, transforms: Doubles) -> Surfels:
-        """`soft`, followed by the hard surfels."""
+    def whole(self, transforms: Doubles, moved: Doubles | None = None) -> Surfels:
+        """The surfels of `soft`, followed by the hard ones."""
         with self._lock:
-            self._laid_out = None
-            block = self._blocks_after(len(soft))
+            count = self._soft_count + self._lay_out(transforms, moved)[0]
+            block = self._blocks_after(count)
             arrays = self._whole_pool.surfel_arrays(len(block))
-            front = soft.positions, soft.normals, soft.radii, soft.colors
-            _core.player_write_whole(self._player, transforms, front, arrays)
+            _core.player_write(self._player, True, *arrays)
         generated = np.zeros(len(block), np.bool_)
-        generated[self._soft_count : len(soft)] = True
+        generated[self._soft_count : count] = True
         return Surfels(*arrays, block, generated)
 
     def _blocks_after(self, soft_count: int) -> Indices:

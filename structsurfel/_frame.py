@@ -43,14 +43,14 @@ class Frame:
 
     def surfels(self) -> Surfels:
         """All the surfels, in no promised order."""
-        return self._engine.whole(self.soft, self._transforms)
+        return self._poser.whole(self._transforms)
 
     def velocities(self, next_transforms: ArrayLike, seconds: float) -> Floats:
         """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""
         rate = np.float32(1 / positive(seconds, "seconds"))
         moved = self._engine.checked(next_transforms, "next_transforms")
-        soft, _ = self._engine.soft(self._transforms, moved)
-        return (self._engine.whole(soft, moved).positions - self.surfels().positions) * rate
+        here = self.surfels().positions
+        return (self._engine.whole(self._transforms, moved).positions - here) * rate
 
     def __repr__(self) -> str:
         new, _ = self._poser.lay_out(self._transforms)

@@ -63,6 +63,10 @@ class Poser:
         self.latest = self.arrays
         return self.arrays.soft(transforms)[0]
 
+    def whole(self, transforms: Doubles) -> Surfels:
+        self.latest = self.arrays
+        return self.arrays.whole(transforms)
+
     def soft_discs(self, transforms: Doubles) -> SoftDiscs:
         """Only the last frame's are kept, so that a list of frames takes no room on the device."""
         with self._lock:

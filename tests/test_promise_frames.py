@@ -135,6 +135,26 @@ def test_no_flicker_while_the_model_spins():
         assert changed_share(before, after, ss.Camera.framing(before)) < 0.001
 
 
+@pytest.mark.parametrize("common", [motion((1, 2, 0), (3, 0, 1)), motion(scale=(-2, 2, 2))])
+def test_gaps_at_rest_join_those_that_move_without_a_seam(common):
+    hardness, _ = ss.paint.cloth_grid(6, 4)
+    model = ss.bake(shapes.sheet(), hardness, spacing=0.01)
+    pose = common @ at_rest(model)
+    pose[5] = common @ motion((0.3, 0, 0), (0, 0, 0.2), model.blocks.centers[5])
+    # Blocks that differ by this much are blended in full.
+    shaken = pose @ [motion(move=(0, 0, 2e-3 * model.spacing * (b % 3))) for b in range(len(pose))]
+    player = ss.Player(model, "cpu")
+    quick, full = player.pose(pose).soft, player.pose(shaken).soft
+    baked = np.count_nonzero(~full.generated)
+    assert np.abs(quick.positions[:baked] - full.positions[:baked]).max() < 0.01 * model.spacing
+    assert np.abs(quick.normals[:baked] - full.normals[:baked]).max() < 0.01
+    assert len(quick) - baked == pytest.approx(len(full) - baked, rel=0.005)
+    # New surfels that are followed to where their gap is at rest lie on the flat sheet again.
+    frame = player.pose(pose)
+    back = frame.surfels().positions + frame.velocities(at_rest(model), 1)
+    assert np.abs(back[:, 2]).max() < 0.01 * model.spacing
+
+
 def test_frames_stand_alone(model, device):
     poses = [random_pose(model, seed) for seed in range(6)]
     player = ss.Player(model, device)

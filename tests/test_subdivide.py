@@ -210,3 +210,24 @@ def test_bad_input(change, message):
 def test_limits(faces, rounds, message):
     with pytest.raises(ss.LimitError, match=message):
         ss.subdivide(CUBE, faces, rounds)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("rounds", [0, 1, 3])
+def test_a_prepared_mesh_takes_new_positions(scheme, rounds):
+    vertices, faces = double_cone(5)
+    prepared = ss.Subdivision(len(vertices), faces, rounds, scheme)
+    first, other = prepared.refine(vertices), cloud(len(vertices))
+    # Subdivision is linear in the positions.
+    mixed = prepared.refine(2 * vertices - other + 7)
+    np.testing.assert_allclose(mixed, 2 * first - prepared.refine(other) + 7, atol=1e-5)
+    expected, expected_faces = ss.subdivide(vertices, faces, rounds, scheme)
+    assert np.array_equal(first, expected)
+    assert np.array_equal(prepared.faces, expected_faces)
+
+
+def test_a_prepared_mesh_refuses_another_number_of_vertices():
+    with pytest.raises(ss.InputError, match=r"vertices must have the shape \(8, 3\)"):
+        ss.Subdivision(8, CUBE_FACES, 1).refine(CUBE[:7])
+    with pytest.raises(ss.LimitError, match="at most"):
+        ss.Subdivision(10**30, CUBE_FACES, 1)

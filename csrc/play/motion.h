@@ -48,10 +48,10 @@ typedef struct {
     uint8_t *colors;
 } ss_surfel_arrays;
 
-// Writes `front_count` rows of `front`, and then the hard surfels, each moved by its block's matrix
-// and nothing else.
-void ss_write_whole(const ss_plan *plan, const ss_pose *pose, const ss_surfel_arrays *front,
-                    size_t front_count, const ss_surfel_arrays *out);
+// Writes the hard surfels, each moved by its block's matrix and nothing else, after the rows of the
+// soft and the new ones.
+void ss_write_hard(const ss_plan *plan, const ss_pose *pose, size_t new_count,
+                   const ss_surfel_arrays *out);
 
 static inline vec3s ss_turn_normal(const ss_motion *motion, vec3s normal) {
     return (vec3s){{v3_dot(glms_vec3(motion->normals[0]), normal),

@@ -55,11 +55,8 @@ ss_status ss_player_write(ss_job *job, ss_player *player, const ss_surfel_arrays
     return player->backend.write(job, player->backend.state, out);
 }
 
-ss_status ss_player_write_whole(ss_job *job, ss_player *player, const ss_transform *transforms,
-                                const ss_surfel_arrays *soft, size_t soft_count,
-                                const ss_surfel_arrays *out) {
-    player->ready = false;
-    SS_TRY(ss_split_transforms(job, &player->plan, transforms, &player->pose));
-    ss_write_whole(&player->plan, &player->pose, soft, soft_count, out);
+ss_status ss_player_write_whole(ss_job *job, ss_player *player, const ss_surfel_arrays *out) {
+    SS_TRY(ss_player_write(job, player, out));
+    ss_write_hard(&player->plan, &player->pose, player->new_count, out);
     return SS_OK;
 }

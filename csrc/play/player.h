@@ -49,7 +49,5 @@ ss_status ss_player_lay_out(ss_job *job, ss_player *player, const ss_transform *
 // Writes the soft surfels of the frame that is laid out, and then its new ones.
 ss_status ss_player_write(ss_job *job, ss_player *player, const ss_surfel_arrays *out);
 
-// Writes the rows of `soft`, and then the hard surfels.
-ss_status ss_player_write_whole(ss_job *job, ss_player *player, const ss_transform *transforms,
-                                const ss_surfel_arrays *soft, size_t soft_count,
-                                const ss_surfel_arrays *out);
+// The same, followed by the hard surfels.
+ss_status ss_player_write_whole(ss_job *job, ss_player *player, const ss_surfel_arrays *out);

@@ -99,58 +99,25 @@ static PyObject *player_lay_out(PyObject *Py_UNUSED(module), PyObject *arguments
     return Py_BuildValue("nd", (Py_ssize_t)player->new_count, (double)player->coarsening);
 }
 
-// From a tuple of positions, normals, radii and colours.
-static bool read_arrays(PyObject *arrays, bool written, size_t *rows, ss_surfel_arrays *out) {
-    static const struct {
-        const char *name;
-        int type, columns;
-    } kinds[] = {{"positions", NPY_FLOAT32, 3},
-                 {"normals", NPY_FLOAT32, 3},
-                 {"radii", NPY_FLOAT32, 1},
-                 {"colors", NPY_UINT8, 3}};
-    PyObject *items[4];
-    void *data[4];
-    if (!PyArg_ParseTuple(arrays, "OOOO", items, items + 1, items + 2, items + 3)) return false;
-    for (int k = 0; k < 4; k++)
-        data[k] = written
-                      ? ss_py_output(items[k], kinds[k].name, kinds[k].type, kinds[k].columns, rows)
-                      : (void *)ss_py_input(items[k], kinds[k].name, kinds[k].type,
-                                            kinds[k].columns, rows);
-    *out = (ss_surfel_arrays){data[0], data[1], data[2], data[3]};
-    return !PyErr_Occurred();
-}
-
 static PyObject *player_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
     ss_player *player;
-    PyObject *arrays;
-    if (!PyArg_ParseTuple(arguments, "O&O!", to_player, &player, &PyTuple_Type, &arrays))
-        return NULL;
-    size_t rows = player->plan.model.soft_count + player->new_count;
-    ss_surfel_arrays out;
-    if (!read_arrays(arrays, true, &rows, &out)) return NULL;
-    ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_player_write(&call.job, player, &out))) return NULL;
-    Py_RETURN_NONE;
-}
-
-static PyObject *player_write_whole(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    ss_player *player;
-    PyObject *matrices, *soft_arrays, *arrays;
-    if (!PyArg_ParseTuple(arguments, "O&OO!O!", to_player, &player, &matrices, &PyTuple_Type,
-                          &soft_arrays, &PyTuple_Type, &arrays))
+    int whole;
+    PyObject *positions, *normals, *radii, *colors;
+    if (!PyArg_ParseTuple(arguments, "O&pOOOO", to_player, &player, &whole, &positions, &normals,
+                          &radii, &colors))
         return NULL;
     const ss_model *model = &player->plan.model;
-    size_t blocks = model->block_count, soft_rows = SS_ANY_ROWS;
-    const ss_transform *transforms = ss_py_input(matrices, "transforms", NPY_FLOAT64, 16, &blocks);
-    ss_surfel_arrays soft, out;
-    if (!transforms || !read_arrays(soft_arrays, false, &soft_rows, &soft)) return NULL;
-    size_t rows = soft_rows + model->surfel_count - model->soft_count;
-    if (!read_arrays(arrays, true, &rows, &out)) return NULL;
+    size_t rows = (whole ? model->surfel_count : model->soft_count) + player->new_count;
+    ss_surfel_arrays out;
+    out.positions = ss_py_output(positions, "positions", NPY_FLOAT32, 3, &rows);
+    out.normals = ss_py_output(normals, "normals", NPY_FLOAT32, 3, &rows);
+    out.radii = ss_py_output(radii, "radii", NPY_FLOAT32, 1, &rows);
+    out.colors = ss_py_output(colors, "colors", NPY_UINT8, 3, &rows);
+    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
     ss_py_begin(&call, NULL);
     if (!ss_py_end(&call,
-                   ss_player_write_whole(&call.job, player, transforms, &soft, soft_rows, &out)))
+                   (whole ? ss_player_write_whole : ss_player_write)(&call.job, player, &out)))
         return NULL;
     Py_RETURN_NONE;
 }
@@ -170,7 +137,6 @@ PyMethodDef ss_py_player[] = {
     {"player_open", player_open, METH_VARARGS, NULL},
     {"player_lay_out", player_lay_out, METH_VARARGS, NULL},
     {"player_write", player_write, METH_VARARGS, NULL},
-    {"player_write_whole", player_write_whole, METH_VARARGS, NULL},
     {"player_write_discs", player_write_discs, METH_VARARGS, NULL},
     {0},
 };
