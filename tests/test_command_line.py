@@ -152,3 +152,12 @@ def test_a_terminal_shows_progress_and_ctrl_c_is_clean(tmp_path, gpu):
     assert process.returncode == 130
     assert b"Traceback" not in shown
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.usefixtures("gpu")
+def test_previews_are_coarser_but_alike(run):
+    images = []
+    for flags in ("", "--detail 8", "--budget 700"):
+        run(f"render sheet.ssf -o still.png --size 64x48 --color-by block {flags}")
+        images.append(np.array(Image.open("still.png").convert("RGBa"), float))
+    assert all(0 < np.abs(image - images[0]).mean() < 8 for image in images[1:])

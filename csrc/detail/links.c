@@ -2,6 +2,7 @@
 // picks the chords for their normals.
 #include "detail/clusters.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
 
 #include <string.h>
@@ -60,38 +61,60 @@ static ss_status collapse_links(ss_job *job, ss_arena *arena, ss_arena *scratch,
     return SS_OK;
 }
 
-// Each end of a chord is the linked surfel that is nearest to a spacing away in its direction.
-static void offer_end(ss_level *level, vec4s *misses, size_t surfel, uint32_t end) {
-    const vec3s normal = level->normals[surfel];
-    if (!(v3_dot(normal, level->normals[end]) > 0)) return;
-    const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
-    const vec3s u = v3_unit(v3_cross(normal, axis)), v = v3_cross(normal, u);
+// Each end of a chord is the linked surfel that is nearest to a goal, a spacing away along u or v.
+typedef struct {
+    vec3s u, v;
+    float misses[4]; // squared distances from the goals, less the surfel's own
+} chord_pick;
+
+typedef struct {
+    const ss_level *level;
+    chord_pick *picks;
+} picking;
+
+static void start_picks(void *context, size_t begin, size_t end) {
+    const picking *task = context;
+    for (size_t surfel = begin; surfel < end; surfel++) {
+        const vec3s normal = task->level->normals[surfel];
+        const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
+        const vec3s u = v3_unit(v3_cross(normal, axis));
+        task->picks[surfel] = (chord_pick){u, v3_cross(normal, u), {0}};
+        for (size_t k = 0; k < 4; k++)
+            task->level->chords[4 * surfel + k] = (uint32_t)surfel;
+    }
+}
+
+static void offer_end(const picking *task, size_t surfel, uint32_t end) {
+    const ss_level *level = task->level;
+    if (!(v3_dot(level->normals[surfel], level->normals[end]) > 0)) return;
+    chord_pick *pick = &task->picks[surfel];
+    uint32_t *ends = level->chords + 4 * surfel;
     const vec3s step = v3_scale(v3_sub(level->positions[end], level->positions[surfel]),
-                                (float)(1 / level->spacing));
-    const float along[4] = {v3_dot(step, u), -v3_dot(step, u), v3_dot(step, v), -v3_dot(step, v)};
+                                1 / (float)level->spacing);
+    const float u = v3_dot(step, pick->u), v = v3_dot(step, pick->v), along[4] = {u, -u, v, -v};
     for (size_t k = 0; k < 4; k++) {
-        // The squared distance from the goal, less the surfel's own.
         const float miss = v3_length2(step) - 2 * along[k];
-        if (!(miss < misses[surfel].raw[k])) continue;
-        misses[surfel].raw[k] = miss;
-        level->chords[4 * surfel + k] = end;
+        // A branch here would be mispredicted half the time.
+        ends[k] ^= (ends[k] ^ end) & -(uint32_t)(miss < pick->misses[k]);
+        pick->misses[k] = glm_min(miss, pick->misses[k]);
     }
 }
 
 ss_status ss_link_clusters(ss_job *job, ss_arena *arena, ss_arena *scratch,
                            const ss_clusters *clusters) {
     SS_TRY(collapse_links(job, arena, scratch, clusters));
-    SS_TRY(ss_job_poll(job));
     ss_level *coarse = clusters->coarse;
-    vec4s *misses;
-    SS_ALLOC(scratch, misses, coarse->soft_count);
+    picking task = {.level = coarse};
+    SS_ALLOC(scratch, task.picks, coarse->soft_count);
     SS_ALLOC(arena, coarse->chords, 4 * coarse->soft_count);
-    for (size_t i = 0; i < 4 * coarse->soft_count; i++)
-        coarse->chords[i] = (uint32_t)(i / 4);
-    for (size_t corner = 0; corner < 3 * coarse->link_count; corner++) {
-        const uint32_t *link = coarse->links + corner / 3 * 3, surfel = coarse->links[corner];
-        for (size_t k = 1; k < 3 && surfel < coarse->soft_count; k++)
-            offer_end(coarse, misses, surfel, link[(corner + k) % 3]);
+    SS_TRY(ss_parallel_job(job, coarse->soft_count, 16384, start_picks, &task));
+    for (size_t link = 0; link < coarse->link_count; link++) {
+        const uint32_t *corners = coarse->links + 3 * link;
+        for (size_t k = 0; k < 3; k++) {
+            if (corners[k] >= coarse->soft_count) continue;
+            offer_end(&task, corners[k], corners[(k + 1) % 3]);
+            offer_end(&task, corners[k], corners[(k + 2) % 3]);
+        }
     }
     return SS_OK;
 }

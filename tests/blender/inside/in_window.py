@@ -7,6 +7,8 @@ import stage
 import window
 from mathutils import Quaternion
 
+_AROUND = ((0, 4), (0, -4), (4, 0), (-4, 0))
+
 
 def _count(pixels, color, tolerance=45):
     """Of the pixels with this hue, however they are lit."""
@@ -17,6 +19,29 @@ def _count(pixels, color, tolerance=45):
 def _press_bake():
     with bpy.context.temp_override(**window.view()):
         assert bpy.ops.structsurfel.bake("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
+
+
+def _levels_of_detail(source, space):
+    settings, views = bpy.context.scene.structsurfel_detail, stage.module("viewport.detail")._views
+    stage.bake_of(source).view, stage.controls(source)[1].location.x = "COLOR", 1
+    space.region_3d.view_rotation = Quaternion((0, 1, 0), -1.1)
+    space.region_3d.view_distance, settings.use = 9, False
+    full = yield from window.pixels()
+    inside = np.minimum.reduce([np.roll(full[..., 3], s, (0, 1)) for s in _AROUND]) == 255
+    total, drawn = len(stage.model_of(source).surfels), []
+    assert inside.sum() > 2000
+    # Both levels, each in its part of the sheet, and then the coarse one alone.
+    spanned = (
+        2 * stage.model_of(source).spacing * space.region_3d.window_matrix[1][1] * len(full) / 2
+    )
+    for settings.tolerance, settings.budget in ((1.1 * spanned / 9, 0), (1, total - 1)):
+        settings.use = True
+        pixels = yield from window.pixels()
+        assert pixels[inside, 3].min() == 255
+        assert 0 < np.abs(pixels - full)[inside].mean() < 4
+        drawn += [view.detail.drawn for view in views.values()]
+    assert drawn[1] < total / 2 < drawn[0] != total
+    settings.budget = 0
 
 
 def _steps(folder):
@@ -51,9 +76,8 @@ def _steps(folder):
 
     space.overlay.show_overlays = False
     rest = yield from window.pixels()
-    uploads = stage.module("viewport.uploads")._textures
-    hard = stage.bake_of(source).hard.data.session_uid, "surfels"
-    uploaded = uploads[hard][1]
+    uploads = stage.module("viewport.uploads")._uploads
+    uploaded = uploads[token, "hard", 0][1]
     stage.select(stage.controls(source)[1])
     yield from window.press("G", **middle)
     yield from window.press("X", **middle)
@@ -61,7 +85,7 @@ def _steps(folder):
     pulled = yield from window.pixels()
     assert window.view()["window"].modal_operators
     yield from window.press("RET", **middle)
-    assert uploads[hard][1] is uploaded
+    assert uploads[token, "hard", 0][1] is uploaded
 
     for pixels, length in ((rest, 2), (pulled, 3)):
         red, _, blue, _ = pixels.transpose(2, 0, 1)
@@ -85,6 +109,8 @@ def _steps(folder):
     stage.controls(source)[1].location.x = 0
     assert _count((yield from window.pixels()), orange) == 0
     assert not stage.problem(source)
+
+    yield from _levels_of_detail(source, space)
 
     for frame in (1, 3):
         stage.key(stage.controls(source)[1], frame, location=(frame / 2 - 0.5, 0, 0))
