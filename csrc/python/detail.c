@@ -4,7 +4,7 @@
 #include "detail/boxes.h"
 #include "detail/level.h"
 
-enum { MOST_LEVELS = 24 };
+enum { MOST_LEVELS = 24, MOST_POOR_LEVELS = 3 };
 
 // ss_coarsen only reads the level that it is given.
 static void *rows_of(PyObject *array, const char *name, int type, size_t columns, size_t *rows) {
@@ -51,13 +51,16 @@ static PyObject *adopt_level(ss_arena *arena, const ss_level *level) {
         ss_py_adopt(arena, level->cage_weights, NPY_FLOAT32, riding, 3));
 }
 
-// Goes on to `fewest` surfels, or until a level hardly saves any: every block keeps a few.
+// Goes on to `fewest` surfels, or until levels hardly save any: every block keeps a few. One poor
+// level is no sign of that, since the fibres of a tangle merge only once they share cells.
 static ss_status coarsen_all(ss_job *job, ss_arena *arena, ss_level *levels, size_t fewest,
                              int *count) {
-    for (*count = 1; *count < MOST_LEVELS && levels[*count - 1].count > fewest; ++*count) {
-        const ss_level *fine = &levels[*count - 1];
-        SS_TRY(ss_coarsen(job, arena, fine, &levels[*count]));
-        if (levels[*count].count > fine->count - fine->count / 8) break;
+    *count = 1;
+    for (int next = 1; next < MOST_LEVELS && next < *count + MOST_POOR_LEVELS; next++) {
+        const ss_level *fine = &levels[next - 1];
+        if (fine->count <= fewest) break;
+        SS_TRY(ss_coarsen(job, arena, fine, &levels[next]));
+        if (levels[next].count < fine->count - fine->count / 8) *count = next + 1;
     }
     return SS_OK;
 }
