@@ -13,7 +13,7 @@ from timing import ROOT, median_ms, report
 import structsurfel as ss
 
 SHARES = (0.02, 0.1, 0.25, 0.5, 0.75)
-SOFT_COUNT, HARD_COUNTS = 200_000, (100_000, 400_000, 800_000, 1_800_000, 3_800_000)
+SOFT_COUNT, HARD_COUNTS = 200_000, (100_000, 400_000, 800_000, 1_300_000, 1_800_000)
 # The tube has a radius of 1, and about this many surfels for each unit of its length.
 DENSITY, SPACING = 250_000, 0.00617
 # In radians for each unit of the gap's length, so that every gap is strained alike.
