@@ -19,7 +19,7 @@ SS_LANE_FN void fetch_ahead(const void *row, size_t bytes) {
     enum { AHEAD = 1024, CACHE_LINE = 64 };
     SS_UNROLLED
     for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)row + AHEAD + offset));
+        __builtin_prefetch((const char *)row + AHEAD + offset);
 }
 
 // From one node to another, in each lane.
