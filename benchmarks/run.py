@@ -10,7 +10,7 @@ from timing import DATA
 
 from structsurfel import _core
 
-SUBJECTS = ("poses", "claim", "subdivision", "gpu", "detail")
+SUBJECTS = ("baking", "poses", "claim", "subdivision", "gpu", "detail", "kdtree", "scale")
 
 
 def main() -> None:

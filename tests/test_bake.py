@@ -169,3 +169,20 @@ def test_closing_a_bake_aside_ends_its_thread():
     running.close()
     # The kernel lists a thread for a moment after it has been joined.
     assert any(not thread.exists() or time.sleep(0.001) for _ in range(100))
+
+
+def test_painted_spot_keeps_under_64_bytes_a_surfel(spot):
+    parts = spot, spot.surfels, spot.blocks, spot.features, spot._rig
+    values = [value for part in parts for value in vars(part).values()]
+    values += spot.surfels.attributes.values()
+    kept = sum(value.nbytes for value in values if isinstance(value, np.ndarray))
+    assert 36 < kept / len(spot.surfels) < 64
+
+
+def test_surfels_that_follow_each_other_lie_together(spot):
+    """Posing and culling depend on it."""
+    assert (np.diff(spot.surfels.block) >= 0).all()
+    for part, run, widest in ((spot.surfels.block < 0, 64, 16), (spot.surfels.block >= 0, 512, 50)):
+        positions = spot.surfels.positions[part] / spot.spacing
+        runs = positions[: len(positions) // run * run].reshape(-1, run, 3)
+        assert np.median(np.ptp(runs, axis=1).max(axis=1)) < widest

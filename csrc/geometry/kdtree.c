@@ -2,84 +2,165 @@
 
 #include "base/parallel.h"
 
-// The tree is implicit: node n covers a range of the points, and its children 2n and 2n + 1 cover
-// the halves of it.
-enum { LEAF_SIZE = 8, MAX_DEPTH = 64 };
+#include <string.h>
 
-typedef struct {
-    size_t node, begin, end;
-} range;
+// A subtree of this many points fits a core's cache, and is one thread's task.
+enum { LARGEST_TASK = 16384, FEW = 32, LARGEST_SAMPLE = 1024 };
 
-static range half(range whole, bool upper) {
-    const size_t middle = whole.begin + (whole.end - whole.begin) / 2;
-    return upper ? (range){2 * whole.node + 1, middle, whole.end}
-                 : (range){2 * whole.node, whole.begin, middle};
-}
-
-static int widest_axis(const ss_kd_point *points, range part) {
-    vec3s low = points[part.begin].position, high = low;
-    for (size_t i = part.begin; i < part.end; i++) {
-        low = glms_vec3_minv(low, points[i].position);
-        high = glms_vec3_maxv(high, points[i].position);
+// Judged from some of the points, where there are many.
+static int widest_axis(const ss_kd_point *points, size_t count) {
+    const size_t stride = count / FEW | 1;
+    vec3s low = points->position, high = low;
+    for (size_t i = stride; i < count; i += stride) {
+        for (int axis = 0; axis < 3; axis++) {
+            low.raw[axis] = glm_min(low.raw[axis], points[i].position.raw[axis]);
+            high.raw[axis] = glm_max(high.raw[axis], points[i].position.raw[axis]);
+        }
     }
     const vec3s size = v3_sub(high, low);
-    if (size.x >= size.y && size.x >= size.z) return 0;
-    return size.y >= size.z ? 1 : 2;
+    const int wider = size.y > size.x;
+    return size.z > size.raw[wider] ? 2 : wider;
 }
 
-// Hoare's selection. Its pivots are scattered, as grids and sorted input defeat a fixed choice.
-static void select_median(ss_kd_point *points, range part, ptrdiff_t median, int axis) {
-    ptrdiff_t low = (ptrdiff_t)part.begin, high = (ptrdiff_t)part.end - 1;
-    uint64_t scatter = part.node;
-    while (low < high) {
-        scatter = scatter * 6364136223846793005U + 1442695040888963407U;
-        const uint64_t offset = ((scatter >> 32) * (uint64_t)(high - low + 1)) >> 32;
-        const float pivot = points[low + (ptrdiff_t)offset].position.raw[axis];
-        ptrdiff_t i = low, j = high;
-        while (i <= j) {
-            while (points[i].position.raw[axis] < pivot)
-                i++;
-            while (points[j].position.raw[axis] > pivot)
-                j--;
-            if (i > j) break;
-            const ss_kd_point swapped = points[i];
-            points[i++] = points[j];
-            points[j--] = swapped;
-        }
-        if (j < median) low = i;
-        if (median < i) high = j;
+// Moves the points below `pivot` to the front, and counts them. Lomuto's way needs no branch.
+static size_t partition(ss_kd_point *points, size_t count, int axis, float pivot) {
+    ss_kd_point *front = points;
+    for (ss_kd_point *point = points; point < points + count; point++) {
+        const bool below = point->position.raw[axis] < pivot;
+        const ss_kd_point moved = *point;
+        *point = *front;
+        *front = moved;
+        front += below;
     }
+    return (size_t)(front - points);
+}
+
+// Sorts few points, each straight to its rank.
+static void sort_few(ss_kd_point *points, size_t count, int axis) {
+    ss_kd_point copies[FEW];
+    int32_t keys[FEW];
+    for (size_t i = 0; i < count; i++) {
+        int32_t bits;
+        copies[i] = points[i];
+        memcpy(&bits, &points[i].position.raw[axis], sizeof bits);
+        keys[i] = bits < 0 ? bits ^ INT32_MAX : bits;
+    }
+    static const ss_int4 LANES = {0, 1, 2, 3};
+    for (size_t i = count; i % 4; i++)
+        keys[i] = 0;
+    for (size_t first = 0; first < count; first += 4) {
+        ss_int4 own, ranks = {0};
+        memcpy(&own, keys + first, sizeof own);
+        // Of equal keys the earlier comes first.
+        size_t i = 0;
+        for (; i < first; i++)
+            ranks += 1 + (keys[i] > own);
+        for (; i < first + 4 && i < count; i++)
+            ranks -= (keys[i] < own) | ((keys[i] == own) & ((int32_t)(i - first) < LANES));
+        for (; i < count; i++)
+            ranks -= keys[i] < own;
+        for (size_t lane = 0; lane < 4 && first + lane < count; lane++)
+            points[ranks[lane]] = copies[first + lane];
+    }
+}
+
+// Scattered, as grids and sorted input defeat a fixed choice.
+static const ss_kd_point *any_of(const ss_kd_point *points, size_t count, uint64_t *scatter) {
+    *scatter = *scatter * 6364136223846793005U + 1442695040888963407U;
+    return points + ((*scatter >> 32) * count >> 32);
+}
+
+static void select_rank(ss_kd_point *points, size_t count, size_t rank, int axis);
+
+// A pivot from a sample, a little towards the middle from `rank`, so that the part that holds the
+// rank is the small one (Floyd and Rivest, 1975).
+// NOLINTNEXTLINE(misc-no-recursion): a sample is a small share of its points
+static float choose_pivot(const ss_kd_point *points, size_t count, size_t rank, int axis,
+                          uint64_t *scatter) {
+    if (count < 16 * FEW) {
+        const float a = any_of(points, count, scatter)->position.raw[axis];
+        const float b = any_of(points, count, scatter)->position.raw[axis];
+        const float c = any_of(points, count, scatter)->position.raw[axis];
+        const float low = glm_min(a, b), high = glm_max(a, b);
+        if (4 * rank < count) return glm_min(low, c);
+        return 4 * rank > 3 * count ? glm_max(high, c) : glm_max(low, glm_min(high, c));
+    }
+    ss_kd_point sample[LARGEST_SAMPLE];
+    const size_t size = count / FEW < LARGEST_SAMPLE ? count / FEW : LARGEST_SAMPLE;
+    for (size_t i = 0; i < size; i++)
+        sample[i] = *any_of(points, count, scatter);
+    const float share = (float)rank / (float)count, margin = (1 - 2 * share) / sqrtf((float)size);
+    const size_t place = (size_t)((share + margin / 2) * (float)(size - 1));
+    select_rank(sample, size, place, axis);
+    return sample[place].position.raw[axis];
+}
+
+// Puts the point of `rank` in its place, with none higher before it and none lower after it.
+// NOLINTNEXTLINE(misc-no-recursion): see choose_pivot
+static void select_rank(ss_kd_point *points, size_t count, size_t rank, int axis) {
+    uint64_t scatter = count;
+    while (count > FEW / 2) {
+        const float pivot = choose_pivot(points, count, rank, axis, &scatter);
+        size_t below = partition(points, count, axis, pivot);
+        if (below == 0) {
+            // The pivot is the least, and its equals are in place once they are in front.
+            below = partition(points, count, axis, nextafterf(pivot, INFINITY));
+            if (rank < below || below == 0) return;
+        }
+        if (rank < below) {
+            count = below;
+        } else {
+            points += below;
+            count -= below;
+            rank -= below;
+        }
+    }
+    sort_few(points, count, axis);
+}
+
+static void split(const ss_kdtree *tree, ss_kd_range part) {
+    ss_kd_point *points = tree->points + part.begin;
+    const size_t count = part.end - part.begin;
+    const int axis = widest_axis(points, count);
+    if (count <= FEW)
+        sort_few(points, count, axis);
+    else
+        select_rank(points, count, count / 2, axis);
+    tree->splits[part.node] = (ss_kd_split){points[count / 2].position.raw[axis], axis};
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than SS_KD_DEEPEST
+static void split_all(const ss_kdtree *tree, ss_kd_range part) {
+    if (part.end - part.begin <= SS_KD_LEAF) return;
+    split(tree, part);
+    split_all(tree, ss_kd_half(part, false));
+    split_all(tree, ss_kd_half(part, true));
 }
 
 typedef struct {
-    ss_kdtree *tree;
+    const ss_kdtree *tree;
     int depth;
+    bool last;
 } level;
 
-static void split_nodes(void *context, size_t begin, size_t end) {
+static void split_node(void *context, size_t index, size_t next) {
+    (void)next;
     const level *at = context;
-    for (size_t index = begin; index < end; index++) {
-        range part = {1, 0, at->tree->count};
-        for (int bit = at->depth - 1; bit >= 0; bit--)
-            part = half(part, index >> bit & 1);
-        if (part.end - part.begin <= LEAF_SIZE) continue;
-        ss_kd_point *points = at->tree->points;
-        const int axis = widest_axis(points, part);
-        const size_t median = half(part, true).begin;
-        select_median(points, part, (ptrdiff_t)median, axis);
-        at->tree->splits[part.node] = (ss_kd_split){points[median].position.raw[axis], axis};
-    }
+    ss_kd_range part = {1, 0, (uint32_t)at->tree->count};
+    for (int bit = at->depth - 1; bit >= 0; bit--)
+        part = ss_kd_half(part, index >> bit & 1);
+    (at->last ? split_all : split)(at->tree, part);
 }
 
 ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss_kdtree *tree) {
     *tree = (ss_kdtree){count, points, NULL};
-    int depth = 0;
-    while (((size_t)LEAF_SIZE << depth) < count)
-        depth++;
-    SS_ALLOC(arena, tree->splits, (size_t)1 << depth);
-    for (int d = 0; d < depth; d++) {
-        const size_t nodes = (size_t)1 << d, grain = 1 + 4096 * nodes / count;
-        ss_parallel_for(nodes, grain, split_nodes, &(level){tree, d});
+    size_t leaves = 1;
+    while (SS_KD_LEAF * leaves < count)
+        leaves *= 2;
+    SS_ALLOC(arena, tree->splits, leaves);
+    for (level at = {tree, 0, false}; !at.last; at.depth++) {
+        at.last = count >> at.depth <= LARGEST_TASK;
+        ss_parallel_for((size_t)1 << at.depth, 1, split_node, &at);
     }
     return SS_OK;
 }
@@ -88,22 +169,22 @@ void ss_kdtree_search(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_vi
                       void *context) {
     // `offset` is the query's distance from the range's box along each axis.
     struct {
-        range part;
+        ss_kd_range part;
         vec3s offset;
-    } waiting[MAX_DEPTH];
-    waiting[0].part = (range){1, 0, tree->count};
+    } waiting[SS_KD_DEEPEST];
+    waiting[0].part = (ss_kd_range){1, 0, (uint32_t)tree->count};
     waiting[0].offset = (vec3s){0};
     for (int top = 1; top > 0;) {
-        range part = waiting[--top].part;
+        ss_kd_range part = waiting[--top].part;
         const vec3s offset = waiting[top].offset;
         if (v3_length2(offset) > reach2) continue;
-        while (part.end - part.begin > LEAF_SIZE) {
+        while (part.end - part.begin > SS_KD_LEAF) {
             const ss_kd_split split = tree->splits[part.node];
             const float beyond = query.raw[split.axis] - split.at;
-            waiting[top].part = half(part, beyond < 0);
+            waiting[top].part = ss_kd_half(part, beyond < 0);
             waiting[top].offset = offset;
             waiting[top++].offset.raw[split.axis] = beyond;
-            part = half(part, beyond >= 0);
+            part = ss_kd_half(part, !(beyond < 0));
         }
         for (size_t i = part.begin; i < part.end; i++) {
             const float distance2 = v3_distance2(query, tree->points[i].position);

@@ -20,7 +20,21 @@ typedef struct {
     ss_kd_split *splits;
 } ss_kdtree;
 
-// Reorders `points`, and keeps using them.
+// The tree is implicit: node n covers a range of the points, and its children 2n and 2n + 1 cover
+// the halves of it, down to leaves of this size or less.
+enum { SS_KD_LEAF = 8, SS_KD_DEEPEST = 32 };
+
+typedef struct {
+    uint32_t node, begin, end;
+} ss_kd_range;
+
+static inline ss_kd_range ss_kd_half(ss_kd_range whole, bool upper) {
+    const uint32_t middle = whole.begin + (whole.end - whole.begin) / 2, mask = -(uint32_t)upper;
+    return (ss_kd_range){2 * whole.node + upper, whole.begin + ((middle - whole.begin) & mask),
+                         middle + ((whole.end - middle) & mask)};
+}
+
+// Reorders `points`, and keeps using them. There are at most INT32_MAX.
 ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss_kdtree *tree);
 
 // Told of a point within reach. Returns the squared reach for the rest of the search; a negative
@@ -36,3 +50,11 @@ typedef bool ss_kd_filter(const void *context, uint32_t id);
 // The id of the nearest point within reach that passes `filter`, which may be NULL, or SS_NONE.
 uint32_t ss_kdtree_nearest(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_filter *filter,
                            const void *context);
+
+enum { SS_KD_MOST_NEIGHBORS = 256 };
+
+// Writes a row of `k` for each query, nearest first: the ids of its nearest points, and their
+// distances. Past the tree's last point a row has SS_NONE and infinity. All coordinates must be
+// finite, and `k` from 1 to SS_KD_MOST_NEIGHBORS.
+ss_status ss_kdtree_neighbors(ss_job *job, const ss_kdtree *tree, const vec3s *queries,
+                              size_t query_count, size_t k, uint32_t *ids, float *distances);

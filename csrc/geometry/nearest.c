@@ -6,7 +6,7 @@
 #include <string.h>
 
 // Node n covers a range of the triangles, and its children 2n and 2n + 1 cover the halves of it.
-enum { LEAF_SIZE = 8, MAX_DEPTH = 64, GRAIN = 256 };
+enum { LEAF_SIZE = SS_KD_LEAF, MAX_DEPTH = 64, GRAIN = 256 };
 
 // The sine of the angle under which a triangle counts as a line.
 static const float least_sine = 1e-5F;

@@ -37,6 +37,36 @@ TEST(kdtree_finds_what_brute_force_does) {
     }
 }
 
+TEST(kdtree_neighbors_leave_no_nearer_point_out) {
+    enum { QUERIES = 40, K = 5 };
+    for (size_t count = 0; count < 100000; count = 6 * count + 1) {
+        ss_kd_point *points = test_alloc(arena, count, sizeof *points);
+        for (uint32_t i = 0; i < count; i++)
+            points[i] = (ss_kd_point){random_point(4), i};
+        vec3s queries[QUERIES];
+        for (int q = 0; q < QUERIES; q++)
+            queries[q] = random_point(6);
+        ss_kdtree tree;
+        uint32_t ids[QUERIES][K];
+        float distances[QUERIES][K];
+        CHECK_OK(ss_kdtree_build(arena, points, count, &tree));
+        CHECK_OK(ss_kdtree_neighbors(job, &tree, queries, QUERIES, K, *ids, *distances));
+        for (int q = 0; q < QUERIES; q++) {
+            size_t listed = 0;
+            for (size_t i = 0; i < count; i++) {
+                const float distance = v3_distance(queries[q], points[i].position);
+                int place = 0;
+                while (place < K && ids[q][place] != points[i].id)
+                    place++;
+                CHECK(place < K ? distance == distances[q][place]
+                                : distance >= distances[q][K - 1]);
+                listed += place < K;
+            }
+            CHECK(listed == (count < K ? count : K));
+        }
+    }
+}
+
 // A strip that is held at 0 on one side and at c on the other rises linearly.
 TEST(multigrid_solves_a_ramp) {
     enum { SIDE = 120, COUNT = SIDE * SIDE };
