@@ -16,9 +16,9 @@ from ._errors import DeviceError, LimitError
 from ._model import Model
 from ._surfels import Surfels
 
-# Fewer are posed on the CPU and sent in about a millisecond, so that the GPU's shaders and its copy
-# of the rig would not pay for themselves.
-_LEAST_SOFT_FOR_GPU = 200_000
+# Fewer take only milliseconds to pose on the CPU and send, which would not repay compiling the
+# GPU's shaders and giving it a copy of the rig.
+_LEAST_SOFT_FOR_GPU = 500_000
 
 
 @dataclass(frozen=True, eq=False)

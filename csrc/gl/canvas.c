@@ -43,9 +43,8 @@ enum { DEPTHS, SURFACES, FRINGES, TILES, QUEUE, PIXELS, STAGING, FIRST_BINDING =
     }
 #define LARGE(defines)                                                                             \
     {                                                                                              \
-        .name = "large splatting",                                                                 \
-        .vertex = {defines "\n#define VERTEX", lighting_glsl, ellipse_glsl, project_glsl,          \
-                   large_glsl},                                                                    \
+        .name = "large splatting", .vertex = {defines,      "#define VERTEX", lighting_glsl,       \
+                                              ellipse_glsl, project_glsl,     large_glsl},         \
         .fragment = {defines, canvas_glsl, ellipse_glsl, sample_glsl, large_glsl},                 \
     }
 
