@@ -1,10 +1,15 @@
-"""Level of detail: posed Spot, 300 pixels high, beside the same picture at full detail."""
+"""Level of detail: posed Spot, 300 pixels high, beside the same picture at full detail.
+
+Each time is of `pose` and `render`. The error is the mean difference over the covered pixels, as a
+share of their mean value.
+"""
 
 import sys
 import time
 
 import numpy as np
 import scenes
+from numpy.typing import NDArray
 from timing import median_ms, report
 
 import structsurfel as ss
@@ -34,28 +39,30 @@ def main(count: int = COUNT) -> None:
     merged = sum(len(each.surfels) for each in levels.coarser) / len(model.surfels)
     report(f"make {len(levels) - 1} levels of {count:,}", ms, note=f"{merged:.0%} more surfels")
 
-    player, poses, detail = ss.Player(model), scenes.spot_poses(model), ss.Detail()
-    camera, images = camera_for(player.pose(poses[1])), {}
+    player, poses, device = ss.Player(model), scenes.spot_poses(model), renderer()
+    camera = camera_for(player.pose(poses[1]))
 
-    def timed(detail: ss.Detail | None, runs: int) -> float:
+    def timed(detail: ss.Detail | None, runs: int) -> tuple[float, NDArray[np.float64]]:
+        """The median time, and the second pose's picture over black, with its alpha."""
+        images = []
+
         def step(run: int) -> None:
             frame = player.pose(poses[run])
-            images[detail, run] = ss.render(frame, camera=camera, size=SIZE, detail=detail)
+            images.append(ss.render(frame, camera=camera, size=SIZE, detail=detail))
 
-        return median_ms(step, runs)
-
-    full_ms, ms = timed(None, 3), timed(detail, scenes.POSES)
-    full, coarse = (images[each, 1] / 255 for each in (None, detail))
-    covered = (full[..., 3] > 0) | (coarse[..., 3] > 0)
-    for image in (full, coarse):
+        ms, image = median_ms(step, runs), images[1] / 255
         image[..., :3] *= image[..., 3:]
-    error = np.abs(full - coarse)[covered].mean() / full[covered].mean()
-    device = renderer()
-    note = (
-        f"1/{len(model.surfels) / detail.drawn:.0f} of the surfels, {error:.2%} mean error over "
-        f"the covered pixels, on {device.name}{'' if device.hardware else ' (software OpenGL)'}"
-    )
-    report(f"pose and draw {HEIGHT} pixels high", ms, full_ms, note)
+        return ms, image
+
+    full_ms, full = timed(None, 3)
+    kind = "" if device.hardware else ", software OpenGL"
+    report(f"{HEIGHT} pixels high, full detail", full_ms, note=f"{device.name}{kind}")
+    for detail in (ss.Detail(), ss.Detail(4)):
+        ms, image = timed(detail, scenes.POSES)
+        covered = (full[..., 3] > 0) | (image[..., 3] > 0)
+        error = np.abs(full - image)[covered].mean() / full[covered].mean()
+        note = f"1/{len(model.surfels) / detail.drawn:.0f} of the surfels, {error:.2%} mean error"
+        report(f"{HEIGHT} pixels high, tolerance {detail.tolerance:g}", ms, full_ms, note)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,10 @@ def chosen_layers(
     rows = np.column_stack([camera._axes, -camera._axes @ camera.eye])
     rows[:2] *= 2 * focal / np.array(size)[:, None]
     transforms = subject.transforms if isinstance(subject, Frame) else rest
-    layers = []
-    for pick in detail._choose([Sight(model, transforms, Lens(rows, focal, size))])[0]:
+    sight, layers = Sight(model, transforms, Lens(rows, focal, size)), []
+    if isinstance(subject, Frame) and sight.levels.guide:
+        subject._poser.stand_in = sight.levels.engine(sight.levels.guide)
+    for pick in detail._choose([sight])[0]:
         level = _at_level(subject, pick.level)
         is_alike = pick.soft_fade == pick.hard_fade
         if is_alike or len(pick.hard):

@@ -62,7 +62,7 @@ class Player:
     def pose(self, transforms: ArrayLike) -> Frame:
         """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors."""
         matrices = self._engine.checked(transforms, "transforms")
-        _, coarsening = self._poser.lay_out(matrices)
+        coarsening = self._poser.coarsening(matrices)
         if coarsening > 1 and not self._warned:
             self._warned = True
             warnings.warn(

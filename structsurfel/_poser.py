@@ -43,12 +43,24 @@ class Poser:
         self._pictures: Engine | None = None
         # Of these two, the one that the last frame was used with.
         self.latest = self.arrays
+        # A coarse level, while frames are being drawn by level of detail.
+        self.stand_in: Engine | None = None
         self._lock = threading.Lock()
         self._shown: SoftDiscs | None = None
         self._spare: deque[object] = deque(maxlen=1)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Poser, (self.arrays.model, self._device, self.arrays.budget)
+
+    def coarsening(self, transforms: Doubles) -> float:
+        """Checks a pose. The stand-in alone does, if that shows it to be far within the budget."""
+        if stand_in := self.stand_in:
+            model = self.arrays.model
+            new, growth = stand_in.lay_out(transforms)
+            estimate = new * (growth * stand_in.model.spacing / model.spacing) ** 2
+            if 2 * estimate + len(model.surfels) < self.arrays.budget:
+                return 1.0
+        return self.lay_out(transforms)[1]
 
     def lay_out(self, transforms: Doubles) -> tuple[int, float]:
         """The number of a frame's new surfels, and how much its soft discs grew."""
@@ -60,11 +72,11 @@ class Poser:
         return self.arrays.lay_out(transforms)
 
     def soft(self, transforms: Doubles) -> Surfels:
-        self.latest = self.arrays
+        self.latest, self.stand_in = self.arrays, None
         return self.arrays.soft(transforms)[0]
 
     def whole(self, transforms: Doubles) -> Surfels:
-        self.latest = self.arrays
+        self.latest, self.stand_in = self.arrays, None
         return self.arrays.whole(transforms)
 
     def soft_discs(self, transforms: Doubles) -> SoftDiscs:
@@ -78,6 +90,7 @@ class Poser:
             return self._shown
 
     def _fill(self, discs: object, transforms: Doubles) -> float:
+        self.stand_in = None
         try:
             self.latest = self._pictures = self._pictures or self._engine_for_pictures()
             if self._pictures.device == "gpu":

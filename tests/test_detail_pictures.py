@@ -95,6 +95,21 @@ def test_levels_meet_without_cracks(tolerance):
     assert detail.drawn < 0.6 * len(model.surfels)
 
 
+def test_frames_that_are_drawn_coarsely_skip_the_baked_level_but_still_warn(monkeypatch):
+    player = ss.Player(capsule(), budget=200_000)
+    expected = player.pose(PULL).soft.positions
+    picture(player.pose(PULL), 30, 16, ss.Detail())
+    with monkeypatch.context() as patch:
+        patch.setattr(player._engine, "_player", None)
+        frame = player.pose(PULL)
+        picture(frame, 30, 16, ss.Detail())
+        with pytest.raises(ss.InputError, match="singular"):
+            player.pose([np.eye(4), np.diag([1, 0, 1, 1])])
+    with pytest.warns(ss.BudgetWarning):
+        player.pose([np.eye(4), motion(move=(40, 0, 0))])
+    assert np.array_equal(frame.soft.positions, expected)
+
+
 def test_a_model_out_of_sight_draws_no_hard_surfel():
     detail, camera = ss.Detail(), ss.Camera((0, 0, 50), (0, 0, 60))
     assert not ss.render(capsule(), camera=camera, size=16, detail=detail).any()
