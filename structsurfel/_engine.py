@@ -78,7 +78,8 @@ class Engine:
             arrays = (allocate or self._soft_pool.surfel_arrays)(count)
             _core.player_write(self._player, False, *arrays)
             if count >= len(self._generated):
-                self._generated = read_only(np.arange(2 * count) >= self._soft_count)
+                runs = self._soft_count, 2 * count - self._soft_count
+                self._generated = read_only(np.repeat([False, True], runs))
             block = self._blocks_after(count)[:count]
             return Surfels(*arrays, block, self._generated[:count]), coarsening
 

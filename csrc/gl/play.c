@@ -82,7 +82,7 @@ static ss_status upload(ss_job *job, void *state) {
     } contents[SUMS] = {
         [REST] = {nodes * sizeof(vec4s), plan->rest},
         [INFLUENCES] = {nodes * sizeof(ss_influences), plan->influences},
-        [RIDERS] = {plan->riders ? nodes * sizeof(ss_rider) : 0, plan->riders},
+        [RIDERS] = {plan->caged ? nodes * sizeof(ss_rider) : 0, plan->riders},
         [CHORDS] = {nodes * sizeof(ss_chords), plan->chords},
         [LOOKS] = {nodes * sizeof(ss_look), plan->looks},
         [LINKS] = {plan->link_count * sizeof(ss_link), plan->links},
@@ -99,7 +99,7 @@ static ss_status upload(ss_job *job, void *state) {
         SS_TRY(ss_gl_buffer_create(job, &gpu->buffers[SUMS + level],
                                    (gpu->level_sizes[level] + SCAN_WIDTH) * sizeof(uint32_t),
                                    NULL));
-    return plan->riders ? ss_gl_subdivision_upload(job, &plan->cage.subdivision, &gpu->subdivision)
+    return plan->caged ? ss_gl_subdivision_upload(job, &plan->cage.subdivision, &gpu->subdivision)
                         : SS_OK;
 }
 
@@ -119,7 +119,7 @@ static ss_status run_nodes(ss_job *job, void *state) {
     ss_gl_buffer *buffers = gpu->buffers;
     SS_TRY(ss_gl_buffer_write(job, &buffers[MOTIONS], 0,
                               plan->model.block_count * sizeof(ss_motion), gpu->pose->motions));
-    if (plan->riders) {
+    if (plan->caged) {
         SS_TRY(ss_gl_buffer_write(job, &buffers[CONTROLS], 0,
                                   plan->cage.point_count * sizeof(ss_cage_point),
                                   plan->cage.controls));
@@ -131,12 +131,12 @@ static ss_status run_nodes(ss_job *job, void *state) {
     SS_TRY(ss_gl_use(job, &nodes_program));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[REFINED], 0, SS_GL_VEC4));
     glUniform1i(1, gpu->pose->stretched);
-    glUniform1i(2, plan->riders != NULL);
+    glUniform1i(2, plan->caged);
     return ss_gl_sweep(job, 0, plan->node_count,
                        SS_GL_STREAMS({0, &buffers[FRAME_NODES + gpu->set], sizeof(vec4s)},
                                      {1, &buffers[INFLUENCES], sizeof(ss_influences)},
                                      {2, &buffers[MOTIONS], 0}, {3, &buffers[REST], sizeof(vec4s)},
-                                     {4, &buffers[RIDERS], plan->riders ? sizeof(ss_rider) : 0}));
+                                     {4, &buffers[RIDERS], plan->caged ? sizeof(ss_rider) : 0}));
 }
 
 static ss_status scan_level(ss_job *job, const gpu_player *gpu, int level, bool downward) {

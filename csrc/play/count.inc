@@ -1,22 +1,24 @@
 // The kernel that finds the edges that have grown, and counts their new surfels.
 
-// Edges are tested 64 at a time, and those that pass wait until they fill the lanes.
-enum { SIEVE = 64, WAITING = 4 * SIEVE };
-
-// A bit for each edge that may have grown.
-SS_LANE_FN uint64_t sieve_edges(const vec4s *nodes, const ss_edge_packet *edges, size_t count,
-                                float scale2) {
-    uint64_t grown = 0;
-    for (size_t first = 0; first < count; first += SS_PACKET, edges++) {
+// Sets a bit for each edge that may have grown, and returns their number.
+SS_LANE_FN size_t sieve_edges(const ss_cpu *cpu, const ss_tile *tile) {
+    const vec4s *nodes = cpu->nodes[SS_FRAME];
+    const ss_edge_packet *edges = cpu->packets.edges + tile->first_edges;
+    const float scale2 = tile->least_scale * tile->least_scale;
+    uint8_t *bits = cpu->grown + tile->first_edges, *end = cpu->grown + tile[1].first_edges;
+    size_t count = 0;
+    for (; bits < end; bits++, edges++) {
         fetch_ahead(edges, sizeof *edges);
+        unsigned grown = 0;
         SS_UNROLLED
         for (size_t lane = 0; lane < SS_PACKET; lane += SS_LANES) {
             const lanes3 edge = span(nodes, edges->ends[0] + lane, edges->ends[1] + lane);
-            const lanes limit2 = l_load(edges->limit2 + lane) * scale2;
-            grown |= (uint64_t)l_above(l3_dot(edge, edge), limit2) << (first + lane);
+            grown |= l_above(l3_dot(edge, edge), l_load(edges->limit2 + lane) * scale2) << lane;
         }
+        *bits = (uint8_t)grown;
+        count += (size_t)__builtin_popcount(grown);
     }
-    return grown;
+    return count;
 }
 
 // A bit for each wing, from `from` along `edge` and to `tip`, that may be wide enough for rings.
@@ -83,23 +85,26 @@ SS_KERNEL harvest sow(const ss_cpu *cpu, uint32_t *listed, size_t count, harvest
 }
 
 SS_LANE_FN harvest sow_tile(const ss_cpu *cpu, const ss_tile *tile, harvest next) {
-    const size_t end = tile[1].first_edges * SS_PACKET;
-    const ss_wings *wings = cpu->packets.wings;
-    uint32_t listed[WAITING + SIEVE + SS_LANES];
+    // Edges wait in the list until they fill the lanes, while their wings are fetched.
+    enum { WAITING = 256 };
+    const size_t end = tile[1].first_edges;
+    uint32_t listed[WAITING + 64 + SS_LANES];
     size_t count = 0;
-    for (size_t first = tile->first_edges * SS_PACKET; first < end; first += SIEVE) {
-        uint64_t grown = sieve_edges(cpu->nodes[SS_FRAME], cpu->packets.edges + first / SS_PACKET,
-                                     end - first < SIEVE ? end - first : SIEVE,
-                                     tile->least_scale * tile->least_scale);
+    for (size_t packet = tile->first_edges; packet < end; packet += 8) {
+        uint64_t grown = 0;
+        if (end - packet >= 8)
+            memcpy(&grown, cpu->grown + packet, 8);
+        else
+            memcpy(&grown, cpu->grown + packet, end - packet);
         for (; grown; grown &= grown - 1) {
-            listed[count] = (uint32_t)first + (uint32_t)__builtin_ctzll(grown);
-            __builtin_prefetch(&wings[listed[count++]]);
+            listed[count] = (uint32_t)(packet * SS_PACKET) + (uint32_t)__builtin_ctzll(grown);
+            __builtin_prefetch(&cpu->packets.wings[listed[count++]]);
         }
         if (count < WAITING) continue;
         next = sow(cpu, listed, count, next);
         count = 0;
     }
-    return count ? sow(cpu, listed, count, next) : next;
+    return sow(cpu, listed, count, next);
 }
 
 // Fills the last packet with copies.
@@ -109,7 +114,8 @@ SS_LANE_FN void pad_seeds(ss_seed *seeds, size_t count) {
 }
 
 // Counts the chores' surfels, and keeps the chores that have any.
-SS_LANE_FN void count_chores(const ss_cpu *cpu, ss_chore *chores, size_t count, ss_crop *crop) {
+SS_LANE_FN void count_chores(const ss_cpu *cpu, size_t count, ss_crop *crop) {
+    ss_chore *chores = crop->chores;
     for (size_t first = 0; first < count; first += SS_LANES) {
         ss_link links[SS_LANES];
         ss_link_shape shapes[SS_LANES];
@@ -123,22 +129,21 @@ SS_LANE_FN void count_chores(const ss_cpu *cpu, ss_chore *chores, size_t count, 
     }
 }
 
-SS_LANE_FN harvest room_of(const ss_cpu *cpu, size_t tile) {
-    const size_t first_edge = cpu->tiles.at[tile].first_edges * SS_PACKET;
-    return (harvest){cpu->seeds + first_edge, cpu->chores + 2 * first_edge};
+SS_LANE_FN ss_crop count_tile(ss_cpu *cpu, const ss_tile *tile) {
+    const size_t grown = tile->still ? 0 : sieve_edges(cpu, tile);
+    if (!grown) return (ss_crop){0};
+    const size_t first =
+        atomic_fetch_add(&cpu->edges_taken, ss_range_count(grown, SS_PACKET) * SS_PACKET);
+    ss_crop crop = {.seeds = cpu->seeds + first, .chores = cpu->chores + 2 * first};
+    const harvest next = sow_tile(cpu, tile, (harvest){crop.seeds, crop.chores});
+    crop.new_count = crop.seed_count = (size_t)(next.seeds - crop.seeds);
+    pad_seeds(crop.seeds, crop.seed_count);
+    count_chores(cpu, (size_t)(next.chores - crop.chores), &crop);
+    return crop;
 }
 
 SS_KERNEL void count_new(void *context, size_t begin, size_t end) {
-    const ss_cpu *cpu = context;
-    for (size_t tile = begin; tile < end; tile++) {
-        ss_crop crop = {0};
-        if (!cpu->tiles.at[tile].still) {
-            const harvest first = room_of(cpu, tile),
-                          next = sow_tile(cpu, &cpu->tiles.at[tile], first);
-            crop.new_count = crop.seed_count = (size_t)(next.seeds - first.seeds);
-            pad_seeds(first.seeds, crop.seed_count);
-            count_chores(cpu, first.chores, (size_t)(next.chores - first.chores), &crop);
-        }
-        cpu->crops[tile] = crop;
-    }
+    ss_cpu *cpu = context;
+    for (size_t tile = begin; tile < end; tile++)
+        cpu->crops[tile] = count_tile(cpu, &cpu->tiles.at[tile]);
 }

@@ -35,6 +35,7 @@ static ss_status count_new(ss_job *job, void *state, float coarsening, uint64_t 
     (void)job;
     ss_cpu *cpu = state;
     cpu->coarsening = coarsening;
+    cpu->edges_taken = 0;
     ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, ss_kernels_in_use()->count_new, cpu);
     *count = 0;
     for (ss_crop *crop = cpu->crops; crop < cpu->crops + cpu->tiles.count; crop++) {
@@ -65,6 +66,7 @@ ss_status ss_cpu_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_b
     SS_ALLOC(arena, cpu->nodes[SS_MOVED], plan->node_count);
     const size_t edges = cpu->tiles.at[cpu->tiles.count].first_edges * SS_PACKET;
     SS_ALLOC(arena, cpu->crops, cpu->tiles.count);
+    SS_ALLOC(arena, cpu->grown, edges / SS_PACKET);
     SS_ALLOC(arena, cpu->seeds, edges);
     SS_ALLOC(arena, cpu->chores, 2 * edges);
     *backend = (ss_backend){

@@ -7,6 +7,8 @@
 #include "play/player.h"
 #include "play/tiles.h"
 
+#include <stdatomic.h>
+
 // A new surfel, before it is put on its link's patch.
 typedef struct {
     vec4s weights; // of the corners, and the share of the radius
@@ -22,6 +24,8 @@ typedef struct {
 // The new surfels of one tile's edges. Most edges that have grown get one disc, and counting keeps
 // its seed. The rest is left as chores, to be done again when the frame is written.
 typedef struct {
+    ss_seed *seeds; // in whole packets
+    ss_chore *chores;
     size_t seed_count, chore_count;
     uint64_t new_count, first_new;
 } ss_crop;
@@ -33,9 +37,12 @@ typedef struct {
     // Position and radius; the radius is negative in a mirror image.
     vec4s *nodes[2];
     ss_crop *crops;
-    // With room for one and for two of them on each edge. A tile's start at its first edge's.
+    uint8_t *grown; // a bit for each edge
+    // Room for one and for two of these on every edge. Tiles take what they need from the start, so
+    // that the rest is never touched.
     ss_seed *seeds;
     ss_chore *chores;
+    atomic_size_t edges_taken;
 
     // The step at hand.
     const ss_pose *pose;

@@ -59,7 +59,7 @@ static void pack_nodes(void *context, size_t begin, size_t end) {
             packets->rest[p].radius[lane] = plan->rest[node].w;
             for (int k = 0; k < 4; k++)
                 packets->chords[p].ends[k][lane] = plan->chords[node].ends[k] * SS_PLACES_PER_NODE;
-            if (plan->riders) pack_rider(&plan->riders[node], &packets->riders[p], lane);
+            if (plan->caged) pack_rider(&plan->riders[node], &packets->riders[p], lane);
         }
     }
 }
@@ -104,7 +104,7 @@ ss_status ss_packets_build(ss_job *job, ss_arena *arena, const ss_plan *plan, ss
     SS_ALLOC(arena, packets->rest, count);
     SS_ALLOC(arena, packets->chords, count);
     SS_ALLOC(arena, packets->colors, plan->node_count + 3);
-    if (plan->riders) SS_ALLOC(arena, packets->riders, count);
+    if (plan->caged) SS_ALLOC(arena, packets->riders, count);
     SS_ALLOC(arena, packets->edges, ss_range_count(plan->edge_count, SS_PACKET));
     SS_ALLOC(arena, packets->wings, plan->edge_count);
     SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, pack_nodes, &task));

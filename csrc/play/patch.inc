@@ -162,10 +162,9 @@ SS_KERNEL void write_new(void *context, size_t begin, size_t end) {
     const ss_cpu *cpu = context;
     for (size_t tile = begin; tile < end; tile++) {
         const ss_crop *crop = &cpu->crops[tile];
-        const harvest kept = room_of(cpu, tile);
         const size_t row = cpu->plan->model.soft_count + (size_t)crop->first_new;
-        grow_seeds(cpu, kept.seeds, crop->seed_count, row, 2);
+        grow_seeds(cpu, crop->seeds, crop->seed_count, row, 2);
         if (crop->chore_count)
-            write_chores(cpu, kept.chores, crop->chore_count, row + crop->seed_count);
+            write_chores(cpu, crop->chores, crop->chore_count, row + crop->seed_count);
     }
 }

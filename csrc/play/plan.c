@@ -234,13 +234,20 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_plan 
     SS_TRY(ss_find_link_edges(job, arena, scratch, plan));
     SS_TRY(find_hard_runs(arena, plan));
     SS_TRY(grow_tree(scratch, plan));
-    return model->riding_count ? seat_riders(job, arena, plan) : SS_OK;
+    return plan->caged ? seat_riders(job, arena, plan) : SS_OK;
 }
 
 ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
-    *plan = (ss_plan){.model = *model};
+    *plan = (ss_plan){.model = *model, .caged = model->riding_count > 0};
     ss_arena scratch = {0};
     const ss_status status = build(job, arena, &scratch, plan);
     ss_arena_free(&scratch);
     return status;
+}
+
+void ss_plan_trim(ss_arena *arena, ss_plan *plan) {
+    ss_arena_release(arena, plan->rest);
+    ss_arena_release(arena, plan->chords);
+    ss_arena_release(arena, plan->riders);
+    plan->rest = NULL, plan->chords = NULL, plan->riders = NULL;
 }

@@ -1,4 +1,4 @@
-// A model made ready for posing, on either device. Built once, and never changed.
+// A model made ready for posing, on either device. Posing does not change it.
 //
 // A node is a soft surfel, or a hard one at a rim that links or chords refer to. Nodes are measured
 // from `centre` in units of `unit`, a power of two near the spacing, so that float32 does as well
@@ -88,12 +88,16 @@ typedef struct {
     // The blocks in an order in which each comes after its neighbour `parents[block]`, if any.
     uint32_t *tree_order, *parents;
 
+    bool caged;
     ss_rider *riders; // NULL with no cage
     ss_cage cage;     // its buffers are the player's to write
 } ss_plan;
 
 // The plan keeps using the model's arrays.
 ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan);
+
+// Frees `rest`, `chords` and `riders`, which each backend keeps in a form of its own.
+void ss_plan_trim(ss_arena *arena, ss_plan *plan);
 
 static inline vec3s ss_to_plan(const ss_plan *plan, vec3s position) {
     return v3_scale(v3_sub(position, plan->centre), (float)(1 / plan->unit));

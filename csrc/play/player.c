@@ -6,7 +6,9 @@ ss_status ss_player_open(ss_job *job, const ss_model *model, ss_backend_fn *back
     SS_TRY(ss_plan_build(job, &player->arena, model, &player->plan));
     SS_ALLOC(&player->arena, player->pose.motions, model->block_count);
     SS_ALLOC(&player->arena, player->pose.placements, model->block_count);
-    return backend(job, &player->arena, &player->plan, &player->backend);
+    SS_TRY(backend(job, &player->arena, &player->plan, &player->backend));
+    ss_plan_trim(&player->arena, &player->plan);
+    return SS_OK;
 }
 
 void ss_player_close(ss_player *player) {
@@ -18,7 +20,7 @@ void ss_player_close(ss_player *player) {
 static ss_status move_nodes(ss_job *job, ss_player *player, const ss_transform *transforms,
                             ss_node_set set) {
     SS_TRY(ss_split_transforms(job, &player->plan, transforms, &player->pose));
-    if (player->plan.riders) ss_pose_cage(&player->plan, &player->pose);
+    if (player->plan.caged) ss_pose_cage(&player->plan, &player->pose);
     return player->backend.move_nodes(job, player->backend.state, &player->pose, set);
 }
 
