@@ -106,11 +106,11 @@ static ss_status finish(ss_job *job, ss_arena *arena, assembly_line *line) {
 }
 
 static ss_status rig_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_baked *baked) {
-    SS_TRY(ss_job_enter(job, "links", 0.35));
+    SS_TRY(ss_job_enter(job, "links", 0.3));
     SS_TRY(ss_find_links(job, arena, scratch, &baked->rig));
     SS_TRY(ss_find_chords(job, arena, &baked->rig));
     ss_arena_free(scratch);
-    SS_TRY(ss_job_enter(job, "weights", 0.5));
+    SS_TRY(ss_job_enter(job, "weights", 0.4));
     SS_TRY(ss_find_weights(job, arena, scratch, &baked->rig));
     ss_arena_free(scratch);
     SS_TRY(ss_job_enter(job, "cage", 0.9));
@@ -138,7 +138,7 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
         for (size_t i = 0; i < samples->count; i++)
             baked->blocks.labels[i] = SS_SOFT;
     }
-    SS_TRY(ss_job_enter(job, "feature points", 0.3));
+    SS_TRY(ss_job_enter(job, "feature points", 0.25));
     SS_TRY(ss_find_features(job, arena, surface, samples, painted ? &baked->blocks : NULL,
                             &input->softness, &baked->features));
     baked->rig = (ss_rig){.surface = surface, .samples = samples, .blocks = &baked->blocks};

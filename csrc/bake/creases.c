@@ -1,6 +1,7 @@
 // Creases and borders of the surface, and normals that stay split along them.
 #include "bake/surface.h"
 
+#include "base/parallel.h"
 #include "geometry/sets.h"
 
 // A bend of 55 degrees is a crease, which leaves the ears of a light, smooth mesh round. Where the
@@ -27,43 +28,75 @@ static bool is_crease(const ss_surface *surface, const vec3s *face_normals, uint
            0.01F;
 }
 
-static float corner_angle(const ss_surface *surface, uint32_t corner) {
-    const vec3s at = surface->unit[surface->corners[corner]];
-    const vec3s a = v3_sub(surface->unit[ss_edge_end(surface, corner)], at);
-    const vec3s b = v3_sub(surface->unit[ss_edge_end(surface, ss_next_corner(corner))], at);
-    return acosf(glm_clamp(v3_dot(v3_unit(a), v3_unit(b)), -1, 1));
+typedef struct {
+    ss_surface *surface;
+    vec3s *face_normals;
+    float *angles;  // for each corner
+    bool *smooth;   // for each half-edge: it is no border and no crease
+    uint32_t *fans; // for each corner: those that share a normal
+    vec3s *sums;    // for each fan
+} shading;
+
+enum { GRAIN = 2048 };
+
+static void measure_triangles(void *context, size_t begin, size_t end) {
+    const shading *shade = context;
+    const ss_surface *surface = shade->surface;
+    for (size_t t = begin; t < end; t++) {
+        if (surface->parts[t] == SS_NONE) continue;
+        shade->face_normals[t] = v3_unit(ss_area_vector(surface, t));
+        const uint32_t *corners = surface->corners + 3 * t;
+        vec3s sides[3];
+        for (int k = 0; k < 3; k++)
+            sides[k] =
+                v3_unit(v3_sub(surface->unit[corners[(k + 1) % 3]], surface->unit[corners[k]]));
+        for (size_t k = 0; k < 3; k++)
+            shade->angles[3 * t + k] =
+                acosf(glm_clamp(-v3_dot(sides[k], sides[(k + 2) % 3]), -1, 1));
+    }
 }
 
-static ss_status find_normals(ss_arena *arena, ss_arena *scratch, ss_surface *surface,
-                              const vec3s *face_normals) {
-    const size_t corners = 3 * surface->source->face_count;
-    uint32_t *fans;
-    SS_TRY(ss_sets_new(scratch, corners, &fans));
-    for (uint32_t half = 0; half < corners; half++)
-        if (surface->opposite[half] != SS_NONE && !is_crease(surface, face_normals, half))
-            ss_sets_join(fans, half, ss_next_corner(surface->opposite[half]));
-    vec3s *sums;
-    SS_ALLOC(scratch, sums, ss_sets_number(fans, corners));
-    for (uint32_t corner = 0; corner < corners; corner++)
-        sums[fans[corner]] =
-            v3_madd(sums[fans[corner]], face_normals[corner / 3], corner_angle(surface, corner));
+static void judge_edges(void *context, size_t begin, size_t end) {
+    const shading *shade = context;
+    for (uint32_t half = (uint32_t)begin; half < end; half++)
+        shade->smooth[half] = shade->surface->opposite[half] != SS_NONE &&
+                              !is_crease(shade->surface, shade->face_normals, half);
+}
 
-    SS_ALLOC(arena, surface->normals, corners);
-    for (uint32_t first = 0; first < corners; first += 3) {
-        const vec3s face = v3_unit_or(face_normals[first / 3], (vec3s){{0, 0, 1}});
+static void choose_normals(void *context, size_t begin, size_t end) {
+    const shading *shade = context;
+    const ss_surface *surface = shade->surface;
+    for (uint32_t first = 3 * (uint32_t)begin; first < 3 * end; first += 3) {
+        const vec3s face = v3_unit_or(shade->face_normals[first / 3], (vec3s){{0, 0, 1}});
         const vec3s given[3] = {given_normal(surface, first), given_normal(surface, first + 1),
                                 given_normal(surface, first + 2)};
         // The file's normals say which side is out, whatever the winding.
         const float side = v3_dot(v3_add(given[0], v3_add(given[1], given[2])), face) < 0 ? -1 : 1;
         for (uint32_t k = 0; k < 3; k++) {
-            const vec3s smooth = v3_unit(sums[fans[first + k]]);
+            const vec3s smooth = v3_unit(shade->sums[shade->fans[first + k]]);
             vec3s normal =
                 v3_scale(v3_dot(smooth, face) > GIVEN_NORMAL_COSINE ? smooth : face, side);
             if (side * v3_dot(given[k], face) > GIVEN_NORMAL_COSINE) normal = given[k];
             surface->normals[first + k] = normal;
         }
     }
-    return SS_OK;
+}
+
+static ss_status find_normals(ss_job *job, ss_arena *arena, ss_arena *scratch, shading *shade) {
+    ss_surface *surface = shade->surface;
+    const size_t corners = 3 * surface->source->face_count;
+    SS_TRY(ss_sets_new(scratch, corners, &shade->fans));
+    for (uint32_t half = 0; half < corners; half++)
+        if (shade->smooth[half])
+            ss_sets_join(shade->fans, half, ss_next_corner(surface->opposite[half]));
+    SS_ALLOC(scratch, shade->sums, ss_sets_number(shade->fans, corners));
+    for (size_t corner = 0; corner < corners; corner++) {
+        vec3s *sum = &shade->sums[shade->fans[corner]];
+        *sum = v3_madd(*sum, shade->face_normals[corner / 3], shade->angles[corner]);
+    }
+    ss_arena_release(scratch, shade->angles);
+    SS_ALLOC(arena, surface->normals, corners);
+    return ss_parallel_job(job, surface->source->face_count, GRAIN, choose_normals, shade);
 }
 
 // The border and crease edges at a vertex.
@@ -93,7 +126,7 @@ static void follow_chain(ss_surface *surface, const junction *junctions, bool *w
 }
 
 static ss_status find_chains(ss_arena *arena, ss_arena *scratch, ss_surface *surface,
-                             const vec3s *face_normals) {
+                             const bool *smooth) {
     const size_t halves = 3 * surface->source->face_count;
     junction *junctions;
     bool *waiting;
@@ -101,9 +134,9 @@ static ss_status find_chains(ss_arena *arena, ss_arena *scratch, ss_surface *sur
     SS_ALLOC(scratch, waiting, halves);
     size_t count = 0;
     for (uint32_t half = 0; half < halves; half++) {
+        if (smooth[half]) continue;
         // Rings rise, so the one half-edge that leads back down stands for its edge.
         if (surface->parts[half / 3] == SS_NONE || surface->ring[half] > half) continue;
-        if (surface->opposite[half] != SS_NONE && !is_crease(surface, face_normals, half)) continue;
         waiting[half] = true;
         count++;
         junction *start = &junctions[surface->corners[half]];
@@ -114,6 +147,7 @@ static ss_status find_chains(ss_arena *arena, ss_arena *scratch, ss_surface *sur
     SS_ALLOC(arena, surface->chain_edges, count);
     SS_ALLOC(arena, surface->chains, count);
     for (uint32_t half = 0; half < halves; half++) {
+        if (!waiting[half]) continue;
         const uint32_t ends[2] = {surface->corners[half], ss_edge_end(surface, half)};
         for (int k = 0; k < 2; k++)
             if (waiting[half] && !continues(surface, &junctions[ends[k]]))
@@ -125,11 +159,15 @@ static ss_status find_chains(ss_arena *arena, ss_arena *scratch, ss_surface *sur
     return SS_OK;
 }
 
-ss_status ss_surface_find_creases(ss_arena *arena, ss_arena *scratch, ss_surface *surface) {
-    vec3s *face_normals;
-    SS_ALLOC(scratch, face_normals, surface->source->face_count);
-    for (size_t t = 0; t < surface->source->face_count; t++)
-        if (surface->parts[t] != SS_NONE) face_normals[t] = v3_unit(ss_area_vector(surface, t));
-    SS_TRY(find_normals(arena, scratch, surface, face_normals));
-    return find_chains(arena, scratch, surface, face_normals);
+ss_status ss_surface_find_creases(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                  ss_surface *surface) {
+    const size_t triangles = surface->source->face_count;
+    shading shade = {.surface = surface};
+    SS_ALLOC(scratch, shade.face_normals, triangles);
+    SS_ALLOC(scratch, shade.angles, 3 * triangles);
+    SS_ALLOC(scratch, shade.smooth, 3 * triangles);
+    SS_TRY(ss_parallel_job(job, triangles, GRAIN, measure_triangles, &shade));
+    SS_TRY(ss_parallel_job(job, 3 * triangles, (size_t)3 * GRAIN, judge_edges, &shade));
+    SS_TRY(find_normals(job, arena, scratch, &shade));
+    return find_chains(arena, scratch, surface, shade.smooth);
 }

@@ -100,8 +100,7 @@ ss_status ss_count_hits(ss_job *job, ss_arena *scratch, ss_sampler *sampler) {
     sampler->samples->hit_count = hits;
     const ss_surface *surface = sampler->grid.surface;
     for (size_t t = 0; t < surface->source->face_count; t++)
-        if (sampler->first_hits[sampler->first_rows[3 * t]] !=
-            sampler->first_hits[sampler->first_rows[3 * t + 3]])
+        if (ss_has_hits(sampler, sampler->first_rows[3 * t], sampler->first_rows[3 * t + 3]))
             sampler->part_sampled[surface->parts[t]] = true;
     return SS_OK;
 }

@@ -21,7 +21,8 @@ typedef struct {
     const ss_rig *rig;
     const ss_features *features;
     ss_cage cage;
-    ss_kdtree tree; // of the refined quads
+    vec3s *centres; // of the refined quads
+    ss_kdtree tree; // of those
     float *edges;   // the mean edge of each unrefined quad
     float reach, held_depth;
     uint32_t *holds; // for each block, its feature points in the cage
@@ -79,9 +80,9 @@ static bool is_own_quad(const void *context, uint32_t quad) {
     return owned;
 }
 
-static float try_quad(void *context, uint32_t quad, float centre_distance2, float reach2) {
+static float try_quad(void *context, uint32_t quad, float to_centre2, float reach2) {
     seat *own = context;
-    if (!is_own_quad(own, quad)) return reach2;
+    if (!is_own_quad(own, quad) || (quad == own->quad && own->distance2 < INFINITY)) return reach2;
     const uint32_t *ring = own->seats->cage.subdivision.refined.corners + 4 * (size_t)quad;
     for (int half = 0; half < 2; half++) {
         const uint32_t corners[3] = {ring[0], ring[1 + half], ring[2 + half]};
@@ -98,12 +99,28 @@ static float try_quad(void *context, uint32_t quad, float centre_distance2, floa
     // A quad with a nearer point has its centre at most half a diagonal to the side of it.
     const float diagonal2 =
         v3_distance2(refined_at(own->seats, ring[0]), refined_at(own->seats, ring[2]));
-    return own->distance2 < 1e-6F ? -1 : fminf(reach2, centre_distance2 + 0.5F * diagonal2);
+    return own->distance2 < 1e-6F ? -1 : glm_min(reach2, to_centre2 + 0.5F * diagonal2);
+}
+
+static float centre_distance2(const seat *own, uint32_t quad) {
+    return v3_distance2(own->position, own->seats->centres[quad]);
+}
+
+// The quad with the nearest centre is nearly always the one, and `hint` is often that.
+static void find_seat(seat *own, uint32_t hint) {
+    const seating *seats = own->seats;
+    float reach2 = seats->reach * seats->reach;
+    if (is_own_quad(own, hint)) reach2 = glm_min(reach2, 1.001F * centre_distance2(own, hint));
+    const uint32_t first = ss_kdtree_nearest(&seats->tree, own->position, reach2, is_own_quad, own);
+    if (first == SS_NONE) return;
+    reach2 = try_quad(own, first, centre_distance2(own, first), seats->reach * seats->reach);
+    if (reach2 >= 0) ss_kdtree_search(&seats->tree, own->position, reach2, try_quad, own);
 }
 
 static void seat_surfels(void *context, size_t begin, size_t end) {
     const seating *seats = context;
     const ss_rig *rig = seats->rig;
+    uint32_t last_quad = 0;
     for (size_t surfel = begin; surfel < end; surfel++) {
         const int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * surfel;
         float caged = 0, full_depth = 0;
@@ -120,8 +137,9 @@ static void seat_surfels(void *context, size_t begin, size_t end) {
                     .position = rig->positions[surfel],
                     .block = blocks[0],
                     .distance2 = INFINITY};
-        ss_kdtree_search(&seats->tree, own.position, seats->reach * seats->reach, try_quad, &own);
+        find_seat(&own, last_quad);
         if (own.distance2 == INFINITY) continue;
+        last_quad = own.quad;
         const float edge = seats->edges[parent_quad(seats, own.quad)];
         share *= 1 - glm_smoothstep(FADE_START, FADE_END, sqrtf(own.distance2) / edge);
         for (int k = 0; k < 3; k++) {
@@ -184,15 +202,16 @@ ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss
     ss_cage_refine(&seats.cage);
 
     const ss_polygons *refined = &seats.cage.subdivision.refined;
-    ss_kd_point *centres;
-    SS_ALLOC(scratch, centres, refined->face_count);
+    ss_kd_point *points;
+    SS_ALLOC(scratch, points, refined->face_count);
+    SS_ALLOC(scratch, seats.centres, refined->face_count);
     for (uint32_t quad = 0; quad < refined->face_count; quad++) {
-        centres[quad].id = quad;
+        vec3s *centre = &seats.centres[quad];
         for (size_t k = 0; k < 4; k++)
-            centres[quad].position =
-                v3_madd(centres[quad].position,
-                        refined_at(&seats, refined->corners[4 * (size_t)quad + k]), 0.25F);
+            *centre =
+                v3_madd(*centre, refined_at(&seats, refined->corners[4 * (size_t)quad + k]), 0.25F);
+        points[quad] = (ss_kd_point){*centre, quad};
     }
-    SS_TRY(ss_kdtree_build(scratch, centres, refined->face_count, &seats.tree));
+    SS_TRY(ss_kdtree_build(scratch, points, refined->face_count, &seats.tree));
     return ss_parallel_job(job, rig->soft_count, 2048, seat_surfels, &seats);
 }

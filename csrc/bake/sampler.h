@@ -69,6 +69,10 @@ ss_status ss_place_strands(ss_arena *scratch, ss_sampler *sampler);
 
 ss_status ss_shrink_near_edges(ss_job *job, ss_arena *scratch, const ss_sampler *sampler);
 
+static inline bool ss_has_hits(const ss_sampler *sampler, size_t first_row, size_t end_row) {
+    return sampler->first_hits[first_row] != sampler->first_hits[end_row];
+}
+
 static inline uint64_t ss_crossing_key(uint32_t half, int axis, int32_t plane) {
     return (uint64_t)half << 24 | (uint64_t)axis << 22 | (uint64_t)plane;
 }

@@ -21,8 +21,7 @@ static void shrink(ss_samples *samples, size_t sample, const piece *outline) {
 }
 
 static void shrink_hits(const ss_sampler *sampler, size_t index, const piece *outline) {
-    if (sampler->first_hits[sampler->first_rows[3 * index]] ==
-        sampler->first_hits[sampler->first_rows[3 * index + 3]])
+    if (!ss_has_hits(sampler, sampler->first_rows[3 * index], sampler->first_rows[3 * index + 3]))
         return;
     const ss_grid_triangle triangle = ss_grid_triangle_at(&sampler->grid, index);
     for (int ray = 0; ray < 3; ray++) {

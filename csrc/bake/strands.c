@@ -25,7 +25,7 @@ static int strand_edge(const ss_sampler *sampler, size_t triangle, float *length
         tight |= length2 <
                  THICKEST_RADIUS * THICKEST_RADIUS * v3_distance2(normals[k], normals[(k + 1) % 3]);
         if (length2 > longest2) longest = k;
-        longest2 = fmaxf(longest2, length2);
+        longest2 = glm_max(longest2, length2);
     }
     *length = sqrtf(longest2);
     return tight && surface->parts[triangle] != SS_NONE ? longest : -1;

@@ -1,6 +1,5 @@
 #include "bake/surface.h"
 
-#include "base/sort.h"
 #include "geometry/kdtree.h"
 #include "geometry/sets.h"
 
@@ -44,24 +43,41 @@ static void drop_collapsed(ss_surface *surface) {
             surface->parts[half / 3] = SS_NONE;
 }
 
+static uint32_t lower_end(const ss_surface *surface, uint32_t half) {
+    const uint32_t a = surface->corners[half], b = ss_edge_end(surface, half);
+    return a < b ? a : b;
+}
+
+// Half-edges are listed by their lower end, and then meet in a table of their higher one.
 static ss_status find_rings(ss_arena *scratch, ss_surface *surface) {
-    const size_t halves = 3 * surface->source->face_count;
-    ss_keyed *edges;
-    SS_ALLOC(scratch, edges, halves);
-    size_t count = 0;
+    const size_t halves = 3 * surface->source->face_count, vertices = surface->source->vertex_count;
+    uint32_t *starts, *listed, *latest; // one more than the latest place in `listed`
+    SS_ALLOC(scratch, starts, vertices + 2);
+    SS_ALLOC(scratch, listed, halves);
+    SS_ALLOC(scratch, latest, vertices);
+    uint32_t *cursors = starts + 1, *ring = surface->ring;
     for (uint32_t half = 0; half < halves; half++) {
-        surface->ring[half] = half;
-        if (!is_kept(surface, half)) continue;
-        edges[count++] =
-            (ss_keyed){ss_pair_key(surface->corners[half], ss_edge_end(surface, half)), half};
+        ring[half] = half;
+        cursors[lower_end(surface, half) + 1] += is_kept(surface, half);
     }
-    SS_TRY(ss_sort_keyed(edges, count));
-    for (size_t i = 1; i < count; i++) {
-        if (edges[i].key != edges[i - 1].key) continue;
-        surface->ring[edges[i].value] = surface->ring[edges[i - 1].value];
-        surface->ring[edges[i - 1].value] = edges[i].value;
+    for (size_t v = 0; v < vertices; v++)
+        cursors[v + 1] += cursors[v];
+    for (uint32_t half = 0; half < halves; half++)
+        if (is_kept(surface, half)) listed[cursors[lower_end(surface, half)]++] = half;
+    for (uint32_t v = 0; v < vertices; v++) {
+        for (uint32_t i = starts[v]; i < starts[v + 1]; i++) {
+            const uint32_t half = listed[i];
+            uint32_t *met = &latest[ss_other_end(surface, half, v)];
+            if (*met > starts[v]) {
+                ring[half] = ring[listed[*met - 1]];
+                ring[listed[*met - 1]] = half;
+            }
+            *met = i + 1;
+        }
     }
-    ss_arena_release(scratch, edges);
+    ss_arena_release(scratch, starts);
+    ss_arena_release(scratch, listed);
+    ss_arena_release(scratch, latest);
     return SS_OK;
 }
 
@@ -206,8 +222,7 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_surfa
         surface->opposite[half] = joined ? other : SS_NONE;
     }
     ss_arena_free(scratch);
-    SS_TRY(ss_job_poll(job));
-    return ss_surface_find_creases(arena, scratch, surface);
+    return ss_surface_find_creases(job, arena, scratch, surface);
 }
 
 ss_status ss_surface_build(ss_job *job, ss_arena *arena, const ss_source *source,

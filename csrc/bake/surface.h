@@ -35,7 +35,8 @@ ss_status ss_surface_build(ss_job *job, ss_arena *arena, const ss_source *source
                            ss_surface *surface);
 
 // The last step of ss_surface_build: fills `normals` and the chains.
-ss_status ss_surface_find_creases(ss_arena *arena, ss_arena *scratch, ss_surface *surface);
+ss_status ss_surface_find_creases(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                  ss_surface *surface);
 
 static inline uint32_t ss_next_corner(uint32_t corner) {
     return corner % 3 == 2 ? corner - 2 : corner + 1;

@@ -115,8 +115,10 @@ static void trace_rows(ss_sampler *sampler, const ss_rows *rows) {
     const ss_grid *grid = &sampler->grid;
     const ss_grid_triangle *triangle = &rows->triangle;
     const uint32_t *first_rows = sampler->first_rows + 3 * (size_t)rows->triangle_index;
-    if (sampler->first_hits[first_rows[0]] == sampler->first_hits[first_rows[3]]) return;
     const int v = rows->axis, axis = (v + 1) % 3, u = (v + 2) % 3;
+    if (!ss_has_hits(sampler, rows->begin, rows->end) &&
+        !ss_has_hits(sampler, first_rows[u], first_rows[u + 1]))
+        return;
     int32_t cells[2];
     ss_cell_range(grid, triangle, v, cells);
     const int64_t steps = (int64_t)2 << grid->bits;

@@ -1,4 +1,4 @@
-#include "geometry/kdtree.h"
+#include "geometry/kdtree_walk.h"
 
 #include "base/parallel.h"
 
@@ -167,26 +167,12 @@ ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss
 
 void ss_kdtree_search(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_visit *visit,
                       void *context) {
-    // `offset` is the query's distance from the range's box along each axis.
-    struct {
-        ss_kd_range part;
-        vec3s offset;
-    } waiting[SS_KD_DEEPEST];
-    waiting[0].part = (ss_kd_range){1, 0, (uint32_t)tree->count};
-    waiting[0].offset = (vec3s){0};
-    for (int top = 1; top > 0;) {
-        ss_kd_range part = waiting[--top].part;
-        const vec3s offset = waiting[top].offset;
-        if (v3_length2(offset) > reach2) continue;
-        while (part.end - part.begin > SS_KD_LEAF) {
-            const ss_kd_split split = tree->splits[part.node];
-            const float beyond = query.raw[split.axis] - split.at;
-            waiting[top].part = ss_kd_half(part, beyond < 0);
-            waiting[top].offset = offset;
-            waiting[top++].offset.raw[split.axis] = beyond;
-            part = ss_kd_half(part, !(beyond < 0));
-        }
-        for (size_t i = part.begin; i < part.end; i++) {
+    ss_kd_detour waiting[SS_KD_DEEPEST];
+    waiting[0] = (ss_kd_detour){.part = {1, 0, (uint32_t)tree->count}};
+    for (size_t top = 1; top > 0;) {
+        if (waiting[--top].distance2 > reach2) continue;
+        const ss_kd_range leaf = ss_kd_descend(tree, query, reach2, SS_KD_LEAF, waiting, &top);
+        for (size_t i = leaf.begin; i < leaf.end; i++) {
             const float distance2 = v3_distance2(query, tree->points[i].position);
             if (distance2 <= reach2) reach2 = visit(context, tree->points[i].id, distance2, reach2);
         }

@@ -20,19 +20,8 @@ typedef struct {
     ss_kd_split *splits;
 } ss_kdtree;
 
-// The tree is implicit: node n covers a range of the points, and its children 2n and 2n + 1 cover
-// the halves of it, down to leaves of this size or less.
-enum { SS_KD_LEAF = 8, SS_KD_DEEPEST = 32 };
-
-typedef struct {
-    uint32_t node, begin, end;
-} ss_kd_range;
-
-static inline ss_kd_range ss_kd_half(ss_kd_range whole, bool upper) {
-    const uint32_t middle = whole.begin + (whole.end - whole.begin) / 2, mask = -(uint32_t)upper;
-    return (ss_kd_range){2 * whole.node + upper, whole.begin + ((middle - whole.begin) & mask),
-                         middle + ((whole.end - middle) & mask)};
-}
+// Each node halves its range of the points, down to leaves of this size or less.
+enum { SS_KD_LEAF = 8 };
 
 // Reorders `points`, and keeps using them. There are at most INT32_MAX.
 ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss_kdtree *tree);

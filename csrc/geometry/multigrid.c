@@ -89,34 +89,42 @@ typedef struct {
     const ss_channels *arrays[5];
 } upcoming;
 
-// Each node waits for the one before it, so four distant runs of a tile are swept in turn.
-KERNEL void sweep(const ss_level *graph, size_t begin, size_t end, bool forward,
-                  const ss_channels *b, ss_channels *x, upcoming next) {
-    enum { RUNS = 4 };
-    const ss_arc_row *rows = graph->rows + begin;
-    const float *diagonals = graph->diagonals + begin, *steps = graph->steps + begin;
-    const uint32_t *spill_starts = graph->spill_starts + begin;
-    const size_t node_count = graph->count, count = end - begin, run = (count + RUNS - 1) / RUNS;
-    for (size_t turn = 0; turn < RUNS * run; turn++) {
-        const size_t place = forward ? turn : RUNS * run - 1 - turn;
-        const size_t i = place % RUNS * run + place / RUNS;
-        if (i >= count) continue;
-        if (end + turn < node_count) {
-            __builtin_prefetch(rows + count + turn, 0, 2);
-            for (int k = 0; k < next.count; k++)
-                __builtin_prefetch(next.arrays[k] + end + turn, 0, 2);
-        }
-        const ss_arc_row *row = &rows[i];
-        ss_channels even = b[i], odd = -diagonals[i] * x[i];
-        for (int k = 0; k < SS_ROW_ARCS; k += 2) {
-            even += row->weights[k] * AT(x, row->offsets[k]);
-            odd += row->weights[k + 1] * AT(x, row->offsets[k + 1]);
-        }
-        for (size_t k = spill_starts[i]; k < spill_starts[i + 1]; k++)
-            odd += graph->spills[k].weight * AT(x, graph->spills[k].offset);
-        // Far from an anchor this decays into slow denormals; adding and taking away clears them.
-        x[i] = (x[i] + 1e-12F + steps[i] * (even + odd)) - 1e-12F;
+// `b` and `x` are those of the tile that starts at `begin`.
+KERNEL void relax(const ss_level *graph, size_t begin, size_t i, const ss_channels *b,
+                  ss_channels *x) {
+    const size_t node = begin + i;
+    const ss_arc_row *row = &graph->rows[node];
+    ss_channels even = b[i], odd = -graph->diagonals[node] * x[i];
+    for (int k = 0; k < SS_ROW_ARCS; k += 2) {
+        even += row->weights[k] * AT(x, row->offsets[k]);
+        odd += row->weights[k + 1] * AT(x, row->offsets[k + 1]);
     }
+    for (size_t k = graph->spill_starts[node]; k < graph->spill_starts[node + 1]; k++)
+        odd += graph->spills[k].weight * AT(x, graph->spills[k].offset);
+    // Far from an anchor this decays into slow denormals; adding and taking away clears them.
+    x[i] = (x[i] + 1e-12F + graph->steps[node] * (even + odd)) - 1e-12F;
+}
+
+// Each node waits for the one before it, so distant runs of a tile are swept in turn. With a power
+// of two of them, each load would be mistaken for the store before it, some pages away.
+KERNEL void sweep(ss_level graph, size_t begin, size_t end, bool forward, const ss_channels *b,
+                  ss_channels *x, upcoming next) {
+    enum { RUNS = 3 };
+    const size_t count = end - begin, run = count / RUNS;
+    for (size_t i = RUNS * run; i < count && forward; i++)
+        relax(&graph, begin, i, b, x);
+    for (size_t turn = 0; turn < run; turn++) {
+        const size_t ahead = end + RUNS * turn;
+        for (size_t k = 0; k < RUNS && ahead + RUNS <= graph.count; k++) {
+            __builtin_prefetch(graph.rows + ahead + k, 0, 2);
+            for (int array = 0; array < next.count && k % 2 == 0; array++)
+                __builtin_prefetch(next.arrays[array] + ahead + k, 0, 2);
+        }
+        for (size_t k = 0; k < RUNS; k++)
+            relax(&graph, begin, forward ? k * run + turn : (RUNS - k) * run - 1 - turn, b, x);
+    }
+    for (size_t i = count; i > RUNS * run && !forward; i--)
+        relax(&graph, begin, i - 1, b, x);
 }
 
 // Adds a row of A x, without its far arcs, to `sum`.
@@ -159,7 +167,7 @@ SS_ALSO_AVX2 static void restrict_far_arcs(void *context, size_t begin, size_t e
 
 KERNEL void descend(const level *at, size_t begin, size_t end, upcoming next) {
     memset(at->rough + begin, 0, (end - begin) * sizeof *at->rough);
-    sweep(&at->graph, begin, end, true, at->b + begin, at->rough + begin, next);
+    sweep(at->graph, begin, end, true, at->b + begin, at->rough + begin, next);
     restrict_rows(at, begin, end);
 }
 
@@ -176,7 +184,7 @@ SS_ALSO_AVX2 static void descend_again(void *context, size_t begin, size_t end) 
     const far_arcs far = far_arcs_of(&at->graph, begin);
     for (const ss_far_arc *arc = far.begin; arc < far.end; arc++)
         b[arc->from - begin] += arc->weight * at->x[arc->to];
-    sweep(&at->graph, begin, end, true, b, at->rough + begin,
+    sweep(at->graph, begin, end, true, b, at->rough + begin,
           (upcoming){3, {at->b, at->x, at->rough}});
     restrict_rows(at, begin, end);
 }
@@ -197,7 +205,7 @@ SS_ALSO_AVX2 static void ascend(void *context, size_t begin, size_t end) {
         if (coarse) beyond += gain * coarse[parents[arc->to]];
         b[arc->from - begin] += arc->weight * beyond;
     }
-    sweep(&at->graph, begin, end, false, b, x + begin, (upcoming){3, {at->b, rough, x}});
+    sweep(at->graph, begin, end, false, b, x + begin, (upcoming){3, {at->b, rough, x}});
 }
 
 // Solves roughly for what the descent from `fine` has left.

@@ -1,6 +1,6 @@
 // The k nearest points of many queries. Queries are taken in the tree's order, so that each finds
 // in the cache what the one before it has read.
-#include "geometry/kdtree.h"
+#include "geometry/kdtree_walk.h"
 
 #include "base/cpu.h"
 #include "base/parallel.h"
@@ -75,6 +75,12 @@ static inline uint32_t key_of(float distance2) {
     return bits;
 }
 
+static inline float distance2_of(uint32_t key) {
+    float distance2;
+    memcpy(&distance2, &key, sizeof distance2);
+    return distance2;
+}
+
 __attribute__((always_inline)) static inline void scan(const search *all, ss_kd_range part,
                                                        vec3s query, shortlist *best) {
     const float *x = all->coordinates[0] + part.begin, *y = all->coordinates[1] + part.begin,
@@ -113,34 +119,12 @@ __attribute__((always_inline)) static inline void scan(const search *all, ss_kd_
 
 __attribute__((always_inline)) static inline void find(const search *all, vec3s query,
                                                        shortlist *best) {
-    // `offset` is the query's squared distance from the range's box along each axis.
-    struct {
-        ss_float4 offset;
-        ss_kd_range part;
-        uint32_t key;
-    } waiting[SS_KD_DEEPEST];
-    static const ss_int4 AXES[3] = {{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}};
-    ss_kd_range part = {1, 0, (uint32_t)all->tree->count};
-    ss_float4 offset = {0};
-    for (size_t top = 0;;) {
-        while (part.end - part.begin > BUCKET) {
-            const ss_kd_split split = all->tree->splits[part.node];
-            const float beyond = query.raw[split.axis] - split.at;
-            const ss_int4 along = (ss_int4)(beyond * beyond + (ss_float4){0});
-            const ss_float4 other =
-                (ss_float4)((along & AXES[split.axis]) | ((ss_int4)offset & ~AXES[split.axis]));
-            waiting[top].offset = other;
-            waiting[top].part = ss_kd_half(part, beyond < 0);
-            waiting[top].key = key_of(other[0] + other[1] + other[2]);
-            top += waiting[top].key < best->reach;
-            part = ss_kd_half(part, !(beyond < 0));
-        }
-        scan(all, part, query, best);
-        do {
-            if (top == 0) return;
-        } while (waiting[--top].key >= best->reach);
-        part = waiting[top].part;
-        offset = waiting[top].offset;
+    ss_kd_detour waiting[SS_KD_DEEPEST];
+    waiting[0] = (ss_kd_detour){.part = {1, 0, (uint32_t)all->tree->count}};
+    for (size_t top = 1; top > 0;) {
+        if (key_of(waiting[--top].distance2) >= best->reach) continue;
+        const float reach2 = best->count < all->k ? INFINITY : distance2_of(best->reach);
+        scan(all, ss_kd_descend(all->tree, query, reach2, BUCKET, waiting, &top), query, best);
     }
 }
 
@@ -163,10 +147,8 @@ SS_ALSO_AVX2 static void find_range(void *context, size_t begin, size_t end) {
         uint32_t *ids = all.ids + query * all.k;
         float *distances = all.distances + query * all.k;
         for (size_t i = 0; i < best.count; i++) {
-            float distance2;
-            memcpy(&distance2, &best.keys[i], sizeof distance2);
             ids[i] = all.tree->points[best.places[i]].id;
-            distances[i] = sqrtf(distance2);
+            distances[i] = sqrtf(distance2_of(best.keys[i]));
         }
         for (size_t i = best.count; i < all.k; i++) {
             ids[i] = SS_NONE;
