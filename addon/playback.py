@@ -176,7 +176,8 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
             _write_draft(bake, transforms, stamp)
     if surface.data.get(points.STAMP) != stamp:
         points.write(surface.data, points.of_matrices(transforms), stamp)
-    return "The blocks are so far apart that the gaps get larger discs" if soft[_IS_COARSE] else ""
+    is_coarse = soft.get(_IS_COARSE)
+    return "The blocks are so far apart that the gaps get larger discs" if is_coarse else ""
 
 
 def _unflatten(linear: NDArray[np.float64]) -> None:

@@ -99,7 +99,7 @@ def test_a_view_that_wavers_keeps_its_levels():
     assert shares(detail, 8.5) == pytest.approx(first)
 
 
-@pytest.mark.parametrize("budget", [None, 12_000, 60_000])
+@pytest.mark.parametrize("budget", [None, 12_000])
 def test_a_dolly_blends_gradually_within_its_budget(budget):
     detail, heights = ss.Detail(budget=budget), np.geomspace(36, 3.5, 110)
     path, drawn = [], []

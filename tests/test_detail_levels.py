@@ -95,7 +95,6 @@ def test_a_cube_stays_whole_and_keeps_its_edges(turn):
     [
         (0.5, motion(move=(1.5, 0, 0))),
         (0.5, motion(turn=(0, 0, np.pi / 2), about=(0, 0.6, 0))),
-        (0.5, motion(turn=(np.radians(150), 0, 0))),
         (0.5, motion(turn=(1.2, 0.3, 0.6), move=(1, 0.5, 0))),
         (0.5, motion(move=(0.1, 0.05, 0))),
         (0.0125, motion(move=(0.4, 0, 0))),

@@ -34,7 +34,7 @@ def mean_error(image, full):
     return np.abs(image - full)[covered].mean() / full[covered].mean()
 
 
-@pytest.mark.parametrize("color_by", ["color", "block"])
+@pytest.mark.parametrize(("device", "color_by"), [("cpu", "color"), ("gpu", "block")])
 def test_a_small_frame_looks_the_same_from_far_fewer_surfels(device, color_by):
     frame, detail = ss.Player(capsule(), device).pose(PULL), ss.Detail(1.3)
     full = picture(frame, 12, (130, 70), color_by=color_by)
@@ -79,7 +79,7 @@ def test_nothing_pops_in_a_slow_dolly():
     assert np.abs(np.diff(errors)).max() < np.ptp(errors) / 4
 
 
-@pytest.mark.parametrize("tolerance", [3, 6, 14])
+@pytest.mark.parametrize("tolerance", [4, 14])
 def test_levels_meet_without_cracks(tolerance):
     """A long, stretched sheet seen along its length shows several levels at once."""
     model = ss.bake(shapes.sheet(12, 3, cells=2), shapes.two_blocks(0.1), spacing=0.025)

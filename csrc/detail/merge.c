@@ -23,9 +23,9 @@ typedef struct {
     uint32_t number;
 } cluster;
 
-#define EACH_MEMBER(member, group)                                                                 \
-    for (const uint32_t *member = (group).first; (member) < (group).last; (member)++)              \
-        if ((group).parents[*(member)] == (group).number)
+#define EACH_MEMBER(group)                                                                         \
+    for (const uint32_t *member = (group).first; member < (group).last; member++)                  \
+        if ((group).parents[*member] == (group).number)
 
 static uint8_t nearest_srgb(const float *to_linear, float light) {
     unsigned level = 0;
@@ -41,7 +41,7 @@ static size_t merge_discs(const merging *task, cluster group, size_t merged) {
     const vec3s anchor = fine->positions[*group.first];
     vec3s offset = {0}, normal = {0}, light = {0};
     ss_footprint print = {0};
-    EACH_MEMBER(member, group) {
+    EACH_MEMBER(group) {
         const ss_footprint own = ss_footprint_of(fine, *member);
         const float area = own.area / 4;
         offset = v3_madd(offset, v3_sub(fine->positions[*member], anchor), area);
@@ -56,7 +56,7 @@ static size_t merge_discs(const merging *task, cluster group, size_t merged) {
     const float per_spacing = (float)(1 / coarse->spacing);
     size_t central = *group.first;
     float nearest = INFINITY;
-    EACH_MEMBER(member, group) {
+    EACH_MEMBER(group) {
         const float distance =
             v3_length(v3_scale(v3_sub(fine->positions[*member], position), per_spacing));
         print.reach = glm_max(print.reach, distance + ss_footprint_of(fine, *member).reach / 2);
@@ -80,7 +80,7 @@ static void merge_weights(const ss_clusters *clusters, cluster group, size_t mer
     uint32_t blocks[MOST_BLOCKS] = {0};
     float sums[MOST_BLOCKS] = {0}, total = 0;
     size_t count = 0;
-    EACH_MEMBER(member, group) {
+    EACH_MEMBER(group) {
         const float area = ss_footprint_of(fine, *member).area;
         const size_t row = SS_LEVEL_WEIGHTS * (size_t)*member;
         for (size_t k = row; k < row + SS_LEVEL_WEIGHTS; k++) {
@@ -112,7 +112,7 @@ static void merge_seats(const ss_clusters *clusters, cluster group, size_t centr
     const ss_level *fine = clusters->fine, *coarse = clusters->coarse;
     const vec3s *seats = (const vec3s *)fine->cage_weights;
     float share = 0;
-    EACH_MEMBER(member, group) {
+    EACH_MEMBER(group) {
         share += glms_vec3_hadd(seats[*member]) * ss_footprint_of(fine, *member).area / 4;
     }
     const float own = glms_vec3_hadd(seats[central]) * coarse->footprints[merged].area;
