@@ -53,7 +53,7 @@ class StructsurfelDetail(PropertyGroup):
     tolerance: FloatProperty(
         name="Tolerance",
         description="How many pixels apart merged surfels may lie. More is faster, and blurrier",
-        default=1.5,
+        default=2,
         min=0.25,
         soft_max=8,
         max=64,
