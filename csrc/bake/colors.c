@@ -161,6 +161,7 @@ __attribute__((always_inline)) static inline void color_run(const painter *paint
 
 SS_ALSO_AVX2 static void color_samples(void *context, size_t begin, size_t end) {
     const painter *paint = context;
+    uint32_t steps[4 * BATCH] = {0};
     for (; begin < end; begin += BATCH) {
         const size_t count = end - begin < BATCH ? end - begin : BATCH;
         union {
@@ -171,7 +172,6 @@ SS_ALSO_AVX2 static void color_samples(void *context, size_t begin, size_t end) 
             next = ss_run_end(paint->samples, begin + i, begin + count) - begin;
             color_run(paint, begin + i, next - i, linear.colors + i);
         }
-        uint32_t steps[4 * BATCH];
         for (size_t k = 0; k < 4 * count; k++) {
             const uint32_t step =
                 (uint32_t)(int32_t)(sqrtf(fabsf(linear.values[k])) * ENCODING_STEPS + 0.5F);

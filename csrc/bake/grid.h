@@ -114,7 +114,7 @@ static inline ss_slicing ss_slice_triangle(const ss_grid *grid, const ss_grid_tr
                                            int axis, int other) {
     const ss_fixed *const *corners = triangle->corners;
     const int32_t a = corners[0]->raw[axis], b = corners[1]->raw[axis], c = corners[2]->raw[axis];
-    int order[3];
+    int order[3] = {0};
     order[(a > b) + (a > c)] = 0;
     order[(b >= a) + (b > c)] = 1;
     order[(c >= a) + (c >= b)] = 2;

@@ -162,9 +162,9 @@ SS_ALSO_AVX2 static void find_texels(const ss_hardness *hardness, size_t begin, 
 SS_ALSO_AVX2 static void read_image(void *context, size_t begin, size_t end) {
     const ss_hardness *hardness = context;
     const ss_image image = hardness->map->image;
+    int32_t columns[BATCH] = {0}, rows[BATCH] = {0};
     for (; begin < end; begin += BATCH) {
         const size_t count = end - begin < BATCH ? end - begin : BATCH;
-        int32_t columns[BATCH], rows[BATCH];
         uint32_t bits[BATCH];
         find_texels(hardness, begin, begin + count, columns, rows);
         for (size_t i = 0; i < count; i++)
@@ -180,10 +180,10 @@ SS_ALSO_AVX2 static void read_image(void *context, size_t begin, size_t end) {
 SS_ALSO_AVX2 static void judge_image(void *context, size_t begin, size_t end) {
     const ss_hardness *hardness = context;
     const ss_image image = hardness->map->image;
+    int32_t columns[BATCH] = {0}, rows[BATCH] = {0};
     for (size_t count; begin < end; begin += count) {
         count =
             ss_run_end(hardness->samples, begin, end - begin < BATCH ? end : begin + BATCH) - begin;
-        int32_t columns[BATCH], rows[BATCH];
         find_texels(hardness, begin, begin + count, columns, rows);
         const bool flat = are_in_flat(&image, columns, rows, count);
         ss_paint *paint = hardness->paint + begin;

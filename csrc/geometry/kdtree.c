@@ -77,7 +77,7 @@ static void select_rank(ss_kd_point *points, size_t count, size_t rank, int axis
 // NOLINTNEXTLINE(misc-no-recursion): a sample is a small share of its points
 static float choose_pivot(const ss_kd_point *points, size_t count, size_t rank, int axis,
                           uint64_t *scatter) {
-    if (count < 16 * FEW) {
+    if (count / FEW < 16) {
         const float a = any_of(points, count, scatter)->position.raw[axis];
         const float b = any_of(points, count, scatter)->position.raw[axis];
         const float c = any_of(points, count, scatter)->position.raw[axis];

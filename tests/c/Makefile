@@ -33,7 +33,7 @@ clean:
 
 define variant
 $(BUILD)/$(1)/run: $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
-	@$($(1)_CC) $(FLAGS) $$^ $($(1)_LINK) -lm -o $$@
+	@$($(1)_CC) $(FLAGS) $$^ $($(1)_LINK) -lm -Wl,--wrap=ss_arena_alloc -o $$@
 
 $(BUILD)/$(1)/%.o: $(ROOT)/%.c Makefile
 	@mkdir -p $$(@D)

@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "gl/context.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,18 @@ void *test_alloc(ss_arena *arena, size_t count, size_t size) {
     void *memory = ss_arena_alloc(arena, count, size);
     CHECK(memory);
     return memory;
+}
+
+static atomic_long allocations_left = -1;
+
+void test_fail_allocation(long count) {
+    allocations_left = count;
+}
+
+// The linker sends every call here.
+void *__real_ss_arena_alloc(ss_arena *arena, size_t count, size_t size);
+void *__wrap_ss_arena_alloc(ss_arena *arena, size_t count, size_t size) {
+    return allocations_left-- == 0 ? NULL : __real_ss_arena_alloc(arena, count, size);
 }
 
 // SplitMix64.

@@ -42,6 +42,9 @@ _Noreturn void test_fail(const char *file, int line, const char *check, const ch
 // Zeroed memory that is sure to be there.
 void *test_alloc(ss_arena *arena, size_t count, size_t size);
 
+// Makes one allocation of the core fail, after `count` more have gone well. -1 fails none.
+void test_fail_allocation(long count);
+
 // Every test sees the same sequence.
 uint64_t test_random(void);
 

@@ -50,7 +50,13 @@ TEST(kdtree_neighbors_leave_no_nearer_point_out) {
         uint32_t ids[QUERIES][K];
         float distances[QUERIES][K];
         CHECK_OK(ss_kdtree_build(arena, points, count, &tree));
-        CHECK_OK(ss_kdtree_neighbors(job, &tree, queries, QUERIES, K, *ids, *distances));
+        ss_status status = SS_NO_MEMORY;
+        for (long allowed = 0; status == SS_NO_MEMORY; allowed++) {
+            test_fail_allocation(allowed);
+            status = ss_kdtree_neighbors(job, &tree, queries, QUERIES, K, *ids, *distances);
+        }
+        test_fail_allocation(-1);
+        CHECK_OK(status);
         for (int q = 0; q < QUERIES; q++) {
             size_t listed = 0;
             for (size_t i = 0; i < count; i++) {

@@ -64,3 +64,20 @@ TEST(a_bake_can_be_cancelled_at_every_poll) {
     }
     CHECK(status == SS_OK && allowed > 20);
 }
+
+TEST(a_bake_gives_up_cleanly_at_every_allocation) {
+    ss_bake_input input = painted_cloth(arena);
+    input.count = 1000;
+    for (int whole = 0; whole < 2; whole++) {
+        ss_status status = SS_NO_MEMORY;
+        long allowed = 0;
+        for (; status == SS_NO_MEMORY; allowed++) {
+            ss_arena own = {0};
+            ss_baked baked;
+            test_fail_allocation(allowed);
+            status = (whole ? ss_bake : ss_bake_samples)(job, &own, &input, &baked);
+            ss_arena_free(&own);
+        }
+        CHECK(status == SS_OK && allowed > (whole ? 200 : 40));
+    }
+}
