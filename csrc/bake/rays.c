@@ -19,7 +19,10 @@ static void visit_rows(void *context, size_t begin, size_t end) {
         const size_t middle = sweep + (after - sweep) / 2;
         *(sampler->first_rows[middle] <= begin ? &sweep : &after) = middle;
     }
-    ss_rows rows = {.triangle_index = SS_NONE, .end = begin, .end_of_turn = end};
+    ss_rows rows = {.triangle_index = (uint32_t)(sweep / 3),
+                    .triangle = ss_grid_triangle_at(&sampler->grid, sweep / 3),
+                    .end = begin,
+                    .end_of_turn = end};
     for (; rows.end < end; sweep++) {
         if (sampler->first_rows[sweep + 1] <= rows.end) continue;
         if (rows.triangle_index != sweep / 3) {
