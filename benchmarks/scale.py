@@ -1,5 +1,6 @@
 """How time and memory grow with the work. Each case runs in a fresh process."""
 
+import ctypes
 import re
 import statistics
 import time
@@ -71,6 +72,7 @@ def resident(field: str) -> int:
 
 def cost(step: Callable[[int], T], runs: int) -> tuple[T, float, float]:
     """The last result, the median milliseconds, and the megabytes that the peak added."""
+    ctypes.CDLL(None).malloc_trim(0)  # Or a small case would fit in memory that was freed before.
     Path("/proc/self/clear_refs").write_text("5")  # The peak starts again from here.
     before, times = resident("VmRSS"), []
     for run in range(runs):
