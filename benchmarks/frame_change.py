@@ -4,7 +4,6 @@ import statistics
 import sys
 import time
 from pathlib import Path
-from unittest import mock
 
 import bpy
 import numpy as np
@@ -34,22 +33,13 @@ for block in bake.blocks:
         for name in ("location", "rotation_euler"):
             control.keyframe_insert(name, frame=frame)
 
-
-def report(name: str) -> None:
-    times, counts = [], set()
-    for frame in range(POSES + 1):
-        start = time.perf_counter()
-        bpy.context.scene.frame_set(frame)
-        bpy.context.evaluated_depsgraph_get()
-        times.append(time.perf_counter() - start)
-        counts.add(bake.soft.data["structsurfel_count"])
-    if len(counts) < POSES / 2:
-        sys.exit("the soft surface did not follow the controls")
-    print(f"RESULT {name}: {1000 * statistics.median(times[1:]):.1f} ms")
-
-
-report("frame change")
-# With no window nothing plays. The viewport's posing of the levels that it draws is not in this.
-playback = sys.modules["bl_ext.user_default.structsurfel.playback"]
-with mock.patch.object(playback, "_is_in_motion", return_value=True):
-    report("frame change in playback")
+times, counts = [], set()
+for frame in range(POSES + 1):
+    start = time.perf_counter()
+    bpy.context.scene.frame_set(frame)
+    bpy.context.evaluated_depsgraph_get()
+    times.append(time.perf_counter() - start)
+    counts.add(bake.soft.data["structsurfel_count"])
+if len(counts) < POSES / 2:
+    sys.exit("the soft surface did not follow the controls")
+print(f"RESULT frame change: {1000 * statistics.median(times[1:]):.1f} ms")

@@ -3,6 +3,7 @@
 #include "bake/texture.h"
 #include "base/cpu.h"
 #include "base/parallel.h"
+#include "base/srgb.h"
 #include "geometry/kdtree.h"
 
 enum { ENCODING_STEPS = 4096, UNPAINTED = 204, BATCH = SS_TEXTURE_BATCH };
@@ -23,11 +24,8 @@ typedef struct {
 
 static void tabulate_srgb(painter *paint) {
     for (int level = 0; level < 256; level++) {
-        const float value = (float)level / 255;
-        const float linear =
-            value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
         for (int channel = 0; channel < 3; channel++)
-            paint->decoding.lanes[channel][level][channel] = linear;
+            paint->decoding.lanes[channel][level][channel] = ss_linear_from_srgb(level);
         paint->decoding.lanes[0][level][3] = 1;
     }
     for (int step = 0; step <= ENCODING_STEPS; step++) {

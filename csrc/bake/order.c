@@ -24,14 +24,6 @@ typedef struct {
     double (*moments)[4];    // for each run: its position times area, and its area
 } sorter;
 
-static uint64_t spread_bits(uint64_t bits) {
-    bits = (bits | bits << 32) & 0x001F00000000FFFF;
-    bits = (bits | bits << 16) & 0x001F0000FF0000FF;
-    bits = (bits | bits << 8) & 0x100F00F00F00F00F;
-    bits = (bits | bits << 4) & 0x10C30C30C30C30C3;
-    return (bits | bits << 2) & 0x1249249249249249;
-}
-
 static inline ss_int4 cell_of(const ss_rig *rig, size_t sample) {
     const int32_t label = rig->blocks->labels[sample];
     const float *at = rig->samples->positions[sample].raw;
@@ -43,8 +35,7 @@ static uint64_t key_of(ss_int4 cell) {
     // Blocks count on from the last soft cell.
     const int hard_bits = 3 * (POSITION_BITS - HARD_CELL_BITS);
     const uint64_t first_block = (uint64_t)1 << 3 * (HARD_CELL_BITS - SOFT_CELL_BITS);
-    const uint64_t morton = spread_bits((uint32_t)cell[0]) | spread_bits((uint32_t)cell[1]) << 1 |
-                            spread_bits((uint32_t)cell[2]) << 2;
+    const uint64_t morton = ss_morton_key((uint32_t)cell[0], (uint32_t)cell[1], (uint32_t)cell[2]);
     return cell[3] < 0 ? morton : (first_block + (uint64_t)cell[3]) << hard_bits | morton;
 }
 

@@ -21,3 +21,17 @@ size_t ss_search_keyed(const ss_keyed *items, size_t count, uint64_t key);
 static inline uint64_t ss_pair_key(uint32_t a, uint32_t b) {
     return a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a;
 }
+
+// Puts two zeros between each two of 21 bits.
+static inline uint64_t ss_spread_bits(uint64_t bits) {
+    bits = (bits | bits << 32) & 0x001F00000000FFFF;
+    bits = (bits | bits << 16) & 0x001F0000FF0000FF;
+    bits = (bits | bits << 8) & 0x100F00F00F00F00F;
+    bits = (bits | bits << 4) & 0x10C30C30C30C30C3;
+    return (bits | bits << 2) & 0x1249249249249249;
+}
+
+// Cells that are near each other mostly have keys that are.
+static inline uint64_t ss_morton_key(uint32_t x, uint32_t y, uint32_t z) {
+    return ss_spread_bits(x) | ss_spread_bits(y) << 1 | ss_spread_bits(z) << 2;
+}

@@ -22,14 +22,6 @@ typedef struct {
     uint32_t *patches;
 } sorting;
 
-static uint64_t spread_bits(uint64_t bits) {
-    bits = (bits | bits << 32) & 0x001F00000000FFFF;
-    bits = (bits | bits << 16) & 0x001F0000FF0000FF;
-    bits = (bits | bits << 8) & 0x100F00F00F00F00F;
-    bits = (bits | bits << 4) & 0x10C30C30C30C30C3;
-    return (bits | bits << 2) & 0x1249249249249249;
-}
-
 // Counted in half cells.
 static uint32_t grid_place(const ss_clusters *clusters, size_t surfel, int axis) {
     const float place =
@@ -41,10 +33,10 @@ static uint32_t grid_place(const ss_clusters *clusters, size_t surfel, int axis)
 static void key_range(void *context, size_t begin, size_t end) {
     const sorting *task = context;
     for (size_t i = begin; i < end; i++) {
-        uint64_t morton = 0;
+        uint32_t cell[3];
         for (int axis = 0; axis < 3; axis++)
-            morton |= spread_bits(grid_place(task->clusters, i, axis) / 2) << axis;
-        task->sorted[i] = (ss_keyed){morton, (uint32_t)i};
+            cell[axis] = grid_place(task->clusters, i, axis) / 2;
+        task->sorted[i] = (ss_keyed){ss_morton_key(cell[0], cell[1], cell[2]), (uint32_t)i};
     }
 }
 

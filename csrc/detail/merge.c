@@ -3,6 +3,7 @@
 #include "detail/clusters.h"
 
 #include "base/parallel.h"
+#include "base/srgb.h"
 
 #include <string.h>
 
@@ -155,10 +156,7 @@ ss_status ss_merge_clusters(ss_job *job, ss_arena *arena, ss_clusters *clusters)
     SS_ALLOC(arena, coarse->cage_corners, 3 * coarse->riding_count);
     SS_ALLOC(arena, coarse->cage_weights, 3 * coarse->riding_count);
     merging task = {.clusters = clusters};
-    for (int level = 0; level < 256; level++) {
-        const float value = (float)level / 255;
-        task.to_linear[level] =
-            value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
-    }
+    for (int level = 0; level < 256; level++)
+        task.to_linear[level] = ss_linear_from_srgb(level);
     return ss_parallel_job(job, clusters->cell_count, 2048, merge_cells, &task);
 }

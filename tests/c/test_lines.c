@@ -81,3 +81,20 @@ TEST(a_bake_gives_up_cleanly_at_every_allocation) {
         CHECK(status == SS_OK && allowed > (whole ? 200 : 40));
     }
 }
+
+TEST(a_player_with_a_cage_survives_every_failed_allocation) {
+    ss_bake_input input = painted_cloth(arena);
+    input.count = 3000;
+    ss_baked baked;
+    CHECK_OK(ss_bake(job, arena, &input, &baked));
+    const ss_model model = model_of(&baked);
+    ss_status status = SS_NO_MEMORY;
+    long allowed = 0;
+    for (; status == SS_NO_MEMORY; allowed++) {
+        ss_player player;
+        test_fail_allocation(allowed);
+        status = ss_player_open(job, &model, ss_cpu_backend, &player);
+        ss_player_close(&player);
+    }
+    CHECK(status == SS_OK && allowed > 60);
+}
