@@ -100,7 +100,7 @@ static ss_status upload(ss_job *job, void *state) {
                                    (gpu->level_sizes[level] + SCAN_WIDTH) * sizeof(uint32_t),
                                    NULL));
     return plan->caged ? ss_gl_subdivision_upload(job, &plan->cage.subdivision, &gpu->subdivision)
-                        : SS_OK;
+                       : SS_OK;
 }
 
 static ss_status release(ss_job *job, void *state) {
