@@ -104,6 +104,10 @@ class Detail:
         paced = needed(capacity, _PACE_SHARES)
         paced = paced.clip(0, np.count_nonzero(tolerance * _FACTORS[1:] <= _PACE_TOLERANCE))
         least, low, high = np.maximum(needed(self._budget, _BUDGET_SHARES), paced).tolist()
+        if paced[1] <= self._extra < least and counts[self._extra] <= (self._budget or math.inf):
+            # The way is blocked already, so the jump can wait until this choice no longer fits.
+            self._is_settled = True
+            return
         extra = max(self._extra, least)
         goal = min(max(extra, low), high)
         while extra != goal and step > 0:

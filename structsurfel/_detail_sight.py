@@ -70,16 +70,16 @@ class Sight:
         """The level whose spacing spans a pixel at the blocks' mean distance."""
 
         # The soft surface is posed whole, so it counts as one more chunk of each level.
-        self._soft = _soft_depths(levels, transforms, rows)
-        near, far = np.vstack([levels.hard.depths(planes), [self._soft] * len(levels)]).T
+        soft = [_soft_depths(levels, transforms, rows)] * len(levels)
+        # No tolerance would make do without the baked level of a chunk that reaches the eye.
+        depths = np.maximum(np.vstack([levels.hard.depths(planes), soft]), model.spacing * scale)
+        self._soft, (near, far) = depths[-1].tolist(), depths.T
         self._level = np.append(levels.level_of, range(len(levels)))
         self._sizes = np.append(levels.hard.rows @ (-1, 1), levels.soft_counts) * (near < np.inf)
         # The tolerances at which a chunk starts to show, has come in fully, and is gone again.
         spans = self._pixel_depth * 2.0**self._level
         is_first, is_last = self._level == 0, self._level == len(levels) - 1
-        with np.errstate(divide="ignore"):
-            self._comes = np.where(is_first, 0, spans / np.maximum(far, 0))
-            full = _BLEND * spans / np.maximum(near, 0)
+        self._comes, full = np.where(is_first, 0, spans / far), _BLEND * spans / near
         self._is_in, self._goes = np.where(is_first, 0, full), np.where(is_last, np.inf, 2 * full)
 
     def picks(self, tolerance: float) -> list[Pick]:
@@ -126,7 +126,8 @@ def _soft_depths(levels: Levels, transforms: Doubles, rows: Doubles) -> tuple[fl
     soft, _ = levels.engine(levels.guide).soft(transforms)
     places = rows[:, :3] @ soft.positions.T + rows[:, 3:]
     reach = np.linalg.norm(rows[:, :3], axis=1, keepdims=True) * 2 * soft.radii.max()
-    near = float((np.abs(places) - reach).max(axis=0).min())
+    # Close up, the guide's large discs would seem to reach the eye.
+    near = float(np.maximum(np.abs(places) - reach, np.abs(places) / 2).max(axis=0).min())
     return near, max(near, float(places[2].max() + reach[2, 0]))
 
 

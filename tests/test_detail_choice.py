@@ -117,6 +117,28 @@ def test_a_cut_keeps_to_the_budget_at_once():
         assert 0 < detail.drawn <= 10_000
 
 
+@pytest.mark.parametrize("x", [1, 6], ids=["hard", "soft"])
+@pytest.mark.parametrize("height", [0.002, 0.03, 0.1])
+def test_a_view_along_the_surface_keeps_to_the_budget(x, height):
+    view = lens((x, 0.5, height), (x + 1, 0.5, 0))
+    for budget in (1500, 10_000):
+        detail = ss.Detail(budget=budget)
+        detail._choose([Sight(strip(), shapes.at_rest(strip()), view)])
+        assert 0 < detail.drawn <= budget
+
+
+def test_a_picture_that_fits_stays_fine_where_a_blend_would_not():
+    model = ss.bake(shapes.sheet(), ss.paint.cloth_grid(6, 4, gap=0.75)[0], count=100_000)
+    sight = Sight(model, shapes.at_rest(model), lens((1.5, 0.5, 0.1), (1.5, 1.5, 0)))
+    free = ss.Detail(0.5)
+    free._choose([sight])
+    assert sight.forecast(np.geomspace(0.5, 1000, 200))[0].max() > free.drawn
+    detail = ss.Detail(0.5, budget=free.drawn)
+    for _ in range(3):
+        detail._choose([sight])
+        assert detail.drawn == free.drawn
+
+
 def test_a_budget_below_the_coarsest_level_draws_that():
     detail = ss.Detail(budget=1)
     assert shares(detail, 15)[-1] == 1
