@@ -50,6 +50,12 @@ class Subdivision:
         )
         sides = sizes[0] if self._rounds == 0 or scheme == "loop" else 4
         self._faces = children.reshape(-1, sides)
+        self._coarse_faces, self._scheme = (starts, corners), scheme
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        starts, corners = self._coarse_faces
+        faces = np.split(corners, starts[1:-1])
+        return Subdivision, (self._coarse_count, faces, self._rounds, self._scheme)
 
     @property
     def faces(self) -> Indices:

@@ -1,3 +1,4 @@
+import pickle
 from collections import defaultdict
 
 import numpy as np
@@ -224,6 +225,7 @@ def test_a_prepared_mesh_takes_new_positions(scheme, rounds):
     expected, expected_faces = ss.subdivide(vertices, faces, rounds, scheme)
     assert np.array_equal(first, expected)
     assert np.array_equal(prepared.faces, expected_faces)
+    assert np.array_equal(pickle.loads(pickle.dumps(prepared)).refine(vertices), first)
 
 
 def test_a_prepared_mesh_refuses_another_number_of_vertices():
