@@ -1,10 +1,16 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 import structsurfel as ss
 from structsurfel import DeviceError, _core, _device
+
+
+def pytest_configure():
+    # A shell starts background jobs with Ctrl-C ignored, and the tests that send it would hang.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def missing(reason):
