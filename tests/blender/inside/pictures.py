@@ -22,7 +22,7 @@ def pulled_sheet():
 
 def _studio(camera_at, sun_turn, size):
     scene = bpy.context.scene
-    bpy.ops.object.camera_add(location=camera_at)
+    bpy.ops.object.camera_add(location=camera_at, rotation=(0, 0, 0))
     scene.camera = bpy.context.object
     bpy.ops.object.light_add(type="SUN", rotation=sun_turn)
     bpy.context.object.data.energy = np.pi
