@@ -32,7 +32,7 @@ def main() -> None:
     print(f"{'':<40}{'ours':>12} {'peer':>12}")
     for name in options.subjects or SUBJECTS:
         subject = importlib.import_module(name)
-        print(f"\n{subject.__doc__}", flush=True)
+        print(f"\n{subject.__doc__.splitlines()[0]}", flush=True)
         subject.main()
 
 
