@@ -20,6 +20,7 @@ from ._mass_spring import MassSpring
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
 from ._player import Player
+from ._points import Points, Splats
 from ._render import render
 from ._report import Report
 from ._spring_controls import Muscle
@@ -45,7 +46,9 @@ __all__ = [
     "Model",
     "Muscle",
     "Player",
+    "Points",
     "Report",
+    "Splats",
     "Subdivision",
     "Surfels",
     "bake",

@@ -9,12 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from ._arrays import color_bytes, doubles, floats, indices, numeric, read_only
 from ._errors import InputError, InputTypeError
 from ._images import ImageLike, read_image
+from ._origin import origin_of
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 WRAPS: tuple[Wrap, ...] = get_args(Wrap)
-
-# Further out than this many times its own size, float32 would blur a model's detail.
-_SURVEY_DISTANCE = 1000
 
 
 class Material:
@@ -76,9 +74,7 @@ class Mesh:
                 values = values.reshape(*polygons.shape, -1)[:, split].reshape(-1, 3, widths[0])
             return read_only(np.ascontiguousarray(values))
 
-        low, high = points.min(axis=0), points.max(axis=0)
-        is_far = np.abs(low).max() > _SURVEY_DISTANCE * (high - low).max() > 0
-        self.origin = read_only((low + high) / 2 if is_far else np.zeros(3))
+        self.origin = read_only(origin_of(points))
         self.vertices = read_only((points - self.origin).astype(np.float32))
         self.faces = read_only(np.ascontiguousarray(polygons[:, split].reshape(-1, 3)))
         self.uvs = None if uvs is None else attribute(floats(uvs, "uvs"), "uvs", 2)

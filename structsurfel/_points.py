@@ -1,0 +1,113 @@
+"""Captures that a bake starts from: point clouds and Gaussian splats."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arrays import Bytes, Floats, color_bytes, doubles, floats, numeric, read_only
+from ._errors import InputError
+from ._gaussians import HARMONIC_COUNTS, base_colors, base_harmonics, discs_for
+from ._origin import origin_of
+from ._surfels import Surfels
+
+
+class Points:
+    """A point cloud. `colors` are sRGB, and `attributes` are further arrays of N rows, by name.
+
+    Coordinates far from zero, as in a survey, are kept relative to the float64 `origin`.
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        *,
+        normals: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        attributes: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        places = doubles(positions, "positions", (None, 3))
+        count = len(places)
+        if count == 0:
+            raise InputError("positions is empty: there must be at least one point")
+        self.origin = read_only(origin_of(places))
+        self.positions: Floats = read_only((places - self.origin).astype(np.float32))
+        self.normals: Floats | None = (
+            None if normals is None else read_only(floats(normals, "normals", (count, 3)))
+        )
+        self.colors: Bytes | None = None
+        if colors is not None:
+            shades = color_bytes(colors, "colors", (count, 3), (count, 4))
+            self.colors = read_only(np.ascontiguousarray(shades[:, :3]))
+        self.attributes: dict[str, NDArray[Any]] = {}
+        for name, values in (attributes or {}).items():
+            array = numeric(values, name)
+            if array.shape[:1] != (count,):
+                raise InputError(f"the attribute {name!r} must have a row for each of the points")
+            self.attributes[name] = read_only(array.copy())
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,}>"
+
+
+class Splats(Points):
+    """Gaussian splats. The arrays below are also in `attributes`, as they are in a frame's surfels.
+
+    `scales` (N, 3) are standard deviations, `rotations` (N, 4) quaternions as w, x, y, z, and
+    `opacity` (N,) runs from 0 to 1. Give `harmonics` (N, 1, 4, 9 or 16, 3), whose first row is the
+    base colour's, or plain `colors`.
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        *,
+        scales: ArrayLike,
+        rotations: ArrayLike,
+        opacity: ArrayLike,
+        harmonics: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        attributes: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        super().__init__(positions, colors=colors, attributes=attributes)
+        count = len(self)
+        if self.colors is not None and harmonics is None:
+            self.harmonics = read_only(base_harmonics(self.colors))
+        elif self.colors is None and harmonics is not None:
+            shapes = ((count, terms, 3) for terms in HARMONIC_COUNTS)
+            self.harmonics = read_only(floats(harmonics, "harmonics", *shapes))
+            self.colors = read_only(base_colors(self.harmonics))
+        else:
+            raise InputError("give harmonics or colors, and not both")
+        self.scales = read_only(floats(scales, "scales", (count, 3)))
+        if self.scales.min() < 0:
+            raise InputError("scales must be standard deviations, not their logarithms")
+        self.opacity = read_only(floats(opacity, "opacity", (count,)))
+        if self.opacity.min() < 0 or self.opacity.max() > 1:
+            raise InputError("opacity must be from 0 to 1, not a logit")
+        turns = floats(rotations, "rotations", (count, 4))
+        lengths = np.linalg.norm(turns, axis=1, keepdims=True)
+        if not lengths.all():
+            raise InputError(f"rotations[{lengths.argmin()}] is zero, which is no rotation")
+        self.rotations: Floats = read_only(turns / lengths)
+        self.attributes.update(
+            opacity=self.opacity,
+            scales=self.scales,
+            rotations=self.rotations,
+            harmonics=self.harmonics,
+        )
+
+    def _surfels(self) -> Surfels:
+        """The capture as it is, with no blocks."""
+        return Surfels(
+            self.positions,
+            *discs_for(self.scales, self.rotations),
+            base_colors(self.harmonics),
+            np.full(len(self), -1, np.int32),
+            np.zeros(len(self), np.bool_),
+            self.attributes,
+        )
