@@ -71,6 +71,31 @@ def discs_upload(
     generated: NDArray[np.bool_],
     /,
 ) -> None: ...
+def resident_gaussians_new() -> object: ...
+def resident_gaussians_upload(
+    gaussians: object,
+    positions: Floats,
+    scales: Floats,
+    rotations: Floats,
+    opacity: Floats,
+    block: Indices,
+    generated: NDArray[np.bool_],
+    harmonics_or_turns: Floats,
+    terms: int,
+    source: Indices | None,
+    /,
+) -> None: ...
+def render_gaussians(
+    rest: object,
+    first: int,
+    soft: object | None,
+    placements: Floats,
+    focal_length: float,
+    background: tuple[int, ...],
+    size: tuple[int, int],
+    image: NDArray[np.uint8],
+    /,
+) -> None: ...
 def render(
     layers: tuple[tuple[Any, ...], ...],
     eye: tuple[float, ...],

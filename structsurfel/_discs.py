@@ -35,14 +35,14 @@ def upload(discs: object, surfels: Surfels, block: Indices | None = None) -> Non
     count = len(surfels)
     _core.discs_upload(
         discs,
-        _packed(surfels.positions, "positions", count, 3),
-        _packed(surfels.normals, "normals", count, 3),
-        _packed(surfels.radii, "radii", count),
+        packed(surfels.positions, "positions", count, 3),
+        packed(surfels.normals, "normals", count, 3),
+        packed(surfels.radii, "radii", count),
         color_bytes(surfels.colors, "colors", (count, 3)),
         block,
         np.require(numeric(surfels.generated, "generated", (count,)), np.bool_, ["C"]),
     )
 
 
-def _packed(values: ArrayLike, name: str, *shape: int) -> Floats:
+def packed(values: ArrayLike, name: str, *shape: int) -> Floats:
     return np.require(numeric(values, name, shape), np.float32, ["C", "A"])

@@ -1,30 +1,44 @@
 """What a camera must know of the things that it frames."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Doubles, numeric
+from ._arrays import Doubles, Floats, numeric
 from ._errors import InputError
+from ._extents_gaussians import spheres_to_frame
 from ._frame import Frame
+from ._gaussians import is_gaussian
 from ._layers import Layer, reach
 from ._model import Model
-from ._subjects import Subject, unpack
+from ._points import Points
+from ._subjects import Subject, rest_surfels, unpack
+from ._surfels import Surfels
 
 _CHUNK = 1 << 16
 _SAMPLE = 1 << 12
 _POINTS = "the points to frame"
 
-Part = Layer | Subject | NDArray[Any]
+
+class _Spheres(NamedTuple):
+    positions: Floats
+    radii: Floats
+
+
+Part = Layer | Frame | Model | Surfels | _Spheres | NDArray[Any]
 
 
 def parts_of(subject: Any) -> Iterator[Part]:
     """Those that are not empty."""
     if isinstance(subject, Layer | Subject):
-        if len(_rest_points(subject)):
-            yield subject
+        if not len(_rest_points(subject)):
+            return
+        if not isinstance(subject, Layer) and is_gaussian(rest_surfels(subject)):
+            yield _Spheres(*spheres_to_frame(subject))
+        else:
+            yield rest_surfels(subject) if isinstance(subject, Points) else subject
     elif _has_parts(subject):
         for part in subject:
             yield from parts_of(part)
@@ -63,7 +77,7 @@ def reach_of(part: Part, origin: Doubles, directions: Doubles) -> Doubles:
     if isinstance(part, np.ndarray):
         positions, radii = part, np.zeros(len(part), np.float32)
     else:
-        surfels, _ = unpack(part)
+        surfels = part if isinstance(part, _Spheres) else unpack(part)[0]
         positions, radii = np.asarray(surfels.positions), np.asarray(surfels.radii)
     reaches = np.full(len(directions), -np.inf)
     for start in range(0, len(positions), _CHUNK):
@@ -73,7 +87,7 @@ def reach_of(part: Part, origin: Doubles, directions: Doubles) -> Doubles:
     return reaches
 
 
-def _rest_points(part: Part) -> NDArray[Any]:
+def _rest_points(part: Part | Points) -> NDArray[Any]:
     if isinstance(part, Layer):
         part = part.subject
     if isinstance(part, Frame):

@@ -13,8 +13,9 @@ from ._arrays import Bytes, Doubles, indices
 from ._discs import discs_of, uploaded
 from ._errors import InputError
 from ._frame import Frame
+from ._model import Model
 from ._poser import SoftDiscs
-from ._subjects import Subject, model_of
+from ._subjects import model_of
 from ._surfels import Surfels
 
 ColorBy = Literal["color", "block", "generated"]
@@ -28,7 +29,7 @@ _GENERATED = (255, 110, 20)
 class Layer:
     """Nothing is posed or sent to the device until a layer is used."""
 
-    subject: Subject
+    subject: Frame | Model | Surfels
     ranges: ArrayLike | None = None
     """(R, 2) the runs [first, end) of the model's hard surfels to draw; by default all."""
     soft: bool = True
@@ -39,7 +40,7 @@ class Layer:
 
     def packed(self, color_by: ColorBy = "color") -> tuple[Any, ...]:
         """For the core, and good for as long as the layer lives."""
-        palette = self._palette(color_by)
+        palette = palette_of(model_of(self.subject), color_by)
         if isinstance(self.subject, Frame):
             transforms = self.subject.transforms
         else:
@@ -76,19 +77,21 @@ class Layer:
         runs = indices(np.reshape(self.ranges, (-1, 2)), "ranges", 0, count + 1)
         return np.insert(runs, 0, (0, len(model._rig.weights)), axis=0) if has_soft else runs
 
-    def _palette(self, color_by: ColorBy) -> Bytes | None:
-        """The colours of new surfels, of soft ones, and of each block's."""
-        model = model_of(self.subject)
-        if color_by == "color":
-            return None
-        if color_by == "generated":
-            return np.array([_GENERATED, _SOFT] + [_HARD] * self._block_count, np.uint8)
-        if model is None:
-            raise InputError(
-                'color_by="block" needs the blocks\' colours, which bare surfels lack; '
-                "pass the frame or the model"
-            )
-        return np.vstack([_SOFT, _SOFT, model.blocks.colors]).astype(np.uint8)
+
+def palette_of(model: Model | None, color_by: ColorBy) -> Bytes | None:
+    """The colours of new surfels, of soft ones, and of each block's."""
+    if color_by == "color":
+        return None
+    if color_by == "generated":
+        return np.array(
+            [_GENERATED, _SOFT] + [_HARD] * (len(model.blocks) if model else 1), np.uint8
+        )
+    if model is None:
+        raise InputError(
+            'color_by="block" needs the blocks\' colours, which bare surfels and captures lack; '
+            "pass the frame or the model"
+        )
+    return np.vstack([_SOFT, _SOFT, model.blocks.colors]).astype(np.uint8)
 
 
 def reach(layers: Sequence[Layer], origin: Doubles, directions: Doubles) -> Doubles:

@@ -14,9 +14,12 @@ from ._camera import Camera
 from ._detail import Detail
 from ._detail_layers import chosen_layers, layer_to_frame
 from ._errors import InputError, InputTypeError, LimitError
+from ._gaussians import is_gaussian
 from ._layers import ColorBy, Layer
 from ._libraries import library
-from ._subjects import Subject, model_of
+from ._points import Points
+from ._render_gaussians import draw_gaussians
+from ._subjects import Subject, model_of, rest_surfels
 from ._surfels import Surfels
 
 _MAX_SIDE = 8192
@@ -32,8 +35,9 @@ def render(
     background: str | ArrayLike | None = None,
     detail: Detail | None = None,
 ) -> Bytes:
-    """Draws a frame, a model or surfels as (height, width, 4) sRGB bytes with straight alpha.
+    """Draws a frame, a model, surfels or a capture as (height, width, 4) sRGB bytes.
 
+    Alpha is straight. Discs are lit, and Gaussians are sorted and blended, with no light.
     The default `camera` frames the subject; for an animation, pass one from `Camera.framing`.
     `size` is (width, height), or one number for both, up to 8192. `color_by="block"` shows each
     block's painted colour, with soft surfels light grey; "generated" shows the frame's new surfels
@@ -50,16 +54,27 @@ def render(
         raise InputTypeError(f"camera must be an ss.Camera, not {type(camera).__name__}")
     model_of(subject)
     size, image = (width, height), np.empty((height, width, 4), np.uint8)
+    if detail is not None and not isinstance(detail, Detail):
+        raise InputTypeError(f"detail must be an ss.Detail, not {type(detail).__name__}")
+    rest = rest_surfels(subject)
+    is_empty = not len(rest)
+    if is_gaussian(rest):
+        camera = camera or _framing((0, 0, 0) if is_empty else subject, size)
+        to_view = np.column_stack([camera._axes, -camera._axes @ camera.eye])
+        draw_gaussians(subject, to_view, _focal_length(camera, size), color_by, backdrop, image)
+        if detail:
+            detail._drawn = len(rest)
+        return image
+    subject = rest if isinstance(subject, Points) else subject
     if detail is None:
         layer = Layer(subject)
-        is_empty = isinstance(subject, Surfels) and not len(subject)
         camera = camera or _framing((0, 0, 0) if is_empty else layer, size)
         draw([layer], camera, size, color_by, backdrop, image)
         return image
-    if not isinstance(detail, Detail):
-        raise InputTypeError(f"detail must be an ss.Detail, not {type(detail).__name__}")
     if isinstance(subject, Surfels):
-        raise InputTypeError("bare surfels have no levels of detail; pass the frame or the model")
+        raise InputTypeError(
+            "bare surfels and points have no levels of detail; pass a frame or a model"
+        )
     camera = camera or _framing(layer_to_frame(subject), size)
     layers = chosen_layers(subject, detail, camera, size, _focal_length(camera, size))
     draw(layers, camera, size, color_by, backdrop, image)

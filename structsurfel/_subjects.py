@@ -1,21 +1,35 @@
-"""What can be drawn and framed: a frame, a model, or bare surfels."""
+"""What can be drawn and framed: a frame, a model, bare surfels, or a capture."""
 
+import weakref
 from typing import TypeAlias
 
 from ._errors import InputTypeError
 from ._frame import Frame
 from ._model import Model
+from ._points import Points, Splats
 from ._surfels import Surfels
+from .stages import sample
 
-Subject: TypeAlias = Frame | Model | Surfels
+Subject: TypeAlias = Frame | Model | Surfels | Points
+
+_sampled: weakref.WeakKeyDictionary[Points, Surfels] = weakref.WeakKeyDictionary()
 
 
 def unpack(subject: Subject) -> tuple[Surfels, Model | None]:
     """A subject's surfels, and its model if it has one."""
     model = model_of(subject)
-    if isinstance(subject, Frame):
-        return subject.surfels(), model
-    return subject.surfels if isinstance(subject, Model) else subject, model
+    return subject.surfels() if isinstance(subject, Frame) else rest_surfels(subject), model
+
+
+def rest_surfels(subject: Subject) -> Surfels:
+    """A capture's are worked out once, and stay while it lives."""
+    if isinstance(subject, Surfels):
+        return subject
+    if not isinstance(subject, Points):
+        return (subject.model if isinstance(subject, Frame) else subject).surfels
+    if subject not in _sampled:
+        _sampled[subject] = subject._surfels() if isinstance(subject, Splats) else sample(subject)
+    return _sampled[subject]
 
 
 def model_of(subject: Subject) -> Model | None:
@@ -23,9 +37,9 @@ def model_of(subject: Subject) -> Model | None:
         return subject.model
     if isinstance(subject, Model):
         return subject
-    if isinstance(subject, Surfels):
+    if isinstance(subject, Surfels | Points):
         return None
     raise InputTypeError(
-        f"only a frame, a model or surfels can be drawn, not {type(subject).__name__}; "
-        "a mesh must go through ss.bake first, and frames one at a time"
+        "only a frame, a model, surfels, points or splats can be drawn, not "
+        f"{type(subject).__name__}; a mesh must go through ss.bake first, and frames one at a time"
     )

@@ -1,7 +1,10 @@
 #include "gl/buffer.h"
 
+#include "base/parallel.h"
+
 #include <epoxy/gl.h>
 #include <stdatomic.h>
+#include <string.h>
 
 // Binding a buffer with no storage is an error, so even an empty one gets a little.
 enum { LEAST_BYTES = 16, MAX_ERRORS = 16 };
@@ -90,6 +93,29 @@ ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, size_t 
     bytes_received += bytes;
     if (mapped && glUnmapBuffer(GL_COPY_WRITE_BUFFER)) return SS_OK;
     return SS_FAIL(job, SS_NO_DEVICE, "OpenGL failed in reading a buffer");
+}
+
+typedef struct {
+    uint8_t *to;
+    const uint8_t *from;
+    size_t bytes;
+} copy;
+
+static void copy_range(void *context, size_t begin, size_t end) {
+    const copy *task = context;
+    memcpy(task->to + begin, task->from + begin, end - begin);
+}
+
+static void copy_all(void *context, const void *from) {
+    copy *task = context;
+    task->from = from;
+    ss_parallel_for(task->bytes, (size_t)1 << 19, copy_range, task);
+}
+
+ss_status ss_gl_buffer_copy_out(ss_job *job, const ss_gl_buffer *buffer, size_t bytes,
+                                ss_gl_buffer *staging, void *data) {
+    return ss_gl_buffer_download(job, buffer, bytes, staging, copy_all,
+                                 &(copy){.to = data, .bytes = bytes});
 }
 
 void ss_gl_buffer_fill(const ss_gl_buffer *buffer, size_t bytes, uint32_t word) {

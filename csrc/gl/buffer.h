@@ -36,6 +36,10 @@ typedef void ss_gl_reader_fn(void *context, const void *bytes);
 ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, size_t bytes,
                                 ss_gl_buffer *staging, ss_gl_reader_fn *reader, void *context);
 
+// The same, into `data`.
+ss_status ss_gl_buffer_copy_out(ss_job *job, const ss_gl_buffer *buffer, size_t bytes,
+                                ss_gl_buffer *staging, void *data);
+
 // Sets each word of the first `bytes` to `word`.
 void ss_gl_buffer_fill(const ss_gl_buffer *buffer, size_t bytes, uint32_t word);
 

@@ -208,28 +208,9 @@ ss_status ss_gl_canvas_shade(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens,
     return ss_gl_check(job, "shading a picture");
 }
 
-typedef struct {
-    uint8_t *to;
-    const uint8_t *from;
-    size_t bytes;
-} copy;
-
-static void copy_range(void *context, size_t begin, size_t end) {
-    const copy *pixels = context;
-    memcpy(pixels->to + begin, pixels->from + begin, end - begin);
-}
-
-static void copy_all(void *context, const void *from) {
-    copy *pixels = context;
-    pixels->from = from;
-    ss_parallel_for(pixels->bytes, (size_t)1 << 19, copy_range, pixels);
-}
-
 ss_status ss_gl_canvas_read(ss_job *job, ss_gl_canvas *canvas, int rows, uint8_t *rgba) {
-    copy pixels = {.bytes = pixel_bytes(canvas, rows)};
-    pixels.to = rgba;
-    return ss_gl_buffer_download(job, &canvas->buffers[PIXELS], pixels.bytes,
-                                 &canvas->buffers[STAGING], copy_all, &pixels);
+    return ss_gl_buffer_copy_out(job, &canvas->buffers[PIXELS], pixel_bytes(canvas, rows),
+                                 &canvas->buffers[STAGING], rgba);
 }
 
 void ss_gl_canvas_delete(ss_gl_canvas *canvas) {

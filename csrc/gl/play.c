@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "gl/program.h"
 #include "gl/refine.h"
+#include "gl/sums.h"
 #include "play/fill.h"
 
 #include <epoxy/gl.h>
@@ -16,28 +17,21 @@ SS_GLSL(surfels_glsl, "surfels.glsl");
 SS_GLSL(soft_glsl, "soft.glsl");
 SS_GLSL(fill_glsl, "fill.glsl");
 SS_GLSL(count_glsl, "count.glsl");
-SS_GLSL(scan_glsl, "scan.glsl");
 SS_GLSL(patch_glsl, "patch.glsl");
 
-#define TEXT(value) #value
-#define SHARED(name) "#define " #name " " TEXT(name) "\n"
-static const char constants[] = SHARED(SS_PITCH) SHARED(SS_PITCH_FADE) SHARED(SS_RING_STEP)
-    SHARED(SS_RING_FADE) SHARED(SS_SLACK) SHARED(SS_SLACK_FADE) SHARED(SS_SMALLEST_SHARE)
-        SHARED(SS_MOST_PER_LINK) SHARED(SS_TOO_MANY) SHARED(SS_ARC_SINE2) SHARED(SS_SHEAR_SINE2)
-            SHARED(SS_REST_BITS) SHARED(SS_REST_STEPS);
+static const char constants[] = SS_GL_DEFINE(SS_PITCH) SS_GL_DEFINE(SS_PITCH_FADE)
+    SS_GL_DEFINE(SS_RING_STEP) SS_GL_DEFINE(SS_RING_FADE) SS_GL_DEFINE(SS_SLACK)
+        SS_GL_DEFINE(SS_SLACK_FADE) SS_GL_DEFINE(SS_SMALLEST_SHARE) SS_GL_DEFINE(SS_MOST_PER_LINK)
+            SS_GL_DEFINE(SS_TOO_MANY) SS_GL_DEFINE(SS_ARC_SINE2) SS_GL_DEFINE(SS_SHEAR_SINE2)
+                SS_GL_DEFINE(SS_REST_BITS) SS_GL_DEFINE(SS_REST_STEPS);
 
 static ss_gl_program nodes_program = {.name = "nodes", .compute = {plan_glsl, nodes_glsl}};
 static ss_gl_program soft_program = {.name = "soft",
                                      .compute = {plan_glsl, disc_glsl, surfels_glsl, soft_glsl}};
 static ss_gl_program count_program = {.name = "count",
                                       .compute = {constants, fill_glsl, count_glsl}};
-static ss_gl_program scan_program = {.name = "scan", .compute = {constants, scan_glsl}};
 static ss_gl_program emit_program = {
     .name = "emit", .compute = {constants, disc_glsl, surfels_glsl, fill_glsl, patch_glsl}};
-
-// Each level of the prefix sum has a sum for every SCAN_WIDTH of the level below, and the last has
-// one.
-enum { SCAN_WIDTH = 32, MOST_SCAN_LEVELS = 8 };
 
 typedef enum {
     REST,
@@ -53,8 +47,7 @@ typedef enum {
     FRAME_NODES,
     MOVED_NODES,
     POSED_LOOKS,
-    SUMS, // a buffer for each level
-    BUFFER_COUNT = SUMS + MOST_SCAN_LEVELS
+    BUFFER_COUNT
 } buffer_name;
 
 typedef struct {
@@ -62,8 +55,7 @@ typedef struct {
     ss_gl_buffer buffers[BUFFER_COUNT];
     ss_gl_subdivision subdivision;
     ss_gl_discs downloaded;
-    size_t level_sizes[MOST_SCAN_LEVELS];
-    int level_count;
+    ss_gl_sums sums; // of the links' new surfels
     // The step at hand.
     const ss_pose *pose;
     ss_node_set set;
@@ -79,7 +71,7 @@ static ss_status upload(ss_job *job, void *state) {
     const struct {
         size_t bytes;
         const void *data;
-    } contents[SUMS] = {
+    } contents[BUFFER_COUNT] = {
         [REST] = {nodes * sizeof(vec4s), plan->rest},
         [INFLUENCES] = {nodes * sizeof(ss_influences), plan->influences},
         [RIDERS] = {plan->caged ? nodes * sizeof(ss_rider) : 0, plan->riders},
@@ -92,13 +84,10 @@ static ss_status upload(ss_job *job, void *state) {
         [REFINING] = {refined * sizeof(ss_cage_point), NULL},
         [POSED_LOOKS] = {nodes * sizeof(ss_look), NULL},
     };
-    for (int name = 0; name < SUMS; name++)
+    for (int name = 0; name < BUFFER_COUNT; name++)
         SS_TRY(ss_gl_buffer_create(job, &gpu->buffers[name], contents[name].bytes,
                                    contents[name].data));
-    for (int level = 0; level < gpu->level_count; level++)
-        SS_TRY(ss_gl_buffer_create(job, &gpu->buffers[SUMS + level],
-                                   (gpu->level_sizes[level] + SCAN_WIDTH) * sizeof(uint32_t),
-                                   NULL));
+    SS_TRY(ss_gl_sums_reserve(job, &gpu->sums, plan->link_count));
     return plan->caged ? ss_gl_subdivision_upload(job, &plan->cage.subdivision, &gpu->subdivision)
                        : SS_OK;
 }
@@ -108,6 +97,7 @@ static ss_status release(ss_job *job, void *state) {
     gpu_player *gpu = state;
     for (int name = 0; name < BUFFER_COUNT; name++)
         ss_gl_buffer_delete(&gpu->buffers[name]);
+    ss_gl_sums_delete(&gpu->sums);
     ss_gl_subdivision_delete(&gpu->subdivision);
     ss_gl_discs_delete(&gpu->downloaded);
     return SS_OK;
@@ -139,16 +129,6 @@ static ss_status run_nodes(ss_job *job, void *state) {
                                      {4, &buffers[RIDERS], plan->caged ? sizeof(ss_rider) : 0}));
 }
 
-static ss_status scan_level(ss_job *job, const gpu_player *gpu, int level, bool downward) {
-    const ss_gl_buffer *sums = &gpu->buffers[SUMS + level];
-    glUniform1ui(1, (GLuint)gpu->level_sizes[level]);
-    glUniform1i(2, downward);
-    glUniform1i(3, level + 2 == gpu->level_count);
-    return ss_gl_sweep(
-        job, 0, gpu->level_sizes[level + 1],
-        SS_GL_STREAMS({0, sums, SCAN_WIDTH * sizeof(uint32_t)}, {1, sums + 1, sizeof(uint32_t)}));
-}
-
 static ss_status run_count(ss_job *job, void *state) {
     gpu_player *gpu = state;
     const ss_gl_buffer *buffers = gpu->buffers;
@@ -159,16 +139,12 @@ static ss_status run_count(ss_job *job, void *state) {
     glUniform1f(1, gpu->coarsening);
     SS_TRY(ss_gl_sweep(job, 0, gpu->plan->link_count,
                        SS_GL_STREAMS({0, &buffers[LINKS], sizeof(ss_link)},
-                                     {1, &buffers[SUMS], sizeof(uint32_t)})));
-    SS_TRY(ss_gl_use(job, &scan_program));
-    for (int level = 0; level + 1 < gpu->level_count; level++)
-        SS_TRY(scan_level(job, gpu, level, false));
-    SS_TRY(ss_gl_buffer_read(job, &buffers[SUMS + gpu->level_count - 1], 0, sizeof(uint32_t),
+                                     {1, gpu->sums.levels, sizeof(uint32_t)})));
+    SS_TRY(ss_gl_sums_add_up(job, &gpu->sums));
+    SS_TRY(ss_gl_buffer_read(job, &gpu->sums.levels[gpu->sums.level_count - 1], 0, sizeof(uint32_t),
                              &gpu->new_count));
     // Where no gap has opened, all the sums are zero already.
-    for (int level = gpu->level_count - 2; level >= 0 && gpu->new_count; level--)
-        SS_TRY(scan_level(job, gpu, level, true));
-    return SS_OK;
+    return gpu->new_count ? ss_gl_sums_hand_down(job, &gpu->sums) : SS_OK;
 }
 
 // With what surfels.glsl reads.
@@ -203,7 +179,7 @@ static ss_status run_write(ss_job *job, void *state) {
     SS_TRY(use_writer(job, gpu, &emit_program));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[FRAME_NODES], 1, SS_GL_VEC4));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[LINKS], 2, SS_GL_UVEC4));
-    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[SUMS], 3, SS_GL_UINT));
+    SS_TRY(ss_gl_buffer_bind_table(job, gpu->sums.levels, 3, SS_GL_UINT));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[POSED_LOOKS], 4, SS_GL_UVEC4));
     glUniform1ui(4, (GLuint)plan->link_count);
     return ss_gl_sweep(job, soft, count, &discs, 1);
@@ -248,9 +224,6 @@ ss_status ss_gl_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_ba
     gpu_player *gpu;
     SS_ALLOC(arena, gpu, 1);
     gpu->plan = plan;
-    for (size_t size = plan->link_count; size;
-         size = size > 1 ? ss_range_count(size, SCAN_WIDTH) : 0)
-        gpu->level_sizes[gpu->level_count++] = size;
     *backend = (ss_backend){gpu, move_nodes, count_new, write_surfels, close_player};
     return ss_gl_run(job, upload, gpu);
 }

@@ -11,6 +11,10 @@
             ".popsection");                                                                        \
     extern const char name[] __attribute__((visibility("hidden"))) // NOLINT: a name, not a value
 
+// A line that gives a shader the value of a C macro.
+#define SS_GL_DEFINE(name) "#define " #name " " SS_GL_TEXT(name) "\n"
+#define SS_GL_TEXT(value) #value
+
 enum { SS_GL_MAX_PARTS = 10, SS_GL_GROUP_SIZE = 256 };
 
 // Declare one static, with `compute`, or with `vertex` and `fragment`. Each is a list of sources:

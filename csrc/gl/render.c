@@ -70,12 +70,17 @@ static ss_status draw_bands(ss_job *job, drawing *task) {
     return SS_OK;
 }
 
-ss_status ss_gl_render(ss_job *job, const ss_gl_layer *layers, size_t layer_count,
-                       const ss_gl_picture *picture, uint8_t *rgba) {
+ss_status ss_gl_check_picture(ss_job *job, const ss_gl_picture *picture) {
     if (picture->width < 1 || picture->height < 1 || picture->width > SS_GL_MAX_PICTURE_SIDE ||
         picture->height > SS_GL_MAX_PICTURE_SIDE)
         return SS_FAIL(job, SS_PAST_LIMIT, "size must be from 1 to %d pixels each way",
                        SS_GL_MAX_PICTURE_SIDE);
+    return SS_OK;
+}
+
+ss_status ss_gl_render(ss_job *job, const ss_gl_layer *layers, size_t layer_count,
+                       const ss_gl_picture *picture, uint8_t *rgba) {
+    SS_TRY(ss_gl_check_picture(job, picture));
     drawing task = {.picture = picture};
     task.rgba = rgba;
     ss_status status = ss_gl_scene_open(job, layers, layer_count, &picture->viewpoint, &task.scene);

@@ -12,6 +12,8 @@ typedef struct {
     uint8_t background[4]; // sRGB with straight alpha
 } ss_gl_picture;
 
+ss_status ss_gl_check_picture(ss_job *job, const ss_gl_picture *picture);
+
 // A large picture is drawn in bands, and the job is polled between batches of discs. With NULL for
 // `rgba` the picture is finished but stays on the device, for benchmarks.
 ss_status ss_gl_render(ss_job *job, const ss_gl_layer *layers, size_t layer_count,

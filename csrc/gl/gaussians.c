@@ -1,0 +1,180 @@
+#include "gl/gaussians.h"
+
+#include "base/arena.h"
+#include "base/parallel.h"
+
+#include <string.h>
+
+enum { RANGE = 1 << 12, BATCH_RANGES = 16, BATCH = RANGE * BATCH_RANGES };
+
+// The shaders share these layouts.
+typedef struct {
+    vec3s position;
+    float opacity;
+    vec3s scales;
+    uint32_t placement;
+    float rotation[4];
+} packed_shape;
+
+typedef union {
+    vec3s constant;     // the one term of degree 0
+    uint16_t halves[8]; // one channel of terms 0 to 7, or of 8 to 15
+    struct {
+        uint32_t source;
+        float handedness;
+        int16_t turn[4];
+    };
+} packed_look;
+
+_Static_assert(sizeof(packed_shape) == SS_GL_SHAPE_BYTES, "as in the shader");
+_Static_assert(sizeof(packed_look) == SS_GL_TEXEL_BYTES, "as in the shader");
+
+typedef struct {
+    ss_gl_gaussians *gaussians;
+    const ss_gaussian_arrays *arrays;
+    size_t look_count;   // for each Gaussian
+    size_t first, count; // of the batch at hand
+    packed_shape *shapes;
+    packed_look *looks;
+    size_t faulty[BATCH_RANGES]; // one more than a Gaussian that cannot be drawn
+} upload;
+
+// Cuts what is too large for a half, and drops what is too small for a normal one.
+static uint16_t half_of(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const uint32_t size = bits & 0x7FFFFFFF, kept = size < 0x477FE000 ? size : 0x477FE000;
+    return (uint16_t)((bits >> 16 & 0x8000) | (kept < 0x38800000 ? 0 : (kept - 0x37FFF000) >> 13));
+}
+
+static bool pack_shape(const ss_gaussian_arrays *arrays, size_t i, packed_shape *shape) {
+    const vec3s position = arrays->positions[i], scales = arrays->scales[i];
+    const float *q = arrays->rotations[i].raw, opacity = arrays->opacity[i];
+    const float length = sqrtf(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
+    const uint32_t placement = arrays->generated[i]
+                                   ? SS_GL_NEW_PLACEMENT
+                                   : (uint32_t)arrays->block[i] + SS_GL_BLOCK_PLACEMENTS;
+    *shape = (packed_shape){position, opacity, scales, placement, {0}};
+    for (int k = 0; k < 4; k++)
+        shape->rotation[k] = q[k] / length;
+    bool is_sound = opacity >= 0 && opacity <= 1 && length > 0 && length < INFINITY;
+    for (int k = 0; k < 3; k++)
+        is_sound &= isfinite(position.raw[k]) && scales.raw[k] >= 0 && scales.raw[k] < INFINITY;
+    return is_sound;
+}
+
+static bool pack_harmonics(const vec3s *terms, size_t term_count, packed_look *looks) {
+    bool is_sound = true;
+    for (size_t term = 0; term < term_count; term++)
+        for (size_t channel = 0; channel < 3; channel++) {
+            is_sound &= isfinite(terms[term].raw[channel]) != 0;
+            looks[term / 8 * 3 + (term_count > 1 ? channel : 0)].halves[term % 8] =
+                half_of(terms[term].raw[channel]);
+        }
+    if (term_count == 1) looks->constant = terms[0];
+    return is_sound;
+}
+
+static bool pack_turn(uint32_t source, const float turn[4], packed_look *look) {
+    look->source = source;
+    look->handedness = copysignf(1, turn[0]);
+    for (int k = 0; k < 4; k++) {
+        if (!(fabsf(turn[k]) < 1.01F)) return false;
+        const float steps = turn[k] * INT16_MAX;
+        look->turn[k] = (int16_t)(steps > INT16_MAX    ? INT16_MAX
+                                  : steps < -INT16_MAX ? -INT16_MAX
+                                                       : steps);
+    }
+    return true;
+}
+
+static void pack(void *context, size_t begin, size_t end) {
+    upload *task = context;
+    const ss_gaussian_arrays *arrays = task->arrays;
+    for (size_t slot = begin; slot < end; slot++) {
+        const size_t i = task->first + slot;
+        packed_look *looks = task->looks + slot * task->look_count;
+        if (pack_shape(arrays, i, &task->shapes[slot]) &&
+            (arrays->harmonics
+                 ? pack_harmonics(arrays->harmonics + i * arrays->terms, arrays->terms, looks)
+                 : pack_turn(arrays->source[i], arrays->turns[i].raw, looks)))
+            continue;
+        task->faulty[begin / RANGE] = i + 1;
+        return;
+    }
+}
+
+static ss_status reserve(ss_job *job, void *context) {
+    const upload *task = context;
+    const size_t count = task->arrays->count, look_bytes = task->look_count * sizeof(packed_look);
+    ss_gl_device device;
+    SS_TRY(ss_gl_describe(job, &device));
+    const size_t most = device.max_buffer_bytes /
+                        (look_bytes > sizeof(packed_shape) ? look_bytes : sizeof(packed_shape));
+    if (count > most)
+        return SS_FAIL(job, SS_PAST_LIMIT, "at most %zu such Gaussians can be drawn, not %zu", most,
+                       count);
+    SS_TRY(ss_gl_buffer_reserve(job, &task->gaussians->shapes, count * sizeof(packed_shape)));
+    return ss_gl_buffer_reserve(job, &task->gaussians->looks, count * look_bytes);
+}
+
+static ss_status send_batch(ss_job *job, void *context) {
+    const upload *task = context;
+    const size_t look_bytes = task->look_count * sizeof(packed_look);
+    SS_TRY(ss_gl_buffer_write(job, &task->gaussians->shapes, task->first * sizeof(packed_shape),
+                              task->count * sizeof(packed_shape), task->shapes));
+    return ss_gl_buffer_write(job, &task->gaussians->looks, task->first * look_bytes,
+                              task->count * look_bytes, task->looks);
+}
+
+static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
+    const size_t count = task->arrays->count;
+    SS_TRY(ss_gl_run(job, reserve, task));
+    SS_ALLOC(arena, task->shapes, ss_least(count, BATCH));
+    SS_ALLOC(arena, task->looks, ss_least(count, BATCH) * task->look_count);
+    for (; task->first < count; task->first += task->count) {
+        task->count = ss_least(count - task->first, BATCH);
+        SS_TRY(ss_job_poll(job));
+        ss_parallel_for(task->count, RANGE, pack, task);
+        for (size_t range = 0; range < BATCH_RANGES; range++)
+            if (task->faulty[range])
+                return SS_FAIL(
+                    job, SS_BAD_INPUT,
+                    "Gaussian %zu cannot be drawn: its values must be finite, its scales "
+                    "not negative, its rotation not zero, and its opacity from 0 to 1",
+                    task->faulty[range] - 1);
+        SS_TRY(ss_gl_run(job, send_batch, task));
+    }
+    task->gaussians->count = count;
+    return SS_OK;
+}
+
+ss_status ss_gl_gaussians_upload(ss_job *job, ss_gl_gaussians *gaussians,
+                                 const ss_gaussian_arrays *arrays) {
+    const size_t terms = arrays->harmonics ? arrays->terms : 0;
+    if (arrays->harmonics && terms != 1 && terms != 4 && terms != 9 && terms != 16)
+        return SS_FAIL(job, SS_BAD_INPUT, "harmonics have 1, 4, 9 or 16 terms, not %zu", terms);
+    gaussians->count = 0;
+    gaussians->texel_count = terms == 1 ? 1 : 3 * ss_range_count(terms, 8);
+    ss_arena arena = {0};
+    const ss_status status = send_all(job, &arena,
+                                      &(upload){.gaussians = gaussians,
+                                                .arrays = arrays,
+                                                .look_count = terms ? gaussians->texel_count : 1});
+    ss_arena_free(&arena);
+    return status;
+}
+
+static ss_status release(ss_job *job, void *context) {
+    (void)job;
+    ss_gl_gaussians *gaussians = context;
+    ss_gl_buffer_delete(&gaussians->shapes);
+    ss_gl_buffer_delete(&gaussians->looks);
+    return SS_OK;
+}
+
+void ss_gl_gaussians_delete(ss_gl_gaussians *gaussians) {
+    // This fails only where the context is gone, and the buffers with it.
+    if (gaussians->shapes.id) (void)ss_gl_run(&(ss_job){0}, release, gaussians);
+    *gaussians = (ss_gl_gaussians){0};
+}

@@ -1,0 +1,48 @@
+#include "gl/sort.h"
+
+#include "base/parallel.h"
+
+#include <epoxy/gl.h>
+
+SS_GLSL(sort_glsl, "sort.glsl");
+
+static ss_gl_program counting = {.name = "digit counting", .compute = {sort_glsl}};
+static ss_gl_program dealing = {.name = "dealing", .compute = {"#define DEAL", sort_glsl}};
+
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, RUN = 512, PAIR_BYTES = 8 }; // as in the shader
+
+ss_status ss_gl_sorter_reserve(ss_job *job, ss_gl_sorter *sorter, size_t count) {
+    sorter->count = count;
+    SS_TRY(ss_gl_buffer_reserve(job, &sorter->pairs, count * PAIR_BYTES));
+    SS_TRY(ss_gl_buffer_reserve(job, &sorter->spare, count * PAIR_BYTES));
+    return ss_gl_sums_reserve(job, &sorter->sums, ss_range_count(count, RUN) * DIGITS);
+}
+
+static ss_status sweep_runs(ss_job *job, const ss_gl_sorter *sorter, ss_gl_program *program,
+                            unsigned shift) {
+    const bool is_back = shift / DIGIT_BITS % 2;
+    const size_t runs = ss_range_count(sorter->count, RUN);
+    SS_TRY(ss_gl_use(job, program));
+    glUniform3ui(1, (GLuint)sorter->count, (GLuint)runs, shift);
+    SS_TRY(ss_gl_buffer_bind(job, &sorter->pairs, is_back, 0, sorter->count * PAIR_BYTES));
+    SS_TRY(ss_gl_buffer_bind(job, &sorter->spare, !is_back, 0, sorter->count * PAIR_BYTES));
+    SS_TRY(ss_gl_buffer_bind(job, sorter->sums.levels, 2, 0, runs * DIGITS * sizeof(uint32_t)));
+    return ss_gl_sweep(job, 0, runs, NULL, 0);
+}
+
+ss_status ss_gl_sort(ss_job *job, const ss_gl_sorter *sorter) {
+    for (unsigned shift = 0; shift < 32 && sorter->count; shift += DIGIT_BITS) {
+        ss_gl_buffer_fill(sorter->sums.levels, sorter->sums.sizes[0] * sizeof(uint32_t), 0);
+        SS_TRY(sweep_runs(job, sorter, &counting, shift));
+        SS_TRY(ss_gl_sums_add_up(job, &sorter->sums));
+        SS_TRY(ss_gl_sums_hand_down(job, &sorter->sums));
+        SS_TRY(sweep_runs(job, sorter, &dealing, shift));
+    }
+    return SS_OK;
+}
+
+void ss_gl_sorter_delete(ss_gl_sorter *sorter) {
+    ss_gl_buffer_delete(&sorter->pairs);
+    ss_gl_buffer_delete(&sorter->spare);
+    ss_gl_sums_delete(&sorter->sums);
+}

@@ -1,0 +1,23 @@
+// Prefix sums of words on the device.
+#pragma once
+
+#include "gl/program.h"
+
+enum { SS_GL_MOST_SUM_LEVELS = 8 };
+
+// Each level has a sum for every few of the level below, and the last has one. Starts zeroed.
+typedef struct {
+    ss_gl_buffer levels[SS_GL_MOST_SUM_LEVELS]; // The caller fills the first.
+    size_t sizes[SS_GL_MOST_SUM_LEVELS];
+    int level_count;
+} ss_gl_sums;
+
+ss_status ss_gl_sums_reserve(ss_job *job, ss_gl_sums *sums, size_t count);
+
+// Leaves the total, which stops at SS_TOO_MANY, in the last level.
+ss_status ss_gl_sums_add_up(ss_job *job, const ss_gl_sums *sums);
+
+// After that, turns each word into the sum of those before it.
+ss_status ss_gl_sums_hand_down(ss_job *job, const ss_gl_sums *sums);
+
+void ss_gl_sums_delete(ss_gl_sums *sums);

@@ -1,0 +1,88 @@
+// Gaussians on the device, and pictures of them. They are a capsule, which nobody may draw while
+// it is being filled.
+#include "python/binding.h"
+
+#include "gl/gaussian_render.h"
+
+static const char CAPSULE[] = "structsurfel.gaussians";
+
+static int to_gaussians(PyObject *capsule, void *gaussians) {
+    *(void **)gaussians = PyCapsule_GetPointer(capsule, CAPSULE);
+    return *(void **)gaussians != NULL;
+}
+
+static void delete_gaussians(PyObject *capsule) {
+    ss_gl_gaussians *gaussians = PyCapsule_GetPointer(capsule, CAPSULE);
+    // Deleting may wait for the OpenGL thread.
+    PyThreadState *thread = PyEval_SaveThread();
+    ss_gl_gaussians_delete(gaussians);
+    PyEval_RestoreThread(thread);
+    PyMem_Free(gaussians);
+}
+
+static PyObject *resident_new(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    ss_gl_gaussians *gaussians = PyMem_Calloc(1, sizeof *gaussians);
+    if (!gaussians) return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(gaussians, CAPSULE, delete_gaussians);
+    if (!capsule) PyMem_Free(gaussians);
+    return capsule;
+}
+
+static PyObject *resident_upload(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    ss_gl_gaussians *gaussians;
+    PyObject *positions, *scales, *rotations, *opacity, *block, *generated, *looks, *source;
+    Py_ssize_t terms;
+    if (!PyArg_ParseTuple(arguments, "O&OOOOOOOnO", to_gaussians, &gaussians, &positions, &scales,
+                          &rotations, &opacity, &block, &generated, &looks, &terms, &source))
+        return NULL;
+    ss_gaussian_arrays arrays = {.count = SS_ANY_ROWS, .terms = (size_t)terms};
+    arrays.positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &arrays.count);
+    arrays.scales = ss_py_input(scales, "scales", NPY_FLOAT32, 3, &arrays.count);
+    arrays.rotations = ss_py_input(rotations, "rotations", NPY_FLOAT32, 4, &arrays.count);
+    arrays.opacity = ss_py_input(opacity, "opacity", NPY_FLOAT32, 1, &arrays.count);
+    arrays.block = ss_py_input(block, "block", NPY_INT32, 1, &arrays.count);
+    arrays.generated = ss_py_input(generated, "generated", NPY_BOOL, 1, &arrays.count);
+    arrays.source = ss_py_optional(source, "source", NPY_INT32, 1, &arrays.count);
+    if (arrays.source)
+        arrays.turns = ss_py_input(looks, "turns", NPY_FLOAT32, 4, &arrays.count);
+    else
+        arrays.harmonics =
+            ss_py_input(looks, "harmonics", NPY_FLOAT32, 3 * arrays.terms, &arrays.count);
+    if (PyErr_Occurred()) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_gl_gaussians_upload(&call.job, gaussians, &arrays))) return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *soft, *placements, *image;
+    Py_ssize_t first;
+    ss_gaussian_scene scene = {.placement_count = SS_ANY_ROWS};
+    ss_gl_picture picture = {0};
+    uint8_t *background = picture.background;
+    if (!PyArg_ParseTuple(arguments, "O&nOOf(bbbb)(ii)O", to_gaussians, &scene.rest, &first, &soft,
+                          &placements, &picture.focal_length, &background[0], &background[1],
+                          &background[2], &background[3], &picture.width, &picture.height,
+                          &image) ||
+        (soft != Py_None && !to_gaussians(soft, (void *)&scene.soft)))
+        return NULL;
+    size_t pixel_count = (size_t)picture.width * (size_t)picture.height;
+    scene.first = (size_t)first;
+    scene.placements =
+        ss_py_input(placements, "placements", NPY_FLOAT32, sizeof *scene.placements / sizeof(float),
+                    &scene.placement_count);
+    uint8_t *rgba = ss_py_output(image, "image", NPY_UINT8, 4, &pixel_count);
+    if (PyErr_Occurred()) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_gl_render_gaussians(&call.job, &scene, &picture, rgba))) return NULL;
+    Py_RETURN_NONE;
+}
+
+PyMethodDef ss_py_render_gaussians[] = {
+    {"resident_gaussians_new", resident_new, METH_NOARGS, NULL},
+    {"resident_gaussians_upload", resident_upload, METH_VARARGS, NULL},
+    {"render_gaussians", render, METH_VARARGS, NULL},
+    {0},
+};
