@@ -1,4 +1,4 @@
-"""The assembling line: from a painted mesh to a model."""
+"""The assembling line: from a painted mesh or capture to a model."""
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import fields
@@ -8,9 +8,9 @@ import numpy as np
 from ._assembly import Assembled, Progress, assemble, assemble_aside
 from ._errors import InputError
 from ._images import ImageLike
-from ._mesh import Mesh
 from ._model import Model, Rig
 from ._report import Report
+from ._requests import Pairs, Source
 
 _COUNT_TOLERANCE = 0.05
 _DOUBTFUL_SHARE = 0.08
@@ -18,54 +18,65 @@ _LISTED_NAMES = 8
 
 
 def bake(
-    mesh: Mesh,
+    source: Source,
     hardness: ImageLike,
     softness: ImageLike | None = None,
     *,
     count: int | None = None,
     spacing: float | None = None,
     blocks: int | None = None,
+    apart: Pairs = (),
     texture: ImageLike | None = None,
     progress: Progress | None = None,
 ) -> Model:
-    """Samples a mesh into surfels, and sorts them into rigid blocks and soft surface.
+    """Turns a mesh or a capture into surfels, and sorts them into rigid blocks and soft surface.
 
     `hardness` has one flat colour for each block, and white where the surface is soft. `softness`
-    has the dots of a cage. A map is a path, a Pillow image, an array with its top row first, or a
-    colour for each vertex; `hardness` may also be a label for each vertex, with -1 for soft.
+    has the dots of a cage. A map is a colour for each vertex or point, or for a mesh also a path, a
+    Pillow image or an array with its top row first. `hardness` may also be a label for each vertex
+    or point, with -1 for soft.
 
-    Give the number of surfels as `count` (200,000 by default), or their `spacing`. `blocks` merges
-    the smallest blocks until that many are left. `texture` replaces the mesh's own colours.
-    `progress(stage, fraction)` is called as the work goes on, and may raise to cancel it.
+    Give the number of surfels as `count`, or their `spacing`. By default a mesh gets 200,000, and a
+    capture keeps all its points. `blocks` merges the smallest blocks until that many are left.
+    `apart` has the pairs of a capture's blocks that are not joined, by name or label. `texture`
+    replaces a mesh's own colours. `progress(stage, fraction)` is called as the work goes on, and
+    may raise to cancel it.
     """
     if hardness is None:
-        raise InputError("hardness is needed: an image, or a colour or label for each vertex")
+        raise InputError(
+            "hardness is needed: an image, or a colour or label for each vertex or point"
+        )
     made = assemble(
-        mesh,
+        source,
         hardness=hardness,
         softness=softness,
         count=count,
         spacing=spacing,
         blocks=blocks,
+        apart=apart,
         texture=texture,
         progress=progress,
         rigged=True,
     )
-    return _model(made, mesh, count, blocks, has_softness=softness is not None)
+    return _model(made, source, count, blocks, has_softness=softness is not None)
 
 
 def bake_aside(
-    mesh: Mesh, hardness: ImageLike, softness: ImageLike | None, count: int
+    source: Source,
+    hardness: ImageLike,
+    softness: ImageLike | None,
+    count: int | None,
+    apart: Pairs = (),
 ) -> Generator[tuple[str, float], None, Model]:
     """`bake` for a program that must stay live and may start no Python thread, as in Blender."""
     made = yield from assemble_aside(
-        mesh, hardness=hardness, softness=softness, count=count, rigged=True
+        source, hardness=hardness, softness=softness, count=count, apart=apart, rigged=True
     )
-    return _model(made, mesh, count, None, has_softness=softness is not None)
+    return _model(made, source, count, None, has_softness=softness is not None)
 
 
 def _model(
-    made: Assembled, mesh: Mesh, count: int | None, blocks: int | None, *, has_softness: bool
+    made: Assembled, source: Source, count: int | None, blocks: int | None, *, has_softness: bool
 ) -> Model:
     rig = Rig(**{field.name: made.details[field.name] for field in fields(Rig)})
     soft = len(rig.weights)
@@ -90,7 +101,7 @@ def _model(
         ),
     )
     spacing = float(made.details["spacing"])
-    return Model(made.surfels, made.blocks, made.features, spacing, mesh.origin, report, rig)
+    return Model(made.surfels, made.blocks, made.features, spacing, source.origin, report, rig)
 
 
 def _several(count: int, thing: str) -> str:

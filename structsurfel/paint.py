@@ -1,6 +1,6 @@
 """Paints hardness and softness maps from code.
 
-Maps come back as (H, W, 3) uint8 arrays, top row first, ready for `bake` or for saving.
+The maps of meshes are (H, W, 3) uint8 arrays, top row first, ready for `bake` or for saving.
 """
 
 import warnings
@@ -9,13 +9,25 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _texels
-from ._arrays import Bytes, Doubles, color_bytes, doubles, indices, numeric, positive, whole
+from . import _core, _texels
+from ._arrays import (
+    Bytes,
+    Doubles,
+    Indices,
+    color_bytes,
+    doubles,
+    indices,
+    numeric,
+    positive,
+    whole,
+)
 from ._errors import InputError, InputTypeError, LimitError
 from ._mesh import Mesh
+from ._points import Points
+from ._requests import MOST_LABELS, Pairs, block_pairs
 from ._texels import Integers
 
-__all__ = ["cloth_grid", "dots", "palette", "regions"]
+__all__ = ["cloth_grid", "dots", "gaps", "palette", "regions"]
 
 _WHITE = (255, 255, 255)
 _MOST_BLOCKS = 16_384
@@ -192,6 +204,21 @@ def dots(
             "move the dots apart, or use a smaller radius or a larger size"
         )
     return _paint(texels, labels, table, distance)
+
+
+def gaps(points: Points, labels: ArrayLike, width: float, apart: Pairs = ()) -> Indices:
+    """A copy of the (N,) `labels` of points or splats, with -1 for soft where two blocks meet.
+
+    Each gap is `width` wide along the surface. Points that are soft stay so, and count towards the
+    width. The pairs of labels in `apart` get no gap.
+    """
+    if not isinstance(points, Points):
+        raise InputTypeError(f"points must be ss.Points or ss.Splats, not {type(points).__name__}")
+    grown = indices(labels, "labels", -1, MOST_LABELS, (len(points),))
+    pairs = block_pairs(apart, labelled=True)
+    if width != 0:
+        _core.cloud_gaps(points.positions, grown, positive(width, "width"), pairs)
+    return grown
 
 
 def _checked_size(size: int) -> int:

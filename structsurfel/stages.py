@@ -3,32 +3,32 @@
 from ._assembly import assemble as _assemble
 from ._assembly import sample as _sample
 from ._images import ImageLike as _ImageLike
-from ._mesh import Mesh as _Mesh
 from ._model import Blocks as _Blocks
 from ._model import Features as _Features
+from ._requests import Source as _Source
 from ._surfels import Surfels as _Surfels
 
 __all__ = ["feature_points", "merge", "sample"]
 
 
 def sample(
-    mesh: _Mesh,
+    source: _Source,
     *,
     hardness: _ImageLike | None = None,
     count: int | None = None,
     spacing: float | None = None,
     texture: _ImageLike | None = None,
 ) -> _Surfels:
-    """Coloured surfels on the mesh, all soft and in no promised order.
+    """Coloured surfels, all soft: a mesh's in no promised order, and points in their own.
 
     With `hardness`, `attributes["label"]` is what the map says at each surfel, before any merging:
     -1 on white, and else the colour as 0xRRGGBB, or the label if the map is one of labels.
     """
-    return _sample(mesh, hardness=hardness, count=count, spacing=spacing, texture=texture)
+    return _sample(source, hardness=hardness, count=count, spacing=spacing, texture=texture)
 
 
 def merge(
-    mesh: _Mesh,
+    source: _Source,
     hardness: _ImageLike,
     *,
     count: int | None = None,
@@ -36,12 +36,12 @@ def merge(
     blocks: int | None = None,
 ) -> tuple[_Surfels, _Blocks]:
     """Surfels that know their block, once stray colours are merged, and the blocks."""
-    made = _assemble(mesh, hardness=hardness, count=count, spacing=spacing, blocks=blocks)
+    made = _assemble(source, hardness=hardness, count=count, spacing=spacing, blocks=blocks)
     return made.surfels, made.blocks
 
 
 def feature_points(
-    mesh: _Mesh,
+    source: _Source,
     softness: _ImageLike,
     *,
     hardness: _ImageLike | None = None,
@@ -49,5 +49,5 @@ def feature_points(
     spacing: float | None = None,
 ) -> _Features:
     """A point and a grid place for each dot. Without `hardness`, each one's block is -1."""
-    made = _assemble(mesh, hardness=hardness, softness=softness, count=count, spacing=spacing)
+    made = _assemble(source, hardness=hardness, softness=softness, count=count, spacing=spacing)
     return made.features

@@ -43,9 +43,9 @@ def test_bad_meshes(arguments, cause):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"mesh": ss.Mesh(TRIANGLE, [(0, 1, 2)])}, "no UVs"),
-        ({"mesh": ss.Mesh(TRIANGLE, [(0, 1, 1)]), "hardness": [0, 0, 0]}, "no area"),
-        ({"mesh": "spot.obj"}, "load_mesh"),
+        ({"source": ss.Mesh(TRIANGLE, [(0, 1, 2)])}, "no UVs"),
+        ({"source": ss.Mesh(TRIANGLE, [(0, 1, 1)]), "hardness": [0, 0, 0]}, "no area"),
+        ({"source": "spot.obj"}, "load_mesh"),
         ({"hardness": np.full((8, 8, 3), 255)}, "all white"),
         ({"hardness": np.zeros((8, 8, 4))}, "all white"),
         ({"hardness": np.zeros((0, 0, 3))}, "empty"),
@@ -69,7 +69,7 @@ def test_bad_meshes(arguments, cause):
 )
 def test_bad_bakes(arguments, cause):
     with pytest.raises(ss.InputError, match=cause):
-        ss.bake(**{"mesh": shapes.sheet(), "hardness": shapes.two_blocks(0.2), **arguments})
+        ss.bake(**{"source": shapes.sheet(), "hardness": shapes.two_blocks(0.2), **arguments})
 
 
 def test_a_photograph_is_no_hardness_map():

@@ -1,13 +1,10 @@
 """Pictures of bare Gaussians."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from gaussian_pictures import brute_force, cloud, premultiplied
 
 import structsurfel as ss
-from structsurfel import _core
 
 pytestmark = pytest.mark.usefixtures("gpu")
 

@@ -34,7 +34,8 @@ static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const s
     SS_ALLOC(arena, line->colors, line->samples.count);
     SS_TRY(ss_sample_colors(job, &line->surface, &line->samples, line->colors));
     if (!is_given(&input->hardness)) return SS_OK;
-    line->hardness = (ss_hardness){&line->surface, &line->samples, &input->hardness, NULL, NULL};
+    line->hardness =
+        (ss_hardness){&line->surface, ss_ground_of(&line->samples), &input->hardness, NULL, NULL};
     return ss_read_hardness(job, arena, &line->hardness);
 }
 
@@ -128,20 +129,18 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
     ss_arena_free(scratch);
     const bool painted = is_given(&input->hardness);
     if (painted) {
+        if (line->hardness.paint) SS_TRY(ss_judge_paint(job, &line->hardness));
         SS_TRY(ss_find_blocks(job, arena, &line->hardness, input->most_blocks, &baked->blocks));
         ss_arena_release(arena, line->hardness.paint);
         ss_arena_release(arena, line->hardness.given);
     } else {
-        SS_ALLOC(arena, baked->blocks.labels, samples->count);
-        SS_ALLOC(arena, baked->blocks.blocks, 0);
-        SS_ALLOC(arena, baked->blocks.ids, 0);
-        for (size_t i = 0; i < samples->count; i++)
-            baked->blocks.labels[i] = SS_SOFT;
+        SS_TRY(ss_leave_soft(arena, samples->count, &baked->blocks));
     }
     SS_TRY(ss_job_enter(job, "feature points", 0.25));
     SS_TRY(ss_find_features(job, arena, surface, samples, painted ? &baked->blocks : NULL,
                             &input->softness, &baked->features));
-    baked->rig = (ss_rig){.surface = surface, .samples = samples, .blocks = &baked->blocks};
+    baked->rig = (ss_rig){
+        .surface = surface, .samples = samples, .count = samples->count, .blocks = &baked->blocks};
     SS_TRY(ss_order_surfels(job, arena, scratch, &baked->rig));
     ss_arena_free(scratch);
     if (painted && input->rigged) SS_TRY(rig_surfels(job, arena, scratch, baked));

@@ -19,6 +19,7 @@ typedef struct {
     float *radii;
     ss_rgb *colors;
     int32_t *labels;
+    uint32_t *sources; // of a capture: each surfel's row in the input
     ss_blocks blocks;
     ss_features features;
     ss_rig rig;

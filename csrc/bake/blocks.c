@@ -4,7 +4,7 @@
 
 static ss_status label_from_vertices(ss_job *job, ss_arena *arena, ss_arena *scratch,
                                      const ss_hardness *hardness, ss_blocks *blocks) {
-    const size_t count = hardness->samples->count;
+    const size_t count = hardness->ground.count;
     const int32_t *given = hardness->given;
     ss_keyed *runs; // the first sample of each run of one label
     size_t run_count = 0;
@@ -63,14 +63,10 @@ static ss_status keep_largest(ss_arena *scratch, size_t sample_count, size_t mos
 
 static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch,
                              const ss_hardness *hardness, size_t most, ss_blocks *blocks) {
-    const size_t count = hardness->samples->count;
+    const size_t count = hardness->ground.count;
     SS_ALLOC(arena, blocks->labels, count);
-    if (hardness->given) {
-        SS_TRY(label_from_vertices(job, arena, scratch, hardness, blocks));
-    } else {
-        SS_TRY(ss_judge_paint(job, hardness));
-        SS_TRY(ss_label_regions(job, arena, scratch, hardness, blocks));
-    }
+    SS_TRY((hardness->given ? label_from_vertices : ss_label_regions)(job, arena, scratch, hardness,
+                                                                      blocks));
     SS_TRY(keep_largest(scratch, count, most, blocks));
     if (blocks->count == 0 && !hardness->paint)
         return SS_FAIL(job, SS_BAD_INPUT,
@@ -82,6 +78,15 @@ static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch,
             "the hardness map is all white, or under half opaque, wherever the surfels fall, so "
             "there is no block; paint each rigid part in one flat colour, or use more surfels");
     return ss_merge_strays(job, scratch, hardness, blocks);
+}
+
+ss_status ss_leave_soft(ss_arena *arena, size_t count, ss_blocks *blocks) {
+    SS_ALLOC(arena, blocks->labels, count);
+    SS_ALLOC(arena, blocks->blocks, 0);
+    SS_ALLOC(arena, blocks->ids, 0);
+    for (size_t i = 0; i < count; i++)
+        blocks->labels[i] = SS_SOFT;
+    return SS_OK;
 }
 
 ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_hardness *hardness, size_t most,

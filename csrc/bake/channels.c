@@ -38,21 +38,32 @@ static uint32_t territory_of(const ss_rig *rig, const ss_membrane *membrane,
     return surfel < rig->soft_count ? nearest[surfel] : (uint32_t)ss_block_of(rig, surfel);
 }
 
-// Lists the link edges between two blocks' territories into `borders`, unless that is NULL.
+// Writes the pair to `borders`, unless that is NULL. Returns the new count.
+static size_t add_border(const ss_rig *rig, uint32_t a, uint32_t b, ss_keyed *borders,
+                         size_t count) {
+    if (a == b || a == SS_NONE || b == SS_NONE || ss_are_apart(&rig->apart, (int32_t)a, (int32_t)b))
+        return count;
+    if (borders) borders[count].key = ss_pair_key(a, b);
+    return count + 1;
+}
+
+// Lists the edges between two blocks' territories into `borders`, unless that is NULL.
 static size_t list_borders(const ss_rig *rig, const ss_membrane *membrane, const uint32_t *nearest,
                            ss_keyed *borders) {
     size_t count = 0;
-    for (size_t link = 0; link < rig->link_count; link++) {
+    for (size_t i = 0; i < membrane->bond_count; i++) {
+        const ss_bond *bond = &membrane->bonds[i];
+        if (ss_bond_holds(bond))
+            count = add_border(rig, territory_of(rig, membrane, nearest, bond->ends[0]),
+                               territory_of(rig, membrane, nearest, bond->ends[1]), borders, count);
+    }
+    for (size_t link = 0; link < rig->link_count && !membrane->bonds; link++) {
         uint32_t owners[3];
         for (int k = 0; k < 3; k++)
             owners[k] = territory_of(rig, membrane, nearest, rig->links[3 * link + k]);
         if (owners[0] == owners[1] && owners[1] == owners[2]) continue;
-        for (int k = 0; k < 3; k++) {
-            const uint32_t a = owners[k], b = owners[(k + 1) % 3];
-            if (a == b || a == SS_NONE || b == SS_NONE) continue;
-            if (borders) borders[count].key = ss_pair_key(a, b);
-            count++;
-        }
+        for (int k = 0; k < 3; k++)
+            count = add_border(rig, owners[k], owners[(k + 1) % 3], borders, count);
     }
     return count;
 }

@@ -6,7 +6,7 @@
 #include "base/srgb.h"
 #include "geometry/kdtree.h"
 
-enum { ENCODING_STEPS = 4096, UNPAINTED = 204, BATCH = SS_TEXTURE_BATCH };
+enum { ENCODING_STEPS = 4096, BATCH = SS_TEXTURE_BATCH };
 static const double FINE_AREA = 0.25; // in square spacings
 
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
 static face_paint paint_of(const painter *paint, size_t triangle) {
     const ss_source *source = paint->surface->source;
     face_paint face = {0};
-    const uint8_t grey = source->colors.rows ? 255 : UNPAINTED;
+    const uint8_t grey = source->colors.rows ? 255 : SS_UNPAINTED;
     ss_float4 tint = ss_decode(&paint->decoding, (uint8_t[]){grey, grey, grey});
     if (source->material_count) {
         const size_t index = material_of(source, triangle);

@@ -7,6 +7,9 @@ typedef struct {
     uint8_t raw[3];
 } ss_rgb;
 
+// The grey of a source with no colours.
+enum { SS_UNPAINTED = 204 };
+
 ss_status ss_sample_colors(ss_job *job, const ss_surface *surface, const ss_samples *samples,
                            ss_rgb *colors);
 

@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 
-static const float FEWEST_TEXELS = 12;
+static const float FEWEST_TEXELS = 12, TEXELS_PER_POINT = 3;
 // In levels.
 enum { EVEN_SHADE = 16 };
 static const float GAMMA_DRIFT = 20; // mixing in linear light leaves the luma box by this much
@@ -54,7 +54,7 @@ static int novelty(const color_box *box, const ss_region *candidate) {
 static bool is_even_and_large(const ss_regions *find, ss_region *candidate) {
     const size_t size = candidate->end - candidate->begin;
     size_t sums[3] = {0}, even = 0;
-    float texels = 0;
+    float texels = find->ground->samples ? 0 : TEXELS_PER_POINT * (float)size;
     for (uint32_t i = candidate->begin; i < candidate->end; i++) {
         for (int c = 0; c < 3; c++)
             sums[c] += find->paint[find->members[i]].color.raw[c];
@@ -68,7 +68,7 @@ static bool is_even_and_large(const ss_regions *find, ss_region *candidate) {
     for (uint32_t i = candidate->begin; i < candidate->end; i++)
         even +=
             ss_rgb_distance(find->paint[find->members[i]].color, candidate->color) <= EVEN_SHADE;
-    return 2 * even >= size && (texels >= FEWEST_TEXELS || 100 * size >= find->samples->count);
+    return 2 * even >= size && (texels >= FEWEST_TEXELS || 100 * size >= find->ground->count);
 }
 
 static float ink_of(ss_rgb color) {
@@ -80,8 +80,8 @@ static bool is_peak(const ss_regions *find, const ss_region *candidate) {
     const float ink = ink_of(candidate->color);
     if (!is_calm(candidate) || ink < FAINTEST_PEAK) return false;
     for (uint32_t i = candidate->begin; i < candidate->end; i++) {
-        uint32_t neighbors[SS_MAX_NEIGHBORS];
-        for (int k = ss_neighbors(find->samples, find->members[i], neighbors) - 1; k >= 0; k--) {
+        uint32_t neighbors[SS_MOST_BESIDE];
+        for (int k = ss_beside(find->ground, find->members[i], neighbors) - 1; k >= 0; k--) {
             const ss_region *beside = &find->regions[find->region_of[neighbors[k]]];
             if (beside != candidate && (beside->real || ink_of(beside->color) >= ink) &&
                 beside != &find->regions[SS_SOFT_REGION])
@@ -109,15 +109,15 @@ ss_status ss_promote_regions(ss_arena *scratch, ss_regions *find, const int32_t 
     uint32_t *groups;
     size_t group_count;
     color_box *boxes;
-    SS_TRY(ss_group_strays(scratch, find->samples, labels, &groups, &group_count));
+    SS_TRY(ss_group_strays(scratch, find->ground, labels, &groups, &group_count));
     SS_ALLOC(scratch, boxes, group_count);
-    for (uint32_t i = 0; i < find->samples->count; i++) {
+    for (uint32_t i = 0; i < find->ground->count; i++) {
         if (labels[i] != SS_STRAY) continue;
         // A gap may be blurred until no white is left, and blurring a transparent layer darkens it.
         extend(&boxes[groups[i]], SS_WHITE);
         if (find->paint[i].flags & SS_TRANSLUCENT) extend(&boxes[groups[i]], (ss_rgb){{0}});
-        uint32_t neighbors[SS_MAX_NEIGHBORS];
-        for (int k = ss_neighbors(find->samples, i, neighbors) - 1; k >= 0; k--) {
+        uint32_t neighbors[SS_MOST_BESIDE];
+        for (int k = ss_beside(find->ground, i, neighbors) - 1; k >= 0; k--) {
             const uint32_t beside = find->region_of[neighbors[k]];
             if (find->regions[beside].real) extend(&boxes[groups[i]], find->regions[beside].color);
         }

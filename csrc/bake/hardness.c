@@ -8,7 +8,7 @@
 #include <string.h>
 
 // In levels of a channel.
-enum { DARKEST_WHITE = 240, HALF_OPAQUE = 128, OPAQUE = 245, CALM_STEP = 12, SOLID_DRIFT = 2 };
+enum { DARKEST_WHITE = 240, HALF_OPAQUE = 128, OPAQUE = 245, SOLID_DRIFT = 2 };
 // In texels.
 enum { PLATEAU_RADIUS = 4, WIDEST_HAIRLINE = 6 };
 enum { BATCH = 256, GRAIN = 8192 };
@@ -32,7 +32,7 @@ static inline uint32_t paint_bits(uint32_t texel) {
     return (white ? UINT32_MAX : texel) & 0xFFFFFF;
 }
 
-static ss_rgb paint_color(const uint8_t *rgba) {
+ss_rgb ss_paint_color(const uint8_t *rgba) {
     const uint32_t bits = paint_bits(texel_bits(rgba));
     return (ss_rgb){{(uint8_t)bits, (uint8_t)(bits >> 8), (uint8_t)(bits >> 16)}};
 }
@@ -62,7 +62,7 @@ static inline int ring_range(const ss_image *image, size_t x, size_t y, int radi
     for (int direction = 0; direction < 8 && differences; direction++) {
         const uint8_t *other = probe(image, x, y, direction, radius);
         if (memcmp(other, centre, 4) == 0) continue;
-        const int distance = ss_rgb_distance(paint_color(other), paint_color(centre));
+        const int distance = ss_rgb_distance(ss_paint_color(other), ss_paint_color(centre));
         if (distance > range) range = distance;
     }
     return range;
@@ -74,7 +74,7 @@ static bool is_hairline(const ss_image *image, size_t x, size_t y) {
     for (int direction = 0; direction < 8; direction++) {
         met[direction] = SS_WHITE;
         for (int steps = 1; steps <= WIDEST_HAIRLINE && is_white(met[direction]); steps++)
-            met[direction] = paint_color(probe(image, x, y, direction, steps));
+            met[direction] = ss_paint_color(probe(image, x, y, direction, steps));
     }
     for (int direction = 0; direction < 4; direction++) {
         const ss_rgb a = met[direction], b = met[direction + 4];
@@ -112,9 +112,9 @@ static int judge_texel(const ss_image *image, size_t x, size_t y) {
     const uint8_t *rgba = image->pixels + 4 * (y * image->width + x);
     const int flags = rgba[3] >= HALF_OPAQUE && rgba[3] < OPAQUE ? SS_TRANSLUCENT : 0;
     const int near = ring_range(image, x, y, 1);
-    if (near > CALM_STEP)
-        return is_white(paint_color(rgba)) && is_hairline(image, x, y) ? flags | SS_HAIRLINE
-                                                                       : flags;
+    if (near > SS_CALM_STEP)
+        return is_white(ss_paint_color(rgba)) && is_hairline(image, x, y) ? flags | SS_HAIRLINE
+                                                                          : flags;
     const int far = near + ring_range(image, x, y, PLATEAU_RADIUS);
     return flags | SS_CALM | (near == 0 || far <= SOLID_DRIFT ? SS_SOLID : 0) |
            (far ? 0 : SS_PLATEAU);
@@ -142,7 +142,7 @@ __attribute__((always_inline)) static inline void find_along(const double corner
 
 SS_ALSO_AVX2 static void find_texels(const ss_hardness *hardness, size_t begin, size_t end,
                                      int32_t *columns, int32_t *rows) {
-    const ss_samples *samples = hardness->samples;
+    const ss_samples *samples = hardness->ground.samples;
     const ss_image *image = &hardness->map->image;
     const size_t last_hit = end < samples->hit_count ? end : samples->hit_count;
     for (size_t i = begin, count; i < end; i += count) {
@@ -183,7 +183,8 @@ SS_ALSO_AVX2 static void judge_image(void *context, size_t begin, size_t end) {
     int32_t columns[BATCH] = {0}, rows[BATCH] = {0};
     for (size_t count; begin < end; begin += count) {
         count =
-            ss_run_end(hardness->samples, begin, end - begin < BATCH ? end : begin + BATCH) - begin;
+            ss_run_end(hardness->ground.samples, begin, end - begin < BATCH ? end : begin + BATCH) -
+            begin;
         find_texels(hardness, begin, begin + count, columns, rows);
         const bool flat = are_in_flat(&image, columns, rows, count);
         ss_paint *paint = hardness->paint + begin;
@@ -198,21 +199,21 @@ SS_ALSO_AVX2 static void judge_image(void *context, size_t begin, size_t end) {
 ss_texel ss_texel_under(const ss_hardness *hardness, size_t sample) {
     const ss_image *image = &hardness->map->image;
     if (!image->pixels) return (ss_texel){0};
-    const uint32_t triangle = hardness->samples->triangles[sample];
+    const uint32_t triangle = hardness->ground.samples->triangles[sample];
     const ss_raster texels = ss_triangle_texels(hardness->surface, triangle, image, NULL);
     int32_t column = 0, row = 0;
     find_texels(hardness, sample, sample + 1, &column, &row);
     const double density = ss_texel_density(
-        &texels, ss_triangle_area(hardness->surface, hardness->samples->spacing, triangle));
+        &texels, ss_triangle_area(hardness->surface, hardness->ground.samples->spacing, triangle));
     return (ss_texel){{{(float)column / (float)image->width, (float)row / (float)image->height}},
                       (float)(1 / sqrt(density + 1e-4))};
 }
 
 // The source vertex whose value a sample takes.
 static size_t nearest_vertex(const ss_hardness *hardness, size_t sample) {
-    const vec2s weights = hardness->samples->weights[sample];
+    const vec2s weights = hardness->ground.samples->weights[sample];
     const float first = 1 - weights.x - weights.y;
-    size_t corner = 3 * (size_t)hardness->samples->triangles[sample];
+    size_t corner = 3 * (size_t)hardness->ground.samples->triangles[sample];
     if (weights.x > first || weights.y > first) corner += weights.x >= weights.y ? 1 : 2;
     return hardness->surface->source->faces[ss_source_corner(hardness->surface, corner)];
 }
@@ -224,7 +225,7 @@ static void read_vertices(void *context, size_t begin, size_t end) {
         if (hardness->given)
             hardness->given[i] = hardness->map->vertex_labels[vertex];
         else
-            hardness->paint[i].color = paint_color(hardness->map->vertex_colors + 4 * vertex);
+            hardness->paint[i].color = ss_paint_color(hardness->map->vertex_colors + 4 * vertex);
     }
 }
 
@@ -234,19 +235,19 @@ static void judge_vertices(void *context, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         const ss_rgb color = hardness->paint[i].color;
         const uint32_t *face =
-            hardness->surface->source->faces + 3 * (size_t)hardness->samples->triangles[i];
+            hardness->surface->source->faces + 3 * (size_t)hardness->ground.samples->triangles[i];
         int range = 0;
         for (int k = 0; k < 3; k++)
-            range += ss_rgb_distance(color, paint_color(colors + 4 * (size_t)face[k]));
+            range += ss_rgb_distance(color, ss_paint_color(colors + 4 * (size_t)face[k]));
         // Vertices have no seams, so all white is meant.
-        const int flags = (range <= CALM_STEP ? SS_CALM : 0) | (range ? 0 : SS_SOLID | SS_PLATEAU) |
-                          (is_white(color) ? SS_HAIRLINE : 0);
+        const int flags = (range <= SS_CALM_STEP ? SS_CALM : 0) |
+                          (range ? 0 : SS_SOLID | SS_PLATEAU) | (is_white(color) ? SS_HAIRLINE : 0);
         hardness->paint[i].flags = (uint8_t)flags;
     }
 }
 
 ss_status ss_read_hardness(ss_job *job, ss_arena *arena, ss_hardness *hardness) {
-    const size_t count = hardness->samples->count;
+    const size_t count = hardness->ground.samples->count;
     if (hardness->map->vertex_labels)
         SS_ALLOC(arena, hardness->given, count);
     else
@@ -257,6 +258,6 @@ ss_status ss_read_hardness(ss_job *job, ss_arena *arena, ss_hardness *hardness) 
 
 ss_status ss_judge_paint(ss_job *job, const ss_hardness *hardness) {
     ss_hardness context = *hardness;
-    return ss_parallel_job(job, hardness->samples->count, GRAIN,
+    return ss_parallel_job(job, hardness->ground.samples->count, GRAIN,
                            hardness->map->image.pixels ? judge_image : judge_vertices, &context);
 }

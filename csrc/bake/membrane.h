@@ -1,5 +1,6 @@
 // The soft surface as a Laplacian whose nodes are the soft surfels, held by the blocks at its rims.
-// membrane.c builds it, channels.c shares it out among the blocks, and weights.c solves it.
+// membrane.c or bonds.c builds it, channels.c shares it out among the blocks, and weights.c solves
+// it.
 #pragma once
 
 #include "bake/rig.h"
@@ -17,9 +18,14 @@ typedef struct {
     uint32_t *stand_ins;
     ss_tie *ties;
     size_t tie_count;
+    const ss_bond *bonds; // that it was made of; NULL if it was made of the rig's links
+    size_t bond_count;
 } ss_membrane;
 
 ss_status ss_membrane_build(ss_job *job, ss_arena *arena, const ss_rig *rig, ss_membrane *membrane);
+
+ss_status ss_membrane_from_bonds(ss_job *job, ss_arena *arena, const ss_rig *rig,
+                                 const ss_bond *bonds, size_t count, ss_membrane *membrane);
 
 // Gives each node whose `nearest` is SS_NONE the nearest block, over such nodes, if one reaches it.
 // With `channels`, only the blocks of `channel` count. `queue` has room for every node, and one

@@ -4,33 +4,29 @@
 
 #include "base/parallel.h"
 #include "geometry/kdtree.h"
+#include "geometry/sets.h"
 
 // Groups this much further than the nearest tie with it, in spacings, and colour decides.
 static const float TIE = 1;
 // White next to paint is doubted, and the nearest sure white is a little further in.
 static const float WHITE_TIE = 1.5F, WHITE_TIE_TEXELS = 2.5F;
 
-ss_status ss_group_strays(ss_arena *scratch, const ss_samples *samples, const int32_t *labels,
+ss_status ss_group_strays(ss_arena *scratch, const ss_ground *ground, const int32_t *labels,
                           uint32_t **groups, size_t *count) {
-    uint32_t *queue;
-    SS_ALLOC(scratch, *groups, samples->count);
-    SS_ALLOC(scratch, queue, samples->count);
-    *count = 1;
-    for (uint32_t seed = 0; seed < samples->count; seed++) {
-        if (labels[seed] != SS_STRAY || (*groups)[seed]) continue;
-        queue[0] = seed;
-        (*groups)[seed] = (uint32_t)*count;
-        for (size_t i = 0, size = 1; i < size; i++) {
-            uint32_t neighbors[SS_MAX_NEIGHBORS];
-            for (int k = ss_neighbors(samples, queue[i], neighbors) - 1; k >= 0; k--) {
-                if (labels[neighbors[k]] != SS_STRAY || (*groups)[neighbors[k]]) continue;
-                (*groups)[neighbors[k]] = (uint32_t)*count;
-                queue[size++] = neighbors[k];
-            }
-        }
-        ++*count;
+    SS_ALLOC(scratch, *groups, ground->count);
+    uint32_t *sets = *groups;
+    for (uint32_t i = 0; i < ground->count; i++)
+        if (labels[i] == SS_STRAY) sets[i] = i;
+    for (uint32_t i = 0; i < ground->count; i++) {
+        if (labels[i] != SS_STRAY) continue;
+        uint32_t neighbors[SS_MOST_BESIDE];
+        for (int k = ss_beside(ground, i, neighbors) - 1; k >= 0; k--)
+            if (labels[neighbors[k]] == SS_STRAY) ss_sets_join(sets, i, neighbors[k]);
     }
-    ss_arena_release(scratch, queue);
+    uint32_t next = 1;
+    for (uint32_t i = 0; i < ground->count; i++)
+        if (labels[i] == SS_STRAY) sets[i] = sets[i] == i ? next++ : sets[sets[i]];
+    *count = next;
     return SS_OK;
 }
 
@@ -83,7 +79,7 @@ static float break_tie(void *context, uint32_t id, float distance2, float reach2
 static void choose_shore(choice *best, uint32_t sample) {
     const merger *merge = best->merge;
     const ss_hardness *hardness = merge->hardness;
-    const vec3s *positions = hardness->samples->positions, at = positions[sample];
+    const vec3s *positions = hardness->ground.positions, at = positions[sample];
     const uint32_t found = ss_kdtree_nearest(&merge->tree, at, INFINITY, on_own_shore, best);
     if (found == SS_NONE) return;
     weigh(best, merge->shores[found].label);
@@ -132,28 +128,28 @@ static ss_status count_merged(ss_arena *scratch, const merger *merge, size_t str
 
 ss_status ss_merge_strays(ss_job *job, ss_arena *scratch, const ss_hardness *hardness,
                           ss_blocks *blocks) {
-    const ss_samples *samples = hardness->samples;
+    const ss_ground *ground = &hardness->ground;
     merger merge = {.hardness = hardness, .blocks = blocks};
     size_t group_count, stray_count = 0, shore_count = 0;
-    SS_TRY(ss_group_strays(scratch, samples, blocks->labels, &merge.groups, &group_count));
-    for (size_t i = 0; i < samples->count; i++)
+    SS_TRY(ss_group_strays(scratch, ground, blocks->labels, &merge.groups, &group_count));
+    for (size_t i = 0; i < ground->count; i++)
         stray_count += blocks->labels[i] == SS_STRAY;
     ss_kd_point *points;
     SS_ALLOC(scratch, merge.strays, stray_count);
     SS_ALLOC(scratch, merge.has_shore, group_count);
-    SS_ALLOC(scratch, merge.shores, SS_MAX_NEIGHBORS * stray_count);
-    SS_ALLOC(scratch, points, SS_MAX_NEIGHBORS * stray_count);
-    for (uint32_t i = 0, stray = 0; i < samples->count; i++) {
+    SS_ALLOC(scratch, merge.shores, SS_MOST_BESIDE * stray_count);
+    SS_ALLOC(scratch, points, SS_MOST_BESIDE * stray_count);
+    for (uint32_t i = 0, stray = 0; i < ground->count; i++) {
         if (blocks->labels[i] != SS_STRAY) continue;
         merge.strays[stray++] = i;
-        uint32_t neighbors[SS_MAX_NEIGHBORS];
-        for (int k = ss_neighbors(samples, i, neighbors) - 1; k >= 0; k--) {
+        uint32_t neighbors[SS_MOST_BESIDE];
+        for (int k = ss_beside(ground, i, neighbors) - 1; k >= 0; k--) {
             if (blocks->labels[neighbors[k]] == SS_STRAY) continue;
             merge.has_shore[merge.groups[i]] = true;
             merge.shores[shore_count] =
                 (shore){neighbors[k], merge.groups[i], blocks->labels[neighbors[k]]};
             points[shore_count] =
-                (ss_kd_point){samples->positions[neighbors[k]], (uint32_t)shore_count};
+                (ss_kd_point){ground->positions[neighbors[k]], (uint32_t)shore_count};
             shore_count++;
         }
     }

@@ -21,7 +21,7 @@ static inline bool are_alike(const ss_paint *a, const ss_paint *b) {
 
 // Joins samples that are known to be of one patch, to each other and to their earlier neighbours.
 static void join_group(const finder *find, uint32_t range_begin, uint32_t begin, uint32_t end) {
-    const ss_samples *samples = find->hardness->samples;
+    const ss_samples *samples = find->hardness->ground.samples;
     const ss_paint *paint = find->hardness->paint;
     const uint32_t *joins = samples->joins;
     uint32_t *sets = find->found->patch_of, root = begin;
@@ -49,7 +49,7 @@ static bool are_joined(const ss_samples *samples, uint32_t a, uint32_t b) {
 
 static void join_within_range(void *context, size_t begin, size_t end) {
     const finder *find = context;
-    const ss_samples *samples = find->hardness->samples;
+    const ss_samples *samples = find->hardness->ground.samples;
     const ss_paint *paint = find->hardness->paint;
     for (uint32_t i = (uint32_t)begin; i < end;) {
         const uint32_t run_end = (uint32_t)ss_run_end(samples, i, end);
@@ -69,7 +69,7 @@ static void join_within_range(void *context, size_t begin, size_t end) {
 
 // And across creases.
 static void join_across_ranges(const ss_hardness *hardness, const ss_patches *found) {
-    const ss_samples samples = *hardness->samples;
+    const ss_samples samples = *hardness->ground.samples;
     const uint8_t *marks = found->marks;
     for (uint32_t i = 0; i < samples.count; i++) {
         if (!(marks[i] & REACHES_BACK) && i < samples.hit_count) continue;
@@ -83,8 +83,23 @@ static void join_across_ranges(const ss_hardness *hardness, const ss_patches *fo
     }
 }
 
+static void join_points(const ss_hardness *hardness, const ss_patches *found) {
+    uint32_t *sets = found->patch_of;
+    for (uint32_t i = 0; i < hardness->ground.count; i++)
+        sets[i] = i;
+    for (uint32_t i = 0; i < hardness->ground.count; i++) {
+        uint32_t beside[SS_MOST_BESIDE];
+        for (int k = ss_beside(&hardness->ground, i, beside); k-- > 0;) {
+            if (!are_alike(&hardness->paint[beside[k]], &hardness->paint[i]))
+                found->marks[i] |= SS_ON_RIM;
+            else if (sets[i] != sets[beside[k]])
+                ss_sets_join(sets, i, beside[k]);
+        }
+    }
+}
+
 static ss_status list_runs(ss_arena *arena, const ss_hardness *hardness, ss_patches *found) {
-    const uint32_t count = (uint32_t)hardness->samples->count, *patch_of = found->patch_of;
+    const uint32_t count = (uint32_t)hardness->ground.count, *patch_of = found->patch_of;
     size_t run_count = 1;
     for (size_t i = 1; i < count; i++)
         run_count += patch_of[i] != patch_of[i - 1];
@@ -110,11 +125,15 @@ static ss_status list_runs(ss_arena *arena, const ss_hardness *hardness, ss_patc
 
 ss_status ss_find_patches(ss_job *job, ss_arena *arena, const ss_hardness *hardness,
                           ss_patches *found) {
-    const size_t count = hardness->samples->count;
+    const size_t count = hardness->ground.count;
     SS_ALLOC(arena, found->patch_of, count);
     SS_ALLOC(arena, found->marks, count);
-    SS_TRY(ss_parallel_job(job, count, GRAIN, join_within_range, &(finder){hardness, found}));
-    join_across_ranges(hardness, found);
+    if (hardness->ground.samples) {
+        SS_TRY(ss_parallel_job(job, count, GRAIN, join_within_range, &(finder){hardness, found}));
+        join_across_ranges(hardness, found);
+    } else {
+        join_points(hardness, found);
+    }
     found->count = ss_sets_number(found->patch_of, count);
     return list_runs(arena, hardness, found);
 }

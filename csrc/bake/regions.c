@@ -44,8 +44,8 @@ static void grow(ss_regions *find, tally sums) {
     const ss_patches *patches = &find->patches;
     for (uint32_t i = grown->begin; i < grown->end; i++) {
         if (!(patches->marks[find->members[i]] & SS_ON_RIM)) continue;
-        uint32_t neighbors[SS_MAX_NEIGHBORS];
-        for (int k = ss_neighbors(find->samples, find->members[i], neighbors) - 1; k >= 0; k--) {
+        uint32_t neighbors[SS_MOST_BESIDE];
+        for (int k = ss_beside(find->ground, find->members[i], neighbors) - 1; k >= 0; k--) {
             const uint32_t next = neighbors[k], patch = patches->patch_of[next];
             if (find->region_of[next]) continue;
             // A wide, flat patch of a slightly different colour was painted so.
@@ -74,10 +74,10 @@ static ss_status grow_regions(ss_job *job, ss_arena *scratch, ss_regions *find) 
         most_solid_first[p] = (ss_keyed){~((uint64_t)patches[p].solid << 32 | patches[p].size), p};
         calm += patches[p].calm;
     }
-    find->palette = 4 * calm < find->samples->count;
+    find->palette = 4 * calm < find->ground->count;
     SS_TRY(ss_sort_keyed(most_solid_first, count));
-    SS_ALLOC(scratch, find->region_of, find->samples->count);
-    SS_ALLOC(scratch, find->members, find->samples->count);
+    SS_ALLOC(scratch, find->region_of, find->ground->count);
+    SS_ALLOC(scratch, find->members, find->ground->count);
     SS_ALLOC(scratch, find->regions, count + SS_SOFT_REGION + 1);
     find->region_end = SS_SOFT_REGION;
     find->regions[SS_SOFT_REGION].color = SS_WHITE;
@@ -201,13 +201,12 @@ static ss_status find_mirrored(ss_arena *scratch, const ss_regions *find, ss_blo
 
 ss_status ss_label_regions(ss_job *job, ss_arena *arena, ss_arena *scratch,
                            const ss_hardness *hardness, ss_blocks *blocks) {
-    ss_regions find = {
-        .hardness = hardness, .samples = hardness->samples, .paint = hardness->paint};
+    ss_regions find = {.hardness = hardness, .ground = &hardness->ground, .paint = hardness->paint};
     labelling label = {&find, blocks->labels};
     SS_TRY(grow_regions(job, scratch, &find));
-    SS_TRY(ss_parallel_job(job, find.samples->count, 16384, label_by_region, &label));
+    SS_TRY(ss_parallel_job(job, find.ground->count, 16384, label_by_region, &label));
     SS_TRY(ss_promote_regions(scratch, &find, blocks->labels));
     SS_TRY(number_blocks(job, arena, scratch, &find, blocks));
-    SS_TRY(ss_parallel_job(job, find.samples->count, 16384, label_by_region, &label));
+    SS_TRY(ss_parallel_job(job, find.ground->count, 16384, label_by_region, &label));
     return hardness->map->image.pixels ? find_mirrored(scratch, &find, blocks) : SS_OK;
 }

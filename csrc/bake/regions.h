@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const ss_hardness *hardness;
-    const ss_samples *samples;
+    const ss_ground *ground;
     const ss_paint *paint;
     // A map whose texels nearly all lie on edges has one texel for each block, and no fringes.
     bool palette;

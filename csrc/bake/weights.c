@@ -96,9 +96,8 @@ static ss_status solve(ss_job *job, ss_arena *scratch, weigher *weigh) {
     return SS_OK;
 }
 
-// Flat at both ends, so that the surface leaves a block without a crease.
-static float ease(float weight) {
-    return glm_smoothstep(0, 1, weight);
+static float ease(const ss_rig *rig, float weight) {
+    return rig->raw_weights ? weight : ss_ease(weight);
 }
 
 static void finish_weights(void *context, size_t begin, size_t end) {
@@ -110,7 +109,8 @@ static void finish_weights(void *context, size_t begin, size_t end) {
         rig->depths[node] = glm_clamp_zo(1 - NEGLIGIBLE - weights[0]);
         for (int k = 0; k < SS_INFLUENCES; k++) {
             // Five equal weights would otherwise leave nothing.
-            weights[k] = glm_max(ease(weights[k]) - 0.999F * ease(weigh->runners_up[node]), 0);
+            weights[k] =
+                glm_max(ease(rig, weights[k]) - 0.999F * ease(rig, weigh->runners_up[node]), 0);
             sum += weights[k];
         }
         if (!(sum > 1e-20F)) {
@@ -144,16 +144,16 @@ static void copy_from_stand_ins(const weigher *weigh) {
     }
 }
 
-ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
+static ss_status weigh_membrane(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                const ss_membrane *membrane, ss_rig *rig) {
     const size_t nodes = rig->soft_count;
-    weigher weigh = {.rig = rig};
+    weigher weigh = {.rig = rig, .membrane = *membrane};
     SS_ALLOC(arena, rig->weights, SS_INFLUENCES * nodes);
     SS_ALLOC(arena, rig->weight_blocks, SS_INFLUENCES * nodes);
     SS_ALLOC(arena, rig->depths, nodes);
     SS_ALLOC(scratch, weigh.nearest, nodes);
     SS_ALLOC(scratch, weigh.queue, nodes + 1);
     SS_ALLOC(scratch, weigh.channels, rig->blocks->count);
-    SS_TRY(ss_membrane_build(job, scratch, rig, &weigh.membrane));
     memset(weigh.nearest, 0xFF, nodes * sizeof *weigh.nearest);
     ss_nearest_blocks(&weigh.membrane, NULL, 0, weigh.queue, weigh.nearest);
     SS_TRY(ss_find_neighbors(arena, scratch, &weigh.membrane, weigh.nearest, rig));
@@ -163,4 +163,17 @@ ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_ri
     SS_TRY(ss_parallel_job(job, nodes, 8192, finish_weights, &weigh));
     copy_from_stand_ins(&weigh);
     return SS_OK;
+}
+
+ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
+    ss_membrane membrane;
+    SS_TRY(ss_membrane_build(job, scratch, rig, &membrane));
+    return weigh_membrane(job, arena, scratch, &membrane, rig);
+}
+
+ss_status ss_weigh_bonds(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_bond *bonds,
+                         size_t count, ss_rig *rig) {
+    ss_membrane membrane;
+    SS_TRY(ss_membrane_from_bonds(job, scratch, rig, bonds, count, &membrane));
+    return weigh_membrane(job, arena, scratch, &membrane, rig);
 }

@@ -1,0 +1,57 @@
+// Captured points, and which of them are neighbours. All that is done with a capture starts here.
+#pragma once
+
+#include "bake/ground.h"
+#include "geometry/kdtree.h"
+
+// Points are numbered anew, so that neighbours in space are neighbours in memory.
+//
+// A point is a site or a follower. Only sites are anyone's neighbours; a follower, such as a
+// duplicate, goes with the sites around it.
+typedef struct {
+    size_t count;
+    uint32_t *sources; // each point's row in the input
+    double unit;       // a power of two near the usual distance between neighbours
+    vec3s *positions;  // in units
+    bool *follows;
+    size_t site_count;
+    ss_kdtree tree; // of the sites
+
+    // A row of `k` for each point: its nearest sites, nearest first, and their distances in units.
+    // So a site's row starts with itself. `k` is what was asked for, or site_count if that is less.
+    size_t k;
+    uint32_t *neighbors;
+    float *distances;
+} ss_cloud;
+
+// Takes the `count` positions that `rows` names, or with NULL the first ones. Duplicates follow.
+ss_status ss_cloud_open(ss_job *job, ss_arena *arena, const vec3s *positions, const uint32_t *rows,
+                        size_t count, ss_cloud *cloud);
+
+// Fills the tree and the rows. Call it again, with no larger `k`, once more points follow.
+ss_status ss_cloud_connect(ss_job *job, ss_arena *arena, ss_cloud *cloud, size_t k);
+
+// Shortest paths from neighbour to neighbour, up to `limit`. A point with a finite distance is a
+// source, and hands its owner on. With `within`, paths stay among the points of one such value.
+ss_status ss_cloud_spread(ss_job *job, const ss_cloud *cloud, const int32_t *within, float limit,
+                          int32_t *owners, float *distances);
+
+static inline const uint32_t *ss_cloud_row(const ss_cloud *cloud, size_t point) {
+    return cloud->neighbors + point * cloud->k;
+}
+
+static inline const float *ss_cloud_distances(const ss_cloud *cloud, size_t point) {
+    return cloud->distances + point * cloud->k;
+}
+
+// How far a point's row reaches.
+static inline float ss_cloud_reach(const ss_cloud *cloud, size_t point) {
+    return ss_cloud_distances(cloud, point)[cloud->k - 1];
+}
+
+static inline ss_ground ss_cloud_ground(const ss_cloud *cloud) {
+    return (ss_ground){cloud->count, cloud->positions, NULL, cloud->neighbors, cloud->k};
+}
+
+// Of up to 1024 values that are spread over the array, leaving out zeros. Zero if there are none.
+float ss_rough_median(const float *values, size_t count, size_t stride);

@@ -1,0 +1,105 @@
+#include "cloud/front.h"
+
+#include "base/parallel.h"
+
+enum { GRAIN = 16384 };
+
+ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, const float *masses,
+                         ss_baked *baked) {
+    const int32_t *labels = baked->blocks.labels;
+    const size_t block_count = baked->blocks.count;
+    ss_rig *rig = &baked->rig;
+    *rig = (ss_rig){.count = cloud->count, .blocks = &baked->blocks};
+    baked->count = cloud->count;
+    size_t *starts;
+    double(*moments)[4];
+    SS_ALLOC(arena, starts, block_count + 2);
+    SS_ALLOC(arena, moments, block_count);
+    SS_ALLOC(arena, rig->centers, block_count);
+    SS_ALLOC(arena, rig->sample_of, cloud->count);
+    SS_ALLOC(arena, rig->surfel_of, cloud->count);
+    SS_ALLOC(arena, rig->positions, cloud->count);
+    for (size_t point = 0; point < cloud->count; point++)
+        starts[labels[point] + 2]++;
+    rig->soft_count = starts[1];
+    ss_running_sum(starts, block_count + 1);
+    for (uint32_t point = 0; point < cloud->count; point++) {
+        const size_t surfel = starts[labels[point] + 1]++;
+        rig->sample_of[surfel] = point;
+        rig->surfel_of[point] = (uint32_t)surfel;
+        rig->positions[surfel] = cloud->positions[point];
+        if (labels[point] < 0) continue;
+        const double mass = (masses ? masses[point] : 1) + 1e-30;
+        for (int axis = 0; axis < 3; axis++)
+            moments[labels[point]][axis] += mass * cloud->positions[point].raw[axis];
+        moments[labels[point]][3] += mass;
+    }
+    for (size_t b = 0; b < block_count; b++)
+        for (int axis = 0; axis < 3; axis++)
+            rig->centers[b].raw[axis] = (float)(moments[b][axis] / moments[b][3]);
+    return ss_job_poll(job);
+}
+
+ss_status ss_cloud_find_parting(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
+                                const ss_cloud_input *input, ss_baked *baked, ss_parting *parting) {
+    *parting = (ss_parting){&baked->rig.apart, NULL};
+    if (!input->apart_count) return SS_OK;
+    SS_TRY(ss_find_apart(job, arena, &baked->blocks, input->hardness.vertex_labels, input->apart,
+                         input->apart_count, &baked->rig.apart));
+    float *distances;
+    SS_ALLOC(arena, parting->territories, cloud->count);
+    SS_ALLOC(arena, distances, cloud->count);
+    for (size_t point = 0; point < cloud->count; point++) {
+        parting->territories[point] = baked->blocks.labels[point];
+        distances[point] = parting->territories[point] < 0 ? INFINITY : 0;
+    }
+    SS_TRY(ss_cloud_spread(job, cloud, NULL, INFINITY, parting->territories, distances));
+    ss_arena_release(arena, distances);
+    return SS_OK;
+}
+
+typedef struct {
+    const ss_cloud *cloud;
+    const ss_cloud_input *input;
+    const ss_baked *baked;
+} gathering;
+
+static void gather_surfels(void *context, size_t begin, size_t end) {
+    const gathering *task = context;
+    const ss_baked *baked = task->baked;
+    const ss_rgb *colors = task->input->colors;
+    for (size_t surfel = begin; surfel < end; surfel++) {
+        const uint32_t point = baked->rig.sample_of[surfel], row = task->cloud->sources[point];
+        baked->sources[surfel] = row;
+        baked->positions[surfel] = task->input->positions[row];
+        baked->colors[surfel] =
+            colors ? colors[row] : (ss_rgb){{SS_UNPAINTED, SS_UNPAINTED, SS_UNPAINTED}};
+        baked->labels[surfel] = baked->blocks.labels[point];
+    }
+}
+
+// The model has each of these arrays, if only with no rows.
+static ss_status leave_uncaged(ss_arena *arena, ss_baked *baked) {
+    SS_ALLOC(arena, baked->features.positions, 0);
+    SS_ALLOC(arena, baked->features.blocks, 0);
+    SS_ALLOC(arena, baked->features.places, 0);
+    SS_ALLOC(arena, baked->features.faces, 0);
+    SS_ALLOC(arena, baked->rig.cage_corners, 0);
+    SS_ALLOC(arena, baked->rig.cage_weights, 0);
+    return SS_OK;
+}
+
+ss_status ss_cloud_finish(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
+                          const ss_cloud_input *input, ss_baked *baked) {
+    baked->positions = baked->rig.positions;
+    SS_ALLOC(arena, baked->sources, baked->count);
+    SS_ALLOC(arena, baked->colors, baked->count);
+    SS_ALLOC(arena, baked->labels, baked->count);
+    SS_TRY(ss_parallel_job(job, baked->count, GRAIN, gather_surfels,
+                           &(gathering){cloud, input, baked}));
+    for (size_t b = 0; b < baked->blocks.count; b++)
+        baked->rig.centers[b] = v3_scale(baked->rig.centers[b], (float)cloud->unit);
+    if (!baked->features.positions) SS_TRY(leave_uncaged(arena, baked));
+    if (baked->spacing == 0) baked->spacing = cloud->unit;
+    return ss_job_enter(job, "done", 1);
+}
