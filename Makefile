@@ -53,7 +53,7 @@ clean:
 	rm -rf .venv build dist out *.egg-info structsurfel/*.so
 
 packages:
-	@$(INSTALL) build-essential libcglm-dev libepoxy-dev \
+	@$(INSTALL) build-essential libcglm-dev libepoxy-dev libzstd-dev \
 	    libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
 
 .venv/made: | packages

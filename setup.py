@@ -14,6 +14,7 @@ DEBIAN_PACKAGES = {
     "Python.h": "python3-dev",
     "epoxy/egl.h": "libepoxy-dev",
     "cglm/cglm.h": "libcglm-dev",
+    "zstd.h": "libzstd-dev",
 }
 
 
@@ -59,7 +60,7 @@ core = Extension(
         *("-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"),
     ],
     extra_link_args=["-pthread"],
-    libraries=["epoxy", "dl", "m"],
+    libraries=["epoxy", "zstd", "dl", "m"],
     py_limited_api=True,
 )
 

@@ -1,7 +1,7 @@
 """Animate dense models as rigid blocks of surfels, joined by a soft surface that never tears."""
 
 from . import paint, stages
-from ._animation import save_animation
+from ._animation import Animation, load_animation
 from ._bake import bake
 from ._camera import Camera
 from ._detail import Detail
@@ -14,8 +14,9 @@ from ._errors import (
     LimitError,
 )
 from ._export import export
+from ._films import save_animation
 from ._frame import Frame
-from ._loaders import load_mesh
+from ._loaders import load_mesh, load_points, load_splats
 from ._mass_spring import MassSpring
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
@@ -29,6 +30,7 @@ from ._subdivide import Subdivision, subdivide
 from ._surfels import Surfels
 
 __all__ = [
+    "Animation",
     "Blocks",
     "BudgetWarning",
     "Camera",
@@ -53,8 +55,11 @@ __all__ = [
     "Surfels",
     "bake",
     "export",
+    "load_animation",
     "load_mesh",
     "load_model",
+    "load_points",
+    "load_splats",
     "paint",
     "render",
     "save_animation",

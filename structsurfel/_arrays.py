@@ -2,10 +2,11 @@
 
 import math
 import numbers
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._errors import InputError, InputTypeError
 
@@ -15,6 +16,7 @@ Indices = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 Shape = tuple[int | None, ...]
 _Array = TypeVar("_Array", bound=NDArray[Any])
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def read_only(array: _Array) -> _Array:
@@ -42,18 +44,49 @@ def _fits(actual: tuple[int, ...], wanted: Shape) -> bool:
     )
 
 
-def doubles(values: ArrayLike, name: str, *shapes: Shape) -> Doubles:
-    """A finite float64 copy, every value of which also fits a float32."""
-    array = np.array(numeric(values, name, *shapes), np.float64, order="C")
-    usable = np.abs(array) <= np.finfo(np.float32).max
-    if not usable.all():
-        where = "".join(f"[{index}]" for index in np.argwhere(~usable)[0])
+def batches(count: int, size: int = 1 << 13) -> Iterator[slice]:
+    """Runs of rows that are short enough for NumPy's passes over them to stay in the cache."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def fits_float32(array: NDArray[Any]) -> bool:
+    if array.dtype.kind != "f" or not array.size:
+        return True
+    parts: Iterable[NDArray[Any]] = [array]
+    if array.flags.c_contiguous:
+        parts = (array.reshape(-1)[run] for run in batches(array.size, 1 << 17))
+    return all(-_LARGEST <= float(part.min()) <= float(part.max()) <= _LARGEST for part in parts)
+
+
+def fitting_float32(array: NDArray[Any]) -> NDArray[np.bool_]:
+    """The same for each value."""
+    return np.asarray(np.isfinite(array) & (np.abs(array) <= np.array([_LARGEST], np.float32)))
+
+
+def finite(values: ArrayLike, name: str, *shapes: Shape) -> NDArray[Any]:
+    """`values` with no copy, if every one is finite and fits a float32."""
+    array = numeric(values, name, *shapes)
+    if not fits_float32(array):
+        where = "".join(f"[{index}]" for index in np.argwhere(~fitting_float32(array))[0])
         raise InputError(f"{name}{where} is NaN, infinite or too large; every value must be finite")
     return array
 
 
+def doubles(values: ArrayLike, name: str, *shapes: Shape) -> Doubles:
+    """A finite float64 copy, every value of which also fits a float32."""
+    return np.array(finite(values, name, *shapes), np.float64, order="C")
+
+
 def floats(values: ArrayLike, name: str, *shapes: Shape) -> Floats:
-    return doubles(values, name, *shapes).astype(np.float32)
+    return np.array(finite(values, name, *shapes), np.float32, order="C")
+
+
+def frozen(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """A read-only array that nobody else can change: `array` if it is one, or else a copy."""
+    flags = array.flags
+    if array.dtype == dtype and flags.owndata and flags.c_contiguous and not flags.writeable:
+        return array
+    return read_only(np.array(array, dtype, order="C"))
 
 
 def indices(values: ArrayLike, name: str, low: int, high: int, *shapes: Shape) -> Indices:

@@ -18,6 +18,7 @@ _CHUNK = struct.Struct("<QQ")
 _TRAILER = struct.Struct("<QI4s")
 _END = b"END."
 _ALIGNMENT = 16
+_COUNT_DIGITS = 12
 _ARRAY_TYPES = (
     *("bool", "float16", "float32", "float64"),
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
@@ -49,6 +50,9 @@ def _body(values: Mapping[str, Any]) -> Iterator[Piece]:
         else:
             payload = json.dumps(value, default=lambda number: number.item()).encode()
         text = json.dumps(label).encode()
+        # With room for any count of rows, so that a row more adds its own bytes and no others.
+        rows = label["shape"][:1] if "shape" in label else ()
+        text += b" " * sum(_COUNT_DIGITS - len(str(count)) for count in rows)
         text += b" " * (-len(text) % _ALIGNMENT)
         yield _CHUNK.pack(len(text), len(payload)) + text
         yield payload

@@ -1,6 +1,7 @@
 """Reading and atomic writing, with errors that name the file."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -90,3 +91,8 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def numbered(path: Path, number: int) -> Path:
+    stem, replaced = re.subn("#+", lambda run: f"{number:0{len(run[0])}}", path.stem)
+    return path.with_stem(stem if replaced else f"{stem}_{number:04}")

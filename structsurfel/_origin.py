@@ -1,15 +1,37 @@
 """What float32 positions are relative to."""
 
+import math
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ._arrays import Doubles
 
 # Further out than this many times its own size, float32 would blur a model's detail.
-_SURVEY_DISTANCE = 1000
+_BLURRING_DISTANCE = 1000
+# From here on, float32 takes steps of half a millimetre or more, if the unit is a metre.
+_SURVEY_DISTANCE = 4096
+_SAMPLES = 4096
 
 
-def origin_of(points: Doubles) -> Doubles:
-    """The middle of survey coordinates, and zero for any others."""
-    low, high = points.min(axis=0), points.max(axis=0)
-    is_far = np.abs(low).max() > _SURVEY_DISTANCE * (high - low).max() > 0
-    return np.asarray((low + high) / 2 if is_far else np.zeros(3))
+def origin_of(points: NDArray[Any]) -> Doubles:
+    """A round number amid survey coordinates, and zero for any others."""
+    sample = points[:: len(points) // _SAMPLES + 1].astype(np.float64)
+    # Medians, since scanners write 0 0 0 for a ray that hit nothing.
+    middle = np.median(sample, axis=0)
+    offsets = np.abs(sample - middle).max(axis=1)
+    distance, spread = np.abs(middle).max(), np.median(offsets)
+    is_survey = distance > max(_SURVEY_DISTANCE, 8 * spread)
+    if not (is_survey or distance > _BLURRING_DISTANCE * 2 * offsets.max() > 0):
+        return np.zeros(3)
+    digits = -math.floor(math.log10(spread or offsets.max() or 1))
+    # Adding zero takes the sign off a rounded -0.
+    return np.asarray(np.round(middle, max(digits, 0) if is_survey else digits) + 0.0)
+
+
+def relative(points: NDArray[Any], origin: Doubles) -> NDArray[np.float32]:
+    """A float32 copy of `points` less `origin`, rounded once."""
+    if not origin.any():
+        return points.astype(np.float32, order="C")
+    return np.subtract(points, origin, out=np.empty(points.shape, np.float32), casting="unsafe")

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Bytes, Floats, color_bytes, doubles, floats, numeric, read_only
+from ._arrays import Bytes, Floats, Shape, color_bytes, finite, frozen, numeric, read_only
 from ._errors import InputError
 from ._gaussians import HARMONIC_COUNTS, base_colors, base_harmonics, discs_for
-from ._origin import origin_of
+from ._origin import origin_of, relative
 from ._surfels import Surfels
 
 
@@ -27,14 +27,14 @@ class Points:
         colors: ArrayLike | None = None,
         attributes: Mapping[str, ArrayLike] | None = None,
     ) -> None:
-        places = doubles(positions, "positions", (None, 3))
+        places = finite(positions, "positions", (None, 3))
         count = len(places)
         if count == 0:
             raise InputError("positions is empty: there must be at least one point")
         self.origin = read_only(origin_of(places))
-        self.positions: Floats = read_only((places - self.origin).astype(np.float32))
+        self.positions: Floats = read_only(relative(places, self.origin))
         self.normals: Floats | None = (
-            None if normals is None else read_only(floats(normals, "normals", (count, 3)))
+            None if normals is None else _kept(normals, "normals", (count, 3))
         )
         self.colors: Bytes | None = None
         if colors is not None:
@@ -45,7 +45,7 @@ class Points:
             array = numeric(values, name)
             if array.shape[:1] != (count,):
                 raise InputError(f"the attribute {name!r} must have a row for each of the points")
-            self.attributes[name] = read_only(array.copy())
+            self.attributes[name] = frozen(array, array.dtype.newbyteorder("="))
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -79,21 +79,17 @@ class Splats(Points):
             self.harmonics = read_only(base_harmonics(self.colors))
         elif self.colors is None and harmonics is not None:
             shapes = ((count, terms, 3) for terms in HARMONIC_COUNTS)
-            self.harmonics = read_only(floats(harmonics, "harmonics", *shapes))
+            self.harmonics = _kept(harmonics, "harmonics", *shapes)
             self.colors = read_only(base_colors(self.harmonics))
         else:
             raise InputError("give harmonics or colors, and not both")
-        self.scales = read_only(floats(scales, "scales", (count, 3)))
+        self.scales = _kept(scales, "scales", (count, 3))
         if self.scales.min() < 0:
             raise InputError("scales must be standard deviations, not their logarithms")
-        self.opacity = read_only(floats(opacity, "opacity", (count,)))
+        self.opacity = _kept(opacity, "opacity", (count,))
         if self.opacity.min() < 0 or self.opacity.max() > 1:
             raise InputError("opacity must be from 0 to 1, not a logit")
-        turns = floats(rotations, "rotations", (count, 4))
-        lengths = np.linalg.norm(turns, axis=1, keepdims=True)
-        if not lengths.all():
-            raise InputError(f"rotations[{lengths.argmin()}] is zero, which is no rotation")
-        self.rotations: Floats = read_only(turns / lengths)
+        self.rotations = _unit(_kept(rotations, "rotations", (count, 4)))
         self.attributes.update(
             opacity=self.opacity,
             scales=self.scales,
@@ -111,3 +107,19 @@ class Splats(Points):
             np.zeros(len(self), np.bool_),
             self.attributes,
         )
+
+
+def _kept(values: ArrayLike, name: str, *shapes: Shape) -> Floats:
+    return frozen(finite(values, name, *shapes), np.float32)
+
+
+def _unit(rotations: Floats) -> Floats:
+    """Quaternions that are of unit length keep their bits, so that a round trip changes none."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rotations, rotations, dtype=np.float64))
+    if not lengths.all():
+        raise InputError(f"rotations[{lengths.argmin()}] is zero, which is no rotation")
+    lengths[np.abs(lengths - 1) < 1e-6] = 1
+    if (lengths == 1).all():
+        return rotations
+    unit = np.empty_like(rotations)
+    return read_only(np.divide(rotations, lengths[:, None], out=unit, casting="unsafe"))

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -10,23 +11,31 @@ import numpy as np
 from . import _chunks
 from ._errors import InputError
 from ._files import PathLike, as_path, decoding, open_file, replacing
+from ._formats import right_loaders
 from ._model import Model
 from ._model_checks import check_model
 
 
 def load_model(path: PathLike) -> Model:
-    """Reads a model that `Model.save` wrote."""
-    path = as_path(path)
+    """Reads a model that `Model.save` wrote, or the model of an animation file."""
+    return load_file(as_path(path))[0]
+
+
+def load_file(path: Path) -> tuple[Model, dict[str, Any]]:
+    """The model, and all the file's chunks by name."""
     with open_file(path) as file, decoding(path, "model file"):
         # Some other large file is refused before it is read.
         is_model = file.read(len(_chunks.MAGIC)) == _chunks.MAGIC
+        if not is_model and path.suffix.lower() != ".ssf" and (loaders := right_loaders(path)):
+            raise InputError(f"not a model; read it with {loaders}, and make one with bake")
         file.seek(0)
-        return _decode(file.read() if is_model else b"")
+        values = _chunks.decode(file.read() if is_model else b"")
+        return _model(values), values
 
 
-def save_model(model: Model, path: PathLike) -> None:
+def save_model(model: Model, path: PathLike, further: Mapping[str, Any] | None = None) -> None:
     with replacing(as_path(path)) as scratch, scratch.open("wb") as file:
-        file.writelines(_chunks.encode(dict(_flatten(model, ""))))
+        file.writelines(_chunks.encode({**dict(_flatten(model, "")), **(further or {})}))
 
 
 def model_to_bytes(model: Model) -> bytes:
@@ -35,11 +44,11 @@ def model_to_bytes(model: Model) -> bytes:
 
 def model_from_bytes(contents: bytes, name: str) -> Model:
     with decoding(name, "model"):
-        return _decode(contents)
+        return _model(_chunks.decode(contents))
 
 
-def _decode(contents: bytes) -> Model:
-    model: Model = _assemble(Model, _chunks.decode(contents), "")
+def _model(values: dict[str, Any]) -> Model:
+    model: Model = _assemble(Model, values, "")
     check_model(model)
     return model
 

@@ -10,10 +10,10 @@ import numpy as np
 
 import structsurfel as ss
 
-from .._animation import FASTEST_GIF, check_animation, numbered, save_png
 from .._demos import DEMOS
 from .._export import check_export
-from .._files import check_writable
+from .._files import check_writable, numbered
+from .._films import FASTEST_GIF, check_animation, save_png
 from . import _motion, _progress
 
 _FRAMED_POSES = 24

@@ -1,20 +1,46 @@
-"""Reads meshes. trimesh parses the formats; each module here keeps what trimesh would drop."""
+"""Reads meshes, point clouds and Gaussian splats.
+
+trimesh parses meshes, and each module here keeps what it would drop. Captures are read with NumPy
+alone, which is all that Blender has, and LAS with laspy.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
 
 from .._errors import InputError
 from .._files import PathLike, as_path, decoding, open_file
+from .._formats import SUFFIXES, TEXT_SUFFIXES, right_loaders
 from .._mesh import Mesh
+from .._points import Points, Splats
 from ._gltf import read_gltf
+from ._las import read_las
 from ._obj import read_obj
 from ._ply import read_ply
+from ._ply_captures import read_ply_capture
+from ._ply_header import read_header
+from ._splat import read_splat
+from ._spz import read_spz
 from ._stl import read_stl
+from ._text import read_text
 
-_READERS = {
+_MESH_READERS = {
     ".obj": read_obj,
     ".gltf": read_gltf,
     ".glb": read_gltf,
     ".ply": read_ply,
     ".stl": read_stl,
 }
+_CAPTURE_READERS = {
+    ".ply": read_ply_capture,
+    ".splat": read_splat,
+    ".spz": read_spz,
+    ".las": read_las,
+    ".laz": read_las,
+    **dict.fromkeys(TEXT_SUFFIXES, read_text),
+}
+CAPTURE_SUFFIXES = tuple(_CAPTURE_READERS)
 
 
 def load_mesh(path: PathLike) -> Mesh:
@@ -24,11 +50,72 @@ def load_mesh(path: PathLike) -> Mesh:
     A material file or texture that is missing gives a warning, and the mesh loads without it.
     """
     path = as_path(path)
+    with _reading(path, "mesh", SUFFIXES["load_mesh"]) as file:
+        return _MESH_READERS[path.suffix.lower()](file.read(), path)
+
+
+def load_points(path: PathLike) -> Points:
+    """Reads a PLY, LAS or LAZ file, or text such as XYZ, CSV or PTS, in its own axes and units.
+
+    Further columns go into `attributes`. Points with no finite position are left out, with a
+    warning; the rest keep their order.
+    """
+    path = as_path(path)
+    with _reading(path, "point cloud", SUFFIXES["load_points"]) as file:
+        if _holds_gaussians(file, path):
+            raise InputError("it holds Gaussian splats; read it with ss.load_splats")
+        return _CAPTURE_READERS[path.suffix.lower()](file, path)
+
+
+def load_splats(path: PathLike) -> Splats:
+    """Reads a 3DGS, 2DGS or compressed PLY, a .splat or an SPZ file, in the axes of a 3DGS PLY.
+
+    Gaussians with values that are not finite are left out, with a warning.
+    """
+    path = as_path(path)
+    with _reading(path, "splat file", SUFFIXES["load_splats"]) as file:
+        if not _holds_gaussians(file, path):
+            raise InputError(
+                "it has no scales and rotations of Gaussians; read it with ss.load_points, or "
+                "with ss.load_mesh if it has faces"
+            )
+        splats = _CAPTURE_READERS[path.suffix.lower()](file, path)
+    assert isinstance(splats, Splats)
+    return splats
+
+
+def load_capture(path: PathLike) -> Points:
+    """`Points` or `Splats`, whichever the file holds."""
+    path = as_path(path)
+    with _reading(path, "point cloud or splat file", CAPTURE_SUFFIXES) as file:
+        return _CAPTURE_READERS[path.suffix.lower()](file, path)
+
+
+def holds_capture(path: Path) -> bool:
+    """A PLY does unless it has faces."""
+    if path.suffix.lower() != ".ply":
+        return path.suffix.lower() in CAPTURE_SUFFIXES
+    with _reading(path, "PLY file", (".ply",)) as file:
+        return "face" not in read_header(file).elements
+
+
+def _holds_gaussians(file: BinaryIO, path: Path) -> bool:
+    if path.suffix.lower() != ".ply":
+        return path.suffix.lower() in SUFFIXES["load_splats"]
+    header = read_header(file)
+    file.seek(0)
+    return header.holds_gaussians()
+
+
+@contextmanager
+def _reading(path: Path, kind: str, suffixes: tuple[str, ...]) -> Iterator[BinaryIO]:
     suffix = path.suffix.lower()
     with open_file(path) as file, decoding(path, f"{suffix[1:].upper()} file"):
-        if suffix not in _READERS:
-            raise InputError(f"not a known kind of mesh; use one of {', '.join(_READERS)}")
-        contents = file.read()
-        if not contents:
+        if suffix not in suffixes:
+            if loaders := right_loaders(path):
+                raise InputError(f"not a {kind}; read it with {loaders}")
+            raise InputError(f"not a known kind of {kind}; use one of {', '.join(suffixes)}")
+        if not file.read(1):
             raise InputError("the file is empty")
-        return _READERS[suffix](contents, path)
+        file.seek(0)
+        yield file

@@ -1,6 +1,6 @@
 """PLY meshes, in text and binary."""
 
-import re
+import io
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +10,22 @@ from numpy.typing import NDArray
 from .._arrays import doubles, indices
 from .._errors import InputError
 from .._mesh import Material, Mesh
+from ._ply_header import read_header
 from ._ply_tables import Table, read_tables
 from ._polygons import triangulate
-from ._shared import as_text, join, no_faces, side_texture
+from ._shared import join, no_faces, side_texture
 
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "texture_t"))
 _COLOR_NAMES = (("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
-_TEXTURE_COMMENT = re.compile(r"(?im)^\s*comment\s+TextureFile\s+(.*\S)")
 
 
 def read_ply(contents: bytes, path: Path) -> Mesh:
-    end = re.search(rb"(?m)^[ \t]*end_header[ \t]*\r?\n", contents)
-    if end is None:
-        raise InputError("not a PLY file: it has no header that ends in end_header")
-    header = as_text(contents[: end.end()])
-    tables = read_tables(header.splitlines(), contents[end.end() :])
-    if "vertex" not in tables or "face" not in tables:
-        raise no_faces()
+    file = io.BytesIO(contents)
+    header = read_header(file)
+    if not {"vertex", "face"} <= header.elements.keys():
+        loader = "load_splats" if header.holds_gaussians() else "load_points"
+        raise InputError(f"{no_faces()}; read it with ss.{loader}")
+    tables = read_tables(header, contents[file.tell() :])
     (vertex,) = tables["vertex"]
     vertices = doubles(np.hstack([vertex[axis] for axis in "xyz"]), "vertices")
 
@@ -48,7 +47,7 @@ def read_ply(contents: bytes, path: Path) -> Mesh:
     uvs = join(corner_uvs, [(len(part), 3, 2) for part in faces], 0)
     if uvs is None:
         uvs = _stack(vertex, *_UV_NAMES)
-    images = [] if uvs is None else _TEXTURE_COMMENT.findall(header)
+    images = [] if uvs is None else header.comments_on("TextureFile")
     textures = [side_texture(path, image) for image in images]
     colors = None
     # Scanners write a plain grey beside a texture.

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,3 +66,11 @@ def join(
             for part, shape in zip(parts, shapes, strict=True)
         ]
     )
+
+
+def file_size(file: BinaryIO) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
+def cut_short(count: int, things: str) -> InputError:
+    return InputError(f"the file is cut short: it lacks some of its {count:,} {things}")

@@ -1,0 +1,106 @@
+"""Writes surfels, captures and animations as files that other programs read."""
+
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from .._animation import Animation
+from .._errors import InputError, InputTypeError
+from .._files import PathLike, as_path, check_writable, numbered, replacing
+from .._frame import Frame
+from .._gaussians import is_gaussian
+from .._model import Model
+from .._player import Player
+from .._points import Points, Splats
+from .._surfels import Surfels
+from ._as_gaussians import as_gaussians
+from ._packed import write_splat, write_spz
+from ._ply import write_3dgs, write_plain
+
+Still: TypeAlias = Frame | Model | Surfels | Points
+_FORMATS = {".ply": ("ply", "3dgs"), ".splat": ("splat",), ".spz": ("spz",), ".ssf": ("ssf",)}
+_GAUSSIAN_WRITERS = {"3dgs": write_3dgs, "splat": write_splat, "spz": write_spz}
+
+
+def export(
+    subject: Still | Animation,
+    path: PathLike,
+    *,
+    format: Literal["ply", "3dgs", "splat", "spz", "ssf"] | None = None,
+    frames: range | None = None,
+) -> None:
+    """Writes a frame, model, surfels, points, splats or animation as .ply, .splat, .spz or .ssf.
+
+    A .ply is a 3DGS file for Gaussians and plain points for the rest, unless `format` is "3dgs" or
+    "ply". An animation goes into one .ssf, or into a file for each frame, whose number replaces a
+    run of "#" in the name. `frames` is the range of frame numbers to write.
+    """
+    path = as_path(path)
+    check_export(path, format)
+    if not isinstance(subject, Still | Animation):
+        raise InputTypeError(
+            "export takes a frame, a model or surfels, or points, splats or an animation, not "
+            f"{type(subject).__name__}"
+        )
+    if frames is not None:
+        check_frames(subject, frames)
+    if path.suffix.lower() == ".ssf":
+        _save(subject, path, frames)
+    elif isinstance(subject, Animation):
+        player = Player(subject.model)
+        for frame in frames or subject.frames:
+            posed = player.pose(subject.transforms(frame / subject.fps))
+            _write(posed, numbered(path, frame), format)
+    else:
+        _write(subject, path, format)
+
+
+def check_export(path: Path, format: str | None = None) -> None:
+    """Finds what would stop the writing, before any frame is made."""
+    formats = _FORMATS.get(path.suffix.lower())
+    if formats is None:
+        raise InputError(f"cannot export {path}: the name must end in .ply, .splat, .spz or .ssf")
+    if format is not None and format not in formats:
+        choices = " or ".join(map(repr, formats))
+        raise InputError(f"cannot export {path} as {format!r}: its format can be {choices}")
+    check_writable(path)
+
+
+def check_frames(subject: Any, frames: range) -> None:
+    if not isinstance(subject, Animation):
+        raise InputError(f"frames needs an animation, and this is a {type(subject).__name__}")
+    if not isinstance(frames, range):
+        raise InputTypeError(f"frames must be a range such as range(10, 20), not {frames!r}")
+    if not frames or frames[0] not in subject.frames or frames[-1] not in subject.frames:
+        asked = f"{frames[0]} to {frames[-1]}" if frames else "none"
+        raise InputError(
+            f"the animation has the frames {subject.frames[0]} to {subject.frames[-1]}, and those "
+            f"asked for are {asked}"
+        )
+
+
+def _save(subject: Still | Animation, path: Path, frames: range | None) -> None:
+    if isinstance(subject, Frame):
+        subject = Animation(subject.model, subject.transforms[None])
+    if isinstance(subject, Animation) and frames:
+        if frames.step != 1:
+            raise InputError(f"cannot export {path}: an .ssf file's frames must be a plain run")
+        subject = subject._cut(frames)
+    if not isinstance(subject, Animation | Model):
+        raise InputError(f"cannot export {path}: an .ssf file holds a model, so bake one first")
+    subject.save(path)
+
+
+def _write(subject: Still, path: Path, format: str | None) -> None:
+    holder = subject.model if isinstance(subject, Frame) else subject
+    origin = np.zeros(3) if isinstance(holder, Surfels) else holder.origin
+    if isinstance(subject, Frame | Model):
+        subject = subject.surfels() if isinstance(subject, Frame) else subject.surfels
+    gaussian = is_gaussian(subject) if isinstance(subject, Surfels) else isinstance(subject, Splats)
+    format = format or _FORMATS[path.suffix.lower()][-1 if gaussian else 0]
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if format == "ply":
+            write_plain(file, subject, origin, gaussian)
+        else:
+            _GAUSSIAN_WRITERS[format](file, as_gaussians(subject, origin, gaussian))

@@ -1,0 +1,17 @@
+"""Which loader reads which files."""
+
+from pathlib import Path
+
+TEXT_SUFFIXES = (".xyz", ".csv", ".txt", ".pts", ".asc", ".tsv", ".xyzn", ".xyzrgb")
+SUFFIXES = {
+    "load_mesh": (".obj", ".gltf", ".glb", ".ply", ".stl"),
+    "load_points": (".ply", *TEXT_SUFFIXES, ".las", ".laz"),
+    "load_splats": (".ply", ".splat", ".spz"),
+    "load_model": (".ssf",),
+}
+
+
+def right_loaders(path: Path) -> str:
+    """Such as "ss.load_points", going by the suffix; empty if none reads it."""
+    suffix = path.suffix.lower()
+    return " or ".join(f"ss.{name}" for name, known in SUFFIXES.items() if suffix in known)

@@ -1,0 +1,135 @@
+"""Makes `Points` and `Splats` of a file's columns, leaving out the rows that cannot be used."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import Floats, fits_float32, fitting_float32, read_only
+from .._errors import InputError
+from .._gaussians import HARMONIC_COUNTS
+from .._points import Points, Splats
+from ._shared import warn
+
+Columns = dict[str, NDArray[Any]]
+
+POSITIONS = (
+    *(("x", "y", "z"), ("px", "py", "pz"), ("posx", "posy", "posz")),
+    *(("positionx", "positiony", "positionz"), ("points0", "points1", "points2")),
+    *(("easting", "northing", height) for height in ("elevation", "height", "altitude", "z")),
+    *(("east", "north", height) for height in ("elevation", "height", "up")),
+    *(("e", "n", "h"), ("e", "n", "z"), ("x", "y", "elevation"), ("x", "y", "height")),
+)
+NORMALS = (
+    *(("nx", "ny", "nz"), ("normalx", "normaly", "normalz")),
+    *(("xnormal", "ynormal", "znormal"), ("normals0", "normals1", "normals2")),
+)
+COLORS = (
+    *(("red", "green", "blue"), ("r", "g", "b"), ("rf", "gf", "bf")),
+    *(("diffusered", "diffusegreen", "diffuseblue"), ("colorr", "colorg", "colorb")),
+)
+
+
+def find_columns(names: Iterable[str], spellings: Sequence[tuple[str, ...]]) -> list[str]:
+    """The names that are one of `spellings`, but for case, punctuation and a unit in brackets."""
+    plain: dict[str, str] = {}
+    for name in names:
+        plain.setdefault(re.sub(r"[(\[].*[)\]]|[\W_]", "", name.lower()), name)
+    found = (words for words in spellings if all(word in plain for word in words))
+    return [plain[word] for word in next(found, ())]
+
+
+def as_points(
+    path: Path,
+    positions: NDArray[Any],
+    normals: NDArray[Any] | None,
+    colors: NDArray[Any] | None,
+    attributes: Columns,
+) -> Points:
+    """Takes the arrays over."""
+    kept = _rows_to_keep(path, _finite_rows(positions), len(positions), "points", "no position")
+    normals = None if normals is None else _kept(normals, kept, zeroing=True)
+    return Points(
+        _kept(positions, kept),
+        normals=normals if normals is not None and normals.any() else None,
+        colors=None if colors is None else _kept(colors, kept, zeroing=True),
+        attributes={name: _kept(values, kept) for name, values in attributes.items()},
+    )
+
+
+class GaussianArrays:
+    """What a reader fills in. Only the harmonics of degree 3 and below have room."""
+
+    def __init__(self, path: Path, count: int, terms: int, position_type: Any = np.float32) -> None:
+        if terms > HARMONIC_COUNTS[-1]:
+            warn(path, "harmonics past degree 3 are left out")
+        self.path, self.terms = path, min(terms, HARMONIC_COUNTS[-1])
+        self.positions = np.empty((count, 3), position_type)
+        self.scales: Floats = np.zeros((count, 3), np.float32)
+        self.rotations: Floats = np.empty((count, 4), np.float32)
+        self.opacity: Floats = np.empty(count, np.float32)
+        self.harmonics: Floats = np.empty((count, self.terms, 3), np.float32)
+
+    def as_splats(self, attributes: Columns | None = None) -> Splats:
+        arrays = self.positions, self.scales, self.rotations, self.opacity, self.harmonics
+        # Four bytes that are all false make a zero.
+        usable = (self.rotations != 0).view(np.uint32)[:, 0] != 0
+        for array in arrays:
+            usable &= _finite_rows(array)
+        if not self.scales.min() >= 0:
+            usable &= (self.scales >= 0).all(axis=1)
+        fault = "a value that is NaN, infinite or impossible"
+        kept = _rows_to_keep(self.path, usable, len(usable), "Gaussians", fault)
+        positions, scales, rotations, opacity, harmonics = (_kept(it, kept) for it in arrays)
+        return Splats(
+            positions,
+            scales=scales,
+            rotations=rotations,
+            opacity=opacity,
+            harmonics=harmonics,
+            attributes={name: _kept(values, kept) for name, values in (attributes or {}).items()},
+        )
+
+
+def with_largest(others: Floats, place: NDArray[Any]) -> Floats:
+    """Unit quaternions from their three smallest parts, and the `place` of the fourth."""
+    first, second, third = others
+    largest = np.sqrt(np.maximum(1 - first * first - second * second - third * third, 0))
+    return np.stack(
+        [
+            np.where(place == 0, largest, first),
+            np.where(place == 1, largest, np.where(place < 1, first, second)),
+            np.where(place == 2, largest, np.where(place < 2, second, third)),
+            np.where(place == 3, largest, third),
+        ],
+        axis=1,
+    )
+
+
+def _finite_rows(array: NDArray[Any]) -> Any:
+    """True if all are, and else which."""
+    return fits_float32(array) or fitting_float32(array).reshape(len(array), -1).all(axis=1)
+
+
+def _rows_to_keep(path: Path, usable: Any, count: int, things: str, fault: str) -> Any:
+    """A mask, or None for all."""
+    if not count:
+        raise InputError(f"the file holds no {things}")
+    if np.all(usable):
+        return None
+    if not usable.any():
+        raise InputError(f"all of its {count:,} {things} have {fault}")
+    lost = count - np.count_nonzero(usable)
+    warn(path, f"left out {lost:,} of {count:,} {things}, which had {fault}")
+    return usable
+
+
+def _kept(array: NDArray[Any], rows: Any, zeroing: bool = False) -> NDArray[Any]:
+    """`zeroing` is for what a point can do without."""
+    array = array if rows is None else array[rows]
+    if zeroing and (finite := _finite_rows(array)) is not True:
+        array[~finite] = 0
+    return read_only(array)

@@ -1,0 +1,72 @@
+"""LAS and LAZ, through laspy."""
+
+import struct
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from .._errors import InputError
+from .._libraries import MissingLibraryError, library
+from .._points import Points
+from ._captures import as_points
+from ._shared import cut_short, file_size
+
+# The size of the header, where the points start, and the number of records between the two.
+_LAYOUT = struct.Struct("<94xHII")
+_RECORD_HEADER = 54
+_POINTS_AT_ONCE = 1 << 18
+_COLORS = ("red", "green", "blue")
+_ATTRIBUTES = ("intensity", "classification", "return_number", "user_data", "point_source_id")
+
+
+def read_las(file: BinaryIO, path: Path) -> Points:
+    laspy = library("laspy", "structsurfel[las]", "reading LAS and LAZ")
+    size = file_size(file)
+    _check_layout(file.read(_LAYOUT.size), size)
+    file.seek(0)
+    reader = laspy.open(file, closefd=False, read_evlrs=False, laz_backend=laspy.LazBackend.Lazrs)
+    header, count = reader.header, reader.header.point_count
+    if not count:
+        raise InputError("the file holds no points")
+    if not header.are_points_compressed:
+        if header.offset_to_point_data + count * header.point_format.size > size:
+            raise cut_short(count, "points")
+    elif not laspy.LazBackend.Lazrs.is_available():
+        raise MissingLibraryError(
+            "reading LAZ needs the lazrs package: pip install 'structsurfel[las]'. Blender does "
+            "not have it, so there convert the file first: structsurfel export scan.laz -o scan.ply"
+        )
+
+    stored = set(header.point_format.dimension_names)
+    names = [name for name in (*_COLORS, *_ATTRIBUTES) if name in stored]
+    names += header.point_format.extra_dimension_names
+    # A compressed file's count is believed only as far as its points keep coming.
+    parts: dict[str, list[Any]] = defaultdict(list)
+    for chunk in reader.chunk_iterator(_POINTS_AT_ONCE):
+        parts[""].append(np.stack([np.asarray(chunk[axis]) for axis in "xyz"], axis=1))
+        for name in names:
+            parts[name].append(np.array(chunk[name]))
+    columns = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+    positions = columns.pop("")
+    if len(positions) < count:
+        raise cut_short(count, "points")
+    colors = np.stack([columns.pop(name) for name in _COLORS], axis=1) if "red" in stored else None
+    # Every point has every field, so those that the scanner did not fill in are zero.
+    attributes = {
+        name: values for name, values in columns.items() if name not in _ATTRIBUTES or values.any()
+    }
+    colors = colors if colors is not None and colors.any() else None
+    return as_points(path, positions, None, colors, attributes)
+
+
+def _check_layout(start: bytes, size: int) -> None:
+    """laspy believes these numbers."""
+    if not start.startswith(b"LASF"):
+        raise InputError("not a LAS file: it does not start with LASF")
+    if len(start) < _LAYOUT.size:
+        raise InputError("the file is cut short within its header")
+    header_size, points_start, records = _LAYOUT.unpack(start)
+    if not header_size + records * _RECORD_HEADER <= points_start <= size:
+        raise InputError("the file is damaged or cut short: its header claims more than it holds")

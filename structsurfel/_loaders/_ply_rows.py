@@ -1,0 +1,134 @@
+"""Reads a PLY file's rows as records, a batch at a time, and leaves out their lists."""
+
+import io
+import itertools
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import batches
+from .._errors import InputError
+from ._ply_header import Element, Header
+from ._ply_lists import Walker
+from ._shared import file_size
+
+_LINES_AT_ONCE = 1 << 14
+
+
+@dataclass(frozen=True)
+class Rows:
+    count: int
+    dtype: np.dtype[Any]
+    read: Callable[[slice], NDArray[Any]]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.dtype.names or ()
+
+
+def read_rows(file: BinaryIO, header: Header, wanted: Collection[str]) -> dict[str, Rows]:
+    """The wanted elements, once the file is known to hold all of its rows."""
+    elements = _text if header.encoding == "ascii" else _binary
+    return {name: rows for name, rows in elements(file, header, wanted) if name in wanted}
+
+
+def _held(records: NDArray[Any]) -> Rows:
+    return Rows(len(records), records.dtype, records.__getitem__)
+
+
+def _binary(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator[tuple[str, Rows]]:
+    start, size = file.tell(), file_size(file)
+    for name, element in header.elements.items():
+        row = element.row_type(header.order)
+        if start + element.count * row.itemsize > size:
+            raise element.cut_short()
+        if not element.has_lists:
+            yield name, Rows(element.count, row, partial(_read, file, start, element, row))
+            start += element.count * row.itemsize
+            continue
+        file.seek(start)
+        walker = Walker(element, header.order, file.read())
+        if name in wanted:
+            singles, length = walker.without_lists(0)
+            yield name, _held(np.frombuffer(singles, row))
+            start += length
+        else:
+            start += walker.end(0)
+
+
+def _read(file: BinaryIO, start: int, element: Element, row: np.dtype[Any], run: slice) -> Any:
+    file.seek(start + run.start * row.itemsize)
+    size = (run.stop - run.start) * row.itemsize
+    contents = file.read(size)
+    if len(contents) < size:
+        raise element.cut_short()
+    return np.frombuffer(contents, row)
+
+
+def _text(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator[tuple[str, Rows]]:
+    room = file_size(file) - file.tell() + 1
+    with io.TextIOWrapper(file, "latin-1") as text:
+        lines = itertools.filterfalse(str.isspace, text)
+        for name, element in header.elements.items():
+            room -= element.count * 2 * len(element.properties)
+            if room < 0:
+                raise element.cut_short()
+            parts = []
+            for run in batches(element.count, _LINES_AT_ONCE):
+                part = list(itertools.islice(lines, run.stop - run.start))
+                if len(part) < run.stop - run.start:
+                    raise element.cut_short()
+                if name in wanted:
+                    parts.append(_parse(element, part))
+            if parts:
+                yield name, _held(np.concatenate(parts))
+
+
+def _parse(element: Element, lines: list[str]) -> NDArray[Any]:
+    row = element.row_type("=")
+    if element.has_lists:
+        lines = [_without_lists(element, line) for line in lines]
+    try:
+        values = np.loadtxt(lines, comments=None, ndmin=2)
+        if values.shape[1] != len(row):
+            raise ValueError
+    except ValueError:
+        wrong = next((line for line in lines if not _is_whole(line, len(row))), lines[0])
+        raise InputError(
+            f"the {element.name} row {wrong.strip()[:60]!r} is not {len(row)} numbers; the file is "
+            "damaged or cut short"
+        ) from None
+    # Survey software writes all its digits under a header that says "float".
+    names = row.names or ()
+    kinds = ["f8" if name in ("x", "y", "z") else row[name] for name in names]
+    records = np.empty(len(values), list(zip(names, kinds, strict=True)))
+    for name, column in zip(names, values.T, strict=True):
+        with np.errstate(invalid="ignore", over="ignore"):
+            records[name] = column
+        if records[name].dtype.kind != "f" and (wrongs := column[records[name] != column]).size:
+            raise InputError(f"{name} holds {wrongs[0]:g}, which its type in the header cannot")
+    return records
+
+
+def _is_whole(line: str, count: int) -> bool:
+    try:
+        return len([float(word) for word in line.split()]) == count
+    except ValueError:
+        return False
+
+
+def _without_lists(element: Element, line: str) -> str:
+    words, singles, position = line.split(), [], 0
+    for column in element.properties:
+        if position >= len(words):
+            raise element.cut_short()
+        if column.length_kind:
+            position += abs(int(words[position]))
+        else:
+            singles.append(words[position])
+        position += 1
+    return " ".join(singles)

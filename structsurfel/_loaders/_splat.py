@@ -1,0 +1,39 @@
+"""antimatter15's .splat: 32 bytes for each Gaussian, and no header."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from .._arrays import batches
+from .._errors import InputError
+from .._gaussians import base_harmonics
+from .._points import Splats
+from ._captures import GaussianArrays
+from ._shared import file_size
+
+ROW = np.dtype(
+    [
+        *(("position", "<f4", 3), ("scale", "<f4", 3)),
+        *(("color", "u1", 3), ("opacity", "u1"), ("rotation", "u1", 4)),
+    ]
+)
+
+
+def read_splat(file: BinaryIO, path: Path) -> Splats:
+    if file.read(10).split() in ([b"ply", b"format"], [b"ply", b"forma"]):
+        raise InputError("it is a PLY file; let its name end in .ply")
+    count, spare = divmod(file_size(file), ROW.itemsize)
+    if spare:
+        raise InputError(
+            "the file is cut short, or no .splat: it is not 32 bytes for each Gaussian"
+        )
+    file.seek(0)
+    made = GaussianArrays(path, count, 1)
+    for run in batches(count):
+        rows = np.frombuffer(file.read((run.stop - run.start) * ROW.itemsize), ROW)
+        made.positions[run], made.scales[run] = rows["position"], rows["scale"]
+        made.harmonics[run] = base_harmonics(rows["color"])
+        made.opacity[run] = rows["opacity"] / np.float32(255)
+        made.rotations[run] = rows["rotation"].astype(np.float32) - 128
+    return made.as_splats()

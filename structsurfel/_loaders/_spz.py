@@ -1,0 +1,149 @@
+"""Niantic's SPZ: one gzip stream up to version 3, and a zstd stream for each array in 4."""
+
+import math
+import struct
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from .. import _core, _spz
+from .._arrays import Bytes, Floats, batches
+from .._errors import InputError
+from .._points import Splats
+from ._captures import GaussianArrays, with_largest
+from ._shared import cut_short, warn
+
+_NEWEST = 4
+_HAS_EXTENSIONS = 2
+_LONG_HEADER = 32
+_AXES_EXTENSION = 0xADBE0003
+_LONGEST_TRAILER = 1 << 20
+# Distinct positions alone take more than a byte each, however well they are packed.
+_COUNT_BEYOND_DOUBT = 1 << 16
+
+
+@dataclass(frozen=True)
+class _Header:
+    version: int
+    count: int
+    degree: int
+    fractional_bits: int
+    flags: int
+    streams: int
+
+    @property
+    def widths(self) -> list[int]:
+        """The bytes of a position, opacity, colour, scale, rotation and further harmonics."""
+        position, rotation = 6 if self.version == 1 else 9, 3 if self.version < 3 else 4
+        return [position, 1, 3, 3, rotation, 3 * (self.degree + 1) ** 2 - 3]
+
+
+def read_spz(file: BinaryIO, path: Path) -> Splats:
+    contents = file.read()
+    header, streams, extensions = (_zstd if contents.startswith(_spz.MAGIC) else _gzip)(contents)
+    places, opacity, colors, scales, turns, rest = (
+        stream.reshape(header.count, width)
+        for stream, width in zip(streams, header.widths, strict=True)
+    )
+    flips = _flips(extensions if header.flags & _HAS_EXTENSIONS else b"", path)
+    made = GaussianArrays(path, header.count, (header.degree + 1) ** 2)
+    signs = _spz.harmonic_signs(flips)[: made.terms - 1].repeat(3) / 128
+    harmonics = made.harmonics.reshape(header.count, -1)
+    for run in batches(header.count, 1 << 12):
+        made.positions[run] = _positions(places[run], header) * flips
+        made.opacity[run] = opacity[run, 0] / np.float32(255)
+        made.scales[run] = np.exp(scales[run] / np.float32(16) - 10)
+        made.rotations[run] = _rotations(turns[run]) * _spz.rotation_signs(flips)
+        harmonics[run, :3] = (colors[run] / np.float32(255) - 0.5) / _spz.COLOR_SCALE
+        harmonics[run, 3:] = (rest[run, : len(signs)].astype(np.float32) - 128) * signs
+    return made.as_splats()
+
+
+def _header(start: bytes, file_size: int) -> _Header:
+    if len(start) < _spz.HEADER.size or not start.startswith(_spz.MAGIC):
+        raise InputError("not an SPZ file, or cut short within its header")
+    header = _Header(*_spz.HEADER.unpack_from(start)[1:])
+    if not 1 <= header.version <= _NEWEST:
+        raise InputError(f"it is SPZ version {header.version}, and 1 to {_NEWEST} can be read")
+    if header.degree > 4 or header.fractional_bits > 31:
+        raise InputError("the header is damaged: its degree or its precision is impossible")
+    if not header.count:
+        raise InputError("the file holds no Gaussians")
+    if header.count > max(file_size, _COUNT_BEYOND_DOUBT):
+        raise InputError(
+            f"the file is damaged or cut short: {file_size:,} bytes cannot hold the "
+            f"{header.count:,} Gaussians that its header claims"
+        )
+    return header
+
+
+def _gzip(contents: bytes) -> tuple[_Header, list[Bytes], bytes]:
+    if not contents.startswith(b"\x1f\x8b"):
+        raise InputError("not an SPZ file: it starts with neither gzip's mark nor NGSP")
+    unpacker = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    header = _header(unpacker.decompress(contents, _spz.HEADER.size), len(contents))
+    ends = np.cumsum(header.widths) * header.count
+    body = unpacker.decompress(unpacker.unconsumed_tail, int(ends[-1]) + _LONGEST_TRAILER)
+    if len(body) < ends[-1]:
+        raise cut_short(header.count, "Gaussians")
+    if not unpacker.eof:
+        raise InputError("the file is damaged or cut short: it does not end with its Gaussians")
+    *streams, extensions = np.split(np.frombuffer(body, np.uint8), ends)
+    return header, streams, extensions.tobytes()
+
+
+def _zstd(contents: bytes) -> tuple[_Header, list[Bytes], bytes]:
+    header = _header(contents[:_LONG_HEADER], len(contents))
+    sizes = [width * header.count for width in header.widths if width]
+    table = int.from_bytes(contents[_spz.HEADER.size : _spz.HEADER.size + 4], "little")
+    start = table + 16 * len(sizes)
+    if max(start, _LONG_HEADER) > len(contents):
+        raise cut_short(header.count, "Gaussians")
+    packed, unpacked = zip(*struct.iter_unpack("<QQ", contents[table:start]), strict=True)
+    if header.streams != len(sizes) or list(unpacked) != sizes:
+        raise InputError(f"the file is damaged: its streams are not of {header.count:,} Gaussians")
+    if start + sum(packed) > len(contents):
+        raise cut_short(header.count, "Gaussians")
+    streams = [np.empty(width * header.count, np.uint8) for width in header.widths]
+    for stream, size in zip(streams, packed, strict=False):
+        _core.zstd_decompress(np.frombuffer(contents, np.uint8, size, start), stream)
+        start += size
+    return header, streams, contents[_LONG_HEADER:table]
+
+
+def _flips(extensions: bytes, path: Path) -> Floats:
+    """From the file's axes to a PLY's. An extension may say that they are not the usual ones."""
+    start = 0
+    while start + 12 <= len(extensions):
+        kind, size, axes = struct.unpack_from("<III", extensions, start)
+        if kind == _AXES_EXTENSION and axes > 8:
+            warn(path, "its upward axis is z, and stays so")
+            return np.ones(3, np.float32)
+        if kind == _AXES_EXTENSION and axes:
+            right, up, forward = ((axes - 1) >> bit & 1 for bit in range(3))
+            return np.array([2 * right - 1, 1 - 2 * up, 2 * forward - 1], np.float32)
+        start += 8 + size
+    return _spz.RIGHT_UP_BACK
+
+
+def _positions(packed: Bytes, header: _Header) -> Floats:
+    if header.version == 1:
+        return packed.view("<f2").astype(np.float32)
+    low, middle, high = packed.reshape(-1, 3).T
+    steps = high.view(np.int8).astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
+    return np.asarray(steps.astype(np.float32).reshape(-1, 3) / 2**header.fractional_bits)
+
+
+def _rotations(packed: Bytes) -> Floats:
+    """As w, x, y, z, where the file has w last."""
+    if packed.shape[1] == 3:
+        turns = with_largest(packed.T / np.float32(127.5) - 1, np.array(3))
+    else:
+        words = packed.view("<u4")[:, 0]
+        fields = np.stack([words >> 20, words >> 10, words])
+        sizes = (fields & 511).astype(np.float32) * (math.sqrt(0.5) / 511)
+        turns = with_largest(np.where(fields & 512, -sizes, sizes), words >> 30)
+    return np.roll(turns, 1, axis=1)

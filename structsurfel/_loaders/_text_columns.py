@@ -1,0 +1,94 @@
+"""Tells which columns of a text file are positions, normals and colours."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import Doubles
+from .._errors import InputError
+from ._captures import COLORS, NORMALS, POSITIONS, Columns, find_columns
+from ._shared import warn
+from ._text_table import Table
+
+_SAMPLES = 2000
+_NAME_THEM = "name the columns in a first line, such as: x y z red green blue intensity"
+
+
+def assign_columns(
+    table: Table, path: Path
+) -> tuple[Doubles, Doubles | None, NDArray[Any] | None, Columns]:
+    """Positions, normals, colours and further attributes."""
+    if len(table.names) < 3:
+        raise InputError("it has fewer than three columns of numbers, for x, y and z")
+    names = table.names if find_columns(table.names, POSITIONS) else _inferred(table, path)
+    columns: Columns = {}
+    for name, place, values in zip(names, table.places, table.values, strict=True):
+        columns[name if name and name not in columns else f"column_{place}"] = values
+
+    def take(spellings: Any) -> Any:
+        found = find_columns(columns, spellings)
+        return np.stack([columns.pop(name) for name in found], axis=1) if found else None
+
+    positions, normals, colors = take(POSITIONS), take(NORMALS), take(COLORS)
+    if colors is not None and np.fmax.reduce(colors, axis=None, initial=0) > 255:
+        colors = np.nan_to_num(colors).clip(0, 65535).astype(np.uint16)
+    return positions, normals, colors, {name: _narrowed(it) for name, it in columns.items()}
+
+
+def _narrowed(values: Doubles) -> NDArray[Any]:
+    """Whole numbers as such, so that they can be labels."""
+    is_whole = (np.abs(values) < 2**31).all() and (values == np.floor(values)).all()
+    return values.astype(np.int32 if is_whole else np.float64)
+
+
+def _inferred(table: Table, path: Path) -> list[str]:
+    """Names for the columns, from their order and their values."""
+    values, names = table.values, list(table.names)
+    counts_rows = len(names) > 3 and values.shape[1] > 3 and (np.diff(values[0]) == 1).all()
+    start = int(counts_rows)
+    if any(names):
+        if any(name.lower().startswith(("lat", "lon")) for name in names):
+            raise InputError("latitude and longitude are no lengths; project them to x and y first")
+        taken = ", ".join(names[start : start + 3])
+        warn(path, f"no columns are named x, y and z, so {taken} are taken for them")
+        names[start : start + 3] = "xyz"
+        return names
+    if counts_rows:
+        warn(path, f"the first column is taken for the points' numbers; if it is not, {_NAME_THEM}")
+    names[: start + 3] = ["index", "x", "y", "z"][1 - start :]
+    sample = values[:, :: values.shape[1] // _SAMPLES + 1]
+    sample = sample[:, np.isfinite(sample).all(axis=0)]
+    suffix = path.suffix.lower()
+
+    def free_triples(fits: Any) -> list[int]:
+        starts = (at for at in range(len(names) - 2) if not any(names[at : at + 3]))
+        return [at for at in starts if sample.size and fits(sample[at : at + 3])]
+
+    if suffix == ".pts" and len(names) - start in (4, 7, 10):
+        names[start + 3] = "intensity"
+    if suffix != ".xyzrgb" and (found := free_triples(_are_normals)):
+        names[found[0] : found[0] + 3] = NORMALS[0]
+    if found := free_triples(_are_colors):
+        # The channels of real colours rise and fall together.
+        best = min(found, key=lambda at: np.ptp(sample[at : at + 3], axis=0).mean())
+        names[best : best + 3] = COLORS[0]
+        if len(found) > 1:
+            place = table.places[best]
+            warn(
+                path, f"columns {place} to {place + 2} are taken for colours; if not, {_NAME_THEM}"
+            )
+    return names
+
+
+def _are_normals(columns: Doubles) -> bool:
+    if np.abs(columns).max() > 1.02:
+        return False
+    lengths = np.linalg.norm(columns, axis=0)
+    return bool(lengths.any() and (np.abs(lengths[lengths > 0] - 1) < 0.02).mean() > 0.99)
+
+
+def _are_colors(columns: Doubles) -> bool:
+    whole = (columns == np.floor(columns)).all()
+    return bool(columns.min() >= 0 and columns.max() <= (65535 if whole else 1))

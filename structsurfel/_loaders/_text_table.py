@@ -1,0 +1,103 @@
+"""Reads the numbers of a text file, a block of lines at a time."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from .._arrays import Doubles
+from .._errors import InputError
+from ._shared import cut_short, warn
+from ._text_layout import COMMENT_MARKS, Layout, cells_of, find_layout, number_in
+
+_BLOCK = 1 << 18
+_SAMPLE_LINES = 300
+_LONGEST_LINE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Table:
+    values: Doubles
+    """(columns, N)"""
+    names: list[str]
+    """For each column; empty where the file gives none."""
+    places: list[int]
+    """Each column's place in the file, from 1."""
+
+
+def read_table(text: TextIO, path: Path) -> Table:
+    lines = _next_lines(text)
+    layout = find_layout(lines[:_SAMPLE_LINES])
+    # A PTS file gives the number of points before each of its scans.
+    counts = [int(line) for line in lines[: layout.first_row][-1:] if line.strip().isdecimal()]
+    is_pts = path.suffix.lower() == ".pts"
+    parts, number, lines = [], layout.first_row + 1, lines[layout.first_row :]
+    while lines:
+        try:
+            parts.append(_tidy_rows(lines, layout))
+        except ValueError:
+            parts.append(_untidy_rows(lines, layout, number, counts if is_pts else None))
+        number, lines = number + len(lines), _next_lines(text)
+    values = np.concatenate(parts, axis=1)
+    if is_pts and values.shape[1] < sum(counts):
+        raise cut_short(sum(counts), "points")
+
+    heading = layout.heading or [""] * len(layout.numeric)
+    places = [index + 1 for index, numeric in enumerate(layout.numeric) if numeric]
+    if words := [name for place, name in enumerate(heading, 1) if name and place not in places]:
+        warn(path, f"columns of words are left out: {', '.join(words)}")
+    return Table(values, [heading[place - 1] for place in places], places)
+
+
+def _next_lines(text: TextIO) -> list[str]:
+    block, rest = text.read(_BLOCK), text.readline(_LONGEST_LINE)
+    if len(rest) == _LONGEST_LINE:
+        raise InputError(f"a line is over {_LONGEST_LINE:,} characters long, which no point's is")
+    return (block + rest).removesuffix("\n").split("\n") if block else []
+
+
+def _tidy_rows(lines: list[str], layout: Layout) -> Doubles:
+    """NumPy's parser, which is fast, and raises ValueError unless every line is a whole row."""
+    if not any(line.strip() for line in lines):
+        raise ValueError
+    if layout.decimal_comma:
+        block = "\n".join(lines)
+        if "." in block or layout.delimiter == ",":
+            raise ValueError
+        lines = block.replace(",", ".").split("\n")
+    if not all(layout.numeric) and any(line.lstrip().startswith(COMMENT_MARKS) for line in lines):
+        raise ValueError
+    row = [(str(index), "f8" if numeric else "U1") for index, numeric in enumerate(layout.numeric)]
+    rows = np.loadtxt(lines, row, comments=None, delimiter=layout.delimiter, quotechar='"', ndmin=1)
+    return np.stack([rows[name] for name, kind in row if kind == "f8"])
+
+
+def _untidy_rows(lines: list[str], layout: Layout, first: int, counts: list[int] | None) -> Doubles:
+    """Passes over comments, empty rows and repeated headings, and names any line that is wrong."""
+    columns = [index for index, numeric in enumerate(layout.numeric) if numeric]
+    rows = []
+    for number, line in enumerate(lines, first):
+        if line.lstrip().startswith(COMMENT_MARKS) and not line.lstrip().startswith("#N/A"):
+            continue
+        cells = cells_of(line.partition(" #")[0].rstrip("\x1a"), layout.delimiter)
+        if not any(cells) or cells == layout.heading:
+            continue
+        if counts is not None and len(cells) == 1 and cells[0].isdecimal():
+            counts.append(int(cells[0]))
+            continue
+        is_long = layout.numeric[-1] and any(cells[len(layout.numeric) :])
+        if len(cells) <= columns[-1] or is_long:
+            raise InputError(
+                f"line {number:,} has {len(cells)} of the {len(layout.numeric)} columns of the "
+                f"others: {line.strip()[:60]!r}; mend it, or start it with # to pass over it"
+            )
+        row = [number_in(cells[column], layout.decimal_comma) for column in columns]
+        if None in row:
+            raise InputError(
+                f"line {number:,} has {cells[columns[row.index(None)]][:40]!r} where a number "
+                f"should be, such as {'1234,5' if layout.decimal_comma else '1234.5'}; mend it, "
+                "or start the line with # to pass over it"
+            )
+        rows.append(row)
+    return np.array(rows, np.float64).reshape(-1, len(columns)).T
