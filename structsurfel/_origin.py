@@ -34,4 +34,6 @@ def relative(points: NDArray[Any], origin: Doubles) -> NDArray[np.float32]:
     """A float32 copy of `points` less `origin`, rounded once."""
     if not origin.any():
         return points.astype(np.float32, order="C")
-    return np.subtract(points, origin, out=np.empty(points.shape, np.float32), casting="unsafe")
+    moved = np.empty(points.shape, np.float32)
+    np.subtract(points, origin, out=moved, casting="unsafe")
+    return moved

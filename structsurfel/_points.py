@@ -122,4 +122,5 @@ def _unit(rotations: Floats) -> Floats:
     if (lengths == 1).all():
         return rotations
     unit = np.empty_like(rotations)
-    return read_only(np.divide(rotations, lengths[:, None], out=unit, casting="unsafe"))
+    np.divide(rotations, lengths[:, None], out=unit, casting="unsafe")
+    return read_only(unit)

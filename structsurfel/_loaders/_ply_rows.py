@@ -90,20 +90,20 @@ def _text(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator[t
 
 def _parse(element: Element, lines: list[str]) -> NDArray[Any]:
     row = element.row_type("=")
+    names = row.names or ()
     if element.has_lists:
         lines = [_without_lists(element, line) for line in lines]
     try:
         values = np.loadtxt(lines, comments=None, ndmin=2)
-        if values.shape[1] != len(row):
+        if values.shape[1] != len(names):
             raise ValueError
     except ValueError:
-        wrong = next((line for line in lines if not _is_whole(line, len(row))), lines[0])
+        wrong = next((line for line in lines if not _is_whole(line, len(names))), lines[0])
         raise InputError(
-            f"the {element.name} row {wrong.strip()[:60]!r} is not {len(row)} numbers; the file is "
+            f"the {element.name} row {wrong.strip()[:60]!r} is not {len(names)} numbers; the file is "
             "damaged or cut short"
         ) from None
     # Survey software writes all its digits under a header that says "float".
-    names = row.names or ()
     kinds = ["f8" if name in ("x", "y", "z") else row[name] for name in names]
     records = np.empty(len(values), list(zip(names, kinds, strict=True)))
     for name, column in zip(names, values.T, strict=True):

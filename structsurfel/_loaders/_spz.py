@@ -140,7 +140,7 @@ def _positions(packed: Bytes, header: _Header) -> Floats:
 def _rotations(packed: Bytes) -> Floats:
     """As w, x, y, z, where the file has w last."""
     if packed.shape[1] == 3:
-        turns = with_largest(packed.T / np.float32(127.5) - 1, np.array(3))
+        turns = with_largest(packed.T.astype(np.float32) / 127.5 - 1, np.array(3))
     else:
         words = packed.view("<u4")[:, 0]
         fields = np.stack([words >> 20, words >> 10, words])
