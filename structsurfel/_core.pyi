@@ -45,6 +45,14 @@ def subdivision_refine(
 def nearest_on_mesh(
     vertices: Floats, triangles: Indices, points: Floats, found: Indices, weights: Floats, /
 ) -> None: ...
+def pick(
+    points: tuple[Any, ...],
+    lens: tuple[Any, ...],
+    corners: Floats,
+    radius: float,
+    visible_only: bool,
+    /,
+) -> Indices: ...
 def nearest_points(points: Floats, queries: Floats, k: int, /) -> tuple[Indices, Floats]: ...
 def paint_zones(
     vertices: Floats,
