@@ -4,6 +4,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Mesh
 from numpy.typing import NDArray
@@ -19,11 +20,16 @@ RGB = "surfel_rgb"
 """sRGB bytes as red + 256 green + 65536 blue, in a float, a quarter the size of a colour."""
 COLOR = "surfel_color"
 """On the discs, for materials."""
+OPACITY, SCALES, ROTATION = "surfel_opacity", "surfel_scales", "surfel_rotation"
+HARMONICS = tuple(f"surfel_harmonic_{term}" for term in range(16))
+"""These four are of Gaussians, which have no normal or RGB."""
+HAS_NATIVE_SPLATS = hasattr(bpy.types, "GeometryNodePointsSetType")
 COLUMNS = ("axis_x", "axis_y", "axis_z", "position")
 """Of a block's matrix."""
 STAMP = "structsurfel_stamp"
 """A custom property of a mesh, which differs whenever its vertices do."""
-
+TERMS = "structsurfel_terms"
+"""A custom property of a hard mesh of Gaussians: how many harmonics each has."""
 COUNT = "structsurfel_count"
 """A custom property of a mesh with spare vertices: how many come before those."""
 
@@ -41,6 +47,10 @@ def of_surfels(surfels: ss.Surfels, rows: slice = slice(None)) -> Attributes:
         RADIUS: surfels.radii[rows],
         RGB: packed(surfels.colors[rows]),
     }
+
+
+def holds_gaussians(mesh: Mesh) -> bool:
+    return TERMS in mesh
 
 
 def of_matrices(transforms: NDArray[Any]) -> Attributes:

@@ -93,6 +93,9 @@ def resident_gaussians_upload(
     source: Indices | None,
     /,
 ) -> None: ...
+def depth_order(
+    parts: tuple[tuple[Floats, Indices, Floats, int], ...], order: Floats, /
+) -> int: ...
 def render_gaussians(
     rest: object,
     first: int,

@@ -63,7 +63,7 @@ def counts(area: Area) -> tuple[int, int] | None:
 @contextlib.contextmanager
 def drawing(context: Context, surfaces: list[Object]) -> Iterator[dict[Object, list[Layer]]]:
     """Gives what to draw within it."""
-    if not context.scene.structsurfel_detail.use:
+    if not (surfaces and context.scene.structsurfel_detail.use):
         yield {surface: _all_layers(surface) for surface in surfaces}
         return
     view, lenses = _view(context), [_lens(surface) for surface in surfaces]

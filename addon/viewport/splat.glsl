@@ -4,6 +4,7 @@
 
 const vec3 SOFT_PAINT = vec3(0.9), OLD_SOFT = vec3(0.25, 0.45, 0.8), NEW_SOFT = vec3(1.0, 0.3, 0.02);
 const vec3 OLD_HARD = vec3(0.6);
+const float TINT = 0.8;
 
 ivec2 texel(int index, int width) {
     return ivec2(index % width, index / width);
@@ -66,6 +67,8 @@ void main() {
     // Discs on an outline face slightly away, and would go dark if they counted as back sides.
     bool is_back = dot(normal, to_eye) < -0.2;
     vec3 color = view == 0 ? linear_color(look.w) : view == 1 ? paint : age;
+    float tint = is_tinted ? texelFetch(tints, texel(row, textureSize(tints, 0).x), 0).r : 0.0;
+    if (tint > 0.0) color = mix(color, linear_color(tint), TINT);
     // The far side of a thin part is within the blending depth too, and must hardly count.
     value = vec4(lit(color, is_back ? -normal : normal, to_eye), share * (is_back ? 0.02 : 1.0));
 #else

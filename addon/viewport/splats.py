@@ -8,11 +8,9 @@ from typing import Any
 import gpu
 import numpy as np
 from bpy.types import Context, Object
-from gpu_extras.batch import batch_for_shader
 from numpy.typing import NDArray
 
-from structsurfel._colors import linear_from_srgb
-
+from .. import baked
 from . import shaders, uploads
 from .detail import Layer
 
@@ -25,16 +23,12 @@ _KEPT_TARGETS = 4
 class Painter:
     depth: Any = field(default_factory=lambda: shaders.splat(blend=False))
     blend: Any = field(default_factory=lambda: shaders.splat(blend=True))
-    resolve: Any = field(default_factory=shaders.resolve)
+    resolve: Any = field(default_factory=lambda: shaders.resolve("resolve.glsl", "sums", "depths"))
     targets: dict[tuple[int, int], tuple[Any, Any, Any]] = field(default_factory=dict)
     """By a region's size."""
 
     def __post_init__(self) -> None:
-        corners, numbers = [(-1, -1), (1, -1), (-1, 1), (1, 1)], range(shaders.SQUARES)
-        self.square = batch_for_shader(self.resolve, "TRI_STRIP", {"corner": corners})
-        squares = {"square": [(*corner, n) for n in numbers for corner in corners]}
-        halves = [(4 * n + k, 4 * n + k + 1, 4 * n + k + 2) for n in numbers for k in (0, 1)]
-        self.squares = batch_for_shader(self.depth, "TRIS", squares, indices=halves)
+        self.square, self.squares = shaders.square(self.resolve), shaders.squares(self.depth)
 
     def draw(self, context: Context, surfaces: dict[Object, list[Layer]]) -> None:
         lights = _lights(context)
@@ -62,13 +56,7 @@ class Painter:
                     self._splat(context, shader, surface, own, layers)
 
         gpu.state.depth_mask_set(True)
-        gpu.state.blend_set("ALPHA")
-        theme = context.preferences.themes[0].view_3d
-        self.resolve.bind()
-        self.resolve.uniform_sampler("sums", sums)
-        self.resolve.uniform_sampler("depths", nearest)
-        self.resolve.uniform_float("active_color", linear_from_srgb(theme.object_active))
-        self.resolve.uniform_float("selected_color", linear_from_srgb(theme.object_selected))
+        shaders.use_resolve(context, self.resolve, sums=sums, depths=nearest)
         self.square.draw(self.resolve)
 
     def _splat(
@@ -76,19 +64,25 @@ class Painter:
     ) -> None:
         shader.bind()
         shader.uniform_block("params", params)
-        shader.uniform_sampler("blocks", uploads.blocks(surface).texture)
+        is_baked = baked.is_surface(surface)
+        unused = uploads.texture_of(np.zeros((1, 1), np.float32))
+        shader.uniform_sampler("blocks", uploads.blocks(surface).texture if is_baked else unused)
         if shader == self.blend:
-            shader.uniform_int("view", _VIEWS.index(surface.structsurfel_bake.view))
+            shader.uniform_int(
+                "view", _VIEWS.index(surface.structsurfel_bake.view) if is_baked else 0
+            )
         else:
-            shader.uniform_int("selection", _selection(context, surface))
+            shader.uniform_int("selection", shaders.selection(context, surface))
         for layer in layers:
             discs = layer.discs
             shader.uniform_bool("is_hard", discs.owners is not None)
             shader.uniform_sampler("surfels", discs.texture)
-            shader.uniform_sampler("owners", discs.owners or discs.texture)
+            shader.uniform_sampler("owners", discs.owners or unused)
             shader.uniform_float("fade", layer.fade)
             if shader == self.blend:
                 shader.uniform_int("first_new", discs.soft_count)
+                shader.uniform_bool("is_tinted", discs.tints is not None)
+                shader.uniform_sampler("tints", discs.tints.texture if discs.tints else unused)
             else:
                 shader.uniform_float("spacing", discs.spacing)
             for first, end in layer.runs.tolist():
@@ -104,13 +98,6 @@ class Painter:
             depth, nearest, sums = (gpu.types.GPUTexture(size, format=each) for each in layouts)
             self.targets[size] = depth, nearest, sums
         return self.targets[size]
-
-
-def _selection(context: Context, surface: Object) -> int:
-    overlay = context.space_data.overlay
-    if not (overlay.show_overlays and overlay.show_outline_selected and surface.select_get()):
-        return 0
-    return 2 if surface == context.view_layer.objects.active else 1
 
 
 def _lights(context: Context) -> NDArray[np.float64]:

@@ -2,17 +2,17 @@
 """Levels of detail and matrices as textures, each sent to the GPU when it is first drawn."""
 
 import functools
+import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import gpu
 import numpy as np
 from bpy.types import Object
-from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
+from structsurfel._arrays import Doubles, Floats
 from structsurfel._detail_levels import Chunks, levels_of
 from structsurfel._engine import Engine
 
@@ -31,6 +31,15 @@ class Blocks(NamedTuple):
 
 
 @dataclass
+class Column:
+    values: Floats
+
+    @functools.cached_property
+    def texture(self) -> Any:
+        return texture_of(self.values[:, None])
+
+
+@dataclass
 class Discs:
     """The hard surfels of one level at rest, or its soft and new ones in a pose."""
 
@@ -41,6 +50,7 @@ class Discs:
     soft_count: int
     owners: Any = None
     """The blocks of hard surfels."""
+    tints: Column | None = None
 
     @functools.cached_property
     def chunks(self) -> Chunks:
@@ -50,12 +60,66 @@ class Discs:
     def texture(self) -> Any:
         surfels = self.surfels
 
-        def fill(out: NDArray[np.float32], rows: slice) -> None:
+        def fill(out: Floats, rows: slice) -> None:
             out[:, :3], out[:, 3] = surfels.positions[rows], surfels.radii[rows]
             out[:, 4:7] = surfels.normals[rows]
             points.packed(surfels.colors[rows], out[:, 7])
 
         return _texture(range(self.first, len(surfels)), 8, fill)
+
+
+class Harmonics:
+    """Of all the Gaussians of a model at rest, which its posed ones borrow."""
+
+    def __init__(self, surfels: ss.Surfels) -> None:
+        self._values = surfels.attributes["harmonics"]
+        self.terms, self.usual_radius = self._values.shape[1], usual_radius(surfels)
+
+    @functools.cached_property
+    def texture(self) -> Any:
+        def fill(out: Floats, rows: slice) -> None:
+            out[:, : 3 * self.terms] = self._values[rows].reshape(len(out), -1)
+
+        return _texture(range(len(self._values)), -(-3 * self.terms // 4) * 4, fill, bits=16)
+
+
+@dataclass
+class Gaussians:
+    """The rows from `first` on: hard ones at rest, soft and new ones in a pose, or a capture."""
+
+    surfels: ss.Surfels
+    first: int
+    harmonics: Harmonics
+    is_posed: bool = False
+    tints: Column | None = None
+    serial: int = field(default_factory=itertools.count().__next__)
+
+    def __len__(self) -> int:
+        return len(self.surfels) - self.first
+
+    @functools.cached_property
+    def shapes(self) -> Any:
+        surfels = self.surfels
+        opacity, scales, rotations = (
+            surfels.attributes[k] for k in ("opacity", "scales", "rotations")
+        )
+
+        def fill(out: Floats, rows: slice) -> None:
+            out[:, :3], out[:, 3] = surfels.positions[rows], opacity[rows]
+            out[:, 4:7], out[:, 8:] = scales[rows], rotations[rows]
+            out[:, 7] = surfels.block[rows] + 2 - surfels.generated[rows]
+
+        return _texture(range(self.first, len(surfels)), 12, fill)
+
+    @functools.cached_property
+    def turns(self) -> Any:
+        posed: Any = self.surfels.attributes
+
+        def fill(out: Floats, rows: slice) -> None:
+            out[:, :4], out[:, 4] = posed.turns[rows], posed.source[rows]
+            np.copysign(1, out[:, 0], out=out[:, 5])
+
+        return _texture(range(len(self)), 8, fill)
 
 
 _uploads: dict[tuple[Any, ...], tuple[Any, Any]] = {}
@@ -87,15 +151,36 @@ def soft(surface: Object, level: int) -> Discs:
     return _kept((surface.session_uid, "soft", level), surface.data.get(points.STAMP), make)
 
 
+def hard_gaussians(surface: Object) -> Gaussians:
+    stored = surface.structsurfel_bake.stored
+
+    def make() -> Gaussians:
+        surfels = storage.player_of(stored).model.surfels
+        return Gaussians(surfels, int(np.count_nonzero(surfels.block < 0)), Harmonics(surfels))
+
+    return _kept((stored["token"], "gaussians"), None, make)
+
+
+def soft_gaussians(surface: Object) -> Gaussians:
+    def make() -> Gaussians:
+        engine = storage.player_of(surface.structsurfel_bake.stored)._engine
+        surfels, _ = engine.soft(blocks(surface).transforms)
+        return Gaussians(surfels, 0, hard_gaussians(surface).harmonics, is_posed=True)
+
+    return _kept((surface.session_uid, "gaussians"), surface.data.get(points.STAMP), make)
+
+
+def usual_radius(surfels: ss.Surfels) -> float:
+    return float(np.median(surfels.radii[:: len(surfels) // _CACHED_ROWS + 1]))
+
+
 def blocks(surface: Object) -> Blocks:
     def make() -> Blocks:
         transforms = points.matrices(surface.data)
         paints = np.rint(255 * read_array(surface.structsurfel_bake.blocks, "color", 3))
         table = transforms.copy()
         table[:, 3] = points.packed(paints.astype(np.uint8))[:, None]
-        table = table.reshape(-1, 16)
-        texture = _texture(range(len(table)), 16, lambda out, rows: np.copyto(out, table[rows]))
-        return Blocks(texture, transforms.astype(np.float64))
+        return Blocks(texture_of(table.reshape(-1, 16)), transforms.astype(np.float64))
 
     return _kept((surface.session_uid, "blocks"), surface.data.get(points.STAMP), make)
 
@@ -116,7 +201,16 @@ def _kept(key: tuple[Any, ...], stamp: Any, make: Callable[[], _Upload]) -> _Upl
     return upload
 
 
-def _texture(rows: range, columns: int, fill: Callable[[NDArray[np.float32], slice], None]) -> Any:
+def texture_of(table: Floats) -> Any:
+    """Of (N, 1) or (N, a multiple of 4) values, row after row."""
+    return _texture(
+        range(len(table)), table.shape[1], lambda out, rows: np.copyto(out, table[rows])
+    )
+
+
+def _texture(
+    rows: range, columns: int, fill: Callable[[Floats, slice], None], bits: int = 32
+) -> Any:
     channels = min(columns, 4)
     count = len(rows) * columns // channels
     width = min(count, _WIDTH) or 1
@@ -128,5 +222,5 @@ def _texture(rows: range, columns: int, fill: Callable[[NDArray[np.float32], sli
         part = rows[done : done + _CACHED_ROWS]
         fill(table[done : done + _CACHED_ROWS], slice(part.start, part.stop))
     buffer = gpu.types.Buffer("FLOAT", len(texels), texels)
-    layout = "R32F" if channels == 1 else "RGBA32F"
+    layout = f"R{bits}F" if channels == 1 else f"RGBA{bits}F"
     return gpu.types.GPUTexture((width, height), format=layout, data=buffer)

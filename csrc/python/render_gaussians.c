@@ -2,6 +2,7 @@
 // it is being filled.
 #include "python/binding.h"
 
+#include "geometry/depth_order.h"
 #include "gl/gaussian_render.h"
 
 static const char CAPSULE[] = "structsurfel.gaussians";
@@ -80,9 +81,41 @@ static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static bool read_part(PyObject *fields, ss_depth_part *part) {
+    PyObject *positions, *block, *planes;
+    Py_ssize_t first_number;
+    if (!PyArg_ParseTuple(fields, "OOOn", &positions, &block, &planes, &first_number)) return false;
+    *part = (ss_depth_part){SS_ANY_ROWS, (size_t)first_number, .plane_count = SS_ANY_ROWS};
+    part->positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &part->count);
+    part->block = ss_py_input(block, "block", NPY_INT32, 1, &part->count);
+    part->planes = ss_py_input(planes, "planes", NPY_FLOAT32, 4, &part->plane_count);
+    return !PyErr_Occurred();
+}
+
+static PyObject *depth_order(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tuple, *order_array;
+    if (!PyArg_ParseTuple(arguments, "O!O", &PyTuple_Type, &tuple, &order_array)) return NULL;
+    const size_t part_count = (size_t)PyTuple_Size(tuple);
+    ss_depth_part *parts = PyMem_Calloc(part_count + 1, sizeof *parts);
+    if (!parts) return PyErr_NoMemory();
+    size_t count = 0;
+    for (size_t i = 0;
+         i < part_count && read_part(PyTuple_GetItem(tuple, (Py_ssize_t)i), &parts[i]); i++)
+        count += parts[i].count;
+    float *order = ss_py_output(order_array, "order", NPY_FLOAT32, 1, &count);
+    if (order) {
+        ss_py_call call;
+        ss_py_begin(&call, NULL);
+        (void)ss_py_end(&call, ss_depth_order(&call.job, parts, part_count, order, &count));
+    }
+    PyMem_Free(parts);
+    return PyErr_Occurred() ? NULL : PyLong_FromSize_t(count);
+}
+
 PyMethodDef ss_py_render_gaussians[] = {
     {"resident_gaussians_new", resident_new, METH_NOARGS, NULL},
     {"resident_gaussians_upload", resident_upload, METH_VARARGS, NULL},
     {"render_gaussians", render, METH_VARARGS, NULL},
+    {"depth_order", depth_order, METH_VARARGS, NULL},
     {0},
 };
