@@ -78,7 +78,13 @@ def bake_aside(
 def _model(
     made: Assembled, source: Source, count: int | None, blocks: int | None, *, has_softness: bool
 ) -> Model:
-    rig = Rig(**{field.name: made.details[field.name] for field in fields(Rig)})
+    rig = Rig(
+        **{
+            field.name: made.details[field.name]
+            for field in fields(Rig)
+            if field.name in made.details
+        }
+    )
     soft = len(rig.weights)
     sizes = np.diff(
         np.searchsorted(made.surfels.block, np.arange(len(made.blocks) + 1, dtype="i4"))

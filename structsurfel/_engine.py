@@ -4,7 +4,7 @@ import threading
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Doubles, Indices, doubles, read_only
@@ -17,24 +17,27 @@ from ._surfels import Surfels
 class Engine:
     def __init__(self, model: Model, device: Literal["cpu", "gpu"], budget: int) -> None:
         self.model, self.device, self.budget = model, device, budget
-        surfels, rig = model.surfels, model._rig
+        self._player = self._open()
+        self._lock = threading.Lock()
+        self._laid_out: tuple[Doubles, int, float] | None = None
+        self._soft_pool, self._whole_pool = Pool(), Pool()
+        self._soft_count = len(model._rig.weights)
+        # Every frame's `block` and `generated` are views of these, where they can be.
+        self._blocks = np.empty(0, np.int32)
+        self._generated = np.empty(0, np.bool_)
+
+    def _open(self) -> object:
+        model, surfels, rig = self.model, self.model.surfels, self.model._rig
         arrays = (
             *(model.spacing, surfels.positions, surfels.normals, surfels.radii, surfels.colors),
             *(surfels.block, model.blocks.centers, model.features.positions, model.features.block),
             *(rig.weight_blocks, rig.weights, rig.chords, rig.links, rig.neighbors),
             *(rig.cage_faces, rig.cage_rounds, rig.cage_corners, rig.cage_weights),
         )
-        self._player = _core.player_open(arrays, device == "gpu")
-        self._lock = threading.Lock()
-        self._laid_out: tuple[Doubles, int, float] | None = None
-        self._soft_pool, self._whole_pool = Pool(), Pool()
-        self._soft_count = len(rig.weights)
-        # Every frame's `block` and `generated` are views of these, where they can be.
-        self._blocks = np.empty(0, np.int32)
-        self._generated = np.empty(0, np.bool_)
+        return _core.player_open(arrays, self.device == "gpu")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self.model, self.device, self.budget)
+        return type(self), (self.model, self.device, self.budget)
 
     def checked(self, transforms: ArrayLike, name: str) -> Doubles:
         matrices = doubles(transforms, name, (len(self.model.blocks), 4, 4))
@@ -56,10 +59,13 @@ class Engine:
         if moved is None and self._laid_out and self._laid_out[0] is transforms:
             return self._laid_out[1:]
         self._laid_out = None
-        outcome = _core.player_lay_out(self._player, transforms, moved, self.budget)
+        outcome = self._count(transforms, moved)
         if moved is None and not transforms.flags.writeable:
             self._laid_out = transforms, *outcome
         return outcome
+
+    def _count(self, transforms: Doubles, moved: Doubles | None) -> tuple[int, float]:
+        return _core.player_lay_out(self._player, transforms, moved, self.budget)
 
     def write_discs(self, transforms: Doubles, discs: object) -> float:
         """Like `soft`, on the GPU alone, but the surfels stay there."""
@@ -77,22 +83,30 @@ class Engine:
             count = self._soft_count + new
             arrays = (allocate or self._soft_pool.surfel_arrays)(count)
             _core.player_write(self._player, False, *arrays)
-            if count >= len(self._generated):
-                runs = self._soft_count, 2 * count - self._soft_count
-                self._generated = read_only(np.repeat([False, True], runs))
-            block = self._blocks_after(count)[:count]
-            return Surfels(*arrays, block, self._generated[:count]), coarsening
+            return Surfels(*arrays, *self._soft_flags(count)), coarsening
 
     def whole(self, transforms: Doubles, moved: Doubles | None = None) -> Surfels:
         """The surfels of `soft`, followed by the hard ones."""
         with self._lock:
             count = self._soft_count + self._lay_out(transforms, moved)[0]
-            block = self._blocks_after(count)
+            block, generated = self._whole_flags(count)
             arrays = self._whole_pool.surfel_arrays(len(block))
             _core.player_write(self._player, True, *arrays)
+        return Surfels(*arrays, block, generated)
+
+    def _soft_flags(self, count: int) -> tuple[Indices, NDArray[np.bool_]]:
+        """`block` and `generated` for that many soft and new surfels."""
+        if count >= len(self._generated):
+            runs = self._soft_count, 2 * count - self._soft_count
+            self._generated = read_only(np.repeat([False, True], runs))
+        return self._blocks_after(count)[:count], self._generated[:count]
+
+    def _whole_flags(self, count: int) -> tuple[Indices, NDArray[np.bool_]]:
+        """The same, followed by those of the hard surfels."""
+        block = self._blocks_after(count)
         generated = np.zeros(len(block), np.bool_)
         generated[self._soft_count : count] = True
-        return Surfels(*arrays, block, generated)
+        return block, generated
 
     def _blocks_after(self, soft_count: int) -> Indices:
         """-1 that many times, and then the block of each hard surfel."""

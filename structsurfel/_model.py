@@ -1,6 +1,8 @@
 """A baked model: what the assembling line makes and the animation line plays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from ._arrays import Bytes, Doubles, Floats, Indices
 from ._files import PathLike
@@ -58,6 +60,16 @@ class Rig:
     """(S, 3) the triangle of the refined cage under each soft surfel; no rows without a cage."""
     cage_weights: Floats
     """(S, 3) barycentric weights, scaled to sum to the cage's share of the surfel's motion."""
+
+    # Gaussians have the rest instead of chords, links and a cage.
+    rims: Indices = field(default_factory=lambda: np.empty(0, np.int32))
+    """(R,) the hard Gaussians that reach into a gap."""
+    rim_blocks: Indices = field(default_factory=lambda: np.empty((0, 4), np.int32))
+    """(R, 4) as `weight_blocks`."""
+    levels: Floats = field(default_factory=lambda: np.empty((0, 4), np.float32))
+    """(S + R, 4) each block's harmonic weight, carried on past 0 and 1 in a straight line."""
+    slopes: Floats = field(default_factory=lambda: np.empty((0, 4, 3), np.float32))
+    """(S + R, 4, 3) its gradient."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ._arrays import numeric
 from ._errors import InputError
+from ._gaussians import HARMONIC_COUNTS, is_gaussian
 from ._model import Model
 
 _MOST_CAGE_ROUNDS = 8
@@ -43,7 +44,9 @@ def check_model(model: Model) -> None:
 
     _indices(rig.weight_blocks, "rig.weight_blocks", range(block_count), soft, 4)
     _shaped(rig.weights, "rig.weights", soft, 4)
-    _indices(rig.chords, "rig.chords", range(count), soft, 4)
+    if is_gaussian(surfels):
+        _check_gaussians(model, soft)
+    _indices(rig.chords, "rig.chords", range(count), 0 if is_gaussian(surfels) else soft, 4)
     _indices(rig.links, "rig.links", range(count), None, 3)
     _indices(rig.neighbors, "rig.neighbors", range(block_count), None, 2)
     _indices(rig.cage_faces, "rig.cage_faces", range(feature_count), None, 4)
@@ -55,6 +58,24 @@ def check_model(model: Model) -> None:
 
     wanted = {"surfels", "hard", "soft", "blocks", "feature points", "cage faces", "links"}
     _require(wanted <= model.report.counts.keys(), "the report lacks a count")
+
+
+def _check_gaussians(model: Model, soft: int) -> None:
+    count, rig = len(model.surfels), model._rig
+    shapes: dict[str, list[tuple[int, ...]]] = {
+        "opacity": [(count,)],
+        "scales": [(count, 3)],
+        "rotations": [(count, 4)],
+        "harmonics": [(count, terms, 3) for terms in HARMONIC_COUNTS],
+    }
+    for name, allowed in shapes.items():
+        array = model.surfels.attributes[name]
+        is_sound = array.shape in allowed and array.dtype == np.float32 and np.isfinite(array).all()
+        _require(is_sound, f"the Gaussians' {name} have the wrong shape or type, or are not finite")
+    _indices(rig.rims, "rig.rims", range(soft, count), None)
+    _indices(rig.rim_blocks, "rig.rim_blocks", range(len(model.blocks)), len(rig.rims), 4)
+    _shaped(rig.levels, "rig.levels", soft + len(rig.rims), 4)
+    _shaped(rig.slopes, "rig.slopes", soft + len(rig.rims), 4, 3)
 
 
 def _refined_points(points: int, quads: NDArray[Any], rounds: int) -> int:

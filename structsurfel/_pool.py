@@ -2,33 +2,45 @@
 
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._arrays import Bytes, Floats
 
 Allocate = Callable[[int], tuple[Floats, Floats, Floats, Bytes]]
 """Gives room for the positions, normals, radii and colours of that many surfels."""
 
+Arrays = tuple[NDArray[Any], ...]
+
+DISC_COLUMNS = (np.dtype("3f4"), np.dtype("3f4"), np.dtype("f4"), np.dtype("3u1"))
+
 _KEPT_BUFFERS = 4
-_SURFEL_BYTES = 7 * 4 + 3
+_ALIGNMENT = 64
 
 
 class Pool:
     def __init__(self) -> None:
         self._free: deque[Bytes] = deque(maxlen=_KEPT_BUFFERS)
 
-    def surfel_arrays(self, count: int) -> tuple[Floats, Floats, Floats, Bytes]:
-        """Positions, normals, radii and colours, whose memory returns once no view is left."""
-        lease = self._lease(count * _SURFEL_BYTES)
-        floats = lease[: 28 * count].view(np.float32)
-        return (
-            floats[: 3 * count].reshape(count, 3),
-            floats[3 * count : 6 * count].reshape(count, 3),
-            floats[6 * count :],
-            lease[28 * count :].reshape(count, 3),
+    def arrays(self, count: int, columns: Sequence[np.dtype[Any]]) -> Arrays:
+        """An array of `count` rows for each column, whose memory returns once no view is left."""
+        sizes = [-(-count * column.itemsize // _ALIGNMENT) * _ALIGNMENT for column in columns]
+        lease = self._lease(sum(sizes) + _ALIGNMENT)
+        starts = accumulate(sizes, initial=-lease.ctypes.data % _ALIGNMENT)
+        return tuple(
+            lease[start : start + count * column.itemsize]
+            .view(column.base)
+            .reshape(count, *column.shape)
+            for column, start in zip(columns, starts, strict=False)
         )
+
+    def surfel_arrays(self, count: int) -> tuple[Floats, Floats, Floats, Bytes]:
+        positions, normals, radii, colors = self.arrays(count, DISC_COLUMNS)
+        return positions, normals, radii, colors
 
     def _lease(self, size: int) -> Bytes:
         for _ in range(len(self._free)):

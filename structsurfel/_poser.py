@@ -13,6 +13,8 @@ from ._device import Device, renderer, resolve_device
 from ._discs import upload
 from ._engine import Engine
 from ._errors import DeviceError, LimitError
+from ._gaussian_engine import GaussianEngine
+from ._gaussians import is_gaussian
 from ._model import Model
 from ._surfels import Surfels
 
@@ -39,7 +41,8 @@ class Poser:
 
     def __init__(self, model: Model, device: Device, budget: int) -> None:
         self._device = device
-        self.arrays = Engine(model, resolve_device(device), budget)
+        kind = GaussianEngine if is_gaussian(model.surfels) else Engine
+        self.arrays = kind(model, resolve_device(device), budget)
         self._pictures: Engine | None = None
         # Of these two, the one that the last frame was used with.
         self.latest = self.arrays

@@ -30,7 +30,9 @@ class Surfels:
     """Further arrays of N rows, by name."""
 
     def __post_init__(self) -> None:
-        for value in (*vars(self).values(), *self.attributes.values()):
+        # Any other mapping may be lazy, and sees to its own arrays.
+        attributes = self.attributes.values() if isinstance(self.attributes, dict) else ()
+        for value in (*vars(self).values(), *attributes):
             if isinstance(value, np.ndarray):
                 read_only(value)
 

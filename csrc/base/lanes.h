@@ -33,6 +33,7 @@ SS_LANE_FN lanes l_max(lanes a, lanes b);
 SS_LANE_FN lanes l_abs(lanes a);
 SS_LANE_FN lanes l_signed_by(lanes a, lanes sign); // negated where `sign` is negative
 SS_LANE_FN unsigned l_above(lanes a, lanes b);     // a bit for each lane in which a > b
+SS_LANE_FN lanes l_if_above(lanes a, lanes b, lanes then, lanes otherwise);
 // A field of the bits that each lane holds, as a number.
 SS_LANE_FN lanes l_bit_field(lanes bits, int shift, int width);
 SS_LANE_FN lanes4 l4_of(const quad rows[SS_LANES]);

@@ -50,6 +50,10 @@ SS_LANE_FN unsigned l_above(lanes a, lanes b) {
     return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ));
 }
 
+SS_LANE_FN lanes l_if_above(lanes a, lanes b, lanes then, lanes otherwise) {
+    return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_GT_OQ));
+}
+
 SS_LANE_FN lanes l_bit_field(lanes bits, int shift, int width) {
     const __m256i shifted = _mm256_srli_epi32(_mm256_castps_si256(bits), shift);
     return _mm256_cvtepi32_ps(_mm256_and_si256(shifted, _mm256_set1_epi32((1 << width) - 1)));

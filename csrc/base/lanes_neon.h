@@ -52,6 +52,10 @@ SS_LANE_FN unsigned l_above(lanes a, lanes b) {
     return vaddvq_u32(vandq_u32(vcgtq_f32(a, b), (uint32x4_t){1, 2, 4, 8}));
 }
 
+SS_LANE_FN lanes l_if_above(lanes a, lanes b, lanes then, lanes otherwise) {
+    return vbslq_f32(vcgtq_f32(a, b), then, otherwise);
+}
+
 SS_LANE_FN lanes l_bit_field(lanes bits, int shift, int width) {
     return vcvtq_f32_u32(vreinterpretq_u32_f32(bits) >> shift & ((1U << width) - 1));
 }

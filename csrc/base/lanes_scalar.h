@@ -60,6 +60,10 @@ SS_LANE_FN unsigned l_above(lanes a, lanes b) {
     return a > b;
 }
 
+SS_LANE_FN lanes l_if_above(lanes a, lanes b, lanes then, lanes otherwise) {
+    return a > b ? then : otherwise;
+}
+
 SS_LANE_FN lanes l_bit_field(lanes bits, int shift, int width) {
     uint32_t word;
     memcpy(&word, &bits, sizeof word);

@@ -4,6 +4,7 @@
 
 // Each uses those before it.
 // clang-format off
+#include "play/blend.inc"
 #include "play/rows.inc"
 #include "play/rigid.inc"
 #include "play/nodes.inc"

@@ -7,6 +7,10 @@ static const double RIGID = 2e-6;
 // Beyond these, squares of lengths leave float32's range.
 static const double LARGEST_SCALE = 1e6, FARTHEST = 1e9;
 
+// Blocks that carry no point of the model further apart than this many spacings move as one. It
+// allows for matrices that went through float32.
+static const float TOGETHER = 1e-3F;
+
 // cglm has no doubles, and a far model's translations cancel.
 typedef struct {
     double at[3][3];
@@ -195,6 +199,22 @@ ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transfo
                            "from the others",
                            block);
     return SS_OK;
+}
+
+bool ss_move_as_one(const ss_plan *plan, const ss_pose *pose, const uint32_t *blocks,
+                    size_t count) {
+    if (count == 0 || !pose->placements[blocks[0]].keeps_shape) return false;
+    const ss_placement *first = &pose->placements[blocks[0]];
+    const float allowed = TOGETHER * (float)plan->model.spacing * pose->motions[blocks[0]].scale;
+    for (size_t k = 1; k < count; k++) {
+        for (int axis = 0; axis < 3; axis++) {
+            const vec4s apart =
+                glms_vec4_sub(pose->placements[blocks[k]].rows[axis], first->rows[axis]);
+            if (!(glms_vec3_norm_one(glms_vec3(apart)) * plan->reach + fabsf(apart.w) <= allowed))
+                return false;
+        }
+    }
+    return true;
 }
 
 void ss_pose_cage(const ss_plan *plan, const ss_pose *pose) {

@@ -36,6 +36,9 @@ typedef struct {
 ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transform *transforms,
                               ss_pose *pose);
 
+// Whether these blocks all keep their shape and move together.
+bool ss_move_as_one(const ss_plan *plan, const ss_pose *pose, const uint32_t *blocks, size_t count);
+
 // How much the transform scales a disc.
 double ss_largest_stretch(const ss_transform *transform);
 

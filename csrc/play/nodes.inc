@@ -1,46 +1,15 @@
 // The kernel that moves nodes. shaders/nodes.glsl is its twin.
 
-typedef struct {
-    lanes4 rotation, dual, stretch[3];
-    lanes scale, handedness;
-} blend;
-
 SS_LANE_FN blend blend_motions(const ss_packets *packets, const ss_motion *motions, size_t node,
                                bool stretched) {
     const uint32_t *starts = &packets->starts[node / SS_PACKET];
     blend sum = {0};
     for (size_t k = starts[0]; k < starts[1]; k++) {
-        const ss_motion *motion = &motions[packets->blocks[k]];
         fetch_ahead(packets->weights[k], sizeof(ss_floats));
-        const lanes weight = l_load(&packets->weights[k][lane_of(node)]);
-        sum.rotation = l4_madd(sum.rotation, l4_all(motion->rotation.raw), weight);
-        sum.dual = l4_madd(sum.dual, l4_all(motion->dual.raw), weight);
-        if (!stretched) continue;
-        SS_UNROLLED
-        for (int row = 0; row < 3; row++)
-            sum.stretch[row] = l4_madd(sum.stretch[row], l4_all(motion->stretch[row].raw), weight);
-        sum.scale = l_fma(weight, l_all(motion->scale), sum.scale);
-        sum.handedness = l_fma(weight, l_all(motion->handedness), sum.handedness);
+        blend_in(&sum, &motions[packets->blocks[k]], l_load(&packets->weights[k][lane_of(node)]),
+                 stretched);
     }
     return sum;
-}
-
-// Adds to `p` a change that was worked out with a quaternion of any length.
-SS_LANE_FN lanes3 changed(lanes3 p, lanes3 change, lanes4 rotation) {
-    const lanes last = l_fma(rotation.w, rotation.w, l_all(1e-20F));
-    return l3_madd(p, change, 2.F / l3_dot_plus(rotation.v, rotation.v, last));
-}
-
-SS_LANE_FN lanes3 turn(lanes4 rotation, lanes3 p) {
-    const lanes3 inner = l3_cross_plus(rotation.v, p, l3_scale(p, rotation.w));
-    return changed(p, l3_cross(rotation.v, inner), rotation);
-}
-
-// Turns and moves `p` by a dual quaternion.
-SS_LANE_FN lanes3 screw(lanes4 rotation, lanes4 dual, lanes3 p) {
-    const lanes3 inner = l3_cross_plus(rotation.v, p, l3_madd(dual.v, p, rotation.w));
-    const lanes3 move = l3_madd(l3_scale(dual.v, rotation.w), rotation.v, -dual.w);
-    return changed(p, l3_cross_plus(rotation.v, inner, move), rotation);
 }
 
 // One field of the cage's points, blended over each rider's triangle.

@@ -10,33 +10,22 @@
 
 enum { GRAIN = 8192 };
 
-static size_t whole_packets(size_t count) {
-    return ss_range_count(count, SS_PACKET) * SS_PACKET;
-}
-
-static bool all_below(const uint32_t *indices, size_t count, size_t limit) {
-    bool below = true;
-    for (size_t i = 0; i < count; i++)
-        below &= indices[i] < limit;
-    return below;
-}
-
-static ss_status damaged(ss_job *job) {
-    return SS_FAIL(job, SS_BAD_INPUT,
-                   "the model is damaged: an index or size is out of range; bake it again");
-}
-
-static bool is_sound(const ss_model *model) {
+static bool blocks_are_sound(const ss_model *model) {
     const size_t soft = model->soft_count, blocks = model->block_count;
     return soft <= model->surfel_count && model->surfel_count < INT32_MAX / 2 && blocks > 0 &&
-           model->link_count < INT32_MAX / 2 && model->spacing > 1e-30 && model->spacing < 1e30 &&
+           model->spacing > 1e-30 && model->spacing < 1e30 &&
+           ss_all_below(model->block + soft, model->surfel_count - soft, blocks) &&
+           ss_all_below(model->weight_blocks, SS_WEIGHTS * soft, blocks) &&
+           ss_all_below(model->neighbors, 2 * model->neighbor_count, blocks);
+}
+
+static bool links_are_sound(const ss_model *model) {
+    const size_t soft = model->soft_count;
+    return model->link_count < INT32_MAX / 2 &&
            (model->riding_count == 0 || model->riding_count == soft) &&
-           all_below(model->block + soft, model->surfel_count - soft, blocks) &&
-           all_below(model->weight_blocks, SS_WEIGHTS * soft, blocks) &&
-           all_below(model->chords, 4 * soft, model->surfel_count) &&
-           all_below(model->links, 3 * model->link_count, model->surfel_count) &&
-           all_below(model->neighbors, 2 * model->neighbor_count, blocks) &&
-           all_below(model->feature_block, model->feature_count, blocks);
+           ss_all_below(model->chords, 4 * soft, model->surfel_count) &&
+           ss_all_below(model->links, 3 * model->link_count, model->surfel_count) &&
+           ss_all_below(model->feature_block, model->feature_count, model->block_count);
 }
 
 // A model around the origin stays there, so that its rest pose comes out bit for bit.
@@ -64,7 +53,7 @@ static void number_nodes(ss_plan *plan, uint32_t *node_of) {
     uint32_t count = 0;
     for (size_t i = 0; i < model->surfel_count; i++)
         if (i < model->soft_count || node_of[i]) node_of[i] = ++count;
-    plan->node_count = whole_packets(count);
+    plan->node_count = ss_whole_packets(count);
 }
 
 static void fill_nodes(ss_plan *plan, const uint32_t *node_of) {
@@ -188,9 +177,9 @@ static ss_status seat_riders(ss_job *job, ss_arena *arena, ss_plan *plan) {
     ss_cage *cage = &plan->cage;
     SS_TRY(ss_cage_build(job, arena, model->feature_count, model->cage_faces,
                          model->cage_face_count, model->cage_rounds, cage));
-    if (!all_below(model->cage_corners, 3 * model->riding_count,
-                   cage->subdivision.refined.vertex_count))
-        return damaged(job);
+    if (!ss_all_below(model->cage_corners, 3 * model->riding_count,
+                      cage->subdivision.refined.vertex_count))
+        return ss_damaged_model(job);
     for (size_t f = 0; f < model->feature_count; f++)
         cage->targets[f].position = glms_vec4(ss_to_plan(plan, model->feature_positions[f]), 0);
     ss_cage_solve(cage);
@@ -214,31 +203,42 @@ static ss_status seat_riders(ss_job *job, ss_arena *arena, ss_plan *plan) {
 
 static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_plan *plan) {
     const ss_model *model = &plan->model;
-    if (!is_sound(model)) return damaged(job);
-    choose_frame(plan);
+    if (!links_are_sound(model)) return ss_damaged_model(job);
     uint32_t *node_of;
     SS_ALLOC(scratch, node_of, model->surfel_count);
     number_nodes(plan, node_of);
-    plan->link_count = whole_packets(model->link_count);
+    plan->link_count = ss_whole_packets(model->link_count);
     SS_ALLOC(arena, plan->rest, plan->node_count);
     SS_ALLOC(arena, plan->influences, plan->node_count);
     SS_ALLOC(arena, plan->chords, plan->node_count);
     SS_ALLOC(arena, plan->looks, plan->node_count);
     SS_ALLOC(arena, plan->links, plan->link_count);
-    SS_ALLOC(arena, plan->tree_order, model->block_count);
-    SS_ALLOC(arena, plan->parents, model->block_count);
+
     fill_nodes(plan, node_of);
     measuring task = {plan, node_of};
     SS_TRY(ss_parallel_job(job, model->soft_count, GRAIN, measure_chords, &task));
     SS_TRY(ss_parallel_job(job, model->link_count, GRAIN, measure_links, &task));
     SS_TRY(ss_find_link_edges(job, arena, scratch, plan));
-    SS_TRY(find_hard_runs(arena, plan));
-    SS_TRY(grow_tree(scratch, plan));
+
     return plan->caged ? seat_riders(job, arena, plan) : SS_OK;
 }
 
+ss_status ss_plan_blocks(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
+    *plan = (ss_plan){.model = *model};
+    if (!blocks_are_sound(model)) return ss_damaged_model(job);
+    choose_frame(plan);
+    SS_TRY(find_hard_runs(arena, plan));
+    SS_ALLOC(arena, plan->tree_order, model->block_count);
+    SS_ALLOC(arena, plan->parents, model->block_count);
+    ss_arena scratch = {0};
+    const ss_status status = grow_tree(&scratch, plan);
+    ss_arena_free(&scratch);
+    return status;
+}
+
 ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
-    *plan = (ss_plan){.model = *model, .caged = model->riding_count > 0};
+    SS_TRY(ss_plan_blocks(job, arena, model, plan));
+    plan->caged = model->riding_count > 0;
     ss_arena scratch = {0};
     const ss_status status = build(job, arena, &scratch, plan);
     ss_arena_free(&scratch);

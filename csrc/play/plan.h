@@ -96,8 +96,27 @@ typedef struct {
 // The plan keeps using the model's arrays.
 ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan);
 
+// Only what the main part needs: the units, the hard runs and the tree of blocks.
+ss_status ss_plan_blocks(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan);
+
 // Frees `rest`, `chords` and `riders`, which each backend keeps in a form of its own.
 void ss_plan_trim(ss_arena *arena, ss_plan *plan);
+
+static inline size_t ss_whole_packets(size_t count) {
+    return (count + SS_PACKET - 1) / SS_PACKET * SS_PACKET;
+}
+
+static inline bool ss_all_below(const uint32_t *indices, size_t count, size_t limit) {
+    bool below = true;
+    for (size_t i = 0; i < count; i++)
+        below &= indices[i] < limit;
+    return below;
+}
+
+static inline ss_status ss_damaged_model(ss_job *job) {
+    return SS_FAIL(job, SS_BAD_INPUT,
+                   "the model is damaged: an index or size is out of range; bake it again");
+}
 
 static inline vec3s ss_to_plan(const ss_plan *plan, vec3s position) {
     return v3_scale(v3_sub(position, plan->centre), (float)(1 / plan->unit));

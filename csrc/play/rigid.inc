@@ -11,14 +11,6 @@ SS_LANE_FN discs read_discs(const ss_model *model, size_t surfel, size_t count) 
     return (discs){l3_load((float *)rows), l3_load((float *)(rows + 3)), l_load(rows[6])};
 }
 
-SS_LANE_FN lanes3 times(const lanes4 rows[3], lanes3 v) {
-    return (lanes3){l3_dot(rows[0].v, v), l3_dot(rows[1].v, v), l3_dot(rows[2].v, v)};
-}
-
-SS_LANE_FN lanes3 offset_of(const lanes4 rows[3]) {
-    return (lanes3){rows[0].w, rows[1].w, rows[2].w};
-}
-
 SS_KERNEL void write_rigid(const ss_rigid_run *run, const ss_surfel_arrays *arrays) {
     // Copies, which the compiler need not read again after each store.
     const ss_model model = run->plan->model;

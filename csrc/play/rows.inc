@@ -1,25 +1,7 @@
 // From packets to lanes, and from lanes to a frame's arrays.
 
-// The place in its packet of an index that is a multiple of SS_LANES.
-SS_LANE_FN size_t lane_of(size_t index) {
-    return index / SS_LANES % (SS_PACKET / SS_LANES) * SS_LANES;
-}
-
-SS_LANE_FN lanes3 unpack3(const ss_floats columns[3], size_t lane) {
-    return (lanes3){l_load(columns[0] + lane), l_load(columns[1] + lane),
-                    l_load(columns[2] + lane)};
-}
-
 SS_LANE_FN quad row_at(const void *table, uint32_t place) {
     return q_load((const char *)table + (size_t)place * SS_PLACE_BYTES);
-}
-
-// These kernels read several arrays at once, and the processor's own prefetching falls behind.
-SS_LANE_FN void fetch_ahead(const void *row, size_t bytes) {
-    enum { AHEAD = 1024, CACHE_LINE = 64 };
-    SS_UNROLLED
-    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)row + AHEAD + offset);
 }
 
 // From one node to another, in each lane.

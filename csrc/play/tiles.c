@@ -2,10 +2,6 @@
 
 #include "base/parallel.h"
 
-// Blocks that carry no point of the model further apart than this many spacings move as one. It
-// allows for matrices that went through float32.
-static const float TOGETHER = 1e-3F;
-
 // A list without repeats for each tile, made one tile after the other.
 typedef struct {
     uint32_t *items; // NULL while they are only counted
@@ -107,32 +103,16 @@ ss_status ss_tiles_build(ss_job *job, ss_arena *arena, const ss_plan *plan,
     return status;
 }
 
-static bool move_as_one(const ss_plan *plan, const ss_pose *pose, const uint32_t *blocks,
-                        size_t count) {
-    if (count == 0 || !pose->placements[blocks[0]].keeps_shape) return false;
-    const ss_placement *first = &pose->placements[blocks[0]];
-    const float allowed = TOGETHER * (float)plan->model.spacing * pose->motions[blocks[0]].scale;
-    for (size_t k = 1; k < count; k++) {
-        for (int axis = 0; axis < 3; axis++) {
-            const vec4s apart =
-                glms_vec4_sub(pose->placements[blocks[k]].rows[axis], first->rows[axis]);
-            if (!(glms_vec3_norm_one(glms_vec3(apart)) * plan->reach + fabsf(apart.w) <= allowed))
-                return false;
-        }
-    }
-    return true;
-}
-
 bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_pose *pose,
                      bool need_all) {
     const bool cage_is_still =
-        move_as_one(plan, pose, plan->model.feature_block, plan->model.feature_count);
+        ss_move_as_one(plan, pose, plan->model.feature_block, plan->model.feature_count);
     for (size_t tile = 0; tile < tiles->count; tile++)
         tiles->at[tile].needed = need_all;
     for (ss_tile *tile = tiles->at; tile < tiles->at + tiles->count; tile++) {
         tile->still = (cage_is_still || !tile->caged) &&
-                      move_as_one(plan, pose, tiles->blocks + tile->first_block,
-                                  tile[1].first_block - tile->first_block);
+                      ss_move_as_one(plan, pose, tiles->blocks + tile->first_block,
+                                     tile[1].first_block - tile->first_block);
         if (tile->still) continue;
         for (size_t k = tile->first_read; k < tile[1].first_read; k++)
             tiles->at[tiles->reads[k]].needed = true;

@@ -17,15 +17,17 @@ static bool same(float a, float b) {
 
 SS_KERNEL void check_arithmetic(const float *a, const float *b, const float *c) {
     const lanes x = l_load(a), y = l_load(b), z = l_load(c);
-    const lanes results[] = {l_fma(x, y, z), l_sqrt(x), l_floor(x),        l_min(x, y),
-                             l_max(x, y),    l_abs(x),  l_signed_by(x, y), l_bit_field(x, 9, 8)};
+    const lanes results[] = {
+        l_fma(x, y, z), l_sqrt(x),         l_floor(x),           l_min(x, y),           l_max(x, y),
+        l_abs(x),       l_signed_by(x, y), l_bit_field(x, 9, 8), l_if_above(x, y, z, x)};
     for (int lane = 0; lane < SS_LANES; lane++) {
         const float p = a[lane], q = b[lane];
         uint32_t bits;
         memcpy(&bits, &p, sizeof bits);
         const float expected[] = {
             fmaf(p, q, c[lane]), sqrtf(p), floorf(p),           p < q ? p : q,
-            p > q ? p : q,       fabsf(p), signbit(q) ? -p : p, (float)(bits >> 9 & 255)};
+            p > q ? p : q,       fabsf(p), signbit(q) ? -p : p, (float)(bits >> 9 & 255),
+            p > q ? c[lane] : p};
         for (size_t k = 0; k < sizeof expected / sizeof *expected; k++) {
             float actual[SS_LANES];
             l_store(actual, results[k]);

@@ -1,0 +1,167 @@
+"""A model of Gaussians in the C core's hands."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import Doubles, Floats, Indices, read_only
+from ._engine import Engine
+from ._gaussians import GAUSSIAN_ATTRIBUTES
+from ._model import Model
+from ._pool import DISC_COLUMNS, Allocate, Arrays, Pool
+from ._surfels import Surfels
+
+# After those of discs: scales, rotations and opacity, and then source and turns.
+_HARD_COLUMNS = (*DISC_COLUMNS, np.dtype("3f4"), np.dtype("4f4"), np.dtype("f4"))
+_SOFT_COLUMNS = (*_HARD_COLUMNS, np.dtype("i4"), np.dtype("4f4"))
+_PACKET = 8
+
+
+def turned_harmonics(
+    harmonics: Floats, source: Indices, turns: Floats, pool: Pool | None = None
+) -> Floats:
+    """The rows `source` of `harmonics`, each under its turn as `PosedAttributes` has it."""
+    column = np.dtype((np.float32, harmonics.shape[1:]))
+    (turned,) = (pool or Pool()).arrays(len(source), (column,))
+    _core.turn_harmonics(harmonics, harmonics.shape[1], source, turns, turned)
+    return turned
+
+
+class PosedAttributes(Mapping[str, NDArray[Any]]):
+    """Harmonics are most of a Gaussian's bytes, so they are turned only if they are read."""
+
+    def __init__(
+        self, model: Model, shapes: Arrays, history: Callable[[], Arrays], pool: Pool
+    ) -> None:
+        self._rest, self._history, self._pool = model.surfels.attributes["harmonics"], history, pool
+        self._arrays = dict(
+            zip(("scales", "rotations", "opacity"), map(read_only, shapes), strict=True)
+        )
+
+    @cached_property
+    def _source_and_turns(self) -> Arrays:
+        return tuple(map(read_only, self._history()))
+
+    @property
+    def source(self) -> Indices:
+        """(N,) the row of the model that each comes from."""
+        return self._source_and_turns[0]
+
+    @property
+    def turns(self) -> Floats:
+        """(N, 4) w, x, y, z. Where w has its sign bit set, the map is minus that rotation."""
+        return self._source_and_turns[1]
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name == "harmonics" and name not in self._arrays:
+            turned = turned_harmonics(self._rest, self.source, self.turns, self._pool)
+            self._arrays[name] = read_only(turned)
+        return self._arrays[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in GAUSSIAN_ATTRIBUTES
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(GAUSSIAN_ATTRIBUTES)
+
+    def __len__(self) -> int:
+        return len(GAUSSIAN_ATTRIBUTES)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+class GaussianEngine(Engine):
+    """Laying a frame out writes its soft Gaussians too, since counting needs their shapes."""
+
+    def __init__(self, model: Model, device: Literal["cpu", "gpu"], budget: int) -> None:
+        super().__init__(model, device, budget)
+        self._padded_count = -(-self._soft_count // _PACKET) * _PACKET
+        # Rows that are never written take no memory.
+        self._room = 2 * self._padded_count
+        self._arrays: Arrays = ()
+        self._has_new = False
+        self._harmonics_pool = Pool()
+
+    def _open(self) -> object:
+        model, surfels, rig = self.model, self.model.surfels, self.model._rig
+        arrays = (
+            *(model.spacing, surfels.positions, surfels.normals, surfels.radii, surfels.colors),
+            surfels.block,
+            *(surfels.attributes[name] for name in ("scales", "rotations", "opacity")),
+            *(model.blocks.centers, rig.neighbors, rig.weight_blocks),
+            *(rig.rims, rig.rim_blocks, rig.levels, rig.slopes),
+        )
+        return _core.gaussians_open(arrays)
+
+    def _count(self, transforms: Doubles, moved: Doubles | None) -> tuple[int, float]:
+        self._arrays, self._has_new = (), False
+        self._arrays = self._soft_pool.arrays(self._room, _SOFT_COLUMNS)
+        soft = _rows(self._arrays, 0, self._padded_count)
+        return _core.gaussians_lay_out(self._player, transforms, moved, self.budget, soft)
+
+    def _soft_and_new(self, new: int) -> Arrays:
+        """Of the frame that is laid out."""
+        first, count = self._soft_count, self._soft_count + new
+        if count > len(self._arrays[0]):
+            self._room = 2 * count
+            larger = self._soft_pool.arrays(self._room, _SOFT_COLUMNS)
+            _copy(_rows(self._arrays, 0, first), larger)
+            self._arrays = larger
+        if not self._has_new:
+            _core.gaussians_write_new(self._player, _rows(self._arrays, first, count))
+            self._has_new = True
+        return _rows(self._arrays, 0, count)
+
+    def soft(
+        self, transforms: Doubles, moved: Doubles | None = None, allocate: Allocate | None = None
+    ) -> tuple[Surfels, float]:
+        with self._lock:
+            new, coarsening = self._lay_out(transforms, moved)
+            arrays = self._soft_and_new(new)
+            discs = arrays[:4]
+            if allocate:
+                discs = allocate(len(arrays[0]))
+                _copy(arrays[:4], discs)
+            posed = PosedAttributes(
+                self.model, arrays[4:7], lambda: arrays[7:], self._harmonics_pool
+            )
+            return _surfels(discs, *self._soft_flags(len(arrays[0])), posed), coarsening
+
+    def whole(self, transforms: Doubles, moved: Doubles | None = None) -> Surfels:
+        block_turns = np.empty((len(self.model.blocks), 4), np.float32)
+        with self._lock:
+            soft = self._soft_and_new(self._lay_out(transforms, moved)[0])
+            count = len(soft[0])
+            block, generated = self._whole_flags(count)
+            arrays = self._whole_pool.arrays(len(block), _HARD_COLUMNS)
+            _core.gaussians_write_hard(self._player, _rows(arrays, count, len(block)), block_turns)
+        _copy(soft[:7], arrays)
+        hard_rows = self._soft_count, len(self.model.surfels)
+
+        def history() -> Arrays:
+            source = np.concatenate([soft[7], np.arange(*hard_rows, dtype=np.int32)])
+            return source, np.concatenate([soft[8], block_turns.take(block[count:], axis=0)])
+
+        posed = PosedAttributes(self.model, arrays[4:], history, self._harmonics_pool)
+        return _surfels(arrays[:4], block, generated, posed)
+
+
+def _rows(arrays: Arrays, first: int, end: int) -> Arrays:
+    return tuple(array[first:end] for array in arrays)
+
+
+def _copy(sources: Arrays, targets: Arrays) -> None:
+    for source, target in zip(sources, targets, strict=True):
+        target[: len(source)] = source
+
+
+def _surfels(
+    discs: Arrays, block: Indices, generated: NDArray[np.bool_], posed: PosedAttributes
+) -> Surfels:
+    positions, normals, radii, colors = discs
+    return Surfels(positions, normals, radii, colors, block, generated, posed)
