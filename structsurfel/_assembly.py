@@ -11,7 +11,7 @@ from . import _core
 from ._arrays import read_only
 from ._errors import InputTypeError
 from ._model import Blocks, Features
-from ._points import Points
+from ._points import Points, Splats
 from ._requests import CloudRequest, Request, Source, request
 from ._surfels import Surfels
 from .paint import palette
@@ -45,6 +45,10 @@ def assemble(source: Source, *, progress: Progress | None = None, **options: Any
 def sample(source: Source, **options: Any) -> Surfels:
     """The first step alone."""
     _, wanted = request(source, **options)
+    if isinstance(source, Splats):
+        surfels = source._surfels()
+        labels = None if wanted.hardness is None else _labels_of(wanted.hardness)
+        return _labelled(surfels, labels)
     if isinstance(wanted, CloudRequest):
         made = _core.bake("cloud", wanted._replace(hardness=None), None)
         made = _in_given_order(made)
@@ -52,7 +56,10 @@ def sample(source: Source, **options: Any) -> Surfels:
     else:
         made = _core.bake("mesh samples", wanted, None)
         labels = made.get("labels")
-    surfels = _surfels(source, made, np.full(len(made["radii"]), -1, np.int32))
+    return _labelled(_surfels(source, made, np.full(len(made["radii"]), -1, np.int32)), labels)
+
+
+def _labelled(surfels: Surfels, labels: NDArray[np.int32] | None) -> Surfels:
     if labels is None:
         return surfels
     return replace(surfels, attributes={**surfels.attributes, "label": labels})
@@ -96,6 +103,9 @@ def _surfels(source: Source, made: dict[str, Any], block: NDArray[np.int32]) -> 
 
 def _assembled(source: Source, wanted: Request, details: dict[str, Any]) -> Assembled:
     hard = wanted.hardness
+    if isinstance(source, Splats):
+        details["slopes"] = details["slopes"].reshape(-1, 4, 3)
+        details["chords"] = np.empty((0, 4), np.int32)
     for value in details.values():
         if isinstance(value, np.ndarray):
             read_only(value)

@@ -11,7 +11,7 @@ from ._arrays import Bytes, Floats, Indices, indices, numeric, positive, whole
 from ._errors import InputError, InputTypeError
 from ._images import ImageLike, read_image
 from ._mesh import WRAPS, Material, Mesh
-from ._points import Points
+from ._points import Points, Splats
 
 Source = Mesh | Points
 Pairs = Iterable[tuple[int | str, int | str]]
@@ -42,7 +42,18 @@ class CloudRequest(NamedTuple):
     most_blocks: int
 
 
-Request = MeshRequest | CloudRequest
+class GaussianRequest(NamedTuple):
+    points: CloudRequest
+    scales: Floats
+    rotations: Floats
+    opacity: Floats
+
+    @property
+    def hardness(self) -> NDArray[Any] | None:
+        return self.points.hardness
+
+
+Request = MeshRequest | CloudRequest | GaussianRequest
 
 
 def request(
@@ -88,7 +99,14 @@ def request(
             "points take no softness map; leave it out, and the weights shape the gaps"
         )
     arrays = source.positions, source.normals, source.colors
-    return "cloud", CloudRequest(*arrays, hard, soft, pairs, *sizes)
+    points = CloudRequest(*arrays, hard, soft, pairs, *sizes)
+    if not isinstance(source, Splats):
+        return "cloud", points
+    if count is not None or spacing is not None or soft is not None:
+        raise InputError(
+            "splats take no count, spacing or softness: a bake keeps every Gaussian as it is"
+        )
+    return "gaussians", GaussianRequest(points, source.scales, source.rotations, source.opacity)
 
 
 def block_pairs(apart: Pairs, *, labelled: bool) -> Indices:

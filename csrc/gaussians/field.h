@@ -3,16 +3,12 @@
 // are nearly linear across a gap, so this holds even for a Gaussian that is wider than the gap.
 #pragma once
 
-#include "geometry/vec.h"
+#include "bake/rig.h"
 
-enum { SS_FIELD_BLOCKS = 4 };
+enum { SS_FIELD_BLOCKS = SS_INFLUENCES };
 
 // How far from its centre a Gaussian counts, in sigmas.
 #define SS_GAUSSIAN_REACH 1.75F
-
-static inline float ss_eased(float level) {
-    return glm_smoothstep(0, 1, level);
-}
 
 // The three axes of a Gaussian, each one sigma long. `rotation` is w, x, y, z.
 static inline void ss_gaussian_axes(const float *rotation, vec3s scales, vec3s axes[3]) {

@@ -89,9 +89,9 @@ static void pack_node(const ss_gaussian_plan *plan, size_t packet, size_t lane) 
             rises[k].raw[axis] = field.is_padding ? 0 : v3_dot(field.slopes[k], axes[axis]);
         const float level = field.levels[k], span = SS_GAUSSIAN_REACH * v3_length(rises[k]) + 1e-3F;
         changes[k] =
-            v3_scale(rises[k], (ss_eased(level + span) - ss_eased(level - span)) / (2 * span));
+            v3_scale(rises[k], (ss_ease(level + span) - ss_ease(level - span)) / (2 * span));
         all_changes = v3_add(all_changes, changes[k]);
-        total += weights[k] = ss_eased(level) + (k == 0 ? 1e-9F : 0);
+        total += weights[k] = ss_ease(level) + (k == 0 ? 1e-9F : 0);
     }
     const uint32_t first = plan->starts[packet], count = plan->starts[packet + 1] - first;
     for (int k = 0; k < SS_FIELD_BLOCKS; k++) {

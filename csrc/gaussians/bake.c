@@ -1,0 +1,182 @@
+#include "gaussians/bake.h"
+
+#include "base/parallel.h"
+
+#include <float.h>
+
+// Trained Gaussians come in clumps, which fewer neighbours would leave as islands.
+enum { NEIGHBORS = 14, FITS = 3, GRAIN = 4096 };
+
+typedef struct {
+    ss_gaussian_bake bake;
+    float *masses;
+    size_t *first_bonds; // for each range of points, and one more
+    ss_bond *bonds;
+    ss_field *soft_fields;
+    ss_fields *fields;
+} assembly;
+
+// A block's centre is that of its surface, but no one large Gaussian decides it.
+static void weigh_points(void *context, size_t begin, size_t end) {
+    const assembly *line = context;
+    const ss_cloud *cloud = &line->bake.cloud;
+    for (size_t point = begin; point < end; point++)
+        line->masses[point] = line->bake.input->opacity[cloud->sources[point]] *
+                                  glm_pow2(glm_min(ss_cloud_reach(cloud, point), 16)) +
+                              1e-6F;
+}
+
+static void make_discs(void *context, size_t begin, size_t end) {
+    const ss_gaussian_bake *bake = context;
+    for (size_t surfel = begin; surfel < end; surfel++) {
+        const size_t row = bake->cloud.sources[bake->baked->rig.sample_of[surfel]];
+        const vec3s scales = bake->input->scales[row];
+        vec3s axes[3];
+        ss_gaussian_axes(bake->input->rotations + 4 * row, (vec3s){{1, 1, 1}}, axes);
+        const int of_two = scales.y < scales.x;
+        bake->baked->normals[surfel] = axes[scales.z < scales.raw[of_two] ? 2 : of_two];
+        bake->baked->radii[surfel] = glm_clamp(2 * glms_vec3_max(scales), FLT_MIN, FLT_MAX);
+    }
+}
+
+// Counts the bonds of a range, or lists them once there is room. A floater's are weak, since those
+// at their other ends do not count it as a neighbour.
+static void list_bonds(void *context, size_t begin, size_t end) {
+    const assembly *line = context;
+    const ss_cloud *cloud = &line->bake.cloud;
+    const int32_t *labels = line->bake.baked->blocks.labels;
+    const uint32_t *surfel_of = line->bake.baked->rig.surfel_of;
+    size_t count = 0;
+    for (uint32_t point = (uint32_t)begin; point < end; point++) {
+        const uint32_t *row = ss_cloud_row(cloud, point);
+        for (size_t k = 0; k < cloud->k; k++) {
+            if (row[k] == point || (labels[point] >= 0 && labels[row[k]] == labels[point]))
+                continue;
+            if (line->bonds) {
+                const float near =
+                    ss_cloud_reach(cloud, row[k]) / (ss_cloud_distances(cloud, point)[k] + 1e-20F);
+                line->bonds[line->first_bonds[begin / GRAIN] + count] = (ss_bond){
+                    {surfel_of[point], surfel_of[row[k]]},
+                    ss_closeness(&line->bake, point, k) * glm_pow2(glm_clamp(near, 0.01F, 1))};
+            }
+            count++;
+        }
+    }
+    if (!line->bonds) line->first_bonds[begin / GRAIN + 1] = count;
+}
+
+static ss_status solve_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, assembly *line) {
+    ss_rig *rig = &line->bake.baked->rig;
+    const size_t ranges = ss_range_count(rig->count, GRAIN);
+    SS_ALLOC(scratch, line->first_bonds, ranges + 1);
+    SS_TRY(ss_parallel_job(job, rig->count, GRAIN, list_bonds, line));
+    const size_t count = ss_running_sum(line->first_bonds, ranges);
+    SS_ALLOC(scratch, line->bonds, count);
+    SS_TRY(ss_parallel_job(job, rig->count, GRAIN, list_bonds, line));
+    rig->raw_weights = true;
+    return ss_weigh_bonds(job, arena, scratch, line->bonds, count, rig);
+}
+
+static void fit_soft(void *context, size_t begin, size_t end) {
+    const assembly *line = context;
+    for (size_t surfel = begin; surfel < end; surfel++)
+        line->soft_fields[surfel] =
+            ss_fit_field(&line->bake, line->bake.baked->rig.sample_of[surfel]);
+}
+
+static void swap_places(ss_field *field, int a, int b) {
+    const ss_field old = *field;
+    field->blocks[a] = old.blocks[b], field->blocks[b] = old.blocks[a];
+    field->levels[a] = old.levels[b], field->levels[b] = old.levels[a];
+    field->slopes[a] = old.slopes[b], field->slopes[b] = old.slopes[a];
+}
+
+// Puts the strongest first, and makes the levels the rig's weights.
+static void adopt_levels(void *context, size_t begin, size_t end) {
+    const assembly *line = context;
+    const ss_rig *rig = &line->bake.baked->rig;
+    for (size_t surfel = begin; surfel < end; surfel++) {
+        ss_field *field = &line->soft_fields[surfel];
+        for (int k = 1; k < SS_FIELD_BLOCKS; k++)
+            for (int j = k; j > 0 && field->levels[j] > field->levels[j - 1]; j--)
+                swap_places(field, j, j - 1);
+        field->levels[0] = glm_max(field->levels[0], 0.05F);
+        float weights[SS_FIELD_BLOCKS], total = 0;
+        for (int k = 0; k < SS_FIELD_BLOCKS; k++)
+            total += weights[k] =
+                rig->raw_weights ? glm_clamp_zo(field->levels[k]) : ss_ease(field->levels[k]);
+        for (size_t k = 0; k < SS_FIELD_BLOCKS; k++) {
+            rig->weight_blocks[SS_INFLUENCES * surfel + k] = field->blocks[k];
+            rig->weights[SS_INFLUENCES * surfel + k] = weights[k] / total;
+        }
+    }
+}
+
+static ss_status find_fields(ss_job *job, ss_arena *arena, ss_arena *scratch, assembly *line) {
+    ss_rig *rig = &line->bake.baked->rig;
+    ss_fields *fields = line->fields;
+    ss_field *rim_fields;
+    const size_t soft = rig->soft_count;
+    SS_ALLOC(scratch, line->soft_fields, soft);
+    for (int fit = 1; fit <= FITS; fit++) {
+        SS_TRY(ss_parallel_job(job, soft, GRAIN, fit_soft, line));
+        if (fit == FITS) {
+            SS_TRY(ss_find_rims(job, arena, scratch, &line->bake, fields, &rim_fields));
+            rig->raw_weights = false;
+        }
+        SS_TRY(ss_parallel_job(job, soft, GRAIN, adopt_levels, line));
+    }
+    const size_t count = SS_FIELD_BLOCKS * (soft + fields->rim_count);
+    SS_ALLOC(arena, fields->rim_blocks, SS_FIELD_BLOCKS * fields->rim_count);
+    SS_ALLOC(arena, fields->levels, count);
+    SS_ALLOC(arena, fields->slopes, count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t node = i / SS_FIELD_BLOCKS, k = i % SS_FIELD_BLOCKS;
+        const ss_field *field = node < soft ? &line->soft_fields[node] : &rim_fields[node - soft];
+        fields->levels[i] = field->levels[k];
+        fields->slopes[i] = v3_scale(field->slopes[k], (float)(1 / line->bake.cloud.unit));
+        if (node >= soft) fields->rim_blocks[i - SS_FIELD_BLOCKS * soft] = field->blocks[k];
+    }
+    return SS_OK;
+}
+
+static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch, assembly *line) {
+    ss_gaussian_bake *bake = &line->bake;
+    const ss_cloud_input *points = &bake->input->points;
+    ss_cloud *cloud = &bake->cloud;
+    ss_baked *baked = bake->baked;
+    SS_TRY(ss_job_enter(job, "neighbours", 0));
+    SS_TRY(ss_cloud_open(job, arena, points->positions, NULL, points->count, cloud));
+    SS_TRY(ss_cloud_connect(job, arena, cloud, NEIGHBORS));
+    SS_TRY(ss_job_enter(job, "blocks", 0.5));
+    SS_TRY(ss_cloud_find_blocks(job, arena, cloud, points, baked));
+    SS_ALLOC(scratch, line->masses, cloud->count);
+    SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, weigh_points, line));
+    SS_TRY(ss_cloud_order(job, arena, cloud, line->masses, baked));
+    SS_TRY(ss_cloud_find_parting(job, arena, cloud, points, baked, &bake->parting));
+    SS_ALLOC(arena, baked->normals, cloud->count);
+    SS_ALLOC(arena, baked->radii, cloud->count);
+    SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, make_discs, bake));
+    SS_TRY(ss_job_enter(job, "weights", 0.6));
+    SS_TRY(solve_weights(job, arena, scratch, line));
+    ss_arena_free(scratch);
+    SS_TRY(find_fields(job, arena, scratch, line));
+    SS_ALLOC(arena, baked->rig.links, 0);
+    return ss_cloud_finish(job, arena, cloud, points, baked);
+}
+
+ss_status ss_bake_gaussians(ss_job *job, ss_arena *arena, const ss_gaussian_input *input,
+                            ss_baked *baked, ss_fields *fields) {
+    *baked = (ss_baked){0};
+    *fields = (ss_fields){0};
+    const ss_map *hardness = &input->points.hardness;
+    if (!hardness->vertex_colors && !hardness->vertex_labels)
+        return SS_FAIL(job, SS_BAD_INPUT,
+                       "hardness is needed: a colour or label for each Gaussian");
+    ss_arena scratch = {0};
+    const ss_status status =
+        run_line(job, arena, &scratch,
+                 &(assembly){.bake = {.input = input, .baked = baked}, .fields = fields});
+    ss_arena_free(&scratch);
+    return status;
+}
