@@ -1,45 +1,96 @@
 #include "cloud/bake.h"
 
-enum { NEIGHBORS = 8 };
+#include "base/parallel.h"
+#include "cloud/skin.h"
 
-static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                          const ss_cloud_input *input, ss_baked *baked) {
+typedef struct {
+    const ss_cloud_input *input;
+    ss_baked *baked;
+    ss_cloud_findings *findings;
+    ss_arena kept; // what the steps share, and the result does not need
+    ss_arena scratch;
     ss_cloud cloud;
-    ss_parting parting;
-    ss_rig *rig = &baked->rig;
+    ss_skin skin;
+} assembly_line;
+
+static ss_status find_skin(ss_job *job, assembly_line *line) {
+    ss_cloud *cloud = &line->cloud;
+    ss_cloud_findings *findings = line->findings;
+    uint32_t *rows;
+    size_t count;
     SS_TRY(ss_job_enter(job, "neighbours", 0));
-    SS_TRY(ss_cloud_open(job, arena, input->positions, NULL, input->count, &cloud));
-    SS_TRY(ss_cloud_connect(job, arena, &cloud, NEIGHBORS));
-    SS_TRY(ss_job_enter(job, "blocks", 0.4));
-    SS_TRY(ss_cloud_find_blocks(job, arena, &cloud, input, baked));
-    SS_TRY(ss_cloud_order(job, arena, &cloud, NULL, baked));
-    SS_TRY(ss_cloud_find_parting(job, arena, &cloud, input, baked, &parting));
+    SS_TRY(ss_cloud_thin(job, &line->kept, line->input, &rows, &count));
+    SS_TRY(ss_cloud_open(job, &line->kept, line->input->positions, rows, count, cloud));
+    SS_TRY(ss_cloud_connect(job, &line->kept, cloud, SS_SKIN_NEIGHBORS));
+    findings->duplicates = count - cloud->site_count;
+    SS_TRY(ss_cloud_even(job, &line->kept, cloud));
+    findings->crowded = count - cloud->site_count - findings->duplicates;
+    SS_TRY(ss_job_enter(job, "normals", 0.35));
+    line->skin.cloud = cloud;
+    SS_TRY(ss_find_normals(job, &line->kept, line->input->normals, &line->skin,
+                           &findings->estimated_normals));
+    SS_TRY(ss_job_enter(job, "links", 0.55));
+    SS_TRY(ss_find_outliers(job, &line->kept, &line->skin, &findings->outliers));
+    return ss_find_fans(job, &line->kept, &line->skin);
+}
+
+// A site stands for the area around it. The other points weigh next to nothing.
+static ss_status order_surfels(ss_job *job, ss_arena *arena, assembly_line *line) {
+    const ss_skin *skin = &line->skin;
+    float *areas;
+    SS_ALLOC(&line->scratch, areas, line->cloud.count);
+    for (size_t point = 0; point < line->cloud.count; point++)
+        areas[point] = glm_pow2(skin->radii[point]) * (skin->fans[point].count ? 1 : 1e-6F);
+    return ss_cloud_order(job, arena, &line->cloud, areas, line->baked);
+}
+
+static ss_status rig_surfels(ss_job *job, ss_arena *arena, assembly_line *line) {
+    ss_rig *rig = &line->baked->rig;
+    ss_parting parting;
     ss_bond *bonds;
-    size_t bond_count = 0;
-    SS_ALLOC(scratch, bonds, cloud.count * cloud.k);
-    SS_ALLOC(arena, baked->normals, cloud.count);
-    SS_ALLOC(arena, baked->radii, cloud.count);
-    SS_ALLOC(arena, rig->chords, 4 * rig->soft_count);
-    SS_ALLOC(arena, rig->links, 0);
-    for (uint32_t point = 0; point < cloud.count; point++) {
-        const uint32_t *row = ss_cloud_row(&cloud, point), surfel = rig->surfel_of[point];
-        baked->normals[surfel].z = 1;
-        baked->radii[surfel] = (float)cloud.unit;
-        for (size_t k = 0; k < cloud.k; k++)
-            if (!ss_is_cut(&parting, point, row[k]))
-                bonds[bond_count++] = (ss_bond){{surfel, rig->surfel_of[row[k]]}, 1};
+    size_t bond_count;
+    SS_TRY(ss_cloud_find_parting(job, arena, &line->cloud, line->input, line->baked, &parting));
+    SS_TRY(
+        ss_link_skin(job, arena, &line->scratch, &line->skin, &parting, rig, &bonds, &bond_count));
+    ss_arena_release(&line->kept, line->skin.fans);
+    SS_TRY(ss_job_enter(job, "weights", 0.85));
+    return ss_weigh_bonds(job, arena, &line->scratch, bonds, bond_count, rig);
+}
+
+static void gather_discs(void *context, size_t begin, size_t end) {
+    const assembly_line *line = context;
+    const ss_baked *baked = line->baked;
+    for (size_t surfel = begin; surfel < end; surfel++) {
+        const uint32_t point = baked->rig.sample_of[surfel];
+        baked->normals[surfel] = line->skin.normals[point];
+        baked->radii[surfel] =
+            (float)fmin(fmax(line->skin.radii[point] * line->cloud.unit, FLT_MIN), FLT_MAX);
     }
-    SS_TRY(ss_job_enter(job, "weights", 0.6));
-    if (baked->blocks.count) SS_TRY(ss_weigh_bonds(job, arena, scratch, bonds, bond_count, rig));
-    return ss_cloud_finish(job, arena, &cloud, input, baked);
+}
+
+static ss_status run_line(ss_job *job, ss_arena *arena, assembly_line *line) {
+    ss_baked *baked = line->baked;
+    SS_TRY(find_skin(job, line));
+    SS_TRY(ss_job_enter(job, "blocks", 0.75));
+    SS_TRY(ss_cloud_find_blocks(job, arena, &line->cloud, line->input, baked));
+    SS_TRY(order_surfels(job, arena, line));
+    if (baked->blocks.count) SS_TRY(rig_surfels(job, arena, line));
+    ss_arena_free(&line->scratch);
+    SS_ALLOC(arena, baked->normals, baked->count);
+    SS_ALLOC(arena, baked->radii, baked->count);
+    SS_TRY(ss_parallel_job(job, baked->count, 16384, gather_discs, line));
+    // As on a mesh, where a disc's radius is one spacing.
+    baked->spacing = line->skin.usual_radius * line->cloud.unit;
+    return ss_cloud_finish(job, arena, &line->cloud, line->input, baked);
 }
 
 ss_status ss_bake_cloud(ss_job *job, ss_arena *arena, const ss_cloud_input *input, ss_baked *baked,
                         ss_cloud_findings *findings) {
     *baked = (ss_baked){0};
     *findings = (ss_cloud_findings){0};
-    ss_arena scratch = {0};
-    const ss_status status = run_line(job, arena, &scratch, input, baked);
-    ss_arena_free(&scratch);
+    assembly_line line = {.input = input, .baked = baked, .findings = findings};
+    const ss_status status = run_line(job, arena, &line);
+    ss_arena_free(&line.scratch);
+    ss_arena_free(&line.kept);
     return status;
 }

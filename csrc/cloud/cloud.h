@@ -31,6 +31,10 @@ ss_status ss_cloud_open(ss_job *job, ss_arena *arena, const vec3s *positions, co
 // Fills the tree and the rows. Call it again, with no larger `k`, once more points follow.
 ss_status ss_cloud_connect(ss_job *job, ss_arena *arena, ss_cloud *cloud, size_t k);
 
+// Makes followers of most points where they crowd along scan lines or in clumps, and connects the
+// cloud again.
+ss_status ss_cloud_even(ss_job *job, ss_arena *arena, ss_cloud *cloud);
+
 // Shortest paths from neighbour to neighbour, up to `limit`. A point with a finite distance is a
 // source, and hands its owner on. With `within`, paths stay among the points of one such value.
 ss_status ss_cloud_spread(ss_job *job, const ss_cloud *cloud, const int32_t *within, float limit,

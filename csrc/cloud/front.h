@@ -24,6 +24,10 @@ typedef struct {
     double spacing, kept_count; // to thin the cloud; one or both are zero
 } ss_cloud_input;
 
+// The rows of the input that its spacing or kept_count leave, for ss_cloud_open. NULL is all.
+ss_status ss_cloud_thin(ss_job *job, ss_arena *arena, const ss_cloud_input *input, uint32_t **rows,
+                        size_t *kept);
+
 ss_status ss_cloud_find_blocks(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
                                const ss_cloud_input *input, ss_baked *baked);
 

@@ -51,6 +51,7 @@ static ss_status find_gaps(ss_job *job, ss_arena *scratch, const ss_gaps_input *
     SS_TRY(ss_list_apart(scratch, input->apart, input->apart_count, &find.apart));
     SS_TRY(ss_cloud_open(job, scratch, input->positions, NULL, input->count, cloud));
     SS_TRY(ss_cloud_connect(job, scratch, cloud, NEIGHBORS));
+    SS_TRY(ss_cloud_even(job, scratch, cloud));
     SS_ALLOC(scratch, find.territories, cloud->count);
     SS_ALLOC(scratch, find.across, cloud->count);
     SS_ALLOC(scratch, find.steps, cloud->count);

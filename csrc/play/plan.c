@@ -99,7 +99,7 @@ static void measure_chords(void *context, size_t begin, size_t end) {
         const vec3s s = v3_sub(rest_at(plan, ends[2]), rest_at(plan, ends[3]));
         const vec3s across = v3_cross(t, s), normal = plan->looks[node].normal;
         const float facing = v3_dot(normal, v3_unit(across)), radius = plan->rest[node].w;
-        if (v3_length(across) > 0.02F && fabsf(facing) > 0.3F)
+        if (v3_length(across) > 0.02F * radius * radius && fabsf(facing) > 0.3F)
             plan->chords[node].terms =
                 (vec4s){{v3_dot(normal, t) / radius, v3_dot(normal, s) / radius, facing, 0}};
     }

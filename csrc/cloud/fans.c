@@ -1,0 +1,211 @@
+// Each site cuts its tangent plane down to its Voronoi cell, and each corner of the cell is a
+// Delaunay triangle (Boltcheva and Levy, "Surface reconstruction by computing restricted Voronoi
+// cells in parallel", 2017). The site's disc is made to cover its triangles.
+#include "cloud/skin.h"
+
+#include "base/cpu.h"
+#include "base/parallel.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum { GRAIN = 1024, WIDE = 44, FENCES = 4, MOST_SIDES = 32 };
+// These are in units of the reach of a site's row. A larger cell may have missed a neighbour; a
+// larger triangle spans a hole in the scan; and a larger one at a border would overhang it.
+static const float DOUBTFUL_CELL = 0.66F, LARGEST_CELL = 1.25F, LARGEST_AT_BORDER = 0.5F;
+// Discs overlap by this much, which also hides the steps between their planes.
+static const float MARGIN = 1.3F;
+
+// Side k of a cell is the line where x[k] u + y[k] v = 1. A square fence comes first.
+typedef struct {
+    float x[WIDE + FENCES], y[WIDE + FENCES];
+    int count;
+} sides;
+
+typedef struct {
+    ss_fan fan;
+    float sizes[SS_FAN_SIZE]; // of its triangles: the radius of the least circle around each
+    float extent;             // of the cell; infinite where the fan is open
+} cell;
+
+typedef struct {
+    ss_skin *skin;
+    _Atomic uint32_t *sizes; // for each site, the bits of its largest triangle's
+} fanning;
+
+// On a grid the diagonals of a square tie. A small weight for each site settles that for all four.
+static float power_of(const ss_cloud *cloud, uint32_t site) {
+    uint32_t hash = site * 0x9E3779B1U;
+    hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
+    return 0.1F / 65536 * (float)(hash >> 16) * glm_pow2(ss_cloud_distances(cloud, site)[1]);
+}
+
+static void lay_sides(const ss_skin *skin, uint32_t site, const ss_vicinity *around, bool one_sided,
+                      float fence, sides *lines) {
+    const vec3s u = ss_tangent(skin->normals[site]), v = v3_cross(skin->normals[site], u);
+    const float own = power_of(skin->cloud, site), scale = 1 / glm_pow2(around->reach);
+    for (int k = 0; k < FENCES; k++) {
+        lines->x[k] = (k == 0 ? 1.F : k == 2 ? -1.F : 0) / fence;
+        lines->y[k] = (k == 1 ? 1.F : k == 3 ? -1.F : 0) / fence;
+    }
+    lines->count = FENCES + (int)around->count;
+    for (size_t k = 0; k < around->count; k++) {
+        const uint32_t other = around->ids[k];
+        const float height =
+            glm_pow2(around->distances[k]) + (own - power_of(skin->cloud, other)) * scale;
+        const bool counts = height > 1e-12F && !skin->is_outlier[other] &&
+                            !(one_sided && ss_is_across(skin, site, around, k));
+        const float factor = counts ? 2 / height : 0;
+        lines->x[FENCES + k] = factor * v3_dot(ss_offset(around, k), u);
+        lines->y[FENCES + k] = factor * v3_dot(ss_offset(around, k), v);
+    }
+}
+
+// The side that cuts side `from` first, going anticlockwise.
+__attribute__((always_inline)) static inline int next_side(const sides *lines, int from) {
+    const float x = lines->x[from], y = lines->y[from], length2 = x * x + y * y;
+    int32_t first = INT32_MAX;
+    for (int k = 0; k < lines->count; k++) {
+        const float turn = x * lines->y[k] - y * lines->x[k];
+        const float along = (length2 - x * lines->x[k] - y * lines->y[k]) / turn;
+        int32_t bits;
+        memcpy(&bits, &along, sizeof bits);
+        // The bits sort as the floats do, and their last few give way to the side's number.
+        bits = ((bits ^ (int32_t)((uint32_t)(bits >> 31) >> 1)) & ~63) | k;
+        const int32_t cuts = -(int32_t)(turn > 0);
+        bits = (bits & cuts) | (INT32_MAX & ~cuts);
+        first = bits < first ? bits : first;
+    }
+    return first == INT32_MAX ? from : first & 63;
+}
+
+// Lists the cell's sides, starting with the nearest, which is sure to be one.
+SS_ALSO_AVX2 static int walk_round(const sides *lines, int order[MOST_SIDES]) {
+    int start = 0, count = 0;
+    float nearest = 0;
+    for (int k = 0; k < lines->count; k++) {
+        const float nearness = lines->x[k] * lines->x[k] + lines->y[k] * lines->y[k];
+        start = nearness > nearest ? k : start;
+        nearest = glm_max(nearness, nearest);
+    }
+    uint64_t seen = 0;
+    for (int side = start; count < MOST_SIDES && !(seen >> side & 1);
+         side = next_side(lines, side)) {
+        seen |= (uint64_t)1 << side;
+        order[count++] = side;
+    }
+    return count;
+}
+
+static float size_of(vec3s a, vec3s b) {
+    const float aa = v3_length2(a), bb = v3_length2(b), cc = v3_distance2(a, b);
+    const float longest = glm_max(aa, glm_max(bb, cc)), area2 = v3_length2(v3_cross(a, b));
+    const bool is_acute = 2 * longest < aa + bb + cc && area2 > 0;
+    return 0.5F * sqrtf(is_acute ? aa * bb * cc / area2 : longest);
+}
+
+// Lengths in the result are in units of `reach`.
+static void find_cell(const ss_skin *skin, uint32_t site, const ss_vicinity *around, float reach,
+                      bool one_sided, cell *found) {
+    const float scale = around->reach / reach;
+    sides lines;
+    int order[MOST_SIDES];
+    lay_sides(skin, site, around, one_sided, LARGEST_CELL / scale, &lines);
+    const int count = walk_round(&lines, order);
+    ss_fan *fan = &found->fan;
+    *fan = (ss_fan){0};
+    found->extent = 0;
+    for (int i = 0; i < count; i++) {
+        const int a = order[i], b = order[i + 1 < count ? i + 1 : 0];
+        const float turn = lines.x[a] * lines.y[b] - lines.y[a] * lines.x[b];
+        const float corner =
+            scale * sqrtf(glm_pow2(lines.x[a] - lines.x[b]) + glm_pow2(lines.y[a] - lines.y[b])) /
+            turn;
+        const bool filled = a >= FENCES && b >= FENCES && turn > 0 && corner < LARGEST_CELL;
+        found->extent = glm_max(found->extent, filled ? corner : INFINITY);
+        if (a < FENCES) continue;
+        if (fan->count == SS_FAN_SIZE) {
+            // The neighbours of a hub have the rest of its triangles.
+            fan->filled &= ~(1U << (SS_FAN_SIZE - 1));
+            continue;
+        }
+        found->sizes[fan->count] =
+            filled ? scale * size_of(ss_offset(around, a - FENCES), ss_offset(around, b - FENCES))
+                   : 0;
+        fan->filled |= (unsigned)filled << fan->count;
+        fan->ring[fan->count++] = around->ids[a - FENCES];
+    }
+}
+
+static void cover(const fanning *task, uint32_t site, float size) {
+    uint32_t bits, known = atomic_load_explicit(&task->sizes[site], memory_order_relaxed);
+    memcpy(&bits, &size, sizeof bits);
+    while (known < bits && !atomic_compare_exchange_weak(&task->sizes[site], &known, bits))
+        continue;
+}
+
+// A site with no triangle is strung between its nearest neighbours.
+static void string_site(const fanning *task, uint32_t site, ss_fan *fan) {
+    ss_vicinity around;
+    ss_look_near(task->skin->cloud, site, &around);
+    const size_t ends[2] = {1, ss_opposite(&around, 1)};
+    *fan = (ss_fan){0};
+    for (int i = 0; i <= (ends[1] != ends[0]); i++) {
+        if (task->skin->is_outlier[around.ids[ends[i]]]) continue;
+        fan->ring[fan->count++] = around.ids[ends[i]];
+        cover(task, site, 0.6F * around.distances[ends[i]] * around.reach);
+    }
+}
+
+static void fan_sites(void *context, size_t begin, size_t end) {
+    const fanning *task = context;
+    const ss_skin *skin = task->skin;
+    for (uint32_t site = (uint32_t)begin; site < end; site++) {
+        if (skin->cloud->follows[site] || skin->is_outlier[site]) continue;
+        ss_vicinity around;
+        cell found;
+        ss_look_near(skin->cloud, site, &around);
+        const float reach = around.reach;
+        find_cell(skin, site, &around, reach, true, &found);
+        if (found.extent > DOUBTFUL_CELL) {
+            ss_look_wider(skin->cloud, site, WIDE, &around);
+            find_cell(skin, site, &around, reach, true, &found);
+        }
+        // The two sides of a thin part meet at its rim.
+        if (found.extent == INFINITY) find_cell(skin, site, &around, reach, false, &found);
+        ss_fan *fan = &found.fan;
+        float largest = 0;
+        for (unsigned k = 0; k < fan->count; k++) {
+            if (found.extent == INFINITY && found.sizes[k] > LARGEST_AT_BORDER)
+                fan->filled &= ~(1U << k);
+            if (!(fan->filled >> k & 1)) continue;
+            largest = glm_max(largest, found.sizes[k]);
+            cover(task, fan->ring[k], found.sizes[k] * reach);
+            cover(task, fan->ring[k + 1 < fan->count ? k + 1 : 0], found.sizes[k] * reach);
+        }
+        cover(task, site, largest * reach);
+        if (!fan->filled) string_site(task, site, fan);
+        skin->fans[site] = *fan;
+    }
+}
+
+ss_status ss_find_fans(ss_job *job, ss_arena *arena, ss_skin *skin) {
+    const ss_cloud *cloud = skin->cloud;
+    fanning task = {.skin = skin};
+    SS_ALLOC(arena, skin->fans, cloud->count);
+    SS_ALLOC(arena, skin->radii, cloud->count);
+    SS_ALLOC(arena, task.sizes, cloud->count);
+    if (cloud->k > 1) SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, fan_sites, &task));
+    for (size_t point = 0; point < cloud->count; point++) {
+        const uint32_t bits =
+            task.sizes[cloud->follows[point] ? *ss_cloud_row(cloud, point) : point];
+        memcpy(&skin->radii[point], &bits, sizeof bits);
+        skin->radii[point] *= MARGIN;
+    }
+    ss_arena_release(arena, (void *)task.sizes);
+    skin->usual_radius = ss_rough_median(skin->radii, cloud->count, 1);
+    if (!(skin->usual_radius > 1e-3F)) skin->usual_radius = 1;
+    for (size_t point = 0; point < cloud->count; point++)
+        if (!(skin->radii[point] > 1e-12F)) skin->radii[point] = 0.7F * skin->usual_radius;
+    return SS_OK;
+}

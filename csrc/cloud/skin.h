@@ -1,0 +1,58 @@
+// The surface through a cloud's sites. normals.c and orientation.c find its normals, outliers.c the
+// points that are off it, fans.c its triangles and radii, and links.c makes a rig of those.
+#pragma once
+
+#include "cloud/front.h"
+#include "cloud/vicinity.h"
+
+enum { SS_SKIN_NEIGHBORS = 16, SS_FAN_SIZE = 15 };
+
+// The neighbours of a site in the triangles around it, anticlockwise. Each site finds its own, so
+// the fans of two may overlap. A site on a line has neighbours and no triangles.
+typedef struct {
+    uint32_t ring[SS_FAN_SIZE];
+    uint16_t count;
+    uint16_t filled; // bit k: there is a triangle from ring[k] to the next
+} ss_fan;
+
+// Arrays are by point, and lengths in the cloud's units.
+typedef struct {
+    const ss_cloud *cloud;
+    vec3s *normals;
+    bool *crisp; // on a plane of its own, with a crease or another layer near
+    bool *is_outlier;
+    ss_fan *fans;
+    float *radii;
+    float usual_radius;
+} ss_skin;
+
+// `given` is by row of the input, or NULL. Those of its normals that have a length are kept.
+ss_status ss_find_normals(ss_job *job, ss_arena *arena, const vec3s *given, ss_skin *skin,
+                          size_t *estimated);
+
+// Turns the sites' normals to one side of the surface: that of `given`, or else outward.
+ss_status ss_orient_normals(ss_job *job, ss_arena *scratch, const vec3s *given,
+                            const ss_skin *skin);
+
+ss_status ss_find_outliers(ss_job *job, ss_arena *arena, ss_skin *skin, size_t *count);
+
+ss_status ss_find_fans(ss_job *job, ss_arena *arena, ss_skin *skin);
+
+// Fills the rig's links and chords, and lists in `scratch` the bonds for its weights.
+ss_status ss_link_skin(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_skin *skin,
+                       const ss_parting *parting, ss_rig *rig, ss_bond **bonds, size_t *bond_count);
+
+// Whether a neighbour is on the far side of a thin part, or of a narrow slit.
+static inline bool ss_is_across(const ss_skin *skin, size_t point, const ss_vicinity *around,
+                                size_t k) {
+    const vec3s normal = skin->normals[point];
+    return v3_dot(normal, skin->normals[around->ids[k]]) < -0.6F &&
+           fabsf(v3_dot(normal, ss_offset(around, k))) > 0.1F * around->distances[k];
+}
+
+// The nearest neighbour on the other side of the point from neighbour `first`, or `first` itself.
+static inline size_t ss_opposite(const ss_vicinity *around, size_t first) {
+    for (size_t k = first + 1; k < around->count; k++)
+        if (v3_dot(ss_offset(around, k), ss_offset(around, first)) < 0) return k;
+    return first;
+}
