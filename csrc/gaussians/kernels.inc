@@ -9,6 +9,8 @@
 #include "gaussians/shape.inc"
 #include "gaussians/rigid.inc"
 #include "gaussians/split.inc"
+#include "gaussians/stretch.inc"
+#include "gaussians/spine.inc"
 #include "gaussians/bend.inc"
 #include "gaussians/harmonics.inc"
 // clang-format on
