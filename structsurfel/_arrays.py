@@ -2,12 +2,13 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from . import _core
 from ._errors import InputError, InputTypeError
 
 Floats = NDArray[np.float32]
@@ -52,10 +53,9 @@ def batches(count: int, size: int = 1 << 13) -> Iterator[slice]:
 def fits_float32(array: NDArray[Any]) -> bool:
     if array.dtype.kind != "f" or not array.size:
         return True
-    parts: Iterable[NDArray[Any]] = [array]
-    if array.flags.c_contiguous:
-        parts = (array.reshape(-1)[run] for run in batches(array.size, 1 << 17))
-    return all(-_LARGEST <= float(part.min()) <= float(part.max()) <= _LARGEST for part in parts)
+    if array.dtype == np.float32 and array.flags.c_contiguous and array.flags.aligned:
+        return _core.all_finite(array)
+    return -_LARGEST <= float(array.min()) <= float(array.max()) <= _LARGEST
 
 
 def fitting_float32(array: NDArray[Any]) -> NDArray[np.bool_]:

@@ -46,8 +46,8 @@ def write_spz(file: BinaryIO, gaussians: Gaussians) -> None:
         (gaussians.rotations, lambda values: _smallest_three(values * _spz.rotation_signs(flips))),
         (harmonics[:, 1:], lambda values: _bytes(values * (signs * 128) + 128)),
     ]
-    # Rounded measurements seldom repeat, so a longer search for matches finds little.
-    packer = zlib.compressobj(1, wbits=16 + zlib.MAX_WBITS)
+    # Rounded measurements seldom repeat, so a search for matches takes 4 times as long for 6%.
+    packer = zlib.compressobj(wbits=16 + zlib.MAX_WBITS, memLevel=9, strategy=zlib.Z_RLE)
     header = _spz.HEADER.pack(
         _spz.MAGIC, _VERSION, len(gaussians), math.isqrt(terms) - 1, bits, 0, 0
     )

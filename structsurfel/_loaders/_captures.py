@@ -73,17 +73,21 @@ class GaussianArrays:
         self.opacity: Floats = np.empty(count, np.float32)
         self.harmonics: Floats = np.empty((count, self.terms, 3), np.float32)
 
+    @property
+    def arrays(self) -> tuple[NDArray[Any], ...]:
+        return self.positions, self.scales, self.rotations, self.opacity, self.harmonics
+
     def as_splats(self, attributes: Columns | None = None) -> Splats:
-        arrays = self.positions, self.scales, self.rotations, self.opacity, self.harmonics
         # Four bytes that are all false make a zero.
         usable = (self.rotations != 0).view(np.uint32)[:, 0] != 0
-        for array in arrays:
-            usable &= _finite_rows(array)
+        for array in self.arrays:
+            if (finite := _finite_rows(array)) is not True:
+                usable &= finite
         if not self.scales.min() >= 0:
             usable &= (self.scales >= 0).all(axis=1)
         fault = "a value that is NaN, infinite or impossible"
         kept = _rows_to_keep(self.path, usable, len(usable), "Gaussians", fault)
-        positions, scales, rotations, opacity, harmonics = (_kept(it, kept) for it in arrays)
+        positions, scales, rotations, opacity, harmonics = (_kept(it, kept) for it in self.arrays)
         return Splats(
             positions,
             scales=scales,
@@ -92,21 +96,6 @@ class GaussianArrays:
             harmonics=harmonics,
             attributes={name: _kept(values, kept) for name, values in (attributes or {}).items()},
         )
-
-
-def with_largest(others: Floats, place: NDArray[Any]) -> Floats:
-    """Unit quaternions from their three smallest parts, and the `place` of the fourth."""
-    first, second, third = others
-    largest = np.sqrt(np.maximum(1 - first * first - second * second - third * third, 0))
-    return np.stack(
-        [
-            np.where(place == 0, largest, first),
-            np.where(place == 1, largest, np.where(place < 1, first, second)),
-            np.where(place == 2, largest, np.where(place < 2, second, third)),
-            np.where(place == 3, largest, third),
-        ],
-        axis=1,
-    )
 
 
 def _finite_rows(array: NDArray[Any]) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._arrays import batches, color_bytes
 from .._errors import InputError
 from .._gaussians import base_harmonics
@@ -17,6 +18,9 @@ from ._ply_compressed import read_compressed
 from ._ply_harmonics import rest_names
 from ._ply_header import Header, read_header
 from ._ply_rows import Rows, read_rows
+
+_BYTES_AT_ONCE = 1 << 23
+_FLOAT = {np.dtype(np.float32)}
 
 
 def read_ply_capture(file: BinaryIO, path: Path) -> Points:
@@ -108,9 +112,19 @@ def _further(rows: Rows, used: Sequence[list[str]]) -> Columns:
 def _fill(rows: Rows, targets: list[tuple[list[str], NDArray[Any]]], further: Columns) -> None:
     """Copies the named columns into those of each target, in one pass over the file."""
     targets = targets + [([name], values[:, None]) for name, values in further.items()]
+    for run in batches(rows.count, max(_BYTES_AT_ONCE // rows.dtype.itemsize, 1)):
+        records = rows.read(run)
+        for names, target in targets:
+            _copy(records, names, target[run])
+
+
+def _copy(records: Any, names: list[str], target: NDArray[Any]) -> None:
+    fields = [records.dtype.fields[name] for name in names]
+    if target.flags.c_contiguous and {target.dtype, *(kind for kind, _ in fields)} == _FLOAT:
+        offsets = np.array([offset for _, offset in fields], np.int32)
+        _core.gather_floats(records.view(np.uint8), records.itemsize, offsets, target)
+        return
     with np.errstate(over="ignore", invalid="ignore"):
-        for run in batches(rows.count, max((1 << 19) // rows.dtype.itemsize, 1)):
-            records = rows.read(run)
-            for names, target in targets:
-                for column, name in enumerate(names):
-                    target[run, column] = records[name]
+        for run in batches(len(records)):
+            for column, name in enumerate(names):
+                target[run, column] = records[name][run]

@@ -62,11 +62,10 @@ def _binary(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator
 
 def _read(file: BinaryIO, start: int, element: Element, row: np.dtype[Any], run: slice) -> Any:
     file.seek(start + run.start * row.itemsize)
-    size = (run.stop - run.start) * row.itemsize
-    contents = file.read(size)
-    if len(contents) < size:
+    records = np.fromfile(file, row, run.stop - run.start)
+    if len(records) < run.stop - run.start:
         raise element.cut_short()
-    return np.frombuffer(contents, row)
+    return records
 
 
 def _text(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator[tuple[str, Rows]]:

@@ -1,8 +1,8 @@
 """Niantic's SPZ: one gzip stream up to version 3, and a zstd stream for each array in 4."""
 
-import math
+import gzip
+import io
 import struct
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -13,7 +13,7 @@ from .. import _core, _spz
 from .._arrays import Bytes, Floats, batches
 from .._errors import InputError
 from .._points import Splats
-from ._captures import GaussianArrays, with_largest
+from ._captures import GaussianArrays
 from ._shared import cut_short, warn
 
 _NEWEST = 4
@@ -21,6 +21,7 @@ _HAS_EXTENSIONS = 2
 _LONG_HEADER = 32
 _AXES_EXTENSION = 0xADBE0003
 _LONGEST_TRAILER = 1 << 20
+_BYTES_AT_ONCE = 1 << 20
 # Distinct positions alone take more than a byte each, however well they are packed.
 _COUNT_BEYOND_DOUBT = 1 << 16
 
@@ -44,21 +45,15 @@ class _Header:
 def read_spz(file: BinaryIO, path: Path) -> Splats:
     contents = file.read()
     header, streams, extensions = (_zstd if contents.startswith(_spz.MAGIC) else _gzip)(contents)
-    places, opacity, colors, scales, turns, rest = (
-        stream.reshape(header.count, width)
-        for stream, width in zip(streams, header.widths, strict=True)
-    )
     flips = _flips(extensions if header.flags & _HAS_EXTENSIONS else b"", path)
     made = GaussianArrays(path, header.count, (header.degree + 1) ** 2)
-    signs = _spz.harmonic_signs(flips)[: made.terms - 1].repeat(3) / 128
-    harmonics = made.harmonics.reshape(header.count, -1)
-    for run in batches(header.count, 1 << 12):
-        made.positions[run] = _positions(places[run], header) * flips
-        made.opacity[run] = opacity[run, 0] / np.float32(255)
-        made.scales[run] = np.exp(scales[run] / np.float32(16) - 10)
-        made.rotations[run] = _rotations(turns[run]) * _spz.rotation_signs(flips)
-        harmonics[run, :3] = (colors[run] / np.float32(255) - 0.5) / _spz.COLOR_SCALE
-        harmonics[run, 3:] = (rest[run, : len(signs)].astype(np.float32) - 128) * signs
+    signs = (
+        flips,
+        _spz.rotation_signs(flips),
+        _spz.harmonic_signs(flips)[: made.terms - 1].repeat(3),
+    )
+    layout = header.version, header.fractional_bits, header.widths[-1]
+    _core.unpack_spz(*layout, streams, signs, (made.terms, *made.arrays))
     return made.as_splats()
 
 
@@ -83,16 +78,22 @@ def _header(start: bytes, file_size: int) -> _Header:
 def _gzip(contents: bytes) -> tuple[_Header, list[Bytes], bytes]:
     if not contents.startswith(b"\x1f\x8b"):
         raise InputError("not an SPZ file: it starts with neither gzip's mark nor NGSP")
-    unpacker = zlib.decompressobj(16 + zlib.MAX_WBITS)
-    header = _header(unpacker.decompress(contents, _spz.HEADER.size), len(contents))
-    ends = np.cumsum(header.widths) * header.count
-    body = unpacker.decompress(unpacker.unconsumed_tail, int(ends[-1]) + _LONGEST_TRAILER)
-    if len(body) < ends[-1]:
-        raise cut_short(header.count, "Gaussians")
-    if not unpacker.eof:
-        raise InputError("the file is damaged or cut short: it does not end with its Gaussians")
-    *streams, extensions = np.split(np.frombuffer(body, np.uint8), ends)
-    return header, streams, extensions.tobytes()
+    with gzip.open(io.BytesIO(contents)) as file:
+        try:
+            header = _header(file.read(_spz.HEADER.size), len(contents))
+            # Memory is taken only as it is written to.
+            streams = [np.empty(width * header.count, np.uint8) for width in header.widths]
+            for stream in streams:
+                for run in batches(len(stream), _BYTES_AT_ONCE):
+                    if file.readinto(stream[run].data) < run.stop - run.start:
+                        raise cut_short(header.count, "Gaussians")
+            # Reading to the end also checks the checksum.
+            extensions = file.read(_LONGEST_TRAILER)
+        except EOFError:
+            raise InputError("the file is cut short") from None
+    if len(extensions) == _LONGEST_TRAILER:
+        raise InputError(f"the file is damaged: it goes on past its {header.count:,} Gaussians")
+    return header, streams, extensions
 
 
 def _zstd(contents: bytes) -> tuple[_Header, list[Bytes], bytes]:
@@ -127,23 +128,3 @@ def _flips(extensions: bytes, path: Path) -> Floats:
             return np.array([2 * right - 1, 1 - 2 * up, 2 * forward - 1], np.float32)
         start += 8 + size
     return _spz.RIGHT_UP_BACK
-
-
-def _positions(packed: Bytes, header: _Header) -> Floats:
-    if header.version == 1:
-        return packed.view("<f2").astype(np.float32)
-    low, middle, high = packed.reshape(-1, 3).T
-    steps = high.view(np.int8).astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
-    return np.asarray(steps.astype(np.float32).reshape(-1, 3) / 2**header.fractional_bits)
-
-
-def _rotations(packed: Bytes) -> Floats:
-    """As w, x, y, z, where the file has w last."""
-    if packed.shape[1] == 3:
-        turns = with_largest(packed.T.astype(np.float32) / 127.5 - 1, np.array(3))
-    else:
-        words = packed.view("<u4")[:, 0]
-        fields = np.stack([words >> 20, words >> 10, words])
-        sizes = (fields & 511).astype(np.float32) * (math.sqrt(0.5) / 511)
-        turns = with_largest(np.where(fields & 512, -sizes, sizes), words >> 30)
-    return np.roll(turns, 1, axis=1)

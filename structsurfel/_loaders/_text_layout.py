@@ -13,6 +13,7 @@ COMMENT_MARKS = ("#", "//", "%")
 # A comma comes last, since it may be the decimal mark among any of the others. None is white space.
 _DELIMITERS = (";", "\t", "|", None, ",")
 _NUMBER = re.compile(r"(?ai)[-+]?((\d+([.,]\d+|\.)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity)")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([.,'\s]\d{3})+([.,]\d+)?")
 _MISSING = re.compile(r"(?i)|[-+]?nan(\(ind\))?|-?1\.#(qnan|ind)0*|#?n/?a|null|none")
 
 
@@ -22,6 +23,8 @@ class Layout:
     decimal_comma: bool
     numeric: list[bool]
     """For each column, whether it holds numbers."""
+    words: list[int]
+    """The columns that hold something else."""
     heading: list[str]
     """The cells of the line that names the columns, if there is one."""
     first_row: int
@@ -62,10 +65,13 @@ def find_layout(lines: list[str]) -> Layout:
     numeric = [_holds_numbers(column) for column in columns]
     numbers = "".join("".join(cells) for cells, kept in zip(columns, numeric, strict=True) if kept)
     heading = _heading(lines[:first], delimiter, width)
-    # A column with a name is the user's to fill in, however far down.
+    axes = find_columns(heading, POSITIONS)
     for index, name in enumerate(heading):
-        numeric[index] |= bool(name) and not any(columns[index])
-    return Layout(delimiter, numbers.count(",") > numbers.count("."), numeric, heading, first)
+        # An empty column with a name may be filled in further down.
+        numeric[index] |= name in axes or (bool(name) and not any(columns[index]))
+    words = [index for index, cells in enumerate(columns) if any(cells) and not numeric[index]]
+    decimal_comma = numbers.count(",") > numbers.count(".")
+    return Layout(delimiter, decimal_comma, numeric, words, heading, first)
 
 
 def _rows(lines: list[str], delimiter: str | None) -> dict[int, list[str]]:
@@ -79,7 +85,8 @@ def _rows(lines: list[str], delimiter: str | None) -> dict[int, list[str]]:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or (cell and _MISSING.fullmatch(cell)))
+    """Grouped digits count, so that they are refused by name and not passed over as words."""
+    return bool(cell) and any(form.fullmatch(cell) for form in (_NUMBER, _MISSING, _GROUPED))
 
 
 def _is_data(row: list[str]) -> bool:

@@ -45,8 +45,8 @@ def read_table(text: TextIO, path: Path) -> Table:
 
     heading = layout.heading or [""] * len(layout.numeric)
     places = [index + 1 for index, numeric in enumerate(layout.numeric) if numeric]
-    if words := [name for place, name in enumerate(heading, 1) if name and place not in places]:
-        warn(path, f"columns of words are left out: {', '.join(words)}")
+    if words := [heading[index] or f"column {index + 1}" for index in layout.words]:
+        warn(path, f"left out for holding words, not numbers: {', '.join(words)}")
     return Table(values, [heading[place - 1] for place in places], places)
 
 

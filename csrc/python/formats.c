@@ -1,0 +1,130 @@
+// The hot loops of reading files, and libzstd, for which Python has no module before 3.14.
+#include "python/binding.h"
+
+#include "formats/columns.h"
+#include "formats/packed.h"
+
+#include <zstd.h>
+
+// Fills `unpacked` exactly, so the caller's allocation bounds the work.
+static PyObject *zstd_decompress(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *packed, *unpacked;
+    if (!PyArg_ParseTuple(arguments, "OO", &packed, &unpacked)) return NULL;
+    size_t packed_size = SS_ANY_ROWS, size = SS_ANY_ROWS;
+    const void *source = ss_py_input(packed, "packed", NPY_UINT8, 1, &packed_size);
+    void *target = ss_py_output(unpacked, "unpacked", NPY_UINT8, 1, &size);
+    if (!target) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    const size_t written = ZSTD_decompress(target, size, source, packed_size);
+    ss_status status = SS_OK;
+    if (written != size)
+        status = SS_FAIL(&call.job, SS_BAD_INPUT, "the file is damaged or cut short (%s)",
+                         ZSTD_isError(written) ? ZSTD_getErrorName(written) : "too little data");
+    if (!ss_py_end(&call, status)) return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *all_finite(PyObject *Py_UNUSED(module), PyObject *array) {
+    size_t count = SS_ANY_ROWS;
+    const float *values = ss_py_input(array, "values", NPY_FLOAT32, 1, &count);
+    if (!values) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    const bool finite = ss_all_finite(values, count);
+    return ss_py_end(&call, SS_OK) ? PyBool_FromLong(finite) : NULL;
+}
+
+static PyObject *gather_floats(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *bytes, *offsets, *array;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "OnOO", &bytes, &size, &offsets, &array)) return NULL;
+    ss_records records = {.count = SS_ANY_ROWS, .size = size, .columns = SS_ANY_ROWS};
+    records.bytes = ss_py_input(bytes, "records", NPY_UINT8, records.size, &records.count);
+    records.offsets = ss_py_input(offsets, "offsets", NPY_INT32, 1, &records.columns);
+    float *values = ss_py_output(array, "values", NPY_FLOAT32, records.columns, &records.count);
+    if (!values) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_gather_floats(&call.job, &records, values))) return NULL;
+    Py_RETURN_NONE;
+}
+
+// A converter for PyArg_ParseTuple.
+static int read_unpacked(PyObject *arrays, void *address) {
+    PyObject *positions, *scales, *rotations, *opacity, *harmonics;
+    unsigned char terms;
+    if (!PyArg_ParseTuple(arrays, "bOOOOO", &terms, &positions, &scales, &rotations, &opacity,
+                          &harmonics))
+        return 0;
+    ss_unpacked *out = address;
+    *out = (ss_unpacked){.count = SS_ANY_ROWS, .terms = terms};
+    out->positions = ss_py_output(positions, "positions", NPY_FLOAT32, 3, &out->count);
+    out->scales = ss_py_output(scales, "scales", NPY_FLOAT32, 3, &out->count);
+    out->rotations = ss_py_output(rotations, "rotations", NPY_FLOAT32, 4, &out->count);
+    out->opacity = ss_py_output(opacity, "opacity", NPY_FLOAT32, 1, &out->count);
+    out->harmonics = ss_py_output(harmonics, "harmonics", NPY_FLOAT32, 3 * out->terms, &out->count);
+    return out->harmonics != NULL;
+}
+
+static const void *exactly(PyObject *array, const char *name, int type, size_t count) {
+    return ss_py_input(array, name, type, 1, &count);
+}
+
+static PyObject *unpack_spz(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *positions, *opacity, *colors, *scales, *rotations, *rest, *signs[3];
+    ss_spz file = {0};
+    ss_unpacked out;
+    unsigned char rest_size;
+    if (!PyArg_ParseTuple(arguments, "iib(OOOOOO)(OOO)O&", &file.version, &file.fractional_bits,
+                          &rest_size, &positions, &opacity, &colors, &scales, &rotations, &rest,
+                          &signs[0], &signs[1], &signs[2], read_unpacked, &out))
+        return NULL;
+    const size_t count = out.count;
+    file.positions =
+        exactly(positions, "positions", NPY_UINT8, count * ss_spz_position_size(file.version));
+    file.opacity = exactly(opacity, "opacity", NPY_UINT8, count);
+    file.colors = exactly(colors, "colors", NPY_UINT8, 3 * count);
+    file.scales = exactly(scales, "scales", NPY_UINT8, 3 * count);
+    file.rotations =
+        exactly(rotations, "rotations", NPY_UINT8, count * ss_spz_rotation_size(file.version));
+    file.rest_size = rest_size;
+    file.rest = exactly(rest, "rest", NPY_UINT8, count * rest_size);
+    file.position_signs = exactly(signs[0], "signs", NPY_FLOAT32, 3);
+    file.rotation_signs = exactly(signs[1], "signs", NPY_FLOAT32, 4);
+    file.rest_signs = exactly(signs[2], "signs", NPY_FLOAT32, 3 * out.terms - 3);
+    if (PyErr_Occurred()) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_unpack_spz(&call.job, &file, &out))) return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *unpack_chunked(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *words, *bounds, *rest, *order;
+    ss_unpacked out;
+    unsigned char rest_size;
+    if (!PyArg_ParseTuple(arguments, "OOObOO&", &words, &bounds, &rest, &rest_size, &order,
+                          read_unpacked, &out))
+        return NULL;
+    size_t chunks = (out.count + SS_CHUNK_GAUSSIANS - 1) / SS_CHUNK_GAUSSIANS;
+    ss_chunked file = {.rest_size = rest_size};
+    file.words = exactly(words, "words", NPY_UINT32, 4 * out.count);
+    file.bounds = ss_py_input(bounds, "bounds", NPY_FLOAT32, 18, &chunks);
+    file.rest = exactly(rest, "rest", NPY_UINT8, out.count * rest_size);
+    file.rest_order = exactly(order, "order", NPY_INT32, 3 * out.terms - 3);
+    if (PyErr_Occurred()) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_unpack_chunked(&call.job, &file, &out))) return NULL;
+    Py_RETURN_NONE;
+}
+
+PyMethodDef ss_py_formats[] = {
+    {"all_finite", all_finite, METH_O, NULL},
+    {"gather_floats", gather_floats, METH_VARARGS, NULL},
+    {"unpack_chunked", unpack_chunked, METH_VARARGS, NULL},
+    {"unpack_spz", unpack_spz, METH_VARARGS, NULL},
+    {"zstd_decompress", zstd_decompress, METH_VARARGS, NULL},
+    {0},
+};
