@@ -7,6 +7,9 @@
 // Trained Gaussians come in clumps, which fewer neighbours would leave as islands.
 enum { NEIGHBORS = 14, FITS = 3, GRAIN = 4096 };
 
+// In units, the reach of a row from which on its point is taken for a floater.
+static const float FLOATING = 32;
+
 typedef struct {
     ss_gaussian_bake bake;
     float *masses;
@@ -16,14 +19,15 @@ typedef struct {
     ss_fields *fields;
 } assembly;
 
-// A block's centre is that of its surface, but no one large Gaussian decides it.
+// A block's centre is that of its surface. Floaters, which have the most room, count the least.
 static void weigh_points(void *context, size_t begin, size_t end) {
     const assembly *line = context;
     const ss_cloud *cloud = &line->bake.cloud;
-    for (size_t point = begin; point < end; point++)
-        line->masses[point] = line->bake.input->opacity[cloud->sources[point]] *
-                                  glm_pow2(glm_min(ss_cloud_reach(cloud, point), 16)) +
-                              1e-6F;
+    for (size_t point = begin; point < end; point++) {
+        const double area = glm_pow2(ss_cloud_reach(cloud, point) / FLOATING);
+        const double opacity = line->bake.input->opacity[cloud->sources[point]] + 0.01;
+        line->masses[point] = (float)(opacity * area / (1 + area * area));
+    }
 }
 
 static void make_discs(void *context, size_t begin, size_t end) {

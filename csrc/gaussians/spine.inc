@@ -43,13 +43,15 @@ SS_LANE_FN spine cut_longest(const ss_gaussian_player *player, const node_lanes 
     spine axis = {l3_scale(row, 1.F / (high + 1e-20F)), turn_by_unit(shape->rotation, longest),
                   high, high};
     const lanes width = axis.width = l_max(widest(player, node, &axis, l_all(1), LONGEST), mid);
-    const lanes gain = l_min(high, mid * width / (low + 1e-20F)) / (width + 1e-20F);
     const lanes at_rest = middle(unpack3(player->plan.packets[at->packet].shape, at->lane));
+    const lanes cut = high / (width + 1e-20F), flatness = low / (mid + 1e-20F);
     const lanes wider =
-        l_max(mid, l_min(mid * gain, l_if_above(high, width, l_min(at_rest, width), mid)));
-    *sigmas = (lanes3){l_if_above(sigmas->x, low, l_max(l_min(sigmas->x, width), wider), low),
-                       l_if_above(sigmas->y, low, l_max(l_min(sigmas->y, width), wider), low),
-                       l_if_above(sigmas->z, low, l_max(l_min(sigmas->z, width), wider), low)};
+        l_max(mid, l_min(mid * cut, l_if_above(high, width, l_min(at_rest, width), mid)));
+    // The third follows only where it is nearly the second.
+    const lanes thicker = l_fma(wider - mid, flatness * flatness * flatness * flatness, low);
+    *sigmas = (lanes3){l_if_above(sigmas->x, low, l_max(l_min(sigmas->x, width), wider), thicker),
+                       l_if_above(sigmas->y, low, l_max(l_min(sigmas->y, width), wider), thicker),
+                       l_if_above(sigmas->z, low, l_max(l_min(sigmas->z, width), wider), thicker)};
     return axis;
 }
 
