@@ -42,7 +42,7 @@ class _Recording:
                 stored["velocity"] = (ends[1].positions - ends[0].positions) / np.float32(seconds)
             self.soft.append(stored)
             self.rows[key], self.total = (self.total, len(surfels)), self.total + len(surfels)
-            _check_size(self.total, 0)
+            _check_size(surface, self.total, 0)
         if len(poses) > 1:
             rates = points.of_matrices((poses[2] - poses[1]) / seconds)
             matrices |= {frozen_nodes.rate_name(name): rate for name, rate in rates.items()}
@@ -57,7 +57,7 @@ def steps(surface: Object, frames: range) -> Steps:
         raise ss.InputError("the first frame to freeze comes after the last; swap them")
     scene, uid = bpy.context.scene, surface.session_uid
     counts = storage.player_of(surface.structsurfel_bake.stored).model.report.counts
-    _check_size(counts["soft"] * len(frames), counts["blocks"] * len(frames))
+    _check_size(surface, counts["soft"] * len(frames), counts["blocks"] * len(frames))
     render, token = scene.render, surface.structsurfel_bake.stored["token"]
     shutter = render.motion_blur_shutter * render.use_motion_blur
     middle = _SHUTTER_MIDDLES[render.motion_blur_position] * shutter
@@ -89,10 +89,13 @@ def steps(surface: Object, frames: range) -> Steps:
     return [], summary
 
 
-def _check_size(surfels: int, matrices: int) -> None:
-    if surfels > MOST_SURFELS or matrices > MOST_MATRICES:
+def _check_size(surface: Object, surfels: int, matrices: int) -> None:
+    # A Gaussian takes the memory of several discs.
+    terms = points.terms_of(surface.structsurfel_bake.hard.data)
+    most = MOST_SURFELS * 10 // (15 + 3 * terms) if terms else MOST_SURFELS
+    if surfels > most or matrices > MOST_MATRICES:
         raise ss.LimitError(
-            f"these frames hold over {MOST_SURFELS:,} soft surfels or {MOST_MATRICES:,} block "
+            f"these frames hold over {most:,} soft surfels or {MOST_MATRICES:,} block "
             "poses; freeze fewer frames in each file, or bake fewer surfels"
         )
 
@@ -128,7 +131,8 @@ def _joined(name: str, parts: list[points.Attributes]) -> Mesh:
 def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) -> Object:
     bake, name = surface.structsurfel_bake, f"{surface.name} frozen"
     soft = holders.new_hidden(f"{name} soft", _joined(f".{name} soft", recording.soft))
-    hard = holders.new_holder(f"{name} hard", bake.hard.data, by_block=True, two_sided=bake.is_open)
+    kind = {"two_sided": bake.is_open, "is_gaussian": points.terms_of(bake.hard.data) > 0}
+    hard = holders.new_holder(f"{name} hard", bake.hard.data, by_block=True, **kind)
     holders.show_discs(hard, True)
     table = _joined(name, recording.table)
     table.materials.append(None)

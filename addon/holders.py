@@ -12,10 +12,12 @@ from typing import Any
 import bpy
 from bpy.types import ID, Collection, Mesh, Modifier, NodeTree, Object
 
-from .nodes import kit, surfels
+from . import points
+from .nodes import gaussians, kit, surfels
 
 _DISCS, _POINTS, _POSE = "Discs", "Points", "Structsurfel"
 _MARK, _HIDDEN = "structsurfel_pose", "structsurfel_hidden"
+_IS_NATIVE = "structsurfel_is_native"
 _NAMING_NODES = ("OBJECT_INFO", "COLLECTION_INFO")
 
 
@@ -26,17 +28,29 @@ def new_hidden(name: str, mesh: Mesh) -> Object:
     return hidden
 
 
-def new_holder(name: str, mesh: Mesh, *, by_block: bool, two_sided: bool) -> Object:
-    """Gives discs to renders, and a few points to the Solid viewport."""
+def new_holder(
+    name: str, mesh: Mesh, *, by_block: bool, two_sided: bool, is_gaussian: bool
+) -> Object:
+    """Gives discs or Gaussians to renders, and a few points to the Solid viewport."""
     holder = new_hidden(name, mesh)
     discs = surfels.block_discs if by_block else surfels.discs
-    holder.modifiers.new(_DISCS, "NODES").node_group = discs(two_sided=two_sided)
+    holder.modifiers.new(_DISCS, "NODES").node_group = (
+        gaussians.for_render(by_block=by_block, native=points.HAS_NATIVE_SPLATS)
+        if is_gaussian
+        else discs(two_sided=two_sided)
+    )
+    holder[_IS_NATIVE] = is_gaussian and points.HAS_NATIVE_SPLATS
     holder.modifiers.new(_POINTS, "NODES").node_group = (
         surfels.block_points() if by_block else surfels.sparse_points()
     )
     holder.modifiers[_POINTS].show_render = False
     show_discs(holder, False)
     return holder
+
+
+def suits_this_blender(hard: Object) -> bool:
+    """False for Gaussians that were set up by a Blender on the other side of 5.3."""
+    return not points.terms_of(hard.data) or bool(hard[_IS_NATIVE]) == points.HAS_NATIVE_SPLATS
 
 
 def shows_discs(holder: Object) -> bool:
@@ -51,8 +65,9 @@ def show_discs(holder: Object, wanted: bool) -> None:
 def replace(surface: Object, soft: Mesh, hard: Mesh) -> None:
     """Gives the surface holders of its own. `connect` then shows them, and drops the earlier."""
     bake = surface.structsurfel_bake
-    bake.soft = new_holder(f"{surface.name} soft", soft, by_block=False, two_sided=bake.is_open)
-    bake.hard = new_holder(f"{surface.name} hard", hard, by_block=True, two_sided=bake.is_open)
+    kind = {"two_sided": bake.is_open, "is_gaussian": points.terms_of(hard) > 0}
+    bake.soft = new_holder(f"{surface.name} soft", soft, by_block=False, **kind)
+    bake.hard = new_holder(f"{surface.name} hard", hard, by_block=True, **kind)
     for holder in (bake.soft, bake.hard):
         show_discs(holder, bake.use_discs)
 
@@ -114,7 +129,8 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
         for thing in set(followed) - own:
             tree.contents(thing)
         parts = tree.contents(bake.hard), tree.contents(bake.soft)
-        return tree.call(surfels.pose(), matrices, *parts)
+        terms = points.terms_of(bake.hard.data)
+        return tree.call(gaussians.posing(terms) if terms else surfels.pose(), matrices, *parts)
 
     set_pose_group(surface, kit.group(f".{surface.name}", build, "Matrices"))
 

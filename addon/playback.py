@@ -75,8 +75,25 @@ def _posed(
         raise ss.InputError(_with_names(str(error), bake.blocks)) from error
 
 
+def _write_soft(
+    surface: Object, layout: Transforms, transforms: Transforms, stamp: str, mode: str
+) -> None:
+    bake = surface.structsurfel_bake
+    pose_into = functools.partial(soft_surfels, surface, layout, transforms)
+    if points.terms_of(bake.hard.data):
+        _writers[mode].write_gaussians(bake.soft.data, pose_into(), stamp)
+    else:
+        _writers[mode].write(bake.soft.data, pose_into, stamp)
+
+
 def _write_draft(bake: Any, transforms: Transforms, stamp: str) -> None:
     """Enough surfels for Blender to select and frame the model, as small as the baked ones."""
+    if not bpy.app.timers.is_registered(_finish_when_still):
+        bpy.app.timers.register(_finish_when_still, first_interval=_FINISH_SECONDS)
+    if points.terms_of(bake.hard.data):
+        # Gaussians have no coarse level, so the hard ones must do.
+        points.write(bake.soft.data, {"position": np.empty((0, 3), np.float32)}, _DRAFT + stamp)
+        return
     levels = levels_of(storage.player_of(bake.stored).model)
     engine = levels.engine(levels.guide)
     _writers["VIEWPORT"].write(
@@ -85,8 +102,6 @@ def _write_draft(bake: Any, transforms: Transforms, stamp: str) -> None:
         _DRAFT + stamp,
         radius_scale=0.5**levels.guide,
     )
-    if not bpy.app.timers.is_registered(_finish_when_still):
-        bpy.app.timers.register(_finish_when_still, first_interval=_FINISH_SECONDS)
 
 
 def _is_in_motion() -> bool:
@@ -107,7 +122,7 @@ def _can_draft(bake: Any, depsgraph: Depsgraph) -> bool:
         and depsgraph.scene.structsurfel_detail.use
         and not holders.shows_discs(bake.soft)
         and _is_in_motion()
-        and levels_of(model).guide
+        and (points.terms_of(bake.hard.data) or levels_of(model).guide)
     )
 
 
@@ -127,8 +142,7 @@ def _finish_drafts(*_: Any) -> None:
         if stamp.startswith(_DRAFT) and not soft.data.library:
             try:
                 transforms = points.matrices(surface.data)
-                pose_into = functools.partial(soft_surfels, surface, transforms, transforms)
-                _writers["VIEWPORT"].write(soft.data, pose_into, stamp.removeprefix(_DRAFT))
+                _write_soft(surface, transforms, transforms, stamp.removeprefix(_DRAFT), "VIEWPORT")
             except Exception as error:
                 problems.current[surface.session_uid] = problems.explain(error)
 
@@ -170,14 +184,16 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
     if soft.get(points.STAMP) != stamp:
         if not _can_draft(bake, depsgraph):
-            pose_into = functools.partial(soft_surfels, surface, layout, transforms)
-            _writers[depsgraph.mode].write(soft, pose_into, stamp)
+            _write_soft(surface, layout, transforms, stamp, depsgraph.mode)
         elif soft.get(points.STAMP) != _DRAFT + stamp:
             _write_draft(bake, transforms, stamp)
     if surface.data.get(points.STAMP) != stamp:
         points.write(surface.data, points.of_matrices(transforms), stamp)
-    is_coarse = soft.get(_IS_COARSE)
-    return "The blocks are so far apart that the gaps get larger discs" if is_coarse else ""
+    is_coarse, kind = (
+        soft.get(_IS_COARSE),
+        "Gaussians" if points.terms_of(bake.hard.data) else "discs",
+    )
+    return f"The blocks are so far apart that the gaps get larger {kind}" if is_coarse else ""
 
 
 def _unflatten(linear: NDArray[np.float64]) -> None:

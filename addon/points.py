@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._arrays import Bytes, Floats
+from structsurfel._gaussians import is_gaussian
 from structsurfel._pool import Allocate
 
 from .source import read_array
@@ -23,6 +24,8 @@ COLOR = "surfel_color"
 OPACITY, SCALES, ROTATION = "surfel_opacity", "surfel_scales", "surfel_rotation"
 HARMONICS = tuple(f"surfel_harmonic_{term}" for term in range(16))
 """These four are of Gaussians, which have no normal or RGB."""
+OFFSET = "surfel_offset"
+"""On a Gaussian's square, for materials: how far from its middle, in sigmas."""
 HAS_NATIVE_SPLATS = hasattr(bpy.types, "GeometryNodePointsSetType")
 COLUMNS = ("axis_x", "axis_y", "axis_z", "position")
 """Of a block's matrix."""
@@ -34,6 +37,8 @@ COUNT = "structsurfel_count"
 """A custom property of a mesh with spare vertices: how many come before those."""
 
 _ROOM = 1.125
+_SAMPLE = 4096
+_WIDE_KINDS = {3: ("FLOAT_VECTOR", "vector"), 4: ("QUATERNION", "value")}
 HEXAGON_RADIUS = 1.1
 """Of the hexagon that is drawn for a disc of radius 1, with the same area."""
 
@@ -41,6 +46,16 @@ Attributes = dict[str, NDArray[Any]]
 
 
 def of_surfels(surfels: ss.Surfels, rows: slice = slice(None)) -> Attributes:
+    if is_gaussian(surfels):
+        own, terms = surfels.attributes, surfels.attributes["harmonics"][rows].swapaxes(0, 1)
+        return {
+            "position": surfels.positions[rows],
+            RADIUS: marker_radii(surfels)[rows],
+            OPACITY: own["opacity"][rows],
+            SCALES: own["scales"][rows],
+            ROTATION: own["rotations"][rows],
+            **dict(zip(HARMONICS, terms, strict=False)),
+        }
     return {
         "position": surfels.positions[rows],
         NORMAL: surfels.normals[rows],
@@ -49,8 +64,20 @@ def of_surfels(surfels: ss.Surfels, rows: slice = slice(None)) -> Attributes:
     }
 
 
-def holds_gaussians(mesh: Mesh) -> bool:
-    return TERMS in mesh
+def marker_radii(surfels: ss.Surfels) -> Floats:
+    """For the points that stand for a model. Only a small one in a dense Gaussian stays hidden."""
+    if not is_gaussian(surfels):
+        return surfels.radii
+    return np.minimum(surfels.radii, usual_radius(surfels)) * (surfels.attributes["opacity"] > 0.5)
+
+
+def usual_radius(surfels: ss.Surfels) -> float:
+    return float(np.median(surfels.radii[:: len(surfels) // _SAMPLE + 1])) if len(surfels) else 0
+
+
+def terms_of(hard: Mesh) -> int:
+    """How many harmonics its model's Gaussians have, or 0 for discs."""
+    return int(hard.get(TERMS, 0))
 
 
 def of_matrices(transforms: NDArray[Any]) -> Attributes:
@@ -94,9 +121,7 @@ class PoseWriter:
         whole: Attributes = {}
 
         def allocate(count: int) -> tuple[Floats, Floats, Floats, Bytes]:
-            room = len(mesh.vertices)
-            if not count <= room <= count * _ROOM**3:
-                room = int(count * _ROOM)
+            room = _room(mesh, count)
             if len(self._colors) < room:
                 self._floats, self._colors = np.empty(8 * room, "f"), np.empty((room, 3), "B")
             whole["position"], whole[NORMAL] = self._floats[: 6 * room].reshape(2, room, 3)
@@ -114,17 +139,46 @@ class PoseWriter:
         write(mesh, whole, stamp)
         mesh[COUNT] = count
 
+    def write_gaussians(self, mesh: Mesh, surfels: ss.Surfels, stamp: str) -> None:
+        """The spare ones have no opacity."""
+        count, room = len(surfels), _room(mesh, len(surfels))
+        if len(self._floats) < 4 * room:
+            self._floats, self._colors = np.empty(8 * room, "f"), np.empty((room, 3), "B")
+        _resize(mesh, room)
+        for name, values in of_surfels(surfels).items() if count else ():
+            padded = self._floats[: room * values[0].size].reshape(room, *values.shape[1:])
+            padded[:count], padded[count:] = values, 0 if values.ndim == 1 else values[0]
+            _write_attribute(mesh, name, padded)
+        mesh[COUNT] = count
+        _finish(mesh, stamp)
+
+
+def _room(mesh: Mesh, count: int) -> int:
+    room = len(mesh.vertices)
+    return room if count <= room <= count * _ROOM**3 else int(count * _ROOM)
+
 
 def write(mesh: Mesh, attributes: Attributes, stamp: str = "") -> None:
     """Arrays are float32 or int32, which Blender copies in bulk."""
-    count = len(attributes["position"])
+    _resize(mesh, len(attributes["position"]))
+    for name, values in attributes.items() if len(mesh.vertices) else ():
+        _write_attribute(mesh, name, values)
+    _finish(mesh, stamp)
+
+
+def _resize(mesh: Mesh, count: int) -> None:
     if len(mesh.vertices) != count:
         mesh.clear_geometry()
         mesh.vertices.add(count)
-    for name, values in attributes.items() if count else ():
-        scalar = "FLOAT" if values.dtype == np.float32 else "INT"
-        kind, field = (scalar, "value") if values.ndim == 1 else ("FLOAT_VECTOR", "vector")
-        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
-        attribute.data.foreach_set(field, values.ravel())
+
+
+def _write_attribute(mesh: Mesh, name: str, values: NDArray[Any]) -> None:
+    scalar = "FLOAT" if values.dtype == np.float32 else "INT"
+    kind, field = _WIDE_KINDS[values.shape[1]] if values.ndim > 1 else (scalar, "value")
+    attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
+    attribute.data.foreach_set(field, values.ravel())
+
+
+def _finish(mesh: Mesh, stamp: str) -> None:
     mesh[STAMP] = stamp
     mesh.update_tag()

@@ -16,6 +16,7 @@ from mathutils import Matrix, Vector
 from numpy.typing import NDArray
 
 import structsurfel as ss
+from structsurfel._gaussians import is_gaussian
 
 from . import baked, holders, points, storage
 from .nodes import material
@@ -45,7 +46,7 @@ def build(
     # Whatever may run out of memory comes first, while the earlier bake is whole.
     stored, hard = storage.store(source.name, model), _hard_mesh(source.name, model)
 
-    surface = surface or _new_surface(source)
+    surface = surface or _new_surface(source, model)
     bake = surface.structsurfel_bake
     _put_in_scene(context, surface, source)
     origin = Vector(reading.location + model.origin)
@@ -112,17 +113,23 @@ def _hard_mesh(name: str, model: ss.Model) -> Mesh:
     attributes = points.of_surfels(model.surfels, rows)
     mesh = bpy.data.meshes.new(f".{name} hard")
     points.write(mesh, attributes | {points.BLOCK: model.surfels.block[rows]})
+    if is_gaussian(model.surfels):
+        mesh[points.TERMS] = model.surfels.attributes["harmonics"].shape[1]
     return mesh
 
 
-def _new_surface(source: Object) -> Object:
+def _new_surface(source: Object, model: ss.Model) -> Object:
     name = f"{source.name} surfels"
     surface = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     surface.structsurfel_bake.source = source
     surface.data.materials.append(None)
     # Only a slot of the object itself reaches the instances that its modifier makes.
     surface.material_slots[0].link = "OBJECT"
-    surface.material_slots[0].material = material.for_surfels(name, source)
+    surface.material_slots[0].material = (
+        material.for_gaussians(name)
+        if is_gaussian(model.surfels)
+        else material.for_surfels(name, source)
+    )
     return surface
 
 

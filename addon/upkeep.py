@@ -10,6 +10,8 @@ from mathutils import Matrix
 
 from . import baked, holders, motion, points, rig
 
+_USUAL_BOUNCES, _MOST_BOUNCES = 8, 1024
+
 
 class _Placing(NamedTuple):
     """A surface's transform, and one of its controls'."""
@@ -39,6 +41,10 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
         if bake.soft.users_collection:
             _put_away_appended(surface)
             changed = True
+        if not holders.suits_this_blender(bake.hard):
+            holders.replace(surface, bake.soft.data, bake.hard.data)
+            holders.connect(surface, motion.followed(surface))
+            changed = True
         changed |= (
             _take_back_apply(surface, scene.frame_float)
             | _restore_rests(surface)
@@ -52,7 +58,17 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
     # A render poses from its own thread, and the viewport must not draw meanwhile.
     if surfaces and not scene.render.use_lock_interface and any(baked.surfaces(scene)):
         scene.render.use_lock_interface = True
+    _let_rays_through(scene, surfaces)
     return changed
+
+
+def _let_rays_through(scene: Scene, surfaces: list[Object]) -> None:
+    """Cycles ends a ray in black after 8 squares, unless the artist has chosen another number."""
+    cycles = getattr(scene, "cycles", None)
+    if cycles and not points.HAS_NATIVE_SPLATS and cycles.transparent_max_bounces == _USUAL_BOUNCES:
+        hard = (each.structsurfel_bake.hard for each in surfaces if scene in each.users_scene)
+        if any(each and points.terms_of(each.data) for each in hard):
+            cycles.transparent_max_bounces = _MOST_BOUNCES
 
 
 def _make_independent(copy: Object, surfaces: list[Object]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from bpy.types import NodeTree, Object
 
 from .. import points
-from . import kit, surfels
+from . import gaussians, kit, surfels
 from .kit import Socket, Tree
 
 FIRST_ROW, ROW_COUNT = "soft_first", "soft_count"
@@ -44,11 +44,16 @@ def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> N
         kinds = dict.fromkeys(points.COLUMNS, "FLOAT_VECTOR")
         matrices = _rows(tree, table, row, block_count, kinds, points.COLUMNS, seconds)
         first, count = (tree.read(table, each, "INT", row) for each in (FIRST_ROW, ROW_COUNT))
-        kinds = dict.fromkeys(("position", "velocity", points.NORMAL), "FLOAT_VECTOR")
-        kinds |= dict.fromkeys((points.RADIUS, points.RGB), "FLOAT")
+        kinds = {each.name: each.data_type for each in soft.data.attributes if each.name[0] != "."}
         picked = _rows(tree, tree.contents(soft), first, count, kinds, ("position",), seconds)
-        discs = tree.call(surfels.discs(two_sided=bake.is_open), picked)
-        return tree.call(surfels.pose(), matrices, tree.contents(hard), discs)
+        if not (terms := points.terms_of(hard.data)):
+            discs = tree.call(surfels.discs(two_sided=bake.is_open), picked)
+            return tree.call(surfels.pose(), matrices, tree.contents(hard), discs)
+        picked = tree.geometry("PointsToVertices", {0: picked})
+        picked = tree.call(
+            gaussians.for_render(by_block=False, native=points.HAS_NATIVE_SPLATS), picked
+        )
+        return tree.call(gaussians.posing(terms), matrices, tree.contents(hard), picked)
 
     return kit.group(name, build, "Frames")
 

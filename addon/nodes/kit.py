@@ -47,6 +47,28 @@ class Tree:
     def math(self, operation: str, *operands: Socket) -> Socket:
         return self.add("ShaderNodeMath", dict(enumerate(operands)), operation=operation).outputs[0]
 
+    def function(self, kind: str, inputs: dict[Any, Socket]) -> Socket:
+        return self.add(f"FunctionNode{kind}", inputs).outputs[0]
+
+    def vector(self, operation: str, *operands: Socket) -> Socket:
+        node = self.add("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
+        return node.outputs["Value" if operation in ("LENGTH", "DOT_PRODUCT") else "Vector"]
+
+    def turned(self, vector: Socket, rotation: Socket) -> Socket:
+        return self.function("RotateVector", {0: vector, 1: rotation})
+
+    def linear_from_srgb(self, value: Socket) -> Socket:
+        curve = self.math("POWER", self.math("MULTIPLY_ADD", value, 1 / 1.055, 0.055 / 1.055), 2.4)
+        toe = self.math("DIVIDE", value, 12.92)
+        choice = {0: self.math("GREATER_THAN", value, 0.04045), 1: toe, 2: curve}
+        return self.geometry("Switch", choice, input_type="FLOAT")
+
+    def of_scene(self, path: str) -> Socket:
+        """A property that no node gives."""
+        value = self.add("ShaderNodeValue", label=path).outputs[0]
+        follow_scene(value, "default_value", path)
+        return value
+
     def scaled(self, vector: Socket, factor: Socket) -> Socket:
         inputs = {0: vector, "Scale": factor}
         return self.add("ShaderNodeVectorMath", inputs, operation="SCALE").outputs[0]
@@ -73,6 +95,16 @@ class Tree:
         return self.add("GeometryNodeObjectInfo", {"Object": thing}).outputs["Geometry"]
 
 
+def follow_scene(owner: Any, name: str, path: str, expression: str = "value") -> None:
+    """Drives a property by one of the scene's, or by 0 without it. It takes no Python to run."""
+    driver = owner.driver_add(name).driver
+    variable = driver.variables.new()
+    variable.name, variable.type, driver.expression = "value", "CONTEXT_PROP", expression
+    target = variable.targets[0]
+    target.context_property, target.data_path = "ACTIVE_SCENE", path
+    target.use_fallback_value = True
+
+
 def group(name: str, build: Callable[..., Socket], *inputs: str) -> NodeTree:
     """A new group that gives the geometry `build(tree, *inputs)`, with geometries as `inputs`."""
     made = bpy.data.node_groups.new(name, "GeometryNodeTree")
@@ -88,8 +120,11 @@ def group(name: str, build: Callable[..., Socket], *inputs: str) -> NodeTree:
 def shared(name: str, *inputs: str) -> Callable[[Callable[..., Socket]], Callable[..., NodeTree]]:
     """Makes of `build` a function that gives the file's one group for its keyword flags."""
 
-    def find(build: Callable[..., Socket], **flags: bool) -> NodeTree:
-        full_name = " ".join([name, *(flag for flag, is_set in flags.items() if is_set)])
+    def find(build: Callable[..., Socket], **flags: int) -> NodeTree:
+        words = (
+            flag if value is True else f"{flag} {value}" for flag, value in flags.items() if value
+        )
+        full_name = " ".join([name, *words])
         known = bpy.data.node_groups.get((full_name, None))
         return known or group(full_name, functools.partial(build, **flags), *inputs)
 

@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Material, NodeTree, Object
 
 from .. import points
-from .kit import Socket, Tree
+from .kit import Socket, Tree, follow_scene
 
 _NEAR_RADII = 3.0
 # Discs lie several deep, so a see-through one would not look like the mesh.
@@ -66,6 +66,45 @@ def _seamless(tree: Tree, shader: Socket) -> dict[str, Socket]:
     passes = tree.math("MULTIPLY", is_near, tree.math("SUBTRACT", 1, path["Is Camera Ray"]))
     clear = tree.add("ShaderNodeBsdfTransparent").outputs[0]
     return {"Shader": tree.add("ShaderNodeMixShader", {0: passes, 1: shader, 2: clear}).outputs[0]}
+
+
+def _gaussian(tree: Tree) -> dict[str, Socket]:
+    """Blender's own splats have a radiance and fade by themselves. Squares have the rest."""
+    color = tree.vector(
+        "ADD", *(_attribute(tree, name, "Color") for name in (points.COLOR, "radiance"))
+    )
+    offset, opacity = (
+        _attribute(tree, points.OFFSET, "Vector"),
+        _attribute(tree, points.OPACITY, "Fac"),
+    )
+    power = tree.math("MULTIPLY", tree.vector("DOT_PRODUCT", offset, offset), -0.5)
+    alpha = tree.math("MINIMUM", tree.math("MULTIPLY", opacity, tree.math("EXPONENT", power)), 0.99)
+    return {
+        # Blended as light, the faint Gaussians that are far over white would glare.
+        "Color": tree.vector("MINIMUM", color, (1, 1, 1)),
+        "Alpha": tree.math("MAXIMUM", alpha, tree.math("COMPARE", opacity, 0, 0)),
+    }
+
+
+def for_gaussians(name: str) -> Material:
+    """A capture holds its own light, so it glows."""
+    material, tree = empty_material(name)
+    material.use_transparent_shadow = True
+    if not points.HAS_NATIVE_SPLATS:
+        # Blended is free of grain, but EEVEE blurs the motion only of Dithered.
+        follow_scene(material, "surface_render_method", "render.use_motion_blur", "1 - value")
+    # Solid shading draws the Gaussians, and their squares must not hide them.
+    material.diffuse_color[3] = points.HAS_NATIVE_SPLATS
+    if hasattr(material, "cycles"):
+        # Each square would count as a lamp.
+        material.cycles.emission_sampling = "NONE"
+    group = _group("Gaussian", _gaussian, {}, Color="Color", Alpha="Float")
+    gaussian = tree.add("ShaderNodeGroup", node_tree=group).outputs
+    glow = tree.add("ShaderNodeEmission", {"Color": gaussian["Color"]}).outputs[0]
+    clear = tree.add("ShaderNodeBsdfTransparent").outputs[0]
+    mixed = tree.add("ShaderNodeMixShader", {0: gaussian["Alpha"], 1: clear, 2: glow})
+    tree.add("ShaderNodeOutputMaterial", {"Surface": mixed.outputs[0]})
+    return material
 
 
 def empty_material(name: str) -> tuple[Material, Tree]:

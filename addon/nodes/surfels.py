@@ -18,15 +18,7 @@ def _color(tree: Tree) -> Socket:
     for index in range(3):
         shifted = tree.math("FLOOR", tree.math("DIVIDE", rgb, 256**index))
         byte = tree.math("FLOORED_MODULO", shifted, 256)
-        base = tree.math("MULTIPLY_ADD", byte, 1 / 255 / 1.055, 0.055 / 1.055)
-        # sRGB's straight toe, which ends at 10.3, lies below its curve.
-        toe = tree.math("DIVIDE", byte, 255 * 12.92)
-        choice = {
-            0: tree.math("GREATER_THAN", byte, 10.5),
-            1: toe,
-            2: tree.math("POWER", base, 2.4),
-        }
-        channels[index] = tree.geometry("Switch", choice, input_type="FLOAT")
+        channels[index] = tree.linear_from_srgb(tree.math("DIVIDE", byte, 255))
     return tree.add("FunctionNodeCombineColor", channels).outputs[0]
 
 
@@ -73,7 +65,7 @@ def sparse_points(tree: Tree, surfels: Socket) -> Socket:
     return tree.store(tree.geometry("Points", cloud), points.BLOCK, "INT", block)
 
 
-def _by_block(tree: Tree, cloud: Socket) -> Socket:
+def by_block(tree: Tree, cloud: Socket) -> Socket:
     inputs = {"Geometry": cloud, "Group ID": tree.attribute(points.BLOCK, "INT")}
     split = tree.add("GeometryNodeSplitToInstances", inputs)
     return tree.store(split.outputs[0], points.BLOCK, "INT", split.outputs[1], "INSTANCE")
@@ -81,13 +73,13 @@ def _by_block(tree: Tree, cloud: Socket) -> Socket:
 
 @shared(".Structsurfel Block Points", "Surfels")
 def block_points(tree: Tree, surfels: Socket) -> Socket:
-    return _by_block(tree, tree.call(sparse_points(), surfels))
+    return by_block(tree, tree.call(sparse_points(), surfels))
 
 
 @shared(".Structsurfel Block Discs", "Surfels")
 def block_discs(tree: Tree, surfels: Socket, *, two_sided: bool) -> Socket:
     """An instance for each block. Splitting one mesh of discs would cost its size for each."""
-    blocks = _by_block(tree, tree.geometry("MeshToPoints", {"Mesh": surfels}))
+    blocks = by_block(tree, tree.geometry("MeshToPoints", {"Mesh": surfels}))
     sizes = tree.add("GeometryNodeAttributeDomainSize", {0: blocks}, component="INSTANCES")
     start, end = tree.add("GeometryNodeRepeatInput"), tree.add("GeometryNodeRepeatOutput")
     start.pair_with_output(end)
@@ -105,14 +97,18 @@ def block_discs(tree: Tree, surfels: Socket, *, two_sided: bool) -> Socket:
     return end.outputs["Geometry"]
 
 
-@shared(".Structsurfel Pose", "Matrices", "Blocks", "Soft")
-def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket) -> Socket:
+def block_matrix(tree: Tree, matrices: Socket) -> Socket:
     entries, block = dict[int, Socket](), tree.attribute(points.BLOCK, "INT")
     for column, name in enumerate(points.COLUMNS):
         vector = tree.add(
             "ShaderNodeSeparateXYZ", {0: tree.read(matrices, name, "FLOAT_VECTOR", block)}
         )
         entries |= {4 * column + row: vector.outputs[row] for row in range(3)}
-    matrix = tree.add("FunctionNodeCombineMatrix", entries).outputs[0]
+    return tree.add("FunctionNodeCombineMatrix", entries).outputs[0]
+
+
+@shared(".Structsurfel Pose", "Matrices", "Blocks", "Soft")
+def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket) -> Socket:
+    matrix = block_matrix(tree, matrices)
     moved = tree.geometry("SetInstanceTransform", {"Instances": blocks, "Transform": matrix})
     return tree.geometry("JoinGeometry", {0: [moved, soft]})

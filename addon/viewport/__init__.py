@@ -72,7 +72,7 @@ def _is_ours_to_draw(surface: Object) -> bool:
     if modifier is None or not modifier.show_viewport or not _is_visible(surface):
         return False
     is_solid: bool = bpy.context.space_data.shading.type == "SOLID"
-    if not points.holds_gaussians(bake.hard.data):
+    if not points.terms_of(bake.hard.data):
         return is_solid
     return not holders.shows_discs(bake.soft) or (is_solid and not HAS_NATIVE_SPLATS)
 
@@ -80,9 +80,7 @@ def _is_ours_to_draw(surface: Object) -> bool:
 def _draw_surfels(
     context: Context, surfaces: list[Object], captures: dict[Object, Capture]
 ) -> None:
-    of_discs = [
-        each for each in surfaces if not points.holds_gaussians(each.structsurfel_bake.hard.data)
-    ]
+    of_discs = [each for each in surfaces if not points.terms_of(each.structsurfel_bake.hard.data)]
     parts = [part for each in surfaces if each not in of_discs for part in gaussians.parts_of(each)]
     layers = {}
     for thing, capture in captures.items():
@@ -105,7 +103,7 @@ def _draw_surfels(
 
 def _needs_geometry(surface: Object, shading: str, scene: Scene) -> bool:
     """The squares that stand for Gaussians face the camera, so views draw them only for Cycles."""
-    if HAS_NATIVE_SPLATS or not points.holds_gaussians(surface.structsurfel_bake.hard.data):
+    if HAS_NATIVE_SPLATS or not points.terms_of(surface.structsurfel_bake.hard.data):
         return shading in _LIT_SHADINGS
     return shading == "RENDERED" and not scene.render.engine.startswith("BLENDER_")
 

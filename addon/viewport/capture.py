@@ -7,6 +7,7 @@ import structsurfel as ss
 from structsurfel._arrays import Indices
 from structsurfel._gaussians import is_gaussian
 
+from .. import points
 from . import uploads
 
 
@@ -18,7 +19,7 @@ class Capture:
         if is_gaussian(surfels):
             self.upload = uploads.Gaussians(surfels, 0, uploads.Harmonics(surfels))
         else:
-            self.upload = uploads.Discs(surfels, 0, uploads.usual_radius(surfels), len(surfels))
+            self.upload = uploads.Discs(surfels, 0, points.usual_radius(surfels), len(surfels))
 
     def tint(self, codes: Indices | None) -> None:
         """For each surfel, red + 256 green + 65536 blue, or 0 for no tint."""

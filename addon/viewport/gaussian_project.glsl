@@ -75,14 +75,20 @@ void main() {
     float lean = 0.5 * (xx - yy), spread = length(vec2(lean, xy)), major = 0.5 * (xx + yy) + spread;
     vec3 normal = cross(across, up) * inversesqrt(major + 1e-12);
     vec2 axis = lean > 0.0 ? vec2(lean + spread, xy) : vec2(xy, spread - lean);
-    out_place = vec4(place * half_size, spread > 1e-9 ? normalize(axis) : vec2(1, 0));
+    axis = spread > 1e-9 ? normalize(axis) : vec2(1, 0);
+    vec2 sigmas = sqrt(vec2(major, dot(normal, normal)) + DILATION);
+    out_place = vec4(place * half_size, axis);
 
     // The lift hides the points that stand for the model, which lie at its Gaussians' centres.
     bool is_flat = projection[3][3] == 1.0;
     vec3 ray = is_flat ? vec3(0, 0, -1) : normalize(center.xyz);
     vec4 lifted = projection * vec4(center.xyz - ray * lift, 1.0);
     float depth = lifted.w > 0.0 ? 0.5 + 0.5 * lifted.z / lifted.w : 0.0;
-    out_shape = vec4(sqrt(vec2(major, dot(normal, normal)) + DILATION), depth, float(selection));
+    out_shape = vec4(sigmas, depth, float(selection));
+    // How the depth at which it is densest changes with each sigma of its footprint.
+    vec3 away = turned(back, (rows[2] - clip.z / clip.w * rows[3]).xyz) * scales;
+    vec2 slope = 0.5 * vec2(dot(away, across), dot(away, up)) * mat2(axis, vec2(-axis.y, axis.x));
+    out_slope = vec4(slope / sigmas, 0.0, 0.0);
     bool is_seen = major < 1e30 && clip.z < clip.w;
     out_color = vec4(color_of(row, placement, ray), is_seen ? point.w / max(length(deep), 1.0) : 0.0);
 }

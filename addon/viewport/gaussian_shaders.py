@@ -11,9 +11,9 @@ _BLEND = """
 void main() {
     float alpha = min(color.a * exp(-0.5 * dot(offset, offset)), 0.99);
     float scene = texelFetch(scene_depths, ivec2(gl_FragCoord.xy), 0).r;
-    if (alpha < 1.0 / 255.0 || depth_and_selection.x > scene) discard;
+    if (alpha < 1.0 / 255.0 || min(depth, 1.0) > scene) discard;
     light = vec4(color.rgb, 1.0) * alpha;
-    selected = vec4(step(vec2(0.5, 1.5), depth_and_selection.yy), 0.0, 1.0) * alpha;
+    selected = vec4(step(vec2(0.5, 1.5), vec2(selection)), 0.0, 1.0) * alpha;
 }
 """
 
@@ -29,7 +29,7 @@ def project() -> Any:
     for slot, name in enumerate(("shapes", "turns", "harmonics", "tints", "placements")):
         info.sampler(slot, "FLOAT_2D", name)
     info.vertex_in(0, "VEC2", "corner")
-    for slot, name in enumerate(("out_place", "out_shape", "out_color")):
+    for slot, name in enumerate(("out_place", "out_shape", "out_slope", "out_color")):
         info.fragment_out(slot, "VEC4", name)
     info.vertex_source("void main() { gl_Position = vec4(corner, 0, 1); }")
     info.fragment_source(source("gaussian_project.glsl"))
@@ -40,11 +40,12 @@ def blend() -> Any:
     passed = gpu.types.GPUStageInterfaceInfo("structsurfel_gaussian")
     passed.smooth("VEC2", "offset")
     passed.flat("VEC4", "color")
-    passed.flat("VEC2", "depth_and_selection")
+    passed.smooth("FLOAT", "depth")
+    passed.flat("FLOAT", "selection")
     info = gpu.types.GPUShaderCreateInfo()
     info.push_constant("VEC2", "half_size")
     info.push_constant("INT", "count")
-    for slot, name in enumerate(("places", "shapes", "colors", "order", "scene_depths")):
+    for slot, name in enumerate(("places", "shapes", "slopes", "colors", "order", "scene_depths")):
         info.sampler(slot, "FLOAT_2D", name)
     info.define("SQUARES", str(SQUARES))
     info.vertex_in(0, "VEC3", "square")

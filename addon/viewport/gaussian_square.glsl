@@ -11,7 +11,7 @@ void main() {
     ivec2 own = texel(number, textureSize(places, 0));
     vec4 place = texelFetch(places, own, 0), shape = texelFetch(shapes, own, 0);
     color = texelFetch(colors, own, 0);
-    depth_and_selection = shape.zw;
+    selection = shape.w;
 
     float reach = wanted < count ? sqrt(2.0 * log(max(255.0 * color.a, 1.0))) : 0.0;
     mat2 axes = mat2(place.zw, vec2(-place.w, place.z));
@@ -19,5 +19,6 @@ void main() {
     vec2 room = vec2(dot(abs(place.zw), half_size), dot(abs(place.wz), half_size)) + 1.0;
     vec2 corner = clamp(center + square.xy * shape.xy * reach, -room, room);
     offset = (corner - center) / shape.xy;
+    depth = shape.z + dot(offset, texelFetch(slopes, own, 0).xy);
     gl_Position = vec4(axes * corner / half_size, 0.0, 1.0);
 }

@@ -84,7 +84,7 @@ class Painter:
         if not self._footprints or not rows[-1] <= self._footprints[0].height <= 2 * rows[-1]:
             size, layouts = (
                 (_WIDTH, min(rows[-1] * 9 // 8, 2**14)),
-                ("RGBA32F", "RGBA32F", "RGBA16F"),
+                ("RGBA32F", "RGBA32F", "RG32F", "RGBA16F"),
             )
             self._footprints = [gpu.types.GPUTexture(size, format=each) for each in layouts]
         buffer = gpu.types.GPUFrameBuffer(color_slots=self._footprints)
@@ -98,7 +98,7 @@ class Painter:
             buffer.clear(color=(0, 0, 0, 0))
             gpu.state.blend_set("ALPHA_PREMULT")
             self._blend.bind()
-            names = "places", "shapes", "colors", "order", "scene_depths"
+            names = "places", "shapes", "slopes", "colors", "order", "scene_depths"
             for name, texture in zip(names, (*self._footprints, view.order, depths), strict=True):
                 self._blend.uniform_sampler(name, texture)
             self._blend.uniform_float("half_size", (width / 2, height / 2))

@@ -73,7 +73,7 @@ class Harmonics:
 
     def __init__(self, surfels: ss.Surfels) -> None:
         self._values = surfels.attributes["harmonics"]
-        self.terms, self.usual_radius = self._values.shape[1], usual_radius(surfels)
+        self.terms, self.usual_radius = self._values.shape[1], points.usual_radius(surfels)
 
     @functools.cached_property
     def texture(self) -> Any:
@@ -168,10 +168,6 @@ def soft_gaussians(surface: Object) -> Gaussians:
         return Gaussians(surfels, 0, hard_gaussians(surface).harmonics, is_posed=True)
 
     return _kept((surface.session_uid, "gaussians"), surface.data.get(points.STAMP), make)
-
-
-def usual_radius(surfels: ss.Surfels) -> float:
-    return float(np.median(surfels.radii[:: len(surfels) // _CACHED_ROWS + 1]))
 
 
 def blocks(surface: Object) -> Blocks:

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Ready scenes to play, render and take apart. Each is a new scene, beside the artist's own."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty
+from bpy.types import Context, Menu, Operator
+
+from .. import baked, stepping
+from ..commands import enter_object_mode
+from ..problems import explain
+from . import face, flag
+
+_DEMOS = [
+    ("FLAG", "Flag", "A flag that flies in the wind on our mass-spring", "FORCE_WIND", 0),
+    ("FACE", "Face", "A face with a keyed muscle slider for each expression", "MONKEY", 1),
+]
+_KINDS_OF_DATA = (
+    *("scenes", "collections", "objects", "meshes", "cameras", "lights", "worlds"),
+    *("materials", "images", "node_groups", "actions"),
+)
+
+
+class STRUCTSURFEL_OT_add_demo(Operator):
+    bl_idname = "structsurfel.add_demo"
+    bl_label = "Add Demo Scene"
+    bl_description = (
+        "Add a scene with a baked, animated model, light and camera, and go there. "
+        "The scene menu at the top leads back"
+    )
+    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+
+    kind: EnumProperty(name="Demo", description="The scene to add", items=_DEMOS)
+
+    @classmethod
+    def description(cls, _: Context, properties: Any) -> str:
+        what = next(each[2] for each in _DEMOS if each[0] == properties.kind)
+        return f"{what}, in a new scene with light and camera. Yours stays as it is"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if stepping.jobs:
+            cls.poll_message_set(f"{stepping.jobs[0].title} is running; wait for it, or press Esc")
+        elif context.window is None:
+            cls.poll_message_set("There is no window to show the scene in")
+        return not stepping.jobs and context.window is not None
+
+    def execute(self, context: Context) -> set[str]:
+        window, before = context.window, _all_data()
+        home, layer = window.scene, window.view_layer
+        try:
+            enter_object_mode(context)
+            window.scene = bpy.data.scenes.new(f"Structsurfel {self.kind.title()}")
+            surface = (flag if self.kind == "FLAG" else face).build(context)
+        except Exception as error:
+            window.scene, window.view_layer = home, layer
+            bpy.data.batch_remove(_all_data() - before)
+            self.report({"ERROR"}, explain(error))
+            return {"CANCELLED"}
+        baked.select_only(context, surface)
+        if context.area and context.area.type == "VIEW_3D":
+            context.area.spaces.active.region_3d.view_perspective = "CAMERA"
+            region = next(each for each in context.area.regions if each.type == "WINDOW")
+            with context.temp_override(region=region):
+                bpy.ops.view3d.view_center_camera()
+        self.report({"INFO"}, f'Press Space to play, or F12 to render. "{home.name}" is as it was')
+        return {"FINISHED"}
+
+
+def _all_data() -> set[Any]:
+    return {each for kind in _KINDS_OF_DATA for each in getattr(bpy.data, kind)}
+
+
+def _draw_in_menu(menu: Menu, _: Context) -> None:
+    menu.layout.operator_menu_enum(
+        "structsurfel.add_demo", "kind", text="Structsurfel Demo Scene", icon="SCENE_DATA"
+    )
+
+
+def register() -> None:
+    bpy.utils.register_class(STRUCTSURFEL_OT_add_demo)
+    bpy.types.VIEW3D_MT_add.append(_draw_in_menu)
+
+
+def unregister() -> None:
+    bpy.types.VIEW3D_MT_add.remove(_draw_in_menu)
+    bpy.utils.unregister_class(STRUCTSURFEL_OT_add_demo)

@@ -1,0 +1,211 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What drives a surface, kept on it as `Object.structsurfel_motion`."""
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, Object, PropertyGroup
+
+from .. import baked
+from . import bones, deforming, drivers
+from .spring_settings import StructsurfelMuscle, StructsurfelPull, StructsurfelSprings
+
+
+def _switch(motion: Any, context: Context) -> None:
+    if motion.is_editing:
+        motion.is_editing = False
+    drivers.switch(context, motion.id_data)
+
+
+def _show_controls(owner: Any, context: Context) -> None:
+    drivers.show_controls(context, owner.id_data)
+
+
+def _edit(motion: Any, context: Context) -> None:
+    # A box that is dragged round some controls would take the surface too.
+    surface = motion.id_data
+    surface.hide_select = motion.is_editing
+    _show_controls(motion, context)
+    # The timeline shows the sliders' keys only while it is selected.
+    if not motion.is_editing and context.view_layer.objects.active == surface:
+        baked.select_only(context, surface)
+
+
+def _can_be_followed(_: Any, thing: Object) -> bool:
+    return deforming.can_be_followed(thing) and not thing.name.startswith(".")
+
+
+def _armature(block: Any) -> Object | None:
+    return bones.armature_of(block.id_data.structsurfel_bake.source)
+
+
+def _bone(block: Any) -> str:
+    armature = _armature(block)
+    bone = bones.find(block, armature) if armature else None
+    return str(bone.name if bone else block.bone_name)
+
+
+def _choose_bone(block: Any, name: str) -> None:
+    bones.remember(block, _armature(block), name)
+    block.is_bone_chosen = True
+    block.id_data.update_tag()
+
+
+class StructsurfelMotionBlock(PropertyGroup):
+    """One block, under the block's name and in the model's order."""
+
+    is_pinned: BoolProperty(
+        name="Pinned",
+        description="Hold this block with its control, which can be moved, keyed or parented",
+        update=_show_controls,
+        options=set(),
+    )
+    bone: StringProperty(
+        name="Bone",
+        description="The bone that this block follows. With none, it stays with the source object",
+        get=_bone,
+        set=_choose_bone,
+    )
+    is_bone_chosen: BoolProperty(
+        name="Bone Is Chosen", description="The bone was set by hand, and a rebake keeps it"
+    )
+    bone_name: StringProperty(name="Bone Name", description="The bone's name when it was set")
+    bone_place: FloatVectorProperty(
+        name="Bone Place", description="The bone's head and tail when it was set", size=6
+    )
+    bone_number: IntVectorProperty(
+        name="Bone Number", description="The bone's index, and the count of bones", size=2
+    )
+    is_keyframed: BoolProperty(
+        name="Keyframed", description="The control has its keys from Bake to Keyframes"
+    )
+    earlier: PointerProperty(
+        type=Object, name="Earlier", description="The control as it was before Bake to Keyframes"
+    )
+
+
+class StructsurfelShapeKey(PropertyGroup):
+    value: FloatProperty(name="Value", description="The shape key's value at the bake")
+
+
+class StructsurfelRecording(PropertyGroup):
+    """A property's value on each frame, as the bytes of floats under "values"."""
+
+    owner: PointerProperty(type=Object, name="Owner", description="The object that was recorded")
+    is_own: BoolProperty(name="Own", description="The surface itself was recorded")
+    path: StringProperty(name="Path", description="The property that was recorded")
+    frame_start: IntProperty(name="Start", description="The first frame that was recorded")
+
+
+class StructsurfelMotion(PropertyGroup):
+    driver: EnumProperty(
+        name="Driver",
+        description="What moves the blocks",
+        items=[
+            ("CONTROLS", "Controls", "An empty for each block, to key as usual", "EMPTY_AXIS", 0),
+            ("ARMATURE", "Armature", "The bones that deform the source mesh", "ARMATURE_DATA", 1),
+            (
+                "MESH",
+                "Mesh",
+                "A mesh that shape keys, cloth or a cache deform. Each block moves to fit it",
+                "MOD_MESHDEFORM",
+                2,
+            ),
+            (
+                "MASS_SPRING",
+                "Mass-Spring",
+                "Simulate the blocks on springs, with pins, gravity, wind and muscles",
+                "PHYSICS",
+                3,
+            ),
+        ],
+        update=_switch,
+        options=set(),
+    )
+    blocks: CollectionProperty(
+        type=StructsurfelMotionBlock, name="Blocks", description="Each block's pin and bone"
+    )
+    active_block: IntProperty(name="Block", description="One of the rigid blocks", options=set())
+    mesh: PointerProperty(
+        type=Object,
+        name="Mesh",
+        description="The mesh to follow, such as a low-polygon copy in the same place. "
+        "If empty, the source itself",
+        poll=_can_be_followed,
+        update=_switch,
+    )
+    rest_frame: IntProperty(
+        name="Rest Frame",
+        description="The frame whose shape the next Bake takes, whatever the current frame is",
+        default=1,
+        options=set(),
+    )
+    baked_frame: IntProperty(name="Baked Frame", description="The frame that the bake was made at")
+    rest_matrix: FloatVectorProperty(
+        name="Rest Matrix",
+        description="The source's place in the world at the bake",
+        size=(4, 4),
+        subtype="MATRIX",
+    )
+    rest_shape_keys: CollectionProperty(
+        type=StructsurfelShapeKey, name="Rest Shape Keys", description="Their values at the bake"
+    )
+    springs: PointerProperty(
+        type=StructsurfelSprings, name="Springs", description="The mass-spring's settings"
+    )
+    muscles: CollectionProperty(
+        type=StructsurfelMuscle, name="Muscles", description="Sliders that pull blocks to a pose"
+    )
+    active_muscle: IntProperty(
+        name="Muscle", description="A slider that pulls blocks to a pose", options=set()
+    )
+    is_editing: BoolProperty(
+        name="Edit Pins and Muscles",
+        description="Pause the simulation and show all controls, to pin some or to pose a muscle",
+        update=_edit,
+        options=set(),
+    )
+    recordings: CollectionProperty(
+        type=StructsurfelRecording,
+        name="Recordings",
+        description="The motion that reaches the mass-spring by other ways than keys",
+    )
+    keyframed_driver: StringProperty(
+        name="Keyframed Driver", description="The driver that Bake to Keyframes took its keys from"
+    )
+
+
+_register, _unregister = bpy.utils.register_classes_factory(
+    (
+        StructsurfelMotionBlock,
+        StructsurfelShapeKey,
+        StructsurfelRecording,
+        StructsurfelPull,
+        StructsurfelMuscle,
+        StructsurfelSprings,
+        StructsurfelMotion,
+    )
+)
+
+
+def register() -> None:
+    _register()
+    Object.structsurfel_motion = PointerProperty(
+        type=StructsurfelMotion, name="Structsurfel Motion", description="What moves the blocks"
+    )
+
+
+def unregister() -> None:
+    del Object.structsurfel_motion
+    _unregister()

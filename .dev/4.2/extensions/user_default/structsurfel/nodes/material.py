@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The material that a new surface gets, for the artist to edit."""
+
+from collections.abc import Callable
+
+import bpy
+from bpy.types import Material, NodeTree, Object
+
+from .. import points
+from .kit import Socket, Tree
+
+_NEAR_RADII = 3.0
+# Discs lie several deep, so a see-through one would not look like the mesh.
+_NOT_INHERITED = ("Base Color", "Alpha", "Transmission Weight", "Subsurface Weight", "Weight")
+
+
+def _group(
+    name: str, build: Callable[..., dict[str, Socket]], inputs: dict[str, str], **outputs: str
+) -> NodeTree:
+    """The file's own, under whatever name, or a new one. Sockets map to their types."""
+    for known in bpy.data.node_groups:
+        if known.get("structsurfel") == name and not known.library:
+            return known
+    group = bpy.data.node_groups.new(name, "ShaderNodeTree")
+    group["structsurfel"] = name
+    for side, sockets in (("INPUT", inputs), ("OUTPUT", outputs)):
+        for socket, kind in sockets.items():
+            group.interface.new_socket(socket, in_out=side, socket_type=f"NodeSocket{kind}")
+    tree = Tree(group)
+    tree.add("NodeGroupOutput", build(tree, *tree.add("NodeGroupInput").outputs[: len(inputs)]))
+    return group
+
+
+def _attribute(tree: Tree, name: str, output: str) -> Socket:
+    return tree.add("ShaderNodeAttribute", attribute_name=name).outputs[output]
+
+
+def _in_world(tree: Tree, vector: Socket, kind: str) -> Socket:
+    spaces = {"vector_type": kind, "convert_from": "OBJECT", "convert_to": "WORLD"}
+    return tree.add("ShaderNodeVectorTransform", {0: vector}, **spaces).outputs[0]
+
+
+def _surfel(tree: Tree) -> dict[str, Socket]:
+    # Each cone is shaded as the flat disc that it stands for, from either side.
+    normal = _in_world(tree, _attribute(tree, points.NORMAL, "Vector"), "NORMAL")
+    seen = tree.add("ShaderNodeNewGeometry").outputs["True Normal"]
+    agreement = tree.add("ShaderNodeVectorMath", {0: normal, 1: seen}, operation="DOT_PRODUCT")
+    side = tree.math("SIGN", agreement.outputs["Value"])
+    return {"Color": _attribute(tree, points.COLOR, "Color"), "Normal": tree.scaled(normal, side)}
+
+
+def _seamless(tree: Tree, shader: Socket) -> dict[str, Socket]:
+    """Light passes through the discs next to where it starts, which would cast scaly shadows."""
+    radius = tree.scaled(
+        _attribute(tree, points.NORMAL, "Vector"), _attribute(tree, points.RADIUS, "Fac")
+    )
+    size = tree.add(
+        "ShaderNodeVectorMath", {0: _in_world(tree, radius, "VECTOR")}, operation="LENGTH"
+    )
+    path = tree.add("ShaderNodeLightPath").outputs
+    reach = tree.math("MULTIPLY", size.outputs["Value"], _NEAR_RADII)
+    # EEVEE takes a light for the camera, and every ray's length for the distance to that.
+    distance = tree.add("ShaderNodeCameraData").outputs["View Distance"]
+    reach = tree.math("MINIMUM", reach, tree.math("DIVIDE", distance, 2))
+    is_near = tree.math("LESS_THAN", path["Ray Length"], reach)
+    passes = tree.math("MULTIPLY", is_near, tree.math("SUBTRACT", 1, path["Is Camera Ray"]))
+    clear = tree.add("ShaderNodeBsdfTransparent").outputs[0]
+    return {"Shader": tree.add("ShaderNodeMixShader", {0: passes, 1: shader, 2: clear}).outputs[0]}
+
+
+def _gaussian(tree: Tree) -> dict[str, Socket]:
+    """Blender's own splats have a radiance and fade by themselves. Squares have the rest."""
+    color = tree.vector(
+        "ADD", *(_attribute(tree, name, "Color") for name in (points.COLOR, "radiance"))
+    )
+    offset, opacity = (
+        _attribute(tree, points.OFFSET, "Vector"),
+        _attribute(tree, points.OPACITY, "Fac"),
+    )
+    power = tree.math("MULTIPLY", tree.vector("DOT_PRODUCT", offset, offset), -0.5)
+    alpha = tree.math("MINIMUM", tree.math("MULTIPLY", opacity, tree.math("EXPONENT", power)), 0.99)
+    return {
+        "Color": color,
+        "Alpha": tree.math("MAXIMUM", alpha, tree.math("COMPARE", opacity, 0, 0)),
+    }
+
+
+def for_gaussians(name: str) -> Material:
+    """A capture holds its own light, so it glows."""
+    material, tree = empty_material(name)
+    material.use_transparent_shadow = True
+    material.surface_render_method = "DITHERED" if points.HAS_NATIVE_SPLATS else "BLENDED"
+    # Solid shading draws the Gaussians, and their squares must not hide them.
+    material.diffuse_color[3] = points.HAS_NATIVE_SPLATS
+    if hasattr(material, "cycles"):
+        # Each square would count as a lamp.
+        material.cycles.emission_sampling = "NONE"
+    group = _group("Gaussian", _gaussian, {}, Color="Color", Alpha="Float")
+    gaussian = tree.add("ShaderNodeGroup", node_tree=group).outputs
+    glow = tree.add("ShaderNodeEmission", {"Color": gaussian["Color"]}).outputs[0]
+    clear = tree.add("ShaderNodeBsdfTransparent").outputs[0]
+    mixed = tree.add("ShaderNodeMixShader", {0: gaussian["Alpha"], 1: clear, 2: glow})
+    tree.add("ShaderNodeOutputMaterial", {"Surface": mixed.outputs[0]})
+    return material
+
+
+def empty_material(name: str) -> tuple[Material, Tree]:
+    material = bpy.data.materials.new(name)
+    if material.node_tree is None:
+        material.use_nodes = True
+    material.node_tree.nodes.clear()
+    return material, Tree(material.node_tree)
+
+
+def for_surfels(name: str, source: Object) -> Material:
+    """With the roughness, metal and other plain values of the source's first material."""
+    material, tree = empty_material(name)
+    material.use_transparent_shadow = True
+    group = _group("Surfel", _surfel, {}, Color="Color", Normal="Vector")
+    surfel = tree.add("ShaderNodeGroup", node_tree=group).outputs
+    inputs = {"Base Color": surfel["Color"]}
+    inputs |= dict.fromkeys(("Normal", "Coat Normal"), surfel["Normal"])
+    shader = tree.add("ShaderNodeBsdfPrincipled", inputs)
+    group = _group("Seamless Surfels", _seamless, {"Shader": "Shader"}, Shader="Shader")
+    seamless = tree.add("ShaderNodeGroup", {0: shader.outputs[0]}, node_tree=group)
+    seamless.location.x += shader.width / 2
+    tree.add("ShaderNodeOutputMaterial", {"Surface": seamless.outputs[0]})
+    first = next((slot.material for slot in source.material_slots if slot.material), None)
+    nodes = first.node_tree.nodes if first and first.node_tree else ()
+    if model := next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None):
+        for theirs, ours in zip(model.inputs, shader.inputs, strict=True):
+            if not theirs.is_linked and theirs.name not in _NOT_INHERITED:
+                ours.default_value = theirs.default_value
+    return material

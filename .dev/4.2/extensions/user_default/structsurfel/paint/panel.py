@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The Paint section of the sidebar."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Menu, Object, Panel, UILayout, UIList
+
+from ..baked import active_source
+from ..widgets import Section, paragraph
+from . import blocks, overlay
+from .state import SOFT, color_of
+
+
+class STRUCTSURFEL_UL_paint_blocks(UIList):
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        block: Any,
+        icon: int,
+        active_data: Any,
+        active_property: str,
+    ) -> None:
+        row = layout.row()
+        row.template_node_socket(color=(*color_of(block.name), 1))
+        row.prop(block, "label", text="", emboss=False)
+        if block.size >= 0:
+            size = row.row()
+            size.alignment = "RIGHT"
+            size.label(text=f"{'~' if block.is_estimate and block.size else ''}{block.size:,}")
+
+    def filter_items(self, context: Context, data: Any, name: str) -> tuple[Any, Any]:
+        """By label, since a block's name is its colour."""
+        items, helper = getattr(data, name), bpy.types.UI_UL_list
+        shown = helper.filter_items_by_name(
+            self.filter_name, self.bitflag_filter_item, items, "label"
+        )
+        return shown, helper.sort_items_by_name(
+            items, "label"
+        ) if self.use_filter_sort_alpha else []
+
+
+class STRUCTSURFEL_MT_starting_points(Menu):
+    bl_label = "Start From"
+    bl_description = "Make the blocks with no painting. They can be painted further"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator("structsurfel.cloth_grid", icon="MOD_CLOTH")
+        self.layout.separator()
+        self.layout.operator_enum("structsurfel.blocks_from", "by")
+
+
+class STRUCTSURFEL_PT_paint(Section, Panel):
+    bl_label = "Paint"
+    bl_order = 1
+
+    def draw(self, context: Context) -> None:
+        layout, source = self.layout, active_source(context)
+        if source is None:
+            paragraph(context, layout, "Select a mesh object", "INFO")
+            return
+        layout.enabled = not source.library
+        state = source.structsurfel_paint
+        is_painting = state.is_painting and source.mode == "TEXTURE_PAINT"
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        if is_painting:
+            row.operator("structsurfel.finish_painting", icon="CHECKMARK", depress=True)
+        else:
+            row.operator("structsurfel.start_painting", icon="BRUSH_DATA")
+        if source == context.view_layer.objects.active and source.structsurfel.hardness:
+            row.prop(
+                state, "show_paint", text="", icon="HIDE_OFF" if state.show_paint else "HIDE_ON"
+            )
+        if not is_painting:
+            layout.menu("STRUCTSURFEL_MT_starting_points")
+        if state.blocks or source.structsurfel.hardness or source.mode == "EDIT":
+            _draw_blocks(context, layout, source)
+        if is_painting:
+            layout.prop(state, "paint_through")
+        if source.structsurfel.hardness:
+            _draw_points(context, layout, source)
+
+
+def _draw_blocks(context: Context, layout: UILayout, source: Object) -> None:
+    state = source.structsurfel_paint
+    row = layout.row()
+    row.template_list(
+        "STRUCTSURFEL_UL_paint_blocks",
+        "",
+        state,
+        "blocks",
+        state,
+        "active_block",
+        rows=4,
+        maxrows=4,
+    )
+    column = row.column(align=True)
+    column.operator("structsurfel.add_block", text="", icon="ADD")
+    column.operator("structsurfel.remove_block", text="", icon="REMOVE")
+    column.separator()
+    column.operator("structsurfel.find_blocks", text="", icon="FILE_REFRESH")
+    if source.structsurfel.hardness and not blocks.is_current(source):
+        layout.operator("structsurfel.find_blocks", text="List This Map's Blocks", icon="INFO")
+    if source.mode in ("EDIT", "TEXTURE_PAINT"):
+        row = layout.row(align=True)
+        row.operator("structsurfel.paint_soft", depress=state.active_block == SOFT)
+        row.operator("structsurfel.fill_faces", text="Fill Faces")
+        if source.mode == "TEXTURE_PAINT":
+            row.prop(source.data, "use_paint_mask", text="")
+
+
+def _draw_points(context: Context, layout: UILayout, source: Object) -> None:
+    is_shown = source.structsurfel_paint.show_paint and source == context.view_layer.objects.active
+    cage, problem = overlay.cage_of(source) if is_shown else (None, "")
+    count = f" ({len(cage.points):,})" if cage and cage.points else ""
+    row = layout.row(align=True)
+    row.operator("structsurfel.place_points", text=f"Feature Points{count}", icon="MESH_GRID")
+    row.operator("structsurfel.clear_points", text="", icon="X")
+    if problem:
+        paragraph(context, layout, problem, "ERROR")
+
+
+class STRUCTSURFEL_PT_maps(Section, Panel):
+    bl_label = "Maps"
+    bl_parent_id = "STRUCTSURFEL_PT_paint"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012 (Blender wants a plain set)
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_source(context) is not None
+
+    def draw(self, context: Context) -> None:
+        layout, source = self.layout, active_source(context)
+        if source is None:
+            return
+        settings = source.structsurfel
+        for kind, label in (("hardness", "Hardness"), ("softness", "Softness")):
+            column = layout.column(align=True)
+            column.label(text=label)
+            column.template_ID(settings, kind, open="image.open")
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop_search(settings, "uv_map", source.data, "uv_layers", icon="GROUP_UVS")
+        layout.prop(source.structsurfel_paint, "map_size")
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    (
+        STRUCTSURFEL_UL_paint_blocks,
+        STRUCTSURFEL_MT_starting_points,
+        STRUCTSURFEL_PT_paint,
+        STRUCTSURFEL_PT_maps,
+    )
+)

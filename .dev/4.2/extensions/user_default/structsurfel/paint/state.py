@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What painting keeps on a source, as `Object.structsurfel_paint`."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, Object, PropertyGroup
+
+from . import brush
+
+SOFT = -1
+"""The `active_block` that paints soft surface."""
+
+
+def color_of(name: str) -> tuple[float, ...]:
+    """The sRGB values, from 0 to 1, of a block named "#rrggbb"."""
+    return tuple(level / 255 for level in bytes.fromhex(name[1:]))
+
+
+def active_color(source: Object) -> tuple[float, ...]:
+    state = source.structsurfel_paint
+    is_block = 0 <= state.active_block < len(state.blocks)
+    return color_of(state.blocks[state.active_block].name) if is_block else (1.0, 1.0, 1.0)
+
+
+def state_of(thing: Object | None) -> "StructsurfelPaint | None":
+    # Merely reading the property would add it to the object.
+    if thing is None or not thing.is_property_set("structsurfel_paint"):
+        return None
+    state: StructsurfelPaint = thing.structsurfel_paint
+    return state
+
+
+def _load_brush(state: "StructsurfelPaint", context: Context) -> None:
+    if state.is_painting and state.id_data.mode == "TEXTURE_PAINT":
+        brush.load(context.scene, active_color(state.id_data), state.paint_through)
+
+
+class StructsurfelPaintBlock(PropertyGroup):
+    """Its `name` is its colour, as "#rrggbb"."""
+
+    label: StringProperty(name="Name", description="What this block and its control are called")
+    size: IntProperty(
+        name="Surfels", description="How many surfels the block has, or -1 if unknown", default=-1
+    )
+    is_estimate: BoolProperty(name="Estimated", description="The count is not that of a bake")
+    origin: StringProperty(
+        name="Origin", description="The vertex group, material or part that it was made from"
+    )
+
+
+class StructsurfelPaint(PropertyGroup):
+    blocks: CollectionProperty(
+        type=StructsurfelPaintBlock, name="Blocks", description="The hardness map's rigid parts"
+    )
+    former_blocks: CollectionProperty(
+        type=StructsurfelPaintBlock,
+        name="Former Blocks",
+        description="Blocks of earlier starting points, whose colors are kept for their return",
+    )
+    active_block: IntProperty(
+        name="Block",
+        description="Click a block to paint or fill with it. Double-click to rename it",
+        min=SOFT,
+        update=_load_brush,
+        options=set(),
+    )
+    paint_through: BoolProperty(
+        name="Paint Through",
+        description="Paint the far side and hidden parts too, to get all the way round a limb",
+        default=True,
+        update=_load_brush,
+        options=set(),
+    )
+    show_paint: BoolProperty(
+        name="Show Paint",
+        description="Show the blocks, the feature points and the cage while the mesh is active",
+        options=set(),
+    )
+    map_size: EnumProperty(
+        name="New Maps",
+        description="The width and height of the maps that are made for this mesh",
+        items=[
+            (str(size), f"{size} px", f"Make maps of {size} by {size} pixels", size)
+            for size in (512, 1024, 2048, 4096)
+        ],
+        default="1024",
+        options=set(),
+    )
+
+    is_painting: BoolProperty(name="Painting", description="Texture Paint works on the blocks")
+    listed_map: StringProperty(name="Listed Map", description="The image that the list is of")
+    artist_uv_map: StringProperty(
+        name="Former UV Map", description="The UV map to make active again after painting"
+    )
+    revealed: BoolProperty(
+        name="Revealed", description="The mesh took the place of its surfels for painting"
+    )
+    last_edit: IntProperty(name="Last Edit", description="Lets undo find the fills to take back")
+
+
+def register() -> None:
+    bpy.utils.register_class(StructsurfelPaintBlock)
+    bpy.utils.register_class(StructsurfelPaint)
+    Object.structsurfel_paint = PointerProperty(
+        type=StructsurfelPaint, name="Structsurfel Paint", description="The list of blocks"
+    )
+
+
+def unregister() -> None:
+    del Object.structsurfel_paint
+    bpy.utils.unregister_class(StructsurfelPaint)
+    bpy.utils.unregister_class(StructsurfelPaintBlock)

@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The driver that moves each block as the source's Armature modifier moves its bone's vertices."""
+
+from collections import Counter
+
+import bpy
+import numpy as np
+from bpy.types import Context, Depsgraph, Mesh, Object
+
+import structsurfel as ss
+from structsurfel._arrays import Doubles
+from structsurfel._following import block_samples, nearest_on_mesh
+
+from .. import holders, temporary
+from . import bones, rest
+from .spaces import doubles, inverse, moved, translation, world_of
+from .tracks import Timeline, hidden_cause
+
+_SAMPLE_STEP = 4
+"""Blender gives weights one vertex at a time, so few are read."""
+
+
+def followed(surface: Object) -> list[Object]:
+    """Not the source if that can be helped: Blender would skin all of it on every frame."""
+    source = surface.structsurfel_bake.source
+    if (armature := bones.armature_of(source)) is None:
+        return []
+    carrier = source if hidden_cause(source) else source.parent
+    return [_watcher(surface, armature), *filter(None, [carrier])]
+
+
+def _watcher(surface: Object, armature: Object) -> Object:
+    """A node that names a hidden armature gets its bones no pose; an Armature modifier does."""
+    for part in holders.parts_of(surface):
+        if isinstance(part, Object) and bones.armature_of(part) == armature:
+            return part
+    name = f"{surface.name} pose"
+    watcher = holders.new_hidden(name, bpy.data.meshes.new(f".{name}"))
+    modifier = watcher.modifiers.new("Armature", "ARMATURE")
+    # Without envelopes, it would ask only for the bones that it has weights for.
+    modifier.object, modifier.use_bone_envelopes = armature, True
+    return watcher
+
+
+def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
+    bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
+    armature = _armature(bake.source)
+    posed, world = armature.evaluated_get(depsgraph).pose.bones, world_of(armature, depsgraph)
+    skins = np.tile(np.eye(4), (len(bake.blocks), 1, 1))
+    for skin, block in zip(skins, motion.blocks, strict=True):
+        if (bone := bones.find(block, armature)) and bone.name in posed:
+            skin[:] = posed[bone.name].matrix @ bone.matrix_local.inverted_safe()
+    origin = translation(bake.origin)
+    carried = _source_world(bake.source, depsgraph) @ inverse(doubles(motion.rest_matrix))
+    return (inverse(origin) @ world) @ skins @ (inverse(world) @ carried @ origin)
+
+
+def bind(context: Context, surface: Object, model: ss.Model) -> None:
+    """Gives each block the bone with the most weight on it, unless the artist chose one."""
+    source, motion = surface.structsurfel_bake.source, surface.structsurfel_motion
+    armature = _armature(source)
+    samples = block_samples(model)[:, ::_SAMPLE_STEP]
+    with rest.as_baked(context, surface, source) as to_model:
+        depsgraph = context.evaluated_depsgraph_get()
+        with temporary.mesh_of(source, depsgraph, all_layers=True) as mesh:
+            vertices, triangles = rest.triangles_of(mesh, to_model)
+            corners, shares = nearest_on_mesh(samples.reshape(-1, 3), vertices, triangles)
+            weights = _weights(source, armature, mesh, np.unique(corners).tolist())
+        to_armature = inverse(world_of(armature, depsgraph))
+    by_block = (each.reshape(len(samples), -1).tolist() for each in (corners, shares))
+    centers = moved(to_armature, doubles(model.blocks.centers) + surface.structsurfel_bake.origin)
+    for block, center, *under in zip(motion.blocks, centers, *by_block, strict=True):
+        if block.is_bone_chosen and (not block.bone_name or bones.find(block, armature)):
+            continue
+        totals = Counter[str]()
+        for vertex, share in zip(*under, strict=True):
+            totals.update({name: share * weight for name, weight in weights[vertex].items()})
+        name = totals.most_common(1)[0][0] if totals else _by_envelope(source, armature, center)
+        bones.remember(block, armature, name)
+        block.is_bone_chosen = False
+
+
+def _armature(source: Object | None) -> Object:
+    if source is None:
+        raise ss.InputError("the source mesh was deleted, so there is no armature to follow")
+    if (armature := bones.armature_of(source)) is None:
+        raise ss.InputError(f'"{source.name}" has no Armature modifier; rig it, and press Bind')
+    return armature
+
+
+def _source_world(source: Object, depsgraph: Depsgraph) -> Doubles:
+    if hidden_cause(source):
+        return world_of(source, depsgraph)
+    own = Timeline().local(source).at(depsgraph.scene_eval.frame_current_final)
+    return world_of(source.parent, depsgraph) @ own if source.parent else own
+
+
+def _weights(
+    source: Object, armature: Object, mesh: Mesh, vertices: list[int]
+) -> dict[int, dict[str, float]]:
+    """By vertex and bone, adding up to 1 as they do in the modifier."""
+    deforming = {bone.name for bone in armature.data.bones if bone.use_deform}
+    names = {group.index: group.name for group in source.vertex_groups if group.name in deforming}
+    weights = {}
+    for vertex in vertices:
+        groups = mesh.vertices[vertex].groups
+        own = {names[each.group]: each.weight for each in groups if each.group in names}
+        total = sum(own.values())
+        weights[vertex] = {name: weight / total for name, weight in own.items() if weight > 0}
+    return weights
+
+
+def _by_envelope(source: Object, armature: Object, point: Doubles) -> str:
+    """For a block with no weights, which stays put unless the modifier uses envelopes."""
+    if not any(each.type == "ARMATURE" and each.use_bone_envelopes for each in source.modifiers):
+        return ""
+    deforming = [bone for bone in armature.data.bones if bone.use_deform]
+    weights = {bone.name: bone.evaluate_envelope(point) for bone in deforming}
+    return max((name for name in weights if weights[name] > 0), key=weights.__getitem__, default="")

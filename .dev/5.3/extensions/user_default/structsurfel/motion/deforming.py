@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The driver that gives each block the rigid motion that best fits a deforming mesh.
+
+The binding is kept on the surface, as the bytes of NumPy arrays. Where a render's mesh differs
+from the viewport's, the viewport's vertices ride on it, so that both give one pose.
+"""
+
+import dataclasses
+import functools
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Depsgraph, Object, Scene
+
+import structsurfel as ss
+from structsurfel._arrays import Doubles
+from structsurfel._following import Riders, best_rigid, block_samples
+
+from .. import baked, temporary
+from . import rest
+from .spaces import moved, translation, world_of
+
+_BINDING, _BOUND_FOR = "binding", "bound_for"
+_RENDER_TWINS = (
+    ("show_viewport", "show_render"),
+    ("levels", "render_levels"),
+    ("steps", "render_steps"),
+    ("viewport_resolution", "resolution"),
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Binding:
+    samples: Doubles
+    on_viewport: Riders
+    on_render: Riders | None
+    counts: tuple[int, int]
+    """Of the vertices, in the viewport and in renders."""
+
+
+def mesh_of(surface: Object) -> Object | None:
+    thing = surface.structsurfel_motion.mesh or surface.structsurfel_bake.source
+    return thing if thing and can_be_followed(thing) else None
+
+
+def can_be_followed(thing: Object) -> bool:
+    return bool(thing.type == "MESH" and not baked.is_surface(thing))
+
+
+def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
+    thing, motion = _mesh(surface), surface.structsurfel_motion
+    if _BINDING not in motion:
+        raise ss.InputError(f'the blocks are not bound to "{thing.name}"; press Bind')
+    binding = _decoded(motion[_BINDING])
+    with temporary.mesh_of(thing, depsgraph) as mesh:
+        vertices = rest.positions_of(mesh)
+    if len(vertices) not in binding.counts:
+        raise ss.InputError(
+            f'"{thing.name}" has {len(vertices):,} vertices now, and had {binding.counts[0]:,} '
+            "when it was bound. If you changed it, press Bind. A mesh whose vertex count varies "
+            "over time cannot be followed"
+        )
+    to_model = translation(-surface.structsurfel_bake.origin) @ world_of(thing, depsgraph)
+    if binding.on_render and len(vertices) != binding.counts[0]:
+        carriers = binding.on_render.carried(moved(to_model, vertices[binding.on_render.vertices]))
+    else:
+        carriers = moved(to_model, vertices[binding.on_viewport.vertices])
+    posed = binding.on_viewport.carried(carriers)
+    return best_rigid(binding.samples, posed.reshape(binding.samples.shape))
+
+
+def bind(context: Context, surface: Object, model: ss.Model) -> None:
+    motion = surface.structsurfel_motion
+    motion.pop(_BINDING, None)
+    thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
+    with rest.as_baked(context, surface, thing) as to_model:
+        with temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh:
+            vertices, triangles = rest.triangles_of(mesh, to_model)
+        if not len(triangles):
+            raise ss.InputError(f'"{thing.name}" has no faces to follow')
+        riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
+        arrays, counts = {"samples": samples, **_named(riders, "viewport")}, [len(vertices)] * 2
+        with (
+            temporary.changed(_for_render(thing, context.scene)),
+            temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh,
+        ):
+            counts[1] = len(mesh.vertices)
+            if counts[1] != counts[0]:
+                on_render = Riders.on(vertices[riders.vertices], *rest.triangles_of(mesh, to_model))
+                arrays |= _named(on_render, "render")
+    contents = io.BytesIO()
+    np.savez(contents, counts=counts, **arrays)
+    motion[_BINDING], motion[_BOUND_FOR] = contents.getvalue(), _render_settings(thing, context)
+
+
+def unbind(surface: Object) -> None:
+    surface.structsurfel_motion.pop(_BINDING, None)
+
+
+def doubt(context: Context, surface: Object) -> str | None:
+    """What would go wrong in a render only, where the artist would find it too late."""
+    thing, motion = mesh_of(surface), surface.structsurfel_motion
+    if thing is None or _BINDING not in motion:
+        return None
+    if motion[_BOUND_FOR] != _render_settings(thing, context):
+        return f'The modifiers of "{thing.name}" have changed for renders; press Bind'
+    caches = [each.point_cache for each in thing.modifiers if each.type in ("CLOTH", "SOFT_BODY")]
+    if not all(cache.is_baked for cache in caches):
+        return f'Before you render, bake the physics cache of "{thing.name}"'
+    return None
+
+
+def _mesh(surface: Object) -> Object:
+    thing = mesh_of(surface)
+    if thing is None:
+        raise ss.InputError("there is no mesh to follow; choose one in the Animate panel")
+    return thing
+
+
+def _for_render(thing: Object, scene: Scene) -> Iterator[temporary.Change]:
+    """What makes the viewport evaluate the object as a render does."""
+    if scene.render.use_simplify:
+        yield scene.render, "simplify_subdivision", scene.render.simplify_subdivision_render
+    for modifier in thing.modifiers:
+        for shown, rendered in _RENDER_TWINS:
+            if hasattr(modifier, shown) and hasattr(modifier, rendered):
+                yield modifier, shown, getattr(modifier, rendered)
+
+
+def _render_settings(thing: Object, context: Context) -> str:
+    changes = _for_render(thing, context.scene)
+    return repr(
+        [(name, value) for holder, name, value in changes if getattr(holder, name) != value]
+    )
+
+
+def _named(riders: Riders, kind: str) -> dict[str, Any]:
+    return {f"{kind} {name}": array for name, array in vars(riders).items()}
+
+
+@functools.lru_cache(16)
+def _decoded(contents: bytes) -> _Binding:
+    arrays = np.load(io.BytesIO(contents), allow_pickle=False)
+
+    def riders(kind: str) -> Riders:
+        return Riders(*(arrays[f"{kind} {field.name}"] for field in dataclasses.fields(Riders)))
+
+    shown, rendered = arrays["counts"].tolist()
+    on_render = riders("render") if rendered != shown else None
+    samples = arrays["samples"].astype(np.float64)
+    return _Binding(samples, riders("viewport"), on_render, (shown, rendered))

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Matrices as NumPy doubles, in which the translations of a far model cancel."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from structsurfel._arrays import Doubles
+from structsurfel._following import nearest_turns
+
+
+def doubles(values: Any) -> Doubles:
+    return np.array(values, np.float64)
+
+
+def world_of(thing: Object, depsgraph: Depsgraph) -> Doubles:
+    # In a render, only the evaluated objects are at the frame that is being made.
+    return doubles(thing.evaluated_get(depsgraph).matrix_world)
+
+
+def translation(shift: Any) -> Doubles:
+    matrix = np.eye(4)
+    matrix[:3, 3] = shift
+    return matrix
+
+
+def inverse(matrix: Doubles) -> Doubles:
+    """Also of a matrix that flattens."""
+    result = np.eye(4)
+    result[:3, :3] = np.linalg.pinv(matrix[:3, :3])
+    result[:3, 3] = -result[:3, :3] @ matrix[:3, 3]
+    return result
+
+
+def moved(matrix: Doubles, points: Any) -> Doubles:
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def rigid(matrix: Doubles, pivot: Any) -> Doubles:
+    """Without its scale, shear and mirroring, but taking `pivot` to the same place."""
+    result = np.eye(4)
+    result[:3, :3] = nearest_turns(matrix[:3, :3])
+    result[:3, 3] = moved(matrix, pivot) - result[:3, :3] @ pivot
+    return result

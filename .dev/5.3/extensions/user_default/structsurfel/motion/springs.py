@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The mass-spring driver. A simulation is kept for as long as all of its inputs stay the same."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+from mathutils import Quaternion
+
+import structsurfel as ss
+from structsurfel._arrays import Doubles
+
+from .. import baked
+from . import controls, spring_inputs
+from .spaces import doubles, inverse, rigid, translation
+from .spring_inputs import Inputs
+from .tracks import Track, still
+
+_SETTINGS = ("stiffness", "shear", "bending", "anchor", "damping", "gusts", "friction")
+_CACHE_BYTES = 16 << 20
+_MOST_FRAMES = 20_000
+"""Blender waits while a jump is simulated, and a mistyped frame should not cost an hour."""
+
+_Pull = tuple[int, int, tuple[float, ...], tuple[float, ...], float]
+"""A muscle's number, and a block with its shift, its turn and the strength."""
+
+
+@dataclass(frozen=True)
+class _Build:
+    """All that the simulation depends on but the tracks."""
+
+    token: str
+    settings: dict[str, Any]
+    pins: list[int]
+    pulls: list[_Pull]
+    first_frame: int
+    rate: float
+
+
+class _Simulation:
+    """Borrows the tracks for each call, since they hold Blender's data."""
+
+    def __init__(
+        self, model: ss.Model, build: _Build, inputs: Inputs, earlier: "_Simulation | None"
+    ) -> None:
+        self.build, self._tracks = build, _all_tracks(inputs)
+        self.keys = [track.key for track in self._tracks]
+        wind, *others, _ = map(self._input, range(len(self._tracks)))
+        pins = dict(zip(build.pins, others, strict=False))
+        muscles = [
+            ss.Muscle(
+                block,
+                block_matrix(model.blocks.centers[block], shift, turn),
+                others[len(pins) + number],
+                strength=strength,
+            )
+            for number, block, shift, turn, strength in build.pulls
+        ]
+        wind = wind if inputs.wind else None
+        self._driver: ss.MassSpring
+        if earlier and earlier.build == build:
+            self._driver = earlier._driver._steered(pins, wind, muscles)
+        else:
+            self._driver = ss.MassSpring(model, pins, wind=wind, muscles=muscles, **build.settings)
+        self._tracks = []
+        # So that playing a second time simulates nothing.
+        capacity = _CACHE_BYTES // (len(model.blocks) * np.eye(4).nbytes)
+        self._at = functools.lru_cache(capacity)(self._simulate)
+
+    def _input(self, index: int) -> Any:
+        read = functools.partial(self._read, index)
+        return read(0) if self._tracks[index].is_still else read
+
+    def _read(self, index: int, seconds: float) -> Doubles:
+        return self._tracks[index].at(self.build.first_frame + seconds * self.build.rate).squeeze()
+
+    def _simulate(self, frame: float) -> Doubles:
+        simulated = self._driver.transforms((frame - self.build.first_frame) / self.build.rate)
+        return np.asarray(inverse(self._tracks[-1].at(frame)) @ simulated)
+
+    def transforms(self, inputs: Inputs, frame: float) -> Doubles:
+        self._tracks = _all_tracks(inputs)
+        try:
+            return self._at(max(frame, self.build.first_frame)).copy()
+        finally:
+            self._tracks = []
+
+
+# By the surface's `session_uid`, and apart for renders, which run on a thread of their own.
+_simulations: dict[tuple[int, str], _Simulation] = {}
+
+
+def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
+    frame = depsgraph.scene_eval.frame_current_final
+    if frame - surface.structsurfel_motion.springs.frame_start > _MOST_FRAMES:
+        raise ss.LimitError(
+            f"the simulation runs for at most {_MOST_FRAMES:,} frames; "
+            "set a later Start Frame in the Springs panel"
+        )
+    inputs = spring_inputs.read(surface, depsgraph.scene, depsgraph.view_layer)
+    _try_unkeyed_sliders(inputs, surface.evaluated_get(depsgraph), frame)
+    result = _simulation(surface, model, inputs, depsgraph).transforms(inputs, frame)
+    if pinned := list(inputs.pins):
+        held = controls.transforms(surface, depsgraph, pinned)
+        if inputs.pins[pinned[0]].is_lost:
+            result = rigid(held[0], model.blocks.centers[pinned[0]]) @ result
+        result[pinned] = held
+    return result
+
+
+def block_matrix(center: Any, shift: Any, turn: Any) -> Doubles:
+    matrix = translation(doubles(center) + shift)
+    matrix[:3, :3] = Quaternion(turn).normalized().to_matrix()
+    return matrix @ translation(-doubles(center))
+
+
+def forget() -> None:
+    _simulations.clear()
+
+
+def _all_tracks(inputs: Inputs) -> list[Track]:
+    return [inputs.wind or still(()), *inputs.pins.values(), *inputs.sliders, inputs.carrier]
+
+
+def _try_unkeyed_sliders(inputs: Inputs, evaluated: Object, frame: float) -> None:
+    """A keyed slider that is dragged shows its effect before it is keyed again."""
+    for index, muscle in enumerate(evaluated.structsurfel_motion.muscles):
+        track = inputs.sliders[index]
+        is_keyed = not track.is_still and not any(
+            each.owner == evaluated.original and each.path == muscle.path_from_id("value")
+            for each in inputs.hidden
+        )
+        if is_keyed and abs(track.at(frame)[0] - muscle.value) > 1e-4:
+            inputs.sliders[index] = still([muscle.value])
+
+
+def _pulls(surface: Object, model: ss.Model, inputs: Inputs) -> Iterator[_Pull]:
+    free = {name: at for at, name in enumerate(model.blocks.names) if at not in inputs.pins}
+    for number, muscle in enumerate(surface.structsurfel_motion.muscles):
+        for pull in muscle.pulls:
+            if pull.name in free:
+                yield number, free[pull.name], pull.shift[:], pull.turn[:], muscle.strength
+
+
+def _simulation(
+    surface: Object, model: ss.Model, inputs: Inputs, depsgraph: Depsgraph
+) -> _Simulation:
+    springs, render = surface.structsurfel_motion.springs, depsgraph.scene.render
+    settings = {name: getattr(springs, name) for name in _SETTINGS}
+    build = _Build(
+        surface.structsurfel_bake.stored["token"],
+        settings | {"gravity": tuple(inputs.gravity), "floor": inputs.floor},
+        list(inputs.pins),
+        list(_pulls(surface, model, inputs)),
+        springs.frame_start - springs.preroll,
+        render.fps / render.fps_base,
+    )
+    place, keys = (surface.session_uid, depsgraph.mode), [each.key for each in _all_tracks(inputs)]
+    known = _simulations.get(place)
+    if known is None or (known.build, known.keys) != (build, keys):
+        present = {each.session_uid for each in baked.all_surfaces()}
+        for gone in [each for each in list(_simulations) if each[0] not in present]:
+            _simulations.pop(gone, None)
+        known = _simulations[place] = _Simulation(model, build, inputs, known)
+    return known

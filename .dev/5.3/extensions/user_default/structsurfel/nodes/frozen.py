@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The Geometry Nodes that play stored frames.
+
+Each block of each frame is a vertex of the frozen object's mesh. It holds the block's matrix, and
+which rows of the soft mesh are that frame's.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import NodeTree, Object
+
+from .. import points
+from . import gaussians, kit, surfels
+from .kit import Socket, Tree
+
+FIRST_ROW, ROW_COUNT = "soft_first", "soft_count"
+
+
+def rate_name(name: str) -> str:
+    """Of the attribute that holds its change in a second. Cycles blurs by "velocity" itself."""
+    return "velocity" if name == "position" else f"{name}_rate"
+
+
+@dataclass(frozen=True)
+class Timing:
+    frames: range
+    shutter_middle: float
+    """In frames after the frame itself."""
+    frames_a_second: float
+    time_stretch: float
+
+
+def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> NodeTree:
+    block_count = len(bake.blocks)
+
+    def build(tree: Tree, table: Socket) -> Socket:
+        now = tree.add("GeometryNodeInputSceneTime").outputs["Frame"]
+        since = tree.math("MULTIPLY_ADD", now, 1 / timing.time_stretch, -timing.frames[0])
+        nearest = tree.math("FLOOR", tree.math("ADD", since, 0.5 - timing.shutter_middle))
+        shown = tree.math("MINIMUM", tree.math("MAXIMUM", nearest, 0), len(timing.frames) - 1)
+        seconds = tree.math("DIVIDE", tree.math("SUBTRACT", since, nearest), timing.frames_a_second)
+        row = tree.math("MULTIPLY", shown, block_count)
+        kinds = dict.fromkeys(points.COLUMNS, "FLOAT_VECTOR")
+        matrices = _rows(tree, table, row, block_count, kinds, points.COLUMNS, seconds)
+        first, count = (tree.read(table, each, "INT", row) for each in (FIRST_ROW, ROW_COUNT))
+        kinds = {each.name: each.data_type for each in soft.data.attributes if each.name[0] != "."}
+        picked = _rows(tree, tree.contents(soft), first, count, kinds, ("position",), seconds)
+        if not (terms := points.terms_of(hard.data)):
+            discs = tree.call(surfels.discs(two_sided=bake.is_open), picked)
+            return tree.call(surfels.pose(), matrices, tree.contents(hard), discs)
+        picked = tree.geometry("PointsToVertices", {0: picked})
+        picked = tree.call(
+            gaussians.for_render(by_block=False, native=points.HAS_NATIVE_SPLATS), picked
+        )
+        return tree.call(gaussians.posing(terms), matrices, tree.contents(hard), picked)
+
+    return kit.group(name, build, "Frames")
+
+
+def _rows(
+    tree: Tree,
+    table: Socket,
+    first: Socket,
+    count: Socket,
+    kinds: dict[str, str],
+    moving: tuple[str, ...],
+    seconds: Socket,
+) -> Socket:
+    # A running sum is the only integer addition that Blender 4.2 has, and floats end at 2**24.
+    is_later = tree.math("GREATER_THAN", tree.geometry("InputIndex"), 0)
+    step = tree.geometry("Switch", {0: is_later, 1: first, 2: 1}, input_type="INT")
+    row = tree.geometry("AccumulateField", {"Value": step}, data_type="INT")
+    cloud = tree.geometry("Points", {"Count": count})
+    for name, kind in kinds.items():
+        value = tree.read(table, name, kind, row)
+        if name in moving:
+            change = tree.scaled(tree.read(table, rate_name(name), kind, row), seconds)
+            value = tree.add("ShaderNodeVectorMath", {0: value, 1: change}).outputs[0]
+        cloud = tree.store(cloud, name, kind, value)
+    return cloud

@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Bake, Clear, Freeze and Unfreeze."""
+
+import bpy
+from bpy.props import IntProperty
+from bpy.types import Context, Object, Operator
+
+from . import baked, baking, freezing, holders, motion, rig, stepping
+from .commands import SourceCommand, SurfaceCommand
+
+FROZEN = "The model is frozen; press Unfreeze first"
+
+
+class STRUCTSURFEL_OT_bake(stepping.Stepped, SourceCommand):
+    bl_idname = "structsurfel.bake"
+    bl_label = "Bake"
+    bl_description = (
+        "Turn the mesh into surfels, with a control for each painted block. "
+        "Blocks that were there before keep their controls and animation"
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context, source: Object) -> str | None:
+        surface = baked.active_surface(context)
+        if surface and surface.structsurfel_bake.frozen:
+            return FROZEN
+        if source.structsurfel.hardness is None:
+            return "There is no hardness map yet; paint some blocks in the Paint panel first"
+        return None
+
+    def steps(self, context: Context, source: Object) -> stepping.Steps:
+        return baking.steps(source, baked.active_surface(context))
+
+
+class STRUCTSURFEL_OT_clear(SurfaceCommand):
+    bl_idname = "structsurfel.clear"
+    bl_label = "Clear"
+    bl_description = (
+        "Remove the bake with its controls and their animation, and show the mesh again. "
+        "The paint stays"
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context, surface: Object) -> str | None:
+        return FROZEN if surface.structsurfel_bake.frozen else None
+
+    def run(self, context: Context, surface: Object) -> None:
+        source = surface.structsurfel_bake.source
+        belongings = motion.belongings(surface)
+        rig.clear(surface)
+        holders.discard(belongings)
+        if source is not None and not source.structsurfel.is_replaced:
+            if not source.users_collection:
+                context.scene.collection.objects.link(source)
+            baked.select_only(context, source)
+
+
+class STRUCTSURFEL_OT_freeze(stepping.Stepped, SurfaceCommand):
+    bl_idname = "structsurfel.freeze"
+    bl_label = "Freeze for Render Farm"
+    bl_description = (
+        "Store the scene's frame range as plain Blender data, which renders with no add-on. "
+        "Turn on Motion Blur first if the render has it"
+    )
+    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+
+    frame_start: IntProperty(
+        name="Start", description="The first frame, if not the scene's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="The last frame, if not the scene's", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context, surface: Object) -> str | None:
+        return FROZEN if surface.structsurfel_bake.frozen else None
+
+    def steps(self, context: Context, surface: Object) -> stepping.Steps:
+        first, last = (
+            getattr(self if self.properties.is_property_set(name) else context.scene, name)
+            for name in ("frame_start", "frame_end")
+        )
+        return freezing.steps(surface, range(first, last + 1))
+
+
+class STRUCTSURFEL_OT_unfreeze(SurfaceCommand):
+    bl_idname = "structsurfel.unfreeze"
+    bl_label = "Unfreeze"
+    bl_description = "Remove the stored frames, and go on animating"
+
+    @classmethod
+    def obstacle(cls, context: Context, surface: Object) -> str | None:
+        return None if surface.structsurfel_bake.frozen else "The model is not frozen"
+
+    def run(self, context: Context, surface: Object) -> None:
+        rig.thaw(surface)
+        baked.select_only(context, surface)
+
+
+class STRUCTSURFEL_OT_cancel(Operator):
+    bl_idname = "structsurfel.cancel"
+    bl_label = "Cancel"
+    bl_description = "Stop the work that is running, and keep things as they were"
+    bl_options = {"INTERNAL"}  # noqa: RUF012 (Blender wants a plain set)
+
+    def execute(self, context: Context) -> set[str]:
+        for job in stepping.jobs:
+            job.is_cancelled = True
+        return {"FINISHED"}
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    (
+        STRUCTSURFEL_OT_bake,
+        STRUCTSURFEL_OT_clear,
+        STRUCTSURFEL_OT_freeze,
+        STRUCTSURFEL_OT_unfreeze,
+        STRUCTSURFEL_OT_cancel,
+    )
+)

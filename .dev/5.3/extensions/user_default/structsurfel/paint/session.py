@@ -1,0 +1,229 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Painting, from Start Painting until the artist leaves Texture Paint by any way.
+
+Nothing waits for a Finish that may never come: after each change, `sync` makes the brush and the
+active UV map fit the sources' `is_painting` and mode. Edit Mode only pauses the painting.
+"""
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Context, Depsgraph, Object, Scene
+
+from .. import baked
+from ..commands import enter_object_mode
+from ..source import read_image
+from . import autosave, blocks, brush, edits, freshness, maps, meshes
+from .state import active_color, state_of
+
+_WATCH_SECONDS = 0.25
+_busy = False
+
+
+def reveal(context: Context, source: Object) -> None:
+    """Makes the source visible and active, in place of its surfels if it has any."""
+    surface = baked.active_surface(context) or baked.surface_of(source)
+    if surface is not None and not surface.structsurfel_bake.show_source:
+        surface.structsurfel_bake.show_source = True
+        source.structsurfel_paint.revealed = True
+    if context.view_layer.objects.active != source:
+        baked.select_only(context, source)
+    source.structsurfel_paint.show_paint = True
+
+
+def ensure_maps(context: Context, source: Object) -> None:
+    settings, state = source.structsurfel, source.structsurfel_paint
+    if settings.hardness is None:
+        enter_object_mode(context)
+        # Feature points lie on the present UVs.
+        if settings.softness is None or read_image(settings.softness).min() == 255:
+            meshes.ensure_uvs(context, source)
+        meshes.require_uvs(source)
+        maps.replace(source, "hardness")
+        state.listed_map = source.structsurfel.hardness.name
+    meshes.require_uvs(source)
+    maps.require_pixels(settings.hardness)
+    if settings.softness is None:
+        maps.replace(source, "softness")
+    if not blocks.is_current(source):
+        blocks.survey(context, source)
+
+
+def start(context: Context, source: Object) -> None:
+    reveal(context, source)
+    ensure_maps(context, source)
+    autosave.pack_if_due(source)
+    if not source.structsurfel_paint.blocks:
+        blocks.add(source)
+    if source.mode != "TEXTURE_PAINT":
+        bpy.ops.object.mode_set(mode="TEXTURE_PAINT")
+    source.structsurfel_paint.is_painting = True
+    sync(context)
+
+
+def finish(context: Context, source: Object) -> None:
+    """Ends any painting, gives the artist's settings back, and keeps the paint safe."""
+    state = state_of(source)
+    if state is not None:
+        if state.is_painting and source.mode == "TEXTURE_PAINT":
+            enter_object_mode(context)
+        state.is_painting = state.show_paint = False
+        sync(context)
+    maps.pack(source, files_too=False)
+
+
+def _painted(context: Context) -> Object | None:
+    active = context.view_layer.objects.active
+    state = state_of(active)
+    if state and state.is_painting and active.mode == "TEXTURE_PAINT":
+        return active if active.structsurfel.hardness else None
+    return None
+
+
+def _choose_uv_map(source: Object, is_painted: bool) -> None:
+    """Texture Paint works on the active UV map."""
+    state, layers = source.structsurfel_paint, source.data.uv_layers
+    ours = meshes.uv_layer(source, source.data)
+    if ours is None or layers.active is None:
+        return
+    if is_painted and layers.active.name != ours.name:
+        state.artist_uv_map = state.artist_uv_map or layers.active.name
+        layers.active = ours
+    elif not is_painted and state.artist_uv_map:
+        if layers.active.name == ours.name and state.artist_uv_map in layers:
+            layers.active = layers[state.artist_uv_map]
+        if not state.is_painting:
+            state.artist_uv_map = ""
+
+
+def _apply(context: Context, painted: Object | None, *, is_settled: bool) -> None:
+    if painted is None:
+        brush.give_back()
+    elif not brush.is_ready(context.scene, painted.structsurfel.hardness):
+        brush.ensure_one(context.scene, is_settled=is_settled)
+        brush.borrow(context.scene, painted.structsurfel.hardness)
+        brush.load(context.scene, active_color(painted), painted.structsurfel_paint.paint_through)
+    for source in bpy.data.objects:
+        state = state_of(source)
+        if state and (state.is_painting or state.artist_uv_map) and not source.library:
+            if is_settled and state.is_painting and source.mode not in ("TEXTURE_PAINT", "EDIT"):
+                state.is_painting = state.show_paint = False
+            _choose_uv_map(source, source == painted)
+
+
+def sync(context: Context, *, is_settled: bool = True, pause: bool = False) -> None:
+    """On its way between two modes an object is in Object Mode, and not `is_settled`."""
+    global _busy
+    if _busy:
+        return
+    _busy = True
+    try:
+        _apply(context, None if pause else _painted(context), is_settled=is_settled)
+    finally:
+        _busy = False
+    if _anyone_paints() and not bpy.app.timers.is_registered(_watch):
+        bpy.app.timers.register(_watch, first_interval=_WATCH_SECONDS)
+
+
+def _anyone_paints() -> bool:
+    return any(
+        (state := state_of(thing)) and state.is_painting and not thing.library
+        for thing in bpy.data.objects
+    )
+
+
+def _watch() -> float | None:
+    """Blender has no handler for a change of brush."""
+    sync(bpy.context)
+    if source := _painted(bpy.context):
+        autosave.pack_if_due(source)
+    return _WATCH_SECONDS if _anyone_paints() else None
+
+
+@persistent
+def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.mode != "VIEWPORT":
+        return
+    if depsgraph.id_type_updated("IMAGE"):
+        freshness.doubt()
+        if not bpy.app.background:
+            maps.note_strokes()
+    state = state_of(bpy.context.view_layer.objects.active)
+    if brush.is_borrowed() or (state and state.is_painting):
+        sync(bpy.context, is_settled=bpy.app.background)
+
+
+@persistent
+def _after_undo(*_: Any) -> None:
+    freshness.forget()
+    edits.follow_undo()
+    maps.follow_undo()
+    sync(bpy.context)
+    if source := _painted(bpy.context):
+        state = source.structsurfel_paint
+        brush.load(bpy.context.scene, active_color(source), state.paint_through)
+
+
+@persistent
+def _before_save(*_: Any) -> None:
+    """The file holds the paint and the artist's own settings, for wherever it is opened."""
+    global _busy
+    for source in bpy.data.objects:
+        maps.pack(source, files_too=True)
+    sync(bpy.context, pause=True)
+    _busy = True
+
+
+@persistent
+def _after_save(*_: Any) -> None:
+    global _busy
+    _busy = False
+    sync(bpy.context)
+
+
+@persistent
+def _before_load(*_: Any) -> None:
+    """Brushes from a library outlive the file."""
+    brush.give_back()
+
+
+@persistent
+def _after_load(*_: Any) -> None:
+    freshness.forget()
+    edits.forget()
+    maps.forget()
+    # Blender has yet to load the file's brush.
+    sync(bpy.context, is_settled=False)
+
+
+_HANDLERS = (
+    ("depsgraph_update_post", _after_update),
+    ("undo_post", _after_undo),
+    ("redo_post", _after_undo),
+    ("save_pre", _before_save),
+    ("save_post", _after_save),
+    ("save_post_fail", _after_save),
+    ("load_pre", _before_load),
+    ("load_post", _after_load),
+)
+
+
+def register() -> None:
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+
+
+def unregister() -> None:
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).remove(handler)
+    for source in bpy.data.objects:
+        if (state := state_of(source)) and state.is_painting and not source.library:
+            finish(bpy.context, source)
+        maps.pack(source, files_too=True)
+    brush.give_back()
+    freshness.forget()
+    edits.forget()
+    maps.forget()
+    if bpy.app.timers.is_registered(_watch):
+        bpy.app.timers.unregister(_watch)

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads a Blender object and its images as the input of a bake."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Image, Mesh, Object
+from numpy.typing import NDArray
+
+import structsurfel as ss
+from structsurfel._colors import srgb_from_linear
+
+from . import temporary
+from .base_colors import base_color, materials_of, rendered_uv_layer
+
+
+def read_array(items: Any, name: str, width: int, kind: type = np.float32) -> NDArray[Any]:
+    values: NDArray[Any] = np.empty(len(items) * width, kind)
+    items.foreach_get(name, values)
+    return values.reshape(-1, width)
+
+
+def triangle_table(mesh: Mesh, name: str) -> NDArray[np.int32]:
+    """The "loops" or the "vertices" of each triangle. Only unsigned ones are copied in bulk."""
+    return read_array(mesh.loop_triangles, name, 3, np.uint32).view(np.int32)
+
+
+def read_image(image: Image) -> NDArray[np.uint8]:
+    """The stored values, top row first, whatever colour space the image is tagged with."""
+    width, height = image.size
+    if width * height == 0:
+        raise ss.InputError(f'the image "{image.name}" has no pixels; is its file missing?')
+    values = np.empty(width * height * image.channels, np.float32)
+    image.pixels.foreach_get(values)
+    pixels = values.reshape(height, width, -1)[::-1]
+    if image.is_float:
+        pixels = np.nan_to_num(pixels).clip(0, 1)
+        # Blender makes 16-bit and float colours linear as it loads them.
+        if not image.colorspace_settings.is_data:
+            pixels[..., :3] = srgb_from_linear(pixels[..., :3])
+    pixels *= 255
+    pixels += 0.5
+    return pixels.astype(np.uint8)
+
+
+def read_mesh(source: Object, depsgraph: Depsgraph) -> tuple[ss.Mesh, list[str]]:
+    """The object with its modifiers, rotation and scale, and warnings about its materials.
+
+    Its location is left out, which would cost a far object its precision.
+    """
+    linear = np.array(source.evaluated_get(depsgraph).matrix_world, np.float64)[:3, :3]
+    with temporary.mesh_of(source, depsgraph) as mesh:
+        return _convert(source, mesh, linear)
+
+
+def painted_uv_layer(source: Object, mesh: Mesh) -> Any:
+    name = source.structsurfel.uv_map
+    if name and name not in mesh.uv_layers:
+        raise ss.InputError(f'"{source.name}" has no UV map "{name}" any more; choose another')
+    return mesh.uv_layers[name] if name else rendered_uv_layer(mesh)
+
+
+def _convert(source: Object, mesh: Mesh, linear: NDArray[np.float64]) -> tuple[ss.Mesh, list[str]]:
+    name = source.name
+    if not mesh.polygons:
+        raise ss.InputError(f'"{name}" has no faces to bake')
+    if mesh.uv_layers.active is None:
+        raise ss.InputError(f'"{name}" has no UV map; unwrap it in Edit Mode with UV > Unwrap')
+    corners = triangle_table(mesh, "loops")
+    # The cofactors turn normals as the inverse would, and exist for a flattened object too.
+    cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
+    if not cofactors.any():
+        raise ss.InputError(f'"{name}" has a scale of zero; clear it with Alt-S')
+    if np.linalg.det(linear) < 0:
+        corners, cofactors = corners[:, ::-1], -cofactors
+    normals = read_array(mesh.corner_normals, "vector", 3) @ cofactors.T
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(np.finfo(float).tiny)
+    corner_vertices = read_array(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
+    uv_layer = painted_uv_layer(source, mesh)
+
+    slots = materials_of(source, mesh)
+    chosen = read_array(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+    used, chosen = np.unique(chosen.clip(0, len(slots) - 1), return_inverse=True)
+    materials, colors, warnings = [], None, list[str]()
+    for index, slot in enumerate(used):
+        color = base_color(slots[slot], mesh, uv_layer.name)
+        warnings += color.warnings
+        texture = color.image and read_image(color.image)
+        materials.append(
+            ss.Material(color.value, texture, wrap=color.wrap, uv_transform=color.uv_transform)
+        )
+        if color.attribute is not None:
+            layer = mesh.color_attributes[color.attribute]
+            rows = corners if layer.domain == "CORNER" else corner_vertices[corners]
+            colors = np.ones((len(corners), 3, 4), np.float32) if colors is None else colors
+            painted = read_array(layer.data, "color_srgb", 4).clip(0, 1)
+            colors[chosen == index] = painted[rows[chosen == index]]
+    converted = ss.Mesh(
+        read_array(mesh.attributes["position"].data, "vector", 3) @ linear.T,
+        corner_vertices[corners],
+        uvs=read_array(uv_layer.uv, "vector", 2)[corners],
+        normals=normals[corners],
+        colors=colors,
+        materials=materials,
+        face_materials=chosen,
+    )
+    return converted, warnings

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The three passes of surface splatting: nearest depth, weighted sums, and their quotient."""
+
+from pathlib import Path
+from typing import Any
+
+import gpu
+from bpy.types import Context, Object
+from gpu_extras.batch import batch_for_shader
+
+from structsurfel._colors import linear_from_srgb
+
+SQUARES = 128
+"""In an instance. Devices draw instances of one square far more slowly."""
+
+_CORNERS = [(-1, -1), (1, -1), (-1, 1), (1, 1)]
+_PARAMS = """
+struct Params {
+  mat4 to_view;
+  mat4 projection;
+  vec4 ambient;
+  vec4 light_directions[4];
+  vec4 light_colors[4];
+};
+"""
+_INSIDE = "float reach = dot(offset, offset); if (reach > 1.0) discard;"
+_DEPTH = "result = vec4(0.5 + 0.5 * value.z / value.w, float(selection), 0.0, 1.0);"
+_BLEND = "result = vec4(value.rgb, 1.0) * value.a * (exp(-4.0 * reach) - 0.015);"
+
+
+def source(name: str) -> str:
+    return Path(__file__).with_name(name).read_text()
+
+
+def splat(*, blend: bool) -> Any:
+    passed = gpu.types.GPUStageInterfaceInfo("structsurfel_splat")
+    passed.smooth("VEC2", "offset")
+    passed.smooth("VEC4", "value")
+    info = gpu.types.GPUShaderCreateInfo()
+    info.typedef_source(_PARAMS)
+    info.uniform_buf(0, "Params", "params")
+    info.push_constant("BOOL", "is_hard")
+    info.push_constant("BOOL", "is_tinted")
+    info.push_constant("FLOAT", "spacing")
+    info.push_constant("VEC4", "fade")
+    info.push_constant("IVEC2", "rows")
+    for name in ("first_new", "view", "selection"):
+        info.push_constant("INT", name)
+    for slot, name in enumerate(("surfels", "owners", "blocks", "tints")):
+        info.sampler(slot, "FLOAT_2D", name)
+    if blend:
+        info.define("BLEND")
+    info.define("SQUARES", str(SQUARES))
+    info.vertex_in(0, "VEC3", "square")
+    info.vertex_out(passed)
+    info.fragment_out(0, "VEC4", "result")
+    info.vertex_source(source("splat.glsl"))
+    info.fragment_source(f"void main() {{ {_INSIDE} {_BLEND if blend else _DEPTH} }}")
+    return gpu.shader.create_from_info(info)
+
+
+def resolve(file: str, *samplers: str) -> Any:
+    passed = gpu.types.GPUStageInterfaceInfo("structsurfel_resolve")
+    passed.smooth("VEC2", "place")
+    info = gpu.types.GPUShaderCreateInfo()
+    for slot, name in enumerate(samplers):
+        info.sampler(slot, "FLOAT_2D", name)
+    for name in ("active_color", "selected_color"):
+        info.push_constant("VEC3", name)
+    info.vertex_in(0, "VEC2", "corner")
+    info.vertex_out(passed)
+    info.fragment_out(0, "VEC4", "color")
+    # Blender before 4.5 lets any shader write depth, and has no such call.
+    if hasattr(info, "depth_write") and "gl_FragDepth" in source(file):
+        info.depth_write("ANY")
+    info.vertex_source(
+        "void main() { place = 0.5 + 0.5 * corner; gl_Position = vec4(corner, 0, 1); }"
+    )
+    info.fragment_source(source(file))
+    return gpu.shader.create_from_info(info)
+
+
+def use_resolve(context: Context, shader: Any, **textures: Any) -> None:
+    theme = context.preferences.themes[0].view_3d
+    gpu.state.blend_set("ALPHA")
+    shader.bind()
+    for name, texture in textures.items():
+        shader.uniform_sampler(name, texture)
+    shader.uniform_float("active_color", linear_from_srgb(theme.object_active))
+    shader.uniform_float("selected_color", linear_from_srgb(theme.object_selected))
+
+
+def selection(context: Context, thing: Object) -> int:
+    overlay = context.space_data.overlay
+    if not (overlay.show_overlays and overlay.show_outline_selected and thing.select_get()):
+        return 0
+    return 2 if thing == context.view_layer.objects.active else 1
+
+
+def square(shader: Any) -> Any:
+    return batch_for_shader(shader, "TRI_STRIP", {"corner": _CORNERS})
+
+
+def squares(shader: Any) -> Any:
+    corners = {"square": [(*corner, n) for n in range(SQUARES) for corner in _CORNERS]}
+    halves = [(4 * n + k, 4 * n + k + 1, 4 * n + k + 2) for n in range(SQUARES) for k in (0, 1)]
+    return batch_for_shader(shader, "TRIS", corners, indices=halves)

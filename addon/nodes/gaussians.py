@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The Geometry Nodes that render Gaussians: as Blender's own splats, or else as squares."""
+
+import math
+
+from bpy.types import NodeTree
+
+from .. import points
+from . import harmonics, surfels
+from .kit import Socket, Tree, shared
+
+# As a share of a Gaussian's size. Both kinds divide by its scales.
+_THINNEST = 1e-3
+# At 0 a flat Gaussian keeps its plane, and so its shadow. Above, those in one plane get an order.
+_FACING = 0.25
+_FAINTEST = 1 / 255
+
+
+def _scales(tree: Tree) -> Socket:
+    scales = tree.attribute(points.SCALES, "FLOAT_VECTOR")
+    least = tree.math("MULTIPLY_ADD", tree.vector("LENGTH", scales), _THINNEST, 1e-12)
+    return tree.vector("MAXIMUM", scales, least)
+
+
+def _cloud(tree: Tree, mesh: Socket) -> Socket:
+    is_shown = tree.math("GREATER_THAN", tree.attribute(points.OPACITY, "FLOAT"), _FAINTEST)
+    return tree.geometry("MeshToPoints", {"Mesh": mesh, "Selection": is_shown})
+
+
+@shared(".Structsurfel Gaussians", "Gaussians")
+def for_render(tree: Tree, mesh: Socket, *, by_block: bool, native: bool) -> Socket:
+    """What a holder gives to be posed. Squares depend on the camera, so they are made later."""
+    if not native:
+        return mesh
+    cloud = tree.store(_cloud(tree, mesh), "scale", "FLOAT_VECTOR", _scales(tree))
+    base = tree.add(
+        "ShaderNodeSeparateXYZ", {0: tree.attribute(points.HARMONICS[0], "FLOAT_VECTOR")}
+    )
+    channels = dict(enumerate([*base.outputs, tree.attribute(points.OPACITY, "FLOAT")]))
+    # Stored as FLOAT4, it would lose its fourth value.
+    cloud = tree.store(
+        cloud, "radiance:base", "FLOAT_COLOR", tree.function("CombineColor", channels)
+    )
+    cloud = tree.geometry("RenameAttribute", {0: cloud, "Old": points.ROTATION, "New": "rotation"})
+    for index, name in enumerate(points.HARMONICS[1:]):
+        cloud = tree.geometry(
+            "RenameAttribute", {0: cloud, "Old": name, "New": f"radiance:sh_{index}"}
+        )
+    cloud = tree.geometry("PointsSetType", {0: cloud, "Type": "3D Gaussian Splat"})
+    return surfels.by_block(tree, cloud) if by_block else cloud
+
+
+def posing(terms: int) -> NodeTree:
+    return surfels.pose() if points.HAS_NATIVE_SPLATS else _pose(terms=terms)
+
+
+@shared(".Structsurfel Gaussian Pose", "Matrices", "Blocks", "Soft")
+def _pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: int) -> Socket:
+    """As `surfels.pose`, but of a holder that gives its bare mesh it makes squares."""
+    hard_parts, soft_parts = (
+        tree.add("GeometryNodeSeparateComponents", {0: each}).outputs for each in (blocks, soft)
+    )
+    ready = tree.call(surfels.pose(), matrices, hard_parts["Instances"], soft_parts["Point Cloud"])
+    unmoved = tree.store(soft_parts["Mesh"], points.BLOCK, "INT", -1)
+    cloud = _cloud(tree, tree.geometry("JoinGeometry", {0: [unmoved, hard_parts["Mesh"]]}))
+    block = tree.attribute(points.BLOCK, "INT")
+    choice = {0: tree.math("LESS_THAN", block, 0), 1: surfels.block_matrix(tree, matrices)}
+    matrix = tree.geometry("Switch", choice, input_type="MATRIX")
+    return tree.geometry("JoinGeometry", {0: [ready, _squares(tree, cloud, matrix, terms)]})
+
+
+def _squares(tree: Tree, cloud: Socket, matrix: Socket, terms: int) -> Socket:
+    """One for each Gaussian, with the very footprint that the camera sees of it."""
+    camera = {"Object": tree.geometry("InputActiveCamera")}
+    camera = tree.add("GeometryNodeObjectInfo", camera, transform_space="RELATIVE").outputs
+    ahead, up = (tree.turned(axis, camera["Rotation"]) for axis in ((0, 0, -1), (0, 1, 0)))
+    center = tree.function("TransformPoint", {0: tree.geometry("InputPosition"), 1: matrix})
+    from_eye = tree.vector("SUBTRACT", center, camera["Location"])
+    is_parallel = tree.math("COMPARE", tree.of_scene("camera.data.type"), 1, 0)
+    choice = {0: is_parallel, 1: from_eye, 2: ahead}
+    ray = tree.vector("NORMALIZE", tree.geometry("Switch", choice, input_type="VECTOR"))
+    to_rest = tree.function("InvertMatrix", {0: matrix})
+    rest_ray, rest_up = (tree.function("TransformDirection", {0: v, 1: to_rest}) for v in (ray, up))
+
+    opacity = tree.attribute(points.OPACITY, "FLOAT")
+    level = tree.math("LOGARITHM", tree.math("DIVIDE", opacity, _FAINTEST), math.e)
+    reach = tree.math("SQRT", tree.math("MULTIPLY", level, 2))
+    sides = []
+    for side in _sides(tree, rest_ray, rest_up):
+        posed = tree.function("TransformDirection", {0: side, 1: matrix})
+        depth = tree.math("MULTIPLY", tree.vector("DOT_PRODUCT", posed, ray), _FACING)
+        sides.append(tree.vector("SUBTRACT", posed, tree.scaled(ray, depth)))
+    color = harmonics.color(tree, tree.vector("NORMALIZE", rest_ray), terms)
+    depth = tree.vector("DOT_PRODUCT", from_eye, ahead)
+    # Cycles passes over all but one of the squares that a ray meets at the same distance.
+    nudge = tree.add(
+        "ShaderNodeTexWhiteNoise", {"Vector": tree.attribute(points.SCALES, "FLOAT_VECTOR")}
+    )
+    nudge = tree.math("MULTIPLY", tree.math("MULTIPLY", nudge.outputs[0], depth), 1e-4)
+    center = tree.vector("ADD", center, tree.scaled(ray, nudge))
+    values = {"center": center, "across": sides[0], "up": sides[1], "color": color}
+    values |= {"reach": reach, "opacity": opacity, "depth": depth}
+    return _realized(tree, cloud, values)
+
+
+def _sides(tree: Tree, ray: Socket, up: Socket) -> list[Socket]:
+    """Two sigmas that span the plane in which the rays meet the Gaussian at its densest.
+
+    Where the Gaussian is a unit ball, that plane is square to the ray.
+    """
+    rotation, scales = tree.attribute(points.ROTATION, "QUATERNION"), _scales(tree)
+    back = tree.function("InvertRotation", {0: rotation})
+    along = tree.vector("NORMALIZE", tree.vector("DIVIDE", tree.turned(ray, back), scales))
+    across = tree.turned(tree.vector("CROSS_PRODUCT", ray, up), back)
+    across = tree.vector("NORMALIZE", tree.vector("MULTIPLY", across, scales))
+    sides = across, tree.vector("CROSS_PRODUCT", across, along)
+    return [tree.turned(tree.vector("MULTIPLY", side, scales), rotation) for side in sides]
+
+
+def _realized(tree: Tree, cloud: Socket, values: dict[str, Socket]) -> Socket:
+    """EEVEE blends faces in their order. For motion blur they must keep their numbers instead."""
+    count = tree.geometry("AttributeDomainSize", {0: cloud}, component="POINTCLOUD")
+    index = tree.geometry("InputIndex")
+    rows = tree.store(tree.geometry("Points", {"Count": count}), "row", "INT", index)
+    weight = tree.math("MULTIPLY", tree.sample(cloud, values["depth"], "FLOAT", index), -1)
+    ordered = tree.geometry("SortElements", {0: rows, "Sort Weight": weight})
+    choice = {0: tree.of_scene("render.use_motion_blur"), 1: ordered, 2: rows}
+    rows = tree.geometry("Switch", choice, input_type="GEOMETRY")
+
+    square = tree.geometry("MeshGrid", {"Size X": 2, "Size Y": 2, "Vertices X": 2, "Vertices Y": 2})
+    copies = tree.add("GeometryNodeDuplicateElements", {0: square, "Amount": count}, domain="FACE")
+    row = tree.read(rows, "row", "INT", copies.outputs["Duplicate Index"])
+
+    def own(name: str, kind: str = "FLOAT_VECTOR") -> Socket:
+        return tree.sample(cloud, values[name], kind, row)
+
+    mesh = tree.store(
+        copies.outputs[0], points.COLOR, "FLOAT_COLOR", own("color", "FLOAT_COLOR"), "FACE"
+    )
+    mesh = tree.store(mesh, points.OPACITY, "FLOAT", own("opacity", "FLOAT"), "FACE")
+    offset = tree.scaled(tree.geometry("InputPosition"), own("reach", "FLOAT"))
+    mesh = tree.store(mesh, points.OFFSET, "FLOAT_VECTOR", offset)
+    x, y, _ = tree.add(
+        "ShaderNodeSeparateXYZ", {0: tree.attribute(points.OFFSET, "FLOAT_VECTOR")}
+    ).outputs
+    corner = tree.vector("MULTIPLY_ADD", own("across"), x, own("center"))
+    corner = tree.vector("MULTIPLY_ADD", own("up"), y, corner)
+    mesh = tree.geometry("SetPosition", {0: mesh, "Position": corner})
+    # The surface's material reaches only a mesh that has a slot.
+    return tree.geometry("SetMaterial", {0: mesh})
