@@ -15,9 +15,8 @@ from ._model import Model
 from ._pool import DISC_COLUMNS, Allocate, Arrays, Pool
 from ._surfels import Surfels
 
-# After those of discs: scales, rotations and opacity, and then source and turns.
-_HARD_COLUMNS = (*DISC_COLUMNS, np.dtype("3f4"), np.dtype("4f4"), np.dtype("f4"))
-_SOFT_COLUMNS = (*_HARD_COLUMNS, np.dtype("i4"), np.dtype("4f4"))
+# After those of discs: scales, rotations, opacity, source and turns.
+_COLUMNS = (*DISC_COLUMNS, *map(np.dtype, ("3f4", "4f4", "f4", "i4", "4f4")))
 _PACKET = 8
 
 
@@ -81,10 +80,11 @@ class GaussianEngine(Engine):
     def __init__(self, model: Model, device: Literal["cpu", "gpu"], budget: int) -> None:
         super().__init__(model, device, budget)
         self._padded_count = -(-self._soft_count // _PACKET) * _PACKET
-        # Rows that are never written take no memory.
-        self._room = 2 * self._padded_count
+        # Each frame is expected to be read as the last was. Rows never written take no memory.
+        self._room_for_new, self._room_for_hard = self._padded_count, 0
         self._arrays: Arrays = ()
-        self._has_new = False
+        self._has_new = self._has_hard = False
+        self._block_turns = np.empty((0, 4), np.float32)
         self._harmonics_pool = Pool()
 
     def _open(self) -> object:
@@ -99,30 +99,41 @@ class GaussianEngine(Engine):
         return _core.gaussians_open(arrays)
 
     def _count(self, transforms: Doubles, moved: Doubles | None) -> tuple[int, float]:
-        self._arrays, self._has_new = (), False
-        self._arrays = self._soft_pool.arrays(self._room, _SOFT_COLUMNS)
+        self._arrays, self._has_new, self._has_hard = (), False, False
+        self._arrays = self._allocate()
         soft = _rows(self._arrays, 0, self._padded_count)
         return _core.gaussians_lay_out(self._player, transforms, moved, self.budget, soft)
 
-    def _soft_and_new(self, new: int) -> Arrays:
-        """Of the frame that is laid out."""
+    def _allocate(self) -> Arrays:
+        rows = self._padded_count + self._room_for_new + self._room_for_hard
+        return self._soft_pool.arrays(rows, _COLUMNS)
+
+    def _written(self, new: int, hard: int) -> Arrays:
+        """The frame that is laid out, with its new Gaussians and with all the hard ones or none."""
         first, count = self._soft_count, self._soft_count + new
-        if count > len(self._arrays[0]):
-            self._room = 2 * count
-            larger = self._soft_pool.arrays(self._room, _SOFT_COLUMNS)
-            _copy(_rows(self._arrays, 0, first), larger)
+        self._room_for_hard = hard
+        if new > self._room_for_new:
+            self._room_for_new = 2 * new
+        if count + hard > len(self._arrays[0]):
+            larger = self._allocate()
+            _copy(_rows(self._arrays, 0, count if self._has_new else first), larger)
             self._arrays = larger
         if not self._has_new:
             _core.gaussians_write_new(self._player, _rows(self._arrays, first, count))
             self._has_new = True
-        return _rows(self._arrays, 0, count)
+        if hard and not self._has_hard:
+            self._block_turns = np.empty((len(self.model.blocks), 4), np.float32)
+            rows = _rows(self._arrays[:7], count, count + hard)
+            _core.gaussians_write_hard(self._player, rows, self._block_turns)
+            self._has_hard = True
+        return _rows(self._arrays, 0, count + hard)
 
     def soft(
         self, transforms: Doubles, moved: Doubles | None = None, allocate: Allocate | None = None
     ) -> tuple[Surfels, float]:
         with self._lock:
             new, coarsening = self._lay_out(transforms, moved)
-            arrays = self._soft_and_new(new)
+            arrays = self._written(new, 0)
             discs = arrays[:4]
             if allocate:
                 discs = allocate(len(arrays[0]))
@@ -133,21 +144,20 @@ class GaussianEngine(Engine):
             return _surfels(discs, *self._soft_flags(len(arrays[0])), posed), coarsening
 
     def whole(self, transforms: Doubles, moved: Doubles | None = None) -> Surfels:
-        block_turns = np.empty((len(self.model.blocks), 4), np.float32)
+        first_hard, end = self._soft_count, len(self.model.surfels)
         with self._lock:
-            soft = self._soft_and_new(self._lay_out(transforms, moved)[0])
-            count = len(soft[0])
+            new, _ = self._lay_out(transforms, moved)
+            arrays, count = self._written(new, end - first_hard), first_hard + new
             block, generated = self._whole_flags(count)
-            arrays = self._whole_pool.arrays(len(block), _HARD_COLUMNS)
-            _core.gaussians_write_hard(self._player, _rows(arrays, count, len(block)), block_turns)
-        _copy(soft[:7], arrays)
-        hard_rows = self._soft_count, len(self.model.surfels)
+            block_turns = self._block_turns
 
         def history() -> Arrays:
-            source = np.concatenate([soft[7], np.arange(*hard_rows, dtype=np.int32)])
-            return source, np.concatenate([soft[8], block_turns.take(block[count:], axis=0)])
+            source, turns = (array.view() for array in arrays[7:])
+            source[count:] = np.arange(first_hard, end, dtype=np.int32)
+            block_turns.take(block[count:], axis=0, out=turns[count:], mode="clip")
+            return source, turns
 
-        posed = PosedAttributes(self.model, arrays[4:], history, self._harmonics_pool)
+        posed = PosedAttributes(self.model, arrays[4:7], history, self._harmonics_pool)
         return _surfels(arrays[:4], block, generated, posed)
 
 

@@ -1,20 +1,26 @@
 // The kernel that writes the soft Gaussians, and counts the copies of all nodes.
 
-// Enough to bring covariances within about a hundredth.
+// In a few of the most stretched, this leaves the thinnest axis somewhat too thick.
 enum { SWEEPS = 2 };
 
 SS_LANE_FN void write_bent(const ss_gaussian_player *player, const ss_gaussian_arrays *out,
                            size_t row, const bent *node, lanes4 own_rotation, lanes3 kept) {
-    const blend *motion = &node->motion;
-    const lanes4 rotation = product(motion->rotation, own_rotation);
+
+    const lanes4 rotation = product(node->rotation, own_rotation);
     const lanes3 scales = l3_scale(kept, node->size * (float)player->plan.blocks.unit);
+    fetch_ahead(out->discs.positions + 3 * row, sizeof(lanes3));
+    fetch_ahead(out->discs.normals + 3 * row, sizeof(lanes3));
+    fetch_ahead(out->discs.radii + row, sizeof(lanes));
+    fetch_ahead(out->scales + 3 * row, sizeof(lanes3));
+    fetch_ahead(out->rotations + 4 * row, sizeof(lanes4));
+    fetch_ahead(out->turns + 4 * row, sizeof(lanes4));
     l3_store(out->discs.positions + 3 * row,
-             in_model_units(player, screw(motion->rotation, motion->dual, node->stretched)));
+             in_model_units(player, turn_by_unit(node->rotation, node->moved)));
     l3_store(out->discs.normals + 3 * row, turn_by_unit(rotation, least_axis(scales)));
     l_store(out->discs.radii + row, 2.F * largest(scales));
     l3_store(out->scales + 3 * row, scales);
     l4_store(out->rotations + 4 * row, to_wxyz(rotation));
-    l4_store(out->turns + 4 * row, as_turn(motion->rotation, motion->handedness));
+    l4_store(out->turns + 4 * row, as_turn(node->rotation, node->handedness));
 }
 
 // These three return the number of copies.
@@ -31,7 +37,9 @@ SS_LANE_FN size_t bend_soft(const ss_gaussian_player *player, size_t first, size
             places[i] = nodes_at(&player->plan, first + i * SS_LANES);
             shapes[i] = bend_nodes(player, &places[i], stretched, &nodes[i]);
         }
-        find_axes(shapes, count, SWEEPS);
+        for (size_t i = count; i < BATCH; i++)
+            shapes[i] = shapes[0];
+        find_axes_of_batch(shapes, SWEEPS);
         for (size_t i = 0; i < count; i++) {
             lanes3 sigmas = sigmas_of(&shapes[i]);
             if (may_split(&nodes[i], sigmas)) {

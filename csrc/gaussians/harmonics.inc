@@ -65,9 +65,9 @@ SS_LANE_FN void turn_band(const ss_harmonics_task *task, int band, const lanes3 
     }
 }
 
-// Turns a row for each lane, in place. Their terms go through the lanes four floats at a time.
-SS_LANE_FN void turn_rows(const ss_harmonics_task *task, const float *turns, float *rows,
-                          int bands) {
+// Writes a row for each lane, but for a base colour that is left out.
+SS_LANE_FN void turn_rows(const ss_harmonics_task *task, const uint32_t *source, const float *turns,
+                          float *rows, int bands) {
     const size_t width = 3 * (size_t)(bands + 1) * (size_t)(bands + 1);
     const lanes4 turn_of = from_wxyz(l4_load(turns, sizeof(quad)));
     lanes3 axes[3], back[SS_WIDEST_BAND];
@@ -82,11 +82,13 @@ SS_LANE_FN void turn_rows(const ss_harmonics_task *task, const float *turns, flo
         lanes4 fours[12];
         lanes3 terms[16];
     } row;
-    // Of 27 floats, the base colour's three are left out.
+    // They go through the lanes four floats at a time, so of 27 the base colour's are left out.
     const size_t skipped = width % 4, fours = width / 4;
     lanes3 *first_band = row.terms + (skipped ? 0 : 1);
+    SS_UNROLLED
     for (size_t k = 0; k < fours; k++)
-        row.fours[k] = l4_load(rows + skipped + 4 * k, width * sizeof(float));
+        row.fours[k] = l4_gather(task->job.harmonics + skipped + 4 * k, width * sizeof(float),
+                                 source, sizeof *source);
     turn_band(task, 1, back, first_band);
     if (bands >= 2) turn_band(task, 2, back, first_band + 3);
     if (bands >= 3) turn_band(task, 3, back, first_band + 8);
@@ -99,30 +101,42 @@ SS_LANE_FN void turn_rows(const ss_harmonics_task *task, const float *turns, flo
     }
 }
 
+// What has not turned stays the same to the bit.
+SS_LANE_FN void turn_or_copy(const ss_harmonics_task *task, const uint32_t *source,
+                             const float *turns, float *rows, int bands) {
+    const size_t width = 3 * (size_t)(bands + 1) * (size_t)(bands + 1);
+    const lanes4 turn_of = l4_load(turns, sizeof(quad));
+    const lanes change =
+        l_abs(turn_of.v.x - 1.F) + l_abs(turn_of.v.y) + l_abs(turn_of.v.z) + l_abs(turn_of.w);
+    const unsigned turned = bands ? l_above(change, l_all(0)) : 0;
+    if (turned) turn_rows(task, source, turns, rows, bands);
+    for (size_t lane = 0; lane < SS_LANES; lane++) {
+        const float *rest = task->job.harmonics + width * source[lane];
+        fetch_ahead(rest + SS_LANES * width, width * sizeof(float));
+        fetch_ahead(rows + (SS_LANES + lane) * width, width * sizeof(float));
+        if (turned >> lane & 1)
+            memcpy(rows + width * lane, rest, sizeof(vec3s));
+        else
+            memcpy(rows + width * lane, rest, width * sizeof(float));
+    }
+}
+
 SS_LANE_FN void turn_range(const ss_harmonics_task *task, size_t begin, size_t end, int bands) {
     const ss_harmonics_job job = task->job;
     const size_t width = 3 * (size_t)(bands + 1) * (size_t)(bands + 1);
-    float rows[48 * SS_LANES] = {0}, turns[4 * SS_LANES] = {0};
+    // For the last rows, which do not fill the lanes.
+    float rows[48 * SS_LANES], turns[4 * SS_LANES] = {0};
+    uint32_t source[SS_LANES] = {0};
     for (size_t first = begin; first < end; first += SS_LANES) {
-        const size_t count = end - first < SS_LANES ? end - first : SS_LANES;
-        unsigned turned = 0;
-        for (size_t lane = 0; lane < count; lane++) {
-            const float *turn_of = job.turns + 4 * (first + lane);
-            const float *rest = job.harmonics + width * job.source[first + lane];
-            fetch_ahead(rest, width * sizeof(float));
-            memcpy(turns + 4 * lane, turn_of, sizeof(quad));
-            memcpy(rows + width * lane, rest, width * sizeof(float));
-            // What has not turned stays the same to the bit.
-            if (bands && (turn_of[0] != 1 || turn_of[1] != 0 || turn_of[2] != 0 || turn_of[3] != 0))
-                turned |= 1U << lane;
-            else
-                memcpy(job.turned + width * (first + lane), rest, width * sizeof(float));
+        const size_t left = end - first;
+        const bool full = left >= SS_LANES;
+        if (!full) {
+            memcpy(source, job.source + first, left * sizeof *source);
+            memcpy(turns, job.turns + 4 * first, left * sizeof(quad));
         }
-        if (turned) turn_rows(task, turns, rows, bands);
-        for (; turned; turned &= turned - 1) {
-            const size_t lane = (size_t)__builtin_ctz(turned);
-            memcpy(job.turned + width * (first + lane), rows + width * lane, width * sizeof(float));
-        }
+        turn_or_copy(task, full ? job.source + first : source, full ? job.turns + 4 * first : turns,
+                     full ? job.turned + width * first : rows, bands);
+        if (!full) memcpy(job.turned + width * first, rows, left * width * sizeof(float));
     }
 }
 

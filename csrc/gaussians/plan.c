@@ -7,6 +7,8 @@ enum { PACKETS_PER_RANGE = 256, PACKETS_PER_TILE = SS_GAUSSIANS_PER_TILE / SS_PA
 
 // Thinner axes than this, and smaller Gaussians, would make denormals.
 static const float THINNEST = 1e-5F, SMALLEST = 1e-9F;
+// No gap counts as narrower than one over this, in units.
+static const float STEEPEST = 100;
 
 typedef struct {
     uint32_t row;
@@ -101,7 +103,8 @@ static void pack_node(const ss_gaussian_plan *plan, size_t packet, size_t lane) 
         plan->pulls[slot].weight[lane] += weights[k] / total;
         plan->levels[slot].level[lane] += field.levels[k];
         for (int axis = 0; axis < 3; axis++) {
-            plan->pulls[slot].change[axis][lane] += change.raw[axis] / (total * size);
+            plan->pulls[slot].change[axis][lane] +=
+                glm_clamp(change.raw[axis] / (total * size), -STEEPEST, STEEPEST);
             plan->levels[slot].rise[axis][lane] += rises[k].raw[axis];
         }
     }

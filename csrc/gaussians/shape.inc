@@ -30,6 +30,11 @@ SS_LANE_FN lanes4 product(lanes4 a, lanes4 b) {
                     -l3_dot_plus(a.v, b.v, -(a.w * b.w))};
 }
 
+SS_LANE_FN lanes4 product_plus(lanes4 a, lanes4 b, lanes4 c) {
+    return (lanes4){l3_cross_plus(a.v, b.v, l3_madd(l3_madd(c.v, b.v, a.w), a.v, b.w)),
+                    -l3_dot_plus(a.v, b.v, -l_fma(a.w, b.w, c.w))};
+}
+
 SS_LANE_FN lanes inverse_length(lanes4 q) {
     return 1.F / l_sqrt(l3_dot_plus(q.v, q.v, l_fma(q.w, q.w, l_all(1e-30F))));
 }
@@ -92,45 +97,64 @@ SS_LANE_FN ellipsoid stretched_by(const lanes4 stretch[3], lanes3 sigmas, lanes4
     return shape;
 }
 
-// One step of Hestenes's one-sided Jacobi method: it turns the two rows other than `axis` until
-// they are orthogonal, and `rotation` to make up for that, which lengthens it.
-SS_LANE_FN void untwist(ellipsoid *shape, int axis) {
-    lanes3 *first = &shape->rows[(axis + 1) % 3], *second = &shape->rows[(axis + 2) % 3];
-    const lanes3 p = *first, q = *second;
-    const lanes excess = l3_dot(p, p) - l3_dot(q, q), across = l3_dot(p, q);
-    const lanes x = l_abs(excess) + 1e-12F, y = l_signed_by(across + across, excess);
-    const lanes radius = l_sqrt(l_fma(y, y, x * x)), sum = radius + x;
-    const lanes length = l_sqrt((radius + radius) * sum), wide = length + sum;
-    const lanes both = 1.F / wide / length, over_length = both * wide;
-    const lanes cosine = sum * over_length, sine = y * over_length, half = y * length * both;
-    *first = l3_madd(l3_scale(p, cosine), q, sine);
-    *second = l3_madd(l3_scale(q, cosine), p, -sine);
-    const lanes4 r = shape->rotation;
-    const lanes old[3] = {r.v.x, r.v.y, r.v.z};
-    lanes new[3];
-    new[axis] = l_fma(half, r.w, old[axis]);
-    new[(axis + 1) % 3] = l_fma(half, old[(axis + 2) % 3], old[(axis + 1) % 3]);
-    new[(axis + 2) % 3] = l_fma(-half, old[(axis + 1) % 3], old[(axis + 2) % 3]);
-    shape->rotation = (lanes4){{new[0], new[1], new[2]}, l_fma(-half, old[axis], r.w)};
-}
-
-// Each step waits for square roots, so several ellipsoids take turns.
+// Square roots take long, so a batch of ellipsoids goes through each stage together.
 enum { BATCH = 4 };
 
-SS_LANE_FN void untwist_all(ellipsoid *shapes, size_t count, int axis) {
-    for (size_t i = 0; i < count; i++)
-        untwist(&shapes[i], axis);
+// Turns `rotation` about one of its own axes, and lengthens it. `half` is the half angle's tangent.
+SS_LANE_FN lanes4 turned_about(lanes4 rotation, int axis, lanes half) {
+    const lanes old[3] = {rotation.v.x, rotation.v.y, rotation.v.z};
+    lanes new[3];
+    new[axis] = l_fma(half, rotation.w, old[axis]);
+    new[(axis + 1) % 3] = l_fma(half, old[(axis + 2) % 3], old[(axis + 1) % 3]);
+    new[(axis + 2) % 3] = l_fma(-half, old[(axis + 1) % 3], old[(axis + 2) % 3]);
+    return (lanes4){{new[0], new[1], new[2]}, l_fma(-half, old[axis], rotation.w)};
+}
+
+// One step of Hestenes's one-sided Jacobi method: it turns the two rows other than `axis` until
+// they are orthogonal, and the rotation to make up for that.
+SS_LANE_FN void untwist(ellipsoid *shapes, int count, int axis) {
+    const int first = (axis + 1) % 3, second = (axis + 2) % 3;
+    lanes x[BATCH], y[BATCH], radius[BATCH], length[BATCH], both[BATCH];
+    SS_UNROLLED
+    for (int i = 0; i < count; i++) {
+        const lanes3 p = shapes[i].rows[first], q = shapes[i].rows[second];
+        const lanes excess = l3_dot_plus(p, p, -l3_dot(q, q)), across = l3_dot(p, q);
+        x[i] = l_abs(excess) + 1e-12F;
+        y[i] = l_signed_by(across + across, excess);
+        radius[i] = l_sqrt(l_fma(y[i], y[i], x[i] * x[i]));
+    }
+    SS_UNROLLED
+    for (int i = 0; i < count; i++) {
+        x[i] += radius[i];
+        length[i] = l_sqrt((radius[i] + radius[i]) * x[i]);
+    }
+    SS_UNROLLED
+    for (int i = 0; i < count; i++)
+        both[i] = 1.F / ((length[i] + x[i]) * length[i]);
+    SS_UNROLLED
+    for (int i = 0; i < count; i++) {
+        const lanes3 p = shapes[i].rows[first], q = shapes[i].rows[second];
+        const lanes over_length = both[i] * (length[i] + x[i]);
+        const lanes cosine = x[i] * over_length, sine = y[i] * over_length;
+        shapes[i].rows[first] = l3_madd(l3_scale(p, cosine), q, sine);
+        shapes[i].rows[second] = l3_madd(l3_scale(q, cosine), p, -sine);
+        shapes[i].rotation = turned_about(shapes[i].rotation, axis, y[i] * length[i] * both[i]);
+    }
 }
 
 // Makes the rows orthogonal, so that their lengths are the sigmas.
-SS_KERNEL void find_axes(ellipsoid *shapes, size_t count, int sweeps) {
-    for (int sweep = 0; sweep < sweeps; sweep++) {
-        untwist_all(shapes, count, 2);
-        untwist_all(shapes, count, 0);
-        untwist_all(shapes, count, 1);
+SS_LANE_FN void find_axes(ellipsoid *shapes, int count, int sweeps) {
+    _Pragma("GCC unroll 1") for (int sweep = 0; sweep < sweeps; sweep++) {
+        untwist(shapes, count, 2);
+        untwist(shapes, count, 0);
+        untwist(shapes, count, 1);
     }
-    for (size_t i = 0; i < count; i++)
+    for (int i = 0; i < count; i++)
         shapes[i].rotation = l4_scale(shapes[i].rotation, inverse_length(shapes[i].rotation));
+}
+
+SS_KERNEL void find_axes_of_batch(ellipsoid *shapes, int sweeps) {
+    find_axes(shapes, BATCH, sweeps);
 }
 
 SS_LANE_FN lanes3 sigmas_of(const ellipsoid *shape) {

@@ -8,6 +8,9 @@ static const float MOST_BEND = 0.12F, SHORTEST = 0.4F;
 // Copies have their full opacity once the stretch is this share past what is kept.
 static const float FADE = 0.15F;
 
+// On one side; floats count these exactly.
+static const float MOST_COPIES = 4e6F;
+
 // Lengths are in units of the node's size.
 typedef struct {
     lanes3 in_sigmas; // a unit vector, along the node's own axes
@@ -90,9 +93,12 @@ SS_LANE_FN void record_spine(const ss_gaussian_player *player, const node_lanes 
                                     l_load(rest->size + at->lane));
     lanes start = l_all(0);
     for (size_t k = at->first; k < at->end; k++) {
-        const lanes shift = k == at->first
-                                ? l_all(0)
-                                : l3_dot(axis->posed, shift_toward(player, at, node, k, stretched));
+        const lanes shift =
+            k == at->first
+                ? l_all(0)
+                : l3_dot(axis->posed,
+                         shift_between(node, motion_at(player, at->first), motion_at(player, k),
+                                       unpack3(rest->position, at->lane), stretched));
         fetch_ahead(&plan->levels[k], sizeof *plan->levels);
         l_store(player->spines[k].shift + at->lane, shift);
         l_store(player->spines[k].rise + at->lane,
@@ -102,7 +108,7 @@ SS_LANE_FN void record_spine(const ss_gaussian_player *player, const node_lanes 
     pack3(split->spine, at->lane, at_rest);
     l_store(split->width + at->lane, axis->width * node->size);
     l_store(split->pace + at->lane,
-            l3_dot(axis->posed, stretched ? times(node->motion.stretch, at_rest) : at_rest));
+            l3_dot(axis->posed, stretched ? times(node->stretch, at_rest) : at_rest));
     l_store(split->start + at->lane, start);
     l_store(split->fade + at->lane,
             l_saturate((axis->length / (axis->width + 1e-30F) - 1.F) * (1 / FADE)));
@@ -121,9 +127,8 @@ SS_KERNEL size_t plan_copies(const ss_gaussian_player *player, const node_lanes 
     spine_ends(player, at, ends);
     for (int side = 0; side < 2; side++) {
         const lanes steps = l_floor(ends[side] / (PITCH * axis->width * node->size));
-        const lanes count =
-            l_if_above(axis->length, axis->width,
-                       l_min(l_max(steps, l_all(0)), l_all(MOST_STRETCH / 2)), l_all(0));
+        const lanes count = l_if_above(axis->length, axis->width,
+                                       l_min(l_max(steps, l_all(0)), l_all(MOST_COPIES)), l_all(0));
         l_store(split->counts[side] + at->lane, count);
         both += count;
     }

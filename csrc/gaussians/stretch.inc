@@ -1,35 +1,37 @@
 // Moves and stretches nodes.
 
-// Keeps fourth powers within float32, and counts exact.
-static const float MOST_STRETCH = 1e7F;
+// With the plan's bound on changes, this keeps fourth powers within float32.
+SS_LANE_FN lanes bounded(lanes shift) {
+    return l_min(l_max(shift, l_all(-1e6F)), l_all(1e6F));
+}
 
 typedef struct {
-    blend motion;     // its dual quaternion is of unit length
-    lanes3 stretched; // the centre, before that moves it
-    lanes size;
-    lanes twice_inverse; // of the length that the dual quaternion had
-    lanes3 bending;      // roughly the angle that it turns by over one sigma of each axis
+    lanes4 rotation; // of unit length
+    lanes3 moved;    // the centre, before that turns it
+    lanes4 stretch[3];
+    lanes handedness, size;
+    lanes3 bending;     // roughly the angle that it turns by over one sigma of each axis
+    lanes4 back, lever; // the factors of shift_between that no block changes
 } bent;
 
-// How a node's centre moves, before its turn, as weight passes from its packet's first block to the
-// block in slot k: the derivative of `screw`.
-SS_LANE_FN lanes3 shift_toward(const ss_gaussian_player *player, const node_lanes *at,
-                               const bent *node, size_t k, bool stretched) {
-    const ss_motion *from = &player->pose.motions[player->plan.block_list[at->first]];
-    const ss_motion *to = &player->pose.motions[player->plan.block_list[k]];
-    const lanes4 back = conjugate(node->motion.rotation);
-    const lanes4 spin = product(back, l4_all(glms_vec4_sub(to->rotation, from->rotation).raw));
-    const lanes4 slide = product(back, l4_all(glms_vec4_sub(to->dual, from->dual).raw));
-    const lanes4 half_move = product(back, node->motion.dual);
-    lanes3 shift = l3_cross_plus(spin.v, l3_add(node->stretched, half_move.v), slide.v);
-    shift = l3_madd(l3_madd(shift, spin.v, -half_move.w), half_move.v, -spin.w);
-    shift = l3_scale(shift, node->twice_inverse);
+// How a node's centre moves, before its turn, as weight passes from one block to another: the
+// derivative of `screw`.
+SS_LANE_FN lanes3 shift_between(const bent *node, const ss_motion *from, const ss_motion *to,
+                                lanes3 rest, bool stretched) {
+    const lanes4 spin = l4_all(glms_vec4_sub(to->rotation, from->rotation).raw);
+    const lanes4 slide = l4_all(glms_vec4_sub(to->dual, from->dual).raw);
+    const lanes growth = l3_dot_plus(node->back.v, spin.v, -(node->back.w * spin.w));
+    const lanes3 shift =
+        l3_madd(product(node->back, product_plus(spin, node->lever, slide)).v, node->moved, growth);
     if (!stretched) return shift;
     lanes4 change[3];
     for (int row = 0; row < 3; row++)
         change[row] = l4_all(glms_vec4_sub(to->stretch[row], from->stretch[row]).raw);
-    const lanes3 rest = unpack3(player->plan.packets[at->packet].position, at->lane);
     return l3_add(shift, l3_add(times(change, rest), offset_of(change)));
+}
+
+SS_LANE_FN const ss_motion *motion_at(const ss_gaussian_player *player, size_t slot) {
+    return &player->pose.motions[player->plan.block_list[slot]];
 }
 
 // Fills `node`, and returns its stretched shape in units of its size.
@@ -41,41 +43,45 @@ SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_player *player, const node_lan
     blend motion = {0};
     for (size_t k = at->first; k < at->end; k++) {
         fetch_ahead(&plan->pulls[k], sizeof *plan->pulls);
-        blend_in(&motion, &player->pose.motions[plan->block_list[k]],
-                 l_load(plan->pulls[k].weight + at->lane), stretched);
+        blend_in(&motion, motion_at(player, k), l_load(plan->pulls[k].weight + at->lane),
+                 stretched);
     }
     const lanes inverse = inverse_length(motion.rotation), zero = l_all(0);
-    node->motion.rotation = l4_scale(motion.rotation, inverse);
-    node->motion.dual = l4_scale(motion.dual, inverse);
-    node->motion.handedness = motion.handedness;
-    node->bending = (lanes3){zero, zero, zero};
-    node->twice_inverse = inverse + inverse;
-    node->stretched = unpack3(rest->position, at->lane);
-    node->size = l_load(rest->size + at->lane);
+    lanes3 centre = unpack3(rest->position, at->lane);
     const lanes3 sigmas = unpack3(rest->shape, at->lane);
     const lanes4 rotation = unpack4(rest->rotation, at->lane);
+    const lanes size = node->size = l_load(rest->size + at->lane);
     ellipsoid shape = {{{sigmas.x, zero, zero}, {zero, sigmas.y, zero}, {zero, zero, sigmas.z}},
                        rotation};
     if (stretched) {
-        node->stretched = l3_add(times(motion.stretch, node->stretched), offset_of(motion.stretch));
+        centre = l3_add(times(motion.stretch, centre), offset_of(motion.stretch));
         node->size *= motion.scale;
-        memcpy(node->motion.stretch, motion.stretch, sizeof motion.stretch);
+        memcpy(node->stretch, motion.stretch, sizeof motion.stretch);
         shape = stretched_by(motion.stretch, l3_scale(sigmas, 1.F / motion.scale), rotation);
     }
+    const lanes square = inverse * inverse;
+    const lanes4 half_move = l4_scale(product(conjugate(motion.rotation), motion.dual), square);
+    node->rotation = l4_scale(motion.rotation, inverse);
+    node->back = l4_scale(conjugate(motion.rotation), square + square);
+    node->lever = (lanes4){l3_add(centre, half_move.v), -half_move.w};
+    node->moved = l3_add(node->lever.v, half_move.v);
+    node->handedness = motion.handedness;
+    lanes3 bending = {0}, axes[3];
+    axes_of(rotation, axes);
+    const ss_motion *first = motion_at(player, at->first);
     for (size_t k = at->first + 1; k < at->end; k++) {
+        const ss_motion *other = motion_at(player, k);
+        const float apart = glms_vec4_distance2(other->rotation, first->rotation);
+        if (!stretched && apart == 0 && glms_vec4_eqv(other->dual, first->dual)) continue;
         lanes3 shift =
-            turn_by_unit(conjugate(rotation), shift_toward(player, at, node, k, stretched));
+            shift_between(node, first, other, unpack3(rest->position, at->lane), stretched);
         if (stretched) shift = l3_scale(shift, 1.F / motion.scale);
         const lanes3 change = unpack3(plan->pulls[k].change, at->lane);
-        const ss_motion *motions = player->pose.motions;
-        const float apart = glms_vec4_distance(motions[plan->block_list[k]].rotation,
-                                               motions[plan->block_list[at->first]].rotation);
-        node->bending = l3_madd(node->bending, change, 2 * apart * l_load(rest->size + at->lane));
-        const lanes most =
-            MOST_STRETCH / (l_abs(change.x) + l_abs(change.y) + l_abs(change.z) + 1e-9F);
-        shape.rows[0] = l3_madd(shape.rows[0], change, l_min(l_max(shift.x, -most), most));
-        shape.rows[1] = l3_madd(shape.rows[1], change, l_min(l_max(shift.y, -most), most));
-        shape.rows[2] = l3_madd(shape.rows[2], change, l_min(l_max(shift.z, -most), most));
+        bending = l3_madd(bending, change, l_all(2 * sqrtf(apart)));
+        SS_UNROLLED
+        for (int row = 0; row < 3; row++)
+            shape.rows[row] = l3_madd(shape.rows[row], change, bounded(l3_dot(axes[row], shift)));
     }
+    node->bending = l3_scale(bending, size);
     return shape;
 }
