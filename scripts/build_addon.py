@@ -1,4 +1,4 @@
-"""Writes the Blender extension, with our wheel inside, to dist/ or to the folder given."""
+"""Writes the Blender extension, with its wheels inside, to dist/ or to the folder given."""
 
 import json
 import os
@@ -14,6 +14,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PLATFORMS = {"x86_64": "linux-x64", "aarch64": "linux-arm64"}
+# Only pure Python will do: one wheel for a single version of Python spoils the zip for all others.
+LIBRARIES = ("laspy==2.7.0",)
 
 
 def run_module(*arguments: str | Path) -> None:
@@ -31,7 +33,7 @@ def run_module(*arguments: str | Path) -> None:
 
 
 def build_wheel(scratch: Path) -> Path:
-    """The abi3 wheel, with libepoxy bundled."""
+    """The abi3 wheel, with libepoxy and libzstd bundled."""
     # setuptools would pack a module that has since been deleted.
     for stale in ROOT.glob("build/lib.*/**/*.py"):
         stale.unlink()
@@ -42,6 +44,13 @@ def build_wheel(scratch: Path) -> Path:
     return repaired
 
 
+def fetch_libraries(scratch: Path) -> list[Path]:
+    """Without their dependencies, since Blender has NumPy."""
+    folder = scratch / "libraries"
+    run_module("pip", "download", "--no-deps", "--only-binary=:all:", "-d", folder, *LIBRARIES)
+    return sorted(folder.iterdir())
+
+
 def build(folder: Path) -> Path:
     if sys.platform != "linux" or platform.machine() not in PLATFORMS:
         sys.exit("The add-on can only be built on Linux, for x86-64 or Arm64.")
@@ -49,13 +58,15 @@ def build(folder: Path) -> Path:
     system = PLATFORMS[platform.machine()]
     manifest = ROOT / "addon" / "blender_manifest.toml"
     with tempfile.TemporaryDirectory() as scratch:
-        wheel = build_wheel(Path(scratch))
-        added = {"version": version, "platforms": [system], "wheels": [f"./wheels/{wheel.name}"]}
+        wheels = [build_wheel(Path(scratch)), *fetch_libraries(Path(scratch))]
+        listed = [f"./wheels/{wheel.name}" for wheel in wheels]
+        added = {"version": version, "platforms": [system], "wheels": listed}
         lines = [f"{key} = {json.dumps(value)}\n" for key, value in added.items()]
         packed = Path(scratch, f"structsurfel-{version}-{system}.zip")
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(manifest.name, manifest.read_text() + "".join(lines))
-            archive.write(wheel, f"wheels/{wheel.name}")
+            for wheel in wheels:
+                archive.write(wheel, f"wheels/{wheel.name}")
             for file in sorted(manifest.parent.rglob("*")):
                 if file.suffix in (".py", ".glsl") or file.name == "LICENSE":
                     archive.write(file, file.relative_to(manifest.parent))

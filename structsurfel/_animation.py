@@ -15,7 +15,7 @@ from ._model import Model
 from ._ssf import load_file, save_model
 
 MOST_FRAMES = 1_000_000
-_EARLIEST_FRAME = -(2**31)
+_FURTHEST_START = 10**9
 # A time that is a frame's own but for rounding gives that frame exactly.
 _SAME_FRAME = 1e-6
 
@@ -45,7 +45,9 @@ class Animation:
                 f"the last row of transforms[{frame}][{block}] must be 0, 0, 0, 1; the matrices "
                 "take column vectors, so the translation goes in the last column"
             )
-        start = whole(start, "start", _EARLIEST_FRAME)
+        start = whole(start, "start", -_FURTHEST_START)
+        if start > _FURTHEST_START:
+            raise LimitError(f"start is past the limit of {_FURTHEST_START:,}")
         self.frames = range(start, start + len(matrices))
         self._tracks = read_only(np.array(matrices[:, :, :3], np.float32, order="C"))
 

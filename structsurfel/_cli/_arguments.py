@@ -4,6 +4,7 @@ import argparse
 import importlib.metadata
 import math
 import re
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -23,7 +24,7 @@ class _Parser(argparse.ArgumentParser):
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(
         prog="structsurfel",
-        description="Animate a painted mesh as rigid blocks joined by a surface that never tears.",
+        description="Animate a mesh, scan or splats as rigid blocks whose joints never tear.",
         epilog="To see it work: structsurfel demo cloth -o cloth.gif",
     )
     parser.add_argument("--version", action="version", version=_version())
@@ -44,16 +45,20 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     _add_bake(
         command(
             _commands.bake,
-            "turn a painted mesh into a model",
+            "turn a painted mesh, point cloud or splats into a model",
             "spot.obj --hardness hardness.png --texture color.png --count 200k",
+            "scan.ply --hardness label --gaps 0.05 --apart 2 3",
+            "robot.spz --hardness painted.ply",
         )
     )
-    info = command(_commands.info, "describe a model and its blocks, or a mesh", "spot.ssf")
-    info.add_argument("file", type=as_path, help="an .ssf model, or a mesh")
+    info = command(_commands.info, "describe a model and its blocks, or any other file", "spot.ssf")
+    info.add_argument(
+        "file", type=as_path, help="an .ssf model or animation, a mesh, points or splats"
+    )
 
     render = command(
         _commands.render,
-        "draw a model as a picture or an animation",
+        "draw a model, points or splats as a picture or an animation",
         "spot.ssf -o blocks.png --color-by block",
         "spot.ssf -o turntable.gif",
         "flag.ssf -o flag.mp4 --pin 0 18 --wind 6 0 1 --seconds 4",
@@ -64,11 +69,19 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
     export = command(
         _commands.export,
-        "write a model's surfels as PLY, at rest or frame by frame",
+        "write a model, its frames or its animation, or convert points and splats",
         "spot.ssf -o spot.ply",
         "spot.ssf -o walk-###.ply --transforms walk.npy",
+        "flag.ssf -o waving.ssf --pin 0 18 --wind 6 0 1",
+        "waving.ssf -o waving-###.spz --range 0 24",
+        "robot.ply -o robot.spz",
     )
-    _add_model(export, "a .ply; several frames are numbered, in place of any run of #")
+    _add_model(export, "a .ply, .splat, .spz or .ssf; a frame's number replaces any run of #")
+    export.add_argument(
+        "--format",
+        choices=("ply", "3dgs"),
+        help="of a .ply: plain points or Gaussians (default: Gaussians only where they are such)",
+    )
     _add_motion(export)
 
     demo = command(_commands.demo, "bake and draw a built-in demo", "cloth --frames 8 -o cloth.gif")
@@ -79,7 +92,15 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     _add_device(demo)
     _add_picture(demo)
     _add_time(demo, "the demo's own")
-    return parser.parse_args(arguments)
+    return parser.parse_args(_joined(sys.argv[1:] if arguments is None else arguments))
+
+
+def _joined(arguments: Sequence[str]) -> list[str]:
+    """argparse would take the -y of "--up -y" for a flag."""
+    words: list[str] = []
+    for word in arguments:
+        words.append(f"{words.pop()}={word}" if words[-1:] == ["--up"] else word)
+    return words
 
 
 def _version() -> str:
@@ -91,23 +112,36 @@ def _version() -> str:
 
 def _add_bake(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("mesh", type=as_path, help="an OBJ, glTF, GLB, PLY or STL file")
-    add("-o", "--output", type=as_path, help="the model (default: the mesh's name with .ssf, here)")
+    add("source", type=as_path, help="a mesh, a point cloud or Gaussian splats")
+    add("-o", "--output", type=as_path, help="the model (default: the source's name, here)")
+    add(
+        "--hardness",
+        required=True,
+        metavar="MAP",
+        help="one flat colour for each block, and white for soft; or labels, and -1. An image for "
+        "a mesh; 'colors' for the source's own; a column's name; or a painted copy of the points, "
+        "as FILE or FILE:COLUMN",
+    )
     image: dict[str, Any] = {"type": as_path, "metavar": "IMAGE"}
-    add("--hardness", **image, required=True, help="one flat colour for each block; white is soft")
     add("--softness", **image, help="dots on white, whose colours give their places in the cage")
     add("--texture", **image, help="the surface's colours, in place of the mesh's own")
     density = parser.add_mutually_exclusive_group()
     density.add_argument("--count", type=_count, help="about this many surfels: 6000, 200k, 1M")
-    density.add_argument("--spacing", type=_positive, help="between surfels, in the mesh's units")
+    density.add_argument("--spacing", type=_positive, help="between surfels, in the source's units")
     add("--blocks", type=_count, metavar="N", help="merge the smallest blocks until N are left")
+    add = parser.add_argument_group("points and splats").add_argument
+    add("--gaps", type=_positive, metavar="WIDTH", help="make a soft gap wherever two blocks meet")
+    add("--apart", nargs=2, action="append", metavar="BLOCK", help="two blocks that are not joined")
+    add("--points", action="store_true", help="take a mesh's vertices as a point cloud")
 
 
 def _add_model(parser: argparse.ArgumentParser, output: str) -> None:
-    parser.add_argument("model", type=as_path, help="an .ssf file from bake")
+    parser.add_argument("file", type=as_path, help="an .ssf model or animation, points or splats")
     parser.add_argument("-o", "--output", type=as_path, required=True, help=output)
     parser.add_argument(
-        "--up", choices=("x", "y", "z"), default="y", help="the model's upward axis (default: y)"
+        "--up",
+        choices=("x", "y", "z", "-x", "-y", "-z"),
+        help="the upward axis (default: y, and -y for Gaussians)",
     )
     _add_device(parser)
 
@@ -152,6 +186,7 @@ def _add_time(parser: argparse.ArgumentParser, seconds: str) -> None:
     add("--seconds", type=_positive, help=f"how much of the motion to cover (default: {seconds})")
     add("--frames", type=_count, metavar="N", help="spread over it (default: 25 a second)")
     add("--fps", type=_positive, help="frames a second (default: as in real time)")
+    add("--range", nargs=2, type=int, metavar=("FIRST", "LAST"), help="make only these frames")
 
 
 def _add_motion(parser: argparse.ArgumentParser) -> None:

@@ -10,75 +10,86 @@ import numpy as np
 
 import structsurfel as ss
 
+from .._animation import load_either
+from .._arrays import Bytes
 from .._demos import DEMOS
 from .._export import check_export
 from .._files import check_writable, numbered
 from .._films import FASTEST_GIF, check_animation, save_png
-from . import _motion, _progress
+from .._loaders import CAPTURE_SUFFIXES, load_capture
+from . import _motion, _progress, _sources
+from ._describing import describe
 
 _FRAMED_POSES = 24
 
 
 def bake(options: Namespace) -> None:
-    output = options.output or Path(f"{options.mesh.stem}.ssf")
+    output = options.output or Path(f"{options.source.stem}.ssf")
     if output.suffix.lower() != ".ssf":
         raise ss.InputError(f"cannot write {output}: a model's name must end in .ssf")
     check_writable(output)
-    settings = _given(options, "count", "spacing", "blocks", "texture")
-    mesh = ss.load_mesh(options.mesh)
+    settings = _given(options, "softness", "count", "spacing", "blocks", "texture")
+    source = _sources.load_source(options.source, options.points)
+    hardness, apart = _sources.painted(source, options)
     with _progress.stages() as progress:
-        model = ss.bake(mesh, options.hardness, options.softness, progress=progress, **settings)
+        model = ss.bake(source, hardness, apart=apart, progress=progress, **settings)
     model.save(output)
     print(f"{model.report}\nWrote {output}")
 
 
 def info(options: Namespace) -> None:
-    if options.file.suffix.lower() == ".ssf":
-        _describe_model(ss.load_model(options.file))
-    else:
-        _describe_mesh(ss.load_mesh(options.file))
+    is_model = options.file.suffix.lower() == ".ssf"
+    describe(load_either(options.file) if is_model else _sources.load_source(options.file))
 
 
 def render(options: Namespace) -> None:
     check_animation(options.output, options.fps or 1)
-    model = ss.load_model(options.model)
-    motion = _motion.chosen_motion(model, options)
-    is_timed = options.output.suffix.lower() != ".png" or _given(options, "frames", "seconds")
-    if motion is None and is_timed:
-        motion = _motion.turntable(model, options)
+    subject, motion = _open(options)
+    up = _motion.up_vector(subject, options)
     framing = partial(
-        ss.Camera.framing,
-        direction=options.view,
-        up=_motion.up_vector(options),
-        aspect=options.size[0] / options.size[1],
+        ss.Camera.framing, direction=options.view, up=up, aspect=options.size[0] / options.size[1]
     )
-    if motion is None:
-        save_png(_painter(framing(model), options)(model), options.output)
+    is_timed = options.output.suffix.lower() != ".png" or _given(options, *_motion.TIME_FLAGS)
+    if motion is None and not is_timed:
+        save_png(_painter(options)(subject, framing(subject)), options.output)
         print(f"Wrote {options.output}")
-        return
-    player = ss.Player(model, device=options.device)
-    some = np.unique(np.linspace(0, motion.frames - 1, _FRAMED_POSES).astype(int)).tolist()
-    with _progress.counted(some, len(some), "framing") as frames:
-        camera = framing(player.pose(motion.transforms(frame)) for frame in frames)
-    _film(player, motion, camera, options.output, options)
+    elif isinstance(subject, ss.Points):
+        draw, frames = _painter(options), _motion.sampled(lambda _: (), options)
+        cameras = _motion.orbit(partial(framing, subject), up, len(frames.numbers))
+        _film(lambda frame: draw(subject, cameras(frame)), frames, options.output, options)
+    else:
+        motion = motion or _motion.turntable(subject, options)
+        pose, draw = _poser(subject, motion, options), _painter(options)
+        # Of the whole motion, so that machines that share it agree.
+        rows = np.linspace(0, len(motion.numbers) - 1, _FRAMED_POSES).astype(int)
+        some = [motion.numbers[row] for row in np.unique(rows)]
+        with _progress.counted(some, len(some), "framing") as numbers:
+            camera = framing(map(pose, numbers))
+        _film(lambda frame: draw(pose(frame), camera), motion, options.output, options)
 
 
 def export(options: Namespace) -> None:
-    check_export(options.output)
-    model = ss.load_model(options.model)
-    motion = _motion.chosen_motion(model, options)
-    if motion is None:
-        if _given(options, "frames", "seconds"):
+    output = options.output
+    check_export(output, options.format)
+    subject, motion = _open(options)
+    if motion is None or isinstance(subject, ss.Points):
+        if _given(options, *_motion.TIME_FLAGS):
             raise ss.InputError("frames need a motion: give --transforms, or a flag such as --pin")
-        ss.export(model, options.output)
-        _tell(options.output, 1)
+        ss.export(subject, output, format=options.format)
+        print(f"Wrote {output}")
         return
-    player = ss.Player(model, device=options.device)
-    with _progress.counted(range(motion.frames), motion.frames, "exporting") as frames:
-        for frame in frames:
-            path = numbered(options.output, frame) if motion.frames > 1 else options.output
-            ss.export(player.pose(motion.transforms(frame)), path)
-    _tell(options.output, motion.frames)
+    chosen = motion.chosen(options)
+    with _progress.counted(chosen, len(chosen), "exporting") as numbers:
+        if output.suffix.lower() == ".ssf":
+            tracks = [np.asarray(motion.transforms(frame), np.float32) for frame in numbers]
+            ss.Animation(subject, tracks, motion.fps, chosen.start).save(output)
+            names = [output]
+        else:
+            pose, name = _poser(subject, motion, options), _namer(output, motion)
+            for frame in numbers:
+                ss.export(pose(frame), name(frame), format=options.format)
+            names = [name(chosen[0]), name(chosen[-1])]
+    _tell(*names)
 
 
 def demo(options: Namespace) -> None:
@@ -87,73 +98,61 @@ def demo(options: Namespace) -> None:
     with _progress.stages() as progress:
         scene = DEMOS[options.name](progress=progress)
     motion = _motion.sampled(scene.driver.transforms, options, scene.seconds)
-    _film(ss.Player(scene.model, device=options.device), motion, scene.camera, output, options)
+    pose, draw = _poser(scene.model, motion, options), _painter(options)
+    _film(lambda frame: draw(pose(frame), scene.camera), motion, output, options)
 
 
 def _given(options: Namespace, *flags: str) -> dict[str, Any]:
     return {flag: value for flag in flags if (value := getattr(options, flag)) is not None}
 
 
-def _painter(camera: ss.Camera, options: Namespace) -> Callable[[Any], Any]:
+def _open(options: Namespace) -> tuple[ss.Model | ss.Points, _motion.Motion | None]:
+    """The file's model or capture, and the motion that the file or the flags give it."""
+    path = options.file
+    loaded = load_capture(path) if path.suffix.lower() in CAPTURE_SUFFIXES else load_either(path)
+    subject = loaded.model if isinstance(loaded, ss.Animation) else loaded
+    motion = _motion.chosen_motion(subject, options)
+    if motion is None and isinstance(loaded, ss.Animation):
+        motion = _motion.recorded(loaded, options)
+    return subject, motion
+
+
+def _poser(
+    model: ss.Model, motion: _motion.Motion, options: Namespace
+) -> Callable[[int], ss.Frame]:
+    player = ss.Player(model, device=options.device)
+    return lambda frame: player.pose(motion.transforms(frame))
+
+
+def _painter(options: Namespace) -> Callable[[Any, ss.Camera], Bytes]:
     settings = _given(options, "size", "color_by", "background")
     if options.detail or options.budget:
         tolerance = [options.detail] if options.detail else []
         settings["detail"] = ss.Detail(*tolerance, budget=options.budget)
-    return partial(ss.render, camera=camera, **settings)
+    return lambda subject, camera: ss.render(subject, camera=camera, **settings)
 
 
 def _film(
-    player: ss.Player, motion: _motion.Motion, camera: ss.Camera, output: Path, options: Namespace
+    draw: Callable[[int], Bytes], motion: _motion.Motion, output: Path, options: Namespace
 ) -> None:
-    suffix, draw = output.suffix.lower(), _painter(camera, options)
-    with _progress.counted(range(motion.frames), motion.frames, "rendering") as frames:
-        images = (draw(player.pose(motion.transforms(n))) for n in frames)
-        if suffix == ".png" and motion.frames == 1:
-            save_png(next(images), output)
+    suffix, chosen = output.suffix.lower(), motion.chosen(options)
+    with _progress.counted(chosen, len(chosen), "rendering") as numbers:
+        if suffix == ".png":
+            name = _namer(output, motion)
+            for frame in numbers:
+                save_png(draw(frame), name(frame))
+            names = [name(chosen[0]), name(chosen[-1])]
         else:
             fps = min(motion.fps, FASTEST_GIF) if suffix == ".gif" else motion.fps
-            ss.save_animation(images, output, fps)
-    _tell(output, motion.frames if suffix == ".png" else 1)
+            ss.save_animation(map(draw, numbers), output, fps)
+            names = [output]
+    _tell(*names)
 
 
-def _tell(output: Path, files: int) -> None:
-    names = output if files == 1 else f"{numbered(output, 0)} to {numbered(output, files - 1)}"
-    print(f"Wrote {names}")
+def _namer(output: Path, motion: _motion.Motion) -> Callable[[int], Path]:
+    is_single = len(motion.numbers) == 1 and "#" not in output.stem
+    return lambda frame: output if is_single else numbered(output, frame)
 
 
-def _point(values: Any) -> str:
-    return f"({', '.join(f'{value:.10g}' for value in values)})"
-
-
-def _describe_extent(points: Any, origin: Any) -> None:
-    low, high = (_point(_short(bound)) for bound in (points.min(axis=0), points.max(axis=0)))
-    print(f"From {low} to {high}" + (f", relative to {_point(origin)}" if origin.any() else ""))
-
-
-def _short(values: Any) -> list[float]:
-    return [float(f"{value:.4g}") for value in values]
-
-
-def _describe_model(model: ss.Model) -> None:
-    report = model.report
-    print(", ".join(f"{count:,} {name}" for name, count in report.counts.items()))
-    print(f"Spacing {model.spacing:.4g}")
-    _describe_extent(model.surfels.positions, model.origin)
-    print(f"\n{'index':>5}  {'name':<8} {'surfels':>11}  centre")
-    sizes = np.bincount(model.surfels.block + 1, minlength=len(model.blocks) + 1)[1:]
-    for index, (name, center) in enumerate(
-        zip(model.blocks.names, model.blocks.centers, strict=True)
-    ):
-        print(f"{index:>5}  {name:<8} {sizes[index]:>11,}  {_point(_short(center))}")
-    for kind, notes in (("Merged", report.merges), ("Warning", report.warnings)):
-        for note in notes:
-            print(f"{kind}: {note}")
-
-
-def _describe_mesh(mesh: ss.Mesh) -> None:
-    textures = sum(material.texture is not None for material in mesh.materials)
-    print(f"{len(mesh.vertices):,} vertices, {len(mesh.faces):,} triangles")
-    _describe_extent(mesh.vertices, mesh.origin)
-    for name, values in (("UVs", mesh.uvs), ("Normals", mesh.normals), ("Colours", mesh.colors)):
-        print(f"{name}: {'no' if values is None else 'yes'}")
-    print(f"Materials: {len(mesh.materials)}, of which {textures} with a texture")
+def _tell(*names: Path) -> None:
+    print(f"Wrote {' to '.join(map(str, dict.fromkeys(names)))}")

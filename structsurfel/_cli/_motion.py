@@ -9,42 +9,62 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._animation import MOST_FRAMES, Animation
 from .._arrays import Doubles, numeric
+from .._camera import Camera
 from .._errors import InputError, LimitError
 from .._files import decoding, open_file
+from .._gaussians import is_gaussian
 from .._mass_spring import MassSpring
 from .._model import Model
+from .._points import Points, Splats
 
-MOST_FRAMES = 1_000_000
+TIME_FLAGS = ("frames", "seconds", "range")
 _SECONDS, _FPS = 3.0, 25.0
+_SIDES = 8
 _SPRING_FLAGS = ("pin", "wind", "gravity", "floor", "stiffness", "bending", "damping")
 
 
 @dataclass(frozen=True)
 class Motion:
-    frames: int
+    numbers: range
     fps: float
     transforms: Callable[[int], ArrayLike]
-    """The blocks' matrices in a frame."""
+    """The blocks' matrices in the frame of a number."""
+
+    def chosen(self, options: Namespace) -> range:
+        """The frames that this run is to make."""
+        first, last = options.range or (self.numbers[0], self.numbers[-1])
+        if not self.numbers[0] <= first <= last <= self.numbers[-1]:
+            raise InputError(
+                f"--range is {first} to {last}, but the frames run from {self.numbers[0]} to "
+                f"{self.numbers[-1]}"
+            )
+        return range(first, last + 1)
 
 
-def up_vector(options: Namespace) -> Doubles:
-    return np.array([axis == options.up for axis in "xyz"], np.float64)
+def up_vector(subject: Model | Points, options: Namespace) -> Doubles:
+    """The y of a 3DGS PLY points down."""
+    gaussian = is_gaussian(subject.surfels) if isinstance(subject, Model) else False
+    up = options.up or ("-y" if gaussian or isinstance(subject, Splats) else "y")
+    return np.array([(up == axis) - (up == f"-{axis}") for axis in "xyz"], np.float64)
 
 
-def chosen_motion(model: Model, options: Namespace) -> Motion | None:
+def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
     """None when no flag asks for any."""
     springs = {
         flag: value for flag in _SPRING_FLAGS if (value := getattr(options, flag)) is not None
     }
+    if not springs and options.transforms is None:
+        return None
+    if isinstance(model, Points):
+        raise InputError(f"{options.file} has no blocks to move; make a model of it with bake")
     if options.transforms is not None:
         if springs:
             raise InputError(f"give --transforms or --{next(iter(springs))}, not both")
         return _from_file(model, options)
-    if not springs:
-        return None
     pinned = [_block(model, word) for word in springs.pop("pin", ())]
-    springs.setdefault("gravity", -9.81 * up_vector(options))
+    springs.setdefault("gravity", -9.81 * up_vector(model, options))
     return sampled(MassSpring(model, pinned, **springs).transforms, options)
 
 
@@ -60,23 +80,48 @@ def sampled(
         raise LimitError(f"{wanted:g} frames are past the limit of {MOST_FRAMES:,}")
     frames = max(round(wanted), 1)
     step = seconds / frames
-    return Motion(frames, options.fps or 1 / step, lambda frame: at(frame * step))
+    return Motion(range(frames), options.fps or 1 / step, lambda frame: at(frame * step))
+
+
+def recorded(animation: Animation, options: Namespace) -> Motion:
+    """Its own frames, unless the flags ask for others, which are then numbered from 0."""
+    if not (options.frames or options.seconds or options.fps):
+        fps = animation.fps
+        return Motion(animation.frames, fps, lambda frame: animation.transforms(frame / fps))
+    start, length = animation.frames.start / animation.fps, len(animation.frames) / animation.fps
+    paced = Namespace(
+        **vars(options) | ({} if options.frames else {"fps": options.fps or animation.fps})
+    )
+    return sampled(lambda seconds: animation.transforms(start + seconds), paced, length)
 
 
 def turntable(model: Model, options: Namespace) -> Motion:
     """One whole turn about the upward axis."""
-    timing = sampled(lambda _: (), options)
+    timing, up = sampled(lambda _: (), options), up_vector(model, options)
     positions = model.surfels.positions
     center = (positions.min(axis=0) + positions.max(axis=0)) / 2
-    cross = np.cross(np.eye(3), up_vector(options))
 
     def turned(frame: int) -> ArrayLike:
-        angle, matrix = 2 * np.pi * frame / timing.frames, np.eye(4)
-        matrix[:3, :3] += np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
+        matrix = np.eye(4)
+        matrix[:3, :3] = _turn(up, frame / len(timing.numbers))
         matrix[:3, 3] = center - matrix[:3, :3] @ center
         return np.tile(matrix, (len(model.blocks), 1, 1))
 
-    return Motion(timing.frames, timing.fps, turned)
+    return Motion(timing.numbers, timing.fps, turned)
+
+
+def orbit(framing: Callable[..., Camera], up: Doubles, frames: int) -> Callable[[int], Camera]:
+    """A turntable for what has no blocks to turn: the camera goes round the other way."""
+    camera = framing()
+    target, arm = camera.target, camera.eye - camera.target
+    sides = [framing(direction=-_turn(up, side / _SIDES) @ arm).eye for side in range(_SIDES)]
+    arm *= np.linalg.norm(sides - target, axis=1).max() / np.linalg.norm(arm)
+    return lambda frame: Camera(target + _turn(up, -frame / frames) @ arm, target, up, camera.fov)
+
+
+def _turn(axis: Doubles, turns: float) -> Doubles:
+    cross, angle = np.cross(np.eye(3), axis), 2 * np.pi * turns
+    return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
 
 
 def _block(model: Model, word: str) -> int | str:
@@ -94,7 +139,7 @@ def _from_file(model: Model, options: Namespace) -> Motion:
         raise InputError(f"--frames is {frames}, but {options.transforms} holds {len(matrices)}")
     seconds = options.seconds or len(matrices) / _FPS
     fps = options.fps or frames / seconds
-    return Motion(frames, fps, lambda frame: matrices[frame * len(matrices) // frames])
+    return Motion(range(frames), fps, lambda frame: matrices[frame * len(matrices) // frames])
 
 
 def _read_matrices(path: Path, blocks: int) -> Any:

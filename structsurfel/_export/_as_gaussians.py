@@ -12,7 +12,7 @@ from .._points import Points
 from .._surfels import Surfels
 
 # Discs of a bake that are this wide let under 2% of the light through at their thinnest.
-_SIGMA_OF_RADIUS = 0.7
+_SIGMA_OF_RADIUS = 0.75
 _DISC_OPACITY = 254 / 255
 # A thickness of zero has no logarithm.
 _FLATNESS = 1e-3

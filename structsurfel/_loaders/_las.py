@@ -2,6 +2,7 @@
 
 import struct
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +18,8 @@ from ._shared import cut_short, file_size
 _LAYOUT = struct.Struct("<94xHII")
 _RECORD_HEADER = 54
 _POINTS_AT_ONCE = 1 << 18
+# For each point format that LAZ splits into layers.
+_LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}
 _COLORS = ("red", "green", "blue")
 _ATTRIBUTES = ("intensity", "classification", "return_number", "user_data", "point_source_id")
 
@@ -38,13 +41,15 @@ def read_las(file: BinaryIO, path: Path) -> Points:
             "reading LAZ needs the lazrs package: pip install 'structsurfel[las]'. Blender does "
             "not have it, so there convert the file first: structsurfel export scan.laz -o scan.ply"
         )
+    else:
+        _check_chunks(file, header)
 
     stored = set(header.point_format.dimension_names)
     names = [name for name in (*_COLORS, *_ATTRIBUTES) if name in stored]
     names += header.point_format.extra_dimension_names
     # A compressed file's count is believed only as far as its points keep coming.
     parts: dict[str, list[Any]] = defaultdict(list)
-    for chunk in reader.chunk_iterator(_POINTS_AT_ONCE):
+    for chunk in _chunks(reader):
         parts[""].append(np.stack([np.asarray(chunk[axis]) for axis in "xyz"], axis=1))
         for name in names:
             parts[name].append(np.array(chunk[name]))
@@ -61,6 +66,16 @@ def read_las(file: BinaryIO, path: Path) -> Points:
     return as_points(path, positions, None, colors, attributes)
 
 
+def _chunks(reader: Any) -> Iterator[Any]:
+    try:
+        yield from reader.chunk_iterator(_POINTS_AT_ONCE)
+    except BaseException as error:
+        # lazrs's panics are no Exception, and their class cannot be imported.
+        if type(error).__name__ not in ("LazrsError", "PanicException"):
+            raise
+        raise InputError(f"the file is damaged or cut short ({error})") from error
+
+
 def _check_layout(start: bytes, size: int) -> None:
     """laspy believes these numbers."""
     if not start.startswith(b"LASF"):
@@ -70,3 +85,29 @@ def _check_layout(start: bytes, size: int) -> None:
     header_size, points_start, records = _LAYOUT.unpack(start)
     if not header_size + records * _RECORD_HEADER <= points_start <= size:
         raise InputError("the file is damaged or cut short: its header claims more than it holds")
+
+
+def _check_chunks(file: BinaryIO, header: Any) -> None:
+    """lazrs makes room for whatever chunks and layers the file claims, and aborts if it cannot."""
+    size, position, points_start = file_size(file), file.tell(), header.offset_to_point_data
+
+    def number(place: int, width: int) -> int:
+        if not points_start <= place <= size - width:
+            raise cut_short(header.point_count, "points")
+        file.seek(place)
+        return int.from_bytes(file.read(width), "little", signed=width == 8)
+
+    table = number(points_start, 8)
+    # A writer that could not seek back puts the table's place at the very end.
+    table = number(size - 8, 8) if table == -1 else table
+    if number(table + 4, 4) > size - points_start:
+        raise InputError("the file is damaged: it claims more chunks than it holds")
+    form, chunk = header.point_format, points_start + 8
+    while form.id in _LAYERS and chunk < table:
+        # A chunk has its first point, its count, the size of each layer, and the layers.
+        sizes = chunk + form.size + 4
+        chunk = sizes + 4 * (_LAYERS[form.id] + form.num_extra_bytes)
+        chunk += sum(number(place, 4) for place in range(sizes, chunk, 4))
+        if chunk > table:
+            raise InputError("the file is damaged: a chunk claims more than it holds")
+    file.seek(position)

@@ -33,8 +33,8 @@ def read_compressed(elements: dict[str, Rows], path: Path) -> Splats:
     # Early files have no bounds for their colours.
     for index, name in enumerate(_BOUNDED if "min_r" in chunks.names else _BOUNDED[:-3]):
         bounds[:, 0, index], bounds[:, 1, index] = stored[f"min_{name}"], stored[f"max_{name}"]
-    words = vertex.read(everything)[list(_WORDS)]
-    words = words.astype([(name, np.uint32) for name in _WORDS], copy=False).view(np.uint32)
+    records = vertex.read(everything)[list(_WORDS)]
+    words = records.astype([(name, np.uint32) for name in _WORDS], copy=False).view(np.uint32)
     levels = rest.read(everything).view(np.uint8) if rest else np.empty(0, np.uint8)
     wanted = order[: 3 * made.terms - 3]
     _core.unpack_chunked(words, bounds, levels, len(names), wanted, (made.terms, *made.arrays))

@@ -99,8 +99,8 @@ def _parse(element: Element, lines: list[str]) -> NDArray[Any]:
     except ValueError:
         wrong = next((line for line in lines if not _is_whole(line, len(names))), lines[0])
         raise InputError(
-            f"the {element.name} row {wrong.strip()[:60]!r} is not {len(names)} numbers; the file is "
-            "damaged or cut short"
+            f"the {element.name} row {wrong.strip()[:60]!r} is not {len(names)} numbers; the file "
+            "is damaged or cut short"
         ) from None
     # Survey software writes all its digits under a header that says "float".
     kinds = ["f8" if name in ("x", "y", "z") else row[name] for name in names]

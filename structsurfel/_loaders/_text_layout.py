@@ -96,7 +96,9 @@ def _is_data(row: list[str]) -> bool:
 def _is_gap(line: str, delimiter: str | None) -> bool:
     """Whether it is a row with values missing, which is no title to pass over in silence."""
     row = cells_of(line, delimiter)
-    return len(row) >= 3 and 2 * sum(map(_is_value, row)) > sum(map(bool, row)) > 1
+    # Two whole numbers are an organised scan's width and height.
+    is_size = len(row) == 2 and all(map(str.isdecimal, row))
+    return not is_size and 2 * sum(map(_is_value, row)) > sum(map(bool, row)) > 1
 
 
 def _holds_numbers(cells: tuple[str, ...]) -> bool:

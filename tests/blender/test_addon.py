@@ -18,11 +18,14 @@ def test_colour_spaces_and_depths(blender, tmp_path):
     blender.run("lifecycle.reads_a_map_the_same_however_it_is_tagged", tmp_path)
 
 
-def test_the_zip_holds_one_abi3_wheel_with_libepoxy(blender, addon_zip):
+def test_the_zip_holds_one_abi3_wheel_with_its_libraries(blender, addon_zip):
     with zipfile.ZipFile(addon_zip) as archive:
-        (wheel,) = (name for name in archive.namelist() if name.endswith(".whl"))
+        wheels = [name for name in archive.namelist() if name.endswith(".whl")]
+        (wheel,) = (name for name in wheels if not name.endswith("-py3-none-any.whl"))
         assert "-cp311-abi3-manylinux" in wheel
-        assert any("libepoxy" in name for name in zipfile.ZipFile(archive.open(wheel)).namelist())
+        bundled = " ".join(zipfile.ZipFile(archive.open(wheel)).namelist())
+        assert "libepoxy" in bundled
+        assert "libzstd" in bundled
 
 
 def test_the_window(windowed, tmp_path):

@@ -1,0 +1,82 @@
+"""What `info` prints."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import structsurfel as ss
+
+_LISTED_VALUES = 12
+
+
+def describe(subject: ss.Animation | ss.Model | ss.Mesh | ss.Points) -> None:
+    if isinstance(subject, ss.Animation):
+        frames = subject.frames
+        print(f"Frames {frames[0]} to {frames[-1]} at {subject.fps:g} fps")
+        _describe_model(subject.model)
+    elif isinstance(subject, ss.Model):
+        _describe_model(subject)
+    elif isinstance(subject, ss.Mesh):
+        _describe_mesh(subject)
+    else:
+        _describe_capture(subject)
+
+
+def _point(values: Any) -> str:
+    return f"({', '.join(f'{value:.10g}' for value in values)})"
+
+
+def _describe_extent(points: Any, origin: Any) -> None:
+    low, high = (_point(_short(bound)) for bound in (points.min(axis=0), points.max(axis=0)))
+    print(f"From {low} to {high}" + (f", relative to {_point(origin)}" if origin.any() else ""))
+
+
+def _short(values: Any) -> list[float]:
+    return [float(f"{value:.4g}") for value in values]
+
+
+def _describe_model(model: ss.Model) -> None:
+    report = model.report
+    print(", ".join(f"{count:,} {name}" for name, count in report.counts.items()))
+    print(f"Spacing {model.spacing:.4g}")
+    _describe_extent(model.surfels.positions, model.origin)
+    print(f"\n{'index':>5}  {'name':<8} {'surfels':>11}  centre")
+    sizes = np.bincount(model.surfels.block + 1, minlength=len(model.blocks) + 1)[1:]
+    for index, (name, center) in enumerate(
+        zip(model.blocks.names, model.blocks.centers, strict=True)
+    ):
+        print(f"{index:>5}  {name:<8} {sizes[index]:>11,}  {_point(_short(center))}")
+    for kind, notes in (("Merged", report.merges), ("Warning", report.warnings)):
+        for note in notes:
+            print(f"{kind}: {note}")
+
+
+def _describe_mesh(mesh: ss.Mesh) -> None:
+    textures = sum(material.texture is not None for material in mesh.materials)
+    print(f"{len(mesh.vertices):,} vertices, {len(mesh.faces):,} triangles")
+    _describe_extent(mesh.vertices, mesh.origin)
+    for name, values in (("UVs", mesh.uvs), ("Normals", mesh.normals), ("Colours", mesh.colors)):
+        print(f"{name}: {'no' if values is None else 'yes'}")
+    print(f"Materials: {len(mesh.materials)}, of which {textures} with a texture")
+
+
+def _describe_capture(points: ss.Points) -> None:
+    if isinstance(points, ss.Splats):
+        degree = math.isqrt(points.harmonics.shape[1]) - 1
+        print(f"{len(points):,} Gaussians, with harmonics of degree {degree}")
+    else:
+        print(f"{len(points):,} points")
+    _describe_extent(points.positions, points.origin)
+    for name, values in (("Normals", points.normals), ("Colours", points.colors)):
+        print(f"{name}: {'no' if values is None else 'yes'}")
+    for name, values in points.attributes.items():
+        if values.ndim == 1:
+            print(f"Column {name}: {_values(values)}")
+
+
+def _values(column: Any) -> str:
+    distinct = np.unique(column[np.isfinite(column)])
+    if len(distinct) > _LISTED_VALUES:
+        return f"{len(distinct):,} values, from {distinct[0]:.6g} to {distinct[-1]:.6g}"
+    return ", ".join(f"{value:.6g}" for value in distinct) or "empty"

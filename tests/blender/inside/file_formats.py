@@ -1,0 +1,20 @@
+"""Reads and writes every format with what the zip holds and Blender has."""
+
+import numpy as np
+
+import structsurfel as ss
+from structsurfel._loaders import load_capture
+
+
+def convert_all(folder):
+    for path in sorted((folder / "in").iterdir()):
+        try:
+            capture = load_capture(path)
+        except ss.Error as error:
+            (folder / f"{path.name}.error").write_text(str(error))
+            continue
+        for suffix in ("ply", "splat", "spz") if isinstance(capture, ss.Splats) else ("ply",):
+            ss.export(capture, folder / f"{path.name}.{suffix}")
+    animation = ss.load_animation(folder / "lift.ssf")
+    np.save(folder / "between.npy", animation.transforms(0.02))
+    ss.export(animation, folder / "lift-#.spz")

@@ -1,0 +1,105 @@
+#include "harness.h"
+
+#include "formats/columns.h"
+#include "formats/packed.h"
+
+#include <string.h>
+
+enum { COUNT = 300, TERMS = 16, REST = 72 };
+
+static void *noise(ss_arena *arena, size_t size) {
+    uint8_t *bytes = test_alloc(arena, size, 1);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)test_random();
+    return bytes;
+}
+
+static float *ones(ss_arena *arena, size_t count) {
+    float *values = test_alloc(arena, count, sizeof(float));
+    for (size_t i = 0; i < count; i++)
+        values[i] = 1;
+    return values;
+}
+
+static ss_unpacked room(ss_arena *arena) {
+    const size_t count = COUNT;
+    return (ss_unpacked){
+        .count = count,
+        .terms = TERMS,
+        .positions = ones(arena, 3 * count),
+        .scales = ones(arena, 3 * count),
+        .rotations = ones(arena, 4 * count),
+        .opacity = ones(arena, count),
+        .harmonics = ones(arena, 3 * count * TERMS),
+    };
+}
+
+static void check_usable(const ss_unpacked *out) {
+    CHECK(ss_all_finite(out->harmonics, 3 * out->count * out->terms));
+    for (size_t row = 0; row < out->count; row++) {
+        const float *q = out->rotations + 4 * row;
+        CHECK(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] > 0.999f);
+        CHECK(out->scales[3 * row] > 0 && out->opacity[row] >= 0 && out->opacity[row] <= 1);
+    }
+}
+
+TEST(formats_unpack_any_bytes_of_spz) {
+    const size_t count = COUNT;
+    const ss_unpacked out = room(arena);
+    for (int version = 1; version <= 4; version++) {
+        ss_spz file = {
+            .version = version,
+            .fractional_bits = 255,
+            .positions = noise(arena, count * ss_spz_position_size(version)),
+            .opacity = noise(arena, count),
+            .colors = noise(arena, 3 * count),
+            .scales = noise(arena, 3 * count),
+            .rotations = noise(arena, count * ss_spz_rotation_size(version)),
+            .rest = noise(arena, count * REST),
+            .rest_size = REST,
+            .position_signs = ones(arena, 3),
+            .rotation_signs = ones(arena, 4),
+            .rest_signs = ones(arena, 3 * TERMS - 3),
+        };
+        CHECK_OK(ss_unpack_spz(job, &file, &out));
+        check_usable(&out);
+        file.rest_size = 24;
+        CHECK(ss_unpack_spz(job, &file, &out) == SS_BAD_INPUT);
+    }
+}
+
+TEST(formats_unpack_any_bytes_of_a_compressed_ply) {
+    const size_t count = COUNT;
+    const ss_unpacked out = room(arena);
+    const float bounds[2][2][9] = {0};
+    int32_t order[3 * TERMS - 3] = {REST - 1};
+    const ss_chunked file = {noise(arena, 16 * count), bounds, noise(arena, count * REST), REST,
+                             order};
+    CHECK_OK(ss_unpack_chunked(job, &file, &out));
+    check_usable(&out);
+    order[44] = -1;
+    CHECK(ss_unpack_chunked(job, &file, &out) == SS_BAD_INPUT);
+}
+
+TEST(formats_gather_floats_at_odd_offsets) {
+    int32_t offsets[] = {7, 1};
+    const ss_records records = {noise(arena, (size_t)11 * COUNT), COUNT, 11, offsets, 2};
+    float *values = ones(arena, (size_t)2 * COUNT);
+    CHECK_OK(ss_gather_floats(job, &records, values));
+    for (size_t i = 0; i < 2 * records.count; i++)
+        CHECK(!memcmp((uint8_t *)&values[i], records.bytes + i / 2 * 11 + offsets[i % 2], 4));
+    offsets[0] = 8;
+    CHECK(ss_gather_floats(job, &records, values) == SS_BAD_INPUT);
+}
+
+TEST(formats_find_one_value_that_is_not_finite) {
+    const size_t count = 300001;
+    float *values = ones(arena, count);
+    values[0] = -3.4028235e38f;
+    CHECK(ss_all_finite(values, count));
+    const float wrongs[] = {NAN, -NAN, INFINITY, -INFINITY};
+    for (int i = 0; i < 4; i++) {
+        values[count - 1] = wrongs[i];
+        CHECK(!ss_all_finite(values, count));
+    }
+}
