@@ -1,0 +1,122 @@
+"""Turns, scales or mirrors a whole capture, with its normals, covariances and harmonics."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Doubles, Floats, doubles, read_only
+from ._errors import InputError
+from ._points import Points, Splats
+
+_EVEN = 1e-5
+"""How much the scales of a matrix may differ, for it to count as the same along all axes."""
+_FLATTEST = 1e-6
+_SAMPLES = 2048
+_DIRECTIONS = np.random.default_rng(0).normal(size=(64, 3))
+
+
+def placed(capture: Points, linear: ArrayLike, shift: ArrayLike = (0, 0, 0)) -> Points:
+    """The capture with each place p, its origin included, at `linear @ p + shift`."""
+    matrix = doubles(linear, "linear", (3, 3))
+    left, stretches, right = np.linalg.svd(matrix)
+    if not stretches[2] > _FLATTEST * stretches[0]:
+        raise InputError("the capture is scaled flat; give it a size along each axis")
+    # In doubles, so that a survey's origin costs it no precision.
+    positions = capture.positions @ matrix.T
+    positions += matrix @ capture.origin + doubles(shift, "shift", (3,))
+    if not isinstance(capture, Splats):
+        normals = capture.normals
+        if normals is not None:
+            normals = normals @ (left * (stretches[2] / stretches) @ right).T.astype(np.float32)
+            normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+        return Points(
+            positions, normals=normals, colors=capture.colors, attributes=capture.attributes
+        )
+    turn = left @ right
+    if stretches[0] - stretches[2] <= _EVEN * stretches[0]:
+        scales = capture.scales * np.float32(stretches[1])
+        # A Gaussian is its own image through its centre, so a mirroring is a turn too.
+        w, x, y, z = _quaternions((turn * np.linalg.det(turn))[None])[0]
+        product = [(w, x, y, z), (-x, w, z, -y), (-y, -z, w, x), (-z, y, -x, w)]
+        rotations = capture.rotations @ np.array(product, np.float32)
+    else:
+        axes, scales, _ = np.linalg.svd(
+            matrix @ _matrices(capture.rotations) * capture.scales[:, None]
+        )
+        rotations = _quaternions(axes * np.linalg.det(axes)[:, None, None])
+    return Splats(
+        positions,
+        scales=scales,
+        rotations=rotations,
+        opacity=capture.opacity,
+        harmonics=_turned(capture.harmonics, turn),
+        attributes=capture.attributes,
+    )
+
+
+def linear_between(before: Floats, after: Floats) -> Doubles | None:
+    """The matrix that, with a shift, took all these points to their new places, if one did."""
+    step = len(before) // _SAMPLES + 1
+    start, end = (each[::step] - each[::step].mean(axis=0, dtype="d") for each in (before, after))
+    spreads = np.linalg.svd(start, compute_uv=False)
+    if len(start) < 4 or not spreads[0]:
+        return None
+    if spreads[2] > 1e-4 * spreads[0]:
+        matrix = np.linalg.lstsq(start, end, rcond=None)[0].T
+    else:
+        # Flat points say nothing of the third axis, which is taken to go along.
+        left, _, right = np.linalg.svd(end.T @ start)
+        left[:, 2] *= np.linalg.det(left @ right)
+        matrix = left @ right * np.linalg.norm(end) / np.linalg.norm(start)
+    rounding = 1e-5 * (np.abs(after[::step]).max() + np.abs(before[::step] @ matrix.T).max())
+    return np.asarray(matrix) if np.abs(start @ matrix.T - end).max() <= rounding else None
+
+
+def _matrices(rotations: Floats) -> Doubles:
+    w, v, axes = rotations[:, None, :1], rotations[:, None, 1:], np.eye(3)
+    return np.asarray(axes + 2 * np.cross(v, np.cross(v, axes) + w * axes)).swapaxes(1, 2)
+
+
+def _quaternions(turns: Doubles) -> Doubles:
+    """Each is a multiple of every row of q q^T, of which the longest is the most exact."""
+    products, trace = np.empty((len(turns), 4, 4)), np.einsum("nii->n", turns)
+    products[:, 1:, 1:] = turns + turns.swapaxes(1, 2) + (1 - trace)[:, None, None] * np.eye(3)
+    products[:, 0, 0] = 1 + trace
+    twist = (turns - turns.swapaxes(1, 2))[:, (2, 0, 1), (1, 2, 0)]
+    products[:, 0, 1:] = products[:, 1:, 0] = twist
+    rows = products[np.arange(len(turns)), np.einsum("nii->ni", products).argmax(axis=1)]
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
+
+def _turned(harmonics: Floats, turn: Doubles) -> Floats:
+    """Each degree goes by one matrix, which is fitted to directions before and after the turn."""
+    terms = harmonics.shape[1]
+    if terms == 1:
+        return harmonics
+    rays = _DIRECTIONS / np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
+    mixing = np.eye(terms)
+    mixing[1:, 1:] = np.linalg.lstsq(
+        _basis(rays)[:, : terms - 1], _basis(rays @ turn)[:, : terms - 1], rcond=None
+    )[0]
+    mixing[np.abs(mixing) < 1e-12] = 0
+    turned = np.empty_like(harmonics)
+    by_channel = np.kron(mixing.T, np.eye(3)).astype(np.float32)
+    np.matmul(harmonics.reshape(-1, 3 * terms), by_channel, out=turned.reshape(-1, 3 * terms))
+    return read_only(turned)
+
+
+def _basis(rays: Doubles) -> Doubles:
+    """The harmonics of 3DGS from degree 1 to 3, each degree up to a common factor."""
+    x, y, z = rays.T
+    xx, yy, zz = x * x, y * y, z * z
+    first = -y, z, -x
+    second = x * y, -y * z, (3 * zz - 1) / 12**0.5, -x * z, (xx - yy) / 2
+    third = (
+        -y * (3 * xx - yy) / 24**0.5,
+        x * y * z,
+        -y * (5 * zz - 1) / 40**0.5,
+        z * (5 * zz - 3) / 60**0.5,
+        -x * (5 * zz - 1) / 40**0.5,
+        z * (xx - yy) / 2,
+        -x * (xx - 3 * yy) / 24**0.5,
+    )
+    return np.column_stack([*first, *second, *third])
