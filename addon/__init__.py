@@ -1,9 +1,33 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Structsurfel for Blender: paint what is rigid on a mesh, bake it, animate it and render it."""
+"""Structsurfel for Blender: paint what is rigid on a mesh or a capture, bake it and animate it."""
 
-from . import baked, demo, motion, operators, paint, panel, playback, settings, stepping, viewport
+from . import (
+    baked,
+    demo,
+    motion,
+    operators,
+    paint,
+    panel,
+    playback,
+    scan,
+    settings,
+    stepping,
+    viewport,
+)
 
-_MODULES = (settings, baked, operators, panel, paint, motion, demo, playback, viewport, stepping)
+_MODULES = (
+    settings,
+    baked,
+    operators,
+    panel,
+    paint,
+    scan,
+    motion,
+    demo,
+    playback,
+    viewport,
+    stepping,
+)
 
 
 def register() -> None:

@@ -2,22 +2,31 @@
 """The steps of a bake, from reading the source to the report."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Context, Object
+from mathutils import Matrix
 
 import structsurfel as ss
+from structsurfel._arrays import Doubles, Floats
 from structsurfel._bake import bake_aside
+from structsurfel._gaussians import is_gaussian
+from structsurfel._placing import placed
 
-from . import baked, doubts, motion, paint, procedural, rig, temporary
+from . import axes, baked, captures, doubts, motion, paint, procedural, rig, temporary
+from .motion.rest import Rest
+from .paint import assigned
 from .source import read_image, read_mesh
-from .stepping import Steps, find, settled, within
+from .stepping import Progress, Steps, find, settled, within
 
 _STAGES = {
     "starting": "Sampling the surface",
     "sampling": "Sampling the surface",
+    "neighbours": "Finding neighbors",
+    "normals": "Finding normals",
     "colours": "Reading colors",
     "blocks": "Finding the blocks",
     "feature points": "Finding the feature points",
@@ -28,13 +37,51 @@ _STAGES = {
 }
 
 
+@dataclass(frozen=True)
+class Made:
+    """A model, and its source as it was when it was read."""
+
+    model: ss.Model
+    reading: rig.Reading
+    rest: Rest
+    fingerprint: str
+    warnings: list[str]
+
+
 def steps(source: Object, surface: Object | None) -> Steps:
     """The file changes in the last step only, so an early end leaves any earlier bake whole."""
     source_uid, surface_uid = source.session_uid, surface and surface.session_uid
+    is_capture = captures.is_capture(source)
     paint.finish(bpy.context, source)
-    yield "Reading the mesh", 0
+    yield "Growing the gaps" if is_capture else "Reading the mesh", 0
 
-    context, source, surface = bpy.context, find(source_uid), surface_uid and find(surface_uid)
+    bake = _bake_capture if is_capture else _bake_mesh
+    made = yield from bake(bpy.context, find(source_uid), surface_uid and find(surface_uid))
+    yield from settled("Building the surfels", 0.9)
+
+    surface = finish(bpy.context, find(source_uid), surface_uid and find(surface_uid), made)
+    kept = surface.structsurfel_bake
+    return kept.warnings.splitlines(), kept.summary.splitlines()[0]
+
+
+def finish(context: Context, source: Object, surface: Object | None, made: Made) -> Object:
+    is_first, model = surface is None, made.model
+    if not captures.is_capture(source):
+        paint.adopt(source, model)
+    surface = rig.build(context, source, surface, model, made.reading, paint.labels(source))
+    bake = surface.structsurfel_bake
+    bake.paint_fingerprint, bake.show_source = made.fingerprint, False
+    axes.remember(surface, axes.up_of(source), axes.survey_of(source))
+    motion.bind(context, surface, model, made.rest)
+    is_due = is_first and surface.structsurfel_motion.driver == "CONTROLS"
+    rig.carry(surface, Matrix(made.rest.matrix.tolist()), is_due=is_due)
+    bake.summary = "\n".join(_summary(model))
+    bake.warnings = "\n".join([*made.warnings, *_warnings(model, bake)])
+    baked.select_only(context, surface)
+    return surface
+
+
+def _bake_mesh(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
     settings = source.structsurfel
     hardness = read_image(settings.hardness)
     if hardness[..., :3].min() == 255:
@@ -43,17 +90,13 @@ def steps(source: Object, surface: Object | None) -> Steps:
     if softness is not None and softness.min() == 255:
         softness = None  # Painting starts with a blank one, which deserves no warning.
     fingerprint, count = paint.fingerprint(source), settings.count
-    with temporary.evaluated(context, source), motion.resting(context, source, surface) as captured:
+    with temporary.evaluated(context, source), motion.resting(context, source, surface) as rest:
         depsgraph = context.evaluated_depsgraph_get()
         mesh, warnings = read_mesh(source, depsgraph)
         warnings += doubts.about(source, depsgraph, mesh)
         evaluated = source.evaluated_get(depsgraph)
-        world = evaluated.matrix_world.copy()
-        location = np.array(world.translation)
         is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
         taken = procedural.snapshot(context, source)
-    box = location + mesh.origin + np.stack([mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)])
-
     try:
         share = 0.3 if taken else 0.9
         model = yield from within(bake_aside(mesh, hardness, softness, count), 0, share, _STAGES)
@@ -62,28 +105,41 @@ def steps(source: Object, surface: Object | None) -> Steps:
     finally:
         if taken:
             taken.discard()
-    yield from settled("Building the surfels", 0.9)
+    reading = reading_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
+    return Made(model, reading, rest, fingerprint, warnings)
 
-    context, source, surface = bpy.context, find(source_uid), surface_uid and find(surface_uid)
-    is_first = surface is None
-    paint.adopt(source, model)
-    surface = rig.build(
-        context, source, surface, model, rig.Reading(location, box, is_open), paint.labels(source)
-    )
-    bake = surface.structsurfel_bake
-    bake.paint_fingerprint, bake.show_source = fingerprint, False
-    motion.bind(context, surface, model, captured)
-    rig.carry(surface, world, is_due=is_first and surface.structsurfel_motion.driver == "CONTROLS")
-    bake.summary = "\n".join(_summary(model))
-    bake.warnings = "\n".join([*warnings, *_warnings(model, bake)])
-    baked.select_only(context, surface)
-    return bake.warnings.splitlines(), bake.summary.splitlines()[0]
+
+def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
+    """Of the points as they are stored and painted, whatever their modifiers do."""
+    painted = captures.codes(source.data)
+    if not painted.any():
+        raise ss.InputError("nothing is painted yet; paint at least one block")
+    with temporary.evaluated(context, source), motion.resting(context, source, surface) as rest:
+        capture = placed(captures.read(source), rest.matrix[:3, :3])
+    codes = assigned.with_gaps(source, capture)
+    if not codes.any():
+        raise ss.InputError("the gaps leave the whole capture soft; narrow them")
+    had, has, labels = assigned.sizes(painted), assigned.sizes(codes), paint.labels(source)
+    lost = [label for name, label in labels.items() if name in had and name not in has]
+    warnings = [f"The gaps leave no room for {', '.join(lost)}"] if lost else []
+    apart = [pair for pair in assigned.pairs(source) if has.keys() >= set(pair)]
+    fingerprint, colors = paint.fingerprint(source), assigned.colors(codes)
+    model = yield from within(bake_aside(capture, colors, None, None, apart), 0.2, 0.9, _STAGES)
+    reading = reading_of(rest, capture.origin, capture.positions, is_open=True)
+    return Made(model, reading, rest, fingerprint, warnings)
+
+
+def reading_of(rest: Rest, origin: Doubles, places: Floats, *, is_open: bool) -> rig.Reading:
+    location = rest.matrix[:3, 3]
+    box = location + origin + np.stack([places.min(axis=0), places.max(axis=0)])
+    return rig.Reading(location, box, is_open)
 
 
 def _summary(model: ss.Model) -> Iterator[str]:
     counts = model.report.counts
     blocks, soft = counts["blocks"], counts["soft"] / counts["surfels"]
-    yield f"{counts['surfels']:,} surfels in {blocks:,} rigid block{'s' * (blocks != 1)}."
+    kind = "Gaussians" if is_gaussian(model.surfels) else "surfels"
+    yield f"{counts['surfels']:,} {kind} in {blocks:,} rigid block{'s' * (blocks != 1)}."
     if counts["soft"]:
         yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
     if counts["cage faces"]:

@@ -57,7 +57,7 @@ class Command(Operator):
 class SourceCommand(Command):
     """Works on the mesh that is painted."""
 
-    without_subject = "Select a mesh object"
+    without_subject = "Select a mesh object or a capture"
 
     @classmethod
     def subject(cls, context: Context) -> Object | None:

@@ -5,7 +5,7 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
 
-from . import baked, baking, freezing, holders, motion, rig, stepping
+from . import baked, baking, captures, freezing, holders, motion, rig, stepping
 from .commands import SourceCommand, SurfaceCommand
 
 FROZEN = "The model is frozen; press Unfreeze first"
@@ -15,7 +15,7 @@ class STRUCTSURFEL_OT_bake(stepping.Stepped, SourceCommand):
     bl_idname = "structsurfel.bake"
     bl_label = "Bake"
     bl_description = (
-        "Turn the mesh into surfels, with a control for each painted block. "
+        "Turn the mesh or capture into surfels, with a control for each painted block. "
         "Blocks that were there before keep their controls and animation"
     )
 
@@ -24,6 +24,9 @@ class STRUCTSURFEL_OT_bake(stepping.Stepped, SourceCommand):
         surface = baked.active_surface(context)
         if surface and surface.structsurfel_bake.frozen:
             return FROZEN
+        if captures.is_capture(source):
+            has_blocks = bool(source.structsurfel_paint.blocks)
+            return None if has_blocks else "There are no blocks yet; paint some in the Paint panel"
         if source.structsurfel.hardness is None:
             return "There is no hardness map yet; paint some blocks in the Paint panel first"
         return None
@@ -52,6 +55,8 @@ class STRUCTSURFEL_OT_clear(SurfaceCommand):
         if source is not None and not source.structsurfel.is_replaced:
             if not source.users_collection:
                 context.scene.collection.objects.link(source)
+            if captures.is_capture(source):
+                captures.show_markers(source, wanted=True)
             baked.select_only(context, source)
 
 

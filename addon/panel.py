@@ -6,6 +6,7 @@ from bpy.types import Context, Panel, UILayout
 
 from . import paint, stepping
 from .baked import active_source, active_surface
+from .captures import is_capture
 from .viewport import detail
 from .widgets import Section, paragraph
 
@@ -28,10 +29,11 @@ class STRUCTSURFEL_PT_start(Section, Panel):
         return active_surface(context) is None
 
     def draw(self, context: Context) -> None:
-        first = "Paint" if active_source(context) else "Select a mesh, and paint"
+        first = "Paint" if active_source(context) else "Select a mesh or a capture, and paint"
         text = f"{first} what is rigid in blocks of color. Bake, and then animate the blocks: "
         paragraph(context, self.layout, text + "the white surface between them stretches to fit.")
         self.layout.operator_menu_enum("structsurfel.add_demo", "kind", text="Add Demo Scene")
+        self.layout.operator("structsurfel.import_capture", icon="IMPORT")
 
 
 class STRUCTSURFEL_PT_bake(Section, Panel):
@@ -44,7 +46,7 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
 
     def draw(self, context: Context) -> None:
         layout, source, surface = self.layout, active_source(context), active_surface(context)
-        if source is not None:
+        if source is not None and not is_capture(source):
             layout.prop(source.structsurfel, "count")
         if stepping.jobs:
             _draw_job(layout)
@@ -62,7 +64,8 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
         for warning in bake.warnings.splitlines()[:_MOST_WARNINGS]:
             paragraph(context, layout, warning, "ERROR")
         if source is not None:
-            layout.prop(bake, "show_source")
+            text = "Show Capture" if is_capture(source) else "Show Source Mesh"
+            layout.prop(bake, "show_source", text=text)
 
 
 class STRUCTSURFEL_PT_view(Section, Panel):
@@ -95,6 +98,7 @@ class STRUCTSURFEL_PT_view(Section, Panel):
         row.prop(context.scene, "frame_start", text="Start")
         row.prop(context.scene, "frame_end", text="End")
         column.operator("structsurfel.freeze", icon="FREEZE")
+        column.operator("structsurfel.export", text="Export...", icon="EXPORT")
 
 
 class STRUCTSURFEL_PT_detail(Section, Panel):

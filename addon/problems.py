@@ -1,10 +1,24 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Errors as sentences. Handlers have no caller to tell, so the panel shows theirs."""
 
+import contextlib
+import warnings
+from collections.abc import Iterator
+
 import structsurfel as ss
 
 current: dict[int, str] = {}
 """Why the last pose of a surface, by its `session_uid`, failed or fell short."""
+
+
+@contextlib.contextmanager
+def noted_warnings() -> Iterator[list[str]]:
+    """The list has the library's warnings once the block has ended."""
+    noted: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield noted
+    noted += (str(each.message) for each in caught if issubclass(each.category, UserWarning))
 
 
 def explain(error: Exception) -> str:

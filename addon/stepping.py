@@ -102,6 +102,7 @@ class Stepped:
     bl_label: str
     report: Any
     subject: Any
+    when_cancelled = "was cancelled, and changed nothing"
 
     def steps(self, context: Context, subject: Object) -> Steps:
         raise NotImplementedError
@@ -119,6 +120,9 @@ class Stepped:
             time.sleep(_NAP_SECONDS)
 
     def invoke(self, context: Context, _: Event) -> set[str]:
+        return self.start(context)
+
+    def start(self, context: Context) -> set[str]:
         try:
             enter_object_mode(context)
             job = Job(self.steps(context, self.subject(context)), self.bl_label)
@@ -134,7 +138,7 @@ class Stepped:
 
     def modal(self, context: Context, event: Event) -> set[str]:
         if not jobs or jobs[0].is_cancelled or (event.type, event.value) == ("ESC", "PRESS"):
-            self.report({"INFO"}, f"{self.bl_label} was cancelled, and changed nothing")
+            self.report({"INFO"}, f"{self.bl_label} {self.when_cancelled}")
             result = {"CANCELLED"}
         elif event.type != "TIMER" or bpy.app.is_job_running("RENDER"):
             return {"PASS_THROUGH"}

@@ -51,6 +51,19 @@ def nearest_on_mesh(
     return triangles[found], weights
 
 
+def nearest_vertices(points: ArrayLike, vertices: ArrayLike) -> Indices:
+    points, vertices = floats(points, "points", (None, 3)), floats(vertices, "vertices", (None, 3))
+    return _core.nearest_points(vertices, points, 1)[0][:, 0]
+
+
+def nearest_segment(points: Doubles, starts: Doubles, ends: Doubles) -> int:
+    """The one that is nearest to most of the points."""
+    along, offsets = ends - starts, points[:, None] - starts
+    shares = (offsets * along).sum(axis=2) / (along**2).sum(axis=1).clip(_TINY)
+    distances = np.linalg.norm(offsets - shares.clip(0, 1)[..., None] * along, axis=2)
+    return int(np.bincount(distances.argmin(axis=1)).argmax())
+
+
 @dataclass(frozen=True)
 class Riders:
     """Points that keep their place on, above or beside a mesh while it deforms."""
@@ -71,6 +84,18 @@ class Riders:
         places, axes = _places_and_axes(vertices[corners], weights)
         offsets = np.einsum("kni,ni->nk", axes, points - places)
         return cls(used, rows.reshape(-1, 3).astype(np.int32), weights, offsets.astype(np.float32))
+
+    @classmethod
+    def at(cls, vertices: Indices) -> "Riders":
+        """Points that are vertices themselves, for a mesh with no faces."""
+        used, rows = np.unique(vertices, return_inverse=True)
+        offsets = np.zeros((len(rows), 3), np.float32)
+        return cls(
+            used,
+            rows.repeat(3).reshape(-1, 3).astype(np.int32),
+            offsets + np.float32((1, 0, 0)),
+            offsets,
+        )
 
     def carried(self, positions: Doubles) -> Doubles:
         """The points, given the (U, 3) positions of `vertices`."""

@@ -14,6 +14,9 @@ from ._arrays import Doubles, Floats, Indices, doubles, floats, positive
 from ._gaussians import is_gaussian
 from ._surfels import Surfels
 
+_SAMPLES = 20_000
+_GAP_SHARE, _GAP_RADII = 0.02, 4
+
 
 @dataclass(frozen=True)
 class Screen:
@@ -57,6 +60,14 @@ def pick(surfels: Surfels, screen: Screen, outline: Outline, *, visible_only: bo
     )
     points = surfels.positions, surfels.normals, surfels.radii, *shapes
     return _core.pick(points, lens, outline.corners, outline.radius, visible_only)
+
+
+def usual_gap(positions: Floats, radii: Floats) -> float:
+    """A round width: 2% of the capture's size without its strays, and at least a few points."""
+    step = len(positions) // _SAMPLES + 1
+    size = np.ptp(np.percentile(positions[::step], (2, 98), axis=0), axis=0).max()
+    radius = np.percentile(radii[::step], 75)
+    return float(f"{max(_GAP_SHARE * size, _GAP_RADII * radius):.2g}")
 
 
 def _depth_range(projection: Doubles) -> list[float]:

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Doubles, Floats, doubles, read_only
+from ._arrays import Doubles, Floats, doubles
 from ._errors import InputError
+from ._gaussian_engine import turned_harmonics
 from ._points import Points, Splats
 
 _EVEN = 1e-5
 """How much the scales of a matrix may differ, for it to count as the same along all axes."""
 _FLATTEST = 1e-6
 _SAMPLES = 2048
-_DIRECTIONS = np.random.default_rng(0).normal(size=(64, 3))
 
 
 def placed(capture: Points, linear: ArrayLike, shift: ArrayLike = (0, 0, 0)) -> Points:
@@ -31,11 +31,13 @@ def placed(capture: Points, linear: ArrayLike, shift: ArrayLike = (0, 0, 0)) -> 
         return Points(
             positions, normals=normals, colors=capture.colors, attributes=capture.attributes
         )
-    turn = left @ right
+    # A Gaussian is its own image through its centre, so a mirroring is a turn to its shape.
+    handedness = np.sign(np.linalg.det(matrix))
+    turn = _quaternions((handedness * left @ right)[None])[0]
+    turn *= np.copysign(1, turn[0]) * handedness
     if stretches[0] - stretches[2] <= _EVEN * stretches[0]:
         scales = capture.scales * np.float32(stretches[1])
-        # A Gaussian is its own image through its centre, so a mirroring is a turn too.
-        w, x, y, z = _quaternions((turn * np.linalg.det(turn))[None])[0]
+        w, x, y, z = turn
         product = [(w, x, y, z), (-x, w, z, -y), (-y, -z, w, x), (-z, y, -x, w)]
         rotations = capture.rotations @ np.array(product, np.float32)
     else:
@@ -43,12 +45,13 @@ def placed(capture: Points, linear: ArrayLike, shift: ArrayLike = (0, 0, 0)) -> 
             matrix @ _matrices(capture.rotations) * capture.scales[:, None]
         )
         rotations = _quaternions(axes * np.linalg.det(axes)[:, None, None])
+    rows, turns = np.arange(len(capture), dtype="i"), np.tile(np.float32(turn), (len(capture), 1))
     return Splats(
         positions,
         scales=scales,
         rotations=rotations,
         opacity=capture.opacity,
-        harmonics=_turned(capture.harmonics, turn),
+        harmonics=turned_harmonics(capture.harmonics, rows, turns),
         attributes=capture.attributes,
     )
 
@@ -85,38 +88,3 @@ def _quaternions(turns: Doubles) -> Doubles:
     products[:, 0, 1:] = products[:, 1:, 0] = twist
     rows = products[np.arange(len(turns)), np.einsum("nii->ni", products).argmax(axis=1)]
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
-
-
-def _turned(harmonics: Floats, turn: Doubles) -> Floats:
-    """Each degree goes by one matrix, which is fitted to directions before and after the turn."""
-    terms = harmonics.shape[1]
-    if terms == 1:
-        return harmonics
-    rays = _DIRECTIONS / np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
-    mixing = np.eye(terms)
-    mixing[1:, 1:] = np.linalg.lstsq(
-        _basis(rays)[:, : terms - 1], _basis(rays @ turn)[:, : terms - 1], rcond=None
-    )[0]
-    mixing[np.abs(mixing) < 1e-12] = 0
-    turned = np.empty_like(harmonics)
-    by_channel = np.kron(mixing.T, np.eye(3)).astype(np.float32)
-    np.matmul(harmonics.reshape(-1, 3 * terms), by_channel, out=turned.reshape(-1, 3 * terms))
-    return read_only(turned)
-
-
-def _basis(rays: Doubles) -> Doubles:
-    """The harmonics of 3DGS from degree 1 to 3, each degree up to a common factor."""
-    x, y, z = rays.T
-    xx, yy, zz = x * x, y * y, z * z
-    first = -y, z, -x
-    second = x * y, -y * z, (3 * zz - 1) / 12**0.5, -x * z, (xx - yy) / 2
-    third = (
-        -y * (3 * xx - yy) / 24**0.5,
-        x * y * z,
-        -y * (5 * zz - 1) / 40**0.5,
-        z * (5 * zz - 3) / 60**0.5,
-        -x * (5 * zz - 1) / 40**0.5,
-        z * (xx - yy) / 2,
-        -x * (xx - 3 * yy) / 24**0.5,
-    )
-    return np.column_stack([*first, *second, *third])

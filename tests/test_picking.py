@@ -121,7 +121,7 @@ def test_the_visible_side_of_two_balls_is_what_rays_reach(is_gaussian, view):
     from_view = np.linalg.inv(view.to_view)
     rays = from_view[:3, 3] - positions if view.projection[3, 2] else from_view[None, :3, 2]
     rays = rays / np.linalg.norm(rays, axis=1, keepdims=True)
-    pixels, depths, is_in_view = projected(positions, view)
+    _, depths, is_in_view = projected(positions, view)
     # Within two pixels and a footprint of an outline, either answer is right.
     slack = 0.07 + depths / WIDTH / np.linalg.norm(view.to_view[0, :3]) * 2
     is_hidden, is_seen = np.zeros(len(positions), bool), is_in_view.copy()

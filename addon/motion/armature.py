@@ -9,9 +9,14 @@ from bpy.types import Context, Depsgraph, Mesh, Object
 
 import structsurfel as ss
 from structsurfel._arrays import Doubles
-from structsurfel._following import block_samples, nearest_on_mesh
+from structsurfel._following import (
+    block_samples,
+    nearest_on_mesh,
+    nearest_segment,
+    nearest_vertices,
+)
 
-from .. import holders, temporary
+from .. import captures, holders, temporary
 from . import bones, rest
 from .spaces import doubles, inverse, moved, translation, world_of
 from .tracks import Timeline, hidden_cause
@@ -62,21 +67,32 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
     samples = block_samples(model)[:, ::_SAMPLE_STEP]
     with rest.as_baked(context, surface, source) as to_model:
         depsgraph = context.evaluated_depsgraph_get()
-        with temporary.mesh_of(source, depsgraph, all_layers=True) as mesh:
-            vertices, triangles = rest.triangles_of(mesh, to_model)
-            corners, shares = nearest_on_mesh(samples.reshape(-1, 3), vertices, triangles)
-            weights = _weights(source, armature, mesh, np.unique(corners).tolist())
+        if captures.is_capture(source):
+            vertices = moved(to_model, captures.positions(source.data))
+            corners = nearest_vertices(samples.reshape(-1, 3), vertices)
+            shares = np.ones(len(corners), np.float32)
+            weights = _weights(source, armature, source.data, np.unique(corners).tolist())
+        else:
+            with temporary.mesh_of(source, depsgraph, all_layers=True) as mesh:
+                vertices, triangles = rest.triangles_of(mesh, to_model)
+                corners, shares = nearest_on_mesh(samples.reshape(-1, 3), vertices, triangles)
+                weights = _weights(source, armature, mesh, np.unique(corners).tolist())
         to_armature = inverse(world_of(armature, depsgraph))
     by_block = (each.reshape(len(samples), -1).tolist() for each in (corners, shares))
-    centers = moved(to_armature, doubles(model.blocks.centers) + surface.structsurfel_bake.origin)
-    for block, center, *under in zip(motion.blocks, centers, *by_block, strict=True):
+    to_armature = to_armature @ translation(surface.structsurfel_bake.origin)
+    centers, spreads = moved(to_armature, model.blocks.centers), moved(to_armature, samples)
+    # Blender cannot weight points by itself, so a capture's bones need no weights.
+    is_unweighted = captures.is_capture(source) and not any(weights.values())
+    for block, center, spread, *under in zip(
+        motion.blocks, centers, spreads, *by_block, strict=True
+    ):
         if block.is_bone_chosen and (not block.bone_name or bones.find(block, armature)):
             continue
         totals = Counter[str]()
         for vertex, share in zip(*under, strict=True):
             totals.update({name: share * weight for name, weight in weights[vertex].items()})
         name = totals.most_common(1)[0][0] if totals else _by_envelope(source, armature, center)
-        bones.remember(block, armature, name)
+        bones.remember(block, armature, _nearest(armature, spread) if is_unweighted else name)
         block.is_bone_chosen = False
 
 
@@ -108,6 +124,12 @@ def _weights(
         total = sum(own.values())
         weights[vertex] = {name: weight / total for name, weight in own.items() if weight > 0}
     return weights
+
+
+def _nearest(armature: Object, points: Doubles) -> str:
+    deforming = [bone for bone in armature.data.bones if bone.use_deform]
+    ends = doubles([(bone.head_local, bone.tail_local) for bone in deforming])
+    return str(deforming[nearest_segment(points, ends[:, 0], ends[:, 1])].name) if deforming else ""
 
 
 def _by_envelope(source: Object, armature: Object, point: Doubles) -> str:

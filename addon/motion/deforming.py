@@ -16,9 +16,9 @@ from bpy.types import Context, Depsgraph, Object, Scene
 
 import structsurfel as ss
 from structsurfel._arrays import Doubles
-from structsurfel._following import Riders, best_rigid, block_samples
+from structsurfel._following import Riders, best_rigid, block_samples, nearest_vertices
 
-from .. import baked, temporary
+from .. import baked, captures, temporary
 from . import rest
 from .spaces import moved, translation, world_of
 
@@ -75,12 +75,22 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
     motion = surface.structsurfel_motion
     motion.pop(_BINDING, None)
     thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
+    if captures.is_capture(thing):
+        captures.show_markers(thing, wanted=False)
     with rest.as_baked(context, surface, thing) as to_model:
         with temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh:
             vertices, triangles = rest.triangles_of(mesh, to_model)
-        if not len(triangles):
+        if len(triangles):
+            riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
+        elif captures.is_capture(thing) and 0 < len(vertices) == len(thing.data.vertices):
+            stored = moved(to_model, captures.positions(thing.data))
+            rows = nearest_vertices(samples.reshape(-1, 3), stored)
+            riders, samples = (
+                Riders.at(rows),
+                stored[rows].reshape(samples.shape).astype(np.float32),
+            )
+        else:
             raise ss.InputError(f'"{thing.name}" has no faces to follow')
-        riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
         arrays, counts = {"samples": samples, **_named(riders, "viewport")}, [len(vertices)] * 2
         with (
             temporary.changed(_for_render(thing, context.scene)),

@@ -10,7 +10,7 @@ import structsurfel as ss
 from structsurfel._arrays import Doubles
 from structsurfel._pinning import first_pins, is_cloth
 
-from .. import baked, holders, problems, storage
+from .. import baked, captures, holders, problems, storage
 from . import armature, controls, deforming, spring_inputs, spring_settings, springs
 from .spaces import doubles, inverse
 
@@ -67,6 +67,13 @@ def bind(context: Context, surface: Object) -> None:
         # These drivers follow the source's own motion as well.
         surface.parent = None
     deforming.unbind(surface)
+    source = surface.structsurfel_bake.source
+    if captures.is_capture(source):
+        is_followed = any(
+            source == deforming.mesh_of(each) and each.structsurfel_motion.driver == "MESH"
+            for each in baked.all_surfaces()
+        )
+        captures.show_markers(source, wanted=not is_followed)
     motion.pop(_FAILURE, None)
     holders.connect(surface, followed(surface))
     if motion.driver == "ARMATURE":

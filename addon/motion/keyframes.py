@@ -79,7 +79,7 @@ class STRUCTSURFEL_OT_bake_keyframes(SurfaceCommand):
                 own.earlier = block.control.copy()
                 own.earlier.name, own.earlier.hide_viewport = f".{block.control.name}", True
             _strip(block, surface)
-            _key(block, frames, poses[:, index])
+            key(block, frames, poses[:, index])
             own.is_keyframed = True
         motion.keyframed_driver, motion.driver = motion.driver, "CONTROLS"
         context.scene.frame_set(context.scene.frame_current)
@@ -151,7 +151,7 @@ def _strip(block: Any, surface: Object) -> None:
     control.scale = control.delta_scale = (1, 1, 1)
 
 
-def _key(block: Any, frames: range, transforms: Doubles) -> None:
+def key(block: Any, frames: range, transforms: Doubles) -> None:
     rows, angles = [], Euler()
     for transform in transforms:
         location, turn, scale = controls.about_pivot(block, transform).decompose()

@@ -10,7 +10,9 @@ import bpy
 import numpy as np
 from bpy.types import Image, Object
 
+from ..captures import is_capture
 from ..source import read_image
+from . import assigned
 from .maps import KINDS, values_of
 
 
@@ -86,6 +88,8 @@ def forget(image: Image | None = None) -> None:
 
 
 def _summary(source: Object) -> str:
+    if is_capture(source):
+        return assigned.digest(source)
     settings = source.structsurfel
     return "|".join([*(digest(getattr(settings, kind)) for kind in KINDS), settings.uv_map])
 
@@ -101,6 +105,8 @@ def fingerprint(source: Object) -> str:
 def is_newer(source: Object, fingerprint: str) -> bool:
     """Cheap enough for a panel: it reads pixels once after a change, and not for each stroke."""
     hardness = source.structsurfel.hardness
+    if is_capture(source) and source.data.is_editmode:
+        return False
     if source.mode == "TEXTURE_PAINT" and hardness is not None and hardness.is_dirty:
         reading = _readings.get(hardness.session_uid)
         # More strokes do not bring the old paint back, and an undo forgets the reading.

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel import _uv_layouts, _zones
 
-from .. import baked
+from .. import baked, captures
 from ..commands import SourceCommand, enter_object_mode
 from ..problems import explain
 from ..source import read_image
-from . import blocks, edits, maps, meshes, session
+from . import assigned, blocks, edits, maps, meshes, session, toolbar
 from .state import SOFT, active_color, state_of
 
 
@@ -52,13 +52,15 @@ class STRUCTSURFEL_OT_start_painting(PaintCommand):
     bl_label = "Start Painting"
     bl_description = (
         "Paint the parts that stay rigid, each in its own color, with a hard brush. "
-        "Adds the maps, and a UV map if one is needed. Materials stay as they are"
+        "A mesh gets its maps, and a UV map if it needs one. Materials stay as they are"
     )
     bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
 
     def run(self, context: Context, subject: Object) -> None:
         is_new = subject.structsurfel.hardness is None
         session.start(context, subject)
+        if captures.is_capture(subject):
+            return
         if not bpy.app.background:
             # With one step only before the strokes, undoing the change after them drops the pixels.
             edits.include_in_undo()
@@ -76,7 +78,8 @@ class STRUCTSURFEL_OT_finish_painting(PaintCommand):
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
         state = state_of(subject)
-        return None if state and state.is_painting else "Press Start Painting first"
+        is_painting = state and (state.is_painting or captures.is_capture(subject))
+        return None if is_painting or toolbar.is_painting(context) else "Press Start Painting first"
 
     def run(self, context: Context, subject: Object) -> None:
         state = subject.structsurfel_paint
@@ -134,7 +137,10 @@ class STRUCTSURFEL_OT_remove_block(PaintCommand):
 
     def run(self, context: Context, subject: Object) -> None:
         state, image = subject.structsurfel_paint, subject.structsurfel.hardness
-        if image is not None:
+        if captures.is_capture(subject):
+            enter_object_mode(context)
+            assigned.remove(subject, state.blocks[state.active_block].name)
+        elif image is not None:
             maps.require_pixels(image)
             painted = _zones.texels_of_color(
                 read_image(image), blocks.colors(state.blocks.keys()), state.active_block

@@ -11,6 +11,7 @@ from bpy.types import Context, Depsgraph, Object, Scene, SpaceView3D
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
+from ..captures import is_capture
 from ..problems import explain
 from . import cage, freshness, skin
 from .cage import Cage
@@ -46,7 +47,8 @@ def show_draft(draft: Cage | None) -> None:
 def _shown_source(context: Context) -> Object | None:
     active = context.view_layer.objects.active
     state = state_of(active)
-    return active if state and state.show_paint and active.type == "MESH" else None
+    is_shown = state and state.show_paint and active.type == "MESH" and not is_capture(active)
+    return active if is_shown else None
 
 
 def _cage_key(source: Object) -> tuple[Any, ...]:

@@ -6,7 +6,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, Object, Panel, UILayout, UIList
 
-from ..baked import active_source
+from ..baked import active_source, active_surface
+from ..captures import is_bare, is_capture
 from ..widgets import Section, paragraph
 from . import blocks, overlay
 from .state import SOFT, color_of
@@ -56,24 +57,22 @@ class STRUCTSURFEL_PT_paint(Section, Panel):
     bl_label = "Paint"
     bl_order = 1
 
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return not is_capture(active_source(context))
+
     def draw(self, context: Context) -> None:
         layout, source = self.layout, active_source(context)
+        if is_bare(source or context.view_layer.objects.active) and not active_surface(context):
+            layout.operator("structsurfel.use_as_capture", icon="POINTCLOUD_DATA")
+            return
         if source is None:
-            paragraph(context, layout, "Select a mesh object", "INFO")
+            paragraph(context, layout, "Select a mesh or a capture", "INFO")
             return
         layout.enabled = not source.library
         state = source.structsurfel_paint
         is_painting = state.is_painting and source.mode == "TEXTURE_PAINT"
-        row = layout.row(align=True)
-        row.scale_y = 1.4
-        if is_painting:
-            row.operator("structsurfel.finish_painting", icon="CHECKMARK", depress=True)
-        else:
-            row.operator("structsurfel.start_painting", icon="BRUSH_DATA")
-        if source == context.view_layer.objects.active and source.structsurfel.hardness:
-            row.prop(
-                state, "show_paint", text="", icon="HIDE_OFF" if state.show_paint else "HIDE_ON"
-            )
+        draw_start(context, layout, source, is_painting=is_painting)
         if not is_painting:
             layout.menu("STRUCTSURFEL_MT_starting_points")
         if state.blocks or source.structsurfel.hardness or source.mode == "EDIT":
@@ -84,8 +83,20 @@ class STRUCTSURFEL_PT_paint(Section, Panel):
             _draw_points(context, layout, source)
 
 
-def _draw_blocks(context: Context, layout: UILayout, source: Object) -> None:
-    state = source.structsurfel_paint
+def draw_start(context: Context, layout: UILayout, source: Object, *, is_painting: bool) -> None:
+    state, row = source.structsurfel_paint, layout.row(align=True)
+    row.scale_y = 1.4
+    if is_painting:
+        row.operator("structsurfel.finish_painting", icon="CHECKMARK", depress=True)
+    else:
+        row.operator("structsurfel.start_painting", icon="BRUSH_DATA")
+    has_paint = state.blocks if is_capture(source) else source.structsurfel.hardness
+    if source == context.view_layer.objects.active and has_paint:
+        row.prop(state, "show_paint", text="", icon="HIDE_OFF" if state.show_paint else "HIDE_ON")
+
+
+def draw_block_list(layout: UILayout, state: Any) -> UILayout:
+    """Gives the column of buttons beside it."""
     row = layout.row()
     row.template_list(
         "STRUCTSURFEL_UL_paint_blocks",
@@ -100,6 +111,12 @@ def _draw_blocks(context: Context, layout: UILayout, source: Object) -> None:
     column = row.column(align=True)
     column.operator("structsurfel.add_block", text="", icon="ADD")
     column.operator("structsurfel.remove_block", text="", icon="REMOVE")
+    return column
+
+
+def _draw_blocks(context: Context, layout: UILayout, source: Object) -> None:
+    state = source.structsurfel_paint
+    column = draw_block_list(layout, state)
     column.separator()
     column.operator("structsurfel.find_blocks", text="", icon="FILE_REFRESH")
     if source.structsurfel.hardness and not blocks.is_current(source):
@@ -130,7 +147,7 @@ class STRUCTSURFEL_PT_maps(Section, Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_source(context) is not None
+        return (source := active_source(context)) is not None and not is_bare(source)
 
     def draw(self, context: Context) -> None:
         layout, source = self.layout, active_source(context)

@@ -11,10 +11,10 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Object, Scene
 
-from .. import baked
+from .. import baked, captures
 from ..commands import enter_object_mode
 from ..source import read_image
-from . import autosave, blocks, brush, edits, freshness, maps, meshes
+from . import autosave, blocks, brush, edits, freshness, maps, meshes, toolbar
 from .state import active_color, state_of
 
 _WATCH_SECONDS = 0.25
@@ -52,6 +52,12 @@ def ensure_maps(context: Context, source: Object) -> None:
 
 def start(context: Context, source: Object) -> None:
     reveal(context, source)
+    if captures.is_capture(source):
+        enter_object_mode(context)
+        if not source.structsurfel_paint.blocks:
+            blocks.add(source)
+        toolbar.take(context)
+        return
     ensure_maps(context, source)
     autosave.pack_if_due(source)
     if not source.structsurfel_paint.blocks:
@@ -65,6 +71,7 @@ def start(context: Context, source: Object) -> None:
 def finish(context: Context, source: Object) -> None:
     """Ends any painting, gives the artist's settings back, and keeps the paint safe."""
     state = state_of(source)
+    toolbar.put_back(context)
     if state is not None:
         if state.is_painting and source.mode == "TEXTURE_PAINT":
             enter_object_mode(context)

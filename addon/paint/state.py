@@ -6,6 +6,7 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
+    FloatProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -40,6 +41,26 @@ def state_of(thing: Object | None) -> "StructsurfelPaint | None":
 def _load_brush(state: "StructsurfelPaint", context: Context) -> None:
     if state.is_painting and state.id_data.mode == "TEXTURE_PAINT":
         brush.load(context.scene, active_color(state.id_data), state.paint_through)
+
+
+def _scale(state: "StructsurfelPaint") -> float:
+    return float(abs(state.id_data.matrix_world.determinant()) ** (1 / 3) or 1)
+
+
+def _gap(state: "StructsurfelPaint") -> float:
+    return float(state.own_gap * _scale(state))
+
+
+def _set_gap(state: "StructsurfelPaint", width: float) -> None:
+    state.own_gap = width / _scale(state)
+
+
+def _show_gaps(state: "StructsurfelPaint", _: Context) -> None:
+    state.show_paint |= state.show_gaps
+
+
+class StructsurfelPaintPair(PropertyGroup):
+    """Its `name` is those of two blocks, in order, with a space between."""
 
 
 class StructsurfelPaintBlock(PropertyGroup):
@@ -80,7 +101,7 @@ class StructsurfelPaint(PropertyGroup):
     )
     show_paint: BoolProperty(
         name="Show Paint",
-        description="Show the blocks, the feature points and the cage while the mesh is active",
+        description="Show the blocks, and a mesh's feature points and cage while it is active",
         options=set(),
     )
     map_size: EnumProperty(
@@ -92,6 +113,30 @@ class StructsurfelPaint(PropertyGroup):
         ],
         default="1024",
         options=set(),
+    )
+
+    gap: FloatProperty(
+        name="Gap",
+        description="The width of the soft band that a bake grows where two blocks of a capture "
+        "meet. The paint stays as it is",
+        min=0,
+        step=1,
+        precision=3,
+        subtype="DISTANCE",
+        get=_gap,
+        set=_set_gap,
+        options=set(),
+    )
+    own_gap: FloatProperty(name="Own Gap", description="In the object's units, to scale with it")
+    show_gaps: BoolProperty(
+        name="Show Gaps",
+        description="Show the paint with its gaps. They grow again after each change, which "
+        "takes a moment on a large capture",
+        update=_show_gaps,
+        options=set(),
+    )
+    apart: CollectionProperty(
+        type=StructsurfelPaintPair, name="Not Joined", description="Blocks that part cleanly"
     )
 
     is_painting: BoolProperty(name="Painting", description="Texture Paint works on the blocks")
@@ -106,6 +151,7 @@ class StructsurfelPaint(PropertyGroup):
 
 
 def register() -> None:
+    bpy.utils.register_class(StructsurfelPaintPair)
     bpy.utils.register_class(StructsurfelPaintBlock)
     bpy.utils.register_class(StructsurfelPaint)
     Object.structsurfel_paint = PointerProperty(
@@ -117,3 +163,4 @@ def unregister() -> None:
     del Object.structsurfel_paint
     bpy.utils.unregister_class(StructsurfelPaint)
     bpy.utils.unregister_class(StructsurfelPaintBlock)
+    bpy.utils.unregister_class(StructsurfelPaintPair)

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where a file's coordinates are in Blender's world: its up axis, and a survey's origin."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from structsurfel._arrays import Doubles
+
+_UP, _SURVEY = "structsurfel_up", "structsurfel_survey"
+"""Custom properties, of which the second is what Blender's origin stands for, in doubles."""
+_LARGEST_SURVEY = 100_000
+
+_TO_BLENDER = {
+    "Z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    "Y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
+    "NEGATIVE_Y": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
+    "NEGATIVE_Z": ((1, 0, 0), (0, -1, 0), (0, 0, -1)),
+    "X": ((0, 0, -1), (0, 1, 0), (1, 0, 0)),
+    "NEGATIVE_X": ((0, 0, 1), (0, 1, 0), (-1, 0, 0)),
+}
+_USES = {
+    "Z": ", as in Blender, surveys and most scanners",
+    "Y": ", as in many games and phone scans",
+    "NEGATIVE_Y": ", as in most Gaussian splats and depth cameras",
+}
+
+
+def choices(automatic: str) -> list[tuple[str, str, str]]:
+    labels = {up: up.replace("NEGATIVE_", "-") for up in _TO_BLENDER}
+    named = [
+        (up, text, f"The file's {text} is up{_USES.get(up, '')}") for up, text in labels.items()
+    ]
+    return [("AUTO", "Automatic", automatic), *named]
+
+
+def usual(*, is_gaussian: bool) -> str:
+    return "NEGATIVE_Y" if is_gaussian else "Z"
+
+
+def to_blender(up: str) -> Doubles:
+    return np.array(_TO_BLENDER[up], np.float64)
+
+
+def up_of(thing: Object) -> str | None:
+    """That of the file which it came from."""
+    up = thing.get(_UP)
+    return str(up) if up in _TO_BLENDER else None
+
+
+def survey_of(thing: Object) -> Doubles:
+    return np.array(thing.get(_SURVEY, (0, 0, 0)), np.float64)
+
+
+def survey_for(scene: Scene, origin: Doubles, middle: Doubles) -> Doubles:
+    """That of an earlier tile nearby, so that the two line up, or else the capture's own origin."""
+    reach = min(float(np.linalg.norm(middle)), _LARGEST_SURVEY)
+    known = (survey_of(thing) for thing in scene.objects if _SURVEY in thing)
+    return next((each for each in known if np.linalg.norm(each - middle) < reach), origin)
+
+
+def remember(thing: Object, up: str | None, survey: Any) -> None:
+    for name, value in ((_UP, up), (_SURVEY, survey.tolist() if survey.any() else None)):
+        if value is not None:
+            thing[name] = value
+        elif name in thing:
+            del thing[name]

@@ -1,0 +1,182 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""File > Export: a frame or a range of a baked model, or a capture as it is."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, Object
+
+import structsurfel as ss
+from structsurfel._export import check_export
+from structsurfel._gaussians import is_gaussian
+
+from .. import axes, baked, captures, points, storage
+from ..commands import Command
+from ..operators import FROZEN
+from ..stepping import Stepped, Steps
+from . import writing
+
+_FORMATS: dict[str, tuple[str, Any, str, str]] = {
+    "PLY": (".ply", "ply", "Points (.ply)", "Colored points with normals, for any 3D program"),
+    "GAUSSIAN_PLY": (".ply", "3dgs", "3DGS (.ply)", "Gaussian splats, with nothing lost"),
+    "SPZ": (".spz", "spz", "SPZ (.spz)", "Gaussian splats in about a tenth of the size"),
+    "SPLAT": (".splat", "splat", "Splat (.splat)", "Gaussian splats with one color from all sides"),
+    "SSF": (
+        ".ssf",
+        "ssf",
+        "Animation (.ssf)",
+        "The model and its blocks' motion in one small file",
+    ),
+}
+
+
+def _holds_gaussians(subject: Object) -> bool:
+    if captures.is_capture(subject):
+        return points.OPACITY in subject.data.attributes
+    return is_gaussian(storage.player_of(subject.structsurfel_bake.stored).model.surfels)
+
+
+class STRUCTSURFEL_OT_export(Stepped, Command):
+    bl_idname = "structsurfel.export"
+    bl_label = "Export"
+    bl_description = (
+        "Write this frame or a range of frames as points or Gaussian splats, "
+        "or the whole animation as one small file"
+    )
+    bl_options = {"PRESET"}  # noqa: RUF012 (Blender wants a plain set)
+    without_subject = "Select a baked model, or a capture"
+    when_cancelled = "was cancelled; the files that it had written are whole"
+
+    filepath: StringProperty(
+        name="File",
+        description="In a range, the frame's number replaces a run of #, or else ends the name",
+        subtype="FILE_PATH",
+        options={"HIDDEN"},
+    )
+    filter_glob: StringProperty(
+        name="Filter",
+        description="What the file browser lists",
+        default="*.ply;*.spz;*.splat;*.ssf",
+        options={"HIDDEN"},
+    )
+    check_existing: BoolProperty(
+        name="Check Existing",
+        description="Warn of a file that is there",
+        default=True,
+        options={"HIDDEN"},
+    )
+    format: EnumProperty(
+        name="Format",
+        description="Unless it is set, the file name's suffix chooses",
+        items=[(name, *each[2:]) for name, each in _FORMATS.items()],
+        options={"SKIP_SAVE"},
+    )
+    up_axis: EnumProperty(
+        name="Up Axis",
+        description="The file's axis that points up",
+        items=axes.choices("That of the imported file, or else -Y for splats and Z for points"),
+    )
+    use_range: BoolProperty(
+        name="Frame Range", description="Write a file for each frame, and not only for this one"
+    )
+    frame_start: IntProperty(
+        name="Start", description="The first frame, if not the scene's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="The last frame, if not the scene's", options={"SKIP_SAVE"}
+    )
+    _is_browsing = False
+
+    @classmethod
+    def subject(cls, context: Context) -> Object | None:
+        active = context.view_layer.objects.active
+        return baked.active_surface(context) or (active if captures.is_capture(active) else None)
+
+    @classmethod
+    def obstacle(cls, context: Context, subject: Object) -> str | None:
+        is_frozen = baked.is_surface(subject) and subject.structsurfel_bake.frozen
+        return FROZEN if is_frozen else None
+
+    def fill_in(self, context: Context, subject: Object) -> None:
+        for name in ("frame_start", "frame_end"):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(context.scene, name))
+        if not self.properties.is_property_set("format"):
+            suffixes = {each[0]: name for name, each in _FORMATS.items() if each[0] != ".ply"}
+            usual = "GAUSSIAN_PLY" if _holds_gaussians(subject) else "PLY"
+            self.format = suffixes.get(Path(self.filepath).suffix.lower(), usual)
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        subject = self.subject(context)
+        assert subject is not None
+        self.fill_in(context, subject)
+        self.filepath = self.filepath or bpy.path.clean_name(subject.name)
+        self.check(context)
+        self._is_browsing, self._is_baked = True, baked.is_surface(subject)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """Gives the name the format's suffix."""
+        path, earlier = Path(self.filepath), self.filepath
+        if path.name and not earlier.endswith(("/", "\\")):
+            is_ours = path.suffix.lower() in {each[0] for each in _FORMATS.values()}
+            self.filepath = earlier.removesuffix(path.suffix * is_ours) + _FORMATS[self.format][0]
+        return bool(self.filepath != earlier)
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(self, "format")
+        layout.prop(self, "up_axis")
+        if self._is_baked:
+            if self.format != "SSF":
+                layout.prop(self, "use_range")
+            column = layout.column(align=True)
+            column.active = self.use_range or self.format == "SSF"
+            column.prop(self, "frame_start")
+            column.prop(self, "frame_end")
+
+    def execute(self, context: Context) -> set[str]:
+        if not self._is_browsing:
+            return super().execute(context)
+        self._is_browsing = False
+        self.check(context)
+        return self.start(context)
+
+    def cancel(self, context: Context) -> None:
+        if not self._is_browsing:
+            super().cancel(context)
+
+    def steps(self, context: Context, subject: Object) -> Steps:
+        self.fill_in(context, subject)
+        path, format = Path(bpy.path.abspath(self.filepath)), _FORMATS[self.format][1]
+        check_export(path, format)
+        up = axes.up_of(subject) if self.up_axis == "AUTO" else self.up_axis
+        is_gaussian = _holds_gaussians(subject) if format == "ssf" else format != "ply"
+        to_file = axes.to_blender(up or axes.usual(is_gaussian=is_gaussian)).T
+        if captures.is_capture(subject):
+            return writing.of_capture(subject, to_file, path, format)
+        frames = range(self.frame_start, self.frame_end + 1)
+        if not self.use_range and format != "ssf":
+            return writing.of_model(subject, to_file, path, format, None)
+        if not frames:
+            raise ss.InputError("the end frame is before the start frame")
+        return writing.of_model(subject, to_file, path, format, frames)
+
+
+def _menu_entry(menu: Any, _: Context) -> None:
+    text = "Surfels or Splats (.ply, .spz, .splat, .ssf)"
+    menu.layout.operator(STRUCTSURFEL_OT_export.bl_idname, text=text)
+
+
+def register() -> None:
+    bpy.utils.register_class(STRUCTSURFEL_OT_export)
+    bpy.types.TOPBAR_MT_file_export.append(_menu_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_menu_entry)
+    bpy.utils.unregister_class(STRUCTSURFEL_OT_export)

@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the viewport draws of each capture, read from its mesh as seldom as it can be."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.app.handlers import persistent
+from bpy.types import Context, Depsgraph, Object, Scene
+
+import structsurfel as ss
+from structsurfel._arrays import Indices
+from structsurfel._placing import placed
+
+from .. import captures, problems, viewport
+from ..paint import assigned
+from ..paint.state import state_of
+
+_PAUSE_SECONDS = 0.35
+"""Before gaps are grown, which takes too long to do for each step of a drag."""
+
+
+@dataclass
+class Shown:
+    surfels: ss.Surfels
+    drawn: viewport.Capture
+    codes: Indices
+    is_doubtful: bool = False
+    stroke: Indices | None = None
+    """The codes while a stroke is under way."""
+    gaps: tuple[str, Indices] | None = None
+    """The digest of some paint, and its codes with gaps."""
+    awaited: str = ""
+    tinted: Indices | None = None
+
+    def tint(self, codes: Indices | None, *, has_changed: bool = False) -> None:
+        if codes is not self.tinted or has_changed:
+            self.tinted = codes
+            self.drawn.tint(codes)
+
+
+_shown: dict[int, Shown] = {}
+"""By the mesh's `session_uid`."""
+
+
+def of(thing: Object) -> Shown:
+    mesh = thing.data
+    known = _shown.get(mesh.session_uid)
+    if known is not None and known.is_doubtful:
+        if np.array_equal(known.surfels.positions, captures.positions(mesh)):
+            known.codes, known.is_doubtful = captures.codes(mesh), False
+        else:
+            known = None
+    if known is None:
+        surfels = captures.surfels(thing)
+        known = Shown(surfels, viewport.Capture(surfels), captures.codes(mesh))
+        _shown[mesh.session_uid] = known
+    return known
+
+
+def _to_draw(context: Context) -> Iterator[tuple[Object, viewport.Capture]]:
+    present = [thing for thing in context.scene.objects if captures.is_capture(thing)]
+    for key in _shown.keys() - {
+        each.data.session_uid for each in present if not each.hide_viewport
+    }:
+        del _shown[key]
+    for thing in present:
+        is_there = thing.data.vertices and not thing.data.is_editmode
+        if is_there and thing.visible_get(viewport=context.space_data):
+            try:
+                known = of(thing)
+            except ss.Error as error:
+                problems.current[thing.session_uid] = problems.explain(error)
+                continue
+            problems.current.pop(thing.session_uid, None)
+            known.tint(_paint(thing, known))
+            yield thing, known.drawn
+
+
+def _paint(thing: Object, known: Shown) -> Indices | None:
+    state = state_of(thing)
+    if known.stroke is not None or state is None or not state.show_paint:
+        return known.stroke
+    if not state.show_gaps:
+        return known.codes
+    digest = f"{assigned.digest(thing)} {state.gap}"
+    if known.gaps is not None and known.gaps[0] == digest:
+        return known.gaps[1]
+    if known.awaited != digest:
+        known.awaited = digest
+        _stop_timer()
+        bpy.app.timers.register(_grow_awaited, first_interval=_PAUSE_SECONDS)
+    return known.codes
+
+
+def _grow_awaited() -> float | None:
+    if any(known.stroke is not None for known in _shown.values()):
+        return _PAUSE_SECONDS
+    for thing in filter(captures.is_capture, bpy.context.scene.objects):
+        known = _shown.get(thing.data.session_uid)
+        if known is not None and known.awaited and not thing.data.is_editmode:
+            try:
+                in_world = placed(captures.read(thing, is_plain=True), captures.linear_of(thing))
+                known.gaps = known.awaited, assigned.with_gaps(thing, in_world)
+            except ss.Error:  # A bake tells of it.
+                known.gaps = known.awaited, known.codes
+            known.awaited = ""
+    redraw(bpy.context)
+    return None
+
+
+def redraw(context: Context) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def _stop_timer() -> None:
+    if bpy.app.timers.is_registered(_grow_awaited):
+        bpy.app.timers.unregister(_grow_awaited)
+
+
+@persistent
+def _after_update(_: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.mode != "VIEWPORT" or not depsgraph.id_type_updated("MESH"):
+        return
+    changed = [each.id.original for each in depsgraph.updates if each.is_updated_geometry]
+    for thing in changed:
+        if isinstance(thing, Object) and captures.is_capture(thing):
+            if known := _shown.get(thing.data.session_uid):
+                known.is_doubtful = True
+            if thing.data.vertices and not (thing.data.is_editmode or thing.data.library):
+                try:
+                    captures.follow_applied_transform(thing)
+                except ss.Error as error:
+                    problems.current[thing.session_uid] = problems.explain(error)
+
+
+@persistent
+def _doubt(*_: Any) -> None:
+    for known in _shown.values():
+        known.is_doubtful = True
+
+
+@persistent
+def _forget(*_: Any) -> None:
+    _shown.clear()
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _after_update,
+    "undo_post": _doubt,
+    "redo_post": _doubt,
+    "load_pre": _forget,
+}
+
+
+def register() -> None:
+    viewport.providers.append(_to_draw)
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(handler)
+
+
+def unregister() -> None:
+    viewport.providers.remove(_to_draw)
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).remove(handler)
+    _stop_timer()
+    _forget()
