@@ -3,7 +3,7 @@
 // In a few of the most stretched, this leaves the thinnest axis somewhat too thick.
 enum { SWEEPS = 2 };
 
-SS_LANE_FN void write_bent(const ss_gaussian_player *player, const ss_gaussian_arrays *out,
+SS_LANE_FN void write_bent(const ss_gaussian_player *player, const ss_gaussian_output *out,
                            size_t row, const bent *node, lanes4 own_rotation, lanes3 kept) {
 
     const lanes4 rotation = product(node->rotation, own_rotation);
@@ -26,7 +26,7 @@ SS_LANE_FN void write_bent(const ss_gaussian_player *player, const ss_gaussian_a
 // These three return the number of copies.
 SS_LANE_FN size_t bend_soft(const ss_gaussian_player *player, size_t first, size_t end,
                             bool stretched) {
-    const ss_gaussian_arrays out = player->out;
+    const ss_gaussian_output out = player->out;
     size_t copies = 0;
     for (; first < end; first += (size_t)BATCH * SS_LANES) {
         const size_t count = (end - first) / SS_LANES < BATCH ? (end - first) / SS_LANES : BATCH;
@@ -74,7 +74,7 @@ SS_KERNEL size_t move_tile(const ss_gaussian_player *player, size_t index) {
                                       tile[1].first_block - tile->first_block);
     const size_t first = tile->first_packet * SS_PACKET, end = tile[1].first_packet * SS_PACKET;
     if (index >= plan->soft_tiles) return still ? 0 : bend_rims(player, first, end);
-    const ss_gaussian_arrays *out = &player->out;
+    const ss_gaussian_output *out = &player->out;
     const size_t soft = plan->model.discs.soft_count, count = (end < soft ? end : soft) - first;
     memcpy(out->source + first, plan->rows + first, count * sizeof *out->source);
     if (still) {

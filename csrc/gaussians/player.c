@@ -51,7 +51,7 @@ static ss_status fit_budget(ss_job *job, ss_gaussian_player *player, size_t budg
 
 ss_status ss_gaussians_lay_out(ss_job *job, ss_gaussian_player *player,
                                const ss_transform *transforms, const ss_transform *moved,
-                               size_t budget, const ss_gaussian_arrays *out) {
+                               size_t budget, const ss_gaussian_output *out) {
     player->ready = player->carrying = false;
     player->out = *out;
     SS_TRY(ss_split_transforms(job, &player->plan.blocks, transforms, &player->pose));
@@ -65,7 +65,7 @@ ss_status ss_gaussians_lay_out(ss_job *job, ss_gaussian_player *player,
     return SS_OK;
 }
 
-static ss_status write_rows(ss_job *job, ss_gaussian_player *player, const ss_gaussian_arrays *out,
+static ss_status write_rows(ss_job *job, ss_gaussian_player *player, const ss_gaussian_output *out,
                             size_t count, size_t grain, ss_range_fn *kernel) {
     if (!player->ready) return SS_FAIL(job, SS_BAD_INPUT, "no frame is laid out");
     player->out = *out;
@@ -74,13 +74,13 @@ static ss_status write_rows(ss_job *job, ss_gaussian_player *player, const ss_ga
 }
 
 ss_status ss_gaussians_write_new(ss_job *job, ss_gaussian_player *player,
-                                 const ss_gaussian_arrays *out) {
+                                 const ss_gaussian_output *out) {
     return write_rows(job, player, out, player->plan.tile_count, TILES_PER_RANGE,
                       ss_gaussian_kernels_in_use()->write_new);
 }
 
 ss_status ss_gaussians_write_hard(ss_job *job, ss_gaussian_player *player,
-                                  const ss_gaussian_arrays *out) {
+                                  const ss_gaussian_output *out) {
     return write_rows(job, player, out, player->plan.blocks.hard_run_count, 1,
                       ss_gaussian_kernels_in_use()->write_hard);
 }

@@ -13,7 +13,7 @@ typedef struct {
     // The sign bit of w is set in a mirror image. Both are NULL for hard Gaussians.
     uint32_t *source;
     float *turns;
-} ss_gaussian_arrays;
+} ss_gaussian_output;
 
 // The nodes of a packet that splits, as they are in the frame.
 typedef struct {
@@ -48,7 +48,7 @@ typedef struct {
     size_t *first_new;       // for each tile, and one more
     // The step at hand.
     bool carrying;
-    ss_gaussian_arrays out;
+    ss_gaussian_output out;
 } ss_gaussian_player;
 
 // Close the player even if this fails.
@@ -60,13 +60,13 @@ void ss_gaussian_player_close(ss_gaussian_player *player);
 // at most `budget` new ones. With `moved`, which may be NULL, all are carried into that pose.
 ss_status ss_gaussians_lay_out(ss_job *job, ss_gaussian_player *player,
                                const ss_transform *transforms, const ss_transform *moved,
-                               size_t budget, const ss_gaussian_arrays *out);
+                               size_t budget, const ss_gaussian_output *out);
 
 // These write the new and the hard Gaussians of the frame that is laid out, from row 0 of `out`.
 ss_status ss_gaussians_write_new(ss_job *job, ss_gaussian_player *player,
-                                 const ss_gaussian_arrays *out);
+                                 const ss_gaussian_output *out);
 ss_status ss_gaussians_write_hard(ss_job *job, ss_gaussian_player *player,
-                                  const ss_gaussian_arrays *out);
+                                  const ss_gaussian_output *out);
 
 // Each block's turn in that frame, in the form of `turns` above.
 void ss_gaussians_block_turns(const ss_gaussian_player *player, float *turns);

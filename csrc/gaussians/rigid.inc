@@ -1,7 +1,7 @@
 // The kernel for Gaussians that move by one matrix: hard ones, and those of still tiles.
 
 SS_LANE_FN void turn_evenly(const ss_gaussian_model *model, const ss_rigid_run *run,
-                            const ss_gaussian_arrays *out) {
+                            const ss_gaussian_output *out) {
     const ss_motion *motion = &run->pose->motions[run->block];
     const vec4s q = motion->rotation;
     const float scale = motion->scale, *scales = model->scales[run->first].raw;
@@ -21,7 +21,7 @@ SS_LANE_FN void turn_evenly(const ss_gaussian_model *model, const ss_rigid_run *
 }
 
 SS_LANE_FN void turn_stretched(const ss_gaussian_model *model, const ss_rigid_run *run,
-                               const ss_gaussian_arrays *out) {
+                               const ss_gaussian_output *out) {
     enum { FULL_SWEEPS = 4 };
     const ss_motion *motion = &run->pose->motions[run->block];
     lanes4 stretch[3];
@@ -47,7 +47,7 @@ SS_LANE_FN void turn_stretched(const ss_gaussian_model *model, const ss_rigid_ru
 SS_KERNEL void write_rigid(const ss_gaussian_player *player, uint32_t block, size_t first,
                            size_t count, size_t row) {
     const ss_gaussian_model *model = &player->plan.model;
-    const ss_gaussian_arrays out = player->out;
+    const ss_gaussian_output out = player->out;
     const ss_rigid_run run = {&player->plan.blocks, &player->pose, block, first, count, row, 1};
     ss_kernels_in_use()->write_rigid(&run, &out.discs);
     memcpy(out.opacity + row, model->opacity + first, count * sizeof(float));

@@ -116,7 +116,7 @@ SS_LANE_FN void pose_copies(const ss_gaussian_player *player, const node_lanes *
 }
 
 SS_LANE_FN void write_copy(const ss_gaussian_player *player, const node_lanes *at,
-                           const ss_gaussian_arrays *out, const brood *copies, size_t lane,
+                           const ss_gaussian_output *out, const brood *copies, size_t lane,
                            size_t row) {
     const ss_gaussian_model *model = &player->plan.model;
     const size_t source = player->plan.rows[at->packet * SS_PACKET + at->lane + lane];
@@ -136,7 +136,7 @@ SS_LANE_FN void write_copy(const ss_gaussian_player *player, const node_lanes *a
 SS_LANE_FN size_t write_copies(const ss_gaussian_player *player, const node_lanes *at, size_t row,
                                bool stretched) {
     const ss_split_packet *split = &player->splits[at->packet];
-    const ss_gaussian_arrays out = player->out;
+    const ss_gaussian_output out = player->out;
     size_t rows[2][SS_LANES];
     for (size_t lane = 0; lane < SS_LANES; lane++) {
         for (int side = 0; side < 2; side++) {

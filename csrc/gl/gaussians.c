@@ -7,35 +7,13 @@
 
 enum { RANGE = 1 << 12, BATCH_RANGES = 16, BATCH = RANGE * BATCH_RANGES };
 
-// The shaders share these layouts.
-typedef struct {
-    vec3s position;
-    float opacity;
-    vec3s scales;
-    uint32_t placement;
-    float rotation[4];
-} packed_shape;
-
-typedef union {
-    vec3s constant;     // the one term of degree 0
-    uint16_t halves[8]; // one channel of terms 0 to 7, or of 8 to 15
-    struct {
-        uint32_t source;
-        float handedness;
-        int16_t turn[4];
-    };
-} packed_look;
-
-_Static_assert(sizeof(packed_shape) == SS_GL_SHAPE_BYTES, "as in the shader");
-_Static_assert(sizeof(packed_look) == SS_GL_TEXEL_BYTES, "as in the shader");
-
 typedef struct {
     ss_gl_gaussians *gaussians;
     const ss_gaussian_arrays *arrays;
     size_t look_count;   // for each Gaussian
     size_t first, count; // of the batch at hand
-    packed_shape *shapes;
-    packed_look *looks;
+    ss_packed_shape *shapes;
+    ss_packed_look *looks;
     size_t faulty[BATCH_RANGES]; // one more than a Gaussian that cannot be drawn
 } upload;
 
@@ -47,14 +25,14 @@ static uint16_t half_of(float value) {
     return (uint16_t)((bits >> 16 & 0x8000) | (kept < 0x38800000 ? 0 : (kept - 0x37FFF000) >> 13));
 }
 
-static bool pack_shape(const ss_gaussian_arrays *arrays, size_t i, packed_shape *shape) {
+static bool pack_shape(const ss_gaussian_arrays *arrays, size_t i, ss_packed_shape *shape) {
     const vec3s position = arrays->positions[i], scales = arrays->scales[i];
     const float *q = arrays->rotations[i].raw, opacity = arrays->opacity[i];
     const float length = sqrtf(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
     const uint32_t placement = arrays->generated[i]
                                    ? SS_GL_NEW_PLACEMENT
                                    : (uint32_t)arrays->block[i] + SS_GL_BLOCK_PLACEMENTS;
-    *shape = (packed_shape){position, opacity, scales, placement, {0}};
+    *shape = (ss_packed_shape){position, opacity, scales, placement, {0}};
     for (int k = 0; k < 4; k++)
         shape->rotation[k] = q[k] / length;
     bool is_sound = opacity >= 0 && opacity <= 1 && length > 0 && length < INFINITY;
@@ -63,7 +41,7 @@ static bool pack_shape(const ss_gaussian_arrays *arrays, size_t i, packed_shape 
     return is_sound;
 }
 
-static bool pack_harmonics(const vec3s *terms, size_t term_count, packed_look *looks) {
+static bool pack_harmonics(const vec3s *terms, size_t term_count, ss_packed_look *looks) {
     bool is_sound = true;
     for (size_t term = 0; term < term_count; term++)
         for (size_t channel = 0; channel < 3; channel++) {
@@ -75,7 +53,7 @@ static bool pack_harmonics(const vec3s *terms, size_t term_count, packed_look *l
     return is_sound;
 }
 
-static bool pack_turn(uint32_t source, const float turn[4], packed_look *look) {
+static bool pack_turn(uint32_t source, const float turn[4], ss_packed_look *look) {
     look->source = source;
     look->handedness = copysignf(1, turn[0]);
     for (int k = 0; k < 4; k++) {
@@ -93,7 +71,7 @@ static void pack(void *context, size_t begin, size_t end) {
     const ss_gaussian_arrays *arrays = task->arrays;
     for (size_t slot = begin; slot < end; slot++) {
         const size_t i = task->first + slot;
-        packed_look *looks = task->looks + slot * task->look_count;
+        ss_packed_look *looks = task->looks + slot * task->look_count;
         if (pack_shape(arrays, i, &task->shapes[slot]) &&
             (arrays->harmonics
                  ? pack_harmonics(arrays->harmonics + i * arrays->terms, arrays->terms, looks)
@@ -104,25 +82,34 @@ static void pack(void *context, size_t begin, size_t end) {
     }
 }
 
-static ss_status reserve(ss_job *job, void *context) {
-    const upload *task = context;
-    const size_t count = task->arrays->count, look_bytes = task->look_count * sizeof(packed_look);
+static size_t look_count_of(const ss_gl_gaussians *gaussians) {
+    return gaussians->texel_count ? gaussians->texel_count : 1;
+}
+
+ss_status ss_gl_gaussians_reserve(ss_job *job, ss_gl_gaussians *gaussians, size_t count) {
+    const size_t look_bytes = look_count_of(gaussians) * sizeof(ss_packed_look);
     ss_gl_device device;
     SS_TRY(ss_gl_describe(job, &device));
-    const size_t most = device.max_buffer_bytes /
-                        (look_bytes > sizeof(packed_shape) ? look_bytes : sizeof(packed_shape));
+    const size_t most =
+        device.max_buffer_bytes /
+        (look_bytes > sizeof(ss_packed_shape) ? look_bytes : sizeof(ss_packed_shape));
     if (count > most)
         return SS_FAIL(job, SS_PAST_LIMIT, "at most %zu such Gaussians can be drawn, not %zu", most,
                        count);
-    SS_TRY(ss_gl_buffer_reserve(job, &task->gaussians->shapes, count * sizeof(packed_shape)));
-    return ss_gl_buffer_reserve(job, &task->gaussians->looks, count * look_bytes);
+    SS_TRY(ss_gl_buffer_reserve(job, &gaussians->shapes, count * sizeof(ss_packed_shape)));
+    return ss_gl_buffer_reserve(job, &gaussians->looks, count * look_bytes);
+}
+
+static ss_status reserve(ss_job *job, void *context) {
+    const upload *task = context;
+    return ss_gl_gaussians_reserve(job, task->gaussians, task->arrays->count);
 }
 
 static ss_status send_batch(ss_job *job, void *context) {
     const upload *task = context;
-    const size_t look_bytes = task->look_count * sizeof(packed_look);
-    SS_TRY(ss_gl_buffer_write(job, &task->gaussians->shapes, task->first * sizeof(packed_shape),
-                              task->count * sizeof(packed_shape), task->shapes));
+    const size_t look_bytes = task->look_count * sizeof(ss_packed_look);
+    SS_TRY(ss_gl_buffer_write(job, &task->gaussians->shapes, task->first * sizeof(ss_packed_shape),
+                              task->count * sizeof(ss_packed_shape), task->shapes));
     return ss_gl_buffer_write(job, &task->gaussians->looks, task->first * look_bytes,
                               task->count * look_bytes, task->looks);
 }
@@ -160,7 +147,7 @@ ss_status ss_gl_gaussians_upload(ss_job *job, ss_gl_gaussians *gaussians,
     const ss_status status = send_all(job, &arena,
                                       &(upload){.gaussians = gaussians,
                                                 .arrays = arrays,
-                                                .look_count = terms ? gaussians->texel_count : 1});
+                                                .look_count = look_count_of(gaussians)});
     ss_arena_free(&arena);
     return status;
 }

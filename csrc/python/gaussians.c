@@ -71,7 +71,7 @@ static int to_player(PyObject *capsule, void *player) {
 }
 
 // Hard Gaussians have no source and turns.
-static bool read_output(PyObject *arrays, size_t rows, bool hard, ss_gaussian_arrays *out) {
+static bool read_output(PyObject *arrays, size_t rows, bool hard, ss_gaussian_output *out) {
     PyObject *positions, *normals, *radii, *colors, *scales, *rotations, *opacity;
     PyObject *source = NULL, *turns = NULL;
     if (!PyArg_ParseTuple(arrays, hard ? "OOOOOOO" : "OOOOOOOOO", &positions, &normals, &radii,
@@ -93,7 +93,7 @@ static PyObject *gaussians_lay_out(PyObject *Py_UNUSED(module), PyObject *argume
     ss_gaussian_player *player;
     PyObject *frame, *next, *arrays;
     unsigned long long budget;
-    ss_gaussian_arrays out;
+    ss_gaussian_output out;
     if (!PyArg_ParseTuple(arguments, "O&OOKO!", to_player, &player, &frame, &next, &budget,
                           &PyTuple_Type, &arrays))
         return NULL;
@@ -114,7 +114,7 @@ static PyObject *gaussians_lay_out(PyObject *Py_UNUSED(module), PyObject *argume
 static PyObject *gaussians_write_new(PyObject *Py_UNUSED(module), PyObject *arguments) {
     ss_gaussian_player *player;
     PyObject *arrays;
-    ss_gaussian_arrays out;
+    ss_gaussian_output out;
     if (!PyArg_ParseTuple(arguments, "O&O!", to_player, &player, &PyTuple_Type, &arrays) ||
         !read_output(arrays, player->new_count, false, &out))
         return NULL;
@@ -127,7 +127,7 @@ static PyObject *gaussians_write_new(PyObject *Py_UNUSED(module), PyObject *argu
 static PyObject *gaussians_write_hard(PyObject *Py_UNUSED(module), PyObject *arguments) {
     ss_gaussian_player *player;
     PyObject *arrays, *block_turns;
-    ss_gaussian_arrays out;
+    ss_gaussian_output out;
     if (!PyArg_ParseTuple(arguments, "O&O!O", to_player, &player, &PyTuple_Type, &arrays,
                           &block_turns))
         return NULL;

@@ -1,13 +1,13 @@
 // Gaussians on the device, and pictures of them. They are a capsule, which nobody may draw while
 // it is being filled.
-#include "python/binding.h"
+#include "python/render.h"
 
 #include "geometry/depth_order.h"
 #include "gl/gaussian_render.h"
 
 static const char CAPSULE[] = "structsurfel.gaussians";
 
-static int to_gaussians(PyObject *capsule, void *gaussians) {
+int ss_py_to_gaussians(PyObject *capsule, void *gaussians) {
     *(void **)gaussians = PyCapsule_GetPointer(capsule, CAPSULE);
     return *(void **)gaussians != NULL;
 }
@@ -33,8 +33,9 @@ static PyObject *resident_upload(PyObject *Py_UNUSED(module), PyObject *argument
     ss_gl_gaussians *gaussians;
     PyObject *positions, *scales, *rotations, *opacity, *block, *generated, *looks, *source;
     Py_ssize_t terms;
-    if (!PyArg_ParseTuple(arguments, "O&OOOOOOOnO", to_gaussians, &gaussians, &positions, &scales,
-                          &rotations, &opacity, &block, &generated, &looks, &terms, &source))
+    if (!PyArg_ParseTuple(arguments, "O&OOOOOOOnO", ss_py_to_gaussians, &gaussians, &positions,
+                          &scales, &rotations, &opacity, &block, &generated, &looks, &terms,
+                          &source))
         return NULL;
     ss_gaussian_arrays arrays = {.count = SS_ANY_ROWS, .terms = (size_t)terms};
     arrays.positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &arrays.count);
@@ -62,11 +63,11 @@ static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
     ss_gaussian_scene scene = {.placement_count = SS_ANY_ROWS};
     ss_gl_picture picture = {0};
     uint8_t *background = picture.background;
-    if (!PyArg_ParseTuple(arguments, "O&nOOf(bbbb)(ii)O", to_gaussians, &scene.rest, &first, &soft,
-                          &placements, &picture.focal_length, &background[0], &background[1],
+    if (!PyArg_ParseTuple(arguments, "O&nOOf(bbbb)(ii)O", ss_py_to_gaussians, &scene.rest, &first,
+                          &soft, &placements, &picture.focal_length, &background[0], &background[1],
                           &background[2], &background[3], &picture.width, &picture.height,
                           &image) ||
-        (soft != Py_None && !to_gaussians(soft, (void *)&scene.soft)))
+        (soft != Py_None && !ss_py_to_gaussians(soft, (void *)&scene.soft)))
         return NULL;
     size_t pixel_count = (size_t)picture.width * (size_t)picture.height;
     scene.first = (size_t)first;

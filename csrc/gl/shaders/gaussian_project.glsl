@@ -1,7 +1,7 @@
 // Gives each Gaussian its footprint in the picture, its colour from the eye, and its depth to be
 // sorted by (Zwicker et al., "EWA Splatting", 2002; Kerbl et al., "3D Gaussian Splatting", 2023).
 
-struct Gaussian { // packed_shape in gaussians.c
+struct Gaussian { // ss_packed_shape
     vec3 position;
     float opacity;
     vec3 scales;
@@ -10,7 +10,7 @@ struct Gaussian { // packed_shape in gaussians.c
 };
 
 layout(std430, binding = 0) readonly buffer GaussianBuffer { Gaussian gaussians[]; };
-layout(std430, binding = 1) readonly buffer TurnBuffer { uvec4 turns[]; }; // packed_look
+layout(std430, binding = 1) readonly buffer TurnBuffer { uvec4 turns[]; }; // ss_packed_look
 layout(std430, binding = 2) writeonly buffer PairBuffer { uvec2 pairs[]; };
 layout(std430, binding = 3) buffer CountBuffer { uint seen_count; };
 layout(binding = 0) uniform samplerBuffer placements;
