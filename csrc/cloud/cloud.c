@@ -118,8 +118,29 @@ ss_status ss_cloud_open(ss_job *job, ss_arena *arena, const vec3s *positions, co
     return status;
 }
 
+typedef struct {
+    const ss_cloud *cloud;
+    bool afresh; // or else only the rows that name a follower
+} connecting;
+
+static void fill_rows(void *context, size_t begin, size_t end) {
+    const ss_cloud *cloud = ((const connecting *)context)->cloud;
+    const size_t k = cloud->k;
+    float guess = 2;
+    for (size_t point = begin; point < end; point++) {
+        uint32_t *row = cloud->neighbors + point * k;
+        bool stale = ((const connecting *)context)->afresh;
+        for (size_t i = 0; i < k && !stale; i++)
+            stale = cloud->follows[row[i]];
+        if (stale)
+            ss_find_surroundings(&cloud->sites, cloud->positions[point], k, guess, row,
+                                 cloud->distances + point * k);
+        guess = ss_cloud_reach(cloud, point);
+    }
+}
+
 ss_status ss_cloud_connect(ss_job *job, ss_arena *arena, ss_cloud *cloud, size_t k) {
-    ss_kd_point *points = cloud->tree.points;
+    ss_kd_point *points = cloud->sites.tree.points;
     if (!points) {
         SS_ALLOC(arena, points, cloud->count);
         SS_ALLOC(arena, cloud->neighbors, cloud->count * k);
@@ -128,9 +149,9 @@ ss_status ss_cloud_connect(ss_job *job, ss_arena *arena, ss_cloud *cloud, size_t
     cloud->site_count = 0;
     for (uint32_t i = 0; i < cloud->count; i++)
         if (!cloud->follows[i]) points[cloud->site_count++] = (ss_kd_point){cloud->positions[i], i};
-    cloud->k = k < cloud->site_count ? k : cloud->site_count;
-    ss_arena_release(arena, cloud->tree.splits);
-    SS_TRY(ss_kdtree_build(arena, points, cloud->site_count, &cloud->tree));
-    return ss_kdtree_neighbors(job, &cloud->tree, cloud->positions, cloud->count, cloud->k,
-                               cloud->neighbors, cloud->distances);
+    if (k > cloud->site_count) k = cloud->site_count;
+    connecting task = {cloud, k != cloud->k};
+    cloud->k = k;
+    SS_TRY(ss_surroundings_build(arena, points, cloud->site_count, &cloud->sites));
+    return ss_parallel_job(job, cloud->count, GRAIN / 8, fill_rows, &task);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bake/ground.h"
-#include "geometry/kdtree.h"
+#include "geometry/surroundings.h"
 
 // Points are numbered anew, so that neighbours in space are neighbours in memory.
 //
@@ -15,7 +15,7 @@ typedef struct {
     vec3s *positions;  // in units
     bool *follows;
     size_t site_count;
-    ss_kdtree tree; // of the sites
+    ss_surroundings sites;
 
     // A row of `k` for each point: its nearest sites, nearest first, and their distances in units.
     // So a site's row starts with itself. `k` is what was asked for, or site_count if that is less.

@@ -12,7 +12,9 @@
 enum { GRAIN = 1024, WIDE = 44, FENCES = 4, MOST_SIDES = 32 };
 // These are in units of the reach of a site's row. A larger cell may have missed a neighbour; a
 // larger triangle spans a hole in the scan; and a larger one at a border would overhang it.
-static const float DOUBTFUL_CELL = 0.66F, LARGEST_CELL = 1.25F, LARGEST_AT_BORDER = 0.5F;
+static const float DOUBTFUL_CELL = 0.66F, LARGEST_CELL = 1.1F, LARGEST_AT_BORDER = 0.5F;
+// The cosine between a triangle that is unusually large and the normals at its corners.
+static const float LEAST_FACING = 0.6F;
 // Discs overlap by this much, which also hides the steps between their planes.
 static const float MARGIN = 1.3F;
 
@@ -30,6 +32,7 @@ typedef struct {
 
 typedef struct {
     ss_skin *skin;
+    float usual_reach;
     _Atomic uint32_t *sizes; // for each site, the bits of its largest triangle's
 } fanning;
 
@@ -137,6 +140,20 @@ static void find_cell(const ss_skin *skin, uint32_t site, const ss_vicinity *aro
     }
 }
 
+// Stray points would be joined by large triangles, and get discs to match.
+static bool is_surface(const fanning *task, const uint32_t corners[3], float size, bool at_border) {
+    const ss_cloud *cloud = task->skin->cloud;
+    for (int k = 0; k < 3 && at_border; k++)
+        if (size > LARGEST_AT_BORDER * ss_cloud_reach(cloud, corners[k])) return false;
+    if (size <= task->usual_reach) return true;
+    const vec3s at = cloud->positions[corners[0]];
+    const vec3s normal = v3_unit(v3_cross(v3_unit(v3_sub(cloud->positions[corners[1]], at)),
+                                          v3_unit(v3_sub(cloud->positions[corners[2]], at))));
+    for (int k = 0; k < 3; k++)
+        if (fabsf(v3_dot(normal, task->skin->normals[corners[k]])) < LEAST_FACING) return false;
+    return true;
+}
+
 static void cover(const fanning *task, uint32_t site, float size) {
     uint32_t bits, known = atomic_load_explicit(&task->sizes[site], memory_order_relaxed);
     memcpy(&bits, &size, sizeof bits);
@@ -153,7 +170,8 @@ static void string_site(const fanning *task, uint32_t site, ss_fan *fan) {
     for (int i = 0; i <= (ends[1] != ends[0]); i++) {
         if (task->skin->is_outlier[around.ids[ends[i]]]) continue;
         fan->ring[fan->count++] = around.ids[ends[i]];
-        cover(task, site, 0.6F * around.distances[ends[i]] * around.reach);
+        cover(task, site,
+              0.6F * glm_min(around.distances[ends[i]] * around.reach, task->usual_reach));
     }
 }
 
@@ -176,12 +194,14 @@ static void fan_sites(void *context, size_t begin, size_t end) {
         ss_fan *fan = &found.fan;
         float largest = 0;
         for (unsigned k = 0; k < fan->count; k++) {
-            if (found.extent == INFINITY && found.sizes[k] > LARGEST_AT_BORDER)
+            const uint32_t corners[3] = {site, fan->ring[k], ss_after(fan, k)};
+            if (fan->filled >> k & 1 &&
+                !is_surface(task, corners, found.sizes[k] * reach, found.extent == INFINITY))
                 fan->filled &= ~(1U << k);
             if (!(fan->filled >> k & 1)) continue;
             largest = glm_max(largest, found.sizes[k]);
-            cover(task, fan->ring[k], found.sizes[k] * reach);
-            cover(task, fan->ring[k + 1 < fan->count ? k + 1 : 0], found.sizes[k] * reach);
+            cover(task, corners[1], found.sizes[k] * reach);
+            cover(task, corners[2], found.sizes[k] * reach);
         }
         cover(task, site, largest * reach);
         if (!fan->filled) string_site(task, site, fan);
@@ -191,7 +211,8 @@ static void fan_sites(void *context, size_t begin, size_t end) {
 
 ss_status ss_find_fans(ss_job *job, ss_arena *arena, ss_skin *skin) {
     const ss_cloud *cloud = skin->cloud;
-    fanning task = {.skin = skin};
+    fanning task = {skin, ss_rough_median(cloud->distances + cloud->k - 1, cloud->count, cloud->k),
+                    NULL};
     SS_ALLOC(arena, skin->fans, cloud->count);
     SS_ALLOC(arena, skin->radii, cloud->count);
     SS_ALLOC(arena, task.sizes, cloud->count);

@@ -24,10 +24,6 @@ typedef struct {
     size_t links, bonds;
 } cursor;
 
-static uint32_t after(const ss_fan *fan, unsigned k) {
-    return fan->ring[k + 1 < fan->count ? k + 1 : 0];
-}
-
 static bool can_stretch(const linker *all, uint32_t a, uint32_t b) {
     const int32_t *labels = all->rig->blocks->labels;
     return labels[a] < 0 || labels[a] != labels[b];
@@ -37,7 +33,7 @@ static bool can_stretch(const linker *all, uint32_t a, uint32_t b) {
 static bool has_triangle(const ss_fan *fan, uint32_t a, uint32_t b) {
     bool has = false;
     for (unsigned k = 0; k < fan->count; k++) {
-        const uint32_t from = fan->ring[k], to = after(fan, k);
+        const uint32_t from = fan->ring[k], to = ss_after(fan, k);
         has |= a == b ? from == a && !fan->filled
                       : fan->filled >> k & ((from == a && to == b) | (from == b && to == a));
     }
@@ -82,12 +78,12 @@ static void bind_site(cursor *at, uint32_t site) {
     for (unsigned k = 0, last = fan->count - 1U; k < fan->count; last = k++) {
         const uint32_t other = fan->ring[k];
         const bool ahead = fan->filled >> k & 1, behind = fan->filled >> last & 1;
-        if (ahead) add_link(at, site, other, after(fan, k));
+        if (ahead) add_link(at, site, other, ss_after(fan, k));
         if (!fan->filled) add_link(at, site, other, other);
         if ((fan->filled && !ahead && !behind) || !can_stretch(at->all, site, other)) continue;
         float weight = fan->filled ? 0 : 2 / (v3_distance(own, positions[other]) + 1e-3F);
         if (ahead && at->all->bonds)
-            weight += cotangent(positions[after(fan, k)], own, positions[other]);
+            weight += cotangent(positions[ss_after(fan, k)], own, positions[other]);
         if (behind && at->all->bonds)
             weight += cotangent(positions[fan->ring[last]], own, positions[other]);
         add_bond(at, site, other, glm_clamp(weight / 4, WEAK, STRONGEST));

@@ -9,7 +9,7 @@
 
 enum { GRAIN = 2048, CORNERS = 6, FEWEST_ON_PLANE = 7, FEWEST_AGREEING = 3, WIDE = 56 };
 // As ss_thickness has them.
-static const float FLAT = 0.01F, NOISY = 0.12F;
+static const float FLAT = 0.01F, NOISY = 0.14F;
 // A point is on a plane within this share of the spread of all its neighbours about theirs.
 static const float SNUG = 0.25F;
 static const float SAME_PLANE = 0.985F; // a cosine
@@ -17,8 +17,8 @@ static const float SAME_PLANE = 0.985F; // a cosine
 typedef struct {
     ss_skin *skin;
     const vec3s *given;
-    float *thickness, *slack; // the second is how far a point may be off a site's plane
-    vec3s *planes;            // the normal of a site's own plane, or zero
+    float *slack;  // how far a point may be off a site's plane
+    vec3s *planes; // the normal of a site's own plane, or zero
 } estimate;
 
 static vec3s fit_plane(const ss_vicinity *around, ss_shape *shape) {
@@ -65,11 +65,11 @@ static void fit_planes(void *context, size_t begin, size_t end) {
         ss_shape shape;
         ss_look_near(skin->cloud, point, &around);
         skin->normals[point] = fit_plane(&around, &shape);
-        all->thickness[point] = ss_thickness(&shape);
+        all->skin->thickness[point] = ss_thickness(&shape);
         const float slack = SNUG * sqrtf((float)shape.spreads[0]);
         all->slack[point] = slack * around.reach;
-        all->planes[point] =
-            all->thickness[point] > FLAT ? find_own_plane(&around, slack) : skin->normals[point];
+        all->planes[point] = all->skin->thickness[point] > FLAT ? find_own_plane(&around, slack)
+                                                                : skin->normals[point];
     }
 }
 
@@ -102,7 +102,7 @@ static void refine_planes(void *context, size_t begin, size_t end) {
     const estimate *all = context;
     const ss_skin *skin = all->skin;
     for (size_t point = begin; point < end; point++) {
-        float thickness = all->thickness[point];
+        float thickness = all->skin->thickness[point];
         if (thickness <= FLAT) continue;
         ss_vicinity around;
         ss_look_near(skin->cloud, point, &around);
@@ -115,6 +115,7 @@ static void refine_planes(void *context, size_t begin, size_t end) {
             if (ss_thickness(&shape) > 0.8F * thickness) break;
             thickness = ss_thickness(&shape);
             skin->normals[point] = normal;
+            skin->thickness[point] = thickness;
         }
     }
 }
@@ -143,12 +144,13 @@ static void follow_sites(void *context, size_t begin, size_t end) {
 
 static ss_status estimate_normals(ss_job *job, ss_arena *scratch, estimate *all) {
     const size_t count = all->skin->cloud->count;
-    SS_ALLOC(scratch, all->thickness, count);
+    SS_ALLOC(scratch, all->skin->thickness, count);
     SS_ALLOC(scratch, all->slack, count);
     SS_ALLOC(scratch, all->planes, count);
     SS_TRY(ss_parallel_job(job, count, GRAIN, fit_planes, all));
     SS_TRY(ss_parallel_job(job, count, GRAIN / 8, refine_planes, all));
-    ss_arena_free(scratch);
+    ss_arena_release(scratch, all->slack);
+    ss_arena_release(scratch, all->planes);
     SS_TRY(ss_orient_normals(job, scratch, all->given, all->skin));
     if (all->given) SS_TRY(ss_parallel_job(job, count, GRAIN, keep_given, all));
     return ss_parallel_job(job, count, GRAIN, follow_sites, all);

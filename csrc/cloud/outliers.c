@@ -5,13 +5,14 @@
 #include "base/parallel.h"
 
 // Density is judged by the distance to this neighbour.
-enum { JUDGE = 4, GRAIN = 4096 };
+enum { JUDGE = 4, BAD_COMPANY = 4, GRAIN = 4096 };
 static const float LONELY = 2, USUAL_SPREAD = 1.5F;
 static const float STEEP = 0.33F; // the mean sine at which its neighbours look up at it
 
 typedef struct {
     const ss_skin *skin;
     float usual;
+    bool *is_lonely, *is_steep;
 } trial;
 
 static void judge_sites(void *context, size_t begin, size_t end) {
@@ -30,7 +31,21 @@ static void judge_sites(void *context, size_t begin, size_t end) {
             const vec3s step = v3_unit(v3_sub(cloud->positions[point], cloud->positions[row[k]]));
             sine += fabsf(v3_dot(step, skin->normals[row[k]])) / (SS_SKIN_NEIGHBORS - 1);
         }
-        skin->is_outlier[point] = sine > STEEP;
+        court->is_lonely[point] = true;
+        court->is_steep[point] = sine > STEEP;
+    }
+}
+
+// Among outliers, some lie on their neighbours' planes by chance.
+static void pass_sentence(void *context, size_t begin, size_t end) {
+    const trial *court = context;
+    const ss_cloud *cloud = court->skin->cloud;
+    for (size_t point = begin; point < end; point++) {
+        if (!court->is_lonely[point]) continue;
+        size_t steep = 0;
+        for (size_t k = 1; k < cloud->k; k++)
+            steep += court->is_steep[ss_cloud_row(cloud, point)[k]];
+        court->skin->is_outlier[point] = court->is_steep[point] || steep >= BAD_COMPANY;
     }
 }
 
@@ -39,8 +54,12 @@ ss_status ss_find_outliers(ss_job *job, ss_arena *arena, ss_skin *skin, size_t *
     SS_ALLOC(arena, skin->is_outlier, cloud->count);
     *count = 0;
     if (cloud->k < SS_SKIN_NEIGHBORS) return SS_OK;
-    trial court = {skin, ss_rough_median(cloud->distances + JUDGE, cloud->count, cloud->k)};
+    trial court = {.skin = skin,
+                   .usual = ss_rough_median(cloud->distances + JUDGE, cloud->count, cloud->k)};
+    SS_ALLOC(arena, court.is_lonely, cloud->count);
+    SS_ALLOC(arena, court.is_steep, cloud->count);
     SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, judge_sites, &court));
+    SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, pass_sentence, &court));
     for (size_t point = 0; point < cloud->count; point++)
         *count += skin->is_outlier[point];
     return SS_OK;

@@ -15,11 +15,16 @@ typedef struct {
     uint16_t filled; // bit k: there is a triangle from ring[k] to the next
 } ss_fan;
 
+static inline uint32_t ss_after(const ss_fan *fan, unsigned k) {
+    return fan->ring[k + 1 < fan->count ? k + 1 : 0];
+}
+
 // Arrays are by point, and lengths in the cloud's units.
 typedef struct {
     const ss_cloud *cloud;
     vec3s *normals;
-    bool *crisp; // on a plane of its own, with a crease or another layer near
+    bool *crisp;      // on a plane of its own, with a crease or another layer near
+    float *thickness; // of the neighbours that gave the normal, while it is being estimated
     bool *is_outlier;
     ss_fan *fans;
     float *radii;
@@ -33,6 +38,10 @@ ss_status ss_find_normals(ss_job *job, ss_arena *arena, const vec3s *given, ss_s
 // Turns the sites' normals to one side of the surface: that of `given`, or else outward.
 ss_status ss_orient_normals(ss_job *job, ss_arena *scratch, const vec3s *given,
                             const ss_skin *skin);
+
+// Its last step, for `count` groups of sites, within each of which the normals agree.
+ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_skin *skin,
+                          const uint32_t *groups, size_t count);
 
 ss_status ss_find_outliers(ss_job *job, ss_arena *arena, ss_skin *skin, size_t *count);
 

@@ -22,8 +22,10 @@ void ss_look_near(const ss_cloud *cloud, size_t point, ss_vicinity *around) {
 
 void ss_look_wider(const ss_cloud *cloud, size_t point, size_t count, ss_vicinity *around) {
     around->count = count < cloud->site_count ? count : cloud->site_count;
-    ss_kdtree_neighbors_of(&cloud->tree, cloud->positions[point], around->count, around->ids,
-                           around->distances);
+    const float guess =
+        ss_cloud_reach(cloud, point) * sqrtf(0.85F * (float)around->count / (float)cloud->k);
+    ss_find_surroundings(&cloud->sites, cloud->positions[point], around->count, guess, around->ids,
+                         around->distances);
     measure_offsets(cloud, point, around);
 }
 

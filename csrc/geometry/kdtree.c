@@ -199,29 +199,3 @@ uint32_t ss_kdtree_nearest(const ss_kdtree *tree, vec3s query, float reach2, ss_
     ss_kdtree_search(tree, query, reach2, keep_nearest, &best);
     return best.id;
 }
-
-typedef struct {
-    size_t k, count;
-    uint32_t *ids;
-    float *distances2;
-} ranking;
-
-static float rank_point(void *context, uint32_t id, float distance2, float reach2) {
-    ranking *best = context;
-    size_t at = best->count - (best->count == best->k);
-    best->count = at + 1;
-    for (; at > 0 && best->distances2[at - 1] > distance2; at--) {
-        best->distances2[at] = best->distances2[at - 1];
-        best->ids[at] = best->ids[at - 1];
-    }
-    best->distances2[at] = distance2;
-    best->ids[at] = id;
-    return best->count == best->k ? best->distances2[best->k - 1] : reach2;
-}
-
-void ss_kdtree_neighbors_of(const ss_kdtree *tree, vec3s query, size_t k, uint32_t *ids,
-                            float *distances) {
-    ss_kdtree_search(tree, query, INFINITY, rank_point, &(ranking){k, 0, ids, distances});
-    for (size_t i = 0; i < k; i++)
-        distances[i] = sqrtf(distances[i]);
-}

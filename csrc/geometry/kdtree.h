@@ -47,7 +47,3 @@ enum { SS_KD_MOST_NEIGHBORS = 256 };
 // finite, and `k` from 1 to SS_KD_MOST_NEIGHBORS.
 ss_status ss_kdtree_neighbors(ss_job *job, const ss_kdtree *tree, const vec3s *queries,
                               size_t query_count, size_t k, uint32_t *ids, float *distances);
-
-// The same for one query, on the calling thread, with `k` no more than the tree has points.
-void ss_kdtree_neighbors_of(const ss_kdtree *tree, vec3s query, size_t k, uint32_t *ids,
-                            float *distances);

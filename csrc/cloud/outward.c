@@ -1,0 +1,73 @@
+// Which side of a group of sites is its outside, by the sign of the volume that it bounds.
+#include "cloud/skin.h"
+
+// Normals that lean this far from a centre, on the whole, tell an outside.
+static const double ROUND = 0.08;
+
+// Sums by area, with positions taken from a point in the middle of the cloud's order.
+typedef struct {
+    double area, position[3], normal[3], square, volume, agreement;
+    bool inward;
+} tally;
+
+static void add_site(tally *sums, const ss_skin *skin, const vec3s *given, size_t site) {
+    const ss_cloud *cloud = skin->cloud;
+    // By a neighbour's reach too, so that an outlier does not count for a wall.
+    const uint32_t neighbor = ss_cloud_row(cloud, site)[cloud->k / 2];
+    const double reach = glm_min(ss_cloud_reach(cloud, site), ss_cloud_reach(cloud, neighbor));
+    const double area = reach * reach + 1e-30;
+    const vec3s at = v3_sub(cloud->positions[site], cloud->positions[cloud->count / 2]);
+    const vec3s normal = skin->normals[site];
+    sums->area += area;
+    if (given) sums->agreement += v3_dot(normal, v3_unit(given[cloud->sources[site]]));
+    for (int axis = 0; axis < 3; axis++) {
+        const double moment = area * at.raw[axis];
+        sums->position[axis] += moment;
+        sums->square += moment * at.raw[axis];
+        sums->volume += moment * normal.raw[axis];
+        sums->normal[axis] += area * normal.raw[axis];
+    }
+}
+
+// About the mean cosine between a group's normals and the way out from the centre of `around`.
+static double leaning(const tally *sums, const tally *around) {
+    double volume = sums->volume, square = sums->square;
+    for (int axis = 0; axis < 3; axis++) {
+        const double centre = around->position[axis] / around->area;
+        volume -= centre * sums->normal[axis];
+        square += centre * (centre * sums->area - 2 * sums->position[axis]);
+    }
+    return square > 0 ? volume / sqrt(square * sums->area) : 0;
+}
+
+// A flake faces away from the whole, and a sheet along its nearest axis, as ground does.
+static bool faces_inward(const tally *sums, const tally *whole) {
+    if (sums->agreement != 0) return sums->agreement < 0;
+    double facing = 0;
+    for (int axis = 0; axis < 3; axis++)
+        if (fabs(sums->normal[axis]) > fabs(facing)) facing = sums->normal[axis];
+    const double own = leaning(sums, sums), in_whole = leaning(sums, whole);
+    if (fabs(facing) < 0.4 * sums->area) return own < 0;
+    if (fabs(in_whole) > ROUND) return in_whole < 0;
+    return facing < 0;
+}
+
+ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_skin *skin,
+                          const uint32_t *groups, size_t count) {
+    const ss_cloud *cloud = skin->cloud;
+    tally *tallies, whole = {0};
+    SS_ALLOC(scratch, tallies, count);
+    for (size_t site = 0; site < cloud->count; site++)
+        if (!cloud->follows[site]) add_site(&tallies[groups[site]], skin, given, site);
+    for (size_t group = 0; group < count; group++) {
+        whole.area += tallies[group].area;
+        for (int axis = 0; axis < 3; axis++)
+            whole.position[axis] += tallies[group].position[axis];
+    }
+    for (size_t group = 0; group < count; group++)
+        tallies[group].inward = faces_inward(&tallies[group], &whole);
+    for (size_t site = 0; site < cloud->count; site++)
+        if (!cloud->follows[site] && tallies[groups[site]].inward)
+            skin->normals[site] = glms_vec3_negate(skin->normals[site]);
+    return SS_OK;
+}
