@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Doubles, Indices, doubles, read_only
+from ._discs import upload
 from ._errors import InputError
 from ._model import Model
 from ._pool import Allocate, Pool
@@ -67,12 +68,25 @@ class Engine:
     def _count(self, transforms: Doubles, moved: Doubles | None) -> tuple[int, float]:
         return _core.player_lay_out(self._player, transforms, moved, self.budget)
 
+    def new_discs(self) -> object:
+        return _core.discs_new()
+
     def write_discs(self, transforms: Doubles, discs: object) -> float:
-        """Like `soft`, on the GPU alone, but the surfels stay there."""
+        """Like `soft`, but the surfels go to the device or stay there."""
+        if self.device == "cpu":
+            soft, coarsening = self.soft(transforms)
+            self._upload(discs, soft)
+            return coarsening
         with self._lock:
             _, coarsening = self._lay_out(transforms)
-            _core.player_write_discs(self._player, discs)
+            self._write_on_device(discs)
             return coarsening
+
+    def _upload(self, discs: object, soft: Surfels) -> None:
+        upload(discs, soft)
+
+    def _write_on_device(self, discs: object) -> None:
+        _core.player_write_discs(self._player, discs)
 
     def soft(
         self, transforms: Doubles, moved: Doubles | None = None, allocate: Allocate | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from ._engine import Engine
 from ._gaussians import GAUSSIAN_ATTRIBUTES
 from ._model import Model
 from ._pool import DISC_COLUMNS, Allocate, Arrays, Pool
+from ._resident_gaussians import upload
 from ._surfels import Surfels
 
 # After those of discs: scales, rotations, opacity, source and turns.
@@ -75,7 +76,7 @@ class PosedAttributes(Mapping[str, NDArray[Any]]):
 
 
 class GaussianEngine(Engine):
-    """Laying a frame out writes its soft Gaussians too, since counting needs their shapes."""
+    """On the CPU, laying a frame out writes its soft Gaussians, as counting finds their shapes."""
 
     def __init__(self, model: Model, device: Literal["cpu", "gpu"], budget: int) -> None:
         super().__init__(model, device, budget)
@@ -96,11 +97,12 @@ class GaussianEngine(Engine):
             *(model.blocks.centers, rig.neighbors, rig.weight_blocks),
             *(rig.rims, rig.rim_blocks, rig.levels, rig.slopes),
         )
-        return _core.gaussians_open(arrays)
+        return _core.gaussians_open(arrays, self.device == "gpu")
 
     def _count(self, transforms: Doubles, moved: Doubles | None) -> tuple[int, float]:
         self._arrays, self._has_new, self._has_hard = (), False, False
-        self._arrays = self._allocate()
+        if self.device == "cpu":
+            self._arrays = self._allocate()
         soft = _rows(self._arrays, 0, self._padded_count)
         return _core.gaussians_lay_out(self._player, transforms, moved, self.budget, soft)
 
@@ -114,12 +116,17 @@ class GaussianEngine(Engine):
         self._room_for_hard = hard
         if new > self._room_for_new:
             self._room_for_new = 2 * new
+        if not self._arrays:
+            self._arrays = self._allocate()
         if count + hard > len(self._arrays[0]):
             larger = self._allocate()
             _copy(_rows(self._arrays, 0, count if self._has_new else first), larger)
             self._arrays = larger
         if not self._has_new:
-            _core.gaussians_write_new(self._player, _rows(self._arrays, first, count))
+            if self.device == "gpu":
+                _core.gaussians_download(self._player, _rows(self._arrays, 0, count))
+            else:
+                _core.gaussians_write_new(self._player, _rows(self._arrays, first, count))
             self._has_new = True
         if hard and not self._has_hard:
             self._block_turns = np.empty((len(self.model.blocks), 4), np.float32)
@@ -127,6 +134,17 @@ class GaussianEngine(Engine):
             _core.gaussians_write_hard(self._player, rows, self._block_turns)
             self._has_hard = True
         return _rows(self._arrays, 0, count + hard)
+
+    def new_discs(self) -> object:
+        return _core.resident_gaussians_new()
+
+    def _upload(self, discs: object, soft: Surfels) -> None:
+        """They borrow the model's harmonics, which would be slow to turn and to send."""
+        posed = cast(PosedAttributes, soft.attributes)
+        upload(discs, soft, soft.block, posed.turns, posed.source)
+
+    def _write_on_device(self, discs: object) -> None:
+        _core.gaussians_write_resident(self._player, discs)
 
     def soft(
         self, transforms: Doubles, moved: Doubles | None = None, allocate: Allocate | None = None

@@ -7,10 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from . import _core
 from ._arrays import Doubles
 from ._device import Device, renderer, resolve_device
-from ._discs import upload
 from ._engine import Engine
 from ._errors import DeviceError, LimitError
 from ._gaussian_engine import GaussianEngine
@@ -87,7 +85,7 @@ class Poser:
         with self._lock:
             if self._shown is None or self._shown.transforms is not transforms:
                 self._shown = None
-                discs = self._spare.pop() if self._spare else _core.discs_new()
+                discs = self._spare.pop() if self._spare else self.arrays.new_discs()
                 self._shown = SoftDiscs(transforms, discs, self._fill(discs, transforms))
                 weakref.finalize(self._shown, self._spare.append, discs)
             return self._shown
@@ -96,20 +94,17 @@ class Poser:
         self.stand_in = None
         try:
             self.latest = self._pictures = self._pictures or self._engine_for_pictures()
-            if self._pictures.device == "gpu":
-                return self._pictures.write_discs(transforms, discs)
+            return self._pictures.write_discs(transforms, discs)
         except (DeviceError, LimitError):
-            if self._device != "auto":
+            if self._device != "auto" or self._pictures is self.arrays:
                 raise
             # The rig or the frame is too large for the GPU to pose.
             self.latest = self._pictures = self.arrays
-        soft, coarsening = self.arrays.soft(transforms)
-        upload(discs, soft)
-        return coarsening
+        return self.arrays.write_discs(transforms, discs)
 
     def _engine_for_pictures(self) -> Engine:
         model = self.arrays.model
         is_large = len(model._rig.weights) >= _LEAST_SOFT_FOR_GPU
         if self._device == "auto" and is_large and renderer().hardware:
-            return Engine(model, "gpu", self.arrays.budget)
+            return type(self.arrays)(model, "gpu", self.arrays.budget)
         return self.arrays

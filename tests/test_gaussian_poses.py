@@ -8,12 +8,16 @@ import numpy as np
 import pytest
 from gaussian_models import covariances, four_blocks, sheet, tube, two_blocks
 from gaussian_pictures import basis, cloud, premultiplied
+from scipy.spatial import KDTree
 from shapes import at_rest, motion, moved
 
 import structsurfel as ss
+from structsurfel import _core
 
 FIELDS = ("positions", "normals", "radii", "colors", "block", "generated")
 STRAINED = np.array([motion((0.1, 0, 0)), motion((0.9, 0.3, 0.5), (0.6, 0.1, 0))])
+STRETCHED = STRAINED @ np.array([motion(scale=np.array([1.2, 1, 0.7])), np.eye(4)])
+MIRRORED = motion(scale=np.array([-2, 2, 2])) @ STRAINED
 
 
 def as_bytes(surfels):
@@ -119,7 +123,7 @@ def test_turning_the_model_and_the_camera_together_keeps_the_picture(model, devi
 
 
 def test_the_bytes_depend_on_the_pose_alone(model, configure):
-    poses = [STRAINED, STRAINED @ np.array([motion(scale=np.array([1.2, 1, 0.7])), np.eye(4)])]
+    poses = [STRAINED, STRETCHED]
     splats = tube(0.05)
     results = []
     for threads, simd in [(1, False), (3, True)]:
@@ -128,6 +132,40 @@ def test_the_bytes_depend_on_the_pose_alone(model, configure):
         frames = [player.pose(pose) for pose in poses[:: 1 if simd else -1]]
         results.append([as_bytes(frame.surfels()) for frame in frames[:: 1 if simd else -1]])
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("gap", [0, 0.4])
+@pytest.mark.parametrize("pose", [STRAINED, STRETCHED, MIRRORED])
+def test_the_gpu_poses_as_the_cpu_does(gap, pose, gpu):
+    splats = tube(0.05, terms=4)
+    model = ss.bake(splats, two_blocks(splats, gap))
+    expected, found = (ss.Player(model, device).pose(pose).soft for device in ("cpu", "gpu"))
+    assert expected.generated.sum() > 200
+    assert abs(len(found) - len(expected)) <= 0.005 * expected.generated.sum()
+    distances, rows = KDTree(found.positions).query(expected.positions)
+    rows[~expected.generated] = np.flatnonzero(~found.generated)
+    agree = distances < 0.01 * model.spacing
+    sizes = np.linalg.norm(covariances(expected), axis=(1, 2))
+    errors = np.linalg.norm(covariances(found)[rows] - covariances(expected), axis=(1, 2))
+    agree &= errors < 0.01 * sizes
+    agree &= (found.colors[rows] == expected.colors).all(axis=1)
+    agree &= abs(np.vecdot(found.normals[rows], expected.normals)) > 0.999
+    agree &= np.isclose(found.radii[rows], expected.radii, rtol=0.01)
+    for name in ("opacity", "harmonics"):
+        errors = abs(found.attributes[name][rows] - expected.attributes[name])
+        agree &= errors.reshape(len(rows), -1).max(axis=1) < 0.002
+    assert agree[~expected.generated].all()
+    assert agree[expected.generated].mean() >= 0.995
+
+
+def test_a_frame_that_the_gpu_poses_is_drawn_without_leaving_it(model, gpu):
+    camera, player = ss.Camera((0.3, 0.5, 4), (0.3, 0, 0)), ss.Player(model, "gpu")
+    expected = ss.render(ss.Player(model, "cpu").pose(STRAINED), camera=camera, size=64)
+    before = sum(_core.gl_traffic())
+    frame = player.pose(STRAINED)
+    image = ss.render(frame, camera=camera, size=64)
+    assert sum(_core.gl_traffic()) - before < image.nbytes + 2000
+    assert np.abs(premultiplied(image) - premultiplied(expected)).max() <= 2
 
 
 def test_a_frame_stays_as_it_was_after_later_ones(model):
@@ -188,12 +226,12 @@ AWKWARD = {
 
 @pytest.mark.parametrize("changes", AWKWARD.values(), ids=AWKWARD)
 @pytest.mark.parametrize("labels", [np.arange(60) // 20 - 1, np.arange(60) % 7, np.zeros(60, int)])
-def test_awkward_captures_give_finite_frames(changes, labels):
+def test_awkward_captures_give_finite_frames(changes, labels, device):
     model = ss.bake(cloud(60, **changes), labels)
     pose = [
         motion((block, 0, 1), (block, 0, 0), scale=1 + block) for block in range(len(model.blocks))
     ]
-    frame = ss.Player(model).pose(pose).surfels()
+    frame = ss.Player(model, device).pose(pose).surfels()
     for array in (frame.positions, frame.normals, frame.radii, *frame.attributes.values()):
         assert np.isfinite(array).all()
     assert np.allclose(np.linalg.norm(frame.attributes["rotations"], axis=1), 1, atol=1e-4)

@@ -1,11 +1,7 @@
 // The kernel that writes the soft Gaussians, and counts the copies of all nodes.
 
-// In a few of the most stretched, this leaves the thinnest axis somewhat too thick.
-enum { SWEEPS = 2 };
-
 SS_LANE_FN void write_bent(const ss_gaussian_player *player, const ss_gaussian_output *out,
                            size_t row, const bent *node, lanes4 own_rotation, lanes3 kept) {
-
     const lanes4 rotation = product(node->rotation, own_rotation);
     const lanes3 scales = l3_scale(kept, node->size * (float)player->plan.blocks.unit);
     fetch_ahead(out->discs.positions + 3 * row, sizeof(lanes3));
@@ -39,7 +35,7 @@ SS_LANE_FN size_t bend_soft(const ss_gaussian_player *player, size_t first, size
         }
         for (size_t i = count; i < BATCH; i++)
             shapes[i] = shapes[0];
-        find_axes_of_batch(shapes, SWEEPS);
+        find_axes_of_batch(shapes, SS_JACOBI_SWEEPS);
         for (size_t i = 0; i < count; i++) {
             lanes3 sigmas = sigmas_of(&shapes[i]);
             if (may_split(&nodes[i], sigmas)) {
@@ -60,7 +56,7 @@ SS_LANE_FN size_t bend_rims(const ss_gaussian_player *player, size_t first, size
         bent node;
         ellipsoid shape = bend_nodes(player, &at, player->pose.stretched, &node);
         const spine axis = cut_across(player, &at, &node, &shape);
-        find_axes(&shape, 1, SWEEPS);
+        find_axes(&shape, 1, SS_JACOBI_SWEEPS);
         copies += plan_copies(player, &at, &node, &axis, shape.rotation, sigmas_of(&shape));
     }
     return copies;
@@ -69,22 +65,26 @@ SS_LANE_FN size_t bend_rims(const ss_gaussian_player *player, size_t first, size
 SS_KERNEL size_t move_tile(const ss_gaussian_player *player, size_t index) {
     const ss_gaussian_plan *plan = &player->plan;
     const ss_gaussian_tile *tile = &plan->tiles[index];
-    const uint32_t *blocks = plan->tile_blocks + tile->first_block;
-    const bool still = ss_move_as_one(&plan->blocks, &player->pose, blocks,
-                                      tile[1].first_block - tile->first_block);
+    const uint32_t block = ss_still_block(player, index);
+    const bool still = block != SS_NONE;
     const size_t first = tile->first_packet * SS_PACKET, end = tile[1].first_packet * SS_PACKET;
     if (index >= plan->soft_tiles) return still ? 0 : bend_rims(player, first, end);
     const ss_gaussian_output *out = &player->out;
     const size_t soft = plan->model.discs.soft_count, count = (end < soft ? end : soft) - first;
     memcpy(out->source + first, plan->rows + first, count * sizeof *out->source);
     if (still) {
-        write_rigid(player, blocks[0], first, count, first);
+        write_rigid(player, block, first, count, first);
         return 0;
     }
     memcpy(out->discs.colors + 3 * first, plan->model.discs.colors + 3 * first, 3 * count);
     memcpy(out->opacity + first, plan->model.opacity + first, count * sizeof(float));
     return player->pose.stretched ? bend_soft(player, first, end, true)
                                   : bend_soft(player, first, end, false);
+}
+
+SS_KERNEL void write_still(void *context, size_t begin, size_t end) {
+    for (size_t tile = begin; tile < end; tile++)
+        if (ss_still_block(context, tile) != SS_NONE) move_tile(context, tile);
 }
 
 SS_KERNEL void bend_tiles(void *context, size_t begin, size_t end) {

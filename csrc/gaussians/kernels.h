@@ -14,9 +14,9 @@ typedef struct {
 } ss_harmonics_task;
 
 typedef struct {
-    ss_range_fn *bend, *write_new; // over a player's tiles
-    ss_range_fn *write_hard;       // over its hard runs
-    ss_range_fn *turn_harmonics;   // over the rows of an ss_harmonics_task
+    ss_range_fn *bend, *write_new, *write_still; // over a player's tiles
+    ss_range_fn *write_hard;                     // over its hard runs
+    ss_range_fn *turn_harmonics;                 // over the rows of an ss_harmonics_task
     // The terms of a band in each of its directions.
     void (*probe_band)(int band, double values[SS_WIDEST_BAND][SS_WIDEST_BAND]);
 } ss_gaussian_kernels;

@@ -1,6 +1,7 @@
 // All the kernels, under the name SS_KERNELS, for the lanes that were included before this.
 #include "gaussians/field.h"
 #include "gaussians/kernels.h"
+#include "gaussians/splitting.h"
 #include "play/cpu.h"
 
 // Each uses those before it.
@@ -15,5 +16,5 @@
 #include "gaussians/harmonics.inc"
 // clang-format on
 
-const ss_gaussian_kernels SS_KERNELS = {bend_tiles, write_new, write_hard, turn_harmonics,
-                                        probe_band};
+const ss_gaussian_kernels SS_KERNELS = {bend_tiles, write_new,      write_still,
+                                        write_hard, turn_harmonics, probe_band};

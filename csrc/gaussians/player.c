@@ -11,9 +11,26 @@ const ss_gaussian_kernels *ss_gaussian_kernels_in_use(void) {
     return ss_use_simd() ? &ss_simd_gaussian_kernels : &ss_scalar_gaussian_kernels;
 }
 
+uint32_t ss_still_block(const ss_gaussian_player *player, size_t tile) {
+    const ss_gaussian_plan *plan = &player->plan;
+    const size_t first = plan->tiles[tile].first_block, end = plan->tiles[tile + 1].first_block;
+    const uint32_t *blocks = plan->tile_blocks + first;
+    return ss_move_as_one(&plan->blocks, &player->pose, blocks, end - first) ? blocks[0] : SS_NONE;
+}
+
+static ss_status bend_on_cpu(ss_job *job, ss_gaussian_player *player) {
+    const ss_gaussian_plan *plan = &player->plan;
+    if (plan->soft_tiles && !player->out.scales)
+        return SS_FAIL(job, SS_BAD_INPUT, "the CPU needs room for the soft Gaussians");
+    ss_parallel_for(player->carrying ? plan->soft_tiles : plan->tile_count, TILES_PER_RANGE,
+                    ss_gaussian_kernels_in_use()->bend, player);
+    if (!player->carrying) player->new_count = ss_running_sum(player->first_new, plan->tile_count);
+    return SS_OK;
+}
+
 ss_status ss_gaussian_player_open(ss_job *job, const ss_gaussian_model *model,
                                   ss_gaussian_player *player) {
-    *player = (ss_gaussian_player){0};
+    *player = (ss_gaussian_player){.backend.bend = bend_on_cpu};
     ss_arena *arena = &player->arena;
     const ss_gaussian_plan *plan = &player->plan;
     SS_TRY(ss_gaussian_plan_build(job, arena, model, &player->plan));
@@ -27,20 +44,16 @@ ss_status ss_gaussian_player_open(ss_job *job, const ss_gaussian_model *model,
 }
 
 void ss_gaussian_player_close(ss_gaussian_player *player) {
+    if (player->backend.close) player->backend.close(player->backend.state);
     ss_arena_free(&player->arena);
     *player = (ss_gaussian_player){0};
-}
-
-static void bend(ss_gaussian_player *player, size_t tiles) {
-    ss_parallel_for(tiles, TILES_PER_RANGE, ss_gaussian_kernels_in_use()->bend, player);
 }
 
 // The count falls at least in proportion to the coarsening.
 static ss_status fit_budget(ss_job *job, ss_gaussian_player *player, size_t budget) {
     player->coarsening = 1;
     while (player->coarsening < 1e15F) {
-        bend(player, player->plan.tile_count);
-        player->new_count = ss_running_sum(player->first_new, player->plan.tile_count);
+        SS_TRY(player->backend.bend(job, player));
         if (player->new_count <= budget) return SS_OK;
         const double excess = (double)player->new_count / ((double)budget + 1);
         player->coarsening *= (float)fmin(fmax(sqrt(excess), 1.1), 2);
@@ -59,7 +72,7 @@ ss_status ss_gaussians_lay_out(ss_job *job, ss_gaussian_player *player,
     if (moved) {
         SS_TRY(ss_split_transforms(job, &player->plan.blocks, moved, &player->pose));
         player->carrying = true;
-        bend(player, player->plan.soft_tiles);
+        SS_TRY(player->backend.bend(job, player));
     }
     player->ready = true;
     return SS_OK;
@@ -77,6 +90,12 @@ ss_status ss_gaussians_write_new(ss_job *job, ss_gaussian_player *player,
                                  const ss_gaussian_output *out) {
     return write_rows(job, player, out, player->plan.tile_count, TILES_PER_RANGE,
                       ss_gaussian_kernels_in_use()->write_new);
+}
+
+ss_status ss_gaussians_write_still(ss_job *job, ss_gaussian_player *player,
+                                   const ss_gaussian_output *out) {
+    return write_rows(job, player, out, player->plan.soft_tiles, TILES_PER_RANGE,
+                      ss_gaussian_kernels_in_use()->write_still);
 }
 
 ss_status ss_gaussians_write_hard(ss_job *job, ss_gaussian_player *player,

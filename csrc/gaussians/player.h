@@ -33,9 +33,20 @@ typedef struct {
     ss_floats rise, shift;
 } ss_spine_packet;
 
-// For one thread at a time.
+typedef struct ss_gaussian_player ss_gaussian_player;
+
+// Where the nodes are bent.
 typedef struct {
+    void *state;
+    // For the player's pose. Unless that is only carried into, this sets `new_count`.
+    ss_status (*bend)(ss_job *job, ss_gaussian_player *player);
+    void (*close)(void *state); // may be NULL
+} ss_gaussian_backend;
+
+// For one thread at a time.
+struct ss_gaussian_player {
     ss_arena arena;
+    ss_gaussian_backend backend;
     ss_gaussian_plan plan;
     ss_pose pose;
     // Of the frame that is laid out, if `ready`.
@@ -49,9 +60,9 @@ typedef struct {
     // The step at hand.
     bool carrying;
     ss_gaussian_output out;
-} ss_gaussian_player;
+};
 
-// Close the player even if this fails.
+// The player runs on the CPU. Close it even if this fails.
 ss_status ss_gaussian_player_open(ss_job *job, const ss_gaussian_model *model,
                                   ss_gaussian_player *player);
 void ss_gaussian_player_close(ss_gaussian_player *player);
@@ -68,5 +79,12 @@ ss_status ss_gaussians_write_new(ss_job *job, ss_gaussian_player *player,
 ss_status ss_gaussians_write_hard(ss_job *job, ss_gaussian_player *player,
                                   const ss_gaussian_output *out);
 
-// Each block's turn in that frame, in the form of `turns` above.
+// Writes the soft Gaussians of the still tiles, in their own rows.
+ss_status ss_gaussians_write_still(ss_job *job, ss_gaussian_player *player,
+                                   const ss_gaussian_output *out);
+
+// A tile is still if all its blocks move as one. Returns one of them then, or else SS_NONE.
+uint32_t ss_still_block(const ss_gaussian_player *player, size_t tile);
+
+// Each block's turn in the frame, in the form of `turns` above.
 void ss_gaussians_block_turns(const ss_gaussian_player *player, float *turns);

@@ -1,16 +1,5 @@
 // Decides how much of its stretch a node keeps, and how many copies make up for the rest.
 
-// A soft Gaussian's longest sigma grows to at most this many times what it was.
-static const float LONGEST = 1.5F;
-// A straight Gaussian sticks out of a bend. It is cut down until the bend turns by no more than
-// this angle over one sigma, but not below SHORTEST of what it was.
-static const float MOST_BEND = 0.12F, SHORTEST = 0.4F;
-// Copies have their full opacity once the stretch is this share past what is kept.
-static const float FADE = 0.15F;
-
-// On one side; floats count these exactly.
-static const float MOST_COPIES = 4e6F;
-
 // Lengths are in units of the node's size.
 typedef struct {
     lanes3 in_sigmas; // a unit vector, along the node's own axes
@@ -23,14 +12,16 @@ typedef struct {
 SS_LANE_FN lanes widest(const ss_gaussian_player *player, const bent *node, const spine *axis,
                         lanes rest, float growth) {
     const lanes bend = l_abs(l3_dot(node->bending, axis->in_sigmas));
-    const lanes straight = l_max(axis->length * (MOST_BEND / (bend + 1e-9F)), SHORTEST * rest);
+    const lanes straight =
+        l_max(axis->length * (SS_MOST_BEND / (bend + 1e-9F)), SS_SHORTEST * rest);
     return l_min(axis->length, l_min(growth * rest, straight) * player->coarsening);
 }
 
 // Whether `widest` may cut any of these soft nodes.
 SS_LANE_FN bool may_split(const bent *node, lanes3 sigmas) {
-    return l_above(largest(sigmas), l_all(LONGEST)) |
-           l_above(l3_dot(node->bending, node->bending), l_all(0.99F * MOST_BEND * MOST_BEND));
+    return l_above(largest(sigmas), l_all(SS_LONGEST)) |
+           l_above(l3_dot(node->bending, node->bending),
+                   l_all(0.99F * SS_MOST_BEND * SS_MOST_BEND));
 }
 
 // A soft node's spine is its longest posed axis. That is not cut below the second, since a Gaussian
@@ -45,7 +36,7 @@ SS_LANE_FN spine cut_longest(const ss_gaussian_player *player, const node_lanes 
                 shape->rows[2], longest.z);
     spine axis = {l3_scale(row, 1.F / (high + 1e-20F)), turn_by_unit(shape->rotation, longest),
                   high, high};
-    const lanes width = axis.width = l_max(widest(player, node, &axis, l_all(1), LONGEST), mid);
+    const lanes width = axis.width = l_max(widest(player, node, &axis, l_all(1), SS_LONGEST), mid);
     const lanes at_rest = middle(unpack3(player->plan.packets[at->packet].shape, at->lane));
     const lanes cut = high / (width + 1e-20F), flatness = low / (mid + 1e-20F);
     const lanes wider =
@@ -75,7 +66,7 @@ SS_LANE_FN spine cut_across(const ss_gaussian_player *player, const node_lanes *
     spine axis = {across, turn_by_unit(shape->rotation, l3_scale(posed, 1.F / length)), length,
                   length};
     axis.width =
-        widest(player, node, &axis, l_sqrt(l3_dot_plus(rest, rest, l_all(1e-30F))), 1.001F);
+        widest(player, node, &axis, l_sqrt(l3_dot_plus(rest, rest, l_all(1e-30F))), SS_HARD_GROWTH);
     const lanes3 cut = l3_scale(posed, axis.width / length - 1.F);
     shape->rows[0] = l3_madd(shape->rows[0], across, cut.x);
     shape->rows[1] = l3_madd(shape->rows[1], across, cut.y);
@@ -111,7 +102,7 @@ SS_LANE_FN void record_spine(const ss_gaussian_player *player, const node_lanes 
             l3_dot(axis->posed, stretched ? times(node->stretch, at_rest) : at_rest));
     l_store(split->start + at->lane, start);
     l_store(split->fade + at->lane,
-            l_saturate((axis->length / (axis->width + 1e-30F) - 1.F) * (1 / FADE)));
+            l_saturate((axis->length / (axis->width + 1e-30F) - 1.F) * (1 / SS_COPY_FADE)));
 }
 
 // Fills the nodes' split, and returns the number of their copies, which have this shape.
@@ -126,9 +117,10 @@ SS_KERNEL size_t plan_copies(const ss_gaussian_player *player, const node_lanes 
     lanes ends[2], both = l_all(0);
     spine_ends(player, at, ends);
     for (int side = 0; side < 2; side++) {
-        const lanes steps = l_floor(ends[side] / (PITCH * axis->width * node->size));
-        const lanes count = l_if_above(axis->length, axis->width,
-                                       l_min(l_max(steps, l_all(0)), l_all(MOST_COPIES)), l_all(0));
+        const lanes steps = l_floor(ends[side] / (SS_COPY_PITCH * axis->width * node->size));
+        const lanes count =
+            l_if_above(axis->length, axis->width,
+                       l_min(l_max(steps, l_all(0)), l_all(SS_MOST_COPIES)), l_all(0));
         l_store(split->counts[side] + at->lane, count);
         both += count;
     }

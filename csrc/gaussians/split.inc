@@ -2,9 +2,6 @@
 // is as opaque as the node was at that place at rest. It is born at the spine's end with no opacity
 // and moves inward as the spine grows, so that no small motion changes the picture much.
 
-// Between copies, in their own sigmas.
-static const float PITCH = 2;
-
 // Where some of a packet's nodes are, in the plan's arrays.
 typedef struct {
     size_t packet, lane;
@@ -42,11 +39,10 @@ SS_LANE_FN lanes posed_distance(const ss_gaussian_player *player, const node_lan
 // step waits for the last.
 SS_LANE_FN void find_places(const ss_gaussian_player *player, const node_lanes *at,
                             const lanes ends[2], lanes distance, lanes along[2]) {
-    enum { HALVINGS = 3 };
     lanes near[2] = {l_all(0), l_all(0)}, far[2] = {ends[0], ends[1]};
     float step = SS_GAUSSIAN_REACH;
     along[0] = along[1] = l_all(0);
-    for (int halving = 0; halving < HALVINGS; halving++) {
+    for (int halving = 0; halving < SS_SPINE_HALVINGS; halving++) {
         step /= 2;
         SS_UNROLLED
         for (int side = 0; side < 2; side++) {
@@ -151,8 +147,8 @@ SS_LANE_FN size_t write_copies(const ss_gaussian_player *player, const node_lane
             l_above(l_load(split->counts[0] + at->lane), l_all((float)step)),
             l_above(l_load(split->counts[1] + at->lane), l_all((float)step))};
         if (!(wanted[0] | wanted[1])) return row;
-        find_places(player, at, ends, l_load(split->width + at->lane) * (PITCH * (float)(step + 1)),
-                    along);
+        find_places(player, at, ends,
+                    l_load(split->width + at->lane) * (SS_COPY_PITCH * (float)(step + 1)), along);
         brood copies[2];
         for (int side = 0; side < 2; side++)
             if (wanted[side]) pose_copies(player, at, along[side], stretched, &copies[side]);

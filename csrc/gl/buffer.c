@@ -48,6 +48,13 @@ ss_status ss_gl_buffer_create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, c
     return create(job, buffer, bytes, data, GL_DYNAMIC_COPY);
 }
 
+ss_status ss_gl_buffers_create(ss_job *job, ss_gl_buffer *buffers, const ss_gl_contents *contents,
+                               size_t count) {
+    for (size_t i = 0; i < count; i++)
+        SS_TRY(ss_gl_buffer_create(job, &buffers[i], contents[i].bytes, contents[i].data));
+    return SS_OK;
+}
+
 ss_status ss_gl_buffer_reserve(ss_job *job, ss_gl_buffer *buffer, size_t bytes) {
     if (buffer->id && buffer->bytes >= bytes) return SS_OK;
     return ss_gl_buffer_create(job, buffer, bytes, NULL);

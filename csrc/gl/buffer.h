@@ -20,6 +20,15 @@ ss_status ss_gl_check(ss_job *job, const char *doing);
 // Replaces whatever `buffer` held. With NULL for `data` the contents are undefined.
 ss_status ss_gl_buffer_create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, const void *data);
 
+typedef struct {
+    size_t bytes;
+    const void *data;
+} ss_gl_contents;
+
+// The same for `count` buffers.
+ss_status ss_gl_buffers_create(ss_job *job, ss_gl_buffer *buffers, const ss_gl_contents *contents,
+                               size_t count);
+
 // Makes sure of room for `bytes`. A buffer that has to grow loses its contents.
 ss_status ss_gl_buffer_reserve(ss_job *job, ss_gl_buffer *buffer, size_t bytes);
 

@@ -17,6 +17,7 @@ SS_GLSL(surfels_glsl, "surfels.glsl");
 SS_GLSL(soft_glsl, "soft.glsl");
 SS_GLSL(fill_glsl, "fill.glsl");
 SS_GLSL(count_glsl, "count.glsl");
+SS_GLSL(owner_glsl, "owner.glsl");
 SS_GLSL(patch_glsl, "patch.glsl");
 
 static const char constants[] = SS_GL_DEFINE(SS_PITCH) SS_GL_DEFINE(SS_PITCH_FADE)
@@ -31,7 +32,8 @@ static ss_gl_program soft_program = {.name = "soft",
 static ss_gl_program count_program = {.name = "count",
                                       .compute = {constants, fill_glsl, count_glsl}};
 static ss_gl_program emit_program = {
-    .name = "emit", .compute = {constants, disc_glsl, surfels_glsl, fill_glsl, patch_glsl}};
+    .name = "emit",
+    .compute = {constants, disc_glsl, surfels_glsl, fill_glsl, owner_glsl, patch_glsl}};
 
 typedef enum {
     REST,
@@ -68,10 +70,7 @@ static ss_status upload(ss_job *job, void *state) {
     gpu_player *gpu = state;
     const ss_plan *plan = gpu->plan;
     const size_t nodes = plan->node_count, refined = plan->cage.subdivision.refined.vertex_count;
-    const struct {
-        size_t bytes;
-        const void *data;
-    } contents[BUFFER_COUNT] = {
+    const ss_gl_contents contents[BUFFER_COUNT] = {
         [REST] = {nodes * sizeof(vec4s), plan->rest},
         [INFLUENCES] = {nodes * sizeof(ss_influences), plan->influences},
         [RIDERS] = {plan->caged ? nodes * sizeof(ss_rider) : 0, plan->riders},
@@ -84,9 +83,7 @@ static ss_status upload(ss_job *job, void *state) {
         [REFINING] = {refined * sizeof(ss_cage_point), NULL},
         [POSED_LOOKS] = {nodes * sizeof(ss_look), NULL},
     };
-    for (int name = 0; name < BUFFER_COUNT; name++)
-        SS_TRY(ss_gl_buffer_create(job, &gpu->buffers[name], contents[name].bytes,
-                                   contents[name].data));
+    SS_TRY(ss_gl_buffers_create(job, gpu->buffers, contents, BUFFER_COUNT));
     SS_TRY(ss_gl_sums_reserve(job, &gpu->sums, plan->link_count));
     return plan->caged ? ss_gl_subdivision_upload(job, &plan->cage.subdivision, &gpu->subdivision)
                        : SS_OK;
@@ -140,11 +137,7 @@ static ss_status run_count(ss_job *job, void *state) {
     SS_TRY(ss_gl_sweep(job, 0, gpu->plan->link_count,
                        SS_GL_STREAMS({0, &buffers[LINKS], sizeof(ss_link)},
                                      {1, gpu->sums.levels, sizeof(uint32_t)})));
-    SS_TRY(ss_gl_sums_add_up(job, &gpu->sums));
-    SS_TRY(ss_gl_buffer_read(job, &gpu->sums.levels[gpu->sums.level_count - 1], 0, sizeof(uint32_t),
-                             &gpu->new_count));
-    // Where no gap has opened, all the sums are zero already.
-    return gpu->new_count ? ss_gl_sums_hand_down(job, &gpu->sums) : SS_OK;
+    return ss_gl_sums_run(job, &gpu->sums, &gpu->new_count);
 }
 
 // With what surfels.glsl reads.

@@ -44,6 +44,13 @@ ss_status ss_gl_sums_hand_down(ss_job *job, const ss_gl_sums *sums) {
     return SS_OK;
 }
 
+ss_status ss_gl_sums_run(ss_job *job, const ss_gl_sums *sums, uint32_t *total) {
+    SS_TRY(ss_gl_sums_add_up(job, sums));
+    SS_TRY(ss_gl_buffer_read(job, &sums->levels[sums->level_count - 1], 0, sizeof *total, total));
+    // With no total, all the sums are zero already.
+    return *total ? ss_gl_sums_hand_down(job, sums) : SS_OK;
+}
+
 void ss_gl_sums_delete(ss_gl_sums *sums) {
     for (int level = 0; level < SS_GL_MOST_SUM_LEVELS; level++)
         ss_gl_buffer_delete(&sums->levels[level]);

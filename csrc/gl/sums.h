@@ -20,4 +20,7 @@ ss_status ss_gl_sums_add_up(ss_job *job, const ss_gl_sums *sums);
 // After that, turns each word into the sum of those before it.
 ss_status ss_gl_sums_hand_down(ss_job *job, const ss_gl_sums *sums);
 
+// Both of those, and reads the total back.
+ss_status ss_gl_sums_run(ss_job *job, const ss_gl_sums *sums, uint32_t *total);
+
 void ss_gl_sums_delete(ss_gl_sums *sums);

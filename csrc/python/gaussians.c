@@ -1,14 +1,17 @@
 // Posing Gaussians. A player is a capsule, which the caller lets one thread use at a time.
-#include "python/binding.h"
+#include "python/render.h"
 
 #include "gaussians/harmonics.h"
-#include "gaussians/player.h"
+#include "gl/gaussian_play.h"
 
 static const char CAPSULE[] = "structsurfel.gaussian_player";
 
 static void close_player(PyObject *capsule) {
     ss_gaussian_player *player = PyCapsule_GetPointer(capsule, CAPSULE);
+    // Closing may wait for the OpenGL thread.
+    PyThreadState *thread = PyEval_SaveThread();
     ss_gaussian_player_close(player);
+    PyEval_RestoreThread(thread);
     PyMem_Free(player);
     Py_XDECREF(PyCapsule_GetContext(capsule));
 }
@@ -47,8 +50,10 @@ static bool read_model(PyObject *arrays, ss_gaussian_model *model) {
 
 static PyObject *gaussians_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *arrays;
+    int on_gpu;
     ss_gaussian_model model = {0};
-    if (!PyArg_ParseTuple(arguments, "O!", &PyTuple_Type, &arrays) || !read_model(arrays, &model))
+    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &arrays, &on_gpu) ||
+        !read_model(arrays, &model))
         return NULL;
     ss_gaussian_player *player = PyMem_Calloc(1, sizeof *player);
     if (!player) return PyErr_NoMemory();
@@ -61,7 +66,9 @@ static PyObject *gaussians_open(PyObject *Py_UNUSED(module), PyObject *arguments
     PyCapsule_SetContext(capsule, Py_NewRef(arrays));
     ss_py_call call;
     ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gaussian_player_open(&call.job, &model, player))) Py_CLEAR(capsule);
+    ss_status status = ss_gaussian_player_open(&call.job, &model, player);
+    if (status == SS_OK && on_gpu) status = ss_gl_gaussian_backend(&call.job, player);
+    if (!ss_py_end(&call, status)) Py_CLEAR(capsule);
     return capsule;
 }
 
@@ -93,7 +100,7 @@ static PyObject *gaussians_lay_out(PyObject *Py_UNUSED(module), PyObject *argume
     ss_gaussian_player *player;
     PyObject *frame, *next, *arrays;
     unsigned long long budget;
-    ss_gaussian_output out;
+    ss_gaussian_output out = {0};
     if (!PyArg_ParseTuple(arguments, "O&OOKO!", to_player, &player, &frame, &next, &budget,
                           &PyTuple_Type, &arrays))
         return NULL;
@@ -101,7 +108,8 @@ static PyObject *gaussians_lay_out(PyObject *Py_UNUSED(module), PyObject *argume
     const ss_transform *transforms = ss_py_input(frame, "transforms", NPY_FLOAT64, 16, &blocks);
     const ss_transform *moved = ss_py_optional(next, "next_transforms", NPY_FLOAT64, 16, &blocks);
     if (PyErr_Occurred() ||
-        !read_output(arrays, player->plan.soft_packets * SS_PACKET, false, &out))
+        (PyTuple_Size(arrays) &&
+         !read_output(arrays, player->plan.soft_packets * SS_PACKET, false, &out)))
         return NULL;
     ss_py_call call;
     ss_py_begin(&call, NULL);
@@ -121,6 +129,30 @@ static PyObject *gaussians_write_new(PyObject *Py_UNUSED(module), PyObject *argu
     ss_py_call call;
     ss_py_begin(&call, NULL);
     if (!ss_py_end(&call, ss_gaussians_write_new(&call.job, player, &out))) return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *gaussians_download(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    ss_gaussian_player *player;
+    PyObject *arrays;
+    ss_gaussian_output out;
+    if (!PyArg_ParseTuple(arguments, "O&O!", to_player, &player, &PyTuple_Type, &arrays) ||
+        !read_output(arrays, player->plan.model.discs.soft_count + player->new_count, false, &out))
+        return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_gl_gaussians_download(&call.job, player, &out))) return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *gaussians_write_resident(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    ss_gaussian_player *player;
+    ss_gl_gaussians *out;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_player, &player, ss_py_to_gaussians, &out))
+        return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (!ss_py_end(&call, ss_gl_gaussians_write(&call.job, player, out))) return NULL;
     Py_RETURN_NONE;
 }
 
@@ -166,6 +198,8 @@ PyMethodDef ss_py_gaussians[] = {
     {"gaussians_open", gaussians_open, METH_VARARGS, NULL},
     {"gaussians_lay_out", gaussians_lay_out, METH_VARARGS, NULL},
     {"gaussians_write_new", gaussians_write_new, METH_VARARGS, NULL},
+    {"gaussians_download", gaussians_download, METH_VARARGS, NULL},
+    {"gaussians_write_resident", gaussians_write_resident, METH_VARARGS, NULL},
     {"gaussians_write_hard", gaussians_write_hard, METH_VARARGS, NULL},
     {"turn_harmonics", turn_harmonics, METH_VARARGS, NULL},
     {0},

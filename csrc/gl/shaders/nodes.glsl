@@ -12,12 +12,6 @@ layout(binding = 0) uniform samplerBuffer cage; // a position and a rotation for
 layout(location = 1) uniform bool stretched;
 layout(location = 2) uniform bool caged;
 
-vec3 screw(vec4 rotation, vec4 dual, vec3 p) {
-    vec3 inner = cross(rotation.xyz, p) + p * rotation.w + dual.xyz;
-    vec3 change = cross(rotation.xyz, inner) + dual.xyz * rotation.w - rotation.xyz * dual.w;
-    return p + change * (2.0 / (dot(rotation, rotation) + 1e-20));
-}
-
 void main() {
     if (IS_IDLE) return;
     Influences own = influences[SLOT];

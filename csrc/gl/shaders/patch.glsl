@@ -10,22 +10,10 @@ float shear_of(float rise2, float length2) {
     return clamp((sine2 - SS_ARC_SINE2) / (SS_SHEAR_SINE2 - SS_ARC_SINE2), 0.0, 1.0);
 }
 
-uint link_of(uint surfel) {
-    uint link = 0u, after = link_count;
-    while (after - link > 1u) {
-        uint middle = (link + after) / 2u;
-        if (texelFetch(sums, int(middle)).x <= surfel)
-            link = middle;
-        else
-            after = middle;
-    }
-    return link;
-}
-
 void main() {
     if (IS_IDLE) return;
     uint surfel = ITEM - soft_count;
-    int index = int(link_of(surfel));
+    int index = int(owner_of(sums, link_count, surfel));
     uvec4 link = texelFetch(links, index);
     vec4 seed = vec4(1, 0, 0, 0);
     fill_link(shape_of(link), surfel - texelFetch(sums, index).x, seed);

@@ -13,3 +13,9 @@ struct Motion {
 
 layout(std430, binding = 1) readonly buffer InfluenceBuffer { Influences influences[]; };
 layout(std430, binding = 2) readonly buffer MotionBuffer { Motion motions[]; };
+
+vec3 screw(vec4 rotation, vec4 dual, vec3 p) {
+    vec3 inner = cross(rotation.xyz, p) + p * rotation.w + dual.xyz;
+    vec3 change = cross(rotation.xyz, inner) + dual.xyz * rotation.w - rotation.xyz * dual.w;
+    return p + change * (2.0 / (dot(rotation, rotation) + 1e-20));
+}

@@ -1,0 +1,253 @@
+// The plan stays on the device. A frame uploads its blocks' motions, and then runs: count, prefix
+// sum, write.
+#include "gl/gaussian_play.h"
+
+#include "base/parallel.h"
+#include "gaussians/field.h"
+#include "gaussians/splitting.h"
+#include "gl/sums.h"
+
+#include <epoxy/gl.h>
+#include <string.h>
+
+SS_GLSL(motions_glsl, "plan.glsl");
+SS_GLSL(bend_glsl, "gaussian_bend.glsl");
+SS_GLSL(spine_glsl, "gaussian_spine.glsl");
+SS_GLSL(copy_count_glsl, "gaussian_count.glsl");
+SS_GLSL(copy_owner_glsl, "owner.glsl");
+SS_GLSL(write_glsl, "gaussian_write.glsl");
+
+static const char constants[] = SS_GL_DEFINE(SS_GAUSSIAN_REACH) SS_GL_DEFINE(SS_JACOBI_SWEEPS)
+    SS_GL_DEFINE(SS_LONGEST) SS_GL_DEFINE(SS_HARD_GROWTH) SS_GL_DEFINE(SS_MOST_BEND)
+        SS_GL_DEFINE(SS_SHORTEST) SS_GL_DEFINE(SS_COPY_FADE) SS_GL_DEFINE(SS_COPY_PITCH)
+            SS_GL_DEFINE(SS_MOST_COPIES) SS_GL_DEFINE(SS_SPINE_HALVINGS);
+static const char placements[] = "const uint NEW_PLACEMENT = 0u, SOFT_PLACEMENT = 1u;\n";
+
+_Static_assert(SS_GL_NEW_PLACEMENT == 0 && SS_GL_SOFT_PLACEMENT == 1, "as above");
+_Static_assert(SS_PACKET == 8 && SS_GAUSSIANS_PER_TILE == 256 &&
+                   sizeof(ss_gaussian_packet) == 88 * sizeof(float),
+               "as in gaussian_bend.glsl");
+
+static ss_gl_program count_program = {
+    .name = "count copies",
+    .compute = {constants, motions_glsl, bend_glsl, spine_glsl, copy_count_glsl}};
+static ss_gl_program write_program = {.name = "write Gaussians",
+                                      .compute = {constants, placements, motions_glsl, bend_glsl,
+                                                  spine_glsl, copy_owner_glsl, write_glsl}};
+
+// Those before MOTIONS are tables of words, and their numbers are their bindings.
+typedef enum {
+    PACKETS,
+    STARTS,
+    BLOCK_LIST,
+    PULLS,
+    LEVELS,
+    STILL_BLOCKS,
+    ROWS,
+    OPACITY,
+    MOTIONS,
+    SPLITS,
+    STAGING,
+    BUFFER_COUNT
+} buffer_name;
+
+enum { SPLIT_BYTES = 64, SUMS_BINDING = 8, SPLITS_BINDING = 9, ROWS_PER_RANGE = 1 << 12 };
+
+typedef struct {
+    ss_gaussian_player *player;
+    size_t node_count;
+    uint32_t *still_blocks;
+    ss_gl_buffer buffers[BUFFER_COUNT];
+    ss_gl_sums sums; // of the copies on each side of each node
+    ss_gl_gaussians downloaded;
+    // The step at hand.
+    ss_gl_gaussians *out;
+    const ss_packed_shape *shapes;
+    const ss_packed_look *looks;
+} gpu_player;
+
+static ss_status upload(ss_job *job, void *state) {
+    gpu_player *gpu = state;
+    const ss_gaussian_plan *plan = &gpu->player->plan;
+    const size_t slots = plan->starts[plan->packet_count], word = sizeof(uint32_t);
+    const ss_gl_contents contents[BUFFER_COUNT] = {
+        [PACKETS] = {plan->packet_count * sizeof *plan->packets, plan->packets},
+        [STARTS] = {(plan->packet_count + 1) * word, plan->starts},
+        [BLOCK_LIST] = {slots * word, plan->block_list},
+        [PULLS] = {slots * sizeof *plan->pulls, plan->pulls},
+        [LEVELS] = {slots * sizeof *plan->levels, plan->levels},
+        [STILL_BLOCKS] = {2 * plan->tile_count * word, NULL},
+        [ROWS] = {gpu->node_count * word, plan->rows},
+        [OPACITY] = {plan->model.discs.surfel_count * sizeof(float), plan->model.opacity},
+        [MOTIONS] = {2 * plan->model.discs.block_count * sizeof(ss_motion), NULL},
+        [SPLITS] = {gpu->node_count * SPLIT_BYTES, NULL},
+    };
+    SS_TRY(ss_gl_buffers_create(job, gpu->buffers, contents, BUFFER_COUNT));
+    return ss_gl_sums_reserve(job, &gpu->sums, 2 * gpu->node_count);
+}
+
+static ss_status release(ss_job *job, void *state) {
+    (void)job;
+    gpu_player *gpu = state;
+    for (int name = 0; name < BUFFER_COUNT; name++)
+        ss_gl_buffer_delete(&gpu->buffers[name]);
+    ss_gl_sums_delete(&gpu->sums);
+    return SS_OK;
+}
+
+// With what gaussian_bend.glsl reads.
+static ss_status use(ss_job *job, const gpu_player *gpu, ss_gl_program *program) {
+    const ss_gaussian_player *player = gpu->player;
+    const ss_gaussian_plan *plan = &player->plan;
+    SS_TRY(ss_gl_use(job, program));
+    for (unsigned name = 0; name < MOTIONS; name++)
+        SS_TRY(ss_gl_buffer_bind_table(job, &gpu->buffers[name], name, SS_GL_UINT));
+    glUniform1f(1, player->coarsening);
+    glUniform2ui(2, (GLuint)(SS_PACKET * plan->soft_packets), (GLuint)plan->soft_tiles);
+    glUniform2i(3, player->carrying * (GLint)plan->model.discs.block_count,
+                player->carrying * (GLint)plan->tile_count);
+    return SS_OK;
+}
+
+// The pose that a frame is carried into goes after the frame's own.
+static ss_status run_bend(ss_job *job, void *state) {
+    gpu_player *gpu = state;
+    ss_gaussian_player *player = gpu->player;
+    const ss_gl_buffer *buffers = gpu->buffers;
+    const size_t motions = player->plan.model.discs.block_count * sizeof(ss_motion);
+    const size_t tiles = player->plan.tile_count * sizeof(uint32_t);
+    SS_TRY(ss_gl_buffer_write(job, &buffers[MOTIONS], player->carrying * motions, motions,
+                              player->pose.motions));
+    SS_TRY(ss_gl_buffer_write(job, &buffers[STILL_BLOCKS], player->carrying * tiles, tiles,
+                              gpu->still_blocks));
+    if (player->carrying) return SS_OK;
+    SS_TRY(use(job, gpu, &count_program));
+    SS_TRY(ss_gl_sweep(job, 0, gpu->node_count,
+                       SS_GL_STREAMS({0, &buffers[SPLITS], SPLIT_BYTES}, {2, &buffers[MOTIONS], 0},
+                                     {3, gpu->sums.levels, 2 * sizeof(uint32_t)})));
+    uint32_t total;
+    SS_TRY(ss_gl_sums_run(job, &gpu->sums, &total));
+    player->new_count = total;
+    return SS_OK;
+}
+
+static ss_status bend(ss_job *job, ss_gaussian_player *player) {
+    gpu_player *gpu = player->backend.state;
+    for (size_t tile = 0; tile < player->plan.tile_count; tile++)
+        gpu->still_blocks[tile] = ss_still_block(player, tile);
+    return gpu->node_count ? ss_gl_run(job, run_bend, gpu) : SS_OK;
+}
+
+static ss_status run_write(ss_job *job, void *state) {
+    const gpu_player *gpu = state;
+    const ss_gaussian_player *player = gpu->player;
+    const size_t soft = player->plan.model.discs.soft_count, count = soft + player->new_count;
+    const vec3s shift = player->pose.shift;
+    ss_gl_gaussians *out = gpu->out;
+    out->count = out->texel_count = 0;
+    SS_TRY(ss_gl_gaussians_reserve(job, out, count));
+    if (!count) return SS_OK;
+    SS_TRY(use(job, gpu, &write_program));
+    SS_TRY(ss_gl_buffer_bind_table(job, gpu->sums.levels, SUMS_BINDING, SS_GL_UINT));
+    SS_TRY(ss_gl_buffer_bind_table(job, &gpu->buffers[SPLITS], SPLITS_BINDING, SS_GL_VEC4));
+    glUniform2ui(4, (GLuint)soft, (GLuint)(2 * gpu->node_count));
+    glUniform4f(5, shift.x, shift.y, shift.z, (float)player->plan.blocks.unit);
+    SS_TRY(ss_gl_sweep(job, 0, count,
+                       SS_GL_STREAMS({0, &out->shapes, sizeof(ss_packed_shape)},
+                                     {2, &gpu->buffers[MOTIONS], 0},
+                                     {3, &out->looks, sizeof(ss_packed_look)})));
+    out->count = count;
+    return SS_OK;
+}
+
+ss_status ss_gl_gaussians_write(ss_job *job, ss_gaussian_player *player, ss_gl_gaussians *out) {
+    if (!player->ready || player->backend.bend != bend)
+        return SS_FAIL(job, SS_BAD_INPUT, "no frame is laid out on the GPU");
+    gpu_player *gpu = player->backend.state;
+    gpu->out = out;
+    return ss_gl_run(job, run_write, gpu);
+}
+
+static void unpack_shapes(void *context, size_t begin, size_t end) {
+    const gpu_player *gpu = context;
+    const ss_gaussian_output *out = &gpu->player->out;
+    for (size_t row = begin; row < end; row++) {
+        const ss_packed_shape shape = gpu->shapes[row];
+        const vec3s scales = shape.scales;
+        vec3s axes[3];
+        ss_gaussian_axes(shape.rotation, GLMS_VEC3_ONE, axes);
+        const int thinnest =
+            scales.x <= glm_min(scales.y, scales.z) ? 0 : 1 + (scales.z < scales.y);
+        memcpy(out->discs.positions + 3 * row, &shape.position, sizeof(vec3s));
+        memcpy(out->discs.normals + 3 * row, &axes[thinnest], sizeof(vec3s));
+        memcpy(out->scales + 3 * row, &scales, sizeof scales);
+        memcpy(out->rotations + 4 * row, shape.rotation, sizeof shape.rotation);
+        out->discs.radii[row] = 2 * glms_vec3_max(scales);
+        out->opacity[row] = shape.opacity;
+    }
+}
+
+static void unpack_looks(void *context, size_t begin, size_t end) {
+    const gpu_player *gpu = context;
+    const ss_gaussian_output *out = &gpu->player->out;
+    const ss_model *model = &gpu->player->plan.model.discs;
+    for (size_t row = begin; row < end; row++) {
+        const ss_packed_look look = gpu->looks[row];
+        const size_t source = ss_least(look.source, model->surfel_count - 1);
+        float *turn = out->turns + 4 * row;
+        for (int k = 0; k < 4; k++)
+            turn[k] = (float)look.turn[k] / INT16_MAX;
+        turn[0] = copysignf(turn[0], look.handedness);
+        out->source[row] = (uint32_t)source;
+        memcpy(out->discs.colors + 3 * row, model->colors + 3 * source, 3);
+    }
+}
+
+static void read_shapes(void *context, const void *bytes) {
+    gpu_player *gpu = context;
+    gpu->shapes = bytes;
+    ss_parallel_for(gpu->downloaded.count, ROWS_PER_RANGE, unpack_shapes, gpu);
+}
+
+static void read_looks(void *context, const void *bytes) {
+    gpu_player *gpu = context;
+    gpu->looks = bytes;
+    ss_parallel_for(gpu->downloaded.count, ROWS_PER_RANGE, unpack_looks, gpu);
+}
+
+static ss_status run_download(ss_job *job, void *state) {
+    gpu_player *gpu = state;
+    const ss_gl_gaussians *frame = &gpu->downloaded;
+    SS_TRY(ss_gl_buffer_download(job, &frame->shapes, frame->count * sizeof(ss_packed_shape),
+                                 &gpu->buffers[STAGING], read_shapes, gpu));
+    return ss_gl_buffer_download(job, &frame->looks, frame->count * sizeof(ss_packed_look),
+                                 &gpu->buffers[STAGING], read_looks, gpu);
+}
+
+ss_status ss_gl_gaussians_download(ss_job *job, ss_gaussian_player *player,
+                                   const ss_gaussian_output *out) {
+    if (player->backend.bend != bend) return SS_FAIL(job, SS_BAD_INPUT, "this player has no GPU");
+    gpu_player *gpu = player->backend.state;
+    SS_TRY(ss_gl_gaussians_write(job, player, &gpu->downloaded));
+    player->out = *out;
+    SS_TRY(ss_gl_run(job, run_download, gpu));
+    // The shaders round, and what moves by one matrix is promised exactly.
+    return ss_gaussians_write_still(job, player, out);
+}
+
+static void close_player(void *state) {
+    gpu_player *gpu = state;
+    ss_gl_gaussians_delete(&gpu->downloaded);
+    // This fails only where the context is gone, and the buffers with it.
+    (void)ss_gl_run(&(ss_job){0}, release, gpu);
+}
+
+ss_status ss_gl_gaussian_backend(ss_job *job, ss_gaussian_player *player) {
+    gpu_player *gpu;
+    SS_ALLOC(&player->arena, gpu, 1);
+    SS_ALLOC(&player->arena, gpu->still_blocks, player->plan.tile_count);
+    gpu->player = player;
+    gpu->node_count = SS_PACKET * player->plan.packet_count;
+    player->backend = (ss_gaussian_backend){gpu, bend, close_player};
+    return ss_gl_run(job, upload, gpu);
+}

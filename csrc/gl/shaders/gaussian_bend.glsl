@@ -1,0 +1,149 @@
+// Moves and stretches a node of Gaussians. The twin of shape.inc and stretch.inc in gaussians/.
+
+// The arrays of gaussians/plan.h. A packet has a column of eight floats for each value.
+layout(binding = 0) uniform usamplerBuffer packets;
+layout(binding = 1) uniform usamplerBuffer starts;
+layout(binding = 2) uniform usamplerBuffer block_list;
+layout(binding = 3) uniform usamplerBuffer pulls;
+layout(binding = 4) uniform usamplerBuffer levels;
+layout(binding = 5) uniform usamplerBuffer still_blocks; // of each tile, for each pose
+layout(location = 1) uniform float coarsening;
+layout(location = 2) uniform uvec2 soft_sizes; // in nodes with their padding, and in tiles
+// Where a pose starts in the motions and in `still_blocks`. The first is the frame's own.
+layout(location = 3) uniform ivec2 pose;
+
+struct Node {
+    int lane, first, end; // its blocks
+    vec3 position, shape;
+    vec4 rotation;
+    float size;
+    bool is_soft, is_still;
+};
+
+uint word(usamplerBuffer table, int at) {
+    return texelFetch(table, at).x;
+}
+
+vec4 columns(usamplerBuffer table, int at) {
+    return uintBitsToFloat(
+        uvec4(word(table, at), word(table, at + 8), word(table, at + 16), word(table, at + 24)));
+}
+
+Node node_at(uint index) {
+    int packet = int(index / 8u), lane = int(index % 8u), at = 88 * packet + lane;
+    bool is_soft = index < soft_sizes.x;
+    uint tile = is_soft ? index / 256u : soft_sizes.y + (index - soft_sizes.x) / 256u;
+    vec4 sizes = columns(packets, at + 56);
+    return Node(lane, int(word(starts, packet)), int(word(starts, packet + 1)),
+                columns(packets, at).xyz, sizes.yzw, columns(packets, at + 24), sizes.x, is_soft,
+                word(still_blocks, pose.y + int(tile)) != 0xFFFFFFFFu);
+}
+
+// A weight or a level, and then how it changes along each axis.
+vec4 pull_at(Node node, int slot) { return columns(pulls, 32 * slot + node.lane); }
+vec4 level_at(Node node, int slot) { return columns(levels, 32 * slot + node.lane); }
+
+Motion motion_at(int first_motion, int slot) {
+    return motions[first_motion + int(word(block_list, slot))];
+}
+
+const vec4 CONJUGATE = vec4(-1, -1, -1, 1);
+
+vec4 product(vec4 a, vec4 b) {
+    return vec4(cross(a.xyz, b.xyz) + b.xyz * a.w + a.xyz * b.w, a.w * b.w - dot(a.xyz, b.xyz));
+}
+
+vec3 turned(vec4 q, vec3 p) {
+    return p + 2.0 * cross(q.xyz, cross(q.xyz, p) + p * q.w);
+}
+
+float largest(vec3 a) { return max(a.x, max(a.y, a.z)); }
+float smallest(vec3 a) { return min(a.x, min(a.y, a.z)); }
+float middle(vec3 a) { return max(min(a.x, a.y), min(max(a.x, a.y), a.z)); }
+
+Motion no_motion() {
+    return Motion(vec4(0), vec4(0), mat3x4(0), mat3x4(0), 0.0, 0.0);
+}
+
+void blend_in(inout Motion sum, Motion motion, float weight) {
+    sum.rotation += weight * motion.rotation;
+    sum.dual += weight * motion.dual;
+    sum.stretch += weight * motion.stretch;
+    sum.scale += weight * motion.scale;
+    sum.handedness += weight * motion.handedness;
+}
+
+struct Bent {
+    int first_motion;
+    Motion motion; // with a rotation of unit length
+    vec3 moved;
+    vec4 back, lever;
+    float size;
+};
+
+Bent bend(Node node, int first_motion) {
+    Motion motion = no_motion();
+    for (int k = node.first; k < node.end; k++)
+        blend_in(motion, motion_at(first_motion, k), pull_at(node, k).x);
+    float square = 1.0 / (dot(motion.rotation, motion.rotation) + 1e-30);
+    vec4 back = motion.rotation * CONJUGATE * square, half_move = product(back, motion.dual);
+    vec4 lever = vec4(vec4(node.position, 1) * motion.stretch + half_move.xyz, -half_move.w);
+    motion.rotation *= sqrt(square);
+    return Bent(first_motion, motion, lever.xyz + half_move.xyz, 2.0 * back, lever,
+                node.size * motion.scale);
+}
+
+// As weight passes from the node's first block to another.
+vec3 shift_to(Node node, Bent bent, int slot) {
+    Motion from = motion_at(bent.first_motion, node.first), to = motion_at(bent.first_motion, slot);
+    vec4 spin = to.rotation - from.rotation;
+    return product(bent.back, product(spin, bent.lever) + to.dual - from.dual).xyz -
+           bent.moved * dot(bent.back * CONJUGATE, spin) +
+           vec4(node.position, 1) * (to.stretch - from.stretch);
+}
+
+struct Ellipsoid {
+    mat3 rows; // each column here is a row of the map
+    vec4 rotation;
+    vec3 bending;
+};
+
+Ellipsoid stretched(Node node, Bent bent) {
+    mat3 axes = mat3(turned(node.rotation, vec3(1, 0, 0)), turned(node.rotation, vec3(0, 1, 0)),
+                     turned(node.rotation, vec3(0, 0, 1)));
+    vec3 sigmas = node.shape / bent.motion.scale, bending = vec3(0);
+    mat3 rows = transpose(axes) * mat3(bent.motion.stretch) * axes;
+    rows = mat3(rows[0] * sigmas, rows[1] * sigmas, rows[2] * sigmas);
+    vec4 first = motion_at(bent.first_motion, node.first).rotation;
+    for (int k = node.first + 1; k < node.end; k++) {
+        vec3 change = pull_at(node, k).yzw, shift = shift_to(node, bent, k) / bent.motion.scale;
+        bending += change * 2.0 * distance(motion_at(bent.first_motion, k).rotation, first);
+        rows += outerProduct(change, clamp(shift * axes, -1e6, 1e6));
+    }
+    return Ellipsoid(rows, node.rotation, bending * node.size);
+}
+
+void untwist(inout vec3 p, inout vec3 q, inout vec4 rotation, vec3 axis) {
+    float excess = dot(p, p) - dot(q, q);
+    float x = abs(excess) + 1e-12, y = (excess < 0.0 ? -2.0 : 2.0) * dot(p, q);
+    float radius = length(vec2(x, y));
+    x += radius;
+    vec2 turn = vec2(x, y) * inversesqrt(2.0 * radius * x);
+    vec3 old = p;
+    p = turn.x * old + turn.y * q;
+    q = turn.x * q - turn.y * old;
+    rotation = product(rotation, vec4(axis * turn.y / (1.0 + turn.x), 1));
+}
+
+// Returns the sigmas.
+vec3 find_axes(inout Ellipsoid shape) {
+    vec3 a = shape.rows[0], b = shape.rows[1], c = shape.rows[2];
+    for (int sweep = 0; sweep < SS_JACOBI_SWEEPS; sweep++) {
+        untwist(a, b, shape.rotation, vec3(0, 0, 1));
+        untwist(b, c, shape.rotation, vec3(1, 0, 0));
+        untwist(c, a, shape.rotation, vec3(0, 1, 0));
+    }
+    shape.rows = mat3(a, b, c);
+    shape.rotation = normalize(shape.rotation);
+    return vec3(length(a), length(b), length(c));
+}
