@@ -128,6 +128,7 @@ def render_gaussians(
     background: tuple[int, ...],
     size: tuple[int, int],
     image: NDArray[np.uint8],
+    by_rasteriser: bool,
     /,
 ) -> None: ...
 def render(

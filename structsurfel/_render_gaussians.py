@@ -10,6 +10,9 @@ from ._resident_gaussians import resident_of, uploaded
 from ._subjects import Subject, model_of, rest_surfels
 from ._surfels import Surfels
 
+_BY_RASTERISER = False
+"""For tests: blends as on a GPU, even where OpenGL is software."""
+
 
 def draw_gaussians(
     subject: Subject,
@@ -39,7 +42,9 @@ def draw_gaussians(
     table = placements(to_view, transforms, pivots, palette)
     size = image.shape[1], image.shape[0]
     soft = posed.discs if posed else None
-    _core.render_gaussians(rest, first, soft, table, focal_length, background, size, image)
+    _core.render_gaussians(
+        rest, first, soft, table, focal_length, background, size, image, _BY_RASTERISER
+    )
 
 
 def placements(

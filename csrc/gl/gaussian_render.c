@@ -1,8 +1,9 @@
-// A compute shader projects the Gaussians, they are sorted by depth, and the rasteriser blends
-// their footprints from front to back.
+// A compute shader projects the Gaussians, they are sorted by depth, and their footprints are
+// blended from front to back: by the rasteriser, or where that is software, in strips.
 #include "gl/gaussian_render.h"
 
 #include "base/parallel.h"
+#include "gl/gaussian_strips.h"
 #include "gl/sort.h"
 
 #include <epoxy/gl.h>
@@ -18,7 +19,8 @@ static ss_gl_program blending = {.name = "Gaussian blending",
 static ss_gl_program finishing = {.name = "Gaussian finishing", .compute = {finish_glsl}};
 
 // A draw call takes as many rectangles as 16-bit indices reach, and Ctrl-C is heard between calls.
-enum { BATCH = 1 << 14, BAND_PIXELS = 1 << 22, FOOTPRINT_BYTES = 32, PAIR_BYTES = 8 };
+enum { BATCH = 1 << 14, BAND_PIXELS = 1 << 22, GATHERED = 1 << 13 };
+enum { FOOTPRINT_BYTES = sizeof(ss_footprint), PAIR_BYTES = 2 * sizeof(uint32_t) };
 enum { PLACEMENTS, FOOTPRINTS, SEEN_COUNT, CORNERS, PIXELS, STAGING, BUFFER_COUNT };
 
 typedef struct {
@@ -35,6 +37,7 @@ typedef struct {
     const ss_gl_picture *picture;
     uint8_t *rgba;
     easel easel;
+    bool by_rasteriser;
     uint32_t seen_count;
     // The step at hand.
     int top;
@@ -100,8 +103,11 @@ static ss_status take_easel(ss_job *job, void *context) {
     if (count > most)
         return SS_FAIL(job, SS_PAST_LIMIT, "%s draws at most %zu Gaussians in a picture, not %zu",
                        device.renderer, most, count);
-    if (!own->vertex_array) SS_TRY(make_rectangles(job, own));
-    SS_TRY(fit_bands(job, own, task->picture->width, task->picture->height));
+    task->by_rasteriser = device.hardware || scene->by_rasteriser;
+    if (task->by_rasteriser) {
+        if (!own->vertex_array) SS_TRY(make_rectangles(job, own));
+        SS_TRY(fit_bands(job, own, task->picture->width, task->picture->height));
+    }
     SS_TRY(ss_gl_buffer_create(job, &own->buffers[PLACEMENTS],
                                scene->placement_count * sizeof *scene->placements,
                                scene->placements));
@@ -183,8 +189,6 @@ static ss_status finish_band(ss_job *job, void *context) {
 }
 
 static ss_status draw_bands(ss_job *job, drawing *task) {
-    SS_TRY(ss_gl_run(job, take_easel, task));
-    SS_TRY(ss_gl_run(job, project_and_sort, task));
     for (; task->top < task->picture->height; task->top += task->easel.height) {
         for (task->first = 0; task->first <= task->seen_count; task->first += BATCH) {
             SS_TRY(ss_job_poll(job));
@@ -193,6 +197,49 @@ static ss_status draw_bands(ss_job *job, drawing *task) {
         SS_TRY(ss_gl_run(job, finish_band, task));
     }
     return SS_OK;
+}
+
+typedef struct {
+    drawing *drawing;
+    uint32_t (*pairs)[2];
+    const ss_footprint *unsorted;
+    ss_footprint *sorted;
+} gathering;
+
+static void gather_range(void *context, size_t begin, size_t end) {
+    const gathering *task = context;
+    for (size_t i = begin; i < end; i++)
+        task->sorted[i] = task->unsorted[task->pairs[i][1]];
+}
+
+static void gather_mapped(void *context, const void *footprints) {
+    gathering *task = context;
+    task->unsorted = footprints;
+    ss_parallel_for(task->drawing->seen_count, GATHERED, gather_range, task);
+}
+
+static ss_status gather(ss_job *job, void *context) {
+    const gathering *task = context;
+    easel *own = &task->drawing->easel;
+    SS_TRY(ss_gl_buffer_read(job, &own->sorter.pairs, 0,
+                             (size_t)task->drawing->seen_count * PAIR_BYTES, task->pairs));
+    return ss_gl_buffer_download(job, &own->buffers[FOOTPRINTS],
+                                 own->sorter.count * FOOTPRINT_BYTES, &own->buffers[STAGING],
+                                 gather_mapped, context);
+}
+
+static ss_status draw_strips(ss_job *job, ss_arena *arena, drawing *task) {
+    gathering seen = {.drawing = task};
+    SS_ALLOC(arena, seen.pairs, task->seen_count);
+    SS_ALLOC(arena, seen.sorted, task->seen_count);
+    SS_TRY(ss_gl_run(job, gather, &seen));
+    return ss_blend_strips(job, arena, seen.sorted, task->seen_count, task->picture, task->rgba);
+}
+
+static ss_status draw(ss_job *job, ss_arena *arena, drawing *task) {
+    SS_TRY(ss_gl_run(job, take_easel, task));
+    SS_TRY(ss_gl_run(job, project_and_sort, task));
+    return task->by_rasteriser ? draw_bands(job, task) : draw_strips(job, arena, task);
 }
 
 ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_scene *scene,
@@ -204,7 +251,9 @@ ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_scene *scene,
         return SS_FAIL(job, SS_BAD_INPUT, "the Gaussians and placements do not make a scene");
     drawing task = {.scene = scene, .picture = picture};
     task.rgba = rgba;
-    const ss_status status = draw_bands(job, &task);
+    ss_arena arena = {0};
+    const ss_status status = draw(job, &arena, &task);
+    ss_arena_free(&arena);
     (void)ss_gl_run(&(ss_job){0}, keep_easel, &task);
     return status;
 }

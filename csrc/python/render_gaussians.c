@@ -60,17 +60,19 @@ static PyObject *resident_upload(PyObject *Py_UNUSED(module), PyObject *argument
 static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *soft, *placements, *image;
     Py_ssize_t first;
+    int by_rasteriser;
     ss_gaussian_scene scene = {.placement_count = SS_ANY_ROWS};
     ss_gl_picture picture = {0};
     uint8_t *background = picture.background;
-    if (!PyArg_ParseTuple(arguments, "O&nOOf(bbbb)(ii)O", ss_py_to_gaussians, &scene.rest, &first,
+    if (!PyArg_ParseTuple(arguments, "O&nOOf(bbbb)(ii)Op", ss_py_to_gaussians, &scene.rest, &first,
                           &soft, &placements, &picture.focal_length, &background[0], &background[1],
-                          &background[2], &background[3], &picture.width, &picture.height,
-                          &image) ||
+                          &background[2], &background[3], &picture.width, &picture.height, &image,
+                          &by_rasteriser) ||
         (soft != Py_None && !ss_py_to_gaussians(soft, (void *)&scene.soft)))
         return NULL;
     size_t pixel_count = (size_t)picture.width * (size_t)picture.height;
     scene.first = (size_t)first;
+    scene.by_rasteriser = by_rasteriser;
     scene.placements =
         ss_py_input(placements, "placements", NPY_FLOAT32, sizeof *scene.placements / sizeof(float),
                     &scene.placement_count);
