@@ -19,6 +19,7 @@ from structsurfel._placing import placed
 from . import axes, baked, captures, doubts, motion, paint, procedural, rig, temporary
 from .motion.rest import Rest
 from .paint import assigned
+from .paint.blocks import fresh_names
 from .source import read_image, read_mesh
 from .stepping import Progress, Steps, find, settled, within
 
@@ -35,6 +36,9 @@ _STAGES = {
     "cage": "Fitting the cage",
     "done": "Fitting the cage",
 }
+_GAP_STAGES = dict.fromkeys(_STAGES, "Growing the gaps")
+(_WHOLE,) = fresh_names([], 1)
+"""The one block of a capture that has no paint."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def steps(source: Object, surface: Object | None) -> Steps:
     source_uid, surface_uid = source.session_uid, surface and surface.session_uid
     is_capture = captures.is_capture(source)
     paint.finish(bpy.context, source)
-    yield "Growing the gaps" if is_capture else "Reading the mesh", 0
+    yield "Reading the capture" if is_capture else "Reading the mesh", 0
 
     bake = _bake_capture if is_capture else _bake_mesh
     made = yield from bake(bpy.context, find(source_uid), surface_uid and find(surface_uid))
@@ -68,7 +72,8 @@ def finish(context: Context, source: Object, surface: Object | None, made: Made)
     is_first, model = surface is None, made.model
     if not captures.is_capture(source):
         paint.adopt(source, model)
-    surface = rig.build(context, source, surface, model, made.reading, paint.labels(source))
+    labels = paint.labels(source) or {_WHOLE: "Whole"}
+    surface = rig.build(context, source, surface, model, made.reading, labels)
     bake = surface.structsurfel_bake
     bake.paint_fingerprint, bake.show_source = made.fingerprint, False
     axes.remember(surface, axes.up_of(source), axes.survey_of(source))
@@ -111,20 +116,22 @@ def _bake_mesh(context: Context, source: Object, surface: Object | None) -> Prog
 
 def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
     """Of the points as they are stored and painted, whatever their modifiers do."""
-    painted = captures.codes(source.data)
-    if not painted.any():
-        raise ss.InputError("nothing is painted yet; paint at least one block")
     with temporary.evaluated(context, source), motion.resting(context, source, surface) as rest:
         capture = placed(captures.read(source), rest.matrix[:3, :3])
-    codes = assigned.with_gaps(source, capture)
-    if not codes.any():
+    had, labels = assigned.sizes(captures.codes(source.data)), paint.labels(source)
+    fingerprint, pairs = paint.fingerprint(source), assigned.pairs(source)
+    if had:
+        growing = assigned.with_gaps(source, capture)
+        codes = yield from within(growing, 0, 0.3, _GAP_STAGES)
+    else:
+        codes = np.full(len(capture), captures.code_of(_WHOLE), np.int32)
+    has = assigned.sizes(codes)
+    if not has:
         raise ss.InputError("the gaps leave the whole capture soft; narrow them")
-    had, has, labels = assigned.sizes(painted), assigned.sizes(codes), paint.labels(source)
     lost = [label for name, label in labels.items() if name in had and name not in has]
     warnings = [f"The gaps leave no room for {', '.join(lost)}"] if lost else []
-    apart = [pair for pair in assigned.pairs(source) if has.keys() >= set(pair)]
-    fingerprint, colors = paint.fingerprint(source), assigned.colors(codes)
-    model = yield from within(bake_aside(capture, colors, None, None, apart), 0.2, 0.9, _STAGES)
+    apart, colors = [pair for pair in pairs if has.keys() >= set(pair)], assigned.colors(codes)
+    model = yield from within(bake_aside(capture, colors, None, None, apart), 0.3, 0.9, _STAGES)
     reading = reading_of(rest, capture.origin, capture.positions, is_open=True)
     return Made(model, reading, rest, fingerprint, warnings)
 

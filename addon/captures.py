@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A capture: a point cloud or Gaussian splats, as a mesh of bare vertices with attributes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -55,17 +56,15 @@ def write(mesh: Mesh, capture: ss.Points, attributes: points.Attributes) -> None
     mesh[_HAS_NORMALS] = capture.normals is not None
 
 
-def read(thing: Object, *, is_plain: bool = False) -> ss.Points:
-    """In the object's own space. A plain one lacks the colour that depends on the view."""
+def read(thing: Object) -> ss.Points:
+    """In the object's own space."""
     mesh = thing.data
     if not mesh.vertices:
         raise ss.InputError(f'"{thing.name}" has no points left')
     if points.OPACITY not in mesh.attributes:
         normals = _values(mesh, points.NORMAL, 3) if mesh[_HAS_NORMALS] else None
         return ss.Points(positions(mesh), normals=normals, colors=_colors(mesh))
-    names = [
-        name for name in points.HARMONICS[: 1 if is_plain else None] if name in mesh.attributes
-    ]
+    names = [name for name in points.HARMONICS if name in mesh.attributes]
     harmonics = np.empty((len(mesh.vertices), len(names), 3), np.float32)
     for term, name in enumerate(names):
         harmonics[:, term] = _values(mesh, name, 3)
@@ -84,8 +83,7 @@ def surfels(thing: Object) -> ss.Surfels:
     if points.OPACITY in mesh.attributes:
         splats = read(thing)
         assert isinstance(splats, ss.Splats)
-        found = splats._surfels()
-        return ss.Surfels(**vars(found) | {"positions": positions(mesh)})
+        return replace(splats._surfels(), positions=positions(mesh))
     discs = _values(mesh, points.NORMAL, 3), _values(mesh, points.RADIUS, 1), _colors(mesh)
     return ss.Surfels(positions(mesh), *discs, np.full(count, -1, np.int32), np.zeros(count, bool))
 
@@ -118,8 +116,16 @@ def follow_applied_transform(thing: Object) -> None:
         return
     changed, linear = {}, linear_between(before, after)
     if linear is not None and not np.allclose(linear, np.eye(3), atol=1e-5):
-        capture = placed(read(thing), linear)
-        changed = attributes_of(capture)
+        stretches = np.linalg.svd(linear, compute_uv=False)
+        if points.OPACITY in mesh.attributes:
+            changed = attributes_of(placed(read(thing), linear))
+        else:
+            discs = placed(ss.Points(before, normals=_values(mesh, points.NORMAL, 3)), linear)
+            assert discs.normals is not None
+            radii = _values(mesh, points.RADIUS, 1) * np.float32(stretches[0])
+            changed = {points.NORMAL: discs.normals, points.RADIUS: radii}
+        if not thing.library:
+            thing.structsurfel_paint.own_gap *= stretches.prod() ** (1 / 3)
     points.write(mesh, changed | {"position": after, _CAPTURED: after})
 
 

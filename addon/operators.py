@@ -24,10 +24,7 @@ class STRUCTSURFEL_OT_bake(stepping.Stepped, SourceCommand):
         surface = baked.active_surface(context)
         if surface and surface.structsurfel_bake.frozen:
             return FROZEN
-        if captures.is_capture(source):
-            has_blocks = bool(source.structsurfel_paint.blocks)
-            return None if has_blocks else "There are no blocks yet; paint some in the Paint panel"
-        if source.structsurfel.hardness is None:
+        if not captures.is_capture(source) and source.structsurfel.hardness is None:
             return "There is no hardness map yet; paint some blocks in the Paint panel first"
         return None
 
@@ -39,8 +36,8 @@ class STRUCTSURFEL_OT_clear(SurfaceCommand):
     bl_idname = "structsurfel.clear"
     bl_label = "Clear"
     bl_description = (
-        "Remove the bake with its controls and their animation, and show the mesh again. "
-        "The paint stays"
+        "Remove the bake with its controls and their animation, and show the mesh or capture "
+        "again. The paint stays"
     )
 
     @classmethod

@@ -93,7 +93,7 @@ class Riders:
         return cls(
             used,
             rows.repeat(3).reshape(-1, 3).astype(np.int32),
-            offsets + np.float32((1, 0, 0)),
+            offsets + np.array((1, 0, 0), np.float32),
             offsets,
         )
 

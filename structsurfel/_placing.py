@@ -31,6 +31,7 @@ def placed(capture: Points, linear: ArrayLike, shift: ArrayLike = (0, 0, 0)) -> 
         return Points(
             positions, normals=normals, colors=capture.colors, attributes=capture.attributes
         )
+    rotations: ArrayLike
     # A Gaussian is its own image through its centre, so a mirroring is a turn to its shape.
     handedness = np.sign(np.linalg.det(matrix))
     turn = _quaternions((handedness * left @ right)[None])[0]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _texels
+from . import _gaps, _texels
 from ._arrays import (
     Bytes,
     Doubles,
@@ -24,7 +24,7 @@ from ._arrays import (
 from ._errors import InputError, InputTypeError, LimitError
 from ._mesh import Mesh
 from ._points import Points
-from ._requests import MOST_LABELS, Pairs, block_pairs
+from ._requests import Pairs
 from ._texels import Integers
 
 __all__ = ["cloth_grid", "dots", "gaps", "palette", "regions"]
@@ -212,13 +212,7 @@ def gaps(points: Points, labels: ArrayLike, width: float, apart: Pairs = ()) -> 
     Each gap is `width` wide along the surface. Points that are soft stay so, and count towards the
     width. The pairs of labels in `apart` get no gap.
     """
-    if not isinstance(points, Points):
-        raise InputTypeError(f"points must be ss.Points or ss.Splats, not {type(points).__name__}")
-    grown = indices(labels, "labels", -1, MOST_LABELS, (len(points),))
-    pairs = block_pairs(apart, labelled=True)
-    if width != 0:
-        _core.cloud_gaps(points.positions, grown, positive(width, "width"), pairs)
-    return grown
+    return _gaps.grow(points, labels, width, apart)
 
 
 def _checked_size(size: int) -> int:

@@ -100,6 +100,8 @@ def _armature(source: Object | None) -> Object:
     if source is None:
         raise ss.InputError("the source mesh was deleted, so there is no armature to follow")
     if (armature := bones.armature_of(source)) is None:
+        if captures.is_capture(source):
+            raise ss.InputError("the capture has no armature yet; choose one under Use Armature")
         raise ss.InputError(f'"{source.name}" has no Armature modifier; rig it, and press Bind')
     return armature
 

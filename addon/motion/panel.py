@@ -9,6 +9,7 @@ from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from .. import problems
 from ..baked import active_surface
+from ..captures import is_capture
 from ..widgets import Section, paragraph
 from . import bones, deforming, drivers, spring_panels
 
@@ -117,6 +118,9 @@ def _draw_armature(context: Context, layout: UILayout, surface: Object) -> None:
             paragraph(
                 context, layout, "No block has a bone; paint weights, and press Bind", "ERROR"
             )
+    elif is_capture(surface.structsurfel_bake.source):
+        layout.menu("STRUCTSURFEL_MT_armatures", icon="OUTLINER_OB_ARMATURE")
+        return
     row = layout.row(align=True)
     row.operator("structsurfel.bind")
     if any(block.is_bone_chosen for block in surface.structsurfel_motion.blocks):

@@ -8,8 +8,10 @@ from bpy.types import Object
 
 import structsurfel as ss
 from structsurfel._arrays import Bytes, Indices
+from structsurfel._gaps import grow_aside
 
 from .. import captures
+from ..stepping import Progress
 from . import blocks
 
 
@@ -23,9 +25,15 @@ def active_code(source: Object) -> int:
 
 def store(source: Object, codes: Indices) -> None:
     captures.set_codes(source.data, codes)
+    count(source, codes)
+
+
+def count(source: Object, codes: Indices) -> None:
     counted = sizes(codes)
     for block in source.structsurfel_paint.blocks:
-        block.size, block.is_estimate = counted.get(block.name, 0), False
+        # A write would start another update, which counts again.
+        if block.size != (size := counted.get(block.name, 0)):
+            block.size = size
 
 
 def sizes(codes: Indices) -> dict[str, int]:
@@ -62,13 +70,18 @@ def pairs(source: Object) -> list[tuple[str, str]]:
     ]
 
 
-def with_gaps(source: Object, in_world: ss.Points) -> Indices:
-    """The codes that a bake takes. `in_world` is the capture in scene units."""
+def with_gaps(source: Object, in_world: ss.Points) -> Progress[Indices]:
+    """The codes that a bake takes, of the paint at the call. `in_world` is in scene units."""
     codes = captures.codes(source.data)
     labels = np.where(codes == captures.SOFT_CODE, -1, codes)
     apart = [(captures.code_of(first), captures.code_of(second)) for first, second in pairs(source)]
-    grown = ss.paint.gaps(in_world, labels, source.structsurfel_paint.gap, apart)
-    return np.where(grown < 0, captures.SOFT_CODE, grown).astype(np.int32)
+    width = source.structsurfel_paint.gap if len(sizes(codes)) > 1 else 0
+
+    def steps() -> Progress[Indices]:
+        grown = yield from grow_aside(in_world, labels, width, apart)
+        return np.maximum(grown, captures.SOFT_CODE)
+
+    return steps()
 
 
 def digest(source: Object) -> str:

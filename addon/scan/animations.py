@@ -3,6 +3,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from bpy.types import Context, Object
@@ -68,7 +69,7 @@ def _renamed(model: ss.Model, names: list[str]) -> ss.Model:
 
 def _capture_of(surfels: ss.Surfels) -> ss.Points:
     if is_gaussian(surfels):
-        own = {name: surfels.attributes[name] for name in GAUSSIAN_ATTRIBUTES}
+        own: dict[str, Any] = {name: surfels.attributes[name] for name in GAUSSIAN_ATTRIBUTES}
         return ss.Splats(surfels.positions, **own)
     return ss.Points(surfels.positions, normals=surfels.normals, colors=surfels.colors)
 

@@ -87,7 +87,7 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
     frame_end: IntProperty(
         name="End", description="The last frame, if not the scene's", options={"SKIP_SAVE"}
     )
-    _is_browsing = False
+    _is_browsing, _checked_format = False, ""
 
     @classmethod
     def subject(cls, context: Context) -> Object | None:
@@ -100,13 +100,16 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
         return FROZEN if is_frozen else None
 
     def fill_in(self, context: Context, subject: Object) -> None:
+        self._by_suffix = {each[0]: name for name, each in _FORMATS.items()}
+        self._by_suffix[".ply"] = "GAUSSIAN_PLY" if _holds_gaussians(subject) else "PLY"
         for name in ("frame_start", "frame_end"):
             if not self.properties.is_property_set(name):
                 setattr(self, name, getattr(context.scene, name))
         if not self.properties.is_property_set("format"):
-            suffixes = {each[0]: name for name, each in _FORMATS.items() if each[0] != ".ply"}
-            usual = "GAUSSIAN_PLY" if _holds_gaussians(subject) else "PLY"
-            self.format = suffixes.get(Path(self.filepath).suffix.lower(), usual)
+            self.format = self._by_suffix.get(self.suffix(), self._by_suffix[".ply"])
+
+    def suffix(self) -> str:
+        return Path(self.filepath).suffix.lower()
 
     def invoke(self, context: Context, _: Event) -> set[str]:
         subject = self.subject(context)
@@ -119,12 +122,16 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
         return {"RUNNING_MODAL"}
 
     def check(self, context: Context) -> bool:
-        """Gives the name the format's suffix."""
-        path, earlier = Path(self.filepath), self.filepath
-        if path.name and not earlier.endswith(("/", "\\")):
-            is_ours = path.suffix.lower() in {each[0] for each in _FORMATS.values()}
-            self.filepath = earlier.removesuffix(path.suffix * is_ours) + _FORMATS[self.format][0]
-        return bool(self.filepath != earlier)
+        """A suffix that is typed chooses the format, and a format that is chosen the suffix."""
+        earlier, suffix = (self.filepath, self.format), self.suffix()
+        is_ours = suffix in self._by_suffix
+        if is_ours and self.format == self._checked_format and suffix != _FORMATS[self.format][0]:
+            self.format = self._by_suffix[suffix]
+        if self.filepath and not self.filepath.endswith(("/", "\\")):
+            stem = self.filepath[: -len(suffix)] if is_ours else self.filepath
+            self.filepath = stem + _FORMATS[self.format][0]
+        self._checked_format = self.format
+        return (self.filepath, self.format) != earlier
 
     def draw(self, context: Context) -> None:
         layout = self.layout

@@ -24,7 +24,7 @@ def read(thing: Object) -> ss.Points:
         return _splats_of_ply(positions, found)
     kinds = ("BYTE_COLOR", "FLOAT_COLOR")
     shades = [each for each in found.values() if each.data_type in kinds]
-    active = thing.data.color_attributes.active_color
+    active = thing.data.color_attributes.active_color if thing.type == "MESH" else None
     shade = active if active in shades else next(iter(shades), None)
     normal = found.get("normal")
     has_normals = normal is not None and normal.data_type == "FLOAT_VECTOR"

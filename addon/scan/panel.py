@@ -4,7 +4,7 @@
 import bpy
 from bpy.types import Context, Object, Panel, UILayout
 
-from .. import problems
+from .. import axes, problems
 from ..baked import active_source, active_surface
 from ..captures import is_capture
 from ..paint import assigned, toolbar
@@ -13,7 +13,7 @@ from ..paint.state import SOFT
 from ..widgets import Section, paragraph
 from . import starts, tools
 
-_TOOLS = (("Brush", "BRUSH_DATA"), ("Box", "SELECT_SET"), ("Lasso", "MOD_DASH"))
+_TOOLS = ("Brush", "Box", "Lasso")
 
 
 class STRUCTSURFEL_PT_capture(Section, Panel):
@@ -36,9 +36,9 @@ class STRUCTSURFEL_PT_capture(Section, Panel):
         draw_start(context, layout, source, is_painting=is_painting)
         if is_painting:
             row = layout.row(align=True)
-            for name, (text, icon) in zip(toolbar.TOOLS, _TOOLS, strict=True):
+            for name, text in zip(toolbar.TOOLS, _TOOLS, strict=True):
                 is_on = toolbar.current(context) == name
-                row.operator("wm.tool_set_by_id", text=text, icon=icon, depress=is_on).name = name
+                row.operator("wm.tool_set_by_id", text=text, depress=is_on).name = name
             tools.draw_settings(context, layout)
         elif starts.columns(source):
             layout.menu("STRUCTSURFEL_MT_columns")
@@ -50,6 +50,9 @@ class STRUCTSURFEL_PT_capture(Section, Panel):
             row.operator("structsurfel.fill_rest")
         if len(state.blocks) > 1:
             _draw_gaps(context, layout, source)
+        if (survey := axes.survey_of(source)).any():
+            place = ", ".join(f"{value:.12g}" for value in survey)
+            paragraph(context, layout, f"The world's origin is the survey's {place}", "WORLD")
 
 
 def _draw_gaps(context: Context, layout: UILayout, source: Object) -> None:

@@ -17,9 +17,11 @@ from structsurfel._placing import placed
 from .. import captures, problems, viewport
 from ..paint import assigned
 from ..paint.state import state_of
+from ..stepping import Progress
 
 _PAUSE_SECONDS = 0.35
 """Before gaps are grown, which takes too long to do for each step of a drag."""
+_TICK_SECONDS = 0.05
 
 
 @dataclass
@@ -33,6 +35,8 @@ class Shown:
     gaps: tuple[str, Indices] | None = None
     """The digest of some paint, and its codes with gaps."""
     awaited: str = ""
+    growing: Progress[Indices] | None = None
+    """The awaited gaps. Dropping it stops the work."""
     tinted: Indices | None = None
 
     def tint(self, codes: Indices | None, *, has_changed: bool = False) -> None:
@@ -85,30 +89,44 @@ def _paint(thing: Object, known: Shown) -> Indices | None:
         return known.stroke
     if not state.show_gaps:
         return known.codes
-    digest = f"{assigned.digest(thing)} {state.gap}"
+    digest = _digest(thing)
     if known.gaps is not None and known.gaps[0] == digest:
         return known.gaps[1]
-    if known.awaited != digest:
-        known.awaited = digest
+    if known.awaited != digest or not bpy.app.timers.is_registered(_grow_awaited):
+        known.awaited, known.growing = digest, None
         _stop_timer()
         bpy.app.timers.register(_grow_awaited, first_interval=_PAUSE_SECONDS)
     return known.codes
 
 
 def _grow_awaited() -> float | None:
-    if any(known.stroke is not None for known in _shown.values()):
-        return _PAUSE_SECONDS
+    is_due = False
     for thing in filter(captures.is_capture, bpy.context.scene.objects):
         known = _shown.get(thing.data.session_uid)
         if known is not None and known.awaited and not thing.data.is_editmode:
-            try:
-                in_world = placed(captures.read(thing, is_plain=True), captures.linear_of(thing))
-                known.gaps = known.awaited, assigned.with_gaps(thing, in_world)
-            except ss.Error:  # A bake tells of it.
-                known.gaps = known.awaited, known.codes
-            known.awaited = ""
+            is_due |= known.stroke is not None or _grow_a_little(thing, known)
+    return _TICK_SECONDS if is_due else None
+
+
+def _grow_a_little(thing: Object, known: Shown) -> bool:
+    """True while there is more to do."""
+    try:
+        if known.growing is None:
+            in_world = placed(ss.Points(captures.positions(thing.data)), captures.linear_of(thing))
+            known.awaited, known.growing = _digest(thing), assigned.with_gaps(thing, in_world)
+        next(known.growing)
+        return True
+    except StopIteration as finished:
+        known.gaps = known.awaited, finished.value
+    except (ss.Error, MemoryError):  # A bake tells of it.
+        known.gaps = known.awaited, known.codes
+    known.awaited, known.growing = "", None
     redraw(bpy.context)
-    return None
+    return False
+
+
+def _digest(thing: Object) -> str:
+    return f"{assigned.digest(thing)} {thing.structsurfel_paint.gap}"
 
 
 def redraw(context: Context) -> None:
@@ -135,8 +153,17 @@ def _after_update(_: Scene, depsgraph: Depsgraph) -> None:
             if thing.data.vertices and not (thing.data.is_editmode or thing.data.library):
                 try:
                     captures.follow_applied_transform(thing)
+                    _count_if_edited(thing)
                 except ss.Error as error:
                     problems.current[thing.session_uid] = problems.explain(error)
+
+
+def _count_if_edited(thing: Object) -> None:
+    """Edit Mode may have deleted points."""
+    if (state := state_of(thing)) and state.blocks and not thing.library:
+        codes = captures.codes(thing.data)
+        if np.count_nonzero(codes) != sum(max(block.size, 0) for block in state.blocks):
+            assigned.count(thing, codes)
 
 
 @persistent

@@ -44,8 +44,10 @@ def draw_settings(context: Context, layout: UILayout) -> None:
     if (source := CaptureCommand.subject(context)) is None:
         layout.label(text="Select a capture to paint", icon="INFO")
         return
-    if toolbar.current(context) == toolbar.BRUSH:
-        layout.prop(context.window_manager, "structsurfel_brush_radius", slider=True)
+    # It stays for the other tools, so that the buttons below it keep their places.
+    row = layout.row()
+    row.active = toolbar.current(context) == toolbar.BRUSH
+    row.prop(context.window_manager, "structsurfel_brush_radius", slider=True)
     layout.prop(source.structsurfel_paint, "paint_through")
 
 

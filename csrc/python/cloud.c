@@ -53,22 +53,30 @@ static PyObject *results_of(ss_arena *arena, void *state) {
 const ss_py_line ss_py_cloud_line = {"cloud", sizeof(cloud_bake), read_input, bake_cloud,
                                      results_of};
 
-static PyObject *cloud_gaps(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *positions, *labels_array, *apart;
-    ss_gaps_input input = {.count = SS_ANY_ROWS, .apart_count = SS_ANY_ROWS};
-    if (!PyArg_ParseTuple(arguments, "OOdO", &positions, &labels_array, &input.width, &apart))
-        return NULL;
-    input.positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &input.count);
-    input.apart = ss_py_input(apart, "apart", NPY_INT32, 2, &input.apart_count);
-    int32_t *labels = ss_py_output(labels_array, "labels", NPY_INT32, 1, &input.count);
-    if (PyErr_Occurred()) return NULL;
-    ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_cloud_gaps(&call.job, &input, labels))) return NULL;
-    Py_RETURN_NONE;
+typedef struct {
+    ss_gaps_input input;
+    int32_t *labels; // the request's, which are changed in place
+} gap_growth;
+
+static bool read_gaps(ss_arena *Py_UNUSED(arena), PyObject *request, void *state) {
+    gap_growth *growth = state;
+    ss_gaps_input *input = &growth->input;
+    PyObject *positions, *labels, *apart;
+    if (!PyArg_Parse(request, "(OOdO)", &positions, &labels, &input->width, &apart)) return false;
+    input->count = input->apart_count = SS_ANY_ROWS;
+    input->positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &input->count);
+    input->apart = ss_py_input(apart, "apart", NPY_INT32, 2, &input->apart_count);
+    growth->labels = ss_py_output(labels, "labels", NPY_INT32, 1, &input->count);
+    return !PyErr_Occurred();
 }
 
-PyMethodDef ss_py_clouds[] = {
-    {"cloud_gaps", cloud_gaps, METH_VARARGS, NULL},
-    {0},
-};
+static ss_status grow_gaps(ss_job *job, ss_arena *Py_UNUSED(arena), void *state) {
+    const gap_growth *growth = state;
+    return ss_cloud_gaps(job, &growth->input, growth->labels);
+}
+
+static PyObject *no_results(ss_arena *Py_UNUSED(arena), void *Py_UNUSED(state)) {
+    return PyDict_New();
+}
+
+const ss_py_line ss_py_gaps_line = {"gaps", sizeof(gap_growth), read_gaps, grow_gaps, no_results};

@@ -15,7 +15,7 @@ BENT = (0, 2, 0)
 """Where the right end goes when its half turns a quarter about z."""
 
 
-def two_bones(source):
+def two_bones():
     bpy.ops.object.armature_add()
     armature = bpy.context.object
     bpy.ops.object.mode_set(mode="EDIT")
@@ -25,23 +25,40 @@ def two_bones(source):
         bone = bones.new(name)
         bone.head, bone.tail = (start, 0, 0), (start + 2, 0, 0)
     bpy.ops.object.mode_set(mode="OBJECT")
-    stage.select(source, armature)
-    bpy.ops.object.parent_set(type="ARMATURE")
     right = armature.pose.bones["Right"]
     right.matrix = Matrix.Rotation(np.pi / 2, 4, "Z") @ right.matrix
+    return armature
 
 
 @each_kind
 def story_blocks_follow_the_nearest_bones_or_their_weights(folder, kind):
     source = scans.imported(folder, kind)
     scans.paint_halves()
-    two_bones(source)
+    stage.select(source, two_bones())
+    bpy.ops.object.parent_set(type="ARMATURE")
     surface = movers.bake(source)
     assert surface.structsurfel_motion.driver == "ARMATURE"
     assert np.allclose(scans.right_end(surface), BENT, atol=1e-4)
     source.vertex_groups.new(name="Left").add(range(scans.COUNT), 1, "REPLACE")
     ops.bind()
     assert np.allclose(scans.right_end(surface), (2, 0, 0), atol=1e-4)
+
+
+def story_a_baked_capture_gets_an_armature_and_then_keys(folder):
+    _, surface = scans.baked(folder, "splats")
+    surface.structsurfel_motion.driver = "ARMATURE"
+    assert "Use Armature" in stage.problem(surface)
+    armature = two_bones()
+    stage.select(surface)
+    assert "no armature" in stage.refusal(lambda: ops.use_armature(armature="Camera"))
+    ops.use_armature(armature=armature.name)
+    assert np.allclose(scans.right_end(surface), BENT, atol=1e-4)
+    armature.location.z = 1
+    assert np.allclose(scans.right_end(surface), (0, 2, 1), atol=1e-4)
+    bpy.context.scene.frame_end = 2
+    ops.bake_keyframes()
+    assert surface.structsurfel_motion.driver == "CONTROLS"
+    assert np.allclose(scans.right_end(surface), (0, 2, 1), atol=1e-4)
 
 
 def bend_with_a_shape_key(thing):
@@ -86,6 +103,10 @@ def story_a_block_hangs_on_springs(folder, kind):
     bpy.context.scene.frame_set(20)
     x, y, z = scans.right_end(surface)
     assert z < -0.02 and abs(y) < 0.1 and np.hypot(x, z) < 2.6
+    motion.is_editing = True
+    stage.controls(surface)[1].location.y = 0.5
+    ops.add_muscle()
+    assert scans.right_end(surface)[1] > 0.2
 
 
 @each_kind
@@ -128,6 +149,16 @@ def story_survey_tiles_line_up_and_get_their_origin_back(folder):
     ops.bake()
     ops.export(filepath=str(folder / "out.ply"))
     scans.assert_same(ss.load_points(folder / "out.ply"), ss.load_points(folder / "b.ply"))
+
+
+def survey(folder):
+    ops.import_capture(filepath=str(folder / "in.ply"))
+    ops.blocks_from_column(column="label")
+    bpy.context.view_layer.objects.active.structsurfel_paint.gap = 0
+    ops.bake()
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "a.blend"))
+    ops.export(filepath=str(folder / "out.ply"))
 
 
 @each_kind

@@ -46,6 +46,61 @@ def story_several_files_load_and_a_bad_one_is_named(folder):
     assert len(bpy.data.meshes) == 3
 
 
+def playbots(folder):
+    ops.import_capture(directory=str(folder), files=[{"name": f.name} for f in folder.iterdir()])
+    first, *others = (np.sort(scans.in_world(each), axis=0) for each in bpy.data.objects)
+    assert len(others) == 4 and all(np.abs(each - first).max() < 0.005 for each in others)
+    # Most of it is the ground, and the robot hovers above that.
+    assert abs(np.median(first[:, 2])) < 0.1 and first[-1, 2] > 1
+
+
+@each_kind
+def story_with_no_paint_a_capture_bakes_as_one_block(folder, kind):
+    source = scans.imported(folder, kind)
+    ops.bake()
+    (block,) = stage.bake_of(source).blocks
+    assert (block.label, block.size) == ("Whole", scans.COUNT)
+    scans.paint_halves()
+    ops.bake()
+    assert [each.name for each in stage.controls(source)] == ["rod Block 1", "rod Block 2"]
+
+
+@each_kind
+def story_points_that_are_deleted_in_edit_mode_leave_the_rest_as_they_were(folder, kind):
+    source = scans.imported(folder, kind)
+    scans.paint_halves()
+    rod, paint = scans.rod(kind), scans.painted(source)
+    is_kept = rod.positions[:, 0] < 1.5
+    source.data.vertices.foreach_set("select", ~is_kept)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.delete()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.context.view_layer.update()
+    assert (scans.painted(source) == paint[is_kept]).all()
+    assert [block.size for block in source.structsurfel_paint.blocks] == [
+        (paint[is_kept] == row).sum() for row in (0, 1)
+    ]
+    assert len(stage.module("scan.shown").of(source).surfels) == is_kept.sum()
+    assert np.abs(read(source).colors.astype(int) - rod.colors[is_kept]).max() <= 1
+    ops.bake()
+    assert len(stage.model_of(source).surfels) == is_kept.sum()
+
+
+@each_kind
+def story_a_duplicate_of_a_bake_moves_and_rebakes_alone(folder, kind):
+    source, first = scans.baked(folder, kind)
+    bpy.ops.object.duplicate()
+    second = bpy.context.view_layer.objects.active
+    bpy.context.view_layer.update()
+    stage.controls(second)[1].location.z = 1
+    source.structsurfel_paint.gap = 1.2
+    ops.bake()
+    softs = [stage.model_of(each).report.counts["soft"] for each in (first, second)]
+    assert softs[1] > 1.7 * softs[0]
+    assert np.allclose(scans.right_end(first), (2, 0, 0), atol=1e-4)
+    assert np.allclose(scans.right_end(second), (2, 0, 1), atol=1e-4)
+
+
 @each_kind
 def story_brush_box_and_lasso_paint_through_or_the_visible_side(folder, kind):
     source = scans.imported(folder, kind)
@@ -150,8 +205,10 @@ def story_applying_a_transform_turns_the_gaussians_too(folder, kind):
     source.rotation_euler, source.scale = (0.3, 1, 2), (2, 2, 2)
     bpy.context.view_layer.update()
     wanted = placed(scans.rod(kind), np.array(source.matrix_world)[:3, :3])
+    gap = source.structsurfel_paint.gap
     bpy.ops.object.transform_apply()
     bpy.context.view_layer.update()
+    assert np.isclose(source.structsurfel_paint.gap, gap)
     scans.assert_same(read(source), wanted)
     normals = stage.module("scan.shown").of(source).surfels.normals
     along = (wanted.positions[1] - wanted.positions[0]) / (8 / 119)
@@ -174,11 +231,7 @@ def story_a_point_cloud_object_gets_a_capture_in_its_place(folder):
     ss.export(scans.rod("points"), folder / "rod.ply")
     bpy.ops.wm.ply_import(filepath=str(folder / "rod.ply"))
     cloud = bpy.context.view_layer.objects.active
-    if cloud.type == "MESH":
-        kit = stage.module("nodes.kit")
-        group = kit.group("A", lambda tree, mesh: tree.geometry("MeshToPoints", {0: mesh}), "Mesh")
-        cloud.modifiers.new("A", "NODES").node_group = group
-        bpy.ops.object.convert(target="POINTCLOUD")
+    bpy.ops.object.convert(target="POINTCLOUD")
     assert cloud.type == "POINTCLOUD"
     cloud.location.z = 3
     bpy.context.view_layer.update()

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Gives a baked capture an armature. It is hidden by then, and needs no weights."""
+
+import bpy
+from bpy.props import StringProperty
+from bpy.types import Context, Menu, Object
+
+import structsurfel as ss
+
+from .. import baked
+from .strokes import CaptureCommand
+
+
+class STRUCTSURFEL_OT_use_armature(CaptureCommand):
+    bl_idname = "structsurfel.use_armature"
+    bl_label = "Use Armature"
+    bl_description = "Have each block of the capture follow the nearest bone of this armature"
+    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+
+    armature: StringProperty(name="Armature", description="The name of the armature's object")
+
+    @classmethod
+    def obstacle(cls, context: Context, subject: Object) -> str | None:
+        if baked.active_surface(context) is None:
+            return "Bake the capture first"
+        return super().obstacle(context, subject)
+
+    def run(self, context: Context, subject: Object) -> None:
+        armature, surface = context.scene.objects.get(self.armature), baked.active_surface(context)
+        if armature is None or armature.type != "ARMATURE":
+            raise ss.InputError(f'the scene has no armature "{self.armature}"')
+        assert surface is not None
+        modifier = next((each for each in subject.modifiers if each.type == "ARMATURE"), None)
+        (modifier or subject.modifiers.new("Armature", "ARMATURE")).object = armature
+        if subject.parent is None and armature not in subject.children_recursive:
+            # As Ctrl-P does, so that the armature's object carries the model too.
+            subject.parent = armature
+            subject.matrix_parent_inverse = armature.matrix_world.inverted_safe()
+        surface.structsurfel_motion.driver = "ARMATURE"
+
+
+class STRUCTSURFEL_MT_armatures(Menu):
+    bl_label = "Use Armature"
+    bl_description = "Choose the armature whose bones the capture's blocks follow"
+
+    def draw(self, context: Context) -> None:
+        names = [thing.name for thing in context.scene.objects if thing.type == "ARMATURE"]
+        for name in names:
+            entry = self.layout.operator("structsurfel.use_armature", text=name, translate=False)
+            entry.armature = name
+        if not names:
+            self.layout.label(text="Add an armature to the scene first", icon="INFO")
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    (STRUCTSURFEL_OT_use_armature, STRUCTSURFEL_MT_armatures)
+)

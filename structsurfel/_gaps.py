@@ -1,0 +1,41 @@
+"""Grows soft gaps between the labels on a capture, in the call or beside it."""
+
+from collections.abc import Generator
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Floats, Indices, indices, positive
+from ._errors import InputTypeError
+from ._points import Points
+from ._requests import MOST_LABELS, Pairs, block_pairs
+
+
+def grow(points: Points, labels: ArrayLike, width: float, apart: Pairs) -> Indices:
+    request = _request(points, labels, width, apart)
+    if width != 0:
+        _core.bake("gaps", request, None)
+    return request[1]
+
+
+def grow_aside(
+    points: Points, labels: ArrayLike, width: float, apart: Pairs
+) -> Generator[tuple[str, float], None, Indices]:
+    """Works on a C thread, and yields the stage and fraction at once. Closing it cancels."""
+    request = _request(points, labels, width, apart)
+    if width != 0:
+        running = _core.bake_start("gaps", request)
+        while isinstance(state := _core.bake_poll(running), tuple):
+            yield state
+    return request[1]
+
+
+def _request(
+    points: Points, labels: ArrayLike, width: float, apart: Pairs
+) -> tuple[Floats, Indices, float, Indices]:
+    """With a copy of the labels, for C to change."""
+    if not isinstance(points, Points):
+        raise InputTypeError(f"points must be ss.Points or ss.Splats, not {type(points).__name__}")
+    grown = indices(labels, "labels", -1, MOST_LABELS, (len(points),))
+    pairs = block_pairs(apart, labelled=True)
+    return points.positions, grown, 0 if width == 0 else positive(width, "width"), pairs

@@ -1,0 +1,25 @@
+"""Captures, where a story in an empty file will not do."""
+
+import shutil
+
+import numpy as np
+from capture_files import read_ply
+
+
+def test_a_capture_is_dropped_painted_baked_and_exported_in_a_window(windowed, tmp_path):
+    windowed.run_in_window("scan_window.main", tmp_path)
+
+
+def test_the_five_playbot_files_stand_up_as_one_scene(blender, data_folder, tmp_path):
+    for file in (data_folder / "splats").glob("playbot*"):
+        if file.suffix != ".txt":
+            shutil.copy(file, tmp_path)
+    blender.run("scanning.playbots", tmp_path)
+
+
+def test_a_real_survey_comes_back_to_the_millimetre(blender, data_folder, tmp_path):
+    survey = shutil.copy(data_folder / "points" / "b9_training.ply", tmp_path / "in.ply")
+    blender.run("scan_motion.survey", tmp_path)
+    wanted, found = (read_ply(path, *"xyz") for path in (survey, tmp_path / "out.ply"))
+    assert np.abs(wanted).max() > 100_000
+    assert np.abs(np.sort(found, axis=0) - np.sort(wanted, axis=0)).max() < 1e-3
