@@ -179,6 +179,13 @@ def all_finite(values: NDArray[np.float32]) -> bool: ...
 def gather_floats(
     records: NDArray[np.uint8], size: int, offsets: NDArray[np.int32], values: NDArray[np.float32]
 ) -> None: ...
+def parse_rows(
+    text: bytes,
+    delimiter: bytes,
+    decimal_mark: bytes,
+    numeric: NDArray[np.uint8],
+    values: NDArray[np.float64],
+) -> int | None: ...
 def unpack_spz(
     version: int,
     fractional_bits: int,

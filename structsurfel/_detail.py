@@ -11,7 +11,7 @@ from ._detail_pace import Pace
 from ._detail_sight import Pick, Sight
 from ._errors import InputError
 
-_TOLERANCES = (0.01, 1000.0)
+TOLERANCES = (0.01, 1000.0)
 
 _HYSTERESIS = 0.15
 """In levels, each of which doubles the tolerance."""
@@ -37,7 +37,7 @@ class Detail:
     def __init__(
         self, tolerance: float = 2.0, *, budget: int | None = None, fps: float | None = None
     ) -> None:
-        low, high = _TOLERANCES
+        low, high = TOLERANCES
         if not low <= positive(tolerance, "tolerance") <= high:
             raise InputError(f"tolerance must be from {low:g} to {high:g} pixels, not {tolerance}")
         self._tolerance = float(tolerance)

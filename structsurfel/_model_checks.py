@@ -45,7 +45,13 @@ def check_model(model: Model) -> None:
     _indices(rig.weight_blocks, "rig.weight_blocks", range(block_count), soft, 4)
     _shaped(rig.weights, "rig.weights", soft, 4)
     if is_gaussian(surfels):
-        _check_gaussians(model, soft)
+        _check_gaussians(model)
+    rims = rig.rims.size if is_gaussian(surfels) else 0
+    fields = soft + rims if is_gaussian(surfels) else 0
+    _indices(rig.rims, "rig.rims", range(soft, count), rims)
+    _indices(rig.rim_blocks, "rig.rim_blocks", range(block_count), rims, 4)
+    _shaped(rig.levels, "rig.levels", fields, 4)
+    _shaped(rig.slopes, "rig.slopes", fields, 4, 3)
     _indices(rig.chords, "rig.chords", range(count), 0 if is_gaussian(surfels) else soft, 4)
     _indices(rig.links, "rig.links", range(count), None, 3)
     _indices(rig.neighbors, "rig.neighbors", range(block_count), None, 2)
@@ -60,8 +66,8 @@ def check_model(model: Model) -> None:
     _require(wanted <= model.report.counts.keys(), "the report lacks a count")
 
 
-def _check_gaussians(model: Model, soft: int) -> None:
-    count, rig = len(model.surfels), model._rig
+def _check_gaussians(model: Model) -> None:
+    count = len(model.surfels)
     shapes: dict[str, list[tuple[int, ...]]] = {
         "opacity": [(count,)],
         "scales": [(count, 3)],
@@ -72,10 +78,6 @@ def _check_gaussians(model: Model, soft: int) -> None:
         array = model.surfels.attributes[name]
         is_sound = array.shape in allowed and array.dtype == np.float32 and np.isfinite(array).all()
         _require(is_sound, f"the Gaussians' {name} have the wrong shape or type, or are not finite")
-    _indices(rig.rims, "rig.rims", range(soft, count), None)
-    _indices(rig.rim_blocks, "rig.rim_blocks", range(len(model.blocks)), len(rig.rims), 4)
-    _shaped(rig.levels, "rig.levels", soft + len(rig.rims), 4)
-    _shaped(rig.slopes, "rig.slopes", soft + len(rig.rims), 4, 3)
 
 
 def _refined_points(points: int, quads: NDArray[Any], rounds: int) -> int:

@@ -118,6 +118,7 @@ def test_help_has_an_example(run, command):
         ("render sheet.ssf -o a.avi", 1, ".gif"),
         ("render sheet.ssf -o a.png --size 0", 2, "not a size"),
         ("render sheet.ssf -o a.png --background bleu", 2, "colour"),
+        ("render sheet.ssf -o a.png --detail 5000", 2, "--detail: '5000' is not from 0.01 to 1000"),
         ("export sheet.ssf -o a.ply --frames 2", 1, "need a motion"),
         ("export sheet.ssf -o a.ply --pin 99", 1, "no block 99"),
         ("export sheet.ssf -o a.ply --wind nan 0 0", 1, "wind"),

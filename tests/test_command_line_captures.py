@@ -98,6 +98,18 @@ def test_an_animation_file_and_ranges_of_it(run):
     assert "from 1 to 5" in run("export lift.ssf -o f.ply --range 0 9", 1)
 
 
+def test_machines_that_share_a_simulation_write_the_same_files(run):
+    run("bake splats.ply --hardness scan.ply:part --gaps 0.2")
+    swing = "export splats.ssf --pin 0 --frames 6 --seconds 1"
+    run(f"{swing} -o all-#.ply")
+    run(f"{swing} -o some-#.ply --range 4 5")
+    first, last, shared = (
+        Path(f"{name}.ply").read_bytes() for name in ("all-0", "all-5", "some-5")
+    )
+    assert first != last == shared
+    assert not Path("some-3.ply").exists()
+
+
 def test_render_captures_and_a_share_of_the_frames(run, gpu):
     run("render splats.ply -o down.png --size 48 --view 0 0 1")
     run("render splats.ply -o also.png --size 48 --view 0 0 1 --up -y")
@@ -121,11 +133,15 @@ def test_render_captures_and_a_share_of_the_frames(run, gpu):
         ("bake scan.ply --hardness gone.ply", "no such file"),
         ("bake scan.ply --hardness far.xyz", "does not lie on the points"),
         ("export scan.ply -o a.ply --pin 0", "make a model of it with bake"),
+        ("info scan.e57", ".stl, .splat, .spz, .las"),
+        ("render scan.e57 -o a.png", "use one of .ssf, .ply"),
+        ("bake scan.ssf --hardness part", "baked already"),
         ("export scan.ply -o a.ssf", "bake one first"),
         ("export scan.ply -o a.spz --format ply", "its format can be"),
     ],
 )
 def test_errors_are_one_line(run, line, message):
     np.savetxt("far.xyz", np.c_[PLACES + 5, LABELS])
+    Path("scan.e57").write_text("ASTM-E57")
     (error,) = run(line, 1).splitlines()
     assert message in error

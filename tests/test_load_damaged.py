@@ -82,6 +82,12 @@ def test_decompression_bombs(files, tmp_path):
     header = struct.pack("<4sIIBBBB", b"NGSP", 3, 20_000_000, 0, 12, 0, 0)
     assert "cannot hold" in refusal(tmp_path / "a.spz", gzip.compress(header) + zeros)
     assert "goes on past" in refusal(tmp_path / "a.spz", (files / "3.spz").read_bytes() + zeros)
+    laz = write_las(tmp_path / "a.laz", np.tile(survey(1), (2**21 + 1, 1)), 0)
+    assert "the limit is 8 for each byte" in refusal(laz, laz.read_bytes())
+
+
+def test_a_failed_download_is_no_splat(tmp_path):
+    assert "it is text" in refusal(tmp_path / "a.splat", b"<html>Not found</html>\n".ljust(320))
 
 
 @pytest.mark.parametrize("name", NAMES)

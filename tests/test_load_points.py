@@ -174,3 +174,31 @@ def test_laz_in_layers_and_several_chunks(tmp_path, point_format):
     path.write_bytes(contents)
     with pytest.raises(ss.InputError, match="a chunk claims more"):
         ss.load_points(path)
+
+
+TEXT_PLY = (
+    "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\n"
+    "property float z\nend_header\n1.5 2 3\n4 5 6.25\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("\n", "\r"), ("1.5", "1,5"), ("6.25\n", "6.25"), ("6.25\n", "6.25\n\n\x1a")]
+)
+def test_a_text_ply_from_other_systems(tmp_path, old, new):
+    (tmp_path / "a.ply").write_bytes(TEXT_PLY.replace(old, new).encode())
+    assert ss.load_points(tmp_path / "a.ply").positions.tolist() == [[1.5, 2, 3], [4, 5, 6.25]]
+
+
+def test_microsofts_nan_in_a_text_ply(tmp_path):
+    (tmp_path / "a.ply").write_text(TEXT_PLY.replace("4 5", "-nan(ind) 1.#QNAN"))
+    with pytest.warns(UserWarning, match="left out 1 of 2"):
+        assert ss.load_points(tmp_path / "a.ply").positions.tolist() == [[1.5, 2, 3]]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS[:2])
+def test_rows_that_the_header_does_not_count_are_reported(tmp_path, encoding):
+    path = write_ply(tmp_path / "a.ply", named("x y z", PLACES), **encoding)
+    path.write_bytes(path.read_bytes().replace(b"vertex %d" % len(PLACES), b"vertex 2"))
+    with pytest.warns(UserWarning, match="goes on past"):
+        assert np.array_equal(ss.load_points(path).positions, PLACES[:2])

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import structsurfel as ss
+from structsurfel._loaders._text_layout import cells_of
+from structsurfel._loaders._text_numbers import number_in, plain_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -46,6 +48,13 @@ AS_SAVED = {
     "CloudCompare": "//X Y Z R G B\n4\n" + PLAIN,
     "units": "X (m) Y (m) Z (m) R G B\n" + PLAIN,
     "ParaView": '"Points:0","Points:1","Points:2","R","G","B"\n' + table(COLORS, between=","),
+    "units in the names": "x_m y_m z_m r g b\n" + PLAIN,
+    "a surveyor's names": "Easting,Northing,Elev,R,G,B\n" + table(COLORS, between=","),
+    "pandas' names": "0,1,2,3,4,5\n"
+    + "".join(
+        f"{x:f},{y:f},{z:f},{r},{g},{b}\n"
+        for (x, y, z), (r, g, b) in zip(PLACES, COLORS, strict=True)
+    ),
     "comments": "# 1 2 3\n" + "".join(HALVES[0]) + "# more\n" + "".join(HALVES[1]),
     "two files joined": "x y z r g b\n".join(["", *map("".join, HALVES)]),
     "colours from 0 to 1": table(np.divide(COLORS, 255)),
@@ -91,12 +100,13 @@ def test_pts_with_two_scans(load):
         (table(LEVELS, COLORS), "columns 5 to 7 are taken for colours"),
         (table(COLORS, LEVELS), "columns 4 to 6 are taken for colours"),
         ("".join(f"{n} {row}\n" for n, row in enumerate(PLAIN.splitlines())), "points' numbers"),
+        ("".join(f"{n**3 % 10} {row}\n" for n, row in enumerate(table().splitlines())), "numbers"),
         ("a,b,c\n" + table(between=","), "a, b, c are taken"),
         ("x,y,z,note\n" + table(between=",").replace("\n", ',"a, b"\n'), "words.*note"),
         (CSV + "nan,nan,nan,0,0,0\n,,,1,2,3\n1,#N/A,2,0,0,0\n", "left out 3 of 7"),
         ("nan nan nan\n" * 1000 + table(), "left out 1,000 of 1,004"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_guesses_and_losses_are_reported(load, text, message):
     with pytest.warns(UserWarning, match=message):
@@ -110,7 +120,8 @@ def test_guesses_and_losses_are_reported(load, text, message):
         (PLAIN + "1 2", "line 5 has 2 of the 6 columns"),
         (PLAIN + "1 2 3 4 5 6 7\n", "line 5 has 7"),
         ("1.5,2.5\n" + table(between=","), "line 1 has 2"),
-        ('x,y,z,label\n"1,234.5","2,345.5",3.5,1\n', "line 2 has '1,234.5'"),
+        ('x,y,z,label\n"1,234.5","2,345.5",3.5,1\n', "line 2 has '1,234.5'.*thousands"),
+        ("ply\nformat ascii 1.0\nend_header\n1 2 3\n", "end in .ply"),
         ("1.234,5;2.345,5;3,5;1;2\n", "line 1 has '1.234,5'"),
         ("1,5;2,5;3,5\n1.234;2,5;3,5\n", "line 2 has '1.234'"),
         ("lat,lon,alt\n48.1,11.5,520\n", "project them"),
@@ -119,8 +130,35 @@ def test_guesses_and_losses_are_reported(load, text, message):
         ("nan nan nan\n", "no position"),
         ("1 2 3 " * 100_000, "a line is over"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_what_cannot_be_read_names_its_line(load, text, message):
     with pytest.raises(ss.InputError, match=rf"a\.txt: .*{message}"):
         load(text)
+
+
+def test_a_first_point_at_0_1_2_is_no_heading(load):
+    assert load("0,1,2\n3,4,5.5\n").positions.tolist() == [[0, 1, 2], [3, 4, 5.5]]
+
+
+@pytest.mark.parametrize("form", ["%.6f", "%r", "%.18e", "%+.25f", "%.0f.", "%.3E"])
+def test_numbers_are_rounded_as_python_rounds_them(form):
+    random = np.random.default_rng(0)
+    values = random.normal(size=3000) * 10.0 ** random.integers(-30, 30, 3000)
+    cells = [form % value for value in [*values.tolist(), 0.0, 5e-324, 2.0**53 + 2]]
+    assert plain_rows("\n".join(cells), [True])[0].tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize("delimiter", [None, ",", ";", "\t"])
+@pytest.mark.parametrize("decimal_comma", [False, True])
+def test_the_quick_reader_takes_no_line_otherwise_than_the_careful_one(delimiter, decimal_comma):
+    random, taken = np.random.default_rng(0), 0
+    pieces = [*"1207" * 3, *'.,-+e" \tx', "nan", *(delimiter or " ") * 5]
+    for picks in random.integers(len(pieces), size=(4000, 8)):
+        line = "".join(pieces[pick] for pick in picks)
+        rows = plain_rows(line, [True, False, True], delimiter, decimal_comma)
+        if rows is not None and rows.size:
+            first, _, last = (number_in(cell, decimal_comma) for cell in cells_of(line, delimiter))
+            assert np.array_equal(rows[:, 0], [first, last], equal_nan=True), line
+            taken += 1
+    assert taken > 50

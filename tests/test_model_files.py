@@ -11,6 +11,8 @@ import pytest
 import structsurfel as ss
 from structsurfel import _chunks
 
+GAUSSIAN_CHUNKS = "rig.rims", "rig.rim_blocks", "rig.levels", "rig.slopes"
+
 
 @pytest.fixture(scope="module")
 def model():
@@ -52,6 +54,14 @@ def sealed(body):
 def test_round_trip(model, saved):
     assert_same(model, ss.load_model(saved))
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_file_without_the_chunks_of_gaussians_loads(model, saved):
+    values = _chunks.decode(saved.read_bytes())
+    for name in GAUSSIAN_CHUNKS:
+        del values[name]
+    saved.write_bytes(b"".join(_chunks.encode(values)))
+    assert np.array_equal(ss.load_model(saved).surfels.positions, model.surfels.positions)
 
 
 def test_layout_is_as_documented(model, saved):
@@ -102,7 +112,10 @@ def test_wrong_contents_under_a_right_checksum_are_refused(saved):
         if "attributes" in name:
             wrong = [value[1:]]
         elif isinstance(value, np.ndarray):
-            wrong = [value[..., None], value[..., 1:], value.astype(np.int16), None]
+            wrong = [value[..., None], value.astype(np.int16), None]
+            # A mesh's bake has no rows in the chunks of Gaussians, so any is one too many.
+            value = value if len(value) else np.zeros((1, *value.shape[1:]), value.dtype)
+            wrong.append(value if name in GAUSSIAN_CHUNKS else value[..., 1:])
             if value.dtype.kind == "f":
                 wrong.append(value * np.nan)
             if value.dtype == np.int32 and name != "features.grid":
@@ -113,7 +126,7 @@ def test_wrong_contents_under_a_right_checksum_are_refused(saved):
             saved.write_bytes(b"".join(_chunks.encode(values | {name: replacement})))
             with pytest.raises(ss.InputError, match="damaged"):
                 ss.load_model(saved)
-        if "attributes" not in name:
+        if "attributes" not in name and name not in GAUSSIAN_CHUNKS:
             rest = {key: value for key, value in values.items() if key != name}
             saved.write_bytes(b"".join(_chunks.encode(rest)))
             with pytest.raises(ss.InputError, match=f"no {name}"):

@@ -3,6 +3,7 @@
 
 #include "formats/columns.h"
 #include "formats/packed.h"
+#include "formats/text.h"
 
 #include <zstd.h>
 
@@ -48,6 +49,29 @@ static PyObject *gather_floats(PyObject *Py_UNUSED(module), PyObject *arguments)
     ss_py_begin(&call, NULL);
     if (!ss_py_end(&call, ss_gather_floats(&call.job, &records, values))) return NULL;
     Py_RETURN_NONE;
+}
+
+static PyObject *parse_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *numeric, *array;
+    const char *text;
+    Py_ssize_t size;
+    ss_text_layout layout = {.columns = SS_ANY_ROWS};
+    if (!PyArg_ParseTuple(arguments, "y#ccOO", &text, &size, &layout.delimiter,
+                          &layout.decimal_mark, &numeric, &array))
+        return NULL;
+    layout.numeric = ss_py_input(numeric, "numeric", NPY_UINT8, 1, &layout.columns);
+    if (!layout.numeric) return NULL;
+    size_t read = 0, room = SS_ANY_ROWS, rows = 0;
+    for (size_t column = 0; column < layout.columns; column++)
+        read += layout.numeric[column] != 0;
+    if (!read) Py_RETURN_NONE;
+    double *values = ss_py_output(array, "values", NPY_FLOAT64, read, &room);
+    if (!values) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    const bool is_plain = ss_parse_rows(text, size, &layout, values, room, &rows);
+    if (!ss_py_end(&call, SS_OK)) return NULL;
+    return is_plain ? PyLong_FromSize_t(rows) : Py_NewRef(Py_None);
 }
 
 // A converter for PyArg_ParseTuple.
@@ -123,6 +147,7 @@ static PyObject *unpack_chunked(PyObject *Py_UNUSED(module), PyObject *arguments
 PyMethodDef ss_py_formats[] = {
     {"all_finite", all_finite, METH_O, NULL},
     {"gather_floats", gather_floats, METH_VARARGS, NULL},
+    {"parse_rows", parse_rows, METH_VARARGS, NULL},
     {"unpack_chunked", unpack_chunked, METH_VARARGS, NULL},
     {"unpack_spz", unpack_spz, METH_VARARGS, NULL},
     {"zstd_decompress", zstd_decompress, METH_VARARGS, NULL},

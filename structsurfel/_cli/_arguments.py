@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from .._demos import DEMOS
+from .._detail import TOLERANCES
 from .._files import as_path
 from .._libraries import library
 from . import _commands
@@ -141,7 +142,7 @@ def _add_model(parser: argparse.ArgumentParser, output: str) -> None:
     parser.add_argument(
         "--up",
         choices=("x", "y", "z", "-x", "-y", "-z"),
-        help="the upward axis (default: y, and -y for Gaussians)",
+        help="the upward axis, for the camera and gravity (default: y, and -y for Gaussians)",
     )
     _add_device(parser)
 
@@ -173,7 +174,7 @@ def _add_picture(parser: argparse.ArgumentParser) -> Any:
     add("--background", type=_color, metavar="COLOR", help="a name or hex code: black, #204060")
     add(
         "--detail",
-        type=_positive,
+        type=_pixels,
         metavar="PIXELS",
         help="a fast preview: merge surfels until they lie up to this far apart, such as 2",
     )
@@ -216,6 +217,13 @@ def _positive(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+
+
+def _pixels(text: str) -> float:
+    low, high = TOLERANCES
+    if not low <= _positive(text) <= high:
+        raise argparse.ArgumentTypeError(f"{text!r} is not from {low:g} to {high:g} pixels")
+    return float(text)
 
 
 def _count(text: str) -> int:

@@ -16,7 +16,6 @@ from .._demos import DEMOS
 from .._export import check_export
 from .._files import check_writable, numbered
 from .._films import FASTEST_GIF, check_animation, save_png
-from .._loaders import CAPTURE_SUFFIXES, load_capture
 from . import _motion, _progress, _sources
 from ._describing import describe
 
@@ -108,8 +107,7 @@ def _given(options: Namespace, *flags: str) -> dict[str, Any]:
 
 def _open(options: Namespace) -> tuple[ss.Model | ss.Points, _motion.Motion | None]:
     """The file's model or capture, and the motion that the file or the flags give it."""
-    path = options.file
-    loaded = load_capture(path) if path.suffix.lower() in CAPTURE_SUFFIXES else load_either(path)
+    loaded = _sources.load_subject(options.file)
     subject = loaded.model if isinstance(loaded, ss.Animation) else loaded
     motion = _motion.chosen_motion(subject, options)
     if motion is None and isinstance(loaded, ss.Animation):

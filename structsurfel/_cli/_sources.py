@@ -1,4 +1,4 @@
-"""What `bake` starts from: a mesh or a capture, and its hardness."""
+"""What the commands start from: a mesh, a capture or a model, and the hardness to bake."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -10,20 +10,40 @@ from numpy.typing import NDArray
 import structsurfel as ss
 
 from .. import _core
+from .._animation import load_either
 from .._arrays import numeric
 from .._files import as_path, decoding, open_file
+from .._formats import SUFFIXES
 from .._loaders import CAPTURE_SUFFIXES, holds_capture, load_capture
 from .._origin import relative
 
 _COLORS = "colors"
 _LISTS = (".labels", ".seg")
+_SOURCES = tuple(dict.fromkeys([*SUFFIXES["load_mesh"], *CAPTURE_SUFFIXES]))
 
 
 def load_source(path: Path, as_points: bool = False) -> ss.Mesh | ss.Points:
+    if path.suffix.lower() in SUFFIXES["load_model"]:
+        raise ss.InputError(f"{path} is baked already; give the mesh, points or splats")
+    if path.is_file() and path.suffix.lower() not in _SOURCES:
+        raise ss.InputError(f"{path}: not a known kind of file; use one of {', '.join(_SOURCES)}")
     if holds_capture(path) or (as_points and path.suffix.lower() in CAPTURE_SUFFIXES):
         return load_capture(path)
     mesh = ss.load_mesh(path)
     return _vertices(mesh) if as_points else mesh
+
+
+def load_subject(path: Path) -> ss.Animation | ss.Model | ss.Points:
+    """What can be drawn or exported. A mesh's PLY gives its vertices."""
+    suffix = path.suffix.lower()
+    if suffix in CAPTURE_SUFFIXES:
+        return load_capture(path)
+    if path.is_file() and suffix in SUFFIXES["load_mesh"]:
+        raise ss.InputError(f"{path} is a mesh and no model; make one with bake")
+    if path.is_file() and suffix not in SUFFIXES["load_model"]:
+        known = ", ".join([*SUFFIXES["load_model"], *CAPTURE_SUFFIXES])
+        raise ss.InputError(f"{path}: not a known kind of file; use one of {known}")
+    return load_either(path)
 
 
 def painted(source: ss.Mesh | ss.Points, options: Namespace) -> tuple[Any, list[tuple[str, str]]]:

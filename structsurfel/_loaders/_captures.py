@@ -16,12 +16,16 @@ from ._shared import warn
 
 Columns = dict[str, NDArray[Any]]
 
+_AXIS_NAMES = (
+    *("?", "p?", "pos?", "position?", "point?", "coord?", "coordinate?"),
+    *("?pos", "?position", "?coord", "?coordinate", "?m", "?cm", "?mm", "?ft"),
+)
+_GROUND = ("x", "y"), ("easting", "northing"), ("east", "north"), ("e", "n")
+_HEIGHTS = "z", "elevation", "elev", "height", "altitude", "alt", "up", "h"
 POSITIONS = (
-    *(("x", "y", "z"), ("px", "py", "pz"), ("posx", "posy", "posz")),
-    *(("positionx", "positiony", "positionz"), ("points0", "points1", "points2")),
-    *(("easting", "northing", height) for height in ("elevation", "height", "altitude", "z")),
-    *(("east", "north", height) for height in ("elevation", "height", "up")),
-    *(("e", "n", "h"), ("e", "n", "z"), ("x", "y", "elevation"), ("x", "y", "height")),
+    *(tuple(name.replace("?", axis) for axis in "xyz") for name in _AXIS_NAMES),
+    *((*ground, height) for ground in _GROUND for height in _HEIGHTS),
+    ("points0", "points1", "points2"),
 )
 NORMALS = (
     *(("nx", "ny", "nz"), ("normalx", "normaly", "normalz")),

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .._errors import InputError
+from .._errors import InputError, LimitError
 from .._libraries import MissingLibraryError, library
 from .._points import Points
 from ._captures import as_points
@@ -18,6 +18,8 @@ from ._shared import cut_short, file_size
 _LAYOUT = struct.Struct("<94xHII")
 _RECORD_HEADER = 54
 _POINTS_AT_ONCE = 1 << 18
+# A scan takes several bytes for each point, and only a flat, even grid packs much tighter.
+_POINTS_IN_A_BYTE, _COUNT_BEYOND_DOUBT = 8, 1 << 21
 # For each point format that LAZ splits into layers.
 _LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}
 _COLORS = ("red", "green", "blue")
@@ -36,6 +38,11 @@ def read_las(file: BinaryIO, path: Path) -> Points:
     if not header.are_points_compressed:
         if header.offset_to_point_data + count * header.point_format.size > size:
             raise cut_short(count, "points")
+    elif count > max(_POINTS_IN_A_BYTE * size, _COUNT_BEYOND_DOUBT):
+        raise LimitError(
+            f"the file is damaged or cut short: {size:,} bytes cannot hold the {count:,} points "
+            f"that its header claims; the limit is {_POINTS_IN_A_BYTE} for each byte"
+        )
     elif not laspy.LazBackend.Lazrs.is_available():
         raise MissingLibraryError(
             "reading LAZ needs the lazrs package: pip install 'structsurfel[las]'. Blender does "

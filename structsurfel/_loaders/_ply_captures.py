@@ -27,7 +27,7 @@ def read_ply_capture(file: BinaryIO, path: Path) -> Points:
     header = read_header(file)
     if "vertex" not in header.elements:
         raise InputError("the file holds no points")
-    elements = read_rows(file, header, ("vertex", "chunk", "sh"))
+    elements = read_rows(file, header, ("vertex", "chunk", "sh"), path)
     vertex = elements["vertex"]
     if "packed_position" in vertex.names:
         return read_compressed(elements, path)

@@ -72,6 +72,8 @@ class Header:
 def read_header(file: BinaryIO) -> Header:
     """Leaves the file at the first row."""
     start = file.read(_LONGEST_HEADER)
+    if re.match(rb"ply\r[^\r\n]", start):
+        start = start.replace(b"\r", b"\n")
     end = re.search(rb"(?m)^[ \t]*end_header[ \t]*\r?\n", start)
     if end is None:
         fault = "the file is cut short" if start.startswith(b"ply") else "not a PLY file"

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,9 +15,13 @@ from .._arrays import batches
 from .._errors import InputError
 from ._ply_header import Element, Header
 from ._ply_lists import Walker
-from ._shared import file_size
+from ._shared import file_size, warn
+from ._text_numbers import number_in, plain_rows
 
 _LINES_AT_ONCE = 1 << 14
+# Some writers end a binary file with a line break, or pad it.
+_PADDING = 8
+_GOES_ON = "the file goes on past the rows that its header counts, and the rest is left out"
 
 
 @dataclass(frozen=True)
@@ -30,17 +35,21 @@ class Rows:
         return self.dtype.names or ()
 
 
-def read_rows(file: BinaryIO, header: Header, wanted: Collection[str]) -> dict[str, Rows]:
+def read_rows(
+    file: BinaryIO, header: Header, wanted: Collection[str], path: Path
+) -> dict[str, Rows]:
     """The wanted elements, once the file is known to hold all of its rows."""
     elements = _text if header.encoding == "ascii" else _binary
-    return {name: rows for name, rows in elements(file, header, wanted) if name in wanted}
+    return {name: rows for name, rows in elements(file, header, wanted, path) if name in wanted}
 
 
 def _held(records: NDArray[Any]) -> Rows:
     return Rows(len(records), records.dtype, records.__getitem__)
 
 
-def _binary(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator[tuple[str, Rows]]:
+def _binary(
+    file: BinaryIO, header: Header, wanted: Collection[str], path: Path
+) -> Iterator[tuple[str, Rows]]:
     start, size = file.tell(), file_size(file)
     for name, element in header.elements.items():
         row = element.row_type(header.order)
@@ -58,6 +67,8 @@ def _binary(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator
             start += length
         else:
             start += walker.end(0)
+    if size - start > _PADDING:
+        warn(path, _GOES_ON)
 
 
 def _read(file: BinaryIO, start: int, element: Element, row: np.dtype[Any], run: slice) -> Any:
@@ -68,7 +79,9 @@ def _read(file: BinaryIO, start: int, element: Element, row: np.dtype[Any], run:
     return records
 
 
-def _text(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator[tuple[str, Rows]]:
+def _text(
+    file: BinaryIO, header: Header, wanted: Collection[str], path: Path
+) -> Iterator[tuple[str, Rows]]:
     room = file_size(file) - file.tell() + 1
     with io.TextIOWrapper(file, "latin-1") as text:
         lines = itertools.filterfalse(str.isspace, text)
@@ -85,6 +98,8 @@ def _text(file: BinaryIO, header: Header, wanted: Collection[str]) -> Iterator[t
                     parts.append(_parse(element, part))
             if parts:
                 yield name, _held(np.concatenate(parts))
+        if next(lines, "").strip("\0\x1a\n"):
+            warn(path, _GOES_ON)
 
 
 def _parse(element: Element, lines: list[str]) -> NDArray[Any]:
@@ -92,20 +107,13 @@ def _parse(element: Element, lines: list[str]) -> NDArray[Any]:
     names = row.names or ()
     if element.has_lists:
         lines = [_without_lists(element, line) for line in lines]
-    try:
-        values = np.loadtxt(lines, comments=None, ndmin=2)
-        if values.shape[1] != len(names):
-            raise ValueError
-    except ValueError:
-        wrong = next((line for line in lines if not _is_whole(line, len(names))), lines[0])
-        raise InputError(
-            f"the {element.name} row {wrong.strip()[:60]!r} is not {len(names)} numbers; the file "
-            "is damaged or cut short"
-        ) from None
+    values = plain_rows("".join(lines), [True] * len(names))
+    if values is None:
+        values = np.array([_numbers(element, line, len(names)) for line in lines]).T
     # Survey software writes all its digits under a header that says "float".
     kinds = ["f8" if name in ("x", "y", "z") else row[name] for name in names]
-    records = np.empty(len(values), list(zip(names, kinds, strict=True)))
-    for name, column in zip(names, values.T, strict=True):
+    records = np.empty(len(lines), list(zip(names, kinds, strict=True)))
+    for name, column in zip(names, values, strict=True):
         with np.errstate(invalid="ignore", over="ignore"):
             records[name] = column
         if records[name].dtype.kind != "f" and (wrongs := column[records[name] != column]).size:
@@ -113,11 +121,15 @@ def _parse(element: Element, lines: list[str]) -> NDArray[Any]:
     return records
 
 
-def _is_whole(line: str, count: int) -> bool:
-    try:
-        return len([float(word) for word in line.split()]) == count
-    except ValueError:
-        return False
+def _numbers(element: Element, line: str, count: int) -> list[float | None]:
+    """Programs that print by their locale write decimal commas."""
+    numbers = [number_in(word.replace(",", "."), False) for word in line.split()]
+    if len(numbers) != count or None in numbers:
+        raise InputError(
+            f"the {element.name} row {line.strip()[:60]!r} is not {count} numbers; the file is "
+            "damaged or cut short"
+        )
+    return numbers
 
 
 def _without_lists(element: Element, line: str) -> str:
@@ -130,4 +142,4 @@ def _without_lists(element: Element, line: str) -> str:
         else:
             singles.append(words[position])
         position += 1
-    return " ".join(singles)
+    return " ".join(singles) + "\n"

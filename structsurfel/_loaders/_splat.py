@@ -1,5 +1,6 @@
 """antimatter15's .splat: 32 bytes for each Gaussian, and no header."""
 
+import re
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,8 +22,11 @@ ROW = np.dtype(
 
 
 def read_splat(file: BinaryIO, path: Path) -> Splats:
-    if file.read(10).split() in ([b"ply", b"format"], [b"ply", b"forma"]):
+    start = file.read(2 * ROW.itemsize)
+    if re.match(rb"ply\s+(format|comment)", start):
         raise InputError("it is a PLY file; let its name end in .ply")
+    if re.fullmatch(rb"[\s!-~]+", start):
+        raise InputError("it is text, such as a web page or a Git LFS pointer, and no .splat")
     count, spare = divmod(file_size(file), ROW.itemsize)
     if spare:
         raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _core, _spz
 from .._arrays import Bytes, Floats, batches
-from .._errors import InputError
+from .._errors import InputError, LimitError
 from .._points import Splats
 from ._captures import GaussianArrays
 from ._shared import cut_short, warn
@@ -68,9 +68,9 @@ def _header(start: bytes, file_size: int) -> _Header:
     if not header.count:
         raise InputError("the file holds no Gaussians")
     if header.count > max(file_size, _COUNT_BEYOND_DOUBT):
-        raise InputError(
+        raise LimitError(
             f"the file is damaged or cut short: {file_size:,} bytes cannot hold the "
-            f"{header.count:,} Gaussians that its header claims"
+            f"{header.count:,} Gaussians that its header claims; the limit is one for each byte"
         )
     return header
 

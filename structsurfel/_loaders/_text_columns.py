@@ -46,7 +46,7 @@ def _narrowed(values: Doubles) -> NDArray[Any]:
 def _inferred(table: Table, path: Path) -> list[str]:
     """Names for the columns, from their order and their values."""
     values, names = table.values, list(table.names)
-    counts_rows = len(names) > 3 and values.shape[1] > 3 and (np.diff(values[0]) == 1).all()
+    counts_rows = len(names) > 3 and _are_point_numbers(values)
     start = int(counts_rows)
     if any(names):
         if any(name.lower().startswith(("lat", "lon")) for name in names):
@@ -80,6 +80,16 @@ def _inferred(table: Table, path: Path) -> list[str]:
                 path, f"columns {place} to {place + 2} are taken for colours; if not, {_NAME_THEM}"
             )
     return names
+
+
+def _are_point_numbers(values: Doubles) -> bool:
+    """Whether the first column counts up, or is whole and never repeats beside two that are not."""
+    first, sample = values[0], values[:3, :: values.shape[1] // _SAMPLES + 1]
+    whole = (sample == np.floor(sample)).all(axis=1)
+    if len(first) <= 3 or not whole[0]:
+        return False
+    is_count = (np.diff(first) == 1).all()
+    return bool(is_count or (not whole[1:].any() and np.diff(np.sort(first)).all()))
 
 
 def _are_normals(columns: Doubles) -> bool:

@@ -1,20 +1,17 @@
 """Works out, from a text file's first lines, how its table is written."""
 
 import csv
-import math
 import re
 from collections import Counter
 from dataclasses import dataclass
 
 from .._errors import InputError
 from ._captures import POSITIONS, find_columns
+from ._text_numbers import is_value
 
 COMMENT_MARKS = ("#", "//", "%")
 # A comma comes last, since it may be the decimal mark among any of the others. None is white space.
 _DELIMITERS = (";", "\t", "|", None, ",")
-_NUMBER = re.compile(r"(?ai)[-+]?((\d+([.,]\d+|\.)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity)")
-_GROUPED = re.compile(r"[-+]?\d{1,3}([.,'\s]\d{3})+([.,]\d+)?")
-_MISSING = re.compile(r"(?i)|[-+]?nan(\(ind\))?|-?1\.#(qnan|ind)0*|#?n/?a|null|none")
 
 
 @dataclass(frozen=True)
@@ -40,16 +37,11 @@ def cells_of(line: str, delimiter: str | None) -> list[str]:
     return [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in cells]
 
 
-def number_in(cell: str, decimal_comma: bool) -> float | None:
-    """NaN for a value that is missing, and None for a word."""
-    if _NUMBER.fullmatch(cell) and ("." if decimal_comma else ",") not in cell:
-        return float(cell.replace(",", "."))
-    return math.nan if _MISSING.fullmatch(cell) else None
-
-
 def find_layout(lines: list[str]) -> Layout:
     if any("\0" in line for line in lines):
         raise InputError("it is not plain text; if it is UTF-16, save it as UTF-8")
+    if lines[0].strip() == "ply":
+        raise InputError("it is a PLY file; let its name end in .ply")
     tables = {delimiter: _rows(lines, delimiter) for delimiter in _DELIMITERS}
     delimiter = max(tables, key=lambda delimiter: len(tables[delimiter]))
     rows = tables[delimiter]
@@ -60,6 +52,9 @@ def find_layout(lines: list[str]) -> Layout:
     first = next(index for index, row in rows.items() if len(row) == width or _is_data(row))
     while first and _is_gap(lines[first - 1], delimiter):
         first -= 1
+    if delimiter == "," and _numbers_the_columns(rows, first):
+        del rows[first]
+        first += 1
 
     columns = list(zip(*(row for row in rows.values() if len(row) == width), strict=True))
     numeric = [_holds_numbers(column) for column in columns]
@@ -81,16 +76,20 @@ def _rows(lines: list[str], delimiter: str | None) -> dict[int, list[str]]:
         for index, line in enumerate(lines)
         if not line.lstrip().startswith(COMMENT_MARKS)
     )
-    return {index: row for index, row in rows if sum(map(_is_value, row)) >= 3}
-
-
-def _is_value(cell: str) -> bool:
-    """Grouped digits count, so that they are refused by name and not passed over as words."""
-    return bool(cell) and any(form.fullmatch(cell) for form in (_NUMBER, _MISSING, _GROUPED))
+    return {index: row for index, row in rows if sum(map(is_value, row)) >= 3}
 
 
 def _is_data(row: list[str]) -> bool:
-    return all(_is_value(cell) or not cell for cell in row)
+    return all(is_value(cell) or not cell for cell in row)
+
+
+def _numbers_the_columns(rows: dict[int, list[str]], first: int) -> bool:
+    """As pandas names them by default: 0,1,2, where the points below have decimals."""
+    row = rows.get(first, [""])
+    start = int(not row[0])
+    is_count = len(row) > start and row[start:] == list(map(str, range(len(row) - start)))
+    others = (cells[start : start + 3] for index, cells in rows.items() if index != first)
+    return is_count and len(rows) > 1 and all("." in cell for cells in others for cell in cells)
 
 
 def _is_gap(line: str, delimiter: str | None) -> bool:
@@ -98,11 +97,11 @@ def _is_gap(line: str, delimiter: str | None) -> bool:
     row = cells_of(line, delimiter)
     # Two whole numbers are an organised scan's width and height.
     is_size = len(row) == 2 and all(map(str.isdecimal, row))
-    return not is_size and 2 * sum(map(_is_value, row)) > sum(map(bool, row)) > 1
+    return not is_size and 2 * sum(map(is_value, row)) > sum(map(bool, row)) > 1
 
 
 def _holds_numbers(cells: tuple[str, ...]) -> bool:
-    return 2 * sum(map(_is_value, cells)) > sum(map(bool, cells))
+    return 2 * sum(map(is_value, cells)) > sum(map(bool, cells))
 
 
 def _heading(lines: list[str], delimiter: str | None, width: int) -> list[str]:
@@ -118,4 +117,4 @@ def _heading(lines: list[str], delimiter: str | None, width: int) -> list[str]:
         cells = cells_of(line, delimiter)
         if bare == line and len(cells) == width and all(cells[1:3]) and delimiter:
             fitting.append(cells)
-    return fitting[0] if fitting else []
+    return fitting[0] if fitting and not _is_data(fitting[0]) else []

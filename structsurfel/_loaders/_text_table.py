@@ -9,7 +9,8 @@ import numpy as np
 from .._arrays import Doubles
 from .._errors import InputError
 from ._shared import cut_short, warn
-from ._text_layout import COMMENT_MARKS, Layout, cells_of, find_layout, number_in
+from ._text_layout import COMMENT_MARKS, Layout, cells_of, find_layout
+from ._text_numbers import is_grouped, number_in, plain_rows
 
 _BLOCK = 1 << 18
 _SAMPLE_LINES = 300
@@ -27,18 +28,18 @@ class Table:
 
 
 def read_table(text: TextIO, path: Path) -> Table:
-    lines = _next_lines(text)
+    lines = _next_block(text).split("\n")
     layout = find_layout(lines[:_SAMPLE_LINES])
     # A PTS file gives the number of points before each of its scans.
     counts = [int(line) for line in lines[: layout.first_row][-1:] if line.strip().isdecimal()]
     is_pts = path.suffix.lower() == ".pts"
-    parts, number, lines = [], layout.first_row + 1, lines[layout.first_row :]
-    while lines:
-        try:
-            parts.append(_tidy_rows(lines, layout))
-        except ValueError:
-            parts.append(_untidy_rows(lines, layout, number, counts if is_pts else None))
-        number, lines = number + len(lines), _next_lines(text)
+    parts, number, block = [], layout.first_row + 1, "\n".join(lines[layout.first_row :])
+    while block:
+        rows = plain_rows(block, layout.numeric, layout.delimiter, layout.decimal_comma)
+        if rows is None:
+            rows = _untidy_rows(block.split("\n"), layout, number, counts if is_pts else None)
+        parts.append(rows)
+        number, block = number + block.count("\n"), _next_block(text)
     values = np.concatenate(parts, axis=1)
     if is_pts and values.shape[1] < sum(counts):
         raise cut_short(sum(counts), "points")
@@ -50,27 +51,12 @@ def read_table(text: TextIO, path: Path) -> Table:
     return Table(values, [heading[place - 1] for place in places], places)
 
 
-def _next_lines(text: TextIO) -> list[str]:
+def _next_block(text: TextIO) -> str:
+    """Whole lines."""
     block, rest = text.read(_BLOCK), text.readline(_LONGEST_LINE)
     if len(rest) == _LONGEST_LINE:
         raise InputError(f"a line is over {_LONGEST_LINE:,} characters long, which no point's is")
-    return (block + rest).removesuffix("\n").split("\n") if block else []
-
-
-def _tidy_rows(lines: list[str], layout: Layout) -> Doubles:
-    """NumPy's parser, which is fast, and raises ValueError unless every line is a whole row."""
-    if not any(line.strip() for line in lines):
-        raise ValueError
-    if layout.decimal_comma:
-        block = "\n".join(lines)
-        if "." in block or layout.delimiter == ",":
-            raise ValueError
-        lines = block.replace(",", ".").split("\n")
-    if not all(layout.numeric) and any(line.lstrip().startswith(COMMENT_MARKS) for line in lines):
-        raise ValueError
-    row = [(str(index), "f8" if numeric else "U1") for index, numeric in enumerate(layout.numeric)]
-    rows = np.loadtxt(lines, row, comments=None, delimiter=layout.delimiter, quotechar='"', ndmin=1)
-    return np.stack([rows[name] for name, kind in row if kind == "f8"])
+    return block + rest
 
 
 def _untidy_rows(lines: list[str], layout: Layout, first: int, counts: list[int] | None) -> Doubles:
@@ -94,10 +80,16 @@ def _untidy_rows(lines: list[str], layout: Layout, first: int, counts: list[int]
             )
         row = [number_in(cells[column], layout.decimal_comma) for column in columns]
         if None in row:
-            raise InputError(
-                f"line {number:,} has {cells[columns[row.index(None)]][:40]!r} where a number "
-                f"should be, such as {'1234,5' if layout.decimal_comma else '1234.5'}; mend it, "
-                "or start the line with # to pass over it"
-            )
+            raise _no_number(number, cells[columns[row.index(None)]], layout)
         rows.append(row)
     return np.array(rows, np.float64).reshape(-1, len(columns)).T
+
+
+def _no_number(line: int, cell: str, layout: Layout) -> InputError:
+    if is_grouped(cell):
+        return InputError(f"line {line:,} has {cell[:40]!r}; save it with no thousands separators")
+    return InputError(
+        f"line {line:,} has {cell[:40]!r} where a number should be, such as "
+        f"{'1234,5' if layout.decimal_comma else '1234.5'}; mend it, or start the line with # to "
+        "pass over it"
+    )

@@ -2,6 +2,7 @@
 
 #include "formats/columns.h"
 #include "formats/packed.h"
+#include "formats/text.h"
 
 #include <string.h>
 
@@ -102,4 +103,22 @@ TEST(formats_find_one_value_that_is_not_finite) {
         values[count - 1] = wrongs[i];
         CHECK(!ss_all_finite(values, count));
     }
+}
+
+TEST(formats_parse_every_start_of_a_text) {
+    const char text[] = " -1,5;\"a;b\";\"2,25e2\"\n\nnan;;0,12345678901234567890123\n7;c;";
+    const uint8_t numeric[] = {1, 0, 1};
+    const ss_text_layout layout = {';', ',', numeric, 3};
+    double *values = test_alloc(arena, 6, sizeof(double));
+    size_t rows = 0;
+    bool is_plain = false;
+    for (size_t size = 1; size < sizeof text; size++) {
+        // With nothing after it, so that the sanitizer sees any step too far.
+        char *start = memcpy(test_alloc(arena, size, 1), text, size);
+        is_plain = ss_parse_rows(start, size, &layout, values, 3, &rows);
+    }
+    CHECK(is_plain && rows == 3);
+    CHECK(values[0] == -1.5 && isnan(values[1]) && values[2] == 7);
+    CHECK(values[3] == 225 && values[4] == 0.12345678901234567890123 && isnan(values[5]));
+    CHECK(!ss_parse_rows(text, sizeof text - 1, &layout, values, 2, &rows));
 }
