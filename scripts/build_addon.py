@@ -14,8 +14,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PLATFORMS = {"x86_64": "linux-x64", "aarch64": "linux-arm64"}
-# Only pure Python will do: one wheel for a single version of Python spoils the zip for all others.
-LIBRARIES = ("laspy==2.7.0",)
+LASPY, LAZRS = "laspy==2.7.0", "lazrs==0.8.2"
+LAZRS_PYTHONS = "3.11", "3.13", "3.14"
 
 
 def run_module(*arguments: str | Path) -> None:
@@ -44,11 +44,35 @@ def build_wheel(scratch: Path) -> Path:
     return repaired
 
 
-def fetch_libraries(scratch: Path) -> list[Path]:
-    """Without their dependencies, since Blender has NumPy."""
-    folder = scratch / "libraries"
-    run_module("pip", "download", "--no-deps", "--only-binary=:all:", "-d", folder, *LIBRARIES)
-    return sorted(folder.iterdir())
+def fetch(requirement: str, folder: Path, *flags: str) -> Path:
+    """Without its dependencies, since Blender has NumPy."""
+    run_module(
+        "pip", "download", "--no-deps", "--only-binary=:all:", "-d", folder, *flags, requirement
+    )
+    (wheel,) = folder.iterdir()
+    return wheel
+
+
+def fetch_lazrs(scratch: Path) -> Path:
+    """One wheel with the module for each of Blender's Pythons, which find theirs by its name.
+
+    lazrs has none for the stable ABI, and a wheel for one Python spoils the zip for all others.
+    """
+    wheels = [fetch(LAZRS, scratch / it, "--python-version", it) for it in LAZRS_PYTHONS]
+    files: dict[str, bytes] = {}
+    records: dict[str, bytes] = {}
+    for wheel in wheels:
+        with zipfile.ZipFile(wheel) as archive:
+            files |= {name: archive.read(name) for name in archive.namelist()}
+        (record,) = (name for name in files if name.endswith("/RECORD"))
+        records |= {line.split(b",")[0].decode(): line for line in files[record].splitlines()}
+    files[record] = b"\n".join([*records.values(), b""])
+    name, version, *_, system = wheels[0].name.split("-")
+    joined = scratch / f"{name}-{version}-py3-none-{system}"
+    with zipfile.ZipFile(joined, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return joined
 
 
 def build(folder: Path) -> Path:
@@ -58,7 +82,11 @@ def build(folder: Path) -> Path:
     system = PLATFORMS[platform.machine()]
     manifest = ROOT / "addon" / "blender_manifest.toml"
     with tempfile.TemporaryDirectory() as scratch:
-        wheels = [build_wheel(Path(scratch)), *fetch_libraries(Path(scratch))]
+        wheels = [
+            build_wheel(Path(scratch)),
+            fetch(LASPY, Path(scratch, "laspy")),
+            fetch_lazrs(Path(scratch)),
+        ]
         listed = [f"./wheels/{wheel.name}" for wheel in wheels]
         added = {"version": version, "platforms": [system], "wheels": listed}
         lines = [f"{key} = {json.dumps(value)}\n" for key, value in added.items()]

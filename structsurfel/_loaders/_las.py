@@ -45,8 +45,8 @@ def read_las(file: BinaryIO, path: Path) -> Points:
         )
     elif not laspy.LazBackend.Lazrs.is_available():
         raise MissingLibraryError(
-            "reading LAZ needs the lazrs package: pip install 'structsurfel[las]'. Blender does "
-            "not have it, so there convert the file first: structsurfel export scan.laz -o scan.ply"
+            "reading LAZ needs the lazrs package: pip install 'structsurfel[las]'. If this is "
+            "Blender, convert the file first: structsurfel export scan.laz -o scan.ply"
         )
     else:
         _check_chunks(file, header)

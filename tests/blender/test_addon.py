@@ -21,7 +21,7 @@ def test_colour_spaces_and_depths(blender, tmp_path):
 def test_the_zip_holds_one_abi3_wheel_with_its_libraries(blender, addon_zip):
     with zipfile.ZipFile(addon_zip) as archive:
         wheels = [name for name in archive.namelist() if name.endswith(".whl")]
-        (wheel,) = (name for name in wheels if not name.endswith("-py3-none-any.whl"))
+        (wheel,) = (name for name in wheels if "-py3-none-" not in name)
         assert "-cp311-abi3-manylinux" in wheel
         bundled = " ".join(zipfile.ZipFile(archive.open(wheel)).namelist())
         assert "libepoxy" in bundled

@@ -39,8 +39,7 @@ def test_every_format_is_read_and_written_inside_blender(blender, tmp_path):
         for suffix, precision in PRECISION.items():
             found = ss.load_splats(tmp_path / f"{path.name}.{suffix}")
             assert_alike(found, ss.load_splats(path), precision)
-    for name in ("binary.ply", "text.ply", "a.csv", "a.las"):
+    for name in ("binary.ply", "text.ply", "a.csv", "a.las", "a.laz"):
         assert np.abs(read_ply(tmp_path / f"{name}.ply", *"xyz") - survey()).max() < 1e-4
-    assert "convert the file first" in (tmp_path / "a.laz.error").read_text()
     assert np.load(tmp_path / "between.npy") == pytest.approx(animation.transforms(0.02))
     assert len(ss.load_splats(tmp_path / "lift-1.spz")) == len(model.surfels)

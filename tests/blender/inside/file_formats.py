@@ -8,11 +8,7 @@ from structsurfel._loaders import load_capture
 
 def convert_all(folder):
     for path in sorted((folder / "in").iterdir()):
-        try:
-            capture = load_capture(path)
-        except ss.Error as error:
-            (folder / f"{path.name}.error").write_text(str(error))
-            continue
+        capture = load_capture(path)
         for suffix in ("ply", "splat", "spz") if isinstance(capture, ss.Splats) else ("ply",):
             ss.export(capture, folder / f"{path.name}.{suffix}")
     animation = ss.load_animation(folder / "lift.ssf")
