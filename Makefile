@@ -46,7 +46,7 @@ addon: .venv/tools
 	$(BIN)/python scripts/build_addon.py
 
 bench: .venv/built .venv/tools .venv/bench-tools
-	@$(INSTALL) libosd-dev
+	@$(INSTALL) libosd-dev libusb-1.0-0
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 clean:

@@ -10,7 +10,7 @@ from timing import DATA
 
 from structsurfel import _core
 
-SUBJECTS = ("baking", "poses", "subdivision", "kdtree", "claim", "scale", "detail", "gpu")
+SUBJECTS = ("baking", "poses", "scans", "subdivision", "kdtree", "claim", "scale", "detail", "gpu")
 
 
 def main() -> None:

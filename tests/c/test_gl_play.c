@@ -1,5 +1,6 @@
-#include "models.h"
+#include "gaussian_models.h"
 
+#include "gl/gaussian_play.h"
 #include "gl/play.h"
 
 TEST(gl_plays_a_painted_cloth_as_the_cpu_does) {
@@ -9,4 +10,24 @@ TEST(gl_plays_a_painted_cloth_as_the_cpu_does) {
     const ss_model model = model_of(&baked);
     const size_t made = play(job, arena, &model, ss_cpu_backend, SS_MAX_BUDGET);
     CHECK_NEAR(play(job, arena, &model, ss_gl_backend, SS_MAX_BUDGET), made, 0.005 * (double)made);
+}
+
+TEST(gl_splits_gaussians_as_the_cpu_does) {
+    const ss_gaussian_input input = gaussian_sheet(arena, 41);
+    const ss_gaussian_model model = baked_gaussians(job, arena, &input);
+    const ss_transform *pose = parted_sheet(arena, 1);
+    ss_gaussian_player player;
+    CHECK_OK(ss_gaussian_player_open(job, &model, &player));
+    ss_gaussian_output out = room_for_gaussians(arena, SS_PACKET * player.plan.soft_packets);
+    CHECK_OK(ss_gaussians_lay_out(job, &player, pose, NULL, SS_MAX_BUDGET, &out));
+    const size_t made = player.new_count;
+    CHECK_OK(ss_gl_gaussian_backend(job, &player));
+    CHECK_OK(ss_gaussians_lay_out(job, &player, pose, pose, SS_MAX_BUDGET, &out));
+    CHECK_NEAR(player.new_count, made, 0.005 * (double)made);
+    const size_t count = model.discs.soft_count + player.new_count;
+    out = room_for_gaussians(arena, count);
+    CHECK_OK(ss_gl_gaussians_download(job, &player, &out));
+    for (size_t row = 0; row < count; row++)
+        CHECK(out.discs.radii[row] > 0 && out.discs.radii[row] < 0.2F);
+    ss_gaussian_player_close(&player);
 }
