@@ -98,6 +98,7 @@ def _model(
             "feature points": len(made.features),
             "cage faces": len(rig.cage_faces),
             "links": len(rig.links),
+            **made.details.get("findings", {}),
         },
         block_sizes=dict(zip(made.blocks.names, sizes.tolist(), strict=True)),
         merges=tuple(_merges(made)),

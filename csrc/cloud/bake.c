@@ -31,7 +31,8 @@ static ss_status find_skin(ss_job *job, assembly_line *line) {
                            &findings->estimated_normals));
     SS_TRY(ss_job_enter(job, "links", 0.55));
     SS_TRY(ss_find_outliers(job, &line->kept, &line->skin, &findings->outliers));
-    return ss_find_fans(job, &line->kept, &line->skin);
+    SS_TRY(ss_find_fans(job, &line->kept, &line->skin));
+    return ss_settle_radii(&line->skin);
 }
 
 // A site stands for the area around it. The other points weigh next to nothing.

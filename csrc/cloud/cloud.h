@@ -59,3 +59,7 @@ static inline ss_ground ss_cloud_ground(const ss_cloud *cloud) {
 
 // Of up to 1024 values that are spread over the array, leaving out zeros. Zero if there are none.
 float ss_rough_median(const float *values, size_t count, size_t stride);
+
+static inline float ss_usual_reach(const ss_cloud *cloud) {
+    return ss_rough_median(cloud->distances + cloud->k - 1, cloud->count, cloud->k);
+}

@@ -14,9 +14,7 @@ enum { GRAIN = 1024, WIDE = 44, FENCES = 4, MOST_SIDES = 32 };
 // larger triangle spans a hole in the scan; and a larger one at a border would overhang it.
 static const float DOUBTFUL_CELL = 0.66F, LARGEST_CELL = 1.1F, LARGEST_AT_BORDER = 0.5F;
 // The cosine between a triangle that is unusually large and the normals at its corners.
-static const float LEAST_FACING = 0.6F;
-// Discs overlap by this much, which also hides the steps between their planes.
-static const float MARGIN = 1.3F;
+static const float LEAST_FACING = 0.4F;
 
 // Side k of a cell is the line where x[k] u + y[k] v = 1. A square fence comes first.
 typedef struct {
@@ -140,18 +138,22 @@ static void find_cell(const ss_skin *skin, uint32_t site, const ss_vicinity *aro
     }
 }
 
+static bool faces_with_corners(const ss_skin *skin, const uint32_t corners[3]) {
+    const vec3s *positions = skin->cloud->positions, at = positions[corners[0]];
+    const vec3s normal = v3_unit(v3_cross(v3_unit(v3_sub(positions[corners[1]], at)),
+                                          v3_unit(v3_sub(positions[corners[2]], at))));
+    for (int k = 0; k < 3; k++)
+        if (fabsf(v3_dot(normal, skin->normals[corners[k]])) < LEAST_FACING) return false;
+    return true;
+}
+
 // Stray points would be joined by large triangles, and get discs to match.
-static bool is_surface(const fanning *task, const uint32_t corners[3], float size, bool at_border) {
+static bool is_surface(const fanning *task, const uint32_t corners[3], float size) {
     const ss_cloud *cloud = task->skin->cloud;
+    const bool at_border = !task->skin->is_enclosed[corners[0]];
     for (int k = 0; k < 3 && at_border; k++)
         if (size > LARGEST_AT_BORDER * ss_cloud_reach(cloud, corners[k])) return false;
-    if (size <= task->usual_reach) return true;
-    const vec3s at = cloud->positions[corners[0]];
-    const vec3s normal = v3_unit(v3_cross(v3_unit(v3_sub(cloud->positions[corners[1]], at)),
-                                          v3_unit(v3_sub(cloud->positions[corners[2]], at))));
-    for (int k = 0; k < 3; k++)
-        if (fabsf(v3_dot(normal, task->skin->normals[corners[k]])) < LEAST_FACING) return false;
-    return true;
+    return size <= task->usual_reach || (!at_border && faces_with_corners(task->skin, corners));
 }
 
 static void cover(const fanning *task, uint32_t site, float size) {
@@ -191,12 +193,12 @@ static void fan_sites(void *context, size_t begin, size_t end) {
         }
         // The two sides of a thin part meet at its rim.
         if (found.extent == INFINITY) find_cell(skin, site, &around, reach, false, &found);
+        task->skin->is_enclosed[site] = found.extent < INFINITY;
         ss_fan *fan = &found.fan;
         float largest = 0;
         for (unsigned k = 0; k < fan->count; k++) {
             const uint32_t corners[3] = {site, fan->ring[k], ss_after(fan, k)};
-            if (fan->filled >> k & 1 &&
-                !is_surface(task, corners, found.sizes[k] * reach, found.extent == INFINITY))
+            if (fan->filled >> k & 1 && !is_surface(task, corners, found.sizes[k] * reach))
                 fan->filled &= ~(1U << k);
             if (!(fan->filled >> k & 1)) continue;
             largest = glm_max(largest, found.sizes[k]);
@@ -211,22 +213,13 @@ static void fan_sites(void *context, size_t begin, size_t end) {
 
 ss_status ss_find_fans(ss_job *job, ss_arena *arena, ss_skin *skin) {
     const ss_cloud *cloud = skin->cloud;
-    fanning task = {skin, ss_rough_median(cloud->distances + cloud->k - 1, cloud->count, cloud->k),
-                    NULL};
+    fanning task = {.skin = skin, .usual_reach = ss_usual_reach(cloud)};
     SS_ALLOC(arena, skin->fans, cloud->count);
     SS_ALLOC(arena, skin->radii, cloud->count);
     SS_ALLOC(arena, task.sizes, cloud->count);
+    SS_ALLOC(arena, skin->is_enclosed, cloud->count);
     if (cloud->k > 1) SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, fan_sites, &task));
-    for (size_t point = 0; point < cloud->count; point++) {
-        const uint32_t bits =
-            task.sizes[cloud->follows[point] ? *ss_cloud_row(cloud, point) : point];
-        memcpy(&skin->radii[point], &bits, sizeof bits);
-        skin->radii[point] *= MARGIN;
-    }
+    memcpy(skin->radii, (const void *)task.sizes, cloud->count * sizeof *skin->radii);
     ss_arena_release(arena, (void *)task.sizes);
-    skin->usual_radius = ss_rough_median(skin->radii, cloud->count, 1);
-    if (!(skin->usual_radius > 1e-3F)) skin->usual_radius = 1;
-    for (size_t point = 0; point < cloud->count; point++)
-        if (!(skin->radii[point] > 1e-12F)) skin->radii[point] = 0.7F * skin->usual_radius;
     return SS_OK;
 }

@@ -1,5 +1,5 @@
 // A site's normal is that of the plane that fits its neighbours. Where they are no plane, it may be
-// on one of several, at a crease or in a thin part; or else the scan is noisy, and more must count.
+// on one of several, at a crease or in a thin part; or else the scan is noisy (noise.c).
 #include "cloud/skin.h"
 
 #include "base/cpu.h"
@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-enum { GRAIN = 2048, CORNERS = 6, FEWEST_ON_PLANE = 7, FEWEST_AGREEING = 3, WIDE = 56 };
-// As ss_thickness has them.
-static const float FLAT = 0.01F, NOISY = 0.14F;
+enum { GRAIN = 2048, CORNERS = 6, FEWEST_ON_PLANE = 7, FEWEST_AGREEING = 3 };
+// As ss_thickness has it.
+static const float FLAT = 0.01F;
 // A point is on a plane within this share of the spread of all its neighbours about theirs.
 static const float SNUG = 0.25F;
 static const float SAME_PLANE = 0.985F; // a cosine
@@ -19,6 +19,7 @@ typedef struct {
     const vec3s *given;
     float *slack;  // how far a point may be off a site's plane
     vec3s *planes; // the normal of a site's own plane, or zero
+    ss_moments *moments;
 } estimate;
 
 static vec3s fit_plane(const ss_vicinity *around, ss_shape *shape) {
@@ -65,11 +66,12 @@ static void fit_planes(void *context, size_t begin, size_t end) {
         ss_shape shape;
         ss_look_near(skin->cloud, point, &around);
         skin->normals[point] = fit_plane(&around, &shape);
-        all->skin->thickness[point] = ss_thickness(&shape);
+        skin->thickness[point] = ss_thickness(&shape);
+        all->moments[point] = ss_moments_of(&shape, around.reach);
         const float slack = SNUG * sqrtf((float)shape.spreads[0]);
         all->slack[point] = slack * around.reach;
-        all->planes[point] = all->skin->thickness[point] > FLAT ? find_own_plane(&around, slack)
-                                                                : skin->normals[point];
+        all->planes[point] =
+            skin->thickness[point] > FLAT ? find_own_plane(&around, slack) : skin->normals[point];
     }
 }
 
@@ -102,21 +104,10 @@ static void refine_planes(void *context, size_t begin, size_t end) {
     const estimate *all = context;
     const ss_skin *skin = all->skin;
     for (size_t point = begin; point < end; point++) {
-        float thickness = all->skin->thickness[point];
-        if (thickness <= FLAT) continue;
+        if (skin->thickness[point] <= FLAT) continue;
         ss_vicinity around;
         ss_look_near(skin->cloud, point, &around);
-        if ((skin->crisp[point] = join_plane(all, point, &around))) continue;
-        // Noise grows flatter as more of it is seen, and a curve does not.
-        for (size_t count = WIDE; count <= SS_MOST_AROUND && thickness > NOISY; count *= 3) {
-            ss_shape shape;
-            ss_look_wider(skin->cloud, point, count, &around);
-            const vec3s normal = fit_plane(&around, &shape);
-            if (ss_thickness(&shape) > 0.8F * thickness) break;
-            thickness = ss_thickness(&shape);
-            skin->normals[point] = normal;
-            skin->thickness[point] = thickness;
-        }
+        if (join_plane(all, point, &around)) skin->fits[point] = SS_CRISP;
     }
 }
 
@@ -145,12 +136,16 @@ static void follow_sites(void *context, size_t begin, size_t end) {
 static ss_status estimate_normals(ss_job *job, ss_arena *scratch, estimate *all) {
     const size_t count = all->skin->cloud->count;
     SS_ALLOC(scratch, all->skin->thickness, count);
+    SS_ALLOC(scratch, all->skin->fits, count);
+    SS_ALLOC(scratch, all->moments, count);
     SS_ALLOC(scratch, all->slack, count);
     SS_ALLOC(scratch, all->planes, count);
     SS_TRY(ss_parallel_job(job, count, GRAIN, fit_planes, all));
-    SS_TRY(ss_parallel_job(job, count, GRAIN / 8, refine_planes, all));
+    SS_TRY(ss_parallel_job(job, count, GRAIN, refine_planes, all));
     ss_arena_release(scratch, all->slack);
     ss_arena_release(scratch, all->planes);
+    SS_TRY(ss_calm_noise(job, scratch, all->skin, all->moments));
+    ss_arena_release(scratch, all->moments);
     SS_TRY(ss_orient_normals(job, scratch, all->given, all->skin));
     if (all->given) SS_TRY(ss_parallel_job(job, count, GRAIN, keep_given, all));
     return ss_parallel_job(job, count, GRAIN, follow_sites, all);
@@ -161,7 +156,6 @@ ss_status ss_find_normals(ss_job *job, ss_arena *arena, const vec3s *given, ss_s
     const size_t count = skin->cloud->count;
     estimate all = {.skin = skin, .given = given};
     SS_ALLOC(arena, skin->normals, count);
-    SS_ALLOC(arena, skin->crisp, count);
     *estimated = count;
     if (given) SS_TRY(ss_parallel_job(job, count, GRAIN, keep_given, &all));
     for (size_t point = 0; point < count && given; point++)

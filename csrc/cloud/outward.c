@@ -3,6 +3,10 @@
 
 // Normals that lean this far from a centre, on the whole, tell an outside.
 static const double ROUND = 0.08;
+// A group whose mean normal is this long is open.
+static const double OPEN = 0.4;
+// Mean normals with a smaller dot product are across each other, as a wall and the ground are.
+static const double ALIGNED = 0.1;
 
 // Sums by area, with positions taken from a point in the middle of the cloud's order.
 typedef struct {
@@ -10,11 +14,10 @@ typedef struct {
     bool inward;
 } tally;
 
-static void add_site(tally *sums, const ss_skin *skin, const vec3s *given, size_t site) {
+static void add_site(tally *sums, const ss_skin *skin, const vec3s *given, size_t site,
+                     float widest) {
     const ss_cloud *cloud = skin->cloud;
-    // By a neighbour's reach too, so that an outlier does not count for a wall.
-    const uint32_t neighbor = ss_cloud_row(cloud, site)[cloud->k / 2];
-    const double reach = glm_min(ss_cloud_reach(cloud, site), ss_cloud_reach(cloud, neighbor));
+    const double reach = glm_min(ss_cloud_reach(cloud, site), widest);
     const double area = reach * reach + 1e-30;
     const vec3s at = v3_sub(cloud->positions[site], cloud->positions[cloud->count / 2]);
     const vec3s normal = skin->normals[site];
@@ -40,15 +43,28 @@ static double leaning(const tally *sums, const tally *around) {
     return square > 0 ? volume / sqrt(square * sums->area) : 0;
 }
 
-// A flake faces away from the whole, and a sheet along its nearest axis, as ground does.
-static bool faces_inward(const tally *sums, const tally *whole) {
+// The dot product of two groups' mean normals.
+static double alignment(const tally *a, const tally *b) {
+    double sum = 0;
+    for (int axis = 0; axis < 3; axis++)
+        sum += a->normal[axis] * b->normal[axis];
+    return sum / (a->area * b->area);
+}
+
+// An open piece has no volume to go by. If the largest is open too, the scan was taken from one
+// side. Otherwise a flake faces away from the whole, and a sheet along its nearest axis, as ground
+// does.
+static bool faces_inward(const tally *sums, const tally *largest, const tally *whole) {
     if (sums->agreement != 0) return sums->agreement < 0;
+    const double own = leaning(sums, sums), in_whole = leaning(sums, whole);
+    if (alignment(sums, sums) < OPEN * OPEN) return own < 0;
+    if (2 * sums->area < largest->area && alignment(largest, largest) > OPEN * OPEN &&
+        fabs(alignment(sums, largest)) > ALIGNED)
+        return (alignment(sums, largest) < 0) != largest->inward;
+    if (fabs(in_whole) > ROUND) return in_whole < 0;
     double facing = 0;
     for (int axis = 0; axis < 3; axis++)
         if (fabs(sums->normal[axis]) > fabs(facing)) facing = sums->normal[axis];
-    const double own = leaning(sums, sums), in_whole = leaning(sums, whole);
-    if (fabs(facing) < 0.4 * sums->area) return own < 0;
-    if (fabs(in_whole) > ROUND) return in_whole < 0;
     return facing < 0;
 }
 
@@ -57,15 +73,20 @@ ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_skin *
     const ss_cloud *cloud = skin->cloud;
     tally *tallies, whole = {0};
     SS_ALLOC(scratch, tallies, count);
+    // So that an outlier does not count for a wall.
+    const float widest = 2 * ss_usual_reach(cloud);
+    size_t largest = 0;
     for (size_t site = 0; site < cloud->count; site++)
-        if (!cloud->follows[site]) add_site(&tallies[groups[site]], skin, given, site);
+        if (!cloud->follows[site]) add_site(&tallies[groups[site]], skin, given, site, widest);
     for (size_t group = 0; group < count; group++) {
+        if (tallies[group].area > tallies[largest].area) largest = group;
         whole.area += tallies[group].area;
         for (int axis = 0; axis < 3; axis++)
             whole.position[axis] += tallies[group].position[axis];
     }
+    tallies[largest].inward = faces_inward(&tallies[largest], &tallies[largest], &whole);
     for (size_t group = 0; group < count; group++)
-        tallies[group].inward = faces_inward(&tallies[group], &whole);
+        tallies[group].inward = faces_inward(&tallies[group], &tallies[largest], &whole);
     for (size_t site = 0; site < cloud->count; site++)
         if (!cloud->follows[site] && tallies[groups[site]].inward)
             skin->normals[site] = glms_vec3_negate(skin->normals[site]);

@@ -1,5 +1,6 @@
-// The surface through a cloud's sites. normals.c and orientation.c find its normals, outliers.c the
-// points that are off it, fans.c its triangles and radii, and links.c makes a rig of those.
+// The surface through a cloud's sites. normals.c, noise.c and orientation.c find its normals,
+// outliers.c the points that are off it, fans.c its triangles, radii.c its discs, and links.c makes
+// a rig of those.
 #pragma once
 
 #include "cloud/front.h"
@@ -19,14 +20,22 @@ static inline uint32_t ss_after(const ss_fan *fan, unsigned k) {
     return fan->ring[k + 1 < fan->count ? k + 1 : 0];
 }
 
+enum {
+    SS_PLAIN,  // to the nearest neighbours
+    SS_CRISP,  // to those on one plane, with a crease or another layer near
+    SS_POOLED, // to many more, in noise
+};
+
 // Arrays are by point, and lengths in the cloud's units.
 typedef struct {
     const ss_cloud *cloud;
     vec3s *normals;
-    bool *crisp;      // on a plane of its own, with a crease or another layer near
-    float *thickness; // of the neighbours that gave the normal, while it is being estimated
+    // While normals are estimated: how each was fitted, and the thickness of what it was fitted to.
+    uint8_t *fits;
+    float *thickness;
     bool *is_outlier;
     ss_fan *fans;
+    bool *is_enclosed; // by its neighbours, and so not at a border
     float *radii;
     float usual_radius;
 } ss_skin;
@@ -34,6 +43,9 @@ typedef struct {
 // `given` is by row of the input, or NULL. Those of its normals that have a length are kept.
 ss_status ss_find_normals(ss_job *job, ss_arena *arena, const vec3s *given, ss_skin *skin,
                           size_t *estimated);
+
+// Fits the normals in noise anew. `moments` are those of each site's row, and are used up.
+ss_status ss_calm_noise(ss_job *job, ss_arena *scratch, const ss_skin *skin, ss_moments *moments);
 
 // Turns the sites' normals to one side of the surface: that of `given`, or else outward.
 ss_status ss_orient_normals(ss_job *job, ss_arena *scratch, const vec3s *given,
@@ -45,7 +57,9 @@ ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_skin *
 
 ss_status ss_find_outliers(ss_job *job, ss_arena *arena, ss_skin *skin, size_t *count);
 
+// A site's radius is that of its largest triangle, until ss_settle_radii makes a disc of it.
 ss_status ss_find_fans(ss_job *job, ss_arena *arena, ss_skin *skin);
+ss_status ss_settle_radii(ss_skin *skin);
 
 // Fills the rig's links and chords, and lists in `scratch` the bonds for its weights.
 ss_status ss_link_skin(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_skin *skin,

@@ -63,10 +63,30 @@ ss_shape ss_shape_of(const ss_vicinity *around, const float *weights) {
     }
     const double scale = 1 / (sums[3] + 1e-30);
     const double x = sums[0] * scale, y = sums[1] * scale, z = sums[2] * scale;
-    ss_shape shape = {{squares[0] * scale - x * x, squares[1] * scale - y * y,
+    ss_shape shape = {{x, y, z},
+                      {squares[0] * scale - x * x, squares[1] * scale - y * y,
                        squares[2] * scale - z * z, products[0] * scale - x * y,
                        products[2] * scale - x * z, products[1] * scale - y * z},
                       {0}};
+    find_spreads(&shape);
+    return shape;
+}
+
+ss_moments ss_moments_of(const ss_shape *shape, float reach) {
+    ss_moments moments;
+    for (int i = 0; i < 3; i++)
+        moments.mean.raw[i] = (float)shape->mean[i] * reach;
+    for (int i = 0; i < 6; i++)
+        moments.covariance[i] = (float)shape->covariance[i] * reach * reach;
+    return moments;
+}
+
+ss_shape ss_shape_from(const ss_moments *moments) {
+    ss_shape shape;
+    for (int i = 0; i < 3; i++)
+        shape.mean[i] = moments->mean.raw[i];
+    for (int i = 0; i < 6; i++)
+        shape.covariance[i] = moments->covariance[i];
     find_spreads(&shape);
     return shape;
 }

@@ -25,12 +25,22 @@ static inline vec3s ss_offset(const ss_vicinity *around, size_t k) {
 
 // Principal components (Hoppe et al., "Surface reconstruction from unorganized points", 1992).
 typedef struct {
+    double mean[3];
     double covariance[6]; // xx, yy, zz, xy, xz, yz
     double spreads[3];    // its eigenvalues, rising
 } ss_shape;
 
 // With no `weights`, all count alike.
 ss_shape ss_shape_of(const ss_vicinity *around, const float *weights);
+
+// What is kept of a shape, in the cloud's units. The mean is an offset from the point.
+typedef struct {
+    vec3s mean;
+    float covariance[6];
+} ss_moments;
+
+ss_moments ss_moments_of(const ss_shape *shape, float reach);
+ss_shape ss_shape_from(const ss_moments *moments);
 
 // Axis 0 is a surface's normal, and axis 2 a line's direction.
 vec3s ss_shape_axis(const ss_shape *shape, int axis);

@@ -1,0 +1,106 @@
+// In noise a site's nearest neighbours show no plane. It then pools their neighbourhoods, and they
+// those of theirs, round by round. That sees as far as a search for hundreds would, at a fraction
+// of the cost.
+#include "cloud/skin.h"
+
+#include "base/parallel.h"
+
+enum { GRAIN = 2048, MOST_ROUNDS = 6 };
+// As ss_thickness has them: where pooling starts, and where it has done enough.
+static const float NOISY = 0.14F, CALM = 0.08F;
+// A wider plane is taken if it leaves less than this share of the thickness.
+static const float GAIN = 0.8F;
+
+typedef struct {
+    uint32_t site;
+    float thickness; // to beat
+    bool is_done;
+    ss_moments pooled;
+} doubt;
+
+typedef struct {
+    const ss_skin *skin;
+    ss_moments *moments;
+    float *thickness_around;
+    doubt *doubts;
+} pool;
+
+// One site may look flat by chance, but not all around it.
+static void measure_noise(void *context, size_t begin, size_t end) {
+    const pool *all = context;
+    const ss_skin *skin = all->skin;
+    for (size_t site = begin; site < end; site++) {
+        if (skin->cloud->follows[site] || skin->fits[site] == SS_CRISP) continue;
+        const uint32_t *row = ss_cloud_row(skin->cloud, site);
+        float sum = 0;
+        for (size_t k = 0; k < SS_SKIN_NEIGHBORS; k++)
+            sum += skin->thickness[row[k]];
+        all->thickness_around[site] = glm_max(sum / SS_SKIN_NEIGHBORS, skin->thickness[site]);
+    }
+}
+
+static ss_moments pool_around(const pool *all, uint32_t site) {
+    const ss_cloud *cloud = all->skin->cloud;
+    const uint32_t *row = ss_cloud_row(cloud, site);
+    ss_float4 sums = {0}, squares = {0}, products = {0};
+    for (size_t k = 0; k < SS_SKIN_NEIGHBORS; k++) {
+        const ss_moments *other = &all->moments[row[k]];
+        const vec3s to =
+            v3_add(v3_sub(cloud->positions[row[k]], cloud->positions[site]), other->mean);
+        const ss_float4 at = {to.x, to.y, to.z, 0};
+        const float *c = other->covariance;
+        sums += at;
+        squares += at * at + (ss_float4){c[0], c[1], c[2], c[3]};
+        products += (ss_float4){to.x, to.x, to.y, 0} * (ss_float4){to.y, to.z, to.z, 0} +
+                    (ss_float4){c[3], c[4], c[5], 0};
+    }
+    const ss_float4 mean = sums / SS_SKIN_NEIGHBORS;
+    squares = squares / SS_SKIN_NEIGHBORS - mean * mean;
+    products /= SS_SKIN_NEIGHBORS;
+    return (ss_moments){{{mean[0], mean[1], mean[2]}},
+                        {squares[0], squares[1], squares[2], products[0] - mean[0] * mean[1],
+                         products[1] - mean[0] * mean[2], products[2] - mean[1] * mean[2]}};
+}
+
+// Noise grows flatter as more of it is seen, and a curve does not.
+static void widen(void *context, size_t begin, size_t end) {
+    const pool *all = context;
+    const ss_skin *skin = all->skin;
+    for (doubt *own = all->doubts + begin; own < all->doubts + end; own++) {
+        own->pooled = pool_around(all, own->site);
+        const ss_shape shape = ss_shape_from(&own->pooled);
+        const float thickness = ss_thickness(&shape);
+        if (thickness > GAIN * own->thickness) continue;
+        own->thickness = skin->thickness[own->site] = thickness;
+        own->is_done = thickness < CALM;
+        skin->normals[own->site] = ss_shape_axis(&shape, 0);
+        skin->fits[own->site] = SS_POOLED;
+    }
+}
+
+ss_status ss_calm_noise(ss_job *job, ss_arena *scratch, const ss_skin *skin, ss_moments *moments) {
+    const ss_cloud *cloud = skin->cloud;
+    if (cloud->k < SS_SKIN_NEIGHBORS) return SS_OK;
+    pool all = {.skin = skin, .moments = moments};
+    SS_ALLOC(scratch, all.thickness_around, cloud->count);
+    SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, measure_noise, &all));
+    size_t count = 0;
+    for (size_t site = 0; site < cloud->count; site++)
+        count += all.thickness_around[site] > NOISY;
+    SS_ALLOC(scratch, all.doubts, count);
+    for (uint32_t site = 0, i = 0; i < count; site++)
+        if (all.thickness_around[site] > NOISY)
+            all.doubts[i++] = (doubt){.site = site, .thickness = all.thickness_around[site]};
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        SS_TRY(ss_parallel_job(job, count, GRAIN, widen, &all));
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++) {
+            moments[all.doubts[i].site] = all.doubts[i].pooled;
+            if (!all.doubts[i].is_done) all.doubts[left++] = all.doubts[i];
+        }
+        count = left;
+    }
+    ss_arena_release(scratch, all.thickness_around);
+    ss_arena_release(scratch, all.doubts);
+    return SS_OK;
+}
