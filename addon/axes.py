@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Matrix
 
 from structsurfel._arrays import Doubles
 
@@ -25,14 +26,14 @@ _USES = {
     "Y": ", as in many games and phone scans",
     "NEGATIVE_Y": ", as in most Gaussian splats and depth cameras",
 }
+NAMED = [
+    (up, text, f"The file's {text} is up{_USES.get(up, '')}")
+    for up, text in ((up, up.replace("NEGATIVE_", "-")) for up in _TO_BLENDER)
+]
 
 
 def choices(automatic: str) -> list[tuple[str, str, str]]:
-    labels = {up: up.replace("NEGATIVE_", "-") for up in _TO_BLENDER}
-    named = [
-        (up, text, f"The file's {text} is up{_USES.get(up, '')}") for up, text in labels.items()
-    ]
-    return [("AUTO", "Automatic", automatic), *named]
+    return [("AUTO", "Automatic", automatic), *NAMED]
 
 
 def usual(*, is_gaussian: bool) -> str:
@@ -58,6 +59,13 @@ def survey_for(scene: Scene, origin: Doubles, middle: Doubles) -> Doubles:
     reach = min(float(np.linalg.norm(middle)), _LARGEST_SURVEY)
     known = (survey_of(thing) for thing in scene.objects if _SURVEY in thing)
     return next((each for each in known if np.linalg.norm(each - middle) < reach), origin)
+
+
+def stand_up(thing: Object, up: str) -> None:
+    """As if it had been imported with this axis up."""
+    turn = to_blender(up) @ to_blender(up_of(thing) or "Z").T
+    thing.matrix_world = Matrix(turn.tolist()).to_4x4() @ thing.matrix_world
+    remember(thing, up, turn @ survey_of(thing))
 
 
 def remember(thing: Object, up: str | None, survey: Any) -> None:

@@ -19,6 +19,8 @@ from .source import read_array
 PAINT = "structsurfel_block"
 """The code of each point's block. It is the block's colour, so that it outlasts any list."""
 SOFT_CODE = 0
+OWN_PREFIXES = (".", "structsurfel_", "surfel_")
+"""Of the attributes that are Blender's or ours, and no columns of a file."""
 _CAPTURED = "structsurfel_captured"
 """Where each point was when its normal or Gaussian was written."""
 _HAS_NORMALS = "structsurfel_has_normals"

@@ -13,6 +13,7 @@ from bpy.props import (
 )
 from bpy.types import Context, Object, PropertyGroup
 
+from .. import axes
 from . import brush
 
 SOFT = -1
@@ -53,6 +54,14 @@ def _gap(state: "StructsurfelPaint") -> float:
 
 def _set_gap(state: "StructsurfelPaint", width: float) -> None:
     state.own_gap = width / _scale(state)
+
+
+def _up_axis(state: "StructsurfelPaint") -> int:
+    return [name for name, *_ in axes.NAMED].index(axes.up_of(state.id_data) or "Z")
+
+
+def _set_up_axis(state: "StructsurfelPaint", number: int) -> None:
+    axes.stand_up(state.id_data, axes.NAMED[number][0])
 
 
 def _show_gaps(state: "StructsurfelPaint", _: Context) -> None:
@@ -115,6 +124,14 @@ class StructsurfelPaint(PropertyGroup):
         options=set(),
     )
 
+    up_axis: EnumProperty(
+        name="Up Axis",
+        description="The axis that points up in the capture's file. Exports use it too",
+        items=axes.NAMED,
+        get=_up_axis,
+        set=_set_up_axis,
+        options=set(),
+    )
     gap: FloatProperty(
         name="Gap",
         description="The width of the soft band that a bake grows where two blocks of a capture "

@@ -30,13 +30,16 @@ def load(context: Context, path: Path, up: str | None) -> Object:
     names = blocks.fresh_names([], len(model.blocks))
     if all(name.startswith("#") and name != "#000000" for name in model.blocks.names):
         names = list(model.blocks.names)
+    labels = [
+        f"Block {number}" if name.startswith("#") else name
+        for number, name in enumerate(model.blocks.names, 1)
+    ]
     origin, model = turn @ model.origin, _renamed(model, names)
 
     source = making.new(context, path.stem, _capture_of(model.surfels), "Z")
     survey = axes.survey_for(context.scene, origin, origin + turn @ model.surfels.positions[0])
     axes.remember(source, up, survey)
     source.location = origin - survey
-    labels = [f"Block {number + 1}" for number in range(len(names))]
     blocks.start_over(source, names, labels, [""] * len(names))
     codes = np.array([*map(captures.code_of, names), captures.SOFT_CODE], np.int32)
     assigned.store(source, codes[model.surfels.block])

@@ -26,7 +26,7 @@ class STRUCTSURFEL_OT_import_capture(Operator):
     bl_description = (
         "Import point clouds and Gaussian splats to paint and bake, or animations in .ssf files"
     )
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
 
     filepath: StringProperty(
         name="File", description="The file to import", subtype="FILE_PATH", options=_HIDDEN

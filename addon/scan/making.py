@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Makes capture objects, of the library's points and splats."""
 
-from typing import Any
+import contextlib
 
 import bpy
 import numpy as np
 from bpy.types import Context, Mesh, Object
 from mathutils import Matrix
-from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._gaussians import GAUSSIAN_ATTRIBUTES
@@ -44,15 +43,14 @@ def set_up(thing: Object, attributes: points.Attributes) -> None:
 def _keep_columns(mesh: Mesh, capture: ss.Points) -> None:
     """Such as labels, to make blocks from."""
     own = GAUSSIAN_ATTRIBUTES if isinstance(capture, ss.Splats) else ()
-    columns: dict[str, NDArray[Any]] = {
-        name: values.astype(np.float32 if values.dtype.kind == "f" else np.int32)
-        for name, values in capture.attributes.items()
-        if values.ndim == 1 and name not in own and name not in mesh.attributes
-    }
-    for name, values in columns.items():
-        kind = "FLOAT" if values.dtype == np.float32 else "INT"
-        try:
-            attribute = mesh.attributes.new(name, kind, "POINT")
-        except RuntimeError:  # Blender keeps some names for its own attributes.
-            attribute = mesh.attributes.new(f"file {name}", kind, "POINT")
-        attribute.data.foreach_set("value", values)
+    for name, column in capture.attributes.items():
+        if column.ndim != 1 or name in own:
+            continue
+        kind, dtype = ("FLOAT", np.float32) if column.dtype.kind == "f" else ("INT", np.int32)
+        attribute = None
+        if name not in mesh.attributes and not name.startswith(captures.OWN_PREFIXES):
+            # Blender keeps some names for itself: 4.2 gives None for them, and 5.2 raises.
+            with contextlib.suppress(RuntimeError):
+                attribute = mesh.attributes.new(name, kind, "POINT")
+        attribute = attribute or mesh.attributes.new(f"file {name}", kind, "POINT")
+        attribute.data.foreach_set("value", column.astype(dtype))

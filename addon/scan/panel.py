@@ -40,8 +40,11 @@ class STRUCTSURFEL_PT_capture(Section, Panel):
                 is_on = toolbar.current(context) == name
                 row.operator("wm.tool_set_by_id", text=text, depress=is_on).name = name
             tools.draw_settings(context, layout)
-        elif starts.columns(source):
-            layout.menu("STRUCTSURFEL_MT_columns")
+        else:
+            if active_surface(context) is None:
+                layout.prop(state, "up_axis")
+            if starts.columns(source):
+                layout.menu("STRUCTSURFEL_MT_columns")
         if state.blocks or is_painting:
             draw_block_list(layout, state)
         if is_painting:

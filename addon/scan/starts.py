@@ -10,7 +10,7 @@ from bpy.types import Context, Menu, Object
 
 import structsurfel as ss
 
-from .. import captures, points
+from .. import captures
 from ..paint import assigned, blocks
 from ..paint.state import SOFT
 from ..source import read_array
@@ -22,11 +22,11 @@ _KINDS = {"INT": np.int32, "FLOAT": np.float32}
 
 def columns(source: Object) -> list[str]:
     """The attributes that could hold labels."""
-    own = (".", "structsurfel_", points.RADIUS, points.RGB, points.OPACITY)
     return [
         each.name
         for each in source.data.attributes
-        if each.domain == "POINT" and each.data_type in _KINDS and not each.name.startswith(own)
+        if each.domain == "POINT" and each.data_type in _KINDS
+        if not each.name.startswith(captures.OWN_PREFIXES)
     ]
 
 

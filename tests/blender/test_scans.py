@@ -3,7 +3,7 @@
 import shutil
 
 import numpy as np
-from capture_files import read_ply
+from capture_files import named, read_ply, survey, write_las, write_ply
 
 
 def test_a_capture_is_dropped_painted_baked_and_exported_in_a_window(windowed, tmp_path):
@@ -17,9 +17,18 @@ def test_the_five_playbot_files_stand_up_as_one_scene(blender, data_folder, tmp_
     blender.run("scanning.playbots", tmp_path)
 
 
+def test_each_format_of_a_survey_goes_in_and_out(blender, tmp_path):
+    write_las(tmp_path / "in.las", survey())
+    write_ply(tmp_path / "in.ply", named("x y z", survey()), text=True)
+    np.savetxt(tmp_path / "in.csv", survey(), "%.3f", ",", header="x,y,z")
+    blender.run("scanning.surveys", tmp_path)
+    for suffix in ("las", "ply", "csv"):
+        assert np.abs(read_ply(tmp_path / f"in.{suffix}.ply", *"xyz") - survey()).max() < 1e-3
+
+
 def test_a_real_survey_comes_back_to_the_millimetre(blender, data_folder, tmp_path):
-    survey = shutil.copy(data_folder / "points" / "b9_training.ply", tmp_path / "in.ply")
+    given = shutil.copy(data_folder / "points" / "b9_training.ply", tmp_path / "in.ply")
     blender.run("scan_motion.survey", tmp_path)
-    wanted, found = (read_ply(path, *"xyz") for path in (survey, tmp_path / "out.ply"))
+    wanted, found = (read_ply(path, *"xyz") for path in (given, tmp_path / "out.ply"))
     assert np.abs(wanted).max() > 100_000
     assert np.abs(np.sort(found, axis=0) - np.sort(wanted, axis=0)).max() < 1e-3

@@ -5,6 +5,7 @@ import re
 import addon_utils
 import bpy
 import numpy as np
+import scan_stage
 import stage
 from stage import controls, shown, soft_height
 
@@ -205,13 +206,19 @@ def reads_a_map_the_same_however_it_is_tagged(folder):
     assert names == {("#404040", "#909090")}, names
 
 
-def story_operators_that_cannot_run_say_why(_):
-    names = set(dir(bpy.ops.structsurfel)) - {"add_demo", "cancel"}
+def story_operators_that_cannot_run_say_why(folder):
+    names = set(dir(bpy.ops.structsurfel)) - {"add_demo", "cancel", "import_capture"}
     for name in names:
         told = stage.refusal(getattr(bpy.ops.structsurfel, name))
-        assert re.search("[Ss]elect a (painted )?mesh", told), told
+        assert re.search("[Ss]elect a (painted mesh|mesh|capture|baked model|point cloud)", told), (
+            told
+        )
     bpy.context.scene.frame_end = 2
-    for prepare in (bpy.ops.mesh.primitive_cube_add, baked_and_keyed):
+
+    def capture():
+        scan_stage.imported(folder, "splats")
+
+    for prepare in (bpy.ops.mesh.primitive_cube_add, baked_and_keyed, capture):
         for name in names:
             stage.empty_scene()
             prepare()

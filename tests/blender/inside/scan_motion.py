@@ -145,10 +145,17 @@ def story_survey_tiles_line_up_and_get_their_origin_back(folder):
     near, far = map(scans.in_world, tiles)
     assert np.abs(near).max() < 10
     assert np.allclose(far - near, (304.321, -7.5, 0.25), atol=1e-4)
+    tiles[1].structsurfel_paint.up_axis = "Y"
+    assert np.allclose(scans.in_world(tiles[1])[:, 2], far[:, 1], atol=1e-4)
     ops.blocks_from_column(column="label")
     ops.bake()
     ops.export(filepath=str(folder / "out.ply"))
     scans.assert_same(ss.load_points(folder / "out.ply"), ss.load_points(folder / "b.ply"))
+    ops.export(filepath=str(folder / "out.ssf"), frame_end=2)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    ops.import_capture(filepath=str(folder / "out.ssf"))
+    ops.export(filepath=str(folder / "again.ply"))
+    scans.assert_same(ss.load_points(folder / "again.ply"), ss.load_points(folder / "b.ply"), 1e-4)
 
 
 def survey(folder):
@@ -186,6 +193,16 @@ def story_a_range_goes_into_files_or_into_one_that_comes_back(folder, kind):
     assert np.allclose(scans.right_end(surface), (7.9, 0, 0.3), atol=1e-4)
     ops.bake()
     assert np.allclose(scans.right_end(surface), (7.9, 0, 0.3), atol=1e-4)
+
+
+def story_a_model_that_python_baked_comes_in_with_controls(folder):
+    rod = scans.rod("splats")
+    ss.bake(rod, scans.rod("points").attributes["label"]).save(folder / "rod.ssf")
+    ops.import_capture(filepath=str(folder / "rod.ssf"))
+    surface = bpy.context.view_layer.objects.active
+    assert [each.name for each in stage.controls(surface)] == ["rod 7", "rod 3"]
+    ops.export(filepath=str(folder / "out.ply"))
+    scans.assert_same(ss.load_splats(folder / "out.ply"), rod)
 
 
 def story_a_mesh_bake_exports_as_points_and_as_splats(folder):

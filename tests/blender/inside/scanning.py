@@ -46,6 +46,24 @@ def story_several_files_load_and_a_bad_one_is_named(folder):
     assert len(bpy.data.meshes) == 3
 
 
+def surveys(folder):
+    for file in sorted(folder.glob("in.*")):
+        ops.import_capture(filepath=str(file))
+        ops.export(filepath=f"{file}.ply")
+
+
+def story_columns_that_have_reserved_names_are_kept_apart(folder):
+    names = "surfel_opacity", "structsurfel_block", "position", "material_index", "id"
+    places = scans.rod("points").positions[::10]
+    rows = np.column_stack([places, np.full((len(places), len(names)), 0.5)])
+    np.savetxt(folder / "a.csv", rows, "%.4f", ",", header=",".join([*"xyz", *names]), comments="")
+    ops.import_capture(filepath=str(folder / "a.csv"))
+    source = bpy.context.view_layer.objects.active
+    assert len(stage.module("scan.starts").columns(source)) == len(names)
+    ops.bake()
+    assert len(stage.model_of(source).surfels) == len(places)
+
+
 def playbots(folder):
     ops.import_capture(directory=str(folder), files=[{"name": f.name} for f in folder.iterdir()])
     first, *others = (np.sort(scans.in_world(each), axis=0) for each in bpy.data.objects)
