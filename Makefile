@@ -24,7 +24,7 @@ demo: .venv/built
 	$(BIN)/structsurfel demo cloth -o out/cloth.gif
 
 test: .venv/built .venv/tools
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 test-c: packages
 	@$(INSTALL) clang libclang-rt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
@@ -50,7 +50,7 @@ bench: .venv/built .venv/tools .venv/bench-tools
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 clean:
-	rm -rf .venv build dist out *.egg-info structsurfel/*.so
+	rm -rf .venv .bpy .bpy-splats build dist out *.egg-info structsurfel/*.so
 
 packages:
 	@$(INSTALL) build-essential libcglm-dev libepoxy-dev libzstd-dev \

@@ -10,7 +10,18 @@ from timing import DATA
 
 from structsurfel import _core
 
-SUBJECTS = ("baking", "poses", "scans", "subdivision", "kdtree", "claim", "scale", "detail", "gpu")
+SUBJECTS = (
+    "baking",
+    "poses",
+    "scans",
+    "joint",
+    "subdivision",
+    "kdtree",
+    "claim",
+    "scale",
+    "detail",
+    "gpu",
+)
 
 
 def main() -> None:

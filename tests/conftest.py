@@ -13,6 +13,14 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps tests that share a slow fixture in one process: Blender's all, and others by file."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(folder if folder == "blender" else item.path.stem))
+
+
 def missing(reason):
     """Skips the test, except in CI, which must run everything."""
     if os.environ.get("CI"):

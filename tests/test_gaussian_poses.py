@@ -241,3 +241,11 @@ def test_awkward_captures_give_finite_frames(changes, labels, device):
 def test_options_that_would_change_the_capture_are_refused(option):
     with pytest.raises(ss.InputError, match="take no"):
         ss.bake(cloud(20), np.zeros(20), **option)
+
+
+def test_a_mass_spring_drives_gaussians(model):
+    hanging = ss.MassSpring(model, pinned=[0]).transforms(0.5)
+    frame = ss.Player(model).pose(hanging).surfels()
+    pinned, free = (frame.positions[frame.block == block].mean(axis=0) for block in (0, 1))
+    assert np.allclose(pinned, model.surfels.positions[model.surfels.block == 0].mean(axis=0))
+    assert free[1] < -0.01
