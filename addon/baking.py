@@ -26,6 +26,7 @@ from .stepping import Progress, Steps, find, settled, within
 _STAGES = {
     "starting": "Sampling the surface",
     "sampling": "Sampling the surface",
+    "gaps": "Growing the gaps",
     "neighbours": "Finding neighbors",
     "normals": "Finding normals",
     "colours": "Reading colors",
@@ -36,7 +37,6 @@ _STAGES = {
     "cage": "Fitting the cage",
     "done": "Fitting the cage",
 }
-_GAP_STAGES = dict.fromkeys(_STAGES, "Growing the gaps")
 (_WHOLE,) = fresh_names([], 1)
 """The one block of a capture that has no paint."""
 
@@ -122,7 +122,7 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
     fingerprint, pairs = paint.fingerprint(source), assigned.pairs(source)
     if had:
         growing = assigned.with_gaps(source, capture)
-        codes = yield from within(growing, 0, 0.3, _GAP_STAGES)
+        codes = yield from within(growing, 0, 0.3, _STAGES)
     else:
         codes = np.full(len(capture), captures.code_of(_WHOLE), np.int32)
     has = assigned.sizes(codes)

@@ -57,8 +57,7 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
             row.operator("structsurfel.clear")
         if surface is None:
             if is_capture(source):
-                text = "Renders show a capture once it is baked. With no paint, it is one block"
-                paragraph(context, layout, text)
+                paragraph(context, layout, "Bake to see it in renders, with or without paint")
             return
         bake = surface.structsurfel_bake
         if source is not None and paint.is_newer(source, bake.paint_fingerprint):

@@ -26,7 +26,7 @@ def grow_aside(
     if width != 0:
         running = _core.bake_start("gaps", request)
         while isinstance(state := _core.bake_poll(running), tuple):
-            yield state
+            yield "gaps", state[1]
     return request[1]
 
 

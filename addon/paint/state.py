@@ -147,7 +147,7 @@ class StructsurfelPaint(PropertyGroup):
     own_gap: FloatProperty(name="Own Gap", description="In the object's units, to scale with it")
     show_gaps: BoolProperty(
         name="Show Gaps",
-        description="Show the paint with its gaps. They grow again after each change, which "
+        description="Show the gaps in white. They grow again after each change, which "
         "takes a moment on a large capture",
         update=_show_gaps,
         options=set(),

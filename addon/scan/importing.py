@@ -139,7 +139,7 @@ class STRUCTSURFEL_OT_use_as_capture(Command):
 
 
 def _menu_entry(menu: Any, _: Context) -> None:
-    text = "Scan or Splats (.ply, .spz, .splat, .las, .xyz, .ssf)"
+    text = "Scan or Splats (.ply, .spz, .splat, .las, .laz, .xyz, .ssf)"
     menu.layout.operator(STRUCTSURFEL_OT_import_capture.bl_idname, text=text)
 
 

@@ -22,6 +22,7 @@ from ..stepping import Progress
 _PAUSE_SECONDS = 0.35
 """Before gaps are grown, which takes too long to do for each step of a drag."""
 _TICK_SECONDS = 0.05
+_GAP_CODE = captures.code_of("#ffffff")
 
 
 @dataclass
@@ -117,7 +118,10 @@ def _grow_a_little(thing: Object, known: Shown) -> bool:
         next(known.growing)
         return True
     except StopIteration as finished:
-        known.gaps = known.awaited, finished.value
+        codes = captures.codes(thing.data)
+        if len(codes) == len(finished.value):
+            codes[codes != finished.value] = _GAP_CODE
+        known.gaps = known.awaited, codes
     except (ss.Error, MemoryError):  # A bake tells of it.
         known.gaps = known.awaited, known.codes
     known.awaited, known.growing = "", None

@@ -95,10 +95,9 @@ def _draw_surfels(
     if parts:
         _state.gaussian_painter = _state.gaussian_painter or gaussians.Painter()
         _state.gaussian_painter.draw(context, parts)
-    if context.space_data.overlay.show_overlays:
+    if (surfaces or captures) and context.space_data.overlay.show_overlays:
         gpu.state.depth_test_set("NONE")
-        for surface in surfaces:
-            handles.draw(context, surface)
+        handles.draw(context, surfaces)
 
 
 def _needs_geometry(surface: Object, shading: str, scene: Scene) -> bool:

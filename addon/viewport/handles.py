@@ -33,12 +33,14 @@ _Shape = tuple[NDArray[np.float64], Matrix, Any, bool]
 """Line ends, their matrix, a colour, and whether it is selected."""
 
 
-def draw(context: Context, surface: Object) -> None:
-    space, source = context.space_data, surface.structsurfel_bake.source
-    shapes = _controls(context, surface) if space.overlay.show_extras else []
-    armature = source and source.find_armature()
-    if armature and armature.show_in_front and armature.visible_get(viewport=space):
-        shapes += _bones(context, armature) if space.overlay.show_bones else []
+def draw(context: Context, surfaces: list[Object]) -> None:
+    overlay, shapes = context.space_data.overlay, list[_Shape]()
+    for surface in surfaces if overlay.show_extras else ():
+        shapes += _controls(context, surface)
+    # Also those that drive nothing yet: the artist builds them inside the model.
+    for thing in context.visible_objects if overlay.show_bones else ():
+        if thing.type == "ARMATURE" and thing.show_in_front:
+            shapes += (_edit_bones if thing.mode == "EDIT" else _bones)(context, thing)
     shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
     for wanted, width in ((False, 1.2), (True, 2.5)):
         chosen = [shape for shape in shapes if shape[3] == wanted]
@@ -66,14 +68,28 @@ def _controls(context: Context, surface: Object) -> list[_Shape]:
     return shapes
 
 
+def _edit_bones(context: Context, armature: Object) -> list[_Shape]:
+    theme, shapes = context.preferences.themes[0].view_3d, list[_Shape]()
+    for bone in armature.data.edit_bones:
+        if _is_listed(bone) and not bone.hide:
+            is_selected = bone.select_head or bone.select_tail
+            matrix = armature.matrix_world @ bone.matrix @ Matrix.Scale(bone.length, 4)
+            color = theme.vertex_select if is_selected else theme.wire_edit
+            shapes.append((_OCTAHEDRON, matrix, color, is_selected))
+    return shapes
+
+
+def _is_listed(bone: Any) -> bool:
+    return not bone.collections or any(each.is_visible_effectively for each in bone.collections)
+
+
 def _bones(context: Context, armature: Object) -> list[_Shape]:
     theme, shapes = context.preferences.themes[0].view_3d, list[_Shape]()
     selected = set(context.selected_pose_bones or ())
     for posed in armature.pose.bones:
         bone, shape = posed.bone, posed.custom_shape
-        is_listed = not bone.collections or any(c.is_visible_effectively for c in bone.collections)
         # Blender 5 hides the pose bone, and Blender 4 the bone.
-        if not is_listed or getattr(posed, "hide", bone.hide):
+        if not _is_listed(bone) or getattr(posed, "hide", bone.hide):
             continue
         lines = _OCTAHEDRON if armature.data.display_type == "OCTAHEDRAL" else _STICK
         matrix = posed.matrix @ Matrix.Scale(bone.length, 4)

@@ -18,11 +18,12 @@ def test_the_five_playbot_files_stand_up_as_one_scene(blender, data_folder, tmp_
 
 
 def test_each_format_of_a_survey_goes_in_and_out(blender, tmp_path):
-    write_las(tmp_path / "in.las", survey())
+    for name in ("in.las", "in.laz"):
+        write_las(tmp_path / name, survey())
     write_ply(tmp_path / "in.ply", named("x y z", survey()), text=True)
     np.savetxt(tmp_path / "in.csv", survey(), "%.3f", ",", header="x,y,z")
     blender.run("scanning.surveys", tmp_path)
-    for suffix in ("las", "ply", "csv"):
+    for suffix in ("las", "laz", "ply", "csv"):
         assert np.abs(read_ply(tmp_path / f"in.{suffix}.ply", *"xyz") - survey()).max() < 1e-3
 
 

@@ -93,8 +93,23 @@ def paint():
     yield from window.pixels()
     yield from window.until(lambda: stage.module("scan.shown").of(source()).gaps, 20)
     picture = yield from window.pixels()
-    assert np.allclose(seen(picture, 0.2, -0.1), seen(plain, 0.2, -0.1), atol=3)
-    assert seen(picture, 0.7, -0.1)[1] > 100
+    assert seen(picture, 0.2, -0.1)[:3].min() > 150
+    assert seen(picture, 0.7, -0.1)[1] == green
+
+
+def show_a_bone_in_front():
+    active, overlay = bpy.context.active_object, window.view()["area"].spaces.active.overlay
+    yield from do(lambda: bpy.ops.object.armature_add(location=(1.5, 1, -1), enter_editmode=True))
+    overlay.show_overlays, overlay.show_floor, overlay.show_ortho_grid = True, False, False
+    plain = yield from window.pixels()
+    bpy.context.active_object.show_in_front = True
+    picture = yield from window.pixels()
+    column, row = in_view(1.5, 1)
+    near = slice(-row - 4, -row + 3), slice(column - 3, column + 4)
+    assert np.abs(picture[near] - plain[near]).max() > 60
+    overlay.show_overlays = False
+    yield from do(bpy.ops.object.editmode_toggle)
+    stage.select(active)
 
 
 def steps(folder):
@@ -117,6 +132,8 @@ def steps(folder):
     stage.controls(source())[1].location.y = 1
     picture = yield from window.pixels()
     assert seen(picture, 1.6, 0)[3] < 10 and seen(picture, 1.6, 1)[3] > 240
+
+    yield from show_a_bone_in_front()
 
     main = window.view()["window"]
     with bpy.context.temp_override(**window.view()):
