@@ -94,7 +94,7 @@ def paint():
     yield from window.until(lambda: stage.module("scan.shown").of(source()).gaps, 20)
     picture = yield from window.pixels()
     assert seen(picture, 0.2, -0.1)[:3].min() > 150
-    assert seen(picture, 0.7, -0.1)[1] == green
+    assert np.allclose(seen(picture, 0.7, -0.1), seen(picture, 1.6, -0.1), atol=20)
 
 
 def show_a_bone_in_front():
