@@ -8,12 +8,14 @@ from timing import median_ms, report
 
 import structsurfel as ss
 from structsurfel import _core, _device
+from structsurfel._gaussians import is_gaussian
 from structsurfel._layers import Layer
 from structsurfel._render import draw
 
 SIZE = (1920, 1080)
 COUNT = 10_000_000
 TARGET_MS = 4
+ON_DEVICE = "pose and draw, on the device"
 # Software needs seconds for a picture, and its times only show that the benchmark runs.
 SOFTWARE_COUNT, SOFTWARE_RUNS = 200_000, 1
 
@@ -24,10 +26,12 @@ def time_device(
     """For each kind of work, its time and the bytes that a frame moves. Each run has a new pose."""
     player = ss.Player(model, device)
     uses = {
-        "pose and draw, on the device": lambda frame: draw([Layer(frame)], camera, SIZE),
+        ON_DEVICE: lambda frame: draw([Layer(frame)], camera, SIZE),
         "pose and ss.render": partial(ss.render, camera=camera, size=SIZE),
         "pose(...).soft": lambda frame: frame.soft,
     }
+    if is_gaussian(model.surfels):
+        del uses[ON_DEVICE]
     times = {}
     for work, use in uses.items():
         ms = median_ms(lambda run, use=use: use(player.pose(poses[run])), runs)
@@ -36,6 +40,15 @@ def time_device(
         sent, received = (now - then for now, then in zip(_core.gl_traffic(), before, strict=True))
         times[work] = ms, f"{sent:,} bytes sent, {received:,} received"
     return times
+
+
+def compare(model: ss.Model, poses: scenes.Poses, runs: int) -> dict[str, tuple[float, str]]:
+    # From the side, where Spot covers the most pixels.
+    camera = ss.Camera.framing(model, (-1, -0.2, 0.3), aspect=SIZE[0] / SIZE[1])
+    on_cpu, on_gpu = (time_device(on, model, poses, camera, runs) for on in ("cpu", "gpu"))
+    for work, (ms, traffic) in on_gpu.items():
+        report(work, ms, on_cpu[work][0], traffic)
+    return on_gpu
 
 
 def main(count: int | None = None) -> None:
@@ -47,15 +60,15 @@ def main(count: int | None = None) -> None:
     if not is_hardware:
         print(f"SOFTWARE RENDERER: {name} runs on the CPU. These times tell nothing about a GPU.")
     model = scenes.spot(count or (COUNT if is_hardware else SOFTWARE_COUNT))
-    poses, runs = scenes.spot_poses(model), scenes.POSES if is_hardware else SOFTWARE_RUNS
-    # From the side, where Spot covers the most pixels.
-    camera = ss.Camera.framing(model, (-1, -0.2, 0.3), aspect=SIZE[0] / SIZE[1])
+    runs = scenes.POSES if is_hardware else SOFTWARE_RUNS
     print(f'{name}, {len(model.surfels):,} surfels. The peer is device="cpu".', flush=True)
-    on_cpu, on_gpu = (time_device(on, model, poses, camera, runs) for on in ("cpu", "gpu"))
-    for work, (ms, traffic) in on_gpu.items():
-        report(work, ms, on_cpu[work][0], traffic)
+    times = compare(model, scenes.spot_poses(model), runs)
+    tenth = scenes.spot(len(model.surfels) // 10)
+    captures, labels = scenes.scanned(tenth)
+    print(f"{len(labels):,} Gaussians of degree 3", flush=True)
+    compare(ss.bake(captures["Gaussians"], labels), scenes.spot_poses(tenth), runs)
     if is_hardware and count in (None, COUNT):
-        ms, _ = on_gpu["pose and draw, on the device"]
+        ms, _ = times[ON_DEVICE]
         print(f"The target of {TARGET_MS} ms is {'met' if ms <= TARGET_MS else 'missed'}.")
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import open3d
 import scenes
-from gaussian_models import on_surface
 from poses import read
 from timing import median_ms, report
 
@@ -29,18 +28,6 @@ USES_WITH_HARMONICS: dict[str, Callable[[ss.Frame], object]] = {
     ".soft": lambda frame: read_all(frame.soft),
     ".surfels()": lambda frame: read_all(frame.surfels()),
 }
-
-
-def scanned(mesh_bake: ss.Model) -> tuple[dict[str, ss.Points], np.ndarray]:
-    """Captures of the same surface, with noise and in no order, and their labels."""
-    random, surfels = np.random.default_rng(0), mesh_bake.surfels
-    rows = random.permutation(len(surfels))
-    positions = surfels.positions[rows] + random.normal(0, 0.1 * mesh_bake.spacing, (len(rows), 3))
-    captures = {
-        "Points": ss.Points(positions, colors=surfels.colors[rows]),
-        "Gaussians": on_surface(positions, surfels.normals[rows], mesh_bake.spacing),
-    }
-    return captures, surfels.block[rows]
 
 
 def normals_ms(points: ss.Points) -> float:
@@ -68,7 +55,7 @@ def time_poses(name: str, model: ss.Model, mesh_bake: ss.Model, uses: dict = USE
 
 def main() -> None:
     mesh_bake = scenes.spot()
-    captures, labels = scanned(mesh_bake)
+    captures, labels = scenes.scanned(mesh_bake)
     for name, capture in captures.items():
         load = ss.load_splats if isinstance(capture, ss.Splats) else ss.load_points
         with tempfile.TemporaryDirectory() as folder:

@@ -9,6 +9,7 @@ from timing import DATA, ROOT
 import structsurfel as ss
 
 sys.path.append(str(ROOT / "tests"))
+from gaussian_models import on_surface
 from shapes import at_rest, motion
 from waves import wave_transforms
 
@@ -34,6 +35,18 @@ def spot_poses(model: ss.Model) -> Poses:
         for hoof in np.flatnonzero(centers[:, 1] < -0.5):
             pose[hoof] = motion((np.radians(15 + run), 0, 0), about=centers[hoof] + (0, 0.1, 0))
     return poses
+
+
+def scanned(mesh_bake: ss.Model) -> tuple[dict[str, ss.Points], NDArray[np.int32]]:
+    """Captures of the same surface, with noise and in no order, and their labels."""
+    random, surfels = np.random.default_rng(0), mesh_bake.surfels
+    rows = random.permutation(len(surfels))
+    positions = surfels.positions[rows] + random.normal(0, 0.1 * mesh_bake.spacing, (len(rows), 3))
+    captures = {
+        "Points": ss.Points(positions, colors=surfels.colors[rows]),
+        "Gaussians": on_surface(positions, surfels.normals[rows], mesh_bake.spacing),
+    }
+    return captures, surfels.block[rows]
 
 
 def cloth(count: int = COUNT) -> ss.Model:

@@ -15,15 +15,14 @@ SS_GLSL(bend_glsl, "gaussian_bend.glsl");
 SS_GLSL(spine_glsl, "gaussian_spine.glsl");
 SS_GLSL(copy_count_glsl, "gaussian_count.glsl");
 SS_GLSL(copy_owner_glsl, "owner.glsl");
+SS_GLSL(written_glsl, "gaussian.glsl");
 SS_GLSL(write_glsl, "gaussian_write.glsl");
 
 static const char constants[] = SS_GL_DEFINE(SS_GAUSSIAN_REACH) SS_GL_DEFINE(SS_JACOBI_SWEEPS)
     SS_GL_DEFINE(SS_LONGEST) SS_GL_DEFINE(SS_HARD_GROWTH) SS_GL_DEFINE(SS_MOST_BEND)
         SS_GL_DEFINE(SS_SHORTEST) SS_GL_DEFINE(SS_COPY_FADE) SS_GL_DEFINE(SS_COPY_PITCH)
             SS_GL_DEFINE(SS_MOST_COPIES) SS_GL_DEFINE(SS_SPINE_HALVINGS);
-static const char placements[] = "const uint NEW_PLACEMENT = 0u, SOFT_PLACEMENT = 1u;\n";
 
-_Static_assert(SS_GL_NEW_PLACEMENT == 0 && SS_GL_SOFT_PLACEMENT == 1, "as above");
 _Static_assert(SS_PACKET == 8 && SS_GAUSSIANS_PER_TILE == 256 &&
                    sizeof(ss_gaussian_packet) == 88 * sizeof(float),
                "as in gaussian_bend.glsl");
@@ -32,7 +31,7 @@ static ss_gl_program count_program = {
     .name = "count copies",
     .compute = {constants, motions_glsl, bend_glsl, spine_glsl, copy_count_glsl}};
 static ss_gl_program write_program = {.name = "write Gaussians",
-                                      .compute = {constants, placements, motions_glsl, bend_glsl,
+                                      .compute = {constants, written_glsl, motions_glsl, bend_glsl,
                                                   spine_glsl, copy_owner_glsl, write_glsl}};
 
 // Those before MOTIONS are tables of words, and their numbers are their bindings.

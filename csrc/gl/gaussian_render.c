@@ -8,11 +8,13 @@
 
 #include <epoxy/gl.h>
 
+SS_GLSL(gaussian_glsl, "gaussian.glsl");
 SS_GLSL(project_glsl, "gaussian_project.glsl");
 SS_GLSL(blend_glsl, "gaussian_blend.glsl");
 SS_GLSL(finish_glsl, "gaussian_finish.glsl");
 
-static ss_gl_program projecting = {.name = "Gaussian projection", .compute = {project_glsl}};
+static ss_gl_program projecting = {.name = "Gaussian projection",
+                                   .compute = {gaussian_glsl, project_glsl}};
 static ss_gl_program blending = {.name = "Gaussian blending",
                                  .vertex = {"#define VERTEX", blend_glsl},
                                  .fragment = {blend_glsl}};

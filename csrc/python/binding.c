@@ -47,15 +47,19 @@ static void free_adopted(PyObject *capsule) {
     PyMem_Free(owner);
 }
 
+PyObject *ss_py_capsule(const char *name, size_t size, PyCapsule_Destructor release) {
+    void *memory = PyMem_Calloc(1, size);
+    if (!memory) return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(memory, name, release);
+    if (!capsule) PyMem_Free(memory);
+    return capsule;
+}
+
 PyObject *ss_py_adopt(ss_arena *arena, void *memory, int type, size_t rows, size_t columns) {
     if (PyErr_Occurred()) return NULL;
-    ss_arena *owner = PyMem_Calloc(1, sizeof *owner);
-    if (!owner) return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(owner, NULL, free_adopted);
-    if (!capsule) {
-        PyMem_Free(owner);
-        return NULL;
-    }
+    PyObject *capsule = ss_py_capsule(NULL, sizeof(ss_arena), free_adopted);
+    if (!capsule) return NULL;
+    ss_arena *owner = PyCapsule_GetPointer(capsule, NULL);
     ss_arena_move(arena, owner, memory);
     npy_intp shape[2] = {(npy_intp)rows, (npy_intp)columns};
     PyObject *array = PyArray_SimpleNewFromData(columns ? 2 : 1, shape, type, memory);

@@ -29,6 +29,9 @@ const void *ss_py_optional(PyObject *array, const char *name, int type, size_t c
 // The same for an array that is written to.
 void *ss_py_output(PyObject *array, const char *name, int type, size_t columns, size_t *rows);
 
+// A capsule of `size` zeroed bytes, which `release` must give to PyMem_Free.
+PyObject *ss_py_capsule(const char *name, size_t size, PyCapsule_Destructor release);
+
 // Takes `memory` out of `arena` and wraps it, with no copy. Zero columns give a 1-D array.
 // Returns NULL at once if an exception is set.
 PyObject *ss_py_adopt(ss_arena *arena, void *memory, int type, size_t rows, size_t columns);

@@ -55,13 +55,9 @@ static PyObject *gaussians_open(PyObject *Py_UNUSED(module), PyObject *arguments
     if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &arrays, &on_gpu) ||
         !read_model(arrays, &model))
         return NULL;
-    ss_gaussian_player *player = PyMem_Calloc(1, sizeof *player);
-    if (!player) return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(player, CAPSULE, close_player);
-    if (!capsule) {
-        PyMem_Free(player);
-        return NULL;
-    }
+    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(ss_gaussian_player), close_player);
+    if (!capsule) return NULL;
+    ss_gaussian_player *player = PyCapsule_GetPointer(capsule, CAPSULE);
     // The player keeps reading the arrays.
     PyCapsule_SetContext(capsule, Py_NewRef(arrays));
     ss_py_call call;

@@ -123,13 +123,9 @@ static PyObject *bake_start(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
     PyObject *request;
     if (!PyArg_ParseTuple(arguments, "sO!", &name, &PyTuple_Type, &request)) return NULL;
-    running_bake *running = PyMem_Calloc(1, sizeof *running);
-    if (!running) return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(running, running_name, drop_running);
-    if (!capsule) {
-        PyMem_Free(running);
-        return NULL;
-    }
+    PyObject *capsule = ss_py_capsule(running_name, sizeof(running_bake), drop_running);
+    if (!capsule) return NULL;
+    running_bake *running = PyCapsule_GetPointer(capsule, running_name);
     running->request = Py_NewRef(request);
     if (take_order(name, request, &running->taken) &&
         ss_task_start(&running->task, run_order, &running->taken) != SS_OK)

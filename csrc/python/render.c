@@ -24,11 +24,7 @@ static void delete_discs(PyObject *capsule) {
 }
 
 static PyObject *discs_new(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
-    ss_gl_discs *discs = PyMem_Calloc(1, sizeof *discs);
-    if (!discs) return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(discs, CAPSULE, delete_discs);
-    if (!capsule) PyMem_Free(discs);
-    return capsule;
+    return ss_py_capsule(CAPSULE, sizeof(ss_gl_discs), delete_discs);
 }
 
 static PyObject *discs_upload(PyObject *Py_UNUSED(module), PyObject *arguments) {

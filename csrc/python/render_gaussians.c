@@ -22,11 +22,7 @@ static void delete_gaussians(PyObject *capsule) {
 }
 
 static PyObject *resident_new(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
-    ss_gl_gaussians *gaussians = PyMem_Calloc(1, sizeof *gaussians);
-    if (!gaussians) return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(gaussians, CAPSULE, delete_gaussians);
-    if (!capsule) PyMem_Free(gaussians);
-    return capsule;
+    return ss_py_capsule(CAPSULE, sizeof(ss_gl_gaussians), delete_gaussians);
 }
 
 static PyObject *resident_upload(PyObject *Py_UNUSED(module), PyObject *arguments) {

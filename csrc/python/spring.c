@@ -64,16 +64,12 @@ static bool read_input(PyObject *arguments, ss_spring_input *in) {
 static PyObject *springs_build(PyObject *Py_UNUSED(module), PyObject *arguments) {
     ss_spring_input input;
     if (!read_input(arguments, &input)) return NULL;
-    held_springs *held = PyMem_Malloc(sizeof *held);
-    if (!held) return PyErr_NoMemory();
+    PyObject *capsule = ss_py_capsule(capsule_name, sizeof(held_springs), release);
+    if (!capsule) return NULL;
+    held_springs *held = PyCapsule_GetPointer(capsule, capsule_name);
     *held = (held_springs){.block_count = input.block_count,
                            .pin_count = input.pin_count,
                            .muscle_count = input.muscle_count};
-    PyObject *capsule = PyCapsule_New(held, capsule_name, release);
-    if (!capsule) {
-        PyMem_Free(held);
-        return NULL;
-    }
     ss_py_call call;
     ss_py_begin(&call, NULL);
     if (!ss_py_end(&call, ss_springs_build(&call.job, &held->arena, &input, &held->springs)))

@@ -35,13 +35,9 @@ static PyObject *subdivision_open(PyObject *Py_UNUSED(module), PyObject *argumen
     control.corners = ss_py_input(corners_array, "corners", NPY_UINT32, 1, &corner_count);
     if (!control.corners) return NULL;
 
-    prepared *tables = PyMem_Calloc(1, sizeof *tables);
-    if (!tables) return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(tables, CAPSULE, close_tables);
-    if (!capsule) {
-        PyMem_Free(tables);
-        return NULL;
-    }
+    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(prepared), close_tables);
+    if (!capsule) return NULL;
+    prepared *tables = PyCapsule_GetPointer(capsule, CAPSULE);
     ss_py_call call;
     ss_py_begin(&call, NULL);
     if (!ss_py_end(&call, ss_subdivision_build(&call.job, &tables->arena, &control,

@@ -1,14 +1,6 @@
 // Gives each Gaussian its footprint in the picture, its colour from the eye, and its depth to be
 // sorted by (Zwicker et al., "EWA Splatting", 2002; Kerbl et al., "3D Gaussian Splatting", 2023).
 
-struct Gaussian { // ss_packed_shape
-    vec3 position;
-    float opacity;
-    vec3 scales;
-    uint placement;
-    vec4 rotation;
-};
-
 layout(std430, binding = 0) readonly buffer GaussianBuffer { Gaussian gaussians[]; };
 layout(std430, binding = 1) readonly buffer TurnBuffer { uvec4 turns[]; }; // ss_packed_look
 layout(std430, binding = 2) writeonly buffer PairBuffer { uvec2 pairs[]; };

@@ -1,13 +1,5 @@
 // Writes a frame's soft Gaussians, and then the copies. The twin of bend.inc and split.inc.
 
-struct Gaussian { // ss_packed_shape
-    vec3 position;
-    float opacity;
-    vec3 scales;
-    uint placement;
-    vec4 rotation;
-};
-
 layout(std430, binding = 0) writeonly buffer GaussianBuffer { Gaussian gaussians[]; };
 layout(std430, binding = 3) writeonly buffer TurnBuffer { uvec4 turns[]; }; // ss_packed_look
 layout(binding = 6) uniform usamplerBuffer rows;

@@ -1,0 +1,11 @@
+// As in gl/gaussians.h.
+
+const uint NEW_PLACEMENT = 0u, SOFT_PLACEMENT = 1u;
+
+struct Gaussian { // ss_packed_shape
+    vec3 position;
+    float opacity;
+    vec3 scales;
+    uint placement;
+    vec4 rotation;
+};
