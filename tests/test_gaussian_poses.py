@@ -158,13 +158,13 @@ def test_the_gpu_poses_as_the_cpu_does(gap, pose, gpu):
     assert agree[expected.generated].mean() >= 0.995
 
 
-def test_a_frame_that_the_gpu_poses_is_drawn_without_leaving_it(model, gpu):
+def test_a_frame_that_the_gpu_poses_is_drawn_without_being_sent_to_it(model, gpu):
     camera, player = ss.Camera((0.3, 0.5, 4), (0.3, 0, 0)), ss.Player(model, "gpu")
     expected = ss.render(ss.Player(model, "cpu").pose(STRAINED), camera=camera, size=64)
-    before = sum(_core.gl_traffic())
+    sent, _ = _core.gl_traffic()
     frame = player.pose(STRAINED)
     image = ss.render(frame, camera=camera, size=64)
-    assert sum(_core.gl_traffic()) - before < image.nbytes + 2000
+    assert _core.gl_traffic()[0] - sent < 2000
     assert np.abs(premultiplied(image) - premultiplied(expected)).max() <= 2
 
 

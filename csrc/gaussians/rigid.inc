@@ -9,14 +9,19 @@ SS_LANE_FN void turn_evenly(const ss_gaussian_model *model, const ss_rigid_run *
     float *restrict new_scales = out->scales + 3 * run->row;
     float *restrict new_rotations = out->rotations + 4 * run->row;
     const size_t count = run->count;
-    for (size_t i = 0; i < 3 * count; i++)
-        new_scales[i] = scales[i] * scale;
-    for (size_t i = 0; i < 4 * count; i += 4) {
-        const quad turned = (quad){q.w, q.x, q.y, q.z} * rotations[i] +
-                            (quad){-q.x, q.w, q.z, -q.y} * rotations[i + 1] +
-                            (quad){-q.y, -q.z, q.w, q.x} * rotations[i + 2] +
-                            (quad){-q.z, q.y, -q.x, q.w} * rotations[i + 3];
-        memcpy(new_rotations + i, &turned, sizeof turned);
+    // One loop, since memory serves several streams at once faster than one after another.
+    for (size_t i = 0; i < count; i++) {
+        if (i % 4 == 0) {
+            fetch_ahead(scales + 3 * i, 1), fetch_ahead(new_scales + 3 * i, 1);
+            fetch_ahead(rotations + 4 * i, 1), fetch_ahead(new_rotations + 4 * i, 1);
+        }
+        const float *r = rotations + 4 * i;
+        const quad turned =
+            (quad){q.w, q.x, q.y, q.z} * r[0] + (quad){-q.x, q.w, q.z, -q.y} * r[1] +
+            (quad){-q.y, -q.z, q.w, q.x} * r[2] + (quad){-q.z, q.y, -q.x, q.w} * r[3];
+        memcpy(new_rotations + 4 * i, &turned, sizeof turned);
+        for (size_t k = 3 * i; k < 3 * i + 3; k++)
+            new_scales[k] = scales[k] * scale;
     }
 }
 
