@@ -135,16 +135,16 @@ def steps(folder):
 
     yield from show_a_bone_in_front()
 
-    main = window.view()["window"]
+    # Blender crashes if a file browser is confirmed before it has listed its folder.
+    main, browsers = window.view()["window"], []
+    bpy.types.SpaceFileBrowser.draw_handler_add(
+        lambda: browsers.append(bpy.context.area), (), "WINDOW", "POST_PIXEL"
+    )
     with bpy.context.temp_override(**window.view()):
         ops.export("INVOKE_DEFAULT", filepath=str(folder / "posed.ply"))
-
-    def browser():
-        return next((area for area in main.screen.areas if area.type == "FILE_BROWSER"), None)
-
-    yield from window.until(lambda: browser() and browser().spaces.active.params, 20)
-    with bpy.context.temp_override(window=main, area=browser()):
-        browser().spaces.active.params.filename = "posed.splat"
+    yield from window.until(lambda: browsers, 20)
+    with bpy.context.temp_override(window=main, area=browsers[0]):
+        browsers[0].spaces.active.params.filename = "posed.splat"
         bpy.ops.file.execute()
     yield from window.until((folder / "posed.splat").exists, 20)
     assert abs(ss.load_splats(folder / "posed.splat").positions[:, 2].max() - 1.25) < 0.02
