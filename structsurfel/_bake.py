@@ -15,6 +15,7 @@ from ._requests import Pairs, Source
 _COUNT_TOLERANCE = 0.05
 _DOUBTFUL_SHARE = 0.08
 _LISTED_NAMES = 8
+_MANY_BLOCKS, _TINY_BLOCK = 100, 20
 
 
 def bake(
@@ -142,6 +143,11 @@ def _block_warnings(made: Assembled, count: int | None, blocks: int | None) -> I
         yield (
             f"{merged:.0%} of the surfels fell on blurred or uneven paint, so small blocks and "
             "gaps may be lost; check the blocks, or paint with a hard brush"
+        )
+    if made.labels is None and len(names) > max(_MANY_BLOCKS, len(made.surfels) / _TINY_BLOCK):
+        yield (
+            f"the hardness colours make {len(names):,} tiny blocks, as natural colours would; "
+            "paint each block in one flat colour, or give labels"
         )
     if names == ("#000000",) and made.surfels.block[0] == 0:
         yield "the hardness map is all black, which is one rigid block; start from a white image"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 _LISTED_BLOCKS = 30
+_FINDINGS = ("duplicates", "crowded points", "outliers", "estimated normals")
 
 
 @dataclass(frozen=True, repr=False)
@@ -10,7 +11,10 @@ class Report:
     """Print it for a summary in plain words."""
 
     counts: dict[str, int]
-    """Of "surfels", "hard", "soft", "blocks", "feature points", "cage faces" and "links"."""
+    """Of "surfels", "hard", "soft", "blocks", "feature points", "cage faces" and "links".
+
+    For a point cloud also of "duplicates", "crowded points", "outliers" and "estimated normals".
+    """
     block_sizes: dict[str, int]
     """Surfels by block name."""
     merges: tuple[str, ...]
@@ -30,6 +34,8 @@ class Report:
         lines += [f"  {name:<8} {size:>11,} surfels" for name, size in sizes[:_LISTED_BLOCKS]]
         if len(sizes) > _LISTED_BLOCKS:
             lines.append(f"  and {len(sizes) - _LISTED_BLOCKS:,} more")
+        if found := [f"{name} {counts[name]:,}" for name in _FINDINGS if counts.get(name)]:
+            lines.append(f"Among the points: {', '.join(found)}")
         lines += [f"Merged: {merge}" for merge in self.merges]
         lines += [f"Warning: {warning}" for warning in self.warnings]
         return "\n".join(lines)

@@ -9,12 +9,14 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { GRAIN = 1024, WIDE = 44, FENCES = 4, MOST_SIDES = 32 };
+enum { GRAIN = 1024, WIDE = 44, FENCES = 4, MOST_SIDES = 32, NOISE_GAUGES = 5 };
 // These are in units of the reach of a site's row. A larger cell may have missed a neighbour; a
 // larger triangle spans a hole in the scan; and a larger one at a border would overhang it.
 static const float DOUBTFUL_CELL = 0.66F, LARGEST_CELL = 1.1F, LARGEST_AT_BORDER = 0.5F;
 // The cosine between a triangle that is unusually large and the normals at its corners.
 static const float LEAST_FACING = 0.4F;
+// The cosine between the normals of two sites on one smooth surface.
+static const float ALIKE = 0.8F;
 
 // Side k of a cell is the line where x[k] u + y[k] v = 1. A square fence comes first.
 typedef struct {
@@ -41,6 +43,15 @@ static float power_of(const ss_cloud *cloud, uint32_t site) {
     return 0.1F / 65536 * (float)(hash >> 16) * glm_pow2(ss_cloud_distances(cloud, site)[1]);
 }
 
+// How far noise may lift a neighbour off the site's plane: a few times what it does the nearest.
+static float noise_around(vec3s normal, const ss_vicinity *around) {
+    float sum = 0;
+    for (size_t k = 1; k <= NOISE_GAUGES && k < around->count; k++)
+        sum += fabsf(v3_dot(ss_offset(around, k), normal));
+    return sum;
+}
+
+// Neighbours are laid flat as far as noise explains their height, or no two fans would agree.
 static void lay_sides(const ss_skin *skin, uint32_t site, const ss_vicinity *around, bool one_sided,
                       float fence, sides *lines) {
     const vec3s u = ss_tangent(skin->normals[site]), v = v3_cross(skin->normals[site], u);
@@ -49,11 +60,15 @@ static void lay_sides(const ss_skin *skin, uint32_t site, const ss_vicinity *aro
         lines->x[k] = (k == 0 ? 1.F : k == 2 ? -1.F : 0) / fence;
         lines->y[k] = (k == 1 ? 1.F : k == 3 ? -1.F : 0) / fence;
     }
+    const float noise = noise_around(skin->normals[site], around);
     lines->count = FENCES + (int)around->count;
     for (size_t k = 0; k < around->count; k++) {
         const uint32_t other = around->ids[k];
-        const float height =
-            glm_pow2(around->distances[k]) + (own - power_of(skin->cloud, other)) * scale;
+        const float rise = fabsf(v3_dot(ss_offset(around, k), skin->normals[site]));
+        const bool is_alike = v3_dot(skin->normals[site], skin->normals[other]) > ALIKE;
+        const float lift = is_alike ? glm_min(rise, noise) : 0;
+        const float height = glm_pow2(around->distances[k]) - lift * lift +
+                             (own - power_of(skin->cloud, other)) * scale;
         const bool counts = height > 1e-12F && !skin->is_outlier[other] &&
                             !(one_sided && ss_is_across(skin, site, around, k));
         const float factor = counts ? 2 / height : 0;

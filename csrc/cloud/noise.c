@@ -7,7 +7,9 @@
 
 enum { GRAIN = 2048, MOST_ROUNDS = 6 };
 // As ss_thickness has them: where pooling starts, and where it has done enough.
-static const float NOISY = 0.14F, CALM = 0.08F;
+static const float NOISY = 0.05F, CALM = 0.04F;
+// A site with less than this share of the thickness around it is not flat by chance.
+static const float BESIDE_CREASE = 0.2F;
 // A wider plane is taken if it leaves less than this share of the thickness.
 static const float GAIN = 0.8F;
 
@@ -30,12 +32,15 @@ static void measure_noise(void *context, size_t begin, size_t end) {
     const pool *all = context;
     const ss_skin *skin = all->skin;
     for (size_t site = begin; site < end; site++) {
-        if (skin->cloud->follows[site] || skin->fits[site] == SS_CRISP) continue;
+        if (skin->cloud->follows[site] ||
+            (skin->fits[site] == SS_CRISP && ss_is_among_crisp(skin, site)))
+            continue;
         const uint32_t *row = ss_cloud_row(skin->cloud, site);
         float sum = 0;
         for (size_t k = 0; k < SS_SKIN_NEIGHBORS; k++)
             sum += skin->thickness[row[k]];
-        all->thickness_around[site] = glm_max(sum / SS_SKIN_NEIGHBORS, skin->thickness[site]);
+        const float own = skin->thickness[site], around = sum / SS_SKIN_NEIGHBORS;
+        if (own > BESIDE_CREASE * around) all->thickness_around[site] = glm_max(own, around);
     }
 }
 

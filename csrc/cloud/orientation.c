@@ -75,7 +75,7 @@ static void list_borders(election *poll) {
     for (uint32_t point = 0; point < cloud->count; point++) {
         for (size_t k = 0; k < SS_VOTERS; k++) {
             const uint32_t other = ss_voter(cloud, point, k);
-            const int vote = poll->votes[point][k];
+            const int8_t vote = poll->votes[point][k];
             if (!vote || poll->parents[point] / 2 == poll->parents[other] / 2) continue;
             if (poll->borders)
                 poll->borders[poll->border_count] =

@@ -65,6 +65,15 @@ ss_status ss_settle_radii(ss_skin *skin);
 ss_status ss_link_skin(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_skin *skin,
                        const ss_parting *parting, ss_rig *rig, ss_bond **bonds, size_t *bond_count);
 
+// Noise makes a few sites crisp by chance, but not this many of a row.
+static inline bool ss_is_among_crisp(const ss_skin *skin, size_t site) {
+    enum { FEWEST = 6 };
+    size_t crisp = 0;
+    for (size_t k = 0; k < skin->cloud->k; k++)
+        crisp += skin->fits[ss_cloud_row(skin->cloud, site)[k]] == SS_CRISP;
+    return crisp >= FEWEST;
+}
+
 // Whether a neighbour is on the far side of a thin part, or of a narrow slit.
 static inline bool ss_is_across(const ss_skin *skin, size_t point, const ss_vicinity *around,
                                 size_t k) {

@@ -3,8 +3,6 @@
 // trust that in full.
 #include "cloud/votes.h"
 
-// Noise makes a few sites crisp by chance, but not this many of a row.
-enum { FEWEST_CRISP = 6 };
 static const float MIRRORED_CRISP = 2, MIRRORED_PLAIN = 1.3F, MIRRORED_POOLED = 1;
 // Two planes run side by side past this cosine, and this squared sine of the step between them.
 static const float PARALLEL = 0.97F, OFF_PLANE = 0.02F;
@@ -53,11 +51,8 @@ static float vote_on(const ss_skin *skin, size_t site, uint32_t other, bool amon
 
 void ss_cast_votes(const ss_skin *skin, size_t site, float usual_thickness,
                    int8_t votes[SS_VOTERS]) {
-    const ss_cloud *cloud = skin->cloud;
-    size_t crisp = 0;
-    for (size_t k = 0; k < cloud->k; k++)
-        crisp += skin->fits[ss_cloud_row(cloud, site)[k]] == SS_CRISP;
+    const bool among_crisp = ss_is_among_crisp(skin, site);
     for (size_t k = 0; k < SS_VOTERS; k++)
-        votes[k] = (int8_t)(SS_FULL_VOTE * vote_on(skin, site, ss_voter(cloud, site, k),
-                                                   crisp >= FEWEST_CRISP, usual_thickness));
+        votes[k] = (int8_t)(SS_FULL_VOTE * vote_on(skin, site, ss_voter(skin->cloud, site, k),
+                                                   among_crisp, usual_thickness));
 }
