@@ -54,7 +54,8 @@ class STRUCTSURFEL_PT_capture(Section, Panel):
         if len(state.blocks) > 1:
             _draw_gaps(context, layout, source)
         if (survey := axes.survey_of(source)).any():
-            place = ", ".join(f"{value:.12g}" for value in survey)
+            in_file = survey @ axes.to_blender(axes.up_of(source) or "Z")
+            place = ", ".join(f"{value:.12g}" for value in in_file)
             paragraph(context, layout, f"The world's origin is the survey's {place}", "WORLD")
 
 
