@@ -9,6 +9,7 @@ from bpy.types import Collection, Object, Scene
 from mathutils import Matrix
 
 from . import baked, holders, motion, points, rig
+from .nodes import material
 
 _USUAL_BOUNCES, _MOST_BOUNCES = 8, 1024
 
@@ -44,6 +45,7 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
         if not holders.suits_this_blender(bake.hard):
             holders.replace(surface, bake.soft.data, bake.hard.data)
             holders.connect(surface, motion.followed(surface))
+            material.suit_this_blender(surface.active_material)
             changed = True
         changed |= (
             _take_back_apply(surface, scene.frame_float)

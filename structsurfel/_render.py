@@ -43,7 +43,7 @@ def render(
     block's painted colour, with soft surfels light grey; "generated" shows the frame's new surfels
     in orange, soft ones light grey and hard ones blue-grey. `background` is an RGB or RGBA colour,
     or a name such as "white" or "#202030"; by default it is transparent. Every surfel is drawn,
-    unless a `detail` allows coarser levels.
+    unless a `detail` allows coarser levels, which Gaussians do not have.
     """
     start = time.perf_counter()
     width, height = _checked_size(size)
@@ -59,11 +59,11 @@ def render(
     rest = rest_surfels(subject)
     is_empty = not len(rest)
     if is_gaussian(rest):
+        if detail is not None:
+            raise InputTypeError("Gaussians have no levels of detail; draw them without a detail")
         camera = camera or _framing((0, 0, 0) if is_empty else subject, size)
         to_view = np.column_stack([camera._axes, -camera._axes @ camera.eye])
         draw_gaussians(subject, to_view, _focal_length(camera, size), color_by, backdrop, image)
-        if detail:
-            detail._drawn = len(rest)
         return image
     subject = rest if isinstance(subject, Points) else subject
     if detail is None:

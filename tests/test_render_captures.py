@@ -87,10 +87,10 @@ def test_drawing_keeps_no_capture_or_model_alive():
     assert [each() for each in watched] == [None, None]
 
 
-def test_a_detail_leaves_gaussians_whole(model):
-    detail = ss.Detail(50)
-    assert np.array_equal(picture(model, detail=detail), picture(model))
-    assert detail.drawn == len(model.surfels)
+def test_a_detail_is_refused(model):
+    for subject in (cloud(), model, ss.Player(model).pose(bent())):
+        with pytest.raises(ss.InputError, match="Gaussians have no levels of detail"):
+            picture(subject, detail=ss.Detail())
 
 
 def test_framing_leaves_floaters_out():

@@ -14,12 +14,29 @@ _THINNEST = 1e-3
 # At 0 a flat Gaussian keeps its plane, and so its shadow. Above, those in one plane get an order.
 _FACING = 0.25
 _FAINTEST = 1 / 255
+# Cycles passes over all but one of the Gaussians that a ray meets at the same distance. So squares
+# move along the ray by up to this share of their depth, and splats by this share of their width.
+_NUDGE, _SCATTER = 1e-4, 0.02
+_NUMBER = "surfel_number"
 
 
 def _scales(tree: Tree) -> Socket:
     scales = tree.attribute(points.SCALES, "FLOAT_VECTOR")
     least = tree.math("MULTIPLY_ADD", tree.vector("LENGTH", scales), _THINNEST, 1e-12)
     return tree.vector("MAXIMUM", scales, least)
+
+
+def _noise(tree: Tree, number: Socket, output: str) -> Socket:
+    return tree.add("ShaderNodeTexWhiteNoise", {"W": number}, noise_dimensions="1D").outputs[output]
+
+
+def _scatter(tree: Tree) -> Socket:
+    """Takes native splats out of a common plane, by a share of their middle scale."""
+    x, y, z = tree.add("ShaderNodeSeparateXYZ", {0: _scales(tree)}).outputs
+    capped = tree.math("MINIMUM", tree.math("MAXIMUM", x, y), z)
+    width = tree.math("MAXIMUM", tree.math("MINIMUM", x, y), capped)
+    noise = tree.vector("SUBTRACT", _noise(tree, tree.geometry("InputIndex"), "Color"), (0.5,) * 3)
+    return tree.scaled(noise, tree.math("MULTIPLY", width, _SCATTER))
 
 
 def _cloud(tree: Tree, mesh: Socket) -> Socket:
@@ -33,6 +50,7 @@ def for_render(tree: Tree, mesh: Socket, *, by_block: bool, native: bool) -> Soc
     if not native:
         return mesh
     cloud = tree.store(_cloud(tree, mesh), "scale", "FLOAT_VECTOR", _scales(tree))
+    cloud = tree.geometry("SetPosition", {0: cloud, "Offset": _scatter(tree)})
     base = tree.add(
         "ShaderNodeSeparateXYZ", {0: tree.attribute(points.HARMONICS[0], "FLOAT_VECTOR")}
     )
@@ -47,7 +65,10 @@ def for_render(tree: Tree, mesh: Socket, *, by_block: bool, native: bool) -> Soc
             "RenameAttribute", {0: cloud, "Old": name, "New": f"radiance:sh_{index}"}
         )
     cloud = tree.geometry("PointsSetType", {0: cloud, "Type": "3D Gaussian Splat"})
-    return surfels.by_block(tree, cloud) if by_block else cloud
+    # The material would fade them by it a second time.
+    cloud = tree.geometry("RemoveAttribute", {0: cloud, "Name": points.OPACITY})
+    # The surface's material reaches only a cloud that has a slot, and splitting drops those.
+    return tree.geometry("SetMaterial", {0: surfels.by_block(tree, cloud) if by_block else cloud})
 
 
 def posing(terms: int) -> NodeTree:
@@ -62,7 +83,13 @@ def _pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: 
     )
     ready = tree.call(surfels.pose(), matrices, hard_parts["Instances"], soft_parts["Point Cloud"])
     unmoved = tree.store(soft_parts["Mesh"], points.BLOCK, "INT", -1)
-    cloud = _cloud(tree, tree.geometry("JoinGeometry", {0: [unmoved, hard_parts["Mesh"]]}))
+    # Numbered apart, the hard ones keep their order while the count of the soft ones changes.
+    row = tree.geometry("InputIndex")
+    numbered = [
+        tree.store(unmoved, _NUMBER, "FLOAT", tree.math("SUBTRACT", -1, row)),
+        tree.store(hard_parts["Mesh"], _NUMBER, "FLOAT", row),
+    ]
+    cloud = _cloud(tree, tree.geometry("JoinGeometry", {0: numbered}))
     block = tree.attribute(points.BLOCK, "INT")
     choice = {0: tree.math("LESS_THAN", block, 0), 1: surfels.block_matrix(tree, matrices)}
     matrix = tree.geometry("Switch", choice, input_type="MATRIX")
@@ -92,11 +119,8 @@ def _squares(tree: Tree, cloud: Socket, matrix: Socket, terms: int) -> Socket:
         sides.append(tree.vector("SUBTRACT", posed, tree.scaled(ray, depth)))
     color = harmonics.color(tree, tree.vector("NORMALIZE", rest_ray), terms)
     depth = tree.vector("DOT_PRODUCT", from_eye, ahead)
-    # Cycles passes over all but one of the squares that a ray meets at the same distance.
-    nudge = tree.add(
-        "ShaderNodeTexWhiteNoise", {"Vector": tree.attribute(points.SCALES, "FLOAT_VECTOR")}
-    )
-    nudge = tree.math("MULTIPLY", tree.math("MULTIPLY", nudge.outputs[0], depth), 1e-4)
+    noise = _noise(tree, tree.attribute(_NUMBER, "FLOAT"), "Value")
+    nudge = tree.math("MULTIPLY", tree.math("MULTIPLY", noise, depth), _NUDGE)
     center = tree.vector("ADD", center, tree.scaled(ray, nudge))
     values = {"center": center, "across": sides[0], "up": sides[1], "color": color}
     values |= {"reach": reach, "opacity": opacity, "depth": depth}

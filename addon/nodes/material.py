@@ -10,6 +10,7 @@ from .. import points
 from .kit import Socket, Tree, follow_scene
 
 _NEAR_RADII = 3.0
+_IS_FOR_GAUSSIANS = "structsurfel_is_for_gaussians"
 # Discs lie several deep, so a see-through one would not look like the mesh.
 _NOT_INHERITED = ("Base Color", "Alpha", "Transmission Weight", "Subsurface Weight", "Weight")
 
@@ -90,11 +91,8 @@ def for_gaussians(name: str) -> Material:
     """A capture holds its own light, so it glows."""
     material, tree = empty_material(name)
     material.use_transparent_shadow = True
-    if not points.HAS_NATIVE_SPLATS:
-        # Blended is free of grain, but EEVEE blurs the motion only of Dithered.
-        follow_scene(material, "surface_render_method", "render.use_motion_blur", "1 - value")
-    # Solid shading draws the Gaussians, and their squares must not hide them.
-    material.diffuse_color[3] = points.HAS_NATIVE_SPLATS
+    material[_IS_FOR_GAUSSIANS] = True
+    suit_this_blender(material)
     if hasattr(material, "cycles"):
         # Each square would count as a lamp.
         material.cycles.emission_sampling = "NONE"
@@ -105,6 +103,19 @@ def for_gaussians(name: str) -> Material:
     mixed = tree.add("ShaderNodeMixShader", {0: gaussian["Alpha"], 1: clear, 2: glow})
     tree.add("ShaderNodeOutputMaterial", {"Surface": mixed.outputs[0]})
     return material
+
+
+def suit_this_blender(material: Material | None) -> None:
+    """Sets a material of `for_gaussians` up for native splats or for squares."""
+    if material is None or material.library or _IS_FOR_GAUSSIANS not in material:
+        return
+    material.driver_remove("surface_render_method")
+    material.surface_render_method = "DITHERED"
+    if not points.HAS_NATIVE_SPLATS:
+        # Blended is free of grain, but EEVEE blurs the motion only of Dithered.
+        follow_scene(material, "surface_render_method", "render.use_motion_blur", "1 - value")
+    # Solid shading draws the Gaussians, and their squares must not hide them.
+    material.diffuse_color[3] = points.HAS_NATIVE_SPLATS
 
 
 def empty_material(name: str) -> tuple[Material, Tree]:

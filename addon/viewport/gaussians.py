@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import gpu
 import numpy as np
 from bpy.types import Context, Object
-from numpy.typing import NDArray
 
 from structsurfel import _core
 from structsurfel._arrays import Bytes, Doubles, Floats
@@ -154,9 +153,7 @@ def _sort(view: _View, parts: list[Part], tables: list[Floats], rows: list[int])
     projection = gpu.matrix.get_projection_matrix()
     # An orthographic view also shows what lies behind its eye, so depths start at the near plane.
     near = (projection[2][3] + projection[3][3]) / (projection[2][2] + projection[3][2])
-    planes: list[NDArray[np.float32]] = [
-        -table[1:, 2] - np.float32([0, 0, 0, near]) for table in tables
-    ]
+    planes = [-table[1:, 2] - np.array([0, 0, 0, near], np.float32) for table in tables]
     key = [(part.upload.serial, own.tobytes()) for part, own in zip(parts, planes, strict=True)]
     if view.sorted_for == key:
         return

@@ -2,7 +2,8 @@
 
 STRUCTSURFEL_TEST_BLENDER names the programs, with semicolons between their commands. Without it,
 the tests take the oldest Blender that is supported, as the Python module of scripts/make-bpy, and
-the newest, from the script tools/debian-blender beside the test data.
+the newest, from the script tools/debian-blender beside the test data. The tests on Gaussians also
+take 5.3, which has splats of its own, as the module of scripts/make-bpy-splats.
 """
 
 import json
@@ -17,7 +18,11 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 NAMED = list(filter(str.strip, os.environ.get("STRUCTSURFEL_TEST_BLENDER", "").split(";")))
-OLDEST, NEWEST = "4.2", "5.2"
+OLDEST, NEWEST, WITH_SPLATS = "4.2", "5.2", "5.3"
+MODULES = {
+    OLDEST: ("STRUCTSURFEL_TEST_BPY", "bpy"),
+    WITH_SPLATS: ("STRUCTSURFEL_TEST_BPY_SPLATS", "bpy-splats"),
+}
 SCREEN = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1100x900x24")
 
 
@@ -103,9 +108,10 @@ def installed(request, tmp_path_factory, data_folder, need):
     def find(name):
         if NAMED:
             return shlex.split(name), False
-        if name == OLDEST:
-            python = Path(os.environ.get("STRUCTSURFEL_TEST_BPY", ROOT / ".bpy")) / "bin" / "python"
-            need(python.exists(), "run scripts/make-bpy to test with Blender 4.2")
+        if name in MODULES:
+            variable, folder = MODULES[name]
+            python = Path(os.environ.get(variable, ROOT / f".{folder}")) / "bin" / "python"
+            need(python.exists(), f"run scripts/make-{folder} to test with Blender {name}")
             return [str(python)], True
         tool = data_folder.resolve().parent / "tools" / "debian-blender"
         usable = tool.is_file() and os.geteuid() == 0
@@ -129,6 +135,16 @@ def installed(request, tmp_path_factory, data_folder, need):
 @pytest.fixture(scope="session", params=NAMED or [OLDEST, NEWEST])
 def blender(request, installed):
     return installed(request.param)
+
+
+@pytest.fixture(scope="session", params=NAMED or [OLDEST, NEWEST, WITH_SPLATS])
+def any_blender(request, installed):
+    return installed(request.param)
+
+
+@pytest.fixture(scope="session")
+def blender_with_splats(installed):
+    return installed(NAMED[-1] if NAMED else WITH_SPLATS)
 
 
 @pytest.fixture(scope="session", params=NAMED or [NEWEST])
