@@ -38,15 +38,17 @@ def spot_poses(model: ss.Model) -> Poses:
 
 
 def scanned(mesh_bake: ss.Model) -> tuple[dict[str, ss.Points], NDArray[np.int32]]:
-    """Captures of the same surface, with noise and in no order, and their labels."""
+    """Captures of the same surface, with noise, and their labels.
+
+    Near points stay near in memory, as in a scan. Open3D is four times slower on shuffled ones.
+    """
     random, surfels = np.random.default_rng(0), mesh_bake.surfels
-    rows = random.permutation(len(surfels))
-    positions = surfels.positions[rows] + random.normal(0, 0.1 * mesh_bake.spacing, (len(rows), 3))
+    positions = surfels.positions + random.normal(0, 0.1 * mesh_bake.spacing, (len(surfels), 3))
     captures = {
-        "Points": ss.Points(positions, colors=surfels.colors[rows]),
-        "Gaussians": on_surface(positions, surfels.normals[rows], mesh_bake.spacing),
+        "Points": ss.Points(positions, colors=surfels.colors),
+        "Gaussians": on_surface(positions, surfels.normals, mesh_bake.spacing),
     }
-    return captures, surfels.block[rows]
+    return captures, surfels.block
 
 
 def cloth(count: int = COUNT) -> ss.Model:

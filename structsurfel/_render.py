@@ -73,7 +73,7 @@ def render(
         return image
     if isinstance(subject, Surfels):
         raise InputTypeError(
-            "bare surfels and points have no levels of detail; pass a frame or a model"
+            "bare surfels and points have no levels of detail; pass the frame or the model"
         )
     camera = camera or _framing(layer_to_frame(subject), size)
     layers = chosen_layers(subject, detail, camera, size, _focal_length(camera, size))
