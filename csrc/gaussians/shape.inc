@@ -114,31 +114,24 @@ SS_LANE_FN lanes4 turned_about(lanes4 rotation, int axis, lanes half) {
 // they are orthogonal, and the rotation to make up for that.
 SS_LANE_FN void untwist(ellipsoid *shapes, int count, int axis) {
     const int first = (axis + 1) % 3, second = (axis + 2) % 3;
-    lanes x[BATCH], y[BATCH], radius[BATCH], length[BATCH], both[BATCH];
+    lanes half[BATCH];
     SS_UNROLLED
     for (int i = 0; i < count; i++) {
         const lanes3 p = shapes[i].rows[first], q = shapes[i].rows[second];
-        const lanes excess = l3_dot_plus(p, p, -l3_dot(q, q)), across = l3_dot(p, q);
-        x[i] = l_abs(excess) + 1e-12F;
-        y[i] = l_signed_by(across + across, excess);
-        radius[i] = l_sqrt(l_fma(y[i], y[i], x[i] * x[i]));
+        const lanes excess = l3_dot_plus(p, p, -l3_dot(q, q)), y = l3_dot(p, q);
+        const lanes x = l_fma(l_abs(excess), l_all(0.5F), l_all(1e-12F));
+        const lanes radius = l_sqrt(l_fma(y, y, x * x));
+        half[i] = l_signed_by(y, excess) /
+                  l_fma(radius, l_all(SS_JACOBI_BLEND), x * (4 - SS_JACOBI_BLEND));
     }
-    SS_UNROLLED
-    for (int i = 0; i < count; i++) {
-        x[i] += radius[i];
-        length[i] = l_sqrt((radius[i] + radius[i]) * x[i]);
-    }
-    SS_UNROLLED
-    for (int i = 0; i < count; i++)
-        both[i] = 1.F / ((length[i] + x[i]) * length[i]);
     SS_UNROLLED
     for (int i = 0; i < count; i++) {
         const lanes3 p = shapes[i].rows[first], q = shapes[i].rows[second];
-        const lanes over_length = both[i] * (length[i] + x[i]);
-        const lanes cosine = x[i] * over_length, sine = y[i] * over_length;
+        const lanes share = 2.F / l_fma(half[i], half[i], l_all(1));
+        const lanes cosine = share - 1.F, sine = share * half[i];
         shapes[i].rows[first] = l3_madd(l3_scale(p, cosine), q, sine);
         shapes[i].rows[second] = l3_madd(l3_scale(q, cosine), p, -sine);
-        shapes[i].rotation = turned_about(shapes[i].rotation, axis, y[i] * length[i] * both[i]);
+        shapes[i].rotation = turned_about(shapes[i].rotation, axis, half[i]);
     }
 }
 

@@ -3,6 +3,9 @@
 
 // In a few of the most stretched, this leaves the thinnest axis somewhat too thick.
 #define SS_JACOBI_SWEEPS 2
+// y / (b r + (4 - b) x) is the tangent of a quarter of the angle of (x, y), within 0.6%, and exact
+// at both ends. It saves a square root, and the next sweep mends the rest.
+#define SS_JACOBI_BLEND 2.41421356F
 
 // A soft Gaussian's longest sigma grows to at most this many times what it was.
 #define SS_LONGEST 1.5F

@@ -125,14 +125,13 @@ Ellipsoid stretched(Node node, Bent bent) {
 
 void untwist(inout vec3 p, inout vec3 q, inout vec4 rotation, vec3 axis) {
     float excess = dot(p, p) - dot(q, q);
-    float x = abs(excess) + 1e-12, y = (excess < 0.0 ? -2.0 : 2.0) * dot(p, q);
-    float radius = length(vec2(x, y));
-    x += radius;
-    vec2 turn = vec2(x, y) * inversesqrt(2.0 * radius * x);
+    float x = 0.5 * abs(excess) + 1e-12, y = excess < 0.0 ? -dot(p, q) : dot(p, q);
+    float tangent = y / (SS_JACOBI_BLEND * length(vec2(x, y)) + (4.0 - SS_JACOBI_BLEND) * x);
+    vec2 turn = vec2(1.0 - tangent * tangent, 2.0 * tangent) / (1.0 + tangent * tangent);
     vec3 old = p;
     p = turn.x * old + turn.y * q;
     q = turn.x * q - turn.y * old;
-    rotation = product(rotation, vec4(axis * turn.y / (1.0 + turn.x), 1));
+    rotation = product(rotation, vec4(axis * tangent, 1));
 }
 
 // Returns the sigmas.
