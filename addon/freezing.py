@@ -13,6 +13,7 @@ import structsurfel as ss
 
 from . import baked, holders, playback, points, storage
 from .nodes import frozen as frozen_nodes
+from .nodes import material
 from .playback import Transforms
 from .stepping import Steps, find, settled
 
@@ -151,6 +152,7 @@ def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) 
     holders.set_pose_group(frozen, frozen_nodes.group(f".{name}", timing, bake, soft, hard))
     for collection in surface.users_collection:
         collection.objects.link(frozen)
+    material.set_up(frozen.active_material, is_frozen=True)
     bake.show_source, bake.frozen = False, frozen
     surface.hide_viewport = surface.hide_render = True
     baked.select_only(bpy.context, frozen)

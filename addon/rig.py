@@ -90,6 +90,7 @@ def thaw(surface: Object) -> None:
     bake = surface.structsurfel_bake
     frozen, bake.frozen = bake.frozen, None
     surface.hide_viewport, surface.hide_render = False, frozen.hide_render
+    material.set_up(surface.active_material)
     unused = holders.parts_of(frozen)
     bpy.data.objects.remove(frozen)
     holders.discard(unused)

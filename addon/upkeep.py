@@ -45,7 +45,7 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
         if not holders.suits_this_blender(bake.hard):
             holders.replace(surface, bake.soft.data, bake.hard.data)
             holders.connect(surface, motion.followed(surface))
-            material.suit_this_blender(surface.active_material)
+            material.set_up(surface.active_material, is_frozen=bake.frozen is not None)
             changed = True
         changed |= (
             _take_back_apply(surface, scene.frame_float)

@@ -10,6 +10,8 @@ from .. import points
 from .kit import Socket, Tree, follow_scene
 
 _NEAR_RADII = 3.0
+# Of the way to an alpha of 0 or 1. At 0, a square at the depth of a shown one would blacken it.
+_ROUNDED = 0.98
 _IS_FOR_GAUSSIANS = "structsurfel_is_for_gaussians"
 # Discs lie several deep, so a see-through one would not look like the mesh.
 _NOT_INHERITED = ("Base Color", "Alpha", "Transmission Weight", "Subsurface Weight", "Weight")
@@ -80,6 +82,11 @@ def _gaussian(tree: Tree) -> dict[str, Socket]:
     )
     power = tree.math("MULTIPLY", tree.vector("DOT_PRODUCT", offset, offset), -0.5)
     alpha = tree.math("MINIMUM", tree.math("MULTIPLY", opacity, tree.math("EXPONENT", power)), 0.99)
+    # Dithered has one threshold for each place, so squares that lie close would not add up.
+    chance = tree.add("ShaderNodeTexWhiteNoise", {"Vector": offset}).outputs["Value"]
+    rounding = tree.math("SUBTRACT", tree.math("LESS_THAN", chance, alpha), alpha)
+    share = tree.math("MULTIPLY", tree.of_scene("render.use_motion_blur"), _ROUNDED)
+    alpha = tree.math("MULTIPLY_ADD", rounding, share, alpha)
     return {
         # Blended as light, the faint Gaussians that are far over white would glare.
         "Color": tree.vector("MINIMUM", color, (1, 1, 1)),
@@ -92,7 +99,7 @@ def for_gaussians(name: str) -> Material:
     material, tree = empty_material(name)
     material.use_transparent_shadow = True
     material[_IS_FOR_GAUSSIANS] = True
-    suit_this_blender(material)
+    set_up(material)
     if hasattr(material, "cycles"):
         # Each square would count as a lamp.
         material.cycles.emission_sampling = "NONE"
@@ -105,7 +112,7 @@ def for_gaussians(name: str) -> Material:
     return material
 
 
-def suit_this_blender(material: Material | None) -> None:
+def set_up(material: Material | None, *, is_frozen: bool = False) -> None:
     """Sets a material of `for_gaussians` up for native splats or for squares."""
     if material is None or material.library or _IS_FOR_GAUSSIANS not in material:
         return
@@ -114,8 +121,8 @@ def suit_this_blender(material: Material | None) -> None:
     if not points.HAS_NATIVE_SPLATS:
         # Blended is free of grain, but EEVEE blurs the motion only of Dithered.
         follow_scene(material, "surface_render_method", "render.use_motion_blur", "1 - value")
-    # Solid shading draws the Gaussians, and their squares must not hide them.
-    material.diffuse_color[3] = points.HAS_NATIVE_SPLATS
+    # Solid shading draws the Gaussians until they are frozen, and their squares must not hide them.
+    material.diffuse_color[3] = points.HAS_NATIVE_SPLATS or is_frozen
 
 
 def empty_material(name: str) -> tuple[Material, Tree]:

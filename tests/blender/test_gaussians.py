@@ -80,6 +80,17 @@ def test_motion_blur_live_and_frozen_with_no_addon(any_blender, tmp_path):
     any_blender.run_without_addon("farm.render", tmp_path)
     live, frozen = (picture(tmp_path, name).mean(axis=0) for name in ("live", "farm-2"))
     assert np.abs(live - frozen).mean() < 2
+    assert_blurred_and_whole(live)
+
+
+def test_motion_blur_in_eevee(blenders, tmp_path):
+    blenders[-1].run("gaussians.blurred_in_eevee", tmp_path)
+    sharp, blurred = (picture(tmp_path, name).mean(axis=0) for name in ("sharp", "blurred"))
+    assert_blurred_and_whole(blurred)
+    assert np.abs(sharp - blurred)[np.abs(X) < 1.4].mean() < 5
+
+
+def assert_blurred_and_whole(live):
     # Without blur, the sheet's edge fades within 0.25.
     fading = (live[:, 3] > 12) & (live[:, 3] < 230) & (np.abs(X) > 1.4)
     assert fading.sum() / 40 > 0.4

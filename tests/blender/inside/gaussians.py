@@ -128,13 +128,26 @@ def many_frames(folder):
 
 def blurred_and_frozen(folder):
     """The ends move from 1.6 to 2 while the shutter is open."""
-    _, scene = pulled(0.8 * np.arange(5))
-    scene.render.use_motion_blur, scene.cycles.samples = True, 4 * SAMPLES
+    surface, scene = pulled(0.8 * np.arange(5))
+    scene.render.use_motion_blur, scene.cycles.samples = True, 256
     scene.frame_start = scene.frame_end = 2
     scene.frame_set(2)
     gaussian_stage.still(folder / "live")
     assert bpy.ops.structsurfel.freeze(frame_start=1, frame_end=3) == {"FINISHED"}
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "farm.blend"))
+    # Solid shading shows the frozen squares, since the add-on does not draw those frames.
+    assert surface.active_material.diffuse_color[3] == 1
+    bpy.ops.structsurfel.unfreeze()
+    assert surface.active_material.diffuse_color[3] == (bpy.app.version >= (5, 3))
+
+
+def blurred_in_eevee(folder):
+    _, scene = pulled(0.8 * np.arange(5))
+    scene.render.engine = gaussian_stage.EEVEE
+    scene.frame_set(2)
+    gaussian_stage.still(folder / "sharp")
+    scene.render.use_motion_blur = True
+    gaussian_stage.still(folder / "blurred")
 
 
 def _soft_reach(surface):
