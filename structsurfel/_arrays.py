@@ -32,7 +32,8 @@ def numeric(values: Any, name: str, *shapes: Shape) -> NDArray[Any]:
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a regular array of numbers") from error
     if array.dtype.kind not in "biuf":
-        raise InputTypeError(f"{name} must hold numbers, not {type(values).__name__}")
+        kind = "text" if array.dtype.kind in "SU" else type(values).__name__
+        raise InputTypeError(f"{name} must hold numbers, not {kind}")
     if shapes and not any(_fits(array.shape, shape) for shape in shapes):
         wanted = " or ".join(str(shape).replace("None", "N") for shape in shapes)
         raise InputError(f"{name} must have the shape {wanted}, not {array.shape}")

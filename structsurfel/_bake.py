@@ -45,7 +45,7 @@ def bake(
     """
     if hardness is None:
         raise InputError(
-            "hardness is needed: an image, or a colour or label for each vertex or point"
+            "hardness is None; give an image, or a colour or label for each vertex or point"
         )
     made = assemble(
         source,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Doubles, doubles, positive, read_only
 from ._errors import InputError
-from ._extents import Part, parts_of, reach_of, sample_of
+from ._extents import Part, holds_gaussians, parts_of, reach_of, sample_of
 from ._subjects import Subject
 
 _FOV = 30.0
@@ -67,6 +67,7 @@ class Camera:
         `direction` is the way that it looks: (0, 0, -1) shows a model from its +z side. By default
         it looks from the front, the right and above, and turns to face a flat model. `aspect` is
         the picture's width over its height. An iterator of frames is read once, one at a time.
+        `up` is +y by default, and for Gaussians -y, as their files have it.
         """
         aspect = positive(aspect, "aspect")
         slopes = math.tan(math.radians(_checked_fov(fov)) / 2) * _FILL
@@ -76,7 +77,10 @@ class Camera:
         if first is None:
             raise InputError("there is nothing to frame: give at least one point or surfel")
         sample = sample_of(first)
-        ahead = _flattering(sample, up) if direction is None else _unit(direction, "direction")
+        ahead = None if direction is None else _unit(direction, "direction")
+        if up is None and holds_gaussians(first) and (ahead is None or abs(ahead[1]) < 0.999):
+            up = (0, -1, 0)
+        ahead = _flattering(sample, up) if ahead is None else ahead
         axes = _axes(ahead, _up_for(ahead, up))
         anchor = sample[0]
         eye, target = _fit(chain([first], parts), anchor, axes, tangents)

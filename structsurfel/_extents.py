@@ -48,6 +48,10 @@ def parts_of(subject: Any) -> Iterator[Part]:
             yield points
 
 
+def holds_gaussians(part: Part) -> bool:
+    return isinstance(part, _Spheres)
+
+
 def sample_of(part: Part) -> Doubles:
     """Points that show a part's rough shape. A frame's are skinned, so that it need not be read."""
     points = _rest_points(part)

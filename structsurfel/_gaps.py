@@ -1,7 +1,9 @@
 """Grows soft gaps between the labels on a capture, in the call or beside it."""
 
+import warnings
 from collections.abc import Generator
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -13,9 +15,17 @@ from ._requests import MOST_LABELS, Pairs, block_pairs
 
 def grow(points: Points, labels: ArrayLike, width: float, apart: Pairs) -> Indices:
     request = _request(points, labels, width, apart)
+    grown, pairs = request[1], request[3]
     if width != 0:
         _core.bake("gaps", request, None)
-    return request[1]
+        if 0 <= grown.min() < grown.max() and not len(pairs):
+            size = np.ptp(points.positions, axis=0).max()
+            warnings.warn(
+                f"gaps {width:g} wide make no point soft; either the blocks do not touch, or the "
+                f"width is too small for these points, which span {size:.3g}",
+                stacklevel=3,
+            )
+    return grown
 
 
 def grow_aside(

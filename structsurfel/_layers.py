@@ -88,8 +88,7 @@ def palette_of(model: Model | None, color_by: ColorBy) -> Bytes | None:
         )
     if model is None:
         raise InputError(
-            'color_by="block" needs the blocks\' colours, which bare surfels and captures lack; '
-            "pass the frame or the model"
+            "bare surfels and captures have no blocks to colour by; draw a baked model or a frame"
         )
     return np.vstack([_SOFT, _SOFT, model.blocks.colors]).astype(np.uint8)
 

@@ -53,7 +53,7 @@ def test_bad_meshes(arguments, cause):
         ({"hardness": [0, 1]}, "2 labels for 4 vertices"),
         ({"hardness": np.zeros((9, 3))}, "9 colours for 4 vertices"),
         ({"hardness": np.full((8, 8, 3), np.nan)}, "NaN"),
-        ({"hardness": None}, "hardness is needed"),
+        ({"hardness": None}, "hardness is None"),
         ({"softness": [0, 1, 2, 3]}, "not labels"),
         ({"count": 100, "spacing": 0.1}, "not both"),
         ({"count": 0}, "count"),

@@ -138,6 +138,8 @@ def test_gaps_have_their_width_along_the_surface():
     assert (grown[from_border < 0.25] == -1).all()
     assert np.array_equal(grown[from_border > 0.33], labels[from_border > 0.33])
     assert np.array_equal(ss.paint.gaps(ss.Points(points), labels, 0.6, [(0, 1)]), labels)
+    with pytest.warns(UserWarning, match="no point soft"):
+        ss.paint.gaps(ss.Points(points), labels, 1e-6)
 
 
 def test_gaps_do_not_jump_to_a_surface_nearby():

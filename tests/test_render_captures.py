@@ -60,7 +60,7 @@ def test_blocks_and_new_gaussians_can_be_coloured(model):
     for color_by, colors in (("block", painted), ("generated", ages)):
         expected = brute_force(surfels, CAMERA, SIZE, colors / 255)
         assert np.abs(picture(frame, color_by=color_by) - expected).max() < 3
-    with pytest.raises(ss.InputError, match="pass the frame or the model"):
+    with pytest.raises(ss.InputError, match="no blocks to colour by"):
         ss.render(cloud(), color_by="block")
 
 
@@ -107,6 +107,12 @@ def test_framing_leaves_floaters_out():
         for each in (splats, cloud(positions=positions, scales=scales, opacity=opacity))
     )
     assert littered.eye == pytest.approx(expected.eye, abs=0.5)
+
+
+def test_framing_stands_gaussians_up_as_their_files_have_them():
+    assert ss.Camera.framing(cloud()).up.tolist() == [0, -1, 0]
+    assert ss.Camera.framing(cloud(), up=(0, 0, 1)).up.tolist() == [0, 0, 1]
+    assert ss.Camera.framing(cloud(), (0, 1, 0)).up[1] == 0
 
 
 def test_framing_holds_a_small_block_that_has_flown_away():

@@ -57,26 +57,26 @@ def of_model(
             ss.export(player.pose(from_world @ pose), name, format=format)
         warnings[:] = warnings or noted
 
-    now = range(scene.frame_current, scene.frame_current + 1)
-    yield from _each_pose(surface, frames or now, write)
+    yield from _each_pose(surface, frames, write)
     return warnings, f"Wrote {len(frames):,} files" if frames else f"Wrote {path.name}"
 
 
 def _each_pose(
-    surface: Object, frames: range, use: Callable[[int, Doubles], None]
+    surface: Object, frames: range | None, use: Callable[[int, Doubles], None]
 ) -> Progress[None]:
-    """Gives `use` the blocks' matrices into the world. Only another frame loses an unkeyed pose."""
+    """Gives `use` the blocks' matrices into the world. With no `frames`, in the pose that shows."""
     scene, uid = bpy.context.scene, surface.session_uid
     state = scene.session_uid, surface.structsurfel_bake.stored["token"]
     earlier = scene.frame_current, scene.frame_subframe
+    numbers = frames or [scene.frame_current]
     try:
-        for done, frame in enumerate(frames):
-            yield f"Frame {frame}", done / len(frames)
+        for done, frame in enumerate(numbers):
+            yield f"Frame {frame}", done / len(numbers)
             surface, scene = find(uid), bpy.context.scene
             stored = surface.structsurfel_bake.stored
             if (scene.session_uid, stored and stored["token"]) != state:
                 raise ss.InputError("the bake or the scene changed meanwhile; export again")
-            if scene.frame_current != frame:
+            if frames or scene.frame_current != frame:
                 scene.frame_set(frame)
             with temporary.evaluated(bpy.context, surface):
                 depsgraph = bpy.context.evaluated_depsgraph_get()
@@ -84,5 +84,5 @@ def _each_pose(
             use(frame, pose)
     finally:
         scene = bpy.context.scene
-        if scene.session_uid == state[0] and scene.frame_current != earlier[0]:
+        if scene.session_uid == state[0] and (frames or scene.frame_current != earlier[0]):
             scene.frame_set(earlier[0], subframe=earlier[1])

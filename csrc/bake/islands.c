@@ -21,7 +21,7 @@ typedef struct {
 
 static uint32_t part_of(const search *all, size_t surfel) {
     const ss_rig *rig = all->rig;
-    if (all->islands) return all->islands[surfel];
+    if (!rig->surface) return all->islands[surfel];
     return rig->surface->parts[rig->samples->triangles[rig->sample_of[surfel]]];
 }
 

@@ -71,6 +71,8 @@ def export(options: Namespace) -> None:
     output = options.output
     check_export(output, options.format)
     subject, motion = _open(options)
+    if isinstance(subject, ss.Points) and output.exists() and output.samefile(options.file):
+        raise ss.InputError(f"{output} is the input, and could lose data; give another name")
     if motion is None or isinstance(subject, ss.Points):
         if _given(options, *_motion.TIME_FLAGS):
             raise ss.InputError("frames need a motion: give --transforms, or a flag such as --pin")

@@ -89,7 +89,10 @@ def _hardness(points: ss.Points, word: str, source: Path) -> NDArray[Any]:
             f"{path}: points have no UVs to lay an image by, so --hardness must be {_COLORS}, a "
             "column, a painted copy of the points, or labels in a .npy, .labels or .seg file"
         )
-    copy = load_capture(path)
+    try:
+        copy = load_capture(path)
+    except ss.InputError as error:
+        raise ss.InputError(f"{error}; a bare list of labels must end in .labels") from error
     if not column:
         is_plain = copy.colors is None and len(copy.attributes) == 1
         column = next(iter(copy.attributes)) if is_plain else _COLORS
@@ -106,7 +109,7 @@ def _column(points: ss.Points, name: str, path: Path) -> NDArray[Any]:
             values = columns[key]
             # A point that an editor has not labelled holds NaN.
             return np.where(np.isnan(values), -1, values) if values.dtype.kind == "f" else values
-    known = ", ".join(columns) or "nothing but positions"
+    known = ", ".join(columns) or "no colours and no columns"
     raise ss.InputError(f"{path} has no {name!r} to take the hardness from; it has {known}")
 
 
@@ -116,7 +119,10 @@ def _listed(path: Path, count: int) -> NDArray[Any]:
             values = np.loadtxt(file, ndmin=1, encoding="utf-8-sig")
         else:
             values = np.lib.format.read_array(file, allow_pickle=False)
-        return numeric(values, "the list", (count,), (count, 3), (count, 4))
+        values = numeric(values, "the list", (None,), (None, 3), (None, 4))
+        if len(values) != count:
+            raise ss.InputError(f"it has {len(values):,} rows for {count:,} points")
+        return values
 
 
 def _nearest(copy: ss.Points, points: ss.Points, path: Path) -> Any:

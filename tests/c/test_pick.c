@@ -49,7 +49,7 @@ TEST(picking_the_visible_side_gives_some_of_what_picking_through_does) {
         vec2s corners[9];
         for (int i = 0; i < 9; i++)
             corners[i] = (vec2s){{between(-40, 140), between(-40, 110)}};
-        ss_outline outline = {corners, 1 + (size_t)round % 9, .radius = (float)(round % 4 / 2 * 9)};
+        ss_outline outline = {corners, 1 + (size_t)round % 9, .radius = round % 4 < 2 ? 0 : 9};
         uint32_t *all, *seen;
         size_t all_count, seen_count, matched = 0;
         CHECK_OK(ss_pick(job, arena, &scene, &outline, false, &all, &all_count));

@@ -183,8 +183,13 @@ def story_a_range_goes_into_files_or_into_one_that_comes_back(folder, kind):
     ]
     assert abs(ss.load_splats(folder / f"{kind}_03.spz").positions[:, 0].max() - 7.9) < 0.01
     assert scene.frame_current == 1
+    # A move with no key is no part of the animation, also on the frame that shows.
+    scene.frame_set(2)
+    stage.controls(surface)[1].location.x += 50
     ops.export(filepath=str(folder / "all.ssf"))
-    assert ss.load_animation(folder / "all.ssf").frames == range(2, 5)
+    animation = ss.load_animation(folder / "all.ssf")
+    assert animation.frames == range(2, 5)
+    assert np.abs(animation.transforms(2 / animation.fps)).max() < 10
 
     bpy.ops.wm.read_homefile(use_empty=True)
     ops.import_capture(filepath=str(folder / "all.ssf"))
