@@ -229,7 +229,7 @@ def test_colouring_by_block_and_by_generated():
         ({"size": (10**12, 1)}, "at most 8192"),
         ({"camera": (0, 0, 5)}, "ss.Camera"),
         ({"color_by": "normal"}, "color_by must be"),
-        ({"color_by": "block"}, "pass the frame or the model"),
+        ({"color_by": "block"}, "no blocks to colour by"),
         ({"background": "whiet"}, "not a colour"),
         ({"background": (0, 0)}, "background must have the shape"),
         ({"background": (0, 0, 300)}, "background holds 300"),
