@@ -24,6 +24,8 @@ from ._player import Player
 from ._points import Points, Splats
 from ._render import render
 from ._report import Report
+from ._skeleton import Skeleton
+from ._skin import Skin
 from ._spring_controls import Muscle
 from ._ssf import load_model
 from ._subdivide import Subdivision, subdivide
@@ -50,6 +52,8 @@ __all__ = [
     "Player",
     "Points",
     "Report",
+    "Skeleton",
+    "Skin",
     "Splats",
     "Subdivision",
     "Surfels",

@@ -110,21 +110,26 @@ def _assembled(source: Source, wanted: Request, details: dict[str, Any]) -> Asse
         if isinstance(value, np.ndarray):
             read_only(value)
     labels = hard if hard is not None and hard.ndim == 1 else None
+    is_seated = getattr(wanted, "seating", None) is not None
     return Assembled(
         _surfels(source, details, details["labels"]),
-        _blocks(details, labelled=labels is not None),
+        _blocks(details, labelled=labels is not None or is_seated),
         Features(details["feature_positions"], details["feature_block"], details["feature_grid"]),
         details,
         labels,
     )
 
 
+def label_colors(labels: NDArray[np.int32]) -> NDArray[np.uint8]:
+    shades = labels % _PALETTE_SIZE
+    return palette(int(shades.max()) + 1)[shades]
+
+
 def _blocks(details: dict[str, Any], *, labelled: bool) -> Blocks:
     ids = details["block_ids"]
     if labelled:
         names = tuple(str(label) for label in ids)
-        shades = ids % _PALETTE_SIZE
-        colors = palette(int(shades.max()) + 1)[shades]
+        colors = label_colors(ids)
     else:
         names = tuple(f"#{code:06x}" for code in ids)
         colors = np.ascontiguousarray(details["block_paint"][:, :3])

@@ -2,15 +2,18 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
-from ._assembly import Assembled, Progress, assemble, assemble_aside
+from ._assembly import Assembled, Progress, assemble, assemble_aside, label_colors
+from ._carrier import BLENDS, Blend
 from ._errors import InputError
 from ._images import ImageLike
 from ._model import Model, Rig
 from ._report import Report
-from ._requests import Pairs, Source
+from ._requests import Pairs, Source, check_source
+from ._rigging import Binding, Rigging, with_skeleton
 
 _COUNT_TOLERANCE = 0.05
 _DOUBTFUL_SHARE = 0.08
@@ -20,13 +23,14 @@ _MANY_BLOCKS, _TINY_BLOCK = 100, 20
 
 def bake(
     source: Source,
-    hardness: ImageLike,
+    hardness: ImageLike | Rigging,
     softness: ImageLike | None = None,
     *,
     count: int | None = None,
     spacing: float | None = None,
     blocks: int | None = None,
     apart: Pairs = (),
+    blend: Blend | None = None,
     texture: ImageLike | None = None,
     progress: Progress | None = None,
 ) -> Model:
@@ -35,7 +39,8 @@ def bake(
     `hardness` has one flat colour for each block, and white where the surface is soft. `softness`
     has the dots of a cage. A map is a colour for each vertex or point, or for a mesh also a path, a
     Pillow image or an array with its top row first. `hardness` may also be a label for each vertex
-    or point, with -1 for soft.
+    or point, with -1 for soft. Or it is a skin, an auto-rig or a cage, which gives a block for each
+    joint. A skin or a cage takes a `blend`: "linear" or "dual-quaternion".
 
     Give the number of surfels as `count`, or their `spacing`. By default a mesh gets 200,000, and a
     capture keeps all its points. `blocks` merges the smallest blocks until that many are left.
@@ -43,41 +48,64 @@ def bake(
     replaces a mesh's own colours. `progress(stage, fraction)` is called as the work goes on, and
     may raise to cancel it.
     """
-    if hardness is None:
-        raise InputError(
-            "hardness is None; give an image, or a colour or label for each vertex or point"
-        )
+    options, binding = _options(source, hardness, softness, blocks, apart, blend)
     made = assemble(
-        source,
-        hardness=hardness,
-        softness=softness,
-        count=count,
-        spacing=spacing,
-        blocks=blocks,
-        apart=apart,
-        texture=texture,
-        progress=progress,
-        rigged=True,
+        source, count=count, spacing=spacing, texture=texture, progress=progress, **options
     )
-    return _model(made, source, count, blocks, has_softness=softness is not None)
+    return _model(made, source, count, options, binding)
 
 
 def bake_aside(
     source: Source,
-    hardness: ImageLike,
+    hardness: ImageLike | Rigging,
     softness: ImageLike | None,
     count: int | None,
     apart: Pairs = (),
+    blend: Blend | None = None,
 ) -> Generator[tuple[str, float], None, Model]:
     """`bake` for a program that must stay live and may start no Python thread, as in Blender."""
-    made = yield from assemble_aside(
-        source, hardness=hardness, softness=softness, count=count, apart=apart, rigged=True
-    )
-    return _model(made, source, count, None, has_softness=softness is not None)
+    options, binding = _options(source, hardness, softness, None, apart, blend)
+    made = yield from assemble_aside(source, count=count, **options)
+    return _model(made, source, count, options, binding)
+
+
+def _options(
+    source: Source,
+    hardness: ImageLike | Rigging,
+    softness: ImageLike | None,
+    blocks: int | None,
+    apart: Pairs,
+    blend: Blend | None,
+) -> tuple[dict[str, Any], Binding | None]:
+    """The arguments of the assembling line, and what a rigging adds to its result."""
+    check_source(source)
+    if hardness is None:
+        raise InputError(
+            "hardness is None; give an image, or a colour or label for each vertex or point, or "
+            "for a model with no skin, ss.auto_rig(source)"
+        )
+    if blend is not None and blend not in BLENDS:
+        raise InputError(f"blend must be one of {BLENDS}, not {blend!r}")
+    options = {"softness": softness, "blocks": blocks, "apart": apart, "rigged": True}
+    binding = hardness._bind(source, blend) if isinstance(hardness, Rigging) else None
+    if blend is not None and (binding is None or binding.carrier is None):
+        raise InputError("blend is for a skin or a cage; other models always use dual quaternions")
+    if binding is None:
+        return {**options, "hardness": hardness}, None
+    if blocks is not None:
+        raise InputError("a skeleton has one block for each joint, so leave blocks out")
+    if binding.seating is not None and softness is not None:
+        raise InputError("a skin or a cage shapes the soft surface itself, so leave softness out")
+    options["apart"] = binding.skeleton._pairs(apart)
+    return {**options, "hardness": binding.labels, "seating": binding.seating_arrays()}, binding
 
 
 def _model(
-    made: Assembled, source: Source, count: int | None, blocks: int | None, *, has_softness: bool
+    made: Assembled,
+    source: Source,
+    count: int | None,
+    options: dict[str, Any],
+    binding: Binding | None,
 ) -> Model:
     rig = Rig(
         **{
@@ -104,12 +132,17 @@ def _model(
         block_sizes=dict(zip(made.blocks.names, sizes.tolist(), strict=True)),
         merges=tuple(_merges(made)),
         warnings=(
-            *_block_warnings(made, count, blocks),
-            *(_dot_warnings(made) if has_softness else ()),
+            *_block_warnings(made, count, options["blocks"]),
+            *(_label_warnings(made) if binding is None else ()),
+            *(() if options["softness"] is None else _dot_warnings(made)),
         ),
     )
     spacing = float(made.details["spacing"])
-    return Model(made.surfels, made.blocks, made.features, spacing, source.origin, report, rig)
+    model = Model(made.surfels, made.blocks, made.features, spacing, source.origin, report, rig)
+    if binding is None:
+        return model
+    colors = label_colors(np.arange(len(binding.skeleton), dtype=np.int32))
+    return with_skeleton(model, binding, made.details["block_ids"], colors)
 
 
 def _several(count: int, thing: str) -> str:
@@ -144,17 +177,21 @@ def _block_warnings(made: Assembled, count: int | None, blocks: int | None) -> I
             f"{merged:.0%} of the surfels fell on blurred or uneven paint, so small blocks and "
             "gaps may be lost; check the blocks, or paint with a hard brush"
         )
-    if made.labels is None and len(names) > max(_MANY_BLOCKS, len(made.surfels) / _TINY_BLOCK):
-        yield (
-            f"the hardness colours make {len(names):,} tiny blocks, as natural colours would; "
-            "paint each block in one flat colour, or give labels"
-        )
     if names == ("#000000",) and made.surfels.block[0] == 0:
         yield "the hardness map is all black, which is one rigid block; start from a white image"
     if mirrored := [names[block] for block in np.flatnonzero(made.details["block_paint"][:, 3])]:
         yield (
             f"mirrored or overlapping UVs put {_listed(mirrored)} on separate parts, which now "
             "move as one; give each part its own UVs to move them apart"
+        )
+
+
+def _label_warnings(made: Assembled) -> Iterator[str]:
+    names = made.blocks.names
+    if made.labels is None and len(names) > max(_MANY_BLOCKS, len(made.surfels) / _TINY_BLOCK):
+        yield (
+            f"the hardness colours make {len(names):,} tiny blocks, as natural colours would; "
+            "paint each block in one flat colour, or give labels"
         )
     if made.labels is not None and not made.details["merged_blocks"]:
         lost = np.setdiff1d(made.labels[made.labels >= 0], made.details["block_ids"])

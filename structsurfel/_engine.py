@@ -34,6 +34,7 @@ class Engine:
             *(surfels.block, model.blocks.centers, model.features.positions, model.features.block),
             *(rig.weight_blocks, rig.weights, rig.chords, rig.links, rig.neighbors),
             *(rig.cage_faces, rig.cage_rounds, rig.cage_corners, rig.cage_weights),
+            rig.carrier and rig.carrier.arrays(),
         )
         return _core.player_open(arrays, self.device == "gpu")
 

@@ -10,6 +10,7 @@ from ._arrays import color_bytes, doubles, floats, indices, numeric, read_only
 from ._errors import InputError, InputTypeError
 from ._images import ImageLike, read_image
 from ._origin import origin_of
+from ._skin import Skin
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 WRAPS: tuple[Wrap, ...] = get_args(Wrap)
@@ -44,6 +45,7 @@ class Mesh:
     `faces` is (F, 3), or (F, 4) for quads, which are split. `uvs`, `normals` and `colors` have a
     row for each vertex, or for each corner as (F, corners, width); v runs upward, and colours are
     sRGB. Give one `texture`, or `materials` with an index for each face in `face_materials`.
+    A rigged mesh has a `skin`, which `bake` takes as its hardness.
     """
 
     def __init__(
@@ -57,6 +59,7 @@ class Mesh:
         texture: ImageLike | None = None,
         materials: Sequence[Material] = (),
         face_materials: ArrayLike | None = None,
+        skin: Skin | None = None,
     ) -> None:
         points = doubles(vertices, "vertices", (None, 3))
         if isinstance(faces, list | tuple) and len({np.size(face) for face in faces}) > 1:
@@ -102,6 +105,9 @@ class Mesh:
             self.face_materials = read_only(np.repeat(chosen, len(split)))
         elif len(self.materials) > 1:
             raise InputError("several materials need face_materials, to say which face has which")
+        if skin is not None and not isinstance(skin, Skin):
+            raise InputTypeError(f"skin must be an ss.Skin, not {type(skin).__name__}")
+        self.skin = skin
 
     def __repr__(self) -> str:
         return f"<Mesh: {len(self.vertices):,} vertices, {len(self.faces):,} triangles>"

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ._arrays import Bytes, Doubles, Floats, Indices
+from ._carrier import Carrier
 from ._files import PathLike
 from ._report import Report
+from ._skeleton import Skeleton
 from ._surfels import Surfels
 
 
@@ -71,6 +73,9 @@ class Rig:
     slopes: Floats = field(default_factory=lambda: np.empty((0, 4, 3), np.float32))
     """(S + R, 4, 3) its gradient."""
 
+    carrier: Carrier | None = None
+    """Of a skin or a grouped cage. The soft surfels ride on it instead of on `cage_faces`."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -84,6 +89,8 @@ class Model:
     """(3,) what positions and matrices are relative to; zero except for survey coordinates."""
     report: Report
     _rig: Rig
+    skeleton: Skeleton | None = None
+    """Of a skin, an auto-rig or a grouped cage. Its joints are the blocks."""
 
     def save(self, path: PathLike) -> None:
         """Writes an .ssf file. A file of that name stays whole if the writing fails."""

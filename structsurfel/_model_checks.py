@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import numeric
+from ._carrier import BLENDS, Carrier
 from ._errors import InputError
 from ._gaussians import HARMONIC_COUNTS, is_gaussian
 from ._model import Model
@@ -58,7 +59,15 @@ def check_model(model: Model) -> None:
     _indices(rig.cage_faces, "rig.cage_faces", range(feature_count), None, 4)
     _require(0 <= rig.cage_rounds <= _MOST_CAGE_ROUNDS, "rig.cage_rounds is out of range")
     _require(caged in (0, soft), "rig.cage_corners has the wrong length")
-    refined = _refined_points(feature_count, rig.cage_faces, rig.cage_rounds)
+    if (carrier := rig.carrier) is None:
+        quads = np.arange(0, rig.cage_faces.size + 1, 4), rig.cage_faces.ravel()
+        refined = _refined_points(feature_count, *quads, rig.cage_rounds, is_loop=False)
+    else:
+        _check_carrier(carrier, block_count)
+        faces, is_loop = (carrier.face_starts, carrier.corners), carrier.scheme == "loop"
+        refined = _refined_points(len(carrier.points), *faces, rig.cage_rounds, is_loop=is_loop)
+    is_matched = model.skeleton is None or model.skeleton.names == blocks.names
+    _require(is_matched, "the skeleton's joints are not the blocks")
     _indices(rig.cage_corners, "rig.cage_corners", range(refined), caged, 3)
     _shaped(rig.cage_weights, "rig.cage_weights", caged, 3)
 
@@ -80,12 +89,37 @@ def _check_gaussians(model: Model) -> None:
         _require(is_sound, f"the Gaussians' {name} have the wrong shape or type, or are not finite")
 
 
-def _refined_points(points: int, quads: NDArray[Any], rounds: int) -> int:
-    """How many points Catmull-Clark makes of a quad cage."""
-    sides = np.stack([quads, np.roll(quads, 1, axis=1)], axis=2).reshape(-1, 2)
-    edges, faces = len(np.unique(np.sort(sides, axis=1), axis=0)), len(quads)
+def _check_carrier(carrier: Carrier, block_count: int) -> None:
+    table = carrier.table
+    _shaped(carrier.points, "rig.carrier.points", None, 3)
+    _indices(table.blocks, "rig.carrier.table.blocks", range(block_count), None)
+    _shaped(table.weights, "rig.carrier.table.weights", len(table.blocks))
+    _shaped(table.starts, "rig.carrier.table.starts", len(carrier.points) + 1)
+    _starts(table.starts, "rig.carrier.table.starts", len(table.blocks), least=1)
+    _require(((table.weights > 0) & (table.weights <= 1)).all(), "a weight is out of range")
+    _indices(carrier.corners, "rig.carrier.corners", range(len(carrier.points)), None)
+    _starts(carrier.face_starts, "rig.carrier.face_starts", len(carrier.corners), least=3)
+    is_known = carrier.blend in BLENDS and carrier.scheme in ("catmull-clark", "loop")
+    _require(is_known, "rig.carrier has an unknown blend or scheme")
+
+
+def _starts(starts: NDArray[Any], name: str, total: int, least: int) -> None:
+    _indices(starts, name, range(total + 1), None)
+    is_whole = len(starts) and starts[0] == 0 and starts[-1] == total
+    _require(is_whole and (np.diff(starts) >= least).all(), f"{name} does not rise to its end")
+
+
+def _refined_points(
+    points: int, starts: NDArray[Any], corners: NDArray[Any], rounds: int, *, is_loop: bool
+) -> int:
+    """How many points subdivision makes of a cage."""
+    following = np.arange(1, len(corners) + 1)
+    following[starts[1:] - 1] = starts[:-1]
+    ends = np.sort(np.column_stack([corners, corners[following]]), axis=1)
+    edges, faces, sides = len(np.unique(ends, axis=0)), len(starts) - 1, len(corners)
     for _ in range(rounds):
-        points, edges, faces = points + edges + faces, 2 * edges + 4 * faces, 4 * faces
+        points += edges if is_loop else edges + faces
+        edges, faces, sides = 2 * edges + sides, 4 * faces if is_loop else sides, 4 * sides
     return points
 
 

@@ -28,6 +28,7 @@ class MeshRequest(NamedTuple):
     surfel_count: int
     most_blocks: int
     rigged: bool
+    seating: tuple[Any, ...] | None
 
 
 class CloudRequest(NamedTuple):
@@ -56,6 +57,14 @@ class GaussianRequest(NamedTuple):
 Request = MeshRequest | CloudRequest | GaussianRequest
 
 
+def check_source(source: Source) -> None:
+    if not isinstance(source, Mesh | Points):
+        raise InputTypeError(
+            f"source must be an ss.Mesh, ss.Points or ss.Splats, not {type(source).__name__}; "
+            "files go through ss.load_mesh, ss.load_points or ss.load_splats"
+        )
+
+
 def request(
     source: Source,
     *,
@@ -67,13 +76,10 @@ def request(
     apart: Pairs = (),
     texture: ImageLike | None = None,
     rigged: bool = False,
+    seating: tuple[Any, ...] | None = None,
 ) -> tuple[str, Request]:
     """The name of the line in csrc/python/lines.c, and what it takes."""
-    if not isinstance(source, Mesh | Points):
-        raise InputTypeError(
-            f"source must be an ss.Mesh, ss.Points or ss.Splats, not {type(source).__name__}; "
-            "files go through ss.load_mesh, ss.load_points or ss.load_splats"
-        )
+    check_source(source)
     if count is not None and spacing is not None:
         raise InputError("give count or spacing, not both")
     hard = _read_map(hardness, "hardness", source)
@@ -91,7 +97,8 @@ def request(
     if isinstance(source, Mesh):
         if len(pairs):
             raise InputError("apart is for points and splats; split the mesh where it should part")
-        return "mesh", MeshRequest(_mesh_arrays(source, texture), hard, soft, *sizes, rigged)
+        mesh = _mesh_arrays(source, texture)
+        return "mesh", MeshRequest(mesh, hard, soft, *sizes, rigged, seating)
     if texture is not None:
         raise InputError("points have no UVs to lay a texture by; give ss.Points its colors")
     if soft is not None:

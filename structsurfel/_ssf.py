@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -64,7 +65,9 @@ def _fields(kind: Any, prefix: str) -> Iterator[tuple[dataclasses.Field[Any], st
 def _flatten(owner: Any, prefix: str) -> Iterator[tuple[str, Any]]:
     for field, name, hint in _fields(type(owner), prefix):
         value = getattr(owner, field.name)
-        if dataclasses.is_dataclass(hint):
+        if value is None:
+            continue
+        if dataclasses.is_dataclass(value):
             yield from _flatten(value, f"{name}.")
         elif get_origin(hint) is Mapping:
             yield from ((f"{name}.{key}", array) for key, array in value.items())
@@ -77,6 +80,9 @@ def _assemble(kind: Any, values: dict[str, Any], prefix: str) -> Any:
     for field, name, hint in _fields(kind, prefix):
         if dataclasses.is_dataclass(hint):
             arguments[field.name] = _assemble(hint, values, f"{name}.")
+        elif get_origin(hint) is UnionType:  # A dataclass or None.
+            if any(key.startswith(f"{name}.") for key in values):
+                arguments[field.name] = _assemble(get_args(hint)[0], values, f"{name}.")
         elif get_origin(hint) is Mapping:
             arguments[field.name] = {
                 key.removeprefix(f"{name}."): value

@@ -10,6 +10,7 @@ typedef struct {
     ss_sampler sampler;
     ss_rgb *colors;
     ss_hardness hardness;
+    ss_seats seats;
     ss_baked *baked;
 } assembly_line;
 
@@ -106,12 +107,16 @@ static ss_status finish(ss_job *job, ss_arena *arena, assembly_line *line) {
     return ss_job_enter(job, "done", 1);
 }
 
-static ss_status rig_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_baked *baked) {
+static ss_status rig_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                             const ss_bake_input *input, const assembly_line *line) {
+    ss_baked *baked = line->baked;
     SS_TRY(ss_job_enter(job, "links", 0.3));
     SS_TRY(ss_find_links(job, arena, scratch, &baked->rig));
     SS_TRY(ss_find_chords(job, arena, &baked->rig));
     ss_arena_free(scratch);
     SS_TRY(ss_job_enter(job, "weights", 0.4));
+    if (input->seating.block_count)
+        return ss_weigh_seats(job, arena, scratch, &input->seating, &line->seats, &baked->rig);
     SS_TRY(ss_find_weights(job, arena, scratch, &baked->rig));
     ss_arena_free(scratch);
     SS_TRY(ss_job_enter(job, "cage", 0.9));
@@ -127,8 +132,11 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_TRY(ss_job_enter(job, "blocks", 0.1));
     SS_TRY(ss_join_samples(job, arena, &line->sampler));
     ss_arena_free(scratch);
-    const bool painted = is_given(&input->hardness);
-    if (painted) {
+    const bool seated = input->seating.block_count, painted = is_given(&input->hardness);
+    if (seated) {
+        SS_TRY(ss_seat_samples(job, arena, &input->seating, surface, samples, &line->seats));
+        SS_TRY(ss_label_seats(job, arena, &input->seating, &line->seats, &baked->blocks));
+    } else if (painted) {
         if (line->hardness.paint) SS_TRY(ss_judge_paint(job, &line->hardness));
         SS_TRY(ss_find_blocks(job, arena, &line->hardness, input->most_blocks, &baked->blocks));
         ss_arena_release(arena, line->hardness.paint);
@@ -143,7 +151,7 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
         .surface = surface, .samples = samples, .count = samples->count, .blocks = &baked->blocks};
     SS_TRY(ss_order_surfels(job, arena, scratch, &baked->rig));
     ss_arena_free(scratch);
-    if (painted && input->rigged) SS_TRY(rig_surfels(job, arena, scratch, baked));
+    if ((seated || painted) && input->rigged) SS_TRY(rig_surfels(job, arena, scratch, input, line));
     return finish(job, arena, line);
 }
 

@@ -1,12 +1,13 @@
 // The assembling line: from a painted mesh to structsurfels.
 #pragma once
 
-#include "bake/rig.h"
+#include "bake/seats.h"
 
 typedef struct {
     ss_source source;
     double spacing, count;     // one of them is zero
     ss_map hardness, softness; // either may be empty
+    ss_seating seating;        // takes the place of both, unless it is zeroed
     size_t most_blocks;        // or zero
     bool rigged;               // false stops after the feature points
 } ss_bake_input;

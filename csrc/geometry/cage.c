@@ -7,22 +7,27 @@
 enum { STEPS = 48 };
 static const float RATE = 1.8F;
 
+ss_status ss_cage_from_controls(ss_job *job, ss_arena *arena, const ss_polygons *control,
+                                ss_scheme scheme, int rounds, ss_cage *cage) {
+    *cage = (ss_cage){.point_count = control->vertex_count};
+    SS_TRY(ss_subdivision_build(job, arena, control, scheme, rounds, &cage->subdivision));
+    SS_ALLOC(arena, cage->controls, cage->point_count);
+    SS_ALLOC(arena, cage->refined, cage->subdivision.refined.vertex_count);
+    SS_ALLOC(arena, cage->scratch, cage->subdivision.refined.vertex_count);
+    return SS_OK;
+}
+
 ss_status ss_cage_build(ss_job *job, ss_arena *arena, size_t point_count, const uint32_t *quads,
                         size_t quad_count, int rounds, ss_cage *cage) {
-    *cage = (ss_cage){.point_count = point_count};
     uint32_t *starts;
     SS_ALLOC(arena, starts, quad_count + 1);
     for (size_t quad = 0; quad <= quad_count; quad++)
         starts[quad] = (uint32_t)(4 * quad);
     const ss_polygons control = {point_count, quad_count, starts, quads};
-    SS_TRY(
-        ss_subdivision_build(job, arena, &control, SS_CATMULL_CLARK, rounds, &cage->subdivision));
+    SS_TRY(ss_cage_from_controls(job, arena, &control, SS_CATMULL_CLARK, rounds, cage));
     SS_TRY(ss_subdivision_limit(job, arena, &control, &cage->limit));
     SS_ALLOC(arena, cage->targets, point_count);
-    SS_ALLOC(arena, cage->controls, point_count);
     SS_ALLOC(arena, cage->reached, point_count);
-    SS_ALLOC(arena, cage->refined, cage->subdivision.refined.vertex_count);
-    SS_ALLOC(arena, cage->scratch, cage->subdivision.refined.vertex_count);
     return SS_OK;
 }
 

@@ -1,4 +1,4 @@
-// A quad cage whose Catmull-Clark surface passes through given points.
+// Control points that are refined into a surface.
 #pragma once
 
 #include "geometry/subdivision.h"
@@ -21,6 +21,11 @@ typedef struct {
     ss_cage_point *refined, *scratch;
 } ss_cage;
 
+// A cage whose control points are given. It has no targets, and is not solved.
+ss_status ss_cage_from_controls(ss_job *job, ss_arena *arena, const ss_polygons *control,
+                                ss_scheme scheme, int rounds, ss_cage *cage);
+
+// A quad cage whose Catmull-Clark surface passes through given points.
 ss_status ss_cage_build(ss_job *job, ss_arena *arena, size_t point_count, const uint32_t *quads,
                         size_t quad_count, int rounds, ss_cage *cage);
 

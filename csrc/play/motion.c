@@ -126,12 +126,6 @@ static ss_placement placement_of(const ss_transform *transform, const ss_motion 
     return placement;
 }
 
-static vec3s rotate(vec4s rotation, vec3s v) {
-    const vec3s axis = glms_vec3(rotation);
-    const vec3s inner = v3_madd(v3_cross(axis, v), v, rotation.w);
-    return v3_madd(v, v3_cross(axis, inner), 2 / glms_vec4_norm2(rotation));
-}
-
 // Each block is stretched about its own centre, and the centres by the mean stretch. Then neither
 // the model's origin nor a scale that all blocks share changes the shape of a gap.
 static bool place_block(const ss_plan *plan, const ss_pose *pose, const matrix *mean_stretch,
@@ -143,7 +137,7 @@ static bool place_block(const ss_plan *plan, const ss_pose *pose, const matrix *
     for (int i = 0; i < 3; i++)
         in_model[i] = plan->centre.raw[i] + plan->unit * centre.raw[i];
     const vec3s turned =
-        rotate(motion->rotation, (vec3s){{(float)pivot[0], (float)pivot[1], (float)pivot[2]}});
+        ss_rotate(motion->rotation, (vec3s){{(float)pivot[0], (float)pivot[1], (float)pivot[2]}});
     vec3s half_move;
     for (int i = 0; i < 3; i++) {
         const double posed =
@@ -215,21 +209,4 @@ bool ss_move_as_one(const ss_plan *plan, const ss_pose *pose, const uint32_t *bl
         }
     }
     return true;
-}
-
-void ss_pose_cage(const ss_plan *plan, const ss_pose *pose) {
-    for (size_t f = 0; f < plan->model.feature_count; f++) {
-        const ss_motion *motion = &pose->motions[plan->model.feature_block[f]];
-        const vec4s rest = glms_vec4(ss_to_plan(plan, plan->model.feature_positions[f]), 1);
-        const vec3s stretched = {{glms_vec4_dot(motion->stretch[0], rest),
-                                  glms_vec4_dot(motion->stretch[1], rest),
-                                  glms_vec4_dot(motion->stretch[2], rest)}};
-        const vec3s axis = glms_vec3(motion->rotation), dual = glms_vec3(motion->dual);
-        const vec3s half_move =
-            v3_madd(v3_madd(v3_cross(axis, dual), dual, motion->rotation.w), axis, -motion->dual.w);
-        plan->cage.targets[f] = (ss_cage_point){
-            glms_vec4(v3_madd(rotate(motion->rotation, stretched), half_move, 2), 0),
-            motion->rotation};
-    }
-    ss_cage_solve(&plan->cage);
 }

@@ -42,9 +42,6 @@ bool ss_move_as_one(const ss_plan *plan, const ss_pose *pose, const uint32_t *bl
 // How much the transform scales a disc.
 double ss_largest_stretch(const ss_transform *transform);
 
-// Moves the feature points, and solves the plan's cage for the control points.
-void ss_pose_cage(const ss_plan *plan, const ss_pose *pose);
-
 // Where surfels are written: three floats, three floats, one float and three bytes for each.
 typedef struct {
     float *positions, *normals, *radii;
@@ -55,6 +52,13 @@ typedef struct {
 // soft and the new ones.
 void ss_write_hard(const ss_plan *plan, const ss_pose *pose, size_t new_count,
                    const ss_surfel_arrays *out);
+
+// The quaternion may have any length.
+static inline vec3s ss_rotate(vec4s rotation, vec3s v) {
+    const vec3s axis = glms_vec3(rotation);
+    const vec3s inner = v3_madd(v3_cross(axis, v), v, rotation.w);
+    return v3_madd(v, v3_cross(axis, inner), 2 / glms_vec4_norm2(rotation));
+}
 
 static inline vec3s ss_turn_normal(const ss_motion *motion, vec3s normal) {
     return (vec3s){{v3_dot(glms_vec3(motion->normals[0]), normal),

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "geometry/sets.h"
+#include "play/controls.h"
 #include "play/edges.h"
 #include "play/fill.h"
 
@@ -174,15 +175,11 @@ static ss_status grow_tree(ss_arena *scratch, ss_plan *plan) {
 
 static ss_status seat_riders(ss_job *job, ss_arena *arena, ss_plan *plan) {
     const ss_model *model = &plan->model;
-    ss_cage *cage = &plan->cage;
-    SS_TRY(ss_cage_build(job, arena, model->feature_count, model->cage_faces,
-                         model->cage_face_count, model->cage_rounds, cage));
+    const ss_cage *cage = &plan->cage;
+    SS_TRY(ss_plan_cage(job, arena, plan));
     if (!ss_all_below(model->cage_corners, 3 * model->riding_count,
                       cage->subdivision.refined.vertex_count))
         return ss_damaged_model(job);
-    for (size_t f = 0; f < model->feature_count; f++)
-        cage->targets[f].position = glms_vec4(ss_to_plan(plan, model->feature_positions[f]), 0);
-    ss_cage_solve(cage);
     ss_cage_refine(cage);
     SS_ALLOC(arena, plan->riders, plan->node_count);
     for (uint32_t node = 0; node < model->riding_count; node++) {

@@ -6,9 +6,20 @@
 #pragma once
 
 #include "geometry/cage.h"
+#include "geometry/weight_table.h"
 
 // Nodes and links come in whole packets; the padding is harmless to compute.
 enum { SS_PACKET = 8, SS_WEIGHTS = 4 };
+
+// A mesh whose points are skinned, and then refined by the model's cage_rounds. It takes the place
+// of the feature points' cage.
+typedef struct {
+    const vec3s *points; // NULL where there is none
+    ss_weight_table table;
+    ss_polygons faces;
+    ss_scheme scheme;
+    bool linear; // or else by dual quaternions
+} ss_carrier;
 
 // The arrays of a baked model, as docs/formats.md describes them. No index in them is trusted.
 typedef struct {
@@ -21,6 +32,7 @@ typedef struct {
     const uint32_t *block, *weight_blocks, *chords, *links, *neighbors;
     const uint32_t *feature_block, *cage_faces, *cage_corners;
     int cage_rounds;
+    ss_carrier carrier;
 } ss_model;
 
 // The structs below have the same layout in the shaders.
@@ -91,6 +103,8 @@ typedef struct {
     bool caged;
     ss_rider *riders; // NULL with no cage
     ss_cage cage;     // its buffers are the player's to write
+    size_t cage_block_count;
+    uint32_t *cage_blocks; // those that move it
 } ss_plan;
 
 // The plan keeps using the model's arrays.

@@ -1,5 +1,7 @@
 #include "play/player.h"
 
+#include "play/controls.h"
+
 ss_status ss_player_open(ss_job *job, const ss_model *model, ss_backend_fn *backend,
                          ss_player *player) {
     *player = (ss_player){0};

@@ -62,7 +62,7 @@ static void list_tile(lister *lists, size_t index, uint32_t stamp) {
             read_node(lists, tile, stamp, wings->link.corners[k]);
         read_node(lists, tile, stamp, wings->far_corner);
     }
-    if (tile->caged) list(&lists->blocks, plan->model.feature_block[0], stamp);
+    if (tile->caged) list(&lists->blocks, plan->cage_blocks[0], stamp);
     tile[1].first_block = lists->blocks.count;
     tile[1].first_read = lists->reads.count;
 }
@@ -106,7 +106,7 @@ ss_status ss_tiles_build(ss_job *job, ss_arena *arena, const ss_plan *plan,
 bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_pose *pose,
                      bool need_all) {
     const bool cage_is_still =
-        ss_move_as_one(plan, pose, plan->model.feature_block, plan->model.feature_count);
+        ss_move_as_one(plan, pose, plan->cage_blocks, plan->cage_block_count);
     for (size_t tile = 0; tile < tiles->count; tile++)
         tiles->at[tile].needed = need_all;
     for (ss_tile *tile = tiles->at; tile < tiles->at + tiles->count; tile++) {

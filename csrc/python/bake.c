@@ -1,5 +1,6 @@
 // The assembling line of meshes.
 #include "python/lines.h"
+#include "python/skeleton.h"
 
 static void read_image(PyObject *array, const char *name, ss_image *image) {
     size_t texels = SS_ANY_ROWS;
@@ -76,17 +77,18 @@ typedef struct {
 
 static bool read_input(ss_arena *arena, PyObject *request, void *state) {
     ss_bake_input *input = &((mesh_bake *)state)->input;
-    PyObject *mesh, *hardness, *softness;
+    PyObject *mesh, *hardness, *softness, *seating;
     unsigned most_blocks;
     int rigged;
-    if (!PyArg_Parse(request, "(O!OOddIp)", &PyTuple_Type, &mesh, &hardness, &softness,
-                     &input->spacing, &input->count, &most_blocks, &rigged) ||
+    if (!PyArg_Parse(request, "(O!OOddIpO)", &PyTuple_Type, &mesh, &hardness, &softness,
+                     &input->spacing, &input->count, &most_blocks, &rigged, &seating) ||
         !read_source(arena, mesh, &input->source))
         return false;
     input->most_blocks = most_blocks;
     input->rigged = rigged;
     ss_py_read_map(hardness, "hardness", input->source.vertex_count, &input->hardness);
     ss_py_read_map(softness, "softness", input->source.vertex_count, &input->softness);
+    ss_py_read_seating(seating, &input->seating);
     return !PyErr_Occurred();
 }
 

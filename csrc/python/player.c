@@ -3,6 +3,7 @@
 
 #include "gl/play.h"
 #include "python/render.h"
+#include "python/skeleton.h"
 
 static const char CAPSULE[] = "structsurfel.player";
 
@@ -20,11 +21,11 @@ static bool read_model(PyObject *arrays, ss_model *model) {
     PyObject *positions, *normals, *radii, *colors, *block, *centers, *feature_positions,
         *feature_block;
     PyObject *weight_blocks, *weights, *chords, *links, *neighbors, *cage_faces, *cage_corners,
-        *cage_weights;
-    if (!PyArg_ParseTuple(arrays, "dOOOOOOOOOOOOOOiOO", &model->spacing, &positions, &normals,
+        *cage_weights, *carrier;
+    if (!PyArg_ParseTuple(arrays, "dOOOOOOOOOOOOOOiOOO", &model->spacing, &positions, &normals,
                           &radii, &colors, &block, &centers, &feature_positions, &feature_block,
                           &weight_blocks, &weights, &chords, &links, &neighbors, &cage_faces,
-                          &model->cage_rounds, &cage_corners, &cage_weights))
+                          &model->cage_rounds, &cage_corners, &cage_weights, &carrier))
         return false;
     size_t *surfels = &model->surfel_count, *soft = &model->soft_count,
            *features = &model->feature_count;
@@ -50,13 +51,14 @@ static bool read_model(PyObject *arrays, ss_model *model) {
         ss_py_input(cage_corners, "cage_corners", NPY_INT32, 3, &model->riding_count);
     model->cage_weights =
         ss_py_input(cage_weights, "cage_weights", NPY_FLOAT32, 3, &model->riding_count);
+    ss_py_read_carrier(carrier, &model->carrier);
     return !PyErr_Occurred();
 }
 
 static PyObject *player_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *arrays;
     int on_gpu;
-    ss_model model;
+    ss_model model = {0};
     if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &arrays, &on_gpu) ||
         !read_model(arrays, &model))
         return NULL;

@@ -1,0 +1,36 @@
+// Steps 2 and 6 for a model whose weights are given. Each sample has a seat on a triangle mesh with
+// weights at its vertices: a skin's own mesh, or a refined cage.
+#pragma once
+
+#include "bake/rig.h"
+#include "geometry/weight_table.h"
+
+typedef struct {
+    size_t block_count; // zero where there is no seating
+    ss_weight_table table;
+    const vec3s *vertices; // in the source's units; NULL for the source's own mesh
+    size_t triangle_count;
+    const int32_t *triangles;
+} ss_seating;
+
+typedef struct {
+    size_t count;
+    uint32_t *corners; // three vertices of the seating for each sample
+    vec3s *weights;
+} ss_seats;
+
+// Seats points, which are in the source's units, at the nearest places.
+ss_status ss_seat_points(ss_job *job, ss_arena *arena, const ss_seating *seating,
+                         const vec3s *points, size_t count, ss_seats *seats);
+
+ss_status ss_seat_samples(ss_job *job, ss_arena *arena, const ss_seating *seating,
+                          const ss_surface *surface, const ss_samples *samples, ss_seats *seats);
+
+// A sample is hard where one block owns its whole triangle. Blocks may stay empty.
+ss_status ss_label_seats(ss_job *job, ss_arena *arena, const ss_seating *seating,
+                         const ss_seats *seats, ss_blocks *blocks);
+
+// Fills the weights, neighbours and riders of a rig that has its links. An empty block's centre
+// becomes that of its weights, and is NaN if it has none.
+ss_status ss_weigh_seats(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_seating *seating,
+                         const ss_seats *seats, ss_rig *rig);

@@ -1,0 +1,22 @@
+// Which blocks move each point of a mesh, and how much. A point may have any number of them.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Point p has the entries [starts[p], starts[p + 1]), strongest first. Their weights sum to one.
+typedef struct {
+    size_t point_count, entry_count;
+    const uint32_t *starts, *blocks;
+    const float *weights;
+} ss_weight_table;
+
+static inline bool ss_weight_table_is_sound(const ss_weight_table *table, size_t block_count) {
+    bool sound = table->starts[0] == 0 && table->starts[table->point_count] == table->entry_count;
+    for (size_t p = 0; p < table->point_count; p++)
+        sound &= table->starts[p] < table->starts[p + 1];
+    for (size_t k = 0; k < table->entry_count; k++)
+        sound &= table->blocks[k] < block_count && table->weights[k] > 0 && table->weights[k] <= 1;
+    return sound;
+}

@@ -1,0 +1,104 @@
+#include "play/controls.h"
+
+#include "base/parallel.h"
+
+typedef struct {
+    const ss_plan *plan;
+    const ss_motion *motions;
+} skinning;
+
+static ss_status list_blocks(ss_arena *arena, ss_plan *plan, const uint32_t *blocks, size_t count) {
+    SS_ALLOC(arena, plan->cage_blocks, plan->model.block_count);
+    for (size_t k = 0; k < count; k++)
+        plan->cage_blocks[blocks[k]] = 1;
+    for (uint32_t block = 0; block < plan->model.block_count; block++)
+        if (plan->cage_blocks[block]) plan->cage_blocks[plan->cage_block_count++] = block;
+    return SS_OK;
+}
+
+ss_status ss_plan_cage(ss_job *job, ss_arena *arena, ss_plan *plan) {
+    const ss_model *model = &plan->model;
+    const ss_carrier *carrier = &model->carrier;
+    ss_cage *cage = &plan->cage;
+    if (carrier->points) {
+        if (!ss_weight_table_is_sound(&carrier->table, model->block_count))
+            return ss_damaged_model(job);
+        SS_TRY(ss_cage_from_controls(job, arena, &carrier->faces, carrier->scheme,
+                                     model->cage_rounds, cage));
+        for (size_t p = 0; p < cage->point_count; p++)
+            cage->controls[p].position = glms_vec4(ss_to_plan(plan, carrier->points[p]), 0);
+        return list_blocks(arena, plan, carrier->table.blocks, carrier->table.entry_count);
+    }
+    SS_TRY(ss_cage_build(job, arena, model->feature_count, model->cage_faces,
+                         model->cage_face_count, model->cage_rounds, cage));
+    for (size_t f = 0; f < model->feature_count; f++)
+        cage->targets[f].position = glms_vec4(ss_to_plan(plan, model->feature_positions[f]), 0);
+    ss_cage_solve(cage);
+    return list_blocks(arena, plan, model->feature_block, model->feature_count);
+}
+
+static vec3s stretched(const ss_motion *motion, vec3s point) {
+    const vec4s rest = glms_vec4(point, 1);
+    return (vec3s){{glms_vec4_dot(motion->stretch[0], rest),
+                    glms_vec4_dot(motion->stretch[1], rest),
+                    glms_vec4_dot(motion->stretch[2], rest)}};
+}
+
+// The dual quaternion may have any length.
+static vec3s screwed(vec4s rotation, vec4s dual, vec3s point) {
+    const vec3s axis = glms_vec3(rotation), slide = glms_vec3(dual);
+    const vec3s half_move =
+        v3_madd(v3_madd(v3_cross(axis, slide), slide, rotation.w), axis, -dual.w);
+    return v3_madd(ss_rotate(rotation, point), half_move, 2 / glms_vec4_norm2(rotation));
+}
+
+static vec3s moved(const ss_motion *motion, vec3s point) {
+    return screwed(motion->rotation, motion->dual, stretched(motion, point));
+}
+
+static vec4s v4_madd(vec4s a, vec4s b, float scale) {
+    return glms_vec4_add(a, glms_vec4_scale(b, scale));
+}
+
+static void skin_points(void *context, size_t begin, size_t end) {
+    const ss_plan *plan = ((const skinning *)context)->plan;
+    const ss_motion *motions = ((const skinning *)context)->motions;
+    const ss_carrier *carrier = &plan->model.carrier;
+    const ss_weight_table table = carrier->table;
+    for (size_t p = begin; p < end; p++) {
+        const vec3s rest = ss_to_plan(plan, carrier->points[p]);
+        vec3s (*const step)(const ss_motion *, vec3s) = carrier->linear ? moved : stretched;
+        const ss_motion *strongest = &motions[table.blocks[table.starts[p]]];
+        // As changes from the strongest, since the weights' sum is rounded.
+        const vec3s first = step(strongest, rest);
+        vec3s position = first;
+        vec4s rotation = {0}, dual = {0};
+        for (size_t k = table.starts[p]; k < table.starts[p + 1]; k++) {
+            const ss_motion *motion = &motions[table.blocks[k]];
+            if (motion != strongest)
+                position = v3_madd(position, v3_sub(step(motion, rest), first), table.weights[k]);
+            rotation = v4_madd(rotation, motion->rotation, table.weights[k]);
+            dual = v4_madd(dual, motion->dual, table.weights[k]);
+        }
+        // Joints that are a full turn apart along the skeleton cancel.
+        if (!(glms_vec4_norm2(rotation) > 1e-12F))
+            rotation = strongest->rotation, dual = strongest->dual;
+        if (!carrier->linear) position = screwed(rotation, dual, position);
+        plan->cage.controls[p] = (ss_cage_point){glms_vec4(position, 0), rotation};
+    }
+}
+
+void ss_pose_cage(const ss_plan *plan, const ss_pose *pose) {
+    const ss_model *model = &plan->model;
+    if (model->carrier.points) {
+        ss_parallel_for(plan->cage.point_count, 2048, skin_points,
+                        &(skinning){plan, pose->motions});
+        return;
+    }
+    for (size_t f = 0; f < model->feature_count; f++) {
+        const ss_motion *motion = &pose->motions[model->feature_block[f]];
+        const vec3s position = moved(motion, ss_to_plan(plan, model->feature_positions[f]));
+        plan->cage.targets[f] = (ss_cage_point){glms_vec4(position, 0), motion->rotation};
+    }
+    ss_cage_solve(&plan->cage);
+}
