@@ -2,6 +2,7 @@
 
 from . import paint, stages
 from ._animation import Animation, load_animation
+from ._auto_rig import AutoRig, auto_rig
 from ._bake import bake
 from ._camera import Camera
 from ._detail import Detail
@@ -33,6 +34,7 @@ from ._surfels import Surfels
 
 __all__ = [
     "Animation",
+    "AutoRig",
     "Blocks",
     "BudgetWarning",
     "Camera",
@@ -57,6 +59,7 @@ __all__ = [
     "Splats",
     "Subdivision",
     "Surfels",
+    "auto_rig",
     "bake",
     "export",
     "load_animation",

@@ -5,11 +5,16 @@
 #include <string.h>
 
 extern const ss_py_line ss_py_mesh_line, ss_py_samples_line;
-extern const ss_py_line ss_py_gaussian_line, ss_py_cloud_line, ss_py_gaps_line;
+extern const ss_py_line ss_py_gaussian_line, ss_py_cloud_line, ss_py_gaps_line, ss_py_autorig_line;
 
 static const ss_py_line *const lines[] = {
-    &ss_py_mesh_line,     &ss_py_samples_line, &ss_py_cloud_line,
-    &ss_py_gaussian_line, &ss_py_gaps_line,    NULL,
+    &ss_py_mesh_line,
+    &ss_py_samples_line,
+    &ss_py_cloud_line,
+    &ss_py_gaussian_line,
+    &ss_py_gaps_line,
+    &ss_py_autorig_line,
+    NULL,
 };
 
 PyObject *ss_py_add_results(PyObject *dict, ss_arena *arena, const ss_py_result *arrays,

@@ -1,0 +1,168 @@
+// A biped or a quadruped has two pairs of twins along its axis, with a trunk between them. Nothing
+// here looks at the file's axes, but as a last resort for a figure that has no front.
+#include "autorig/anatomy.h"
+
+#include <string.h>
+
+// Rings that are wider than this share of the trunk's lie on the trunk.
+static const float WIDEST_LIMB = 0.75F;
+static const float ALL_ALIKE = 0.3F;
+
+static float reach_of(const ss_reeb *reeb, uint32_t branch) {
+    return reeb->rings[reeb->branches[branch].furthest].depth;
+}
+
+static float start_of(const ss_reeb *reeb, uint32_t branch) {
+    const ss_branch *own = &reeb->branches[branch];
+    return (reeb->rings[own->first].depth + reeb->rings[reeb->branches[own->twin].first].depth) / 2;
+}
+
+static bool leads_pair(const ss_reeb *reeb, uint32_t branch) {
+    return reeb->branches[branch].twin != SS_NONE && reeb->branches[branch].twin > branch;
+}
+
+// The two pairs that reach furthest. Any other must be small, or on the head.
+static bool choose_pairs(const ss_reeb *reeb, uint32_t *arm, uint32_t *leg) {
+    uint32_t first = SS_NONE, second = SS_NONE;
+    for (uint32_t b = 0; b < reeb->branch_count; b++) {
+        if (!leads_pair(reeb, b)) continue;
+        if (first == SS_NONE || reach_of(reeb, b) > reach_of(reeb, first))
+            second = first, first = b;
+        else if (second == SS_NONE || reach_of(reeb, b) > reach_of(reeb, second))
+            second = b;
+    }
+    if (second == SS_NONE) return false;
+    *arm = start_of(reeb, first) < start_of(reeb, second) ? first : second;
+    *leg = *arm == first ? second : first;
+    for (uint32_t b = 0; b < reeb->branch_count; b++)
+        if (leads_pair(reeb, b) && b != first && b != second &&
+            start_of(reeb, b) > 0.7F * start_of(reeb, *arm) &&
+            reeb->branches[b].area > 0.25F * reeb->branches[*arm].area)
+            return false;
+    return true;
+}
+
+static void trace_limb(const ss_reeb *reeb, uint32_t branch, float trunk_radius, ss_limb *limb) {
+    ss_path *path = &limb->path;
+    limb->branch = branch;
+    ss_find_path(reeb, reeb->branches[branch].first, reeb->branches[branch].furthest, path);
+    size_t skipped = 0;
+    while (skipped < path->count * 3 / 4 &&
+           reeb->rings[path->rings[skipped]].radius > WIDEST_LIMB * trunk_radius)
+        skipped++;
+    path->count -= skipped;
+    memmove(path->rings, path->rings + skipped, path->count * sizeof *path->rings);
+    ss_follow_path(&limb->curve, reeb, path);
+}
+
+// As a starfish's are.
+static bool are_all_alike(const ss_reeb *reeb, const ss_anatomy *found) {
+    ss_path path = found->front;
+    ss_limb head = {0};
+    while (path.count > 1 &&
+           reeb->rings[path.rings[path.count - 1]].radius > WIDEST_LIMB * found->trunk_radius)
+        path.count--;
+    ss_reverse_path(&path);
+    ss_follow_path(&head.curve, reeb, &path);
+    return ss_unlikeness(&head.curve, &found->arms[0].curve) < ALL_ALIKE &&
+           ss_unlikeness(&head.curve, &found->legs[0].curve) < ALL_ALIKE;
+}
+
+// The largest single subtree at the rear.
+static void find_tail(const ss_reeb *reeb, ss_anatomy *found) {
+    const ss_limb *limbs[] = {found->arms, found->arms + 1, found->legs, found->legs + 1};
+    const vec3s front = ss_pair_middle(found->arms, 0), rear = ss_pair_middle(found->legs, 0);
+    uint32_t tail = SS_NONE;
+    for (uint32_t b = 0; b < reeb->branch_count; b++) {
+        const ss_branch *own = &reeb->branches[b];
+        bool is_free = own->twin == SS_NONE &&
+                       v3_along_segment(reeb->rings[own->first].center, front, rear) > 0.7F;
+        for (int k = 0; k < 4; k++)
+            is_free &= !ss_holds_branch(reeb, b, limbs[k]->branch) &&
+                       !ss_holds_branch(reeb, limbs[k]->branch, b);
+        if (is_free && (tail == SS_NONE || own->area > reeb->branches[tail].area)) tail = b;
+    }
+    if (tail != SS_NONE) trace_limb(reeb, tail, found->trunk_radius, &found->tail);
+}
+
+static vec3s direction_of(const ss_limb *limb) {
+    return v3_unit(v3_sub(ss_curve_at(&limb->curve, 0.8F).place, limb->curve.knots[0].place));
+}
+
+static vec3s mean_direction(const ss_limb pair[2]) {
+    return glms_vec3_center(direction_of(&pair[0]), direction_of(&pair[1]));
+}
+
+static float spread_of(const ss_limb pair[2]) {
+    return v3_distance(direction_of(&pair[0]), direction_of(&pair[1])) / 2;
+}
+
+static vec3s across(const ss_limb pair[2], vec3s spine) {
+    return v3_unit(
+        ss_flattened(v3_sub(pair[0].curve.knots[0].place, pair[1].curve.knots[0].place), spine));
+}
+
+// Its legs go on from its spine; or it sits with its arms out; or its arms are too short to walk
+// on.
+static bool is_biped(const ss_anatomy *found, vec3s spine) {
+    return v3_dot(mean_direction(found->legs), spine) < -0.7F ||
+           (spread_of(found->arms) > 0.6F && spread_of(found->legs) < 0.3F) ||
+           ss_curve_length(&found->arms[0].curve) < 0.4F * ss_curve_length(&found->legs[0].curve);
+}
+
+// Toes point forward, and so do legs that sit; a tail points back. With none of these, a figure
+// faces +z where y is up, as in glTF, and -y where z is up, as in Blender.
+static vec3s biped_front(const ss_anatomy *found, vec3s spine) {
+    const vec3s shin = ss_pair_middle(found->legs, 0.55F),
+                ankle = ss_pair_middle(found->legs, 0.75F);
+    const vec3s foot = v3_sub(ss_pair_middle(found->legs, 0.97F), ankle);
+    vec3s hint = ss_flattened(v3_unit(foot), v3_unit(v3_sub(ankle, shin)));
+    const vec3s legs = ss_flattened(mean_direction(found->legs), spine);
+    if (v3_length(legs) > 0.5F) hint = v3_add(hint, legs);
+    if (found->tail.path.count) hint = v3_sub(hint, direction_of(&found->tail));
+    return v3_madd(hint, (vec3s){{0.01F, -1, 1}}, 0.1F);
+}
+
+static void put_left_first(ss_limb pair[2], vec3s spine, vec3s left) {
+    if (v3_dot(across(pair, spine), left) >= 0) return;
+    const ss_limb right = pair[0];
+    pair[0] = pair[1];
+    pair[1] = right;
+}
+
+static void find_frame(ss_anatomy *found, vec3s spine) {
+    const vec3s arms = across(found->arms, spine), legs = across(found->legs, spine);
+    vec3s left = v3_unit(v3_madd(arms, legs, v3_dot(arms, legs) < 0 ? -1 : 1));
+    const vec3s belly = found->kind == SS_BIPED
+                            ? biped_front(found, spine)
+                            : v3_add(mean_direction(found->arms), mean_direction(found->legs));
+    if (v3_dot(v3_cross(left, spine), belly) < 0) left = v3_scale(left, -1);
+    found->left = left;
+    found->up = found->kind == SS_BIPED ? spine : v3_cross(spine, left);
+    found->forward = v3_cross(left, found->up);
+    put_left_first(found->arms, spine, left);
+    put_left_first(found->legs, spine, left);
+}
+
+void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *found) {
+    const ss_branch *branches = reeb->branches;
+    uint32_t arm, leg;
+    if (!choose_pairs(reeb, &arm, &leg)) return;
+    const uint32_t hips = ss_common_branch(reeb, leg, branches[leg].twin);
+    const uint32_t one = ss_common_branch(reeb, hips, arm);
+    const uint32_t other = ss_common_branch(reeb, hips, branches[arm].twin);
+    if (one == hips || other == hips) return;
+    ss_find_path(reeb, 0, branches[one < other ? one : other].last, &found->front);
+    ss_find_path(reeb, branches[one < other ? other : one].last, branches[hips].last,
+                 &found->trunk);
+    found->trunk_radius = reeb->rings[found->trunk.rings[found->trunk.count / 2]].radius;
+    for (int k = 0; k < 2; k++) {
+        trace_limb(reeb, k ? branches[arm].twin : arm, found->trunk_radius, &found->arms[k]);
+        trace_limb(reeb, k ? branches[leg].twin : leg, found->trunk_radius, &found->legs[k]);
+    }
+    const vec3s spine = v3_sub(ss_pair_middle(found->arms, 0), ss_pair_middle(found->legs, 0));
+    if (v3_length(spine) < glm_max(found->trunk_radius, 1) || are_all_alike(reeb, found)) return;
+    find_tail(reeb, found);
+    found->kind = is_biped(found, v3_unit(spine)) ? SS_BIPED : SS_QUADRUPED;
+    find_frame(found, v3_unit(spine));
+}

@@ -1,0 +1,90 @@
+// The shape as one connected graph of coarse surfels. Lengths are in spacings.
+#pragma once
+
+#include "autorig/autorig.h"
+#include "geometry/graph.h"
+#include "geometry/kdtree.h"
+
+enum { SS_BODY_SURFELS = 12000 };
+
+// As they are sampled. One with no area is only a way from link to link.
+typedef struct {
+    double origin[3], spacing;
+    size_t count, width;
+    vec3s *positions, *normals;
+    float *areas;
+    bool *at_border;
+    uint32_t *linked;      // a row of `width` for each, filled up with the surfel itself
+    const vec3s *bearings; // for each vertex or point, a normal on the side of `normals`; or NULL
+} ss_coarse;
+
+ss_status ss_sample_coarsely(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
+                             ss_coarse *coarse);
+
+// Gives the sign that turns each surfel's normal outward, and takes the area from those that lie
+// inside another part. `parts` numbers the connected parts.
+ss_status ss_drop_hidden(ss_job *job, ss_arena *arena, ss_coarse *coarse, const uint32_t *parts,
+                         size_t part_count, float *signs);
+
+typedef struct {
+    double origin[3], spacing;
+    size_t count;
+    vec3s *positions, *normals; // outward
+    vec3s *bearings;            // the normals as they were sampled
+    float *areas;
+    float area;
+    ss_graph graph; // weighed by conductance
+    float *lengths; // of its arcs
+    ss_kdtree tree;
+    uint64_t *heap; // room for ss_spread
+} ss_body;
+
+ss_status ss_join_body(ss_job *job, ss_arena *arena, ss_coarse *coarse, ss_body *body);
+
+static inline vec3s ss_to_body(const ss_body *body, vec3s place) {
+    // Squared distances stay finite.
+    for (int axis = 0; axis < 3; axis++)
+        place.raw[axis] =
+            (float)fmax(fmin((place.raw[axis] - body->origin[axis]) / body->spacing, 1e15), -1e15);
+    return place;
+}
+
+static inline vec3s ss_from_body(const ss_body *body, vec3s place) {
+    for (int axis = 0; axis < 3; axis++)
+        place.raw[axis] = (float)(place.raw[axis] * body->spacing + body->origin[axis]);
+    return place;
+}
+
+static inline uint32_t ss_nearest_surfel(const ss_body *body, vec3s place) {
+    const uint32_t nearest = ss_kdtree_nearest(&body->tree, place, INFINITY, NULL, NULL);
+    return nearest == SS_NONE ? 0 : nearest;
+}
+
+// The share of the whole sphere of directions that a surfel covers, as seen from `place`. Summed
+// over a surface this is its winding number: 1 inside and 0 outside (Barill et al. 2018).
+static inline float ss_winding(vec3s position, vec3s normal, float area, vec3s place) {
+    const vec3s offset = v3_sub(position, place);
+    const float distance2 = v3_length2(offset) + 0.1F * area;
+    return area * v3_dot(offset, normal) / (4 * GLM_PIf * distance2 * sqrtf(distance2));
+}
+
+// geodesic.c
+
+// Shortest paths up to `limit`, from the surfels whose distance is finite. None is negative.
+void ss_spread(const ss_body *body, float limit, float *distances);
+
+ss_status ss_distances_from(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t source,
+                            float **distances);
+
+// Raises each hollow of `heights`, but that of `source`, to its rim, and lists the surfels from low
+// to high. Each then has a neighbour that comes before it.
+ss_status ss_flood(ss_arena *arena, const ss_body *body, uint32_t source, float *heights,
+                   uint32_t **order);
+
+// inside.c
+
+// `place` if it is well inside the body, and else a place nearby that is, up to `depth` deep.
+vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth);
+
+// How far it is from a place inside to the surface along the unit `direction`; zero if it is open.
+float ss_room_towards(const ss_body *body, vec3s place, vec3s direction);

@@ -1,0 +1,58 @@
+// From branches to bones, and from bones to labels.
+#pragma once
+
+#include "autorig/curve.h"
+
+enum { SS_LONGEST_CHAIN = 12, SS_MOST_BONES = SS_LONGEST_CHAIN * SS_MOST_BRANCHES + 32 };
+
+typedef struct {
+    vec3s joint, tip;
+    float radius; // of the body at the joint
+    uint32_t parent;
+    uint32_t chain; // the first of the bones in a row that it is one of
+    ss_body_part part;
+    int side;
+} ss_bone;
+
+typedef struct {
+    const ss_body *body;
+    ss_reeb *reeb;
+    float size;
+    ss_shape_kind kind;
+    vec3s left, forward; // unit vectors; of a plain shape only the first, and it may be zero
+    size_t count;
+    ss_bone bones[SS_MOST_BONES];
+} ss_bones;
+
+// Adds `count` bones in a row between one more knots, and returns the first. The parts count up
+// from `part`, unless that is a plain bone or a tail.
+uint32_t ss_add_chain(ss_bones *all, const ss_knot *knots, size_t count, uint32_t parent,
+                      ss_body_part part, int side);
+
+// The same with as many bones as suit the path, which is then theirs.
+void ss_add_even_chain(ss_bones *all, const ss_path *path, uint32_t parent, ss_body_part part);
+
+// Gives each ring of the path that has no bone the nearest one of the chain.
+void ss_claim_path(const ss_bones *all, const ss_path *path, uint32_t chain);
+
+static inline float ss_bone_distance(const ss_bone *bone, vec3s place) {
+    const float along = v3_along_segment(place, bone->joint, bone->tip);
+    return v3_distance(place, glms_vec3_lerp(bone->joint, bone->tip, along));
+}
+
+// A biped's or a quadruped's trunk, head, limbs and tail. Another shape gets none.
+ss_status ss_add_named_bones(ss_arena *arena, ss_bones *all);
+
+// Bones for the branches that have none yet. Afterwards every ring has a bone.
+void ss_add_plain_bones(ss_bones *all);
+
+// Writes x, y and z for each bone.
+void ss_orient_bones(const ss_bones *all, vec3s *axes);
+
+// A bone or -1 for each of the body's surfels.
+ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, int32_t **labels);
+
+// Hands those labels to the nearest places. `bearings` are as ss_coarse has them.
+ss_status ss_label_places(ss_job *job, const ss_body *body, const int32_t *surfel_labels,
+                          const vec3s *places, const vec3s *bearings, size_t count,
+                          int32_t *labels);

@@ -1,0 +1,145 @@
+// Coarse surfels and their links, from the samplers of the mesh's and the cloud's bake.
+#include "autorig/body.h"
+
+#include "bake/sampler.h"
+#include "cloud/skin.h"
+
+enum { FEWEST_POINTS = 100, MOST_POINTS = 5 * SS_BODY_SURFELS };
+// Rays along three axes hit a square spacing of surface this often, on average.
+static const double HITS_PER_AREA = 1.5;
+
+static ss_status make_room(ss_arena *arena, size_t count, size_t width, ss_coarse *coarse) {
+    coarse->count = count;
+    coarse->width = width;
+    SS_ALLOC(arena, coarse->areas, count);
+    SS_ALLOC(arena, coarse->at_border, count);
+    SS_ALLOC(arena, coarse->linked, count * width);
+    return SS_OK;
+}
+
+static ss_status find_bearings(ss_arena *arena, const ss_surface *surface, ss_coarse *coarse) {
+    const ss_source *source = surface->source;
+    vec3s *sums;
+    SS_ALLOC(arena, sums, source->vertex_count);
+    for (size_t corner = 0; corner < 3 * source->face_count; corner++) {
+        if (surface->parts[corner / 3] == SS_NONE) continue;
+        vec3s *sum = &sums[source->faces[ss_source_corner(surface, corner)]];
+        *sum = v3_add(*sum, surface->normals[corner]);
+    }
+    coarse->bearings = sums;
+    return SS_OK;
+}
+
+static ss_status sample_mesh(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                             const ss_source *source, ss_coarse *coarse) {
+    ss_surface surface;
+    ss_samples samples;
+    ss_sampler sampler;
+    SS_TRY(ss_surface_build(job, arena, source, &surface));
+    double area = 0;
+    for (size_t t = 0; t < source->face_count; t++)
+        if (surface.parts[t] != SS_NONE) area += v3_length(ss_area_vector(&surface, t)) / 2;
+    const double spacing = surface.size * sqrt(HITS_PER_AREA * area / SS_BODY_SURFELS);
+    SS_TRY(ss_sample(job, arena, scratch, &surface, spacing, 0, &samples, &sampler));
+    SS_TRY(ss_join_samples(job, arena, &sampler));
+    SS_TRY(make_room(arena, samples.count, SS_MAX_NEIGHBORS, coarse));
+    coarse->spacing = samples.spacing;
+    for (int axis = 0; axis < 3; axis++)
+        coarse->origin[axis] = surface.low.raw[axis] - samples.spacing / 2;
+    coarse->positions = samples.positions;
+    coarse->normals = samples.normals;
+    for (uint32_t i = 0; i < samples.count; i++) {
+        if (i < samples.hit_count)
+            coarse->areas[i] = 1 / fmaxf(glms_vec3_norm_one(samples.normals[i]), 1);
+        for (int k = 0; k < SS_MAX_NEIGHBORS; k++) {
+            const uint32_t other = ss_neighbor(&samples, i, k);
+            coarse->linked[(size_t)i * SS_MAX_NEIGHBORS + k] = other;
+            coarse->at_border[i] |=
+                other >= samples.hit_count && ss_next_twin(&samples, other) == other;
+        }
+    }
+    return find_bearings(arena, &surface, coarse);
+}
+
+// A dense capture is first cut down at random, which costs far less than thinning it evenly.
+static ss_status pick_points(ss_arena *arena, const ss_autorig_input *input,
+                             ss_cloud_input *picked) {
+    const size_t count = input->source.vertex_count;
+    size_t left = 0, kept = 0;
+    for (size_t i = 0; i < count; i++)
+        left += !(input->is_faint && input->is_faint[i]);
+    const size_t wanted = left < MOST_POINTS ? left : MOST_POINTS;
+    vec3s *positions, *normals = NULL;
+    SS_ALLOC(arena, positions, wanted);
+    if (input->normals) SS_ALLOC(arena, normals, wanted);
+    uint64_t random = 1;
+    for (size_t i = 0; i < count && kept < wanted; i++) {
+        if (input->is_faint && input->is_faint[i]) continue;
+        random = random * 6364136223846793005U + 1442695040888963407U;
+        if (((random >> 32) * left-- >> 32) >= wanted - kept) continue;
+        if (normals) normals[kept] = input->normals[i];
+        positions[kept++] = input->source.vertices[i];
+    }
+    *picked = (ss_cloud_input){
+        .count = kept, .positions = positions, .normals = normals, .kept_count = SS_BODY_SURFELS};
+    return SS_OK;
+}
+
+static ss_status find_skin(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
+                           ss_cloud *cloud, ss_skin *skin) {
+    ss_cloud_input picked;
+    uint32_t *rows;
+    size_t count;
+    SS_TRY(pick_points(arena, input, &picked));
+    if (picked.count < FEWEST_POINTS)
+        return SS_FAIL(
+            job, SS_BAD_INPUT,
+            "%zu visible points are too few to show a shape; an auto-rig needs %d or more",
+            picked.count, FEWEST_POINTS);
+    SS_TRY(ss_cloud_thin(job, arena, &picked, &rows, &count));
+    SS_TRY(ss_cloud_open(job, arena, picked.positions, rows, count, cloud));
+    SS_TRY(ss_cloud_connect(job, arena, cloud, SS_SKIN_NEIGHBORS));
+    SS_TRY(ss_cloud_even(job, arena, cloud));
+    *skin = (ss_skin){.cloud = cloud};
+    SS_TRY(ss_find_normals(job, arena, picked.normals, skin, &count));
+    SS_TRY(ss_find_outliers(job, arena, skin, &count));
+    return ss_find_fans(job, arena, skin);
+}
+
+static ss_status sample_cloud(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
+                              ss_coarse *coarse) {
+    ss_cloud cloud;
+    ss_skin skin;
+    SS_TRY(find_skin(job, arena, input, &cloud, &skin));
+    SS_TRY(make_room(arena, cloud.count, SS_FAN_SIZE, coarse));
+    SS_ALLOC(arena, coarse->positions, cloud.count);
+    const float reach = fmaxf(ss_usual_reach(&cloud), 1e-6F);
+    const float spacing = reach * sqrtf((float)HITS_PER_AREA * GLM_PIf / SS_SKIN_NEIGHBORS);
+    const vec3s middle = cloud.positions[cloud.count / 2];
+    coarse->spacing = spacing * cloud.unit;
+    for (int axis = 0; axis < 3; axis++)
+        coarse->origin[axis] = middle.raw[axis] * cloud.unit;
+    coarse->normals = skin.normals;
+    coarse->bearings = input->normals;
+    for (uint32_t i = 0; i < cloud.count; i++) {
+        const ss_fan *fan = &skin.fans[i];
+        const bool counts = fan->count && !skin.is_outlier[i] && !cloud.follows[i];
+        const float area = glm_pow2(ss_cloud_reach(&cloud, i) / reach) / (float)HITS_PER_AREA;
+        coarse->positions[i] = v3_scale(v3_sub(cloud.positions[i], middle), 1 / spacing);
+        coarse->areas[i] = counts ? glm_clamp(area, 0.1F, 4) : 0;
+        coarse->at_border[i] = !skin.is_enclosed[i];
+        for (size_t k = 0; k < SS_FAN_SIZE; k++)
+            coarse->linked[(size_t)i * SS_FAN_SIZE + k] = k < fan->count ? fan->ring[k] : i;
+    }
+    return SS_OK;
+}
+
+ss_status ss_sample_coarsely(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
+                             ss_coarse *coarse) {
+    *coarse = (ss_coarse){0};
+    if (!input->source.face_count) return sample_cloud(job, arena, input, coarse);
+    ss_arena scratch = {0};
+    const ss_status status = sample_mesh(job, arena, &scratch, &input->source, coarse);
+    ss_arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,35 @@
+// The source on the head, the ends of the limbs, and the harmonic function between them.
+#pragma once
+
+#include "autorig/body.h"
+
+enum { SS_MOST_PEAKS = 32, SS_MOST_ENDS = SS_MOST_PEAKS + SS_MOST_CHOSEN };
+
+// A local maximum of distance. Its persistence is how far it stands above the highest pass that
+// leads to a higher one (Edelsbrunner et al. 2000).
+typedef struct {
+    uint32_t surfel;
+    float persistence;
+} ss_peak;
+
+typedef struct {
+    uint32_t source;
+    float *distances; // from the source
+    float size;       // the largest of them
+    size_t count;
+    ss_peak ends[SS_MOST_ENDS];
+} ss_extremities;
+
+// Those whose persistence is `share` of the size or more, most persistent first.
+ss_status ss_find_peaks(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t source,
+                        float share, ss_extremities *found);
+
+ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t *head);
+
+// With the head, and the changes, that the input asks for.
+ss_status ss_find_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
+                              const ss_autorig_input *input, ss_extremities *found);
+
+// A height for each surfel: zero at the source, and a maximum at each extremity.
+ss_status ss_solve_harmonic(ss_job *job, ss_arena *arena, const ss_body *body,
+                            const ss_extremities *found, float **heights);

@@ -1,0 +1,46 @@
+// What is inside the body, judged by its surfels alone, so that holes do little harm.
+#include "autorig/body.h"
+
+enum { MOST_MOVES = 4 };
+
+static float winding_at(const ss_body *body, vec3s place) {
+    float winding = 0;
+    for (size_t i = 0; i < body->count; i++)
+        winding += ss_winding(body->positions[i], body->normals[i], body->areas[i], place);
+    return winding;
+}
+
+// The radius of the largest ball under a surfel that the far side leaves room for.
+static float room_under(const ss_body *body, uint32_t surfel) {
+    const vec3s top = body->positions[surfel], normal = body->normals[surfel];
+    float radius = INFINITY;
+    for (size_t i = 0; i < body->count; i++) {
+        const vec3s offset = v3_sub(top, body->positions[i]);
+        const float below = v3_dot(offset, normal);
+        if (below > 0 && v3_dot(body->normals[i], normal) < 0)
+            radius = glm_min(radius, v3_length2(offset) / (2 * below));
+    }
+    return radius;
+}
+
+vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth) {
+    for (int move = 0; move < MOST_MOVES; move++) {
+        const uint32_t nearest = ss_nearest_surfel(body, place);
+        const vec3s top = body->positions[nearest], normal = body->normals[nearest];
+        const float wanted = glm_min(depth, room_under(body, nearest));
+        const bool is_under = v3_dot(v3_sub(top, place), normal) > 0.5F * wanted;
+        if (is_under && winding_at(body, place) > 0.5F) break;
+        place = v3_madd(top, normal, -wanted);
+    }
+    return place;
+}
+
+float ss_room_towards(const ss_body *body, vec3s place, vec3s direction) {
+    float room = INFINITY;
+    for (size_t i = 0; i < body->count; i++) {
+        const vec3s offset = v3_sub(body->positions[i], place);
+        const float along = v3_dot(offset, direction);
+        if (along > 0 && v3_length2(offset) - along * along < 2) room = glm_min(room, along);
+    }
+    return room < INFINITY ? room : 0;
+}

@@ -1,0 +1,138 @@
+// Rigid limbs with soft joints: each surfel goes to a bone, and is soft near another bone's.
+#include "autorig/bones.h"
+
+#include "base/parallel.h"
+
+// To each side a joint is soft for this share of its radius, but for no more than this share of a
+// bone's length. Around a shoulder or hip, the trunk is soft within SOCKET radii.
+static const float SOFT_RADII = 0.8F, SOFT_LENGTH = 0.3F, SOCKET = 1.5F;
+// Of the surfels of a bone, at least this share stays hard.
+static const float LEAST_HARD = 0.2F;
+enum { MOST_NARROWINGS = 4 };
+
+// Rings lean where a limb forks off, so the next bone of the chain may be nearer than a ring's own.
+static uint32_t owner_of(const ss_bones *all, uint32_t surfel) {
+    const vec3s place = all->body->positions[surfel];
+    const uint32_t guess = all->reeb->rings[all->reeb->ring_of[surfel]].bone;
+    const ss_bone *bones = all->bones;
+    uint32_t owner = guess > bones[guess].chain ? guess - 1 : guess;
+    // The plane that halves the angle at a joint parts its two bones.
+    for (uint32_t next = owner + 1;
+         next <= guess + 1 && next < all->count && bones[next].chain == bones[guess].chain;
+         next++) {
+        const vec3s joint = bones[next].joint;
+        const vec3s onward = v3_add(v3_unit(v3_sub(joint, bones[next - 1].joint)),
+                                    v3_unit(v3_sub(bones[next].tip, joint)));
+        if (v3_dot(v3_sub(place, joint), onward) < 0) break;
+        owner = next;
+    }
+    return owner;
+}
+
+static bool is_in_socket(const ss_bones *all, uint32_t owner, vec3s place) {
+    for (const ss_bone *limb = all->bones; limb < all->bones + all->count; limb++) {
+        if (limb->part != SS_UPPER_ARM && limb->part != SS_THIGH) continue;
+        const float distance = v3_distance(place, limb->joint);
+        if (all->bones[owner].chain == 0 && distance < SOCKET * limb->radius &&
+            distance < ss_bone_distance(&all->bones[owner], place))
+            return true;
+    }
+    return false;
+}
+
+static float soft_width(const ss_bones *all, uint32_t own, uint32_t other) {
+    const ss_bone *bone = &all->bones[own];
+    const float radius = all->bones[own > other ? own : other].radius;
+    return glm_min(glm_max(SOFT_RADII * radius, 1),
+                   SOFT_LENGTH * v3_distance(bone->joint, bone->tip));
+}
+
+// How far each surfel is from the nearest border, less that border's soft width, plus `widest`.
+static void measure_borders(const ss_bones *all, const uint32_t *owners, const float *scales,
+                            float widest, float *distances) {
+    const ss_body *body = all->body;
+    for (size_t i = 0; i < body->count; i++) {
+        distances[i] = INFINITY;
+        for (size_t arc = body->graph.starts[i]; arc < body->graph.starts[i + 1]; arc++) {
+            const uint32_t own = owners[i], other = owners[body->graph.arcs[arc].to];
+            if (other == own) continue;
+            const float width = glm_min(soft_width(all, own, other) * scales[own],
+                                        soft_width(all, other, own) * scales[other]);
+            distances[i] = glm_min(distances[i], widest - width + body->lengths[arc] / 2);
+        }
+    }
+    ss_spread(body, widest, distances);
+}
+
+ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, int32_t **labels) {
+    const ss_body *body = all->body;
+    uint32_t *owners;
+    float *distances, *scales, *spare, widest = 1;
+    SS_ALLOC(arena, owners, body->count);
+    SS_ALLOC(arena, distances, body->count);
+    SS_ALLOC(arena, scales, all->count);
+    SS_ALLOC(arena, spare, all->count);
+    SS_ALLOC(arena, *labels, body->count);
+    for (uint32_t i = 0; i < body->count; i++)
+        owners[i] = owner_of(all, i);
+    for (size_t b = 0; b < all->count; b++) {
+        scales[b] = 1;
+        widest = glm_max(widest, all->bones[b].radius);
+    }
+    bool is_settled = false;
+    for (int round = 0; round < MOST_NARROWINGS && !is_settled; round++) {
+        measure_borders(all, owners, scales, widest, distances);
+        for (size_t i = 0; i < body->count; i++) {
+            const bool is_soft =
+                distances[i] < widest ||
+                (scales[owners[i]] > 0.5F && is_in_socket(all, owners[i], body->positions[i]));
+            (*labels)[i] = is_soft ? -1 : (int32_t)owners[i];
+            spare[owners[i]] += (float)!is_soft - LEAST_HARD;
+        }
+        is_settled = true;
+        for (size_t b = 0; b < all->count; b++) {
+            if (spare[b] < 0) scales[b] *= 0.6F, is_settled = false;
+            spare[b] = 0;
+        }
+    }
+    return SS_OK;
+}
+
+typedef struct {
+    const ss_body *body;
+    const int32_t *surfel_labels;
+    const vec3s *places, *bearings;
+    int32_t *labels;
+} handover;
+
+typedef struct {
+    const vec3s *bearings;
+    vec3s own;
+} facing;
+
+static bool faces_alike(const void *context, uint32_t surfel) {
+    const facing *wanted = context;
+    return v3_dot(wanted->bearings[surfel], wanted->own) >= 0;
+}
+
+// Where two limbs nearly touch, the nearest surfel may be the other's, but it faces the other way.
+static void hand_over(void *context, size_t begin, size_t end) {
+    const handover *task = context;
+    const ss_body *body = task->body;
+    for (size_t i = begin; i < end; i++) {
+        const vec3s place = ss_to_body(body, task->places[i]);
+        uint32_t nearest = SS_NONE;
+        if (task->bearings)
+            nearest = ss_kdtree_nearest(&body->tree, place, 4, faces_alike,
+                                        &(facing){body->bearings, task->bearings[i]});
+        if (nearest == SS_NONE) nearest = ss_nearest_surfel(body, place);
+        task->labels[i] = task->surfel_labels[nearest];
+    }
+}
+
+ss_status ss_label_places(ss_job *job, const ss_body *body, const int32_t *surfel_labels,
+                          const vec3s *places, const vec3s *bearings, size_t count,
+                          int32_t *labels) {
+    return ss_parallel_job(job, count, 4096, hand_over,
+                           &(handover){body, surfel_labels, places, bearings, labels});
+}

@@ -1,0 +1,157 @@
+// Places a biped's or a quadruped's joints as a rigger would.
+#include "autorig/anatomy.h"
+
+// Where the middle and the last joint usually are along a limb, and how far they may stray.
+static const float USUAL[2][2][2] = {
+    {{0.38F, 0.74F}, {0.41F, 0.80F}}, // a biped's arm and leg
+    {{0.45F, 0.80F}, {0.40F, 0.72F}}, // a quadruped's
+};
+static const float LEEWAY = 0.09F;
+// Shares of the way from the middle of the trunk to the back, and from a leg to that middle.
+static const float LIFT = 0.5F, LEG_DEPTH = 0.85F;
+
+static vec3s nearest_center(const ss_reeb *reeb, const ss_path *path, vec3s place) {
+    vec3s nearest = reeb->rings[path->rings[0]].center;
+    for (size_t k = 1; k < path->count; k++) {
+        const vec3s center = reeb->rings[path->rings[k]].center;
+        if (v3_distance2(center, place) < v3_distance2(nearest, place)) nearest = center;
+    }
+    return nearest;
+}
+
+// A shoulder or hip lies deeper than where its limb leaves the trunk.
+static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const ss_limb *limb) {
+    ss_knot socket = limb->curve.knots[0];
+    const float length = ss_curve_length(&limb->curve) + 1;
+    const ss_knot further = ss_curve_at(&limb->curve, glm_min(2 * socket.radius / length, 0.4F));
+    vec3s inward = v3_unit(v3_sub(socket.place, further.place));
+    float depth = 0.8F * socket.radius;
+    if (found->kind == SS_QUADRUPED) {
+        const vec3s middle = nearest_center(all->reeb, &found->trunk, socket.place);
+        const float below = v3_dot(v3_sub(middle, socket.place), found->up);
+        inward = v3_unit(v3_add(inward, found->up));
+        depth = glm_max(depth / 2, LEG_DEPTH * below);
+    }
+    socket.place = ss_bring_inside(all->body, v3_madd(socket.place, inward, depth), socket.radius);
+    return socket;
+}
+
+static void add_limb(ss_bones *all, const ss_limb *limb, ss_knot socket, uint32_t parent,
+                     ss_body_part part, int side) {
+    const ss_reeb *reeb = all->reeb;
+    ss_curve curve = {0};
+    ss_extend_curve(&curve, socket.place, socket.radius);
+    ss_follow_path(&curve, reeb, &limb->path);
+    const float *usual = USUAL[all->kind == SS_QUADRUPED][part == SS_THIGH];
+    const float last = ss_find_narrowing(&curve, usual[1], LEEWAY);
+    const float middle = ss_find_narrowing(&curve, usual[0] * last / usual[1], LEEWAY);
+    ss_knot knots[] = {socket, ss_curve_at(&curve, middle), ss_curve_at(&curve, last),
+                       ss_curve_at(&curve, 1)};
+    // Fingers that fork beyond the wrist get bones of their own, the longest too.
+    ss_path path = limb->path;
+    const ss_branch *end = &reeb->branches[reeb->rings[path.rings[path.count - 1]].branch];
+    const vec3s knuckle = reeb->rings[end->first].center;
+    if (end != &reeb->branches[limb->branch] &&
+        v3_along_segment(knuckle, knots[2].place, knots[3].place) > 0.25F) {
+        knots[3].place = knuckle;
+        while (path.count && path.rings[path.count - 1] >= end->first)
+            path.count--;
+    }
+    ss_claim_path(all, &path, ss_add_chain(all, knots, 3, parent, part, side));
+}
+
+// Through the centres of the rings that lie well between its ends. Those near a fork lean.
+static void span(const ss_reeb *reeb, const ss_path *rings, ss_knot from, ss_knot to, float end,
+                 ss_curve *curve) {
+    ss_path path = {0};
+    float reached = 0.25F;
+    for (size_t k = rings->count; k-- > 0;) {
+        const float along =
+            v3_along_segment(reeb->rings[rings->rings[k]].center, from.place, to.place);
+        if (along < reached || along > end) continue;
+        path.rings[path.count++] = rings->rings[k];
+        reached = along;
+    }
+    ss_extend_curve(curve, from.place, from.radius);
+    ss_follow_path(curve, reeb, &path);
+    ss_extend_curve(curve, to.place, to.radius);
+}
+
+// Where the curve from the chest to the source is narrowest, against the head beyond it.
+static float find_nape(const ss_curve *curve) {
+    enum { STEPS = 40 };
+    float widest = 0, best = -INFINITY, nape = 0.5F;
+    for (int step = STEPS; step > STEPS / 8; step--) {
+        const float share = (float)step / STEPS, radius = ss_curve_at(curve, share).radius + 0.5F;
+        widest = glm_max(widest, radius);
+        const float score = logf(widest / radius) - glm_pow2(share - 0.45F);
+        if (share < 0.8F && score > best) best = score, nape = share;
+    }
+    return nape;
+}
+
+// Through the middle of the head, wherever on it the source is.
+static vec3s find_crown(const ss_bones *all, const ss_curve *curve, float nape) {
+    const vec3s joint = ss_curve_at(curve, nape).place;
+    vec3s sum = {0};
+    for (size_t k = 1; k < curve->count; k++) {
+        const ss_knot *knot = &curve->knots[k];
+        if (knot->along > nape * ss_curve_length(curve))
+            sum = v3_madd(sum, v3_sub(knot->place, joint),
+                          glm_pow2(knot->radius) * (knot->along - knot[-1].along));
+    }
+    const vec3s direction = v3_unit(sum);
+    const float room = ss_room_towards(all->body, joint, direction);
+    return room > 2 ? v3_madd(joint, direction, room) : ss_curve_at(curve, 1).place;
+}
+
+static uint32_t add_axis(ss_bones *all, const ss_anatomy *found, vec3s hips, vec3s shoulders) {
+    const ss_reeb *reeb = all->reeb;
+    const ss_knot pelvis = {hips, found->trunk_radius, 0},
+                  top = {shoulders, found->trunk_radius, 0};
+    ss_curve back = {0}, front = {0};
+    span(reeb, &found->trunk, pelvis, top, 0.75F, &back);
+    span(reeb, &found->front, top, (ss_knot){reeb->rings[0].center, 0, 0}, 0.98F, &front);
+    const float nape = find_nape(&front);
+    ss_knot knots[] = {
+        pelvis,
+        ss_curve_at(&back, 0.3F),
+        ss_curve_at(&back, 0.62F),
+        ss_curve_at(&front, 0.4F * nape),
+        ss_curve_at(&front, nape + 0.05F),
+        {find_crown(all, &front, nape + 0.05F), 0, 0},
+    };
+    for (int k = 0; k < 4 && found->kind == SS_QUADRUPED; k++) {
+        const vec3s place = ss_bring_inside(all->body, knots[k].place, knots[k].radius / 2);
+        const float room = ss_room_towards(all->body, place, found->up);
+        knots[k].place = v3_madd(place, found->up, (k < 3 ? LIFT : LIFT / 2) * room);
+    }
+    return ss_add_chain(all, knots, 5, SS_NONE, SS_HIPS, 0);
+}
+
+ss_status ss_add_named_bones(ss_arena *arena, ss_bones *all) {
+    ss_anatomy *found;
+    SS_ALLOC(arena, found, 1);
+    ss_find_anatomy(all->reeb, found);
+    if (found->kind == SS_PLAIN_SHAPE) return SS_OK;
+    all->kind = found->kind;
+    all->left = found->left;
+    all->forward = found->forward;
+    const ss_limb *limbs[] = {found->arms, found->arms + 1, found->legs, found->legs + 1,
+                              &found->tail};
+    ss_knot sockets[4];
+    for (int k = 0; k < 4; k++)
+        sockets[k] = find_socket(all, found, limbs[k]);
+    const uint32_t hips = add_axis(all, found, glms_vec3_center(sockets[2].place, sockets[3].place),
+                                   glms_vec3_center(sockets[0].place, sockets[1].place));
+    for (int k = 0; k < 4; k++)
+        add_limb(all, limbs[k], sockets[k], k < 2 ? hips + SS_CHEST - SS_HIPS : hips,
+                 k < 2 ? SS_UPPER_ARM : SS_THIGH, k % 2 ? -1 : 1);
+    if (found->tail.path.count) ss_add_even_chain(all, &found->tail.path, hips, SS_TAIL);
+    for (int k = 0; k < 5 && limbs[k]->path.count; k++) {
+        ss_path path;
+        ss_find_path(all->reeb, 0, limbs[k]->path.rings[0], &path);
+        ss_claim_path(all, &path, hips);
+    }
+    return SS_OK;
+}

@@ -1,0 +1,145 @@
+"""Finds a skeleton, and rigid limbs with soft joints, from a shape alone."""
+
+from collections import Counter
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Floats, Indices, floats, numeric, read_only
+from ._assembly import Progress
+from ._carrier import Blend
+from ._errors import InputError, InputTypeError
+from ._mesh import Mesh
+from ._points import Points, Splats
+from ._requests import Source
+from ._rigging import Binding, Rigging
+from ._skeleton import Skeleton
+
+Kind = Literal["plain", "biped", "quadruped"]
+
+# As csrc/autorig/autorig.h has them.
+_KINDS: tuple[Kind, ...] = ("plain", "biped", "quadruped")
+_PARTS = (
+    *("root", "bone", "hips", "spine", "chest", "neck", "head", "tail"),
+    *("upper_arm", "forearm", "hand", "thigh", "shin", "foot"),
+)
+_NUMBERED = ("bone", "tail")
+_SIDES = {0: "", 1: ".L", -1: ".R"}
+# Of the usual opacity. Fainter Gaussians are mostly haze.
+_FAINT = 0.3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AutoRig(Rigging):
+    """What `auto_rig` found. `bake` takes it as `hardness`."""
+
+    skeleton: Skeleton
+    kind: Kind
+    head: Floats
+    """(3,) the place on the surface from which distances were measured."""
+    extremities: Floats
+    """(E, 3) the ends of the limbs."""
+    tips: Floats
+    """(J, 3) where each joint's bone ends."""
+    labels: Indices
+    """A joint, or -1 for soft, for each vertex or point."""
+    _samples: Floats
+    """The coarse surfels that it was found on, for meshes with too few vertices to carry labels."""
+    _sample_labels: Indices
+
+    def _bind(self, source: Source, blend: Blend | None) -> Binding:
+        if len(_places(source)) != len(self.labels):
+            raise InputError(
+                "this auto-rig was found for another model; call ss.auto_rig on the one to bake"
+            )
+        return Binding(self.skeleton, labels=self.labels)
+
+    def __repr__(self) -> str:
+        return f"<AutoRig: {self.kind}, {len(self.skeleton)} joints>"
+
+
+def auto_rig(
+    source: Source,
+    *,
+    head: ArrayLike | None = None,
+    add: ArrayLike = (),
+    remove: ArrayLike = (),
+    progress: Progress | None = None,
+) -> AutoRig:
+    """Finds a skeleton inside a mesh or a capture, with named joints for a biped or a quadruped.
+
+    `head` is a place on the head, which is guessed if left out. `add` has places of extremities
+    that were missed, such as ears or fingers, and `remove` places near those that are not wanted.
+    `progress(stage, fraction)` is called as the work goes on, and may raise to cancel it.
+    """
+    if progress is not None and not callable(progress):
+        raise InputTypeError("progress must be a function that takes a stage and a fraction")
+    return _rig(_core.bake("auto-rig", _request(source, head, add, remove), progress))
+
+
+def auto_rig_aside(
+    source: Source, *, head: ArrayLike | None = None, add: ArrayLike = (), remove: ArrayLike = ()
+) -> Generator[tuple[str, float], None, AutoRig]:
+    """Works on a C thread, and yields the stage and fraction at once. Closing it cancels."""
+    running = _core.bake_start("auto-rig", _request(source, head, add, remove))
+    while isinstance(state := _core.bake_poll(running), tuple):
+        yield state
+    return _rig(state)
+
+
+def _places(source: Source) -> Floats:
+    if not isinstance(source, Mesh | Points):
+        raise InputTypeError(
+            f"source must be an ss.Mesh, ss.Points or ss.Splats, not {type(source).__name__}; "
+            "files go through ss.load_mesh, ss.load_points or ss.load_splats"
+        )
+    return source.vertices if isinstance(source, Mesh) else source.positions
+
+
+def _several(places: ArrayLike, name: str) -> Floats:
+    if numeric(places, name).size == 0:
+        return np.empty((0, 3), np.float32)
+    return floats(places, name, (None, 3), (3,)).reshape(-1, 3)
+
+
+def _request(
+    source: Source, head: ArrayLike | None, add: ArrayLike, remove: ArrayLike
+) -> tuple[Any, ...]:
+    faint = None
+    if isinstance(source, Splats):
+        faint = source.opacity <= _FAINT * np.quantile(source.opacity, 0.75)
+    return (
+        _places(source),
+        source.faces if isinstance(source, Mesh) else np.empty((0, 3), np.int32),
+        None if isinstance(source, Mesh) else source.normals,
+        faint,
+        None if head is None else floats(head, "head", (3,)),
+        _several(add, "add"),
+        _several(remove, "remove"),
+    )
+
+
+def _names(parts: Indices, sides: Indices) -> list[str]:
+    names = []
+    counts: Counter[str] = Counter()
+    for part, side in zip(parts, sides.tolist(), strict=True):
+        name = _PARTS[part]
+        counts[name] += 1
+        names.append(f"{name}.{counts[name]:03}" if name in _NUMBERED else name + _SIDES[side])
+    return names
+
+
+def _rig(found: dict[str, Any]) -> AutoRig:
+    axes = found["axes"].reshape(-1, 3, 3).transpose(0, 2, 1)
+    names = _names(found["parts"], found["sides"])
+    arrays = ("extremities", "tips", "labels", "samples", "sample_labels")
+    return AutoRig(
+        Skeleton(found["joints"], found["parents"], names, axes),
+        _KINDS[found["kind"]],
+        read_only(np.array(found["head"], np.float32)),
+        *(read_only(found[name]) for name in arrays),
+    )
