@@ -5,6 +5,7 @@ from ._animation import Animation, load_animation
 from ._auto_rig import AutoRig, auto_rig
 from ._bake import bake
 from ._camera import Camera
+from ._clip import Clip
 from ._detail import Detail
 from ._errors import (
     BudgetWarning,
@@ -38,6 +39,7 @@ __all__ = [
     "Blocks",
     "BudgetWarning",
     "Camera",
+    "Clip",
     "Detail",
     "DeviceError",
     "Error",

@@ -6,6 +6,7 @@ import numpy as np
 
 from ._arrays import Bytes, Doubles, Floats, Indices
 from ._carrier import Carrier
+from ._clips import Clips
 from ._files import PathLike
 from ._report import Report
 from ._skeleton import Skeleton
@@ -91,6 +92,8 @@ class Model:
     _rig: Rig
     skeleton: Skeleton | None = None
     """Of a skin, an auto-rig or a grouped cage. Its joints are the blocks."""
+    clips: Clips = field(default_factory=Clips)
+    """Those of the skin that it was baked with, by name."""
 
     def save(self, path: PathLike) -> None:
         """Writes an .ssf file. A file of that name stays whole if the writing fails."""

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ._arrays import numeric
 from ._carrier import BLENDS, Carrier
+from ._clips import check_clips
 from ._errors import InputError
 from ._gaussians import HARMONIC_COUNTS, is_gaussian
 from ._model import Model
@@ -71,6 +72,7 @@ def check_model(model: Model) -> None:
     _indices(rig.cage_corners, "rig.cage_corners", range(refined), caged, 3)
     _shaped(rig.cage_weights, "rig.cage_weights", caged, 3)
 
+    check_clips(model.clips, block_count)
     wanted = {"surfels", "hard", "soft", "blocks", "feature points", "cage faces", "links"}
     _require(wanted <= model.report.counts.keys(), "the report lacks a count")
 

@@ -1,13 +1,14 @@
 """What a bake takes in place of a hardness map, to make a block for each joint of a skeleton."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._arrays import Bytes, Floats, Indices, read_only
 from ._carrier import Blend, Carrier, WeightTable
+from ._clips import Clips
 from ._model import Blocks, Model
 from ._skeleton import Skeleton
 
@@ -32,6 +33,7 @@ class Binding:
     skeleton: Skeleton
     labels: Indices | None = None
     """A joint, or -1, for each vertex or point."""
+    clips: Clips = field(default_factory=Clips, kw_only=True)
     seating: Seating | None = None
     carrier: Carrier | None = None
     rounds: int = 0
@@ -85,6 +87,7 @@ def with_skeleton(model: Model, binding: Binding, joints: Indices, colors: Bytes
         report=replace(model.report, counts=counts, block_sizes=sizes),
         _rig=rig,
         skeleton=skeleton,
+        clips=binding.clips,
     )
 
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import doubles, indices, read_only
 from ._carrier import Blend, Carrier, WeightTable
+from ._clips import Clips
 from ._errors import InputError, InputTypeError
 from ._points import Points
 from ._rigging import Binding, Rigging, Seating
@@ -24,11 +25,23 @@ class Skin(Rigging):
     """`bones` and `weights` are (V, K), for any K: joints of `skeleton`, and their weights.
 
     The weights of a vertex are scaled to sum to one. A bone with no weight is ignored.
+    `clips` are those of another skin with this skeleton.
     """
 
-    def __init__(self, skeleton: Skeleton, bones: ArrayLike, weights: ArrayLike) -> None:
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        bones: ArrayLike,
+        weights: ArrayLike,
+        *,
+        clips: Clips | None = None,
+    ) -> None:
         if not isinstance(skeleton, Skeleton):
             raise InputTypeError(f"skeleton must be an ss.Skeleton, not {type(skeleton).__name__}")
+        if clips is not None and not isinstance(clips, Clips):
+            raise InputTypeError(f"clips must be a skin's or a model's, not {type(clips).__name__}")
+        if clips and not np.array_equal(clips._parents, skeleton.parents):
+            raise InputError("the clips are for another skeleton; pass the one that they came with")
         shares = doubles(weights, "weights", (None, None))
         if (shares < 0).any():
             raise InputError(f"vertex {np.argwhere(shares < 0)[0, 0]} has a negative weight")
@@ -38,7 +51,7 @@ class Skin(Rigging):
                 f"no bone moves {len(bare):,} of the vertices, such as vertex {bare[0]}; give each "
                 "a weight"
             )
-        self.skeleton = skeleton
+        self.skeleton, self.clips = skeleton, clips or Clips()
         self.bones = read_only(indices(bones, "bones", 0, len(skeleton), shares.shape))
         self.weights = read_only((shares / sums).astype(np.float32))
 
@@ -52,7 +65,7 @@ class Skin(Rigging):
             )
         table = self._table()
         carrier = Carrier(source.vertices, table, blend or "linear")
-        return Binding(self.skeleton, seating=Seating(table), carrier=carrier)
+        return Binding(self.skeleton, seating=Seating(table), carrier=carrier, clips=self.clips)
 
     def _table(self) -> WeightTable:
         count = len(self.skeleton)
