@@ -4,6 +4,7 @@ from . import paint, stages
 from ._animation import Animation, load_animation
 from ._auto_rig import AutoRig, auto_rig
 from ._bake import bake
+from ._cage import Cage
 from ._camera import Camera
 from ._clip import Clip
 from ._detail import Detail
@@ -38,6 +39,7 @@ __all__ = [
     "AutoRig",
     "Blocks",
     "BudgetWarning",
+    "Cage",
     "Camera",
     "Clip",
     "Detail",

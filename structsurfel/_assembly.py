@@ -110,7 +110,7 @@ def _assembled(source: Source, wanted: Request, details: dict[str, Any]) -> Asse
         if isinstance(value, np.ndarray):
             read_only(value)
     labels = hard if hard is not None and hard.ndim == 1 else None
-    is_seated = getattr(wanted, "seating", None) is not None
+    is_seated = wanted.seating is not None
     return Assembled(
         _surfels(source, details, details["labels"]),
         _blocks(details, labelled=labels is not None or is_seated),

@@ -68,6 +68,9 @@ def subdivision_open(
 def subdivision_refine(
     tables: object, control: Floats, shift: Floats | None, out: Floats, /
 ) -> None: ...
+def subdivision_shares(
+    tables: object, groups: Indices, weights: Floats, /
+) -> tuple[Indices, Floats]: ...
 def nearest_on_mesh(
     vertices: Floats, triangles: Indices, points: Floats, found: Indices, weights: Floats, /
 ) -> None: ...

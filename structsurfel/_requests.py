@@ -41,6 +41,7 @@ class CloudRequest(NamedTuple):
     spacing: float
     surfel_count: int
     most_blocks: int
+    seating: tuple[Any, ...] | None
 
 
 class GaussianRequest(NamedTuple):
@@ -52,6 +53,10 @@ class GaussianRequest(NamedTuple):
     @property
     def hardness(self) -> NDArray[Any] | None:
         return self.points.hardness
+
+    @property
+    def seating(self) -> tuple[Any, ...] | None:
+        return self.points.seating
 
 
 Request = MeshRequest | CloudRequest | GaussianRequest
@@ -86,7 +91,7 @@ def request(
     soft = _read_map(softness, "softness", source)
     if soft is not None and soft.ndim == 1:
         raise InputError("softness must be colours, not labels: a dot's colour is its grid place")
-    pairs = block_pairs(apart, labelled=hard is not None and hard.ndim == 1)
+    pairs = block_pairs(apart, labelled=bool(seating) or (hard is not None and hard.ndim == 1))
     if isinstance(source, Mesh) and count is None and spacing is None:
         count = _DEFAULT_COUNT
     sizes = (
@@ -106,7 +111,7 @@ def request(
             "points take no softness map; leave it out, and the weights shape the gaps"
         )
     arrays = source.positions, source.normals, source.colors
-    points = CloudRequest(*arrays, hard, soft, pairs, *sizes)
+    points = CloudRequest(*arrays, hard, soft, pairs, *sizes, seating)
     if not isinstance(source, Splats):
         return "cloud", points
     if count is not None or spacing is not None or soft is not None:

@@ -37,6 +37,7 @@ class Binding:
     seating: Seating | None = None
     carrier: Carrier | None = None
     rounds: int = 0
+    warnings: tuple[str, ...] = ()
 
     def seating_arrays(self) -> tuple[Any, ...] | None:
         """As csrc/python/skeleton.c reads them."""
@@ -79,12 +80,13 @@ def with_skeleton(model: Model, binding: Binding, joints: Indices, colors: Bytes
     counts = {**model.report.counts, "blocks": len(skeleton)}
     if rig.carrier is not None:
         counts["cage faces"] = len(rig.carrier.face_starts) - 1
+    warnings = (*binding.warnings, *model.report.warnings)
     return replace(
         model,
         surfels=replace(model.surfels, block=renumbered(model.surfels.block)),
         blocks=Blocks(skeleton.names, read_only(colors), read_only(centers)),
         features=replace(model.features, block=renumbered(model.features.block)),
-        report=replace(model.report, counts=counts, block_sizes=sizes),
+        report=replace(model.report, counts=counts, block_sizes=sizes, warnings=warnings),
         _rig=rig,
         skeleton=skeleton,
         clips=binding.clips,

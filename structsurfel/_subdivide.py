@@ -36,7 +36,7 @@ class Subdivision:
         if self._rounds > _MAX_ROUNDS:
             raise LimitError(f"rounds must be at most {_MAX_ROUNDS}, not {rounds}")
         self._coarse_count = whole(vertex_count, "vertex_count", 0)
-        sizes, flat = _flatten(faces)
+        sizes, flat = flatten_faces(faces)
         if self._coarse_count == 0 or len(sizes) == 0:
             raise InputError("the mesh is empty: it needs vertices and faces")
         # The core refuses any count that is cut short here.
@@ -77,6 +77,10 @@ class Subdivision:
         _core.subdivision_refine(self._tables, control, None if on_gpu else center, refined)
         return refined[:, :3] + center if on_gpu else refined
 
+    def _shares(self, groups: Indices, weights: Floats) -> tuple[Indices, Floats]:
+        """The 8 strongest groups of each new vertex and their weights, from 8 of each old one."""
+        return _core.subdivision_shares(self._tables, groups, weights)
+
     def __repr__(self) -> str:
         return f"<Subdivision: {self._coarse_count:,} vertices to {self._fine_count:,}>"
 
@@ -102,7 +106,7 @@ def subdivide(
     return prepared._refine(points, on_gpu=resolve_device(device) == "gpu"), prepared.faces
 
 
-def _flatten(faces: Any) -> tuple[NDArray[np.int64], ArrayLike]:
+def flatten_faces(faces: Any) -> tuple[NDArray[np.int64], ArrayLike]:
     """The size of each face, and all their corners in a row."""
     if hasattr(faces, "__array__") and np.ndim(faces) == 2:
         array = np.asarray(faces)

@@ -43,6 +43,15 @@ def test_the_head_changes_its_face_and_nothing_else(data, gpu, tmp_path):
         assert not changed[:15].any()
 
 
+def test_the_arm_bends_by_its_numbered_groups(gpu, tmp_path):
+    result = run("arm.py", "-o", tmp_path / "out.png", "--count", 10_000, "--size", 120)
+    assert result.returncode == 0, result.stderr
+    assert "9 blocks" in result.stdout
+    covered = np.hsplit(np.array(Image.open(tmp_path / "out.png"))[..., 3] > 127, 3)
+    straight, waving, pointing = (panel.any(axis=1).sum() for panel in covered)
+    assert waving > pointing > 2 * straight > 0
+
+
 @pytest.mark.parametrize("name", ["spot.py", "head.py"])
 def test_a_wrong_path_gets_one_line(name, tmp_path):
     result = run(name, tmp_path / "nowhere")

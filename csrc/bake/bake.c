@@ -116,7 +116,8 @@ static ss_status rig_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
     ss_arena_free(scratch);
     SS_TRY(ss_job_enter(job, "weights", 0.4));
     if (input->seating.block_count)
-        return ss_weigh_seats(job, arena, scratch, &input->seating, &line->seats, &baked->rig);
+        return ss_weigh_seats(job, arena, scratch, &input->seating, &line->seats, NULL, 0,
+                              &baked->rig);
     SS_TRY(ss_find_weights(job, arena, scratch, &baked->rig));
     ss_arena_free(scratch);
     SS_TRY(ss_job_enter(job, "cage", 0.9));

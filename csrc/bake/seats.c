@@ -3,11 +3,11 @@
 #include "bake/membrane.h"
 #include "base/parallel.h"
 #include "geometry/nearest.h"
+#include "geometry/shares.h"
 
 #include <string.h>
 
-// A surfel's own weights only turn its normal and scale its disc, so weaker ones can be left out.
-enum { READ_PER_VERTEX = 8, GRAIN = 8192 };
+enum { GRAIN = 8192 };
 
 typedef struct {
     const ss_seating *seating;
@@ -71,7 +71,8 @@ ss_status ss_seat_samples(ss_job *job, ss_arena *arena, const ss_seating *seatin
             points[i] = ss_from_grid(surface, samples->spacing, samples->positions[i]);
         SS_TRY(ss_seat_points(job, arena, seating, points, samples->count, seats));
         ss_arena_release(arena, points);
-        return SS_OK;
+        const ss_standoff model = {ss_ground_of(samples), samples->spacing, samples->normals, {0}};
+        return ss_mend_seats(job, arena, seating, &model, seats);
     }
     if (seating->table.point_count != surface->source->vertex_count)
         return SS_FAIL(job, SS_BAD_INPUT, "the skin has weights for %zu vertices, and the mesh %zu",
@@ -90,6 +91,11 @@ static void label_range(void *context, size_t begin, size_t end) {
     const seater *task = context;
     const ss_weight_table *table = &task->seating->table;
     for (size_t i = begin; i < end; i++) {
+        if (task->seats->trust) {
+            const bool is_shared = task->seats->mended_weights[SS_INFLUENCES * i + 1] > 0;
+            task->labels[i] = is_shared ? SS_SOFT : task->seats->mended_blocks[SS_INFLUENCES * i];
+            continue;
+        }
         const uint32_t *corners = task->seats->corners + 3 * i;
         const int32_t block = sole_block(table, corners[0]);
         const bool is_owned =
@@ -110,50 +116,42 @@ ss_status ss_label_seats(ss_job *job, ss_arena *arena, const ss_seating *seating
                            &(seater){.seating = seating, .seats = seats, .labels = blocks->labels});
 }
 
-// Returns how many blocks there are.
-static size_t mix_corners(const ss_weight_table *table, const uint32_t corners[3], vec3s shares,
-                          uint32_t *blocks, float *weights) {
-    size_t count = 0;
-    for (int corner = 0; corner < 3; corner++) {
-        const size_t first = table->starts[corners[corner]],
-                     end = table->starts[corners[corner] + 1];
-        for (size_t entry = first; entry < end && entry < first + READ_PER_VERTEX; entry++) {
-            size_t slot = 0;
-            while (slot < count && blocks[slot] != table->blocks[entry])
-                slot++;
-            if (slot == count) blocks[count] = table->blocks[entry], weights[count++] = 0;
-            // The small addition leaves a weight wherever the seat is.
-            weights[slot] += (fmaxf(shares.raw[corner], 0) + 1e-9F) * table->weights[entry];
-        }
+void ss_weights_at_seat(const ss_seating *seating, const ss_seats *seats, size_t sample,
+                        int32_t *blocks, float *weights) {
+    const ss_weight_table *table = &seating->table;
+    ss_tally tally;
+    tally.count = 0;
+    for (size_t corner = 0; corner < 3; corner++) {
+        const uint32_t *starts = table->starts + seats->corners[3 * sample + corner];
+        // The small addition leaves a weight wherever the seat is.
+        const float share = fmaxf(seats->weights[sample].raw[corner], 0) + 1e-9F;
+        for (size_t k = starts[0]; k < starts[1] && k - starts[0] < SS_SHARES; k++)
+            ss_tally_add(&tally, (int32_t)table->blocks[k], share * table->weights[k]);
     }
-    return count;
+    ss_tally_take(&tally, SS_INFLUENCES, blocks, weights);
 }
 
 static void weigh_range(void *context, size_t begin, size_t end) {
     const seater *task = context;
+    const ss_seats *seats = task->seats;
     const ss_rig *rig = task->rig;
     for (size_t surfel = begin; surfel < end; surfel++) {
         const size_t sample = rig->sample_of[surfel];
-        const uint32_t *corners = task->seats->corners + 3 * sample;
-        const vec3s shares = task->seats->weights[sample];
-        memcpy(rig->cage_corners + 3 * surfel, corners, sizeof(uint32_t[3]));
-        memcpy(rig->cage_weights + 3 * surfel, shares.raw, sizeof shares.raw);
-        uint32_t blocks[3 * READ_PER_VERTEX] = {0};
-        float mixed[3 * READ_PER_VERTEX] = {0}, sum = 0;
-        const size_t count = mix_corners(&task->seating->table, corners, shares, blocks, mixed);
-        int32_t *kept = rig->weight_blocks + SS_INFLUENCES * surfel;
+        int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * surfel;
         float *weights = rig->weights + SS_INFLUENCES * surfel;
-        for (int k = 0; k < SS_INFLUENCES; k++) {
-            size_t best = 0;
-            for (size_t slot = 1; slot < count; slot++)
-                if (mixed[slot] > mixed[best]) best = slot;
-            weights[k] = k && mixed[best] < 1e-6F ? 0 : mixed[best];
-            kept[k] = k && weights[k] == 0 ? kept[0] : (int32_t)blocks[best];
-            sum += weights[k];
-            mixed[best] = 0;
+        if (seats->trust) {
+            memcpy(blocks, seats->mended_blocks + SS_INFLUENCES * sample,
+                   sizeof(int32_t[SS_INFLUENCES]));
+            memcpy(weights, seats->mended_weights + SS_INFLUENCES * sample,
+                   sizeof(float[SS_INFLUENCES]));
+        } else {
+            ss_weights_at_seat(task->seating, seats, sample, blocks, weights);
         }
-        for (int k = 0; k < SS_INFLUENCES; k++)
-            weights[k] /= sum;
+        if (!rig->riding_count) continue;
+        const vec3s shares =
+            v3_scale(seats->weights[sample], seats->trust ? seats->trust[sample] : 1);
+        memcpy(rig->cage_corners + 3 * surfel, seats->corners + 3 * sample, sizeof(uint32_t[3]));
+        memcpy(rig->cage_weights + 3 * surfel, shares.raw, sizeof shares.raw);
     }
 }
 
@@ -173,17 +171,19 @@ static ss_status centre_empty_blocks(ss_arena *scratch, const ss_rig *rig) {
 }
 
 ss_status ss_weigh_seats(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_seating *seating,
-                         const ss_seats *seats, ss_rig *rig) {
-    const size_t soft = rig->riding_count = rig->soft_count;
+                         const ss_seats *seats, const ss_bond *bonds, size_t bond_count,
+                         ss_rig *rig) {
+    const size_t soft = rig->soft_count;
+    rig->riding_count = bonds ? 0 : soft;
     SS_ALLOC(arena, rig->weights, SS_INFLUENCES * soft);
     SS_ALLOC(arena, rig->weight_blocks, SS_INFLUENCES * soft);
-    SS_ALLOC(arena, rig->cage_corners, 3 * soft);
-    SS_ALLOC(arena, rig->cage_weights, 3 * soft);
+    SS_ALLOC(arena, rig->cage_corners, 3 * rig->riding_count);
+    SS_ALLOC(arena, rig->cage_weights, 3 * rig->riding_count);
     SS_TRY(ss_parallel_job(job, soft, GRAIN, weigh_range,
                            &(seater){.seating = seating, .seats = seats, .rig = rig}));
     SS_TRY(centre_empty_blocks(scratch, rig));
 
-    ss_membrane membrane = {0};
+    ss_membrane membrane = {.bonds = bonds, .bond_count = bond_count};
     uint32_t *strongest;
     SS_ALLOC(scratch, membrane.stand_ins, soft);
     SS_ALLOC(scratch, strongest, soft);

@@ -17,7 +17,18 @@ typedef struct {
     size_t count;
     uint32_t *corners; // three vertices of the seating for each sample
     vec3s *weights;
+    // From ss_mend_seats, or NULL: SS_INFLUENCES weights for each sample, and how much it rides.
+    int32_t *mended_blocks;
+    float *mended_weights, *trust;
 } ss_seats;
+
+// The samples of a model that is not its own seating.
+typedef struct {
+    ss_ground ground;
+    double unit;          // of the ground, in the source's units
+    const vec3s *normals; // or NULL
+    ss_apart apart;
+} ss_standoff;
 
 // Seats points, which are in the source's units, at the nearest places.
 ss_status ss_seat_points(ss_job *job, ss_arena *arena, const ss_seating *seating,
@@ -26,11 +37,22 @@ ss_status ss_seat_points(ss_job *job, ss_arena *arena, const ss_seating *seating
 ss_status ss_seat_samples(ss_job *job, ss_arena *arena, const ss_seating *seating,
                           const ss_surface *surface, const ss_samples *samples, ss_seats *seats);
 
-// A sample is hard where one block owns its whole triangle. Blocks may stay empty.
+// Writes the SS_INFLUENCES strongest.
+void ss_weights_at_seat(const ss_seating *seating, const ss_seats *seats, size_t sample,
+                        int32_t *blocks, float *weights);
+
+// Gives the samples weights that make no jump along the model's surface (mending.h).
+ss_status ss_mend_seats(ss_job *job, ss_arena *arena, const ss_seating *seating,
+                        const ss_standoff *model, ss_seats *seats);
+
+// A sample is hard where one block owns its whole triangle, or its mended weights. Blocks may stay
+// empty.
 ss_status ss_label_seats(ss_job *job, ss_arena *arena, const ss_seating *seating,
                          const ss_seats *seats, ss_blocks *blocks);
 
-// Fills the weights, neighbours and riders of a rig that has its links. An empty block's centre
-// becomes that of its weights, and is NaN if it has none.
+// Fills the weights and neighbours of a rig that has its links, and its riders. Gaussians have
+// `bonds` instead of links, and do not ride. An empty block's centre becomes that of its weights,
+// and is NaN if it has none.
 ss_status ss_weigh_seats(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_seating *seating,
-                         const ss_seats *seats, ss_rig *rig);
+                         const ss_seats *seats, const ss_bond *bonds, size_t bond_count,
+                         ss_rig *rig);

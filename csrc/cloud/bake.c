@@ -11,6 +11,7 @@ typedef struct {
     ss_arena scratch;
     ss_cloud cloud;
     ss_skin skin;
+    ss_seats seats;
 } assembly_line;
 
 static ss_status find_skin(ss_job *job, assembly_line *line) {
@@ -50,11 +51,15 @@ static ss_status rig_surfels(ss_job *job, ss_arena *arena, assembly_line *line) 
     ss_parting parting;
     ss_bond *bonds;
     size_t bond_count;
-    SS_TRY(ss_cloud_find_parting(job, arena, &line->cloud, line->input, line->baked, &parting));
+    SS_TRY(ss_cloud_find_parting(job, arena, &line->cloud, line->input, &line->seats, line->baked,
+                                 &parting));
     SS_TRY(
         ss_link_skin(job, arena, &line->scratch, &line->skin, &parting, rig, &bonds, &bond_count));
     ss_arena_release(&line->kept, line->skin.fans);
     SS_TRY(ss_job_enter(job, "weights", 0.85));
+    if (line->seats.count)
+        return ss_weigh_seats(job, arena, &line->scratch, &line->input->seating, &line->seats, NULL,
+                              0, rig);
     return ss_weigh_bonds(job, arena, &line->scratch, bonds, bond_count, rig);
 }
 
@@ -73,7 +78,11 @@ static ss_status run_line(ss_job *job, ss_arena *arena, assembly_line *line) {
     ss_baked *baked = line->baked;
     SS_TRY(find_skin(job, line));
     SS_TRY(ss_job_enter(job, "blocks", 0.75));
-    SS_TRY(ss_cloud_find_blocks(job, arena, &line->cloud, line->input, baked));
+    if (line->input->seating.block_count)
+        SS_TRY(ss_cloud_seat(job, arena, &line->cloud, line->input, line->skin.normals,
+                             &line->seats, &baked->blocks));
+    else
+        SS_TRY(ss_cloud_find_blocks(job, arena, &line->cloud, line->input, baked));
     SS_TRY(order_surfels(job, arena, line));
     if (baked->blocks.count) SS_TRY(rig_surfels(job, arena, line));
     ss_arena_free(&line->scratch);

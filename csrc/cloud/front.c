@@ -41,13 +41,19 @@ ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, co
 }
 
 ss_status ss_cloud_find_parting(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
-                                const ss_cloud_input *input, ss_baked *baked, ss_parting *parting) {
+                                const ss_cloud_input *input, const ss_seats *seats, ss_baked *baked,
+                                ss_parting *parting) {
     *parting = (ss_parting){&baked->rig.apart, NULL};
     if (!input->apart_count) return SS_OK;
     SS_TRY(ss_find_apart(job, arena, &baked->blocks, input->hardness.vertex_labels, input->apart,
                          input->apart_count, &baked->rig.apart));
-    float *distances;
     SS_ALLOC(arena, parting->territories, cloud->count);
+    if (seats->count) {
+        for (size_t point = 0; point < cloud->count; point++)
+            parting->territories[point] = seats->mended_blocks[SS_INFLUENCES * point];
+        return SS_OK;
+    }
+    float *distances;
     SS_ALLOC(arena, distances, cloud->count);
     for (size_t point = 0; point < cloud->count; point++) {
         parting->territories[point] = baked->blocks.labels[point];
@@ -84,6 +90,7 @@ static ss_status leave_uncaged(ss_arena *arena, ss_baked *baked) {
     SS_ALLOC(arena, baked->features.blocks, 0);
     SS_ALLOC(arena, baked->features.places, 0);
     SS_ALLOC(arena, baked->features.faces, 0);
+    if (baked->rig.cage_corners) return SS_OK;
     SS_ALLOC(arena, baked->rig.cage_corners, 0);
     SS_ALLOC(arena, baked->rig.cage_weights, 0);
     return SS_OK;

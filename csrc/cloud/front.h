@@ -18,6 +18,7 @@ typedef struct {
     const ss_rgb *colors; // or NULL
     ss_map hardness;      // a colour or a label for each point; or empty, where all is soft
     ss_map softness;      // a colour for each point, or empty
+    ss_seating seating;   // a cage, which takes the place of both maps unless it is zeroed
     size_t most_blocks;   // or zero
     size_t apart_count;
     const int32_t *apart;       // pairs of blocks, as ss_blocks.ids has them
@@ -31,6 +32,11 @@ ss_status ss_cloud_thin(ss_job *job, ss_arena *arena, const ss_cloud_input *inpu
 ss_status ss_cloud_find_blocks(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
                                const ss_cloud_input *input, ss_baked *baked);
 
+// The same from the input's seating. `normals` are by point, and NULL for Gaussians.
+ss_status ss_cloud_seat(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
+                        const ss_cloud_input *input, const vec3s *normals, ss_seats *seats,
+                        ss_blocks *blocks);
+
 // Soft first and then block by block, each in the cloud's order. `masses`, by point, weigh the
 // blocks' centres, and may be NULL. The rig's positions and centres are in the cloud's units.
 ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, const float *masses,
@@ -43,9 +49,11 @@ typedef struct {
     int32_t *territories; // by point, or NULL where nothing is apart
 } ss_parting;
 
-// Also sets the rig's `apart`.
+// Also sets the rig's `apart`. Unless `seats` is zeroed, a point is in the territory of its
+// strongest block.
 ss_status ss_cloud_find_parting(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
-                                const ss_cloud_input *input, ss_baked *baked, ss_parting *parting);
+                                const ss_cloud_input *input, const ss_seats *seats, ss_baked *baked,
+                                ss_parting *parting);
 
 static inline bool ss_is_cut(const ss_parting *parting, uint32_t point, uint32_t other) {
     return parting->territories &&

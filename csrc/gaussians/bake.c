@@ -12,6 +12,7 @@ static const float FLOATING = 32;
 
 typedef struct {
     ss_gaussian_bake bake;
+    ss_seats seats;
     float *masses;
     size_t *first_bonds; // for each range of points, and one more
     ss_bond *bonds;
@@ -78,7 +79,14 @@ static ss_status solve_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, 
     SS_ALLOC(scratch, line->bonds, count);
     SS_TRY(ss_parallel_job(job, rig->count, GRAIN, list_bonds, line));
     rig->raw_weights = true;
-    return ss_weigh_bonds(job, arena, scratch, line->bonds, count, rig);
+    if (!line->seats.count) return ss_weigh_bonds(job, arena, scratch, line->bonds, count, rig);
+    SS_TRY(ss_weigh_seats(job, arena, scratch, &line->bake.input->points.seating, &line->seats,
+                          line->bonds, count, rig));
+    // A cage's weights are smooth already, so this undoes the easing that is to come.
+    for (size_t k = 0; k < SS_INFLUENCES * rig->soft_count; k++)
+        if (rig->weights[k] > 0)
+            rig->weights[k] = 0.5F - sinf(asinf(glm_clamp(1 - 2 * rig->weights[k], -1, 1)) / 3);
+    return SS_OK;
 }
 
 static void fit_soft(void *context, size_t begin, size_t end) {
@@ -153,11 +161,14 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch, assem
     SS_TRY(ss_cloud_open(job, arena, points->positions, NULL, points->count, cloud));
     SS_TRY(ss_cloud_connect(job, arena, cloud, NEIGHBORS));
     SS_TRY(ss_job_enter(job, "blocks", 0.5));
-    SS_TRY(ss_cloud_find_blocks(job, arena, cloud, points, baked));
+    if (points->seating.block_count)
+        SS_TRY(ss_cloud_seat(job, arena, cloud, points, NULL, &line->seats, &baked->blocks));
+    else
+        SS_TRY(ss_cloud_find_blocks(job, arena, cloud, points, baked));
     SS_ALLOC(scratch, line->masses, cloud->count);
     SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, weigh_points, line));
     SS_TRY(ss_cloud_order(job, arena, cloud, line->masses, baked));
-    SS_TRY(ss_cloud_find_parting(job, arena, cloud, points, baked, &bake->parting));
+    SS_TRY(ss_cloud_find_parting(job, arena, cloud, points, &line->seats, baked, &bake->parting));
     SS_ALLOC(arena, baked->normals, cloud->count);
     SS_ALLOC(arena, baked->radii, cloud->count);
     SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, make_discs, bake));
@@ -174,7 +185,7 @@ ss_status ss_bake_gaussians(ss_job *job, ss_arena *arena, const ss_gaussian_inpu
     *baked = (ss_baked){0};
     *fields = (ss_fields){0};
     const ss_map *hardness = &input->points.hardness;
-    if (!hardness->vertex_colors && !hardness->vertex_labels)
+    if (!hardness->vertex_colors && !hardness->vertex_labels && !input->points.seating.block_count)
         return SS_FAIL(job, SS_BAD_INPUT,
                        "hardness is needed: a colour or label for each Gaussian");
     ss_arena scratch = {0};

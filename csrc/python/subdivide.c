@@ -1,6 +1,7 @@
 // Subdivision of a whole mesh. The tables are a capsule, which threads may share.
 #include "python/binding.h"
 
+#include "geometry/shares.h"
 #include "gl/refine.h"
 
 enum { WIDTH = 4 };
@@ -76,8 +77,35 @@ static PyObject *subdivision_refine(PyObject *Py_UNUSED(module), PyObject *argum
     Py_RETURN_NONE;
 }
 
+static PyObject *subdivision_shares(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *capsule, *groups, *weights, *result = NULL;
+    if (!PyArg_ParseTuple(arguments, "OOO", &capsule, &groups, &weights)) return NULL;
+    const prepared *tables = PyCapsule_GetPointer(capsule, CAPSULE);
+    if (!tables) return NULL;
+    const ss_subdivision *subdivision = &tables->subdivision;
+    if (subdivision->rounds == 0) return PyErr_Format(PyExc_ValueError, "there are no rounds");
+    size_t coarse = subdivision->tables[0].input_count;
+    const size_t fine = subdivision->refined.vertex_count;
+    ss_shares control, refined;
+    control.groups = (int32_t *)ss_py_input(groups, "groups", NPY_INT32, SS_SHARES, &coarse);
+    control.weights = (float *)ss_py_input(weights, "weights", NPY_FLOAT32, SS_SHARES, &coarse);
+    if (PyErr_Occurred()) return NULL;
+    ss_arena arena = {0};
+    ss_py_call call;
+    ss_py_begin(&call, NULL);
+    if (ss_py_end(&call,
+                  ss_subdivision_shares(&call.job, &arena, subdivision, control, &refined))) {
+        groups = ss_py_adopt(&arena, refined.groups, NPY_INT32, fine, SS_SHARES);
+        weights = ss_py_adopt(&arena, refined.weights, NPY_FLOAT32, fine, SS_SHARES);
+        result = Py_BuildValue("NN", groups, weights);
+    }
+    ss_arena_free(&arena);
+    return result;
+}
+
 PyMethodDef ss_py_subdivide[] = {
     {"subdivision_open", subdivision_open, METH_VARARGS, NULL},
     {"subdivision_refine", subdivision_refine, METH_VARARGS, NULL},
+    {"subdivision_shares", subdivision_shares, METH_VARARGS, NULL},
     {0},
 };
