@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import Doubles, Floats, Indices
+from ._arrays import Doubles, Floats, Indices, read_only
 from ._errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ INTERPOLATIONS = ("STEP", "LINEAR", "CUBICSPLINE")
 
 
 def _empty(dtype: type, *row: int) -> Any:
-    return partial(np.empty, (0, *row), dtype)
+    return lambda: read_only(np.empty((0, *row), dtype))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

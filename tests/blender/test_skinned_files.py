@@ -5,25 +5,21 @@ import shutil
 
 import numpy as np
 import pytest
-import trimesh
 from scipy.spatial import cKDTree
 
 import structsurfel as ss
-
-
-def distances(points, triangles):
-    """To the nearest of the triangles round each point, so never less than to the whole mesh."""
-    samples = np.einsum("sk,tki->tsi", [(4, 1, 1), (1, 4, 1), (1, 1, 4), (2, 2, 2)], triangles) / 6
-    near = cKDTree(samples.reshape(-1, 3)).query(points, k=10)[1].ravel() // 4
-    repeated = points.repeat(10, axis=0)
-    offsets = trimesh.triangles.closest_point(triangles[near], repeated) - repeated
-    return np.linalg.norm(offsets, axis=1).reshape(-1, 10).min(axis=1)
+from structsurfel._following import nearest_on_mesh
 
 
 def assert_on_the_mesh(frame, triangles, spacing):
-    positions = frame.surfels().positions
-    assert np.mean(distances(positions[:: len(positions) // 1500], triangles) < spacing) >= 0.99
-    assert cKDTree(positions).query(triangles.mean(axis=1))[0].max() < 2 * spacing
+    positions, vertices = frame.surfels().positions, triangles.reshape(-1, 3)
+    faces = np.arange(len(vertices)).reshape(-1, 3)
+    some = positions[:: len(positions) // 5000]
+    corners, weights = nearest_on_mesh(some, vertices, faces)
+    distances = np.linalg.norm(np.einsum("nk,nki->ni", weights, vertices[corners]) - some, axis=1)
+    assert np.mean(distances < spacing) >= 0.99
+    tree = cKDTree(positions, balanced_tree=False, compact_nodes=False)
+    assert tree.query(triangles.mean(axis=1))[0].max() < 2 * spacing
 
 
 @pytest.mark.parametrize("name", ["CesiumMan", "Fox"])
