@@ -14,6 +14,7 @@ from . import (
     stepping,
     viewport,
 )
+from .rigging import interface as rig_section
 
 _MODULES = (
     settings,
@@ -21,6 +22,7 @@ _MODULES = (
     operators,
     panel,
     paint,
+    rig_section,
     scan,
     motion,
     demo,

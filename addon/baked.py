@@ -16,11 +16,13 @@ from bpy.props import (
 )
 from bpy.types import Collection, Context, Mesh, Object, PropertyGroup, Scene
 
-from . import holders
+from . import bones, holders
+
+FROZEN = "The model is frozen; press Unfreeze first"
 
 
-class StructsurfelBlock(PropertyGroup):
-    """One block of the bake, under the block's name and in the model's order."""
+class StructsurfelBlock(bones.BoneLink, PropertyGroup):
+    """One block of the bake, under its name and in the model's order. A joint's has its bone."""
 
     label: StringProperty(name="Label", description="The block's name in the Paint panel")
     control: PointerProperty(type=Object, name="Control", description="Moves this block")
@@ -78,6 +80,7 @@ class StructsurfelBake(PropertyGroup):
     frozen: PointerProperty(
         type=Object, name="Frozen", description="The plain copy that is shown in this one's place"
     )
+    cage: PointerProperty(type=Object, name="Cage", description="The mesh that carried the source")
     collection: PointerProperty(
         type=Collection, name="Collection", description="Holds the objects of the bake"
     )
@@ -156,7 +159,7 @@ def surface_of(source: Object) -> Object | None:
 
 
 def active_surface(context: Context) -> Object | None:
-    """The one that the active object is, or is the source, a control or the armature of."""
+    """The one that the active object is, or is the source, a control, cage or armature of."""
     active = context.view_layer.objects.active
     if active is None or is_surface(active):
         return active
@@ -165,7 +168,7 @@ def active_surface(context: Context) -> Object | None:
     for surface in surfaces(context.scene):
         bake = surface.structsurfel_bake
         armature = bake.source and bake.source.find_armature()
-        if active in (bake.frozen, armature) or active in controls(surface):
+        if active in (bake.frozen, bake.cage, armature) or active in controls(surface):
             return surface
     return None
 
@@ -174,6 +177,9 @@ def active_source(context: Context) -> Object | None:
     if surface := active_surface(context):
         return surface.structsurfel_bake.source
     active = context.view_layer.objects.active
+    if active and active.type == "ARMATURE":
+        deformed = [each for each in context.scene.objects if bones.armature_of(each) == active]
+        active = deformed[0] if len(deformed) == 1 else None
     return active if active and active.type == "MESH" else None
 
 

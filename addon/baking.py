@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The steps of a bake, from reading the source to the report."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ from . import axes, baked, captures, doubts, motion, paint, procedural, rig, tem
 from .motion.rest import Rest
 from .paint import assigned
 from .paint.blocks import fresh_names
+from .rigging import cage_bones, cages, skins
 from .source import read_image, read_mesh
 from .stepping import Progress, Steps, find, settled, within
 
@@ -49,44 +51,99 @@ class Made:
     reading: rig.Reading
     rest: Rest
     fingerprint: str
+    """Of the paint, or empty where the blocks are not painted."""
     warnings: list[str]
+    cage: ss.Cage | None = None
 
 
-def steps(source: Object, surface: Object | None) -> Steps:
+def steps(source: Object, surface: Object | None, basis: str) -> Steps:
     """The file changes in the last step only, so an early end leaves any earlier bake whole."""
     source_uid, surface_uid = source.session_uid, surface and surface.session_uid
     is_capture = captures.is_capture(source)
     paint.finish(bpy.context, source)
     yield "Reading the capture" if is_capture else "Reading the mesh", 0
 
-    bake = _bake_capture if is_capture else _bake_mesh
-    made = yield from bake(bpy.context, find(source_uid), surface_uid and find(surface_uid))
+    found = bpy.context, find(source_uid), surface_uid and find(surface_uid)
+    if is_capture:
+        made = yield from (_bake_caged_capture if basis == "CAGE" else _bake_capture)(*found)
+    else:
+        made = yield from _bake_mesh(*found, basis)
     yield from settled("Building the surfels", 0.9)
 
     surface = finish(bpy.context, find(source_uid), surface_uid and find(surface_uid), made)
     kept = surface.structsurfel_bake
+    kept.source.structsurfel.basis = basis
     return kept.warnings.splitlines(), kept.summary.splitlines()[0]
 
 
 def finish(context: Context, source: Object, surface: Object | None, made: Made) -> Object:
     is_first, model = surface is None, made.model
-    if not captures.is_capture(source):
+    baked_at = Matrix(made.rest.matrix.tolist())
+    was_painted = is_first or bool(surface and surface.structsurfel_bake.paint_fingerprint)
+    if made.cage is not None:
+        cage_bones.build(context, source, made.cage, baked_at)
+    elif made.fingerprint and not captures.is_capture(source):
         paint.adopt(source, model)
-    labels = paint.labels(source) or {_WHOLE: "Whole"}
+    labels = (paint.labels(source) or {_WHOLE: "Whole"}) if made.fingerprint else {}
     surface = rig.build(context, source, surface, model, made.reading, labels)
     bake = surface.structsurfel_bake
     bake.paint_fingerprint, bake.show_source = made.fingerprint, False
+    bake.cage = made.cage and source.structsurfel_rig.cage
     axes.remember(surface, axes.up_of(source), axes.survey_of(source))
     motion.bind(context, surface, model, made.rest)
+    if was_painted and not made.fingerprint and surface.structsurfel_motion.driver != "ARMATURE":
+        surface.structsurfel_motion.driver = "ARMATURE"
     is_due = is_first and surface.structsurfel_motion.driver == "CONTROLS"
-    rig.carry(surface, Matrix(made.rest.matrix.tolist()), is_due=is_due)
+    rig.carry(surface, baked_at, is_due=is_due)
     bake.summary = "\n".join(_summary(model))
     bake.warnings = "\n".join([*made.warnings, *_warnings(model, bake)])
     baked.select_only(context, surface)
     return surface
 
 
-def _bake_mesh(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
+def _bake_mesh(
+    context: Context, source: Object, surface: Object | None, basis: str
+) -> Progress[Made]:
+    is_painted, count = basis == "PAINT", source.structsurfel.count
+    hardness: Any
+    hardness, softness = _maps(source) if is_painted else (None, None)
+    fingerprint, blend = paint.fingerprint(source) if is_painted else "", None
+    is_own_cage = basis == "CAGE" and cages.cage_of(source) == source
+    with _held(context, source, surface, basis) as rest:
+        depsgraph = context.evaluated_depsgraph_get()
+        evaluated = source.evaluated_get(depsgraph)
+        is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
+        if basis == "CAGE":
+            hardness = cages.read(context, source, rest.matrix[:3, 3])
+        if is_own_cage:
+            mesh, looks = cages.smooth_surface(context, source, hardness)
+            warnings = looks.warnings
+        else:
+            mesh, warnings = read_mesh(
+                source, context.evaluated_depsgraph_get(), is_painted=is_painted
+            )
+        warnings += doubts.about(source, context.evaluated_depsgraph_get(), mesh)
+        if basis == "WEIGHTS":
+            hardness, left_out = skins.read(context, source, mesh)
+            warnings += left_out
+        if not is_painted:
+            blend = skins.blend_of(cages.cage_of(source) if basis == "CAGE" else source)
+        taken = procedural.snapshot(context, source, is_painted=is_painted)
+    try:
+        if taken and is_own_cage:
+            taken = procedural.reshaped(taken, mesh, looks.slots)
+        share, work = 0.3 if taken else 0.9, bake_aside(mesh, hardness, softness, count, (), blend)
+        model = yield from within(work, 0, share, _STAGES)
+        if taken:
+            model = yield from within(procedural.recolored(model, taken), share, 0.9)
+    finally:
+        if taken:
+            taken.discard()
+    reading = reading_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
+    return Made(model, reading, rest, fingerprint, warnings, hardness if basis == "CAGE" else None)
+
+
+def _maps(source: Object) -> tuple[Any, Any]:
     settings = source.structsurfel
     hardness = read_image(settings.hardness)
     if hardness[..., :3].min() == 255:
@@ -94,24 +151,26 @@ def _bake_mesh(context: Context, source: Object, surface: Object | None) -> Prog
     softness = read_image(settings.softness) if settings.softness else None
     if softness is not None and softness.min() == 255:
         softness = None  # Painting starts with a blank one, which deserves no warning.
-    fingerprint, count = paint.fingerprint(source), settings.count
-    with temporary.evaluated(context, source), motion.resting(context, source, surface) as rest:
-        depsgraph = context.evaluated_depsgraph_get()
-        mesh, warnings = read_mesh(source, depsgraph)
-        warnings += doubts.about(source, depsgraph, mesh)
-        evaluated = source.evaluated_get(depsgraph)
-        is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
-        taken = procedural.snapshot(context, source)
-    try:
-        share = 0.3 if taken else 0.9
-        model = yield from within(bake_aside(mesh, hardness, softness, count), 0, share, _STAGES)
-        if taken:
-            model = yield from within(procedural.recolored(model, taken), share, 0.9)
-    finally:
-        if taken:
-            taken.discard()
-    reading = reading_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
-    return Made(model, reading, rest, fingerprint, warnings)
+    return hardness, softness
+
+
+@contextlib.contextmanager
+def _held(context: Context, source: Object, surface: Object | None, basis: str) -> Iterator[Rest]:
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(temporary.evaluated(context, source))
+        if basis == "CAGE":
+            stack.enter_context(cages.bare(context, cages.cage_of(source)))
+        yield stack.enter_context(motion.resting(context, source, surface))
+
+
+def _bake_caged_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
+    with _held(context, source, surface, "CAGE") as rest:
+        capture = placed(captures.read(source), rest.matrix[:3, :3])
+        cage = cages.read(context, source, rest.matrix[:3, 3])
+    work = bake_aside(capture, cage, None, None, (), skins.blend_of(cages.cage_of(source)))
+    model = yield from within(work, 0, 0.9, _STAGES)
+    reading = reading_of(rest, capture.origin, capture.positions, is_open=True)
+    return Made(model, reading, rest, "", [], cage)
 
 
 def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
@@ -146,10 +205,14 @@ def _summary(model: ss.Model) -> Iterator[str]:
     counts = model.report.counts
     blocks, soft = counts["blocks"], counts["soft"] / counts["surfels"]
     kind = "Gaussians" if is_gaussian(model.surfels) else "surfels"
-    yield f"{counts['surfels']:,} {kind} in {blocks:,} rigid block{'s' * (blocks != 1)}."
+    plural = "s" * (blocks != 1)
+    parts = (
+        f"on {blocks:,} bone{plural}" if model.skeleton else f"in {blocks:,} rigid block{plural}"
+    )
+    yield f"{counts['surfels']:,} {kind} {parts}."
     if counts["soft"]:
         yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
-    if counts["cage faces"]:
+    if counts["feature points"] and counts["cage faces"]:
         yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
     for merge in model.report.merges:
         yield f"Merged {merge}.".replace("colour", "color")
@@ -161,6 +224,6 @@ def _warnings(model: ss.Model, bake: Any) -> Iterator[str]:
         # The two sides of a thick sheet are meant to share their paint.
         if is_thick and warning.startswith("mirrored"):
             continue
-        for name in filter(warning.__contains__, model.blocks.names):
+        for name in filter(warning.__contains__, () if model.skeleton else model.blocks.names):
             warning = warning.replace(name, f'"{blocks[name].label}"')
         yield warning[:1].upper() + warning[1:].replace("colour", "color")

@@ -49,7 +49,7 @@ def color_input(node: Node) -> Any:
     return None
 
 
-def base_color(material: Material | None, mesh: Mesh, uv_map: str) -> BaseColor:
+def base_color(material: Material | None, mesh: Mesh, uv_map: str | None) -> BaseColor:
     """`uv_map` names the only one that an image can be read with."""
     if material is None:
         # Scans come with painted vertices and no material.
@@ -105,7 +105,7 @@ def _color_layer(mesh: Mesh, name: str) -> str | None:
     return name if name in layers else None
 
 
-def _plain_color(output: Any, mesh: Mesh, uv_map: str) -> BaseColor | None:
+def _plain_color(output: Any, mesh: Mesh, uv_map: str | None) -> BaseColor | None:
     node = output.node
     if output.name != "Color":
         return None
@@ -132,7 +132,7 @@ def _plain_color(output: Any, mesh: Mesh, uv_map: str) -> BaseColor | None:
     if vector and (vector.name != "UV" or vector.node.type not in ("TEX_COORD", "UVMAP")):
         return None
     named = vector and getattr(vector.node, "uv_map", "")
-    if (named or rendered_uv_layer(mesh).name) != uv_map:
+    if uv_map is None or (named or rendered_uv_layer(mesh).name) != uv_map:
         return None
     uv_transform = np.array(transform)[:2, (0, 1, 3)]
     return BaseColor(image=image, wrap=_WRAPS[node.extension], uv_transform=uv_transform)

@@ -1,17 +1,37 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Bake, Clear, Freeze and Unfreeze."""
+"""The ways to bake, Clear, Freeze and Unfreeze."""
 
 import bpy
 from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
 
 from . import baked, baking, captures, freezing, holders, motion, rig, stepping
+from .baked import FROZEN
 from .commands import SourceCommand, SurfaceCommand
+from .rigging import cages, skins
 
-FROZEN = "The model is frozen; press Unfreeze first"
+
+class _Bake(stepping.Stepped, SourceCommand):
+    basis = ""
+    """What the blocks are made of, unless the source's settings tell."""
+
+    @classmethod
+    def obstacle(cls, context: Context, source: Object) -> str | None:
+        surface, basis = baked.active_surface(context), cls.basis or source.structsurfel.basis
+        if surface and surface.structsurfel_bake.frozen:
+            return FROZEN
+        if basis != "PAINT":
+            return skins.lack(source) if basis == "WEIGHTS" else cages.lack(source)
+        if not captures.is_capture(source) and source.structsurfel.hardness is None:
+            return "There is no hardness map yet; paint some blocks, or use the Rig panel"
+        return None
+
+    def steps(self, context: Context, source: Object) -> stepping.Steps:
+        basis = self.basis or source.structsurfel.basis
+        return baking.steps(source, baked.active_surface(context), basis)
 
 
-class STRUCTSURFEL_OT_bake(stepping.Stepped, SourceCommand):
+class STRUCTSURFEL_OT_bake(_Bake):
     bl_idname = "structsurfel.bake"
     bl_label = "Bake"
     bl_description = (
@@ -19,17 +39,25 @@ class STRUCTSURFEL_OT_bake(stepping.Stepped, SourceCommand):
         "Blocks that were there before keep their controls and animation"
     )
 
-    @classmethod
-    def obstacle(cls, context: Context, source: Object) -> str | None:
-        surface = baked.active_surface(context)
-        if surface and surface.structsurfel_bake.frozen:
-            return FROZEN
-        if not captures.is_capture(source) and source.structsurfel.hardness is None:
-            return "There is no hardness map yet; paint some blocks in the Paint panel first"
-        return None
 
-    def steps(self, context: Context, source: Object) -> stepping.Steps:
-        return baking.steps(source, baked.active_surface(context))
+class STRUCTSURFEL_OT_bake_weights(_Bake):
+    bl_idname = "structsurfel.bake_weights"
+    bl_label = "Bake with Weights"
+    bl_description = (
+        "Turn the mesh into surfels that its armature moves as it moves the mesh, "
+        "with a block for each deforming bone. Needs no paint"
+    )
+    basis = "WEIGHTS"
+
+
+class STRUCTSURFEL_OT_bake_cage(_Bake):
+    bl_idname = "structsurfel.bake_cage"
+    bl_label = "Bake with Cage"
+    bl_description = (
+        "Make surfels that the smoothed cage carries, and a bone for each of its vertex groups. "
+        "A group named 11 turns with 1, and 111 with 11. Bones that are there stay as they are"
+    )
+    basis = "CAGE"
 
 
 class STRUCTSURFEL_OT_clear(SurfaceCommand):
@@ -114,6 +142,8 @@ class STRUCTSURFEL_OT_cancel(Operator):
 register, unregister = bpy.utils.register_classes_factory(
     (
         STRUCTSURFEL_OT_bake,
+        STRUCTSURFEL_OT_bake_weights,
+        STRUCTSURFEL_OT_bake_cage,
         STRUCTSURFEL_OT_clear,
         STRUCTSURFEL_OT_freeze,
         STRUCTSURFEL_OT_unfreeze,

@@ -6,6 +6,7 @@ from bpy.types import Context, Panel, UILayout
 
 from . import paint, stepping
 from .baked import active_source, active_surface
+from .bones import armature_of
 from .captures import is_capture
 from .viewport import detail
 from .widgets import Section, paragraph
@@ -46,6 +47,8 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
 
     def draw(self, context: Context) -> None:
         layout, source, surface = self.layout, active_source(context), active_surface(context)
+        if source is not None and (source.structsurfel.basis != "PAINT" or armature_of(source)):
+            layout.prop(source.structsurfel, "basis")
         if source is not None and not is_capture(source):
             layout.prop(source.structsurfel, "count")
         if stepping.jobs:
@@ -60,7 +63,8 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
                 paragraph(context, layout, "Bake to see it in renders, with or without paint")
             return
         bake = surface.structsurfel_bake
-        if source is not None and paint.is_newer(source, bake.paint_fingerprint):
+        is_painted = source is not None and source.structsurfel.basis == "PAINT"
+        if is_painted and paint.is_newer(source, bake.paint_fingerprint):
             paragraph(context, layout.box(), "The paint is newer than the bake", "FILE_REFRESH")
         paragraph(context, layout, " ".join(bake.summary.splitlines()))
         for warning in bake.warnings.splitlines()[:_MOST_WARNINGS]:

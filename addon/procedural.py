@@ -20,10 +20,10 @@ import structsurfel as ss
 from structsurfel._colors import srgb_from_linear
 from structsurfel._probes import nearest_others, probe_triangles
 
-from .base_colors import base_color, color_input, has_pixels, materials_of
+from .base_colors import base_color, color_input, has_pixels, materials_of, rendered_uv_layer
 from .nodes.kit import Tree
 from .nodes.material import empty_material
-from .source import painted_uv_layer, read_array
+from .source import baked_uv_layer, read_array
 
 _SURFELS_A_STEP = 20_000
 _REACH = 0.3
@@ -58,12 +58,13 @@ class Snapshot:
             bpy.data.meshes.remove(mesh)
 
 
-def snapshot(context: Context, source: Object) -> Snapshot | None:
+def snapshot(context: Context, source: Object, *, is_painted: bool = True) -> Snapshot | None:
     """None if no material needs a render."""
     depsgraph = context.evaluated_depsgraph_get()
     evaluated = source.evaluated_get(depsgraph)
     materials = materials_of(source, evaluated.data)
-    uv_map = painted_uv_layer(source, evaluated.data).name
+    layer = baked_uv_layer(source, evaluated.data, is_painted=is_painted)
+    uv_map = layer and layer.name
     procedural = [base_color(each, evaluated.data, uv_map).is_procedural for each in materials]
     if not any(procedural):
         return None
@@ -78,6 +79,20 @@ def snapshot(context: Context, source: Object) -> Snapshot | None:
     mesh.use_auto_texspace, mesh.texspace_location, mesh.texspace_size = False, location, size
     fits = generated is not None and len(generated) == len(mesh.vertices)
     return Snapshot(mesh.session_uid, procedural, world, generated if fits else None)
+
+
+def reshaped(taken: Snapshot, shape: ss.Mesh, slots: NDArray[np.int32]) -> Snapshot:
+    """With the smooth surface of the cage that it was. `slots` has an index for each material."""
+    mesh, to_own = taken.mesh(), np.array(taken.world.to_3x3().inverted_safe())
+    assert mesh is not None and shape.face_materials is not None
+    layer = rendered_uv_layer(mesh)
+    name = layer and layer.name
+    mesh.clear_geometry()
+    _fill(mesh, ((shape.vertices + shape.origin) @ to_own.T).astype(np.float32)[shape.faces])
+    mesh.polygons.foreach_set("material_index", slots[shape.face_materials])
+    if shape.uvs is not None:
+        mesh.uv_layers.new(name=name).uv.foreach_set("vector", shape.uvs.ravel())
+    return dataclasses.replace(taken, generated=None)
 
 
 def recolored(model: ss.Model, taken: Snapshot) -> Generator[tuple[str, float], None, ss.Model]:
@@ -144,7 +159,8 @@ def _catch(
         for index, is_procedural in enumerate(taken.procedural):
             material = mesh.materials[index] if is_procedural else None
             emitter.data.materials[index] = _emitting(material, own)
-        probes = own(bpy.data.objects.new("Probes", own(_triangles(corners))))
+        probes = own(bpy.data.objects.new("Probes", own(bpy.data.meshes.new("Probes"))))
+        _fill(probes.data, corners)
         probes.location = np.add(taken.world.translation, model.origin)
         caught = probes.data.color_attributes.new("Caught", "FLOAT_COLOR", "CORNER")
         probes.data.color_attributes.active_color = caught
@@ -189,8 +205,9 @@ def _baking_scene() -> Scene:
     return scene
 
 
-def _triangles(corners: NDArray[np.float32]) -> Mesh:
-    mesh, order = bpy.data.meshes.new("Probes"), np.arange(3 * len(corners), dtype=np.int32)
+def _fill(mesh: Mesh, corners: NDArray[np.float32]) -> None:
+    """With loose triangles."""
+    order = np.arange(3 * len(corners), dtype=np.int32)
     mesh.vertices.add(len(order))
     mesh.loops.add(len(order))
     mesh.polygons.add(len(corners))
@@ -198,7 +215,6 @@ def _triangles(corners: NDArray[np.float32]) -> Mesh:
     mesh.attributes[".corner_vert"].data.foreach_set("value", order)
     mesh.polygons.foreach_set("loop_start", order[::3].copy())
     mesh.update(calc_edges=True)
-    return mesh
 
 
 def _emitting(material: Material | None, own: Own) -> Material:

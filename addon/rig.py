@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._gaussians import is_gaussian
 
-from . import baked, holders, points, storage
+from . import baked, bones, holders, points, storage
 from .nodes import material
 
 _CONTROL_SIZE = 0.45
@@ -160,19 +160,23 @@ def _build_blocks(
     _remove_controls(set(baked.controls(surface)) - controls)
     bake.blocks.clear()
     starts = np.searchsorted(model.surfels.block, np.arange(len(names) + 1, dtype=np.int32))
+    pivots = model.skeleton.joints if model.skeleton else model.blocks.centers
+    armature = bones.armature_of(bake.source)
     for index, name in enumerate(model.blocks.names):
         block = bake.blocks.add()
         block.name, block.label = name, labels.get(name, name)
         block.color, block.size = model.blocks.colors[index] / 255, model.report.block_sizes[name]
-        center = bake.origin + Vector(model.blocks.centers[index])
+        center = bake.origin + Vector(pivots[index])
+        if model.skeleton and armature and name in armature.data.bones:
+            bones.remember(block, armature, name)
         control, block.rest, label = kept.get(name) or (_new_control(surface), center, None)
         block.control = control
         if label is None or control.name == f"{bake.source.name} {label}":
             control.name = f"{bake.source.name} {block.label}"
         if label is None or not has_stayed or _is_untouched(control, surface, parents):
             block.rest = center
-            spread = model.surfels.positions[starts[index] : starts[index + 1]].std(axis=0)
-            size = _CONTROL_SIZE * float(np.linalg.norm(spread))
+            own = model.surfels.positions[starts[index] : starts[index + 1]]
+            size = _CONTROL_SIZE * float(np.linalg.norm(own.std(axis=0))) if len(own) else 0
             control.empty_display_size = max(size, 2 * model.spacing)
         _place_control(block, surface, controls if control in parents else set())
 

@@ -2,11 +2,28 @@
 """What a bake is made from, kept on the source, and the viewport's detail, kept on the scene."""
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Image, Object, PropertyGroup, Scene
 
 
 class StructsurfelSettings(PropertyGroup):
+    basis: EnumProperty(
+        name="From",
+        description="What a bake makes the blocks of",
+        items=[
+            ("PAINT", "Paint", "A block for each color of the hardness map"),
+            ("WEIGHTS", "Weights", "A block for each deforming bone, with the mesh's own weights"),
+            ("CAGE", "Cage", "A block for each vertex group of the cage"),
+        ],
+        options=set(),
+    )
     hardness: PointerProperty(
         type=Image,
         name="Hardness",

@@ -19,7 +19,7 @@ def block_samples(model: Model) -> Doubles:
     """(B, K, 3) points on each block's discs, which all stand for the same area.
 
     A frame then costs the same for any number of surfels. A block with few surfels gets many
-    points on each disc, and so has a plane to turn by.
+    points on each disc, and so has a plane to turn by. An empty one borrows those nearest to it.
     """
     surfels, blocks = model.surfels, len(model.blocks)
     count = int(np.clip(_ALL_SAMPLES // blocks, _FEWEST_SAMPLES, _MOST_SAMPLES))
@@ -32,6 +32,11 @@ def block_samples(model: Model) -> Doubles:
     shares = (steps + (steps * _GOLDEN + 0.5) % 1) / count
     wanted = totals[ends[:-1]] + shares * np.diff(totals[ends], axis=0)
     chosen = np.clip(np.searchsorted(totals, wanted) - 1, ends[:-1], ends[1:] - 1)
+    if (is_empty := ends[:-1, 0] == ends[1:, 0]).any():
+        centers, most = model.blocks.centers[is_empty], min(len(surfels), _FEWEST_SAMPLES)
+        chosen[is_empty] = _core.nearest_points(surfels.positions, centers, most)[0][
+            :, steps % most
+        ]
 
     normals = surfels.normals[chosen].astype(np.float64)
     along = _unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=2)]))

@@ -20,7 +20,7 @@ def is_cloth(model: Model) -> bool:
 def first_pins(model: Model, up: Doubles, wind: Doubles) -> list[int]:
     """The upwind edge of a flag, the top of a curtain or a skirt, or a solid's largest block."""
     if not is_cloth(model) or len(model.blocks) == 1:
-        return [int(np.bincount(model.surfels.block + 1)[1:].argmax())]
+        return [int(np.bincount(model.surfels.block + 1, minlength=2)[1:].argmax())]
     toward = up = _unit(up)
     if (along := _level_axis(model, up)) is not None:
         points = _points(model)

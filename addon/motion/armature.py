@@ -2,6 +2,7 @@
 """The driver that moves each block as the source's Armature modifier moves its bone's vertices."""
 
 from collections import Counter
+from typing import Any
 
 import bpy
 import numpy as np
@@ -16,8 +17,9 @@ from structsurfel._following import (
     nearest_vertices,
 )
 
-from .. import captures, holders, temporary
-from . import bones, rest
+from .. import bones, captures, holders, temporary
+from ..paint.state import state_of
+from . import rest
 from .spaces import doubles, inverse, moved, translation, world_of
 from .tracks import Timeline, hidden_cause
 
@@ -61,10 +63,31 @@ def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
 
 
 def bind(context: Context, surface: Object, model: ss.Model) -> None:
-    """Gives each block the bone with the most weight on it, unless the artist chose one."""
-    source, motion = surface.structsurfel_bake.source, surface.structsurfel_motion
-    armature = _armature(source)
-    samples = block_samples(model)[:, ::_SAMPLE_STEP]
+    """Gives each block the bone that the artist chose, it was made for, or weighs most on it."""
+    bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
+    armature, paint = _armature(bake.source), state_of(bake.source)
+    open_blocks = {}
+    for index, block in enumerate(motion.blocks):
+        if block.is_bone_chosen and (not block.bone_name or bones.find(block, armature)):
+            continue
+        block.is_bone_chosen = False
+        made = bake.blocks[index] if model.skeleton else paint and paint.blocks.get(block.name)
+        if made and (bone := bones.find(made, armature)):
+            bones.remember(block, armature, bone.name)
+        elif model.skeleton:
+            bones.remember(block, armature, bake.blocks[index].bone_name)
+        else:
+            open_blocks[index] = block
+    if open_blocks:
+        _bind_by_place(context, surface, model, open_blocks)
+
+
+def _bind_by_place(
+    context: Context, surface: Object, model: ss.Model, blocks: dict[int, Any]
+) -> None:
+    source = surface.structsurfel_bake.source
+    armature, rows = _armature(source), list(blocks)
+    samples = block_samples(model)[rows, ::_SAMPLE_STEP]
     with rest.as_baked(context, surface, source) as to_model:
         depsgraph = context.evaluated_depsgraph_get()
         if captures.is_capture(source):
@@ -80,20 +103,18 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
         to_armature = inverse(world_of(armature, depsgraph))
     by_block = (each.reshape(len(samples), -1).tolist() for each in (corners, shares))
     to_armature = to_armature @ translation(surface.structsurfel_bake.origin)
-    centers, spreads = moved(to_armature, model.blocks.centers), moved(to_armature, samples)
-    # Blender cannot weight points by itself, so a capture's bones need no weights.
-    is_unweighted = captures.is_capture(source) and not any(weights.values())
+    centers, spreads = moved(to_armature, model.blocks.centers[rows]), moved(to_armature, samples)
+    # Blender cannot weight points by itself, so a capture's bones need no weights. Nor do ours.
+    needs_none = captures.is_capture(source) or bones.MADE_BY in armature.data
+    is_unweighted = needs_none and not any(weights.values())
     for block, center, spread, *under in zip(
-        motion.blocks, centers, spreads, *by_block, strict=True
+        blocks.values(), centers, spreads, *by_block, strict=True
     ):
-        if block.is_bone_chosen and (not block.bone_name or bones.find(block, armature)):
-            continue
         totals = Counter[str]()
         for vertex, share in zip(*under, strict=True):
             totals.update({name: share * weight for name, weight in weights[vertex].items()})
         name = totals.most_common(1)[0][0] if totals else _by_envelope(source, armature, center)
         bones.remember(block, armature, _nearest(armature, spread) if is_unweighted else name)
-        block.is_bone_chosen = False
 
 
 def _armature(source: Object | None) -> Object:

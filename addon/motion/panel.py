@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
-from .. import problems
+from .. import bones, problems
 from ..baked import active_surface
 from ..captures import is_capture
 from ..widgets import Section, paragraph
-from . import bones, deforming, drivers, spring_panels
+from . import deforming, drivers, spring_panels
 
 
 class STRUCTSURFEL_UL_controls(UIList):

@@ -12,9 +12,10 @@ from mathutils import Matrix
 
 from structsurfel._arrays import Doubles, Floats, Indices
 
+from .. import bones
 from ..source import read_array, triangle_table
 from ..temporary import Change, changed, evaluated
-from . import bones, curves
+from . import curves
 from .spaces import doubles, moved, translation, world_of
 from .tracks import Timeline
 
@@ -34,7 +35,7 @@ class Rest:
 
 @contextlib.contextmanager
 def for_bake(context: Context, source: Object, surface: Object | None) -> Iterator[Rest]:
-    frame, changes = None, list(_unposing(source))
+    frame, changes = None, list(unposing(source))
     if surface is None:
         driver = follows = _natural_driver(source)
         wanted = _first_frame(context, source)
@@ -70,7 +71,7 @@ def as_baked(context: Context, surface: Object, thing: Object) -> Iterator[Doubl
     frame = motion.baked_frame if is_timed else None
     with evaluated(context, thing), at_frame(context, frame):
         keys = _shape_key_changes(thing, motion, keyed_too=thing == bake.source)
-        with changed([*_unposing(thing), *keys]):
+        with changed([*unposing(thing), *keys]):
             world = doubles(motion.rest_matrix)
             if thing != bake.source:
                 world = world_of(thing, context.evaluated_depsgraph_get())
@@ -122,7 +123,7 @@ def _first_frame(context: Context, source: Object) -> int:
     return int(min((cache.frame_start for cache in caches), default=context.scene.frame_start))
 
 
-def _unposing(thing: Object) -> Iterator[Change]:
+def unposing(thing: Object) -> Iterator[Change]:
     for modifier in thing.modifiers:
         if modifier.type == "ARMATURE":
             yield from ((modifier, name, False) for name in ("show_viewport", "show_render"))

@@ -11,14 +11,13 @@ from bpy.props import (
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
-    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
 from bpy.types import Context, Object, PropertyGroup
 
-from .. import baked
-from . import bones, deforming, drivers
+from .. import baked, bones
+from . import deforming, drivers
 from .spring_settings import StructsurfelMuscle, StructsurfelPull, StructsurfelSprings
 
 
@@ -62,7 +61,7 @@ def _choose_bone(block: Any, name: str) -> None:
     block.id_data.update_tag()
 
 
-class StructsurfelMotionBlock(PropertyGroup):
+class StructsurfelMotionBlock(bones.BoneLink, PropertyGroup):
     """One block, under the block's name and in the model's order."""
 
     is_pinned: BoolProperty(
@@ -79,13 +78,6 @@ class StructsurfelMotionBlock(PropertyGroup):
     )
     is_bone_chosen: BoolProperty(
         name="Bone Is Chosen", description="The bone was set by hand, and a rebake keeps it"
-    )
-    bone_name: StringProperty(name="Bone Name", description="The bone's name when it was set")
-    bone_place: FloatVectorProperty(
-        name="Bone Place", description="The bone's head and tail when it was set", size=6
-    )
-    bone_number: IntVectorProperty(
-        name="Bone Number", description="The bone's index, and the count of bones", size=2
     )
     is_keyframed: BoolProperty(
         name="Keyframed", description="The control has its keys from Bake to Keyframes"

@@ -13,7 +13,7 @@ from structsurfel import _uv_layouts, stages
 from structsurfel._arrays import Bytes
 
 from ..source import read_image
-from . import meshes
+from . import maps, meshes
 from .state import state_of
 
 _SURVEY_SURFELS, _SURFELS_A_BLOCK = 50_000, 300
@@ -108,8 +108,10 @@ def _rough(size: float) -> int:
     return int(float(f"{size:.2g}"))
 
 
-def estimate(source: Object, shape: ss.Mesh, pixels: Bytes) -> None:
-    """Counts surfels for a map that is known to hold just the listed colours."""
+def replace_map(source: Object, shape: ss.Mesh, pixels: Bytes) -> None:
+    """With one that is known to hold just the listed colours. Also estimates their surfels."""
+    maps.replace(source, "hardness", pixels)
+    source.structsurfel_paint.listed_map = source.structsurfel.hardness.name
     samples = _uv_layouts.sample(shape, pixels, _enough_samples(source))
     codes, uses = np.unique(samples.astype(int) @ (1 << 16, 1 << 8, 1), return_counts=True)
     sizes = uses * source.structsurfel.count / len(samples)

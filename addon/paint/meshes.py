@@ -15,7 +15,7 @@ from structsurfel import _uv_layouts
 
 from .. import temporary
 from ..base_colors import rendered_uv_layer
-from ..source import read_array, triangle_table
+from ..source import integers, read_array, triangle_table
 
 OWN_UV_MAP = "Structsurfel"
 _MOST_UV_MAPS = 8
@@ -27,10 +27,6 @@ def uv_layer(source: Object, mesh: Mesh) -> Any:
     if name := source.structsurfel.uv_map:
         return mesh.uv_layers.get(name)
     return rendered_uv_layer(mesh)
-
-
-def integers(items: Any, name: str) -> NDArray[np.int32]:
-    return read_array(items, name, 1, np.int32)[:, 0]
 
 
 def corner_vertices(mesh: Mesh) -> NDArray[np.int32]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 from bpy.props import CollectionProperty, FloatVectorProperty, IntProperty
-from bpy.types import Context, Event, Object, PropertyGroup
+from bpy.types import Context, Event, Object, PropertyGroup, Region
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
@@ -195,9 +195,9 @@ class STRUCTSURFEL_OT_place_points(PaintCommand):
                 return {"RUNNING_MODAL"}
             self.cancel(context)
             return {"FINISHED"}
-        if event.type.startswith(_NAVIGATION) or (event.type == "LEFTMOUSE" and event.alt):
+        if is_navigation(event):
             return {"PASS_THROUGH"}
-        hit = _under_mouse(context, event, source)
+        hit = under_mouse(context, event, source)
         steps = {
             "R": draft.next_row,
             "S": lambda: draft.add(None),
@@ -228,7 +228,11 @@ class STRUCTSURFEL_OT_place_points(PaintCommand):
             context.area.tag_redraw()
 
 
-def _under_mouse(context: Context, event: Event, source: Object) -> Position | None:
+def is_navigation(event: Event) -> bool:
+    return bool(event.type.startswith(_NAVIGATION) or (event.type == "LEFTMOUSE" and event.alt))
+
+
+def region_under_mouse(context: Context, event: Event) -> Region | None:
     regions = [
         region
         for region in context.area.regions
@@ -238,8 +242,12 @@ def _under_mouse(context: Context, event: Event, source: Object) -> Position | N
     # The sidebar lies over the view.
     if not regions or any(region.type == "UI" for region in regions):
         return None
-    region = next((region for region in regions if region.type == "WINDOW"), None)
-    if region is None:
+    return next((region for region in regions if region.type == "WINDOW"), None)
+
+
+def under_mouse(context: Context, event: Event, source: Object) -> Position | None:
+    """Relative to the source's origin, along the world's axes."""
+    if (region := region_under_mouse(context, event)) is None:
         return None
     where = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
     to_local = source.matrix_world.inverted_safe()

@@ -29,7 +29,7 @@ def reveal(context: Context, source: Object) -> None:
         source.structsurfel_paint.revealed = True
     if context.view_layer.objects.active != source:
         baked.select_only(context, source)
-    source.structsurfel_paint.show_paint = True
+    source.structsurfel_paint.show_paint, source.structsurfel.basis = True, "PAINT"
 
 
 def ensure_maps(context: Context, source: Object) -> None:

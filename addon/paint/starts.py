@@ -29,10 +29,8 @@ class _Start(PaintCommand):
 
     def apply(self, source: Object, shape: ss.Mesh, hardness: Bytes) -> None:
         """For a map of the blocks that are listed."""
-        maps.replace(source, "hardness", hardness)
+        blocks.replace_map(source, shape, hardness)
         state = source.structsurfel_paint
-        state.listed_map = source.structsurfel.hardness.name
-        blocks.estimate(source, shape, hardness)
         if tiny := sum(block.size <= 0 for block in state.blocks):
             self.report(
                 {"WARNING"},

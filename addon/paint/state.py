@@ -14,6 +14,7 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 from .. import axes
+from ..bones import BoneLink
 from . import brush
 
 SOFT = -1
@@ -72,8 +73,8 @@ class StructsurfelPaintPair(PropertyGroup):
     """Its `name` is those of two blocks, in order, with a space between."""
 
 
-class StructsurfelPaintBlock(PropertyGroup):
-    """Its `name` is its colour, as "#rrggbb"."""
+class StructsurfelPaintBlock(BoneLink, PropertyGroup):
+    """Its `name` is its colour, as "#rrggbb". The auto-rig links it to the bone it is made for."""
 
     label: StringProperty(name="Name", description="What this block and its control are called")
     size: IntProperty(

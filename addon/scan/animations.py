@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Imports an .ssf file: its model as a bake, and its tracks as keys on the controls."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from mathutils import Matrix
 import structsurfel as ss
 from structsurfel._animation import load_either
 from structsurfel._arrays import Doubles
+from structsurfel._clips import Clips
 from structsurfel._gaussians import GAUSSIAN_ATTRIBUTES, is_gaussian
 
 from .. import axes, baking, captures, motion, paint
@@ -28,7 +30,7 @@ def load(context: Context, path: Path, up: str | None) -> Object:
     up = up or axes.usual(is_gaussian=is_gaussian(model.surfels))
     turn = axes.to_blender(up)
     names = blocks.fresh_names([], len(model.blocks))
-    if all(name.startswith("#") and name != "#000000" for name in model.blocks.names):
+    if all(re.fullmatch("#(?!0{6})[0-9a-f]{6}", name) for name in model.blocks.names):
         names = list(model.blocks.names)
     labels = [
         f"Block {number}" if name.startswith("#") else name
@@ -67,6 +69,8 @@ def _renamed(model: ss.Model, names: list[str]) -> ss.Model:
         blocks=ss.Blocks(tuple(names), blocks.colors(names), model.blocks.centers),
         report=replace(model.report, block_sizes=sizes, merges=(), warnings=()),
         origin=np.zeros(3),
+        skeleton=None,
+        clips=Clips(),
     )
 
 

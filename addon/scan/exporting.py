@@ -13,8 +13,8 @@ from structsurfel._export import check_export
 from structsurfel._gaussians import is_gaussian
 
 from .. import axes, baked, captures, points, storage
+from ..baked import FROZEN
 from ..commands import Command
-from ..operators import FROZEN
 from ..stepping import Stepped, Steps
 from . import writing
 

@@ -45,7 +45,7 @@ def begin(context: Context, source: Object) -> None:
         blocks.add(source)
 
 
-def _screen(context: Context, source: Object) -> Screen:
+def screen_of(context: Context, source: Object) -> Screen:
     """The 3D view that the call comes from, or else the picture of the scene's camera."""
     world = np.array(source.matrix_world, np.float64)
     if (view := context.region_data) is not None:
@@ -116,7 +116,7 @@ class _Stroke:
         """True if it has changed any of `codes`."""
         rows = pick(
             shown.of(source).surfels,
-            _screen(context, source),
+            screen_of(context, source),
             self.outline(context, places),
             visible_only=not source.structsurfel_paint.paint_through,
         )

@@ -140,8 +140,10 @@ def shown(thing, space=None):
     hard_blocks = values(meshes[1], "surfel_block", "value", 1)[:, 0].astype(int)
     block = np.concatenate([np.full(meshes[0]["structsurfel_count"], -1), hard_blocks])
     moves = (world @ np.concatenate([matrices(thing), [np.eye(4)]]))[block]
-    rgb = both("surfel_rgb", "value", 1).astype(int) >> np.array([0, 8, 16]) & 255
     turned = np.einsum("nij,nj->ni", moves[:, :3, :3], both("position", "vector", 3))
+    if module("points").terms_of(meshes[1]):
+        return {"positions": turned + moves[:, :3, 3], "block": block}
+    rgb = both("surfel_rgb", "value", 1).astype(int) >> np.array([0, 8, 16]) & 255
     return {
         "positions": turned + moves[:, :3, 3],
         "normals": np.einsum("nij,nj->ni", moves[:, :3, :3], both("surfel_normal", "vector", 3)),

@@ -4,14 +4,33 @@ also known by its place and its number."""
 
 from typing import Any
 
-from bpy.types import Bone, Object
+from bpy.props import FloatVectorProperty, IntVectorProperty, StringProperty
+from bpy.types import Bone, Modifier, Object
+
+MADE_BY = "structsurfel_made_by"
+"""A custom property of the armatures and bones that the add-on made."""
+
+
+class BoneLink:
+    """Mixed into a `PropertyGroup`, for `remember` and `find`."""
+
+    bone_name: StringProperty(name="Bone Name", description="The bone's name when it was set")
+    bone_place: FloatVectorProperty(
+        name="Bone Place", description="The bone's head and tail when it was set", size=6
+    )
+    bone_number: IntVectorProperty(
+        name="Bone Number", description="The bone's index, and the count of bones", size=2
+    )
+
+
+def modifier_of(source: Object | None) -> Modifier | None:
+    modifiers = source.modifiers if source else ()
+    return next((each for each in modifiers if each.type == "ARMATURE" and each.object), None)
 
 
 def armature_of(source: Object | None) -> Object | None:
-    modifiers = source.modifiers if source else ()
-    return next(
-        (each.object for each in modifiers if each.type == "ARMATURE" and each.object), None
-    )
+    modifier = modifier_of(source)
+    return modifier and modifier.object
 
 
 def remember(block: Any, armature: Object | None, name: str) -> None:

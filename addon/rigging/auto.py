@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Auto-Rig: an armature, and paint with a block for each of its bones."""
+
+import math
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, FloatVectorProperty
+from bpy.types import Context, Object
+from mathutils import Matrix, Vector
+
+import structsurfel as ss
+from structsurfel._arrays import Doubles
+from structsurfel._auto_rig import auto_rig_aside
+
+from .. import baked, bones, captures, stepping, temporary
+from ..commands import enter_object_mode
+from ..motion.spaces import inverse, moved, translation
+from ..paint import session
+from ..paint.operators import PaintCommand
+from . import armatures, auto_paint
+
+Marks = list[tuple[str, Vector]]
+"""Kinds, and places in the source's own space."""
+
+_FOUND = ("HEAD", "END")
+_STAGES = {
+    "starting": "Sampling the surface",
+    "sampling": "Sampling the surface",
+    "links": "Linking the surface",
+    "extremities": "Finding the extremities",
+    "harmonic function": "Following the limbs",
+    "joints": "Placing the joints",
+    "hardness": "Finding the blocks",
+    "done": "Finding the blocks",
+}
+_SAME_PLACE = 0.05
+"""As a share of the model's size."""
+
+
+class AutoRigCommand(PaintCommand):
+    needs_object_mode = True
+    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+
+    @classmethod
+    def obstacle(cls, context: Context, subject: Object) -> str | None:
+        armature, surface = bones.armature_of(subject), baked.active_surface(context)
+        if armature and not armatures.made_by(armatures.AUTO_RIG, subject):
+            return f'"{armature.name}" deforms it already; remove its Armature modifier first'
+        if surface and surface.structsurfel_bake.frozen:
+            return baked.FROZEN
+        return super().obstacle(context, subject)
+
+
+def _place(name: str, description: str) -> object:
+    options = {"HIDDEN", "SKIP_SAVE"}
+    return FloatVectorProperty(name=name, description=description, subtype="XYZ", options=options)
+
+
+class STRUCTSURFEL_OT_auto_rig(stepping.Stepped, AutoRigCommand):
+    bl_idname = "structsurfel.auto_rig"
+    bl_label = "Auto-Rig"
+    bl_description = (
+        "Find the model's limbs, and make an armature with a block for each bone. "
+        "Replaces the paint, and the places of the bones that it made before"
+    )
+
+    head: _place("Head", "A place in the world that is on the head")
+    add: _place("Add", "A place in the world where one more limb ends")
+    remove: _place("Remove", "A place in the world, near the end of a limb to leave out")
+    reset: BoolProperty(
+        name="Reset",
+        description="Forget the head and the extremities that were picked",
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, _: Context, properties: bpy.types.OperatorProperties) -> str:
+        forgetting = "Forget the head and the extremities that you picked, and rig again"
+        return forgetting if properties.reset else cls.bl_description
+
+    def steps(self, context: Context, subject: Object) -> stepping.Steps:
+        context.view_layer.update()
+        to_own = subject.matrix_world.inverted_safe()
+        marks = [(mark.name, mark.location.copy()) for mark in subject.structsurfel_rig.marks]
+        marks = [] if self.reset else marks
+        for name, kind in (("head", "CHOSEN_HEAD"), ("add", "ADDED"), ("remove", "REMOVED")):
+            if self.properties.is_property_set(name):
+                marks = _with(marks, kind, to_own @ getattr(self, name))
+        return _steps(subject, [mark for mark in marks if mark[0] not in _FOUND])
+
+
+def _with(marks: Marks, kind: str, place: Vector) -> Marks:
+    """To add an extremity that was removed, or the reverse, takes the earlier choice back."""
+    ends = [at for name, at in marks if name == "END"]
+    if kind == "REMOVED" and ends:
+        place = min(ends, key=lambda end: math.dist(end, place))
+    found = [at for name, at in marks if name in _FOUND]
+    reach = _SAME_PLACE * float(np.linalg.norm(np.ptp(found, axis=0))) if found else 0
+    near = {name for name, at in marks if math.dist(at, place) <= reach}
+    kept = [(name, at) for name, at in marks if name in _FOUND or math.dist(at, place) > reach]
+    if kind == "CHOSEN_HEAD":
+        kept = [mark for mark in kept if mark[0] != kind]
+    elif near & {"ADDED", "REMOVED"} - {kind}:
+        return kept
+    return [*kept, (kind, place)]
+
+
+def _steps(source: Object, choices: Marks) -> stepping.Steps:
+    """The file changes in the last step only."""
+    uid = source.session_uid
+    session.finish(bpy.context, source)
+    yield "Reading the model", 0
+
+    source = stepping.find(uid)
+    with temporary.evaluated(bpy.context, source):
+        shape = auto_paint.shape_of(bpy.context, source)
+        to_shape = translation(-shape.origin)
+        to_shape[:3, :3] = captures.linear_of(source)
+
+    def chosen(kind: str) -> list[Doubles]:
+        return [moved(to_shape, np.array(place)) for name, place in choices if name == kind]
+
+    head = next(iter(chosen("CHOSEN_HEAD")), None)
+    work = auto_rig_aside(shape, head=head, add=chosen("ADDED"), remove=chosen("REMOVED"))
+    rig = yield from stepping.within(work, 0, 0.7, _STAGES)
+    yield from stepping.settled("Painting the blocks", 0.7)
+
+    _apply(bpy.context, stepping.find(uid), rig, inverse(to_shape), choices)
+    kind = "a plain skeleton" if rig.kind == "plain" else f"a {rig.kind}"
+    return [], f"Made {kind} with {len(rig.skeleton.names)} bones; press Bake, and pose it"
+
+
+def _apply(
+    context: Context, source: Object, rig: "ss.AutoRig", to_own: Doubles, choices: Marks
+) -> None:
+    enter_object_mode(context)
+    session.reveal(context, source)
+    auto_paint.paint(context, source, rig.labels, rig.skeleton.names)
+    armature = armatures.made_by(armatures.AUTO_RIG, source)
+    armature = armature or armatures.new(context, source, armatures.AUTO_RIG)
+    to_armature = armature.matrix_world.inverted_safe() @ source.matrix_world
+    _build_bones(context, armature, rig, to_armature @ Matrix(to_own.tolist()))
+    armatures.attach(context, source, armature)
+    for block, name in zip(source.structsurfel_paint.blocks, rig.skeleton.names, strict=True):
+        bones.remember(block, armature, name)
+
+    ends = [("END", place) for place in moved(to_own, rig.extremities)]
+    marks = source.structsurfel_rig.marks
+    marks.clear()
+    for kind, place in (*choices, ("HEAD", moved(to_own, rig.head)), *ends):
+        mark = marks.add()
+        mark.name, mark.location = kind, place
+    if surface := baked.surface_of(source):
+        surface.structsurfel_motion.driver = "ARMATURE"
+
+
+def _build_bones(context: Context, armature: Object, rig: "ss.AutoRig", matrix: Matrix) -> None:
+    skeleton = rig.skeleton
+    with armatures.editing(context, armature) as edit_bones:
+        fresh = armatures.keep_only(edit_bones, skeleton.names)
+        made = [edit_bones[name] for name in skeleton.names]
+        for bone in made:
+            bone.use_connect, bone.parent = False, None
+        for bone, joint, tip, axes in zip(
+            made, skeleton.joints, rig.tips, skeleton.axes, strict=True
+        ):
+            bone.head, bone.tail = matrix @ Vector(joint), matrix @ Vector(tip)
+            bone.align_roll(matrix.to_3x3() @ Vector(axes[:, 2]))
+        for bone, parent in zip(made, skeleton.parents, strict=True):
+            if parent >= 0:
+                bone.parent = made[parent]
+                # A joint is then dragged as one, in Edit Mode.
+                bone.use_connect = (bone.head - bone.parent.tail).length < 1e-3 * bone.length
+    armatures.use_euler(armature, fresh)
+
+
+register, unregister = bpy.utils.register_classes_factory((STRUCTSURFEL_OT_auto_rig,))

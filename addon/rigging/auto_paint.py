@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads a source for the auto-rig, and paints the rig's labels on it."""
+
+import math
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+
+import structsurfel as ss
+from structsurfel import _texels, _uv_layouts, _zones
+from structsurfel._arrays import Indices
+from structsurfel._placing import placed
+
+from .. import captures, temporary
+from ..motion import rest
+from ..nodes import kit
+from ..paint import assigned, blocks, maps, meshes
+
+_FEWEST_FACES = 20_000
+"""The rig labels vertices, and a coarse mesh has too few for its joints."""
+
+
+def shape_of(context: Context, source: Object) -> ss.Mesh | ss.Points:
+    """At rest, with its rotation and scale, but without its location."""
+    if np.linalg.matrix_rank(captures.linear_of(source)) < 3:
+        raise ss.InputError(f'"{source.name}" has a scale of zero; clear it with Alt-S')
+    if captures.is_capture(source):
+        return placed(captures.read(source), captures.linear_of(source))
+    with temporary.evaluated(context, source), temporary.changed(rest.unposing(source)):
+        evaluated = source.evaluated_get(context.evaluated_depsgraph_get())
+        mesh = bpy.data.meshes.new_from_object(evaluated)
+    level = math.ceil(math.log(_FEWEST_FACES / max(len(mesh.loop_triangles), 1), 4))
+
+    def split(tree: kit.Tree, geometry: kit.Socket) -> kit.Socket:
+        # As triangles first, or a bent quad would leave the surface that is baked.
+        triangles = tree.geometry("Triangulate", {"Mesh": geometry})
+        return tree.geometry("SubdivideMesh", {"Mesh": triangles, "Level": level})
+
+    group = kit.group("Structsurfel", split, "Geometry") if level > 0 else None
+    try:
+        with meshes.stand_in(context, mesh) as thing:
+            thing.modifiers.new("Structsurfel", "NODES").node_group = group
+            with temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as fine:
+                return meshes.shape(source, fine)
+    finally:
+        bpy.data.batch_remove([group] if group else [])
+
+
+def paint(context: Context, source: Object, labels: Indices, titles: tuple[str, ...]) -> None:
+    """`labels` are of the vertices or points of `shape_of`. Lists a block for each title."""
+    origins = [f"AUTO_RIG {title}" for title in titles]
+    names = blocks.names_for(source, origins)
+    if captures.is_capture(source):
+        _check_count(source, labels, len(source.data.vertices))
+        codes = np.array([*map(captures.code_of, names), captures.SOFT_CODE], np.int32)
+        blocks.start_over(source, names, titles, origins)
+        assigned.store(source, codes[labels])
+        return
+    with meshes.trial_uvs(context, source) as has_new_uvs:
+        shape = shape_of(context, source)
+        assert isinstance(shape, ss.Mesh)
+        _check_count(source, labels, len(shape.vertices))
+        repeaters = [each for each in source.modifiers if each.type in ("MIRROR", "ARRAY")]
+        if repeaters and not _uv_layouts.tells_places_apart(shape):
+            raise ss.InputError(
+                f'"{repeaters[0].name}" repeats the UVs, so its copies cannot get their own '
+                "blocks; apply that modifier first"
+            )
+        image = _zones.label_map(shape, labels[shape.faces], size=maps.size_for(source))
+    table = np.vstack([blocks.colors(names), np.full((1, 3), 255, np.uint8)])
+    blocks.start_over(source, names, titles, origins)
+    blocks.replace_map(source, shape, table[_texels.bleed(image, _zones.BLEED)])
+    if has_new_uvs or source.structsurfel.softness is None:
+        maps.replace(source, "softness")
+
+
+def _check_count(source: Object, labels: Indices, count: int) -> None:
+    if len(labels) != count:
+        raise ss.InputError(f'"{source.name}" was edited meanwhile; press Auto-Rig again')

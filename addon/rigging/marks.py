@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Shows the auto-rig's head and extremities, and takes a click that changes them."""
+
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from bpy.props import EnumProperty
+from bpy.types import Context, Event, Object, SpaceView3D
+from bpy_extras import view3d_utils
+from gpu_extras.batch import batch_for_shader
+from mathutils import Vector
+
+from structsurfel._picking import Outline, pick
+
+from .. import baked, captures
+from ..commands import enter_object_mode
+from ..paint import placing, session
+from ..scan import shown, strokes
+from .auto import AutoRigCommand
+from .state import state_of
+
+_COLORS = {"END": (0.1, 0.55, 1.0), "HEAD": (1.0, 0.55, 0.05)}
+_DOT_PIXELS, _POINT_REACH, _MARK_REACH = 6, 6, 30
+_PICKS = [
+    ("HEAD", "Pick Head", "Click on the head"),
+    ("ADD", "Add Extremity", "Click on the end of a limb that has no bones"),
+    ("REMOVE", "Remove Extremity", "Click on the blue dot of a limb that should have no bones"),
+]
+_handles: list[Any] = []
+
+
+class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
+    bl_idname = "structsurfel.pick_extremity"
+    bl_label = "Pick Extremity"
+    bl_description = "Click on the model, to rig it with another head or other limbs"
+    # The auto-rig that it starts is the undo step.
+    bl_options = {"INTERNAL"}  # noqa: RUF012 (Blender wants a plain set)
+
+    kind: EnumProperty(name="Kind", description="What the click marks", items=_PICKS)
+
+    @classmethod
+    def description(cls, _: Context, properties: Any) -> str:
+        prompt = next(prompt for name, _, prompt in _PICKS if name == properties.kind)
+        return f"{prompt}. The model is then rigged again, which replaces its paint"
+
+    def execute(self, context: Context) -> set[str]:
+        self.report({"ERROR"}, "This takes a click in the 3D view; scripts call auto_rig()")
+        return {"CANCELLED"}
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if context.area is None or context.area.type != "VIEW_3D":
+            return self.execute(context)
+        source: Object = self.subject(context)
+        self._hid_surfels = source.hide_viewport
+        enter_object_mode(context)
+        session.reveal(context, source)
+        source.structsurfel_rig.show_marks = True
+        prompt = next(prompt for name, _, prompt in _PICKS if name == self.kind)
+        context.area.header_text_set(f"{prompt}. Esc cancels")
+        context.window.cursor_modal_set("CROSSHAIR")
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        source, key = self.subject(context), event.type if event.value == "PRESS" else ""
+        if key in ("ESC", "RIGHTMOUSE") or source is None or context.area is None:
+            self.cancel(context)
+            if self._hid_surfels and (surface := baked.active_surface(context)):
+                surface.structsurfel_bake.show_source = False
+            return {"CANCELLED"}
+        if placing.is_navigation(event):
+            return {"PASS_THROUGH"}
+        find = _mark_under_mouse if self.kind == "REMOVE" else _under_mouse
+        if key != "LEFTMOUSE" or (place := find(context, event, source)) is None:
+            return {"RUNNING_MODAL"}
+        self.cancel(context)
+        try:
+            bpy.ops.structsurfel.auto_rig("INVOKE_DEFAULT", True, **{self.kind.lower(): place})
+        except RuntimeError as error:
+            self.report({"ERROR"}, str(error))
+        return {"FINISHED"}
+
+    def cancel(self, context: Context) -> None:
+        if context.window is not None:
+            context.window.cursor_modal_restore()
+        if context.area is not None:
+            context.area.header_text_set(None)
+
+
+def _under_mouse(context: Context, event: Event, source: Object) -> Vector | None:
+    if not captures.is_capture(source):
+        hit = placing.under_mouse(context, event, source)
+        return None if hit is None else source.matrix_world.translation + Vector(hit)
+    if (region := placing.region_under_mouse(context, event)) is None:
+        return None
+    with context.temp_override(region=region):
+        screen = strokes.screen_of(context, source)
+    surfels, mouse = shown.of(source).surfels, (event.mouse_x - region.x, event.mouse_y - region.y)
+    reach = _POINT_REACH * context.preferences.system.ui_scale
+    places = surfels.positions[
+        pick(surfels, screen, Outline.stroke([mouse], reach), visible_only=True)
+    ]
+    if not len(places):
+        return None
+    nearest = np.linalg.norm(places - np.median(places, axis=0), axis=1).argmin()
+    return source.matrix_world @ Vector(places[nearest])
+
+
+def _mark_under_mouse(context: Context, event: Event, source: Object) -> Vector | None:
+    if (region := placing.region_under_mouse(context, event)) is None:
+        return None
+    mouse = Vector((event.mouse_x - region.x, event.mouse_y - region.y))
+    found, least = None, _MARK_REACH * context.preferences.system.ui_scale
+    for place in _places(source, "END"):
+        pixel = view3d_utils.location_3d_to_region_2d(region, region.data, place)
+        if pixel is not None and (pixel - mouse).length < least:
+            found, least = place, (pixel - mouse).length
+    return found
+
+
+def _places(source: Object, kind: str) -> list[Vector]:
+    marks = source.structsurfel_rig.marks
+    return [source.matrix_world @ mark.location for mark in marks if mark.name == kind]
+
+
+def _draw() -> None:
+    """Over all else, so that those on the far side can be picked too."""
+    context = bpy.context
+    source, space = context.view_layer.objects.active, context.space_data
+    state = state_of(source)
+    if not (state and state.show_marks and space.overlay.show_overlays):
+        return
+    if source.mode != "OBJECT" or not source.visible_get(viewport=space):
+        return
+    turns = np.linspace(0, 2 * np.pi, 21)
+    ring = np.column_stack([np.cos(turns), np.sin(turns)]) * context.preferences.system.ui_scale
+    fan = np.stack([0 * ring[1:], ring[:-1], ring[1:]], axis=1).reshape(-1, 2)
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    for kind, color in _COLORS.items():
+        for place in _places(source, kind):
+            pixel = view3d_utils.location_3d_to_region_2d(
+                context.region, context.region_data, place
+            )
+            for shade, radius in (((0, 0, 0), _DOT_PIXELS + 1.5), (color, _DOT_PIXELS)):
+                if pixel is not None:
+                    shader.bind()
+                    shader.uniform_float("color", (*shade, 1))
+                    corners = (radius * fan + pixel).astype(np.float32)
+                    batch_for_shader(shader, "TRIS", {"pos": corners}).draw(shader)
+
+
+def register() -> None:
+    bpy.utils.register_class(STRUCTSURFEL_OT_pick_extremity)
+    _handles.append(SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
+
+
+def unregister() -> None:
+    SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    bpy.utils.unregister_class(STRUCTSURFEL_OT_pick_extremity)

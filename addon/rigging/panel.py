@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The Rig section of the sidebar."""
+
+import bpy
+from bpy.types import Context, Object, Panel, UILayout
+
+from .. import bones
+from ..baked import active_source
+from ..captures import is_bare, is_capture
+from ..widgets import Section, paragraph
+from . import armatures, cage_bones, cages, skins
+
+
+def _big(layout: UILayout) -> UILayout:
+    row = layout.row(align=True)
+    row.scale_y = 1.4
+    return row
+
+
+class STRUCTSURFEL_PT_rig(Section, Panel):
+    bl_label = "Rig"
+    bl_order = 0
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return (source := active_source(context)) is not None and not is_bare(source)
+
+    def draw(self, context: Context) -> None:
+        layout, source = self.layout, active_source(context)
+        if source is None or armatures.made_by(armatures.CAGE, source):
+            return
+        is_ours = not bones.armature_of(source) or armatures.made_by(armatures.AUTO_RIG, source)
+        if is_ours:
+            _draw_auto_rig(layout, source)
+        elif is_capture(source):
+            paragraph(context, layout, "The capture has an armature", "OUTLINER_OB_ARMATURE")
+        if not is_capture(source) and (not is_ours or skins.weighted_bones(source)):
+            _big(layout).operator("structsurfel.bake_weights", icon="MOD_ARMATURE")
+            if lack := skins.lack(source):
+                paragraph(context, layout, lack, "INFO")
+
+
+def _draw_auto_rig(layout: UILayout, source: Object) -> None:
+    state, row = source.structsurfel_rig, _big(layout)
+    row.operator("structsurfel.auto_rig", icon="OUTLINER_OB_ARMATURE")
+    if state.marks:
+        row.prop(state, "show_marks", text="", icon="HIDE_OFF" if state.show_marks else "HIDE_ON")
+    row = layout.row(align=True)
+    row.operator("structsurfel.pick_extremity", text="Pick Head", icon="EYEDROPPER").kind = "HEAD"
+    if ends := sum(mark.name == "END" for mark in state.marks):
+        row = layout.row(align=True)
+        row.label(text=f"Extremities: {ends}")
+        for kind in ("ADD", "REMOVE"):
+            row.operator("structsurfel.pick_extremity", text="", icon=kind).kind = kind
+    if any(mark.name not in ("HEAD", "END") for mark in state.marks):
+        row.operator("structsurfel.auto_rig", text="", icon="LOOP_BACK").reset = True
+
+
+class STRUCTSURFEL_PT_cage(Section, Panel):
+    bl_label = "Cage"
+    bl_parent_id = "STRUCTSURFEL_PT_rig"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012 (Blender wants a plain set)
+
+    def draw(self, context: Context) -> None:
+        layout, source = self.layout, active_source(context)
+        if source is None:
+            return
+        state, cage = source.structsurfel_rig, cages.cage_of(source)
+        own = "A low-polygon mesh" if is_capture(source) else "This mesh itself"
+        layout.prop(state, "cage", text="", placeholder=own)
+        column = layout.column(align=True)
+        column.prop(state, "scheme", text="")
+        column.prop(state, "rounds")
+        _big(layout).operator("structsurfel.bake_cage", icon="MOD_SUBSURF")
+        if lack := cages.lack(source):
+            paragraph(context, layout, lack, "INFO")
+        elif cages.armature_of(source):
+            _draw_groups(context, layout, source, cage)
+
+
+def _draw_groups(context: Context, layout: UILayout, source: Object, cage: Object) -> None:
+    groups = cage.vertex_groups
+    layout.template_list(
+        "MESH_UL_vgroups", "", cage, "vertex_groups", groups, "active_index", rows=3
+    )
+    if (posed := cage_bones.active_bone(source)) is None:
+        paragraph(context, layout, "This group gets its bone with the next bake", "INFO")
+        return
+    is_quaternion = posed.rotation_mode == "QUATERNION"
+    layout.column().prop(
+        posed, "rotation_quaternion" if is_quaternion else "rotation_euler", text=""
+    )
+    text = f"Parent: {posed.parent.name}" if posed.parent else "No Parent"
+    layout.menu("STRUCTSURFEL_MT_group_parents", text=text, translate=False)
+    layout.operator("structsurfel.pivot_to_cursor", icon="PIVOT_CURSOR")
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    (STRUCTSURFEL_PT_rig, STRUCTSURFEL_PT_cage)
+)

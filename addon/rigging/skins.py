@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads an Armature modifier as a skin, with the weights that Blender deforms the mesh by."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Modifier, Object
+
+import structsurfel as ss
+from structsurfel._arrays import Doubles, Floats, Indices
+from structsurfel._rigging import Rigging
+from structsurfel._skin_smoothed import SmoothedSkin
+
+from .. import captures, temporary
+from ..bones import modifier_of
+from ..motion.rest import positions_of
+from ..motion.spaces import doubles, translation, world_of
+from ..paint import groups, meshes
+from ..source import integers
+from .cages import SMOOTHERS
+
+_NO_BONE = "No Bone"
+"""The block of the vertices that stay with their object."""
+_LEAST_TOTAL = 1e-4
+"""Blender leaves a vertex whose weights sum to less where it is."""
+_HARMLESS = {"WEIGHTED_NORMAL", "NORMAL_EDIT", "TRIANGULATE", "EDGE_SPLIT", "COLLISION"}
+_MOST_ROUNDS = 8
+
+
+def weighted_bones(source: Object) -> list[str]:
+    """The deforming bones that have a vertex group."""
+    modifier = modifier_of(source)
+    bones = modifier.object.data.bones if modifier and modifier.use_vertex_groups else ()
+    return [bone.name for bone in bones if bone.use_deform and bone.name in source.vertex_groups]
+
+
+def lack(source: Object) -> str | None:
+    if captures.is_capture(source):
+        return "A capture is baked from paint or with a cage, and not from weights"
+    if (modifier := modifier_of(source)) is None:
+        return f'"{source.name}" has no Armature modifier with an armature; try Auto-Rig'
+    if not modifier.use_vertex_groups:
+        return "Envelopes cannot be baked; turn on Vertex Groups in the Armature modifier"
+    if not weighted_bones(source):
+        return (
+            f'No deforming bone of "{modifier.object.name}" has a vertex group; '
+            "parent the mesh with automatic weights, or paint some"
+        )
+    return None
+
+
+def blend_of(source: Object) -> Any:
+    modifier = modifier_of(source)
+    return "dual-quaternion" if modifier and modifier.use_deform_preserve_volume else "linear"
+
+
+def read(context: Context, source: Object, mesh: ss.Mesh) -> tuple[Rigging, list[str]]:
+    """Of the source at rest, of which `mesh` was read. Also gives what is not carried."""
+    later = _later_modifiers(source)
+    if len(later) != 1 or not _smooths(later[0]):
+        skin, warnings = _skin(context, source, len(mesh.vertices), mesh.origin)
+        return skin, [*warnings, *map(_doubt_of_order, later)]
+    with temporary.changed([(later[0], "show_viewport", False)]):
+        depsgraph = context.evaluated_depsgraph_get()
+        with temporary.mesh_of(source, depsgraph) as coarse:
+            vertices = positions_of(coarse) @ world_of(source, depsgraph)[:3, :3].T
+            starts = integers(coarse.polygons, "loop_start")
+            faces = np.split(meshes.corner_vertices(coarse), starts[1:])
+        skin, warnings = _skin(context, source, len(vertices), mesh.origin)
+    render = context.scene.render
+    most = render.simplify_subdivision if render.use_simplify else _MOST_ROUNDS
+    return SmoothedSkin(skin, vertices, faces, max(min(later[0].levels, most), 1)), warnings
+
+
+def _later_modifiers(source: Object) -> list[Modifier]:
+    """Those after the Armature modifier that change the shape."""
+    later = itertools.dropwhile(lambda each: each != modifier_of(source), source.modifiers)
+    return [
+        each
+        for each in list(later)[1:]
+        if each.type not in _HARMLESS and getattr(each, "levels", 1) > 0
+        if (each.object if each.type == "ARMATURE" else each.show_viewport)
+    ]
+
+
+def _smooths(modifier: Modifier) -> bool:
+    is_curved = getattr(modifier, "subdivision_type", "CATMULL_CLARK") == "CATMULL_CLARK"
+    return modifier.type in SMOOTHERS and is_curved
+
+
+def _doubt_of_order(later: Modifier) -> str:
+    if later.type == "ARMATURE":
+        return f'Only the first Armature modifier counts, so "{later.name}" is left out'
+    return (
+        f'"{later.name}" comes after the Armature modifier, but is baked at rest, '
+        "so a pose may look different"
+    )
+
+
+def _skin(
+    context: Context, source: Object, count: int, origin: Doubles
+) -> tuple[ss.Skin, list[str]]:
+    modifier, named = modifier_of(source), weighted_bones(source)
+    assert modifier is not None
+    bones = [bone for bone in modifier.object.data.bones if bone.use_deform]
+    rows = {bone.name: row for row, bone in enumerate(bones)}
+    found = groups.weights(context, source, named)
+    joints, weights = _packed(zip(found, map(rows.__getitem__, named), strict=True), count)
+    totals = weights.sum(axis=1)
+    moves = (totals > _LEAST_TOTAL).astype(np.float32)
+    if modifier.vertex_group in source.vertex_groups:
+        (mask,) = groups.weights(context, source, [modifier.vertex_group])
+        moves *= (1 - mask if modifier.invert_vertex_group else mask).clip(0, 1)
+    if not moves.any():
+        raise ss.InputError(f'no vertex of "{source.name}" has a bone\'s weight; paint some')
+    weights *= (moves / totals.clip(_LEAST_TOTAL))[:, None]
+
+    depsgraph = context.evaluated_depsgraph_get()
+    to_mesh = translation(-world_of(source, depsgraph)[:3, 3] - origin)
+    to_mesh = to_mesh @ world_of(modifier.object, depsgraph)
+    rests = [to_mesh @ doubles(bone.matrix_local) for bone in bones]
+    names, parents = list(rows), [_deforming_parent(bone, rows) for bone in bones]
+    warnings = list(
+        _doubts(source, modifier, [bones[row] for row in np.unique(joints[weights > 0])])
+    )
+    if (moves < 1).any():
+        joints = np.column_stack([joints, np.full(count, len(bones), np.int32)])
+        weights = np.column_stack([weights, 1 - moves])
+        rests, parents = [*rests, np.eye(4)], [*parents, -1]
+        names.append(_unused_name(modifier.object))
+    if unweighted := np.count_nonzero(totals <= _LEAST_TOTAL):
+        warnings.append(f"No bone moves {unweighted:,} of the vertices, which stay with the object")
+    return ss.Skin(_skeleton(np.array(rests), parents, names), joints, weights), warnings
+
+
+def _packed(columns: Iterable[tuple[Floats, int]], count: int) -> tuple[Indices, Floats]:
+    """The joints and weights of each vertex, in as many columns as the busiest needs."""
+    used, entries = np.zeros(count, np.intp), []
+    for column, joint in columns:
+        members = np.flatnonzero(column > 0)
+        entries.append((members, used[members], joint, column[members]))
+        used[members] += 1
+    shape = count, max(used.max(), 1)
+    joints, weights = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+    for members, slots, joint, values in entries:
+        joints[members, slots], weights[members, slots] = joint, values
+    return joints, weights
+
+
+def _skeleton(rests: Doubles, parents: list[int], names: list[str]) -> ss.Skeleton:
+    if not np.linalg.det(rests).all():
+        raise ss.InputError("the armature has a scale of zero; clear it with Alt-S")
+    return ss.Skeleton(rests[:, :3, 3], parents, names, rests[:, :3, :3])
+
+
+def _deforming_parent(bone: Any, rows: dict[str, int]) -> int:
+    return next((rows[each.name] for each in bone.parent_recursive if each.name in rows), -1)
+
+
+def _unused_name(armature: Object) -> str:
+    name = _NO_BONE
+    while name in armature.data.bones:
+        name += "_"
+    return name
+
+
+def _doubts(source: Object, modifier: Modifier, bones: list[Any]) -> Iterator[str]:
+    if bendy := [bone.name for bone in bones if bone.bbone_segments > 1]:
+        yield f'Bendy bones, such as "{bendy[0]}", stay straight'
+    if modifier.use_bone_envelopes:
+        yield "Bone envelopes are left out; only vertex groups count"
+    if source.data.shape_keys and len(source.data.shape_keys.key_blocks) > 1:
+        yield "Shape keys are baked as they are at rest, and do not play"

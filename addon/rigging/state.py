@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What rigging keeps on a source, as `Object.structsurfel_rig`."""
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+)
+from bpy.types import Object, PropertyGroup
+
+from .. import baked
+
+
+def state_of(thing: Object | None) -> "StructsurfelRig | None":
+    # Merely reading the property would add it to the object.
+    if thing is None or not thing.is_property_set("structsurfel_rig"):
+        return None
+    state: StructsurfelRig = thing.structsurfel_rig
+    return state
+
+
+def _can_be_cage(state: Any, thing: Object) -> bool:
+    is_mesh = thing.type == "MESH" and not baked.is_surface(thing) and bool(thing.data.polygons)
+    return is_mesh and thing != state.id_data and not thing.name.startswith(".")
+
+
+class StructsurfelMark(PropertyGroup):
+    """Its `name` is its kind: HEAD or END as found, or CHOSEN_HEAD, ADDED or REMOVED."""
+
+    location: FloatVectorProperty(
+        name="Location", description="In the source's own space", subtype="XYZ"
+    )
+
+
+class StructsurfelRig(PropertyGroup):
+    marks: CollectionProperty(
+        type=StructsurfelMark, name="Marks", description="The auto-rig's head and extremities"
+    )
+    show_marks: BoolProperty(
+        name="Show Extremities",
+        description="Show the head in orange and the other extremities in blue",
+        default=True,
+        options=set(),
+    )
+    cage: PointerProperty(
+        type=Object,
+        name="Cage",
+        description="The low-polygon mesh with vertex groups that carries this one. "
+        "If empty, this mesh is the cage, and is baked as a smooth surface",
+        poll=_can_be_cage,
+    )
+    scheme: EnumProperty(
+        name="Scheme",
+        description="How the cage is smoothed",
+        items=[
+            ("CATMULL_CLARK", "Catmull-Clark", "For any faces, and best for quads"),
+            ("LOOP", "Loop", "For triangles. Other faces are split first"),
+        ],
+        options=set(),
+    )
+    rounds: IntProperty(
+        name="Rounds",
+        description="How often the cage is subdivided. Each round makes four times the faces",
+        default=3,
+        min=1,
+        soft_max=5,
+        max=8,
+        options=set(),
+    )
+
+
+def register() -> None:
+    bpy.utils.register_class(StructsurfelMark)
+    bpy.utils.register_class(StructsurfelRig)
+    Object.structsurfel_rig = PointerProperty(
+        type=StructsurfelRig, name="Structsurfel Rig", description="The auto-rig and the cage"
+    )
+
+
+def unregister() -> None:
+    del Object.structsurfel_rig
+    bpy.utils.unregister_class(StructsurfelRig)
+    bpy.utils.unregister_class(StructsurfelMark)

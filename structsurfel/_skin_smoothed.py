@@ -1,0 +1,41 @@
+"""A skin that is subdivided after each pose, as modelling programs stack the two."""
+
+import numpy as np
+
+from ._arrays import Doubles, Indices, read_only
+from ._cage import _table
+from ._cage_surface import triangles_of
+from ._carrier import Blend, Carrier
+from ._origin import relative
+from ._requests import Source
+from ._rigging import Binding, Rigging, Seating
+from ._skin import Skin
+from ._subdivide import Subdivision
+
+# As csrc/geometry/shares.h has it.
+_MOST_SHARES = 8
+
+
+class SmoothedSkin(Rigging):
+    """`skin` is of the coarse `vertices`, whose Catmull-Clark surface carries the source."""
+
+    def __init__(self, skin: Skin, vertices: Doubles, faces: list[Indices], rounds: int) -> None:
+        self.skeleton, self._skin = skin.skeleton, skin
+        self._vertices, self._rounds = vertices, rounds
+        self._subdivision = Subdivision(len(vertices), faces, rounds)
+
+    def _bind(self, source: Source, blend: Blend | None) -> Binding:
+        points, subdivision = read_only(relative(self._vertices, source.origin)), self._subdivision
+        starts, corners = (read_only(part.view(np.int32)) for part in subdivision._coarse_faces)
+        strongest = np.argsort(-self._skin.weights, axis=1, kind="stable")[:, :_MOST_SHARES]
+        bones, weights = (
+            np.pad(
+                np.take_along_axis(each, strongest, 1),
+                ((0, 0), (0, _MOST_SHARES - strongest.shape[1])),
+            )
+            for each in (self._skin.bones, self._skin.weights)
+        )
+        table = _table(*subdivision._shares(bones, weights))
+        seating = Seating(table, subdivision.refine(points), triangles_of(subdivision.faces))
+        carrier = Carrier(points, self._skin._table(), blend or "linear", starts, corners)
+        return Binding(self.skeleton, seating=seating, carrier=carrier, rounds=self._rounds)

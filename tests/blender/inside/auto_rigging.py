@@ -1,0 +1,174 @@
+"""Auto-Rig, on a stick figure as a mesh and as a capture."""
+
+import bpy
+import movers
+import numpy as np
+import stage
+from mathutils import Matrix, Vector
+
+import structsurfel as ss
+
+ops = bpy.ops.structsurfel
+
+HEAD, LEFT_HAND = (0, 0, 1.8), (0.85, 0, 1.3)
+_TRUNK = (((0, 0, 0.95), 0.15), ((0, 0, 1.4), 0.17), ((0, 0, 1.56), 0.05), ((0, 0, 1.72), 0.12))
+_ARM = (
+    ((0, 0, 1.4), 0.08),
+    ((0.25, 0, 1.42), 0.06),
+    ((0.53, 0.03, 1.36), 0.045),
+    (LEFT_HAND, 0.04),
+)
+_LEG = (
+    *(((0.08, 0, 0.95), 0.09), ((0.16, -0.02, 0.5), 0.06)),
+    *(((0.2, 0, 0.06), 0.045), ((0.2, -0.18, 0.04), 0.04)),
+)
+
+
+def figure():
+    """It stands along z and faces -y, as characters do in Blender. It has no UVs."""
+    balls = bpy.data.objects.new("Balls", bpy.data.metaballs.new("Balls"))
+    balls.data.resolution, balls.data.threshold = 0.03, 0.05
+    for chain, sides in ((_TRUNK, (1,)), (_ARM, (1, -1)), (_LEG, (1, -1))):
+        rows = np.array([(*place, radius) for place, radius in chain])
+        steps = np.linspace(0, len(rows) - 1, 12 * len(rows))
+        for *place, radius in np.transpose([np.interp(steps, range(len(rows)), c) for c in rows.T]):
+            for side in sides:
+                ball = balls.data.elements.new()
+                ball.co, ball.radius = np.multiply(place, (side, 1, 1)), 1.1 * radius
+    bpy.context.scene.collection.objects.link(balls)
+    evaluated = balls.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    source = bpy.data.objects.new("Figure", bpy.data.meshes.new_from_object(evaluated))
+    bpy.data.objects.remove(balls)
+    bpy.context.scene.collection.objects.link(source)
+    source.structsurfel.count, source.structsurfel_paint.map_size = 8000, "512"
+    stage.select(source)
+    return source
+
+
+def rig(source, **choices):
+    assert ops.auto_rig(**choices) == {"FINISHED"}
+    return source.find_armature()
+
+
+def marks(source, kind):
+    own = source.structsurfel_rig.marks
+    return [source.matrix_world @ mark.location for mark in own if mark.name == kind]
+
+
+def _check_arm_moves(surface, armature, name="upper_arm.L"):
+    """The left hand turns about the bone's head, and the right half stays."""
+    bone = armature.pose.bones[name]
+    rest, model = stage.shown(surface), stage.model_of(surface)
+    rest = rest["positions"][rest["block"] >= 0]
+    bone.rotation_euler = (0.6, 0, 0.5)
+    assert not stage.problem(surface)
+    posed = stage.shown(surface)["positions"][-len(rest) :]
+    at_rest = armature.matrix_world @ bone.bone.matrix_local
+    motion = armature.matrix_world @ bone.matrix @ at_rest.inverted()
+    bone.rotation_euler = (0, 0, 0)
+    hand = armature.matrix_world @ armature.data.bones["hand.L"].tail_local
+    reach = np.linalg.norm(rest - hand, axis=1) / np.ptp(rest, axis=0).max()
+    assert (reach < 0.2).sum() > 20
+    assert np.abs(posed - movers.moved(motion, rest))[reach < 0.2].max() < 0.01 * model.spacing
+    assert np.abs(posed - rest)[reach > 0.5].max() < 0.01 * model.spacing
+
+
+def story_one_click_rigs_a_mesh(folder):
+    source = figure()
+    source.data.transform(Matrix.Rotation(-np.pi / 2, 4, "X") @ Matrix.Scale(100, 4))
+    source.location, source.rotation_euler.x, source.scale = (3, 2, 1), np.pi / 2, [0.01] * 3
+    armature = rig(source)
+    bones = armature.data.bones
+    assert source.parent == armature and np.allclose(armature.matrix_world.to_3x3(), np.eye(3))
+    assert bones["hand.L"].parent == bones["forearm.L"] and bones["hand.L"].use_connect
+    assert np.allclose(bones["hand.L"].tail_local, LEFT_HAND, atol=0.1)
+    for name in ("upper_arm", "forearm", "thigh", "shin"):
+        left, right = (np.array(bones[name + side].matrix_local)[:3, :3] for side in (".L", ".R"))
+        assert np.allclose(right, left * [[-1], [1], [1]] * (-1, 1, 1), atol=0.25), name
+    assert {block.label for block in source.structsurfel_paint.blocks} == set(bones.keys())
+    surface = movers.bake(source)
+    assert all(
+        own.bone == surface.structsurfel_bake.blocks[own.name].label
+        for own in surface.structsurfel_motion.blocks
+    )
+    _check_arm_moves(surface, armature)
+
+    with stage.module("rigging.armatures").editing(bpy.context, armature) as edit_bones:
+        edit_bones["upper_arm.L"].head.z += 0.3
+        edit_bones["upper_arm.L"].name = "arm"
+    _check_arm_moves(surface, armature, "arm")
+    stage.select(surface)
+    ops.start_painting()
+    paint = source.structsurfel_paint
+    paint.active_block = [block.label for block in paint.blocks].index("foot.R")
+    ops.remove_block()
+    ops.add_block()
+    ops.finish_painting()
+    stage.select(surface)
+    surface.structsurfel_bake.show_source = True
+    heights = np.array([source.matrix_world @ face.center for face in source.data.polygons]) - (
+        3,
+        2,
+        1,
+    )
+    source.data.polygons.foreach_set("select", (heights[:, 0] < 0) & (heights[:, 2] < 0.06))
+    source.data.use_paint_mask = True
+    ops.start_painting()
+    ops.fill_faces()
+    ops.bake()
+    surface = movers.reopen(folder)
+    source = surface.structsurfel_bake.source
+    added = source.structsurfel_paint.blocks[-1].name
+    assert surface.structsurfel_motion.blocks[added].bone == "foot.R"
+    _check_arm_moves(surface, source.find_armature(), "arm")
+
+
+def story_the_head_and_extremities_can_be_picked(folder):
+    source = figure()
+    armature = rig(source)
+    count, names = len(marks(source, "END")), set(armature.data.bones.keys())
+    assert (marks(source, "HEAD")[0] - Vector(HEAD)).length < 0.2
+    stage.key(armature.pose.bones["hips"], 1, rotation_euler=(0.2, 0, 0))
+    armature.location.x = 5
+    hand = Vector(LEFT_HAND) + armature.location
+    assert rig(source, remove=hand) == armature and len(marks(source, "END")) == count - 1
+    assert "hand.L" not in armature.data.bones and len(bpy.data.armatures) == 1
+    rig(source, add=hand)
+    assert len(marks(source, "END")) == count and set(armature.data.bones.keys()) == names
+    assert np.allclose(armature.data.bones["hand.L"].tail_local, LEFT_HAND, atol=0.1)
+    rig(source, head=hand)
+    assert (marks(source, "HEAD")[0] - hand).length < 0.1
+    rig(source, reset=True)
+    assert set(armature.data.bones.keys()) == names and len(movers.curves(armature)) == 3
+    assert {mark.name for mark in source.structsurfel_rig.marks} == {"HEAD", "END"}
+
+
+def scanned(folder, kind):
+    source = figure()
+    shape = stage.module("paint.meshes").evaluated_shape(bpy.context, source)
+    surfels = ss.stages.sample(shape, count=12_000)
+    bpy.data.objects.remove(source)
+    ss.export(surfels, folder / "figure.ply", **({"format": "3dgs"} if kind == "splats" else {}))
+    ops.import_capture(filepath=str(folder / "figure.ply"), up_axis="Z")
+    return bpy.context.view_layer.objects.active
+
+
+def story_one_click_rigs_a_capture(folder):
+    for kind in ("points", "splats"):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        source = scanned(folder, kind)
+        surface = movers.bake(source)
+        armature = rig(source)
+        assert np.allclose(armature.data.bones["hand.L"].tail_local, LEFT_HAND, atol=0.1)
+        assert movers.bake(source) == surface
+        _check_arm_moves(surface, armature)
+
+
+def story_the_auto_rig_says_why_it_cannot(folder):
+    bpy.ops.mesh.primitive_plane_add()
+    bpy.context.object.scale.x = 0
+    assert "scale of zero" in stage.refusal(ops.auto_rig)
+    source = figure()
+    source.modifiers.new("Mirror", "MIRROR").use_bisect_axis[0] = True
+    assert "apply that modifier first" in stage.refusal(ops.auto_rig)
+    assert not (bpy.data.armatures or source.data.uv_layers or source.structsurfel.hardness)

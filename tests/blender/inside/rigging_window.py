@@ -1,0 +1,112 @@
+"""Presses the Rig section's buttons in a real window, clicks on the model, and undoes it."""
+
+import auto_rigging
+import bpy
+import caging
+import numpy as np
+import stage
+import weighting
+import window
+from bpy_extras import view3d_utils
+
+ops = bpy.ops.structsurfel
+
+
+def press(operator, **options):
+    """As its button does. Ends when the work has."""
+    with bpy.context.temp_override(**window.view()):
+        assert operator("INVOKE_DEFAULT", True, **options) == {"RUNNING_MODAL"}
+    yield from window.until(lambda: not stage.module("stepping").jobs)
+
+
+def in_view(operator, **options):
+    with bpy.context.temp_override(**window.view()):
+        operator(**options)
+    yield from window.pixels()
+
+
+def look_from_the_front(place, distance):
+    view = window.view()["region"].data
+    view.view_rotation, view.view_perspective = (0.5**0.5, 0.5**0.5, 0, 0), "ORTHO"
+    view.view_location, view.view_distance = place, distance
+    yield from window.pixels()
+
+
+def click(kind, place):
+    region = window.view()["region"]
+    x, y = view3d_utils.location_3d_to_region_2d(region, region.data, place)
+    where = {"x": region.x + round(x), "y": region.y + round(y)}
+    window.view()["window"].event_simulate("MOUSEMOVE", "NOTHING", **where)
+    yield
+    yield from press(ops.pick_extremity, kind=kind)
+    yield from window.press("LEFTMOUSE", **where)
+    yield from window.until(lambda: not window.view()["window"].modal_operators)
+
+
+def open_cage_panel():
+    panel = bpy.types.STRUCTSURFEL_PT_cage
+    bpy.utils.unregister_class(panel)
+    panel.bl_options = set()
+    bpy.utils.register_class(panel)
+    return panel
+
+
+def _ends():
+    return len(auto_rigging.marks(bpy.context.view_layer.objects.active, "END"))
+
+
+def _auto_rig():
+    yield from in_view(bpy.ops.ed.undo_push)
+    yield from press(ops.auto_rig)
+    count, hand = _ends(), np.subtract(auto_rigging.LEFT_HAND, (0.02, 0, 0))
+    yield from click("REMOVE", hand)
+    assert _ends() == count - 1 and "hand.L" not in bpy.data.armatures[0].bones
+    yield from click("ADD", hand)
+    assert _ends() == count
+    yield from in_view(bpy.ops.ed.undo)
+    assert _ends() == count - 1
+    yield from in_view(bpy.ops.ed.undo)
+    assert _ends() == count and "hand.L" in bpy.data.armatures[0].bones
+    yield from in_view(bpy.ops.ed.undo)
+    assert not bpy.data.armatures and not bpy.context.view_layer.objects.active.parent
+
+
+def _steps(folder):
+    stage.empty_scene()
+    drawn = set()
+    open_cage_panel().append(lambda *_: drawn.add(len(bpy.data.armatures)))
+    yield from window.open_panel()
+    yield from look_from_the_front((0.3, 0, 0.9), 3.5)
+    with bpy.context.temp_override(**window.view()):
+        auto_rigging.figure()
+    yield from _auto_rig()
+    stage.empty_scene()
+    with bpy.context.temp_override(**window.view()):
+        auto_rigging.scanned(folder, "points")
+    yield from _auto_rig()
+
+    stage.empty_scene()
+    caging.bar()
+    yield from look_from_the_front((1, 0, 0), 12)
+    yield from in_view(bpy.ops.ed.undo_push)
+    yield from press(ops.bake_cage)
+    yield from window.until(lambda: drawn >= {0, 1})
+    yield from in_view(bpy.ops.ed.undo)
+    assert bpy.data.objects.keys() == ["Bar"] and not bpy.data.objects["Bar"].modifiers
+    yield from in_view(bpy.ops.ed.redo)
+    bpy.data.objects["Bar rig"].pose.bones["11"].rotation_euler.x = 1
+    assert stage.shown(bpy.data.objects["Bar"])["positions"][:, 2].max() > 2
+
+    stage.empty_scene()
+    with bpy.context.temp_override(**window.view()):
+        _, surface = weighting.all_soft()
+    window.view()["area"].spaces.active.overlay.show_overlays = False
+    shown = yield from window.pixels()
+    assert not stage.problem(surface)
+    surface.hide_set(True)
+    hidden = yield from window.pixels()
+    assert (shown != hidden).any(axis=2).sum() > 3000
+
+
+def main(folder):
+    window.drive(_steps(folder))
