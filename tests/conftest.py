@@ -6,6 +6,7 @@ import pytest
 
 import structsurfel as ss
 from structsurfel import DeviceError, _core, _device
+from structsurfel._cli import main
 
 
 def pytest_configure():
@@ -54,6 +55,23 @@ def configure():
     """Sets the core's thread count and SIMD choice for one test."""
     yield lambda threads=0, simd=True: _core.configure(threads, simd)
     _core.configure(0, True)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder, and gives its output or its error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run_line(line, status=0):
+        try:
+            result = main(line.split())
+        except SystemExit as stop:
+            result = stop.code
+        printed = capsys.readouterr()
+        assert result == status, printed.err
+        return printed.err if status else printed.out
+
+    return run_line
 
 
 @pytest.fixture(scope="session")

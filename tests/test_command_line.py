@@ -12,7 +12,6 @@ import pytest
 from PIL import Image
 
 import structsurfel as ss
-from structsurfel._cli import main
 
 SHEET = "v 0 0 0\nv 3 0 0\nv 3 2 0\nv 0 2 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
 BAKE = "bake sheet.obj --hardness hardness.png"
@@ -21,24 +20,13 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(ss.__file__).parents[1])}
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(cli):
     """Runs commands in a folder that holds a painted sheet and its bake."""
-    monkeypatch.chdir(tmp_path)
     Path("sheet.obj").write_text(SHEET)
     for name, image in zip(("hardness", "softness"), ss.paint.cloth_grid(3, 2), strict=True):
         Image.fromarray(image).save(f"{name}.png")
-
-    def run_line(line, status=0):
-        try:
-            result = main(line.split())
-        except SystemExit as stop:
-            result = stop.code
-        printed = capsys.readouterr()
-        assert result == status, printed.err
-        return printed.err if status else printed.out
-
-    run_line(f"{BAKE} --softness softness.png --count 2k")
-    return run_line
+    cli(f"{BAKE} --softness softness.png --count 2k")
+    return cli
 
 
 def positions(path):

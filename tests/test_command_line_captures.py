@@ -6,7 +6,6 @@ from capture_files import PRECISION, assert_alike, random_splats, read_ply
 from PIL import Image
 
 import structsurfel as ss
-from structsurfel._cli import main
 
 PLACES = np.pad(np.mgrid[:30, :12].reshape(2, -1).T / 10, ((0, 0), (0, 1)))
 LABELS = (PLACES[:, 0] + 0.05).astype(np.int32)
@@ -15,19 +14,11 @@ NAMES = "#e6194b", "#3cb44b", "#0082c8"
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(cli):
     """Runs commands in a folder with a scan of three blocks in a row, and the same as splats."""
-    monkeypatch.chdir(tmp_path)
     ss.export(ss.Points(PLACES, colors=PAINT, attributes={"scalar_Part": LABELS * 1.0}), "scan.ply")
     ss.export(random_splats(len(PLACES), 1, positions=PLACES), "splats.ply")
-
-    def run_line(line, status=0):
-        result = main(line.split())
-        printed = capsys.readouterr()
-        assert result == status, printed.err
-        return printed.err if status else printed.out
-
-    return run_line
+    return cli
 
 
 def block_along_x(model):

@@ -12,7 +12,7 @@ from .._demos import DEMOS
 from .._detail import TOLERANCES
 from .._files import as_path
 from .._libraries import library
-from . import _commands
+from . import _commands, _rigs
 
 _VECTOR: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("X", "Y", "Z")}
 
@@ -46,10 +46,13 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     _add_bake(
         command(
             _commands.bake,
-            "turn a painted mesh, point cloud or splats into a model",
+            "turn a painted or rigged mesh, point cloud or splats into a model",
             "spot.obj --hardness hardness.png --texture color.png --count 200k",
             "scan.ply --hardness label --gaps 0.05 --apart 2 3",
             "robot.spz --hardness painted.ply",
+            "fox.glb --skin",
+            "cat.obj --auto-rig",
+            "hand.ply --cage cage.obj",
         )
     )
     info = command(_commands.info, "describe a model and its blocks, or any other file", "spot.ssf")
@@ -62,6 +65,8 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "draw a model, points or splats as a picture or an animation",
         "spot.ssf -o blocks.png --color-by block",
         "spot.ssf -o turntable.gif",
+        "fox.ssf -o walk.gif --clip Walk",
+        "cat.ssf -o cat.png --rotate neck 0 0 30",
         "flag.ssf -o flag.mp4 --pin 0 18 --wind 6 0 1 --seconds 4",
     )
     _add_model(render, "a .png, .gif or .mp4; several PNG frames are numbered")
@@ -115,14 +120,15 @@ def _add_bake(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=as_path, help="a mesh, a point cloud or Gaussian splats")
     add("-o", "--output", type=as_path, help="the model (default: the source's name, here)")
-    add(
+    choice = parser.add_mutually_exclusive_group(required=True)
+    choice.add_argument(
         "--hardness",
-        required=True,
         metavar="MAP",
         help="one flat colour for each block, and white for soft; or labels, and -1. An image for "
         "a mesh; 'colors' for the source's own; a column's name; or a painted copy of the points, "
         "as FILE or FILE:COLUMN",
     )
+    _rigs.add_choices(choice)
     image: dict[str, Any] = {"type": as_path, "metavar": "IMAGE"}
     add("--softness", **image, help="dots on white, whose colours give their places in the cage")
     add("--texture", **image, help="the surface's colours, in place of the mesh's own")
@@ -134,6 +140,7 @@ def _add_bake(parser: argparse.ArgumentParser) -> None:
     add("--gaps", type=_positive, metavar="WIDTH", help="make a soft gap wherever two blocks meet")
     add("--apart", nargs=2, action="append", metavar="BLOCK", help="two blocks that are not joined")
     add("--points", action="store_true", help="take a mesh's vertices as a point cloud")
+    _rigs.add_settings(parser)
 
 
 def _add_model(parser: argparse.ArgumentParser, output: str) -> None:
@@ -191,7 +198,16 @@ def _add_time(parser: argparse.ArgumentParser, seconds: str) -> None:
 
 
 def _add_motion(parser: argparse.ArgumentParser) -> None:
-    _add_time(parser, "3")
+    _add_time(parser, "3, or a clip's length")
+    add = parser.add_argument_group("motion of a skeleton").add_argument
+    add("--clip", metavar="NAME", help="play one of a skin's clips, as info lists them")
+    add(
+        "--rotate",
+        nargs=4,
+        action="append",
+        metavar=("JOINT", "X", "Y", "Z"),
+        help="turn a joint by degrees about its own axes; a film swings there and back",
+    )
     parser.add_argument_group("motion from a file").add_argument(
         "--transforms",
         type=as_path,

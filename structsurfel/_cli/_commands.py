@@ -16,7 +16,7 @@ from .._demos import DEMOS
 from .._export import check_export
 from .._files import check_writable, numbered
 from .._films import FASTEST_GIF, check_animation, save_png
-from . import _motion, _progress, _sources
+from . import _motion, _progress, _rigs, _sources
 from ._describing import describe
 
 _FRAMED_POSES = 24
@@ -27,9 +27,11 @@ def bake(options: Namespace) -> None:
     if output.suffix.lower() != ".ssf":
         raise ss.InputError(f"cannot write {output}: a model's name must end in .ssf")
     check_writable(output)
-    settings = _given(options, "softness", "count", "spacing", "blocks", "texture")
-    source = _sources.load_source(options.source, options.points)
-    hardness, apart = _sources.painted(source, options)
+    settings = _given(options, "softness", "count", "spacing", "blocks", "texture", "blend")
+    source, rigging = _rigs.rigged_source(options)
+    hardness, apart = (
+        (rigging, options.apart or []) if rigging else _sources.painted(source, options)
+    )
     with _progress.stages() as progress:
         model = ss.bake(source, hardness, apart=apart, progress=progress, **settings)
     model.save(output)

@@ -1,6 +1,7 @@
 """What `info` prints."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -41,12 +42,18 @@ def _describe_model(model: ss.Model) -> None:
     print(", ".join(f"{count:,} {name}" for name, count in report.counts.items()))
     print(f"Spacing {model.spacing:.4g}")
     _describe_extent(model.surfels.positions, model.origin)
-    print(f"\n{'index':>5}  {'name':<8} {'surfels':>11}  centre")
+    skeleton, width = model.skeleton, max(8, *map(len, model.blocks.names))
+    where = "centre" if skeleton is None else f"{'parent':<{width}}  pivot"
+    print(f"\n{'index':>5}  {'name':<{width}} {'surfels':>11}  {where}")
     sizes = np.bincount(model.surfels.block + 1, minlength=len(model.blocks) + 1)[1:]
-    for index, (name, center) in enumerate(
-        zip(model.blocks.names, model.blocks.centers, strict=True)
-    ):
-        print(f"{index:>5}  {name:<8} {sizes[index]:>11,}  {_point(_short(center))}")
+    for index, name in enumerate(model.blocks.names):
+        if skeleton is None:
+            where = _point(_short(model.blocks.centers[index]))
+        else:
+            parent = (*skeleton.names, "")[skeleton.parents[index]]
+            where = f"{parent:<{width}}  {_point(_short(skeleton.joints[index]))}"
+        print(f"{index:>5}  {name:<{width}} {sizes[index]:>11,}  {where}")
+    _describe_clips(model.clips)
     for kind, notes in (("Merged", report.merges), ("Warning", report.warnings)):
         for note in notes:
             print(f"{kind}: {note}")
@@ -59,6 +66,14 @@ def _describe_mesh(mesh: ss.Mesh) -> None:
     for name, values in (("UVs", mesh.uvs), ("Normals", mesh.normals), ("Colours", mesh.colors)):
         print(f"{name}: {'no' if values is None else 'yes'}")
     print(f"Materials: {len(mesh.materials)}, of which {textures} with a texture")
+    if mesh.skin is not None:
+        print(f"Skin: {len(mesh.skin.skeleton):,} joints")
+        _describe_clips(mesh.skin.clips)
+
+
+def _describe_clips(clips: Mapping[str, ss.Clip]) -> None:
+    for name, clip in clips.items():
+        print(f"Clip {name}: {clip.duration:.3g} seconds")
 
 
 def _describe_capture(points: ss.Points) -> None:

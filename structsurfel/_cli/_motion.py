@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike
 from .._animation import MOST_FRAMES, Animation
 from .._arrays import Doubles, numeric
 from .._camera import Camera
+from .._clip import Clip
 from .._errors import InputError, LimitError
 from .._files import decoding, open_file
 from .._gaussians import is_gaussian
 from .._mass_spring import MassSpring
 from .._model import Model
 from .._points import Points, Splats
+from ._rigs import named_vectors
 
 TIME_FLAGS = ("frames", "seconds", "range")
 _SECONDS, _FPS = 3.0, 25.0
@@ -55,14 +57,21 @@ def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
     springs = {
         flag: value for flag in _SPRING_FLAGS if (value := getattr(options, flag)) is not None
     }
-    if not springs and options.transforms is None:
+    asked = [flag for flag in ("transforms", "clip", "rotate") if getattr(options, flag)]
+    asked += list(springs)[:1]
+    if not asked:
         return None
     if isinstance(model, Points):
         raise InputError(f"{options.file} has no blocks to move; make a model of it with bake")
-    if options.transforms is not None:
-        if springs:
-            raise InputError(f"give --transforms or --{next(iter(springs))}, not both")
+    if len(asked) > 1:
+        raise InputError(f"give --{asked[0]} or --{asked[1]}, not both")
+    if options.transforms:
         return _from_file(model, options)
+    if options.clip:
+        clip = Clip(model, options.clip)
+        return sampled(clip.transforms, options, clip.duration or 1 / _FPS)
+    if options.rotate:
+        return _swing(model, options)
     pinned = [_block(model, word) for word in springs.pop("pin", ())]
     springs.setdefault("gravity", -9.81 * up_vector(model, options))
     return sampled(MassSpring(model, pinned, **springs).transforms, options)
@@ -130,6 +139,24 @@ def _block(model: Model, word: str) -> int | str:
         if name in model.blocks.names:
             return name
     return int(word) if word.isdecimal() else word
+
+
+def _swing(model: Model, options: Namespace) -> Motion:
+    """The pose alone, or over time from rest to the pose and back."""
+    if (skeleton := model.skeleton) is None:
+        raise InputError(f"{options.file} has no skeleton; bake with --skin, --auto-rig or --cage")
+    angles = named_vectors(options.rotate, "--rotate")
+    pose = skeleton.pose(angles)
+    is_film = options.output.suffix.lower() in (".gif", ".mp4", ".ssf")
+    if not (is_film or options.frames or options.seconds):
+        return Motion(range(1), _FPS, lambda _: pose)
+    timing = sampled(lambda _: (), options)
+
+    def swung(frame: int) -> ArrayLike:
+        share = np.sin(np.pi * (frame + 0.5) / len(timing.numbers)) ** 2
+        return skeleton.pose({name: np.multiply(share, turn) for name, turn in angles.items()})
+
+    return Motion(timing.numbers, timing.fps, swung)
 
 
 def _from_file(model: Model, options: Namespace) -> Motion:

@@ -12,7 +12,8 @@ CORE := $(filter-out csrc/python/%,$(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/csr
 SOURCES := $(CORE) $(addprefix tests/c/,$(wildcard *.c))
 WITHOUT_GL := $(filter-out csrc/gl/% tests/c/test_gl%,$(SOURCES))
 
-sanitized_CC := $(CLANG) -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+sanitized_CC := $(CLANG) -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
+    -fno-omit-frame-pointer
 sanitized_LINK := -lepoxy -ldl
 scalar_CC := $(CLANG) -DSS_NO_SIMD -DTEST_WITHOUT_GL
 arm_CC := $(ARM_CC) -DTEST_WITHOUT_GL
@@ -37,7 +38,7 @@ $(BUILD)/$(1)/run: $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
 $(BUILD)/$(1)/%.o: $(ROOT)/%.c Makefile
 	@mkdir -p $$(@D)
-	@$($(1)_CC) $(FLAGS) -MMD -MP -c $$< -o $$@
+	@$($(1)_CC) $(FLAGS) $$(OWN_FLAGS) -MMD -MP -c $$< -o $$@
 
 -include $(patsubst %.c,$(BUILD)/$(1)/%.d,$(2))
 endef
@@ -45,6 +46,10 @@ endef
 $(eval $(call variant,sanitized,$(SOURCES)))
 $(eval $(call variant,scalar,$(WITHOUT_GL)))
 $(eval $(call variant,arm,$(WITHOUT_GL)))
+
+# Inlined, a sanitized kernel takes over a minute to compile.
+$(BUILD)/sanitized/%/kernels_simd.o $(BUILD)/sanitized/%/kernels_scalar.o: \
+    OWN_FLAGS := -Dalways_inline=unused -fno-inline
 
 # The compiler's own lists leave out the shaders, which the assembler embeds.
 $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter csrc/gl/%,$(CORE))): $(wildcard $(ROOT)/csrc/gl/shaders/*)
