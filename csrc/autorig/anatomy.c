@@ -7,44 +7,31 @@
 // Rings that are wider than this share of the trunk's lie on the trunk.
 static const float WIDEST_LIMB = 0.75F;
 static const float ALL_ALIKE = 0.3F;
+// Of a ring's radius. For two circles that touch it is 0.71.
+static const float LOBED = 0.5F, FLAT = 0.8F;
+// A pair that reaches less than this share as far as the legs do is on the head.
+static const float EARS = 0.27F;
 
 static float reach_of(const ss_reeb *reeb, uint32_t branch) {
     return reeb->rings[reeb->branches[branch].furthest].depth;
 }
 
+// A pair that has grown together is its own twin.
+static uint32_t twin_of(const ss_reeb *reeb, uint32_t branch) {
+    return reeb->branches[branch].twin == SS_NONE ? branch : reeb->branches[branch].twin;
+}
+
 static float start_of(const ss_reeb *reeb, uint32_t branch) {
-    const ss_branch *own = &reeb->branches[branch];
-    return (reeb->rings[own->first].depth + reeb->rings[reeb->branches[own->twin].first].depth) / 2;
+    return (reeb->rings[reeb->branches[branch].first].depth + reeb->rings[reeb->branches[twin_of(reeb, branch)].first].depth) / 2;
 }
 
 static bool leads_pair(const ss_reeb *reeb, uint32_t branch) {
     return reeb->branches[branch].twin != SS_NONE && reeb->branches[branch].twin > branch;
 }
 
-// The two pairs that reach furthest. Any other must be small, or on the head.
-static bool choose_pairs(const ss_reeb *reeb, uint32_t *arm, uint32_t *leg) {
-    uint32_t first = SS_NONE, second = SS_NONE;
-    for (uint32_t b = 0; b < reeb->branch_count; b++) {
-        if (!leads_pair(reeb, b)) continue;
-        if (first == SS_NONE || reach_of(reeb, b) > reach_of(reeb, first))
-            second = first, first = b;
-        else if (second == SS_NONE || reach_of(reeb, b) > reach_of(reeb, second))
-            second = b;
-    }
-    if (second == SS_NONE) return false;
-    *arm = start_of(reeb, first) < start_of(reeb, second) ? first : second;
-    *leg = *arm == first ? second : first;
-    for (uint32_t b = 0; b < reeb->branch_count; b++)
-        if (leads_pair(reeb, b) && b != first && b != second &&
-            start_of(reeb, b) > 0.7F * start_of(reeb, *arm) &&
-            reeb->branches[b].area > 0.25F * reeb->branches[*arm].area)
-            return false;
-    return true;
-}
-
-static void trace_limb(const ss_reeb *reeb, uint32_t branch, float trunk_radius, ss_limb *limb) {
+static void trace_limb(const ss_reeb *reeb, uint32_t branch, vec3s side, float trunk_radius, ss_limb *limb) {
+    *limb = (ss_limb){.branch = branch};
     ss_path *path = &limb->path;
-    limb->branch = branch;
     ss_find_path(reeb, reeb->branches[branch].first, reeb->branches[branch].furthest, path);
     size_t skipped = 0;
     while (skipped < path->count * 3 / 4 &&
@@ -52,7 +39,73 @@ static void trace_limb(const ss_reeb *reeb, uint32_t branch, float trunk_radius,
         skipped++;
     path->count -= skipped;
     memmove(path->rings, path->rings + skipped, path->count * sizeof *path->rings);
+    path->side = side;
     ss_follow_path(&limb->curve, reeb, path);
+}
+
+// Two legs that touch all along are one branch, whose rings have a lobe to each side.
+static uint32_t find_fused_pair(const ss_reeb *reeb, uint32_t twin, vec3s side) {
+    uint32_t found = SS_NONE;
+    for (uint32_t b = 1; b < reeb->branch_count; b++) {
+        const ss_branch *own = &reeb->branches[b];
+        if (own->child_count || own->twin != SS_NONE || ss_holds_branch(reeb, twin, b) ||
+            ss_holds_branch(reeb, reeb->branches[twin].twin, b))
+            continue;
+        float lobed = 0, all = 0;
+        for (uint32_t r = own->last; r != reeb->rings[own->first].parent; r = reeb->rings[r].parent) {
+            const ss_ring *ring = &reeb->rings[r];
+            lobed += fabsf(v3_dot(ring->lobe, side)) > LOBED * ring->radius;
+            all++;
+        }
+        if (lobed > all / 2 && (found == SS_NONE || own->area > reeb->branches[found].area)) found = b;
+    }
+    return found;
+}
+
+static uint32_t furthest_pair(const ss_reeb *reeb, uint32_t but) {
+    uint32_t found = SS_NONE;
+    for (uint32_t b = 0; b < reeb->branch_count; b++)
+        if (leads_pair(reeb, b) && b != but && (found == SS_NONE || reach_of(reeb, b) > reach_of(reeb, found)))
+            found = b;
+    return found;
+}
+
+// The two pairs that reach furthest, the nearer first. Any other must be small, or on the head.
+static bool choose_pairs(const ss_reeb *reeb, uint32_t pairs[2], vec3s *side) {
+    const uint32_t first = furthest_pair(reeb, SS_NONE);
+    if (first == SS_NONE) return false;
+    *side = v3_unit(v3_sub(reeb->rings[reeb->branches[first].first].center,
+                           reeb->rings[reeb->branches[twin_of(reeb, first)].first].center));
+    uint32_t second = furthest_pair(reeb, first);
+    const float reach = second == SS_NONE ? 0 : reach_of(reeb, second) / reach_of(reeb, first);
+    const uint32_t fused = reach < 2 * EARS ? find_fused_pair(reeb, first, *side) : SS_NONE;
+    if (reach < EARS || (fused != SS_NONE && reeb->branches[fused].area > 2 * reeb->branches[second].area)) second = fused;
+    if (second == SS_NONE) return false;
+    const bool is_first_nearer = start_of(reeb, first) < start_of(reeb, second);
+    pairs[!is_first_nearer] = first;
+    pairs[is_first_nearer] = second;
+    for (uint32_t b = 0; b < reeb->branch_count; b++)
+        if (leads_pair(reeb, b) && b != first && b != second &&
+            reach_of(reeb, b) > 0.65F * reach_of(reeb, pairs[0]) &&
+            reeb->branches[b].area > 0.25F * reeb->branches[pairs[0]].area)
+            return false;
+    return true;
+}
+
+static void trace_pair(const ss_reeb *reeb, uint32_t branch, vec3s side, float trunk_radius, ss_limb pair[2]) {
+    const uint32_t twin = twin_of(reeb, branch);
+    trace_limb(reeb, branch, v3_scale(side, twin == branch), trunk_radius, &pair[0]);
+    trace_limb(reeb, twin, v3_scale(side, -(twin == branch)), trunk_radius, &pair[1]);
+}
+
+// As the corners of the ground under a scan are.
+static bool is_flat(const ss_reeb *reeb, const ss_limb *limb) {
+    size_t flat = 0;
+    for (size_t k = 0; k < limb->path.count; k++) {
+        const ss_ring *ring = &reeb->rings[limb->path.rings[k]];
+        flat += v3_length(ring->lobe) > FLAT * ring->radius;
+    }
+    return 2 * flat > limb->path.count;
 }
 
 // As a starfish's are.
@@ -82,7 +135,7 @@ static void find_tail(const ss_reeb *reeb, ss_anatomy *found) {
                        !ss_holds_branch(reeb, limbs[k]->branch, b);
         if (is_free && (tail == SS_NONE || own->area > reeb->branches[tail].area)) tail = b;
     }
-    if (tail != SS_NONE) trace_limb(reeb, tail, found->trunk_radius, &found->tail);
+    if (tail != SS_NONE) trace_limb(reeb, tail, (vec3s){0}, found->trunk_radius, &found->tail);
 }
 
 static vec3s direction_of(const ss_limb *limb) {
@@ -146,23 +199,25 @@ static void find_frame(ss_anatomy *found, vec3s spine) {
 
 void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *found) {
     const ss_branch *branches = reeb->branches;
-    uint32_t arm, leg;
-    if (!choose_pairs(reeb, &arm, &leg)) return;
-    const uint32_t hips = ss_common_branch(reeb, leg, branches[leg].twin);
+    uint32_t pairs[2];
+    vec3s side;
+    if (!choose_pairs(reeb, pairs, &side)) return;
+    const uint32_t arm = pairs[0], leg = pairs[1];
+    const uint32_t hips = ss_common_branch(reeb, leg, twin_of(reeb, leg));
     const uint32_t one = ss_common_branch(reeb, hips, arm);
-    const uint32_t other = ss_common_branch(reeb, hips, branches[arm].twin);
+    const uint32_t other = ss_common_branch(reeb, hips, twin_of(reeb, arm));
     if (one == hips || other == hips) return;
     ss_find_path(reeb, 0, branches[one < other ? one : other].last, &found->front);
-    ss_find_path(reeb, branches[one < other ? other : one].last, branches[hips].last,
-                 &found->trunk);
+    ss_find_path(reeb, branches[one < other ? other : one].last, branches[hips].last, &found->trunk);
+    // Where the legs are one branch, its first rings are the trunk's.
+    if (hips == leg) found->trunk.count = found->trunk.count * 2 / 5 + 1;
     found->trunk_radius = reeb->rings[found->trunk.rings[found->trunk.count / 2]].radius;
-    for (int k = 0; k < 2; k++) {
-        trace_limb(reeb, k ? branches[arm].twin : arm, found->trunk_radius, &found->arms[k]);
-        trace_limb(reeb, k ? branches[leg].twin : leg, found->trunk_radius, &found->legs[k]);
-    }
+    trace_pair(reeb, arm, side, found->trunk_radius, found->arms);
+    trace_pair(reeb, leg, side, found->trunk_radius, found->legs);
     const vec3s spine = v3_sub(ss_pair_middle(found->arms, 0), ss_pair_middle(found->legs, 0));
     if (v3_length(spine) < glm_max(found->trunk_radius, 1) || are_all_alike(reeb, found)) return;
-    find_tail(reeb, found);
-    found->kind = is_biped(found, v3_unit(spine)) ? SS_BIPED : SS_QUADRUPED;
+    if (is_flat(reeb, found->arms) && is_flat(reeb, found->legs)) return;
+ find_tail(reeb, found);
+ found->kind = is_biped(found, v3_unit(spine)) ? SS_BIPED : SS_QUADRUPED;
     find_frame(found, v3_unit(spine));
 }

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     ss_shape_kind kind;
-    ss_limb arms[2], legs[2]; // left and right
+    ss_limb arms[2], legs[2]; // left and right; they share a branch if they have grown together
     ss_limb tail;             // its path is empty if there is none
     ss_path front, trunk;     // from the source to the arms, and from there to the legs
     float trunk_radius;

@@ -12,9 +12,14 @@ static const float REACH = 1.9F;
 static const float SPECK = 0.003F, MOST_LEFT_OUT = 0.3F, WIDEST_GAP = 0.12F;
 
 typedef struct {
-    ss_arena *arena;
+ uint32_t ends[2];
+ bool conducts;
+} pair;
+
+typedef struct {
+ ss_arena *arena;
     ss_coarse *coarse;
-    uint32_t (*pairs)[2];
+    pair *pairs;
     size_t pair_count, room;
     uint32_t *sets;
     float *set_areas, area;
@@ -22,17 +27,16 @@ typedef struct {
     ss_kdtree tree; // of the surfels that have an area
 } joiner;
 
-static ss_status add_pair(joiner *join, uint32_t a, uint32_t b) {
+static ss_status add_pair(joiner *join, uint32_t a, uint32_t b, bool conducts) {
     if (join->pair_count == join->room) {
-        uint32_t(*pairs)[2];
-        join->room = 2 * join->room + 12 * (size_t)SS_BODY_SURFELS;
+        pair *pairs;
+        join->room = 2 * join->room + 10 * (size_t)SS_MESH_SURFELS;
         SS_ALLOC(join->arena, pairs, join->room);
         if (join->pairs) memcpy(pairs, join->pairs, join->pair_count * sizeof *pairs);
         ss_arena_release(join->arena, join->pairs);
         join->pairs = pairs;
     }
-    join->pairs[join->pair_count][0] = a;
-    join->pairs[join->pair_count++][1] = b;
+    join->pairs[join->pair_count++] = (pair){{a, b}, conducts};
     return SS_OK;
 }
 
@@ -42,7 +46,10 @@ static ss_status follow_links(joiner *join) {
     SS_ALLOC(join->arena, visitors, coarse->count);
     for (uint32_t from = 0; from < coarse->count; from++) {
         if (coarse->areas[from] == 0) continue;
-        uint32_t queue[MOST_VISITED] = {from};
+        uint32_t queue[MOST_VISITED];
+ bool is_direct[MOST_VISITED]; // no other surfel with an area is on the way
+ queue[0] = from;
+ is_direct[0] = true;
         visitors[from] = from + 1;
         for (size_t next = 0, count = 1; next < count; next++) {
             const uint32_t *row = coarse->linked + queue[next] * coarse->width;
@@ -52,9 +59,10 @@ static ss_status follow_links(joiner *join) {
                 visitors[to] = from + 1;
                 const bool is_near =
                     v3_distance2(coarse->positions[from], coarse->positions[to]) < REACH * REACH;
-                if (is_near) queue[count++] = to;
+                is_direct[count] = is_direct[next] && coarse->areas[to] == 0;
+ if (is_near) queue[count++] = to;
                 if ((is_near || next == 0) && to > from && coarse->areas[to] > 0)
-                    SS_TRY(add_pair(join, from, to));
+                    SS_TRY(add_pair(join, from, to, is_direct[next]));
             }
         }
     }
@@ -67,8 +75,8 @@ static ss_status find_sets(joiner *join) {
     ss_arena_release(join->arena, join->sets);
     SS_TRY(ss_sets_new(join->arena, coarse->count, &join->sets));
     for (size_t p = 0; p < join->pair_count; p++)
-        if (coarse->areas[join->pairs[p][0]] > 0 && coarse->areas[join->pairs[p][1]] > 0)
-            ss_sets_join(join->sets, join->pairs[p][0], join->pairs[p][1]);
+        if (coarse->areas[join->pairs[p].ends[0]] > 0 && coarse->areas[join->pairs[p].ends[1]] > 0)
+            ss_sets_join(join->sets, join->pairs[p].ends[0], join->pairs[p].ends[1]);
     memset(join->set_areas, 0, coarse->count * sizeof *join->set_areas);
     join->area = 0;
     join->largest = 0;
@@ -118,7 +126,7 @@ static ss_status cross_cracks(joiner *join) {
         ss_kdtree_search(&join->tree, coarse->positions[from], REACH * REACH, note_over_crack,
                          &near);
         for (size_t k = 0; k < near.count; k++)
-            SS_TRY(add_pair(join, from, near.found[k]));
+            SS_TRY(add_pair(join, from, near.found[k], k < MOST_OVER_CRACKS / 3));
     }
     return find_sets(join);
 }
@@ -142,7 +150,7 @@ static ss_status bridge_gaps(ss_job *job, joiner *join) {
             const uint32_t to =
                 ss_kdtree_nearest(&join->tree, coarse->positions[from], reach * reach, is_elsewhere,
                                   &(search){.join = join, .from = from});
-            if (to != SS_NONE) SS_TRY(add_pair(join, from, to));
+            if (to != SS_NONE) SS_TRY(add_pair(join, from, to, true));
         }
         SS_TRY(find_sets(join));
     }
@@ -160,7 +168,7 @@ static ss_status build_graph(const joiner *join, const uint32_t *numbers, ss_bod
     SS_ALLOC(join->arena, body->heap, 2 * join->pair_count + body->count + 2);
     for (int filling = 0; filling < 2; filling++) {
         for (size_t p = 0; p < join->pair_count; p++) {
-            const uint32_t ends[2] = {numbers[join->pairs[p][0]], numbers[join->pairs[p][1]]};
+            const uint32_t ends[2] = {numbers[join->pairs[p].ends[0]], numbers[join->pairs[p].ends[1]]};
             if (ends[0] == SS_NONE || ends[1] == SS_NONE) continue;
             if (!filling) {
                 graph->starts[ends[0] + 1]++;
@@ -169,7 +177,7 @@ static ss_status build_graph(const joiner *join, const uint32_t *numbers, ss_bod
             }
             const float length = v3_distance(body->positions[ends[0]], body->positions[ends[1]]);
             const float weight =
-                body->areas[ends[0]] * body->areas[ends[1]] * REACH / glm_max(length, REACH);
+                join->pairs[p].conducts ? 1 / glm_max(length, 0.2F) : 0;
             for (int k = 0; k < 2; k++) {
                 const size_t arc = graph->starts[ends[k]] + graph->degrees[ends[k]]++;
                 graph->arcs[arc] = (ss_arc){ends[1 - k], weight};

@@ -5,7 +5,8 @@
 #include "geometry/graph.h"
 #include "geometry/kdtree.h"
 
-enum { SS_BODY_SURFELS = 12000 };
+// A capture needs more to keep close limbs apart, since it has no triangles to tell them by.
+enum { SS_MESH_SURFELS = 7000, SS_CAPTURE_SURFELS = 12000 };
 
 // As they are sampled. One with no area is only a way from link to link.
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     vec3s *bearings;            // the normals as they were sampled
     float *areas;
     float area;
-    ss_graph graph; // weighed by conductance
+    ss_graph graph; // weighed by conductance; an arc that is only a short cut has none
     float *lengths; // of its arcs
     ss_kdtree tree;
     uint64_t *heap; // room for ss_spread

@@ -14,7 +14,7 @@ uint32_t ss_add_chain(ss_bones *all, const ss_knot *knots, size_t count, uint32_
         if (own == SS_BONE && parent == SS_NONE) own = SS_ROOT;
         if (k) all->bones[parent].tip = joint;
         all->bones[all->count] =
-            (ss_bone){joint, knots[k + 1].place, knots[k].radius, parent, first, own, side};
+            (ss_bone){joint, knots[k + 1].place, knots[k].radius, parent, first, 0, own, side};
         parent = (uint32_t)all->count++;
     }
     return first;
@@ -36,8 +36,11 @@ void ss_add_even_chain(ss_bones *all, const ss_path *path, uint32_t parent, ss_b
     ss_curve curve = {0};
     ss_follow_path(&curve, all->reeb, path);
     const float usual = glm_max(SLENDERNESS * ss_mean_radius(&curve), SHORTEST * all->size);
-    const float count = glm_clamp(roundf(ss_curve_length(&curve) / usual),
-                                  parent == SS_NONE ? 2 : 1, SS_LONGEST_CHAIN);
+    // On a ragged scan the centres zigzag, and the way along the surface is the shorter.
+    const ss_ring *rings = all->reeb->rings;
+    const float deep = fabsf(rings[path->rings[0]].depth - rings[path->rings[path->count - 1]].depth);
+    const float length = glm_min(ss_curve_length(&curve), 1.2F * deep);
+    const float count = glm_clamp(roundf(length / usual), all->reeb->branch_count == 1 ? 2 : 1, SS_LONGEST_CHAIN);
     ss_knot knots[SS_LONGEST_CHAIN + 1] = {curve.knots[0]};
     for (int k = 1; k < (int)count; k++)
         knots[k] = ss_curve_at(&curve, ss_find_narrowing(&curve, (float)k / count, 0.25F / count));

@@ -10,6 +10,7 @@ typedef struct {
     float radius; // of the body at the joint
     uint32_t parent;
     uint32_t chain; // the first of the bones in a row that it is one of
+    uint32_t fused; // the same bone of the other limb, if the two have grown together; or zero
     ss_body_part part;
     int side;
 } ss_bone;

@@ -4,7 +4,7 @@
 #include "bake/sampler.h"
 #include "cloud/skin.h"
 
-enum { FEWEST_POINTS = 100, MOST_POINTS = 5 * SS_BODY_SURFELS };
+enum { FEWEST_POINTS = 100, MOST_POINTS = 5 * SS_CAPTURE_SURFELS };
 // Rays along three axes hit a square spacing of surface this often, on average.
 static const double HITS_PER_AREA = 1.5;
 
@@ -39,7 +39,7 @@ static ss_status sample_mesh(ss_job *job, ss_arena *arena, ss_arena *scratch,
     double area = 0;
     for (size_t t = 0; t < source->face_count; t++)
         if (surface.parts[t] != SS_NONE) area += v3_length(ss_area_vector(&surface, t)) / 2;
-    const double spacing = surface.size * sqrt(HITS_PER_AREA * area / SS_BODY_SURFELS);
+    const double spacing = surface.size * sqrt(HITS_PER_AREA * area / SS_MESH_SURFELS);
     SS_TRY(ss_sample(job, arena, scratch, &surface, spacing, 0, &samples, &sampler));
     SS_TRY(ss_join_samples(job, arena, &sampler));
     SS_TRY(make_room(arena, samples.count, SS_MAX_NEIGHBORS, coarse));
@@ -81,7 +81,7 @@ static ss_status pick_points(ss_arena *arena, const ss_autorig_input *input,
         positions[kept++] = input->source.vertices[i];
     }
     *picked = (ss_cloud_input){
-        .count = kept, .positions = positions, .normals = normals, .kept_count = SS_BODY_SURFELS};
+        .count = kept, .positions = positions, .normals = normals, .kept_count = SS_CAPTURE_SURFELS};
     return SS_OK;
 }
 

@@ -6,7 +6,7 @@ enum { STEPS = 16 };
 static const float BEND = 0.25F, UNUSUAL = 0.15F;
 
 void ss_find_path(const ss_reeb *reeb, uint32_t first, uint32_t last, ss_path *path) {
-    path->count = 0;
+    *path = (ss_path){0};
     for (uint32_t r = last; r != SS_NONE && path->count < SS_CURVE_ROOM;
          r = reeb->rings[r].parent) {
         path->rings[path->count++] = r;
@@ -33,11 +33,13 @@ void ss_extend_curve(ss_curve *curve, vec3s place, float radius) {
 void ss_follow_path(ss_curve *curve, const ss_reeb *reeb, const ss_path *path) {
     for (size_t k = 0; k < path->count; k++) {
         const ss_ring *ring = &reeb->rings[path->rings[k]];
+        const float side = glm_signf(v3_dot(ring->lobe, path->side));
+        const vec3s place = v3_madd(ring->center, ring->lobe, side);
+        const float radius = sqrtf(glm_max(glm_pow2(ring->radius) - side * side * v3_length2(ring->lobe), 0));
         if (curve->count && k + 1 < path->count &&
-            v3_distance(curve->knots[curve->count - 1].place, ring->center) <
-                glm_max(1, 0.25F * ring->radius))
+            v3_distance(curve->knots[curve->count - 1].place, place) < glm_max(1, 0.25F * radius))
             continue;
-        ss_extend_curve(curve, ring->center, ring->radius);
+        ss_extend_curve(curve, place, radius);
     }
 }
 

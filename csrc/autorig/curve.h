@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     size_t count;
     uint32_t rings[SS_CURVE_ROOM];
+    vec3s side; // unless it is zero, the path keeps to the lobes on that side
 } ss_path;
 
 // From `first` up to `last`. It starts at the source if `first` is not below `last`.

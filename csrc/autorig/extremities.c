@@ -6,8 +6,12 @@
 
 #include <string.h>
 
-// Shares of the size. A limb stands out by more than the first; fingers and most ears do not.
-static const float LIMB = 0.075F, CLICK = 0.03F, NEAR = 0.15F;
+// Shares of the size. A limb stands out by more than the first, and fingers do not. Where its twin
+// does so, the second is enough.
+static const float LIMB = 0.045F, TWIN_LIMB = 0.015F;
+// The area near the end of a limb, as a share of a flat disc's.
+static const float BLUNTEST = 0.72F;
+static const float CLICK = 0.03F, NEAR = 0.15F;
 
 static void note_peak(ss_extremities *found, ss_peak peak) {
     size_t place = found->count;
@@ -50,6 +54,35 @@ ss_status ss_find_peaks(ss_job *job, ss_arena *arena, const ss_body *body, uint3
             if (persistence >= share * found->size) note_peak(found, (ss_peak){peak, persistence});
         }
     }
+    return SS_OK;
+}
+
+// Distance also peaks where paths meet behind a round rump, but the surface there is nearly flat.
+static bool sticks_out(const ss_body *body, uint32_t peak, float radius, float *distances) {
+    for (size_t i = 0; i < body->count; i++)
+        distances[i] = i == peak ? 0 : INFINITY;
+    ss_spread(body, radius, distances);
+    float area = 0;
+    for (size_t i = 0; i < body->count; i++)
+        if (distances[i] < INFINITY) area += body->areas[i];
+    return area < BLUNTEST * GLM_PIf * radius * radius;
+}
+
+static ss_status keep_limbs(ss_arena *arena, const ss_body *body, ss_extremities *found) {
+    float *around;
+    SS_ALLOC(arena, around, body->count);
+    size_t kept = 0;
+    for (size_t k = 0; k < found->count; k++) {
+        const ss_peak peak = found->ends[k];
+        if (!sticks_out(body, peak.surfel, NEAR * found->size, around)) continue;
+        bool has_twin = false, is_alone = true;
+        for (const ss_peak *limb = found->ends; limb < found->ends + kept; limb++) {
+            has_twin |= fabsf(found->distances[peak.surfel] - found->distances[limb->surfel]) < CLICK * found->size;
+            is_alone &= around[limb->surfel] == INFINITY;
+        }
+        if (peak.persistence >= LIMB * found->size || (has_twin && is_alone)) found->ends[kept++] = peak;
+    }
+    found->count = kept ? kept : 1;
     return SS_OK;
 }
 
@@ -119,7 +152,8 @@ ss_status ss_find_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
         head = ss_nearest_surfel(body, ss_to_body(body, *input->head));
     else
         SS_TRY(ss_guess_head(job, arena, body, &head));
-    SS_TRY(ss_find_peaks(job, arena, body, head, LIMB, found));
+    SS_TRY(ss_find_peaks(job, arena, body, head, TWIN_LIMB, found));
+ SS_TRY(keep_limbs(arena, body, found));
     if (input->head &&
         v3_distance(ss_to_body(body, *input->head), body->positions[head]) > NEAR * found->size)
         return SS_FAIL(job, SS_BAD_INPUT,

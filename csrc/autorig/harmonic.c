@@ -7,11 +7,10 @@
 #include <string.h>
 
 enum { MOST_BOUNDARIES = SS_MOST_ENDS + 1, ROUNDS = 50 };
-static const float HOLD = 4;
+static const float HOLD = 2;
 static const float SOURCE_CAP = 0.04F; // of the size
-// The least that an extremity stands above the body, as a share of its persistence, which counts
-// for no more than LONGEST_LIMB of the size.
-static const float RISE = 0.5F, LONGEST_LIMB = 0.3F;
+// The least that an extremity stands above the body, as a share of the size.
+static const float RISE = 0.25F;
 // This much of the distance orders the surfels where the function is flat.
 static const float TILT = 0.005F;
 
@@ -32,6 +31,19 @@ static void mark_boundaries(const ss_body *body, const ss_extremities *found, ui
         graph->anchors[i] = boundaries[i] == UINT8_MAX ? 0 : HOLD;
 }
 
+static ss_status keep_conductors(ss_arena *arena, const ss_graph *all, ss_graph *kept) {
+    *kept = *all;
+    SS_ALLOC(arena, kept->starts, all->count + 1);
+    SS_ALLOC(arena, kept->degrees, all->count);
+    SS_ALLOC(arena, kept->arcs, all->starts[all->count]);
+    for (size_t i = 0; i < all->count; i++) {
+        for (size_t arc = all->starts[i]; arc < all->starts[i + 1]; arc++)
+            if (all->arcs[arc].weight > 0) kept->arcs[kept->starts[i] + kept->degrees[i]++] = all->arcs[arc];
+        kept->starts[i + 1] = kept->starts[i] + kept->degrees[i];
+    }
+    return SS_OK;
+}
+
 static float share_of(ss_channels *const *solutions, size_t boundary, size_t surfel) {
     return glm_max(solutions[boundary / SS_CHANNELS][surfel][boundary % SS_CHANNELS], 0);
 }
@@ -50,8 +62,7 @@ static void choose_values(const ss_extremities *found, ss_channels *const *solut
                 sum += share * values[other];
                 shares += share;
             }
-            const float rise = RISE * glm_min(end.persistence, LONGEST_LIMB * found->size);
-            values[k] = glm_max(values[k], sum / shares + rise);
+            values[k] = glm_max(values[k], sum / shares + RISE * found->size);
         }
     }
 }
@@ -65,7 +76,9 @@ ss_status ss_solve_harmonic(ss_job *job, ss_arena *arena, const ss_body *body,
     SS_ALLOC(arena, held, body->count);
     SS_ALLOC(arena, *heights, body->count);
     mark_boundaries(body, found, boundaries);
-    SS_TRY(ss_multigrid_build(job, arena, &body->graph, &solver));
+    ss_graph graph;
+ SS_TRY(keep_conductors(arena, &body->graph, &graph));
+ SS_TRY(ss_multigrid_build(job, arena, &graph, &solver));
     for (size_t batch = 0; batch <= found->count / SS_CHANNELS; batch++) {
         SS_ALLOC(arena, solutions[batch], body->count);
         memset(held, 0, body->count * sizeof *held);

@@ -2,17 +2,18 @@
 // is equally far from the twins.
 #include "autorig/extremities.h"
 
-enum { MOST_CANDIDATES = 10, STEPS = 32 };
+enum { MOST_CANDIDATES = 12, STEPS = 32 };
 // Shares of the size, but for the last, which is one of the area.
-static const float STANDS_OUT = 0.035F, HEAD = 0.16F, UNLIKE = 0.03F;
+static const float STANDS_OUT = 0.012F, HEAD = 0.16F, NECK = 0.4F, UNLIKE = 0.03F;
 
 typedef struct {
-    uint32_t surfel;
     float *distances;
+    uint32_t surfel, twin;
     float within[STEPS]; // the share of the area within each distance
-    float bulk;
-    size_t twin;
+    float persistence, bulk;
+    
     float unlikeness; // of the twin
+    float oddness; // the least unlikeness of any end but those beside it, as ears are
 } candidate;
 
 static void measure(const ss_body *body, float size, candidate *end) {
@@ -26,20 +27,35 @@ static void measure(const ss_body *body, float size, candidate *end) {
 }
 
 // Twins see the body alike, in any pose.
-static void find_twin(candidate *ends, size_t count, size_t own) {
-    ends[own].unlikeness = INFINITY;
-    for (size_t other = 0; other < count; other++) {
+static void find_twin(candidate *ends, size_t count, float size, candidate *own) {
+    own->unlikeness = own->oddness = INFINITY;
+    for (const candidate *other = ends; other < ends + count; other++) {
         float sum = 0;
         for (int step = 0; step < STEPS; step++)
-            sum += fabsf(ends[own].within[step] - ends[other].within[step]) / STEPS;
-        if (other == own || sum >= ends[own].unlikeness) continue;
-        ends[own].unlikeness = sum;
-        ends[own].twin = other;
+            sum += fabsf(own->within[step] - other->within[step]) / STEPS;
+        if (own->distances[other->surfel] > 1.6F * HEAD * size) own->oddness = glm_min(own->oddness, sum);
+        if (other == own || sum >= own->unlikeness) continue;
+        own->unlikeness = sum;
+        own->twin = (uint32_t)(other - ends);
     }
 }
 
-static float promise_of(const candidate *end) {
-    return end->bulk * (1 + glm_min(end->unlikeness / UNLIKE, 1));
+// A rump is as bulky as a head, but has no neck between it and the legs.
+static float promise_of(const candidate *ends, size_t count, float size, const candidate *own) {
+    float neck = 1;
+    for (const candidate *limb = ends; limb < ends + count; limb++)
+        if (limb->oddness < UNLIKE / 3 && limb->persistence > 4 * STANDS_OUT)
+            neck = glm_min(neck, own->distances[limb->surfel] / (NECK * size));
+    return own->bulk * (1 + glm_min(own->oddness / UNLIKE, 1)) * glm_max(neck, 0.5F) *
+           sqrtf(glm_min(own->persistence / (2.5F * STANDS_OUT), 1));
+}
+
+// Both are on the head, or they are about as far from it.
+static bool are_mirrored(const candidate *ends, const candidate *end, const candidate *head, float size) {
+    const candidate *twin = &ends[end->twin];
+    const float one = head->distances[end->surfel], other = head->distances[twin->surfel];
+    return end->unlikeness < UNLIKE / 2 && &ends[twin->twin] == end &&
+           (glm_max(one, other) < 1.6F * HEAD * size || fabsf(one - other) < HEAD / 3 * size);
 }
 
 static uint32_t find_source(const ss_body *body, const candidate *ends, size_t count,
@@ -53,7 +69,7 @@ static uint32_t find_source(const ss_body *body, const candidate *ends, size_t c
             const candidate *twin = &ends[end->twin];
             if (head->distances[end->surfel] > 2 * HEAD * size)
                 far += end->distances[i], far_count++;
-            if (end->unlikeness < UNLIKE / 2 && &ends[twin->twin] == end)
+            if (are_mirrored(ends, end, head, size))
                 lopsided = glm_max(lopsided, fabsf(end->distances[i] - twin->distances[i]));
         }
         const float score = far / glm_max(far_count, 1) - lopsided;
@@ -62,31 +78,41 @@ static uint32_t find_source(const ss_body *body, const candidate *ends, size_t c
     return source;
 }
 
-ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t *head) {
-    ss_extremities found;
-    float *distances;
-    uint32_t furthest = 0;
-    SS_TRY(ss_distances_from(job, arena, body, 0, &distances));
-    for (uint32_t i = 0; i < body->count; i++)
-        if (distances[i] > distances[furthest]) furthest = i;
-    SS_TRY(ss_find_peaks(job, arena, body, furthest, STANDS_OUT, &found));
-    *head = furthest;
-    if (!(found.size > 0)) return SS_OK;
+static ss_status add_candidate(ss_job *job, ss_arena *arena, const ss_body *body, float size, ss_peak peak, candidate *ends, size_t *count) {
+    if (*count == MOST_CANDIDATES) return SS_OK;
+    for (size_t k = 0; k < *count; k++)
+        if (ends[k].distances[peak.surfel] < HEAD / 3 * size) return SS_OK;
+    candidate *end = &ends[(*count)++];
+    end->surfel = peak.surfel;
+ end->persistence = peak.persistence / size;
+ return ss_distances_from(job, arena, body, peak.surfel, &end->distances);
+}
 
-    candidate ends[MOST_CANDIDATES] = {{.surfel = furthest, .distances = found.distances}};
-    const size_t count = found.count < MOST_CANDIDATES ? found.count + 1 : MOST_CANDIDATES;
-    for (size_t k = 1; k < count; k++) {
-        ends[k].surfel = found.ends[k - 1].surfel;
-        SS_TRY(ss_distances_from(job, arena, body, ends[k].surfel, &ends[k].distances));
+// Ends are sought from both ends of the longest path, since each hides those that are near it.
+ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t *head) {
+    ss_extremities there, back;
+    SS_TRY(ss_find_peaks(job, arena, body, 0, 1, &back));
+    SS_TRY(ss_find_peaks(job, arena, body, back.ends[0].surfel, STANDS_OUT, &there));
+    SS_TRY(ss_find_peaks(job, arena, body, there.ends[0].surfel, STANDS_OUT, &back));
+    const float size = back.size;
+    *head = there.source;
+    if (!(size > 0)) return SS_OK;
+
+    candidate ends[MOST_CANDIDATES] = {{.surfel = there.source, .distances = there.distances, .persistence = 1},
+                                       {.surfel = back.source, .distances = back.distances, .persistence = 1}};
+    size_t count = 2;
+    for (size_t k = 1; k < SS_MOST_PEAKS; k++) {
+        if (k < there.count) SS_TRY(add_candidate(job, arena, body, size, there.ends[k], ends, &count));
+        if (k < back.count) SS_TRY(add_candidate(job, arena, body, size, back.ends[k], ends, &count));
     }
     for (size_t k = 0; k < count; k++)
-        measure(body, found.size, &ends[k]);
+        measure(body, size, &ends[k]);
+    for (size_t k = 0; k < count; k++)
+        find_twin(ends, count, size, &ends[k]);
     const candidate *best = ends;
-    for (size_t k = 0; k < count; k++) {
-        find_twin(ends, count, k);
-        if (promise_of(&ends[k]) > promise_of(best)) best = &ends[k];
-    }
-    // With fewer ends, twins say nothing of where the middle is.
-    *head = count < 4 ? best->surfel : find_source(body, ends, count, best, found.size);
+    for (const candidate *own = ends; own < ends + count; own++)
+        if (promise_of(ends, count, size, own) > promise_of(ends, count, size, best)) best = own;
+    // With fewer ends, or with no end that is single, twins say nothing of where the middle is.
+    *head = count < 4 || best->oddness < UNLIKE / 3 ? best->surfel : find_source(body, ends, count, best, size);
     return SS_OK;
 }

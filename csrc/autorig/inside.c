@@ -2,6 +2,8 @@
 #include "autorig/body.h"
 
 enum { MOST_MOVES = 4 };
+// This far from any surfel, the winding number can be trusted.
+static const float CLEAR = 1.3F;
 
 static float winding_at(const ss_body *body, vec3s place) {
     float winding = 0;
@@ -27,9 +29,10 @@ vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth) {
     for (int move = 0; move < MOST_MOVES; move++) {
         const uint32_t nearest = ss_nearest_surfel(body, place);
         const vec3s top = body->positions[nearest], normal = body->normals[nearest];
-        const float wanted = glm_min(depth, room_under(body, nearest));
-        const bool is_under = v3_dot(v3_sub(top, place), normal) > 0.5F * wanted;
-        if (is_under && winding_at(body, place) > 0.5F) break;
+        const float winding = winding_at(body, place);
+        if (winding > 0.7F && v3_distance(top, place) > CLEAR) break;
+        const float wanted = glm_min(glm_min(depth, 2 * CLEAR), room_under(body, nearest));
+        if (winding > 0.5F && v3_dot(v3_sub(top, place), normal) > glm_min(wanted / 2, CLEAR)) break;
         place = v3_madd(top, normal, -wanted);
     }
     return place;

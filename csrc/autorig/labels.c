@@ -11,9 +11,7 @@ static const float LEAST_HARD = 0.2F;
 enum { MOST_NARROWINGS = 4 };
 
 // Rings lean where a limb forks off, so the next bone of the chain may be nearer than a ring's own.
-static uint32_t owner_of(const ss_bones *all, uint32_t surfel) {
-    const vec3s place = all->body->positions[surfel];
-    const uint32_t guess = all->reeb->rings[all->reeb->ring_of[surfel]].bone;
+static uint32_t owner_near(const ss_bones *all, uint32_t guess, vec3s place) {
     const ss_bone *bones = all->bones;
     uint32_t owner = guess > bones[guess].chain ? guess - 1 : guess;
     // The plane that halves the angle at a joint parts its two bones.
@@ -29,6 +27,16 @@ static uint32_t owner_of(const ss_bones *all, uint32_t surfel) {
     return owner;
 }
 
+static uint32_t owner_of(const ss_bones *all, uint32_t surfel) {
+    const vec3s place = all->body->positions[surfel];
+    const ss_bone *bones = all->bones;
+    const uint32_t guess = all->reeb->rings[all->reeb->ring_of[surfel]].bone;
+    const uint32_t own = owner_near(all, guess, place);
+    if (!bones[guess].fused) return own;
+    const uint32_t other = owner_near(all, bones[guess].fused, place);
+    return ss_bone_distance(&bones[other], place) < ss_bone_distance(&bones[own], place) ? other : own;
+}
+
 static bool is_in_socket(const ss_bones *all, uint32_t owner, vec3s place) {
     for (const ss_bone *limb = all->bones; limb < all->bones + all->count; limb++) {
         if (limb->part != SS_UPPER_ARM && limb->part != SS_THIGH) continue;
@@ -42,7 +50,9 @@ static bool is_in_socket(const ss_bones *all, uint32_t owner, vec3s place) {
 
 static float soft_width(const ss_bones *all, uint32_t own, uint32_t other) {
     const ss_bone *bone = &all->bones[own];
-    const float radius = all->bones[own > other ? own : other].radius;
+    const ss_bone *later = &all->bones[own > other ? own : other];
+    const bool are_fused = bone->side * all->bones[other].side < 0;
+    const float radius = are_fused ? later->radius / 2 : later->radius;
     return glm_min(glm_max(SOFT_RADII * radius, 1),
                    SOFT_LENGTH * v3_distance(bone->joint, bone->tip));
 }

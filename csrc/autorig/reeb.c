@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     ss_ring ring;
     float weight;
+    vec3s spread[3];
     uint32_t below; // its piece there; the one above has the ring's number, after the surfels'
 } draft;
 
@@ -68,6 +69,20 @@ static void gather_rings(sweep *up, float level) {
         ss_sets_join(up->sets, up->crossings[k].low, up->crossings[k].high);
 }
 
+static void measure_ring(draft *own) {
+    const vec3s *spread = own->spread;
+    const float whole = spread[0].x + spread[1].y + spread[2].z;
+    vec3s longest = {{0.6F, 0.5F, 0.4F}};
+    float along = 0;
+    for (int round = 0; round < 12; round++) {
+        longest = v3_unit(longest);
+        longest = (vec3s){{v3_dot(spread[0], longest), v3_dot(spread[1], longest), v3_dot(spread[2], longest)}};
+        along = v3_length(longest);
+    }
+    own->ring.radius = sqrtf(whole / own->weight);
+    own->ring.lobe = v3_scale(v3_unit(longest), sqrtf(glm_max(2 * along - whole, 0) / own->weight));
+}
+
 static ss_status cut(sweep *up, float level) {
     const ss_body *body = up->body;
     const size_t first = up->count;
@@ -89,13 +104,14 @@ static ss_status cut(sweep *up, float level) {
         const float share = weight / (own->weight += weight);
         const vec3s offset = v3_sub(place, own->ring.center);
         own->ring.center = v3_madd(own->ring.center, offset, share);
-        own->ring.radius += weight * (1 - share) * v3_length2(offset);
+        for (int axis = 0; axis < 3; axis++)
+            own->spread[axis] = v3_madd(own->spread[axis], offset, weight * (1 - share) * offset.raw[axis]);
         own->ring.depth += share * (up->distances[arc->high] - own->ring.depth);
         ss_sets_join(up->pieces, arc->piece, own->below);
         arc->piece = (uint32_t)body->count + *number;
     }
     for (draft *own = up->drafts + first; own < up->drafts + up->count; own++)
-        own->ring.radius = sqrtf(own->ring.radius / own->weight);
+        measure_ring(own);
     return SS_OK;
 }
 

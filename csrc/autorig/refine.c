@@ -7,46 +7,32 @@ static const float USUAL[2][2][2] = {
     {{0.45F, 0.80F}, {0.40F, 0.72F}}, // a quadruped's
 };
 static const float LEEWAY = 0.09F;
-// Shares of the way from the middle of the trunk to the back, and from a leg to that middle.
-static const float LIFT = 0.5F, LEG_DEPTH = 0.85F;
+// Shares of the way to a quadruped's back: from the middle of its trunk, and from the top of a leg.
+static const float LIFT = 0.5F, LEG_DEPTH = 0.45F;
+// In radii of a biped's limb.
+static const float SHOULDER_DEPTH = 1.3F, HIP_DEPTH = 0.7F;
 
-static vec3s nearest_center(const ss_reeb *reeb, const ss_path *path, vec3s place) {
-    vec3s nearest = reeb->rings[path->rings[0]].center;
-    for (size_t k = 1; k < path->count; k++) {
-        const vec3s center = reeb->rings[path->rings[k]].center;
-        if (v3_distance2(center, place) < v3_distance2(nearest, place)) nearest = center;
-    }
-    return nearest;
-}
-
-// A shoulder or hip lies deeper than where its limb leaves the trunk.
-static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const ss_limb *limb) {
-    ss_knot socket = limb->curve.knots[0];
-    const float length = ss_curve_length(&limb->curve) + 1;
-    const ss_knot further = ss_curve_at(&limb->curve, glm_min(2 * socket.radius / length, 0.4F));
-    vec3s inward = v3_unit(v3_sub(socket.place, further.place));
-    float depth = 0.8F * socket.radius;
+// A shoulder or hip lies deeper than where its limb leaves the trunk. The rings there lean, so the
+// limb's line is taken from those further out.
+static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const ss_limb *limb, bool is_arm) {
+    const ss_knot start = limb->curve.knots[0];
+    const float step = glm_min(start.radius / (ss_curve_length(&limb->curve) + 1), 0.2F);
+    ss_knot socket = ss_curve_at(&limb->curve, step);
+    const vec3s inward = v3_unit(v3_sub(socket.place, ss_curve_at(&limb->curve, 2.5F * step).place));
+    socket.place = v3_madd(socket.place, inward, v3_dot(v3_sub(start.place, socket.place), inward));
     if (found->kind == SS_QUADRUPED) {
-        const vec3s middle = nearest_center(all->reeb, &found->trunk, socket.place);
-        const float below = v3_dot(v3_sub(middle, socket.place), found->up);
-        inward = v3_unit(v3_add(inward, found->up));
-        depth = glm_max(depth / 2, LEG_DEPTH * below);
+        const vec3s upward = v3_unit(v3_add(inward, found->up));
+        const float room = ss_room_towards(all->body, socket.place, upward);
+        socket.place = v3_madd(socket.place, upward, glm_min(LEG_DEPTH * room, found->trunk_radius));
+    } else {
+        socket.place = v3_madd(socket.place, inward, (is_arm ? SHOULDER_DEPTH : HIP_DEPTH) * socket.radius);
     }
-    socket.place = ss_bring_inside(all->body, v3_madd(socket.place, inward, depth), socket.radius);
+    socket.place = ss_bring_inside(all->body, socket.place, socket.radius);
     return socket;
 }
 
-static void add_limb(ss_bones *all, const ss_limb *limb, ss_knot socket, uint32_t parent,
-                     ss_body_part part, int side) {
+static void add_limb(ss_bones *all, const ss_limb *limb, ss_knot knots[4], uint32_t parent, ss_body_part part, int side) {
     const ss_reeb *reeb = all->reeb;
-    ss_curve curve = {0};
-    ss_extend_curve(&curve, socket.place, socket.radius);
-    ss_follow_path(&curve, reeb, &limb->path);
-    const float *usual = USUAL[all->kind == SS_QUADRUPED][part == SS_THIGH];
-    const float last = ss_find_narrowing(&curve, usual[1], LEEWAY);
-    const float middle = ss_find_narrowing(&curve, usual[0] * last / usual[1], LEEWAY);
-    ss_knot knots[] = {socket, ss_curve_at(&curve, middle), ss_curve_at(&curve, last),
-                       ss_curve_at(&curve, 1)};
     // Fingers that fork beyond the wrist get bones of their own, the longest too.
     ss_path path = limb->path;
     const ss_branch *end = &reeb->branches[reeb->rings[path.rings[path.count - 1]].branch];
@@ -58,6 +44,27 @@ static void add_limb(ss_bones *all, const ss_limb *limb, ss_knot socket, uint32_
             path.count--;
     }
     ss_claim_path(all, &path, ss_add_chain(all, knots, 3, parent, part, side));
+}
+
+// Each joint is as far along one limb as along the other.
+static void add_pair(ss_bones *all, const ss_limb limbs[2], const ss_knot sockets[2], uint32_t parent, ss_body_part part) {
+    const float *usual = USUAL[all->kind == SS_QUADRUPED][part == SS_THIGH];
+    ss_curve curves[2] = {0};
+    float middle = 0, last = 0;
+    for (int k = 0; k < 2; k++) {
+        ss_extend_curve(&curves[k], sockets[k].place, sockets[k].radius);
+        ss_follow_path(&curves[k], all->reeb, &limbs[k].path);
+        last += ss_find_narrowing(&curves[k], usual[1], LEEWAY) / 2;
+    }
+    for (int k = 0; k < 2; k++)
+        middle += ss_find_narrowing(&curves[k], usual[0] * last / usual[1], LEEWAY) / 2;
+    ss_bone *left = &all->bones[all->count];
+    for (int k = 0; k < 2; k++) {
+        ss_knot knots[] = {sockets[k], ss_curve_at(&curves[k], middle), ss_curve_at(&curves[k], last), ss_curve_at(&curves[k], 1)};
+        add_limb(all, &limbs[k], knots, parent, part, k ? -1 : 1);
+    }
+    for (uint32_t k = 0; k < 3 && limbs[0].branch == limbs[1].branch; k++)
+        left[k].fused = left[3].chain + k;
 }
 
 // Through the centres of the rings that lie well between its ends. Those near a fork lean.
@@ -84,7 +91,7 @@ static float find_nape(const ss_curve *curve) {
     for (int step = STEPS; step > STEPS / 8; step--) {
         const float share = (float)step / STEPS, radius = ss_curve_at(curve, share).radius + 0.5F;
         widest = glm_max(widest, radius);
-        const float score = logf(widest / radius) - glm_pow2(share - 0.45F);
+        const float score = logf(widest / radius) - glm_pow2(share - 0.4F);
         if (share < 0.8F && score > best) best = score, nape = share;
     }
     return nape;
@@ -107,6 +114,11 @@ static vec3s find_crown(const ss_bones *all, const ss_curve *curve, float nape) 
 
 static uint32_t add_axis(ss_bones *all, const ss_anatomy *found, vec3s hips, vec3s shoulders) {
     const ss_reeb *reeb = all->reeb;
+    if (found->kind == SS_QUADRUPED) {
+        const vec3s middle = reeb->rings[found->trunk.rings[found->trunk.count / 2]].center;
+        hips = v3_add(middle, ss_flattened(v3_sub(hips, middle), found->up));
+        shoulders = v3_add(middle, ss_flattened(v3_sub(shoulders, middle), found->up));
+    }
     const ss_knot pelvis = {hips, found->trunk_radius, 0},
                   top = {shoulders, found->trunk_radius, 0};
     ss_curve back = {0}, front = {0};
@@ -114,16 +126,16 @@ static uint32_t add_axis(ss_bones *all, const ss_anatomy *found, vec3s hips, vec
     span(reeb, &found->front, top, (ss_knot){reeb->rings[0].center, 0, 0}, 0.98F, &front);
     const float nape = find_nape(&front);
     ss_knot knots[] = {
-        pelvis,
-        ss_curve_at(&back, 0.3F),
-        ss_curve_at(&back, 0.62F),
+        ss_curve_at(&back, 0.08F),
+ss_curve_at(&back, 0.35F),
+        ss_curve_at(&back, 0.65F),
         ss_curve_at(&front, 0.4F * nape),
         ss_curve_at(&front, nape + 0.05F),
         {find_crown(all, &front, nape + 0.05F), 0, 0},
     };
     for (int k = 0; k < 4 && found->kind == SS_QUADRUPED; k++) {
         const vec3s place = ss_bring_inside(all->body, knots[k].place, knots[k].radius / 2);
-        const float room = ss_room_towards(all->body, place, found->up);
+        const float room = glm_min(ss_room_towards(all->body, place, found->up), found->trunk_radius);
         knots[k].place = v3_madd(place, found->up, (k < 3 ? LIFT : LIFT / 2) * room);
     }
     return ss_add_chain(all, knots, 5, SS_NONE, SS_HIPS, 0);
@@ -141,12 +153,11 @@ ss_status ss_add_named_bones(ss_arena *arena, ss_bones *all) {
                               &found->tail};
     ss_knot sockets[4];
     for (int k = 0; k < 4; k++)
-        sockets[k] = find_socket(all, found, limbs[k]);
+        sockets[k] = find_socket(all, found, limbs[k], k < 2);
     const uint32_t hips = add_axis(all, found, glms_vec3_center(sockets[2].place, sockets[3].place),
                                    glms_vec3_center(sockets[0].place, sockets[1].place));
-    for (int k = 0; k < 4; k++)
-        add_limb(all, limbs[k], sockets[k], k < 2 ? hips + SS_CHEST - SS_HIPS : hips,
-                 k < 2 ? SS_UPPER_ARM : SS_THIGH, k % 2 ? -1 : 1);
+    add_pair(all, found->arms, sockets, hips + SS_CHEST - SS_HIPS, SS_UPPER_ARM);
+    add_pair(all, found->legs, sockets + 2, hips, SS_THIGH);
     if (found->tail.path.count) ss_add_even_chain(all, &found->tail.path, hips, SS_TAIL);
     for (int k = 0; k < 5 && limbs[k]->path.count; k++) {
         ss_path path;
