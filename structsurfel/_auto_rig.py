@@ -14,8 +14,8 @@ from ._assembly import Progress
 from ._carrier import Blend
 from ._errors import InputError, InputTypeError
 from ._mesh import Mesh
-from ._points import Points, Splats
-from ._requests import Source
+from ._points import Splats
+from ._requests import Source, check_source
 from ._rigging import Binding, Rigging
 from ._skeleton import Skeleton
 
@@ -92,11 +92,7 @@ def auto_rig_aside(
 
 
 def _places(source: Source) -> Floats:
-    if not isinstance(source, Mesh | Points):
-        raise InputTypeError(
-            f"source must be an ss.Mesh, ss.Points or ss.Splats, not {type(source).__name__}; "
-            "files go through ss.load_mesh, ss.load_points or ss.load_splats"
-        )
+    check_source(source)
     return source.vertices if isinstance(source, Mesh) else source.positions
 
 

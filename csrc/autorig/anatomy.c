@@ -8,7 +8,7 @@
 static const float WIDEST_LIMB = 0.75F;
 static const float ALL_ALIKE = 0.3F;
 // Of a ring's radius. For two circles that touch it is 0.71.
-static const float LOBED = 0.5F, FLAT = 0.8F;
+static const float LOBED = 0.4F, FLAT = 0.8F;
 // A pair that reaches less than this share as far as the legs do is on the head.
 static const float EARS = 0.27F;
 
@@ -22,14 +22,17 @@ static uint32_t twin_of(const ss_reeb *reeb, uint32_t branch) {
 }
 
 static float start_of(const ss_reeb *reeb, uint32_t branch) {
-    return (reeb->rings[reeb->branches[branch].first].depth + reeb->rings[reeb->branches[twin_of(reeb, branch)].first].depth) / 2;
+    return (reeb->rings[reeb->branches[branch].first].depth +
+            reeb->rings[reeb->branches[twin_of(reeb, branch)].first].depth) /
+           2;
 }
 
 static bool leads_pair(const ss_reeb *reeb, uint32_t branch) {
     return reeb->branches[branch].twin != SS_NONE && reeb->branches[branch].twin > branch;
 }
 
-static void trace_limb(const ss_reeb *reeb, uint32_t branch, vec3s side, float trunk_radius, ss_limb *limb) {
+static void trace_limb(const ss_reeb *reeb, uint32_t branch, vec3s side, float trunk_radius,
+                       ss_limb *limb) {
     *limb = (ss_limb){.branch = branch};
     ss_path *path = &limb->path;
     ss_find_path(reeb, reeb->branches[branch].first, reeb->branches[branch].furthest, path);
@@ -52,12 +55,14 @@ static uint32_t find_fused_pair(const ss_reeb *reeb, uint32_t twin, vec3s side) 
             ss_holds_branch(reeb, reeb->branches[twin].twin, b))
             continue;
         float lobed = 0, all = 0;
-        for (uint32_t r = own->last; r != reeb->rings[own->first].parent; r = reeb->rings[r].parent) {
+        for (uint32_t r = own->last; r != reeb->rings[own->first].parent;
+             r = reeb->rings[r].parent) {
             const ss_ring *ring = &reeb->rings[r];
-            lobed += fabsf(v3_dot(ring->lobe, side)) > LOBED * ring->radius;
-            all++;
+            lobed += ring->area * fabsf(v3_dot(ring->lobe, side));
+            all += ring->area * ring->radius;
         }
-        if (lobed > all / 2 && (found == SS_NONE || own->area > reeb->branches[found].area)) found = b;
+        if (lobed > LOBED * all && (found == SS_NONE || own->area > reeb->branches[found].area))
+            found = b;
     }
     return found;
 }
@@ -65,7 +70,8 @@ static uint32_t find_fused_pair(const ss_reeb *reeb, uint32_t twin, vec3s side) 
 static uint32_t furthest_pair(const ss_reeb *reeb, uint32_t but) {
     uint32_t found = SS_NONE;
     for (uint32_t b = 0; b < reeb->branch_count; b++)
-        if (leads_pair(reeb, b) && b != but && (found == SS_NONE || reach_of(reeb, b) > reach_of(reeb, found)))
+        if (leads_pair(reeb, b) && b != but &&
+            (found == SS_NONE || reach_of(reeb, b) > reach_of(reeb, found)))
             found = b;
     return found;
 }
@@ -79,7 +85,9 @@ static bool choose_pairs(const ss_reeb *reeb, uint32_t pairs[2], vec3s *side) {
     uint32_t second = furthest_pair(reeb, first);
     const float reach = second == SS_NONE ? 0 : reach_of(reeb, second) / reach_of(reeb, first);
     const uint32_t fused = reach < 2 * EARS ? find_fused_pair(reeb, first, *side) : SS_NONE;
-    if (reach < EARS || (fused != SS_NONE && reeb->branches[fused].area > 2 * reeb->branches[second].area)) second = fused;
+    if (reach < EARS ||
+        (fused != SS_NONE && reeb->branches[fused].area > 2 * reeb->branches[second].area))
+        second = fused;
     if (second == SS_NONE) return false;
     const bool is_first_nearer = start_of(reeb, first) < start_of(reeb, second);
     pairs[!is_first_nearer] = first;
@@ -92,7 +100,8 @@ static bool choose_pairs(const ss_reeb *reeb, uint32_t pairs[2], vec3s *side) {
     return true;
 }
 
-static void trace_pair(const ss_reeb *reeb, uint32_t branch, vec3s side, float trunk_radius, ss_limb pair[2]) {
+static void trace_pair(const ss_reeb *reeb, uint32_t branch, vec3s side, float trunk_radius,
+                       ss_limb pair[2]) {
     const uint32_t twin = twin_of(reeb, branch);
     trace_limb(reeb, branch, v3_scale(side, twin == branch), trunk_radius, &pair[0]);
     trace_limb(reeb, twin, v3_scale(side, -(twin == branch)), trunk_radius, &pair[1]);
@@ -208,7 +217,8 @@ void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *found) {
     const uint32_t other = ss_common_branch(reeb, hips, twin_of(reeb, arm));
     if (one == hips || other == hips) return;
     ss_find_path(reeb, 0, branches[one < other ? one : other].last, &found->front);
-    ss_find_path(reeb, branches[one < other ? other : one].last, branches[hips].last, &found->trunk);
+    ss_find_path(reeb, branches[one < other ? other : one].last, branches[hips].last,
+                 &found->trunk);
     // Where the legs are one branch, its first rings are the trunk's.
     if (hips == leg) found->trunk.count = found->trunk.count * 2 / 5 + 1;
     found->trunk_radius = reeb->rings[found->trunk.rings[found->trunk.count / 2]].radius;
@@ -217,7 +227,7 @@ void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *found) {
     const vec3s spine = v3_sub(ss_pair_middle(found->arms, 0), ss_pair_middle(found->legs, 0));
     if (v3_length(spine) < glm_max(found->trunk_radius, 1) || are_all_alike(reeb, found)) return;
     if (is_flat(reeb, found->arms) && is_flat(reeb, found->legs)) return;
- find_tail(reeb, found);
- found->kind = is_biped(found, v3_unit(spine)) ? SS_BIPED : SS_QUADRUPED;
+    find_tail(reeb, found);
+    found->kind = is_biped(found, v3_unit(spine)) ? SS_BIPED : SS_QUADRUPED;
     find_frame(found, v3_unit(spine));
 }

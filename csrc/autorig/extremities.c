@@ -10,7 +10,7 @@
 // does so, the second is enough.
 static const float LIMB = 0.045F, TWIN_LIMB = 0.015F;
 // The area near the end of a limb, as a share of a flat disc's.
-static const float BLUNTEST = 0.72F;
+static const float BLUNTEST = 0.76F;
 static const float CLICK = 0.03F, NEAR = 0.15F;
 
 static void note_peak(ss_extremities *found, ss_peak peak) {
@@ -77,10 +77,12 @@ static ss_status keep_limbs(ss_arena *arena, const ss_body *body, ss_extremities
         if (!sticks_out(body, peak.surfel, NEAR * found->size, around)) continue;
         bool has_twin = false, is_alone = true;
         for (const ss_peak *limb = found->ends; limb < found->ends + kept; limb++) {
-            has_twin |= fabsf(found->distances[peak.surfel] - found->distances[limb->surfel]) < CLICK * found->size;
+            has_twin |= fabsf(found->distances[peak.surfel] - found->distances[limb->surfel]) <
+                        CLICK * found->size;
             is_alone &= around[limb->surfel] == INFINITY;
         }
-        if (peak.persistence >= LIMB * found->size || (has_twin && is_alone)) found->ends[kept++] = peak;
+        if (peak.persistence >= LIMB * found->size || (has_twin && is_alone))
+            found->ends[kept++] = peak;
     }
     found->count = kept ? kept : 1;
     return SS_OK;
@@ -153,7 +155,7 @@ ss_status ss_find_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
     else
         SS_TRY(ss_guess_head(job, arena, body, &head));
     SS_TRY(ss_find_peaks(job, arena, body, head, TWIN_LIMB, found));
- SS_TRY(keep_limbs(arena, body, found));
+    SS_TRY(keep_limbs(arena, body, found));
     if (input->head &&
         v3_distance(ss_to_body(body, *input->head), body->positions[head]) > NEAR * found->size)
         return SS_FAIL(job, SS_BAD_INPUT,

@@ -3,24 +3,27 @@
 #include "autorig/extremities.h"
 
 enum { MOST_CANDIDATES = 12, STEPS = 32 };
-// Shares of the size, but for the last, which is one of the area.
-static const float STANDS_OUT = 0.012F, HEAD = 0.16F, NECK = 0.4F, UNLIKE = 0.03F;
+// Shares of the size: the least persistence of an end, and that of one that is beyond doubt; the
+// radius of a head; and how far a neck puts it from the feet.
+static const float STANDS_OUT = 0.012F, CLEARLY = 0.05F, HEAD = 0.16F, NECK = 0.48F;
+// Shares of the area.
+static const float MOST_BULK = 0.18F, UNLIKE = 0.03F;
 
 typedef struct {
     float *distances;
     uint32_t surfel, twin;
     float within[STEPS]; // the share of the area within each distance
     float persistence, bulk;
-    
+
     float unlikeness; // of the twin
-    float oddness; // the least unlikeness of any end but those beside it, as ears are
+    float oddness;    // the least unlikeness of any end but those beside it, as ears are
 } candidate;
 
 static void measure(const ss_body *body, float size, candidate *end) {
     for (size_t i = 0; i < body->count; i++) {
         const float share = body->areas[i] / body->area, distance = end->distances[i] / size;
         end->within[(int)glm_min(distance * STEPS, STEPS - 1)] += share;
-        if (distance < HEAD) end->bulk += share;
+        if (distance < 1.4F * HEAD) end->bulk = glm_min(end->bulk + share, MOST_BULK);
     }
     for (int step = 1; step < STEPS; step++)
         end->within[step] += end->within[step - 1];
@@ -33,25 +36,34 @@ static void find_twin(candidate *ends, size_t count, float size, candidate *own)
         float sum = 0;
         for (int step = 0; step < STEPS; step++)
             sum += fabsf(own->within[step] - other->within[step]) / STEPS;
-        if (own->distances[other->surfel] > 1.6F * HEAD * size) own->oddness = glm_min(own->oddness, sum);
+        if (own->distances[other->surfel] > 1.6F * HEAD * size)
+            own->oddness = glm_min(own->oddness, sum);
         if (other == own || sum >= own->unlikeness) continue;
         own->unlikeness = sum;
         own->twin = (uint32_t)(other - ends);
     }
 }
 
-// A rump is as bulky as a head, but has no neck between it and the legs.
+static bool is_limb(const candidate *end) {
+    return end->oddness < UNLIKE / 2;
+}
+
+// A rump is as bulky as a head, but it has no ears, and no neck between it and the legs.
 static float promise_of(const candidate *ends, size_t count, float size, const candidate *own) {
-    float neck = 1;
-    for (const candidate *limb = ends; limb < ends + count; limb++)
-        if (limb->oddness < UNLIKE / 3 && limb->persistence > 4 * STANDS_OUT)
-            neck = glm_min(neck, own->distances[limb->surfel] / (NECK * size));
-    return own->bulk * (1 + glm_min(own->oddness / UNLIKE, 1)) * glm_max(neck, 0.5F) *
-           sqrtf(glm_min(own->persistence / (2.5F * STANDS_OUT), 1));
+    float neck = 1, ears = 1;
+    for (const candidate *end = ends; end < ends + count; end++) {
+        const float distance = own->distances[end->surfel] / size;
+        if (is_limb(end) && end->persistence > CLEARLY) neck = glm_min(neck, distance / NECK);
+        if (!is_limb(end) && end->persistence < CLEARLY && end != own && distance < 1.4F * HEAD)
+            ears = 1.4F;
+    }
+    return own->bulk * ears * glm_max(neck * neck * neck, 0.2F) *
+           sqrtf(glm_min(own->persistence / CLEARLY, 1));
 }
 
 // Both are on the head, or they are about as far from it.
-static bool are_mirrored(const candidate *ends, const candidate *end, const candidate *head, float size) {
+static bool are_mirrored(const candidate *ends, const candidate *end, const candidate *head,
+                         float size) {
     const candidate *twin = &ends[end->twin];
     const float one = head->distances[end->surfel], other = head->distances[twin->surfel];
     return end->unlikeness < UNLIKE / 2 && &ends[twin->twin] == end &&
@@ -78,14 +90,15 @@ static uint32_t find_source(const ss_body *body, const candidate *ends, size_t c
     return source;
 }
 
-static ss_status add_candidate(ss_job *job, ss_arena *arena, const ss_body *body, float size, ss_peak peak, candidate *ends, size_t *count) {
+static ss_status add_candidate(ss_job *job, ss_arena *arena, const ss_body *body, float size,
+                               ss_peak peak, candidate *ends, size_t *count) {
     if (*count == MOST_CANDIDATES) return SS_OK;
     for (size_t k = 0; k < *count; k++)
         if (ends[k].distances[peak.surfel] < HEAD / 3 * size) return SS_OK;
     candidate *end = &ends[(*count)++];
     end->surfel = peak.surfel;
- end->persistence = peak.persistence / size;
- return ss_distances_from(job, arena, body, peak.surfel, &end->distances);
+    end->persistence = peak.persistence / size;
+    return ss_distances_from(job, arena, body, peak.surfel, &end->distances);
 }
 
 // Ends are sought from both ends of the longest path, since each hides those that are near it.
@@ -98,12 +111,15 @@ ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint3
     *head = there.source;
     if (!(size > 0)) return SS_OK;
 
-    candidate ends[MOST_CANDIDATES] = {{.surfel = there.source, .distances = there.distances, .persistence = 1},
-                                       {.surfel = back.source, .distances = back.distances, .persistence = 1}};
+    candidate ends[MOST_CANDIDATES] = {
+        {.surfel = there.source, .distances = there.distances, .persistence = 1},
+        {.surfel = back.source, .distances = back.distances, .persistence = 1}};
     size_t count = 2;
     for (size_t k = 1; k < SS_MOST_PEAKS; k++) {
-        if (k < there.count) SS_TRY(add_candidate(job, arena, body, size, there.ends[k], ends, &count));
-        if (k < back.count) SS_TRY(add_candidate(job, arena, body, size, back.ends[k], ends, &count));
+        if (k < there.count)
+            SS_TRY(add_candidate(job, arena, body, size, there.ends[k], ends, &count));
+        if (k < back.count)
+            SS_TRY(add_candidate(job, arena, body, size, back.ends[k], ends, &count));
     }
     for (size_t k = 0; k < count; k++)
         measure(body, size, &ends[k]);
@@ -113,6 +129,6 @@ ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint3
     for (const candidate *own = ends; own < ends + count; own++)
         if (promise_of(ends, count, size, own) > promise_of(ends, count, size, best)) best = own;
     // With fewer ends, or with no end that is single, twins say nothing of where the middle is.
-    *head = count < 4 || best->oddness < UNLIKE / 3 ? best->surfel : find_source(body, ends, count, best, size);
+    *head = count < 4 || is_limb(best) ? best->surfel : find_source(body, ends, count, best, size);
     return SS_OK;
 }

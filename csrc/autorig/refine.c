@@ -14,24 +14,34 @@ static const float SHOULDER_DEPTH = 1.3F, HIP_DEPTH = 0.7F;
 
 // A shoulder or hip lies deeper than where its limb leaves the trunk. The rings there lean, so the
 // limb's line is taken from those further out.
-static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const ss_limb *limb, bool is_arm) {
+static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const ss_limb *limb,
+                           bool is_arm) {
     const ss_knot start = limb->curve.knots[0];
     const float step = glm_min(start.radius / (ss_curve_length(&limb->curve) + 1), 0.2F);
     ss_knot socket = ss_curve_at(&limb->curve, step);
-    const vec3s inward = v3_unit(v3_sub(socket.place, ss_curve_at(&limb->curve, 2.5F * step).place));
+    const vec3s inward =
+        v3_unit(v3_sub(socket.place, ss_curve_at(&limb->curve, 2.5F * step).place));
     socket.place = v3_madd(socket.place, inward, v3_dot(v3_sub(start.place, socket.place), inward));
     if (found->kind == SS_QUADRUPED) {
-        const vec3s upward = v3_unit(v3_add(inward, found->up));
-        const float room = ss_room_towards(all->body, socket.place, upward);
-        socket.place = v3_madd(socket.place, upward, glm_min(LEG_DEPTH * room, found->trunk_radius));
+        // Straight up from a leg that reaches forward there is no trunk.
+        vec3s step_in = {0};
+        for (int lean = 2; lean >= 0; lean--) {
+            const vec3s way = v3_unit(v3_madd(inward, found->up, (float)lean / 2));
+            const float depth = glm_min(LEG_DEPTH * ss_room_towards(all->body, socket.place, way),
+                                        found->trunk_radius);
+            if (depth > 1.3F * v3_length(step_in)) step_in = v3_scale(way, depth);
+        }
+        socket.place = v3_add(socket.place, step_in);
     } else {
-        socket.place = v3_madd(socket.place, inward, (is_arm ? SHOULDER_DEPTH : HIP_DEPTH) * socket.radius);
+        socket.place =
+            v3_madd(socket.place, inward, (is_arm ? SHOULDER_DEPTH : HIP_DEPTH) * socket.radius);
     }
     socket.place = ss_bring_inside(all->body, socket.place, socket.radius);
     return socket;
 }
 
-static void add_limb(ss_bones *all, const ss_limb *limb, ss_knot knots[4], uint32_t parent, ss_body_part part, int side) {
+static void add_limb(ss_bones *all, const ss_limb *limb, ss_knot knots[4], uint32_t parent,
+                     ss_body_part part, int side) {
     const ss_reeb *reeb = all->reeb;
     // Fingers that fork beyond the wrist get bones of their own, the longest too.
     ss_path path = limb->path;
@@ -47,7 +57,8 @@ static void add_limb(ss_bones *all, const ss_limb *limb, ss_knot knots[4], uint3
 }
 
 // Each joint is as far along one limb as along the other.
-static void add_pair(ss_bones *all, const ss_limb limbs[2], const ss_knot sockets[2], uint32_t parent, ss_body_part part) {
+static void add_pair(ss_bones *all, const ss_limb limbs[2], const ss_knot sockets[2],
+                     uint32_t parent, ss_body_part part) {
     const float *usual = USUAL[all->kind == SS_QUADRUPED][part == SS_THIGH];
     ss_curve curves[2] = {0};
     float middle = 0, last = 0;
@@ -60,7 +71,8 @@ static void add_pair(ss_bones *all, const ss_limb limbs[2], const ss_knot socket
         middle += ss_find_narrowing(&curves[k], usual[0] * last / usual[1], LEEWAY) / 2;
     ss_bone *left = &all->bones[all->count];
     for (int k = 0; k < 2; k++) {
-        ss_knot knots[] = {sockets[k], ss_curve_at(&curves[k], middle), ss_curve_at(&curves[k], last), ss_curve_at(&curves[k], 1)};
+        ss_knot knots[] = {sockets[k], ss_curve_at(&curves[k], middle),
+                           ss_curve_at(&curves[k], last), ss_curve_at(&curves[k], 1)};
         add_limb(all, &limbs[k], knots, parent, part, k ? -1 : 1);
     }
     for (uint32_t k = 0; k < 3 && limbs[0].branch == limbs[1].branch; k++)
@@ -118,6 +130,9 @@ static uint32_t add_axis(ss_bones *all, const ss_anatomy *found, vec3s hips, vec
         const vec3s middle = reeb->rings[found->trunk.rings[found->trunk.count / 2]].center;
         hips = v3_add(middle, ss_flattened(v3_sub(hips, middle), found->up));
         shoulders = v3_add(middle, ss_flattened(v3_sub(shoulders, middle), found->up));
+        // Legs that reach forward would take the withers under the chin.
+        const vec3s behind = reeb->rings[found->trunk.rings[found->trunk.count / 8]].center;
+        shoulders = glms_vec3_lerp(shoulders, behind, 0.4F);
     }
     const ss_knot pelvis = {hips, found->trunk_radius, 0},
                   top = {shoulders, found->trunk_radius, 0};
@@ -126,17 +141,15 @@ static uint32_t add_axis(ss_bones *all, const ss_anatomy *found, vec3s hips, vec
     span(reeb, &found->front, top, (ss_knot){reeb->rings[0].center, 0, 0}, 0.98F, &front);
     const float nape = find_nape(&front);
     ss_knot knots[] = {
-        ss_curve_at(&back, 0.08F),
-ss_curve_at(&back, 0.35F),
-        ss_curve_at(&back, 0.65F),
-        ss_curve_at(&front, 0.4F * nape),
-        ss_curve_at(&front, nape + 0.05F),
-        {find_crown(all, &front, nape + 0.05F), 0, 0},
+        ss_curve_at(&back, 0.08F),         ss_curve_at(&back, 0.35F),
+        ss_curve_at(&back, 0.65F),         ss_curve_at(&front, 0.4F * nape),
+        ss_curve_at(&front, nape + 0.05F), {find_crown(all, &front, nape + 0.05F), 0, 0},
     };
     for (int k = 0; k < 4 && found->kind == SS_QUADRUPED; k++) {
         const vec3s place = ss_bring_inside(all->body, knots[k].place, knots[k].radius / 2);
-        const float room = glm_min(ss_room_towards(all->body, place, found->up), found->trunk_radius);
-        knots[k].place = v3_madd(place, found->up, (k < 3 ? LIFT : LIFT / 2) * room);
+        const float room =
+            glm_min(ss_room_towards(all->body, place, found->up), found->trunk_radius);
+        knots[k].place = v3_madd(place, found->up, (k < 3 ? LIFT : LIFT / 3) * room);
     }
     return ss_add_chain(all, knots, 5, SS_NONE, SS_HIPS, 0);
 }
