@@ -55,6 +55,9 @@ def main() -> None:
     time_poses("Spot", spot, scenes.spot_poses(spot), armature)
     time_unmoved(spot)
     time_poses("Cloth", cloth, scenes.cloth_poses(cloth), armature)
+    for blend in ("linear", "dual-quaternion"):
+        fox, peer = scenes.fox(blend), blender.times().get(f"armature {blend.replace('-', ' ')}")
+        time_poses(f"Fox, {blend}", fox, scenes.fox_poses(fox), peer)
     for work, ms in blender.addon_times().items():
         for skinning in ("dual quaternion", "linear"):
             peer = blender.times()[f"armature {skinning}"]

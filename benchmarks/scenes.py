@@ -37,6 +37,16 @@ def spot_poses(model: ss.Model) -> Poses:
     return poses
 
 
+def fox(blend: str, count: int = COUNT) -> ss.Model:
+    mesh = ss.load_mesh(DATA / "rigged" / "Fox.glb")
+    return ss.bake(mesh, mesh.skin, count=count, blend=blend)
+
+
+def fox_poses(model: ss.Model) -> Poses:
+    walk = ss.Clip(model, "Walk")
+    return [walk.transforms(seconds) for seconds in np.linspace(0, walk.duration, POSES + 1)]
+
+
 def scanned(mesh_bake: ss.Model) -> tuple[dict[str, ss.Points], NDArray[np.int32]]:
     """Captures of the same surface, with noise, and their labels.
 

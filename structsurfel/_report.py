@@ -31,7 +31,8 @@ class Report:
             f"{counts['blocks']:,} block{'' if counts['blocks'] == 1 else 's'}:",
         ]
         sizes = list(self.block_sizes.items())
-        lines += [f"  {name:<8} {size:>11,} surfels" for name, size in sizes[:_LISTED_BLOCKS]]
+        width = max([8, *(len(name) for name, _ in sizes[:_LISTED_BLOCKS])])
+        lines += [f"  {name:<{width}} {size:>11,} surfels" for name, size in sizes[:_LISTED_BLOCKS]]
         if len(sizes) > _LISTED_BLOCKS:
             lines.append(f"  and {len(sizes) - _LISTED_BLOCKS:,} more")
         if found := [f"{name} {counts[name]:,}" for name in _FINDINGS if counts.get(name)]:

@@ -31,6 +31,12 @@ def box(low=(0, 0, 0), high=(1, 1, 1)):
     return corners, quads[:, (0, 1, 2, 0, 2, 3)].reshape(-1, 3)
 
 
+def skinned(mesh, matrices):
+    blended = np.einsum("vk,vkij->vij", mesh.skin.weights, matrices[mesh.skin.bones])
+    rest = mesh.vertices.astype(float)
+    return np.einsum("vij,vj->vi", blended[:, :3, :3], rest) + blended[:, :3, 3] + mesh.origin
+
+
 class GltfFile:
     """`tree` is the JSON. `arrays` has what each accessor means, for `posed` to work from."""
 

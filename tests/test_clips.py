@@ -71,6 +71,7 @@ def test_bones_that_a_clip_scales_to_nothing_can_be_posed(tmp_path, device, blen
     surfels = ss.Player(model, device).pose(animation.transforms(1)).surfels()
     wanted = file.posed(0, 1)
     assert np.isfinite(surfels.normals).all()
+    assert surfels.generated.sum() < 3 * len(model.surfels)
     for bound in (np.min, np.max):
         assert np.allclose(bound(surfels.positions, 0), bound(wanted, 0), atol=model.spacing)
 

@@ -52,7 +52,15 @@ def test_the_arm_bends_by_its_numbered_groups(gpu, tmp_path):
     assert waving > pointing > 2 * straight > 0
 
 
-@pytest.mark.parametrize("name", ["spot.py", "head.py"])
+def test_the_fox_walks(data, gpu, tmp_path):
+    film = tmp_path / "fox.gif"
+    result = run("fox.py", data / "rigged/Fox.glb", "-o", film, "--count", 2000, "--size", 40)
+    assert result.returncode == 0, result.stderr
+    with Image.open(film) as image:
+        assert image.n_frames == 18  # Pillow would merge frames that are the same.
+
+
+@pytest.mark.parametrize("name", ["spot.py", "head.py", "fox.py"])
 def test_a_wrong_path_gets_one_line(name, tmp_path):
     result = run(name, tmp_path / "nowhere")
     assert result.returncode == 1

@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 import pytest
-from gltf_files import GltfFile, arm, box, matrix_of, turn
+from gltf_files import GltfFile, arm, box, matrix_of, skinned, turn
 from scipy.spatial.transform import Rotation
 from shapes import moved
 
@@ -20,12 +20,6 @@ LAYOUTS = ("dense", "strided", "sparse", "sparse alone")
 @pytest.fixture
 def load(tmp_path):
     return lambda file: ss.load_mesh(file.save(tmp_path / "a.glb"))
-
-
-def skinned(mesh, matrices):
-    blended = np.einsum("vk,vkij->vij", mesh.skin.weights, matrices[mesh.skin.bones])
-    rest = mesh.vertices.astype(float)
-    return np.einsum("vij,vj->vi", blended[:, :3, :3], rest) + blended[:, :3, 3] + mesh.origin
 
 
 def assert_moves_as_the_file(mesh, file, times=(0, 0.3, 0.77, 1.4, 1.9), tolerance=2e-5):

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 
 typedef struct {
+    ss_source source;
     ss_surface surface;
     ss_samples samples;
     ss_sampler sampler;
@@ -18,6 +19,16 @@ static bool is_given(const ss_map *map) {
     return map->image.pixels || map->vertex_colors || map->vertex_labels;
 }
 
+// NULL too for a table that is damaged, which the seating refuses.
+static const ss_weight_table *own_skin(const ss_bake_input *input) {
+    const ss_seating *seating = &input->seating;
+    const bool is_own = seating->block_count && !seating->vertices &&
+                        seating->table.point_count == input->source.vertex_count;
+    return is_own && ss_weight_table_is_sound(&seating->table, seating->block_count)
+               ? &seating->table
+               : NULL;
+}
+
 static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_bake_input *input,
                         assembly_line *line) {
     if (!input->source.uvs.rows && (input->hardness.image.pixels || input->softness.image.pixels))
@@ -26,7 +37,9 @@ static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const s
             "the mesh has no UVs, so an image cannot be laid on it; unwrap it, or give the "
             "map as one colour or label for each vertex");
     SS_TRY(ss_job_enter(job, "sampling", 0));
-    SS_TRY(ss_surface_build(job, arena, &input->source, &line->surface));
+    line->source = input->source;
+    line->source.skin = own_skin(input);
+    SS_TRY(ss_surface_build(job, arena, &line->source, &line->surface));
     SS_TRY(ss_sample(job, arena, scratch, &line->surface, input->spacing, input->count,
                      &line->samples, &line->sampler));
     line->baked->spacing = line->samples.spacing;

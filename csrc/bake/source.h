@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/vec.h"
+#include "geometry/weight_table.h"
 
 #include <stddef.h>
 
@@ -35,6 +36,7 @@ typedef struct {
     ss_attribute colors;  // three sRGB bytes
     const ss_material *materials;
     const uint32_t *face_materials; // NULL: the first material, if there is one
+    const ss_weight_table *skin;    // or NULL; vertices that it moves apart are not welded
 } ss_source;
 
 // One of: an image, an RGBA colour for each vertex, or a label for each vertex.

@@ -85,10 +85,26 @@ typedef struct {
     uint32_t *sets;
     bool *open;
     uint32_t vertex;
+    const ss_weight_table *skin;
 } weld;
+
+// Whether their strongest weights are the same, but for a file's rounding.
+static bool move_alike(const ss_weight_table *skin, uint32_t a, uint32_t b) {
+    enum { STRONGEST = 16 };
+    const size_t first = skin->starts[a], other = skin->starts[b];
+    float missing = 0;
+    for (size_t i = first; i < skin->starts[a + 1] && i < first + STRONGEST; i++) {
+        float shared = 0;
+        for (size_t j = other; j < skin->starts[b + 1] && j < other + STRONGEST; j++)
+            if (skin->blocks[j] == skin->blocks[i]) shared = skin->weights[j];
+        missing += fmaxf(skin->weights[i] - shared, 0);
+    }
+    return missing < 0.02F;
+}
 
 static float join_vertex(void *context, uint32_t id, float distance2, float reach2) {
     const weld *with = context;
+    if (with->skin && !move_alike(with->skin, with->vertex, id)) return reach2;
     ss_sets_join(with->sets, with->vertex, id);
     // An exact duplicate would only find the same vertices again.
     if (distance2 == 0) with->open[id] = false;
@@ -98,7 +114,7 @@ static float join_vertex(void *context, uint32_t id, float distance2, float reac
 // Only vertices on open edges are welded, so closed parts that merely touch stay apart.
 static ss_status weld_seams(ss_arena *scratch, ss_surface *surface, bool *changed) {
     const size_t halves = 3 * surface->source->face_count, vertices = surface->source->vertex_count;
-    weld with = {0};
+    weld with = {.skin = surface->source->skin};
     SS_TRY(ss_sets_new(scratch, vertices, &with.sets));
     SS_ALLOC(scratch, with.open, vertices);
     for (uint32_t half = 0; half < halves; half++)

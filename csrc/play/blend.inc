@@ -38,7 +38,7 @@ SS_LANE_FN void blend_in(blend *sum, const ss_motion *motion, lanes weight, bool
     SS_UNROLLED
     for (int row = 0; row < 3; row++)
         sum->stretch[row] = l4_madd(sum->stretch[row], l4_all(motion->stretch[row].raw), weight);
-    sum->scale = l_fma(weight, l_all(motion->scale), sum->scale);
+    sum->scale = l_fma(weight, l_all(motion->soft_scale), sum->scale);
     sum->handedness = l_fma(weight, l_all(motion->handedness), sum->handedness);
 }
 

@@ -152,6 +152,18 @@ static bool place_block(const ss_plan *plan, const ss_pose *pose, const matrix *
     return true;
 }
 
+// The links to a block that has shrunk to nothing keep their length, and discs as small as the
+// block's would take any budget to fill them.
+static void set_soft_scales(const ss_plan *plan, ss_motion *motions) {
+    const size_t count = plan->model.block_count;
+    float largest = 0;
+    for (size_t block = 0; block < count; block++)
+        largest = glm_max(largest, motions[block].scale);
+    const float least = plan->model.link_count ? glm_min(largest / 16, 1) : 0;
+    for (size_t block = 0; block < count; block++)
+        motions[block].soft_scale = glm_max(motions[block].scale, least);
+}
+
 ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transform *transforms,
                               ss_pose *pose) {
     const size_t count = plan->model.block_count;
@@ -183,6 +195,7 @@ ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transfo
         for (int i = 0; i < 3; i++)
             shift[i] += posed_coordinate(&transforms[block], i, centre);
     }
+    set_soft_scales(plan, pose->motions);
     EACH_ENTRY mean_stretch.at[i][j] /= (double)count;
     for (int i = 0; i < 3; i++)
         pose->shift.raw[i] = (float)(shift[i] / (double)count);

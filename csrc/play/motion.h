@@ -12,7 +12,8 @@ typedef struct {
     vec4s normals[3]; // the rows of the matrix for normals
     float scale;      // of a disc: the largest stretch
     float handedness; // -1 for a mirror image
-    float unused[2];
+    float soft_scale; // what it gives to the soft discs that follow it
+    float unused;
 } ss_motion;
 
 // A block's matrix in the model's units, for points that are measured from the plan's centre.

@@ -118,7 +118,8 @@ bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_pose *
             tiles->at[tiles->reads[k]].needed = true;
         tile->least_scale = INFINITY;
         for (size_t k = tile->first_block; k < tile[1].first_block; k++)
-            tile->least_scale = glm_min(tile->least_scale, pose->motions[tiles->blocks[k]].scale);
+            tile->least_scale =
+                glm_min(tile->least_scale, pose->motions[tiles->blocks[k]].soft_scale);
     }
     bool cage_is_needed = false;
     for (size_t tile = 0; tile < tiles->count; tile++)

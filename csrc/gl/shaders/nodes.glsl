@@ -25,7 +25,7 @@ void main() {
         dual += weight * motions[block].dual;
         if (!stretched) continue;
         stretch += weight * motions[block].stretch;
-        size += weight * vec2(motions[block].scale, motions[block].handedness);
+        size += weight * vec2(motions[block].soft_scale, motions[block].handedness);
     }
     vec3 position = screw(rotation, dual, vec4(rest[SLOT].xyz, 1) * stretch);
     if (caged && riders[SLOT].weights.w > 0.0) {

@@ -8,7 +8,7 @@ struct Influences {
 struct Motion {
     vec4 rotation, dual;
     mat3x4 stretch, normals; // each column here is a row of the map
-    float scale, handedness;
+    float scale, handedness, soft_scale;
 };
 
 layout(std430, binding = 1) readonly buffer InfluenceBuffer { Influences influences[]; };

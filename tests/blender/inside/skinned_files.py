@@ -84,7 +84,7 @@ def exported(folder):
     _key(rig, (0, 24), location=[(1, 2, 0), (3, 2, 1)])
     for bone in rig.pose.bones[1:]:
         bone.rotation_mode = "XYZ"
-        _key(bone, (0, 24), rotation_euler=[(0, 0, 0), (0.4, 0.2, 0)])
+        _key(bone, (0, 24), rotation_euler=[(0, 0, 0), (0.4, 0, 0)])
     _key(rig.pose.bones[3], (0, 24), scale=[(1, 1, 1), (1.3, 1.3, 1.3)])
     np.save(folder / "posed.npy", [_triangles(seconds) for seconds in (0, 1, 0.5)])
     choices = {
