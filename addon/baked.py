@@ -178,7 +178,7 @@ def active_source(context: Context) -> Object | None:
         return surface.structsurfel_bake.source
     active = context.view_layer.objects.active
     if active and active.type == "ARMATURE":
-        deformed = [each for each in context.scene.objects if bones.armature_of(each) == active]
+        deformed = bones.deformed_by(active)
         active = deformed[0] if len(deformed) == 1 else None
     return active if active and active.type == "MESH" else None
 

@@ -4,6 +4,7 @@ also known by its place and its number."""
 
 from typing import Any
 
+import bpy
 from bpy.props import FloatVectorProperty, IntVectorProperty, StringProperty
 from bpy.types import Bone, Modifier, Object
 
@@ -31,6 +32,10 @@ def modifier_of(source: Object | None) -> Modifier | None:
 def armature_of(source: Object | None) -> Object | None:
     modifier = modifier_of(source)
     return modifier and modifier.object
+
+
+def deformed_by(armature: Object) -> list[Object]:
+    return [each for each in bpy.context.scene.objects if armature_of(each) == armature]
 
 
 def remember(block: Any, armature: Object | None, name: str) -> None:

@@ -32,7 +32,8 @@ class STRUCTSURFEL_PT_start(Section, Panel):
     def draw(self, context: Context) -> None:
         first = "Paint" if active_source(context) else "Select a mesh or a capture, and paint"
         text = f"{first} what is rigid in blocks of color. Bake, and then animate the blocks: "
-        paragraph(context, self.layout, text + "the white surface between them stretches to fit.")
+        text += "the white surface between them stretches to fit. The Rig panel needs no painting."
+        paragraph(context, self.layout, text)
         self.layout.operator_menu_enum("structsurfel.add_demo", "kind", text="Add Demo Scene")
         self.layout.operator("structsurfel.import_capture", icon="IMPORT")
 

@@ -13,6 +13,7 @@ from mathutils import Matrix
 
 from ..captures import is_capture
 from ..problems import explain
+from ..viewport import handles
 from . import cage, freshness, skin
 from .cage import Cage
 from .state import state_of
@@ -157,6 +158,7 @@ def _draw() -> None:
     if shown is not None and shown.points:
         _draw_cage(context, source, shown)
     gpu.state.depth_test_set("NONE")
+    handles.draw(context, [])
     gpu.state.blend_set("NONE")
 
 

@@ -24,6 +24,8 @@ _busy = False
 def reveal(context: Context, source: Object) -> None:
     """Makes the source visible and active, in place of its surfels if it has any."""
     surface = baked.active_surface(context) or baked.surface_of(source)
+    if context.view_layer.objects.active != source:
+        enter_object_mode(context)
     if surface is not None and not surface.structsurfel_bake.show_source:
         surface.structsurfel_bake.show_source = True
         source.structsurfel_paint.revealed = True

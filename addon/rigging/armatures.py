@@ -75,6 +75,7 @@ def editing(context: Context, armature: Object) -> Iterator[Any]:
     """Gives the edit bones, and then puts the selection and what was hidden back."""
     if armature.library or armature.data.library:
         raise ss.InputError(f'"{armature.name}" is linked from another file; make it local')
+    was_posing = context.mode == "POSE"
     enter_object_mode(context)
     objects = context.view_layer.objects
     active, selected = objects.active, list(objects.selected)
@@ -98,11 +99,18 @@ def editing(context: Context, armature: Object) -> Iterator[Any]:
             objects.active = active
             for thing in selected:
                 thing.select_set(True)
+    if was_posing:
+        bpy.ops.object.mode_set(mode="POSE")
 
 
 def keep_only(bones: Any, names: Collection[str]) -> list[str]:
-    """Gives each name an edit bone, and tells which are new. The artist's own bones stay."""
-    for bone in [each for each in bones if MADE_BY in each and each.name not in names]:
+    """Gives each name an edit bone, and tells which are new.
+
+    The artist's own bones stay, and so do those that a mesh has a vertex group for.
+    """
+    users = (each for each in bpy.data.objects if (own := armature_of(each)) and own.mode == "EDIT")
+    kept = {*names, *(group.name for thing in users for group in thing.vertex_groups)}
+    for bone in [each for each in bones if MADE_BY in each and each.name not in kept]:
         bones.remove(bone)
     fresh = [name for name in names if name not in bones]
     for name in fresh:

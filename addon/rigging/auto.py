@@ -19,6 +19,7 @@ from ..motion.spaces import inverse, moved, translation
 from ..paint import session
 from ..paint.operators import PaintCommand
 from . import armatures, auto_paint
+from .state import state_of
 
 Marks = list[tuple[str, Vector]]
 """Kinds, and places in the source's own space."""
@@ -38,6 +39,12 @@ _SAME_PLACE = 0.05
 """As a share of the model's size."""
 
 
+def own_armature(source: Object) -> Object | None:
+    """Not that of another model, which clothes may be bound to."""
+    state = state_of(source)
+    return armatures.made_by(armatures.AUTO_RIG, source) if state and state.marks else None
+
+
 class AutoRigCommand(PaintCommand):
     needs_object_mode = True
     bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
@@ -45,8 +52,11 @@ class AutoRigCommand(PaintCommand):
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
         armature, surface = bones.armature_of(subject), baked.active_surface(context)
-        if armature and not armatures.made_by(armatures.AUTO_RIG, subject):
+        if armature and not own_armature(subject):
             return f'"{armature.name}" deforms it already; remove its Armature modifier first'
+        for twin in bones.deformed_by(armature) if armature else ():
+            if twin != subject and own_armature(twin):
+                return f'It shares its armature with "{twin.name}"; remove its Armature modifier'
         if surface and surface.structsurfel_bake.frozen:
             return baked.FROZEN
         return super().obstacle(context, subject)
@@ -80,8 +90,8 @@ class STRUCTSURFEL_OT_auto_rig(stepping.Stepped, AutoRigCommand):
         return forgetting if properties.reset else cls.bl_description
 
     def steps(self, context: Context, subject: Object) -> stepping.Steps:
-        context.view_layer.update()
-        to_own = subject.matrix_world.inverted_safe()
+        with temporary.evaluated(context, subject):
+            to_own = subject.matrix_world.inverted_safe()
         marks = [(mark.name, mark.location.copy()) for mark in subject.structsurfel_rig.marks]
         marks = [] if self.reset else marks
         for name, kind in (("head", "CHOSEN_HEAD"), ("add", "ADDED"), ("remove", "REMOVED")):
@@ -136,9 +146,9 @@ def _apply(
 ) -> None:
     enter_object_mode(context)
     session.reveal(context, source)
+    context.view_layer.update()
     auto_paint.paint(context, source, rig.labels, rig.skeleton.names)
-    armature = armatures.made_by(armatures.AUTO_RIG, source)
-    armature = armature or armatures.new(context, source, armatures.AUTO_RIG)
+    armature = own_armature(source) or armatures.new(context, source, armatures.AUTO_RIG)
     to_armature = armature.matrix_world.inverted_safe() @ source.matrix_world
     _build_bones(context, armature, rig, to_armature @ Matrix(to_own.tolist()))
     armatures.attach(context, source, armature)

@@ -9,8 +9,8 @@ from mathutils import Matrix, Vector
 
 import structsurfel as ss
 
-from .. import baked, bones
-from ..commands import SourceCommand
+from .. import baked, bones, temporary
+from ..commands import SourceCommand, enter_object_mode
 from . import armatures, cages
 
 _SHORTEST = 0.04
@@ -20,9 +20,11 @@ _SHORTEST = 0.04
 def build(context: Context, source: Object, cage: ss.Cage, baked_at: Matrix) -> None:
     """Bones that are there keep their places. `baked_at` is the source's matrix at the reading."""
     thing, skeleton = cages.cage_of(source), cage.skeleton
-    context.view_layer.update()
-    armature = cages.armature_of(source) or armatures.new(context, source, armatures.CAGE)
-    to_armature = armature.matrix_world.inverted_safe() @ source.matrix_world
+    enter_object_mode(context)
+    with temporary.evaluated(context, source):
+        armature = cages.armature_of(source) or armatures.new(context, source, armatures.CAGE)
+        with temporary.evaluated(context, armature):
+            to_armature = armature.matrix_world.inverted_safe() @ source.matrix_world
     to_armature @= baked_at.to_3x3().inverted_safe().to_4x4() @ Matrix.Translation(cage.origin)
     rows = {name: row for row, name in enumerate(skeleton.names) if name in thing.vertex_groups}
     with armatures.editing(context, armature) as edit_bones:

@@ -8,7 +8,7 @@ from .. import bones
 from ..baked import active_source
 from ..captures import is_bare, is_capture
 from ..widgets import Section, paragraph
-from . import armatures, cage_bones, cages, skins
+from . import armatures, auto, cage_bones, cages, skins
 
 
 def _big(layout: UILayout) -> UILayout:
@@ -29,7 +29,7 @@ class STRUCTSURFEL_PT_rig(Section, Panel):
         layout, source = self.layout, active_source(context)
         if source is None or armatures.made_by(armatures.CAGE, source):
             return
-        is_ours = not bones.armature_of(source) or armatures.made_by(armatures.AUTO_RIG, source)
+        is_ours = not bones.armature_of(source) or auto.own_armature(source)
         if is_ours:
             _draw_auto_rig(layout, source)
         elif is_capture(source):
@@ -47,11 +47,10 @@ def _draw_auto_rig(layout: UILayout, source: Object) -> None:
         row.prop(state, "show_marks", text="", icon="HIDE_OFF" if state.show_marks else "HIDE_ON")
     row = layout.row(align=True)
     row.operator("structsurfel.pick_extremity", text="Pick Head", icon="EYEDROPPER").kind = "HEAD"
-    if ends := sum(mark.name == "END" for mark in state.marks):
-        row = layout.row(align=True)
-        row.label(text=f"Extremities: {ends}")
-        for kind in ("ADD", "REMOVE"):
-            row.operator("structsurfel.pick_extremity", text="", icon=kind).kind = kind
+    row, ends = layout.row(align=True), sum(mark.name == "END" for mark in state.marks)
+    row.label(text=f"Extremities: {ends}" if ends else "Extremities")
+    for kind in ("ADD", "REMOVE") if ends else ("ADD",):
+        row.operator("structsurfel.pick_extremity", text="", icon=kind).kind = kind
     if any(mark.name not in ("HEAD", "END") for mark in state.marks):
         row.operator("structsurfel.auto_rig", text="", icon="LOOP_BACK").reset = True
 

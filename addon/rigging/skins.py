@@ -25,7 +25,9 @@ _NO_BONE = "No Bone"
 """The block of the vertices that stay with their object."""
 _LEAST_TOTAL = 1e-4
 """Blender leaves a vertex whose weights sum to less where it is."""
-_HARMLESS = {"WEIGHTED_NORMAL", "NORMAL_EDIT", "TRIANGULATE", "EDGE_SPLIT", "COLLISION"}
+_HARMLESS = {"WEIGHTED_NORMAL", "NORMAL_EDIT", "TRIANGULATE", "EDGE_SPLIT", "COLLISION", "MASK"}
+_RIDERS = {"SOLIDIFY", "DISPLACE"}
+"""What these make lies close enough to a subdivided surface to ride on it."""
 _MOST_ROUNDS = 8
 
 
@@ -59,10 +61,11 @@ def blend_of(source: Object) -> Any:
 def read(context: Context, source: Object, mesh: ss.Mesh) -> tuple[Rigging, list[str]]:
     """Of the source at rest, of which `mesh` was read. Also gives what is not carried."""
     later = _later_modifiers(source)
-    if len(later) != 1 or not _smooths(later[0]):
+    if not later or not _smooths(later[0]) or any(each.type not in _RIDERS for each in later[1:]):
         skin, warnings = _skin(context, source, len(mesh.vertices), mesh.origin)
         return skin, [*warnings, *map(_doubt_of_order, later)]
-    with temporary.changed([(later[0], "show_viewport", False)]):
+    smoothing = source.modifiers[source.modifiers.find(later[0].name) :]
+    with temporary.changed((each, "show_viewport", False) for each in smoothing):
         depsgraph = context.evaluated_depsgraph_get()
         with temporary.mesh_of(source, depsgraph) as coarse:
             vertices = positions_of(coarse) @ world_of(source, depsgraph)[:3, :3].T
@@ -71,7 +74,8 @@ def read(context: Context, source: Object, mesh: ss.Mesh) -> tuple[Rigging, list
         skin, warnings = _skin(context, source, len(vertices), mesh.origin)
     render = context.scene.render
     most = render.simplify_subdivision if render.use_simplify else _MOST_ROUNDS
-    return SmoothedSkin(skin, vertices, faces, max(min(later[0].levels, most), 1)), warnings
+    smoothed = SmoothedSkin(skin, vertices, faces, max(min(later[0].levels, most), 1))
+    return smoothed, [*warnings, *map(_doubt_of_order, later[1:])]
 
 
 def _later_modifiers(source: Object) -> list[Modifier]:
@@ -172,4 +176,4 @@ def _doubts(source: Object, modifier: Modifier, bones: list[Any]) -> Iterator[st
     if modifier.use_bone_envelopes:
         yield "Bone envelopes are left out; only vertex groups count"
     if source.data.shape_keys and len(source.data.shape_keys.key_blocks) > 1:
-        yield "Shape keys are baked as they are at rest, and do not play"
+        yield "Shape keys do not play; the surfels keep one shape"

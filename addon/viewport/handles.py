@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The splats paint over what Blender drew in front, so this draws controls and bones again."""
+"""Splats and paint cover what Blender drew in front, so this draws controls and bones again."""
 
 from typing import Any
 

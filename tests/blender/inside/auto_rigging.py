@@ -124,7 +124,7 @@ def story_one_click_rigs_a_mesh(folder):
 
 
 def story_the_head_and_extremities_can_be_picked(folder):
-    source = figure()
+    source = scanned(folder, "points")
     armature = rig(source)
     count, names = len(marks(source, "END")), set(armature.data.bones.keys())
     assert (marks(source, "HEAD")[0] - Vector(HEAD)).length < 0.2
@@ -141,6 +141,8 @@ def story_the_head_and_extremities_can_be_picked(folder):
     rig(source, reset=True)
     assert set(armature.data.bones.keys()) == names and len(movers.curves(armature)) == 3
     assert {mark.name for mark in source.structsurfel_rig.marks} == {"HEAD", "END"}
+    bpy.ops.object.duplicate()
+    assert "shares its armature" in stage.refusal(ops.auto_rig)
 
 
 def scanned(folder, kind):
@@ -162,6 +164,12 @@ def story_one_click_rigs_a_capture(folder):
         assert np.allclose(armature.data.bones["hand.L"].tail_local, LEFT_HAND, atol=0.1)
         assert movers.bake(source) == surface
         _check_arm_moves(surface, armature)
+    with stage.module("rigging.armatures").editing(bpy.context, armature):
+        bpy.ops.armature.select_all(action="SELECT")
+        bpy.ops.armature.flip_names()
+    movers.bake(source)
+    blocks = {block.label: block.name for block in surface.structsurfel_bake.blocks}
+    assert surface.structsurfel_motion.blocks[blocks["hand.L"]].bone == "hand.R"
 
 
 def story_the_auto_rig_says_why_it_cannot(folder):

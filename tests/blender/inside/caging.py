@@ -102,6 +102,10 @@ def story_groups_keep_their_parents_and_pivots(folder):
     for name in ("11", "hand"):
         cage.vertex_groups.new(name=name)
     cage.vertex_groups["hand"].add(range(16, 24), 1, "REPLACE")
+    armature.location.y = 4
+    bake(surface)
+    assert np.allclose(armature.data.bones["hand"].head_local, (2.4, 0, 0), atol=1e-4)
+    armature.location.y = 0
     bake(surface)
     assert _parents(armature) == {"1": None, "11": "1", "111": "11", "hand": None}
 

@@ -55,35 +55,39 @@ def _ends():
     return len(auto_rigging.marks(bpy.context.view_layer.objects.active, "END"))
 
 
-def _auto_rig():
+def _rig_a_mesh():
+    with bpy.context.temp_override(**window.view()):
+        auto_rigging.figure()
     yield from in_view(bpy.ops.ed.undo_push)
-    yield from press(ops.auto_rig)
-    count, hand = _ends(), np.subtract(auto_rigging.LEFT_HAND, (0.02, 0, 0))
+    hand = np.subtract(auto_rigging.LEFT_HAND, (0.02, 0, 0))
+    yield from click("HEAD", (0, 0, 1.78))
+    assert _ends() == 4
     yield from click("REMOVE", hand)
-    assert _ends() == count - 1 and "hand.L" not in bpy.data.armatures[0].bones
-    yield from click("ADD", hand)
-    assert _ends() == count
+    assert _ends() == 3 and "hand.L" not in bpy.data.armatures[0].bones
     yield from in_view(bpy.ops.ed.undo)
-    assert _ends() == count - 1
-    yield from in_view(bpy.ops.ed.undo)
-    assert _ends() == count and "hand.L" in bpy.data.armatures[0].bones
+    assert _ends() == 4 and "hand.L" in bpy.data.armatures[0].bones
     yield from in_view(bpy.ops.ed.undo)
     assert not bpy.data.armatures and not bpy.context.view_layer.objects.active.parent
 
 
+def _rig_a_capture(folder):
+    with bpy.context.temp_override(**window.view()):
+        source = auto_rigging.scanned(folder, "points")
+    yield from click("ADD", (0, 0, 1.15))
+    (added,) = auto_rigging.marks(source, "ADDED")
+    assert _ends() == 5 and np.allclose(added, (0, -0.16, 1.15), atol=0.05)
+
+
 def _steps(folder):
     stage.empty_scene()
-    drawn = set()
+    bpy.context.preferences.system.viewport_aa, drawn = "OFF", set()
+    window.view()["area"].spaces.active.overlay.show_ortho_grid = False
     open_cage_panel().append(lambda *_: drawn.add(len(bpy.data.armatures)))
     yield from window.open_panel()
     yield from look_from_the_front((0.3, 0, 0.9), 3.5)
-    with bpy.context.temp_override(**window.view()):
-        auto_rigging.figure()
-    yield from _auto_rig()
+    yield from _rig_a_mesh()
     stage.empty_scene()
-    with bpy.context.temp_override(**window.view()):
-        auto_rigging.scanned(folder, "points")
-    yield from _auto_rig()
+    yield from _rig_a_capture(folder)
 
     stage.empty_scene()
     caging.bar()

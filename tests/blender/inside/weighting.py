@@ -129,8 +129,9 @@ def story_weights_pass_through_mirror_and_subdivision(folder):
     assert not surface.structsurfel_bake.warnings
     check(surface, source)
     source.modifiers.move(2, 1)
+    source.modifiers.new("Triangles", "TRIANGULATE")
     assert not bake(surface).structsurfel_bake.warnings
-    check(surface, source, most=0.6)
+    check(surface, source)
     source.modifiers.move(1, 0)
     assert '"Mirror" comes after the Armature' in bake(surface).structsurfel_bake.warnings
 
@@ -223,6 +224,5 @@ def characters(folder):
             surface = bake(source)
             for frame in (1, 9, 17.25, 28):
                 off, bare = misses(surface, source, frame)
-                print(path.name, frame, off, bare)
                 assert off < 1 and bare < 1.5, (path.name, frame, off, bare)
         assert np.ptp(stage.matrices(surface), axis=0).max() > 0.1, path
