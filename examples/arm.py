@@ -1,8 +1,8 @@
 """Bends an arm with three fingers, which is a cage of boxes whose groups are named by numbers.
 
 A group's parent is the group whose name starts its own: the upper arm is 1, the forearm 11, the
-hand 111, and the fingers are 1111, 1112 and 1113. The picture shows the groups at rest, and two
-poses.
+hand 111, and the fingers are 1111, 1112 and 1113. Their tips are 11111, 11121 and 11131. The
+picture shows the arm at rest and in two poses, in a colour for each level of the groups.
 """
 
 import argparse
@@ -31,6 +31,8 @@ ARM = [
 ]
 # A finger's rings: their x, and what is added to the finger's name.
 FINGER = [(5.7, ""), (5.9, ""), (6.05, ""), (6.25, "1"), (6.45, "1"), (6.7, "1")]
+
+SHADES = [(226, 96, 110), (242, 178, 92), (112, 186, 150), (92, 150, 220), (170, 128, 214)]
 
 WAVE = {"1": (0, 0, 10), "11": (-25, 0, 75), "111": (0, 0, 15), "1111": (0, 0, -25)}
 WAVE |= {"1113": (0, 0, 25)}
@@ -84,14 +86,17 @@ def main() -> None:
     arguments = parser.parse_args()
 
     cage = arm_cage(rounds=4)
-    model = ss.bake(cage.surface(), hardness=cage, count=arguments.count)
+    colors = np.empty((len(cage.vertices), 3), np.uint8)
+    for name, points in cage.groups.items():
+        colors[points] = SHADES[len(name) - 1]
+    model = ss.bake(cage.surface(colors=colors), hardness=cage, count=arguments.count)
     print(model.report)
     player = ss.Player(model)
     frames = [player.pose(cage.skeleton.pose(turns)) for turns in ({}, WAVE, POINT)]
 
     size = arguments.size * 5 // 4, arguments.size
     camera = ss.Camera.framing(frames, direction=(0, 0.15, -1), aspect=5 / 4)
-    panels = [ss.render(frame, camera=camera, size=size, color_by="block") for frame in frames]
+    panels = [ss.render(frame, camera=camera, size=size) for frame in frames]
     Image.fromarray(np.hstack(panels)).save(arguments.output)
 
 

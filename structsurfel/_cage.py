@@ -1,7 +1,8 @@
 """A low-polygon mesh whose control points move in groups, and the smooth surface that it makes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,7 @@ class Cage(Rigging):
     ) -> None:
         points = self._points = doubles(vertices, "vertices", (None, 3))
         self.scheme, self.rounds = scheme, whole(rounds, "rounds", 1)
+        faces = list(faces) if isinstance(faces, Iterator) else faces
         _check_size(flatten_faces(faces)[0], scheme, self.rounds)
         self._subdivision = Subdivision(len(points), faces, self.rounds, scheme)
         starts, corners = (part.view(np.int32) for part in self._subdivision._coarse_faces)
@@ -63,7 +65,7 @@ class Cage(Rigging):
         names = tuple(given)
         above = grouping.read_parents(parents, names)
         members = grouping.unnested(list(given.values()), above)
-        self.groups: Mapping[str, Indices] = dict(zip(names, map(read_only, members), strict=True))
+        self._groups = dict(zip(names, map(read_only, members), strict=True))
         self._shares = grouping.shares(members, len(points))
         still = names.index(grouping.UNGROUPED) if grouping.UNGROUPED in names else -1
         self._pivots = grouping.usual_pivots(points, self._edges(), members, above, still)
@@ -90,6 +92,11 @@ class Cage(Rigging):
         )
 
     @property
+    def groups(self) -> Mapping[str, Indices]:
+        """The control points of each group, in the skeleton's order."""
+        return MappingProxyType(self._groups)
+
+    @property
     def faces(self) -> list[list[int]]:
         """The control points of each face."""
         return [face.tolist() for face in np.split(self._corners, self._starts[1:-1])]
@@ -109,7 +116,12 @@ class Cage(Rigging):
         """
         refined, sides, is_loop = self._refined, np.diff(self._starts), self.scheme == "loop"
 
-        def spread(values: NDArray[Any], name: str) -> Floats:
+        def spread(values: NDArray[Any], name: str, *widths: int) -> Floats:
+            numeric(
+                values,
+                name,
+                *((*row, width) for row in ((None,), (None, None)) for width in widths),
+            )
             rows = surfaces.at_corners(values, name, self._corners, len(self._points))
             return surfaces.spread(rows, self._starts, self.rounds, is_loop=is_loop)
 
@@ -119,11 +131,11 @@ class Cage(Rigging):
         mesh = Mesh(
             refined,
             self._triangles,
-            uvs=None if uvs is None else spread(floats(uvs, "uvs"), "uvs"),
+            uvs=None if uvs is None else spread(floats(uvs, "uvs"), "uvs", 2),
             normals=surfaces.smooth_normals(refined, self._triangles),
             colors=None
             if colors is None
-            else spread(color_bytes(colors, "colors"), "colors") / 255,
+            else spread(color_bytes(colors, "colors"), "colors", 3, 4) / 255,
             texture=texture,
             materials=materials,
             face_materials=face_materials,

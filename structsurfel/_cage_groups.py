@@ -1,7 +1,7 @@
 """A cage's groups: their hierarchy, their shares of each control point, and their pivots."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,8 @@ def read_groups(groups: Any, point_count: int) -> dict[str, Indices]:
     is_left = np.ones(point_count, np.bool_)
     for name, members in named.items():
         label = f"groups[{name!r}]"
-        array = numeric(list(members) if isinstance(members, set | frozenset) else members, label)
+        is_lazy = isinstance(members, Set | Iterator)
+        array = numeric(list(members) if is_lazy else members, label)
         if array.dtype.kind == "b":
             array = np.flatnonzero(numeric(array, f"the mask {label}", (point_count,)))
         named[name] = np.unique(indices(array, label, 0, point_count))

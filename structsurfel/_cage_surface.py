@@ -28,7 +28,7 @@ def at_corners(values: NDArray[Any], name: str, corners: Indices, point_count: i
     """A row for each corner, from one for each control point or each corner."""
     if values.ndim == 2 and len(values) == point_count:
         return values[corners].astype(np.float32)
-    if values.ndim in (2, 3) and np.prod(values.shape[:-1]) == len(corners):
+    if np.prod(values.shape[:-1]) == len(corners):
         return values.reshape(len(corners), -1).astype(np.float32)
     raise InputError(
         f"{name} must have a row for each of the {point_count:,} control points, or for each of "

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
+import structsurfel as ss
+
 
 def _pairs(tree, points, reach):
     near = tree.query_ball_point(points, reach, return_sorted=False)
@@ -54,3 +56,12 @@ def points_on(mesh, count, seed=0):
     face = random.choice(len(areas), count, p=areas / areas.sum())
     weights = random.dirichlet((1, 1, 1), count)
     return weights[:, :1] * a[face] + weights[:, 1:2] * b[face] + weights[:, 2:] * c[face]
+
+
+def changed_share(before, after, camera):
+    first, second = (
+        ss.render(frame, camera=camera, size=320).astype(int) for frame in (before, after)
+    )
+    covered = (first[..., 3] > 0) | (second[..., 3] > 0)
+    over_black = [image[..., :3] * image[..., 3:] / 255 for image in (first, second)]
+    return (np.abs(over_black[0] - over_black[1]).max(axis=2) > 8).sum() / covered.sum()

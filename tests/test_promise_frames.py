@@ -4,11 +4,12 @@ import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
+import cages
 import numpy as np
 import pytest
 import shapes
 import waves
-from measures import escaped_share
+from measures import changed_share, escaped_share
 from scipy.spatial import cKDTree
 from shapes import ASKEW, at_rest, motion, moved
 
@@ -31,7 +32,15 @@ def bake_cloth():
     return ss.bake(shapes.sheet(texture=shapes.checkers(9, 6)), hardness, softness, spacing=0.02)
 
 
-@pytest.fixture(scope="module", params=[bake_capsule, bake_cloth])
+def bake_caged():
+    """The cage has a gap, so some surfels ride and some are in doubt."""
+    vertices, faces = cages.tube(7)
+    groups = {1: cages.ring(0, 1), 11: cages.ring(2, 3, 4), 111: cages.ring(5, 6)}
+    cage = ss.Cage((vertices - (3, 0, 0)) * 0.45, faces[:16] + faces[20:], groups, rounds=2)
+    return ss.bake(shapes.capsule(texture=shapes.checkers(12, 8)), cage, spacing=0.03)
+
+
+@pytest.fixture(scope="module", params=[bake_capsule, bake_cloth, bake_caged])
 def model(request):
     return request.param()
 
@@ -93,15 +102,6 @@ def test_hard_is_hard(model, device):
     for block, matrix in enumerate(pose):
         rest = model.surfels.positions[model.surfels.block == block]
         assert np.abs(surfels.positions[surfels.block == block] - moved(matrix, rest)).max() < 1e-6
-
-
-def changed_share(before, after, camera):
-    first, second = (
-        ss.render(frame, camera=camera, size=320).astype(int) for frame in (before, after)
-    )
-    covered = (first[..., 3] > 0) | (second[..., 3] > 0)
-    over_black = [image[..., :3] * image[..., 3:] / 255 for image in (first, second)]
-    return (np.abs(over_black[0] - over_black[1]).max(axis=2) > 8).sum() / covered.sum()
 
 
 @pytest.mark.usefixtures("gpu")
@@ -169,7 +169,7 @@ def test_frames_stand_alone(model, device):
     assert [as_bytes(frame.surfels()) for frame in frames] == expected
 
 
-@pytest.mark.parametrize("make", [bake_capsule, bake_cloth])
+@pytest.mark.parametrize("make", [bake_capsule, bake_cloth, bake_caged])
 def test_one_answer_for_any_thread_count_and_simd(make, configure):
     results = []
     for threads, simd in [(1, False), (1, True), (2, True), (7, True)]:

@@ -10,6 +10,9 @@ static const float JUMP = 3;
 // How far a doubt reaches to each side, in lengths of its jump: the weights then change about as
 // fast as they do on the cage.
 static const float REACH = 0.75F;
+// It reaches less far where the weights change by under this much, as across a wide cage, but no
+// less than SHORTEST_REACH spacings for that.
+static const float FULL_CHANGE = 0.5F, SHORTEST_REACH = 4;
 // In spacings. Trust comes back over no less, or the change would show as a ridge.
 static const float NARROWEST_FADE = 8;
 // Stands for no doubt within reach.
@@ -19,6 +22,7 @@ typedef struct {
     const ss_mending *mending;
     size_t count;
     float *depths; // how far inside a doubt each place is; negative outside
+    float *jumps;  // the longest at each place
     bool *is_stolen, *is_queued;
     uint32_t *queue;
 } doubter;
@@ -52,12 +56,17 @@ static void seed_doubts(void *context, size_t begin, size_t end) {
     const doubter *all = context;
     for (uint32_t place = (uint32_t)begin; place < end; place++) {
         uint32_t joined[SS_MOST_BESIDE];
-        float depth = all->is_stolen[place] ? 1 : FAR;
+        float depth = all->is_stolen[place] ? 1 : FAR, longest = 0;
         for (int k = ss_joined_to(all->mending, place, joined); k-- > 0;) {
             if (all->is_stolen[place] || all->is_stolen[joined[k]]) continue;
             const float jump = jump_between(all->mending, place, joined[k]);
-            if (jump > 0) depth = glm_max(depth, REACH * jump);
+            if (!(jump > 0)) continue;
+            const float change = 1 - overlap(all->mending, place, joined[k]);
+            const float needed = glm_max(REACH * jump * change / FULL_CHANGE, SHORTEST_REACH);
+            depth = glm_max(depth, glm_min(needed, REACH * jump));
+            longest = glm_max(longest, jump);
         }
+        all->jumps[place] = longest;
         all->depths[place] = depth;
     }
 }
@@ -129,12 +138,13 @@ static ss_status find_stolen(ss_job *job, ss_arena *scratch, const doubter *all)
 static float mean_reach(const doubter *all) {
     double sum = 0, count = 0;
     for (size_t place = 0; place < all->count; place++)
-        if (all->depths[place] > 0) sum += all->depths[place], count++;
+        if (all->jumps[place] > 0) sum += REACH * all->jumps[place], count++;
     return count > 0 ? (float)(sum / count) : 0;
 }
 
 ss_status ss_find_doubts(ss_job *job, ss_arena *scratch, const ss_mending *mending) {
     doubter all = {.mending = mending, .count = mending->ground.count, .depths = mending->trust};
+    SS_ALLOC(scratch, all.jumps, all.count);
     SS_ALLOC(scratch, all.is_stolen, all.count);
     SS_ALLOC(scratch, all.is_queued, all.count);
     SS_ALLOC(scratch, all.queue, all.count);

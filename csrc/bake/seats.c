@@ -2,7 +2,7 @@
 
 #include "bake/membrane.h"
 #include "base/parallel.h"
-#include "geometry/nearest.h"
+#include "geometry/projection.h"
 #include "geometry/shares.h"
 
 #include <string.h>
@@ -43,6 +43,7 @@ ss_status ss_seat_points(ss_job *job, ss_arena *arena, const ss_seating *seating
                                     count,
                                     (const float *)points};
     SS_TRY(ss_nearest_on_mesh(job, &input, found, (float *)seats->weights));
+    SS_TRY(ss_project_along_normals(job, &input, found, (float *)seats->weights));
     for (size_t i = 0; i < count; i++)
         memcpy(seats->corners + 3 * i, seating->triangles + 3 * (size_t)found[i],
                sizeof(uint32_t[3]));

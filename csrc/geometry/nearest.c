@@ -47,6 +47,11 @@ static box joined(box a, box b) {
     return (box){glms_vec3_minv(a.low, b.low), glms_vec3_maxv(a.high, b.high)};
 }
 
+static box box_of(const vec3s corners[3]) {
+    const box first = {corners[0], corners[0]};
+    return joined(joined(first, (box){corners[1], corners[1]}), (box){corners[2], corners[2]});
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): each call halves the range.
 static box enclose(const search *s, range part) {
     box all = {glms_vec3_broadcast(INFINITY), glms_vec3_broadcast(-INFINITY)};
@@ -56,8 +61,7 @@ static box enclose(const search *s, range part) {
         for (size_t i = part.begin; i < part.end; i++) {
             vec3s corners[3];
             corners_of(s->input, s->order[i].id, corners);
-            for (int k = 0; k < 3; k++)
-                all = joined(all, (box){corners[k], corners[k]});
+            all = joined(all, box_of(corners));
         }
     return s->boxes[part.node] = all;
 }
@@ -95,11 +99,19 @@ static float nearest_on_triangle(const vec3s corners[3], vec3s point, vec3s *wei
     return best;
 }
 
-static void find_one(const search *s, size_t index) {
+// `guess` is a triangle to try first, or negative.
+static void find_one(const search *s, size_t index, int32_t guess) {
     const vec3s point = row_of(s->input->points, index);
     range stack[MAX_DEPTH] = {{1, 0, s->count}};
+    vec3s corners[3], weights;
     float best = INFINITY;
-    bool is_found = false;
+    bool is_found = guess >= 0;
+    if (is_found) {
+        corners_of(s->input, (size_t)guess, corners);
+        best = nearest_on_triangle(corners, point, &weights);
+        s->triangles[index] = guess;
+        memcpy(s->weights + 3 * index, weights.raw, sizeof weights.raw);
+    }
     for (int depth = 1; depth > 0;) {
         const range part = stack[--depth];
         if (is_found && !(distance2_to(&s->boxes[part.node], point) < best)) continue;
@@ -111,8 +123,9 @@ static void find_one(const search *s, size_t index) {
             continue;
         }
         for (size_t i = part.begin; i < part.end; i++) {
-            vec3s corners[3], weights;
             corners_of(s->input, s->order[i].id, corners);
+            const box own = box_of(corners);
+            if (is_found && !(distance2_to(&own, point) < best)) continue;
             const float distance2 = nearest_on_triangle(corners, point, &weights);
             if (is_found && !(distance2 < best)) continue;
             best = distance2;
@@ -123,9 +136,11 @@ static void find_one(const search *s, size_t index) {
     }
 }
 
+// Points in a row are often neighbours.
 static void find_range(void *context, size_t begin, size_t end) {
+    const search *s = context;
     for (size_t i = begin; i < end; i++)
-        find_one(context, i);
+        find_one(s, i, i > begin ? s->triangles[i - 1] : -1);
 }
 
 static ss_status list_triangles(ss_job *job, search *s) {
