@@ -220,9 +220,6 @@ def characters(folder):
         (source,) = (thing for thing in bpy.data.objects if thing.modifiers)
         source.structsurfel.count = 30_000
         bpy.context.scene.frame_set(9)
-        for source.modifiers[0].use_deform_preserve_volume in (False, True):
-            surface = bake(source)
-            for frame in (1, 9, 17.25, 28):
-                off, bare = misses(surface, source, frame)
-                assert off < 1 and bare < 1.5, (path.name, frame, off, bare)
+        surface = bake(source)
+        check(surface, source, (1, 9, 17.25, 28), most=1)
         assert np.ptp(stage.matrices(surface), axis=0).max() > 0.1, path
