@@ -15,7 +15,7 @@ from ._carrier import Blend
 from ._errors import InputError, InputTypeError
 from ._mesh import Mesh
 from ._points import Splats
-from ._requests import Source, check_source
+from ._requests import Landmarks, Source, check_source
 from ._rigging import Binding, Rigging
 from ._skeleton import Skeleton
 
@@ -47,16 +47,23 @@ class AutoRig(Rigging):
     """(J, 3) where each joint's bone ends."""
     labels: Indices
     """A joint, or -1 for soft, for each vertex or point."""
-    _samples: Floats
-    """The coarse surfels that it was found on, for meshes with too few vertices to carry labels."""
-    _sample_labels: Indices
+    _landmarks: Landmarks
+    """The coarse surfels that it was found on."""
+
+    @property
+    def _samples(self) -> Floats:
+        return self._landmarks.positions
+
+    @property
+    def _sample_labels(self) -> Indices:
+        return self._landmarks.labels
 
     def _bind(self, source: Source, blend: Blend | None) -> Binding:
         if len(_places(source)) != len(self.labels):
             raise InputError(
                 "this auto-rig was found for another model; call ss.auto_rig on the one to bake"
             )
-        return Binding(self.skeleton, labels=self.labels)
+        return Binding(self.skeleton, labels=self.labels, landmarks=self._landmarks)
 
     def __repr__(self) -> str:
         return f"<AutoRig: {self.kind}, {len(self.skeleton)} joints>"
@@ -132,10 +139,11 @@ def _names(parts: Indices, sides: Indices) -> list[str]:
 def _rig(found: dict[str, Any]) -> AutoRig:
     axes = found["axes"].reshape(-1, 3, 3).transpose(0, 2, 1)
     names = _names(found["parts"], found["sides"])
-    arrays = ("extremities", "tips", "labels", "samples", "sample_labels")
+    samples = (read_only(found[name]) for name in ("samples", "sample_normals", "sample_labels"))
     return AutoRig(
         Skeleton(found["joints"], found["parents"], names, axes),
         _KINDS[found["kind"]],
         read_only(np.array(found["head"], np.float32)),
-        *(read_only(found[name]) for name in arrays),
+        *(read_only(found[name]) for name in ("extremities", "tips", "labels")),
+        Landmarks._make((*samples, found["spacing"])),
     )

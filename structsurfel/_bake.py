@@ -97,6 +97,7 @@ def _options(
     if binding.seating is not None and softness is not None:
         raise InputError("a skin or a cage shapes the soft surface itself, so leave softness out")
     options["apart"] = binding.skeleton._pairs(apart)
+    options["landmarks"] = binding.landmarks
     return {**options, "hardness": binding.labels, "seating": binding.seating_arrays()}, binding
 
 

@@ -20,6 +20,15 @@ MOST_LABELS = 2**31
 _DEFAULT_COUNT = 200_000
 
 
+class Landmarks(NamedTuple):
+    """Labels at places all over a mesh, for where its vertices are too few to carry them."""
+
+    positions: Floats
+    normals: Floats
+    labels: Indices
+    spacing: float
+
+
 class MeshRequest(NamedTuple):
     source: tuple[Any, ...]
     hardness: NDArray[Any] | None
@@ -29,6 +38,7 @@ class MeshRequest(NamedTuple):
     most_blocks: int
     rigged: bool
     seating: tuple[Any, ...] | None
+    landmarks: Landmarks | None
 
 
 class CloudRequest(NamedTuple):
@@ -82,6 +92,7 @@ def request(
     texture: ImageLike | None = None,
     rigged: bool = False,
     seating: tuple[Any, ...] | None = None,
+    landmarks: Landmarks | None = None,
 ) -> tuple[str, Request]:
     """The name of the line in csrc/python/lines.c, and what it takes."""
     check_source(source)
@@ -103,7 +114,7 @@ def request(
         if len(pairs):
             raise InputError("apart is for points and splats; split the mesh where it should part")
         mesh = _mesh_arrays(source, texture)
-        return "mesh", MeshRequest(mesh, hard, soft, *sizes, rigged, seating)
+        return "mesh", MeshRequest(mesh, hard, soft, *sizes, rigged, seating, landmarks)
     if texture is not None:
         raise InputError("points have no UVs to lay a texture by; give ss.Points its colors")
     if soft is not None:

@@ -13,7 +13,7 @@ from ._model import Blocks, Model
 from ._skeleton import Skeleton
 
 if TYPE_CHECKING:
-    from ._requests import Source
+    from ._requests import Landmarks, Source
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Binding:
     skeleton: Skeleton
     labels: Indices | None = None
     """A joint, or -1, for each vertex or point."""
+    landmarks: "Landmarks | None" = field(default=None, kw_only=True)
     clips: Clips = field(default_factory=Clips, kw_only=True)
     seating: Seating | None = None
     carrier: Carrier | None = None

@@ -97,6 +97,8 @@ static ss_status run(ss_job *job, ss_arena *arena, const ss_autorig_input *input
     SS_TRY(ss_job_enter(job, "hardness", 0.85));
     SS_TRY(ss_label_surfels(&work->scratch, work->bones, &rig->sample_labels));
     ss_arena_move(&work->scratch, arena, rig->sample_labels);
+    ss_arena_move(&work->scratch, arena, rig->sample_normals = work->body.bearings);
+    rig->spacing = work->body.spacing;
     rig->sample_count = work->body.count;
     SS_ALLOC(arena, rig->samples, rig->sample_count);
     for (size_t i = 0; i < rig->sample_count; i++)

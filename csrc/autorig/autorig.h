@@ -47,7 +47,8 @@ typedef struct {
     int32_t *parts, *sides; // an ss_body_part; 1 on the left, -1 on the right, or 0
     int32_t *labels;        // a joint or -1 for each vertex or point
     size_t sample_count;
-    vec3s *samples; // the coarse surfels
+    double spacing;
+    vec3s *samples, *sample_normals; // the coarse surfels
     int32_t *sample_labels;
 } ss_autorig;
 

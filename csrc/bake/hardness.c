@@ -1,6 +1,7 @@
 // Reads the hardness map at each sample: the nearest texel, unfiltered.
 #include "bake/blocks.h"
 
+#include "bake/landmarks.h"
 #include "bake/texels.h"
 #include "base/cpu.h"
 #include "base/parallel.h"
@@ -252,8 +253,9 @@ ss_status ss_read_hardness(ss_job *job, ss_arena *arena, ss_hardness *hardness) 
         SS_ALLOC(arena, hardness->given, count);
     else
         SS_ALLOC(arena, hardness->paint, count);
-    return ss_parallel_job(job, count, GRAIN,
-                           hardness->map->image.pixels ? read_image : read_vertices, hardness);
+    SS_TRY(ss_parallel_job(job, count, GRAIN,
+                           hardness->map->image.pixels ? read_image : read_vertices, hardness));
+    return hardness->given && hardness->map->landmarks ? ss_follow_landmarks(job, hardness) : SS_OK;
 }
 
 ss_status ss_judge_paint(ss_job *job, const ss_hardness *hardness) {

@@ -44,6 +44,7 @@ typedef struct {
     ss_image image;
     const uint8_t *vertex_colors;
     const int32_t *vertex_labels;
+    const struct ss_landmarks *landmarks; // that refine the labels, or NULL
 } ss_map;
 
 static inline size_t ss_attribute_row(const ss_source *source, ss_attribute attribute,

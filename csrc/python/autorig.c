@@ -45,10 +45,11 @@ static PyObject *results_of(ss_arena *arena, void *state) {
         {"sides", rig->sides, NPY_INT32, rig->joint_count, 0},
         {"labels", rig->labels, NPY_INT32, work->input.source.vertex_count, 0},
         {"samples", rig->samples, NPY_FLOAT32, rig->sample_count, 3},
+        {"sample_normals", rig->sample_normals, NPY_FLOAT32, rig->sample_count, 3},
         {"sample_labels", rig->sample_labels, NPY_INT32, rig->sample_count, 0},
     };
-    PyObject *results = Py_BuildValue("{sis(fff)}", "kind", (int)rig->kind, "head", rig->head.x,
-                                      rig->head.y, rig->head.z);
+    PyObject *results = Py_BuildValue("{sisds(fff)}", "kind", (int)rig->kind, "spacing",
+                                      rig->spacing, "head", rig->head.x, rig->head.y, rig->head.z);
     return ss_py_add_results(results, arena, arrays, sizeof arrays / sizeof *arrays);
 }
 

@@ -1,5 +1,7 @@
 // The assembling line of meshes.
 #include "python/lines.h"
+
+#include "bake/landmarks.h"
 #include "python/skeleton.h"
 
 static void read_image(PyObject *array, const char *name, ss_image *image) {
@@ -72,16 +74,30 @@ void ss_py_read_map(PyObject *array, const char *name, size_t count, ss_map *map
 
 typedef struct {
     ss_bake_input input;
+    struct ss_landmarks landmarks;
     ss_baked baked;
 } mesh_bake;
 
+static void read_landmarks(PyObject *tuple, mesh_bake *bake) {
+    struct ss_landmarks *own = &bake->landmarks;
+    PyObject *positions, *normals, *labels;
+    if (tuple == Py_None || PyErr_Occurred() ||
+        !PyArg_Parse(tuple, "(OOOd)", &positions, &normals, &labels, &own->spacing))
+        return;
+    own->count = SS_ANY_ROWS;
+    own->positions = ss_py_input(positions, "landmarks", NPY_FLOAT32, 3, &own->count);
+    own->normals = ss_py_input(normals, "landmark normals", NPY_FLOAT32, 3, &own->count);
+    own->labels = ss_py_input(labels, "landmark labels", NPY_INT32, 1, &own->count);
+    bake->input.hardness.landmarks = own;
+}
+
 static bool read_input(ss_arena *arena, PyObject *request, void *state) {
     ss_bake_input *input = &((mesh_bake *)state)->input;
-    PyObject *mesh, *hardness, *softness, *seating;
+    PyObject *mesh, *hardness, *softness, *seating, *landmarks;
     unsigned most_blocks;
     int rigged;
-    if (!PyArg_Parse(request, "(O!OOddIpO)", &PyTuple_Type, &mesh, &hardness, &softness,
-                     &input->spacing, &input->count, &most_blocks, &rigged, &seating) ||
+    if (!PyArg_Parse(request, "(O!OOddIpOO)", &PyTuple_Type, &mesh, &hardness, &softness,
+                     &input->spacing, &input->count, &most_blocks, &rigged, &seating, &landmarks) ||
         !read_source(arena, mesh, &input->source))
         return false;
     input->most_blocks = most_blocks;
@@ -89,6 +105,7 @@ static bool read_input(ss_arena *arena, PyObject *request, void *state) {
     ss_py_read_map(hardness, "hardness", input->source.vertex_count, &input->hardness);
     ss_py_read_map(softness, "softness", input->source.vertex_count, &input->softness);
     ss_py_read_seating(seating, &input->seating);
+    read_landmarks(landmarks, state);
     return !PyErr_Occurred();
 }
 
