@@ -62,7 +62,7 @@ float smallest(vec3 a) { return min(a.x, min(a.y, a.z)); }
 float middle(vec3 a) { return max(min(a.x, a.y), min(max(a.x, a.y), a.z)); }
 
 Motion no_motion() {
-    return Motion(vec4(0), vec4(0), mat3x4(0), mat3x4(0), 0.0, 0.0);
+    return Motion(vec4(0), vec4(0), mat3x4(0), mat3x4(0), 0.0, 0.0, 0.0);
 }
 
 void blend_in(inout Motion sum, Motion motion, float weight) {
