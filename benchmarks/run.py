@@ -14,6 +14,7 @@ SUBJECTS = (
     "baking",
     "poses",
     "scans",
+    "auto_rig",
     "joint",
     "subdivision",
     "kdtree",

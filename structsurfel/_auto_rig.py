@@ -144,6 +144,8 @@ def _rig(found: dict[str, Any]) -> AutoRig:
         Skeleton(found["joints"], found["parents"], names, axes),
         _KINDS[found["kind"]],
         read_only(np.array(found["head"], np.float32)),
-        *(read_only(found[name]) for name in ("extremities", "tips", "labels")),
+        read_only(found["extremities"]),
+        read_only(found["tips"]),
+        read_only(found["labels"]),
         Landmarks._make((*samples, found["spacing"])),
     )

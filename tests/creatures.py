@@ -1,6 +1,7 @@
 """Figures made of capsules, with known joints. They stand along y and face +z, so +x is left."""
 
 import numpy as np
+import shapes
 import trimesh
 
 import structsurfel as ss
@@ -74,3 +75,19 @@ def mug():
 def ball():
     sphere = trimesh.creation.icosphere(3)
     return ss.Mesh(sphere.vertices, sphere.faces)
+
+
+def joints_of(rig, matrix=None):
+    """By name, as they were before the model was moved by `matrix`."""
+    places = rig.skeleton.joints
+    if matrix is not None:
+        places = shapes.moved(np.linalg.inv(matrix), places)
+    return dict(zip(rig.skeleton.names, places, strict=True))
+
+
+def inside(mesh, places):
+    """By the exact solid angles of the triangles."""
+    corners = mesh.vertices[mesh.faces] - np.asarray(places, np.float32)[:, None, None]
+    a, b, c = np.moveaxis(corners / np.linalg.norm(corners, axis=3, keepdims=True), 2, 0)
+    angles = np.arctan2((a * np.cross(b, c)).sum(axis=2), 1 + (a * b + b * c + c * a).sum(axis=2))
+    return np.abs(angles.sum(axis=1)) > np.pi

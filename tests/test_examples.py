@@ -60,6 +60,14 @@ def test_the_fox_walks(data, gpu, tmp_path):
         assert image.n_frames == 18  # Pillow would merge frames that are the same.
 
 
+def test_the_cat_is_rigged_and_takes_two_poses(data, gpu, tmp_path):
+    cat = data / "unrigged" / "cat-low-resolution.obj"
+    result = run("auto_rig.py", cat, "-o", tmp_path / "out.png", "--count", 5000, "--size", 60)
+    assert "quadruped" in result.stdout, result.stderr
+    _, one, other = np.hsplit(np.array(Image.open(tmp_path / "out.png")).min(axis=2) < 240, 3)
+    assert (one & other).sum() > (one ^ other).sum() > 30
+
+
 @pytest.mark.parametrize("name", ["spot.py", "head.py", "fox.py"])
 def test_a_wrong_path_gets_one_line(name, tmp_path):
     result = run(name, tmp_path / "nowhere")

@@ -226,6 +226,8 @@ void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *found) {
     trace_pair(reeb, leg, side, found->trunk_radius, found->legs);
     const vec3s spine = v3_sub(ss_pair_middle(found->arms, 0), ss_pair_middle(found->legs, 0));
     if (v3_length(spine) < glm_max(found->trunk_radius, 1) || are_all_alike(reeb, found)) return;
+    const float head_height = v3_distance(reeb->rings[0].center, ss_pair_middle(found->arms, 0));
+    if (head_height < 1.25F * found->trunk_radius) return;
     if (is_flat(reeb, found->arms) && is_flat(reeb, found->legs)) return;
     find_tail(reeb, found);
     found->kind = is_biped(found, v3_unit(spine)) ? SS_BIPED : SS_QUADRUPED;

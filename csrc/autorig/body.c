@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-enum { MOST_VISITED = 64, MOST_OVER_CRACKS = 10, FEWEST_SURFELS = 50 };
-static const float REACH = 1.9F;
+enum { MOST_VISITED = 64, MOST_OVER_CRACKS = 24, FEWEST_SURFELS = 50 };
+static const float REACH = 1.9F, WIDEST_CRACK = 1.6F;
 // Shares of the body's area, and of the side of a square of that area.
 static const float SPECK = 0.003F, MOST_LEFT_OUT = 0.3F, WIDEST_GAP = 0.12F;
 
@@ -105,12 +105,12 @@ typedef struct {
     size_t count;
 } search;
 
-// Surfaces of one part that are merely close, as two thighs are, stay apart.
 static float note_over_crack(void *context, uint32_t to, float distance2, float reach2) {
     (void)distance2;
     search *near = context;
     const joiner *join = near->join;
     const bool *at_border = join->coarse->at_border;
+ if (ss_face_each_other(join->coarse, near->from, to)) return reach2;
     if (join->sets[to] != join->sets[near->from] ||
         (to > near->from && at_border[to] && at_border[near->from]))
         near->found[near->count++] = to;
@@ -123,10 +123,10 @@ static ss_status cross_cracks(joiner *join) {
         if (coarse->areas[from] == 0) continue;
         if (join->sets[from] == join->largest && !coarse->at_border[from]) continue;
         search near = {.join = join, .from = from};
-        ss_kdtree_search(&join->tree, coarse->positions[from], REACH * REACH, note_over_crack,
+        ss_kdtree_search(&join->tree, coarse->positions[from], WIDEST_CRACK * WIDEST_CRACK, note_over_crack,
                          &near);
         for (size_t k = 0; k < near.count; k++)
-            SS_TRY(add_pair(join, from, near.found[k], k < MOST_OVER_CRACKS / 3));
+            SS_TRY(add_pair(join, from, near.found[k], true));
     }
     return find_sets(join);
 }

@@ -22,6 +22,13 @@ typedef struct {
 ss_status ss_sample_coarsely(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
                              ss_coarse *coarse);
 
+// As the insides of two thighs do: such surfaces are close, but not one. Normals may be flipped.
+static inline bool ss_face_each_other(const ss_coarse *coarse, uint32_t a, uint32_t b) {
+    const vec3s way = v3_unit(v3_sub(coarse->positions[b], coarse->positions[a]));
+    return fabsf(v3_dot(coarse->normals[a], coarse->normals[b])) > 0.5F &&
+           fabsf(v3_dot(way, coarse->normals[a])) + fabsf(v3_dot(way, coarse->normals[b])) > 0.9F;
+}
+
 // Gives the sign that turns each surfel's normal outward, and takes the area from those that lie
 // inside another part. `parts` numbers the connected parts.
 ss_status ss_drop_hidden(ss_job *job, ss_arena *arena, ss_coarse *coarse, const uint32_t *parts,

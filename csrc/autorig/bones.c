@@ -57,8 +57,10 @@ static void add_branch(ss_bones *all, const ss_branch *branch, uint32_t parent, 
     if (reversed) ss_reverse_path(&path);
     ss_follow_path(&curve, all->reeb, &path);
     const bool is_inner = branch->child_count && branch->parent != SS_NONE;
-    const float least = is_inner ? ss_mean_radius(&curve) : 1;
-    if (parent == SS_NONE || ss_curve_length(&curve) > least)
+    // A thumb may be too short to have rings of its own, and then starts at the fork.
+    const bool is_stump = !branch->child_count && branch->parent != SS_NONE && ss_curve_length(&curve) < 2;
+    if (is_stump) ss_find_path(all->reeb, rings[branch->first].parent, branch->last, &path);
+    if (parent == SS_NONE || is_stump || ss_curve_length(&curve) > (is_inner ? ss_mean_radius(&curve) : 1))
         ss_add_even_chain(all, &path, parent, SS_BONE);
     else
         for (size_t k = 0; k < path.count; k++)

@@ -128,8 +128,14 @@ static ss_status sample_cloud(ss_job *job, ss_arena *arena, const ss_autorig_inp
         coarse->positions[i] = v3_scale(v3_sub(cloud.positions[i], middle), 1 / spacing);
         coarse->areas[i] = counts ? glm_clamp(area, 0.1F, 4) : 0;
         coarse->at_border[i] = !skin.is_enclosed[i];
-        for (size_t k = 0; k < SS_FAN_SIZE; k++)
-            coarse->linked[(size_t)i * SS_FAN_SIZE + k] = k < fan->count ? fan->ring[k] : i;
+    }
+    for (uint32_t i = 0; i < cloud.count; i++) {
+        const ss_fan *fan = &skin.fans[i];
+        for (size_t k = 0; k < SS_FAN_SIZE; k++) {
+            const uint32_t other = k < fan->count ? fan->ring[k] : i;
+            const bool is_across = v3_dot(skin.normals[i], skin.normals[other]) < 0 && ss_face_each_other(coarse, i, other);
+            coarse->linked[(size_t)i * SS_FAN_SIZE + k] = is_across ? i : other;
+        }
     }
     return SS_OK;
 }

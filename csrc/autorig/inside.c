@@ -43,7 +43,8 @@ float ss_room_towards(const ss_body *body, vec3s place, vec3s direction) {
     for (size_t i = 0; i < body->count; i++) {
         const vec3s offset = v3_sub(body->positions[i], place);
         const float along = v3_dot(offset, direction);
-        if (along > 0 && v3_length2(offset) - along * along < 2) room = glm_min(room, along);
+        const bool is_in_the_way = v3_dot(body->normals[i], direction) > 0.4F;
+ if (along > 0 && is_in_the_way && v3_length2(offset) - along * along < 1) room = glm_min(room, along);
     }
     return room < INFINITY ? room : 0;
 }

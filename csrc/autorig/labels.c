@@ -4,16 +4,20 @@
 #include "base/parallel.h"
 
 // To each side a joint is soft for this share of its radius, but for no more than this share of a
-// bone's length. Around a shoulder or hip, the trunk is soft within SOCKET radii.
-static const float SOFT_RADII = 0.8F, SOFT_LENGTH = 0.3F, SOCKET = 1.5F;
+// bone's length. A skull gives way less.
+static const float SOFT_RADII = 0.8F, SOFT_LENGTH = 0.3F, SKULL = 0.3F;
+// Of a place on the trunk, its distance from a limb's first bone over that from the spine. Below
+// the first it is a haunch, which goes with the limb, and below the second it is soft.
+static const float HAUNCH = 0.4F, FLANK = 0.9F;
 // Of the surfels of a bone, at least this share stays hard.
 static const float LEAST_HARD = 0.2F;
-enum { MOST_NARROWINGS = 4 };
+enum { MOST_NARROWINGS = 5 };
 
 // Rings lean where a limb forks off, so the next bone of the chain may be nearer than a ring's own.
 static uint32_t owner_near(const ss_bones *all, uint32_t guess, vec3s place) {
     const ss_bone *bones = all->bones;
-    uint32_t owner = guess > bones[guess].chain ? guess - 1 : guess;
+    if (bones[guess].part == SS_HEAD) return guess;
+ uint32_t owner = guess > bones[guess].chain ? guess - 1 : guess;
     // The plane that halves the angle at a joint parts its two bones.
     for (uint32_t next = owner + 1;
          next <= guess + 1 && next < all->count && bones[next].chain == bones[guess].chain;
@@ -27,25 +31,36 @@ static uint32_t owner_near(const ss_bones *all, uint32_t guess, vec3s place) {
     return owner;
 }
 
-static uint32_t owner_of(const ss_bones *all, uint32_t surfel) {
+// Gives the ratio that HAUNCH and FLANK are of, and the limb, if it is clearly the nearest.
+static float flank_ratio(const ss_bones *all, uint32_t owner, vec3s place, uint32_t *limb) {
+    const ss_bone *own = &all->bones[owner];
+    float nearest = INFINITY, second = INFINITY;
+    *limb = SS_NONE;
+    if (own->part < SS_HIPS || own->part > SS_NECK) return INFINITY;
+    for (uint32_t b = 0; b < all->count; b++) {
+        if (all->bones[b].part != SS_UPPER_ARM && all->bones[b].part != SS_THIGH) continue;
+        const float distance = ss_bone_distance(&all->bones[b], place);
+        second = glm_min(second, glm_max(distance, nearest));
+        if (distance < nearest) nearest = distance, *limb = b;
+    }
+    if (second < 2 * nearest) *limb = SS_NONE;
+    return nearest / (ss_bone_distance(own, place) + 0.1F);
+}
+
+static uint32_t owner_of(const ss_bones *all, uint32_t surfel, float *flank) {
     const vec3s place = all->body->positions[surfel];
     const ss_bone *bones = all->bones;
     const uint32_t guess = all->reeb->rings[all->reeb->ring_of[surfel]].bone;
     const uint32_t own = owner_near(all, guess, place);
+    uint32_t limb;
+    *flank = flank_ratio(all, own, place, &limb);
+    if (*flank < HAUNCH && limb != SS_NONE && v3_along_segment(place, bones[limb].joint, bones[limb].tip) > 0.3F) {
+        *flank = INFINITY;
+        return owner_near(all, limb, place);
+    }
     if (!bones[guess].fused) return own;
     const uint32_t other = owner_near(all, bones[guess].fused, place);
     return ss_bone_distance(&bones[other], place) < ss_bone_distance(&bones[own], place) ? other : own;
-}
-
-static bool is_in_socket(const ss_bones *all, uint32_t owner, vec3s place) {
-    for (const ss_bone *limb = all->bones; limb < all->bones + all->count; limb++) {
-        if (limb->part != SS_UPPER_ARM && limb->part != SS_THIGH) continue;
-        const float distance = v3_distance(place, limb->joint);
-        if (all->bones[owner].chain == 0 && distance < SOCKET * limb->radius &&
-            distance < ss_bone_distance(&all->bones[owner], place))
-            return true;
-    }
-    return false;
 }
 
 static float soft_width(const ss_bones *all, uint32_t own, uint32_t other) {
@@ -77,14 +92,15 @@ static void measure_borders(const ss_bones *all, const uint32_t *owners, const f
 ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, int32_t **labels) {
     const ss_body *body = all->body;
     uint32_t *owners;
-    float *distances, *scales, *spare, widest = 1;
+    float *distances, *flanks, *scales, *spare, widest = 1;
     SS_ALLOC(arena, owners, body->count);
     SS_ALLOC(arena, distances, body->count);
-    SS_ALLOC(arena, scales, all->count);
+    SS_ALLOC(arena, flanks, body->count);
+SS_ALLOC(arena, scales, all->count);
     SS_ALLOC(arena, spare, all->count);
     SS_ALLOC(arena, *labels, body->count);
     for (uint32_t i = 0; i < body->count; i++)
-        owners[i] = owner_of(all, i);
+        owners[i] = owner_of(all, i, &flanks[i]);
     for (size_t b = 0; b < all->count; b++) {
         scales[b] = 1;
         widest = glm_max(widest, all->bones[b].radius);
@@ -93,9 +109,9 @@ ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, int32_t **label
     for (int round = 0; round < MOST_NARROWINGS && !is_settled; round++) {
         measure_borders(all, owners, scales, widest, distances);
         for (size_t i = 0; i < body->count; i++) {
-            const bool is_soft =
-                distances[i] < widest ||
-                (scales[owners[i]] > 0.5F && is_in_socket(all, owners[i], body->positions[i]));
+            const ss_bone *own = &all->bones[owners[i]];
+            const float spared = own->part == SS_HEAD ? (1 - SKULL) * soft_width(all, owners[i] - 1, owners[i]) : 0;
+            const bool is_soft = distances[i] + spared < widest || flanks[i] < FLANK * sqrtf(scales[owners[i]]);
             (*labels)[i] = is_soft ? -1 : (int32_t)owners[i];
             spare[owners[i]] += (float)!is_soft - LEAST_HARD;
         }

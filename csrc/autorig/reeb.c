@@ -79,7 +79,8 @@ static void measure_ring(draft *own) {
         longest = (vec3s){{v3_dot(spread[0], longest), v3_dot(spread[1], longest), v3_dot(spread[2], longest)}};
         along = v3_length(longest);
     }
-    own->ring.radius = sqrtf(whole / own->weight);
+    own->ring.weight = own->weight;
+ own->ring.radius = sqrtf(whole / own->weight);
     own->ring.lobe = v3_scale(v3_unit(longest), sqrtf(glm_max(2 * along - whole, 0) / own->weight));
 }
 

@@ -10,7 +10,8 @@ typedef struct {
     vec3s center;
     float radius;
     vec3s lobe; // if it is two circles side by side, from its centre to either of theirs
-    float depth;     // its mean geodesic distance from the source
+    float weight;    // grows with its length
+ float depth;     // its mean geodesic distance from the source
     float area;      // of the surface just above it
     uint32_t parent; // the ring below it, which comes earlier; where two are, the wider
     uint32_t rival;  // the wider ring, if this one is the other: it closes a loop

@@ -9,8 +9,9 @@ static const float USUAL[2][2][2] = {
 static const float LEEWAY = 0.09F;
 // Shares of the way to a quadruped's back: from the middle of its trunk, and from the top of a leg.
 static const float LIFT = 0.5F, LEG_DEPTH = 0.45F;
-// In radii of a biped's limb.
-static const float SHOULDER_DEPTH = 1.3F, HIP_DEPTH = 0.7F;
+// A biped's shoulders are this many of its trunk's radii from the spine, if that is between the
+// other two depths, in radii of the limb.
+static const float SHOULDERS = 1.15F, SHALLOWEST = 0.7F, DEEPEST = 2.5F;
 
 // A shoulder or hip lies deeper than where its limb leaves the trunk. The rings there lean, so the
 // limb's line is taken from those further out.
@@ -33,8 +34,10 @@ static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const s
         }
         socket.place = v3_add(socket.place, step_in);
     } else {
-        socket.place =
-            v3_madd(socket.place, inward, (is_arm ? SHOULDER_DEPTH : HIP_DEPTH) * socket.radius);
+        const vec3s aside = ss_flattened(v3_sub(socket.place, ss_pair_middle(found->arms, 0)), found->up);
+        const float beyond = (v3_length(aside) - SHOULDERS * found->trunk_radius) / (socket.radius + 0.1F);
+        const float depth = is_arm ? glm_clamp(beyond, SHALLOWEST, DEEPEST) : SHALLOWEST;
+        socket.place = v3_madd(socket.place, inward, depth * socket.radius);
     }
     socket.place = ss_bring_inside(all->body, socket.place, socket.radius);
     return socket;
@@ -149,7 +152,7 @@ static uint32_t add_axis(ss_bones *all, const ss_anatomy *found, vec3s hips, vec
         const vec3s place = ss_bring_inside(all->body, knots[k].place, knots[k].radius / 2);
         const float room =
             glm_min(ss_room_towards(all->body, place, found->up), found->trunk_radius);
-        knots[k].place = v3_madd(place, found->up, (k < 3 ? LIFT : LIFT / 3) * room);
+        knots[k].place = v3_madd(place, found->up, (k < 3 ? LIFT : 0.6F * LIFT) * room);
     }
     return ss_add_chain(all, knots, 5, SS_NONE, SS_HIPS, 0);
 }
