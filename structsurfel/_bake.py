@@ -86,7 +86,12 @@ def _options(
         )
     if blend is not None and blend not in BLENDS:
         raise InputError(f"blend must be one of {BLENDS}, not {blend!r}")
-    options: dict[str, Any] = {"softness": softness, "blocks": blocks, "apart": apart, "rigged": True}
+    options: dict[str, Any] = {
+        "softness": softness,
+        "blocks": blocks,
+        "apart": apart,
+        "rigged": True,
+    }
     binding = hardness._bind(source, blend) if isinstance(hardness, Rigging) else None
     if blend is not None and (binding is None or binding.carrier is None):
         raise InputError("blend is for a skin or a cage; other models always use dual quaternions")

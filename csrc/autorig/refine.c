@@ -8,7 +8,7 @@ static const float USUAL[2][2][2] = {
 };
 static const float LEEWAY = 0.09F;
 // Shares of the way to a quadruped's back: from the middle of its trunk, and from the top of a leg.
-static const float LIFT = 0.5F, LEG_DEPTH = 0.45F;
+static const float LIFT = 0.5F, LEG_DEPTH = 0.55F;
 // A biped's shoulders are this many of its trunk's radii from the spine, if that is between the
 // other two depths, in radii of the limb.
 static const float SHOULDERS = 1.15F, SHALLOWEST = 0.7F, DEEPEST = 2.5F;
@@ -29,13 +29,15 @@ static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const s
         for (int lean = 2; lean >= 0; lean--) {
             const vec3s way = v3_unit(v3_madd(inward, found->up, (float)lean / 2));
             const float depth = glm_min(LEG_DEPTH * ss_room_towards(all->body, socket.place, way),
-                                        found->trunk_radius);
+                                        1.3F * found->trunk_radius);
             if (depth > 1.3F * v3_length(step_in)) step_in = v3_scale(way, depth);
         }
         socket.place = v3_add(socket.place, step_in);
     } else {
-        const vec3s aside = ss_flattened(v3_sub(socket.place, ss_pair_middle(found->arms, 0)), found->up);
-        const float beyond = (v3_length(aside) - SHOULDERS * found->trunk_radius) / (socket.radius + 0.1F);
+        const vec3s aside =
+            ss_flattened(v3_sub(socket.place, ss_pair_middle(found->arms, 0)), found->up);
+        const float beyond =
+            (v3_length(aside) - SHOULDERS * found->trunk_radius) / (socket.radius + 0.1F);
         const float depth = is_arm ? glm_clamp(beyond, SHALLOWEST, DEEPEST) : SHALLOWEST;
         socket.place = v3_madd(socket.place, inward, depth * socket.radius);
     }
