@@ -230,10 +230,6 @@ void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *found) {
     if (head_height < 1.25F * found->trunk_radius) return;
     if (is_flat(reeb, found->arms) && is_flat(reeb, found->legs)) return;
     find_tail(reeb, found);
-    // Seen from its hub, a starfish has no trunk to speak of, and a fifth limb for a tail.
-    if (found->tail.path.count && v3_length(spine) < 2 * found->trunk_radius &&
-        ss_unlikeness(&found->tail.curve, &found->legs[0].curve) < ALL_ALIKE)
-        return;
     found->kind = is_biped(found, v3_unit(spine)) ? SS_BIPED : SS_QUADRUPED;
     find_frame(found, v3_unit(spine));
 }

@@ -141,7 +141,7 @@ static ss_status bridge_gaps(ss_job *job, joiner *join) {
     const ss_coarse *coarse = join->coarse;
     for (int round = 0; join->set_areas[join->largest] < join->area; round++) {
         const float reach = REACH * powf(1.4F, (float)round + 1);
-        if (reach > WIDEST_GAP * sqrtf(join->area)) break;
+        if (round > 1 && reach > WIDEST_GAP * sqrtf(join->area)) break;
         SS_TRY(ss_job_poll(job));
         for (uint32_t from = 0; from < coarse->count; from++) {
             const uint32_t set = join->sets[from];

@@ -128,7 +128,8 @@ ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint3
     const candidate *best = ends;
     for (const candidate *own = ends; own < ends + count; own++)
         if (promise_of(ends, count, size, own) > promise_of(ends, count, size, best)) best = own;
-    // With fewer ends, or with no end that is single, twins say nothing of where the middle is.
-    *head = count < 4 || is_limb(best) ? best->surfel : find_source(body, ends, count, best, size);
+    // With fewer ends, or with no clear and single one, twins say nothing of where the middle is.
+    const bool stays = count < 4 || is_limb(best) || best->persistence < CLEARLY;
+ *head = stays ? best->surfel : find_source(body, ends, count, best, size);
     return SS_OK;
 }

@@ -89,6 +89,12 @@ static bool count_down(void *context, const char *stage, double fraction) {
 TEST(an_auto_rig_gives_up_cleanly_at_every_allocation_and_poll) {
     ss_autorig_input input = {.source = tube(arena, 0.5F)};
     input.source.face_count = 0;
+    vec3s normals[ALONG * AROUND];
+    for (size_t v = 0; v < input.source.vertex_count; v++) {
+        const vec3s place = input.source.vertices[v];
+        normals[v] = v3_unit(v3_sub(place, v3_unit((vec3s){{place.x, place.y, 0}})));
+    }
+    input.normals = normals;
     for (int cancelling = 0; cancelling < 2; cancelling++) {
         const ss_status failure = cancelling ? SS_CANCELLED : SS_NO_MEMORY;
         ss_status status = failure;
