@@ -104,7 +104,7 @@ class Skeleton:
     def _index(self, name: object, argument: str) -> int:
         if name in self.names:
             return self.names.index(name)
-        if isinstance(name, int) and str(name) in self.names:
+        if isinstance(name, int | np.integer) and str(name) in self.names:
             return self.names.index(str(name))
         like = difflib.get_close_matches(str(name), self.names, cutoff=0)
         raise InputError(

@@ -47,9 +47,9 @@ $(eval $(call variant,sanitized,$(SOURCES)))
 $(eval $(call variant,scalar,$(WITHOUT_GL)))
 $(eval $(call variant,arm,$(WITHOUT_GL)))
 
-# Inlined, a sanitized kernel takes over a minute to compile.
+# Optimised and inlined, a sanitized kernel takes over a minute to compile.
 $(BUILD)/sanitized/%/kernels_simd.o $(BUILD)/sanitized/%/kernels_scalar.o: \
-    OWN_FLAGS := -Dalways_inline=unused -fno-inline
+    OWN_FLAGS := -Dalways_inline=unused -O0
 
 # The compiler's own lists leave out the shaders, which the assembler embeds.
 $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter csrc/gl/%,$(CORE))): $(wildcard $(ROOT)/csrc/gl/shaders/*)
