@@ -5,6 +5,7 @@ from ._animation import Animation, load_animation
 from ._auto_rig import AutoRig, auto_rig
 from ._bake import bake
 from ._cage import Cage
+from ._cage_files import load_cage
 from ._camera import Camera
 from ._clip import Clip
 from ._detail import Detail
@@ -67,6 +68,7 @@ __all__ = [
     "bake",
     "export",
     "load_animation",
+    "load_cage",
     "load_mesh",
     "load_model",
     "load_points",

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from ._assembly import Assembled, Progress, assemble, assemble_aside, label_colors
+from ._cage import Cage
 from ._carrier import BLENDS, Blend
-from ._errors import InputError
+from ._errors import InputError, InputTypeError
 from ._images import ImageLike
 from ._model import Model, Rig
 from ._report import Report
 from ._requests import Pairs, Source, check_source
 from ._rigging import Binding, Rigging, with_skeleton
+from ._skeleton import Skeleton
 
 _COUNT_TOLERANCE = 0.05
 _DOUBTFUL_SHARE = 0.08
@@ -78,6 +80,10 @@ def _options(
     blend: Blend | None,
 ) -> tuple[dict[str, Any], Binding | None]:
     """The arguments of the assembling line, and what a rigging adds to its result."""
+    if isinstance(source, Cage):
+        raise InputTypeError("a cage is no source; bake cage.surface(), with the cage as hardness")
+    if isinstance(hardness, Skeleton):
+        raise InputTypeError("a skeleton has no weights; give its skin, auto-rig or cage instead")
     check_source(source)
     if hardness is None:
         raise InputError(

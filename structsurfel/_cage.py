@@ -72,6 +72,13 @@ class Cage(Rigging):
         for group, place in grouping.read_pivots(pivots, names).items():
             self._pivots[group] = place
         self.skeleton = Skeleton(self._pivots - self.origin, above, names)
+        self._warnings: tuple[str, ...] = ()
+        named = [name for name in names if not name.isdecimal() and name != grouping.UNGROUPED]
+        if parents is None and len(named) > 1:
+            self._warnings = (
+                f"the groups {named[0]!r} and {named[1]!r} have no parents, so each turns alone "
+                "about its own middle; give parents, or numeric names such as 1 and 11",
+            )
 
     @classmethod
     def of(cls, model: Model) -> "Cage":
@@ -195,9 +202,10 @@ class Cage(Rigging):
         carrier = Carrier(read_only(points), _table(*self._shares), blend or "linear", *faces)
         table = _table(*self._subdivision._shares(*self._shares))
         if self._is_surface(source):
-            return Binding(skeleton, None, Seating(table), carrier, self.rounds)
+            return Binding(skeleton, None, Seating(table), carrier, self.rounds, self._warnings)
         seating = Seating(table, self._subdivision.refine(points), self._triangles)
-        return Binding(skeleton, None, seating, carrier, self.rounds, check_fit(source, seating))
+        warnings = *self._warnings, *check_fit(source, seating)
+        return Binding(skeleton, None, seating, carrier, self.rounds, warnings)
 
     def _is_surface(self, source: Source) -> bool:
         return (

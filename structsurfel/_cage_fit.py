@@ -22,10 +22,10 @@ def check_fit(source: Source, seating: Seating) -> tuple[str, ...]:
     if isinstance(source, Mesh):
         faces = source.faces[random.integers(len(source.faces), size=_SAMPLES)]
         points = source.vertices[faces].mean(axis=1)
-        extent = np.ptp(source.vertices[faces].reshape(-1, 3), axis=0)
+        spread = source.vertices[faces].reshape(-1, 3)
     else:
-        points = source.positions[random.integers(len(source), size=_SAMPLES)]
-        extent = np.ptp(points, axis=0)
+        points = spread = source.positions[random.integers(len(source), size=_SAMPLES)]
+    low, high = spread.min(axis=0).astype(np.float64), spread.max(axis=0).astype(np.float64)
     used = seating.vertices[seating.triangles[:, 0]].astype(np.float64)
     size = np.linalg.norm(np.ptp(used, axis=0))
     advice = _ADVICE + (", with the model's origin added" if source.origin.any() else "")
@@ -43,11 +43,13 @@ def check_fit(source: Source, seating: Seating) -> tuple[str, ...]:
             f"the model is about {distances.min():.3g} away from the cage, which is only "
             f"{size:.3g} across; {advice}"
         )
-    if (across := np.linalg.norm(extent.astype(np.float64))) < _SMALLEST * size:
+    if (across := np.linalg.norm(high - low)) < _SMALLEST * size:
         return (f"the model is {across:.3g} across, and the cage {size:.3g}; {advice}",)
     if (share := np.mean(distances > _FAR * size)) > _FAR_SHARE:
         return (
             f"{share:.0%} of the model is more than {_FAR * size:.3g} from the cage's surface, and "
             f"follows it only roughly; fit the cage more closely, or {advice}",
         )
+    if (share := np.mean(np.linalg.norm(used - used.clip(low, high), axis=1) > _FAR * size)) > 0.5:
+        return (f"{share:.0%} of the cage is far outside the model; {advice}",)
     return ()

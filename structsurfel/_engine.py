@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arrays import Doubles, Indices, doubles, read_only
 from ._discs import upload
-from ._errors import InputError
+from ._errors import InputError, InputTypeError
 from ._model import Model
 from ._pool import Allocate, Pool
 from ._surfels import Surfels
@@ -42,6 +42,10 @@ class Engine:
         return type(self), (self.model, self.device, self.budget)
 
     def checked(self, transforms: ArrayLike, name: str) -> Doubles:
+        if isinstance(transforms, dict):
+            raise InputTypeError(f"{name} must be matrices; model.skeleton.pose(angles) makes them")
+        if callable(getattr(transforms, "transforms", None)):
+            raise InputTypeError(f"{name} must be matrices; call its transforms(seconds)")
         matrices = doubles(transforms, name, (len(self.model.blocks), 4, 4))
         projective = np.abs(matrices[:, 3] - (0, 0, 0, 1)).max(axis=1) > 1e-5
         if projective.any():

@@ -9,7 +9,6 @@ from cages import POINT, arm_cage, elbow, posed_points, posed_surfels, ring, tub
 from shapes import CUBE_QUADS, CUBE_VERTICES
 
 import structsurfel as ss
-from structsurfel._cage_files import load_cage
 from structsurfel._following import nearest_on_mesh
 
 SURVEY = np.array([512_345.0, 5_412_345.0, 210.0])
@@ -227,7 +226,7 @@ g tip\np 8
 
 def test_an_obj_keeps_its_polygons_and_names_the_groups(tmp_path):
     (tmp_path / "cage.obj").write_text(OBJ)
-    cage = load_cage(tmp_path / "cage.obj", rounds=2)
+    cage = ss.load_cage(tmp_path / "cage.obj", rounds=2)
     assert cage.faces == [[0, 1, 2, 3], [1, 4, 5, 6, 2], [4, 7, 5]] and cage.rounds == 2
     assert listed(cage) == {"1": [0, 1, 2, 3], "11": [1, 2, 4, 5, 6], "tip": [7]}
     assert parents_of(cage) == {"1": None, "11": "1", "tip": None}
@@ -248,4 +247,19 @@ def test_an_obj_keeps_its_polygons_and_names_the_groups(tmp_path):
 def test_a_bad_file_is_named(tmp_path, name, text, words):
     (tmp_path / name).write_text(text)
     with pytest.raises(ss.InputError, match=f"{name}.*{words}"):
-        load_cage(tmp_path / name)
+        ss.load_cage(tmp_path / name)
+
+
+def test_a_bake_warns_of_named_groups_with_no_parents_and_of_a_cage_that_is_too_long():
+    vertices = [(x, y, z) for x in range(16) for y, z in [(-1, -1), (1, -1), (1, 1), (-1, 1)]]
+    faces = [[i, i + s, i + s + 4, i + 4] for i in range(60) for s in [1 if i % 4 < 3 else -3]]
+    groups = {"upper": range(32), "fore": range(32, 64)}
+    loose, joined = (ss.Cage(vertices, faces, groups, parents=up) for up in (None, {}))
+    (warning,) = ss.bake(loose.surface(), loose, spacing=0.2).report.warnings
+    assert "'upper' and 'fore' have no parents" in warning
+    assert not ss.bake(joined.surface(), joined, spacing=0.2).report.warnings
+    stub = ss.Cage(vertices[:20], faces[:16], {"1": range(20)}).surface()
+    (warning,) = ss.bake(stub, joined, spacing=0.2).report.warnings
+    assert "of the cage is far outside the model" in warning
+    with pytest.raises(ss.InputError, match=r"bake cage.surface\(\)"):
+        ss.bake(joined, joined)

@@ -14,7 +14,6 @@ from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
 from structsurfel import stages
-from structsurfel._cage_files import load_cage
 from structsurfel._following import nearest_on_mesh
 
 SPREAD = {"1111": (0, 0, -35), "1113": (0, 0, 35), "1112": (0, -60, 0)}
@@ -184,7 +183,7 @@ def test_gaussians_turn_by_the_weights_of_the_cage(tmp_path):
 def test_spot_is_carried_by_her_own_control_mesh(data, tmp_path):
     text = (data / "spot" / "spot_control_mesh.obj").read_text()
     (tmp_path / "spot.obj").write_text(f"g all\n{text}")
-    plain = load_cage(tmp_path / "spot.obj")
+    plain = ss.load_cage(tmp_path / "spot.obj")
     _, y, z = plain.vertices.T
     is_head = (y > 0.35) & (z < 0)
     cage = ss.Cage(plain.vertices, plain.faces, {1: ~is_head, 11: is_head}, rounds=2)

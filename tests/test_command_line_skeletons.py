@@ -76,7 +76,8 @@ def test_a_cage_stands_alone_or_carries_a_model(cli, gpu):
         ("bake plain.obj --cage", 1, "no groups"),
         ("bake tube.obj --cage --pivot 1 0 0 x", 1, "a name and three numbers"),
         ("export plain.ssf -o a.ply --rotate 1 0 0 9", 1, "has no skeleton"),
-        ("export plain.ssf -o a.ply --clip Walk", 1, "has no clips"),
+        ("bake tube.obj --cage --pivot 1 0 0 0 --pivot 1 0 0 1", 1, "names '1' twice"),
+        ("export plain.ssf -o a.ply --clip", 1, "has no clips"),
         ("export plain.ssf -o a.ply --clip Walk --pin 0", 1, "--clip or --pin, not both"),
     ],
 )

@@ -137,5 +137,9 @@ def test_bad_skins_and_arguments_are_refused(worm):
         ss.bake(worm, worm.skin, blend="smooth")
     with pytest.raises(ss.InputError, match="blend is for a skin"):
         ss.bake(mesh, np.zeros(len(mesh.vertices), int), blend="linear")
+    with pytest.raises(ss.InputError, match="a skeleton has no weights"):
+        ss.bake(worm, skeleton)
+    with pytest.raises(ss.InputError, match=r"model.skeleton.pose\(angles\)"):
+        ss.Player(ss.bake(worm, worm.skin, count=500)).pose({"a": (0, 0, 9)})
     with pytest.raises(ss.InputError, match="leave blocks out"):
         ss.bake(worm, worm.skin, blocks=2)

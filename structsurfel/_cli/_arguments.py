@@ -200,7 +200,7 @@ def _add_time(parser: argparse.ArgumentParser, seconds: str) -> None:
 def _add_motion(parser: argparse.ArgumentParser) -> None:
     _add_time(parser, "3, or a clip's length")
     add = parser.add_argument_group("motion of a skeleton").add_argument
-    add("--clip", metavar="NAME", help="play one of a skin's clips, as info lists them")
+    add("--clip", nargs="?", const=True, metavar="NAME", help="play a skin's clip; info lists them")
     add(
         "--rotate",
         nargs=4,

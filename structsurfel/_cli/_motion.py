@@ -68,7 +68,7 @@ def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
     if options.transforms:
         return _from_file(model, options)
     if options.clip:
-        clip = Clip(model, options.clip)
+        clip = Clip(model, None if options.clip is True else options.clip)
         return sampled(clip.transforms, options, clip.duration or 1 / _FPS)
     if options.rotate:
         return _swing(model, options)

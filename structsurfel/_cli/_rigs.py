@@ -5,7 +5,6 @@ from typing import Any
 
 import structsurfel as ss
 
-from .._cage_files import load_cage
 from .._carrier import BLENDS
 from .._files import as_path
 from .._rigging import Rigging
@@ -75,6 +74,9 @@ def rigged_source(options: Namespace) -> tuple[ss.Mesh | ss.Points, Rigging | No
 
 
 def named_vectors(given: list[list[str]], flag: str) -> dict[str, list[float]]:
+    names = [name for name, *_ in given]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ss.InputError(f"{flag} names {twice[0]!r} twice; give its three numbers at once")
     try:
         return {name: [float(word) for word in words] for name, *words in given}
     except ValueError as error:
@@ -88,7 +90,8 @@ def _cage(path: Any, options: Namespace) -> ss.Cage:
         "parents": options.parent and dict(options.parent),
         "pivots": options.pivot and named_vectors(options.pivot, "--pivot"),
     }
-    return load_cage(path, **{key: value for key, value in settings.items() if value is not None})
+    given = {key: value for key, value in settings.items() if value is not None}
+    return ss.load_cage(path, **given)
 
 
 def _auto_rig(source: ss.Mesh | ss.Points, options: Namespace) -> Rigging:
