@@ -1,7 +1,7 @@
 """Finds a skeleton, and rigid limbs with soft joints, from a shape alone."""
 
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -31,6 +31,9 @@ _NUMBERED = ("bone", "tail")
 _SIDES = {0: "", 1: ".L", -1: ".R"}
 # Of the usual opacity. Fainter Gaussians are mostly haze.
 _FAINT = 0.3
+# The length of the mean normal, which is 0.5 for half a ball, and a share of the surface.
+_ONE_SIDED = 0.35
+_LOOSE = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +50,8 @@ class AutoRig(Rigging):
     """(J, 3) where each joint's bone ends."""
     labels: Indices
     """A joint, or -1 for soft, for each vertex or point."""
+    warnings: tuple[str, ...]
+    """What to know before posing it. The bake's report repeats them."""
     _landmarks: Landmarks
     """The coarse surfels that it was found on."""
 
@@ -63,7 +68,9 @@ class AutoRig(Rigging):
             raise InputError(
                 "this auto-rig was found for another model; call ss.auto_rig on the one to bake"
             )
-        return Binding(self.skeleton, labels=self.labels, landmarks=self._landmarks)
+        return Binding(
+            self.skeleton, labels=self.labels, landmarks=self._landmarks, warnings=self.warnings
+        )
 
     def __repr__(self) -> str:
         return f"<AutoRig: {self.kind}, {len(self.skeleton)} joints>"
@@ -136,10 +143,37 @@ def _names(parts: Indices, sides: Indices) -> list[str]:
     return names
 
 
+def _warnings(found: dict[str, Any], names: list[str]) -> Iterator[str]:
+    for index in np.flatnonzero(found["is_served"]):
+        yield f"add[{index}] is at an extremity that has bones already, so it adds none"
+    webs = {tuple(sorted(pair)) for pair in enumerate(found["webs"].tolist()) if pair[1] >= 0}
+    for pair in sorted(webs):
+        one, other = (
+            "the trunk" if names[joint] == "hips" else f"the limb of {names[joint]}"
+            for joint in pair
+        )
+        yield (
+            f"{one} and {other} are fused, so a web stretches between them when they part; "
+            "pose them together, or separate them in the model"
+        )
+    if found["one_sidedness"] > _ONE_SIDED:
+        yield (
+            "the model is mostly one-sided, as a partial scan or the ground is, so joints may lie "
+            "near the surface and a guessed head may be wrong; give the head, or use a whole scan "
+            "with no ground"
+        )
+    if found["loose"] > _LOOSE:
+        yield (
+            f"{found['loose']:.0%} of the surface is in loose pieces, which can come away from "
+            "the rest in a pose; close the gaps, or paint each piece as a part of one block"
+        )
+
+
 def _rig(found: dict[str, Any]) -> AutoRig:
     axes = found["axes"].reshape(-1, 3, 3).transpose(0, 2, 1)
     names = _names(found["parts"], found["sides"])
-    samples = (read_only(found[name]) for name in ("samples", "sample_normals", "sample_labels"))
+    arrays = ("samples", "sample_normals", "sample_labels", "sample_margins")
+    samples = (read_only(found[name]) for name in arrays)
     return AutoRig(
         Skeleton(found["joints"], found["parents"], names, axes),
         _KINDS[found["kind"]],
@@ -147,5 +181,6 @@ def _rig(found: dict[str, Any]) -> AutoRig:
         read_only(found["extremities"]),
         read_only(found["tips"]),
         read_only(found["labels"]),
+        tuple(_warnings(found, names)),
         Landmarks._make((*samples, found["spacing"])),
     )

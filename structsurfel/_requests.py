@@ -26,6 +26,8 @@ class Landmarks(NamedTuple):
     positions: Floats
     normals: Floats
     labels: Indices
+    margins: Floats
+    """About how many spacings each is from where its label ends."""
     spacing: float
 
 

@@ -1,5 +1,7 @@
 """The auto-rig on generated figures, whose joints are known."""
 
+import dataclasses
+
 import creatures
 import numpy as np
 import pytest
@@ -188,6 +190,44 @@ def test_the_user_chooses_the_head_and_the_extremities(person):
 
     assert more.skeleton.names[more.skeleton.parents[thumb]] in ("hand.L", "forearm.L")
     assert np.linalg.norm(more.tips[thumb] - (0.75, 1.42, 0.09)) < 0.03
+
+
+def test_a_place_at_an_end_that_has_bones_changes_nothing_and_says_so(person):
+    mesh, _, rig = person
+    again = ss.auto_rig(mesh, add=rig.extremities + 0.01)
+    assert not rig.warnings
+    assert [warning[:6] for warning in again.warnings] == [f"add[{k}]" for k in range(4)]
+    assert np.array_equal(again.skeleton.joints, rig.skeleton.joints)
+    assert np.array_equal(again.extremities, rig.extremities)
+    assert np.array_equal(again.labels, rig.labels)
+
+
+def test_a_tail_that_is_added_is_named_and_carries_its_surface():
+    mesh, tip = creatures.dog(), (0, 0.8, -0.8)
+    rig = ss.auto_rig(mesh, remove=tip, add=tip)
+    found = joints_of(rig)
+    assert rig.kind == "quadruped"
+    assert -0.4 > found["tail.001"][2] > found["tail.002"][2] > -0.8
+    assert inside(mesh, rig.skeleton.joints).all()
+    assert rig.labels[mesh.vertices[:, 2].argmin()] == len(rig.skeleton) - 1
+
+
+def test_an_added_limb_makes_a_plain_shape_a_biped(person):
+    assert ss.auto_rig(person[0], remove=LEFT_HAND, add=LEFT_HAND).kind == "biped"
+
+
+def test_a_joint_is_moved_as_the_manual_says(person):
+    mesh, _, rig = person
+    old, pose = rig.skeleton, {"forearm.L": (180, 0, 0)}
+    joints = old.joints.copy()
+    joints[old.names.index("forearm.L")] += 0.05 * old.axes[old.names.index("forearm.L"), :, 1]
+    moved = dataclasses.replace(rig, skeleton=ss.Skeleton(joints, old.parents, old.names, old.axes))
+    hands = []
+    for each in (rig, moved):
+        model = ss.bake(mesh, hardness=each, count=5000)
+        posed = ss.Player(model, device="cpu").pose(model.skeleton.pose(pose)).surfels()
+        hands.append(posed.positions[posed.block == old.names.index("hand.L")])
+    assert np.allclose(hands[1] - hands[0], (0.1, 0, 0), atol=0.02)
 
 
 def test_what_cannot_be_rigged_is_told_why(person):

@@ -67,3 +67,61 @@ def test_limb_joints_are_near_those_of_the_same_name_that_artists_placed(data, n
         misses = np.linalg.norm(np.subtract(ours, places), axis=1)
         assert misses.mean() < 0.05 * np.ptp(mesh.vertices, axis=0).max()
         assert inside(mesh, list(joints.values())).all()
+
+
+@pytest.fixture(scope="module")
+def cat(data):
+    mesh = ss.load_mesh(data / "unrigged" / "cat-low-resolution.obj")
+    return mesh, ss.auto_rig(mesh)
+
+
+def test_fused_legs_each_have_an_end_and_are_reported(cat):
+    mesh, rig = cat
+    paws = rig.tips[[rig.skeleton.names.index(name) for name in ("hand.L", "hand.R")]]
+    assert len(rig.extremities) == 5
+    assert np.linalg.norm(rig.extremities - paws[:, None], axis=2).min(axis=1).max() < 0.01
+    assert paws[0, 2] - paws[1, 2] > 0.1
+    (warning,) = rig.warnings
+    assert "upper_arm.L and the limb of upper_arm.R are fused" in warning
+    assert warning in ss.bake(mesh, hardness=rig, count=5000).report.warnings
+
+
+def test_an_added_end_gets_bones_or_a_warning_and_moves_no_joint(cat):
+    mesh, rig = cat
+    count = len(rig.skeleton)
+    paws = [(-1.5, 0.25, 0.2), (-1.18, 0.25, 0.17), (-1.34, 0.2, -0.06)]
+    for place in (*paws, *np.random.default_rng(0).choice(mesh.vertices, 5)):
+        more = ss.auto_rig(mesh, add=place)
+        assert np.array_equal(more.head, rig.head)
+        assert more.skeleton.names[:count] == rig.skeleton.names
+        assert np.array_equal(more.skeleton.joints[:count], rig.skeleton.joints)
+        assert (len(more.skeleton) == count) == more.warnings[0].startswith("add[0]")
+
+
+def test_a_removed_end_leaves_the_head_where_it_was(cat):
+    mesh, rig = cat
+    for place in rig.extremities:
+        fewer = ss.auto_rig(mesh, remove=place)
+        assert np.array_equal(fewer.head, rig.head)
+        assert fewer.kind == ("quadruped" if place[1] > 3 else "plain")
+
+
+@pytest.mark.parametrize(
+    ("path", "is_shoulder"),
+    [
+        ("unrigged/human_man.obj", lambda x, y, z: (abs(x) > 0.1) & (y < 1.56)),
+        ("spot/spot_triangulated.obj", lambda x, y, z: (z > 0.1) & (y < 0.4)),
+    ],
+    ids=["man", "Spot"],
+)
+def test_the_necks_block_leaves_the_shoulders_alone(data, path, is_shoulder):
+    mesh = ss.load_mesh(data / path)
+    rig = ss.auto_rig(mesh)
+    assert not rig.warnings
+    assert rig.skeleton.names.index("neck") not in rig.labels[is_shoulder(*mesh.vertices.T)]
+
+
+def test_a_partial_scan_in_pieces_is_reported(data):
+    one_sided, loose = ss.auto_rig(ss.load_points(data / "points" / "hippo1.ply")).warnings
+    assert "partial scan" in one_sided
+    assert "loose pieces" in loose

@@ -1,4 +1,4 @@
-#include "autorig/bones.h"
+#include "autorig/grafts.h"
 
 // The length of the mean normal, and the widest ring's radius as a share of the size. A ball's is
 // 0.32.
@@ -13,11 +13,15 @@ typedef struct {
     ss_bones *bones;
 } rigging;
 
-static ss_status refuse_sheet(ss_job *job, const ss_body *body) {
+static float one_sidedness(const ss_body *body) {
     vec3s sum = {0};
     for (size_t i = 0; i < body->count; i++)
         sum = v3_madd(sum, body->normals[i], body->areas[i]);
-    if (v3_length(sum) < FLAT * body->area) return SS_OK;
+    return v3_length(sum) / body->area;
+}
+
+static ss_status refuse_sheet(ss_job *job, const ss_body *body) {
+    if (one_sidedness(body) < FLAT) return SS_OK;
     return SS_FAIL(job, SS_BAD_INPUT,
                    "the model is a flat sheet, with no inside to put joints in; paint its hardness "
                    "instead");
@@ -33,31 +37,52 @@ static ss_status refuse_lump(ss_job *job, const ss_reeb *reeb, float size) {
                    "have some, or paint its hardness instead");
 }
 
-static ss_status find_bones(ss_job *job, const ss_autorig_input *input, rigging *work) {
+static ss_status follow_limbs(ss_job *job, rigging *work) {
     ss_arena *scratch = &work->scratch;
-    const ss_body *body = &work->body;
     float *heights;
-    SS_TRY(ss_job_enter(job, "sampling", 0));
-    SS_TRY(ss_sample_coarsely(job, scratch, input, &work->coarse));
-    SS_TRY(ss_job_enter(job, "links", 0.2));
-    SS_TRY(ss_join_body(job, scratch, &work->coarse, &work->body));
-    SS_TRY(refuse_sheet(job, body));
-    SS_TRY(ss_job_enter(job, "extremities", 0.3));
-    SS_TRY(ss_find_extremities(job, scratch, body, input, &work->found));
-    SS_TRY(ss_job_enter(job, "harmonic function", 0.5));
-    SS_TRY(ss_solve_harmonic(job, scratch, body, &work->found, &heights));
-    SS_TRY(ss_job_enter(job, "joints", 0.7));
-    SS_TRY(ss_build_reeb(job, scratch, body, &work->found, heights, &work->reeb));
+    SS_TRY(ss_solve_harmonic(job, scratch, &work->body, &work->found, &heights));
+    SS_TRY(ss_build_reeb(job, scratch, &work->body, &work->found, heights, &work->reeb));
     SS_TRY(ss_filter_reeb(scratch, &work->reeb, work->found.size));
-    if (!input->added_count) SS_TRY(refuse_lump(job, &work->reeb, work->found.size));
     SS_TRY(ss_find_symmetry(scratch, &work->reeb));
     SS_ALLOC(scratch, work->bones, 1);
-    work->bones->body = body;
+    work->bones->body = &work->body;
     work->bones->reeb = &work->reeb;
     work->bones->size = work->found.size;
     SS_TRY(ss_add_named_bones(scratch, work->bones));
     ss_add_plain_bones(work->bones);
+    ss_part_fused_ends(work->bones, &work->found);
     return SS_OK;
+}
+
+// A creature keeps its bones, since one more end could pass for the twin of a limb. A plain shape
+// is looked at again, since that end may be the limb that it lacked.
+static ss_status add_limbs(ss_job *job, const ss_autorig_input *input, rigging *work,
+                           bool *is_served) {
+    ss_extremities *found = &work->found;
+    const size_t known = found->count;
+    SS_TRY(ss_add_extremities(job, &work->scratch, &work->body, input, found, is_served));
+    if (known && found->count == known) return SS_OK;
+    if (!known || work->bones->kind == SS_PLAIN_SHAPE) return follow_limbs(job, work);
+    for (size_t k = known; k < found->count; k++)
+        SS_TRY(ss_graft(&work->scratch, work->bones, found->ends[k].surfel));
+    return SS_OK;
+}
+
+static ss_status find_bones(ss_job *job, const ss_autorig_input *input, rigging *work,
+                            bool *is_served) {
+    ss_arena *scratch = &work->scratch;
+    SS_TRY(ss_job_enter(job, "sampling", 0));
+    SS_TRY(ss_sample_coarsely(job, scratch, input, &work->coarse));
+    SS_TRY(ss_job_enter(job, "links", 0.2));
+    SS_TRY(ss_join_body(job, scratch, &work->coarse, &work->body));
+    SS_TRY(refuse_sheet(job, &work->body));
+    SS_TRY(ss_job_enter(job, "extremities", 0.3));
+    SS_TRY(ss_find_extremities(job, scratch, &work->body, input, &work->found));
+    SS_TRY(ss_job_enter(job, "harmonic function", 0.5));
+    if (work->found.count) SS_TRY(follow_limbs(job, work));
+    SS_TRY(ss_job_enter(job, "joints", 0.8));
+    if (input->added_count || !work->found.count) return add_limbs(job, input, work, is_served);
+    return refuse_lump(job, &work->reeb, work->found.size);
 }
 
 static ss_status write_skeleton(ss_arena *arena, const rigging *work, ss_autorig *rig) {
@@ -92,11 +117,16 @@ static ss_status write_skeleton(ss_arena *arena, const rigging *work, ss_autorig
 static ss_status run(ss_job *job, ss_arena *arena, const ss_autorig_input *input, rigging *work,
                      ss_autorig *rig) {
     const ss_source *source = &input->source;
-    SS_TRY(find_bones(job, input, work));
+    SS_ALLOC(arena, rig->is_served, input->added_count);
+    SS_TRY(find_bones(job, input, work, rig->is_served));
     SS_TRY(write_skeleton(arena, work, rig));
     SS_TRY(ss_job_enter(job, "hardness", 0.85));
-    SS_TRY(ss_label_surfels(&work->scratch, work->bones, &rig->sample_labels));
-    ss_arena_move(&work->scratch, arena, rig->sample_labels);
+    SS_ALLOC(arena, rig->sample_labels, work->body.count);
+    SS_ALLOC(arena, rig->sample_margins, work->body.count);
+    SS_ALLOC(arena, rig->webs, rig->joint_count);
+    SS_TRY(ss_label_surfels(&work->scratch, work->bones, rig));
+    rig->one_sidedness = one_sidedness(&work->body);
+    rig->loose = work->body.loose;
     ss_arena_move(&work->scratch, arena, rig->sample_normals = work->body.bearings);
     rig->spacing = work->body.spacing;
     rig->sample_count = work->body.count;

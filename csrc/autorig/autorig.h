@@ -50,6 +50,11 @@ typedef struct {
     double spacing;
     vec3s *samples, *sample_normals; // the coarse surfels
     int32_t *sample_labels;
+    float *sample_margins; // about how many spacings each is from where its label ends, up to one
+    bool *is_served;       // for each added place: it is at an extremity that was there already
+    int32_t *webs; // for a limb's first joint, that of a part that the limb is fused to; else -1
+    float one_sidedness; // the length of the mean normal, which is zero for a closed surface
+    float loose;         // the share of the surface that gaps part from the largest piece
 } ss_autorig;
 
 ss_status ss_auto_rig(ss_job *job, ss_arena *arena, const ss_autorig_input *input, ss_autorig *rig);

@@ -12,12 +12,12 @@ static const float REACH = 1.9F, WIDEST_CRACK = 1.6F;
 static const float SPECK = 0.003F, MOST_LEFT_OUT = 0.3F, WIDEST_GAP = 0.12F;
 
 typedef struct {
- uint32_t ends[2];
- bool conducts;
+    uint32_t ends[2];
+    bool conducts;
 } pair;
 
 typedef struct {
- ss_arena *arena;
+    ss_arena *arena;
     ss_coarse *coarse;
     pair *pairs;
     size_t pair_count, room;
@@ -47,9 +47,9 @@ static ss_status follow_links(joiner *join) {
     for (uint32_t from = 0; from < coarse->count; from++) {
         if (coarse->areas[from] == 0) continue;
         uint32_t queue[MOST_VISITED];
- bool is_direct[MOST_VISITED]; // no other surfel with an area is on the way
- queue[0] = from;
- is_direct[0] = true;
+        bool is_direct[MOST_VISITED]; // no other surfel with an area is on the way
+        queue[0] = from;
+        is_direct[0] = true;
         visitors[from] = from + 1;
         for (size_t next = 0, count = 1; next < count; next++) {
             const uint32_t *row = coarse->linked + queue[next] * coarse->width;
@@ -60,7 +60,7 @@ static ss_status follow_links(joiner *join) {
                 const bool is_near =
                     v3_distance2(coarse->positions[from], coarse->positions[to]) < REACH * REACH;
                 is_direct[count] = is_direct[next] && coarse->areas[to] == 0;
- if (is_near) queue[count++] = to;
+                if (is_near) queue[count++] = to;
                 if ((is_near || next == 0) && to > from && coarse->areas[to] > 0)
                     SS_TRY(add_pair(join, from, to, is_direct[next]));
             }
@@ -110,7 +110,7 @@ static float note_over_crack(void *context, uint32_t to, float distance2, float 
     search *near = context;
     const joiner *join = near->join;
     const bool *at_border = join->coarse->at_border;
- if (ss_face_each_other(join->coarse, near->from, to)) return reach2;
+    if (ss_face_each_other(join->coarse, near->from, to)) return reach2;
     if (join->sets[to] != join->sets[near->from] ||
         (to > near->from && at_border[to] && at_border[near->from]))
         near->found[near->count++] = to;
@@ -123,8 +123,8 @@ static ss_status cross_cracks(joiner *join) {
         if (coarse->areas[from] == 0) continue;
         if (join->sets[from] == join->largest && !coarse->at_border[from]) continue;
         search near = {.join = join, .from = from};
-        ss_kdtree_search(&join->tree, coarse->positions[from], WIDEST_CRACK * WIDEST_CRACK, note_over_crack,
-                         &near);
+        ss_kdtree_search(&join->tree, coarse->positions[from], WIDEST_CRACK * WIDEST_CRACK,
+                         note_over_crack, &near);
         for (size_t k = 0; k < near.count; k++)
             SS_TRY(add_pair(join, from, near.found[k], true));
     }
@@ -168,7 +168,8 @@ static ss_status build_graph(const joiner *join, const uint32_t *numbers, ss_bod
     SS_ALLOC(join->arena, body->heap, 2 * join->pair_count + body->count + 2);
     for (int filling = 0; filling < 2; filling++) {
         for (size_t p = 0; p < join->pair_count; p++) {
-            const uint32_t ends[2] = {numbers[join->pairs[p].ends[0]], numbers[join->pairs[p].ends[1]]};
+            const uint32_t ends[2] = {numbers[join->pairs[p].ends[0]],
+                                      numbers[join->pairs[p].ends[1]]};
             if (ends[0] == SS_NONE || ends[1] == SS_NONE) continue;
             if (!filling) {
                 graph->starts[ends[0] + 1]++;
@@ -176,8 +177,7 @@ static ss_status build_graph(const joiner *join, const uint32_t *numbers, ss_bod
                 continue;
             }
             const float length = v3_distance(body->positions[ends[0]], body->positions[ends[1]]);
-            const float weight =
-                join->pairs[p].conducts ? 1 / glm_max(length, 0.2F) : 0;
+            const float weight = join->pairs[p].conducts ? 1 / glm_max(length, 0.2F) : 0;
             for (int k = 0; k < 2; k++) {
                 const size_t arc = graph->starts[ends[k]] + graph->degrees[ends[k]]++;
                 graph->arcs[arc] = (ss_arc){ends[1 - k], weight};
@@ -229,6 +229,7 @@ ss_status ss_join_body(ss_job *job, ss_arena *arena, ss_coarse *coarse, ss_body 
     if (join.tree.count < FEWEST_SURFELS)
         return SS_FAIL(job, SS_BAD_INPUT, "the model has too little surface to rig");
     SS_TRY(cross_cracks(&join));
+    body->loose = 1 - join.set_areas[join.largest] / join.area;
     SS_TRY(bridge_gaps(job, &join));
     const float share = join.set_areas[join.largest] / join.area;
     if (share < 1 - MOST_LEFT_OUT)

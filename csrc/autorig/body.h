@@ -41,6 +41,7 @@ typedef struct {
     vec3s *bearings;            // the normals as they were sampled
     float *areas;
     float area;
+    float loose;    // the share of the surface that gaps part from the largest piece
     ss_graph graph; // weighed by conductance; an arc that is only a short cut has none
     float *lengths; // of its arcs
     ss_kdtree tree;
@@ -80,6 +81,8 @@ static inline float ss_winding(vec3s position, vec3s normal, float area, vec3s p
 
 // Shortest paths up to `limit`, from the surfels whose distance is finite. None is negative.
 void ss_spread(const ss_body *body, float limit, float *distances);
+
+void ss_spread_from(const ss_body *body, uint32_t source, float limit, float *distances);
 
 ss_status ss_distances_from(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t source,
                             float **distances);

@@ -32,15 +32,21 @@ void ss_claim_path(const ss_bones *all, const ss_path *path, uint32_t chain) {
     }
 }
 
+float ss_usual_length(const ss_bones *all, float radius) {
+    return glm_max(SLENDERNESS * radius, SHORTEST * all->size);
+}
+
 void ss_add_even_chain(ss_bones *all, const ss_path *path, uint32_t parent, ss_body_part part) {
     ss_curve curve = {0};
     ss_follow_path(&curve, all->reeb, path);
-    const float usual = glm_max(SLENDERNESS * ss_mean_radius(&curve), SHORTEST * all->size);
+    const float usual = ss_usual_length(all, ss_mean_radius(&curve));
     // On a ragged scan the centres zigzag, and the way along the surface is the shorter.
     const ss_ring *rings = all->reeb->rings;
-    const float deep = fabsf(rings[path->rings[0]].depth - rings[path->rings[path->count - 1]].depth);
+    const float deep =
+        fabsf(rings[path->rings[0]].depth - rings[path->rings[path->count - 1]].depth);
     const float length = glm_min(ss_curve_length(&curve), 1.2F * deep);
-    const float count = glm_clamp(roundf(length / usual), all->reeb->branch_count == 1 ? 2 : 1, SS_LONGEST_CHAIN);
+    const float count =
+        glm_clamp(roundf(length / usual), all->reeb->branch_count == 1 ? 2 : 1, SS_LONGEST_CHAIN);
     ss_knot knots[SS_LONGEST_CHAIN + 1] = {curve.knots[0]};
     for (int k = 1; k < (int)count; k++)
         knots[k] = ss_curve_at(&curve, ss_find_narrowing(&curve, (float)k / count, 0.25F / count));
@@ -58,9 +64,11 @@ static void add_branch(ss_bones *all, const ss_branch *branch, uint32_t parent, 
     ss_follow_path(&curve, all->reeb, &path);
     const bool is_inner = branch->child_count && branch->parent != SS_NONE;
     // A thumb may be too short to have rings of its own, and then starts at the fork.
-    const bool is_stump = !branch->child_count && branch->parent != SS_NONE && ss_curve_length(&curve) < 2;
+    const bool is_stump =
+        !branch->child_count && branch->parent != SS_NONE && ss_curve_length(&curve) < 2;
     if (is_stump) ss_find_path(all->reeb, rings[branch->first].parent, branch->last, &path);
-    if (parent == SS_NONE || is_stump || ss_curve_length(&curve) > (is_inner ? ss_mean_radius(&curve) : 1))
+    if (parent == SS_NONE || is_stump ||
+        ss_curve_length(&curve) > (is_inner ? ss_mean_radius(&curve) : 1))
         ss_add_even_chain(all, &path, parent, SS_BONE);
     else
         for (size_t k = 0; k < path.count; k++)

@@ -21,6 +21,7 @@ typedef struct {
     float size;
     ss_shape_kind kind;
     vec3s left, forward; // unit vectors; of a plain shape only the first, and it may be zero
+    uint32_t *grafts; // for each surfel, an added bone that overrules its ring's, or zero; or NULL
     size_t count;
     ss_bone bones[SS_MOST_BONES];
 } ss_bones;
@@ -30,7 +31,10 @@ typedef struct {
 uint32_t ss_add_chain(ss_bones *all, const ss_knot *knots, size_t count, uint32_t parent,
                       ss_body_part part, int side);
 
-// The same with as many bones as suit the path, which is then theirs.
+// Of a plain bone in a limb of this radius.
+float ss_usual_length(const ss_bones *all, float radius);
+
+// A chain with as many bones as suit the path, which is then theirs.
 void ss_add_even_chain(ss_bones *all, const ss_path *path, uint32_t parent, ss_body_part part);
 
 // Gives each ring of the path that has no bone the nearest one of the chain.
@@ -50,8 +54,19 @@ void ss_add_plain_bones(ss_bones *all);
 // Writes x, y and z for each bone.
 void ss_orient_bones(const ss_bones *all, vec3s *axes);
 
-// A bone or -1 for each of the body's surfels.
-ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, int32_t **labels);
+// `flank` is, for a place on the trunk or head, its distance from a limb's first bone over that
+// from the spine, and elsewhere infinite.
+uint32_t ss_owner_and_flank(const ss_bones *all, uint32_t surfel, float *flank);
+
+static inline uint32_t ss_owner_of(const ss_bones *all, uint32_t surfel) {
+    return ss_owner_and_flank(all, surfel, &(float){0});
+}
+
+// Writes `webs` as ss_autorig has them.
+ss_status ss_find_webs(ss_arena *arena, const ss_bones *all, const uint32_t *owners, int32_t *webs);
+
+// Writes the rig's `sample_labels`, `sample_margins` and `webs`.
+ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, ss_autorig *rig);
 
 // Hands those labels to the nearest places. `bearings` are as ss_coarse has them.
 ss_status ss_label_places(ss_job *job, const ss_body *body, const int32_t *surfel_labels,

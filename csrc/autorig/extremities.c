@@ -59,9 +59,7 @@ ss_status ss_find_peaks(ss_job *job, ss_arena *arena, const ss_body *body, uint3
 
 // Distance also peaks where paths meet behind a round rump, but the surface there is nearly flat.
 static bool sticks_out(const ss_body *body, uint32_t peak, float radius, float *distances) {
-    for (size_t i = 0; i < body->count; i++)
-        distances[i] = i == peak ? 0 : INFINITY;
-    ss_spread(body, radius, distances);
+    ss_spread_from(body, peak, radius, distances);
     float area = 0;
     for (size_t i = 0; i < body->count; i++)
         if (distances[i] < INFINITY) area += body->areas[i];
@@ -88,14 +86,12 @@ static ss_status keep_limbs(ss_arena *arena, const ss_body *body, ss_extremities
     return SS_OK;
 }
 
-static size_t nearest_end(const ss_body *body, const ss_extremities *found, vec3s place,
-                          float *distance) {
+size_t ss_nearest_end(const ss_body *body, const ss_extremities *found, vec3s place) {
     size_t nearest = 0;
-    *distance = INFINITY;
-    for (size_t k = 0; k < found->count; k++) {
-        const float own = v3_distance(body->positions[found->ends[k].surfel], place);
-        if (own < *distance) *distance = own, nearest = k;
-    }
+    for (size_t k = 1; k < found->count; k++)
+        if (v3_distance2(body->positions[found->ends[k].surfel], place) <
+            v3_distance2(body->positions[found->ends[nearest].surfel], place))
+            nearest = k;
     return nearest;
 }
 
@@ -103,9 +99,10 @@ static ss_status remove_ends(ss_job *job, const ss_body *body, const ss_autorig_
                              ss_extremities *found) {
     bool is_removed[SS_MOST_ENDS] = {0};
     for (size_t k = 0; k < input->removed_count; k++) {
-        float distance;
-        is_removed[nearest_end(body, found, ss_to_body(body, input->removed[k]), &distance)] = true;
-        if (distance > NEAR * found->size)
+        const vec3s place = ss_to_body(body, input->removed[k]);
+        const size_t nearest = ss_nearest_end(body, found, place);
+        is_removed[nearest] = true;
+        if (v3_distance(place, body->positions[found->ends[nearest].surfel]) > NEAR * found->size)
             return SS_FAIL(job, SS_BAD_INPUT,
                            "remove[%zu] is near no extremity; give the place of one that was found",
                            k);
@@ -129,8 +126,11 @@ static uint32_t climb(const ss_body *body, const ss_extremities *found, uint32_t
     return start;
 }
 
-static ss_status add_ends(ss_job *job, const ss_body *body, const ss_autorig_input *input,
-                          ss_extremities *found) {
+ss_status ss_add_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
+                             const ss_autorig_input *input, ss_extremities *found,
+                             bool *is_served) {
+    float *around;
+    SS_ALLOC(arena, around, body->count);
     for (size_t k = 0; k < input->added_count; k++) {
         const vec3s place = ss_to_body(body, input->added[k]);
         const uint32_t nearest = ss_nearest_surfel(body, place), end = climb(body, found, nearest);
@@ -140,9 +140,11 @@ static ss_status add_ends(ss_job *job, const ss_body *body, const ss_autorig_inp
         if (found->distances[end] < CLICK * found->size)
             return SS_FAIL(job, SS_BAD_INPUT,
                            "add[%zu] is where the head is; give another place for one of them", k);
-        float distance;
-        nearest_end(body, found, body->positions[end], &distance);
-        if (distance > 1) found->ends[found->count++] = (ss_peak){end, LIMB * found->size};
+        ss_spread_from(body, end, glm_max(CLICK * found->size, 2), around);
+        is_served[k] = false;
+        for (size_t e = 0; e < found->count; e++)
+            is_served[k] |= around[found->ends[e].surfel] < INFINITY;
+        if (!is_served[k]) found->ends[found->count++] = (ss_peak){end, LIMB * found->size};
     }
     return SS_OK;
 }
@@ -161,8 +163,7 @@ ss_status ss_find_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
         return SS_FAIL(job, SS_BAD_INPUT,
                        "head is far from the model; give a place on its surface");
     SS_TRY(remove_ends(job, body, input, found));
-    SS_TRY(add_ends(job, body, input, found));
-    if (!found->count)
+    if (!found->count && !input->added_count)
         return SS_FAIL(job, SS_BAD_INPUT, "no extremity is left to rig; remove fewer, or add one");
     return SS_OK;
 }

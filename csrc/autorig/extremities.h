@@ -3,7 +3,8 @@
 
 #include "autorig/body.h"
 
-enum { SS_MOST_PEAKS = 32, SS_MOST_ENDS = SS_MOST_PEAKS + SS_MOST_CHOSEN };
+// Each of two fused pairs has one end more than was found.
+enum { SS_MOST_PEAKS = 32, SS_MOST_ENDS = SS_MOST_PEAKS + SS_MOST_CHOSEN + 2 };
 
 // A local maximum of distance. Its persistence is how far it stands above the highest pass that
 // leads to a higher one (Edelsbrunner et al. 2000).
@@ -26,9 +27,15 @@ ss_status ss_find_peaks(ss_job *job, ss_arena *arena, const ss_body *body, uint3
 
 ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t *head);
 
-// With the head, and the changes, that the input asks for.
+// With the head that the input asks for, and without the ends that it removes.
 ss_status ss_find_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
                               const ss_autorig_input *input, ss_extremities *found);
+
+// Appends the input's added ends, but for those that are served: they are at an end already.
+ss_status ss_add_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
+                             const ss_autorig_input *input, ss_extremities *found, bool *is_served);
+
+size_t ss_nearest_end(const ss_body *body, const ss_extremities *found, vec3s place);
 
 // A height for each surfel: zero at the source, and a maximum at each extremity.
 ss_status ss_solve_harmonic(ss_job *job, ss_arena *arena, const ss_body *body,

@@ -55,12 +55,16 @@ void ss_spread(const ss_body *body, float limit, float *distances) {
     }
 }
 
+void ss_spread_from(const ss_body *body, uint32_t source, float limit, float *distances) {
+    for (size_t i = 0; i < body->count; i++)
+        distances[i] = i == source ? 0 : INFINITY;
+    ss_spread(body, limit, distances);
+}
+
 ss_status ss_distances_from(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t source,
                             float **distances) {
     SS_ALLOC(arena, *distances, body->count);
-    for (size_t i = 0; i < body->count; i++)
-        (*distances)[i] = i == source ? 0 : INFINITY;
-    ss_spread(body, INFINITY, *distances);
+    ss_spread_from(body, source, INFINITY, *distances);
     return ss_job_poll(job);
 }
 

@@ -104,8 +104,12 @@ static ss_status add_candidate(ss_job *job, ss_arena *arena, const ss_body *body
 // Ends are sought from both ends of the longest path, since each hides those that are near it.
 ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t *head) {
     ss_extremities there, back;
-    SS_TRY(ss_find_peaks(job, arena, body, 0, 1, &back));
-    SS_TRY(ss_find_peaks(job, arena, body, back.ends[0].surfel, STANDS_OUT, &there));
+    float *distances;
+    uint32_t far = 0;
+    SS_TRY(ss_distances_from(job, arena, body, 0, &distances));
+    for (uint32_t i = 0; i < body->count; i++)
+        if (distances[i] > distances[far]) far = i;
+    SS_TRY(ss_find_peaks(job, arena, body, far, STANDS_OUT, &there));
     SS_TRY(ss_find_peaks(job, arena, body, there.ends[0].surfel, STANDS_OUT, &back));
     const float size = back.size;
     *head = there.source;
@@ -130,6 +134,6 @@ ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint3
         if (promise_of(ends, count, size, own) > promise_of(ends, count, size, best)) best = own;
     // With fewer ends, or with no clear and single one, twins say nothing of where the middle is.
     const bool stays = count < 4 || is_limb(best) || best->persistence < CLEARLY;
- *head = stays ? best->surfel : find_source(body, ends, count, best, size);
+    *head = stays ? best->surfel : find_source(body, ends, count, best, size);
     return SS_OK;
 }

@@ -3,73 +3,33 @@
 
 #include "base/parallel.h"
 
+#include <string.h>
+
 // To each side a joint is soft for this share of its radius, but for no more than this share of a
 // bone's length. A skull gives way less.
 static const float SOFT_RADII = 0.8F, SOFT_LENGTH = 0.3F, SKULL = 0.3F;
-// Of a place on the trunk, its distance from a limb's first bone over that from the spine. Below
-// the first it is a haunch, which goes with the limb, and below the second it is soft.
-static const float HAUNCH = 0.4F, FLANK = 0.9F;
+// Below this flank ratio the trunk is soft.
+static const float FLANK = 0.9F;
+// What is this many of the nape's radii from the neck's bone is a shoulder, and soft.
+static const float COLLAR = 1.2F;
+// A short neck that is thicker than this share of the trunk is all shoulder.
+static const float STOUT = 0.55F;
+// In spacings. Margins count up to this.
+static const float DEEP = 2.5F;
+// The share of a block that smoothing leaves, and the most spacings that it takes off its border.
+static const float KEPT = 0.95F, MOST_TRIMMED = 0.5F;
 // Of the surfels of a bone, at least this share stays hard.
 static const float LEAST_HARD = 0.2F;
-enum { MOST_NARROWINGS = 5 };
-
-// Rings lean where a limb forks off, so the next bone of the chain may be nearer than a ring's own.
-static uint32_t owner_near(const ss_bones *all, uint32_t guess, vec3s place) {
-    const ss_bone *bones = all->bones;
-    if (bones[guess].part == SS_HEAD) return guess;
- uint32_t owner = guess > bones[guess].chain ? guess - 1 : guess;
-    // The plane that halves the angle at a joint parts its two bones.
-    for (uint32_t next = owner + 1;
-         next <= guess + 1 && next < all->count && bones[next].chain == bones[guess].chain;
-         next++) {
-        const vec3s joint = bones[next].joint;
-        const vec3s onward = v3_add(v3_unit(v3_sub(joint, bones[next - 1].joint)),
-                                    v3_unit(v3_sub(bones[next].tip, joint)));
-        if (v3_dot(v3_sub(place, joint), onward) < 0) break;
-        owner = next;
-    }
-    return owner;
-}
-
-// Gives the ratio that HAUNCH and FLANK are of, and the limb, if it is clearly the nearest.
-static float flank_ratio(const ss_bones *all, uint32_t owner, vec3s place, uint32_t *limb) {
-    const ss_bone *own = &all->bones[owner];
-    float nearest = INFINITY, second = INFINITY;
-    *limb = SS_NONE;
-    if (own->part < SS_HIPS || own->part > SS_NECK) return INFINITY;
-    for (uint32_t b = 0; b < all->count; b++) {
-        if (all->bones[b].part != SS_UPPER_ARM && all->bones[b].part != SS_THIGH) continue;
-        const float distance = ss_bone_distance(&all->bones[b], place);
-        second = glm_min(second, glm_max(distance, nearest));
-        if (distance < nearest) nearest = distance, *limb = b;
-    }
-    if (second < 2 * nearest) *limb = SS_NONE;
-    return nearest / (ss_bone_distance(own, place) + 0.1F);
-}
-
-static uint32_t owner_of(const ss_bones *all, uint32_t surfel, float *flank) {
-    const vec3s place = all->body->positions[surfel];
-    const ss_bone *bones = all->bones;
-    const uint32_t guess = all->reeb->rings[all->reeb->ring_of[surfel]].bone;
-    const uint32_t own = owner_near(all, guess, place);
-    uint32_t limb;
-    *flank = flank_ratio(all, own, place, &limb);
-    if (*flank < HAUNCH && limb != SS_NONE && v3_along_segment(place, bones[limb].joint, bones[limb].tip) > 0.3F) {
-        *flank = INFINITY;
-        return owner_near(all, limb, place);
-    }
-    if (!bones[guess].fused) return own;
-    const uint32_t other = owner_near(all, bones[guess].fused, place);
-    return ss_bone_distance(&bones[other], place) < ss_bone_distance(&bones[own], place) ? other : own;
-}
+enum { MOST_NARROWINGS = 5, SMOOTHINGS = 4, HALVINGS = 10 };
 
 static float soft_width(const ss_bones *all, uint32_t own, uint32_t other) {
     const ss_bone *bone = &all->bones[own];
     const ss_bone *later = &all->bones[own > other ? own : other];
     const bool are_fused = bone->side * all->bones[other].side < 0;
     const float radius = are_fused ? later->radius / 2 : later->radius;
-    return glm_min(glm_max(SOFT_RADII * radius, 1),
-                   SOFT_LENGTH * v3_distance(bone->joint, bone->tip));
+    return glm_min(
+        glm_max(SOFT_RADII * radius, 1),
+        glm_max(SOFT_LENGTH * v3_distance(bone->joint, bone->tip), bone->part == SS_BONE ? 1 : 0));
 }
 
 // How far each surfel is from the nearest border, less that border's soft width, plus `widest`.
@@ -86,34 +46,47 @@ static void measure_borders(const ss_bones *all, const uint32_t *owners, const f
             distances[i] = glm_min(distances[i], widest - width + body->lengths[arc] / 2);
         }
     }
-    ss_spread(body, widest, distances);
+    ss_spread(body, widest + DEEP, distances);
 }
 
-ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, int32_t **labels) {
+// A turn of the neck is spread from the chest to the head, and the shoulders only follow it.
+static float collar_margin(const ss_bones *all, uint32_t owner, vec3s place) {
+    const ss_bone *own = &all->bones[owner];
+    if (own->part != SS_CHEST && own->part != SS_NECK) return INFINITY;
+    const float nape = all->bones[SS_HEAD - SS_HIPS].radius;
+    const float length = v3_distance(own->joint, own->tip);
+    if (own->part == SS_CHEST)
+        return v3_distance(place, own->tip) - glm_min(2 * nape, 0.7F * length);
+    const bool is_stout = nape > STOUT * all->bones[0].radius && length < 2 * nape;
+    return is_stout ? -INFINITY : COLLAR * nape - ss_bone_distance(own, place);
+}
+
+// How far each surfel is inside its block; a soft one's margin is negative.
+static ss_status find_margins(ss_arena *arena, const ss_bones *all, const uint32_t *owners,
+                              const float *flanks, float *margins) {
     const ss_body *body = all->body;
-    uint32_t *owners;
-    float *distances, *flanks, *scales, *spare, widest = 1;
-    SS_ALLOC(arena, owners, body->count);
-    SS_ALLOC(arena, distances, body->count);
-    SS_ALLOC(arena, flanks, body->count);
-SS_ALLOC(arena, scales, all->count);
+    float *scales, *spare, widest = 1;
+    SS_ALLOC(arena, scales, all->count);
     SS_ALLOC(arena, spare, all->count);
-    SS_ALLOC(arena, *labels, body->count);
-    for (uint32_t i = 0; i < body->count; i++)
-        owners[i] = owner_of(all, i, &flanks[i]);
     for (size_t b = 0; b < all->count; b++) {
         scales[b] = 1;
         widest = glm_max(widest, all->bones[b].radius);
     }
     bool is_settled = false;
     for (int round = 0; round < MOST_NARROWINGS && !is_settled; round++) {
-        measure_borders(all, owners, scales, widest, distances);
+        measure_borders(all, owners, scales, widest, margins);
         for (size_t i = 0; i < body->count; i++) {
-            const ss_bone *own = &all->bones[owners[i]];
-            const float spared = own->part == SS_HEAD ? (1 - SKULL) * soft_width(all, owners[i] - 1, owners[i]) : 0;
-            const bool is_soft = distances[i] + spared < widest || flanks[i] < FLANK * sqrtf(scales[owners[i]]);
-            (*labels)[i] = is_soft ? -1 : (int32_t)owners[i];
-            spare[owners[i]] += (float)!is_soft - LEAST_HARD;
+            const uint32_t b = owners[i];
+            const ss_bone *own = &all->bones[b];
+            const float spared = own->part == SS_HEAD ? (1 - SKULL) * soft_width(all, b - 1, b) : 0;
+            const float flank = (flanks[i] - FLANK * sqrtf(scales[b])) * (own->radius + 1) / 2;
+            const float collar = collar_margin(all, b, body->positions[i]);
+            const float margin = glm_min(glm_min(margins[i] + spared - widest, flank), collar);
+            margins[i] = glm_clamp(margin, -DEEP, DEEP);
+            // A neck with no room for a block bends best with none.
+            spare[b] += own->part == SS_NECK && (round || collar < 0)
+                            ? 0
+                            : (float)(margin >= 0) - LEAST_HARD;
         }
         is_settled = true;
         for (size_t b = 0; b < all->count; b++) {
@@ -122,6 +95,65 @@ SS_ALLOC(arena, scales, all->count);
         }
     }
     return SS_OK;
+}
+
+static void blur(const ss_graph *graph, const uint32_t *owners, const float *from, float *to) {
+    for (size_t i = 0; i < graph->count; i++) {
+        float sum = from[i];
+        for (size_t arc = graph->starts[i]; arc < graph->starts[i + 1]; arc++) {
+            const uint32_t other = graph->arcs[arc].to;
+            sum += owners[other] == owners[i] ? from[other] : -fabsf(from[other]);
+        }
+        to[i] = sum / (float)(1 + graph->degrees[i]);
+    }
+}
+
+// Blurring rounds off the borders, but would wipe out a narrow block or a narrow gap. So each block
+// is then cut at the level that leaves it nearly as large as it was.
+static ss_status smooth_margins(ss_arena *arena, const ss_bones *all, const uint32_t *owners,
+                                float *margins) {
+    const size_t count = all->body->count;
+    float *blurred, *between, *levels, *gains;
+    SS_ALLOC(arena, blurred, count);
+    SS_ALLOC(arena, between, count);
+    SS_ALLOC(arena, levels, all->count);
+    SS_ALLOC(arena, gains, all->count);
+    memcpy(blurred, margins, count * sizeof *blurred);
+    for (int round = 0; round < SMOOTHINGS; round += 2) {
+        blur(&all->body->graph, owners, blurred, between);
+        blur(&all->body->graph, owners, between, blurred);
+    }
+    for (int round = 1; round <= HALVINGS; round++) {
+        for (size_t i = 0; i < count; i++)
+            gains[owners[i]] +=
+                (float)(blurred[i] >= levels[owners[i]]) - KEPT * (float)(margins[i] >= 0);
+        for (size_t b = 0; b < all->count; b++) {
+            levels[b] = glm_min(levels[b] + ldexpf(DEEP, -round) * glm_signf(gains[b]),
+                                all->bones[b].part == SS_HEAD ? 0 : MOST_TRIMMED);
+            gains[b] = 0;
+        }
+    }
+    // No block may gain more than a fringe, or it could reach the next one.
+    for (size_t i = 0; i < count; i++)
+        margins[i] = glm_min(blurred[i] - levels[owners[i]], margins[i] + 0.4F);
+    return SS_OK;
+}
+
+ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, ss_autorig *rig) {
+    const size_t count = all->body->count;
+    uint32_t *owners;
+    float *flanks, *margins = rig->sample_margins;
+    SS_ALLOC(arena, owners, count);
+    SS_ALLOC(arena, flanks, count);
+    for (uint32_t i = 0; i < count; i++)
+        owners[i] = ss_owner_and_flank(all, i, &flanks[i]);
+    SS_TRY(find_margins(arena, all, owners, flanks, margins));
+    SS_TRY(smooth_margins(arena, all, owners, margins));
+    for (size_t i = 0; i < count; i++) {
+        rig->sample_labels[i] = margins[i] < 0 ? -1 : (int32_t)owners[i];
+        margins[i] = glm_min(fabsf(margins[i]), 1);
+    }
+    return ss_find_webs(arena, all, owners, rig->webs);
 }
 
 typedef struct {

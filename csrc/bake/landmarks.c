@@ -20,7 +20,8 @@ typedef struct {
     size_t count;
 } ballot;
 
-// The far side of a narrow gap faces the other way, and has next to no say.
+// The far side of a narrow gap faces the other way, and has next to no say. Weighing by
+// the margins puts a border between landmarks where it belongs, and not halfway.
 static float cast_vote(void *context, uint32_t landmark, float distance2, float reach2) {
     ballot *box = context;
     const int32_t label = box->landmarks->labels[landmark];
@@ -30,7 +31,8 @@ static float cast_vote(void *context, uint32_t landmark, float distance2, float 
     if (k == MOST_RIVALS) return reach2;
     box->count += k == box->count;
     box->labels[k] = label;
-    box->votes[k] += glm_pow2((reach2 - distance2) / reach2 *
+    box->votes[k] += box->landmarks->margins[landmark] *
+                     glm_pow2((reach2 - distance2) / reach2 *
                               (1.05F + v3_dot(box->normal, box->landmarks->normals[landmark])));
     return reach2;
 }

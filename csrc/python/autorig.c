@@ -47,8 +47,12 @@ static PyObject *results_of(ss_arena *arena, void *state) {
         {"samples", rig->samples, NPY_FLOAT32, rig->sample_count, 3},
         {"sample_normals", rig->sample_normals, NPY_FLOAT32, rig->sample_count, 3},
         {"sample_labels", rig->sample_labels, NPY_INT32, rig->sample_count, 0},
+        {"sample_margins", rig->sample_margins, NPY_FLOAT32, rig->sample_count, 0},
+        {"is_served", rig->is_served, NPY_BOOL, work->input.added_count, 0},
+        {"webs", rig->webs, NPY_INT32, rig->joint_count, 0},
     };
-    PyObject *results = Py_BuildValue("{sisds(fff)}", "kind", (int)rig->kind, "spacing",
+    PyObject *results = Py_BuildValue("{sisfsfsds(fff)}", "kind", (int)rig->kind, "one_sidedness",
+                                      rig->one_sidedness, "loose", rig->loose, "spacing",
                                       rig->spacing, "head", rig->head.x, rig->head.y, rig->head.z);
     return ss_py_add_results(results, arena, arrays, sizeof arrays / sizeof *arrays);
 }

@@ -80,14 +80,15 @@ typedef struct {
 
 static void read_landmarks(PyObject *tuple, mesh_bake *bake) {
     struct ss_landmarks *own = &bake->landmarks;
-    PyObject *positions, *normals, *labels;
+    PyObject *positions, *normals, *labels, *margins;
     if (tuple == Py_None || PyErr_Occurred() ||
-        !PyArg_Parse(tuple, "(OOOd)", &positions, &normals, &labels, &own->spacing))
+        !PyArg_Parse(tuple, "(OOOOd)", &positions, &normals, &labels, &margins, &own->spacing))
         return;
     own->count = SS_ANY_ROWS;
     own->positions = ss_py_input(positions, "landmarks", NPY_FLOAT32, 3, &own->count);
     own->normals = ss_py_input(normals, "landmark normals", NPY_FLOAT32, 3, &own->count);
     own->labels = ss_py_input(labels, "landmark labels", NPY_INT32, 1, &own->count);
+    own->margins = ss_py_input(margins, "landmark margins", NPY_FLOAT32, 1, &own->count);
     bake->input.hardness.landmarks = own;
 }
 

@@ -1,6 +1,6 @@
 #include "harness.h"
 
-#include "autorig/reeb.h"
+#include "autorig/grafts.h"
 #include "bake/bake.h"
 #include "bake/landmarks.h"
 
@@ -16,13 +16,16 @@ static ss_source tube(ss_arena *arena, float share) {
             const float v = 2 * GLM_PIf * (float)k / AROUND, reach = 1 + 0.15F * cosf(v);
             vertices[i * AROUND + k] = (vec3s){{reach * cosf(u), reach * sinf(u), 0.15F * sinf(v)}};
             if (share < 1 && i == ALONG - 1) continue;
-            const uint32_t here = i * AROUND, there = (i + 1) % ALONG * AROUND, on = (k + 1) % AROUND;
-            const uint32_t quad[] = {here + k, there + k, there + on, here + k, there + on, here + on};
+            const uint32_t here = i * AROUND, there = (i + 1) % ALONG * AROUND,
+                           on = (k + 1) % AROUND;
+            const uint32_t quad[] = {here + k, there + k,  there + on,
+                                     here + k, there + on, here + on};
             for (int corner = 0; corner < 6; corner++)
                 *next++ = quad[corner];
         }
     }
-    return (ss_source){(size_t)ALONG * AROUND, (size_t)(next - faces) / 3, .vertices = vertices, .faces = faces};
+    return (ss_source){(size_t)ALONG * AROUND, (size_t)(next - faces) / 3, .vertices = vertices,
+                       .faces = faces};
 }
 
 static void check_sound(const ss_autorig_input *input, const ss_autorig *rig) {
@@ -53,6 +56,32 @@ TEST(the_reeb_graph_of_a_ring_has_one_loop_and_that_of_an_arc_none) {
         CHECK_OK(ss_build_reeb(job, arena, &body, &found, heights, &reeb));
         CHECK_OK(ss_filter_reeb(arena, &reeb, found.size));
         CHECK(reeb.branch_count == 1 + 2 * closed);
+    }
+}
+
+TEST(grafts_on_an_auto_rig_end_where_they_are_asked_for_and_own_that_place) {
+    const ss_autorig_input input = {.source = tube(arena, 0.7F)};
+    ss_coarse coarse;
+    ss_body body;
+    ss_extremities found;
+    float *heights;
+    ss_reeb reeb;
+    CHECK_OK(ss_sample_coarsely(job, arena, &input, &coarse));
+    CHECK_OK(ss_join_body(job, arena, &coarse, &body));
+    CHECK_OK(ss_find_extremities(job, arena, &body, &input, &found));
+    CHECK_OK(ss_solve_harmonic(job, arena, &body, &found, &heights));
+    CHECK_OK(ss_build_reeb(job, arena, &body, &found, heights, &reeb));
+    CHECK_OK(ss_filter_reeb(arena, &reeb, found.size));
+    ss_bones *all = test_alloc(arena, 1, sizeof *all);
+    all->body = &body, all->reeb = &reeb, all->size = found.size;
+    ss_add_plain_bones(all);
+    for (int k = 0; k < SS_MOST_CHOSEN; k++) {
+        const uint32_t end = test_random() % (uint32_t)body.count;
+        const size_t first = all->count;
+        CHECK_OK(ss_graft(arena, all, end));
+        CHECK(all->count > first && all->bones[first].parent < first);
+        CHECK(v3_distance(all->bones[all->count - 1].tip, body.positions[end]) == 0);
+        CHECK(ss_owner_of(all, end) == all->count - 1);
     }
 }
 
@@ -105,12 +134,12 @@ TEST(an_auto_rig_gives_up_cleanly_at_every_allocation_and_poll) {
             ss_autorig rig;
             test_fail_allocation(cancelling ? -1 : allowed);
             *job = (ss_job){.progress = count_down, .context = &left};
- status = ss_auto_rig(job, &own, &input, &rig);
+            status = ss_auto_rig(job, &own, &input, &rig);
             if (status == SS_OK) check_sound(&input, &rig);
             ss_arena_free(&own);
         }
         CHECK_OK(status);
- CHECK(allowed > 10);
+        CHECK(allowed > 10);
     }
 }
 
@@ -118,13 +147,15 @@ TEST(landmarks_of_an_auto_rig_label_what_lies_between_vertices) {
     enum { SIDE = 20, COUNT = SIDE * SIDE };
     vec3s positions[COUNT], normals[COUNT];
     int32_t labels[COUNT];
+    float margins[COUNT];
     for (int k = 0; k < COUNT; k++) {
         const int row = k / SIDE, column = k % SIDE;
         positions[k] = (vec3s){{((float)column + 0.5F) / SIDE, ((float)row + 0.5F) / SIDE, 0}};
         normals[k] = (vec3s){{0, 0, 1}};
         labels[k] = column >= 6 && column < 10 ? 7 : 0;
+        margins[k] = fabsf(fabsf(positions[k].x - 0.4F) - 0.1F);
     }
-    const struct ss_landmarks landmarks = {COUNT, positions, normals, labels, 1.0 / SIDE};
+    const struct ss_landmarks landmarks = {COUNT, positions, normals, labels, margins, 1.0 / SIDE};
     const vec3s corners[] = {{{0, 0, 0}}, {{1, 0, 0}}, {{0, 1, 0}}};
     const ss_bake_input input = {
         .source = {3, 1, .vertices = corners, .faces = (uint32_t[]){0, 1, 2}},
