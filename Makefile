@@ -38,6 +38,7 @@ lint: .venv/built .venv/tools
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES) benchmarks/*.cpp
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} \
 	    clang-tidy --quiet {} -- -std=gnu11 -DCGLM_ALL_UNALIGNED -Icsrc -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=50000 \
 	    -isystem "$(call ASK,import sysconfig; print(sysconfig.get_path("include")))" \
 	    -isystem "$(call ASK,import numpy; print(numpy.get_include()))"
 	@clang-tidy --quiet benchmarks/*.cpp -- -std=c++17 -fno-caret-diagnostics

@@ -18,6 +18,9 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     """Keeps tests that share a slow fixture in one process: Blender's all, and others by file."""
     for item in items:
+        # Software OpenGL takes five minutes to compile that version's shaders.
+        if "eevee" in item.name and "4.2" in item.name:
+            item.add_marker(pytest.mark.slow)
         folder = item.path.parent.name
         item.add_marker(pytest.mark.xdist_group(folder if folder == "blender" else item.path.stem))
 

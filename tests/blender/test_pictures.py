@@ -8,7 +8,6 @@ from PIL import Image
 from scipy import ndimage
 
 X = (np.arange(200) + 0.5) / 40 - 2.5
-engines = pytest.mark.parametrize("engine", ["cycles", "eevee"])
 
 
 def picture(folder, name):
@@ -19,17 +18,16 @@ def over_black(pixels):
     return pixels[..., :3] * pixels[..., 3:]
 
 
-@pytest.fixture(scope="module")
-def sheet(blender, tmp_path_factory):
+@pytest.fixture(scope="module", params=["cycles", "eevee"])
+def sheet(blender, tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("sheet")
-    blender.run("pictures.engine_features", folder)
+    blender.run(f"pictures.in_{request.param}", folder)
     return folder
 
 
-@engines
 @pytest.mark.parametrize(("frame", "reach"), [(1, 1.0), (3, 1.8)])
-def test_each_frame_of_an_animation_is_whole_lit_and_coloured(sheet, engine, frame, reach):
-    pixels = picture(sheet, f"{engine}-{frame}")
+def test_each_frame_of_an_animation_is_whole_lit_and_coloured(sheet, frame, reach):
+    pixels = picture(sheet, f"frame-{frame}")
     assert pixels[:, np.abs(X) < reach - 0.1, 3].min() > 0.95
     assert pixels[:, np.abs(X) > reach + 0.1, 3].max() < 0.05
     # A white sun of strength pi, 45 degrees off the normal, gives 0.707, or 0.858 in sRGB.
@@ -39,25 +37,24 @@ def test_each_frame_of_an_animation_is_whole_lit_and_coloured(sheet, engine, fra
         assert half[..., 2 - channel].mean() < 0.25
 
 
-@engines
 @pytest.mark.parametrize("side", [-1, 1], ids=["hard", "soft"])
-def test_motion_blur_spreads_an_edge_over_its_path(sheet, engine, side):
-    coverage = picture(sheet, f"{engine}-blur")[..., 3].mean(axis=0)
+def test_motion_blur_spreads_an_edge_over_its_path(sheet, side):
+    coverage = picture(sheet, "blur")[..., 3].mean(axis=0)
     edge = side * X > 1.4
     expected = np.clip((2.0 - side * X) / 0.4, 0, 1)
     assert np.abs(coverage - expected)[edge].mean() < 0.04
     assert coverage[np.abs(X) < 1.4].min() > 0.95
 
 
-@engines
-def test_the_shadow_has_no_holes(sheet, engine):
-    light = picture(sheet, f"{engine}-shadow")[..., 0]
+def test_the_shadow_has_no_holes(sheet):
+    light = picture(sheet, "shadow")[..., 0]
     assert light[:, np.abs(X) < 1.6].max() < 0.1
     assert light[:, np.abs(X) > 2].min() > 0.6
 
 
-def test_an_edit_of_the_material_reaches_hard_and_soft_surfels(sheet):
-    red, green, blue, _ = picture(sheet, "edited")[:, np.abs(X) < 1.7].T
+def test_an_edit_of_the_material_reaches_hard_and_soft_surfels(blender, tmp_path):
+    blender.run("pictures.edited", tmp_path)
+    red, green, blue, _ = picture(tmp_path, "edited")[:, np.abs(X) < 1.7].T
     assert green.min() > 0.8
     assert max(red.max(), blue.max()) < 0.25
 

@@ -62,24 +62,34 @@ def _add_floor():
     bpy.context.scene.camera.location.y = -2
 
 
-def engine_features(folder):
+def _engine_features(folder, engine):
     surface, scene = pulled_sheet(), from_above()
     for control in stage.controls(surface):
         control.hide_render = True
-    shader = surface.active_material.node_tree.nodes["Principled BSDF"]
-    for name, engine in (("cycles", "CYCLES"), ("eevee", EEVEE)):
-        scene.render.engine, scene.render.use_motion_blur = engine, False
-        _frames(folder / name)
-        scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 1
-        _still(folder / f"{name}-blur", 3)
-    scene.render.use_motion_blur, scene.render.engine = False, "CYCLES"
-    surface.active_material.node_tree.links.remove(shader.inputs["Base Color"].links[0])
-    shader.inputs["Base Color"].default_value = (0, 1, 0, 1)
-    _still(folder / "edited", 3)
+    scene.render.engine, scene.render.use_motion_blur = engine, False
+    _frames(folder / "frame")
+    scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 1
+    _still(folder / "blur", 3)
+    scene.render.use_motion_blur = False
     _add_floor()
-    for name, engine in (("cycles", "CYCLES"), ("eevee", EEVEE)):
-        scene.render.engine = engine
-        _still(folder / f"{name}-shadow", 3)
+    _still(folder / "shadow", 3)
+
+
+def in_cycles(folder):
+    _engine_features(folder, "CYCLES")
+
+
+def in_eevee(folder):
+    _engine_features(folder, EEVEE)
+
+
+def edited(folder):
+    tree = pulled_sheet().active_material.node_tree
+    from_above()
+    color = tree.nodes["Principled BSDF"].inputs["Base Color"]
+    tree.links.remove(color.links[0])
+    color.default_value = (0, 1, 0, 1)
+    _still(folder / "edited", 3)
 
 
 def both_sides(folder):
