@@ -17,7 +17,7 @@ from structsurfel._bake import bake_aside
 from structsurfel._gaussians import is_gaussian
 from structsurfel._placing import placed
 
-from . import axes, baked, captures, doubts, motion, paint, procedural, rig, temporary
+from . import axes, baked, captures, doubts, motion, paint, problems, procedural, rig, temporary
 from .motion.rest import Rest
 from .paint import assigned
 from .paint.blocks import fresh_names
@@ -226,4 +226,4 @@ def _warnings(model: ss.Model, bake: Any) -> Iterator[str]:
             continue
         for name in filter(warning.__contains__, () if model.skeleton else model.blocks.names):
             warning = warning.replace(name, f'"{blocks[name].label}"')
-        yield warning[:1].upper() + warning[1:].replace("colour", "color")
+        yield problems.sentence(warning)

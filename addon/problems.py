@@ -27,3 +27,8 @@ def explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "Out of memory; use fewer surfels"
     return f"Unexpected error ({type(error).__name__}: {error})"
+
+
+def sentence(warning: str) -> str:
+    """One of the library's, in Blender's spelling."""
+    return warning[:1].upper() + warning[1:].replace("colour", "color")

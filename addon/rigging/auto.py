@@ -13,7 +13,7 @@ import structsurfel as ss
 from structsurfel._arrays import Doubles
 from structsurfel._auto_rig import auto_rig_aside
 
-from .. import baked, bones, captures, stepping, temporary
+from .. import baked, bones, captures, problems, stepping, temporary
 from ..commands import enter_object_mode
 from ..motion.spaces import inverse, moved, translation
 from ..paint import session
@@ -138,7 +138,9 @@ def _steps(source: Object, choices: Marks) -> stepping.Steps:
 
     _apply(bpy.context, stepping.find(uid), rig, inverse(to_shape), choices)
     kind = "a plain skeleton" if rig.kind == "plain" else f"a {rig.kind}"
-    return [], f"Made {kind} with {len(rig.skeleton.names)} bones; press Bake, and pose it"
+    return [
+        *map(problems.sentence, rig.warnings)
+    ], f"Made {kind} with {len(rig.skeleton.names)} bones; press Bake, and pose it"
 
 
 def _apply(

@@ -80,8 +80,10 @@ static ss_status pick_points(ss_arena *arena, const ss_autorig_input *input,
         if (normals) normals[kept] = input->normals[i];
         positions[kept++] = input->source.vertices[i];
     }
-    *picked = (ss_cloud_input){
-        .count = kept, .positions = positions, .normals = normals, .kept_count = SS_CAPTURE_SURFELS};
+    *picked = (ss_cloud_input){.count = kept,
+                               .positions = positions,
+                               .normals = normals,
+                               .kept_count = SS_CAPTURE_SURFELS};
     return SS_OK;
 }
 
@@ -133,7 +135,8 @@ static ss_status sample_cloud(ss_job *job, ss_arena *arena, const ss_autorig_inp
         const ss_fan *fan = &skin.fans[i];
         for (size_t k = 0; k < SS_FAN_SIZE; k++) {
             const uint32_t other = k < fan->count ? fan->ring[k] : i;
-            const bool is_across = v3_dot(skin.normals[i], skin.normals[other]) < 0 && ss_face_each_other(coarse, i, other);
+            const bool is_across = v3_dot(skin.normals[i], skin.normals[other]) < 0 &&
+                                   ss_face_each_other(coarse, i, other);
             coarse->linked[(size_t)i * SS_FAN_SIZE + k] = is_across ? i : other;
         }
     }

@@ -35,7 +35,8 @@ void ss_follow_path(ss_curve *curve, const ss_reeb *reeb, const ss_path *path) {
         const ss_ring *ring = &reeb->rings[path->rings[k]];
         const float side = glm_signf(v3_dot(ring->lobe, path->side));
         const vec3s place = v3_madd(ring->center, ring->lobe, side);
-        const float radius = sqrtf(glm_max(glm_pow2(ring->radius) - side * side * v3_length2(ring->lobe), 0));
+        const float radius =
+            sqrtf(glm_max(glm_pow2(ring->radius) - side * side * v3_length2(ring->lobe), 0));
         if (curve->count && k + 1 < path->count &&
             v3_distance(curve->knots[curve->count - 1].place, place) < glm_max(1, 0.25F * radius))
             continue;

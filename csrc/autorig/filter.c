@@ -21,7 +21,9 @@ static bool is_handle(const ss_ring *rings, uint32_t ring, float size) {
          ring = rings[ring].parent, rival = rings[rival].parent) {
         const float apart = v3_distance(rings[ring].center, rings[rival].center);
         length = glm_max(length, v3_distance(top->center, rings[ring].center));
-        parted += rings[ring].radius > 0.5F && apart > rings[ring].radius + rings[rival].radius + 1 ? 2 : -1;
+        parted += rings[ring].radius > 0.5F && apart > rings[ring].radius + rings[rival].radius + 1
+                      ? 2
+                      : -1;
     }
     return parted > 0 && length > PERSISTENT * size;
 }
@@ -33,7 +35,8 @@ static ss_status mend_rings(ss_arena *arena, ss_reeb *reeb, float size) {
     SS_TRY(ss_sets_new(arena, reeb->ring_count, &sets));
     for (uint32_t r = 0; r < reeb->ring_count; r++) {
         if (rings[r].rival == SS_NONE || is_handle(rings, r, size)) continue;
-        for (uint32_t a = r, b = rings[r].rival; a != b && a && b; a = rings[a].parent, b = rings[b].parent)
+        for (uint32_t a = r, b = rings[r].rival; a != b && a && b;
+             a = rings[a].parent, b = rings[b].parent)
             ss_sets_join(sets, a, b);
         rings[r].rival = SS_NONE;
     }
@@ -75,7 +78,7 @@ ss_status ss_filter_reeb(ss_arena *arena, ss_reeb *reeb, float size) {
     SS_ALLOC(arena, nearest_kept, reeb->ring_count);
     SS_ALLOC(arena, is_kept, reeb->ring_count);
     SS_TRY(mend_rings(arena, reeb, size));
- is_kept[0] = true;
+    is_kept[0] = true;
     for (size_t r = reeb->ring_count - reeb->end_count; r < reeb->ring_count; r++)
         keep_down_from(reeb, (uint32_t)r, children, is_kept);
     for (uint32_t r = (uint32_t)reeb->ring_count, loops = 0; r-- > 0 && loops < SS_MOST_LOOPS;) {

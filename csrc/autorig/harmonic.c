@@ -38,7 +38,8 @@ static ss_status keep_conductors(ss_arena *arena, const ss_graph *all, ss_graph 
     SS_ALLOC(arena, kept->arcs, all->starts[all->count]);
     for (size_t i = 0; i < all->count; i++) {
         for (size_t arc = all->starts[i]; arc < all->starts[i + 1]; arc++)
-            if (all->arcs[arc].weight > 0) kept->arcs[kept->starts[i] + kept->degrees[i]++] = all->arcs[arc];
+            if (all->arcs[arc].weight > 0)
+                kept->arcs[kept->starts[i] + kept->degrees[i]++] = all->arcs[arc];
         kept->starts[i + 1] = kept->starts[i] + kept->degrees[i];
     }
     return SS_OK;
@@ -77,8 +78,8 @@ ss_status ss_solve_harmonic(ss_job *job, ss_arena *arena, const ss_body *body,
     SS_ALLOC(arena, *heights, body->count);
     mark_boundaries(body, found, boundaries);
     ss_graph graph;
- SS_TRY(keep_conductors(arena, &body->graph, &graph));
- SS_TRY(ss_multigrid_build(job, arena, &graph, &solver));
+    SS_TRY(keep_conductors(arena, &body->graph, &graph));
+    SS_TRY(ss_multigrid_build(job, arena, &graph, &solver));
     for (size_t batch = 0; batch <= found->count / SS_CHANNELS; batch++) {
         SS_ALLOC(arena, solutions[batch], body->count);
         memset(held, 0, body->count * sizeof *held);

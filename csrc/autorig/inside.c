@@ -32,7 +32,8 @@ vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth) {
         const float winding = winding_at(body, place);
         if (winding > 0.7F && v3_distance(top, place) > CLEAR) break;
         const float wanted = glm_min(glm_min(depth, 2 * CLEAR), room_under(body, nearest));
-        if (winding > 0.5F && v3_dot(v3_sub(top, place), normal) > glm_min(wanted / 2, CLEAR)) break;
+        if (winding > 0.5F && v3_dot(v3_sub(top, place), normal) > glm_min(wanted / 2, CLEAR))
+            break;
         place = v3_madd(top, normal, -wanted);
     }
     return place;
@@ -44,7 +45,8 @@ float ss_room_towards(const ss_body *body, vec3s place, vec3s direction) {
         const vec3s offset = v3_sub(body->positions[i], place);
         const float along = v3_dot(offset, direction);
         const bool is_in_the_way = v3_dot(body->normals[i], direction) > 0.4F;
- if (along > 0 && is_in_the_way && v3_length2(offset) - along * along < 1) room = glm_min(room, along);
+        if (along > 0 && is_in_the_way && v3_length2(offset) - along * along < 1)
+            room = glm_min(room, along);
     }
     return room < INFINITY ? room : 0;
 }

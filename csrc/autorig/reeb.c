@@ -76,11 +76,12 @@ static void measure_ring(draft *own) {
     float along = 0;
     for (int round = 0; round < 12; round++) {
         longest = v3_unit(longest);
-        longest = (vec3s){{v3_dot(spread[0], longest), v3_dot(spread[1], longest), v3_dot(spread[2], longest)}};
+        longest = (vec3s){
+            {v3_dot(spread[0], longest), v3_dot(spread[1], longest), v3_dot(spread[2], longest)}};
         along = v3_length(longest);
     }
     own->ring.weight = own->weight;
- own->ring.radius = sqrtf(whole / own->weight);
+    own->ring.radius = sqrtf(whole / own->weight);
     own->ring.lobe = v3_scale(v3_unit(longest), sqrtf(glm_max(2 * along - whole, 0) / own->weight));
 }
 
@@ -106,7 +107,8 @@ static ss_status cut(sweep *up, float level) {
         const vec3s offset = v3_sub(place, own->ring.center);
         own->ring.center = v3_madd(own->ring.center, offset, share);
         for (int axis = 0; axis < 3; axis++)
-            own->spread[axis] = v3_madd(own->spread[axis], offset, weight * (1 - share) * offset.raw[axis]);
+            own->spread[axis] =
+                v3_madd(own->spread[axis], offset, weight * (1 - share) * offset.raw[axis]);
         own->ring.depth += share * (up->distances[arc->high] - own->ring.depth);
         ss_sets_join(up->pieces, arc->piece, own->below);
         arc->piece = (uint32_t)body->count + *number;

@@ -9,9 +9,9 @@ enum { SS_LEVELS = 200, SS_MOST_LOOPS = 16, SS_MOST_BRANCHES = 2 * (SS_MOST_ENDS
 typedef struct {
     vec3s center;
     float radius;
-    vec3s lobe; // if it is two circles side by side, from its centre to either of theirs
+    vec3s lobe;      // if it is two circles side by side, from its centre to either of theirs
     float weight;    // grows with its length
- float depth;     // its mean geodesic distance from the source
+    float depth;     // its mean geodesic distance from the source
     float area;      // of the surface just above it
     uint32_t parent; // the ring below it, which comes earlier; where two are, the wider
     uint32_t rival;  // the wider ring, if this one is the other: it closes a loop

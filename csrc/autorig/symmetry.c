@@ -10,7 +10,8 @@ static float mismatch(const ss_reeb *reeb, const ss_curve *curves, uint32_t a, u
     if (ss_holds_branch(reeb, a, b) || ss_holds_branch(reeb, b, a)) return INFINITY;
     // The two sides of a loop are no pair of limbs.
     const size_t first_end = reeb->ring_count - reeb->end_count;
-    if (reeb->branches[a].furthest < first_end || reeb->branches[b].furthest < first_end) return INFINITY;
+    if (reeb->branches[a].furthest < first_end || reeb->branches[b].furthest < first_end)
+        return INFINITY;
     const float apart = reeb->rings[reeb->branches[a].furthest].depth -
                         reeb->rings[reeb->branches[b].furthest].depth;
     const float length = (ss_curve_length(&curves[a]) + ss_curve_length(&curves[b])) / 2 + 1;

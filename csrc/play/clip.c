@@ -97,7 +97,8 @@ static ss_affine matrix_of(ss_joint_pose pose) {
     }};
     for (int i = 0; i < 3; i++)
         for (int j = 0; j < 3; j++)
-            matrix.rows[i][j] *= fabs(pose.scale[j]) > SMALLEST_SCALE ? pose.scale[j] : SMALLEST_SCALE;
+            matrix.rows[i][j] *=
+                fabs(pose.scale[j]) > SMALLEST_SCALE ? pose.scale[j] : SMALLEST_SCALE;
     return matrix;
 }
 
