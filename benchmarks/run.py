@@ -20,6 +20,7 @@ SUBJECTS = (
     "kdtree",
     "claim",
     "scale",
+    "limits",
     "detail",
     "gpu",
 )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._arrays import color_bytes, doubles, floats, indices, numeric, read_only
 from ._errors import InputError, InputTypeError
 from ._images import ImageLike, read_image
+from ._limits import check_triangles
 from ._origin import origin_of
 from ._skin import Skin
 
@@ -61,6 +62,8 @@ class Mesh:
         face_materials: ArrayLike | None = None,
         skin: Skin | None = None,
     ) -> None:
+        if isinstance(faces, np.ndarray) and faces.ndim == 2:
+            check_triangles(len(faces) * (faces.shape[1] - 2))
         points = doubles(vertices, "vertices", (None, 3))
         if isinstance(faces, list | tuple) and len({np.size(face) for face in faces}) > 1:
             raise InputError("faces must be all triangles or all quads; split the larger ones")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._arrays import Bytes, Floats, Shape, color_bytes, finite, frozen, numeric, read_only
 from ._errors import InputError
 from ._gaussians import HARMONIC_COUNTS, base_colors, base_harmonics, discs_for
+from ._limits import check_points
 from ._origin import origin_of, relative
 from ._surfels import Surfels
 
@@ -27,8 +28,9 @@ class Points:
         colors: ArrayLike | None = None,
         attributes: Mapping[str, ArrayLike] | None = None,
     ) -> None:
-        places = finite(positions, "positions", (None, 3))
-        count = len(places)
+        places = numeric(positions, "positions", (None, 3))
+        check_points(count := len(places))
+        finite(places, "positions")
         if count == 0:
             raise InputError("positions is empty: there must be at least one point")
         self.origin = read_only(origin_of(places))

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Bytes, Floats, Indices, indices, numeric, positive, whole
-from ._errors import InputError, InputTypeError
+from ._errors import InputError, InputTypeError, LimitError
 from ._images import ImageLike, read_image
+from ._limits import MOST_BLOCKS
 from ._mesh import WRAPS, Material, Mesh
 from ._points import Points, Splats
 
@@ -168,7 +169,7 @@ def _read_map(given: Any, name: str, source: Source) -> NDArray[Any] | None:
         if given.ndim == 1:
             if len(given) != count:
                 raise InputError(f"{name} has {len(given)} labels for {places}")
-            return indices(given, name, -1, MOST_LABELS)
+            return _labels(given, name)
         if given.ndim == 2 and given.shape[1] in (3, 4):
             if len(given) != count:
                 raise InputError(f"{name} has {len(given)} colours for {places}")
@@ -176,6 +177,13 @@ def _read_map(given: Any, name: str, source: Source) -> NDArray[Any] | None:
     if not is_mesh:
         raise InputError(f"{name} must be an array with a colour or label for each of the {places}")
     return read_image(given, name)
+
+
+def _labels(given: NDArray[Any], name: str) -> Indices:
+    labels = indices(given, name, -1, MOST_LABELS)
+    if labels.max() >= MOST_BLOCKS and (np.unique(labels) >= 0).sum() > MOST_BLOCKS:
+        raise LimitError(f"{name} has more labels than the limit of {MOST_BLOCKS}")
+    return labels
 
 
 def _mesh_arrays(mesh: Mesh, texture: ImageLike | None) -> tuple[Any, ...]:

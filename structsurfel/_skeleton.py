@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Doubles, Floats, Indices, doubles, floats, indices, read_only
+from ._arrays import Doubles, Floats, Indices, doubles, floats, indices, numeric, read_only
 from ._errors import InputError, InputTypeError, LimitError
+from ._limits import MOST_BLOCKS
 
-MOST_JOINTS = 65_535
+MOST_JOINTS = MOST_BLOCKS
 _FLATTEST = 1e-6
 
 Changes = Mapping[str, ArrayLike] | ArrayLike
@@ -40,7 +41,7 @@ class Skeleton:
         names: Iterable[str],
         axes: ArrayLike | None = None,
     ) -> None:
-        pivots = floats(joints, "joints", (None, 3))
+        pivots = numeric(joints, "joints", (None, 3))
         count = len(pivots)
         if count == 0:
             raise InputError("a skeleton needs a joint")
@@ -48,7 +49,7 @@ class Skeleton:
             raise LimitError(f"the skeleton has more joints than the limit of {MOST_JOINTS:,}")
         turns = np.tile(np.eye(3), (count, 1, 1)) if axes is None else axes
         for name, value in (
-            ("joints", read_only(pivots)),
+            ("joints", read_only(floats(pivots, "joints"))),
             ("parents", read_only(indices(parents, "parents", -1, count, (count,)))),
             ("names", _checked_names(names, count)),
             ("axes", read_only(floats(turns, "axes", (count, 3, 3)))),

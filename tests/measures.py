@@ -5,6 +5,12 @@ from scipy.spatial import cKDTree
 
 import structsurfel as ss
 
+FIELDS = ("positions", "normals", "radii", "colors", "block", "generated")
+
+
+def as_bytes(surfels):
+    return [getattr(surfels, name).tobytes() for name in FIELDS]
+
 
 def _pairs(tree, points, reach):
     near = tree.query_ball_point(points, reach, return_sorted=False)

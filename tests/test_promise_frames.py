@@ -9,17 +9,11 @@ import numpy as np
 import pytest
 import shapes
 import waves
-from measures import changed_share, escaped_share
+from measures import as_bytes, changed_share, escaped_share
 from scipy.spatial import cKDTree
 from shapes import ASKEW, at_rest, motion, moved
 
 import structsurfel as ss
-
-FIELDS = ("positions", "normals", "radii", "colors", "block", "generated")
-
-
-def as_bytes(surfels):
-    return [getattr(surfels, name).tobytes() for name in FIELDS]
 
 
 def bake_capsule(gap=0.5, turn=ASKEW):

@@ -20,6 +20,7 @@ from ._obj import read_obj
 from ._ply import read_ply
 from ._ply_captures import read_ply_capture
 from ._ply_header import read_header
+from ._sizes import check_size
 from ._splat import read_splat
 from ._spz import read_spz
 from ._stl import read_stl
@@ -118,4 +119,5 @@ def _reading(path: Path, kind: str, suffixes: tuple[str, ...]) -> Iterator[Binar
         if not file.read(1):
             raise InputError("the file is empty")
         file.seek(0)
+        check_size(file, suffix)
         yield file

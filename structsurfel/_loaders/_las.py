@@ -10,6 +10,7 @@ import numpy as np
 
 from .._errors import InputError, LimitError
 from .._libraries import MissingLibraryError, library
+from .._limits import check_points
 from .._points import Points
 from ._captures import as_points
 from ._shared import cut_short, file_size
@@ -51,6 +52,7 @@ def read_las(file: BinaryIO, path: Path) -> Points:
     else:
         _check_chunks(file, header)
 
+    check_points(count)
     stored = set(header.point_format.dimension_names)
     names = [name for name in (*_COLORS, *_ATTRIBUTES) if name in stored]
     names += header.point_format.extra_dimension_names
