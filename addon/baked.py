@@ -112,13 +112,13 @@ class StructsurfelBake(PropertyGroup):
         update=_swap_with_source,
         options=set(),
     )
-    view: EnumProperty(
-        name="View",
+    color_by: EnumProperty(
+        name="Color By",
         description="What the surfels' colors show in the Solid viewport",
         items=[
             ("COLOR", "Color", "The model's own colors"),
             ("BLOCK", "Blocks", "Each rigid block in its paint, and the soft surface in white"),
-            ("NEW", "New", "In orange, the surfels that this frame made to fill stretched gaps"),
+            ("GENERATED", "Generated", "In orange, the new surfels that fill stretched gaps"),
         ],
         update=_redraw,
         options=set(),

@@ -123,7 +123,7 @@ def _bake_mesh(
                 source, context.evaluated_depsgraph_get(), is_painted=is_painted
             )
         warnings += doubts.about(source, context.evaluated_depsgraph_get(), mesh)
-        if basis == "WEIGHTS":
+        if basis == "SKIN":
             hardness, left_out = skins.read(context, source, mesh)
             warnings += left_out
         if not is_painted:

@@ -21,7 +21,7 @@ class _Bake(stepping.Stepped, SourceCommand):
         if surface and surface.structsurfel_bake.frozen:
             return FROZEN
         if basis != "PAINT":
-            return skins.lack(source) if basis == "WEIGHTS" else cages.lack(source)
+            return skins.lack(source) if basis == "SKIN" else cages.lack(source)
         if not captures.is_capture(source) and source.structsurfel.hardness is None:
             return "There is no hardness map yet; paint some blocks, or use the Rig panel"
         return None
@@ -40,14 +40,14 @@ class STRUCTSURFEL_OT_bake(_Bake):
     )
 
 
-class STRUCTSURFEL_OT_bake_weights(_Bake):
-    bl_idname = "structsurfel.bake_weights"
-    bl_label = "Bake with Weights"
+class STRUCTSURFEL_OT_bake_skin(_Bake):
+    bl_idname = "structsurfel.bake_skin"
+    bl_label = "Bake with Skin"
     bl_description = (
         "Turn the mesh into surfels that its armature moves as it moves the mesh, "
         "with a block for each deforming bone. Needs no paint"
     )
-    basis = "WEIGHTS"
+    basis = "SKIN"
 
 
 class STRUCTSURFEL_OT_bake_cage(_Bake):
@@ -142,7 +142,7 @@ class STRUCTSURFEL_OT_cancel(Operator):
 register, unregister = bpy.utils.register_classes_factory(
     (
         STRUCTSURFEL_OT_bake,
-        STRUCTSURFEL_OT_bake_weights,
+        STRUCTSURFEL_OT_bake_skin,
         STRUCTSURFEL_OT_bake_cage,
         STRUCTSURFEL_OT_clear,
         STRUCTSURFEL_OT_freeze,

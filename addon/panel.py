@@ -91,7 +91,7 @@ class STRUCTSURFEL_PT_view(Section, Panel):
             paragraph(context, layout, bake.frozen.data.get("summary", ""), "FREEZE")
             layout.operator("structsurfel.unfreeze")
             return
-        layout.row().prop(bake, "view", expand=True)
+        layout.row().prop(bake, "color_by", expand=True)
         layout.prop(bake, "use_discs")
         if surface.material_slots:
             layout.prop(surface.material_slots[0], "material", text="")

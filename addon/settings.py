@@ -19,7 +19,7 @@ class StructsurfelSettings(PropertyGroup):
         description="What a bake makes the blocks of",
         items=[
             ("PAINT", "Paint", "A block for each color of the hardness map"),
-            ("WEIGHTS", "Weights", "A block for each deforming bone, with the mesh's own weights"),
+            ("SKIN", "Skin", "A block for each deforming bone, with the mesh's own weights"),
             ("CAGE", "Cage", "A block for each vertex group of the cage"),
         ],
         options=set(),

@@ -43,7 +43,7 @@ def main() -> None:
         )
         for frame in frames
     ]
-    ss.save_animation(images, arguments.output, fps=FPS)
+    ss.save_film(images, arguments.output, fps=FPS)
 
 
 if __name__ == "__main__":

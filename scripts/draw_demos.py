@@ -19,7 +19,7 @@ def draw_cloth(path: Path) -> None:
     times = np.arange(1, 5, 1 / FPS)
     frames = [player.pose(demo.driver.transforms(seconds)) for seconds in times]
     images = (ss.render(frame, camera=demo.camera, size=320) for frame in frames)
-    ss.save_animation(images, path, fps=FPS)
+    ss.save_film(images, path, fps=FPS)
 
 
 def draw_face(path: Path) -> None:

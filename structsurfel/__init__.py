@@ -18,7 +18,7 @@ from ._errors import (
     LimitError,
 )
 from ._export import export
-from ._films import save_animation
+from ._films import save_film
 from ._frame import Frame
 from ._loaders import load_mesh, load_points, load_splats
 from ._mass_spring import MassSpring
@@ -75,7 +75,7 @@ __all__ = [
     "load_splats",
     "paint",
     "render",
-    "save_animation",
+    "save_film",
     "stages",
     "subdivide",
 ]

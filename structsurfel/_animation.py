@@ -88,11 +88,6 @@ class Animation:
         chunks = {"tracks": self._tracks, "fps": self.fps, "start": self.frames.start}
         save_model(self.model, path, {f"animation.{name}": chunks[name] for name in chunks})
 
-    def _cut(self, frames: range) -> "Animation":
-        first = self.frames.index(frames.start)
-        tracks = self._tracks[first : first + len(frames)]
-        return Animation(self.model, _square(tracks), self.fps, frames.start)
-
     def __repr__(self) -> str:
         return (
             f"<Animation: {len(self.model.blocks):,} blocks, frames {self.frames[0]} to "
@@ -101,7 +96,7 @@ class Animation:
 
 
 def load_animation(path: PathLike) -> Animation:
-    """Reads an .ssf file that `Animation.save` or `export` wrote from an animation."""
+    """Reads an .ssf file that `Animation.save` wrote."""
     loaded = load_either(path)
     if isinstance(loaded, Model):
         raise InputError(f"{path}: it holds a model and no animation; read it with ss.load_model")

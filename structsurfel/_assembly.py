@@ -11,10 +11,10 @@ from . import _core
 from ._arrays import read_only
 from ._errors import InputTypeError
 from ._model import Blocks, Features
+from ._paint import palette
 from ._points import Points, Splats
 from ._requests import CloudRequest, Request, Source, request
 from ._surfels import Surfels
-from .paint import palette
 
 Progress = Callable[[str, float], object]
 

@@ -23,14 +23,14 @@ _PALETTE_SAMPLES = 200_000
 _BAYER = np.array([(0, 8, 2, 10), (12, 4, 14, 6), (3, 11, 1, 9), (15, 7, 13, 5)])
 
 
-def save_animation(images: Iterable[ImageLike], path: PathLike, fps: float = 24) -> None:
+def save_film(images: Iterable[ImageLike], path: PathLike, fps: float = 24) -> None:
     """Writes images of one size as `path`'s suffix says: .gif, .mp4 or .png.
 
     "walk.png" gives walk_0000.png and so on, or the number replaces a run of "#" in the name.
     GIF and MP4 show white where the images are transparent. `images` may be a generator.
     """
     path, fps = as_path(path), positive(fps, "fps")
-    check_animation(path, fps)
+    check_film(path, fps)
     if isinstance(images, str | os.PathLike) or not isinstance(images, Iterable):
         raise InputTypeError(f"images must be a list of images, not {type(images).__name__}")
     if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4:
@@ -38,7 +38,7 @@ def save_animation(images: Iterable[ImageLike], path: PathLike, fps: float = 24)
     _WRITERS[path.suffix.lower()](_frames(images), path, fps)
 
 
-def check_animation(path: Path, fps: float) -> None:
+def check_film(path: Path, fps: float) -> None:
     """Finds what would stop the writing, before any frame is made."""
     suffix = path.suffix.lower()
     if suffix not in _WRITERS:

@@ -22,16 +22,16 @@ _NEGLIGIBLE = 1e-7
 
 
 class Skin(Rigging):
-    """`bones` and `weights` are (V, K), for any K: joints of `skeleton`, and their weights.
+    """`joints` and `weights` are (V, K), for any K: indices into `skeleton`, and their weights.
 
-    The weights of a vertex are scaled to sum to one. A bone with no weight is ignored.
+    The weights of a vertex are scaled to sum to one. A joint with no weight is ignored.
     `clips` are those of another skin with this skeleton.
     """
 
     def __init__(
         self,
         skeleton: Skeleton,
-        bones: ArrayLike,
+        joints: ArrayLike,
         weights: ArrayLike,
         *,
         clips: Clips | None = None,
@@ -48,11 +48,11 @@ class Skin(Rigging):
         sums = shares.sum(axis=1, keepdims=True)
         if len(bare := np.flatnonzero(sums == 0)):
             raise InputError(
-                f"no bone moves {len(bare):,} of the vertices, such as vertex {bare[0]}; give each "
-                "a weight"
+                f"no joint moves {len(bare):,} of the vertices, such as vertex {bare[0]}; give "
+                "each a weight"
             )
         self.skeleton, self.clips = skeleton, clips or Clips()
-        self.bones = read_only(indices(bones, "bones", 0, len(skeleton), shares.shape))
+        self.joints = read_only(indices(joints, "joints", 0, len(skeleton), shares.shape))
         self.weights = read_only((shares / sums).astype(np.float32))
 
     def _bind(self, source: "Source", blend: Blend | None) -> Binding:
@@ -70,10 +70,12 @@ class Skin(Rigging):
     def _table(self) -> WeightTable:
         count = len(self.skeleton)
         vertices, slots = np.nonzero(self.weights > _NEGLIGIBLE)
-        # A vertex may list a bone twice.
-        keys, entry = np.unique(vertices * count + self.bones[vertices, slots], return_inverse=True)
+        # A vertex may list a joint twice.
+        keys, entry = np.unique(
+            vertices * count + self.joints[vertices, slots], return_inverse=True
+        )
         weights = np.bincount(entry, self.weights[vertices, slots])
-        vertices, bones = np.divmod(keys, count)
+        vertices, joints = np.divmod(keys, count)
         is_owned = np.zeros(len(self.weights), np.bool_)
         is_owned[vertices[weights >= _OWNED]] = True
         kept = np.flatnonzero((weights >= _OWNED) | ~is_owned[vertices])
@@ -81,7 +83,7 @@ class Skin(Rigging):
         vertices, weights = vertices[kept], weights[kept]
         return WeightTable(
             np.searchsorted(vertices, np.arange(len(self.weights) + 1)).astype(np.int32),
-            bones[kept].astype(np.int32),
+            joints[kept].astype(np.int32),
             (weights / np.bincount(vertices, weights)[vertices]).astype(np.float32),
         )
 

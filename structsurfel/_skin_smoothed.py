@@ -28,14 +28,14 @@ class SmoothedSkin(Rigging):
         points, subdivision = read_only(relative(self._vertices, source.origin)), self._subdivision
         starts, corners = (read_only(part.view(np.int32)) for part in subdivision._coarse_faces)
         strongest = np.argsort(-self._skin.weights, axis=1, kind="stable")[:, :_MOST_SHARES]
-        bones, weights = (
+        joints, weights = (
             np.pad(
                 np.take_along_axis(each, strongest, 1),
                 ((0, 0), (0, _MOST_SHARES - strongest.shape[1])),
             )
-            for each in (self._skin.bones, self._skin.weights)
+            for each in (self._skin.joints, self._skin.weights)
         )
-        table = _table(*subdivision._shares(bones, weights))
+        table = _table(*subdivision._shares(joints, weights))
         seating = Seating(table, subdivision.refine(points), triangles_of(subdivision.faces))
         carrier = Carrier(points, self._skin._table(), blend or "linear", starts, corners)
         return Binding(self.skeleton, seating=seating, carrier=carrier, rounds=self._rounds)

@@ -59,23 +59,21 @@ def test_stretch_is_linear_and_a_mirror_never_flattens(model):
 def test_a_frame_adds_48_bytes_for_each_block(model, tmp_path):
     sizes, counts = [], np.array([1, 2, 9, 10, 100, 1000, 10_000, 100_000])
     for count in counts:
-        ss.export(ss.Animation(model, np.tile(np.eye(4), (count, 2, 1, 1))), tmp_path / "a.ssf")
+        ss.Animation(model, np.tile(np.eye(4), (count, 2, 1, 1))).save(tmp_path / "a.ssf")
         sizes.append((tmp_path / "a.ssf").stat().st_size)
     assert np.array_equal(np.diff(sizes), 48 * 2 * np.diff(counts))
 
 
 def test_the_file_plays_the_same_and_opens_as_a_model(animation, tmp_path):
-    ss.export(animation, tmp_path / "a.ssf", frames=range(9, 12))
+    animation.save(tmp_path / "a.ssf")
     for loaded in (ss.load_animation(tmp_path / "a.ssf"), pickle.loads(pickle.dumps(animation))):
         assert np.array_equal(loaded.transforms(1.03), animation.transforms(1.03))
-    assert ss.load_animation(tmp_path / "a.ssf").frames == range(9, 12)
+    assert ss.load_animation(tmp_path / "a.ssf").frames == animation.frames
     model = ss.load_model(tmp_path / "a.ssf")
     assert np.array_equal(model.surfels.positions, animation.model.surfels.positions)
-    ss.export(model, tmp_path / "a.ssf")
+    model.save(tmp_path / "a.ssf")
     with pytest.raises(ss.InputError, match="load_model"):
         ss.load_animation(tmp_path / "a.ssf")
-    ss.export(ss.Player(model).pose(swing(1)), tmp_path / "a.ssf")
-    assert np.allclose(ss.load_animation(tmp_path / "a.ssf").transforms(0), swing(1))
 
 
 def test_wrong_tracks_under_a_right_checksum_are_refused(animation, tmp_path):

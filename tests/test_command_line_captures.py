@@ -102,9 +102,9 @@ def test_machines_that_share_a_simulation_write_the_same_files(run):
 
 
 def test_render_captures_and_a_share_of_the_frames(run, gpu):
-    run("render splats.ply -o down.png --size 48 --view 0 0 1")
-    run("render splats.ply -o also.png --size 48 --view 0 0 1 --up -y")
-    run("render splats.ply -o up.png --size 48 --view 0 0 1 --up y")
+    run("render splats.ply -o down.png --size 48 --direction 0 0 1")
+    run("render splats.ply -o also.png --size 48 --direction 0 0 1 --up -y")
+    run("render splats.ply -o up.png --size 48 --direction 0 0 1 --up y")
     down, also, up = (np.array(Image.open(f"{name}.png"), int) for name in ("down", "also", "up"))
     assert np.array_equal(down, also)
     assert np.abs(down - up[::-1, ::-1]).mean() < 1 < np.abs(down - up).mean()

@@ -22,7 +22,7 @@ ON_WHITE = np.array([np.where(image[..., 3:], image[..., :3], 255) for image in 
 
 
 def test_gif_has_true_steady_colours_and_keeps_time(tmp_path):
-    ss.save_animation(iter(BALLS), tmp_path / "a.gif", fps=24)
+    ss.save_film(iter(BALLS), tmp_path / "a.gif", fps=24)
     with Image.open(tmp_path / "a.gif") as gif:
         read = [(f.convert("RGB"), f.info["duration"]) for f in ImageSequence.Iterator(gif)]
     frames = np.array([frame for frame, _ in read])
@@ -33,14 +33,14 @@ def test_gif_has_true_steady_colours_and_keeps_time(tmp_path):
 
 
 def test_gif_of_one_flat_image(tmp_path):
-    ss.save_animation([np.full((4, 4, 3), 77, np.uint8)], tmp_path / "a.gif")
+    ss.save_film([np.full((4, 4, 3), 77, np.uint8)], tmp_path / "a.gif")
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.convert("RGB").getcolors() == [(16, (77, 77, 77))]
 
 
 def test_mp4_of_an_odd_size(tmp_path):
     path = tmp_path / "-a b:c%d.mp4"
-    ss.save_animation(BALLS, path, fps=12)
+    ss.save_film(BALLS, path, fps=12)
     facts, *frames = imageio_ffmpeg.read_frames(str(path))
     assert (facts["fps"], facts["size"]) == (12, (98, 66))
     decoded = np.frombuffer(b"".join(frames), np.uint8).reshape(6, 66, 98, 3)
@@ -50,12 +50,12 @@ def test_mp4_of_an_odd_size(tmp_path):
 def test_mp4_names_its_library(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
     with pytest.raises(ss.Error, match="pip install imageio-ffmpeg"):
-        ss.save_animation(BALLS, tmp_path / "a.mp4")
+        ss.save_film(BALLS, tmp_path / "a.mp4")
 
 
 @pytest.mark.parametrize(("name", "last"), [("a.png", "a_0005.png"), ("##-a.png", "05-a.png")])
 def test_png_frames(tmp_path, name, last):
-    ss.save_animation(np.array(BALLS), tmp_path / name)
+    ss.save_film(np.array(BALLS), tmp_path / name)
     assert len(list(tmp_path.iterdir())) == 6
     with Image.open(tmp_path / last) as image:
         assert np.array_equal(image, BALLS[5])
@@ -76,5 +76,5 @@ def test_png_frames(tmp_path, name, last):
 def test_a_refusal_keeps_the_old_file(tmp_path, images, name, fps, message):
     (tmp_path / name).write_bytes(b"old")
     with pytest.raises(ss.InputError, match=message):
-        ss.save_animation(images, tmp_path / name, fps)
+        ss.save_film(images, tmp_path / name, fps)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

@@ -33,7 +33,7 @@ def bent(skeleton):
 
 
 def linear(mesh, matrices):
-    blended = np.einsum("vk,vkij->vij", mesh.skin.weights, matrices[mesh.skin.bones])
+    blended = np.einsum("vk,vkij->vij", mesh.skin.weights, matrices[mesh.skin.joints])
     return np.einsum("vij,vj->vi", blended[:, :3, :3], mesh.vertices) + blended[:, :3, 3]
 
 
@@ -43,7 +43,7 @@ def dual_quaternion(mesh, matrices):
         real[joint] *= np.sign(real[joint] @ real[joint - 1])
     move, axis, w = matrices[:, :3, 3], real[:, :3], real[:, 3:]
     dual = np.column_stack([w * move + np.cross(move, axis), -(move * axis).sum(axis=1)]) / 2
-    both = np.einsum("vk,vki->vi", mesh.skin.weights, np.hstack([real, dual])[mesh.skin.bones])
+    both = np.einsum("vk,vki->vi", mesh.skin.weights, np.hstack([real, dual])[mesh.skin.joints])
     real, dual = np.hsplit(both / np.linalg.norm(both[:, :4], axis=1, keepdims=True), 2)
     move = real[:, 3:] * dual[:, :3] - dual[:, 3:] * real[:, :3]
     move += np.cross(real[:, :3], dual[:, :3])
@@ -125,7 +125,7 @@ def test_a_damaged_index_is_refused(worm, chunk):
 
 def test_bad_skins_and_arguments_are_refused(worm):
     skeleton, mesh = worm.skin.skeleton, capsule()
-    with pytest.raises(ss.InputError, match="no bone moves 1 of the vertices, such as vertex 1"):
+    with pytest.raises(ss.InputError, match="no joint moves 1 of the vertices, such as vertex 1"):
         ss.Skin(skeleton, [[0], [0]], [[1], [0]])
     with pytest.raises(ss.InputError, match="negative"):
         ss.Skin(skeleton, [[0]], [[-1]])

@@ -43,7 +43,7 @@ def build(context: Context) -> Object:
     scene = context.scene
     source = _head(context)
     baked.select_only(context, source)
-    bpy.ops.structsurfel.blocks_from(by="VERTEX_GROUPS", gap=0)
+    bpy.ops.structsurfel.blocks_from_mesh(by="VERTEX_GROUPS", gap=0)
     surface = studio.bake(context, source, 200_000)
     _animate(surface, scene.render.fps)
 

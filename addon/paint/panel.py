@@ -50,7 +50,7 @@ class STRUCTSURFEL_MT_starting_points(Menu):
     def draw(self, context: Context) -> None:
         self.layout.operator("structsurfel.cloth_grid", icon="MOD_CLOTH")
         self.layout.separator()
-        self.layout.operator_enum("structsurfel.blocks_from", "by")
+        self.layout.operator_enum("structsurfel.blocks_from_mesh", "by")
 
 
 class STRUCTSURFEL_PT_paint(Section, Panel):
@@ -134,8 +134,10 @@ def _draw_points(context: Context, layout: UILayout, source: Object) -> None:
     cage, problem = overlay.cage_of(source) if is_shown else (None, "")
     count = f" ({len(cage.points):,})" if cage and cage.points else ""
     row = layout.row(align=True)
-    row.operator("structsurfel.place_points", text=f"Feature Points{count}", icon="MESH_GRID")
-    row.operator("structsurfel.clear_points", text="", icon="X")
+    row.operator(
+        "structsurfel.place_feature_points", text=f"Feature Points{count}", icon="MESH_GRID"
+    )
+    row.operator("structsurfel.clear_feature_points", text="", icon="X")
     if problem:
         paragraph(context, layout, problem, "ERROR")
 

@@ -118,8 +118,8 @@ def _show_keys(header: Any, context: Context) -> None:
         header.layout.label(text=f"   {text}" if icon == "EVENT_ESC" else text, icon=icon)
 
 
-class STRUCTSURFEL_OT_place_points(PaintCommand):
-    bl_idname = "structsurfel.place_points"
+class STRUCTSURFEL_OT_place_feature_points(PaintCommand):
+    bl_idname = "structsurfel.place_feature_points"
     bl_label = "Place Feature Points"
     bl_description = (
         "Click on the blocks to place feature points, row by row. "
@@ -258,8 +258,8 @@ def under_mouse(context: Context, event: Event, source: Object) -> Position | No
     return (source.matrix_world.to_3x3() @ Vector(location))[:] if was_hit else None
 
 
-class STRUCTSURFEL_OT_clear_points(PaintCommand):
-    bl_idname = "structsurfel.clear_points"
+class STRUCTSURFEL_OT_clear_feature_points(PaintCommand):
+    bl_idname = "structsurfel.clear_feature_points"
     bl_label = "Clear Feature Points"
     bl_description = "Remove all feature points, and with them the cage"
     bl_options = {"UNDO"}  # noqa: RUF012
@@ -273,5 +273,9 @@ class STRUCTSURFEL_OT_clear_points(PaintCommand):
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    (StructsurfelFeaturePoint, STRUCTSURFEL_OT_place_points, STRUCTSURFEL_OT_clear_points)
+    (
+        StructsurfelFeaturePoint,
+        STRUCTSURFEL_OT_place_feature_points,
+        STRUCTSURFEL_OT_clear_feature_points,
+    )
 )

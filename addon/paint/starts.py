@@ -183,8 +183,8 @@ _WAYS = [
 ]
 
 
-class STRUCTSURFEL_OT_blocks_from(_Start):
-    bl_idname = "structsurfel.blocks_from"
+class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
+    bl_idname = "structsurfel.blocks_from_mesh"
     bl_label = "Blocks From Mesh"
     bl_description = "Replace the painted blocks with ones that the mesh already marks out"
 
@@ -278,5 +278,5 @@ class STRUCTSURFEL_OT_blocks_from(_Start):
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_OT_cloth_grid, STRUCTSURFEL_OT_blocks_from)
+    (STRUCTSURFEL_OT_cloth_grid, STRUCTSURFEL_OT_blocks_from_mesh)
 )

@@ -154,7 +154,7 @@ class StructsurfelPaint(PropertyGroup):
         options=set(),
     )
     apart: CollectionProperty(
-        type=StructsurfelPaintPair, name="Not Joined", description="Blocks that part cleanly"
+        type=StructsurfelPaintPair, name="Apart", description="Blocks that part cleanly"
     )
 
     is_painting: BoolProperty(name="Painting", description="Texture Paint works on the blocks")

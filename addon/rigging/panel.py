@@ -35,7 +35,7 @@ class STRUCTSURFEL_PT_rig(Section, Panel):
         elif is_capture(source):
             paragraph(context, layout, "The capture has an armature", "OUTLINER_OB_ARMATURE")
         if not is_capture(source) and (not is_ours or skins.weighted_bones(source)):
-            _big(layout).operator("structsurfel.bake_weights", icon="MOD_ARMATURE")
+            _big(layout).operator("structsurfel.bake_skin", icon="MOD_ARMATURE")
             if lack := skins.lack(source):
                 paragraph(context, layout, lack, "INFO")
 

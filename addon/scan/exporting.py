@@ -10,6 +10,7 @@ from bpy.types import Context, Event, Object
 
 import structsurfel as ss
 from structsurfel._export import check_export
+from structsurfel._files import check_writable
 from structsurfel._gaussians import is_gaussian
 
 from .. import axes, baked, captures, points, storage
@@ -160,7 +161,14 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
     def steps(self, context: Context, subject: Object) -> Steps:
         self.fill_in(context, subject)
         path, format = Path(bpy.path.abspath(self.filepath)), _FORMATS[self.format][1]
-        check_export(path, format)
+        if format != "ssf":
+            check_export(path, format)
+        elif captures.is_capture(subject):
+            raise ss.InputError(f"{path.name} would hold a model, so bake one first")
+        elif self.suffix() != ".ssf":
+            raise ss.InputError(f"cannot export {path} as an animation: the name must end in .ssf")
+        else:
+            check_writable(path)
         up = axes.up_of(subject) if self.up_axis == "AUTO" else self.up_axis
         is_gaussian = _holds_gaussians(subject) if format == "ssf" else format != "ply"
         to_file = axes.to_blender(up or axes.usual(is_gaussian=is_gaussian)).T

@@ -11,9 +11,9 @@ from ..paint import assigned
 from .strokes import CaptureCommand
 
 
-class STRUCTSURFEL_OT_set_joined(CaptureCommand):
-    bl_idname = "structsurfel.set_joined"
-    bl_label = "Set Joined"
+class STRUCTSURFEL_OT_set_apart(CaptureCommand):
+    bl_idname = "structsurfel.set_apart"
+    bl_label = "Set Apart"
     bl_description = (
         "Blocks that touch but are not joined, such as a foot and the ground, part cleanly: "
         "no soft surface stretches between them"
@@ -22,7 +22,9 @@ class STRUCTSURFEL_OT_set_joined(CaptureCommand):
 
     first: StringProperty(name="First", description="A block, by its name in the list or its color")
     second: StringProperty(name="Second", description="The other block")
-    joined: BoolProperty(name="Joined", description="Join them again", options={"SKIP_SAVE"})
+    apart: BoolProperty(
+        name="Apart", description="Off joins them again", default=True, options={"SKIP_SAVE"}
+    )
 
     def run(self, context: Context, subject: Object) -> None:
         state = subject.structsurfel_paint
@@ -33,14 +35,14 @@ class STRUCTSURFEL_OT_set_joined(CaptureCommand):
         if names[self.first] == names[self.second]:
             raise ss.InputError("choose two different blocks")
         pair = assigned.pair_name(names[self.first], names[self.second])
-        if self.joined and pair in state.apart:
+        if not self.apart and pair in state.apart:
             state.apart.remove(state.apart.find(pair))
-        elif not self.joined and pair not in state.apart:
+        elif self.apart and pair not in state.apart:
             state.apart.add().name = pair
 
 
-class STRUCTSURFEL_MT_not_joined(Menu):
-    bl_label = "Not Joined To"
+class STRUCTSURFEL_MT_apart(Menu):
+    bl_label = "Apart From"
     bl_description = "Choose a block that the picked one touches, but should part from cleanly"
 
     def draw(self, context: Context) -> None:
@@ -53,11 +55,11 @@ class STRUCTSURFEL_MT_not_joined(Menu):
                 is_apart = assigned.pair_name(picked.name, block.name) in state.apart
                 icon = "CHECKBOX_HLT" if is_apart else "CHECKBOX_DEHLT"
                 entry = self.layout.operator(
-                    "structsurfel.set_joined", text=block.label, icon=icon, translate=False
+                    "structsurfel.set_apart", text=block.label, icon=icon, translate=False
                 )
-                entry.first, entry.second, entry.joined = picked.name, block.name, is_apart
+                entry.first, entry.second, entry.apart = picked.name, block.name, not is_apart
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_OT_set_joined, STRUCTSURFEL_MT_not_joined)
+    (STRUCTSURFEL_OT_set_apart, STRUCTSURFEL_MT_apart)
 )

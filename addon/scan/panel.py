@@ -66,13 +66,13 @@ def _draw_gaps(context: Context, layout: UILayout, source: Object) -> None:
         row.prop(state, "show_gaps", text="", icon="HIDE_OFF" if state.show_gaps else "HIDE_ON")
     column = layout.column(align=True)
     if 0 <= state.active_block < len(state.blocks):
-        column.menu("STRUCTSURFEL_MT_not_joined")
+        column.menu("STRUCTSURFEL_MT_apart")
     for first, second in assigned.pairs(source):
         row = column.row(align=True)
         text = f"{state.blocks[first].label}, {state.blocks[second].label}"
         row.label(text=text, icon="UNLINKED", translate=False)
-        entry = row.operator("structsurfel.set_joined", text="", icon="X", emboss=False)
-        entry.first, entry.second, entry.joined = first, second, True
+        entry = row.operator("structsurfel.set_apart", text="", icon="X", emboss=False)
+        entry.first, entry.second, entry.apart = first, second, False
 
 
 register, unregister = bpy.utils.register_classes_factory((STRUCTSURFEL_PT_capture,))

@@ -46,7 +46,7 @@ def of_model(
     if frames and format == "ssf":
         poses: list[Doubles] = []
         yield from _each_pose(surface, frames, lambda _, pose: poses.append(from_world @ pose))
-        ss.export(ss.Animation(model, np.array(poses), fps, frames.start), path)
+        ss.Animation(model, np.array(poses), fps, frames.start).save(path)
         return [], f"Wrote {len(frames):,} frames into {path.name}"
 
     player, warnings = ss.Player(model), list[str]()

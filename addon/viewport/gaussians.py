@@ -50,9 +50,9 @@ class _View:
 def parts_of(surface: Object) -> list[Part]:
     bake, transforms = surface.structsurfel_bake, uploads.blocks(surface).transforms
     palette: Any = None
-    if bake.view == "BLOCK":
+    if bake.color_by == "BLOCK":
         palette = np.vstack([_SOFT_PAINT, _SOFT_PAINT, 255 * read_array(bake.blocks, "color", 3)])
-    elif bake.view == "NEW":
+    elif bake.color_by == "GENERATED":
         palette = np.array([_NEW, _OLD_SOFT] + [_OLD_HARD] * len(transforms))
     both = uploads.soft_gaussians(surface), uploads.hard_gaussians(surface)
     return [Part(surface, upload, transforms, palette) for upload in both if len(upload)]

@@ -62,7 +62,7 @@ def _controls(context: Context, surface: Object) -> list[_Shape]:
         if is_ours and control.visible_get(viewport=context.space_data):
             is_selected = control.select_get()
             matrix = control.matrix_world @ Matrix.Scale(control.empty_display_size, 4)
-            own = theme.empty if surface.structsurfel_bake.view == "BLOCK" else block.color
+            own = theme.empty if surface.structsurfel_bake.color_by == "BLOCK" else block.color
             color = theme.object_active if is_selected else own
             shapes.append((_EMPTIES[control.empty_display_type], matrix, color, is_selected))
     return shapes

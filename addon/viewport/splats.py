@@ -14,7 +14,7 @@ from .. import baked
 from . import shaders, uploads
 from .detail import Layer
 
-_VIEWS = ("COLOR", "BLOCK", "NEW")
+_COLORINGS = ("COLOR", "BLOCK", "GENERATED")
 _GLOSS = 0.12
 _KEPT_TARGETS = 4
 
@@ -69,7 +69,7 @@ class Painter:
         shader.uniform_sampler("blocks", uploads.blocks(surface).texture if is_baked else unused)
         if shader == self.blend:
             shader.uniform_int(
-                "view", _VIEWS.index(surface.structsurfel_bake.view) if is_baked else 0
+                "view", _COLORINGS.index(surface.structsurfel_bake.color_by) if is_baked else 0
             )
         else:
             shader.uniform_int("selection", shaders.selection(context, surface))

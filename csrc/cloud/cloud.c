@@ -42,7 +42,7 @@ typedef struct {
     const ss_kd_point *points;
 } placing;
 
-static void place_points(void *context, size_t begin, size_t end) {
+static void place_feature_points(void *context, size_t begin, size_t end) {
     const placing *task = context;
     const double scale = 1 / task->cloud->unit;
     for (size_t i = begin; i < end; i++) {
@@ -101,7 +101,8 @@ static ss_status sort_points(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_ALLOC(arena, cloud->sources, cloud->count);
     SS_ALLOC(arena, cloud->positions, cloud->count);
     SS_ALLOC(arena, cloud->follows, cloud->count);
-    SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, place_points, &(placing){cloud, points}));
+    SS_TRY(
+        ss_parallel_job(job, cloud->count, GRAIN, place_feature_points, &(placing){cloud, points}));
     return find_duplicates(scratch, cloud);
 }
 

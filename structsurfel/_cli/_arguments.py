@@ -23,6 +23,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    return full_parser().parse_args(_joined(sys.argv[1:] if arguments is None else arguments))
+
+
+def full_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="structsurfel",
         description="Animate a mesh, scan or splats as rigid blocks whose joints never tear.",
@@ -70,7 +74,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "flag.ssf -o flag.mp4 --pin 0 18 --wind 6 0 1 --seconds 4",
     )
     _add_model(render, "a .png, .gif or .mp4; several PNG frames are numbered")
-    _add_picture(render).add_argument("--view", **_VECTOR, help="the way the camera looks")
+    _add_picture(render).add_argument("--direction", **_VECTOR, help="the way the camera looks")
     _add_motion(render)
 
     export = command(
@@ -98,7 +102,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     _add_device(demo)
     _add_picture(demo)
     _add_time(demo, "the demo's own")
-    return parser.parse_args(_joined(sys.argv[1:] if arguments is None else arguments))
+    return parser
 
 
 def _joined(arguments: Sequence[str]) -> list[str]:

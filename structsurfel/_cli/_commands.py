@@ -15,7 +15,7 @@ from .._arrays import Bytes
 from .._demos import DEMOS
 from .._export import check_export
 from .._files import check_writable, numbered
-from .._films import FASTEST_GIF, check_animation, save_png
+from .._films import FASTEST_GIF, check_film, save_png
 from . import _motion, _progress, _rigs, _sources
 from ._describing import describe
 
@@ -44,11 +44,14 @@ def info(options: Namespace) -> None:
 
 
 def render(options: Namespace) -> None:
-    check_animation(options.output, options.fps or 1)
+    check_film(options.output, options.fps or 1)
     subject, motion = _open(options)
     up = _motion.up_vector(subject, options)
     framing = partial(
-        ss.Camera.framing, direction=options.view, up=up, aspect=options.size[0] / options.size[1]
+        ss.Camera.framing,
+        direction=options.direction,
+        up=up,
+        aspect=options.size[0] / options.size[1],
     )
     is_timed = options.output.suffix.lower() != ".png" or _given(options, *_motion.TIME_FLAGS)
     if motion is None and not is_timed:
@@ -71,19 +74,30 @@ def render(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     output = options.output
-    check_export(output, options.format)
+    is_ssf = output.suffix.lower() == ".ssf"
+    if is_ssf and options.format:
+        raise ss.InputError(f"--format is for a .ply, not for {output}")
+    if is_ssf:
+        check_writable(output)
+    else:
+        check_export(output, options.format)
     subject, motion = _open(options)
+    if is_ssf and isinstance(subject, ss.Points):
+        raise ss.InputError(f"cannot export {output}: an .ssf file holds a model; bake one first")
     if isinstance(subject, ss.Points) and output.exists() and output.samefile(options.file):
         raise ss.InputError(f"{output} is the input, and could lose data; give another name")
     if motion is None or isinstance(subject, ss.Points):
         if _given(options, *_motion.TIME_FLAGS):
             raise ss.InputError("frames need a motion: give --transforms, or a flag such as --pin")
-        ss.export(subject, output, format=options.format)
+        if is_ssf and isinstance(subject, ss.Model):
+            subject.save(output)
+        else:
+            ss.export(subject, output, format=options.format)
         print(f"Wrote {output}")
         return
     chosen = motion.chosen(options)
     with _progress.counted(chosen, len(chosen), "exporting") as numbers:
-        if output.suffix.lower() == ".ssf":
+        if is_ssf:
             tracks = [np.asarray(motion.transforms(frame), np.float32) for frame in numbers]
             ss.Animation(subject, tracks, motion.fps, chosen.start).save(output)
             names = [output]
@@ -97,7 +111,7 @@ def export(options: Namespace) -> None:
 
 def demo(options: Namespace) -> None:
     output = options.output or Path(f"{options.name}.gif")
-    check_animation(output, options.fps or 1)
+    check_film(output, options.fps or 1)
     with _progress.stages() as progress:
         scene = DEMOS[options.name](progress=progress)
     motion = _motion.sampled(scene.driver.transforms, options, scene.seconds)
@@ -146,7 +160,7 @@ def _film(
             names = [name(chosen[0]), name(chosen[-1])]
         else:
             fps = min(motion.fps, FASTEST_GIF) if suffix == ".gif" else motion.fps
-            ss.save_animation(map(draw, numbers), output, fps)
+            ss.save_film(map(draw, numbers), output, fps)
             names = [output]
     _tell(*names)
 

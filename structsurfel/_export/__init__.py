@@ -19,7 +19,7 @@ from ._packed import write_splat, write_spz
 from ._ply import write_3dgs, write_plain
 
 Still: TypeAlias = Frame | Model | Surfels | Points
-_FORMATS = {".ply": ("ply", "3dgs"), ".splat": ("splat",), ".spz": ("spz",), ".ssf": ("ssf",)}
+_FORMATS = {".ply": ("ply", "3dgs"), ".splat": ("splat",), ".spz": ("spz",)}
 _GAUSSIAN_WRITERS = {"3dgs": write_3dgs, "splat": write_splat, "spz": write_spz}
 
 
@@ -27,14 +27,14 @@ def export(
     subject: Still | Animation,
     path: PathLike,
     *,
-    format: Literal["ply", "3dgs", "splat", "spz", "ssf"] | None = None,
+    format: Literal["ply", "3dgs", "splat", "spz"] | None = None,
     frames: range | None = None,
 ) -> None:
-    """Writes a frame, model, surfels, points, splats or animation as .ply, .splat, .spz or .ssf.
+    """Writes a frame, model, surfels, points, splats or animation as .ply, .splat or .spz.
 
     A .ply is a 3DGS file for Gaussians and plain points for the rest, unless `format` is "3dgs" or
-    "ply". An animation goes into one .ssf, or into a file for each frame, whose number replaces a
-    run of "#" in the name. `frames` is the range of frame numbers to write.
+    "ply". An animation goes into a file for each frame, whose number replaces a run of "#" in the
+    name. `frames` is the range of frame numbers to write. An .ssf file is written by `save`.
     """
     path = as_path(path)
     check_export(path, format)
@@ -45,9 +45,7 @@ def export(
         )
     if frames is not None:
         check_frames(subject, frames)
-    if path.suffix.lower() == ".ssf":
-        _save(subject, path, frames)
-    elif isinstance(subject, Animation):
+    if isinstance(subject, Animation):
         player = Player(subject.model)
         for frame in frames or subject.frames:
             posed = player.pose(subject.transforms(frame / subject.fps))
@@ -60,7 +58,10 @@ def check_export(path: Path, format: str | None = None) -> None:
     """Finds what would stop the writing, before any frame is made."""
     formats = _FORMATS.get(path.suffix.lower())
     if formats is None:
-        raise InputError(f"cannot export {path}: the name must end in .ply, .splat, .spz or .ssf")
+        raise InputError(
+            f"cannot export {path}: the name must end in .ply, .splat or .spz; a model or an "
+            "animation can also be saved as .ssf"
+        )
     if format is not None and format not in formats:
         choices = " or ".join(map(repr, formats))
         raise InputError(f"cannot export {path} as {format!r}: its format can be {choices}")
@@ -78,18 +79,6 @@ def check_frames(subject: Any, frames: range) -> None:
             f"the animation has the frames {subject.frames[0]} to {subject.frames[-1]}, and those "
             f"asked for are {asked}"
         )
-
-
-def _save(subject: Still | Animation, path: Path, frames: range | None) -> None:
-    if isinstance(subject, Frame):
-        subject = Animation(subject.model, subject.transforms[None])
-    if isinstance(subject, Animation) and frames:
-        if frames.step != 1:
-            raise InputError(f"cannot export {path}: an .ssf file's frames must be a plain run")
-        subject = subject._cut(frames)
-    if not isinstance(subject, Animation | Model):
-        raise InputError(f"cannot export {path}: an .ssf file holds a model, so bake one first")
-    subject.save(path)
 
 
 def _write(subject: Still, path: Path, format: str | None) -> None:

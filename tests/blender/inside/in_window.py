@@ -23,7 +23,7 @@ def _press_bake():
 
 def _levels_of_detail(source, space):
     settings, views = bpy.context.scene.structsurfel_detail, stage.module("viewport.detail")._views
-    stage.bake_of(source).view, stage.controls(source)[1].location.x = "COLOR", 1
+    stage.bake_of(source).color_by, stage.controls(source)[1].location.x = "COLOR", 1
     space.region_3d.view_rotation = Quaternion((0, 1, 0), -1.1)
     space.region_3d.view_distance, settings.use = 9, False
     full = yield from window.pixels()
@@ -99,11 +99,11 @@ def _steps(folder):
         # Discs that were not blended would change colour in steps.
         assert np.abs(np.diff(red[strip], axis=1)).max() < 45
 
-    stage.bake_of(source).view = "BLOCK"
+    stage.bake_of(source).color_by = "BLOCK"
     pixels = yield from window.pixels()
     for block in stage.bake_of(source).blocks:
         assert _count(pixels, np.multiply(block.color, 255 / max(block.color))) > 1000
-    stage.bake_of(source).view = "NEW"
+    stage.bake_of(source).color_by = "GENERATED"
     orange = (255, 149, 39)
     assert _count((yield from window.pixels()), orange) > 1000
     stage.controls(source)[1].location.x = 0

@@ -286,15 +286,15 @@ def story_scripted_feature_points_come_out_of_the_bake(folder):
         {"name": "", "location": tuple(at), "column": c, "row": r, "grid": 0}
         for (c, r, _), at in wanted.items()
     ]
-    assert "own column" in refusal(lambda: ops.place_points(points=points * 2))
-    ops.place_points(points=points)
+    assert "own column" in refusal(lambda: ops.place_feature_points(points=points * 2))
+    ops.place_feature_points(points=points)
     assert len(module("paint.cage").read(bpy.context, source).edges()) == 7
     ops.bake()
     model, bake = stage.model_of(source), stage.bake_of(source)
     assert model.report.counts["cage faces"] == 2
     for place, position in zip(model.features.grid, model.features.positions, strict=True):
         assert np.allclose(position + bake.origin, wanted[tuple(place)], atol=0.01)
-    ops.clear_points()
+    ops.clear_feature_points()
     assert is_newer() and not names_in(source.structsurfel.softness)
 
 

@@ -84,7 +84,7 @@ def steps():
         yield from do(bpy.ops.ed.undo)
         assert len(names_in(source().structsurfel.hardness)) == 2
 
-    yield from do(ops.place_points, "INVOKE_DEFAULT", True)
+    yield from do(ops.place_feature_points, "INVOKE_DEFAULT", True)
     for step in (
         *((0, 0), "X", (-0.5, 0.5), (0.5, 0.5), (0.5, 0.5), (0.8, 0.5), "Z", "R"),
         *((-0.5, 0), (0.5, 0), "S", (0.5, -0.5), "G", (0, -0.8), "RET"),

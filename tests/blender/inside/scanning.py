@@ -175,7 +175,7 @@ def story_a_new_gap_keeps_the_paint_the_controls_and_their_keys(folder, kind):
 @each_kind
 def story_blocks_that_are_not_joined_part_cleanly(folder, kind):
     source, surface = scans.baked(folder, kind)
-    ops.set_joined(first="Block 1", second="Block 2", joined=False)
+    ops.set_apart(first="Block 1", second="Block 2")
     assert is_stale(source)
     ops.bake()
     stage.controls(surface)[1].location.x = 1

@@ -51,13 +51,13 @@ def story_vertex_groups_meet_inside_a_face_and_keep_their_controls(folder):
     source = grid(1)
     source.scale = (2, 2, 2)
     source.structsurfel.count = 20_000
-    assert "no vertex groups" in refusal(lambda: ops.blocks_from(by="VERTEX_GROUPS"))
+    assert "no vertex groups" in refusal(lambda: ops.blocks_from_mesh(by="VERTEX_GROUPS"))
     unused = source.vertex_groups.new(name="Unused")
     for name, weights in (("Left", (1, 0.25)), ("Right", (0, 0.75))):
         group = source.vertex_groups.new(name=name)
         for vertex in source.data.vertices:
             group.add([vertex.index], weights[vertex.co.x > 0], "REPLACE")
-    ops.blocks_from(by="VERTEX_GROUPS", gap=0.6)
+    ops.blocks_from_mesh(by="VERTEX_GROUPS", gap=0.6)
     assert baked_rests(source).keys() == {"Left", "Right"}
     # The weights tie two thirds of the way across.
     soft = soft_places(source)[:, 0]
@@ -66,8 +66,8 @@ def story_vertex_groups_meet_inside_a_face_and_keep_their_controls(folder):
     controls = {block.label: block.control for block in stage.bake_of(source).blocks}
     unused.add([0], 1, "REPLACE")
     source.vertex_groups["Left"].remove([0])
-    ops.blocks_from(by="LOOSE_PARTS")
-    ops.blocks_from(by="VERTEX_GROUPS", gap=0.2)
+    ops.blocks_from_mesh(by="LOOSE_PARTS")
+    ops.blocks_from_mesh(by="VERTEX_GROUPS", gap=0.2)
     assert baked_rests(source).keys() == {"Unused", "Left", "Right"}
     blocks = stage.bake_of(source).blocks
     assert controls.items() <= {block.label: block.control for block in blocks}.items()
@@ -79,15 +79,15 @@ def story_materials_make_blocks_that_undo_takes_back(folder):
         source.data.materials.append(bpy.data.materials.get(name) or bpy.data.materials.new(name))
     source.data.polygons.foreach_set("material_index", [0, 2, 1, 1] * 4)
     bpy.ops.ed.undo_push()
-    ops.blocks_from("EXEC_DEFAULT", True, by="MATERIALS", gap=0.5)
+    ops.blocks_from_mesh("EXEC_DEFAULT", True, by="MATERIALS", gap=0.5)
     wide = pixels(source.structsurfel.hardness)
     assert np.isclose((wide == 255).all(axis=2).mean(), 0.25, atol=0.01)
-    ops.blocks_from("EXEC_DEFAULT", True, by="MATERIALS", gap=0)
+    ops.blocks_from_mesh("EXEC_DEFAULT", True, by="MATERIALS", gap=0)
     assert pixels(source.structsurfel.hardness).min(axis=2).max() < 255
     bpy.ops.ed.undo()
     source = bpy.data.objects["Grid"]
     assert np.array_equal(pixels(source.structsurfel.hardness), wide)
-    assert "whole mesh soft" in refusal(lambda: ops.blocks_from(by="MATERIALS", gap=5))
+    assert "whole mesh soft" in refusal(lambda: ops.blocks_from_mesh(by="MATERIALS", gap=5))
     rests = baked_rests(source)
     assert np.allclose([rests["Wood"][0], rests["Steel"][0]], (-0.625, 0.625), atol=0.03)
 
@@ -98,7 +98,7 @@ def story_loose_parts_with_one_set_of_uvs_get_their_own(folder):
     source.structsurfel.count = 3000
     bpy.ops.object.mode_set(mode="EDIT")
     bpy.ops.mesh.primitive_cube_add(location=(2.01, 0, 0))
-    ops.blocks_from(by="LOOSE_PARTS")
+    ops.blocks_from_mesh(by="LOOSE_PARTS")
     layers = source.data.uv_layers
     assert layers.keys() == ["UVMap", "Structsurfel"]
     assert layers.active.name == "UVMap" and layers["UVMap"].active_render
@@ -122,7 +122,7 @@ def story_a_colour_attribute_gives_its_colours(folder):
             item.color_srgb = (
                 (1, 0, 0, 1) if x < -0.1 else (0, 0, 1, 1) if x < 0.6 else (1, 1, 1, 1)
             )
-        ops.blocks_from(by="COLOR_ATTRIBUTE", gap=0.25)
+        ops.blocks_from_mesh(by="COLOR_ATTRIBUTE", gap=0.25)
         hardness = source.structsurfel.hardness
         assert names_in(hardness) == set(source.structsurfel_paint.blocks.keys())
         assert names_in(hardness) == {"#ff0000", "#0000ff"}
@@ -137,7 +137,7 @@ def rigged(folder):
     bpy.ops.import_scene.gltf(filepath=str(folder / "model.glb"))
     source = next(thing for thing in bpy.data.objects if thing.vertex_groups)
     stage.select(source)
-    ops.blocks_from(by="VERTEX_GROUPS")
+    ops.blocks_from_mesh(by="VERTEX_GROUPS")
     mesh, image = source.data, pixels(source.structsurfel.hardness)[::-1]
     uvs = stage.module("paint.meshes").uv_layer(source, mesh).uv
     labels = stage.module("paint").labels(source)
@@ -162,12 +162,12 @@ def story_a_refused_starting_point_leaves_the_maps_and_their_uvs(folder):
     bpy.ops.uv.reset()
     old = source.structsurfel.hardness = stage.image("Old", np.zeros((8, 8, 3)))
     source.vertex_groups.new(name="Empty")
-    assert "whole mesh soft" in refusal(lambda: ops.blocks_from(by="VERTEX_GROUPS"))
-    assert "no color attribute" in refusal(lambda: ops.blocks_from(by="COLOR_ATTRIBUTE"))
+    assert "whole mesh soft" in refusal(lambda: ops.blocks_from_mesh(by="VERTEX_GROUPS"))
+    assert "no color attribute" in refusal(lambda: ops.blocks_from_mesh(by="COLOR_ATTRIBUTE"))
     assert "fewer dots" in refusal(lambda: ops.cloth_grid(columns=30, dots="CORNERS"))
     assert (source.structsurfel.hardness, source.structsurfel.uv_map) == (old, "")
     assert source.data.uv_layers.keys() == ["UVMap"]
     assert (len(bpy.data.objects), len(bpy.data.meshes), len(bpy.data.node_groups)) == (1, 1, 0)
     source.data.clear_geometry()
-    for start in (ops.cloth_grid, lambda: ops.blocks_from(by="LOOSE_PARTS")):
+    for start in (ops.cloth_grid, lambda: ops.blocks_from_mesh(by="LOOSE_PARTS")):
         assert "no faces" in refusal(start)

@@ -1,4 +1,4 @@
-"""Bake with Weights, against the mesh as Blender's Armature modifier deforms it."""
+"""Bake with Skin, against the mesh as Blender's Armature modifier deforms it."""
 
 import bpy
 import movers
@@ -70,7 +70,7 @@ def arm(sides=12, rings=16):
 
 def bake(thing):
     stage.select(thing)
-    assert ops.bake_weights() == {"FINISHED"}
+    assert ops.bake_skin() == {"FINISHED"}
     return bpy.context.view_layer.objects.active
 
 
@@ -140,7 +140,7 @@ def story_weights_say_what_they_cannot_do(folder):
     source, armature = arm()
     modifier = source.modifiers[0]
     modifier.use_vertex_groups, modifier.use_bone_envelopes = False, True
-    assert "Envelopes cannot be baked" in stage.refusal(ops.bake_weights)
+    assert "Envelopes cannot be baked" in stage.refusal(ops.bake_skin)
     modifier.use_vertex_groups, armature.data.bones["hand.L"].bbone_segments = True, 4
     movers.add_bend(source)
     surface = bake(source)
