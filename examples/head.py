@@ -1,6 +1,7 @@
 """Paints a scanned head by rules on position, and shows it neutral, smiling and frowning.
 
-The rules fit "Infinite, 3D Head Scan" by Lee Perry-Smith (CC BY 3.0), as three.js has it.
+The rules fit "Infinite, 3D Head Scan" by Lee Perry-Smith (CC BY 3.0), as three.js has it. Its
+colour map there must be flipped top to bottom to fit the UVs.
 """
 
 import argparse

@@ -1,7 +1,8 @@
 """Bakes Spot the cow, stretches her neck and legs, and shows how the gaps are filled.
 
 The picture has three panels: the painted blocks, the blocks alone in the new pose, and the whole
-frame. Spot is by Keenan Crane, and is in the public domain.
+frame. Spot is by Keenan Crane, and is in the public domain. Paint hardness.png over her
+texture: one colour each for the body, the head and every hoof, with white between them.
 """
 
 import argparse

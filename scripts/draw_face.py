@@ -1,4 +1,4 @@
-"""Draws the demos' pictures for the docs: cloth.gif and face.png, in the given folder."""
+"""Draws the README's picture of the face demo."""
 
 import argparse
 from pathlib import Path
@@ -9,17 +9,6 @@ from PIL import Image
 import structsurfel as ss
 from structsurfel._demos import DEMOS
 from structsurfel._demos.face import SCHEDULE
-
-FPS = 20
-
-
-def draw_cloth(path: Path) -> None:
-    demo = DEMOS["cloth"]()
-    player = ss.Player(demo.model)
-    times = np.arange(1, 5, 1 / FPS)
-    frames = [player.pose(demo.driver.transforms(seconds)) for seconds in times]
-    images = (ss.render(frame, camera=demo.camera, size=320) for frame in frames)
-    ss.save_film(images, path, fps=FPS)
 
 
 def draw_face(path: Path) -> None:
@@ -35,7 +24,5 @@ def draw_face(path: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    draw_cloth(folder / "cloth.gif")
-    draw_face(folder / "face.png")
+    parser.add_argument("output", type=Path, help="such as docs/images/face.png")
+    draw_face(parser.parse_args().output)
