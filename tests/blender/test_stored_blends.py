@@ -1,0 +1,17 @@
+"""The .blend files of every format version play as they did."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from stored_files import STORED
+
+STORAGE = Path(__file__).parents[2] / "addon" / "storage.py"
+NEWEST = int(re.search(r"FORMAT_VERSION = (\d+)", STORAGE.read_text())[1])
+
+
+@pytest.mark.parametrize("version", range(1, NEWEST + 1))
+def test_it_opens_plays_and_bakes_again(any_blender, tmp_path, version):
+    shutil.copytree(STORED / f"blend-{version}", tmp_path, dirs_exist_ok=True)
+    any_blender.run("stored.reopen", tmp_path)

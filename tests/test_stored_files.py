@@ -1,0 +1,26 @@
+"""The .ssf files of every format version open whole."""
+
+import numpy as np
+import pytest
+from stored_files import STORED, posed
+
+import structsurfel as ss
+from structsurfel import _chunks
+
+FILES = sorted(STORED.glob("ssf-*/*.ssf"))
+
+
+def test_each_version_has_its_files():
+    versions = {f"ssf-{number + 1}" for number in range(_chunks.VERSION)}
+    assert {path.parent.name for path in FILES} == versions
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_it_poses_as_it_did_and_loses_no_chunk(path, tmp_path):
+    subject = (ss.load_animation if path.stem == "animation" else ss.load_model)(path)
+    expected = np.load(path.with_name("posed.npz"))[path.stem]
+    np.testing.assert_allclose(posed(subject), expected, atol=1e-4)
+    subject.save(tmp_path / "again.ssf")
+    old, new = (_chunks.decode(each.read_bytes()) for each in (path, tmp_path / "again.ssf"))
+    for name, value in old.items():
+        np.testing.assert_equal(new[name], value, name)
