@@ -118,7 +118,7 @@ class StructsurfelBake(PropertyGroup):
         items=[
             ("COLOR", "Color", "The model's own colors"),
             ("BLOCK", "Blocks", "Each rigid block in its paint, and the soft surface in white"),
-            ("GENERATED", "Generated", "In orange, the new surfels that fill stretched gaps"),
+            ("GENERATED", "New", "In orange, the new surfels that fill stretched gaps"),
         ],
         update=_redraw,
         options=set(),
