@@ -71,6 +71,8 @@ def _engine_features(folder, engine):
     scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 1
     _still(folder / "blur", 3)
     scene.render.use_motion_blur = False
+    # The shadow is judged by its red, of which a green sheet throws none back at the floor.
+    _paint_green(surface)
     _add_floor()
     _still(folder / "shadow", 3)
 
@@ -83,12 +85,16 @@ def in_eevee(folder):
     _engine_features(folder, EEVEE)
 
 
-def edited(folder):
-    tree = pulled_sheet().active_material.node_tree
-    from_above()
+def _paint_green(surface):
+    tree = surface.active_material.node_tree
     color = tree.nodes["Principled BSDF"].inputs["Base Color"]
     tree.links.remove(color.links[0])
     color.default_value = (0, 1, 0, 1)
+
+
+def edited(folder):
+    _paint_green(pulled_sheet())
+    from_above()
     _still(folder / "edited", 3)
 
 
