@@ -14,6 +14,7 @@ help:
 	@echo "make demo     write the cloth animation to out/cloth.gif"
 	@echo "make test     run the tests"
 	@echo "make test-c   run the C core's tests under ASan and UBSan, and for Arm under qemu"
+	@echo "make fuzz     fuzz the parsers and the C core, for SECONDS=60 each, or with ONLY=name one"
 	@echo "make lint     run ruff, mypy, clang-format and clang-tidy"
 	@echo "make addon    write the Blender extension to dist/"
 	@echo "make bench    run the benchmarks, or with ONLY=name one of them"
@@ -29,6 +30,12 @@ test: .venv/built .venv/tools
 test-c: packages
 	@$(INSTALL) clang libclang-rt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	$(MAKE) -j "$$(nproc)" -C tests/c
+
+.PHONY: fuzz
+fuzz: .venv/built .venv/tools
+	@$(INSTALL) clang libclang-rt-dev
+	$(PIP) atheris
+	$(MAKE) -C tests/fuzz PYTHON=$(CURDIR)/$(BIN)/python
 
 lint: .venv/built .venv/tools
 	@$(INSTALL) clang-format clang-tidy libosd-dev

@@ -12,8 +12,9 @@ from . import _cage_groups as grouping
 from . import _cage_surface as surfaces
 from ._arrays import Floats, Indices, color_bytes, doubles, floats, numeric, read_only, whole
 from ._cage_fit import check_fit
+from ._cage_limits import check_cage_size
 from ._carrier import Blend, Carrier, WeightTable
-from ._errors import InputError, LimitError
+from ._errors import InputError
 from ._images import ImageLike
 from ._mesh import Material, Mesh
 from ._model import Model
@@ -24,10 +25,6 @@ from ._skeleton import Skeleton
 from ._subdivide import Scheme, Subdivision, flatten_faces
 
 Faces = ArrayLike | Sequence[Sequence[int]]
-
-_MOST_FACES = 4_000_000
-# As a model's checks have it.
-_MOST_ROUNDS = 8
 
 
 class Cage(Rigging):
@@ -54,7 +51,7 @@ class Cage(Rigging):
         points = self._points = doubles(vertices, "vertices", (None, 3))
         self.scheme, self.rounds = scheme, whole(rounds, "rounds", 1)
         faces = list(faces) if isinstance(faces, Iterator) else faces
-        _check_size(flatten_faces(faces)[0], scheme, self.rounds)
+        check_cage_size(flatten_faces(faces)[0], scheme, self.rounds)
         self._subdivision = Subdivision(len(points), faces, self.rounds, scheme)
         starts, corners = (part.view(np.int32) for part in self._subdivision._coarse_faces)
         self._starts, self._corners = read_only(starts), read_only(corners)
@@ -217,17 +214,6 @@ class Cage(Rigging):
 
     def __repr__(self) -> str:
         return f"<Cage: {len(self.vertices):,} control points, {len(self.groups):,} groups>"
-
-
-def _check_size(sides: NDArray[Any], scheme: Scheme, rounds: int) -> None:
-    if rounds > _MOST_ROUNDS:
-        raise LimitError(f"rounds must be at most {_MOST_ROUNDS}, not {rounds}")
-    faces = (4 * len(sides) if scheme == "loop" else int(sides.sum())) * 4 ** (rounds - 1)
-    if faces > _MOST_FACES:
-        raise LimitError(
-            f"{rounds} rounds would make {faces:,} faces of the cage's {len(sides):,}, and the "
-            f"limit is {_MOST_FACES:,}; use fewer rounds, or a lighter cage"
-        )
 
 
 def _parent_names(skeleton: Skeleton) -> dict[str, str | None]:

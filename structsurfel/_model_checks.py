@@ -6,13 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import numeric
+from ._cage_limits import MOST_FACES, MOST_ROUNDS, check_cage_size
 from ._carrier import BLENDS, Carrier
 from ._clips import check_clips
 from ._errors import InputError
 from ._gaussians import HARMONIC_COUNTS, is_gaussian
+from ._limits import MOST_BLOCKS
 from ._model import Model
 
-_MOST_CAGE_ROUNDS = 8
+# A bake refines a cage of dots at least twice, and further by how many surfels it spans.
+_FACES_PER_SURFEL = 64
 
 
 def check_model(model: Model) -> None:
@@ -22,6 +25,7 @@ def check_model(model: Model) -> None:
     caged = len(rig.cage_corners)
 
     _require(count > 0 and block_count > 0, "it has no surfels or no blocks")
+    _require(block_count <= MOST_BLOCKS, f"it has more than {MOST_BLOCKS:,} blocks")
     _require(model.spacing > 0, "spacing is not positive")
     _shaped(model.origin, "origin", 3)
 
@@ -58,13 +62,16 @@ def check_model(model: Model) -> None:
     _indices(rig.links, "rig.links", range(count), None, 3)
     _indices(rig.neighbors, "rig.neighbors", range(block_count), None, 2)
     _indices(rig.cage_faces, "rig.cage_faces", range(feature_count), None, 4)
-    _require(0 <= rig.cage_rounds <= _MOST_CAGE_ROUNDS, "rig.cage_rounds is out of range")
+    _require(0 <= rig.cage_rounds <= MOST_ROUNDS, "rig.cage_rounds is out of range")
     _require(caged in (0, soft), "rig.cage_corners has the wrong length")
     if (carrier := rig.carrier) is None:
+        sides, most = np.full(len(rig.cage_faces), 4), MOST_FACES + _FACES_PER_SURFEL * count
+        check_cage_size(sides, "catmull-clark", rig.cage_rounds, most)
         quads = np.arange(0, rig.cage_faces.size + 1, 4), rig.cage_faces.ravel()
         refined = _refined_points(feature_count, *quads, rig.cage_rounds, is_loop=False)
     else:
         _check_carrier(carrier, block_count)
+        check_cage_size(np.diff(carrier.face_starts), carrier.scheme, rig.cage_rounds)
         faces, is_loop = (carrier.face_starts, carrier.corners), carrier.scheme == "loop"
         refined = _refined_points(len(carrier.points), *faces, rig.cage_rounds, is_loop=is_loop)
     is_matched = model.skeleton is None or model.skeleton.names == blocks.names

@@ -1,6 +1,7 @@
 """Saves and loads models, as one chunk for each field of their dataclasses."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,6 +16,9 @@ from ._files import PathLike, as_path, decoding, open_file, replacing
 from ._formats import right_loaders
 from ._model import Model
 from ._model_checks import check_model
+
+# Working these out takes longer than reading a small model does.
+_type_hints = functools.cache(get_type_hints)
 
 
 def load_model(path: PathLike) -> Model:
@@ -56,7 +60,7 @@ def _model(values: dict[str, Any]) -> Model:
 
 def _fields(kind: Any, prefix: str) -> Iterator[tuple[dataclasses.Field[Any], str, Any]]:
     """Each stored field, with its chunk's name and its type."""
-    hints = get_type_hints(kind)
+    hints = _type_hints(kind)
     for field in dataclasses.fields(kind):
         if field.init:
             yield field, prefix + field.name.lstrip("_"), hints[field.name]
@@ -110,6 +114,6 @@ def _typed(value: Any, hint: Any, name: str) -> Any:
             return value
     elif hint is float and type(value) in (int, float) and math.isfinite(value):
         return float(value)
-    elif hint is not float and type(value) is hint:
+    elif hint is not float and type(value) is hint and (hint is not int or abs(value) < 2**63):
         return value
     raise InputError(f"the model is damaged: {name} has the wrong type, or is not finite")

@@ -1,6 +1,7 @@
 """The splat formats that round to bytes: .splat and SPZ."""
 
 import math
+import sys
 import warnings
 import zlib
 from collections.abc import Callable
@@ -70,7 +71,8 @@ def _fractional_bits(gaussians: Gaussians) -> int:
         )
     x, y, z = gaussians.scales.T
     sizes = np.maximum(np.maximum(x, y), z)
-    usual = float(np.median(sizes[:: len(sizes) // 4096 + 1]))
+    usual = float(np.median(np.nan_to_num(sizes[:: len(sizes) // 4096 + 1]).astype(np.float64)))
+    usual = max(usual, sys.float_info.epsilon)
     wanted = max(_USUAL_BITS, math.ceil(math.log2(_STEPS_IN_A_SIGMA / usual)))
     bits = min(wanted, _MOST_BITS, math.floor(math.log2(_MOST_STEPS / reach)))
     if 2**-bits > usual:

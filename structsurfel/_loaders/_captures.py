@@ -41,7 +41,7 @@ def find_columns(names: Iterable[str], spellings: Sequence[tuple[str, ...]]) -> 
     """The names that are one of `spellings`, but for case, punctuation and a unit in brackets."""
     plain: dict[str, str] = {}
     for name in names:
-        plain.setdefault(re.sub(r"[(\[].*[)\]]|[\W_]", "", name.lower()), name)
+        plain.setdefault(re.sub(r"[(\[].{0,80}[)\]]|[\W_]", "", name.lower()), name)
     found = (words for words in spellings if all(word in plain for word in words))
     return [plain[word] for word in next(found, ())]
 

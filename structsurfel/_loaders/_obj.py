@@ -172,7 +172,7 @@ def _read_materials(
                 warn(path, f"materials are left out: {error}")
                 continue
             # Under another name, trimesh hands over a map's words instead of opening it.
-            text = re.sub(r"(?im)^\s*map_kd\b", "texture", text)
+            text = re.sub(r"(?im)^[ \t]*map_kd\b", "texture", text)
             texture = cache(partial(side_texture, source))
             for name, entry in trimesh_parser("obj").parse_mtl(text).items():
                 if name in wanted:

@@ -1,5 +1,6 @@
 """Splits polygons into triangles that stay inside them."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from .._arrays import Doubles
 from ._shared import face_normals
 
 _MOST_CLIPPED_CORNERS = 2000
+_TRIES_PER_CORNER = 20
 
 
 def triangulate(
@@ -36,18 +38,22 @@ def _clip_ears(points: Doubles, normal: Doubles) -> list[list[int]]:
     axis = int(np.abs(normal).argmax())
     flat = points[:, (axis + 1) % 3] + 1j * points[:, (axis + 2) % 3] * np.sign(normal[axis])
     ring, triangles, refused = list(range(len(points))), [], 0
-    while len(ring) > 2:
+    for _ in range(_TRIES_PER_CORNER * len(points)):
+        # A polygon that crosses itself may have no ear at all.
+        if len(ring) == 3 or refused > len(ring):
+            break
         ear = flat[ring[:3]]
         edges = np.conj(np.roll(ear, -1) - ear)
         others = flat[ring[3:]][:, None]
         inside = ((edges * (others - ear)).imag >= 0).all(axis=1) & (others != ear).all(axis=1)
         is_ear = (edges[0] * (ear[2] - ear[0])).imag >= 0 and not inside.any()
-        # A polygon that crosses itself may have no ear at all.
-        if is_ear or refused > len(ring):
+        if is_ear:
             triangles.append(ring[:3])
             del ring[1]
+            # The corner before may have become an ear, and is otherwise a whole round away.
+            ring.insert(0, ring.pop())
             refused = 0
         else:
             ring.append(ring.pop(0))
             refused += 1
-    return triangles
+    return triangles + [[ring[0], *side] for side in pairwise(ring[1:])]

@@ -1,6 +1,7 @@
 # Runs every test_*.c on the C core under ASan and UBSan. Those that reach SIMD code run twice more:
-# built with no SIMD, and for 64-bit Arm under qemu. `make sanitized`, `make scalar` and `make arm`
-# run one build, and ONLY="words" picks tests by their names.
+# built with no SIMD, and for 64-bit Arm under qemu. Those of the threads also run under TSan.
+# `make sanitized`, `make scalar`, `make arm` and `make threads` run one build, and ONLY="words"
+# picks tests by their names.
 ROOT := ../..
 BUILD := $(ROOT)/build/c-tests
 CLANG ?= clang
@@ -11,6 +12,7 @@ FLAGS := -std=gnu11 -O1 -Wall -Wextra -Werror -pthread -ffp-contract=off \
 CORE := $(filter-out csrc/python/%,$(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/csrc/*/*.c)))
 SOURCES := $(CORE) $(addprefix tests/c/,$(wildcard *.c))
 WITHOUT_GL := $(filter-out csrc/gl/% tests/c/test_gl%,$(SOURCES))
+BASE := $(filter csrc/base/% tests/c/harness.c tests/c/test_base.c,$(SOURCES))
 
 sanitized_CC := $(CLANG) -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
     -fno-omit-frame-pointer
@@ -19,12 +21,15 @@ scalar_CC := $(CLANG) -DSS_NO_SIMD -DTEST_WITHOUT_GL
 arm_CC := $(ARM_CC) -DTEST_WITHOUT_GL
 arm_LINK := -static
 arm_RUN := qemu-aarch64
+threads_CC := $(CLANG) -gline-tables-only -fsanitize=thread -DTEST_WITHOUT_GL
+threads_RUN := TSAN_OPTIONS="halt_on_error=1 atexit_sleep_ms=0"
 
-.PHONY: test sanitized scalar arm clean
-test: sanitized scalar arm
+.PHONY: test sanitized scalar arm threads clean
+test: sanitized scalar arm threads
 scalar arm: ONLY ?= lanes kernels kdtree plain_sum
+threads: ONLY ?= parallel task
 
-sanitized scalar arm: %: $(BUILD)/%/run
+sanitized scalar arm threads: %: $(BUILD)/%/run
 	@{ $($*_RUN) $< $(ONLY) || echo "FAILED $<"; } | awk ' \
 	    /^ok / { passed++; next } /^FAILED / { failed++ } { print } \
 	    END { printf "$*: %d passed, %d failed\n", passed, failed; exit failed || !passed }'
@@ -46,6 +51,7 @@ endef
 $(eval $(call variant,sanitized,$(SOURCES)))
 $(eval $(call variant,scalar,$(WITHOUT_GL)))
 $(eval $(call variant,arm,$(WITHOUT_GL)))
+$(eval $(call variant,threads,$(BASE)))
 
 # Optimised and inlined, a sanitized kernel takes over a minute to compile.
 $(BUILD)/sanitized/%/kernels_simd.o $(BUILD)/sanitized/%/kernels_scalar.o: \

@@ -36,6 +36,10 @@ void test_fail_allocation(long count) {
     allocations_left = count;
 }
 
+bool test_allocation_failed(void) {
+    return atomic_exchange(&allocations_left, -1) < 0;
+}
+
 // The linker sends every call here.
 void *__real_ss_arena_alloc(ss_arena *arena, size_t count, size_t size);
 void *__wrap_ss_arena_alloc(ss_arena *arena, size_t count, size_t size) {

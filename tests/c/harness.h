@@ -45,6 +45,19 @@ void *test_alloc(ss_arena *arena, size_t count, size_t size);
 // Makes one allocation of the core fail, after `count` more have gone well. -1 fails none.
 void test_fail_allocation(long count);
 
+// Whether that allocation came. None fails after this.
+bool test_allocation_failed(void);
+
+// Repeats `call` with each of its allocations failing in turn, of which there are at least `least`,
+// and then with none failing.
+#define CHECK_EACH_ALLOCATION(least, call)                                                         \
+    for (long allowed_ = 0, failed_ = true; failed_; allowed_++) {                                 \
+        test_fail_allocation(allowed_);                                                            \
+        const ss_status status_ = (call);                                                          \
+        failed_ = test_allocation_failed();                                                        \
+        CHECK(failed_ ? status_ == SS_NO_MEMORY : status_ == SS_OK && allowed_ >= (least));        \
+    }
+
 // Every test sees the same sequence.
 uint64_t test_random(void);
 

@@ -82,14 +82,42 @@ static void check_discs(const ss_surfel_arrays *out, size_t count) {
     }
 }
 
-size_t play(ss_job *job, ss_arena *arena, const ss_model *model, ss_backend_fn *backend,
-            size_t budget) {
-    ss_transform *transforms = test_alloc(arena, model->block_count, sizeof *transforms);
+static void part_blocks(const ss_model *model, ss_transform *transforms) {
     for (size_t b = 0; b < model->block_count; b++) {
         const vec3s move = model->centers[b];
         transforms[b] = (ss_transform){
             {{1, 0.1 * (double)(b % 3), 0, move.x}, {0, 1, 0, move.y}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
     }
+}
+
+static ss_status pose(ss_job *job, ss_arena *arena, ss_player *player) {
+    const ss_model *model = &player->plan.model;
+    ss_transform *transforms;
+    SS_ALLOC(arena, transforms, model->block_count);
+    part_blocks(model, transforms);
+    SS_TRY(ss_player_lay_out(job, player, transforms, transforms, SS_MAX_BUDGET));
+    const size_t count = model->surfel_count + player->new_count;
+    ss_surfel_arrays out;
+    SS_ALLOC(arena, out.positions, 3 * count);
+    SS_ALLOC(arena, out.normals, 3 * count);
+    SS_ALLOC(arena, out.radii, count);
+    SS_ALLOC(arena, out.colors, 3 * count);
+    return ss_player_write_whole(job, player, &out);
+}
+
+ss_status open_and_pose(ss_job *job, ss_arena *arena, const ss_model *model,
+                        ss_backend_fn *backend) {
+    ss_player player;
+    ss_status status = ss_player_open(job, model, backend, &player);
+    if (status == SS_OK) status = pose(job, arena, &player);
+    ss_player_close(&player);
+    return status;
+}
+
+size_t play(ss_job *job, ss_arena *arena, const ss_model *model, ss_backend_fn *backend,
+            size_t budget) {
+    ss_transform *transforms = test_alloc(arena, model->block_count, sizeof *transforms);
+    part_blocks(model, transforms);
     ss_player player;
     CHECK_OK(ss_player_open(job, model, backend, &player));
     CHECK_OK(ss_player_lay_out(job, &player, transforms, transforms, budget));

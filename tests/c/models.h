@@ -13,6 +13,10 @@ ss_model model_of(const ss_baked *baked);
 
 ss_surfel_arrays room_for(ss_arena *arena, size_t count);
 
+// A player's whole life, which ends at the first failure.
+ss_status open_and_pose(ss_job *job, ss_arena *arena, const ss_model *model,
+                        ss_backend_fn *backend);
+
 // Parts the blocks and shears them, checks the frame, and returns the number of new surfels.
 size_t play(ss_job *job, ss_arena *arena, const ss_model *model, ss_backend_fn *backend,
             size_t budget);

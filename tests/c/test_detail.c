@@ -100,13 +100,7 @@ TEST(levels_can_be_cancelled_at_every_poll) {
 
 TEST(levels_survive_every_failed_allocation) {
     const ss_level fine = dust(arena, 10);
-    ss_status status = SS_NO_MEMORY;
-    long allowed = 0;
-    for (; status == SS_NO_MEMORY; allowed++) {
-        test_fail_allocation(allowed);
-        status = ss_coarsen(job, arena, &fine, &(ss_level){0});
-    }
-    CHECK(status == SS_OK && allowed > 10);
+    CHECK_EACH_ALLOCATION(10, ss_coarsen(job, arena, &fine, &(ss_level){0}));
 }
 
 TEST(boxes_of_levels_hold_their_discs) {

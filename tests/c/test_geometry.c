@@ -49,14 +49,9 @@ TEST(kdtree_neighbors_leave_no_nearer_point_out) {
         ss_kdtree tree;
         uint32_t ids[QUERIES][K];
         float distances[QUERIES][K];
-        CHECK_OK(ss_kdtree_build(arena, points, count, &tree));
-        ss_status status = SS_NO_MEMORY;
-        for (long allowed = 0; status == SS_NO_MEMORY; allowed++) {
-            test_fail_allocation(allowed);
-            status = ss_kdtree_neighbors(job, &tree, queries, QUERIES, K, *ids, *distances);
-        }
-        test_fail_allocation(-1);
-        CHECK_OK(status);
+        CHECK_EACH_ALLOCATION(1, ss_kdtree_build(arena, points, count, &tree));
+        CHECK_EACH_ALLOCATION(
+            0, ss_kdtree_neighbors(job, &tree, queries, QUERIES, K, *ids, *distances));
         for (int q = 0; q < QUERIES; q++) {
             size_t listed = 0;
             for (size_t i = 0; i < count; i++) {
@@ -150,7 +145,7 @@ TEST(the_nearest_place_on_a_grid_is_straight_below) {
                                         1,         point.raw};
         int32_t found;
         float weights[3];
-        CHECK_OK(ss_nearest_on_mesh(job, &input, &found, weights));
+        CHECK_EACH_ALLOCATION(1, ss_nearest_on_mesh(job, &input, &found, weights));
         const int32_t *c = input.triangles + 3 * (size_t)found;
         const vec3s place =
             v3_barycentric(vertices[c[0]], vertices[c[1]], vertices[c[2]], weights[1], weights[2]);

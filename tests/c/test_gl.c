@@ -16,14 +16,15 @@ TEST(gl_refines_rows_of_either_width_as_the_cpu_does) {
         control[i] = test_random_float();
     for (int rounds = 0; rounds <= 4; rounds++) {
         ss_subdivision subdivision;
-        CHECK_OK(ss_subdivision_build(job, arena, &roof, SS_CATMULL_CLARK, rounds, &subdivision));
+        CHECK_EACH_ALLOCATION(
+            1, ss_subdivision_build(job, arena, &roof, SS_CATMULL_CLARK, rounds, &subdivision));
         for (int width = 4; width <= 8; width += 4) {
             const size_t count = subdivision.refined.vertex_count * (size_t)width;
             float *cpu = test_alloc(arena, count, sizeof *cpu);
             float *gpu = test_alloc(arena, count, sizeof *gpu);
             ss_subdivision_refine(&subdivision, width, control, cpu, gpu);
             memset(gpu, 0, count * sizeof *gpu);
-            CHECK_OK(ss_gl_refine_once(job, &subdivision, width, control, gpu));
+            CHECK_EACH_ALLOCATION(0, ss_gl_refine_once(job, &subdivision, width, control, gpu));
             for (size_t i = 0; i < count; i++)
                 CHECK_NEAR(gpu[i], cpu[i], 1e-6);
         }
@@ -111,7 +112,7 @@ static ss_gl_discs green_disc(ss_job *job) {
                                 .generated = &(uint8_t){0},
                                 .block = &(int32_t){0}};
     ss_gl_discs discs = {0};
-    CHECK_OK(ss_gl_discs_upload(job, &discs, &disc));
+    CHECK_EACH_ALLOCATION(0, ss_gl_discs_upload(job, &discs, &disc));
     return discs;
 }
 
@@ -133,7 +134,7 @@ TEST(gl_a_cancelled_picture_leaves_nothing_in_the_next) {
     int polls = 0;
     *job = (ss_job){.progress = cancel_at_second_poll, .context = &polls};
     CHECK(ss_gl_render(job, &still, 1, &picture, pixels[0][0]) == SS_CANCELLED);
-    CHECK_OK(ss_gl_render(job, &aside, 1, &picture, pixels[0][0]));
+    CHECK_EACH_ALLOCATION(1, ss_gl_render(job, &aside, 1, &picture, pixels[0][0]));
     CHECK(pixels[4][1][1] > 200 && pixels[4][1][3] == 255 && pixels[4][7][3] == 0);
     ss_gl_discs_delete(&discs);
 }
@@ -145,7 +146,7 @@ TEST(gl_finds_the_reach_of_moved_discs_and_checks_their_ranges) {
                           {{0, -1, 0}}, {{0, 0, 1}},  {{0, 0, -1}}};
     const double origin[] = {0, 0, 1}, expected[] = {1, 3, 1, 1, 10, -8};
     double reaches[SS_GL_REACHES];
-    CHECK_OK(ss_gl_reach(job, layers, 2, origin, axes, reaches));
+    CHECK_EACH_ALLOCATION(1, ss_gl_reach(job, layers, 2, origin, axes, reaches));
     for (int i = 0; i < SS_GL_REACHES; i++)
         CHECK_NEAR(reaches[i], expected[i], 1e-5);
     layers[1].ranges = (const uint32_t[]){0, 2};

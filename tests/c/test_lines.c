@@ -88,13 +88,5 @@ TEST(a_player_with_a_cage_survives_every_failed_allocation) {
     ss_baked baked;
     CHECK_OK(ss_bake(job, arena, &input, &baked));
     const ss_model model = model_of(&baked);
-    ss_status status = SS_NO_MEMORY;
-    long allowed = 0;
-    for (; status == SS_NO_MEMORY; allowed++) {
-        ss_player player;
-        test_fail_allocation(allowed);
-        status = ss_player_open(job, &model, ss_cpu_backend, &player);
-        ss_player_close(&player);
-    }
-    CHECK(status == SS_OK && allowed > 60);
+    CHECK_EACH_ALLOCATION(60, open_and_pose(job, arena, &model, ss_cpu_backend));
 }

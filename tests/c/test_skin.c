@@ -32,6 +32,17 @@ TEST(a_skin_bakes_and_plays_with_either_blend) {
     ss_player_close(&player);
 }
 
+TEST(a_skin_bakes_and_opens_whichever_allocation_failed_before) {
+    ss_bake_input input = skinned_cloth(arena);
+    input.count = 100;
+    ss_baked baked;
+    CHECK_EACH_ALLOCATION(50, ss_bake(job, arena, &input, &baked));
+    ss_model model = model_of(&baked);
+    model.carrier =
+        (ss_carrier){input.source.vertices, table, {4, 0, starts, NULL}, SS_CATMULL_CLARK, true};
+    CHECK_EACH_ALLOCATION(20, open_and_pose(job, arena, &model, ss_cpu_backend));
+}
+
 TEST(a_skin_with_a_missing_joint_or_vertex_is_refused) {
     ss_bake_input input = skinned_cloth(arena);
     ss_baked baked;
@@ -49,7 +60,7 @@ TEST(a_long_chain_of_joints_needs_no_stack) {
         parents[joint] = joint + 1 < COUNT ? joint + 1 : -1;
         matrices[joint] = (ss_transform){{{1, 0, 0, 1}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
     }
-    CHECK_OK(ss_chain_joints(job, COUNT, parents, matrices));
+    CHECK_EACH_ALLOCATION(1, ss_chain_joints(job, COUNT, parents, matrices));
     CHECK(matrices[0].rows[0][3] == COUNT);
     parents[COUNT - 1] = 0;
     CHECK(ss_chain_joints(job, COUNT, parents, matrices) == SS_BAD_INPUT);

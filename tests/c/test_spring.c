@@ -78,10 +78,11 @@ TEST(springs_with_every_force_give_the_same_state_in_any_batches) {
         ss_spring_controls controls = {TICKS, identities(arena, TICKS + 1), steady, steady, 1,
                                        steady};
         ss_springs *springs;
+        if (trial == 1) CHECK_EACH_ALLOCATION(5, ss_springs_build(job, arena, &input, &springs));
         CHECK_OK(ss_springs_build(job, arena, &input, &springs));
         ss_springs_start(springs, controls.pins, at_once);
         memcpy(in_steps, at_once, sizeof in_steps);
-        CHECK_OK(ss_springs_advance(job, springs, &controls, at_once));
+        CHECK_EACH_ALLOCATION(1, ss_springs_advance(job, springs, &controls, at_once));
         controls.tick_count = 1;
         for (int tick = 0; tick < TICKS; tick++)
             CHECK_OK(ss_springs_advance(job, springs, &controls, in_steps));

@@ -76,7 +76,7 @@ TEST(subdivision_converges_to_the_limit_positions) {
         ss_subdivision subdivision;
         ss_stencils limit;
         CHECK_OK(ss_subdivision_build(job, arena, meshes[m], SS_CATMULL_CLARK, 7, &subdivision));
-        CHECK_OK(ss_subdivision_limit(job, arena, meshes[m], &limit));
+        CHECK_EACH_ALLOCATION(1, ss_subdivision_limit(job, arena, meshes[m], &limit));
         ss_stencils_apply(&limit, 4, control, limits);
         const float *fine = refined(arena, &subdivision, 4, control);
         for (size_t i = 0; i < 4 * count; i++)
@@ -112,7 +112,8 @@ TEST(subdivision_gives_the_bytes_of_a_plain_sum_for_any_thread_count) {
             CHECK(actual[i] == expected[i]);
         if (width != 4) continue;
         float *points = test_alloc(arena, 3 * count, sizeof *points);
-        CHECK_OK(ss_subdivision_refine_points(&subdivision, control, (float[]){0, 1, 2}, points));
+        CHECK_EACH_ALLOCATION(
+            1, ss_subdivision_refine_points(&subdivision, control, (float[]){0, 1, 2}, points));
         for (size_t i = 0; i < 3 * count; i++)
             CHECK(points[i] == expected[i / 3 * 4 + i % 3] + (float)(i % 3));
     }

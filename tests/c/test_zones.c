@@ -24,10 +24,11 @@ TEST(zones_of_tangled_triangles_hold_only_the_labels_given) {
         }
         const ss_source source = {VERTICES, FACES, 0, vertices, faces, .uvs = {uvs, true}};
         const ss_zones zones = {&source, labels, weights, SS_MOST_SHARES, false};
+        if (round == 3) CHECK_EACH_ALLOCATION(3, ss_zones_paint(job, &zones, 0.1, SIZE, image));
         CHECK_OK(ss_zones_paint(job, &zones, 0.03 * round, SIZE, image));
         for (int i = 0; i < SIZE * SIZE; i++)
             CHECK(image[i] >= SS_ZONE_UNUSED && image[i] < 99);
-        CHECK_OK(ss_loose_parts(job, &source, parts));
+        CHECK_EACH_ALLOCATION(1, ss_loose_parts(job, &source, parts));
         for (int face = 0; face < FACES; face++)
             CHECK(parts[face] >= 0 && parts[face] < FACES);
     }

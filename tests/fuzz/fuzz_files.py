@@ -1,0 +1,97 @@
+"""The libFuzzer targets of the parsers in Python: `fuzz_files.py NAME [OPTIONS] FOLDER_OR_INPUT`.
+
+Any exception but ss.Error is a fault, as are a crash, a hang and a large allocation.
+"""
+
+import contextlib
+import gzip
+import struct
+import sys
+import tempfile
+import warnings
+import zlib
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["structsurfel"]):
+    import structsurfel as ss
+    from structsurfel._loaders import load_capture
+
+import hostile_models
+import seeds
+
+
+def sealed(body):
+    return body + struct.pack("<QI4s", len(body), zlib.crc32(body), b"END.")
+
+
+def zipped(contents):
+    """A fuzzer would never get past gzip's checksum."""
+    return gzip.compress(contents, 1) if contents[4:5] < b"\x04" else contents
+
+
+# For each name: the file's suffix, its loader, and what makes an input into a file.
+PARSERS = {
+    "ssf": (".ssf", lambda path: hostile_models.load_and_use(path, draw=False), sealed),
+    "obj": (".obj", ss.load_mesh, bytes),
+    "ply": (".ply", ss.load_mesh, bytes),
+    "stl": (".stl", ss.load_mesh, bytes),
+    "gltf": (".gltf", ss.load_mesh, bytes),
+    "glb": (".glb", ss.load_mesh, bytes),
+    "ply_captures": (".ply", load_capture, bytes),
+    "spz": (".spz", ss.load_splats, zipped),
+    "splat": (".splat", ss.load_splats, bytes),
+    "text": (".csv", ss.load_points, bytes),
+    "cage": (".obj", lambda path: ss.load_cage(path, rounds=1), bytes),
+}
+
+
+def parser_target(name, scratch):
+    suffix, load, as_file = PARSERS[name]
+    path = scratch / f"input{suffix}"
+
+    def run(contents):
+        path.write_bytes(as_file(contents))
+        with contextlib.suppress(ss.Error):
+            load(path)
+
+    return run
+
+
+def model_target(scratch):
+    """An input is a list of faults to give the chunks of a sound model."""
+    models = [hostile_models.chunks_of(kind, scratch) for kind in hostile_models.KINDS]
+
+    def run(contents):
+        source = atheris.FuzzedDataProvider(contents[:32])
+
+        def pick(count):
+            return source.ConsumeIntInRange(0, count - 1)
+
+        chunks = models[pick(len(models))].copy()
+        while source.remaining_bytes():
+            name = list(chunks)[pick(len(chunks))]
+            chunks[name] = hostile_models.damaged(chunks[name], pick)
+        hostile_models.write(chunks, scratch / "input.ssf")
+        hostile_models.load_and_use(scratch / "input.ssf", draw=False)
+
+    return run
+
+
+def main():
+    name, inputs = sys.argv.pop(1), Path(sys.argv[-1])
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if not inputs.exists():
+            inputs.mkdir(parents=True)
+            for number, contents in enumerate(getattr(seeds, name)(scratch)):
+                (inputs / f"seed{number}").write_bytes(contents)
+        run = model_target(scratch) if name == "model" else parser_target(name, scratch)
+        atheris.Setup(sys.argv, run)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""Small sound inputs for each target of fuzz_files.py, whose name the function has."""
+
+import base64
+import gzip
+import json
+
+import hostile_models
+import numpy as np
+import plyfile
+from capture_files import columns_of, forged, named, random_splats, write_ply
+from gltf_files import GltfFile, arm, box, turn
+
+from structsurfel import _chunks
+
+_OBJ = b"""v 0 0 0
+v 1 0 0
+v 1 1 0
+v 0 1 0
+v 2 0 1
+v 2 1 1
+vt 0 0
+vt 1 1
+vn 0 0 1
+"""
+
+
+def ssf(folder):
+    for kind in hostile_models.KINDS[1:]:
+        yield b"".join(_chunks.encode(hostile_models.chunks_of(kind, folder)))[:-16]
+
+
+def model(_):
+    for kind in range(len(hostile_models.KINDS)):
+        yield bytes([*range(1, 9), kind])
+
+
+def obj(_):
+    yield _OBJ + b"o a\nusemtl red\nf 1/1/1 2/2/1 3/1/1 4/2/1\ns 1\nf -5//1 -2//1 \\\n-1//1\n"
+    yield b"mtllib a.mtl\nv 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1 # blue\nf 1 2 3\n"
+    yield _OBJ + b"f 1 2 5 6 3 4\n"
+
+
+def cage(_):
+    yield _OBJ + b"g 1\nf 1 2 3 4\ng 11 arm\nf 2/1 5/1 6/2 3/1\ng 111\np -1\n"
+
+
+def ply(folder):
+    corners = named("x y z s t", np.eye(5, dtype=np.float32))
+    faces = np.array([([0, 1, 2],), ([0, 2, 3, 4],)], [("vertex_indices", object)])
+    after = [plyfile.PlyElement.describe(faces, "face")]
+    for options in ({"text": True}, {"byte_order": "<"}, {"byte_order": ">"}):
+        yield write_ply(folder / "a.ply", corners, after=after, **options).read_bytes()
+
+
+def _trained(folder, degree=1):
+    return write_ply(folder / "trained.ply", columns_of(random_splats(3, degree)))
+
+
+def ply_captures(folder):
+    yield from ply(folder)
+    yield _trained(folder).read_bytes()
+    yield forged(_trained(folder), folder / "a.ply", "compressed.ply").read_bytes()
+
+
+def spz(folder):
+    for version in (2, 3, 4):
+        contents = forged(_trained(folder), folder / "a", "spz", spz_version=version).read_bytes()
+        yield gzip.decompress(contents) if version < 4 else contents
+
+
+def splat(folder):
+    yield forged(_trained(folder), folder / "a", "splat").read_bytes()
+
+
+def stl(_):
+    corners = b"vertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\n"
+    yield b"solid a\nfacet normal 0 0 1\nouter loop\n%bendloop\nendfacet\nendsolid a\n" % corners
+    yield bytes(80) + b"\2\0\0\0" + 2 * (np.eye(4, 3, -1, "<f4").tobytes() + bytes(2))
+
+
+def text(_):
+    yield b"x,y,z,red,green,blue\n1,2,3,255,0,0\n4,5.5e1,6,0,9,0\n"
+    yield b"2\n1 2 3 -90 1 2 3\n4 5 6 80 4 5 6\n"
+    yield b'# scan\n"X [m]";"Y [m]";"Z [m]";name\n1,5;2;3;"a;b"\n4;;6;c\n'
+    yield "0\t1\t2\t0\t0\t1\r\n3\t4\t5\t0\t1\t0\r\n".encode("utf-16")
+
+
+def _scenes():
+    yield arm()
+    yield arm((0, "rotation", "CUBICSPLINE", (0, 1), [turn("x", 9 * key) for key in range(6)]))
+    file = GltfFile()
+    parts = [file.primitive(*box(), layout=layout) for layout in ("strided", "sparse")]
+    parts[0]["material"] = 0
+    file.tree["materials"] = [{"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}}]
+    file.node(file.node(scale=(1, 2, 3)), mesh=file.mesh(*parts))
+    yield file
+
+
+def glb(folder):
+    for file in _scenes():
+        yield file.save(folder / "a.glb").read_bytes()
+
+
+def gltf(_):
+    for file in _scenes():
+        uri = "data:application/octet-stream;base64," + base64.b64encode(file.data).decode()
+        buffers = [{"byteLength": len(file.data), "uri": uri}]
+        yield json.dumps(file.tree | {"buffers": buffers}, separators=(",", ":")).encode()

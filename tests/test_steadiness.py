@@ -1,0 +1,91 @@
+"""Long use, and use from several threads, must leave nothing behind and mix nothing up."""
+
+import gc
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hostile_models import KINDS, baked, parted
+from shapes import sheet, two_blocks
+
+import structsurfel as ss
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def holdings():
+    """Resident kilobytes, threads, open files, and Python's allocations."""
+    gc.collect()
+    sys._clear_type_cache()  # It keeps up to 4,096 names that C code looked up.
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    files = len(list(Path("/proc/self/fd").iterdir()))
+    resident = int(status["RssAnon"].split()[0])
+    return np.array([resident, int(status["Threads"]), files, sys.getallocatedblocks()])
+
+
+def assert_flat(step, times):
+    if sys.platform != "linux":
+        pytest.skip("reads /proc")
+    for number in range(times // 10):
+        step(number)
+    before = holdings()
+    for number in range(times):
+        step(number)
+    kilobytes, threads, files, objects = holdings() - before
+    assert kilobytes < 2000
+    assert threads <= 0
+    assert files <= 0
+    assert objects < times // 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "device", "times"),
+    [
+        ("cage", "cpu", 10_000),
+        ("gaussians", "cpu", 500),
+        ("cage", "gpu", 200),
+        pytest.param("cloth", "gpu", 10_000, marks=pytest.mark.slow),
+        pytest.param("gaussians", "gpu", 10_000, marks=pytest.mark.slow),
+    ],
+    indirect=["device"],
+)
+def test_poses_leave_nothing_behind(tmp_path, kind, device, times):
+    model = baked(kind, tmp_path)
+    player, poses = ss.Player(model, device), [parted(model, step / 10) for step in range(7)]
+    assert_flat(lambda number: player.pose(poses[number % 7]).surfels(), times)
+
+
+def test_bakes_leave_nothing_behind():
+    mesh, hardness, pose = sheet(), two_blocks(0.2, 30), np.tile(np.eye(4), (2, 1, 1))
+    assert_flat(lambda _: ss.Player(ss.bake(mesh, hardness, count=1000)).pose(pose).surfels(), 200)
+
+
+@pytest.mark.usefixtures("gpu")
+@pytest.mark.parametrize("kind", ["cage", "gaussians"])
+@pytest.mark.slow
+def test_models_that_were_drawn_leave_nothing_behind(tmp_path, kind):
+    baked(kind, tmp_path).save(tmp_path / "a.ssf")
+
+    def draw(_):
+        model = ss.load_model(tmp_path / "a.ssf")
+        ss.render(ss.Player(model, "gpu").pose(parted(model)), size=16)
+
+    assert_flat(draw, 200)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_threads_that_pose_one_model_get_their_own_frames(tmp_path, kind, device):
+    model = baked(kind, tmp_path)
+    shared, poses = ss.Player(model, device), [parted(model, step / 10) for step in range(6)]
+
+    def posed(number):
+        player = shared if number % 5 else ss.Player(model, device)
+        frame = player.pose(poses[number % 6])
+        moving = frame.velocities(poses[0], 1)
+        return [part.tobytes() for part in (frame.soft.radii, frame.surfels().positions, moving)]
+
+    alone = [posed(number) for number in range(6)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(posed, range(24))) == alone * 4
