@@ -24,6 +24,7 @@ from ._loaders import load_mesh, load_points, load_splats
 from ._mass_spring import MassSpring
 from ._mesh import Material, Mesh
 from ._model import Blocks, Features, Model
+from ._notebook.view import view
 from ._player import Player
 from ._points import Points, Splats
 from ._render import render
@@ -78,4 +79,5 @@ __all__ = [
     "save_film",
     "stages",
     "subdivide",
+    "view",
 ]

@@ -13,6 +13,7 @@ from ._errors import InputError, InputTypeError, LimitError
 from ._files import PathLike, as_path, decoding
 from ._model import Model
 from ._ssf import load_file, save_model
+from ._unpickling import Realigned
 
 MOST_FRAMES = 1_000_000
 _FURTHEST_START = 10**9
@@ -24,7 +25,7 @@ class Driver(Protocol):
     def transforms(self, seconds: float, /) -> ArrayLike: ...
 
 
-class Animation:
+class Animation(Realigned):
     """A model and its blocks' tracks, which play as a driver.
 
     `transforms` is (F, B, 4, 4), and is kept as float32. The frames are numbered from `start`, and

@@ -1,7 +1,6 @@
 """A low-polygon mesh whose control points move in groups, and the smooth surface that it makes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -16,6 +15,7 @@ from ._cage_limits import check_cage_size
 from ._carrier import Blend, Carrier, WeightTable
 from ._errors import InputError
 from ._images import ImageLike
+from ._locks import cached_property
 from ._mesh import Material, Mesh
 from ._model import Model
 from ._origin import origin_of, relative

@@ -11,13 +11,14 @@ from ._arrays import Doubles, doubles, positive, read_only
 from ._errors import InputError
 from ._extents import Part, holds_gaussians, parts_of, reach_of, sample_of
 from ._subjects import Subject
+from ._unpickling import Realigned
 
 _FOV = 30.0
 _FOV_RANGE = (0.1, 170.0)
 _FILL = 0.92  # The share of the picture's width or height that a framed model takes.
 
 
-class Camera:
+class Camera(Realigned):
     """Looks from `eye` at `target`, both relative to the model's origin.
 
     `up` is +y by default, and -z for a camera that looks along y. `fov` is the angle in degrees

@@ -6,13 +6,14 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from ._arrays import Floats, Indices, read_only
+from ._unpickling import Realigned
 
 Blend = Literal["linear", "dual-quaternion"]
 BLENDS: tuple[Blend, ...] = get_args(Blend)
 
 
 @dataclass(frozen=True, eq=False)
-class WeightTable:
+class WeightTable(Realigned):
     """Point p has the entries from starts[p] up to starts[p + 1], strongest first."""
 
     starts: Indices
@@ -33,7 +34,7 @@ class WeightTable:
 
 
 @dataclass(frozen=True, eq=False)
-class Carrier:
+class Carrier(Realigned):
     """A skin's vertices, which need no faces, or a cage that is refined by the rig's rounds."""
 
     points: Floats

@@ -9,6 +9,7 @@ import numpy as np
 from . import _core
 from ._arrays import Doubles, Floats, Indices, read_only
 from ._errors import InputError
+from ._unpickling import Realigned
 
 if TYPE_CHECKING:
     from ._clip import Clip
@@ -23,7 +24,7 @@ def _empty(dtype: type, *row: int) -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clips(Mapping[str, "Clip"]):
+class Clips(Realigned, Mapping[str, "Clip"]):
     """Each clip by its name. docs/formats.md describes the arrays."""
 
     _names: tuple[str, ...] = ()

@@ -1,7 +1,6 @@
 """A model's levels of detail, which are made when they are first needed and kept while it lives."""
 
 import dataclasses
-import threading
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,6 +10,7 @@ from . import _core
 from ._arrays import Doubles, Floats, Indices
 from ._device import Device
 from ._engine import Engine
+from ._locks import new_lock
 from ._model import Model
 from ._poser import Poser
 from ._surfels import Surfels
@@ -92,7 +92,7 @@ class Levels:
         return self.poser(level, "auto").arrays
 
 
-_lock = threading.Lock()
+_lock = new_lock()
 _levels: WeakKeyDictionary[Model, Levels] = WeakKeyDictionary()
 
 

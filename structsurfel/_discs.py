@@ -1,6 +1,5 @@
 """Surfels that stay on the device."""
 
-import threading
 import weakref
 
 import numpy as np
@@ -8,10 +7,11 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Floats, Indices, color_bytes, indices, numeric
+from ._locks import new_lock
 from ._model import Model
 from ._surfels import Surfels
 
-_lock = threading.Lock()
+_lock = new_lock()
 _resident: weakref.WeakKeyDictionary[Model, object] = weakref.WeakKeyDictionary()
 
 

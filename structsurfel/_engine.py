@@ -1,6 +1,5 @@
 """A model in the C core's hands, shared by a player and its frames."""
 
-import threading
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ from . import _core
 from ._arrays import Doubles, Indices, doubles, read_only
 from ._discs import upload
 from ._errors import InputError, InputTypeError
+from ._locks import new_lock, was_abandoned
 from ._model import Model
 from ._pool import Allocate, Pool
 from ._surfels import Surfels
@@ -19,7 +19,7 @@ class Engine:
     def __init__(self, model: Model, device: Literal["cpu", "gpu"], budget: int) -> None:
         self.model, self.device, self.budget = model, device, budget
         self._player = self._open()
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         self._laid_out: tuple[Doubles, int, float] | None = None
         self._soft_pool, self._whole_pool = Pool(), Pool()
         self._soft_count = len(model._rig.weights)
@@ -62,6 +62,8 @@ class Engine:
 
     def _lay_out(self, transforms: Doubles, moved: Doubles | None = None) -> tuple[int, float]:
         """Does nothing if the core still holds the frame of this very array, which is read-only."""
+        if was_abandoned(self._lock):
+            self._player, self._laid_out = self._open(), None
         if moved is None and self._laid_out and self._laid_out[0] is transforms:
             return self._laid_out[1:]
         self._laid_out = None

@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Doubles, Floats, positive, read_only
 from ._model import Model
+from ._notebook.shown import Shown
 from ._poser import Poser
 from ._surfels import Surfels
 
 
-class Frame:
+class Frame(Shown):
     """Made by `Player.pose`. It never changes, and stays valid after later poses.
 
     Its surfels are worked out when they are first read or drawn.
@@ -19,7 +20,7 @@ class Frame:
 
     def __init__(self, poser: Poser, transforms: Doubles) -> None:
         self._poser, self._engine = poser, poser.arrays
-        self._transforms = read_only(transforms)
+        self._transforms = read_only(np.require(transforms, requirements="A"))
         self._soft: Surfels | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,7 +1,6 @@
 """A model of Gaussians in the C core's hands."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -11,6 +10,7 @@ from . import _core
 from ._arrays import Doubles, Floats, Indices, read_only
 from ._engine import Engine
 from ._gaussians import GAUSSIAN_ATTRIBUTES
+from ._locks import cached_property
 from ._model import Model
 from ._pool import DISC_COLUMNS, Allocate, Arrays, Pool
 from ._resident_gaussians import upload

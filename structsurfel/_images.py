@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Union
 
 import numpy as np
@@ -12,6 +11,7 @@ from ._arrays import Bytes, color_bytes, numeric
 from ._errors import InputError, LimitError
 from ._files import as_path, decoding, open_file
 from ._libraries import library
+from ._locks import new_lock
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -22,7 +22,7 @@ MOST_PIXELS = 16_384**2
 
 # Pillow knows more, but hands some of them, such as EPS, to an interpreter.
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF", "PSD", "DDS", "PPM", "TGA")
-_pillow_limit = threading.Lock()
+_pillow_limit = new_lock()
 
 
 def read_image(source: ImageLike, name: str) -> Bytes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ from ._arrays import Bytes, Doubles, indices
 from ._discs import discs_of, uploaded
 from ._errors import InputError
 from ._frame import Frame
+from ._locks import cached_property
 from ._model import Model
 from ._poser import SoftDiscs
 from ._subjects import model_of

@@ -1,7 +1,6 @@
 """The mass-spring driver: blocks as rigid bodies on springs, seekable to any time."""
 
 import math
-import threading
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Doubles, Floats, doubles
 from ._errors import InputTypeError, LimitError
+from ._locks import new_lock
 from ._model import Model
 from ._spring_controls import Animated, Controls, Muscle, Pinned, number
 
@@ -24,7 +24,7 @@ class _Checkpoints:
     """States by tick: the two newest, and a grid of others that thins out to stay bounded."""
 
     def __init__(self, start: Doubles) -> None:
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         self._capacity = min(max(_CHECKPOINT_BYTES // start.nbytes, 4), _MOST_CHECKPOINTS)
         self._stride = _BATCH_TICKS
         self._grid = {0: start}

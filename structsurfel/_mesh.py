@@ -10,14 +10,16 @@ from ._arrays import color_bytes, doubles, floats, indices, numeric, read_only
 from ._errors import InputError, InputTypeError
 from ._images import ImageLike, read_image
 from ._limits import check_triangles
+from ._notebook.shown import Shown
 from ._origin import origin_of
 from ._skin import Skin
+from ._unpickling import Realigned
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 WRAPS: tuple[Wrap, ...] = get_args(Wrap)
 
 
-class Material:
+class Material(Realigned):
     """A surface colour: `color` times `texture`, times the mesh's own colours if it has them.
 
     `wrap` is one mode, or one for u and one for v. `uv_transform` is a (2, 3) matrix that takes
@@ -40,7 +42,7 @@ class Material:
         self.uv_transform = read_only(floats(uv_transform, "uv_transform", (2, 3)))
 
 
-class Mesh:
+class Mesh(Realigned, Shown):
     """Triangles with optional UVs, normals and colours.
 
     `faces` is (F, 3), or (F, 4) for quads, which are split. `uvs`, `normals` and `colors` have a

@@ -8,13 +8,15 @@ from ._arrays import Bytes, Doubles, Floats, Indices
 from ._carrier import Carrier
 from ._clips import Clips
 from ._files import PathLike
+from ._notebook.shown import Shown
 from ._report import Report
 from ._skeleton import Skeleton
 from ._surfels import Surfels
+from ._unpickling import Realigned
 
 
 @dataclass(frozen=True, eq=False)
-class Blocks:
+class Blocks(Realigned):
     """The rigid parts of a model. Names stay the same over a rebake; indices may not."""
 
     names: tuple[str, ...]
@@ -28,7 +30,7 @@ class Blocks:
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class Features(Realigned):
     """The feature points: one for each dot of the softness map."""
 
     positions: Floats
@@ -43,7 +45,7 @@ class Features:
 
 
 @dataclass(frozen=True, eq=False)
-class Rig:
+class Rig(Realigned):
     """How the S soft surfels, which come first in a model, follow the blocks."""
 
     weight_blocks: Indices
@@ -79,7 +81,7 @@ class Rig:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Realigned, Shown):
     """Made by `bake` or `load_model`, and never changed afterwards."""
 
     surfels: Surfels

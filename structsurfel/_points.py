@@ -10,11 +10,13 @@ from ._arrays import Bytes, Floats, Shape, color_bytes, finite, frozen, numeric,
 from ._errors import InputError
 from ._gaussians import HARMONIC_COUNTS, base_colors, base_harmonics, discs_for
 from ._limits import check_points
+from ._notebook.shown import Shown
 from ._origin import origin_of, relative
 from ._surfels import Surfels
+from ._unpickling import Realigned
 
 
-class Points:
+class Points(Realigned, Shown):
     """A point cloud. `colors` are sRGB, and `attributes` are further arrays of N rows, by name.
 
     Coordinates far from zero, as in a survey, are kept relative to the float64 `origin`.

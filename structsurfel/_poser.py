@@ -1,6 +1,5 @@
 """Where a player's frames are worked out, as arrays or as discs on the device."""
 
-import threading
 import weakref
 from collections import deque
 from contextlib import suppress
@@ -13,6 +12,7 @@ from ._engine import Engine
 from ._errors import DeviceError, LimitError
 from ._gaussian_engine import GaussianEngine
 from ._gaussians import is_gaussian
+from ._locks import new_lock
 from ._model import Model
 from ._surfels import Surfels
 
@@ -46,7 +46,7 @@ class Poser:
         self.latest = self.arrays
         # A coarse level, while frames are being drawn by level of detail.
         self.stand_in: Engine | None = None
-        self._lock = threading.Lock()
+        self._lock = new_lock()
         self._shown: SoftDiscs | None = None
         self._spare: deque[object] = deque(maxlen=1)
 

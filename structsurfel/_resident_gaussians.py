@@ -1,6 +1,5 @@
 """Gaussians that stay on the device."""
 
-import threading
 import weakref
 
 import numpy as np
@@ -9,9 +8,10 @@ from . import _core
 from ._arrays import Floats, Indices, indices, numeric
 from ._discs import packed
 from ._gaussians import HARMONIC_COUNTS
+from ._locks import new_lock
 from ._surfels import Surfels
 
-_lock = threading.Lock()
+_lock = new_lock()
 _resident: weakref.WeakKeyDictionary[object, object] = weakref.WeakKeyDictionary()
 
 

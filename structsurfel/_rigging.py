@@ -11,6 +11,7 @@ from ._carrier import Blend, Carrier, WeightTable
 from ._clips import Clips
 from ._model import Blocks, Model
 from ._skeleton import Skeleton
+from ._unpickling import Realigned
 
 if TYPE_CHECKING:
     from ._requests import Landmarks, Source
@@ -47,7 +48,7 @@ class Binding:
         return len(self.skeleton), seating.table.arrays(), seating.vertices, seating.triangles
 
 
-class Rigging(ABC):
+class Rigging(Realigned, ABC):
     skeleton: Skeleton
 
     @abstractmethod

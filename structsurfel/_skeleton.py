@@ -12,6 +12,7 @@ from . import _core
 from ._arrays import Doubles, Floats, Indices, doubles, floats, indices, numeric, read_only
 from ._errors import InputError, InputTypeError, LimitError
 from ._limits import MOST_BLOCKS
+from ._unpickling import Realigned
 
 MOST_JOINTS = MOST_BLOCKS
 _FLATTEST = 1e-6
@@ -20,7 +21,7 @@ Changes = Mapping[str, ArrayLike] | ArrayLike
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
-class Skeleton:
+class Skeleton(Realigned):
     """Joints at rest. A pose always starts from there, so no error builds up.
 
     A model that is baked with one has a block for each joint, in the same order.

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ._arrays import Doubles, Floats, doubles, positive
 from ._errors import InputError, InputTypeError
 from ._model import Blocks
+from ._unpickling import Realigned
 
 Block: TypeAlias = int | str
 Animated: TypeAlias = ArrayLike | Callable[[float], ArrayLike]
@@ -156,7 +157,7 @@ def _sphere_track(sphere: Any, name: str) -> _Track:
     return _Track(sphere[0], f"the center of {name}", partial(_sphere, radius=radius))
 
 
-class Controls:
+class Controls(Realigned):
     """Checks the arguments that may change over time, and samples them for the core."""
 
     def __init__(self, blocks: Blocks, pinned: Any, muscles: Any, spheres: Any, wind: Any) -> None:

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Bytes, Floats, Indices, read_only
+from ._notebook.shown import Shown
+from ._unpickling import Realigned
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Surfels:
+class Surfels(Realigned, Shown):
     """Oriented, coloured discs. The arrays are read-only."""
 
     positions: Floats
@@ -38,7 +40,7 @@ class Surfels:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Pickle hands arrays back writeable.
-        self.__dict__.update(state)
+        super().__setstate__(state)
         self.__post_init__()
 
     def __len__(self) -> int:

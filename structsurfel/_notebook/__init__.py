@@ -1,0 +1,1 @@
+"""What a notebook shows: pictures in cells, and the live view."""

@@ -1,0 +1,71 @@
+"""A mesh, capture, model or frame as a cell shows it: a picture with its counts."""
+
+import base64
+import html
+import io
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Bytes
+from .._camera import Camera
+from .._errors import Error
+from .._libraries import library
+from .._mesh import Mesh
+from .._model import Model
+from .._points import Points, Splats
+from .._render import render
+from .._subjects import Subject
+from ..stages import sample
+
+_SIDE = 320
+# More would not show at this size, and finding the normals of a whole scan takes long.
+_MOST_SAMPLES = 150_000
+
+
+def mime_bundle(subject: Subject | Mesh) -> dict[str, Any]:
+    """Text alone where there is no picture to be had, as with no OpenGL."""
+    text = repr(subject)
+    try:
+        png = _png(_picture(subject))
+    except Error:
+        return {"text/plain": text}
+    caption = html.escape(text.removeprefix("<").removesuffix(">"))
+    figure = (
+        f'<figure style="margin: 0"><img src="data:image/png;base64,{png}" alt="{caption}">'
+        f"<figcaption>{caption}</figcaption></figure>"
+    )
+    return {"text/plain": text, "text/html": figure, "image/png": png}
+
+
+def _picture(subject: Subject | Mesh) -> Bytes:
+    if isinstance(subject, Model):
+        camera = Camera.framing(subject)
+        colors = render(subject, camera=camera, size=_SIDE)
+        return np.hstack([colors, render(subject, camera=camera, size=_SIDE, color_by="block")])
+    if isinstance(subject, Mesh):
+        subject = sample(subject, count=_MOST_SAMPLES)
+    elif isinstance(subject, Points) and not isinstance(subject, Splats):
+        subject = _thinned(subject)
+    return render(subject, size=_SIDE)
+
+
+def _thinned(points: Points) -> Points:
+    if len(points) <= _MOST_SAMPLES:
+        return points
+    # At random, since every nth point of a scanner's lines would make stripes.
+    kept = np.random.default_rng(0).choice(len(points), _MOST_SAMPLES, replace=False)
+    return Points(
+        points.positions[kept],
+        normals=None if points.normals is None else points.normals[kept],
+        colors=None if points.colors is None else points.colors[kept],
+    )
+
+
+def _png(image: Bytes) -> str:
+    """In base64, without the empty rows above and below."""
+    rows = np.flatnonzero(image[..., 3].any(axis=1))
+    image = image[rows[0] : rows[-1] + 1] if len(rows) else image
+    file = io.BytesIO()
+    library("PIL.Image", "pillow", "a picture in a cell").fromarray(image).save(file, "PNG")
+    return base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,53 @@
+"""Surfels and matrices as the browser's textures hold them; surfels.glsl reads these."""
+
+import numpy as np
+
+from .._arrays import Bytes, Doubles
+from .._gaussians import is_gaussian
+from .._layers import palette_of
+from .._model import Model
+from .._surfels import Surfels
+
+RECORD = np.dtype(
+    [
+        ("position", "<f4", 3),
+        ("size", "<f4"),  # A disc's radius, or a Gaussian's largest scale.
+        ("shape", "u1", 8),  # A disc's normal, or a Gaussian's rotation and other scales.
+        ("color", "u1", 4),
+        ("placement", "<u4"),  # 0 for a new surfel, 1 for a soft one, and then the blocks.
+    ]
+)
+
+
+def records(surfels: Surfels, first: int = 0) -> bytes:
+    """Of the surfels from `first` on."""
+    rows = np.zeros(len(surfels) - first, RECORD)
+    rows["position"] = surfels.positions[first:]
+    rows["color"][:, :3] = surfels.colors[first:]
+    rows["placement"] = surfels.block[first:] + 2 - surfels.generated[first:]
+    if is_gaussian(surfels):
+        scales, rotations, opacity = (
+            surfels.attributes[name][first:] for name in ("scales", "rotations", "opacity")
+        )
+        rows["size"] = np.maximum(scales.max(axis=1), np.finfo(np.float32).tiny)
+        rows["shape"][:, :4] = np.rint(rotations * 127) + 127
+        # The root leaves more steps for thin axes.
+        rows["shape"][:, 4:7] = np.rint(np.sqrt(scales / rows["size"][:, None]) * 255)
+        rows["color"][:, 3] = np.rint(opacity * 255)
+    else:
+        rows["size"] = surfels.radii[first:]
+        rows["shape"].view("<i2")[:, :3] = np.rint(surfels.normals[first:] * 32767)
+    return rows.tobytes()
+
+
+def placements(transforms: Doubles) -> bytes:
+    """Three rows of a matrix for each placement. Soft and new surfels come posed."""
+    still = np.tile(np.eye(4), (2, 1, 1))
+    return np.concatenate([still, transforms])[:, :3].astype("<f4").tobytes()
+
+
+def block_colors(model: Model) -> bytes:
+    """RGBA for each placement."""
+    palette: Bytes | None = palette_of(model, "block")
+    assert palette is not None
+    return np.pad(palette, ((0, 0), (0, 1)), constant_values=255).tobytes()

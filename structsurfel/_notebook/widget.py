@@ -1,0 +1,99 @@
+"""The kernel's side of the live view. The page asks for one frame at a time, and this answers."""
+
+import json
+from importlib import resources
+from typing import Any
+
+import anywidget
+import numpy as np
+import traitlets
+
+from .._animation import Driver
+from .._camera import Camera
+from .._errors import Error
+from .._frame import Frame
+from .._gaussians import is_gaussian
+from .._player import Player
+from .records import block_colors, placements, records
+from .sliders import Sliders
+
+_PAGE = resources.files(__package__) / "page"
+# A page gets one module, so these share a scope and import nothing.
+_SCRIPTS = ("orbit.js", "gl.js", "discs.js", "gaussians.js", "panel.js", "view.js")
+_ROOM_TO_MOVE = 1.25
+
+
+def _module() -> str:
+    shaders = {
+        file.name.removesuffix(".glsl"): file.read_text("utf-8")
+        for file in _PAGE.iterdir()
+        if file.name.endswith(".glsl")
+    }
+    scripts = ((_PAGE / name).read_text("utf-8") for name in _SCRIPTS)
+    return "\n".join([f"const SHADERS = {json.dumps(shaders, sort_keys=True)};", *scripts])
+
+
+class View(anywidget.AnyWidget):
+    _esm = _module()
+    _css = (_PAGE / "view.css").read_text("utf-8")
+    # All that never changes, and the first frame, so that a view shows without asking the kernel.
+    _scene = traitlets.Dict().tag(sync=True)
+
+    def __init__(
+        self,
+        player: Player,
+        driver: Driver | None,
+        span: tuple[float, float],
+        camera: Camera | None,
+        size: tuple[int, int],
+    ) -> None:
+        model = player.model
+        sliders = Sliders(model, driver)
+        first = player.pose(sliders.transforms(span[0], {}, {}))
+        moves = driver is not None or bool(sliders.joints)
+        camera = camera or _framing(first, size, _ROOM_TO_MOVE if moves else 1)
+        scene = {
+            "hard": records(model.surfels, len(model._rig.weights)),
+            "soft": records(first.soft),
+            "placements": placements(first.transforms),
+            "blockColors": block_colors(model),
+            "blocks": list(model.blocks.names),
+            "gaussian": is_gaussian(model.surfels),
+            "joints": list(sliders.joints),
+            "pulls": [pull.name for pull in sliders.pulls],
+            "activations": sliders.activations(span[0]),
+            "span": list(span),
+            "size": list(size),
+            "camera": {
+                **{name: getattr(camera, name).tolist() for name in ("eye", "target", "up")},
+                "fov": camera.fov,
+            },
+        }
+        super().__init__(_scene=scene)
+        self._player, self._sliders = player, sliders
+        self.on_msg(self._answer)
+
+    def _answer(self, widget: object, request: dict[str, Any], buffers: object) -> None:
+        """Always replies, since the page asks nothing more until it has."""
+        reply = {"asker": request.get("asker")}
+        try:
+            seconds = float(request["seconds"])
+            turns, activations = dict(request["turns"]), dict(request["activations"])
+            frame = self._player.pose(self._sliders.transforms(seconds, turns, activations))
+            arrays = [placements(frame.transforms), records(frame.soft)]
+            reply["activations"] = self._sliders.activations(seconds)
+        except (Exception, KeyboardInterrupt) as error:  # A driver is the user's own code.
+            message = str(error) if isinstance(error, Error) else repr(error)
+            self.send({**reply, "error": message})
+        else:
+            self.send(reply, arrays)
+
+    def __repr__(self) -> str:
+        model = self._player.model
+        return f"<View: {len(model.surfels):,} surfels, {len(model.blocks):,} blocks>"
+
+
+def _framing(frame: Frame, size: tuple[int, int], room: float) -> Camera:
+    close = Camera.framing(frame, aspect=size[0] / size[1])
+    eye = close.target + room * np.subtract(close.eye, close.target)
+    return Camera(eye, close.target, close.up)
