@@ -3,7 +3,9 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 enum { ALIGNMENT = 32 };
 
@@ -79,10 +81,13 @@ void *ss_arena_alloc(ss_arena *arena, size_t count, size_t size) {
 }
 
 static void give_back(const ss_allocation *header) {
-    if (header->mapped)
+#ifdef MADV_HUGEPAGE
+    if (header->mapped) {
         (void)munmap(header->start, header->mapped);
-    else
-        free(header->start);
+        return;
+    }
+#endif
+    free(header->start);
 }
 
 void ss_arena_release(ss_arena *arena, void *memory) {

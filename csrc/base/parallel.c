@@ -1,10 +1,8 @@
-#define _GNU_SOURCE // NOLINT: sched_getaffinity needs it
 #include "base/parallel.h"
 
-#include <pthread.h>
-#include <sched.h>
+#include "base/thread.h"
+
 #include <stdatomic.h>
-#include <unistd.h>
 
 // A pose is several short loops in a row, and waking a sleeping thread costs as much as one of
 // them. So threads yield for a moment before they sleep.
@@ -26,16 +24,17 @@ typedef struct {
 } loop;
 
 static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t posted, drained;
+    ss_lock lock;
+    ss_condition posted, drained;
     loop *current;
+    ss_thread threads[MAX_THREADS];
     int workers, open_seats;
     atomic_int helping, wanted_threads;
     atomic_uint generation;
     atomic_bool busy;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
-          .posted = PTHREAD_COND_INITIALIZER,
-          .drained = PTHREAD_COND_INITIALIZER};
+} pool = {.lock = SS_LOCK_INIT,
+          .posted = SS_CONDITION_INIT,
+          .drained = SS_CONDITION_INIT};
 
 static void drain(const loop *task, int seat) {
     for (int turn = 0; turn < task->share_count; turn++) {
@@ -49,14 +48,15 @@ static void drain(const loop *task, int seat) {
     }
 }
 
-static void *serve(void *unused) {
+static void serve(void *unused) {
+    (void)unused;
     unsigned seen = 0;
     for (;;) {
         for (int i = 0; i < YIELDS_BEFORE_SLEEP && pool.generation == seen; i++)
-            sched_yield();
-        pthread_mutex_lock(&pool.lock);
+            ss_thread_yield();
+        ss_lock_take(&pool.lock);
         while (pool.generation == seen)
-            pthread_cond_wait(&pool.posted, &pool.lock);
+            ss_condition_wait(&pool.posted, &pool.lock);
         seen = pool.generation;
         loop *task = pool.open_seats > 0 ? pool.current : NULL;
         const int seat = pool.open_seats;
@@ -64,36 +64,33 @@ static void *serve(void *unused) {
             pool.open_seats--;
             pool.helping++;
         }
-        pthread_mutex_unlock(&pool.lock);
+        ss_lock_give(&pool.lock);
         if (!task) continue;
         drain(task, seat);
-        pthread_mutex_lock(&pool.lock);
-        if (--pool.helping == 0) pthread_cond_signal(&pool.drained);
-        pthread_mutex_unlock(&pool.lock);
+        ss_lock_take(&pool.lock);
+        if (--pool.helping == 0) ss_condition_wake_all(&pool.drained);
+        ss_lock_give(&pool.lock);
     }
-    return unused;
 }
 
 // The child of a fork has none of the workers.
 static void forget_workers(void) {
-    pthread_mutex_init(&pool.lock, NULL);
-    pthread_cond_init(&pool.posted, NULL);
-    pthread_cond_init(&pool.drained, NULL);
+    pool.lock = (ss_lock)SS_LOCK_INIT;
+    pool.posted = (ss_condition)SS_CONDITION_INIT;
+    pool.drained = (ss_condition)SS_CONDITION_INIT;
     pool.workers = pool.open_seats = 0;
     pool.helping = 0;
     pool.busy = false;
 }
 
-static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, forget_workers);
+__attribute__((constructor)) static void watch_forks(void) {
+    ss_after_fork(forget_workers);
 }
 
 static void run(size_t begin, size_t end, size_t grain, ss_range_fn *work, void *context) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const size_t ranges = ss_range_count(end - begin, grain);
     int helpers = ranges > 1 ? ss_threads() - 1 : 0;
     if (helpers > 0 && (size_t)helpers >= ranges) helpers = (int)ranges - 1;
-    pthread_once(&once, watch_forks);
     if (helpers == 0 || atomic_exchange(&pool.busy, true)) {
         for (; begin < end; begin += grain)
             work(context, begin, end - begin < grain ? end : begin + grain);
@@ -105,28 +102,25 @@ static void run(size_t begin, size_t end, size_t grain, ss_range_fn *work, void 
         atomic_init(&shares[k].next, k ? shares[k - 1].end : begin);
         shares[k].end = k < helpers ? begin + ranges * (k + 1) / (helpers + 1) * grain : end;
     }
-    pthread_mutex_lock(&pool.lock);
-    pthread_t thread;
-    while (pool.workers < helpers && pthread_create(&thread, NULL, serve, NULL) == 0) {
-        pthread_detach(thread);
-        pool.workers++;
-    }
+    ss_lock_take(&pool.lock);
+    while (pool.workers < helpers && ss_thread_start(&pool.threads[pool.workers], serve, NULL))
+        ss_thread_detach(&pool.threads[pool.workers++]);
     pool.current = &task;
     pool.open_seats = helpers;
     pool.generation++;
-    pthread_cond_broadcast(&pool.posted);
-    pthread_mutex_unlock(&pool.lock);
+    ss_condition_wake_all(&pool.posted);
+    ss_lock_give(&pool.lock);
 
     drain(&task, 0);
 
     for (int i = 0; i < YIELDS_BEFORE_SLEEP && pool.helping > 0; i++)
-        sched_yield();
-    pthread_mutex_lock(&pool.lock);
+        ss_thread_yield();
+    ss_lock_take(&pool.lock);
     pool.open_seats = 0;
     pool.current = NULL;
     while (pool.helping > 0)
-        pthread_cond_wait(&pool.drained, &pool.lock);
-    pthread_mutex_unlock(&pool.lock);
+        ss_condition_wait(&pool.drained, &pool.lock);
+    ss_lock_give(&pool.lock);
     pool.busy = false;
 }
 
@@ -148,17 +142,9 @@ void ss_set_threads(int count) {
     pool.wanted_threads = count;
 }
 
-static int processors(void) {
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-    return (int)sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 int ss_threads(void) {
     int count = pool.wanted_threads;
-    if (count <= 0) count = processors();
+    if (count <= 0) count = ss_processors();
     if (count > MAX_THREADS) return MAX_THREADS;
     return count < 1 ? 1 : count;
 }

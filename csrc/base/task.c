@@ -7,11 +7,10 @@ static bool publish(void *context, const char *stage, double fraction) {
     return !task->cancelled;
 }
 
-static void *run(void *context) {
+static void run(void *context) {
     ss_task *task = context;
     task->status = task->work(&task->job, task->context);
     task->done = true;
-    return NULL;
 }
 
 ss_status ss_task_start(ss_task *task, ss_task_fn *work, void *context) {
@@ -19,12 +18,12 @@ ss_status ss_task_start(ss_task *task, ss_task_fn *work, void *context) {
     task->stage = "starting";
     task->work = work;
     task->context = context;
-    task->joinable = pthread_create(&task->thread, NULL, run, task) == 0;
+    task->joinable = ss_thread_start(&task->thread, run, task);
     return task->joinable ? SS_OK : SS_NO_MEMORY;
 }
 
 ss_status ss_task_wait(ss_task *task) {
-    if (task->joinable) pthread_join(task->thread, NULL);
+    if (task->joinable) ss_thread_join(&task->thread);
     task->joinable = false;
     return task->status;
 }

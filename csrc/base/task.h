@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/job.h"
+#include "base/thread.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 typedef ss_status ss_task_fn(ss_job *job, void *context);
@@ -17,7 +17,7 @@ typedef struct {
     ss_task_fn *work;
     void *context;
     ss_status status;
-    pthread_t thread;
+    ss_thread thread;
     bool joinable;
 } ss_task;
 

@@ -1,54 +1,66 @@
 #include "gl/context.h"
 
 #include "gl/buffer.h"
-#include "gl/egl.h"
+#include "gl/driver.h"
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
+#include <epoxy/gl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef enum { UNSTARTED, RUNNING, REFUSING } phase;
 
 static struct {
     // Held by a caller from its request until the answer. It guards all that follows.
-    pthread_mutex_t turn;
+    ss_lock turn;
     _Atomic phase phase;
-    pthread_t thread;
-    sem_t asked, answered;
+    ss_thread thread;
+    ss_event asked, answered;
     ss_gl_fn *work; // NULL ends the thread.
     void *context;
     ss_job job; // While refusing, its message says why.
     ss_status status;
     ss_gl_device device;
     ss_gl_device lowered; // limits, or zeros
-} gl = {.turn = PTHREAD_MUTEX_INITIALIZER};
+} gl = {.turn = SS_LOCK_INIT};
 
 static _Thread_local bool on_gl_thread;
 
-static void wait_for(sem_t *semaphore) {
-    while (sem_wait(semaphore) != 0) // Interrupted by a signal.
-        continue;
+static void describe(ss_gl_device *out) {
+    const char *renderer = (const char *)glGetString(GL_RENDERER);
+    (void)snprintf(out->renderer, sizeof out->renderer, "%s", renderer ? renderer : "unknown");
+    out->hardware = !strstr(out->renderer, "llvmpipe") && !strstr(out->renderer, "softpipe") &&
+ !strstr(out->renderer, "Microsoft Basic Render");
+    GLint64 window_bytes = 0;
+    GLint groups = 0, texels = 0;
+    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &window_bytes);
+    glGetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, &groups);
+    glGetIntegerv(GL_MAX_TEXTURE_BUFFER_SIZE, &texels);
+    // OpenGL tells no such limit, but some drivers count in 32 bits.
+    out->max_buffer_bytes = INT32_MAX;
+    out->max_window_bytes = (size_t)window_bytes;
+    out->max_groups = (size_t)groups;
+    out->max_texels = (size_t)texels;
 }
 
-static void *serve(void *unused) {
+static void serve(void *unused) {
+    (void)unused;
     on_gl_thread = true;
-    const ss_status opened = gl.status = ss_egl_open(&gl.job, &gl.device);
-    sem_post(&gl.answered);
-    if (opened != SS_OK) return unused;
-    for (wait_for(&gl.asked); gl.work; wait_for(&gl.asked)) {
+    const ss_status opened = gl.status = ss_gl_driver_open(&gl.job);
+    if (opened == SS_OK) describe(&gl.device);
+    ss_event_set(&gl.answered);
+    if (opened != SS_OK) return;
+    for (ss_gl_driver_wait(&gl.asked); gl.work; ss_gl_driver_wait(&gl.asked)) {
         gl.job = (ss_job){0};
         gl.status = gl.work(&gl.job, gl.context);
         // A failed call keeps its own message, but must leave no error for the next one.
         const ss_status left = ss_gl_check(gl.status == SS_OK ? &gl.job : &(ss_job){0}, "a call");
         if (gl.status == SS_OK) gl.status = left;
-        sem_post(&gl.answered);
+        ss_event_set(&gl.answered);
     }
-    ss_egl_close();
-    return unused;
+    ss_gl_driver_close();
 }
 
 #ifdef __GLIBC__
@@ -63,7 +75,7 @@ static void leave_at_once(int status, void *unused) {
 
 // The child has neither our thread nor the driver's, and drivers cannot be started a second time.
 static void after_fork(void) {
-    pthread_mutex_init(&gl.turn, NULL);
+    gl.turn = (ss_lock)SS_LOCK_INIT;
     if (gl.phase != RUNNING) return;
 #ifdef __GLIBC__
     (void)on_exit(leave_at_once, NULL);
@@ -73,34 +85,21 @@ static void after_fork(void) {
                             "in it; start worker processes by the \"spawn\" method");
 }
 
-static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, after_fork);
-}
-
-static void take_turn(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-    pthread_mutex_lock(&gl.turn);
+__attribute__((constructor)) static void watch_forks(void) {
+    ss_after_fork(after_fork);
 }
 
 static ss_status start(ss_job *job) {
-    sem_init(&gl.asked, 0, 0);
-    sem_init(&gl.answered, 0, 0);
     gl.phase = RUNNING;
-    // The driver's threads inherit this mask, which leaves Ctrl-C to the caller's threads.
-    sigset_t interrupt, before;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &interrupt, &before);
-    const int failure = pthread_create(&gl.thread, NULL, serve, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (failure) {
+    // Ctrl-C is left to the caller's threads, and never reaches the driver's.
+    if (!ss_event_make(&gl.asked) || !ss_event_make(&gl.answered) ||
+        !ss_thread_start_deaf(&gl.thread, serve, NULL)) {
         gl.phase = UNSTARTED;
         return SS_FAIL(job, SS_NO_DEVICE, "the system refused to start a thread for OpenGL");
     }
-    wait_for(&gl.answered);
+    ss_event_wait(&gl.answered);
     if (gl.status != SS_OK) {
-        pthread_join(gl.thread, NULL);
+        ss_thread_join(&gl.thread);
         gl.phase = REFUSING;
     }
     return SS_OK;
@@ -111,16 +110,16 @@ static ss_status ask(ss_job *job, ss_gl_fn *work, void *context) {
     if (gl.phase == REFUSING) return SS_FAIL(job, SS_NO_DEVICE, "%s", gl.job.message);
     gl.work = work;
     gl.context = context;
-    sem_post(&gl.asked);
-    wait_for(&gl.answered);
+    ss_event_set(&gl.asked);
+    ss_event_wait(&gl.answered);
     return gl.status == SS_OK ? SS_OK : SS_FAIL(job, gl.status, "%s", gl.job.message);
 }
 
 ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context) {
     if (on_gl_thread) return work(job, context);
-    take_turn();
+    ss_lock_take(&gl.turn);
     const ss_status status = ask(job, work, context);
-    pthread_mutex_unlock(&gl.turn);
+    ss_lock_give(&gl.turn);
     return status;
 }
 
@@ -157,13 +156,13 @@ ss_status ss_gl_lower_limits(ss_job *job, size_t buffer_bytes, size_t window_byt
 }
 
 void ss_gl_shutdown(void) {
-    take_turn();
+    ss_lock_take(&gl.turn);
     if (gl.phase == RUNNING) {
         gl.work = NULL;
-        sem_post(&gl.asked);
-        pthread_join(gl.thread, NULL);
+        ss_event_set(&gl.asked);
+        ss_thread_join(&gl.thread);
     }
     gl.phase = REFUSING;
     ss_job_explain(&gl.job, "OpenGL has been shut down, because the program is ending");
-    pthread_mutex_unlock(&gl.turn);
+    ss_lock_give(&gl.turn);
 }

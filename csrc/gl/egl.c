@@ -1,11 +1,10 @@
 // libepoxy aborts when a library or a function is missing, so everything is probed before its use.
-#include "gl/egl.h"
+#include "gl/driver.h"
 
+#if !defined(_WIN32) && !defined(__APPLE__)
 #include <dlfcn.h>
 #include <epoxy/egl.h>
 #include <epoxy/gl.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 // libepoxy 1.5's headers are older than EGL_EXT_device_drm_render_node.
@@ -90,22 +89,6 @@ static bool open_best(void) {
            open_on(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY);
 }
 
-static void describe(ss_gl_device *out) {
-    const char *renderer = (const char *)glGetString(GL_RENDERER);
-    (void)snprintf(out->renderer, sizeof out->renderer, "%s", renderer ? renderer : "unknown");
-    out->hardware = !strstr(out->renderer, "llvmpipe") && !strstr(out->renderer, "softpipe");
-    GLint64 window_bytes = 0;
-    GLint groups = 0, texels = 0;
-    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &window_bytes);
-    glGetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, 0, &groups);
-    glGetIntegerv(GL_MAX_TEXTURE_BUFFER_SIZE, &texels);
-    // OpenGL tells no such limit, but some drivers count in 32 bits.
-    out->max_buffer_bytes = INT32_MAX;
-    out->max_window_bytes = (size_t)window_bytes;
-    out->max_groups = (size_t)groups;
-    out->max_texels = (size_t)texels;
-}
-
 static ss_status unavailable(ss_job *job, const char *cause) {
     return SS_FAIL(job, SS_NO_DEVICE,
                    "OpenGL 4.3 is not available: %s. On Debian or Ubuntu, install the packages "
@@ -113,19 +96,23 @@ static ss_status unavailable(ss_job *job, const char *cause) {
                    cause);
 }
 
-ss_status ss_egl_open(ss_job *job, ss_gl_device *out) {
+ss_status ss_gl_driver_open(ss_job *job) {
     if (!loads("libEGL.so.1")) return unavailable(job, "libEGL.so.1 cannot be loaded");
     // libepoxy takes the oldest functions from the first of these that it finds.
     if (!loads("libGL.so.1") && !loads("libOpenGL.so.0"))
         return unavailable(job, "neither libGL.so.1 nor libOpenGL.so.0 can be loaded");
     if (!open_best()) return unavailable(job, "no EGL driver offers it");
-    describe(out);
     return SS_OK;
 }
 
+void ss_gl_driver_wait(ss_event *event) {
+    ss_event_wait(event);
+}
+
 // The display is shared with the host program, so it is never terminated.
-void ss_egl_close(void) {
+void ss_gl_driver_close(void) {
     glFinish();
     eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
     eglDestroyContext(display, context);
 }
+#endif

@@ -3,13 +3,22 @@
 
 #include "gl/buffer.h"
 
-// At file scope: embeds csrc/gl/shaders/`file` as the string `name`, for this C file only.
-#define SS_GLSL(name, file)                                                                        \
-    __asm__(".pushsection .rodata\n" #name ":\n"                                                   \
-            ".incbin \"gl/shaders/" file "\"\n"                                                    \
-            ".byte 0\n"                                                                            \
-            ".popsection");                                                                        \
-    extern const char name[] __attribute__((visibility("hidden"))) // NOLINT: a name, not a value
+#if defined(_WIN32)
+#define SS_CONSTANTS(lines) ".section .rdata,\"dr\"\n" lines ".text"
+#define SS_HIDDEN
+#elif defined(__APPLE__)
+#define SS_CONSTANTS(lines) ".pushsection __TEXT,__const\n" lines ".popsection"
+#define SS_HIDDEN __attribute__((visibility("hidden")))
+#else
+#define SS_CONSTANTS(lines) ".pushsection .rodata\n" lines ".popsection"
+#define SS_HIDDEN __attribute__((visibility("hidden")))
+#endif
+
+// At file scope: embeds csrc/gl/shaders/`file` as the string `name`, for this C file only. The symbol
+// is named after the shader, since MinGW's linker merges the references of all C files to one name.
+#define SS_GLSL(name, file) \
+    __asm__(SS_CONSTANTS("shader." file ":\n.incbin \"gl/shaders/" file "\"\n.byte 0\n")); \
+    extern const char name[] __asm__("shader." file) SS_HIDDEN // NOLINT: a name, not a value
 
 // A line that gives a shader the value of a C macro.
 #define SS_GL_DEFINE(name) "#define " #name " " SS_GL_TEXT(name) "\n"

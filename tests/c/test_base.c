@@ -4,7 +4,6 @@
 #include "base/sort.h"
 #include "base/task.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,19 +109,18 @@ static void visit_all(void *seen, size_t begin, size_t end) {
         ss_parallel_for(ITEMS, GRAIN, visit, seen);
 }
 
-static void *visit_all_often(void *seen) {
+static void visit_all_often(void *seen) {
     ss_parallel_for(10, 1, visit_all, seen);
-    return NULL;
 }
 
 TEST(parallel_for_nests_and_serves_several_callers) {
     tally *seen = test_alloc(arena, 1, sizeof *seen);
-    pthread_t callers[4];
+    ss_thread callers[4];
     ss_set_threads(3);
     for (int i = 0; i < 4; i++)
-        CHECK(pthread_create(&callers[i], NULL, visit_all_often, seen) == 0);
+        CHECK(ss_thread_start(&callers[i], visit_all_often, seen));
     for (int i = 0; i < 4; i++)
-        pthread_join(callers[i], NULL);
+        ss_thread_join(&callers[i]);
     check_visits(seen, ITEMS, 40);
 }
 

@@ -1,0 +1,16 @@
+// macOS stopped at OpenGL 4.1, which has no compute shaders, so its OpenGL is never loaded.
+#include "gl/driver.h"
+
+#ifdef __APPLE__
+ss_status ss_gl_driver_open(ss_job *job) {
+    return SS_FAIL(job, SS_NO_DEVICE,
+                   "OpenGL 4.3 is not available: macOS has none. Pose with device=\"cpu\", and "
+                   "draw in Blender or in a notebook's view");
+}
+
+void ss_gl_driver_wait(ss_event *event) {
+    ss_event_wait(event);
+}
+
+void ss_gl_driver_close(void) {}
+#endif

@@ -1,0 +1,102 @@
+// A context on a window that is never shown. WGL keeps the current context for each thread, and
+// the window is our own, so the host program's context and pixel format are never touched.
+#include "gl/driver.h"
+
+#ifdef _WIN32
+#include <epoxy/gl.h>
+#include <windows.h>
+
+// From WGL_ARB_create_context. <epoxy/wgl.h> has these, but its functions abort where one is missing.
+enum { MAJOR_VERSION = 0x2091, MINOR_VERSION = 0x2092, PROFILE_MASK = 0x9126, CORE_PROFILE = 1 };
+typedef HGLRC WINAPI create_context_fn(HDC surface, HGLRC shared, const int *attributes);
+
+static const wchar_t CLASS_NAME[] = L"structsurfel";
+
+static HWND window;
+static HDC surface;
+static HGLRC context;
+
+// A window class belongs to a module, so that two copies of this one do not collide.
+static HINSTANCE own_module(void) {
+    HMODULE module = NULL;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS |
+                           GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                       CLASS_NAME, &module);
+    return module;
+}
+
+// Programs that end a process politely ask each of its windows to close.
+static LRESULT CALLBACK answer(HWND target, UINT message, WPARAM first, LPARAM second) {
+    return message == WM_CLOSE ? 0 : DefWindowProcW(target, message, first, second);
+}
+
+static bool open_window(void) {
+    const WNDCLASSW kind = {.style = CS_OWNDC,
+                            .lpfnWndProc = answer,
+                            .hInstance = own_module(),
+                            .lpszClassName = CLASS_NAME};
+    if (!RegisterClassW(&kind)) return false;
+    window = CreateWindowExW(WS_EX_TOOLWINDOW | WS_EX_NOACTIVATE, CLASS_NAME, L"",
+                             WS_POPUP | WS_CLIPCHILDREN | WS_CLIPSIBLINGS, 0, 0, 1, 1, NULL, NULL,
+                             kind.hInstance, NULL);
+    surface = window ? GetDC(window) : NULL;
+    if (!surface) return false;
+    const PIXELFORMATDESCRIPTOR wanted = {.nSize = sizeof wanted,
+                                          .nVersion = 1,
+                                          .dwFlags = PFD_DRAW_TO_WINDOW | PFD_SUPPORT_OPENGL,
+                                          .iPixelType = PFD_TYPE_RGBA,
+                                          .cColorBits = 32};
+    const int format = ChoosePixelFormat(surface, &wanted);
+    return format && SetPixelFormat(surface, format, &wanted);
+}
+
+// Only a context of the old kind can tell where the function is that makes the new kind.
+static bool open_context(void) {
+    const HGLRC old = wglCreateContext(surface);
+    if (!old) return false;
+    if (wglMakeCurrent(surface, old)) {
+        create_context_fn *create =
+            (create_context_fn *)(void (*)(void))wglGetProcAddress("wglCreateContextAttribsARB");
+        const int wanted[] = {MAJOR_VERSION, 4, MINOR_VERSION, 3, PROFILE_MASK, CORE_PROFILE, 0};
+        if (create) context = create(surface, NULL, wanted);
+        wglMakeCurrent(NULL, NULL);
+    }
+    wglDeleteContext(old);
+    return context && wglMakeCurrent(surface, context);
+}
+
+static void close_all(void) {
+    if (context) {
+        wglMakeCurrent(NULL, NULL);
+        wglDeleteContext(context);
+    }
+    if (window) DestroyWindow(window);
+    UnregisterClassW(CLASS_NAME, own_module());
+}
+
+ss_status ss_gl_driver_open(ss_job *job) {
+    const bool has_window = open_window();
+    if (has_window && open_context()) return SS_OK;
+    close_all();
+    return SS_FAIL(job, SS_NO_DEVICE,
+                   "OpenGL 4.3 is not available: %s. Install the graphics card's own driver, and "
+                   "run on a desktop; posing with device=\"cpu\" needs neither",
+                   has_window ? "the graphics driver does not offer it"
+                              : "Windows gives no window to draw on");
+}
+
+// A window that left its messages unanswered would hang any program that sends one to all windows.
+void ss_gl_driver_wait(ss_event *event) {
+    DWORD woken;
+    while ((woken = MsgWaitForMultipleObjects(1, event, FALSE, INFINITE, QS_ALLINPUT)) ==
+           WAIT_OBJECT_0 + 1)
+        for (MSG message; PeekMessageW(&message, NULL, 0, 0, PM_REMOVE);)
+            DispatchMessageW(&message);
+    if (woken != WAIT_OBJECT_0) ss_event_wait(event);
+}
+
+void ss_gl_driver_close(void) {
+    glFinish();
+    close_all();
+}
+#endif
