@@ -8,13 +8,15 @@ C_FILES := $(shell find csrc $(wildcard tests/c) -name '*.[ch]' -o -name '*.inc'
 SHADERS := $(shell find csrc -name '*.glsl')
 ASK = $(shell $(BIN)/python -c '$(1)')
 
-.PHONY: help demo test test-c lint addon bench clean packages
+.PHONY: help demo test test-c test-windows test-packages lint addon bench clean packages
 
 help:
 	@echo "make demo     write the cloth animation to out/cloth.gif"
 	@echo "make test     run the tests"
 	@echo "make test-c   run the C core's tests under ASan and UBSan, and for Arm under qemu"
 	@echo "make fuzz     fuzz the parsers and the C core, for SECONDS=60 each, or with ONLY=name one"
+	@echo "make test-windows   run the C core's tests as a Windows program, under Wine"
+	@echo "make test-packages  install a wheel, an sdist and a git URL on two Pythons"
 	@echo "make lint     run ruff, mypy, clang-format and clang-tidy"
 	@echo "make addon    write the Blender extension to dist/"
 	@echo "make bench    run the benchmarks, or with ONLY=name one of them"
@@ -36,6 +38,15 @@ fuzz: .venv/built .venv/tools
 	@$(INSTALL) clang libclang-rt-dev
 	$(PIP) atheris
 	$(MAKE) -C tests/fuzz PYTHON=$(CURDIR)/$(BIN)/python
+
+test-windows: packages
+	@$(INSTALL) gcc-mingw-w64-x86-64-win32 meson wine wine64 xvfb xauth
+	scripts/make-windows-libraries build/windows-libraries
+	$(MAKE) -j "$$(nproc)" -C tests/c windows
+
+test-packages: .venv/built .venv/tools
+	@$(INSTALL) git
+	$(BIN)/python -m pytest -m slow tests/test_packages.py
 
 lint: .venv/built .venv/tools
 	@$(INSTALL) clang-format clang-tidy libosd-dev

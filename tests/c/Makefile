@@ -59,3 +59,5 @@ $(BUILD)/sanitized/%/kernels_simd.o $(BUILD)/sanitized/%/kernels_scalar.o: \
 
 # The compiler's own lists leave out the shaders, which the assembler embeds.
 $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter csrc/gl/%,$(CORE))): $(wildcard $(ROOT)/csrc/gl/shaders/*)
+
+include windows.mk

@@ -2,7 +2,9 @@
 # It needs what `make test-windows` installs at the root.
 WINDOWS_LIBRARIES := $(abspath $(ROOT)/build/windows-libraries)
 WINDOWS_CC ?= x86_64-w64-mingw32-gcc
-WINE := WINEPREFIX=$(abspath $(ROOT)/build/wine) WINEPATH=$(WINDOWS_LIBRARIES)/bin WINEDEBUG=-all \
+# Not in the checkout: it links to /, and setuptools follows links as it looks for packages.
+WINEPREFIX ?= $(HOME)/.wine-structsurfel
+WINE := WINEPREFIX=$(WINEPREFIX) WINEPATH=$(WINDOWS_LIBRARIES)/bin WINEDEBUG=-all \
     WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe=" wine
 WINDOWS_OBJECTS := $(patsubst %.c,$(BUILD)/windows/%.o,$(SOURCES))
 
