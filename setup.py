@@ -83,7 +83,8 @@ class CheckedBuild(build_ext):
             source.write_text(f"#include <{header}>\n")
             try:
                 self.compiler.compile(
-[str(source)], output_dir=folder, extra_postargs=COMPILE_FLAGS[SYSTEM])
+                    [str(source)], output_dir=folder, extra_postargs=COMPILE_FLAGS[SYSTEM]
+                )
             except CompileError:
                 return False
         return True

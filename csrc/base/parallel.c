@@ -32,9 +32,7 @@ static struct {
     atomic_int helping, wanted_threads;
     atomic_uint generation;
     atomic_bool busy;
-} pool = {.lock = SS_LOCK_INIT,
-          .posted = SS_CONDITION_INIT,
-          .drained = SS_CONDITION_INIT};
+} pool = {.lock = SS_LOCK_INIT, .posted = SS_CONDITION_INIT, .drained = SS_CONDITION_INIT};
 
 static void drain(const loop *task, int seat) {
     for (int turn = 0; turn < task->share_count; turn++) {

@@ -32,7 +32,7 @@ static void describe(ss_gl_device *out) {
     const char *renderer = (const char *)glGetString(GL_RENDERER);
     (void)snprintf(out->renderer, sizeof out->renderer, "%s", renderer ? renderer : "unknown");
     out->hardware = !strstr(out->renderer, "llvmpipe") && !strstr(out->renderer, "softpipe") &&
- !strstr(out->renderer, "Microsoft Basic Render");
+                    !strstr(out->renderer, "Microsoft Basic Render");
     GLint64 window_bytes = 0;
     GLint groups = 0, texels = 0;
     glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &window_bytes);

@@ -12,5 +12,6 @@ void ss_gl_driver_wait(ss_event *event) {
     ss_event_wait(event);
 }
 
-void ss_gl_driver_close(void) {}
+void ss_gl_driver_close(void) {
+}
 #endif

@@ -14,10 +14,11 @@
 #define SS_HIDDEN __attribute__((visibility("hidden")))
 #endif
 
-// At file scope: embeds csrc/gl/shaders/`file` as the string `name`, for this C file only. The symbol
-// is named after the shader, since MinGW's linker merges the references of all C files to one name.
-#define SS_GLSL(name, file) \
-    __asm__(SS_CONSTANTS("shader." file ":\n.incbin \"gl/shaders/" file "\"\n.byte 0\n")); \
+// At file scope: embeds csrc/gl/shaders/`file` as the string `name`, for this C file only. The
+// symbol is named after the shader, since MinGW's linker merges the references of all C files to
+// one name.
+#define SS_GLSL(name, file)                                                                        \
+    __asm__(SS_CONSTANTS("shader." file ":\n.incbin \"gl/shaders/" file "\"\n.byte 0\n"));         \
     extern const char name[] __asm__("shader." file) SS_HIDDEN // NOLINT: a name, not a value
 
 // A line that gives a shader the value of a C macro.

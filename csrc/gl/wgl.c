@@ -6,7 +6,8 @@
 #include <epoxy/gl.h>
 #include <windows.h>
 
-// From WGL_ARB_create_context. <epoxy/wgl.h> has these, but its functions abort where one is missing.
+// From WGL_ARB_create_context. <epoxy/wgl.h> has these, but its functions abort where one is
+// missing.
 enum { MAJOR_VERSION = 0x2091, MINOR_VERSION = 0x2092, PROFILE_MASK = 0x9126, CORE_PROFILE = 1 };
 typedef HGLRC WINAPI create_context_fn(HDC surface, HGLRC shared, const int *attributes);
 
