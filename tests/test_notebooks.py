@@ -1,5 +1,6 @@
 """Runs the example notebooks in a real kernel, and the Dask example."""
 
+import os
 import pickle
 from pathlib import Path
 
@@ -24,13 +25,24 @@ def test_every_notebook_is_run_and_stored_without_outputs():
         assert "widgets" not in notebook.metadata
 
 
+@pytest.fixture(scope="module")
+def cells(gpu, tmp_path_factory):
+    """Each notebook's, after it has run. They share a kernel, which is slow to start."""
+    cells = {
+        name: nbformat.read(EXAMPLES / f"{name}.ipynb", 4).cells for name in PICTURES_AND_VIEWS
+    }
+    joined = nbformat.v4.new_notebook()
+    for own in cells.values():
+        joined.cells += [nbformat.v4.new_code_cell("%reset -f"), *own]
+    folder = tmp_path_factory.mktemp("kernel")
+    places = {"PYTHONPATH": str(Path(ss.__file__).parents[1]), "IPYTHONDIR": str(folder)}
+    NotebookClient(joined, timeout=300).execute(cwd=folder, env={**os.environ, **places})
+    return cells
+
+
 @pytest.mark.parametrize("name", PICTURES_AND_VIEWS)
-def test_a_notebook_shows_its_pictures_and_no_warning(name, gpu, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(ss.__file__).parents[1]))
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    monkeypatch.chdir(tmp_path)
-    notebook = NotebookClient(nbformat.read(EXAMPLES / f"{name}.ipynb", 4), timeout=300).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+def test_a_notebook_shows_its_pictures_and_no_warning(name, cells):
+    outputs = [output for cell in cells[name] for output in cell.get("outputs", [])]
     assert not [output.text for output in outputs if "Warning" in output.get("text", "")]
     kinds = [kind for output in outputs for kind in output.get("data", {})]
     assert (kinds.count("image/png"), kinds.count(WIDGET)) == PICTURES_AND_VIEWS[name]
