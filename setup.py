@@ -99,7 +99,7 @@ core = Extension(
     define_macros=[("CGLM_ALL_UNALIGNED", None)],
     # Fused multiply-adds would make the scalar and SIMD paths differ.
     extra_compile_args=[
-        *("-std=gnu11", "-O3", "-Wall", "-Wextra", *COMPILE_FLAGS[SYSTEM]),
+        *("-std=gnu11", "-O3", "-g0", "-Wall", "-Wextra", *COMPILE_FLAGS[SYSTEM]),
         *("-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"),
     ],
     extra_link_args=LINK_FLAGS[SYSTEM],

@@ -21,7 +21,7 @@ def poses_and_saves(folder):
     demo.model.save(folder / "clöth.ssf")
     transforms = demo.driver.transforms(1.0)
     made, loaded = (
-        ss.Player(model, device="cpu").pose(transforms).surfels.positions
+        ss.Player(model, device="cpu").pose(transforms).surfels().positions
         for model in (demo.model, ss.load_model(folder / "clöth.ssf"))
     )
     assert len(made) >= len(demo.model.surfels)
