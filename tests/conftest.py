@@ -8,6 +8,9 @@ import structsurfel as ss
 from structsurfel import DeviceError, _core, _device
 from structsurfel._cli import main
 
+# Software OpenGL takes five minutes to compile that version's EEVEE. All these run in 5.2 too.
+SLOW_IN_OLD_BLENDER = ("eevee", "250_frames", "test_spot_")
+
 
 def pytest_configure():
     # A shell starts background jobs with Ctrl-C ignored, and the tests that send it would hang.
@@ -18,8 +21,7 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     """Keeps tests that share a slow fixture in one process: Blender's all, and others by file."""
     for item in items:
-        # Software OpenGL takes five minutes to compile that version's shaders.
-        if "eevee" in item.name and "4.2" in item.name:
+        if "4.2" in item.name and any(words in item.name for words in SLOW_IN_OLD_BLENDER):
             item.add_marker(pytest.mark.slow)
         folder = item.path.parent.name
         item.add_marker(pytest.mark.xdist_group(folder if folder == "blender" else item.path.stem))
