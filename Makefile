@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 INSTALL := scripts/install-packages
 
-C_FILES := $(shell find csrc $(wildcard tests/c) -name '*.[ch]' -o -name '*.inc')
+C_FILES := $(shell find csrc $(wildcard tests/c tests/fuzz) -name '*.[ch]' -o -name '*.inc')
 SHADERS := $(shell find csrc -name '*.glsl')
 ASK = $(shell $(BIN)/python -c '$(1)')
 
@@ -55,7 +55,7 @@ lint: .venv/built .venv/tools
 	$(BIN)/mypy
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES) benchmarks/*.cpp
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} \
-	    clang-tidy --quiet {} -- -std=gnu11 -DCGLM_ALL_UNALIGNED -Icsrc -fno-caret-diagnostics \
+	    clang-tidy --quiet {} -- -std=gnu11 -DCGLM_ALL_UNALIGNED -Icsrc -Itests/c -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=50000 \
 	    -isystem "$(call ASK,import sysconfig; print(sysconfig.get_path("include")))" \
 	    -isystem "$(call ASK,import numpy; print(numpy.get_include()))"

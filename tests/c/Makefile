@@ -53,6 +53,9 @@ $(eval $(call variant,scalar,$(WITHOUT_GL)))
 $(eval $(call variant,arm,$(WITHOUT_GL)))
 $(eval $(call variant,threads,$(BASE)))
 
+# These two builds are there for their kernels, and the rest compiles sooner unoptimised.
+$(BUILD)/scalar/%.o $(BUILD)/arm/%.o: OWN_FLAGS = $(if $(findstring kernels_,$@),,-O0)
+
 # Optimised and inlined, a sanitized kernel takes over a minute to compile.
 $(BUILD)/sanitized/%/kernels_simd.o $(BUILD)/sanitized/%/kernels_scalar.o: \
     OWN_FLAGS := -Dalways_inline=unused -O0
