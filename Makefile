@@ -31,7 +31,7 @@ test: .venv/built .venv/tools
 
 test-c: packages
 	@$(INSTALL) clang libclang-rt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-	$(MAKE) -j "$$(nproc)" -C tests/c
+	$(MAKE) -j "$$(nproc)" -C tests/c $(BUILDS)
 
 .PHONY: fuzz
 fuzz: .venv/built .venv/tools

@@ -9,7 +9,7 @@ from structsurfel import DeviceError, _core, _device
 from structsurfel._cli import main
 
 # Software OpenGL takes five minutes to compile that version's EEVEE. All these run in 5.2 too.
-SLOW_IN_OLD_BLENDER = ("eevee", "250_frames", "test_spot_")
+SLOW_IN_OLD_BLENDER = ("eevee", "250_frames", "test_spot_", "scan_motion")
 
 
 def pytest_configure():

@@ -47,11 +47,13 @@ def test_faint_ones_are_as_faint_and_an_edit_of_the_material_reaches_all(any_ble
     assert_alike(theirs, ours[..., 3:] * (0, 1, 0, 1))
 
 
+@pytest.mark.slow
 def test_eevee_shows_what_we_render(blender, tmp_path):
     blender.run("gaussians.in_eevee", tmp_path)
     assert_as_our_own_picture(tmp_path, "perspective")
 
 
+@pytest.mark.slow
 def test_a_pulled_point_cloud_is_whole_and_has_its_colours(blenders, tmp_path):
     blenders[-1].run("gaussians.pulled_cloud", tmp_path)
     for engine in ("cycles", "eevee"):
@@ -83,6 +85,7 @@ def test_motion_blur_live_and_frozen_with_no_addon(any_blender, tmp_path):
     assert_blurred_and_whole(live)
 
 
+@pytest.mark.slow
 def test_motion_blur_in_eevee(blenders, tmp_path):
     blenders[-1].run("gaussians.blurred_in_eevee", tmp_path)
     sharp, blurred = (picture(tmp_path, name).mean(axis=0) for name in ("sharp", "blurred"))

@@ -11,7 +11,9 @@ FLAGS := -std=gnu11 -O1 -Wall -Wextra -Werror -pthread -ffp-contract=off \
 
 CORE := $(filter-out csrc/python/%,$(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/csrc/*/*.c)))
 SOURCES := $(CORE) $(addprefix tests/c/,$(wildcard *.c))
-WITHOUT_GL := $(filter-out csrc/gl/% tests/c/test_gl%,$(SOURCES))
+FOR_KERNELS := $(filter csrc/base/% csrc/geometry/% csrc/bake/% csrc/cloud/% \
+    csrc/play/% csrc/gaussians/%,$(CORE)) $(patsubst %,tests/c/%.c,harness models gaussian_models \
+    test_gaussians test_geometry test_kernels test_lanes test_subdivision)
 BASE := $(filter csrc/base/% tests/c/harness.c tests/c/test_base.c,$(SOURCES))
 
 sanitized_CC := $(CLANG) -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
@@ -49,8 +51,8 @@ $(BUILD)/$(1)/%.o: $(ROOT)/%.c Makefile
 endef
 
 $(eval $(call variant,sanitized,$(SOURCES)))
-$(eval $(call variant,scalar,$(WITHOUT_GL)))
-$(eval $(call variant,arm,$(WITHOUT_GL)))
+$(eval $(call variant,scalar,$(FOR_KERNELS)))
+$(eval $(call variant,arm,$(FOR_KERNELS)))
 $(eval $(call variant,threads,$(BASE)))
 
 # These two builds are there for their kernels, and the rest compiles sooner unoptimised.
