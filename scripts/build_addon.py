@@ -104,7 +104,7 @@ def fetch_lazrs(scratch: Path, system: str) -> Path:
     return joined
 
 
-def build(folder: Path, core: Path | None) -> Path:
+def build(folder: Path, core: Path | None = None) -> Path:
     manifest = ROOT / "addon" / "blender_manifest.toml"
     with tempfile.TemporaryDirectory() as scratch:
         core = core or build_wheel(Path(scratch))
