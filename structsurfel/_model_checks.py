@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ._arrays import numeric
 from ._cage_limits import MOST_FACES, MOST_ROUNDS, check_cage_size
+from ._cage_surface import following_corners
 from ._carrier import BLENDS, Carrier
 from ._clips import check_clips
 from ._errors import InputError
@@ -122,9 +123,7 @@ def _refined_points(
     points: int, starts: NDArray[Any], corners: NDArray[Any], rounds: int, *, is_loop: bool
 ) -> int:
     """How many points subdivision makes of a cage."""
-    following = np.arange(1, len(corners) + 1)
-    following[starts[1:] - 1] = starts[:-1]
-    ends = np.sort(np.column_stack([corners, corners[following]]), axis=1)
+    ends = np.sort(np.column_stack([corners, corners[following_corners(starts)]]), axis=1)
     edges, faces, sides = len(np.unique(ends, axis=0)), len(starts) - 1, len(corners)
     for _ in range(rounds):
         points += edges if is_loop else edges + faces

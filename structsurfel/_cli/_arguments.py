@@ -13,8 +13,7 @@ from .._detail import TOLERANCES
 from .._files import as_path
 from .._libraries import library
 from . import _commands, _rigs
-
-_VECTOR: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("X", "Y", "Z")}
+from ._rigs import VECTOR
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,7 +73,7 @@ def full_parser() -> argparse.ArgumentParser:
         "flag.ssf -o flag.mp4 --pin 0 18 --wind 6 0 1 --seconds 4",
     )
     _add_model(render, "a .png, .gif or .mp4; several PNG frames are numbered")
-    _add_picture(render).add_argument("--direction", **_VECTOR, help="the way the camera looks")
+    _add_picture(render).add_argument("--direction", **VECTOR, help="the way the camera looks")
     _add_motion(render)
 
     export = command(
@@ -222,8 +221,8 @@ def _add_motion(parser: argparse.ArgumentParser) -> None:
         "motion by mass-spring", "Any of these puts the blocks on springs."
     ).add_argument
     add("--pin", nargs="+", action="extend", metavar="BLOCK", help="names or indices, as in info")
-    add("--wind", **_VECTOR, help="the air's velocity, in the model's units a second")
-    add("--gravity", **_VECTOR, help="(default: 9.81 against the upward axis)")
+    add("--wind", **VECTOR, help="the air's velocity, in the model's units a second")
+    add("--gravity", **VECTOR, help="(default: 9.81 against the upward axis)")
     add("--floor", type=float, metavar="HEIGHT", help="a floor to land on")
     add("--stiffness", type=float, help="how the springs resist stretching")
     add("--bending", type=float, help="how the springs resist folding")

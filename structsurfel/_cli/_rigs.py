@@ -14,7 +14,7 @@ _OWN_FLAGS = {
     "auto_rig": ("head", "add_extremity", "remove_extremity"),
     "cage": ("scheme", "rounds", "parent", "pivot"),
 }
-_PLACE: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("X", "Y", "Z")}
+VECTOR: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("X", "Y", "Z")}
 
 
 def add_choices(choice: Any) -> None:
@@ -46,9 +46,9 @@ def add_settings(parser: ArgumentParser) -> None:
     )
     add("--pivot", nargs=4, action="append", metavar=("GROUP", "X", "Y", "Z"), help="of a group")
     add = parser.add_argument_group("auto-rig").add_argument
-    add("--head", **_PLACE, help="a place on the head (default: a guess)")
-    add("--add-extremity", **_PLACE, action="append", help="a limb's end that was missed")
-    add("--remove-extremity", **_PLACE, action="append", help="one that should get no bones")
+    add("--head", **VECTOR, help="a place on the head (default: a guess)")
+    add("--add-extremity", **VECTOR, action="append", help="a limb's end that was missed")
+    add("--remove-extremity", **VECTOR, action="append", help="one that should get no bones")
 
 
 def rigged_source(options: Namespace) -> tuple[ss.Mesh | ss.Points, Rigging | None]:
