@@ -17,6 +17,8 @@ from ._model import Model
 
 # A bake refines a cage of dots at least twice, and further by how many surfels it spans.
 _FACES_PER_SURFEL = 64
+# Directions and weights reach 1. This leaves room for any rounding, and none for an overflow.
+_LARGEST_SHARE = 2
 
 
 def check_model(model: Model) -> None:
@@ -31,7 +33,7 @@ def check_model(model: Model) -> None:
     _shaped(model.origin, "origin", 3)
 
     _shaped(surfels.positions, "surfels.positions", count, 3)
-    _shaped(surfels.normals, "surfels.normals", count, 3)
+    _shares(surfels.normals, "surfels.normals", count, 3)
     _shaped(surfels.radii, "surfels.radii", count)
     _shaped(surfels.colors, "surfels.colors", count, 3)
     _shaped(surfels.generated, "surfels.generated", count)
@@ -50,7 +52,7 @@ def check_model(model: Model) -> None:
     _indices(features.block, "features.block", range(block_count), feature_count)
 
     _indices(rig.weight_blocks, "rig.weight_blocks", range(block_count), soft, 4)
-    _shaped(rig.weights, "rig.weights", soft, 4)
+    _shares(rig.weights, "rig.weights", soft, 4)
     if is_gaussian(surfels):
         _check_gaussians(model)
     rims = rig.rims.size if is_gaussian(surfels) else 0
@@ -78,7 +80,7 @@ def check_model(model: Model) -> None:
     is_matched = model.skeleton is None or model.skeleton.names == blocks.names
     _require(is_matched, "the skeleton's joints are not the blocks")
     _indices(rig.cage_corners, "rig.cage_corners", range(refined), caged, 3)
-    _shaped(rig.cage_weights, "rig.cage_weights", caged, 3)
+    _shares(rig.cage_weights, "rig.cage_weights", caged, 3)
 
     check_clips(model.clips, block_count)
     wanted = {"surfels", "hard", "soft", "blocks", "feature points", "cage faces", "links"}
@@ -86,7 +88,7 @@ def check_model(model: Model) -> None:
 
 
 def _check_gaussians(model: Model) -> None:
-    count = len(model.surfels)
+    count, attributes = len(model.surfels), model.surfels.attributes
     shapes: dict[str, list[tuple[int, ...]]] = {
         "opacity": [(count,)],
         "scales": [(count, 3)],
@@ -94,9 +96,13 @@ def _check_gaussians(model: Model) -> None:
         "harmonics": [(count, terms, 3) for terms in HARMONIC_COUNTS],
     }
     for name, allowed in shapes.items():
-        array = model.surfels.attributes[name]
+        array = attributes[name]
         is_sound = array.shape in allowed and array.dtype == np.float32 and np.isfinite(array).all()
         _require(is_sound, f"the Gaussians' {name} have the wrong shape or type, or are not finite")
+    _shares(attributes["rotations"], "the Gaussians' rotations", count, 4)
+    _require(attributes["scales"].min() >= 0, "a Gaussian's scale is negative")
+    opacity = attributes["opacity"]
+    _require(0 <= opacity.min() <= opacity.max() <= 1, "a Gaussian's opacity is out of range")
 
 
 def _check_carrier(carrier: Carrier, block_count: int) -> None:
@@ -138,6 +144,12 @@ def _require(holds: Any, fault: str) -> None:
 
 def _shaped(array: NDArray[Any], name: str, *shape: int | None) -> None:
     numeric(array, f"the model is damaged: {name}", shape)
+
+
+def _shares(array: NDArray[Any], name: str, *shape: int) -> None:
+    _shaped(array, name, *shape)
+    largest = max(-array.min(initial=0), array.max(initial=0))
+    _require(largest <= _LARGEST_SHARE, f"{name} holds a value far past 1")
 
 
 def _indices(array: NDArray[Any], name: str, allowed: range, *shape: int | None) -> None:

@@ -63,6 +63,59 @@ def test_a_count_that_no_float_holds_is_refused(sound, path):
         ss.load_model(path)
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "value"),
+    [
+        ("cloud", "surfels.normals", -3e38),
+        ("skin", "rig.weights", 1e19),
+        ("cloth", "rig.cage_weights", 1e19),
+        ("gaussians", "surfels.attributes.rotations", 3e38),
+        ("gaussians", "surfels.attributes.scales", -1),
+        ("gaussians", "surfels.attributes.opacity", 1.5),
+    ],
+)
+def test_a_value_that_no_bake_makes_is_refused(sound, path, kind, name, value):
+    array = sound[kind][name].copy()
+    array[-1] = value
+    write(sound[kind] | {name: array}, path)
+    with pytest.raises(ss.InputError, match=f"damaged.*{name.split('.')[-1].rstrip('s')}"):
+        ss.load_model(path)
+
+
+def test_more_blocks_than_the_limit_are_refused(sound, path):
+    many = {
+        "blocks.names": [str(block) for block in range(65_536)],
+        "blocks.colors": np.zeros((65_536, 3), np.uint8),
+        "blocks.centers": np.zeros((65_536, 3), np.float32),
+    }
+    write(sound["cloud"] | many, path)
+    with pytest.raises(ss.InputError, match="65,535 blocks"):
+        ss.load_model(path)
+
+
+# Work that grew with the square of these three runs would take far too long.
+
+
+def test_a_title_with_a_long_run_of_spaces(tmp_path):
+    (tmp_path / "a.csv").write_text("scan" + " " * 200_000 + "one\n1,2,3\n")
+    assert ss.load_points(tmp_path / "a.csv").positions.tolist() == [[1, 2, 3]]
+
+
+def test_a_material_file_of_blank_lines_that_is_named_again_and_again(tmp_path):
+    (tmp_path / "a.mtl").write_text("newmtl red\n" + "\n" * 300_000 + "Kd 1 0 0\n")
+    triangle = "usemtl red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3"
+    (tmp_path / "a.obj").write_text(f"mtllib{' a.mtl' * 100_000}\n{triangle}")
+    assert ss.load_mesh(tmp_path / "a.obj").materials[0].color.tolist() == [255, 0, 0]
+
+
+def test_a_column_name_of_open_brackets(tmp_path):
+    names = ["x", "y", "z", "(" * 50_000]
+    columns = "".join(f"property float {name}\n" for name in names)
+    header = f"ply\nformat ascii 1.0\nelement vertex 1\n{columns}end_header\n"
+    (tmp_path / "a.ply").write_text(header + "1 2 3 4\n")
+    assert list(ss.load_points(tmp_path / "a.ply").attributes) == names[3:]
+
+
 def test_the_largest_discs_export_as_spz(sound, path):
     radii = np.full_like(sound["cloud"]["surfels.radii"], 3e38)
     write(sound["cloud"] | {"surfels.radii": radii}, path)

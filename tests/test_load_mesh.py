@@ -170,6 +170,15 @@ def test_stl(load, kind):
     assert np.array_equal(mesh.vertices[mesh.faces], box.triangles)
 
 
+def test_stl_of_several_solids_whose_normals_are_no_numbers(load, caplog):
+    corners = "VERTEX 0 0 0\nVERTEX 1 0 0\nVERTEX 0 1 0\n"
+    solid = f"SOLID a\nFACET NORMAL -1.#IND 0 0\nOUTER LOOP\n{corners}ENDLOOP\nENDFACET\n"
+    assert len(load("a.stl", f"{solid}ENDSOLID a\n".encode() * 3).faces) == 3
+    assert not caplog.records
+    with pytest.raises(ss.InputError, match="cut short"):
+        load("a.stl", f"{solid}ENDSOLID a\n{solid}".encode())
+
+
 def gltf(**changes):
     """A slanted triangle with normals, 16-bit colours and two sets of UVs."""
     arrays = [

@@ -162,40 +162,39 @@ def _read_materials(
     path: Path, libraries: list[str], wanted: set[str], has_uvs: bool
 ) -> dict[str, Material]:
     materials = {}
-    for line in dict.fromkeys(libraries):
-        several = re.split(r"(?<=\.mtl)\s+", line, flags=re.IGNORECASE)
-        for source in (side_file(path, name.strip('"')) for name in several):
-            try:
-                with open_file(source) as file:
-                    text = as_text(file.read())
-            except Error as error:
-                warn(path, f"materials are left out: {error}")
-                continue
-            # Under another name, trimesh hands over a map's words instead of opening it.
-            text = re.sub(r"(?im)^[ \t]*map_kd\b", "texture", text)
-            texture = cache(partial(side_texture, source))
-            for name, entry in trimesh_parser("obj").parse_mtl(text).items():
-                if name in wanted:
-                    options, image = _map_options(entry.get("texture", []))
-                    pixels = texture(image) if image and has_uvs else None
-                    if pixels is not None:
-                        materials[name] = Material(texture=pixels, **options)
-                        continue
-                    color = np.resize(entry.get("kd", 1.0), 3)
-                    # MTL names no colour space: Blender writes linear values, and others sRGB.
-                    linear = text.startswith("# Blender")
-                    materials[name] = Material(srgb_from_linear(color) if linear else color)
+    files = (name for line in libraries for name in re.split(r"(?i)(?<=\.mtl)\s+", line))
+    for source in (side_file(path, name.strip('"')) for name in dict.fromkeys(files)):
+        try:
+            with open_file(source) as file:
+                text = as_text(file.read())
+        except Error as error:
+            warn(path, f"materials are left out: {error}")
+            continue
+        # Under another name, trimesh hands over a map's words instead of opening it.
+        text = re.sub(r"(?im)^[ \t]*map_kd\b", "texture", text)
+        texture = cache(partial(side_texture, source))
+        for name, entry in trimesh_parser("obj").parse_mtl(text).items():
+            if name in wanted:
+                options, image = _map_options(entry.get("texture", []))
+                pixels = texture(image) if image and has_uvs else None
+                if pixels is not None:
+                    materials[name] = Material(texture=pixels, **options)
+                    continue
+                color = np.resize(entry.get("kd", 1.0), 3)
+                # MTL names no colour space: Blender writes linear values, and others sRGB.
+                linear = text.startswith("# Blender")
+                materials[name] = Material(srgb_from_linear(color) if linear else color)
     return materials
 
 
 def _map_options(words: list[str]) -> tuple[dict[str, Any], str]:
     """The arguments of Material that a map's options stand for, and its file name."""
-    rest, transform, wrap = " ".join(words), np.eye(2, 3), "repeat"
-    while option := _MAP_OPTION.match(rest):
+    line, at, transform, wrap = " ".join(words), 0, np.eye(2, 3), "repeat"
+    while option := _MAP_OPTION.match(line, at):
         values = [float(value) for value in (option[2] or "").split()][:2]
         for axis, value in enumerate(values if option[1] != "t" else []):
             transform[axis, 2 if option[1] == "o" else axis] = value
         if option.group(3, 4) == ("clamp", "on"):
             wrap = "clamp"
-        rest = rest[option.end() :]
-    return {"uv_transform": transform, "wrap": wrap}, rest.strip('"')
+        at = option.end()
+    return {"uv_transform": transform, "wrap": wrap}, line[at:].strip('"')

@@ -16,10 +16,8 @@ def read_stl(contents: bytes, path: Path) -> Mesh:
     parser = trimesh_parser("stl")
     if len(contents) == 84 + 50 * int.from_bytes(contents[80:84], "little"):
         parsed = parser.load_stl_binary(io.BytesIO(contents))
-    elif re.search(rb"(?i)endsolid", contents):
-        # trimesh would take a keyword in a solid's name for the real thing.
-        text = re.sub(r"(?i)(solid)[^\r\n]*", r"\1", contents.decode("latin-1"))
-        parsed = parser.load_stl_ascii(io.StringIO("\n".join(text.splitlines())))
+    elif "endsolid" in (text := _as_one_solid(contents)):
+        parsed = parser.load_stl_ascii(io.StringIO(text))
     else:
         raise InputError("not an STL file, or cut short")
     solids = parsed["geometry"].values() if "geometry" in parsed else [parsed]
@@ -27,3 +25,9 @@ def read_stl(contents: bytes, path: Path) -> Mesh:
         raise no_faces()
     vertices = np.concatenate([solid["vertices"] for solid in solids])
     return Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
+
+
+def _as_one_solid(contents: bytes) -> str:
+    """Without names, in which trimesh would find keywords, or normals, which may be no numbers."""
+    text = re.sub(r"(solid)[^\r\n]*", r"\1", contents.decode("latin-1").lower())
+    return "\n".join(re.sub(r"endsolid\s+solid|normal", "", text).splitlines())

@@ -110,7 +110,8 @@ def _heading(lines: list[str], delimiter: str | None, width: int) -> list[str]:
     for line in reversed(lines):
         bare = re.sub(r"(?i)^\s*[#/%]+\s*((fields|columns):?\s+)?", "", line)
         # A unit stays with its name where spaces part the columns.
-        for cells in (cells_of(bare, delimiter), re.sub(r"\s+(?=[(\[])|,(?=\s)", "", bare).split()):
+        words = re.sub(r" (?=[(\[])|,(?= )", "", " ".join(bare.split())).split()
+        for cells in (cells_of(bare, delimiter), words):
             names = (cells + [""] * width)[:width]
             if find_columns(names, POSITIONS) and not any(cells[width:]):
                 return names
