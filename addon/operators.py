@@ -95,10 +95,10 @@ class STRUCTSURFEL_OT_freeze(stepping.Stepped, SurfaceCommand):
     bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
 
     frame_start: IntProperty(
-        name="Start", description="The first frame, if not the scene's", options={"SKIP_SAVE"}
+        name="Start Frame", description="The first frame, if not the scene's", options={"SKIP_SAVE"}
     )
     frame_end: IntProperty(
-        name="End", description="The last frame, if not the scene's", options={"SKIP_SAVE"}
+        name="End Frame", description="The last frame, if not the scene's", options={"SKIP_SAVE"}
     )
 
     @classmethod

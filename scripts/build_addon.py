@@ -33,6 +33,8 @@ LAZRS_TAGS = {
 }
 LASPY, LAZRS = "laspy==2.7.0", "lazrs==0.8.2"
 LAZRS_PYTHONS = "3.11", "3.13", "3.14"
+# The libraries in the wheel, and the Debian package that has each one's licence.
+BUNDLED = {"cglm": "libcglm-dev", "libepoxy": "libepoxy0", "zstd": "libzstd1"}
 
 
 def run_module(*arguments: str | Path) -> None:
@@ -58,9 +60,21 @@ def build_wheel(scratch: Path) -> Path:
         stale.unlink()
     run_module("pip", "wheel", "--no-deps", "--no-build-isolation", "-w", scratch / "plain", ROOT)
     (plain,) = (scratch / "plain").iterdir()
+    add_licences(plain)
     run_module("auditwheel", "repair", "--strip", "-w", scratch / "repaired", plain)
     (repaired,) = (scratch / "repaired").iterdir()
     return repaired
+
+
+def add_licences(wheel: Path) -> None:
+    """auditwheel then lists them in the wheel's record."""
+    with zipfile.ZipFile(wheel, "a") as archive:
+        for library, package in BUNDLED.items():
+            name = f"structsurfel-{VERSION}.dist-info/licenses/LICENSE-{library}"
+            if (licence := Path("/usr/share/doc", package, "copyright")).exists():
+                archive.write(licence, name)
+            else:
+                print(f"There is no {licence}. Add {name} before you pass the wheel on.")
 
 
 def fetch(requirement: str, folder: Path, *flags: str) -> Path:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Floats, Indices, color_bytes, indices, numeric
+from ._arrays import Floats, Indices, indices, numeric
 from ._locks import new_lock
 from ._model import Model
 from ._surfels import Surfels
@@ -32,16 +32,9 @@ def uploaded(surfels: Surfels, block_count: int = 2**31) -> object:
 
 def upload(discs: object, surfels: Surfels, block: Indices | None = None) -> None:
     """Replaces what `discs` holds. With no `block` all are soft."""
-    count = len(surfels)
-    _core.discs_upload(
-        discs,
-        packed(surfels.positions, "positions", count, 3),
-        packed(surfels.normals, "normals", count, 3),
-        packed(surfels.radii, "radii", count),
-        color_bytes(surfels.colors, "colors", (count, 3)),
-        block,
-        np.require(numeric(surfels.generated, "generated", (count,)), np.bool_, ["C"]),
-    )
+    arrays = surfels.positions, surfels.normals, surfels.radii, surfels.colors, surfels.generated
+    positions, normals, radii, colors, generated = (np.require(it, None, "CA") for it in arrays)
+    _core.discs_upload(discs, positions, normals, radii, colors, block, generated)
 
 
 def packed(values: ArrayLike, name: str, *shape: int) -> Floats:

@@ -32,16 +32,10 @@ def check_model(model: Model) -> None:
     _require(model.spacing > 0, "spacing is not positive")
     _shaped(model.origin, "origin", 3)
 
-    _shaped(surfels.positions, "surfels.positions", count, 3)
     _shares(surfels.normals, "surfels.normals", count, 3)
-    _shaped(surfels.radii, "surfels.radii", count)
-    _shaped(surfels.colors, "surfels.colors", count, 3)
-    _shaped(surfels.generated, "surfels.generated", count)
     _indices(surfels.block, "surfels.block", range(-1, block_count), count)
     _require((surfels.block[1:] >= surfels.block[:-1]).all(), "surfels are not sorted by block")
     _require((surfels.radii > 0).all(), "a radius is not positive")
-    for name, array in surfels.attributes.items():
-        _require(array.shape[:1] == (count,), f"the attribute {name!r} has the wrong length")
 
     _require(len(set(blocks.names)) == block_count, "two blocks have one name")
     _shaped(blocks.colors, "blocks.colors", block_count, 3)

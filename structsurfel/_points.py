@@ -12,7 +12,7 @@ from ._gaussians import HARMONIC_COUNTS, base_colors, base_harmonics, discs_for
 from ._limits import check_points
 from ._notebook.shown import Shown
 from ._origin import origin_of, relative
-from ._surfels import Surfels
+from ._surfels import Surfels, attribute
 from ._unpickling import Realigned
 
 
@@ -46,9 +46,7 @@ class Points(Realigned, Shown):
             self.colors = read_only(np.ascontiguousarray(shades[:, :3]))
         self.attributes: dict[str, NDArray[Any]] = {}
         for name, values in (attributes or {}).items():
-            array = numeric(values, name)
-            if array.shape[:1] != (count,):
-                raise InputError(f"the attribute {name!r} must have a row for each of the points")
+            array = attribute(values, name, count)
             self.attributes[name] = frozen(array, array.dtype.newbyteorder("="))
 
     def __len__(self) -> int:

@@ -97,7 +97,10 @@ def _assemble(kind: Any, values: dict[str, Any], prefix: str) -> Any:
             arguments[field.name] = _typed(values[name], hint, name)
         elif field.default is field.default_factory is dataclasses.MISSING:
             raise InputError(f"the model is damaged: it has no {name}")
-    return kind(**arguments)
+    try:
+        return kind(**arguments)
+    except InputError as error:
+        raise type(error)(f"the model is damaged: in {prefix[:-1]}, {error}") from error
 
 
 def _typed(value: Any, hint: Any, name: str) -> Any:

@@ -155,3 +155,17 @@ def test_values_past_the_range_of_spz_are_clamped_and_never_wrap(tmp_path):
 def test_wrong_arguments(tmp_path, name, options, message):
     with pytest.raises(ss.InputError, match=message):
         ss.export(random_splats(3), tmp_path / name, **options)
+
+
+def test_surfels_made_by_hand_are_converted_and_checked(tmp_path):
+    positions = np.eye(3, dtype=np.float32)
+    given = [positions, np.eye(3, dtype=int), [1, 2, 3], np.eye(3), [0, 0, -1], [0, 0, 1]]
+    ss.export(ss.Surfels(*given), tmp_path / "a.ply")
+    loaded = ss.load_points(tmp_path / "a.ply")
+    assert np.array_equal(loaded.colors, 255 * np.eye(3))
+    assert loaded.attributes["radius"].tolist() == [1, 2, 3]
+    assert positions.flags.writeable
+    with pytest.raises(ss.InputError, match=r"radii must have the shape \(3,\)"):
+        ss.Surfels(*given[:2], [1, 2], *given[3:])
+    with pytest.raises(ss.InputError, match="'heat' must have 3 rows"):
+        ss.Surfels(*given, {"heat": [1]})

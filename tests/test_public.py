@@ -14,6 +14,8 @@ import structsurfel as ss
 from structsurfel._cli._arguments import full_parser
 
 HERE = Path(__file__).parent
+# Only the library makes these, so their constructors are not public.
+RESULTS = ss.AutoRig, ss.Blocks, ss.Features, ss.Frame, ss.Model, ss.Report
 
 
 def _signature(function: Any) -> str:
@@ -47,7 +49,7 @@ def _names(owner: Any, prefix: str) -> Iterator[str]:
         elif inspect.isclass(member) and issubclass(member, Exception):
             yield f"{title}: {', '.join(base.__name__ for base in member.__bases__)}"
         else:
-            yield title + (_signature(member) if callable(member) else "")
+            yield title + (_signature(member) if callable(member) and member not in RESULTS else "")
             if inspect.isclass(member):
                 yield from _names(member, title)
 
@@ -62,25 +64,37 @@ def _flags(command: argparse.ArgumentParser) -> Iterator[str]:
             yield f"{command.prog} {' '.join(action.option_strings) or action.dest}{choices}"
 
 
-def _operators() -> Iterator[str]:
-    for path in (HERE.parent / "addon").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ClassDef) and node.name.startswith("STRUCTSURFEL_OT_"):
-                lines = {ast.unparse(each).split(" = ")[0]: each for each in node.body}
-                named: Any = lines["bl_idname"]
-                properties = [
-                    ast.unparse(each.target)
-                    for each in node.body
-                    if isinstance(each, ast.AnnAssign) and isinstance(each.annotation, ast.Call)
-                ]
-                yield f"bpy.ops.{named.value.value}({', '.join(properties)})"
+def _blender_classes() -> Iterator[str]:
+    """Operators, and the property groups that scripts set and .blend files store."""
+    classes = {
+        node.name: node
+        for path in (HERE.parent / "addon").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.ClassDef)
+    }
+
+    def properties(name: str) -> Iterator[str]:
+        if node := classes.get(name.rpartition(".")[2]):
+            for base in node.bases:
+                yield from properties(ast.unparse(base))
+            for each in node.body:
+                if isinstance(each, ast.AnnAssign) and isinstance(each.annotation, ast.Call):
+                    yield ast.unparse(each.target)
+
+    for name, node in classes.items():
+        listed = ", ".join(properties(name))
+        if name.startswith("STRUCTSURFEL_OT_"):
+            lines: Any = {ast.unparse(each).split(" = ")[0]: each for each in node.body}
+            yield f"bpy.ops.{lines['bl_idname'].value.value}({listed})"
+        elif "PropertyGroup" in map(ast.unparse, node.bases):
+            yield f"{name}({listed})"
 
 
 def public() -> list[str]:
-    return [*_names(ss, "ss"), *_flags(full_parser()), *sorted(_operators())]
+    return [*_names(ss, "ss"), *_flags(full_parser()), *sorted(_blender_classes())]
 
 
-def test_the_names_flags_and_operators_are_the_listed_ones():
+def test_the_names_flags_operators_and_properties_are_the_listed_ones():
     assert public() == (HERE / "public.txt").read_text("utf-8").splitlines()
 
 

@@ -22,6 +22,7 @@ jobs:
           repository: recp/cglm
           ref: v0.9.6
           path: cglm
+      - run: cp cglm/LICENSE LICENSE-cglm
       - if: runner.os == 'Windows'
         id: msys2
         uses: msys2/setup-msys2@v2
@@ -31,7 +32,10 @@ jobs:
       - if: runner.os == 'Windows'
         env:
           MSYS2: ${{ steps.msys2.outputs.msys2-location }}
-        run: Add-Content $env:GITHUB_PATH "$env:MSYS2\ucrt64\bin"
+        run: |
+          Add-Content $env:GITHUB_PATH "$env:MSYS2\ucrt64\bin"
+          cp "$env:MSYS2\ucrt64\share\licenses\libepoxy\COPYING" LICENSE-libepoxy
+          cp "$env:MSYS2\ucrt64\share\licenses\zstd\LICENSE" LICENSE-zstd
       - run: pipx run "cibuildwheel~=4.3" --config-file .github/cibuildwheel.toml
       - uses: actions/upload-artifact@v5
         with:

@@ -185,7 +185,7 @@ _WAYS = [
 
 class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
     bl_idname = "structsurfel.blocks_from_mesh"
-    bl_label = "Blocks From Mesh"
+    bl_label = "Blocks from Mesh"
     bl_description = "Replace the painted blocks with ones that the mesh already marks out"
 
     by: EnumProperty(name="From", description="What marks the blocks out", items=_WAYS)

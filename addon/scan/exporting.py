@@ -83,10 +83,10 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
         name="Frame Range", description="Write a file for each frame, and not only for this one"
     )
     frame_start: IntProperty(
-        name="Start", description="The first frame, if not the scene's", options={"SKIP_SAVE"}
+        name="Start Frame", description="The first frame, if not the scene's", options={"SKIP_SAVE"}
     )
     frame_end: IntProperty(
-        name="End", description="The last frame, if not the scene's", options={"SKIP_SAVE"}
+        name="End Frame", description="The last frame, if not the scene's", options={"SKIP_SAVE"}
     )
     _is_browsing, _checked_format = False, ""
 

@@ -51,7 +51,7 @@ class STRUCTSURFEL_OT_fill_rest(CaptureCommand):
 
 class STRUCTSURFEL_OT_blocks_from_column(CaptureCommand):
     bl_idname = "structsurfel.blocks_from_column"
-    bl_label = "Blocks From Column"
+    bl_label = "Blocks from Column"
     bl_description = (
         "A block for each whole number in this column of the file. Negative ones are soft. "
         "Replaces the painted blocks"

@@ -199,7 +199,7 @@ class _Stroke:
 
 class STRUCTSURFEL_OT_paint_brush(_Stroke, CaptureCommand):
     bl_idname = "structsurfel.paint_brush"
-    bl_label = "Paint Points"
+    bl_label = "Paint Brush"
     bl_description = "Give the points under the brush to the picked block"
     bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
 

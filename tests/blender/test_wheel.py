@@ -34,6 +34,13 @@ def test_the_wheel_holds_the_stubs_and_all_data(unpacked):
     assert files_of_package(unpacked) == files_of_package(ROOT)
 
 
+def test_the_wheel_has_the_licences_of_what_it_bundles(unpacked):
+    (info,) = unpacked.glob("*.dist-info")
+    for library, holder in {"cglm": "Aslantas", "libepoxy": "Intel", "zstd": "Collet"}.items():
+        assert holder in (info / "licenses" / f"LICENSE-{library}").read_text("utf-8")
+        assert f"licenses/LICENSE-{library},sha256=" in (info / "RECORD").read_text("utf-8")
+
+
 def test_the_wheel_loads_its_own_libraries(unpacked):
     loaded = subprocess.check_output(
         [sys.executable, "-c", LIST_LIBRARIES],
