@@ -32,9 +32,15 @@ def uploaded(surfels: Surfels, block_count: int = 2**31) -> object:
 
 def upload(discs: object, surfels: Surfels, block: Indices | None = None) -> None:
     """Replaces what `discs` holds. With no `block` all are soft."""
-    arrays = surfels.positions, surfels.normals, surfels.radii, surfels.colors, surfels.generated
-    positions, normals, radii, colors, generated = (np.require(it, None, "CA") for it in arrays)
-    _core.discs_upload(discs, positions, normals, radii, colors, block, generated)
+    _core.discs_upload(
+        discs,
+        np.require(surfels.positions, None, ["C", "A"]),
+        np.require(surfels.normals, None, ["C", "A"]),
+        np.require(surfels.radii, None, ["C", "A"]),
+        np.ascontiguousarray(surfels.colors),
+        block,
+        np.ascontiguousarray(surfels.generated),
+    )
 
 
 def packed(values: ArrayLike, name: str, *shape: int) -> Floats:
