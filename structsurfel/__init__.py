@@ -36,6 +36,8 @@ from ._ssf import load_model
 from ._subdivide import Subdivision, subdivide
 from ._surfels import Surfels
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Animation",
     "AutoRig",

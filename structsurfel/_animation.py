@@ -1,5 +1,7 @@
 """A model with a recorded matrix for each block in each frame."""
 
+from __future__ import annotations
+
 import math
 import numbers
 from typing import Any, Protocol
@@ -23,6 +25,13 @@ _SAME_FRAME = 1e-6
 
 class Driver(Protocol):
     def transforms(self, seconds: float, /) -> ArrayLike: ...
+
+
+def check_driver(driver: object) -> None:
+    if not callable(getattr(driver, "transforms", None)):
+        raise InputTypeError(
+            "driver must have transforms(seconds), as ss.Clip(model, name) and ss.MassSpring have"
+        )
 
 
 class Animation(Realigned):
@@ -55,11 +64,10 @@ class Animation(Realigned):
     @classmethod
     def record(
         cls, model: Model, driver: Driver, frames: int | range, fps: float = 24
-    ) -> "Animation":
+    ) -> Animation:
         """Asks `driver` for `frames`: a count from frame 0, or a range of frame numbers."""
         shape, fps = (len(_checked(model).blocks), 4, 4), positive(fps, "fps")
-        if not callable(getattr(driver, "transforms", None)):
-            raise InputTypeError("driver must have transforms(seconds), as ss.MassSpring has")
+        check_driver(driver)
         if not isinstance(frames, range):
             frames = range(whole(frames, "frames", 1))
         if frames.step != 1 or not frames:

@@ -1,5 +1,7 @@
 """Finds a skeleton, and rigid limbs with soft joints, from a shape alone."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass

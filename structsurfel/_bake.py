@@ -1,5 +1,7 @@
 """The assembling line: from a painted mesh or capture to a model."""
 
+from __future__ import annotations
+
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
@@ -87,8 +89,8 @@ def _options(
     check_source(source)
     if hardness is None:
         raise InputError(
-            "hardness is None; give an image, or a colour or label for each vertex or point, or "
-            "for a model with no skin, ss.auto_rig(source)"
+            "hardness is None; give an image, a colour or label for each vertex or point, "
+            "mesh.skin, or ss.auto_rig(source)"
         )
     if blend is not None and blend not in BLENDS:
         raise InputError(f"blend must be one of {BLENDS}, not {blend!r}")

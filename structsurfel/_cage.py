@@ -1,5 +1,7 @@
 """A low-polygon mesh whose control points move in groups, and the smooth surface that it makes."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
@@ -78,7 +80,7 @@ class Cage(Rigging):
             )
 
     @classmethod
-    def of(cls, model: Model) -> "Cage":
+    def of(cls, model: Model) -> Cage:
         """The cage that a model was baked with, also after saving and loading."""
         carrier = model._rig.carrier if isinstance(model, Model) else None
         if carrier is None or model.skeleton is None or not len(carrier.corners):
@@ -149,7 +151,7 @@ class Cage(Rigging):
 
     def with_point(
         self, face: int, position: ArrayLike | None = None, group: str | int | None = None
-    ) -> "Cage":
+    ) -> Cage:
         """A copy with one more control point, which splits `face` into triangles round it.
 
         By default the point is in the face's middle, and in the group that has most of its corners.

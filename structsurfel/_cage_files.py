@@ -1,5 +1,7 @@
 """Reads a cage from a file."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,5 +1,7 @@
 """A perspective camera, and how to aim one at a model."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from itertools import chain
@@ -62,7 +64,7 @@ class Camera(Realigned):
         *,
         fov: float = _FOV,
         aspect: float = 1.0,
-    ) -> "Camera":
+    ) -> Camera:
         """A camera that just holds a frame, a model, surfels, (N, 3) points, or several of these.
 
         `direction` is the way that it looks: (0, 0, -1) shows a model from its +z side. By default

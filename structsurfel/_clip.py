@@ -1,5 +1,7 @@
 """The driver that plays one of a character's clips."""
 
+from __future__ import annotations
+
 import math
 import numbers
 
@@ -46,7 +48,7 @@ class Clip:
         self._clips, self._number, self._loop = model.clips, names.index(name), bool(loop)
 
     @classmethod
-    def _of(cls, clips: Clips, name: str) -> "Clip":
+    def _of(cls, clips: Clips, name: str) -> Clip:
         clip = cls.__new__(cls)
         clip._clips, clip._number, clip._loop = clips, clips._names.index(name), True
         return clip

@@ -1,5 +1,7 @@
 """Level of detail: how coarse each picture of a series is drawn."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 

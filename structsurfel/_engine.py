@@ -43,7 +43,11 @@ class Engine:
 
     def checked(self, transforms: ArrayLike, name: str) -> Doubles:
         if isinstance(transforms, dict):
-            raise InputTypeError(f"{name} must be matrices; model.skeleton.pose(angles) makes them")
+            way = "model.skeleton.pose(angles) makes them"
+            way = (
+                way if self.model.skeleton else "give one for each of model.blocks.names, in order"
+            )
+            raise InputTypeError(f"{name} must be matrices; {way}")
         if callable(getattr(transforms, "transforms", None)):
             raise InputTypeError(f"{name} must be matrices; call its transforms(seconds)")
         matrices = doubles(transforms, name, (len(self.model.blocks), 4, 4))

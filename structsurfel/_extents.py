@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Doubles, Floats, numeric
-from ._errors import InputError
+from ._errors import InputError, InputTypeError
 from ._extents_gaussians import spheres_to_frame
 from ._frame import Frame
 from ._gaussians import is_gaussian
@@ -39,6 +39,8 @@ def parts_of(subject: Any) -> Iterator[Part]:
             yield _Spheres(*spheres_to_frame(subject))
         else:
             yield rest_surfels(subject) if isinstance(subject, Points) else subject
+    elif callable(getattr(subject, "transforms", None)):
+        raise InputTypeError("a driver cannot be framed; give the frames that a player makes of it")
     elif _has_parts(subject):
         for part in subject:
             yield from parts_of(part)

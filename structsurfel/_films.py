@@ -1,5 +1,7 @@
 """Writes images as a GIF, an MP4 or numbered PNG files."""
 
+from __future__ import annotations
+
 import itertools
 import os
 import subprocess
@@ -16,6 +18,7 @@ from ._errors import FileError, InputError, InputTypeError
 from ._files import PathLike, as_path, check_writable, numbered, replacing
 from ._images import ImageLike, read_image
 from ._libraries import library
+from ._subjects import Subject
 
 # Browsers slow down a GIF whose frames last under two hundredths of a second.
 FASTEST_GIF = 50
@@ -69,6 +72,8 @@ def _ffmpeg() -> str:
 def _frames(images: Iterable[ImageLike]) -> Iterator[Bytes]:
     shape = None
     for number, image in enumerate(images):
+        if isinstance(image, Subject):
+            raise InputTypeError(f"image {number} is a {type(image).__name__}; ss.render draws one")
         frame = read_image(image, f"image {number}")
         shape = shape or frame.shape
         if frame.shape != shape:

@@ -1,5 +1,7 @@
 """One pose of a model."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

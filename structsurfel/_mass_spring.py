@@ -1,5 +1,7 @@
 """The mass-spring driver: blocks as rigid bodies on springs, seekable to any time."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from typing import Any, Self

@@ -1,5 +1,7 @@
 """The triangle mesh that a bake starts from."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
@@ -46,9 +48,10 @@ class Mesh(Realigned, Shown):
     """Triangles with optional UVs, normals and colours.
 
     `faces` is (F, 3), or (F, 4) for quads, which are split. `uvs`, `normals` and `colors` have a
-    row for each vertex, or for each corner as (F, corners, width); v runs upward, and colours are
-    sRGB. Give one `texture`, or `materials` with an index for each face in `face_materials`.
-    A rigged mesh has a `skin`, which `bake` takes as its hardness.
+    row for each vertex, or for each corner as (F, corners, width); v runs upward. Colours are sRGB,
+    as floats from 0 to 1 or integers from 0 to 255. Give one `texture`, or `materials` with an
+    index for each face in `face_materials`. A rigged mesh has a `skin`, which `bake` takes as its
+    hardness.
     """
 
     def __init__(

@@ -1,5 +1,7 @@
 """The functions of `ss.paint`."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable
 

@@ -1,5 +1,7 @@
 """The animation line: from one matrix for each block to a frame."""
 
+from __future__ import annotations
+
 import warnings
 from typing import Literal
 

@@ -1,5 +1,7 @@
 """Captures that a bake starts from: point clouds and Gaussian splats."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,8 +19,9 @@ from ._unpickling import Realigned
 
 
 class Points(Realigned, Shown):
-    """A point cloud. `colors` are sRGB, and `attributes` are further arrays of N rows, by name.
+    """A point cloud. `attributes` are further arrays of N rows, by name.
 
+    `colors` are sRGB, as floats from 0 to 1 or integers from 0 to 255.
     Coordinates far from zero, as in a survey, are kept relative to the float64 `origin`.
     """
 

@@ -1,5 +1,7 @@
 """Pictures of surfels, splatted by OpenGL."""
 
+from __future__ import annotations
+
 import math
 import time
 from collections.abc import Sequence

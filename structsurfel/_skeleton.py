@@ -1,5 +1,7 @@
 """Joints in a hierarchy, which turn local changes into one matrix for each block."""
 
+from __future__ import annotations
+
 import difflib
 from collections import Counter
 from collections.abc import Iterable, Mapping

@@ -1,5 +1,7 @@
 """An artist's weights: how much each joint of a skeleton moves each vertex of a mesh."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +24,7 @@ _NEGLIGIBLE = 1e-7
 
 
 class Skin(Rigging):
-    """`joints` and `weights` are (V, K), for any K: indices into `skeleton`, and their weights.
+    """`joint_indices` and `weights` are (V, K), for any K: which joints move each vertex, and how.
 
     The weights of a vertex are scaled to sum to one. A joint with no weight is ignored.
     `clips` are those of another skin with this skeleton.
@@ -31,7 +33,7 @@ class Skin(Rigging):
     def __init__(
         self,
         skeleton: Skeleton,
-        joints: ArrayLike,
+        joint_indices: ArrayLike,
         weights: ArrayLike,
         *,
         clips: Clips | None = None,
@@ -52,10 +54,12 @@ class Skin(Rigging):
                 "each a weight"
             )
         self.skeleton, self.clips = skeleton, clips or Clips()
-        self.joints = read_only(indices(joints, "joints", 0, len(skeleton), shares.shape))
+        self.joint_indices = read_only(
+            indices(joint_indices, "joint_indices", 0, len(skeleton), shares.shape)
+        )
         self.weights = read_only((shares / sums).astype(np.float32))
 
-    def _bind(self, source: "Source", blend: Blend | None) -> Binding:
+    def _bind(self, source: Source, blend: Blend | None) -> Binding:
         if isinstance(source, Points):
             raise InputError("a skin is for a mesh; rig points with ss.auto_rig or an ss.Cage")
         if len(self.weights) != len(source.vertices):
@@ -72,7 +76,7 @@ class Skin(Rigging):
         vertices, slots = np.nonzero(self.weights > _NEGLIGIBLE)
         # A vertex may list a joint twice.
         keys, entry = np.unique(
-            vertices * count + self.joints[vertices, slots], return_inverse=True
+            vertices * count + self.joint_indices[vertices, slots], return_inverse=True
         )
         weights = np.bincount(entry, self.weights[vertices, slots])
         vertices, joints = np.divmod(keys, count)

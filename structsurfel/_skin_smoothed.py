@@ -33,7 +33,7 @@ class SmoothedSkin(Rigging):
                 np.take_along_axis(each, strongest, 1),
                 ((0, 0), (0, _MOST_SHARES - strongest.shape[1])),
             )
-            for each in (self._skin.joints, self._skin.weights)
+            for each in (self._skin.joint_indices, self._skin.weights)
         )
         table = _table(*subdivision._shares(joints, weights))
         seating = Seating(table, subdivision.refine(points), triangles_of(subdivision.faces))

@@ -1,5 +1,7 @@
 """What steers a mass-spring driver from outside: pins, muscles, spheres and wind."""
 
+from __future__ import annotations
+
 import copy
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence

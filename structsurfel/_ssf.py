@@ -39,7 +39,10 @@ def load_file(path: Path) -> tuple[Model, dict[str, Any]]:
 
 
 def save_model(model: Model, path: PathLike, further: Mapping[str, Any] | None = None) -> None:
-    with replacing(as_path(path)) as scratch, scratch.open("wb") as file:
+    path = as_path(path)
+    if path.suffix.lower() != ".ssf" and right_loaders(path):
+        raise InputError(f"cannot save {path}: save writes .ssf files, and ss.export other formats")
+    with replacing(path) as scratch, scratch.open("wb") as file:
         file.writelines(_chunks.encode({**dict(_flatten(model, "")), **(further or {})}))
 
 

@@ -1,5 +1,7 @@
 """Catmull-Clark and Loop subdivision of a whole mesh."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, Literal, get_args

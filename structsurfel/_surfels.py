@@ -1,5 +1,7 @@
 """A set of surfels, as one array for each property."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any

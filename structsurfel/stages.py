@@ -1,5 +1,7 @@
 """The first steps of `bake`, each on its own. They take its arguments and give its results."""
 
+from __future__ import annotations as _annotations
+
 from ._assembly import assemble as _assemble
 from ._assembly import sample as _sample
 from ._images import ImageLike as _ImageLike

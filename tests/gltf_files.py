@@ -32,7 +32,7 @@ def box(low=(0, 0, 0), high=(1, 1, 1)):
 
 
 def skinned(mesh, matrices):
-    blended = np.einsum("vk,vkij->vij", mesh.skin.weights, matrices[mesh.skin.joints])
+    blended = np.einsum("vk,vkij->vij", mesh.skin.weights, matrices[mesh.skin.joint_indices])
     rest = mesh.vertices.astype(float)
     return np.einsum("vij,vj->vi", blended[:, :3, :3], rest) + blended[:, :3, 3] + mesh.origin
 

@@ -116,7 +116,7 @@ def test_wrong_arguments(model, animation, tmp_path):
         (lambda: ss.Animation.record(model, animation, 10**12), "limit"),
         (lambda: animation.transforms(np.nan), "NaN"),
         (lambda: ss.export(animation, tmp_path / "a.ply", frames=range(9)), "8 to 13"),
-        (lambda: ss.export(animation, tmp_path / "a.ply", frames=3), "a range"),
+        (lambda: ss.export(animation, tmp_path / "a.ply", frames=3), "asked for are 0 to 2"),
     ):
         with pytest.raises(ss.InputError, match=message):
             call()

@@ -1,10 +1,14 @@
 """What a notebook's cell shows, and the kernel's side of the live view."""
 
 import base64
+import gc
 import io
 import sys
+import weakref
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import gaussian_models
 import numpy as np
@@ -14,7 +18,7 @@ from PIL import Image
 from test_device import run
 
 import structsurfel as ss
-from structsurfel._notebook import pictures, view
+from structsurfel._notebook import cells, pictures, view
 from structsurfel._notebook.sliders import Sliders
 
 CORNERS = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
@@ -65,6 +69,32 @@ def test_without_opengl_a_cell_shows_text_and_the_view_works(tmp_path):
     assert lines == ["['text/plain'] ['text/plain']", "False True"]
 
 
+def test_a_model_shows_its_warnings_as_text(gpu, model):
+    warned = replace(model, report=replace(model.report, warnings=("<b>fused</b>",)))
+    shown, _ = DisplayFormatter().format(warned)
+    assert "Warning: &lt;b&gt;fused" in shown["text/html"]
+    assert "Warning: <b>fused" in shown["text/plain"]
+
+
+def test_a_view_leaves_a_still_picture(gpu, model):
+    shown, _ = DisplayFormatter().format(ss.view(model))
+    assert "application/vnd.jupyter.widget-view+json" in shown
+    assert is_red(np.array(Image.open(io.BytesIO(base64.b64decode(shown["image/png"])))))
+
+
+def test_running_a_cell_again_frees_the_models_of_its_views(monkeypatch):
+    def run_cell(cell, request):
+        header = {"metadata": {"cellId": cell}, "header": {"msg_id": request}}
+        monkeypatch.setattr(cells, "get_ipython", lambda: SimpleNamespace(parent_header=header))
+        model = ss.bake(MESH, [0, 0, 1, 1], count=200)
+        return ss.view(model), weakref.ref(model)
+
+    kept = [run_cell(*each) for each in ("a1", "a1", "b2", "a3", "a3")]
+    gc.collect()
+    assert [model() is None for _, model in kept] == [True, True, False, False, False]
+    assert list(DisplayFormatter().format(kept[0][0])[0]) == ["text/plain"]
+
+
 def test_a_missing_anywidget_is_named(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "anywidget", None)
     with pytest.raises(ss.Error, match="needs the anywidget package"):
@@ -78,6 +108,7 @@ def test_bad_arguments_are_named(model, monkeypatch):
         "model must come from ss.bake": lambda: ss.view(MESH),
         "driver must have transforms": lambda: ss.view(model, np.eye(4)),
         "the driver's transforms": lambda: ss.view(model, other),
+        r"animation\.model, animation": lambda: ss.view(other),
         "give a driver": lambda: ss.view(model, seconds=2),
         "seconds": lambda: ss.view(model, springs, seconds=-1),
         "camera": lambda: ss.view(model, camera=(0, 0, 1)),

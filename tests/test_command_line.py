@@ -66,6 +66,12 @@ def test_mass_spring_holds_pins_by_name_and_index(run):
     assert points[:, 2].min() < -0.1
 
 
+def test_frames_say_how_long_a_simulation_runs(run):
+    run("export sheet.ssf -o a.ssf --pin 0 --frames 10")
+    animation = ss.load_animation("a.ssf")
+    assert (animation.frames, animation.fps) == (range(10), pytest.approx(25))
+
+
 def test_render_a_still_and_a_turntable(run, gpu):
     run("render sheet.ssf -o a.png --size 80x60 --color-by block --background 204060")
     with Image.open("a.png") as image:

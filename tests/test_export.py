@@ -149,7 +149,7 @@ def test_values_past_the_range_of_spz_are_clamped_and_never_wrap(tmp_path):
         ("a.spz", {"format": "ply"}, "can be 'spz'"),
         ("a.ply", {"format": "2dgs"}, "'ply' or '3dgs'"),
         ("a.ply", {"frames": range(2)}, "needs an animation"),
-        ("a.ssf", {}, "saved as .ssf"),
+        ("a.ssf", {}, "call the model's"),
     ],
 )
 def test_wrong_arguments(tmp_path, name, options, message):

@@ -1,8 +1,10 @@
 """Files that are made to do harm. tests/fuzz searches for more of them."""
 
+import contextlib
 import random
 
 import numpy as np
+import odd_sources
 import pytest
 from hostile_models import KINDS, chunks_of, damaged, load_and_use, write
 
@@ -38,6 +40,17 @@ def test_attributes_of_any_name_and_shape(sound, path, kind):
     odd = {"x": np.ones(count, "f2"), "": np.ones((count, 0)), "a\nb": np.ones((count, 2, 2), bool)}
     write(sound[kind] | {f"surfels.attributes.{name}": odd[name] for name in odd}, path)
     assert load_and_use(path, draw=False)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("bake_one", [odd_sources.meshes, odd_sources.captures])
+def test_an_odd_source_gives_an_error_or_finite_frames(bake_one):
+    baked = 0
+    for seed in range(30):
+        with contextlib.suppress(ss.Error):
+            bake_one(random.Random(seed).randrange)
+            baked += 1
+    assert baked >= 10
 
 
 def test_a_cage_that_would_take_gigabytes_is_refused(sound, path):

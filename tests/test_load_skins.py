@@ -190,7 +190,7 @@ def test_untidy_weights_are_read_as_blender_reads_them(load):
     file.tree["meshes"][0]["primitives"] = [file.primitive(*box(), joints, weights)]
     skin = load(file).skin
     assert np.allclose(skin.weights[:2], [(1, 0, 0, 0), (0.75, 0.25, 0, 0)])
-    assert skin.joints[:, 0].tolist() == [1] * 8
+    assert skin.joint_indices[:, 0].tolist() == [1] * 8
 
 
 def test_morph_targets_keep_their_first_weights(load):

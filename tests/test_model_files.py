@@ -196,3 +196,9 @@ def test_a_loaded_model_gives_the_same_frames_and_exports_them(model, saved, tmp
     ss.export(ss.Player(ss.load_model(saved), "cpu").pose(transforms), tmp_path / "a.ply")
     assert np.array_equal(read_ply(tmp_path / "a.ply", *"xyz"), expected.positions)
     assert read_ply(tmp_path / "a.ply", "generated").sum() == expected.generated.sum() > 0
+
+
+def test_a_model_is_not_saved_under_another_formats_name(model, tmp_path):
+    with pytest.raises(ss.InputError, match=r"ss\.export"):
+        model.save(tmp_path / "a.PLY")
+    assert not list(tmp_path.iterdir())

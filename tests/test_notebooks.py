@@ -13,7 +13,7 @@ from test_examples import EXAMPLES, run
 import structsurfel as ss
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
-PICTURES_AND_VIEWS = {"assembling": (7, 0), "cloth": (2, 1), "face": (2, 1), "scan": (2, 1)}
+PICTURES_AND_VIEWS = {"assembling": (7, 0), "cloth": (3, 1), "face": (3, 1), "scan": (3, 1)}
 
 
 def test_every_notebook_is_run_and_stored_without_outputs():

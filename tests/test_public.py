@@ -6,6 +6,7 @@ After adding to it on purpose: python -m tests.test_public > tests/public.txt
 import argparse
 import ast
 import inspect
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -101,6 +102,11 @@ def test_the_names_flags_operators_and_properties_are_the_listed_ones():
 def test_the_modules_show_only_what_they_list():
     for module in (ss, ss.paint, ss.stages):
         assert {name for name in vars(module) if name[0] != "_"} == set(module.__all__)
+
+
+def test_the_version_is_the_packages():
+    project = tomllib.loads((HERE.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    assert ss.__version__ == project["version"]
 
 
 if __name__ == "__main__":

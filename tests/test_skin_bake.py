@@ -33,7 +33,7 @@ def bent(skeleton):
 
 
 def linear(mesh, matrices):
-    blended = np.einsum("vk,vkij->vij", mesh.skin.weights, matrices[mesh.skin.joints])
+    blended = np.einsum("vk,vkij->vij", mesh.skin.weights, matrices[mesh.skin.joint_indices])
     return np.einsum("vij,vj->vi", blended[:, :3, :3], mesh.vertices) + blended[:, :3, 3]
 
 
@@ -43,7 +43,9 @@ def dual_quaternion(mesh, matrices):
         real[joint] *= np.sign(real[joint] @ real[joint - 1])
     move, axis, w = matrices[:, :3, 3], real[:, :3], real[:, 3:]
     dual = np.column_stack([w * move + np.cross(move, axis), -(move * axis).sum(axis=1)]) / 2
-    both = np.einsum("vk,vki->vi", mesh.skin.weights, np.hstack([real, dual])[mesh.skin.joints])
+    both = np.einsum(
+        "vk,vki->vi", mesh.skin.weights, np.hstack([real, dual])[mesh.skin.joint_indices]
+    )
     real, dual = np.hsplit(both / np.linalg.norm(both[:, :4], axis=1, keepdims=True), 2)
     move = real[:, 3:] * dual[:, :3] - dual[:, 3:] * real[:, :3]
     move += np.cross(real[:, :3], dual[:, :3])

@@ -89,6 +89,8 @@ def test_joints_turn_on_top_of_the_driver_until_a_reset(page, arm):
         cell.answer()
     turns = {"upper": (0, 25, 0), "lower": (0, 0, 30), MARKUP: (0, 0, -70)}
     assert_shows(cell, arm, arm.skeleton.pose(turns))
+    angles = page.locator("output").all_inner_texts()
+    assert angles[1:] == ["(0, 25, 0)", "(0, 0, 0)", "(0, 0, -70)"]
     page.get_by_role("button", name="Reset").click()
     cell.answer()
     assert_shows(cell, arm, bending(arm).transforms(1))
@@ -144,9 +146,19 @@ def test_a_drivers_error_is_shown_as_text_and_the_view_goes_on(page, arm):
     cell.slide("Time", 4)
     cell.answer()
     assert MARKUP in page.get_by_role("alert").inner_text()
+    assert "raise KeyError(MARKUP)" in page.get_by_role("alert").inner_text()
     cell.slide("Time", 1)
     cell.answer()
     assert_shows(cell, arm, transforms(1))
+
+
+def test_a_view_whose_kernel_has_stopped_says_so(page, arm):
+    cell = opened(page, arm, bending(arm))
+    page.evaluate("Object.freeze(requests)")  # Sending now throws, as it does in JupyterLab.
+    page.get_by_role("button", name="Play").click()
+    cell.pixels(SIZE)
+    assert "run the cell again" in page.get_by_role("alert").inner_text()
+    assert page.get_by_role("button", name="Play").is_visible()
 
 
 def test_a_muscles_slider_pulls_its_block(page, arm):

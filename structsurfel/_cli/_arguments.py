@@ -1,13 +1,13 @@
 """The commands' flags and help."""
 
 import argparse
-import importlib.metadata
 import math
 import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from .. import __version__
 from .._demos import DEMOS
 from .._detail import TOLERANCES
 from .._files import as_path
@@ -31,7 +31,7 @@ def full_parser() -> argparse.ArgumentParser:
         description="Animate a mesh, scan or splats as rigid blocks whose joints never tear.",
         epilog="To see it work: structsurfel demo cloth -o cloth.gif",
     )
-    parser.add_argument("--version", action="version", version=_version())
+    parser.add_argument("--version", action="version", version=f"structsurfel {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(run: Callable[..., None], summary: str, *examples: str) -> argparse.ArgumentParser:
@@ -65,7 +65,7 @@ def full_parser() -> argparse.ArgumentParser:
 
     render = command(
         _commands.render,
-        "draw a model, points or splats as a picture or an animation",
+        "draw a model, points or splats as a picture or a film",
         "spot.ssf -o blocks.png --color-by block",
         "spot.ssf -o turntable.gif",
         "fox.ssf -o walk.gif --clip Walk",
@@ -112,13 +112,6 @@ def _joined(arguments: Sequence[str]) -> list[str]:
     return words
 
 
-def _version() -> str:
-    try:
-        return f"structsurfel {importlib.metadata.version('structsurfel')}"
-    except importlib.metadata.PackageNotFoundError:
-        return "structsurfel, not installed"
-
-
 def _add_bake(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=as_path, help="a mesh, a point cloud or Gaussian splats")
@@ -133,7 +126,7 @@ def _add_bake(parser: argparse.ArgumentParser) -> None:
     )
     _rigs.add_choices(choice)
     image: dict[str, Any] = {"type": as_path, "metavar": "IMAGE"}
-    add("--softness", **image, help="dots on white, whose colours give their places in the cage")
+    add("--softness", **image, help="dots on white, whose colours give their places in a grid")
     add("--texture", **image, help="the surface's colours, in place of the mesh's own")
     density = parser.add_mutually_exclusive_group()
     density.add_argument("--count", type=_count, help="about this many surfels: 6000, 200k, 1M")
@@ -188,7 +181,7 @@ def _add_picture(parser: argparse.ArgumentParser) -> Any:
         metavar="PIXELS",
         help="a fast preview: merge surfels until they lie up to this far apart, such as 2",
     )
-    add("--budget", type=_count, metavar="N", help="a fast preview: draw at most N surfels")
+    add("--budget", type=_count, metavar="N", help="a fast preview: draw at most N baked surfels")
     return group
 
 
@@ -201,7 +194,7 @@ def _add_time(parser: argparse.ArgumentParser, seconds: str) -> None:
 
 
 def _add_motion(parser: argparse.ArgumentParser) -> None:
-    _add_time(parser, "3, or a clip's length")
+    _add_time(parser, "3, a clip's length, or for springs what --frames takes")
     add = parser.add_argument_group("motion of a skeleton").add_argument
     add("--clip", nargs="?", const=True, metavar="NAME", help="play a skin's clip; info lists them")
     add(

@@ -22,7 +22,8 @@ from .._points import Points, Splats
 from ._rigs import named_vectors
 
 TIME_FLAGS = ("frames", "seconds", "range")
-_SECONDS, _FPS = 3.0, 25.0
+_SECONDS = 3.0
+_FPS = 25.0  # A GIF counts in hundredths of a second, so this rate plays evenly.
 _SIDES = 8
 _SPRING_FLAGS = ("pin", "wind", "gravity", "floor", "stiffness", "bending", "damping")
 
@@ -74,7 +75,9 @@ def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
         return _swing(model, options)
     pinned = [_block(model, word) for word in springs.pop("pin", ())]
     springs.setdefault("gravity", -9.81 * up_vector(model, options))
-    return sampled(MassSpring(model, pinned, **springs).transforms, options)
+    # A simulation has no length of its own, so --frames says how long it runs.
+    seconds = options.frames and options.frames / (options.fps or _FPS)
+    return sampled(MassSpring(model, pinned, **springs).transforms, options, seconds)
 
 
 def sampled(

@@ -1,11 +1,14 @@
 """Writes surfels, captures and animations as files that other programs read."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from .._animation import Animation
+from .._arrays import whole
 from .._errors import InputError, InputTypeError
 from .._files import PathLike, as_path, check_writable, numbered, replacing
 from .._frame import Frame
@@ -28,13 +31,14 @@ def export(
     path: PathLike,
     *,
     format: Literal["ply", "3dgs", "splat", "spz"] | None = None,
-    frames: range | None = None,
+    frames: int | range | None = None,
 ) -> None:
     """Writes a frame, model, surfels, points, splats or animation as .ply, .splat or .spz.
 
     A .ply is a 3DGS file for Gaussians and plain points for the rest, unless `format` is "3dgs" or
     "ply". An animation goes into a file for each frame, whose number replaces a run of "#" in the
-    name. `frames` is the range of frame numbers to write. An .ssf file is written by `save`.
+    name. `frames` is a range of frame numbers, or a count from frame 0. An .ssf file is written by
+    `save`.
     """
     path = as_path(path)
     check_export(path, format)
@@ -44,7 +48,8 @@ def export(
             f"{type(subject).__name__}"
         )
     if frames is not None:
-        check_frames(subject, frames)
+        frames = frames if isinstance(frames, range) else range(whole(frames, "frames", 1))
+        _check_frames(subject, frames)
     if isinstance(subject, Animation):
         player = Player(subject.model)
         for frame in frames or subject.frames:
@@ -59,8 +64,8 @@ def check_export(path: Path, format: str | None = None) -> None:
     formats = _FORMATS.get(path.suffix.lower())
     if formats is None:
         raise InputError(
-            f"cannot export {path}: the name must end in .ply, .splat or .spz; a model or an "
-            "animation can also be saved as .ssf"
+            f"cannot export {path}: the name must end in .ply, .splat or .spz; for an .ssf file, "
+            "call the model's or the animation's save"
         )
     if format is not None and format not in formats:
         choices = " or ".join(map(repr, formats))
@@ -68,11 +73,9 @@ def check_export(path: Path, format: str | None = None) -> None:
     check_writable(path)
 
 
-def check_frames(subject: Any, frames: range) -> None:
+def _check_frames(subject: Any, frames: range) -> None:
     if not isinstance(subject, Animation):
         raise InputError(f"frames needs an animation, and this is a {type(subject).__name__}")
-    if not isinstance(frames, range):
-        raise InputTypeError(f"frames must be a range such as range(10, 20), not {frames!r}")
     if not frames or frames[0] not in subject.frames or frames[-1] not in subject.frames:
         asked = f"{frames[0]} to {frames[-1]}" if frames else "none"
         raise InputError(

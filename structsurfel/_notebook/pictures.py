@@ -25,15 +25,17 @@ _MOST_SAMPLES = 150_000
 
 def mime_bundle(subject: Subject | Mesh) -> dict[str, Any]:
     """Text alone where there is no picture to be had, as with no OpenGL."""
-    text = repr(subject)
+    warnings = subject.report.warnings if isinstance(subject, Model) else ()
+    notes = [f"Warning: {warning}" for warning in warnings]
+    text = "\n".join([repr(subject), *notes])
     try:
-        png = _png(_picture(subject))
+        png = as_png(_picture(subject))
     except Error:
         return {"text/plain": text}
-    caption = html.escape(text.removeprefix("<").removesuffix(">"))
+    counts, *notes = map(html.escape, [repr(subject).removeprefix("<").removesuffix(">"), *notes])
     figure = (
-        f'<figure style="margin: 0"><img src="data:image/png;base64,{png}" alt="{caption}">'
-        f"<figcaption>{caption}</figcaption></figure>"
+        f'<figure style="margin: 0"><img src="data:image/png;base64,{png}" alt="{counts}">'
+        f"<figcaption>{'<br>'.join([counts, *notes])}</figcaption></figure>"
     )
     return {"text/plain": text, "text/html": figure, "image/png": png}
 
@@ -62,7 +64,7 @@ def _thinned(points: Points) -> Points:
     )
 
 
-def _png(image: Bytes) -> str:
+def as_png(image: Bytes) -> str:
     """In base64, without the empty rows above and below."""
     rows = np.flatnonzero(image[..., 3].any(axis=1))
     image = image[rows[0] : rows[-1] + 1] if len(rows) else image

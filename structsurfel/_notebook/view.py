@@ -1,8 +1,10 @@
 """`ss.view`, which checks its arguments before it loads the widget's libraries."""
 
+from __future__ import annotations
+
 from typing import Any
 
-from .._animation import Animation, Driver
+from .._animation import Animation, Driver, check_driver
 from .._arrays import positive
 from .._camera import Camera
 from .._clip import Clip
@@ -30,15 +32,18 @@ def view(
     It plays `driver` for `seconds`: by default a clip's or an animation's own length, and else 10.
     It has sliders for each joint of the model's skeleton, and for the muscles of a `MassSpring`.
     `camera` is where the view starts, and `size` is (width, height) in the page's pixels.
+    The kernel keeps a view until its cell runs again, or until you call its `close()`.
     """
+    if isinstance(model, Animation):
+        raise InputTypeError("an animation is a driver; call ss.view(animation.model, animation)")
     if isinstance(model, Model) and len(model.surfels) > _MOST_SURFELS:
         raise LimitError(
             f"the model has {len(model.surfels):,} surfels, and a view takes {_MOST_SURFELS:,}; "
             "bake with a lower count, or draw it with ss.render"
         )
     player = Player(model, "cpu", budget=_MOST_NEW_SURFELS)
-    if driver is not None and not callable(getattr(driver, "transforms", None)):
-        raise InputTypeError("driver must have transforms(seconds), as ss.MassSpring has")
+    if driver is not None:
+        check_driver(driver)
     if camera is not None and not isinstance(camera, Camera):
         raise InputTypeError(f"camera must be an ss.Camera, not {type(camera).__name__}")
     span, size = _span(driver, seconds), _checked_size(size)

@@ -1,6 +1,8 @@
 """The kernel's side of the live view. The page asks for one frame at a time, and this answers."""
 
 import json
+import traceback
+from contextlib import suppress
 from importlib import resources
 from typing import Any
 
@@ -14,6 +16,9 @@ from .._errors import Error
 from .._frame import Frame
 from .._gaussians import is_gaussian
 from .._player import Player
+from .._render import render
+from .cells import close_with_cell
+from .pictures import as_png
 from .records import block_colors, placements, records
 from .sliders import Sliders
 
@@ -71,7 +76,27 @@ class View(anywidget.AnyWidget):
         }
         super().__init__(_scene=scene)
         self._player, self._sliders = player, sliders
+        self._first, self._camera = first.transforms, camera
+        self._title = f"<View: {len(model.surfels):,} surfels, {len(model.blocks):,} blocks>"
         self.on_msg(self._answer)
+        close_with_cell(self)
+
+    def close(self) -> None:
+        """Takes the view off the page, and frees its memory even while `Out` holds it."""
+        super().close()
+        for name in ("_player", "_sliders"):
+            self.__dict__.pop(name, None)
+        self._scene = {}
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """With a still picture, which is what a saved notebook shows without its kernel."""
+        shown, metadata = super()._repr_mimebundle_(**options) or ({}, {})
+        with suppress(Error):
+            first = self._player.pose(self._first)
+            shown["image/png"] = as_png(
+                render(first, camera=self._camera, size=self._scene["size"])
+            )
+        return shown, metadata
 
     def _answer(self, widget: object, request: dict[str, Any], buffers: object) -> None:
         """Always replies, since the page asks nothing more until it has."""
@@ -83,14 +108,19 @@ class View(anywidget.AnyWidget):
             arrays = [placements(frame.transforms), records(frame.soft)]
             reply["activations"] = self._sliders.activations(seconds)
         except (Exception, KeyboardInterrupt) as error:  # A driver is the user's own code.
-            message = str(error) if isinstance(error, Error) else repr(error)
-            self.send({**reply, "error": message})
+            self.send({**reply, "error": _explained(error)})
         else:
             self.send(reply, arrays)
 
     def __repr__(self) -> str:
-        model = self._player.model
-        return f"<View: {len(model.surfels):,} surfels, {len(model.blocks):,} blocks>"
+        return self._title
+
+
+def _explained(error: BaseException) -> str:
+    if isinstance(error, Error):
+        return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"The driver raised {error!r} in {place.name}, line {place.lineno}: {place.line}"
 
 
 def _framing(frame: Frame, size: tuple[int, int], room: float) -> Camera:

@@ -1,4 +1,4 @@
-"""The libFuzzer targets of the parsers in Python: `fuzz_files.py NAME [OPTIONS] FOLDER_OR_INPUT`.
+"""The libFuzzer targets in Python: `fuzz_files.py NAME [OPTIONS] FOLDER_OR_INPUT`.
 
 Any exception but ss.Error is a fault, as are a crash, a hang and a large allocation.
 """
@@ -19,6 +19,7 @@ with atheris.instrument_imports(include=["structsurfel"]):
     from structsurfel._loaders import load_capture
 
 import hostile_models
+import odd_sources
 import seeds
 
 
@@ -79,6 +80,23 @@ def model_target(scratch):
     return run
 
 
+def source_target(name):
+    """An input is the choices that make a source, and that bake and pose it."""
+
+    def run(contents):
+        source = atheris.FuzzedDataProvider(contents)
+        with contextlib.suppress(ss.Error):
+            getattr(odd_sources, name)(lambda count: source.ConsumeIntInRange(0, count - 1))
+
+    return run
+
+
+def target(name, scratch):
+    if name in PARSERS:
+        return parser_target(name, scratch)
+    return model_target(scratch) if name == "model" else source_target(name)
+
+
 def main():
     name, inputs = sys.argv.pop(1), Path(sys.argv[-1])
     warnings.simplefilter("ignore")
@@ -88,8 +106,7 @@ def main():
             inputs.mkdir(parents=True)
             for number, contents in enumerate(getattr(seeds, name)(scratch)):
                 (inputs / f"seed{number}").write_bytes(contents)
-        run = model_target(scratch) if name == "model" else parser_target(name, scratch)
-        atheris.Setup(sys.argv, run)
+        atheris.Setup(sys.argv, target(name, scratch))
         atheris.Fuzz()
 
 

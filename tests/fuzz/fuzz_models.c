@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { BUDGET = 1000, MOST_ARRAYS = 32 };
+enum { BUDGET = 300, MOST_ARRAYS = 32 };
 
 typedef struct {
     ss_arena *arena;
@@ -72,7 +72,9 @@ static ss_model cloth(ss_job *job, ss_arena *kept) {
     static ss_baked baked;
     if (!baked.count) {
         ss_bake_input input = painted_cloth(kept);
-        input.count = 500;
+        // Two blocks by three, since a small model is tried more often.
+        static const vec2s uvs[] = {{{0, 0}}, {{1 / 3.0F, 0}}, {{1 / 3.0F, 0.5F}}, {{0, 0.5F}}};
+        input.source.uvs.rows = uvs, input.count = 250;
         CHECK_OK(ss_bake(job, kept, &input, &baked));
         CHECK(baked.rig.riding_count);
     }

@@ -34,6 +34,14 @@ def model(_):
         yield bytes([*range(1, 9), kind])
 
 
+def meshes(_):
+    for seed in range(20):
+        yield np.random.default_rng(seed).bytes(400)
+
+
+captures = meshes
+
+
 def obj(_):
     yield _OBJ + b"o a\nusemtl red\nf 1/1/1 2/2/1 3/1/1 4/2/1\ns 1\nf -5//1 -2//1 \\\n-1//1\n"
     yield b"mtllib a.mtl\nv 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1 # blue\nf 1 2 3\n"

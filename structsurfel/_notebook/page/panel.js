@@ -41,6 +41,7 @@ class Panel {
         slider(`${name}, about ${letter}`, -120, 120, 1, (degrees) => view.setTurn(joint, axis, degrees)),
       ),
     );
+    this.angles = scene.joints.map(() => element("output", {}));
     const heads = [..."xyz"].map((letter) => element("small", {}, `about ${letter}`));
     this.parts = [
       element("div", { className: "bar", hidden: end <= start }, this.play, this.time, this.clock),
@@ -51,8 +52,8 @@ class Panel {
         "div",
         { className: "sliders" },
         ...this.pulls.map((input, pull) => sliderRow(scene.pulls[pull], [input])),
-        ...(this.turns.length ? [sliderRow("", heads)] : []),
-        ...this.turns.map((inputs, joint) => sliderRow(scene.joints[joint], inputs)),
+        ...(this.turns.length ? [sliderRow("", [...heads, element("output", {}, "degrees")])] : []),
+        ...this.turns.map((inputs, joint) => sliderRow(scene.joints[joint], [...inputs, this.angles[joint]])),
       ),
     ];
   }
@@ -69,9 +70,13 @@ class Panel {
     this.problem.textContent = view.drawingProblem || view.problem;
     this.legend.hidden = !view.byBlock;
     this.pulls.forEach((input, pull) => (input.value = view.activations.get(pull) ?? view.driven[pull]));
-    this.turns.forEach((inputs, joint) =>
-      inputs.forEach((input, axis) => (input.value = view.turns.get(joint)?.[axis] ?? 0)),
-    );
+    this.turns.forEach((inputs, joint) => {
+      const turn = view.turns.get(joint) ?? [0, 0, 0];
+      inputs.forEach((input, axis) => (input.value = turn[axis]));
+      // As skeleton.pose takes them. Writing the same text again would end a selection of it.
+      const angles = `(${turn.join(", ")})`;
+      if (this.angles[joint].value !== angles) this.angles[joint].value = angles;
+    });
   }
 }
 

@@ -104,11 +104,15 @@ class View {
     if (!this.isWaiting) {
       this.isWaiting = true;
       const { name: asker, seconds } = this;
-      this.model.send({ asker, seconds, turns: [...this.turns], activations: [...this.activations] });
       this.lateness = setTimeout(() => {
         this.isLate = true;
         this.panel.show();
       }, LATE_MILLISECONDS);
+      try {
+        this.model.send({ asker, seconds, turns: [...this.turns], activations: [...this.activations] });
+      } catch {
+        this.receive({ error: "The kernel that made this view has stopped; run the cell again." });
+      }
     }
     this.panel.show();
   }
