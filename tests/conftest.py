@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "4.2" in item.name and any(words in item.name for words in SLOW_IN_OLD_BLENDER):
             item.add_marker(pytest.mark.slow)
+        if sys.platform != "linux" and item.get_closest_marker("linux"):
+            item.add_marker(pytest.mark.skip("needs Linux"))
         folder = item.path.parent.name
         item.add_marker(pytest.mark.xdist_group(folder if folder == "blender" else item.path.stem))
 

@@ -113,6 +113,7 @@ def test_progress_rises_to_one_and_may_cancel_at_any_call():
             ss.bake(*arguments, count=2000, progress=lambda *_, left=left: next(left))
 
 
+@pytest.mark.linux
 def test_ctrl_c_stops_a_long_bake():
     script = """if True:
         import sys, structsurfel as ss
@@ -159,6 +160,7 @@ def test_a_bake_aside_gives_the_same_model_and_the_same_errors():
         finished(bake_aside(sheet, [-1] * 4, None, 5000))
 
 
+@pytest.mark.linux
 def test_closing_a_bake_aside_ends_its_thread():
     sheet = ss.Mesh([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], [(0, 1, 2, 3)])
     ss.bake(sheet, [0, -1, -1, 1], count=100_000)  # Starts the pool's threads, which stay.

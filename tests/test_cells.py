@@ -58,6 +58,7 @@ def test_each_kind_shows_a_picture_with_its_counts(gpu, model, monkeypatch):
     assert (picture_of(gaussian_models.sheet(0.1), "Splats: 200")[..., 3] > 127).sum() > 10_000
 
 
+@pytest.mark.linux
 def test_without_opengl_a_cell_shows_text_and_the_view_works(tmp_path):
     script = """
         mesh = ss.Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)])

@@ -1,9 +1,7 @@
 import os
-import pty
 import signal
 import subprocess
 import sys
-import termios
 from pathlib import Path
 
 import numpy as np
@@ -129,8 +127,11 @@ def test_errors_are_one_line_and_write_nothing(run, line, status, message):
     assert sorted(Path().iterdir()) == before
 
 
+@pytest.mark.linux
 def test_a_terminal_shows_progress_and_ctrl_c_is_clean(tmp_path, gpu):
-    ours, theirs = pty.openpty()
+    import termios
+
+    ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     line = ["demo", "cloth", "--frames", "100000", "-o", "a.mp4", "--size", "64"]
     with subprocess.Popen(

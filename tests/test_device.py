@@ -64,6 +64,7 @@ def test_nothing_is_printed(gpu):
 
 
 @pytest.mark.parametrize("hidden", [["libEGL.so.1"], ["libGL.so.1", "libOpenGL.so.0"], []])
+@pytest.mark.linux
 def test_without_opengl_the_cpu_works_and_the_gpu_names_the_packages(tmp_path, hidden):
     no_driver = {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
     auto, cpu, first, second = run(
@@ -76,6 +77,7 @@ def test_without_opengl_the_cpu_works_and_the_gpu_names_the_packages(tmp_path, h
 
 
 @pytest.mark.parametrize("hidden", ["libGL.so.1", "libOpenGL.so.0"])
+@pytest.mark.linux
 def test_either_opengl_library_is_enough(gpu, tmp_path, hidden):
     script = f"""
         import ctypes.util
@@ -86,6 +88,7 @@ def test_either_opengl_library_is_enough(gpu, tmp_path, hidden):
     assert works == other_is_installed
 
 
+@pytest.mark.linux
 def test_an_old_opengl_is_refused(gpu):
     (outcome,) = run("print(attempt('gpu'))", MESA_GL_VERSION_OVERRIDE="3.3")
     assert "OpenGL 4.3 is not available" in outcome or (gpu.hardware and outcome == "7")
@@ -101,6 +104,7 @@ def test_many_threads_share_the_context(gpu):
             np.testing.assert_allclose(result, refine(seed, "cpu"), atol=1e-6)
 
 
+@pytest.mark.linux
 def test_a_fork_before_the_start_works_and_one_after_it_explains(gpu):
     early, parent, late, late_auto, parent_again = run("""
         in_child(lambda: print(attempt("gpu")))
@@ -113,6 +117,7 @@ def test_a_fork_before_the_start_works_and_one_after_it_explains(gpu):
     assert "spawn" in late
 
 
+@pytest.mark.linux
 def test_auto_does_not_start_opengl_for_arrays(gpu):
     assert run("""
         import numpy as np
@@ -122,6 +127,7 @@ def test_auto_does_not_start_opengl_for_arrays(gpu):
     """) == ["7 cpu False"]
 
 
+@pytest.mark.linux
 def test_forking_and_exiting_while_other_threads_use_the_gpu(gpu):
     (child,) = run("""
         def keep_busy():

@@ -1,6 +1,5 @@
 """Players in the child of a fork, whatever the parent's other threads were doing."""
 
-import os
 import re
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from test_device import run
 
 import structsurfel as ss
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
+pytestmark = pytest.mark.linux
 
 FLAG = """
         import signal

@@ -7,9 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import structsurfel as ss
 
 
+@pytest.mark.linux
 def test_each_limit_is_named_under_a_memory_cap(tmp_path):
     program = Path(__file__).with_name("past_limits.py")
     environment = {"PYTHONPATH": str(Path(ss.__file__).parents[1]), "OPENBLAS_NUM_THREADS": "1"}

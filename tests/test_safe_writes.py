@@ -43,8 +43,10 @@ for name in sys.argv[2:]:
 """
 
 
-@pytest.mark.parametrize(("fate", "status"), [("killed", -signal.SIGXFSZ), ("full", 7)])
-def test_the_old_file_stays_whole(tmp_path, fate, status):
+@pytest.mark.parametrize("fate", ["killed", "full"])
+@pytest.mark.linux
+def test_the_old_file_stays_whole(tmp_path, fate):
+    status = -signal.SIGXFSZ if fate == "killed" else 7
     for name in NAMES:
         (tmp_path / name).write_bytes(OLD)
     printed = subprocess.check_output(

@@ -26,8 +26,6 @@ def holdings():
 
 
 def assert_flat(step, times):
-    if sys.platform != "linux":
-        pytest.skip("reads /proc")
     for number in range(times // 10):
         step(number)
     before = holdings()
@@ -51,12 +49,14 @@ def assert_flat(step, times):
     ],
     indirect=["device"],
 )
+@pytest.mark.linux
 def test_poses_leave_nothing_behind(tmp_path, kind, device, times):
     model = baked(kind, tmp_path)
     player, poses = ss.Player(model, device), [parted(model, step / 10) for step in range(7)]
     assert_flat(lambda number: player.pose(poses[number % 7]).surfels(), times)
 
 
+@pytest.mark.linux
 def test_bakes_leave_nothing_behind():
     mesh, hardness, pose = sheet(), two_blocks(0.2, 30), np.tile(np.eye(4), (2, 1, 1))
     assert_flat(lambda _: ss.Player(ss.bake(mesh, hardness, count=1000)).pose(pose).surfels(), 200)
@@ -65,6 +65,7 @@ def test_bakes_leave_nothing_behind():
 @pytest.mark.usefixtures("gpu")
 @pytest.mark.parametrize("kind", ["cage", "gaussians"])
 @pytest.mark.slow
+@pytest.mark.linux
 def test_models_that_were_drawn_leave_nothing_behind(tmp_path, kind):
     baked(kind, tmp_path).save(tmp_path / "a.ssf")
 
