@@ -13,7 +13,11 @@ class MissingLibraryError(Error, ImportError):
 def library(module: str, package: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         raise MissingLibraryError(
             f"{purpose} needs the {package} package: pip install {package}"
+        ) from error
+    except ImportError as error:
+        raise MissingLibraryError(
+            f"{purpose} needs {module}, which is installed but does not load: {error}"
         ) from error

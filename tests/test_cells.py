@@ -102,6 +102,14 @@ def test_a_missing_anywidget_is_named(model, monkeypatch):
         ss.view(model)
 
 
+def test_a_broken_anywidget_is_not_called_missing(model, monkeypatch, tmp_path):
+    (tmp_path / "anywidget.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.delitem(sys.modules, "anywidget", raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ss.Error, match="does not load: DLL load failed"):
+        ss.view(model)
+
+
 def test_bad_arguments_are_named(model, monkeypatch):
     springs = ss.MassSpring(model)
     other = ss.Animation(ss.bake(MESH, [0, 0, 1, 1], count=200), [[np.eye(4)] * 2])

@@ -145,6 +145,7 @@ def test_a_failed_save_keeps_the_old_file(model, saved, monkeypatch):
     assert list(saved.parent.iterdir()) == [saved]
 
 
+@pytest.mark.linux
 def test_saving_keeps_a_link_and_permissions(model, saved):
     saved.chmod(0o640)
     link = saved.with_name("link.ssf")

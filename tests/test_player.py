@@ -129,6 +129,7 @@ def test_new_surfels_blend_the_colours_of_their_link(device):
     assert (soft.colors[:, 1] == 30).all()
 
 
+@pytest.mark.linux
 def test_with_no_opengl_all_but_the_gpu_works(tmp_path):
     script = f"""if True:
         import numpy as np, structsurfel as ss
