@@ -1,5 +1,15 @@
 """Animate dense models as rigid blocks of surfels, joined by a soft surface that never tears."""
 
+try:
+    from ._core import configure as _configure  # noqa: F401
+except ModuleNotFoundError as _error:
+    if _error.name != f"{__name__}._core":
+        raise
+    raise ImportError(
+        f"{__path__[0]} is structsurfel's source, with no compiled core. Run Python from another "
+        "folder to use the installed package, or build this one with: pip install --editable ."
+    ) from None
+
 from . import paint, stages
 from ._animation import Animation, load_animation
 from ._auto_rig import AutoRig, auto_rig

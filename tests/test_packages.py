@@ -72,6 +72,12 @@ def test_the_sdist_holds_all_sources(sources, sdist):
         assert wanted - {name.partition("/")[2] for name in archive.getnames()} == set()
 
 
+def test_a_checkout_that_is_not_built_says_so(sources):
+    command = sys.executable, "-E", "-S", "-B", "-c", "import structsurfel"
+    done = subprocess.run(command, cwd=sources, capture_output=True, text=True)
+    assert "no compiled core" in done.stderr
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("way", ["wheel", "sdist", "git_url"])
 def test_an_empty_environment_runs_the_cloth_demo(way, python_and_numpy, request, tmp_path):
