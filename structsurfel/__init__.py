@@ -1,14 +1,12 @@
 """Animate dense models as rigid blocks of surfels, joined by a soft surface that never tears."""
 
-try:
-    from ._core import configure as _configure  # noqa: F401
-except ModuleNotFoundError as _error:
-    if _error.name != f"{__name__}._core":
-        raise
+from importlib.util import find_spec as _find_spec
+
+if _find_spec(f"{__name__}._core") is None:
     raise ImportError(
         f"{__path__[0]} is structsurfel's source, with no compiled core. Run Python from another "
         "folder to use the installed package, or build this one with: pip install --editable ."
-    ) from None
+    )
 
 from . import paint, stages
 from ._animation import Animation, load_animation
