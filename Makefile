@@ -8,13 +8,13 @@ C_FILES := $(shell find csrc $(wildcard tests/c tests/fuzz) -name '*.[ch]' -o -n
 SHADERS := $(shell find csrc -name '*.glsl')
 ASK = $(shell $(BIN)/python -c '$(1)')
 
-.PHONY: help demo test test-c test-windows test-packages lint addon bench clean packages
+.PHONY: help demo test test-c test-windows test-packages fuzz lint addon bench clean packages
 
 help:
 	@echo "make demo     write the cloth animation to out/cloth.gif"
 	@echo "make test     run the tests"
 	@echo "make test-c   run the C core's tests under ASan and UBSan, and for Arm under qemu"
-	@echo "make fuzz     fuzz the parsers and the C core, for SECONDS=60 each, or with ONLY=name one"
+	@echo "make fuzz     fuzz the parsers, the bake and the player, for SECONDS=60 each, or with ONLY=name one"
 	@echo "make test-windows   run the C core's tests as a Windows program, under Wine"
 	@echo "make test-packages  install a wheel, an sdist and a git URL on two Pythons"
 	@echo "make lint     run ruff, mypy, clang-format and clang-tidy"
@@ -33,7 +33,6 @@ test-c: packages
 	@$(INSTALL) clang libclang-rt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	$(MAKE) -j "$$(nproc)" -C tests/c $(BUILDS)
 
-.PHONY: fuzz
 fuzz: .venv/built .venv/tools
 	@$(INSTALL) clang libclang-rt-dev
 	$(PIP) atheris
