@@ -1,5 +1,6 @@
 """Long use, and use from several threads, must leave nothing behind and mix nothing up."""
 
+import ctypes
 import gc
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,14 +16,29 @@ import structsurfel as ss
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
+class MallocInfo(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_size_t * 10),)
+
+
+def allocated_kilobytes():
+    """What glibc has handed out: `hblkhd` and `uordblks` of its struct mallinfo2."""
+    ask = ctypes.CDLL(None).mallinfo2
+    ask.restype = MallocInfo
+    counts = ask().counts
+    return (counts[4] + counts[7]) // 1024
+
+
 def holdings():
-    """Resident kilobytes, threads, open files, and Python's allocations."""
+    """Kilobytes allocated and mapped, threads, open files, and Python's allocations.
+
+    Not resident memory, which also rises when a page that was freed long ago is first written to.
+    """
     gc.collect()
     sys._clear_type_cache()  # It keeps up to 4,096 names that C code looked up.
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
     files = len(list(Path("/proc/self/fd").iterdir()))
-    resident = int(status["RssAnon"].split()[0])
-    return np.array([resident, int(status["Threads"]), files, sys.getallocatedblocks()])
+    memory = allocated_kilobytes(), int(status["VmData"].split()[0])
+    return np.array([*memory, int(status["Threads"]), files, sys.getallocatedblocks()])
 
 
 def assert_flat(step, times):
@@ -31,11 +47,18 @@ def assert_flat(step, times):
     before = holdings()
     for number in range(times):
         step(number)
-    kilobytes, threads, files, objects = holdings() - before
-    assert kilobytes < 2000
+    allocated, mapped, threads, files, objects = holdings() - before
+    assert allocated < 200
+    assert mapped < 2000
     assert threads <= 0
     assert files <= 0
     assert objects < times // 2
+
+
+@pytest.mark.linux
+def test_a_leak_of_one_small_allocation_a_step_would_show():
+    with pytest.raises(AssertionError):
+        assert_flat(lambda _, malloc=ctypes.CDLL(None).malloc: malloc(32), 10_000)
 
 
 @pytest.mark.parametrize(
