@@ -57,8 +57,9 @@ def assert_flat(step, times):
 
 @pytest.mark.linux
 def test_a_leak_of_one_small_allocation_a_step_would_show():
+    malloc = ctypes.CDLL(None).malloc
     with pytest.raises(AssertionError):
-        assert_flat(lambda _, malloc=ctypes.CDLL(None).malloc: malloc(32), 10_000)
+        assert_flat(lambda _: malloc(32), 10_000)
 
 
 @pytest.mark.parametrize(
