@@ -1,7 +1,8 @@
-"""Long use, and use from several threads, must leave nothing behind and mix nothing up."""
+"""Long use, a lack of memory and several threads must leave nothing behind and mix nothing up."""
 
 import ctypes
 import gc
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -98,6 +99,14 @@ def test_models_that_were_drawn_leave_nothing_behind(tmp_path, kind):
         ss.render(ss.Player(model, "gpu").pose(parted(model)), size=16)
 
     assert_flat(draw, 200)
+
+
+def test_a_binding_that_runs_out_of_memory_raises_and_then_works(gpu):
+    pytest.importorskip("_testcapi")
+    program = [sys.executable, Path(__file__).with_name("failing_bindings.py")]
+    digest, *failed = subprocess.check_output(program, text=True).split()
+    assert {"bake", "player_open", "coarser_levels", "render", "render_gaussians"} <= set(failed)
+    assert subprocess.check_output([*program, "sound"], text=True).split() == [digest]
 
 
 @pytest.mark.parametrize("kind", KINDS)
