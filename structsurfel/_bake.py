@@ -13,6 +13,7 @@ from ._cage import Cage
 from ._carrier import BLENDS, Blend
 from ._errors import InputError, InputTypeError
 from ._images import ImageLike
+from ._limits import check_spacing
 from ._model import Model, Rig
 from ._report import Report
 from ._requests import Pairs, Source, check_source
@@ -121,6 +122,8 @@ def _model(
     options: dict[str, Any],
     binding: Binding | None,
 ) -> Model:
+    spacing = float(made.details["spacing"])
+    check_spacing(spacing)
     rig = Rig(
         **{
             field.name: made.details[field.name]
@@ -151,7 +154,6 @@ def _model(
             *(() if options["softness"] is None else _dot_warnings(made)),
         ),
     )
-    spacing = float(made.details["spacing"])
     model = Model(made.surfels, made.blocks, made.features, spacing, source.origin, report, rig)
     if binding is None:
         return model

@@ -1,4 +1,4 @@
-"""The largest input that is taken. Each is checked before any of it is read or copied."""
+"""The largest input that is taken. A count is checked before any of it is read or copied."""
 
 from ._errors import LimitError
 
@@ -6,6 +6,8 @@ from ._errors import LimitError
 _MOST_TRIANGLES = 500_000_000
 MOST_BLOCKS = 65_535
 _MOST_POINTS = 1_000_000_000
+# Between these, the squares of a model's lengths fit a float32.
+_LEAST_SPACING, _MOST_SPACING = 1e-15, 1e15
 
 
 def check_triangles(count: int) -> None:
@@ -18,3 +20,11 @@ def check_triangles(count: int) -> None:
 def check_points(count: int) -> None:
     if count > _MOST_POINTS:
         raise LimitError(f"{count:,} points are past the limit of {_MOST_POINTS:,}; thin them")
+
+
+def check_spacing(spacing: float) -> None:
+    if not _LEAST_SPACING <= spacing <= _MOST_SPACING:
+        raise LimitError(
+            f"the model's spacing is outside the range {_LEAST_SPACING:g} to {_MOST_SPACING:g}; "
+            f"scale its source {'up' if spacing < _LEAST_SPACING else 'down'}"
+        )

@@ -12,7 +12,7 @@ from ._carrier import BLENDS, Carrier
 from ._clips import check_clips
 from ._errors import InputError
 from ._gaussians import HARMONIC_COUNTS, is_gaussian
-from ._limits import MOST_BLOCKS
+from ._limits import MOST_BLOCKS, check_spacing
 from ._model import Model
 
 # A bake refines a cage of dots at least twice, and further by how many surfels it spans.
@@ -30,6 +30,7 @@ def check_model(model: Model) -> None:
     _require(count > 0 and block_count > 0, "it has no surfels or no blocks")
     _require(block_count <= MOST_BLOCKS, f"it has more than {MOST_BLOCKS:,} blocks")
     _require(model.spacing > 0, "spacing is not positive")
+    check_spacing(model.spacing)
     _shaped(model.origin, "origin", 3)
 
     _shares(surfels.normals, "surfels.normals", count, 3)

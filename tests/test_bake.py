@@ -85,6 +85,15 @@ def test_a_spacing_larger_than_the_model(arguments):
     assert np.isfinite(ss.Player(model, "cpu").pose(shapes.at_rest(model)).surfels().radii).all()
 
 
+@pytest.mark.parametrize(("scale", "advice"), [(1e-30, "source up"), (1e30, "source down")])
+def test_a_source_too_small_or_large_for_float32_is_refused(scale, advice):
+    mesh = shapes.sheet(cells=4)
+    vertices = scale * mesh.vertices.astype(float)
+    for source in (ss.Mesh(vertices, mesh.faces), ss.Points(vertices)):
+        with pytest.raises(ss.LimitError, match=advice):
+            ss.bake(source, np.zeros(len(vertices), int), count=20)
+
+
 def test_arrays_of_any_type_and_layout():
     mesh = shapes.sheet(cells=4)
     odd = ss.Mesh(

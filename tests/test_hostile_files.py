@@ -95,6 +95,13 @@ def test_a_value_that_no_bake_makes_is_refused(sound, path, kind, name, value):
         ss.load_model(path)
 
 
+@pytest.mark.parametrize("spacing", [1e-29, 1e29])
+def test_a_spacing_that_no_bake_makes_is_refused(sound, path, spacing):
+    write(sound["gaussians"] | {"spacing": spacing}, path)
+    with pytest.raises(ss.InputError, match="spacing is outside"):
+        ss.load_model(path)
+
+
 def test_more_blocks_than_the_limit_are_refused(sound, path):
     many = {
         "blocks.names": [str(block) for block in range(65_536)],
