@@ -42,13 +42,19 @@ def holdings():
     return np.array([*memory, int(status["Threads"]), files, sys.getallocatedblocks()])
 
 
-def assert_flat(step, times):
-    for number in range(times // 10):
-        step(number)
+def growth(step, times):
     before = holdings()
     for number in range(times):
         step(number)
-    allocated, mapped, threads, files, objects = holdings() - before
+    return holdings() - before
+
+
+def assert_flat(step, times):
+    growth(step, times // 10)
+    allocated, mapped, threads, files, objects = growth(step, times)
+    if allocated >= 200 or mapped >= 2000:
+        # Some time after a draw, Mesa keeps one more buffer of 1 MiB. Only a leak grows again.
+        allocated, mapped, *_ = growth(step, times)
     assert allocated < 200
     assert mapped < 2000
     assert threads <= 0
