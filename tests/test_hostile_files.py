@@ -6,7 +6,7 @@ import random
 import numpy as np
 import odd_sources
 import pytest
-from hostile_models import KINDS, chunks_of, damaged, load_and_use, write
+from hostile_models import KINDS, chunks_of, damaged, load_and_use, parted, write
 
 import structsurfel as ss
 from structsurfel._loaders import _polygons
@@ -100,6 +100,13 @@ def test_a_spacing_that_no_bake_makes_is_refused(sound, path, spacing):
     write(sound["gaussians"] | {"spacing": spacing}, path)
     with pytest.raises(ss.InputError, match="spacing is outside"):
         ss.load_model(path)
+
+
+def test_links_whose_area_overflows_are_refused(sound, path, device):
+    write(sound["cloth"] | {"surfels.positions": sound["cloth"]["surfels.positions"] * 1e10}, path)
+    model = ss.load_model(path)
+    with pytest.raises(ss.InputError, match="gaps cannot be filled"):
+        ss.Player(model, device).pose(parted(model))
 
 
 def test_more_blocks_than_the_limit_are_refused(sound, path):

@@ -80,6 +80,8 @@ static inline uint32_t ss_fill_rings(const ss_link_shape *link, ss_seed_fn *seed
     const float outline = lengths[0] + lengths[1] + lengths[2];
     const vec3s incentre = {{lengths[1] / outline, lengths[2] / outline, lengths[0] / outline}};
     const float central = incentre.x * radii[0] + incentre.y * radii[1] + incentre.z * radii[2];
+    // Its first ring alone is too long. If its area overflowed, the rings would never get smaller.
+    if (link->inradius > SS_MOST_PER_LINK * central) return SS_MOST_PER_LINK + 1;
     uint32_t count = 0;
     float radius = smallest, inset = SS_RING_STEP * radius;
     while (inset < link->inradius && count <= SS_MOST_PER_LINK) {

@@ -136,3 +136,15 @@ TEST(kernels_leave_alone_the_gaps_whose_blocks_move_as_one) {
     }
     ss_player_close(&player);
 }
+
+static void count_seed(void *context, vec3s weights, float share) {
+    (void)weights, (void)share;
+    ++*(size_t *)context;
+}
+
+TEST(a_link_whose_area_overflowed_walks_no_ring) {
+    const ss_link_shape shape = {{1e10F, 1e10F, 1e10F}, {1e12F, 1e12F, 1e12F}, {1, 1, 1}, INFINITY};
+    size_t seeds = 0;
+    CHECK(ss_fill_rings(&shape, count_seed, &seeds) > SS_MOST_PER_LINK);
+    CHECK(seeds == 0);
+}

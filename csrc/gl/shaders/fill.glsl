@@ -66,6 +66,7 @@ uint fill_link(Shape link, uint wanted, inout vec4 seed) {
     precise float outline = link.lengths.x + link.lengths.y + link.lengths.z;
     precise vec3 incentre = link.lengths.yzx / outline;
     precise float central = dot(incentre, link.radii), radius = smallest, inset = SS_RING_STEP * radius;
+    if (growth > 0.0 && link.inradius > SS_MOST_PER_LINK * central) return SS_TOO_MANY;
     while (growth > 0.0 && inset < link.inradius && count <= SS_MOST_PER_LINK) {
         precise float size = 1.0 - inset / link.inradius, span = size * outline;
         float share = growth * min(1.0, (link.inradius - inset) / (SS_RING_FADE * radius));
