@@ -14,6 +14,9 @@ from structsurfel._colors import srgb_from_linear
 _WRAPS = {"REPEAT": "repeat", "MIRROR": "mirror", "EXTEND": "clamp"}
 _PLAIN_GREY = (0.8, 0.8, 0.8)
 
+Glow = tuple[tuple[float, ...] | None, float]
+"""An emission's colour, or None where that is the base colour, and its strength."""
+
 
 @dataclass
 class BaseColor:
@@ -74,6 +77,34 @@ def base_color(material: Material | None, mesh: Mesh, uv_map: str | None) -> Bas
             return plain
     stand_in.is_procedural = True
     return stand_in
+
+
+def principled(material: Material | None) -> list[Node]:
+    """Those that are in use."""
+    nodes = material.node_tree.nodes if material and material.node_tree else ()
+    return [node for node in nodes if node.type == "BSDF_PRINCIPLED" and node.outputs[0].is_linked]
+
+
+def glows(shader: Node) -> bool:
+    color, strength = shader.inputs["Emission Color"], shader.inputs["Emission Strength"]
+    is_on = strength.is_linked or strength.default_value > 0
+    return bool(is_on and (color.is_linked or any(color.default_value[:3])))
+
+
+def shared_glow(materials: list[Material | None]) -> Glow | None:
+    """What all of them emit alike, and so the surfels' one material can."""
+    found = {_glow(shader) for each in materials for shader in principled(each) or [None]}
+    return found.pop() if len(found) == 1 else None
+
+
+def _glow(shader: Node | None) -> Glow | None:
+    if shader is None or not glows(shader) or shader.inputs["Emission Strength"].is_linked:
+        return None
+    color, strength = shader.inputs["Emission Color"], shader.inputs["Emission Strength"]
+    if (feeder := _feeder(color)) is None:
+        return color.default_value[:], strength.default_value
+    is_base_color = feeder == _feeder(shader.inputs["Base Color"])
+    return (None, strength.default_value) if is_base_color else None
 
 
 def has_pixels(image: Image | None) -> bool:

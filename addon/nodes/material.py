@@ -7,14 +7,18 @@ import bpy
 from bpy.types import Material, NodeTree, Object
 
 from .. import points
+from ..base_colors import materials_of, principled, shared_glow
 from .kit import Socket, Tree, follow_scene
 
 _NEAR_RADII = 3.0
 # Of the way to an alpha of 0 or 1. At 0, a square at the depth of a shown one would blacken it.
 _ROUNDED = 0.98
 _IS_FOR_GAUSSIANS = "structsurfel_is_for_gaussians"
-# Discs lie several deep, so a see-through one would not look like the mesh.
-_NOT_INHERITED = ("Base Color", "Alpha", "Transmission Weight", "Subsurface Weight", "Weight")
+_NOT_INHERITED = (
+    *("Base Color", "Emission Color", "Emission Strength"),
+    # Discs lie several deep, so a see-through one would not look like the mesh.
+    *("Alpha", "Transmission Weight", "Subsurface Weight", "Weight"),
+)
 
 
 def _group(
@@ -146,10 +150,15 @@ def for_surfels(name: str, source: Object) -> Material:
     seamless = tree.add("ShaderNodeGroup", {0: shader.outputs[0]}, node_tree=group)
     seamless.location.x += shader.width / 2
     tree.add("ShaderNodeOutputMaterial", {"Surface": seamless.outputs[0]})
-    first = next((slot.material for slot in source.material_slots if slot.material), None)
-    nodes = first.node_tree.nodes if first and first.node_tree else ()
-    if model := next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None):
-        for theirs, ours in zip(model.inputs, shader.inputs, strict=True):
-            if not theirs.is_linked and theirs.name not in _NOT_INHERITED:
-                ours.default_value = theirs.default_value
+    materials = materials_of(source, source.data)
+    shaders = [each[0] for each in map(principled, materials) if each]
+    for theirs, ours in zip(shaders[0].inputs, shader.inputs, strict=True) if shaders else ():
+        if not theirs.is_linked and theirs.name not in _NOT_INHERITED:
+            ours.default_value = theirs.default_value
+    if glow := shared_glow(materials):
+        color, shader.inputs["Emission Strength"].default_value = glow
+        if color is None:
+            tree.tree.links.new(surfel["Color"], shader.inputs["Emission Color"])
+        else:
+            shader.inputs["Emission Color"].default_value = color
     return material

@@ -130,6 +130,26 @@ def story_a_missing_texture_is_named(_):
     assert '"Gone" is missing' in stage.bake_of(source).warnings
 
 
+def story_surfels_glow_only_as_the_whole_source_does(_):
+    for kind in ("texture", "base color", "plain", "one of two"):
+        source = stage.sheet(count=200)
+        tree = source.active_material.node_tree
+        inputs, texture = tree.nodes["Principled BSDF"].inputs, tree.nodes["Image Texture"]
+        inputs["Emission Strength"].default_value = 3
+        if kind == "texture":
+            texture = tree.nodes.new("ShaderNodeTexChecker")
+        if kind in ("texture", "base color"):
+            tree.links.new(texture.outputs["Color"], inputs["Emission Color"])
+        elif kind == "one of two":
+            source.data.materials.append(plain("Dull", (1, 1, 1)))
+        baked(source)
+        ours = stage.surface_of(source).active_material.node_tree.nodes["Principled BSDF"].inputs
+        is_kept = kind in ("base color", "plain")
+        assert ours["Emission Strength"].default_value == 3 * is_kept, kind
+        assert ours["Emission Color"].is_linked == (kind == "base color")
+        assert ("glow" in stage.bake_of(source).warnings) != is_kept
+
+
 def story_what_is_left_out_is_named(_):
     source = stage.sheet(count=500)
     baked(source)
