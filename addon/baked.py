@@ -81,6 +81,14 @@ class StructsurfelBake(PropertyGroup):
         type=Object, name="Frozen", description="The plain copy that is shown in this one's place"
     )
     cage: PointerProperty(type=Object, name="Cage", description="The mesh that carried the source")
+    stand_in: PointerProperty(
+        type=Object, name="Stand-In", description="Has the source's place and its armature"
+    )
+    armature: PointerProperty(
+        type=Object,
+        name="Armature",
+        description="The source's. Duplicate points this at its copy, if it makes one",
+    )
     collection: PointerProperty(
         type=Collection, name="Collection", description="Holds the objects of the bake"
     )
@@ -151,6 +159,14 @@ def controls(surface: Object) -> list[Object]:
     return [block.control for block in surface.structsurfel_bake.blocks if block.control]
 
 
+def source_or_stand_in(surface: Object) -> Object | None:
+    return surface.structsurfel_bake.source or surface.structsurfel_bake.stand_in
+
+
+def armature_of(surface: Object) -> Object | None:
+    return bones.armature_of(source_or_stand_in(surface))
+
+
 def surface_of(source: Object) -> Object | None:
     """Of several, the one that shows the source, or else the oldest."""
     found = [each for each in all_surfaces() if each.structsurfel_bake.source == source]
@@ -167,7 +183,7 @@ def active_surface(context: Context) -> Object | None:
         return found
     for surface in surfaces(context.scene):
         bake = surface.structsurfel_bake
-        armature = bake.source and bake.source.find_armature()
+        armature = armature_of(surface) or (bake.source and bake.source.find_armature())
         if active in (bake.frozen, bake.cage, armature) or active in controls(surface):
             return surface
     return None

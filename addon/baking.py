@@ -17,7 +17,19 @@ from structsurfel._bake import bake_aside
 from structsurfel._gaussians import is_gaussian
 from structsurfel._placing import placed
 
-from . import axes, baked, captures, doubts, motion, paint, problems, procedural, rig, temporary
+from . import (
+    applied,
+    axes,
+    baked,
+    captures,
+    doubts,
+    motion,
+    paint,
+    problems,
+    procedural,
+    rig,
+    temporary,
+)
 from .motion.rest import Rest
 from .paint import assigned
 from .paint.blocks import fresh_names
@@ -90,6 +102,7 @@ def finish(context: Context, source: Object, surface: Object | None, made: Made)
     bake.paint_fingerprint, bake.show_source = made.fingerprint, False
     bake.cage = made.cage and source.structsurfel_rig.cage
     axes.remember(surface, axes.up_of(source), axes.survey_of(source))
+    applied.forget_source(surface)
     motion.bind(context, surface, model, made.rest)
     if was_painted and not made.fingerprint and surface.structsurfel_motion.driver != "ARMATURE":
         surface.structsurfel_motion.driver = "ARMATURE"

@@ -42,7 +42,7 @@ def remember(block: Any, armature: Object | None, name: str) -> None:
     block.bone_name = name
     if armature and (bone := armature.data.bones.get(name)):
         bones = armature.data.bones
-        block.bone_place, block.bone_number = _place(bone), (bones.find(name), len(bones))
+        block.bone_place, block.bone_number = place_of(bone), (bones.find(name), len(bones))
 
 
 def find(block: Any, armature: Object) -> Bone | None:
@@ -50,16 +50,16 @@ def find(block: Any, armature: Object) -> Bone | None:
         return None
     bones, place = armature.data.bones, block.bone_place[:]
     named = bones.get(block.bone_name)
-    if named and _place(named) == place:
-        return named
     index, count = block.bone_number
     numbered = bones[index] if count == len(bones) else None
-    in_place = [bone for bone in bones if _place(bone) == place]
+    if named and (named == numbered or place_of(named) == place):
+        return named
+    in_place = [bone for bone in bones if place_of(bone) == place]
     if numbered in in_place:
         return numbered
     # Rigs stack helper bones on the ones that deform.
     return next((bone for bone in in_place if bone.use_deform), named or numbered)
 
 
-def _place(bone: Bone) -> tuple[float, ...]:
+def place_of(bone: Bone) -> tuple[float, ...]:
     return (*bone.head_local, *bone.tail_local)

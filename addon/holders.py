@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Mesh, Modifier, NodeTree, Object
+from bpy.types import ID, Mesh, Modifier, NodeTree, Object
 
 from . import points
 from .nodes import gaussians, kit, surfels
@@ -136,17 +136,15 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
 
 
 def take_out_of_scenes(parts: Iterable[ID | None]) -> None:
-    """After Append, which puts all that came along into the scene."""
-    parents = [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]
-    for part in parts:
-        for parent in parents:
-            if isinstance(part, Collection) and part in parent.children.values():
-                parent.children.unlink(part)
-                present = set(parent.all_objects)
-                for control in set(part.objects) - present:
-                    parent.objects.link(control)
-            elif isinstance(part, Object) and part in parent.objects.values():
-                parent.objects.unlink(part)
+    """As after Append, which puts all that came along into the scene."""
+    wanted: set[Any] = set(parts)
+    for parent in [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]:
+        for part in wanted.intersection(parent.children):
+            parent.children.unlink(part)
+            for control in set(part.objects) - set(parent.all_objects):
+                parent.objects.link(control)
+        for part in wanted.intersection(parent.objects):
+            parent.objects.unlink(part)
 
 
 def discard(things: Iterable[ID | None]) -> None:

@@ -5,7 +5,7 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
 
-from . import baked, baking, captures, freezing, holders, motion, rig, stepping
+from . import baked, baking, captures, freezing, motion, rig, stepping
 from .baked import FROZEN
 from .commands import SourceCommand, SurfaceCommand
 from .rigging import cages, skins
@@ -28,7 +28,8 @@ class _Bake(stepping.Stepped, SourceCommand):
 
     def steps(self, context: Context, source: Object) -> stepping.Steps:
         basis = self.basis or source.structsurfel.basis
-        return baking.steps(source, baked.active_surface(context), basis)
+        surface = baked.active_surface(context) or rig.cleared_surface(source)
+        return baking.steps(source, surface, basis)
 
 
 class STRUCTSURFEL_OT_bake(_Bake):
@@ -64,8 +65,8 @@ class STRUCTSURFEL_OT_clear(SurfaceCommand):
     bl_idname = "structsurfel.clear"
     bl_label = "Clear"
     bl_description = (
-        "Remove the bake with its controls and their animation, and show the mesh or capture "
-        "again. The paint stays"
+        "Remove the bake, and show the mesh or capture again. "
+        "The paint stays, and the next bake finds the controls' keys again"
     )
 
     @classmethod
@@ -74,9 +75,7 @@ class STRUCTSURFEL_OT_clear(SurfaceCommand):
 
     def run(self, context: Context, surface: Object) -> None:
         source = surface.structsurfel_bake.source
-        belongings = motion.belongings(surface)
-        rig.clear(surface)
-        holders.discard(belongings)
+        rig.clear(surface, motion.belongings(surface))
         if source is not None and not source.structsurfel.is_replaced:
             if not source.users_collection:
                 context.scene.collection.objects.link(source)

@@ -18,7 +18,7 @@ from structsurfel._detail_levels import levels_of
 from structsurfel._engine import Engine
 from structsurfel._pool import Allocate
 
-from . import baked, holders, motion, points, problems, storage, upkeep
+from . import applied, baked, holders, motion, points, problems, storage, upkeep
 
 Transforms = NDArray[np.float32]
 
@@ -226,12 +226,12 @@ def _forget(*_: Any) -> None:
     storage.drop_players()
     problems.current.clear()
     _writers.clear()
-    upkeep.forget()
+    applied.forget()
 
 
 @bpy.app.handlers.persistent
 def _before_undo(*_: Any) -> None:
-    upkeep.forget()
+    applied.forget()
 
 
 _HANDLERS = {

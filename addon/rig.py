@@ -48,7 +48,10 @@ def build(
 
     surface = surface or _new_surface(source, model)
     bake = surface.structsurfel_bake
+    bake.source = source
     _put_in_scene(context, surface, source)
+    for keeper in (source, *_keepers(surface)):
+        keeper.structsurfel.cleared = None
     origin = Vector(reading.location + model.origin)
     surface.delta_location = bake.origin = origin
     has_stayed = np.allclose(reading.box.ravel(), bake.bounds, rtol=0, atol=model.spacing)
@@ -72,17 +75,54 @@ def carry(surface: Object, baked_at: Matrix, *, is_due: bool) -> None:
         surface.parent, surface.matrix_parent_inverse = source, baked_at.inverted_safe()
 
 
-def clear(surface: Object) -> None:
+def clear(surface: Object, belongings: list[Object]) -> None:
+    """The source's last surface is only emptied and put away, if it or a control is animated."""
     bake = surface.structsurfel_bake
-    source, collection = bake.source, bake.collection
-    unused = [*holders.parts_of(surface), bake.stored]
-    bpy.data.batch_remove([*baked.controls(surface), surface])
+    source, collection, controls = bake.source, bake.collection, baked.controls(surface)
+    unused = [*holders.parts_of(surface), bake.stored, *belongings]
+    bake.stored = bake.source = None
+    is_last = source is not None and baked.surface_of(source) is None
+    is_animated = any(map(_is_animated, [surface, *controls, *belongings]))
+    if is_last and is_animated and not source.library:
+        bake.soft = bake.hard = bake.stand_in = bake.armature = bake.cage = bake.collection = None
+        if modifier := holders.pose_modifier(surface):
+            surface.modifiers.remove(modifier)
+        surface.data.clear_geometry()
+        source.structsurfel.cleared = surface
+        put_away(surface)
+    else:
+        bpy.data.batch_remove([*controls, surface])
     holders.discard(unused)
     if collection is not None and not collection.objects and not collection.children:
         bpy.data.collections.remove(collection)
     storage.drop_unused_players()
-    if source is not None and baked.surface_of(source) is None:
+    if is_last:
         give_back(source)
+
+
+def put_away(surface: Object) -> None:
+    holders.take_out_of_scenes([surface, *baked.controls(surface)])
+
+
+def cleared_surface(source: Object) -> Object | None:
+    """What `clear` put away. A duplicate of the source does not get it."""
+    surface = source.structsurfel.cleared
+    if surface is None or surface.library or baked.is_surface(surface):
+        return None
+    return surface if _keepers(surface)[0] == source else None
+
+
+def _keepers(surface: Object) -> list[Object]:
+    """Oldest first."""
+    sources = (each for each in bpy.data.objects if each.is_property_set("structsurfel"))
+    found = [each for each in sources if each.structsurfel.cleared == surface]
+    return sorted(found, key=lambda each: each.session_uid)
+
+
+def _is_animated(thing: Object) -> bool:
+    animation = thing.animation_data
+    has_curves = animation and (animation.action or animation.nla_tracks or animation.drivers)
+    return bool(has_curves or thing.constraints)
 
 
 def thaw(surface: Object) -> None:
@@ -122,7 +162,6 @@ def _hard_mesh(name: str, model: ss.Model) -> Mesh:
 def _new_surface(source: Object, model: ss.Model) -> Object:
     name = f"{source.name} surfels"
     surface = bpy.data.objects.new(name, bpy.data.meshes.new(name))
-    surface.structsurfel_bake.source = source
     surface.data.materials.append(None)
     # Only a slot of the object itself reaches the instances that its modifier makes.
     surface.material_slots[0].link = "OBJECT"

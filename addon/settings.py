@@ -48,6 +48,9 @@ class StructsurfelSettings(PropertyGroup):
         max=20_000_000,
         options=set(),
     )
+    cleared: PointerProperty(
+        type=Object, name="Cleared", description="The emptied surface that keeps its keys"
+    )
     is_replaced: BoolProperty(
         name="Replaced", description="A bake has hidden this mesh", options={"HIDDEN"}
     )

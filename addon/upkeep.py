@@ -1,30 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Mends what Blender's own commands do to a bake: Duplicate, Append, Delete and Apply."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Collection, Object, Scene
-from mathutils import Matrix
 
-from . import baked, holders, motion, points, rig
+from . import applied, baked, bones, holders, motion, points, rig
+from .motion.tracks import Timeline
 from .nodes import material
 
 _USUAL_BOUNCES, _MOST_BOUNCES = 8, 1024
-
-
-class _Placing(NamedTuple):
-    """A surface's transform, and one of its controls'."""
-
-    frame: float
-    own: dict[str, Any]
-    basis: Matrix
-    world: Matrix
-
-
-_placings: dict[tuple[int, ...], _Placing] = {}
-"""As last seen, by the `session_uid` of a surface, of its stored bake and of the control."""
 
 
 def tend(scene: Scene, surfaces: list[Object]) -> bool:
@@ -47,15 +33,11 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
             holders.connect(surface, motion.followed(surface))
             material.set_up(surface.active_material, is_frozen=bake.frozen is not None)
             changed = True
-        changed |= (
-            _take_back_apply(surface, scene.frame_float)
-            | _restore_rests(surface)
-            | motion.tend(surface)
-        )
+        changed |= applied.repair(surface, scene.frame_float) | motion.tend(surface)
         if bake.frozen and not bake.frozen.users_collection:
             rig.thaw(surface)
             changed = True
-    _give_sources_back(surfaces)
+    _tend_loose_sources(surfaces)
     _remove_remains(surfaces)
     # A render poses from its own thread, and the viewport must not draw meanwhile.
     if surfaces and not scene.render.use_lock_interface and any(baked.surfaces(scene)):
@@ -91,6 +73,9 @@ def _make_independent(copy: Object, surfaces: list[Object]) -> None:
             block.control = _twin(block.control, copy, is_linked)
         if first.control and block.control:
             twins[first.control] = block.control
+    if bake.stand_in:
+        bake.stand_in = bake.stand_in.copy()
+    _follow_own_armature(copy, originals[0], is_linked)
     for control in baked.controls(copy):
         _point_at_twins(control, twins)
     bake.frozen = bake.frozen if bake.frozen and bake.frozen.parent == copy else None
@@ -99,9 +84,35 @@ def _make_independent(copy: Object, surfaces: list[Object]) -> None:
     holders.connect(copy, motion.followed(copy))
 
 
-def _twin(control: Object, surface: Object, shares_action: bool) -> Object:
-    twin = control.copy()
-    for collection in surface.users_collection[:1]:
+def _follow_own_armature(copy: Object, original: Object, is_linked: bool) -> None:
+    """Duplicate leaves hidden objects out, so a copy that came with an armature gets a source."""
+    bake = copy.structsurfel_bake
+    theirs, ours = bones.armature_of(baked.source_or_stand_in(copy)), bake.armature
+    if theirs is None or ours in (None, theirs):
+        return
+    twins = {theirs: ours}
+    if original.parent and copy.parent:
+        twins[original.parent] = copy.parent
+    rigged = [each for each in (bake.source, bake.cage) if bones.armature_of(each) == theirs]
+    for thing in rigged:
+        twins[thing] = _twin(thing, thing if thing.users_collection else copy, is_linked)
+        twins[thing].data = thing.data if is_linked else thing.data.copy()
+    for thing in (*map(twins.__getitem__, rigged), bake.stand_in):
+        _point_at_twins(thing, twins)
+        is_loose = not (thing.parent or thing.animation_data or theirs.parent in rigged)
+        if is_loose and Timeline().world(theirs).is_still:
+            # It was not selected, so only a parent can take it where the copies go.
+            thing.parent, thing.matrix_parent_inverse = ours, theirs.matrix_world.inverted_safe()
+    for thing in (copy, ours):
+        _point_at_twins(thing, twins)
+    bake.source, bake.cage = (twins.get(each, each) for each in (bake.source, bake.cage))
+    if bake.source and bake.source.structsurfel_rig.cage:
+        bake.source.structsurfel_rig.cage = bake.cage
+
+
+def _twin(thing: Object, neighbor: Object, shares_action: bool) -> Object:
+    twin = thing.copy()
+    for collection in neighbor.users_collection[:1]:
         collection.objects.link(twin)
     animation = twin.animation_data
     if animation and animation.action and not shares_action:
@@ -109,13 +120,14 @@ def _twin(control: Object, surface: Object, shares_action: bool) -> Object:
     return twin
 
 
-def _point_at_twins(control: Object, twins: dict[Object, Object]) -> None:
-    if control.parent in twins:
-        inverse = control.matrix_parent_inverse.copy()
-        control.parent, control.matrix_parent_inverse = twins[control.parent], inverse
-    for constraint in control.constraints:
-        if getattr(constraint, "target", None) in twins:
-            constraint.target = twins[constraint.target]
+def _point_at_twins(thing: Object, twins: dict[Object, Object]) -> None:
+    if thing.parent in twins:
+        inverse = thing.matrix_parent_inverse.copy()
+        thing.parent, thing.matrix_parent_inverse = twins[thing.parent], inverse
+    for stack, name in ((thing.constraints, "target"), (thing.modifiers, "object")):
+        for each in stack:
+            if getattr(each, name, None) in twins:
+                setattr(each, name, twins[getattr(each, name)])
 
 
 def _put_away_appended(surface: Object) -> None:
@@ -129,44 +141,6 @@ def _put_away_appended(surface: Object) -> None:
     surface.hide_viewport = bake.frozen is not None
 
 
-def _take_back_apply(surface: Object, frame: float) -> bool:
-    """Apply Transform hands the surface's to the controls, where their keys would overwrite it."""
-    bake = surface.structsurfel_bake
-    first = next((each for each in baked.controls(surface) if each.parent == surface), None)
-    if first is None:
-        return False
-    key = surface.session_uid, bake.stored.session_uid, first.session_uid
-    now = _Placing(frame, _transform(surface), first.matrix_basis.copy(), first.matrix_world.copy())
-    earlier, _placings[key] = _placings.get(key, now), now
-    have_traded = earlier.frame == frame and earlier.own != now.own and earlier.basis != now.basis
-    if not have_traded or not np.allclose(earlier.world, now.basis, atol=1e-4):
-        return False
-    for name, value in earlier.own.items():
-        setattr(surface, name, value)
-    above = (
-        surface.parent.matrix_world @ surface.matrix_parent_inverse if surface.parent else Matrix()
-    )
-    to_rest = Matrix.Translation(-bake.origin)
-    from_world = (above @ surface.matrix_basis @ to_rest).inverted_safe()
-    for block in bake.blocks:
-        if (control := block.control) and control.parent == surface:
-            control.matrix_basis = from_world @ control.matrix_basis
-            control.matrix_parent_inverse = to_rest
-    del _placings[key]
-    surface.data[points.STAMP] = ""
-    bake.warnings = "Surfels keep their transform; give it to the source mesh instead, and bake"
-    return True
-
-
-def _transform(thing: Object) -> dict[str, Any]:
-    names = ("location", "rotation_euler", "rotation_quaternion", "scale")
-    return {name: getattr(thing, name)[:] for each in names for name in (each, f"delta_{each}")}
-
-
-def forget() -> None:
-    _placings.clear()
-
-
 def _remove_remains(surfaces: list[Object]) -> None:
     """Of a deleted surface: its controls, and its hidden data."""
     for group in holders.unused_pose_groups():
@@ -177,22 +151,13 @@ def _remove_remains(surfaces: list[Object]) -> None:
         holders.discard([group, *holders.hidden_among(parts)])
 
 
-def _restore_rests(surface: Object) -> bool:
-    bake, changed = surface.structsurfel_bake, False
-    rests = [(block.control, block.rest) for block in bake.blocks]
-    for thing, rest in [(surface, bake.origin), *rests]:
-        # Applying a location clears the delta too, but leaves the children counting on it.
-        if thing is not None and any(rest) and not any(thing.delta_location):
-            thing.delta_location, changed = rest, True
-    if changed:
-        surface.data[points.STAMP] = ""
-    return changed
-
-
-def _give_sources_back(surfaces: list[Object]) -> None:
-    """To a mesh whose surface was deleted, and to a duplicate of a baked mesh."""
+def _tend_loose_sources(surfaces: list[Object]) -> None:
+    """A mesh whose surface was deleted or cleared, and a duplicate of a baked mesh."""
     in_use = {surface.structsurfel_bake.source for surface in surfaces}
     for thing in bpy.data.objects:
-        is_loose = thing.hide_render and thing not in in_use and not thing.library
-        if is_loose and thing.is_property_set("structsurfel") and thing.structsurfel.is_replaced:
-            rig.give_back(thing)
+        if thing.is_property_set("structsurfel") and thing not in in_use and not thing.library:
+            if thing.hide_render and thing.structsurfel.is_replaced:
+                rig.give_back(thing)
+            # Append shows it.
+            if (cleared := thing.structsurfel.cleared) and cleared.users_collection:
+                rig.put_away(cleared)

@@ -10,7 +10,18 @@ from bpy.types import Context, Object
 
 import structsurfel as ss
 
-from . import drivers, keyframes, muscles, operators, panel, rest, settings, spring_panels, springs
+from . import (
+    carriers,
+    drivers,
+    keyframes,
+    muscles,
+    operators,
+    panel,
+    rest,
+    settings,
+    spring_panels,
+    springs,
+)
 from .drivers import belongings, followed, tend, transforms
 
 __all__ = ["belongings", "bind", "copied", "followed", "resting", "tend", "transforms"]
@@ -36,6 +47,7 @@ def bind(context: Context, surface: Object, model: ss.Model, captured: rest.Rest
     while len(motion.blocks) > len(names):
         motion.blocks.remove(len(names))
     rest.keep(surface, captured)
+    carriers.reset(surface)
     if is_first:
         motion.driver = captured.driver
     else:

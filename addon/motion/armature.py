@@ -4,7 +4,6 @@
 from collections import Counter
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Context, Depsgraph, Mesh, Object
 
@@ -17,9 +16,9 @@ from structsurfel._following import (
     nearest_vertices,
 )
 
-from .. import bones, captures, holders, temporary
-from ..paint.state import state_of
-from . import rest
+from .. import baked, bones, captures, temporary
+from ..paint.state import link_namesake, state_of
+from . import carriers, rest
 from .spaces import doubles, inverse, moved, translation, world_of
 from .tracks import Timeline, hidden_cause
 
@@ -27,66 +26,53 @@ _SAMPLE_STEP = 4
 """Blender gives weights one vertex at a time, so few are read."""
 
 
-def followed(surface: Object) -> list[Object]:
-    """Not the source if that can be helped: Blender would skin all of it on every frame."""
-    source = surface.structsurfel_bake.source
-    if (armature := bones.armature_of(source)) is None:
-        return []
-    carrier = source if hidden_cause(source) else source.parent
-    return [_watcher(surface, armature), *filter(None, [carrier])]
-
-
-def _watcher(surface: Object, armature: Object) -> Object:
-    """A node that names a hidden armature gets its bones no pose; an Armature modifier does."""
-    for part in holders.parts_of(surface):
-        if isinstance(part, Object) and bones.armature_of(part) == armature:
-            return part
-    name = f"{surface.name} pose"
-    watcher = holders.new_hidden(name, bpy.data.meshes.new(f".{name}"))
-    modifier = watcher.modifiers.new("Armature", "ARMATURE")
-    # Without envelopes, it would ask only for the bones that it has weights for.
-    modifier.object, modifier.use_bone_envelopes = armature, True
-    return watcher
-
-
 def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
     bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
-    armature = _armature(bake.source)
+    source, armature = _rigged(surface)
     posed, world = armature.evaluated_get(depsgraph).pose.bones, world_of(armature, depsgraph)
     skins = np.tile(np.eye(4), (len(bake.blocks), 1, 1))
     for skin, block in zip(skins, motion.blocks, strict=True):
         if (bone := bones.find(block, armature)) and bone.name in posed:
             skin[:] = posed[bone.name].matrix @ bone.matrix_local.inverted_safe()
-    origin = translation(bake.origin)
-    carried = _source_world(bake.source, depsgraph) @ inverse(doubles(motion.rest_matrix))
-    return (inverse(origin) @ world) @ skins @ (inverse(world) @ carried @ origin)
+    carried = carriers.motion_of(surface, depsgraph, source, armature) @ translation(bake.origin)
+    return (inverse(carried) @ world) @ skins @ from_model(surface, depsgraph)
+
+
+def from_model(surface: Object, depsgraph: Depsgraph) -> Doubles:
+    """Into the armature's own space, at rest."""
+    source, armature = _rigged(surface)
+    to_source = inverse(doubles(surface.structsurfel_motion.rest_matrix))
+    to_world = _source_world(source, depsgraph) @ to_source
+    origin = translation(surface.structsurfel_bake.origin)
+    return inverse(world_of(armature, depsgraph)) @ to_world @ origin
 
 
 def bind(context: Context, surface: Object, model: ss.Model) -> None:
-    """Gives each block the bone that the artist chose, it was made for, or weighs most on it."""
+    """Gives each block the bone that was chosen, that it is named or made for, or under it."""
     bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
-    armature, paint = _armature(bake.source), state_of(bake.source)
+    (_, armature), paint = _rigged(surface), state_of(bake.source)
     open_blocks = {}
     for index, block in enumerate(motion.blocks):
         if block.is_bone_chosen and (not block.bone_name or bones.find(block, armature)):
             continue
         block.is_bone_chosen = False
         made = bake.blocks[index] if model.skeleton else paint and paint.blocks.get(block.name)
+        if made and not model.skeleton and not bake.source.library:
+            link_namesake(made, armature)
         if made and (bone := bones.find(made, armature)):
             bones.remember(block, armature, bone.name)
         elif model.skeleton:
             bones.remember(block, armature, bake.blocks[index].bone_name)
         else:
             open_blocks[index] = block
-    if open_blocks:
+    if open_blocks and bake.source:
         _bind_by_place(context, surface, model, open_blocks)
 
 
 def _bind_by_place(
     context: Context, surface: Object, model: ss.Model, blocks: dict[int, Any]
 ) -> None:
-    source = surface.structsurfel_bake.source
-    armature, rows = _armature(source), list(blocks)
+    (source, armature), rows = _rigged(surface), list(blocks)
     samples = block_samples(model)[rows, ::_SAMPLE_STEP]
     with rest.as_baked(context, surface, source) as to_model:
         depsgraph = context.evaluated_depsgraph_get()
@@ -100,9 +86,8 @@ def _bind_by_place(
                 vertices, triangles = rest.triangles_of(mesh, to_model)
                 corners, shares = nearest_on_mesh(samples.reshape(-1, 3), vertices, triangles)
                 weights = _weights(source, armature, mesh, np.unique(corners).tolist())
-        to_armature = inverse(world_of(armature, depsgraph))
+        to_armature = from_model(surface, depsgraph)
     by_block = (each.reshape(len(samples), -1).tolist() for each in (corners, shares))
-    to_armature = to_armature @ translation(surface.structsurfel_bake.origin)
     centers, spreads = moved(to_armature, model.blocks.centers[rows]), moved(to_armature, samples)
     # Blender cannot weight points by itself, so a capture's bones need no weights. Nor do ours.
     needs_none = captures.is_capture(source) or bones.MADE_BY in armature.data
@@ -117,14 +102,17 @@ def _bind_by_place(
         bones.remember(block, armature, _nearest(armature, spread) if is_unweighted else name)
 
 
-def _armature(source: Object | None) -> Object:
-    if source is None:
-        raise ss.InputError("the source mesh was deleted, so there is no armature to follow")
-    if (armature := bones.armature_of(source)) is None:
-        if captures.is_capture(source):
-            raise ss.InputError("the capture has no armature yet; choose one under Use Armature")
-        raise ss.InputError(f'"{source.name}" has no Armature modifier; rig it, and press Bind')
-    return armature
+def _rigged(surface: Object) -> tuple[Object, Object]:
+    """The source or its stand-in, and their armature."""
+    source, armature = baked.source_or_stand_in(surface), baked.armature_of(surface)
+    if source and armature:
+        return source, armature
+    if surface.structsurfel_bake.source is None:
+        raise ss.InputError("there is no armature to follow, and the source mesh was deleted")
+    if captures.is_capture(source):
+        raise ss.InputError("the capture has no armature yet; choose one under Use Armature")
+    name = surface.structsurfel_bake.source.name
+    raise ss.InputError(f'"{name}" has no Armature modifier; rig it, and press Bind')
 
 
 def _source_world(source: Object, depsgraph: Depsgraph) -> Doubles:

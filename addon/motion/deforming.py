@@ -15,14 +15,20 @@ import numpy as np
 from bpy.types import Context, Depsgraph, Object, Scene
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
-from structsurfel._following import Riders, best_rigid, block_samples, nearest_vertices
+from structsurfel._arrays import Doubles, Floats
+from structsurfel._following import (
+    Riders,
+    best_rigid,
+    block_samples,
+    nearest_on_mesh,
+    nearest_vertices,
+)
 
 from .. import baked, captures, temporary
-from . import rest
-from .spaces import moved, translation, world_of
+from . import carriers, rest
+from .spaces import doubles, inverse, moved, translation, world_of
 
-_BINDING, _BOUND_FOR = "binding", "bound_for"
+_BINDING, _BOUND_FOR, _OFFSET = "binding", "bound_for", "offset"
 _RENDER_TWINS = (
     ("show_viewport", "show_render"),
     ("levels", "render_levels"),
@@ -38,6 +44,8 @@ class _Binding:
     on_render: Riders | None
     counts: tuple[int, int]
     """Of the vertices, in the viewport and in renders."""
+    offset: Doubles
+    """How far the surface had been moved from where it was baked, to lie in the mesh."""
 
 
 def mesh_of(surface: Object) -> Object | None:
@@ -62,23 +70,26 @@ def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
             "when it was bound. If you changed it, press Bind. A mesh whose vertex count varies "
             "over time cannot be followed"
         )
-    to_model = translation(-surface.structsurfel_bake.origin) @ world_of(thing, depsgraph)
+    to_model = _to_model(surface, thing, binding.offset, depsgraph)
     if binding.on_render and len(vertices) != binding.counts[0]:
-        carriers = binding.on_render.carried(moved(to_model, vertices[binding.on_render.vertices]))
+        under = binding.on_render.carried(moved(to_model, vertices[binding.on_render.vertices]))
     else:
-        carriers = moved(to_model, vertices[binding.on_viewport.vertices])
-    posed = binding.on_viewport.carried(carriers)
+        under = moved(to_model, vertices[binding.on_viewport.vertices])
+    posed = binding.on_viewport.carried(under)
     return best_rigid(binding.samples, posed.reshape(binding.samples.shape))
 
 
 def bind(context: Context, surface: Object, model: ss.Model) -> None:
     motion = surface.structsurfel_motion
-    motion.pop(_BINDING, None)
     thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
     if captures.is_capture(thing):
         captures.show_markers(thing, wanted=False)
     with rest.as_baked(context, surface, thing) as to_model:
-        with temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh:
+        depsgraph, offset = context.evaluated_depsgraph_get(), np.eye(4)
+        if thing != surface.structsurfel_bake.source:
+            offset = _offset(surface, thing, samples, depsgraph)
+            to_model = _to_model(surface, thing, offset, depsgraph)
+        with temporary.mesh_of(thing, depsgraph) as mesh:
             vertices, triangles = rest.triangles_of(mesh, to_model)
         if len(triangles):
             riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
@@ -101,8 +112,36 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
                 on_render = Riders.on(vertices[riders.vertices], *rest.triangles_of(mesh, to_model))
                 arrays |= _named(on_render, "render")
     contents = io.BytesIO()
-    np.savez(contents, counts=counts, **arrays)
+    np.savez(contents, counts=counts, offset=offset, **arrays)
     motion[_BINDING], motion[_BOUND_FOR] = contents.getvalue(), _render_settings(thing, context)
+
+
+def _to_model(surface: Object, thing: Object, offset: Doubles, depsgraph: Depsgraph) -> Doubles:
+    place = offset @ translation(surface.structsurfel_bake.origin)
+    place = carriers.motion_of(surface, depsgraph, thing) @ place
+    return inverse(place) @ world_of(thing, depsgraph)
+
+
+def _offset(surface: Object, thing: Object, samples: Floats, depsgraph: Depsgraph) -> Doubles:
+    """The mesh lies round the model where it shows, where it was last bound, or as it was baked."""
+    motion, bake = surface.structsurfel_motion, surface.structsurfel_bake
+    shown = world_of(surface, depsgraph) @ translation(-bake.origin)
+    shown = inverse(carriers.motion_of(surface, depsgraph, thing)) @ shown
+    choices = [shown, doubles(motion.get(_OFFSET, np.eye(4))).reshape(4, 4), np.eye(4)]
+    with temporary.mesh_of(thing, depsgraph) as mesh:
+        vertices, triangles = rest.triangles_of(mesh, np.eye(4))
+    if not len(triangles):
+        return shown
+    points, gaps = samples.reshape(-1, 3)[:: samples.shape[1] // 4], []
+    for choice in choices:
+        placed = moved(_to_model(surface, thing, choice, depsgraph), vertices)
+        corners, weights = nearest_on_mesh(points, placed, triangles)
+        nearest = np.einsum("nk,nki->ni", weights, placed[corners])
+        gaps.append(np.linalg.norm(nearest - points, axis=1).mean())
+    good_enough = 2 * min(gaps) + 1e-4 * np.ptp(points, axis=0).max()
+    offset = next(each for each, gap in zip(choices, gaps, strict=True) if gap <= good_enough)
+    motion[_OFFSET] = offset.ravel().tolist()
+    return offset
 
 
 def unbind(surface: Object) -> None:
@@ -159,5 +198,5 @@ def _decoded(contents: bytes) -> _Binding:
 
     shown, rendered = arrays["counts"].tolist()
     on_render = riders("render") if rendered != shown else None
-    samples = arrays["samples"].astype(np.float64)
-    return _Binding(samples, riders("viewport"), on_render, (shown, rendered))
+    samples, offset = arrays["samples"].astype(np.float64), arrays.get("offset", np.eye(4))
+    return _Binding(samples, riders("viewport"), on_render, (shown, rendered), offset)

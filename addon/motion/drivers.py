@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Asks the chosen driver for the pose, and readies a surface when the choice changes."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from bpy.types import Context, Depsgraph, Object
 
@@ -11,7 +9,16 @@ from structsurfel._arrays import Doubles
 from structsurfel._pinning import first_pins, is_cloth
 
 from .. import baked, captures, holders, problems, storage
-from . import armature, controls, deforming, spring_inputs, spring_settings, springs
+from . import (
+    armature,
+    carriers,
+    controls,
+    deforming,
+    spring_inputs,
+    spring_settings,
+    springs,
+    stand_ins,
+)
 from .spaces import doubles, inverse
 
 _FAILURE = "failure"
@@ -35,18 +42,19 @@ def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Double
 
 def followed(surface: Object) -> list[Object]:
     """What must be evaluated even while hidden, beside the controls; see `holders.connect`."""
-    driver = surface.structsurfel_motion.driver
-    if driver == "MESH":
-        return list(filter(None, [deforming.mesh_of(surface)]))
-    return armature.followed(surface) if driver == "ARMATURE" else []
+    mesh = deforming.mesh_of(surface) if surface.structsurfel_motion.driver == "MESH" else None
+    return list(filter(None, [mesh, stand_ins.update(surface)]))
 
 
 def tend(surface: Object) -> bool:
-    """Follows an armature or a parent that the artist has swapped. True if there was one."""
+    """Follows a mesh, an armature or a parent that is new. True if there was one."""
+    earlier = surface.structsurfel_bake.armature
     wanted = followed(surface) if holders.pose_modifier(surface) else []
-    if not wanted or set(wanted) <= {*holders.named_by(surface), *baked.controls(surface)}:
-        return False
+    if not wanted or set(wanted) <= set(holders.named_by(surface)):
+        return bool(surface.structsurfel_bake.armature != earlier)
     holders.connect(surface, wanted)
+    if surface.structsurfel_motion.driver == "ARMATURE":
+        carriers.adopt(surface)
     return True
 
 
@@ -63,11 +71,15 @@ def switch(context: Context, surface: Object) -> None:
 
 def bind(context: Context, surface: Object) -> None:
     motion, model = surface.structsurfel_motion, model_of(surface)
-    if motion.driver in ("ARMATURE", "MESH") and surface.parent == surface.structsurfel_bake.source:
-        # These drivers follow the source's own motion as well.
-        surface.parent = None
-    deforming.unbind(surface)
     source = surface.structsurfel_bake.source
+    if motion.driver in ("ARMATURE", "MESH") and source and surface.parent == source:
+        # These drivers take the whole model's motion from what they follow.
+        world, surface.parent = surface.matrix_world.copy(), None
+        if motion.driver == "MESH" and deforming.mesh_of(surface) != source:
+            surface.matrix_world = world
+    if motion.driver != "ARMATURE":
+        carriers.release(surface)
+    deforming.unbind(surface)
     if captures.is_capture(source):
         is_followed = any(
             source == deforming.mesh_of(each) and each.structsurfel_motion.driver == "MESH"
@@ -78,6 +90,7 @@ def bind(context: Context, surface: Object) -> None:
     holders.connect(surface, followed(surface))
     if motion.driver == "ARMATURE":
         armature.bind(context, surface, model)
+        carriers.adopt(surface)
     elif motion.driver == "MESH":
         deforming.bind(context, surface, model)
     elif motion.driver == "MASS_SPRING" and not motion.springs.is_set_up:
@@ -85,23 +98,9 @@ def bind(context: Context, surface: Object) -> None:
     surface.update_tag()
 
 
-def double_carrier(surface: Object) -> Object | None:
-    """A parent of the surface that also moves what the blocks follow."""
-    driver, source = surface.structsurfel_motion.driver, surface.structsurfel_bake.source
-    leader = {"ARMATURE": source, "MESH": deforming.mesh_of(surface)}.get(driver)
-    leaders = list(_with_parents(leader))
-    return next((each for each in _with_parents(surface.parent) if each in leaders), None)
-
-
 def belongings(surface: Object) -> list[Object]:
     """The objects in no scene that only the surface uses."""
     return [block.earlier for block in surface.structsurfel_motion.blocks if block.earlier]
-
-
-def _with_parents(thing: Object | None) -> Iterator[Object]:
-    while thing:
-        yield thing
-        thing = thing.parent
 
 
 def model_of(surface: Object) -> ss.Model:

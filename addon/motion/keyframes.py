@@ -17,7 +17,7 @@ from structsurfel._arrays import Doubles
 
 from .. import holders
 from ..commands import SurfaceCommand
-from . import controls, curves, drivers, recording
+from . import carriers, controls, curves, drivers, recording
 
 _SCALE_TOLERANCE = 1e-4
 
@@ -70,6 +70,7 @@ class STRUCTSURFEL_OT_bake_keyframes(SurfaceCommand):
         if motion.driver == "MASS_SPRING":
             motion.is_editing = False
             recording.record(context, surface, max(frames[-1], context.scene.frame_end))
+        carriers.release(surface)
         with recording.stepping(context, frames) as steps:
             poses = np.array([drivers.transforms(surface, model, each) for each in steps])
 

@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
-from .. import bones, problems
-from ..baked import active_surface
+from .. import problems
+from ..baked import active_surface, armature_of
 from ..captures import is_capture
 from ..widgets import Section, paragraph
-from . import deforming, drivers, spring_panels
+from . import deforming, spring_panels
 
 
 class STRUCTSURFEL_UL_controls(UIList):
@@ -88,9 +88,6 @@ class STRUCTSURFEL_PT_animate(Section, Panel):
             box = layout.box()
             box.alert = True
             paragraph(context, box, problem, "ERROR")
-        if carrier := drivers.double_carrier(surface):
-            text = f'"{carrier.name}" moves the model twice; clear the parent of "{surface.name}"'
-            paragraph(context, layout, text, "ERROR")
         _DRAW[motion.driver](context, layout, surface)
         if motion.keyframed_driver:
             layout.operator("structsurfel.remove_keyframes", icon="KEY_DEHLT")
@@ -105,7 +102,7 @@ def _draw_controls(context: Context, layout: UILayout, surface: Object) -> None:
 
 
 def _draw_armature(context: Context, layout: UILayout, surface: Object) -> None:
-    if armature := bones.armature_of(surface.structsurfel_bake.source):
+    if armature := armature_of(surface):
         layout.label(text=armature.name, icon="OUTLINER_OB_ARMATURE", translate=False)
         spring_panels.block_list(layout, surface, selects=False)
         motion = surface.structsurfel_motion

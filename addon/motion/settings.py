@@ -46,7 +46,7 @@ def _can_be_followed(_: Any, thing: Object) -> bool:
 
 
 def _armature(block: Any) -> Object | None:
-    return bones.armature_of(block.id_data.structsurfel_bake.source)
+    return baked.armature_of(block.id_data)
 
 
 def _bone(block: Any) -> str:

@@ -18,6 +18,8 @@ from .state import state_of
 
 _SURVEY_SURFELS, _SURFELS_A_BLOCK = 50_000, 300
 _LEAST_CONTRAST = 70
+_LASTING = ("name", "label", "origin", "bone_name", "bone_place")
+"""What is kept of a former block."""
 
 
 def name_of(color: Bytes) -> str:
@@ -68,13 +70,19 @@ def start_over(
 ) -> None:
     """Lists the blocks of a starting point. One that was renamed keeps its new name."""
     state = source.structsurfel_paint
-    known = {b.origin: (b.name, b.label) for b in (*state.former_blocks, *state.blocks) if b.origin}
+    known = {
+        block.origin: {field: getattr(block, field)[:] for field in _LASTING}
+        for block in (*state.former_blocks, *state.blocks)
+        if block.origin
+    }
     state.blocks.clear()
     state.former_blocks.clear()
     for name, label, origin in zip(names, labels, origins, strict=True):
-        _append(state.blocks, name, known.pop(origin, (name, label))[1], origin)
-    for origin, (name, label) in known.items():
-        _append(state.former_blocks, name, label, origin)
+        _append(state.blocks, name, known.pop(origin, {"label": label})["label"], origin)
+    for fields in known.values():
+        former = state.former_blocks.add()
+        for field, value in fields.items():
+            setattr(former, field, value)
     state.active_block = 0
 
 

@@ -12,12 +12,14 @@ from bpy.types import Context, Mesh, Object, OperatorProperties
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel import _texels, _uv_layouts, _zones
+from structsurfel import _texels, _zones
 from structsurfel._arrays import Bytes, Floats
 
+from .. import bones
 from ..source import read_array, triangle_table
-from . import blocks, groups, maps, meshes, session
+from . import blocks, groups, maps, meshes, session, sheets
 from .operators import PaintCommand
+from .state import link_namesake
 
 _MOST_BLOCKS = 4096
 _USUAL_GAP = 0.02
@@ -95,19 +97,14 @@ class STRUCTSURFEL_OT_cloth_grid(_Start):
 
 
 def _spread_uvs(source: Object) -> None:
-    """Stretches the sheet over the whole map: by its shape, or by its UVs if it is a tube."""
     mesh = source.data
-    shape, layer = meshes.shape(source, mesh), meshes.uv_layer(source, mesh)
-    present = layer and read_array(layer.uv, "vector", 2)
-    flat = _uv_layouts.sheet_uvs(shape)
-    if flat is not None:
-        uvs = flat[meshes.corner_vertices(mesh)]
-    elif _uv_layouts.tells_places_apart(shape):
-        uvs = (present - present.min(axis=0)) / np.ptp(present, axis=0)
-    else:
+    layer, spread = meshes.uv_layer(source, mesh), sheets.corner_uvs(meshes.shape(source, mesh))
+    if spread is None:
         raise ss.InputError(
             f'"{source.name}" is not flat, so the grid must follow its UVs; unwrap it in one piece'
         )
+    present, uvs = layer and read_array(layer.uv, "vector", 2), np.empty((len(mesh.loops), 2))
+    uvs[triangle_table(mesh, "loops")] = spread
     if layer is None or not np.allclose(uvs, present, atol=1e-4):
         meshes.set_own_uvs(source, uvs)
 
@@ -267,6 +264,9 @@ class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
         table = np.full((len(division.titles) + 1, 3), 255, np.uint8)
         table[kept] = blocks.colors(names)
         blocks.start_over(subject, names, titles, origins)
+        if armature := bones.armature_of(subject):
+            for block in subject.structsurfel_paint.blocks:
+                link_namesake(block, armature)
         self.apply(subject, shape, table[image])
         if has_new_uvs or subject.structsurfel.softness is None:
             maps.replace(subject, "softness")

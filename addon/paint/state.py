@@ -13,8 +13,7 @@ from bpy.props import (
 )
 from bpy.types import Context, Object, PropertyGroup
 
-from .. import axes
-from ..bones import BoneLink
+from .. import axes, bones
 from . import brush
 
 SOFT = -1
@@ -38,6 +37,18 @@ def state_of(thing: Object | None) -> "StructsurfelPaint | None":
         return None
     state: StructsurfelPaint = thing.structsurfel_paint
     return state
+
+
+def link(block: "StructsurfelPaintBlock", armature: Object, name: str) -> None:
+    bones.remember(block, armature, name)
+    block.linked_label = block.label
+
+
+def link_namesake(block: "StructsurfelPaintBlock", armature: Object) -> None:
+    """Once for each name that the block is given, so that bones can trade their names later."""
+    has_link = block.label == (block.linked_label or block.bone_name)
+    if block.label in armature.data.bones and not has_link:
+        link(block, armature, block.label)
 
 
 def _load_brush(state: "StructsurfelPaint", context: Context) -> None:
@@ -73,14 +84,15 @@ class StructsurfelPaintPair(PropertyGroup):
     """Its `name` is those of two blocks, in order, with a space between."""
 
 
-class StructsurfelPaintBlock(BoneLink, PropertyGroup):
-    """Its `name` is its colour, as "#rrggbb". The auto-rig links it to the bone it is made for."""
+class StructsurfelPaintBlock(bones.BoneLink, PropertyGroup):
+    """Its `name` is its colour, as "#rrggbb". It is linked to the bone it is made or named for."""
 
     label: StringProperty(name="Name", description="What this block and its control are called")
     size: IntProperty(
         name="Surfels", description="How many surfels the block has, or -1 if unknown", default=-1
     )
     is_estimate: BoolProperty(name="Estimated", description="The count is not that of a bake")
+    linked_label: StringProperty(name="Linked Name", description="Its name when it got its bone")
     origin: StringProperty(
         name="Origin", description="The vertex group, material or part that it was made from"
     )

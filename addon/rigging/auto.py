@@ -15,10 +15,11 @@ from structsurfel._auto_rig import auto_rig_aside
 
 from .. import baked, bones, captures, problems, stepping, temporary
 from ..commands import enter_object_mode
-from ..motion.spaces import inverse, moved, translation
+from ..motion.spaces import doubles, inverse, moved, translation
 from ..paint import session
 from ..paint.operators import PaintCommand
-from . import armatures, auto_paint
+from ..paint.state import link
+from . import armatures, auto_paint, naming
 from .state import state_of
 
 Marks = list[tuple[str, Vector]]
@@ -149,13 +150,20 @@ def _apply(
     enter_object_mode(context)
     session.reveal(context, source)
     context.view_layer.update()
-    auto_paint.paint(context, source, rig.labels, rig.skeleton.names)
+    is_new = own_armature(source) is None
     armature = own_armature(source) or armatures.new(context, source, armatures.AUTO_RIG)
-    to_armature = armature.matrix_world.inverted_safe() @ source.matrix_world
-    _build_bones(context, armature, rig, to_armature @ Matrix(to_own.tolist()))
+    to_armature = doubles(armature.matrix_world.inverted_safe() @ source.matrix_world) @ to_own
+    places = moved(to_armature, np.stack([rig.skeleton.joints, rig.tips], axis=1))
+    names = naming.names(source, armature, rig.skeleton.names, places)
+    try:
+        auto_paint.paint(context, source, rig.labels, [name.title for name in names])
+    except Exception:
+        bpy.data.batch_remove([armature, armature.data] if is_new else [])
+        raise
+    _build_bones(context, armature, rig, names, Matrix(to_armature.tolist()))
     armatures.attach(context, source, armature)
-    for block, name in zip(source.structsurfel_paint.blocks, rig.skeleton.names, strict=True):
-        bones.remember(block, armature, name)
+    for block, name in zip(source.structsurfel_paint.blocks, names, strict=True):
+        link(block, armature, name.bone)
 
     ends = [("END", place) for place in moved(to_own, rig.extremities)]
     marks = source.structsurfel_rig.marks
@@ -167,18 +175,25 @@ def _apply(
         surface.structsurfel_motion.driver = "ARMATURE"
 
 
-def _build_bones(context: Context, armature: Object, rig: "ss.AutoRig", matrix: Matrix) -> None:
+def _build_bones(
+    context: Context, armature: Object, rig: "ss.AutoRig", names: list[naming.Name], matrix: Matrix
+) -> None:
     skeleton = rig.skeleton
     with armatures.editing(context, armature) as edit_bones:
-        fresh = armatures.keep_only(edit_bones, skeleton.names)
-        made = [edit_bones[name] for name in skeleton.names]
+        for name in names:
+            if name.renames in edit_bones and name.bone not in edit_bones:
+                edit_bones[name.renames].name = name.bone
+        fresh = armatures.keep_only(edit_bones, [name.bone for name in names])
+        made = [edit_bones[name.bone] for name in names]
         for bone in made:
             bone.use_connect, bone.parent = False, None
-        for bone, joint, tip, axes in zip(
-            made, skeleton.joints, rig.tips, skeleton.axes, strict=True
+        for bone, name, joint, tip, axes in zip(
+            made, names, skeleton.joints, rig.tips, skeleton.axes, strict=True
         ):
+            is_kept = name.keeps_roll and name.bone not in fresh
+            z_axis = bone.z_axis.copy() if is_kept else matrix.to_3x3() @ Vector(axes[:, 2])
             bone.head, bone.tail = matrix @ Vector(joint), matrix @ Vector(tip)
-            bone.align_roll(matrix.to_3x3() @ Vector(axes[:, 2]))
+            bone.align_roll(z_axis)
         for bone, parent in zip(made, skeleton.parents, strict=True):
             if parent >= 0:
                 bone.parent = made[parent]

@@ -17,6 +17,8 @@ from ..motion import rest
 from ..nodes import kit
 from ..paint import assigned, blocks, maps, meshes
 
+ORIGIN = "AUTO_RIG "
+"""Starts that of its blocks."""
 _FEWEST_FACES = 20_000
 """The rig labels vertices, and a coarse mesh has too few for its joints."""
 
@@ -47,9 +49,9 @@ def shape_of(context: Context, source: Object) -> ss.Mesh | ss.Points:
         bpy.data.batch_remove([group] if group else [])
 
 
-def paint(context: Context, source: Object, labels: Indices, titles: tuple[str, ...]) -> None:
+def paint(context: Context, source: Object, labels: Indices, titles: list[str]) -> None:
     """`labels` are of the vertices or points of `shape_of`. Lists a block for each title."""
-    origins = [f"AUTO_RIG {title}" for title in titles]
+    origins = [ORIGIN + title for title in titles]
     names = blocks.names_for(source, origins)
     if captures.is_capture(source):
         _check_count(source, labels, len(source.data.vertices))

@@ -2,12 +2,17 @@
 """Gives a baked capture an armature. It is hidden by then, and needs no weights."""
 
 import bpy
+import numpy as np
 from bpy.props import StringProperty
 from bpy.types import Context, Menu, Object
+from mathutils import Matrix
 
 import structsurfel as ss
+from structsurfel._following import block_samples, nearest_vertices
 
-from .. import baked
+from .. import baked, temporary
+from ..motion.drivers import model_of
+from ..motion.spaces import doubles, inverse, moved, translation
 from .strokes import CaptureCommand
 
 
@@ -30,6 +35,7 @@ class STRUCTSURFEL_OT_use_armature(CaptureCommand):
         if armature is None or armature.type != "ARMATURE":
             raise ss.InputError(f'the scene has no armature "{self.armature}"')
         assert surface is not None
+        _hand_place_to_source(context, surface, armature)
         modifier = next((each for each in subject.modifiers if each.type == "ARMATURE"), None)
         (modifier or subject.modifiers.new("Armature", "ARMATURE")).object = armature
         if subject.parent is None and armature not in subject.children_recursive:
@@ -37,6 +43,28 @@ class STRUCTSURFEL_OT_use_armature(CaptureCommand):
             subject.parent = armature
             subject.matrix_parent_inverse = armature.matrix_world.inverted_safe()
         surface.structsurfel_motion.driver = "ARMATURE"
+
+
+def _hand_place_to_source(context: Context, surface: Object, armature: Object) -> None:
+    """If the bake was moved, and the bones were built in it there. Bones deform the source."""
+    bake, bones = surface.structsurfel_bake, armature.data.bones
+    if not bones or surface.animation_data or surface.parent not in (None, bake.source):
+        return
+    at_rest = translation(bake.origin)
+    with temporary.evaluated(context, bake.source):
+        world = doubles(bake.source.matrix_world)
+    to_source = inverse(doubles(surface.structsurfel_motion.rest_matrix)) @ at_rest
+    places = doubles(surface.matrix_world), world @ to_source
+    middles = doubles([(bone.head_local + bone.tail_local) / 2 for bone in bones])
+    middles = moved(doubles(armature.matrix_world), middles)
+    samples = block_samples(model_of(surface))[:, :8].reshape(-1, 3)
+    shown, hidden = (
+        np.linalg.norm(each - middles[nearest_vertices(each, middles)], axis=1).mean()
+        for each in (moved(place, samples) for place in places)
+    )
+    if shown < hidden and not np.allclose(*places, atol=1e-5):
+        bake.source.matrix_world = Matrix((places[0] @ inverse(to_source)).tolist())
+        surface.matrix_basis = Matrix.Translation(bake.origin)
 
 
 class STRUCTSURFEL_MT_armatures(Menu):

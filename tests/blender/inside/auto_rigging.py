@@ -145,6 +145,24 @@ def story_the_head_and_extremities_can_be_picked(folder):
     assert "shares its armature" in stage.refusal(ops.auto_rig)
 
 
+def story_bones_keep_their_names_and_keys_when_a_limb_goes_and_comes_back(folder):
+    source = scanned(folder, "points")
+    armature = rig(source)
+    armature.data.bones["shin.R"].name = "calf"
+    stage.key(armature.pose.bones["calf"], 1, rotation_euler=(0.2, 0, 0))
+
+    def middles():
+        return {bone.name: (bone.head_local + bone.tail_local) / 2 for bone in armature.data.bones}
+
+    seen, other_hand = middles(), np.multiply(LEFT_HAND, (-1, 1, 1))
+    for choice in ({"remove": LEFT_HAND}, {"remove": other_hand}, {"add": LEFT_HAND}, {"reset": 1}):
+        rig(source, **choice)
+        for name, middle in middles().items():
+            assert (seen.setdefault(name, middle) - middle).length < 0.25, (choice, name)
+        assert {"calf", "thigh.L", "hips"} <= middles().keys() and "shin.R" not in middles()
+    assert {curve.data_path.split('"')[1] for curve in movers.curves(armature)} == {"calf"}
+
+
 def scanned(folder, kind):
     source = figure()
     shape = stage.module("paint.meshes").evaluated_shape(bpy.context, source)

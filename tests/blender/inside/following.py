@@ -11,7 +11,7 @@ from mathutils import Matrix
 import structsurfel as ss
 
 
-def _check_skin(surface, source, rest, frame, owners):
+def check_skin(surface, source, rest, frame, owners):
     """`owners` has a block's index for the vertices that must move with it."""
     matrices = movers.in_world(surface, frame)
     skinned, size = movers.vertices(source), np.ptp(rest, axis=0).max()
@@ -20,7 +20,7 @@ def _check_skin(surface, source, rest, frame, owners):
         assert np.abs(ours - skinned[owners == block]).max() < 1e-4 * size, (frame, block)
 
 
-def _halves(surface, rest):
+def halves(surface, rest):
     left, right = np.argsort([block.rest.x for block in surface.structsurfel_bake.blocks])
     x = rest[:, 0] - rest[:, 0].mean()
     return np.select([x < -0.01, x > 0.01], [left, right], -1)
@@ -45,7 +45,7 @@ def story_blocks_follow_their_bones(folder):
     assert np.abs(stage.model_of(surface).surfels.positions[:, 2]).max() < 1e-5
     assert not any(control.visible_get() for control in stage.controls(surface))
     for frame in (1, 4.5, 10):
-        _check_skin(surface, source, rest, frame, _halves(surface, rest))
+        check_skin(surface, source, rest, frame, halves(surface, rest))
 
     before = stage.matrices(surface)
     armature.pose.bones["Left"].location.x = 0.5
@@ -53,7 +53,7 @@ def story_blocks_follow_their_bones(folder):
     stage.key(source, 1, location=source.location.copy())
     stage.key(source, 10, location=(0, 0, 3))
     movers.bake(surface)
-    _check_skin(surface, source, rest, 7, _halves(surface, rest))
+    check_skin(surface, source, rest, 7, halves(surface, rest))
 
 
 def story_bones_are_kept_through_renames_and_rebakes(folder):
@@ -127,7 +127,7 @@ def characters(folder):
             assert block.bone == source.vertex_groups[names.index(block.name)].name, path
         owners = np.array([blocks.find(name) for name in names])[groups]
         for frame in (1, 9, 17.25, 28):
-            _check_skin(surface, source, rest, frame, owners)
+            check_skin(surface, source, rest, frame, owners)
         assert np.ptp(stage.matrices(surface), axis=0).max() > 0.1, path
 
 

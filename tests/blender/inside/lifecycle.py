@@ -169,6 +169,7 @@ def story_clear_gives_the_source_back(_):
     settings.active_block = 1
     assert bpy.context.selected_objects == [settings.blocks[1].control]
     assert not source.visible_get()
+    controls(source)[1].animation_data_clear()
     bpy.ops.structsurfel.clear()
     assert (list(bpy.data.objects), list(bpy.data.meshes)) == ([source], [source.data])
     assert not bpy.data.collections

@@ -37,6 +37,32 @@ def story_a_cloth_grid_is_upright_whatever_the_uvs(folder):
             assert np.allclose(rest, (column - 1, 0, row - 0.5), atol=0.03), layout
 
 
+def story_a_cloth_grid_fills_a_sheet_of_any_outline(_):
+    def cape(u, v):
+        return (1 - 0.7 * v) * (2 * u - 1), 0.2 * np.cos(3 * u), 2 * v
+
+    def fan(u, v):
+        return (2 - 1.4 * v) * np.sin(2 * u - 1), 0 * u, (1.4 * v - 2) * np.cos(2 * u - 1)
+
+    random = np.random.default_rng(0)
+    for outline, layout in ((cape, "turned"), (fan, "none")):
+        source = grid(12)
+        mesh, source.structsurfel.count = source.data, 20_000
+        u, v, _ = (stage.values(mesh, "position", "vector", 3).T + 1) / 2
+        places = np.column_stack(outline(u, v)) + random.normal(0, 0.002, (len(u), 3))
+        mesh.vertices.foreach_set("co", places.ravel())
+        for corner in mesh.uv_layers[0].uv if layout == "turned" else ():
+            corner.vector = corner.vector.y, 1 - corner.vector.x
+        if layout == "none":
+            mesh.uv_layers.remove(mesh.uv_layers[0])
+        ops.cloth_grid(columns=10, rows=14, gap=0.6)
+        rests = baked_rests(source)
+        assert len(rests) == 140 and stage.model_of(source).report.counts["cage faces"] == 9 * 13
+        for row, column in ((0, 0), (0, 9), (13, 0), (13, 9)):
+            wanted = outline((column + 0.5) / 10, (row + 0.5) / 14)
+            assert np.allclose(rests[f"Row {row + 1} Col {column + 1}"], wanted, atol=0.06), layout
+
+
 def story_a_cloth_grid_goes_round_a_tube_by_its_uvs(folder):
     bpy.ops.mesh.primitive_cylinder_add(end_fill_type="NOTHING")
     source = bpy.context.object
