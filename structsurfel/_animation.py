@@ -104,18 +104,22 @@ class Animation(Realigned):
         )
 
 
-def load_animation(path: PathLike) -> Animation:
-    """Reads an .ssf file that `Animation.save` wrote."""
-    loaded = load_either(path)
+def load_animation(
+    path: PathLike, *, up: str | None = None, root: PathLike | None = None
+) -> Animation:
+    """Reads an .ssf file that `Animation.save` wrote. `up` and `root` are as in `load_model`."""
+    loaded = load_either(path, up=up, root=root)
     if isinstance(loaded, Model):
         raise InputError(f"{path}: it holds a model and no animation; read it with ss.load_model")
     return loaded
 
 
-def load_either(path: PathLike) -> Animation | Model:
+def load_either(
+    path: PathLike, *, up: str | None = None, root: PathLike | None = None
+) -> Animation | Model:
     """An .ssf file's animation, or its model if it has none."""
     path = as_path(path)
-    model, chunks = load_file(path)
+    model, chunks = load_file(path, up, root)
     if "animation.tracks" not in chunks:
         return model
     with decoding(path, "animation file"):

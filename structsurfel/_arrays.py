@@ -29,7 +29,9 @@ def numeric(values: Any, name: str, *shapes: Shape) -> NDArray[Any]:
     """`values` as a real array of one of `shapes`, in which None stands for any length."""
     try:
         array = np.asarray(values)
-    except (TypeError, ValueError) as error:
+    except TypeError as error:
+        raise InputTypeError(f"{name} must hold numbers, not {type(values).__name__}") from error
+    except ValueError as error:
         raise InputError(f"{name} must be a regular array of numbers") from error
     if array.dtype.kind not in "biuf":
         kind = "text" if array.dtype.kind in "SU" else type(values).__name__
@@ -99,6 +101,18 @@ def indices(values: ArrayLike, name: str, low: int, high: int, *shapes: Shape) -
         wrong = array.min() if array.min() < low else array.max()
         raise InputError(f"{name} holds {wrong}, which is out of the range {low} to {high - 1}")
     return np.array(array, np.int32, order="C")
+
+
+def selection(rows: Any, count: int) -> NDArray[np.intp]:
+    """The indices that a slice, a mask or a list of indices picks out of `count` rows."""
+    if isinstance(rows, slice):
+        return np.arange(*rows.indices(count))
+    if isinstance(rows, numbers.Number | tuple):
+        raise InputTypeError("rows are chosen by a slice, a mask or a list of indices")
+    chosen = numeric(rows, "rows", (None,))
+    if chosen.dtype == np.bool_:
+        return np.flatnonzero(numeric(chosen, "a mask of rows", (count,)))
+    return indices(chosen, "rows", -count, count).astype(np.intp)
 
 
 def color_bytes(values: ArrayLike, name: str, *shapes: Shape) -> Bytes:

@@ -98,6 +98,8 @@ def _surfels(source: Source, made: dict[str, Any], block: NDArray[np.int32]) -> 
         block,
         np.zeros(len(block), np.bool_),
         {name: values.take(made["sources"], axis=0) for name, values in given.items()},
+        source.origin,
+        source.up,
     )
 
 

@@ -127,7 +127,7 @@ def _request(
     return (
         _places(source),
         source.faces if isinstance(source, Mesh) else np.empty((0, 3), np.int32),
-        None if isinstance(source, Mesh) else source.normals,
+        None if isinstance(source, Mesh | Splats) else source.normals,
         faint,
         None if head is None else floats(head, "head", (3,)),
         _several(add, "add"),

@@ -154,7 +154,8 @@ def _model(
             *(() if options["softness"] is None else _dot_warnings(made)),
         ),
     )
-    model = Model(made.surfels, made.blocks, made.features, spacing, source.origin, report, rig)
+    parts = made.surfels, made.blocks, made.features
+    model = Model(*parts, spacing, source.origin, report, rig, up=source.up)
     if binding is None:
         return model
     colors = label_colors(np.arange(len(binding.skeleton), dtype=np.int32))

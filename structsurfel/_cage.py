@@ -25,6 +25,7 @@ from ._requests import Source
 from ._rigging import Binding, Rigging, Seating
 from ._skeleton import Skeleton
 from ._subdivide import Scheme, Subdivision, flatten_faces
+from ._up import Up, checked_up
 
 Faces = ArrayLike | Sequence[Sequence[int]]
 
@@ -36,8 +37,10 @@ class Cage(Rigging):
     to the indices of its points. A point in several groups is shared evenly, and those in none stay
     still, as the group "ungrouped". `parents` maps names to their parents' names. Without it, a
     numeric name's parent is its longest prefix: 1, 11, 111. `pivots` maps names to places; by
-    default a group turns about the place where it meets its parent.
+    default a group turns about the place where it meets its parent. `up` is that of its surface.
     """
+
+    up: Up | None = None
 
     def __init__(
         self,
@@ -49,7 +52,9 @@ class Cage(Rigging):
         pivots: Mapping[Any, ArrayLike] | None = None,
         scheme: Scheme = "catmull-clark",
         rounds: int = 3,
+        up: str | None = None,
     ) -> None:
+        self.up = checked_up(up)
         points = self._points = doubles(vertices, "vertices", (None, 3))
         self.scheme, self.rounds = scheme, whole(rounds, "rounds", 1)
         faces = list(faces) if isinstance(faces, Iterator) else faces
@@ -95,6 +100,7 @@ class Cage(Rigging):
             pivots=dict(zip(skeleton.names, skeleton.joints + model.origin, strict=True)),
             scheme="loop" if carrier.scheme == "loop" else "catmull-clark",
             rounds=model._rig.cage_rounds,
+            up=model.up,
         )
 
     @property
@@ -145,6 +151,7 @@ class Cage(Rigging):
             texture=texture,
             materials=materials,
             face_materials=face_materials,
+            up=self.up,
         )
         mesh.origin, mesh.vertices = self.origin, refined
         return mesh
@@ -178,6 +185,7 @@ class Cage(Rigging):
             pivots=dict(zip(names, self._pivots, strict=True)),
             scheme=self.scheme,
             rounds=self.rounds,
+            up=self.up,
         )
 
     def _edges(self) -> Indices:

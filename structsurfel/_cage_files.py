@@ -12,7 +12,9 @@ from ._cage import Cage
 from ._errors import InputError
 from ._files import PathLike, as_path, decoding, open_file
 from ._loaders._shared import as_text, no_faces
+from ._side_files import checked_root
 from ._subdivide import Scheme
+from ._up import checked_up
 
 
 def load_cage(
@@ -22,12 +24,16 @@ def load_cage(
     pivots: Mapping[str, ArrayLike] | None = None,
     scheme: Scheme = "catmull-clark",
     rounds: int = 3,
+    up: str | None = None,
+    root: PathLike | None = None,
 ) -> Cage:
     """Reads an OBJ file with its polygons whole, which `load_mesh` would split.
 
     Each name on a `g` line is a group, with the points of the faces and `p` lines that follow it.
+    `up` and `root` are as in `load_mesh`, though a cage's materials are never read.
     """
-    path = as_path(path)
+    path, up = as_path(path), checked_up(up)
+    checked_root(root)
     with open_file(path) as file, decoding(path, "OBJ file"):
         if path.suffix.lower() != ".obj":
             raise InputError("a cage must be an OBJ file, which keeps polygons and groups")
@@ -40,7 +46,14 @@ def load_cage(
                 "export it from Blender with Vertex Groups ticked"
             )
         return Cage(
-            vertices, faces, groups, parents=parents, pivots=pivots, scheme=scheme, rounds=rounds
+            vertices,
+            faces,
+            groups,
+            parents=parents,
+            pivots=pivots,
+            scheme=scheme,
+            rounds=rounds,
+            up=up,
         )
 
 

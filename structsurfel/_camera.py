@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Doubles, doubles, positive, read_only
 from ._errors import InputError
-from ._extents import Part, holds_gaussians, parts_of, reach_of, sample_of
+from ._extents import Part, parts_of, reach_of, sample_of, up_of_part
 from ._subjects import Subject
 from ._unpickling import Realigned
+from ._up import up_vector
 
 _FOV = 30.0
 _FOV_RANGE = (0.1, 170.0)
+_STEEPEST = 1e-6  # The sine of the least angle between up and the way that a camera looks.
 _FILL = 0.92  # The share of the picture's width or height that a framed model takes.
 
 
@@ -70,7 +72,7 @@ class Camera(Realigned):
         `direction` is the way that it looks: (0, 0, -1) shows a model from its +z side. By default
         it looks from the front, the right and above, and turns to face a flat model. `aspect` is
         the picture's width over its height. An iterator of frames is read once, one at a time.
-        `up` is +y by default, and for Gaussians -y, as their files have it.
+        `up` is a vector: by default the subject's own, or else +y, and -y for Gaussians.
         """
         aspect = positive(aspect, "aspect")
         slopes = math.tan(math.radians(_checked_fov(fov)) / 2) * _FILL
@@ -81,8 +83,9 @@ class Camera(Realigned):
             raise InputError("there is nothing to frame: give at least one point or surfel")
         sample = sample_of(first)
         ahead = None if direction is None else _unit(direction, "direction")
-        if up is None and holds_gaussians(first) and (ahead is None or abs(ahead[1]) < 0.999):
-            up = (0, -1, 0)
+        above = up_vector(up_of_part(first))
+        if up is None and (ahead is None or np.linalg.norm(np.cross(ahead, above)) > _STEEPEST):
+            up = above
         ahead = _flattering(sample, up) if ahead is None else ahead
         axes = _axes(ahead, _up_for(ahead, up))
         anchor = sample[0]
@@ -111,7 +114,7 @@ def _unit(vector: ArrayLike, name: str) -> Doubles:
 
 def _up_for(ahead: Doubles, up: ArrayLike | None) -> Doubles:
     chosen = _unit((0, 1, 0) if up is None else up, "up")
-    if np.linalg.norm(np.cross(ahead, chosen)) > 1e-6:
+    if np.linalg.norm(np.cross(ahead, chosen)) > _STEEPEST:
         return chosen
     if up is None:
         return np.array([0.0, 0.0, -1.0])

@@ -1,5 +1,7 @@
 """A model in the C core's hands, shared by a player and its frames."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -7,11 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Doubles, Indices, doubles, read_only
+from ._carried_attributes import CarriedAttributes, nearest_corners
 from ._discs import upload
 from ._errors import InputError, InputTypeError
 from ._locks import new_lock, was_abandoned
 from ._model import Model
-from ._pool import Allocate, Pool
+from ._pool import Allocate, Arrays, Pool
 from ._surfels import Surfels
 
 
@@ -108,16 +111,41 @@ class Engine:
             count = self._soft_count + new
             arrays = (allocate or self._soft_pool.surfel_arrays)(count)
             _core.player_write(self._player, False, *arrays)
-            return Surfels(*arrays, *self._soft_flags(count)), coarsening
+            flags = self._soft_flags(count)
+        return self._surfels(arrays, flags, self._carried(transforms, count)), coarsening
 
     def whole(self, transforms: Doubles, moved: Doubles | None = None) -> Surfels:
         """The surfels of `soft`, followed by the hard ones."""
         with self._lock:
             count = self._soft_count + self._lay_out(transforms, moved)[0]
-            block, generated = self._whole_flags(count)
-            arrays = self._whole_pool.surfel_arrays(len(block))
+            flags = self._whole_flags(count)
+            arrays = self._whole_pool.surfel_arrays(len(flags[0]))
             _core.player_write(self._player, True, *arrays)
-        return Surfels(*arrays, block, generated)
+        return self._surfels(arrays, flags, self._carried(transforms, len(flags[0])))
+
+    def _surfels(
+        self, discs: Arrays, flags: Arrays, attributes: Mapping[str, NDArray[Any]]
+    ) -> Surfels:
+        (positions, normals, radii, colors), (block, generated) = discs, flags
+        place = self.model.origin, self.model.up
+        return Surfels(positions, normals, radii, colors, block, generated, attributes, *place)
+
+    def _carried(self, transforms: Doubles, count: int) -> Mapping[str, NDArray[Any]]:
+        """The attributes of the first `count` rows of `whole`."""
+        baked = self.model.surfels.attributes
+        return CarriedAttributes(baked, partial(self.sources, transforms, count)) if baked else {}
+
+    def sources(self, transforms: Doubles, count: int) -> Indices:
+        """For the first `count` rows of `whole`, the baked surfel that each is, or grew from."""
+        baked = np.arange(len(self.model.surfels), dtype=np.int32)
+        rest = np.tile(np.eye(4), (len(transforms), 1, 1))
+        soft, grown_from = self._soft_count, baked[:0]
+        at_rest, _ = self.soft(transforms, rest)
+        if len(at_rest) > soft:
+            grown_from = nearest_corners(
+                self.model, at_rest.positions[soft:], at_rest.normals[soft:]
+            )
+        return np.concatenate([baked[:soft], grown_from, baked[soft:]])[:count]
 
     def _soft_flags(self, count: int) -> tuple[Indices, NDArray[np.bool_]]:
         """`block` and `generated` for that many soft and new surfels."""

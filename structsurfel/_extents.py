@@ -14,8 +14,9 @@ from ._gaussians import is_gaussian
 from ._layers import Layer, reach
 from ._model import Model
 from ._points import Points
-from ._subjects import Subject, rest_surfels, unpack
+from ._subjects import Subject, rest_surfels, unpack, up_of
 from ._surfels import Surfels
+from ._up import Up
 
 _CHUNK = 1 << 16
 _SAMPLE = 1 << 12
@@ -25,6 +26,7 @@ _POINTS = "the points to frame"
 class _Spheres(NamedTuple):
     positions: Floats
     radii: Floats
+    up: Up
 
 
 Part = Layer | Frame | Model | Surfels | _Spheres | NDArray[Any]
@@ -36,7 +38,7 @@ def parts_of(subject: Any) -> Iterator[Part]:
         if not len(_rest_points(subject)):
             return
         if not isinstance(subject, Layer) and is_gaussian(rest_surfels(subject)):
-            yield _Spheres(*spheres_to_frame(subject))
+            yield _Spheres(*spheres_to_frame(subject), up_of(subject))
         else:
             yield rest_surfels(subject) if isinstance(subject, Points) else subject
     elif callable(getattr(subject, "transforms", None)):
@@ -50,8 +52,12 @@ def parts_of(subject: Any) -> Iterator[Part]:
             yield points
 
 
-def holds_gaussians(part: Part) -> bool:
-    return isinstance(part, _Spheres)
+def up_of_part(part: Part) -> Up:
+    if isinstance(part, np.ndarray):
+        return "+y"
+    if isinstance(part, _Spheres):
+        return part.up
+    return up_of(part.subject if isinstance(part, Layer) else part)
 
 
 def sample_of(part: Part) -> Doubles:

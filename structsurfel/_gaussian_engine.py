@@ -1,6 +1,6 @@
 """A model of Gaussians in the C core's hands."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Doubles, Floats, Indices, read_only
+from ._carried_attributes import CarriedAttributes
 from ._engine import Engine
-from ._gaussians import GAUSSIAN_ATTRIBUTES
 from ._locks import cached_property
 from ._model import Model
 from ._pool import DISC_COLUMNS, Allocate, Arrays, Pool
@@ -31,48 +31,32 @@ def turned_harmonics(
     return turned
 
 
-class PosedAttributes(Mapping[str, NDArray[Any]]):
-    """Harmonics are most of a Gaussian's bytes, so they are turned only if they are read."""
+class PosedAttributes(CarriedAttributes):
+    """Harmonics are most of a Gaussian's bytes, so they too are turned only if they are read."""
 
     def __init__(
-        self, model: Model, shapes: Arrays, history: Callable[[], Arrays], pool: Pool
+        self,
+        model: Model,
+        shapes: Arrays,
+        source: Callable[[], Indices],
+        turns: Callable[[], Floats],
+        pool: Pool,
     ) -> None:
-        self._rest, self._history, self._pool = model.surfels.attributes["harmonics"], history, pool
-        self._arrays = dict(
+        super().__init__(model.surfels.attributes, source)
+        self._find_turns, self._pool = turns, pool
+        self._arrays.update(
             zip(("scales", "rotations", "opacity"), map(read_only, shapes), strict=True)
         )
 
     @cached_property
-    def _source_and_turns(self) -> Arrays:
-        return tuple(map(read_only, self._history()))
-
-    @property
-    def source(self) -> Indices:
-        """(N,) the row of the model that each comes from."""
-        return self._source_and_turns[0]
-
-    @property
     def turns(self) -> Floats:
         """(N, 4) w, x, y, z. Where w has its sign bit set, the map is minus that rotation."""
-        return self._source_and_turns[1]
+        return read_only(self._find_turns())
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name == "harmonics" and name not in self._arrays:
-            turned = turned_harmonics(self._rest, self.source, self.turns, self._pool)
-            self._arrays[name] = read_only(turned)
-        return self._arrays[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in GAUSSIAN_ATTRIBUTES
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(GAUSSIAN_ATTRIBUTES)
-
-    def __len__(self) -> int:
-        return len(GAUSSIAN_ATTRIBUTES)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
+    def _gather(self, name: str) -> NDArray[Any]:
+        if name == "harmonics":
+            return turned_harmonics(self._baked[name], self.source, self.turns, self._pool)
+        return super()._gather(name)
 
 
 class GaussianEngine(Engine):
@@ -157,9 +141,9 @@ class GaussianEngine(Engine):
                 discs = allocate(len(arrays[0]))
                 _copy(arrays[:4], discs)
             posed = PosedAttributes(
-                self.model, arrays[4:7], lambda: arrays[7:], self._harmonics_pool
+                self.model, arrays[4:7], arrays[7].view, arrays[8].view, self._harmonics_pool
             )
-            return _surfels(discs, *self._soft_flags(len(arrays[0])), posed), coarsening
+            return self._surfels(discs, self._soft_flags(len(arrays[0])), posed), coarsening
 
     def whole(self, transforms: Doubles, moved: Doubles | None = None) -> Surfels:
         first_hard, end = self._soft_count, len(self.model.surfels)
@@ -169,14 +153,16 @@ class GaussianEngine(Engine):
             block, generated = self._whole_flags(count)
             block_turns = self._block_turns
 
-        def history() -> Arrays:
-            source, turns = (array.view() for array in arrays[7:])
-            source[count:] = np.arange(first_hard, end, dtype=np.int32)
-            block_turns.take(block[count:], axis=0, out=turns[count:], mode="clip")
-            return source, turns
+        def source() -> Indices:
+            arrays[7][count:] = np.arange(first_hard, end, dtype=np.int32)
+            return arrays[7].view()
 
-        posed = PosedAttributes(self.model, arrays[4:7], history, self._harmonics_pool)
-        return _surfels(arrays[:4], block, generated, posed)
+        def turns() -> Floats:
+            block_turns.take(block[count:], axis=0, out=arrays[8][count:], mode="clip")
+            return arrays[8].view()
+
+        posed = PosedAttributes(self.model, arrays[4:7], source, turns, self._harmonics_pool)
+        return self._surfels(arrays[:4], (block, generated), posed)
 
 
 def _rows(arrays: Arrays, first: int, end: int) -> Arrays:
@@ -186,10 +172,3 @@ def _rows(arrays: Arrays, first: int, end: int) -> Arrays:
 def _copy(sources: Arrays, targets: Arrays) -> None:
     for source, target in zip(sources, targets, strict=True):
         target[: len(source)] = source
-
-
-def _surfels(
-    discs: Arrays, block: Indices, generated: NDArray[np.bool_], posed: PosedAttributes
-) -> Surfels:
-    positions, normals, radii, colors = discs
-    return Surfels(positions, normals, radii, colors, block, generated, posed)

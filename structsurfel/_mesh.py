@@ -16,6 +16,7 @@ from ._notebook.shown import Shown
 from ._origin import origin_of
 from ._skin import Skin
 from ._unpickling import Realigned
+from ._up import Up, checked_up
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 WRAPS: tuple[Wrap, ...] = get_args(Wrap)
@@ -51,8 +52,10 @@ class Mesh(Realigned, Shown):
     row for each vertex, or for each corner as (F, corners, width); v runs upward. Colours are sRGB,
     as floats from 0 to 1 or integers from 0 to 255. Give one `texture`, or `materials` with an
     index for each face in `face_materials`. A rigged mesh has a `skin`, which `bake` takes as its
-    hardness.
+    hardness. `up` is the axis that points up, such as "+z".
     """
+
+    up: Up | None = None
 
     def __init__(
         self,
@@ -66,7 +69,9 @@ class Mesh(Realigned, Shown):
         materials: Sequence[Material] = (),
         face_materials: ArrayLike | None = None,
         skin: Skin | None = None,
+        up: str | None = None,
     ) -> None:
+        self.up = checked_up(up)
         if isinstance(faces, np.ndarray) and faces.ndim == 2:
             check_triangles(len(faces) * (faces.shape[1] - 2))
         points = doubles(vertices, "vertices", (None, 3))

@@ -1,6 +1,7 @@
 """A baked model: what the assembling line makes and the animation line plays."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ._report import Report
 from ._skeleton import Skeleton
 from ._surfels import Surfels
 from ._unpickling import Realigned
+from ._up import Up
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,18 @@ class Model(Realigned, Shown):
     """Of a skin, an auto-rig or a grouped cage. Its joints are the blocks."""
     clips: Clips = field(default_factory=Clips)
     """Those of the skin that it was baked with, by name."""
+    up: Up | None = None
+    """The axis that points up, such as "+z", if its source had one."""
+
+    def __post_init__(self) -> None:
+        surfels = self.surfels
+        if surfels.up != self.up or not np.array_equal(surfels.origin, self.origin):
+            surfels = replace(surfels, origin=self.origin, up=self.up)
+        vars(self).update(surfels=surfels, origin=surfels.origin, up=surfels.up)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.__post_init__()
 
     def save(self, path: PathLike) -> None:
         """Writes an .ssf file. A file of that name stays whole if the writing fails."""

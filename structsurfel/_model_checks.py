@@ -31,7 +31,6 @@ def check_model(model: Model) -> None:
     _require(block_count <= MOST_BLOCKS, f"it has more than {MOST_BLOCKS:,} blocks")
     _require(model.spacing > 0, "spacing is not positive")
     check_spacing(model.spacing)
-    _shaped(model.origin, "origin", 3)
 
     _shares(surfels.normals, "surfels.normals", count, 3)
     _indices(surfels.block, "surfels.block", range(-1, block_count), count)

@@ -1,5 +1,7 @@
 """Turns, scales or mirrors a whole capture, with its normals, covariances and harmonics."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,8 +16,10 @@ _FLATTEST = 1e-6
 _SAMPLES = 2048
 
 
-def placed(capture: Points, linear: ArrayLike, shift: ArrayLike = (0, 0, 0)) -> Points:
-    """The capture with each place p, its origin included, at `linear @ p + shift`."""
+def placed(
+    capture: Points, linear: ArrayLike, shift: ArrayLike = (0, 0, 0), up: str | None = None
+) -> Points:
+    """The capture with each place p, its origin included, at `linear @ p + shift`, and `up` up."""
     matrix = doubles(linear, "linear", (3, 3))
     left, stretches, right = np.linalg.svd(matrix)
     if not stretches[2] > _FLATTEST * stretches[0]:
@@ -23,38 +27,50 @@ def placed(capture: Points, linear: ArrayLike, shift: ArrayLike = (0, 0, 0)) -> 
     # In doubles, so that a survey's origin costs it no precision.
     positions = capture.positions @ matrix.T
     positions += matrix @ capture.origin + doubles(shift, "shift", (3,))
+    normals = capture.normals
+    if normals is not None:
+        normals = normals @ (left * (stretches[2] / stretches) @ right).T.astype(np.float32)
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+    shared: dict[str, Any] = {"normals": normals, "attributes": capture.attributes, "up": up}
     if not isinstance(capture, Splats):
-        normals = capture.normals
-        if normals is not None:
-            normals = normals @ (left * (stretches[2] / stretches) @ right).T.astype(np.float32)
-            normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
-        return Points(
-            positions, normals=normals, colors=capture.colors, attributes=capture.attributes
-        )
+        return Points(positions, colors=capture.colors, **shared)
     rotations: ArrayLike
-    # A Gaussian is its own image through its centre, so a mirroring is a turn to its shape.
-    handedness = np.sign(np.linalg.det(matrix))
-    turn = _quaternions((handedness * left @ right)[None])[0]
-    turn *= np.copysign(1, turn[0]) * handedness
     if stretches[0] - stretches[2] <= _EVEN * stretches[0]:
         scales = capture.scales * np.float32(stretches[1])
-        w, x, y, z = turn
-        product = [(w, x, y, z), (-x, w, z, -y), (-y, -z, w, x), (-z, y, -x, w)]
-        rotations = capture.rotations @ np.array(product, np.float32)
+        rotations = turned_rotations(capture.rotations, left @ right)
     else:
         axes, scales, _ = np.linalg.svd(
             matrix @ _matrices(capture.rotations) * capture.scales[:, None]
         )
         rotations = _quaternions(axes * np.linalg.det(axes)[:, None, None])
-    rows, turns = np.arange(len(capture), dtype="i"), np.tile(np.float32(turn), (len(capture), 1))
     return Splats(
         positions,
         scales=scales,
         rotations=rotations,
         opacity=capture.opacity,
-        harmonics=turned_harmonics(capture.harmonics, rows, turns),
-        attributes=capture.attributes,
+        harmonics=harmonics_under(capture.harmonics, left @ right),
+        **shared,
     )
+
+
+def turned_rotations(rotations: Floats, orthogonal: Doubles) -> Floats:
+    """Those of Gaussians that the (3, 3) matrix turns or mirrors."""
+    w, x, y, z = _signed_quaternion(orthogonal)
+    product = [(w, x, y, z), (-x, w, z, -y), (-y, -z, w, x), (-z, y, -x, w)]
+    return rotations @ np.array(product, np.float32)
+
+
+def harmonics_under(harmonics: Floats, orthogonal: Doubles) -> Floats:
+    turns = np.tile(_signed_quaternion(orthogonal).astype(np.float32), (len(harmonics), 1))
+    rows = np.arange(len(harmonics), dtype=np.int32)
+    return turned_harmonics(np.require(harmonics, None, ["C", "A"]), rows, turns)
+
+
+def _signed_quaternion(orthogonal: Doubles) -> Doubles:
+    """A Gaussian is its own image through its centre, so a mirroring is a turn, with w negative."""
+    handedness = np.sign(np.linalg.det(orthogonal))
+    turn = _quaternions((handedness * orthogonal)[None])[0]
+    return np.asarray(turn * (np.copysign(1, turn[0]) * handedness))
 
 
 def linear_between(before: Floats, after: Floats) -> Doubles | None:

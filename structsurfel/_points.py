@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Bytes, Floats, Shape, color_bytes, finite, frozen, numeric, read_only
+from ._arrays import (
+    Bytes,
+    Floats,
+    Shape,
+    color_bytes,
+    finite,
+    frozen,
+    numeric,
+    read_only,
+    selection,
+)
 from ._errors import InputError
-from ._gaussians import HARMONIC_COUNTS, base_colors, base_harmonics, discs_for
+from ._gaussians import GAUSSIAN_ATTRIBUTES, HARMONIC_COUNTS, base_colors, base_harmonics, discs_for
 from ._limits import check_points
 from ._notebook.shown import Shown
 from ._origin import origin_of, relative
 from ._surfels import Surfels, attribute
 from ._unpickling import Realigned
+from ._up import Up, checked_up
 
 
 class Points(Realigned, Shown):
@@ -23,7 +35,12 @@ class Points(Realigned, Shown):
 
     `colors` are sRGB, as floats from 0 to 1 or integers from 0 to 255.
     Coordinates far from zero, as in a survey, are kept relative to the float64 `origin`.
+    `up` is the axis that points up, such as "+z". `points[rows]` takes a slice, a mask or indices.
     """
+
+    up: Up | None = None
+    _unread: tuple[str, ...] = ()
+    """What else its file held, such as faces, which an export names as left out."""
 
     def __init__(
         self,
@@ -32,7 +49,9 @@ class Points(Realigned, Shown):
         normals: ArrayLike | None = None,
         colors: ArrayLike | None = None,
         attributes: Mapping[str, ArrayLike] | None = None,
+        up: str | None = None,
     ) -> None:
+        self.up = checked_up(up)
         places = numeric(positions, "positions", (None, 3))
         check_points(count := len(places))
         finite(places, "positions")
@@ -55,6 +74,24 @@ class Points(Realigned, Shown):
     def __len__(self) -> int:
         return len(self.positions)
 
+    # Without this, Python would iterate by asking for row 0, row 1 and so on.
+    __iter__ = None
+
+    def __getitem__(self, rows: slice | ArrayLike) -> Self:
+        chosen = selection(rows, len(self))
+        if not len(chosen):
+            raise InputError("no rows are chosen: there must be at least one point")
+
+        def taken(array: Any) -> Any:
+            return None if array is None else read_only(array.take(chosen, axis=0))
+
+        part = copy.copy(self)
+        part.positions, part.normals, part.colors = map(
+            taken, (self.positions, self.normals, self.colors)
+        )
+        part.attributes = {name: taken(values) for name, values in self.attributes.items()}
+        return part
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,}>"
 
@@ -64,7 +101,7 @@ class Splats(Points):
 
     `scales` (N, 3) are standard deviations, `rotations` (N, 4) quaternions as w, x, y, z, and
     `opacity` (N,) runs from 0 to 1. Give `harmonics` (N, 1, 4, 9 or 16, 3), whose first row is the
-    base colour's, or plain `colors`.
+    base colour's, or plain `colors`. `normals` are only kept for export.
     """
 
     def __init__(
@@ -77,8 +114,10 @@ class Splats(Points):
         harmonics: ArrayLike | None = None,
         colors: ArrayLike | None = None,
         attributes: Mapping[str, ArrayLike] | None = None,
+        normals: ArrayLike | None = None,
+        up: str | None = None,
     ) -> None:
-        super().__init__(positions, colors=colors, attributes=attributes)
+        super().__init__(positions, normals=normals, colors=colors, attributes=attributes, up=up)
         count = len(self)
         if self.colors is not None and harmonics is None:
             self.harmonics = read_only(base_harmonics(self.colors))
@@ -102,6 +141,11 @@ class Splats(Points):
             harmonics=self.harmonics,
         )
 
+    def __getitem__(self, rows: slice | ArrayLike) -> Self:
+        part = super().__getitem__(rows)
+        vars(part).update({name: part.attributes[name] for name in GAUSSIAN_ATTRIBUTES})
+        return part
+
     def _surfels(self) -> Surfels:
         """The capture as it is, with no blocks."""
         return Surfels(
@@ -111,6 +155,8 @@ class Splats(Points):
             np.full(len(self), -1, np.int32),
             np.zeros(len(self), np.bool_),
             self.attributes,
+            self.origin,
+            self.up,
         )
 
 

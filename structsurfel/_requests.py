@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ._arrays import Bytes, Floats, Indices, indices, numeric, positive, whole
 from ._errors import InputError, InputTypeError, LimitError
+from ._gaussians import GAUSSIAN_ATTRIBUTES
 from ._images import ImageLike, read_image
 from ._limits import MOST_BLOCKS
 from ._mesh import WRAPS, Material, Mesh
@@ -124,9 +125,14 @@ def request(
         raise InputError(
             "points take no softness map; leave it out, and the weights shape the gaps"
         )
-    arrays = source.positions, source.normals, source.colors
+    arrays = source.positions, None if isinstance(source, Splats) else source.normals, source.colors
     points = CloudRequest(*arrays, hard, soft, pairs, *sizes, seating)
     if not isinstance(source, Splats):
+        if all(name in source.attributes for name in GAUSSIAN_ATTRIBUTES):
+            raise InputError(
+                f"surfels with all of the attributes {', '.join(GAUSSIAN_ATTRIBUTES)} are "
+                "Gaussians; make ss.Splats of these points, or rename one of the four"
+            )
         return "cloud", points
     if count is not None or spacing is not None or soft is not None:
         raise InputError(

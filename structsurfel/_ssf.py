@@ -16,18 +16,27 @@ from ._files import PathLike, as_path, decoding, open_file, replacing
 from ._formats import right_loaders
 from ._model import Model
 from ._model_checks import check_model
+from ._side_files import checked_root
+from ._up import Up, checked_up
 
 # Working these out takes longer than reading a small model does.
 _type_hints = functools.cache(get_type_hints)
 
 
-def load_model(path: PathLike) -> Model:
-    """Reads a model that `Model.save` wrote, or the model of an animation file."""
-    return load_file(as_path(path))[0]
+def load_model(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Model:
+    """Reads a model that `Model.save` wrote, or the model of an animation file.
+
+    `up` overrules the file's own. `root` is as in `load_mesh`, though no .ssf names other files.
+    """
+    return load_file(as_path(path), up, root)[0]
 
 
-def load_file(path: Path) -> tuple[Model, dict[str, Any]]:
+def load_file(
+    path: Path, up: str | None = None, root: PathLike | None = None
+) -> tuple[Model, dict[str, Any]]:
     """The model, and all the file's chunks by name."""
+    up = checked_up(up)
+    checked_root(root)
     with open_file(path) as file, decoding(path, "model file"):
         # Some other large file is refused before it is read.
         is_model = file.read(len(_chunks.MAGIC)) == _chunks.MAGIC
@@ -35,7 +44,7 @@ def load_file(path: Path) -> tuple[Model, dict[str, Any]]:
             raise InputError(f"not a model; read it with {loaders}, and make one with bake")
         file.seek(0)
         values = _chunks.decode(file.read() if is_model else b"")
-        return _model(values), values
+        return _model(values if up is None else {**values, "up": up}), values
 
 
 def save_model(model: Model, path: PathLike, further: Mapping[str, Any] | None = None) -> None:
@@ -65,7 +74,7 @@ def _fields(kind: Any, prefix: str) -> Iterator[tuple[dataclasses.Field[Any], st
     """Each stored field, with its chunk's name and its type."""
     hints = _type_hints(kind)
     for field in dataclasses.fields(kind):
-        if field.init:
+        if field.init and field.metadata.get("stored", True):
             yield field, prefix + field.name.lstrip("_"), hints[field.name]
 
 
@@ -87,6 +96,8 @@ def _assemble(kind: Any, values: dict[str, Any], prefix: str) -> Any:
     for field, name, hint in _fields(kind, prefix):
         if dataclasses.is_dataclass(hint):
             arguments[field.name] = _assemble(hint, values, f"{name}.")
+        elif hint == Up | None:
+            arguments[field.name] = values.get(name)
         elif get_origin(hint) is UnionType:  # A dataclass or None.
             if any(key.startswith(f"{name}.") for key in values):
                 arguments[field.name] = _assemble(get_args(hint)[0], values, f"{name}.")
@@ -103,7 +114,8 @@ def _assemble(kind: Any, values: dict[str, Any], prefix: str) -> Any:
     try:
         return kind(**arguments)
     except InputError as error:
-        raise type(error)(f"the model is damaged: in {prefix[:-1]}, {error}") from error
+        where = f"in {prefix[:-1]}, " if prefix else ""
+        raise type(error)(f"the model is damaged: {where}{error}") from error
 
 
 def _typed(value: Any, hint: Any, name: str) -> Any:

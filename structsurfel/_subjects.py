@@ -5,9 +5,12 @@ from typing import TypeAlias
 
 from ._errors import InputTypeError
 from ._frame import Frame
+from ._gaussians import is_gaussian
+from ._mesh import Mesh
 from ._model import Model
 from ._points import Points, Splats
 from ._surfels import Surfels
+from ._up import SPLAT_UP, Up
 from .stages import sample
 
 Subject: TypeAlias = Frame | Model | Surfels | Points
@@ -30,6 +33,18 @@ def rest_surfels(subject: Subject) -> Surfels:
     if subject not in _sampled:
         _sampled[subject] = subject._surfels() if isinstance(subject, Splats) else sample(subject)
     return _sampled[subject]
+
+
+def are_gaussians(subject: Subject | Mesh) -> bool:
+    if isinstance(subject, Mesh | Points):
+        return isinstance(subject, Splats)
+    return is_gaussian(rest_surfels(subject))
+
+
+def up_of(subject: Subject | Mesh) -> Up:
+    """Its own, or else what is usual for its kind."""
+    own = (subject.model if isinstance(subject, Frame) else subject).up
+    return own or (SPLAT_UP if are_gaussians(subject) else "+y")
 
 
 def model_of(subject: Subject) -> Model | None:

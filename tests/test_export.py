@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 import gzip
 
@@ -19,6 +20,8 @@ from capture_files import (
 import structsurfel as ss
 
 pytestmark = pytest.mark.filterwarnings("error")
+# From y up to the axes of a 3DGS PLY.
+HALF_TURN = np.array([1, -1, -1])
 
 
 def read(path):
@@ -36,7 +39,9 @@ def frame():
 @pytest.mark.parametrize("degree", [0, 1, 3])
 def test_gaussians_come_back_through_gaussforge_and_through_us(tmp_path, suffix, degree):
     splats, path = random_splats(degree=degree), tmp_path / f"a.{suffix}"
-    ss.export(splats, path)
+    loses = suffix == "splat" and degree > 0
+    with pytest.warns(UserWarning, match="the harmonics") if loses else contextlib.nullcontext():
+        ss.export(splats, path)
     for found in (read(path), ss.load_splats(path)):
         assert found.harmonics.shape[1] == (1 if suffix == "splat" else (degree + 1) ** 2)
         assert_alike(found, splats, PRECISION[suffix])
@@ -57,9 +62,9 @@ def test_discs_become_flat_gaussians(frame, tmp_path, suffix):
     path, discs = tmp_path / f"a.{suffix}", frame.surfels()
     ss.export(frame, path, format="3dgs" if suffix == "ply" else None)
     found = read(path)
-    assert np.allclose(found.positions, discs.positions, atol=2e-4)
+    assert np.allclose(found.positions, discs.positions * HALF_TURN, atol=2e-4)
     assert np.abs(found.colors.astype(int) - discs.colors).max() <= 1
-    assert np.allclose(turn_of(found).apply((0, 0, 1)), discs.normals, atol=0.03)
+    assert np.allclose(turn_of(found).apply((0, 0, 1)), discs.normals * HALF_TURN, atol=0.03)
     thinnest_in_spz = np.exp(-9.99)
     assert (found.scales[:, 2] < np.maximum(0.01 * found.scales[:, 0], thinnest_in_spz)).all()
 
@@ -68,8 +73,8 @@ def test_one_layer_of_such_gaussians_is_closed(tmp_path, gpu):
     model = ss.bake(shapes.sheet(), shapes.two_blocks(0.2), count=1500)
     frame = ss.Player(model, "cpu").pose([np.eye(4), shapes.motion(move=(0.6, 0, 0))])
     ss.export(frame, tmp_path / "a.spz")
-    middle = frame.soft.positions.mean(axis=0)
-    camera = ss.Camera(middle + (0, 0, 2.5), middle)
+    middle = frame.soft.positions.mean(axis=0) * HALF_TURN
+    camera = ss.Camera(middle - (0, 0, 2.5), middle)
     assert (
         ss.render(ss.load_splats(tmp_path / "a.spz"), camera=camera, size=(160, 160))[..., 3].min()
         >= 249
@@ -83,7 +88,8 @@ def test_a_posed_gaussian_frame(tmp_path):
     ss.export(frame, tmp_path / "a.ply")
     wanted = ss.Splats(frame.surfels().positions, **frame.surfels().attributes)
     assert_alike(read(tmp_path / "a.ply"), wanted, (0, 1e-5, 1e-5, 1e-6, 0))
-    ss.export(frame, tmp_path / "a.ply", format="ply")
+    with pytest.warns(UserWarning, match="leaves out the scales, rotations and harmonics"):
+        ss.export(frame, tmp_path / "a.ply", format="ply")
     assert np.array_equal(ss.load_points(tmp_path / "a.ply").attributes["opacity"], wanted.opacity)
 
 
@@ -91,10 +97,10 @@ def test_bare_points_get_discs_first(frame, tmp_path):
     discs = frame.model.surfels
     ss.export(ss.Points(discs.positions), tmp_path / "a.splat")
     normals = turn_of(read(tmp_path / "a.splat")).apply((0, 0, 1))
-    assert np.median(np.abs((normals * discs.normals).sum(axis=1))) > 0.99
+    assert np.median(np.abs((normals * discs.normals * HALF_TURN).sum(axis=1))) > 0.99
 
 
-def test_plain_ply_keeps_simple_attributes(tmp_path):
+def test_other_readers_find_attributes_in_plain_properties(tmp_path):
     rows = np.arange(3)
     attributes = {
         **{"label": rows, "time": rows * 2**40, "höhe m": rows / 3, "flag": rows > 0},
@@ -102,13 +108,17 @@ def test_plain_ply_keeps_simple_attributes(tmp_path):
     }
     ss.export(ss.Points(np.eye(3), attributes=attributes), tmp_path / "a.ply")
     stored = plyfile.PlyData.read(tmp_path / "a.ply")["vertex"].data
-    assert stored.dtype.names == ("x", "y", "z", "label", "time", "h_he_m", "flag", "uv_0", "uv_1")
-    assert stored[2].tolist() == (0, 0, 1, 2, 2**41, 2 / 3, 1, 1, 1)
+    assert stored.dtype.names == (
+        *("x", "y", "z", "label", "time", "h_he_m", "flag", "uv_0", "uv_1", "attribute_x"),
+        *(f"matrix_{index}" for index in range(9)),
+    )
+    assert stored[2].tolist() == (0, 0, 1, 2, 2**41, 2 / 3, 1, 1, 1, 11, *[1] * 9)
 
 
 @pytest.mark.parametrize("suffix", PRECISION)
 def test_splat_formats_hold_a_survey_relative_to_its_origin(frame, tmp_path, suffix):
-    model, path = dataclasses.replace(frame.model, origin=SURVEY), tmp_path / f"a.{suffix}"
+    model = dataclasses.replace(frame.model, origin=SURVEY, up="-y")
+    path = tmp_path / f"a.{suffix}"
     with pytest.warns(UserWarning, match=r"relative to \(412000.0, 500000.0, 80.0\)"):
         ss.export(model, path, format="3dgs" if suffix == "ply" else None)
     assert np.allclose(read(path).positions, model.surfels.positions, atol=2e-4)

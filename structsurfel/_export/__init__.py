@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
-
-import numpy as np
 
 from .._animation import Animation
 from .._arrays import whole
 from .._errors import InputError, InputTypeError
 from .._files import PathLike, as_path, check_writable, numbered, replacing
 from .._frame import Frame
-from .._gaussians import is_gaussian
 from .._model import Model
 from .._player import Player
-from .._points import Points, Splats
+from .._points import Points
+from .._signatures import sign_time
+from .._subjects import are_gaussians, up_of
 from .._surfels import Surfels
-from ._as_gaussians import as_gaussians
+from .._up import SPLAT_UP, Up, checked_up
+from . import _losses
+from ._as_gaussians import as_gaussians, further_attributes
 from ._packed import write_splat, write_spz
 from ._ply import write_3dgs, write_plain
 
 Still: TypeAlias = Frame | Model | Surfels | Points
 _FORMATS = {".ply": ("ply", "3dgs"), ".splat": ("splat",), ".spz": ("spz",)}
 _GAUSSIAN_WRITERS = {"3dgs": write_3dgs, "splat": write_splat, "spz": write_spz}
+# Trainers write 3DGS files with these up, and say so. Such a capture keeps its coordinates.
+_NOTED_UPS = ("+x", "+z")
 
 
 def export(
@@ -32,6 +36,7 @@ def export(
     *,
     format: Literal["ply", "3dgs", "splat", "spz"] | None = None,
     frames: int | range | None = None,
+    up: str | None = None,
 ) -> None:
     """Writes a frame, model, surfels, points, splats or animation as .ply, .splat or .spz.
 
@@ -39,8 +44,11 @@ def export(
     "ply". An animation goes into a file for each frame, whose number replaces a run of "#" in the
     name. `frames` is a range of frame numbers, or a count from frame 0. An .ssf file is written by
     `save`.
+
+    Splat formats are turned to stand upright in their viewers. `up` is the subject's axis that
+    points up, and overrules its own. A warning names whatever the format cannot hold.
     """
-    path = as_path(path)
+    path, up = as_path(path), checked_up(up)
     check_export(path, format)
     if not isinstance(subject, Still | Animation):
         raise InputTypeError(
@@ -54,9 +62,11 @@ def export(
         player = Player(subject.model)
         for frame in frames or subject.frames:
             posed = player.pose(subject.transforms(frame / subject.fps))
-            _write(posed, numbered(path, frame), format)
+            losses = _write(posed, numbered(path, frame), format, up)
     else:
-        _write(subject, path, format)
+        losses = _write(subject, path, format, up)
+    if losses:
+        warnings.warn(f"{path.name} leaves out {'; '.join(losses)}", stacklevel=2)
 
 
 def check_export(path: Path, format: str | None = None) -> None:
@@ -84,15 +94,26 @@ def _check_frames(subject: Any, frames: range) -> None:
         )
 
 
-def _write(subject: Still, path: Path, format: str | None) -> None:
-    holder = subject.model if isinstance(subject, Frame) else subject
-    origin = np.zeros(3) if isinstance(holder, Surfels) else holder.origin
+def _write(subject: Still, path: Path, format: str | None, up: Up | None) -> list[str]:
+    """Returns what is left out."""
     if isinstance(subject, Frame | Model):
         subject = subject.surfels() if isinstance(subject, Frame) else subject.surfels
-    gaussian = is_gaussian(subject) if isinstance(subject, Surfels) else isinstance(subject, Splats)
+    gaussian, losses = are_gaussians(subject), [*_losses.of_any_format(subject)]
     format = format or _FORMATS[path.suffix.lower()][-1 if gaussian else 0]
     with replacing(path) as scratch, scratch.open("wb") as file:
         if format == "ply":
-            write_plain(file, subject, origin, gaussian)
+            further = further_attributes(subject)
+            losses += _losses.of_ply(further)
+            if gaussian:
+                further = {"opacity": subject.attributes["opacity"], **further}
+                losses.append("the scales, rotations and harmonics, which a 3DGS PLY keeps")
+            write_plain(file, subject, further, up or subject.up)
         else:
-            _GAUSSIAN_WRITERS[format](file, as_gaussians(subject, origin, gaussian))
+            own = up or up_of(subject)
+            stays = format == "3dgs" and gaussian and up is None and own in _NOTED_UPS
+            gaussians = as_gaussians(subject, own, own if stays else SPLAT_UP)
+            losses += _losses.of_splat_format(gaussians, format)
+            _GAUSSIAN_WRITERS[format](file, gaussians)
+    if format == "splat":
+        sign_time(path)
+    return losses

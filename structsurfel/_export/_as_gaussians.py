@@ -1,15 +1,20 @@
 """Whatever is exported, as the Gaussians that splat formats hold."""
 
-import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import stages
 from .._arrays import Doubles, Floats
-from .._gaussians import base_harmonics
+from .._gaussians import GAUSSIAN_ATTRIBUTES, base_harmonics
+from .._placing import harmonics_under, turned_rotations
 from .._points import Points
+from .._subjects import are_gaussians
 from .._surfels import Surfels
+from .._up import Up, turn_between
 
 # Discs of a bake that are this wide let under 2% of the light through at their thinnest.
 _SIGMA_OF_RADIUS = 0.75
@@ -27,27 +32,56 @@ class Gaussians:
     opacity: Floats
     harmonics: Floats
     origin: Doubles
+    up: Up
+    further: Mapping[str, NDArray[Any]]
+    """The subject's other attributes."""
+    normals: Floats | None = None
+    is_flat: bool = False
+    """Whether each third scale was zero."""
 
     def __len__(self) -> int:
         return len(self.positions)
 
 
-def as_gaussians(subject: Surfels | Points, origin: Doubles, gaussian: bool) -> Gaussians:
-    if origin.any():
-        warnings.warn(
-            "splat formats cannot hold survey coordinates, so the positions are relative to "
-            f"{tuple(origin.tolist())}; a plain PLY keeps them",
-            stacklevel=4,
-        )
-    if not gaussian:
-        return _from_discs(
-            stages.sample(subject) if isinstance(subject, Points) else subject, origin
-        )
-    scales, rotations, opacity, harmonics = (
-        np.asarray(subject.attributes[name], np.float32)
-        for name in ("scales", "rotations", "opacity", "harmonics")
+def further_attributes(subject: Surfels | Points) -> Mapping[str, NDArray[Any]]:
+    """Those that do not make it a Gaussian."""
+    attributes = subject.attributes
+    if not are_gaussians(subject):
+        return attributes
+    return {name: attributes[name] for name in attributes if name not in GAUSSIAN_ATTRIBUTES}
+
+
+def as_gaussians(subject: Surfels | Points, up: Up, file_up: Up) -> Gaussians:
+    """Turned from having `up` up to having `file_up` up."""
+    make = _from_gaussians if are_gaussians(subject) else _from_discs
+    turn = None if up == file_up else turn_between(up, file_up)
+    return make(subject, turn, file_up)
+
+
+def _from_gaussians(subject: Surfels | Points, turn: Doubles | None, up: Up) -> Gaussians:
+    opacity, scales, rotations, harmonics = (
+        np.asarray(subject.attributes[name], np.float32) for name in GAUSSIAN_ATTRIBUTES
     )
-    return Gaussians(subject.positions, _thickened(scales), rotations, opacity, harmonics, origin)
+    if turn is not None:
+        rotations, harmonics = turned_rotations(rotations, turn), harmonics_under(harmonics, turn)
+    normals = subject.normals if isinstance(subject, Points) else None
+    return Gaussians(
+        _turned(subject.positions, turn),
+        _thickened(scales),
+        rotations,
+        opacity,
+        harmonics,
+        _turned(subject.origin, turn),
+        up,
+        further_attributes(subject),
+        None if normals is None else _turned(normals, turn),
+        is_flat=not scales[:1, 2].any() and not scales[:, 2].any(),
+    )
+
+
+def _turned(vectors: NDArray[Any], turn: Doubles | None) -> NDArray[Any]:
+    """Exactly, since `turn` only swaps axes and signs. Adding zero takes the sign off a -0."""
+    return vectors if turn is None else vectors @ turn.T.astype(vectors.dtype) + 0
 
 
 def _thickened(scales: Floats) -> Floats:
@@ -57,15 +91,18 @@ def _thickened(scales: Floats) -> Floats:
     return np.where(scales > 0, scales, tiny)
 
 
-def _from_discs(discs: Surfels, origin: Doubles) -> Gaussians:
+def _from_discs(subject: Surfels | Points, turn: Doubles | None, up: Up) -> Gaussians:
+    discs = stages.sample(subject) if isinstance(subject, Points) else subject
     sigmas = np.float32(_SIGMA_OF_RADIUS) * np.array([1, 1, 0], np.float32)
     return Gaussians(
-        discs.positions,
+        _turned(discs.positions, turn),
         _thickened(discs.radii[:, None] * sigmas),
-        _facing(discs.normals),
+        _facing(_turned(discs.normals, turn)),
         np.full(len(discs), _DISC_OPACITY, np.float32),
         base_harmonics(discs.colors),
-        origin,
+        _turned(discs.origin, turn),
+        up,
+        discs.attributes,
     )
 
 

@@ -14,6 +14,7 @@ from .._arrays import Bytes, Floats, batches
 from .._errors import LimitError
 from .._gaussians import base_colors
 from .._loaders._splat import ROW
+from .._signatures import signed_gzip
 from ._as_gaussians import Gaussians
 
 # Version 3 is the newest that is plain gzip, which is all that many viewers read.
@@ -52,7 +53,7 @@ def write_spz(file: BinaryIO, gaussians: Gaussians) -> None:
     header = _spz.HEADER.pack(
         _spz.MAGIC, _VERSION, len(gaussians), math.isqrt(terms) - 1, bits, 0, 0
     )
-    file.write(packer.compress(header))
+    file.write(signed_gzip(packer.compress(header)))
     for values, pack in streams:
         for run in batches(len(gaussians)):
             file.write(packer.compress(pack(values[run]).tobytes()))

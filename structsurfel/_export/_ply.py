@@ -1,52 +1,70 @@
 """Binary PLY: plain points, and the layout of 3D Gaussian Splatting."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Doubles, batches
+from .._arrays import batches
+from .._errors import LimitError
+from .._ply_notes import FLAT, LONGEST_HEADER, origin_comment, up_comment
 from .._points import Points
-from .._surfels import Surfels
+from .._signatures import signed_ply
+from .._surfels import Surfels, free_name
+from .._up import SPLAT_UP, Up
 from ._as_gaussians import Gaussians
+from ._ply_attributes import Properties, spread
 
 _TYPES = {
-    **{"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort"},
-    **{"i4": "int", "u4": "uint", "f4": "float", "f8": "double"},
+    **{"int8": "char", "uint8": "uchar", "int16": "short", "uint16": "ushort"},
+    **{"int32": "int", "uint32": "uint", "float32": "float", "float64": "double"},
 }
-_WIDEST_ATTRIBUTE = 4
-# Opacities of 0 and 1 have no finite logit. These come back as the same bytes, and floats nearly.
-_LEAST_OPACITY, _MOST_OPACITY = np.float32(2**-30), np.float32(1 - 2**-24)
+# The names that readers give a meaning to. The original 3DGS reader goes by how a name starts.
+_OF_POINTS = "[xyz]|n[xyz]|red|green|blue|packed_position|.*end_header"
+_RESERVED_IN_PLAIN = re.compile(f"{_OF_POINTS}|rot_0")
+_RESERVED_IN_3DGS = re.compile(f"{_OF_POINTS}|opacity|(f_dc_|f_rest_|scale_|rot).*")
+# Opacities of 0 and 1 have no finite logit. These come back as 0 and 1 in float32.
+_LEAST_OPACITY, _MOST_OPACITY = 1e-46, 1 - 1e-9
+_BYTES_AT_ONCE = 1 << 19
 
 
-def write_plain(file: BinaryIO, subject: Surfels | Points, origin: Doubles, gaussian: bool) -> None:
-    columns: dict[str, NDArray[Any]] = {}
-    for names, values in (
-        (("x", "y", "z"), subject.positions),
-        (("nx", "ny", "nz"), subject.normals),
-        (("red", "green", "blue"), subject.colors),
-    ):
-        if values is not None:
-            columns.update(zip(names, values.T, strict=True))
+def write_plain(
+    file: BinaryIO, subject: Surfels | Points, further: Mapping[str, NDArray[Any]], up: Up | None
+) -> None:
+    is_survey = subject.origin.any()
+    own: list[Properties] = [
+        (names, values, np.dtype(dtype))
+        for names, values, dtype in (
+            (["x", "y", "z"], subject.positions, "f8" if is_survey else "f4"),
+            (["nx", "ny", "nz"], subject.normals, "f4"),
+            (["red", "green", "blue"], subject.colors, "u1"),
+        )
+        if values is not None
+    ]
     if isinstance(subject, Surfels):
-        columns.update(radius=subject.radii, block=subject.block, generated=subject.generated)
-    left_out = ("scales", "rotations", "harmonics") if gaussian else ()
-    for name, values in _simple(subject.attributes, left_out):
-        columns.setdefault(name, values)
-
-    types = {name: _stored_type(values) for name, values in columns.items()}
-    shifts = dict(zip("xyz", origin, strict=True)) if origin.any() else {}
-    types.update(dict.fromkeys(shifts, "f8"))
-    _write_header(file, len(subject), types)
-    row = np.dtype([(name, f"<{kind}") for name, kind in types.items()])
-    for run in batches(len(subject)):
+        generated = subject.generated.view(np.uint8)
+        baked: dict[str, NDArray[Any]] = {
+            "radius": subject.radii,
+            "block": subject.block,
+            "generated": generated,
+        }
+        further = {
+            **{free_name(name, further, "surfel_"): values for name, values in baked.items()},
+            **further,
+        }
+    others, comments = spread(further, _RESERVED_IN_PLAIN)
+    properties = own + others
+    comments = [up_comment(up), *comments] if up else comments
+    row = _write_header(
+        file, len(subject), [(names, kind) for names, _, kind in properties], comments
+    )
+    for run in batches(len(subject), _BYTES_AT_ONCE // row.itemsize + 1):
         rows = np.empty(run.stop - run.start, row)
-        for name, values in columns.items():
-            rows[name] = values[run]
-        for name, shift in shifts.items():
-            rows[name] += shift
+        _fill(rows, properties, run)
+        if is_survey:
+            rows["0"] += subject.origin
         file.write(rows.data)
 
 
@@ -55,24 +73,45 @@ def write_3dgs(file: BinaryIO, gaussians: Gaussians) -> None:
     rest = 3 * (gaussians.harmonics.shape[1] - 1)
     names = ["x", "y", "z", "nx", "ny", "nz", *_counted("f_dc", 3), *_counted("f_rest", rest)]
     names += ["opacity", *_counted("scale", 3), *_counted("rot", 4)]
-    origin = gaussians.origin
-    comments = (
-        [f"structsurfel origin {' '.join(map(repr, origin.tolist()))}"] if origin.any() else []
-    )
-    _write_header(file, len(gaussians), dict.fromkeys(names, "f4"), comments)
-    for run in batches(len(gaussians), 1 << 11):
-        harmonics = gaussians.harmonics[run]
-        opacity = gaussians.opacity[run].clip(_LEAST_OPACITY, _MOST_OPACITY)
-        rows = np.zeros((len(opacity), len(names)), "<f4")
-        rows[:, :3] = gaussians.positions[run]
-        rows[:, 6:9] = harmonics[:, 0]
-        for channel in range(3):
-            start = 9 + channel * rest // 3
-            rows[:, start : start + rest // 3] = harmonics[:, 1:, channel]
-        rows[:, -8] = np.log(opacity / (1 - opacity))
-        rows[:, -7:-4] = np.log(gaussians.scales[run])
-        rows[:, -4:] = gaussians.rotations[run]
+    others, comments = spread(gaussians.further, _RESERVED_IN_3DGS)
+    comments += [up_comment(gaussians.up)] if gaussians.up != SPLAT_UP else []
+    comments += [origin_comment(gaussians.origin)] if gaussians.origin.any() else []
+    comments += [FLAT] if gaussians.is_flat else []
+    groups = [(names, np.dtype("f4")), *((names, kind) for names, _, kind in others)]
+    row = _write_header(file, len(gaussians), groups, comments)
+    for run in batches(len(gaussians), _BYTES_AT_ONCE // row.itemsize + 1):
+        rows = np.zeros(run.stop - run.start, row)
+        _fill_gaussians(rows["0"], gaussians, run)
+        _fill(rows, others, run, first=1)
         file.write(rows.data)
+
+
+def _fill_gaussians(rows: NDArray[Any], gaussians: Gaussians, run: slice) -> None:
+    harmonics = gaussians.harmonics[run]
+    terms = harmonics.shape[1] - 1
+    rows[:, :3] = gaussians.positions[run]
+    if gaussians.normals is not None:
+        rows[:, 3:6] = gaussians.normals[run]
+    rows[:, 6:9] = harmonics[:, 0]
+    for channel in range(3):
+        start = 9 + channel * terms
+        rows[:, start : start + terms] = harmonics[:, 1:, channel]
+    # In doubles, as the reader works too, so that what it loaded comes back to the last bit.
+    opacity = gaussians.opacity[run].astype(np.float64).clip(_LEAST_OPACITY, _MOST_OPACITY)
+    rows[:, -8] = np.log(opacity / (1 - opacity))
+    rows[:, -7:-4] = np.log(gaussians.scales[run], dtype=np.float64)
+    rows[:, -4:] = gaussians.rotations[run]
+
+
+def _fill(rows: NDArray[Any], properties: Sequence[Properties], run: slice, first: int = 0) -> None:
+    for number, (names, values, _) in enumerate(properties, first):
+        target = rows[str(number)]
+        if len(names) > 4:
+            target[:] = values[run]
+            continue
+        # NumPy is slow over a short last axis.
+        for column in range(len(names)):
+            target[:, column] = values[run, column]
 
 
 def _counted(name: str, count: int) -> list[str]:
@@ -80,31 +119,25 @@ def _counted(name: str, count: int) -> list[str]:
 
 
 def _write_header(
-    file: BinaryIO, count: int, types: Mapping[str, str], comments: Iterable[str] = ()
-) -> None:
+    file: BinaryIO,
+    count: int,
+    groups: Sequence[tuple[list[str], np.dtype[Any]]],
+    comments: Iterable[str],
+) -> np.dtype[Any]:
+    """Returns the type of a row, in which each group of properties is a field named by number."""
     lines = ["ply", "format binary_little_endian 1.0", *(f"comment {text}" for text in comments)]
     lines += [f"element vertex {count}"]
-    lines += [f"property {_TYPES[kind]} {name}" for name, kind in types.items()]
-    file.write("\n".join([*lines, "end_header\n"]).encode())
-
-
-def _simple(
-    attributes: Mapping[str, NDArray[Any]], left_out: tuple[str, ...]
-) -> Iterator[tuple[str, NDArray[Any]]]:
-    """A column for each number or short vector, under a name that is one word of ASCII."""
-    for name in attributes:
-        if name in left_out:
-            continue
-        values, word = attributes[name], re.sub("[^!-~]", "_", name) or "_"
-        if values.ndim == 1:
-            yield word, values
-        elif values.ndim == 2 and values.shape[1] <= _WIDEST_ATTRIBUTE:
-            yield from zip(_counted(word, values.shape[1]), values.T, strict=True)
-
-
-def _stored_type(values: NDArray[Any]) -> str:
-    kind = values.dtype.str[1:]
-    if kind in ("i8", "u8"):
-        fits = int(values.min(initial=0)) >= -(2**31) and int(values.max(initial=0)) < 2**31
-        return "i4" if fits else "f8"
-    return kind if kind in _TYPES else {"b1": "u1", "f2": "f4"}.get(kind, "f8")
+    lines += [f"property {_TYPES[kind.name]} {name}" for names, kind in groups for name in names]
+    header = signed_ply("\n".join([*lines, "end_header\n"]).encode())
+    if len(header) > LONGEST_HEADER:
+        raise LimitError(
+            f"the attributes need a PLY header of {len(header):,} bytes, past the limit of "
+            f"{LONGEST_HEADER:,}; leave the widest out"
+        )
+    file.write(header)
+    return np.dtype(
+        [
+            (str(number), kind.newbyteorder("<"), (len(names),))
+            for number, (names, kind) in enumerate(groups)
+        ]
+    )

@@ -14,6 +14,8 @@ from .._files import PathLike, as_path, decoding, open_file
 from .._formats import SUFFIXES, TEXT_SUFFIXES, right_loaders
 from .._mesh import Mesh
 from .._points import Points, Splats
+from .._side_files import SideFiles, checked_root
+from .._up import Up, checked_up
 from ._gltf import read_gltf
 from ._las import read_las
 from ._obj import read_obj
@@ -44,52 +46,64 @@ _CAPTURE_READERS = {
 CAPTURE_SUFFIXES = tuple(_CAPTURE_READERS)
 
 
-def load_mesh(path: PathLike) -> Mesh:
+def load_mesh(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Mesh:
     """Reads an OBJ, glTF, GLB, PLY or STL file as one mesh, in the file's own axes and units.
 
     The vertices of an OBJ or PLY keep their order, so that a map for each vertex lines up.
-    A material file or texture that is missing gives a warning, and the mesh loads without it.
+    `up`, such as "+z", names the axis that points up, in place of what the file says. It turns
+    nothing. Buffers and material files come from below the file's folder or the folder `root`, and
+    with no `root`, textures also from below that folder's parent. A material file or texture that
+    is missing gives a warning, and the mesh loads without it.
     """
-    path = as_path(path)
+    path, up, root = as_path(path), checked_up(up), checked_root(root)
     with _reading(path, "mesh", SUFFIXES["load_mesh"]) as file:
-        return _MESH_READERS[path.suffix.lower()](file.read(), path)
+        mesh = _MESH_READERS[path.suffix.lower()](file.read(), SideFiles(path, root))
+    mesh.up = up or mesh.up
+    return mesh
 
 
-def load_points(path: PathLike) -> Points:
+def load_points(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Points:
     """Reads a PLY, LAS or LAZ file, or text such as XYZ, CSV or PTS, in its own axes and units.
 
     Further columns go into `attributes`. Points with no finite position are left out, with a
-    warning; the rest keep their order.
+    warning; the rest keep their order. `up` and `root` are as in `load_mesh`.
     """
-    path = as_path(path)
+    path, up, root = as_path(path), checked_up(up), checked_root(root)
     with _reading(path, "point cloud", SUFFIXES["load_points"]) as file:
         if _holds_gaussians(file, path):
             raise InputError("it holds Gaussian splats; read it with ss.load_splats")
-        return _CAPTURE_READERS[path.suffix.lower()](file, path)
+        return _read_capture(file, path, up)
 
 
-def load_splats(path: PathLike) -> Splats:
+def load_splats(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Splats:
     """Reads a 3DGS, 2DGS or compressed PLY, a .splat or an SPZ file, in the axes of a 3DGS PLY.
 
+    Their `up` is "-y" unless the file or the argument says otherwise; `root` is as in `load_mesh`.
     Gaussians with values that are not finite are left out, with a warning.
     """
-    path = as_path(path)
+    path, up, root = as_path(path), checked_up(up), checked_root(root)
     with _reading(path, "splat file", SUFFIXES["load_splats"]) as file:
         if not _holds_gaussians(file, path):
             raise InputError(
                 "it has no scales and rotations of Gaussians; read it with ss.load_points, or "
                 "with ss.load_mesh if it has faces"
             )
-        splats = _CAPTURE_READERS[path.suffix.lower()](file, path)
+        splats = _read_capture(file, path, up)
     assert isinstance(splats, Splats)
     return splats
 
 
-def load_capture(path: PathLike) -> Points:
+def load_capture(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Points:
     """`Points` or `Splats`, whichever the file holds."""
-    path = as_path(path)
+    path, up, root = as_path(path), checked_up(up), checked_root(root)
     with _reading(path, "point cloud or splat file", CAPTURE_SUFFIXES) as file:
-        return _CAPTURE_READERS[path.suffix.lower()](file, path)
+        return _read_capture(file, path, up)
+
+
+def _read_capture(file: BinaryIO, path: Path, up: Up | None) -> Points:
+    capture = _CAPTURE_READERS[path.suffix.lower()](file, path)
+    capture.up = up or capture.up
+    return capture
 
 
 def holds_capture(path: Path) -> bool:

@@ -12,6 +12,7 @@ from .._arrays import Floats, fits_float32, fitting_float32, read_only
 from .._errors import InputError
 from .._gaussians import HARMONIC_COUNTS
 from .._points import Points, Splats
+from .._up import SPLAT_UP, Up
 from ._shared import warn
 
 Columns = dict[str, NDArray[Any]]
@@ -37,11 +38,22 @@ COLORS = (
 )
 
 
+def plain_spelling(name: str) -> str:
+    """Without case, punctuation or a unit in brackets."""
+    return re.sub(r"[(\[].{0,80}[)\]]|[\W_]", "", name.lower())
+
+
+def up_by_names(axes: Sequence[str]) -> Up | None:
+    """Columns that are named as a survey's, such as easting or elevation, have z up."""
+    first, _, third = map(plain_spelling, axes)
+    return "+z" if third in _HEIGHTS and (first, third) != ("x", "z") else None
+
+
 def find_columns(names: Iterable[str], spellings: Sequence[tuple[str, ...]]) -> list[str]:
-    """The names that are one of `spellings`, but for case, punctuation and a unit in brackets."""
+    """The names that are one of `spellings`, in their plain spelling."""
     plain: dict[str, str] = {}
     for name in names:
-        plain.setdefault(re.sub(r"[(\[].{0,80}[)\]]|[\W_]", "", name.lower()), name)
+        plain.setdefault(plain_spelling(name), name)
     found = (words for words in spellings if all(word in plain for word in words))
     return [plain[word] for word in next(found, ())]
 
@@ -52,15 +64,16 @@ def as_points(
     normals: NDArray[Any] | None,
     colors: NDArray[Any] | None,
     attributes: Columns,
+    up: Up | None,
 ) -> Points:
     """Takes the arrays over."""
     kept = _rows_to_keep(path, _finite_rows(positions), len(positions), "points", "no position")
-    normals = None if normals is None else _kept(normals, kept, zeroing=True)
     return Points(
         _kept(positions, kept),
-        normals=normals if normals is not None and normals.any() else None,
+        normals=_usable_normals(normals, kept),
         colors=None if colors is None else _kept(colors, kept, zeroing=True),
         attributes={name: _kept(values, kept) for name, values in attributes.items()},
+        up=up,
     )
 
 
@@ -81,7 +94,12 @@ class GaussianArrays:
     def arrays(self) -> tuple[NDArray[Any], ...]:
         return self.positions, self.scales, self.rotations, self.opacity, self.harmonics
 
-    def as_splats(self, attributes: Columns | None = None) -> Splats:
+    def as_splats(
+        self,
+        up: Up | None = SPLAT_UP,
+        attributes: Columns | None = None,
+        normals: NDArray[Any] | None = None,
+    ) -> Splats:
         # Four bytes that are all false make a zero.
         usable = (self.rotations != 0).view(np.uint32)[:, 0] != 0
         for array in self.arrays:
@@ -99,7 +117,15 @@ class GaussianArrays:
             opacity=opacity,
             harmonics=harmonics,
             attributes={name: _kept(values, kept) for name, values in (attributes or {}).items()},
+            normals=_usable_normals(normals, kept),
+            up=up,
         )
+
+
+def _usable_normals(normals: NDArray[Any] | None, rows: Any) -> NDArray[Any] | None:
+    """Trainers and some scanners write normals that are all zero."""
+    normals = None if normals is None else _kept(normals, rows, zeroing=True)
+    return normals if normals is not None and normals.any() else None
 
 
 def _finite_rows(array: NDArray[Any]) -> Any:

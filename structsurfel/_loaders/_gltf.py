@@ -1,6 +1,5 @@
 """glTF 2 and GLB: every primitive of the default scene as one mesh, with its skin and clips."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from .._arrays import finite
 from .._colors import srgb_from_linear
 from .._mesh import Mesh
 from .._origin import origin_of
+from .._side_files import SideFiles
 from ._gltf_file import Gltf
 from ._gltf_materials import read_materials
 from ._gltf_nodes import Nodes
@@ -20,8 +20,8 @@ from ._shared import face_normals, join, no_faces
 
 # What overflows in a damaged file is refused as not finite.
 @np.errstate(all="ignore")
-def read_gltf(contents: bytes, path: Path) -> Mesh:
-    gltf = Gltf(contents, path)
+def read_gltf(contents: bytes, files: SideFiles) -> Mesh:
+    gltf = Gltf(contents, files)
     nodes = Nodes(gltf)
     stored = read_parts(gltf, nodes)
     if not any(len(part.faces) for part in stored):
@@ -47,6 +47,7 @@ def read_gltf(contents: bytes, path: Path) -> Mesh:
         if plain
         else np.repeat([used[p.material] for p in parts], [len(p.faces) for p in parts]),
         skin=rig.skin(origin_of(vertices)),
+        up="+y",
     )
 
 

@@ -7,7 +7,6 @@ import struct
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,8 @@ from numpy.typing import NDArray
 from .._arrays import finite, indices, numeric
 from .._errors import InputError, LimitError
 from .._files import open_file
-from ._shared import as_text, side_file, trimesh_parser
+from .._side_files import SideFiles
+from ._shared import as_text, trimesh_parser
 
 Json = dict[str, Any]
 
@@ -48,8 +48,8 @@ def index_in(items: Any, index: Any, kind: str) -> int:
 
 
 class Gltf:
-    def __init__(self, contents: bytes, path: Path) -> None:
-        self.path = path
+    def __init__(self, contents: bytes, files: SideFiles) -> None:
+        self.path, self._files = files.model, files
         self.tree, self._embedded = _unpack(contents)
         if not str(self.tree["asset"]["version"]).startswith("2"):
             raise InputError("only glTF 2 can be read; convert the file")
@@ -57,7 +57,7 @@ class Gltf:
             if name in self.tree.get("extensionsRequired", ()):
                 raise InputError(f"it is compressed with {name}; export it without compression")
         self._allowance = _FREE_NUMBERS + _NUMBERS_PER_BYTE * len(contents)
-        self._fetched: dict[str | Path, bytes] = {}
+        self._fetched: dict[tuple[str, bool] | Path, bytes] = {}
         self._arrays: dict[int, NDArray[Any]] = {}
         self._finite: set[int] = set()
 
@@ -68,14 +68,15 @@ class Gltf:
             raise InputError(f"{kind}[{index}] is not a JSON object")
         return item
 
-    def fetch(self, uri: str) -> bytes:
+    def fetch(self, uri: str, *, is_image: bool = False) -> bytes:
         """The bytes of a data URI or of a side file."""
-        if uri not in self._fetched:
+        if (key := (uri, is_image)) not in self._fetched:
             if uri.startswith("data:"):
-                self._fetched[uri] = base64.b64decode(uri.partition(",")[2])
+                self._fetched[key] = base64.b64decode(uri.partition(",")[2])
             else:
-                self._fetched[uri] = self._read(side_file(self.path, unquote(uri)))
-        return self._fetched[uri]
+                find = self._files.image if is_image else self._files.data
+                self._fetched[key] = self._read(find(uri, is_uri=True))
+        return self._fetched[key]
 
     def _read(self, path: Path) -> bytes:
         with open_file(path) as file:

@@ -74,7 +74,8 @@ def _image(gltf: Gltf, index: int | None) -> Bytes | None:
         return None
     entry = gltf.item("images", index)
     try:
-        contents = gltf.fetch(entry["uri"]) if "uri" in entry else gltf.view(entry["bufferView"])
+        uri = entry.get("uri")
+        contents = gltf.view(entry["bufferView"]) if uri is None else gltf.fetch(uri, is_image=True)
         return decode_image(io.BytesIO(contents), f"image {index}")
     except Error as error:
         warn(gltf.path, f"a texture is left out: {error}")

@@ -24,7 +24,7 @@ _POINTS_IN_A_BYTE, _COUNT_BEYOND_DOUBT = 8, 1 << 21
 # For each point format that LAZ splits into layers.
 _LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}
 _COLORS = ("red", "green", "blue")
-_ATTRIBUTES = ("intensity", "classification", "return_number", "user_data", "point_source_id")
+_AXES = ("X", "Y", "Z")
 
 
 def read_las(file: BinaryIO, path: Path) -> Points:
@@ -53,26 +53,32 @@ def read_las(file: BinaryIO, path: Path) -> Points:
         _check_chunks(file, header)
 
     check_points(count)
-    stored = set(header.point_format.dimension_names)
-    names = [name for name in (*_COLORS, *_ATTRIBUTES) if name in stored]
-    names += header.point_format.extra_dimension_names
+    standard = [name for name in header.point_format.standard_dimension_names if name not in _AXES]
+    names = [*standard, *header.point_format.extra_dimension_names]
     # A compressed file's count is believed only as far as its points keep coming.
     parts: dict[str, list[Any]] = defaultdict(list)
+    places = []
     for chunk in _chunks(reader):
-        parts[""].append(np.stack([np.asarray(chunk[axis]) for axis in "xyz"], axis=1))
+        places.append(np.stack([np.asarray(chunk[axis]) for axis in "xyz"], axis=1))
         for name in names:
             parts[name].append(np.array(chunk[name]))
     columns = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
-    positions = columns.pop("")
+    positions = np.concatenate(places)
+    del places
     if len(positions) < count:
         raise cut_short(count, "points")
-    colors = np.stack([columns.pop(name) for name in _COLORS], axis=1) if "red" in stored else None
+    colors = (
+        np.stack([columns.pop(name) for name in _COLORS], axis=1) if "red" in standard else None
+    )
     # Every point has every field, so those that the scanner did not fill in are zero.
     attributes = {
-        name: values for name, values in columns.items() if name not in _ATTRIBUTES or values.any()
+        name: values for name, values in columns.items() if name not in standard or values.any()
     }
     colors = colors if colors is not None and colors.any() else None
-    return as_points(path, positions, None, colors, attributes)
+    points = as_points(path, positions, None, colors, attributes, "+z")
+    if any(record.user_id == "LASF_Projection" for record in header.vlrs):
+        points._unread = ("the coordinate reference system",)
+    return points
 
 
 def _chunks(reader: Any) -> Iterator[Any]:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,17 +14,9 @@ from .._colors import srgb_from_linear
 from .._errors import Error, InputError
 from .._files import open_file
 from .._mesh import Material, Mesh
+from .._side_files import SideFiles
 from ._polygons import triangulate
-from ._shared import (
-    as_text,
-    face_normals,
-    join,
-    no_faces,
-    side_file,
-    side_texture,
-    trimesh_parser,
-    warn,
-)
+from ._shared import as_text, face_normals, join, no_faces, side_texture, trimesh_parser, warn
 
 _POOLS = ("v", "vt", "vn")
 _MAP_OPTION = re.compile(
@@ -50,7 +41,7 @@ class _Statements:
     has_colors: bool = False
 
 
-def read_obj(contents: bytes, path: Path) -> Mesh:
+def read_obj(contents: bytes, files: SideFiles) -> Mesh:
     statements = _sort_statements(as_text(contents))
     if not statements.faces:
         raise no_faces()
@@ -77,7 +68,7 @@ def read_obj(contents: bytes, path: Path) -> Mesh:
 
     all_uvs = join(uvs, [(len(part), 3, 2) for part in faces], 0)
     names = list(dict.fromkeys(kind.material for kind in statements.faces))
-    known = _read_materials(path, statements.libraries, set(names), all_uvs is not None)
+    known = _read_materials(files, statements.libraries, set(names), all_uvs is not None)
     materials = [known.get(name) or Material() for name in names]
     # Exporters write a default grey beside what really colours the surface.
     textured = any(material.texture is not None for material in materials)
@@ -159,20 +150,20 @@ def _parse_faces(statements: _Statements) -> list[dict[str, Any]]:
 
 
 def _read_materials(
-    path: Path, libraries: list[str], wanted: set[str], has_uvs: bool
+    files: SideFiles, libraries: list[str], wanted: set[str], has_uvs: bool
 ) -> dict[str, Material]:
     materials = {}
-    files = (name for line in libraries for name in re.split(r"(?i)(?<=\.mtl)\s+", line))
-    for source in (side_file(path, name.strip('"')) for name in dict.fromkeys(files)):
+    named = (name for line in libraries for name in re.split(r"(?i)(?<=\.mtl)\s+", line))
+    for library in dict.fromkeys(named):
         try:
-            with open_file(source) as file:
+            with open_file(source := files.data(library.strip('"'))) as file:
                 text = as_text(file.read())
         except Error as error:
-            warn(path, f"materials are left out: {error}")
+            warn(files.model, f"materials are left out: {error}")
             continue
         # Under another name, trimesh hands over a map's words instead of opening it.
         text = re.sub(r"(?im)^[ \t]*map_kd\b", "texture", text)
-        texture = cache(partial(side_texture, source))
+        texture = cache(partial(side_texture, files, named_in=source))
         for name, entry in trimesh_parser("obj").parse_mtl(text).items():
             if name in wanted:
                 options, image = _map_options(entry.get("texture", []))

@@ -1,7 +1,6 @@
 """PLY meshes, in text and binary."""
 
 import io
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,8 @@ from numpy.typing import NDArray
 from .._arrays import doubles, indices
 from .._errors import InputError
 from .._mesh import Material, Mesh
+from .._ply_notes import noted_up
+from .._side_files import SideFiles
 from ._ply_header import read_header
 from ._ply_tables import Table, read_tables
 from ._polygons import triangulate
@@ -19,7 +20,7 @@ _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "
 _COLOR_NAMES = (("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
 
 
-def read_ply(contents: bytes, path: Path) -> Mesh:
+def read_ply(contents: bytes, files: SideFiles) -> Mesh:
     file = io.BytesIO(contents)
     header = read_header(file)
     if not {"vertex", "face"} <= header.elements.keys():
@@ -48,7 +49,7 @@ def read_ply(contents: bytes, path: Path) -> Mesh:
     if uvs is None:
         uvs = _stack(vertex, *_UV_NAMES)
     images = [] if uvs is None else header.comments_on("TextureFile")
-    textures = [side_texture(path, image) for image in images]
+    textures = [side_texture(files, image) for image in images]
     colors = None
     # Scanners write a plain grey beside a texture.
     if all(texture is None for texture in textures):
@@ -64,6 +65,7 @@ def read_ply(contents: bytes, path: Path) -> Mesh:
         colors=colors,
         materials=[Material(texture=texture) for texture in textures],
         face_materials=np.concatenate(face_textures).clip(0) if len(textures) > 1 else None,
+        up=noted_up(header.comments, gaussian=False),
     )
 
 

@@ -1,6 +1,5 @@
 """Point clouds and Gaussians in PLY files. Faces are passed over."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,15 +10,27 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arrays import batches, color_bytes
 from .._errors import InputError
-from .._gaussians import base_harmonics
+from .._gaussians import GAUSSIAN_ATTRIBUTES, base_harmonics
+from .._ply_notes import FLAT, noted_origin, noted_up
 from .._points import Points, Splats
-from ._captures import COLORS, NORMALS, POSITIONS, Columns, GaussianArrays, as_points, find_columns
+from .._up import Up
+from ._captures import (
+    COLORS,
+    NORMALS,
+    POSITIONS,
+    GaussianArrays,
+    as_points,
+    find_columns,
+    up_by_names,
+)
+from ._ply_attributes import Attributes, Target
 from ._ply_compressed import read_compressed
 from ._ply_harmonics import rest_names
-from ._ply_header import Header, read_header
+from ._ply_header import read_header
 from ._ply_rows import Rows, read_rows
 
 _BYTES_AT_ONCE = 1 << 23
+_ELEMENTS = ("vertex", "chunk", "sh")
 _FLOAT = {np.dtype(np.float32)}
 
 
@@ -27,72 +38,77 @@ def read_ply_capture(file: BinaryIO, path: Path) -> Points:
     header = read_header(file)
     if "vertex" not in header.elements:
         raise InputError("the file holds no points")
-    elements = read_rows(file, header, ("vertex", "chunk", "sh"), path)
+    elements = read_rows(file, header, _ELEMENTS, path)
     vertex = elements["vertex"]
-    if "packed_position" in vertex.names:
-        return read_compressed(elements, path)
-    axes = find_columns(vertex.names, POSITIONS)
-    if not axes:
+    up = noted_up(header.comments, gaussian=header.holds_gaussians())
+    is_compressed = "packed_position" in vertex.names
+    attributes = Attributes(vertex, header.comments)
+    capture: Points
+    if is_compressed:
+        capture = read_compressed(elements, path, up)
+    elif not (axes := find_columns(attributes.unclaimed, POSITIONS)):
         raise InputError("its vertices have no x, y and z")
-    if header.holds_gaussians():
-        return _splats(vertex, axes, header, path)
-    return _points(vertex, axes, path)
+    elif header.holds_gaussians():
+        capture = _splats(vertex, axes, attributes, header.comments, path, up)
+    else:
+        capture = _points(vertex, axes, attributes, path, up or up_by_names(axes))
+    capture._unread = tuple(header.besides(_ELEMENTS if is_compressed else ["vertex"]))
+    return capture
 
 
-def _points(vertex: Rows, axes: list[str], path: Path) -> Points:
-    groups = [axes, find_columns(vertex.names, NORMALS), find_columns(vertex.names, COLORS)]
+def _points(
+    vertex: Rows, axes: list[str], attributes: Attributes, path: Path, up: Up | None
+) -> Points:
+    groups = [axes, *(find_columns(attributes.unclaimed, each) for each in (NORMALS, COLORS))]
     positions, normals, colors = (_room(vertex, names) for names in groups)
-    attributes = _further(vertex, groups)
     _fill(vertex, list(zip(groups, (positions, normals, colors), strict=True)), attributes)
     return as_points(
-        path, positions, normals if groups[1] else None, colors if groups[2] else None, attributes
+        path, positions, normals, colors if groups[2] else None, attributes.filled(), up
     )
 
 
-def _splats(vertex: Rows, axes: list[str], header: Header, path: Path) -> Splats:
-    scales = [f"scale_{axis}" for axis in range(3 if "scale_2" in vertex.names else 2)]
+def _splats(
+    vertex: Rows,
+    axes: list[str],
+    attributes: Attributes,
+    comments: list[str],
+    path: Path,
+    up: Up | None,
+) -> Splats:
+    names = attributes.unclaimed
+    scales = [f"scale_{axis}" for axis in range(3 if "scale_2" in names else 2)]
     turns = [f"rot_{part}" for part in range(4)]
-    plain_colors = [] if "f_dc_0" in vertex.names else find_columns(vertex.names, COLORS)
+    plain_colors = [] if "f_dc_0" in names else find_columns(names, COLORS)
     base = plain_colors or [f"f_dc_{channel}" for channel in range(3)]
-    if missing := [
-        name for name in (*scales, *turns, *base, "opacity") if name not in vertex.names
-    ]:
+    if missing := [name for name in (*scales, *turns, *base, "opacity") if name not in names]:
         raise InputError(f"its Gaussians lack {', '.join(missing)}")
-    rest = rest_names(vertex.names)
-    origin = _origin(header)
+    rest, normal_names = rest_names(names), find_columns(names, NORMALS)
+    origin = noted_origin(comments)
     position_type = _common_type(vertex, axes) if origin is None else np.float64
     made = GaussianArrays(path, vertex.count, 1 + len(rest) // 3, position_type)
 
     harmonics = made.harmonics.reshape(vertex.count, -1)
-    colors = _room(vertex, plain_colors)
+    colors, normals = _room(vertex, plain_colors), _room(vertex, normal_names)
     targets = [
         *((axes, made.positions), (scales, made.scales[:, : len(scales)])),
         *((turns, made.rotations), (["opacity"], made.opacity[:, None])),
         *((plain_colors, colors), ([*base, *rest][: 3 * made.terms], harmonics)),
+        (normal_names, normals),
     ]
-    # Trainers write normals that are all zero.
-    unused = [rest, ["nx", "ny", "nz", "scales", "rotations", "harmonics"]]
-    attributes = _further(vertex, [*(names for names, _ in targets), *unused])
-    _fill(vertex, targets, attributes)
+    _fill(vertex, targets, attributes, unused=rest)
 
+    # Rounded once, so that an export can find numbers that load as the same again.
     with np.errstate(over="ignore", invalid="ignore"):
-        np.exp(made.scales, out=made.scales)
-        made.opacity = 1 / (1 + np.exp(-made.opacity))
-    made.scales[:, len(scales) :] = 0
+        for run in batches(vertex.count):
+            made.scales[run] = np.exp(made.scales[run], dtype=np.float64)
+            made.opacity[run] = 1 / (1 + np.exp(-made.opacity[run], dtype=np.float64))
+    if len(scales) == 2 or FLAT in comments:
+        made.scales[:, 2] = 0
     if plain_colors:
         made.harmonics[:, :1] = base_harmonics(color_bytes(colors, "colors"))
     if origin is not None:
         made.positions += origin
-    return made.as_splats(attributes)
-
-
-def _origin(header: Header) -> list[float] | None:
-    """What `export` notes, since viewers cannot take survey coordinates."""
-    for comment in header.comments_on("structsurfel origin"):
-        origin = [float(word) for word in comment.split()]
-        if len(origin) == 3 and all(map(math.isfinite, origin)):
-            return origin
-    return None
+    return made.as_splats(up, attributes.filled(GAUSSIAN_ATTRIBUTES), normals)
 
 
 def _common_type(rows: Rows, names: list[str]) -> Any:
@@ -103,15 +119,12 @@ def _room(rows: Rows, names: list[str]) -> NDArray[Any]:
     return np.empty((rows.count, len(names)), _common_type(rows, names) if names else np.uint8)
 
 
-def _further(rows: Rows, used: Sequence[list[str]]) -> Columns:
-    taken = {name for names in used for name in names}
-    others = (name for name in rows.names if name not in taken)
-    return {name: np.empty(rows.count, _common_type(rows, [name])) for name in others}
-
-
-def _fill(rows: Rows, targets: list[tuple[list[str], NDArray[Any]]], further: Columns) -> None:
+def _fill(
+    rows: Rows, targets: list[Target], attributes: Attributes, unused: Sequence[str] = ()
+) -> None:
     """Copies the named columns into those of each target, in one pass over the file."""
-    targets = targets + [([name], values[:, None]) for name, values in further.items()]
+    used = {name for names, _ in targets for name in names}
+    targets = [each for each in targets + attributes.targets({*used, *unused}) if each[0]]
     for run in batches(rows.count, max(_BYTES_AT_ONCE // rows.dtype.itemsize, 1)):
         records = rows.read(run)
         for names, target in targets:

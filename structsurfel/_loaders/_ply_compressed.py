@@ -6,7 +6,10 @@ import numpy as np
 
 from .. import _core
 from .._errors import InputError
+from .._gaussians import GAUSSIAN_ATTRIBUTES
 from .._points import Splats
+from .._surfels import free_name
+from .._up import Up
 from ._captures import GaussianArrays
 from ._ply_harmonics import rest_names
 from ._ply_rows import Rows
@@ -16,7 +19,7 @@ _WORDS = "packed_position", "packed_rotation", "packed_scale", "packed_color"
 _BOUNDED = "x", "y", "z", "scale_x", "scale_y", "scale_z", "r", "g", "b"
 
 
-def read_compressed(elements: dict[str, Rows], path: Path) -> Splats:
+def read_compressed(elements: dict[str, Rows], path: Path, up: Up | None) -> Splats:
     vertex, chunks, rest = elements["vertex"], elements.get("chunk"), elements.get("sh")
     needed = -(-vertex.count // _CHUNK)
     if chunks is None or chunks.count < needed:
@@ -33,9 +36,15 @@ def read_compressed(elements: dict[str, Rows], path: Path) -> Splats:
     # Early files have no bounds for their colours.
     for index, name in enumerate(_BOUNDED if "min_r" in chunks.names else _BOUNDED[:-3]):
         bounds[:, 0, index], bounds[:, 1, index] = stored[f"min_{name}"], stored[f"max_{name}"]
-    records = vertex.read(everything)[list(_WORDS)]
+    rows = vertex.read(everything)
+    records = rows[list(_WORDS)]
+    further = {
+        free_name(name, GAUSSIAN_ATTRIBUTES): rows[name]
+        for name in vertex.names
+        if name not in _WORDS
+    }
     words = records.astype([(name, np.uint32) for name in _WORDS], copy=False).view(np.uint32)
     levels = rest.read(everything).view(np.uint8) if rest else np.empty(0, np.uint8)
     wanted = order[: 3 * made.terms - 3]
     _core.unpack_chunked(words, bounds, levels, len(names), wanted, (made.terms, *made.arrays))
-    return made.as_splats()
+    return made.as_splats(up, further)

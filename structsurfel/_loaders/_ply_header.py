@@ -1,12 +1,14 @@
 """The header of a PLY file."""
 
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from .._errors import InputError
+from .._ply_notes import LONGEST_HEADER
 from ._shared import as_text, cut_short
 
 CODES = {
@@ -17,7 +19,6 @@ CODES = {
 }
 """For each type, the code that both struct and NumPy know it by."""
 _ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-_LONGEST_HEADER = 1 << 20
 
 
 class Property(NamedTuple):
@@ -63,6 +64,16 @@ class Header:
         found = (re.fullmatch(rf"(?i){word}\s+(.+)", comment) for comment in self.comments)
         return [match[1] for match in found if match]
 
+    def besides(self, read: Collection[str]) -> Iterator[str]:
+        """What the file holds apart from the single values of these elements, in words."""
+        for name, element in self.elements.items():
+            if name == "face":
+                yield f"the {element.count:,} faces of the mesh"
+            elif name not in read:
+                yield f"the element {name!r}"
+            else:
+                yield from (f"the list {it.name!r}" for it in element.properties if it.length_kind)
+
     def holds_gaussians(self) -> bool:
         vertex = self.elements.get("vertex")
         names = {column.name for column in vertex.properties} if vertex else set()
@@ -71,7 +82,7 @@ class Header:
 
 def read_header(file: BinaryIO) -> Header:
     """Leaves the file at the first row."""
-    start = file.read(_LONGEST_HEADER)
+    start = file.read(LONGEST_HEADER)
     if re.match(rb"ply\r[^\r\n]", start):
         start = start.replace(b"\r", b"\n")
     end = re.search(rb"(?m)^[ \t]*end_header[ \t]*\r?\n", start)

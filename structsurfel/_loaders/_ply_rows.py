@@ -11,12 +11,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import batches
+from .._arrays import Doubles, batches
 from .._errors import InputError
 from ._ply_header import Element, Header
 from ._ply_lists import Walker
 from ._shared import file_size, warn
-from ._text_numbers import number_in, plain_rows
+from ._text_numbers import number_in, plain_rows, shortened, whole_numbers
 
 _LINES_AT_ONCE = 1 << 14
 # Some writers end a binary file with a line break, or pad it.
@@ -107,18 +107,30 @@ def _parse(element: Element, lines: list[str]) -> NDArray[Any]:
     names = row.names or ()
     if element.has_lists:
         lines = [_without_lists(element, line) for line in lines]
-    values = plain_rows("".join(lines), [True] * len(names))
-    if values is None:
-        values = np.array([_numbers(element, line, len(names)) for line in lines]).T
+    text = "".join(lines)
+    values = _columns(element, text, len(names))
+    short = shortened(text, values)
+    tails = values if short is None else _columns(element, short, len(names))
     # Survey software writes all its digits under a header that says "float".
     kinds = ["f8" if name in ("x", "y", "z") else row[name] for name in names]
     records = np.empty(len(lines), list(zip(names, kinds, strict=True)))
-    for name, column in zip(names, values, strict=True):
+    for name, column, tail in zip(names, values, tails, strict=True):
+        is_float = records[name].dtype.kind == "f"
+        exact = None if is_float or short is None else whole_numbers(column, tail)
+        column = column if exact is None else exact
         with np.errstate(invalid="ignore", over="ignore"):
             records[name] = column
-        if records[name].dtype.kind != "f" and (wrongs := column[records[name] != column]).size:
+        if not is_float and (wrongs := column[records[name] != column]).size:
             raise InputError(f"{name} holds {wrongs[0]:g}, which its type in the header cannot")
     return records
+
+
+def _columns(element: Element, text: str, count: int) -> Doubles:
+    values = plain_rows(text, [True] * count)
+    if values is None:
+        lines = text.removesuffix("\n").split("\n")
+        values = np.array([_numbers(element, line, count) for line in lines]).T
+    return values
 
 
 def _numbers(element: Element, line: str, count: int) -> list[float | None]:

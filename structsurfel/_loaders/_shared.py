@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,6 +13,7 @@ from .._arrays import Bytes, Doubles
 from .._errors import Error, InputError
 from .._images import read_image
 from .._libraries import library
+from .._side_files import SideFiles
 
 
 def trimesh_parser(kind: str) -> Any:
@@ -31,18 +32,11 @@ def warn(path: Path, message: str) -> None:
     warnings.warn(f"{path}: {message}", stacklevel=2)
 
 
-def side_file(path: Path, name: str) -> Path:
-    """The file that `path` calls `name`. Exporters often write a path of their own machine."""
-    written = PureWindowsPath(name)
-    as_named, beside = path.parent / written.as_posix(), path.parent / written.name
-    return next(filter(os.path.isfile, (as_named, beside)), as_named)
-
-
-def side_texture(path: Path, name: str) -> Bytes | None:
+def side_texture(files: SideFiles, name: str, named_in: Path | None = None) -> Bytes | None:
     try:
-        return read_image(side_file(path, name), "texture")
+        return read_image(files.image(name, named_in=named_in), "texture")
     except Error as error:
-        warn(path, f"a texture is left out: {error}")
+        warn(named_in or files.model, f"a texture is left out: {error}")
         return None
 
 

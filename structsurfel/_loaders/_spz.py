@@ -13,6 +13,7 @@ from .. import _core, _spz
 from .._arrays import Bytes, Floats, batches
 from .._errors import InputError, LimitError
 from .._points import Splats
+from .._up import SPLAT_UP, Up
 from ._captures import GaussianArrays
 from ._shared import cut_short, warn
 
@@ -45,7 +46,7 @@ class _Header:
 def read_spz(file: BinaryIO, path: Path) -> Splats:
     contents = file.read()
     header, streams, extensions = (_zstd if contents.startswith(_spz.MAGIC) else _gzip)(contents)
-    flips = _flips(extensions if header.flags & _HAS_EXTENSIONS else b"", path)
+    flips, up = _axes(extensions if header.flags & _HAS_EXTENSIONS else b"", path)
     made = GaussianArrays(path, header.count, (header.degree + 1) ** 2)
     signs = (
         flips,
@@ -54,7 +55,7 @@ def read_spz(file: BinaryIO, path: Path) -> Splats:
     )
     layout = header.version, header.fractional_bits, header.widths[-1]
     _core.unpack_spz(*layout, streams, signs, (made.terms, *made.arrays))
-    return made.as_splats()
+    return made.as_splats(up)
 
 
 def _header(start: bytes, file_size: int) -> _Header:
@@ -115,16 +116,16 @@ def _zstd(contents: bytes) -> tuple[_Header, list[Bytes], bytes]:
     return header, streams, contents[_LONG_HEADER:table]
 
 
-def _flips(extensions: bytes, path: Path) -> Floats:
-    """From the file's axes to a PLY's. An extension may say that they are not the usual ones."""
+def _axes(extensions: bytes, path: Path) -> tuple[Floats, Up]:
+    """The flips to a PLY's axes, and what is then up. An extension may name other axes."""
     start = 0
     while start + 12 <= len(extensions):
         kind, size, axes = struct.unpack_from("<III", extensions, start)
         if kind == _AXES_EXTENSION and axes > 8:
             warn(path, "its upward axis is z, and stays so")
-            return np.ones(3, np.float32)
+            return np.ones(3, np.float32), "+z" if (axes - 1) & 2 else "-z"
         if kind == _AXES_EXTENSION and axes:
             right, up, forward = ((axes - 1) >> bit & 1 for bit in range(3))
-            return np.array([2 * right - 1, 1 - 2 * up, 2 * forward - 1], np.float32)
+            return np.array([2 * right - 1, 1 - 2 * up, 2 * forward - 1], np.float32), SPLAT_UP
         start += 8 + size
-    return _spz.RIGHT_UP_BACK
+    return _spz.RIGHT_UP_BACK, SPLAT_UP

@@ -2,16 +2,16 @@
 
 import io
 import re
-from pathlib import Path
 
 import numpy as np
 
 from .._errors import InputError
 from .._mesh import Mesh
+from .._side_files import SideFiles
 from ._shared import no_faces, trimesh_parser
 
 
-def read_stl(contents: bytes, path: Path) -> Mesh:
+def read_stl(contents: bytes, files: SideFiles) -> Mesh:
     """The triangles alone: a facet's normal says no more than its corners do."""
     parser = trimesh_parser("stl")
     if len(contents) == 84 + 50 * int.from_bytes(contents[80:84], "little"):

@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 
 from .._arrays import Doubles
 from .._errors import InputError
-from ._captures import COLORS, NORMALS, POSITIONS, Columns, find_columns
+from .._surfels import free_name
+from .._up import Up
+from ._captures import COLORS, NORMALS, POSITIONS, Columns, find_columns, up_by_names
 from ._shared import warn
+from ._text_numbers import whole_numbers
 from ._text_table import Table
 
 _SAMPLES = 2000
@@ -18,29 +21,33 @@ _NAME_THEM = "name the columns in a first line, such as: x y z red green blue in
 
 def assign_columns(
     table: Table, path: Path
-) -> tuple[Doubles, Doubles | None, NDArray[Any] | None, Columns]:
-    """Positions, normals, colours and further attributes."""
+) -> tuple[Doubles, Doubles | None, NDArray[Any] | None, Columns, Up | None]:
+    """Positions, normals, colours, further attributes, and the axis that points up."""
     if len(table.names) < 3:
         raise InputError("it has fewer than three columns of numbers, for x, y and z")
     names = table.names if find_columns(table.names, POSITIONS) else _inferred(table, path)
-    columns: Columns = {}
-    for name, place, values in zip(names, table.places, table.values, strict=True):
-        columns[name if name and name not in columns else f"column_{place}"] = values
+    columns: dict[str, int] = {}
+    for index, (name, place) in enumerate(zip(names, table.places, strict=True)):
+        if not name or name in columns:
+            name = free_name(f"column_{place}", {*names, *columns})
+        columns[name] = index
+    up = up_by_names(find_columns(columns, POSITIONS))
 
     def take(spellings: Any) -> Any:
-        found = find_columns(columns, spellings)
-        return np.stack([columns.pop(name) for name in found], axis=1) if found else None
+        found = [table.values[columns.pop(name)] for name in find_columns(columns, spellings)]
+        return np.stack(found, axis=1) if found else None
 
     positions, normals, colors = take(POSITIONS), take(NORMALS), take(COLORS)
     if colors is not None and np.fmax.reduce(colors, axis=None, initial=0) > 255:
         colors = np.nan_to_num(colors).clip(0, 65535).astype(np.uint16)
-    return positions, normals, colors, {name: _narrowed(it) for name, it in columns.items()}
+    further = {name: _narrowed(table, index) for name, index in columns.items()}
+    return positions, normals, colors, further, up
 
 
-def _narrowed(values: Doubles) -> NDArray[Any]:
-    """Whole numbers as such, so that they can be labels."""
-    is_whole = (np.abs(values) < 2**31).all() and (values == np.floor(values)).all()
-    return values.astype(np.int32 if is_whole else np.float64)
+def _narrowed(table: Table, column: int) -> NDArray[Any]:
+    """Whole numbers as such, so that they can be labels and keep every digit."""
+    integers = whole_numbers(table.values[column], table.tails[column])
+    return table.values[column].copy() if integers is None else integers
 
 
 def _inferred(table: Table, path: Path) -> list[str]:

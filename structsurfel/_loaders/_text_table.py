@@ -10,7 +10,7 @@ from .._arrays import Doubles
 from .._errors import InputError
 from ._shared import cut_short, warn
 from ._text_layout import COMMENT_MARKS, Layout, cells_of, find_layout
-from ._text_numbers import is_grouped, number_in, plain_rows
+from ._text_numbers import is_grouped, number_in, plain_rows, shortened
 
 _BLOCK = 1 << 18
 _SAMPLE_LINES = 300
@@ -21,6 +21,8 @@ _LONGEST_LINE = 1 << 16
 class Table:
     values: Doubles
     """(columns, N)"""
+    tails: Doubles
+    """The same, with only the last digits of numbers that are too long for a double."""
     names: list[str]
     """For each column; empty where the file gives none."""
     places: list[int]
@@ -33,11 +35,12 @@ def read_table(text: TextIO, path: Path) -> Table:
     # A PTS file gives the number of points before each of its scans.
     counts = [int(line) for line in lines[: layout.first_row][-1:] if line.strip().isdecimal()]
     is_pts = path.suffix.lower() == ".pts"
-    parts, number, block = [], layout.first_row + 1, "\n".join(lines[layout.first_row :])
+    number, block = layout.first_row + 1, "\n".join(lines[layout.first_row :])
+    parts, tails = list[Doubles](), dict[int, Doubles]()
     while block:
-        rows = plain_rows(block, layout.numeric, layout.delimiter, layout.decimal_comma)
-        if rows is None:
-            rows = _untidy_rows(block.split("\n"), layout, number, counts if is_pts else None)
+        rows = _rows(block, layout, number, counts if is_pts else None)
+        if (short := shortened(block, rows)) is not None:
+            tails[len(parts)] = _rows(short, layout, number, [] if is_pts else None)
         parts.append(rows)
         number, block = number + block.count("\n"), _next_block(text)
     values = np.concatenate(parts, axis=1)
@@ -48,7 +51,13 @@ def read_table(text: TextIO, path: Path) -> Table:
     places = [index + 1 for index, numeric in enumerate(layout.numeric) if numeric]
     if words := [heading[index] or f"column {index + 1}" for index in layout.words]:
         warn(path, f"left out for holding words, not numbers: {', '.join(words)}")
-    return Table(values, [heading[place - 1] for place in places], places)
+    parts = [tails.get(index, rows) for index, rows in enumerate(parts)]
+    return Table(
+        values,
+        np.concatenate(parts, axis=1) if tails else values,
+        [heading[place - 1] for place in places],
+        places,
+    )
 
 
 def _next_block(text: TextIO) -> str:
@@ -57,6 +66,11 @@ def _next_block(text: TextIO) -> str:
     if len(rest) == _LONGEST_LINE:
         raise InputError(f"a line is over {_LONGEST_LINE:,} characters long, which no point's is")
     return block + rest
+
+
+def _rows(block: str, layout: Layout, first: int, counts: list[int] | None) -> Doubles:
+    rows = plain_rows(block, layout.numeric, layout.delimiter, layout.decimal_comma)
+    return _untidy_rows(block.split("\n"), layout, first, counts) if rows is None else rows
 
 
 def _untidy_rows(lines: list[str], layout: Layout, first: int, counts: list[int] | None) -> Doubles:

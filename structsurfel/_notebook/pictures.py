@@ -57,11 +57,7 @@ def _thinned(points: Points) -> Points:
         return points
     # At random, since every nth point of a scanner's lines would make stripes.
     kept = np.random.default_rng(0).choice(len(points), _MOST_SAMPLES, replace=False)
-    return Points(
-        points.positions[kept],
-        normals=None if points.normals is None else points.normals[kept],
-        colors=None if points.colors is None else points.colors[kept],
-    )
+    return points[kept]
 
 
 def as_png(image: Bytes) -> str:
