@@ -1,10 +1,12 @@
 """The container of an .ssf file: named arrays and JSON values. docs/formats.md has the layout."""
 
 import json
+import os
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -39,7 +41,7 @@ def encode(values: Mapping[str, Any]) -> Iterator[Piece]:
 def _body(values: Mapping[str, Any]) -> Iterator[Piece]:
     yield _HEADER.pack(MAGIC, VERSION, 0)
     for name, value in values.items():
-        label: dict[str, Any] = {"name": name, "type": "json"}
+        label = _json_label(name)
         payload: Piece
         if isinstance(value, np.ndarray):
             if value.dtype.name not in _ARRAY_TYPES:
@@ -93,3 +95,20 @@ def decode(contents: bytes) -> dict[str, Any]:
             values[label["name"]] = array
         position = start + size + -size % _ALIGNMENT
     return values
+
+
+def find_json(file: BinaryIO, name: str) -> Any:
+    """One chunk's value, with no array read. None if there is none, or if the file is damaged."""
+    end, position = file.seek(0, os.SEEK_END) - _TRAILER.size, _HEADER.size
+    with suppress(ValueError, struct.error):
+        while position < end:
+            file.seek(position)
+            label_size, size = _CHUNK.unpack(file.read(_CHUNK.size))
+            position += _CHUNK.size + label_size + size + -size % _ALIGNMENT
+            if position <= end and json.loads(file.read(label_size)) == _json_label(name):
+                return json.loads(file.read(size))
+    return None
+
+
+def _json_label(name: str) -> dict[str, Any]:
+    return {"name": name, "type": "json"}
