@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -89,6 +90,26 @@ def gpu():
         return _device.renderer()
     except DeviceError as error:
         missing(str(error))
+
+
+@pytest.fixture(scope="module")
+def page(need):
+    """An empty page in headless Chromium, which must raise no error and fetch nothing."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    need(chromium, "install the chromium package")
+    with sync_playwright() as playwright:
+        flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        page = browser.new_page(offline=True, viewport={"width": 300, "height": 400})
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith("blob:") or faults.append(sent.url))
+        page.on("console", lambda line: "INVALID_" in line.text and faults.append(line.text))
+        yield page
+        browser.close()
+    assert not faults
 
 
 @pytest.fixture(params=["cpu", "gpu"])

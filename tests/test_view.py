@@ -1,37 +1,20 @@
 """The live view in headless Chromium, whose pixels are held against those of `ss.render`."""
 
-import shutil
 from types import SimpleNamespace
 
 import gaussian_models
 import numpy as np
 import pytest
 from browser import Cell
-from playwright.sync_api import sync_playwright
 from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
 
+pytestmark = pytest.mark.usefixtures("gpu")
+
 SIZE = (200, 150)
 CAMERA = ss.Camera((1.5, 1.5, 5), (0, 0, 0))
 MARKUP = '<img src="x" onerror="window.ran = true">'
-
-
-@pytest.fixture(scope="module")
-def page(need, gpu):
-    chromium = shutil.which("chromium")
-    need(chromium, "install the chromium package")
-    with sync_playwright() as playwright:
-        flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
-        page = browser.new_page(offline=True, viewport={"width": 300, "height": 400})
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith("blob:") or faults.append(sent.url))
-        page.on("console", lambda line: "INVALID_" in line.text and faults.append(line.text))
-        yield page
-        browser.close()
-    assert not faults
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ void main() {
     Bent bent = bend(node, 0);
     Ellipsoid shape = stretched(node, bent);
     Split split = node.is_soft ? cut_longest(node, shape) : cut_across(node, shape);
-    if (!(split.length > split.width)) return;
+    if (!(split.full_length > split.width)) return;
     splits[SLOT] = split;
     vec2 ends = vec2(posed_distance(node, bent, split, SS_GAUSSIAN_REACH),
                      -posed_distance(node, bent, split, -SS_GAUSSIAN_REACH));

@@ -6,15 +6,15 @@ struct Split {
     vec3 sigmas;
     float width;
     vec3 in_sigmas;
-    float length;
+    float full_length; // Strict compilers take ".length" for the method of arrays.
     vec3 posed;
     float unused;
 };
 
 float widest(Ellipsoid shape, Split split, float rest, float growth) {
     float bend = abs(dot(shape.bending, split.in_sigmas));
-    float straight = max(split.length * (SS_MOST_BEND / (bend + 1e-9)), SS_SHORTEST * rest);
-    return min(split.length, min(growth * rest, straight) * coarsening);
+    float straight = max(split.full_length * (SS_MOST_BEND / (bend + 1e-9)), SS_SHORTEST * rest);
+    return min(split.full_length, min(growth * rest, straight) * coarsening);
 }
 
 Split cut_longest(Node node, Ellipsoid shape) {

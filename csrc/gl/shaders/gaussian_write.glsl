@@ -70,7 +70,7 @@ void write_copy(uint copy) {
     position = screw(motion.rotation, motion.dual, position);
     motion.rotation *= inversesqrt(dot(motion.rotation, motion.rotation) + 1e-30);
     float fall = 1.0 - along * along / (SS_GAUSSIAN_REACH * SS_GAUSSIAN_REACH);
-    float fade = clamp((split.length / (split.width + 1e-30) - 1.0) / SS_COPY_FADE, 0.0, 1.0);
+    float fade = clamp((split.full_length / (split.width + 1e-30) - 1.0) / SS_COPY_FADE, 0.0, 1.0);
     write(index, NEW_PLACEMENT, position, clamp(fall * (0.75 + 0.25 * fall), 0.0, 1.0) * fade,
           motion, split, bent.size);
 }
