@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -20,6 +21,8 @@ from ._errors import (
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_opened: ContextVar[list[Path] | None] = ContextVar("opened", default=None)
+
 
 def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
@@ -29,7 +32,20 @@ def as_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(os.fsdecode(path)))  # noqa: PTH111 (Path's version raises)
 
 
+@contextmanager
+def noting_reads() -> Iterator[list[Path]]:
+    """Gives a list that grows by each file that is opened, such as a mesh's textures."""
+    paths: list[Path] = []
+    token = _opened.set(paths)
+    try:
+        yield paths
+    finally:
+        _opened.reset(token)
+
+
 def open_file(path: Path) -> BinaryIO:
+    if (paths := _opened.get()) is not None:
+        paths.append(path)
     try:
         if path.is_file():
             return path.open("rb")
@@ -93,6 +109,15 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def number_place(path: Path) -> re.Match[str] | None:
+    """The last run of "#" in the file's name, or else its last lone one that is not as in "#7"."""
+    runs = [*re.finditer(r"#(?!\d)", path.stem), *re.finditer("##+", path.stem)]
+    return runs[-1] if runs else None
+
+
 def numbered(path: Path, number: int) -> Path:
-    stem, replaced = re.subn("#+", lambda run: f"{number:0{len(run[0])}}", path.stem)
-    return path.with_stem(stem if replaced else f"{stem}_{number:04}")
+    """The name of one frame of a sequence."""
+    stem, run = path.stem, number_place(path)
+    if run is None:
+        return path.with_stem(f"{stem}_{number:04}")
+    return path.with_stem(f"{stem[: run.start()]}{number:0{len(run[0])}}{stem[run.end() :]}")

@@ -127,7 +127,7 @@ def test_render_captures_and_a_share_of_the_frames(run, gpu):
         ("info scan.e57", ".stl, .splat, .spz, .las"),
         ("render scan.e57 -o a.png", "use one of .ssf, .ply"),
         ("bake scan.ssf --hardness part", "baked already"),
-        ("export scan.ply -o scan.ply", "is the input"),
+        ("export scan.ply -o scan.ply", "is an input"),
         ("export scan.ply -o a.ssf", "bake one first"),
         ("export scan.ply -o a.spz --format ply", "its format can be"),
     ],

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._errors import Error
 from ._arguments import parse
+from ._printing import say
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for those signals.
 
@@ -21,13 +22,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             options.run(options)
         sys.stdout.flush()
     except Error as error:
-        _say("error", error)
+        _complain("error", error)
         return 1
     except MemoryError:
-        _say("error", "out of memory; use fewer surfels, fewer frames or a smaller size")
+        _complain("error", "out of memory; use fewer surfels, fewer frames or a smaller size")
         return 1
     except KeyboardInterrupt:
-        print("structsurfel: interrupted", file=sys.stderr)
+        say("structsurfel: interrupted", stream=sys.stderr)
         return _INTERRUPTED
     except BrokenPipeError:
         # Python would complain again when it flushes at exit.
@@ -36,9 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _say(kind: str, message: object) -> None:
-    print(f"structsurfel: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+def _complain(kind: str, message: object) -> None:
+    say(f"structsurfel: {kind}: {' '.join(str(message).splitlines())}", stream=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    _say("warning", message)
+    _complain("warning", message)

@@ -13,12 +13,14 @@ from .._detail import TOLERANCES
 from .._files import as_path
 from .._libraries import library
 from . import _commands, _rigs
+from ._printing import say
 from ._rigs import VECTOR
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+        say(f"{self.prog}: error: {message} (see {self.prog} --help)", stream=sys.stderr)
+        self.exit(2)
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -85,7 +87,7 @@ def full_parser() -> argparse.ArgumentParser:
         "waving.ssf -o waving-###.spz --range 0 24",
         "robot.ply -o robot.spz",
     )
-    _add_model(export, "a .ply, .splat, .spz or .ssf; a frame's number replaces any run of #")
+    _add_model(export, "a .ply, .splat, .spz or .ssf; a frame's number replaces the last run of #")
     export.add_argument(
         "--format",
         choices=("ply", "3dgs"),
@@ -95,9 +97,7 @@ def full_parser() -> argparse.ArgumentParser:
 
     demo = command(_commands.demo, "bake and draw a built-in demo", "cloth --frames 8 -o cloth.gif")
     demo.add_argument("name", choices=sorted(DEMOS), help="which demo")
-    demo.add_argument(
-        "-o", "--output", type=as_path, help="a .gif, .mp4 or .png (default: NAME.gif)"
-    )
+    _add_output(demo, "a .gif, .mp4 or .png (default: NAME.gif)")
     _add_device(demo)
     _add_picture(demo)
     _add_time(demo, "the demo's own")
@@ -115,7 +115,7 @@ def _joined(arguments: Sequence[str]) -> list[str]:
 def _add_bake(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=as_path, help="a mesh, a point cloud or Gaussian splats")
-    add("-o", "--output", type=as_path, help="the model (default: the source's name, here)")
+    _add_output(parser, "the model (default: the source's name, here)")
     choice = parser.add_mutually_exclusive_group(required=True)
     choice.add_argument(
         "--hardness",
@@ -141,13 +141,22 @@ def _add_bake(parser: argparse.ArgumentParser) -> None:
 
 def _add_model(parser: argparse.ArgumentParser, output: str) -> None:
     parser.add_argument("file", type=as_path, help="an .ssf model or animation, points or splats")
-    parser.add_argument("-o", "--output", type=as_path, required=True, help=output)
+    _add_output(parser, output, required=True)
     parser.add_argument(
         "--up",
         choices=("x", "y", "z", "-x", "-y", "-z"),
         help="the upward axis, for the camera and gravity (default: y, and -y for Gaussians)",
     )
     _add_device(parser)
+
+
+def _add_output(parser: argparse.ArgumentParser, summary: str, required: bool = False) -> None:
+    parser.add_argument("-o", "--output", type=as_path, required=required, help=summary)
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="replace even an input, another program's model file or another source's bake",
+    )
 
 
 def _add_device(parser: argparse.ArgumentParser) -> None:

@@ -1,7 +1,7 @@
 """What each command does with its parsed flags."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,15 @@ from .._animation import load_either
 from .._arrays import Bytes
 from .._demos import DEMOS
 from .._export import check_export
-from .._files import check_writable, numbered
-from .._films import FASTEST_GIF, check_film, save_png
+from .._files import noting_reads, number_place, numbered
+from .._films import check_film, save_png
+from .._gif import is_shown
+from .._rigging import Rigging
+from .._ssf import save_model
 from . import _motion, _progress, _rigs, _sources
-from ._describing import describe
+from ._describing import describe, describe_bake
+from ._outputs import check_default_bake, check_outputs, provenance
+from ._printing import say
 
 _FRAMED_POSES = 24
 
@@ -26,16 +31,26 @@ def bake(options: Namespace) -> None:
     output = options.output or Path(f"{options.source.stem}.ssf")
     if output.suffix.lower() != ".ssf":
         raise ss.InputError(f"cannot write {output}: a model's name must end in .ssf")
-    check_writable(output)
+    check_outputs([output], options)
+    with noting_reads() as inputs:
+        source, rigging = _rigs.rigged_source(options)
+        if options.output is None:
+            check_default_bake(output, options)
+        model = _baked(source, rigging, options)
+    save_model(model, output, provenance(options.source, inputs, output))
+    describe_bake(model)
+    _tell(output)
+
+
+def _baked(source: ss.Mesh | ss.Points, rigging: Rigging | None, options: Namespace) -> ss.Model:
     settings = _given(options, "softness", "count", "spacing", "blocks", "texture", "blend")
-    source, rigging = _rigs.rigged_source(options)
+    if options.auto_rig:
+        rigging = _rigs.auto_rig(source, options)
     hardness, apart = (
         (rigging, options.apart or []) if rigging else _sources.painted(source, options)
     )
     with _progress.stages() as progress:
-        model = ss.bake(source, hardness, apart=apart, progress=progress, **settings)
-    model.save(output)
-    print(f"{model.report}\nWrote {output}")
+        return ss.bake(source, hardness, apart=apart, progress=progress, **settings)
 
 
 def info(options: Namespace) -> None:
@@ -55,14 +70,17 @@ def render(options: Namespace) -> None:
     )
     is_timed = options.output.suffix.lower() != ".png" or _given(options, *_motion.TIME_FLAGS)
     if motion is None and not is_timed:
+        check_outputs([options.output], options)
         save_png(_painter(options)(subject, framing(subject)), options.output)
-        print(f"Wrote {options.output}")
+        _tell(options.output)
     elif isinstance(subject, ss.Points):
         draw, frames = _painter(options), _motion.sampled(lambda _: (), options)
+        _check_frames(options.output, frames, options)
         cameras = _motion.orbit(partial(framing, subject), up, len(frames.numbers))
         _film(lambda frame: draw(subject, cameras(frame)), frames, options.output, options)
     else:
         motion = motion or _motion.turntable(subject, options)
+        _check_frames(options.output, motion, options)
         pose, draw = _poser(subject, motion, options), _painter(options)
         # Of the whole motion, so that machines that share it agree.
         rows = np.linspace(0, len(motion.numbers) - 1, _FRAMED_POSES).astype(int)
@@ -77,24 +95,25 @@ def export(options: Namespace) -> None:
     is_ssf = output.suffix.lower() == ".ssf"
     if is_ssf and options.format:
         raise ss.InputError(f"--format is for a .ply, not for {output}")
-    if is_ssf:
-        check_writable(output)
-    else:
+    if not is_ssf:
         check_export(output, options.format)
+    # Only a model can have frames, which get other names, so the rest need not wait to be loaded.
+    if is_ssf or options.file.suffix.lower() != ".ssf":
+        check_outputs([output], options)
     subject, motion = _open(options)
     if is_ssf and isinstance(subject, ss.Points):
         raise ss.InputError(f"cannot export {output}: an .ssf file holds a model; bake one first")
-    if isinstance(subject, ss.Points) and output.exists() and output.samefile(options.file):
-        raise ss.InputError(f"{output} is the input, and could lose data; give another name")
     if motion is None or isinstance(subject, ss.Points):
         if _given(options, *_motion.TIME_FLAGS):
             raise ss.InputError("frames need a motion: give --transforms, or a flag such as --pin")
+        check_outputs([output], options)
         if is_ssf and isinstance(subject, ss.Model):
             subject.save(output)
         else:
             ss.export(subject, output, format=options.format)
-        print(f"Wrote {output}")
+        _tell(output)
         return
+    _check_frames(output, motion, options)
     chosen = motion.chosen(options)
     with _progress.counted(chosen, len(chosen), "exporting") as numbers:
         if is_ssf:
@@ -112,9 +131,12 @@ def export(options: Namespace) -> None:
 def demo(options: Namespace) -> None:
     output = options.output or Path(f"{options.name}.gif")
     check_film(output, options.fps or 1)
+    if output.suffix.lower() in _motion.FILM_SUFFIXES:
+        check_outputs([output], options)
     with _progress.stages() as progress:
         scene = DEMOS[options.name](progress=progress)
     motion = _motion.sampled(scene.driver.transforms, options, scene.seconds)
+    _check_frames(output, motion, options)
     pose, draw = _poser(scene.model, motion, options), _painter(options)
     _film(lambda frame: draw(pose(frame), scene.camera), motion, output, options)
 
@@ -159,16 +181,35 @@ def _film(
                 save_png(draw(frame), name(frame))
             names = [name(chosen[0]), name(chosen[-1])]
         else:
-            fps = min(motion.fps, FASTEST_GIF) if suffix == ".gif" else motion.fps
-            ss.save_film(map(draw, numbers), output, fps)
+            images = (
+                _gif_images(draw, numbers, motion.fps) if suffix == ".gif" else map(draw, numbers)
+            )
+            ss.save_film(images, output, motion.fps)
             names = [output]
     _tell(*names)
 
 
+def _gif_images(
+    draw: Callable[[int], Bytes], numbers: Iterable[int], fps: float
+) -> Iterator[Bytes]:
+    """Frames that the GIF will leave out are not drawn."""
+    for index, frame in enumerate(numbers):
+        if is_shown(index, fps):
+            image = draw(frame)
+        yield image
+
+
+def _check_frames(output: Path, motion: _motion.Motion, options: Namespace) -> None:
+    """Looks at every name before the first frame is made, so that a refusal leaves nothing."""
+    is_one_file = output.suffix.lower() in _motion.FILM_SUFFIXES
+    names = map(_namer(output, motion), motion.chosen(options))
+    check_outputs([output] if is_one_file else names, options)
+
+
 def _namer(output: Path, motion: _motion.Motion) -> Callable[[int], Path]:
-    is_single = len(motion.numbers) == 1 and "#" not in output.stem
+    is_single = len(motion.numbers) == 1 and not number_place(output)
     return lambda frame: output if is_single else numbered(output, frame)
 
 
 def _tell(*names: Path) -> None:
-    print(f"Wrote {' to '.join(map(str, dict.fromkeys(names)))}")
+    say(f"Wrote {' to '.join(map(str, dict.fromkeys(names)))}")

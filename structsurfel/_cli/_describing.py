@@ -1,5 +1,6 @@
-"""What `info` prints."""
+"""What `info` and `bake` print."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -8,13 +9,15 @@ import numpy as np
 
 import structsurfel as ss
 
+from ._printing import printable, say
+
 _LISTED_VALUES = 12
 
 
 def describe(subject: ss.Animation | ss.Model | ss.Mesh | ss.Points) -> None:
     if isinstance(subject, ss.Animation):
         frames = subject.frames
-        print(f"Frames {frames[0]} to {frames[-1]} at {subject.fps:g} fps")
+        say(f"Frames {frames[0]} to {frames[-1]} at {subject.fps:g} fps")
         _describe_model(subject.model)
     elif isinstance(subject, ss.Model):
         _describe_model(subject)
@@ -24,13 +27,24 @@ def describe(subject: ss.Animation | ss.Model | ss.Mesh | ss.Points) -> None:
         _describe_capture(subject)
 
 
+def describe_bake(model: ss.Model) -> None:
+    # The names are made printable first, so that one with a line break adds no line.
+    report = dataclasses.replace(
+        model.report,
+        block_sizes={printable(name): size for name, size in model.report.block_sizes.items()},
+        merges=tuple(map(printable, model.report.merges)),
+        warnings=tuple(map(printable, model.report.warnings)),
+    )
+    say(*str(report).splitlines())
+
+
 def _point(values: Any) -> str:
     return f"({', '.join(f'{value:.10g}' for value in values)})"
 
 
 def _describe_extent(points: Any, origin: Any) -> None:
     low, high = (_point(_short(bound)) for bound in (points.min(axis=0), points.max(axis=0)))
-    print(f"From {low} to {high}" + (f", relative to {_point(origin)}" if origin.any() else ""))
+    say(f"From {low} to {high}" + (f", relative to {_point(origin)}" if origin.any() else ""))
 
 
 def _short(values: Any) -> list[float]:
@@ -39,55 +53,56 @@ def _short(values: Any) -> list[float]:
 
 def _describe_model(model: ss.Model) -> None:
     report = model.report
-    print(", ".join(f"{count:,} {name}" for name, count in report.counts.items()))
-    print(f"Spacing {model.spacing:.4g}")
+    say(", ".join(f"{count:,} {name}" for name, count in report.counts.items()))
+    say(f"Spacing {model.spacing:.4g}")
     _describe_extent(model.surfels.positions, model.origin)
-    skeleton, width = model.skeleton, max(8, *map(len, model.blocks.names))
+    names = list(map(printable, model.blocks.names))
+    skeleton, width = model.skeleton, max(8, *map(len, names))
     where = "centre" if skeleton is None else f"{'parent':<{width}}  pivot"
-    print(f"\n{'index':>5}  {'name':<{width}} {'surfels':>11}  {where}")
+    say("", f"{'index':>5}  {'name':<{width}} {'surfels':>11}  {where}")
     sizes = np.bincount(model.surfels.block + 1, minlength=len(model.blocks) + 1)[1:]
-    for index, name in enumerate(model.blocks.names):
+    for index, name in enumerate(names):
         if skeleton is None:
             where = _point(_short(model.blocks.centers[index]))
         else:
-            parent = (*skeleton.names, "")[skeleton.parents[index]]
+            parent = (*names, "")[skeleton.parents[index]]
             where = f"{parent:<{width}}  {_point(_short(skeleton.joints[index]))}"
-        print(f"{index:>5}  {name:<{width}} {sizes[index]:>11,}  {where}")
+        say(f"{index:>5}  {name:<{width}} {sizes[index]:>11,}  {where}")
     _describe_clips(model.clips)
     for kind, notes in (("Merged", report.merges), ("Warning", report.warnings)):
         for note in notes:
-            print(f"{kind}: {note}")
+            say(f"{kind}: {note}")
 
 
 def _describe_mesh(mesh: ss.Mesh) -> None:
     textures = sum(material.texture is not None for material in mesh.materials)
-    print(f"{len(mesh.vertices):,} vertices, {len(mesh.faces):,} triangles")
+    say(f"{len(mesh.vertices):,} vertices, {len(mesh.faces):,} triangles")
     _describe_extent(mesh.vertices, mesh.origin)
     for name, values in (("UVs", mesh.uvs), ("Normals", mesh.normals), ("Colours", mesh.colors)):
-        print(f"{name}: {'no' if values is None else 'yes'}")
-    print(f"Materials: {len(mesh.materials)}, of which {textures} with a texture")
+        say(f"{name}: {'no' if values is None else 'yes'}")
+    say(f"Materials: {len(mesh.materials)}, of which {textures} with a texture")
     if mesh.skin is not None:
-        print(f"Skin: {len(mesh.skin.skeleton):,} joints")
+        say(f"Skin: {len(mesh.skin.skeleton):,} joints")
         _describe_clips(mesh.skin.clips)
 
 
 def _describe_clips(clips: Mapping[str, ss.Clip]) -> None:
     for name, clip in clips.items():
-        print(f"Clip {name}: {clip.duration:.3g} seconds")
+        say(f"Clip {name}: {clip.duration:.3g} seconds")
 
 
 def _describe_capture(points: ss.Points) -> None:
     if isinstance(points, ss.Splats):
         degree = math.isqrt(points.harmonics.shape[1]) - 1
-        print(f"{len(points):,} Gaussians, with harmonics of degree {degree}")
+        say(f"{len(points):,} Gaussians, with harmonics of degree {degree}")
     else:
-        print(f"{len(points):,} points")
+        say(f"{len(points):,} points")
     _describe_extent(points.positions, points.origin)
     for name, values in (("Normals", points.normals), ("Colours", points.colors)):
-        print(f"{name}: {'no' if values is None else 'yes'}")
+        say(f"{name}: {'no' if values is None else 'yes'}")
     for name, values in points.attributes.items():
         if values.ndim == 1:
-            print(f"Column {name}: {_values(values)}")
+            say(f"Column {name}: {_values(values)}")
 
 
 def _values(column: Any) -> str:

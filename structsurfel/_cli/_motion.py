@@ -22,6 +22,8 @@ from .._points import Points, Splats
 from ._rigs import named_vectors
 
 TIME_FLAGS = ("frames", "seconds", "range")
+FILM_SUFFIXES = (".gif", ".mp4", ".ssf")
+"""Of the outputs that hold all their frames in one file."""
 _SECONDS = 3.0
 _FPS = 25.0  # A GIF counts in hundredths of a second, so this rate plays evenly.
 _SIDES = 8
@@ -150,7 +152,7 @@ def _swing(model: Model, options: Namespace) -> Motion:
         raise InputError(f"{options.file} has no skeleton; bake with --skin, --auto-rig or --cage")
     angles = named_vectors(options.rotate, "--rotate")
     pose = skeleton.pose(angles)
-    is_film = options.output.suffix.lower() in (".gif", ".mp4", ".ssf")
+    is_film = options.output.suffix.lower() in FILM_SUFFIXES
     if not (is_film or options.frames or options.seconds):
         return Motion(range(1), _FPS, lambda _: pose)
     timing = sampled(lambda _: (), options)
@@ -167,6 +169,8 @@ def _from_file(model: Model, options: Namespace) -> Motion:
     frames = options.frames or len(matrices)
     if frames > len(matrices):
         raise InputError(f"--frames is {frames}, but {options.transforms} holds {len(matrices)}")
+    if options.seconds and options.fps and not options.frames:
+        frames = len(sampled(lambda _: (), options).numbers)
     seconds = options.seconds or len(matrices) / _FPS
     fps = options.fps or frames / seconds
     return Motion(range(frames), fps, lambda frame: matrices[frame * len(matrices) // frames])

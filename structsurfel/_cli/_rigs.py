@@ -9,6 +9,7 @@ from .._carrier import BLENDS
 from .._files import as_path
 from .._rigging import Rigging
 from . import _progress, _sources
+from ._printing import say
 
 _OWN_FLAGS = {
     "auto_rig": ("head", "add_extremity", "remove_extremity"),
@@ -52,6 +53,7 @@ def add_settings(parser: ArgumentParser) -> None:
 
 
 def rigged_source(options: Namespace) -> tuple[ss.Mesh | ss.Points, Rigging | None]:
+    """The source, and the skin or cage that it or the flags bring."""
     for mode, flags in _OWN_FLAGS.items():
         for flag in flags:
             if getattr(options, flag) is not None and not getattr(options, mode):
@@ -64,8 +66,6 @@ def rigged_source(options: Namespace) -> tuple[ss.Mesh | ss.Points, Rigging | No
     source = _sources.load_source(options.source, options.points)
     if options.cage:
         return source, _cage(options.cage, options)
-    if options.auto_rig:
-        return source, _auto_rig(source, options)
     if not options.skin:
         return source, None
     if not isinstance(source, ss.Mesh) or source.skin is None:
@@ -94,13 +94,13 @@ def _cage(path: Any, options: Namespace) -> ss.Cage:
     return ss.load_cage(path, **given)
 
 
-def _auto_rig(source: ss.Mesh | ss.Points, options: Namespace) -> Rigging:
+def auto_rig(source: ss.Mesh | ss.Points, options: Namespace) -> Rigging:
     add, remove = options.add_extremity or (), options.remove_extremity or ()
     with _progress.stages() as progress:
         rig = ss.auto_rig(source, head=options.head, add=add, remove=remove, progress=progress)
-    print(f"A {rig.kind} skeleton, with the head at {_words(rig.head)}, and extremities at")
+    say(f"A {rig.kind} skeleton, with the head at {_words(rig.head)}, and extremities at")
     for place in rig.extremities:
-        print(f"  {_words(place)}")
+        say(f"  {_words(place)}")
     return rig
 
 
