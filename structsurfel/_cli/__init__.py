@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from .._errors import Error
@@ -18,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = parse(arguments)
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = partial(_show_warning, set())
             options.run(options)
         sys.stdout.flush()
     except Error as error:
@@ -38,8 +39,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _complain(kind: str, message: object) -> None:
-    say(f"structsurfel: {kind}: {' '.join(str(message).splitlines())}", stream=sys.stderr)
+    text = " ".join(str(message).splitlines()).replace(" as root=", " as --root")
+    say(f"structsurfel: {kind}: {text}", stream=sys.stderr)
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    _complain("warning", message)
+def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        _complain("warning", message)

@@ -12,6 +12,7 @@ from .._demos import DEMOS
 from .._detail import TOLERANCES
 from .._files import as_path
 from .._libraries import library
+from .._up import UPS
 from . import _commands, _rigs
 from ._printing import say
 from ._rigs import VECTOR
@@ -64,6 +65,8 @@ def full_parser() -> argparse.ArgumentParser:
     info.add_argument(
         "file", type=as_path, help="an .ssf model or animation, a mesh, points or splats"
     )
+    _add_up(info)
+    _add_root(info)
 
     render = command(
         _commands.render,
@@ -116,6 +119,8 @@ def _add_bake(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=as_path, help="a mesh, a point cloud or Gaussian splats")
     _add_output(parser, "the model (default: the source's name, here)")
+    _add_up(parser)
+    _add_root(parser)
     choice = parser.add_mutually_exclusive_group(required=True)
     choice.add_argument(
         "--hardness",
@@ -142,12 +147,27 @@ def _add_bake(parser: argparse.ArgumentParser) -> None:
 def _add_model(parser: argparse.ArgumentParser, output: str) -> None:
     parser.add_argument("file", type=as_path, help="an .ssf model or animation, points or splats")
     _add_output(parser, output, required=True)
+    _add_up(parser)
+    _add_device(parser)
+
+
+def _add_up(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--up",
-        choices=("x", "y", "z", "-x", "-y", "-z"),
-        help="the upward axis, for the camera and gravity (default: y, and -y for Gaussians)",
+        choices=("x", "y", "z", *UPS),
+        metavar="AXIS",
+        help="the input's axis that points up, such as z or -y, for cameras, gravity and upright "
+        "exports (default: what the file says, or else y, and -y for Gaussians)",
     )
-    _add_device(parser)
+
+
+def _add_root(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--root",
+        type=as_path,
+        metavar="FOLDER",
+        help="where a mesh's buffers, materials and textures may lie, besides its own folder",
+    )
 
 
 def _add_output(parser: argparse.ArgumentParser, summary: str, required: bool = False) -> None:
@@ -225,7 +245,9 @@ def _add_motion(parser: argparse.ArgumentParser) -> None:
     add("--pin", nargs="+", action="extend", metavar="BLOCK", help="names or indices, as in info")
     add("--wind", **VECTOR, help="the air's velocity, in the model's units a second")
     add("--gravity", **VECTOR, help="(default: 9.81 against the upward axis)")
-    add("--floor", type=float, metavar="HEIGHT", help="a floor to land on")
+    add(
+        "--floor", type=float, metavar="HEIGHT", help="a floor to land on, measured against gravity"
+    )
     add("--stiffness", type=float, help="how the springs resist stretching")
     add("--bending", type=float, help="how the springs resist folding")
     add("--damping", type=float, help="the rate at which motion dies away, per second")

@@ -1,5 +1,6 @@
 """What each command does with its parsed flags."""
 
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -54,19 +55,17 @@ def _baked(source: ss.Mesh | ss.Points, rigging: Rigging | None, options: Namesp
 
 
 def info(options: Namespace) -> None:
-    is_model = options.file.suffix.lower() == ".ssf"
-    describe(load_either(options.file) if is_model else _sources.load_source(options.file))
+    if options.file.suffix.lower() == ".ssf":
+        describe(load_either(options.file, up=options.up, root=options.root))
+    else:
+        describe(_sources.load_source(options.file, options))
 
 
 def render(options: Namespace) -> None:
     check_film(options.output, options.fps or 1)
     subject, motion = _open(options)
-    up = _motion.up_vector(subject, options)
     framing = partial(
-        ss.Camera.framing,
-        direction=options.direction,
-        up=up,
-        aspect=options.size[0] / options.size[1],
+        ss.Camera.framing, direction=options.direction, aspect=options.size[0] / options.size[1]
     )
     is_timed = options.output.suffix.lower() != ".png" or _given(options, *_motion.TIME_FLAGS)
     if motion is None and not is_timed:
@@ -76,7 +75,7 @@ def render(options: Namespace) -> None:
     elif isinstance(subject, ss.Points):
         draw, frames = _painter(options), _motion.sampled(lambda _: (), options)
         _check_frames(options.output, frames, options)
-        cameras = _motion.orbit(partial(framing, subject), up, len(frames.numbers))
+        cameras = _motion.orbit(subject, framing, len(frames.numbers))
         _film(lambda frame: draw(subject, cameras(frame)), frames, options.output, options)
     else:
         motion = motion or _motion.turntable(subject, options)
@@ -110,7 +109,7 @@ def export(options: Namespace) -> None:
         if is_ssf and isinstance(subject, ss.Model):
             subject.save(output)
         else:
-            ss.export(subject, output, format=options.format)
+            ss.export(subject, output, format=options.format, up=options.up)
         _tell(output)
         return
     _check_frames(output, motion, options)
@@ -123,7 +122,9 @@ def export(options: Namespace) -> None:
         else:
             pose, name = _poser(subject, motion, options), _namer(output, motion)
             for frame in numbers:
-                ss.export(pose(frame), name(frame), format=options.format)
+                ss.export(pose(frame), name(frame), format=options.format, up=options.up)
+                if frame == chosen[0]:  # The other frames leave out the same.
+                    warnings.filterwarnings("ignore", "(?s).* leaves out ")
             names = [name(chosen[0]), name(chosen[-1])]
     _tell(*names)
 
@@ -147,7 +148,7 @@ def _given(options: Namespace, *flags: str) -> dict[str, Any]:
 
 def _open(options: Namespace) -> tuple[ss.Model | ss.Points, _motion.Motion | None]:
     """The file's model or capture, and the motion that the file or the flags give it."""
-    loaded = _sources.load_subject(options.file)
+    loaded = _sources.load_subject(options.file, options.up)
     subject = loaded.model if isinstance(loaded, ss.Animation) else loaded
     motion = _motion.chosen_motion(subject, options)
     if motion is None and isinstance(loaded, ss.Animation):

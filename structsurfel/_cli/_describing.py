@@ -9,6 +9,8 @@ import numpy as np
 
 import structsurfel as ss
 
+from .._gaussians import GAUSSIAN_ATTRIBUTES
+from .._subjects import are_gaussians, up_of
 from ._printing import printable, say
 
 _LISTED_VALUES = 12
@@ -42,9 +44,11 @@ def _point(values: Any) -> str:
     return f"({', '.join(f'{value:.10g}' for value in values)})"
 
 
-def _describe_extent(points: Any, origin: Any) -> None:
+def _describe_space(subject: ss.Model | ss.Mesh | ss.Points, points: Any) -> None:
+    origin = subject.origin
     low, high = (_point(_short(bound)) for bound in (points.min(axis=0), points.max(axis=0)))
     say(f"From {low} to {high}" + (f", relative to {_point(origin)}" if origin.any() else ""))
+    say(f"Up: {subject.up or f'not known, and taken as {up_of(subject)}'}")
 
 
 def _short(values: Any) -> list[float]:
@@ -55,7 +59,8 @@ def _describe_model(model: ss.Model) -> None:
     report = model.report
     say(", ".join(f"{count:,} {name}" for name, count in report.counts.items()))
     say(f"Spacing {model.spacing:.4g}")
-    _describe_extent(model.surfels.positions, model.origin)
+    _describe_space(model, model.surfels.positions)
+    _describe_columns(model.surfels)
     names = list(map(printable, model.blocks.names))
     skeleton, width = model.skeleton, max(8, *map(len, names))
     where = "centre" if skeleton is None else f"{'parent':<{width}}  pivot"
@@ -77,7 +82,7 @@ def _describe_model(model: ss.Model) -> None:
 def _describe_mesh(mesh: ss.Mesh) -> None:
     textures = sum(material.texture is not None for material in mesh.materials)
     say(f"{len(mesh.vertices):,} vertices, {len(mesh.faces):,} triangles")
-    _describe_extent(mesh.vertices, mesh.origin)
+    _describe_space(mesh, mesh.vertices)
     for name, values in (("UVs", mesh.uvs), ("Normals", mesh.normals), ("Colours", mesh.colors)):
         say(f"{name}: {'no' if values is None else 'yes'}")
     say(f"Materials: {len(mesh.materials)}, of which {textures} with a texture")
@@ -97,16 +102,24 @@ def _describe_capture(points: ss.Points) -> None:
         say(f"{len(points):,} Gaussians, with harmonics of degree {degree}")
     else:
         say(f"{len(points):,} points")
-    _describe_extent(points.positions, points.origin)
+    _describe_space(points, points.positions)
     for name, values in (("Normals", points.normals), ("Colours", points.colors)):
         say(f"{name}: {'no' if values is None else 'yes'}")
-    for name, values in points.attributes.items():
+    _describe_columns(points)
+
+
+def _describe_columns(subject: ss.Points | ss.Surfels) -> None:
+    shapes = GAUSSIAN_ATTRIBUTES if are_gaussians(subject) else ()
+    for name, values in subject.attributes.items():
         if values.ndim == 1:
             say(f"Column {name}: {_values(values)}")
+        elif name not in shapes:
+            say(f"Column {name}: {' by '.join(map(str, values.shape[1:]))} numbers each")
 
 
 def _values(column: Any) -> str:
     distinct = np.unique(column[np.isfinite(column)])
+    style = ".6g" if column.dtype.kind == "f" else "d"
     if len(distinct) > _LISTED_VALUES:
-        return f"{len(distinct):,} values, from {distinct[0]:.6g} to {distinct[-1]:.6g}"
-    return ", ".join(f"{value:.6g}" for value in distinct) or "empty"
+        return f"{len(distinct):,} values, from {distinct[0]:{style}} to {distinct[-1]:{style}}"
+    return ", ".join(f"{value:{style}}" for value in distinct.tolist()) or "empty"

@@ -15,10 +15,11 @@ from .._camera import Camera
 from .._clip import Clip
 from .._errors import InputError, LimitError
 from .._files import decoding, open_file
-from .._gaussians import is_gaussian
 from .._mass_spring import MassSpring
 from .._model import Model
-from .._points import Points, Splats
+from .._points import Points
+from .._subjects import up_of
+from .._up import up_vector
 from ._rigs import named_vectors
 
 TIME_FLAGS = ("frames", "seconds", "range")
@@ -48,13 +49,6 @@ class Motion:
         return range(first, last + 1)
 
 
-def up_vector(subject: Model | Points, options: Namespace) -> Doubles:
-    """The y of a 3DGS PLY points down."""
-    gaussian = is_gaussian(subject.surfels) if isinstance(subject, Model) else False
-    up = options.up or ("-y" if gaussian or isinstance(subject, Splats) else "y")
-    return np.array([(up == axis) - (up == f"-{axis}") for axis in "xyz"], np.float64)
-
-
 def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
     """None when no flag asks for any."""
     springs = {
@@ -76,7 +70,7 @@ def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
     if options.rotate:
         return _swing(model, options)
     pinned = [_block(model, word) for word in springs.pop("pin", ())]
-    springs.setdefault("gravity", -9.81 * up_vector(model, options))
+    springs.setdefault("gravity", -9.81 * up_vector(up_of(model)))
     # A simulation has no length of its own, so --frames says how long it runs.
     seconds = options.frames and options.frames / (options.fps or _FPS)
     return sampled(MassSpring(model, pinned, **springs).transforms, options, seconds)
@@ -111,7 +105,7 @@ def recorded(animation: Animation, options: Namespace) -> Motion:
 
 def turntable(model: Model, options: Namespace) -> Motion:
     """One whole turn about the upward axis."""
-    timing, up = sampled(lambda _: (), options), up_vector(model, options)
+    timing, up = sampled(lambda _: (), options), up_vector(up_of(model))
     positions = model.surfels.positions
     center = (positions.min(axis=0) + positions.max(axis=0)) / 2
 
@@ -124,13 +118,20 @@ def turntable(model: Model, options: Namespace) -> Motion:
     return Motion(timing.numbers, timing.fps, turned)
 
 
-def orbit(framing: Callable[..., Camera], up: Doubles, frames: int) -> Callable[[int], Camera]:
+def orbit(points: Points, framing: Callable[..., Camera], frames: int) -> Callable[[int], Camera]:
     """A turntable for what has no blocks to turn: the camera goes round the other way."""
-    camera = framing()
+    camera, up = framing(points), up_vector(up_of(points))
     target, arm = camera.target, camera.eye - camera.target
-    sides = [framing(direction=-_turn(up, side / _SIDES) @ arm).eye for side in range(_SIDES)]
+    sides = [
+        framing(points, direction=-_turn(up, side / _SIDES) @ arm).eye for side in range(_SIDES)
+    ]
     arm *= np.linalg.norm(sides - target, axis=1).max() / np.linalg.norm(arm)
-    return lambda frame: Camera(target + _turn(up, -frame / frames) @ arm, target, up, camera.fov)
+
+    def turned(frame: int) -> Camera:
+        turn = _turn(up, -frame / frames)
+        return Camera(target + turn @ arm, target, turn @ camera.up, camera.fov)
+
+    return turned
 
 
 def _turn(axis: Doubles, turns: float) -> Doubles:

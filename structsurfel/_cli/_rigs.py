@@ -63,7 +63,7 @@ def rigged_source(options: Namespace) -> tuple[ss.Mesh | ss.Points, Rigging | No
     if options.cage is True:
         cage = _cage(options.source, options)
         return cage.surface(), cage
-    source = _sources.load_source(options.source, options.points)
+    source = _sources.load_source(options.source, options, options.points)
     if options.cage:
         return source, _cage(options.cage, options)
     if not options.skin:
@@ -91,7 +91,7 @@ def _cage(path: Any, options: Namespace) -> ss.Cage:
         "pivots": options.pivot and named_vectors(options.pivot, "--pivot"),
     }
     given = {key: value for key, value in settings.items() if value is not None}
-    return ss.load_cage(path, **given)
+    return ss.load_cage(path, up=options.up, root=options.root, **given)
 
 
 def auto_rig(source: ss.Mesh | ss.Points, options: Namespace) -> Rigging:

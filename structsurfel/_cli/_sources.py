@@ -22,28 +22,28 @@ _LISTS = (".labels", ".seg")
 _SOURCES = tuple(dict.fromkeys([*SUFFIXES["load_mesh"], *CAPTURE_SUFFIXES]))
 
 
-def load_source(path: Path, as_points: bool = False) -> ss.Mesh | ss.Points:
+def load_source(path: Path, options: Namespace, as_points: bool = False) -> ss.Mesh | ss.Points:
     if path.suffix.lower() in SUFFIXES["load_model"]:
         raise ss.InputError(f"{path} is baked already; give the mesh, points or splats")
     if path.is_file() and path.suffix.lower() not in _SOURCES:
         raise ss.InputError(f"{path}: not a known kind of file; use one of {', '.join(_SOURCES)}")
     if holds_capture(path) or (as_points and path.suffix.lower() in CAPTURE_SUFFIXES):
-        return load_capture(path)
-    mesh = ss.load_mesh(path)
+        return load_capture(path, up=options.up, root=options.root)
+    mesh = ss.load_mesh(path, up=options.up, root=options.root)
     return _vertices(mesh) if as_points else mesh
 
 
-def load_subject(path: Path) -> ss.Animation | ss.Model | ss.Points:
+def load_subject(path: Path, up: str | None) -> ss.Animation | ss.Model | ss.Points:
     """What can be drawn or exported. A mesh's PLY gives its vertices."""
     suffix = path.suffix.lower()
     if suffix in CAPTURE_SUFFIXES:
-        return load_capture(path)
+        return load_capture(path, up=up)
     if path.is_file() and suffix in SUFFIXES["load_mesh"]:
         raise ss.InputError(f"{path} is a mesh and no model; make one with bake")
     if path.is_file() and suffix not in SUFFIXES["load_model"]:
         known = ", ".join([*SUFFIXES["load_model"], *CAPTURE_SUFFIXES])
         raise ss.InputError(f"{path}: not a known kind of file; use one of {known}")
-    return load_either(path)
+    return load_either(path, up=up)
 
 
 def painted(source: ss.Mesh | ss.Points, options: Namespace) -> tuple[Any, list[tuple[str, str]]]:
@@ -71,7 +71,7 @@ def _vertices(mesh: ss.Mesh) -> ss.Points:
         values if values is not None and values.ndim == 2 else None
         for values in (mesh.normals, mesh.colors)
     )
-    return ss.Points(mesh.vertices + mesh.origin, normals=normals, colors=colors)
+    return ss.Points(mesh.vertices + mesh.origin, normals=normals, colors=colors, up=mesh.up)
 
 
 def _hardness(points: ss.Points, word: str, source: Path) -> NDArray[Any]:
