@@ -53,6 +53,13 @@ def batches(count: int, size: int = 1 << 13) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
+def spread_rows(count: int, most: int) -> NDArray[np.intp]:
+    """All rows, or a sample whose steps of the golden ratio fall in with no pattern of theirs."""
+    if count <= most:
+        return np.arange(count)
+    return np.asarray(np.arange(most) * (5**0.5 - 1) / 2 % 1 * count, np.intp)
+
+
 def fits_float32(array: NDArray[Any]) -> bool:
     if array.dtype.kind != "f" or not array.size:
         return True

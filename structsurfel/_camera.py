@@ -69,6 +69,7 @@ class Camera(Realigned):
     ) -> Camera:
         """A camera that just holds a frame, a model, surfels, (N, 3) points, or several of these.
 
+        It passes over a capture's stray points and floaters, but holds all of an array.
         `direction` is the way that it looks: (0, 0, -1) shows a model from its +z side. By default
         it looks from the front, the right and above, and turns to face a flat model. `aspect` is
         the picture's width over its height. An iterator of frames is read once, one at a time.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Doubles, Floats, numeric
+from ._arrays import Doubles, Floats, numeric, spread_rows
 from ._errors import InputError, InputTypeError
 from ._extents_gaussians import spheres_to_frame
 from ._frame import Frame
@@ -14,7 +14,8 @@ from ._gaussians import is_gaussian
 from ._layers import Layer, reach
 from ._model import Model
 from ._points import Points
-from ._subjects import Subject, rest_surfels, unpack, up_of
+from ._strays import strays_of
+from ._subjects import Subject, model_of, rest_surfels, unpack, up_of
 from ._surfels import Surfels
 from ._up import Up
 
@@ -37,8 +38,11 @@ def parts_of(subject: Any) -> Iterator[Part]:
     if isinstance(subject, Layer | Subject):
         if not len(_rest_points(subject)):
             return
+        shown = subject.subject if isinstance(subject, Layer) else subject
         if not isinstance(subject, Layer) and is_gaussian(rest_surfels(subject)):
             yield _Spheres(*spheres_to_frame(subject), up_of(subject))
+        elif _may_have_strays(shown) and len(strays := strays_of(rest_surfels(shown))):
+            yield _without(shown, strays)
         else:
             yield rest_surfels(subject) if isinstance(subject, Points) else subject
     elif callable(getattr(subject, "transforms", None)):
@@ -52,6 +56,28 @@ def parts_of(subject: Any) -> Iterator[Part]:
             yield points
 
 
+def _may_have_strays(subject: Subject) -> bool:
+    """All of a mesh is meant, and only the bake of a cloud counts outliers."""
+    model = model_of(subject)
+    return model is None or "outliers" in model.report.counts
+
+
+def _without(subject: Subject, strays: NDArray[np.intp]) -> _Spheres:
+    """Strays are told at rest, so whatever else has moved far away is still framed."""
+    surfels, model = unpack(subject)
+    is_kept = np.ones(len(rest_surfels(subject)), np.bool_)
+    is_kept[strays] = False
+    if model is not None and isinstance(subject, Frame):
+        if is_kept[model._rig.links].all():
+            is_baked_kept, is_kept = is_kept, surfels.generated.copy()
+            is_kept[~surfels.generated] = is_baked_kept
+        else:
+            is_kept = is_kept[subject._engine.sources(subject.transforms, len(surfels))]
+    return _Spheres(
+        surfels.positions.compress(is_kept, axis=0), surfels.radii[is_kept], up_of(subject)
+    )
+
+
 def up_of_part(part: Part) -> Up:
     if isinstance(part, np.ndarray):
         return "+y"
@@ -63,10 +89,7 @@ def up_of_part(part: Part) -> Up:
 def sample_of(part: Part) -> Doubles:
     """Points that show a part's rough shape. A frame's are skinned, so that it need not be read."""
     points = _rest_points(part)
-    rows = np.arange(min(len(points), _SAMPLE))
-    if len(points) > _SAMPLE:
-        # Steps of the golden ratio fall in with no pattern of the rows.
-        rows = (rows * (5**0.5 - 1) / 2 % 1 * len(points)).astype(np.intp)
+    rows = spread_rows(len(points), _SAMPLE)
     sample = _finite(points[rows].astype(np.float64))
     subject = part.subject if isinstance(part, Layer) else part
     if not isinstance(subject, Frame):
