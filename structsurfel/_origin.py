@@ -18,7 +18,9 @@ _SAMPLES = 4096
 def origin_of(points: NDArray[Any]) -> Doubles:
     """A round number amid survey coordinates, and zero for any others."""
     sample = points[:: len(points) // _SAMPLES + 1].astype(np.float64)
-    # Medians, since scanners write 0 0 0 for a ray that hit nothing.
+    # Scanners write 0 0 0 for a ray that hit nothing, and other strays are left to the medians.
+    if 0 < np.count_nonzero(is_hit := sample.any(axis=1)) < len(sample) - 1:
+        sample = sample[is_hit]
     middle = np.median(sample, axis=0)
     offsets = np.abs(sample - middle).max(axis=1)
     distance, spread = np.abs(middle).max(), np.median(offsets)

@@ -121,7 +121,8 @@ def test_the_origin_is_round_and_only_for_what_lies_far_out():
     for ordinary in (PLACES, PLACES * 1e5, PLACES + 100, places - SURVEY, 20 * (places - SURVEY)):
         assert not ss.Points(ordinary).origin.any()
     places[::4] = 0  # Rays that hit nothing.
-    for far in (places, places[1:2], PLACES / 1e4 + 100.0):
+    mostly_missed = np.vstack([places, np.zeros((2000, 3))])
+    for far in (places, mostly_missed, places[1:2], PLACES / 1e4 + 100.0):
         real = far.any(axis=1)
         assert np.abs(absolute(ss.Points(far)) - far)[real].max() < 1e-4
 
