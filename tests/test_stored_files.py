@@ -1,4 +1,6 @@
-"""The .ssf files of every format version open whole."""
+"""The .ssf files and pickled models of every format version open whole."""
+
+import pickle
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from stored_files import STORED, posed
 
 import structsurfel as ss
 from structsurfel import _chunks
+from structsurfel._ssf import model_to_bytes
 
 FILES = sorted(STORED.glob("ssf-*/*.ssf"))
 
@@ -24,3 +27,13 @@ def test_it_poses_as_it_did_and_loses_no_chunk(path, tmp_path):
     old, new = (_chunks.decode(each.read_bytes()) for each in (path, tmp_path / "again.ssf"))
     for name, value in old.items():
         np.testing.assert_equal(new[name], value, name)
+
+
+@pytest.mark.parametrize("name", ["points", "splats", "skin"])
+def test_a_pickle_of_version_1_is_the_model_that_it_was_made_of(name):
+    model = pickle.loads((STORED / f"pickle-1/{name}.pickle").read_bytes())
+    np.testing.assert_allclose(posed(model), np.load(STORED / "ssf-1/posed.npz")[name], atol=1e-4)
+    assert model_to_bytes(model) == model_to_bytes(ss.load_model(STORED / f"ssf-1/{name}.ssf"))
+    assert model.up is model.surfels.up is None
+    assert np.array_equal(model.surfels.origin, model.origin)
+    assert model.origin.any() == (name == "points")

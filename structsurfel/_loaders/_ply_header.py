@@ -68,7 +68,7 @@ class Header:
         """What the file holds apart from the single values of these elements, in words."""
         for name, element in self.elements.items():
             if name == "face":
-                yield f"the {element.count:,} faces of the mesh"
+                yield "the mesh's faces"
             elif name not in read:
                 yield f"the element {name!r}"
             else:
