@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._arrays import Bytes, Floats
+from ._arrays import Bytes, Floats, batches
 from ._surfels import Surfels
 
 GAUSSIAN_ATTRIBUTES = ("opacity", "scales", "rotations", "harmonics")
@@ -16,8 +16,11 @@ def is_gaussian(surfels: Surfels) -> bool:
 
 def base_colors(harmonics: Floats) -> Bytes:
     """The part of the colour that is the same from all sides."""
-    levels = harmonics[:, 0] * np.float32(255 * CONSTANT_HARMONIC) + np.float32(128)
-    return np.asarray(levels.clip(0, 255), np.uint8)
+    colors = np.empty((len(harmonics), 3), np.uint8)
+    for run in batches(len(harmonics)):
+        levels = harmonics[run, 0] * np.float32(255 * CONSTANT_HARMONIC) + np.float32(128)
+        colors[run] = levels.clip(0, 255)
+    return colors
 
 
 def base_harmonics(colors: Bytes) -> Floats:

@@ -24,8 +24,13 @@ STORED_TYPES = {
 }
 """For each type of attribute, those that its properties may have. PLY has only these eight."""
 
+_ENCODED_TYPES = {
+    "+low": ("int64", "uint64"),
+    "+bits": ("int32", "uint32", "int64", "uint64", "float64"),
+}
 _ATTRIBUTE = re.compile(
-    r"structsurfel attribute (\S+) (\w+)\[([\d,]{0,200})\](\+low)?(?: (\S+))?", re.ASCII
+    r"structsurfel attribute (\S+) (\w+)\[([\d,]{0,200})\](\+low|\+float|\+bits)?(?: (\S+))?",
+    re.ASCII,
 )
 _UP = re.compile(r"(?i)vertical axis:\s*([-+]?[xyz])")
 # RPly, which Open3D reads with, takes lines of up to 1,024 bytes.
@@ -41,20 +46,36 @@ class AttributeNote:
     dtype: str
     shape: tuple[int, ...]
     """Of one row."""
-    is_split: bool = False
-    """Whether further properties hold the `LOW_BITS` of each value."""
+    encoding: str = ""
+    """Empty for the `STORED_TYPES`. "+low" adds a property with the `LOW_BITS` of each value. The
+    other two use floats alone: "+float" where they are exact, and "+bits" with further ones that
+    hold each value's bits, 16 at a time."""
 
-    def columns(self, ending: str = "") -> Iterator[str]:
+    @property
+    def types(self) -> tuple[str, ...]:
+        """Those that `columns` may have."""
+        return ("float32",) if self.encoding in ("+float", "+bits") else STORED_TYPES[self.dtype]
+
+    @property
+    def extra_type(self) -> str:
+        return "uint16" if self.encoding == "+low" else "float32"
+
+    def columns(self) -> Iterator[str]:
         if not self.shape:
-            return iter([self.word + ending])
-        return (f"{self.word}_{index}{ending}" for index in range(math.prod(self.shape)))
+            return iter([self.word])
+        return (f"{self.word}_{index}" for index in range(math.prod(self.shape)))
 
-    def low_columns(self) -> Iterator[str]:
-        return self.columns("_low") if self.is_split else iter(())
+    def extra_columns(self) -> Iterator[str]:
+        """Those that make `columns` exact."""
+        pieces = range(np.dtype(self.dtype).itemsize // 2)
+        endings = {"+low": ["low"], "+bits": [f"bits{piece}" for piece in pieces]}
+        return (
+            f"{name}_{end}" for name in self.columns() for end in endings.get(self.encoding, ())
+        )
 
     def comments(self) -> Iterator[str]:
         """A long name goes on over several."""
-        kind = f"{self.dtype}[{','.join(map(str, self.shape))}]{'+low' * self.is_split}"
+        kind = f"{self.dtype}[{','.join(map(str, self.shape))}]{self.encoding}"
         name = quote(self.name, errors="surrogatepass")
         for start in range(0, len(name) or 1, _NAME_IN_A_LINE):
             piece = name[start : start + _NAME_IN_A_LINE]
@@ -64,16 +85,13 @@ class AttributeNote:
 def attribute_notes(comments: Iterable[str]) -> list[AttributeNote]:
     notes: dict[str, tuple[AttributeNote, list[str]]] = {}
     for match in filter(None, map(_ATTRIBUTE.fullmatch, comments)):
-        word, dtype, sizes, low, piece = match.groups("")
+        word, dtype, sizes, encoding, piece = match.groups("")
         shape = tuple(map(int, re.findall(r"\d+", sizes)))
-        is_split = bool(low) and dtype in ("int64", "uint64")
-        if dtype in STORED_TYPES:
-            note = AttributeNote("", word, dtype, shape, is_split)
+        if dtype in _ENCODED_TYPES.get(encoding, STORED_TYPES):
+            note = AttributeNote("", word, dtype, shape, encoding)
             notes.setdefault(word, (note, []))[1].append(piece)
-    return [
-        replace(note, name=unquote("".join(pieces), errors="surrogatepass"))
-        for note, pieces in notes.values()
-    ]
+    named = {unquote("".join(each), errors="surrogatepass"): note for note, each in notes.values()}
+    return [replace(note, name=name) for name, note in named.items()]
 
 
 def up_comment(up: Up) -> str:

@@ -200,6 +200,14 @@ def test_a_splat_ply_comes_back_to_the_last_bit(tmp_path, flat):
     assert np.array_equal(read_ply(path, *kept), read_ply(tmp_path / "a.ply", *kept))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_discs_as_gaussians_keep_any_attributes_in_floats_which_gaussforge_needs(tmp_path, seed):
+    points = ss.Points(random_splats(40).positions, attributes=odd_attributes(40, seed), up="-y")
+    ss.export(points, path := tmp_path / "a.ply", format="3dgs")
+    assert_has(ss.load_splats(path).attributes, points.attributes)
+    assert np.array_equal(read_with_gaussforge(path).positions, points.positions)
+
+
 def test_gaussforge_reads_splats_that_have_further_columns(tmp_path):
     splats = random_splats(attributes={"heat": np.ones((600, 2), "f")})
     ss.export(splats, tmp_path / "a.ply")

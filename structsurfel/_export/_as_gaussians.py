@@ -38,6 +38,7 @@ class Gaussians:
     normals: Floats | None = None
     is_flat: bool = False
     """Whether each third scale was zero."""
+    are_discs: bool = False
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -103,6 +104,7 @@ def _from_discs(subject: Surfels | Points, turn: Doubles | None, up: Up) -> Gaus
         _turned(discs.origin, turn),
         up,
         discs.attributes,
+        are_discs=True,
     )
 
 

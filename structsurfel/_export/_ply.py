@@ -73,7 +73,8 @@ def write_3dgs(file: BinaryIO, gaussians: Gaussians) -> None:
     rest = 3 * (gaussians.harmonics.shape[1] - 1)
     names = ["x", "y", "z", "nx", "ny", "nz", *_counted("f_dc", 3), *_counted("f_rest", rest)]
     names += ["opacity", *_counted("scale", 3), *_counted("rot", 4)]
-    others, comments = spread(gaussians.further, _RESERVED_IN_3DGS)
+    # Some splat readers take only floats. A capture's columns keep the types that they came in.
+    others, comments = spread(gaussians.further, _RESERVED_IN_3DGS, floats_only=gaussians.are_discs)
     comments += [up_comment(gaussians.up)] if gaussians.up != SPLAT_UP else []
     comments += [origin_comment(gaussians.origin)] if gaussians.origin.any() else []
     comments += [FLAT] if gaussians.is_flat else []

@@ -26,10 +26,10 @@ def assign_columns(
     if len(table.names) < 3:
         raise InputError("it has fewer than three columns of numbers, for x, y and z")
     names = table.names if find_columns(table.names, POSITIONS) else _inferred(table, path)
-    columns: dict[str, int] = {}
+    columns, given = dict[str, int](), set(names)
     for index, (name, place) in enumerate(zip(names, table.places, strict=True)):
         if not name or name in columns:
-            name = free_name(f"column_{place}", {*names, *columns})
+            name = free_name(f"column_{place}", given)
         columns[name] = index
     up = up_by_names(find_columns(columns, POSITIONS))
 
