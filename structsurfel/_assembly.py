@@ -14,7 +14,7 @@ from ._model import Blocks, Features
 from ._paint import palette
 from ._points import Points, Splats
 from ._requests import CloudRequest, Request, Source, request
-from ._surfels import Surfels
+from ._surfels import Surfels, free_name
 
 Progress = Callable[[str, float], object]
 
@@ -62,7 +62,10 @@ def sample(source: Source, **options: Any) -> Surfels:
 def _labelled(surfels: Surfels, labels: NDArray[np.int32] | None) -> Surfels:
     if labels is None:
         return surfels
-    return replace(surfels, attributes={**surfels.attributes, "label": labels})
+    attributes = dict(surfels.attributes)
+    if "label" in attributes:
+        attributes[free_name("label", surfels.attributes)] = attributes.pop("label")
+    return replace(surfels, attributes={**attributes, "label": labels})
 
 
 def assemble_aside(source: Source, **options: Any) -> Generator[tuple[str, float], None, Assembled]:

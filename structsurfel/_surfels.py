@@ -120,8 +120,9 @@ def free_name(name: str, taken: Container[str], prefix: str = "attribute_") -> s
 
 def _checked_origin(origin: Any) -> Doubles:
     """A model's own is taken as it is, since every frame passes it."""
-    if isinstance(origin, np.ndarray) and (origin.shape, origin.dtype) == ((3,), np.float64):
-        return _locked(origin)
+    is_frozen = isinstance(origin, np.ndarray) and not origin.flags.writeable
+    if is_frozen and (origin.shape, origin.dtype) == ((3,), np.float64):
+        return np.asarray(origin)
     return read_only(doubles(origin, "origin", (3,)))
 
 

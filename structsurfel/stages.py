@@ -25,6 +25,7 @@ def sample(
 
     With `hardness`, `attributes["label"]` is what the map says at each surfel, before any merging:
     -1 on white, and else the colour as 0xRRGGBB, or the label if the map is one of labels.
+    The source's own "label" then becomes "attribute_label".
     """
     return _sample(source, hardness=hardness, count=count, spacing=spacing, texture=texture)
 

@@ -21,6 +21,7 @@ from capture_files import (
 
 import structsurfel as ss
 from structsurfel import _carried_attributes
+from structsurfel._loaders import load_capture
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -307,6 +308,23 @@ def test_rows_are_chosen_as_in_numpy():
         with pytest.raises(ss.InputError):
             splats[rows]
     assert not len(ss.stages.sample(splats)[:0])
+
+
+def test_sampling_with_a_map_keeps_the_sources_own_labels():
+    places, labels, given = strip()
+    points = ss.Points(places, attributes={"label": given["row"]})
+    found = ss.stages.sample(points, hardness=labels).attributes
+    assert np.array_equal(found["label"], labels)
+    assert np.array_equal(found["attribute_label"], given["row"])
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.spz", "a.splat"])
+def test_a_frame_with_no_soft_surfels_is_exported_as_no_rows(tmp_path, name):
+    splats = random_splats(degree=0, up="+y")
+    soft = ss.Player(ss.bake(splats, np.zeros(600, int)), "cpu").pose([np.eye(4)]).soft
+    ss.export(soft, tmp_path / name)
+    with pytest.raises(ss.InputError, match=r"holds no|is empty"):
+        load_capture(tmp_path / name)
 
 
 def test_points_cannot_pass_for_gaussians():

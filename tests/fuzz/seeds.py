@@ -10,6 +10,7 @@ import plyfile
 from capture_files import columns_of, forged, named, random_splats, write_ply
 from gltf_files import GltfFile, arm, box, turn
 
+import structsurfel as ss
 from structsurfel import _chunks
 
 _OBJ = b"""v 0 0 0
@@ -68,6 +69,12 @@ def ply_captures(folder):
     yield from ply(folder)
     yield _trained(folder).read_bytes()
     yield forged(_trained(folder), folder / "a.ply", "compressed.ply").read_bytes()
+    attributes = {"höhe": np.full((3, 2), 2**60), "flag": np.ones(3, bool)}
+    for format in ("ply", "3dgs"):
+        ss.export(
+            ss.Points(np.eye(3), attributes=attributes, up="+z"), folder / "a.ply", format=format
+        )
+        yield (folder / "a.ply").read_bytes()
 
 
 def spz(folder):
