@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from ._errors import FileError, MissingFileError
 from ._files import PathLike, as_path
 
+_LONGEST_NAME = 4096
 _FILE_URI = re.compile(r"(?i)file:(?://(?:localhost)?(?=/))?(?:/(?=[a-z]:))?")
 # A share, a device, a drive or a URL.
 _NOT_LOCAL = re.compile(r"(?i)//|/\?\?/|[a-z][a-z\d+.-]*:/")
@@ -50,6 +51,8 @@ class SideFiles:
 
     def _find(self, name: str, is_uri: bool, start: Path, allowed: Sequence[Path]) -> Path:
         """Exporters often write a path of their own machine, so it is also sought by its end."""
+        if len(name) > _LONGEST_NAME:
+            raise FileError(f"cannot read {name!r:.60}...: the name is too long")
         scheme = _FILE_URI.match(name)
         text = unquote(name[scheme.end() if scheme else 0 :]) if scheme or is_uri else name
         text = text.replace("\\", "/")
