@@ -81,8 +81,14 @@ def _from_gaussians(subject: Surfels | Points, turn: Doubles | None, up: Up) -> 
 
 
 def _turned(vectors: NDArray[Any], turn: Doubles | None) -> NDArray[Any]:
-    """Exactly, since `turn` only swaps axes and signs. Adding zero takes the sign off a -0."""
-    return vectors if turn is None else vectors @ turn.T.astype(vectors.dtype) + 0
+    """Exactly, since `turn` only swaps axes and signs. Starting from zero gives no -0."""
+    if turn is None:
+        return vectors
+    turned = np.empty(vectors.shape, vectors.dtype)
+    for axis, source in zip(*turn.nonzero(), strict=True):
+        apply = np.add if turn[axis, source] > 0 else np.subtract
+        apply(0, vectors[..., source], out=turned[..., axis])
+    return turned
 
 
 def _thickened(scales: Floats) -> Floats:
