@@ -13,6 +13,7 @@ from structsurfel import _core
 SUBJECTS = (
     "baking",
     "poses",
+    "springs",
     "scans",
     "auto_rig",
     "joint",

@@ -1,6 +1,7 @@
 """Models of known shape for the mass-spring tests, built with no bake."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
 from structsurfel._model import Rig
@@ -75,6 +76,41 @@ def sheet(columns=4, rows=3, width=1.0, flat=False, diagonals=False):
         if (x - u) ** 2 + (y - v) ** 2 <= reach
     ]
     return assemble(parts, neighbors)
+
+
+def link(length, width, flat):
+    """A piece of ribbon or of tube along y."""
+    steps = (np.arange(8) + 0.5) / 8 - 0.5
+    across, along = (each.reshape(-1, 1) for each in np.meshgrid(steps, steps))
+    if flat:
+        normals, ring = np.tile([0, 0, 1.0], (64, 1)), across * (width, 0, 0)
+    else:
+        normals = np.cos(2 * np.pi * across - (0, 0, np.pi / 2)) * (1, 0, 1)
+        ring = normals * width / 2
+    return ring + along * (0, length, 0), normals
+
+
+def chain(count, length=1.0, width=0.05, flat=False, seed=0, turn=(0, 0, 0)):
+    """Slightly crooked links that hang down from the origin, and are then turned as a whole."""
+    random, whole = np.random.default_rng(seed), Rotation.from_rotvec(turn)
+    pitch = length / count
+    positions, normals = link(pitch, width * length, flat)
+    parts = []
+    for index in range(count):
+        tilt = Rotation.from_rotvec(random.normal(0, 0.02 * min(1, 1 / (count * width)), 3))
+        center = pitch * random.normal((0, -index - 0.5, 0), 0.02)
+        parts.append((whole.apply(tilt.apply(positions) + center), (whole * tilt).apply(normals)))
+    return assemble(parts, [(index, index + 1) for index in range(count - 1)])
+
+
+def lattice(shape, seed=0, flat=False):
+    """A slightly crooked grid of balls, or of level tiles, which is about 1 long."""
+    random = np.random.default_rng(seed)
+    cells, pitch = np.array(list(np.ndindex(shape))), 1 / max(shape)
+    places = pitch * random.normal(cells, 0.03)
+    parts = [tile(at, pitch, flat) if flat else ball(at, 0.45 * pitch, 40) for at in places]
+    apart = ((cells[:, None] - cells) ** 2).sum(axis=-1)
+    return assemble(parts, np.argwhere(np.triu(apart <= 2, 1)).tolist())
 
 
 def centers(model, transforms):

@@ -53,6 +53,11 @@ def test_any_order_of_seeks_gives_the_same_bytes(expected, capacity, monkeypatch
     assert len(driver._checkpoints._grid) <= capacity
 
 
+def test_the_scalar_kernels_give_the_same_bytes(expected, configure):
+    configure(simd=False)
+    assert busy_driver().transforms(1.7).tobytes() == expected[1.7]
+
+
 def test_threads_share_a_driver(expected, monkeypatch):
     monkeypatch.setattr(_mass_spring, "_MOST_CHECKPOINTS", 4)
     times = np.random.default_rng(1).permutation(TIMES * 4)

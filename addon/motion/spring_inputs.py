@@ -21,6 +21,7 @@ from .tracks import Hidden, Timeline, Track, combined, still
 _GROWING_FRAMES = 100
 """A model that pops into being is simulated at the size that it has by then."""
 _LEAST_SCALE = 1e-6
+_LEAST_WEIGHT = 1e-4
 _DRAFT = np.array([0.012, 0.018, 0.006])
 """For each unit of gravity. In air that is quite still, a flat flag would stand like a board."""
 
@@ -34,6 +35,8 @@ class Inputs:
     sliders: list[Track]
     wind: Track | None
     gravity: Doubles
+    firmness: float
+    """The library rates springs by weight. This undoes that for the panel's share of gravity."""
     floor: float | None
     hidden: list[Hidden]
 
@@ -69,10 +72,11 @@ def read(surface: Object, scene: Scene, view_layer: ViewLayer) -> Inputs:
     )
     up = -gravity / np.linalg.norm(gravity) if gravity.any() else np.array([0, 0, 1.0])
     gravity, floor = gravity * is_on * springs.gravity, None
+    firmness = 1 / max(springs.gravity, _LEAST_WEIGHT) if gravity.any() else 1.0
     if springs.use_floor:
         floor = float((springs.floor_height - up @ world.at(start)[:3, 3]) / abs(scale))
         # The core finds its floor by the direction of gravity, however faint.
-        gravity -= up * 1e-9
+        gravity -= up * 1e-20
     wind = None
     if springs.wind:
         draft = _DRAFT * np.linalg.norm(gravity)
@@ -83,6 +87,7 @@ def read(surface: Object, scene: Scene, view_layer: ViewLayer) -> Inputs:
         [_slider(timeline, surface, muscle) for muscle in motion.muscles],
         wind,
         to_start[:3, :3] @ gravity,
+        firmness,
         floor,
         timeline.hidden,
     )

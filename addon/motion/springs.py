@@ -19,7 +19,8 @@ from .spaces import doubles, inverse, rigid, translation
 from .spring_inputs import Inputs
 from .tracks import Track, still
 
-_SETTINGS = ("stiffness", "shear", "bending", "anchor", "damping", "gusts", "friction")
+_STIFFNESSES = ("stiffness", "shear", "bending", "anchor")
+_SETTINGS = ("damping", "gusts", "friction")
 _CACHE_BYTES = 16 << 20
 _MOST_FRAMES = 20_000
 """Blender waits while a jump is simulated, and a mistyped frame should not cost an hour."""
@@ -140,9 +141,10 @@ def _try_unkeyed_sliders(inputs: Inputs, evaluated: Object, frame: float) -> Non
 def _pulls(surface: Object, model: ss.Model, inputs: Inputs) -> Iterator[_Pull]:
     free = {name: at for at, name in enumerate(model.blocks.names) if at not in inputs.pins}
     for number, muscle in enumerate(surface.structsurfel_motion.muscles):
+        strength = muscle.strength * inputs.firmness
         for pull in muscle.pulls:
             if pull.name in free:
-                yield number, free[pull.name], pull.shift[:], pull.turn[:], muscle.strength
+                yield number, free[pull.name], pull.shift[:], pull.turn[:], strength
 
 
 def _simulation(
@@ -150,6 +152,7 @@ def _simulation(
 ) -> _Simulation:
     springs, render = surface.structsurfel_motion.springs, depsgraph.scene.render
     settings = {name: getattr(springs, name) for name in _SETTINGS}
+    settings |= {name: getattr(springs, name) * inputs.firmness for name in _STIFFNESSES}
     build = _Build(
         surface.structsurfel_bake.stored["token"],
         settings | {"gravity": tuple(inputs.gravity), "floor": inputs.floor},

@@ -1,7 +1,7 @@
 // The mass-spring driver. A built system travels in a capsule, and its states are arrays.
 #include "python/binding.h"
 
-#include "play/spring.h"
+#include "spring/spring.h"
 
 static const char capsule_name[] = "structsurfel.springs";
 

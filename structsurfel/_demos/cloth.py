@@ -48,5 +48,7 @@ def cloth(progress: Progress = None) -> Demo:
     hardness, softness = ss.paint.cloth_grid(_COLUMNS, _ROWS, dots=1, gap=0.85)
     model = ss.bake(mesh, hardness, softness, count=6000, progress=progress)
     hoist = np.argsort(model.blocks.centers[:, 0])[:_ROWS]
-    driver = ss.MassSpring(model, hoist.tolist(), stiffness=300, shear=10, bending=8e-4, wind=_wind)
+    driver = ss.MassSpring(
+        model, hoist.tolist(), stiffness=450, shear=15, bending=1.2e-3, wind=_wind
+    )
     return Demo(model, driver, _SECONDS, ss.Camera((0.9, 0.1, 3.5), (-0.05, -0.14, 0)))

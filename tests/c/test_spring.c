@@ -1,6 +1,7 @@
 #include "harness.h"
 
-#include "play/spring.h"
+#include "base/cpu.h"
+#include "spring/spring.h"
 
 #include <string.h>
 
@@ -62,7 +63,7 @@ TEST(springs_leave_free_fall_alone) {
         CHECK_NEAR(transforms[i][7], -9.81 / 2, 0.01);
 }
 
-TEST(springs_with_every_force_give_the_same_state_in_any_batches) {
+TEST(springs_with_every_force_give_the_same_state_in_any_batches_and_kernels) {
     static const size_t surfel_counts[] = {1, 7, 12000};
     for (size_t trial = 0; trial < 3; trial++) {
         ss_spring_input input = chain(arena, surfel_counts[trial]);
@@ -84,8 +85,10 @@ TEST(springs_with_every_force_give_the_same_state_in_any_batches) {
         memcpy(in_steps, at_once, sizeof in_steps);
         CHECK_EACH_ALLOCATION(1, ss_springs_advance(job, springs, &controls, at_once));
         controls.tick_count = 1;
-        for (int tick = 0; tick < TICKS; tick++)
+        for (int tick = 0; tick < TICKS; tick++) {
+            ss_allow_simd(tick % 2);
             CHECK_OK(ss_springs_advance(job, springs, &controls, in_steps));
+        }
         for (int i = 0; i < STATE; i++)
             CHECK(at_once[i] == in_steps[i]);
     }

@@ -6,7 +6,7 @@
 #include "detail/level.h"
 #include "play/clip.h"
 #include "play/cpu.h"
-#include "play/spring.h"
+#include "spring/spring.h"
 
 #include <string.h>
 

@@ -80,6 +80,18 @@ def story_a_flag_flies_at_once_as_the_library_has_it(folder):
     assert np.allclose(movers.at(surface, 16), reference.transforms(0.5), atol=1e-3)
 
 
+def story_a_share_of_gravity_leaves_the_springs_as_they_are(folder):
+    surface = movers.flag()
+    springs = surface.structsurfel_motion.springs
+    springs.stiffness, springs.shear, springs.bending = 1000, 100, 100
+    springs.damping, springs.wind = 5, 0
+    rest, sags = movers.centers(surface, 1)[:, 2].mean(), []
+    for springs.gravity in (1, 0.25):
+        sags.append(rest - movers.centers(surface, 60)[:, 2].mean())
+    assert sags[0] > 1e-3
+    assert abs(sags[1] / sags[0] - 0.25) < 0.02
+
+
 def save_scrubbed(folder):
     surface, *_ = movers.carried_flag()
     played = {frame: movers.at(surface, frame) for frame in sorted({*range(1, 21), *FRAMES})}

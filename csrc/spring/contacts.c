@@ -1,5 +1,5 @@
 // Keeps a block's points above the floor and out of the spheres, with Coulomb friction.
-#include "play/spring_system.h"
+#include "spring/system.h"
 
 enum { MOST_CONTACTS = SS_BODY_POINTS + 64, ROUNDS = 4 };
 
@@ -40,7 +40,7 @@ static void add_contact(contact_list *list, vec3s lever, vec3s normal, float dep
 static void find_floor(const ss_springs *springs, const ss_body *body, contact_list *list) {
     double height = -springs->floor;
     for (int k = 0; k < 3; k++)
-        height += springs->up[k] * (body->center.raw[k] + list->mover->shift[k]);
+        height += springs->up[k] * (body->center.raw[k] + ss_shift_of(list->mover, k));
     if (height > body->reach + list->margin) return;
     const vec3s up = ss_narrow(springs->up);
     for (int i = 0; i < body->outer_count; i++) {
@@ -51,8 +51,9 @@ static void find_floor(const ss_springs *springs, const ss_body *body, contact_l
 }
 
 static void find_sphere(const ss_sphere *sphere, const ss_body *body, contact_list *list) {
-    const vec3s center =
-        glms_vec3_add(body->center, ss_narrow_difference(list->mover->shift, sphere->center));
+    vec3s center = body->center;
+    for (int k = 0; k < 3; k++)
+        center.raw[k] += (float)(ss_shift_of(list->mover, k) - sphere->center[k]);
     const float near = sphere->radius + list->margin;
     if (glms_vec3_norm(center) > near + body->reach) return;
     for (int i = 0; i < body->point_count; i++) {

@@ -1,5 +1,5 @@
 // Each block's mass, inertia, sail and outline, from its surfels.
-#include "play/spring_system.h"
+#include "spring/system.h"
 
 #include "base/sort.h"
 

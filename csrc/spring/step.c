@@ -1,5 +1,7 @@
 // Steps a mass-spring system through time, and reads poses off its states.
-#include "play/spring_system.h"
+#include "spring/system.h"
+
+#include "base/cpu.h"
 
 #include <string.h>
 
@@ -18,9 +20,12 @@ static const size_t poll_work = 100000;
 typedef struct {
     const ss_springs *springs;
     const ss_spring_controls *controls;
+    const ss_spring_kernels *kernels;
     ss_body_state *states;
     ss_mover *movers;
-    ss_muscle *goals;
+    ss_goal *goals;
+    vec3s *goal_rotations;
+    vec3s *gusts; // At each body, as a share of the wind's speed.
     ss_sphere *spheres;
     ss_body_state *pin_ends; // Each pin's pose at the tick's start and at its end.
     mat3s *inverse_inertias;
@@ -54,14 +59,13 @@ static vec3s gust_at(const run *r, size_t block) {
                 phase += wave[j] * (r->springs->bodies[block].center.raw[j] - travel[j]);
             gust.raw[k] += sinf((float)remainder(phase, 2 * GLM_PI)) / 2;
         }
-    return gust;
+    return glms_vec3_scale(gust, r->springs->gusts);
 }
 
 static void blow(const run *r, size_t block, vec3s wind) {
     const ss_springs *springs = r->springs;
     ss_body_state *state = &r->states[block];
-    const vec3s air =
-        glms_vec3_muladds(gust_at(r, block), springs->gusts * glms_vec3_norm(wind), wind);
+    const vec3s air = glms_vec3_muladds(r->gusts[block], glms_vec3_norm(wind), wind);
     const vec3s flow = glms_vec3_sub(air, ss_narrow(state->velocity));
     const mat3s rotation = glms_quat_mat3(ss_turn_of(state));
     const vec3s local = glms_mat3_mulv(glms_mat3_transpose(rotation), flow);
@@ -86,6 +90,11 @@ static void blow_all(const run *r) {
         if (!r->springs->bodies[i].pinned) blow(r, i, ss_narrow(wind));
 }
 
+static void set_shift(ss_mover *mover, int axis, double shift) {
+    mover->shift.raw[axis] = (float)shift;
+    mover->shift_rest.raw[axis] = (float)(shift - mover->shift.raw[axis]);
+}
+
 static void drift_freely(const run *r, size_t block) {
     const ss_springs *springs = r->springs;
     ss_body_state *state = &r->states[block];
@@ -94,7 +103,7 @@ static void drift_freely(const run *r, size_t block) {
         state->velocity[k] += springs->gravity[k] * springs->substep;
         state->velocity[k] *= springs->retention;
         state->spin[k] *= springs->retention;
-        mover->shift[k] = state->shift[k] + state->velocity[k] * springs->substep;
+        set_shift(mover, k, state->shift[k] + state->velocity[k] * springs->substep);
     }
     mover->drift = glms_vec3_scale(ss_narrow(state->velocity), (float)springs->substep);
     mover->drift_turn = glms_vec3_scale(ss_narrow(state->spin), (float)springs->substep);
@@ -112,7 +121,8 @@ static void follow_pin(const run *r, size_t pin) {
     ss_mover *mover = &r->movers[r->springs->pins[pin]];
     const ss_body_state *ends = &r->pin_ends[2 * pin];
     const ss_body_state pose = ss_pose_between(&ends[0], &ends[1], r->share);
-    memcpy(mover->shift, pose.shift, sizeof mover->shift);
+    for (int k = 0; k < 3; k++)
+        set_shift(mover, k, pose.shift[k]);
     mover->turn = ss_turn_of(&pose);
     mover->rotation = glms_quat_mat3(mover->turn);
     mover->drift = ss_narrow_difference(pose.shift, state->shift);
@@ -137,34 +147,26 @@ static void move_spheres(const run *r) {
 // The muscles of one block add up to one goal, as blend shapes do, and slack ones exert no force.
 static void gather_goals(const run *r) {
     const ss_springs *springs = r->springs;
-    for (size_t i = 0; i < springs->muscle_count; i++)
-        r->goals[springs->muscles[i].block] = (ss_muscle){0};
+    memcpy(r->goals, springs->goals, springs->goal_count * sizeof *r->goals);
+    memset(r->goal_rotations, 0, springs->goal_count * sizeof *r->goal_rotations);
     for (size_t i = 0; i < springs->muscle_count; i++) {
         const ss_muscle *muscle = &springs->muscles[i];
-        ss_muscle *goal = &r->goals[muscle->block];
+        ss_goal *goal = &r->goals[muscle->goal];
+        vec3s *rotation = &r->goal_rotations[muscle->goal];
         const float activation =
             (float)control_at(r, r->controls->activations, springs->muscle_count, i);
         const float tension = fminf(fabsf(activation), 1);
         goal->offset = glms_vec3_muladds(muscle->offset, activation, goal->offset);
-        goal->rotation = glms_vec3_muladds(muscle->rotation, activation, goal->rotation);
+        *rotation = glms_vec3_muladds(muscle->rotation, activation, *rotation);
         goal->linear += tension * muscle->linear;
         goal->angular += tension * muscle->angular;
     }
-}
-
-static void pull_to_goals(const run *r, size_t block) {
-    const ss_springs *springs = r->springs;
-    const ss_body *body = &springs->bodies[block];
-    const size_t carrier = springs->pin_count ? (size_t)springs->pins[0] : springs->body_count;
-    const vec3s arm = springs->pin_count
-                          ? glms_vec3_sub(body->center, springs->bodies[carrier].center)
-                          : GLMS_VEC3_ZERO;
-    const float anchor = springs->anchor * body->mass;
-    const ss_muscle goals[2] = {{.linear = anchor, .angular = anchor * body->gyration},
-                                r->goals[block]};
-    for (int i = 0; i < 2; i++)
-        if (goals[i].linear > 0)
-            ss_springs_pull_to_goal(&goals[i], arm, &r->movers[carrier], &r->movers[block]);
+    const ss_mover *carrier = &r->movers[springs->carrier];
+    for (size_t i = 0; i < springs->anchor_count; i++)
+        r->goals[i].turn = carrier->turn;
+    for (size_t i = springs->anchor_count; i < springs->goal_count; i++)
+        r->goals[i].turn =
+            ss_rotated(carrier->turn, glms_mat3_mulv(carrier->rotation, r->goal_rotations[i]));
 }
 
 static void settle(const run *r, size_t block) {
@@ -174,7 +176,7 @@ static void settle(const run *r, size_t block) {
     const float angle = glms_vec3_norm(turned);
     if (angle > most_turn) turned = glms_vec3_scale(turned, most_turn / angle);
     for (int k = 0; k < 3; k++) {
-        state->shift[k] = mover->shift[k] + mover->fix.raw[k];
+        state->shift[k] = ss_shift_of(mover, k) + mover->fix.raw[k];
         state->velocity[k] += mover->fix.raw[k] / r->springs->substep;
         state->spin[k] = turned.raw[k] / r->springs->substep;
     }
@@ -190,13 +192,14 @@ static void take_substep(const run *r) {
         follow_pin(r, i);
     move_spheres(r);
     gather_goals(r);
-    for (size_t i = 0; i < springs->joint_count; i++)
-        ss_springs_pull_joint(&springs->joints[i], r->movers);
+    r->kernels->pull_joints(springs->batches, springs->batch_count, r->movers);
+    r->kernels->pull_goals(r->goals, springs->goal_count, springs->carrier, r->movers);
+    const bool collides = r->controls->sphere_count || springs->floor > -INFINITY;
     for (size_t i = 0; i < springs->body_count; i++) {
         if (springs->bodies[i].pinned) continue;
-        pull_to_goals(r, i);
-        ss_springs_collide(springs, r->spheres, r->controls->sphere_count, &springs->bodies[i],
-                           &r->movers[i]);
+        if (collides)
+            ss_springs_collide(springs, r->spheres, r->controls->sphere_count, &springs->bodies[i],
+                               &r->movers[i]);
         settle(r, i);
     }
 }
@@ -214,7 +217,9 @@ static ss_status prepare(ss_arena *scratch, run *r) {
     const size_t count = r->springs->body_count;
     SS_ALLOC(scratch, r->states, count + 1);
     SS_ALLOC(scratch, r->movers, count + 1);
-    SS_ALLOC(scratch, r->goals, count);
+    SS_ALLOC(scratch, r->goals, r->springs->goal_count);
+    SS_ALLOC(scratch, r->goal_rotations, r->springs->goal_count);
+    SS_ALLOC(scratch, r->gusts, count);
     SS_ALLOC(scratch, r->inverse_inertias, count);
     SS_ALLOC(scratch, r->spheres, r->controls->sphere_count);
     SS_ALLOC(scratch, r->pin_ends, 2 * r->springs->pin_count);
@@ -240,10 +245,12 @@ static ss_status advance(ss_job *job, ss_arena *scratch, run *r, double *state) 
     size_t work = 0;
     for (r->tick = 0; r->tick < r->controls->tick_count; r->tick++) {
         place_pins(r);
+        for (size_t i = 0; i < springs->body_count && r->controls->wind; i++)
+            r->gusts[i] = gust_at(r, i);
         for (int substep = 1; substep <= springs->substeps; substep++) {
             r->share = (double)substep / springs->substeps;
             take_substep(r);
-            work += springs->body_count + springs->joint_count;
+            work += springs->body_count + SS_BATCH * springs->batch_count;
             if (work < poll_work) continue;
             work = 0;
             SS_TRY(ss_job_poll(job));
@@ -260,7 +267,9 @@ static ss_status advance(ss_job *job, ss_arena *scratch, run *r, double *state) 
 ss_status ss_springs_advance(ss_job *job, const ss_springs *springs,
                              const ss_spring_controls *controls, double *state) {
     ss_arena scratch = {0};
-    run r = {.springs = springs, .controls = controls};
+    run r = {.springs = springs,
+             .controls = controls,
+             .kernels = ss_use_simd() ? &ss_simd_spring_kernels : &ss_scalar_spring_kernels};
     const ss_status status = advance(job, &scratch, &r, state);
     ss_arena_free(&scratch);
     return status;

@@ -2,11 +2,11 @@
 // that floats serve any model; only what adds up over time is kept in doubles.
 #pragma once
 
-#include "play/spring.h"
+#include "spring/spring.h"
 
 #include <cglm/struct.h>
 
-enum { SS_BODY_POINTS = 256 };
+enum { SS_BODY_POINTS = 256, SS_BATCH = 8 };
 
 typedef struct {
     vec3s center;
@@ -15,32 +15,72 @@ typedef struct {
     mat3s facing;   // The mean of n n^T over the surface: how much of it meets a wind.
     float gyration; // The mean squared distance of the mass from the centre.
     float reach;
+    float longest_arm; // From the centre to a hinge.
     bool pinned;
     // What collides, relative to the centre: the outermost points first, then an even spread.
     int outer_count, point_count;
     vec3s points[SS_BODY_POINTS];
 } ss_body;
 
+// The springs of a joint, which add up.
+enum {
+    SS_STRETCH, // Against a longer path from centre to centre through the hinge,
+    SS_SQUEEZE, // and against a shorter one.
+    SS_GAP,     // Against the hinge's opening in any direction.
+    SS_STRUT,   // Against the bodies' moving into each other along the joint.
+    SS_SLIDE,   // Against the hinge's opening sideways,
+    SS_STEP,    // and along the normal.
+    SS_BEND,    // Against turning about any axis,
+    SS_SWIVEL,  // and about the normal.
+    SS_JOINT_SPRINGS,
+};
+
+// Two bodies are hinged on the line between their centres.
 typedef struct {
     int32_t blocks[2];
-    vec3s arms[2]; // From each centre to the place where the two are joined.
-    mat3s axes;    // From block to block, sideways, and out of the surface.
-    vec3s linear, angular;
+    bool diagonal;       // Then it only resists stretching and squeezing.
+    vec3s along, normal; // From block to block, and out of the surface.
+    float length;
+    float share; // Of the length, from the first centre to the hinge.
+    float stiffnesses[SS_JOINT_SPRINGS];
 } ss_joint;
 
+// Joints that share no free body, field by field.
+typedef float ss_column[SS_BATCH];
 typedef struct {
-    int32_t block;
+    size_t count;
+    bool diagonal;
+    uint32_t blocks[2][SS_BATCH];
+    ss_column along[3], normal[3], length, share, stiffnesses[SS_JOINT_SPRINGS];
+} ss_joint_batch;
+
+// Where a spring pulls a body to. Kernels load each vector with the float that follows it.
+typedef struct {
+    vec3s offset; // From rest, as the carrier sees it.
+    float linear;
+    vec3s arm; // From the carrier's centre to the body's, at rest.
+    float angular;
+    versors turn;
+    uint32_t block;
+} ss_goal;
+
+typedef struct {
+    uint32_t goal; // The muscles of one block share one.
     vec3s offset, rotation;
     float linear, angular;
 } ss_muscle;
 
 // Stiffnesses here are already multiplied by the substep squared.
 struct ss_springs {
-    size_t body_count, joint_count, pin_count, muscle_count;
+    size_t body_count, batch_count, pin_count, muscle_count;
     ss_body *bodies;
-    ss_joint *joints;
+    ss_joint_batch *batches;
     int32_t *pins;
+    uint32_t carrier; // The first pin, or else the world.
     ss_muscle *muscles;
+    // The anchors, and then the muscles' goals. Each list is padded to whole batches.
+    size_t anchor_count, goal_count;
+    ss_goal *goals;
     vec3s *centers; // In the model's own units.
     double size;
     double rate; // The angular frequency of a stiffness of 1 on the whole mass.
@@ -48,7 +88,7 @@ struct ss_springs {
     double substep;
     double gravity[3], up[3], floor;
     double retention; // The share of a velocity that damping leaves after a substep.
-    float anchor, gusts, friction;
+    float gusts, friction;
 };
 
 // One row of a state. The last row is the world, which stands still.
@@ -58,14 +98,23 @@ typedef struct {
     double velocity[3], spin[3];
 } ss_body_state;
 
-// A body within one substep: it drifts freely, and the constraints then add up a fix.
+// A body within one substep: it drifts freely, and the constraints then add up a fix. Kernels load
+// four floats from each field.
 typedef struct {
-    double shift[3];
+    vec3s shift, shift_rest; // Their sum is as exact as a double.
     versors turn;
-    mat3s rotation, inverse_inertia;
     float inverse_mass;
+    mat3s inverse_inertia;
     vec3s drift, drift_turn, fix, fix_turn;
+    mat3s rotation;
 } ss_mover;
+
+typedef struct {
+    void (*pull_joints)(const ss_joint_batch *batches, size_t count, ss_mover *movers);
+    void (*pull_goals)(const ss_goal *goals, size_t count, uint32_t carrier, ss_mover *movers);
+} ss_spring_kernels;
+
+extern const ss_spring_kernels ss_scalar_spring_kernels, ss_simd_spring_kernels;
 
 typedef struct {
     double center[3];
@@ -76,13 +125,17 @@ typedef struct {
 // Fills in `size` and the bodies.
 ss_status ss_springs_shape_bodies(ss_job *job, const ss_spring_input *input, ss_springs *springs);
 
-// Fills in the joints, with stiffnesses as the input has them.
-ss_status ss_springs_join_bodies(const ss_spring_input *input, ss_springs *springs);
+// Lists the blocks of each joint, and whether it is a diagonal: at most one for each input pair.
+ss_status ss_springs_pair_bodies(ss_job *job, ss_arena *scratch, const ss_spring_input *input,
+                                 const ss_springs *springs, ss_joint *joints, size_t *count);
 
-void ss_springs_pull_joint(const ss_joint *joint, ss_mover *movers);
+// Fills in the rest of those joints, with stiffnesses as the input has them.
+void ss_springs_join_bodies(const ss_spring_input *input, ss_springs *springs, ss_joint *joints,
+                            size_t count);
 
-// Pulls `mover`, whose centre rests at `arm` from the carrier's, to the muscle's goal.
-void ss_springs_pull_to_goal(const ss_muscle *goal, vec3s arm, ss_mover *carrier, ss_mover *mover);
+// Fills in the batches. The substep must be chosen.
+ss_status ss_springs_batch_joints(ss_arena *arena, ss_arena *scratch, const ss_joint *joints,
+                                  size_t count, ss_springs *springs);
 
 void ss_springs_collide(const ss_springs *springs, const ss_sphere *spheres, size_t sphere_count,
                         const ss_body *body, ss_mover *mover);
@@ -90,6 +143,16 @@ void ss_springs_collide(const ss_springs *springs, const ss_sphere *spheres, siz
 // The shift and turn that a rigid, row-major matrix gives a block.
 void ss_springs_place(const ss_springs *springs, size_t block, const double *matrix,
                       ss_body_state *state);
+
+static inline float ss_per_substep(const ss_springs *springs, double stiffness) {
+    const double most_stiffness = 1e9; // Far past rigid, and far from overflow.
+    const double phase = springs->rate * springs->substep;
+    return (float)(fmin(stiffness, most_stiffness) * phase * phase);
+}
+
+static inline double ss_shift_of(const ss_mover *mover, int axis) {
+    return (double)mover->shift.raw[axis] + mover->shift_rest.raw[axis];
+}
 
 static inline vec3s ss_narrow(const double v[3]) {
     return (vec3s){{(float)v[0], (float)v[1], (float)v[2]}};

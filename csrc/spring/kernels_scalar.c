@@ -1,0 +1,4 @@
+#include "base/lanes_scalar.h"
+
+#define SS_KERNELS ss_scalar_spring_kernels
+#include "spring/kernels.inc"

@@ -1,0 +1,4 @@
+#include "base/lanes_simd.h"
+
+#define SS_KERNELS ss_simd_spring_kernels
+#include "spring/kernels.inc"
