@@ -1,18 +1,25 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Puts the blended Gaussians into Blender's picture, with the selection's outline.
 
-void main() {
+float mean_depth() {
+    vec2 sum = texelFetch(selected, ivec2(place * vec2(textureSize(sums, 0))), 0).ba;
+    return sum.y > 0.0 ? sum.x / sum.y : 0.0;
+}
+
+vec4 resolved() {
     ivec2 here = ivec2(place * vec2(textureSize(sums, 0))), last = textureSize(sums, 0) - 1;
     vec4 sum = texelFetch(sums, here, 0);
     vec3 srgb = min(sum.rgb / max(sum.a, 1e-4), 1.0);
-    color = vec4(mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb)), sum.a);
+    vec4 shade = vec4(mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb)), sum.a);
 
     // Red is how much of a pixel is selected, and green how much is active.
-    if (texelFetch(selected, here, 0).r > 0.5) return;
-    vec2 around = vec2(0.0);
+    if (texelFetch(selected, here, 0).r > 0.5) return shade;
+    vec3 around = vec3(0.0);
     for (int i = 0; i < 9; i++) {
         ivec2 there = clamp(here + ivec2(i % 3, i / 3) - 1, ivec2(0), last);
-        around = max(around, texelFetch(selected, there, 0).rg);
+        around = max(around, vec3(texelFetch(selected, there, 0).rg, texelFetch(sums, there, 0).a));
     }
-    if (around.r > 0.5) color = vec4(around.g > 0.5 ? active_color : selected_color, 1.0);
+    // As Blender's own, the outline is faint where something hides the model.
+    float strength = around.b > 0.25 ? 1.0 : 0.35;
+    return around.r > 0.5 ? vec4(around.g > 0.5 ? active_color : selected_color, strength) : shade;
 }

@@ -1,19 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The passes that draw Gaussians: their footprints, and the blend of those."""
+"""The passes that draw Gaussians: their footprints, the blend of those, and its resolve."""
 
 from typing import Any
 
 import gpu
 
+from . import shaders
 from .shaders import SQUARES, source
 
 _BLEND = """
 void main() {
     float alpha = min(color.a * exp(-0.5 * dot(offset, offset)), 0.99);
     float scene = texelFetch(scene_depths, ivec2(gl_FragCoord.xy), 0).r;
-    if (alpha < 1.0 / 255.0 || min(depth, 1.0) > scene) discard;
-    light = vec4(color.rgb, 1.0) * alpha;
-    selected = vec4(step(vec2(0.5, 1.5), vec2(selection)), 0.0, 1.0) * alpha;
+    bool is_hidden = scene > 0.0 && min(depth, 1.0) > scene;
+    // Hidden parts count as selected, or each wire and grid line in front would get an outline.
+    if (alpha < 1.0 / 255.0 || (is_hidden && selection == 0.0)) discard;
+    light = vec4(color.rgb, 1.0) * (is_hidden ? 0.0 : alpha);
+    selected = vec4(step(vec2(0.5, 1.5), vec2(selection)), clamp(depth, 0.0, 1.0), 1.0) * alpha;
 }
 """
 
@@ -34,6 +37,13 @@ def project() -> Any:
     info.vertex_source("void main() { gl_Position = vec4(corner, 0, 1); }")
     info.fragment_source(source("gaussian_project.glsl"))
     return gpu.shader.create_from_info(info)
+
+
+def resolve(*, with_depth: bool) -> Any:
+    """`with_depth` gives each pixel the mean depth of its Gaussians."""
+    depth = "gl_FragDepth = mean_depth();" if with_depth else ""
+    main = f"void main() {{ color = resolved(); {depth} }}"
+    return shaders.resolve(source("gaussian_resolve.glsl") + main, "sums", "selected")
 
 
 def blend() -> Any:

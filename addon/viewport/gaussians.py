@@ -61,21 +61,21 @@ def parts_of(surface: Object) -> list[Part]:
 class Painter:
     def __init__(self) -> None:
         self._project, self._blend = gaussian_shaders.project(), gaussian_shaders.blend()
-        self._resolve = shaders.resolve("gaussian_resolve.glsl", "sums", "selected")
+        self._is_blind = not _can_read_depths()
+        self._resolve = gaussian_shaders.resolve(with_depth=self._is_blind)
         self._square, self._squares = shaders.square(self._resolve), shaders.squares(self._blend)
         self._footprints: list[Any] = []
         self._views: dict[int, _View] = {}
 
     def draw(self, context: Context, parts: list[Part]) -> None:
-        left, bottom, width, height = gpu.state.viewport_get()
+        _, _, width, height = gpu.state.viewport_get()
         view = self._view(context.region.as_pointer(), (width, height))
         tables = list(map(_placements, parts))
         rows = np.cumsum([0, *(-(-len(part.upload) // _WIDTH) for part in parts)]).tolist()
         _sort(view, parts, tables, rows)
         if not view.count:
             return
-        depths = gpu.state.active_framebuffer_get().read_depth(left, bottom, width, height)
-        depths = gpu.types.GPUTexture(view.size, format="R32F", data=depths)
+        depths = gpu.types.GPUTexture(view.size, format="R32F", data=_scene_depths())
         gpu.state.depth_test_set("NONE")
         gpu.state.depth_mask_set(False)
         gpu.state.blend_set("NONE")
@@ -105,6 +105,7 @@ class Painter:
             instances = -(-view.count // shaders.SQUARES)
             self._squares.draw_instanced(self._blend, instance_count=instances)
         shaders.use_resolve(context, self._resolve, sums=view.sums, selected=view.selected)
+        gpu.state.depth_test_set("LESS_EQUAL" if self._is_blind else "NONE")
         self._square.draw(self._resolve)
 
     def _find_footprints(
@@ -136,11 +137,19 @@ class Painter:
     def _view(self, region: int, size: tuple[int, int]) -> _View:
         view = self._views.pop(region, None)
         if view is None or view.size != size:
-            view = _View(
-                size, *(gpu.types.GPUTexture(size, format=f) for f in ("RGBA16F", "RG16F"))
-            )
+            layouts = "RGBA16F", "RGBA32F" if self._is_blind else "RG16F"
+            view = _View(size, *(gpu.types.GPUTexture(size, format=each) for each in layouts))
         self._views = dict([*self._views.items(), (region, view)][-_KEPT_VIEWS:])
         return view
+
+
+def _can_read_depths() -> bool:
+    """Vulkan in Blender 4.3 reads all as 0. Whole pixels are then tested, by their mean depth."""
+    return gpu.platform.backend_type_get() != "VULKAN" or bool(np.any(_scene_depths()))
+
+
+def _scene_depths() -> Any:
+    return gpu.state.active_framebuffer_get().read_depth(*gpu.state.viewport_get())
 
 
 def _placements(part: Part) -> Floats:

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Puts the blended splats into Blender's picture, with a softened edge and the selection's outline.
+// One pixel of the blended splats, with a softened edge and the selection's outline.
 
-void main() {
-    ivec2 here = ivec2(place * vec2(textureSize(sums, 0))), last = textureSize(sums, 0) - 1;
+struct Pixel {
+    vec4 shade;
+    float depth;
+};
+
+Pixel resolved(ivec2 here) {
+    ivec2 last = textureSize(sums, 0) - 1;
     vec4 own = texelFetch(sums, here, 0), around = vec4(0.0);
     float coverage = 0.0, depth = 1.0, selection = 0.0;
     for (int i = 0; i < 9; i++) {
@@ -15,13 +20,14 @@ void main() {
         depth = min(depth, nearest.r);
         selection = max(selection, nearest.g);
     }
-    if (coverage == 0.0) discard;
+    Pixel pixel;
     if (own.a > 0.0) {
-        color = vec4(own.rgb / own.a, min(1.2 * coverage, 1.0));
-        gl_FragDepth = texelFetch(depths, here, 0).r;
+        pixel.shade = vec4(own.rgb / own.a, min(1.2 * coverage, 1.0));
+        pixel.depth = texelFetch(depths, here, 0).r;
     } else {
-        color = vec4(around.rgb / around.a, 0.6 * coverage);
-        if (selection > 0.0) color = vec4(selection > 1.5 ? active_color : selected_color, 1.0);
-        gl_FragDepth = depth;
+        pixel.shade = vec4(around.rgb / max(around.a, 1e-30), 0.6 * coverage);
+        if (selection > 0.0) pixel.shade = vec4(selection > 1.5 ? active_color : selected_color, 1.0);
+        pixel.depth = depth;
     }
+    return pixel;
 }

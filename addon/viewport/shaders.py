@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import gpu
+import numpy as np
 from bpy.types import Context, Object
 from gpu_extras.batch import batch_for_shader
 
@@ -26,6 +27,24 @@ struct Params {
 _INSIDE = "float reach = dot(offset, offset); if (reach > 1.0) discard;"
 _DEPTH = "result = vec4(0.5 + 0.5 * value.z / value.w, float(selection), 0.0, 1.0);"
 _BLEND = "result = vec4(value.rgb, 1.0) * value.a * (exp(-4.0 * reach) - 0.015);"
+_RESOLVE_FRAGMENT = """
+void main() {
+    Pixel pixel = resolved(ivec2(place * vec2(textureSize(sums, 0))));
+    if (pixel.shade.a == 0.0) discard;
+    color = pixel.shade;
+    gl_FragDepth = pixel.depth;
+}
+"""
+_RESOLVE_POINT = """
+void main() {
+    ivec2 size = textureSize(sums, 0), here = ivec2(int(column), gl_InstanceID);
+    Pixel pixel = resolved(here);
+    vec3 place = 2.0 * vec3((vec2(here) + 0.5) / vec2(size), pixel.depth) - 1.0;
+    gl_Position = vec4(pixel.shade.a == 0.0 ? vec3(2.0) : place, 1.0);
+    gl_PointSize = 1.0;
+    shade = pixel.shade;
+}
+"""
 
 
 def source(name: str) -> str:
@@ -46,7 +65,8 @@ def splat(*, blend: bool) -> Any:
     info.push_constant("IVEC2", "rows")
     for name in ("first_new", "view", "selection"):
         info.push_constant("INT", name)
-    for slot, name in enumerate(("surfels", "owners", "blocks", "tints")):
+    # Vulkan needs a texture for every sampler that is declared, used or not.
+    for slot, name in enumerate(("surfels", "owners", "blocks", "tints")[: 3 + blend]):
         info.sampler(slot, "FLOAT_2D", name)
     if blend:
         info.define("BLEND")
@@ -59,25 +79,51 @@ def splat(*, blend: bool) -> Any:
     return gpu.shader.create_from_info(info)
 
 
-def resolve(file: str, *samplers: str) -> Any:
+def can_write_depth() -> bool:
+    """On Metal a fragment shader must declare that it does, which Python cannot before 4.5."""
+    can_declare = hasattr(gpu.types.GPUShaderCreateInfo, "depth_write")
+    return can_declare or gpu.platform.backend_type_get() != "METAL"
+
+
+def resolve_discs() -> Any:
+    return resolve(source("resolve.glsl") + _RESOLVE_FRAGMENT, "sums", "depths")
+
+
+def resolve_discs_as_points() -> Any:
+    """A point for each pixel, and an instance for each row. A vertex can always have a depth."""
+    passed = gpu.types.GPUStageInterfaceInfo("structsurfel_pixel")
+    passed.flat("VEC4", "shade")
+    info = _resolving(passed, "sums", "depths")
+    info.vertex_in(0, "FLOAT", "column")
+    info.vertex_source(source("resolve.glsl") + _RESOLVE_POINT)
+    info.fragment_source("void main() { color = shade; }")
+    return gpu.shader.create_from_info(info)
+
+
+def resolve(fragment: str, *samplers: str) -> Any:
+    """For one square that fills the view."""
     passed = gpu.types.GPUStageInterfaceInfo("structsurfel_resolve")
     passed.smooth("VEC2", "place")
+    info = _resolving(passed, *samplers)
+    info.vertex_in(0, "VEC2", "corner")
+    if hasattr(info, "depth_write") and "gl_FragDepth" in fragment:
+        info.depth_write("ANY")
+    info.vertex_source(
+        "void main() { place = 0.5 + 0.5 * corner; gl_Position = vec4(corner, 0, 1); }"
+    )
+    info.fragment_source(fragment)
+    return gpu.shader.create_from_info(info)
+
+
+def _resolving(passed: Any, *samplers: str) -> Any:
     info = gpu.types.GPUShaderCreateInfo()
     for slot, name in enumerate(samplers):
         info.sampler(slot, "FLOAT_2D", name)
     for name in ("active_color", "selected_color"):
         info.push_constant("VEC3", name)
-    info.vertex_in(0, "VEC2", "corner")
     info.vertex_out(passed)
     info.fragment_out(0, "VEC4", "color")
-    # Blender before 4.5 lets any shader write depth, and has no such call.
-    if hasattr(info, "depth_write") and "gl_FragDepth" in source(file):
-        info.depth_write("ANY")
-    info.vertex_source(
-        "void main() { place = 0.5 + 0.5 * corner; gl_Position = vec4(corner, 0, 1); }"
-    )
-    info.fragment_source(source(file))
-    return gpu.shader.create_from_info(info)
+    return info
 
 
 def use_resolve(context: Context, shader: Any, **textures: Any) -> None:
@@ -99,6 +145,10 @@ def selection(context: Context, thing: Object) -> int:
 
 def square(shader: Any) -> Any:
     return batch_for_shader(shader, "TRI_STRIP", {"corner": _CORNERS})
+
+
+def row_of_points(shader: Any, width: int) -> Any:
+    return batch_for_shader(shader, "POINTS", {"column": np.arange(width, dtype=np.float32)})
 
 
 def squares(shader: Any) -> Any:

@@ -23,12 +23,16 @@ _KEPT_TARGETS = 4
 class Painter:
     depth: Any = field(default_factory=lambda: shaders.splat(blend=False))
     blend: Any = field(default_factory=lambda: shaders.splat(blend=True))
-    resolve: Any = field(default_factory=lambda: shaders.resolve("resolve.glsl", "sums", "depths"))
     targets: dict[tuple[int, int], tuple[Any, Any, Any]] = field(default_factory=dict)
     """By a region's size."""
 
     def __post_init__(self) -> None:
-        self.square, self.squares = shaders.square(self.resolve), shaders.squares(self.depth)
+        self.squares, self.square = shaders.squares(self.depth), None
+        if shaders.can_write_depth():
+            self.resolve = shaders.resolve_discs()
+            self.square = shaders.square(self.resolve)
+        else:
+            self.resolve = shaders.resolve_discs_as_points()
 
     def draw(self, context: Context, surfaces: dict[Object, list[Layer]]) -> None:
         lights = _lights(context)
@@ -57,7 +61,12 @@ class Painter:
 
         gpu.state.depth_mask_set(True)
         shaders.use_resolve(context, self.resolve, sums=sums, depths=nearest)
-        self.square.draw(self.resolve)
+        if self.square is not None:
+            self.square.draw(self.resolve)
+        else:
+            gpu.state.point_size_set(1)
+            row = shaders.row_of_points(self.resolve, sums.width)
+            row.draw_instanced(self.resolve, instance_count=sums.height)
 
     def _splat(
         self, context: Context, shader: Any, surface: Object, params: Any, layers: list[Layer]
