@@ -8,18 +8,19 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from structsurfel._arrays import Doubles
+from structsurfel._up import Up, turn_between
 
 _UP, _SURVEY = "structsurfel_up", "structsurfel_survey"
 """Custom properties, of which the second is what Blender's origin stands for, in doubles."""
 _LARGEST_SURVEY = 100_000
 
-_TO_BLENDER = {
-    "Z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
-    "Y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
-    "NEGATIVE_Y": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
-    "NEGATIVE_Z": ((1, 0, 0), (0, -1, 0), (0, 0, -1)),
-    "X": ((0, 0, -1), (0, 1, 0), (1, 0, 0)),
-    "NEGATIVE_X": ((0, 0, 1), (0, 1, 0), (-1, 0, 0)),
+_LIBRARY_UPS: dict[str, Up] = {
+    "Z": "+z",
+    "Y": "+y",
+    "NEGATIVE_Y": "-y",
+    "NEGATIVE_Z": "-z",
+    "X": "+x",
+    "NEGATIVE_X": "-x",
 }
 _USES = {
     "Z": ", as in Blender, surveys and most scanners",
@@ -28,7 +29,7 @@ _USES = {
 }
 NAMED = [
     (up, text, f"The file's {text} is up{_USES.get(up, '')}")
-    for up, text in ((up, up.replace("NEGATIVE_", "-")) for up in _TO_BLENDER)
+    for up, text in ((up, up.replace("NEGATIVE_", "-")) for up in _LIBRARY_UPS)
 ]
 
 
@@ -40,14 +41,29 @@ def usual(*, is_gaussian: bool) -> str:
     return "NEGATIVE_Y" if is_gaussian else "Z"
 
 
+def from_library(up: Up | None) -> str | None:
+    return next((name for name, own in _LIBRARY_UPS.items() if own == up), None)
+
+
+def to_library(up: str) -> Up:
+    return _LIBRARY_UPS[up]
+
+
 def to_blender(up: str) -> Doubles:
-    return np.array(_TO_BLENDER[up], np.float64)
+    return turn_between(to_library(up), "+z")
+
+
+def snapped(linear: Doubles) -> Doubles:
+    """Without the rounding of Blender's angles, if it turns by right angles only."""
+    whole = linear.round()
+    is_turn = np.array_equal(whole @ whole.T, np.eye(3))
+    return whole if is_turn and np.abs(linear - whole).max() < 1e-6 else linear
 
 
 def up_of(thing: Object) -> str | None:
     """That of the file which it came from."""
     up = thing.get(_UP)
-    return str(up) if up in _TO_BLENDER else None
+    return str(up) if up in _LIBRARY_UPS else None
 
 
 def survey_of(thing: Object) -> Doubles:

@@ -15,7 +15,6 @@ import structsurfel as ss
 from structsurfel._arrays import Doubles, Floats
 from structsurfel._bake import bake_aside
 from structsurfel._gaussians import is_gaussian
-from structsurfel._placing import placed
 
 from . import (
     applied,
@@ -178,7 +177,7 @@ def _held(context: Context, source: Object, surface: Object | None, basis: str) 
 
 def _bake_caged_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
     with _held(context, source, surface, "CAGE") as rest:
-        capture = placed(captures.read(source), rest.matrix[:3, :3])
+        capture = captures.in_axes(source, rest.matrix[:3, :3])
         cage = cages.read(context, source, rest.matrix[:3, 3])
     work = bake_aside(capture, cage, None, None, (), skins.blend_of(cages.cage_of(source)))
     model = yield from within(work, 0, 0.9, _STAGES)
@@ -189,7 +188,7 @@ def _bake_caged_capture(context: Context, source: Object, surface: Object | None
 def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
     """Of the points as they are stored and painted, whatever their modifiers do."""
     with temporary.evaluated(context, source), motion.resting(context, source, surface) as rest:
-        capture = placed(captures.read(source), rest.matrix[:3, :3])
+        capture = captures.in_axes(source, rest.matrix[:3, :3])
     had, labels = assigned.sizes(captures.codes(source.data)), paint.labels(source)
     fingerprint, pairs = paint.fingerprint(source), assigned.pairs(source)
     if had:

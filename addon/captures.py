@@ -12,19 +12,19 @@ import structsurfel as ss
 from structsurfel._arrays import Doubles, Floats, Indices, read_only
 from structsurfel._placing import linear_between, placed
 
-from . import points
+from . import axes, columns, points
 from .nodes import surfels as surfel_nodes
 from .source import read_array
 
 PAINT = "structsurfel_block"
 """The code of each point's block. It is the block's colour, so that it outlasts any list."""
 SOFT_CODE = 0
-OWN_PREFIXES = (".", "structsurfel_", "surfel_")
-"""Of the attributes that are Blender's or ours, and no columns of a file."""
 _CAPTURED = "structsurfel_captured"
 """Where each point was when its normal or Gaussian was written."""
 _HAS_NORMALS = "structsurfel_has_normals"
 """A custom property of the mesh: its normals are the file's, and no estimate."""
+_HAS_COLORS, _UNREAD = "structsurfel_has_colors", "structsurfel_unread"
+"""Likewise, and a line for each thing in the file that is no point, such as faces."""
 _MARKERS = "Structsurfel Capture"
 
 
@@ -46,8 +46,10 @@ def code_of(name: str) -> int:
 
 def attributes_of(capture: ss.Points) -> points.Attributes:
     """With the discs of a cloud, which take a while to find."""
-    surfels = capture._surfels() if isinstance(capture, ss.Splats) else ss.stages.sample(capture)
-    return points.of_surfels(surfels)
+    if not isinstance(capture, ss.Splats):
+        return points.of_surfels(ss.stages.sample(capture))
+    normals = {} if capture.normals is None else {points.NORMAL: capture.normals}
+    return points.of_surfels(capture._surfels()) | normals
 
 
 def write(mesh: Mesh, capture: ss.Points, attributes: points.Attributes) -> None:
@@ -55,7 +57,19 @@ def write(mesh: Mesh, capture: ss.Points, attributes: points.Attributes) -> None
     if capture.origin.any() and len(mesh.vertices):
         attributes = attributes | {"position": positions(mesh)}
     points.write(mesh, attributes | {_CAPTURED: attributes["position"]})
-    mesh[_HAS_NORMALS] = capture.normals is not None
+    mesh[_HAS_NORMALS], mesh[_HAS_COLORS] = capture.normals is not None, capture.colors is not None
+    mesh[_UNREAD] = "\n".join(capture._unread)
+
+
+def in_axes(thing: Object, linear: Doubles, shift: Any = (0, 0, 0)) -> ss.Points:
+    """With its columns, for a bake or an export."""
+    capture = placed(read(thing), axes.snapped(linear), shift)
+    further = columns.read(thing.data, is_gaussian=isinstance(capture, ss.Splats))
+    capture.attributes = {
+        name: read_only(each) for name, each in further.items()
+    } | capture.attributes
+    capture._unread = tuple(thing.data.get(_UNREAD, "").splitlines())
+    return capture
 
 
 def read(thing: Object) -> ss.Points:
@@ -63,9 +77,10 @@ def read(thing: Object) -> ss.Points:
     mesh = thing.data
     if not mesh.vertices:
         raise ss.InputError(f'"{thing.name}" has no points left')
+    normals = _values(mesh, points.NORMAL, 3) if mesh[_HAS_NORMALS] else None
     if points.OPACITY not in mesh.attributes:
-        normals = _values(mesh, points.NORMAL, 3) if mesh[_HAS_NORMALS] else None
-        return ss.Points(positions(mesh), normals=normals, colors=_colors(mesh))
+        colors = _colors(mesh) if mesh.get(_HAS_COLORS, True) else None
+        return ss.Points(positions(mesh), normals=normals, colors=colors)
     names = [name for name in points.HARMONICS if name in mesh.attributes]
     harmonics = np.empty((len(mesh.vertices), len(names), 3), np.float32)
     for term, name in enumerate(names):
@@ -76,6 +91,7 @@ def read(thing: Object) -> ss.Points:
         rotations=_values(mesh, points.ROTATION, 4),
         opacity=_values(mesh, points.OPACITY, 1),
         harmonics=read_only(harmonics),
+        normals=normals,
     )
 
 
@@ -111,22 +127,30 @@ def set_codes(mesh: Mesh, values: Indices) -> None:
 
 
 def follow_applied_transform(thing: Object) -> None:
-    """Apply Transform moves the vertices alone, so this turns their normals and Gaussians too."""
+    """Apply Transform and Edit Mode move only vertices, so this turns normals and Gaussians."""
     mesh = thing.data
     before, after = _values(mesh, _CAPTURED, 3), positions(mesh)
     if np.array_equal(before, after):
         return
-    changed, linear = {}, linear_between(before, after)
+    rows = np.arange(len(before))
+    if (linear := linear_between(before, after)) is None:
+        rows = np.flatnonzero((before != after).any(axis=1))
+        linear = linear_between(before[rows], after[rows])
+    changed = {}
     if linear is not None and not np.allclose(linear, np.eye(3), atol=1e-5):
         stretches = np.linalg.svd(linear, compute_uv=False)
         if points.OPACITY in mesh.attributes:
-            changed = attributes_of(placed(read(thing), linear))
+            turned = attributes_of(placed(read(thing)[rows], linear))
         else:
-            discs = placed(ss.Points(before, normals=_values(mesh, points.NORMAL, 3)), linear)
-            assert discs.normals is not None
-            radii = _values(mesh, points.RADIUS, 1) * np.float32(stretches[0])
-            changed = {points.NORMAL: discs.normals, points.RADIUS: radii}
-        if not thing.library:
+            discs = ss.Points(before[rows], normals=_values(mesh, points.NORMAL, 3)[rows])
+            normals = placed(discs, linear).normals
+            assert normals is not None
+            radii = _values(mesh, points.RADIUS, 1)[rows] * np.float32(stretches[0])
+            turned = {points.NORMAL: normals, points.RADIUS: radii}
+        for name, values in turned.items():
+            changed[name] = _values(mesh, name, values[0].size)
+            changed[name][rows] = values
+        if len(rows) == len(before) and not thing.library:
             thing.structsurfel_paint.own_gap *= stretches.prod() ** (1 / 3)
     points.write(mesh, changed | {"position": after, _CAPTURED: after})
 

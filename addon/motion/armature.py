@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Depsgraph, Mesh, Object
+from bpy.types import Bone, Context, Depsgraph, Mesh, Object
 
 import structsurfel as ss
 from structsurfel._arrays import Doubles
@@ -29,13 +29,19 @@ _SAMPLE_STEP = 4
 def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
     bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
     source, armature = _rigged(surface)
-    posed, world = armature.evaluated_get(depsgraph).pose.bones, world_of(armature, depsgraph)
-    skins = np.tile(np.eye(4), (len(bake.blocks), 1, 1))
-    for skin, block in zip(skins, motion.blocks, strict=True):
-        if (bone := bones.find(block, armature)) and bone.name in posed:
-            skin[:] = posed[bone.name].matrix @ bone.matrix_local.inverted_safe()
+    found = [bones.find(block, armature) for block in motion.blocks]
+    posed, world = skins(armature.evaluated_get(depsgraph), found), world_of(armature, depsgraph)
     carried = carriers.motion_of(surface, depsgraph, source, armature) @ translation(bake.origin)
-    return (inverse(carried) @ world) @ skins @ from_model(surface, depsgraph)
+    return (inverse(carried) @ world) @ posed @ from_model(surface, depsgraph)
+
+
+def skins(evaluated: Object, found: list[Bone | None]) -> Doubles:
+    """(B, 4, 4) from rest to posed, in the armature's own space."""
+    posed, matrices = evaluated.pose.bones, np.tile(np.eye(4), (len(found), 1, 1))
+    for matrix, bone in zip(matrices, found, strict=True):
+        if bone and bone.name in posed:
+            matrix[:] = posed[bone.name].matrix @ bone.matrix_local.inverted_safe()
+    return matrices
 
 
 def from_model(surface: Object, depsgraph: Depsgraph) -> Doubles:

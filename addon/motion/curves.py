@@ -76,14 +76,21 @@ def _settings(thing: Any) -> tuple[Any, ...]:
     return tuple(found)
 
 
-def write(owner: ID, path: str, frames: range, values: Doubles) -> None:
+def play(animation: Any, action: Action, slot: Any) -> None:
+    animation.action = action
+    if slot is not None:
+        animation.action_slot = slot
+
+
+def write(
+    owner: ID, path: str, frames: range | Doubles, values: Doubles, group: str = "Object Transforms"
+) -> None:
     """Keys a vector that has no keys yet, with a row of `values` for each frame."""
-    owner.keyframe_insert(path, frame=frames[0], group="Object Transforms")
-    for curve in keyed(owner):
-        if curve.data_path == path:
-            keys = curve.keyframe_points
-            keys.add(len(frames) - len(keys))
-            places = np.column_stack([frames, values[:, curve.array_index]])
-            keys.foreach_set("co", places.astype(np.float32).ravel())
-            keys.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
-            curve.update()
+    owner.keyframe_insert(path, frame=frames[0], group=group)
+    for index, column in enumerate(values.T):
+        curve = keyed(owner).find(path, index=index)
+        keys = curve.keyframe_points
+        keys.add(len(frames) - len(keys))
+        keys.foreach_set("co", np.column_stack([frames, column]).astype(np.float32).ravel())
+        keys.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
+        curve.update()

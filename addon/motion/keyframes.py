@@ -152,7 +152,7 @@ def _strip(block: Any, surface: Object) -> None:
     control.scale = control.delta_scale = (1, 1, 1)
 
 
-def key(block: Any, frames: range, transforms: Doubles) -> None:
+def key(block: Any, frames: range | Doubles, transforms: Doubles) -> None:
     rows, angles = [], Euler()
     for transform in transforms:
         location, turn, scale = controls.about_pivot(block, transform).decompose()

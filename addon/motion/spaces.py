@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Object
 
 from structsurfel._arrays import Doubles
 from structsurfel._following import nearest_turns
+from structsurfel._placing import _quaternions
 
 
 def doubles(values: Any) -> Doubles:
@@ -35,6 +36,21 @@ def inverse(matrix: Doubles) -> Doubles:
 
 def moved(matrix: Doubles, points: Any) -> Doubles:
     return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def decomposed(matrices: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """The locations, quaternions and scales of (F, 4, 4), with no quaternion flipping its sign."""
+    linear = matrices[:, :3, :3]
+    scales = np.linalg.norm(linear, axis=1)
+    scales[np.linalg.det(linear) < 0, 0] *= -1
+    turns = _quaternions(nearest_turns(linear / np.where(scales, scales, 1)[:, None]))
+    agreements = np.append(turns[0, 0], (turns[1:] * turns[:-1]).sum(axis=1))
+    return matrices[:, :3, 3], turns * np.cumprod(np.copysign(1, agreements))[:, None], scales
+
+
+def has_shear(matrices: Doubles) -> bool:
+    axes = matrices[:, :3, :3] / np.linalg.norm(matrices[:, :3, :3], axis=1).clip(1e-30)[:, None]
+    return bool(np.abs(np.triu(axes.swapaxes(1, 2) @ axes, 1)).max() > 1e-3)
 
 
 def rigid(matrix: Doubles, pivot: Any) -> Doubles:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Makes the armatures of the auto-rig and of cages, and edits their bones."""
+"""Makes the armatures of the auto-rig, of cages and of imported files, and edits their bones."""
 
 import contextlib
 from collections.abc import Collection, Iterator
@@ -14,7 +14,7 @@ from .. import baked, temporary
 from ..bones import MADE_BY, armature_of
 from ..commands import enter_object_mode
 
-AUTO_RIG, CAGE = "auto-rig", "cage"
+AUTO_RIG, CAGE, FILE = "auto-rig", "cage", "file"
 
 
 def made_by(maker: str, thing: Object | None) -> Object | None:

@@ -52,7 +52,7 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
 
     filepath: StringProperty(
         name="File",
-        description="In a range, the frame's number replaces a run of #, or else ends the name",
+        description="In a range, the frame's number replaces the last ###, or else ends the name",
         subtype="FILE_PATH",
         options={"HIDDEN"},
     )
@@ -77,7 +77,7 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
     up_axis: EnumProperty(
         name="Up Axis",
         description="The file's axis that points up",
-        items=axes.choices("That of the imported file, or else -Y for splats and Z for points"),
+        items=axes.choices("That of a splat format, or else that of the imported file, or Z"),
     )
     use_range: BoolProperty(
         name="Frame Range", description="Write a file for each frame, and not only for this one"
@@ -169,17 +169,18 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
             raise ss.InputError(f"cannot export {path} as an animation: the name must end in .ssf")
         else:
             check_writable(path)
-        up = axes.up_of(subject) if self.up_axis == "AUTO" else self.up_axis
-        is_gaussian = _holds_gaussians(subject) if format == "ssf" else format != "ply"
-        to_file = axes.to_blender(up or axes.usual(is_gaussian=is_gaussian)).T
+        is_chosen = self.up_axis != "AUTO"
+        up = self.up_axis if is_chosen else axes.up_of(subject)
+        up = up or axes.usual(is_gaussian=_holds_gaussians(subject))
+        target = writing.Target(path, format, up, is_chosen)
         if captures.is_capture(subject):
-            return writing.of_capture(subject, to_file, path, format)
+            return writing.of_capture(subject, target)
         frames = range(self.frame_start, self.frame_end + 1)
         if not self.use_range and format != "ssf":
-            return writing.of_model(subject, to_file, path, format, None)
+            return writing.of_model(subject, target, None)
         if not frames:
             raise ss.InputError("the end frame is before the start frame")
-        return writing.of_model(subject, to_file, path, format, frames)
+        return writing.of_model(subject, target, frames)
 
 
 def _menu_entry(menu: Any, _: Context) -> None:

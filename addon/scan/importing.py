@@ -46,7 +46,7 @@ class STRUCTSURFEL_OT_import_capture(Operator):
     up_axis: EnumProperty(
         name="Up Axis",
         description="The file's axis that points up",
-        items=axes.choices("-Y for Gaussian splats, and Z for point clouds"),
+        items=axes.choices("As the file says, or else -Y for splats and Z for points"),
     )
 
     def paths(self) -> list[Path]:
@@ -78,7 +78,7 @@ class STRUCTSURFEL_OT_import_capture(Operator):
             except Exception as error:
                 failures.append(explain(error))
                 continue
-            for warning in warnings:
+            for warning in dict.fromkeys(warnings):
                 self.report({"WARNING"}, warning)
         context.window_manager.progress_end()
         if made:
@@ -94,7 +94,8 @@ class STRUCTSURFEL_OT_import_capture(Operator):
         if path.suffix.lower() == ".ssf":
             return animations.load(context, path, up)
         capture = load_capture(path)
-        up = up or axes.usual(is_gaussian=isinstance(capture, ss.Splats))
+        usual = axes.usual(is_gaussian=isinstance(capture, ss.Splats))
+        up = up or axes.from_library(capture.up) or usual
         return making.new(context, path.stem, capture, up)
 
 

@@ -4,14 +4,14 @@
 import bpy
 from bpy.types import Context, Object, Panel, UILayout
 
-from .. import axes, problems
+from .. import axes, columns, problems
 from ..baked import active_source, active_surface
 from ..captures import is_capture
 from ..paint import assigned, toolbar
 from ..paint.panel import draw_block_list, draw_start
 from ..paint.state import SOFT
 from ..widgets import Section, paragraph
-from . import starts, tools
+from . import tools
 
 _TOOLS = ("Brush", "Box", "Lasso")
 
@@ -43,7 +43,7 @@ class STRUCTSURFEL_PT_capture(Section, Panel):
         else:
             if active_surface(context) is None:
                 layout.prop(state, "up_axis")
-            if starts.columns(source):
+            if columns.plain(source.data):
                 layout.menu("STRUCTSURFEL_MT_columns")
         if state.blocks or is_painting:
             draw_block_list(layout, state)

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Paints many of a capture's points at once: all the rest, or by a column of the file."""
 
-from typing import Any
-
 import bpy
 import numpy as np
 from bpy.props import StringProperty
@@ -10,24 +8,12 @@ from bpy.types import Context, Menu, Object
 
 import structsurfel as ss
 
-from .. import captures
+from .. import captures, columns
 from ..paint import assigned, blocks
 from ..paint.state import SOFT
-from ..source import read_array
 from .strokes import CaptureCommand, begin
 
 _MOST_BLOCKS = 4096
-_KINDS = {"INT": np.int32, "FLOAT": np.float32}
-
-
-def columns(source: Object) -> list[str]:
-    """The attributes that could hold labels."""
-    return [
-        each.name
-        for each in source.data.attributes
-        if each.domain == "POINT" and each.data_type in _KINDS
-        if not each.name.startswith(captures.OWN_PREFIXES)
-    ]
 
 
 class STRUCTSURFEL_OT_fill_rest(CaptureCommand):
@@ -61,11 +47,10 @@ class STRUCTSURFEL_OT_blocks_from_column(CaptureCommand):
     column: StringProperty(name="Column", description="The attribute that holds the labels")
 
     def run(self, context: Context, subject: Object) -> None:
-        if self.column not in columns(subject):
-            known = ", ".join(columns(subject)) or "none"
+        if self.column not in (names := columns.plain(subject.data)):
+            known = ", ".join(names) or "none"
             raise ss.InputError(f'there is no column "{self.column}"; "{subject.name}" has {known}')
-        attribute = subject.data.attributes[self.column]
-        values: Any = read_array(attribute.data, "value", 1, _KINDS[attribute.data_type])[:, 0]
+        values = columns.values(subject.data, self.column)
         labels, rows = np.unique(np.maximum(values, -1), return_inverse=True)
         kept = labels[labels >= 0]
         if not (labels % 1 == 0).all() or not 0 < len(kept) <= _MOST_BLOCKS:
@@ -90,7 +75,7 @@ class STRUCTSURFEL_MT_columns(Menu):
 
     def draw(self, context: Context) -> None:
         source = CaptureCommand.subject(context)
-        for name in columns(source) if source else ():
+        for name in columns.plain(source.data) if source else ():
             entry = self.layout.operator(
                 "structsurfel.blocks_from_column", text=name, translate=False
             )

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The steps of an export. `to_file` turns Blender's axes into the file's."""
+"""The steps of an export."""
 
 import dataclasses
 from collections.abc import Callable
@@ -13,48 +13,74 @@ from bpy.types import Object
 import structsurfel as ss
 from structsurfel._arrays import Doubles
 from structsurfel._files import numbered
-from structsurfel._placing import placed
+from structsurfel._subjects import are_gaussians
+from structsurfel._up import SPLAT_UP
 
 from .. import axes, captures, playback, storage, temporary
 from ..motion.spaces import doubles, translation, world_of
 from ..problems import noted_warnings
 from ..stepping import Progress, Steps, find
+from . import clips, turning
 
 
-def of_capture(source: Object, to_file: Doubles, path: Path, format: Any) -> Steps:
-    world = doubles(source.matrix_world)
+@dataclasses.dataclass(frozen=True)
+class Target:
+    path: Path
+    format: Any
+    up: str
+    """The axis that Blender's Z becomes."""
+    is_chosen: bool
+    """Unless the artist chose it, the library goes on to turn splats into their format's axes."""
+
+    @property
+    def from_blender(self) -> Doubles:
+        return axes.to_blender(self.up).T
+
+    def write(self, subject: ss.Points | ss.Frame, path: Path) -> list[str]:
+        """Gives what the format left out."""
+        can_say = self.format == "ply" or (
+            self.format == "3dgs" and self.up in ("X", "Z") and are_gaussians(subject)
+        )
+        as_it_is = SPLAT_UP if self.is_chosen and not can_say else None
+        with noted_warnings() as warnings:
+            ss.export(subject, path, format=self.format, up=as_it_is)
+        return warnings
+
+
+def of_capture(source: Object, target: Target) -> Steps:
+    world, to_file = doubles(source.matrix_world), target.from_blender
     shift = to_file @ (world[:3, 3] + axes.survey_of(source))
-    capture = placed(captures.read(source), to_file @ world[:3, :3], shift)
+    capture = captures.in_axes(source, to_file @ world[:3, :3], shift)
+    capture.up = axes.to_library(target.up)
     yield "Writing", 0.5
-    with noted_warnings() as warnings:
-        ss.export(capture, path, format=format)
-    return warnings, f"Wrote {path.name}"
+    return target.write(capture, target.path), f"Wrote {target.path.name}"
 
 
-def of_model(
-    surface: Object, to_file: Doubles, path: Path, format: Any, frames: range | None
-) -> Steps:
-    """The object's place and the file's axes go into the blocks' matrices."""
-    bake, scene = surface.structsurfel_bake, bpy.context.scene
+def of_model(surface: Object, target: Target, frames: range | None) -> Steps:
+    """The model takes the file's axes, and the object's place goes into the blocks' matrices."""
+    bake, scene, path = surface.structsurfel_bake, bpy.context.scene, target.path
     survey, fps = axes.survey_of(surface), scene.render.fps / scene.render.fps_base
     # A survey's matrices are relative to its origin, which keeps their numbers small.
-    kept = doubles(bake.origin) if survey.any() else np.zeros(3)
-    origin, from_world = to_file @ (survey + kept), translation(-to_file @ kept)
-    from_world[:3, :3] = to_file
-    model = dataclasses.replace(storage.player_of(bake.stored).model, origin=origin)
+    kept, to_file = doubles(bake.origin) if survey.any() else np.zeros(3), np.eye(4)
+    to_file[:3, :3] = target.from_blender
+    model = turning.turned(storage.player_of(bake.stored).model, target.from_blender)
+    origin, up = target.from_blender @ (survey + kept), axes.to_library(target.up)
+    model = dataclasses.replace(model, origin=origin, up=up)
 
-    if frames and format == "ssf":
+    def in_file(pose: Doubles) -> Doubles:
+        return to_file @ translation(-kept) @ pose @ to_file.T
+
+    if frames and target.format == "ssf":
         poses: list[Doubles] = []
-        yield from _each_pose(surface, frames, lambda _, pose: poses.append(from_world @ pose))
+        model = clips.with_rig(model, surface, to_file)
+        yield from _each_pose(surface, frames, lambda _, pose: poses.append(in_file(pose)))
         ss.Animation(model, np.array(poses), fps, frames.start).save(path)
         return [], f"Wrote {len(frames):,} frames into {path.name}"
 
     player, warnings = ss.Player(model), list[str]()
 
     def write(frame: int, pose: Doubles) -> None:
-        with noted_warnings() as noted:
-            name = numbered(path, frame) if frames else path
-            ss.export(player.pose(from_world @ pose), name, format=format)
+        noted = target.write(player.pose(in_file(pose)), numbered(path, frame) if frames else path)
         warnings[:] = warnings or noted
 
     yield from _each_pose(surface, frames, write)

@@ -5,6 +5,8 @@ import shutil
 import numpy as np
 from capture_files import named, read_ply, survey, write_las, write_ply
 
+import structsurfel as ss
+
 
 def test_a_capture_is_dropped_painted_baked_and_exported_in_a_window(windowed, tmp_path):
     windowed.run_in_window("scan_window.main", tmp_path)
@@ -25,6 +27,17 @@ def test_each_format_of_a_survey_goes_in_and_out(blender, tmp_path):
     blender.run("scanning.surveys", tmp_path)
     for suffix in ("las", "laz", "ply", "csv"):
         assert np.abs(read_ply(tmp_path / f"in.{suffix}.ply", *"xyz") - survey()).max() < 1e-3
+
+
+def test_columns_outlast_an_edit_a_bake_and_an_ssf_and_a_lossy_export_says_so(blender, tmp_path):
+    output = blender.run("round_trips.columns", tmp_path)
+    assert output.count("Warning: lossy.spz leaves out the columns 'row', 'time'") == 2
+
+
+def test_an_ssf_keeps_its_skeleton_and_clips(blender, data_folder, tmp_path):
+    mesh = ss.load_mesh(data_folder / "rigged" / "Fox.glb")
+    ss.bake(mesh, mesh.skin, count=4000).save(tmp_path / "model.ssf")
+    blender.run("round_trips.character", tmp_path)
 
 
 def test_a_real_survey_comes_back_to_the_millimetre(blender, data_folder, tmp_path):

@@ -125,7 +125,7 @@ def story_a_pulled_capture_renders_whole(folder, kind):
 
 @each_kind
 def story_import_then_export_gives_the_files_own_axes_back(folder, kind):
-    for options in ({}, {"up_axis": "Y"}):
+    for options in ({}, {"up_axis": "Y" if kind == "points" else "Z"}):
         bpy.ops.wm.read_homefile(use_empty=True)
         scans.imported(folder, kind, **options)
         ops.export(filepath=str(folder / "capture.ply"))

@@ -1,9 +1,11 @@
 """Importing captures, painting on their points, and baking them."""
 
+import bmesh
 import bpy
 import numpy as np
 import scan_stage as scans
 import stage
+from mathutils import Matrix
 from scan_stage import each_kind, ops, path
 
 import structsurfel as ss
@@ -59,7 +61,7 @@ def story_columns_that_have_reserved_names_are_kept_apart(folder):
     np.savetxt(folder / "a.csv", rows, "%.4f", ",", header=",".join([*"xyz", *names]), comments="")
     ops.import_capture(filepath=str(folder / "a.csv"))
     source = bpy.context.view_layer.objects.active
-    assert len(stage.module("scan.starts").columns(source)) == len(names)
+    assert len(stage.module("columns").plain(source.data)) == len(names)
     ops.bake()
     assert len(stage.model_of(source).surfels) == len(places)
 
@@ -231,6 +233,18 @@ def story_applying_a_transform_turns_the_gaussians_too(folder, kind):
     normals = stage.module("scan.shown").of(source).surfels.normals
     along = (wanted.positions[1] - wanted.positions[0]) / (8 / 119)
     assert np.percentile(np.abs(normals @ along), 95) < 0.05
+
+
+def story_points_that_are_turned_in_edit_mode_turn_their_gaussians(folder):
+    source, rod = scans.imported(folder, "splats", up_axis="Z"), scans.rod("splats")
+    is_turned, turn = rod.positions[:, 0] > 0, Matrix.Rotation(1, 3, "Z")
+    bpy.ops.object.mode_set(mode="EDIT")
+    mesh = bmesh.from_edit_mesh(source.data)
+    bmesh.ops.rotate(mesh, matrix=turn, verts=[each for each in mesh.verts if each.co.x > 0])
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.context.view_layer.update()
+    scans.assert_same(read(source)[is_turned], placed(rod[is_turned], np.array(turn)))
+    scans.assert_same(read(source)[~is_turned], rod[~is_turned])
 
 
 @each_kind

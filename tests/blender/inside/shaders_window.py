@@ -18,6 +18,7 @@ def _outlined(pixels):
 
 def _steps(folder):
     gpu_spy.install()
+    bpy.context.preferences.system.viewport_aa = "OFF"
     space, viewport = window.view()["area"].spaces.active, stage.module("viewport")
     view = space.region_3d
     view.view_rotation, view.view_distance = Euler((0.5, 0, 0.3)).to_quaternion(), 7
@@ -45,13 +46,13 @@ def _steps(folder):
 
     stage.module("viewport.shaders").can_write_depth = lambda: False
     viewport._state.painter = None
-    assert (np.abs((yield from window.pixels()) - usual) > 2).any(axis=2).sum() < 100
+    assert (np.abs((yield from window.pixels()) - usual) > 2).any(axis=2).sum() < 20
 
     gaussians = stage.module("viewport.gaussians")
     gaussians._can_read_depths = lambda: False
     gaussians._scene_depths = lambda real=gaussians._scene_depths: _zeroed(real())
     viewport._state.gaussian_painter = None
-    assert (np.abs((yield from window.pixels()) - usual) > 40).any(axis=2).sum() < 600
+    assert (np.abs((yield from window.pixels()) - usual) > 40).any(axis=2).sum() < 200
 
     with bpy.context.temp_override(**window.view()):
         bpy.ops.structsurfel.start_painting()
