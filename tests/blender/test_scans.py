@@ -1,5 +1,6 @@
 """Captures, where a story in an empty file will not do."""
 
+import re
 import shutil
 
 import numpy as np
@@ -31,7 +32,7 @@ def test_each_format_of_a_survey_goes_in_and_out(blender, tmp_path):
 
 def test_columns_outlast_an_edit_a_bake_and_an_ssf_and_a_lossy_export_says_so(blender, tmp_path):
     output = blender.run("round_trips.columns", tmp_path)
-    assert output.count("Warning: lossy.spz leaves out the columns 'row', 'time'") == 2
+    assert len(re.findall("Warning: lossy.spz leaves out the columns .*'gps_time'", output)) == 2
 
 
 def test_an_ssf_keeps_its_skeleton_and_clips(blender, data_folder, tmp_path):

@@ -168,8 +168,8 @@ def scanned(folder, kind):
     shape = stage.module("paint.meshes").evaluated_shape(bpy.context, source)
     surfels = ss.stages.sample(shape, count=12_000)
     bpy.data.objects.remove(source)
-    ss.export(surfels, folder / "figure.ply", **({"format": "3dgs"} if kind == "splats" else {}))
-    ops.import_capture(filepath=str(folder / "figure.ply"), up_axis="Z")
+    ss.export(surfels, folder / "figure.ply", format="3dgs" if kind == "splats" else "ply", up="+z")
+    ops.import_capture(filepath=str(folder / "figure.ply"))
     return bpy.context.view_layer.objects.active
 
 

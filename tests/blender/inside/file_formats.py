@@ -1,5 +1,7 @@
 """Reads and writes every format with what the zip holds and Blender has."""
 
+import warnings
+
 import numpy as np
 
 import structsurfel as ss
@@ -7,6 +9,7 @@ from structsurfel._loaders import load_capture
 
 
 def convert_all(folder):
+    warnings.filterwarnings("ignore", r".*\.splat leaves out the harmonics")
     for path in sorted((folder / "in").iterdir()):
         capture = load_capture(path)
         for suffix in ("ply", "splat", "spz") if isinstance(capture, ss.Splats) else ("ply",):
