@@ -179,3 +179,12 @@ def test_surfels_made_by_hand_are_converted_and_checked(tmp_path):
         ss.Surfels(*given[:2], [1, 2], *given[3:])
     with pytest.raises(ss.InputError, match="'heat' must have 3 rows"):
         ss.Surfels(*given, {"heat": [1]})
+
+
+def test_spz_says_when_it_clamps_much_of_the_colour(tmp_path):
+    harmonics = np.full((1000, 4, 3), 0.5)
+    harmonics[0, 1] = 2
+    ss.export(random_splats(1000, harmonics=harmonics), tmp_path / "a.spz")
+    harmonics[:500, 1] = 2
+    with pytest.warns(UserWarning, match="leaves out the strongest colours"):
+        ss.export(random_splats(1000, harmonics=harmonics), tmp_path / "a.spz")

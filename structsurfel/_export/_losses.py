@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _spz
+from .._arrays import Floats, spread_rows
 from .._points import Points
 from .._surfels import Surfels
 from ._as_gaussians import Gaussians
@@ -30,12 +32,24 @@ def of_splat_format(gaussians: Gaussians, format: str) -> Iterator[str]:
             yield "the normals, which a PLY keeps"
     if format == "splat" and np.any(gaussians.harmonics[:, 1:]):
         yield "the harmonics past the base colour, which SPZ and a 3DGS PLY keep"
+    if format == "spz" and _lost_to_clamping(gaussians.harmonics) > 1 / 255:
+        yield "the strongest colours, since it clamps the harmonics, which a 3DGS PLY keeps"
     if gaussians.origin.any():
         noted = ", as only a comment says" if format == "3dgs" else ""
         yield (
             "the survey origin, which a plain PLY keeps, so positions are relative to "
             f"{tuple(gaussians.origin.tolist())}{noted}"
         )
+
+
+def _lost_to_clamping(harmonics: Floats) -> float:
+    """The mean error of a colour in SPZ, from 0 to 1. Every capture has a few such Gaussians."""
+    reach = np.ones((harmonics.shape[1], 1))
+    reach[0] = 0.5 / _spz.COLOR_SCALE
+    excess = (np.abs(harmonics[spread_rows(len(harmonics), 1 << 14)]) - reach).clip(min=0)
+    return float(
+        np.linalg.norm(excess, axis=1).sum() / max(3 * len(excess), 1) / np.sqrt(4 * np.pi)
+    )
 
 
 def _listed(names: list[str]) -> str:
