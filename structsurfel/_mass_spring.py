@@ -14,12 +14,23 @@ from ._errors import InputTypeError, LimitError
 from ._locks import new_lock
 from ._model import Model
 from ._spring_controls import Animated, Controls, Muscle, Pinned, number
+from ._up import up_vector
 
 _TICKS_PER_SECOND = 120  # As SS_SPRING_TICKS_PER_SECOND.
 _MOST_SECONDS = 86_400
+_EARTH_GRAVITY = 9.81
+_FAINT_GRAVITY = 1e-30  # Moves nothing, but tells the core where the floor is.
 _BATCH_TICKS = 30
 _CHECKPOINT_BYTES = 32 << 20
 _MOST_CHECKPOINTS = 2048
+
+
+def _gravity(gravity: ArrayLike | None, model: Model) -> Doubles:
+    down = -up_vector(model.up or "+y")
+    if gravity is None:
+        return _EARTH_GRAVITY * down
+    given = doubles(gravity, "gravity", (3,))
+    return given if given.any() else _FAINT_GRAVITY * down
 
 
 class _Checkpoints:
@@ -62,6 +73,7 @@ class MassSpring:
     - `anchor`: the stiffness of a spring that pulls each block back to rest. It and the muscles'
       targets move with the first pinned block.
     - `damping`: the rate at which all motion dies away, per second.
+    - `gravity`: by default 9.81 against the model's `up`, or along -y if it has none.
     - `wind`: the air's velocity, or a function of seconds; None is a vacuum. `gusts` is how much it
       varies, as a share of its speed.
     - `floor`: its height, measured against gravity. `spheres`: (center, radius) pairs, in which the
@@ -80,7 +92,7 @@ class MassSpring:
         bending: float | None = None,
         anchor: float = 0.0,
         damping: float = 0.5,
-        gravity: ArrayLike = (0.0, -9.81, 0.0),
+        gravity: ArrayLike | None = None,
         wind: Animated | None = None,
         gusts: float = 0.4,
         floor: float | None = None,
@@ -101,7 +113,7 @@ class MassSpring:
             number(gusts, "gusts"),
             number(friction, "friction"),
         )
-        self._gravity = tuple(doubles(gravity, "gravity", (3,)).tolist())
+        self._gravity = tuple(_gravity(gravity, model).tolist())
         self._floor = -math.inf if floor is None else number(floor, "floor", -math.inf)
         self._build()
 

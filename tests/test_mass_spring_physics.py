@@ -1,5 +1,7 @@
 """The mass-spring driver against closed-form mechanics."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -33,6 +35,18 @@ def test_free_fall(gravity):
     for seconds in (0.7531, 4):
         expected = rigid((0, 0, 0), np.multiply(gravity, seconds**2 / 2))
         assert np.allclose(driver.transforms(seconds), expected, rtol=2e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("up", "down"), [(None, (0, -1, 0)), ("+z", (0, 0, -1)), ("-y", (0, 1, 0))]
+)
+def test_gravity_and_the_floor_follow_the_models_up(up, down):
+    model = dataclasses.replace(assemble([ball((0, 0, 0))]), up=up)
+    fallen = centers(model, ss.MassSpring(model, damping=0).transforms(1))[0]
+    assert np.allclose(fallen, np.multiply(down, G / 2), atol=0.01)
+    muscles = [ss.Muscle(0, np.multiply(down, 3.0), strength=10)]
+    pressed = ss.MassSpring(model, gravity=WEIGHTLESS, floor=-1, muscles=muscles).transforms(3)
+    assert (points(model, pressed) @ down).max() == pytest.approx(1, abs=0.015)
 
 
 def test_damping_is_a_rate_per_second():

@@ -55,10 +55,10 @@ static ss_status set_gravity(ss_job *job, const ss_spring_input *input, ss_sprin
                        "gravity is %g, more than %g times the model's size of %g; give gravity in "
                        "the model's units per second squared",
                        pull, most_rate_squared, springs->size);
-    const double fall = pull / springs->size;
-    springs->rate = sqrt(fall < least_rate_squared ? unit_rate_squared : fall);
+    const bool is_weightless = pull / springs->size < least_rate_squared;
+    springs->rate = sqrt(is_weightless ? unit_rate_squared : pull / springs->size);
     for (int k = 0; k < 3; k++) {
-        springs->gravity[k] = gravity[k] / springs->size;
+        springs->gravity[k] = is_weightless ? 0 : gravity[k] / springs->size;
         springs->up[k] = pull > 0 ? -gravity[k] / pull : k == 1;
     }
     springs->floor = input->floor / springs->size;
