@@ -29,9 +29,12 @@ static void succeed(GLuint object, GLenum question, GLint *answer) {
     *answer = GL_TRUE;
 }
 
-static void ignore_log(GLuint shader, GLsizei size, GLsizei *length, GLchar *log) {}
-static void ignore_one(GLuint object) {}
-static void ignore_two(GLuint program, GLuint shader) {}
+static void ignore_log(GLuint shader, GLsizei size, GLsizei *length, GLchar *log) {
+}
+static void ignore_one(GLuint object) {
+}
+static void ignore_two(GLuint program, GLuint shader) {
+}
 
 static bool print_programs(ss_gl_program *programs, size_t count) {
     bool printed = true;

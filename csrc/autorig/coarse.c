@@ -62,13 +62,13 @@ static ss_status sample_mesh(ss_job *job, ss_arena *arena, ss_arena *scratch,
 }
 
 // A dense capture is first cut down at random, which costs far less than thinning it evenly.
-static ss_status pick_points(ss_arena *arena, const ss_autorig_input *input,
+static ss_status pick_points(ss_arena *arena, const ss_autorig_input *input, size_t most,
                              ss_cloud_input *picked) {
     const size_t count = input->source.vertex_count;
     size_t left = 0, kept = 0;
     for (size_t i = 0; i < count; i++)
         left += !(input->is_faint && input->is_faint[i]);
-    const size_t wanted = left < MOST_POINTS ? left : MOST_POINTS;
+    const size_t wanted = left < most ? left : most;
     vec3s *positions, *normals = NULL;
     SS_ALLOC(arena, positions, wanted);
     if (input->normals) SS_ALLOC(arena, normals, wanted);
@@ -92,13 +92,18 @@ static ss_status find_skin(ss_job *job, ss_arena *arena, const ss_autorig_input 
     ss_cloud_input picked;
     uint32_t *rows;
     size_t count;
-    SS_TRY(pick_points(arena, input, &picked));
+    // Where most points lie in piles, a pick holds little of the surface, and a larger one follows.
+    for (size_t most = MOST_POINTS;; most *= 4) {
+        SS_TRY(pick_points(arena, input, most, &picked));
+        if (picked.count < FEWEST_POINTS) break;
+        SS_TRY(ss_cloud_thin(job, arena, &picked, &rows, &count));
+        if (picked.count < most || 10 * count > 9 * (size_t)SS_CAPTURE_SURFELS) break;
+    }
     if (picked.count < FEWEST_POINTS)
         return SS_FAIL(
             job, SS_BAD_INPUT,
             "%zu visible points are too few to show a shape; an auto-rig needs %d or more",
             picked.count, FEWEST_POINTS);
-    SS_TRY(ss_cloud_thin(job, arena, &picked, &rows, &count));
     SS_TRY(ss_cloud_open(job, arena, picked.positions, rows, count, cloud));
     SS_TRY(ss_cloud_connect(job, arena, cloud, SS_SKIN_NEIGHBORS));
     SS_TRY(ss_cloud_even(job, arena, cloud));

@@ -81,6 +81,9 @@ static bool is_fine(const painter *paint, size_t triangle) {
            ss_triangle_area(paint->surface, paint->samples->spacing, triangle) < FINE_AREA;
 }
 
+// More samples of other surfaces within a spacing are a pile, in which no colour would show.
+enum { MOST_LAYERS = 128 };
+
 typedef struct {
     const painter *paint;
     size_t triangle;
@@ -103,9 +106,9 @@ static void find_nearest_samples(void *context, size_t begin, size_t end) {
                            ss_corner_position(source, 3 * t + 2), 1 / 3.F, 1 / 3.F);
         paint->nearest[t] =
             is_fine(paint, t)
-                ? ss_kdtree_nearest(&paint->tree,
-                                    ss_to_grid(paint->surface, paint->samples->spacing, middle), 1,
-                                    on_same_side, &(fine_triangle){paint, t})
+                ? ss_kdtree_nearest_soon(
+                      &paint->tree, ss_to_grid(paint->surface, paint->samples->spacing, middle), 1,
+                      on_same_side, &(fine_triangle){paint, t}, MOST_LAYERS)
                 : SS_NONE;
     }
 }

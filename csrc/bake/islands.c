@@ -6,6 +6,8 @@
 #include "geometry/kdtree.h"
 #include "geometry/sets.h"
 
+enum { STRAYS_PER_POLL = 1024 };
+
 typedef struct {
     bool held;  // some of it follows a block
     bool found; // its closest surfel, for a part that is not held
@@ -34,6 +36,31 @@ static bool is_hard(const void *context, uint32_t surfel) {
     return surfel >= ((const search *)context)->rig->soft_count;
 }
 
+// That of the latest search.
+typedef struct {
+    const part *asker;
+    vec3s position;
+    uint32_t found;
+    float distance2;
+} answer;
+
+// For a loose part, only a surfel that is nearer than its closest so far is of interest.
+static uint32_t find_nearest(const ss_kdtree *tree, const search *from, const part *own,
+                             vec3s position, answer *last) {
+    const bool applies = own == last->asker || (last->asker && !last->asker->held && !own->held &&
+                                                last->found != SS_NONE);
+    if (applies &&
+        v3_distance2(position, last->position) <= glm_pow2(SS_KD_SAME_PLACE) * last->distance2)
+        return last->found;
+    ss_kd_filter *filter = own->held ? on_same_part : from->rig->surface ? is_hard : NULL;
+    const float reach2 = own->found ? own->distance2 : INFINITY;
+    const uint32_t found = ss_kdtree_nearest(tree, position, reach2, filter, from);
+    *last =
+        (answer){own, position, found,
+                 found == SS_NONE ? reach2 : v3_distance2(position, from->rig->positions[found])};
+    return found;
+}
+
 static ss_status number_islands(ss_arena *scratch, const ss_graph *graph, const uint32_t *strays,
                                 size_t stray_count, search *all) {
     uint32_t *sets;
@@ -46,8 +73,8 @@ static ss_status number_islands(ss_arena *scratch, const ss_graph *graph, const 
     return SS_OK;
 }
 
-ss_status ss_adopt_islands(ss_arena *scratch, const ss_rig *rig, const uint32_t *nearest,
-                           ss_membrane *membrane) {
+ss_status ss_adopt_islands(ss_job *job, ss_arena *scratch, const ss_rig *rig,
+                           const uint32_t *nearest, ss_membrane *membrane) {
     uint32_t *strays, stray_count = 0;
     SS_ALLOC(scratch, strays, rig->soft_count);
     for (uint32_t node = 0; node < rig->soft_count; node++)
@@ -70,17 +97,18 @@ ss_status ss_adopt_islands(ss_arena *scratch, const ss_rig *rig, const uint32_t 
         points[count++] = (ss_kd_point){rig->positions[surfel], surfel};
     }
     SS_TRY(ss_kdtree_build(scratch, points, count, &tree));
+    answer last = {0};
     for (size_t i = 0; i < stray_count; i++) {
+        if (i % STRAYS_PER_POLL == 0) SS_TRY(ss_job_poll(job));
         const vec3s position = rig->positions[strays[i]];
         from.part = part_of(&from, strays[i]);
         part *own = &parts[from.part];
-        ss_kd_filter *filter = own->held ? on_same_part : rig->surface ? is_hard : NULL;
-        const uint32_t found = ss_kdtree_nearest(
-            &tree, position, own->found ? own->distance2 : INFINITY, filter, &from);
+        const uint32_t found = find_nearest(&tree, &from, own, position, &last);
         if (found == SS_NONE) continue;
         membrane->stand_ins[strays[i]] = found;
-        if (!own->held)
-            *own = (part){false, true, found, v3_distance2(position, rig->positions[found])};
+        const float distance2 = v3_distance2(position, rig->positions[found]);
+        if (!own->held && !(own->found && own->distance2 < distance2))
+            *own = (part){false, true, found, distance2};
     }
     for (size_t i = 0; i < stray_count; i++)
         if (parts[part_of(&from, strays[i])].found)

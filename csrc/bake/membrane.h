@@ -34,8 +34,8 @@ void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int
                        uint32_t *queue, uint32_t *nearest);
 
 // Gives the nodes that no block reaches a stand-in.
-ss_status ss_adopt_islands(ss_arena *scratch, const ss_rig *rig, const uint32_t *nearest,
-                           ss_membrane *membrane);
+ss_status ss_adopt_islands(ss_job *job, ss_arena *scratch, const ss_rig *rig,
+                           const uint32_t *nearest, ss_membrane *membrane);
 
 // Fills the rig's neighbours.
 ss_status ss_find_neighbors(ss_arena *arena, ss_arena *scratch, const ss_membrane *membrane,

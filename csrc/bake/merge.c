@@ -10,6 +10,8 @@
 static const float TIE = 1;
 // White next to paint is doubted, and the nearest sure white is a little further in.
 static const float WHITE_TIE = 1.5F, WHITE_TIE_TEXELS = 2.5F;
+// Only in a pile of points do more shores tie.
+enum { MOST_TIES = 512 };
 
 ss_status ss_group_strays(ss_arena *scratch, const ss_ground *ground, const int32_t *labels,
                           uint32_t **groups, size_t *count) {
@@ -51,6 +53,7 @@ typedef struct {
     ss_rgb color;
     int32_t label;
     float score;
+    size_t ties;
 } choice;
 
 static ss_rgb color_of(const ss_blocks *blocks, int32_t label) {
@@ -73,7 +76,7 @@ static float break_tie(void *context, uint32_t id, float distance2, float reach2
     (void)distance2;
     choice *best = context;
     if (on_own_shore(best, id)) weigh(best, best->merge->shores[id].label);
-    return best->score > 0 ? reach2 : -1;
+    return best->score > 0 && ++best->ties < MOST_TIES ? reach2 : -1;
 }
 
 static void choose_shore(choice *best, uint32_t sample) {
@@ -99,7 +102,7 @@ static void place_strays(void *context, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         const uint32_t sample = merge->strays[i];
         const ss_rgb color = paint ? paint[sample].color : SS_WHITE;
-        choice best = {merge, merge->groups[sample], color, SS_SOFT, INFINITY};
+        choice best = {merge, merge->groups[sample], color, SS_SOFT, INFINITY, 0};
         if (merge->has_shore[best.group]) {
             choose_shore(&best, sample);
         } else if (paint) {
@@ -139,12 +142,18 @@ ss_status ss_merge_strays(ss_job *job, ss_arena *scratch, const ss_hardness *har
     SS_ALLOC(scratch, merge.has_shore, group_count);
     SS_ALLOC(scratch, merge.shores, SS_MOST_BESIDE * stray_count);
     SS_ALLOC(scratch, points, SS_MOST_BESIDE * stray_count);
+    // The group that each sample was last a shore of. Duplicates all have the same few beside them.
+    uint32_t *bordered;
+    SS_ALLOC(scratch, bordered, ground->count);
     for (uint32_t i = 0, stray = 0; i < ground->count; i++) {
         if (blocks->labels[i] != SS_STRAY) continue;
         merge.strays[stray++] = i;
         uint32_t neighbors[SS_MOST_BESIDE];
         for (int k = ss_beside(ground, i, neighbors) - 1; k >= 0; k--) {
-            if (blocks->labels[neighbors[k]] == SS_STRAY) continue;
+            if (blocks->labels[neighbors[k]] == SS_STRAY ||
+                bordered[neighbors[k]] == merge.groups[i])
+                continue;
+            bordered[neighbors[k]] = merge.groups[i];
             merge.has_shore[merge.groups[i]] = true;
             merge.shores[shore_count] =
                 (shore){neighbors[k], merge.groups[i], blocks->labels[neighbors[k]]};

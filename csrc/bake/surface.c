@@ -8,6 +8,8 @@
 // In units of the model's size: a few float32 roundings, far below any spacing.
 static const float WELD_DISTANCE = 1e-6F;
 static const size_t MAX_TRIANGLES = 500000000;
+// So many vertices in one place that move in other ways are a pile, and no seam.
+enum { MOST_UNLIKE = 64, VERTICES_PER_POLL = 1 << 16 };
 
 static ss_status measure(ss_job *job, ss_arena *arena, ss_surface *surface) {
     const ss_source *source = surface->source;
@@ -85,6 +87,7 @@ typedef struct {
     uint32_t *sets;
     bool *open;
     uint32_t vertex;
+    size_t unlike; // vertices near this one that move otherwise
     const ss_weight_table *skin;
 } weld;
 
@@ -103,16 +106,17 @@ static bool move_alike(const ss_weight_table *skin, uint32_t a, uint32_t b) {
 }
 
 static float join_vertex(void *context, uint32_t id, float distance2, float reach2) {
-    const weld *with = context;
-    if (with->skin && !move_alike(with->skin, with->vertex, id)) return reach2;
+    weld *with = context;
+    if (with->skin && !move_alike(with->skin, with->vertex, id))
+        return ++with->unlike < MOST_UNLIKE ? reach2 : -1;
     ss_sets_join(with->sets, with->vertex, id);
-    // An exact duplicate would only find the same vertices again.
-    if (distance2 == 0) with->open[id] = false;
+    // One so close would find much the same vertices again, and in a pile each would find all.
+    if (4 * distance2 <= reach2) with->open[id] = false;
     return reach2;
 }
 
 // Only vertices on open edges are welded, so closed parts that merely touch stay apart.
-static ss_status weld_seams(ss_arena *scratch, ss_surface *surface, bool *changed) {
+static ss_status weld_seams(ss_job *job, ss_arena *scratch, ss_surface *surface, bool *changed) {
     const size_t halves = 3 * surface->source->face_count, vertices = surface->source->vertex_count;
     weld with = {.skin = surface->source->skin};
     SS_TRY(ss_sets_new(scratch, vertices, &with.sets));
@@ -128,7 +132,9 @@ static ss_status weld_seams(ss_arena *scratch, ss_surface *surface, bool *change
     ss_kdtree tree;
     SS_TRY(ss_kdtree_build(scratch, points, count, &tree));
     for (size_t i = 0; i < count; i++) {
+        if (i % VERTICES_PER_POLL == 0) SS_TRY(ss_job_poll(job));
         with.vertex = points[i].id;
+        with.unlike = 0;
         if (with.open[with.vertex])
             ss_kdtree_search(&tree, points[i].position, WELD_DISTANCE * WELD_DISTANCE, join_vertex,
                              &with);
@@ -224,7 +230,7 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_surfa
     SS_TRY(find_rings(scratch, surface));
     if (drop_repeats(surface)) SS_TRY(find_rings(scratch, surface));
     SS_TRY(ss_job_poll(job));
-    SS_TRY(weld_seams(scratch, surface, &welded));
+    SS_TRY(weld_seams(job, scratch, surface, &welded));
     drop_collapsed(surface);
     if (welded) SS_TRY(find_rings(scratch, surface));
     if (welded && drop_repeats(surface)) SS_TRY(find_rings(scratch, surface));

@@ -158,7 +158,7 @@ static ss_status weigh_membrane(ss_job *job, ss_arena *arena, ss_arena *scratch,
     ss_nearest_blocks(&weigh.membrane, NULL, 0, weigh.queue, weigh.nearest);
     SS_TRY(ss_find_neighbors(arena, scratch, &weigh.membrane, weigh.nearest, rig));
     SS_TRY(ss_assign_channels(scratch, rig, weigh.channels));
-    SS_TRY(ss_adopt_islands(scratch, rig, weigh.nearest, &weigh.membrane));
+    SS_TRY(ss_adopt_islands(job, scratch, rig, weigh.nearest, &weigh.membrane));
     SS_TRY(solve(job, scratch, &weigh));
     SS_TRY(ss_parallel_job(job, nodes, 8192, finish_weights, &weigh));
     copy_from_stand_ins(&weigh);

@@ -1,11 +1,12 @@
 #include "cloud/cloud.h"
 
 #include "base/parallel.h"
+#include "cloud/piles.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { GRAIN = 16384, MEDIAN_SAMPLE = 1024 };
+enum { GRAIN = 16384, QUANTILE_SAMPLE = 1024 };
 // In units. A point that is further out is held here, so that squared distances stay finite.
 static const double FURTHEST = 1e15;
 
@@ -13,47 +14,44 @@ static int compare_floats(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-float ss_rough_median(const float *values, size_t count, size_t stride) {
-    float sample[MEDIAN_SAMPLE];
-    size_t size = 0;
-    for (size_t i = 0; i < count; i += (count / MEDIAN_SAMPLE + 1) | 1)
+float ss_rough_quantile(const bool *is_ignored, size_t count, const float *values, size_t stride,
+                        float share) {
+    float sample[QUANTILE_SAMPLE];
+    size_t counted = 0, size = 0;
+    for (size_t i = 0; i < count; i++)
+        counted += !is_ignored[i];
+    for (size_t i = 0, skipped = 0; i < count; i++) {
+        if (is_ignored[i] || skipped--) continue;
+        skipped = ((counted / QUANTILE_SAMPLE + 1) | 1) - 1;
         if (values[i * stride] > 0) sample[size++] = values[i * stride];
-    qsort(sample, size, sizeof *sample, compare_floats);
-    return size ? sample[size / 2] : 0;
-}
-
-// In the tree's order, each place is mostly a neighbour of the one before it.
-static ss_status choose_unit(ss_arena *scratch, const ss_kd_point *points, ss_cloud *cloud) {
-    float *steps;
-    size_t count = 0;
-    SS_ALLOC(scratch, steps, cloud->count);
-    for (size_t i = 1; i < cloud->count; i++) {
-        steps[count] =
-            glms_vec3_max(glms_vec3_abs(v3_sub(points[i].position, points[i - 1].position)));
-        count += steps[count] > 0;
     }
-    const float step = count ? ss_rough_median(steps, count, 1) : 1;
-    cloud->unit = exp2(floor(log2(fmin(fmax(step, 1e-27), 1e27)) + 0.25));
-    return SS_OK;
+    qsort(sample, size, sizeof *sample, compare_floats);
+    return size ? sample[(size_t)(share * (float)size)] : 0;
 }
 
-typedef struct {
-    ss_cloud *cloud;
-    const ss_kd_point *points;
-} placing;
+// In the tree's order, each site is mostly a neighbour of the one before it.
+static void measure_steps(const ss_kd_point *points, const ss_cloud *cloud, float *steps) {
+    for (size_t i = 0, last = 0; i < cloud->count; i++) {
+        if (cloud->follows[i]) continue;
+        steps[i] = glms_vec3_max(glms_vec3_abs(v3_sub(points[i].position, points[last].position)));
+        last = i;
+    }
+}
 
-static void place_feature_points(void *context, size_t begin, size_t end) {
-    const placing *task = context;
-    const double scale = 1 / task->cloud->unit;
+static void choose_unit(const float *steps, ss_cloud *cloud) {
+    const float step = ss_cloud_median(cloud, steps, 1);
+    cloud->unit = step > 0 ? exp2(floor(log2(fmin(fmax(step, 1e-27), 1e27)) + 0.25)) : 1;
+}
+
+static void scale_positions(void *context, size_t begin, size_t end) {
+    const ss_cloud *cloud = context;
+    const double scale = 1 / cloud->unit;
     for (size_t i = begin; i < end; i++) {
-        task->cloud->sources[i] = task->points[i].id;
         for (int axis = 0; axis < 3; axis++) {
-            const double at = task->points[i].position.raw[axis] * scale;
-            // Adding zero makes -0 the same bits as 0.
-            task->cloud->positions[i].raw[axis] = (float)(at > FURTHEST    ? FURTHEST
-                                                          : at < -FURTHEST ? -FURTHEST
-                                                                           : at) +
-                                                  0.F;
+            const double at = cloud->positions[i].raw[axis] * scale;
+            cloud->positions[i].raw[axis] = (float)(at > FURTHEST    ? FURTHEST
+                                                    : at < -FURTHEST ? -FURTHEST
+                                                                     : at);
         }
     }
 }
@@ -97,13 +95,25 @@ static ss_status sort_points(ss_job *job, ss_arena *arena, ss_arena *scratch,
     }
     if (!finite) return SS_FAIL(job, SS_BAD_INPUT, "the points hold NaN or infinite values");
     SS_TRY(ss_kdtree_build(scratch, points, cloud->count, &tree));
-    SS_TRY(choose_unit(scratch, points, cloud));
     SS_ALLOC(arena, cloud->sources, cloud->count);
     SS_ALLOC(arena, cloud->positions, cloud->count);
     SS_ALLOC(arena, cloud->follows, cloud->count);
-    SS_TRY(
-        ss_parallel_job(job, cloud->count, GRAIN, place_feature_points, &(placing){cloud, points}));
-    return find_duplicates(scratch, cloud);
+    for (uint32_t i = 0; i < cloud->count; i++) {
+        cloud->sources[i] = points[i].id;
+        // Adding zero makes -0 the same bits as 0.
+        cloud->positions[i] = glms_vec3_adds(points[i].position, 0);
+        points[i].id = i;
+    }
+    SS_TRY(ss_job_poll(job));
+    SS_TRY(find_duplicates(scratch, cloud));
+    float *steps;
+    SS_ALLOC(scratch, steps, cloud->count);
+    measure_steps(points, cloud, steps);
+    SS_TRY(ss_find_piles(job, scratch, &tree, steps, cloud->follows));
+    SS_ALLOC(arena, cloud->is_duplicate, cloud->count);
+    memcpy(cloud->is_duplicate, cloud->follows, cloud->count);
+    choose_unit(steps, cloud);
+    return ss_parallel_job(job, cloud->count, GRAIN, scale_positions, cloud);
 }
 
 ss_status ss_cloud_open(ss_job *job, ss_arena *arena, const vec3s *positions, const uint32_t *rows,
@@ -121,22 +131,46 @@ ss_status ss_cloud_open(ss_job *job, ss_arena *arena, const vec3s *positions, co
 
 typedef struct {
     const ss_cloud *cloud;
-    bool afresh; // or else only the rows that name a follower
+    bool afresh;    // or else only the rows that name a follower
+    bool followers; // or else the sites, which come first
 } connecting;
 
+// From the middle of a room a search visits all the walls, so a pile there must share one row.
+static bool borrow_row(const ss_cloud *cloud, size_t point, size_t lender) {
+    const vec3s at = cloud->positions[point];
+    if (v3_distance(at, cloud->positions[lender]) >
+        SS_KD_SAME_PLACE * ss_cloud_reach(cloud, lender))
+        return false;
+    const uint32_t *row = ss_cloud_row(cloud, lender);
+    for (size_t i = 0; i < cloud->k; i++) {
+        cloud->neighbors[point * cloud->k + i] = row[i];
+        cloud->distances[point * cloud->k + i] = v3_distance(at, cloud->positions[row[i]]);
+    }
+    return true;
+}
+
 static void fill_rows(void *context, size_t begin, size_t end) {
-    const ss_cloud *cloud = ((const connecting *)context)->cloud;
+    const connecting *task = context;
+    const ss_cloud *cloud = task->cloud;
     const size_t k = cloud->k;
     float guess = 2;
-    for (size_t point = begin; point < end; point++) {
+    uint32_t lender = SS_NONE;
+    for (uint32_t point = (uint32_t)begin; point < end; point++) {
+        if (cloud->follows[point] != task->followers) continue;
+        const vec3s at = cloud->positions[point];
         uint32_t *row = cloud->neighbors + point * k;
-        bool stale = ((const connecting *)context)->afresh;
+        bool stale = task->afresh;
         for (size_t i = 0; i < k && !stale; i++)
             stale = cloud->follows[row[i]];
+        if (stale && task->followers) {
+            if (lender == SS_NONE)
+                lender = ss_kdtree_nearest(&cloud->sites.tree, at, INFINITY, NULL, NULL);
+            if (borrow_row(cloud, point, lender)) continue;
+        }
         if (stale)
-            ss_find_surroundings(&cloud->sites, cloud->positions[point], k, guess, row,
-                                 cloud->distances + point * k);
+            ss_find_surroundings(&cloud->sites, at, k, guess, row, cloud->distances + point * k);
         guess = ss_cloud_reach(cloud, point);
+        lender = point;
     }
 }
 
@@ -151,8 +185,10 @@ ss_status ss_cloud_connect(ss_job *job, ss_arena *arena, ss_cloud *cloud, size_t
     for (uint32_t i = 0; i < cloud->count; i++)
         if (!cloud->follows[i]) points[cloud->site_count++] = (ss_kd_point){cloud->positions[i], i};
     if (k > cloud->site_count) k = cloud->site_count;
-    connecting task = {cloud, k != cloud->k};
+    connecting task = {cloud, k != cloud->k, false};
     cloud->k = k;
     SS_TRY(ss_surroundings_build(arena, points, cloud->site_count, &cloud->sites));
+    SS_TRY(ss_parallel_job(job, cloud->count, GRAIN / 8, fill_rows, &task));
+    task.followers = true;
     return ss_parallel_job(job, cloud->count, GRAIN / 8, fill_rows, &task);
 }

@@ -14,6 +14,7 @@ typedef struct {
     double unit;       // a power of two near the usual distance between neighbours
     vec3s *positions;  // in units
     bool *follows;
+    bool *is_duplicate; // the followers that coincide with a site, or lie in a pile
     size_t site_count;
     ss_surroundings sites;
 
@@ -24,7 +25,8 @@ typedef struct {
     float *distances;
 } ss_cloud;
 
-// Takes the `count` positions that `rows` names, or with NULL the first ones. Duplicates follow.
+// Takes the `count` positions that `rows` names, or with NULL the first ones. Duplicates follow,
+// and so do piles of near-duplicates.
 ss_status ss_cloud_open(ss_job *job, ss_arena *arena, const vec3s *positions, const uint32_t *rows,
                         size_t count, ss_cloud *cloud);
 
@@ -57,9 +59,16 @@ static inline ss_ground ss_cloud_ground(const ss_cloud *cloud) {
     return (ss_ground){cloud->count, cloud->positions, NULL, cloud->neighbors, cloud->k};
 }
 
-// Of up to 1024 values that are spread over the array, leaving out zeros. Zero if there are none.
-float ss_rough_median(const float *values, size_t count, size_t stride);
+// Of one value for each point, judged from up to 1024 that are not ignored. Zeros are left out, and
+// with no others the result is zero. `share` is under 1.
+float ss_rough_quantile(const bool *is_ignored, size_t count, const float *values, size_t stride,
+                        float share);
+
+// Duplicates have no say, however many they are.
+static inline float ss_cloud_median(const ss_cloud *cloud, const float *values, size_t stride) {
+    return ss_rough_quantile(cloud->is_duplicate, cloud->count, values, stride, 0.5F);
+}
 
 static inline float ss_usual_reach(const ss_cloud *cloud) {
-    return ss_rough_median(cloud->distances + cloud->k - 1, cloud->count, cloud->k);
+    return ss_cloud_median(cloud, cloud->distances + cloud->k - 1, cloud->k);
 }

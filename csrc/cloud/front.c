@@ -107,6 +107,5 @@ ss_status ss_cloud_finish(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
     for (size_t b = 0; b < baked->blocks.count; b++)
         baked->rig.centers[b] = v3_scale(baked->rig.centers[b], (float)cloud->unit);
     if (!baked->features.positions) SS_TRY(leave_uncaged(arena, baked));
-    if (baked->spacing == 0) baked->spacing = cloud->unit;
     return ss_job_enter(job, "done", 1);
 }

@@ -163,8 +163,7 @@ static ss_status grow_groups(ss_job *job, ss_arena *scratch, election *poll) {
 ss_status ss_orient_normals(ss_job *job, ss_arena *scratch, const vec3s *given,
                             const ss_skin *skin) {
     const ss_cloud *cloud = skin->cloud;
-    election poll = {.skin = skin,
-                     .usual_thickness = ss_rough_median(skin->thickness, cloud->count, 1)};
+    election poll = {.skin = skin, .usual_thickness = ss_cloud_median(cloud, skin->thickness, 1)};
     SS_ALLOC(scratch, poll.votes, cloud->count);
     SS_ALLOC(scratch, poll.parents, cloud->count);
     const float range =

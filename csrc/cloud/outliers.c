@@ -55,7 +55,7 @@ ss_status ss_find_outliers(ss_job *job, ss_arena *arena, ss_skin *skin, size_t *
     *count = 0;
     if (cloud->k < SS_SKIN_NEIGHBORS) return SS_OK;
     trial court = {.skin = skin,
-                   .usual = ss_rough_median(cloud->distances + JUDGE, cloud->count, cloud->k)};
+                   .usual = ss_cloud_median(cloud, cloud->distances + JUDGE, cloud->k)};
     SS_ALLOC(arena, court.is_lonely, cloud->count);
     SS_ALLOC(arena, court.is_steep, cloud->count);
     SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, judge_sites, &court));

@@ -10,6 +10,8 @@ static const float MARGIN = 1.3F;
 enum { MOST_STRAYS = 256, RAREST_AT_BORDER = 8 };
 // In units of a row's usual reach: that of a sparse site, and the size that a stray is given.
 static const float SPARSE = 2, STRAY_SIZE = 0.7F;
+// A heap is this many times finer than the surface, and has less than this share of its area.
+static const float COARSE = 8, HEAP_AREA = 0.01F;
 
 typedef struct {
     uint32_t sites, at_border;
@@ -44,19 +46,42 @@ static ss_status shrink_strays(ss_arena *scratch, const ss_skin *skin) {
     return SS_OK;
 }
 
-ss_status ss_settle_radii(ss_skin *skin) {
+// The median, but without sites that are heaped on a spot or a line beside a coarser surface.
+static float find_usual_radius(const ss_skin *skin, bool *is_ignored) {
     const ss_cloud *cloud = skin->cloud;
-    ss_arena scratch = {0};
-    const ss_status status = shrink_strays(&scratch, skin);
-    ss_arena_free(&scratch);
-    SS_TRY(status);
+    const float fine = ss_rough_quantile(cloud->is_duplicate, cloud->count, skin->radii, 1, 0.25F);
+    double areas[2] = {0};
+    size_t coarse = 0;
+    for (size_t site = 0; site < cloud->count; site++) {
+        is_ignored[site] = !(skin->is_enclosed[site] && skin->radii[site] > COARSE * fine);
+        coarse += !is_ignored[site];
+        if (skin->is_enclosed[site])
+            areas[is_ignored[site]] += (double)skin->radii[site] * skin->radii[site];
+    }
+    const bool is_heaped = coarse > MOST_STRAYS && areas[1] < HEAP_AREA * areas[0];
+    return ss_rough_quantile(is_heaped ? is_ignored : cloud->is_duplicate, cloud->count,
+                             skin->radii, 1, 0.5F);
+}
+
+static ss_status settle(ss_arena *scratch, ss_skin *skin) {
+    const ss_cloud *cloud = skin->cloud;
+    bool *is_ignored;
+    SS_TRY(shrink_strays(scratch, skin));
+    SS_ALLOC(scratch, is_ignored, cloud->count);
     for (size_t point = 0; point < cloud->count; point++)
         skin->radii[point] *= MARGIN;
     for (size_t point = 0; point < cloud->count; point++)
         if (cloud->follows[point]) skin->radii[point] = skin->radii[*ss_cloud_row(cloud, point)];
-    skin->usual_radius = ss_rough_median(skin->radii, cloud->count, 1);
+    skin->usual_radius = find_usual_radius(skin, is_ignored);
     if (!(skin->usual_radius > 1e-3F)) skin->usual_radius = 1;
     for (size_t point = 0; point < cloud->count; point++)
         if (!(skin->radii[point] > 1e-12F)) skin->radii[point] = 0.7F * skin->usual_radius;
     return SS_OK;
+}
+
+ss_status ss_settle_radii(ss_skin *skin) {
+    ss_arena scratch = {0};
+    const ss_status status = settle(&scratch, skin);
+    ss_arena_free(&scratch);
+    return status;
 }

@@ -7,12 +7,17 @@
 // Trained Gaussians come in clumps, which fewer neighbours would leave as islands.
 enum { NEIGHBORS = 14, FITS = 3, GRAIN = 4096 };
 
-// In units, the reach of a row from which on its point is taken for a floater.
+// In spacings, the reach of a row from which on its point is taken for a floater.
 static const float FLOATING = 32;
+// A Gaussian is heaped if it is this many times as long as its row reaches.
+static const float HEAPED = 8;
+// Of a row on a surface, in spacings.
+static const float USUAL_REACH = 3;
 
 typedef struct {
     ss_gaussian_bake bake;
     ss_seats seats;
+    float spacing; // in the cloud's units
     float *masses;
     size_t *first_bonds; // for each range of points, and one more
     ss_bond *bonds;
@@ -20,14 +25,32 @@ typedef struct {
     ss_fields *fields;
 } assembly;
 
-// A block's centre is that of its surface. Floaters, which have the most room, count the least.
+// The cloud's unit, unless heaped Gaussians are so many that they have set it.
+static ss_status find_spacing(ss_arena *scratch, assembly *line) {
+    const ss_cloud *cloud = &line->bake.cloud;
+    bool *is_heaped;
+    SS_ALLOC(scratch, is_heaped, cloud->count);
+    for (size_t point = 0; point < cloud->count; point++)
+        is_heaped[point] = cloud->follows[point] ||
+                           glms_vec3_max(line->bake.input->scales[cloud->sources[point]]) >
+                               HEAPED * ss_cloud_reach(cloud, point) * cloud->unit;
+    const float reach =
+        ss_rough_quantile(is_heaped, cloud->count, cloud->distances + cloud->k - 1, cloud->k, 0.5F);
+    line->spacing = reach > 3 * USUAL_REACH ? reach / USUAL_REACH : 1;
+    line->bake.baked->spacing = line->spacing * cloud->unit;
+    return SS_OK;
+}
+
+// A block's centre is that of its surface. Floaters, which have the most room, count the least,
+// and duplicates next to nothing.
 static void weigh_points(void *context, size_t begin, size_t end) {
     const assembly *line = context;
     const ss_cloud *cloud = &line->bake.cloud;
     for (size_t point = begin; point < end; point++) {
-        const double area = glm_pow2(ss_cloud_reach(cloud, point) / FLOATING);
+        const double area = glm_pow2(ss_cloud_reach(cloud, point) / (FLOATING * line->spacing));
         const double opacity = line->bake.input->opacity[cloud->sources[point]] + 0.01;
-        line->masses[point] = (float)(opacity * area / (1 + area * area));
+        line->masses[point] =
+            (float)(opacity * area / (1 + area * area) * (cloud->follows[point] ? 1e-9 : 1));
     }
 }
 
@@ -45,7 +68,8 @@ static void make_discs(void *context, size_t begin, size_t end) {
 }
 
 // Counts the bonds of a range, or lists them once there is room. A floater's are weak, since those
-// at their other ends do not count it as a neighbour.
+// at their other ends do not count it as a neighbour. A duplicate hangs from its site alone, or a
+// pile of them would tie the site's neighbours together.
 static void list_bonds(void *context, size_t begin, size_t end) {
     const assembly *line = context;
     const ss_cloud *cloud = &line->bake.cloud;
@@ -54,7 +78,7 @@ static void list_bonds(void *context, size_t begin, size_t end) {
     size_t count = 0;
     for (uint32_t point = (uint32_t)begin; point < end; point++) {
         const uint32_t *row = ss_cloud_row(cloud, point);
-        for (size_t k = 0; k < cloud->k; k++) {
+        for (size_t k = 0; k < (cloud->follows[point] ? 1 : cloud->k); k++) {
             if (row[k] == point || (labels[point] >= 0 && labels[row[k]] == labels[point]))
                 continue;
             if (line->bonds) {
@@ -165,6 +189,7 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch, assem
         SS_TRY(ss_cloud_seat(job, arena, cloud, points, NULL, &line->seats, &baked->blocks));
     else
         SS_TRY(ss_cloud_find_blocks(job, arena, cloud, points, baked));
+    SS_TRY(find_spacing(scratch, line));
     SS_ALLOC(scratch, line->masses, cloud->count);
     SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, weigh_points, line));
     SS_TRY(ss_cloud_order(job, arena, cloud, line->masses, baked));

@@ -111,7 +111,7 @@ ss_status ss_find_rims(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_ALLOC(scratch, borders, count);
     SS_TRY(ss_parallel_job(job, count, GRAIN, fit_borders, &search));
     for (uint32_t surfel = (uint32_t)rig->soft_count; surfel < rig->count; surfel++)
-        if (search.kinds[surfel - rig->soft_count])
+        if (search.kinds[surfel - rig->soft_count] && !bake->cloud.follows[rig->sample_of[surfel]])
             borders[border_count++] = (ss_kd_point){rig->positions[surfel], surfel};
     SS_TRY(ss_kdtree_build(scratch, borders, border_count, &search.borders));
     if (border_count) SS_TRY(ss_parallel_job(job, count, GRAIN, extend_borders, &search));

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 
+#include <float.h>
 #include <string.h>
 
 // A subtree of this many points fits a core's cache, and is one thread's task.
@@ -137,6 +138,17 @@ static void split_all(const ss_kdtree *tree, ss_kd_range part) {
     split_all(tree, ss_kd_half(part, true));
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than SS_KD_DEEPEST
+static ss_aabb enclose(const ss_kdtree *tree, ss_kd_range part) {
+    if (part.end - part.begin > SS_KD_UNBOXED)
+        return tree->boxes[part.node] = ss_aabb_union(enclose(tree, ss_kd_half(part, false)),
+                                                      enclose(tree, ss_kd_half(part, true)));
+    ss_aabb box = ss_aabb_at(tree->points[part.begin].position);
+    for (size_t i = part.begin + 1; i < part.end; i++)
+        box = ss_aabb_union(box, ss_aabb_at(tree->points[i].position));
+    return box;
+}
+
 typedef struct {
     const ss_kdtree *tree;
     int depth;
@@ -150,18 +162,23 @@ static void split_node(void *context, size_t index, size_t next) {
     for (int bit = at->depth - 1; bit >= 0; bit--)
         part = ss_kd_half(part, index >> bit & 1);
     (at->last ? split_all : split)(at->tree, part);
+    if (at->last && part.end - part.begin > SS_KD_UNBOXED) enclose(at->tree, part);
 }
 
 ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss_kdtree *tree) {
-    *tree = (ss_kdtree){count, points, NULL};
+    *tree = (ss_kdtree){count, points, NULL, NULL};
     size_t leaves = 1;
     while (SS_KD_LEAF * leaves < count)
         leaves *= 2;
     SS_ALLOC(arena, tree->splits, leaves);
-    for (level at = {tree, 0, false}; !at.last; at.depth++) {
+    SS_ALLOC(arena, tree->boxes, leaves * SS_KD_LEAF / SS_KD_UNBOXED);
+    level at = {tree, 0, false};
+    for (; !at.last; at.depth++) {
         at.last = count >> at.depth <= LARGEST_TASK;
         ss_parallel_for((size_t)1 << at.depth, 1, split_node, &at);
     }
+    for (size_t node = ((size_t)1 << (at.depth - 1)) - 1; node > 0; node--)
+        tree->boxes[node] = ss_aabb_union(tree->boxes[2 * node], tree->boxes[2 * node + 1]);
     return SS_OK;
 }
 
@@ -170,7 +187,7 @@ void ss_kdtree_search(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_vi
     ss_kd_detour waiting[SS_KD_DEEPEST];
     waiting[0] = (ss_kd_detour){.part = {1, 0, (uint32_t)tree->count}};
     for (size_t top = 1; top > 0;) {
-        if (waiting[--top].distance2 > reach2) continue;
+        if (ss_kd_least_distance2(tree, &waiting[--top], query, reach2) > reach2) continue;
         const ss_kd_range leaf = ss_kd_descend(tree, query, reach2, SS_KD_LEAF, waiting, &top);
         for (size_t i = leaf.begin; i < leaf.end; i++) {
             const float distance2 = v3_distance2(query, tree->points[i].position);
@@ -182,20 +199,26 @@ void ss_kdtree_search(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_vi
 typedef struct {
     ss_kd_filter *filter;
     const void *context;
+    size_t patience;
     uint32_t id;
 } nearest;
 
 static float keep_nearest(void *context, uint32_t id, float distance2, float reach2) {
     nearest *best = context;
-    if (best->filter && !best->filter(best->context, id)) return reach2;
+    if (best->filter && !best->filter(best->context, id)) return --best->patience ? reach2 : -1;
     best->id = id;
-    // Nothing beats an exact hit, and a heap of duplicates would all be visited.
-    return distance2 > 0 ? distance2 : -1;
+    // Only a nearer one will do now, or a pile of duplicates would all be visited.
+    return distance2 > FLT_MIN ? glm_min(distance2, FLT_MAX) * (1 - FLT_EPSILON / 2) : -1;
 }
 
 uint32_t ss_kdtree_nearest(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_filter *filter,
                            const void *context) {
-    nearest best = {filter, context, SS_NONE};
+    return ss_kdtree_nearest_soon(tree, query, reach2, filter, context, SIZE_MAX);
+}
+
+uint32_t ss_kdtree_nearest_soon(const ss_kdtree *tree, vec3s query, float reach2,
+                                ss_kd_filter *filter, const void *context, size_t patience) {
+    nearest best = {filter, context, patience, SS_NONE};
     ss_kdtree_search(tree, query, reach2, keep_nearest, &best);
     return best.id;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "geometry/vec.h"
+#include "geometry/aabb.h"
 
 typedef struct {
     vec3s position;
@@ -18,10 +18,17 @@ typedef struct {
     size_t count;
     ss_kd_point *points;
     ss_kd_split *splits;
+    // Of the nodes with more than SS_KD_UNBOXED points. Splits alone do not bound points that
+    // coincide, or lie on a line or a plane, so a search from outside would visit them all.
+    ss_aabb *boxes;
 } ss_kdtree;
 
 // Each node halves its range of the points, down to leaves of this size or less.
-enum { SS_KD_LEAF = 8 };
+enum { SS_KD_LEAF = 8, SS_KD_UNBOXED = 64 };
+
+// Two queries that are this share of the answer's distance apart may share it, where a good answer
+// will do. That keeps a pile of them from costing a wide search each.
+#define SS_KD_SAME_PLACE (1 / 64.F)
 
 // Reorders `points`, and keeps using them. There are at most INT32_MAX.
 ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss_kdtree *tree);
@@ -39,6 +46,10 @@ typedef bool ss_kd_filter(const void *context, uint32_t id);
 // The id of the nearest point within reach that passes `filter`, which may be NULL, or SS_NONE.
 uint32_t ss_kdtree_nearest(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_filter *filter,
                            const void *context);
+
+// The same, but it makes do with what it has found once the filter has refused `patience` points.
+uint32_t ss_kdtree_nearest_soon(const ss_kdtree *tree, vec3s query, float reach2,
+                                ss_kd_filter *filter, const void *context, size_t patience);
 
 enum { SS_KD_MOST_NEIGHBORS = 256 };
 

@@ -1,4 +1,4 @@
-// How the k-d tree is laid out and walked. Shared by kdtree.c and neighbors.c.
+// How the k-d tree is laid out and walked. Shared by its searches.
 #pragma once
 
 #include "geometry/kdtree.h"
@@ -23,6 +23,15 @@ typedef struct {
     float distance2;
 } ss_kd_detour;
 
+// No point of the subtree is nearer than this. Its box is only looked at if it seems within reach.
+static inline float ss_kd_least_distance2(const ss_kdtree *tree, const ss_kd_detour *detour,
+                                          vec3s query, float reach2) {
+    const ss_kd_range part = detour->part;
+    if (detour->distance2 > reach2 || part.end - part.begin <= SS_KD_UNBOXED)
+        return detour->distance2;
+    return ss_aabb_distance2(&tree->boxes[part.node], query);
+}
+
 // Goes down from waiting[*top] on the query's side, to a subtree of at most `size` points. The
 // other sides that are within reach take its place on the stack.
 __attribute__((always_inline)) static inline ss_kd_range
@@ -31,6 +40,20 @@ ss_kd_descend(const ss_kdtree *tree, vec3s query, float reach2, uint32_t size,
     static const ss_int4 AXES[3] = {{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}};
     const ss_int4 offset2 = (ss_int4)waiting[*top].offset2;
     ss_kd_range part = waiting[*top].part;
+    // From outside a box, the query's side of a split need not be the nearer half.
+    if (part.end - part.begin > 2 * SS_KD_UNBOXED + 1 &&
+        ss_aabb_distance2(&tree->boxes[part.node], query) > 0) {
+        do {
+            const ss_aabb *halves = &tree->boxes[2 * (size_t)part.node];
+            const float lower2 = ss_aabb_distance2(&halves[0], query),
+                        upper2 = ss_aabb_distance2(&halves[1], query);
+            const float distance2 = glm_max(lower2, upper2);
+            waiting[*top] =
+                (ss_kd_detour){(ss_float4)offset2, ss_kd_half(part, upper2 >= lower2), distance2};
+            *top += distance2 <= reach2;
+            part = ss_kd_half(part, upper2 < lower2);
+        } while (part.end - part.begin > 2 * SS_KD_UNBOXED + 1);
+    }
     while (part.end - part.begin > size) {
         const ss_kd_split split = tree->splits[part.node];
         const float beyond = query.raw[split.axis] - split.at;

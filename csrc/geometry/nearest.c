@@ -12,10 +12,6 @@ enum { LEAF_SIZE = SS_KD_LEAF, MAX_DEPTH = 64, GRAIN = 256 };
 static const float least_sine = 1e-5F;
 
 typedef struct {
-    vec3s low, high;
-} box;
-
-typedef struct {
     size_t node, begin, end;
 } range;
 
@@ -23,7 +19,7 @@ typedef struct {
     const ss_nearest_input *input;
     ss_kd_point *order;
     size_t count;
-    box *boxes;
+    ss_aabb *boxes;
     int32_t *triangles;
     float *weights;
 } search;
@@ -43,31 +39,23 @@ static range half(range whole, bool upper) {
                  : (range){2 * whole.node, whole.begin, middle};
 }
 
-static box joined(box a, box b) {
-    return (box){glms_vec3_minv(a.low, b.low), glms_vec3_maxv(a.high, b.high)};
-}
-
-static box box_of(const vec3s corners[3]) {
-    const box first = {corners[0], corners[0]};
-    return joined(joined(first, (box){corners[1], corners[1]}), (box){corners[2], corners[2]});
+static ss_aabb box_of(const vec3s corners[3]) {
+    return ss_aabb_union(ss_aabb_union(ss_aabb_at(corners[0]), ss_aabb_at(corners[1])),
+                         ss_aabb_at(corners[2]));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each call halves the range.
-static box enclose(const search *s, range part) {
-    box all = {glms_vec3_broadcast(INFINITY), glms_vec3_broadcast(-INFINITY)};
+static ss_aabb enclose(const search *s, range part) {
+    ss_aabb all = {glms_vec3_broadcast(INFINITY), glms_vec3_broadcast(-INFINITY)};
     if (part.end - part.begin > LEAF_SIZE)
-        all = joined(enclose(s, half(part, false)), enclose(s, half(part, true)));
+        all = ss_aabb_union(enclose(s, half(part, false)), enclose(s, half(part, true)));
     else
         for (size_t i = part.begin; i < part.end; i++) {
             vec3s corners[3];
             corners_of(s->input, s->order[i].id, corners);
-            all = joined(all, box_of(corners));
+            all = ss_aabb_union(all, box_of(corners));
         }
     return s->boxes[part.node] = all;
-}
-
-static float distance2_to(const box *b, vec3s point) {
-    return v3_distance2(point, glms_vec3_minv(glms_vec3_maxv(point, b->low), b->high));
 }
 
 // Returns the squared distance.
@@ -99,12 +87,13 @@ static float nearest_on_triangle(const vec3s corners[3], vec3s point, vec3s *wei
     return best;
 }
 
-// `guess` is a triangle to try first, or negative.
-static void find_one(const search *s, size_t index, int32_t guess) {
+// `guess` is a triangle to try first, or negative. Returns how many leaves it has looked at.
+static size_t find_one(const search *s, size_t index, int32_t guess) {
     const vec3s point = row_of(s->input->points, index);
     range stack[MAX_DEPTH] = {{1, 0, s->count}};
     vec3s corners[3], weights;
     float best = INFINITY;
+    size_t leaves = 0;
     bool is_found = guess >= 0;
     if (is_found) {
         corners_of(s->input, (size_t)guess, corners);
@@ -114,18 +103,19 @@ static void find_one(const search *s, size_t index, int32_t guess) {
     }
     for (int depth = 1; depth > 0;) {
         const range part = stack[--depth];
-        if (is_found && !(distance2_to(&s->boxes[part.node], point) < best)) continue;
+        if (is_found && !(ss_aabb_distance2(&s->boxes[part.node], point) < best)) continue;
         if (part.end - part.begin > LEAF_SIZE) {
-            const bool is_upper_nearer = distance2_to(&s->boxes[2 * part.node + 1], point) <
-                                         distance2_to(&s->boxes[2 * part.node], point);
+            const bool is_upper_nearer = ss_aabb_distance2(&s->boxes[2 * part.node + 1], point) <
+                                         ss_aabb_distance2(&s->boxes[2 * part.node], point);
             stack[depth++] = half(part, !is_upper_nearer);
             stack[depth++] = half(part, is_upper_nearer);
             continue;
         }
+        leaves++;
         for (size_t i = part.begin; i < part.end; i++) {
             corners_of(s->input, s->order[i].id, corners);
-            const box own = box_of(corners);
-            if (is_found && !(distance2_to(&own, point) < best)) continue;
+            const ss_aabb own = box_of(corners);
+            if (is_found && !(ss_aabb_distance2(&own, point) < best)) continue;
             const float distance2 = nearest_on_triangle(corners, point, &weights);
             if (is_found && !(distance2 < best)) continue;
             best = distance2;
@@ -134,13 +124,23 @@ static void find_one(const search *s, size_t index, int32_t guess) {
             memcpy(s->weights + 3 * index, weights.raw, sizeof weights.raw);
         }
     }
+    return leaves;
 }
 
-// Points in a row are often neighbours.
+// Points in a row are often neighbours. The costliest search is not repeated for its duplicates,
+// since one from the middle of a hollow mesh looks at all of it.
 static void find_range(void *context, size_t begin, size_t end) {
     const search *s = context;
-    for (size_t i = begin; i < end; i++)
-        find_one(s, i, i > begin ? s->triangles[i - 1] : -1);
+    const float *points = s->input->points;
+    for (size_t i = begin, costliest = begin, most = 0; i < end; i++) {
+        if (i > begin && glms_vec3_eqv(row_of(points, i), row_of(points, costliest))) {
+            s->triangles[i] = s->triangles[costliest];
+            memcpy(s->weights + 3 * i, s->weights + 3 * costliest, 3 * sizeof *s->weights);
+            continue;
+        }
+        const size_t leaves = find_one(s, i, i > begin ? s->triangles[i - 1] : -1);
+        if (leaves > most) most = leaves, costliest = i;
+    }
 }
 
 static ss_status list_triangles(ss_job *job, search *s) {

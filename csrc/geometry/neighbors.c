@@ -122,15 +122,16 @@ __attribute__((always_inline)) static inline void find(const search *all, vec3s 
     ss_kd_detour waiting[SS_KD_DEEPEST];
     waiting[0] = (ss_kd_detour){.part = {1, 0, (uint32_t)all->tree->count}};
     for (size_t top = 1; top > 0;) {
-        if (key_of(waiting[--top].distance2) >= best->reach) continue;
         const float reach2 = best->count < all->k ? INFINITY : distance2_of(best->reach);
+        if (key_of(ss_kd_least_distance2(all->tree, &waiting[--top], query, reach2)) >= best->reach)
+            continue;
         scan(all, ss_kd_descend(all->tree, query, reach2, BUCKET, waiting, &top), query, best);
     }
 }
 
 SS_ALSO_AVX2 static void find_range(void *context, size_t begin, size_t end) {
     const search all = *(const search *)context;
-    shortlist best;
+    shortlist best = {0};
     for (size_t turn = begin; turn < end; turn++) {
         if (turn + AHEAD < end) {
             const size_t later = all.order[turn + AHEAD];
@@ -141,9 +142,13 @@ SS_ALSO_AVX2 static void find_range(void *context, size_t begin, size_t end) {
             }
         }
         const size_t query = all.order[turn];
-        best.count = 0;
-        best.reach = UINT32_MAX;
-        find(&all, all.queries[query], &best);
+        // Duplicates mostly come in a row. From the middle of a room, each would visit all its
+        // walls.
+        if (turn == begin || !glms_vec3_eqv(all.queries[query], all.queries[all.order[turn - 1]])) {
+            best.count = 0;
+            best.reach = UINT32_MAX;
+            find(&all, all.queries[query], &best);
+        }
         uint32_t *ids = all.ids + query * all.k;
         float *distances = all.distances + query * all.k;
         for (size_t i = 0; i < best.count; i++) {

@@ -11,6 +11,7 @@ _Static_assert(2 * SS_KD_MOST_NEIGHBORS + 2 * BUCKET + LANES <= ROOM, "a list ne
 ss_status ss_surroundings_build(ss_arena *arena, ss_kd_point *points, size_t count,
                                 ss_surroundings *index) {
     ss_arena_release(arena, index->tree.splits);
+    ss_arena_release(arena, index->tree.boxes);
     SS_TRY(ss_kdtree_build(arena, points, count, &index->tree));
     for (int axis = 0; axis < 3; axis++) {
         ss_arena_release(arena, index->coordinates[axis]);
@@ -86,7 +87,7 @@ KERNEL void collect(const ss_surroundings *index, vec3s query, size_t k, float r
     waiting[0] = (ss_kd_detour){.part = {1, 0, (uint32_t)index->tree.count}};
     list->count = 0;
     for (size_t top = 1; top > 0;) {
-        if (waiting[--top].distance2 >= reach2) continue;
+        if (ss_kd_least_distance2(&index->tree, &waiting[--top], query, reach2) >= reach2) continue;
         const ss_kd_range part = ss_kd_descend(&index->tree, query, reach2, BUCKET, waiting, &top);
         scan(index, part, query, reach2, list);
         if (list->count < 2 * k + BUCKET / 2) continue;

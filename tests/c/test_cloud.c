@@ -65,6 +65,20 @@ TEST(surroundings_are_the_nearest_points_whatever_the_guess) {
     }
 }
 
+TEST(a_pile_of_near_duplicates_follows_one_site) {
+    enum { BALL = 1500, COUNT = 6000 };
+    vec3s *positions = test_alloc(arena, COUNT, sizeof *positions);
+    for (size_t i = 0; i < COUNT; i++)
+        positions[i] = i < BALL ? v3_unit(in_cube()) : v3_scale(in_cube(), 1e-5F);
+    ss_cloud cloud;
+    CHECK_EACH_ALLOCATION(0, ss_cloud_open(job, arena, positions, NULL, COUNT, &cloud));
+    CHECK_OK(ss_cloud_connect(job, arena, &cloud, 8));
+    CHECK(cloud.site_count == BALL + 1 && cloud.unit > 0.01);
+    for (size_t point = 0; point < COUNT; point++)
+        CHECK((cloud.sources[*ss_cloud_row(&cloud, point)] < BALL) ==
+              (cloud.sources[point] < BALL));
+}
+
 #define SAME(field, count) (memcmp(first.field, baked.field, (count) * sizeof *first.field) == 0)
 
 TEST(a_cloud_bakes_to_the_same_bytes_on_any_number_of_threads) {

@@ -154,3 +154,23 @@ TEST(the_nearest_place_on_a_grid_is_straight_below) {
         CHECK(ss_nearest_on_mesh(job, &input, &found, weights) == SS_BAD_INPUT);
     }
 }
+
+static bool count_visit(const void *context, uint32_t id) {
+    (void)id;
+    ++**(size_t *const *)context;
+    return true;
+}
+
+TEST(kdtree_takes_one_of_a_pile_of_duplicates) {
+    enum { COUNT = 100000 };
+    ss_kd_point *points = test_alloc(arena, COUNT, sizeof *points);
+    for (uint32_t i = 0; i < COUNT; i++)
+        points[i] = (ss_kd_point){{{1, 2, 3}}, i};
+    ss_kdtree tree;
+    CHECK_OK(ss_kdtree_build(arena, points, COUNT, &tree));
+    for (int query = 0; query < 20; query++) {
+        size_t visits = 0, *counter = &visits;
+        CHECK(ss_kdtree_nearest(&tree, random_point(6), INFINITY, count_visit, &counter) < COUNT);
+        CHECK(visits == 1);
+    }
+}
