@@ -148,3 +148,12 @@ def test_duplicates_get_the_same_place_on_a_mesh():
     places = np.einsum("nk,nki->ni", weights, ball.vertices[corners])
     expected = trimesh.proximity.closest_point_naive(ball, points)[1]
     assert np.allclose(np.linalg.norm(places - points, axis=1), expected, atol=1e-5)
+
+
+def test_a_painted_copy_is_judged_without_the_missed_rays(cli):
+    labels = {"part": clouds.halves(BALL[:, 0], 0, 0.2)}
+    ss.export(ss.Points(np.vstack([BALL, pile("exact", 9000)])), "scan.ply")
+    ss.export(ss.Points(BALL, attributes=labels), "painted.ply")
+    ss.export(ss.Points(3 * BALL, attributes=labels), "scaled.ply")
+    assert "2 blocks" in cli("bake scan.ply --hardness painted.ply")
+    assert "does not lie on" in cli("bake scan.ply --hardness scaled.ply", 1)

@@ -132,8 +132,9 @@ def _nearest(copy: ss.Points, points: ss.Points, path: Path) -> Any:
         return slice(None)
     rows, _ = _core.nearest_points(places, points.positions, 1)
     rows, step = rows.reshape(-1), len(points) // 4096 + 1
-    sample = points.positions[::step]
-    gap = np.median(np.linalg.norm(places[rows[::step]] - sample, axis=1))
+    # Each place counts once, as most of a scan may be missed rays at 0 0 0.
+    sample, firsts = np.unique(points.positions[::step], axis=0, return_index=True)
+    gap = np.median(np.linalg.norm(places[rows[step * firsts]] - sample, axis=1))
     if gap > 0.2 * np.median(np.linalg.norm(sample - np.median(sample, axis=0), axis=1)):
         raise ss.InputError(f"{path} does not lie on the points; save it with the same axes")
     return rows
