@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from spring_models import assemble, ball, centers, chain, lattice, points, size_of
 
 import structsurfel as ss
@@ -11,14 +12,14 @@ TILTED = (0.008, -G, 0.006)
 
 
 def settled_stretch(model, order, stiffness, **springs):
-    """Of the way from centre to centre, with the first block of `order` pinned."""
+    """From end to end, with the first block of `order` pinned."""
     # Near critical damping for the slower of the swing and the bounce.
     rate = np.sqrt(G / size_of(model) * min(2.4 * stiffness / len(order), 1.4))
     driver = ss.MassSpring(
         model, order[:1], stiffness=stiffness, gravity=TILTED, damping=2 * rate, **springs
     )
     posed, rest = (
-        np.linalg.norm(np.diff(each[order], axis=0), axis=1).sum()
+        np.linalg.norm(each[order[-1]] - each[order[0]])
         for each in (centers(model, driver.transforms(8 / rate)), model.blocks.centers)
     )
     return posed - rest
@@ -62,13 +63,37 @@ def test_any_chain_hangs_by_the_rule(seed):
     assert stretch == by_the_rule(model, stiffness)
 
 
+def baked_ribbon(blocks, width, gap, **settings):
+    corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+    vertices = Rotation.from_rotvec((0.003, 0, 0.005)).apply(corners * (width, 1, 1))
+    mesh = ss.Mesh(vertices, [(0, 1, 2, 3)], uvs=corners[:, :2])
+    return ss.bake(mesh, ss.paint.cloth_grid(1, blocks, dots=0, gap=gap)[0], **settings)
+
+
+def from_the_top(model):
+    return np.argsort(-model.blocks.centers[:, 1]).tolist()
+
+
 def test_blocks_that_meet_round_the_side_of_others_do_not_stiffen_a_chain():
-    corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0.004, 1, 0)])
-    mesh = ss.Mesh(corners * (0.5, 1, 1), [(0, 1, 2, 3)], uvs=corners[:, :2].round())
-    model = ss.bake(mesh, ss.paint.cloth_grid(1, 40, dots=0, gap=0.7)[0], spacing=0.003)
+    model = baked_ribbon(40, 0.5, 0.7, spacing=0.003)
     assert len(model._rig.neighbors) > 39
-    order = np.argsort(-model.blocks.centers[:, 1]).tolist()
-    assert settled_stretch(model, order, 10) == by_the_rule(model, 10)
+    assert settled_stretch(model, from_the_top(model), 10) == by_the_rule(model, 10)
+
+
+def scanned_pipe(count, width):
+    around, down = np.random.default_rng(0).random((2, 40_000))
+    ring = width / 2 * np.exp(2j * np.pi * around)
+    scan = ss.Points(np.column_stack([ring.real, -down, ring.imag]))
+    return ss.bake(scan, ss.paint.gaps(scan, (down * count).astype(int), 0.3 / count))
+
+
+@pytest.mark.parametrize("flat", [True, False])
+def test_sampling_that_scatters_the_centres_of_wide_blocks_gives_no_slack(flat):
+    model = baked_ribbon(100, 0.3, 0.2, count=50_000) if flat else scanned_pipe(60, 0.3)
+    order = from_the_top(model)
+    rest = model.blocks.centers[order]
+    assert np.linalg.norm(np.diff(rest, axis=0), axis=1).sum() > 1.02 * np.ptp(rest[:, 1])
+    assert settled_stretch(model, order, 1e4, bending=1e-3) == by_the_rule(model, 1e4)
 
 
 def test_a_stiff_cloth_hung_by_two_corners_keeps_its_links():

@@ -164,6 +164,7 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch,
         springs->bodies[input->pins[i]].pinned = true;
     }
     SS_TRY(ss_springs_shape_bodies(job, input, springs));
+    SS_TRY(ss_springs_line_up_centers(job, scratch, input, springs));
     SS_TRY(ss_springs_pair_bodies(job, scratch, input, springs, joints, &joint_count));
     ss_springs_join_bodies(input, springs, joints, joint_count);
     SS_TRY(set_gravity(job, input, springs));

@@ -76,9 +76,7 @@ static void lift_small_moments(ss_body *body) {
     mat3s lift = glms_mat3_scale(body->inertia, 1 / unit);
     for (int k = 0; k < 3; k++)
         lift.raw[k][k] += least / unit;
-    lift = glms_mat3_scale(glms_mat3_inv(lift), least / unit);
-    for (int squaring = 0; squaring < 3; squaring++)
-        lift = glms_mat3_mul(lift, lift);
+    lift = ss_eighth_power(glms_mat3_scale(glms_mat3_inv(lift), least / unit));
     for (int k = 0; k < 3; k++)
         body->inertia.col[k] = glms_vec3_muladds(lift.col[k], least, body->inertia.col[k]);
 }

@@ -125,6 +125,10 @@ typedef struct {
 // Fills in `size` and the bodies.
 ss_status ss_springs_shape_bodies(ss_job *job, const ss_spring_input *input, ss_springs *springs);
 
+// Moves the bodies' centres a little, where sampling has scattered them.
+ss_status ss_springs_line_up_centers(ss_job *job, ss_arena *scratch, const ss_spring_input *input,
+                                     ss_springs *springs);
+
 // Lists the blocks of each joint, and whether it is a diagonal: at most one for each input pair.
 ss_status ss_springs_pair_bodies(ss_job *job, ss_arena *scratch, const ss_spring_input *input,
                                  const ss_springs *springs, ss_joint *joints, size_t *count);
@@ -148,6 +152,13 @@ static inline float ss_per_substep(const ss_springs *springs, double stiffness) 
     const double most_stiffness = 1e9; // Far past rigid, and far from overflow.
     const double phase = springs->rate * springs->substep;
     return (float)(fmin(stiffness, most_stiffness) * phase * phase);
+}
+
+// Of a matrix with eigenvalues from 0 to 1, keeps the directions whose values are near 1.
+static inline mat3s ss_eighth_power(mat3s matrix) {
+    for (int squaring = 0; squaring < 3; squaring++)
+        matrix = glms_mat3_mul(matrix, matrix);
+    return matrix;
 }
 
 static inline double ss_shift_of(const ss_mover *mover, int axis) {
