@@ -27,12 +27,18 @@ _SAMPLE_STEP = 4
 
 
 def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
-    bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
+    _, armature = _rigged(surface)
+    found = [bones.find(block, armature) for block in surface.structsurfel_motion.blocks]
+    posed = skins(armature.evaluated_get(depsgraph), found)
+    return to_surface(surface, depsgraph) @ posed @ from_model(surface, depsgraph)
+
+
+def to_surface(surface: Object, depsgraph: Depsgraph) -> Doubles:
+    """From the armature's own space."""
     source, armature = _rigged(surface)
-    found = [bones.find(block, armature) for block in motion.blocks]
-    posed, world = skins(armature.evaluated_get(depsgraph), found), world_of(armature, depsgraph)
-    carried = carriers.motion_of(surface, depsgraph, source, armature) @ translation(bake.origin)
-    return (inverse(carried) @ world) @ posed @ from_model(surface, depsgraph)
+    carried = carriers.motion_of(surface, depsgraph, source, armature)
+    carried = carried @ translation(surface.structsurfel_bake.origin)
+    return inverse(carried) @ world_of(armature, depsgraph)
 
 
 def skins(evaluated: Object, found: list[Bone | None]) -> Doubles:

@@ -18,10 +18,10 @@ _IS_ADOPTED = "is_adopted"
 
 def motion_of(surface: Object, depsgraph: Depsgraph, *leaders: Object) -> Doubles:
     """How far their nearest common ancestor has moved the surface, in the world."""
-    above = {each for leader in leaders for each in _with_parents(leader)}
+    above = {each for leader in leaders for each in with_parents(leader)}
     if surface in above:
         return world_of(surface, depsgraph) @ translation(-surface.structsurfel_bake.origin)
-    for child in _with_parents(surface):
+    for child in with_parents(surface):
         if child.parent in above:
             if child.parent_type == "OBJECT":
                 return world_of(child.parent, depsgraph) @ doubles(child.matrix_parent_inverse)
@@ -42,7 +42,7 @@ def adopt(surface: Object) -> None:
     if surface.parent or is_placed or surface.animation_data or surface.constraints:
         return
     parent = source.parent if source.parent and source.parent_type == "OBJECT" else armature
-    if surface not in _with_parents(parent):
+    if surface not in with_parents(parent):
         surface.parent, surface.matrix_parent_inverse = parent, parent.matrix_world.inverted_safe()
         surface.structsurfel_motion[_IS_ADOPTED] = True
         reset(surface)
@@ -52,7 +52,11 @@ def release(surface: Object) -> None:
     """Takes `adopt` back, so that the blocks' matrices have all the motion."""
     source = baked.source_or_stand_in(surface)
     is_adopted = surface.structsurfel_motion.pop(_IS_ADOPTED, False)
-    if is_adopted and source and surface.parent in (source.parent, bones.armature_of(source)):
+    if not (is_adopted and source and surface.parent):
+        return
+    armature = bones.armature_of(source)
+    has_lost_it = armature is None and surface.parent.type == "ARMATURE"
+    if has_lost_it or surface.parent in (source.parent, armature):
         surface.parent = None
 
 
@@ -67,7 +71,7 @@ def reset(surface: Object) -> None:
         )
 
 
-def _with_parents(thing: Object | None) -> Iterator[Object]:
+def with_parents(thing: Object | None) -> Iterator[Object]:
     while thing:
         yield thing
         thing = thing.parent

@@ -15,16 +15,16 @@ from structsurfel._clips import INTERPOLATIONS, Clips
 
 from .. import baked, bones, temporary
 from ..motion import armature as armature_driver
-from ..motion import curves
-from ..motion.spaces import decomposed, doubles, has_shear, inverse
+from ..motion import carriers, curves
+from ..motion.spaces import decomposed, doubles, has_shear, inverse, world_of
 from ..source import read_array
 from .skeletons import IS_TRACKS, Motion, sampled_frames
 
 _STILL = 1e-6
 
 
-def with_rig(model: ss.Model, surface: Object, to_file: Doubles) -> ss.Model:
-    """`model` is the surface's, turned by the (4, 4) `to_file`."""
+def with_rig(model: ss.Model, surface: Object, to_file: Doubles, from_world: Doubles) -> ss.Model:
+    """`model` is the surface's, turned by `to_file`. Clips play where `from_world` puts frames."""
     armature, scene = baked.armature_of(surface), bpy.context.scene
     found = [armature and bones.find(each, armature) for each in surface.structsurfel_motion.blocks]
     if armature is None or not any(found):
@@ -32,17 +32,20 @@ def with_rig(model: ss.Model, surface: Object, to_file: Doubles) -> ss.Model:
     with temporary.evaluated(bpy.context, surface):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         to_model = to_file @ inverse(armature_driver.from_model(surface, depsgraph))
+        to_world = world_of(surface, depsgraph) @ armature_driver.to_surface(surface, depsgraph)
     rests = doubles([bone.matrix_local if bone else Matrix() for bone in found])
     if model.skeleton is None:
         model = _with_skeleton(model, found, to_model @ rests)
-    motions = [
-        _sampled(armature, found, name, user) for name, user in _action_users(armature).items()
-    ]
+    carries = armature in carriers.with_parents(baked.source_or_stand_in(surface))
+    users = _action_users(armature).items()
+    motions = [_sampled(armature, found, name, user, carries=carries) for name, user in users]
     if not motions:
         return model
     parents = model.skeleton.parents if model.skeleton else np.full(len(found), -1)
     fps = scene.render.fps / scene.render.fps_base
-    return replace(model, clips=_clips(motions, rests, parents, to_model, fps))
+    return replace(
+        model, clips=_clips(motions, rests, parents, to_model, from_world @ to_world, fps)
+    )
 
 
 def _with_skeleton(model: ss.Model, found: list[Any], rests: Doubles) -> ss.Model:
@@ -86,11 +89,15 @@ def _action_users(armature: Object) -> dict[str, Any]:
     return users
 
 
-def _sampled(armature: Object, found: list[Any], name: str, user: Any) -> Motion:
-    """Blender poses a copy in a scene of its own, with any constraints, and from rest."""
+def _sampled(armature: Object, found: list[Any], name: str, user: Any, *, carries: bool) -> Motion:
+    """Blender poses a copy in a scene of its own, with any constraints, and from rest.
+
+    Keys on the armature object count too. Unless it `carries` the mesh, they move only the pivots.
+    """
     keyed = curves.of_action(user.action, user)
     keys = [read_array(curve.keyframe_points, "co", 2)[:, 0] for curve in keyed]
     frames, poses = sampled_frames(np.concatenate(keys), *user.action.frame_range), []
+    from_now = inverse(doubles(armature.matrix_basis))
     scene, copy = bpy.data.scenes.new("Structsurfel clips"), armature.copy()
     try:
         scene.collection.objects.link(copy)
@@ -101,7 +108,11 @@ def _sampled(armature: Object, found: list[Any], name: str, user: Any) -> Motion
         for frame in frames:
             scene.frame_set(int(frame // 1), subframe=frame % 1)
             posed = copy.evaluated_get(scene.view_layers[0].depsgraph)
-            poses.append(armature_driver.skins(posed, found))
+            pose = armature_driver.skins(posed, found)
+            if posed.matrix_basis != armature.matrix_basis:
+                move = from_now @ doubles(posed.matrix_basis)
+                pose = move @ pose if carries else move @ pose @ inverse(move)
+            poses.append(pose)
     finally:
         bpy.data.objects.remove(copy)
         bpy.data.scenes.remove(scene)
@@ -109,9 +120,17 @@ def _sampled(armature: Object, found: list[Any], name: str, user: Any) -> Motion
 
 
 def _clips(
-    motions: list[Motion], rests: Doubles, parents: Any, to_model: Doubles, fps: float
+    motions: list[Motion],
+    rests: Doubles,
+    parents: Any,
+    to_model: Doubles,
+    to_place: Doubles,
+    fps: float,
 ) -> Clips:
-    """`rests` and the poses are in the armature's space, which `to_model` leaves."""
+    """`rests` and the poses are in the armature's space.
+
+    `to_model` takes that to the model at rest, and `to_place` to where the clips play.
+    """
 
     def changes(motion: Motion, joint: int, parent: int) -> Doubles:
         above = motion.poses[:, parent] if parent >= 0 else np.eye(4)
@@ -137,7 +156,7 @@ def _clips(
                 first_value += keys.size
         first_time += len(motion.frames)
         ends.append(len(channels))
-    above = np.concatenate([np.linalg.inv(rests), to_model[None]])
+    above = np.concatenate([np.linalg.inv(rests), to_place[None]])
     return Clips(
         tuple(str(motion.name) for motion in motions),
         np.array([each[-1] for each in times], np.float32),

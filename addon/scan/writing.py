@@ -67,12 +67,14 @@ def of_model(surface: Object, target: Target, frames: range | None) -> Steps:
     origin, up = target.from_blender @ (survey + kept), axes.to_library(target.up)
     model = dataclasses.replace(model, origin=origin, up=up)
 
+    from_world = to_file @ translation(-kept)
+
     def in_file(pose: Doubles) -> Doubles:
-        return to_file @ translation(-kept) @ pose @ to_file.T
+        return from_world @ pose @ to_file.T
 
     if frames and target.format == "ssf":
         poses: list[Doubles] = []
-        model = clips.with_rig(model, surface, to_file)
+        model = clips.with_rig(model, surface, to_file, from_world)
         yield from _each_pose(surface, frames, lambda _, pose: poses.append(in_file(pose)))
         ss.Animation(model, np.array(poses), fps, frames.start).save(path)
         return [], f"Wrote {len(frames):,} frames into {path.name}"

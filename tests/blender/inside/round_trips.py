@@ -96,13 +96,43 @@ def story_an_action_with_constraints_and_stretch_becomes_a_clip_and_comes_back(f
     wanted, spacing = stage.shown(source)["positions"], stage.model_of(source).spacing
     ops.export(filepath=str(folder / "a.ssf"), frame_end=10, up_axis="Y")
     animation = ss.load_animation(folder / "a.ssf")
-    model, origin = animation.model, np.array(stage.bake_of(source).origin)
+    model = animation.model
     _assert_close(_posed(model, animation.transforms(10 / 24)) @ Y_UP.T, wanted, spacing)
     clip = ss.Clip(model, armature.animation_data.action.name, loop=False)
-    _assert_close(_posed(model, clip.transforms(9 / 24)) @ Y_UP.T + origin, wanted, spacing)
+    _assert_close(_posed(model, clip.transforms(9 / 24)) @ Y_UP.T, wanted, spacing)
     surface = _imported(folder / "a.ssf")
     bpy.context.scene.frame_set(10)
     _assert_close(stage.shown(surface)["positions"], wanted, spacing)
+
+
+def story_a_clip_plays_where_the_recorded_frames_do(folder):
+    for kind in ("skin", "paint", "unparented"):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        source, armature = weighting.arm(sides=6, rings=8)
+        source.structsurfel.count, source.structsurfel_paint.map_size = 1000, "512"
+        if kind == "unparented":
+            source.parent = None
+        else:
+            source.parent, armature.location = armature, (1, 2, 3)
+        stage.key(armature.pose.bones[1], 1, location=(0, 0, 0))
+        stage.key(armature.pose.bones[1], 5, location=(0.3, 0, 0), scale=(1.2, 1.2, 1.2))
+        if kind == "paint":
+            stage.select(source)
+            ops.blocks_from_mesh(by="VERTEX_GROUPS")
+        (movers.bake if kind == "paint" else weighting.bake)(source)
+        surface = stage.surface_of(source)
+        armature.rotation_euler, armature.scale = (1, 0.2, 0), (0.5, 0.5, 0.5)
+        surface.location.y = 2
+        stage.key(armature, 1, location=(5, 0, 0))
+        stage.key(armature, 5, location=(5, 0, 4))
+        bpy.context.scene.frame_set(2)
+        stage.select(surface)
+        ops.export(filepath=str(folder / "a.ssf"), frame_end=5, up_axis="Y")
+        animation = ss.load_animation(folder / "a.ssf")
+        clip = ss.Clip(animation.model, armature.animation_data.action.name, loop=False)
+        for frame in (1, 3, 5):
+            wanted = animation.transforms(frame / 24)
+            assert np.allclose(clip.transforms((frame - 1) / 24), wanted, atol=1e-3), (kind, frame)
 
 
 def story_a_turned_model_poses_as_it_did(_):
