@@ -29,7 +29,10 @@ from . import (
     rig,
     temporary,
 )
+from .base_colors import materials_of
+from .glows import Glow, shared_glow
 from .motion.rest import Rest
+from .nodes import material
 from .paint import assigned
 from .paint.blocks import fresh_names
 from .rigging import cage_bones, cages, skins
@@ -65,6 +68,7 @@ class Made:
     """Of the paint, or empty where the blocks are not painted."""
     warnings: list[str]
     cage: ss.Cage | None = None
+    glow: Glow | None = None
 
 
 def steps(source: Object, surface: Object | None, basis: str) -> Steps:
@@ -90,6 +94,7 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
 def finish(context: Context, source: Object, surface: Object | None, made: Made) -> Object:
     is_first, model = surface is None, made.model
     baked_at = Matrix(made.rest.matrix.tolist())
+    is_new = surface is None or not baked.is_surface(surface)
     was_painted = is_first or bool(surface and surface.structsurfel_bake.paint_fingerprint)
     if made.cage is not None:
         cage_bones.build(context, source, made.cage, baked_at)
@@ -99,14 +104,17 @@ def finish(context: Context, source: Object, surface: Object | None, made: Made)
     surface = rig.build(context, source, surface, model, made.reading, labels)
     bake = surface.structsurfel_bake
     bake.paint_fingerprint, bake.show_source = made.fingerprint, False
+    material.set_glow(surface.active_material, made.glow)
     bake.cage = made.cage and source.structsurfel_rig.cage
     axes.remember(surface, axes.up_of(source), axes.survey_of(source))
     applied.forget_source(surface)
     motion.bind(context, surface, model, made.rest)
     if was_painted and not made.fingerprint and surface.structsurfel_motion.driver != "ARMATURE":
         surface.structsurfel_motion.driver = "ARMATURE"
-    is_due = is_first and surface.structsurfel_motion.driver == "CONTROLS"
-    rig.carry(surface, baked_at, is_due=is_due)
+    if is_new:
+        motion.keep_natural_driver(surface)
+    is_due = is_new and surface.structsurfel_motion.driver == "CONTROLS"
+    rig.carry(surface, baked_at, is_due=is_due, is_driver_new=made.rest.is_driver_new)
     bake.summary = "\n".join(_summary(model))
     bake.warnings = "\n".join([*made.warnings, *_warnings(model, bake)])
     baked.select_only(context, surface)
@@ -125,6 +133,7 @@ def _bake_mesh(
         depsgraph = context.evaluated_depsgraph_get()
         evaluated = source.evaluated_get(depsgraph)
         is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
+        glow = shared_glow(materials_of(source, evaluated.data))
         if basis == "CAGE":
             hardness = cages.read(context, source, rest.matrix[:3, 3])
         if is_own_cage:
@@ -152,7 +161,8 @@ def _bake_mesh(
         if taken:
             taken.discard()
     reading = reading_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
-    return Made(model, reading, rest, fingerprint, warnings, hardness if basis == "CAGE" else None)
+    cage = hardness if basis == "CAGE" else None
+    return Made(model, reading, rest, fingerprint, warnings, cage, glow)
 
 
 def _maps(source: Object) -> tuple[Any, Any]:

@@ -9,7 +9,9 @@ from bpy.types import Depsgraph, Object
 import structsurfel as ss
 from structsurfel._coarseness import share_of_bent_normals
 
-from .base_colors import glows, materials_of, principled, shared_glow
+from .base_colors import materials_of
+from .glows import glows, shared_glow
+from .shader_graphs import Shader, shaders_of
 
 _BENT_DEGREES, _BENT_SHARE = 25, 0.1
 
@@ -21,9 +23,15 @@ def about(source: Object, depsgraph: Depsgraph, mesh: ss.Mesh) -> Iterator[str]:
     if share_of_bent_normals(mesh, np.radians(_BENT_DEGREES)) > _BENT_SHARE:
         yield "The mesh is too coarse for its smooth shading, and may get dark rims; subdivide it"
     materials = materials_of(source, evaluated.data)
+    is_glow_kept = shared_glow(materials) is not None
     for material in dict.fromkeys(filter(None, materials)):
-        for shader in principled(material):
-            if shader.inputs["Alpha"].is_linked or shader.inputs["Alpha"].default_value < 1:
-                yield f'The transparency of "{material.name}" is left out'
-            if glows(shader) and not shared_glow(materials):
-                yield f'The glow of "{material.name}" is left out; all surfels have one material'
+        if any(map(_is_transparent, shaders_of(material))):
+            yield f'The transparency of "{material.name}" is left out'
+        if glows(material) and not is_glow_kept:
+            yield f'The glow of "{material.name}" is left out; all surfels have one material'
+
+
+def _is_transparent(shader: Shader) -> bool:
+    if shader.kind == "BSDF_PRINCIPLED" and (shader.input("Alpha").number or 0) < 1:
+        return True
+    return shader.is_see_through or shader.kind == "BSDF_TRANSPARENT"

@@ -66,7 +66,7 @@ class STRUCTSURFEL_OT_clear(SurfaceCommand):
     bl_label = "Clear"
     bl_description = (
         "Remove the bake, and show the mesh or capture again. "
-        "The paint stays, and the next bake finds the controls' keys again"
+        "The paint stays, and the next bake finds the whole set-up again"
     )
 
     @classmethod

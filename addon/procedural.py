@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Context, Material, Mesh, NodeTree, Object, Scene
+from bpy.types import ID, Context, Material, Mesh, Node, NodeTree, Object, Scene
 from mathutils import Matrix
 from numpy.typing import NDArray
 
@@ -20,9 +20,10 @@ import structsurfel as ss
 from structsurfel._colors import srgb_from_linear
 from structsurfel._probes import nearest_others, probe_triangles
 
-from .base_colors import base_color, color_input, has_pixels, materials_of, rendered_uv_layer
+from .base_colors import base_color, has_pixels, materials_of, rendered_uv_layer
 from .nodes.kit import Tree
 from .nodes.material import empty_material
+from .shader_graphs import color_input, shaders_of, traced
 from .source import baked_uv_layer, read_array
 
 _SURFELS_A_STEP = 20_000
@@ -225,7 +226,12 @@ def _emitting(material: Material | None, own: Own) -> Material:
         output = tree.add("ShaderNodeOutputMaterial")
     else:
         copy = own(material.copy())
-        _replace_shaders(copy.node_tree, own)
+        trees = list(_own_trees(copy.node_tree, own))
+        for shader in shaders_of(copy):
+            for link in shader.target.links if shader.is_added_glow else ():
+                shader.target.id_data.links.remove(link)
+        for each in trees:
+            _replace_shaders(each)
         tree, output = Tree(copy.node_tree), copy.node_tree.get_output_node("CYCLES")
     # Or else Cycles would first make a light of each triangle.
     copy.cycles.emission_sampling = "NONE"
@@ -240,20 +246,37 @@ def _emitting(material: Material | None, own: Own) -> Material:
     return copy
 
 
-def _replace_shaders(nodes: NodeTree, own: Own) -> None:
-    tree = Tree(nodes)
+def _own_trees(nodes: NodeTree, own: Own) -> Iterator[NodeTree]:
+    """Itself, and a copy of each group inside it, which takes that group's place."""
+    yield nodes
     for node in list(nodes.nodes):
         if node.type == "GROUP" and node.node_tree:
             node.node_tree = own(node.node_tree.copy())
-            _replace_shaders(node.node_tree, own)
-        elif node.type == "TEX_IMAGE" and not has_pixels(node.image):
+            yield from _own_trees(node.node_tree, own)
+
+
+def _replace_shaders(nodes: NodeTree) -> None:
+    tree = Tree(nodes)
+    for node in list(nodes.nodes):
+        if node.type == "TEX_IMAGE" and not has_pixels(node.image):
             # Cycles would paint it magenta.
             for link in node.outputs["Color"].links:
                 nodes.links.remove(link)
+        elif node.type in ("MIX_SHADER", "ADD_SHADER"):
+            _bypass_transparent(node)
     for node in list(nodes.nodes):
-        if (socket := color_input(node)) is not None:
+        if not node.mute and (socket := color_input(node)) is not None:
             color = socket.links[0].from_socket if socket.is_linked else socket.default_value[:3]
             color = tree.add("ShaderNodeVectorMath", {0: color}, operation="MAXIMUM").outputs[0]
             shining = tree.add("ShaderNodeEmission", {"Color": color}).outputs[0]
             for target in [link.to_socket for link in node.outputs[0].links]:
                 nodes.links.new(shining, target)
+
+
+def _bypass_transparent(node: Node) -> None:
+    """Surfels are solid, and a Transparent BSDF's white is no colour of theirs."""
+    first, second = node.inputs[-2:]
+    for clear, other in ((first, second), (second, first)):
+        if traced(clear).socket.node.type == "BSDF_TRANSPARENT" and other.is_linked:
+            for target in [link.to_socket for link in node.outputs[0].links]:
+                node.id_data.links.new(other.links[0].from_socket, target)

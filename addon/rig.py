@@ -23,6 +23,7 @@ from .nodes import material
 
 _CONTROL_SIZE = 0.45
 """As a share of the block's radius of gyration."""
+_WAS_CARRIED = "was_carried"
 
 
 @dataclass(frozen=True)
@@ -67,23 +68,26 @@ def build(
     return surface
 
 
-def carry(surface: Object, baked_at: Matrix, *, is_due: bool) -> None:
+def carry(surface: Object, baked_at: Matrix, *, is_due: bool, is_driver_new: bool) -> None:
     """Has the source's own keys, parent and constraints go on moving the whole model."""
     source = surface.structsurfel_bake.source
     can_move = source.parent or source.animation_data or source.constraints or source.rigid_body
-    if surface.parent == source or (is_due and can_move):
+    # After Clear, the surface keeps the parent that the artist gave it, or took from it.
+    was_carried = surface.structsurfel_bake.get(_WAS_CARRIED) and not is_driver_new
+    is_free = surface.parent is None and not was_carried
+    if surface.parent == source or (is_due and can_move and is_free):
         surface.parent, surface.matrix_parent_inverse = source, baked_at.inverted_safe()
+        surface.structsurfel_bake[_WAS_CARRIED] = True
 
 
 def clear(surface: Object, belongings: list[Object]) -> None:
-    """The source's last surface is only emptied and put away, if it or a control is animated."""
+    """The source's last surface is only emptied and put away, with all that was set up on it."""
     bake = surface.structsurfel_bake
     source, collection, controls = bake.source, bake.collection, baked.controls(surface)
     unused = [*holders.parts_of(surface), bake.stored, *belongings]
     bake.stored = bake.source = None
     is_last = source is not None and baked.surface_of(source) is None
-    is_animated = any(map(_is_animated, [surface, *controls, *belongings]))
-    if is_last and is_animated and not source.library:
+    if is_last and not source.library:
         bake.soft = bake.hard = bake.stand_in = bake.armature = bake.cage = bake.collection = None
         if modifier := holders.pose_modifier(surface):
             surface.modifiers.remove(modifier)
@@ -117,12 +121,6 @@ def _keepers(surface: Object) -> list[Object]:
     sources = (each for each in bpy.data.objects if each.is_property_set("structsurfel"))
     found = [each for each in sources if each.structsurfel.cleared == surface]
     return sorted(found, key=lambda each: each.session_uid)
-
-
-def _is_animated(thing: Object) -> bool:
-    animation = thing.animation_data
-    has_curves = animation and (animation.action or animation.nla_tracks or animation.drivers)
-    return bool(has_curves or thing.constraints)
 
 
 def thaw(surface: Object) -> None:

@@ -49,7 +49,7 @@ class StructsurfelSettings(PropertyGroup):
         options=set(),
     )
     cleared: PointerProperty(
-        type=Object, name="Cleared", description="The emptied surface that keeps its keys"
+        type=Object, name="Cleared", description="The emptied surface that keeps the set-up"
     )
     is_replaced: BoolProperty(
         name="Replaced", description="A bake has hidden this mesh", options={"HIDDEN"}

@@ -23,8 +23,18 @@ from . import (
     springs,
 )
 from .drivers import belongings, followed, tend, transforms
+from .rest import keep_natural_driver
 
-__all__ = ["belongings", "bind", "copied", "followed", "resting", "tend", "transforms"]
+__all__ = [
+    "belongings",
+    "bind",
+    "copied",
+    "followed",
+    "keep_natural_driver",
+    "resting",
+    "tend",
+    "transforms",
+]
 
 _MODULES = (settings, operators, muscles, keyframes, panel, spring_panels)
 
@@ -39,7 +49,6 @@ def resting(context: Context, source: Object, surface: Object | None) -> Iterato
 def bind(context: Context, surface: Object, model: ss.Model, captured: rest.Rest) -> None:
     """Ties the blocks of a new bake to what drives them. Those that stay keep their settings."""
     motion, names = surface.structsurfel_motion, model.blocks.names
-    is_first = not motion.blocks
     for index, name in enumerate(names):
         if name not in motion.blocks:
             motion.blocks.add().name = name
@@ -48,7 +57,7 @@ def bind(context: Context, surface: Object, model: ss.Model, captured: rest.Rest
         motion.blocks.remove(len(names))
     rest.keep(surface, captured)
     carriers.reset(surface)
-    if is_first:
+    if captured.is_driver_new:
         motion.driver = captured.driver
     else:
         drivers.switch(context, surface)

@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from structsurfel._arrays import Doubles, Floats, Indices
 
-from .. import bones
+from .. import baked, bones
 from ..source import read_array, triangle_table
 from ..temporary import Change, changed, evaluated
 from . import curves
@@ -21,6 +21,7 @@ from .tracks import Timeline
 
 _SIMULATIONS = ("CLOTH", "SOFT_BODY")
 _PLAYERS = (*_SIMULATIONS, "MESH_SEQUENCE_CACHE", "MESH_CACHE", "WAVE")
+_NATURAL = "natural_driver"
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,14 @@ class Rest:
     frame: int
     matrix: Doubles
     shape_keys: dict[str, float]
+    is_driver_new: bool
 
 
 @contextlib.contextmanager
 def for_bake(context: Context, source: Object, surface: Object | None) -> Iterator[Rest]:
     frame, changes = None, list(unposing(source))
-    if surface is None:
+    is_driver_new = surface is None or _is_outdated(surface, source)
+    if surface is None or is_driver_new:
         driver = follows = _natural_driver(source)
         wanted = _first_frame(context, source)
     else:
@@ -50,7 +53,19 @@ def for_bake(context: Context, source: Object, surface: Object | None) -> Iterat
     with at_frame(context, frame), changed(changes):
         matrix = world_of(source, context.evaluated_depsgraph_get())
         keys = {key.name: key.value for key in _shape_keys(source)}
-        yield Rest(driver, context.scene.frame_current, matrix, keys)
+        yield Rest(driver, context.scene.frame_current, matrix, keys, is_driver_new)
+
+
+def keep_natural_driver(surface: Object) -> None:
+    surface.structsurfel_motion[_NATURAL] = _natural_driver(surface.structsurfel_bake.source)
+
+
+def _is_outdated(surface: Object, source: Object) -> bool:
+    """Whether a cleared surface's driver came from a rig or a simulation that has changed since."""
+    if baked.is_surface(surface):
+        return False
+    motion, natural = surface.structsurfel_motion, _natural_driver(source)
+    return bool(motion.driver != natural and motion.driver in (motion.get(_NATURAL), "ARMATURE"))
 
 
 def keep(surface: Object, state: Rest) -> None:

@@ -7,13 +7,17 @@ import bpy
 from bpy.types import Material, NodeTree, Object
 
 from .. import points
-from ..base_colors import materials_of, principled, shared_glow
+from ..base_colors import materials_of
+from ..glows import Glow
+from ..shader_graphs import shaders_of
 from .kit import Socket, Tree, follow_scene
 
 _NEAR_RADII = 3.0
 # Of the way to an alpha of 0 or 1. At 0, a square at the depth of a shown one would blacken it.
 _ROUNDED = 0.98
 _IS_FOR_GAUSSIANS = "structsurfel_is_for_gaussians"
+_GLOW = "structsurfel_glow"
+"""A custom property of a material for surfels: the glow that the last bake gave it."""
 _NOT_INHERITED = (
     *("Base Color", "Emission Color", "Emission Strength"),
     # Discs lie several deep, so a see-through one would not look like the mesh.
@@ -150,15 +154,36 @@ def for_surfels(name: str, source: Object) -> Material:
     seamless = tree.add("ShaderNodeGroup", {0: shader.outputs[0]}, node_tree=group)
     seamless.location.x += shader.width / 2
     tree.add("ShaderNodeOutputMaterial", {"Surface": seamless.outputs[0]})
-    materials = materials_of(source, source.data)
-    shaders = [each[0] for each in map(principled, materials) if each]
+    used = [each for own in materials_of(source, source.data) for each in shaders_of(own)]
+    shaders = [each.output.socket.node for each in used if each.kind == "BSDF_PRINCIPLED"]
     for theirs, ours in zip(shaders[0].inputs, shader.inputs, strict=True) if shaders else ():
         if not theirs.is_linked and theirs.name not in _NOT_INHERITED:
             ours.default_value = theirs.default_value
-    if glow := shared_glow(materials):
-        color, shader.inputs["Emission Strength"].default_value = glow
-        if color is None:
-            tree.tree.links.new(surfel["Color"], shader.inputs["Emission Color"])
-        else:
-            shader.inputs["Emission Color"].default_value = color
+    material[_GLOW] = repr(None)
     return material
+
+
+def set_glow(material: Material | None, glow: Glow | None) -> None:
+    """Only where the source's has changed, so that the artist's edits last."""
+    if material is None or material.library or material.get(_GLOW, repr(glow)) == repr(glow):
+        return
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    shader = next((each for each in nodes if each.type == "BSDF_PRINCIPLED"), None)
+    groups = (each for each in nodes if each.type == "GROUP" and each.node_tree)
+    surfel = next((each for each in groups if each.node_tree.get("structsurfel") == "Surfel"), None)
+    if shader is None or surfel is None:
+        return
+    material[_GLOW], inputs = repr(glow), shader.inputs
+    color, strength, is_unlit = glow or Glow((1, 1, 1), 0)
+    wanted = {"Emission Color": color and (*color, 1), "Emission Strength": strength}
+    if is_unlit:
+        wanted |= {"Base Color": (0, 0, 0, 1), "Specular IOR Level": 0}
+    elif not inputs["Base Color"].is_linked and not any(inputs["Base Color"].default_value[:3]):
+        wanted |= {"Base Color": None, "Specular IOR Level": 0.5}
+    for name, value in wanted.items():
+        for link in inputs[name].links:
+            links.remove(link)
+        if value is None:
+            links.new(surfel.outputs["Color"], inputs[name])
+        else:
+            inputs[name].default_value = value

@@ -150,6 +150,111 @@ def story_surfels_glow_only_as_the_whole_source_does(_):
         assert ("glow" in stage.bake_of(source).warnings) != is_kept
 
 
+def _wire(material, build):
+    """`build(node, texture)` gives the new surface, where `node(kind, *inputs)` adds a node."""
+    tree = material.node_tree
+
+    def node(kind, *inputs):
+        made = tree.nodes.new(f"ShaderNode{kind}")
+        for socket, value in zip(made.inputs, inputs, strict=False):
+            if isinstance(value, bpy.types.NodeSocket):
+                tree.links.new(value, socket)
+            else:
+                socket.default_value = value
+        return made.outputs[0]
+
+    surface = build(node, tree.nodes["Image Texture"].outputs[0])
+    tree.links.new(surface, tree.nodes["Material Output"].inputs["Surface"])
+
+
+def _rendered(folder):
+    """(2, 3) the linear colours of a sheet's halves."""
+    bpy.context.scene.render.filepath = str(folder / "a.exr")
+    bpy.ops.render.render(write_still=True)
+    pixels = np.reshape(bpy.data.images.load(str(folder / "a.exr")).pixels, (8, 8, 4))
+    return np.array([pixels[:, :3, :3].mean(axis=(0, 1)), pixels[:, 5:, :3].mean(axis=(0, 1))])
+
+
+def story_emission_shaders_render_as_on_the_mesh(folder):
+    green = (0, 0.5, 0, 1)
+    bpy.ops.object.light_add(type="SUN")
+    bpy.ops.object.camera_add(location=(0, 0, 2))
+    scene = bpy.context.scene
+    scene.camera, scene.render.engine = bpy.context.object, "CYCLES"
+    scene.cycles.samples, scene.cycles.use_denoising = 8, False
+    scene.render.resolution_x = scene.render.resolution_y = 8
+    scene.render.image_settings.file_format = "OPEN_EXR"
+    source = stage.sheet(count=1000)
+    for number, build in enumerate(
+        (
+            lambda n, t: n("Emission", t, 2),
+            lambda n, t: n("Emission", green),
+            lambda n, t: t,
+            lambda n, t: n("MixShader", n("LightPath"), n("BsdfTransparent"), n("Emission", t)),
+            lambda n, t: n("MixShader", 0.25, n("Emission", green), t),
+            lambda n, t: n("AddShader", n("BsdfPrincipled", t), n("Emission", green, 2)),
+            lambda n, t: n("AddShader", n("Emission", t, 0.5), n("BsdfPrincipled", t)),
+            lambda n, t: n("BsdfPrincipled", t),
+        )
+    ):
+        _wire(source.active_material, build)
+        wanted = _rendered(folder)
+        baked(source)
+        assert np.allclose(_rendered(folder), wanted, atol=0.05), number
+        assert not stage.bake_of(source).warnings, number
+        bpy.ops.structsurfel.clear()
+
+
+def story_a_glow_that_is_left_out_is_named_and_whitens_nothing(_):
+    def added(n, t):
+        return n("AddShader", n("BsdfDiffuse", t), n("Emission", n("TexChecker")))
+
+    def twice(n, t):
+        both = n("MixShader", 0.5, n("BsdfDiffuse", t), n("BsdfDiffuse", t))
+        return n("AddShader", both, n("TexChecker"))
+
+    def cut_out(n, t):
+        both = n("MixShader", 0.5, n("Emission", t), n("Emission", t))
+        return n("MixShader", n("TexChecker"), n("BsdfTransparent"), both)
+
+    for build, words in ((added, "glow"), (twice, "glow"), (cut_out, "transparency")):
+        source = stage.sheet(count=500)
+        _wire(source.active_material, build)
+        positions, colors = baked(source)
+        assert np.allclose(colors[np.abs(positions[:, 0] + 0.5) < 0.4], (1, 0, 0), atol=0.01)
+        assert f"The {words} of" in stage.bake_of(source).warnings
+        ours = stage.surface_of(source).active_material.node_tree.nodes["Principled BSDF"].inputs
+        assert ours["Emission Strength"].default_value == (words != "glow")
+
+
+def story_a_glow_is_found_inside_a_group_and_not_made_of_a_missing_image(_):
+    source = stage.sheet(count=300)
+    group = bpy.data.node_groups.new("Lamp", "ShaderNodeTree")
+    group.interface.new_socket("Color", in_out="INPUT", socket_type="NodeSocketColor")
+    group.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
+    given, lamp, out = map(
+        group.nodes.new, ("NodeGroupInput", "ShaderNodeEmission", "NodeGroupOutput")
+    )
+    group.links.new(given.outputs[0], lamp.inputs[0])
+    group.links.new(lamp.outputs[0], out.inputs[0])
+    tree = source.active_material.node_tree
+    node, texture = tree.nodes.new("ShaderNodeGroup"), tree.nodes["Image Texture"]
+    node.node_tree = group
+    tree.links.new(texture.outputs[0], node.inputs[0])
+    tree.links.new(node.outputs[0], tree.nodes["Material Output"].inputs["Surface"])
+    assert baked(source)[1][:, 1].max() == 0
+    ours = stage.surface_of(source).active_material.node_tree.nodes["Principled BSDF"].inputs
+    assert ours["Emission Strength"].default_value == 1 and ours["Emission Color"].is_linked
+    ours["Emission Strength"].default_value = 7
+    baked(source)
+    assert ours["Emission Strength"].default_value == 7
+    texture.image = bpy.data.images.new("Gone", 1, 1)
+    texture.image.source, texture.image.filepath = "FILE", "//gone.png"
+    baked(source)
+    assert ours["Emission Strength"].default_value == 0 and ours["Base Color"].is_linked
+    assert "The glow of" in stage.bake_of(source).warnings
+
+
 def story_what_is_left_out_is_named(_):
     source = stage.sheet(count=500)
     baked(source)

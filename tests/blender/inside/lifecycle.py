@@ -171,7 +171,8 @@ def story_clear_gives_the_source_back(_):
     assert not source.visible_get()
     controls(source)[1].animation_data_clear()
     bpy.ops.structsurfel.clear()
-    assert (list(bpy.data.objects), list(bpy.data.meshes)) == ([source], [source.data])
+    assert list(bpy.context.scene.objects) == [source]
+    assert [mesh for mesh in bpy.data.meshes if mesh.vertices] == [source.data]
     assert not bpy.data.collections
     assert source.visible_get()
     assert not source.hide_render

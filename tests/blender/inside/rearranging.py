@@ -201,3 +201,46 @@ def story_the_next_bake_finds_the_keys_that_clear_put_away(folder):
     assert all(thing.visible_get() for thing in (surface, *stage.controls(surface)))
     assert_plays(surface)
     assert stage.shown(surface)["positions"][:, 1].min() > 2.9
+
+
+def story_the_next_bake_finds_a_set_up_that_has_no_keys(folder):
+    for driver in ("CONTROLS", "MESH", "MASS_SPRING"):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.ops.mesh.primitive_cube_add(size=2.5)
+        proxy = bpy.context.object
+        surface = movers.bake(stage.sheet(columns=3, count=500))
+        motion = surface.structsurfel_motion
+        motion.mesh, motion.driver = proxy, driver
+        motion.springs.stiffness, motion.blocks[1].is_pinned = 42, True
+        motion.muscles.add().name = "Smile"
+        surface.parent, surface.location = proxy, (4, 1, 0)
+        stage.controls(surface)[1].location.z = 0.5
+        wanted = movers.in_world(surface, 3)
+        stage.select(surface)
+        ops.clear()
+        assert len(bpy.context.scene.objects) == 2
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "a.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(folder / "a.blend"))
+        surface = movers.bake(bpy.data.objects["Plane"])
+        motion = surface.structsurfel_motion
+        assert surface.parent == motion.mesh == bpy.data.objects["Cube"]
+        assert (motion.driver, motion.springs.stiffness) == (driver, 42)
+        assert motion.blocks[1].is_pinned and motion.muscles.keys() == ["Smile"]
+        assert np.allclose(movers.in_world(surface, 3), wanted, atol=1e-4), driver
+
+
+def story_a_bake_after_clear_follows_what_the_source_has_gained_or_lost(_):
+    source = stage.sheet(count=300)
+    movers.bake(source)
+    ops.clear()
+    stage.key(source, 1, location=(0, 0, 0))
+    assert movers.bake(source).parent == source
+    ops.clear()
+    bpy.ops.object.armature_add()
+    source.modifiers.new("Armature", "ARMATURE").object = bpy.context.object
+    assert movers.bake(source).structsurfel_motion.driver == "ARMATURE"
+    ops.clear()
+    source.modifiers.clear()
+    surface = movers.bake(source)
+    assert surface.structsurfel_motion.driver == "CONTROLS" and not stage.problem(surface)
+    assert surface.parent == source

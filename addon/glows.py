@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Finds the emission that all of a mesh's materials share, and so the surfels' one material can."""
+
+from typing import NamedTuple
+
+from bpy.types import Material
+
+from .base_colors import missing_images
+from .shader_graphs import Shader, Value, shaders_of
+
+
+class Glow(NamedTuple):
+    color: tuple[float, ...] | None
+    """None where that is the surfels' own."""
+    strength: float
+    is_unlit: bool = False
+    """It reflects no light."""
+
+
+class _Emission(NamedTuple):
+    color: Value
+    strength: float | None
+    """None where that varies, here and below."""
+    weight: float | None
+
+
+def glows(material: Material | None) -> bool:
+    return any(map(_emission, shaders_of(material)))
+
+
+def shared_glow(materials: list[Material | None]) -> Glow | None:
+    shared = set.intersection(*map(_descriptions, materials))
+    if not shared:
+        return None
+    glow = min(shared, key=lambda each: each.color is not None)
+    return glow._replace(is_unlit=all(_is_unlit(each) for m in materials for each in shaders_of(m)))
+
+
+def _emission(shader: Shader) -> _Emission | None:
+    if shader.kind == "COLOR":
+        return _Emission(shader.output, 1, shader.weight)
+    if shader.kind not in ("EMISSION", "BSDF_PRINCIPLED"):
+        return None
+    prefix = "" if shader.is_emission else "Emission "
+    color, strength = shader.input(f"{prefix}Color"), shader.input(f"{prefix}Strength").number
+    # Black is one of an unlit model's colours.
+    is_dark = strength == 0 or (color.number == 0 and not shader.is_emission)
+    return None if is_dark else _Emission(color, strength, shader.weight)
+
+
+def _is_unlit(shader: Shader) -> bool:
+    emission = _emission(shader)
+    is_black = shader.kind == "BSDF_PRINCIPLED" and shader.input("Base Color").number == 0
+    return shader.is_emission or bool(is_black and emission and emission.color == shader.color)
+
+
+def _descriptions(material: Material | None) -> set[Glow]:
+    """Each way in which the surfels' material could emit as this one does."""
+    shaders, found = shaders_of(material), set()
+    emissions = list(filter(None, map(_emission, shaders)))
+    strengths = [each.strength for each in emissions if each.strength is not None]
+    if material is None or not emissions or len(strengths) < len(emissions):
+        return set()
+    own = [each for each in shaders if not each.is_added_glow]
+    are_own_colors = [(each.color, each.weight) for each in own] == [
+        (each.color, each.weight) for each in emissions
+    ]
+    if are_own_colors and len(set(strengths)) == 1:
+        found.add(Glow(None, strengths[0]))
+    colors = {_key(each.color) for each in emissions}
+    if len(colors) == 1 and all(each.weight for each in emissions):
+        strength = sum((each.strength or 0) * (each.weight or 0) for each in emissions)
+        if color := emissions[0].color.constant:
+            found.add(Glow(color, strength))
+        if colors == {_key(each.color) for each in own}:
+            found.add(Glow(None, strength))
+    # The stand-in for a missing image is nearly white.
+    return {each for each in found if each.color or not missing_images(material)}
+
+
+def _key(color: Value | None) -> object:
+    return color and (color.constant or color)
