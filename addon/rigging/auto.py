@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Auto-Rig: an armature, and paint with a block for each of its bones."""
 
+import contextlib
 import math
+from collections.abc import Generator
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -19,7 +22,8 @@ from ..motion.spaces import doubles, inverse, moved, translation
 from ..paint import session
 from ..paint.operators import PaintCommand
 from ..paint.state import link
-from . import armatures, auto_paint, naming
+from ..rig import cleared_surface
+from . import armatures, auto_paint, naming, pruning
 from .state import state_of
 
 Marks = list[tuple[str, Vector]]
@@ -38,6 +42,14 @@ _STAGES = {
 }
 _SAME_PLACE = 0.05
 """As a share of the model's size."""
+
+
+class _Found(NamedTuple):
+    rig: "ss.AutoRig"
+    kept: pruning.Pruned
+    choices: Marks
+    has_same_body: bool
+    """Only limbs have come or gone, so the bones that stay are left as the artist has them."""
 
 
 def own_armature(source: Object) -> Object | None:
@@ -94,17 +106,20 @@ class STRUCTSURFEL_OT_auto_rig(stepping.Stepped, AutoRigCommand):
         with temporary.evaluated(context, subject):
             to_own = subject.matrix_world.inverted_safe()
         marks = [(mark.name, mark.location.copy()) for mark in subject.structsurfel_rig.marks]
-        marks = [] if self.reset else marks
-        for name, kind in (("head", "CHOSEN_HEAD"), ("add", "ADDED"), ("remove", "REMOVED")):
+        marks, is_limb = [] if self.reset else marks, False
+        earlier = marks
+        for name, kind in (("head", "CHOSEN_HEAD"), ("add", "ADDED"), ("remove", "PRUNED")):
             if self.properties.is_property_set(name):
                 marks = _with(marks, kind, to_own @ getattr(self, name))
-        return _steps(subject, [mark for mark in marks if mark[0] not in _FOUND])
+                is_limb = name != "head" and bool(earlier)
+        choices = [mark for mark in marks if mark[0] not in _FOUND]
+        return _steps(subject, choices, earlier if is_limb else None)
 
 
 def _with(marks: Marks, kind: str, place: Vector) -> Marks:
     """To add an extremity that was removed, or the reverse, takes the earlier choice back."""
     ends = [at for name, at in marks if name == "END"]
-    if kind == "REMOVED" and ends:
+    if kind == "PRUNED" and ends:
         place = min(ends, key=lambda end: math.dist(end, place))
     found = [at for name, at in marks if name in _FOUND]
     reach = _SAME_PLACE * float(np.linalg.norm(np.ptp(found, axis=0))) if found else 0
@@ -112,13 +127,13 @@ def _with(marks: Marks, kind: str, place: Vector) -> Marks:
     kept = [(name, at) for name, at in marks if name in _FOUND or math.dist(at, place) > reach]
     if kind == "CHOSEN_HEAD":
         kept = [mark for mark in kept if mark[0] != kind]
-    elif near & {"ADDED", "REMOVED"} - {kind}:
+    elif near & ({"PRUNED", "REMOVED"} if kind == "ADDED" else {"ADDED"}):
         return kept
     return [*kept, (kind, place)]
 
 
-def _steps(source: Object, choices: Marks) -> stepping.Steps:
-    """The file changes in the last step only."""
+def _steps(source: Object, choices: Marks, earlier: Marks | None) -> stepping.Steps:
+    """The file changes in the last step only. A limb's change comes with the `earlier` marks."""
     uid = source.session_uid
     session.finish(bpy.context, source)
     yield "Reading the model", 0
@@ -129,24 +144,40 @@ def _steps(source: Object, choices: Marks) -> stepping.Steps:
         to_shape = translation(-shape.origin)
         to_shape[:3, :3] = captures.linear_of(source)
 
-    def chosen(kind: str) -> list[Doubles]:
-        return [moved(to_shape, np.array(place)) for name, place in choices if name == kind]
+    def chosen(*kinds: str) -> list[Doubles]:
+        return [moved(to_shape, np.array(place)) for name, place in choices if name in kinds]
 
-    head = next(iter(chosen("CHOSEN_HEAD")), None)
-    work = auto_rig_aside(shape, head=head, add=chosen("ADDED"), remove=chosen("REMOVED"))
-    rig = yield from stepping.within(work, 0, 0.7, _STAGES)
+    def search(*removed: str) -> Generator[tuple[str, float], None, "ss.AutoRig"]:
+        head = next(iter(chosen("CHOSEN_HEAD")), None)
+        return auto_rig_aside(shape, head=head, add=chosen("ADDED"), remove=chosen(*removed))
+
+    armature = own_armature(source)
+    is_keyed = armature is not None and armature.animation_data is not None
+    rig = yield from stepping.within(search("REMOVED"), 0, 0.6, _STAGES)
+    if rig.kind == "plain" and chosen("PRUNED") and not is_keyed:
+        # A horn or a wing may be all that kept it from being a biped or a quadruped.
+        with contextlib.suppress(ss.InputError):
+            body = yield from stepping.within(search("REMOVED", "PRUNED"), 0.6, 0.7, _STAGES)
+            if body.kind != "plain":
+                choices = [("REMOVED" if name == "PRUNED" else name, at) for name, at in choices]
+                rig = body
     yield from stepping.settled("Painting the blocks", 0.7)
 
-    _apply(bpy.context, stepping.find(uid), rig, inverse(to_shape), choices)
+    points = shape.vertices if isinstance(shape, ss.Mesh) else shape.positions
+    kept = pruning.pruned(rig, points, chosen("PRUNED"))
+    # What is added to a creature is grafted on to it, where a plain skeleton is found anew.
+    shaping = {"CHOSEN_HEAD", "REMOVED", *(["ADDED"] if rig.kind == "plain" else [])}
+    before, now = ([mark for mark in own if mark[0] in shaping] for own in (earlier or [], choices))
+    found = _Found(rig, kept, choices, has_same_body=earlier is not None and before == now)
+    _apply(bpy.context, stepping.find(uid), found, inverse(to_shape))
     kind = "a plain skeleton" if rig.kind == "plain" else f"a {rig.kind}"
     return [
         *map(problems.sentence, rig.warnings)
-    ], f"Made {kind} with {len(rig.skeleton.names)} bones; press Bake, and pose it"
+    ], f"Made {kind} with {len(kept.joints)} bones; press Bake, and pose it"
 
 
-def _apply(
-    context: Context, source: Object, rig: "ss.AutoRig", to_own: Doubles, choices: Marks
-) -> None:
+def _apply(context: Context, source: Object, found: _Found, to_own: Doubles) -> None:
+    rig, kept, choices, has_same_body = found
     enter_object_mode(context)
     session.reveal(context, source)
     context.view_layer.update()
@@ -154,49 +185,62 @@ def _apply(
     armature = own_armature(source) or armatures.new(context, source, armatures.AUTO_RIG)
     to_armature = doubles(armature.matrix_world.inverted_safe() @ source.matrix_world) @ to_own
     places = moved(to_armature, np.stack([rig.skeleton.joints, rig.tips], axis=1))
-    names = naming.names(source, armature, rig.skeleton.names, places)
+    known = naming.names(source, armature, rig.skeleton.names, places, has_same_body=has_same_body)
+    names = {joint: known[joint] for joint in kept.joints}
     try:
-        auto_paint.paint(context, source, rig.labels, [name.title for name in names])
+        auto_paint.paint(context, source, kept.labels, [name.title for name in names.values()])
     except Exception:
         bpy.data.batch_remove([armature, armature.data] if is_new else [])
         raise
-    _build_bones(context, armature, rig, names, Matrix(to_armature.tolist()))
+    only_new = has_same_body and not any(name.renames for name in known)
+    _build_bones(context, armature, rig, names, Matrix(to_armature.tolist()), only_new=only_new)
     armatures.attach(context, source, armature)
-    for block, name in zip(source.structsurfel_paint.blocks, names, strict=True):
+    for block, name in zip(source.structsurfel_paint.blocks, names.values(), strict=True):
         link(block, armature, name.bone)
 
-    ends = [("END", place) for place in moved(to_own, rig.extremities)]
+    ends = [("END", place) for place in moved(to_own, kept.extremities)]
     marks = source.structsurfel_rig.marks
     marks.clear()
     for kind, place in (*choices, ("HEAD", moved(to_own, rig.head)), *ends):
         mark = marks.add()
         mark.name, mark.location = kind, place
-    if surface := baked.surface_of(source):
+    if surface := baked.surface_of(source) or cleared_surface(source):
         surface.structsurfel_motion.driver = "ARMATURE"
 
 
 def _build_bones(
-    context: Context, armature: Object, rig: "ss.AutoRig", names: list[naming.Name], matrix: Matrix
+    context: Context,
+    armature: Object,
+    rig: "ss.AutoRig",
+    names: dict[int, naming.Name],
+    matrix: Matrix,
+    *,
+    only_new: bool,
 ) -> None:
+    """For the joints that `names` has."""
     skeleton = rig.skeleton
     with armatures.editing(context, armature) as edit_bones:
-        for name in names:
+        for name in names.values():
             if name.renames in edit_bones and name.bone not in edit_bones:
                 edit_bones[name.renames].name = name.bone
-        fresh = armatures.keep_only(edit_bones, [name.bone for name in names])
-        made = [edit_bones[name.bone] for name in names]
-        for bone in made:
+        fresh = armatures.keep_only(edit_bones, [name.bone for name in names.values()])
+        made = {
+            joint: edit_bones[name.bone]
+            for joint, name in names.items()
+            if name.bone in fresh or not only_new
+        }
+        for bone in made.values():
             bone.use_connect, bone.parent = False, None
-        for bone, name, joint, tip, axes in zip(
-            made, names, skeleton.joints, rig.tips, skeleton.axes, strict=True
-        ):
-            is_kept = name.keeps_roll and name.bone not in fresh
-            z_axis = bone.z_axis.copy() if is_kept else matrix.to_3x3() @ Vector(axes[:, 2])
-            bone.head, bone.tail = matrix @ Vector(joint), matrix @ Vector(tip)
+        for joint, bone in made.items():
+            z_axis = matrix.to_3x3() @ Vector(skeleton.axes[joint][:, 2])
+            if names[joint].keeps_roll and bone.name not in fresh:
+                z_axis = bone.z_axis.copy()
+            bone.head = matrix @ Vector(skeleton.joints[joint])
+            bone.tail = matrix @ Vector(rig.tips[joint])
             bone.align_roll(z_axis)
-        for bone, parent in zip(made, skeleton.parents, strict=True):
-            if parent >= 0:
-                bone.parent = made[parent]
+        for joint, bone in made.items():
+            if (parent := skeleton.parents[joint]) >= 0:
+                bone.parent = edit_bones[names[parent].bone]
                 # A joint is then dragged as one, in Edit Mode.
                 bone.use_connect = (bone.head - bone.parent.tail).length < 1e-3 * bone.length
     armatures.use_euler(armature, fresh)

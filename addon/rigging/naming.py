@@ -35,7 +35,9 @@ class _Earlier(NamedTuple):
     ends: Doubles
 
 
-def names(source: Object, armature: Object, found: Sequence[str], ends: Doubles) -> list[Name]:
+def names(
+    source: Object, armature: Object, found: Sequence[str], ends: Doubles, *, has_same_body: bool
+) -> list[Name]:
     """`ends` is (J, 2, 3), in the armature's space.
 
     A part of the body is known by its name. A number means nothing, so there the place decides.
@@ -46,6 +48,10 @@ def names(source: Object, armature: Object, found: Sequence[str], ends: Doubles)
     parts = {name for name in found if not _NUMBERED.fullmatch(name)}
     is_open = [name not in parts or name not in earlier for name in found]
     matches = _matches(ends, is_open, {k: v for k, v in earlier.items() if k not in parts})
+    for row, name in enumerate(found) if has_same_body else ():
+        # The artist may have moved it far.
+        if name in earlier and name not in parts and name not in matches.values():
+            matches.setdefault(row, name)
     taken = {*earlier, *(each.bone for each in earlier.values()), *armature.data.bones.keys()}
     result = []
     for row, name in enumerate(found):

@@ -31,7 +31,10 @@ def _can_be_cage(state: Any, thing: Object) -> bool:
 
 
 class StructsurfelMark(PropertyGroup):
-    """Its `name` is its kind: HEAD or END as found, or CHOSEN_HEAD, ADDED or REMOVED."""
+    """Its `name` is its kind: HEAD or END as found, or CHOSEN_HEAD, ADDED, REMOVED or PRUNED.
+
+    The rig is found without a REMOVED extremity, and a PRUNED one is then taken off it.
+    """
 
     location: FloatVectorProperty(
         name="Location", description="In the source's own space", subtype="XYZ"

@@ -24,11 +24,11 @@ _LEG = (
 )
 
 
-def figure():
+def figure(*further):
     """It stands along z and faces -y, as characters do in Blender. It has no UVs."""
     balls = bpy.data.objects.new("Balls", bpy.data.metaballs.new("Balls"))
     balls.data.resolution, balls.data.threshold = 0.03, 0.05
-    for chain, sides in ((_TRUNK, (1,)), (_ARM, (1, -1)), (_LEG, (1, -1))):
+    for chain, sides in ((_TRUNK, (1,)), (_ARM, (1, -1)), (_LEG, (1, -1)), *further):
         rows = np.array([(*place, radius) for place, radius in chain])
         steps = np.linspace(0, len(rows) - 1, 12 * len(rows))
         for *place, radius in np.transpose([np.interp(steps, range(len(rows)), c) for c in rows.T]):
@@ -145,26 +145,72 @@ def story_the_head_and_extremities_can_be_picked(folder):
     assert "shares its armature" in stage.refusal(ops.auto_rig)
 
 
-def story_bones_keep_their_names_and_keys_when_a_limb_goes_and_comes_back(folder):
+def _bones(armature):
+    return {
+        bone.name: (bone.parent and bone.parent.name, bone.length, *np.ravel(bone.matrix_local))
+        for bone in armature.data.bones
+    }
+
+
+def _assert_stayed(armature, wanted, gone=()):
+    found = _bones(armature)
+    assert found.keys() == wanted.keys() - set(gone), found.keys()
+    for name, (parent, *numbers) in found.items():
+        assert parent == wanted[name][0] and np.allclose(numbers, wanted[name][1:], atol=1e-3), name
+
+
+def story_the_other_bones_stay_as_they_are_when_a_limb_goes_and_comes_back(folder):
     source = scanned(folder, "points")
     armature = rig(source)
-    armature.data.bones["shin.R"].name = "calf"
-    stage.key(armature.pose.bones["calf"], 1, rotation_euler=(0.2, 0, 0))
+    with stage.module("rigging.armatures").editing(bpy.context, armature) as edit_bones:
+        edit_bones["shin.R"].head.y -= 0.1
+        edit_bones["shin.R"].name = "calf"
+    for bone in armature.pose.bones:
+        stage.key(bone, 1, rotation_euler=(0, 0, 0))
+    wanted, foot = _bones(armature), armature.data.bones["foot.L"].tail_local.copy()
+    arm, leg = ("upper_arm.L", "forearm.L", "hand.L"), ("thigh.L", "shin.L", "foot.L")
+    for choice, gone in (
+        ({"remove": LEFT_HAND}, arm),
+        ({"remove": foot}, arm + leg),
+        ({"add": LEFT_HAND}, leg),
+    ):
+        _assert_stayed(rig(source, **choice), wanted, gone)
+    assert {curve.data_path.split('"')[1] for curve in movers.curves(armature)} == wanted.keys()
 
-    def middles():
-        return {bone.name: (bone.head_local + bone.tail_local) / 2 for bone in armature.data.bones}
+    # The leg with no bones is part of the hips.
+    surface = movers.bake(source)
+    _check_arm_moves(surface, armature)
+    surfels = stage.shown(surface)
+    x, _, z = surfels["positions"].T
+    (block,) = set(surfels["block"][(x > 0.1) & (z < 0.65)])
+    assert block >= 0 and surface.structsurfel_motion.blocks[block].bone == "hips"
+    stage.select(source)
+    assert _bones(rig(source)).keys() == wanted.keys() - set(leg)
+    assert _bones(rig(source, reset=True)).keys() == wanted.keys()
 
-    seen, other_hand = middles(), np.multiply(LEFT_HAND, (-1, 1, 1))
-    for choice in ({"remove": LEFT_HAND}, {"remove": other_hand}, {"add": LEFT_HAND}, {"reset": 1}):
-        rig(source, **choice)
-        for name, middle in middles().items():
-            assert (seen.setdefault(name, middle) - middle).length < 0.25, (choice, name)
-        assert {"calf", "thigh.L", "hips"} <= middles().keys() and "shin.R" not in middles()
-    assert {curve.data_path.split('"')[1] for curve in movers.curves(armature)} == {"calf"}
+
+def story_a_limb_too_many_leaves_a_biped_unless_the_bones_have_keys(folder):
+    ends = (0.8, 0, 0.85), (-0.8, 0, 0.85)
+    source = scanned(folder, "points", ((((0, 0, 1.12), 0.07), (ends[0], 0.05)), (1, -1)))
+    armature = rig(source)
+    wanted = _bones(armature)
+    assert "hand.L" not in wanted
+    stage.key(armature.pose.bones[0], 1, rotation_euler=(0.2, 0, 0))
+    for end in ends:
+        rig(source, remove=end)
+    gone = wanted.keys() - _bones(armature).keys()
+    _assert_stayed(armature, wanted, gone)
+    tails = np.array([bone.tail_local for bone in armature.data.bones])
+    assert np.linalg.norm(tails[:, None] - ends, axis=2).min() > 0.3
+    _assert_stayed(rig(source, reset=True), wanted)
+    armature.animation_data_clear()
+    for end in ends:
+        rig(source, remove=end)
+    assert np.allclose(armature.data.bones["hand.L"].tail_local, LEFT_HAND, atol=0.1)
 
 
-def scanned(folder, kind):
-    source = figure()
+def scanned(folder, kind, *further):
+    source = figure(*further)
     shape = stage.module("paint.meshes").evaluated_shape(bpy.context, source)
     surfels = ss.stages.sample(shape, count=12_000)
     bpy.data.objects.remove(source)
