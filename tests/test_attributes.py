@@ -197,6 +197,10 @@ def test_a_splat_ply_comes_back_to_the_last_bit(tmp_path, flat):
     assert_has(given.attributes, {"label": columns["label"], "attribute_scales": columns["scales"]})
     ss.export(given, path := tmp_path / "b.ply")
     assert_has(ss.load_splats(path).attributes, given.attributes)
+    # A float32 opacity or scale cannot tell every logit or logarithm from the next.
+    logits, logarithms = read_ply(path, "opacity", "scale_0").astype(float).T
+    assert np.abs(np.tanh(logits / 2) - np.tanh(columns["opacity"].astype(float) / 2)).max() < 2e-7
+    assert np.abs(logarithms - columns["scale_0"]).max() < 2e-7
     kept = ("label", "nx", "ny", "nz")
     assert np.array_equal(read_ply(path, *kept), read_ply(tmp_path / "a.ply", *kept))
 
