@@ -107,10 +107,13 @@ def bleed(labels: NDArray[Any], distance: int) -> NDArray[Any]:
     for axis in (0, 1) * rounds:
         is_near = is_near | np.roll(is_near, 1, axis) | np.roll(is_near, -1, axis)
     fringe = np.nonzero(is_near & (labels == UNUSED))
-    for axis in (0, 1) * rounds:
-        found, beside = labels[fringe], list(fringe)
-        for shift in (-1, 1):
-            beside[axis] = (fringe[axis] + shift) % labels.shape[axis]
-            found = np.where(found == UNUSED, labels[tuple(beside)], found)
-        labels[fringe] = found
+    # Paint from across the map's edge comes last: it may be the far end of the model.
+    for mode in ("clip", "wrap"):
+        for axis in (0, 1) * rounds:
+            found, beside = labels[fringe], list(fringe)
+            for shift in (-1, 1):
+                beside[axis] = np.arange(labels.shape[axis]).take(fringe[axis] + shift, mode=mode)
+                found = np.where(found == UNUSED, labels[tuple(beside)], found)
+            labels[fringe] = found
+        fringe = tuple(each[labels[fringe] == UNUSED] for each in fringe)
     return np.asarray(np.maximum(labels, -1))

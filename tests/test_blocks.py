@@ -231,3 +231,14 @@ def test_a_centre_is_the_centre_of_gravity_on_slanted_surface_too():
     assert (
         np.abs(merge(mesh, shapes.one_block(mesh), count=30_000)[1].centers - expected).max() < 0.02
     )
+
+
+@pytest.mark.parametrize(("shift", "overshoot"), [(0, 1e-6), (0, 5e-4), (1, 0), (-2, 2e-4)])
+def test_uvs_at_the_edge_of_the_map_do_not_read_its_far_side(shift, overshoot):
+    corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+    uvs = (corners[:, :2] - 0.5) * (1 + 2 * overshoot) + 0.5 + shift
+    hardness = np.repeat(np.array([[RED, GREEN, BLUE]], np.uint8), 100, axis=1).repeat(8, axis=0)
+    model = ss.bake(ss.Mesh(corners, [(0, 1, 2, 3)], uvs=uvs), hardness, count=20_000)
+    offsets = model.surfels.positions[:, 0] - model.blocks.centers[model.surfels.block, 0]
+    assert np.abs(offsets).max() < 0.2
+    assert len(model._rig.neighbors) == 2

@@ -134,3 +134,13 @@ def test_a_dot_stays_on_its_side_of_a_thin_part():
 def test_bad_arguments(call, message):
     with pytest.raises(ss.InputError, match=message):
         call()
+
+
+def test_bleed_keeps_each_tip_of_an_island_that_spans_the_map():
+    # A strip whose tip touches the top edge, right across from its foot on the bottom edge.
+    uvs = np.array([(0.53, 0), (0.56, 0.3), (0.56, 0.7), (0.53, 1), (0.5, 0.7), (0.5, 0.3)])
+    uvs = np.concatenate([uvs, [(0.4, 0), (0.7, 0), (0.53, 0.03)]])
+    faces = [(0, 1, 5), (1, 2, 5), (2, 4, 5), (2, 3, 4), (6, 7, 8)]
+    mesh = ss.Mesh(np.pad(uvs, ((0, 0), (0, 1))), faces, uvs=uvs)
+    image = paint.regions(mesh, lambda points: (points[:, 1] > 0.5).astype(int), size=64)
+    assert (texel(image, [(0.53, 0.999)]) == texel(image, [(0.53, 0.7)])).all()

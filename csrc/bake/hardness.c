@@ -127,13 +127,18 @@ __attribute__((always_inline)) static inline void find_along(const double corner
                                                              int32_t *restrict texels) {
     const double low = ss_lesser(corners[0], ss_lesser(corners[1], corners[2]));
     const double high = ss_greater(corners[0], ss_greater(corners[1], corners[2]));
-    if (!(low >= 0 && high <= (double)size)) {
+    // A triangle that overshoots one repeat of the map by a rounding must not read its far side.
+    const double slack = 1e-3 * (double)size;
+    const bool is_in_first = low >= -slack && high <= (double)size + slack;
+    const double start = is_in_first ? 0 : floor((low + high) / 2 / (double)size) * (double)size;
+    if (!(low >= start - slack && high <= start + (double)size + slack && fabs(start) < 1e15)) {
         for (size_t i = 0; i < count; i++)
             texels[i] = (int32_t)ss_wrap_texel(ss_floor(ss_texel_coordinate(corners, weights[i])),
                                                size, SS_REPEAT);
         return;
     }
-    const double first = corners[0], by_u = corners[1] - first, by_v = corners[2] - first;
+    const double first = corners[0] - start;
+    const double by_u = corners[1] - corners[0], by_v = corners[2] - corners[0];
     const int32_t last = (int32_t)size - 1;
     for (size_t i = 0; i < count; i++) {
         const int32_t texel = (int32_t)(first + by_u * weights[i].x + by_v * weights[i].y);
