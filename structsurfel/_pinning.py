@@ -8,17 +8,22 @@ from ._model import Model
 _MOST_POINTS = 20_000
 _THIN = 0.2
 """A sheet's thickness, as a share of its width."""
+_SLENDER = 10
+"""A rope's length, in its widths."""
 _UPRIGHT = 0.7
 _SKEW = 0.06
 """Air that runs exactly along a sheet would hardly lift it."""
 
 
 def is_cloth(model: Model) -> bool:
-    return len(model.features) > 0 or _normal(model) is not None
+    """Whether it drapes: a sheet, or a rope."""
+    return len(model.features) > 0 or _normal(model) is not None or bool(_rope_ends(model))
 
 
 def first_pins(model: Model, up: Doubles, wind: Doubles) -> list[int]:
-    """The upwind edge of a flag, the top of a curtain or a skirt, or a solid's largest block."""
+    """A flag's upwind edge, the top of a curtain, skirt or rope, or a solid's largest block."""
+    if _normal(model) is None and (ends := _rope_ends(model)):
+        return [max(ends, key=lambda end: float(model.blocks.centers[end] @ up))]
     if not is_cloth(model) or len(model.blocks) == 1:
         return [int(np.bincount(model.surfels.block + 1, minlength=2)[1:].argmax())]
     toward = up = _unit(up)
@@ -44,6 +49,18 @@ def flying_direction(model: Model, pins: list[int], up: Doubles) -> Doubles:
             if np.linalg.norm(level) > enough:
                 break
     return _unit(_unit(level) + _SKEW * np.cross(up, _unit(level)))
+
+
+def _rope_ends(model: Model) -> list[int]:
+    """Of a slender tube whose blocks are in one row. Anything else has none."""
+    pairs, centers = model._rig.neighbors, model.blocks.centers
+    degrees = np.bincount(pairs.ravel(), minlength=len(centers))
+    if len(pairs) != len(centers) - 1 or len(pairs) < 3 or not np.isin(degrees, (1, 2)).all():
+        return []
+    length = np.linalg.norm(centers[pairs[:, 0]] - centers[pairs[:, 1]], axis=1).sum()
+    area = len(model.surfels) * model.spacing**2
+    is_slender = np.pi * length**2 > _SLENDER * area
+    return np.flatnonzero(degrees == 1).tolist() if is_slender and not len(model.features) else []
 
 
 def _level_axis(model: Model, up: Doubles) -> Doubles | None:

@@ -51,3 +51,14 @@ def test_a_solid_is_held_by_its_largest_block():
     assert not is_cloth(model)
     assert first_pins(model, UP, CALM) == [model.blocks.names.index("1")]
     assert np.linalg.norm(flying_direction(model, [], UP)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("radius", "is_rope"), [(0.02, True), (0.2, False)])
+def test_a_rope_drapes_from_its_upper_end(radius, is_rope):
+    around, along = np.random.default_rng(0).random((2, 6000))
+    ring = radius * np.exp(2j * np.pi * around)
+    tube = Rotation.from_rotvec((0, 1, 0)).apply(np.column_stack([ring.real, ring.imag, along]))
+    model = ss.bake(ss.Points(tube), (along * 8).astype(int))
+    assert is_cloth(model) == is_rope
+    if is_rope:
+        assert first_pins(model, UP, CALM) == [model.blocks.names.index("7")]
