@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 from spring_models import assemble, ball, centers, chain, lattice, points, size_of
 
 import structsurfel as ss
@@ -63,33 +62,28 @@ def test_any_chain_hangs_by_the_rule(seed):
     assert stretch == by_the_rule(model, stiffness)
 
 
-def baked_ribbon(blocks, width, gap, **settings):
-    corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
-    vertices = Rotation.from_rotvec((0.003, 0, 0.005)).apply(corners * (width, 1, 1))
-    mesh = ss.Mesh(vertices, [(0, 1, 2, 3)], uvs=corners[:, :2])
-    return ss.bake(mesh, ss.paint.cloth_grid(1, blocks, dots=0, gap=gap)[0], **settings)
-
-
 def from_the_top(model):
     return np.argsort(-model.blocks.centers[:, 1]).tolist()
 
 
 def test_blocks_that_meet_round_the_side_of_others_do_not_stiffen_a_chain():
-    model = baked_ribbon(40, 0.5, 0.7, spacing=0.003)
+    corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0.004, 1, 0)])
+    mesh = ss.Mesh(corners * (0.5, 1, 1), [(0, 1, 2, 3)], uvs=corners[:, :2].round())
+    model = ss.bake(mesh, ss.paint.cloth_grid(1, 40, dots=0, gap=0.7)[0], spacing=0.003)
     assert len(model._rig.neighbors) > 39
     assert settled_stretch(model, from_the_top(model), 10) == by_the_rule(model, 10)
 
 
-def scanned_pipe(count, width):
+def scanned_chain(count, width, flat):
     around, down = np.random.default_rng(0).random((2, 40_000))
-    ring = width / 2 * np.exp(2j * np.pi * around)
+    ring = width * (around if flat else np.exp(2j * np.pi * around) / 2)
     scan = ss.Points(np.column_stack([ring.real, -down, ring.imag]))
     return ss.bake(scan, ss.paint.gaps(scan, (down * count).astype(int), 0.3 / count))
 
 
 @pytest.mark.parametrize("flat", [True, False])
 def test_sampling_that_scatters_the_centres_of_wide_blocks_gives_no_slack(flat):
-    model = baked_ribbon(100, 0.3, 0.2, count=50_000) if flat else scanned_pipe(60, 0.3)
+    model = scanned_chain(100, 0.3, flat)
     order = from_the_top(model)
     rest = model.blocks.centers[order]
     assert np.linalg.norm(np.diff(rest, axis=0), axis=1).sum() > 1.02 * np.ptp(rest[:, 1])
