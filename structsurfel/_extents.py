@@ -14,7 +14,7 @@ from ._gaussians import is_gaussian
 from ._layers import Layer, reach
 from ._model import Model
 from ._points import Points
-from ._strays import strays_of
+from ._strays import is_of_capture, strays_of
 from ._subjects import Subject, model_of, rest_surfels, unpack, up_of
 from ._surfels import Surfels
 from ._up import Up
@@ -57,9 +57,8 @@ def parts_of(subject: Any) -> Iterator[Part]:
 
 
 def _may_have_strays(subject: Subject) -> bool:
-    """All of a mesh is meant, and only the bake of a cloud counts outliers."""
     model = model_of(subject)
-    return model is None or "outliers" in model.report.counts
+    return model is None or is_of_capture(model)
 
 
 def _without(subject: Subject, strays: NDArray[np.intp]) -> _Spheres:

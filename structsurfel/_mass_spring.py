@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -14,6 +15,7 @@ from ._errors import InputTypeError, LimitError
 from ._locks import new_lock
 from ._model import Model
 from ._spring_controls import Animated, Controls, Muscle, Pinned, number
+from ._strays import is_of_capture, strays_of
 from ._up import up_vector
 
 _TICKS_PER_SECOND = 120  # As SS_SPRING_TICKS_PER_SECOND.
@@ -121,8 +123,11 @@ class MassSpring:
         surfels, rig = self._model.surfels, self._model._rig
         owners = surfels.block.copy()
         owners[: len(rig.weight_blocks)] = rig.weight_blocks[:, 0]
+        surface: Any = surfels.positions, surfels.normals, surfels.radii, owners
+        if is_of_capture(self._model) and len(strays := strays_of(surfels)):
+            surface = tuple(np.delete(each, strays, axis=0) for each in surface)
         self._springs = _core.springs_build(
-            (surfels.positions, surfels.normals, surfels.radii, owners),
+            surface,
             self._model.blocks.centers,
             rig.neighbors,
             self._controls.pinned,

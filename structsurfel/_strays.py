@@ -1,4 +1,4 @@
-"""The stray points of a scan, which a camera need not frame.
+"""The stray points of a scan, which a camera need not frame, and springs need not carry.
 
 Space is cut into cells, and occupied cells that touch make a connected component. So a thin part
 belongs to the body however far it reaches, and only small components far from it are strays.
@@ -12,13 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Doubles, Floats, Indices, batches, fits_float32, spread_rows
+from ._gaussians import is_gaussian
+from ._model import Model
 from ._surfels import Surfels
 
 _SAMPLE = 1 << 12
 _BULK = 0.9
 """The share of the points that are surely no strays. Lengths are in radii of this bulk."""
-_HARMLESS, _NEARBY, _CELL = 1.5, 3.0, 1 / 3
-# A component with this share or number of the points is an object. Nearby, or as a block, fewer do.
+_HARMLESS, _NEARBY, _REMOTE, _CELL = 1.5, 3.0, 20.0, 1 / 3
+# A component with this share or number of the points is an object, unless it is remote. Nearby, or
+# as a block, fewer do.
 _OBJECT_SHARE, _OBJECT_POINTS, _FEWEST_POINTS = 0.01, 200, 8
 # A cell's three indices are packed into one number, with room for the cells round it.
 _SPAN = 1 << 20
@@ -36,6 +39,11 @@ def strays_of(surfels: Surfels) -> Rows:
     if surfels not in _found:
         _found[surfels] = _strays(surfels)
     return _found[surfels]
+
+
+def is_of_capture(model: Model) -> bool:
+    """All of a mesh is meant, and only the bake of a cloud counts outliers."""
+    return "outliers" in model.report.counts or is_gaussian(model.surfels)
 
 
 def _strays(surfels: Surfels) -> Rows:
@@ -56,6 +64,7 @@ def _strays(surfels: Surfels) -> Rows:
     component = _components(places / (radius * _CELL))
     sizes = np.bincount(component, _is_first_at_its_place(places))
     is_real = sizes >= min(_OBJECT_POINTS, max(_OBJECT_SHARE * is_first.mean() * len(positions), 2))
+    is_real &= np.bincount(component, distances <= _REMOTE) > 0
     is_real[component[distances <= _HARMLESS]] = True
     is_real[component[(distances <= _NEARBY) & (sizes[component] >= _FEWEST_POINTS)]] = True
     is_stray = ~is_real[component]

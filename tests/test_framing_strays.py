@@ -15,6 +15,7 @@ STRAYS = {
     "one past reason": lambda random: [(1e15, 0, 0)],
     "scattered": lambda random: random.normal(size=(30, 3)) * 100,
     "a clump": lambda random: random.normal(size=(30, 3)) * 0.02 + 60,
+    "a large clump": lambda random: random.normal(size=(300, 3)) * 0.05 + 60,
     "a haze": lambda random: random.uniform(-12, 12, (200, 3)),
     "missed rays": lambda random: np.full((5000, 3), -70),
 }
@@ -52,6 +53,20 @@ def test_strays_do_not_push_the_camera_back(kind):
         assert distance(subject) == pytest.approx(distance(clean), rel=0.2)
 
 
+@pytest.mark.parametrize("missed", [1, 3000])
+def test_missed_rays_change_neither_a_surveys_centres_nor_its_picture(gpu, missed):
+    ground = np.random.default_rng(0).random((5000, 2)) * 20
+    survey = np.column_stack([ground, np.sin(ground[:, 0] / 3)]) + np.array([512e3, 5412e3, 321])
+    labels = np.pad(ground[:, 0] > 10, (0, missed)).astype(int)
+    clean = ss.bake(ss.Points(survey), labels[:5000])
+    littered = ss.bake(ss.Points(np.pad(survey, ((0, missed), (0, 0)))), labels)
+    centers = [model.blocks.centers + model.origin for model in (clean, littered)]
+    assert np.abs(centers[0] - centers[1]).max() < 0.1
+    assert np.abs(littered.surfels.positions[littered._rig.links]).max() < 20
+    wanted, covered = (ss.render(model, size=256)[..., 3].sum() for model in (clean, littered))
+    assert covered == pytest.approx(wanted, rel=0.02)
+
+
 @pytest.mark.parametrize("count", [1, 30])
 def test_the_hippo_keeps_its_size(data, gpu, count):
     hippo = ss.load_points(data / "points/hippo1.ply").positions
@@ -76,7 +91,7 @@ def test_a_long_thin_part_is_held_among_strays(seed):
     assert distance(littered) == pytest.approx(distance(real), rel=0.1)
 
 
-@pytest.mark.parametrize(("count", "away"), [(20, 3), (60, 30), (1000, 30)])
+@pytest.mark.parametrize(("count", "away"), [(20, 3), (60, 15), (1000, 30)])
 def test_a_second_object_is_held(count, away):
     places = np.vstack([egg(), egg(count) * 0.1 + (away, 0, 0)])
     assert holds(ss.Points(places), places)

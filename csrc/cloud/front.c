@@ -4,6 +4,38 @@
 
 enum { GRAIN = 16384 };
 
+// Of the surfels from `begin` to `end`. A far stray would drag a plain mean, so those beyond ten
+// times the root mean square distance are left out, which can be 1% of the mass at most each round.
+static vec3s center_of_gravity(const ss_rig *rig, const float *masses, size_t begin, size_t end) {
+    enum { MOST_ROUNDS = 8 };
+    double center[3] = {0}, limit = INFINITY;
+    for (int round = 0; round < MOST_ROUNDS && begin < end; round++) {
+        double total = 0, moments[3] = {0}, spread = 0, farthest = 0;
+        for (size_t surfel = begin; surfel < end; surfel++) {
+            double offset[3], distance2 = 0;
+            for (int axis = 0; axis < 3; axis++) {
+                offset[axis] = rig->positions[surfel].raw[axis] - center[axis];
+                distance2 += offset[axis] * offset[axis];
+            }
+            if (distance2 > limit) continue;
+            const double mass = (masses ? masses[rig->sample_of[surfel]] : 1) + 1e-30;
+            for (int axis = 0; axis < 3; axis++)
+                moments[axis] += mass * offset[axis];
+            total += mass, spread += mass * distance2;
+            if (distance2 > farthest) farthest = distance2;
+        }
+        if (total == 0) break;
+        double variance = spread / total;
+        for (int axis = 0; axis < 3; axis++) {
+            const double step = moments[axis] / total;
+            center[axis] += step, variance -= step * step;
+        }
+        limit = 100 * variance;
+        if (farthest <= limit) break;
+    }
+    return (vec3s){{(float)center[0], (float)center[1], (float)center[2]}};
+}
+
 ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, const float *masses,
                          ss_baked *baked) {
     const int32_t *labels = baked->blocks.labels;
@@ -12,9 +44,7 @@ ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, co
     *rig = (ss_rig){.count = cloud->count, .blocks = &baked->blocks};
     baked->count = cloud->count;
     size_t *starts;
-    double(*moments)[4];
     SS_ALLOC(arena, starts, block_count + 2);
-    SS_ALLOC(arena, moments, block_count);
     SS_ALLOC(arena, rig->centers, block_count);
     SS_ALLOC(arena, rig->sample_of, cloud->count);
     SS_ALLOC(arena, rig->surfel_of, cloud->count);
@@ -28,15 +58,9 @@ ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, co
         rig->sample_of[surfel] = point;
         rig->surfel_of[point] = (uint32_t)surfel;
         rig->positions[surfel] = cloud->positions[point];
-        if (labels[point] < 0) continue;
-        const double mass = (masses ? masses[point] : 1) + 1e-30;
-        for (int axis = 0; axis < 3; axis++)
-            moments[labels[point]][axis] += mass * cloud->positions[point].raw[axis];
-        moments[labels[point]][3] += mass;
     }
     for (size_t b = 0; b < block_count; b++)
-        for (int axis = 0; axis < 3; axis++)
-            rig->centers[b].raw[axis] = (float)(moments[b][axis] / moments[b][3]);
+        rig->centers[b] = center_of_gravity(rig, masses, starts[b], starts[b + 1]);
     return ss_job_poll(job);
 }
 

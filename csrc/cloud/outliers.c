@@ -7,6 +7,8 @@
 // Density is judged by the distance to this neighbour.
 enum { JUDGE = 4, BAD_COMPANY = 4, GRAIN = 4096 };
 static const float LONELY = 2, USUAL_SPREAD = 1.5F;
+// In its last neighbour's reaches. So far out, a point is an outlier even on their plane.
+static const float REMOTE = 256;
 static const float STEEP = 0.33F; // the mean sine at which its neighbours look up at it
 
 typedef struct {
@@ -23,6 +25,11 @@ static void judge_sites(void *context, size_t begin, size_t end) {
         if (cloud->follows[point]) continue;
         const uint32_t *row = ss_cloud_row(cloud, point);
         const float *distances = ss_cloud_distances(cloud, point);
+        const size_t last = cloud->k - 1;
+        if (distances[last] > REMOTE * ss_cloud_reach(cloud, row[last])) {
+            court->is_lonely[point] = court->is_steep[point] = true;
+            continue;
+        }
         float nearby = 0, sine = 0;
         for (size_t k = 1; k < cloud->k; k++)
             nearby += ss_cloud_distances(cloud, row[k])[JUDGE] / (SS_SKIN_NEIGHBORS - 1);

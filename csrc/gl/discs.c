@@ -72,6 +72,15 @@ static ss_status send_batch(ss_job *job, void *context) {
                               task->count * sizeof(ss_disc), task->packed);
 }
 
+// Of some surfels, the one nearest to zero. A far stray would round all the others' offsets.
+static vec3s choose_pivot(const vec3s *positions, size_t count) {
+    enum { CANDIDATES = 64 };
+    vec3s pivot = count ? positions[count - 1] : (vec3s){0};
+    for (size_t i = 0; i < count; i += count / CANDIDATES + 1)
+        if (glms_vec3_norm2(positions[i]) < glms_vec3_norm2(pivot)) pivot = positions[i];
+    return pivot;
+}
+
 static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
     const size_t count = task->surfels->count;
     ss_gl_device device;
@@ -103,7 +112,7 @@ static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
     // continuous.
     const double root = all.root_sum > 0 ? all.radius_sum / all.root_sum : 0;
     task->discs->typical_radius = (float)(root * root);
-    task->discs->pivot = count ? task->surfels->positions[0] : (vec3s){0};
+    task->discs->pivot = choose_pivot(task->surfels->positions, count);
     task->discs->count = count;
     return SS_OK;
 }
