@@ -90,6 +90,28 @@ def test_sampling_that_scatters_the_centres_of_wide_blocks_gives_no_slack(flat):
     assert settled_stretch(model, order, 1e4, bending=1e-3) == by_the_rule(model, 1e4)
 
 
+@pytest.mark.parametrize("stray", [(4, 0, 0), (0, -100, 0), (5e5, 5e6, 0)])
+@pytest.mark.parametrize("gaussian", [False, True])
+def test_a_stray_point_leaves_the_springs_as_they_are(stray, gaussian):
+    around, down = np.random.default_rng(0).random((2, 5000))
+    ring = 0.03 * np.exp(2j * np.pi * around)
+    places = np.vstack([np.column_stack([ring.real, -down, ring.imag]), stray])
+    ones = np.ones((len(places), 4))
+    shape = {"scales": ones[:, :3] / 300, "rotations": ones, "opacity": ones[:, 0]}
+    scan = ss.Splats(places, colors=ones[:, :3], **shape) if gaussian else ss.Points(places)
+    model = ss.bake(scan, (np.append(down, 0.5) * 20).astype(int))
+    driver = ss.MassSpring(model, ["0"], damping=8)
+    drop = (model.blocks.centers - centers(model, driver.transforms(3)))[:, 1].max()
+    assert drop == pytest.approx(19 / 2 / 100, rel=0.2)
+
+
+@pytest.mark.parametrize(("count", "sag"), [(5, 0.01), (20, 0.01), (50, 0.02)])
+def test_a_stiff_beam_holds_itself_out(count, sag):
+    model = chain(count, 1, 0.1, turn=(np.pi / 2, 0, 0))
+    driver = ss.MassSpring(model, [0], stiffness=1e6, shear=1e6, bending=1e6, damping=10)
+    assert np.abs(centers(model, driver.transforms(2)) - model.blocks.centers).max() < sag
+
+
 def test_a_stiff_cloth_hung_by_two_corners_keeps_its_links():
     corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
     mesh = ss.Mesh(corners, [(0, 1, 2, 3)], uvs=corners[:, :2])

@@ -12,6 +12,9 @@ static const double phase_per_substep = 0.5;
 // Solved one after another, springs give a little more than they should. The substep keeps that
 // below a share of their own compliance, or else below a strain under the whole weight.
 static const double compliance_error = 0.06, strain_error = 0.003;
+// The same for bending, in radians for each size of length under the whole weight at that lever.
+// Thin blocks turn so easily that this asks for many substeps, so it has a limit of its own.
+static const double curvature_error = 0.04, most_substeps_for_bending = 128;
 
 static bool all_below(const int32_t *indices, size_t count, size_t limit) {
     for (size_t i = 0; i < count; i++)
@@ -65,12 +68,32 @@ static ss_status set_gravity(ss_job *job, const ss_spring_input *input, ss_sprin
     return SS_OK;
 }
 
+// A model that is larger than size 1 has softer springs, but wind can load it as hard.
+static double spring_rate_squared(const ss_springs *springs) {
+    return fmin(springs->rate * springs->rate, unit_rate_squared);
+}
+
+static double longest_substep_for_bending(const ss_springs *springs, const ss_joint *joints,
+                                          size_t count) {
+    double errors = 0, hinges = 0;
+    for (const ss_joint *joint = joints; joint < joints + count; joint++) {
+        if (joint->diagonal) continue;
+        const double allowed =
+            fmax(compliance_error / joint->stiffnesses[SS_BEND], curvature_error * joint->length);
+        for (int side = 0; side < 2; side++) {
+            const ss_body *body = &springs->bodies[joint->blocks[side]];
+            if (!body->pinned) errors += 1 / (allowed * body->mass * body->gyration);
+        }
+        hinges++;
+    }
+    return errors > 0 ? sqrt(hinges / errors / spring_rate_squared(springs)) : INFINITY;
+}
+
 // The longest substep with which the joints are accurate, in seconds at the unit rate.
 static double longest_substep(const ss_spring_input *input, const ss_springs *springs,
                               const ss_joint *joints, size_t count) {
-    // A model that is larger than size 1 has softer springs, but wind can load it as hard.
-    const double spring_rate_squared = fmin(springs->rate * springs->rate, unit_rate_squared);
-    const double compliance = 1 / (fmax(input->stiffness, input->shear) * spring_rate_squared);
+    const double rate_squared = spring_rate_squared(springs);
+    const double compliance = 1 / (fmax(input->stiffness, input->shear) * rate_squared);
     double inverse_mass = 0, by_compliance = 0, by_strain = 0;
     for (const ss_joint *joint = joints; joint < joints + count; joint++) {
         if (joint->diagonal) continue;
@@ -81,7 +104,7 @@ static double longest_substep(const ss_spring_input *input, const ss_springs *sp
         by_compliance += compliance_error * compliance;
         by_strain += strain_error * joint->length / unit_rate_squared;
     }
-    const double for_anchor = phase_per_substep / sqrt(input->anchor * spring_rate_squared);
+    const double for_anchor = phase_per_substep / sqrt(input->anchor * rate_squared);
     if (inverse_mass == 0) return for_anchor;
     return fmin(sqrt(fmax(by_compliance, by_strain) / inverse_mass), for_anchor);
 }
@@ -89,7 +112,9 @@ static double longest_substep(const ss_spring_input *input, const ss_springs *sp
 static void choose_substep(const ss_spring_input *input, const ss_joint *joints, size_t count,
                            ss_springs *springs) {
     const double tick = 1.0 / SS_SPRING_TICKS_PER_SECOND;
-    const double wanted = tick / longest_substep(input, springs, joints, count);
+    const double for_bending = tick / longest_substep_for_bending(springs, joints, count);
+    const double wanted = fmax(tick / longest_substep(input, springs, joints, count),
+                               fmin(for_bending, most_substeps_for_bending));
     const double substeps = fmin(fmax(wanted, least_substeps), most_substeps);
     springs->substeps = (int)lround(substeps * fmax(springs->rate / sqrt(unit_rate_squared), 1));
     springs->substep = tick / springs->substeps;
