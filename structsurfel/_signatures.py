@@ -3,26 +3,36 @@
 import os
 import re
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from ._chunks import MAGIC
 from ._files import open_file
 
 _SIGNATURE = b"written by structsurfel"
-_PLY_COMMENT = re.compile(rb"comment %b \w{8}\n" % _SIGNATURE)
-_PLY_END = b"\nend_header\n"
-_LONGEST_HEADER = 1 << 20
+_PLY_COMMENT = b"comment %b %%08x\n" % _SIGNATURE
+SIGNATURE_BYTES = len(_PLY_COMMENT % 0)
+_SIGNED_PLY = re.compile(rb"(ply\n.*\n)comment %b ([0-9a-f]{8})\n" % _SIGNATURE)
+_READ_AT_ONCE = 1 << 20
 # RFC 1952: the size of the fixed header, the place of its flags, and the flag for a comment.
 _GZIP_HEADER, _GZIP_FLAGS, _GZIP_COMMENT = 10, 3, 16
 # In nanoseconds: how far a signature may move a file's time, and the finest step that NTFS keeps.
 _TIME_SPAN, _TIME_STEP = 10_000_000, 100
 
 
-def signed_ply(header: bytes) -> bytes:
-    """Adds a comment with the header's checksum, since editors keep the comments that they read."""
+def write_signed_ply(file: BinaryIO, header: bytes, body: Iterable[memoryview]) -> None:
+    """Adds a comment with the checksum of all that follows it, since editors keep comments."""
     magic, format, rest = header.split(b"\n", 2)
-    return b"%b\n%b\ncomment %b %08x\n%b" % (magic, format, _SIGNATURE, zlib.crc32(header), rest)
+    start = file.write(b"%b\n%b\n" % (magic, format))
+    file.write(_PLY_COMMENT % 0 + rest)
+    checksum = zlib.crc32(rest)
+    for rows in body:
+        file.write(rows)
+        checksum = zlib.crc32(rows, checksum)
+    file.seek(start)
+    file.write(_PLY_COMMENT % checksum)
 
 
 def signed_gzip(start: bytes) -> bytes:
@@ -42,14 +52,16 @@ def sign_time(path: Path) -> None:
 def is_own(path: Path) -> bool:
     """Whether structsurfel wrote this model file."""
     with open_file(path) as file:
-        start = file.read(_LONGEST_HEADER)
+        start = file.read(_READ_AT_ONCE)
         status = os.fstat(file.fileno())
-    header = start[: start.find(_PLY_END) + len(_PLY_END)]
-    unsigned, comments = _PLY_COMMENT.subn(b"", header, 1)
+        if signed := _SIGNED_PLY.match(start):
+            checksum = zlib.crc32(start[signed.end() :])
+            while rows := file.read(_READ_AT_ONCE):
+                checksum = zlib.crc32(rows, checksum)
+            return checksum == int(signed[2], 16)
     return (
         start.startswith(MAGIC)
         or start.startswith(_SIGNATURE, _GZIP_HEADER)
-        or (comments == 1 and unsigned.count(b"\n") > 1 and signed_ply(unsigned) == header)
         or status.st_mtime_ns == _signed_time(status)
     )
 

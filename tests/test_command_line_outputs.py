@@ -118,10 +118,12 @@ def test_another_programs_file_stays_even_as_a_late_frame(run, refused, suffix):
     refused(f"export sheet.ssf -o a.{suffix}", "signature")
 
 
-def test_an_export_that_another_program_has_edited_stays(run, refused):
+@pytest.mark.parametrize("rows", [100, None])
+def test_an_export_that_another_program_has_edited_stays(run, refused, rows):
     run("export sheet.ssf -o a.ply")
     edited = plyfile.PlyData.read("a.ply", mmap=False)
-    edited["vertex"].data = edited["vertex"].data[:100]
+    edited["vertex"].data = edited["vertex"].data[:rows]
+    edited["vertex"]["block"][-1] += 1
     edited.write("a.ply")
     assert b"structsurfel" in Path("a.ply").read_bytes()
     refused("export sheet.ssf -o a.ply", "signature")

@@ -1,7 +1,7 @@
 """Binary PLY: plain points, and the layout of 3D Gaussian Splatting."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,7 +11,7 @@ from .._arrays import batches
 from .._errors import LimitError
 from .._ply_notes import FLAT, LONGEST_HEADER, origin_comment, up_comment
 from .._points import Points
-from .._signatures import signed_ply
+from .._signatures import SIGNATURE_BYTES, write_signed_ply
 from .._surfels import Surfels, free_name
 from .._up import SPLAT_UP, Up
 from ._as_gaussians import Gaussians
@@ -57,15 +57,13 @@ def write_plain(
     others, comments = spread(further, _RESERVED_IN_PLAIN)
     properties = own + others
     comments = [up_comment(up), *comments] if up else comments
-    row = _write_header(
-        file, len(subject), [(names, kind) for names, _, kind in properties], comments
-    )
-    for run in batches(len(subject), _BYTES_AT_ONCE // row.itemsize + 1):
-        rows = np.empty(run.stop - run.start, row)
+
+    def fill(rows: NDArray[Any], run: slice) -> None:
         _fill(rows, properties, run)
         if is_survey:
             rows["0"] += subject.origin
-        file.write(rows.data)
+
+    _write(file, len(subject), [(names, kind) for names, _, kind in properties], comments, fill)
 
 
 def write_3dgs(file: BinaryIO, gaussians: Gaussians) -> None:
@@ -79,20 +77,19 @@ def write_3dgs(file: BinaryIO, gaussians: Gaussians) -> None:
     comments += [origin_comment(gaussians.origin)] if gaussians.origin.any() else []
     comments += [FLAT] if gaussians.is_flat else []
     groups = [(names, np.dtype("f4")), *((names, kind) for names, _, kind in others)]
-    row = _write_header(file, len(gaussians), groups, comments)
-    for run in batches(len(gaussians), _BYTES_AT_ONCE // row.itemsize + 1):
-        rows = np.zeros(run.stop - run.start, row)
+
+    def fill(rows: NDArray[Any], run: slice) -> None:
         _fill_gaussians(rows["0"], gaussians, run)
         _fill(rows, others, run, first=1)
-        file.write(rows.data)
+
+    _write(file, len(gaussians), groups, comments, fill)
 
 
 def _fill_gaussians(rows: NDArray[Any], gaussians: Gaussians, run: slice) -> None:
     harmonics = gaussians.harmonics[run]
     terms = harmonics.shape[1] - 1
     rows[:, :3] = gaussians.positions[run]
-    if gaussians.normals is not None:
-        rows[:, 3:6] = gaussians.normals[run]
+    rows[:, 3:6] = 0 if gaussians.normals is None else gaussians.normals[run]
     rows[:, 6:9] = harmonics[:, 0]
     for channel in range(3):
         start = 9 + channel * terms
@@ -119,26 +116,34 @@ def _counted(name: str, count: int) -> list[str]:
     return [f"{name}_{index}" for index in range(count)]
 
 
-def _write_header(
+def _write(
     file: BinaryIO,
     count: int,
     groups: Sequence[tuple[list[str], np.dtype[Any]]],
     comments: Iterable[str],
-) -> np.dtype[Any]:
-    """Returns the type of a row, in which each group of properties is a field named by number."""
+    fill: Callable[[NDArray[Any], slice], None],
+) -> None:
+    """`fill` is given rows in which each group of properties is a field, named by its number."""
     lines = ["ply", "format binary_little_endian 1.0", *(f"comment {text}" for text in comments)]
     lines += [f"element vertex {count}"]
     lines += [f"property {_TYPES[kind.name]} {name}" for names, kind in groups for name in names]
-    header = signed_ply("\n".join([*lines, "end_header\n"]).encode())
-    if len(header) > LONGEST_HEADER:
+    header = "\n".join([*lines, "end_header\n"]).encode()
+    if len(header) + SIGNATURE_BYTES > LONGEST_HEADER:
         raise LimitError(
             f"the attributes need a PLY header of {len(header):,} bytes, past the limit of "
             f"{LONGEST_HEADER:,}; leave the widest out"
         )
-    file.write(header)
-    return np.dtype(
+    row = np.dtype(
         [
             (str(number), kind.newbyteorder("<"), (len(names),))
             for number, (names, kind) in enumerate(groups)
         ]
     )
+
+    def body() -> Iterator[memoryview]:
+        for run in batches(count, _BYTES_AT_ONCE // row.itemsize + 1):
+            rows = np.empty(run.stop - run.start, row)
+            fill(rows, run)
+            yield rows.view(np.uint8).data
+
+    write_signed_ply(file, header, body())
