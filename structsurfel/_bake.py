@@ -15,6 +15,7 @@ from ._errors import InputError, InputTypeError
 from ._images import ImageLike
 from ._limits import check_spacing
 from ._model import Model, Rig
+from ._points import Points
 from ._report import Report
 from ._requests import Pairs, Source, check_source
 from ._rigging import Binding, Rigging, with_skeleton
@@ -155,7 +156,8 @@ def _model(
         ),
     )
     parts = made.surfels, made.blocks, made.features
-    model = Model(*parts, spacing, source.origin, report, rig, up=source.up)
+    unread = source._unread if isinstance(source, Points) and source.origin.any() else ()
+    model = Model(*parts, spacing, source.origin, report, rig, up=source.up, _unread=unread)
     if binding is None:
         return model
     colors = label_colors(np.arange(len(binding.skeleton), dtype=np.int32))

@@ -100,6 +100,8 @@ class Model(Realigned, Shown):
     """Those of the skin that it was baked with, by name."""
     up: Up | None = None
     """The axis that points up, such as "+z", if its source had one."""
+    _unread: tuple[str, ...] = ()
+    """What else a survey's file held, which an export names as left out."""
 
     def __post_init__(self) -> None:
         surfels = self.surfels

@@ -81,7 +81,8 @@ def _fields(kind: Any, prefix: str) -> Iterator[tuple[dataclasses.Field[Any], st
 def _flatten(owner: Any, prefix: str) -> Iterator[tuple[str, Any]]:
     for field, name, hint in _fields(type(owner), prefix):
         value = getattr(owner, field.name)
-        if value is None or (isinstance(value, Mapping) and not value):
+        is_optional = isinstance(value, Mapping) or field.default == ()
+        if value is None or (is_optional and not value):
             continue
         if dataclasses.is_dataclass(value):
             yield from _flatten(value, f"{name}.")

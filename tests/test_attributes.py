@@ -173,6 +173,8 @@ def test_every_field_of_las_is_loaded_and_comes_back(tmp_path, suffix, point_for
     names = set(stored.point_format.dimension_names) - {*"XYZ", "red", "green", "blue"}
     wanted = {name: np.array(stored[name]) for name in names if np.any(stored[name])}
     assert {"stamp", "echo width", "gain", "return_number"} <= wanted.keys()
+    if "red" in stored.point_format.dimension_names:
+        wanted["color16"] = np.column_stack([stored.red, stored.green, stored.blue])
     points = ss.load_points(path)
     ss.export(points, tmp_path / "a.ply")
     for found in (points, ss.load_points(tmp_path / "a.ply")):
@@ -358,3 +360,37 @@ def test_an_export_names_what_else_the_file_held(tmp_path):
     las.write(tmp_path / "a.las")
     with pytest.warns(UserWarning, match="coordinate reference system"):
         ss.export(ss.load_points(tmp_path / "a.las"), tmp_path / "b.ply")
+
+
+def _survey(path, length=10.0, colors=None):
+    header = laspy.LasHeader(point_format=7, version="1.4")
+    header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr('PROJCS["UTM 32N"]'))
+    header.offsets, header.scales = (512e3, 5412e3, 0), (1e-3,) * 3
+    survey = laspy.LasData(header)
+    places = np.random.default_rng(0).random((500, 3)) * (length, 10, 0.01) + header.offsets
+    survey.x, survey.y, survey.z = places.T
+    if colors is not None:
+        survey.red, survey.green, survey.blue = colors.T
+    survey.write(path)
+    return ss.load_points(path)
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_colours_show_rightly_and_keep_every_bit(tmp_path, bits):
+    colors = np.random.default_rng(0).integers(1 << bits, size=(500, 3), dtype=np.uint16)
+    points = _survey(tmp_path / "a.las", colors=colors)
+    assert (points.colors == colors >> (bits - 8)).all()
+    with pytest.warns(UserWarning, match=r"leaves out the coordinate reference system$"):
+        ss.export(points, tmp_path / "a.ply")
+    again = ss.load_points(tmp_path / "a.ply")
+    assert (again.attributes["color16"] == colors).all()
+    assert (again.colors == points.colors).all()
+    widened = _survey(tmp_path / "b.las", colors=(colors & 255) * 257)
+    assert "color16" not in widened.attributes
+
+
+def test_a_surveys_bake_still_names_what_its_file_held(tmp_path):
+    ss.bake(_survey(tmp_path / "a.las", 1e5), np.zeros(500, int)).save(tmp_path / "a.ssf")
+    frame = ss.Player(ss.load_model(tmp_path / "a.ssf")).pose([np.eye(4)])
+    with pytest.warns(UserWarning, match=r"last digits of positions.*coordinate reference system"):
+        ss.export(frame, tmp_path / "a.ply")

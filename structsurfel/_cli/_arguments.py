@@ -90,7 +90,7 @@ def full_parser() -> argparse.ArgumentParser:
         "waving.ssf -o waving-###.spz --range 0 24",
         "robot.ply -o robot.spz",
     )
-    _add_model(export, "a .ply, .splat, .spz or .ssf; a frame's number replaces the last run of #")
+    _add_model(export, "a .ply, .splat, .spz or .ssf; a frame's number replaces ### in the name")
     export.add_argument(
         "--format",
         choices=("ply", "3dgs"),

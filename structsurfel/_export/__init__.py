@@ -96,9 +96,10 @@ def _check_frames(subject: Any, frames: range) -> None:
 
 def _write(subject: Still, path: Path, format: str | None, up: Up | None) -> list[str]:
     """Returns what is left out."""
+    losses = [*_losses.of_any_format(subject.model if isinstance(subject, Frame) else subject)]
     if isinstance(subject, Frame | Model):
         subject = subject.surfels() if isinstance(subject, Frame) else subject.surfels
-    gaussian, losses = are_gaussians(subject), [*_losses.of_any_format(subject)]
+    gaussian = are_gaussians(subject)
     format = format or _FORMATS[path.suffix.lower()][-1 if gaussian else 0]
     with replacing(path) as scratch, scratch.open("wb") as file:
         if format == "ply":

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from .. import _spz
 from .._arrays import Floats, spread_rows
+from .._model import Model
 from .._points import Points
 from .._surfels import Surfels
 from ._as_gaussians import Gaussians
 
 
-def of_any_format(subject: Surfels | Points) -> tuple[str, ...]:
-    return subject._unread if isinstance(subject, Points) else ()
+def of_any_format(subject: Model | Surfels | Points) -> tuple[str, ...]:
+    return () if isinstance(subject, Surfels) else subject._unread
 
 
 def of_ply(further: Mapping[str, NDArray[Any]]) -> Iterator[str]:

@@ -1,22 +1,25 @@
 """Makes `Points` and `Splats` of a file's columns, leaving out the rows that cannot be used."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, fits_float32, fitting_float32, read_only
+from .._arrays import Floats, fits_float32, fitting_float32, read_only, spread_rows
 from .._errors import InputError
 from .._gaussians import HARMONIC_COUNTS
 from .._points import Points, Splats
+from .._surfels import free_name
 from .._up import SPLAT_UP, Up
 from ._shared import warn
 
 Columns = dict[str, NDArray[Any]]
 
+_TWELVE_BITS = 1 << 12
+_FINEST_SURVEY = 5e-4  # Half of a millimetre, if the unit is a metre.
 _AXIS_NAMES = (
     *("?", "p?", "pos?", "position?", "point?", "coord?", "coordinate?"),
     *("?pos", "?position", "?coord", "?coordinate", "?m", "?cm", "?mm", "?ft"),
@@ -68,13 +71,36 @@ def as_points(
 ) -> Points:
     """Takes the arrays over."""
     kept = _rows_to_keep(path, _finite_rows(positions), len(positions), "points", "no position")
-    return Points(
+    if colors is not None and _is_deeper_than_bytes(colors):
+        attributes = {**attributes, free_name("color16", attributes): colors}
+        if colors.max() < _TWELVE_BITS:
+            colors = colors << 4
+    points = Points(
         _kept(positions, kept),
         normals=_usable_normals(normals, kept),
         colors=None if colors is None else _kept(colors, kept, zeroing=True),
         attributes={name: _kept(values, kept) for name, values in attributes.items()},
         up=up,
     )
+    if points.origin.any():
+        points._unread = tuple(_rounding_of(_kept(positions, kept), points))
+    return points
+
+
+def _is_deeper_than_bytes(colors: NDArray[Any]) -> bool:
+    """Programs widen a byte by repeating it, or with a low byte of zero or 255."""
+    if colors.dtype != np.uint16 or colors.max() <= 255:
+        return False
+    low, high = colors & 255, colors >> 8
+    return not any((low == filler).all() for filler in (high, 0, 255))
+
+
+def _rounding_of(positions: NDArray[Any], points: Points) -> Iterator[str]:
+    """Float32 blurs a survey that is tens of kilometres long."""
+    rows = spread_rows(len(points), 4096)
+    error = np.abs(points.positions[rows] + points.origin - positions[rows]).max(axis=1)
+    if (usual := np.quantile(error, 0.9)) > _FINEST_SURVEY:
+        yield f"the last digits of positions, which are rounded by about {usual:.1g}"
 
 
 class GaussianArrays:

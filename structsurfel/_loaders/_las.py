@@ -77,7 +77,7 @@ def read_las(file: BinaryIO, path: Path) -> Points:
     colors = colors if colors is not None and colors.any() else None
     points = as_points(path, positions, None, colors, attributes, "+z")
     if any(record.user_id == "LASF_Projection" for record in header.vlrs):
-        points._unread = ("the coordinate reference system",)
+        points._unread += ("the coordinate reference system",)
     return points
 
 

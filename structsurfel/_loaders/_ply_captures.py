@@ -52,7 +52,7 @@ def read_ply_capture(file: BinaryIO, path: Path) -> Points:
         capture = _splats(vertex, axes, attributes, header.comments, path, up)
     else:
         capture = _points(vertex, axes, attributes, path, up or up_by_names(axes))
-    capture._unread = tuple(header.besides(_ELEMENTS if is_compressed else ["vertex"]))
+    capture._unread += tuple(header.besides(_ELEMENTS if is_compressed else ["vertex"]))
     return capture
 
 
