@@ -58,7 +58,7 @@ def _rope_ends(model: Model) -> list[int]:
     if len(pairs) != len(centers) - 1 or len(pairs) < 3 or not np.isin(degrees, (1, 2)).all():
         return []
     length = np.linalg.norm(centers[pairs[:, 0]] - centers[pairs[:, 1]], axis=1).sum()
-    area = len(model.surfels) * model.spacing**2
+    area = np.square(model.surfels.radii, dtype=np.float64).sum()
     is_slender = np.pi * length**2 > _SLENDER * area
     return np.flatnonzero(degrees == 1).tolist() if is_slender and not len(model.features) else []
 

@@ -62,3 +62,12 @@ def test_a_rope_drapes_from_its_upper_end(radius, is_rope):
     assert is_cloth(model) == is_rope
     if is_rope:
         assert first_pins(model, UP, CALM) == [model.blocks.names.index("7")]
+
+
+def test_the_small_discs_on_its_creases_do_not_make_a_rope_thick():
+    ring = 0.06 * np.exp(2j * np.pi * np.arange(6) / 6)
+    vertices = [(at.real, at.imag, row / 10) for row in range(40) for at in ring]
+    faces = [
+        (i, i + step, i + step + 6, i + 6) for i in range(234) for step in [-5 if i % 6 == 5 else 1]
+    ]
+    assert is_cloth(ss.bake(ss.Mesh(vertices, faces), np.arange(240) // 12, spacing=0.05))
