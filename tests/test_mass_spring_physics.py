@@ -124,6 +124,19 @@ def test_shear_resists_sliding():
     assert sag == pytest.approx(0.5 / 10 * size_of(model), rel=0.02)
 
 
+@pytest.mark.parametrize("stiffness", [1, 100, 1e12])
+def test_energy_never_grows(stiffness):
+    model = sheet(flat=True)
+    driver = ss.MassSpring(model, [0], stiffness=stiffness, damping=0)
+    step = 1 / 120
+    for tick in range(1, 720, 7):
+        before, now, after = (
+            points(model, driver.transforms((tick + k) * step)) for k in (-1, 0, 1)
+        )
+        kinetic = (((after - before) / (2 * step)) ** 2).sum(axis=1).mean() / 2
+        assert kinetic + G * now[:, 1].mean() < 1e-3 * G
+
+
 @pytest.mark.parametrize("diagonals", [False, True])
 def test_cloth_drapes_without_stretching(diagonals):
     model = sheet(6, 4, flat=True, diagonals=diagonals)
