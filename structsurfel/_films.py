@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from ._errors import FileError, InputError, InputTypeError
 from ._files import PathLike, as_path, check_writable, numbered, replacing
 from ._gif import SLOWEST_FPS, write_gif
 from ._images import ImageLike, read_image
-from ._libraries import library
+from ._libraries import library, pillow_writer
 from ._subjects import Subject
 
 
@@ -52,11 +51,7 @@ def check_film(path: Path, fps: float) -> None:
 
 def save_png(image: Bytes, path: Path) -> None:
     with replacing(path) as scratch:
-        _pillow().fromarray(image).save(scratch, "PNG")
-
-
-def _pillow() -> Any:
-    return library("PIL.Image", "pillow", "writing images")
+        pillow_writer().fromarray(image).save(scratch, "PNG")
 
 
 def _ffmpeg() -> str:
@@ -82,9 +77,9 @@ def _frames(images: Iterable[ImageLike]) -> Iterator[Bytes]:
 
 def _on_white(frame: Bytes) -> Bytes:
     """An opaque copy."""
-    image = _pillow().fromarray(frame)
-    white = _pillow().new("RGBA", image.size, "white")
-    return np.asarray(_pillow().alpha_composite(white, image))
+    image = pillow_writer().fromarray(frame)
+    white = pillow_writer().new("RGBA", image.size, "white")
+    return np.asarray(pillow_writer().alpha_composite(white, image))
 
 
 def _write_pngs(frames: Iterator[Bytes], path: Path, fps: float) -> None:

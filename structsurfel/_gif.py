@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Bytes
 from ._errors import LimitError
-from ._libraries import library
+from ._libraries import pillow_writer
 
 # Delays are 16-bit hundredths of a second, and browsers slow down any that is under two.
 SLOWEST_FPS = 1 / 655
@@ -107,16 +107,12 @@ def _sample(batch: list[tuple[Words, int]], count: int) -> Words:
     return np.concatenate(samples)[None]
 
 
-def _pillow(module: str = "Image") -> Any:
-    return library(f"PIL.{module}", "pillow", "writing images")
-
-
 def _channels(words: Words) -> Bytes:
     return words[..., None].view(np.uint8)
 
 
 def _image(rgba: Bytes) -> Any:
-    return _pillow().fromarray(rgba).convert("RGB")
+    return pillow_writer().fromarray(rgba).convert("RGB")
 
 
 class _Palette:
@@ -124,7 +120,7 @@ class _Palette:
 
     def __init__(self, sample: Words, stride: int = 1) -> None:
         colors, self._backdrop = _channels(sample)[:, ::stride], sample[0, 0]
-        method = _pillow().Quantize.MAXCOVERAGE
+        method = pillow_writer().Quantize.MAXCOVERAGE
         self._fitted = _image(colors).quantize(_FITTED_COLORS, method, kmeans=200)
         entries = bytes(self._fitted.getpalette()[: 3 * _FITTED_COLORS])
         self._fitted.putpalette(entries)
@@ -148,7 +144,7 @@ class _Palette:
         return indices
 
     def _nearest(self, rgba: Bytes) -> Any:
-        return _image(rgba).quantize(palette=self._fitted, dither=_pillow().Dither.NONE)
+        return _image(rgba).quantize(palette=self._fitted, dither=pillow_writer().Dither.NONE)
 
     def _errors(self, sample: Words) -> NDArray[np.float64]:
         """The mean and the largest."""
@@ -170,9 +166,9 @@ def _write_frame(
     box = rows, columns = _span(changed.any(axis=1)), _span(changed.any(axis=0))
     indices = palette.indices(picture[box], rows.start, columns.start)
     indices[~changed[box]] = _TRANSPARENT
-    image = _pillow().fromarray(indices)
+    image = pillow_writer().fromarray(indices)
     image.putpalette(palette.table)
-    pieces = _pillow("GifImagePlugin").getdata(
+    pieces = pillow_writer("GifImagePlugin").getdata(
         image,
         (columns.start, rows.start),
         duration=10 * delay,

@@ -21,3 +21,7 @@ def library(module: str, package: str, purpose: str) -> Any:
         raise MissingLibraryError(
             f"{purpose} needs {module}, which is installed but does not load: {error}"
         ) from error
+
+
+def pillow_writer(module: str = "Image") -> Any:
+    return library(f"PIL.{module}", "pillow", "writing images")

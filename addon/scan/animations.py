@@ -81,13 +81,11 @@ def _for_blender(model: ss.Model, names: list[str]) -> ss.Model:
     """Blender names painted blocks by their colours, and has the origin in the object's place."""
     colors = blocks.colors(names)
     names = list(model.skeleton.names) if model.skeleton else names
-    sizes = dict(
-        zip(names, map(model.report.block_sizes.__getitem__, model.blocks.names), strict=True)
-    )
+    model = skeletons.with_block_names(model, names)
     return replace(
         model,
-        blocks=ss.Blocks(tuple(names), colors, model.blocks.centers),
-        report=replace(model.report, block_sizes=sizes, merges=(), warnings=()),
+        blocks=replace(model.blocks, colors=colors),
+        report=replace(model.report, merges=(), warnings=()),
         origin=np.zeros(3),
         up="+z",
     )

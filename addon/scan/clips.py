@@ -18,9 +18,7 @@ from ..motion import armature as armature_driver
 from ..motion import carriers, curves
 from ..motion.spaces import decomposed, doubles, has_shear, inverse, world_of
 from ..source import read_array
-from .skeletons import IS_TRACKS, Motion, sampled_frames
-
-_STILL = 1e-6
+from .skeletons import IS_TRACKS, STILL, Motion, sampled_frames, with_block_names
 
 
 def with_rig(model: ss.Model, surface: Object, to_file: Doubles, from_world: Doubles) -> ss.Model:
@@ -57,15 +55,8 @@ def _with_skeleton(model: ss.Model, found: list[Any], rests: Doubles) -> ss.Mode
         next((rows[each.name] for each in bone.parent_recursive if each.name in rows), -1)
         for bone in found
     ]
-    sizes = dict(
-        zip(rows, map(model.report.block_sizes.__getitem__, model.blocks.names), strict=True)
-    )
-    return replace(
-        model,
-        blocks=replace(model.blocks, names=tuple(rows)),
-        report=replace(model.report, block_sizes=sizes),
-        skeleton=ss.Skeleton(rests[:, :3, 3], parents, rows, rests[:, :3, :3]),
-    )
+    skeleton = ss.Skeleton(rests[:, :3, 3], parents, rows, rests[:, :3, :3])
+    return replace(with_block_names(model, list(rows)), skeleton=skeleton)
 
 
 def _action_users(armature: Object) -> dict[str, Any]:
@@ -149,7 +140,7 @@ def _clips(
         for joint, parent in enumerate(parents):
             location, turn, scale = decomposed(changes(motion, joint, parent))
             for kind, keys in enumerate((location, np.roll(turn, -1, axis=1), scale)):
-                keys = keys[:1] if np.ptp(keys, axis=0).max() < _STILL else keys
+                keys = keys[:1] if np.ptp(keys, axis=0).max() < STILL else keys
                 linear = INTERPOLATIONS.index("LINEAR")
                 channels.append((joint, kind, linear, len(keys), first_time, first_value))
                 values.append(keys.ravel())

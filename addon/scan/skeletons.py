@@ -2,6 +2,7 @@
 """A model's skeleton as an armature, and its clips and tracks as actions."""
 
 import warnings
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ IS_TRACKS = "structsurfel_is_tracks"
 _MOST_FRAMES = 100_000
 _CLOSEST_KEYS = 0.015
 """In frames. Blender merges keys that are closer than 0.01."""
-_STILL = 1e-6
+STILL = 1e-6
+"""A channel that varies by less needs only one key."""
 
 
 class Motion(NamedTuple):
@@ -31,6 +33,15 @@ class Motion(NamedTuple):
     frames: Doubles
     poses: Doubles
     """(F, J, 4, 4) from rest to posed."""
+
+
+def with_block_names(model: ss.Model, names: list[str]) -> ss.Model:
+    sizes = map(model.report.block_sizes.__getitem__, model.blocks.names)
+    return replace(
+        model,
+        blocks=replace(model.blocks, names=tuple(names)),
+        report=replace(model.report, block_sizes=dict(zip(names, sizes, strict=True))),
+    )
 
 
 def build(context: Context, source: Object, model: ss.Model) -> tuple[Object, list[str]]:
@@ -143,7 +154,7 @@ def _key(armature: Object, bone: Bone, motion: Motion, bases: Doubles) -> None:
         warnings.warn("Bones cannot shear, so the file's shear is left out", stacklevel=1)
     names = "location", "rotation_quaternion", "scale"
     for name, values in zip(names, decomposed(bases), strict=True):
-        is_still = np.ptp(values, axis=0).max() < _STILL
+        is_still = np.ptp(values, axis=0).max() < STILL
         keys = np.unique([0, len(values) - 1]) if is_still else slice(None)
         path = armature.pose.bones[bone.name].path_from_id(name)
         curves.write(armature, path, motion.frames[keys], values[keys], bone.name)

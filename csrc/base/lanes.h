@@ -3,6 +3,8 @@
 // operation gives the same bits.
 #pragma once
 
+#include "base/packet.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -50,6 +52,11 @@ SS_LANE_FN lanes l_load(const float *values) {
 
 SS_LANE_FN void l_store(float *values, lanes a) {
     memcpy(values, &a, sizeof a);
+}
+
+SS_LANE_FN lanes3 unpack3(const ss_floats columns[3], size_t lane) {
+    return (lanes3){l_load(columns[0] + lane), l_load(columns[1] + lane),
+                    l_load(columns[2] + lane)};
 }
 
 SS_LANE_FN quad q_load(const void *row) {

@@ -5,11 +5,6 @@ SS_LANE_FN size_t lane_of(size_t index) {
     return index / SS_LANES % (SS_PACKET / SS_LANES) * SS_LANES;
 }
 
-SS_LANE_FN lanes3 unpack3(const ss_floats columns[3], size_t lane) {
-    return (lanes3){l_load(columns[0] + lane), l_load(columns[1] + lane),
-                    l_load(columns[2] + lane)};
-}
-
 // These kernels read several arrays at once, and the processor's own prefetching falls behind.
 SS_LANE_FN void fetch_ahead(const void *row, size_t bytes) {
     enum { AHEAD = 1024, CACHE_LINE = 64 };

@@ -3,8 +3,6 @@
 
 #include "play/plan.h"
 
-typedef float ss_floats[SS_PACKET];
-
 // Packets name a row of a table by its place, in steps that x86 can scale within an address.
 typedef uint32_t ss_places[SS_PACKET];
 enum { SS_PLACE_BYTES = 8, SS_PLACES_PER_NODE = sizeof(vec4s) / SS_PLACE_BYTES };

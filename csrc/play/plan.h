@@ -2,14 +2,15 @@
 //
 // A node is a soft surfel, or a hard one at a rim that links or chords refer to. Nodes are measured
 // from `centre` in units of `unit`, a power of two near the spacing, so that float32 does as well
-// for a model of any size and place.
+// for a model of any size and place. Nodes and links come in whole packets; the padding is harmless
+// to compute.
 #pragma once
 
+#include "base/packet.h"
 #include "geometry/cage.h"
 #include "geometry/weight_table.h"
 
-// Nodes and links come in whole packets; the padding is harmless to compute.
-enum { SS_PACKET = 8, SS_WEIGHTS = 4 };
+enum { SS_WEIGHTS = 4 };
 
 // A mesh whose points are skinned, and then refined by the model's cage_rounds. It takes the place
 // of the feature points' cage.

@@ -22,7 +22,7 @@ static size_t cut_into_batches(const ss_springs *springs, const ss_joint *joints
     for (size_t i = 0; i < count; i++) {
         const ss_joint *joint = &joints[order[i].value];
         bool fits =
-            i && filled < SS_BATCH && joints[order[i - 1].value].diagonal == joint->diagonal;
+            i && filled < SS_PACKET && joints[order[i - 1].value].diagonal == joint->diagonal;
         for (int side = 0; side < 2; side++) {
             const int32_t block = joint->blocks[side];
             fits = fits && (springs->bodies[block].pinned || last_batches[block] != batches);
@@ -70,7 +70,7 @@ ss_status ss_springs_batch_joints(ss_arena *arena, ss_arena *scratch, const ss_j
     SS_ALLOC(arena, springs->batches, springs->batch_count);
     // Spare lanes join the world to itself, with no stiffness.
     for (size_t i = 0; i < springs->batch_count; i++)
-        for (size_t lane = 0; lane < SS_BATCH; lane++)
+        for (size_t lane = 0; lane < SS_PACKET; lane++)
             springs->batches[i].blocks[0][lane] = springs->batches[i].blocks[1][lane] =
                 (uint32_t)springs->body_count;
     for (size_t i = 0; i < count; i++)

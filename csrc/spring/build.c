@@ -68,7 +68,6 @@ static ss_status set_gravity(ss_job *job, const ss_spring_input *input, ss_sprin
     return SS_OK;
 }
 
-// A model that is larger than size 1 has softer springs, but wind can load it as hard.
 static double spring_rate_squared(const ss_springs *springs) {
     return fmin(springs->rate * springs->rate, unit_rate_squared);
 }
@@ -102,6 +101,7 @@ static double longest_substep(const ss_spring_input *input, const ss_springs *sp
             if (!body->pinned) inverse_mass += 0.5 / body->mass;
         }
         by_compliance += compliance_error * compliance;
+        // A model that is larger than size 1 has softer springs, but wind can load it as hard.
         by_strain += strain_error * joint->length / unit_rate_squared;
     }
     const double for_anchor = phase_per_substep / sqrt(input->anchor * rate_squared);
@@ -129,7 +129,7 @@ static ss_goal goal_at_rest(const ss_springs *springs, size_t block) {
 }
 
 static void pad_goals(ss_springs *springs) {
-    while (springs->goal_count % SS_BATCH)
+    while (springs->goal_count % SS_PACKET)
         springs->goals[springs->goal_count++] = goal_at_rest(springs, springs->body_count);
 }
 
@@ -183,7 +183,7 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_ALLOC(arena, springs->centers, input->block_count);
     SS_ALLOC(arena, springs->pins, input->pin_count);
     SS_ALLOC(arena, springs->muscles, input->muscle_count);
-    SS_ALLOC(arena, springs->goals, 2 * (input->block_count + SS_BATCH));
+    SS_ALLOC(arena, springs->goals, 2 * (input->block_count + SS_PACKET));
     for (size_t i = 0; i < input->pin_count; i++) {
         springs->pins[i] = input->pins[i];
         springs->bodies[input->pins[i]].pinned = true;

@@ -45,11 +45,6 @@ SS_LANE_FN void scatter(ss_mover *movers, const uint32_t *blocks, const end *e) 
     }
 }
 
-SS_LANE_FN lanes3 column3(const ss_column columns[3], size_t lane) {
-    return (lanes3){l_load(columns[0] + lane), l_load(columns[1] + lane),
-                    l_load(columns[2] + lane)};
-}
-
 // What a turn adds to `v`: exactly nothing at rest, so that a model at rest feels no force.
 SS_LANE_FN lanes3 swing_of(lanes4 turn, lanes3 v) {
     return l3_scale(l3_cross(turn.v, l3_cross_plus(turn.v, v, l3_scale(v, turn.w))), l_all(2));
@@ -154,7 +149,7 @@ typedef struct {
 SS_LANE_FN hinge hinge_of(const ss_joint_batch *batch, size_t lane, const end *a, const end *b) {
     const lanes length = l_load(batch->length + lane), share = l_load(batch->share + lane);
     const lanes reach_a = share * length, reach_b = reach_a - length;
-    const lanes3 along = column3(batch->along, lane);
+    const lanes3 along = unpack3(batch->along, lane);
     const lanes3 swing_a = swing_of(a->turn, along), swing_b = swing_of(b->turn, along);
     const lanes3 along_a = l3_add(along, swing_a), along_b = l3_add(along, swing_b);
     const lanes3 arm_a = l3_scale(along_a, reach_a), arm_b = l3_scale(along_b, reach_b);
@@ -190,7 +185,7 @@ SS_LANE_FN void pull_level(const hinge *h, const side *s, lanes3 axis, lanes str
 // The springs that a diagonal lacks.
 SS_LANE_FN void pull_hinge(const ss_joint_batch *batch, size_t lane, const hinge *h, end *a,
                            end *b) {
-    const lanes3 normal = column3(batch->normal, lane), along = h->sides[0].along;
+    const lanes3 normal = unpack3(batch->normal, lane), along = h->sides[0].along;
     const lanes3 normals[2] = {turned(a->turn, normal), turned(b->turn, normal)};
     const lanes3 axes[3] = {along, l3_cross(normals[0], along), normals[0]};
     const lanes4 bend = turn_between(a->turn, b->turn);

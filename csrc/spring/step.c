@@ -250,7 +250,7 @@ static ss_status advance(ss_job *job, ss_arena *scratch, run *r, double *state) 
         for (int substep = 1; substep <= springs->substeps; substep++) {
             r->share = (double)substep / springs->substeps;
             take_substep(r);
-            work += springs->body_count + SS_BATCH * springs->batch_count;
+            work += springs->body_count + SS_PACKET * springs->batch_count;
             if (work < poll_work) continue;
             work = 0;
             SS_TRY(ss_job_poll(job));

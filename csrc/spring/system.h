@@ -2,11 +2,12 @@
 // that floats serve any model; only what adds up over time is kept in doubles.
 #pragma once
 
+#include "base/packet.h"
 #include "spring/spring.h"
 
 #include <cglm/struct.h>
 
-enum { SS_BODY_POINTS = 256, SS_BATCH = 8 };
+enum { SS_BODY_POINTS = 256 };
 
 typedef struct {
     vec3s center;
@@ -46,12 +47,11 @@ typedef struct {
 } ss_joint;
 
 // Joints that share no free body, field by field.
-typedef float ss_column[SS_BATCH];
 typedef struct {
     size_t count;
     bool diagonal;
-    uint32_t blocks[2][SS_BATCH];
-    ss_column along[3], normal[3], length, share, stiffnesses[SS_JOINT_SPRINGS];
+    uint32_t blocks[2][SS_PACKET];
+    ss_floats along[3], normal[3], length, share, stiffnesses[SS_JOINT_SPRINGS];
 } ss_joint_batch;
 
 // Where a spring pulls a body to. Kernels load each vector with the float that follows it.
@@ -101,7 +101,7 @@ typedef struct {
 // A body within one substep: it drifts freely, and the constraints then add up a fix. Kernels load
 // four floats from each field.
 typedef struct {
-    vec3s shift, shift_rest; // Their sum is as exact as a double.
+    vec3s shift, shift_rest; // The second holds what rounding took from the first.
     versors turn;
     float inverse_mass;
     mat3s inverse_inertia;

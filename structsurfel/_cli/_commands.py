@@ -97,7 +97,8 @@ def export(options: Namespace) -> None:
     if not is_ssf:
         check_export(output, options.format)
     # Only a model can have frames, which get other names, so the rest need not wait to be loaded.
-    if is_ssf or options.file.suffix.lower() != ".ssf":
+    is_name_known = is_ssf or options.file.suffix.lower() != ".ssf"
+    if is_name_known:
         check_outputs([output], options)
     subject, motion = _open(options)
     if is_ssf and isinstance(subject, ss.Points):
@@ -105,7 +106,8 @@ def export(options: Namespace) -> None:
     if motion is None or isinstance(subject, ss.Points):
         if _given(options, *_motion.TIME_FLAGS):
             raise ss.InputError("frames need a motion: give --transforms, or a flag such as --pin")
-        check_outputs([output], options)
+        if not is_name_known:
+            check_outputs([output], options)
         if is_ssf and isinstance(subject, ss.Model):
             subject.save(output)
         else:

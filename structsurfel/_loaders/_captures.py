@@ -75,15 +75,16 @@ def as_points(
         attributes = {**attributes, free_name("color16", attributes): colors}
         if colors.max() < _TWELVE_BITS:
             colors = colors << 4
+    positions = _kept(positions, kept)
     points = Points(
-        _kept(positions, kept),
+        positions,
         normals=_usable_normals(normals, kept),
         colors=None if colors is None else _kept(colors, kept, zeroing=True),
         attributes={name: _kept(values, kept) for name, values in attributes.items()},
         up=up,
     )
     if points.origin.any():
-        points._unread = tuple(_rounding_of(_kept(positions, kept), points))
+        points._unread = tuple(_rounding_of(positions, points))
     return points
 
 
