@@ -10,7 +10,7 @@ from ._arrays import Doubles, Floats, Indices, doubles, indices, numeric
 from ._errors import InputError, InputTypeError, LimitError
 
 UNGROUPED = "ungrouped"
-# As csrc/geometry/shares.h has it.
+# As csrc/geometry/sparse_weights.h has it.
 _MOST_SHARES = 8
 _MOST_GROUPS = 4096
 _LISTED_NAMES = 12

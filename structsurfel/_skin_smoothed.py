@@ -12,7 +12,7 @@ from ._rigging import Binding, Rigging, Seating
 from ._skin import Skin
 from ._subdivide import Subdivision
 
-# As csrc/geometry/shares.h has it.
+# As csrc/geometry/sparse_weights.h has it.
 _MOST_SHARES = 8
 
 

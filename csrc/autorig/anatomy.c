@@ -13,7 +13,7 @@ static const float LOBED = 0.4F, FLAT = 0.8F;
 static const float EARS = 0.27F;
 
 static float reach_of(const ss_reeb *reeb, uint32_t branch) {
-    return reeb->rings[reeb->branches[branch].furthest].depth;
+    return reeb->contours[reeb->branches[branch].furthest].depth;
 }
 
 // A pair that has grown together is its own twin.
@@ -22,8 +22,8 @@ static uint32_t twin_of(const ss_reeb *reeb, uint32_t branch) {
 }
 
 static float start_of(const ss_reeb *reeb, uint32_t branch) {
-    return (reeb->rings[reeb->branches[branch].first].depth +
-            reeb->rings[reeb->branches[twin_of(reeb, branch)].first].depth) /
+    return (reeb->contours[reeb->branches[branch].first].depth +
+            reeb->contours[reeb->branches[twin_of(reeb, branch)].first].depth) /
            2;
 }
 
@@ -38,10 +38,10 @@ static void trace_limb(const ss_reeb *reeb, uint32_t branch, vec3s side, float t
     ss_find_path(reeb, reeb->branches[branch].first, reeb->branches[branch].furthest, path);
     size_t skipped = 0;
     while (skipped < path->count * 3 / 4 &&
-           reeb->rings[path->rings[skipped]].radius > WIDEST_LIMB * trunk_radius)
+           reeb->contours[path->contours[skipped]].radius > WIDEST_LIMB * trunk_radius)
         skipped++;
     path->count -= skipped;
-    memmove(path->rings, path->rings + skipped, path->count * sizeof *path->rings);
+    memmove(path->contours, path->contours + skipped, path->count * sizeof *path->contours);
     path->side = side;
     ss_follow_path(&limb->curve, reeb, path);
 }
@@ -55,11 +55,11 @@ static uint32_t find_fused_pair(const ss_reeb *reeb, uint32_t twin, vec3s side) 
             ss_holds_branch(reeb, reeb->branches[twin].twin, b))
             continue;
         float lobed = 0, all = 0;
-        for (uint32_t r = own->last; r != reeb->rings[own->first].parent;
-             r = reeb->rings[r].parent) {
-            const ss_ring *ring = &reeb->rings[r];
-            lobed += ring->area * fabsf(v3_dot(ring->lobe, side));
-            all += ring->area * ring->radius;
+        for (uint32_t r = own->last; r != reeb->contours[own->first].parent;
+             r = reeb->contours[r].parent) {
+            const ss_contour *contour = &reeb->contours[r];
+            lobed += contour->area * fabsf(v3_dot(contour->lobe, side));
+            all += contour->area * contour->radius;
         }
         if (lobed > LOBED * all && (found == SS_NONE || own->area > reeb->branches[found].area))
             found = b;
@@ -80,8 +80,8 @@ static uint32_t furthest_pair(const ss_reeb *reeb, uint32_t but) {
 static bool choose_pairs(const ss_reeb *reeb, uint32_t pairs[2], vec3s *side) {
     const uint32_t first = furthest_pair(reeb, SS_NONE);
     if (first == SS_NONE) return false;
-    *side = v3_unit(v3_sub(reeb->rings[reeb->branches[first].first].center,
-                           reeb->rings[reeb->branches[twin_of(reeb, first)].first].center));
+    *side = v3_unit(v3_sub(reeb->contours[reeb->branches[first].first].center,
+                           reeb->contours[reeb->branches[twin_of(reeb, first)].first].center));
     uint32_t second = furthest_pair(reeb, first);
     const float reach = second == SS_NONE ? 0 : reach_of(reeb, second) / reach_of(reeb, first);
     const uint32_t fused = reach < 2 * EARS ? find_fused_pair(reeb, first, *side) : SS_NONE;
@@ -111,8 +111,8 @@ static void trace_pair(const ss_reeb *reeb, uint32_t branch, vec3s side, float t
 static bool is_flat(const ss_reeb *reeb, const ss_limb *limb) {
     size_t flat = 0;
     for (size_t k = 0; k < limb->path.count; k++) {
-        const ss_ring *ring = &reeb->rings[limb->path.rings[k]];
-        flat += v3_length(ring->lobe) > FLAT * ring->radius;
+        const ss_contour *contour = &reeb->contours[limb->path.contours[k]];
+        flat += v3_length(contour->lobe) > FLAT * contour->radius;
     }
     return 2 * flat > limb->path.count;
 }
@@ -122,12 +122,12 @@ static bool are_all_alike(const ss_reeb *reeb, const ss_anatomy *found) {
     ss_path path = found->front;
     ss_limb head = {0};
     while (path.count > 1 &&
-           reeb->rings[path.rings[path.count - 1]].radius > WIDEST_LIMB * found->trunk_radius)
+           reeb->contours[path.contours[path.count - 1]].radius > WIDEST_LIMB * found->trunk_radius)
         path.count--;
     ss_reverse_path(&path);
     ss_follow_path(&head.curve, reeb, &path);
-    return ss_unlikeness(&head.curve, &found->arms[0].curve) < ALL_ALIKE &&
-           ss_unlikeness(&head.curve, &found->legs[0].curve) < ALL_ALIKE;
+    return ss_dissimilarity(&head.curve, &found->arms[0].curve) < ALL_ALIKE &&
+           ss_dissimilarity(&head.curve, &found->legs[0].curve) < ALL_ALIKE;
 }
 
 // The largest single subtree at the rear.
@@ -138,7 +138,7 @@ static void find_tail(const ss_reeb *reeb, ss_anatomy *found) {
     for (uint32_t b = 0; b < reeb->branch_count; b++) {
         const ss_branch *own = &reeb->branches[b];
         bool is_free = own->twin == SS_NONE &&
-                       v3_along_segment(reeb->rings[own->first].center, front, rear) > 0.7F;
+                       v3_along_segment(reeb->contours[own->first].center, front, rear) > 0.7F;
         for (int k = 0; k < 4; k++)
             is_free &= !ss_holds_branch(reeb, b, limbs[k]->branch) &&
                        !ss_holds_branch(reeb, limbs[k]->branch, b);
@@ -221,12 +221,12 @@ void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *found) {
                  &found->trunk);
     // Where the legs are one branch, its first rings are the trunk's.
     if (hips == leg) found->trunk.count = found->trunk.count * 2 / 5 + 1;
-    found->trunk_radius = reeb->rings[found->trunk.rings[found->trunk.count / 2]].radius;
+    found->trunk_radius = reeb->contours[found->trunk.contours[found->trunk.count / 2]].radius;
     trace_pair(reeb, arm, side, found->trunk_radius, found->arms);
     trace_pair(reeb, leg, side, found->trunk_radius, found->legs);
     const vec3s spine = v3_sub(ss_pair_middle(found->arms, 0), ss_pair_middle(found->legs, 0));
     if (v3_length(spine) < glm_max(found->trunk_radius, 1) || are_all_alike(reeb, found)) return;
-    const float head_height = v3_distance(reeb->rings[0].center, ss_pair_middle(found->arms, 0));
+    const float head_height = v3_distance(reeb->contours[0].center, ss_pair_middle(found->arms, 0));
     if (head_height < 1.25F * found->trunk_radius) return;
     if (is_flat(reeb, found->arms) && is_flat(reeb, found->legs)) return;
     find_tail(reeb, found);

@@ -1,4 +1,4 @@
-#include "autorig/grafts.h"
+#include "autorig/extra_limbs.h"
 
 // The length of the mean normal, and the widest ring's radius as a share of the size. A ball's is
 // 0.32.
@@ -29,8 +29,8 @@ static ss_status refuse_sheet(ss_job *job, const ss_body *body) {
 
 static ss_status refuse_lump(ss_job *job, const ss_reeb *reeb, float size) {
     float widest = 0;
-    for (size_t r = 0; r < reeb->ring_count; r++)
-        widest = glm_max(widest, reeb->rings[r].radius);
+    for (size_t r = 0; r < reeb->contour_count; r++)
+        widest = glm_max(widest, reeb->contours[r].radius);
     if (reeb->branch_count > 1 || widest < ROUND * size) return SS_OK;
     return SS_FAIL(job, SS_BAD_INPUT,
                    "the model is one lump, with no limbs to rig; add extremities where it should "
@@ -50,26 +50,26 @@ static ss_status follow_limbs(ss_job *job, rigging *work) {
     work->bones->size = work->found.size;
     SS_TRY(ss_add_named_bones(scratch, work->bones));
     ss_add_plain_bones(work->bones);
-    ss_part_fused_ends(work->bones, &work->found);
+    ss_split_fused_ends(work->bones, &work->found);
     return SS_OK;
 }
 
 // A creature keeps its bones, since one more end could pass for the twin of a limb. A plain shape
 // is looked at again, since that end may be the limb that it lacked.
 static ss_status add_limbs(ss_job *job, const ss_autorig_input *input, rigging *work,
-                           bool *is_served) {
+                           bool *is_known) {
     ss_extremities *found = &work->found;
     const size_t known = found->count;
-    SS_TRY(ss_add_extremities(job, &work->scratch, &work->body, input, found, is_served));
+    SS_TRY(ss_add_extremities(job, &work->scratch, &work->body, input, found, is_known));
     if (known && found->count == known) return SS_OK;
     if (!known || work->bones->kind == SS_PLAIN_SHAPE) return follow_limbs(job, work);
     for (size_t k = known; k < found->count; k++)
-        SS_TRY(ss_graft(&work->scratch, work->bones, found->ends[k].surfel));
+        SS_TRY(ss_add_extra_limb(&work->scratch, work->bones, found->ends[k].surfel));
     return SS_OK;
 }
 
 static ss_status find_bones(ss_job *job, const ss_autorig_input *input, rigging *work,
-                            bool *is_served) {
+                            bool *is_known) {
     ss_arena *scratch = &work->scratch;
     SS_TRY(ss_job_enter(job, "sampling", 0));
     SS_TRY(ss_sample_coarsely(job, scratch, input, &work->coarse));
@@ -81,7 +81,7 @@ static ss_status find_bones(ss_job *job, const ss_autorig_input *input, rigging 
     SS_TRY(ss_job_enter(job, "harmonic function", 0.5));
     if (work->found.count) SS_TRY(follow_limbs(job, work));
     SS_TRY(ss_job_enter(job, "joints", 0.8));
-    if (input->added_count || !work->found.count) return add_limbs(job, input, work, is_served);
+    if (input->added_count || !work->found.count) return add_limbs(job, input, work, is_known);
     return refuse_lump(job, &work->reeb, work->found.size);
 }
 
@@ -117,17 +117,17 @@ static ss_status write_skeleton(ss_arena *arena, const rigging *work, ss_autorig
 static ss_status run(ss_job *job, ss_arena *arena, const ss_autorig_input *input, rigging *work,
                      ss_autorig *rig) {
     const ss_source *source = &input->source;
-    SS_ALLOC(arena, rig->is_served, input->added_count);
-    SS_TRY(find_bones(job, input, work, rig->is_served));
+    SS_ALLOC(arena, rig->is_known, input->added_count);
+    SS_TRY(find_bones(job, input, work, rig->is_known));
     SS_TRY(write_skeleton(arena, work, rig));
     SS_TRY(ss_job_enter(job, "hardness", 0.85));
     SS_ALLOC(arena, rig->sample_labels, work->body.count);
     SS_ALLOC(arena, rig->sample_margins, work->body.count);
-    SS_ALLOC(arena, rig->webs, rig->joint_count);
+    SS_ALLOC(arena, rig->fused_to, rig->joint_count);
     SS_TRY(ss_label_surfels(&work->scratch, work->bones, rig));
     rig->one_sidedness = one_sidedness(&work->body);
     rig->loose = work->body.loose;
-    ss_arena_move(&work->scratch, arena, rig->sample_normals = work->body.bearings);
+    ss_arena_move(&work->scratch, arena, rig->sample_normals = work->body.side_normals);
     rig->spacing = work->body.spacing;
     rig->sample_count = work->body.count;
     SS_ALLOC(arena, rig->samples, rig->sample_count);
@@ -135,7 +135,7 @@ static ss_status run(ss_job *job, ss_arena *arena, const ss_autorig_input *input
         rig->samples[i] = ss_from_body(&work->body, work->body.positions[i]);
     SS_ALLOC(arena, rig->labels, source->vertex_count);
     SS_TRY(ss_label_places(job, &work->body, rig->sample_labels, source->vertices,
-                           work->coarse.bearings, source->vertex_count, rig->labels));
+                           work->coarse.side_normals, source->vertex_count, rig->labels));
     return ss_job_enter(job, "done", 1);
 }
 
@@ -148,9 +148,9 @@ static bool are_finite(const vec3s *places, size_t count) {
 ss_status ss_auto_rig(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
                       ss_autorig *rig) {
     *rig = (ss_autorig){0};
-    if (input->added_count > SS_MOST_CHOSEN || input->removed_count > SS_MOST_CHOSEN)
+    if (input->added_count > SS_MAX_CHOSEN || input->removed_count > SS_MAX_CHOSEN)
         return SS_FAIL(job, SS_PAST_LIMIT, "add and remove take at most %d places each",
-                       SS_MOST_CHOSEN);
+                       SS_MAX_CHOSEN);
     if (!are_finite(input->head, input->head != NULL) ||
         !are_finite(input->added, input->added_count) ||
         !are_finite(input->removed, input->removed_count))

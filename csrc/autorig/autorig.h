@@ -5,7 +5,7 @@
 #include "bake/source.h"
 #include "base/arena.h"
 
-enum { SS_MOST_CHOSEN = 32 }; // extremities that are added, and those that are removed
+enum { SS_MAX_CHOSEN = 32 }; // extremities that are added, and those that are removed
 
 typedef struct {
     ss_source source;     // the vertices and faces; a capture has no faces
@@ -51,8 +51,9 @@ typedef struct {
     vec3s *samples, *sample_normals; // the coarse surfels
     int32_t *sample_labels;
     float *sample_margins; // about how many spacings each is from where its label ends, up to one
-    bool *is_served;       // for each added place: it is at an extremity that was there already
-    int32_t *webs; // for a limb's first joint, that of a part that the limb is fused to; else -1
+    bool *is_known;        // for each added place: it is at an extremity that was there already
+    int32_t
+        *fused_to; // for a limb's first joint, that of a part that the limb is fused to; else -1
     float one_sidedness; // the length of the mean normal, which is zero for a closed surface
     float loose;         // the share of the surface that gaps part from the largest piece
 } ss_autorig;

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-enum { MOST_VISITED = 64, MOST_OVER_CRACKS = 24, FEWEST_SURFELS = 50 };
+enum { MAX_VISITED = 64, MAX_OVER_CRACKS = 24, MIN_SURFELS = 50 };
 static const float REACH = 1.9F, WIDEST_CRACK = 1.6F;
 // Shares of the body's area, and of the side of a square of that area.
-static const float SPECK = 0.003F, MOST_LEFT_OUT = 0.3F, WIDEST_GAP = 0.12F;
+static const float SPECK = 0.003F, MAX_LEFT_OUT = 0.3F, WIDEST_GAP = 0.12F;
 
 typedef struct {
     uint32_t ends[2];
@@ -46,14 +46,14 @@ static ss_status follow_links(joiner *join) {
     SS_ALLOC(join->arena, visitors, coarse->count);
     for (uint32_t from = 0; from < coarse->count; from++) {
         if (coarse->areas[from] == 0) continue;
-        uint32_t queue[MOST_VISITED];
-        bool is_direct[MOST_VISITED]; // no other surfel with an area is on the way
+        uint32_t queue[MAX_VISITED];
+        bool is_direct[MAX_VISITED]; // no other surfel with an area is on the way
         queue[0] = from;
         is_direct[0] = true;
         visitors[from] = from + 1;
         for (size_t next = 0, count = 1; next < count; next++) {
             const uint32_t *row = coarse->linked + queue[next] * coarse->width;
-            for (size_t k = 0; k < coarse->width && count < MOST_VISITED; k++) {
+            for (size_t k = 0; k < coarse->width && count < MAX_VISITED; k++) {
                 const uint32_t to = row[k];
                 if (visitors[to] == from + 1) continue;
                 visitors[to] = from + 1;
@@ -89,7 +89,7 @@ static ss_status find_sets(joiner *join) {
     return SS_OK;
 }
 
-static ss_status plant_tree(ss_arena *arena, const vec3s *positions, const float *areas,
+static ss_status build_tree(ss_arena *arena, const vec3s *positions, const float *areas,
                             size_t count, ss_kdtree *tree) {
     ss_kd_point *points;
     size_t kept = 0;
@@ -101,7 +101,7 @@ static ss_status plant_tree(ss_arena *arena, const vec3s *positions, const float
 
 typedef struct {
     const joiner *join;
-    uint32_t from, found[MOST_OVER_CRACKS];
+    uint32_t from, found[MAX_OVER_CRACKS];
     size_t count;
 } search;
 
@@ -114,7 +114,7 @@ static float note_over_crack(void *context, uint32_t to, float distance2, float 
     if (join->sets[to] != join->sets[near->from] ||
         (to > near->from && at_border[to] && at_border[near->from]))
         near->found[near->count++] = to;
-    return near->count < MOST_OVER_CRACKS ? reach2 : -1;
+    return near->count < MAX_OVER_CRACKS ? reach2 : -1;
 }
 
 static ss_status cross_cracks(joiner *join) {
@@ -197,7 +197,7 @@ static ss_status keep_largest(const joiner *join, const float *signs, ss_body *b
     SS_ALLOC(join->arena, numbers, coarse->count);
     SS_ALLOC(join->arena, body->positions, join->tree.count);
     SS_ALLOC(join->arena, body->normals, join->tree.count);
-    SS_ALLOC(join->arena, body->bearings, join->tree.count);
+    SS_ALLOC(join->arena, body->side_normals, join->tree.count);
     SS_ALLOC(join->arena, body->areas, join->tree.count);
     memset(numbers, 0xFF, coarse->count * sizeof *numbers);
     for (size_t k = 0; k < join->tree.count; k++) {
@@ -205,11 +205,11 @@ static ss_status keep_largest(const joiner *join, const float *signs, ss_body *b
         if (join->sets[i] != join->largest) continue;
         const uint32_t number = numbers[i] = (uint32_t)body->count++;
         body->positions[number] = coarse->positions[i];
-        body->bearings[number] = coarse->normals[i];
+        body->side_normals[number] = coarse->normals[i];
         body->normals[number] = v3_scale(coarse->normals[i], signs[i]);
         body->area += body->areas[number] = coarse->areas[i];
     }
-    SS_TRY(plant_tree(join->arena, body->positions, body->areas, body->count, &body->tree));
+    SS_TRY(build_tree(join->arena, body->positions, body->areas, body->count, &body->tree));
     return build_graph(join, numbers, body);
 }
 
@@ -225,14 +225,14 @@ ss_status ss_join_body(ss_job *job, ss_arena *arena, ss_coarse *coarse, ss_body 
     const size_t part_count = ss_sets_number(join.sets, coarse->count);
     SS_TRY(ss_drop_hidden(job, arena, coarse, join.sets, part_count, signs));
     SS_TRY(find_sets(&join));
-    SS_TRY(plant_tree(arena, coarse->positions, coarse->areas, coarse->count, &join.tree));
-    if (join.tree.count < FEWEST_SURFELS)
+    SS_TRY(build_tree(arena, coarse->positions, coarse->areas, coarse->count, &join.tree));
+    if (join.tree.count < MIN_SURFELS)
         return SS_FAIL(job, SS_BAD_INPUT, "the model has too little surface to rig");
     SS_TRY(cross_cracks(&join));
     body->loose = 1 - join.set_areas[join.largest] / join.area;
     SS_TRY(bridge_gaps(job, &join));
     const float share = join.set_areas[join.largest] / join.area;
-    if (share < 1 - MOST_LEFT_OUT)
+    if (share < 1 - MAX_LEFT_OUT)
         return SS_FAIL(job, SS_BAD_INPUT,
                        "the model is in pieces that lie far apart, and the largest is only %.0f%% "
                        "of it; rig each piece by itself",

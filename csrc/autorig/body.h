@@ -15,8 +15,9 @@ typedef struct {
     vec3s *positions, *normals;
     float *areas;
     bool *at_border;
-    uint32_t *linked;      // a row of `width` for each, filled up with the surfel itself
-    const vec3s *bearings; // for each vertex or point, a normal on the side of `normals`; or NULL
+    uint32_t *linked; // a row of `width` for each, filled up with the surfel itself
+    const vec3s
+        *side_normals; // for each vertex or point, a normal on the side of `normals`; or NULL
 } ss_coarse;
 
 ss_status ss_sample_coarsely(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
@@ -38,14 +39,14 @@ typedef struct {
     double origin[3], spacing;
     size_t count;
     vec3s *positions, *normals; // outward
-    vec3s *bearings;            // the normals as they were sampled
+    vec3s *side_normals;        // the normals as they were sampled
     float *areas;
     float area;
     float loose;    // the share of the surface that gaps part from the largest piece
     ss_graph graph; // weighed by conductance; an arc that is only a short cut has none
     float *lengths; // of its arcs
     ss_kdtree tree;
-    uint64_t *heap; // room for ss_spread
+    uint64_t *heap; // room for ss_dijkstra
 } ss_body;
 
 ss_status ss_join_body(ss_job *job, ss_arena *arena, ss_coarse *coarse, ss_body *body);
@@ -80,17 +81,17 @@ static inline float ss_winding(vec3s position, vec3s normal, float area, vec3s p
 // geodesic.c
 
 // Shortest paths up to `limit`, from the surfels whose distance is finite. None is negative.
-void ss_spread(const ss_body *body, float limit, float *distances);
+void ss_dijkstra(const ss_body *body, float limit, float *distances);
 
-void ss_spread_from(const ss_body *body, uint32_t source, float limit, float *distances);
+void ss_dijkstra_from(const ss_body *body, uint32_t source, float limit, float *distances);
 
 ss_status ss_distances_from(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t source,
                             float **distances);
 
 // Raises each hollow of `heights`, but that of `source`, to its rim, and lists the surfels from low
 // to high. Each then has a neighbour that comes before it.
-ss_status ss_flood(ss_arena *arena, const ss_body *body, uint32_t source, float *heights,
-                   uint32_t **order);
+ss_status ss_priority_flood(ss_arena *arena, const ss_body *body, uint32_t source, float *heights,
+                            uint32_t **order);
 
 // inside.c
 
@@ -98,4 +99,4 @@ ss_status ss_flood(ss_arena *arena, const ss_body *body, uint32_t source, float 
 vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth);
 
 // How far it is from a place inside to the surface along the unit `direction`; zero if it is open.
-float ss_room_towards(const ss_body *body, vec3s place, vec3s direction);
+float ss_clearance(const ss_body *body, vec3s place, vec3s direction);

@@ -22,13 +22,13 @@ uint32_t ss_add_chain(ss_bones *all, const ss_knot *knots, size_t count, uint32_
 
 void ss_claim_path(const ss_bones *all, const ss_path *path, uint32_t chain) {
     for (size_t k = 0; k < path->count; k++) {
-        ss_ring *ring = &all->reeb->rings[path->rings[k]];
-        if (ring->bone != SS_NONE) continue;
-        ring->bone = chain;
+        ss_contour *contour = &all->reeb->contours[path->contours[k]];
+        if (contour->bone != SS_NONE) continue;
+        contour->bone = chain;
         for (uint32_t b = chain; b < all->count && all->bones[b].chain == chain; b++)
-            if (ss_bone_distance(&all->bones[b], ring->center) <
-                ss_bone_distance(&all->bones[ring->bone], ring->center))
-                ring->bone = b;
+            if (ss_bone_distance(&all->bones[b], contour->center) <
+                ss_bone_distance(&all->bones[contour->bone], contour->center))
+                contour->bone = b;
     }
 }
 
@@ -41,9 +41,9 @@ void ss_add_even_chain(ss_bones *all, const ss_path *path, uint32_t parent, ss_b
     ss_follow_path(&curve, all->reeb, path);
     const float usual = ss_usual_length(all, ss_mean_radius(&curve));
     // On a ragged scan the centres zigzag, and the way along the surface is the shorter.
-    const ss_ring *rings = all->reeb->rings;
+    const ss_contour *contours = all->reeb->contours;
     const float deep =
-        fabsf(rings[path->rings[0]].depth - rings[path->rings[path->count - 1]].depth);
+        fabsf(contours[path->contours[0]].depth - contours[path->contours[path->count - 1]].depth);
     const float length = glm_min(ss_curve_length(&curve), 1.2F * deep);
     const float count =
         glm_clamp(roundf(length / usual), all->reeb->branch_count == 1 ? 2 : 1, SS_LONGEST_CHAIN);
@@ -56,7 +56,7 @@ void ss_add_even_chain(ss_bones *all, const ss_path *path, uint32_t parent, ss_b
 
 // A stub between two forks is only a part of one fork, and gets no bone.
 static void add_branch(ss_bones *all, const ss_branch *branch, uint32_t parent, bool reversed) {
-    ss_ring *rings = all->reeb->rings;
+    ss_contour *contours = all->reeb->contours;
     ss_path path;
     ss_curve curve = {0};
     ss_find_path(all->reeb, branch->first, branch->last, &path);
@@ -66,13 +66,13 @@ static void add_branch(ss_bones *all, const ss_branch *branch, uint32_t parent, 
     // A thumb may be too short to have rings of its own, and then starts at the fork.
     const bool is_stump =
         !branch->child_count && branch->parent != SS_NONE && ss_curve_length(&curve) < 2;
-    if (is_stump) ss_find_path(all->reeb, rings[branch->first].parent, branch->last, &path);
+    if (is_stump) ss_find_path(all->reeb, contours[branch->first].parent, branch->last, &path);
     if (parent == SS_NONE || is_stump ||
         ss_curve_length(&curve) > (is_inner ? ss_mean_radius(&curve) : 1))
         ss_add_even_chain(all, &path, parent, SS_BONE);
     else
         for (size_t k = 0; k < path.count; k++)
-            rings[path.rings[k]].bone = parent;
+            contours[path.contours[k]].bone = parent;
 }
 
 // The root is at the last fork of the symmetry axis, or else at the first fork, or at the source.
@@ -83,25 +83,25 @@ static void add_trunk(ss_bones *all) {
         const ss_branch *own = &reeb->branches[b];
         if (own->on_axis && own->area > reeb->branches[0].area / 4) hub = b;
         if (own->twin != SS_NONE && own->twin > b && v3_length2(all->left) == 0)
-            all->left = v3_unit(v3_sub(reeb->rings[own->first].center,
-                                       reeb->rings[reeb->branches[own->twin].first].center));
+            all->left = v3_unit(v3_sub(reeb->contours[own->first].center,
+                                       reeb->contours[reeb->branches[own->twin].first].center));
     }
     for (uint32_t b = hub; b != SS_NONE; b = reeb->branches[b].parent) {
         const ss_branch *own = &reeb->branches[b];
         add_branch(all, own, parent, own->child_count && own->last > 0);
-        parent = reeb->rings[own->first].bone;
+        parent = reeb->contours[own->first].bone;
     }
 }
 
 void ss_add_plain_bones(ss_bones *all) {
     const ss_reeb *reeb = all->reeb;
-    ss_ring *rings = reeb->rings;
+    ss_contour *contours = reeb->contours;
     if (!all->count) add_trunk(all);
     for (const ss_branch *own = reeb->branches; own < reeb->branches + reeb->branch_count; own++)
-        if (rings[own->last].bone == SS_NONE)
-            add_branch(all, own, rings[rings[own->first].parent].bone, false);
-    for (size_t r = 1; r < reeb->ring_count; r++)
-        if (rings[r].bone == SS_NONE) rings[r].bone = rings[rings[r].parent].bone;
+        if (contours[own->last].bone == SS_NONE)
+            add_branch(all, own, contours[contours[own->first].parent].bone, false);
+    for (size_t r = 1; r < reeb->contour_count; r++)
+        if (contours[r].bone == SS_NONE) contours[r].bone = contours[contours[r].parent].bone;
 }
 
 // Turning about x bends a joint in the body's middle plane, and swings a biped's arm forward. A
@@ -111,7 +111,7 @@ void ss_orient_bones(const ss_bones *all, vec3s *axes) {
         const ss_bone *bone = &all->bones[b];
         const vec3s y = v3_unit_or(v3_sub(bone->tip, bone->joint), (vec3s){{0, 1, 0}});
         const bool is_arm = bone->part >= SS_UPPER_ARM && bone->part <= SS_HAND;
-        const vec3s wishes[] = {
+        const vec3s candidates[] = {
             is_arm && all->kind == SS_BIPED ? v3_cross(y, all->forward)
             : bone->part == SS_BONE         ? axes[3 * (size_t)bone->parent]
                                             : all->left,
@@ -121,8 +121,8 @@ void ss_orient_bones(const ss_bones *all, vec3s *axes) {
             {{0, 0, 1}},
         };
         vec3s z = {0};
-        for (size_t k = 0; k < sizeof wishes / sizeof *wishes && v3_length2(z) < 0.05F; k++)
-            z = v3_cross(wishes[k], y);
+        for (size_t k = 0; k < sizeof candidates / sizeof *candidates && v3_length2(z) < 0.05F; k++)
+            z = v3_cross(candidates[k], y);
         z = v3_unit(z);
         axes[3 * b] = v3_cross(y, z);
         axes[3 * b + 1] = y;

@@ -3,7 +3,7 @@
 
 #include "autorig/curve.h"
 
-enum { SS_LONGEST_CHAIN = 12, SS_MOST_BONES = SS_LONGEST_CHAIN * SS_MOST_BRANCHES + 32 };
+enum { SS_LONGEST_CHAIN = 12, SS_MAX_BONES = SS_LONGEST_CHAIN * SS_MAX_BRANCHES + 32 };
 
 typedef struct {
     vec3s joint, tip;
@@ -21,9 +21,10 @@ typedef struct {
     float size;
     ss_shape_kind kind;
     vec3s left, forward; // unit vectors; of a plain shape only the first, and it may be zero
-    uint32_t *grafts; // for each surfel, an added bone that overrules its ring's, or zero; or NULL
+    uint32_t
+        *extra_bones; // for each surfel, an added bone that overrules its ring's, or zero; or NULL
     size_t count;
-    ss_bone bones[SS_MOST_BONES];
+    ss_bone bones[SS_MAX_BONES];
 } ss_bones;
 
 // Adds `count` bones in a row between one more knots, and returns the first. The parts count up
@@ -56,19 +57,20 @@ void ss_orient_bones(const ss_bones *all, vec3s *axes);
 
 // `flank` is, for a place on the trunk or head, its distance from a limb's first bone over that
 // from the spine, and elsewhere infinite.
-uint32_t ss_owner_and_flank(const ss_bones *all, uint32_t surfel, float *flank);
+uint32_t ss_assign_bone(const ss_bones *all, uint32_t surfel, float *flank);
 
-static inline uint32_t ss_owner_of(const ss_bones *all, uint32_t surfel) {
-    return ss_owner_and_flank(all, surfel, &(float){0});
+static inline uint32_t ss_bone_of(const ss_bones *all, uint32_t surfel) {
+    return ss_assign_bone(all, surfel, &(float){0});
 }
 
 // Writes `webs` as ss_autorig has them.
-ss_status ss_find_webs(ss_arena *arena, const ss_bones *all, const uint32_t *owners, int32_t *webs);
+ss_status ss_find_fused_limbs(ss_arena *arena, const ss_bones *all, const uint32_t *bone_of,
+                              int32_t *fused_to);
 
 // Writes the rig's `sample_labels`, `sample_margins` and `webs`.
 ss_status ss_label_surfels(ss_arena *arena, const ss_bones *all, ss_autorig *rig);
 
 // Hands those labels to the nearest places. `bearings` are as ss_coarse has them.
 ss_status ss_label_places(ss_job *job, const ss_body *body, const int32_t *surfel_labels,
-                          const vec3s *places, const vec3s *bearings, size_t count,
+                          const vec3s *places, const vec3s *side_normals, size_t count,
                           int32_t *labels);

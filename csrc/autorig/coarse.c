@@ -2,9 +2,9 @@
 #include "autorig/body.h"
 
 #include "bake/sampler.h"
-#include "cloud/skin.h"
+#include "cloud/point_surface.h"
 
-enum { FEWEST_POINTS = 100, MOST_POINTS = 5 * SS_CAPTURE_SURFELS };
+enum { MIN_POINTS = 100, MAX_POINTS = 5 * SS_CAPTURE_SURFELS };
 // Rays along three axes hit a square spacing of surface this often, on average.
 static const double HITS_PER_AREA = 1.5;
 
@@ -17,7 +17,7 @@ static ss_status make_room(ss_arena *arena, size_t count, size_t width, ss_coars
     return SS_OK;
 }
 
-static ss_status find_bearings(ss_arena *arena, const ss_surface *surface, ss_coarse *coarse) {
+static ss_status find_side_normals(ss_arena *arena, const ss_surface *surface, ss_coarse *coarse) {
     const ss_source *source = surface->source;
     vec3s *sums;
     SS_ALLOC(arena, sums, source->vertex_count);
@@ -26,7 +26,7 @@ static ss_status find_bearings(ss_arena *arena, const ss_surface *surface, ss_co
         vec3s *sum = &sums[source->faces[ss_source_corner(surface, corner)]];
         *sum = v3_add(*sum, surface->normals[corner]);
     }
-    coarse->bearings = sums;
+    coarse->side_normals = sums;
     return SS_OK;
 }
 
@@ -58,7 +58,7 @@ static ss_status sample_mesh(ss_job *job, ss_arena *arena, ss_arena *scratch,
                 other >= samples.hit_count && ss_next_twin(&samples, other) == other;
         }
     }
-    return find_bearings(arena, &surface, coarse);
+    return find_side_normals(arena, &surface, coarse);
 }
 
 // A dense capture is first cut down at random, which costs far less than thinning it evenly.
@@ -87,60 +87,60 @@ static ss_status pick_points(ss_arena *arena, const ss_autorig_input *input, siz
     return SS_OK;
 }
 
-static ss_status find_skin(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
-                           ss_cloud *cloud, ss_skin *skin) {
+static ss_status reconstruct_surface(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
+                                     ss_cloud *cloud, ss_point_surface *surface) {
     ss_cloud_input picked;
     uint32_t *rows;
     size_t count;
     // Where most points lie in piles, a pick holds little of the surface, and a larger one follows.
-    for (size_t most = MOST_POINTS;; most *= 4) {
+    for (size_t most = MAX_POINTS;; most *= 4) {
         SS_TRY(pick_points(arena, input, most, &picked));
-        if (picked.count < FEWEST_POINTS) break;
+        if (picked.count < MIN_POINTS) break;
         SS_TRY(ss_cloud_thin(job, arena, &picked, &rows, &count));
         if (picked.count < most || 10 * count > 9 * (size_t)SS_CAPTURE_SURFELS) break;
     }
-    if (picked.count < FEWEST_POINTS)
+    if (picked.count < MIN_POINTS)
         return SS_FAIL(
             job, SS_BAD_INPUT,
             "%zu visible points are too few to show a shape; an auto-rig needs %d or more",
-            picked.count, FEWEST_POINTS);
+            picked.count, MIN_POINTS);
     SS_TRY(ss_cloud_open(job, arena, picked.positions, rows, count, cloud));
-    SS_TRY(ss_cloud_connect(job, arena, cloud, SS_SKIN_NEIGHBORS));
-    SS_TRY(ss_cloud_even(job, arena, cloud));
-    *skin = (ss_skin){.cloud = cloud};
-    SS_TRY(ss_find_normals(job, arena, picked.normals, skin, &count));
-    SS_TRY(ss_find_outliers(job, arena, skin, &count));
-    return ss_find_fans(job, arena, skin);
+    SS_TRY(ss_cloud_connect(job, arena, cloud, SS_SURFACE_NEIGHBORS));
+    SS_TRY(ss_cloud_thin_crowds(job, arena, cloud));
+    *surface = (ss_point_surface){.cloud = cloud};
+    SS_TRY(ss_find_normals(job, arena, picked.normals, surface, &count));
+    SS_TRY(ss_find_outliers(job, arena, surface, &count));
+    return ss_find_fans(job, arena, surface);
 }
 
 static ss_status sample_cloud(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
                               ss_coarse *coarse) {
     ss_cloud cloud;
-    ss_skin skin;
-    SS_TRY(find_skin(job, arena, input, &cloud, &skin));
+    ss_point_surface surface;
+    SS_TRY(reconstruct_surface(job, arena, input, &cloud, &surface));
     SS_TRY(make_room(arena, cloud.count, SS_FAN_SIZE, coarse));
     SS_ALLOC(arena, coarse->positions, cloud.count);
     const float reach = fmaxf(ss_usual_reach(&cloud), 1e-6F);
-    const float spacing = reach * sqrtf((float)HITS_PER_AREA * GLM_PIf / SS_SKIN_NEIGHBORS);
+    const float spacing = reach * sqrtf((float)HITS_PER_AREA * GLM_PIf / SS_SURFACE_NEIGHBORS);
     const vec3s middle = cloud.positions[cloud.count / 2];
     coarse->spacing = spacing * cloud.unit;
     for (int axis = 0; axis < 3; axis++)
         coarse->origin[axis] = middle.raw[axis] * cloud.unit;
-    coarse->normals = skin.normals;
-    coarse->bearings = input->normals;
+    coarse->normals = surface.normals;
+    coarse->side_normals = input->normals;
     for (uint32_t i = 0; i < cloud.count; i++) {
-        const ss_fan *fan = &skin.fans[i];
-        const bool counts = fan->count && !skin.is_outlier[i] && !cloud.follows[i];
+        const ss_fan *fan = &surface.fans[i];
+        const bool counts = fan->count && !surface.is_outlier[i] && !cloud.follows[i];
         const float area = glm_pow2(ss_cloud_reach(&cloud, i) / reach) / (float)HITS_PER_AREA;
         coarse->positions[i] = v3_scale(v3_sub(cloud.positions[i], middle), 1 / spacing);
         coarse->areas[i] = counts ? glm_clamp(area, 0.1F, 4) : 0;
-        coarse->at_border[i] = !skin.is_enclosed[i];
+        coarse->at_border[i] = !surface.is_enclosed[i];
     }
     for (uint32_t i = 0; i < cloud.count; i++) {
-        const ss_fan *fan = &skin.fans[i];
+        const ss_fan *fan = &surface.fans[i];
         for (size_t k = 0; k < SS_FAN_SIZE; k++) {
             const uint32_t other = k < fan->count ? fan->ring[k] : i;
-            const bool is_across = v3_dot(skin.normals[i], skin.normals[other]) < 0 &&
+            const bool is_across = v3_dot(surface.normals[i], surface.normals[other]) < 0 &&
                                    ss_face_each_other(coarse, i, other);
             coarse->linked[(size_t)i * SS_FAN_SIZE + k] = is_across ? i : other;
         }

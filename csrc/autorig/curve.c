@@ -8,8 +8,8 @@ static const float BEND = 0.25F, UNUSUAL = 0.15F;
 void ss_find_path(const ss_reeb *reeb, uint32_t first, uint32_t last, ss_path *path) {
     *path = (ss_path){0};
     for (uint32_t r = last; r != SS_NONE && path->count < SS_CURVE_ROOM;
-         r = reeb->rings[r].parent) {
-        path->rings[path->count++] = r;
+         r = reeb->contours[r].parent) {
+        path->contours[path->count++] = r;
         if (r == first) break;
     }
     ss_reverse_path(path);
@@ -17,9 +17,9 @@ void ss_find_path(const ss_reeb *reeb, uint32_t first, uint32_t last, ss_path *p
 
 void ss_reverse_path(ss_path *path) {
     for (size_t k = 0; k < path->count / 2; k++) {
-        const uint32_t ring = path->rings[k];
-        path->rings[k] = path->rings[path->count - 1 - k];
-        path->rings[path->count - 1 - k] = ring;
+        const uint32_t contour = path->contours[k];
+        path->contours[k] = path->contours[path->count - 1 - k];
+        path->contours[path->count - 1 - k] = contour;
     }
 }
 
@@ -32,11 +32,11 @@ void ss_extend_curve(ss_curve *curve, vec3s place, float radius) {
 
 void ss_follow_path(ss_curve *curve, const ss_reeb *reeb, const ss_path *path) {
     for (size_t k = 0; k < path->count; k++) {
-        const ss_ring *ring = &reeb->rings[path->rings[k]];
-        const float side = glm_signf(v3_dot(ring->lobe, path->side));
-        const vec3s place = v3_madd(ring->center, ring->lobe, side);
+        const ss_contour *contour = &reeb->contours[path->contours[k]];
+        const float side = glm_signf(v3_dot(contour->lobe, path->side));
+        const vec3s place = v3_madd(contour->center, contour->lobe, side);
         const float radius =
-            sqrtf(glm_max(glm_pow2(ring->radius) - side * side * v3_length2(ring->lobe), 0));
+            sqrtf(glm_max(glm_pow2(contour->radius) - side * side * v3_length2(contour->lobe), 0));
         if (curve->count && k + 1 < path->count &&
             v3_distance(curve->knots[curve->count - 1].place, place) < glm_max(1, 0.25F * radius))
             continue;
@@ -87,7 +87,7 @@ float ss_find_narrowing(const ss_curve *curve, float usual, float leeway) {
     return found;
 }
 
-float ss_unlikeness(const ss_curve *a, const ss_curve *b) {
+float ss_dissimilarity(const ss_curve *a, const ss_curve *b) {
     const float length_a = ss_curve_length(a) + 1, length_b = ss_curve_length(b) + 1;
     const float shared = glm_min(length_a, length_b);
     float sum = 0;

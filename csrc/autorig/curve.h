@@ -20,7 +20,7 @@ typedef struct {
 // Rings in a row, from the source outward.
 typedef struct {
     size_t count;
-    uint32_t rings[SS_CURVE_ROOM];
+    uint32_t contours[SS_CURVE_ROOM];
     vec3s side; // unless it is zero, the path keeps to the lobes on that side
 } ss_path;
 
@@ -47,4 +47,4 @@ float ss_mean_radius(const ss_curve *curve);
 float ss_find_narrowing(const ss_curve *curve, float usual, float leeway);
 
 // How unlike two curves are in length and girth, back from their ends. It is 0 for copies.
-float ss_unlikeness(const ss_curve *a, const ss_curve *b);
+float ss_dissimilarity(const ss_curve *a, const ss_curve *b);

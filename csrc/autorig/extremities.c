@@ -18,7 +18,7 @@ static void note_peak(ss_extremities *found, ss_peak peak) {
     for (; place > 0 && found->ends[place - 1].persistence < peak.persistence; place--)
         found->ends[place] = found->ends[place - 1];
     found->ends[place] = peak;
-    found->count += found->count < SS_MOST_PEAKS;
+    found->count += found->count < SS_MAX_PEAKS;
 }
 
 ss_status ss_find_peaks(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t source,
@@ -59,7 +59,7 @@ ss_status ss_find_peaks(ss_job *job, ss_arena *arena, const ss_body *body, uint3
 
 // Distance also peaks where paths meet behind a round rump, but the surface there is nearly flat.
 static bool sticks_out(const ss_body *body, uint32_t peak, float radius, float *distances) {
-    ss_spread_from(body, peak, radius, distances);
+    ss_dijkstra_from(body, peak, radius, distances);
     float area = 0;
     for (size_t i = 0; i < body->count; i++)
         if (distances[i] < INFINITY) area += body->areas[i];
@@ -97,7 +97,7 @@ size_t ss_nearest_end(const ss_body *body, const ss_extremities *found, vec3s pl
 
 static ss_status remove_ends(ss_job *job, const ss_body *body, const ss_autorig_input *input,
                              ss_extremities *found) {
-    bool is_removed[SS_MOST_ENDS] = {0};
+    bool is_removed[SS_MAX_ENDS] = {0};
     for (size_t k = 0; k < input->removed_count; k++) {
         const vec3s place = ss_to_body(body, input->removed[k]);
         const size_t nearest = ss_nearest_end(body, found, place);
@@ -127,8 +127,7 @@ static uint32_t climb(const ss_body *body, const ss_extremities *found, uint32_t
 }
 
 ss_status ss_add_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
-                             const ss_autorig_input *input, ss_extremities *found,
-                             bool *is_served) {
+                             const ss_autorig_input *input, ss_extremities *found, bool *is_known) {
     float *around;
     SS_ALLOC(arena, around, body->count);
     for (size_t k = 0; k < input->added_count; k++) {
@@ -140,11 +139,11 @@ ss_status ss_add_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
         if (found->distances[end] < CLICK * found->size)
             return SS_FAIL(job, SS_BAD_INPUT,
                            "add[%zu] is where the head is; give another place for one of them", k);
-        ss_spread_from(body, end, glm_max(CLICK * found->size, 2), around);
-        is_served[k] = false;
+        ss_dijkstra_from(body, end, glm_max(CLICK * found->size, 2), around);
+        is_known[k] = false;
         for (size_t e = 0; e < found->count; e++)
-            is_served[k] |= around[found->ends[e].surfel] < INFINITY;
-        if (!is_served[k]) found->ends[found->count++] = (ss_peak){end, LIMB * found->size};
+            is_known[k] |= around[found->ends[e].surfel] < INFINITY;
+        if (!is_known[k]) found->ends[found->count++] = (ss_peak){end, LIMB * found->size};
     }
     return SS_OK;
 }

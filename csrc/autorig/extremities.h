@@ -4,7 +4,7 @@
 #include "autorig/body.h"
 
 // Each of two fused pairs has one end more than was found.
-enum { SS_MOST_PEAKS = 32, SS_MOST_ENDS = SS_MOST_PEAKS + SS_MOST_CHOSEN + 2 };
+enum { SS_MAX_PEAKS = 32, SS_MAX_ENDS = SS_MAX_PEAKS + SS_MAX_CHOSEN + 2 };
 
 // A local maximum of distance. Its persistence is how far it stands above the highest pass that
 // leads to a higher one (Edelsbrunner et al. 2000).
@@ -18,7 +18,7 @@ typedef struct {
     float *distances; // from the source
     float size;       // the largest of them
     size_t count;
-    ss_peak ends[SS_MOST_ENDS];
+    ss_peak ends[SS_MAX_ENDS];
 } ss_extremities;
 
 // Those whose persistence is `share` of the size or more, most persistent first.
@@ -33,7 +33,7 @@ ss_status ss_find_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
 
 // Appends the input's added ends, but for those that are served: they are at an end already.
 ss_status ss_add_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
-                             const ss_autorig_input *input, ss_extremities *found, bool *is_served);
+                             const ss_autorig_input *input, ss_extremities *found, bool *is_known);
 
 size_t ss_nearest_end(const ss_body *body, const ss_extremities *found, vec3s place);
 

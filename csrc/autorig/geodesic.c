@@ -37,7 +37,7 @@ static inline uint64_t pop(heap *queue) {
     return least;
 }
 
-void ss_spread(const ss_body *body, float limit, float *distances) {
+void ss_dijkstra(const ss_body *body, float limit, float *distances) {
     const ss_graph graph = body->graph;
     heap queue = {body->heap, 0};
     for (uint32_t i = 0; i < body->count; i++)
@@ -55,21 +55,21 @@ void ss_spread(const ss_body *body, float limit, float *distances) {
     }
 }
 
-void ss_spread_from(const ss_body *body, uint32_t source, float limit, float *distances) {
+void ss_dijkstra_from(const ss_body *body, uint32_t source, float limit, float *distances) {
     for (size_t i = 0; i < body->count; i++)
         distances[i] = i == source ? 0 : INFINITY;
-    ss_spread(body, limit, distances);
+    ss_dijkstra(body, limit, distances);
 }
 
 ss_status ss_distances_from(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t source,
                             float **distances) {
     SS_ALLOC(arena, *distances, body->count);
-    ss_spread_from(body, source, INFINITY, *distances);
+    ss_dijkstra_from(body, source, INFINITY, *distances);
     return ss_job_poll(job);
 }
 
-ss_status ss_flood(ss_arena *arena, const ss_body *body, uint32_t source, float *heights,
-                   uint32_t **order) {
+ss_status ss_priority_flood(ss_arena *arena, const ss_body *body, uint32_t source, float *heights,
+                            uint32_t **order) {
     const ss_graph graph = body->graph;
     bool *is_reached;
     SS_ALLOC(arena, is_reached, body->count);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_BOUNDARIES = SS_MOST_ENDS + 1, ROUNDS = 50 };
+enum { MAX_BOUNDARIES = SS_MAX_ENDS + 1, ROUNDS = 50 };
 static const float HOLD = 2;
 static const float SOURCE_CAP = 0.04F; // of the size
 // The least that an extremity stands above the body, as a share of the size.
@@ -72,7 +72,7 @@ ss_status ss_solve_harmonic(ss_job *job, ss_arena *arena, const ss_body *body,
                             const ss_extremities *found, float **heights) {
     uint8_t *boundaries;
     ss_multigrid *solver;
-    ss_channels *held, *solutions[MOST_BOUNDARIES / SS_CHANNELS + 1] = {0};
+    ss_channels *held, *solutions[MAX_BOUNDARIES / SS_CHANNELS + 1] = {0};
     SS_ALLOC(arena, boundaries, body->count);
     SS_ALLOC(arena, held, body->count);
     SS_ALLOC(arena, *heights, body->count);
@@ -87,7 +87,7 @@ ss_status ss_solve_harmonic(ss_job *job, ss_arena *arena, const ss_body *body,
             if (boundaries[i] / SS_CHANNELS == batch) held[i][boundaries[i] % SS_CHANNELS] = HOLD;
         SS_TRY(ss_multigrid_solve(job, solver, held, solutions[batch]));
     }
-    float values[MOST_BOUNDARIES] = {0};
+    float values[MAX_BOUNDARIES] = {0};
     choose_values(found, solutions, values);
     for (size_t i = 0; i < body->count; i++) {
         (*heights)[i] = TILT * found->distances[i];

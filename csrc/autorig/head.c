@@ -2,12 +2,12 @@
 // is equally far from the twins.
 #include "autorig/extremities.h"
 
-enum { MOST_CANDIDATES = 12, STEPS = 32 };
+enum { MAX_CANDIDATES = 12, STEPS = 32 };
 // Shares of the size: the least persistence of an end, and that of one that is beyond doubt; the
 // radius of a head; and how far a neck puts it from the feet.
 static const float STANDS_OUT = 0.012F, CLEARLY = 0.05F, HEAD = 0.16F, NECK = 0.48F;
 // Shares of the area.
-static const float MOST_BULK = 0.18F, UNLIKE = 0.03F;
+static const float MAX_BULK = 0.18F, UNLIKE = 0.03F;
 
 typedef struct {
     float *distances;
@@ -15,15 +15,15 @@ typedef struct {
     float within[STEPS]; // the share of the area within each distance
     float persistence, bulk;
 
-    float unlikeness; // of the twin
-    float oddness;    // the least unlikeness of any end but those beside it, as ears are
+    float dissimilarity; // of the twin
+    float uniqueness;    // the least unlikeness of any end but those beside it, as ears are
 } candidate;
 
 static void measure(const ss_body *body, float size, candidate *end) {
     for (size_t i = 0; i < body->count; i++) {
         const float share = body->areas[i] / body->area, distance = end->distances[i] / size;
         end->within[(int)glm_min(distance * STEPS, STEPS - 1)] += share;
-        if (distance < 1.4F * HEAD) end->bulk = glm_min(end->bulk + share, MOST_BULK);
+        if (distance < 1.4F * HEAD) end->bulk = glm_min(end->bulk + share, MAX_BULK);
     }
     for (int step = 1; step < STEPS; step++)
         end->within[step] += end->within[step - 1];
@@ -31,25 +31,25 @@ static void measure(const ss_body *body, float size, candidate *end) {
 
 // Twins see the body alike, in any pose.
 static void find_twin(candidate *ends, size_t count, float size, candidate *own) {
-    own->unlikeness = own->oddness = INFINITY;
+    own->dissimilarity = own->uniqueness = INFINITY;
     for (const candidate *other = ends; other < ends + count; other++) {
         float sum = 0;
         for (int step = 0; step < STEPS; step++)
             sum += fabsf(own->within[step] - other->within[step]) / STEPS;
         if (own->distances[other->surfel] > 1.6F * HEAD * size)
-            own->oddness = glm_min(own->oddness, sum);
-        if (other == own || sum >= own->unlikeness) continue;
-        own->unlikeness = sum;
+            own->uniqueness = glm_min(own->uniqueness, sum);
+        if (other == own || sum >= own->dissimilarity) continue;
+        own->dissimilarity = sum;
         own->twin = (uint32_t)(other - ends);
     }
 }
 
 static bool is_limb(const candidate *end) {
-    return end->oddness < UNLIKE / 2;
+    return end->uniqueness < UNLIKE / 2;
 }
 
 // A rump is as bulky as a head, but it has no ears, and no neck between it and the legs.
-static float promise_of(const candidate *ends, size_t count, float size, const candidate *own) {
+static float head_score(const candidate *ends, size_t count, float size, const candidate *own) {
     float neck = 1, ears = 1;
     for (const candidate *end = ends; end < ends + count; end++) {
         const float distance = own->distances[end->surfel] / size;
@@ -66,7 +66,7 @@ static bool are_mirrored(const candidate *ends, const candidate *end, const cand
                          float size) {
     const candidate *twin = &ends[end->twin];
     const float one = head->distances[end->surfel], other = head->distances[twin->surfel];
-    return end->unlikeness < UNLIKE / 2 && &ends[twin->twin] == end &&
+    return end->dissimilarity < UNLIKE / 2 && &ends[twin->twin] == end &&
            (glm_max(one, other) < 1.6F * HEAD * size || fabsf(one - other) < HEAD / 3 * size);
 }
 
@@ -92,7 +92,7 @@ static uint32_t find_source(const ss_body *body, const candidate *ends, size_t c
 
 static ss_status add_candidate(ss_job *job, ss_arena *arena, const ss_body *body, float size,
                                ss_peak peak, candidate *ends, size_t *count) {
-    if (*count == MOST_CANDIDATES) return SS_OK;
+    if (*count == MAX_CANDIDATES) return SS_OK;
     for (size_t k = 0; k < *count; k++)
         if (ends[k].distances[peak.surfel] < HEAD / 3 * size) return SS_OK;
     candidate *end = &ends[(*count)++];
@@ -115,11 +115,11 @@ ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint3
     *head = there.source;
     if (!(size > 0)) return SS_OK;
 
-    candidate ends[MOST_CANDIDATES] = {
+    candidate ends[MAX_CANDIDATES] = {
         {.surfel = there.source, .distances = there.distances, .persistence = 1},
         {.surfel = back.source, .distances = back.distances, .persistence = 1}};
     size_t count = 2;
-    for (size_t k = 1; k < SS_MOST_PEAKS; k++) {
+    for (size_t k = 1; k < SS_MAX_PEAKS; k++) {
         if (k < there.count)
             SS_TRY(add_candidate(job, arena, body, size, there.ends[k], ends, &count));
         if (k < back.count)
@@ -131,7 +131,7 @@ ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint3
         find_twin(ends, count, size, &ends[k]);
     const candidate *best = ends;
     for (const candidate *own = ends; own < ends + count; own++)
-        if (promise_of(ends, count, size, own) > promise_of(ends, count, size, best)) best = own;
+        if (head_score(ends, count, size, own) > head_score(ends, count, size, best)) best = own;
     // With fewer ends, or with no clear and single one, twins say nothing of where the middle is.
     const bool stays = count < 4 || is_limb(best) || best->persistence < CLEARLY;
     *head = stays ? best->surfel : find_source(body, ends, count, best, size);

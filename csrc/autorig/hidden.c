@@ -2,9 +2,9 @@
 // of the shape.
 #include "autorig/body.h"
 
-enum { FEWEST_SURFELS = 30, MOST_TERMS = 1500 };
+enum { MIN_SURFELS = 30, MAX_TERMS = 1500 };
 // The normals of a closed part cancel out.
-static const float MOST_OPEN = 0.15F, HIDDEN = 0.75F;
+static const float MAX_OPEN = 0.15F, HIDDEN = 0.75F;
 
 typedef struct {
     size_t begin, count; // of its members
@@ -13,7 +13,7 @@ typedef struct {
 } part;
 
 static bool is_closed(const part *own) {
-    return own->count >= FEWEST_SURFELS && v3_length(own->normal_sum) < MOST_OPEN * own->area;
+    return own->count >= MIN_SURFELS && v3_length(own->normal_sum) < MAX_OPEN * own->area;
 }
 
 static void add_surfel(const ss_coarse *coarse, size_t i, part *own) {
@@ -35,7 +35,7 @@ static bool holds(const ss_coarse *coarse, const part *own, const uint32_t *memb
     for (int axis = 0; axis < 3; axis++)
         if (place.raw[axis] < own->low.raw[axis] || place.raw[axis] > own->high.raw[axis])
             return false;
-    const size_t step = own->count / MOST_TERMS + 1;
+    const size_t step = own->count / MAX_TERMS + 1;
     float winding = 0;
     for (size_t k = 0; k < own->count; k += step) {
         const uint32_t i = members[own->begin + k];

@@ -1,7 +1,7 @@
 // What is inside the body, judged by its surfels alone, so that holes do little harm.
 #include "autorig/body.h"
 
-enum { MOST_MOVES = 4 };
+enum { MAX_MOVES = 4 };
 // This far from any surfel, the winding number can be trusted.
 static const float CLEAR = 1.3F;
 
@@ -26,7 +26,7 @@ static float room_under(const ss_body *body, uint32_t surfel) {
 }
 
 vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth) {
-    for (int move = 0; move < MOST_MOVES; move++) {
+    for (int move = 0; move < MAX_MOVES; move++) {
         const uint32_t nearest = ss_nearest_surfel(body, place);
         const vec3s top = body->positions[nearest], normal = body->normals[nearest];
         const float winding = winding_at(body, place);
@@ -39,7 +39,7 @@ vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth) {
     return place;
 }
 
-float ss_room_towards(const ss_body *body, vec3s place, vec3s direction) {
+float ss_clearance(const ss_body *body, vec3s place, vec3s direction) {
     float room = INFINITY;
     for (size_t i = 0; i < body->count; i++) {
         const vec3s offset = v3_sub(body->positions[i], place);

@@ -14,11 +14,11 @@ typedef struct {
 } crossing;
 
 typedef struct {
-    ss_ring ring;
+    ss_contour contour;
     float weight;
     vec3s spread[3];
     uint32_t below; // its piece there; the one above has the ring's number, after the surfels'
-} draft;
+} contour_sums;
 
 typedef struct {
     ss_arena *arena;
@@ -29,29 +29,29 @@ typedef struct {
     size_t crossing_count;
     uint32_t *sets, *numbers; // by surfel, for the level at hand
     uint32_t *pieces;         // sets of the surfels, and of the upper sides of the rings
-    draft *drafts;
+    contour_sums *sums;
     size_t count, room;
 } sweep;
 
 static ss_status make_room(sweep *up, size_t more) {
     if (up->count + more <= up->room) return SS_OK;
     const size_t surfels = up->body->count, room = 2 * (up->count + more);
-    draft *drafts;
+    contour_sums *sums;
     uint32_t *pieces;
-    SS_ALLOC(up->arena, drafts, room);
+    SS_ALLOC(up->arena, sums, room);
     SS_TRY(ss_sets_new(up->arena, surfels + room, &pieces));
-    if (up->drafts) {
-        memcpy(drafts, up->drafts, up->count * sizeof *drafts);
+    if (up->sums) {
+        memcpy(sums, up->sums, up->count * sizeof *sums);
         memcpy(pieces, up->pieces, (surfels + up->count) * sizeof *pieces);
     }
-    up->drafts = drafts;
+    up->sums = sums;
     up->pieces = pieces;
     up->room = room;
     return SS_OK;
 }
 
 // Ends the arcs that do not reach `level`, and sorts the rest into sets by the surfels they share.
-static void gather_rings(sweep *up, float level) {
+static void gather_contours(sweep *up, float level) {
     size_t kept = 0;
     for (size_t k = 0; k < up->crossing_count; k++) {
         const crossing arc = up->crossings[k];
@@ -69,7 +69,7 @@ static void gather_rings(sweep *up, float level) {
         ss_sets_join(up->sets, up->crossings[k].low, up->crossings[k].high);
 }
 
-static void measure_ring(draft *own) {
+static void measure_contour(contour_sums *own) {
     const vec3s *spread = own->spread;
     const float whole = spread[0].x + spread[1].y + spread[2].z;
     vec3s longest = {{0.6F, 0.5F, 0.4F}};
@@ -80,15 +80,16 @@ static void measure_ring(draft *own) {
             {v3_dot(spread[0], longest), v3_dot(spread[1], longest), v3_dot(spread[2], longest)}};
         along = v3_length(longest);
     }
-    own->ring.weight = own->weight;
-    own->ring.radius = sqrtf(whole / own->weight);
-    own->ring.lobe = v3_scale(v3_unit(longest), sqrtf(glm_max(2 * along - whole, 0) / own->weight));
+    own->contour.weight = own->weight;
+    own->contour.radius = sqrtf(whole / own->weight);
+    own->contour.lobe =
+        v3_scale(v3_unit(longest), sqrtf(glm_max(2 * along - whole, 0) / own->weight));
 }
 
 static ss_status cut(sweep *up, float level) {
     const ss_body *body = up->body;
     const size_t first = up->count;
-    gather_rings(up, level);
+    gather_contours(up, level);
     for (crossing *arc = up->crossings; arc < up->crossings + up->crossing_count; arc++) {
         const float low = up->levels[arc->low],
                     along = (level - low) / (up->levels[arc->high] - low);
@@ -98,23 +99,23 @@ static ss_status cut(sweep *up, float level) {
         if (*number == SS_NONE) {
             SS_TRY(make_room(up, 1));
             *number = (uint32_t)up->count++;
-            up->drafts[*number].below = arc->piece;
+            up->sums[*number].below = arc->piece;
         }
         // Welford's running mean and spread.
-        draft *own = &up->drafts[*number];
+        contour_sums *own = &up->sums[*number];
         const float weight = body->areas[arc->low] * body->areas[arc->high];
         const float share = weight / (own->weight += weight);
-        const vec3s offset = v3_sub(place, own->ring.center);
-        own->ring.center = v3_madd(own->ring.center, offset, share);
+        const vec3s offset = v3_sub(place, own->contour.center);
+        own->contour.center = v3_madd(own->contour.center, offset, share);
         for (int axis = 0; axis < 3; axis++)
             own->spread[axis] =
                 v3_madd(own->spread[axis], offset, weight * (1 - share) * offset.raw[axis]);
-        own->ring.depth += share * (up->distances[arc->high] - own->ring.depth);
+        own->contour.depth += share * (up->distances[arc->high] - own->contour.depth);
         ss_sets_join(up->pieces, arc->piece, own->below);
         arc->piece = (uint32_t)body->count + *number;
     }
-    for (draft *own = up->drafts + first; own < up->drafts + up->count; own++)
-        measure_ring(own);
+    for (contour_sums *own = up->sums + first; own < up->sums + up->count; own++)
+        measure_contour(own);
     return SS_OK;
 }
 
@@ -143,37 +144,39 @@ static ss_status sweep_up(ss_job *job, sweep *up, const float *heights, const ui
     return SS_OK;
 }
 
-static ss_status link_rings(sweep *up, const ss_extremities *found, ss_reeb *reeb) {
+static ss_status link_contours(sweep *up, const ss_extremities *found, ss_reeb *reeb) {
     const ss_body *body = up->body;
     uint32_t *floors; // the widest ring below each piece; at first the source
     SS_ALLOC(up->arena, floors, body->count + up->count);
-    SS_ALLOC(up->arena, reeb->rings, up->count + found->count);
-    SS_ALLOC(up->arena, reeb->ring_of, body->count);
+    SS_ALLOC(up->arena, reeb->contours, up->count + found->count);
+    SS_ALLOC(up->arena, reeb->contour_of, body->count);
     for (uint32_t r = 1; r < up->count; r++) {
         uint32_t *floor = &floors[ss_sets_find(up->pieces, (uint32_t)body->count + r)];
-        if (!*floor || up->drafts[r].weight > up->drafts[*floor].weight) *floor = r;
+        if (!*floor || up->sums[r].weight > up->sums[*floor].weight) *floor = r;
     }
-    ss_ring *rings = reeb->rings;
-    rings[0] = (ss_ring){body->positions[found->source], .parent = SS_NONE, .rival = SS_NONE};
+    ss_contour *contours = reeb->contours;
+    contours[0] =
+        (ss_contour){body->positions[found->source], .parent = SS_NONE, .loop_side = SS_NONE};
     for (uint32_t r = 1; r < up->count; r++) {
         const uint32_t floor = floors[ss_sets_find(up->pieces, (uint32_t)body->count + r)];
-        rings[r] = up->drafts[r].ring;
-        rings[r].parent = floors[ss_sets_find(up->pieces, up->drafts[r].below)];
-        rings[r].rival = floor == r ? SS_NONE : floor;
+        contours[r] = up->sums[r].contour;
+        contours[r].parent = floors[ss_sets_find(up->pieces, up->sums[r].below)];
+        contours[r].loop_side = floor == r ? SS_NONE : floor;
     }
     for (uint32_t i = 0; i < body->count; i++) {
-        reeb->ring_of[i] = floors[ss_sets_find(up->pieces, i)];
-        rings[reeb->ring_of[i]].area += body->areas[i];
+        reeb->contour_of[i] = floors[ss_sets_find(up->pieces, i)];
+        contours[reeb->contour_of[i]].area += body->areas[i];
     }
     for (size_t k = 0; k < found->count; k++) {
         const uint32_t end = found->ends[k].surfel;
-        rings[up->count + k] = (ss_ring){body->positions[end], .depth = found->distances[end],
-                                         .parent = reeb->ring_of[end], .rival = SS_NONE};
+        contours[up->count + k] =
+            (ss_contour){body->positions[end], .depth = found->distances[end],
+                         .parent = reeb->contour_of[end], .loop_side = SS_NONE};
     }
     reeb->end_count = found->count;
-    reeb->ring_count = up->count + found->count;
-    for (size_t r = 0; r < reeb->ring_count; r++)
-        rings[r].branch = rings[r].bone = SS_NONE;
+    reeb->contour_count = up->count + found->count;
+    for (size_t r = 0; r < reeb->contour_count; r++)
+        contours[r].branch = contours[r].bone = SS_NONE;
     return SS_OK;
 }
 
@@ -181,7 +184,7 @@ ss_status ss_build_reeb(ss_job *job, ss_arena *arena, const ss_body *body,
                         const ss_extremities *found, float *heights, ss_reeb *reeb) {
     sweep up = {.arena = arena, .body = body, .distances = found->distances};
     uint32_t *order;
-    SS_TRY(ss_flood(arena, body, found->source, heights, &order));
+    SS_TRY(ss_priority_flood(arena, body, found->source, heights, &order));
     SS_ALLOC(arena, up.levels, body->count);
     SS_ALLOC(arena, up.sets, body->count);
     SS_ALLOC(arena, up.numbers, body->count);
@@ -189,5 +192,5 @@ ss_status ss_build_reeb(ss_job *job, ss_arena *arena, const ss_body *body,
     SS_TRY(make_room(&up, 4 * (size_t)SS_LEVELS));
     up.count = 1;
     SS_TRY(sweep_up(job, &up, heights, order));
-    return link_rings(&up, found, reeb);
+    return link_contours(&up, found, reeb);
 }

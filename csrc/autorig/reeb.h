@@ -3,21 +3,21 @@
 
 #include "autorig/extremities.h"
 
-enum { SS_LEVELS = 200, SS_MOST_LOOPS = 16, SS_MOST_BRANCHES = 2 * (SS_MOST_ENDS + SS_MOST_LOOPS) };
+enum { SS_LEVELS = 200, SS_MAX_LOOPS = 16, SS_MAX_BRANCHES = 2 * (SS_MAX_ENDS + SS_MAX_LOOPS) };
 
 // A connected component of a level set. The source and the extremities are rings with no radius.
 typedef struct {
     vec3s center;
     float radius;
-    vec3s lobe;      // if it is two circles side by side, from its centre to either of theirs
-    float weight;    // grows with its length
-    float depth;     // its mean geodesic distance from the source
-    float area;      // of the surface just above it
-    uint32_t parent; // the ring below it, which comes earlier; where two are, the wider
-    uint32_t rival;  // the wider ring, if this one is the other: it closes a loop
-    uint32_t branch; // SS_NONE where it is filtered out
+    vec3s lobe;         // if it is two circles side by side, from its centre to either of theirs
+    float weight;       // grows with its length
+    float depth;        // its mean geodesic distance from the source
+    float area;         // of the surface just above it
+    uint32_t parent;    // the ring below it, which comes earlier; where two are, the wider
+    uint32_t loop_side; // the wider ring, if this one is the other: it closes a loop
+    uint32_t branch;    // SS_NONE where it is filtered out
     uint32_t bone;
-} ss_ring;
+} ss_contour;
 
 // A run of rings between forks. It stands for its whole subtree too, and comes after its parent.
 typedef struct {
@@ -30,11 +30,12 @@ typedef struct {
 } ss_branch;
 
 typedef struct {
-    size_t ring_count, end_count; // the first ring is the source, and the last are the extremities
-    ss_ring *rings;
-    uint32_t *ring_of; // for each surfel, the ring just below it
+    size_t contour_count,
+        end_count; // the first ring is the source, and the last are the extremities
+    ss_contour *contours;
+    uint32_t *contour_of; // for each surfel, the ring just below it
     size_t branch_count;
-    ss_branch branches[SS_MOST_BRANCHES];
+    ss_branch branches[SS_MAX_BRANCHES];
 } ss_reeb;
 
 ss_status ss_build_reeb(ss_job *job, ss_arena *arena, const ss_body *body,

@@ -4,18 +4,18 @@
 // source, since twins seldom fork at just one level, and one hand may have more fingers found.
 #include "autorig/curve.h"
 
-static const float MOST_MISMATCH = 0.6F;
+static const float MAX_MISMATCH = 0.6F;
 
 static float mismatch(const ss_reeb *reeb, const ss_curve *curves, uint32_t a, uint32_t b) {
     if (ss_holds_branch(reeb, a, b) || ss_holds_branch(reeb, b, a)) return INFINITY;
     // The two sides of a loop are no pair of limbs.
-    const size_t first_end = reeb->ring_count - reeb->end_count;
+    const size_t first_end = reeb->contour_count - reeb->end_count;
     if (reeb->branches[a].furthest < first_end || reeb->branches[b].furthest < first_end)
         return INFINITY;
-    const float apart = reeb->rings[reeb->branches[a].furthest].depth -
-                        reeb->rings[reeb->branches[b].furthest].depth;
+    const float apart = reeb->contours[reeb->branches[a].furthest].depth -
+                        reeb->contours[reeb->branches[b].furthest].depth;
     const float length = (ss_curve_length(&curves[a]) + ss_curve_length(&curves[b])) / 2 + 1;
-    return ss_unlikeness(&curves[a], &curves[b]) + fabsf(apart) / length;
+    return ss_dissimilarity(&curves[a], &curves[b]) + fabsf(apart) / length;
 }
 
 static bool is_within_twin(const ss_reeb *reeb, uint32_t branch) {
@@ -37,7 +37,7 @@ ss_status ss_find_symmetry(ss_arena *arena, ss_reeb *reeb) {
         ss_follow_path(&curves[b], reeb, &path);
     }
     for (uint32_t a = 0; a < count; a++) {
-        float least = MOST_MISMATCH;
+        float least = MAX_MISMATCH;
         closest[a] = a;
         for (uint32_t b = 0; b < count; b++) {
             const float own = mismatch(reeb, curves, a, b);

@@ -11,7 +11,7 @@ typedef struct {
     ss_sampler sampler;
     ss_rgb *colors;
     ss_hardness hardness;
-    ss_seats seats;
+    ss_transfer transfer;
     ss_baked *baked;
 } assembly_line;
 
@@ -21,11 +21,11 @@ static bool is_given(const ss_map *map) {
 
 // NULL too for a table that is damaged, which the seating refuses.
 static const ss_weight_table *own_skin(const ss_bake_input *input) {
-    const ss_seating *seating = &input->seating;
-    const bool is_own = seating->block_count && !seating->vertices &&
-                        seating->table.point_count == input->source.vertex_count;
-    return is_own && ss_weight_table_is_sound(&seating->table, seating->block_count)
-               ? &seating->table
+    const ss_weighted_surface *weighted = &input->weighted;
+    const bool is_own = weighted->block_count && !weighted->vertices &&
+                        weighted->table.point_count == input->source.vertex_count;
+    return is_own && ss_weight_table_is_sound(&weighted->table, weighted->block_count)
+               ? &weighted->table
                : NULL;
 }
 
@@ -48,8 +48,8 @@ static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const s
     SS_ALLOC(arena, line->colors, line->samples.count);
     SS_TRY(ss_sample_colors(job, &line->surface, &line->samples, line->colors));
     if (!is_given(&input->hardness)) return SS_OK;
-    line->hardness =
-        (ss_hardness){&line->surface, ss_ground_of(&line->samples), &input->hardness, NULL, NULL};
+    line->hardness = (ss_hardness){&line->surface, ss_graph_of_samples(&line->samples),
+                                   &input->hardness, NULL, NULL};
     return ss_read_hardness(job, arena, &line->hardness);
 }
 
@@ -92,7 +92,7 @@ static void gather_surfels(void *context, size_t begin, size_t end) {
     const assembly_line *line = context;
     const ss_baked *baked = line->baked;
     for (size_t surfel = begin; surfel < end; surfel++) {
-        const uint32_t sample = baked->rig.sample_of[surfel];
+        const uint32_t sample = baked->structure.sample_of[surfel];
         baked->normals[surfel] = line->samples.normals[sample];
         baked->radii[surfel] = line->samples.radii[sample];
         baked->colors[surfel] = line->colors[sample];
@@ -103,38 +103,39 @@ static void gather_surfels(void *context, size_t begin, size_t end) {
 
 static ss_status finish(ss_job *job, ss_arena *arena, assembly_line *line) {
     ss_baked *baked = line->baked;
-    baked->positions = baked->rig.positions;
+    baked->positions = baked->structure.positions;
     SS_ALLOC(arena, baked->normals, baked->count);
     SS_ALLOC(arena, baked->radii, baked->count);
     SS_ALLOC(arena, baked->colors, baked->count);
     SS_ALLOC(arena, baked->labels, baked->count);
     SS_TRY(ss_parallel_job(job, baked->count, 16384, gather_surfels, line));
     for (size_t b = 0; b < baked->blocks.count; b++)
-        baked->rig.centers[b] = ss_from_grid(&line->surface, baked->spacing, baked->rig.centers[b]);
+        baked->structure.centers[b] =
+            ss_from_grid(&line->surface, baked->spacing, baked->structure.centers[b]);
     for (size_t f = 0; f < baked->features.count; f++)
         baked->features.positions[f] =
             ss_from_grid(&line->surface, baked->spacing, baked->features.positions[f]);
     // These pointed into this call.
-    baked->rig.surface = NULL;
-    baked->rig.samples = NULL;
+    baked->structure.surface = NULL;
+    baked->structure.samples = NULL;
     return ss_job_enter(job, "done", 1);
 }
 
-static ss_status rig_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                             const ss_bake_input *input, const assembly_line *line) {
+static ss_status bind_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                              const ss_bake_input *input, const assembly_line *line) {
     ss_baked *baked = line->baked;
     SS_TRY(ss_job_enter(job, "links", 0.3));
-    SS_TRY(ss_find_links(job, arena, scratch, &baked->rig));
-    SS_TRY(ss_find_chords(job, arena, &baked->rig));
+    SS_TRY(ss_find_links(job, arena, scratch, &baked->structure));
+    SS_TRY(ss_find_chords(job, arena, &baked->structure));
     ss_arena_free(scratch);
     SS_TRY(ss_job_enter(job, "weights", 0.4));
-    if (input->seating.block_count)
-        return ss_weigh_seats(job, arena, scratch, &input->seating, &line->seats, NULL, 0,
-                              &baked->rig);
-    SS_TRY(ss_find_weights(job, arena, scratch, &baked->rig));
+    if (input->weighted.block_count)
+        return ss_weights_from_transfer(job, arena, scratch, &input->weighted, &line->transfer,
+                                        NULL, 0, &baked->structure);
+    SS_TRY(ss_find_weights(job, arena, scratch, &baked->structure));
     ss_arena_free(scratch);
     SS_TRY(ss_job_enter(job, "cage", 0.9));
-    return ss_bind_cage(job, arena, scratch, &baked->features, &baked->rig);
+    return ss_bind_cage(job, arena, scratch, &baked->features, &baked->structure);
 }
 
 static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
@@ -146,12 +147,14 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_TRY(ss_job_enter(job, "blocks", 0.1));
     SS_TRY(ss_join_samples(job, arena, &line->sampler));
     ss_arena_free(scratch);
-    const bool seated = input->seating.block_count, painted = is_given(&input->hardness);
-    if (seated) {
-        SS_TRY(ss_seat_samples(job, arena, &input->seating, surface, samples, &line->seats));
-        SS_TRY(ss_label_seats(job, arena, &input->seating, &line->seats, &baked->blocks));
+    const bool transfers = input->weighted.block_count, painted = is_given(&input->hardness);
+    if (transfers) {
+        SS_TRY(ss_transfer_to_samples(job, arena, &input->weighted, surface, samples,
+                                      &line->transfer));
+        SS_TRY(
+            ss_blocks_from_transfer(job, arena, &input->weighted, &line->transfer, &baked->blocks));
     } else if (painted) {
-        if (line->hardness.paint) SS_TRY(ss_judge_paint(job, &line->hardness));
+        if (line->hardness.paint) SS_TRY(ss_classify_paint(job, &line->hardness));
         SS_TRY(ss_find_blocks(job, arena, &line->hardness, input->most_blocks, &baked->blocks));
         ss_arena_release(arena, line->hardness.paint);
         ss_arena_release(arena, line->hardness.given);
@@ -161,11 +164,12 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_TRY(ss_job_enter(job, "feature points", 0.25));
     SS_TRY(ss_find_features(job, arena, surface, samples, painted ? &baked->blocks : NULL,
                             &input->softness, &baked->features));
-    baked->rig = (ss_rig){
+    baked->structure = (ss_structure){
         .surface = surface, .samples = samples, .count = samples->count, .blocks = &baked->blocks};
-    SS_TRY(ss_order_surfels(job, arena, scratch, &baked->rig));
+    SS_TRY(ss_order_surfels(job, arena, scratch, &baked->structure));
     ss_arena_free(scratch);
-    if ((seated || painted) && input->rigged) SS_TRY(rig_surfels(job, arena, scratch, input, line));
+    if ((transfers || painted) && input->with_weights)
+        SS_TRY(bind_surfels(job, arena, scratch, input, line));
     return finish(job, arena, line);
 }
 

@@ -1,15 +1,15 @@
 // The assembling line: from a painted mesh to structsurfels.
 #pragma once
 
-#include "bake/seats.h"
+#include "bake/weight_transfer.h"
 
 typedef struct {
     ss_source source;
-    double spacing, count;     // one of them is zero
-    ss_map hardness, softness; // either may be empty
-    ss_seating seating;        // takes the place of both, unless it is zeroed
-    size_t most_blocks;        // or zero
-    bool rigged;               // false stops after the feature points
+    double spacing, count;        // one of them is zero
+    ss_map hardness, softness;    // either may be empty
+    ss_weighted_surface weighted; // takes the place of both, unless it is zeroed
+    size_t most_blocks;           // or zero
+    bool with_weights;            // false stops after the feature points
 } ss_bake_input;
 
 // Lengths are in the source's units. With no hardness map every surfel is soft.
@@ -23,7 +23,7 @@ typedef struct {
     uint32_t *sources; // of a capture: each surfel's row in the input
     ss_blocks blocks;
     ss_features features;
-    ss_rig rig;
+    ss_structure structure;
 } ss_baked;
 
 // The arrays of the result, and more that were needed on the way, are left in `arena`.

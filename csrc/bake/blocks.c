@@ -4,7 +4,7 @@
 
 static ss_status label_from_vertices(ss_job *job, ss_arena *arena, ss_arena *scratch,
                                      const ss_hardness *hardness, ss_blocks *blocks) {
-    const size_t count = hardness->ground.count;
+    const size_t count = hardness->graph.count;
     const int32_t *given = hardness->given;
     ss_keyed *runs; // the first sample of each run of one label
     size_t run_count = 0;
@@ -63,7 +63,7 @@ static ss_status keep_largest(ss_arena *scratch, size_t sample_count, size_t mos
 
 static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch,
                              const ss_hardness *hardness, size_t most, ss_blocks *blocks) {
-    const size_t count = hardness->ground.count;
+    const size_t count = hardness->graph.count;
     SS_ALLOC(arena, blocks->labels, count);
     SS_TRY((hardness->given ? label_from_vertices : ss_label_regions)(job, arena, scratch, hardness,
                                                                       blocks));

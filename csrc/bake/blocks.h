@@ -4,7 +4,7 @@
 #pragma once
 
 #include "bake/colors.h"
-#include "bake/ground.h"
+#include "bake/sample_graph.h"
 
 enum { SS_SOFT = -1, SS_STRAY = -2, SS_MAX_BLOCKS = 65535 };
 
@@ -28,7 +28,7 @@ typedef struct {
 } ss_paint;
 
 enum {
-    SS_CALM = 1,     // its neighbours are close to it
+    SS_SMOOTH = 1,   // its neighbours are close to it
     SS_SOLID = 2,    // they equal it, or those further out are very close
     SS_PLATEAU = 4,  // those further out equal it too
     SS_HAIRLINE = 8, // white, between two different paints
@@ -40,13 +40,13 @@ static const ss_rgb SS_WHITE = {{255, 255, 255}};
 // Colours this close may be one paint, disturbed by compression or resampling.
 enum { SS_SAME_PAINT = 24 };
 // The map is calm where neighbours differ by no more.
-enum { SS_CALM_STEP = 12 };
+enum { SS_SMOOTH_STEP = 12 };
 
 ss_rgb ss_paint_color(const uint8_t *rgba);
 
 typedef struct {
     const ss_surface *surface; // NULL for a cloud, whose points are the samples here
-    ss_ground ground;
+    ss_sample_graph graph;
     const ss_map *map;
     ss_paint *paint; // for each sample, from a map of colours
     int32_t *given;  // for each sample, from a map of labels
@@ -70,7 +70,7 @@ ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_hardness *hardne
 ss_status ss_leave_soft(ss_arena *arena, size_t count, ss_blocks *blocks);
 
 // Fills the flags of a mesh's `paint`.
-ss_status ss_judge_paint(ss_job *job, const ss_hardness *hardness);
+ss_status ss_classify_paint(ss_job *job, const ss_hardness *hardness);
 
 // Where a sample is in the image, from 0 to 1, and how wide a texel is there, in spacings.
 typedef struct {
@@ -85,7 +85,7 @@ ss_status ss_label_regions(ss_job *job, ss_arena *arena, ss_arena *scratch,
                            const ss_hardness *hardness, ss_blocks *blocks);
 
 // For each stray sample, a number that it shares with the strays that it is connected to.
-ss_status ss_group_strays(ss_arena *scratch, const ss_ground *ground, const int32_t *labels,
+ss_status ss_group_strays(ss_arena *scratch, const ss_sample_graph *graph, const int32_t *labels,
                           uint32_t **groups, size_t *count);
 
 ss_status ss_merge_strays(ss_job *job, ss_arena *scratch, const ss_hardness *hardness,

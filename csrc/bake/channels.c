@@ -1,19 +1,20 @@
 // Which blocks are neighbours over the surface, and which may share a channel of the solver.
-#include "bake/membrane.h"
+#include "bake/laplacian.h"
 
 #include "base/sort.h"
 
 #include <string.h>
 
-void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int channel,
+void ss_nearest_blocks(const ss_laplacian *laplacian, const uint8_t *channels, int channel,
                        uint32_t *queue, uint32_t *nearest) {
-    const ss_graph graph = membrane->graph;
+    const ss_graph graph = laplacian->graph;
     size_t count = 0;
-    for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count; tie++) {
-        if (nearest[tie->node] != SS_NONE || (channels && channels[tie->block] != channel))
+    for (const ss_boundary_edge *edge = laplacian->boundary;
+         edge < laplacian->boundary + laplacian->boundary_count; edge++) {
+        if (nearest[edge->node] != SS_NONE || (channels && channels[edge->block] != channel))
             continue;
-        nearest[tie->node] = tie->block;
-        queue[count++] = tie->node;
+        nearest[edge->node] = edge->block;
+        queue[count++] = edge->node;
     }
     for (size_t i = 0; i < count; i++) {
         // The front wanders over memory in a way that the processor cannot foresee.
@@ -32,49 +33,53 @@ void ss_nearest_blocks(const ss_membrane *membrane, const uint8_t *channels, int
     }
 }
 
-static uint32_t territory_of(const ss_rig *rig, const ss_membrane *membrane,
-                             const uint32_t *nearest, uint32_t surfel) {
-    if (surfel < rig->soft_count) surfel = membrane->stand_ins[surfel];
-    return surfel < rig->soft_count ? nearest[surfel] : (uint32_t)ss_block_of(rig, surfel);
+static uint32_t nearest_block_of(const ss_structure *structure, const ss_laplacian *laplacian,
+                                 const uint32_t *nearest, uint32_t surfel) {
+    if (surfel < structure->soft_count) surfel = laplacian->proxies[surfel];
+    return surfel < structure->soft_count ? nearest[surfel]
+                                          : (uint32_t)ss_block_of(structure, surfel);
 }
 
 // Writes the pair to `borders`, unless that is NULL. Returns the new count.
-static size_t add_border(const ss_rig *rig, uint32_t a, uint32_t b, ss_keyed *borders,
+static size_t add_border(const ss_structure *structure, uint32_t a, uint32_t b, ss_keyed *borders,
                          size_t count) {
-    if (a == b || a == SS_NONE || b == SS_NONE || ss_are_apart(&rig->apart, (int32_t)a, (int32_t)b))
+    if (a == b || a == SS_NONE || b == SS_NONE ||
+        ss_are_apart(&structure->apart, (int32_t)a, (int32_t)b))
         return count;
     if (borders) borders[count].key = ss_pair_key(a, b);
     return count + 1;
 }
 
 // Lists the edges between two blocks' territories into `borders`, unless that is NULL.
-static size_t list_borders(const ss_rig *rig, const ss_membrane *membrane, const uint32_t *nearest,
-                           ss_keyed *borders) {
+static size_t list_borders(const ss_structure *structure, const ss_laplacian *laplacian,
+                           const uint32_t *nearest, ss_keyed *borders) {
     size_t count = 0;
-    for (size_t i = 0; i < membrane->bond_count; i++) {
-        const ss_bond *bond = &membrane->bonds[i];
-        if (ss_bond_holds(bond))
-            count = add_border(rig, territory_of(rig, membrane, nearest, bond->ends[0]),
-                               territory_of(rig, membrane, nearest, bond->ends[1]), borders, count);
+    for (size_t i = 0; i < laplacian->edge_count; i++) {
+        const ss_graph_edge *edge = &laplacian->edges[i];
+        if (ss_is_edge(edge))
+            count = add_border(
+                structure, nearest_block_of(structure, laplacian, nearest, edge->ends[0]),
+                nearest_block_of(structure, laplacian, nearest, edge->ends[1]), borders, count);
     }
-    for (size_t link = 0; link < rig->link_count && !membrane->bonds; link++) {
-        uint32_t owners[3];
+    for (size_t link = 0; link < structure->links.count && !laplacian->edges; link++) {
+        uint32_t blocks[3];
         for (int k = 0; k < 3; k++)
-            owners[k] = territory_of(rig, membrane, nearest, rig->links[3 * link + k]);
-        if (owners[0] == owners[1] && owners[1] == owners[2]) continue;
+            blocks[k] = nearest_block_of(structure, laplacian, nearest,
+                                         structure->links.triangles[3 * link + k]);
+        if (blocks[0] == blocks[1] && blocks[1] == blocks[2]) continue;
         for (int k = 0; k < 3; k++)
-            count = add_border(rig, owners[k], owners[(k + 1) % 3], borders, count);
+            count = add_border(structure, blocks[k], blocks[(k + 1) % 3], borders, count);
     }
     return count;
 }
 
-ss_status ss_find_neighbors(ss_arena *arena, ss_arena *scratch, const ss_membrane *membrane,
-                            const uint32_t *nearest, ss_rig *rig) {
-    const size_t count = list_borders(rig, membrane, nearest, NULL);
+ss_status ss_find_neighbors(ss_arena *arena, ss_arena *scratch, const ss_laplacian *laplacian,
+                            const uint32_t *nearest, ss_structure *structure) {
+    const size_t count = list_borders(structure, laplacian, nearest, NULL);
     ss_keyed *borders, *longest_first;
     SS_ALLOC(scratch, borders, count);
     SS_ALLOC(scratch, longest_first, count);
-    list_borders(rig, membrane, nearest, borders);
+    list_borders(structure, laplacian, nearest, borders);
     SS_TRY(ss_sort_keyed(borders, count));
     size_t pairs = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -82,19 +87,19 @@ ss_status ss_find_neighbors(ss_arena *arena, ss_arena *scratch, const ss_membran
         longest_first[pairs - 1].key--;
     }
     SS_TRY(ss_sort_keyed(longest_first, pairs));
-    SS_ALLOC(arena, rig->neighbors, 2 * pairs);
+    SS_ALLOC(arena, structure->neighbors, 2 * pairs);
     for (size_t i = 0; i < pairs; i++) {
         const uint64_t key = borders[longest_first[i].value].key;
-        rig->neighbors[2 * i] = (uint32_t)(key >> 32);
-        rig->neighbors[2 * i + 1] = (uint32_t)key;
+        structure->neighbors[2 * i] = (uint32_t)(key >> 32);
+        structure->neighbors[2 * i + 1] = (uint32_t)key;
     }
-    rig->neighbor_count = pairs;
+    structure->neighbor_count = pairs;
     return SS_OK;
 }
 
-ss_status ss_assign_channels(ss_arena *scratch, const ss_rig *rig, uint8_t *channels) {
-    const size_t count = rig->blocks->count, arc_count = 2 * rig->neighbor_count;
-    if (count <= SS_MOST_CHANNELS) {
+ss_status ss_assign_channels(ss_arena *scratch, const ss_structure *structure, uint8_t *channels) {
+    const size_t count = structure->blocks->count, arc_count = 2 * structure->neighbor_count;
+    if (count <= SS_MAX_CHANNELS) {
         for (size_t block = 0; block < count; block++)
             channels[block] = (uint8_t)block;
         return SS_OK;
@@ -103,18 +108,18 @@ ss_status ss_assign_channels(ss_arena *scratch, const ss_rig *rig, uint8_t *chan
     SS_ALLOC(scratch, arcs, arc_count);
     SS_ALLOC(scratch, busiest_first, count);
     for (size_t i = 0; i < arc_count; i++) {
-        arcs[i] = (ss_keyed){rig->neighbors[i], rig->neighbors[i ^ 1]};
-        busiest_first[rig->neighbors[i]].key--;
+        arcs[i] = (ss_keyed){structure->neighbors[i], structure->neighbors[i ^ 1]};
+        busiest_first[structure->neighbors[i]].key--;
     }
     for (uint32_t block = 0; block < count; block++)
         busiest_first[block].value = block;
     SS_TRY(ss_sort_keyed(arcs, arc_count));
     SS_TRY(ss_sort_keyed(busiest_first, count));
     // The extra channel collects the blocks that have none yet.
-    memset(channels, SS_MOST_CHANNELS, count);
+    memset(channels, SS_MAX_CHANNELS, count);
     for (size_t turn = 0; turn < count; turn++) {
         const uint32_t block = busiest_first[turn].value;
-        double crowding[SS_MOST_CHANNELS + 1] = {0};
+        double crowding[SS_MAX_CHANNELS + 1] = {0};
         for (size_t i = ss_search_keyed(arcs, arc_count, block);
              i < arc_count && arcs[i].key == block; i++) {
             const uint32_t next = arcs[i].value;
@@ -122,12 +127,12 @@ ss_status ss_assign_channels(ss_arena *scratch, const ss_rig *rig, uint8_t *chan
             for (size_t j = ss_search_keyed(arcs, arc_count, next);
                  j < arc_count && arcs[j].key == next; j++) {
                 const float distance2 =
-                    v3_distance2(rig->centers[block], rig->centers[arcs[j].value]);
+                    v3_distance2(structure->centers[block], structure->centers[arcs[j].value]);
                 crowding[channels[arcs[j].value]] += 1 / (1 + glm_pow2(distance2));
             }
         }
-        size_t best = turn % SS_MOST_CHANNELS;
-        for (size_t channel = 0; channel < SS_MOST_CHANNELS; channel++)
+        size_t best = turn % SS_MAX_CHANNELS;
+        for (size_t channel = 0; channel < SS_MAX_CHANNELS; channel++)
             if (crowding[channel] < crowding[best]) best = channel;
         channels[block] = (uint8_t)best;
     }

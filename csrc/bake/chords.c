@@ -1,6 +1,6 @@
 // Picks two crossing chords of about two spacings around each soft surfel. Its posed normal comes
 // from them; the link triangles themselves are often slivers, whose normals are noise.
-#include "bake/rig.h"
+#include "bake/structure.h"
 
 #include "base/cpu.h"
 #include "base/parallel.h"
@@ -22,10 +22,10 @@ __attribute__((always_inline)) static inline void offer(chord_pick *pick, const 
 }
 
 SS_ALSO_AVX2 static void pick_chords(void *context, size_t begin, size_t end) {
-    const ss_rig *rig = context;
-    const ss_samples *samples = rig->samples;
+    const ss_structure *structure = context;
+    const ss_samples *samples = structure->samples;
     for (size_t surfel = begin; surfel < end; surfel++) {
-        const uint32_t sample = rig->sample_of[surfel];
+        const uint32_t sample = structure->sample_of[surfel];
         const vec3s at = samples->positions[sample], normal = samples->normals[sample];
         // Along a grid plane, where the nearest samples lie.
         const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
@@ -45,11 +45,11 @@ SS_ALSO_AVX2 static void pick_chords(void *context, size_t begin, size_t end) {
             }
         }
         for (int k = 0; k < 4; k++)
-            rig->chords[4 * surfel + k] = rig->surfel_of[pick.ends[k]];
+            structure->links.chords[4 * surfel + k] = structure->surfel_of[pick.ends[k]];
     }
 }
 
-ss_status ss_find_chords(ss_job *job, ss_arena *arena, ss_rig *rig) {
-    SS_ALLOC(arena, rig->chords, 4 * rig->soft_count);
-    return ss_parallel_job(job, rig->soft_count, 4096, pick_chords, rig);
+ss_status ss_find_chords(ss_job *job, ss_arena *arena, ss_structure *structure) {
+    SS_ALLOC(arena, structure->links.chords, 4 * structure->soft_count);
+    return ss_parallel_job(job, structure->soft_count, 4096, pick_chords, structure);
 }

@@ -82,7 +82,7 @@ static bool is_fine(const painter *paint, size_t triangle) {
 }
 
 // More samples of other surfaces within a spacing are a pile, in which no colour would show.
-enum { MOST_LAYERS = 128 };
+enum { MAX_LAYERS = 128 };
 
 typedef struct {
     const painter *paint;
@@ -106,9 +106,9 @@ static void find_nearest_samples(void *context, size_t begin, size_t end) {
                            ss_corner_position(source, 3 * t + 2), 1 / 3.F, 1 / 3.F);
         paint->nearest[t] =
             is_fine(paint, t)
-                ? ss_kdtree_nearest_soon(
+                ? ss_kdtree_nearest_bounded(
                       &paint->tree, ss_to_grid(paint->surface, paint->samples->spacing, middle), 1,
-                      on_same_side, &(fine_triangle){paint, t}, MOST_LAYERS)
+                      on_same_side, &(fine_triangle){paint, t}, MAX_LAYERS)
                 : SS_NONE;
     }
 }

@@ -56,7 +56,7 @@ static void measure_triangles(void *context, size_t begin, size_t end) {
     }
 }
 
-static void judge_edges(void *context, size_t begin, size_t end) {
+static void classify_edges(void *context, size_t begin, size_t end) {
     const shading *shade = context;
     for (uint32_t half = (uint32_t)begin; half < end; half++)
         shade->smooth[half] = shade->surface->opposite[half] != SS_NONE &&
@@ -167,7 +167,7 @@ ss_status ss_surface_find_creases(ss_job *job, ss_arena *arena, ss_arena *scratc
     SS_ALLOC(scratch, shade.angles, 3 * triangles);
     SS_ALLOC(scratch, shade.smooth, 3 * triangles);
     SS_TRY(ss_parallel_job(job, triangles, GRAIN, measure_triangles, &shade));
-    SS_TRY(ss_parallel_job(job, 3 * triangles, (size_t)3 * GRAIN, judge_edges, &shade));
+    SS_TRY(ss_parallel_job(job, 3 * triangles, (size_t)3 * GRAIN, classify_edges, &shade));
     SS_TRY(find_normals(job, arena, scratch, &shade));
     return find_chains(arena, scratch, surface, shade.smooth);
 }

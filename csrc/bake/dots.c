@@ -8,7 +8,7 @@
 // Ink is the distance from white, in levels.
 enum { FAINTEST_INK = 16, STRONGEST_RINGING = 64, RINGING_TEXELS = 8 };
 static const uint32_t HALO = UINT32_MAX;
-static const double MOST_TEXELS = 4e9;
+static const double MAX_TEXELS = 4e9;
 
 static int ink_of(const uint8_t *rgba) {
     return ss_rgb_distance((ss_rgb){{rgba[0], rgba[1], rgba[2]}}, SS_WHITE) * rgba[3] / 255;
@@ -16,7 +16,7 @@ static int ink_of(const uint8_t *rgba) {
 
 typedef struct {
     const ss_image *image;
-    uint32_t *owners; // for each texel: 0, HALO, or one more than its dot
+    uint32_t *dot_ids; // for each texel: 0, HALO, or one more than its dot
     uint32_t *queue;
 } dot_map;
 
@@ -39,7 +39,7 @@ static bool is_halo(const dot_map *map, uint32_t texel, int ink) {
         for (int64_t y = spans[1].begin; y < spans[1].end; y++) {
             for (int64_t x = spans[0].begin; x < spans[0].end; x++) {
                 const size_t other = (size_t)y * image->width + (size_t)x;
-                if (map->owners[other] && (!pass || ink_of(image->pixels + 4 * other) >= 3 * ink))
+                if (map->dot_ids[other] && (!pass || ink_of(image->pixels + 4 * other) >= 3 * ink))
                     return true;
             }
         }
@@ -48,12 +48,12 @@ static bool is_halo(const dot_map *map, uint32_t texel, int ink) {
 }
 
 // Claims the texels down to half the peak's ink, and returns the median colour of the core.
-static ss_rgb flood_dot(const dot_map *map, uint32_t peak, uint32_t owner) {
+static ss_rgb flood_dot(const dot_map *map, uint32_t peak, uint32_t dot_id) {
     const ss_image *image = map->image;
     const int peak_ink = ink_of(image->pixels + 4 * (size_t)peak);
     uint32_t histograms[3][256] = {0}, core = 0;
     map->queue[0] = peak;
-    map->owners[peak] = owner;
+    map->dot_ids[peak] = dot_id;
     for (size_t i = 0, count = 1; i < count; i++) {
         const uint8_t *pixel = image->pixels + 4 * (size_t)map->queue[i];
         const bool in_core = 8 * ink_of(pixel) >= 7 * peak_ink;
@@ -66,8 +66,8 @@ static ss_rgb flood_dot(const dot_map *map, uint32_t peak, uint32_t owner) {
             for (int64_t x = spans[0].begin; x < spans[0].end; x++) {
                 const size_t next = (size_t)y * image->width + (size_t)x;
                 const int ink = ink_of(image->pixels + 4 * next);
-                if (map->owners[next] || 2 * ink < peak_ink || ink < FAINTEST_INK) continue;
-                map->owners[next] = owner;
+                if (map->dot_ids[next] || 2 * ink < peak_ink || ink < FAINTEST_INK) continue;
+                map->dot_ids[next] = dot_id;
                 map->queue[count++] = (uint32_t)next;
             }
         }
@@ -93,7 +93,7 @@ static ss_status mark_dots(ss_job *job, ss_arena *scratch, dot_map *map, ss_dot 
     ss_keyed *strongest_first;
     SS_ALLOC(scratch, strongest_first, inked);
     SS_ALLOC(scratch, map->queue, inked);
-    SS_ALLOC(scratch, map->owners, texels);
+    SS_ALLOC(scratch, map->dot_ids, texels);
     for (size_t i = 0, listed = 0; listed < inked; i++) {
         const int ink = ink_of(map->image->pixels + 4 * i);
         if (ink >= FAINTEST_INK)
@@ -102,9 +102,9 @@ static ss_status mark_dots(ss_job *job, ss_arena *scratch, dot_map *map, ss_dot 
     SS_TRY(ss_sort_keyed(strongest_first, inked));
     for (size_t i = 0; i < inked; i++) {
         const uint32_t texel = strongest_first[i].value;
-        if (map->owners[texel]) continue;
-        map->owners[texel] = is_halo(map, texel, 255 - (int)strongest_first[i].key) ? HALO : 0;
-        if (map->owners[texel]) continue;
+        if (map->dot_ids[texel]) continue;
+        map->dot_ids[texel] = is_halo(map, texel, 255 - (int)strongest_first[i].key) ? HALO : 0;
+        if (map->dot_ids[texel]) continue;
         if (*count == SS_MAX_FEATURES) return too_many(job);
         dots[*count].color = flood_dot(map, texel, (uint32_t)*count + 1);
         ++*count;
@@ -118,7 +118,7 @@ static void add_patch(ss_dot *dot, uint32_t triangle, vec3s position, double are
         dot->moment[axis] += area * position.raw[axis];
         dot->square_moment += area * position.raw[axis] * position.raw[axis];
     }
-    dot->grain = fmax(dot->grain, sqrt(area));
+    dot->texel_width = fmax(dot->texel_width, sqrt(area));
     dot->triangle = triangle;
 }
 
@@ -136,7 +136,7 @@ static ss_status measure_dots(ss_job *job, const ss_surface *surface, double spa
         if (surface->parts[t] == SS_NONE || texel_count == 0) continue;
         const ss_span rows = ss_raster_rows(&texels);
         work += texel_count + (double)(rows.end - rows.begin);
-        if (!(work < MOST_TEXELS))
+        if (!(work < MAX_TEXELS))
             return SS_FAIL(job, SS_BAD_INPUT,
                            "the UVs repeat the softness map many times over, so its "
                            "dots have no one place; unwrap the mesh into 0 to 1");
@@ -146,14 +146,14 @@ static ss_status measure_dots(ss_job *job, const ss_surface *surface, double spa
                     c = corner_at(surface, spacing, 3 * (size_t)t + 2);
         for (int64_t y = rows.begin; y < rows.end; y++) {
             const uint32_t *row =
-                map->owners + ss_wrap_texel(y, image->height, SS_REPEAT) * image->width;
+                map->dot_ids + ss_wrap_texel(y, image->height, SS_REPEAT) * image->width;
             const ss_span columns = ss_raster_columns(&texels, y);
             for (int64_t x = columns.begin; x < columns.end; x++) {
-                const uint32_t owner = row[ss_wrap_texel(x, image->width, SS_REPEAT)];
-                if (!owner || owner == HALO) continue;
+                const uint32_t dot_id = row[ss_wrap_texel(x, image->width, SS_REPEAT)];
+                if (!dot_id || dot_id == HALO) continue;
                 float at[2];
                 ss_raster_weights(&texels, (double)x + 0.5, (double)y + 0.5, at);
-                add_patch(&dots[owner - 1], t, v3_barycentric(a, b, c, at[0], at[1]), area);
+                add_patch(&dots[dot_id - 1], t, v3_barycentric(a, b, c, at[0], at[1]), area);
             }
         }
     }
@@ -166,10 +166,10 @@ static ss_status dots_on_vertices(ss_job *job, ss_arena *scratch, const ss_surfa
     const size_t corners = 3 * surface->source->face_count,
                  vertices = surface->source->vertex_count;
     const uint32_t *faces = surface->source->faces;
-    uint32_t *sets, *owners;
+    uint32_t *sets, *dot_ids;
     uint8_t *peaks;
     SS_TRY(ss_sets_new(scratch, vertices, &sets));
-    SS_ALLOC(scratch, owners, vertices);
+    SS_ALLOC(scratch, dot_ids, vertices);
     SS_ALLOC(scratch, peaks, SS_MAX_FEATURES);
     for (uint32_t corner = 0; corner < corners; corner++) {
         const size_t a = faces[corner], b = faces[ss_next_corner(corner)];
@@ -180,14 +180,14 @@ static ss_status dots_on_vertices(ss_job *job, ss_arena *scratch, const ss_surfa
         const uint8_t *color = colors + 4 * (size_t)faces[corner];
         const int ink = ink_of(color);
         if (ink < FAINTEST_INK || surface->parts[corner / 3] == SS_NONE) continue;
-        uint32_t *owner = &owners[ss_sets_find(sets, faces[corner])];
-        if (!*owner && *count == SS_MAX_FEATURES) return too_many(job);
-        if (!*owner) *owner = (uint32_t)++ * count;
-        if (ink > peaks[*owner - 1]) {
-            peaks[*owner - 1] = (uint8_t)ink;
-            dots[*owner - 1].color = (ss_rgb){{color[0], color[1], color[2]}};
+        uint32_t *dot_id = &dot_ids[ss_sets_find(sets, faces[corner])];
+        if (!*dot_id && *count == SS_MAX_FEATURES) return too_many(job);
+        if (!*dot_id) *dot_id = (uint32_t)++ * count;
+        if (ink > peaks[*dot_id - 1]) {
+            peaks[*dot_id - 1] = (uint8_t)ink;
+            dots[*dot_id - 1].color = (ss_rgb){{color[0], color[1], color[2]}};
         }
-        add_patch(&dots[*owner - 1], corner / 3,
+        add_patch(&dots[*dot_id - 1], corner / 3,
                   ss_to_grid(surface, spacing, ss_corner_position(surface->source, corner)),
                   ss_triangle_area(surface, spacing, corner / 3) / 3);
     }

@@ -124,7 +124,7 @@ ss_status ss_count_edge_samples(ss_arena *scratch, ss_sampler *sampler) {
 static void place_on_edge(ss_sampler *sampler, uint32_t sample, uint32_t half, float along,
                           uint32_t twin) {
     ss_samples *samples = sampler->samples;
-    ss_place_on_spot(sampler, sample, (ss_spot){half, along});
+    ss_place_edge_point(sampler, sample, (ss_edge_point){half, along});
     samples->radii[sample] = SS_OVERHANG;
     uint32_t *twins = samples->twins;
     twins[sample - samples->hit_count] =

@@ -17,8 +17,8 @@ static void rank_levels(uint8_t levels[256]) {
 }
 
 static void find_places(ss_dot *dots, size_t count) {
-    enum { MOST_GRIDS = 256 / (SAME_LEVEL + 1) + 1 };
-    uint8_t grids[256] = {0}, columns[MOST_GRIDS][256] = {0}, rows[MOST_GRIDS][256] = {0};
+    enum { MAX_GRIDS = 256 / (SAME_LEVEL + 1) + 1 };
+    uint8_t grids[256] = {0}, columns[MAX_GRIDS][256] = {0}, rows[MAX_GRIDS][256] = {0};
     for (size_t i = 0; i < count; i++)
         grids[dots[i].color.raw[2]] = 1;
     rank_levels(grids);
@@ -26,7 +26,7 @@ static void find_places(ss_dot *dots, size_t count) {
         const uint8_t *color = dots[i].color.raw;
         columns[grids[color[2]]][color[0]] = rows[grids[color[2]]][color[1]] = 1;
     }
-    for (int grid = 0; grid < MOST_GRIDS; grid++) {
+    for (int grid = 0; grid < MAX_GRIDS; grid++) {
         rank_levels(columns[grid]);
         rank_levels(rows[grid]);
     }
@@ -51,13 +51,13 @@ static double spread_of(const ss_dot *dot) {
 
 // Mirrored UVs put one mark in two places. The bound leaves room for stretched UVs.
 static bool is_scattered(const ss_dot *dot) {
-    return spread_of(dot) > 2.5 * sqrt(dot->area / GLM_PI) + dot->grain;
+    return spread_of(dot) > 2.5 * sqrt(dot->area / GLM_PI) + dot->texel_width;
 }
 
 // As the pieces of a dot that a UV seam cuts are.
 static bool are_side_by_side(const ss_dot *a, const ss_dot *b) {
     return v3_distance(centre_of(a), centre_of(b)) <=
-           2.5 * (spread_of(a) + spread_of(b)) + a->grain + b->grain;
+           2.5 * (spread_of(a) + spread_of(b)) + a->texel_width + b->texel_width;
 }
 
 static ss_status merge_by_place(ss_job *job, ss_arena *scratch, const ss_dot *dots, size_t count,
@@ -95,20 +95,20 @@ typedef struct {
     const ss_samples *samples;
     const int32_t *labels;
     uint32_t part;
-} ground;
+} painted_surface;
 
 static bool on_part(const void *context, uint32_t sample) {
-    const ground *under = context;
-    return under->surface->parts[under->samples->triangles[sample]] == under->part;
+    const painted_surface *painted = context;
+    return painted->surface->parts[painted->samples->triangles[sample]] == painted->part;
 }
 
 static bool is_hard(const void *context, uint32_t sample) {
-    return ((const ground *)context)->labels[sample] >= 0;
+    return ((const painted_surface *)context)->labels[sample] >= 0;
 }
 
-static ss_status settle(ss_arena *scratch, ground *under, const ss_dot *dots,
-                        ss_features *features) {
-    const ss_samples *samples = under->samples;
+static ss_status place_features(ss_arena *scratch, painted_surface *painted, const ss_dot *dots,
+                                ss_features *features) {
+    const ss_samples *samples = painted->samples;
     ss_kd_point *points;
     ss_kdtree tree;
     SS_ALLOC(scratch, points, samples->count);
@@ -117,8 +117,8 @@ static ss_status settle(ss_arena *scratch, ground *under, const ss_dot *dots,
     SS_TRY(ss_kdtree_build(scratch, points, samples->count, &tree));
     for (size_t f = 0; f < features->count; f++) {
         const vec3s centre = centre_of(&dots[f]);
-        under->part = under->surface->parts[dots[f].triangle];
-        uint32_t nearest = ss_kdtree_nearest(&tree, centre, INFINITY, on_part, under);
+        painted->part = painted->surface->parts[dots[f].triangle];
+        uint32_t nearest = ss_kdtree_nearest(&tree, centre, INFINITY, on_part, painted);
         if (nearest == SS_NONE) nearest = 0;
         // On a curved surface the centre of gravity lies a little under it.
         const vec3s normal = samples->normals[nearest];
@@ -126,22 +126,23 @@ static ss_status settle(ss_arena *scratch, ground *under, const ss_dot *dots,
             v3_madd(centre, normal, v3_dot(v3_sub(samples->positions[nearest], centre), normal));
         features->places[f] = dots[f].place;
         features->samples[f] = nearest;
-        features->blocks[f] = under->labels ? under->labels[nearest] : SS_SOFT;
-        if (!under->labels || features->blocks[f] != SS_SOFT) continue;
-        nearest = ss_kdtree_nearest(&tree, centre, INFINITY, is_hard, under);
-        features->blocks[f] = nearest == SS_NONE ? 0 : under->labels[nearest];
+        features->blocks[f] = painted->labels ? painted->labels[nearest] : SS_SOFT;
+        if (!painted->labels || features->blocks[f] != SS_SOFT) continue;
+        nearest = ss_kdtree_nearest(&tree, centre, INFINITY, is_hard, painted);
+        features->blocks[f] = nearest == SS_NONE ? 0 : painted->labels[nearest];
         features->on_soft++;
     }
     return SS_OK;
 }
 
-static ss_status find_features(ss_job *job, ss_arena *arena, ss_arena *scratch, ground *under,
-                               const ss_map *softness, ss_features *features) {
+static ss_status find_features(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                               painted_surface *painted, const ss_map *softness,
+                               ss_features *features) {
     ss_dot *dots = NULL, *merged;
     size_t found = 0, count = 0;
     if (softness->image.pixels || softness->vertex_colors)
-        SS_TRY(ss_find_dots(job, scratch, under->surface, under->samples->spacing, softness, &dots,
-                            &found));
+        SS_TRY(ss_find_dots(job, scratch, painted->surface, painted->samples->spacing, softness,
+                            &dots, &found));
     for (size_t i = 0; i < found; i++)
         if (dots[i].area > 0) dots[count++] = dots[i];
     features->off_surface = found - count;
@@ -151,17 +152,17 @@ static ss_status find_features(ss_job *job, ss_arena *arena, ss_arena *scratch, 
     SS_ALLOC(arena, features->blocks, features->count);
     SS_ALLOC(arena, features->places, features->count);
     SS_ALLOC(arena, features->samples, features->count);
-    if (features->count) SS_TRY(settle(scratch, under, merged, features));
-    return ss_join_features(arena, scratch, under->samples, features);
+    if (features->count) SS_TRY(place_features(scratch, painted, merged, features));
+    return ss_join_features(arena, scratch, painted->samples, features);
 }
 
 ss_status ss_find_features(ss_job *job, ss_arena *arena, const ss_surface *surface,
                            const ss_samples *samples, const ss_blocks *blocks,
                            const ss_map *softness, ss_features *features) {
     *features = (ss_features){0};
-    ground under = {surface, samples, blocks ? blocks->labels : NULL, 0};
+    painted_surface painted = {surface, samples, blocks ? blocks->labels : NULL, 0};
     ss_arena scratch = {0};
-    const ss_status status = find_features(job, arena, &scratch, &under, softness, features);
+    const ss_status status = find_features(job, arena, &scratch, &painted, softness, features);
     ss_arena_free(&scratch);
     return status;
 }

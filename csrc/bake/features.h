@@ -30,8 +30,8 @@ ss_status ss_find_features(ss_job *job, ss_arena *arena, const ss_surface *surfa
 typedef struct {
     ss_rgb color;
     double area, moment[3], square_moment;
-    double grain;      // the width of its widest texel
-    uint32_t triangle; // one that it covers
+    double texel_width; // the width of its widest texel
+    uint32_t triangle;  // one that it covers
     ss_place place;
 } ss_dot;
 

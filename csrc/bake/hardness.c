@@ -86,7 +86,7 @@ static bool is_hairline(const ss_image *image, size_t x, size_t y) {
     return false;
 }
 
-// Whether all that judge_texel would read around these texels is the same, as it is in most of a
+// Whether all that classify_texel would read around these texels is the same, as it is in most of a
 // map. False also where that would take longer to find than judging them.
 __attribute__((always_inline)) static inline bool
 are_in_flat(const ss_image *image, const int32_t *columns, const int32_t *rows, size_t count) {
@@ -109,15 +109,15 @@ are_in_flat(const ss_image *image, const int32_t *columns, const int32_t *rows, 
     return true;
 }
 
-static int judge_texel(const ss_image *image, size_t x, size_t y) {
+static int classify_texel(const ss_image *image, size_t x, size_t y) {
     const uint8_t *rgba = image->pixels + 4 * (y * image->width + x);
     const int flags = rgba[3] >= HALF_OPAQUE && rgba[3] < OPAQUE ? SS_TRANSLUCENT : 0;
     const int near = ring_range(image, x, y, 1);
-    if (near > SS_CALM_STEP)
+    if (near > SS_SMOOTH_STEP)
         return is_white(ss_paint_color(rgba)) && is_hairline(image, x, y) ? flags | SS_HAIRLINE
                                                                           : flags;
     const int far = near + ring_range(image, x, y, PLATEAU_RADIUS);
-    return flags | SS_CALM | (near == 0 || far <= SOLID_DRIFT ? SS_SOLID : 0) |
+    return flags | SS_SMOOTH | (near == 0 || far <= SOLID_DRIFT ? SS_SOLID : 0) |
            (far ? 0 : SS_PLATEAU);
 }
 
@@ -148,7 +148,7 @@ __attribute__((always_inline)) static inline void find_along(const double corner
 
 SS_ALSO_AVX2 static void find_texels(const ss_hardness *hardness, size_t begin, size_t end,
                                      int32_t *columns, int32_t *rows) {
-    const ss_samples *samples = hardness->ground.samples;
+    const ss_samples *samples = hardness->graph.samples;
     const ss_image *image = &hardness->map->image;
     const size_t last_hit = end < samples->hit_count ? end : samples->hit_count;
     for (size_t i = begin, count; i < end; i += count) {
@@ -183,20 +183,21 @@ SS_ALSO_AVX2 static void read_image(void *context, size_t begin, size_t end) {
     }
 }
 
-SS_ALSO_AVX2 static void judge_image(void *context, size_t begin, size_t end) {
+SS_ALSO_AVX2 static void classify_image(void *context, size_t begin, size_t end) {
     const ss_hardness *hardness = context;
     const ss_image image = hardness->map->image;
     int32_t columns[BATCH] = {0}, rows[BATCH] = {0};
     for (size_t count; begin < end; begin += count) {
         count =
-            ss_run_end(hardness->ground.samples, begin, end - begin < BATCH ? end : begin + BATCH) -
+            ss_run_end(hardness->graph.samples, begin, end - begin < BATCH ? end : begin + BATCH) -
             begin;
         find_texels(hardness, begin, begin + count, columns, rows);
         const bool flat = are_in_flat(&image, columns, rows, count);
         ss_paint *paint = hardness->paint + begin;
         int flags = 0;
         for (size_t i = 0; i < count; i++) {
-            if (i == 0 || !flat) flags = judge_texel(&image, (size_t)columns[i], (size_t)rows[i]);
+            if (i == 0 || !flat)
+                flags = classify_texel(&image, (size_t)columns[i], (size_t)rows[i]);
             paint[i].flags = (uint8_t)flags;
         }
     }
@@ -205,21 +206,21 @@ SS_ALSO_AVX2 static void judge_image(void *context, size_t begin, size_t end) {
 ss_texel ss_texel_under(const ss_hardness *hardness, size_t sample) {
     const ss_image *image = &hardness->map->image;
     if (!image->pixels) return (ss_texel){0};
-    const uint32_t triangle = hardness->ground.samples->triangles[sample];
+    const uint32_t triangle = hardness->graph.samples->triangles[sample];
     const ss_raster texels = ss_triangle_texels(hardness->surface, triangle, image, NULL);
     int32_t column = 0, row = 0;
     find_texels(hardness, sample, sample + 1, &column, &row);
     const double density = ss_texel_density(
-        &texels, ss_triangle_area(hardness->surface, hardness->ground.samples->spacing, triangle));
+        &texels, ss_triangle_area(hardness->surface, hardness->graph.samples->spacing, triangle));
     return (ss_texel){{{(float)column / (float)image->width, (float)row / (float)image->height}},
                       (float)(1 / sqrt(density + 1e-4))};
 }
 
 // The source vertex whose value a sample takes.
 static size_t nearest_vertex(const ss_hardness *hardness, size_t sample) {
-    const vec2s weights = hardness->ground.samples->weights[sample];
+    const vec2s weights = hardness->graph.samples->weights[sample];
     const float first = 1 - weights.x - weights.y;
-    size_t corner = 3 * (size_t)hardness->ground.samples->triangles[sample];
+    size_t corner = 3 * (size_t)hardness->graph.samples->triangles[sample];
     if (weights.x > first || weights.y > first) corner += weights.x >= weights.y ? 1 : 2;
     return hardness->surface->source->faces[ss_source_corner(hardness->surface, corner)];
 }
@@ -235,25 +236,25 @@ static void read_vertices(void *context, size_t begin, size_t end) {
     }
 }
 
-static void judge_vertices(void *context, size_t begin, size_t end) {
+static void classify_vertices(void *context, size_t begin, size_t end) {
     const ss_hardness *hardness = context;
     const uint8_t *colors = hardness->map->vertex_colors;
     for (size_t i = begin; i < end; i++) {
         const ss_rgb color = hardness->paint[i].color;
         const uint32_t *face =
-            hardness->surface->source->faces + 3 * (size_t)hardness->ground.samples->triangles[i];
+            hardness->surface->source->faces + 3 * (size_t)hardness->graph.samples->triangles[i];
         int range = 0;
         for (int k = 0; k < 3; k++)
             range += ss_rgb_distance(color, ss_paint_color(colors + 4 * (size_t)face[k]));
         // Vertices have no seams, so all white is meant.
-        const int flags = (range <= SS_CALM_STEP ? SS_CALM : 0) |
+        const int flags = (range <= SS_SMOOTH_STEP ? SS_SMOOTH : 0) |
                           (range ? 0 : SS_SOLID | SS_PLATEAU) | (is_white(color) ? SS_HAIRLINE : 0);
         hardness->paint[i].flags = (uint8_t)flags;
     }
 }
 
 ss_status ss_read_hardness(ss_job *job, ss_arena *arena, ss_hardness *hardness) {
-    const size_t count = hardness->ground.samples->count;
+    const size_t count = hardness->graph.samples->count;
     if (hardness->map->vertex_labels)
         SS_ALLOC(arena, hardness->given, count);
     else
@@ -263,8 +264,9 @@ ss_status ss_read_hardness(ss_job *job, ss_arena *arena, ss_hardness *hardness) 
     return hardness->given && hardness->map->landmarks ? ss_follow_landmarks(job, hardness) : SS_OK;
 }
 
-ss_status ss_judge_paint(ss_job *job, const ss_hardness *hardness) {
+ss_status ss_classify_paint(ss_job *job, const ss_hardness *hardness) {
     ss_hardness context = *hardness;
-    return ss_parallel_job(job, hardness->ground.samples->count, GRAIN,
-                           hardness->map->image.pixels ? judge_image : judge_vertices, &context);
+    return ss_parallel_job(job, hardness->graph.samples->count, GRAIN,
+                           hardness->map->image.pixels ? classify_image : classify_vertices,
+                           &context);
 }

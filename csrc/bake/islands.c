@@ -1,7 +1,7 @@
 // Soft surface that the links join to no block. A strand moves as the nearest surfel of its own
 // part does. A loose part goes, whole, with the block that comes nearest to it.
 // A capture's loose parts may be flakes of any surface, and go with the nearest surfel of any kind.
-#include "bake/membrane.h"
+#include "bake/laplacian.h"
 
 #include "geometry/kdtree.h"
 #include "geometry/sets.h"
@@ -9,22 +9,22 @@
 enum { STRAYS_PER_POLL = 1024 };
 
 typedef struct {
-    bool held;  // some of it follows a block
-    bool found; // its closest surfel, for a part that is not held
+    bool is_attached; // some of it follows a block
+    bool found;       // its closest surfel, for a part that is not held
     uint32_t closest;
     float distance2;
 } part;
 
 typedef struct {
-    const ss_rig *rig;
+    const ss_structure *structure;
     const uint32_t *islands; // a capture's parts, by soft surfel
     uint32_t part;
 } search;
 
 static uint32_t part_of(const search *all, size_t surfel) {
-    const ss_rig *rig = all->rig;
-    if (!rig->surface) return all->islands[surfel];
-    return rig->surface->parts[rig->samples->triangles[rig->sample_of[surfel]]];
+    const ss_structure *structure = all->structure;
+    if (!structure->surface) return all->islands[surfel];
+    return structure->surface->parts[structure->samples->triangles[structure->sample_of[surfel]]];
 }
 
 static bool on_same_part(const void *context, uint32_t surfel) {
@@ -33,31 +33,33 @@ static bool on_same_part(const void *context, uint32_t surfel) {
 }
 
 static bool is_hard(const void *context, uint32_t surfel) {
-    return surfel >= ((const search *)context)->rig->soft_count;
+    return surfel >= ((const search *)context)->structure->soft_count;
 }
 
 // That of the latest search.
 typedef struct {
-    const part *asker;
+    const part *searched;
     vec3s position;
     uint32_t found;
     float distance2;
-} answer;
+} last_search;
 
 // For a loose part, only a surfel that is nearer than its closest so far is of interest.
 static uint32_t find_nearest(const ss_kdtree *tree, const search *from, const part *own,
-                             vec3s position, answer *last) {
-    const bool applies = own == last->asker || (last->asker && !last->asker->held && !own->held &&
-                                                last->found != SS_NONE);
+                             vec3s position, last_search *last) {
+    const bool applies = own == last->searched || (last->searched && !last->searched->is_attached &&
+                                                   !own->is_attached && last->found != SS_NONE);
     if (applies &&
         v3_distance2(position, last->position) <= glm_pow2(SS_KD_SAME_PLACE) * last->distance2)
         return last->found;
-    ss_kd_filter *filter = own->held ? on_same_part : from->rig->surface ? is_hard : NULL;
+    ss_kd_filter *filter = own->is_attached           ? on_same_part
+                           : from->structure->surface ? is_hard
+                                                      : NULL;
     const float reach2 = own->found ? own->distance2 : INFINITY;
     const uint32_t found = ss_kdtree_nearest(tree, position, reach2, filter, from);
-    *last =
-        (answer){own, position, found,
-                 found == SS_NONE ? reach2 : v3_distance2(position, from->rig->positions[found])};
+    *last = (last_search){
+        own, position, found,
+        found == SS_NONE ? reach2 : v3_distance2(position, from->structure->positions[found])};
     return found;
 }
 
@@ -73,12 +75,12 @@ static ss_status number_islands(ss_arena *scratch, const ss_graph *graph, const 
     return SS_OK;
 }
 
-ss_status ss_adopt_islands(ss_job *job, ss_arena *scratch, const ss_rig *rig,
-                           const uint32_t *nearest, ss_membrane *membrane) {
+ss_status ss_attach_islands(ss_job *job, ss_arena *scratch, const ss_structure *structure,
+                            const uint32_t *nearest, ss_laplacian *laplacian) {
     uint32_t *strays, stray_count = 0;
-    SS_ALLOC(scratch, strays, rig->soft_count);
-    for (uint32_t node = 0; node < rig->soft_count; node++)
-        if (nearest[node] == SS_NONE && membrane->stand_ins[node] == node)
+    SS_ALLOC(scratch, strays, structure->soft_count);
+    for (uint32_t node = 0; node < structure->soft_count; node++)
+        if (nearest[node] == SS_NONE && laplacian->proxies[node] == node)
             strays[stray_count++] = node;
     if (!stray_count) return SS_OK;
 
@@ -86,32 +88,33 @@ ss_status ss_adopt_islands(ss_job *job, ss_arena *scratch, const ss_rig *rig,
     ss_kd_point *points;
     ss_kdtree tree;
     size_t count = 0;
-    search from = {.rig = rig};
-    if (!rig->surface)
-        SS_TRY(number_islands(scratch, &membrane->graph, strays, stray_count, &from));
-    SS_ALLOC(scratch, parts, rig->surface ? rig->surface->part_count : rig->soft_count);
-    SS_ALLOC(scratch, points, rig->count);
-    for (uint32_t surfel = 0; surfel < rig->count; surfel++) {
-        if (surfel < rig->soft_count && nearest[surfel] == SS_NONE) continue;
-        if (rig->surface) parts[part_of(&from, surfel)].held = true;
-        points[count++] = (ss_kd_point){rig->positions[surfel], surfel};
+    search from = {.structure = structure};
+    if (!structure->surface)
+        SS_TRY(number_islands(scratch, &laplacian->graph, strays, stray_count, &from));
+    SS_ALLOC(scratch, parts,
+             structure->surface ? structure->surface->part_count : structure->soft_count);
+    SS_ALLOC(scratch, points, structure->count);
+    for (uint32_t surfel = 0; surfel < structure->count; surfel++) {
+        if (surfel < structure->soft_count && nearest[surfel] == SS_NONE) continue;
+        if (structure->surface) parts[part_of(&from, surfel)].is_attached = true;
+        points[count++] = (ss_kd_point){structure->positions[surfel], surfel};
     }
     SS_TRY(ss_kdtree_build(scratch, points, count, &tree));
-    answer last = {0};
+    last_search last = {0};
     for (size_t i = 0; i < stray_count; i++) {
         if (i % STRAYS_PER_POLL == 0) SS_TRY(ss_job_poll(job));
-        const vec3s position = rig->positions[strays[i]];
+        const vec3s position = structure->positions[strays[i]];
         from.part = part_of(&from, strays[i]);
         part *own = &parts[from.part];
         const uint32_t found = find_nearest(&tree, &from, own, position, &last);
         if (found == SS_NONE) continue;
-        membrane->stand_ins[strays[i]] = found;
-        const float distance2 = v3_distance2(position, rig->positions[found]);
-        if (!own->held && !(own->found && own->distance2 < distance2))
+        laplacian->proxies[strays[i]] = found;
+        const float distance2 = v3_distance2(position, structure->positions[found]);
+        if (!own->is_attached && !(own->found && own->distance2 < distance2))
             *own = (part){false, true, found, distance2};
     }
     for (size_t i = 0; i < stray_count; i++)
         if (parts[part_of(&from, strays[i])].found)
-            membrane->stand_ins[strays[i]] = parts[part_of(&from, strays[i])].closest;
+            laplacian->proxies[strays[i]] = parts[part_of(&from, strays[i])].closest;
     return SS_OK;
 }

@@ -3,20 +3,20 @@
 #include "base/parallel.h"
 #include "geometry/kdtree.h"
 
-enum { MOST_RIVALS = 4 };
+enum { MAX_LABELS = 4 };
 static const float REACH = 1.8F; // in the landmarks' spacings
 
 typedef struct {
     const ss_hardness *hardness;
     ss_kdtree tree; // in the samples' spacings
     float reach;    // and so is this
-} election;
+} voting;
 
 typedef struct {
     const struct ss_landmarks *landmarks;
     vec3s normal;
-    int32_t labels[MOST_RIVALS];
-    float votes[MOST_RIVALS];
+    int32_t labels[MAX_LABELS];
+    float votes[MAX_LABELS];
     size_t count;
 } ballot;
 
@@ -28,7 +28,7 @@ static float cast_vote(void *context, uint32_t landmark, float distance2, float 
     size_t k = 0;
     while (k < box->count && box->labels[k] != label)
         k++;
-    if (k == MOST_RIVALS) return reach2;
+    if (k == MAX_LABELS) return reach2;
     box->count += k == box->count;
     box->labels[k] = label;
     box->votes[k] += box->landmarks->margins[landmark] *
@@ -37,9 +37,9 @@ static float cast_vote(void *context, uint32_t landmark, float distance2, float 
     return reach2;
 }
 
-static void elect(void *context, size_t begin, size_t end) {
-    const election *task = context;
-    const ss_samples *samples = task->hardness->ground.samples;
+static void vote_range(void *context, size_t begin, size_t end) {
+    const voting *task = context;
+    const ss_samples *samples = task->hardness->graph.samples;
     const struct ss_landmarks *landmarks = task->hardness->map->landmarks;
     const float reach2 = task->reach * task->reach;
     int32_t *given = task->hardness->given;
@@ -63,9 +63,9 @@ static void elect(void *context, size_t begin, size_t end) {
 
 static ss_status follow(ss_job *job, ss_arena *scratch, const ss_hardness *hardness) {
     const struct ss_landmarks *landmarks = hardness->map->landmarks;
-    const ss_samples *samples = hardness->ground.samples;
-    election task = {.hardness = hardness,
-                     .reach = (float)fmin(REACH * landmarks->spacing / samples->spacing, 1e9)};
+    const ss_samples *samples = hardness->graph.samples;
+    voting task = {.hardness = hardness,
+                   .reach = (float)fmin(REACH * landmarks->spacing / samples->spacing, 1e9)};
     ss_kd_point *points;
     size_t count = 0;
     SS_ALLOC(scratch, points, landmarks->count);
@@ -77,7 +77,7 @@ static ss_status follow(ss_job *job, ss_arena *scratch, const ss_hardness *hardn
     }
     if (!count || !(task.reach > 0)) return SS_OK;
     SS_TRY(ss_kdtree_build(scratch, points, count, &task.tree));
-    return ss_parallel_job(job, samples->count, 4096, elect, &task);
+    return ss_parallel_job(job, samples->count, 4096, vote_range, &task);
 }
 
 ss_status ss_follow_landmarks(ss_job *job, const ss_hardness *hardness) {

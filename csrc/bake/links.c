@@ -1,6 +1,6 @@
 // Links: the samples round one grid cell form a polygon, which is cut into triangles wherever it
 // touches soft surface or two blocks.
-#include "bake/rig.h"
+#include "bake/structure.h"
 
 #include "base/parallel.h"
 
@@ -11,7 +11,7 @@ enum { LONGEST_OPTIMISED = 24, SURFELS_PER_RANGE = 4096 };
 static const float FLAT = 1e-4F, OUTSIDE = 1e3F;
 
 typedef struct {
-    ss_rig *rig;
+    ss_structure *structure;
     bool *loose;    // for each sample: it is soft, or next to something other than its block
     uint8_t *owned; // for each slot of each surfel: owned_corners, up to UINT8_MAX
     size_t *starts; // the first link of each range of surfels
@@ -19,8 +19,8 @@ typedef struct {
 
 static void mark_loose(void *context, size_t begin, size_t end) {
     const linker *link = context;
-    const int32_t *labels = link->rig->blocks->labels;
-    const ss_samples samples = *link->rig->samples;
+    const int32_t *labels = link->structure->blocks->labels;
+    const ss_samples samples = *link->structure->samples;
     bool *loose = link->loose;
     for (uint32_t i = (uint32_t)begin; i < end; i++) {
         bool differs = labels[i] == SS_SOFT;
@@ -42,14 +42,14 @@ static uint32_t turn_left(const ss_samples *samples, uint32_t slot) {
 // The corners of the polygon on the left of `first`; or zero if it needs no links, or if they are
 // left to a loose corner that comes earlier.
 static size_t owned_corners(const linker *link, uint32_t first) {
-    const ss_rig *rig = link->rig;
-    const int32_t *labels = rig->blocks->labels;
-    const uint32_t owner = rig->surfel_of[first / 4];
+    const ss_structure *structure = link->structure;
+    const int32_t *labels = structure->blocks->labels;
+    const uint32_t owner = structure->surfel_of[first / 4];
     bool needed = labels[first / 4] == SS_SOFT;
     size_t count = 1;
-    for (uint32_t slot = turn_left(rig->samples, first); slot != first;
-         slot = turn_left(rig->samples, slot), count++) {
-        const uint32_t surfel = rig->surfel_of[slot / 4];
+    for (uint32_t slot = turn_left(structure->samples, first); slot != first;
+         slot = turn_left(structure->samples, slot), count++) {
+        const uint32_t surfel = structure->surfel_of[slot / 4];
         if (link->loose[slot / 4] && (surfel < owner || (surfel == owner && slot < first)))
             return 0;
         needed |= labels[slot / 4] != labels[first / 4];
@@ -66,8 +66,8 @@ static float cost_of(vec3s a, vec3s b, vec3s c, vec3s facing) {
     return v3_dot(area, facing) < -FLAT ? cost + OUTSIDE : cost;
 }
 
-static void cut_well(const vec3s *positions, const uint32_t *corners, int count, vec3s facing,
-                     uint32_t *out) {
+static void cut_optimally(const vec3s *positions, const uint32_t *corners, int count, vec3s facing,
+                          uint32_t *out) {
     float costs[LONGEST_OPTIMISED][LONGEST_OPTIMISED];
     uint8_t apexes[LONGEST_OPTIMISED][LONGEST_OPTIMISED] = {0};
     for (int span = 1; span < count; span++) {
@@ -98,7 +98,7 @@ static void cut_well(const vec3s *positions, const uint32_t *corners, int count,
     }
 }
 
-// As cut_well does it: the four triangles of the two ways, a lane each.
+// As cut_optimally does it: the four triangles of the two ways, a lane each.
 static void cut_quad(const vec3s *positions, const uint32_t corners[4], vec3s facing,
                      uint32_t *out) {
     ss_float4 ab[3], ac[3], sides = {0}, area2 = {0}, along = {0};
@@ -126,30 +126,30 @@ static void cut_quad(const vec3s *positions, const uint32_t corners[4], vec3s fa
 }
 
 // Triangles are wound about the normals, which a file may give against its own winding.
-static void cut_polygon(const ss_rig *rig, uint32_t slot, size_t count, uint32_t *out) {
-    const ss_samples *samples = rig->samples;
-    const vec3s face = ss_area_vector(rig->surface, samples->triangles[slot / 4]);
+static void cut_polygon(const ss_structure *structure, uint32_t slot, size_t count, uint32_t *out) {
+    const ss_samples *samples = structure->samples;
+    const vec3s face = ss_area_vector(structure->surface, samples->triangles[slot / 4]);
     const bool reversed = v3_dot(face, samples->normals[slot / 4]) < 0;
     uint32_t corners[LONGEST_OPTIMISED] = {0};
     vec3s facing = {0};
-    const uint32_t hub = rig->surfel_of[slot / 4];
+    const uint32_t hub = structure->surfel_of[slot / 4];
     for (size_t k = 0; k < count; k++, slot = turn_left(samples, slot)) {
         facing = v3_add(facing, samples->normals[slot / 4]);
         if (count <= LONGEST_OPTIMISED) {
-            corners[reversed ? count - 1 - k : k] = rig->surfel_of[slot / 4];
+            corners[reversed ? count - 1 - k : k] = structure->surfel_of[slot / 4];
         } else if (k > 0 && k + 1 < count) {
             uint32_t *triangle = out + 3 * (k - 1);
             triangle[0] = hub;
-            triangle[1 + reversed] = rig->surfel_of[slot / 4];
-            triangle[2 - reversed] = rig->surfel_of[samples->joins[slot] / 4];
+            triangle[1 + reversed] = structure->surfel_of[slot / 4];
+            triangle[2 - reversed] = structure->surfel_of[samples->joins[slot] / 4];
         }
     }
     if (count == 3)
         memcpy(out, corners, 3 * sizeof *out);
     else if (count == 4)
-        cut_quad(rig->positions, corners, facing, out);
+        cut_quad(structure->positions, corners, facing, out);
     else if (count <= LONGEST_OPTIMISED)
-        cut_well(rig->positions, corners, (int)count, facing, out);
+        cut_optimally(structure->positions, corners, (int)count, facing, out);
 }
 
 static bool are_twins(const ss_samples *samples, uint32_t a, uint32_t b) {
@@ -164,30 +164,30 @@ static bool can_part(const int32_t *labels, uint32_t a, uint32_t b) {
 }
 
 // Blocks that meet at a crease are linked by triangles that have no area at rest.
-static size_t link_across_crease(const ss_rig *rig, uint32_t a, uint32_t *out) {
-    const ss_samples *samples = rig->samples;
+static size_t link_across_crease(const ss_structure *structure, uint32_t a, uint32_t *out) {
+    const ss_samples *samples = structure->samples;
     const uint32_t b = ss_next_twin(samples, a);
     if (b == a) return 0;
     const uint32_t next_a = samples->joins[4 * a + SS_ALONG] / 4;
     const uint32_t next_b = samples->joins[4 * b + SS_BACK] / 4;
-    const int32_t *labels = rig->blocks->labels;
+    const int32_t *labels = structure->blocks->labels;
     if (a > next_b || !are_twins(samples, next_a, next_b) ||
         !(can_part(labels, a, b) || can_part(labels, next_a, next_b)))
         return 0;
     const uint32_t corners[6] = {a, b, next_b, a, next_b, next_a};
     for (int k = 0; k < 6 && out; k++)
-        out[k] = rig->surfel_of[corners[k]];
+        out[k] = structure->surfel_of[corners[k]];
     return 2;
 }
 
 static void count_links(void *context, size_t begin, size_t end) {
     const linker *link = context;
-    const ss_rig *rig = link->rig;
-    const ss_samples *samples = rig->samples;
+    const ss_structure *structure = link->structure;
+    const ss_samples *samples = structure->samples;
     size_t count = 0;
     for (size_t surfel = begin; surfel < end; surfel++) {
-        const uint32_t sample = rig->sample_of[surfel];
-        if (sample >= samples->hit_count) count += link_across_crease(rig, sample, NULL);
+        const uint32_t sample = structure->sample_of[surfel];
+        if (sample >= samples->hit_count) count += link_across_crease(structure, sample, NULL);
         // Left of a border's way back there is no surface.
         const uint32_t slots = sample < samples->hit_count ? 4 : SS_BACK;
         for (uint32_t k = 0; link->loose[sample] && k < slots; k++) {
@@ -202,30 +202,32 @@ static void count_links(void *context, size_t begin, size_t end) {
 
 static void write_links(void *context, size_t begin, size_t end) {
     const linker *link = context;
-    const ss_rig *rig = link->rig;
-    uint32_t *out = rig->links + 3 * link->starts[begin / SURFELS_PER_RANGE];
+    const ss_structure *structure = link->structure;
+    uint32_t *out = structure->links.triangles + 3 * link->starts[begin / SURFELS_PER_RANGE];
     for (size_t surfel = begin; surfel < end; surfel++) {
-        const uint32_t sample = rig->sample_of[surfel];
-        if (sample >= rig->samples->hit_count) out += 3 * link_across_crease(rig, sample, out);
+        const uint32_t sample = structure->sample_of[surfel];
+        if (sample >= structure->samples->hit_count)
+            out += 3 * link_across_crease(structure, sample, out);
         for (uint32_t k = 0; link->loose[sample] && k < 4; k++) {
             size_t corners = link->owned[4 * surfel + k];
             if (corners == UINT8_MAX) corners = owned_corners(link, 4 * sample + k);
             if (!corners) continue;
-            cut_polygon(rig, 4 * sample + k, corners, out);
+            cut_polygon(structure, 4 * sample + k, corners, out);
             out += 3 * (corners - 2);
         }
     }
 }
 
-ss_status ss_find_links(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
-    const size_t count = rig->samples->count, ranges = ss_range_count(count, SURFELS_PER_RANGE);
-    linker link = {.rig = rig};
+ss_status ss_find_links(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_structure *structure) {
+    const size_t count = structure->samples->count,
+                 ranges = ss_range_count(count, SURFELS_PER_RANGE);
+    linker link = {.structure = structure};
     SS_ALLOC(scratch, link.loose, count);
     SS_ALLOC(scratch, link.owned, 4 * count);
     SS_ALLOC(scratch, link.starts, ranges + 1);
     SS_TRY(ss_parallel_job(job, count, 16384, mark_loose, &link));
     SS_TRY(ss_parallel_job(job, count, SURFELS_PER_RANGE, count_links, &link));
-    rig->link_count = ss_running_sum(link.starts, ranges);
-    SS_ALLOC(arena, rig->links, 3 * rig->link_count);
+    structure->links.count = ss_running_sum(link.starts, ranges);
+    SS_ALLOC(arena, structure->links.triangles, 3 * structure->links.count);
     return ss_parallel_job(job, count, SURFELS_PER_RANGE, write_links, &link);
 }

@@ -1,5 +1,5 @@
 // Puts the surfels in their final order, and finds the blocks' centres of gravity.
-#include "bake/rig.h"
+#include "bake/structure.h"
 
 #include "base/parallel.h"
 #include "base/sort.h"
@@ -16,7 +16,7 @@ enum {
 
 // Samples come in runs of one label and cell, which are sorted whole.
 typedef struct {
-    ss_rig *rig;
+    ss_structure *structure;
     bool *starts_run;        // for each sample, and one more
     size_t *first_runs;      // for each range of samples, and one more
     ss_keyed *runs;          // the first sample of each
@@ -24,9 +24,9 @@ typedef struct {
     double (*moments)[4];    // for each run: its position times area, and its area
 } sorter;
 
-static inline ss_int4 cell_of(const ss_rig *rig, size_t sample) {
-    const int32_t label = rig->blocks->labels[sample];
-    const float *at = rig->samples->positions[sample].raw;
+static inline ss_int4 cell_of(const ss_structure *structure, size_t sample) {
+    const int32_t label = structure->blocks->labels[sample];
+    const float *at = structure->samples->positions[sample].raw;
     const int bits = label < 0 ? SOFT_CELL_BITS : HARD_CELL_BITS;
     return (ss_int4){(int32_t)at[0] >> bits, (int32_t)at[1] >> bits, (int32_t)at[2] >> bits, label};
 }
@@ -41,11 +41,11 @@ static uint64_t key_of(ss_int4 cell) {
 
 static void count_runs(void *context, size_t begin, size_t end) {
     const sorter *sort = context;
-    const ss_rig *rig = sort->rig;
+    const ss_structure *structure = sort->structure;
     ss_int4 last = {0, 0, 0, SS_STRAY};
     size_t count = 0;
     for (size_t i = begin; i < end; i++) {
-        const ss_int4 cell = cell_of(rig, i), change = cell ^ last;
+        const ss_int4 cell = cell_of(structure, i), change = cell ^ last;
         count += sort->starts_run[i] = change[0] | change[1] | change[2] | change[3];
         last = cell;
     }
@@ -56,7 +56,8 @@ static void list_runs(void *context, size_t begin, size_t end) {
     const sorter *sort = context;
     ss_keyed *run = sort->runs + sort->first_runs[begin / GRAIN];
     for (size_t i = begin; i < end; i++)
-        if (sort->starts_run[i]) *run++ = (ss_keyed){key_of(cell_of(sort->rig, i)), (uint32_t)i};
+        if (sort->starts_run[i])
+            *run++ = (ss_keyed){key_of(cell_of(sort->structure, i)), (uint32_t)i};
 }
 
 static void measure_runs(void *context, size_t begin, size_t end) {
@@ -70,12 +71,12 @@ static void measure_runs(void *context, size_t begin, size_t end) {
 }
 
 // Slanted surface gets more samples, so each counts by the area that it stands for.
-static void weigh_run(const ss_rig *rig, size_t begin, size_t end, double moment[4]) {
-    const ss_samples *samples = rig->samples;
+static void weigh_run(const ss_structure *structure, size_t begin, size_t end, double moment[4]) {
+    const ss_samples *samples = structure->samples;
     double x = 0, y = 0, z = 0, total = 0, hit_area = 1;
     for (size_t i = begin; i < end; i++) {
         if (i == begin || samples->triangles[i] != samples->triangles[i - 1]) {
-            const vec3s normal = v3_unit(ss_area_vector(rig->surface, samples->triangles[i]));
+            const vec3s normal = v3_unit(ss_area_vector(structure->surface, samples->triangles[i]));
             hit_area = 1 / glm_max(glms_vec3_norm_one(normal), 1);
         }
         const double area = i < samples->hit_count ? hit_area : 1e-6;
@@ -89,42 +90,43 @@ static void weigh_run(const ss_rig *rig, size_t begin, size_t end, double moment
 
 static void place_runs(void *context, size_t begin, size_t end) {
     const sorter *sort = context;
-    const ss_rig *rig = sort->rig;
+    const ss_structure *structure = sort->structure;
     for (size_t run = begin; run < end; run++) {
         const uint32_t first = sort->runs[run].value, surfel = sort->first_surfels[run];
         const uint32_t count = sort->first_surfels[run + 1] - surfel;
         for (uint32_t k = 0; k < count; k++) {
-            rig->sample_of[surfel + k] = first + k;
-            rig->surfel_of[first + k] = surfel + k;
-            rig->positions[surfel + k] = rig->samples->positions[first + k];
+            structure->sample_of[surfel + k] = first + k;
+            structure->surfel_of[first + k] = surfel + k;
+            structure->positions[surfel + k] = structure->samples->positions[first + k];
         }
-        if (rig->blocks->labels[first] >= 0)
-            weigh_run(rig, first, (size_t)first + count, sort->moments[run]);
+        if (structure->blocks->labels[first] >= 0)
+            weigh_run(structure, first, (size_t)first + count, sort->moments[run]);
     }
 }
 
 // Also counts the soft surfels.
 static ss_status find_centers(ss_arena *arena, ss_arena *scratch, const sorter *sort,
                               size_t run_count) {
-    ss_rig *rig = sort->rig;
+    ss_structure *structure = sort->structure;
     double(*sums)[4];
-    SS_ALLOC(scratch, sums, rig->blocks->count);
-    SS_ALLOC(arena, rig->centers, rig->blocks->count);
+    SS_ALLOC(scratch, sums, structure->blocks->count);
+    SS_ALLOC(arena, structure->centers, structure->blocks->count);
     for (size_t run = 0; run < run_count; run++) {
-        const int32_t label = rig->blocks->labels[sort->runs[run].value];
-        if (label < 0) rig->soft_count = sort->first_surfels[run + 1];
+        const int32_t label = structure->blocks->labels[sort->runs[run].value];
+        if (label < 0) structure->soft_count = sort->first_surfels[run + 1];
         for (int k = 0; k < 4 && label >= 0; k++)
             sums[label][k] += sort->moments[run][k];
     }
-    for (size_t b = 0; b < rig->blocks->count; b++)
+    for (size_t b = 0; b < structure->blocks->count; b++)
         for (int axis = 0; axis < 3; axis++)
-            rig->centers[b].raw[axis] = (float)(sums[b][axis] / sums[b][3]);
+            structure->centers[b].raw[axis] = (float)(sums[b][axis] / sums[b][3]);
     return SS_OK;
 }
 
-ss_status ss_order_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
-    const size_t count = rig->samples->count, ranges = ss_range_count(count, GRAIN);
-    sorter sort = {.rig = rig};
+ss_status ss_order_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                           ss_structure *structure) {
+    const size_t count = structure->samples->count, ranges = ss_range_count(count, GRAIN);
+    sorter sort = {.structure = structure};
     SS_ALLOC(scratch, sort.starts_run, count + 1);
     SS_ALLOC(scratch, sort.first_runs, ranges + 1);
     SS_TRY(ss_parallel_job(job, count, GRAIN, count_runs, &sort));
@@ -138,9 +140,9 @@ ss_status ss_order_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_r
     for (size_t run = 0; run < run_count; run++)
         sort.first_surfels[run + 1] += sort.first_surfels[run];
     SS_ALLOC(scratch, sort.moments, run_count);
-    SS_ALLOC(arena, rig->sample_of, count);
-    SS_ALLOC(arena, rig->surfel_of, count);
-    SS_ALLOC(arena, rig->positions, count);
+    SS_ALLOC(arena, structure->sample_of, count);
+    SS_ALLOC(arena, structure->surfel_of, count);
+    SS_ALLOC(arena, structure->positions, count);
     SS_TRY(ss_parallel_job(job, run_count, RUNS_PER_RANGE, place_runs, &sort));
     return find_centers(arena, scratch, &sort, run_count);
 }

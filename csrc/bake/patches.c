@@ -6,7 +6,7 @@
 #include <string.h>
 
 // A triangle whose samples are all of one colour is in one patch, if they are enough to tell.
-enum { GRAIN = 32768, FEWEST_IN_TRIANGLE = 16 };
+enum { GRAIN = 32768, MIN_IN_TRIANGLE = 16 };
 // The sample has a neighbour of its colour in an earlier range.
 enum { REACHES_BACK = 2 };
 
@@ -21,7 +21,7 @@ static inline bool are_alike(const ss_paint *a, const ss_paint *b) {
 
 // Joins samples that are known to be of one patch, to each other and to their earlier neighbours.
 static void join_group(const finder *find, uint32_t range_begin, uint32_t begin, uint32_t end) {
-    const ss_samples *samples = find->hardness->ground.samples;
+    const ss_samples *samples = find->hardness->graph.samples;
     const ss_paint *paint = find->hardness->paint;
     const uint32_t *joins = samples->joins;
     uint32_t *sets = find->found->patch_of, root = begin;
@@ -49,14 +49,14 @@ static bool are_joined(const ss_samples *samples, uint32_t a, uint32_t b) {
 
 static void join_within_range(void *context, size_t begin, size_t end) {
     const finder *find = context;
-    const ss_samples *samples = find->hardness->ground.samples;
+    const ss_samples *samples = find->hardness->graph.samples;
     const ss_paint *paint = find->hardness->paint;
     for (uint32_t i = (uint32_t)begin; i < end;) {
         const uint32_t run_end = (uint32_t)ss_run_end(samples, i, end);
         uint32_t next = i + 1;
         while (next < run_end && are_alike(&paint[next], &paint[i]))
             next++;
-        const bool of_one_color = next == run_end && run_end - i >= FEWEST_IN_TRIANGLE;
+        const bool of_one_color = next == run_end && run_end - i >= MIN_IN_TRIANGLE;
         for (; i < run_end; i = next) {
             if (!of_one_color) next = i + 1;
             while (next < run_end && are_alike(&paint[next], &paint[i]) &&
@@ -69,7 +69,7 @@ static void join_within_range(void *context, size_t begin, size_t end) {
 
 // And across creases.
 static void join_across_ranges(const ss_hardness *hardness, const ss_patches *found) {
-    const ss_samples samples = *hardness->ground.samples;
+    const ss_samples samples = *hardness->graph.samples;
     const uint8_t *marks = found->marks;
     for (uint32_t i = 0; i < samples.count; i++) {
         if (!(marks[i] & REACHES_BACK) && i < samples.hit_count) continue;
@@ -85,11 +85,11 @@ static void join_across_ranges(const ss_hardness *hardness, const ss_patches *fo
 
 static void join_points(const ss_hardness *hardness, const ss_patches *found) {
     uint32_t *sets = found->patch_of;
-    for (uint32_t i = 0; i < hardness->ground.count; i++)
+    for (uint32_t i = 0; i < hardness->graph.count; i++)
         sets[i] = i;
-    for (uint32_t i = 0; i < hardness->ground.count; i++) {
-        uint32_t beside[SS_MOST_BESIDE];
-        for (int k = ss_beside(&hardness->ground, i, beside); k-- > 0;) {
+    for (uint32_t i = 0; i < hardness->graph.count; i++) {
+        uint32_t beside[SS_MAX_ADJACENT];
+        for (int k = ss_adjacent(&hardness->graph, i, beside); k-- > 0;) {
             if (!are_alike(&hardness->paint[beside[k]], &hardness->paint[i]))
                 found->marks[i] |= SS_ON_RIM;
             else if (sets[i] != sets[beside[k]])
@@ -99,7 +99,7 @@ static void join_points(const ss_hardness *hardness, const ss_patches *found) {
 }
 
 static ss_status list_runs(ss_arena *arena, const ss_hardness *hardness, ss_patches *found) {
-    const uint32_t count = (uint32_t)hardness->ground.count, *patch_of = found->patch_of;
+    const uint32_t count = (uint32_t)hardness->graph.count, *patch_of = found->patch_of;
     size_t run_count = 1;
     for (size_t i = 1; i < count; i++)
         run_count += patch_of[i] != patch_of[i - 1];
@@ -109,15 +109,15 @@ static ss_status list_runs(ss_arena *arena, const ss_hardness *hardness, ss_patc
         ss_patch *patch = &found->patches[patch_of[begin]];
         while (end < count && patch_of[end] == patch_of[begin])
             end++;
-        uint32_t calm = 0, solid = 0, any = 0;
+        uint32_t smooth = 0, solid = 0, any = 0;
         for (size_t i = begin; i < end; i++) {
             const uint32_t flags = hardness->paint[i].flags;
-            calm += (flags & SS_CALM) != 0;
+            smooth += (flags & SS_SMOOTH) != 0;
             solid += (flags & SS_SOLID) != 0;
             any |= flags;
         }
         found->runs[run] = (ss_run){begin, end, patch->size ? patch->last_run : SS_NONE};
-        *patch = (ss_patch){run, patch->size + end - begin, patch->calm + calm,
+        *patch = (ss_patch){run, patch->size + end - begin, patch->smooth + smooth,
                             patch->solid + solid, patch->plateau || any & SS_PLATEAU};
     }
     return SS_OK;
@@ -125,10 +125,10 @@ static ss_status list_runs(ss_arena *arena, const ss_hardness *hardness, ss_patc
 
 ss_status ss_find_patches(ss_job *job, ss_arena *arena, const ss_hardness *hardness,
                           ss_patches *found) {
-    const size_t count = hardness->ground.count;
+    const size_t count = hardness->graph.count;
     SS_ALLOC(arena, found->patch_of, count);
     SS_ALLOC(arena, found->marks, count);
-    if (hardness->ground.samples) {
+    if (hardness->graph.samples) {
         SS_TRY(ss_parallel_job(job, count, GRAIN, join_within_range, &(finder){hardness, found}));
         join_across_ranges(hardness, found);
     } else {

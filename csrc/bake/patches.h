@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct {
     uint32_t last_run;
-    uint32_t size, calm, solid; // counts of samples
-    bool plateau;               // somewhere in it
+    uint32_t size, smooth, solid; // counts of samples
+    bool plateau;                 // somewhere in it
 } ss_patch;
 
 // The surface may lead from the sample into another patch.

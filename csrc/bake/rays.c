@@ -4,7 +4,7 @@
 #include "base/cpu.h"
 #include "base/parallel.h"
 
-enum { MOST_ROWS_PER_TURN = 2048, HITS_PER_TURN = 8192, SHORT_ROW = 8 };
+enum { MAX_ROWS_PER_TURN = 2048, HITS_PER_TURN = 8192, SHORT_ROW = 8 };
 
 typedef struct {
     ss_sampler *sampler;
@@ -42,7 +42,7 @@ static void visit_rows(void *context, size_t begin, size_t end) {
 ss_status ss_each_row(ss_job *job, ss_sampler *sampler, ss_rows_fn *work) {
     const size_t grain = 1 + HITS_PER_TURN * sampler->row_count / (sampler->samples->hit_count + 1);
     return ss_parallel_job(job, sampler->row_count,
-                           grain < MOST_ROWS_PER_TURN ? grain : MOST_ROWS_PER_TURN, visit_rows,
+                           grain < MAX_ROWS_PER_TURN ? grain : MAX_ROWS_PER_TURN, visit_rows,
                            &(row_loop){sampler, work});
 }
 

@@ -23,7 +23,7 @@ static void claim(ss_regions *find, size_t index, tally *sums) {
     ss_region *grown = &find->regions[find->region_end];
     const int drift = ss_rgb_distance(find->paint[sample_in(find, index)].color, grown->color);
     grown->varied |= drift > 0;
-    grown->calm += patch->calm;
+    grown->smooth += patch->smooth;
     sums->solid += patch->solid;
     sums->solid_and_same += drift <= SAME_SHADE ? patch->solid : 0;
     const uint32_t region = (uint32_t)find->region_end;
@@ -44,8 +44,8 @@ static void grow(ss_regions *find, tally sums) {
     const ss_patches *patches = &find->patches;
     for (uint32_t i = grown->begin; i < grown->end; i++) {
         if (!(patches->marks[find->members[i]] & SS_ON_RIM)) continue;
-        uint32_t neighbors[SS_MOST_BESIDE];
-        for (int k = ss_beside(find->ground, find->members[i], neighbors) - 1; k >= 0; k--) {
+        uint32_t neighbors[SS_MAX_ADJACENT];
+        for (int k = ss_adjacent(find->graph, find->members[i], neighbors) - 1; k >= 0; k--) {
             const uint32_t next = neighbors[k], patch = patches->patch_of[next];
             if (find->region_of[next]) continue;
             // A wide, flat patch of a slightly different colour was painted so.
@@ -68,16 +68,16 @@ static ss_status grow_regions(ss_job *job, ss_arena *scratch, ss_regions *find) 
     const size_t count = find->patches.count;
     const ss_patch *patches = find->patches.patches;
     ss_keyed *most_solid_first;
-    size_t calm = 0;
+    size_t smooth = 0;
     SS_ALLOC(scratch, most_solid_first, count);
     for (uint32_t p = 0; p < count; p++) {
         most_solid_first[p] = (ss_keyed){~((uint64_t)patches[p].solid << 32 | patches[p].size), p};
-        calm += patches[p].calm;
+        smooth += patches[p].smooth;
     }
-    find->palette = 4 * calm < find->ground->count;
+    find->palette = 4 * smooth < find->graph->count;
     SS_TRY(ss_sort_keyed(most_solid_first, count));
-    SS_ALLOC(scratch, find->region_of, find->ground->count);
-    SS_ALLOC(scratch, find->members, find->ground->count);
+    SS_ALLOC(scratch, find->region_of, find->graph->count);
+    SS_ALLOC(scratch, find->members, find->graph->count);
     SS_ALLOC(scratch, find->regions, count + SS_SOFT_REGION + 1);
     find->region_end = SS_SOFT_REGION;
     find->regions[SS_SOFT_REGION].color = SS_WHITE;
@@ -114,8 +114,9 @@ static void label_by_region(void *context, size_t begin, size_t end) {
         if (find->region_of[i] != SS_SOFT_REGION)
             labels[i] = own->real ? (int32_t)own->block : SS_STRAY;
         else
-            labels[i] = find->palette || find->paint[i].flags & (SS_CALM | SS_HAIRLINE) ? SS_SOFT
-                                                                                        : SS_STRAY;
+            labels[i] = find->palette || find->paint[i].flags & (SS_SMOOTH | SS_HAIRLINE)
+                            ? SS_SOFT
+                            : SS_STRAY;
     }
 }
 
@@ -201,12 +202,12 @@ static ss_status find_mirrored(ss_arena *scratch, const ss_regions *find, ss_blo
 
 ss_status ss_label_regions(ss_job *job, ss_arena *arena, ss_arena *scratch,
                            const ss_hardness *hardness, ss_blocks *blocks) {
-    ss_regions find = {.hardness = hardness, .ground = &hardness->ground, .paint = hardness->paint};
+    ss_regions find = {.hardness = hardness, .graph = &hardness->graph, .paint = hardness->paint};
     labelling label = {&find, blocks->labels};
     SS_TRY(grow_regions(job, scratch, &find));
-    SS_TRY(ss_parallel_job(job, find.ground->count, 16384, label_by_region, &label));
+    SS_TRY(ss_parallel_job(job, find.graph->count, 16384, label_by_region, &label));
     SS_TRY(ss_promote_regions(scratch, &find, blocks->labels));
     SS_TRY(number_blocks(job, arena, scratch, &find, blocks));
-    SS_TRY(ss_parallel_job(job, find.ground->count, 16384, label_by_region, &label));
+    SS_TRY(ss_parallel_job(job, find.graph->count, 16384, label_by_region, &label));
     return hardness->map->image.pixels ? find_mirrored(scratch, &find, blocks) : SS_OK;
 }

@@ -9,13 +9,13 @@ typedef struct {
     ss_rgb color;
     bool plateau, varied, real;
     uint32_t begin, end; // into ss_regions.members
-    uint32_t calm;       // how many of them are
+    uint32_t smooth;     // how many of them are
     uint32_t block;
 } ss_region;
 
 typedef struct {
     const ss_hardness *hardness;
-    const ss_ground *ground;
+    const ss_sample_graph *graph;
     const ss_paint *paint;
     // A map whose texels nearly all lie on edges has one texel for each block, and no fringes.
     bool palette;

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 
 // Fixed-point coordinates have 30 bits, so that the exact tests fit their integers.
-enum { COORDINATE_BITS = 30, FINEST_BITS = 20, MOST_CELLS = 1 << 20, MOST_TRIES = 24 };
+enum { COORDINATE_BITS = 30, FINEST_BITS = 20, MAX_CELLS = 1 << 20, MAX_TRIES = 24 };
 static const double CLOSE_ENOUGH = 0.01;
 
 static ss_status past_limit(ss_job *job, double spacing, double count) {
@@ -42,11 +42,11 @@ static void snap_vertices(void *context, size_t begin, size_t end) {
 static ss_status lay_out(ss_job *job, ss_arena *scratch, const ss_surface *surface, double spacing,
                          ss_sampler *sampler) {
     const double cells = surface->size / spacing + 2;
-    if (cells > MOST_CELLS)
+    if (cells > MAX_CELLS)
         return SS_FAIL(job, SS_PAST_LIMIT,
                        "the mesh is %.3g spacings long, past the limit of %d; use a larger spacing "
                        "or a smaller count, or remove faces that lie far from the rest",
-                       cells, MOST_CELLS);
+                       cells, MAX_CELLS);
     ss_arena_free(scratch);
     ss_samples *samples = sampler->samples;
     const int bits = (int)fmin(FINEST_BITS, COORDINATE_BITS - ceil(log2(cells)));
@@ -68,7 +68,7 @@ static ss_status lay_out(ss_job *job, ss_arena *scratch, const ss_surface *surfa
 static ss_status lay_out_count(ss_job *job, ss_arena *scratch, const ss_surface *surface,
                                double spacing, double count, ss_sampler *sampler) {
     double too_fine = 0, too_coarse = INFINITY, best = spacing, best_miss = INFINITY;
-    for (int tries = 0; tries < MOST_TRIES && too_coarse > 1.0005 * too_fine; tries++) {
+    for (int tries = 0; tries < MAX_TRIES && too_coarse > 1.0005 * too_fine; tries++) {
         SS_TRY(lay_out(job, scratch, surface, spacing, sampler));
         const double ratio = (double)sampler->samples->count / count, miss = fabs(ratio - 1);
         if (miss <= CLOSE_ENOUGH) return SS_OK;
@@ -130,7 +130,7 @@ ss_status ss_sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_su
         return past_limit(job, samples->spacing, (double)samples->count);
 
     SS_TRY(ss_find_strands(scratch, sampler));
-    const size_t room = samples->count + sampler->spot_count;
+    const size_t room = samples->count + sampler->candidate_count;
     SS_ALLOC(arena, samples->positions, room);
     SS_ALLOC(arena, samples->normals, room);
     SS_ALLOC(arena, samples->radii, room);

@@ -9,7 +9,7 @@
 typedef struct {
     uint32_t half;
     float along;
-} ss_spot;
+} ss_edge_point;
 
 typedef struct {
     ss_grid grid;
@@ -31,8 +31,8 @@ typedef struct {
     size_t crossing_count;
 
     bool *part_sampled;
-    ss_spot *spots; // where a strand may need a sample
-    size_t spot_count;
+    ss_edge_point *candidates; // where a strand may need a sample
+    size_t candidate_count;
 } ss_sampler;
 
 // Samples at `spacing` or, if that is zero, as near to `count` times as it can. The sampler's own
@@ -63,7 +63,7 @@ ss_status ss_place_hits(ss_job *job, ss_sampler *sampler);
 ss_status ss_count_edge_samples(ss_arena *scratch, ss_sampler *sampler);
 ss_status ss_place_edge_samples(ss_arena *scratch, ss_sampler *sampler);
 
-// Placing adds up to spot_count samples to those that are there.
+// Placing adds up to candidate_count samples to those that are there.
 ss_status ss_find_strands(ss_arena *scratch, ss_sampler *sampler);
 ss_status ss_place_strands(ss_arena *scratch, ss_sampler *sampler);
 
@@ -102,9 +102,9 @@ static inline void ss_place_sample(ss_sampler *sampler, size_t sample, uint32_t 
     samples->weights[sample] = (vec2s){{u, v}};
 }
 
-static inline void ss_place_on_spot(ss_sampler *sampler, size_t sample, ss_spot spot) {
+static inline void ss_place_edge_point(ss_sampler *sampler, size_t sample, ss_edge_point point) {
     float weights[3] = {0};
-    weights[spot.half % 3] = 1 - spot.along;
-    weights[(spot.half + 1) % 3] = spot.along;
-    ss_place_sample(sampler, sample, spot.half / 3, weights[1], weights[2]);
+    weights[point.half % 3] = 1 - point.along;
+    weights[(point.half + 1) % 3] = point.along;
+    ss_place_sample(sampler, sample, point.half / 3, weights[1], weights[2]);
 }

@@ -33,7 +33,7 @@ static int strand_edge(const ss_sampler *sampler, size_t triangle, float *length
 
 // Lists the spots into `sampler->spots`, if there is room yet. A cell takes one disc for each axis
 // that the surface faces, so that a wire shows from every side.
-static size_t list_spots(ss_sampler *sampler, ss_keyed *cells) {
+static size_t list_candidates(ss_sampler *sampler, ss_keyed *cells) {
     const ss_surface *surface = sampler->grid.surface;
     size_t count = 0;
     for (uint32_t t = 0; t < surface->source->face_count && count <= SS_MAX_SURFELS; t++) {
@@ -41,15 +41,16 @@ static size_t list_spots(ss_sampler *sampler, ss_keyed *cells) {
         const int edge = strand_edge(sampler, t, &length);
         const int steps = edge < 0 ? 0 : 1 + (int)(length / STEP);
         for (int step = 0; step < steps && cells; step++) {
-            const ss_spot spot = {3 * t + (uint32_t)edge, ((float)step + 0.5F) / (float)steps};
-            const vec3s at =
-                glms_vec3_lerp(sampler->grid.vertices[surface->corners[spot.half]],
-                               sampler->grid.vertices[ss_edge_end(surface, spot.half)], spot.along);
-            const vec3s facing = glms_vec3_abs(surface->normals[spot.half]);
+            const ss_edge_point point = {3 * t + (uint32_t)edge,
+                                         ((float)step + 0.5F) / (float)steps};
+            const vec3s at = glms_vec3_lerp(
+                sampler->grid.vertices[surface->corners[point.half]],
+                sampler->grid.vertices[ss_edge_end(surface, point.half)], point.along);
+            const vec3s facing = glms_vec3_abs(surface->normals[point.half]);
             uint64_t key = facing.x == glms_vec3_max(facing) ? 0 : 1 + (facing.z > facing.y);
             for (int axis = 0; axis < 3; axis++)
                 key = key << 20 ^ (uint64_t)fmaxf(at.raw[axis] / CELL, 0);
-            sampler->spots[count + (size_t)step] = spot;
+            sampler->candidates[count + (size_t)step] = point;
             cells[count + (size_t)step] = (ss_keyed){key, (uint32_t)count + (uint32_t)step};
         }
         count += (size_t)steps;
@@ -58,21 +59,21 @@ static size_t list_spots(ss_sampler *sampler, ss_keyed *cells) {
 }
 
 ss_status ss_find_strands(ss_arena *scratch, ss_sampler *sampler) {
-    const size_t count = list_spots(sampler, NULL);
+    const size_t count = list_candidates(sampler, NULL);
     if (count > SS_MAX_SURFELS) return SS_OK; // a pelt like that is hit by plenty of rays
     ss_keyed *cells;
-    ss_spot *distinct;
+    ss_edge_point *distinct;
     SS_ALLOC(scratch, cells, count);
     SS_ALLOC(scratch, distinct, count);
-    SS_ALLOC(scratch, sampler->spots, count);
-    if (count) list_spots(sampler, cells);
+    SS_ALLOC(scratch, sampler->candidates, count);
+    if (count) list_candidates(sampler, cells);
     SS_TRY(ss_sort_keyed(cells, count));
     for (size_t i = 0; i < count; i++)
         if (i == 0 || cells[i].key != cells[i - 1].key)
-            distinct[sampler->spot_count++] = sampler->spots[cells[i].value];
+            distinct[sampler->candidate_count++] = sampler->candidates[cells[i].value];
     ss_arena_release(scratch, cells);
-    ss_arena_release(scratch, sampler->spots);
-    sampler->spots = distinct;
+    ss_arena_release(scratch, sampler->candidates);
+    sampler->candidates = distinct;
     return SS_OK;
 }
 
@@ -82,37 +83,37 @@ typedef struct {
     atomic_bool *covered;
 } coverage;
 
-static float cover_spot(void *context, uint32_t spot, float distance2, float reach2) {
+static float cover_candidate(void *context, uint32_t point, float distance2, float reach2) {
     (void)distance2;
-    atomic_store_explicit(&((const coverage *)context)->covered[spot], true, memory_order_relaxed);
+    atomic_store_explicit(&((const coverage *)context)->covered[point], true, memory_order_relaxed);
     return reach2;
 }
 
-static void cover_spots(void *context, size_t begin, size_t end) {
+static void cover_candidates(void *context, size_t begin, size_t end) {
     const coverage *cover = context;
     for (size_t i = begin; i < end; i++)
-        ss_kdtree_search(cover->tree, cover->samples->positions[i], BARE * BARE, cover_spot,
+        ss_kdtree_search(cover->tree, cover->samples->positions[i], BARE * BARE, cover_candidate,
                          context);
 }
 
 ss_status ss_place_strands(ss_arena *scratch, ss_sampler *sampler) {
-    if (!sampler->spot_count) return SS_OK;
+    if (!sampler->candidate_count) return SS_OK;
     ss_samples *samples = sampler->samples;
     // Few models have many spots, so the tree holds those and the samples ask.
     ss_kd_point *points;
     atomic_bool *covered;
     ss_kdtree tree;
-    SS_ALLOC(scratch, points, sampler->spot_count);
-    SS_ALLOC(scratch, covered, sampler->spot_count);
-    for (uint32_t i = 0; i < sampler->spot_count; i++) {
-        ss_place_on_spot(sampler, samples->count, sampler->spots[i]);
+    SS_ALLOC(scratch, points, sampler->candidate_count);
+    SS_ALLOC(scratch, covered, sampler->candidate_count);
+    for (uint32_t i = 0; i < sampler->candidate_count; i++) {
+        ss_place_edge_point(sampler, samples->count, sampler->candidates[i]);
         points[i] = (ss_kd_point){samples->positions[samples->count], i};
     }
-    SS_TRY(ss_kdtree_build(scratch, points, sampler->spot_count, &tree));
-    ss_parallel_for(samples->count, 8192, cover_spots, &(coverage){samples, &tree, covered});
-    for (size_t i = 0; i < sampler->spot_count; i++) {
+    SS_TRY(ss_kdtree_build(scratch, points, sampler->candidate_count, &tree));
+    ss_parallel_for(samples->count, 8192, cover_candidates, &(coverage){samples, &tree, covered});
+    for (size_t i = 0; i < sampler->candidate_count; i++) {
         if (covered[i]) continue;
-        ss_place_on_spot(sampler, samples->count, sampler->spots[i]);
+        ss_place_edge_point(sampler, samples->count, sampler->candidates[i]);
         samples->radii[samples->count++] = DISC_RADIUS;
     }
     return SS_OK;

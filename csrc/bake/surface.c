@@ -9,7 +9,7 @@
 static const float WELD_DISTANCE = 1e-6F;
 static const size_t MAX_TRIANGLES = 500000000;
 // So many vertices in one place that move in other ways are a pile, and no seam.
-enum { MOST_UNLIKE = 64, VERTICES_PER_POLL = 1 << 16 };
+enum { MAX_UNLIKE = 64, VERTICES_PER_POLL = 1 << 16 };
 
 static ss_status measure(ss_job *job, ss_arena *arena, ss_surface *surface) {
     const ss_source *source = surface->source;
@@ -108,7 +108,7 @@ static bool move_alike(const ss_weight_table *skin, uint32_t a, uint32_t b) {
 static float join_vertex(void *context, uint32_t id, float distance2, float reach2) {
     weld *with = context;
     if (with->skin && !move_alike(with->skin, with->vertex, id))
-        return ++with->unlike < MOST_UNLIKE ? reach2 : -1;
+        return ++with->unlike < MAX_UNLIKE ? reach2 : -1;
     ss_sets_join(with->sets, with->vertex, id);
     // One so close would find much the same vertices again, and in a pile each would find all.
     if (4 * distance2 <= reach2) with->open[id] = false;

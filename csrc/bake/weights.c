@@ -1,5 +1,5 @@
 // Harmonic weights of the blocks for each soft surfel, eased and cut down to the strongest four.
-#include "bake/membrane.h"
+#include "bake/laplacian.h"
 
 #include "base/parallel.h"
 
@@ -9,46 +9,47 @@
 static const float NEGLIGIBLE = 2e-3F;
 
 typedef struct {
-    ss_rig *rig;
-    ss_membrane membrane;
+    ss_structure *structure;
+    ss_laplacian laplacian;
     uint8_t *channels;
     uint32_t *nearest, *queue;
     ss_channels *solution;
     float *runners_up; // for each soft surfel, the strongest weight that is left out
     // The block of each channel of a pass, for each node; NULL where blocks have their own channel.
-    uint32_t *owners, *queues;
+    uint32_t *channel_blocks, *queues;
     int first_channel;
 } weigher;
 
 // A channel's owners are sought only as far as its weight counts.
-static void clear_owners(void *context, size_t begin, size_t end) {
+static void clear_blocks(void *context, size_t begin, size_t end) {
     const weigher *weigh = context;
     for (size_t c = 0; c < SS_CHANNELS; c++) {
-        uint32_t *owners = weigh->owners + c * weigh->rig->soft_count;
+        uint32_t *channel_blocks = weigh->channel_blocks + c * weigh->structure->soft_count;
         for (size_t node = begin; node < end; node++)
-            owners[node] = SS_NONE - !(weigh->solution[node][c] > NEGLIGIBLE / 2);
+            channel_blocks[node] = SS_NONE - !(weigh->solution[node][c] > NEGLIGIBLE / 2);
     }
 }
 
-static void find_owners(void *context, size_t begin, size_t end) {
+static void find_channel_blocks(void *context, size_t begin, size_t end) {
     const weigher *weigh = context;
-    const size_t nodes = weigh->rig->soft_count;
+    const size_t nodes = weigh->structure->soft_count;
     for (size_t c = begin; c < end; c++)
-        ss_nearest_blocks(&weigh->membrane, weigh->channels, weigh->first_channel + (int)c,
-                          weigh->queues + c * (nodes + 1), weigh->owners + c * nodes);
+        ss_nearest_blocks(&weigh->laplacian, weigh->channels, weigh->first_channel + (int)c,
+                          weigh->queues + c * (nodes + 1), weigh->channel_blocks + c * nodes);
 }
 
 static void keep_strongest(void *context, size_t begin, size_t end) {
     const weigher *weigh = context;
-    const ss_rig *rig = weigh->rig;
+    const ss_structure *structure = weigh->structure;
     for (size_t node = begin; node < end; node++) {
-        float *weights = rig->weights + SS_INFLUENCES * node;
-        int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * node;
+        float *weights = structure->blend.weights + SS_INFLUENCES * node;
+        int32_t *blocks = structure->blend.blocks + SS_INFLUENCES * node;
         for (size_t c = 0; c < SS_CHANNELS; c++) {
             float weight = weigh->solution[node][c] - NEGLIGIBLE;
             if (!(weight > 0)) continue;
-            int32_t block = weigh->owners ? (int32_t)weigh->owners[c * rig->soft_count + node]
-                                          : weigh->first_channel + (int32_t)c;
+            int32_t block = weigh->channel_blocks
+                                ? (int32_t)weigh->channel_blocks[c * structure->soft_count + node]
+                                : weigh->first_channel + (int32_t)c;
             for (int k = 0; k < SS_INFLUENCES && block >= 0; k++) {
                 if (weight <= weights[k]) continue;
                 const float displaced = weights[k];
@@ -64,59 +65,59 @@ static void keep_strongest(void *context, size_t begin, size_t end) {
 }
 
 static ss_status solve(ss_job *job, ss_arena *scratch, weigher *weigh) {
-    const size_t nodes = weigh->rig->soft_count, blocks = weigh->rig->blocks->count;
-    const ss_membrane *membrane = &weigh->membrane;
+    const size_t nodes = weigh->structure->soft_count, blocks = weigh->structure->blocks->count;
+    const ss_laplacian *laplacian = &weigh->laplacian;
     ss_multigrid *solver;
-    ss_channels *pulls;
-    SS_TRY(ss_multigrid_build(job, scratch, &membrane->graph, &solver));
+    ss_channels *rhs;
+    SS_TRY(ss_multigrid_build(job, scratch, &laplacian->graph, &solver));
     // Only the search for owners still needs the arcs.
-    if (blocks <= SS_MOST_CHANNELS) ss_arena_release(scratch, membrane->graph.arcs);
-    SS_ALLOC(scratch, pulls, nodes);
+    if (blocks <= SS_MAX_CHANNELS) ss_arena_release(scratch, laplacian->graph.arcs);
+    SS_ALLOC(scratch, rhs, nodes);
     SS_ALLOC(scratch, weigh->solution, nodes);
     SS_ALLOC(scratch, weigh->runners_up, nodes);
-    if (blocks > SS_MOST_CHANNELS) {
-        SS_ALLOC(scratch, weigh->owners, SS_CHANNELS * nodes);
+    if (blocks > SS_MAX_CHANNELS) {
+        SS_ALLOC(scratch, weigh->channel_blocks, SS_CHANNELS * nodes);
         SS_ALLOC(scratch, weigh->queues, SS_CHANNELS * (nodes + 1));
     }
-    for (int first = 0; first < SS_MOST_CHANNELS && (size_t)first < blocks; first += SS_CHANNELS) {
+    for (int first = 0; first < SS_MAX_CHANNELS && (size_t)first < blocks; first += SS_CHANNELS) {
         weigh->first_channel = first;
-        if (first) memset(pulls, 0, nodes * sizeof *pulls);
-        for (const ss_tie *tie = membrane->ties; tie < membrane->ties + membrane->tie_count;
-             tie++) {
-            const int c = weigh->channels[tie->block] - first;
-            if (c >= 0 && c < SS_CHANNELS) pulls[tie->node][c] += tie->weight;
+        if (first) memset(rhs, 0, nodes * sizeof *rhs);
+        for (const ss_boundary_edge *edge = laplacian->boundary;
+             edge < laplacian->boundary + laplacian->boundary_count; edge++) {
+            const int c = weigh->channels[edge->block] - first;
+            if (c >= 0 && c < SS_CHANNELS) rhs[edge->node][c] += edge->weight;
         }
-        SS_TRY(ss_multigrid_solve(job, solver, pulls, weigh->solution));
-        if (weigh->owners) {
-            ss_parallel_for(nodes, 1024, clear_owners, weigh);
-            ss_parallel_for(SS_CHANNELS, 1, find_owners, weigh);
+        SS_TRY(ss_multigrid_solve(job, solver, rhs, weigh->solution));
+        if (weigh->channel_blocks) {
+            ss_parallel_for(nodes, 1024, clear_blocks, weigh);
+            ss_parallel_for(SS_CHANNELS, 1, find_channel_blocks, weigh);
         }
         SS_TRY(ss_parallel_job(job, nodes, 8192, keep_strongest, weigh));
     }
     return SS_OK;
 }
 
-static float ease(const ss_rig *rig, float weight) {
-    return rig->raw_weights ? weight : ss_ease(weight);
+static float ease(const ss_structure *structure, float weight) {
+    return structure->raw_weights ? weight : ss_ease(weight);
 }
 
 static void finish_weights(void *context, size_t begin, size_t end) {
     const weigher *weigh = context;
-    const ss_rig *rig = weigh->rig;
+    const ss_structure *structure = weigh->structure;
     for (size_t node = begin; node < end; node++) {
-        float *weights = rig->weights + SS_INFLUENCES * node, sum = 0;
-        int32_t *blocks = rig->weight_blocks + SS_INFLUENCES * node;
-        rig->depths[node] = glm_clamp_zo(1 - NEGLIGIBLE - weights[0]);
+        float *weights = structure->blend.weights + SS_INFLUENCES * node, sum = 0;
+        int32_t *blocks = structure->blend.blocks + SS_INFLUENCES * node;
+        structure->depths[node] = glm_clamp_zo(1 - NEGLIGIBLE - weights[0]);
         for (int k = 0; k < SS_INFLUENCES; k++) {
             // Five equal weights would otherwise leave nothing.
-            weights[k] =
-                glm_max(ease(rig, weights[k]) - 0.999F * ease(rig, weigh->runners_up[node]), 0);
+            weights[k] = glm_max(
+                ease(structure, weights[k]) - 0.999F * ease(structure, weigh->runners_up[node]), 0);
             sum += weights[k];
         }
         if (!(sum > 1e-20F)) {
             blocks[0] = weigh->nearest[node] == SS_NONE ? 0 : (int32_t)weigh->nearest[node];
             sum = weights[0] = 1;
-            rig->depths[node] = 0;
+            structure->depths[node] = 0;
         }
         for (int k = 0; k < SS_INFLUENCES; k++) {
             weights[k] /= sum;
@@ -125,55 +126,56 @@ static void finish_weights(void *context, size_t begin, size_t end) {
     }
 }
 
-static void copy_from_stand_ins(const weigher *weigh) {
-    const ss_rig *rig = weigh->rig;
-    for (size_t surfel = 0; surfel < rig->soft_count; surfel++) {
-        size_t from = weigh->membrane.stand_ins[surfel];
+static void copy_from_proxies(const weigher *weigh) {
+    const ss_structure *structure = weigh->structure;
+    for (size_t surfel = 0; surfel < structure->soft_count; surfel++) {
+        size_t from = weigh->laplacian.proxies[surfel];
         if (from == surfel) continue;
         // On an island, a twin's stand-in has one of its own.
-        if (from < rig->soft_count) from = weigh->membrane.stand_ins[from];
-        const bool soft = from < rig->soft_count;
-        rig->depths[surfel] = soft ? rig->depths[from] : 0;
+        if (from < structure->soft_count) from = weigh->laplacian.proxies[from];
+        const bool soft = from < structure->soft_count;
+        structure->depths[surfel] = soft ? structure->depths[from] : 0;
         for (size_t k = 0; k < SS_INFLUENCES; k++) {
-            rig->weights[SS_INFLUENCES * surfel + k] =
-                soft ? rig->weights[SS_INFLUENCES * from + k] : (float)(k == 0);
-            rig->weight_blocks[SS_INFLUENCES * surfel + k] =
-                soft ? rig->weight_blocks[SS_INFLUENCES * from + k]
-                     : ss_block_of(rig, (uint32_t)from);
+            structure->blend.weights[SS_INFLUENCES * surfel + k] =
+                soft ? structure->blend.weights[SS_INFLUENCES * from + k] : (float)(k == 0);
+            structure->blend.blocks[SS_INFLUENCES * surfel + k] =
+                soft ? structure->blend.blocks[SS_INFLUENCES * from + k]
+                     : ss_block_of(structure, (uint32_t)from);
         }
     }
 }
 
-static ss_status weigh_membrane(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                                const ss_membrane *membrane, ss_rig *rig) {
-    const size_t nodes = rig->soft_count;
-    weigher weigh = {.rig = rig, .membrane = *membrane};
-    SS_ALLOC(arena, rig->weights, SS_INFLUENCES * nodes);
-    SS_ALLOC(arena, rig->weight_blocks, SS_INFLUENCES * nodes);
-    SS_ALLOC(arena, rig->depths, nodes);
+static ss_status find_harmonic_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                       const ss_laplacian *laplacian, ss_structure *structure) {
+    const size_t nodes = structure->soft_count;
+    weigher weigh = {.structure = structure, .laplacian = *laplacian};
+    SS_ALLOC(arena, structure->blend.weights, SS_INFLUENCES * nodes);
+    SS_ALLOC(arena, structure->blend.blocks, SS_INFLUENCES * nodes);
+    SS_ALLOC(arena, structure->depths, nodes);
     SS_ALLOC(scratch, weigh.nearest, nodes);
     SS_ALLOC(scratch, weigh.queue, nodes + 1);
-    SS_ALLOC(scratch, weigh.channels, rig->blocks->count);
+    SS_ALLOC(scratch, weigh.channels, structure->blocks->count);
     memset(weigh.nearest, 0xFF, nodes * sizeof *weigh.nearest);
-    ss_nearest_blocks(&weigh.membrane, NULL, 0, weigh.queue, weigh.nearest);
-    SS_TRY(ss_find_neighbors(arena, scratch, &weigh.membrane, weigh.nearest, rig));
-    SS_TRY(ss_assign_channels(scratch, rig, weigh.channels));
-    SS_TRY(ss_adopt_islands(job, scratch, rig, weigh.nearest, &weigh.membrane));
+    ss_nearest_blocks(&weigh.laplacian, NULL, 0, weigh.queue, weigh.nearest);
+    SS_TRY(ss_find_neighbors(arena, scratch, &weigh.laplacian, weigh.nearest, structure));
+    SS_TRY(ss_assign_channels(scratch, structure, weigh.channels));
+    SS_TRY(ss_attach_islands(job, scratch, structure, weigh.nearest, &weigh.laplacian));
     SS_TRY(solve(job, scratch, &weigh));
     SS_TRY(ss_parallel_job(job, nodes, 8192, finish_weights, &weigh));
-    copy_from_stand_ins(&weigh);
+    copy_from_proxies(&weigh);
     return SS_OK;
 }
 
-ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_rig *rig) {
-    ss_membrane membrane;
-    SS_TRY(ss_membrane_build(job, scratch, rig, &membrane));
-    return weigh_membrane(job, arena, scratch, &membrane, rig);
+ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                          ss_structure *structure) {
+    ss_laplacian laplacian;
+    SS_TRY(ss_cotangent_laplacian(job, scratch, structure, &laplacian));
+    return find_harmonic_weights(job, arena, scratch, &laplacian, structure);
 }
 
-ss_status ss_weigh_bonds(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_bond *bonds,
-                         size_t count, ss_rig *rig) {
-    ss_membrane membrane;
-    SS_TRY(ss_membrane_from_bonds(job, scratch, rig, bonds, count, &membrane));
-    return weigh_membrane(job, arena, scratch, &membrane, rig);
+ss_status ss_find_graph_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                const ss_graph_edge *edges, size_t count, ss_structure *structure) {
+    ss_laplacian laplacian;
+    SS_TRY(ss_graph_laplacian(job, scratch, structure, edges, count, &laplacian));
+    return find_harmonic_weights(job, arena, scratch, &laplacian, structure);
 }

@@ -1,7 +1,7 @@
 #include "cloud/bake.h"
 
 #include "base/parallel.h"
-#include "cloud/skin.h"
+#include "cloud/point_surface.h"
 
 typedef struct {
     const ss_cloud_input *input;
@@ -10,11 +10,11 @@ typedef struct {
     ss_arena kept; // what the steps share, and the result does not need
     ss_arena scratch;
     ss_cloud cloud;
-    ss_skin skin;
-    ss_seats seats;
+    ss_point_surface surface;
+    ss_transfer transfer;
 } assembly_line;
 
-static ss_status find_skin(ss_job *job, assembly_line *line) {
+static ss_status reconstruct_surface(ss_job *job, assembly_line *line) {
     ss_cloud *cloud = &line->cloud;
     ss_cloud_findings *findings = line->findings;
     uint32_t *rows;
@@ -22,75 +22,75 @@ static ss_status find_skin(ss_job *job, assembly_line *line) {
     SS_TRY(ss_job_enter(job, "neighbours", 0));
     SS_TRY(ss_cloud_thin(job, &line->kept, line->input, &rows, &count));
     SS_TRY(ss_cloud_open(job, &line->kept, line->input->positions, rows, count, cloud));
-    SS_TRY(ss_cloud_connect(job, &line->kept, cloud, SS_SKIN_NEIGHBORS));
+    SS_TRY(ss_cloud_connect(job, &line->kept, cloud, SS_SURFACE_NEIGHBORS));
     findings->duplicates = count - cloud->site_count;
-    SS_TRY(ss_cloud_even(job, &line->kept, cloud));
+    SS_TRY(ss_cloud_thin_crowds(job, &line->kept, cloud));
     findings->crowded = count - cloud->site_count - findings->duplicates;
     SS_TRY(ss_job_enter(job, "normals", 0.35));
-    line->skin.cloud = cloud;
-    SS_TRY(ss_find_normals(job, &line->kept, line->input->normals, &line->skin,
+    line->surface.cloud = cloud;
+    SS_TRY(ss_find_normals(job, &line->kept, line->input->normals, &line->surface,
                            &findings->estimated_normals));
     SS_TRY(ss_job_enter(job, "links", 0.55));
-    SS_TRY(ss_find_outliers(job, &line->kept, &line->skin, &findings->outliers));
-    SS_TRY(ss_find_fans(job, &line->kept, &line->skin));
-    return ss_settle_radii(&line->skin);
+    SS_TRY(ss_find_outliers(job, &line->kept, &line->surface, &findings->outliers));
+    SS_TRY(ss_find_fans(job, &line->kept, &line->surface));
+    return ss_finish_radii(&line->surface);
 }
 
 // A site stands for the area around it. The other points weigh next to nothing.
 static ss_status order_surfels(ss_job *job, ss_arena *arena, assembly_line *line) {
-    const ss_skin *skin = &line->skin;
+    const ss_point_surface *surface = &line->surface;
     float *areas;
     SS_ALLOC(&line->scratch, areas, line->cloud.count);
     for (size_t point = 0; point < line->cloud.count; point++)
-        areas[point] = glm_pow2(skin->radii[point]) * (skin->fans[point].count ? 1 : 1e-6F);
+        areas[point] = glm_pow2(surface->radii[point]) * (surface->fans[point].count ? 1 : 1e-6F);
     return ss_cloud_order(job, arena, &line->cloud, areas, line->baked);
 }
 
-static ss_status rig_surfels(ss_job *job, ss_arena *arena, assembly_line *line) {
-    ss_rig *rig = &line->baked->rig;
-    ss_parting parting;
-    ss_bond *bonds;
-    size_t bond_count;
-    SS_TRY(ss_cloud_find_parting(job, arena, &line->cloud, line->input, &line->seats, line->baked,
-                                 &parting));
-    SS_TRY(
-        ss_link_skin(job, arena, &line->scratch, &line->skin, &parting, rig, &bonds, &bond_count));
-    ss_arena_release(&line->kept, line->skin.fans);
+static ss_status bind_surfels(ss_job *job, ss_arena *arena, assembly_line *line) {
+    ss_structure *structure = &line->baked->structure;
+    ss_cuts cuts;
+    ss_graph_edge *edges;
+    size_t edge_count;
+    SS_TRY(ss_cloud_find_cuts(job, arena, &line->cloud, line->input, &line->transfer, line->baked,
+                              &cuts));
+    SS_TRY(ss_link_points(job, arena, &line->scratch, &line->surface, &cuts, structure, &edges,
+                          &edge_count));
+    ss_arena_release(&line->kept, line->surface.fans);
     SS_TRY(ss_job_enter(job, "weights", 0.85));
-    if (line->seats.count)
-        return ss_weigh_seats(job, arena, &line->scratch, &line->input->seating, &line->seats, NULL,
-                              0, rig);
-    return ss_weigh_bonds(job, arena, &line->scratch, bonds, bond_count, rig);
+    if (line->transfer.count)
+        return ss_weights_from_transfer(job, arena, &line->scratch, &line->input->weighted,
+                                        &line->transfer, NULL, 0, structure);
+    return ss_find_graph_weights(job, arena, &line->scratch, edges, edge_count, structure);
 }
 
 static void gather_discs(void *context, size_t begin, size_t end) {
     const assembly_line *line = context;
     const ss_baked *baked = line->baked;
     for (size_t surfel = begin; surfel < end; surfel++) {
-        const uint32_t point = baked->rig.sample_of[surfel];
-        baked->normals[surfel] = line->skin.normals[point];
+        const uint32_t point = baked->structure.sample_of[surfel];
+        baked->normals[surfel] = line->surface.normals[point];
         baked->radii[surfel] =
-            (float)fmin(fmax(line->skin.radii[point] * line->cloud.unit, FLT_MIN), FLT_MAX);
+            (float)fmin(fmax(line->surface.radii[point] * line->cloud.unit, FLT_MIN), FLT_MAX);
     }
 }
 
 static ss_status run_line(ss_job *job, ss_arena *arena, assembly_line *line) {
     ss_baked *baked = line->baked;
-    SS_TRY(find_skin(job, line));
+    SS_TRY(reconstruct_surface(job, line));
     SS_TRY(ss_job_enter(job, "blocks", 0.75));
-    if (line->input->seating.block_count)
-        SS_TRY(ss_cloud_seat(job, arena, &line->cloud, line->input, line->skin.normals,
-                             &line->seats, &baked->blocks));
+    if (line->input->weighted.block_count)
+        SS_TRY(ss_cloud_transfer(job, arena, &line->cloud, line->input, line->surface.normals,
+                                 &line->transfer, &baked->blocks));
     else
         SS_TRY(ss_cloud_find_blocks(job, arena, &line->cloud, line->input, baked));
     SS_TRY(order_surfels(job, arena, line));
-    if (baked->blocks.count) SS_TRY(rig_surfels(job, arena, line));
+    if (baked->blocks.count) SS_TRY(bind_surfels(job, arena, line));
     ss_arena_free(&line->scratch);
     SS_ALLOC(arena, baked->normals, baked->count);
     SS_ALLOC(arena, baked->radii, baked->count);
     SS_TRY(ss_parallel_job(job, baked->count, 16384, gather_discs, line));
     // As on a mesh, where a disc's radius is one spacing.
-    baked->spacing = line->skin.usual_radius * line->cloud.unit;
+    baked->spacing = line->surface.usual_radius * line->cloud.unit;
     return ss_cloud_finish(job, arena, &line->cloud, line->input, baked);
 }
 

@@ -1,7 +1,7 @@
 // The assembling line of a point cloud: from painted points to structsurfels.
 #pragma once
 
-#include "cloud/front.h"
+#include "cloud/capture.h"
 
 // How many points were found to be what.
 typedef struct {

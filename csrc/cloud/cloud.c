@@ -1,7 +1,7 @@
 #include "cloud/cloud.h"
 
 #include "base/parallel.h"
-#include "cloud/piles.h"
+#include "cloud/near_duplicates.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,7 +109,7 @@ static ss_status sort_points(ss_job *job, ss_arena *arena, ss_arena *scratch,
     float *steps;
     SS_ALLOC(scratch, steps, cloud->count);
     measure_steps(points, cloud, steps);
-    SS_TRY(ss_find_piles(job, scratch, &tree, steps, cloud->follows));
+    SS_TRY(ss_find_near_duplicates(job, scratch, &tree, steps, cloud->follows));
     SS_ALLOC(arena, cloud->is_duplicate, cloud->count);
     memcpy(cloud->is_duplicate, cloud->follows, cloud->count);
     choose_unit(steps, cloud);
@@ -136,12 +136,12 @@ typedef struct {
 } connecting;
 
 // From the middle of a room a search visits all the walls, so a pile there must share one row.
-static bool borrow_row(const ss_cloud *cloud, size_t point, size_t lender) {
+static bool copy_row(const ss_cloud *cloud, size_t point, size_t previous) {
     const vec3s at = cloud->positions[point];
-    if (v3_distance(at, cloud->positions[lender]) >
-        SS_KD_SAME_PLACE * ss_cloud_reach(cloud, lender))
+    if (v3_distance(at, cloud->positions[previous]) >
+        SS_KD_SAME_PLACE * ss_cloud_reach(cloud, previous))
         return false;
-    const uint32_t *row = ss_cloud_row(cloud, lender);
+    const uint32_t *row = ss_cloud_row(cloud, previous);
     for (size_t i = 0; i < cloud->k; i++) {
         cloud->neighbors[point * cloud->k + i] = row[i];
         cloud->distances[point * cloud->k + i] = v3_distance(at, cloud->positions[row[i]]);
@@ -154,7 +154,7 @@ static void fill_rows(void *context, size_t begin, size_t end) {
     const ss_cloud *cloud = task->cloud;
     const size_t k = cloud->k;
     float guess = 2;
-    uint32_t lender = SS_NONE;
+    uint32_t previous = SS_NONE;
     for (uint32_t point = (uint32_t)begin; point < end; point++) {
         if (cloud->follows[point] != task->followers) continue;
         const vec3s at = cloud->positions[point];
@@ -163,14 +163,13 @@ static void fill_rows(void *context, size_t begin, size_t end) {
         for (size_t i = 0; i < k && !stale; i++)
             stale = cloud->follows[row[i]];
         if (stale && task->followers) {
-            if (lender == SS_NONE)
-                lender = ss_kdtree_nearest(&cloud->sites.tree, at, INFINITY, NULL, NULL);
-            if (borrow_row(cloud, point, lender)) continue;
+            if (previous == SS_NONE)
+                previous = ss_kdtree_nearest(&cloud->sites.tree, at, INFINITY, NULL, NULL);
+            if (copy_row(cloud, point, previous)) continue;
         }
-        if (stale)
-            ss_find_surroundings(&cloud->sites, at, k, guess, row, cloud->distances + point * k);
+        if (stale) ss_knn_search(&cloud->sites, at, k, guess, row, cloud->distances + point * k);
         guess = ss_cloud_reach(cloud, point);
-        lender = point;
+        previous = point;
     }
 }
 
@@ -187,7 +186,7 @@ ss_status ss_cloud_connect(ss_job *job, ss_arena *arena, ss_cloud *cloud, size_t
     if (k > cloud->site_count) k = cloud->site_count;
     connecting task = {cloud, k != cloud->k, false};
     cloud->k = k;
-    SS_TRY(ss_surroundings_build(arena, points, cloud->site_count, &cloud->sites));
+    SS_TRY(ss_knn_build(arena, points, cloud->site_count, &cloud->sites));
     SS_TRY(ss_parallel_job(job, cloud->count, GRAIN / 8, fill_rows, &task));
     task.followers = true;
     return ss_parallel_job(job, cloud->count, GRAIN / 8, fill_rows, &task);

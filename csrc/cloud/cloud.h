@@ -1,8 +1,8 @@
 // Captured points, and which of them are neighbours. All that is done with a capture starts here.
 #pragma once
 
-#include "bake/ground.h"
-#include "geometry/surroundings.h"
+#include "bake/sample_graph.h"
+#include "geometry/knn.h"
 
 // Points are numbered anew, so that neighbours in space are neighbours in memory.
 //
@@ -16,7 +16,7 @@ typedef struct {
     bool *follows;
     bool *is_duplicate; // the followers that coincide with a site, or lie in a pile
     size_t site_count;
-    ss_surroundings sites;
+    ss_knn_index sites;
 
     // A row of `k` for each point: its nearest sites, nearest first, and their distances in units.
     // So a site's row starts with itself. `k` is what was asked for, or site_count if that is less.
@@ -35,12 +35,12 @@ ss_status ss_cloud_connect(ss_job *job, ss_arena *arena, ss_cloud *cloud, size_t
 
 // Makes followers of most points where they crowd along scan lines or in clumps, and connects the
 // cloud again.
-ss_status ss_cloud_even(ss_job *job, ss_arena *arena, ss_cloud *cloud);
+ss_status ss_cloud_thin_crowds(ss_job *job, ss_arena *arena, ss_cloud *cloud);
 
 // Shortest paths from neighbour to neighbour, up to `limit`. A point with a finite distance is a
 // source, and hands its owner on. With `within`, paths stay among the points of one such value.
-ss_status ss_cloud_spread(ss_job *job, const ss_cloud *cloud, const int32_t *within, float limit,
-                          int32_t *owners, float *distances);
+ss_status ss_cloud_dijkstra(ss_job *job, const ss_cloud *cloud, const int32_t *within, float limit,
+                            int32_t *owners, float *distances);
 
 static inline const uint32_t *ss_cloud_row(const ss_cloud *cloud, size_t point) {
     return cloud->neighbors + point * cloud->k;
@@ -55,8 +55,8 @@ static inline float ss_cloud_reach(const ss_cloud *cloud, size_t point) {
     return ss_cloud_distances(cloud, point)[cloud->k - 1];
 }
 
-static inline ss_ground ss_cloud_ground(const ss_cloud *cloud) {
-    return (ss_ground){cloud->count, cloud->positions, NULL, cloud->neighbors, cloud->k};
+static inline ss_sample_graph ss_graph_of_cloud(const ss_cloud *cloud) {
+    return (ss_sample_graph){cloud->count, cloud->positions, NULL, cloud->neighbors, cloud->k};
 }
 
 // Of one value for each point, judged from up to 1024 that are not ignored. Zeros are left out, and

@@ -8,7 +8,7 @@ enum { NEIGHBORS = 12, GRAIN = 8192 };
 typedef struct {
     ss_cloud cloud;
     ss_apart apart;
-    int32_t *territories;
+    int32_t *nearest_blocks;
     uint32_t *across; // each point's nearest neighbour over a border, or SS_NONE
     float *steps;     // to that one
     float *distances;
@@ -18,11 +18,11 @@ static void look_across(void *context, size_t begin, size_t end) {
     const gap_finder *find = context;
     for (size_t point = begin; point < end; point++) {
         const uint32_t *row = ss_cloud_row(&find->cloud, point);
-        const int32_t own = find->territories[point];
+        const int32_t own = find->nearest_blocks[point];
         find->across[point] = SS_NONE;
         find->steps[point] = INFINITY;
         for (size_t k = 0; k < find->cloud.k && own >= 0; k++) {
-            const int32_t other = find->territories[row[k]];
+            const int32_t other = find->nearest_blocks[row[k]];
             if (other == own || other < 0 || ss_are_apart(&find->apart, own, other)) continue;
             find->across[point] = row[k];
             find->steps[point] = ss_cloud_distances(&find->cloud, point)[k];
@@ -51,20 +51,21 @@ static ss_status find_gaps(ss_job *job, ss_arena *scratch, const ss_gaps_input *
     SS_TRY(ss_list_apart(scratch, input->apart, input->apart_count, &find.apart));
     SS_TRY(ss_cloud_open(job, scratch, input->positions, NULL, input->count, cloud));
     SS_TRY(ss_cloud_connect(job, scratch, cloud, NEIGHBORS));
-    SS_TRY(ss_cloud_even(job, scratch, cloud));
-    SS_ALLOC(scratch, find.territories, cloud->count);
+    SS_TRY(ss_cloud_thin_crowds(job, scratch, cloud));
+    SS_ALLOC(scratch, find.nearest_blocks, cloud->count);
     SS_ALLOC(scratch, find.across, cloud->count);
     SS_ALLOC(scratch, find.steps, cloud->count);
     SS_ALLOC(scratch, find.distances, cloud->count);
     const float reach = (float)fmin(input->width / 2 / cloud->unit, 1e30);
     for (size_t point = 0; point < cloud->count; point++) {
-        find.territories[point] = labels[cloud->sources[point]];
-        find.distances[point] = find.territories[point] < 0 ? INFINITY : 0;
+        find.nearest_blocks[point] = labels[cloud->sources[point]];
+        find.distances[point] = find.nearest_blocks[point] < 0 ? INFINITY : 0;
     }
-    SS_TRY(ss_cloud_spread(job, cloud, NULL, reach, find.territories, find.distances));
+    SS_TRY(ss_cloud_dijkstra(job, cloud, NULL, reach, find.nearest_blocks, find.distances));
     SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, look_across, &find));
     measure_to_borders(&find);
-    SS_TRY(ss_cloud_spread(job, cloud, find.territories, reach, find.territories, find.distances));
+    SS_TRY(ss_cloud_dijkstra(job, cloud, find.nearest_blocks, reach, find.nearest_blocks,
+                             find.distances));
     for (size_t point = 0; point < cloud->count; point++)
         if (find.distances[point] < reach) labels[cloud->sources[point]] = SS_SOFT;
     return SS_OK;

@@ -1,6 +1,6 @@
 // From the fans to the links that a frame fills, the bonds that the weights spread over, and the
 // chords that carry the normals.
-#include "cloud/skin.h"
+#include "cloud/point_surface.h"
 
 #include "base/parallel.h"
 
@@ -11,21 +11,21 @@ static const float WEAK = 2e-3F;
 static const float STRONGEST = 50;
 
 typedef struct {
-    const ss_skin *skin;
-    const ss_parting *parting;
-    ss_rig *rig;
-    size_t *first_links, *first_bonds; // for each range, and one more
-    ss_bond *bonds;                    // NULL, as the links are, while they are counted
+    const ss_point_surface *surface;
+    const ss_cuts *cuts;
+    ss_structure *structure;
+    size_t *first_links, *first_edges; // for each range, and one more
+    ss_graph_edge *edges;              // NULL, as the links are, while they are counted
 } linker;
 
 // Where one range writes.
 typedef struct {
     const linker *all;
-    size_t links, bonds;
+    size_t links, edges;
 } cursor;
 
 static bool can_stretch(const linker *all, uint32_t a, uint32_t b) {
-    const int32_t *labels = all->rig->blocks->labels;
+    const int32_t *labels = all->structure->blocks->labels;
     return labels[a] < 0 || labels[a] != labels[b];
 }
 
@@ -43,27 +43,27 @@ static bool has_triangle(const ss_fan *fan, uint32_t a, uint32_t b) {
 // The first of a triangle's corners that has it in its fan adds it.
 static void add_link(cursor *at, uint32_t site, uint32_t a, uint32_t b) {
     const linker *all = at->all;
-    const ss_fan *fans = all->skin->fans;
+    const ss_fan *fans = all->surface->fans;
     if (!can_stretch(all, site, a) && !can_stretch(all, site, b)) return;
     if ((a < site && has_triangle(&fans[a], a == b ? site : b, site)) ||
         (b < site && a != b && has_triangle(&fans[b], site, a)))
         return;
-    if (ss_is_cut(all->parting, site, a) || ss_is_cut(all->parting, site, b) ||
-        ss_is_cut(all->parting, a, b))
+    if (ss_is_cut(all->cuts, site, a) || ss_is_cut(all->cuts, site, b) ||
+        ss_is_cut(all->cuts, a, b))
         return;
     const uint32_t corners[3] = {site, a, b};
-    for (size_t k = 0; k < 3 && all->bonds; k++)
-        all->rig->links[3 * at->links + k] = all->rig->surfel_of[corners[k]];
+    for (size_t k = 0; k < 3 && all->edges; k++)
+        all->structure->links.triangles[3 * at->links + k] = all->structure->surfel_of[corners[k]];
     at->links++;
 }
 
-static void add_bond(cursor *at, uint32_t point, uint32_t other, float weight) {
+static void add_edge(cursor *at, uint32_t point, uint32_t other, float weight) {
     const linker *all = at->all;
-    if (!can_stretch(all, point, other) || ss_is_cut(all->parting, point, other)) return;
-    if (all->bonds)
-        all->bonds[at->bonds] =
-            (ss_bond){{all->rig->surfel_of[point], all->rig->surfel_of[other]}, weight};
-    at->bonds++;
+    if (!can_stretch(all, point, other) || ss_is_cut(all->cuts, point, other)) return;
+    if (all->edges)
+        all->edges[at->edges] = (ss_graph_edge){
+            {all->structure->surfel_of[point], all->structure->surfel_of[other]}, weight};
+    at->edges++;
 }
 
 static float cotangent(vec3s corner, vec3s a, vec3s b) {
@@ -73,8 +73,8 @@ static float cotangent(vec3s corner, vec3s a, vec3s b) {
 
 // The other end of an edge gives the other half of its cotangent weight.
 static void bind_site(cursor *at, uint32_t site) {
-    const ss_fan *fan = &at->all->skin->fans[site];
-    const vec3s *positions = at->all->skin->cloud->positions, own = positions[site];
+    const ss_fan *fan = &at->all->surface->fans[site];
+    const vec3s *positions = at->all->surface->cloud->positions, own = positions[site];
     for (unsigned k = 0, last = fan->count - 1U; k < fan->count; last = k++) {
         const uint32_t other = fan->ring[k];
         const bool ahead = fan->filled >> k & 1, behind = fan->filled >> last & 1;
@@ -82,61 +82,62 @@ static void bind_site(cursor *at, uint32_t site) {
         if (!fan->filled) add_link(at, site, other, other);
         if ((fan->filled && !ahead && !behind) || !can_stretch(at->all, site, other)) continue;
         float weight = fan->filled ? 0 : 2 / (v3_distance(own, positions[other]) + 1e-3F);
-        if (ahead && at->all->bonds)
+        if (ahead && at->all->edges)
             weight += cotangent(positions[ss_after(fan, k)], own, positions[other]);
-        if (behind && at->all->bonds)
+        if (behind && at->all->edges)
             weight += cotangent(positions[fan->ring[last]], own, positions[other]);
-        add_bond(at, site, other, glm_clamp(weight / 4, WEAK, STRONGEST));
+        add_edge(at, site, other, glm_clamp(weight / 4, WEAK, STRONGEST));
     }
 }
 
 // A follower is strung between two sites, and an outlier hangs from one, so that it bridges
 // nothing.
 static void bind_loose_point(cursor *at, uint32_t point) {
-    const ss_skin *skin = at->all->skin;
-    ss_vicinity around;
-    ss_look_near(skin->cloud, point, &around);
-    if (skin->is_outlier[point]) {
-        add_bond(at, point, around.ids[1], WEAK);
+    const ss_point_surface *surface = at->all->surface;
+    ss_neighborhood around;
+    ss_gather_neighbors(surface->cloud, point, &around);
+    if (surface->is_outlier[point]) {
+        add_edge(at, point, around.ids[1], WEAK);
         return;
     }
     const size_t far = ss_opposite(&around, 0);
     const float share =
         around.distances[0] / (around.distances[0] + around.distances[far] + 1e-30F);
-    add_bond(at, point, around.ids[0], WEAK * (1 - share));
-    if (far) add_bond(at, point, around.ids[far], WEAK * share);
+    add_edge(at, point, around.ids[0], WEAK * (1 - share));
+    if (far) add_edge(at, point, around.ids[far], WEAK * share);
 }
 
 static void bind_points(void *context, size_t begin, size_t end) {
     const linker *all = context;
     const size_t range = begin / GRAIN;
     cursor at = {all, 0, 0};
-    if (all->bonds) at = (cursor){all, all->first_links[range], all->first_bonds[range]};
+    if (all->edges) at = (cursor){all, all->first_links[range], all->first_edges[range]};
     for (uint32_t point = (uint32_t)begin; point < end; point++) {
-        if (!all->skin->cloud->follows[point] && !all->skin->is_outlier[point])
+        if (!all->surface->cloud->follows[point] && !all->surface->is_outlier[point])
             bind_site(&at, point);
-        else if (all->rig->blocks->labels[point] < 0)
+        else if (all->structure->blocks->labels[point] < 0)
             bind_loose_point(&at, point);
     }
-    if (!all->bonds) all->first_links[range + 1] = at.links, all->first_bonds[range + 1] = at.bonds;
+    if (!all->edges) all->first_links[range + 1] = at.links, all->first_edges[range + 1] = at.edges;
 }
 
 // Each end is the neighbour that is nearest to a goal in the tangent plane.
 static void pick_chords(void *context, size_t begin, size_t end) {
     static const float GOAL = 0.7F; // of the reach
     const linker *all = context;
-    const ss_skin *skin = all->skin;
+    const ss_point_surface *surface = all->surface;
     for (size_t surfel = begin; surfel < end; surfel++) {
-        const uint32_t point = all->rig->sample_of[surfel];
-        const vec3s u = ss_tangent(skin->normals[point]), v = v3_cross(skin->normals[point], u);
+        const uint32_t point = all->structure->sample_of[surfel];
+        const vec3s u = ss_tangent(surface->normals[point]),
+                    v = v3_cross(surface->normals[point], u);
         uint32_t ends[4] = {point, point, point, point};
         float misses[4] = {0};
-        ss_vicinity around;
-        ss_look_near(skin->cloud, point, &around);
-        for (size_t k = 0; k < around.count && !skin->is_outlier[point]; k++) {
+        ss_neighborhood around;
+        ss_gather_neighbors(surface->cloud, point, &around);
+        for (size_t k = 0; k < around.count && !surface->is_outlier[point]; k++) {
             const uint32_t other = around.ids[k];
-            if (skin->is_outlier[other] || ss_is_across(skin, point, &around, k) ||
-                ss_is_cut(all->parting, point, other))
+            if (surface->is_outlier[other] || ss_is_across(surface, point, &around, k) ||
+                ss_is_cut(all->cuts, point, other))
                 continue;
             const float x = v3_dot(ss_offset(&around, k), u), y = v3_dot(ss_offset(&around, k), v);
             const float along[4] = {x, -x, y, -y};
@@ -147,27 +148,27 @@ static void pick_chords(void *context, size_t begin, size_t end) {
             }
         }
         for (size_t i = 0; i < 4; i++)
-            all->rig->chords[4 * surfel + i] = all->rig->surfel_of[ends[i]];
+            all->structure->links.chords[4 * surfel + i] = all->structure->surfel_of[ends[i]];
     }
 }
 
-ss_status ss_link_skin(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_skin *skin,
-                       const ss_parting *parting, ss_rig *rig, ss_bond **bonds,
-                       size_t *bond_count) {
-    const size_t ranges = ss_range_count(rig->count, GRAIN);
-    linker all = {.skin = skin, .parting = parting, .rig = rig};
+ss_status ss_link_points(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                         const ss_point_surface *surface, const ss_cuts *cuts,
+                         ss_structure *structure, ss_graph_edge **edges, size_t *edge_count) {
+    const size_t ranges = ss_range_count(structure->count, GRAIN);
+    linker all = {.surface = surface, .cuts = cuts, .structure = structure};
     SS_ALLOC(scratch, all.first_links, ranges + 1);
-    SS_ALLOC(scratch, all.first_bonds, ranges + 1);
-    SS_TRY(ss_parallel_job(job, rig->count, GRAIN, bind_points, &all));
-    rig->link_count = ss_running_sum(all.first_links, ranges);
-    *bond_count = ss_running_sum(all.first_bonds, ranges);
-    if (rig->link_count > UINT32_MAX / 4)
+    SS_ALLOC(scratch, all.first_edges, ranges + 1);
+    SS_TRY(ss_parallel_job(job, structure->count, GRAIN, bind_points, &all));
+    structure->links.count = ss_running_sum(all.first_links, ranges);
+    *edge_count = ss_running_sum(all.first_edges, ranges);
+    if (structure->links.count > UINT32_MAX / 4)
         return SS_FAIL(job, SS_PAST_LIMIT,
                        "the soft surface has too many links; use fewer surfels");
-    SS_ALLOC(arena, rig->links, 3 * rig->link_count);
-    SS_ALLOC(arena, rig->chords, 4 * rig->soft_count);
-    SS_ALLOC(scratch, all.bonds, *bond_count);
-    *bonds = all.bonds;
-    SS_TRY(ss_parallel_job(job, rig->count, GRAIN, bind_points, &all));
-    return ss_parallel_job(job, rig->soft_count, GRAIN, pick_chords, &all);
+    SS_ALLOC(arena, structure->links.triangles, 3 * structure->links.count);
+    SS_ALLOC(arena, structure->links.chords, 4 * structure->soft_count);
+    SS_ALLOC(scratch, all.edges, *edge_count);
+    *edges = all.edges;
+    SS_TRY(ss_parallel_job(job, structure->count, GRAIN, bind_points, &all));
+    return ss_parallel_job(job, structure->soft_count, GRAIN, pick_chords, &all);
 }

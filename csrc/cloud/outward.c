@@ -1,5 +1,5 @@
 // Which side of a group of sites is its outside, by the sign of the volume that it bounds.
-#include "cloud/skin.h"
+#include "cloud/point_surface.h"
 
 // Normals that lean this far from a centre, on the whole, tell an outside.
 static const double ROUND = 0.08;
@@ -12,15 +12,15 @@ static const double ALIGNED = 0.1;
 typedef struct {
     double area, position[3], normal[3], square, volume, agreement;
     bool inward;
-} tally;
+} group_sums;
 
-static void add_site(tally *sums, const ss_skin *skin, const vec3s *given, size_t site,
-                     float widest) {
-    const ss_cloud *cloud = skin->cloud;
+static void add_site(group_sums *sums, const ss_point_surface *surface, const vec3s *given,
+                     size_t site, float widest) {
+    const ss_cloud *cloud = surface->cloud;
     const double reach = glm_min(ss_cloud_reach(cloud, site), widest);
     const double area = reach * reach + 1e-30;
     const vec3s at = v3_sub(cloud->positions[site], cloud->positions[cloud->count / 2]);
-    const vec3s normal = skin->normals[site];
+    const vec3s normal = surface->normals[site];
     sums->area += area;
     if (given) sums->agreement += v3_dot(normal, v3_unit(given[cloud->sources[site]]));
     for (int axis = 0; axis < 3; axis++) {
@@ -33,7 +33,7 @@ static void add_site(tally *sums, const ss_skin *skin, const vec3s *given, size_
 }
 
 // About the mean cosine between a group's normals and the way out from the centre of `around`.
-static double leaning(const tally *sums, const tally *around) {
+static double leaning(const group_sums *sums, const group_sums *around) {
     double volume = sums->volume, square = sums->square;
     for (int axis = 0; axis < 3; axis++) {
         const double centre = around->position[axis] / around->area;
@@ -44,7 +44,7 @@ static double leaning(const tally *sums, const tally *around) {
 }
 
 // The dot product of two groups' mean normals.
-static double alignment(const tally *a, const tally *b) {
+static double alignment(const group_sums *a, const group_sums *b) {
     double sum = 0;
     for (int axis = 0; axis < 3; axis++)
         sum += a->normal[axis] * b->normal[axis];
@@ -54,7 +54,8 @@ static double alignment(const tally *a, const tally *b) {
 // An open piece has no volume to go by. If the largest is open too, the scan was taken from one
 // side. Otherwise a flake faces away from the whole, and a sheet along its nearest axis, as ground
 // does.
-static bool faces_inward(const tally *sums, const tally *largest, const tally *whole) {
+static bool faces_inward(const group_sums *sums, const group_sums *largest,
+                         const group_sums *whole) {
     if (sums->agreement != 0) return sums->agreement < 0;
     const double own = leaning(sums, sums), in_whole = leaning(sums, whole);
     if (alignment(sums, sums) < OPEN * OPEN) return own < 0;
@@ -68,27 +69,27 @@ static bool faces_inward(const tally *sums, const tally *largest, const tally *w
     return facing < 0;
 }
 
-ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_skin *skin,
+ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_point_surface *surface,
                           const uint32_t *groups, size_t count) {
-    const ss_cloud *cloud = skin->cloud;
-    tally *tallies, whole = {0};
-    SS_ALLOC(scratch, tallies, count);
+    const ss_cloud *cloud = surface->cloud;
+    group_sums *by_group, whole = {0};
+    SS_ALLOC(scratch, by_group, count);
     // So that an outlier does not count for a wall.
     const float widest = 2 * ss_usual_reach(cloud);
     size_t largest = 0;
     for (size_t site = 0; site < cloud->count; site++)
-        if (!cloud->follows[site]) add_site(&tallies[groups[site]], skin, given, site, widest);
+        if (!cloud->follows[site]) add_site(&by_group[groups[site]], surface, given, site, widest);
     for (size_t group = 0; group < count; group++) {
-        if (tallies[group].area > tallies[largest].area) largest = group;
-        whole.area += tallies[group].area;
+        if (by_group[group].area > by_group[largest].area) largest = group;
+        whole.area += by_group[group].area;
         for (int axis = 0; axis < 3; axis++)
-            whole.position[axis] += tallies[group].position[axis];
+            whole.position[axis] += by_group[group].position[axis];
     }
-    tallies[largest].inward = faces_inward(&tallies[largest], &tallies[largest], &whole);
+    by_group[largest].inward = faces_inward(&by_group[largest], &by_group[largest], &whole);
     for (size_t group = 0; group < count; group++)
-        tallies[group].inward = faces_inward(&tallies[group], &tallies[largest], &whole);
+        by_group[group].inward = faces_inward(&by_group[group], &by_group[largest], &whole);
     for (size_t site = 0; site < cloud->count; site++)
-        if (!cloud->follows[site] && tallies[groups[site]].inward)
-            skin->normals[site] = glms_vec3_negate(skin->normals[site]);
+        if (!cloud->follows[site] && by_group[groups[site]].inward)
+            surface->normals[site] = glms_vec3_negate(surface->normals[site]);
     return SS_OK;
 }

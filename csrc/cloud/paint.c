@@ -1,5 +1,5 @@
 // Reads the paint on each point, for the search for blocks that meshes have too.
-#include "cloud/front.h"
+#include "cloud/capture.h"
 
 #include "base/parallel.h"
 
@@ -27,15 +27,15 @@ static void measure_ranges(void *context, size_t begin, size_t end) {
     const reading *task = context;
     const ss_paint *paint = task->hardness.paint;
     for (size_t point = begin; point < end; point++) {
-        uint32_t beside[SS_MOST_BESIDE];
-        for (int k = ss_beside(&task->hardness.ground, (uint32_t)point, beside); k-- > 0;) {
+        uint32_t beside[SS_MAX_ADJACENT];
+        for (int k = ss_adjacent(&task->hardness.graph, (uint32_t)point, beside); k-- > 0;) {
             const int range = ss_rgb_distance(paint[point].color, paint[beside[k]].color);
             if (range > task->ranges[point]) task->ranges[point] = range;
         }
     }
 }
 
-static void judge_points(void *context, size_t begin, size_t end) {
+static void classify_points(void *context, size_t begin, size_t end) {
     const reading *task = context;
     for (size_t point = begin; point < end; point++) {
         const uint32_t *row = ss_cloud_row(task->cloud, point);
@@ -45,7 +45,7 @@ static void judge_points(void *context, size_t begin, size_t end) {
         // Points have no seams, so all white is meant.
         const bool white = ss_label_at(&task->hardness, point) == SS_SOFT;
         task->hardness.paint[point].flags =
-            (uint8_t)((near <= SS_CALM_STEP ? SS_CALM : 0) | (near ? 0 : SS_SOLID) |
+            (uint8_t)((near <= SS_SMOOTH_STEP ? SS_SMOOTH : 0) | (near ? 0 : SS_SOLID) |
                       (far ? 0 : SS_PLATEAU) | (white ? SS_HAIRLINE : 0));
     }
 }
@@ -60,14 +60,14 @@ static ss_status read_paint(ss_job *job, ss_arena *scratch, reading *task) {
     SS_ALLOC(scratch, task->ranges, count);
     SS_TRY(ss_parallel_job(job, count, GRAIN, read_points, task));
     SS_TRY(ss_parallel_job(job, count, GRAIN, measure_ranges, task));
-    return ss_parallel_job(job, count, GRAIN, judge_points, task);
+    return ss_parallel_job(job, count, GRAIN, classify_points, task);
 }
 
 ss_status ss_cloud_find_blocks(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
                                const ss_cloud_input *input, ss_baked *baked) {
     if (!input->hardness.vertex_labels && !input->hardness.vertex_colors)
         return ss_leave_soft(arena, cloud->count, &baked->blocks);
-    reading task = {cloud, {.ground = ss_cloud_ground(cloud), .map = &input->hardness}, NULL};
+    reading task = {cloud, {.graph = ss_graph_of_cloud(cloud), .map = &input->hardness}, NULL};
     ss_arena scratch = {0};
     ss_status status = read_paint(job, &scratch, &task);
     if (status == SS_OK)

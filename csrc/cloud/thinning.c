@@ -1,11 +1,11 @@
 // Thins a cloud evenly: each point that is kept removes those within some distance of it.
-#include "cloud/front.h"
+#include "cloud/capture.h"
 
 #include <string.h>
 
-enum { MOST_TRIES = 12, POINTS_PER_POLL = 1 << 16 };
+enum { MAX_TRIES = 12, POINTS_PER_POLL = 1 << 16 };
 // In spacings. This leaves about as many points on a surface as a mesh gets samples.
-static const double LEAST_DISTANCE = 0.72;
+static const double MIN_DISTANCE = 0.72;
 static const double COUNT_TOLERANCE = 0.01;
 
 typedef struct {
@@ -47,7 +47,7 @@ static ss_status thin_to_count(ss_job *job, thinner *thin, double wanted, size_t
     const double count = (double)thin->tree.count;
     double low = 0, high = INFINITY, distance = 0.7 * sqrt(count / wanted - 1), power = 0.5;
     double best = 0, least_miss = INFINITY, last = 0, last_ratio = count / wanted;
-    for (int turn = 0; turn < MOST_TRIES; turn++) {
+    for (int turn = 0; turn < MAX_TRIES; turn++) {
         SS_TRY(thin_to(job, thin, distance, kept));
         const double ratio = (double)*kept / wanted, miss = fabs(log(ratio));
         if (miss < COUNT_TOLERANCE) return SS_OK;
@@ -78,7 +78,7 @@ static ss_status thin_cloud(ss_job *job, ss_arena *arena, ss_arena *scratch,
     if (input->spacing == 0 && input->kept_count < (double)distinct)
         SS_TRY(thin_to_count(job, &thin, input->kept_count, kept));
     else
-        SS_TRY(thin_to(job, &thin, LEAST_DISTANCE * input->spacing / cloud->unit, kept));
+        SS_TRY(thin_to(job, &thin, MIN_DISTANCE * input->spacing / cloud->unit, kept));
     SS_ALLOC(arena, *rows, *kept);
     for (size_t point = 0, i = 0; point < cloud->count; point++)
         if (!thin.removed[point]) (*rows)[i++] = cloud->sources[point];

@@ -1,7 +1,7 @@
 // Whether a site's normal and its neighbours' face the same side of the surface.
 #pragma once
 
-#include "cloud/skin.h"
+#include "cloud/point_surface.h"
 
 enum { SS_VOTERS = 7, SS_FULL_VOTE = 127 };
 
@@ -13,5 +13,5 @@ static inline uint32_t ss_voter(const ss_cloud *cloud, size_t site, size_t voter
 }
 
 // From SS_FULL_VOTE, where they surely agree, to its negative, where one must be turned over.
-void ss_cast_votes(const ss_skin *skin, size_t site, float usual_thickness,
+void ss_cast_votes(const ss_point_surface *surface, size_t site, float usual_thickness,
                    int8_t votes[SS_VOTERS]);

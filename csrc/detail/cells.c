@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 // Past this many pieces in a cell, a surfel joins the one that faces most like it.
-enum { MOST_PIECES = 64 };
+enum { MAX_PIECES = 64 };
 
 static const float SAME_FACING = 0.7F; // a cosine; a bake's creases bend further
 static const float SAME_LAYER = 0.3F;  // in cells, along the normals
@@ -126,7 +126,7 @@ static uint32_t piece_for(piece *pieces, uint32_t *count, piece own, float cell_
             return i;
         if (facing > best_facing) best = i, best_facing = facing;
     }
-    if (*count == MOST_PIECES) return best;
+    if (*count == MAX_PIECES) return best;
     pieces[*count] = own;
     return (*count)++;
 }
@@ -142,7 +142,7 @@ static void part_cells(void *context, size_t begin, size_t end) {
         bool on_outline = false;
         for (const uint32_t *member = first; member < last; member++)
             on_outline |= ss_footprint_of(fine, *member).on_outline;
-        piece pieces[MOST_PIECES];
+        piece pieces[MAX_PIECES];
         uint32_t count = 0;
         for (const uint32_t *member = first; member < last; member++) {
             piece own = {fine->positions[*member], fine->normals[*member],

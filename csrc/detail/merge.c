@@ -11,7 +11,7 @@
 // too, so only an outline has any.
 static const float MARGIN = 0.1F, SMALLEST_INSIDE = 0.7F;
 
-enum { MOST_BLOCKS = 4 * SS_LEVEL_WEIGHTS };
+enum { MAX_BLOCKS = 4 * SS_LEVEL_WEIGHTS };
 
 typedef struct {
     const ss_clusters *clusters;
@@ -78,8 +78,8 @@ static size_t merge_discs(const merging *task, cluster group, size_t merged) {
 
 static void merge_weights(const ss_clusters *clusters, cluster group, size_t merged) {
     const ss_level *fine = clusters->fine;
-    uint32_t blocks[MOST_BLOCKS] = {0};
-    float sums[MOST_BLOCKS] = {0}, total = 0;
+    uint32_t blocks[MAX_BLOCKS] = {0};
+    float sums[MAX_BLOCKS] = {0}, total = 0;
     size_t count = 0;
     EACH_MEMBER(group) {
         const float area = ss_footprint_of(fine, *member).area;
@@ -88,7 +88,7 @@ static void merge_weights(const ss_clusters *clusters, cluster group, size_t mer
             size_t slot = 0;
             while (slot < count && blocks[slot] != fine->weight_blocks[k])
                 slot++;
-            if (slot == MOST_BLOCKS || !(fine->weights[k] > 0)) continue;
+            if (slot == MAX_BLOCKS || !(fine->weights[k] > 0)) continue;
             count += slot == count;
             blocks[slot] = fine->weight_blocks[k];
             sums[slot] += area * fine->weights[k];
@@ -109,16 +109,17 @@ static void merge_weights(const ss_clusters *clusters, cluster group, size_t mer
 }
 
 // The player measures the offset from the cage, so the central member's seat does for them all.
-static void merge_seats(const ss_clusters *clusters, cluster group, size_t central, size_t merged) {
+static void merge_cage_binding(const ss_clusters *clusters, cluster group, size_t central,
+                               size_t merged) {
     const ss_level *fine = clusters->fine, *coarse = clusters->coarse;
-    const vec3s *seats = (const vec3s *)fine->cage_weights;
+    const vec3s *bound = (const vec3s *)fine->cage_weights;
     float share = 0;
     EACH_MEMBER(group) {
-        share += glms_vec3_hadd(seats[*member]) * ss_footprint_of(fine, *member).area / 4;
+        share += glms_vec3_hadd(bound[*member]) * ss_footprint_of(fine, *member).area / 4;
     }
-    const float own = glms_vec3_hadd(seats[central]) * coarse->footprints[merged].area;
+    const float own = glms_vec3_hadd(bound[central]) * coarse->footprints[merged].area;
     if (!(own > 1e-20F)) return;
-    ((vec3s *)coarse->cage_weights)[merged] = v3_scale(seats[central], share / own);
+    ((vec3s *)coarse->cage_weights)[merged] = v3_scale(bound[central], share / own);
     memcpy(coarse->cage_corners + 3 * merged, fine->cage_corners + 3 * central,
            3 * sizeof(uint32_t));
 }
@@ -136,7 +137,7 @@ static void merge_cells(void *context, size_t begin, size_t end) {
             group.number = (uint32_t)(merged - first);
             const size_t central = merge_discs(task, group, merged);
             if (merged < coarse->soft_count) merge_weights(clusters, group, merged);
-            if (merged < coarse->riding_count) merge_seats(clusters, group, central, merged);
+            if (merged < coarse->riding_count) merge_cage_binding(clusters, group, central, merged);
         }
         for (const uint32_t *member = group.first; member < group.last; member++)
             clusters->parents[*member] += first;

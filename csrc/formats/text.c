@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { EXACT_POWERS = 22, DIGITS_IN_A_WORD = 19, MOST_DIGITS = 80, MOST_EXPONENT_DIGITS = 4 };
+enum { EXACT_POWERS = 22, DIGITS_IN_A_WORD = 19, MAX_DIGITS = 80, MAX_EXPONENT_DIGITS = 4 };
 static const double POWERS[EXACT_POWERS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                                 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -34,7 +34,7 @@ static int take_digits(cursor *text, uint64_t *number) {
     const char *at = text->at;
     uint64_t sum = *number;
     int count = 0;
-    for (; at < text->end && (unsigned)(*at - '0') < 10 && count <= MOST_DIGITS; at++, count++)
+    for (; at < text->end && (unsigned)(*at - '0') < 10 && count <= MAX_DIGITS; at++, count++)
         sum = 10 * sum + (unsigned)(*at - '0');
     text->at = at;
     *number = sum;
@@ -46,14 +46,14 @@ static bool take_exponent(cursor *text, int *exponent) {
     const bool shrinks = take_minus(text);
     uint64_t power = 0;
     const int length = take_digits(text, &power);
-    if (!length || length > MOST_EXPONENT_DIGITS) return false;
+    if (!length || length > MAX_EXPONENT_DIGITS) return false;
     *exponent += shrinks ? -(int)power : (int)power;
     return true;
 }
 
 // strtod gets no decimal mark, so the locale has no say.
 static double long_number(const char *start, int digits, int exponent) {
-    char plain[MOST_DIGITS + 16];
+    char plain[MAX_DIGITS + 16];
     for (int length = 0; length < digits; start++)
         if ((unsigned)(*start - '0') < 10) plain[length++] = *start;
     (void)snprintf(plain + digits, sizeof plain - digits, "e%d", exponent);
@@ -74,7 +74,7 @@ static bool take_number(cursor *text, char mark, double *value) {
         return true;
     }
     // "1." is a number, but "1," is one in a list.
-    if (!digits || digits > MOST_DIGITS || (has_mark && !fraction && mark != '.')) return false;
+    if (!digits || digits > MAX_DIGITS || (has_mark && !fraction && mark != '.')) return false;
     int exponent = -fraction;
     if (!take_exponent(text, &exponent)) return false;
     double size;

@@ -2,7 +2,7 @@
 // changes none.
 #pragma once
 
-#include "cloud/front.h"
+#include "cloud/capture.h"
 #include "gaussians/field.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     int32_t blocks[SS_FIELD_BLOCKS];
     float levels[SS_FIELD_BLOCKS];
     vec3s slopes[SS_FIELD_BLOCKS];
-} ss_field;
+} ss_local_field;
 
 // As ss_gaussian_model has them.
 typedef struct {
@@ -25,25 +25,25 @@ typedef struct {
     int32_t *rim_blocks;
     float *levels;
     vec3s *slopes;
-} ss_fields;
+} ss_baked_field;
 
 // A Gaussian's disc has its shortest axis as the normal, and two sigmas as the radius. The arrays
 // of the result, and more that were needed on the way, are left in `arena`.
 ss_status ss_bake_gaussians(ss_job *job, ss_arena *arena, const ss_gaussian_input *input,
-                            ss_baked *baked, ss_fields *fields);
+                            ss_baked *baked, ss_baked_field *fields);
 
 // What the steps share.
 typedef struct {
     const ss_gaussian_input *input;
     ss_cloud cloud;
-    ss_parting parting;
+    ss_cuts cuts;
     ss_baked *baked;
 } ss_gaussian_bake;
 
 // How much a point's k-th neighbour counts for it; zero where the two are apart.
 static inline float ss_closeness(const ss_gaussian_bake *bake, uint32_t point, size_t k) {
     const ss_cloud *cloud = &bake->cloud;
-    if (ss_is_cut(&bake->parting, point, ss_cloud_row(cloud, point)[k])) return 0;
+    if (ss_is_cut(&bake->cuts, point, ss_cloud_row(cloud, point)[k])) return 0;
     const float share =
         ss_cloud_distances(cloud, point)[k] / (ss_cloud_reach(cloud, point) + 1e-20F);
     return glm_pow2(1 - 0.85F * share * share);
@@ -51,8 +51,9 @@ static inline float ss_closeness(const ss_gaussian_bake *bake, uint32_t point, s
 
 // The linear field that best fits the rig's weights around a point. Slopes are per unit of the
 // cloud.
-ss_field ss_fit_field(const ss_gaussian_bake *bake, uint32_t point);
+ss_local_field ss_fit_field(const ss_gaussian_bake *bake, uint32_t point);
 
 // Lists the hard Gaussians that reach into a gap, in rising order, and their fields.
 ss_status ss_find_rims(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                       const ss_gaussian_bake *bake, ss_fields *fields, ss_field **rim_fields);
+                       const ss_gaussian_bake *bake, ss_baked_field *fields,
+                       ss_local_field **rim_fields);

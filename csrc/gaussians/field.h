@@ -3,7 +3,7 @@
 // are nearly linear across a gap, so this holds even for a Gaussian that is wider than the gap.
 #pragma once
 
-#include "bake/rig.h"
+#include "bake/structure.h"
 
 enum { SS_FIELD_BLOCKS = SS_INFLUENCES };
 

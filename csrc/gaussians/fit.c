@@ -2,7 +2,7 @@
 // scattered points are noisy, and the fit evens that out as it finds their slopes.
 #include "gaussians/bake.h"
 
-enum { MOST_CANDIDATES = 12 };
+enum { MAX_CANDIDATES = 12 };
 
 // Of the neighbours' spread. Across a thin sheet there is no slope to be found.
 static const float DAMPING = 0.02F;
@@ -10,15 +10,15 @@ static const float DAMPING = 0.02F;
 // Sums over the neighbours, of a value times their offset and of the value alone.
 typedef struct {
     int count;
-    int32_t blocks[MOST_CANDIDATES];
-    ss_float4 sums[MOST_CANDIDATES];
+    int32_t blocks[MAX_CANDIDATES];
+    ss_float4 sums[MAX_CANDIDATES];
 } candidates;
 
 static inline void add_weight(candidates *found, int32_t block, ss_float4 term) {
     int place = 0;
     while (place < found->count && found->blocks[place] != block)
         place++;
-    if (place == MOST_CANDIDATES) return;
+    if (place == MAX_CANDIDATES) return;
     if (place == found->count) found->blocks[found->count++] = block;
     found->sums[place] += term;
 }
@@ -39,9 +39,9 @@ static int take_strongest(candidates *found, int32_t wanted, ss_float4 *sum) {
     return block;
 }
 
-ss_field ss_fit_field(const ss_gaussian_bake *bake, uint32_t point) {
+ss_local_field ss_fit_field(const ss_gaussian_bake *bake, uint32_t point) {
     const ss_cloud *cloud = &bake->cloud;
-    const ss_rig *rig = &bake->baked->rig;
+    const ss_structure *structure = &bake->baked->structure;
     const int32_t *labels = bake->baked->blocks.labels;
     const uint32_t *row = ss_cloud_row(cloud, point);
     const float scale = 1 / (ss_cloud_reach(cloud, point) + 1e-15F);
@@ -59,10 +59,10 @@ ss_field ss_fit_field(const ss_gaussian_bake *bake, uint32_t point) {
         for (int axis = 0; axis < 3; axis++)
             squares[axis] += term * offset.raw[axis];
         if (labels[other] >= 0) add_weight(&found, labels[other], term);
-        const size_t first = SS_INFLUENCES * (size_t)rig->surfel_of[other];
+        const size_t first = SS_INFLUENCES * (size_t)structure->surfel_of[other];
         for (size_t i = first;
-             labels[other] < 0 && i < first + SS_INFLUENCES && rig->weights[i] > 0; i++)
-            add_weight(&found, rig->weight_blocks[i], term * rig->weights[i]);
+             labels[other] < 0 && i < first + SS_INFLUENCES && structure->blend.weights[i] > 0; i++)
+            add_weight(&found, structure->blend.blocks[i], term * structure->blend.weights[i]);
     }
     const vec3s centre = v3_scale(first_three(total), 1 / total[3]);
     mat3s spread;
@@ -73,7 +73,7 @@ ss_field ss_fit_field(const ss_gaussian_bake *bake, uint32_t point) {
         spread.raw[axis][axis] += damping;
     const mat3s inverse = glms_mat3_inv(spread);
     const bool is_even = found.count < 2;
-    ss_field field = {0};
+    ss_local_field field = {0};
     for (int k = 0; k < SS_FIELD_BLOCKS; k++) {
         field.blocks[k] = field.blocks[0];
         if (!found.count) continue;

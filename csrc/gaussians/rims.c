@@ -14,23 +14,22 @@ static const float STEEPEST = 4;
 typedef struct {
     const ss_gaussian_bake *bake;
     size_t first_hard;
-    uint8_t *kinds;    // for each hard surfel
-    ss_field *fields;  // likewise, but most are never touched
-    ss_kdtree borders; // by surfel
+    uint8_t *kinds;         // for each hard surfel
+    ss_local_field *fields; // likewise, but most are never touched
+    ss_kdtree borders;      // by surfel
 } rim_search;
 
 static bool is_at_border(const ss_gaussian_bake *bake, uint32_t point) {
     const int32_t *labels = bake->baked->blocks.labels;
     const uint32_t *row = ss_cloud_row(&bake->cloud, point);
     for (size_t k = 1; k < bake->cloud.k; k++)
-        if (labels[row[k]] != labels[point] && !ss_is_cut(&bake->parting, point, row[k]))
-            return true;
+        if (labels[row[k]] != labels[point] && !ss_is_cut(&bake->cuts, point, row[k])) return true;
     return false;
 }
 
 // A hard Gaussian's centre is all its own block's. Where the fit says less, the field is made
 // steeper, so that it is still a half where it was, which is in the middle of a narrow gap.
-static void hold_centre(ss_field *field) {
+static void hold_centre(ss_local_field *field) {
     if (field->levels[0] >= 1) return;
     const float steeper = 0.5F / glm_max(field->levels[0] - 0.5F, 0.5F / STEEPEST);
     for (int k = 0; k < SS_FIELD_BLOCKS; k++) {
@@ -41,9 +40,9 @@ static void hold_centre(ss_field *field) {
 
 static void fit_borders(void *context, size_t begin, size_t end) {
     const rim_search *search = context;
-    const ss_rig *rig = &search->bake->baked->rig;
+    const ss_structure *structure = &search->bake->baked->structure;
     for (size_t hard = begin; hard < end; hard++) {
-        const uint32_t point = rig->sample_of[search->first_hard + hard];
+        const uint32_t point = structure->sample_of[search->first_hard + hard];
         if (!is_at_border(search->bake, point)) continue;
         search->kinds[hard] = AT_BORDER;
         search->fields[hard] = ss_fit_field(search->bake, point);
@@ -52,45 +51,46 @@ static void fit_borders(void *context, size_t begin, size_t end) {
 }
 
 typedef struct {
-    const ss_rig *rig;
+    const ss_structure *structure;
     int32_t block;
 } own_block;
 
 static bool is_in_block(const void *context, uint32_t surfel) {
     const own_block *own = context;
-    return ss_block_of(own->rig, surfel) == own->block;
+    return ss_block_of(own->structure, surfel) == own->block;
 }
 
 static size_t row_of(const ss_gaussian_bake *bake, size_t surfel) {
-    return bake->cloud.sources[bake->baked->rig.sample_of[surfel]];
+    return bake->cloud.sources[bake->baked->structure.sample_of[surfel]];
 }
 
 // A large Gaussian reaches past its neighbours. It carries on the field of the nearest border.
 static void extend_borders(void *context, size_t begin, size_t end) {
     const rim_search *search = context;
     const ss_gaussian_bake *bake = search->bake;
-    const ss_rig *rig = &bake->baked->rig;
+    const ss_structure *structure = &bake->baked->structure;
     for (size_t hard = begin; hard < end; hard++) {
         const uint32_t surfel = (uint32_t)(search->first_hard + hard);
         const float reach =
             SS_GAUSSIAN_REACH / 2 * bake->baked->radii[surfel] / (float)bake->cloud.unit;
-        if (search->kinds[hard] || reach <= ss_cloud_reach(&bake->cloud, rig->sample_of[surfel]))
+        if (search->kinds[hard] ||
+            reach <= ss_cloud_reach(&bake->cloud, structure->sample_of[surfel]))
             continue;
         const uint32_t border =
-            ss_kdtree_nearest(&search->borders, rig->positions[surfel], reach * reach, is_in_block,
-                              &(own_block){rig, ss_block_of(rig, surfel)});
+            ss_kdtree_nearest(&search->borders, structure->positions[surfel], reach * reach,
+                              is_in_block, &(own_block){structure, ss_block_of(structure, surfel)});
         if (border == SS_NONE) continue;
-        ss_field *field = &search->fields[hard];
+        ss_local_field *field = &search->fields[hard];
         *field = search->fields[border - search->first_hard];
         for (int k = 0; k < SS_FIELD_BLOCKS; k++)
-            field->levels[k] +=
-                v3_dot(field->slopes[k], v3_sub(rig->positions[surfel], rig->positions[border]));
+            field->levels[k] += v3_dot(field->slopes[k], v3_sub(structure->positions[surfel],
+                                                                structure->positions[border]));
         // Otherwise it lies beside that border, and the field says nothing of it.
         if (field->levels[0] >= 1) search->kinds[hard] = REACHES_BORDER;
     }
 }
 
-static bool may_split(const ss_gaussian_bake *bake, size_t surfel, const ss_field *field) {
+static bool may_split(const ss_gaussian_bake *bake, size_t surfel, const ss_local_field *field) {
     const size_t row = row_of(bake, surfel);
     vec3s axes[3], rise;
     ss_gaussian_axes(bake->input->rotations + 4 * row, bake->input->scales[row], axes);
@@ -100,30 +100,33 @@ static bool may_split(const ss_gaussian_bake *bake, size_t surfel, const ss_fiel
 }
 
 ss_status ss_find_rims(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                       const ss_gaussian_bake *bake, ss_fields *fields, ss_field **rim_fields) {
-    const ss_rig *rig = &bake->baked->rig;
-    const size_t count = rig->count - rig->soft_count;
-    rim_search search = {.bake = bake, .first_hard = rig->soft_count};
+                       const ss_gaussian_bake *bake, ss_baked_field *fields,
+                       ss_local_field **rim_fields) {
+    const ss_structure *structure = &bake->baked->structure;
+    const size_t count = structure->count - structure->soft_count;
+    rim_search search = {.bake = bake, .first_hard = structure->soft_count};
     ss_kd_point *borders;
     size_t border_count = 0;
     SS_ALLOC(scratch, search.kinds, count);
     SS_ALLOC(scratch, search.fields, count);
     SS_ALLOC(scratch, borders, count);
     SS_TRY(ss_parallel_job(job, count, GRAIN, fit_borders, &search));
-    for (uint32_t surfel = (uint32_t)rig->soft_count; surfel < rig->count; surfel++)
-        if (search.kinds[surfel - rig->soft_count] && !bake->cloud.follows[rig->sample_of[surfel]])
-            borders[border_count++] = (ss_kd_point){rig->positions[surfel], surfel};
+    for (uint32_t surfel = (uint32_t)structure->soft_count; surfel < structure->count; surfel++)
+        if (search.kinds[surfel - structure->soft_count] &&
+            !bake->cloud.follows[structure->sample_of[surfel]])
+            borders[border_count++] = (ss_kd_point){structure->positions[surfel], surfel};
     SS_TRY(ss_kdtree_build(scratch, borders, border_count, &search.borders));
     if (border_count) SS_TRY(ss_parallel_job(job, count, GRAIN, extend_borders, &search));
     for (size_t hard = 0; hard < count; hard++) {
-        if (search.kinds[hard] && !may_split(bake, rig->soft_count + hard, &search.fields[hard]))
+        if (search.kinds[hard] &&
+            !may_split(bake, structure->soft_count + hard, &search.fields[hard]))
             search.kinds[hard] = INSIDE;
         fields->rim_count += search.kinds[hard] != INSIDE;
     }
     SS_ALLOC(arena, fields->rims, fields->rim_count);
     for (size_t hard = 0, rim = 0; hard < count; hard++) {
         if (!search.kinds[hard]) continue;
-        fields->rims[rim] = (uint32_t)(rig->soft_count + hard);
+        fields->rims[rim] = (uint32_t)(structure->soft_count + hard);
         search.fields[rim++] = search.fields[hard];
     }
     *rim_fields = search.fields;

@@ -11,7 +11,7 @@ static const float WORST_PAIR = 6;
 
 typedef struct {
     const ss_graph *graph;
-    ss_level *level;
+    ss_multigrid_level *level;
     ss_graph *coarse;
     size_t *first_spills; // for each tile
     size_t *first_arcs;   // of the coarse graph, for each tile
@@ -49,7 +49,7 @@ static ss_near_arc displace_weakest(ss_arc_row *row, ss_near_arc arc) {
 
 static void fill_rows(const aggregator *join, size_t begin, size_t end) {
     const ss_graph *graph = join->graph;
-    const ss_level *level = join->level;
+    const ss_multigrid_level *level = join->level;
     ss_far_arc *far = level->far_arcs + level->far_starts[begin / SS_TILE];
     size_t spilled = join->first_spills[begin / SS_TILE];
     for (size_t node = begin; node < end; node++) {
@@ -84,22 +84,23 @@ static void fill_rows(const aggregator *join, size_t begin, size_t end) {
 
 // One round of pairing within a tile.
 typedef struct {
-    float yields[SS_TILE];        // one over the stiffness; minus infinity once it has a pair
+    float compliances[SS_TILE];   // one over the stiffness; minus infinity once it has a pair
     uint16_t members[SS_TILE][2]; // of each pair; the same twice where one stays single
     uint16_t pair_of[SS_TILE];
     uint16_t count;
 } pairing;
 
 static void add_pair(pairing *round, uint16_t a, uint16_t b) {
-    round->yields[a] = round->yields[b] = -INFINITY;
+    round->compliances[a] = round->compliances[b] = -INFINITY;
     round->members[round->count][0] = a;
     round->members[round->count][1] = b;
     round->pair_of[a] = round->pair_of[b] = round->count++;
 }
 
 // The best so far, as the bits of its quality above its number, so that integers can compare them.
-static inline int64_t better_partner(int64_t best, float weight, float yields, uint16_t partner) {
-    const float quality = weight * yields;
+static inline int64_t better_partner(int64_t best, float weight, float compliances,
+                                     uint16_t partner) {
+    const float quality = weight * compliances;
     uint32_t bits;
     memcpy(&bits, &quality, sizeof bits);
     const bool usable = (quality > 1 / WORST_PAIR) & (weight > 0);
@@ -109,12 +110,13 @@ static inline int64_t better_partner(int64_t best, float weight, float yields, u
 
 static void pair_nodes(const ss_arc_row *rows, size_t count, pairing *round) {
     for (uint16_t node = 0; node < (uint16_t)count; node++) {
-        const float own = round->yields[node];
+        const float own = round->compliances[node];
         if (own < 0) continue;
         int64_t best = (uint16_t)~node;
         for (int k = 0; k < SS_ROW_ARCS; k++) {
             const uint16_t other = rows[node].offsets[k] / sizeof(ss_channels);
-            best = better_partner(best, rows[node].weights[k], own + round->yields[other], other);
+            best =
+                better_partner(best, rows[node].weights[k], own + round->compliances[other], other);
         }
         add_pair(round, node, (uint16_t)~best);
     }
@@ -123,9 +125,9 @@ static void pair_nodes(const ss_arc_row *rows, size_t count, pairing *round) {
 static void pair_pairs(const ss_arc_row *rows, const pairing *first, pairing *round) {
     float weights[SS_TILE] = {0};
     for (uint16_t pair = 0; pair < first->count; pair++) {
-        const float own = round->yields[pair];
+        const float own = round->compliances[pair];
         if (own < 0) continue;
-        round->yields[pair] = -INFINITY;
+        round->compliances[pair] = -INFINITY;
         const uint16_t *members = first->members[pair];
         uint16_t others[2 * SS_ROW_ARCS];
         int count = 0;
@@ -139,7 +141,7 @@ static void pair_pairs(const ss_arc_row *rows, const pairing *first, pairing *ro
         int64_t best = (uint16_t)~pair;
         for (int k = 0; k < count; k++) {
             const uint16_t other = others[k];
-            best = better_partner(best, weights[other], own + round->yields[other], other);
+            best = better_partner(best, weights[other], own + round->compliances[other], other);
             weights[other] = 0;
         }
         add_pair(round, pair, (uint16_t)~best);
@@ -149,18 +151,18 @@ static void pair_pairs(const ss_arc_row *rows, const pairing *first, pairing *ro
 // Leaves the parents numbered within the tile.
 static void pair_tile(void *context, size_t begin, size_t end) {
     const aggregator *join = context;
-    const ss_level *level = join->level;
+    const ss_multigrid_level *level = join->level;
     fill_rows(join, begin, end);
     const float *steps = level->steps + begin;
     pairing first = {0}, second = {0};
     // Smoothing solves a node that has no arcs. All such share an idle parent.
     const uint32_t *degrees = join->graph->degrees + begin;
     for (size_t i = 0; i < end - begin; i++)
-        first.yields[i] = degrees[i] ? steps[i] : -INFINITY;
+        first.compliances[i] = degrees[i] ? steps[i] : -INFINITY;
     pair_nodes(level->rows + begin, end - begin, &first);
     for (size_t pair = 0; pair < first.count; pair++) {
         const uint16_t a = first.members[pair][0], b = first.members[pair][1];
-        second.yields[pair] = a == b ? steps[a] : steps[a] * steps[b] / (steps[a] + steps[b]);
+        second.compliances[pair] = a == b ? steps[a] : steps[a] * steps[b] / (steps[a] + steps[b]);
     }
     pair_pairs(level->rows + begin, &first, &second);
     bool idle = false;
@@ -172,7 +174,7 @@ static void pair_tile(void *context, size_t begin, size_t end) {
 }
 
 static void number_parents(void *context, size_t begin, size_t end) {
-    const ss_level *level = context;
+    const ss_multigrid_level *level = context;
     const uint32_t first = (uint32_t)level->first_parents[begin / SS_TILE];
     for (size_t node = begin; node < end; node++)
         level->parents[node] += first;
@@ -208,10 +210,10 @@ static void contract_tile(void *context, size_t begin, size_t end) {
 }
 
 ss_status ss_aggregate(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_graph *graph,
-                       ss_level *level, ss_graph *coarse) {
+                       ss_multigrid_level *level, ss_graph *coarse) {
     const size_t count = graph->count, tiles = ss_range_count(count, SS_TILE);
     aggregator join = {graph, level, coarse, NULL, NULL};
-    *level = (ss_level){.count = count, .anchors = graph->anchors};
+    *level = (ss_multigrid_level){.count = count, .anchors = graph->anchors};
     SS_ALLOC(scratch, join.first_arcs, tiles + 1);
     SS_ALLOC(scratch, join.first_spills, tiles + 1);
     SS_ALLOC(arena, level->far_starts, tiles + 1);

@@ -38,9 +38,9 @@ typedef struct {
     size_t *far_starts;    // for each tile, and one more
     uint32_t *parents;     // in the next level
     size_t *first_parents; // for each tile, and one more
-} ss_level;
+} ss_multigrid_level;
 
 // Lays `graph` out as `level`, in `arena`, and joins its nodes by about four into `coarse`, whose
 // arcs are left in `scratch`.
 ss_status ss_aggregate(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_graph *graph,
-                       ss_level *level, ss_graph *coarse);
+                       ss_multigrid_level *level, ss_graph *coarse);

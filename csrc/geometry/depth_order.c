@@ -81,10 +81,10 @@ static ss_status sort(ss_job *job, ss_arena *arena, const ss_depth_part *parts, 
     size_t count = 0;
     for (size_t i = 0; i < part_count; i++) {
         count += parts[i].count;
-        if (count > SS_MOST_ORDERED || parts[i].first_number > SS_MOST_ORDERED - parts[i].count)
+        if (count > SS_MAX_ORDERED || parts[i].first_number > SS_MAX_ORDERED - parts[i].count)
             return SS_FAIL(job, SS_PAST_LIMIT,
                            "a view shows at most %d Gaussians; hide some, or thin them out",
-                           SS_MOST_ORDERED);
+                           SS_MAX_ORDERED);
         if (!parts[i].plane_count) return SS_FAIL(job, SS_BAD_INPUT, "depths need a plane");
     }
     SS_ALLOC(arena, task->from, count);

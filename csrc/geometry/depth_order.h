@@ -17,7 +17,7 @@ typedef struct {
 } ss_depth_part;
 
 // Floats hold no larger numbers exactly, and Blender's textures take nothing else.
-enum { SS_MOST_ORDERED = 1 << 24 };
+enum { SS_MAX_ORDERED = 1 << 24 };
 
 // Numbers each part's points from its `first_number`, and lists those whose depth is above zero,
 // from the furthest on. `order` has room for all.

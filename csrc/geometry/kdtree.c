@@ -184,8 +184,8 @@ ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss
 
 void ss_kdtree_search(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_visit *visit,
                       void *context) {
-    ss_kd_detour waiting[SS_KD_DEEPEST];
-    waiting[0] = (ss_kd_detour){.part = {1, 0, (uint32_t)tree->count}};
+    ss_kd_pending waiting[SS_KD_DEEPEST];
+    waiting[0] = (ss_kd_pending){.part = {1, 0, (uint32_t)tree->count}};
     for (size_t top = 1; top > 0;) {
         if (ss_kd_least_distance2(tree, &waiting[--top], query, reach2) > reach2) continue;
         const ss_kd_range leaf = ss_kd_descend(tree, query, reach2, SS_KD_LEAF, waiting, &top);
@@ -199,13 +199,13 @@ void ss_kdtree_search(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_vi
 typedef struct {
     ss_kd_filter *filter;
     const void *context;
-    size_t patience;
+    size_t max_rejected;
     uint32_t id;
 } nearest;
 
 static float keep_nearest(void *context, uint32_t id, float distance2, float reach2) {
     nearest *best = context;
-    if (best->filter && !best->filter(best->context, id)) return --best->patience ? reach2 : -1;
+    if (best->filter && !best->filter(best->context, id)) return --best->max_rejected ? reach2 : -1;
     best->id = id;
     // Only a nearer one will do now, or a pile of duplicates would all be visited.
     return distance2 > FLT_MIN ? glm_min(distance2, FLT_MAX) * (1 - FLT_EPSILON / 2) : -1;
@@ -213,12 +213,12 @@ static float keep_nearest(void *context, uint32_t id, float distance2, float rea
 
 uint32_t ss_kdtree_nearest(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_filter *filter,
                            const void *context) {
-    return ss_kdtree_nearest_soon(tree, query, reach2, filter, context, SIZE_MAX);
+    return ss_kdtree_nearest_bounded(tree, query, reach2, filter, context, SIZE_MAX);
 }
 
-uint32_t ss_kdtree_nearest_soon(const ss_kdtree *tree, vec3s query, float reach2,
-                                ss_kd_filter *filter, const void *context, size_t patience) {
-    nearest best = {filter, context, patience, SS_NONE};
+uint32_t ss_kdtree_nearest_bounded(const ss_kdtree *tree, vec3s query, float reach2,
+                                   ss_kd_filter *filter, const void *context, size_t max_rejected) {
+    nearest best = {filter, context, max_rejected, SS_NONE};
     ss_kdtree_search(tree, query, reach2, keep_nearest, &best);
     return best.id;
 }

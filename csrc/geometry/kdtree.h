@@ -48,13 +48,13 @@ uint32_t ss_kdtree_nearest(const ss_kdtree *tree, vec3s query, float reach2, ss_
                            const void *context);
 
 // The same, but it makes do with what it has found once the filter has refused `patience` points.
-uint32_t ss_kdtree_nearest_soon(const ss_kdtree *tree, vec3s query, float reach2,
-                                ss_kd_filter *filter, const void *context, size_t patience);
+uint32_t ss_kdtree_nearest_bounded(const ss_kdtree *tree, vec3s query, float reach2,
+                                   ss_kd_filter *filter, const void *context, size_t max_rejected);
 
-enum { SS_KD_MOST_NEIGHBORS = 256 };
+enum { SS_KD_MAX_NEIGHBORS = 256 };
 
 // Writes a row of `k` for each query, nearest first: the ids of its nearest points, and their
 // distances. Past the tree's last point a row has SS_NONE and infinity. All coordinates must be
-// finite, and `k` from 1 to SS_KD_MOST_NEIGHBORS.
+// finite, and `k` from 1 to SS_KD_MAX_NEIGHBORS.
 ss_status ss_kdtree_neighbors(ss_job *job, const ss_kdtree *tree, const vec3s *queries,
                               size_t query_count, size_t k, uint32_t *ids, float *distances);

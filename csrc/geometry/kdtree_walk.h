@@ -21,14 +21,14 @@ typedef struct {
     ss_float4 offset2; // the query's squared distance from its box, along each axis
     ss_kd_range part;
     float distance2;
-} ss_kd_detour;
+} ss_kd_pending;
 
 // No point of the subtree is nearer than this. Its box is only looked at if it seems within reach.
-static inline float ss_kd_least_distance2(const ss_kdtree *tree, const ss_kd_detour *detour,
+static inline float ss_kd_least_distance2(const ss_kdtree *tree, const ss_kd_pending *pending,
                                           vec3s query, float reach2) {
-    const ss_kd_range part = detour->part;
-    if (detour->distance2 > reach2 || part.end - part.begin <= SS_KD_UNBOXED)
-        return detour->distance2;
+    const ss_kd_range part = pending->part;
+    if (pending->distance2 > reach2 || part.end - part.begin <= SS_KD_UNBOXED)
+        return pending->distance2;
     return ss_aabb_distance2(&tree->boxes[part.node], query);
 }
 
@@ -36,7 +36,7 @@ static inline float ss_kd_least_distance2(const ss_kdtree *tree, const ss_kd_det
 // other sides that are within reach take its place on the stack.
 __attribute__((always_inline)) static inline ss_kd_range
 ss_kd_descend(const ss_kdtree *tree, vec3s query, float reach2, uint32_t size,
-              ss_kd_detour *waiting, size_t *top) {
+              ss_kd_pending *waiting, size_t *top) {
     static const ss_int4 AXES[3] = {{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}};
     const ss_int4 offset2 = (ss_int4)waiting[*top].offset2;
     ss_kd_range part = waiting[*top].part;
@@ -49,7 +49,7 @@ ss_kd_descend(const ss_kdtree *tree, vec3s query, float reach2, uint32_t size,
                         upper2 = ss_aabb_distance2(&halves[1], query);
             const float distance2 = glm_max(lower2, upper2);
             waiting[*top] =
-                (ss_kd_detour){(ss_float4)offset2, ss_kd_half(part, upper2 >= lower2), distance2};
+                (ss_kd_pending){(ss_float4)offset2, ss_kd_half(part, upper2 >= lower2), distance2};
             *top += distance2 <= reach2;
             part = ss_kd_half(part, upper2 < lower2);
         } while (part.end - part.begin > 2 * SS_KD_UNBOXED + 1);
@@ -63,10 +63,10 @@ ss_kd_descend(const ss_kdtree *tree, vec3s query, float reach2, uint32_t size,
         const float distance2 = far[0] + far[1] + far[2];
         // A branch, since queries that follow each other mostly go the same way.
         if (beyond < 0) {
-            waiting[*top] = (ss_kd_detour){far, ss_kd_half(part, true), distance2};
+            waiting[*top] = (ss_kd_pending){far, ss_kd_half(part, true), distance2};
             part = ss_kd_half(part, false);
         } else {
-            waiting[*top] = (ss_kd_detour){far, ss_kd_half(part, false), distance2};
+            waiting[*top] = (ss_kd_pending){far, ss_kd_half(part, false), distance2};
             part = ss_kd_half(part, true);
         }
         *top += distance2 <= reach2;

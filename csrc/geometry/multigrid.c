@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MOST_LEVELS = 48, MOST_ITERATIONS = 100 };
+enum { MAX_LEVELS = 48, MAX_ITERATIONS = 100 };
 // Flat aggregates make the coarse level too stiff, so its correction is scaled up.
 static const float OVERCORRECTION = 1.6F;
 // Of the first error's energy norm, most of which lies at the anchors and goes at once. One
@@ -18,7 +18,7 @@ static const double TOLERANCE = 4e-4;
 #define EACH_CHANNEL for (int c = 0; c < SS_CHANNELS; c++)
 
 typedef struct {
-    ss_level graph;
+    ss_multigrid_level graph;
     ss_channels *b, *x, *rough; // `rough` is x before the coarse correction
     float gain;                 // of that correction
     int visits;
@@ -26,7 +26,7 @@ typedef struct {
 } level;
 
 struct ss_multigrid {
-    level levels[MOST_LEVELS];
+    level levels[MAX_LEVELS];
     ss_channels *direction, *change; // the second is A times the first
     ss_channels *partial_sums;       // for each tile, so that any thread count sums alike
     ss_channels *solution;
@@ -40,7 +40,7 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena scratch[2], ss_gra
         ss_graph coarse;
         SS_TRY(ss_aggregate(job, arena, &scratch[depth % 2], &graph, &fine->graph, &coarse));
         ss_arena_free(&scratch[1 - depth % 2]);
-        fine->last = depth == MOST_LEVELS - 1 || 20 * coarse.count >= 19 * graph.count;
+        fine->last = depth == MAX_LEVELS - 1 || 20 * coarse.count >= 19 * graph.count;
         if (fine->last) return SS_OK;
         // Two visits converge at any depth, and are affordable where the level shrinks enough.
         // Directly below the top level they cost more than they gain.
@@ -74,7 +74,7 @@ ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph
 
 KERNEL void restrict_rows(const level *at, size_t begin, size_t end) {
     if (at->last) return;
-    const ss_level graph = at->graph;
+    const ss_multigrid_level graph = at->graph;
     const size_t *parents = graph.first_parents + begin / SS_TILE;
     const ss_channels *b = at->b, *rough = at->rough;
     ss_channels *coarse = at[1].b;
@@ -139,7 +139,7 @@ SS_ALSO_AVX2 static void ascend(void *context, size_t begin, size_t end) {
 }
 
 // Solves roughly for what the descent from `fine` has left.
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_LEVELS
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_LEVELS
 static void correct(level *fine) {
     if (fine->last) return;
     ss_parallel_for(fine->graph.count, SS_TILE, restrict_far_arcs, fine);
@@ -187,7 +187,7 @@ SS_ALSO_AVX2 static void measure_error(void *context, size_t begin, size_t end) 
 // Turns the direction towards the top level's x, and measures the curvature along it.
 SS_ALSO_AVX2 static void turn(void *context, size_t begin, size_t end) {
     const ss_multigrid *grid = context;
-    const ss_level graph = grid->levels->graph;
+    const ss_multigrid_level graph = grid->levels->graph;
     const ss_channels *x = grid->levels->x, factor = grid->factor;
     ss_channels *direction = grid->direction, *change = grid->change, sum = {0};
     for (size_t node = begin; node < end; node++) {
@@ -219,7 +219,7 @@ ss_status ss_multigrid_solve(ss_job *job, ss_multigrid *solver, ss_channels *b, 
     ss_parallel_for(top->graph.count, SS_TILE, start, solver);
     double goal[SS_CHANNELS] = {0}, error[SS_CHANNELS], earlier[SS_CHANNELS] = {0},
            curvature[SS_CHANNELS];
-    for (int iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
+    for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
         SS_TRY(ss_job_poll(job));
         correct(top);
         measure(solver, measure_error, error);

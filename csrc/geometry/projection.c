@@ -4,9 +4,9 @@
 #include "base/parallel.h"
 #include "geometry/vec.h"
 
-enum { GRAIN = 2048, MOST_MOVES = 16, NEWTON_STEPS = 3, MOST_AROUND = 256 };
+enum { GRAIN = 2048, MAX_MOVES = 16, NEWTON_STEPS = 3, MAX_AROUND = 256 };
 // Of the area that normals span at the surface. Where they span less, they are about to cross.
-static const float LEAST_SPREAD = 0.05F;
+static const float MIN_SPREAD = 0.05F;
 // A weight that is no further below zero is rounding.
 static const float INSIDE = -1e-3F;
 
@@ -54,7 +54,7 @@ static int32_t across(const projector *all, int32_t triangle, int k) {
     const int32_t from = corners_of(all, triangle)[(k + 1) % 3];
     const int32_t to = corners_of(all, triangle)[(k + 2) % 3];
     const size_t first = all->starts[from];
-    for (size_t i = first; i < all->starts[from + 1] && i < first + MOST_AROUND; i++) {
+    for (size_t i = first; i < all->starts[from + 1] && i < first + MAX_AROUND; i++) {
         const int32_t *other = corners_of(all, all->around[i]);
         if (all->around[i] != triangle && (other[0] == to || other[1] == to || other[2] == to))
             return all->around[i];
@@ -84,7 +84,7 @@ static bool solve(const projector *all, int32_t triangle, vec3s point, vec3s *we
             v3_madd(v3_madd(v3_madd(goal, edges[0], -u), edges[1], -v), normal, -height);
         const vec3s spanned = v3_cross(du, dv);
         const float volume = v3_dot(spanned, normal);
-        if (!(volume > LEAST_SPREAD * area)) return false;
+        if (!(volume > MIN_SPREAD * area)) return false;
         u += v3_dot(v3_cross(dv, normal), miss) / volume;
         v += v3_dot(v3_cross(normal, du), miss) / volume;
         height += v3_dot(spanned, miss) / volume;
@@ -108,7 +108,7 @@ static void project_one(const projector *all, size_t index) {
     const vec3s point = ((const vec3s *)all->input->points)[index];
     int32_t triangle = all->triangles[index];
     vec3s weights;
-    for (int move = 0; move < MOST_MOVES && solve(all, triangle, point, &weights); move++) {
+    for (int move = 0; move < MAX_MOVES && solve(all, triangle, point, &weights); move++) {
         int32_t next = -1;
         float furthest = INSIDE;
         for (int k = 0; k < 3; k++) {

@@ -10,7 +10,7 @@ typedef struct {
     const ss_far_arc *begin, *end;
 } far_arcs;
 
-KERNEL far_arcs far_arcs_of(const ss_level *graph, size_t first_node) {
+KERNEL far_arcs far_arcs_of(const ss_multigrid_level *graph, size_t first_node) {
     const size_t *starts = graph->far_starts + first_node / SS_TILE;
     return (far_arcs){graph->far_arcs + starts[0], graph->far_arcs + starts[1]};
 }
@@ -22,7 +22,7 @@ typedef struct {
 } upcoming;
 
 // `b` and `x` are those of the tile that starts at `begin`.
-KERNEL void relax(const ss_level *graph, size_t begin, size_t i, const ss_channels *b,
+KERNEL void relax(const ss_multigrid_level *graph, size_t begin, size_t i, const ss_channels *b,
                   ss_channels *x) {
     const size_t node = begin + i;
     const ss_arc_row *row = &graph->rows[node];
@@ -39,8 +39,8 @@ KERNEL void relax(const ss_level *graph, size_t begin, size_t i, const ss_channe
 
 // Each node waits for the one before it, so distant runs of a tile are swept in turn. With a power
 // of two of them, each load would be mistaken for the store before it, some pages away.
-KERNEL void sweep(ss_level graph, size_t begin, size_t end, bool forward, const ss_channels *b,
-                  ss_channels *x, upcoming next) {
+KERNEL void sweep(ss_multigrid_level graph, size_t begin, size_t end, bool forward,
+                  const ss_channels *b, ss_channels *x, upcoming next) {
     enum { RUNS = 3 };
     const size_t count = end - begin, run = count / RUNS;
     for (size_t i = RUNS * run; i < count && forward; i++)
@@ -60,8 +60,8 @@ KERNEL void sweep(ss_level graph, size_t begin, size_t end, bool forward, const 
 }
 
 // Adds a row of A x, without its far arcs, to `sum`.
-KERNEL void add_row(ss_channels *sum, const ss_level *graph, const ss_channels *x, size_t begin,
-                    size_t node) {
+KERNEL void add_row(ss_channels *sum, const ss_multigrid_level *graph, const ss_channels *x,
+                    size_t begin, size_t node) {
     const ss_arc_row *row = &graph->rows[node];
     const ss_channels own = x[node], *tile = x + begin;
     ss_channels even = *sum, odd = graph->anchors[node] * own;

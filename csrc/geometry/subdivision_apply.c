@@ -5,7 +5,7 @@
 #include "base/lanes_scalar.h"
 #include "base/parallel.h"
 
-enum { ROWS_PER_RANGE = 4096, POINT = 3, MOST_KEPT = 9 };
+enum { ROWS_PER_RANGE = 4096, POINT = 3, MAX_KEPT = 9 };
 
 typedef struct {
     ss_stencils table;
@@ -20,9 +20,9 @@ SS_LANE_FN void sum_rows(const summing *task, size_t begin, size_t end, int widt
     const size_t quads = width == POINT ? 1 : (size_t)width / 4;
     const uint32_t *sources = task->table.sources + task->table.starts[begin];
     const float *weights = task->table.weights + task->table.starts[begin], *input = task->input;
-    float kept[MOST_KEPT], *output = task->output + begin * (size_t)width;
+    float kept[MAX_KEPT], *output = task->output + begin * (size_t)width;
     const quad shift = task->shift;
-    if (length <= MOST_KEPT) weights = memcpy(kept, weights, length * sizeof *kept);
+    if (length <= MAX_KEPT) weights = memcpy(kept, weights, length * sizeof *kept);
     for (size_t row = begin; row < end; row++, sources += length, output += width) {
         SS_UNROLLED
         for (size_t column = 0; column < quads; column++) {

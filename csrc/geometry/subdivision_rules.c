@@ -111,7 +111,7 @@ static void add_neighbors(writer *out, const ring *around, float weight) {
     const ss_topology *topology = out->topology;
     const uint32_t *vertices = topology->mesh->corners;
     for (uint32_t k = 0; k < around->valence; k++) {
-        add(out, vertices[ss_next_corner(topology, around->corners[k])], weight / 2);
+        add(out, vertices[ss_following_corner(topology, around->corners[k])], weight / 2);
         add(out, vertices[ss_previous_corner(topology, around->corners[k])], weight / 2);
     }
 }
@@ -212,7 +212,7 @@ ss_status ss_rules_limit(ss_arena *arena, const ss_topology *quads, const bool *
             add_neighbors(&table, &around, 4 * unit);
             for (uint32_t k = 0; k < around.valence; k++) {
                 const uint32_t across =
-                    ss_next_corner(quads, ss_next_corner(quads, around.corners[k]));
+                    ss_following_corner(quads, ss_following_corner(quads, around.corners[k]));
                 add(&table, quads->mesh->corners[across], unit);
             }
             add(&table, vertex, n / (n + 5));

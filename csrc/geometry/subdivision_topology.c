@@ -48,7 +48,7 @@ ss_status ss_topology_build(ss_arena *arena, const ss_polygons *mesh, ss_topolog
         for (uint32_t k = out->vertex_starts[vertex]; k < out->vertex_starts[vertex + 1]; k++) {
             const uint32_t corner = out->vertex_corners[k];
             const uint32_t previous = ss_previous_corner(out, corner);
-            const uint32_t ahead = mesh->corners[ss_next_corner(out, corner)];
+            const uint32_t ahead = mesh->corners[ss_following_corner(out, corner)];
             const uint32_t behind = mesh->corners[previous];
             if (ahead >= vertex) join_edge(out, newest_edges, vertex, ahead, corner);
             if (behind > vertex) join_edge(out, newest_edges, vertex, behind, previous);
@@ -67,8 +67,8 @@ ss_status ss_topology_pinches(ss_arena *arena, const ss_topology *topology, bool
     // Corners of one vertex are in one fan when their faces share an edge there.
     for (uint32_t corner = 0; corner < corner_count; corner++) {
         const uint32_t first = topology->edges[topology->corner_edges[corner]].corners[0];
-        const uint32_t ours[2] = {corner, ss_next_corner(topology, corner)};
-        const uint32_t theirs[2] = {first, ss_next_corner(topology, first)};
+        const uint32_t ours[2] = {corner, ss_following_corner(topology, corner)};
+        const uint32_t theirs[2] = {first, ss_following_corner(topology, first)};
         const int opposed = mesh->corners[corner] != mesh->corners[first];
         for (int end = 0; end < 2; end++)
             ss_sets_join(fans, ours[end], theirs[end ^ opposed]);

@@ -32,7 +32,7 @@ static inline bool ss_is_crease(const ss_edge *edge) {
     return edge->face_count != 2;
 }
 
-static inline uint32_t ss_next_corner(const ss_topology *topology, uint32_t corner) {
+static inline uint32_t ss_following_corner(const ss_topology *topology, uint32_t corner) {
     const uint32_t *face = topology->mesh->starts + topology->corner_faces[corner];
     return corner + 1 < face[1] ? corner + 1 : face[0];
 }

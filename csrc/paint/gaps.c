@@ -1,7 +1,7 @@
 #include "paint/gaps.h"
 
 // Paths bend only at nodes, which makes them a few percent too long.
-static const float STEPS_IN_REACH = 4, FEWEST_EDGE_STEPS = 3;
+static const float STEPS_IN_REACH = 4, MIN_EDGE_STEPS = 3;
 
 typedef struct {
     uint32_t id;
@@ -29,22 +29,22 @@ static int nodes_of(const ss_gaps *gaps, uint32_t triangle, node *nodes) {
 }
 
 static int32_t label_at(const ss_gaps *gaps, uint32_t corner) {
-    return ss_corner_winner(gaps->zones, ss_source_corner(&gaps->surface, corner));
+    return ss_corner_argmax(gaps->input, ss_source_corner(&gaps->surface, corner));
 }
 
-static bool are_rivals(int32_t a, int32_t b) {
+static bool are_other_blocks(int32_t a, int32_t b) {
     return a != b && a >= 0 && b >= 0;
 }
 
 // Whether another triangle on the edge `half` gives another block to the vertex at `corner`.
-static bool meets_rival(const ss_gaps *gaps, uint32_t half, uint32_t corner) {
+static bool meets_other_block(const ss_gaps *gaps, uint32_t half, uint32_t corner) {
     enum { LONGEST_RING = 16 };
     const ss_surface *surface = &gaps->surface;
     uint32_t other = surface->ring[half];
     for (int step = 0; step < LONGEST_RING && other != half; step++) {
         const bool same = surface->corners[other] == surface->corners[corner];
-        if (are_rivals(label_at(gaps, corner),
-                       label_at(gaps, same ? other : ss_next_corner(other))))
+        if (are_other_blocks(label_at(gaps, corner),
+                             label_at(gaps, same ? other : ss_next_corner(other))))
             return true;
         other = surface->ring[other];
     }
@@ -58,9 +58,9 @@ static void add_border(ss_gap_patch *patch, vec3s from, vec3s to) {
 
 static void find_borders(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *patch) {
     const ss_surface *surface = &gaps->surface;
-    ss_contest contest;
-    ss_contest_open(gaps->zones, triangle, &contest);
-    patch->border_count = ss_contest_ties(&contest, patch->borders);
+    ss_triangle_labels labelled;
+    ss_gather_labels(gaps->input, triangle, &labelled);
+    patch->border_count = ss_label_borders(&labelled, patch->borders);
     for (int i = 0; i < patch->border_count; i++)
         for (int end = 0; end < 2; end++)
             patch->borders[i][end] = ss_gaps_point(gaps, triangle, patch->borders[i][end]);
@@ -68,8 +68,8 @@ static void find_borders(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *p
         const vec3s start = surface->unit[surface->corners[half]];
         const vec3s end = surface->unit[ss_edge_end(surface, half)];
         const vec3s middle = v3_scale(v3_add(start, end), 0.5F);
-        if (meets_rival(gaps, half, half)) add_border(patch, start, middle);
-        if (meets_rival(gaps, half, ss_next_corner(half))) add_border(patch, end, middle);
+        if (meets_other_block(gaps, half, half)) add_border(patch, start, middle);
+        if (meets_other_block(gaps, half, ss_next_corner(half))) add_border(patch, end, middle);
     }
 }
 
@@ -96,7 +96,7 @@ static void put(search *s, uint32_t place, uint32_t id) {
     s->places[id] = place;
 }
 
-static void offer(search *s, uint32_t id, float distance) {
+static void relax(search *s, uint32_t id, float distance) {
     float *distances = s->gaps->distances;
     if (!(distance < distances[id])) return;
     distances[id] = distance;
@@ -120,11 +120,11 @@ static uint32_t take_nearest(search *s) {
     return nearest;
 }
 
-static void spread(search *s, node from, uint32_t triangle) {
-    node nodes[3 * SS_MOST_EDGE_STEPS];
+static void relax_triangle(search *s, node from, uint32_t triangle) {
+    node nodes[3 * SS_MAX_EDGE_STEPS];
     const float so_far = s->gaps->distances[from.id];
     for (int i = nodes_of(s->gaps, triangle, nodes) - 1; i >= 0; i--)
-        offer(s, nodes[i].id, so_far + v3_distance(from.position, nodes[i].position));
+        relax(s, nodes[i].id, so_far + v3_distance(from.position, nodes[i].position));
 }
 
 static ss_status lay_nodes(ss_job *job, ss_arena *arena, search *s) {
@@ -142,9 +142,9 @@ static ss_status lay_nodes(ss_job *job, ss_arena *arena, search *s) {
         if (gaps->steps[half]) continue;
         const float length = v3_distance(surface->unit[surface->corners[half]],
                                          surface->unit[ss_edge_end(surface, half)]);
-        const float wanted = fmaxf(ceilf(STEPS_IN_REACH * length / gaps->reach), FEWEST_EDGE_STEPS);
+        const float wanted = fmaxf(ceilf(STEPS_IN_REACH * length / gaps->reach), MIN_EDGE_STEPS);
         for (uint32_t twin = half; !gaps->steps[twin]; twin = surface->ring[twin]) {
-            gaps->steps[twin] = (uint8_t)fminf(wanted, SS_MOST_EDGE_STEPS);
+            gaps->steps[twin] = (uint8_t)fminf(wanted, SS_MAX_EDGE_STEPS);
             gaps->first_nodes[twin] = (uint32_t)count;
         }
         count += gaps->steps[half] - 1U;
@@ -165,21 +165,21 @@ static ss_status lay_nodes(ss_job *job, ss_arena *arena, search *s) {
 
 static void start_at_borders(search *s) {
     ss_gap_patch patch;
-    node nodes[3 * SS_MOST_EDGE_STEPS];
+    node nodes[3 * SS_MAX_EDGE_STEPS];
     for (uint32_t triangle = 0; triangle < s->gaps->surface.source->face_count; triangle++) {
         find_borders(s->gaps, triangle, &patch);
         if (!patch.border_count) continue;
         for (int i = nodes_of(s->gaps, triangle, nodes) - 1; i >= 0; i--)
-            offer(s, nodes[i].id, sqrtf(border_distance2(&patch, nodes[i].position)));
+            relax(s, nodes[i].id, sqrtf(border_distance2(&patch, nodes[i].position)));
     }
 }
 
-ss_status ss_gaps_find(ss_job *job, ss_arena *arena, const ss_zones *zones, double gap,
+ss_status ss_gaps_find(ss_job *job, ss_arena *arena, const ss_label_weights *input, double gap,
                        ss_gaps *gaps) {
     enum { POLL_EVERY = 1 << 16 };
-    *gaps = (ss_gaps){.zones = zones};
+    *gaps = (ss_gaps){.input = input};
     const ss_surface *surface = &gaps->surface;
-    SS_TRY(ss_surface_build(job, arena, zones->source, &gaps->surface));
+    SS_TRY(ss_surface_build(job, arena, input->source, &gaps->surface));
     gaps->reach = (float)fmin(fmax(gap / 2 / surface->size, 1e-9), 1e9);
     search s = {.gaps = gaps};
     SS_TRY(lay_nodes(job, arena, &s));
@@ -187,15 +187,15 @@ ss_status ss_gaps_find(ss_job *job, ss_arena *arena, const ss_zones *zones, doub
     for (size_t taken = 1; s.waiting; taken++) {
         if (taken % POLL_EVERY == 0) SS_TRY(ss_job_poll(job));
         const uint32_t id = take_nearest(&s);
-        if (id < zones->source->vertex_count) {
+        if (id < input->source->vertex_count) {
             for (uint32_t corner = s.fans[id]; corner; corner = s.next_fans[corner - 1])
-                spread(&s, (node){id, surface->unit[id]}, (corner - 1) / 3);
+                relax_triangle(&s, (node){id, surface->unit[id]}, (corner - 1) / 3);
             continue;
         }
         uint32_t half = s.halves[id];
         const node from = edge_node(gaps, half, (int)(id - gaps->first_nodes[half]) + 1);
         do {
-            spread(&s, from, half / 3);
+            relax_triangle(&s, from, half / 3);
             half = surface->ring[half];
         } while (half != s.halves[id]);
     }
@@ -203,7 +203,7 @@ ss_status ss_gaps_find(ss_job *job, ss_arena *arena, const ss_zones *zones, doub
 }
 
 void ss_gaps_patch(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *patch) {
-    node nodes[3 * SS_MOST_EDGE_STEPS];
+    node nodes[3 * SS_MAX_EDGE_STEPS];
     find_borders(gaps, triangle, patch);
     patch->node_count = 0;
     for (int i = nodes_of(gaps, triangle, nodes) - 1; i >= 0; i--) {
@@ -214,7 +214,7 @@ void ss_gaps_patch(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *patch) 
     }
 }
 
-bool ss_gap_holds(const ss_gaps *gaps, const ss_gap_patch *patch, vec3s point) {
+bool ss_gap_contains(const ss_gaps *gaps, const ss_gap_patch *patch, vec3s point) {
     if (border_distance2(patch, point) < gaps->reach * gaps->reach) return true;
     for (int i = 0; i < patch->node_count; i++)
         if (v3_distance2(point, patch->nodes[i].position) < patch->nodes[i].reach2) return true;

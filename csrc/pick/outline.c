@@ -24,9 +24,9 @@ static void bands_of(const ss_outline *outline, size_t edge, size_t *first, size
 }
 
 ss_status ss_outline_prepare(ss_job *job, ss_arena *arena, ss_outline *outline) {
-    if (outline->count > SS_OUTLINE_MOST_CORNERS)
+    if (outline->count > SS_OUTLINE_MAX_CORNERS)
         return SS_FAIL(job, SS_PAST_LIMIT, "the path has over %d points; draw a shorter one",
-                       SS_OUTLINE_MOST_CORNERS);
+                       SS_OUTLINE_MAX_CORNERS);
     if (outline->count == 0) return SS_FAIL(job, SS_BAD_INPUT, "the path has no points");
     bool is_near = outline->radius >= 0 && outline->radius < FURTHEST_PIXEL;
     vec2s low = outline->corners[0], high = low;
@@ -54,7 +54,7 @@ ss_status ss_outline_prepare(ss_job *job, ss_arena *arena, ss_outline *outline) 
     return SS_OK;
 }
 
-bool ss_outline_holds(const ss_outline *outline, vec2s place) {
+bool ss_outline_contains(const ss_outline *outline, vec2s place) {
     const size_t band = band_of(outline, place.y);
     int winding = 0;
     for (size_t i = outline->starts[band]; i < outline->starts[band + 1]; i++) {

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "geometry/vec.h"
 
-enum { SS_OUTLINE_BANDS = 64, SS_OUTLINE_MOST_CORNERS = 1 << 16 };
+enum { SS_OUTLINE_BANDS = 64, SS_OUTLINE_MAX_CORNERS = 1 << 16 };
 
 typedef struct {
     // Pixels. With a radius they are a stroke's path, and with none a lasso's corners.
@@ -23,4 +23,4 @@ typedef struct {
 ss_status ss_outline_prepare(ss_job *job, ss_arena *arena, ss_outline *outline);
 
 // A lasso holds all that it winds round, however often it crosses itself.
-bool ss_outline_holds(const ss_outline *outline, vec2s place);
+bool ss_outline_contains(const ss_outline *outline, vec2s place);

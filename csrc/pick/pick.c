@@ -2,7 +2,7 @@
 #include "pick/pick.h"
 
 #include "base/parallel.h"
-#include "pick/veil.h"
+#include "pick/occlusion.h"
 
 enum { GRAIN = 1 << 14, IS_PICKED = 1, MAY_HIDE = 2 };
 // A pinhole between discs would let a speck of paint through to the far side.
@@ -20,8 +20,8 @@ typedef struct {
     vec2s low, high;
     uint8_t *marks;
     size_t *picked_starts, *hiding_starts;
-    ss_footprint *footprints;
-    ss_veil veil;
+    ss_screen_ellipse *ellipses;
+    ss_occlusion occlusion;
     uint32_t *rows;
 } picking;
 
@@ -66,7 +66,7 @@ static float thickness(const ss_pick_scene *scene, size_t i) {
     return 2 * depth_spread(scene, i) + unit * middle;
 }
 
-static ss_footprint footprint_of(const ss_pick_scene *scene, size_t i) {
+static ss_screen_ellipse ellipse_of(const ss_pick_scene *scene, size_t i) {
     const projected at = project(scene, i);
     const vec3s to_w = glms_vec3(scene->to_w);
     const vec3s x = spread_along(scene, i, v3_madd(glms_vec3(scene->to_x), to_w, -at.pixel.x));
@@ -75,9 +75,9 @@ static ss_footprint footprint_of(const ss_pick_scene *scene, size_t i) {
     const float xx = v3_length2(x) * scale2, yy = v3_length2(y) * scale2;
     // Written so that nothing cancels in a needle.
     const float area = v3_length2(v3_cross(x, y)) * scale2 * scale2 + BLUR * (xx + yy + BLUR);
-    const float reach = scene->scales ? SS_VEIL_SIGMAS : 1;
-    if (!(area < INFINITY)) return (ss_footprint){0};
-    return (ss_footprint){
+    const float reach = scene->scales ? SS_OCCLUSION_SIGMAS : 1;
+    if (!(area < INFINITY)) return (ss_screen_ellipse){0};
+    return (ss_screen_ellipse){
         .center = at.pixel,
         .reach = {{reach * sqrtf(xx + BLUR), reach * sqrtf(yy + BLUR)}},
         .conic = {{(yy + BLUR) / area, -v3_dot(x, y) * scale2 / area, (xx + BLUR) / area}},
@@ -90,7 +90,7 @@ static ss_footprint footprint_of(const ss_pick_scene *scene, size_t i) {
 static void mark_near(const picking *work, size_t begin, size_t end, uint8_t *restrict marks) {
     const ss_pick_scene scene = work->scene;
     const vec2s low = work->low, high = work->high;
-    const float growth = scene.scales ? SS_VEIL_SIGMAS / 2.0F : DISC_GROWTH;
+    const float growth = scene.scales ? SS_OCCLUSION_SIGMAS / 2.0F : DISC_GROWTH;
     const float x_rate = growth * v3_length(glms_vec3(scene.to_x));
     const float y_rate = growth * v3_length(glms_vec3(scene.to_y));
     const float w_rate = growth * v3_length(glms_vec3(scene.to_w));
@@ -116,7 +116,7 @@ static void mark(void *context, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         if (!work->marks[i]) continue;
         if (work->marks[i] & IS_PICKED) {
-            const bool is_held = ss_outline_holds(work->outline, project(&work->scene, i).pixel);
+            const bool is_held = ss_outline_contains(work->outline, project(&work->scene, i).pixel);
             work->marks[i] ^= !is_held;
             picked += is_held;
         }
@@ -126,11 +126,11 @@ static void mark(void *context, size_t begin, size_t end) {
     work->hiding_starts[begin / GRAIN + 1] = hiding;
 }
 
-static void write_footprints(void *context, size_t begin, size_t end) {
+static void write_ellipses(void *context, size_t begin, size_t end) {
     const picking *work = context;
     size_t next = work->hiding_starts[begin / GRAIN];
     for (size_t i = begin; i < end; i++)
-        if (work->marks[i] & MAY_HIDE) work->footprints[next++] = footprint_of(&work->scene, i);
+        if (work->marks[i] & MAY_HIDE) work->ellipses[next++] = ellipse_of(&work->scene, i);
 }
 
 static void drop_hidden(void *context, size_t begin, size_t end) {
@@ -138,7 +138,8 @@ static void drop_hidden(void *context, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         if (!(work->marks[i] & IS_PICKED)) continue;
         const projected at = project(&work->scene, i);
-        if (at.depth - depth_spread(&work->scene, i) > ss_veil_depth(&work->veil, at.pixel)) {
+        if (at.depth - depth_spread(&work->scene, i) >
+            ss_occlusion_depth(&work->occlusion, at.pixel)) {
             work->marks[i] ^= IS_PICKED;
             work->picked_starts[begin / GRAIN + 1]--;
         }
@@ -154,13 +155,14 @@ static void write_rows(void *context, size_t begin, size_t end) {
 
 static ss_status keep_visible(ss_job *job, ss_arena *arena, picking *work, size_t ranges) {
     const size_t count = ss_running_sum(work->hiding_starts, ranges);
-    SS_ALLOC(arena, work->footprints, count);
-    SS_TRY(ss_parallel_job(job, work->scene.count, GRAIN, write_footprints, work));
-    ss_veil *veil = &work->veil;
-    *veil = (ss_veil){.left = (int)work->low.x - 1, .bottom = (int)work->low.y - 1};
-    veil->width = (int)work->high.x + 2 - veil->left;
-    veil->height = (int)work->high.y + 2 - veil->bottom;
-    SS_TRY(ss_veil_draw(job, arena, work->footprints, count, work->scene.scales != NULL, veil));
+    SS_ALLOC(arena, work->ellipses, count);
+    SS_TRY(ss_parallel_job(job, work->scene.count, GRAIN, write_ellipses, work));
+    ss_occlusion *occlusion = &work->occlusion;
+    *occlusion = (ss_occlusion){.left = (int)work->low.x - 1, .bottom = (int)work->low.y - 1};
+    occlusion->width = (int)work->high.x + 2 - occlusion->left;
+    occlusion->height = (int)work->high.y + 2 - occlusion->bottom;
+    SS_TRY(ss_occlusion_draw(job, arena, work->ellipses, count, work->scene.scales != NULL,
+                             occlusion));
     return ss_parallel_job(job, work->scene.count, GRAIN, drop_hidden, work);
 }
 

@@ -48,8 +48,8 @@ static PyObject *results_of(ss_arena *arena, void *state) {
         {"sample_normals", rig->sample_normals, NPY_FLOAT32, rig->sample_count, 3},
         {"sample_labels", rig->sample_labels, NPY_INT32, rig->sample_count, 0},
         {"sample_margins", rig->sample_margins, NPY_FLOAT32, rig->sample_count, 0},
-        {"is_served", rig->is_served, NPY_BOOL, work->input.added_count, 0},
-        {"webs", rig->webs, NPY_INT32, rig->joint_count, 0},
+        {"is_served", rig->is_known, NPY_BOOL, work->input.added_count, 0},
+        {"webs", rig->fused_to, NPY_INT32, rig->joint_count, 0},
     };
     PyObject *results = Py_BuildValue("{sisfsfsds(fff)}", "kind", (int)rig->kind, "one_sidedness",
                                       rig->one_sidedness, "loose", rig->loose, "spacing",

@@ -94,18 +94,19 @@ static void read_landmarks(PyObject *tuple, mesh_bake *bake) {
 
 static bool read_input(ss_arena *arena, PyObject *request, void *state) {
     ss_bake_input *input = &((mesh_bake *)state)->input;
-    PyObject *mesh, *hardness, *softness, *seating, *landmarks;
+    PyObject *mesh, *hardness, *softness, *weighted, *landmarks;
     unsigned most_blocks;
     int rigged;
     if (!PyArg_Parse(request, "(O!OOddIpOO)", &PyTuple_Type, &mesh, &hardness, &softness,
-                     &input->spacing, &input->count, &most_blocks, &rigged, &seating, &landmarks) ||
+                     &input->spacing, &input->count, &most_blocks, &rigged, &weighted,
+                     &landmarks) ||
         !read_source(arena, mesh, &input->source))
         return false;
     input->most_blocks = most_blocks;
-    input->rigged = rigged;
+    input->with_weights = rigged;
     ss_py_read_map(hardness, "hardness", input->source.vertex_count, &input->hardness);
     ss_py_read_map(softness, "softness", input->source.vertex_count, &input->softness);
-    ss_py_read_seating(seating, &input->seating);
+    ss_py_read_weighted_surface(weighted, &input->weighted);
     read_landmarks(landmarks, state);
     return !PyErr_Occurred();
 }

@@ -6,10 +6,10 @@
 #include "python/skeleton.h"
 
 bool ss_py_read_cloud(PyObject *request, ss_cloud_input *input) {
-    PyObject *positions, *normals, *colors, *hardness, *softness, *apart, *seating;
+    PyObject *positions, *normals, *colors, *hardness, *softness, *apart, *weighted;
     unsigned most_blocks;
     if (!PyArg_Parse(request, "(OOOOOOddIO)", &positions, &normals, &colors, &hardness, &softness,
-                     &apart, &input->spacing, &input->kept_count, &most_blocks, &seating))
+                     &apart, &input->spacing, &input->kept_count, &most_blocks, &weighted))
         return false;
     input->most_blocks = most_blocks;
     input->count = input->apart_count = SS_ANY_ROWS;
@@ -19,7 +19,7 @@ bool ss_py_read_cloud(PyObject *request, ss_cloud_input *input) {
     input->apart = ss_py_input(apart, "apart", NPY_INT32, 2, &input->apart_count);
     ss_py_read_map(hardness, "hardness", input->count, &input->hardness);
     ss_py_read_map(softness, "softness", input->count, &input->softness);
-    ss_py_read_seating(seating, &input->seating);
+    ss_py_read_weighted_surface(weighted, &input->weighted);
     return !PyErr_Occurred();
 }
 

@@ -6,7 +6,7 @@
 typedef struct {
     ss_gaussian_input input;
     ss_baked baked;
-    ss_fields fields;
+    ss_baked_field fields;
 } gaussian_bake;
 
 static bool read_input(ss_arena *Py_UNUSED(arena), PyObject *request, void *state) {
@@ -29,8 +29,8 @@ static ss_status bake_gaussians(ss_job *job, ss_arena *arena, void *state) {
 
 static PyObject *results_of(ss_arena *arena, void *state) {
     const gaussian_bake *bake = state;
-    const ss_fields *fields = &bake->fields;
-    const size_t nodes = bake->baked.rig.soft_count + fields->rim_count;
+    const ss_baked_field *fields = &bake->fields;
+    const size_t nodes = bake->baked.structure.soft_count + fields->rim_count;
     const ss_py_result arrays[] = {
         {"rims", fields->rims, NPY_INT32, fields->rim_count, 0},
         {"rim_blocks", fields->rim_blocks, NPY_INT32, fields->rim_count, SS_FIELD_BLOCKS},

@@ -29,7 +29,7 @@ PyObject *ss_py_add_results(PyObject *dict, ss_arena *arena, const ss_py_result 
 }
 
 PyObject *ss_py_baked(ss_arena *arena, const ss_baked *baked) {
-    const ss_rig *rig = &baked->rig;
+    const ss_structure *structure = &baked->structure;
     const ss_blocks *blocks = &baked->blocks;
     const ss_features *features = &baked->features;
     const ss_py_result arrays[] = {
@@ -41,21 +41,21 @@ PyObject *ss_py_baked(ss_arena *arena, const ss_baked *baked) {
         {"sources", baked->sources, NPY_INT32, baked->count, 0},
         {"block_ids", blocks->ids, NPY_INT32, blocks->count, 0},
         {"block_paint", blocks->blocks, NPY_UINT8, blocks->count, sizeof(ss_block)},
-        {"centers", rig->centers, NPY_FLOAT32, blocks->count, 3},
+        {"centers", structure->centers, NPY_FLOAT32, blocks->count, 3},
         {"feature_positions", features->positions, NPY_FLOAT32, features->count, 3},
         {"feature_block", features->blocks, NPY_INT32, features->count, 0},
         {"feature_grid", features->places, NPY_INT32, features->count, 3},
         {"cage_faces", features->faces, NPY_INT32, features->face_count, 4},
-        {"links", rig->links, NPY_INT32, rig->link_count, 3},
-        {"chords", rig->chords, NPY_INT32, rig->soft_count, 4},
-        {"weight_blocks", rig->weight_blocks, NPY_INT32, rig->soft_count, SS_INFLUENCES},
-        {"weights", rig->weights, NPY_FLOAT32, rig->soft_count, SS_INFLUENCES},
-        {"neighbors", rig->neighbors, NPY_INT32, rig->neighbor_count, 2},
-        {"cage_corners", rig->cage_corners, NPY_INT32, rig->riding_count, 3},
-        {"cage_weights", rig->cage_weights, NPY_FLOAT32, rig->riding_count, 3},
+        {"links", structure->links.triangles, NPY_INT32, structure->links.count, 3},
+        {"chords", structure->links.chords, NPY_INT32, structure->soft_count, 4},
+        {"weight_blocks", structure->blend.blocks, NPY_INT32, structure->soft_count, SS_INFLUENCES},
+        {"weights", structure->blend.weights, NPY_FLOAT32, structure->soft_count, SS_INFLUENCES},
+        {"neighbors", structure->neighbors, NPY_INT32, structure->neighbor_count, 2},
+        {"cage_corners", structure->cage.corners, NPY_INT32, structure->cage.count, 3},
+        {"cage_weights", structure->cage.weights, NPY_FLOAT32, structure->cage.count, 3},
     };
     PyObject *results = Py_BuildValue(
-        "{sdsisnsnsnsnsn}", "spacing", baked->spacing, "cage_rounds", rig->cage_rounds,
+        "{sdsisnsnsnsnsn}", "spacing", baked->spacing, "cage_rounds", structure->cage.rounds,
         "stray_surfels", (Py_ssize_t)blocks->stray_samples, "stray_colors",
         (Py_ssize_t)blocks->stray_colors, "merged_blocks", (Py_ssize_t)blocks->merged_blocks,
         "dots_on_soft", (Py_ssize_t)features->on_soft, "dots_off_surface",

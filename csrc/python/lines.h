@@ -4,7 +4,7 @@
 
 #include "python/binding.h"
 
-#include "cloud/front.h"
+#include "cloud/capture.h"
 
 typedef struct {
     const char *name;

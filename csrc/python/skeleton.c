@@ -20,20 +20,20 @@ void ss_py_read_weight_table(PyObject *tuple, ss_weight_table *table) {
     table->weights = ss_py_input(weights, "weights", NPY_FLOAT32, 1, &table->entry_count);
 }
 
-void ss_py_read_seating(PyObject *tuple, ss_seating *seating) {
+void ss_py_read_weighted_surface(PyObject *tuple, ss_weighted_surface *weighted) {
     PyObject *table, *vertices, *triangles;
     unsigned block_count;
     if (tuple == Py_None || PyErr_Occurred() ||
         !PyArg_Parse(tuple, "(IOOO)", &block_count, &table, &vertices, &triangles))
         return;
-    seating->block_count = block_count;
-    ss_py_read_weight_table(table, &seating->table);
+    weighted->block_count = block_count;
+    ss_py_read_weight_table(table, &weighted->table);
     if (vertices == Py_None) return;
-    seating->triangle_count = SS_ANY_ROWS;
-    seating->vertices =
-        ss_py_input(vertices, "vertices", NPY_FLOAT32, 3, &seating->table.point_count);
-    seating->triangles =
-        ss_py_input(triangles, "triangles", NPY_INT32, 3, &seating->triangle_count);
+    weighted->triangle_count = SS_ANY_ROWS;
+    weighted->vertices =
+        ss_py_input(vertices, "vertices", NPY_FLOAT32, 3, &weighted->table.point_count);
+    weighted->triangles =
+        ss_py_input(triangles, "triangles", NPY_INT32, 3, &weighted->triangle_count);
 }
 
 void ss_py_read_carrier(PyObject *tuple, ss_carrier *carrier) {

@@ -1,7 +1,7 @@
 // Subdivision of a whole mesh. The tables are a capsule, which threads may share.
 #include "python/binding.h"
 
-#include "geometry/shares.h"
+#include "geometry/sparse_weights.h"
 #include "gl/refine.h"
 
 enum { WIDTH = 4 };
@@ -86,17 +86,17 @@ static PyObject *subdivision_shares(PyObject *Py_UNUSED(module), PyObject *argum
     if (subdivision->rounds == 0) return PyErr_Format(PyExc_ValueError, "there are no rounds");
     size_t coarse = subdivision->tables[0].input_count;
     const size_t fine = subdivision->refined.vertex_count;
-    ss_shares control, refined;
-    control.groups = (int32_t *)ss_py_input(groups, "groups", NPY_INT32, SS_SHARES, &coarse);
-    control.weights = (float *)ss_py_input(weights, "weights", NPY_FLOAT32, SS_SHARES, &coarse);
+    ss_sparse_weights control, refined;
+    control.groups = (int32_t *)ss_py_input(groups, "groups", NPY_INT32, SS_SPARSE_WIDTH, &coarse);
+    control.weights =
+        (float *)ss_py_input(weights, "weights", NPY_FLOAT32, SS_SPARSE_WIDTH, &coarse);
     if (PyErr_Occurred()) return NULL;
     ss_arena arena = {0};
     ss_py_call call;
     ss_py_begin(&call, NULL);
-    if (ss_py_end(&call,
-                  ss_subdivision_shares(&call.job, &arena, subdivision, control, &refined))) {
-        groups = ss_py_adopt(&arena, refined.groups, NPY_INT32, fine, SS_SHARES);
-        weights = ss_py_adopt(&arena, refined.weights, NPY_FLOAT32, fine, SS_SHARES);
+    if (ss_py_end(&call, ss_subdivide_weights(&call.job, &arena, subdivision, control, &refined))) {
+        groups = ss_py_adopt(&arena, refined.groups, NPY_INT32, fine, SS_SPARSE_WIDTH);
+        weights = ss_py_adopt(&arena, refined.weights, NPY_FLOAT32, fine, SS_SPARSE_WIDTH);
         result = Py_BuildValue("NN", groups, weights);
     }
     ss_arena_free(&arena);

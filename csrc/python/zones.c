@@ -1,7 +1,7 @@
 // Maps that are painted from labels on a mesh.
 #include "python/binding.h"
 
-#include "paint/zones.h"
+#include "paint/label_map.h"
 
 static ss_source read_triangles(PyObject *vertices, PyObject *faces) {
     ss_source source = {.vertex_count = SS_ANY_ROWS, .face_count = SS_ANY_ROWS};
@@ -14,23 +14,23 @@ static PyObject *paint_zones(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *vertices, *faces, *uvs, *labels, *weights, *image;
     double gap;
     int by_corner;
-    unsigned char shares;
+    unsigned char width;
     unsigned short side;
     if (!PyArg_ParseTuple(arguments, "OOOOObpdHO", &vertices, &faces, &uvs, &labels, &weights,
-                          &shares, &by_corner, &gap, &side, &image))
+                          &width, &by_corner, &gap, &side, &image))
         return NULL;
     size_t size = side;
     ss_source source = read_triangles(vertices, faces);
     source.uvs = (ss_attribute){ss_py_input(uvs, "uvs", NPY_FLOAT32, 6, &source.face_count), true};
-    ss_zones zones = {.source = &source, .shares = shares, .by_corner = by_corner};
+    ss_label_weights zones = {.source = &source, .width = width, .by_corner = by_corner};
     size_t rows = by_corner ? 3 * source.face_count : source.vertex_count;
-    zones.labels = ss_py_input(labels, "labels", NPY_INT32, shares, &rows);
-    zones.weights = ss_py_input(weights, "weights", NPY_FLOAT32, shares, &rows);
+    zones.labels = ss_py_input(labels, "labels", NPY_INT32, width, &rows);
+    zones.weights = ss_py_input(weights, "weights", NPY_FLOAT32, width, &rows);
     int32_t *texels = ss_py_output(image, "image", NPY_INT32, side, &size);
     if (!texels) return NULL;
     ss_py_call call;
     ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_zones_paint(&call.job, &zones, gap, size, texels))) return NULL;
+    if (!ss_py_end(&call, ss_paint_label_map(&call.job, &zones, gap, size, texels))) return NULL;
     Py_RETURN_NONE;
 }
 

@@ -4,12 +4,12 @@
 
 #include "base/sort.h"
 
-enum { MOST_COLORS = 64 };
+enum { MAX_COLORS = 64 };
 
 // Greedy edge colouring. The joints of a body with more neighbours than colours share the last.
 static uint64_t color_joint(const ss_springs *springs, const ss_joint *joint, uint64_t *taken) {
     uint64_t *a = &taken[joint->blocks[0]], *b = &taken[joint->blocks[1]];
-    const uint64_t color = (uint64_t)__builtin_ctzll(~(*a | *b) | 1ULL << (MOST_COLORS - 1));
+    const uint64_t color = (uint64_t)__builtin_ctzll(~(*a | *b) | 1ULL << (MAX_COLORS - 1));
     if (!springs->bodies[joint->blocks[0]].pinned) *a |= 1ULL << color;
     if (!springs->bodies[joint->blocks[1]].pinned) *b |= 1ULL << color;
     return color;
@@ -63,7 +63,7 @@ ss_status ss_springs_batch_joints(ss_arena *arena, ss_arena *scratch, const ss_j
         const size_t group = !joints[i].diagonal;
         const uint64_t color =
             color_joint(springs, &joints[i], taken + group * springs->body_count);
-        order[i] = (ss_keyed){group * MOST_COLORS + color, (uint32_t)i};
+        order[i] = (ss_keyed){group * MAX_COLORS + color, (uint32_t)i};
     }
     SS_TRY(ss_sort_keyed(order, count));
     springs->batch_count = cut_into_batches(springs, joints, order, count, last_batches);

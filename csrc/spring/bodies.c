@@ -41,7 +41,7 @@ static double longest_side(const ss_spring_input *input) {
 }
 
 // Leaves the block's area in `mass`, and the inertia of a unit mass.
-static void weigh(const block_view *block, ss_body *body) {
+static void weigh(const block_view *block, ss_rigid_body *body) {
     double area = 0, disc = 0, spread[3][3] = {0}, facing[3][3] = {0};
     for (size_t i = 0; i < block->count; i++) {
         const size_t surfel = block->surfels[i].value;
@@ -69,7 +69,7 @@ static void weigh(const block_view *block, ss_body *body) {
         }
 }
 
-static void add_new_point(ss_body *body, vec3s point) {
+static void add_new_point(ss_rigid_body *body, vec3s point) {
     for (int i = 0; i < body->point_count; i++)
         if (glms_vec3_eqv(body->points[i], point)) return;
     body->points[body->point_count++] = point;
@@ -85,7 +85,7 @@ static void list_axes(vec3s axes[AXIS_COUNT]) {
     }
 }
 
-static void add_outer_points(const block_view *block, ss_body *body) {
+static void add_outer_points(const block_view *block, ss_rigid_body *body) {
     vec3s axes[AXIS_COUNT];
     float low[AXIS_COUNT], high[AXIS_COUNT];
     size_t lowest[AXIS_COUNT] = {0}, highest[AXIS_COUNT] = {0};
@@ -108,7 +108,7 @@ static void add_outer_points(const block_view *block, ss_body *body) {
 }
 
 // Farthest-point sampling, so that a ball cannot pass between the outer points.
-static void add_spread_points(const block_view *block, ss_body *body) {
+static void add_spread_points(const block_view *block, ss_rigid_body *body) {
     const size_t count = block->count < SPREAD_CANDIDATES ? block->count : SPREAD_CANDIDATES;
     vec3s candidates[SPREAD_CANDIDATES];
     float distances[SPREAD_CANDIDATES];
@@ -135,7 +135,7 @@ static void share_out_mass(ss_springs *springs) {
     for (size_t i = 0; i < springs->body_count; i++)
         area += springs->bodies[i].mass;
     for (size_t i = 0; i < springs->body_count; i++) {
-        ss_body *body = &springs->bodies[i];
+        ss_rigid_body *body = &springs->bodies[i];
         const float share = area > 0 ? (float)(body->mass / area) : 0;
         body->mass = fmaxf(share, least_mass_share / (float)springs->body_count);
         body->inertia = glms_mat3_scale(body->inertia, body->mass);
@@ -155,7 +155,7 @@ static ss_status shape(ss_job *job, ss_arena *scratch, const ss_spring_input *in
         const size_t end = ss_search_keyed(sorted, input->surfel_count, i + 1);
         const block_view block = {input, sorted + begin, end - begin, row_of(input->centers, i),
                                   (float)(1 / springs->size)};
-        ss_body *body = &springs->bodies[i];
+        ss_rigid_body *body = &springs->bodies[i];
         springs->centers[i] = block.center;
         body->center = glms_vec3_scale(block.center, block.scale);
         weigh(&block, body);

@@ -80,7 +80,7 @@ static double longest_substep_for_bending(const ss_springs *springs, const ss_jo
         const double allowed =
             fmax(compliance_error / joint->stiffnesses[SS_BEND], curvature_error * joint->length);
         for (int side = 0; side < 2; side++) {
-            const ss_body *body = &springs->bodies[joint->blocks[side]];
+            const ss_rigid_body *body = &springs->bodies[joint->blocks[side]];
             if (!body->pinned) errors += 1 / (allowed * body->mass * body->gyration);
         }
         hinges++;
@@ -97,7 +97,7 @@ static double longest_substep(const ss_spring_input *input, const ss_springs *sp
     for (const ss_joint *joint = joints; joint < joints + count; joint++) {
         if (joint->diagonal) continue;
         for (int side = 0; side < 2; side++) {
-            const ss_body *body = &springs->bodies[joint->blocks[side]];
+            const ss_rigid_body *body = &springs->bodies[joint->blocks[side]];
             if (!body->pinned) inverse_mass += 0.5 / body->mass;
         }
         by_compliance += compliance_error * compliance;
@@ -135,7 +135,7 @@ static void pad_goals(ss_springs *springs) {
 
 static void add_anchors(const ss_spring_input *input, ss_springs *springs) {
     for (size_t i = 0; i < springs->body_count && input->anchor > 0; i++) {
-        const ss_body *body = &springs->bodies[i];
+        const ss_rigid_body *body = &springs->bodies[i];
         if (body->pinned) continue;
         ss_goal *goal = &springs->goals[springs->goal_count++];
         *goal = goal_at_rest(springs, i);

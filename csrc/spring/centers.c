@@ -18,9 +18,9 @@ typedef struct {
     bool is_unlike;
 } slice;
 
-static void measure(const ss_spring_input *input, const ss_body *bodies, slice *slices) {
+static void measure(const ss_spring_input *input, const ss_rigid_body *bodies, slice *slices) {
     for (size_t i = 0; i < 2 * input->pair_count; i++) {
-        const ss_body *own = &bodies[input->pairs[i]], *other = &bodies[input->pairs[i ^ 1]];
+        const ss_rigid_body *own = &bodies[input->pairs[i]], *other = &bodies[input->pairs[i ^ 1]];
         slice *s = &slices[input->pairs[i]];
         s->steps += glms_vec3_distance(own->center, other->center);
         s->degree++;
@@ -29,7 +29,7 @@ static void measure(const ss_spring_input *input, const ss_body *bodies, slice *
 }
 
 // False if the block is no slice.
-static bool find_sideways(const ss_body *body, slice *s) {
+static bool find_sideways(const ss_rigid_body *body, slice *s) {
     if (!s->degree || s->is_unlike) return false;
     const float step = s->steps / (float)s->degree, threshold = step * step / 2 / body->gyration;
     if (threshold > 1) return false;
@@ -44,12 +44,12 @@ static bool find_sideways(const ss_body *body, slice *s) {
     return true;
 }
 
-static vec3s center_of(const ss_body *bodies, const slice *slices, int32_t block) {
+static vec3s center_of(const ss_rigid_body *bodies, const slice *slices, int32_t block) {
     return glms_vec3_add(bodies[block].center, slices[block].shift);
 }
 
 // One step of Laplacian smoothing.
-static void sweep(const ss_spring_input *input, const ss_body *bodies, slice *slices) {
+static void sweep(const ss_spring_input *input, const ss_rigid_body *bodies, slice *slices) {
     for (size_t i = 0; i < 2 * input->pair_count; i++) {
         const int32_t own = input->pairs[i], other = input->pairs[i ^ 1];
         const vec3s step =
@@ -69,7 +69,7 @@ static void sweep(const ss_spring_input *input, const ss_body *bodies, slice *sl
 }
 
 static void move_center(ss_springs *springs, size_t block, vec3s shift) {
-    ss_body *body = &springs->bodies[block];
+    ss_rigid_body *body = &springs->bodies[block];
     body->center = glms_vec3_add(body->center, shift);
     body->reach += glms_vec3_norm(shift);
     for (int i = 0; i < body->point_count; i++)

@@ -1,7 +1,7 @@
 // Keeps a block's points above the floor and out of the spheres, with Coulomb friction.
 #include "spring/system.h"
 
-enum { MOST_CONTACTS = SS_BODY_POINTS + 64, ROUNDS = 4 };
+enum { MAX_CONTACTS = SS_BODY_POINTS + 64, ROUNDS = 4 };
 
 // In model sizes for each radian of the system's rate. A block that starts inside a collider leaves
 // it at this speed, and is not shot out.
@@ -11,12 +11,12 @@ typedef struct {
     vec3s lever, normal;
     vec3s drift; // Of the point, relative to the collider.
     float depth;
-    float push;
-    vec3s grip;
+    float normal_impulse;
+    vec3s tangent_impulse;
 } contact;
 
 typedef struct {
-    const ss_mover *mover;
+    const ss_body_sim *sim;
     float escape;
     float margin; // How far the fix so far can have moved a point.
     int count;
@@ -29,35 +29,35 @@ static vec3s motion_at(vec3s lever, vec3s move, vec3s turn) {
 
 static void add_contact(contact_list *list, vec3s lever, vec3s normal, float depth,
                         vec3s collider_drift) {
-    if (list->count == MOST_CONTACTS) return;
-    const vec3s drift = glms_vec3_sub(motion_at(lever, list->mover->drift, list->mover->drift_turn),
-                                      collider_drift);
+    if (list->count == MAX_CONTACTS) return;
+    const vec3s drift =
+        glms_vec3_sub(motion_at(lever, list->sim->drift, list->sim->drift_turn), collider_drift);
     const float undone = list->escape - glms_vec3_dot(drift, normal);
     list->items[list->count++] =
         (contact){.lever = lever, .normal = normal, .drift = drift, .depth = fminf(depth, undone)};
 }
 
-static void find_floor(const ss_springs *springs, const ss_body *body, contact_list *list) {
+static void find_floor(const ss_springs *springs, const ss_rigid_body *body, contact_list *list) {
     double height = -springs->floor;
     for (int k = 0; k < 3; k++)
-        height += springs->up[k] * (body->center.raw[k] + ss_shift_of(list->mover, k));
+        height += springs->up[k] * (body->center.raw[k] + ss_shift_of(list->sim, k));
     if (height > body->reach + list->margin) return;
     const vec3s up = ss_narrow(springs->up);
     for (int i = 0; i < body->outer_count; i++) {
-        const vec3s lever = glms_mat3_mulv(list->mover->rotation, body->points[i]);
+        const vec3s lever = glms_mat3_mulv(list->sim->rotation, body->points[i]);
         const float depth = (float)(-height - glms_vec3_dot(lever, up));
         if (depth > -list->margin) add_contact(list, lever, up, depth, GLMS_VEC3_ZERO);
     }
 }
 
-static void find_sphere(const ss_sphere *sphere, const ss_body *body, contact_list *list) {
+static void find_sphere(const ss_sphere *sphere, const ss_rigid_body *body, contact_list *list) {
     vec3s center = body->center;
     for (int k = 0; k < 3; k++)
-        center.raw[k] += (float)(ss_shift_of(list->mover, k) - sphere->center[k]);
+        center.raw[k] += (float)(ss_shift_of(list->sim, k) - sphere->center[k]);
     const float near = sphere->radius + list->margin;
     if (glms_vec3_norm(center) > near + body->reach) return;
     for (int i = 0; i < body->point_count; i++) {
-        const vec3s lever = glms_mat3_mulv(list->mover->rotation, body->points[i]);
+        const vec3s lever = glms_mat3_mulv(list->sim->rotation, body->points[i]);
         const vec3s outward = glms_vec3_add(center, lever);
         const float distance = glms_vec3_norm(outward);
         if (distance < near && distance > 0)
@@ -67,47 +67,48 @@ static void find_sphere(const ss_sphere *sphere, const ss_body *body, contact_li
 }
 
 // How far a unit impulse along `direction` moves the point that way.
-static float ease_of(const ss_mover *mover, vec3s lever, vec3s direction) {
+static float mobility_of(const ss_body_sim *sim, vec3s lever, vec3s direction) {
     const vec3s about = glms_vec3_cross(lever, direction);
-    return mover->inverse_mass + glms_mat3_rmc(about, mover->inverse_inertia, about);
+    return sim->inverse_mass + glms_mat3_rmc(about, sim->inverse_inertia, about);
 }
 
-static void apply(ss_mover *mover, vec3s lever, vec3s impulse) {
-    const vec3s turn = glms_mat3_mulv(mover->inverse_inertia, glms_vec3_cross(lever, impulse));
-    mover->fix = glms_vec3_muladds(impulse, mover->inverse_mass, mover->fix);
-    mover->fix_turn = glms_vec3_add(mover->fix_turn, turn);
+static void apply(ss_body_sim *sim, vec3s lever, vec3s impulse) {
+    const vec3s turn = glms_mat3_mulv(sim->inverse_inertia, glms_vec3_cross(lever, impulse));
+    sim->delta = glms_vec3_muladds(impulse, sim->inverse_mass, sim->delta);
+    sim->delta_turn = glms_vec3_add(sim->delta_turn, turn);
 }
 
-static void push_out(contact *c, ss_mover *mover) {
-    const float fixed = glms_vec3_dot(motion_at(c->lever, mover->fix, mover->fix_turn), c->normal);
-    if (c->push == 0 && fixed >= c->depth) return;
-    const float push = fmaxf(c->push + (c->depth - fixed) / ease_of(mover, c->lever, c->normal), 0);
-    apply(mover, c->lever, glms_vec3_scale(c->normal, push - c->push));
-    c->push = push;
+static void solve_normal(contact *c, ss_body_sim *sim) {
+    const float fixed = glms_vec3_dot(motion_at(c->lever, sim->delta, sim->delta_turn), c->normal);
+    if (c->normal_impulse == 0 && fixed >= c->depth) return;
+    const float normal_impulse =
+        fmaxf(c->normal_impulse + (c->depth - fixed) / mobility_of(sim, c->lever, c->normal), 0);
+    apply(sim, c->lever, glms_vec3_scale(c->normal, normal_impulse - c->normal_impulse));
+    c->normal_impulse = normal_impulse;
 }
 
-static void rub(contact *c, float friction, ss_mover *mover) {
-    if (c->push == 0 && glms_vec3_norm2(c->grip) == 0) return;
-    const vec3s moved = glms_vec3_add(c->drift, motion_at(c->lever, mover->fix, mover->fix_turn));
+static void solve_friction(contact *c, float friction, ss_body_sim *sim) {
+    if (c->normal_impulse == 0 && glms_vec3_norm2(c->tangent_impulse) == 0) return;
+    const vec3s moved = glms_vec3_add(c->drift, motion_at(c->lever, sim->delta, sim->delta_turn));
     const vec3s slip = glms_vec3_muladds(c->normal, -glms_vec3_dot(moved, c->normal), moved);
     const float distance = glms_vec3_norm(slip);
     if (distance == 0) return;
-    const float ease = ease_of(mover, c->lever, glms_vec3_divs(slip, distance));
-    vec3s grip = glms_vec3_muladds(slip, -1 / ease, c->grip);
-    const float needed = glms_vec3_norm(grip), limit = friction * c->push;
-    if (needed > limit) grip = glms_vec3_scale(grip, limit / needed);
-    apply(mover, c->lever, glms_vec3_sub(grip, c->grip));
-    c->grip = grip;
+    const float mobility = mobility_of(sim, c->lever, glms_vec3_divs(slip, distance));
+    vec3s tangent_impulse = glms_vec3_muladds(slip, -1 / mobility, c->tangent_impulse);
+    const float needed = glms_vec3_norm(tangent_impulse), limit = friction * c->normal_impulse;
+    if (needed > limit) tangent_impulse = glms_vec3_scale(tangent_impulse, limit / needed);
+    apply(sim, c->lever, glms_vec3_sub(tangent_impulse, c->tangent_impulse));
+    c->tangent_impulse = tangent_impulse;
 }
 
 void ss_springs_collide(const ss_springs *springs, const ss_sphere *spheres, size_t sphere_count,
-                        const ss_body *body, ss_mover *mover) {
-    contact contacts[MOST_CONTACTS];
+                        const ss_rigid_body *body, ss_body_sim *sim) {
+    contact contacts[MAX_CONTACTS];
     const double phase = springs->rate * springs->substep;
     contact_list list = {
-        .mover = mover,
+        .sim = sim,
         .escape = (float)(escape_speed * phase),
-        .margin = glms_vec3_norm(mover->fix) + glms_vec3_norm(mover->fix_turn) * body->reach +
+        .margin = glms_vec3_norm(sim->delta) + glms_vec3_norm(sim->delta_turn) * body->reach +
                   (float)(phase * phase),
         .items = contacts,
     };
@@ -116,8 +117,8 @@ void ss_springs_collide(const ss_springs *springs, const ss_sphere *spheres, siz
         find_sphere(&spheres[i], body, &list);
     for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; i < list.count; i++)
-            push_out(&contacts[i], mover);
+            solve_normal(&contacts[i], sim);
         for (int i = 0; i < list.count; i++)
-            rub(&contacts[i], springs->friction, mover);
+            solve_friction(&contacts[i], springs->friction, sim);
     }
 }

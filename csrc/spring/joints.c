@@ -4,19 +4,20 @@
 // The least moment of inertia, over mass times the squared arm of a joint. A square tile has 0.33.
 static const float least_inertia = 0.25F;
 
-static float extent_along(const ss_body *body, vec3s direction) {
+static float extent_along(const ss_rigid_body *body, vec3s direction) {
     float extent = 0;
     for (int i = 0; i < body->outer_count; i++)
         extent = fmaxf(extent, glms_vec3_dot(body->points[i], direction));
     return extent;
 }
 
-static float facing_along(const ss_body *a, const ss_body *b, vec3s u, vec3s v) {
+static float facing_along(const ss_rigid_body *a, const ss_rigid_body *b, vec3s u, vec3s v) {
     return (glms_mat3_rmc(u, a->facing, v) + glms_mat3_rmc(u, b->facing, v)) / 2;
 }
 
 // Returns how flat the surface is across the joint: 1 for a sheet, and 0 for a tube.
-static float choose_normal(const ss_body *a, const ss_body *b, vec3s along, vec3s *normal) {
+static float choose_normal(const ss_rigid_body *a, const ss_rigid_body *b, vec3s along,
+                           vec3s *normal) {
     const vec3s other = fabsf(along.raw[0]) < 0.7F ? GLMS_XUP : GLMS_YUP;
     const vec3s u = glms_vec3_normalize(glms_vec3_cross(along, other));
     const vec3s v = glms_vec3_cross(along, u);
@@ -27,7 +28,7 @@ static float choose_normal(const ss_body *a, const ss_body *b, vec3s along, vec3
     return fminf(hypotf(mixed, difference), 1);
 }
 
-static void place_hinge(const ss_body *a, const ss_body *b, ss_joint *joint) {
+static void place_hinge(const ss_rigid_body *a, const ss_rigid_body *b, ss_joint *joint) {
     const vec3s span = glms_vec3_sub(b->center, a->center);
     const float length = joint->length = glms_vec3_norm(span);
     const vec3s along = joint->along = length > 1e-6F ? glms_vec3_divs(span, length) : GLMS_XUP;
@@ -36,13 +37,13 @@ static void place_hinge(const ss_body *a, const ss_body *b, ss_joint *joint) {
     joint->share = length > 1e-6F ? glm_clamp_zo(middle / length) : 0.5F;
 }
 
-static void lengthen_arm(ss_body *body, float arm) {
+static void lengthen_arm(ss_rigid_body *body, float arm) {
     body->longest_arm = fmaxf(body->longest_arm, arm);
     body->gyration = fmaxf(body->gyration, 2 * least_inertia * arm * arm);
 }
 
 static void join(const ss_spring_input *input, ss_springs *springs, ss_joint *joint) {
-    ss_body *a = &springs->bodies[joint->blocks[0]], *b = &springs->bodies[joint->blocks[1]];
+    ss_rigid_body *a = &springs->bodies[joint->blocks[0]], *b = &springs->bodies[joint->blocks[1]];
     place_hinge(a, b, joint);
     float *stiffness = joint->stiffnesses;
     const float stretch = (float)input->stiffness, shear = (float)input->shear;
@@ -70,7 +71,7 @@ static void join(const ss_spring_input *input, ss_springs *springs, ss_joint *jo
 
 // A speck on a long arm, or a thread about its own axis, would spin faster than any substep can
 // follow. This lifts the principal moments that are below the least, and leaves the others.
-static void lift_small_moments(ss_body *body) {
+static void lift_small_moments(ss_rigid_body *body) {
     const float least = least_inertia * body->mass * body->longest_arm * body->longest_arm;
     const float unit = least + glms_mat3_trace(body->inertia);
     mat3s lift = glms_mat3_scale(body->inertia, 1 / unit);

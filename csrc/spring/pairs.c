@@ -6,11 +6,11 @@
 // The sides of a square are 0.71 of its diagonal, and the way along two of them is 1.41 of it.
 static const float diagonal_ratio = 0.85F, straight_detour = 1.2F;
 
-enum { MOST_HOPS = 16, POLL_ARCS = 4096 };
+enum { MAX_HOPS = 16, POLL_ARCS = 4096 };
 
 // Both arcs of each pair, sorted by keys of (from, to).
 typedef struct {
-    const ss_body *bodies;
+    const ss_rigid_body *bodies;
     ss_keyed *arcs;
     size_t *starts;
 } graph;
@@ -46,7 +46,7 @@ static bool is_diagonal(const graph *g, uint32_t from, uint32_t to) {
 static bool is_bypass(const graph *g, uint32_t from, uint32_t to) {
     const float span = distance(g, from, to), limit = diagonal_ratio * span;
     float travelled = 0;
-    for (int hop = 0; hop < MOST_HOPS; hop++) {
+    for (int hop = 0; hop < MAX_HOPS; hop++) {
         const float left = distance(g, from, to);
         if (left < limit && are_neighbors(g, from, to)) return true;
         uint32_t next = from;

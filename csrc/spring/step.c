@@ -10,7 +10,7 @@ _Static_assert(sizeof(ss_body_state) == SS_SPRING_STATE_COLUMNS * sizeof(double)
 // Deceleration per squared speed, in model sizes: about that of a flag a metre wide.
 static const float air_drag = 4;
 // The share of that drag which air has on a surface that it runs along.
-static const float skin_drag = 0.04F;
+static const float tangential_drag = 0.04F;
 // Radians in a substep. Springs are solved as if turns were small, so larger ones would gain
 // energy.
 static const float most_turn = 0.25F;
@@ -22,7 +22,7 @@ typedef struct {
     const ss_spring_controls *controls;
     const ss_spring_kernels *kernels;
     ss_body_state *states;
-    ss_mover *movers;
+    ss_body_sim *sims;
     ss_goal *goals;
     vec3s *goal_rotations;
     vec3s *gusts; // At each body, as a share of the wind's speed.
@@ -62,7 +62,7 @@ static vec3s gust_at(const run *r, size_t block) {
     return glms_vec3_scale(gust, r->springs->gusts);
 }
 
-static void blow(const run *r, size_t block, vec3s wind) {
+static void apply_drag(const run *r, size_t block, vec3s wind) {
     const ss_springs *springs = r->springs;
     ss_body_state *state = &r->states[block];
     const vec3s air = glms_vec3_muladds(r->gusts[block], glms_vec3_norm(wind), wind);
@@ -71,62 +71,61 @@ static void blow(const run *r, size_t block, vec3s wind) {
     const vec3s local = glms_mat3_mulv(glms_mat3_transpose(rotation), flow);
     const vec3s met =
         glms_mat3_mulv(rotation, glms_mat3_mulv(springs->bodies[block].facing, local));
-    const vec3s push = glms_vec3_lerp(met, flow, skin_drag);
+    const vec3s push = glms_vec3_lerp(met, flow, tangential_drag);
     // Implicit, so that no gale can push a block past the air's own speed.
     const double drag = air_drag * glms_vec3_norm(flow) * springs->substep;
     for (int k = 0; k < 3; k++) {
         state->velocity[k] += push.raw[k] * drag / (1 + drag);
-        state->spin[k] /= 1 + drag / 2;
+        state->angular_velocity[k] /= 1 + drag / 2;
     }
 }
 
-static void blow_all(const run *r) {
+static void apply_wind(const run *r) {
     double wind[3];
     for (size_t k = 0; k < 3; k++) {
         wind[k] = control_at(r, r->controls->wind, 3, k) / r->springs->size;
         air_travel(r)[k] += wind[k] * r->springs->substep;
     }
     for (size_t i = 0; i < r->springs->body_count; i++)
-        if (!r->springs->bodies[i].pinned) blow(r, i, ss_narrow(wind));
+        if (!r->springs->bodies[i].pinned) apply_drag(r, i, ss_narrow(wind));
 }
 
-static void set_shift(ss_mover *mover, int axis, double shift) {
-    mover->shift.raw[axis] = (float)shift;
-    mover->shift_rest.raw[axis] = (float)(shift - mover->shift.raw[axis]);
+static void set_shift(ss_body_sim *sim, int axis, double shift) {
+    sim->shift.raw[axis] = (float)shift;
+    sim->shift_rest.raw[axis] = (float)(shift - sim->shift.raw[axis]);
 }
 
-static void drift_freely(const run *r, size_t block) {
+static void predict(const run *r, size_t block) {
     const ss_springs *springs = r->springs;
     ss_body_state *state = &r->states[block];
-    ss_mover *mover = &r->movers[block];
+    ss_body_sim *sim = &r->sims[block];
     for (int k = 0; k < 3; k++) {
         state->velocity[k] += springs->gravity[k] * springs->substep;
         state->velocity[k] *= springs->retention;
-        state->spin[k] *= springs->retention;
-        set_shift(mover, k, state->shift[k] + state->velocity[k] * springs->substep);
+        state->angular_velocity[k] *= springs->retention;
+        set_shift(sim, k, state->shift[k] + state->velocity[k] * springs->substep);
     }
-    mover->drift = glms_vec3_scale(ss_narrow(state->velocity), (float)springs->substep);
-    mover->drift_turn = glms_vec3_scale(ss_narrow(state->spin), (float)springs->substep);
-    mover->turn = ss_rotated(ss_turn_of(state), mover->drift_turn);
-    mover->rotation = glms_quat_mat3(mover->turn);
-    mover->inverse_mass = 1 / springs->bodies[block].mass;
-    mover->inverse_inertia =
-        glms_mat3_mul(glms_mat3_mul(mover->rotation, r->inverse_inertias[block]),
-                      glms_mat3_transpose(mover->rotation));
-    mover->fix = mover->fix_turn = GLMS_VEC3_ZERO;
+    sim->drift = glms_vec3_scale(ss_narrow(state->velocity), (float)springs->substep);
+    sim->drift_turn = glms_vec3_scale(ss_narrow(state->angular_velocity), (float)springs->substep);
+    sim->turn = ss_rotated(ss_turn_of(state), sim->drift_turn);
+    sim->rotation = glms_quat_mat3(sim->turn);
+    sim->inverse_mass = 1 / springs->bodies[block].mass;
+    sim->inverse_inertia = glms_mat3_mul(glms_mat3_mul(sim->rotation, r->inverse_inertias[block]),
+                                         glms_mat3_transpose(sim->rotation));
+    sim->delta = sim->delta_turn = GLMS_VEC3_ZERO;
 }
 
 static void follow_pin(const run *r, size_t pin) {
     ss_body_state *state = &r->states[r->springs->pins[pin]];
-    ss_mover *mover = &r->movers[r->springs->pins[pin]];
+    ss_body_sim *sim = &r->sims[r->springs->pins[pin]];
     const ss_body_state *ends = &r->pin_ends[2 * pin];
     const ss_body_state pose = ss_pose_between(&ends[0], &ends[1], r->share);
     for (int k = 0; k < 3; k++)
-        set_shift(mover, k, pose.shift[k]);
-    mover->turn = ss_turn_of(&pose);
-    mover->rotation = glms_quat_mat3(mover->turn);
-    mover->drift = ss_narrow_difference(pose.shift, state->shift);
-    mover->drift_turn = ss_rotation_between(ss_turn_of(state), mover->turn);
+        set_shift(sim, k, pose.shift[k]);
+    sim->turn = ss_turn_of(&pose);
+    sim->rotation = glms_quat_mat3(sim->turn);
+    sim->drift = ss_narrow_difference(pose.shift, state->shift);
+    sim->drift_turn = ss_rotation_between(ss_turn_of(state), sim->turn);
     *state = pose;
 }
 
@@ -161,7 +160,7 @@ static void gather_goals(const run *r) {
         goal->linear += tension * muscle->linear;
         goal->angular += tension * muscle->angular;
     }
-    const ss_mover *carrier = &r->movers[springs->carrier];
+    const ss_body_sim *carrier = &r->sims[springs->carrier];
     for (size_t i = 0; i < springs->anchor_count; i++)
         r->goals[i].turn = carrier->turn;
     for (size_t i = springs->anchor_count; i < springs->goal_count; i++)
@@ -169,38 +168,38 @@ static void gather_goals(const run *r) {
             ss_rotated(carrier->turn, glms_mat3_mulv(carrier->rotation, r->goal_rotations[i]));
 }
 
-static void settle(const run *r, size_t block) {
+static void finish_substep(const run *r, size_t block) {
     ss_body_state *state = &r->states[block];
-    const ss_mover *mover = &r->movers[block];
-    vec3s turned = glms_vec3_add(mover->drift_turn, mover->fix_turn);
+    const ss_body_sim *sim = &r->sims[block];
+    vec3s turned = glms_vec3_add(sim->drift_turn, sim->delta_turn);
     const float angle = glms_vec3_norm(turned);
     if (angle > most_turn) turned = glms_vec3_scale(turned, most_turn / angle);
     for (int k = 0; k < 3; k++) {
-        state->shift[k] = ss_shift_of(mover, k) + mover->fix.raw[k];
-        state->velocity[k] += mover->fix.raw[k] / r->springs->substep;
-        state->spin[k] = turned.raw[k] / r->springs->substep;
+        state->shift[k] = ss_shift_of(sim, k) + sim->delta.raw[k];
+        state->velocity[k] += sim->delta.raw[k] / r->springs->substep;
+        state->angular_velocity[k] = turned.raw[k] / r->springs->substep;
     }
     ss_set_turn(state, ss_rotated(ss_turn_of(state), turned));
 }
 
 static void take_substep(const run *r) {
     const ss_springs *springs = r->springs;
-    if (r->controls->wind) blow_all(r);
+    if (r->controls->wind) apply_wind(r);
     for (size_t i = 0; i < springs->body_count; i++)
-        if (!springs->bodies[i].pinned) drift_freely(r, i);
+        if (!springs->bodies[i].pinned) predict(r, i);
     for (size_t i = 0; i < springs->pin_count; i++)
         follow_pin(r, i);
     move_spheres(r);
     gather_goals(r);
-    r->kernels->pull_joints(springs->batches, springs->batch_count, r->movers);
-    r->kernels->pull_goals(r->goals, springs->goal_count, springs->carrier, r->movers);
+    r->kernels->solve_joints(springs->batches, springs->batch_count, r->sims);
+    r->kernels->solve_goals(r->goals, springs->goal_count, springs->carrier, r->sims);
     const bool collides = r->controls->sphere_count || springs->floor > -INFINITY;
     for (size_t i = 0; i < springs->body_count; i++) {
         if (springs->bodies[i].pinned) continue;
         if (collides)
             ss_springs_collide(springs, r->spheres, r->controls->sphere_count, &springs->bodies[i],
-                               &r->movers[i]);
-        settle(r, i);
+                               &r->sims[i]);
+        finish_substep(r, i);
     }
 }
 
@@ -216,14 +215,14 @@ static void place_pins(const run *r) {
 static ss_status prepare(ss_arena *scratch, run *r) {
     const size_t count = r->springs->body_count;
     SS_ALLOC(scratch, r->states, count + 1);
-    SS_ALLOC(scratch, r->movers, count + 1);
+    SS_ALLOC(scratch, r->sims, count + 1);
     SS_ALLOC(scratch, r->goals, r->springs->goal_count);
     SS_ALLOC(scratch, r->goal_rotations, r->springs->goal_count);
     SS_ALLOC(scratch, r->gusts, count);
     SS_ALLOC(scratch, r->inverse_inertias, count);
     SS_ALLOC(scratch, r->spheres, r->controls->sphere_count);
     SS_ALLOC(scratch, r->pin_ends, 2 * r->springs->pin_count);
-    r->movers[count] = (ss_mover){.turn = GLMS_QUAT_IDENTITY, .rotation = GLMS_MAT3_IDENTITY};
+    r->sims[count] = (ss_body_sim){.turn = GLMS_QUAT_IDENTITY, .rotation = GLMS_MAT3_IDENTITY};
     for (size_t i = 0; i < count; i++)
         r->inverse_inertias[i] = glms_mat3_inv(r->springs->bodies[i].inertia);
     return SS_OK;

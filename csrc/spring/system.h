@@ -21,7 +21,7 @@ typedef struct {
     // What collides, relative to the centre: the outermost points first, then an even spread.
     int outer_count, point_count;
     vec3s points[SS_BODY_POINTS];
-} ss_body;
+} ss_rigid_body;
 
 // The springs of a joint, which add up.
 enum {
@@ -73,7 +73,7 @@ typedef struct {
 // Stiffnesses here are already multiplied by the substep squared.
 struct ss_springs {
     size_t body_count, batch_count, pin_count, muscle_count;
-    ss_body *bodies;
+    ss_rigid_body *bodies;
     ss_joint_batch *batches;
     int32_t *pins;
     uint32_t carrier; // The first pin, or else the world.
@@ -95,7 +95,7 @@ struct ss_springs {
 typedef struct {
     double shift[3]; // Of the centre, from rest.
     double turn[4];
-    double velocity[3], spin[3];
+    double velocity[3], angular_velocity[3];
 } ss_body_state;
 
 // A body within one substep: it drifts freely, and the constraints then add up a fix. Kernels load
@@ -105,13 +105,13 @@ typedef struct {
     versors turn;
     float inverse_mass;
     mat3s inverse_inertia;
-    vec3s drift, drift_turn, fix, fix_turn;
+    vec3s drift, drift_turn, delta, delta_turn;
     mat3s rotation;
-} ss_mover;
+} ss_body_sim;
 
 typedef struct {
-    void (*pull_joints)(const ss_joint_batch *batches, size_t count, ss_mover *movers);
-    void (*pull_goals)(const ss_goal *goals, size_t count, uint32_t carrier, ss_mover *movers);
+    void (*solve_joints)(const ss_joint_batch *batches, size_t count, ss_body_sim *sims);
+    void (*solve_goals)(const ss_goal *goals, size_t count, uint32_t carrier, ss_body_sim *sims);
 } ss_spring_kernels;
 
 extern const ss_spring_kernels ss_scalar_spring_kernels, ss_simd_spring_kernels;
@@ -142,7 +142,7 @@ ss_status ss_springs_batch_joints(ss_arena *arena, ss_arena *scratch, const ss_j
                                   size_t count, ss_springs *springs);
 
 void ss_springs_collide(const ss_springs *springs, const ss_sphere *spheres, size_t sphere_count,
-                        const ss_body *body, ss_mover *mover);
+                        const ss_rigid_body *body, ss_body_sim *sim);
 
 // The shift and turn that a rigid, row-major matrix gives a block.
 void ss_springs_place(const ss_springs *springs, size_t block, const double *matrix,
@@ -161,8 +161,8 @@ static inline mat3s ss_eighth_power(mat3s matrix) {
     return matrix;
 }
 
-static inline double ss_shift_of(const ss_mover *mover, int axis) {
-    return (double)mover->shift.raw[axis] + mover->shift_rest.raw[axis];
+static inline double ss_shift_of(const ss_body_sim *sim, int axis) {
+    return (double)sim->shift.raw[axis] + sim->shift_rest.raw[axis];
 }
 
 static inline vec3s ss_narrow(const double v[3]) {

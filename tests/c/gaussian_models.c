@@ -25,7 +25,7 @@ ss_gaussian_input gaussian_sheet(ss_arena *arena, size_t side) {
 
 ss_gaussian_model baked_gaussians(ss_job *job, ss_arena *arena, const ss_gaussian_input *input) {
     ss_baked baked;
-    ss_fields fields;
+    ss_baked_field fields;
     CHECK_OK(ss_bake_gaussians(job, arena, input, &baked, &fields));
     vec3s *scales = test_alloc(arena, baked.count, sizeof *scales);
     float *rotations = test_alloc(arena, 4 * baked.count, sizeof *rotations);

@@ -35,37 +35,37 @@ ss_bake_input painted_cloth(ss_arena *arena) {
         .count = 12000,
         .hardness.image = paint_grid(arena, false),
         .softness.image = paint_grid(arena, true),
-        .rigged = true};
+        .with_weights = true};
 }
 
 ss_model model_of(const ss_baked *baked) {
-    const ss_rig *rig = &baked->rig;
+    const ss_structure *structure = &baked->structure;
     return (ss_model){.surfel_count = baked->count,
-                      .soft_count = rig->soft_count,
+                      .soft_count = structure->soft_count,
                       .block_count = baked->blocks.count,
-                      .link_count = rig->link_count,
-                      .neighbor_count = rig->neighbor_count,
+                      .link_count = structure->links.count,
+                      .neighbor_count = structure->neighbor_count,
                       .feature_count = baked->features.count,
                       .cage_face_count = baked->features.face_count,
-                      .riding_count = rig->riding_count,
+                      .riding_count = structure->cage.count,
                       .spacing = baked->spacing,
                       .positions = baked->positions,
                       .normals = baked->normals,
-                      .centers = rig->centers,
+                      .centers = structure->centers,
                       .feature_positions = baked->features.positions,
                       .radii = baked->radii,
-                      .weights = rig->weights,
-                      .cage_weights = rig->cage_weights,
+                      .weights = structure->blend.weights,
+                      .cage_weights = structure->cage.weights,
                       .colors = (const uint8_t *)baked->colors,
                       .block = (const uint32_t *)baked->labels,
-                      .weight_blocks = (const uint32_t *)rig->weight_blocks,
-                      .chords = rig->chords,
-                      .links = rig->links,
-                      .neighbors = rig->neighbors,
+                      .weight_blocks = (const uint32_t *)structure->blend.blocks,
+                      .chords = structure->links.chords,
+                      .links = structure->links.triangles,
+                      .neighbors = structure->neighbors,
                       .feature_block = (const uint32_t *)baked->features.blocks,
                       .cage_faces = baked->features.faces,
-                      .cage_corners = rig->cage_corners,
-                      .cage_rounds = rig->cage_rounds};
+                      .cage_corners = structure->cage.corners,
+                      .cage_rounds = structure->cage.rounds};
 }
 
 ss_surfel_arrays room_for(ss_arena *arena, size_t count) {

@@ -1,6 +1,6 @@
 #include "harness.h"
 
-#include "autorig/grafts.h"
+#include "autorig/extra_limbs.h"
 #include "bake/bake.h"
 #include "bake/landmarks.h"
 
@@ -75,13 +75,13 @@ TEST(grafts_on_an_auto_rig_end_where_they_are_asked_for_and_own_that_place) {
     ss_bones *all = test_alloc(arena, 1, sizeof *all);
     all->body = &body, all->reeb = &reeb, all->size = found.size;
     ss_add_plain_bones(all);
-    for (int k = 0; k < SS_MOST_CHOSEN; k++) {
+    for (int k = 0; k < SS_MAX_CHOSEN; k++) {
         const uint32_t end = test_random() % (uint32_t)body.count;
         const size_t first = all->count;
-        CHECK_OK(ss_graft(arena, all, end));
+        CHECK_OK(ss_add_extra_limb(arena, all, end));
         CHECK(all->count > first && all->bones[first].parent < first);
         CHECK(v3_distance(all->bones[all->count - 1].tip, body.positions[end]) == 0);
-        CHECK(ss_owner_of(all, end) == all->count - 1);
+        CHECK(ss_bone_of(all, end) == all->count - 1);
     }
 }
 

@@ -43,16 +43,16 @@ TEST(surroundings_are_the_nearest_points_whatever_the_guess) {
     ss_kd_point *points = test_alloc(arena, COUNT, sizeof *points);
     for (uint32_t i = 0; i < COUNT; i++)
         points[i] = (ss_kd_point){positions[i], i};
-    ss_surroundings index = {0};
-    CHECK_OK(ss_surroundings_build(arena, points, COUNT, &index));
+    ss_knn_index index = {0};
+    CHECK_OK(ss_knn_build(arena, points, COUNT, &index));
     const float guesses[] = {0, 1e-3F, 0.2F, 100};
     for (size_t turn = 0; turn < 200; turn++) {
         const vec3s query = turn % 3 ? positions[turn] : in_cube();
-        const size_t k = 1 + test_random() % SS_KD_MOST_NEIGHBORS;
-        uint32_t ids[SS_KD_MOST_NEIGHBORS];
-        float found[SS_KD_MOST_NEIGHBORS], all[COUNT];
+        const size_t k = 1 + test_random() % SS_KD_MAX_NEIGHBORS;
+        uint32_t ids[SS_KD_MAX_NEIGHBORS];
+        float found[SS_KD_MAX_NEIGHBORS], all[COUNT];
         bool seen[COUNT] = {0};
-        ss_find_surroundings(&index, query, k, guesses[turn % 4], ids, found);
+        ss_knn_search(&index, query, k, guesses[turn % 4], ids, found);
         for (size_t i = 0; i < COUNT; i++)
             all[i] = v3_distance(query, positions[i]);
         qsort(all, COUNT, sizeof *all, compare_floats);
@@ -86,14 +86,16 @@ TEST(a_cloud_bakes_to_the_same_bytes_on_any_number_of_threads) {
     ss_baked first, baked;
     ss_set_threads(1);
     CHECK_OK(bake(job, arena, &input, &first));
-    const size_t soft = first.rig.soft_count;
+    const size_t soft = first.structure.soft_count;
     for (int threads = 2; threads <= 7; threads += 5) {
         ss_set_threads(threads);
         CHECK_OK(bake(job, arena, &input, &baked));
-        CHECK(baked.rig.link_count == first.rig.link_count && first.rig.link_count > soft);
+        CHECK(baked.structure.links.count == first.structure.links.count &&
+              first.structure.links.count > soft);
         CHECK(SAME(sources, input.count) && SAME(normals, input.count) && SAME(radii, input.count));
-        CHECK(SAME(rig.links, 3 * first.rig.link_count) && SAME(rig.chords, 4 * soft));
-        CHECK(SAME(rig.weights, SS_INFLUENCES * soft));
+        CHECK(SAME(structure.links.triangles, 3 * first.structure.links.count) &&
+              SAME(structure.links.chords, 4 * soft));
+        CHECK(SAME(structure.blend.weights, SS_INFLUENCES * soft));
     }
 }
 
@@ -188,8 +190,8 @@ TEST(degenerate_clouds_bake_to_sound_surfels) {
             CHECK_NEAR(v3_length(baked.normals[i]), 1, 1e-3);
             CHECK(baked.radii[i] > 0 && isfinite(baked.radii[i]));
         }
-        for (size_t i = 0; i < SS_INFLUENCES * baked.rig.soft_count; i++)
-            CHECK(baked.rig.weights[i] >= 0 && baked.rig.weights[i] <= 1);
+        for (size_t i = 0; i < SS_INFLUENCES * baked.structure.soft_count; i++)
+            CHECK(baked.structure.blend.weights[i] >= 0 && baked.structure.blend.weights[i] <= 1);
         const ss_model model = model_of(&baked);
         if (shape != ANY_SIZE) play(job, arena, &model, ss_cpu_backend, 20000);
         ss_arena_free(arena);

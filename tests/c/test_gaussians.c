@@ -77,7 +77,7 @@ TEST(gaussians_give_up_cleanly_at_every_allocation) {
             ss_gaussian_player player = {0};
             test_fail_allocation(allowed);
             status = baking ? ss_bake_gaussians(job, &player.arena, &input, &(ss_baked){0},
-                                                &(ss_fields){0})
+                                                &(ss_baked_field){0})
                             : ss_gaussian_player_open(job, &model, &player);
             ss_gaussian_player_close(&player);
         }

@@ -59,6 +59,6 @@ TEST(depth_order_lists_what_is_ahead_whichever_allocation_failed_before) {
         status = ss_depth_order(job, &part, 1, order, &listed);
     }
     CHECK(status == SS_OK && listed == 2 && order[0] == 10 && order[1] == 12);
-    part.first_number = SS_MOST_ORDERED;
+    part.first_number = SS_MAX_ORDERED;
     CHECK(ss_depth_order(job, &part, 1, order, &listed) == SS_PAST_LIMIT);
 }

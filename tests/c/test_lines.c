@@ -35,7 +35,7 @@ TEST(triangle_soup_bakes_and_plays) {
         ss_bake_input input = {.source = {VERTICES, FACES, .vertices = vertices, .faces = faces},
                                .spacing = 0.25 / (1 + round % 3),
                                .hardness.vertex_labels = labels,
-                               .rigged = true};
+                               .with_weights = true};
         if (round % 4 == 0) input.hardness = (ss_map){.vertex_colors = colors[0]};
         ss_baked baked;
         CHECK_OK(ss_bake(job, arena, &input, &baked));

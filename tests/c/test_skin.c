@@ -11,15 +11,15 @@ static const ss_weight_table table = {4, 5, starts, blocks, weights};
 static ss_bake_input skinned_cloth(ss_arena *arena) {
     return (ss_bake_input){.source = painted_cloth(arena).source,
                            .count = 2000,
-                           .seating = {.block_count = 3, .table = table},
-                           .rigged = true};
+                           .weighted = {.block_count = 3, .table = table},
+                           .with_weights = true};
 }
 
 TEST(a_skin_bakes_and_plays_with_either_blend) {
     const ss_bake_input input = skinned_cloth(arena);
     ss_baked baked;
     CHECK_OK(ss_bake(job, arena, &input, &baked));
-    CHECK_NEAR((double)baked.rig.soft_count / (double)baked.count, 0.5, 0.05);
+    CHECK_NEAR((double)baked.structure.soft_count / (double)baked.count, 0.5, 0.05);
     ss_model model = model_of(&baked);
     for (int linear = 0; linear < 2; linear++) {
         model.carrier = (ss_carrier){
@@ -46,9 +46,10 @@ TEST(a_skin_bakes_and_opens_whichever_allocation_failed_before) {
 TEST(a_skin_with_a_missing_joint_or_vertex_is_refused) {
     ss_bake_input input = skinned_cloth(arena);
     ss_baked baked;
-    input.seating.block_count = 2;
+    input.weighted.block_count = 2;
     CHECK(ss_bake(job, arena, &input, &baked) == SS_BAD_INPUT);
-    input.seating = (ss_seating){.block_count = 3, .table = {3, 3, starts, blocks, weights}};
+    input.weighted =
+        (ss_weighted_surface){.block_count = 3, .table = {3, 3, starts, blocks, weights}};
     CHECK(ss_bake(job, arena, &input, &baked) == SS_BAD_INPUT);
 }
 

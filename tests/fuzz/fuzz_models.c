@@ -76,7 +76,7 @@ static ss_model cloth(ss_job *job, ss_arena *kept) {
         static const vec2s uvs[] = {{{0, 0}}, {{1 / 3.0F, 0}}, {{1 / 3.0F, 0.5F}}, {{0, 0.5F}}};
         input.source.uvs.rows = uvs, input.count = 250;
         CHECK_OK(ss_bake(job, kept, &input, &baked));
-        CHECK(baked.rig.riding_count);
+        CHECK(baked.structure.cage.count);
     }
     return model_of(&baked);
 }
@@ -121,10 +121,10 @@ void fuzz_carrier(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *inpu
     static const float weights[] = {1, 1, 1, 0.75F, 0.25F};
     const uint32_t kind = fuzz_take(input, 1);
     ss_model model = cloth(job, kept);
-    uint32_t *seats = test_alloc(arena, 3 * model.riding_count, sizeof *seats);
+    uint32_t *bound = test_alloc(arena, 3 * model.riding_count, sizeof *bound);
     for (size_t i = 0; i < 3 * model.riding_count; i++)
-        seats[i] = model.cage_corners[i] % 4;
-    model.cage_corners = seats, model.cage_rounds = 2;
+        bound[i] = model.cage_corners[i] % 4;
+    model.cage_corners = bound, model.cage_rounds = 2;
     model.carrier = (ss_carrier){points,
                                  {4, 5, starts, blocks, weights},
                                  {4, 2, face_starts, corners},

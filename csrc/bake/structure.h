@@ -1,0 +1,80 @@
+// Steps 5 and 6: what makes the soft surfels follow the blocks.
+//
+// From here on a sample has a second number, as a surfel: the soft ones come first, so that a frame
+// only touches the start of each array, and then the hard ones, block by block.
+#pragma once
+
+#include "bake/apart.h"
+#include "bake/features.h"
+
+enum { SS_INFLUENCES = 4 };
+
+typedef struct {
+    const ss_surface *surface; // these two are NULL for a capture, whose samples are its points
+    const ss_samples *samples;
+    size_t count;
+    const ss_blocks *blocks;
+    ss_apart apart;
+    bool
+        raw_weights; // leaves the harmonic weights as they are, for a caller that eases them itself
+
+    uint32_t *sample_of, *surfel_of;
+    vec3s *positions; // of the surfels, in spacings
+    vec3s *centers;   // of the blocks, in spacings
+    size_t soft_count;
+
+    struct {
+        size_t count;
+        uint32_t *triangles; // three surfels each
+        uint32_t *chords;    // for each soft surfel, the ends of two crossing chords around it
+    } links;
+
+    struct {
+        int32_t *blocks; // SS_INFLUENCES for each soft surfel, strongest first
+        float *weights;  // likewise, with a sum of one
+    } blend;
+    float *depths; // for each soft surfel: 0 at a block, rising to 1/2 and more between blocks
+    size_t neighbor_count;
+    uint32_t *neighbors; // pairs of blocks, longest shared border first
+
+    struct {
+        size_t count;      // soft_count with a cage, and else zero
+        int rounds;        // of subdivision
+        uint32_t *corners; // three vertices of the refined cage for each soft surfel
+        float *weights;    // barycentric, scaled by the share of the motion that the cage gives
+    } cage;
+} ss_structure;
+
+// Each step fills the next group of fields.
+ss_status ss_order_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                           ss_structure *structure);
+ss_status ss_find_links(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_structure *structure);
+ss_status ss_find_chords(ss_job *job, ss_arena *arena, ss_structure *structure);
+ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_structure *structure);
+ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_features *features,
+                       ss_structure *structure);
+
+// An edge between two surfels. One with no weight is no edge, and the weights of edges between the
+// same two add up. The solver suits weights from 1e-6 to 1e6.
+typedef struct {
+    uint32_t ends[2];
+    float weight;
+} ss_graph_edge;
+
+static inline bool ss_is_edge(const ss_graph_edge *edge) {
+    return edge->weight > 0 && edge->ends[0] != edge->ends[1];
+}
+
+// As ss_find_weights, but over any graph. Bonds between hard surfels make their blocks neighbours,
+// and a soft island moves as the nearest surfel off it does.
+ss_status ss_find_graph_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                                const ss_graph_edge *edges, size_t count, ss_structure *structure);
+
+// Flat at both ends, so that the surface leaves a block without a crease.
+static inline float ss_ease(float weight) {
+    return glm_smoothstep(0, 1, weight);
+}
+
+static inline int32_t ss_block_of(const ss_structure *structure, uint32_t surfel) {
+    return structure->blocks->labels[structure->sample_of[surfel]];
+}

@@ -1,0 +1,193 @@
+// Harmonic weights for the doubted places, held by the trusted ones around them.
+#include "bake/weight_inpainting.h"
+
+#include "base/parallel.h"
+#include "geometry/graph.h"
+#include "geometry/sets.h"
+#include "geometry/sparse_weights.h"
+
+#include <string.h>
+
+enum { GRAIN = 8192, KEPT = SS_INFLUENCES + 1 };
+// Weights this small are the solver's noise.
+static const float NEGLIGIBLE = 1e-3F;
+
+// The weights of `place` pull on a node.
+typedef struct {
+    uint32_t node, place;
+    float weight;
+} boundary_edge;
+
+typedef struct {
+    int32_t blocks[KEPT];
+    float weights[KEPT];
+} strongest;
+
+typedef struct {
+    const ss_inpainting *inpainting;
+    ss_graph system; // of the doubted places
+    uint32_t *places, *node_of;
+    boundary_edge *boundary;
+    size_t boundary_count;
+    int32_t *known_blocks;     // the blocks that pull on any node
+    size_t known_count, first; // the first of those that `solution` has
+    ss_channels *solution;
+    strongest *found;
+} inpainter;
+
+static bool is_unreliable(const inpainter *all, size_t place) {
+    return !(all->inpainting->confidence[place] > 0);
+}
+
+static ss_status number_nodes(ss_arena *scratch, inpainter *all) {
+    const size_t count = all->inpainting->graph.count;
+    SS_ALLOC(scratch, all->node_of, count);
+    for (size_t place = 0; place < count; place++)
+        if (is_unreliable(all, place)) all->node_of[place] = (uint32_t)all->system.count++;
+    SS_ALLOC(scratch, all->places, all->system.count);
+    for (uint32_t place = 0; place < count; place++)
+        if (is_unreliable(all, place)) all->places[all->node_of[place]] = place;
+    return SS_OK;
+}
+
+static void add_boundary(inpainter *all, boundary_edge added) {
+    if (all->boundary) {
+        all->boundary[all->boundary_count] = added;
+        all->system.anchors[added.node] += added.weight;
+    }
+    all->boundary_count++;
+}
+
+// Counts the arcs and ties, or lists them once there is room. Springs as stiff as they are short
+// leave a straight run of weights straight.
+static void join_nodes(inpainter *all, uint32_t *parts) {
+    const ss_graph *system = &all->system;
+    for (uint32_t node = 0; node < system->count; node++) {
+        uint32_t joined[SS_MAX_ADJACENT];
+        for (int k = ss_joined_to(all->inpainting, all->places[node], joined); k-- > 0;) {
+            const float weight =
+                1 / glm_clamp(ss_step(all->inpainting, all->places[node], joined[k]), 0.02F, 1000);
+            const uint32_t other = all->node_of[joined[k]];
+            if (!is_unreliable(all, joined[k])) {
+                add_boundary(all, (boundary_edge){node, joined[k], weight});
+            } else if (system->arcs) {
+                system->arcs[system->starts[node] + system->degrees[node]++] =
+                    (ss_arc){other, weight / 2};
+                system->arcs[system->starts[other] + system->degrees[other]++] =
+                    (ss_arc){node, weight / 2};
+                ss_sets_join(parts, node, other);
+            } else {
+                system->starts[node + 1]++, system->starts[other + 1]++;
+            }
+        }
+    }
+}
+
+static ss_status build_graph(ss_arena *scratch, inpainter *all) {
+    ss_graph *system = &all->system;
+    uint32_t *parts;
+    bool *has_boundary;
+    SS_ALLOC(scratch, system->starts, system->count + 1);
+    SS_ALLOC(scratch, system->degrees, system->count);
+    SS_ALLOC(scratch, system->anchors, system->count);
+    SS_ALLOC(scratch, has_boundary, system->count);
+    SS_TRY(ss_sets_new(scratch, system->count, &parts));
+    join_nodes(all, parts);
+    SS_ALLOC(scratch, system->arcs, ss_running_sum(system->starts, system->count));
+    SS_ALLOC(scratch, all->boundary, all->boundary_count + system->count);
+    all->boundary_count = 0;
+    join_nodes(all, parts);
+    for (size_t i = 0; i < all->boundary_count; i++)
+        has_boundary[ss_sets_find(parts, all->boundary[i].node)] = true;
+    // A loose part that is in doubt all over takes the mean of its own weights.
+    for (uint32_t node = 0; node < system->count; node++)
+        if (!has_boundary[ss_sets_find(parts, node)])
+            add_boundary(all, (boundary_edge){node, all->places[node], 1e-4F});
+    return SS_OK;
+}
+
+static void keep_strongest(void *context, size_t begin, size_t end) {
+    const inpainter *all = context;
+    for (size_t node = begin; node < end; node++) {
+        strongest *found = &all->found[node];
+        for (size_t c = 0; c < SS_CHANNELS && all->first + c < all->known_count; c++) {
+            const float weight = all->solution[node][c] - NEGLIGIBLE;
+            int weakest = 0;
+            for (int k = 1; k < KEPT; k++)
+                if (found->weights[k] < found->weights[weakest]) weakest = k;
+            if (!(weight > found->weights[weakest])) continue;
+            found->weights[weakest] = weight;
+            found->blocks[weakest] = all->known_blocks[all->first + c];
+        }
+    }
+}
+
+// Gives each block one more than its place in `pulling`, or zero.
+static void list_known_blocks(inpainter *all, uint32_t *ranks) {
+    const ss_inpainting *inpainting = all->inpainting;
+    for (size_t i = 0; i < SS_INFLUENCES * all->boundary_count; i++) {
+        const size_t at = SS_INFLUENCES * (size_t)all->boundary[i / SS_INFLUENCES].place;
+        const int32_t block = inpainting->blocks[at + i % SS_INFLUENCES];
+        if (ranks[block]) continue;
+        all->known_blocks[all->known_count++] = block;
+        ranks[block] = (uint32_t)all->known_count;
+    }
+}
+
+static ss_status solve(ss_job *job, ss_arena *scratch, inpainter *all) {
+    const ss_inpainting *inpainting = all->inpainting;
+    const size_t nodes = all->system.count;
+    ss_multigrid *solver;
+    ss_channels *rhs;
+    uint32_t *ranks;
+    SS_TRY(ss_multigrid_build(job, scratch, &all->system, &solver));
+    SS_ALLOC(scratch, rhs, nodes);
+    SS_ALLOC(scratch, all->solution, nodes);
+    SS_ALLOC(scratch, all->found, nodes);
+    SS_ALLOC(scratch, all->known_blocks, inpainting->block_count);
+    SS_ALLOC(scratch, ranks, inpainting->block_count);
+    list_known_blocks(all, ranks);
+    for (all->first = 0; all->first < all->known_count; all->first += SS_CHANNELS) {
+        memset(rhs, 0, nodes * sizeof *rhs);
+        for (const boundary_edge *edge = all->boundary; edge < all->boundary + all->boundary_count;
+             edge++)
+            for (size_t k = 0; k < SS_INFLUENCES; k++) {
+                const size_t at = SS_INFLUENCES * (size_t)edge->place + k;
+                const size_t c = ranks[inpainting->blocks[at]] - 1 - all->first;
+                if (c < SS_CHANNELS) rhs[edge->node][c] += edge->weight * inpainting->weights[at];
+            }
+        SS_TRY(ss_multigrid_solve(job, solver, rhs, all->solution));
+        SS_TRY(ss_parallel_job(job, nodes, GRAIN, keep_strongest, all));
+    }
+    return SS_OK;
+}
+
+static void write_weights(void *context, size_t begin, size_t end) {
+    const inpainter *all = context;
+    ss_weight_sums sums = {0};
+    for (size_t node = begin; node < end; node++) {
+        const size_t at = SS_INFLUENCES * (size_t)all->places[node];
+        for (int k = 0; k < KEPT; k++)
+            ss_add_weight(&sums, all->found[node].blocks[k], all->found[node].weights[k]);
+        if (sums.count)
+            ss_take_weights(&sums, SS_INFLUENCES, all->inpainting->blocks + at,
+                            all->inpainting->weights + at);
+    }
+}
+
+static ss_status inpaint(ss_job *job, ss_arena *scratch, inpainter *all) {
+    SS_TRY(ss_find_confidence(job, scratch, all->inpainting));
+    ss_arena_free(scratch);
+    SS_TRY(number_nodes(scratch, all));
+    if (!all->system.count) return SS_OK;
+    SS_TRY(build_graph(scratch, all));
+    SS_TRY(solve(job, scratch, all));
+    return ss_parallel_job(job, all->system.count, GRAIN, write_weights, all);
+}
+
+ss_status ss_inpaint_weights(ss_job *job, const ss_inpainting *inpainting) {
+    ss_arena scratch = {0};
+    const ss_status status = inpaint(job, &scratch, &(inpainter){.inpainting = inpainting});
+    ss_arena_free(&scratch);
+    return status;
+}

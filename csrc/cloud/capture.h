@@ -1,0 +1,66 @@
+// What the bakes of all captures share: from painted points to blocks and surfels.
+//
+//     ss_cloud_open, ss_cloud_connect    the points and their neighbours (cloud.h)
+//     ss_cloud_find_blocks               baked->blocks, whose labels are by point
+//     ss_cloud_order                     baked->rig, up to soft_count; its "samples" are the points
+//     ss_cloud_find_cuts              for ss_is_cut, to leave bonds and links out
+//     ss_find_graph_weights                     the rig's weights and neighbours (bake/structure.h)
+//     ss_cloud_finish                    the rest of `baked`, in the source's units
+#pragma once
+
+#include "bake/bake.h"
+#include "cloud/cloud.h"
+
+typedef struct {
+    size_t count;
+    const vec3s *positions;
+    const vec3s *normals;         // or NULL
+    const ss_rgb *colors;         // or NULL
+    ss_map hardness;              // a colour or a label for each point; or empty, where all is soft
+    ss_map softness;              // a colour for each point, or empty
+    ss_weighted_surface weighted; // a cage, which takes the place of both maps unless it is zeroed
+    size_t most_blocks;           // or zero
+    size_t apart_count;
+    const int32_t *apart;       // pairs of blocks, as ss_blocks.ids has them
+    double spacing, kept_count; // to thin the cloud; one or both are zero
+} ss_cloud_input;
+
+// The rows of the input that its spacing or kept_count leave, for ss_cloud_open. NULL is all.
+ss_status ss_cloud_thin(ss_job *job, ss_arena *arena, const ss_cloud_input *input, uint32_t **rows,
+                        size_t *kept);
+
+ss_status ss_cloud_find_blocks(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
+                               const ss_cloud_input *input, ss_baked *baked);
+
+// The same from the input's seating. `normals` are by point, and NULL for Gaussians.
+ss_status ss_cloud_transfer(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
+                            const ss_cloud_input *input, const vec3s *normals,
+                            ss_transfer *transfer, ss_blocks *blocks);
+
+// Soft first and then block by block, each in the cloud's order. `masses`, by point, weigh the
+// blocks' centres, and may be NULL. The rig's positions and centres are in the cloud's units.
+ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, const float *masses,
+                         ss_baked *baked);
+
+// Each soft point is in the territory of the block that is nearest along the surface, and the
+// surface is cut between the territories of blocks that are apart.
+typedef struct {
+    const ss_apart *apart;
+    int32_t *nearest_blocks; // by point, or NULL where nothing is apart
+} ss_cuts;
+
+// Also sets the rig's `apart`. Unless `seats` is zeroed, a point is in the territory of its
+// strongest block.
+ss_status ss_cloud_find_cuts(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
+                             const ss_cloud_input *input, const ss_transfer *transfer,
+                             ss_baked *baked, ss_cuts *cuts);
+
+static inline bool ss_is_cut(const ss_cuts *cuts, uint32_t point, uint32_t other) {
+    return cuts->nearest_blocks &&
+           ss_are_apart(cuts->apart, cuts->nearest_blocks[point], cuts->nearest_blocks[other]);
+}
+
+// Gathers the surfels' sources, positions, colours and labels. Normals, radii, links and chords are
+// the caller's, and stay NULL if it has none. The spacing is the cloud's unit, unless it is set.
+ss_status ss_cloud_finish(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
+                          const ss_cloud_input *input, ss_baked *baked);

@@ -1,0 +1,29 @@
+// How deep the eye sees at each pixel of a rectangle, through discs or translucent Gaussians.
+#pragma once
+
+#include "base/arena.h"
+#include "geometry/vec.h"
+
+// What one disc or Gaussian covers. At the offset (x, y) from its centre, the square of the
+// distance is conic.x x^2 + 2 conic.y x y + conic.z y^2, in radii or in standard deviations.
+typedef struct {
+    vec2s center, reach;
+    vec3s conic;
+    float opacity;
+    // It hides only what is deeper than this, which is past its own surface.
+    float depth;
+} ss_screen_ellipse;
+
+enum { SS_OCCLUSION_SIGMAS = 3 };
+
+typedef struct {
+    int left, bottom, width, height;
+    float *depths;
+} ss_occlusion;
+
+// Fills in `depths`: where the footprints let too little light through, or else infinity.
+ss_status ss_occlusion_draw(ss_job *job, ss_arena *arena, const ss_screen_ellipse *ellipses,
+                            size_t count, bool are_gaussian, ss_occlusion *occlusion);
+
+// The deepest of the four pixels round a place, so that no slanted surface hides itself.
+float ss_occlusion_depth(const ss_occlusion *occlusion, vec2s place);
