@@ -7,8 +7,6 @@
 #include "bake/apart.h"
 #include "bake/features.h"
 
-enum { SS_INFLUENCES = 4 };
-
 typedef struct {
     const ss_surface *surface; // these two are NULL for a capture, whose samples are its points
     const ss_samples *samples;

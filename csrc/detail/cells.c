@@ -104,7 +104,7 @@ static ss_status find_patches(ss_arena *scratch, sorting *task) {
     }
     ss_sets_number(task->patches, fine->soft_count);
     for (size_t i = 0; i < fine->soft_count; i++)
-        if (!is_linked[i]) task->patches[i] = ~fine->weight_blocks[SS_LEVEL_WEIGHTS * i];
+        if (!is_linked[i]) task->patches[i] = ~fine->weight_blocks[SS_INFLUENCES * i];
     return SS_OK;
 }
 

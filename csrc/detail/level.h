@@ -4,8 +4,7 @@
 
 #include "base/arena.h"
 #include "geometry/vec.h"
-
-enum { SS_LEVEL_WEIGHTS = 4 };
+#include "geometry/weight_table.h"
 
 // The piece of the baked surface that a surfel stands for, in its own level's spacings.
 typedef struct {

@@ -11,7 +11,7 @@
 // too, so only an outline has any.
 static const float MARGIN = 0.1F, SMALLEST_INSIDE = 0.7F;
 
-enum { MAX_BLOCKS = 4 * SS_LEVEL_WEIGHTS };
+enum { MAX_BLOCKS = 4 * SS_INFLUENCES };
 
 typedef struct {
     const ss_clusters *clusters;
@@ -83,8 +83,8 @@ static void merge_weights(const ss_clusters *clusters, cluster group, size_t mer
     size_t count = 0;
     EACH_MEMBER(group) {
         const float area = ss_footprint_of(fine, *member).area;
-        const size_t row = SS_LEVEL_WEIGHTS * (size_t)*member;
-        for (size_t k = row; k < row + SS_LEVEL_WEIGHTS; k++) {
+        const size_t row = SS_INFLUENCES * (size_t)*member;
+        for (size_t k = row; k < row + SS_INFLUENCES; k++) {
             size_t slot = 0;
             while (slot < count && blocks[slot] != fine->weight_blocks[k])
                 slot++;
@@ -94,9 +94,9 @@ static void merge_weights(const ss_clusters *clusters, cluster group, size_t mer
             sums[slot] += area * fine->weights[k];
         }
     }
-    uint32_t *kept_blocks = clusters->coarse->weight_blocks + SS_LEVEL_WEIGHTS * merged;
-    float *kept = clusters->coarse->weights + SS_LEVEL_WEIGHTS * merged;
-    for (size_t k = 0; k < SS_LEVEL_WEIGHTS; k++) {
+    uint32_t *kept_blocks = clusters->coarse->weight_blocks + SS_INFLUENCES * merged;
+    float *kept = clusters->coarse->weights + SS_INFLUENCES * merged;
+    for (size_t k = 0; k < SS_INFLUENCES; k++) {
         size_t strongest = 0;
         for (size_t slot = 1; slot < count; slot++)
             strongest = sums[slot] > sums[strongest] ? slot : strongest;
@@ -104,7 +104,7 @@ static void merge_weights(const ss_clusters *clusters, cluster group, size_t mer
         total += kept[k] = sums[strongest];
         sums[strongest] = 0;
     }
-    for (size_t k = 0; k < SS_LEVEL_WEIGHTS; k++)
+    for (size_t k = 0; k < SS_INFLUENCES; k++)
         kept[k] = total > 0 ? kept[k] / total : k == 0;
 }
 
@@ -152,8 +152,8 @@ ss_status ss_merge_clusters(ss_job *job, ss_arena *arena, ss_clusters *clusters)
     SS_ALLOC(arena, coarse->colors, 3 * coarse->count);
     SS_ALLOC(arena, coarse->block, coarse->count);
     SS_ALLOC(arena, coarse->footprints, coarse->count);
-    SS_ALLOC(arena, coarse->weight_blocks, SS_LEVEL_WEIGHTS * coarse->soft_count);
-    SS_ALLOC(arena, coarse->weights, SS_LEVEL_WEIGHTS * coarse->soft_count);
+    SS_ALLOC(arena, coarse->weight_blocks, SS_INFLUENCES * coarse->soft_count);
+    SS_ALLOC(arena, coarse->weights, SS_INFLUENCES * coarse->soft_count);
     SS_ALLOC(arena, coarse->cage_corners, 3 * coarse->riding_count);
     SS_ALLOC(arena, coarse->cage_weights, 3 * coarse->riding_count);
     merging task = {.clusters = clusters};

@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// A soft surfel follows this many blocks.
+enum { SS_INFLUENCES = 4 };
+
 // Point p has the entries [starts[p], starts[p + 1]), strongest first. Their weights sum to one.
 typedef struct {
     size_t point_count, entry_count;

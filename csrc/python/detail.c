@@ -25,9 +25,8 @@ static bool read_level(PyObject *arrays, ss_level *level) {
     level->radii = rows_of(radii, "radii", NPY_FLOAT32, 1, count);
     level->colors = rows_of(colors, "colors", NPY_UINT8, 3, count);
     level->block = rows_of(block, "block", NPY_INT32, 1, count);
-    level->weight_blocks =
-        rows_of(weight_blocks, "weight_blocks", NPY_INT32, SS_LEVEL_WEIGHTS, soft);
-    level->weights = rows_of(weights, "weights", NPY_FLOAT32, SS_LEVEL_WEIGHTS, soft);
+    level->weight_blocks = rows_of(weight_blocks, "weight_blocks", NPY_INT32, SS_INFLUENCES, soft);
+    level->weights = rows_of(weights, "weights", NPY_FLOAT32, SS_INFLUENCES, soft);
     level->links = rows_of(links, "links", NPY_INT32, 3, &level->link_count);
     level->cage_corners = rows_of(cage_corners, "cage_corners", NPY_INT32, 3, riding);
     level->cage_weights = rows_of(cage_weights, "cage_weights", NPY_FLOAT32, 3, riding);
@@ -43,8 +42,8 @@ static PyObject *adopt_level(ss_arena *arena, const ss_level *level) {
         ss_py_adopt(arena, level->radii, NPY_FLOAT32, count, 0), "colors",
         ss_py_adopt(arena, level->colors, NPY_UINT8, count, 3), "block",
         ss_py_adopt(arena, level->block, NPY_INT32, count, 0), "rig", "weight_blocks",
-        ss_py_adopt(arena, level->weight_blocks, NPY_INT32, soft, SS_LEVEL_WEIGHTS), "weights",
-        ss_py_adopt(arena, level->weights, NPY_FLOAT32, soft, SS_LEVEL_WEIGHTS), "chords",
+        ss_py_adopt(arena, level->weight_blocks, NPY_INT32, soft, SS_INFLUENCES), "weights",
+        ss_py_adopt(arena, level->weights, NPY_FLOAT32, soft, SS_INFLUENCES), "chords",
         ss_py_adopt(arena, level->chords, NPY_INT32, soft, 4), "links",
         ss_py_adopt(arena, level->links, NPY_INT32, level->link_count, 3), "cage_corners",
         ss_py_adopt(arena, level->cage_corners, NPY_INT32, riding, 3), "cage_weights",
