@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from . import baked, points
 from .motion.spaces import doubles, inverse, moved

@@ -7,8 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from structsurfel._arrays import Doubles
-from structsurfel._up import Up, turn_between
+from structsurfel._host import Doubles, Up, turn_between
 
 _UP, _SURVEY = "structsurfel_up", "structsurfel_survey"
 """Custom properties, of which the second is what Blender's origin stands for, in doubles."""

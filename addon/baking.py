@@ -12,9 +12,7 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles, Floats
-from structsurfel._bake import bake_aside
-from structsurfel._gaussians import is_gaussian
+from structsurfel._host import Doubles, Floats, bake_aside, is_gaussian
 
 from . import (
     applied,

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Image, Material, Mesh, Object
 from mathutils import Matrix
 
-from structsurfel._colors import srgb_from_linear
+from structsurfel._host import srgb_from_linear
 
 from .shader_graphs import shaders_of, traced
 

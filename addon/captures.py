@@ -9,8 +9,7 @@ from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles, Floats, Indices, read_only
-from structsurfel._placing import linear_between, placed
+from structsurfel._host import Doubles, Floats, Indices, linear_between, placed, read_only
 
 from . import axes, columns, points
 from .nodes import surfels as surfel_nodes

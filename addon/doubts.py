@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 import structsurfel as ss
-from structsurfel._coarseness import share_of_bent_normals
+from structsurfel._host import share_of_bent_normals
 
 from .base_colors import materials_of
 from .glows import glows, shared_glow

@@ -14,9 +14,7 @@ from bpy.types import Depsgraph, Object, Scene
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._detail_levels import levels_of
-from structsurfel._engine import Engine
-from structsurfel._pool import Allocate
+from structsurfel._host import Allocate, Engine, levels_of
 
 from . import applied, baked, holders, motion, points, problems, storage, upkeep
 

@@ -10,9 +10,7 @@ from bpy.types import Mesh
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._arrays import Bytes, Floats
-from structsurfel._gaussians import is_gaussian
-from structsurfel._pool import Allocate
+from structsurfel._host import Allocate, Bytes, Floats, is_gaussian
 
 from .source import read_array
 

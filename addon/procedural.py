@@ -17,8 +17,7 @@ from mathutils import Matrix
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._colors import srgb_from_linear
-from structsurfel._probes import nearest_others, probe_triangles
+from structsurfel._host import nearest_others, probe_triangles, srgb_from_linear
 
 from .base_colors import base_color, has_pixels, materials_of, rendered_uv_layer
 from .nodes.kit import Tree

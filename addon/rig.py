@@ -16,7 +16,7 @@ from mathutils import Matrix, Vector
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._gaussians import is_gaussian
+from structsurfel._host import is_gaussian
 
 from . import baked, bones, holders, points, storage
 from .nodes import material

@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Image, Mesh, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._colors import srgb_from_linear
+from structsurfel._host import srgb_from_linear
 
 from . import temporary
 from .base_colors import base_color, materials_of, rendered_uv_layer

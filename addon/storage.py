@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Mesh
 
 import structsurfel as ss
-from structsurfel._ssf import model_from_bytes, model_to_bytes
+from structsurfel._host import model_from_bytes, model_to_bytes
 
 from .source import read_array
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from timing import median_ms, report
 
 import structsurfel as ss
-from structsurfel._detail_levels import levels_of
-from structsurfel._device import renderer
+from structsurfel._base.device import renderer
+from structsurfel._pose.levels import levels_of
 
 COUNT = 10_000_000
 HEIGHT, SIZE = 300, 360

@@ -7,10 +7,11 @@ import scenes
 from timing import median_ms, report
 
 import structsurfel as ss
-from structsurfel import _core, _device
-from structsurfel._gaussians import is_gaussian
-from structsurfel._layers import Layer
-from structsurfel._render import draw
+from structsurfel import _core
+from structsurfel._base.device import Device, renderer
+from structsurfel._model.gaussians import is_gaussian
+from structsurfel._render.draw_list import Layer
+from structsurfel._render.render import draw
 
 SIZE = (1920, 1080)
 COUNT = 10_000_000
@@ -21,7 +22,7 @@ SOFTWARE_COUNT, SOFTWARE_RUNS = 200_000, 1
 
 
 def time_device(
-    device: _device.Device, model: ss.Model, poses: scenes.Poses, camera: ss.Camera, runs: int
+    device: Device, model: ss.Model, poses: scenes.Poses, camera: ss.Camera, runs: int
 ) -> dict[str, tuple[float, str]]:
     """For each kind of work, its time and the bytes that a frame moves. Each run has a new pose."""
     player = ss.Player(model, device)
@@ -53,7 +54,7 @@ def compare(model: ss.Model, poses: scenes.Poses, runs: int) -> dict[str, tuple[
 
 def main(count: int | None = None) -> None:
     try:
-        name, is_hardware = _device.renderer()
+        name, is_hardware = renderer()
     except ss.DeviceError as error:
         print(f"Not run: {error}")
         return

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from timing import report
 
-PROGRAM = Path(__file__).parents[1] / "tests" / "past_limits.py"
+PROGRAM = Path(__file__).parents[1] / "tests/support" / "past_limits.py"
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from timing import DATA, ROOT
 
 import structsurfel as ss
 
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(ROOT / "tests/support"))
 from gaussian_models import on_surface
 from shapes import at_rest, motion
 from waves import wave_transforms

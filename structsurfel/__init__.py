@@ -9,40 +9,36 @@ if _find_spec(f"{__name__}._core") is None:
     )
 
 from . import paint, stages
-from ._animation import Animation, load_animation
-from ._auto_rig import AutoRig, auto_rig
-from ._bake import bake
-from ._cage import Cage
-from ._cage_files import load_cage
-from ._camera import Camera
-from ._clip import Clip
-from ._detail import Detail
-from ._errors import (
-    BudgetWarning,
-    DeviceError,
-    Error,
-    FileError,
-    InputError,
-    LimitError,
-)
-from ._export import export
-from ._films import save_film
-from ._frame import Frame
-from ._loaders import load_mesh, load_points, load_splats
-from ._mass_spring import MassSpring
-from ._mesh import Material, Mesh
-from ._model import Blocks, Features, Model
+from ._bake.bake import bake
+from ._base.errors import BudgetWarning, DeviceError, Error, FileError, InputError, LimitError
+from ._drivers.animation import Animation, load_animation
+from ._drivers.mass_spring import MassSpring
+from ._drivers.spring_controls import Muscle
+from ._io.export import export
+from ._io.films.write import save_film
+from ._io.load import load_mesh, load_points, load_splats
+from ._io.obj.cages import load_cage
+from ._io.pickles import register_old_names as _register_old_names
+from ._model.clip import Clip
+from ._model.model import Blocks, Features, Model
+from ._model.report import Report
+from ._model.skeleton import Skeleton
+from ._model.ssf import load_model
+from ._model.surfels import Surfels
 from ._notebook.view import view
-from ._player import Player
-from ._points import Points, Splats
-from ._render import render
-from ._report import Report
-from ._skeleton import Skeleton
-from ._skin import Skin
-from ._spring_controls import Muscle
-from ._ssf import load_model
-from ._subdivide import Subdivision, subdivide
-from ._surfels import Surfels
+from ._pose.frame import Frame
+from ._pose.player import Player
+from ._render.camera import Camera
+from ._render.detail import Detail
+from ._render.render import render
+from ._rigging.auto_rig import AutoRig, auto_rig
+from ._rigging.cage import Cage
+from ._rigging.subdivision import Subdivision, subdivide
+from ._sources.mesh import Material, Mesh
+from ._sources.points import Points, Splats
+from ._sources.skin import Skin
+
+_register_old_names()
 
 __version__ = "0.1.0"
 

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Doubles, Floats, Indices
+from ._base.arrays import Doubles, Floats, Indices
 
 def configure(threads: int, simd: bool, /) -> None: ...
 def configuration() -> tuple[int, str]: ...

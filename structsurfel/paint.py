@@ -3,6 +3,6 @@
 The maps of meshes are (H, W, 3) uint8 arrays, top row first, ready for `bake` or for saving.
 """
 
-from ._paint import cloth_grid, dots, gaps, palette, regions
+from ._painting.maps import cloth_grid, dots, gaps, palette, regions
 
 __all__ = ["cloth_grid", "dots", "gaps", "palette", "regions"]

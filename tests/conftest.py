@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import structsurfel as ss
-from structsurfel import DeviceError, _core, _device
+from structsurfel import DeviceError, _core
+from structsurfel._base.device import renderer
 from structsurfel._cli import main
 
 # Software OpenGL takes five minutes to compile that version's EEVEE. All these run in 5.2 too.
@@ -87,7 +88,7 @@ def cli(tmp_path, monkeypatch, capsys):
 def gpu():
     """The OpenGL renderer, which may be Mesa's software one."""
     try:
-        return _device.renderer()
+        return renderer()
     except DeviceError as error:
         missing(str(error))
 

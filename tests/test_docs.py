@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import structsurfel as ss
-from structsurfel._cli._arguments import parse
+from structsurfel._cli.arguments import parse
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

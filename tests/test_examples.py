@@ -1,30 +1,13 @@
 """Runs the examples as users do, at a small size."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from PIL import Image
-
-import structsurfel as ss
-
-EXAMPLES = Path(__file__).parents[1] / "examples"
-
-
-def run(name, *arguments):
-    return subprocess.run(
-        [sys.executable, EXAMPLES / name, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        env={**os.environ, "PYTHONPATH": str(Path(ss.__file__).parents[1])},
-    )
+from processes import run_example
 
 
 def panels(name, source, folder, count, blocks):
-    result = run(name, source, "-o", folder / "out.png", "--count", count, "--size", 120)
+    result = run_example(name, source, "-o", folder / "out.png", "--count", count, "--size", 120)
     assert result.returncode == 0, result.stderr
     assert f"{blocks} blocks" in result.stdout
     return np.hsplit(np.array(Image.open(folder / "out.png"), int), 3)
@@ -44,7 +27,7 @@ def test_the_head_changes_its_face_and_nothing_else(data, gpu, tmp_path):
 
 
 def test_the_arm_bends_by_its_numbered_groups(gpu, tmp_path):
-    result = run("arm.py", "-o", tmp_path / "out.png", "--count", 10_000, "--size", 120)
+    result = run_example("arm.py", "-o", tmp_path / "out.png", "--count", 10_000, "--size", 120)
     assert result.returncode == 0, result.stderr
     assert "9 blocks" in result.stdout
     covered = np.hsplit(np.array(Image.open(tmp_path / "out.png"))[..., 3] > 127, 3)
@@ -54,7 +37,9 @@ def test_the_arm_bends_by_its_numbered_groups(gpu, tmp_path):
 
 def test_the_fox_walks(data, gpu, tmp_path):
     film = tmp_path / "fox.gif"
-    result = run("fox.py", data / "rigged/Fox.glb", "-o", film, "--count", 2000, "--size", 40)
+    result = run_example(
+        "fox.py", data / "rigged/Fox.glb", "-o", film, "--count", 2000, "--size", 40
+    )
     assert result.returncode == 0, result.stderr
     with Image.open(film) as image:
         assert image.n_frames == 18  # Pillow would merge frames that are the same.
@@ -62,7 +47,9 @@ def test_the_fox_walks(data, gpu, tmp_path):
 
 def test_the_cat_is_rigged_and_takes_two_poses(data, gpu, tmp_path):
     cat = data / "unrigged" / "cat-low-resolution.obj"
-    result = run("auto_rig.py", cat, "-o", tmp_path / "out.png", "--count", 5000, "--size", 60)
+    result = run_example(
+        "auto_rig.py", cat, "-o", tmp_path / "out.png", "--count", 5000, "--size", 60
+    )
     assert "quadruped" in result.stdout, result.stderr
     _, one, other = np.hsplit(np.array(Image.open(tmp_path / "out.png")).min(axis=2) < 240, 3)
     assert (one & other).sum() > (one ^ other).sum() > 30
@@ -70,7 +57,7 @@ def test_the_cat_is_rigged_and_takes_two_poses(data, gpu, tmp_path):
 
 @pytest.mark.parametrize("name", ["spot.py", "head.py", "fox.py"])
 def test_a_wrong_path_gets_one_line(name, tmp_path):
-    result = run(name, tmp_path / "nowhere")
+    result = run_example(name, tmp_path / "nowhere")
     assert result.returncode == 1
     assert "nowhere" in result.stderr
     assert len(result.stderr.splitlines()) == 1

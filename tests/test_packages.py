@@ -86,4 +86,4 @@ def test_an_empty_environment_runs_the_cloth_demo(way, python_and_numpy, request
     python = tmp_path / "empty" / "bin" / "python"
     package = request.getfixturevalue(way)
     run(python, "-m", "pip", "install", "--quiet", "--no-compile", numpy, package, cwd=tmp_path)
-    run(python, "-I", ROOT / "tests" / "installed.py", "--draw", cwd=tmp_path)
+    run(python, "-I", ROOT / "tests/support" / "installed.py", "--draw", cwd=tmp_path)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import structsurfel as ss
-from structsurfel._cli._arguments import full_parser
+from structsurfel._cli.arguments import full_parser
 
 HERE = Path(__file__).parent
 # Only the library makes these, so their constructors are not public.

@@ -9,20 +9,21 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
-from structsurfel._arrays import Doubles
-from structsurfel._demos.face import (
+from structsurfel._host import (
     EXPRESSIONS,
     SCHEDULE,
     SECONDS,
     STRENGTH,
+    Block,
+    Doubles,
+    Part,
     activation,
+    head,
     head_pose,
     key_times,
+    head_parts,
     targets,
 )
-from structsurfel._demos.face_parts import loose_parts
-from structsurfel._demos.face_skin import Block, head
-from structsurfel._demos.sculpting import Part
 
 from .. import baked
 from ..motion import controls, drivers, muscles
@@ -56,7 +57,7 @@ def build(context: Context) -> Object:
 
 
 def _head(context: Context) -> Object:
-    parts = [head(), *loose_parts()]
+    parts = [head(), *head_parts()]
     starts = np.cumsum([0, *(len(part.points) for part in parts)])
     points, colors, labels = (
         np.concatenate([getattr(part, name) for part in parts])

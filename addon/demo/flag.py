@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
-from structsurfel._demos.cloth import HEIGHT, WIDTH, texture
+from structsurfel._host import HEIGHT, WIDTH, texture
 
 from .. import baked
 from ..motion.operators import add_wind

@@ -8,8 +8,8 @@ import numpy as np
 from bpy.types import Bone, Context, Depsgraph, Mesh, Object
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
-from structsurfel._following import (
+from structsurfel._host import (
+    Doubles,
     block_samples,
     nearest_on_mesh,
     nearest_segment,

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Matrix
 
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from .. import baked, bones
 from .spaces import doubles, inverse, translation, world_of

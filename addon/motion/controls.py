@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Matrix
 
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from .spaces import doubles, inverse, translation
 

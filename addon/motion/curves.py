@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Action, FCurve
 
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from ..source import read_array
 

@@ -15,8 +15,9 @@ import numpy as np
 from bpy.types import Context, Depsgraph, Object, Scene
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles, Floats
-from structsurfel._following import (
+from structsurfel._host import (
+    Doubles,
+    Floats,
     Riders,
     best_rigid,
     block_samples,

@@ -5,8 +5,7 @@ import numpy as np
 from bpy.types import Context, Depsgraph, Object
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
-from structsurfel._pinning import first_pins, is_cloth
+from structsurfel._host import Doubles, first_pins, is_cloth
 
 from .. import baked, captures, holders, problems, storage
 from . import (

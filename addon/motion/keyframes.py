@@ -13,7 +13,7 @@ from bpy.types import Context, Event, Object
 from mathutils import Euler, Matrix
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from .. import holders
 from ..commands import SurfaceCommand

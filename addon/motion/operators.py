@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Context, Object
 from mathutils import Vector
 
-from structsurfel._pinning import flying_direction
+from structsurfel._host import flying_direction
 
 from ..commands import SurfaceCommand
 from . import drivers, recording, spring_inputs, spring_settings

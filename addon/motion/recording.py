@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Context, Depsgraph, Object
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from . import rest, spring_inputs
 from .spaces import doubles

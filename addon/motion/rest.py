@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Context, Mesh, Object
 from mathutils import Matrix
 
-from structsurfel._arrays import Doubles, Floats, Indices
+from structsurfel._host import Doubles, Floats, Indices
 
 from .. import baked, bones
 from ..source import read_array, triangle_table

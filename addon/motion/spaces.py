@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from structsurfel._arrays import Doubles
-from structsurfel._following import nearest_turns
-from structsurfel._placing import _quaternions
+from structsurfel._host import Doubles, _quaternions, nearest_turns
 
 
 def doubles(values: Any) -> Doubles:

@@ -12,8 +12,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
-from structsurfel._arrays import Doubles
-from structsurfel._following import nearest_turns
+from structsurfel._host import Doubles, nearest_turns
 
 from .spaces import doubles, inverse, rigid, translation
 from .tracks import Hidden, Timeline, Track, combined, still

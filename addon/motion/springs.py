@@ -11,7 +11,7 @@ from bpy.types import Depsgraph, Object
 from mathutils import Quaternion
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from .. import baked
 from . import controls, spring_inputs

@@ -14,7 +14,7 @@ import numpy as np
 from bpy.types import ID, Object
 from mathutils import Euler, Matrix, Quaternion
 
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from . import curves
 from .spaces import doubles, inverse

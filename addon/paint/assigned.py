@@ -7,8 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 import structsurfel as ss
-from structsurfel._arrays import Bytes, Indices
-from structsurfel._gaps import grow_aside
+from structsurfel._host import Bytes, Indices, grow_aside
 
 from .. import captures
 from ..stepping import Progress

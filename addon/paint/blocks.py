@@ -9,8 +9,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel import _uv_layouts, stages
-from structsurfel._arrays import Bytes
+from structsurfel._host import Bytes, sample
 
 from ..source import read_image
 from . import maps, meshes
@@ -120,7 +119,7 @@ def replace_map(source: Object, shape: ss.Mesh, pixels: Bytes) -> None:
     """With one that is known to hold just the listed colours. Also estimates their surfels."""
     maps.replace(source, "hardness", pixels)
     source.structsurfel_paint.listed_map = source.structsurfel.hardness.name
-    samples = _uv_layouts.sample(shape, pixels, _enough_samples(source))
+    samples = sample(shape, pixels, _enough_samples(source))
     codes, uses = np.unique(samples.astype(int) @ (1 << 16, 1 << 8, 1), return_counts=True)
     sizes = uses * source.structsurfel.count / len(samples)
     found = {f"#{code:06x}": _rough(size) for code, size in zip(codes, sizes, strict=True)}
@@ -135,7 +134,7 @@ def survey(context: Context, source: Object) -> None:
         wanted = source.structsurfel.count
         mesh = meshes.evaluated_shape(context, source)
         enough = _enough_samples(source)
-        surfels, found = stages.merge(mesh, pixels, count=min(wanted, enough))
+        surfels, found = ss.stages.merge(mesh, pixels, count=min(wanted, enough))
         shares = np.bincount(surfels.block + 1)[1:] / len(surfels)
         sizes = {
             name: _rough(share * wanted) for name, share in zip(found.names, shares, strict=False)

@@ -11,7 +11,7 @@ import bpy
 from bpy.types import ID, Brush, Image, Scene
 from mathutils import Color
 
-from structsurfel._colors import linear_from_srgb
+from structsurfel._host import linear_from_srgb
 
 _OURS = "structsurfel_own"
 

@@ -8,7 +8,7 @@ from bpy.types import Context, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._assembly import assemble
+from structsurfel._host import assemble
 
 from ..source import read_image
 from . import maps, meshes

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Image, Object
 from numpy.typing import NDArray
 
-from structsurfel._colors import linear_from_srgb
+from structsurfel._host import linear_from_srgb
 
 from . import freshness, maps
 from .state import state_of

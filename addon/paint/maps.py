@@ -11,7 +11,7 @@ from bpy.types import Image, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._arrays import Bytes
+from structsurfel._host import Bytes
 
 KINDS = ("hardness", "softness")
 _OURS = "structsurfel_map"

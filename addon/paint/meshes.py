@@ -11,7 +11,7 @@ from bpy.types import Context, Mesh, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel import _uv_layouts
+from structsurfel._host import tells_places_apart
 
 from .. import temporary
 from ..base_colors import rendered_uv_layer
@@ -85,7 +85,7 @@ def require_uvs(source: Object) -> None:
 
 def ensure_uvs(context: Context, source: Object) -> bool:
     """For a fresh hardness map, in Object Mode. True if it had to make new UVs."""
-    if _uv_layouts.tells_places_apart(shape(source, source.data)):
+    if tells_places_apart(shape(source, source.data)):
         return False
     set_own_uvs(source, _unwrapped(context, source))
     return True

@@ -7,7 +7,7 @@ from bpy.types import Context, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel import _uv_layouts, _zones
+from structsurfel._host import face_mask, tells_places_apart, texels_of_color
 
 from .. import baked, captures
 from ..commands import SourceCommand, enter_object_mode
@@ -37,9 +37,7 @@ class PaintCommand(SourceCommand):
 
     def warn_of_modifiers(self, context: Context, source: Object) -> None:
         may_repeat = any(each.type in ("ARRAY", "MIRROR", "NODES") for each in source.modifiers)
-        if may_repeat and not _uv_layouts.tells_places_apart(
-            meshes.evaluated_shape(context, source)
-        ):
+        if may_repeat and not tells_places_apart(meshes.evaluated_shape(context, source)):
             self.report(
                 {"WARNING"},
                 "A modifier repeats the UVs, so its copies share their paint. "
@@ -142,7 +140,7 @@ class STRUCTSURFEL_OT_remove_block(PaintCommand):
             assigned.remove(subject, state.blocks[state.active_block].name)
         elif image is not None:
             maps.require_pixels(image)
-            painted = _zones.texels_of_color(
+            painted = texels_of_color(
                 read_image(image), blocks.colors(state.blocks.keys()), state.active_block
             )
             edits.fill(subject, painted, (1.0, 1.0, 1.0))
@@ -191,7 +189,7 @@ class STRUCTSURFEL_OT_fill_faces(PaintCommand):
         if not state.blocks and state.active_block != SOFT:
             blocks.add(subject)
         width, height = subject.structsurfel.hardness.size
-        mask = _zones.face_mask(*self.selected(subject), height, width)
+        mask = face_mask(*self.selected(subject), height, width)
         edits.fill(subject, mask, active_color(subject))
         state.show_paint = True
 

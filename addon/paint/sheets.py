@@ -6,8 +6,7 @@ import itertools
 import numpy as np
 
 import structsurfel as ss
-from structsurfel import _uv_layouts
-from structsurfel._arrays import Doubles, Floats, Indices
+from structsurfel._host import Doubles, Floats, Indices, sheet_uvs, tells_places_apart
 
 _FULL = 0.995
 """The share of the square that a layout must cover."""
@@ -20,11 +19,11 @@ _SQUARE = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
 def corner_uvs(shape: ss.Mesh) -> Doubles | None:
     """(F, 3, 2): by its shape, or by its UVs if it is a tube or tapers. None if neither will do."""
-    flat, own = _uv_layouts.sheet_uvs(shape), None
+    flat, own = sheet_uvs(shape), None
     flat = None if flat is None else flat[shape.faces]
     if flat is not None and _is_full(flat):
         return flat
-    if shape.uvs is not None and _uv_layouts.tells_places_apart(shape):
+    if shape.uvs is not None and tells_places_apart(shape):
         own = shape.uvs.astype(np.float64)
         own = (own - own.min(axis=(0, 1))) / np.ptp(own, axis=(0, 1))
     if own is not None and _is_full(own):

@@ -12,8 +12,16 @@ from bpy.types import Context, Mesh, Object, OperatorProperties
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel import _texels, _zones
-from structsurfel._arrays import Bytes, Floats
+from structsurfel._host import (
+    BLEED,
+    Bytes,
+    Floats,
+    dilate,
+    flat_colors,
+    label_map,
+    loose_parts,
+    strongest_groups,
+)
 
 from .. import bones
 from ..source import read_array, triangle_table
@@ -136,7 +144,7 @@ def _by_materials(source: Object, mesh: Mesh) -> _Division:
 def _by_colors(source: Object, mesh: Mesh) -> _Division:
     layer = mesh.color_attributes[source.data.color_attributes.active_color_name]
     rgba = np.rint(read_array(layer.data, "color_srgb", 4).clip(0, 1) * 255).astype(np.uint8)
-    labels, colors = _zones.flat_colors(rgba)
+    labels, colors = flat_colors(rgba)
     if layer.domain == "POINT":
         labels = labels[meshes.corner_vertices(mesh)]
     titles = [f"{layer.name} {number + 1}" for number in range(len(colors))]
@@ -220,10 +228,10 @@ class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
         if self.by == "VERTEX_GROUPS":
             titles = groups.usable(source, bones_only=self.bones_only)
             found = groups.weights(context, source, titles)
-            labels, weights = _zones.strongest_groups(found, len(shape.vertices))
+            labels, weights = strongest_groups(found, len(shape.vertices))
             return _Division(labels, titles, weights)
         if self.by == "LOOSE_PARTS":
-            parts = _zones.loose_parts(shape)
+            parts = loose_parts(shape)
             return _Division(parts[:, None], [f"Part {n + 1}" for n in range(parts.max() + 1)])
         with meshes.evaluated(context, source) as mesh:
             return (_by_materials if self.by == "MATERIALS" else _by_colors)(source, mesh)
@@ -238,14 +246,14 @@ class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
             division = self.divide(context, subject, shape)
             if not self.properties.is_property_set("gap"):
                 self.gap = float(f"{_USUAL_GAP * np.ptp(shape.vertices, axis=0).max():.2g}")
-            image = _zones.label_map(
+            image = label_map(
                 shape,
                 division.labels,
                 division.weights,
                 gap=0 if self.by == "LOOSE_PARTS" else self.gap,
                 size=maps.size_for(subject),
             )
-            image = _texels.bleed(image, _zones.BLEED)
+            image = dilate(image, BLEED)
             kept = np.flatnonzero(np.bincount(image.ravel() + 1)[1:])
             if not 0 < len(kept) <= _MOST_BLOCKS:
                 raise ss.InputError(

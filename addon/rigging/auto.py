@@ -13,8 +13,7 @@ from bpy.types import Context, Object
 from mathutils import Matrix, Vector
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
-from structsurfel._auto_rig import auto_rig_aside
+from structsurfel._host import Doubles, auto_rig_aside
 
 from .. import baked, bones, captures, problems, stepping, temporary
 from ..commands import enter_object_mode

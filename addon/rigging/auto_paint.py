@@ -8,9 +8,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel import _texels, _uv_layouts, _zones
-from structsurfel._arrays import Indices
-from structsurfel._placing import placed
+from structsurfel._host import BLEED, Indices, dilate, label_map, placed, tells_places_apart
 
 from .. import captures, temporary
 from ..motion import rest
@@ -64,15 +62,15 @@ def paint(context: Context, source: Object, labels: Indices, titles: list[str]) 
         assert isinstance(shape, ss.Mesh)
         _check_count(source, labels, len(shape.vertices))
         repeaters = [each for each in source.modifiers if each.type in ("MIRROR", "ARRAY")]
-        if repeaters and not _uv_layouts.tells_places_apart(shape):
+        if repeaters and not tells_places_apart(shape):
             raise ss.InputError(
                 f'"{repeaters[0].name}" repeats the UVs, so its copies cannot get their own '
                 "blocks; apply that modifier first"
             )
-        image = _zones.label_map(shape, labels[shape.faces], size=maps.size_for(source))
+        image = label_map(shape, labels[shape.faces], size=maps.size_for(source))
     table = np.vstack([blocks.colors(names), np.full((1, 3), 255, np.uint8)])
     blocks.start_over(source, names, titles, origins)
-    blocks.replace_map(source, shape, table[_texels.bleed(image, _zones.BLEED)])
+    blocks.replace_map(source, shape, table[dilate(image, BLEED)])
     if has_new_uvs or source.structsurfel.softness is None:
         maps.replace(source, "softness")
 

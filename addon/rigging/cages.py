@@ -10,8 +10,7 @@ import numpy as np
 from bpy.types import Context, Mesh, Object
 
 import structsurfel as ss
-from structsurfel import _cage_groups
-from structsurfel._arrays import Doubles, Indices
+from structsurfel._host import Doubles, Indices, read_parents
 
 from .. import bones, captures, temporary
 from ..base_colors import rendered_uv_layer
@@ -130,7 +129,7 @@ def _faces(source: Object, mesh: Mesh, matrix: Doubles) -> Faces:
 
 def _numeric_parents(thing: Object) -> dict[str, str | None]:
     names = tuple(group.name for group in thing.vertex_groups)
-    rows = _cage_groups.read_parents(None, names)
+    rows = read_parents(None, names)
     return {name: names[row] if row >= 0 else None for name, row in zip(names, rows, strict=True)}
 
 

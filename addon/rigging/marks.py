@@ -12,7 +12,7 @@ from bpy_extras import view3d_utils
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
-from structsurfel._picking import Outline, pick
+from structsurfel._host import Outline, pick
 
 from .. import baked, captures
 from ..commands import enter_object_mode

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from structsurfel._arrays import Doubles
+from structsurfel._host import Doubles
 
 from .. import bones
 from ..motion.spaces import doubles

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles, Floats, Indices
-from structsurfel._following import nearest_vertices
+from structsurfel._host import Doubles, Floats, Indices, nearest_vertices
 
 _REACH = 0.1
 """From a place to its extremity, as a share of the rig's size."""

@@ -9,9 +9,7 @@ import numpy as np
 from bpy.types import Context, Modifier, Object
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles, Floats, Indices
-from structsurfel._rigging import Rigging
-from structsurfel._skin_smoothed import SmoothedSkin
+from structsurfel._host import Doubles, Floats, Indices, Rigging, SmoothedSkin
 
 from .. import captures, temporary
 from ..bones import modifier_of

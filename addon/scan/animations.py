@@ -10,8 +10,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel._animation import load_either
-from structsurfel._gaussians import GAUSSIAN_ATTRIBUTES, is_gaussian
+from structsurfel._host import GAUSSIAN_ATTRIBUTES, is_gaussian, load_either
 
 from .. import axes, baking, bones, captures, motion, paint
 from ..motion import keyframes

@@ -10,8 +10,7 @@ from bpy.types import Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
-from structsurfel._clips import INTERPOLATIONS, Clips
+from structsurfel._host import INTERPOLATIONS, Clips, Doubles
 
 from .. import baked, bones, temporary
 from ..motion import armature as armature_driver

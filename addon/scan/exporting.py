@@ -9,9 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 import structsurfel as ss
-from structsurfel._export import check_export
-from structsurfel._files import check_writable
-from structsurfel._gaussians import is_gaussian
+from structsurfel._host import check_export, check_writable, is_gaussian
 
 from .. import axes, baked, captures, points, storage
 from ..baked import FROZEN

@@ -8,7 +8,7 @@ from bpy.types import Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._gaussians import HARMONIC_COUNTS
+from structsurfel._host import HARMONIC_COUNTS
 
 from ..source import read_array
 

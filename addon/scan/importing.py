@@ -9,7 +9,7 @@ from bpy.props import CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, Object, Operator, OperatorFileListElement
 
 import structsurfel as ss
-from structsurfel._loaders import CAPTURE_SUFFIXES, load_capture
+from structsurfel._host import CAPTURE_SUFFIXES, load_capture
 
 from .. import axes, baked, captures
 from ..commands import Command, enter_object_mode

@@ -6,8 +6,7 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._gaussians import GAUSSIAN_ATTRIBUTES
-from structsurfel._picking import usual_gap
+from structsurfel._host import GAUSSIAN_ATTRIBUTES, usual_gap
 
 from .. import axes, captures, columns, points
 

@@ -8,7 +8,7 @@ from bpy.types import Context, Menu, Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._following import block_samples, nearest_vertices
+from structsurfel._host import block_samples, nearest_vertices
 
 from .. import baked, temporary
 from ..motion.drivers import model_of

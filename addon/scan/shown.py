@@ -11,8 +11,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Object, Scene
 
 import structsurfel as ss
-from structsurfel._arrays import Indices
-from structsurfel._placing import placed
+from structsurfel._host import Indices, placed
 
 from .. import captures, problems, viewport
 from ..paint import assigned

@@ -10,9 +10,7 @@ from bpy.types import Bone, Context, Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
-from structsurfel._clips import INTERPOLATIONS
-from structsurfel._following import nearest_turns
+from structsurfel._host import INTERPOLATIONS, Doubles, nearest_turns
 
 from ..motion import curves
 from ..motion.spaces import decomposed, doubles, has_shear

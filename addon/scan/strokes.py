@@ -12,8 +12,7 @@ from bpy.types import Context, Event, Object, OperatorMousePath, SpaceView3D
 from gpu_extras.batch import batch_for_shader
 
 import structsurfel as ss
-from structsurfel._arrays import Indices
-from structsurfel._picking import Outline, Screen, pick
+from structsurfel._host import Indices, Outline, Screen, pick
 
 from .. import baked, captures
 from ..paint import assigned, blocks, session

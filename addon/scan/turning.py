@@ -6,10 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles, Floats, read_only
-from structsurfel._clips import Clips
-from structsurfel._gaussians import is_gaussian
-from structsurfel._placing import harmonics_under, turned_rotations
+from structsurfel._host import (
+    Clips,
+    Doubles,
+    Floats,
+    harmonics_under,
+    is_gaussian,
+    read_only,
+    turned_rotations,
+)
 
 
 def turned(model: ss.Model, turn: Doubles) -> ss.Model:

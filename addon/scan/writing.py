@@ -11,10 +11,7 @@ import numpy as np
 from bpy.types import Object
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles
-from structsurfel._files import numbered
-from structsurfel._subjects import are_gaussians
-from structsurfel._up import SPLAT_UP
+from structsurfel._host import SPLAT_UP, Doubles, are_gaussians, numbered
 
 from .. import axes, captures, playback, storage, temporary
 from ..motion.spaces import doubles, translation, world_of

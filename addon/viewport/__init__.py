@@ -10,7 +10,7 @@ import gpu
 import numpy as np
 from bpy.types import Context, Object, Scene, SpaceView3D
 
-from structsurfel._detail_sight import Fade
+from structsurfel._host import Fade
 
 from .. import baked, holders, points, problems
 from ..points import HAS_NATIVE_SPLATS

@@ -4,8 +4,7 @@
 import numpy as np
 
 import structsurfel as ss
-from structsurfel._arrays import Indices
-from structsurfel._gaussians import is_gaussian
+from structsurfel._host import Indices, is_gaussian
 
 from .. import points
 from . import uploads

@@ -13,8 +13,7 @@ import numpy as np
 from bpy.types import Area, Context, Object, Region
 
 import structsurfel as ss
-from structsurfel._arrays import Indices
-from structsurfel._detail_sight import Fade, Lens, Pick, Sight
+from structsurfel._host import Fade, Indices, Lens, Pick, Sight
 
 from .. import points, storage
 from . import uploads

@@ -12,9 +12,7 @@ import gpu
 import numpy as np
 from bpy.types import Context, Object
 
-from structsurfel import _core
-from structsurfel._arrays import Bytes, Doubles, Floats
-from structsurfel._render_gaussians import placements
+from structsurfel._host import Bytes, Doubles, Floats, depth_order, placements
 
 from ..source import read_array
 from . import gaussian_shaders, shaders, uploads
@@ -171,5 +169,5 @@ def _sort(view: _View, parts: list[Part], tables: list[Floats], rows: list[int])
         for (_, each, *_), own, row in zip(parts, planes, rows, strict=False)
     )
     order = np.empty(sum(len(part.upload) for part in parts), np.float32)
-    view.count = _core.depth_order(listed, order)
+    view.count = depth_order(listed, order)
     view.order, view.sorted_for = uploads.texture_of(order[: view.count, None]), key

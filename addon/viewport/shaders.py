@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context, Object
 from gpu_extras.batch import batch_for_shader
 
-from structsurfel._colors import linear_from_srgb
+from structsurfel._host import linear_from_srgb
 
 SQUARES = 128
 """In an instance. Devices draw instances of one square far more slowly."""

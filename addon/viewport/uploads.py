@@ -12,9 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 import structsurfel as ss
-from structsurfel._arrays import Doubles, Floats
-from structsurfel._detail_levels import Chunks, levels_of
-from structsurfel._engine import Engine
+from structsurfel._host import Chunks, Doubles, Engine, Floats, levels_of
 
 from .. import points, storage
 from ..source import read_array

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 static void raise_error(const char *class_name, const char *message) {
-    PyObject *errors = PyImport_ImportModule("structsurfel._errors");
+    PyObject *errors = PyImport_ImportModule("structsurfel._base.errors");
     PyObject *type = errors ? PyObject_GetAttrString(errors, class_name) : NULL;
     if (type) PyErr_Format(type, "%s", message);
     Py_XDECREF(type);

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from .._errors import Error
-from ._arguments import parse
-from ._printing import say
+from structsurfel._base.errors import Error
+
+from .arguments import parse
+from .printing import say
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for those signals.
 

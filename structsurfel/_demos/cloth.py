@@ -3,8 +3,8 @@
 import numpy as np
 
 import structsurfel as ss
+from structsurfel._base.arrays import Doubles
 
-from .._arrays import Doubles
 from .demo import Demo, Progress
 from .sculpting import bump, tint
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import structsurfel as ss
+from structsurfel._base.arrays import Doubles
 
-from .._arrays import Doubles
 from .demo import Demo, Progress
-from .face_parts import loose_parts
+from .face_parts import head_parts
 from .face_skin import EYE_CENTER, Block, head
 from .sculpting import joined, ramp, turned_about
 
@@ -118,7 +118,7 @@ def _muscles(model: ss.Model, expression: str) -> Iterator[ss.Muscle]:
 
 
 def face(progress: Progress = None) -> Demo:
-    mesh, labels = joined([head(), *loose_parts()])
+    mesh, labels = joined([head(), *head_parts()])
     model = ss.bake(mesh, labels, count=30_000, progress=progress)
     driver = ss.MassSpring(
         model,

@@ -83,7 +83,7 @@ def _body() -> Part:
     return grid_part(points, colors, Block.BODY, closed=True)
 
 
-def loose_parts() -> list[Part]:
+def head_parts() -> list[Part]:
     lid, ear = _lid(), _ear()
     twins = mirrored(lid, Block.LID + 1), mirrored(ear, Block.SKULL)
     return [_eye(1), _eye(-1), lid, ear, *twins, _teeth(), _bun(), _body()]

@@ -7,7 +7,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from .._arrays import Doubles, Indices
+from structsurfel._base.arrays import Doubles, Indices
+
 from .sculpting import Part, bump, directions, grid_quads, grid_uvs, ramp, smooth_max, tint
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import structsurfel as ss
-
-from .._arrays import Doubles, Indices
+from structsurfel._base.arrays import Doubles, Indices
 
 
 @dataclass(frozen=True)

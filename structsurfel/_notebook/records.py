@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .._arrays import Bytes, Doubles
-from .._gaussians import is_gaussian
-from .._layers import palette_of
-from .._model import Model
-from .._surfels import Surfels
+from structsurfel._base.arrays import Bytes, Doubles
+from structsurfel._model.gaussians import is_gaussian
+from structsurfel._model.model import Model
+from structsurfel._model.surfels import Surfels
+from structsurfel._render.draw_list import palette_of
 
 RECORD = np.dtype(
     [

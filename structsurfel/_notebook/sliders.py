@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
-from .._animation import Driver
-from .._arrays import Doubles, doubles
-from .._mass_spring import _TICKS_PER_SECOND, MassSpring
-from .._model import Model
-from .._skeleton import Skeleton
+from structsurfel import _core
+from structsurfel._base.arrays import Doubles, doubles
+from structsurfel._drivers.animation import Driver
+from structsurfel._drivers.mass_spring import _TICKS_PER_SECOND, MassSpring
+from structsurfel._model.model import Model
+from structsurfel._model.skeleton import Skeleton
 
 # A muscle needs time to act, so its slider counts as having been set this long ago.
 _SETTLING_TICKS = _TICKS_PER_SECOND // 2

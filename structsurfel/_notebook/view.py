@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._animation import Animation, Driver, check_driver
-from .._arrays import positive
-from .._camera import Camera
-from .._clip import Clip
-from .._errors import InputError, InputTypeError, LimitError
-from .._libraries import library
-from .._model import Model
-from .._player import Player
-from .._render import _checked_size
+from structsurfel._base.arrays import positive
+from structsurfel._base.errors import InputError, InputTypeError, LimitError
+from structsurfel._base.libraries import library
+from structsurfel._drivers.animation import Animation, Driver, check_driver
+from structsurfel._model.clip import Clip
+from structsurfel._model.model import Model
+from structsurfel._pose.player import Player
+from structsurfel._render.camera import Camera
+from structsurfel._render.render import _checked_size
 
 # With the new ones, they fit the textures of 4096 x 4096 that browsers have.
 _MOST_SURFELS, _MOST_NEW_SURFELS = 5_000_000, 2_000_000

@@ -10,13 +10,14 @@ import anywidget
 import numpy as np
 import traitlets
 
-from .._animation import Driver
-from .._camera import Camera
-from .._errors import Error
-from .._frame import Frame
-from .._gaussians import is_gaussian
-from .._player import Player
-from .._render import render
+from structsurfel._base.errors import Error
+from structsurfel._drivers.animation import Driver
+from structsurfel._model.gaussians import is_gaussian
+from structsurfel._pose.frame import Frame
+from structsurfel._pose.player import Player
+from structsurfel._render.camera import Camera
+from structsurfel._render.render import render
+
 from .cells import close_with_cell
 from .pictures import as_png
 from .records import block_colors, placements, records

@@ -30,7 +30,7 @@ class Blender:
     def __init__(self, command, home, is_module=False):
         self.command, self.home, self.is_module, self.worker = command, home, is_module, None
         shutil.copytree(Path(__file__).parent / "inside", home / "inside")
-        shutil.copy(ROOT / "tests" / "waves.py", home / "inside")
+        shutil.copy(ROOT / "tests/support" / "waves.py", home / "inside")
 
     def start(self, *arguments, prefix=(), user="user"):
         (self.home / user).mkdir(exist_ok=True)

@@ -35,7 +35,7 @@ $(IN_C): $(BUILD)/run
 
 # Python keeps memory until it ends, so leaks are left to the targets in C.
 $(IN_PYTHON): package
-	@PYTHONPATH=$(BUILD)/package:$(ROOT)/tests ASAN_OPTIONS=detect_leaks=0 \
+	@PYTHONPATH=$(BUILD)/package:$(ROOT)/tests/support ASAN_OPTIONS=detect_leaks=0 \
 	    LD_PRELOAD=$(call ask,import atheris; print(atheris.path()))/asan_with_fuzzer.so \
 	    $(PYTHON) fuzz_files.py $@ $(OPTIONS) $(REPORT)
 

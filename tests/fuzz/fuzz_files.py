@@ -16,7 +16,7 @@ import atheris
 
 with atheris.instrument_imports(include=["structsurfel"]):
     import structsurfel as ss
-    from structsurfel._loaders import load_capture
+    from structsurfel._io.load import load_capture
 
 import hostile_models
 import odd_sources

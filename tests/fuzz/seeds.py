@@ -11,7 +11,7 @@ from capture_files import columns_of, forged, named, random_splats, write_ply
 from gltf_files import GltfFile, arm, box, turn
 
 import structsurfel as ss
-from structsurfel import _chunks
+from structsurfel._model import chunks
 
 _OBJ = b"""v 0 0 0
 v 1 0 0
@@ -27,7 +27,7 @@ vn 0 0 1
 
 def ssf(folder):
     for kind in hostile_models.KINDS[1:]:
-        yield b"".join(_chunks.encode(hostile_models.chunks_of(kind, folder)))[:-16]
+        yield b"".join(chunks.encode(hostile_models.chunks_of(kind, folder)))[:-16]
 
 
 def model(_):

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 import structsurfel as ss
-from structsurfel._loaders import load_capture
+from structsurfel._io.load import load_capture
 
 
 def convert_all(folder):

@@ -9,8 +9,8 @@ import weighting
 from scan_stage import each_kind, ops
 
 import structsurfel as ss
-from structsurfel._following import nearest_vertices
-from structsurfel._loaders import load_capture
+from structsurfel._drivers.following import nearest_vertices
+from structsurfel._io.load import load_capture
 
 Y_UP = np.array([(1, 0, 0), (0, 0, -1), (0, 1, 0)])
 

@@ -9,7 +9,7 @@ from mathutils import Matrix
 from scan_stage import each_kind, ops
 
 import structsurfel as ss
-from structsurfel._loaders import load_capture
+from structsurfel._io.load import load_capture
 
 BENT = (0, 2, 0)
 """Where the right end goes when its half turns a quarter about z."""

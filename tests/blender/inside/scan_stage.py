@@ -6,7 +6,7 @@ import stage
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._following import nearest_vertices
+from structsurfel._drivers.following import nearest_vertices
 
 KINDS = ("points", "splats")
 RADIUS, COUNT = 0.25, 120 * 48

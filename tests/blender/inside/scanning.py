@@ -9,8 +9,8 @@ from mathutils import Matrix
 from scan_stage import each_kind, ops, path
 
 import structsurfel as ss
-from structsurfel._loaders import load_capture
-from structsurfel._placing import placed
+from structsurfel._io.load import load_capture
+from structsurfel._sources.placing import placed
 
 
 def read(source):

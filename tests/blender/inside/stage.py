@@ -7,7 +7,7 @@ import numpy as np
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._colors import linear_from_srgb
+from structsurfel._base.colors import linear_from_srgb
 
 ADDON = "bl_ext.user_default.structsurfel"
 

@@ -6,7 +6,7 @@ import numpy as np
 import stage
 from mathutils.bvhtree import BVHTree
 
-from structsurfel._following import nearest_vertices
+from structsurfel._drivers.following import nearest_vertices
 
 ops = bpy.ops.structsurfel
 

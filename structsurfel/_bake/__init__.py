@@ -1,0 +1,1 @@
+"""The assembling line: from a source and its blocks to a model."""

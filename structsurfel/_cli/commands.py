@@ -1,0 +1,220 @@
+"""What each command does with its parsed flags."""
+
+import warnings
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import structsurfel as ss
+from structsurfel._base.arrays import Bytes
+from structsurfel._base.files import noting_reads, number_place, numbered
+from structsurfel._demos import DEMOS
+from structsurfel._drivers.animation import load_either
+from structsurfel._io.export import check_export
+from structsurfel._io.films.gif import is_shown
+from structsurfel._io.films.write import check_film, save_png
+from structsurfel._model.ssf import save_model
+from structsurfel._rigging.binding import Rigging
+
+from .motion import FILM_SUFFIXES, Motion, TIME_FLAGS, chosen_motion, orbit, recorded, sampled, turntable
+from .progress import counted, stage_bars
+from . import rigs, sources
+from .describing import describe, describe_bake
+from .outputs import check_default_bake, check_outputs, provenance
+from .printing import say
+
+_FRAMED_POSES = 24
+
+
+def bake(options: Namespace) -> None:
+    output = options.output or Path(f"{options.source.stem}.ssf")
+    if output.suffix.lower() != ".ssf":
+        raise ss.InputError(f"cannot write {output}: a model's name must end in .ssf")
+    check_outputs([output], options)
+    with noting_reads() as inputs:
+        source, rigging = rigs.rigged_source(options)
+        if options.output is None:
+            check_default_bake(output, options)
+        model = _baked(source, rigging, options)
+    save_model(model, output, provenance(options.source, inputs, output))
+    describe_bake(model)
+    _tell(output)
+
+
+def _baked(source: ss.Mesh | ss.Points, rigging: Rigging | None, options: Namespace) -> ss.Model:
+    settings = _given(options, "softness", "count", "spacing", "blocks", "texture", "blend")
+    if options.auto_rig:
+        rigging = rigs.auto_rig(source, options)
+    hardness, apart = (
+        (rigging, options.apart or []) if rigging else sources.painted(source, options)
+    )
+    with stage_bars() as progress:
+        return ss.bake(source, hardness, apart=apart, progress=progress, **settings)
+
+
+def info(options: Namespace) -> None:
+    if options.file.suffix.lower() == ".ssf":
+        describe(load_either(options.file, up=options.up, root=options.root))
+    else:
+        describe(sources.load_source(options.file, options))
+
+
+def render(options: Namespace) -> None:
+    check_film(options.output, options.fps or 1)
+    subject, motion = _open(options)
+    framing = partial(
+        ss.Camera.framing, direction=options.direction, aspect=options.size[0] / options.size[1]
+    )
+    is_timed = options.output.suffix.lower() != ".png" or _given(options, *TIME_FLAGS)
+    if motion is None and not is_timed:
+        check_outputs([options.output], options)
+        save_png(_painter(options)(subject, framing(subject)), options.output)
+        _tell(options.output)
+    elif isinstance(subject, ss.Points):
+        draw, frames = _painter(options), sampled(lambda _: (), options)
+        _check_frames(options.output, frames, options)
+        cameras = orbit(subject, framing, len(frames.numbers))
+        _film(lambda frame: draw(subject, cameras(frame)), frames, options.output, options)
+    else:
+        motion = motion or turntable(subject, options)
+        _check_frames(options.output, motion, options)
+        pose, draw = _poser(subject, motion, options), _painter(options)
+        # Of the whole motion, so that machines that share it agree.
+        rows = np.linspace(0, len(motion.numbers) - 1, _FRAMED_POSES).astype(int)
+        some = [motion.numbers[row] for row in np.unique(rows)]
+        with counted(some, len(some), "framing") as numbers:
+            camera = framing(map(pose, numbers))
+        _film(lambda frame: draw(pose(frame), camera), motion, options.output, options)
+
+
+def export(options: Namespace) -> None:
+    output = options.output
+    is_ssf = output.suffix.lower() == ".ssf"
+    if is_ssf and options.format:
+        raise ss.InputError(f"--format is for a .ply, not for {output}")
+    if not is_ssf:
+        check_export(output, options.format)
+    # Only a model can have frames, which get other names, so the rest need not wait to be loaded.
+    is_name_known = is_ssf or options.file.suffix.lower() != ".ssf"
+    if is_name_known:
+        check_outputs([output], options)
+    subject, motion = _open(options)
+    if is_ssf and isinstance(subject, ss.Points):
+        raise ss.InputError(f"cannot export {output}: an .ssf file holds a model; bake one first")
+    if motion is None or isinstance(subject, ss.Points):
+        if _given(options, *TIME_FLAGS):
+            raise ss.InputError("frames need a motion: give --transforms, or a flag such as --pin")
+        if not is_name_known:
+            check_outputs([output], options)
+        if is_ssf and isinstance(subject, ss.Model):
+            subject.save(output)
+        else:
+            ss.export(subject, output, format=options.format, up=options.up)
+        _tell(output)
+        return
+    _check_frames(output, motion, options)
+    chosen = motion.chosen(options)
+    with counted(chosen, len(chosen), "exporting") as numbers:
+        if is_ssf:
+            tracks = [np.asarray(motion.transforms(frame), np.float32) for frame in numbers]
+            ss.Animation(subject, tracks, motion.fps, chosen.start).save(output)
+            names = [output]
+        else:
+            pose, name = _poser(subject, motion, options), _namer(output, motion)
+            for frame in numbers:
+                ss.export(pose(frame), name(frame), format=options.format, up=options.up)
+                if frame == chosen[0]:  # The other frames leave out the same.
+                    warnings.filterwarnings("ignore", "(?s).* leaves out ")
+            names = [name(chosen[0]), name(chosen[-1])]
+    _tell(*names)
+
+
+def demo(options: Namespace) -> None:
+    output = options.output or Path(f"{options.name}.gif")
+    check_film(output, options.fps or 1)
+    if output.suffix.lower() in FILM_SUFFIXES:
+        check_outputs([output], options)
+    with stage_bars() as progress:
+        scene = DEMOS[options.name](progress=progress)
+    motion = sampled(scene.driver.transforms, options, scene.seconds)
+    _check_frames(output, motion, options)
+    pose, draw = _poser(scene.model, motion, options), _painter(options)
+    _film(lambda frame: draw(pose(frame), scene.camera), motion, output, options)
+
+
+def _given(options: Namespace, *flags: str) -> dict[str, Any]:
+    return {flag: value for flag in flags if (value := getattr(options, flag)) is not None}
+
+
+def _open(options: Namespace) -> tuple[ss.Model | ss.Points, Motion | None]:
+    """The file's model or capture, and the motion that the file or the flags give it."""
+    loaded = sources.load_subject(options.file, options.up)
+    subject = loaded.model if isinstance(loaded, ss.Animation) else loaded
+    motion = chosen_motion(subject, options)
+    if motion is None and isinstance(loaded, ss.Animation):
+        motion = recorded(loaded, options)
+    return subject, motion
+
+
+def _poser(
+    model: ss.Model, motion: Motion, options: Namespace
+) -> Callable[[int], ss.Frame]:
+    player = ss.Player(model, device=options.device)
+    return lambda frame: player.pose(motion.transforms(frame))
+
+
+def _painter(options: Namespace) -> Callable[[Any, ss.Camera], Bytes]:
+    settings = _given(options, "size", "color_by", "background")
+    if options.detail or options.budget:
+        tolerance = [options.detail] if options.detail else []
+        settings["detail"] = ss.Detail(*tolerance, budget=options.budget)
+    return lambda subject, camera: ss.render(subject, camera=camera, **settings)
+
+
+def _film(
+    draw: Callable[[int], Bytes], motion: Motion, output: Path, options: Namespace
+) -> None:
+    suffix, chosen = output.suffix.lower(), motion.chosen(options)
+    with counted(chosen, len(chosen), "rendering") as numbers:
+        if suffix == ".png":
+            name = _namer(output, motion)
+            for frame in numbers:
+                save_png(draw(frame), name(frame))
+            names = [name(chosen[0]), name(chosen[-1])]
+        else:
+            images = (
+                _gif_images(draw, numbers, motion.fps) if suffix == ".gif" else map(draw, numbers)
+            )
+            ss.save_film(images, output, motion.fps)
+            names = [output]
+    _tell(*names)
+
+
+def _gif_images(
+    draw: Callable[[int], Bytes], numbers: Iterable[int], fps: float
+) -> Iterator[Bytes]:
+    """Frames that the GIF will leave out are not drawn."""
+    for index, frame in enumerate(numbers):
+        if is_shown(index, fps):
+            image = draw(frame)
+        yield image
+
+
+def _check_frames(output: Path, motion: Motion, options: Namespace) -> None:
+    """Looks at every name before the first frame is made, so that a refusal leaves nothing."""
+    is_one_file = output.suffix.lower() in FILM_SUFFIXES
+    names = map(_namer(output, motion), motion.chosen(options))
+    check_outputs([output] if is_one_file else names, options)
+
+
+def _namer(output: Path, motion: Motion) -> Callable[[int], Path]:
+    is_single = len(motion.numbers) == 1 and not number_place(output)
+    return lambda frame: output if is_single else numbered(output, frame)
+
+
+def _tell(*names: Path) -> None:
+    say(f"Wrote {' to '.join(map(str, dict.fromkeys(names)))}")

@@ -1,0 +1,187 @@
+"""Turns the motion and time flags into matrices for each frame."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from structsurfel._base.arrays import Doubles, numeric
+from structsurfel._base.errors import InputError, LimitError
+from structsurfel._base.files import decoding, open_file
+from structsurfel._base.up import up_vector
+from structsurfel._drivers.animation import MOST_FRAMES, Animation
+from structsurfel._drivers.mass_spring import MassSpring
+from structsurfel._model.clip import Clip
+from structsurfel._model.model import Model
+from structsurfel._render.camera import Camera
+from structsurfel._render.subjects import up_of
+from structsurfel._sources.points import Points
+
+from .rigs import named_vectors
+
+TIME_FLAGS = ("frames", "seconds", "range")
+FILM_SUFFIXES = (".gif", ".mp4", ".ssf")
+"""Of the outputs that hold all their frames in one file."""
+_SECONDS = 3.0
+_FPS = 25.0  # A GIF counts in hundredths of a second, so this rate plays evenly.
+_SIDES = 8
+_SPRING_FLAGS = ("pin", "wind", "gravity", "floor", "stiffness", "bending", "damping")
+
+
+@dataclass(frozen=True)
+class Motion:
+    numbers: range
+    fps: float
+    transforms: Callable[[int], ArrayLike]
+    """The blocks' matrices in the frame of a number."""
+
+    def chosen(self, options: Namespace) -> range:
+        """The frames that this run is to make."""
+        first, last = options.range or (self.numbers[0], self.numbers[-1])
+        if not self.numbers[0] <= first <= last <= self.numbers[-1]:
+            raise InputError(
+                f"--range is {first} to {last}, but the frames run from {self.numbers[0]} to "
+                f"{self.numbers[-1]}"
+            )
+        return range(first, last + 1)
+
+
+def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
+    """None when no flag asks for any."""
+    springs = {
+        flag: value for flag in _SPRING_FLAGS if (value := getattr(options, flag)) is not None
+    }
+    asked = [flag for flag in ("transforms", "clip", "rotate") if getattr(options, flag)]
+    asked += list(springs)[:1]
+    if not asked:
+        return None
+    if isinstance(model, Points):
+        raise InputError(f"{options.file} has no blocks to move; make a model of it with bake")
+    if len(asked) > 1:
+        raise InputError(f"give --{asked[0]} or --{asked[1]}, not both")
+    if options.transforms:
+        return _from_file(model, options)
+    if options.clip:
+        clip = Clip(model, None if options.clip is True else options.clip)
+        return sampled(clip.transforms, options, clip.duration or 1 / _FPS)
+    if options.rotate:
+        return _swing(model, options)
+    pinned = [_block(model, word) for word in springs.pop("pin", ())]
+    springs.setdefault("gravity", -9.81 * up_vector(up_of(model)))
+    # A simulation has no length of its own, so --frames says how long it runs.
+    seconds = options.frames and options.frames / (options.fps or _FPS)
+    return sampled(MassSpring(model, pinned, **springs).transforms, options, seconds)
+
+
+def sampled(
+    at: Callable[[float], ArrayLike], options: Namespace, seconds: float | None = None
+) -> Motion:
+    """Spreads the frames over the seconds. With no `seconds` of its own, --fps may set them."""
+    seconds = options.seconds or seconds
+    if seconds is None:
+        seconds = options.frames / options.fps if options.frames and options.fps else _SECONDS
+    wanted = options.frames or seconds * (options.fps or _FPS)
+    if wanted > MOST_FRAMES:
+        raise LimitError(f"{wanted:g} frames are past the limit of {MOST_FRAMES:,}")
+    frames = max(round(wanted), 1)
+    step = seconds / frames
+    return Motion(range(frames), options.fps or 1 / step, lambda frame: at(frame * step))
+
+
+def recorded(animation: Animation, options: Namespace) -> Motion:
+    """Its own frames, unless the flags ask for others, which are then numbered from 0."""
+    if not (options.frames or options.seconds or options.fps):
+        fps = animation.fps
+        return Motion(animation.frames, fps, lambda frame: animation.transforms(frame / fps))
+    start, length = animation.frames.start / animation.fps, len(animation.frames) / animation.fps
+    paced = Namespace(
+        **vars(options) | ({} if options.frames else {"fps": options.fps or animation.fps})
+    )
+    return sampled(lambda seconds: animation.transforms(start + seconds), paced, length)
+
+
+def turntable(model: Model, options: Namespace) -> Motion:
+    """One whole turn about the upward axis."""
+    timing, up = sampled(lambda _: (), options), up_vector(up_of(model))
+    positions = model.surfels.positions
+    center = (positions.min(axis=0) + positions.max(axis=0)) / 2
+
+    def turned(frame: int) -> ArrayLike:
+        matrix = np.eye(4)
+        matrix[:3, :3] = _turn(up, frame / len(timing.numbers))
+        matrix[:3, 3] = center - matrix[:3, :3] @ center
+        return np.tile(matrix, (len(model.blocks), 1, 1))
+
+    return Motion(timing.numbers, timing.fps, turned)
+
+
+def orbit(points: Points, framing: Callable[..., Camera], frames: int) -> Callable[[int], Camera]:
+    """A turntable for what has no blocks to turn: the camera goes round the other way."""
+    camera, up = framing(points), up_vector(up_of(points))
+    target, arm = camera.target, camera.eye - camera.target
+    sides = [
+        framing(points, direction=-_turn(up, side / _SIDES) @ arm).eye for side in range(_SIDES)
+    ]
+    arm *= np.linalg.norm(sides - target, axis=1).max() / np.linalg.norm(arm)
+
+    def turned(frame: int) -> Camera:
+        turn = _turn(up, -frame / frames)
+        return Camera(target + turn @ arm, target, turn @ camera.up, camera.fov)
+
+    return turned
+
+
+def _turn(axis: Doubles, turns: float) -> Doubles:
+    cross, angle = np.cross(np.eye(3), axis), 2 * np.pi * turns
+    return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
+
+
+def _block(model: Model, word: str) -> int | str:
+    """A shell takes "#" for the start of a comment, so a name may come without it."""
+    for name in (word, f"#{word.removeprefix('#').lower()}"):
+        if name in model.blocks.names:
+            return name
+    return int(word) if word.isdecimal() else word
+
+
+def _swing(model: Model, options: Namespace) -> Motion:
+    """The pose alone, or over time from rest to the pose and back."""
+    if (skeleton := model.skeleton) is None:
+        raise InputError(f"{options.file} has no skeleton; bake with --skin, --auto-rig or --cage")
+    angles = named_vectors(options.rotate, "--rotate")
+    pose = skeleton.pose(angles)
+    is_film = options.output.suffix.lower() in FILM_SUFFIXES
+    if not (is_film or options.frames or options.seconds):
+        return Motion(range(1), _FPS, lambda _: pose)
+    timing = sampled(lambda _: (), options)
+
+    def swung(frame: int) -> ArrayLike:
+        share = np.sin(np.pi * (frame + 0.5) / len(timing.numbers)) ** 2
+        return skeleton.pose({name: np.multiply(share, turn) for name, turn in angles.items()})
+
+    return Motion(timing.numbers, timing.fps, swung)
+
+
+def _from_file(model: Model, options: Namespace) -> Motion:
+    matrices = _read_matrices(options.transforms, len(model.blocks))
+    frames = options.frames or len(matrices)
+    if frames > len(matrices):
+        raise InputError(f"--frames is {frames}, but {options.transforms} holds {len(matrices)}")
+    if options.seconds and options.fps and not options.frames:
+        frames = len(sampled(lambda _: (), options).numbers)
+    seconds = options.seconds or len(matrices) / _FPS
+    fps = options.fps or frames / seconds
+    return Motion(range(frames), fps, lambda frame: matrices[frame * len(matrices) // frames])
+
+
+def _read_matrices(path: Path, blocks: int) -> Any:
+    with open_file(path) as file, decoding(path, ".npy file"):
+        stored = np.lib.format.read_array(file, allow_pickle=False)
+        matrices = numeric(stored, "the array", (None, blocks, 4, 4), (blocks, 4, 4))
+        if matrices.size == 0:
+            raise InputError("it holds no frames")
+        return matrices.reshape(-1, blocks, 4, 4)

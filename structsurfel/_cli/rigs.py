@@ -1,0 +1,109 @@
+"""The flags of `bake` that ask for a skeleton, and the rigging that they make."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import structsurfel as ss
+from structsurfel._base.files import as_path
+from structsurfel._model.carrier import BLENDS
+from structsurfel._rigging.binding import Rigging
+
+from .progress import stage_bars
+from . import sources
+from .printing import say
+
+_OWN_FLAGS = {
+    "auto_rig": ("head", "add_extremity", "remove_extremity"),
+    "cage": ("scheme", "rounds", "parent", "pivot"),
+}
+VECTOR: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("X", "Y", "Z")}
+
+
+def add_choices(choice: Any) -> None:
+    """Those that stand in for --hardness."""
+    choice.add_argument("--skin", action="store_true", help="use a glTF file's bones and clips")
+    choice.add_argument("--auto-rig", action="store_true", help="find a skeleton in the shape")
+    choice.add_argument(
+        "--cage",
+        nargs="?",
+        const=True,
+        type=as_path,
+        metavar="OBJ",
+        help="a low-polygon mesh with groups that carries the source; with no file, the source "
+        "is the cage, and its smooth surface is baked",
+    )
+
+
+def add_settings(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("skins and cages").add_argument
+    add("--blend", choices=BLENDS, help="how the joints' motions mix (default: linear)")
+    add("--scheme", choices=("catmull-clark", "loop"), help="of a cage (default: catmull-clark)")
+    add("--rounds", type=int, metavar="N", help="of a cage's subdivision (default: 3)")
+    add(
+        "--parent",
+        nargs=2,
+        action="append",
+        metavar=("GROUP", "PARENT"),
+        help="(default: by numeric names, so that 1 is the parent of 11)",
+    )
+    add("--pivot", nargs=4, action="append", metavar=("GROUP", "X", "Y", "Z"), help="of a group")
+    add = parser.add_argument_group("auto-rig").add_argument
+    add("--head", **VECTOR, help="a place on the head (default: a guess)")
+    add("--add-extremity", **VECTOR, action="append", help="a limb's end that was missed")
+    add("--remove-extremity", **VECTOR, action="append", help="one that should get no bones")
+
+
+def rigged_source(options: Namespace) -> tuple[ss.Mesh | ss.Points, Rigging | None]:
+    """The source, and the skin or cage that it or the flags bring."""
+    for mode, flags in _OWN_FLAGS.items():
+        for flag in flags:
+            if getattr(options, flag) is not None and not getattr(options, mode):
+                raise ss.InputError(f"--{flag} needs --{mode}".replace("_", "-"))
+    if options.gaps and options.hardness is None:
+        raise ss.InputError("--gaps needs --hardness; a skeleton brings its own soft joints")
+    if options.cage is True:
+        cage = _cage(options.source, options)
+        return cage.surface(), cage
+    source = sources.load_source(options.source, options, options.points)
+    if options.cage:
+        return source, _cage(options.cage, options)
+    if not options.skin:
+        return source, None
+    if not isinstance(source, ss.Mesh) or source.skin is None:
+        raise ss.InputError(f"{options.source} has no skin; give a rigged glTF, or use --auto-rig")
+    return source, source.skin
+
+
+def named_vectors(given: list[list[str]], flag: str) -> dict[str, list[float]]:
+    names = [name for name, *_ in given]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ss.InputError(f"{flag} names {twice[0]!r} twice; give its three numbers at once")
+    try:
+        return {name: [float(word) for word in words] for name, *words in given}
+    except ValueError as error:
+        raise ss.InputError(f"{flag} takes a name and three numbers: {error}") from None
+
+
+def _cage(path: Any, options: Namespace) -> ss.Cage:
+    settings = {
+        "scheme": options.scheme,
+        "rounds": options.rounds,
+        "parents": options.parent and dict(options.parent),
+        "pivots": options.pivot and named_vectors(options.pivot, "--pivot"),
+    }
+    given = {key: value for key, value in settings.items() if value is not None}
+    return ss.load_cage(path, up=options.up, root=options.root, **given)
+
+
+def auto_rig(source: ss.Mesh | ss.Points, options: Namespace) -> Rigging:
+    add, remove = options.add_extremity or (), options.remove_extremity or ()
+    with stage_bars() as progress:
+        rig = ss.auto_rig(source, head=options.head, add=add, remove=remove, progress=progress)
+    say(f"A {rig.kind} skeleton, with the head at {_words(rig.head)}, and extremities at")
+    for place in rig.extremities:
+        say(f"  {_words(place)}")
+    return rig
+
+
+def _words(place: Any) -> str:
+    return " ".join(f"{value:.4f}" for value in place)

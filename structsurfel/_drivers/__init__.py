@@ -1,0 +1,1 @@
+"""What moves the blocks. A driver gives their matrices for any time."""

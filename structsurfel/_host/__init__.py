@@ -1,0 +1,166 @@
+"""All that the Blender add-on needs beyond the public API. It imports nothing else that is private.
+
+The add-on ships with its own copy of the library, so these names may change with it.
+"""
+
+from structsurfel._bake.assembly import assemble
+from structsurfel._bake.bake import bake_aside
+from structsurfel._base.arrays import Bytes, Doubles, Floats, Indices, read_only
+from structsurfel._base.colors import linear_from_srgb, srgb_from_linear
+from structsurfel._base.files import check_writable, numbered
+from structsurfel._base.pool import Allocate
+from structsurfel._base.up import SPLAT_UP, Up, turn_between
+from structsurfel._demos.cloth import HEIGHT, WIDTH, texture
+from structsurfel._demos.face import (
+    EXPRESSIONS,
+    SCHEDULE,
+    SECONDS,
+    STRENGTH,
+    activation,
+    head_pose,
+    key_times,
+    targets,
+)
+from structsurfel._demos.face_skin import Block, head
+from structsurfel._demos.sculpting import Part
+from structsurfel._drivers.animation import load_either
+from structsurfel._drivers.following import (
+    Riders,
+    best_rigid,
+    block_samples,
+    nearest_on_mesh,
+    nearest_segment,
+    nearest_turns,
+    nearest_vertices,
+)
+from structsurfel._drivers.pinning import first_pins, flying_direction, is_cloth
+from structsurfel._io.export import check_export
+from structsurfel._io.load import CAPTURE_SUFFIXES, load_capture
+from structsurfel._model.clips import INTERPOLATIONS, Clips
+from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, HARMONIC_COUNTS, is_gaussian
+from structsurfel._model.ssf import model_from_bytes, model_to_bytes
+from structsurfel._painting.gaps import grow_aside
+from structsurfel._painting.label_maps import (
+    BLEED,
+    face_mask,
+    flat_colors,
+    label_map,
+    strongest_groups,
+    texels_of_color,
+)
+from structsurfel._painting.picking import Outline, Screen, pick, usual_gap
+from structsurfel._painting.texels import     dilate,
+from structsurfel._painting.uv_layouts import sample, sheet_uvs, tells_places_apart
+from structsurfel._pose.engine import Engine
+from structsurfel._pose.levels import Chunks, levels_of
+from structsurfel._render.detail_sight import Fade, Lens, Pick, Sight
+from structsurfel._render.gaussians import placements
+from structsurfel._render.subjects import are_gaussians
+from structsurfel._rigging.auto_rig import auto_rig_aside
+from structsurfel._rigging.binding import Rigging
+from structsurfel._rigging.cage_groups import read_parents
+from structsurfel._rigging.skins import SmoothedSkin
+from structsurfel._sources.placing import (
+    _quaternions,
+    harmonics_under,
+    linear_between,
+    placed,
+    turned_rotations,
+)
+from structsurfel._sources.shading_normals import share_of_bent_normals
+
+from .probes import nearest_others, probe_triangles
+from structsurfel._core import depth_order
+from structsurfel._demos.face_parts import head_parts
+from structsurfel._painting.label_maps import loose_parts
+
+__all__ = ["head_parts",
+    "BLEED",
+    "CAPTURE_SUFFIXES",
+    "EXPRESSIONS",
+    "GAUSSIAN_ATTRIBUTES",
+    "HARMONIC_COUNTS",
+    "HEIGHT",
+    "INTERPOLATIONS",
+    "SCHEDULE",
+    "SECONDS",
+    "SPLAT_UP",
+    "STRENGTH",
+    "WIDTH",
+    "Allocate",
+    "Block",
+    "Bytes",
+    "Chunks",
+    "Clips",
+    "Doubles",
+    "Engine",
+    "Fade",
+    "Floats",
+    "Indices",
+    "Lens",
+    "Outline",
+    "Part",
+    "Pick",
+    "Riders",
+    "Rigging",
+    "Screen",
+    "Sight",
+    "SmoothedSkin",
+    "Up",
+    "_quaternions",
+    "activation",
+    "are_gaussians",
+    "assemble",
+    "auto_rig_aside",
+    "bake_aside",
+    "best_rigid",
+    "dilate",
+    "block_samples",
+    "check_export",
+    "check_writable",
+    "depth_order",
+    "face_mask",
+    "first_pins",
+    "flat_colors",
+    "flying_direction",
+    "grow_aside",
+    "harmonics_under",
+    "head",
+    "head_pose",
+    "is_cloth",
+    "is_gaussian",
+    "key_times",
+    "label_map",
+    "levels_of",
+    "linear_between",
+    "linear_from_srgb",
+    "load_capture",
+    "load_either",
+    "loose_parts",
+    "model_from_bytes",
+    "model_to_bytes",
+    "nearest_on_mesh",
+    "nearest_others",
+    "nearest_segment",
+    "nearest_turns",
+    "nearest_vertices",
+    "numbered",
+    "pick",
+    "placed",
+    "placements",
+    "probe_triangles",
+    "read_only",
+    "read_parents",
+    "sample",
+    "share_of_bent_normals",
+    "sheet_uvs",
+    "srgb_from_linear",
+    "strongest_groups",
+    "targets",
+    "tells_places_apart",
+    "texels_of_color",
+    "texture",
+    "turn_between",
+    "turned_rotations",
+    "usual_gap",
+]

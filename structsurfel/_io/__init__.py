@@ -1,0 +1,1 @@
+"""Reads and writes files, with a folder for each family of formats."""

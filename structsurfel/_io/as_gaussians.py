@@ -1,0 +1,123 @@
+"""Whatever is exported, as the Gaussians that splat formats hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structsurfel import stages
+from structsurfel._base.arrays import Doubles, Floats
+from structsurfel._base.up import Up, turn_between
+from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, base_harmonics
+from structsurfel._model.surfels import Surfels
+from structsurfel._render.subjects import are_gaussians
+from structsurfel._sources.placing import harmonics_under, turned_rotations
+from structsurfel._sources.points import Points
+
+# Discs of a bake that are this wide let under 2% of the light through at their thinnest.
+_SIGMA_OF_RADIUS = 0.75
+_DISC_OPACITY = 254 / 255
+# A thickness of zero has no logarithm.
+_FLATNESS = 1e-3
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    positions: Floats
+    scales: Floats
+    """All positive."""
+    rotations: Floats
+    opacity: Floats
+    harmonics: Floats
+    origin: Doubles
+    up: Up
+    further: Mapping[str, NDArray[Any]]
+    """The subject's other attributes."""
+    normals: Floats | None = None
+    is_flat: bool = False
+    """Whether each third scale was zero."""
+    are_discs: bool = False
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+
+def further_attributes(subject: Surfels | Points) -> Mapping[str, NDArray[Any]]:
+    """Those that do not make it a Gaussian."""
+    attributes = subject.attributes
+    if not are_gaussians(subject):
+        return attributes
+    return {name: attributes[name] for name in attributes if name not in GAUSSIAN_ATTRIBUTES}
+
+
+def as_gaussians(subject: Surfels | Points, up: Up, file_up: Up) -> Gaussians:
+    """Turned from having `up` up to having `file_up` up."""
+    make = _from_gaussians if are_gaussians(subject) else _from_discs
+    turn = None if up == file_up else turn_between(up, file_up)
+    return make(subject, turn, file_up)
+
+
+def _from_gaussians(subject: Surfels | Points, turn: Doubles | None, up: Up) -> Gaussians:
+    opacity, scales, rotations, harmonics = (
+        np.asarray(subject.attributes[name], np.float32) for name in GAUSSIAN_ATTRIBUTES
+    )
+    if turn is not None:
+        rotations, harmonics = turned_rotations(rotations, turn), harmonics_under(harmonics, turn)
+    normals = subject.normals if isinstance(subject, Points) else None
+    return Gaussians(
+        _turned(subject.positions, turn),
+        _thickened(scales),
+        rotations,
+        opacity,
+        harmonics,
+        _turned(subject.origin, turn),
+        up,
+        further_attributes(subject),
+        None if normals is None else _turned(normals, turn),
+        is_flat=not scales[:1, 2].any() and not scales[:, 2].any(),
+    )
+
+
+def _turned(vectors: NDArray[Any], turn: Doubles | None) -> NDArray[Any]:
+    """Exactly, since `turn` only swaps axes and signs. Starting from zero gives no -0."""
+    if turn is None:
+        return vectors
+    turned = np.empty(vectors.shape, vectors.dtype)
+    for axis, source in zip(*turn.nonzero(), strict=True):
+        apply = np.add if turn[axis, source] > 0 else np.subtract
+        apply(0, vectors[..., source], out=turned[..., axis])
+    return turned
+
+
+def _thickened(scales: Floats) -> Floats:
+    if scales.min(initial=1) > 0:
+        return scales
+    tiny = np.maximum(_FLATNESS * scales.max(axis=1, keepdims=True), np.finfo(np.float32).tiny)
+    return np.where(scales > 0, scales, tiny)
+
+
+def _from_discs(subject: Surfels | Points, turn: Doubles | None, up: Up) -> Gaussians:
+    discs = stages.sample(subject) if isinstance(subject, Points) else subject
+    sigmas = np.float32(_SIGMA_OF_RADIUS) * np.array([1, 1, 0], np.float32)
+    return Gaussians(
+        _turned(discs.positions, turn),
+        _thickened(discs.radii[:, None] * sigmas),
+        _facing(_turned(discs.normals, turn)),
+        np.full(len(discs), _DISC_OPACITY, np.float32),
+        base_harmonics(discs.colors),
+        _turned(discs.origin, turn),
+        up,
+        discs.attributes,
+        are_discs=True,
+    )
+
+
+def _facing(normals: Floats) -> Floats:
+    """Quaternions that turn z to each normal."""
+    x, y, z = normals.T
+    zero = np.zeros_like(x)
+    # The shortest arc is ill-defined near -z, so the lower half starts with half a turn about x.
+    turns = np.where(z >= 0, [1 + z, -y, x, zero], [-y, 1 - z, zero, x])
+    return np.ascontiguousarray((turns / np.linalg.norm(turns, axis=0)).T, np.float32)

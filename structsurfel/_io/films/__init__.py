@@ -1,0 +1,1 @@
+"""GIF, MP4 and numbered PNG files."""

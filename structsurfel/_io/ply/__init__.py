@@ -1,0 +1,1 @@
+"""PLY: meshes, point clouds and Gaussians."""

@@ -1,0 +1,71 @@
+"""What the readers share: side files, colour spaces, and joining a file's parts."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structsurfel._base.arrays import Bytes, Doubles
+from structsurfel._base.errors import Error, InputError
+from structsurfel._base.images import read_image
+from structsurfel._base.libraries import library
+
+from .side_files import SideFiles
+
+
+def trimesh_parser(kind: str) -> Any:
+    return library(f"trimesh.exchange.{kind}", "trimesh", "reading meshes")
+
+
+def as_text(contents: bytes) -> str:
+    return contents.decode("utf-8-sig", "surrogateescape")
+
+
+def no_faces() -> InputError:
+    return InputError("the file has no faces, and a mesh needs them")
+
+
+def warn(path: Path, message: str) -> None:
+    warnings.warn(f"{path}: {message}", stacklevel=2)
+
+
+def side_texture(files: SideFiles, name: str, named_in: Path | None = None) -> Bytes | None:
+    try:
+        return read_image(files.image(name, named_in=named_in), "texture")
+    except Error as error:
+        warn(named_in or files.model, f"a texture is left out: {error}")
+        return None
+
+
+def face_normals(corners: NDArray[Any]) -> Doubles:
+    """Unit normals of (F, corners, 3) polygons, and zero where one has no area."""
+    spokes = corners[:, 1:] - corners[:, :1].astype(np.float64)
+    normals = np.cross(spokes[:, :-1], spokes[:, 1:]).sum(axis=1)
+    lengths = np.linalg.norm(normals, axis=1, keepdims=True)
+    return np.asarray(normals / np.where(lengths > 0, lengths, 1))
+
+
+def join(
+    parts: Sequence[NDArray[Any] | None], shapes: Sequence[tuple[int, ...]], fill: float
+) -> NDArray[Any] | None:
+    """One attribute over all parts, with `fill` for those that lack it; None if all do."""
+    if all(part is None for part in parts):
+        return None
+    return np.concatenate(
+        [
+            np.full(shape, fill, np.float32) if part is None else part
+            for part, shape in zip(parts, shapes, strict=True)
+        ]
+    )
+
+
+def file_size(file: BinaryIO) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
+def cut_short(count: int, things: str) -> InputError:
+    return InputError(f"the file is cut short: it lacks some of its {count:,} {things}")

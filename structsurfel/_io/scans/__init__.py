@@ -1,0 +1,1 @@
+"""What scanners write: LAS, LAZ and tables of text."""

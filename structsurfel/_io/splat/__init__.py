@@ -1,0 +1,1 @@
+"""The splat formats that round to bytes: .splat and SPZ."""

@@ -1,0 +1,1 @@
+"""A baked model and its parts, each a record that never changes."""

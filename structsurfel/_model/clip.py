@@ -1,0 +1,105 @@
+"""The driver that plays one of a character's clips."""
+
+from __future__ import annotations
+
+import math
+import numbers
+
+import numpy as np
+
+from structsurfel._base.arrays import Doubles, fits_float32
+from structsurfel._base.errors import InputError, InputTypeError
+
+from .clips import Clips
+from .model import Model
+
+_LISTED_NAMES = 20
+# A player refuses a block that is flat, so one that a clip scales to zero keeps this much.
+_SMALLEST_SCALE = 1e-4
+# Key times are float32, so a frame's own time may just miss its key, or pass the clip's end.
+_TIME_ROUNDING, _MOST_SLACK = 2**-22, 1e-4
+
+
+class Clip:
+    """Plays a clip of the file that the model's skin came from. `model.clips` has their names.
+
+    `name` may be left out where there is only one. The clip starts again after `duration` seconds,
+    or with `loop=False` holds its last pose.
+    """
+
+    def __init__(self, model: Model, name: str | None = None, *, loop: bool = True) -> None:
+        if not isinstance(model, Model):
+            raise InputTypeError(
+                f"model must come from ss.bake or ss.load_model, not be a {type(model).__name__}"
+            )
+        names = list(model.clips)
+        if not names:
+            raise InputError(
+                "the model has no clips; load an animated glTF file, and bake it with "
+                "ss.bake(mesh, mesh.skin)"
+            )
+        if name is None and len(names) == 1:
+            name = names[0]
+        if not isinstance(name, str) or name not in names:
+            more = " and more" if len(names) > _LISTED_NAMES else ""
+            fault = "name a clip" if name is None else f"there is no clip named {name!r}"
+            raise InputError(
+                f"{fault}; the model has {', '.join(map(repr, names[:_LISTED_NAMES]))}{more}"
+            )
+        self._clips, self._number, self._loop = model.clips, names.index(name), bool(loop)
+
+    @classmethod
+    def _of(cls, clips: Clips, name: str) -> Clip:
+        clip = cls.__new__(cls)
+        clip._clips, clip._number, clip._loop = clips, clips._names.index(name), True
+        return clip
+
+    @property
+    def name(self) -> str:
+        return self._clips._names[self._number]
+
+    @property
+    def duration(self) -> float:
+        """The time of the last key, in seconds."""
+        return float(self._clips._durations[self._number])
+
+    def transforms(self, seconds: float) -> Doubles:
+        """(B, 4, 4) from rest to posed, at any time and in any order."""
+        if not isinstance(seconds, numbers.Real):
+            raise InputTypeError(f"seconds must be a number, not {type(seconds).__name__}")
+        if not math.isfinite(seconds):
+            raise InputError(f"seconds must be finite, not {seconds}")
+        rows = self._clips._sample(self._number, self._own_time(float(seconds)))
+        if not fits_float32(rows):
+            raise InputError(f"the clip {self.name!r} moves a joint too far at {seconds} seconds")
+        _unflatten(rows, self._clips._unbind)
+        matrices = np.zeros((len(rows), 4, 4))
+        matrices[:, :3], matrices[:, 3, 3] = rows, 1
+        return matrices
+
+    def _own_time(self, seconds: float) -> float:
+        duration, slack = self.duration, min(abs(seconds) * _TIME_ROUNDING, _MOST_SLACK)
+        if self._loop and duration > 0 and not 0 <= seconds <= duration + slack:
+            return (seconds + slack) % duration
+        return max(seconds + slack, 0)
+
+    def __repr__(self) -> str:
+        return f"<Clip {self.name!r}: {self.duration:.3g} seconds>"
+
+
+def _unflatten(rows: Doubles, unbind: Doubles) -> None:
+    """Gives each flat block a little thickness about its joint."""
+    linear = rows[:, :, :3]
+    sizes = np.maximum(np.linalg.norm(linear, axis=(1, 2)), 1)
+    flat = np.flatnonzero(np.abs(np.linalg.det(linear)) < _SMALLEST_SCALE * sizes**3)
+    if not len(flat):
+        return
+    left, scales, right = np.linalg.svd(linear[flat])
+    # Rounding alone decides whether a matrix this flat is a mirror image.
+    unsure = scales[:, 2] <= 1e-9 * scales[:, 0]
+    left[unsure & (np.linalg.det(left @ right) < 0), :, 2] *= -1
+    least = _SMALLEST_SCALE * np.maximum(scales[:, :1], 1)
+    thick = left * np.maximum(scales, least)[:, None] @ right
+    joints = -np.linalg.pinv(unbind[flat, :, :3]) @ unbind[flat, :, 3:]
+    rows[flat, :, 3:] += (linear[flat] - thick) @ joints
+    linear[flat] = thick

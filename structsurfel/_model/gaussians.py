@@ -1,0 +1,36 @@
+"""Surfels that are Gaussian splats: they have the attributes named here."""
+
+import numpy as np
+
+from structsurfel._base.arrays import Bytes, Floats, batches
+
+from .surfels import Surfels
+
+GAUSSIAN_ATTRIBUTES = ("opacity", "scales", "rotations", "harmonics")
+HARMONIC_COUNTS = (1, 4, 9, 16)
+CONSTANT_HARMONIC = 0.28209479177387814
+
+
+def is_gaussian(surfels: Surfels) -> bool:
+    return all(name in surfels.attributes for name in GAUSSIAN_ATTRIBUTES)
+
+
+def base_colors(harmonics: Floats) -> Bytes:
+    """The part of the colour that is the same from all sides."""
+    colors = np.empty((len(harmonics), 3), np.uint8)
+    for run in batches(len(harmonics)):
+        levels = harmonics[run, 0] * np.float32(255 * CONSTANT_HARMONIC) + np.float32(128)
+        colors[run] = levels.clip(0, 255)
+    return colors
+
+
+def base_harmonics(colors: Bytes) -> Floats:
+    return np.asarray((colors[:, None] / np.float32(255) - 0.5) / CONSTANT_HARMONIC, np.float32)
+
+
+def discs_for(scales: Floats, rotations: Floats) -> tuple[Floats, Floats]:
+    """The normal and radius that stand for each Gaussian: its shortest axis, and two sigmas."""
+    axis = np.eye(3, dtype=np.float32)[scales.argmin(axis=1)]
+    w, v = rotations[:, :1], rotations[:, 1:]
+    normals = axis + 2 * np.cross(v, np.cross(v, axis) + w * axis)
+    return normals, np.maximum(2 * scales.max(axis=1), np.finfo(np.float32).tiny)

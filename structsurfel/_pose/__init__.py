@@ -1,0 +1,1 @@
+"""The animation line: from a model and a pose to a frame."""

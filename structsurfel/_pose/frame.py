@@ -1,0 +1,61 @@
+"""One pose of a model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from structsurfel._base.arrays import Doubles, Floats, positive, read_only
+from structsurfel._base.shown import Shown
+from structsurfel._model.model import Model
+from structsurfel._model.surfels import Surfels
+
+from .poser import Poser
+
+
+class Frame(Shown):
+    """Made by `Player.pose`. It never changes, and stays valid after later poses.
+
+    Its surfels are worked out when they are first read or drawn.
+    """
+
+    def __init__(self, poser: Poser, transforms: Doubles) -> None:
+        self._poser, self._engine = poser, poser.arrays
+        self._transforms = read_only(np.require(transforms, requirements="A"))
+        self._soft: Surfels | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frame, (self._poser, self._transforms)
+
+    @property
+    def model(self) -> Model:
+        return self._engine.model
+
+    @property
+    def transforms(self) -> Doubles:
+        """(B, 4, 4) the matrix of each block."""
+        return self._transforms
+
+    @property
+    def soft(self) -> Surfels:
+        """The soft surfels and the new ones. The hard ones cost nothing until asked for."""
+        if self._soft is None:
+            self._soft = self._poser.soft(self._transforms)
+        return self._soft
+
+    def surfels(self) -> Surfels:
+        """All the surfels, in no promised order."""
+        return self._poser.whole(self._transforms)
+
+    def velocities(self, next_transforms: ArrayLike, seconds: float) -> Floats:
+        """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""
+        rate = np.float32(1 / positive(seconds, "seconds"))
+        moved = self._engine.checked(next_transforms, "next_transforms")
+        here = self.surfels().positions
+        return (self._engine.whole(self._transforms, moved).positions - here) * rate
+
+    def __repr__(self) -> str:
+        new, _ = self._poser.lay_out(self._transforms)
+        return f"<Frame: {len(self.model.surfels) + new:,} surfels, {new:,} of them new>"

@@ -1,0 +1,81 @@
+"""The animation line: from one matrix for each block to a frame."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from structsurfel._base.arrays import whole
+from structsurfel._base.device import Device
+from structsurfel._base.errors import BudgetWarning, InputTypeError, LimitError
+from structsurfel._model.model import Model
+
+from .engine import Engine
+from .frame import Frame
+from .poser import Poser
+
+_LARGEST_BUDGET = 2**28
+_SMALLEST_DEFAULT_BUDGET = 2_000_000
+_DEFAULT_BUDGET_PER_SURFEL = 8
+
+
+class Player:
+    """Poses a model, on the CPU or with OpenGL. Threads may share one.
+
+    `device="auto"` makes arrays on the CPU, and poses a large model on a hardware GPU while its
+    frames are being drawn; "cpu" and "gpu" never fall back.
+    `budget` is the most new surfels that a frame may have: by default 8 for each of the model's,
+    and at least 2 million. A frame that needs more gets larger discs, and the first such frame a
+    `BudgetWarning`.
+    """
+
+    def __init__(self, model: Model, device: Device = "auto", *, budget: int | None = None) -> None:
+        if not isinstance(model, Model):
+            raise InputTypeError(
+                f"model must come from ss.bake or ss.load_model, not be a {type(model).__name__}"
+            )
+        if budget is None:
+            wanted = max(_SMALLEST_DEFAULT_BUDGET, _DEFAULT_BUDGET_PER_SURFEL * len(model.surfels))
+            budget = min(wanted, _LARGEST_BUDGET)
+        budget = whole(budget, "budget", 0)
+        if budget > _LARGEST_BUDGET:
+            raise LimitError(f"budget is past the limit of {_LARGEST_BUDGET:,} new surfels")
+        self._poser = Poser(model, device, budget)
+        self._warned = False
+
+    @property
+    def _engine(self) -> Engine:
+        return self._poser.arrays
+
+    @property
+    def model(self) -> Model:
+        return self._engine.model
+
+    @property
+    def device(self) -> Literal["cpu", "gpu"]:
+        """Where `pose` runs. With "auto", that follows how the last frame was used."""
+        return self._poser.latest.device
+
+    @property
+    def budget(self) -> int:
+        return self._engine.budget
+
+    def pose(self, transforms: ArrayLike) -> Frame:
+        """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors."""
+        matrices = self._engine.checked(transforms, "transforms")
+        coarsening = self._poser.coarsening(matrices)
+        if coarsening > 1 and not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"this pose needs more new surfels than the budget of {self.budget:,} allows, so "
+                f"its soft discs are {coarsening:.2g} times as large; raise Player's budget, or "
+                "pull the blocks less far apart",
+                BudgetWarning,
+                stacklevel=2,
+            )
+        return Frame(self._poser, matrices)
+
+    def __repr__(self) -> str:
+        return f"<Player on the {self.device.upper()}: {len(self.model.blocks):,} blocks>"

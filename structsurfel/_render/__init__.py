@@ -1,0 +1,1 @@
+"""The draw list, cameras, levels of detail and pictures."""

@@ -1,0 +1,42 @@
+"""A skin that is subdivided after each pose, as modelling programs stack the two."""
+
+import numpy as np
+
+from structsurfel._bake.requests import Source
+from structsurfel._base.arrays import Doubles, Indices, read_only
+from structsurfel._base.origin import relative
+from structsurfel._model.carrier import Blend, Carrier
+from structsurfel._sources.skin import Skin
+
+from .binding import Binding, Rigging, Seating
+from .cage import _table
+from .cage_surface import triangles_of
+from .subdivision import Subdivision
+
+# As csrc/geometry/sparse_weights.h has it.
+_MOST_SHARES = 8
+
+
+class SmoothedSkin(Rigging):
+    """`skin` is of the coarse `vertices`, whose Catmull-Clark surface carries the source."""
+
+    def __init__(self, skin: Skin, vertices: Doubles, faces: list[Indices], rounds: int) -> None:
+        self.skeleton, self._skin = skin.skeleton, skin
+        self._vertices, self._rounds = vertices, rounds
+        self._subdivision = Subdivision(len(vertices), faces, rounds)
+
+    def _bind(self, source: Source, blend: Blend | None) -> Binding:
+        points, subdivision = read_only(relative(self._vertices, source.origin)), self._subdivision
+        starts, corners = (read_only(part.view(np.int32)) for part in subdivision._coarse_faces)
+        strongest = np.argsort(-self._skin.weights, axis=1, kind="stable")[:, :_MOST_SHARES]
+        joints, weights = (
+            np.pad(
+                np.take_along_axis(each, strongest, 1),
+                ((0, 0), (0, _MOST_SHARES - strongest.shape[1])),
+            )
+            for each in (self._skin.joint_indices, self._skin.weights)
+        )
+        table = _table(*subdivision._shares(joints, weights))
+        seating = Seating(table, subdivision.refine(points), triangles_of(subdivision.faces))
+        carrier = Carrier(points, self._skin._table(), blend or "linear", starts, corners)
+        return Binding(self.skeleton, seating=seating, carrier=carrier, rounds=self._rounds)

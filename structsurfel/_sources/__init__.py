@@ -1,0 +1,1 @@
+"""What a bake starts from: meshes, points and Gaussian splats."""

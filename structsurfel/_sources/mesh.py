@@ -1,0 +1,127 @@
+"""The triangle mesh that a bake starts from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from structsurfel._base.arrays import color_bytes, doubles, floats, indices, numeric, read_only
+from structsurfel._base.errors import InputError, InputTypeError
+from structsurfel._base.images import ImageLike, read_image
+from structsurfel._base.limits import check_triangles
+from structsurfel._base.origin import origin_of
+from structsurfel._base.shown import Shown
+from structsurfel._base.unpickling import Realigned
+from structsurfel._base.up import Up, checked_up
+
+from .skin import Skin
+
+Wrap = Literal["repeat", "clamp", "mirror"]
+WRAPS: tuple[Wrap, ...] = get_args(Wrap)
+
+
+class Material(Realigned):
+    """A surface colour: `color` times `texture`, times the mesh's own colours if it has them.
+
+    `wrap` is one mode, or one for u and one for v. `uv_transform` is a (2, 3) matrix that takes
+    the mesh's (u, v, 1) to the texture's (u, v), with v upward in both.
+    """
+
+    def __init__(
+        self,
+        color: ArrayLike = (255, 255, 255),
+        texture: ImageLike | None = None,
+        *,
+        wrap: Wrap | tuple[Wrap, Wrap] = "repeat",
+        uv_transform: ArrayLike = ((1, 0, 0), (0, 1, 0)),
+    ) -> None:
+        self.color = read_only(color_bytes(color, "color", (3,), (4,))[:3])
+        self.texture = None if texture is None else read_only(read_image(texture, "texture"))
+        self.wrap = tuple(wrap) if isinstance(wrap, tuple | list) else (wrap, wrap)
+        if len(self.wrap) != 2 or any(mode not in WRAPS for mode in self.wrap):
+            raise InputError(f"wrap must be one or two of {WRAPS}, not {wrap!r}")
+        self.uv_transform = read_only(floats(uv_transform, "uv_transform", (2, 3)))
+
+
+class Mesh(Realigned, Shown):
+    """Triangles with optional UVs, normals and colours.
+
+    `faces` is (F, 3), or (F, 4) for quads, which are split. `uvs`, `normals` and `colors` have a
+    row for each vertex, or for each corner as (F, corners, width); v runs upward. Colours are sRGB,
+    as floats from 0 to 1 or integers from 0 to 255. Give one `texture`, or `materials` with an
+    index for each face in `face_materials`. A rigged mesh has a `skin`, which `bake` takes as its
+    hardness. `up` is the axis that points up, such as "+z".
+    """
+
+    up: Up | None = None
+
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        faces: ArrayLike,
+        *,
+        uvs: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        texture: ImageLike | None = None,
+        materials: Sequence[Material] = (),
+        face_materials: ArrayLike | None = None,
+        skin: Skin | None = None,
+        up: str | None = None,
+    ) -> None:
+        self.up = checked_up(up)
+        if isinstance(faces, np.ndarray) and faces.ndim == 2:
+            check_triangles(len(faces) * (faces.shape[1] - 2))
+        points = doubles(vertices, "vertices", (None, 3))
+        if isinstance(faces, list | tuple) and len({np.size(face) for face in faces}) > 1:
+            raise InputError("faces must be all triangles or all quads; split the larger ones")
+        if len(points) == 0 or numeric(faces, "faces").size == 0:
+            raise InputError("the mesh is empty: it needs vertices and faces")
+        polygons = indices(faces, "faces", 0, len(points), (None, 3), (None, 4))
+        split = np.array([[0, 1, 2], [0, 2, 3]][: polygons.shape[1] - 2])
+
+        def attribute(values: NDArray[Any], name: str, *widths: int) -> NDArray[Any]:
+            rows = ((len(points),), polygons.shape, (polygons.size,))
+            numeric(values, name, *((*row, width) for row in rows for width in widths))
+            values = values[..., : widths[0]]
+            if values.shape[:-1] != (len(points),):
+                values = values.reshape(*polygons.shape, -1)[:, split].reshape(-1, 3, widths[0])
+            return read_only(np.ascontiguousarray(values))
+
+        self.origin = read_only(origin_of(points))
+        self.vertices = read_only((points - self.origin).astype(np.float32))
+        self.faces = read_only(np.ascontiguousarray(polygons[:, split].reshape(-1, 3)))
+        self.uvs = None if uvs is None else attribute(floats(uvs, "uvs"), "uvs", 2)
+        self.normals = (
+            None if normals is None else attribute(floats(normals, "normals"), "normals", 3)
+        )
+        self.colors = (
+            None if colors is None else attribute(color_bytes(colors, "colors"), "colors", 3, 4)
+        )
+
+        if not isinstance(materials, Sequence) or not all(
+            isinstance(material, Material) for material in materials
+        ):
+            raise InputTypeError("materials must be a list of ss.Material")
+        if texture is not None and materials:
+            raise InputError("give texture or materials, not both")
+        self.materials = tuple(materials) if texture is None else (Material(texture=texture),)
+        if self.uvs is None and any(material.texture is not None for material in self.materials):
+            raise InputError("the mesh has a texture but no UVs; pass uvs= too")
+        self.face_materials = None
+        if face_materials is not None:
+            chosen = indices(
+                face_materials, "face_materials", 0, len(self.materials), (len(polygons),)
+            )
+            self.face_materials = read_only(np.repeat(chosen, len(split)))
+        elif len(self.materials) > 1:
+            raise InputError("several materials need face_materials, to say which face has which")
+        if skin is not None and not isinstance(skin, Skin):
+            raise InputTypeError(f"skin must be an ss.Skin, not {type(skin).__name__}")
+        self.skin = skin
+
+    def __repr__(self) -> str:
+        return f"<Mesh: {len(self.vertices):,} vertices, {len(self.faces):,} triangles>"

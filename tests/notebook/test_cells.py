@@ -1,0 +1,158 @@
+"""What a notebook's cell shows, and the kernel's side of the live view."""
+
+import base64
+import gc
+import io
+import sys
+import weakref
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import gaussian_models
+import numpy as np
+import pytest
+from IPython.core.formatters import DisplayFormatter
+from PIL import Image
+from processes import run
+
+import structsurfel as ss
+from structsurfel._notebook import cells, pictures, view
+from structsurfel._notebook.sliders import Sliders
+
+CORNERS = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+MESH = ss.Mesh(CORNERS, [(0, 1, 2, 3)], uvs=CORNERS[:, :2], colors=[(255, 0, 0)] * 4)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return ss.bake(MESH, *ss.paint.cloth_grid(3, 2), count=2000)
+
+
+def picture_of(subject, counts):
+    shown, _ = DisplayFormatter().format(subject)
+    assert shown["text/plain"] == repr(subject)
+    assert f"<figcaption>{counts}" in shown["text/html"]
+    assert shown["image/png"] in shown["text/html"]
+    return np.array(Image.open(io.BytesIO(base64.b64decode(shown["image/png"]))))
+
+
+def is_red(image):
+    covered = image[image[..., 3] == 255]
+    return len(covered) > 10_000 and (covered[:, 0] > 2 * covered[:, 1].astype(int)).mean() > 0.99
+
+
+def test_each_kind_shows_a_picture_with_its_counts(gpu, model, monkeypatch):
+    monkeypatch.setattr(pictures, "_MOST_SAMPLES", 1500)
+    count = f"{len(model.surfels):,}"
+    frame = ss.Player(model).pose([np.eye(4)] * 6)
+    points = ss.Points(model.surfels.positions, colors=model.surfels.colors)
+    assert is_red(picture_of(MESH, "Mesh: 4 vertices, 2 triangles"))
+    assert is_red(picture_of(frame, f"Frame: {count} surfels, 0 of them new"))
+    assert is_red(picture_of(frame.surfels(), f"Surfels: {count}"))
+    assert is_red(picture_of(points, f"Points: {count}"))
+    colors, blocks = np.hsplit(picture_of(model, f"Model: {count} surfels, 6 blocks"), 2)
+    assert is_red(colors)
+    assert not is_red(blocks)
+    assert (picture_of(gaussian_models.sheet(0.1), "Splats: 200")[..., 3] > 127).sum() > 10_000
+
+
+@pytest.mark.linux
+def test_without_opengl_a_cell_shows_text_and_the_view_works(tmp_path):
+    script = """
+        mesh = ss.Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)])
+        model = ss.bake(mesh, [0, -1, 1], count=500)
+        print(list(mesh._repr_mimebundle_()), list(model._repr_mimebundle_()))
+        print("anywidget" in sys.modules, "2 blocks" in repr(ss.view(model)))
+    """
+    lines = run(script, __EGL_VENDOR_LIBRARY_FILENAMES=str(tmp_path / "none.json"))
+    assert lines == ["['text/plain'] ['text/plain']", "False True"]
+
+
+def test_a_model_shows_its_warnings_as_text(gpu, model):
+    warned = replace(model, report=replace(model.report, warnings=("<b>fused</b>",)))
+    shown, _ = DisplayFormatter().format(warned)
+    assert "Warning: &lt;b&gt;fused" in shown["text/html"]
+    assert "Warning: <b>fused" in shown["text/plain"]
+
+
+def test_a_view_leaves_a_still_picture(gpu, model):
+    shown, _ = DisplayFormatter().format(ss.view(model))
+    assert "application/vnd.jupyter.widget-view+json" in shown
+    assert is_red(np.array(Image.open(io.BytesIO(base64.b64decode(shown["image/png"])))))
+
+
+def test_running_a_cell_again_frees_the_models_of_its_views(monkeypatch):
+    def run_cell(cell, request):
+        header = {"metadata": {"cellId": cell}, "header": {"msg_id": request}}
+        monkeypatch.setattr(cells, "get_ipython", lambda: SimpleNamespace(parent_header=header))
+        model = ss.bake(MESH, [0, 0, 1, 1], count=200)
+        return ss.view(model), weakref.ref(model)
+
+    kept = [run_cell(*each) for each in ("a1", "a1", "b2", "a3", "a3")]
+    gc.collect()
+    assert [model() is None for _, model in kept] == [True, True, False, False, False]
+    assert list(DisplayFormatter().format(kept[0][0])[0]) == ["text/plain"]
+
+
+def test_a_missing_anywidget_is_named(model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "anywidget", None)
+    with pytest.raises(ss.Error, match="needs the anywidget package"):
+        ss.view(model)
+
+
+def test_a_broken_anywidget_is_not_called_missing(model, monkeypatch, tmp_path):
+    (tmp_path / "anywidget.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.delitem(sys.modules, "anywidget", raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ss.Error, match="does not load: DLL load failed"):
+        ss.view(model)
+
+
+def test_bad_arguments_are_named(model, monkeypatch):
+    springs = ss.MassSpring(model)
+    other = ss.Animation(ss.bake(MESH, [0, 0, 1, 1], count=200), [[np.eye(4)] * 2])
+    for words, call in {
+        "model must come from ss.bake": lambda: ss.view(MESH),
+        "driver must have transforms": lambda: ss.view(model, np.eye(4)),
+        "the driver's transforms": lambda: ss.view(model, other),
+        r"animation\.model, animation": lambda: ss.view(other),
+        "give a driver": lambda: ss.view(model, seconds=2),
+        "seconds": lambda: ss.view(model, springs, seconds=-1),
+        "camera": lambda: ss.view(model, camera=(0, 0, 1)),
+        "size": lambda: ss.view(model, size=0),
+    }.items():
+        with pytest.raises(ss.InputError, match=words):
+            call()
+    monkeypatch.setattr(view, "_MOST_SURFELS", 100)
+    with pytest.raises(ss.LimitError, match="lower count"):
+        ss.view(model)
+
+
+def test_an_animation_plays_its_own_frames(model):
+    animation = ss.Animation.record(model, ss.MassSpring(model), range(5, 16), fps=10)
+    assert ss.view(model, animation)._scene["span"] == [0.5, 1.5]
+
+
+def test_muscles_of_one_function_share_a_slider_and_leave_the_driver_alone(model):
+    def smile(seconds):
+        return 0.25
+
+    frown = partial(lambda name, seconds: 0.5, "frown")
+    pulls = {1: smile, 2: smile, 3: frown, 4: 1.0, 5: 1.0}
+    targets = model.blocks.centers + (0, 0, 0.2)
+    muscles = [ss.Muscle(block, targets[block], pulls[block]) for block in pulls]
+    springs = ss.MassSpring(model, [0], muscles=muscles, wind=(1, 0, 2))
+    sliders = Sliders(model, springs)
+    names = model.blocks.names
+    assert sliders.pulls == [("smile", [0, 1]), ("frown", [2]), (names[4], [3]), (names[5], [4])]
+    assert sliders.activations(1) == [0.25, 0.5, 1, 1]
+    assert np.abs(sliders.transforms(1, {}, {0: 1}) - springs.transforms(1)).max() > 0.05
+    np.testing.assert_array_equal(sliders.transforms(1, {}, {0: 0.25}), springs.transforms(1))
+
+
+def test_the_view_has_the_renderers_lights():
+    ours = Path(view.__file__).parent / "page/lighting.glsl"
+    theirs = Path(__file__).parents[2] / "csrc/gl/shaders/lighting.glsl"
+    assert ours.read_text() == theirs.read_text()
