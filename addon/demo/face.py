@@ -19,9 +19,9 @@ from structsurfel._host import (
     Part,
     activation,
     head,
+    head_parts,
     head_pose,
     key_times,
-    head_parts,
     targets,
 )
 

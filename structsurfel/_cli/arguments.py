@@ -14,8 +14,7 @@ from structsurfel._base.up import UPS
 from structsurfel._demos import DEMOS
 from structsurfel._render.detail import TOLERANCES
 
-from . import commands
-from . import rigs
+from . import commands, rigs
 from .printing import say
 from .rigs import VECTOR
 

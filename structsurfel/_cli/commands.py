@@ -20,12 +20,21 @@ from structsurfel._io.films.write import check_film, save_png
 from structsurfel._model.ssf import save_model
 from structsurfel._rigging.binding import Rigging
 
-from .motion import FILM_SUFFIXES, Motion, TIME_FLAGS, chosen_motion, orbit, recorded, sampled, turntable
-from .progress import counted, stage_bars
 from . import rigs, sources
 from .describing import describe, describe_bake
+from .motion import (
+    FILM_SUFFIXES,
+    TIME_FLAGS,
+    Motion,
+    chosen_motion,
+    orbit,
+    recorded,
+    sampled,
+    turntable,
+)
 from .outputs import check_default_bake, check_outputs, provenance
 from .printing import say
+from .progress import counted, stage_bars
 
 _FRAMED_POSES = 24
 
@@ -160,9 +169,7 @@ def _open(options: Namespace) -> tuple[ss.Model | ss.Points, Motion | None]:
     return subject, motion
 
 
-def _poser(
-    model: ss.Model, motion: Motion, options: Namespace
-) -> Callable[[int], ss.Frame]:
+def _poser(model: ss.Model, motion: Motion, options: Namespace) -> Callable[[int], ss.Frame]:
     player = ss.Player(model, device=options.device)
     return lambda frame: player.pose(motion.transforms(frame))
 
@@ -175,9 +182,7 @@ def _painter(options: Namespace) -> Callable[[Any, ss.Camera], Bytes]:
     return lambda subject, camera: ss.render(subject, camera=camera, **settings)
 
 
-def _film(
-    draw: Callable[[int], Bytes], motion: Motion, output: Path, options: Namespace
-) -> None:
+def _film(draw: Callable[[int], Bytes], motion: Motion, output: Path, options: Namespace) -> None:
     suffix, chosen = output.suffix.lower(), motion.chosen(options)
     with counted(chosen, len(chosen), "rendering") as numbers:
         if suffix == ".png":

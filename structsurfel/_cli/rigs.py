@@ -8,9 +8,9 @@ from structsurfel._base.files import as_path
 from structsurfel._model.carrier import BLENDS
 from structsurfel._rigging.binding import Rigging
 
-from .progress import stage_bars
 from . import sources
 from .printing import say
+from .progress import stage_bars
 
 _OWN_FLAGS = {
     "auto_rig": ("head", "add_extremity", "remove_extremity"),

@@ -10,6 +10,7 @@ from structsurfel._base.colors import linear_from_srgb, srgb_from_linear
 from structsurfel._base.files import check_writable, numbered
 from structsurfel._base.pool import Allocate
 from structsurfel._base.up import SPLAT_UP, Up, turn_between
+from structsurfel._core import depth_order
 from structsurfel._demos.cloth import HEIGHT, WIDTH, texture
 from structsurfel._demos.face import (
     EXPRESSIONS,
@@ -21,6 +22,7 @@ from structsurfel._demos.face import (
     key_times,
     targets,
 )
+from structsurfel._demos.face_parts import head_parts
 from structsurfel._demos.face_skin import Block, head
 from structsurfel._demos.sculpting import Part
 from structsurfel._drivers.animation import load_either
@@ -45,11 +47,12 @@ from structsurfel._painting.label_maps import (
     face_mask,
     flat_colors,
     label_map,
+    loose_parts,
     strongest_groups,
     texels_of_color,
 )
 from structsurfel._painting.picking import Outline, Screen, pick, usual_gap
-from structsurfel._painting.texels import     dilate,
+from structsurfel._painting.texels import dilate
 from structsurfel._painting.uv_layouts import sample, sheet_uvs, tells_places_apart
 from structsurfel._pose.engine import Engine
 from structsurfel._pose.levels import Chunks, levels_of
@@ -70,11 +73,8 @@ from structsurfel._sources.placing import (
 from structsurfel._sources.shading_normals import share_of_bent_normals
 
 from .probes import nearest_others, probe_triangles
-from structsurfel._core import depth_order
-from structsurfel._demos.face_parts import head_parts
-from structsurfel._painting.label_maps import loose_parts
 
-__all__ = ["head_parts",
+__all__ = [
     "BLEED",
     "CAPTURE_SUFFIXES",
     "EXPRESSIONS",
@@ -114,11 +114,11 @@ __all__ = ["head_parts",
     "auto_rig_aside",
     "bake_aside",
     "best_rigid",
-    "dilate",
     "block_samples",
     "check_export",
     "check_writable",
     "depth_order",
+    "dilate",
     "face_mask",
     "first_pins",
     "flat_colors",
@@ -126,6 +126,7 @@ __all__ = ["head_parts",
     "grow_aside",
     "harmonics_under",
     "head",
+    "head_parts",
     "head_pose",
     "is_cloth",
     "is_gaussian",

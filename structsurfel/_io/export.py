@@ -18,8 +18,8 @@ from structsurfel._pose.player import Player
 from structsurfel._render.subjects import are_gaussians, up_of
 from structsurfel._sources.points import Points
 
-from .losses import lost_in_any_format, lost_in_ply, lost_in_splat_format
 from .as_gaussians import as_gaussians, further_attributes
+from .losses import lost_in_any_format, lost_in_ply, lost_in_splat_format
 from .ply.write import write_3dgs, write_plain
 from .signatures import sign_time
 from .splat.write import write_splat, write_spz

@@ -25,8 +25,7 @@ from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points
 
 from .gaps import grow_gaps
-from .texels import Texels, cover, dilate
-from .texels import Integers
+from .texels import Integers, Texels, cover, dilate
 
 _WHITE = (255, 255, 255)
 _MOST_BLOCKS = 16_384

@@ -8,8 +8,8 @@ from gltf_files import arm, turn
 from shapes import cube, one_block
 
 import structsurfel as ss
-from structsurfel._model.chunks import decode, encode
 from structsurfel._model import ssf
+from structsurfel._model.chunks import decode, encode
 
 
 def baked(file, folder, **options):
