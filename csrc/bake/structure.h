@@ -68,11 +68,6 @@ static inline bool ss_is_edge(const ss_graph_edge *edge) {
 ss_status ss_find_graph_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
                                 const ss_graph_edge *edges, size_t count, ss_structure *structure);
 
-// Flat at both ends, so that the surface leaves a block without a crease.
-static inline float ss_ease(float weight) {
-    return glm_smoothstep(0, 1, weight);
-}
-
 static inline int32_t ss_block_of(const ss_structure *structure, uint32_t surfel) {
     return structure->blocks->labels[structure->sample_of[surfel]];
 }

@@ -3,7 +3,6 @@
 // are nearly linear across a gap, so this holds even for a Gaussian that is wider than the gap.
 #pragma once
 
-#include "geometry/vec.h"
 #include "geometry/weight_table.h"
 
 enum { SS_FIELD_BLOCKS = SS_INFLUENCES };

@@ -1,12 +1,15 @@
 // Which blocks move each point of a mesh, and how much. A point may have any number of them.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "geometry/vec.h"
 
 // A soft surfel follows this many blocks.
 enum { SS_INFLUENCES = 4 };
+
+// Smoothstep is flat at both ends, so the soft surface leaves a block without a crease.
+static inline float ss_ease(float weight) {
+    return glm_smoothstep(0, 1, weight);
+}
 
 // Point p has the entries [starts[p], starts[p + 1]), strongest first. Their weights sum to one.
 typedef struct {
