@@ -52,6 +52,7 @@ lint: .venv/built .venv/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --cache-dir .venv/import-linter
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES) benchmarks/*.cpp
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} \
 	    clang-tidy --quiet {} -- -std=gnu11 -DCGLM_ALL_UNALIGNED -Icsrc -Itests/c -fno-caret-diagnostics \

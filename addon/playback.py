@@ -14,7 +14,7 @@ from bpy.types import Depsgraph, Object, Scene
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import Allocate, Engine, levels_of
+from structsurfel._host import Allocate, Engine, levels_of, unflattened
 
 from . import applied, baked, holders, motion, points, problems, storage, upkeep
 
@@ -48,7 +48,8 @@ def transforms_of(surface: Object, depsgraph: Depsgraph) -> Transforms:
     model = storage.player_of(surface.structsurfel_bake.stored).model
     transforms = np.array(motion.transforms(surface, model, depsgraph), np.float64)
     if np.isfinite(transforms).all():
-        _unflatten(transforms[:, :3, :3])
+        # A flat block has no handedness, and should not come out mirrored.
+        transforms[:, :3, :3] = unflattened(transforms[:, :3, :3], _SMALLEST_SCALE, noise=1)
     return transforms.astype(np.float32)
 
 
@@ -192,15 +193,6 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
         "Gaussians" if points.terms_of(bake.hard.data) else "discs",
     )
     return f"The blocks are so far apart that the gaps get larger {kind}" if is_coarse else ""
-
-
-def _unflatten(linear: NDArray[np.float64]) -> None:
-    left, scales, right = np.linalg.svd(linear)
-    least = _SMALLEST_SCALE * scales[:, :1].clip(1)
-    flat = scales[:, 2] < least[:, 0]
-    # A flat block has no handedness, and should not come out mirrored.
-    left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
-    linear[flat] = (left * np.maximum(scales, least)[:, None] @ right)[flat]
 
 
 def _with_names(message: str, blocks: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from structsurfel._host import Doubles, _quaternions, nearest_turns
+from structsurfel._host import Doubles, nearest_rotations, quaternion_from_matrix
 
 
 def doubles(values: Any) -> Doubles:
@@ -41,7 +41,7 @@ def decomposed(matrices: Doubles) -> tuple[Doubles, Doubles, Doubles]:
     linear = matrices[:, :3, :3]
     scales = np.linalg.norm(linear, axis=1)
     scales[np.linalg.det(linear) < 0, 0] *= -1
-    turns = _quaternions(nearest_turns(linear / np.where(scales, scales, 1)[:, None]))
+    turns = quaternion_from_matrix(nearest_rotations(linear / np.where(scales, scales, 1)[:, None]))
     agreements = np.append(turns[0, 0], (turns[1:] * turns[:-1]).sum(axis=1))
     return matrices[:, :3, 3], turns * np.cumprod(np.copysign(1, agreements))[:, None], scales
 
@@ -54,6 +54,6 @@ def has_shear(matrices: Doubles) -> bool:
 def rigid(matrix: Doubles, pivot: Any) -> Doubles:
     """Without its scale, shear and mirroring, but taking `pivot` to the same place."""
     result = np.eye(4)
-    result[:3, :3] = nearest_turns(matrix[:3, :3])
+    result[:3, :3] = nearest_rotations(matrix[:3, :3])
     result[:3, 3] = moved(matrix, pivot) - result[:3, :3] @ pivot
     return result

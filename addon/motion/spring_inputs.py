@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
-from structsurfel._host import Doubles, nearest_turns
+from structsurfel._host import Doubles, nearest_rotations
 
 from .spaces import doubles, inverse, rigid, translation
 from .tracks import Hidden, Timeline, Track, combined, still
@@ -95,7 +95,7 @@ def read(surface: Object, scene: Scene, view_layer: ViewLayer) -> Inputs:
 def _evenly_scaled(matrix: Doubles, scale: Any) -> Doubles:
     """A negative scale is a mirroring."""
     result = translation(matrix[:3, 3])
-    result[:3, :3] = nearest_turns(matrix[:3, :3] / scale) * scale
+    result[:3, :3] = nearest_rotations(matrix[:3, :3] / scale) * scale
     return result
 
 

@@ -10,7 +10,7 @@ from bpy.types import Bone, Context, Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._host import INTERPOLATIONS, Doubles, nearest_turns
+from structsurfel._host import INTERPOLATIONS, Doubles, nearest_rotations
 
 from ..motion import curves
 from ..motion.spaces import decomposed, doubles, has_shear
@@ -64,7 +64,7 @@ def _bone_axes(model: ss.Model, row: int) -> tuple[Doubles, Doubles]:
     """From head to tail, and its Z. It lies along the joint's axis that points most to its limb."""
     skeleton = model.skeleton
     assert skeleton is not None
-    axes, children = nearest_turns(doubles(skeleton.axes[row])), skeleton.parents == row
+    axes, children = nearest_rotations(doubles(skeleton.axes[row])), skeleton.parents == row
     reach = 1.5 * (model.blocks.centers[row] - skeleton.joints[row])
     if children.any():
         reach = skeleton.joints[children].mean(axis=0) - skeleton.joints[row]

@@ -1,5 +1,6 @@
 """Turns the motion and time flags into matrices for each frame."""
 
+import math
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from structsurfel._base.arrays import Doubles, numeric
+from structsurfel._base.arrays import numeric
 from structsurfel._base.errors import InputError, LimitError
 from structsurfel._base.files import decoding, open_file
+from structsurfel._base.rotations import matrix_from_axis_angle
 from structsurfel._base.up import up_vector
 from structsurfel._drivers.animation import MOST_FRAMES, Animation
 from structsurfel._drivers.mass_spring import MassSpring
@@ -112,7 +114,7 @@ def turntable(model: Model, options: Namespace) -> Motion:
 
     def turned(frame: int) -> ArrayLike:
         matrix = np.eye(4)
-        matrix[:3, :3] = _turn(up, frame / len(timing.numbers))
+        matrix[:3, :3] = matrix_from_axis_angle(up, math.tau * frame / len(timing.numbers))
         matrix[:3, 3] = center - matrix[:3, :3] @ center
         return np.tile(matrix, (len(model.blocks), 1, 1))
 
@@ -124,20 +126,16 @@ def orbit(points: Points, framing: Callable[..., Camera], frames: int) -> Callab
     camera, up = framing(points), up_vector(up_of(points))
     target, arm = camera.target, camera.eye - camera.target
     sides = [
-        framing(points, direction=-_turn(up, side / _SIDES) @ arm).eye for side in range(_SIDES)
+        framing(points, direction=-matrix_from_axis_angle(up, math.tau * side / _SIDES) @ arm).eye
+        for side in range(_SIDES)
     ]
     arm *= np.linalg.norm(sides - target, axis=1).max() / np.linalg.norm(arm)
 
     def turned(frame: int) -> Camera:
-        turn = _turn(up, -frame / frames)
+        turn = matrix_from_axis_angle(up, math.tau * -frame / frames)
         return Camera(target + turn @ arm, target, turn @ camera.up, camera.fov)
 
     return turned
-
-
-def _turn(axis: Doubles, turns: float) -> Doubles:
-    cross, angle = np.cross(np.eye(3), axis), 2 * np.pi * turns
-    return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
 
 
 def _block(model: Model, word: str) -> int | str:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 import structsurfel as ss
 from structsurfel._base.arrays import Doubles, Indices
+from structsurfel._base.rotations import matrix_from_axis_angle, normalized
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,7 @@ def joined(parts: Sequence[Part]) -> tuple[ss.Mesh, Indices]:
 def turned_about(pivot: ArrayLike, degrees: ArrayLike, shift: ArrayLike = (0, 0, 0)) -> Doubles:
     """The matrix that turns round `pivot` by the rotation vector `degrees`, and then shifts."""
     rotation = np.radians(np.asarray(degrees, np.float64))
-    angle = np.linalg.norm(rotation)
-    cross = np.cross(np.eye(3), rotation)
     matrix = np.eye(4)
-    matrix[:3, :3] += np.sinc(angle / np.pi) * cross
-    matrix[:3, :3] += np.sinc(angle / (2 * np.pi)) ** 2 / 2 * cross @ cross
+    matrix[:3, :3] = matrix_from_axis_angle(normalized(rotation), float(np.linalg.norm(rotation)))
     matrix[:3, 3] = np.add(pivot, shift) - matrix[:3, :3] @ np.asarray(pivot)
     return matrix

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from structsurfel._base.arrays import Doubles, finite, positive, read_only, whole
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.files import PathLike, as_path, decoding
+from structsurfel._base.rotations import check_affine, homogeneous
 from structsurfel._base.unpickling import Realigned
 from structsurfel._model.model import Model
 from structsurfel._model.ssf import load_file, save_model
@@ -49,13 +50,7 @@ class Animation(Realigned):
         matrices = finite(transforms, "transforms", (None, len(model.blocks), 4, 4))
         if not len(matrices):
             raise InputError("transforms is empty: there must be at least one frame")
-        projective = np.abs(matrices[:, :, 3] - (0, 0, 0, 1)).max(axis=2) > 1e-5
-        if projective.any():
-            frame, block = np.argwhere(projective)[0]
-            raise InputError(
-                f"the last row of transforms[{frame}][{block}] must be 0, 0, 0, 1; the matrices "
-                "take column vectors, so the translation goes in the last column"
-            )
+        check_affine(matrices, "transforms")
         start = whole(start, "start", -_FURTHEST_START)
         if start > _FURTHEST_START:
             raise LimitError(f"start is past the limit of {_FURTHEST_START:,}")
@@ -88,10 +83,10 @@ class Animation(Realigned):
             raise InputError("seconds is NaN")
         place = min(max(float(seconds) * self.fps - self.frames.start, 0), len(self.frames) - 1)
         if abs(place - round(place)) < _SAME_FRAME:
-            return _square(self._tracks[round(place)])
+            return homogeneous(self._tracks[round(place)])
         row = math.floor(place)
         before, after = self._tracks[row : row + 2].astype(np.float64)
-        return _square(between(before, after, place - row, self.model.blocks.centers))
+        return homogeneous(between(before, after, place - row, self.model.blocks.centers))
 
     def save(self, path: PathLike) -> None:
         """Writes an .ssf file, which `load_animation` and `load_model` read."""
@@ -125,7 +120,9 @@ def load_either(
         return model
     with decoding(path, "animation file"):
         tracks = finite(chunks["animation.tracks"], "tracks", (None, len(model.blocks), 3, 4))
-        return Animation(model, _square(tracks), chunks["animation.fps"], chunks["animation.start"])
+        return Animation(
+            model, homogeneous(tracks), chunks["animation.fps"], chunks["animation.start"]
+        )
 
 
 def _checked(model: Any) -> Model:
@@ -134,10 +131,3 @@ def _checked(model: Any) -> Model:
             f"model must come from ss.bake or ss.load_model, not be a {type(model).__name__}"
         )
     return model
-
-
-def _square(rows: Any) -> Doubles:
-    """Matrices of three rows, with the fourth."""
-    matrices = np.zeros((*rows.shape[:-2], 4, 4))
-    matrices[..., :3, :], matrices[..., 3, 3] = rows, 1
-    return matrices

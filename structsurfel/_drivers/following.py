@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from structsurfel import _core
 from structsurfel._base.arrays import Doubles, Floats, Indices, floats, indices
 from structsurfel._base.errors import InputError
+from structsurfel._base.rotations import identities, nearest_rotations, normalized
 from structsurfel._model.model import Model
 
 _ALL_SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 16_384, 32, 512
@@ -39,7 +40,7 @@ def block_samples(model: Model) -> Doubles:
         ]
 
     normals = surfels.normals[chosen].astype(np.float64)
-    along = _unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=2)]))
+    along = normalized(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=2)]))
     angles = 2 * np.pi * 2**0.5 * steps[:, None]
     outward = np.cos(angles) * along + np.sin(angles) * np.cross(normals, along)
     return np.asarray(surfels.positions[chosen] + outward * surfels.radii[chosen, None] / 2)
@@ -111,13 +112,8 @@ class Riders:
 def _places_and_axes(corners: Doubles, weights: Floats) -> tuple[Doubles, Doubles]:
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     places = corners[:, 0] + weights[:, 1:2] * first + weights[:, 2:] * second
-    along, normals = _unit(first), _unit(np.cross(first, second))
+    along, normals = normalized(first), normalized(np.cross(first, second))
     return places, np.stack([along, np.cross(normals, along), normals])
-
-
-def _unit(vectors: Doubles) -> Doubles:
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return np.asarray(vectors / np.maximum(lengths, _TINY)[..., None])
 
 
 def best_rigid(rest: Doubles, posed: Doubles) -> Doubles:
@@ -128,14 +124,7 @@ def best_rigid(rest: Doubles, posed: Doubles) -> Doubles:
     if not np.isfinite(posed).all():
         raise InputError("the mesh has vertices that are NaN or infinite")
     start, end = rest.mean(axis=1, keepdims=True), posed.mean(axis=1, keepdims=True)
-    matrices = np.tile(np.eye(4), (len(rest), 1, 1))
-    matrices[:, :3, :3] = turns = nearest_turns((posed - end).swapaxes(1, 2) @ (rest - start))
+    matrices = identities(len(rest))
+    matrices[:, :3, :3] = turns = nearest_rotations((posed - end).swapaxes(1, 2) @ (rest - start))
     matrices[:, :3, 3] = (end - start @ turns.swapaxes(1, 2))[:, 0]
     return matrices
-
-
-def nearest_turns(linear: Doubles) -> Doubles:
-    """The rotations that are nearest to (..., 3, 3) matrices."""
-    left, _, right = np.linalg.svd(linear)
-    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
-    return np.asarray(left @ right)

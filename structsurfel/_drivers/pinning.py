@@ -3,6 +3,7 @@
 import numpy as np
 
 from structsurfel._base.arrays import Doubles
+from structsurfel._base.rotations import normalized
 from structsurfel._model.model import Model
 
 _MOST_POINTS = 20_000
@@ -26,7 +27,7 @@ def first_pins(model: Model, up: Doubles, wind: Doubles) -> list[int]:
         return [max(ends, key=lambda end: float(model.blocks.centers[end] @ up))]
     if not is_cloth(model) or len(model.blocks) == 1:
         return [int(np.bincount(model.surfels.block + 1, minlength=2)[1:].argmax())]
-    toward = up = _unit(up)
+    toward = up = normalized(up)
     if (along := _level_axis(model, up)) is not None:
         points = _points(model)
         if np.ptp(points @ along) > 0.95 * np.ptp(points @ up):
@@ -40,7 +41,7 @@ def first_pins(model: Model, up: Doubles, wind: Doubles) -> list[int]:
 
 def flying_direction(model: Model, pins: list[int], up: Doubles) -> Doubles:
     """A level wind that blows away from the pins, or else against the sheet's face."""
-    centers, up, normal = model.blocks.centers.astype(np.float64), _unit(up), _normal(model)
+    centers, up, normal = model.blocks.centers.astype(np.float64), normalized(up), _normal(model)
     away = centers.mean(axis=0) - centers[pins or slice(None)].mean(axis=0)
     least = 0.1 * np.ptp(centers, axis=0).max()
     for direction, enough in ((away, least), (normal, 0.1), *((axis, 0.1) for axis in np.eye(3))):
@@ -48,7 +49,7 @@ def flying_direction(model: Model, pins: list[int], up: Doubles) -> Doubles:
             level = direction - up * (direction @ up)
             if np.linalg.norm(level) > enough:
                 break
-    return _unit(_unit(level) + _SKEW * np.cross(up, _unit(level)))
+    return normalized(normalized(level) + _SKEW * np.cross(up, normalized(level)))
 
 
 def _rope_ends(model: Model) -> list[int]:
@@ -68,7 +69,7 @@ def _level_axis(model: Model, up: Doubles) -> Doubles | None:
     if (normal := _normal(model)) is None:
         return None
     if abs(normal @ up) < _UPRIGHT:
-        along = _unit(np.cross(normal, up))
+        along = normalized(np.cross(normal, up))
     else:
         along = np.eye(3)[(np.ptp(_points(model), axis=0) * (1.05, 1, 1)).argmax()]
     return np.asarray(along * np.sign(along[np.abs(along).argmax()]))
@@ -85,7 +86,3 @@ def _normal(model: Model) -> Doubles | None:
 def _points(model: Model) -> Doubles:
     positions = model.surfels.positions
     return positions[:: 1 + len(positions) // _MOST_POINTS].astype(np.float64)
-
-
-def _unit(vector: Doubles) -> Doubles:
-    return np.asarray(vector / (np.linalg.norm(vector) or 1))

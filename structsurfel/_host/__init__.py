@@ -9,6 +9,13 @@ from structsurfel._base.arrays import Bytes, Doubles, Floats, Indices, read_only
 from structsurfel._base.colors import linear_from_srgb, srgb_from_linear
 from structsurfel._base.files import check_writable, numbered
 from structsurfel._base.pool import Allocate
+from structsurfel._base.rotations import (
+    identities,
+    nearest_rotations,
+    normalized,
+    quaternion_from_matrix,
+    unflattened,
+)
 from structsurfel._base.up import SPLAT_UP, Up, turn_between
 from structsurfel._core import depth_order
 from structsurfel._demos.cloth import HEIGHT, WIDTH, texture
@@ -32,7 +39,6 @@ from structsurfel._drivers.following import (
     block_samples,
     nearest_on_mesh,
     nearest_segment,
-    nearest_turns,
     nearest_vertices,
 )
 from structsurfel._drivers.pinning import first_pins, flying_direction, is_cloth
@@ -63,13 +69,7 @@ from structsurfel._rigging.auto_rig import auto_rig_aside
 from structsurfel._rigging.binding import Rigging
 from structsurfel._rigging.cage_groups import read_parents
 from structsurfel._rigging.skins import SmoothedSkin
-from structsurfel._sources.placing import (
-    _quaternions,
-    harmonics_under,
-    linear_between,
-    placed,
-    turned_rotations,
-)
+from structsurfel._sources.placing import harmonics_under, linear_between, placed, turned_rotations
 from structsurfel._sources.shading_normals import share_of_bent_normals
 
 from .probes import nearest_others, probe_triangles
@@ -107,7 +107,6 @@ __all__ = [
     "Sight",
     "SmoothedSkin",
     "Up",
-    "_quaternions",
     "activation",
     "are_gaussians",
     "assemble",
@@ -128,6 +127,7 @@ __all__ = [
     "head",
     "head_parts",
     "head_pose",
+    "identities",
     "is_cloth",
     "is_gaussian",
     "key_times",
@@ -142,14 +142,16 @@ __all__ = [
     "model_to_bytes",
     "nearest_on_mesh",
     "nearest_others",
+    "nearest_rotations",
     "nearest_segment",
-    "nearest_turns",
     "nearest_vertices",
+    "normalized",
     "numbered",
     "pick",
     "placed",
     "placements",
     "probe_triangles",
+    "quaternion_from_matrix",
     "read_only",
     "read_parents",
     "sample",
@@ -163,5 +165,6 @@ __all__ = [
     "texture",
     "turn_between",
     "turned_rotations",
+    "unflattened",
     "usual_gap",
 ]

@@ -9,6 +9,7 @@ import numpy as np
 
 from structsurfel._base.arrays import Doubles, fits_float32
 from structsurfel._base.errors import InputError, InputTypeError
+from structsurfel._base.rotations import homogeneous, unflattened
 
 from .clips import Clips
 from .model import Model
@@ -73,9 +74,7 @@ class Clip:
         if not fits_float32(rows):
             raise InputError(f"the clip {self.name!r} moves a joint too far at {seconds} seconds")
         _unflatten(rows, self._clips._unbind)
-        matrices = np.zeros((len(rows), 4, 4))
-        matrices[:, :3], matrices[:, 3, 3] = rows, 1
-        return matrices
+        return homogeneous(rows)
 
     def _own_time(self, seconds: float) -> float:
         duration, slack = self.duration, min(abs(seconds) * _TIME_ROUNDING, _MOST_SLACK)
@@ -94,12 +93,8 @@ def _unflatten(rows: Doubles, unbind: Doubles) -> None:
     flat = np.flatnonzero(np.abs(np.linalg.det(linear)) < _SMALLEST_SCALE * sizes**3)
     if not len(flat):
         return
-    left, scales, right = np.linalg.svd(linear[flat])
-    # Rounding alone decides whether a matrix this flat is a mirror image.
-    unsure = scales[:, 2] <= 1e-9 * scales[:, 0]
-    left[unsure & (np.linalg.det(left @ right) < 0), :, 2] *= -1
-    least = _SMALLEST_SCALE * np.maximum(scales[:, :1], 1)
-    thick = left * np.maximum(scales, least)[:, None] @ right
+    # Rounding alone decides whether a matrix that is flatter than this is a mirror image.
+    thick = unflattened(linear[flat], _SMALLEST_SCALE, noise=1e-9)
     joints = -np.linalg.pinv(unbind[flat, :, :3]) @ unbind[flat, :, 3:]
     rows[flat, :, 3:] += (linear[flat] - thick) @ joints
     linear[flat] = thick

@@ -3,6 +3,7 @@
 import numpy as np
 
 from structsurfel._base.arrays import Bytes, Floats, batches
+from structsurfel._base.rotations import rotated
 
 from .surfels import Surfels
 
@@ -31,6 +32,4 @@ def base_harmonics(colors: Bytes) -> Floats:
 def discs_for(scales: Floats, rotations: Floats) -> tuple[Floats, Floats]:
     """The normal and radius that stand for each Gaussian: its shortest axis, and two sigmas."""
     axis = np.eye(3, dtype=np.float32)[scales.argmin(axis=1)]
-    w, v = rotations[:, :1], rotations[:, 1:]
-    normals = axis + 2 * np.cross(v, np.cross(v, axis) + w * axis)
-    return normals, np.maximum(2 * scales.max(axis=1), np.finfo(np.float32).tiny)
+    return rotated(axis, rotations), np.maximum(2 * scales.max(axis=1), np.finfo(np.float32).tiny)

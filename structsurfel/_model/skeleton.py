@@ -23,6 +23,7 @@ from structsurfel._base.arrays import (
 )
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.limits import MOST_BLOCKS
+from structsurfel._base.rotations import identities, matrix_from_euler
 from structsurfel._base.unpickling import Realigned
 
 MOST_JOINTS = MOST_BLOCKS
@@ -75,7 +76,7 @@ class Skeleton(Realigned):
     @property
     def rest(self) -> Doubles:
         """(J, 4, 4) from each joint's own coordinates to the model's."""
-        matrices = np.tile(np.eye(4), (len(self), 1, 1))
+        matrices = identities(len(self))
         matrices[:, :3, :3], matrices[:, :3, 3] = self.axes, self.joints
         return matrices
 
@@ -97,7 +98,7 @@ class Skeleton(Realigned):
         Each argument is (J, 3), or maps some names to (x, y, z), along the joint's own axes. A
         joint is scaled, turned by degrees about x, then y, then z, and moved, as a bone in Blender.
         """
-        turns = _euler_matrices(np.radians(self._rows(rotations, "rotations", 0)))
+        turns = matrix_from_euler(np.radians(self._rows(rotations, "rotations", 0)))
         changes = np.zeros((len(self), 4, 4))
         changes[:, :3, :3] = turns * self._rows(scales, "scales", 1)[:, None] - np.eye(3)
         changes[:, :3, 3] = self._rows(translations, "translations", 0)
@@ -158,13 +159,3 @@ def _checked_names(names: Iterable[str], count: int) -> tuple[str, ...]:
     if uses > 1:
         raise InputError(f"{uses} joints have the name {name!r}; give each its own")
     return tuple(map(str, listed))
-
-
-def _euler_matrices(angles: Doubles) -> Doubles:
-    (cx, cy, cz), (sx, sy, sz) = np.cos(angles.T), np.sin(angles.T)
-    rows = (
-        (cy * cz, sx * sy * cz - cx * sz, cx * sy * cz + sx * sz),
-        (cy * sz, sx * sy * sz + cx * cz, cx * sy * sz - sx * cz),
-        (-sy, sx * cy, cx * cy),
-    )
-    return np.array(rows).transpose(2, 0, 1)

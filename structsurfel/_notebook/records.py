@@ -3,6 +3,7 @@
 import numpy as np
 
 from structsurfel._base.arrays import Bytes, Doubles
+from structsurfel._base.rotations import identities
 from structsurfel._model.gaussians import is_gaussian
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
@@ -42,7 +43,7 @@ def records(surfels: Surfels, first: int = 0) -> bytes:
 
 def placements(transforms: Doubles) -> bytes:
     """Three rows of a matrix for each placement. Soft and new surfels come posed."""
-    still = np.tile(np.eye(4), (2, 1, 1))
+    still = identities(2)
     return np.concatenate([still, transforms])[:, :3].astype("<f4").tobytes()
 
 

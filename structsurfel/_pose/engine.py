@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from structsurfel import _core
 from structsurfel._base.arrays import Doubles, Indices, doubles, read_only
-from structsurfel._base.errors import InputError, InputTypeError
+from structsurfel._base.errors import InputTypeError
 from structsurfel._base.locks import new_lock, was_abandoned
 from structsurfel._base.pool import Allocate, Arrays, Pool
+from structsurfel._base.rotations import check_affine, identities
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
 
@@ -55,12 +56,7 @@ class Engine:
         if callable(getattr(transforms, "transforms", None)):
             raise InputTypeError(f"{name} must be matrices; call its transforms(seconds)")
         matrices = doubles(transforms, name, (len(self.model.blocks), 4, 4))
-        projective = np.abs(matrices[:, 3] - (0, 0, 0, 1)).max(axis=1) > 1e-5
-        if projective.any():
-            raise InputError(
-                f"the last row of {name}[{projective.argmax()}] must be 0, 0, 0, 1; the matrices "
-                "take column vectors, so the translation goes in the last column"
-            )
+        check_affine(matrices, name)
         return read_only(matrices)
 
     def lay_out(self, transforms: Doubles) -> tuple[int, float]:
@@ -139,7 +135,7 @@ class Engine:
     def sources(self, transforms: Doubles, count: int) -> Indices:
         """For the first `count` rows of `whole`, the baked surfel that each is, or grew from."""
         baked = np.arange(len(self.model.surfels), dtype=np.int32)
-        rest = np.tile(np.eye(4), (len(transforms), 1, 1))
+        rest = identities(len(transforms))
         soft, grown_from = self._soft_count, baked[:0]
         at_rest, _ = self.soft(transforms, rest)
         if len(at_rest) > soft:

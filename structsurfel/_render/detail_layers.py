@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from structsurfel._base.rotations import identities
 from structsurfel._model.model import Model
 from structsurfel._pose.frame import Frame
 from structsurfel._pose.levels import levels_of
@@ -20,7 +21,7 @@ def chosen_layers(
 ) -> list[Layer]:
     """`focal` is the camera's focal length in pixels."""
     model = _model_of(subject)
-    rest = np.tile(np.eye(4), (len(model.blocks), 1, 1))
+    rest = identities(len(model.blocks))
     rows = np.column_stack([camera._axes, -camera._axes @ camera.eye])
     rows[:2] *= 2 * focal / np.array(size)[:, None]
     transforms = subject.transforms if isinstance(subject, Frame) else rest

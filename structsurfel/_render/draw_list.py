@@ -11,6 +11,7 @@ from structsurfel import _core
 from structsurfel._base.arrays import Bytes, Doubles, indices
 from structsurfel._base.errors import InputError
 from structsurfel._base.locks import cached_property
+from structsurfel._base.rotations import identities
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
 from structsurfel._pose.discs import discs_of, uploaded
@@ -45,7 +46,7 @@ class Layer:
         if isinstance(self.subject, Frame):
             transforms = self.subject.transforms
         else:
-            transforms = np.tile(np.eye(4), (self._block_count, 1, 1))
+            transforms = identities(self._block_count)
         soft = (self._posed.discs, self._posed.coarsening) if self._posed else (None, 1.0)
         return self._rest, self._runs(), transforms, *soft, palette, self.fade
 

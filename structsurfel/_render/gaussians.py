@@ -4,6 +4,7 @@ import numpy as np
 
 from structsurfel import _core
 from structsurfel._base.arrays import Bytes, Doubles, Floats
+from structsurfel._base.rotations import polar
 from structsurfel._model.surfels import Surfels
 from structsurfel._pose.frame import Frame
 from structsurfel._pose.resident_gaussians import resident_of, uploaded
@@ -57,13 +58,8 @@ def placements(
     table[:, 3, :3] = pivots
     table[:, :3, :3] = moved[..., :3]
     table[:, :3, 3] = moved[..., 3] + np.einsum("pij,pj->pi", moved[..., :3], table[:, 3, :3])
-    table[:, 4:7, :3] = orthogonal_parts(moved[..., :3]).transpose(0, 2, 1)
+    # Harmonics turn or mirror with a block, but do not stretch.
+    table[:, 4:7, :3] = polar(moved[..., :3])[0].transpose(0, 2, 1)
     if palette is not None:
         table[:, 7, :3], table[:, 7, 3] = palette / 255, 1
     return table
-
-
-def orthogonal_parts(matrices: Doubles) -> Doubles:
-    """What turns or mirrors harmonics, once the stretch is taken out."""
-    left, _, right = np.linalg.svd(matrices)
-    return np.asarray(left @ right)

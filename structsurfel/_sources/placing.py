@@ -7,6 +7,13 @@ from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import Doubles, Floats, doubles
 from structsurfel._base.errors import InputError
+from structsurfel._base.rotations import (
+    matrix_from_quaternion,
+    nearest_rotations,
+    normalized,
+    polar,
+    quaternion_from_matrix,
+)
 from structsurfel._pose.gaussian_engine import turned_harmonics
 
 from .points import Points, Splats
@@ -22,7 +29,7 @@ def placed(
 ) -> Points:
     """The capture with each place p, its origin included, at `linear @ p + shift`, and `up` up."""
     matrix = doubles(linear, "linear", (3, 3))
-    left, stretches, right = np.linalg.svd(matrix)
+    orthogonal, stretches = polar(matrix)[0], np.linalg.svd(matrix, compute_uv=False)
     if not stretches[2] > _FLATTEST * stretches[0]:
         raise InputError("the capture is scaled flat; give it a size along each axis")
     # In doubles, so that a survey's origin costs it no precision.
@@ -30,26 +37,26 @@ def placed(
     positions += matrix @ capture.origin + doubles(shift, "shift", (3,))
     normals = capture.normals
     if normals is not None:
-        normals = normals @ (left * (stretches[2] / stretches) @ right).T.astype(np.float32)
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+        inverse = np.linalg.inv(matrix / stretches[2]).astype(np.float32)
+        normals = normalized(normals @ inverse).astype(np.float32)
     shared: dict[str, Any] = {"normals": normals, "attributes": capture.attributes, "up": up}
     if not isinstance(capture, Splats):
         return Points(positions, colors=capture.colors, **shared)
     rotations: ArrayLike
     if stretches[0] - stretches[2] <= _EVEN * stretches[0]:
         scales = capture.scales * np.float32(stretches[1])
-        rotations = turned_rotations(capture.rotations, left @ right)
+        rotations = turned_rotations(capture.rotations, orthogonal)
     else:
         axes, scales, _ = np.linalg.svd(
-            matrix @ _matrices(capture.rotations) * capture.scales[:, None]
+            matrix @ matrix_from_quaternion(capture.rotations) * capture.scales[:, None]
         )
-        rotations = _quaternions(axes * np.linalg.det(axes)[:, None, None])
+        rotations = quaternion_from_matrix(axes * np.linalg.det(axes)[:, None, None])
     return Splats(
         positions,
         scales=scales,
         rotations=rotations,
         opacity=capture.opacity,
-        harmonics=harmonics_under(capture.harmonics, left @ right),
+        harmonics=harmonics_under(capture.harmonics, orthogonal),
         **shared,
     )
 
@@ -70,7 +77,7 @@ def harmonics_under(harmonics: Floats, orthogonal: Doubles) -> Floats:
 def _signed_quaternion(orthogonal: Doubles) -> Doubles:
     """A Gaussian is its own image through its centre, so a mirroring is a turn, with w negative."""
     handedness = np.sign(np.linalg.det(orthogonal))
-    turn = _quaternions((handedness * orthogonal)[None])[0]
+    turn = quaternion_from_matrix((handedness * orthogonal)[None])[0]
     return np.asarray(turn * (np.copysign(1, turn[0]) * handedness))
 
 
@@ -85,24 +92,6 @@ def linear_between(before: Floats, after: Floats) -> Doubles | None:
         matrix = np.linalg.lstsq(start, end, rcond=None)[0].T
     else:
         # Flat points say nothing of the third axis, which is taken to go along.
-        left, _, right = np.linalg.svd(end.T @ start)
-        left[:, 2] *= np.linalg.det(left @ right)
-        matrix = left @ right * np.linalg.norm(end) / np.linalg.norm(start)
+        matrix = nearest_rotations(end.T @ start) * np.linalg.norm(end) / np.linalg.norm(start)
     rounding = 1e-5 * (np.abs(after[::step]).max() + np.abs(before[::step] @ matrix.T).max())
     return np.asarray(matrix) if np.abs(start @ matrix.T - end).max() <= rounding else None
-
-
-def _matrices(rotations: Floats) -> Doubles:
-    w, v, axes = rotations[:, None, :1], rotations[:, None, 1:], np.eye(3)
-    return np.asarray(axes + 2 * np.cross(v, np.cross(v, axes) + w * axes)).swapaxes(1, 2)
-
-
-def _quaternions(turns: Doubles) -> Doubles:
-    """Each is a multiple of every row of q q^T, of which the longest is the most exact."""
-    products, trace = np.empty((len(turns), 4, 4)), np.einsum("nii->n", turns)
-    products[:, 1:, 1:] = turns + turns.swapaxes(1, 2) + (1 - trace)[:, None, None] * np.eye(3)
-    products[:, 0, 0] = 1 + trace
-    twist = (turns - turns.swapaxes(1, 2))[:, (2, 0, 1), (1, 2, 0)]
-    products[:, 0, 1:] = products[:, 1:, 0] = twist
-    rows = products[np.arange(len(turns)), np.einsum("nii->ni", products).argmax(axis=1)]
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))

@@ -8,6 +8,7 @@ import numpy as np
 from structsurfel._base.arrays import Doubles, doubles
 from structsurfel._base.errors import InputError
 from structsurfel._base.libraries import library
+from structsurfel._base.rotations import identities
 
 from .file import Gltf, Json, index_in
 
@@ -45,7 +46,7 @@ class Nodes:
             if self.parents[node] in self.shown:
                 self.shown.add(node)
 
-        self.fixed = np.tile(np.eye(4), (count, 1, 1))
+        self.fixed = identities(count)
         self.poses = np.tile(np.array(STILL, np.float64), (count, 1))
         for node, entry in enumerate(self.entries):
             self._read_transform(node, entry)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Doubles, Indices, indices
 from structsurfel._base.errors import InputError, LimitError
+from structsurfel._base.rotations import identities
 
 from .file import Gltf, index_in
 from .nodes import Nodes
@@ -37,7 +38,7 @@ class FileSkin:
     def __init__(self, gltf: Gltf, nodes: Nodes, index: int, parts: list[Part]) -> None:
         entry, self._name = gltf.item("skins", index), f"skins[{index}]"
         self.joints = nodes.listed(entry["joints"])
-        self.inverse_binds = np.tile(np.eye(4), (len(self.joints), 1, 1))
+        self.inverse_binds = identities(len(self.joints))
         if "inverseBindMatrices" in entry:
             stored = gltf.array(entry["inverseBindMatrices"], "inverseBindMatrices", 16)
             if len(stored) < len(self.joints):
