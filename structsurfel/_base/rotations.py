@@ -10,7 +10,7 @@ from .errors import InputError
 
 
 def identities(count: int) -> Doubles:
-    return identities(count)
+    return np.tile(np.eye(4), (count, 1, 1))
 
 
 def homogeneous(rows: NDArray[Any]) -> Doubles:
