@@ -1,42 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Structsurfel for Blender: paint what is rigid on a mesh or a capture, bake it and animate it."""
 
-from . import (
-    baked,
-    demo,
-    motion,
-    operators,
-    paint,
-    panel,
-    playback,
-    scan,
-    settings,
-    stepping,
-    viewport,
-)
-from .rigging import interface as rig_section
+from . import bake, capture_paint, demo, files, motion, paint, rigging, viewport
+from .base import registry
+from .playback import posing
+from .sources import settings
+from .surfaces import baked
+from .ui import jobs
+from .viewport import settings as detail_settings
 
-_MODULES = (
+# Handlers run in this order, so that a pose sees what painting has changed.
+# A running job is stopped first, while all that it uses is still registered.
+register, unregister = registry.of(
+    detail_settings,
     settings,
     baked,
-    operators,
-    panel,
+    bake,
     paint,
-    rig_section,
-    scan,
+    rigging,
+    files,
+    capture_paint,
     motion,
     demo,
-    playback,
+    posing,
     viewport,
-    stepping,
+    jobs,
 )
-
-
-def register() -> None:
-    for module in _MODULES:
-        module.register()
-
-
-def unregister() -> None:
-    for module in reversed(_MODULES):
-        module.unregister()

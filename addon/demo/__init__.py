@@ -7,9 +7,11 @@ import bpy
 from bpy.props import EnumProperty
 from bpy.types import Context, Menu, Operator
 
-from .. import baked, stepping
-from ..commands import enter_object_mode
-from ..problems import explain
+from ..base import registry
+from ..base.problems import explain
+from ..surfaces import baked
+from ..ui import jobs
+from ..ui.commands import enter_object_mode
 from . import face, flag
 
 _DEMOS = [
@@ -29,7 +31,7 @@ class STRUCTSURFEL_OT_add_demo(Operator):
         "Add a scene with a baked, animated model, light and camera, and go there. "
         "The scene menu at the top leads back"
     )
-    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"UNDO"}
 
     kind: EnumProperty(name="Demo", description="The scene to add", items=_DEMOS)
 
@@ -40,11 +42,11 @@ class STRUCTSURFEL_OT_add_demo(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        if stepping.jobs:
-            cls.poll_message_set(f"{stepping.jobs[0].title} is running; wait for it, or press Esc")
+        if jobs.running:
+            cls.poll_message_set(f"{jobs.running[0].title} is running; wait for it, or press Esc")
         elif context.window is None:
             cls.poll_message_set("There is no window to show the scene in")
-        return not stepping.jobs and context.window is not None
+        return not jobs.running and context.window is not None
 
     def execute(self, context: Context) -> set[str]:
         window, before = context.window, _all_data()
@@ -78,11 +80,6 @@ def _draw_in_menu(menu: Menu, _: Context) -> None:
     )
 
 
-def register() -> None:
-    bpy.utils.register_class(STRUCTSURFEL_OT_add_demo)
-    bpy.types.VIEW3D_MT_add.append(_draw_in_menu)
-
-
-def unregister() -> None:
-    bpy.types.VIEW3D_MT_add.remove(_draw_in_menu)
-    bpy.utils.unregister_class(STRUCTSURFEL_OT_add_demo)
+register, unregister = registry.of(
+    STRUCTSURFEL_OT_add_demo, registry.menu_entry("VIEW3D_MT_add", _draw_in_menu)
+)

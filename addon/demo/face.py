@@ -25,9 +25,9 @@ from structsurfel._host import (
     targets,
 )
 
-from .. import baked
+from ..base.matrices import doubles, moved
 from ..motion import controls, drivers, muscles
-from ..motion.spaces import doubles, moved
+from ..surfaces import baked
 from . import studio
 
 _UPRIGHT = math.pi / 2

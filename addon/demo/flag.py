@@ -10,8 +10,8 @@ from mathutils import Matrix
 
 from structsurfel._host import HEIGHT, WIDTH, texture
 
-from .. import baked
 from ..motion.operators import add_wind
+from ..surfaces import baked
 from . import studio
 
 _MIDDLE, _POLE_RADIUS = 2.5, 0.022

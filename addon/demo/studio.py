@@ -7,9 +7,9 @@ import bpy
 from bpy.types import Context, Object, Scene
 from mathutils import Vector
 
-from .. import baked
-from ..nodes.kit import Tree
+from ..nodes.builder import Tree
 from ..nodes.material import empty_material
+from ..surfaces import baked
 
 
 def add(scene: Scene, name: str, data: Any, location: Any = (0, 0, 0)) -> Object:

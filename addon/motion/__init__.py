@@ -5,25 +5,25 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-import bpy
 from bpy.types import Context, Object
 
 import structsurfel as ss
 
+from ..base import registry
 from . import (
-    carriers,
     drivers,
     keyframes,
     muscles,
     operators,
     panel,
-    rest,
+    parenting,
+    rest_shape,
     settings,
     spring_panels,
     springs,
 )
 from .drivers import belongings, followed, tend, transforms
-from .rest import keep_natural_driver
+from .rest_shape import keep_natural_driver
 
 __all__ = [
     "belongings",
@@ -36,17 +36,15 @@ __all__ = [
     "transforms",
 ]
 
-_MODULES = (settings, operators, muscles, keyframes, panel, spring_panels)
-
 
 @contextlib.contextmanager
-def resting(context: Context, source: Object, surface: Object | None) -> Iterator[rest.Rest]:
+def resting(context: Context, source: Object, surface: Object | None) -> Iterator[rest_shape.Rest]:
     """Holds the source in the shape that is to be baked, and gives what `bind` needs of it."""
-    with rest.for_bake(context, source, surface) as state:
+    with rest_shape.for_bake(context, source, surface) as state:
         yield state
 
 
-def bind(context: Context, surface: Object, model: ss.Model, captured: rest.Rest) -> None:
+def bind(context: Context, surface: Object, model: ss.Model, captured: rest_shape.Rest) -> None:
     """Ties the blocks of a new bake to what drives them. Those that stay keep their settings."""
     motion, names = surface.structsurfel_motion, model.blocks.names
     for index, name in enumerate(names):
@@ -55,8 +53,8 @@ def bind(context: Context, surface: Object, model: ss.Model, captured: rest.Rest
         motion.blocks.move(motion.blocks.find(name), index)
     while len(motion.blocks) > len(names):
         motion.blocks.remove(len(names))
-    rest.keep(surface, captured)
-    carriers.reset(surface)
+    rest_shape.keep(surface, captured)
+    parenting.reset(surface)
     if captured.is_driver_new:
         motion.driver = captured.driver
     else:
@@ -74,19 +72,17 @@ def copied(copy: Object, twins: dict[Object, Object]) -> None:
             keyframes.reparent(block.earlier, twins.get(block.earlier.parent, block.earlier.parent))
 
 
-@bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
     springs.forget()
 
 
-def register() -> None:
-    for module in _MODULES:
-        module.register()
-    bpy.app.handlers.load_pre.append(_forget)
-
-
-def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(_forget)
-    _forget()
-    for module in reversed(_MODULES):
-        module.unregister()
+register, unregister = registry.of(
+    settings,
+    operators,
+    muscles,
+    keyframes,
+    panel,
+    spring_panels,
+    registry.cleanup(_forget),
+    registry.handlers(load_pre=_forget),
+)

@@ -16,10 +16,12 @@ from structsurfel._host import (
     nearest_vertices,
 )
 
-from .. import baked, bones, captures, temporary
+from ..base import bones, temporary
+from ..base.matrices import doubles, inverse, moved, translation, world_of
 from ..paint.state import link_namesake, state_of
-from . import carriers, rest
-from .spaces import doubles, inverse, moved, translation, world_of
+from ..sources import captures
+from ..surfaces import baked
+from . import parenting, rest_shape
 from .tracks import Timeline, hidden_cause
 
 _SAMPLE_STEP = 4
@@ -36,7 +38,7 @@ def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
 def to_surface(surface: Object, depsgraph: Depsgraph) -> Doubles:
     """From the armature's own space."""
     source, armature = _rigged(surface)
-    carried = carriers.motion_of(surface, depsgraph, source, armature)
+    carried = parenting.motion_of(surface, depsgraph, source, armature)
     carried = carried @ translation(surface.structsurfel_bake.origin)
     return inverse(carried) @ world_of(armature, depsgraph)
 
@@ -86,7 +88,7 @@ def _bind_by_place(
 ) -> None:
     (source, armature), rows = _rigged(surface), list(blocks)
     samples = block_samples(model)[rows, ::_SAMPLE_STEP]
-    with rest.as_baked(context, surface, source) as to_model:
+    with rest_shape.as_baked(context, surface, source) as to_model:
         depsgraph = context.evaluated_depsgraph_get()
         if captures.is_capture(source):
             vertices = moved(to_model, captures.positions(source.data))
@@ -95,7 +97,7 @@ def _bind_by_place(
             weights = _weights(source, armature, source.data, np.unique(corners).tolist())
         else:
             with temporary.mesh_of(source, depsgraph, all_layers=True) as mesh:
-                vertices, triangles = rest.triangles_of(mesh, to_model)
+                vertices, triangles = rest_shape.triangles_of(mesh, to_model)
                 corners, shares = nearest_on_mesh(samples.reshape(-1, 3), vertices, triangles)
                 weights = _weights(source, armature, mesh, np.unique(corners).tolist())
         to_armature = from_model(surface, depsgraph)

@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from structsurfel._host import Doubles
 
-from .spaces import doubles, inverse, translation
+from ..base.matrices import doubles, inverse, translation
 
 
 def transforms(

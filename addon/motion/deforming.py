@@ -25,9 +25,11 @@ from structsurfel._host import (
     nearest_vertices,
 )
 
-from .. import baked, captures, temporary
-from . import carriers, rest
-from .spaces import doubles, inverse, moved, translation, world_of
+from ..base import temporary
+from ..base.matrices import doubles, inverse, moved, translation, world_of
+from ..sources import captures
+from ..surfaces import baked
+from . import parenting, rest_shape
 
 _BINDING, _BOUND_FOR, _OFFSET = "binding", "bound_for", "offset"
 _RENDER_TWINS = (
@@ -64,7 +66,7 @@ def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
         raise ss.InputError(f'the blocks are not bound to "{thing.name}"; press Bind')
     binding = _decoded(motion[_BINDING])
     with temporary.mesh_of(thing, depsgraph) as mesh:
-        vertices = rest.positions_of(mesh)
+        vertices = rest_shape.positions_of(mesh)
     if len(vertices) not in binding.counts:
         raise ss.InputError(
             f'"{thing.name}" has {len(vertices):,} vertices now, and had {binding.counts[0]:,} '
@@ -85,13 +87,13 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
     thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
     if captures.is_capture(thing):
         captures.show_markers(thing, wanted=False)
-    with rest.as_baked(context, surface, thing) as to_model:
+    with rest_shape.as_baked(context, surface, thing) as to_model:
         depsgraph, offset = context.evaluated_depsgraph_get(), np.eye(4)
         if thing != surface.structsurfel_bake.source:
             offset = _offset(surface, thing, samples, depsgraph)
             to_model = _to_model(surface, thing, offset, depsgraph)
         with temporary.mesh_of(thing, depsgraph) as mesh:
-            vertices, triangles = rest.triangles_of(mesh, to_model)
+            vertices, triangles = rest_shape.triangles_of(mesh, to_model)
         if len(triangles):
             riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
         elif captures.is_capture(thing) and 0 < len(vertices) == len(thing.data.vertices):
@@ -110,7 +112,9 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
         ):
             counts[1] = len(mesh.vertices)
             if counts[1] != counts[0]:
-                on_render = Riders.on(vertices[riders.vertices], *rest.triangles_of(mesh, to_model))
+                on_render = Riders.on(
+                    vertices[riders.vertices], *rest_shape.triangles_of(mesh, to_model)
+                )
                 arrays |= _named(on_render, "render")
     contents = io.BytesIO()
     np.savez(contents, counts=counts, offset=offset, **arrays)
@@ -119,7 +123,7 @@ def bind(context: Context, surface: Object, model: ss.Model) -> None:
 
 def _to_model(surface: Object, thing: Object, offset: Doubles, depsgraph: Depsgraph) -> Doubles:
     place = offset @ translation(surface.structsurfel_bake.origin)
-    place = carriers.motion_of(surface, depsgraph, thing) @ place
+    place = parenting.motion_of(surface, depsgraph, thing) @ place
     return inverse(place) @ world_of(thing, depsgraph)
 
 
@@ -127,10 +131,10 @@ def _offset(surface: Object, thing: Object, samples: Floats, depsgraph: Depsgrap
     """The mesh lies round the model where it shows, where it was last bound, or as it was baked."""
     motion, bake = surface.structsurfel_motion, surface.structsurfel_bake
     shown = world_of(surface, depsgraph) @ translation(-bake.origin)
-    shown = inverse(carriers.motion_of(surface, depsgraph, thing)) @ shown
+    shown = inverse(parenting.motion_of(surface, depsgraph, thing)) @ shown
     choices = [shown, doubles(motion.get(_OFFSET, np.eye(4))).reshape(4, 4), np.eye(4)]
     with temporary.mesh_of(thing, depsgraph) as mesh:
-        vertices, triangles = rest.triangles_of(mesh, np.eye(4))
+        vertices, triangles = rest_shape.triangles_of(mesh, np.eye(4))
     if not len(triangles):
         return shown
     points, gaps = samples.reshape(-1, 3)[:: samples.shape[1] // 4], []

@@ -7,18 +7,20 @@ from bpy.types import Context, Depsgraph, Object
 import structsurfel as ss
 from structsurfel._host import Doubles, first_pins, is_cloth
 
-from .. import baked, captures, holders, problems, storage
+from ..base import problems
+from ..base.matrices import doubles, inverse
+from ..sources import captures
+from ..surfaces import baked, hidden_objects, storage
 from . import (
     armature,
-    carriers,
     controls,
     deforming,
+    parenting,
+    proxies,
     spring_inputs,
     spring_settings,
     springs,
-    stand_ins,
 )
-from .spaces import doubles, inverse
 
 _FAILURE = "failure"
 """Why the last binding failed."""
@@ -42,18 +44,18 @@ def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Double
 def followed(surface: Object) -> list[Object]:
     """What must be evaluated even while hidden, beside the controls; see `holders.connect`."""
     mesh = deforming.mesh_of(surface) if surface.structsurfel_motion.driver == "MESH" else None
-    return list(filter(None, [mesh, stand_ins.update(surface)]))
+    return list(filter(None, [mesh, proxies.update(surface)]))
 
 
 def tend(surface: Object) -> bool:
     """Follows a mesh, an armature or a parent that is new. True if there was one."""
     earlier = surface.structsurfel_bake.armature
-    wanted = followed(surface) if holders.pose_modifier(surface) else []
-    if not wanted or set(wanted) <= set(holders.named_by(surface)):
+    wanted = followed(surface) if hidden_objects.pose_modifier(surface) else []
+    if not wanted or set(wanted) <= set(hidden_objects.named_by(surface)):
         return bool(surface.structsurfel_bake.armature != earlier)
-    holders.connect(surface, wanted)
+    hidden_objects.connect(surface, wanted)
     if surface.structsurfel_motion.driver == "ARMATURE":
-        carriers.adopt(surface)
+        parenting.adopt(surface)
     return True
 
 
@@ -77,7 +79,7 @@ def bind(context: Context, surface: Object) -> None:
         if motion.driver == "MESH" and deforming.mesh_of(surface) != source:
             surface.matrix_world = world
     if motion.driver != "ARMATURE":
-        carriers.release(surface)
+        parenting.release(surface)
     deforming.unbind(surface)
     if captures.is_capture(source):
         is_followed = any(
@@ -86,10 +88,10 @@ def bind(context: Context, surface: Object) -> None:
         )
         captures.show_markers(source, wanted=not is_followed)
     motion.pop(_FAILURE, None)
-    holders.connect(surface, followed(surface))
+    hidden_objects.connect(surface, followed(surface))
     if motion.driver == "ARMATURE":
         armature.bind(context, surface, model)
-        carriers.adopt(surface)
+        parenting.adopt(surface)
     elif motion.driver == "MESH":
         deforming.bind(context, surface, model)
     elif motion.driver == "MASS_SPRING" and not motion.springs.is_set_up:

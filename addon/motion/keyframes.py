@@ -15,9 +15,10 @@ from mathutils import Euler, Matrix
 import structsurfel as ss
 from structsurfel._host import Doubles
 
-from .. import holders
-from ..commands import SurfaceCommand
-from . import carriers, controls, curves, drivers, recording
+from ..base import registry
+from ..surfaces import hidden_objects
+from ..ui.commands import SurfaceCommand
+from . import controls, drivers, fcurves, parenting, recording
 
 _SCALE_TOLERANCE = 1e-4
 
@@ -70,7 +71,7 @@ class STRUCTSURFEL_OT_bake_keyframes(SurfaceCommand):
         if motion.driver == "MASS_SPRING":
             motion.is_editing = False
             recording.record(context, surface, max(frames[-1], context.scene.frame_end))
-        carriers.release(surface)
+        parenting.release(surface)
         with recording.stepping(context, frames) as steps:
             poses = np.array([drivers.transforms(surface, model, each) for each in steps])
 
@@ -111,7 +112,7 @@ class STRUCTSURFEL_OT_remove_keyframes(SurfaceCommand):
                 animation = block.control.animation_data
                 action = animation and animation.action
                 _strip(block, surface)
-                holders.discard([action])
+                hidden_objects.discard([action])
                 if own.earlier:
                     _bring_back(block, own.earlier, surface)
             own.is_keyframed, own.earlier = False, None
@@ -159,10 +160,10 @@ def key(block: Any, frames: range | Doubles, transforms: Doubles) -> None:
         angles = turn.to_euler("XYZ", angles)
         rows.append((location, angles, scale))
     locations, rotations, scales = np.array(rows, np.float64).swapaxes(0, 1)
-    curves.write(block.control, "location", frames, locations)
-    curves.write(block.control, "rotation_euler", frames, rotations)
+    fcurves.write(block.control, "location", frames, locations)
+    fcurves.write(block.control, "rotation_euler", frames, rotations)
     if np.abs(scales - 1).max() > _SCALE_TOLERANCE:
-        curves.write(block.control, "scale", frames, scales)
+        fcurves.write(block.control, "scale", frames, scales)
 
 
 def _bring_back(block: Any, earlier: Object, surface: Object) -> None:
@@ -174,6 +175,4 @@ def _bring_back(block: Any, earlier: Object, surface: Object) -> None:
         earlier.matrix_parent_inverse = Matrix.Translation(-surface.delta_location)
 
 
-register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_OT_bake_keyframes, STRUCTSURFEL_OT_remove_keyframes)
-)
+register, unregister = registry.of(STRUCTSURFEL_OT_bake_keyframes, STRUCTSURFEL_OT_remove_keyframes)

@@ -4,7 +4,6 @@
 import re
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.props import StringProperty
 from bpy.types import Context, Event, Object
@@ -12,9 +11,10 @@ from mathutils import Matrix
 
 import structsurfel as ss
 
-from . import controls, curves, drivers, springs
+from ..base import registry
+from ..base.matrices import inverse, moved, rigid
+from . import controls, drivers, fcurves, springs
 from .operators import SpringCommand
-from .spaces import inverse, moved, rigid
 
 _SLIDER = re.compile(r"structsurfel_motion\.muscles\[(\d+)\](.*)")
 _LEAST_TURN, _LEAST_SPACINGS = 1e-4, 1e-2
@@ -147,7 +147,7 @@ class STRUCTSURFEL_OT_remove_muscle(_MuscleCommand):
                 # A linked duplicate still has the muscle, and so has a second strip of one action.
                 if user.action and user.action.users - user.action.use_fake_user > 1:
                     user.action = user.action.copy()
-                _renumber(curves.of_action(user.action, user), gone)
+                _renumber(fcurves.of_action(user.action, user), gone)
             _renumber(animation.drivers, gone)
         surface.update_tag()
 
@@ -162,11 +162,9 @@ def _renumber(keyed: Any, gone: int) -> None:
                 curve.data_path = f"structsurfel_motion.muscles[{int(found[1]) - 1}]{found[2]}"
 
 
-register, unregister = bpy.utils.register_classes_factory(
-    (
-        STRUCTSURFEL_OT_add_muscle,
-        STRUCTSURFEL_OT_edit_muscle,
-        STRUCTSURFEL_OT_update_muscle,
-        STRUCTSURFEL_OT_remove_muscle,
-    )
+register, unregister = registry.of(
+    STRUCTSURFEL_OT_add_muscle,
+    STRUCTSURFEL_OT_edit_muscle,
+    STRUCTSURFEL_OT_update_muscle,
+    STRUCTSURFEL_OT_remove_muscle,
 )

@@ -11,9 +11,10 @@ from mathutils import Vector
 
 from structsurfel._host import flying_direction
 
-from ..commands import SurfaceCommand
+from ..base import registry
+from ..base.matrices import doubles, inverse, moved
+from ..ui.commands import SurfaceCommand
 from . import drivers, recording, spring_inputs, spring_settings
-from .spaces import doubles, inverse, moved
 
 _BREEZE = 4.5
 """The speed at which a flag that is one unit long flies well. It grows with the length's root."""
@@ -152,12 +153,10 @@ class STRUCTSURFEL_OT_record_motion(SpringCommand):
         self.report({"INFO"}, f"Recorded {count:,} frames" if count else "Nothing needs recording")
 
 
-register, unregister = bpy.utils.register_classes_factory(
-    (
-        STRUCTSURFEL_OT_bind,
-        STRUCTSURFEL_OT_spring_preset,
-        STRUCTSURFEL_OT_pin,
-        STRUCTSURFEL_OT_add_wind,
-        STRUCTSURFEL_OT_record_motion,
-    )
+register, unregister = registry.of(
+    STRUCTSURFEL_OT_bind,
+    STRUCTSURFEL_OT_spring_preset,
+    STRUCTSURFEL_OT_pin,
+    STRUCTSURFEL_OT_add_wind,
+    STRUCTSURFEL_OT_record_motion,
 )

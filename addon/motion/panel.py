@@ -7,10 +7,10 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
-from .. import problems
-from ..baked import active_surface, armature_of
-from ..captures import is_capture
-from ..widgets import Section, paragraph
+from ..base import problems, registry
+from ..sources.captures import is_capture
+from ..surfaces.baked import active_surface, armature_of
+from ..ui.widgets import Section, paragraph
 from . import deforming, spring_panels
 
 
@@ -143,6 +143,4 @@ _DRAW = {
     "MASS_SPRING": spring_panels.draw_overview,
 }
 
-register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_UL_controls, STRUCTSURFEL_PT_animate)
-)
+register, unregister = registry.of(STRUCTSURFEL_UL_controls, STRUCTSURFEL_PT_animate)

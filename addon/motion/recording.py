@@ -10,8 +10,8 @@ from bpy.types import Context, Depsgraph, Object
 import structsurfel as ss
 from structsurfel._host import Doubles
 
-from . import rest, spring_inputs
-from .spaces import doubles
+from ..base.matrices import doubles
+from . import rest_shape, spring_inputs
 from .tracks import Hidden
 
 _MOST_FRAMES = 100_000
@@ -31,7 +31,7 @@ def stepping(context: Context, frames: range) -> Iterator[Iterator[Depsgraph]]:
 
     context.window_manager.progress_begin(0, 100)
     try:
-        with rest.at_frame(context, None):
+        with rest_shape.at_frame(context, None):
             yield steps()
     finally:
         context.window_manager.progress_end()

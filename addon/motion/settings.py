@@ -3,7 +3,6 @@
 
 from typing import Any
 
-import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -16,7 +15,8 @@ from bpy.props import (
 )
 from bpy.types import Context, Object, PropertyGroup
 
-from .. import baked, bones
+from ..base import bones, registry
+from ..surfaces import baked
 from . import deforming, drivers
 from .spring_settings import StructsurfelMuscle, StructsurfelPull, StructsurfelSprings
 
@@ -178,26 +178,18 @@ class StructsurfelMotion(PropertyGroup):
     )
 
 
-_register, _unregister = bpy.utils.register_classes_factory(
-    (
-        StructsurfelMotionBlock,
-        StructsurfelShapeKey,
-        StructsurfelRecording,
-        StructsurfelPull,
-        StructsurfelMuscle,
-        StructsurfelSprings,
+register, unregister = registry.of(
+    StructsurfelMotionBlock,
+    StructsurfelShapeKey,
+    StructsurfelRecording,
+    StructsurfelPull,
+    StructsurfelMuscle,
+    StructsurfelSprings,
+    registry.pointer(
+        Object,
+        "structsurfel_motion",
         StructsurfelMotion,
-    )
+        "Structsurfel Motion",
+        "What moves the blocks",
+    ),
 )
-
-
-def register() -> None:
-    _register()
-    Object.structsurfel_motion = PointerProperty(
-        type=StructsurfelMotion, name="Structsurfel Motion", description="What moves the blocks"
-    )
-
-
-def unregister() -> None:
-    del Object.structsurfel_motion
-    _unregister()

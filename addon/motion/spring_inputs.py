@@ -14,7 +14,7 @@ from bpy.types import Object, Scene, ViewLayer
 
 from structsurfel._host import Doubles, nearest_rotations
 
-from .spaces import doubles, inverse, rigid, translation
+from ..base.matrices import doubles, inverse, rigid, translation
 from .tracks import Hidden, Timeline, Track, combined, still
 
 _GROWING_FRAMES = 100

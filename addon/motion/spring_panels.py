@@ -3,12 +3,12 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
-from ..baked import active_surface
-from ..widgets import Section, paragraph
-from . import curves, recording, spring_inputs, spring_settings
+from ..base import registry
+from ..surfaces.baked import active_surface
+from ..ui.widgets import Section, paragraph
+from . import fcurves, recording, spring_inputs, spring_settings
 
 _MOST_ROWS, _MOST_WINDS = 6, 3
 
@@ -53,7 +53,7 @@ def _draw_unfollowed(context: Context, layout: UILayout, surface: Object) -> Non
     scene, springs = context.scene, surface.structsurfel_motion.springs
     if not spring_inputs.pinned_blocks(surface) and springs.gravity and not springs.use_floor:
         paragraph(context, layout, "Nothing is pinned, so the model falls", "INFO")
-    if any(curve.data_path in ("gravity", "use_gravity") for curve in curves.keyed(scene)):
+    if any(curve.data_path in ("gravity", "use_gravity") for curve in fcurves.keyed(scene)):
         paragraph(context, layout, "Keyed gravity stays as it is at the start frame", "INFO")
     if not (hidden := recording.hidden(context, surface)):
         return
@@ -128,7 +128,7 @@ class STRUCTSURFEL_PT_muscles(_SpringPanel):
 
 class STRUCTSURFEL_PT_pins(_SpringPanel):
     bl_label = "Pins"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw_for(self, surface: Object, motion: Any) -> None:
         block_list(self.layout, surface, selects=motion.is_editing)
@@ -136,7 +136,7 @@ class STRUCTSURFEL_PT_pins(_SpringPanel):
 
 class STRUCTSURFEL_PT_springs(_SpringPanel):
     bl_label = "Springs"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw_for(self, surface: Object, motion: Any) -> None:
         layout, springs = self.layout, motion.springs
@@ -152,11 +152,6 @@ class STRUCTSURFEL_PT_springs(_SpringPanel):
                 column.prop(springs, name)
 
 
-register, unregister = bpy.utils.register_classes_factory(
-    (
-        STRUCTSURFEL_UL_muscles,
-        STRUCTSURFEL_PT_muscles,
-        STRUCTSURFEL_PT_pins,
-        STRUCTSURFEL_PT_springs,
-    )
+register, unregister = registry.of(
+    STRUCTSURFEL_UL_muscles, STRUCTSURFEL_PT_muscles, STRUCTSURFEL_PT_pins, STRUCTSURFEL_PT_springs
 )

@@ -13,9 +13,9 @@ from mathutils import Quaternion
 import structsurfel as ss
 from structsurfel._host import Doubles
 
-from .. import baked
+from ..base.matrices import doubles, inverse, rigid, translation
+from ..surfaces import baked
 from . import controls, spring_inputs
-from .spaces import doubles, inverse, rigid, translation
 from .spring_inputs import Inputs
 from .tracks import Track, still
 

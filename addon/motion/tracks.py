@@ -16,8 +16,8 @@ from mathutils import Euler, Matrix, Quaternion
 
 from structsurfel._host import Doubles
 
-from . import curves
-from .spaces import doubles, inverse
+from ..base.matrices import doubles, inverse
+from . import fcurves
 
 WORLD = "matrix_world"
 _ROTATIONS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
@@ -73,7 +73,7 @@ def hidden_cause(thing: Object) -> str | None:
         return "a parent bone" if thing.parent_type == "BONE" else "a parent vertex"
     if thing.parent and thing.parent.type == "CURVE" and thing.parent.data.use_path:
         return "a path"
-    causes = curves.beyond_keys(thing)
+    causes = fcurves.beyond_keys(thing)
     return next((cause for path, cause in causes if path.startswith(_TRANSFORM_PATHS)), None)
 
 
@@ -91,7 +91,7 @@ class Timeline:
     def value(self, owner: ID, path: str, default: Any, *aliases: str) -> Track:
         """A number or a vector, as an array. `default` stands in while it cannot be followed."""
         paths = (path, *aliases)
-        cause = next((why for found, why in curves.beyond_keys(owner) if found in paths), None)
+        cause = next((why for found, why in fcurves.beyond_keys(owner) if found in paths), None)
         if cause is None:
             return self._keyed(owner, *paths)
         return self._recorded(owner, path, cause) or still(np.atleast_1d(default), is_lost=True)
@@ -120,7 +120,7 @@ class Timeline:
         rotation = _ROTATIONS.get(mode, "rotation_euler")
         paths = ["location", "delta_location", "scale", "delta_scale", rotation]
         paths += [] if mode == "AXIS_ANGLE" else [f"delta_{rotation}"]
-        unknown = {path for path, _ in curves.beyond_keys(thing)}
+        unknown = {path for path, _ in fcurves.beyond_keys(thing)}
         parts = [
             still(thing.bl_rna.properties[path].default_array)
             if path in unknown
@@ -141,12 +141,12 @@ class Timeline:
 
     def _keyed(self, owner: ID, *paths: str) -> Track:
         if owner not in self._curves:
-            self._curves[owner] = [(curve.data_path, curve) for curve in curves.keyed(owner)]
+            self._curves[owner] = [(curve.data_path, curve) for curve in fcurves.keyed(owner)]
         values = np.atleast_1d(doubles(owner.path_resolve(paths[0])))
         live = {
             curve.array_index: curve
             for path, curve in self._curves[owner]
-            if path in paths and curve.array_index < len(values) and curves.is_live(curve)
+            if path in paths and curve.array_index < len(values) and fcurves.is_live(curve)
         }
         if not live:
             return still(values)
@@ -159,7 +159,7 @@ class Timeline:
                 now[index] = curve.evaluate(frame)
             return now
 
-        keys = [(index, curves.fingerprint(curve)) for index, curve in live.items()]
+        keys = [(index, fcurves.fingerprint(curve)) for index, curve in live.items()]
         return Track(at, (values.tobytes(), *keys))
 
     def _recorded(self, owner: Object, path: str, cause: str) -> Track | None:

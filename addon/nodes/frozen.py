@@ -10,9 +10,9 @@ from typing import Any
 
 from bpy.types import NodeTree, Object
 
-from .. import points
-from . import gaussians, kit, surfels
-from .kit import Socket, Tree
+from ..base import points
+from . import builder, gaussians, surfels
+from .builder import Socket, Tree
 
 FIRST_ROW, ROW_COUNT = "soft_first", "soft_count"
 
@@ -55,7 +55,7 @@ def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> N
         )
         return tree.call(gaussians.posing(terms), matrices, tree.contents(hard), picked)
 
-    return kit.group(name, build, "Frames")
+    return builder.group(name, build, "Frames")
 
 
 def _rows(

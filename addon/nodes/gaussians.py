@@ -5,9 +5,9 @@ import math
 
 from bpy.types import NodeTree
 
-from .. import points
+from ..base import points
 from . import harmonics, surfels
-from .kit import Socket, Tree, shared
+from .builder import Socket, Tree, shared
 
 # As a share of a Gaussian's size. Both kinds divide by its scales.
 _THINNEST = 1e-3

@@ -3,8 +3,8 @@
 
 import functools
 
-from .. import points
-from .kit import Socket, Tree
+from ..base import points
+from .builder import Socket, Tree
 
 # The basis of 3DGS on the unit sphere: for each term, the factors of its products of x, y and z.
 _BASIS = (

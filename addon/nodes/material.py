@@ -6,11 +6,11 @@ from collections.abc import Callable
 import bpy
 from bpy.types import Material, NodeTree, Object
 
-from .. import points
-from ..base_colors import materials_of
-from ..glows import Glow
-from ..shader_graphs import shaders_of
-from .kit import Socket, Tree, follow_scene
+from ..base import points
+from ..materials.base_colors import materials_of
+from ..materials.emission import Glow
+from ..materials.shader_graphs import shaders_of
+from .builder import Socket, Tree, follow_scene
 
 _NEAR_RADII = 3.0
 # Of the way to an alpha of 0 or 1. At 0, a square at the depth of a shown one would blacken it.

@@ -3,8 +3,8 @@
 
 import math
 
-from .. import points
-from .kit import Socket, Tree, shared
+from ..base import points
+from .builder import Socket, Tree, shared
 
 # Of shallow cones that overlap, the one on top is the nearest surfel's. Flat discs would go black.
 _CONE_HEIGHT = 0.16

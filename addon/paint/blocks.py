@@ -11,7 +11,7 @@ from bpy.types import Context, Object
 import structsurfel as ss
 from structsurfel._host import Bytes, sample
 
-from ..source import read_image
+from ..base.arrays import read_image
 from . import maps, meshes
 from .state import state_of
 

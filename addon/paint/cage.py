@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._host import assemble
 
-from ..source import read_image
+from ..base.arrays import read_image
 from . import maps, meshes
 
 Place = tuple[int, int, int]

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._host import tells_places_apart
 
-from .. import temporary
-from ..base_colors import rendered_uv_layer
-from ..source import integers, read_array, triangle_table
+from ..base import temporary
+from ..base.arrays import integers, read_array, triangle_table
+from ..materials.base_colors import rendered_uv_layer
 
 OWN_UV_MAP = "Structsurfel"
 _MOST_UV_MAPS = 8

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._host import face_mask, tells_places_apart, texels_of_color
 
-from .. import baked, captures
-from ..commands import SourceCommand, enter_object_mode
-from ..problems import explain
-from ..source import read_image
-from . import assigned, blocks, edits, maps, meshes, session, toolbar
+from ..base import registry
+from ..base.arrays import read_image
+from ..base.problems import explain
+from ..sources import captures
+from ..surfaces import baked
+from ..ui.commands import SourceCommand, enter_object_mode
+from . import blocks, fills, maps, meshes, point_labels, session, toolbar
 from .state import SOFT, active_color, state_of
 
 
@@ -30,7 +32,7 @@ class PaintCommand(SourceCommand):
 
     def execute(self, context: Context) -> set[str]:
         result = super().execute(context)
-        edits.include_in_undo()
+        fills.include_in_undo()
         for area in context.screen.areas if context.screen else ():
             area.tag_redraw()
         return result
@@ -52,7 +54,7 @@ class STRUCTSURFEL_OT_start_painting(PaintCommand):
         "Paint the parts that stay rigid, each in its own color, with a hard brush. "
         "A mesh gets its maps, and a UV map if it needs one. Materials stay as they are"
     )
-    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"UNDO"}
 
     def run(self, context: Context, subject: Object) -> None:
         is_new = subject.structsurfel.hardness is None
@@ -61,7 +63,7 @@ class STRUCTSURFEL_OT_start_painting(PaintCommand):
             return
         if not bpy.app.background:
             # With one step only before the strokes, undoing the change after them drops the pixels.
-            edits.include_in_undo()
+            fills.include_in_undo()
             bpy.ops.ed.undo_push(message="Set Up Painting")
         if is_new:
             self.warn_of_modifiers(context, subject)
@@ -71,7 +73,7 @@ class STRUCTSURFEL_OT_finish_painting(PaintCommand):
     bl_idname = "structsurfel.finish_painting"
     bl_label = "Finish Painting"
     bl_description = "Go back to Object Mode and to your own brush settings. The paint is kept"
-    bl_options = {"UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -97,7 +99,7 @@ class STRUCTSURFEL_OT_add_block(PaintCommand):
     bl_idname = "structsurfel.add_block"
     bl_label = "Add Block"
     bl_description = "Add a rigid block with a color of its own, and pick it to paint or fill with"
-    bl_options = {"UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}
 
     def run(self, context: Context, subject: Object) -> None:
         if subject.structsurfel.hardness is not None and not blocks.is_current(subject):
@@ -109,7 +111,7 @@ class STRUCTSURFEL_OT_find_blocks(PaintCommand):
     bl_idname = "structsurfel.find_blocks"
     bl_label = "Find Blocks"
     bl_description = "List the blocks that the hardness map has now, and estimate their surfels"
-    bl_options = {"UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -125,7 +127,7 @@ class STRUCTSURFEL_OT_remove_block(PaintCommand):
     bl_idname = "structsurfel.remove_block"
     bl_label = "Remove Block"
     bl_description = "Remove the picked block. Its paint becomes soft"
-    bl_options = {"UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -137,13 +139,13 @@ class STRUCTSURFEL_OT_remove_block(PaintCommand):
         state, image = subject.structsurfel_paint, subject.structsurfel.hardness
         if captures.is_capture(subject):
             enter_object_mode(context)
-            assigned.remove(subject, state.blocks[state.active_block].name)
+            point_labels.remove(subject, state.blocks[state.active_block].name)
         elif image is not None:
             maps.require_pixels(image)
             painted = texels_of_color(
                 read_image(image), blocks.colors(state.blocks.keys()), state.active_block
             )
-            edits.fill(subject, painted, (1.0, 1.0, 1.0))
+            fills.fill(subject, painted, (1.0, 1.0, 1.0))
         state.blocks.remove(state.active_block)
         state.active_block = max(state.active_block - 1, 0)
 
@@ -155,7 +157,7 @@ class STRUCTSURFEL_OT_paint_soft(PaintCommand):
         "Paint or fill soft surface, which stretches between the blocks. "
         "Holding Ctrl while you paint does the same"
     )
-    bl_options = {"UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}
 
     def run(self, context: Context, subject: Object) -> None:
         subject.structsurfel_paint.active_block = SOFT
@@ -168,7 +170,7 @@ class STRUCTSURFEL_OT_fill_faces(PaintCommand):
         "Give the selected faces to the picked block, or make them soft. "
         "Select them in Edit Mode, or with Texture Paint's face mask"
     )
-    bl_options = {"UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -190,7 +192,7 @@ class STRUCTSURFEL_OT_fill_faces(PaintCommand):
             blocks.add(subject)
         width, height = subject.structsurfel.hardness.size
         mask = face_mask(*self.selected(subject), height, width)
-        edits.fill(subject, mask, active_color(subject))
+        fills.fill(subject, mask, active_color(subject))
         state.show_paint = True
 
     @staticmethod
@@ -206,14 +208,12 @@ class STRUCTSURFEL_OT_fill_faces(PaintCommand):
             bpy.data.meshes.remove(mesh)
 
 
-register, unregister = bpy.utils.register_classes_factory(
-    (
-        STRUCTSURFEL_OT_start_painting,
-        STRUCTSURFEL_OT_finish_painting,
-        STRUCTSURFEL_OT_add_block,
-        STRUCTSURFEL_OT_find_blocks,
-        STRUCTSURFEL_OT_remove_block,
-        STRUCTSURFEL_OT_paint_soft,
-        STRUCTSURFEL_OT_fill_faces,
-    )
+register, unregister = registry.of(
+    STRUCTSURFEL_OT_start_painting,
+    STRUCTSURFEL_OT_finish_painting,
+    STRUCTSURFEL_OT_add_block,
+    STRUCTSURFEL_OT_find_blocks,
+    STRUCTSURFEL_OT_remove_block,
+    STRUCTSURFEL_OT_paint_soft,
+    STRUCTSURFEL_OT_fill_faces,
 )

@@ -6,15 +6,15 @@ from typing import Any
 
 import bpy
 import gpu
-from bpy.app.handlers import persistent
-from bpy.types import Context, Depsgraph, Object, Scene, SpaceView3D
+from bpy.types import Context, Depsgraph, Object, Scene
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
-from ..captures import is_capture
-from ..problems import explain
+from ..base import registry, screens
+from ..base.problems import explain
+from ..sources.captures import is_capture
 from ..viewport import handles
-from . import cage, freshness, skin
+from . import cage, fingerprints, map_shader
 from .cage import Cage
 from .state import state_of
 
@@ -25,7 +25,6 @@ _CAGE_COLOR, _HIDDEN_COLOR, _OUTLINE_COLOR = (1.0, 0.75, 0.1), (0.45, 0.25, 0.0)
 
 @dataclass
 class _State:
-    handle: Any = None
     skin_key: tuple[Any, ...] = ()
     batches: Any = None
     changes: int = 0
@@ -55,7 +54,7 @@ def _shown_source(context: Context) -> Object | None:
 def _cage_key(source: Object) -> tuple[Any, ...]:
     settings = source.structsurfel
     turn = source.matrix_world.to_3x3().freeze()
-    digest = freshness.digest(settings.softness)
+    digest = fingerprints.digest(settings.softness)
     return source.session_uid, digest, settings.uv_map, turn, _state.changes
 
 
@@ -65,9 +64,7 @@ def cage_of(source: Object) -> tuple[Cage | None, str]:
     if key != _state.cage_key and key != _state.awaited_key:
         _state.awaited_key = key
         # Reading takes too long to do for each frame of a drag.
-        if bpy.app.timers.is_registered(_read_cage):
-            bpy.app.timers.unregister(_read_cage)
-        bpy.app.timers.register(_read_cage, first_interval=_PAUSE_SECONDS)
+        screens.restart_timer(_read_cage, _PAUSE_SECONDS)
     return (_state.cage, _state.problem) if key[:4] == _state.cage_key[:4] else (None, "")
 
 
@@ -80,10 +77,7 @@ def _read_cage() -> None:
     except Exception as error:
         _state.cage, _state.problem = None, explain(error)
     _state.cage_key = _cage_key(source)
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+    screens.redraw_views(bpy.context)
 
 
 def _nearer(context: Context, share: float) -> Matrix:
@@ -145,7 +139,7 @@ def _draw() -> None:
         source.data.use_paint_mask,
     )
     if key != _state.skin_key:
-        _state.skin_key, _state.batches = key, skin.upload(context, source)
+        _state.skin_key, _state.batches = key, map_shader.upload(context, source)
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_mask_set(False)
     gpu.state.depth_test_set("LESS_EQUAL")
@@ -153,7 +147,9 @@ def _draw() -> None:
     # These are for seeing through the model.
     if shading.type != "WIREFRAME" and not (shading.type == "SOLID" and shading.show_xray):
         view = gpu.matrix.get_model_view_matrix()
-        skin.draw(source, _state.batches, view, _nearer(context, 0.001), has_dots=not _state.draft)
+        map_shader.draw(
+            source, _state.batches, view, _nearer(context, 0.001), has_dots=not _state.draft
+        )
     shown = _state.draft or cage_of(source)[0]
     if shown is not None and shown.points:
         _draw_cage(context, source, shown)
@@ -162,7 +158,6 @@ def _draw() -> None:
     gpu.state.blend_set("NONE")
 
 
-@persistent
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if _state.skin_key and depsgraph.mode == "VIEWPORT":
         _state.changes += any(
@@ -171,29 +166,20 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
         )
 
 
-@persistent
 def _forget(*_: Any) -> None:
     _state.changes += 1
 
 
-_HANDLERS = (
-    ("depsgraph_update_post", _after_update),
-    ("frame_change_post", _after_update),
-    ("load_post", _forget),
-)
-
-
-def register() -> None:
-    _state.handle = SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).append(handler)
-
-
-def unregister() -> None:
-    SpaceView3D.draw_handler_remove(_state.handle, "WINDOW")
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).remove(handler)
-    if bpy.app.timers.is_registered(_read_cage):
-        bpy.app.timers.unregister(_read_cage)
+def _release() -> None:
+    screens.stop_timer(_read_cage)
     _state.skin_key, _state.batches, _state.draft = (), None, None
-    skin.release()
+    map_shader.release()
+
+
+register, unregister = registry.of(
+    registry.cleanup(_release),
+    registry.draw_handler(_draw, "POST_VIEW"),
+    registry.handlers(
+        depsgraph_update_post=_after_update, frame_change_post=_after_update, load_post=_forget
+    ),
+)

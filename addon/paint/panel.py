@@ -6,9 +6,10 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, Object, Panel, UILayout, UIList
 
-from ..baked import active_source, active_surface
-from ..captures import is_bare, is_capture
-from ..widgets import Section, paragraph
+from ..base import registry
+from ..sources.captures import is_bare, is_capture
+from ..surfaces.baked import active_source, active_surface
+from ..ui.widgets import Section, paragraph
 from . import blocks, overlay
 from .state import SOFT, color_of
 
@@ -145,7 +146,7 @@ def _draw_points(context: Context, layout: UILayout, source: Object) -> None:
 class STRUCTSURFEL_PT_maps(Section, Panel):
     bl_label = "Maps"
     bl_parent_id = "STRUCTSURFEL_PT_paint"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -165,11 +166,9 @@ class STRUCTSURFEL_PT_maps(Section, Panel):
         layout.prop(source.structsurfel_paint, "map_size")
 
 
-register, unregister = bpy.utils.register_classes_factory(
-    (
-        STRUCTSURFEL_UL_paint_blocks,
-        STRUCTSURFEL_MT_starting_points,
-        STRUCTSURFEL_PT_paint,
-        STRUCTSURFEL_PT_maps,
-    )
+register, unregister = registry.of(
+    STRUCTSURFEL_UL_paint_blocks,
+    STRUCTSURFEL_MT_starting_points,
+    STRUCTSURFEL_PT_paint,
+    STRUCTSURFEL_PT_maps,
 )

@@ -8,13 +8,14 @@ active UV map fit the sources' `is_painting` and mode. Edit Mode only pauses the
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Object, Scene
 
-from .. import baked, captures
-from ..commands import enter_object_mode
-from ..source import read_image
-from . import autosave, blocks, brush, edits, freshness, maps, meshes, toolbar
+from ..base import registry, screens
+from ..base.arrays import read_image
+from ..sources import captures
+from ..surfaces import baked
+from ..ui.commands import enter_object_mode
+from . import autosave, blocks, brush, fills, fingerprints, maps, meshes, toolbar
 from .state import active_color, state_of
 
 _WATCH_SECONDS = 0.25
@@ -150,12 +151,11 @@ def _watch() -> float | None:
     return _WATCH_SECONDS if _anyone_paints() else None
 
 
-@persistent
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.mode != "VIEWPORT":
         return
     if depsgraph.id_type_updated("IMAGE"):
-        freshness.doubt()
+        fingerprints.doubt()
         if not bpy.app.background:
             maps.note_strokes()
     state = state_of(bpy.context.view_layer.objects.active)
@@ -163,10 +163,9 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
         sync(bpy.context, is_settled=bpy.app.background)
 
 
-@persistent
 def _after_undo(*_: Any) -> None:
-    freshness.forget()
-    edits.follow_undo()
+    fingerprints.forget()
+    fills.follow_undo()
     maps.follow_undo()
     sync(bpy.context)
     if source := _painted(bpy.context):
@@ -174,7 +173,6 @@ def _after_undo(*_: Any) -> None:
         brush.load(bpy.context.scene, active_color(source), state.paint_through)
 
 
-@persistent
 def _before_save(*_: Any) -> None:
     """The file holds the paint and the artist's own settings, for wherever it is opened."""
     global _busy
@@ -184,55 +182,47 @@ def _before_save(*_: Any) -> None:
     _busy = True
 
 
-@persistent
 def _after_save(*_: Any) -> None:
     global _busy
     _busy = False
     sync(bpy.context)
 
 
-@persistent
 def _before_load(*_: Any) -> None:
     """Brushes from a library outlive the file."""
     brush.give_back()
 
 
-@persistent
 def _after_load(*_: Any) -> None:
-    freshness.forget()
-    edits.forget()
+    fingerprints.forget()
+    fills.forget()
     maps.forget()
     # Blender has yet to load the file's brush.
     sync(bpy.context, is_settled=False)
 
 
-_HANDLERS = (
-    ("depsgraph_update_post", _after_update),
-    ("undo_post", _after_undo),
-    ("redo_post", _after_undo),
-    ("save_pre", _before_save),
-    ("save_post", _after_save),
-    ("save_post_fail", _after_save),
-    ("load_pre", _before_load),
-    ("load_post", _after_load),
-)
-
-
-def register() -> None:
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).append(handler)
-
-
-def unregister() -> None:
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).remove(handler)
+def _finish_all() -> None:
     for source in bpy.data.objects:
         if (state := state_of(source)) and state.is_painting and not source.library:
             finish(bpy.context, source)
         maps.pack(source, files_too=True)
     brush.give_back()
-    freshness.forget()
-    edits.forget()
+    fingerprints.forget()
+    fills.forget()
     maps.forget()
-    if bpy.app.timers.is_registered(_watch):
-        bpy.app.timers.unregister(_watch)
+    screens.stop_timer(_watch)
+
+
+register, unregister = registry.of(
+    registry.cleanup(_finish_all),
+    registry.handlers(
+        depsgraph_update_post=_after_update,
+        undo_post=_after_undo,
+        redo_post=_after_undo,
+        save_pre=_before_save,
+        save_post=_after_save,
+        save_post_fail=_after_save,
+        load_pre=_before_load,
+        load_post=_after_load,
+    ),
+)

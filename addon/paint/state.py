@@ -1,19 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What painting keeps on a source, as `Object.structsurfel_paint`."""
 
-import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
     FloatProperty,
     IntProperty,
-    PointerProperty,
     StringProperty,
 )
 from bpy.types import Context, Object, PropertyGroup
 
-from .. import axes, bones
+from ..base import axes, bones, registry
 from . import brush
 
 SOFT = -1
@@ -180,17 +178,10 @@ class StructsurfelPaint(PropertyGroup):
     last_edit: IntProperty(name="Last Edit", description="Lets undo find the fills to take back")
 
 
-def register() -> None:
-    bpy.utils.register_class(StructsurfelPaintPair)
-    bpy.utils.register_class(StructsurfelPaintBlock)
-    bpy.utils.register_class(StructsurfelPaint)
-    Object.structsurfel_paint = PointerProperty(
-        type=StructsurfelPaint, name="Structsurfel Paint", description="The list of blocks"
-    )
-
-
-def unregister() -> None:
-    del Object.structsurfel_paint
-    bpy.utils.unregister_class(StructsurfelPaint)
-    bpy.utils.unregister_class(StructsurfelPaintBlock)
-    bpy.utils.unregister_class(StructsurfelPaintPair)
+register, unregister = registry.of(
+    StructsurfelPaintPair,
+    StructsurfelPaintBlock,
+    registry.pointer(
+        Object, "structsurfel_paint", StructsurfelPaint, "Structsurfel Paint", "The list of blocks"
+    ),
+)

@@ -10,9 +10,10 @@ from bpy.types import Context, Object
 
 import structsurfel as ss
 
-from .. import baked, temporary
-from ..bones import MADE_BY, armature_of
-from ..commands import enter_object_mode
+from ..base import temporary
+from ..base.bones import MADE_BY, armature_of
+from ..surfaces import baked
+from ..ui.commands import enter_object_mode
 
 AUTO_RIG, CAGE, FILE = "auto-rig", "cage", "file"
 

@@ -10,10 +10,11 @@ from bpy.types import Context, Object
 import structsurfel as ss
 from structsurfel._host import BLEED, Indices, dilate, label_map, placed, tells_places_apart
 
-from .. import captures, temporary
-from ..motion import rest
-from ..nodes import kit
-from ..paint import assigned, blocks, maps, meshes
+from ..base import temporary
+from ..motion import rest_shape
+from ..nodes import builder
+from ..paint import blocks, maps, meshes, point_labels
+from ..sources import captures
 
 ORIGIN = "AUTO_RIG "
 """Starts that of its blocks."""
@@ -27,17 +28,17 @@ def shape_of(context: Context, source: Object) -> ss.Mesh | ss.Points:
         raise ss.InputError(f'"{source.name}" has a scale of zero; clear it with Alt-S')
     if captures.is_capture(source):
         return placed(captures.read(source), captures.linear_of(source))
-    with temporary.evaluated(context, source), temporary.changed(rest.unposing(source)):
+    with temporary.evaluated(context, source), temporary.changed(rest_shape.unposing(source)):
         evaluated = source.evaluated_get(context.evaluated_depsgraph_get())
         mesh = bpy.data.meshes.new_from_object(evaluated)
     level = math.ceil(math.log(_FEWEST_FACES / max(len(mesh.loop_triangles), 1), 4))
 
-    def split(tree: kit.Tree, geometry: kit.Socket) -> kit.Socket:
+    def split(tree: builder.Tree, geometry: builder.Socket) -> builder.Socket:
         # As triangles first, or a bent quad would leave the surface that is baked.
         triangles = tree.geometry("Triangulate", {"Mesh": geometry})
         return tree.geometry("SubdivideMesh", {"Mesh": triangles, "Level": level})
 
-    group = kit.group("Structsurfel", split, "Geometry") if level > 0 else None
+    group = builder.group("Structsurfel", split, "Geometry") if level > 0 else None
     try:
         with meshes.stand_in(context, mesh) as thing:
             thing.modifiers.new("Structsurfel", "NODES").node_group = group
@@ -55,7 +56,7 @@ def paint(context: Context, source: Object, labels: Indices, titles: list[str]) 
         _check_count(source, labels, len(source.data.vertices))
         codes = np.array([*map(captures.code_of, names), captures.SOFT_CODE], np.int32)
         blocks.start_over(source, names, titles, origins)
-        assigned.store(source, codes[labels])
+        point_labels.store(source, codes[labels])
         return
     with meshes.trial_uvs(context, source) as has_new_uvs:
         shape = shape_of(context, source)

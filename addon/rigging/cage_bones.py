@@ -9,8 +9,9 @@ from mathutils import Matrix, Vector
 
 import structsurfel as ss
 
-from .. import baked, bones, temporary
-from ..commands import SourceCommand, enter_object_mode
+from ..base import bones, registry, temporary
+from ..surfaces import baked
+from ..ui.commands import SourceCommand, enter_object_mode
 from . import armatures, cages
 
 _SHORTEST = 0.04
@@ -65,7 +66,7 @@ def active_bone(source: Object) -> bpy.types.PoseBone | None:
 class _GroupCommand(SourceCommand):
     """Works on the cage's active vertex group."""
 
-    bl_options = {"UNDO"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"UNDO"}
     needs_object_mode = False
 
     @classmethod
@@ -133,10 +134,6 @@ class STRUCTSURFEL_MT_group_parents(Menu):
                 entry.parent = name
 
 
-register, unregister = bpy.utils.register_classes_factory(
-    (
-        STRUCTSURFEL_OT_set_group_parent,
-        STRUCTSURFEL_OT_pivot_to_cursor,
-        STRUCTSURFEL_MT_group_parents,
-    )
+register, unregister = registry.of(
+    STRUCTSURFEL_OT_set_group_parent, STRUCTSURFEL_OT_pivot_to_cursor, STRUCTSURFEL_MT_group_parents
 )

@@ -12,12 +12,14 @@ from bpy.types import Context, Mesh, Object
 import structsurfel as ss
 from structsurfel._host import Doubles, Indices, read_parents
 
-from .. import bones, captures, temporary
-from ..base_colors import rendered_uv_layer
-from ..motion import rest
-from ..motion.spaces import moved, translation, world_of
-from ..paint import groups, meshes
-from ..source import Looks, integers, read_looks, triangle_table
+from ..base import bones, temporary
+from ..base.arrays import integers, triangle_table
+from ..base.matrices import moved, translation, world_of
+from ..materials.base_colors import rendered_uv_layer
+from ..motion import rest_shape
+from ..paint import meshes, vertex_groups
+from ..sources import captures
+from ..sources.mesh_reading import Looks, read_looks
 from . import armatures
 from .state import state_of
 
@@ -63,7 +65,10 @@ def armature_of(source: Object) -> Object | None:
 def bare(context: Context, thing: Object) -> Iterator[None]:
     """Holds a cage at rest, and leaves the smoothing to the bake."""
     off = [(each, "show_viewport", False) for each in thing.modifiers if each.type in SMOOTHERS]
-    with temporary.evaluated(context, thing), temporary.changed([*off, *rest.unposing(thing)]):
+    with (
+        temporary.evaluated(context, thing),
+        temporary.changed([*off, *rest_shape.unposing(thing)]),
+    ):
         yield
 
 
@@ -76,7 +81,7 @@ def read(context: Context, source: Object, location: Doubles) -> ss.Cage:
     )
     matrix = translation(-location) @ world_of(thing, depsgraph)
     with temporary.mesh_of(thing, depsgraph) as mesh:
-        vertices, faces = moved(matrix, rest.positions_of(mesh)), _faces(source, mesh, matrix)
+        vertices, faces = moved(matrix, rest_shape.positions_of(mesh)), _faces(source, mesh, matrix)
         corners = np.split(meshes.corner_vertices(mesh)[faces.loops], faces.starts[1:])
     parents, pivots = _numeric_parents(thing), {}
     if armature := armature_of(source):
@@ -135,7 +140,7 @@ def _numeric_parents(thing: Object) -> dict[str, str | None]:
 
 def _members(context: Context, thing: Object, count: int) -> dict[str, Any]:
     names, strongest, found = thing.vertex_groups.keys(), np.zeros(count, np.float32), []
-    for weights in groups.weights(context, thing, names):
+    for weights in vertex_groups.weights(context, thing, names):
         strongest = np.maximum(strongest, weights)
         found.append((np.flatnonzero(weights > 0), weights[weights > 0]))
     if not strongest.any():

@@ -7,18 +7,20 @@ import bpy
 import gpu
 import numpy as np
 from bpy.props import EnumProperty
-from bpy.types import Context, Event, Object, SpaceView3D
+from bpy.types import Context, Event, Object
 from bpy_extras import view3d_utils
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
 from structsurfel._host import Outline, pick
 
-from .. import baked, captures
-from ..commands import enter_object_mode
-from ..paint import placing, session
-from ..scan import shown, strokes
-from .auto import AutoRigCommand
+from ..base import registry
+from ..capture_paint import display, strokes
+from ..paint import feature_points, session
+from ..sources import captures
+from ..surfaces import baked
+from ..ui.commands import enter_object_mode
+from .auto_rig import AutoRigCommand
 from .state import state_of
 
 _COLORS = {"END": (0.1, 0.55, 1.0), "HEAD": (1.0, 0.55, 0.05)}
@@ -28,7 +30,6 @@ _PICKS = [
     ("ADD", "Add Extremity", "Click on the end of a limb that has no bones"),
     ("REMOVE", "Remove Extremity", "Click on the blue dot of a limb that should have no bones"),
 ]
-_handles: list[Any] = []
 
 
 class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
@@ -36,7 +37,7 @@ class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
     bl_label = "Pick Extremity"
     bl_description = "Click on the model, to rig it with another head or other limbs"
     # The auto-rig that it starts is the undo step.
-    bl_options = {"INTERNAL"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"INTERNAL"}
 
     kind: EnumProperty(name="Kind", description="What the click marks", items=_PICKS)
 
@@ -70,7 +71,7 @@ class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
             if self._hid_surfels and (surface := baked.active_surface(context)):
                 surface.structsurfel_bake.show_source = False
             return {"CANCELLED"}
-        if placing.is_navigation(event):
+        if feature_points.is_navigation(event):
             return {"PASS_THROUGH"}
         find = _mark_under_mouse if self.kind == "REMOVE" else _under_mouse
         if key != "LEFTMOUSE" or (place := find(context, event, source)) is None:
@@ -91,13 +92,16 @@ class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
 
 def _under_mouse(context: Context, event: Event, source: Object) -> Vector | None:
     if not captures.is_capture(source):
-        hit = placing.under_mouse(context, event, source)
+        hit = feature_points.under_mouse(context, event, source)
         return None if hit is None else source.matrix_world.translation + Vector(hit)
-    if (region := placing.region_under_mouse(context, event)) is None:
+    if (region := feature_points.region_under_mouse(context, event)) is None:
         return None
     with context.temp_override(region=region):
         screen = strokes.screen_of(context, source)
-    surfels, mouse = shown.of(source).surfels, (event.mouse_x - region.x, event.mouse_y - region.y)
+    surfels, mouse = (
+        display.of(source).surfels,
+        (event.mouse_x - region.x, event.mouse_y - region.y),
+    )
     reach = _POINT_REACH * context.preferences.system.ui_scale
     places = surfels.positions[
         pick(surfels, screen, Outline.stroke([mouse], reach), visible_only=True)
@@ -109,7 +113,7 @@ def _under_mouse(context: Context, event: Event, source: Object) -> Vector | Non
 
 
 def _mark_under_mouse(context: Context, event: Event, source: Object) -> Vector | None:
-    if (region := placing.region_under_mouse(context, event)) is None:
+    if (region := feature_points.region_under_mouse(context, event)) is None:
         return None
     mouse = Vector((event.mouse_x - region.x, event.mouse_y - region.y))
     found, least = None, _MARK_REACH * context.preferences.system.ui_scale
@@ -151,11 +155,6 @@ def _draw() -> None:
                     batch_for_shader(shader, "TRIS", {"pos": corners}).draw(shader)
 
 
-def register() -> None:
-    bpy.utils.register_class(STRUCTSURFEL_OT_pick_extremity)
-    _handles.append(SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
-
-
-def unregister() -> None:
-    SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-    bpy.utils.unregister_class(STRUCTSURFEL_OT_pick_extremity)
+register, unregister = registry.of(
+    STRUCTSURFEL_OT_pick_extremity, registry.draw_handler(_draw, "POST_PIXEL")
+)

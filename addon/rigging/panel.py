@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The Rig section of the sidebar."""
 
-import bpy
 from bpy.types import Context, Object, Panel, UILayout
 
-from .. import bones
-from ..baked import active_source
-from ..captures import is_bare, is_capture
-from ..widgets import Section, paragraph
-from . import armatures, auto, cage_bones, cages, skins
+from ..base import bones, registry
+from ..sources.captures import is_bare, is_capture
+from ..surfaces.baked import active_source
+from ..ui.widgets import Section, paragraph
+from . import armatures, auto_rig, cage_bones, cages, skins
 
 
 def _big(layout: UILayout) -> UILayout:
@@ -29,7 +28,7 @@ class STRUCTSURFEL_PT_rig(Section, Panel):
         layout, source = self.layout, active_source(context)
         if source is None or armatures.made_by(armatures.CAGE, source):
             return
-        is_ours = not bones.armature_of(source) or auto.own_armature(source)
+        is_ours = not bones.armature_of(source) or auto_rig.own_armature(source)
         if is_ours:
             _draw_auto_rig(layout, source)
         elif is_capture(source):
@@ -58,7 +57,7 @@ def _draw_auto_rig(layout: UILayout, source: Object) -> None:
 class STRUCTSURFEL_PT_cage(Section, Panel):
     bl_label = "Cage"
     bl_parent_id = "STRUCTSURFEL_PT_rig"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012 (Blender wants a plain set)
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout, source = self.layout, active_source(context)
@@ -94,6 +93,4 @@ def _draw_groups(context: Context, layout: UILayout, source: Object, cage: Objec
     layout.operator("structsurfel.pivot_to_cursor", icon="PIVOT_CURSOR")
 
 
-register, unregister = bpy.utils.register_classes_factory(
-    (STRUCTSURFEL_PT_rig, STRUCTSURFEL_PT_cage)
-)
+register, unregister = registry.of(STRUCTSURFEL_PT_rig, STRUCTSURFEL_PT_cage)

@@ -11,12 +11,13 @@ from bpy.types import Context, Modifier, Object
 import structsurfel as ss
 from structsurfel._host import Doubles, Floats, Indices, Rigging, SmoothedSkin
 
-from .. import captures, temporary
-from ..bones import modifier_of
-from ..motion.rest import positions_of
-from ..motion.spaces import doubles, translation, world_of
-from ..paint import groups, meshes
-from ..source import integers
+from ..base import temporary
+from ..base.arrays import integers
+from ..base.bones import modifier_of
+from ..base.matrices import doubles, translation, world_of
+from ..motion.rest_shape import positions_of
+from ..paint import meshes, vertex_groups
+from ..sources import captures
 from .cages import SMOOTHERS
 
 _NO_BONE = "No Bone"
@@ -108,12 +109,12 @@ def _skin(
     assert modifier is not None
     bones = [bone for bone in modifier.object.data.bones if bone.use_deform]
     rows = {bone.name: row for row, bone in enumerate(bones)}
-    found = groups.weights(context, source, named)
+    found = vertex_groups.weights(context, source, named)
     joints, weights = _packed(zip(found, map(rows.__getitem__, named), strict=True), count)
     totals = weights.sum(axis=1)
     moves = (totals > _LEAST_TOTAL).astype(np.float32)
     if modifier.vertex_group in source.vertex_groups:
-        (mask,) = groups.weights(context, source, [modifier.vertex_group])
+        (mask,) = vertex_groups.weights(context, source, [modifier.vertex_group])
         moves *= (1 - mask if modifier.invert_vertex_group else mask).clip(0, 1)
     if not moves.any():
         raise ss.InputError(f'no vertex of "{source.name}" has a bone\'s weight; paint some')

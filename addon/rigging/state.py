@@ -3,7 +3,6 @@
 
 from typing import Any
 
-import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -14,7 +13,8 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup
 
-from .. import baked
+from ..base import registry
+from ..surfaces import baked
 
 
 def state_of(thing: Object | None) -> "StructsurfelRig | None":
@@ -78,15 +78,9 @@ class StructsurfelRig(PropertyGroup):
     )
 
 
-def register() -> None:
-    bpy.utils.register_class(StructsurfelMark)
-    bpy.utils.register_class(StructsurfelRig)
-    Object.structsurfel_rig = PointerProperty(
-        type=StructsurfelRig, name="Structsurfel Rig", description="The auto-rig and the cage"
-    )
-
-
-def unregister() -> None:
-    del Object.structsurfel_rig
-    bpy.utils.unregister_class(StructsurfelRig)
-    bpy.utils.unregister_class(StructsurfelMark)
+register, unregister = registry.of(
+    StructsurfelMark,
+    registry.pointer(
+        Object, "structsurfel_rig", StructsurfelRig, "Structsurfel Rig", "The auto-rig and the cage"
+    ),
+)

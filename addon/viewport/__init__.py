@@ -12,8 +12,9 @@ from bpy.types import Context, Object, Scene, SpaceView3D
 
 from structsurfel._host import Fade
 
-from .. import baked, holders, points, problems
-from ..points import HAS_NATIVE_SPLATS
+from ..base import points, problems
+from ..base.points import HAS_NATIVE_SPLATS
+from ..surfaces import baked, hidden_objects
 from . import detail, gaussians, handles, splats, uploads
 from .capture import Capture
 
@@ -68,13 +69,13 @@ def _is_visible(thing: Object) -> bool:
 
 
 def _is_ours_to_draw(surface: Object) -> bool:
-    bake, modifier = surface.structsurfel_bake, holders.pose_modifier(surface)
+    bake, modifier = surface.structsurfel_bake, hidden_objects.pose_modifier(surface)
     if modifier is None or not modifier.show_viewport or not _is_visible(surface):
         return False
     is_solid: bool = bpy.context.space_data.shading.type == "SOLID"
     if not points.terms_of(bake.hard.data):
         return is_solid
-    return not holders.shows_discs(bake.soft) or (is_solid and not HAS_NATIVE_SPLATS)
+    return not hidden_objects.shows_discs(bake.soft) or (is_solid and not HAS_NATIVE_SPLATS)
 
 
 def _draw_surfels(
@@ -115,7 +116,7 @@ def _is_due(surface: Object) -> bool:
         for window in bpy.context.window_manager.windows
         for area in window.screen.areas
     )
-    return holders.shows_discs(bake.soft) != wanted
+    return hidden_objects.shows_discs(bake.soft) != wanted
 
 
 def _switch_discs() -> None:
@@ -124,9 +125,9 @@ def _switch_discs() -> None:
         return
     for surface in filter(_is_due, filter(_is_whole, baked.all_surfaces())):
         bake = surface.structsurfel_bake
-        wanted = not holders.shows_discs(bake.soft)
+        wanted = not hidden_objects.shows_discs(bake.soft)
         for holder in (bake.soft, bake.hard):
-            holders.show_discs(holder, wanted)
+            hidden_objects.show_discs(holder, wanted)
 
 
 def register() -> None:

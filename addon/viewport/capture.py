@@ -6,7 +6,7 @@ import numpy as np
 import structsurfel as ss
 from structsurfel._host import Indices, is_gaussian
 
-from .. import points
+from ..base import points
 from . import uploads
 
 

@@ -15,7 +15,8 @@ from bpy.types import Area, Context, Object, Region
 import structsurfel as ss
 from structsurfel._host import Fade, Indices, Lens, Pick, Sight
 
-from .. import points, storage
+from ..base import points
+from ..surfaces import storage
 from . import uploads
 
 _OUR_SHARE = 0.6

@@ -14,7 +14,7 @@ from bpy.types import Context, Object
 
 from structsurfel._host import Bytes, Doubles, Floats, depth_order, placements
 
-from ..source import read_array
+from ..base.arrays import read_array
 from . import gaussian_shaders, shaders, uploads
 
 _WIDTH = 1024

@@ -10,7 +10,7 @@ from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 from numpy.typing import NDArray
 
-from ..source import read_array
+from ..base.arrays import read_array
 
 
 def _loop(corners: Any) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Context, Object
 from numpy.typing import NDArray
 
-from .. import baked
+from ..surfaces import baked
 from . import shaders, uploads
 from .detail import Layer
 

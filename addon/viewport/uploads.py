@@ -14,8 +14,9 @@ from bpy.types import Object
 import structsurfel as ss
 from structsurfel._host import Chunks, Doubles, Engine, Floats, levels_of
 
-from .. import points, storage
-from ..source import read_array
+from ..base import points
+from ..base.arrays import read_array
+from ..surfaces import storage
 
 _WIDTH = 8192
 _CACHED_ROWS = 4096

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from stored_files import STORED
 
-STORAGE = Path(__file__).parents[2] / "addon" / "storage.py"
+STORAGE = Path(__file__).parents[2] / "addon" / "surfaces" / "storage.py"
 NEWEST = int(re.search(r"FORMAT_VERSION = (\d+)", STORAGE.read_text())[1])
 
 

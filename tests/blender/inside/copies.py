@@ -58,7 +58,7 @@ def story_a_linked_duplicate_and_a_copied_scene_play(_):
     bpy.ops.object.duplicate(linked=True)
     assert_independent(original, bpy.context.object)
     bpy.ops.scene.new(type="FULL_COPY")
-    surfaces = list(stage.module("baked").surfaces(bpy.context.scene))
+    surfaces = list(stage.module("surfaces.baked").surfaces(bpy.context.scene))
     assert original not in surfaces
     assert_plays(min(surfaces, key=lambda surface: surface.name))
 
@@ -70,7 +70,7 @@ def story_one_appended_object_is_a_whole_model(folder):
     bpy.ops.wm.read_homefile(use_empty=True)
     for _ in range(2):
         bpy.ops.wm.append(directory=str(path / "Object"), filename=name)
-    first, second = stage.module("baked").surfaces(bpy.context.scene)
+    first, second = stage.module("surfaces.baked").surfaces(bpy.context.scene)
     assert_independent(first, second)
     assert {thing for thing in bpy.context.visible_objects if thing.type == "MESH"} == {
         first,
@@ -92,7 +92,7 @@ def story_an_appended_collection_brings_nothing_stray(folder):
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "a.blend"))
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.wm.append(directory=str(folder / "a.blend" / "Collection"), filename=name)
-    (surface,) = stage.module("baked").surfaces(bpy.context.scene)
+    (surface,) = stage.module("surfaces.baked").surfaces(bpy.context.scene)
     bpy.context.view_layer.update()
     assert {thing.name for thing in bpy.context.visible_objects} == shown
     assert_nothing_hidden_is_listed()
@@ -108,7 +108,7 @@ def story_a_linked_model_keeps_its_pose_and_says_why(folder):
     with bpy.data.libraries.load(str(folder / "a.blend"), link=True) as (_, wanted):
         wanted.collections = [collection]
     bpy.context.scene.collection.children.link(wanted.collections[0])
-    (surface,) = stage.module("baked").surfaces(bpy.context.scene)
+    (surface,) = stage.module("surfaces.baked").surfaces(bpy.context.scene)
     saved = stage.shown(surface)["positions"]
     bpy.context.scene.frame_set(6)
     assert np.array_equal(stage.shown(surface)["positions"], saved)

@@ -10,7 +10,7 @@ import stage
 
 def story_a_draft_reaches_only_the_solid_viewport(folder):
     stage.empty_scene()
-    source, playback = stage.sheet(count=6000), stage.module("playback")
+    source, playback = stage.sheet(count=6000), stage.module("playback.posing")
     bpy.ops.structsurfel.bake()
     bake, scene = stage.bake_of(source), pictures.from_above()
     for frame in (1, 9):
@@ -58,5 +58,5 @@ def story_a_draft_reaches_only_the_solid_viewport(folder):
         is_in_motion.return_value = True
         stage.select(stage.surface_of(source))
         bpy.ops.structsurfel.freeze(frame_start=6, frame_end=7)
-        frozen = stage.module("holders").named_by(bake.frozen)
+        frozen = stage.module("surfaces.hidden_objects").named_by(bake.frozen)
         assert len(full[6]) + len(full[7]) in [len(each.data.vertices) for each in frozen]

@@ -13,9 +13,9 @@ EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5,) else "BLENDER_EEVEE_NEXT"
 def surface_for(model):
     source = bpy.data.objects.new("Capture", bpy.data.meshes.new("Capture"))
     bpy.context.scene.collection.objects.link(source)
-    rig = stage.module("rig")
-    reading = rig.Reading(np.zeros(3), np.zeros((2, 3)), is_open=True)
-    surface = rig.build(bpy.context, source, None, model, reading, {})
+    scene_objects = stage.module("surfaces.scene_objects")
+    reading = scene_objects.Reading(np.zeros(3), np.zeros((2, 3)), is_open=True)
+    surface = scene_objects.build(bpy.context, source, None, model, reading, {})
     stage.select(surface)
     return surface
 

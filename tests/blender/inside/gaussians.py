@@ -168,7 +168,7 @@ def copy_undo_and_save(folder):
     assert _soft_reach(surface) == reach
     bpy.ops.ed.undo_push(message="Copy")
     bpy.ops.ed.undo()
-    assert stage.module("baked").all_surfaces() == [bpy.data.objects[name]]
+    assert stage.module("surfaces.baked").all_surfaces() == [bpy.data.objects[name]]
     assert _soft_reach(bpy.data.objects[name]) == reach
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "saved.blend"))
 
@@ -176,7 +176,7 @@ def copy_undo_and_save(folder):
 def reopen(folder):
     """Turns the end a little further, and saves again for the next Blender."""
     bpy.ops.wm.open_mainfile(filepath=str(folder / "saved.blend"))
-    (surface,) = stage.module("baked").all_surfaces()
+    (surface,) = stage.module("surfaces.baked").all_surfaces()
     bpy.context.scene.cycles.samples = SAMPLES
     stage.controls(surface)[1].rotation_euler.z += 0.3
     _compare(folder, "reopened", surface)

@@ -53,7 +53,7 @@ def _steps():
     bpy.data.objects.remove(wall)
 
     # While a large model plays, its soft mesh is left empty, and the view poses it.
-    stage.module("playback")._DRAFTED_SURFELS = 1
+    stage.module("playback.posing")._DRAFTED_SURFELS = 1
     soft, right = stage.bake_of(surface).soft.data, stage.controls(surface)[1]
     with bpy.context.temp_override(**window.view()):
         bpy.ops.screen.animation_play()

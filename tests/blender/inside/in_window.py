@@ -45,7 +45,7 @@ def _levels_of_detail(source, space):
 
 
 def _steps(folder):
-    jobs, region = stage.module("stepping").jobs, window.view()["region"]
+    jobs, region = stage.module("ui.jobs").running, window.view()["region"]
     middle = {"x": region.x + region.width // 3, "y": region.y + region.height // 2}
     with bpy.context.temp_override(**window.view()):
         stage.empty_scene()
@@ -59,7 +59,7 @@ def _steps(folder):
     name = source.name
     for keys, count in (({}, 0), ({"shift": True}, 1)):
         yield from window.press("Z", ctrl=True, **keys, **middle)
-        assert len(stage.module("baked").all_surfaces()) == count
+        assert len(stage.module("surfaces.baked").all_surfaces()) == count
     source = bpy.data.objects[name]
     token = stage.bake_of(source).stored["token"]
 

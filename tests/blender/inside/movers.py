@@ -44,7 +44,7 @@ def empty(name="Empty", parent=None):
 
 
 def curves(thing):
-    return stage.module("motion.curves").keyed(thing)
+    return stage.module("motion.fcurves").keyed(thing)
 
 
 def add_wind():
@@ -139,4 +139,4 @@ def reopen(folder):
     path = str(folder / "saved.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path)
     bpy.ops.wm.open_mainfile(filepath=path)
-    return stage.module("baked").all_surfaces()[0]
+    return stage.module("surfaces.baked").all_surfaces()[0]

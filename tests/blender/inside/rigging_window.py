@@ -16,7 +16,7 @@ def press(operator, **options):
     """As its button does. Ends when the work has."""
     with bpy.context.temp_override(**window.view()):
         assert operator("INVOKE_DEFAULT", True, **options) == {"RUNNING_MODAL"}
-    yield from window.until(lambda: not stage.module("stepping").jobs)
+    yield from window.until(lambda: not stage.module("ui.jobs").running)
 
 
 def in_view(operator, **options):

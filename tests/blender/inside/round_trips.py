@@ -49,7 +49,7 @@ def character(folder):
 
     for track in animation.nla_tracks:
         strip, clip = track.strips[0], ss.Clip(model, track.name, loop=False)
-        stage.module("motion.curves").play(
+        stage.module("motion.fcurves").play(
             animation, strip.action, getattr(strip, "action_slot", None)
         )
         for frame in (0, 7, 16):
@@ -142,7 +142,7 @@ def story_a_turned_model_poses_as_it_did(_):
         [np.eye(4), [(0.8, -0.6, 0, 0.5), (0.6, 0.8, 0, 0), (0, 0, 1, 0.3), (0, 0, 0, 1)]]
     )
     model = ss.bake(scans.rod("splats"), labels)
-    turned = stage.module("scan.turning").turned(model, turn[:3, :3])
+    turned = stage.module("files.turning").turned(model, turn[:3, :3])
     wanted, found = ss.Player(model).pose(turn @ pose), ss.Player(turned).pose(turn @ pose @ turn.T)
     wanted, found = wanted.surfels(), found.surfels()
     assert np.allclose(found.positions, wanted.positions, atol=1e-4)

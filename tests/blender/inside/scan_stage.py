@@ -82,12 +82,12 @@ def each_kind(story):
 def in_world(source):
     bpy.context.view_layer.update()
     world = np.array(source.matrix_world)
-    return stage.module("captures").positions(source.data) @ world[:3, :3].T + world[:3, 3]
+    return stage.module("sources.captures").positions(source.data) @ world[:3, :3].T + world[:3, 3]
 
 
 def painted(source):
     """Each point's row in the block list, or -1."""
-    captures = stage.module("captures")
+    captures = stage.module("sources.captures")
     codes, rows = captures.codes(source.data), np.full(len(source.data.vertices), -1)
     for row, block in enumerate(source.structsurfel_paint.blocks):
         rows[codes == captures.code_of(block.name)] = row

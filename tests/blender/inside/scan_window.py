@@ -91,7 +91,7 @@ def paint():
     yield from do(ops.fill_rest, "INVOKE_DEFAULT", True)
     source().structsurfel_paint.gap, source().structsurfel_paint.show_gaps = 0.8, True
     yield from window.pixels()
-    yield from window.until(lambda: stage.module("scan.shown").of(source()).gaps, 20)
+    yield from window.until(lambda: stage.module("capture_paint.display").of(source()).gaps, 20)
     picture = yield from window.pixels()
     assert seen(picture, 0.2, -0.1)[:3].min() > 150
     assert np.allclose(seen(picture, 0.7, -0.1), seen(picture, 1.6, -0.1), atol=20)
@@ -127,7 +127,7 @@ def steps(folder):
     yield from paint()
 
     yield from do(ops.bake, "INVOKE_DEFAULT", True)
-    yield from window.until(lambda: not stage.module("stepping").jobs)
+    yield from window.until(lambda: not stage.module("ui.jobs").running)
     assert not stage.module("paint.toolbar").is_painting(bpy.context)
     stage.controls(source())[1].location.y = 1
     picture = yield from window.pixels()

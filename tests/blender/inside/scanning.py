@@ -14,7 +14,7 @@ from structsurfel._sources.placing import placed
 
 
 def read(source):
-    return stage.module("captures").read(source)
+    return stage.module("sources.captures").read(source)
 
 
 def is_stale(source):
@@ -61,7 +61,7 @@ def story_columns_that_have_reserved_names_are_kept_apart(folder):
     np.savetxt(folder / "a.csv", rows, "%.4f", ",", header=",".join([*"xyz", *names]), comments="")
     ops.import_capture(filepath=str(folder / "a.csv"))
     source = bpy.context.view_layer.objects.active
-    assert len(stage.module("columns").plain(source.data)) == len(names)
+    assert len(stage.module("sources.columns").plain(source.data)) == len(names)
     ops.bake()
     assert len(stage.model_of(source).surfels) == len(places)
 
@@ -100,7 +100,7 @@ def story_points_that_are_deleted_in_edit_mode_leave_the_rest_as_they_were(folde
     assert [block.size for block in source.structsurfel_paint.blocks] == [
         (paint[is_kept] == row).sum() for row in (0, 1)
     ]
-    assert len(stage.module("scan.shown").of(source).surfels) == is_kept.sum()
+    assert len(stage.module("capture_paint.display").of(source).surfels) == is_kept.sum()
     assert np.abs(read(source).colors.astype(int) - rod.colors[is_kept]).max() <= 1
     ops.bake()
     assert len(stage.model_of(source).surfels) == is_kept.sum()
@@ -142,7 +142,7 @@ def story_brush_box_and_lasso_paint_through_or_the_visible_side(folder, kind):
     assert not (scans.painted(source) == 2).any()
     source.structsurfel_paint.active_block = 0
     ops.remove_block()
-    assert (stage.module("captures").codes(source.data) != 0).sum() == (x > 1 + y / 2).sum()
+    assert (stage.module("sources.captures").codes(source.data) != 0).sum() == (x > 1 + y / 2).sum()
 
 
 def story_blocks_come_from_a_column_of_labels(folder):
@@ -196,9 +196,9 @@ def story_a_capture_survives_undo_duplicate_save_and_append(folder, kind):
     wanted = scans.painted(source)
     bpy.ops.ed.undo_push(message="Paint")
     bpy.ops.ed.undo()
-    assert not stage.module("scan.shown").of(bpy.data.objects["rod"]).codes.any()
+    assert not stage.module("capture_paint.display").of(bpy.data.objects["rod"]).codes.any()
     bpy.ops.ed.redo()
-    assert stage.module("scan.shown").of(bpy.data.objects["rod"]).codes.all()
+    assert stage.module("capture_paint.display").of(bpy.data.objects["rod"]).codes.all()
     bpy.ops.object.duplicate()
     ops.paint_box(path=path((-4, -1), (4, 1)), soft=True)
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "a.blend"))
@@ -230,7 +230,7 @@ def story_applying_a_transform_turns_the_gaussians_too(folder, kind):
     bpy.context.view_layer.update()
     assert np.isclose(source.structsurfel_paint.gap, gap)
     scans.assert_same(read(source), wanted)
-    normals = stage.module("scan.shown").of(source).surfels.normals
+    normals = stage.module("capture_paint.display").of(source).surfels.normals
     along = (wanted.positions[1] - wanted.positions[0]) / (8 / 119)
     assert np.percentile(np.abs(normals @ along), 95) < 0.05
 

@@ -57,7 +57,7 @@ def _steps(folder):
     with bpy.context.temp_override(**window.view()):
         bpy.ops.structsurfel.start_painting()
     yield from window.pixels()
-    assert not any(stage.module("problems").current.values())
+    assert not any(stage.module("base.problems").current.values())
     assert gpu_spy.drawn == set(range(len(gpu_spy.programs)))
     assert not gpu_spy.unbound, gpu_spy.unbound
     (folder / "programs.json").write_text(json.dumps(gpu_spy.programs))

@@ -105,7 +105,7 @@ def save_scrubbed(folder):
 def check_scrubbed(folder):
     addon_utils.enable(stage.ADDON, default_set=True)
     bpy.ops.wm.open_mainfile(filepath=str(folder / "flag.blend"))
-    (surface,) = stage.module("baked").all_surfaces()
+    (surface,) = stage.module("surfaces.baked").all_surfaces()
     for frame, wanted in zip(FRAMES[::-1], np.load(folder / "played.npy")[::-1], strict=True):
         assert np.array_equal(movers.at(surface, frame), wanted), frame
 

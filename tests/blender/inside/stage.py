@@ -66,7 +66,11 @@ def imported(path, hardness, softness=None):
 
 def surface_of(thing):
     """`thing` is a surface or its source, here and below."""
-    return thing if module("baked").is_surface(thing) else module("baked").surface_of(thing)
+    return (
+        thing
+        if module("surfaces.baked").is_surface(thing)
+        else module("surfaces.baked").surface_of(thing)
+    )
 
 
 def bake_of(thing):
@@ -74,7 +78,7 @@ def bake_of(thing):
 
 
 def model_of(thing):
-    return module("storage").player_of(bake_of(thing).stored).model
+    return module("surfaces.storage").player_of(bake_of(thing).stored).model
 
 
 def controls(thing):
@@ -141,7 +145,7 @@ def shown(thing, space=None):
     block = np.concatenate([np.full(meshes[0]["structsurfel_count"], -1), hard_blocks])
     moves = (world @ np.concatenate([matrices(thing), [np.eye(4)]]))[block]
     turned = np.einsum("nij,nj->ni", moves[:, :3, :3], both("position", "vector", 3))
-    if module("points").terms_of(meshes[1]):
+    if module("base.points").terms_of(meshes[1]):
         return {"positions": turned + moves[:, :3, 3], "block": block}
     rgb = both("surfel_rgb", "value", 1).astype(int) >> np.array([0, 8, 16]) & 255
     return {

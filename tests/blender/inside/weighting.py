@@ -15,7 +15,7 @@ def misses(surface, mesh, frame):
     """In spacings, for 99% of each: from surfels to the mesh, and from its vertices to a surfel."""
     movers.at(surface, frame)
     surfels = stage.shown(surface)["positions"]
-    with stage.module("temporary").evaluated(bpy.context, mesh):
+    with stage.module("base.temporary").evaluated(bpy.context, mesh):
         vertices, depsgraph = movers.vertices(mesh), bpy.context.evaluated_depsgraph_get()
         faces = [face.vertices[:] for face in mesh.evaluated_get(depsgraph).data.loop_triangles]
     tree = BVHTree.FromPolygons(vertices.tolist(), faces)

@@ -1,0 +1,244 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The steps of a bake, from reading the source to the report."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+from mathutils import Matrix
+
+import structsurfel as ss
+from structsurfel._host import Doubles, Floats, bake_aside, is_gaussian
+
+from .. import motion, paint
+from ..base import axes, problems, temporary
+from ..base.arrays import read_image
+from ..materials.base_colors import materials_of
+from ..materials.emission import Glow, shared_glow
+from ..motion.rest_shape import Rest
+from ..nodes import material
+from ..paint import point_labels
+from ..paint.blocks import fresh_names
+from ..playback import applied_transforms
+from ..rigging import cage_bones, cages, skins
+from ..sources import captures, procedural, source_warnings
+from ..sources.mesh_reading import read_mesh
+from ..surfaces import baked, scene_objects
+from ..ui.jobs import Progress, Steps, find, settled, within
+
+_STAGES = {
+    "starting": "Sampling the surface",
+    "sampling": "Sampling the surface",
+    "gaps": "Growing the gaps",
+    "neighbours": "Finding neighbors",
+    "normals": "Finding normals",
+    "colours": "Reading colors",
+    "blocks": "Finding the blocks",
+    "feature points": "Finding the feature points",
+    "links": "Linking the soft surface",
+    "weights": "Weighting the soft surface",
+    "cage": "Fitting the cage",
+    "done": "Fitting the cage",
+}
+(_WHOLE,) = fresh_names([], 1)
+"""The one block of a capture that has no paint."""
+
+
+@dataclass(frozen=True)
+class Made:
+    """A model, and its source as it was when it was read."""
+
+    model: ss.Model
+    reading: scene_objects.Reading
+    rest: Rest
+    fingerprint: str
+    """Of the paint, or empty where the blocks are not painted."""
+    warnings: list[str]
+    cage: ss.Cage | None = None
+    glow: Glow | None = None
+
+
+def steps(source: Object, surface: Object | None, basis: str) -> Steps:
+    """The file changes in the last step only, so an early end leaves any earlier bake whole."""
+    source_uid, surface_uid = source.session_uid, surface and surface.session_uid
+    is_capture = captures.is_capture(source)
+    paint.finish(bpy.context, source)
+    yield "Reading the capture" if is_capture else "Reading the mesh", 0
+
+    found = bpy.context, find(source_uid), surface_uid and find(surface_uid)
+    if is_capture:
+        made = yield from (_bake_caged_capture if basis == "CAGE" else _bake_capture)(*found)
+    else:
+        made = yield from _bake_mesh(*found, basis)
+    yield from settled("Building the surfels", 0.9)
+
+    surface = finish(bpy.context, find(source_uid), surface_uid and find(surface_uid), made)
+    kept = surface.structsurfel_bake
+    kept.source.structsurfel.basis = basis
+    return kept.warnings.splitlines(), kept.summary.splitlines()[0]
+
+
+def finish(context: Context, source: Object, surface: Object | None, made: Made) -> Object:
+    is_first, model = surface is None, made.model
+    baked_at = Matrix(made.rest.matrix.tolist())
+    is_new = surface is None or not baked.is_surface(surface)
+    was_painted = is_first or bool(surface and surface.structsurfel_bake.paint_fingerprint)
+    if made.cage is not None:
+        cage_bones.build(context, source, made.cage, baked_at)
+    elif made.fingerprint and not captures.is_capture(source):
+        paint.adopt(source, model)
+    labels = (paint.labels(source) or {_WHOLE: "Whole"}) if made.fingerprint else {}
+    surface = scene_objects.build(context, source, surface, model, made.reading, labels)
+    bake = surface.structsurfel_bake
+    bake.paint_fingerprint, bake.show_source = made.fingerprint, False
+    material.set_glow(surface.active_material, made.glow)
+    bake.cage = made.cage and source.structsurfel_rig.cage
+    axes.remember(surface, axes.up_of(source), axes.survey_of(source))
+    applied_transforms.forget_source(surface)
+    motion.bind(context, surface, model, made.rest)
+    if was_painted and not made.fingerprint and surface.structsurfel_motion.driver != "ARMATURE":
+        surface.structsurfel_motion.driver = "ARMATURE"
+    if is_new:
+        motion.keep_natural_driver(surface)
+    is_due = is_new and surface.structsurfel_motion.driver == "CONTROLS"
+    scene_objects.carry(surface, baked_at, is_due=is_due, is_driver_new=made.rest.is_driver_new)
+    bake.summary = "\n".join(_summary(model))
+    bake.warnings = "\n".join([*made.warnings, *_warnings(model, bake)])
+    baked.select_only(context, surface)
+    return surface
+
+
+def _bake_mesh(
+    context: Context, source: Object, surface: Object | None, basis: str
+) -> Progress[Made]:
+    is_painted, count = basis == "PAINT", source.structsurfel.count
+    hardness: Any
+    hardness, softness = _maps(source) if is_painted else (None, None)
+    fingerprint, blend = paint.fingerprint(source) if is_painted else "", None
+    is_own_cage = basis == "CAGE" and cages.cage_of(source) == source
+    with _held(context, source, surface, basis) as rest:
+        depsgraph = context.evaluated_depsgraph_get()
+        evaluated = source.evaluated_get(depsgraph)
+        is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
+        glow = shared_glow(materials_of(source, evaluated.data))
+        if basis == "CAGE":
+            hardness = cages.read(context, source, rest.matrix[:3, 3])
+        if is_own_cage:
+            mesh, looks = cages.smooth_surface(context, source, hardness)
+            warnings = looks.warnings
+        else:
+            mesh, warnings = read_mesh(
+                source, context.evaluated_depsgraph_get(), is_painted=is_painted
+            )
+        warnings += source_warnings.about(source, context.evaluated_depsgraph_get(), mesh)
+        if basis == "SKIN":
+            hardness, left_out = skins.read(context, source, mesh)
+            warnings += left_out
+        if not is_painted:
+            blend = skins.blend_of(cages.cage_of(source) if basis == "CAGE" else source)
+        taken = procedural.snapshot(context, source, is_painted=is_painted)
+    try:
+        if taken and is_own_cage:
+            taken = procedural.reshaped(taken, mesh, looks.slots)
+        share, work = 0.3 if taken else 0.9, bake_aside(mesh, hardness, softness, count, (), blend)
+        model = yield from within(work, 0, share, _STAGES)
+        if taken:
+            model = yield from within(procedural.recolored(model, taken), share, 0.9)
+    finally:
+        if taken:
+            taken.discard()
+    reading = reading_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
+    cage = hardness if basis == "CAGE" else None
+    return Made(model, reading, rest, fingerprint, warnings, cage, glow)
+
+
+def _maps(source: Object) -> tuple[Any, Any]:
+    settings = source.structsurfel
+    hardness = read_image(settings.hardness)
+    if hardness[..., :3].min() == 255:
+        raise ss.InputError("nothing is painted yet, and white is soft; paint at least one block")
+    softness = read_image(settings.softness) if settings.softness else None
+    if softness is not None and softness.min() == 255:
+        softness = None  # Painting starts with a blank one, which deserves no warning.
+    return hardness, softness
+
+
+@contextlib.contextmanager
+def _held(context: Context, source: Object, surface: Object | None, basis: str) -> Iterator[Rest]:
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(temporary.evaluated(context, source))
+        if basis == "CAGE":
+            stack.enter_context(cages.bare(context, cages.cage_of(source)))
+        yield stack.enter_context(motion.resting(context, source, surface))
+
+
+def _bake_caged_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
+    with _held(context, source, surface, "CAGE") as rest:
+        capture = captures.in_axes(source, rest.matrix[:3, :3])
+        cage = cages.read(context, source, rest.matrix[:3, 3])
+    work = bake_aside(capture, cage, None, None, (), skins.blend_of(cages.cage_of(source)))
+    model = yield from within(work, 0, 0.9, _STAGES)
+    reading = reading_of(rest, capture.origin, capture.positions, is_open=True)
+    return Made(model, reading, rest, "", [], cage)
+
+
+def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
+    """Of the points as they are stored and painted, whatever their modifiers do."""
+    with temporary.evaluated(context, source), motion.resting(context, source, surface) as rest:
+        capture = captures.in_axes(source, rest.matrix[:3, :3])
+    had, labels = point_labels.sizes(captures.codes(source.data)), paint.labels(source)
+    fingerprint, pairs = paint.fingerprint(source), point_labels.pairs(source)
+    if had:
+        growing = point_labels.with_gaps(source, capture)
+        codes = yield from within(growing, 0, 0.3, _STAGES)
+    else:
+        codes = np.full(len(capture), captures.code_of(_WHOLE), np.int32)
+    has = point_labels.sizes(codes)
+    if not has:
+        raise ss.InputError("the gaps leave the whole capture soft; narrow them")
+    lost = [label for name, label in labels.items() if name in had and name not in has]
+    warnings = [f"The gaps leave no room for {', '.join(lost)}"] if lost else []
+    apart, colors = [pair for pair in pairs if has.keys() >= set(pair)], point_labels.colors(codes)
+    model = yield from within(bake_aside(capture, colors, None, None, apart), 0.3, 0.9, _STAGES)
+    reading = reading_of(rest, capture.origin, capture.positions, is_open=True)
+    return Made(model, reading, rest, fingerprint, warnings)
+
+
+def reading_of(
+    rest: Rest, origin: Doubles, places: Floats, *, is_open: bool
+) -> scene_objects.Reading:
+    location = rest.matrix[:3, 3]
+    box = location + origin + np.stack([places.min(axis=0), places.max(axis=0)])
+    return scene_objects.Reading(location, box, is_open)
+
+
+def _summary(model: ss.Model) -> Iterator[str]:
+    counts = model.report.counts
+    blocks, soft = counts["blocks"], counts["soft"] / counts["surfels"]
+    kind = "Gaussians" if is_gaussian(model.surfels) else "surfels"
+    plural = "s" * (blocks != 1)
+    parts = (
+        f"on {blocks:,} bone{plural}" if model.skeleton else f"in {blocks:,} rigid block{plural}"
+    )
+    yield f"{counts['surfels']:,} {kind} {parts}."
+    if counts["soft"]:
+        yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
+    if counts["feature points"] and counts["cage faces"]:
+        yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
+    for merge in model.report.merges:
+        yield f"Merged {merge}.".replace("colour", "color")
+
+
+def _warnings(model: ss.Model, bake: Any) -> Iterator[str]:
+    blocks, is_thick = bake.blocks, any(each.type == "SOLIDIFY" for each in bake.source.modifiers)
+    for warning in model.report.warnings:
+        # The two sides of a thick sheet are meant to share their paint.
+        if is_thick and warning.startswith("mirrored"):
+            continue
+        for name in filter(warning.__contains__, () if model.skeleton else model.blocks.names):
+            warning = warning.replace(name, f'"{blocks[name].label}"')
+        yield problems.sentence(warning)

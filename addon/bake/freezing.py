@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Turns a frame range into meshes and Geometry Nodes that render with no add-on."""
+
+import math
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Object, Scene
+from mathutils import Matrix
+
+import structsurfel as ss
+
+from ..base import points
+from ..nodes import frozen as frozen_nodes
+from ..nodes import material
+from ..playback import posing
+from ..playback.posing import Transforms
+from ..surfaces import baked, hidden_objects, storage
+from ..ui.jobs import Steps, find, settled
+
+MOST_SURFELS = 150_000_000
+"""Soft ones, over all frames. Blender before 5.0 saves no array of over 2 GB."""
+MOST_MATRICES = 2**24
+
+_SHUTTER_MIDDLES = {"START": 0.5, "CENTER": 0.0, "END": -0.5}
+
+
+@dataclass
+class _Recording:
+    table: list[points.Attributes] = field(default_factory=list)
+    soft: list[points.Attributes] = field(default_factory=list)
+    rows: dict[bytes, tuple[int, int]] = field(default_factory=dict)
+    """The first row and the count of each pose, which is stored once however long it is held."""
+    total: int = 0
+
+    def add(self, surface: Object, poses: list[Transforms], seconds: float) -> None:
+        """`poses` are at the frame and, for motion blur, where the shutter opens and closes."""
+        key, matrices = b"".join(pose.tobytes() for pose in poses), points.of_matrices(poses[0])
+        if key not in self.rows:
+            surfels, *ends = (posing.soft_surfels(surface, poses[0], pose) for pose in poses)
+            # Copies, since a frame's arrays keep a larger buffer alive.
+            stored = {name: each.copy() for name, each in points.of_surfels(surfels).items()}
+            if ends:
+                stored["velocity"] = (ends[1].positions - ends[0].positions) / np.float32(seconds)
+            self.soft.append(stored)
+            self.rows[key], self.total = (self.total, len(surfels)), self.total + len(surfels)
+            _check_size(surface, self.total, 0)
+        if len(poses) > 1:
+            rates = points.of_matrices((poses[2] - poses[1]) / seconds)
+            matrices |= {frozen_nodes.rate_name(name): rate for name, rate in rates.items()}
+        names = frozen_nodes.FIRST_ROW, frozen_nodes.ROW_COUNT
+        for name, value in zip(names, self.rows[key], strict=True):
+            matrices[name] = np.full(len(poses[0]), value, np.int32)
+        self.table.append(matrices)
+
+
+def steps(surface: Object, frames: range) -> Steps:
+    if not frames:
+        raise ss.InputError("the first frame to freeze comes after the last; swap them")
+    scene, uid = bpy.context.scene, surface.session_uid
+    counts = storage.player_of(surface.structsurfel_bake.stored).model.report.counts
+    _check_size(surface, counts["soft"] * len(frames), counts["blocks"] * len(frames))
+    render, token = scene.render, surface.structsurfel_bake.stored["token"]
+    shutter = render.motion_blur_shutter * render.use_motion_blur
+    middle = _SHUTTER_MIDDLES[render.motion_blur_position] * shutter
+    offsets = (0, middle - shutter / 2, middle + shutter / 2) if shutter else (0,)
+    stretch = render.frame_map_old / render.frame_map_new
+    timing = frozen_nodes.Timing(
+        frames, np.clip(middle, -0.49, 0.49), render.fps / render.fps_base, stretch
+    )
+
+    recording, scene_uid, earlier = _Recording(), scene.session_uid, scene.frame_float
+    try:
+        for done, frame in enumerate(frames):
+            yield f"Frame {frame}", 0.95 * done / len(frames)
+            surface = _unchanged(uid, token, scene_uid)
+            poses = [_pose_at(surface, frame + offset) for offset in offsets]
+            recording.add(surface, poses, shutter / timing.frames_a_second)
+    finally:
+        if bpy.context.scene.session_uid == scene_uid:
+            _go_to(bpy.context.scene, earlier)
+    yield from settled("Storing the frames", 0.95)
+
+    surface = _unchanged(uid, token, scene_uid)
+    size = sum(each.nbytes for part in recording.soft for each in part.values())
+    summary = (
+        f"Frames {frames[0]} to {frames[-1]} are frozen, {'with' if shutter else 'without'} "
+        f"motion blur, in {math.ceil(size / 1e6):,} MB. They render with no add-on."
+    )
+    _build(surface, recording, timing).data["summary"] = summary
+    return [], summary
+
+
+def _check_size(surface: Object, surfels: int, matrices: int) -> None:
+    # A Gaussian takes the memory of several discs.
+    terms = points.terms_of(surface.structsurfel_bake.hard.data)
+    most = MOST_SURFELS * 10 // (15 + 3 * terms) if terms else MOST_SURFELS
+    if surfels > most or matrices > MOST_MATRICES:
+        raise ss.LimitError(
+            f"these frames hold over {most:,} soft surfels or {MOST_MATRICES:,} block "
+            "poses; freeze fewer frames in each file, or bake fewer surfels"
+        )
+
+
+def _unchanged(uid: int, token: str, scene_uid: int) -> Object:
+    surface = find(uid)
+    is_same = baked.is_surface(surface) and surface.structsurfel_bake.stored["token"] == token
+    if not is_same or bpy.context.scene.session_uid != scene_uid:
+        raise ss.InputError("the bake or the scene changed meanwhile; freeze again")
+    return surface
+
+
+def _go_to(scene: Scene, time: float) -> None:
+    scene.frame_set(math.floor(time), subframe=time % 1)
+
+
+def _pose_at(surface: Object, time: float) -> Transforms:
+    _go_to(bpy.context.scene, time)
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    if not surface.evaluated_get(depsgraph).is_evaluated:
+        raise ss.InputError(f'"{surface.name}" is disabled in the viewport; enable it to freeze it')
+    return posing.transforms_of(surface, depsgraph)
+
+
+def _joined(name: str, parts: list[points.Attributes]) -> Mesh:
+    """Empties `parts` as it goes, since they may fill much of the memory."""
+    columns = {key: np.concatenate([part.pop(key) for part in parts]) for key in list(parts[0])}
+    mesh = bpy.data.meshes.new(name)
+    points.write(mesh, columns)
+    return mesh
+
+
+def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) -> Object:
+    bake, name = surface.structsurfel_bake, f"{surface.name} frozen"
+    soft = hidden_objects.new_hidden(f"{name} soft", _joined(f".{name} soft", recording.soft))
+    kind = {"two_sided": bake.is_open, "is_gaussian": points.terms_of(bake.hard.data) > 0}
+    hard = hidden_objects.new_holder(f"{name} hard", bake.hard.data, by_block=True, **kind)
+    hidden_objects.show_discs(hard, True)
+    table = _joined(name, recording.table)
+    table.materials.append(None)
+
+    # A copy has the surface's material, ray visibility and further modifiers.
+    frozen = surface.copy()
+    frozen.name, frozen.data = name, table
+    for name_of_property in frozen.bl_rna.properties.keys():  # noqa: SIM118 (not a dict)
+        if name_of_property.startswith("structsurfel"):
+            frozen.property_unset(name_of_property)
+    frozen.animation_data_clear()
+    frozen.constraints.clear()
+    frozen.parent, frozen.parent_type = surface, "OBJECT"
+    frozen.delta_location = frozen.delta_rotation_euler = (0, 0, 0)
+    frozen.matrix_parent_inverse = frozen.matrix_basis = Matrix()
+    hidden_objects.set_pose_group(frozen, frozen_nodes.group(f".{name}", timing, bake, soft, hard))
+    for collection in surface.users_collection:
+        collection.objects.link(frozen)
+    material.set_up(frozen.active_material, is_frozen=True)
+    bake.show_source, bake.frozen = False, frozen
+    surface.hide_viewport = surface.hide_render = True
+    baked.select_only(bpy.context, frozen)
+    return frozen

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The sidebar's Bake section, its View and Render section, and a word for newcomers."""
+
+from bpy.types import Context, Panel, UILayout
+
+from .. import paint
+from ..base import registry
+from ..base.bones import armature_of
+from ..sources.captures import is_capture
+from ..surfaces.baked import active_source, active_surface
+from ..ui import jobs
+from ..ui.widgets import Section, paragraph
+from ..viewport import detail
+
+_MOST_WARNINGS = 5
+
+
+def _draw_job(layout: UILayout) -> None:
+    job, row = jobs.running[0], layout.row(align=True)
+    row.scale_y = 1.4
+    row.progress(factor=job.fraction, text=job.doing, translate=False)
+    row.operator("structsurfel.cancel", text="", icon="X")
+
+
+class STRUCTSURFEL_PT_start(Section, Panel):
+    bl_label = "Getting Started"
+    bl_order = 5
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_surface(context) is None
+
+    def draw(self, context: Context) -> None:
+        first = "Paint" if active_source(context) else "Select a mesh or a capture, and paint"
+        text = f"{first} what is rigid in blocks of color. Bake, and then animate the blocks: "
+        text += "the white surface between them stretches to fit. The Rig panel needs no painting."
+        paragraph(context, self.layout, text)
+        self.layout.operator_menu_enum("structsurfel.add_demo", "kind", text="Add Demo Scene")
+        self.layout.operator("structsurfel.import_capture", icon="IMPORT")
+
+
+class STRUCTSURFEL_PT_bake(Section, Panel):
+    bl_label = "Bake"
+    bl_order = 2
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return (active_source(context) or active_surface(context)) is not None
+
+    def draw(self, context: Context) -> None:
+        layout, source, surface = self.layout, active_source(context), active_surface(context)
+        if source is not None and (source.structsurfel.basis != "PAINT" or armature_of(source)):
+            layout.prop(source.structsurfel, "basis")
+        if source is not None and not is_capture(source):
+            layout.prop(source.structsurfel, "count")
+        if jobs.running:
+            _draw_job(layout)
+        else:
+            row = layout.row(align=True)
+            row.scale_y = 1.4
+            row.operator("structsurfel.bake")
+            row.operator("structsurfel.clear")
+        if surface is None:
+            if is_capture(source):
+                paragraph(context, layout, "Bake to see it in renders, with or without paint")
+            return
+        bake = surface.structsurfel_bake
+        is_painted = source is not None and source.structsurfel.basis == "PAINT"
+        if is_painted and paint.is_newer(source, bake.paint_fingerprint):
+            paragraph(context, layout.box(), "The paint is newer than the bake", "FILE_REFRESH")
+        paragraph(context, layout, " ".join(bake.summary.splitlines()))
+        for warning in bake.warnings.splitlines()[:_MOST_WARNINGS]:
+            paragraph(context, layout, warning, "ERROR")
+        if source is not None:
+            text = "Show Capture" if is_capture(source) else "Show Source Mesh"
+            layout.prop(bake, "show_source", text=text)
+
+
+class STRUCTSURFEL_PT_view(Section, Panel):
+    bl_label = "View and Render"
+    bl_order = 4
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_surface(context) is not None
+
+    def draw(self, context: Context) -> None:
+        if (surface := active_surface(context)) is None:
+            return
+        layout, bake = self.layout, surface.structsurfel_bake
+        if bake.frozen:
+            paragraph(context, layout, bake.frozen.data.get("summary", ""), "FREEZE")
+            layout.operator("structsurfel.unfreeze")
+            return
+        layout.row().prop(bake, "color_by", expand=True)
+        layout.prop(bake, "use_discs")
+        if surface.material_slots:
+            layout.prop(surface.material_slots[0], "material", text="")
+        row = layout.row(align=True)
+        row.operator("render.render", text="Image", icon="RENDER_STILL").use_viewport = True
+        animation = row.operator("render.render", text="Animation", icon="RENDER_ANIMATION")
+        animation.animation = animation.use_viewport = True
+        layout.prop(context.scene.render, "use_motion_blur")
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.prop(context.scene, "frame_start", text="Start")
+        row.prop(context.scene, "frame_end", text="End")
+        column.operator("structsurfel.freeze", icon="FREEZE")
+        column.operator("structsurfel.export", text="Export...", icon="EXPORT")
+
+
+class STRUCTSURFEL_PT_detail(Section, Panel):
+    bl_label = "Level of Detail"
+    bl_parent_id = "STRUCTSURFEL_PT_view"
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(context.scene.structsurfel_detail, "use", text="")
+
+    def draw(self, context: Context) -> None:
+        settings, column = context.scene.structsurfel_detail, self.layout.column(align=True)
+        self.layout.active = settings.use
+        column.prop(settings, "tolerance")
+        column.prop(settings, "budget")
+        self.layout.prop(settings, "use_frame_rate")
+        if settings.use and (counts := detail.counts(context.area)):
+            paragraph(context, self.layout, "Drawing {:,} of {:,} surfels".format(*counts))
+
+
+register, unregister = registry.of(
+    STRUCTSURFEL_PT_start, STRUCTSURFEL_PT_bake, STRUCTSURFEL_PT_view, STRUCTSURFEL_PT_detail
+)

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Copies Blender's meshes and images into NumPy arrays, in bulk."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Image, Mesh
+from numpy.typing import NDArray
+
+import structsurfel as ss
+from structsurfel._host import srgb_from_linear
+
+
+def read_array(items: Any, name: str, width: int, kind: type = np.float32) -> NDArray[Any]:
+    values: NDArray[Any] = np.empty(len(items) * width, kind)
+    items.foreach_get(name, values)
+    return values.reshape(-1, width)
+
+
+def integers(items: Any, name: str) -> NDArray[np.int32]:
+    return read_array(items, name, 1, np.int32)[:, 0]
+
+
+def triangle_table(mesh: Mesh, name: str) -> NDArray[np.int32]:
+    """The "loops" or the "vertices" of each triangle. Only unsigned ones are copied in bulk."""
+    return read_array(mesh.loop_triangles, name, 3, np.uint32).view(np.int32)
+
+
+def read_image(image: Image) -> NDArray[np.uint8]:
+    """The stored values, top row first, whatever colour space the image is tagged with."""
+    width, height = image.size
+    if width * height == 0:
+        raise ss.InputError(f'the image "{image.name}" has no pixels; is its file missing?')
+    values = np.empty(width * height * image.channels, np.float32)
+    image.pixels.foreach_get(values)
+    pixels = values.reshape(height, width, -1)[::-1]
+    if image.is_float:
+        pixels = np.nan_to_num(pixels).clip(0, 1)
+        # Blender makes 16-bit and float colours linear as it loads them.
+        if not image.colorspace_settings.is_data:
+            pixels[..., :3] = srgb_from_linear(pixels[..., :3])
+    pixels *= 255
+    pixels += 0.5
+    return pixels.astype(np.uint8)

@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the viewport draws of each capture, read from its mesh as seldom as it can be."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Depsgraph, Object, Scene
+
+import structsurfel as ss
+from structsurfel._host import Indices, placed
+
+from .. import viewport
+from ..base import problems, registry, screens
+from ..paint import point_labels
+from ..paint.state import state_of
+from ..sources import captures
+from ..ui.jobs import Progress
+
+_PAUSE_SECONDS = 0.35
+"""Before gaps are grown, which takes too long to do for each step of a drag."""
+_TICK_SECONDS = 0.05
+_GAP_CODE = captures.code_of("#ffffff")
+
+
+@dataclass
+class Shown:
+    surfels: ss.Surfels
+    drawn: viewport.Capture
+    codes: Indices
+    is_doubtful: bool = False
+    stroke: Indices | None = None
+    """The codes while a stroke is under way."""
+    gaps: tuple[str, Indices] | None = None
+    """The digest of some paint, and its codes with gaps."""
+    awaited: str = ""
+    growing: Progress[Indices] | None = None
+    """The awaited gaps. Dropping it stops the work."""
+    tinted: Indices | None = None
+
+    def tint(self, codes: Indices | None, *, has_changed: bool = False) -> None:
+        if codes is not self.tinted or has_changed:
+            self.tinted = codes
+            self.drawn.tint(codes)
+
+
+_shown: dict[int, Shown] = {}
+"""By the mesh's `session_uid`."""
+
+
+def of(thing: Object) -> Shown:
+    mesh = thing.data
+    known = _shown.get(mesh.session_uid)
+    if known is not None and known.is_doubtful:
+        if np.array_equal(known.surfels.positions, captures.positions(mesh)):
+            known.codes, known.is_doubtful = captures.codes(mesh), False
+        else:
+            known = None
+    if known is None:
+        surfels = captures.surfels(thing)
+        known = Shown(surfels, viewport.Capture(surfels), captures.codes(mesh))
+        _shown[mesh.session_uid] = known
+    return known
+
+
+def _to_draw(context: Context) -> Iterator[tuple[Object, viewport.Capture]]:
+    present = [thing for thing in context.scene.objects if captures.is_capture(thing)]
+    for key in _shown.keys() - {
+        each.data.session_uid for each in present if not each.hide_viewport
+    }:
+        del _shown[key]
+    for thing in present:
+        is_there = thing.data.vertices and not thing.data.is_editmode
+        if is_there and thing.visible_get(viewport=context.space_data):
+            try:
+                known = of(thing)
+            except ss.Error as error:
+                problems.current[thing.session_uid] = problems.explain(error)
+                continue
+            problems.current.pop(thing.session_uid, None)
+            known.tint(_paint(thing, known))
+            yield thing, known.drawn
+
+
+def _paint(thing: Object, known: Shown) -> Indices | None:
+    state = state_of(thing)
+    if known.stroke is not None or state is None or not state.show_paint:
+        return known.stroke
+    if not state.show_gaps:
+        return known.codes
+    digest = _digest(thing)
+    if known.gaps is not None and known.gaps[0] == digest:
+        return known.gaps[1]
+    if known.awaited != digest or not bpy.app.timers.is_registered(_grow_awaited):
+        known.awaited, known.growing = digest, None
+        screens.restart_timer(_grow_awaited, _PAUSE_SECONDS)
+    return known.codes
+
+
+def _grow_awaited() -> float | None:
+    is_due = False
+    for thing in filter(captures.is_capture, bpy.context.scene.objects):
+        known = _shown.get(thing.data.session_uid)
+        if known is not None and known.awaited and not thing.data.is_editmode:
+            is_due |= known.stroke is not None or _grow_a_little(thing, known)
+    return _TICK_SECONDS if is_due else None
+
+
+def _grow_a_little(thing: Object, known: Shown) -> bool:
+    """True while there is more to do."""
+    try:
+        if known.growing is None:
+            in_world = placed(ss.Points(captures.positions(thing.data)), captures.linear_of(thing))
+            known.awaited, known.growing = _digest(thing), point_labels.with_gaps(thing, in_world)
+        next(known.growing)
+        return True
+    except StopIteration as finished:
+        codes = captures.codes(thing.data)
+        if len(codes) == len(finished.value):
+            codes[codes != finished.value] = _GAP_CODE
+        known.gaps = known.awaited, codes
+    except (ss.Error, MemoryError):  # A bake tells of it.
+        known.gaps = known.awaited, known.codes
+    known.awaited, known.growing = "", None
+    screens.redraw_views(bpy.context)
+    return False
+
+
+def _digest(thing: Object) -> str:
+    return f"{point_labels.digest(thing)} {thing.structsurfel_paint.gap}"
+
+
+def _after_update(_: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.mode != "VIEWPORT" or not depsgraph.id_type_updated("MESH"):
+        return
+    changed = [each.id.original for each in depsgraph.updates if each.is_updated_geometry]
+    for thing in changed:
+        if isinstance(thing, Object) and captures.is_capture(thing):
+            if known := _shown.get(thing.data.session_uid):
+                known.is_doubtful = True
+            if thing.data.vertices and not (thing.data.is_editmode or thing.data.library):
+                try:
+                    captures.follow_applied_transform(thing)
+                    _count_if_edited(thing)
+                except ss.Error as error:
+                    problems.current[thing.session_uid] = problems.explain(error)
+
+
+def _count_if_edited(thing: Object) -> None:
+    """Edit Mode may have deleted points."""
+    if (state := state_of(thing)) and state.blocks and not thing.library:
+        codes = captures.codes(thing.data)
+        if np.count_nonzero(codes) != sum(max(block.size, 0) for block in state.blocks):
+            point_labels.count(thing, codes)
+
+
+def _doubt(*_: Any) -> None:
+    for known in _shown.values():
+        known.is_doubtful = True
+
+
+def _forget(*_: Any) -> None:
+    _shown.clear()
+
+
+register, unregister = registry.of(
+    registry.cleanup(lambda: screens.stop_timer(_grow_awaited), _forget),
+    registry.appended(viewport.providers, _to_draw),
+    registry.handlers(
+        depsgraph_update_post=_after_update, undo_post=_doubt, redo_post=_doubt, load_pre=_forget
+    ),
+)

@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The steps of an export."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+import structsurfel as ss
+from structsurfel._host import SPLAT_UP, Doubles, are_gaussians, numbered
+
+from ..base import axes, temporary
+from ..base.matrices import doubles, translation, world_of
+from ..base.problems import noted_warnings
+from ..playback import posing
+from ..sources import captures
+from ..surfaces import storage
+from ..ui.jobs import Progress, Steps, find
+from . import clip_export, turning
+
+
+@dataclasses.dataclass(frozen=True)
+class Target:
+    path: Path
+    format: Any
+    up: str
+    """The axis that Blender's Z becomes."""
+    is_chosen: bool
+    """Unless the artist chose it, the library goes on to turn splats into their format's axes."""
+
+    @property
+    def from_blender(self) -> Doubles:
+        return axes.to_blender(self.up).T
+
+    def write(self, subject: ss.Points | ss.Frame, path: Path) -> list[str]:
+        """Gives what the format left out."""
+        can_say = self.format == "ply" or (
+            self.format == "3dgs" and self.up in ("X", "Z") and are_gaussians(subject)
+        )
+        as_it_is = SPLAT_UP if self.is_chosen and not can_say else None
+        with noted_warnings() as warnings:
+            ss.export(subject, path, format=self.format, up=as_it_is)
+        return warnings
+
+
+def of_capture(source: Object, target: Target) -> Steps:
+    world, to_file = doubles(source.matrix_world), target.from_blender
+    shift = to_file @ (world[:3, 3] + axes.survey_of(source))
+    capture = captures.in_axes(source, to_file @ world[:3, :3], shift)
+    capture.up = axes.to_library(target.up)
+    yield "Writing", 0.5
+    return target.write(capture, target.path), f"Wrote {target.path.name}"
+
+
+def of_model(surface: Object, target: Target, frames: range | None) -> Steps:
+    """The model takes the file's axes, and the object's place goes into the blocks' matrices."""
+    bake, scene, path = surface.structsurfel_bake, bpy.context.scene, target.path
+    survey, fps = axes.survey_of(surface), scene.render.fps / scene.render.fps_base
+    # A survey's matrices are relative to its origin, which keeps their numbers small.
+    kept, to_file = doubles(bake.origin) if survey.any() else np.zeros(3), np.eye(4)
+    to_file[:3, :3] = target.from_blender
+    model = turning.turned(storage.player_of(bake.stored).model, target.from_blender)
+    origin, up = target.from_blender @ (survey + kept), axes.to_library(target.up)
+    model = dataclasses.replace(model, origin=origin, up=up)
+
+    from_world = to_file @ translation(-kept)
+
+    def in_file(pose: Doubles) -> Doubles:
+        return from_world @ pose @ to_file.T
+
+    if frames and target.format == "ssf":
+        poses: list[Doubles] = []
+        model = clip_export.with_rig(model, surface, to_file, from_world)
+        yield from _each_pose(surface, frames, lambda _, pose: poses.append(in_file(pose)))
+        ss.Animation(model, np.array(poses), fps, frames.start).save(path)
+        return [], f"Wrote {len(frames):,} frames into {path.name}"
+
+    player, warnings = ss.Player(model), list[str]()
+
+    def write(frame: int, pose: Doubles) -> None:
+        noted = target.write(player.pose(in_file(pose)), numbered(path, frame) if frames else path)
+        warnings[:] = warnings or noted
+
+    yield from _each_pose(surface, frames, write)
+    return warnings, f"Wrote {len(frames):,} files" if frames else f"Wrote {path.name}"
+
+
+def _each_pose(
+    surface: Object, frames: range | None, use: Callable[[int, Doubles], None]
+) -> Progress[None]:
+    """Gives `use` the blocks' matrices into the world. With no `frames`, in the pose that shows."""
+    scene, uid = bpy.context.scene, surface.session_uid
+    state = scene.session_uid, surface.structsurfel_bake.stored["token"]
+    earlier = scene.frame_current, scene.frame_subframe
+    numbers = frames or [scene.frame_current]
+    try:
+        for done, frame in enumerate(numbers):
+            yield f"Frame {frame}", done / len(numbers)
+            surface, scene = find(uid), bpy.context.scene
+            stored = surface.structsurfel_bake.stored
+            if (scene.session_uid, stored and stored["token"]) != state:
+                raise ss.InputError("the bake or the scene changed meanwhile; export again")
+            if frames or scene.frame_current != frame:
+                scene.frame_set(frame)
+            with temporary.evaluated(bpy.context, surface):
+                depsgraph = bpy.context.evaluated_depsgraph_get()
+                pose = world_of(surface, depsgraph) @ posing.transforms_of(surface, depsgraph)
+            use(frame, pose)
+    finally:
+        scene = bpy.context.scene
+        if scene.session_uid == state[0] and (frames or scene.frame_current != earlier[0]):
+            scene.frame_set(earlier[0], subframe=earlier[1])

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A capture's paint: the block that the artist gave each point, and the gaps that a bake adds."""
+
+import zlib
+
+import numpy as np
+from bpy.types import Object
+
+import structsurfel as ss
+from structsurfel._host import Bytes, Indices, grow_aside
+
+from ..sources import captures
+from ..ui.jobs import Progress
+from . import blocks
+
+
+def active_code(source: Object) -> int:
+    state = source.structsurfel_paint
+    is_block = 0 <= state.active_block < len(state.blocks)
+    return (
+        captures.code_of(state.blocks[state.active_block].name) if is_block else captures.SOFT_CODE
+    )
+
+
+def store(source: Object, codes: Indices) -> None:
+    captures.set_codes(source.data, codes)
+    count(source, codes)
+
+
+def count(source: Object, codes: Indices) -> None:
+    counted = sizes(codes)
+    for block in source.structsurfel_paint.blocks:
+        # A write would start another update, which counts again.
+        if block.size != (size := counted.get(block.name, 0)):
+            block.size = size
+
+
+def sizes(codes: Indices) -> dict[str, int]:
+    """By the name of each block that has points."""
+    found, counts = np.unique(codes[codes != captures.SOFT_CODE], return_counts=True)
+    return dict(zip(map(blocks.name_of, colors(found)), counts.tolist(), strict=True))
+
+
+def colors(codes: Indices) -> Bytes:
+    """As a bake takes them, with white for soft."""
+    words = np.where(codes == captures.SOFT_CODE, 0xFFFFFF, codes).astype("<i4")
+    return np.ascontiguousarray(words.view(np.uint8).reshape(-1, 4)[:, :3])
+
+
+def remove(source: Object, name: str) -> None:
+    codes, apart = captures.codes(source.data), source.structsurfel_paint.apart
+    codes[codes == captures.code_of(name)] = captures.SOFT_CODE
+    store(source, codes)
+    for index in reversed(range(len(apart))):
+        if name in apart[index].name.split():
+            apart.remove(index)
+
+
+def pair_name(first: str, second: str) -> str:
+    return " ".join(sorted((first, second)))
+
+
+def pairs(source: Object) -> list[tuple[str, str]]:
+    """The names of the blocks that are not joined."""
+    state = source.structsurfel_paint
+    named = (pair.name.split() for pair in state.apart)
+    return [
+        (first, second) for first, second in named if {first, second} <= set(state.blocks.keys())
+    ]
+
+
+def with_gaps(source: Object, in_world: ss.Points) -> Progress[Indices]:
+    """The codes that a bake takes, of the paint at the call. `in_world` is in scene units."""
+    codes = captures.codes(source.data)
+    labels = np.where(codes == captures.SOFT_CODE, -1, codes)
+    apart = [(captures.code_of(first), captures.code_of(second)) for first, second in pairs(source)]
+    width = source.structsurfel_paint.gap if len(sizes(codes)) > 1 else 0
+
+    def steps() -> Progress[Indices]:
+        grown = yield from grow_aside(in_world, labels, width, apart)
+        return np.maximum(grown, captures.SOFT_CODE)
+
+    return steps()
+
+
+def digest(source: Object) -> str:
+    codes, state = captures.codes(source.data), source.structsurfel_paint
+    return f"{len(codes)} {zlib.crc32(codes.data):08x} {state.own_gap} {sorted(pairs(source))}"

@@ -1,0 +1,234 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Writes the blocks' matrices and the soft surfels whenever the pose has changed."""
+
+import functools
+import hashlib
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+from numpy.typing import NDArray
+
+import structsurfel as ss
+from structsurfel._host import Allocate, Engine, levels_of, unflattened
+
+from .. import motion
+from ..base import points, problems, registry, screens
+from ..surfaces import baked, hidden_objects, storage
+from . import applied_transforms, repair
+
+Transforms = NDArray[np.float32]
+
+_SMALLEST_SCALE = 1e-3
+"""Of a block along any axis, and as a share of its largest scale. Less floods its gaps."""
+_IS_COARSE = "structsurfel_is_coarse"
+_DRAFT = "draft of "
+"""Starts the stamp of a soft mesh that holds only a coarse level."""
+_DRAFTED_SURFELS = 20_000
+"""Fewer soft ones cost too little to leave out."""
+_FINISH_SECONDS = 0.3
+
+
+@dataclass
+class _Shutter:
+    """Motion blur needs the same surfels all the while that one frame is rendered."""
+
+    is_open: bool = False
+    layouts: dict[int, Transforms] = field(default_factory=dict)
+    """The pose at the frame itself, by the surface's `session_uid`."""
+
+
+_shutter = _Shutter()
+_writers: defaultdict[str, points.PoseWriter] = defaultdict(points.PoseWriter)
+"""By the depsgraph's mode, since renders run on a thread of their own."""
+
+
+def transforms_of(surface: Object, depsgraph: Depsgraph) -> Transforms:
+    model = storage.player_of(surface.structsurfel_bake.stored).model
+    transforms = np.array(motion.transforms(surface, model, depsgraph), np.float64)
+    if np.isfinite(transforms).all():
+        # A flat block has no handedness, and should not come out mirrored.
+        transforms[:, :3, :3] = unflattened(transforms[:, :3, :3], _SMALLEST_SCALE, noise=1)
+    return transforms.astype(np.float32)
+
+
+def soft_surfels(
+    surface: Object, layout: Transforms, transforms: Transforms, allocate: Allocate | None = None
+) -> ss.Surfels:
+    """Those that the pose `layout` has, carried on to `transforms`."""
+    bake = surface.structsurfel_bake
+    engine = storage.player_of(bake.stored)._engine
+    surfels, growth = _posed(bake, engine, layout, transforms, allocate)
+    bake.soft.data[_IS_COARSE] = growth > 1
+    return surfels
+
+
+def _posed(
+    bake: Any, engine: Engine, layout: Transforms, transforms: Transforms, allocate: Allocate | None
+) -> tuple[ss.Surfels, float]:
+    try:
+        first, moved = (engine.checked(each, "transforms") for each in (layout, transforms))
+        return engine.soft(first, None if np.array_equal(first, moved) else moved, allocate)
+    except ss.Error as error:
+        raise ss.InputError(_with_names(str(error), bake.blocks)) from error
+
+
+def _write_soft(
+    surface: Object, layout: Transforms, transforms: Transforms, stamp: str, mode: str
+) -> None:
+    bake = surface.structsurfel_bake
+    pose_into = functools.partial(soft_surfels, surface, layout, transforms)
+    if points.terms_of(bake.hard.data):
+        _writers[mode].write_gaussians(bake.soft.data, pose_into(), stamp)
+    else:
+        _writers[mode].write(bake.soft.data, pose_into, stamp)
+
+
+def _write_draft(bake: Any, transforms: Transforms, stamp: str) -> None:
+    """Enough surfels for Blender to select and frame the model, as small as the baked ones."""
+    if not bpy.app.timers.is_registered(_finish_when_still):
+        bpy.app.timers.register(_finish_when_still, first_interval=_FINISH_SECONDS)
+    if points.terms_of(bake.hard.data):
+        # Gaussians have no coarse level, so the hard ones must do.
+        points.write(bake.soft.data, {"position": np.empty((0, 3), np.float32)}, _DRAFT + stamp)
+        return
+    levels = levels_of(storage.player_of(bake.stored).model)
+    engine = levels.engine(levels.guide)
+    _writers["VIEWPORT"].write(
+        bake.soft.data,
+        lambda allocate: _posed(bake, engine, transforms, transforms, allocate)[0],
+        _DRAFT + stamp,
+        radius_scale=0.5**levels.guide,
+    )
+
+
+def _is_in_motion() -> bool:
+    shown = (window.screen for window in bpy.context.window_manager.windows)
+    is_playing = any(screen.is_animation_playing or screen.is_scrubbing for screen in shown)
+    return is_playing or screens.is_transforming()
+
+
+def _can_draft(bake: Any, depsgraph: Depsgraph) -> bool:
+    """Solid shading poses the levels that it draws by itself, and does not read the soft mesh."""
+    model = storage.player_of(bake.stored).model
+    return bool(
+        depsgraph.mode == "VIEWPORT"
+        and model.report.counts["soft"] >= _DRAFTED_SURFELS
+        and depsgraph.scene.structsurfel_detail.use
+        and not hidden_objects.shows_discs(bake.soft)
+        and _is_in_motion()
+        and (points.terms_of(bake.hard.data) or levels_of(model).guide)
+    )
+
+
+def _finish_when_still() -> float | None:
+    if _is_in_motion() or bpy.app.is_job_running("RENDER"):
+        return _FINISH_SECONDS
+    _finish_drafts()
+    return None
+
+
+def _finish_drafts(*_: Any) -> None:
+    """From the matrices that a surface holds, so that it need not be in sight any more."""
+    for surface in baked.all_surfaces():
+        soft = surface.structsurfel_bake.soft
+        stamp = soft.data.get(points.STAMP, "") if soft else ""
+        if stamp.startswith(_DRAFT) and not soft.data.library:
+            try:
+                transforms = points.matrices(surface.data)
+                _write_soft(surface, transforms, transforms, stamp.removeprefix(_DRAFT), "VIEWPORT")
+            except Exception as error:
+                problems.current[surface.session_uid] = problems.explain(error)
+
+
+def _pose_all(_: Scene, depsgraph: Depsgraph | None = None) -> None:
+    depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
+    surfaces = baked.all_surfaces()
+    try:
+        if depsgraph.mode == "VIEWPORT" and repair.tend(depsgraph.scene, surfaces):
+            depsgraph.update()
+    except Exception as error:
+        problems.current.update({each.session_uid: problems.explain(error) for each in surfaces})
+        return
+    for surface in surfaces:
+        if surface.evaluated_get(depsgraph).is_evaluated and not surface.structsurfel_bake.frozen:
+            try:
+                problem = _pose(surface, depsgraph)
+            except Exception as error:
+                problem = problems.explain(error)
+            problems.current[surface.session_uid] = problem
+
+
+def _pose(surface: Object, depsgraph: Depsgraph) -> str:
+    bake = surface.structsurfel_bake
+    if surface.mode == "EDIT":
+        surface.data[points.STAMP] = ""
+        return "Surfels cannot be edited; leave Edit Mode, and use Show Source Mesh"
+    if not (bake.soft and bake.hard and hidden_objects.pose_modifier(surface)):
+        return "A part of the bake, such as its modifier, was removed; undo, or bake again"
+    if bake.soft.data.library or surface.data.library:
+        return "A linked model keeps the pose that it was saved in; append it, or freeze it first"
+    layout = transforms = transforms_of(surface, depsgraph)
+    if _shutter.is_open and depsgraph.mode == "RENDER":
+        layout = _shutter.layouts.setdefault(surface.session_uid, transforms)
+
+    # The stamp lives on the meshes, so that it stays true through undo and reopening.
+    pose = bake.stored["token"].encode() + layout.tobytes() + transforms.tobytes()
+    stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
+    if soft.get(points.STAMP) != stamp:
+        if not _can_draft(bake, depsgraph):
+            _write_soft(surface, layout, transforms, stamp, depsgraph.mode)
+        elif soft.get(points.STAMP) != _DRAFT + stamp:
+            _write_draft(bake, transforms, stamp)
+    if surface.data.get(points.STAMP) != stamp:
+        points.write(surface.data, points.of_matrices(transforms), stamp)
+    is_coarse, kind = (
+        soft.get(_IS_COARSE),
+        "Gaussians" if points.terms_of(bake.hard.data) else "discs",
+    )
+    return f"The blocks are so far apart that the gaps get larger {kind}" if is_coarse else ""
+
+
+def _with_names(message: str, blocks: Any) -> str:
+    return re.sub(
+        r"transforms\[(\d+)\]", lambda found: f'the block "{blocks[int(found[1])].label}"', message
+    )
+
+
+def _open_shutter(*_: Any) -> None:
+    _shutter.is_open, _shutter.layouts = True, {}
+
+
+def _close_shutter(*_: Any) -> None:
+    _shutter.is_open = False
+
+
+def _forget(*_: Any) -> None:
+    storage.drop_players()
+    problems.current.clear()
+    _writers.clear()
+    applied_transforms.forget()
+
+
+def _before_undo(*_: Any) -> None:
+    applied_transforms.forget()
+
+
+register, unregister = registry.of(
+    registry.cleanup(lambda: screens.stop_timer(_finish_when_still), _forget),
+    registry.handlers(
+        frame_change_post=_pose_all,
+        depsgraph_update_post=_pose_all,
+        render_pre=_open_shutter,
+        render_post=_close_shutter,
+        render_cancel=_close_shutter,
+        save_pre=_finish_drafts,
+        load_pre=_forget,
+        undo_pre=_before_undo,
+        redo_pre=_before_undo,
+    ),
+)

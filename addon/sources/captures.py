@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A capture: a point cloud or Gaussian splats, as a mesh of bare vertices with attributes."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Mesh, Object
+from numpy.typing import NDArray
+
+import structsurfel as ss
+from structsurfel._host import Doubles, Floats, Indices, linear_between, placed, read_only
+
+from ..base import axes, points
+from ..base.arrays import read_array
+from ..nodes import surfels as surfel_nodes
+from . import columns
+
+PAINT = "structsurfel_block"
+"""The code of each point's block. It is the block's colour, so that it outlasts any list."""
+SOFT_CODE = 0
+_CAPTURED = "structsurfel_captured"
+"""Where each point was when its normal or Gaussian was written."""
+_HAS_NORMALS = "structsurfel_has_normals"
+"""A custom property of the mesh: its normals are the file's, and no estimate."""
+_HAS_COLORS, _UNREAD = "structsurfel_has_colors", "structsurfel_unread"
+"""Likewise, and a line for each thing in the file that is no point, such as faces."""
+_MARKERS = "Structsurfel Capture"
+
+
+def is_capture(thing: Object | None) -> bool:
+    return thing is not None and thing.type == "MESH" and _HAS_NORMALS in thing.data
+
+
+def is_bare(thing: Object | None) -> bool:
+    """Whether it is points from elsewhere, which could become a capture."""
+    if thing is None or thing.type not in ("MESH", "POINTCLOUD") or is_capture(thing):
+        return False
+    return thing.type == "POINTCLOUD" or (len(thing.data.vertices) > 0 and not thing.data.polygons)
+
+
+def code_of(name: str) -> int:
+    """Of the block "#rrggbb": red + 256 green + 65536 blue."""
+    return int.from_bytes(bytes.fromhex(name[1:]), "little")
+
+
+def attributes_of(capture: ss.Points) -> points.Attributes:
+    """With the discs of a cloud, which take a while to find."""
+    if not isinstance(capture, ss.Splats):
+        return points.of_surfels(ss.stages.sample(capture))
+    normals = {} if capture.normals is None else {points.NORMAL: capture.normals}
+    return points.of_surfels(capture._surfels()) | normals
+
+
+def write(mesh: Mesh, capture: ss.Points, attributes: points.Attributes) -> None:
+    """`attributes` are the capture's. The mesh may have its vertices already."""
+    if capture.origin.any() and len(mesh.vertices):
+        attributes = attributes | {"position": positions(mesh)}
+    points.write(mesh, attributes | {_CAPTURED: attributes["position"]})
+    mesh[_HAS_NORMALS], mesh[_HAS_COLORS] = capture.normals is not None, capture.colors is not None
+    mesh[_UNREAD] = "\n".join(capture._unread)
+
+
+def in_axes(thing: Object, linear: Doubles, shift: Any = (0, 0, 0)) -> ss.Points:
+    """With its columns, for a bake or an export."""
+    capture = placed(read(thing), axes.snapped(linear), shift)
+    further = columns.read(thing.data, is_gaussian=isinstance(capture, ss.Splats))
+    capture.attributes = {
+        name: read_only(each) for name, each in further.items()
+    } | capture.attributes
+    capture._unread = tuple(thing.data.get(_UNREAD, "").splitlines())
+    return capture
+
+
+def read(thing: Object) -> ss.Points:
+    """In the object's own space."""
+    mesh = thing.data
+    if not mesh.vertices:
+        raise ss.InputError(f'"{thing.name}" has no points left')
+    normals = _values(mesh, points.NORMAL, 3) if mesh[_HAS_NORMALS] else None
+    if points.OPACITY not in mesh.attributes:
+        colors = _colors(mesh) if mesh.get(_HAS_COLORS, True) else None
+        return ss.Points(positions(mesh), normals=normals, colors=colors)
+    names = [name for name in points.HARMONICS if name in mesh.attributes]
+    harmonics = np.empty((len(mesh.vertices), len(names), 3), np.float32)
+    for term, name in enumerate(names):
+        harmonics[:, term] = _values(mesh, name, 3)
+    return ss.Splats(
+        positions(mesh),
+        scales=_values(mesh, points.SCALES, 3),
+        rotations=_values(mesh, points.ROTATION, 4),
+        opacity=_values(mesh, points.OPACITY, 1),
+        harmonics=read_only(harmonics),
+        normals=normals,
+    )
+
+
+def surfels(thing: Object) -> ss.Surfels:
+    """What the viewport draws, in the object's own space."""
+    mesh, count = thing.data, len(thing.data.vertices)
+    if points.OPACITY in mesh.attributes:
+        splats = read(thing)
+        assert isinstance(splats, ss.Splats)
+        return replace(splats._surfels(), positions=positions(mesh))
+    discs = _values(mesh, points.NORMAL, 3), _values(mesh, points.RADIUS, 1), _colors(mesh)
+    return ss.Surfels(positions(mesh), *discs, np.full(count, -1, np.int32), np.zeros(count, bool))
+
+
+def linear_of(thing: Object) -> Doubles:
+    return np.array(thing.matrix_world, np.float64)[:3, :3]
+
+
+def positions(mesh: Mesh) -> Floats:
+    return _values(mesh, "position", 3)
+
+
+def codes(mesh: Mesh) -> Indices:
+    if PAINT not in mesh.attributes:
+        return np.full(len(mesh.vertices), SOFT_CODE, np.int32)
+    return _values(mesh, PAINT, 1, np.int32)
+
+
+def set_codes(mesh: Mesh, values: Indices) -> None:
+    attribute = mesh.attributes.get(PAINT) or mesh.attributes.new(PAINT, "INT", "POINT")
+    attribute.data.foreach_set("value", values)
+    mesh.update_tag()
+
+
+def follow_applied_transform(thing: Object) -> None:
+    """Apply Transform and Edit Mode move only vertices, so this turns normals and Gaussians."""
+    mesh = thing.data
+    before, after = _values(mesh, _CAPTURED, 3), positions(mesh)
+    if np.array_equal(before, after):
+        return
+    rows = np.arange(len(before))
+    if (linear := linear_between(before, after)) is None:
+        rows = np.flatnonzero((before != after).any(axis=1))
+        linear = linear_between(before[rows], after[rows])
+    changed = {}
+    if linear is not None and not np.allclose(linear, np.eye(3), atol=1e-5):
+        stretches = np.linalg.svd(linear, compute_uv=False)
+        if points.OPACITY in mesh.attributes:
+            turned = attributes_of(placed(read(thing)[rows], linear))
+        else:
+            discs = ss.Points(before[rows], normals=_values(mesh, points.NORMAL, 3)[rows])
+            normals = placed(discs, linear).normals
+            assert normals is not None
+            radii = _values(mesh, points.RADIUS, 1)[rows] * np.float32(stretches[0])
+            turned = {points.NORMAL: normals, points.RADIUS: radii}
+        for name, values in turned.items():
+            changed[name] = _values(mesh, name, values[0].size)
+            changed[name][rows] = values
+        if len(rows) == len(before) and not thing.library:
+            thing.structsurfel_paint.own_gap *= stretches.prod() ** (1 / 3)
+    points.write(mesh, changed | {"position": after, _CAPTURED: after})
+
+
+def show_markers(thing: Object, *, wanted: bool) -> None:
+    """Blender gets a few tiny points to select and frame, in place of a dot for each vertex."""
+    modifier = thing.modifiers.get(_MARKERS)
+    if modifier is None:
+        modifier = thing.modifiers.new(_MARKERS, "NODES")
+        modifier.node_group = surfel_nodes.sparse_points()
+        modifier.show_render = modifier.show_in_editmode = False
+        modifier.use_pin_to_last = True
+    if modifier.show_viewport != wanted:
+        modifier.show_viewport = wanted
+
+
+def _colors(mesh: Mesh) -> NDArray[np.uint8]:
+    words = _values(mesh, points.RGB, 1).astype("<i4")
+    return np.ascontiguousarray(words.view(np.uint8).reshape(-1, 4)[:, :3])
+
+
+def _values(mesh: Mesh, name: str, width: int, kind: type = np.float32) -> NDArray[Any]:
+    if name not in mesh.attributes:
+        raise ss.InputError(f'the attribute "{name}" was removed; undo, or import the file again')
+    values = read_array(
+        mesh.attributes[name].data, "vector" if width == 3 else "value", width, kind
+    )
+    return values[:, 0] if width == 1 else values

@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads a Blender object and its images as the input of a bake."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Mesh, Object
+from numpy.typing import NDArray
+
+import structsurfel as ss
+
+from ..base import temporary
+from ..base.arrays import integers, read_array, read_image, triangle_table
+from ..materials.base_colors import base_color, materials_of, rendered_uv_layer
+
+
+@dataclass(frozen=True)
+class Looks:
+    """A mesh's colours, by its corners and its faces."""
+
+    uvs: NDArray[np.float32] | None
+    colors: NDArray[np.float32] | None
+    materials: list[ss.Material]
+    slots: NDArray[np.int32]
+    """Blender's index for each material."""
+    face_materials: NDArray[Any]
+    warnings: list[str]
+
+    def of(self, corners: NDArray[np.int32], faces: NDArray[np.int32]) -> dict[str, Any]:
+        """As `ss.Mesh` takes them."""
+        return {
+            "uvs": None if self.uvs is None else self.uvs[corners],
+            "colors": None if self.colors is None else self.colors[corners],
+            "materials": self.materials,
+            "face_materials": self.face_materials[faces],
+        }
+
+
+def read_mesh(
+    source: Object, depsgraph: Depsgraph, *, is_painted: bool = True
+) -> tuple[ss.Mesh, list[str]]:
+    """The object with its modifiers, rotation and scale, and warnings about its materials.
+
+    Its location is left out, which would cost a far object its precision.
+    """
+    linear = np.array(source.evaluated_get(depsgraph).matrix_world, np.float64)[:3, :3]
+    with temporary.mesh_of(source, depsgraph) as mesh:
+        if not mesh.polygons:
+            raise ss.InputError(f'"{source.name}" has no faces to bake')
+        return _convert(source, mesh, linear, baked_uv_layer(source, mesh, is_painted=is_painted))
+
+
+def baked_uv_layer(source: Object, mesh: Mesh, *, is_painted: bool) -> Any:
+    """Only paint needs one."""
+    if is_painted and mesh.uv_layers.active is None:
+        raise ss.InputError(
+            f'"{source.name}" has no UV map; unwrap it in Edit Mode with UV > Unwrap'
+        )
+    name = source.structsurfel.uv_map if is_painted else ""
+    if name and name not in mesh.uv_layers:
+        raise ss.InputError(f'"{source.name}" has no UV map "{name}" any more; choose another')
+    return mesh.uv_layers[name] if name else rendered_uv_layer(mesh)
+
+
+def _convert(
+    source: Object, mesh: Mesh, linear: NDArray[np.float64], uv_layer: Any
+) -> tuple[ss.Mesh, list[str]]:
+    name = source.name
+    corners = triangle_table(mesh, "loops")
+    # The cofactors turn normals as the inverse would, and exist for a flattened object too.
+    cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
+    if not cofactors.any():
+        raise ss.InputError(f'"{name}" has a scale of zero; clear it with Alt-S')
+    if np.linalg.det(linear) < 0:
+        corners, cofactors = corners[:, ::-1], -cofactors
+    normals = read_array(mesh.corner_normals, "vector", 3) @ cofactors.T
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(np.finfo(float).tiny)
+    looks = read_looks(source, mesh, uv_layer)
+    converted = ss.Mesh(
+        read_array(mesh.attributes["position"].data, "vector", 3) @ linear.T,
+        integers(mesh.loops, "vertex_index")[corners],
+        normals=normals[corners],
+        **looks.of(corners, integers(mesh.loop_triangle_polygons, "value")),
+    )
+    return converted, looks.warnings
+
+
+def read_looks(source: Object, mesh: Mesh, uv_layer: Any) -> Looks:
+    slots = materials_of(source, mesh)
+    chosen: NDArray[Any] = np.zeros(len(mesh.polygons), np.int32)
+    if "material_index" in mesh.attributes:
+        chosen = integers(mesh.attributes["material_index"].data, "value")
+    used, chosen = np.unique(chosen.clip(0, len(slots) - 1), return_inverse=True)
+    materials, colors, warnings = [], None, list[str]()
+    for index, slot in enumerate(used):
+        color = base_color(slots[slot], mesh, uv_layer and uv_layer.name)
+        warnings += color.warnings
+        texture = color.image and read_image(color.image)
+        materials.append(
+            ss.Material(color.value, texture, wrap=color.wrap, uv_transform=color.uv_transform)
+        )
+        if color.attribute is not None:
+            layer = mesh.color_attributes[color.attribute]
+            painted = read_array(layer.data, "color_srgb", 4).clip(0, 1)
+            if layer.domain != "CORNER":
+                painted = painted[integers(mesh.loops, "vertex_index")]
+            sizes = np.diff(integers(mesh.polygons, "loop_start"), append=len(painted))
+            is_own = (chosen == index).repeat(sizes)[:, None]
+            colors = np.where(is_own, painted, np.float32(1) if colors is None else colors)
+    uvs = uv_layer and read_array(uv_layer.uv, "vector", 2)
+    return Looks(uvs, colors, materials, used, chosen, warnings)

@@ -1,0 +1,282 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Colours surfels from any shader nodes, with Cycles's own baking.
+
+A small triangle at each surfel catches the colour of the mesh beneath it, selected to active. So no
+texture limits the detail, and overlapping UVs do no harm.
+"""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Context, Material, Mesh, Node, NodeTree, Object, Scene
+from mathutils import Matrix
+from numpy.typing import NDArray
+
+import structsurfel as ss
+from structsurfel._host import nearest_others, probe_triangles, srgb_from_linear
+
+from ..base.arrays import read_array
+from ..materials.base_colors import base_color, has_pixels, materials_of, rendered_uv_layer
+from ..materials.shader_graphs import color_input, shaders_of, traced
+from ..nodes.builder import Tree
+from ..nodes.material import empty_material
+from .mesh_reading import baked_uv_layer
+
+_SURFELS_A_STEP = 20_000
+_REACH = 0.3
+"""Of a probe to either side, in spacings. Further, it would see through thin parts."""
+# A miss reads as 0, a plain material as _PLAIN, and a procedural one as its colour plus _LIFT.
+_PLAIN, _LIFT = 0.5, 1.0
+_DEFORMERS = {
+    *("ARMATURE", "CAST", "CLOTH", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LATTICE"),
+    *("LAPLACIANDEFORM", "LAPLACIANSMOOTH", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP", "SMOOTH"),
+    *("SIMPLE_DEFORM", "SOFT_BODY", "SURFACE_DEFORM", "WARP", "WAVE"),
+}
+
+Own = Callable[[Any], Any]
+"""Takes a new data-block, and gives it back, marked for removal."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Snapshot:
+    """The source as it was read. Nothing uses its mesh, which is thus never saved."""
+
+    mesh_uid: int
+    procedural: list[bool]
+    """For each material."""
+    world: Matrix
+    generated: NDArray[np.float32] | None
+
+    def mesh(self) -> Mesh | None:
+        return next((each for each in bpy.data.meshes if each.session_uid == self.mesh_uid), None)
+
+    def discard(self) -> None:
+        if mesh := self.mesh():
+            bpy.data.meshes.remove(mesh)
+
+
+def snapshot(context: Context, source: Object, *, is_painted: bool = True) -> Snapshot | None:
+    """None if no material needs a render."""
+    depsgraph = context.evaluated_depsgraph_get()
+    evaluated = source.evaluated_get(depsgraph)
+    materials = materials_of(source, evaluated.data)
+    layer = baked_uv_layer(source, evaluated.data, is_painted=is_painted)
+    uv_map = layer and layer.name
+    procedural = [base_color(each, evaluated.data, uv_map).is_procedural for each in materials]
+    if not any(procedural):
+        return None
+    if "cycles" not in context.preferences.addons:
+        raise ss.InputError("procedural colors need Cycles; enable it in Preferences > Add-ons")
+    world, generated = evaluated.matrix_world.copy(), _undeformed(context, source)
+    depsgraph = context.evaluated_depsgraph_get()
+    mesh = bpy.data.meshes.new_from_object(source.evaluated_get(depsgraph))
+    for index, material in enumerate(materials):
+        mesh.materials[index] = material
+    location, size = source.data.texspace_location.copy(), source.data.texspace_size.copy()
+    mesh.use_auto_texspace, mesh.texspace_location, mesh.texspace_size = False, location, size
+    fits = generated is not None and len(generated) == len(mesh.vertices)
+    return Snapshot(mesh.session_uid, procedural, world, generated if fits else None)
+
+
+def reshaped(taken: Snapshot, shape: ss.Mesh, slots: NDArray[np.int32]) -> Snapshot:
+    """With the smooth surface of the cage that it was. `slots` has an index for each material."""
+    mesh, to_own = taken.mesh(), np.array(taken.world.to_3x3().inverted_safe())
+    assert mesh is not None and shape.face_materials is not None
+    layer = rendered_uv_layer(mesh)
+    name = layer and layer.name
+    mesh.clear_geometry()
+    _fill(mesh, ((shape.vertices + shape.origin) @ to_own.T).astype(np.float32)[shape.faces])
+    mesh.polygons.foreach_set("material_index", slots[shape.face_materials])
+    if shape.uvs is not None:
+        mesh.uv_layers.new(name=name).uv.foreach_set("vector", shape.uvs.ravel())
+    return dataclasses.replace(taken, generated=None)
+
+
+def recolored(model: ss.Model, taken: Snapshot) -> Generator[tuple[str, float], None, ss.Model]:
+    """Yields the share that is done. Between steps, the file holds nothing of the work."""
+    colors, start = model.surfels.colors.copy(), 0
+    has_missed = np.zeros(len(colors), np.bool_)
+    while start < len(colors):
+        yield "Rendering procedural colors", start / len(colors)
+        if (mesh := taken.mesh()) is None:
+            raise ss.InputError("Undo interrupted the bake; bake again")
+        # Each step hands Cycles the whole mesh anew.
+        end = min(start + max(_SURFELS_A_STEP, len(mesh.polygons) // 2), len(colors))
+        rows, start = np.arange(start, end), end
+        caught = _catch(mesh, taken, model, probe_triangles(model.surfels, rows))
+        is_hit = caught[..., 0] > (_PLAIN + _LIFT) / 2
+        hits = is_hit.sum(axis=1)
+        total = (np.clip(caught - _LIFT, 0, 1) * is_hit[..., None]).sum(axis=1)
+        mean = total[hits > 0] / hits[hits > 0, None]
+        colors[rows[hits > 0]] = np.rint(255 * srgb_from_linear(mean))
+        has_missed[rows] = caught[..., 0].max(axis=1) < _PLAIN / 2
+    # A probe on a sharp corner of the mesh may have all three of its own outside.
+    colors[has_missed] = colors[nearest_others(model.surfels, has_missed)]
+    return dataclasses.replace(model, surfels=dataclasses.replace(model.surfels, colors=colors))
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Own]:
+    made: list[ID] = []
+
+    def own(thing: ID) -> ID:
+        made.append(thing)
+        return thing
+
+    try:
+        yield own
+    finally:
+        bpy.data.batch_remove(made)
+
+
+def _undeformed(context: Context, source: Object) -> NDArray[np.float32] | None:
+    """The positions that Blender's Generated coordinates come from, where they differ."""
+    if not source.data.shape_keys and not any(each.type in _DEFORMERS for each in source.modifiers):
+        return None
+    with _scratch() as own:
+        copy = own(source.copy())
+        copy.show_only_shape_key, copy.active_shape_key_index = True, 0
+        for modifier in [each for each in copy.modifiers if each.type in _DEFORMERS]:
+            copy.modifiers.remove(modifier)
+        context.scene.collection.objects.link(copy)
+        mesh = copy.evaluated_get(context.evaluated_depsgraph_get()).data
+        return read_array(mesh.attributes["position"].data, "vector", 3)
+
+
+def _catch(
+    mesh: Mesh, taken: Snapshot, model: ss.Model, corners: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """(N, 3, 3) what the mesh emits beneath each corner."""
+    with _scratch() as own:
+        scene = own(_baking_scene())
+        emitter = own(bpy.data.objects.new("Emitter", own(mesh.copy())))
+        emitter.matrix_world = taken.world
+        if taken.generated is not None:
+            _set_generated(emitter, taken.generated)
+        for index, is_procedural in enumerate(taken.procedural):
+            material = mesh.materials[index] if is_procedural else None
+            emitter.data.materials[index] = _emitting(material, own)
+        probes = own(bpy.data.objects.new("Probes", own(bpy.data.meshes.new("Probes"))))
+        _fill(probes.data, corners)
+        probes.location = np.add(taken.world.translation, model.origin)
+        caught = probes.data.color_attributes.new("Caught", "FLOAT_COLOR", "CORNER")
+        probes.data.color_attributes.active_color = caught
+        both = [emitter, probes]
+        for thing in both:
+            scene.collection.objects.link(thing)
+        with bpy.context.temp_override(
+            scene=scene,
+            view_layer=scene.view_layers[0],
+            active_object=probes,
+            selected_objects=both,
+            selected_editable_objects=both,
+        ):
+            scene.view_layers[0].objects.active = probes
+            bpy.ops.object.bake(
+                type="EMIT",
+                target="VERTEX_COLORS",
+                use_selected_to_active=True,
+                cage_extrusion=_REACH * model.spacing,
+                max_ray_distance=2 * _REACH * model.spacing,
+            )
+        colors = read_array(probes.data.color_attributes["Caught"].data, "color", 4)
+        return colors[:, :3].reshape(-1, 3, 3)
+
+
+def _set_generated(emitter: Object, generated: NDArray[np.float32]) -> None:
+    """Blender takes Generated coordinates from before the shape keys, so one gives the shape."""
+    positions = emitter.data.attributes["position"].data
+    shape = read_array(positions, "vector", 3)
+    positions.foreach_set("vector", generated.ravel())
+    emitter.shape_key_add(name="Basis")
+    key = emitter.shape_key_add(name="Shape")
+    key.points.foreach_set("co", shape.ravel())
+    key.value = 1
+
+
+def _baking_scene() -> Scene:
+    scene = bpy.data.scenes.new("Structsurfel colors")
+    scene.render.engine = "CYCLES"
+    scene.frame_current = bpy.context.scene.frame_current
+    scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 1, 0, False
+    return scene
+
+
+def _fill(mesh: Mesh, corners: NDArray[np.float32]) -> None:
+    """With loose triangles."""
+    order = np.arange(3 * len(corners), dtype=np.int32)
+    mesh.vertices.add(len(order))
+    mesh.loops.add(len(order))
+    mesh.polygons.add(len(corners))
+    mesh.attributes["position"].data.foreach_set("vector", corners.ravel())
+    mesh.attributes[".corner_vert"].data.foreach_set("value", order)
+    mesh.polygons.foreach_set("loop_start", order[::3].copy())
+    mesh.update(calc_edges=True)
+
+
+def _emitting(material: Material | None, own: Own) -> Material:
+    """A copy that shines in its base colour, which Cycles's diffuse pass lacks for metals."""
+    if material is None:
+        copy, tree = empty_material("Plain")
+        own(copy)
+        output = tree.add("ShaderNodeOutputMaterial")
+    else:
+        copy = own(material.copy())
+        trees = list(_own_trees(copy.node_tree, own))
+        for shader in shaders_of(copy):
+            for link in shader.target.links if shader.is_added_glow else ():
+                shader.target.id_data.links.remove(link)
+        for each in trees:
+            _replace_shaders(each)
+        tree, output = Tree(copy.node_tree), copy.node_tree.get_output_node("CYCLES")
+    # Or else Cycles would first make a light of each triangle.
+    copy.cycles.emission_sampling = "NONE"
+    lift = {"Color": (1, 1, 1, 1), "Strength": _LIFT if material else _PLAIN}
+    shaders = [tree.add("ShaderNodeEmission", lift).outputs[0]]
+    shaders += [link.from_socket for link in output.inputs["Surface"].links]
+    for link in [link for socket in output.inputs for link in socket.links]:
+        tree.tree.links.remove(link)
+    tree.feed(
+        output, {"Surface": tree.add("ShaderNodeAddShader", dict(enumerate(shaders))).outputs[0]}
+    )
+    return copy
+
+
+def _own_trees(nodes: NodeTree, own: Own) -> Iterator[NodeTree]:
+    """Itself, and a copy of each group inside it, which takes that group's place."""
+    yield nodes
+    for node in list(nodes.nodes):
+        if node.type == "GROUP" and node.node_tree:
+            node.node_tree = own(node.node_tree.copy())
+            yield from _own_trees(node.node_tree, own)
+
+
+def _replace_shaders(nodes: NodeTree) -> None:
+    tree = Tree(nodes)
+    for node in list(nodes.nodes):
+        if node.type == "TEX_IMAGE" and not has_pixels(node.image):
+            # Cycles would paint it magenta.
+            for link in node.outputs["Color"].links:
+                nodes.links.remove(link)
+        elif node.type in ("MIX_SHADER", "ADD_SHADER"):
+            _bypass_transparent(node)
+    for node in list(nodes.nodes):
+        if not node.mute and (socket := color_input(node)) is not None:
+            color = socket.links[0].from_socket if socket.is_linked else socket.default_value[:3]
+            color = tree.add("ShaderNodeVectorMath", {0: color}, operation="MAXIMUM").outputs[0]
+            shining = tree.add("ShaderNodeEmission", {"Color": color}).outputs[0]
+            for target in [link.to_socket for link in node.outputs[0].links]:
+                nodes.links.new(shining, target)
+
+
+def _bypass_transparent(node: Node) -> None:
+    """Surfels are solid, and a Transparent BSDF's white is no colour of theirs."""
+    first, second = node.inputs[-2:]
+    for clear, other in ((first, second), (second, first)):
+        if traced(clear).socket.node.type == "BSDF_TRANSPARENT" and other.is_linked:
+            for target in [link.to_socket for link in node.outputs[0].links]:
+                node.id_data.links.new(other.links[0].from_socket, target)

@@ -1,0 +1,193 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs long work in steps: with progress in the status bar and Esc to cancel, or all at once."""
+
+import contextlib
+import math
+import time
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import bpy
+from bpy.types import Context, Event, Object
+
+import structsurfel as ss
+
+from ..base import registry, screens
+from ..base.problems import explain
+from .commands import enter_object_mode
+
+Result = TypeVar("Result")
+Progress = Generator[tuple[str, float], None, Result]
+"""Yields what it is doing and the share that is done. Undo may replace Blender's data meanwhile."""
+Steps = Progress[tuple[list[str], str]]
+"""Ends with warnings, and a sentence on what was made."""
+
+_TICK_SECONDS = 0.02
+_NAP_SECONDS = 0.002
+_LONGEST_TURN_SECONDS = 0.5
+
+
+@dataclass
+class Job:
+    steps: Steps
+    title: str
+    doing: str = ""
+    fraction: float = 0.0
+    is_cancelled: bool = False
+    paused_at: float = math.inf
+
+
+running: list[Job] = []
+"""The one that runs beside the interface, if any."""
+
+
+def find(session_uid: int) -> Object:
+    for thing in bpy.data.objects:
+        if thing.session_uid == session_uid:
+            return thing
+    raise ss.InputError("the object was removed meanwhile; select it and try again")
+
+
+def within(
+    work: Progress[Result], start: float, end: float, names: Mapping[str, str] | None = None
+) -> Progress[Result]:
+    """`work` as one stretch of a longer job, with its stages under other `names`."""
+    with contextlib.closing(work):
+        while True:
+            try:
+                stage, fraction = next(work)
+            except StopIteration as finished:
+                result: Result = finished.value
+                return result
+            yield (names or {}).get(stage, stage), start + fraction * (end - start)
+
+
+def settled(doing: str, fraction: float) -> Progress[None]:
+    """Waits until the file may change: Undo would miss that in an edit, or in mid-drag."""
+    yield doing, fraction
+    while running:
+        if bpy.context.mode not in ("OBJECT", "POSE"):
+            yield "Go to Object Mode to finish", fraction
+        elif screens.is_transforming() or bpy.app.is_job_running("RENDER"):
+            yield doing, fraction
+        else:
+            return
+
+
+def _draw_status(header: Any, _: Context) -> None:
+    for job in running:
+        row = header.layout.row()
+        row.ui_units_x = 20
+        row.progress(factor=job.fraction, text=f"{job.title}: {job.doing}", translate=False)
+        header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+
+def _redraw(context: Context) -> None:
+    context.workspace.status_text_set(_draw_status if running else None)
+    for area in context.screen.areas:
+        for region in area.regions:
+            if area.type == "VIEW_3D" and region.type == "UI":
+                region.tag_redraw()
+
+
+class Stepped:
+    """Mixed into a `Command`, whose button then leaves Blender live. Scripts get it in one go."""
+
+    bl_label: str
+    report: Any
+    subject: Any
+    when_cancelled = "was cancelled, and changed nothing"
+
+    def steps(self, context: Context, subject: Object) -> Steps:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if running:
+            cls.poll_message_set(f"{running[0].title} is running; wait for it, or press Esc")  # type: ignore[attr-defined]
+            return False
+        return bool(super().poll(context))  # type: ignore[misc]
+
+    def run(self, context: Context, subject: Object) -> None:
+        job = Job(self.steps(context, subject), self.bl_label)
+        while self._advance(job):
+            time.sleep(_NAP_SECONDS)
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        return self.start(context)
+
+    def start(self, context: Context) -> set[str]:
+        try:
+            enter_object_mode(context)
+            job = Job(self.steps(context, self.subject(context)), self.bl_label)
+            job.doing, job.fraction = next(job.steps)
+        except Exception as error:
+            self.report({"ERROR"}, explain(error))
+            return {"CANCELLED"}
+        running.append(job)
+        self._timer = context.window_manager.event_timer_add(_TICK_SECONDS, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        _redraw(context)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if not running or running[0].is_cancelled or (event.type, event.value) == ("ESC", "PRESS"):
+            self.report({"INFO"}, f"{self.bl_label} {self.when_cancelled}")
+            result = {"CANCELLED"}
+        elif event.type != "TIMER" or bpy.app.is_job_running("RENDER"):
+            return {"PASS_THROUGH"}
+        else:
+            try:
+                if self._work_a_while(running[0]):
+                    _redraw(context)
+                    return {"PASS_THROUGH"}
+                result = {"FINISHED"}
+            except Exception as error:
+                self.report({"ERROR"}, explain(error))
+                result = {"CANCELLED"}
+        self.cancel(context)
+        return result
+
+    def cancel(self, context: Context) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        stop()
+        _redraw(context)
+
+    def _work_a_while(self, job: Job) -> bool:
+        """For as long as the last redraw took, so that a heavy viewport at most halves the pace."""
+        now = time.monotonic()
+        deadline, before = now + min(now - job.paused_at, _LONGEST_TURN_SECONDS), None
+        while (job.doing, job.fraction) != before:
+            before = job.doing, job.fraction
+            if not self._advance(job):
+                return False
+            if time.monotonic() > deadline:
+                break
+        job.paused_at = time.monotonic()
+        return True
+
+    def _advance(self, job: Job) -> bool:
+        try:
+            job.doing, job.fraction = next(job.steps)
+        except StopIteration as finished:
+            warnings, summary = finished.value
+            self.report({"WARNING" if warnings else "INFO"}, ". ".join(warnings) or summary)
+            return False
+        return True
+
+
+def stop() -> None:
+    while running:
+        running.pop().steps.close()
+
+
+def _stop_and_clear_status() -> None:
+    if running:
+        stop()
+        for window in bpy.context.window_manager.windows:
+            with bpy.context.temp_override(window=window):
+                window.workspace.status_text_set(None)
+
+
+register, unregister = registry.cleanup(_stop_and_clear_status)
