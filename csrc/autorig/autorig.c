@@ -5,7 +5,7 @@
 static const float FLAT = 0.8F, ROUND = 0.24F;
 
 typedef struct {
-    ss_arena scratch;
+    ss_arena *scratch;
     ss_coarse coarse;
     ss_body body;
     ss_extremities found;
@@ -38,7 +38,7 @@ static ss_status refuse_lump(ss_job *job, const ss_reeb *reeb, float size) {
 }
 
 static ss_status follow_limbs(ss_job *job, rigging *work) {
-    ss_arena *scratch = &work->scratch;
+    ss_arena *scratch = work->scratch;
     float *heights;
     SS_TRY(ss_solve_harmonic(job, scratch, &work->body, &work->found, &heights));
     SS_TRY(ss_build_reeb(job, scratch, &work->body, &work->found, heights, &work->reeb));
@@ -60,17 +60,17 @@ static ss_status add_limbs(ss_job *job, const ss_autorig_input *input, rigging *
                            bool *is_known) {
     ss_extremities *found = &work->found;
     const size_t known = found->count;
-    SS_TRY(ss_add_extremities(job, &work->scratch, &work->body, input, found, is_known));
+    SS_TRY(ss_add_extremities(job, work->scratch, &work->body, input, found, is_known));
     if (known && found->count == known) return SS_OK;
     if (!known || work->bones->kind == SS_PLAIN_SHAPE) return follow_limbs(job, work);
     for (size_t k = known; k < found->count; k++)
-        SS_TRY(ss_add_extra_limb(&work->scratch, work->bones, found->ends[k].surfel));
+        SS_TRY(ss_add_extra_limb(work->scratch, work->bones, found->ends[k].surfel));
     return SS_OK;
 }
 
 static ss_status find_bones(ss_job *job, const ss_autorig_input *input, rigging *work,
                             bool *is_known) {
-    ss_arena *scratch = &work->scratch;
+    ss_arena *scratch = work->scratch;
     SS_TRY(ss_job_enter(job, "sampling", 0));
     SS_TRY(ss_sample_coarsely(job, scratch, input, &work->coarse));
     SS_TRY(ss_job_enter(job, "links", 0.2));
@@ -124,10 +124,10 @@ static ss_status run(ss_job *job, ss_arena *arena, const ss_autorig_input *input
     SS_ALLOC(arena, rig->sample_labels, work->body.count);
     SS_ALLOC(arena, rig->sample_margins, work->body.count);
     SS_ALLOC(arena, rig->fused_to, rig->joint_count);
-    SS_TRY(ss_label_surfels(&work->scratch, work->bones, rig));
+    SS_TRY(ss_label_surfels(work->scratch, work->bones, rig));
     rig->one_sidedness = one_sidedness(&work->body);
     rig->loose = work->body.loose;
-    ss_arena_move(&work->scratch, arena, rig->sample_normals = work->body.side_normals);
+    ss_arena_move(work->scratch, arena, rig->sample_normals = work->body.side_normals);
     rig->spacing = work->body.spacing;
     rig->sample_count = work->body.count;
     SS_ALLOC(arena, rig->samples, rig->sample_count);
@@ -155,8 +155,7 @@ ss_status ss_auto_rig(ss_job *job, ss_arena *arena, const ss_autorig_input *inpu
         !are_finite(input->added, input->added_count) ||
         !are_finite(input->removed, input->removed_count))
         return SS_FAIL(job, SS_BAD_INPUT, "head, add or remove holds NaN or infinite values");
-    rigging work = {0};
-    const ss_status status = run(job, arena, input, &work, rig);
-    ss_arena_free(&work.scratch);
-    return status;
+    SS_SCRATCH(scratch);
+    rigging work = {.scratch = scratch};
+    return run(job, arena, input, &work, rig);
 }

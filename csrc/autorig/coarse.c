@@ -30,8 +30,9 @@ static ss_status find_side_normals(ss_arena *arena, const ss_surface *surface, s
     return SS_OK;
 }
 
-static ss_status sample_mesh(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                             const ss_source *source, ss_coarse *coarse) {
+static ss_status sample_mesh(ss_job *job, ss_arena *arena, const ss_source *source,
+                             ss_coarse *coarse) {
+    SS_SCRATCH(scratch);
     ss_surface surface;
     ss_samples samples;
     ss_sampler sampler;
@@ -151,9 +152,6 @@ static ss_status sample_cloud(ss_job *job, ss_arena *arena, const ss_autorig_inp
 ss_status ss_sample_coarsely(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
                              ss_coarse *coarse) {
     *coarse = (ss_coarse){0};
-    if (!input->source.face_count) return sample_cloud(job, arena, input, coarse);
-    ss_arena scratch = {0};
-    const ss_status status = sample_mesh(job, arena, &scratch, &input->source, coarse);
-    ss_arena_free(&scratch);
-    return status;
+    return input->source.face_count ? sample_mesh(job, arena, &input->source, coarse)
+                                    : sample_cloud(job, arena, input, coarse);
 }

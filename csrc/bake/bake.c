@@ -76,18 +76,6 @@ SS_ALSO_AVX2 static void hand_over_samples(void *context, size_t begin, size_t e
         labels[i] = ss_label_at(&hardness, i);
 }
 
-static ss_status run_first_step(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                                const ss_bake_input *input, assembly_line *line) {
-    ss_baked *baked = line->baked;
-    SS_TRY(sample(job, arena, scratch, input, line));
-    baked->positions = line->samples.positions;
-    baked->normals = line->samples.normals;
-    baked->radii = line->samples.radii;
-    baked->colors = line->colors;
-    if (line->hardness.map) SS_ALLOC(arena, baked->labels, baked->count);
-    return ss_parallel_job(job, baked->count, 16384, hand_over_samples, line);
-}
-
 static void gather_surfels(void *context, size_t begin, size_t end) {
     const assembly_line *line = context;
     const ss_baked *baked = line->baked;
@@ -138,26 +126,28 @@ static ss_status bind_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
     return ss_bind_cage(job, arena, scratch, &baked->features, &baked->structure);
 }
 
-static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                          const ss_bake_input *input, assembly_line *line) {
-    ss_baked *baked = line->baked;
-    const ss_surface *surface = &line->surface;
-    const ss_samples *samples = &line->samples;
-    SS_TRY(sample(job, arena, scratch, input, line));
+ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_baked *baked) {
+    *baked = (ss_baked){0};
+    SS_SCRATCH(scratch);
+    assembly_line line = {.baked = baked};
+
+    const ss_surface *surface = &line.surface;
+    const ss_samples *samples = &line.samples;
+    SS_TRY(sample(job, arena, scratch, input, &line));
     SS_TRY(ss_job_enter(job, "blocks", 0.1));
-    SS_TRY(ss_join_samples(job, arena, &line->sampler));
+    SS_TRY(ss_join_samples(job, arena, &line.sampler));
     ss_arena_free(scratch);
     const bool transfers = input->weighted.block_count, painted = is_given(&input->hardness);
     if (transfers) {
-        SS_TRY(ss_transfer_to_samples(job, arena, &input->weighted, surface, samples,
-                                      &line->transfer));
         SS_TRY(
-            ss_blocks_from_transfer(job, arena, &input->weighted, &line->transfer, &baked->blocks));
+            ss_transfer_to_samples(job, arena, &input->weighted, surface, samples, &line.transfer));
+        SS_TRY(
+            ss_blocks_from_transfer(job, arena, &input->weighted, &line.transfer, &baked->blocks));
     } else if (painted) {
-        if (line->hardness.paint) SS_TRY(ss_classify_paint(job, &line->hardness));
-        SS_TRY(ss_find_blocks(job, arena, &line->hardness, input->most_blocks, &baked->blocks));
-        ss_arena_release(arena, line->hardness.paint);
-        ss_arena_release(arena, line->hardness.given);
+        if (line.hardness.paint) SS_TRY(ss_classify_paint(job, &line.hardness));
+        SS_TRY(ss_find_blocks(job, arena, &line.hardness, input->most_blocks, &baked->blocks));
+        ss_arena_release(arena, line.hardness.paint);
+        ss_arena_release(arena, line.hardness.given);
     } else {
         SS_TRY(ss_leave_soft(arena, samples->count, &baked->blocks));
     }
@@ -169,25 +159,21 @@ static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_TRY(ss_order_surfels(job, arena, scratch, &baked->structure));
     ss_arena_free(scratch);
     if ((transfers || painted) && input->with_weights)
-        SS_TRY(bind_surfels(job, arena, scratch, input, line));
-    return finish(job, arena, line);
-}
-
-ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_baked *baked) {
-    *baked = (ss_baked){0};
-    ss_arena scratch = {0};
-    const ss_status status =
-        run_line(job, arena, &scratch, input, &(assembly_line){.baked = baked});
-    ss_arena_free(&scratch);
-    return status;
+        SS_TRY(bind_surfels(job, arena, scratch, input, &line));
+    return finish(job, arena, &line);
 }
 
 ss_status ss_bake_samples(ss_job *job, ss_arena *arena, const ss_bake_input *input,
                           ss_baked *baked) {
     *baked = (ss_baked){0};
-    ss_arena scratch = {0};
-    const ss_status status =
-        run_first_step(job, arena, &scratch, input, &(assembly_line){.baked = baked});
-    ss_arena_free(&scratch);
-    return status;
+    SS_SCRATCH(scratch);
+    assembly_line line = {.baked = baked};
+
+    SS_TRY(sample(job, arena, scratch, input, &line));
+    baked->positions = line.samples.positions;
+    baked->normals = line.samples.normals;
+    baked->radii = line.samples.radii;
+    baked->colors = line.colors;
+    if (line.hardness.map) SS_ALLOC(arena, baked->labels, baked->count);
+    return ss_parallel_job(job, baked->count, 16384, hand_over_samples, &line);
 }

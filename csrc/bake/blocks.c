@@ -61,8 +61,19 @@ static ss_status keep_largest(ss_arena *scratch, size_t sample_count, size_t mos
     return SS_OK;
 }
 
-static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                             const ss_hardness *hardness, size_t most, ss_blocks *blocks) {
+ss_status ss_leave_soft(ss_arena *arena, size_t count, ss_blocks *blocks) {
+    SS_ALLOC(arena, blocks->labels, count);
+    SS_ALLOC(arena, blocks->blocks, 0);
+    SS_ALLOC(arena, blocks->ids, 0);
+    for (size_t i = 0; i < count; i++)
+        blocks->labels[i] = SS_SOFT;
+    return SS_OK;
+}
+
+ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_hardness *hardness, size_t most,
+                         ss_blocks *blocks) {
+    *blocks = (ss_blocks){0};
+    SS_SCRATCH(scratch);
     const size_t count = hardness->graph.count;
     SS_ALLOC(arena, blocks->labels, count);
     SS_TRY((hardness->given ? label_from_vertices : ss_label_regions)(job, arena, scratch, hardness,
@@ -78,22 +89,4 @@ static ss_status find_blocks(ss_job *job, ss_arena *arena, ss_arena *scratch,
             "the hardness map is all white, or under half opaque, wherever the surfels fall, so "
             "there is no block; paint each rigid part in one flat colour, or use more surfels");
     return ss_merge_strays(job, scratch, hardness, blocks);
-}
-
-ss_status ss_leave_soft(ss_arena *arena, size_t count, ss_blocks *blocks) {
-    SS_ALLOC(arena, blocks->labels, count);
-    SS_ALLOC(arena, blocks->blocks, 0);
-    SS_ALLOC(arena, blocks->ids, 0);
-    for (size_t i = 0; i < count; i++)
-        blocks->labels[i] = SS_SOFT;
-    return SS_OK;
-}
-
-ss_status ss_find_blocks(ss_job *job, ss_arena *arena, const ss_hardness *hardness, size_t most,
-                         ss_blocks *blocks) {
-    *blocks = (ss_blocks){0};
-    ss_arena scratch = {0};
-    const ss_status status = find_blocks(job, arena, &scratch, hardness, most, blocks);
-    ss_arena_free(&scratch);
-    return status;
 }

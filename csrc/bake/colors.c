@@ -218,12 +218,10 @@ static ss_status prepare_textures(ss_job *job, ss_arena *scratch, painter *paint
 
 ss_status ss_sample_colors(ss_job *job, const ss_surface *surface, const ss_samples *samples,
                            ss_rgb *colors) {
+    SS_SCRATCH(scratch);
     painter paint = {.surface = surface, .samples = samples, .colors = colors};
     tabulate_srgb(&paint);
-    ss_arena scratch = {0};
-    ss_status status = prepare_textures(job, &scratch, &paint);
-    if (status == SS_OK) status = gather_fine_colors(job, &scratch, &paint);
-    if (status == SS_OK) status = ss_parallel_job(job, samples->count, 8192, color_samples, &paint);
-    ss_arena_free(&scratch);
-    return status;
+    SS_TRY(prepare_textures(job, scratch, &paint));
+    SS_TRY(gather_fine_colors(job, scratch, &paint));
+    return ss_parallel_job(job, samples->count, 8192, color_samples, &paint);
 }

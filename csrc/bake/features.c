@@ -135,14 +135,16 @@ static ss_status place_features(ss_arena *scratch, painted_surface *painted, con
     return SS_OK;
 }
 
-static ss_status find_features(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                               painted_surface *painted, const ss_map *softness,
-                               ss_features *features) {
+ss_status ss_find_features(ss_job *job, ss_arena *arena, const ss_surface *surface,
+                           const ss_samples *samples, const ss_blocks *blocks,
+                           const ss_map *softness, ss_features *features) {
+    *features = (ss_features){0};
+    painted_surface painted = {surface, samples, blocks ? blocks->labels : NULL, 0};
+    SS_SCRATCH(scratch);
     ss_dot *dots = NULL, *merged;
     size_t found = 0, count = 0;
     if (softness->image.pixels || softness->vertex_colors)
-        SS_TRY(ss_find_dots(job, scratch, painted->surface, painted->samples->spacing, softness,
-                            &dots, &found));
+        SS_TRY(ss_find_dots(job, scratch, surface, samples->spacing, softness, &dots, &found));
     for (size_t i = 0; i < found; i++)
         if (dots[i].area > 0) dots[count++] = dots[i];
     features->off_surface = found - count;
@@ -152,17 +154,6 @@ static ss_status find_features(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_ALLOC(arena, features->blocks, features->count);
     SS_ALLOC(arena, features->places, features->count);
     SS_ALLOC(arena, features->samples, features->count);
-    if (features->count) SS_TRY(place_features(scratch, painted, merged, features));
-    return ss_join_features(arena, scratch, painted->samples, features);
-}
-
-ss_status ss_find_features(ss_job *job, ss_arena *arena, const ss_surface *surface,
-                           const ss_samples *samples, const ss_blocks *blocks,
-                           const ss_map *softness, ss_features *features) {
-    *features = (ss_features){0};
-    painted_surface painted = {surface, samples, blocks ? blocks->labels : NULL, 0};
-    ss_arena scratch = {0};
-    const ss_status status = find_features(job, arena, &scratch, &painted, softness, features);
-    ss_arena_free(&scratch);
-    return status;
+    if (features->count) SS_TRY(place_features(scratch, &painted, merged, features));
+    return ss_join_features(arena, scratch, samples, features);
 }

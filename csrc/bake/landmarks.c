@@ -61,7 +61,8 @@ static void vote_range(void *context, size_t begin, size_t end) {
     }
 }
 
-static ss_status follow(ss_job *job, ss_arena *scratch, const ss_hardness *hardness) {
+ss_status ss_follow_landmarks(ss_job *job, const ss_hardness *hardness) {
+    SS_SCRATCH(scratch);
     const struct ss_landmarks *landmarks = hardness->map->landmarks;
     const ss_samples *samples = hardness->graph.samples;
     voting task = {.hardness = hardness,
@@ -78,11 +79,4 @@ static ss_status follow(ss_job *job, ss_arena *scratch, const ss_hardness *hardn
     if (!count || !(task.reach > 0)) return SS_OK;
     SS_TRY(ss_kdtree_build(scratch, points, count, &task.tree));
     return ss_parallel_job(job, samples->count, 4096, vote_range, &task);
-}
-
-ss_status ss_follow_landmarks(ss_job *job, const ss_hardness *hardness) {
-    ss_arena scratch = {0};
-    const ss_status status = follow(job, &scratch, hardness);
-    ss_arena_free(&scratch);
-    return status;
 }

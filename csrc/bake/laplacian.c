@@ -174,39 +174,33 @@ static void gather_boundary(void *context, size_t begin, size_t end) {
     }
 }
 
-static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, assembly *into) {
-    ss_laplacian *laplacian = into->laplacian;
+ss_status ss_cotangent_laplacian(ss_job *job, ss_arena *arena, const ss_structure *structure,
+                                 ss_laplacian *laplacian) {
+    *laplacian = (ss_laplacian){.graph.count = structure->soft_count};
+    SS_SCRATCH(scratch);
+    assembly into = {.structure = structure, .laplacian = laplacian};
+
     const size_t nodes = laplacian->graph.count, ranges = ss_range_count(nodes, GRAIN);
     SS_ALLOC(arena, laplacian->proxies, nodes);
-    SS_ALLOC(scratch, into->first_weak, ranges + 1);
-    SS_TRY(ss_parallel_job(job, nodes, GRAIN, find_proxies, into));
-    into->face_count = into->structure->links.count + ss_running_sum(into->first_weak, ranges);
-    if (into->face_count > UINT32_MAX / 4)
+    SS_ALLOC(scratch, into.first_weak, ranges + 1);
+    SS_TRY(ss_parallel_job(job, nodes, GRAIN, find_proxies, &into));
+    into.face_count = structure->links.count + ss_running_sum(into.first_weak, ranges);
+    if (into.face_count > UINT32_MAX / 4)
         return SS_FAIL(job, SS_PAST_LIMIT,
                        "the soft surface has too many links; use fewer surfels");
-    SS_ALLOC(scratch, into->faces, into->face_count);
-    SS_TRY(ss_parallel_job(job, into->structure->links.count, GRAIN, weigh_links, into));
-    SS_TRY(ss_parallel_job(job, nodes, GRAIN, weigh_weak_edges, into));
-    SS_TRY(list_corners(scratch, into));
+    SS_ALLOC(scratch, into.faces, into.face_count);
+    SS_TRY(ss_parallel_job(job, structure->links.count, GRAIN, weigh_links, &into));
+    SS_TRY(ss_parallel_job(job, nodes, GRAIN, weigh_weak_edges, &into));
+    SS_TRY(list_corners(scratch, &into));
 
     SS_ALLOC(arena, laplacian->graph.starts, nodes);
     SS_ALLOC(arena, laplacian->graph.degrees, nodes);
     SS_ALLOC(arena, laplacian->graph.anchors, nodes);
-    SS_ALLOC(arena, laplacian->graph.arcs, 2 * (size_t)into->first_corners[nodes]);
-    SS_ALLOC(scratch, into->first_boundary, ranges + 1);
-    SS_ALLOC(scratch, into->boundary_counts, nodes);
-    SS_TRY(ss_parallel_job(job, nodes, GRAIN, gather_arcs, into));
-    laplacian->boundary_count = ss_running_sum(into->first_boundary, ranges);
+    SS_ALLOC(arena, laplacian->graph.arcs, 2 * (size_t)into.first_corners[nodes]);
+    SS_ALLOC(scratch, into.first_boundary, ranges + 1);
+    SS_ALLOC(scratch, into.boundary_counts, nodes);
+    SS_TRY(ss_parallel_job(job, nodes, GRAIN, gather_arcs, &into));
+    laplacian->boundary_count = ss_running_sum(into.first_boundary, ranges);
     SS_ALLOC(arena, laplacian->boundary, laplacian->boundary_count);
-    return ss_parallel_job(job, nodes, GRAIN, gather_boundary, into);
-}
-
-ss_status ss_cotangent_laplacian(ss_job *job, ss_arena *arena, const ss_structure *structure,
-                                 ss_laplacian *laplacian) {
-    *laplacian = (ss_laplacian){.graph.count = structure->soft_count};
-    ss_arena scratch = {0};
-    const ss_status status =
-        build(job, arena, &scratch, &(assembly){.structure = structure, .laplacian = laplacian});
-    ss_arena_free(&scratch);
-    return status;
+    return ss_parallel_job(job, nodes, GRAIN, gather_boundary, &into);
 }

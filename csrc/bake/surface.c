@@ -212,9 +212,12 @@ static ss_status orient(ss_arena *scratch, ss_surface *surface, bool *changed) {
     return SS_OK;
 }
 
-static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_surface *surface) {
-    const size_t triangles = surface->source->face_count, halves = 3 * triangles;
-    if (triangles > MAX_TRIANGLES || surface->source->vertex_count > 3 * MAX_TRIANGLES)
+ss_status ss_surface_build(ss_job *job, ss_arena *arena, const ss_source *source,
+                           ss_surface *surface) {
+    *surface = (ss_surface){.source = source};
+    SS_SCRATCH(scratch);
+    const size_t triangles = source->face_count, halves = 3 * triangles;
+    if (triangles > MAX_TRIANGLES || source->vertex_count > 3 * MAX_TRIANGLES)
         return SS_FAIL(job, SS_PAST_LIMIT, "the mesh is past the limit of %zu triangles",
                        MAX_TRIANGLES);
     SS_TRY(measure(job, arena, surface));
@@ -223,7 +226,7 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_surfa
     SS_ALLOC(arena, surface->opposite, halves);
     SS_ALLOC(arena, surface->parts, triangles);
     SS_ALLOC(arena, surface->flipped, triangles);
-    memcpy(surface->corners, surface->source->faces, halves * sizeof(uint32_t));
+    memcpy(surface->corners, source->faces, halves * sizeof(uint32_t));
 
     bool welded = false, rewound = false;
     drop_collapsed(surface);
@@ -245,13 +248,4 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_surfa
     }
     ss_arena_free(scratch);
     return ss_surface_find_creases(job, arena, scratch, surface);
-}
-
-ss_status ss_surface_build(ss_job *job, ss_arena *arena, const ss_source *source,
-                           ss_surface *surface) {
-    *surface = (ss_surface){.source = source};
-    ss_arena scratch = {0};
-    const ss_status status = build(job, arena, &scratch, surface);
-    ss_arena_free(&scratch);
-    return status;
 }

@@ -143,7 +143,8 @@ static float mean_reach(const jump_search *all) {
     return count > 0 ? (float)(sum / count) : 0;
 }
 
-ss_status ss_find_confidence(ss_job *job, ss_arena *scratch, const ss_inpainting *inpainting) {
+ss_status ss_find_confidence(ss_job *job, const ss_inpainting *inpainting) {
+    SS_SCRATCH(scratch);
     jump_search all = {.inpainting = inpainting,
                        .count = inpainting->graph.count,
                        .depths = inpainting->confidence};

@@ -175,19 +175,13 @@ static void write_weights(void *context, size_t begin, size_t end) {
     }
 }
 
-static ss_status inpaint(ss_job *job, ss_arena *scratch, inpainter *all) {
-    SS_TRY(ss_find_confidence(job, scratch, all->inpainting));
-    ss_arena_free(scratch);
-    SS_TRY(number_nodes(scratch, all));
-    if (!all->system.count) return SS_OK;
-    SS_TRY(build_graph(scratch, all));
-    SS_TRY(solve(job, scratch, all));
-    return ss_parallel_job(job, all->system.count, GRAIN, write_weights, all);
-}
-
 ss_status ss_inpaint_weights(ss_job *job, const ss_inpainting *inpainting) {
-    ss_arena scratch = {0};
-    const ss_status status = inpaint(job, &scratch, &(inpainter){.inpainting = inpainting});
-    ss_arena_free(&scratch);
-    return status;
+    SS_SCRATCH(scratch);
+    inpainter all = {.inpainting = inpainting};
+    SS_TRY(ss_find_confidence(job, inpainting));
+    SS_TRY(number_nodes(scratch, &all));
+    if (!all.system.count) return SS_OK;
+    SS_TRY(build_graph(scratch, &all));
+    SS_TRY(solve(job, scratch, &all));
+    return ss_parallel_job(job, all.system.count, GRAIN, write_weights, &all);
 }

@@ -26,7 +26,7 @@ typedef struct {
 ss_status ss_inpaint_weights(ss_job *job, const ss_inpainting *inpainting);
 
 // Its first step, which fills `trust`.
-ss_status ss_find_confidence(ss_job *job, ss_arena *scratch, const ss_inpainting *inpainting);
+ss_status ss_find_confidence(ss_job *job, const ss_inpainting *inpainting);
 
 // As ss_adjacent, without the place itself, and without a cloud's points across a narrow slit or
 // of blocks that are apart.

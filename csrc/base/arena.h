@@ -24,6 +24,11 @@ void ss_arena_move(ss_arena *from, ss_arena *to, void *memory);
 
 void ss_arena_free(ss_arena *arena);
 
+// Declares `name`, a pointer to an empty arena that is freed on every way out of the scope.
+#define SS_SCRATCH(name)                                                                           \
+    __attribute__((cleanup(ss_arena_free))) ss_arena name##_storage = {0};                         \
+    ss_arena *const name = &name##_storage
+
 // Points `pointer` at `count` zeroed elements, or returns SS_NO_MEMORY from the calling function.
 #define SS_ALLOC(arena, pointer, count)                                                            \
     do {                                                                                           \

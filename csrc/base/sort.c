@@ -8,9 +8,9 @@ enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
 ss_status ss_sort_keyed(ss_keyed *items, size_t count) {
     if (count < 2) return SS_OK;
-    ss_arena scratch = {0};
+    SS_SCRATCH(scratch);
     ss_keyed *from = items, *to;
-    SS_ALLOC(&scratch, to, count);
+    SS_ALLOC(scratch, to, count);
     uint64_t varying = 0;
     for (size_t i = 0; i < count; i++)
         varying |= items[i].key ^ items[0].key;
@@ -29,7 +29,6 @@ ss_status ss_sort_keyed(ss_keyed *items, size_t count) {
         from = sorted;
     }
     if (from != items) memcpy(items, from, count * sizeof *items);
-    ss_arena_free(&scratch);
     return SS_OK;
 }
 

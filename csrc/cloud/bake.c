@@ -7,8 +7,8 @@ typedef struct {
     const ss_cloud_input *input;
     ss_baked *baked;
     ss_cloud_findings *findings;
-    ss_arena kept; // what the steps share, and the result does not need
-    ss_arena scratch;
+    ss_arena *kept; // what the steps share, and the result does not need
+    ss_arena *scratch;
     ss_cloud cloud;
     ss_point_surface surface;
     ss_transfer transfer;
@@ -20,19 +20,19 @@ static ss_status reconstruct_surface(ss_job *job, assembly_line *line) {
     uint32_t *rows;
     size_t count;
     SS_TRY(ss_job_enter(job, "neighbours", 0));
-    SS_TRY(ss_cloud_thin(job, &line->kept, line->input, &rows, &count));
-    SS_TRY(ss_cloud_open(job, &line->kept, line->input->positions, rows, count, cloud));
-    SS_TRY(ss_cloud_connect(job, &line->kept, cloud, SS_SURFACE_NEIGHBORS));
+    SS_TRY(ss_cloud_thin(job, line->kept, line->input, &rows, &count));
+    SS_TRY(ss_cloud_open(job, line->kept, line->input->positions, rows, count, cloud));
+    SS_TRY(ss_cloud_connect(job, line->kept, cloud, SS_SURFACE_NEIGHBORS));
     findings->duplicates = count - cloud->site_count;
-    SS_TRY(ss_cloud_thin_crowds(job, &line->kept, cloud));
+    SS_TRY(ss_cloud_thin_crowds(job, line->kept, cloud));
     findings->crowded = count - cloud->site_count - findings->duplicates;
     SS_TRY(ss_job_enter(job, "normals", 0.35));
     line->surface.cloud = cloud;
-    SS_TRY(ss_find_normals(job, &line->kept, line->input->normals, &line->surface,
+    SS_TRY(ss_find_normals(job, line->kept, line->input->normals, &line->surface,
                            &findings->estimated_normals));
     SS_TRY(ss_job_enter(job, "links", 0.55));
-    SS_TRY(ss_find_outliers(job, &line->kept, &line->surface, &findings->outliers));
-    SS_TRY(ss_find_fans(job, &line->kept, &line->surface));
+    SS_TRY(ss_find_outliers(job, line->kept, &line->surface, &findings->outliers));
+    SS_TRY(ss_find_fans(job, line->kept, &line->surface));
     return ss_finish_radii(&line->surface);
 }
 
@@ -40,7 +40,7 @@ static ss_status reconstruct_surface(ss_job *job, assembly_line *line) {
 static ss_status order_surfels(ss_job *job, ss_arena *arena, assembly_line *line) {
     const ss_point_surface *surface = &line->surface;
     float *areas;
-    SS_ALLOC(&line->scratch, areas, line->cloud.count);
+    SS_ALLOC(line->scratch, areas, line->cloud.count);
     for (size_t point = 0; point < line->cloud.count; point++)
         areas[point] = glm_pow2(surface->radii[point]) * (surface->fans[point].count ? 1 : 1e-6F);
     return ss_cloud_order(job, arena, &line->cloud, areas, line->baked);
@@ -53,14 +53,14 @@ static ss_status bind_surfels(ss_job *job, ss_arena *arena, assembly_line *line)
     size_t edge_count;
     SS_TRY(ss_cloud_find_cuts(job, arena, &line->cloud, line->input, &line->transfer, line->baked,
                               &cuts));
-    SS_TRY(ss_link_points(job, arena, &line->scratch, &line->surface, &cuts, structure, &edges,
+    SS_TRY(ss_link_points(job, arena, line->scratch, &line->surface, &cuts, structure, &edges,
                           &edge_count));
-    ss_arena_release(&line->kept, line->surface.fans);
+    ss_arena_release(line->kept, line->surface.fans);
     SS_TRY(ss_job_enter(job, "weights", 0.85));
     if (line->transfer.count)
-        return ss_weights_from_transfer(job, arena, &line->scratch, &line->input->weighted,
+        return ss_weights_from_transfer(job, arena, line->scratch, &line->input->weighted,
                                         &line->transfer, NULL, 0, structure);
-    return ss_find_graph_weights(job, arena, &line->scratch, edges, edge_count, structure);
+    return ss_find_graph_weights(job, arena, line->scratch, edges, edge_count, structure);
 }
 
 static void gather_discs(void *context, size_t begin, size_t end) {
@@ -74,33 +74,29 @@ static void gather_discs(void *context, size_t begin, size_t end) {
     }
 }
 
-static ss_status run_line(ss_job *job, ss_arena *arena, assembly_line *line) {
-    ss_baked *baked = line->baked;
-    SS_TRY(reconstruct_surface(job, line));
-    SS_TRY(ss_job_enter(job, "blocks", 0.75));
-    if (line->input->weighted.block_count)
-        SS_TRY(ss_cloud_transfer(job, arena, &line->cloud, line->input, line->surface.normals,
-                                 &line->transfer, &baked->blocks));
-    else
-        SS_TRY(ss_cloud_find_blocks(job, arena, &line->cloud, line->input, baked));
-    SS_TRY(order_surfels(job, arena, line));
-    if (baked->blocks.count) SS_TRY(bind_surfels(job, arena, line));
-    ss_arena_free(&line->scratch);
-    SS_ALLOC(arena, baked->normals, baked->count);
-    SS_ALLOC(arena, baked->radii, baked->count);
-    SS_TRY(ss_parallel_job(job, baked->count, 16384, gather_discs, line));
-    // As on a mesh, where a disc's radius is one spacing.
-    baked->spacing = line->surface.usual_radius * line->cloud.unit;
-    return ss_cloud_finish(job, arena, &line->cloud, line->input, baked);
-}
-
 ss_status ss_bake_cloud(ss_job *job, ss_arena *arena, const ss_cloud_input *input, ss_baked *baked,
                         ss_cloud_findings *findings) {
     *baked = (ss_baked){0};
     *findings = (ss_cloud_findings){0};
-    assembly_line line = {.input = input, .baked = baked, .findings = findings};
-    const ss_status status = run_line(job, arena, &line);
-    ss_arena_free(&line.scratch);
-    ss_arena_free(&line.kept);
-    return status;
+    SS_SCRATCH(kept);
+    SS_SCRATCH(scratch);
+    assembly_line line = {
+        .input = input, .baked = baked, .findings = findings, .kept = kept, .scratch = scratch};
+
+    SS_TRY(reconstruct_surface(job, &line));
+    SS_TRY(ss_job_enter(job, "blocks", 0.75));
+    if (input->weighted.block_count)
+        SS_TRY(ss_cloud_transfer(job, arena, &line.cloud, input, line.surface.normals,
+                                 &line.transfer, &baked->blocks));
+    else
+        SS_TRY(ss_cloud_find_blocks(job, arena, &line.cloud, input, baked));
+    SS_TRY(order_surfels(job, arena, &line));
+    if (baked->blocks.count) SS_TRY(bind_surfels(job, arena, &line));
+    ss_arena_free(scratch);
+    SS_ALLOC(arena, baked->normals, baked->count);
+    SS_ALLOC(arena, baked->radii, baked->count);
+    SS_TRY(ss_parallel_job(job, baked->count, 16384, gather_discs, &line));
+    // As on a mesh, where a disc's radius is one spacing.
+    baked->spacing = line.surface.usual_radius * line.cloud.unit;
+    return ss_cloud_finish(job, arena, &line.cloud, input, baked);
 }

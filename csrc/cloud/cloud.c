@@ -81,8 +81,14 @@ static ss_status find_duplicates(ss_arena *scratch, const ss_cloud *cloud) {
     return SS_OK;
 }
 
-static ss_status sort_points(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                             const vec3s *positions, const uint32_t *rows, ss_cloud *cloud) {
+ss_status ss_cloud_open(ss_job *job, ss_arena *arena, const vec3s *positions, const uint32_t *rows,
+                        size_t count, ss_cloud *cloud) {
+    if (count == 0) return SS_FAIL(job, SS_BAD_INPUT, "there are no points");
+    if (count > SS_MAX_SURFELS)
+        return SS_FAIL(job, SS_PAST_LIMIT, "there are %zu points, past the limit of %d", count,
+                       SS_MAX_SURFELS);
+    *cloud = (ss_cloud){.count = count};
+    SS_SCRATCH(scratch);
     ss_kd_point *points;
     ss_kdtree tree;
     SS_ALLOC(scratch, points, cloud->count);
@@ -114,19 +120,6 @@ static ss_status sort_points(ss_job *job, ss_arena *arena, ss_arena *scratch,
     memcpy(cloud->is_duplicate, cloud->follows, cloud->count);
     choose_unit(steps, cloud);
     return ss_parallel_job(job, cloud->count, GRAIN, scale_positions, cloud);
-}
-
-ss_status ss_cloud_open(ss_job *job, ss_arena *arena, const vec3s *positions, const uint32_t *rows,
-                        size_t count, ss_cloud *cloud) {
-    if (count == 0) return SS_FAIL(job, SS_BAD_INPUT, "there are no points");
-    if (count > SS_MAX_SURFELS)
-        return SS_FAIL(job, SS_PAST_LIMIT, "there are %zu points, past the limit of %d", count,
-                       SS_MAX_SURFELS);
-    *cloud = (ss_cloud){.count = count};
-    ss_arena scratch = {0};
-    const ss_status status = sort_points(job, arena, &scratch, positions, rows, cloud);
-    ss_arena_free(&scratch);
-    return status;
 }
 
 typedef struct {

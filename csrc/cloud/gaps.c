@@ -44,8 +44,8 @@ static void measure_to_borders(const gap_finder *find) {
     }
 }
 
-static ss_status find_gaps(ss_job *job, ss_arena *scratch, const ss_gaps_input *input,
-                           int32_t *labels) {
+ss_status ss_cloud_gaps(ss_job *job, const ss_gaps_input *input, int32_t *labels) {
+    SS_SCRATCH(scratch);
     gap_finder find;
     ss_cloud *cloud = &find.cloud;
     SS_TRY(ss_list_apart(scratch, input->apart, input->apart_count, &find.apart));
@@ -69,11 +69,4 @@ static ss_status find_gaps(ss_job *job, ss_arena *scratch, const ss_gaps_input *
     for (size_t point = 0; point < cloud->count; point++)
         if (find.distances[point] < reach) labels[cloud->sources[point]] = SS_SOFT;
     return SS_OK;
-}
-
-ss_status ss_cloud_gaps(ss_job *job, const ss_gaps_input *input, int32_t *labels) {
-    ss_arena scratch = {0};
-    const ss_status status = find_gaps(job, &scratch, input, labels);
-    ss_arena_free(&scratch);
-    return status;
 }

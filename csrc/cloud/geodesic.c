@@ -83,37 +83,31 @@ static void list_incoming(const search *paths, const float *reaches) {
     }
 }
 
-static ss_status run_dijkstra(ss_job *job, ss_arena *scratch, search *paths) {
-    const size_t count = paths->cloud->count;
-    float *reaches;
-    SS_ALLOC(scratch, reaches, count);
-    SS_ALLOC(scratch, paths->first_incoming, count + 2);
-    SS_ALLOC(scratch, paths->heap, count + 2);
-    SS_ALLOC(scratch, paths->places, count);
-    for (size_t point = 0; point < count; point++)
-        reaches[point] = ss_cloud_reach(paths->cloud, point);
-    list_incoming(paths, reaches);
-    for (size_t point = 0; point < count; point++)
-        paths->first_incoming[point + 2] += paths->first_incoming[point + 1];
-    SS_ALLOC(scratch, paths->incoming, paths->first_incoming[count + 1]);
-    SS_TRY(ss_job_poll(job));
-    list_incoming(paths, reaches);
-    for (uint32_t point = 0; point < count; point++)
-        if (paths->distances[point] < INFINITY && !paths->places[point]) relax_from(paths, point);
-    for (size_t turn = 0; paths->size; turn++) {
-        if (turn % POINTS_PER_POLL == 0) SS_TRY(ss_job_poll(job));
-        relax_from(paths, take_nearest(paths));
-    }
-    return SS_OK;
-}
-
 ss_status ss_cloud_dijkstra(ss_job *job, const ss_cloud *cloud, const int32_t *within, float limit,
                             int32_t *owners, float *distances) {
     search paths = {.cloud = cloud, .within = within, .limit = limit};
     paths.owners = owners;
     paths.distances = distances;
-    ss_arena scratch = {0};
-    const ss_status status = run_dijkstra(job, &scratch, &paths);
-    ss_arena_free(&scratch);
-    return status;
+    SS_SCRATCH(scratch);
+    const size_t count = paths.cloud->count;
+    float *reaches;
+    SS_ALLOC(scratch, reaches, count);
+    SS_ALLOC(scratch, paths.first_incoming, count + 2);
+    SS_ALLOC(scratch, paths.heap, count + 2);
+    SS_ALLOC(scratch, paths.places, count);
+    for (size_t point = 0; point < count; point++)
+        reaches[point] = ss_cloud_reach(paths.cloud, point);
+    list_incoming(&paths, reaches);
+    for (size_t point = 0; point < count; point++)
+        paths.first_incoming[point + 2] += paths.first_incoming[point + 1];
+    SS_ALLOC(scratch, paths.incoming, paths.first_incoming[count + 1]);
+    SS_TRY(ss_job_poll(job));
+    list_incoming(&paths, reaches);
+    for (uint32_t point = 0; point < count; point++)
+        if (paths.distances[point] < INFINITY && !paths.places[point]) relax_from(&paths, point);
+    for (size_t turn = 0; paths.size; turn++) {
+        if (turn % POINTS_PER_POLL == 0) SS_TRY(ss_job_poll(job));
+        relax_from(&paths, take_nearest(&paths));
+    }
+    return SS_OK;
 }

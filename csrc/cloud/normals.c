@@ -133,7 +133,8 @@ static void follow_sites(void *context, size_t begin, size_t end) {
             surface->normals[point] = surface->normals[*ss_cloud_row(surface->cloud, point)];
 }
 
-static ss_status estimate_normals(ss_job *job, ss_arena *scratch, estimate *all) {
+static ss_status estimate_normals(ss_job *job, estimate *all) {
+    SS_SCRATCH(scratch);
     const size_t count = all->surface->cloud->count;
     SS_ALLOC(scratch, all->surface->thickness, count);
     SS_ALLOC(scratch, all->surface->fits, count);
@@ -160,9 +161,5 @@ ss_status ss_find_normals(ss_job *job, ss_arena *arena, const vec3s *given,
     if (given) SS_TRY(ss_parallel_job(job, count, GRAIN, keep_given, &all));
     for (size_t point = 0; point < count && given; point++)
         *estimated -= v3_length2(surface->normals[point]) > 0;
-    if (!*estimated) return SS_OK;
-    ss_arena scratch = {0};
-    const ss_status status = estimate_normals(job, &scratch, &all);
-    ss_arena_free(&scratch);
-    return status;
+    return *estimated ? estimate_normals(job, &all) : SS_OK;
 }

@@ -68,10 +68,7 @@ ss_status ss_cloud_find_blocks(ss_job *job, ss_arena *arena, const ss_cloud *clo
     if (!input->hardness.vertex_labels && !input->hardness.vertex_colors)
         return ss_leave_soft(arena, cloud->count, &baked->blocks);
     reading task = {cloud, {.graph = ss_graph_of_cloud(cloud), .map = &input->hardness}, NULL};
-    ss_arena scratch = {0};
-    ss_status status = read_paint(job, &scratch, &task);
-    if (status == SS_OK)
-        status = ss_find_blocks(job, arena, &task.hardness, input->most_blocks, &baked->blocks);
-    ss_arena_free(&scratch);
-    return status;
+    SS_SCRATCH(scratch);
+    SS_TRY(read_paint(job, scratch, &task));
+    return ss_find_blocks(job, arena, &task.hardness, input->most_blocks, &baked->blocks);
 }

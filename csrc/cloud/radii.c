@@ -64,7 +64,8 @@ static float find_usual_radius(const ss_point_surface *surface, bool *is_ignored
                              surface->radii, 1, 0.5F);
 }
 
-static ss_status settle(ss_arena *scratch, ss_point_surface *surface) {
+ss_status ss_finish_radii(ss_point_surface *surface) {
+    SS_SCRATCH(scratch);
     const ss_cloud *cloud = surface->cloud;
     bool *is_ignored;
     SS_TRY(shrink_strays(scratch, surface));
@@ -79,11 +80,4 @@ static ss_status settle(ss_arena *scratch, ss_point_surface *surface) {
     for (size_t point = 0; point < cloud->count; point++)
         if (!(surface->radii[point] > 1e-12F)) surface->radii[point] = 0.7F * surface->usual_radius;
     return SS_OK;
-}
-
-ss_status ss_finish_radii(ss_point_surface *surface) {
-    ss_arena scratch = {0};
-    const ss_status status = settle(&scratch, surface);
-    ss_arena_free(&scratch);
-    return status;
 }

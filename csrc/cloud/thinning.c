@@ -62,8 +62,14 @@ static ss_status thin_to_count(ss_job *job, thinner *thin, double wanted, size_t
     return thin_to(job, thin, best, kept);
 }
 
-static ss_status thin_cloud(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                            const ss_cloud_input *input, uint32_t **rows, size_t *kept) {
+ss_status ss_cloud_thin(ss_job *job, ss_arena *arena, const ss_cloud_input *input, uint32_t **rows,
+                        size_t *kept) {
+    *rows = NULL;
+    *kept = input->count;
+    if (input->spacing == 0 &&
+        (input->kept_count == 0 || input->kept_count >= (double)input->count))
+        return SS_OK;
+    SS_SCRATCH(scratch);
     thinner thin = {.normals = input->normals};
     const ss_cloud *cloud = &thin.cloud;
     ss_kd_point *points;
@@ -83,17 +89,4 @@ static ss_status thin_cloud(ss_job *job, ss_arena *arena, ss_arena *scratch,
     for (size_t point = 0, i = 0; point < cloud->count; point++)
         if (!thin.removed[point]) (*rows)[i++] = cloud->sources[point];
     return SS_OK;
-}
-
-ss_status ss_cloud_thin(ss_job *job, ss_arena *arena, const ss_cloud_input *input, uint32_t **rows,
-                        size_t *kept) {
-    *rows = NULL;
-    *kept = input->count;
-    if (input->spacing == 0 &&
-        (input->kept_count == 0 || input->kept_count >= (double)input->count))
-        return SS_OK;
-    ss_arena scratch = {0};
-    const ss_status status = thin_cloud(job, arena, &scratch, input, rows, kept);
-    ss_arena_free(&scratch);
-    return status;
 }

@@ -23,21 +23,15 @@ static vec3s low_corner(const ss_level *level) {
     return glms_vec3_subs(low, (float)(0.13 * level->spacing));
 }
 
-static ss_status coarsen(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_clusters *clusters) {
-    SS_TRY(ss_find_clusters(job, scratch, clusters));
-    SS_TRY(ss_merge_clusters(job, arena, clusters));
-    return ss_link_clusters(job, arena, scratch, clusters);
-}
-
 ss_status ss_coarsen(ss_job *job, ss_arena *arena, const ss_level *fine, ss_level *coarse) {
     if (!is_sound(fine))
         return SS_FAIL(job, SS_BAD_INPUT,
                        "the model is damaged: an index or size is out of range; bake it again");
     *coarse = (ss_level){.spacing = 2 * fine->spacing,
                          .corner = fine->footprints ? fine->corner : low_corner(fine)};
-    ss_arena scratch = {0};
-    const ss_status status =
-        coarsen(job, arena, &scratch, &(ss_clusters){.fine = fine, .coarse = coarse});
-    ss_arena_free(&scratch);
-    return status;
+    SS_SCRATCH(scratch);
+    ss_clusters clusters = {.fine = fine, .coarse = coarse};
+    SS_TRY(ss_find_clusters(job, scratch, &clusters));
+    SS_TRY(ss_merge_clusters(job, arena, &clusters));
+    return ss_link_clusters(job, arena, scratch, &clusters);
 }

@@ -179,7 +179,8 @@ static ss_status find_fields(ss_job *job, ss_arena *arena, ss_arena *scratch, as
     return SS_OK;
 }
 
-static ss_status run_line(ss_job *job, ss_arena *arena, ss_arena *scratch, assembly *line) {
+static ss_status run_line(ss_job *job, ss_arena *arena, assembly *line) {
+    SS_SCRATCH(scratch);
     ss_gaussian_bake *bake = &line->bake;
     const ss_cloud_input *points = &bake->input->points;
     ss_cloud *cloud = &bake->cloud;
@@ -216,10 +217,6 @@ ss_status ss_bake_gaussians(ss_job *job, ss_arena *arena, const ss_gaussian_inpu
     if (!hardness->vertex_colors && !hardness->vertex_labels && !input->points.weighted.block_count)
         return SS_FAIL(job, SS_BAD_INPUT,
                        "hardness is needed: a colour or label for each Gaussian");
-    ss_arena scratch = {0};
-    const ss_status status =
-        run_line(job, arena, &scratch,
-                 &(assembly){.bake = {.input = input, .baked = baked}, .fields = fields});
-    ss_arena_free(&scratch);
-    return status;
+    return run_line(job, arena,
+                    &(assembly){.bake = {.input = input, .baked = baked}, .fields = fields});
 }

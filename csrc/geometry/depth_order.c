@@ -76,8 +76,11 @@ static void sort_by_digit(sorting *task) {
     task->count = total;
 }
 
-static ss_status sort(ss_job *job, ss_arena *arena, const ss_depth_part *parts, size_t part_count,
-                      sorting *task) {
+ss_status ss_depth_order(ss_job *job, const ss_depth_part *parts, size_t part_count, float *order,
+                         size_t *listed) {
+    SS_SCRATCH(scratch);
+    sorting task = {.order = order};
+    *listed = 0;
     size_t count = 0;
     for (size_t i = 0; i < part_count; i++) {
         count += parts[i].count;
@@ -87,26 +90,16 @@ static ss_status sort(ss_job *job, ss_arena *arena, const ss_depth_part *parts, 
                            SS_MAX_ORDERED);
         if (!parts[i].plane_count) return SS_FAIL(job, SS_BAD_INPUT, "depths need a plane");
     }
-    SS_ALLOC(arena, task->from, count);
-    SS_ALLOC(arena, task->to, count);
-    SS_ALLOC(arena, task->places, ss_range_count(count, RANGE));
-    for (task->part = parts; task->part < parts + part_count; task->part++) {
-        ss_parallel_for(task->part->count, RANGE, measure, task);
-        task->count += task->part->count;
+    SS_ALLOC(scratch, task.from, count);
+    SS_ALLOC(scratch, task.to, count);
+    SS_ALLOC(scratch, task.places, ss_range_count(count, RANGE));
+    for (task.part = parts; task.part < parts + part_count; task.part++) {
+        ss_parallel_for(task.part->count, RANGE, measure, &task);
+        task.count += task.part->count;
     }
-    for (; task->shift < 32; task->shift += DIGIT_BITS)
-        sort_by_digit(task);
-    ss_parallel_for(task->count, RANGE, list_backwards, task);
-    return SS_OK;
-}
-
-ss_status ss_depth_order(ss_job *job, const ss_depth_part *parts, size_t part_count, float *order,
-                         size_t *listed) {
-    ss_arena arena = {0};
-    sorting task = {0};
-    task.order = order;
-    const ss_status status = sort(job, &arena, parts, part_count, &task);
-    ss_arena_free(&arena);
+    for (; task.shift < 32; task.shift += DIGIT_BITS)
+        sort_by_digit(&task);
+    ss_parallel_for(task.count, RANGE, list_backwards, &task);
     *listed = task.count;
-    return status;
+    return SS_OK;
 }

@@ -162,26 +162,18 @@ SS_ALSO_AVX2 static void find_range(void *context, size_t begin, size_t end) {
     }
 }
 
-static ss_status find_all(ss_job *job, ss_arena *scratch, search *all, size_t query_count) {
-    if (all->k < 1 || all->k > SS_KD_MAX_NEIGHBORS)
+ss_status ss_kdtree_neighbors(ss_job *job, const ss_kdtree *tree, const vec3s *queries,
+                              size_t query_count, size_t k, uint32_t *ids, float *distances) {
+    search all = {.tree = tree, .queries = queries, .k = k, .ids = ids, .distances = distances};
+    SS_SCRATCH(scratch);
+    if (k < 1 || k > SS_KD_MAX_NEIGHBORS)
         return SS_FAIL(job, SS_PAST_LIMIT, "the number of neighbours must be from 1 to %d",
                        SS_KD_MAX_NEIGHBORS);
     if (query_count > INT32_MAX)
         return SS_FAIL(job, SS_PAST_LIMIT, "there are more than %d queries", INT32_MAX);
     for (int axis = 0; axis < 3; axis++)
-        SS_ALLOC(scratch, all->coordinates[axis], all->tree->count + BUCKET);
-    SS_TRY(ss_parallel_job(job, all->tree->count, GRAIN, spread_coordinates, all));
-    SS_TRY(sort_queries(job, scratch, all, query_count));
-    return ss_parallel_job(job, query_count, GRAIN, find_range, all);
-}
-
-ss_status ss_kdtree_neighbors(ss_job *job, const ss_kdtree *tree, const vec3s *queries,
-                              size_t query_count, size_t k, uint32_t *ids, float *distances) {
-    search all = {.tree = tree, .queries = queries, .k = k};
-    all.ids = ids;
-    all.distances = distances;
-    ss_arena scratch = {0};
-    const ss_status status = find_all(job, &scratch, &all, query_count);
-    ss_arena_free(&scratch);
-    return status;
+        SS_ALLOC(scratch, all.coordinates[axis], tree->count + BUCKET);
+    SS_TRY(ss_parallel_job(job, all.tree->count, GRAIN, spread_coordinates, &all));
+    SS_TRY(sort_queries(job, scratch, &all, query_count));
+    return ss_parallel_job(job, query_count, GRAIN, find_range, &all);
 }

@@ -33,13 +33,14 @@ struct ss_multigrid {
     ss_channels factor;
 };
 
-static ss_status build(ss_job *job, ss_arena *arena, ss_arena scratch[2], ss_graph graph,
-                       level *levels) {
+static ss_status build(ss_job *job, ss_arena *arena, ss_graph graph, level *levels) {
+    SS_SCRATCH(even);
+    SS_SCRATCH(odd);
     for (int depth = 0;; depth++) {
         level *fine = &levels[depth];
         ss_graph coarse;
-        SS_TRY(ss_aggregate(job, arena, &scratch[depth % 2], &graph, &fine->graph, &coarse));
-        ss_arena_free(&scratch[1 - depth % 2]);
+        SS_TRY(ss_aggregate(job, arena, depth % 2 ? odd : even, &graph, &fine->graph, &coarse));
+        ss_arena_free(depth % 2 ? even : odd);
         fine->last = depth == MAX_LEVELS - 1 || 20 * coarse.count >= 19 * graph.count;
         if (fine->last) return SS_OK;
         // Two visits converge at any depth, and are affordable where the level shrinks enough.
@@ -56,11 +57,7 @@ ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph
                              ss_multigrid **solver) {
     SS_ALLOC(arena, *solver, 1);
     ss_multigrid *grid = *solver;
-    ss_arena scratch[2] = {0};
-    const ss_status status = build(job, arena, scratch, *graph, grid->levels);
-    ss_arena_free(&scratch[0]);
-    ss_arena_free(&scratch[1]);
-    SS_TRY(status);
+    SS_TRY(build(job, arena, *graph, grid->levels));
     SS_ALLOC(arena, grid->direction, graph->count);
     SS_ALLOC(arena, grid->change, graph->count);
     SS_ALLOC(arena, grid->partial_sums, ss_range_count(graph->count, SS_TILE));

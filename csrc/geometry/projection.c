@@ -138,13 +138,11 @@ static void project_range(void *context, size_t begin, size_t end) {
 
 ss_status ss_project_along_normals(ss_job *job, const ss_nearest_input *input, int32_t *triangles,
                                    float *weights) {
-    ss_arena scratch = {0};
-    projector all = {.input = input, .vertices = (const vec3s *)input->vertices};
-    all.triangles = triangles;
-    all.weights = (vec3s *)weights;
-    ss_status status = prepare(&scratch, &all);
-    if (status == SS_OK)
-        status = ss_parallel_job(job, input->point_count, GRAIN, project_range, &all);
-    ss_arena_free(&scratch);
-    return status;
+    SS_SCRATCH(scratch);
+    projector all = {.input = input,
+                     .vertices = (const vec3s *)input->vertices,
+                     .triangles = triangles,
+                     .weights = (vec3s *)weights};
+    SS_TRY(prepare(scratch, &all));
+    return ss_parallel_job(job, input->point_count, GRAIN, project_range, &all);
 }

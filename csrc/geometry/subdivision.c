@@ -87,29 +87,6 @@ static ss_status split_faces(ss_arena *arena, const ss_topology *topology, ss_sc
     return SS_OK;
 }
 
-typedef struct {
-    ss_arena all_rounds, this_round;
-} workspace;
-
-static ss_status build_rounds(ss_job *job, ss_arena *arena, workspace *scratch,
-                              const ss_polygons *control, ss_scheme scheme, ss_subdivision *out) {
-    ss_polygons mesh = *control;
-    bool *pinches = NULL; // Splitting makes no new ones.
-    for (int round = 0; round < out->rounds; round++) {
-        ss_topology topology;
-        ss_stencils *table = &out->tables[round];
-        ss_arena *faces_owner = round + 1 == out->rounds ? arena : &scratch->all_rounds;
-        SS_TRY(ss_topology_build(&scratch->this_round, &mesh, &topology));
-        if (round == 0) SS_TRY(ss_topology_pinches(&scratch->all_rounds, &topology, &pinches));
-        SS_TRY(
-            ss_rules_round(job, arena, &topology, pinches, control->vertex_count, scheme, table));
-        SS_TRY(split_faces(faces_owner, &topology, scheme, table->output_count, &out->refined));
-        ss_arena_free(&scratch->this_round);
-        mesh = out->refined;
-    }
-    return SS_OK;
-}
-
 ss_status ss_subdivision_build(ss_job *job, ss_arena *arena, const ss_polygons *control,
                                ss_scheme scheme, int rounds, ss_subdivision *out) {
     if (rounds < 0 || rounds > SS_MAX_ROUNDS)
@@ -120,22 +97,32 @@ ss_status ss_subdivision_build(ss_job *job, ss_arena *arena, const ss_polygons *
     SS_TRY(check_growth(job, control, scheme, rounds));
     *out = (ss_subdivision){.rounds = rounds};
     if (rounds == 0) return copy_polygons(arena, control, &out->refined);
-    workspace scratch = {0};
-    const ss_status status = build_rounds(job, arena, &scratch, control, scheme, out);
-    ss_arena_free(&scratch.all_rounds);
-    ss_arena_free(&scratch.this_round);
-    return status;
+    SS_SCRATCH(all_rounds);
+    SS_SCRATCH(this_round);
+    ss_polygons mesh = *control;
+    bool *pinches = NULL; // Splitting makes no new ones.
+    for (int round = 0; round < rounds; round++) {
+        ss_topology topology;
+        ss_stencils *table = &out->tables[round];
+        ss_arena *faces_owner = round + 1 == rounds ? arena : all_rounds;
+        SS_TRY(ss_topology_build(this_round, &mesh, &topology));
+        if (round == 0) SS_TRY(ss_topology_pinches(all_rounds, &topology, &pinches));
+        SS_TRY(
+            ss_rules_round(job, arena, &topology, pinches, control->vertex_count, scheme, table));
+        SS_TRY(split_faces(faces_owner, &topology, scheme, table->output_count, &out->refined));
+        ss_arena_free(this_round);
+        mesh = out->refined;
+    }
+    return SS_OK;
 }
 
 ss_status ss_subdivision_limit(ss_job *job, ss_arena *arena, const ss_polygons *quads,
                                ss_stencils *out) {
     SS_TRY(check_faces(job, quads, 4, "limit positions need quads"));
-    ss_arena scratch = {0};
+    SS_SCRATCH(scratch);
     ss_topology topology;
-    bool *pinches = NULL;
-    ss_status status = ss_topology_build(&scratch, quads, &topology);
-    if (status == SS_OK) status = ss_topology_pinches(&scratch, &topology, &pinches);
-    if (status == SS_OK) status = ss_rules_limit(arena, &topology, pinches, out);
-    ss_arena_free(&scratch);
-    return status;
+    bool *pinches;
+    SS_TRY(ss_topology_build(scratch, quads, &topology));
+    SS_TRY(ss_topology_pinches(scratch, &topology, &pinches));
+    return ss_rules_limit(arena, &topology, pinches, out);
 }

@@ -103,14 +103,13 @@ ss_status ss_subdivision_refine_points(const ss_subdivision *subdivision, const 
     const int earlier = subdivision->rounds - 1;
     const ss_stencils *last = &subdivision->tables[earlier];
     const size_t scratch_rows = earlier ? subdivision->tables[earlier - 1].input_count : 0;
-    ss_arena arena = {0};
+    SS_SCRATCH(scratch);
     float(*rows)[4];
-    SS_ALLOC(&arena, rows, last->input_count + scratch_rows);
+    SS_ALLOC(scratch, rows, last->input_count + scratch_rows);
     run_rounds(subdivision, earlier, 4, control, *rows, rows[last->input_count]);
     ss_parallel_for(
         last->output_count, ROWS_PER_RANGE, sum_range,
         &(summing){
             *last, POINT, earlier ? *rows : control, points, {shift[0], shift[1], shift[2], 0}});
-    ss_arena_free(&arena);
     return SS_OK;
 }

@@ -82,41 +82,34 @@ static ss_status check(ss_job *job, const painter *p) {
     return SS_OK;
 }
 
-static ss_status paint(ss_job *job, ss_arena *arena, painter *p, double gap, ss_gaps *gaps) {
+ss_status ss_paint_label_map(ss_job *job, const ss_label_weights *input, double gap, size_t size,
+                             int32_t *image) {
+    SS_SCRATCH(scratch);
+    ss_gaps gaps;
+    painter p = {.input = input, .size = size, .image = image};
     enum { POLL_EVERY = 1 << 16 };
-    SS_TRY(check(job, p));
+    SS_TRY(check(job, &p));
     if (gap > 0) {
-        SS_TRY(ss_gaps_find(job, arena, p->input, gap, gaps));
-        p->gaps = gaps;
+        SS_TRY(ss_gaps_find(job, scratch, input, gap, &gaps));
+        p.gaps = &gaps;
     }
-    for (size_t i = 0; i < p->size * p->size; i++)
-        p->image[i] = SS_LABEL_UNUSED;
-    for (p->triangle = 0; p->triangle < p->input->source->face_count; p->triangle++) {
-        if (p->triangle % POLL_EVERY == 0) SS_TRY(ss_job_poll(job));
-        paint_triangle(p);
+    for (size_t i = 0; i < size * size; i++)
+        image[i] = SS_LABEL_UNUSED;
+    for (p.triangle = 0; p.triangle < input->source->face_count; p.triangle++) {
+        if (p.triangle % POLL_EVERY == 0) SS_TRY(ss_job_poll(job));
+        paint_triangle(&p);
     }
     return SS_OK;
 }
 
-ss_status ss_paint_label_map(ss_job *job, const ss_label_weights *input, double gap, size_t size,
-                             int32_t *image) {
-    ss_arena arena = {0};
-    ss_gaps gaps;
-    painter p = {.input = input, .size = size};
-    p.image = image;
-    const ss_status status = paint(job, &arena, &p, gap, &gaps);
-    ss_arena_free(&arena);
-    return status;
-}
-
-static ss_status number_parts(ss_job *job, ss_arena *arena, const ss_source *source,
-                              int32_t *parts) {
+ss_status ss_loose_parts(ss_job *job, const ss_source *source, int32_t *parts) {
+    SS_SCRATCH(scratch);
     ss_surface surface;
     uint32_t *sets;
     int32_t *numbers, count = 0;
-    SS_TRY(ss_surface_build(job, arena, source, &surface));
-    SS_TRY(ss_sets_new(arena, source->vertex_count, &sets));
-    SS_ALLOC(arena, numbers, source->vertex_count);
+    SS_TRY(ss_surface_build(job, scratch, source, &surface));
+    SS_TRY(ss_sets_new(scratch, source->vertex_count, &sets));
+    SS_ALLOC(scratch, numbers, source->vertex_count);
     for (uint32_t half = 0; half < 3 * source->face_count; half++)
         ss_sets_join(sets, surface.corners[half], ss_edge_end(&surface, half));
     for (size_t triangle = 0; triangle < source->face_count; triangle++)
@@ -126,11 +119,4 @@ static ss_status number_parts(ss_job *job, ss_arena *arena, const ss_source *sou
     for (size_t triangle = 0; triangle < source->face_count; triangle++)
         parts[triangle] = numbers[ss_sets_find(sets, surface.corners[3 * triangle])];
     return SS_OK;
-}
-
-ss_status ss_loose_parts(ss_job *job, const ss_source *source, int32_t *parts) {
-    ss_arena arena = {0};
-    const ss_status status = number_parts(job, &arena, source, parts);
-    ss_arena_free(&arena);
-    return status;
 }

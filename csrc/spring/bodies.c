@@ -142,8 +142,8 @@ static void share_out_mass(ss_springs *springs) {
     }
 }
 
-static ss_status shape(ss_job *job, ss_arena *scratch, const ss_spring_input *input,
-                       ss_springs *springs) {
+ss_status ss_springs_shape_bodies(ss_job *job, const ss_spring_input *input, ss_springs *springs) {
+    SS_SCRATCH(scratch);
     ss_keyed *sorted;
     SS_ALLOC(scratch, sorted, input->surfel_count);
     for (size_t i = 0; i < input->surfel_count; i++)
@@ -168,11 +168,4 @@ static ss_status shape(ss_job *job, ss_arena *scratch, const ss_spring_input *in
     }
     share_out_mass(springs);
     return SS_OK;
-}
-
-ss_status ss_springs_shape_bodies(ss_job *job, const ss_spring_input *input, ss_springs *springs) {
-    ss_arena scratch = {0};
-    const ss_status status = shape(job, &scratch, input, springs);
-    ss_arena_free(&scratch);
-    return status;
 }

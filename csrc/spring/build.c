@@ -170,8 +170,12 @@ static ss_status add_muscles(ss_arena *scratch, const ss_spring_input *input, ss
     return SS_OK;
 }
 
-static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                       const ss_spring_input *input, ss_springs *springs) {
+ss_status ss_springs_build(ss_job *job, ss_arena *arena, const ss_spring_input *input,
+                           ss_springs **built) {
+    SS_TRY(check(job, input));
+    SS_ALLOC(arena, *built, 1);
+    SS_SCRATCH(scratch);
+    ss_springs *springs = *built;
     springs->body_count = input->block_count;
     springs->pin_count = input->pin_count;
     springs->muscle_count = input->muscle_count;
@@ -201,14 +205,4 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch,
     springs->gusts = (float)input->gusts;
     springs->friction = (float)input->friction;
     return SS_OK;
-}
-
-ss_status ss_springs_build(ss_job *job, ss_arena *arena, const ss_spring_input *input,
-                           ss_springs **built) {
-    SS_TRY(check(job, input));
-    SS_ALLOC(arena, *built, 1);
-    ss_arena scratch = {0};
-    const ss_status status = build(job, arena, &scratch, input, *built);
-    ss_arena_free(&scratch);
-    return status;
 }

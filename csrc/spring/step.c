@@ -236,42 +236,36 @@ static bool is_finite(const run *r) {
     return isfinite((float)(sum * r->springs->size));
 }
 
-static ss_status advance(ss_job *job, ss_arena *scratch, run *r, double *state) {
-    const ss_springs *springs = r->springs;
+ss_status ss_springs_advance(ss_job *job, const ss_springs *springs,
+                             const ss_spring_controls *controls, double *state) {
+    SS_SCRATCH(scratch);
+    run r = {.springs = springs,
+             .controls = controls,
+             .kernels = ss_use_simd() ? &ss_simd_spring_kernels : &ss_scalar_spring_kernels};
+
     const size_t bytes = (springs->body_count + 1) * sizeof(ss_body_state);
-    SS_TRY(prepare(scratch, r));
-    memcpy(r->states, state, bytes);
+    SS_TRY(prepare(scratch, &r));
+    memcpy(r.states, state, bytes);
     size_t work = 0;
-    for (r->tick = 0; r->tick < r->controls->tick_count; r->tick++) {
-        place_pins(r);
-        for (size_t i = 0; i < springs->body_count && r->controls->wind; i++)
-            r->gusts[i] = gust_at(r, i);
+    for (r.tick = 0; r.tick < controls->tick_count; r.tick++) {
+        place_pins(&r);
+        for (size_t i = 0; i < springs->body_count && controls->wind; i++)
+            r.gusts[i] = gust_at(&r, i);
         for (int substep = 1; substep <= springs->substeps; substep++) {
-            r->share = (double)substep / springs->substeps;
-            take_substep(r);
+            r.share = (double)substep / springs->substeps;
+            take_substep(&r);
             work += springs->body_count + SS_PACKET * springs->batch_count;
             if (work < poll_work) continue;
             work = 0;
             SS_TRY(ss_job_poll(job));
         }
     }
-    if (!is_finite(r))
+    if (!is_finite(&r))
         return SS_FAIL(job, SS_PAST_LIMIT,
                        "the motion overflowed; check that the pins, wind, spheres and muscles are "
                        "in the model's units");
-    memcpy(state, r->states, bytes);
+    memcpy(state, r.states, bytes);
     return SS_OK;
-}
-
-ss_status ss_springs_advance(ss_job *job, const ss_springs *springs,
-                             const ss_spring_controls *controls, double *state) {
-    ss_arena scratch = {0};
-    run r = {.springs = springs,
-             .controls = controls,
-             .kernels = ss_use_simd() ? &ss_simd_spring_kernels : &ss_scalar_spring_kernels};
-    const ss_status status = advance(job, &scratch, &r, state);
-    ss_arena_free(&scratch);
-    return status;
 }
 
 void ss_springs_start(const ss_springs *springs, const double *pins, double *state) {
