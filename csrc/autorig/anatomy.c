@@ -161,7 +161,7 @@ static float spread_of(const ss_limb pair[2]) {
 
 static vec3s across(const ss_limb pair[2], vec3s spine) {
     return v3_unit(
-        ss_flattened(v3_sub(pair[0].curve.knots[0].place, pair[1].curve.knots[0].place), spine));
+        v3_reject(v3_sub(pair[0].curve.knots[0].place, pair[1].curve.knots[0].place), spine));
 }
 
 // Its legs go on from its spine; or it sits with its arms out; or its arms are too short to walk
@@ -178,8 +178,8 @@ static vec3s biped_front(const ss_anatomy *found, vec3s spine) {
     const vec3s shin = ss_pair_middle(found->legs, 0.55F),
                 ankle = ss_pair_middle(found->legs, 0.75F);
     const vec3s foot = v3_sub(ss_pair_middle(found->legs, 0.97F), ankle);
-    vec3s hint = ss_flattened(v3_unit(foot), v3_unit(v3_sub(ankle, shin)));
-    const vec3s legs = ss_flattened(mean_direction(found->legs), spine);
+    vec3s hint = v3_reject(v3_unit(foot), v3_unit(v3_sub(ankle, shin)));
+    const vec3s legs = v3_reject(mean_direction(found->legs), spine);
     if (v3_length(legs) > 0.5F) hint = v3_add(hint, legs);
     if (found->tail.path.count) hint = v3_sub(hint, direction_of(&found->tail));
     return v3_madd(hint, (vec3s){{0.01F, -1, 1}}, 0.1F);

@@ -21,10 +21,6 @@ typedef struct {
 // `anatomy` starts zeroed, and its kind stays plain if the shape is neither of the others.
 void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *anatomy);
 
-static inline vec3s ss_flattened(vec3s v, vec3s unit_normal) {
-    return v3_madd(v, unit_normal, -v3_dot(v, unit_normal));
-}
-
 static inline vec3s ss_pair_middle(const ss_limb pair[2], float share) {
     return glms_vec3_center(ss_curve_at(&pair[0].curve, share).place,
                             ss_curve_at(&pair[1].curve, share).place);

@@ -2,6 +2,7 @@
 // Each is joined to all that its links reach nearby, so that paths are straight in any direction.
 #include "autorig/body.h"
 
+#include "base/parallel.h"
 #include "geometry/sets.h"
 
 #include <string.h>
@@ -165,7 +166,7 @@ static ss_status build_graph(const joiner *join, const uint32_t *numbers, ss_bod
     SS_ALLOC(join->arena, graph->anchors, body->count);
     SS_ALLOC(join->arena, graph->arcs, 2 * join->pair_count);
     SS_ALLOC(join->arena, body->lengths, 2 * join->pair_count);
-    SS_ALLOC(join->arena, body->heap, 2 * join->pair_count + body->count + 2);
+    SS_TRY(ss_heap_new(join->arena, body->count, &body->heap));
     for (int filling = 0; filling < 2; filling++) {
         for (size_t p = 0; p < join->pair_count; p++) {
             const uint32_t ends[2] = {numbers[join->pairs[p].ends[0]],
@@ -184,8 +185,7 @@ static ss_status build_graph(const joiner *join, const uint32_t *numbers, ss_bod
                 body->lengths[arc] = length;
             }
         }
-        for (size_t i = 0; i < body->count && !filling; i++)
-            graph->starts[i + 1] += graph->starts[i];
+        if (!filling) ss_running_sum(graph->starts, body->count);
     }
     return SS_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "autorig/autorig.h"
+#include "base/heap.h"
 #include "geometry/graph.h"
 #include "geometry/kdtree.h"
 
@@ -46,7 +47,7 @@ typedef struct {
     ss_graph graph; // weighed by conductance; an arc that is only a short cut has none
     float *lengths; // of its arcs
     ss_kdtree tree;
-    uint64_t *heap; // room for ss_dijkstra
+    ss_heap heap; // room for the searches of geodesic.c, which leave it empty
 } ss_body;
 
 ss_status ss_join_body(ss_job *job, ss_arena *arena, ss_coarse *coarse, ss_body *body);

@@ -42,8 +42,7 @@ void ss_add_even_chain(ss_bones *all, const ss_path *path, uint32_t parent, ss_b
 void ss_claim_path(const ss_bones *all, const ss_path *path, uint32_t chain);
 
 static inline float ss_bone_distance(const ss_bone *bone, vec3s place) {
-    const float along = v3_along_segment(place, bone->joint, bone->tip);
-    return v3_distance(place, glms_vec3_lerp(bone->joint, bone->tip, along));
+    return v3_distance(place, v3_on_segment(place, bone->joint, bone->tip));
 }
 
 // A biped's or a quadruped's trunk, head, limbs and tail. Another shape gets none.

@@ -4,8 +4,6 @@
 #include "base/sort.h"
 #include "geometry/sets.h"
 
-#include <string.h>
-
 // Shares of the size. A limb stands out by more than the first, and fingers do not. Where its twin
 // does so, the second is enough.
 static const float LIMB = 0.045F, TWIN_LIMB = 0.015F;
@@ -31,11 +29,8 @@ ss_status ss_find_peaks(ss_job *job, ss_arena *arena, const ss_body *body, uint3
     SS_ALLOC(arena, sorted, body->count);
     SS_ALLOC(arena, ranks, body->count);
     SS_TRY(ss_sets_new(arena, body->count, &sets));
-    for (uint32_t i = 0; i < body->count; i++) {
-        uint32_t bits;
-        memcpy(&bits, &distances[i], sizeof bits);
-        sorted[i] = (ss_keyed){~bits, i};
-    }
+    for (uint32_t i = 0; i < body->count; i++)
+        sorted[i] = (ss_keyed){~ss_float_bits(distances[i]), i};
     SS_TRY(ss_sort_keyed(sorted, body->count));
     for (uint32_t rank = 0; rank < body->count; rank++)
         ranks[sorted[rank].value] = rank;

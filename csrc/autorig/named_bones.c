@@ -35,7 +35,7 @@ static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const s
         socket.place = v3_add(socket.place, step_in);
     } else {
         const vec3s aside =
-            ss_flattened(v3_sub(socket.place, ss_pair_middle(found->arms, 0)), found->up);
+            v3_reject(v3_sub(socket.place, ss_pair_middle(found->arms, 0)), found->up);
         const float beyond =
             (v3_length(aside) - SHOULDERS * found->trunk_radius) / (socket.radius + 0.1F);
         const float depth = is_arm ? glm_clamp(beyond, SHALLOWEST, DEEPEST) : SHALLOWEST;
@@ -133,8 +133,8 @@ static uint32_t add_axis(ss_bones *all, const ss_anatomy *found, vec3s hips, vec
     const ss_reeb *reeb = all->reeb;
     if (found->kind == SS_QUADRUPED) {
         const vec3s middle = reeb->contours[found->trunk.contours[found->trunk.count / 2]].center;
-        hips = v3_add(middle, ss_flattened(v3_sub(hips, middle), found->up));
-        shoulders = v3_add(middle, ss_flattened(v3_sub(shoulders, middle), found->up));
+        hips = v3_add(middle, v3_reject(v3_sub(hips, middle), found->up));
+        shoulders = v3_add(middle, v3_reject(v3_sub(shoulders, middle), found->up));
         // Legs that reach forward would take the withers under the chin.
         const vec3s behind = reeb->contours[found->trunk.contours[found->trunk.count / 8]].center;
         shoulders = glms_vec3_lerp(shoulders, behind, 0.4F);

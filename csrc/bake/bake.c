@@ -130,7 +130,6 @@ ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_b
     *baked = (ss_baked){0};
     SS_SCRATCH(scratch);
     assembly_line line = {.baked = baked};
-
     const ss_surface *surface = &line.surface;
     const ss_samples *samples = &line.samples;
     SS_TRY(sample(job, arena, scratch, input, &line));
@@ -168,7 +167,6 @@ ss_status ss_bake_samples(ss_job *job, ss_arena *arena, const ss_bake_input *inp
     *baked = (ss_baked){0};
     SS_SCRATCH(scratch);
     assembly_line line = {.baked = baked};
-
     SS_TRY(sample(job, arena, scratch, input, &line));
     baked->positions = line.samples.positions;
     baked->normals = line.samples.normals;

@@ -203,16 +203,13 @@ ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss
     ss_cage_refine(&all.cage);
 
     const ss_polygons *refined = &all.cage.subdivision.refined;
-    ss_kd_point *points;
-    SS_ALLOC(scratch, points, refined->face_count);
     SS_ALLOC(scratch, all.centres, refined->face_count);
     for (uint32_t quad = 0; quad < refined->face_count; quad++) {
         vec3s *centre = &all.centres[quad];
         for (size_t k = 0; k < 4; k++)
             *centre =
                 v3_madd(*centre, refined_at(&all, refined->corners[4 * (size_t)quad + k]), 0.25F);
-        points[quad] = (ss_kd_point){*centre, quad};
     }
-    SS_TRY(ss_kdtree_build(scratch, points, refined->face_count, &all.tree));
+    SS_TRY(ss_kdtree_of(scratch, all.centres, NULL, refined->face_count, &all.tree));
     return ss_parallel_job(job, structure->soft_count, 2048, bind_range, &all);
 }

@@ -11,8 +11,7 @@ typedef struct {
     ss_int4 ends;
 } chord_pick;
 
-__attribute__((always_inline)) static inline void offer(chord_pick *pick, const ss_samples *samples,
-                                                        uint32_t sample) {
+SS_INLINE void offer(chord_pick *pick, const ss_samples *samples, uint32_t sample) {
     const float *at = samples->positions[sample].raw;
     const ss_float4 x = at[0] - pick->x, y = at[1] - pick->y, z = at[2] - pick->z;
     const ss_float4 misses = x * x + y * y + z * z;
@@ -28,8 +27,7 @@ SS_ALSO_AVX2 static void pick_chords(void *context, size_t begin, size_t end) {
         const uint32_t sample = structure->sample_of[surfel];
         const vec3s at = samples->positions[sample], normal = samples->normals[sample];
         // Along a grid plane, where the nearest samples lie.
-        const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
-        const vec3s u = v3_unit(v3_cross(normal, axis)), v = v3_cross(normal, u);
+        const vec3s u = v3_tangent(normal), v = v3_cross(normal, u);
         chord_pick pick = {at.x + (ss_float4){u.x, -u.x, v.x, -v.x},
                            at.y + (ss_float4){u.y, -u.y, v.y, -v.y},
                            at.z + (ss_float4){u.z, -u.z, v.z, -v.z},

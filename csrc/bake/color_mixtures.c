@@ -98,8 +98,8 @@ static bool is_tint_of_paint(const ss_regions *find, const ss_region *candidate)
     for (size_t r = SS_SOFT_REGION + 1; r < find->region_end && candidate->varied; r++) {
         if (!find->regions[r].real) continue;
         const vec3s paint = in_space(find->regions[r].color, 0);
-        const vec3s tint = glms_vec3_lerp(white, paint, v3_along_segment(color, white, paint));
-        if (v3_distance(color, tint) < NEAREST_OTHER_PAINT) return true;
+        if (v3_distance(color, v3_on_segment(color, white, paint)) < NEAREST_OTHER_PAINT)
+            return true;
     }
     return false;
 }

@@ -121,13 +121,9 @@ static ss_status gather_fine_colors(ss_job *job, ss_arena *scratch, painter *pai
     for (size_t t = 0; t < source->face_count && source->colors.rows; t++)
         fine += is_fine(paint, t);
     if (fine < samples->count / 16 + 1) return SS_OK;
-    ss_kd_point *points;
-    SS_ALLOC(scratch, points, samples->count);
     SS_ALLOC(scratch, paint->nearest, source->face_count);
     SS_ALLOC(scratch, paint->gathered, samples->count);
-    for (uint32_t i = 0; i < samples->count; i++)
-        points[i] = (ss_kd_point){samples->positions[i], i};
-    SS_TRY(ss_kdtree_build(scratch, points, samples->count, &paint->tree));
+    SS_TRY(ss_kdtree_of(scratch, samples->positions, NULL, samples->count, &paint->tree));
     SS_TRY(ss_parallel_job(job, source->face_count, 4096, find_nearest_samples, paint));
     for (size_t t = 0; t < source->face_count; t++) {
         if (paint->nearest[t] == SS_NONE) continue;
@@ -140,8 +136,7 @@ static ss_status gather_fine_colors(ss_job *job, ss_arena *scratch, painter *pai
 }
 
 // Samples of one triangle.
-__attribute__((always_inline)) static inline void color_run(const painter *paint, size_t begin,
-                                                            size_t count, ss_float4 *colors) {
+SS_INLINE void color_run(const painter *paint, size_t begin, size_t count, ss_float4 *colors) {
     const uint32_t triangle = paint->samples->triangles[begin];
     const vec2s *weights = paint->samples->weights + begin;
     const face_paint face = paint_of(paint, triangle);

@@ -109,12 +109,8 @@ static bool is_hard(const void *context, uint32_t sample) {
 static ss_status place_features(ss_arena *scratch, painted_surface *painted, const ss_dot *dots,
                                 ss_features *features) {
     const ss_samples *samples = painted->samples;
-    ss_kd_point *points;
     ss_kdtree tree;
-    SS_ALLOC(scratch, points, samples->count);
-    for (uint32_t i = 0; i < samples->count; i++)
-        points[i] = (ss_kd_point){samples->positions[i], i};
-    SS_TRY(ss_kdtree_build(scratch, points, samples->count, &tree));
+    SS_TRY(ss_kdtree_of(scratch, samples->positions, NULL, samples->count, &tree));
     for (size_t f = 0; f < features->count; f++) {
         const vec3s centre = centre_of(&dots[f]);
         painted->part = painted->surface->parts[dots[f].triangle];

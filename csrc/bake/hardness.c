@@ -88,8 +88,8 @@ static bool is_hairline(const ss_image *image, size_t x, size_t y) {
 
 // Whether all that classify_texel would read around these texels is the same, as it is in most of a
 // map. False also where that would take longer to find than judging them.
-__attribute__((always_inline)) static inline bool
-are_in_flat(const ss_image *image, const int32_t *columns, const int32_t *rows, size_t count) {
+SS_INLINE bool are_in_flat(const ss_image *image, const int32_t *columns, const int32_t *rows,
+                           size_t count) {
     int32_t left = INT32_MAX, right = 0, top = INT32_MAX, bottom = 0;
     for (size_t i = 0; i < count; i++) {
         left = columns[i] < left ? columns[i] : left;
@@ -122,9 +122,8 @@ static int classify_texel(const ss_image *image, size_t x, size_t y) {
 }
 
 // The texels under some samples of one triangle, along one axis of the image.
-__attribute__((always_inline)) static inline void find_along(const double corners[3], size_t size,
-                                                             const vec2s *weights, size_t count,
-                                                             int32_t *restrict texels) {
+SS_INLINE void find_along(const double corners[3], size_t size, const vec2s *weights, size_t count,
+                          int32_t *restrict texels) {
     const double low = ss_lesser(corners[0], ss_lesser(corners[1], corners[2]));
     const double high = ss_greater(corners[0], ss_greater(corners[1], corners[2]));
     // A triangle that overshoots one repeat of the map by a rounding must not read its far side.

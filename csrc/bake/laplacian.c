@@ -179,7 +179,6 @@ ss_status ss_cotangent_laplacian(ss_job *job, ss_arena *arena, const ss_structur
     *laplacian = (ss_laplacian){.graph.count = structure->soft_count};
     SS_SCRATCH(scratch);
     assembly into = {.structure = structure, .laplacian = laplacian};
-
     const size_t nodes = laplacian->graph.count, ranges = ss_range_count(nodes, GRAIN);
     SS_ALLOC(arena, laplacian->proxies, nodes);
     SS_ALLOC(scratch, into.first_weak, ranges + 1);

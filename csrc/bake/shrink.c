@@ -12,7 +12,7 @@ typedef struct {
 } piece;
 
 static float distance_to(vec3s point, vec3s from, vec3s to) {
-    return v3_distance(point, v3_madd(from, v3_sub(to, from), v3_along_segment(point, from, to)));
+    return v3_distance(point, v3_on_segment(point, from, to));
 }
 
 static void shrink(ss_samples *samples, size_t sample, const piece *outline) {

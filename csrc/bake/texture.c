@@ -67,8 +67,7 @@ static size_t level_size(size_t size, int level) {
 }
 
 // The linear colour and a one, times the texel's coverage.
-__attribute__((always_inline)) static inline ss_float4 fetch(const ss_texture *texture, int level,
-                                                             size_t index) {
+SS_INLINE ss_float4 fetch(const ss_texture *texture, int level, size_t index) {
     static const ss_float4 WEIGHTS[2] = {{TRACE, TRACE, TRACE, TRACE}, {1, 1, 1, 1}};
     if (level == 0)
         return ss_decode(texture->decoding, texture->image->pixels + 4 * index) *
@@ -199,10 +198,8 @@ static texel_axis axis_of(const double corners[3], size_t size, int level) {
                         (float)((corners[2] - corners[0]) * scale), (float)limit};
 }
 
-__attribute__((always_inline)) static inline void apply_level(const ss_texture *texture, int level,
-                                                              const ss_raster *triangle,
-                                                              const vec2s *weights, size_t count,
-                                                              ss_float4 *restrict colors) {
+SS_INLINE void apply_level(const ss_texture *texture, int level, const ss_raster *triangle,
+                           const vec2s *weights, size_t count, ss_float4 *restrict colors) {
     const texel_axis across = axis_of(triangle->x, texture->image->width, level);
     const texel_axis down = axis_of(triangle->y, texture->image->height, level);
     const size_t width = level_size(texture->image->width, level);

@@ -1,8 +1,9 @@
 #include "bake/weight_transfer.h"
 
 #include "bake/laplacian.h"
+#include "bake/weight_inpainting.h"
 #include "base/parallel.h"
-#include "geometry/projection.h"
+#include "geometry/nearest.h"
 #include "geometry/sparse_weights.h"
 
 #include <string.h>
@@ -31,24 +32,77 @@ static ss_status begin_transfer(ss_job *job, ss_arena *arena, const ss_weighted_
     return SS_OK;
 }
 
+// Writes the SS_INFLUENCES strongest.
+static void interpolate_weights(const ss_weighted_surface *weighted, const ss_transfer *transfer,
+                                size_t sample, int32_t *blocks, float *weights) {
+    const ss_weight_table *table = &weighted->table;
+    ss_weight_sums sums;
+    sums.count = 0;
+    for (size_t corner = 0; corner < 3; corner++) {
+        const uint32_t *starts = table->starts + transfer->corners[3 * sample + corner];
+        // The small addition leaves a weight wherever the seat is.
+        const float share = fmaxf(transfer->weights[sample].raw[corner], 0) + 1e-9F;
+        for (size_t k = starts[0]; k < starts[1] && k - starts[0] < SS_SPARSE_WIDTH; k++)
+            ss_add_weight(&sums, (int32_t)table->blocks[k], share * table->weights[k]);
+    }
+    ss_take_weights(&sums, SS_INFLUENCES, blocks, weights);
+}
+
+typedef struct {
+    const ss_weighted_surface *weighted;
+    const ss_transfer *transfer;
+    const ss_transfer_target *target;
+    const int32_t *triangles; // that the points were mapped to
+    vec3s *closest;
+    float *facings;
+} matching;
+
+static void read_matches(void *context, size_t begin, size_t end) {
+    const matching *task = context;
+    const ss_transfer *transfer = task->transfer;
+    const vec3s *vertices = task->weighted->vertices, *normals = task->target->normals;
+    for (size_t i = begin; i < end; i++) {
+        uint32_t *corners = transfer->corners + 3 * i;
+        memcpy(corners, task->weighted->triangles + 3 * (size_t)task->triangles[i],
+               sizeof(uint32_t[3]));
+        const vec3s a = vertices[corners[0]], b = vertices[corners[1]], c = vertices[corners[2]];
+        const vec3s at = v3_barycentric(a, b, c, transfer->weights[i].y, transfer->weights[i].z);
+        task->closest[i] = v3_scale(at, (float)(1 / task->target->unit));
+        const vec3s across = v3_cross(v3_unit(v3_sub(b, a)), v3_unit(v3_sub(c, a)));
+        task->facings[i] = normals ? v3_dot(v3_unit(across), normals[i]) : 1;
+        interpolate_weights(task->weighted, transfer, i,
+                            transfer->inpainted_blocks + SS_INFLUENCES * i,
+                            transfer->inpainted_weights + SS_INFLUENCES * i);
+    }
+}
+
 ss_status ss_transfer_to_points(ss_job *job, ss_arena *arena, const ss_weighted_surface *weighted,
-                                const vec3s *points, size_t count, ss_transfer *transfer) {
+                                const ss_transfer_target *target, ss_transfer *transfer) {
+    SS_SCRATCH(scratch);
+    const size_t count = target->graph.count;
     SS_TRY(begin_transfer(job, arena, weighted, count, transfer));
-    int32_t *found;
-    SS_ALLOC(arena, found, count);
+    int32_t *triangles;
+    SS_ALLOC(scratch, triangles, count);
     const ss_nearest_input input = {weighted->table.point_count,
-                                    (const float *)weighted->vertices,
+                                    weighted->vertices,
                                     weighted->triangle_count,
                                     weighted->triangles,
                                     count,
-                                    (const float *)points};
-    SS_TRY(ss_nearest_on_mesh(job, &input, found, (float *)transfer->weights));
-    SS_TRY(ss_project_along_normals(job, &input, found, (float *)transfer->weights));
-    for (size_t i = 0; i < count; i++)
-        memcpy(transfer->corners + 3 * i, weighted->triangles + 3 * (size_t)found[i],
-               sizeof(uint32_t[3]));
-    ss_arena_release(arena, found);
-    return SS_OK;
+                                    target->points};
+    SS_TRY(ss_nearest_on_mesh(job, &input, triangles, (float *)transfer->weights));
+    SS_TRY(ss_project_along_normals(job, &input, triangles, (float *)transfer->weights));
+    matching task = {weighted, transfer, target, triangles, NULL, NULL};
+    SS_ALLOC(scratch, task.closest, count);
+    SS_ALLOC(scratch, task.facings, count);
+    SS_ALLOC(arena, transfer->inpainted_blocks, SS_INFLUENCES * count);
+    SS_ALLOC(arena, transfer->inpainted_weights, SS_INFLUENCES * count);
+    SS_ALLOC(arena, transfer->confidence, count);
+    SS_TRY(ss_parallel_job(job, count, GRAIN, read_matches, &task));
+    ss_arena_release(scratch, triangles);
+    return ss_inpaint_weights(
+        job, &(ss_inpainting){target->graph, target->normals, target->apart, task.closest,
+                              task.facings, weighted->block_count, transfer->inpainted_blocks,
+                              transfer->inpainted_weights, transfer->confidence});
 }
 
 static void use_own_triangles(void *context, size_t begin, size_t end) {
@@ -67,15 +121,14 @@ ss_status ss_transfer_to_samples(ss_job *job, ss_arena *arena, const ss_weighted
                                  const ss_surface *surface, const ss_samples *samples,
                                  ss_transfer *transfer) {
     if (weighted->vertices) {
+        SS_SCRATCH(scratch);
         vec3s *points;
-        SS_ALLOC(arena, points, samples->count);
+        SS_ALLOC(scratch, points, samples->count);
         for (size_t i = 0; i < samples->count; i++)
             points[i] = ss_from_grid(surface, samples->spacing, samples->positions[i]);
-        SS_TRY(ss_transfer_to_points(job, arena, weighted, points, samples->count, transfer));
-        ss_arena_release(arena, points);
         const ss_transfer_target target = {
-            ss_graph_of_samples(samples), samples->spacing, samples->normals, {0}};
-        return ss_inpaint_transfer(job, arena, weighted, &target, transfer);
+            ss_graph_of_samples(samples), samples->spacing, points, samples->normals, {0}};
+        return ss_transfer_to_points(job, arena, weighted, &target, transfer);
     }
     if (weighted->table.point_count != surface->source->vertex_count)
         return SS_FAIL(job, SS_BAD_INPUT, "the skin has weights for %zu vertices, and the mesh %zu",
@@ -122,21 +175,6 @@ ss_status ss_blocks_from_transfer(ss_job *job, ss_arena *arena, const ss_weighte
         &(transfer_task){.weighted = weighted, .transfer = transfer, .labels = blocks->labels});
 }
 
-void ss_interpolate_weights(const ss_weighted_surface *weighted, const ss_transfer *transfer,
-                            size_t sample, int32_t *blocks, float *weights) {
-    const ss_weight_table *table = &weighted->table;
-    ss_weight_sums sums;
-    sums.count = 0;
-    for (size_t corner = 0; corner < 3; corner++) {
-        const uint32_t *starts = table->starts + transfer->corners[3 * sample + corner];
-        // The small addition leaves a weight wherever the seat is.
-        const float share = fmaxf(transfer->weights[sample].raw[corner], 0) + 1e-9F;
-        for (size_t k = starts[0]; k < starts[1] && k - starts[0] < SS_SPARSE_WIDTH; k++)
-            ss_add_weight(&sums, (int32_t)table->blocks[k], share * table->weights[k]);
-    }
-    ss_take_weights(&sums, SS_INFLUENCES, blocks, weights);
-}
-
 static void weigh_range(void *context, size_t begin, size_t end) {
     const transfer_task *task = context;
     const ss_transfer *transfer = task->transfer;
@@ -151,7 +189,7 @@ static void weigh_range(void *context, size_t begin, size_t end) {
             memcpy(weights, transfer->inpainted_weights + SS_INFLUENCES * sample,
                    sizeof(float[SS_INFLUENCES]));
         } else {
-            ss_interpolate_weights(task->weighted, transfer, sample, blocks, weights);
+            interpolate_weights(task->weighted, transfer, sample, blocks, weights);
         }
         if (!structure->cage.count) continue;
         const vec3s shares = v3_scale(transfer->weights[sample],

@@ -16,6 +16,9 @@
 #define SS_ALSO_AVX2
 #endif
 
+// For the helpers of such a loop, so that each copy of it compiles them for its own target.
+#define SS_INLINE __attribute__((always_inline)) static inline
+
 // Whether kernels that were compiled with lanes_simd.h may run.
 bool ss_use_simd(void);
 

@@ -28,15 +28,15 @@ static struct {
     ss_condition posted, drained;
     loop *current;
     ss_thread threads[MAX_THREADS];
-    int workers, open_seats;
+    int workers, open_slots;
     atomic_int helping, wanted_threads;
     atomic_uint generation;
     atomic_bool busy;
 } pool = {.lock = SS_LOCK_INIT, .posted = SS_CONDITION_INIT, .drained = SS_CONDITION_INIT};
 
-static void drain(const loop *task, int seat) {
+static void drain(const loop *task, int slot) {
     for (int turn = 0; turn < task->share_count; turn++) {
-        share *own = &task->shares[(seat + turn) % task->share_count];
+        share *own = &task->shares[(slot + turn) % task->share_count];
         while (own->next < own->end) {
             const size_t begin = atomic_fetch_add(&own->next, task->grain);
             if (begin >= own->end) break;
@@ -56,15 +56,15 @@ static void serve(void *unused) {
         while (pool.generation == seen)
             ss_condition_wait(&pool.posted, &pool.lock);
         seen = pool.generation;
-        loop *task = pool.open_seats > 0 ? pool.current : NULL;
-        const int seat = pool.open_seats;
+        loop *task = pool.open_slots > 0 ? pool.current : NULL;
+        const int slot = pool.open_slots;
         if (task) {
-            pool.open_seats--;
+            pool.open_slots--;
             pool.helping++;
         }
         ss_lock_give(&pool.lock);
         if (!task) continue;
-        drain(task, seat);
+        drain(task, slot);
         ss_lock_take(&pool.lock);
         if (--pool.helping == 0) ss_condition_wake_all(&pool.drained);
         ss_lock_give(&pool.lock);
@@ -76,7 +76,7 @@ static void forget_workers(void) {
     pool.lock = (ss_lock)SS_LOCK_INIT;
     pool.posted = (ss_condition)SS_CONDITION_INIT;
     pool.drained = (ss_condition)SS_CONDITION_INIT;
-    pool.workers = pool.open_seats = 0;
+    pool.workers = pool.open_slots = 0;
     pool.helping = 0;
     pool.busy = false;
 }
@@ -104,7 +104,7 @@ static void run(size_t begin, size_t end, size_t grain, ss_range_fn *work, void 
     while (pool.workers < helpers && ss_thread_start(&pool.threads[pool.workers], serve, NULL))
         ss_thread_detach(&pool.threads[pool.workers++]);
     pool.current = &task;
-    pool.open_seats = helpers;
+    pool.open_slots = helpers;
     pool.generation++;
     ss_condition_wake_all(&pool.posted);
     ss_lock_give(&pool.lock);
@@ -114,7 +114,7 @@ static void run(size_t begin, size_t end, size_t grain, ss_range_fn *work, void 
     for (int i = 0; i < YIELDS_BEFORE_SLEEP && pool.helping > 0; i++)
         ss_thread_yield();
     ss_lock_take(&pool.lock);
-    pool.open_seats = 0;
+    pool.open_slots = 0;
     pool.current = NULL;
     while (pool.helping > 0)
         ss_condition_wait(&pool.drained, &pool.lock);

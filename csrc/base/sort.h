@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     uint64_t key;
@@ -16,6 +17,13 @@ ss_status ss_sort_keyed(ss_keyed *items, size_t count);
 
 // The first position in sorted `items` whose key is not below `key`.
 size_t ss_search_keyed(const ss_keyed *items, size_t count, uint64_t key);
+
+// The bits of floats that are not negative sort as the floats do.
+static inline uint32_t ss_float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
 
 // The same key for (a, b) and (b, a).
 static inline uint64_t ss_pair_key(uint32_t a, uint32_t b) {

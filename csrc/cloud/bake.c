@@ -82,14 +82,10 @@ ss_status ss_bake_cloud(ss_job *job, ss_arena *arena, const ss_cloud_input *inpu
     SS_SCRATCH(scratch);
     assembly_line line = {
         .input = input, .baked = baked, .findings = findings, .kept = kept, .scratch = scratch};
-
     SS_TRY(reconstruct_surface(job, &line));
     SS_TRY(ss_job_enter(job, "blocks", 0.75));
-    if (input->weighted.block_count)
-        SS_TRY(ss_cloud_transfer(job, arena, &line.cloud, input, line.surface.normals,
-                                 &line.transfer, &baked->blocks));
-    else
-        SS_TRY(ss_cloud_find_blocks(job, arena, &line.cloud, input, baked));
+    SS_TRY(ss_cloud_find_blocks(job, arena, &line.cloud, input, line.surface.normals,
+                                &line.transfer, &baked->blocks));
     SS_TRY(order_surfels(job, arena, &line));
     if (baked->blocks.count) SS_TRY(bind_surfels(job, arena, &line));
     ss_arena_free(scratch);

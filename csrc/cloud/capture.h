@@ -29,13 +29,11 @@ typedef struct {
 ss_status ss_cloud_thin(ss_job *job, ss_arena *arena, const ss_cloud_input *input, uint32_t **rows,
                         size_t *kept);
 
+// From the paint, or else from the input's weighted surface, which also fills `transfer`. `normals`
+// are by point, and NULL for Gaussians.
 ss_status ss_cloud_find_blocks(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
-                               const ss_cloud_input *input, ss_baked *baked);
-
-// The same from the input's seating. `normals` are by point, and NULL for Gaussians.
-ss_status ss_cloud_transfer(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
-                            const ss_cloud_input *input, const vec3s *normals,
-                            ss_transfer *transfer, ss_blocks *blocks);
+                               const ss_cloud_input *input, const vec3s *normals,
+                               ss_transfer *transfer, ss_blocks *blocks);
 
 // Soft first and then block by block, each in the cloud's order. `masses`, by point, weigh the
 // blocks' centres, and may be NULL. The rig's positions and centres are in the cloud's units.

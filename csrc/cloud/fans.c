@@ -54,7 +54,7 @@ static float noise_around(vec3s normal, const ss_neighborhood *around) {
 // Neighbours are laid flat as far as noise explains their height, or no two fans would agree.
 static void lay_sides(const ss_point_surface *surface, uint32_t site, const ss_neighborhood *around,
                       bool one_sided, float bound, sides *lines) {
-    const vec3s u = ss_tangent(surface->normals[site]), v = v3_cross(surface->normals[site], u);
+    const vec3s u = v3_tangent(surface->normals[site]), v = v3_cross(surface->normals[site], u);
     const float own = power_of(surface->cloud, site), scale = 1 / glm_pow2(around->reach);
     for (int k = 0; k < BOUNDS; k++) {
         lines->x[k] = (k == 0 ? 1.F : k == 2 ? -1.F : 0) / bound;
@@ -78,14 +78,13 @@ static void lay_sides(const ss_point_surface *surface, uint32_t site, const ss_n
 }
 
 // The side that cuts side `from` first, going anticlockwise.
-__attribute__((always_inline)) static inline int next_side(const sides *lines, int from) {
+SS_INLINE int next_side(const sides *lines, int from) {
     const float x = lines->x[from], y = lines->y[from], length2 = x * x + y * y;
     int32_t first = INT32_MAX;
     for (int k = 0; k < lines->count; k++) {
         const float turn = x * lines->y[k] - y * lines->x[k];
         const float along = (length2 - x * lines->x[k] - y * lines->y[k]) / turn;
-        int32_t bits;
-        memcpy(&bits, &along, sizeof bits);
+        int32_t bits = (int32_t)ss_float_bits(along);
         // The bits sort as the floats do, and their last few give way to the side's number.
         bits = ((bits ^ (int32_t)((uint32_t)(bits >> 31) >> 1)) & ~63) | k;
         const int32_t cuts = -(int32_t)(turn > 0);
@@ -172,8 +171,8 @@ static bool is_surface(const fanning *task, const uint32_t corners[3], float siz
 }
 
 static void cover(const fanning *task, uint32_t site, float size) {
-    uint32_t bits, known = atomic_load_explicit(&task->sizes[site], memory_order_relaxed);
-    memcpy(&bits, &size, sizeof bits);
+    const uint32_t bits = ss_float_bits(size);
+    uint32_t known = atomic_load_explicit(&task->sizes[site], memory_order_relaxed);
     while (known < bits && !atomic_compare_exchange_weak(&task->sizes[site], &known, bits))
         continue;
 }

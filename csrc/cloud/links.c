@@ -128,7 +128,7 @@ static void pick_chords(void *context, size_t begin, size_t end) {
     const ss_point_surface *surface = all->surface;
     for (size_t surfel = begin; surfel < end; surfel++) {
         const uint32_t point = all->structure->sample_of[surfel];
-        const vec3s u = ss_tangent(surface->normals[point]),
+        const vec3s u = v3_tangent(surface->normals[point]),
                     v = v3_cross(surface->normals[point], u);
         uint32_t ends[4] = {point, point, point, point};
         float misses[4] = {0};

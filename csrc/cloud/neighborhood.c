@@ -107,6 +107,6 @@ vec3s ss_pca_axis(const ss_pca *pca, int axis) {
         if (v3_length2(rows[row]) > v3_length2(longest)) longest = rows[row];
     }
     // On an exact line any normal will do.
-    if (v3_length2(best) < 1e-10F) best = ss_tangent(v3_unit(longest));
+    if (v3_length2(best) < 1e-10F) best = v3_tangent(v3_unit(longest));
     return v3_unit_or(best, (vec3s){{0, 0, 1}});
 }

@@ -55,9 +55,3 @@ static inline float ss_thickness(const ss_pca *pca) {
 static inline bool ss_is_line(const ss_pca *pca) {
     return pca->eigenvalues[1] < 0.1 * pca->eigenvalues[2];
 }
-
-// Any unit vector at a right angle to `normal`.
-static inline vec3s ss_tangent(vec3s normal) {
-    const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
-    return v3_unit(v3_cross(normal, axis));
-}

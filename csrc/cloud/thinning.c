@@ -72,16 +72,10 @@ ss_status ss_cloud_thin(ss_job *job, ss_arena *arena, const ss_cloud_input *inpu
     SS_SCRATCH(scratch);
     thinner thin = {.normals = input->normals};
     const ss_cloud *cloud = &thin.cloud;
-    ss_kd_point *points;
-    size_t distinct = 0;
     SS_TRY(ss_cloud_open(job, scratch, input->positions, NULL, input->count, &thin.cloud));
-    SS_ALLOC(scratch, points, cloud->count);
     SS_ALLOC(scratch, thin.removed, cloud->count);
-    for (uint32_t point = 0; point < cloud->count; point++)
-        if (!cloud->follows[point])
-            points[distinct++] = (ss_kd_point){cloud->positions[point], point};
-    SS_TRY(ss_kdtree_build(scratch, points, distinct, &thin.tree));
-    if (input->spacing == 0 && input->kept_count < (double)distinct)
+    SS_TRY(ss_kdtree_of(scratch, cloud->positions, cloud->follows, cloud->count, &thin.tree));
+    if (input->spacing == 0 && input->kept_count < (double)thin.tree.count)
         SS_TRY(thin_to_count(job, &thin, input->kept_count, kept));
     else
         SS_TRY(thin_to(job, &thin, MIN_DISTANCE * input->spacing / cloud->unit, kept));

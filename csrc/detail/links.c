@@ -76,8 +76,7 @@ static void start_picks(void *context, size_t begin, size_t end) {
     const picking *task = context;
     for (size_t surfel = begin; surfel < end; surfel++) {
         const vec3s normal = task->level->normals[surfel];
-        const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
-        const vec3s u = v3_unit(v3_cross(normal, axis));
+        const vec3s u = v3_tangent(normal);
         task->picks[surfel] = (chord_pick){u, v3_cross(normal, u), {0}};
         for (size_t k = 0; k < 4; k++)
             task->level->chords[4 * surfel + k] = (uint32_t)surfel;

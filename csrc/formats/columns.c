@@ -1,6 +1,7 @@
 #include "formats/columns.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -44,11 +45,8 @@ static void find_infinite(void *context, size_t begin, size_t end) {
     const float *values = work->values;
     // Adding one to an exponent of all ones carries into the sign's place.
     uint32_t carries = 0;
-    for (size_t i = begin; i < end; i++) {
-        uint32_t bits;
-        memcpy(&bits, &values[i], sizeof bits);
-        carries |= (bits & 0x7F800000u) + 0x00800000u;
-    }
+    for (size_t i = begin; i < end; i++)
+        carries |= (ss_float_bits(values[i]) & 0x7F800000u) + 0x00800000u;
     if (carries >> 31) work->found = true;
 }
 

@@ -189,10 +189,7 @@ static ss_status run_line(ss_job *job, ss_arena *arena, assembly *line) {
     SS_TRY(ss_cloud_open(job, arena, points->positions, NULL, points->count, cloud));
     SS_TRY(ss_cloud_connect(job, arena, cloud, NEIGHBORS));
     SS_TRY(ss_job_enter(job, "blocks", 0.5));
-    if (points->weighted.block_count)
-        SS_TRY(ss_cloud_transfer(job, arena, cloud, points, NULL, &line->transfer, &baked->blocks));
-    else
-        SS_TRY(ss_cloud_find_blocks(job, arena, cloud, points, baked));
+    SS_TRY(ss_cloud_find_blocks(job, arena, cloud, points, NULL, &line->transfer, &baked->blocks));
     SS_TRY(find_spacing(scratch, line));
     SS_ALLOC(scratch, line->masses, cloud->count);
     SS_TRY(ss_parallel_job(job, cloud->count, GRAIN, weigh_points, line));

@@ -2,9 +2,9 @@
 #include "geometry/aggregation.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #include <math.h>
-#include <string.h>
 
 // A pair is refused if its edge is this much weaker than its nodes: smoothing could not part them.
 static const float WORST_PAIR = 6;
@@ -101,8 +101,7 @@ static void add_pair(pairing *round, uint16_t a, uint16_t b) {
 static inline int64_t better_partner(int64_t best, float weight, float compliances,
                                      uint16_t partner) {
     const float quality = weight * compliances;
-    uint32_t bits;
-    memcpy(&bits, &quality, sizeof bits);
+    const uint32_t bits = ss_float_bits(quality);
     const bool usable = (quality > 1 / WORST_PAIR) & (weight > 0);
     const int64_t offer = ((int64_t)bits << 16 | (uint16_t)~partner) & -(int64_t)usable;
     return offer > best ? offer : best;

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #include <string.h>
 
@@ -32,7 +33,7 @@ static void measure(void *context, size_t begin, size_t end) {
         const float depth = v3_dot(glms_vec3(plane), part.positions[i]) + plane.w;
         pair *own = &task->from[task->count + i];
         own->number = (float)(part.first_number + i);
-        if (depth > 0) memcpy(&own->key, &depth, sizeof depth);
+        if (depth > 0) own->key = ss_float_bits(depth);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "geometry/kdtree_walk.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #include <float.h>
 #include <string.h>
@@ -41,9 +42,8 @@ static void sort_few(ss_kd_point *points, size_t count, int axis) {
     ss_kd_point copies[FEW];
     int32_t keys[FEW];
     for (size_t i = 0; i < count; i++) {
-        int32_t bits;
+        const int32_t bits = (int32_t)ss_float_bits(points[i].position.raw[axis]);
         copies[i] = points[i];
-        memcpy(&bits, &points[i].position.raw[axis], sizeof bits);
         keys[i] = bits < 0 ? bits ^ INT32_MAX : bits;
     }
     static const ss_int4 LANES = {0, 1, 2, 3};
@@ -180,6 +180,16 @@ ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss
     for (size_t node = ((size_t)1 << (at.depth - 1)) - 1; node > 0; node--)
         tree->boxes[node] = ss_aabb_union(tree->boxes[2 * node], tree->boxes[2 * node + 1]);
     return SS_OK;
+}
+
+ss_status ss_kdtree_of(ss_arena *arena, const vec3s *positions, const bool *is_left_out,
+                       size_t count, ss_kdtree *tree) {
+    ss_kd_point *points;
+    size_t kept = 0;
+    SS_ALLOC(arena, points, count);
+    for (uint32_t i = 0; i < count; i++)
+        if (!is_left_out || !is_left_out[i]) points[kept++] = (ss_kd_point){positions[i], i};
+    return ss_kdtree_build(arena, points, kept, tree);
 }
 
 void ss_kdtree_search(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_visit *visit,

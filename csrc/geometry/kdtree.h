@@ -33,6 +33,10 @@ enum { SS_KD_LEAF = 8, SS_KD_UNBOXED = 64 };
 // Reorders `points`, and keeps using them. There are at most INT32_MAX.
 ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss_kdtree *tree);
 
+// The same over a copy of `positions`, with their indices as ids. `is_left_out` may be NULL.
+ss_status ss_kdtree_of(ss_arena *arena, const vec3s *positions, const bool *is_left_out,
+                       size_t count, ss_kdtree *tree);
+
 // Told of a point within reach. Returns the squared reach for the rest of the search; a negative
 // one ends it.
 typedef float ss_kd_visit(void *context, uint32_t id, float distance2, float reach2);

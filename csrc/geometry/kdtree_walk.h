@@ -1,6 +1,7 @@
 // How the k-d tree is laid out and walked. Shared by its searches.
 #pragma once
 
+#include "base/cpu.h"
 #include "geometry/kdtree.h"
 
 enum { SS_KD_DEEPEST = 32 };
@@ -34,9 +35,8 @@ static inline float ss_kd_least_distance2(const ss_kdtree *tree, const ss_kd_pen
 
 // Goes down from waiting[*top] on the query's side, to a subtree of at most `size` points. The
 // other sides that are within reach take its place on the stack.
-__attribute__((always_inline)) static inline ss_kd_range
-ss_kd_descend(const ss_kdtree *tree, vec3s query, float reach2, uint32_t size,
-              ss_kd_pending *waiting, size_t *top) {
+SS_INLINE ss_kd_range ss_kd_descend(const ss_kdtree *tree, vec3s query, float reach2, uint32_t size,
+                                    ss_kd_pending *waiting, size_t *top) {
     static const ss_int4 AXES[3] = {{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}};
     const ss_int4 offset2 = (ss_int4)waiting[*top].offset2;
     ss_kd_range part = waiting[*top].part;

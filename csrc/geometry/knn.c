@@ -27,11 +27,9 @@ typedef struct {
     uint32_t places[ROOM];
 } candidates;
 
-#define KERNEL __attribute__((always_inline)) static inline
-
 // Sorts by counting the keys below each, which takes no branch. The last bits of a key are its
 // place in the list, so no two are equal.
-KERNEL void keep_nearest(candidates *list, size_t k) {
+SS_INLINE void keep_nearest(candidates *list, size_t k) {
     const size_t count = list->count;
     int32_t keys[ROOM];
     float distances2[ROOM];
@@ -61,8 +59,8 @@ KERNEL void keep_nearest(candidates *list, size_t k) {
     list->count = k;
 }
 
-KERNEL void scan(const ss_knn_index *index, ss_kd_range part, vec3s query, float reach2,
-                 candidates *list) {
+SS_INLINE void scan(const ss_knn_index *index, ss_kd_range part, vec3s query, float reach2,
+                    candidates *list) {
     const float *x = index->coordinates[0] + part.begin, *y = index->coordinates[1] + part.begin,
                 *z = index->coordinates[2] + part.begin;
     float distances2[BUCKET];
@@ -80,8 +78,8 @@ KERNEL void scan(const ss_knn_index *index, ss_kd_range part, vec3s query, float
     list->count = count;
 }
 
-KERNEL void collect(const ss_knn_index *index, vec3s query, size_t k, float reach2,
-                    candidates *list) {
+SS_INLINE void collect(const ss_knn_index *index, vec3s query, size_t k, float reach2,
+                       candidates *list) {
     ss_kd_pending waiting[SS_KD_DEEPEST];
     waiting[0] = (ss_kd_pending){.part = {1, 0, (uint32_t)index->tree.count}};
     list->count = 0;

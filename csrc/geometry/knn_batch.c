@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #include <string.h>
 
@@ -69,20 +70,13 @@ typedef struct {
     uint32_t reach; // what a key must be below
 } shortlist;
 
-static inline uint32_t key_of(float distance2) {
-    uint32_t bits;
-    memcpy(&bits, &distance2, sizeof bits);
-    return bits;
-}
-
 static inline float distance2_of(uint32_t key) {
     float distance2;
     memcpy(&distance2, &key, sizeof distance2);
     return distance2;
 }
 
-__attribute__((always_inline)) static inline void scan(const search *all, ss_kd_range part,
-                                                       vec3s query, shortlist *best) {
+SS_INLINE void scan(const search *all, ss_kd_range part, vec3s query, shortlist *best) {
     const float *x = all->coordinates[0] + part.begin, *y = all->coordinates[1] + part.begin,
                 *z = all->coordinates[2] + part.begin;
     const int32_t size = (int32_t)(part.end - part.begin);
@@ -90,7 +84,7 @@ __attribute__((always_inline)) static inline void scan(const search *all, ss_kd_
     uint32_t keys[BUCKET], within = 0;
     for (int32_t i = 0; i < BUCKET; i++) {
         const float dx = x[i] - query.x, dy = y[i] - query.y, dz = z[i] - query.z;
-        keys[i] = key_of(dx * dx + dy * dy + dz * dz) | -(uint32_t)(i >= size);
+        keys[i] = ss_float_bits(dx * dx + dy * dy + dz * dz) | -(uint32_t)(i >= size);
     }
     uint32_t reach = best->reach;
     if (k == 1) {
@@ -117,13 +111,13 @@ __attribute__((always_inline)) static inline void scan(const search *all, ss_kd_
     }
 }
 
-__attribute__((always_inline)) static inline void find(const search *all, vec3s query,
-                                                       shortlist *best) {
+SS_INLINE void find(const search *all, vec3s query, shortlist *best) {
     ss_kd_pending waiting[SS_KD_DEEPEST];
     waiting[0] = (ss_kd_pending){.part = {1, 0, (uint32_t)all->tree->count}};
     for (size_t top = 1; top > 0;) {
         const float reach2 = best->count < all->k ? INFINITY : distance2_of(best->reach);
-        if (key_of(ss_kd_least_distance2(all->tree, &waiting[--top], query, reach2)) >= best->reach)
+        if (ss_float_bits(ss_kd_least_distance2(all->tree, &waiting[--top], query, reach2)) >=
+            best->reach)
             continue;
         scan(all, ss_kd_descend(all->tree, query, reach2, BUCKET, waiting, &top), query, best);
     }

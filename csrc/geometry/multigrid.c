@@ -69,7 +69,7 @@ ss_status ss_multigrid_build(ss_job *job, ss_arena *arena, const ss_graph *graph
     }
 }
 
-KERNEL void restrict_rows(const level *at, size_t begin, size_t end) {
+SS_INLINE void restrict_rows(const level *at, size_t begin, size_t end) {
     if (at->last) return;
     const ss_multigrid_level graph = at->graph;
     const size_t *parents = graph.first_parents + begin / SS_TILE;
@@ -92,7 +92,7 @@ SS_ALSO_AVX2 static void restrict_far_arcs(void *context, size_t begin, size_t e
             arc->weight * (at->rough[arc->to] - at->rough[arc->from]);
 }
 
-KERNEL void descend(const level *at, size_t begin, size_t end, upcoming next) {
+SS_INLINE void descend(const level *at, size_t begin, size_t end, upcoming next) {
     memset(at->rough + begin, 0, (end - begin) * sizeof *at->rough);
     sweep(at->graph, begin, end, true, at->b + begin, at->rough + begin, next);
     restrict_rows(at, begin, end);

@@ -1,8 +1,7 @@
 // Newton's method within a triangle, and a walk to the next where the result lies outside it.
-#include "geometry/projection.h"
+#include "geometry/nearest.h"
 
 #include "base/parallel.h"
-#include "geometry/vec.h"
 
 enum { GRAIN = 2048, MAX_MOVES = 16, NEWTON_STEPS = 3, MAX_AROUND = 256 };
 // Of the area that normals span at the surface. Where they span less, they are about to cross.
@@ -105,7 +104,7 @@ static vec3s onto_edge(const projector *all, int32_t triangle, vec3s weights, in
 }
 
 static void project_one(const projector *all, size_t index) {
-    const vec3s point = ((const vec3s *)all->input->points)[index];
+    const vec3s point = all->input->points[index];
     int32_t triangle = all->triangles[index];
     vec3s weights;
     for (int move = 0; move < MAX_MOVES && solve(all, triangle, point, &weights); move++) {
@@ -140,7 +139,7 @@ ss_status ss_project_along_normals(ss_job *job, const ss_nearest_input *input, i
                                    float *weights) {
     SS_SCRATCH(scratch);
     projector all = {.input = input,
-                     .vertices = (const vec3s *)input->vertices,
+                     .vertices = input->vertices,
                      .triangles = triangles,
                      .weights = (vec3s *)weights};
     SS_TRY(prepare(scratch, &all));

@@ -1,16 +1,16 @@
 // The work of multigrid.c on one tile of a level.
 #pragma once
 
+#include "base/cpu.h"
 #include "geometry/aggregation.h"
 
-#define KERNEL __attribute__((always_inline)) static inline
 #define AT(tile, offset) (*(const ss_channels *)((const char *)(tile) + (offset)))
 
 typedef struct {
     const ss_far_arc *begin, *end;
 } far_arcs;
 
-KERNEL far_arcs far_arcs_of(const ss_multigrid_level *graph, size_t first_node) {
+SS_INLINE far_arcs far_arcs_of(const ss_multigrid_level *graph, size_t first_node) {
     const size_t *starts = graph->far_starts + first_node / SS_TILE;
     return (far_arcs){graph->far_arcs + starts[0], graph->far_arcs + starts[1]};
 }
@@ -22,8 +22,8 @@ typedef struct {
 } upcoming;
 
 // `b` and `x` are those of the tile that starts at `begin`.
-KERNEL void relax(const ss_multigrid_level *graph, size_t begin, size_t i, const ss_channels *b,
-                  ss_channels *x) {
+SS_INLINE void relax(const ss_multigrid_level *graph, size_t begin, size_t i, const ss_channels *b,
+                     ss_channels *x) {
     const size_t node = begin + i;
     const ss_arc_row *row = &graph->rows[node];
     ss_channels even = b[i], odd = -graph->diagonals[node] * x[i];
@@ -39,8 +39,8 @@ KERNEL void relax(const ss_multigrid_level *graph, size_t begin, size_t i, const
 
 // Each node waits for the one before it, so distant runs of a tile are swept in turn. With a power
 // of two of them, each load would be mistaken for the store before it, some pages away.
-KERNEL void sweep(ss_multigrid_level graph, size_t begin, size_t end, bool forward,
-                  const ss_channels *b, ss_channels *x, upcoming next) {
+SS_INLINE void sweep(ss_multigrid_level graph, size_t begin, size_t end, bool forward,
+                     const ss_channels *b, ss_channels *x, upcoming next) {
     enum { RUNS = 3 };
     const size_t count = end - begin, run = count / RUNS;
     for (size_t i = RUNS * run; i < count && forward; i++)
@@ -60,8 +60,8 @@ KERNEL void sweep(ss_multigrid_level graph, size_t begin, size_t end, bool forwa
 }
 
 // Adds a row of A x, without its far arcs, to `sum`.
-KERNEL void add_row(ss_channels *sum, const ss_multigrid_level *graph, const ss_channels *x,
-                    size_t begin, size_t node) {
+SS_INLINE void add_row(ss_channels *sum, const ss_multigrid_level *graph, const ss_channels *x,
+                       size_t begin, size_t node) {
     const ss_arc_row *row = &graph->rows[node];
     const ss_channels own = x[node], *tile = x + begin;
     ss_channels even = *sum, odd = graph->anchors[node] * own;

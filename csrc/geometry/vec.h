@@ -46,3 +46,19 @@ static inline float v3_along_segment(vec3s p, vec3s a, vec3s b) {
     const float length2 = v3_length2(edge);
     return length2 > 0 ? glm_clamp_zo(v3_dot(v3_sub(p, a), edge) / length2) : 0;
 }
+
+// The point of that segment that is nearest to `p`.
+static inline vec3s v3_on_segment(vec3s p, vec3s a, vec3s b) {
+    return v3_madd(a, v3_sub(b, a), v3_along_segment(p, a, b));
+}
+
+// `v` without its part along the unit vector `normal`.
+static inline vec3s v3_reject(vec3s v, vec3s normal) {
+    return v3_madd(v, normal, -v3_dot(v, normal));
+}
+
+// A unit vector at a right angle to `normal`, and to the x or the y axis.
+static inline vec3s v3_tangent(vec3s normal) {
+    const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
+    return v3_unit(v3_cross(normal, axis));
+}

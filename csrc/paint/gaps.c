@@ -1,5 +1,7 @@
 #include "paint/gaps.h"
 
+#include "base/heap.h"
+
 // Paths bend only at nodes, which makes them a few percent too long.
 static const float STEPS_IN_REACH = 4, MIN_EDGE_STEPS = 3;
 
@@ -76,8 +78,7 @@ static void find_borders(const ss_gaps *gaps, uint32_t triangle, ss_gap_patch *p
 static float border_distance2(const ss_gap_patch *patch, vec3s point) {
     float least = INFINITY;
     for (int i = 0; i < patch->border_count; i++) {
-        const vec3s a = patch->borders[i][0], b = patch->borders[i][1];
-        const vec3s foot = v3_madd(a, v3_sub(b, a), v3_along_segment(point, a, b));
+        const vec3s foot = v3_on_segment(point, patch->borders[i][0], patch->borders[i][1]);
         least = fminf(least, v3_distance2(point, foot));
     }
     return least;
@@ -87,37 +88,12 @@ typedef struct {
     ss_gaps *gaps;
     uint32_t *halves;           // for each inner node of an edge
     uint32_t *fans, *next_fans; // one more than a vertex's first corner, and than a corner's next
-    uint32_t *heap, *places;    // places count from one; zero is outside the heap
-    uint32_t waiting;
+    ss_heap heap;
 } search;
 
-static void put(search *s, uint32_t place, uint32_t id) {
-    s->heap[place] = id;
-    s->places[id] = place;
-}
-
 static void relax(search *s, uint32_t id, float distance) {
-    float *distances = s->gaps->distances;
-    if (!(distance < distances[id])) return;
-    distances[id] = distance;
-    uint32_t place = s->places[id] ? s->places[id] : ++s->waiting;
-    for (; place > 1 && distances[s->heap[place / 2]] > distance; place /= 2)
-        put(s, place, s->heap[place / 2]);
-    put(s, place, id);
-}
-
-static uint32_t take_nearest(search *s) {
-    const float *distances = s->gaps->distances;
-    const uint32_t nearest = s->heap[1], last = s->heap[s->waiting--];
-    uint32_t place = 1;
-    for (uint32_t child = 2; child <= s->waiting; place = child, child *= 2) {
-        child += child < s->waiting && distances[s->heap[child + 1]] < distances[s->heap[child]];
-        if (distances[s->heap[child]] >= distances[last]) break;
-        put(s, place, s->heap[child]);
-    }
-    put(s, place, last);
-    s->places[nearest] = 0;
-    return nearest;
+    if (distance < s->gaps->distances[id])
+        ss_heap_push(&s->heap, id, s->gaps->distances[id] = distance);
 }
 
 static void relax_triangle(search *s, node from, uint32_t triangle) {
@@ -153,8 +129,7 @@ static ss_status lay_nodes(ss_job *job, ss_arena *arena, search *s) {
     }
     SS_ALLOC(arena, gaps->distances, count);
     SS_ALLOC(arena, s->halves, count);
-    SS_ALLOC(arena, s->heap, count + 1);
-    SS_ALLOC(arena, s->places, count);
+    SS_TRY(ss_heap_new(arena, count, &s->heap));
     for (size_t id = 0; id < count; id++)
         gaps->distances[id] = gaps->reach;
     for (uint32_t half = 0; half < halves; half++)
@@ -184,9 +159,9 @@ ss_status ss_gaps_find(ss_job *job, ss_arena *arena, const ss_label_weights *inp
     search s = {.gaps = gaps};
     SS_TRY(lay_nodes(job, arena, &s));
     start_at_borders(&s);
-    for (size_t taken = 1; s.waiting; taken++) {
+    for (size_t taken = 1; s.heap.size; taken++) {
         if (taken % POLL_EVERY == 0) SS_TRY(ss_job_poll(job));
-        const uint32_t id = take_nearest(&s);
+        const uint32_t id = ss_heap_pop(&s.heap);
         if (id < input->source->vertex_count) {
             for (uint32_t corner = s.fans[id]; corner; corner = s.next_fans[corner - 1])
                 relax_triangle(&s, (node){id, surface->unit[id]}, (corner - 1) / 3);

@@ -4,6 +4,7 @@
 #include "geometry/sets.h"
 #include "paint/gaps.h"
 
+enum { POLL_EVERY = 1 << 16 };
 static const double MAX_TEXELS = 1e9, FURTHEST_UV = 1e6;
 
 typedef struct {
@@ -87,7 +88,6 @@ ss_status ss_paint_label_map(ss_job *job, const ss_label_weights *input, double 
     SS_SCRATCH(scratch);
     ss_gaps gaps;
     painter p = {.input = input, .size = size, .image = image};
-    enum { POLL_EVERY = 1 << 16 };
     SS_TRY(check(job, &p));
     if (gap > 0) {
         SS_TRY(ss_gaps_find(job, scratch, input, gap, &gaps));

@@ -71,8 +71,7 @@ static ss_status sort_by_depth(ss_arena *arena, drawing *work) {
     ss_keyed *order;
     SS_ALLOC(arena, order, work->count);
     for (uint32_t i = 0; i < work->count; i++) {
-        uint32_t bits;
-        memcpy(&bits, &work->ellipses[i].depth, sizeof bits);
+        const uint32_t bits = ss_float_bits(work->ellipses[i].depth);
         order[i] = (ss_keyed){bits >> 31 ? ~bits : bits | 1U << 31, i};
     }
     work->order = order;

@@ -43,10 +43,7 @@ static inline projected project(const ss_pick_scene *scene, size_t i) {
 
 // A direction in a form whose dot products are the point's spread: its covariance, or its disc's.
 static vec3s spread_along(const ss_pick_scene *scene, size_t i, vec3s direction) {
-    if (!scene->scales) {
-        const vec3s normal = scene->normals[i];
-        return v3_scale(v3_madd(direction, normal, -v3_dot(direction, normal)), scene->radii[i]);
-    }
+    if (!scene->scales) return v3_scale(v3_reject(direction, scene->normals[i]), scene->radii[i]);
     const float *turn = &scene->rotations[4 * i];
     const vec3s back = {{-turn[1], -turn[2], -turn[3]}};
     const vec3s twist = v3_cross(back, v3_madd(v3_cross(back, direction), direction, turn[0]));

@@ -28,7 +28,7 @@ static vec3s row_of(const float *rows, size_t index) {
 
 static vec3s point_of(const block_view *block, size_t index) {
     const vec3s position = row_of(block->input->positions, block->surfels[index].value);
-    return glms_vec3_scale(glms_vec3_sub(position, block->center), block->scale);
+    return v3_scale(v3_sub(position, block->center), block->scale);
 }
 
 static double longest_side(const ss_spring_input *input) {
@@ -37,7 +37,7 @@ static double longest_side(const ss_spring_input *input) {
         low = glms_vec3_minv(low, row_of(input->positions, i));
         high = glms_vec3_maxv(high, row_of(input->positions, i));
     }
-    return fmaxf(glms_vec3_max(glms_vec3_sub(high, low)), input->radii[0]);
+    return fmaxf(glms_vec3_max(v3_sub(high, low)), input->radii[0]);
 }
 
 // Leaves the block's area in `mass`, and the inertia of a unit mass.
@@ -50,7 +50,7 @@ static void weigh(const block_view *block, ss_rigid_body *body) {
         const vec3s point = point_of(block, i), normal = row_of(block->input->normals, surfel);
         area += weight;
         disc += weight * weight;
-        body->reach = fmaxf(body->reach, glms_vec3_norm(point));
+        body->reach = fmaxf(body->reach, v3_length(point));
         for (int j = 0; j < 3; j++)
             for (int k = 0; k < 3; k++) {
                 spread[j][k] += weight * point.raw[j] * point.raw[k];
@@ -91,11 +91,11 @@ static void add_outer_points(const block_view *block, ss_rigid_body *body) {
     size_t lowest[AXIS_COUNT] = {0}, highest[AXIS_COUNT] = {0};
     list_axes(axes);
     for (int k = 0; k < AXIS_COUNT; k++)
-        low[k] = high[k] = glms_vec3_dot(axes[k], point_of(block, 0));
+        low[k] = high[k] = v3_dot(axes[k], point_of(block, 0));
     for (size_t i = 1; i < block->count; i++) {
         const vec3s point = point_of(block, i);
         for (int k = 0; k < AXIS_COUNT; k++) {
-            const float along = glms_vec3_dot(axes[k], point);
+            const float along = v3_dot(axes[k], point);
             if (along < low[k]) low[k] = along, lowest[k] = i;
             if (along > high[k]) high[k] = along, highest[k] = i;
         }
@@ -120,7 +120,7 @@ static void add_spread_points(const block_view *block, ss_rigid_body *body) {
         size_t farthest = 0;
         float distance = 0;
         for (size_t i = 0; i < count; i++) {
-            const float to_newest = glms_vec3_distance2(candidates[i], body->points[known]);
+            const float to_newest = v3_distance2(candidates[i], body->points[known]);
             distances[i] = glm_min(distances[i], to_newest);
             if (distances[i] > distance) distance = distances[i], farthest = i;
         }
@@ -157,7 +157,7 @@ ss_status ss_springs_shape_bodies(ss_job *job, const ss_spring_input *input, ss_
                                   (float)(1 / springs->size)};
         ss_rigid_body *body = &springs->bodies[i];
         springs->centers[i] = block.center;
-        body->center = glms_vec3_scale(block.center, block.scale);
+        body->center = v3_scale(block.center, block.scale);
         weigh(&block, body);
         if (block.count) {
             add_outer_points(&block, body);

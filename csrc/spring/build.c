@@ -123,8 +123,7 @@ static void choose_substep(const ss_spring_input *input, const ss_joint *joints,
 static ss_goal goal_at_rest(const ss_springs *springs, size_t block) {
     ss_goal goal = {.turn = GLMS_QUAT_IDENTITY, .block = (uint32_t)block};
     if (springs->pin_count && block < springs->body_count)
-        goal.arm =
-            glms_vec3_sub(springs->bodies[block].center, springs->bodies[springs->carrier].center);
+        goal.arm = v3_sub(springs->bodies[block].center, springs->bodies[springs->carrier].center);
     return goal;
 }
 

@@ -22,7 +22,7 @@ static void measure(const ss_spring_input *input, const ss_rigid_body *bodies, s
     for (size_t i = 0; i < 2 * input->pair_count; i++) {
         const ss_rigid_body *own = &bodies[input->pairs[i]], *other = &bodies[input->pairs[i ^ 1]];
         slice *s = &slices[input->pairs[i]];
-        s->steps += glms_vec3_distance(own->center, other->center);
+        s->steps += v3_distance(own->center, other->center);
         s->degree++;
         s->is_unlike |= own->gyration > unlike_ratio * other->gyration;
     }
@@ -45,37 +45,33 @@ static bool find_sideways(const ss_rigid_body *body, slice *s) {
 }
 
 static vec3s center_of(const ss_rigid_body *bodies, const slice *slices, int32_t block) {
-    return glms_vec3_add(bodies[block].center, slices[block].shift);
+    return v3_add(bodies[block].center, slices[block].shift);
 }
 
 // One step of Laplacian smoothing.
 static void sweep(const ss_spring_input *input, const ss_rigid_body *bodies, slice *slices) {
     for (size_t i = 0; i < 2 * input->pair_count; i++) {
         const int32_t own = input->pairs[i], other = input->pairs[i ^ 1];
-        const vec3s step =
-            glms_vec3_sub(center_of(bodies, slices, other), center_of(bodies, slices, own));
-        slices[own].pull = glms_vec3_add(slices[own].pull, step);
+        const vec3s step = v3_sub(center_of(bodies, slices, other), center_of(bodies, slices, own));
+        slices[own].pull = v3_add(slices[own].pull, step);
     }
     for (size_t i = 0; i < input->block_count; i++) {
         slice *s = &slices[i];
         if (!s->degree) continue;
-        s->shift = glms_vec3_muladds(glms_mat3_mulv(s->sideways, s->pull), 0.5F / (float)s->degree,
-                                     s->shift);
+        s->shift = v3_madd(s->shift, glms_mat3_mulv(s->sideways, s->pull), 0.5F / (float)s->degree);
         s->pull = GLMS_VEC3_ZERO;
-        const float length = glms_vec3_norm(s->shift),
-                    most = most_shift * sqrtf(bodies[i].gyration);
-        if (length > most) s->shift = glms_vec3_scale(s->shift, most / length);
+        const float length = v3_length(s->shift), most = most_shift * sqrtf(bodies[i].gyration);
+        if (length > most) s->shift = v3_scale(s->shift, most / length);
     }
 }
 
 static void move_center(ss_springs *springs, size_t block, vec3s shift) {
     ss_rigid_body *body = &springs->bodies[block];
-    body->center = glms_vec3_add(body->center, shift);
-    body->reach += glms_vec3_norm(shift);
+    body->center = v3_add(body->center, shift);
+    body->reach += v3_length(shift);
     for (int i = 0; i < body->point_count; i++)
-        body->points[i] = glms_vec3_sub(body->points[i], shift);
-    springs->centers[block] =
-        glms_vec3_muladds(shift, (float)springs->size, springs->centers[block]);
+        body->points[i] = v3_sub(body->points[i], shift);
+    springs->centers[block] = v3_madd(springs->centers[block], shift, (float)springs->size);
 }
 
 ss_status ss_springs_line_up_centers(ss_job *job, ss_arena *scratch, const ss_spring_input *input,

@@ -7,7 +7,7 @@ static const float least_inertia = 0.25F;
 static float extent_along(const ss_rigid_body *body, vec3s direction) {
     float extent = 0;
     for (int i = 0; i < body->outer_count; i++)
-        extent = fmaxf(extent, glms_vec3_dot(body->points[i], direction));
+        extent = fmaxf(extent, v3_dot(body->points[i], direction));
     return extent;
 }
 
@@ -18,19 +18,17 @@ static float facing_along(const ss_rigid_body *a, const ss_rigid_body *b, vec3s 
 // Returns how flat the surface is across the joint: 1 for a sheet, and 0 for a tube.
 static float choose_normal(const ss_rigid_body *a, const ss_rigid_body *b, vec3s along,
                            vec3s *normal) {
-    const vec3s other = fabsf(along.raw[0]) < 0.7F ? GLMS_XUP : GLMS_YUP;
-    const vec3s u = glms_vec3_normalize(glms_vec3_cross(along, other));
-    const vec3s v = glms_vec3_cross(along, u);
+    const vec3s u = v3_tangent(along), v = v3_cross(along, u);
     const float difference = facing_along(a, b, u, u) - facing_along(a, b, v, v);
     const float mixed = 2 * facing_along(a, b, u, v);
     const float angle = atan2f(mixed, difference) / 2;
-    *normal = glms_vec3_muladds(v, sinf(angle), glms_vec3_scale(u, cosf(angle)));
+    *normal = v3_madd(v3_scale(u, cosf(angle)), v, sinf(angle));
     return fminf(hypotf(mixed, difference), 1);
 }
 
 static void place_hinge(const ss_rigid_body *a, const ss_rigid_body *b, ss_joint *joint) {
-    const vec3s span = glms_vec3_sub(b->center, a->center);
-    const float length = joint->length = glms_vec3_norm(span);
+    const vec3s span = v3_sub(b->center, a->center);
+    const float length = joint->length = v3_length(span);
     const vec3s along = joint->along = length > 1e-6F ? glms_vec3_divs(span, length) : GLMS_XUP;
     const float middle =
         (extent_along(a, along) + length - extent_along(b, glms_vec3_negate(along))) / 2;
@@ -79,7 +77,7 @@ static void lift_small_moments(ss_rigid_body *body) {
         lift.raw[k][k] += least / unit;
     lift = ss_eighth_power(glms_mat3_scale(glms_mat3_inv(lift), least / unit));
     for (int k = 0; k < 3; k++)
-        body->inertia.col[k] = glms_vec3_muladds(lift.col[k], least, body->inertia.col[k]);
+        body->inertia.col[k] = v3_madd(body->inertia.col[k], lift.col[k], least);
 }
 
 void ss_springs_join_bodies(const ss_spring_input *input, ss_springs *springs, ss_joint *joints,

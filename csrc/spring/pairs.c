@@ -16,7 +16,7 @@ typedef struct {
 } graph;
 
 static float distance(const graph *g, uint32_t a, uint32_t b) {
-    return glms_vec3_distance(g->bodies[a].center, g->bodies[b].center);
+    return v3_distance(g->bodies[a].center, g->bodies[b].center);
 }
 
 static size_t degree(const graph *g, uint32_t block) {

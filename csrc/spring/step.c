@@ -59,21 +59,21 @@ static vec3s gust_at(const run *r, size_t block) {
                 phase += wave[j] * (r->springs->bodies[block].center.raw[j] - travel[j]);
             gust.raw[k] += sinf((float)remainder(phase, 2 * GLM_PI)) / 2;
         }
-    return glms_vec3_scale(gust, r->springs->gusts);
+    return v3_scale(gust, r->springs->gusts);
 }
 
 static void apply_drag(const run *r, size_t block, vec3s wind) {
     const ss_springs *springs = r->springs;
     ss_body_state *state = &r->states[block];
-    const vec3s air = glms_vec3_muladds(r->gusts[block], glms_vec3_norm(wind), wind);
-    const vec3s flow = glms_vec3_sub(air, ss_narrow(state->velocity));
+    const vec3s air = v3_madd(wind, r->gusts[block], v3_length(wind));
+    const vec3s flow = v3_sub(air, ss_narrow(state->velocity));
     const mat3s rotation = glms_quat_mat3(ss_turn_of(state));
     const vec3s local = glms_mat3_mulv(glms_mat3_transpose(rotation), flow);
     const vec3s met =
         glms_mat3_mulv(rotation, glms_mat3_mulv(springs->bodies[block].facing, local));
     const vec3s push = glms_vec3_lerp(met, flow, tangential_drag);
     // Implicit, so that no gale can push a block past the air's own speed.
-    const double drag = air_drag * glms_vec3_norm(flow) * springs->substep;
+    const double drag = air_drag * v3_length(flow) * springs->substep;
     for (int k = 0; k < 3; k++) {
         state->velocity[k] += push.raw[k] * drag / (1 + drag);
         state->angular_velocity[k] /= 1 + drag / 2;
@@ -105,8 +105,8 @@ static void predict(const run *r, size_t block) {
         state->angular_velocity[k] *= springs->retention;
         set_shift(sim, k, state->shift[k] + state->velocity[k] * springs->substep);
     }
-    sim->drift = glms_vec3_scale(ss_narrow(state->velocity), (float)springs->substep);
-    sim->drift_turn = glms_vec3_scale(ss_narrow(state->angular_velocity), (float)springs->substep);
+    sim->drift = v3_scale(ss_narrow(state->velocity), (float)springs->substep);
+    sim->drift_turn = v3_scale(ss_narrow(state->angular_velocity), (float)springs->substep);
     sim->turn = ss_rotated(ss_turn_of(state), sim->drift_turn);
     sim->rotation = glms_quat_mat3(sim->turn);
     sim->inverse_mass = 1 / springs->bodies[block].mass;
@@ -138,8 +138,8 @@ static void move_spheres(const run *r) {
         for (size_t k = 0; k < 3; k++)
             sphere->center[k] = scale * control_at(r, r->controls->spheres, columns, 4 * i + k);
         sphere->radius = (float)(scale * start[3]);
-        sphere->drift = glms_vec3_scale(ss_narrow_difference(start + columns, start),
-                                        (float)(scale / r->springs->substeps));
+        sphere->drift = v3_scale(ss_narrow_difference(start + columns, start),
+                                 (float)(scale / r->springs->substeps));
     }
 }
 
@@ -155,8 +155,8 @@ static void gather_goals(const run *r) {
         const float activation =
             (float)control_at(r, r->controls->activations, springs->muscle_count, i);
         const float tension = fminf(fabsf(activation), 1);
-        goal->offset = glms_vec3_muladds(muscle->offset, activation, goal->offset);
-        *rotation = glms_vec3_muladds(muscle->rotation, activation, *rotation);
+        goal->offset = v3_madd(goal->offset, muscle->offset, activation);
+        *rotation = v3_madd(*rotation, muscle->rotation, activation);
         goal->linear += tension * muscle->linear;
         goal->angular += tension * muscle->angular;
     }
@@ -171,9 +171,9 @@ static void gather_goals(const run *r) {
 static void finish_substep(const run *r, size_t block) {
     ss_body_state *state = &r->states[block];
     const ss_body_sim *sim = &r->sims[block];
-    vec3s turned = glms_vec3_add(sim->drift_turn, sim->delta_turn);
-    const float angle = glms_vec3_norm(turned);
-    if (angle > most_turn) turned = glms_vec3_scale(turned, most_turn / angle);
+    vec3s turned = v3_add(sim->drift_turn, sim->delta_turn);
+    const float angle = v3_length(turned);
+    if (angle > most_turn) turned = v3_scale(turned, most_turn / angle);
     for (int k = 0; k < 3; k++) {
         state->shift[k] = ss_shift_of(sim, k) + sim->delta.raw[k];
         state->velocity[k] += sim->delta.raw[k] / r->springs->substep;
@@ -242,7 +242,6 @@ ss_status ss_springs_advance(ss_job *job, const ss_springs *springs,
     run r = {.springs = springs,
              .controls = controls,
              .kernels = ss_use_simd() ? &ss_simd_spring_kernels : &ss_scalar_spring_kernels};
-
     const size_t bytes = (springs->body_count + 1) * sizeof(ss_body_state);
     SS_TRY(prepare(scratch, &r));
     memcpy(r.states, state, bytes);

@@ -3,9 +3,8 @@
 #pragma once
 
 #include "base/packet.h"
+#include "geometry/vec.h"
 #include "spring/spring.h"
-
-#include <cglm/struct.h>
 
 enum { SS_BODY_POINTS = 256 };
 
@@ -187,21 +186,21 @@ static inline void ss_set_turn(ss_body_state *state, versors turn) {
 static inline vec3s ss_rotation_between(versors from, versors to) {
     const versors q = glms_quat_mul(to, glms_quat_conjugate(from));
     const vec3s axis = {{q.raw[0], q.raw[1], q.raw[2]}};
-    const float sine = glms_vec3_norm(axis);
+    const float sine = v3_length(axis);
     const float scale = sine > 1e-3F ? 2 * atan2f(sine, fabsf(q.raw[3])) / sine : 2;
-    return glms_vec3_scale(axis, copysignf(scale, q.raw[3]));
+    return v3_scale(axis, copysignf(scale, q.raw[3]));
 }
 
 static inline versors ss_rotated(versors turn, vec3s rotation) {
-    const float half = glms_vec3_norm(rotation) / 2;
+    const float half = v3_length(rotation) / 2;
     const bool is_small = half < 1e-2F;
-    const vec3s v = glms_vec3_scale(rotation, is_small ? 0.5F : sinf(half) / (2 * half));
+    const vec3s v = v3_scale(rotation, is_small ? 0.5F : sinf(half) / (2 * half));
     const versors step = {{v.raw[0], v.raw[1], v.raw[2], is_small ? 1 : cosf(half)}};
     return glms_quat_normalize(glms_quat_mul(step, turn));
 }
 
 static inline versors ss_turn_between(versors from, versors to, float share) {
-    return ss_rotated(from, glms_vec3_scale(ss_rotation_between(from, to), share));
+    return ss_rotated(from, v3_scale(ss_rotation_between(from, to), share));
 }
 
 // Where a state's pose is at `share` of the way to another's.

@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include "base/heap.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "base/task.h"
@@ -153,4 +154,23 @@ TEST(a_task_shows_its_stage_and_ends_when_cancelled) {
     task.cancelled = true;
     CHECK(ss_task_wait(&task) == SS_CANCELLED && task.done);
     CHECK(ss_task_wait(&task) == SS_CANCELLED);
+}
+
+TEST(the_heap_pops_by_the_latest_key_and_then_by_node) {
+    enum { COUNT = 1000 };
+    ss_heap heap;
+    float keys[COUNT];
+    CHECK_EACH_ALLOCATION(2, ss_heap_new(arena, COUNT, &heap));
+    // The second round shows that an emptied heap is as good as a new one.
+    for (int round = 0; round < 2; round++) {
+        for (uint32_t node = COUNT; node-- > 0;)
+            ss_heap_push(&heap, node, keys[node] = (float)(test_random() % 50));
+        for (uint32_t node = 0; node < COUNT; node += 3)
+            ss_heap_push(&heap, node, keys[node] /= 2);
+        CHECK(heap.size == COUNT);
+        for (uint32_t last = ss_heap_pop(&heap), next; heap.size; last = next) {
+            next = ss_heap_pop(&heap);
+            CHECK(keys[last] < keys[next] || (keys[last] == keys[next] && last < next));
+        }
+    }
 }

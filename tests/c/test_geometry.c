@@ -3,6 +3,7 @@
 #include "geometry/graph.h"
 #include "geometry/kdtree.h"
 #include "geometry/nearest.h"
+#include "geometry/triangle_tree.h"
 
 static bool is_odd(const void *context, uint32_t id) {
     (void)context;
@@ -141,8 +142,7 @@ TEST(the_nearest_place_on_a_grid_is_straight_below) {
                 triangles[cell][k] = 4 * cell + k / 3 + k % 3;
         }
         const vec3s point = {{(float)side * test_random_float(), 0.3F * (float)side, 2}};
-        const ss_nearest_input input = {4 * cells, vertices->raw, 2 * cells, *triangles,
-                                        1,         point.raw};
+        const ss_nearest_input input = {4 * cells, vertices, 2 * cells, *triangles, 1, &point};
         int32_t found;
         float weights[3];
         CHECK_EACH_ALLOCATION(1, ss_nearest_on_mesh(job, &input, &found, weights));
@@ -152,6 +152,32 @@ TEST(the_nearest_place_on_a_grid_is_straight_below) {
         CHECK_NEAR(v3_distance(place, (vec3s){{point.x, point.y, 0}}), 0, 1e-4);
         triangles[0][0] = -1;
         CHECK(ss_nearest_on_mesh(job, &input, &found, weights) == SS_BAD_INPUT);
+    }
+}
+
+TEST(the_triangle_tree_finds_what_a_search_of_every_triangle_does) {
+    enum { COUNT = 300, CORNERS = 3 * COUNT };
+    vec3s vertices[CORNERS];
+    int32_t triangles[CORNERS];
+    for (int32_t i = 0; i < CORNERS; i++) {
+        triangles[i] = i;
+        for (int axis = 0; axis < 3; axis++)
+            vertices[i].raw[axis] =
+                i % 3 ? vertices[i - 1].raw[axis] + test_random_float() : 9 * test_random_float();
+    }
+    ss_triangle_tree tree, singles[COUNT];
+    CHECK_EACH_ALLOCATION(
+        2, ss_triangle_tree_build(job, arena, vertices, CORNERS, triangles, COUNT, &tree));
+    for (size_t t = 0; t < COUNT; t++)
+        CHECK_OK(ss_triangle_tree_build(job, arena, vertices, CORNERS, triangles + 3 * t, 1,
+                                        &singles[t]));
+    for (int32_t guess = -1; guess < 100; guess++) {
+        const vec3s point = {
+            {12 * test_random_float(), 12 * test_random_float(), 12 * test_random_float()}};
+        float least = INFINITY;
+        for (size_t t = 0; t < COUNT; t++)
+            least = fminf(least, ss_triangle_tree_closest(&singles[t], point, -1).distance2);
+        CHECK_NEAR(ss_triangle_tree_closest(&tree, point, guess).distance2, least, 1e-5);
     }
 }
 

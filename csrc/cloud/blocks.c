@@ -63,12 +63,32 @@ static ss_status read_paint(ss_job *job, ss_arena *scratch, reading *task) {
     return ss_parallel_job(job, count, GRAIN, classify_points, task);
 }
 
+static ss_status transfer_from_cage(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
+                                    const ss_cloud_input *input, const vec3s *normals,
+                                    ss_transfer *transfer) {
+    if (!input->weighted.vertices)
+        return SS_FAIL(job, SS_BAD_INPUT, "points need a cage to take their weights from");
+    SS_SCRATCH(scratch);
+    vec3s *points;
+    SS_ALLOC(scratch, points, cloud->count);
+    for (size_t point = 0; point < cloud->count; point++)
+        points[point] = input->positions[cloud->sources[point]];
+    ss_transfer_target target = {ss_graph_of_cloud(cloud), cloud->unit, points, normals, {0}};
+    SS_TRY(ss_list_apart(scratch, input->apart, input->apart_count, &target.apart));
+    return ss_transfer_to_points(job, arena, &input->weighted, &target, transfer);
+}
+
 ss_status ss_cloud_find_blocks(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
-                               const ss_cloud_input *input, ss_baked *baked) {
+                               const ss_cloud_input *input, const vec3s *normals,
+                               ss_transfer *transfer, ss_blocks *blocks) {
+    if (input->weighted.block_count) {
+        SS_TRY(transfer_from_cage(job, arena, cloud, input, normals, transfer));
+        return ss_blocks_from_transfer(job, arena, &input->weighted, transfer, blocks);
+    }
     if (!input->hardness.vertex_labels && !input->hardness.vertex_colors)
-        return ss_leave_soft(arena, cloud->count, &baked->blocks);
+        return ss_leave_soft(arena, cloud->count, blocks);
     reading task = {cloud, {.graph = ss_graph_of_cloud(cloud), .map = &input->hardness}, NULL};
     SS_SCRATCH(scratch);
     SS_TRY(read_paint(job, scratch, &task));
-    return ss_find_blocks(job, arena, &task.hardness, input->most_blocks, &baked->blocks);
+    return ss_find_blocks(job, arena, &task.hardness, input->most_blocks, blocks);
 }

@@ -1,0 +1,128 @@
+// Builds the hierarchy, and searches it depth first with the nearer child first.
+#include "geometry/triangle_tree.h"
+
+#include "geometry/kdtree_walk.h"
+
+// The sine of the angle under which a triangle counts as a line.
+static const float MIN_SINE = 1e-5F;
+
+static void corners_of(const ss_triangle_tree *tree, size_t triangle, vec3s corners[3]) {
+    for (size_t k = 0; k < 3; k++)
+        corners[k] = tree->vertices[tree->triangles[3 * triangle + k]];
+}
+
+static ss_aabb box_of(const vec3s corners[3]) {
+    return ss_aabb_union(ss_aabb_union(ss_aabb_at(corners[0]), ss_aabb_at(corners[1])),
+                         ss_aabb_at(corners[2]));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than SS_KD_DEEPEST
+static ss_aabb enclose(const ss_triangle_tree *tree, ss_kd_range part) {
+    if (part.end - part.begin > SS_KD_LEAF)
+        return tree->boxes[part.node] = ss_aabb_union(enclose(tree, ss_kd_half(part, false)),
+                                                      enclose(tree, ss_kd_half(part, true)));
+    ss_aabb box = {glms_vec3_broadcast(INFINITY), glms_vec3_broadcast(-INFINITY)};
+    for (size_t i = part.begin; i < part.end; i++) {
+        vec3s corners[3];
+        corners_of(tree, tree->centroids.points[i].id, corners);
+        box = ss_aabb_union(box, box_of(corners));
+    }
+    return tree->boxes[part.node] = box;
+}
+
+ss_status ss_triangle_tree_build(ss_job *job, ss_arena *arena, const vec3s *vertices,
+                                 size_t vertex_count, const int32_t *triangles,
+                                 size_t triangle_count, ss_triangle_tree *tree) {
+    if (triangle_count > INT32_MAX)
+        return SS_FAIL(job, SS_PAST_LIMIT, "the mesh has more than %d triangles", INT32_MAX);
+    for (size_t i = 0; i < 3 * triangle_count; i++)
+        if (triangles[i] < 0 || (size_t)triangles[i] >= vertex_count)
+            return SS_FAIL(job, SS_BAD_INPUT, "a triangle refers to a missing vertex");
+    *tree = (ss_triangle_tree){.vertices = vertices, .triangles = triangles};
+    ss_kd_point *centroids;
+    size_t count = 0, leaves = 1;
+    SS_ALLOC(arena, centroids, triangle_count);
+    for (uint32_t i = 0; i < triangle_count; i++) {
+        vec3s c[3];
+        corners_of(tree, i, c);
+        const vec3s across = v3_cross(v3_unit(v3_sub(c[1], c[0])), v3_unit(v3_sub(c[2], c[0])));
+        if (v3_length(across) > MIN_SINE)
+            centroids[count++] =
+                (ss_kd_point){v3_barycentric(c[0], c[1], c[2], 1 / 3.F, 1 / 3.F), i};
+    }
+    if (!count) return SS_FAIL(job, SS_BAD_INPUT, "the mesh has no face with any area");
+    SS_TRY(ss_kdtree_build(arena, centroids, count, &tree->centroids));
+    while (leaves * SS_KD_LEAF < count)
+        leaves *= 2;
+    SS_ALLOC(arena, tree->boxes, 2 * leaves);
+    enclose(tree, (ss_kd_range){1, 0, (uint32_t)count});
+    return SS_OK;
+}
+
+// Returns the squared distance.
+static float nearest_on_triangle(const vec3s corners[3], vec3s point, vec3s *weights) {
+    const vec3s along = v3_unit(v3_sub(corners[1], corners[0]));
+    const vec3s normal = v3_unit(v3_cross(along, v3_sub(corners[2], corners[0])));
+    vec3s areas;
+    for (int k = 0; k < 3; k++) {
+        const vec3s from = corners[(k + 1) % 3], edge = v3_sub(corners[(k + 2) % 3], from);
+        areas.raw[k] = v3_dot(v3_cross(edge, v3_sub(point, from)), normal);
+    }
+    const float whole = areas.x + areas.y + areas.z;
+    if (glms_vec3_min(areas) >= 0 && whole > 0) {
+        const float height = v3_dot(v3_sub(point, corners[0]), normal);
+        *weights = glms_vec3_divs(areas, whole);
+        return height * height;
+    }
+    float best = INFINITY;
+    for (int k = 0; k < 3; k++) {
+        const vec3s from = corners[k], to = corners[(k + 1) % 3];
+        const float share = v3_along_segment(point, from, to);
+        const float distance2 = v3_distance2(point, v3_madd(from, v3_sub(to, from), share));
+        if (k > 0 && !(distance2 < best)) continue;
+        best = distance2;
+        *weights = GLMS_VEC3_ZERO;
+        weights->raw[k] = 1 - share;
+        weights->raw[(k + 1) % 3] = share;
+    }
+    return best;
+}
+
+// The first triangle is always taken, so a point that is NaN or too far to measure gets an answer.
+static bool improves(const ss_closest_point *best, float distance2) {
+    return best->triangle < 0 || distance2 < best->distance2;
+}
+
+static void try_triangle(const ss_triangle_tree *tree, uint32_t triangle, vec3s point,
+                         ss_closest_point *best) {
+    vec3s corners[3], weights;
+    corners_of(tree, triangle, corners);
+    const ss_aabb box = box_of(corners);
+    if (!improves(best, ss_aabb_distance2(&box, point))) return;
+    const float distance2 = nearest_on_triangle(corners, point, &weights);
+    if (improves(best, distance2))
+        *best = (ss_closest_point){(int32_t)triangle, weights, distance2, best->leaf_visits};
+}
+
+ss_closest_point ss_triangle_tree_closest(const ss_triangle_tree *tree, vec3s point,
+                                          int32_t guess) {
+    ss_closest_point best = {.triangle = -1};
+    if (guess >= 0) try_triangle(tree, (uint32_t)guess, point, &best);
+    ss_kd_range stack[SS_KD_DEEPEST] = {{1, 0, (uint32_t)tree->centroids.count}};
+    for (int top = 1; top > 0;) {
+        const ss_kd_range part = stack[--top];
+        if (!improves(&best, ss_aabb_distance2(&tree->boxes[part.node], point))) continue;
+        if (part.end - part.begin > SS_KD_LEAF) {
+            const ss_aabb *halves = &tree->boxes[2 * (size_t)part.node];
+            const bool is_upper_nearer =
+                ss_aabb_distance2(&halves[1], point) < ss_aabb_distance2(&halves[0], point);
+            stack[top++] = ss_kd_half(part, !is_upper_nearer);
+            stack[top++] = ss_kd_half(part, is_upper_nearer);
+            continue;
+        }
+        best.leaf_visits++;
+        for (size_t i = part.begin; i < part.end; i++)
+            try_triangle(tree, tree->centroids.points[i].id, point, &best);
+    }
+    return best;
+}
