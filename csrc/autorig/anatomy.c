@@ -1,13 +1,13 @@
-// A biped or a quadruped has two pairs of twins along its axis, with a trunk between them. Nothing
-// here looks at the file's axes, but as a last resort for a figure that has no front.
+// Recognises a biped or a quadruped: two pairs of twin branches along the symmetry axis, with a
+// trunk between them. The file's axes only decide the front of a figure that has none.
 #include "autorig/anatomy.h"
 
 #include <string.h>
 
-// Rings that are wider than this share of the trunk's lie on the trunk.
+// Contours that are wider than this share of the trunk's lie on the trunk.
 static const float WIDEST_LIMB = 0.75F;
 static const float ALL_ALIKE = 0.3F;
-// Of a ring's radius. For two circles that touch it is 0.71.
+// Of a contour's radius. For two circles that touch it is 0.71.
 static const float LOBED = 0.4F, FLAT = 0.8F;
 // A pair that reaches less than this share as far as the legs do is on the head.
 static const float EARS = 0.27F;
@@ -46,7 +46,7 @@ static void trace_limb(const ss_reeb *reeb, uint32_t branch, vec3s side, float t
     ss_follow_path(&limb->curve, reeb, path);
 }
 
-// Two legs that touch all along are one branch, whose rings have a lobe to each side.
+// Two legs that touch all along are one branch, whose contours have a lobe to each side.
 static uint32_t find_fused_pair(const ss_reeb *reeb, uint32_t twin, vec3s side) {
     uint32_t found = SS_NONE;
     for (uint32_t b = 1; b < reeb->branch_count; b++) {
@@ -107,7 +107,7 @@ static void trace_pair(const ss_reeb *reeb, uint32_t branch, vec3s side, float t
     trace_limb(reeb, twin, v3_scale(side, -(twin == branch)), trunk_radius, &pair[1]);
 }
 
-// As the corners of the ground under a scan are.
+// Flat limbs are no creature's: they may be the corners of the ground under a scan.
 static bool is_flat(const ss_reeb *reeb, const ss_limb *limb) {
     size_t flat = 0;
     for (size_t k = 0; k < limb->path.count; k++) {
@@ -117,7 +117,7 @@ static bool is_flat(const ss_reeb *reeb, const ss_limb *limb) {
     return 2 * flat > limb->path.count;
 }
 
-// As a starfish's are.
+// Whether the head is like the limbs, as in a starfish.
 static bool are_all_alike(const ss_reeb *reeb, const ss_anatomy *found) {
     ss_path path = found->front;
     ss_limb head = {0};
@@ -164,8 +164,8 @@ static vec3s across(const ss_limb pair[2], vec3s spine) {
         v3_reject(v3_sub(pair[0].curve.knots[0].place, pair[1].curve.knots[0].place), spine));
 }
 
-// Its legs go on from its spine; or it sits with its arms out; or its arms are too short to walk
-// on.
+// A biped's legs continue its spine; or it sits with its arms out; or its arms are too short to
+// walk on.
 static bool is_biped(const ss_anatomy *found, vec3s spine) {
     return v3_dot(mean_direction(found->legs), spine) < -0.7F ||
            (spread_of(found->arms) > 0.6F && spread_of(found->legs) < 0.3F) ||
@@ -219,7 +219,7 @@ void ss_find_anatomy(const ss_reeb *reeb, ss_anatomy *found) {
     ss_find_path(reeb, 0, branches[one < other ? one : other].last, &found->front);
     ss_find_path(reeb, branches[one < other ? other : one].last, branches[hips].last,
                  &found->trunk);
-    // Where the legs are one branch, its first rings are the trunk's.
+    // Where the legs are one branch, its first contours are the trunk's.
     if (hips == leg) found->trunk.count = found->trunk.count * 2 / 5 + 1;
     found->trunk_radius = reeb->contours[found->trunk.contours[found->trunk.count / 2]].radius;
     trace_pair(reeb, arm, side, found->trunk_radius, found->arms);

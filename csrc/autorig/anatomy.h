@@ -14,8 +14,8 @@ typedef struct {
     ss_limb arms[2], legs[2]; // left and right; they share a branch if they have grown together
     ss_limb tail;             // its path is empty if there is none
     ss_path front, trunk;     // from the source to the arms, and from there to the legs
-    float trunk_radius;
-    vec3s left, up, forward;
+    float trunk_radius;       // in spacings
+    vec3s left, up, forward;  // unit vectors
 } ss_anatomy;
 
 // `anatomy` starts zeroed, and its kind stays plain if the shape is neither of the others.

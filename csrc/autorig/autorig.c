@@ -1,7 +1,8 @@
+// Runs the steps of the auto-rig in order, and writes its result.
 #include "autorig/extra_limbs.h"
 
-// The length of the mean normal, and the widest ring's radius as a share of the size. A ball's is
-// 0.32.
+// The length of the mean normal, and the widest contour's radius as a share of the size. A ball's
+// is 0.32.
 static const float FLAT = 0.8F, ROUND = 0.24F;
 
 typedef struct {

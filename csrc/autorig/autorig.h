@@ -13,7 +13,7 @@ typedef struct {
     const bool *is_faint; // for each of a capture's points: it is no part of the shape; or NULL
     const vec3s *head;    // or NULL, to guess it
     size_t added_count, removed_count;
-    const vec3s *added, *removed;
+    const vec3s *added, *removed; // places near extremities that the user adds or removes
 } ss_autorig_input;
 
 // structsurfel/_auto_rig.py has the names of both, in the same order.
@@ -41,15 +41,15 @@ typedef struct {
     vec3s head;
     size_t extremity_count, joint_count;
     vec3s *extremities;
-    vec3s *joints, *tips;
-    vec3s *axes; // x, y and z of each joint
-    int32_t *parents;
+    vec3s *joints, *tips;   // the two ends of each bone
+    vec3s *axes;            // x, y and z of each joint
+    int32_t *parents;       // -1 for the root
     int32_t *parts, *sides; // an ss_body_part; 1 on the left, -1 on the right, or 0
     int32_t *labels;        // a joint or -1 for each vertex or point
     size_t sample_count;
-    double spacing;
+    double spacing;                  // of the coarse surfels
     vec3s *samples, *sample_normals; // the coarse surfels
-    int32_t *sample_labels;
+    int32_t *sample_labels;          // a joint, or -1 for soft
     float *sample_margins; // about how many spacings each is from where its label ends, up to one
     bool *is_known;        // for each added place: it is at an extremity that was there already
     int32_t

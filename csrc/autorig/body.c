@@ -1,5 +1,5 @@
 // Joins the coarse surfels into one graph: along their links, over cracks, and from part to part.
-// Each is joined to all that its links reach nearby, so that paths are straight in any direction.
+// Each gets an edge to all that its links reach nearby, so that shortest paths are nearly straight.
 #include "autorig/body.h"
 
 #include "base/parallel.h"
@@ -137,7 +137,7 @@ static bool is_elsewhere(const void *context, uint32_t to) {
     return near->join->sets[to] != near->join->sets[near->from];
 }
 
-// Narrow gaps come first. A speck gets the first chance only, or it would pass for a limb.
+// Narrow gaps come first. A speck is bridged in the first round only, or it would pass for a limb.
 static ss_status bridge_gaps(ss_job *job, joiner *join) {
     const ss_coarse *coarse = join->coarse;
     for (int round = 0; join->set_areas[join->largest] < join->area; round++) {

@@ -9,9 +9,9 @@
 // A capture needs more to keep close limbs apart, since it has no triangles to tell them by.
 enum { SS_MESH_SURFELS = 7000, SS_CAPTURE_SURFELS = 12000 };
 
-// As they are sampled. One with no area is only a way from link to link.
+// The coarse surfels as they are sampled. One with no area only connects its neighbours.
 typedef struct {
-    double origin[3], spacing;
+    double origin[3], spacing; // in the source's units
     size_t count, width;
     vec3s *positions, *normals;
     float *areas;
@@ -24,7 +24,8 @@ typedef struct {
 ss_status ss_sample_coarsely(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
                              ss_coarse *coarse);
 
-// As the insides of two thighs do: such surfaces are close, but not one. Normals may be flipped.
+// True for surfaces that are close but separate, as the insides of two thighs are. Normals may be
+// flipped.
 static inline bool ss_face_each_other(const ss_coarse *coarse, uint32_t a, uint32_t b) {
     const vec3s way = v3_unit(v3_sub(coarse->positions[b], coarse->positions[a]));
     return fabsf(v3_dot(coarse->normals[a], coarse->normals[b])) > 0.5F &&
@@ -44,7 +45,7 @@ typedef struct {
     float *areas;
     float area;
     float loose;    // the share of the surface that gaps part from the largest piece
-    ss_graph graph; // weighed by conductance; an arc that is only a short cut has none
+    ss_graph graph; // weighted by inverse length; an arc that is only a short cut has zero
     float *lengths; // of its arcs
     ss_kdtree tree;
     ss_heap heap; // room for the searches of geodesic.c, which leave it empty
@@ -89,8 +90,8 @@ void ss_dijkstra_from(const ss_body *body, uint32_t source, float limit, float *
 ss_status ss_distances_from(ss_job *job, ss_arena *arena, const ss_body *body, uint32_t source,
                             float **distances);
 
-// Raises each hollow of `heights`, but that of `source`, to its rim, and lists the surfels from low
-// to high. Each then has a neighbour that comes before it.
+// Priority-flood: fills every local minimum of `heights` but that at `source`, and lists the
+// surfels from low to high. Each then has a neighbour that comes before it.
 ss_status ss_priority_flood(ss_arena *arena, const ss_body *body, uint32_t source, float *heights,
                             uint32_t **order);
 

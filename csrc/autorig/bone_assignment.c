@@ -1,4 +1,4 @@
-// Which bone each surfel goes with, and which limbs that joins.
+// Assigns each surfel to a bone, and finds the limbs that are fused to other parts.
 #include "autorig/bones.h"
 
 // Below this flank ratio a place is a haunch, which goes with the limb.
@@ -6,7 +6,8 @@ static const float HAUNCH = 0.4F;
 // Fewer arcs than this between two limbs are a stray link.
 enum { MIN_FUSED_ARCS = 12 };
 
-// Rings lean where a limb forks off, so the next bone of the chain may be nearer than a ring's own.
+// Contours lean where a limb forks off, so the next bone of the chain may be nearer than a
+// contour's own.
 static uint32_t bone_near(const ss_bones *all, uint32_t guess, vec3s place) {
     const ss_bone *bones = all->bones;
     if (bones[guess].part == SS_HEAD) return guess;

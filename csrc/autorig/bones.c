@@ -1,4 +1,4 @@
-// Chains of bones through the centres of rings, their hierarchy, and their axes.
+// Chains of bones through the centres of contours, their hierarchy, and their axes.
 #include "autorig/bones.h"
 
 // A plain bone is about this many radii long, and no less than this share of the size.
@@ -63,7 +63,7 @@ static void add_branch(ss_bones *all, const ss_branch *branch, uint32_t parent, 
     if (reversed) ss_reverse_path(&path);
     ss_follow_path(&curve, all->reeb, &path);
     const bool is_inner = branch->child_count && branch->parent != SS_NONE;
-    // A thumb may be too short to have rings of its own, and then starts at the fork.
+    // A thumb may be too short to have contours of its own, and then starts at the fork.
     const bool is_stump =
         !branch->child_count && branch->parent != SS_NONE && ss_curve_length(&curve) < 2;
     if (is_stump) ss_find_path(all->reeb, contours[branch->first].parent, branch->last, &path);

@@ -1,3 +1,4 @@
+// Polylines through the centres of contours: sampling them by arc length, and comparing them.
 #include "autorig/curve.h"
 
 enum { STEPS = 16 };
@@ -71,7 +72,7 @@ static float girth_of(ss_knot knot) {
     return logf(knot.radius + 0.5F);
 }
 
-// Against both sides, so that a limb that merely tapers has none.
+// Compares with both sides, so that a limb that merely tapers has no narrowing.
 float ss_find_narrowing(const ss_curve *curve, float usual, float leeway) {
     float best = -INFINITY, found = usual;
     for (int step = -STEPS; step <= STEPS; step++) {

@@ -1,4 +1,4 @@
-// A line through the centres of rings, measured along its length.
+// A line through the centres of contours, measured along its length.
 #pragma once
 
 #include "autorig/reeb.h"
@@ -8,7 +8,7 @@ enum { SS_CURVE_ROOM = SS_LEVELS + 8 };
 typedef struct {
     vec3s place;
     float radius;
-    float along;
+    float along; // arc length from the first knot, in spacings
 } ss_knot;
 
 // It starts zeroed.
@@ -17,7 +17,7 @@ typedef struct {
     ss_knot knots[SS_CURVE_ROOM];
 } ss_curve;
 
-// Rings in a row, from the source outward.
+// Contours in a row, from the source outward.
 typedef struct {
     size_t count;
     uint32_t contours[SS_CURVE_ROOM];
@@ -31,7 +31,7 @@ void ss_reverse_path(ss_path *path);
 
 void ss_extend_curve(ss_curve *curve, vec3s place, float radius);
 
-// Leaves out rings that crowd, since their jitter would count as length.
+// Leaves out contours that crowd, since their jitter would count as length.
 void ss_follow_path(ss_curve *curve, const ss_reeb *reeb, const ss_path *path);
 
 static inline float ss_curve_length(const ss_curve *curve) {

@@ -1,9 +1,10 @@
+// Gives fused limbs an end each, and fits a chain of bones to an extremity that the user added.
 #include "autorig/extra_limbs.h"
 
 enum { MAX_BANDS = 64 };
 // Shares of the size.
 static const float SHORTEST = 0.025F, LONGEST = 0.5F;
-// A growth has met the body where its radius gains more than this for each step from its end.
+// A limb has met the body where its radius gains more than this for each step from its end.
 static const float FLARE = 0.6F;
 
 // The furthest surfel of the pair that is in line with the bone before `last`.

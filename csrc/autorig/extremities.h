@@ -14,7 +14,7 @@ typedef struct {
 } ss_peak;
 
 typedef struct {
-    uint32_t source;
+    uint32_t source;  // the surfel on the head that distances are measured from
     float *distances; // from the source
     float size;       // the largest of them
     size_t count;
@@ -31,7 +31,7 @@ ss_status ss_guess_head(ss_job *job, ss_arena *arena, const ss_body *body, uint3
 ss_status ss_find_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
                               const ss_autorig_input *input, ss_extremities *found);
 
-// Appends the input's added ends, but for those that are served: they are at an end already.
+// Appends the input's added ends, except those that are at a known end already.
 ss_status ss_add_extremities(ss_job *job, ss_arena *arena, const ss_body *body,
                              const ss_autorig_input *input, ss_extremities *found, bool *is_known);
 

@@ -1,4 +1,4 @@
-// Searches over the body, nearest first or lowest first (Dijkstra 1959).
+// Dijkstra's algorithm and priority-flood over the body's graph.
 #include "autorig/body.h"
 
 void ss_dijkstra(const ss_body *body, float limit, float *distances) {

@@ -49,7 +49,8 @@ static float share_of(ss_channels *const *solutions, size_t boundary, size_t sur
     return glm_max(solutions[boundary / SS_CHANNELS][surfel][boundary % SS_CHANNELS], 0);
 }
 
-// Let go, an extremity would settle at the mean of the other boundaries, by their shares in it.
+// With no boundary value, an extremity would take the weighted mean of the other boundaries'
+// values.
 static void choose_values(const ss_extremities *found, ss_channels *const *solutions,
                           float *values) {
     for (size_t k = 0; k < found->count; k++)

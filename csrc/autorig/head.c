@@ -1,5 +1,5 @@
-// The head is the bulkiest end of the body that has no twin. The source is its furthest point that
-// is equally far from the twins.
+// Guesses the head: the bulkiest end of the body that has no twin. The source is its furthest point
+// that is equally far from the twins.
 #include "autorig/extremities.h"
 
 enum { MAX_CANDIDATES = 12, STEPS = 32 };
@@ -16,7 +16,7 @@ typedef struct {
     float persistence, bulk;
 
     float dissimilarity; // of the twin
-    float uniqueness;    // the least unlikeness of any end but those beside it, as ears are
+    float uniqueness;    // the least dissimilarity to any end but those close by, such as ears
 } candidate;
 
 static void measure(const ss_body *body, float size, candidate *end) {
@@ -29,7 +29,7 @@ static void measure(const ss_body *body, float size, candidate *end) {
         end->within[step] += end->within[step - 1];
 }
 
-// Twins see the body alike, in any pose.
+// Twins have the same distribution of area by geodesic distance, in any pose.
 static void find_twin(candidate *ends, size_t count, float size, candidate *own) {
     own->dissimilarity = own->uniqueness = INFINITY;
     for (const candidate *other = ends; other < ends + count; other++) {

@@ -1,5 +1,4 @@
-// Surface that lies inside another part, as an eyeball or the end of a robot's arm does, is no part
-// of the shape.
+// Drops surface that lies inside another part, such as an eyeball, by its winding number.
 #include "autorig/body.h"
 
 enum { MIN_SURFELS = 30, MAX_TERMS = 1500 };

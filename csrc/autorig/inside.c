@@ -1,4 +1,4 @@
-// What is inside the body, judged by its surfels alone, so that holes do little harm.
+// Inside tests by the generalised winding number, which tolerates holes in the surface.
 #include "autorig/body.h"
 
 enum { MAX_MOVES = 4 };

@@ -1,4 +1,4 @@
-// Places a biped's or a quadruped's joints as a rigger would.
+// Places the joints of a biped's or a quadruped's named bones, by anatomical proportions.
 #include "autorig/anatomy.h"
 
 // Where the middle and the last joint usually are along a limb, and how far they may stray.
@@ -13,8 +13,8 @@ static const float LIFT = 0.5F, LEG_DEPTH = 0.55F;
 // other two depths, in radii of the limb.
 static const float SHOULDERS = 1.15F, SHALLOWEST = 0.7F, DEEPEST = 2.5F;
 
-// A shoulder or hip lies deeper than where its limb leaves the trunk. The rings there lean, so the
-// limb's line is taken from those further out.
+// A shoulder or hip lies deeper than where its limb leaves the trunk. The contours there lean, so
+// the limb's line is taken from those further out.
 static ss_knot find_socket(const ss_bones *all, const ss_anatomy *found, const ss_limb *limb,
                            bool is_arm) {
     const ss_knot start = limb->curve.knots[0];
@@ -84,7 +84,7 @@ static void add_pair(ss_bones *all, const ss_limb limbs[2], const ss_knot socket
         left[k].fused = left[3].chain + k;
 }
 
-// Through the centres of the rings that lie well between its ends. Those near a fork lean.
+// Through the centres of the contours that lie well between its ends. Those near a fork lean.
 static void span(const ss_reeb *reeb, const ss_path *contours, ss_knot from, ss_knot to, float end,
                  ss_curve *curve) {
     ss_path path = {0};

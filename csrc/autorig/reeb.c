@@ -1,7 +1,7 @@
 // One sweep up the sorted surfels builds the Reeb graph, loops and all, in O(n log n).
 //
-// A fixed number of levels cut the body. The arcs that cross a level fall into rings, which are the
-// graph's edges, and the surface between two levels falls into pieces, which are its nodes.
+// A fixed number of levels cut the body. The arcs that cross a level fall into contours, which are
+// the graph's edges, and the surface between two levels falls into pieces, which are its nodes.
 #include "autorig/reeb.h"
 
 #include "geometry/sets.h"
@@ -17,7 +17,7 @@ typedef struct {
     ss_contour contour;
     float weight;
     vec3s spread[3];
-    uint32_t below; // its piece there; the one above has the ring's number, after the surfels'
+    uint32_t below; // its piece there; the one above has the contour's number, after the surfels'
 } contour_sums;
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     crossing *crossings;
     size_t crossing_count;
     uint32_t *sets, *numbers; // by surfel, for the level at hand
-    uint32_t *pieces;         // sets of the surfels, and of the upper sides of the rings
+    uint32_t *pieces;         // sets of the surfels, and of the upper sides of the contours
     contour_sums *sums;
     size_t count, room;
 } sweep;
@@ -146,7 +146,7 @@ static ss_status sweep_up(ss_job *job, sweep *up, const float *heights, const ui
 
 static ss_status link_contours(sweep *up, const ss_extremities *found, ss_reeb *reeb) {
     const ss_body *body = up->body;
-    uint32_t *floors; // the widest ring below each piece; at first the source
+    uint32_t *floors; // the widest contour below each piece; at first the source
     SS_ALLOC(up->arena, floors, body->count + up->count);
     SS_ALLOC(up->arena, reeb->contours, up->count + found->count);
     SS_ALLOC(up->arena, reeb->contour_of, body->count);

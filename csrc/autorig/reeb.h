@@ -5,7 +5,7 @@
 
 enum { SS_LEVELS = 200, SS_MAX_LOOPS = 16, SS_MAX_BRANCHES = 2 * (SS_MAX_ENDS + SS_MAX_LOOPS) };
 
-// A connected component of a level set. The source and the extremities are rings with no radius.
+// A connected component of a level set. The source and the extremities are contours with no radius.
 typedef struct {
     vec3s center;
     float radius;
@@ -13,27 +13,27 @@ typedef struct {
     float weight;       // grows with its length
     float depth;        // its mean geodesic distance from the source
     float area;         // of the surface just above it
-    uint32_t parent;    // the ring below it, which comes earlier; where two are, the wider
-    uint32_t loop_side; // the wider ring, if this one is the other: it closes a loop
+    uint32_t parent;    // the contour below it, which comes earlier; where two are, the wider
+    uint32_t loop_side; // if it closes a loop: the wider contour of the other side
     uint32_t branch;    // SS_NONE where it is filtered out
-    uint32_t bone;
+    uint32_t bone;      // that it is assigned to, or SS_NONE
 } ss_contour;
 
-// A run of rings between forks. It stands for its whole subtree too, and comes after its parent.
+// A run of contours between forks. It stands for its whole subtree too, and comes after its parent.
 typedef struct {
-    uint32_t first, last; // rings
+    uint32_t first, last; // contours
     uint32_t parent, child_count;
-    uint32_t furthest; // the deepest last ring in the subtree
+    uint32_t furthest; // the deepest last contour in the subtree
     float area;        // of the subtree
     uint32_t twin;     // the branch whose subtree mirrors this one's, or SS_NONE
-    bool on_axis;
+    bool on_axis;      // it leads to a pair of twins
 } ss_branch;
 
 typedef struct {
     size_t contour_count,
-        end_count; // the first ring is the source, and the last are the extremities
+        end_count; // the first contour is the source, and the last are the extremities
     ss_contour *contours;
-    uint32_t *contour_of; // for each surfel, the ring just below it
+    uint32_t *contour_of; // for each surfel, the contour just below it
     size_t branch_count;
     ss_branch branches[SS_MAX_BRANCHES];
 } ss_reeb;

@@ -1,5 +1,5 @@
-// Filters the Reeb graph. The arcs to the extremities stay, since those were chosen by persistence,
-// and so do the persistent loops, each cut open where it closes. All else goes.
+// Simplifies the Reeb graph to a tree. It keeps the arcs to the extremities, which were chosen by
+// persistence, and the persistent loops, each cut open where it closes.
 #include "autorig/reeb.h"
 
 #include "geometry/sets.h"
@@ -31,7 +31,7 @@ static bool is_handle(const ss_contour *contours, uint32_t contour, float size) 
     return parted > 0 && length > PERSISTENT * size;
 }
 
-// The pieces that holes have cut a ring into all get the centre and radius of the whole.
+// The pieces that holes have cut a contour into all get the centre and radius of the whole.
 static ss_status merge_split_contours(ss_arena *arena, ss_reeb *reeb, float size) {
     ss_contour *contours = reeb->contours;
     uint32_t *sets;

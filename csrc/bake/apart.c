@@ -1,3 +1,4 @@
+// Builds the sorted set of block pairs that are kept apart.
 #include "bake/apart.h"
 
 #include <stdlib.h>

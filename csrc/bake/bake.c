@@ -1,3 +1,4 @@
+// Runs the steps of a mesh's bake in order.
 #include "bake/bake.h"
 
 #include "bake/sampler.h"
@@ -19,7 +20,7 @@ static bool is_given(const ss_map *map) {
     return map->image.pixels || map->vertex_colors || map->vertex_labels;
 }
 
-// NULL too for a table that is damaged, which the seating refuses.
+// The source's own skin, or NULL. A damaged table gives NULL too; the transfer then refuses it.
 static const ss_weight_table *own_skin(const ss_bake_input *input) {
     const ss_weighted_surface *weighted = &input->weighted;
     const bool is_own = weighted->block_count && !weighted->vertices &&

@@ -1,25 +1,25 @@
-// The assembling line: from a painted mesh to structsurfels.
+// The bake of a mesh: from triangles and paint, or a weighted surface, to structsurfels.
 #pragma once
 
 #include "bake/weight_transfer.h"
 
 typedef struct {
     ss_source source;
-    double spacing, count;        // one of them is zero
+    double spacing, count;        // in the source's units, or in surfels; one of them is zero
     ss_map hardness, softness;    // either may be empty
-    ss_weighted_surface weighted; // takes the place of both, unless it is zeroed
-    size_t most_blocks;           // or zero
+    ss_weighted_surface weighted; // replaces both maps, unless it is zeroed
+    size_t most_blocks;           // to merge down to, or zero
     bool with_weights;            // false stops after the feature points
 } ss_bake_input;
 
 // Lengths are in the source's units. With no hardness map every surfel is soft.
 typedef struct {
     double spacing;
-    size_t count;
+    size_t count; // of surfels, which the next six arrays have a row for
     vec3s *positions, *normals;
     float *radii;
     ss_rgb *colors;
-    int32_t *labels;
+    int32_t *labels;   // a block, or SS_SOFT
     uint32_t *sources; // of a capture: each surfel's row in the input
     ss_blocks blocks;
     ss_features features;

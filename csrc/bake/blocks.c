@@ -1,3 +1,4 @@
+// Numbers the blocks, from labels or from painted regions, and keeps the largest.
 #include "bake/blocks.h"
 
 #include "base/sort.h"

@@ -1,6 +1,5 @@
-// Step 2: from the hardness map to a block for each sample.
-// hardness.c reads the map, regions.c finds what was painted on purpose, and merge.c places the
-// rest.
+// Segments the samples into blocks by the hardness map. hardness.c reads the map, regions.c finds
+// what was painted on purpose, and strays.c assigns the rest.
 #pragma once
 
 #include "bake/colors.h"
@@ -18,7 +17,7 @@ typedef struct {
     size_t count;
     ss_block *blocks;
     int32_t *ids; // rising: each block's colour as 0xRRGGBB, or its label in a map of labels
-    size_t stray_samples, stray_colors, merged_blocks;
+    size_t stray_samples, stray_colors, merged_blocks; // counts for the bake's report
 } ss_blocks;
 
 // The map at one sample, and what the texels around it are like.
@@ -28,18 +27,18 @@ typedef struct {
 } ss_paint;
 
 enum {
-    SS_SMOOTH = 1,   // its neighbours are close to it
-    SS_SOLID = 2,    // they equal it, or those further out are very close
-    SS_PLATEAU = 4,  // those further out equal it too
-    SS_HAIRLINE = 8, // white, between two different paints
-    SS_TRANSLUCENT = 16,
+    SS_SMOOTH = 1,       // the adjacent texels are within SS_SMOOTH_STEP of it
+    SS_SOLID = 2,        // they equal it, or those further out are very close
+    SS_PLATEAU = 4,      // those further out equal it too
+    SS_HAIRLINE = 8,     // white, between two different paints
+    SS_TRANSLUCENT = 16, // over half opaque, but not fully
 };
 
 static const ss_rgb SS_WHITE = {{255, 255, 255}};
 
 // Colours this close may be one paint, disturbed by compression or resampling.
 enum { SS_SAME_PAINT = 24 };
-// The map is calm where neighbours differ by no more.
+// The largest difference between adjacent texels, in levels, at which the map counts as smooth.
 enum { SS_SMOOTH_STEP = 12 };
 
 ss_rgb ss_paint_color(const uint8_t *rgba);

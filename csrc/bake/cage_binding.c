@@ -1,4 +1,5 @@
-// Seats each soft surfel on the refined cage, and says how much of its motion the cage gives.
+// Binds each soft surfel to its closest point on the refined cage, and finds the share of its
+// motion that the cage gives.
 #include "bake/structure.h"
 
 #include "base/parallel.h"
@@ -14,7 +15,7 @@ static const float LONG_EDGE = 4, SHORT_EDGE = 2, CHEAP_QUADS = 32768;
 static const float HELD_DEPTH = 0.2F, TOUCHED_DEPTH = 0.5F;
 // In spacings. A narrower change shows as a ragged rim.
 static const float NARROWEST_BLEND = 4.5F;
-// The cage's hold fades between these distances from it, in edges of the unrefined cage.
+// The cage's share fades between these distances from it, in edges of the unrefined cage.
 static const float FADE_START = 0.5F, FADE_END = 1.2F;
 
 typedef struct {

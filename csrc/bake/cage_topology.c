@@ -1,4 +1,4 @@
-// The pseudo topology: a quad for each cell of a grid whose four dots are there.
+// The paper's pseudo topology: the cage has a quad for each grid cell whose four dots are there.
 #include "bake/features.h"
 
 #include "base/sort.h"

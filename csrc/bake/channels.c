@@ -1,4 +1,5 @@
-// Which blocks are neighbours over the surface, and which may share a channel of the solver.
+// Finds which blocks are neighbours over the surface, and colours that graph greedily, so that
+// distant blocks share a channel of the solver.
 #include "bake/laplacian.h"
 
 #include "base/sort.h"
@@ -17,7 +18,7 @@ void ss_nearest_blocks(const ss_laplacian *laplacian, const uint8_t *channels, i
         queue[count++] = edge->node;
     }
     for (size_t i = 0; i < count; i++) {
-        // The front wanders over memory in a way that the processor cannot foresee.
+        // The hardware prefetcher cannot predict a breadth-first front.
         if (i + 16 < count) {
             __builtin_prefetch(&graph.starts[queue[i + 16]]);
             __builtin_prefetch(&graph.arcs[graph.starts[queue[i + 8]]]);
@@ -50,7 +51,8 @@ static size_t add_border(const ss_structure *structure, uint32_t a, uint32_t b, 
     return count + 1;
 }
 
-// Lists the edges between two blocks' territories into `borders`, unless that is NULL.
+// Counts the edges whose ends have different nearest blocks, and lists them unless `borders` is
+// NULL.
 static size_t list_borders(const ss_structure *structure, const ss_laplacian *laplacian,
                            const uint32_t *nearest, ss_keyed *borders) {
     size_t count = 0;

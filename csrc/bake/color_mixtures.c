@@ -1,5 +1,6 @@
-// Judges the regions in which the map is not flat. One is paint if it is no mixture of the colours
-// around it, and if it either has the very colour of other paint, or is even, not tiny and new.
+// Classifies the regions in which the map is not flat. One counts as paint if its colour is no
+// mixture of those around it, and if it either matches other paint exactly, or is uniform, not tiny
+// and of a new colour.
 #include "bake/regions.h"
 
 #include "base/sort.h"
@@ -37,7 +38,7 @@ static bool is_smooth(const ss_region *own) {
 }
 
 // How many levels a region's colour is from being a mixture. Only a thin fringe can have its luma
-// and chroma mixed apart, so a calm region is a mixture only if it lies in both boxes.
+// and chroma mixed apart, so a smooth region is a mixture only if it lies in both boxes.
 static int novelty(const color_box *box, const ss_region *candidate) {
     float beyond[2];
     for (int space = 0; space < 2; space++) {
@@ -59,7 +60,7 @@ static bool is_even_and_large(const ss_regions *find, ss_region *candidate) {
         for (int c = 0; c < 3; c++)
             sums[c] += find->paint[find->members[i]].color.raw[c];
         const float width = ss_texel_under(find->hardness, find->members[i]).width;
-        // One sample speaks for the texels that were read around it, and no more.
+        // A sample counts for at most the texels that were read around it.
         const float read = find->paint[find->members[i]].flags & SS_SMOOTH ? 9 : 1;
         if (width > 0) texels += fminf(1 / (1.5F * width * width), read);
     }
@@ -82,9 +83,9 @@ static bool is_peak(const ss_regions *find, const ss_region *candidate) {
     for (uint32_t i = candidate->begin; i < candidate->end; i++) {
         uint32_t neighbors[SS_MAX_ADJACENT];
         for (int k = ss_adjacent(find->graph, find->members[i], neighbors) - 1; k >= 0; k--) {
-            const ss_region *beside = &find->regions[find->region_of[neighbors[k]]];
-            if (beside != candidate && (beside->real || ink_of(beside->color) >= ink) &&
-                beside != &find->regions[SS_SOFT_REGION])
+            const ss_region *adjacent = &find->regions[find->region_of[neighbors[k]]];
+            if (adjacent != candidate && (adjacent->real || ink_of(adjacent->color) >= ink) &&
+                adjacent != &find->regions[SS_SOFT_REGION])
                 return false;
         }
         if (find->paint[find->members[i]].flags & SS_TRANSLUCENT) return false;
@@ -118,11 +119,12 @@ ss_status ss_promote_regions(ss_arena *scratch, ss_regions *find, const int32_t 
         if (find->paint[i].flags & SS_TRANSLUCENT) extend(&boxes[groups[i]], (ss_rgb){{0}});
         uint32_t neighbors[SS_MAX_ADJACENT];
         for (int k = ss_adjacent(find->graph, i, neighbors) - 1; k >= 0; k--) {
-            const uint32_t beside = find->region_of[neighbors[k]];
-            if (find->regions[beside].real) extend(&boxes[groups[i]], find->regions[beside].color);
+            const uint32_t adjacent = find->region_of[neighbors[k]];
+            if (find->regions[adjacent].real)
+                extend(&boxes[groups[i]], find->regions[adjacent].color);
         }
     }
-    // The heart of a blurred spot comes before its skirt, which is then a mixture.
+    // The core of a blurred spot comes before its fringe, which is then a mixture.
     ss_keyed *candidates;
     size_t count = 0;
     ss_color_set *paints;

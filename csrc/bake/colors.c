@@ -1,3 +1,4 @@
+// Samples the source's colours, filtered to the spacing in linear light.
 #include "bake/colors.h"
 
 #include "bake/texture.h"
@@ -81,7 +82,7 @@ static bool is_fine(const painter *paint, size_t triangle) {
            ss_triangle_area(paint->surface, paint->samples->spacing, triangle) < FINE_AREA;
 }
 
-// More samples of other surfaces within a spacing are a pile, in which no colour would show.
+// Bounds the search where many surfaces overlap within one spacing.
 enum { MAX_LAYERS = 128 };
 
 typedef struct {

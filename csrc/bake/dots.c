@@ -1,4 +1,5 @@
-// Finds the dots in the map itself, so that dots smaller than the spacing count too.
+// Finds the softness map's dots by flood fill in the image, so that those smaller than the spacing
+// count too, and integrates each over the surface.
 #include "bake/features.h"
 
 #include "bake/texels.h"

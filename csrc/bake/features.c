@@ -1,3 +1,5 @@
+// Turns the softness map's dots into feature points: reads each one's place in its grid from its
+// colour, and projects its centroid onto the surface.
 #include "bake/features.h"
 
 #include "base/sort.h"
@@ -54,7 +56,7 @@ static bool is_scattered(const ss_dot *dot) {
     return spread_of(dot) > 2.5 * sqrt(dot->area / GLM_PI) + dot->texel_width;
 }
 
-// As the pieces of a dot that a UV seam cuts are.
+// True for the pieces of a dot that a UV seam cuts.
 static bool are_side_by_side(const ss_dot *a, const ss_dot *b) {
     return v3_distance(centre_of(a), centre_of(b)) <=
            2.5 * (spread_of(a) + spread_of(b)) + a->texel_width + b->texel_width;

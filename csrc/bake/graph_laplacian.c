@@ -1,9 +1,9 @@
-// A membrane from any weighted graph.
+// Assembles the Laplacian of a weighted graph, for point clouds and Gaussians.
 #include "bake/laplacian.h"
 
 #include "base/parallel.h"
 
-// Sums the arcs of a node that lead to one place.
+// Sums the parallel arcs of each node.
 static void merge_arcs(void *context, size_t begin, size_t end) {
     const ss_graph *graph = context;
     ss_arc_memory memory = {0};

@@ -245,7 +245,7 @@ static void classify_vertices(void *context, size_t begin, size_t end) {
         int range = 0;
         for (int k = 0; k < 3; k++)
             range += ss_rgb_distance(color, ss_paint_color(colors + 4 * (size_t)face[k]));
-        // Vertices have no seams, so all white is meant.
+        // Vertex colours have no UV seams, so all white is deliberate.
         const int flags = (range <= SS_SMOOTH_STEP ? SS_SMOOTH : 0) |
                           (range ? 0 : SS_SOLID | SS_PLATEAU) | (is_white(color) ? SS_HAIRLINE : 0);
         hardness->paint[i].flags = (uint8_t)flags;

@@ -1,6 +1,6 @@
-// Soft surface that the links join to no block. A strand moves as the nearest surfel of its own
-// part does. A loose part goes, whole, with the block that comes nearest to it.
-// A capture's loose parts may be flakes of any surface, and go with the nearest surfel of any kind.
+// Attaches the soft components that no link joins to a block. A strand follows the nearest surfel
+// of its own part, and a loose part follows, whole, the nearest block. A capture's loose parts may
+// be flakes of any surface, so they follow the nearest surfel, hard or soft.
 #include "bake/laplacian.h"
 
 #include "geometry/kdtree.h"
@@ -36,7 +36,7 @@ static bool is_hard(const void *context, uint32_t surfel) {
     return surfel >= ((const search *)context)->structure->soft_count;
 }
 
-// That of the latest search.
+// The latest search, which a query close by may reuse.
 typedef struct {
     const part *searched;
     vec3s position;

@@ -1,3 +1,4 @@
+// Relabels a mesh's samples by a weighted vote of the landmarks near each.
 #include "bake/landmarks.h"
 
 #include "base/parallel.h"
@@ -20,8 +21,8 @@ typedef struct {
     size_t count;
 } ballot;
 
-// The far side of a narrow gap faces the other way, and has next to no say. Weighing by
-// the margins puts a border between landmarks where it belongs, and not halfway.
+// The far side of a narrow gap faces the other way, and gets almost no weight. Weighting by the
+// margins puts a border between landmarks where it belongs, and not halfway.
 static float cast_vote(void *context, uint32_t landmark, float distance2, float reach2) {
     ballot *box = context;
     const int32_t label = box->landmarks->labels[landmark];
@@ -43,7 +44,8 @@ static void vote_range(void *context, size_t begin, size_t end) {
     const struct ss_landmarks *landmarks = task->hardness->map->landmarks;
     const float reach2 = task->reach * task->reach;
     int32_t *given = task->hardness->given;
-    // Samples come in runs, and one that is close to the last that had no rivals has none either.
+    // Samples come in runs, so one that is close to the last unanimous one takes its label
+    // unsearched.
     size_t last_plain = SIZE_MAX;
     for (size_t i = begin; i < end; i++) {
         if (last_plain != SIZE_MAX &&

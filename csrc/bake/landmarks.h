@@ -5,10 +5,10 @@
 
 struct ss_landmarks {
     size_t count;
-    const vec3s *positions, *normals;
-    const int32_t *labels;
-    const float *margins; // how far each is from where its label ends, in any one unit
-    double spacing;       // of the grid that they were sampled on
+    const vec3s *positions, *normals; // in the source's units
+    const int32_t *labels;            // a label, or SS_SOFT
+    const float *margins;             // how far each is from where its label ends, in any one unit
+    double spacing;                   // of the grid that they were sampled on
 };
 
 // Changes the labels that the vertices gave to those of the landmarks nearby, by a vote that keeps

@@ -1,3 +1,4 @@
+// Assembles the cotangent Laplacian of a mesh's links.
 #include "bake/laplacian.h"
 
 #include "base/parallel.h"
@@ -6,7 +7,7 @@
 // Added to the lengths of a sliver, which bounds its cotangents (Sharp and Crane, "A Laplacian for
 // Nonmanifold Triangle Meshes", 2020). In spacings.
 static const double MOLLIFIER = 1e-3;
-// Holds samples together where a part is too thin for any triangle.
+// The weight that joins samples where a part is too thin for any triangle.
 static const float WEAK_EDGE = 1e-3F;
 
 // Half the cotangent of the angle across each edge; edge k runs from corner k to the next.
@@ -26,7 +27,7 @@ static void cotangent_weights(const vec3s *positions, const uint32_t corners[3],
 
 enum { GRAIN = 4096 };
 
-// A link, with stand-ins at its corners, or a thread as a triangle with one edge of any weight.
+// A link with proxies at its corners, or a weak edge as a triangle with only one weight.
 typedef struct {
     uint32_t corners[3];
     float weights[3];
@@ -46,8 +47,8 @@ static uint32_t proxy(const ss_laplacian *laplacian, uint32_t surfel) {
     return surfel < laplacian->graph.count ? laplacian->proxies[surfel] : surfel;
 }
 
-// Two samples that are joined twice over bound a polygon with no triangle. Writes their threads to
-// `threads`, unless that is NULL.
+// Two samples that are joined twice bound a polygon with no triangle, and get a weak edge. Counts
+// those, and lists them unless `weak_edges` is NULL.
 static size_t list_weak_edges(const assembly *into, size_t begin, size_t end, face *weak_edges) {
     const ss_structure *structure = into->structure;
     size_t count = 0;

@@ -1,4 +1,4 @@
-// Puts the surfels in their final order, and finds the blocks' centres of gravity.
+// Sorts the surfels by block and in Morton order, and finds the blocks' centres of mass.
 #include "bake/structure.h"
 
 #include "base/parallel.h"

@@ -1,3 +1,4 @@
+// Labels the connected components of equal colour, by union-find over runs of samples.
 #include "bake/patches.h"
 
 #include "base/parallel.h"
@@ -67,7 +68,7 @@ static void join_within_range(void *context, size_t begin, size_t end) {
     }
 }
 
-// And across creases.
+// Also joins across creases.
 static void join_across_ranges(const ss_hardness *hardness, const ss_patches *found) {
     const ss_samples samples = *hardness->graph.samples;
     const uint8_t *marks = found->marks;
@@ -88,12 +89,12 @@ static void join_points(const ss_hardness *hardness, const ss_patches *found) {
     for (uint32_t i = 0; i < hardness->graph.count; i++)
         sets[i] = i;
     for (uint32_t i = 0; i < hardness->graph.count; i++) {
-        uint32_t beside[SS_MAX_ADJACENT];
-        for (int k = ss_adjacent(&hardness->graph, i, beside); k-- > 0;) {
-            if (!are_alike(&hardness->paint[beside[k]], &hardness->paint[i]))
+        uint32_t adjacent[SS_MAX_ADJACENT];
+        for (int k = ss_adjacent(&hardness->graph, i, adjacent); k-- > 0;) {
+            if (!are_alike(&hardness->paint[adjacent[k]], &hardness->paint[i]))
                 found->marks[i] |= SS_ON_RIM;
-            else if (sets[i] != sets[beside[k]])
-                ss_sets_join(sets, i, beside[k]);
+            else if (sets[i] != sets[adjacent[k]])
+                ss_sets_join(sets, i, adjacent[k]);
         }
     }
 }

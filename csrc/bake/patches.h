@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct {
     uint32_t last_run;
-    uint32_t size, smooth, solid; // counts of samples
-    bool plateau;                 // somewhere in it
+    uint32_t size, smooth, solid; // counts of its samples, and of those with each flag
+    bool plateau;                 // some sample of it is SS_PLATEAU
 } ss_patch;
 
 // The surface may lead from the sample into another patch.
@@ -23,7 +23,7 @@ typedef struct {
     ss_patch *patches;
     ss_run *runs;
     uint32_t *patch_of; // for each sample
-    uint8_t *marks;     // for each sample
+    uint8_t *marks;     // for each sample: SS_ON_RIM or not
 } ss_patches;
 
 ss_status ss_find_patches(ss_job *job, ss_arena *arena, const ss_hardness *hardness,

@@ -1,7 +1,6 @@
-// Tells paint from the fringes that soft brushes, resizing and JPEG put around it.
-//
-// Patches, the most solid first, grow into regions over the patches of nearly their colour. A
-// region is real if the map is flat in it; fringes.c judges the others.
+// Segments the hardness map by region growing, to tell paint from the fringes that soft brushes,
+// resizing and JPEG put around it. Patches, the most solid first, grow over those of nearly their
+// colour. A region is real if the map is flat in it; color_mixtures.c classifies the others.
 #include "bake/regions.h"
 
 #include "base/parallel.h"
@@ -9,16 +8,16 @@
 
 enum { SAME_SHADE = 3 };
 
-// Of the region that is growing.
+// Counts of samples in the region that is growing.
 typedef struct {
     size_t solid, solid_and_same;
-} tally;
+} solid_counts;
 
 static uint32_t sample_in(const ss_regions *find, size_t patch) {
     return find->patches.runs[find->patches.patches[patch].last_run].begin;
 }
 
-static void claim(ss_regions *find, size_t index, tally *sums) {
+static void claim(ss_regions *find, size_t index, solid_counts *sums) {
     const ss_patch *patch = &find->patches.patches[index];
     ss_region *grown = &find->regions[find->region_end];
     const int drift = ss_rgb_distance(find->paint[sample_in(find, index)].color, grown->color);
@@ -39,7 +38,7 @@ static void claim(ss_regions *find, size_t index, tally *sums) {
 }
 
 // Completes the newest region from the members that it has.
-static void grow(ss_regions *find, tally sums) {
+static void grow(ss_regions *find, solid_counts sums) {
     ss_region *grown = &find->regions[find->region_end];
     const ss_patches *patches = &find->patches;
     for (uint32_t i = grown->begin; i < grown->end; i++) {
@@ -81,7 +80,7 @@ static ss_status grow_regions(ss_job *job, ss_arena *scratch, ss_regions *find) 
     SS_ALLOC(scratch, find->regions, count + SS_SOFT_REGION + 1);
     find->region_end = SS_SOFT_REGION;
     find->regions[SS_SOFT_REGION].color = SS_WHITE;
-    tally white = {0};
+    solid_counts white = {0};
     for (size_t p = 0; p < count; p++)
         if (ss_label_at(find->hardness, sample_in(find, p)) == SS_SOFT) claim(find, p, &white);
     grow(find, white);
@@ -93,7 +92,7 @@ static ss_status grow_regions(ss_job *job, ss_arena *scratch, ss_regions *find) 
                                                       .plateau = patches[patch].plateau,
                                                       .begin = begin,
                                                       .end = begin};
-        tally sums = {0};
+        solid_counts sums = {0};
         claim(find, patch, &sums);
         grow(find, sums);
     }

@@ -1,4 +1,4 @@
-// The hardness map cut into regions of nearly one colour. Shared by regions.c and fringes.c.
+// The hardness map cut into regions of nearly one colour. Shared by regions.c and color_mixtures.c.
 #pragma once
 
 #include "bake/patches.h"
@@ -7,10 +7,10 @@ enum { SS_SOFT_REGION = 1 };
 
 typedef struct {
     ss_rgb color;
-    bool plateau, varied, real;
-    uint32_t begin, end; // into ss_regions.members
-    uint32_t smooth;     // how many of them are
-    uint32_t block;
+    bool plateau, varied, real; // its seed is a plateau; it has several colours; it is paint
+    uint32_t begin, end;        // into ss_regions.members
+    uint32_t smooth;            // how many of them are SS_SMOOTH
+    uint32_t block;             // of a real region
 } ss_region;
 
 typedef struct {

@@ -1,4 +1,4 @@
-// Chooses the spacing, and runs the parts of sampling in order.
+// Chooses the spacing, and runs the steps of sampling in order.
 #include "bake/sampler.h"
 
 #include "base/parallel.h"

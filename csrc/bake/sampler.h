@@ -8,7 +8,7 @@
 // A point on a half-edge.
 typedef struct {
     uint32_t half;
-    float along;
+    float along; // from 0 to 1
 } ss_edge_point;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     ss_keyed *crossings; // the edge samples that lie on a plane, by ss_crossing_key
     size_t crossing_count;
 
-    bool *part_sampled;
+    bool *part_sampled;        // for each connected part: it has a sample
     ss_edge_point *candidates; // where a strand may need a sample
     size_t candidate_count;
 } ss_sampler;

@@ -1,4 +1,4 @@
-// Step 1: the layered depth cube (Pfister et al., "Surfels", 2000), and how its samples join up.
+// A mesh's samples, as a layered depth cube (Pfister et al., "Surfels", 2000), and their adjacency.
 #pragma once
 
 #include "bake/surface.h"
@@ -10,14 +10,14 @@
 
 // Lengths are in spacings, and the low corner of the bounding box is at (0.5, 0.5, 0.5).
 typedef struct {
-    double spacing;
+    double spacing; // in the source's units
     // The hits of rays come first, then the samples on borders and creases, and last those on parts
     // and strands that the rays missed, which are joined to nothing.
     size_t count, hit_count, edge_count;
     vec3s *positions, *normals;
     float *radii;
-    uint32_t *triangles;
-    vec2s *weights; // of the triangle's second and third corners
+    uint32_t *triangles; // that each lies on
+    vec2s *weights;      // of the triangle's second and third corners
     // A crease has a sample for each side. For each edge sample, the next at its place, in a
     // circle.
     uint32_t *twins;

@@ -15,10 +15,10 @@ typedef struct {
 typedef enum { SS_REPEAT, SS_CLAMP, SS_MIRROR } ss_wrap;
 
 typedef struct {
-    uint8_t color[3];
+    uint8_t color[3]; // sRGB
     ss_image texture;
-    ss_wrap wrap[2];
-    float uv_transform[2][3];
+    ss_wrap wrap[2];          // along u and v
+    float uv_transform[2][3]; // the rows of an affine map
 } ss_material;
 
 // A row for each vertex, or for each corner. No rows means no attribute.
@@ -30,10 +30,10 @@ typedef struct {
 typedef struct {
     size_t vertex_count, face_count, material_count;
     const vec3s *vertices;
-    const uint32_t *faces;
-    ss_attribute uvs;     // vec2s, v upward
-    ss_attribute normals; // vec3s
-    ss_attribute colors;  // three sRGB bytes
+    const uint32_t *faces; // three vertices each
+    ss_attribute uvs;      // vec2s, v upward
+    ss_attribute normals;  // vec3s
+    ss_attribute colors;   // three sRGB bytes
     const ss_material *materials;
     const uint32_t *face_materials; // NULL: the first material, if there is one
     const ss_weight_table *skin;    // or NULL; vertices that it moves apart are not welded

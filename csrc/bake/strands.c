@@ -31,7 +31,7 @@ static int strand_edge(const ss_sampler *sampler, size_t triangle, float *length
     return tight && surface->parts[triangle] != SS_NONE ? longest : -1;
 }
 
-// Lists the spots into `sampler->spots`, if there is room yet. A cell takes one disc for each axis
+// Counts the candidates, and lists them unless `cells` is NULL. A cell takes one disc for each axis
 // that the surface faces, so that a wire shows from every side.
 static size_t list_candidates(ss_sampler *sampler, ss_keyed *cells) {
     const ss_surface *surface = sampler->grid.surface;
@@ -60,7 +60,7 @@ static size_t list_candidates(ss_sampler *sampler, ss_keyed *cells) {
 
 ss_status ss_find_strands(ss_arena *scratch, ss_sampler *sampler) {
     const size_t count = list_candidates(sampler, NULL);
-    if (count > SS_MAX_SURFELS) return SS_OK; // a pelt like that is hit by plenty of rays
+    if (count > SS_MAX_SURFELS) return SS_OK; // fur that dense is hit by plenty of rays
     ss_keyed *cells;
     ss_edge_point *distinct;
     SS_ALLOC(scratch, cells, count);
@@ -99,7 +99,7 @@ static void cover_candidates(void *context, size_t begin, size_t end) {
 ss_status ss_place_strands(ss_arena *scratch, ss_sampler *sampler) {
     if (!sampler->candidate_count) return SS_OK;
     ss_samples *samples = sampler->samples;
-    // Few models have many spots, so the tree holds those and the samples ask.
+    // Few models have many candidates, so the tree holds those, and the samples query it.
     ss_kd_point *points;
     atomic_bool *covered;
     ss_kdtree tree;

@@ -1,16 +1,16 @@
-// Merges each stray sample into the real group that is nearest in 3D, with a k-d tree. Only groups
-// that border the sample's own run of strays count, which keeps the merge on its own surface.
+// Assigns each stray sample, which is in no painted region, to the nearest region in 3D. Only
+// regions that border its own connected group of strays count, which keeps it on its own surface.
 #include "bake/blocks.h"
 
 #include "base/parallel.h"
 #include "geometry/kdtree.h"
 #include "geometry/sets.h"
 
-// Groups this much further than the nearest tie with it, in spacings, and colour decides.
+// Regions this much further than the nearest tie with it, in spacings, and colour decides.
 static const float TIE = 1;
-// White next to paint is doubted, and the nearest sure white is a little further in.
+// White next to paint is a stray, and the nearest certain white lies a little further in.
 static const float WHITE_TIE = 1.5F, WHITE_TIE_TEXELS = 2.5F;
-// Only in a pile of points do more shores tie.
+// Bounds the search among near-duplicate points.
 enum { MAX_TIES = 512 };
 
 ss_status ss_group_strays(ss_arena *scratch, const ss_sample_graph *graph, const int32_t *labels,
@@ -32,7 +32,7 @@ ss_status ss_group_strays(ss_arena *scratch, const ss_sample_graph *graph, const
     return SS_OK;
 }
 
-// A real sample beside a group of strays.
+// A labelled sample that is adjacent to a group of strays.
 typedef struct {
     uint32_t sample, group;
     int32_t label;
@@ -142,7 +142,7 @@ ss_status ss_merge_strays(ss_job *job, ss_arena *scratch, const ss_hardness *har
     SS_ALLOC(scratch, merge.has_border, group_count);
     SS_ALLOC(scratch, merge.borders, SS_MAX_ADJACENT * stray_count);
     SS_ALLOC(scratch, points, SS_MAX_ADJACENT * stray_count);
-    // The group that each sample was last a shore of. Duplicates all have the same few beside them.
+    // The group that each sample was last listed for. Duplicates all have the same few neighbours.
     uint32_t *bordered;
     SS_ALLOC(scratch, bordered, graph->count);
     for (uint32_t i = 0, stray = 0; i < graph->count; i++) {

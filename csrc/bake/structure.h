@@ -1,7 +1,7 @@
-// Steps 5 and 6: what makes the soft surfels follow the blocks.
+// What makes the soft surfels follow the blocks: their links, blend weights and cage binding.
 //
-// From here on a sample has a second number, as a surfel: the soft ones come first, so that a frame
-// only touches the start of each array, and then the hard ones, block by block.
+// A sample has a second index here, as a surfel. The soft ones come first, so that a frame only
+// touches the start of each array, and then the hard ones, block by block.
 #pragma once
 
 #include "bake/apart.h"
@@ -10,15 +10,14 @@
 typedef struct {
     const ss_surface *surface; // these two are NULL for a capture, whose samples are its points
     const ss_samples *samples;
-    size_t count;
+    size_t count; // of samples, and so of surfels
     const ss_blocks *blocks;
     ss_apart apart;
-    bool
-        raw_weights; // leaves the harmonic weights as they are, for a caller that eases them itself
+    bool raw_weights; // leaves the harmonic weights uneased, for a caller that eases them itself
 
-    uint32_t *sample_of, *surfel_of;
-    vec3s *positions; // of the surfels, in spacings
-    vec3s *centers;   // of the blocks, in spacings
+    uint32_t *sample_of, *surfel_of; // from one index to the other
+    vec3s *positions;                // of the surfels, in spacings
+    vec3s *centers;                  // of the blocks, in spacings
     size_t soft_count;
 
     struct {
@@ -63,7 +62,7 @@ static inline bool ss_is_edge(const ss_graph_edge *edge) {
     return edge->weight > 0 && edge->ends[0] != edge->ends[1];
 }
 
-// As ss_find_weights, but over any graph. Bonds between hard surfels make their blocks neighbours,
+// As ss_find_weights, but over any graph. Edges between hard surfels make their blocks neighbours,
 // and a soft island moves as the nearest surfel off it does.
 ss_status ss_find_graph_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
                                 const ss_graph_edge *edges, size_t count, ss_structure *structure);

@@ -1,3 +1,5 @@
+// Builds the half-edge adjacency: welds seams, drops repeated triangles, and winds each part one
+// way.
 #include "bake/surface.h"
 
 #include "geometry/kdtree.h"
@@ -8,7 +10,7 @@
 // In units of the model's size: a few float32 roundings, far below any spacing.
 static const float WELD_DISTANCE = 1e-6F;
 static const size_t MAX_TRIANGLES = 500000000;
-// So many vertices in one place that move in other ways are a pile, and no seam.
+// Bounds the search among coincident vertices whose skin weights differ.
 enum { MAX_UNLIKE = 64, VERTICES_PER_POLL = 1 << 16 };
 
 static ss_status measure(ss_job *job, ss_arena *arena, ss_surface *surface) {
@@ -110,7 +112,7 @@ static float join_vertex(void *context, uint32_t id, float distance2, float reac
     if (with->skin && !move_alike(with->skin, with->vertex, id))
         return ++with->unlike < MAX_UNLIKE ? reach2 : -1;
     ss_sets_join(with->sets, with->vertex, id);
-    // One so close would find much the same vertices again, and in a pile each would find all.
+    // A vertex this close would find the same ones again, which is quadratic among duplicates.
     if (4 * distance2 <= reach2) with->open[id] = false;
     return reach2;
 }

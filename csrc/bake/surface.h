@@ -10,13 +10,13 @@
 typedef struct {
     uint32_t begin, end; // into ss_surface.chain_edges
     uint32_t first_vertex;
-    float length;
-    bool crease;
+    float length; // in units of ss_surface.size
+    bool crease;  // or else a border
 } ss_chain;
 
 typedef struct {
     const ss_source *source;
-    vec3s low;
+    vec3s low;         // the bounding box's low corner, in the source's units
     double size;       // of the bounding box's longest side
     vec3s *unit;       // the vertices, less `low`, in units of `size`; so are lengths here
     uint32_t *corners; // welded vertices

@@ -1,3 +1,4 @@
+// Builds mip levels that are weighted by coverage, and samples them bilinearly.
 #include "bake/texture.h"
 
 #include "base/cpu.h"

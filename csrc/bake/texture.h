@@ -7,7 +7,7 @@
 enum { SS_MAX_TEXTURE_LEVELS = 32, SS_TEXTURE_BATCH = 256 };
 
 typedef struct {
-    uint16_t linear[3], coverage;
+    uint16_t linear[3], coverage; // both from 0 to 65535
 } ss_coarse_texel;
 
 // For each channel and sRGB byte, the linear value in that channel's lane. Red also brings a weight
@@ -25,10 +25,10 @@ typedef struct {
     const ss_image *image;
     const ss_decoding *decoding;
     ss_wrap wrap[2];
-    bool *covered;
-    size_t marks_left; // tiled UVs would cover each texel again and again
-    bool leaves_unit_square;
-    double densest; // texels for each square spacing
+    bool *covered;           // for each texel: a triangle covers it
+    size_t marks_left;       // bounds the work, as tiled UVs cover each texel many times
+    bool leaves_unit_square; // some UV lies outside 0 to 1
+    double densest;          // texels for each square spacing
     int level_count;
     ss_coarse_texel *levels[SS_MAX_TEXTURE_LEVELS]; // level 0 is the image itself
 } ss_texture;

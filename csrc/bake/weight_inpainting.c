@@ -1,4 +1,5 @@
-// Harmonic weights for the doubted places, held by the trusted ones around them.
+// Inpaints unreliable weights: solves Laplace's equation, with the reliable ones as boundary
+// values.
 #include "bake/weight_inpainting.h"
 
 #include "base/parallel.h"
@@ -12,9 +13,9 @@ enum { GRAIN = 8192, KEPT = SS_INFLUENCES + 1 };
 // Weights this small are the solver's noise.
 static const float NEGLIGIBLE = 1e-3F;
 
-// The weights of `place` pull on a node.
+// An edge from an unknown node to a sample whose weights are known.
 typedef struct {
-    uint32_t node, place;
+    uint32_t node, sample;
     float weight;
 } boundary_edge;
 
@@ -25,28 +26,28 @@ typedef struct {
 
 typedef struct {
     const ss_inpainting *inpainting;
-    ss_graph system; // of the doubted places
-    uint32_t *places, *node_of;
+    ss_graph system; // over the unreliable samples
+    uint32_t *samples, *node_of;
     boundary_edge *boundary;
     size_t boundary_count;
-    int32_t *known_blocks;     // the blocks that pull on any node
+    int32_t *known_blocks;     // those with any weight on the boundary
     size_t known_count, first; // the first of those that `solution` has
     ss_channels *solution;
     strongest *found;
 } inpainter;
 
-static bool is_unreliable(const inpainter *all, size_t place) {
-    return !(all->inpainting->confidence[place] > 0);
+static bool is_unreliable(const inpainter *all, size_t sample) {
+    return !(all->inpainting->confidence[sample] > 0);
 }
 
 static ss_status number_nodes(ss_arena *scratch, inpainter *all) {
     const size_t count = all->inpainting->graph.count;
     SS_ALLOC(scratch, all->node_of, count);
-    for (size_t place = 0; place < count; place++)
-        if (is_unreliable(all, place)) all->node_of[place] = (uint32_t)all->system.count++;
-    SS_ALLOC(scratch, all->places, all->system.count);
-    for (uint32_t place = 0; place < count; place++)
-        if (is_unreliable(all, place)) all->places[all->node_of[place]] = place;
+    for (size_t sample = 0; sample < count; sample++)
+        if (is_unreliable(all, sample)) all->node_of[sample] = (uint32_t)all->system.count++;
+    SS_ALLOC(scratch, all->samples, all->system.count);
+    for (uint32_t sample = 0; sample < count; sample++)
+        if (is_unreliable(all, sample)) all->samples[all->node_of[sample]] = sample;
     return SS_OK;
 }
 
@@ -58,15 +59,15 @@ static void add_boundary(inpainter *all, boundary_edge added) {
     all->boundary_count++;
 }
 
-// Counts the arcs and ties, or lists them once there is room. Springs as stiff as they are short
-// leave a straight run of weights straight.
+// Counts the arcs and boundary edges, or lists them once there is room. With inverse lengths as
+// edge weights, a linear ramp of weights stays linear.
 static void join_nodes(inpainter *all, uint32_t *parts) {
     const ss_graph *system = &all->system;
     for (uint32_t node = 0; node < system->count; node++) {
         uint32_t joined[SS_MAX_ADJACENT];
-        for (int k = ss_joined_to(all->inpainting, all->places[node], joined); k-- > 0;) {
+        for (int k = ss_joined_to(all->inpainting, all->samples[node], joined); k-- > 0;) {
             const float weight =
-                1 / glm_clamp(ss_step(all->inpainting, all->places[node], joined[k]), 0.02F, 1000);
+                1 / glm_clamp(ss_step(all->inpainting, all->samples[node], joined[k]), 0.02F, 1000);
             const uint32_t other = all->node_of[joined[k]];
             if (!is_unreliable(all, joined[k])) {
                 add_boundary(all, (boundary_edge){node, joined[k], weight});
@@ -99,10 +100,10 @@ static ss_status build_graph(ss_arena *scratch, inpainter *all) {
     join_nodes(all, parts);
     for (size_t i = 0; i < all->boundary_count; i++)
         has_boundary[ss_sets_find(parts, all->boundary[i].node)] = true;
-    // A loose part that is in doubt all over takes the mean of its own weights.
+    // A component with no reliable neighbour takes the mean of its own weights.
     for (uint32_t node = 0; node < system->count; node++)
         if (!has_boundary[ss_sets_find(parts, node)])
-            add_boundary(all, (boundary_edge){node, all->places[node], 1e-4F});
+            add_boundary(all, (boundary_edge){node, all->samples[node], 1e-4F});
     return SS_OK;
 }
 
@@ -122,11 +123,11 @@ static void keep_strongest(void *context, size_t begin, size_t end) {
     }
 }
 
-// Gives each block one more than its place in `pulling`, or zero.
+// Gives each block one more than its index in `known_blocks`, or zero.
 static void list_known_blocks(inpainter *all, uint32_t *ranks) {
     const ss_inpainting *inpainting = all->inpainting;
     for (size_t i = 0; i < SS_INFLUENCES * all->boundary_count; i++) {
-        const size_t at = SS_INFLUENCES * (size_t)all->boundary[i / SS_INFLUENCES].place;
+        const size_t at = SS_INFLUENCES * (size_t)all->boundary[i / SS_INFLUENCES].sample;
         const int32_t block = inpainting->blocks[at + i % SS_INFLUENCES];
         if (ranks[block]) continue;
         all->known_blocks[all->known_count++] = block;
@@ -152,7 +153,7 @@ static ss_status solve(ss_job *job, ss_arena *scratch, inpainter *all) {
         for (const boundary_edge *edge = all->boundary; edge < all->boundary + all->boundary_count;
              edge++)
             for (size_t k = 0; k < SS_INFLUENCES; k++) {
-                const size_t at = SS_INFLUENCES * (size_t)edge->place + k;
+                const size_t at = SS_INFLUENCES * (size_t)edge->sample + k;
                 const size_t c = ranks[inpainting->blocks[at]] - 1 - all->first;
                 if (c < SS_CHANNELS) rhs[edge->node][c] += edge->weight * inpainting->weights[at];
             }
@@ -166,7 +167,7 @@ static void write_weights(void *context, size_t begin, size_t end) {
     const inpainter *all = context;
     ss_weight_sums sums = {0};
     for (size_t node = begin; node < end; node++) {
-        const size_t at = SS_INFLUENCES * (size_t)all->places[node];
+        const size_t at = SS_INFLUENCES * (size_t)all->samples[node];
         for (int k = 0; k < KEPT; k++)
             ss_add_weight(&sums, all->found[node].blocks[k], all->found[node].weights[k]);
         if (sums.count)

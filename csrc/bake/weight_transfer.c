@@ -1,3 +1,4 @@
+// Maps samples onto the weighted surface, and reads their blocks and weights there.
 #include "bake/weight_transfer.h"
 
 #include "bake/laplacian.h"
@@ -40,7 +41,7 @@ static void interpolate_weights(const ss_weighted_surface *weighted, const ss_tr
     sums.count = 0;
     for (size_t corner = 0; corner < 3; corner++) {
         const uint32_t *starts = table->starts + transfer->corners[3 * sample + corner];
-        // The small addition leaves a weight wherever the seat is.
+        // The small addition keeps the sum above zero at any barycentric coordinates.
         const float share = fmaxf(transfer->weights[sample].raw[corner], 0) + 1e-9F;
         for (size_t k = starts[0]; k < starts[1] && k - starts[0] < SS_SPARSE_WIDTH; k++)
             ss_add_weight(&sums, (int32_t)table->blocks[k], share * table->weights[k]);

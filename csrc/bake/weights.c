@@ -1,4 +1,5 @@
-// Harmonic weights of the blocks for each soft surfel, eased and cut down to the strongest four.
+// Solves for each block's harmonic weight at each soft surfel, eases the weights, and keeps the
+// strongest four.
 #include "bake/laplacian.h"
 
 #include "base/parallel.h"
@@ -20,7 +21,7 @@ typedef struct {
     int first_channel;
 } weigher;
 
-// A channel's owners are sought only as far as its weight counts.
+// A channel's blocks are sought only where its weight counts.
 static void clear_blocks(void *context, size_t begin, size_t end) {
     const weigher *weigh = context;
     for (size_t c = 0; c < SS_CHANNELS; c++) {
@@ -70,7 +71,7 @@ static ss_status solve(ss_job *job, ss_arena *scratch, weigher *weigh) {
     ss_multigrid *solver;
     ss_channels *rhs;
     SS_TRY(ss_multigrid_build(job, scratch, &laplacian->graph, &solver));
-    // Only the search for owners still needs the arcs.
+    // Only the search for each channel's blocks still needs the arcs.
     if (blocks <= SS_MAX_CHANNELS) ss_arena_release(scratch, laplacian->graph.arcs);
     SS_ALLOC(scratch, rhs, nodes);
     SS_ALLOC(scratch, weigh->solution, nodes);
@@ -131,7 +132,7 @@ static void copy_from_proxies(const weigher *weigh) {
     for (size_t surfel = 0; surfel < structure->soft_count; surfel++) {
         size_t from = weigh->laplacian.proxies[surfel];
         if (from == surfel) continue;
-        // On an island, a twin's stand-in has one of its own.
+        // On an island, a twin's proxy has a proxy of its own.
         if (from < structure->soft_count) from = weigh->laplacian.proxies[from];
         const bool soft = from < structure->soft_count;
         structure->depths[surfel] = soft ? structure->depths[from] : 0;

@@ -1,3 +1,4 @@
+// An arena is a linked list of allocations, from the heap or, if they are large, from huge pages.
 #include "base/arena.h"
 
 #include <stdatomic.h>

@@ -1,3 +1,4 @@
+// Detects at run time whether the SIMD kernels may run.
 #include "base/cpu.h"
 
 #include <stdatomic.h>

@@ -1,3 +1,4 @@
+// Records a job's error message, and reports its progress.
 #include "base/job.h"
 
 #include <stdarg.h>

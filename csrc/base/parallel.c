@@ -1,3 +1,4 @@
+// The thread pool behind the parallel-for, with work stealing between the threads' shares.
 #include "base/parallel.h"
 
 #include "base/thread.h"

@@ -1,3 +1,4 @@
+// A least-significant-digit radix sort that skips the bits which all keys share.
 #include "base/sort.h"
 
 #include "base/arena.h"

@@ -1,3 +1,4 @@
+// Runs a job on its own thread, and publishes its progress through atomics.
 #include "base/task.h"
 
 static bool publish(void *context, const char *stage, double fraction) {

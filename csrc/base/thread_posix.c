@@ -1,3 +1,4 @@
+// thread.h on POSIX threads.
 #define _GNU_SOURCE // NOLINT: sched_getaffinity needs it
 #include "base/thread.h"
 

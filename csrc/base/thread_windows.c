@@ -1,3 +1,4 @@
+// thread.h on Windows threads.
 #include "base/thread.h"
 
 #ifdef _WIN32

@@ -1,3 +1,4 @@
+// Runs the steps of a point cloud's bake in order.
 #include "cloud/bake.h"
 
 #include "base/parallel.h"

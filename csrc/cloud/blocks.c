@@ -1,4 +1,5 @@
-// Reads the paint on each point, for the search for blocks that meshes have too.
+// Gives a capture its blocks: by the segmentation that meshes use too, or by weight transfer from a
+// cage.
 #include "cloud/capture.h"
 
 #include "base/parallel.h"
@@ -27,9 +28,9 @@ static void measure_ranges(void *context, size_t begin, size_t end) {
     const reading *task = context;
     const ss_paint *paint = task->hardness.paint;
     for (size_t point = begin; point < end; point++) {
-        uint32_t beside[SS_MAX_ADJACENT];
-        for (int k = ss_adjacent(&task->hardness.graph, (uint32_t)point, beside); k-- > 0;) {
-            const int range = ss_rgb_distance(paint[point].color, paint[beside[k]].color);
+        uint32_t adjacent[SS_MAX_ADJACENT];
+        for (int k = ss_adjacent(&task->hardness.graph, (uint32_t)point, adjacent); k-- > 0;) {
+            const int range = ss_rgb_distance(paint[point].color, paint[adjacent[k]].color);
             if (range > task->ranges[point]) task->ranges[point] = range;
         }
     }
@@ -42,7 +43,7 @@ static void classify_points(void *context, size_t begin, size_t end) {
         int near = task->ranges[point], far = near;
         for (size_t k = 0; k < task->cloud->k; k++)
             far |= task->ranges[row[k]];
-        // Points have no seams, so all white is meant.
+        // Points have no UV seams, so all white is deliberate.
         const bool white = ss_label_at(&task->hardness, point) == SS_SOFT;
         task->hardness.paint[point].flags =
             (uint8_t)((near <= SS_SMOOTH_STEP ? SS_SMOOTH : 0) | (near ? 0 : SS_SOLID) |

@@ -1,3 +1,4 @@
+// Orders a capture's surfels, finds the cuts between blocks that are apart, and gathers the result.
 #include "cloud/capture.h"
 
 #include "base/parallel.h"

@@ -2,9 +2,9 @@
 //
 //     ss_cloud_open, ss_cloud_connect    the points and their neighbours (cloud.h)
 //     ss_cloud_find_blocks               baked->blocks, whose labels are by point
-//     ss_cloud_order                     baked->rig, up to soft_count; its "samples" are the points
-//     ss_cloud_find_cuts              for ss_is_cut, to leave bonds and links out
-//     ss_find_graph_weights                     the rig's weights and neighbours (bake/structure.h)
+//     ss_cloud_order                     baked->structure's order; its "samples" are the points
+//     ss_cloud_find_cuts                 for ss_is_cut, to leave edges and links out
+//     ss_find_graph_weights              blend weights and neighbours (bake/structure.h)
 //     ss_cloud_finish                    the rest of `baked`, in the source's units
 #pragma once
 
@@ -13,7 +13,7 @@
 
 typedef struct {
     size_t count;
-    const vec3s *positions;
+    const vec3s *positions;       // in the source's units
     const vec3s *normals;         // or NULL
     const ss_rgb *colors;         // or NULL
     ss_map hardness;              // a colour or a label for each point; or empty, where all is soft
@@ -35,20 +35,19 @@ ss_status ss_cloud_find_blocks(ss_job *job, ss_arena *arena, const ss_cloud *clo
                                const ss_cloud_input *input, const vec3s *normals,
                                ss_transfer *transfer, ss_blocks *blocks);
 
-// Soft first and then block by block, each in the cloud's order. `masses`, by point, weigh the
-// blocks' centres, and may be NULL. The rig's positions and centres are in the cloud's units.
+// Soft first and then block by block, each in the cloud's order. `masses`, by point, weight the
+// blocks' centres, and may be NULL. The structure's positions and centres are in the cloud's units.
 ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, const float *masses,
                          ss_baked *baked);
 
-// Each soft point is in the territory of the block that is nearest along the surface, and the
-// surface is cut between the territories of blocks that are apart.
+// The surface is cut between the geodesic Voronoi regions of blocks that are apart.
 typedef struct {
     const ss_apart *apart;
     int32_t *nearest_blocks; // by point, or NULL where nothing is apart
 } ss_cuts;
 
-// Also sets the rig's `apart`. Unless `seats` is zeroed, a point is in the territory of its
-// strongest block.
+// Also sets the structure's `apart`. Unless `transfer` is zeroed, a point's strongest block counts
+// as its nearest.
 ss_status ss_cloud_find_cuts(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
                              const ss_cloud_input *input, const ss_transfer *transfer,
                              ss_baked *baked, ss_cuts *cuts);

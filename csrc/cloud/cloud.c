@@ -1,3 +1,4 @@
+// Sorts and scales a cloud, finds its duplicates, and builds its k-nearest-neighbour graph.
 #include "cloud/cloud.h"
 
 #include "base/parallel.h"
@@ -7,7 +8,7 @@
 #include <string.h>
 
 enum { GRAIN = 16384, QUANTILE_SAMPLE = 1024 };
-// In units. A point that is further out is held here, so that squared distances stay finite.
+// In units. Coordinates are clamped to this, so that squared distances stay finite.
 static const double FURTHEST = 1e15;
 
 static int compare_floats(const void *a, const void *b) {
@@ -128,7 +129,7 @@ typedef struct {
     bool followers; // or else the sites, which come first
 } connecting;
 
-// From the middle of a room a search visits all the walls, so a pile there must share one row.
+// A search from the middle of a room visits all its walls, so near-duplicates there share one row.
 static bool copy_row(const ss_cloud *cloud, size_t point, size_t previous) {
     const vec3s at = cloud->positions[point];
     if (v3_distance(at, cloud->positions[previous]) >

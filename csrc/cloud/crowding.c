@@ -16,7 +16,7 @@ static const float THICK = 0.1F, NARROW = 0.3F;
 // In units of a row's reach: how far the next scan line may be.
 static const float NEAREST_LINE = 0.5F, FURTHEST_LINE = 80;
 
-// These give the distance up to which points follow, or zero.
+// The `_radius` functions give the distance within which points become followers, or zero.
 
 static float clump_radius(const ss_neighborhood *around, float gap) {
     for (size_t k = around->count - 1; k > 1; k--)
@@ -67,7 +67,7 @@ static float search_radius(const ss_cloud *cloud, size_t point, ss_neighborhood 
                    clump_radius(around, WIDE_CLUMP_GAP));
 }
 
-// A site takes followers only from its own range, so that threads do not meet.
+// A site takes followers only from its own range, so that threads write to separate points.
 typedef struct {
     size_t begin, site, end, count;
     bool follows[GRAIN];

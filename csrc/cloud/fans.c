@@ -18,7 +18,7 @@ static const float MIN_FACING = 0.4F;
 // The cosine between the normals of two sites on one smooth surface.
 static const float ALIKE = 0.8F;
 
-// Side k of a cell is the line where x[k] u + y[k] v = 1. A square fence comes first.
+// Side k of a cell is the line where x[k] u + y[k] v = 1. A bounding square comes first.
 typedef struct {
     float x[WIDE + BOUNDS], y[WIDE + BOUNDS];
     int count;
@@ -177,8 +177,8 @@ static void cover(const fanning *task, uint32_t site, float size) {
         continue;
 }
 
-// A site with no triangle is strung between its nearest neighbours.
-static void string_site(const fanning *task, uint32_t site, ss_fan *fan) {
+// A site with no triangle gets an edge to its nearest neighbour on each side.
+static void join_bare_site(const fanning *task, uint32_t site, ss_fan *fan) {
     ss_neighborhood around;
     ss_gather_neighbors(task->surface->cloud, site, &around);
     const size_t ends[2] = {1, ss_opposite(&around, 1)};
@@ -220,7 +220,7 @@ static void fan_sites(void *context, size_t begin, size_t end) {
             cover(task, corners[2], found.sizes[k] * reach);
         }
         cover(task, site, largest * reach);
-        if (!fan->filled) string_site(task, site, fan);
+        if (!fan->filled) join_bare_site(task, site, fan);
         surface->fans[site] = *fan;
     }
 }

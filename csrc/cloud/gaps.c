@@ -1,3 +1,5 @@
+// Finds the borders between labels on a cloud, and softens the points near them by geodesic
+// distance.
 #include "cloud/gaps.h"
 
 #include "bake/apart.h"

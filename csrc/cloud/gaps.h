@@ -6,7 +6,7 @@
 typedef struct {
     size_t count;
     const vec3s *positions;
-    double width; // along the surface
+    double width; // along the surface, in the positions' units
     size_t apart_count;
     const int32_t *apart; // pairs of labels that get no gap
 } ss_gaps_input;

@@ -1,4 +1,4 @@
-// Dijkstra's method over a cloud's neighbours.
+// Dijkstra's algorithm over a cloud's k-nearest-neighbour graph, made symmetric.
 #include "cloud/cloud.h"
 
 #include "base/heap.h"
@@ -10,7 +10,7 @@ typedef struct {
     const ss_cloud *cloud;
     const int32_t *within;
     float limit;
-    int32_t *owners;
+    int32_t *labels;
     float *distances;
     // For each point, those that have it as a neighbour and may not be among its own.
     size_t *first_incoming;
@@ -23,7 +23,7 @@ static inline void relax(search *paths, uint32_t from, uint32_t to, float step) 
     if (!(distance < paths->distances[to] && distance <= paths->limit)) return;
     if (paths->within && paths->within[from] != paths->within[to]) return;
     paths->distances[to] = distance;
-    paths->owners[to] = paths->owners[from];
+    paths->labels[to] = paths->labels[from];
     ss_heap_push(&paths->heap, to, distance);
 }
 
@@ -56,8 +56,8 @@ static void list_incoming(const search *paths, const float *reaches) {
 }
 
 ss_status ss_cloud_dijkstra(ss_job *job, const ss_cloud *cloud, const int32_t *within, float limit,
-                            int32_t *owners, float *distances) {
-    search paths = {cloud, within, limit, owners, distances, NULL, NULL, {0}};
+                            int32_t *labels, float *distances) {
+    search paths = {cloud, within, limit, labels, distances, NULL, NULL, {0}};
     SS_SCRATCH(scratch);
     const size_t count = cloud->count;
     float *reaches;

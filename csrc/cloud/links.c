@@ -1,11 +1,11 @@
-// From the fans to the links that a frame fills, the bonds that the weights spread over, and the
-// chords that carry the normals.
+// Turns the triangle fans into the links that a frame fills, the Laplacian's edges, and the chords
+// that carry the normals.
 #include "cloud/point_surface.h"
 
 #include "base/parallel.h"
 
 enum { GRAIN = 4096 };
-// A bond this weak moves a point with its neighbours, and does not pull on them.
+// An edge this weak gives a point its neighbours' weights, and hardly changes theirs.
 static const float WEAK = 2e-3F;
 // Slivers have cotangents of any size.
 static const float STRONGEST = 50;
@@ -29,7 +29,7 @@ static bool can_stretch(const linker *all, uint32_t a, uint32_t b) {
     return labels[a] < 0 || labels[a] != labels[b];
 }
 
-// With `a` and `b` the same, whether it has that string.
+// With `a` and `b` the same, whether the fan has that bare edge.
 static bool has_triangle(const ss_fan *fan, uint32_t a, uint32_t b) {
     bool has = false;
     for (unsigned k = 0; k < fan->count; k++) {
@@ -90,8 +90,7 @@ static void bind_site(cursor *at, uint32_t site) {
     }
 }
 
-// A follower is strung between two sites, and an outlier hangs from one, so that it bridges
-// nothing.
+// A follower gets edges to two sites, and an outlier to only one, so that it bridges nothing.
 static void bind_loose_point(cursor *at, uint32_t point) {
     const ss_point_surface *surface = at->all->surface;
     ss_neighborhood around;

@@ -1,6 +1,5 @@
-// A pile is a clump that is smaller than the spacing of the cloud around it, with a wide gap
-// between the two. Left alone, it would fill its neighbours' rows, and a large one would set the
-// spacing.
+// Finds piles: clusters of near-duplicates that are smaller than the cloud's spacing, with a wide
+// gap around them. A pile would fill its neighbours' rows, and a large one would set the spacing.
 #include "cloud/near_duplicates.h"
 
 #include "cloud/cloud.h"

@@ -1,3 +1,4 @@
+// Gathers a point's neighbours, and solves the 3 x 3 symmetric eigenproblem of their covariance.
 #include "cloud/neighborhood.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// The sites around one point, as seen from it, and the shape that they make.
+// The sites around one point, relative to it, and their principal component analysis.
 #pragma once
 
 #include "cloud/cloud.h"
@@ -8,7 +8,7 @@ enum { SS_MAX_AROUND = 256 };
 // Nearest first. Offsets are in units of `reach`, the distance of the last.
 typedef struct {
     size_t count;
-    float reach;
+    float reach; // in the cloud's units
     uint32_t ids[SS_MAX_AROUND];
     float distances[SS_MAX_AROUND], x[SS_MAX_AROUND], y[SS_MAX_AROUND], z[SS_MAX_AROUND];
 } ss_neighborhood;
@@ -28,13 +28,13 @@ static inline vec3s ss_offset(const ss_neighborhood *around, size_t k) {
 typedef struct {
     double mean[3];
     double covariance[6];  // xx, yy, zz, xy, xz, yz
-    double eigenvalues[3]; // its eigenvalues, rising
+    double eigenvalues[3]; // rising
 } ss_pca;
 
 // With no `weights`, all count alike.
 ss_pca ss_pca_of(const ss_neighborhood *around, const float *weights);
 
-// What is kept of a shape, in the cloud's units. The mean is an offset from the point.
+// A compact form of ss_pca, in the cloud's units. The mean is an offset from the point.
 typedef struct {
     vec3s mean;
     float covariance[6];

@@ -1,6 +1,5 @@
-// In noise a site's nearest neighbours show no plane. It then pools their neighbourhoods, and they
-// those of theirs, round by round. That sees as far as a search for hundreds would, at a fraction
-// of the cost.
+// Refits the normals in noise, where the nearest neighbours show no plane. Each round pools the
+// neighbours' covariances, which reaches as far as a search for hundreds at a fraction of the cost.
 #include "cloud/point_surface.h"
 
 #include "base/parallel.h"

@@ -1,5 +1,5 @@
-// A site's normal is that of the plane that fits its neighbours. Where they are no plane, it may be
-// on one of several, at a crease or in a thin part; or else the scan is noisy (noise.c).
+// Estimates normals by fitting a plane to each site's neighbours. At a crease or in a thin part it
+// picks one of several planes by consensus; noise.c handles noisy scans.
 #include "cloud/point_surface.h"
 
 #include "base/cpu.h"

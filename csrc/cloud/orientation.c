@@ -1,6 +1,6 @@
-// Neighbours vote on whether their normals agree. Sites grow into groups that are oriented within,
-// by the surest votes first, and all the votes between two groups count together, so that no single
-// bad neighbour turns half a model over.
+// Orients the normals consistently. Neighbours vote on whether theirs agree, and groups of sites
+// merge by the surest votes first. All votes between two groups are summed, so that no single bad
+// neighbour flips half a model.
 #include "cloud/votes.h"
 
 #include "base/parallel.h"

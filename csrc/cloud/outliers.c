@@ -1,5 +1,5 @@
-// An outlier lies far from its neighbours and off their planes. Sparse surface does only the first,
-// and a crease or noise only the second.
+// Finds outliers: points that lie both far from their neighbours and off their planes. Sparse
+// surface does only the first, and a crease or noise only the second.
 #include "cloud/point_surface.h"
 
 #include "base/parallel.h"
@@ -9,7 +9,7 @@ enum { DENSITY_RANK = 4, MIN_STEEP_NEIGHBORS = 4, GRAIN = 4096 };
 static const float ISOLATED = 2, USUAL_SPREAD = 1.5F;
 // In its last neighbour's reaches. So far out, a point is an outlier even on their plane.
 static const float REMOTE = 256;
-static const float STEEP = 0.33F; // the mean sine at which its neighbours look up at it
+static const float STEEP = 0.33F; // the mean sine of its elevation over its neighbours' planes
 
 typedef struct {
     const ss_point_surface *surface;

@@ -1,6 +1,6 @@
-// The surface through a cloud's sites. normals.c, noise.c and orientation.c find its normals,
-// outliers.c the points that are off it, fans.c its triangles, radii.c its discs, and links.c makes
-// a rig of those.
+// The surface that is reconstructed through a cloud's sites. normals.c, noise.c and orientation.c
+// find its normals, outliers.c the points off it, fans.c its triangles, radii.c its discs, and
+// links.c its links.
 #pragma once
 
 #include "cloud/capture.h"
@@ -35,9 +35,9 @@ typedef struct {
     float *thickness;
     bool *is_outlier;
     ss_fan *fans;
-    bool *is_enclosed; // by its neighbours, and so not at a border
+    bool *is_enclosed; // its fan is closed, so it is not at a border
     float *radii;
-    float usual_radius;
+    float usual_radius; // the median
 } ss_point_surface;
 
 // `given` is by row of the input, or NULL. Those of its normals that have a length are kept.
@@ -62,7 +62,7 @@ ss_status ss_find_outliers(ss_job *job, ss_arena *arena, ss_point_surface *surfa
 ss_status ss_find_fans(ss_job *job, ss_arena *arena, ss_point_surface *surface);
 ss_status ss_finish_radii(ss_point_surface *surface);
 
-// Fills the rig's links and chords, and lists in `scratch` the bonds for its weights.
+// Fills the structure's links, and lists in `scratch` the edges to solve its weights over.
 ss_status ss_link_points(ss_job *job, ss_arena *arena, ss_arena *scratch,
                          const ss_point_surface *surface, const ss_cuts *cuts,
                          ss_structure *structure, ss_graph_edge **edges, size_t *edge_count);

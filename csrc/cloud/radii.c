@@ -1,5 +1,5 @@
-// A large disc is right within a sparse surface. On a handful of strays that happen to lie in a
-// plane, it would hang far out and hide what was scanned. Those are told by their long border.
+// Turns the triangles' sizes into disc radii. A large disc suits a sparse surface, but on a few
+// strays that happen to be coplanar it would hide the scan. Their long border gives those away.
 #include "cloud/point_surface.h"
 
 #include "geometry/sets.h"

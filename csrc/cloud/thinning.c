@@ -1,4 +1,4 @@
-// Thins a cloud evenly: each point that is kept removes those within some distance of it.
+// Poisson-disc subsampling of a cloud: each point that is kept removes those within a radius.
 #include "cloud/capture.h"
 
 #include <string.h>
@@ -42,7 +42,8 @@ static ss_status thin_to(ss_job *job, thinner *thin, double distance, size_t *ke
     return SS_OK;
 }
 
-// Each guess is for a surface, unless that leaves the bounds that are known.
+// Searches for the radius. Each guess assumes a surface, and bisects if that leaves the known
+// bounds.
 static ss_status thin_to_count(ss_job *job, thinner *thin, double wanted, size_t *kept) {
     const double count = (double)thin->tree.count;
     double low = 0, high = INFINITY, distance = 0.7 * sqrt(count / wanted - 1), power = 0.5;

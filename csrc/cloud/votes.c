@@ -1,6 +1,6 @@
-// A normal that is carried along an arc to a neighbour arrives mirrored (Xie et al., 2003), which
-// finds the way round a sharp edge. Noise also gives steep steps, so only crisp sites
-// trust that in full.
+// Scores whether two neighbouring normals agree. A normal that is carried along an arc arrives
+// mirrored (Xie et al., 2003), which works round a sharp edge. Noise also gives steep steps, so
+// only crisp sites rely on that in full.
 #include "cloud/votes.h"
 
 static const float MIRRORED_CRISP = 2, MIRRORED_PLAIN = 1.3F, MIRRORED_POOLED = 1;

@@ -1,3 +1,4 @@
+// Bounds runs of discs with boxes, and culls those against a frustum.
 #include "detail/boxes.h"
 
 #include "base/parallel.h"

@@ -1,3 +1,4 @@
+// Checks a level, and runs the steps that make the next coarser one.
 #include "detail/clusters.h"
 
 static bool is_sound(const ss_level *level) {

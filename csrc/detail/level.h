@@ -14,7 +14,7 @@ typedef struct {
 
 // The arrays of a model that differ between its levels, as docs/formats.md describes them.
 typedef struct {
-    size_t count, soft_count, riding_count, link_count;
+    size_t count, soft_count, riding_count, link_count; // `riding_count` are bound to the cage
     double spacing;
     vec3s *positions, *normals;
     float *radii, *weights, *cage_weights;

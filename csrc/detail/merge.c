@@ -108,7 +108,7 @@ static void merge_weights(const ss_clusters *clusters, cluster group, size_t mer
         kept[k] = total > 0 ? kept[k] / total : k == 0;
 }
 
-// The player measures the offset from the cage, so the central member's seat does for them all.
+// The player measures each offset from the cage, so the central member's binding serves them all.
 static void merge_cage_binding(const ss_clusters *clusters, cluster group, size_t central,
                                size_t merged) {
     const ss_level *fine = clusters->fine, *coarse = clusters->coarse;

@@ -1,3 +1,4 @@
+// Decodes PlayCanvas's compressed PLY, whose Gaussians are quantised within chunks of 256.
 #include "formats/packed.h"
 
 #include "base/parallel.h"

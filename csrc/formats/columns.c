@@ -1,3 +1,4 @@
+// Copies float columns out of interleaved records, and checks floats for NaN, in parallel.
 #include "formats/columns.h"
 
 #include "base/parallel.h"

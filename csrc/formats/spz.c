@@ -1,3 +1,4 @@
+// Decodes the Gaussians of Niantic's SPZ, from its decompressed streams.
 #include "formats/packed.h"
 
 #include "base/parallel.h"

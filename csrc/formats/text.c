@@ -1,4 +1,5 @@
-// Short numbers take the exact path of Clinger, "How to Read Floating Point Numbers Accurately".
+// Parses rows of numbers. Short ones take the exact fast path of Clinger, "How to Read Floating
+// Point Numbers Accurately".
 #include "formats/text.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+// Runs the steps of the Gaussians' bake in order.
 #include "gaussians/bake.h"
 
 #include "base/parallel.h"
@@ -11,7 +12,7 @@ enum { NEIGHBORS = 14, FITS = 3, GRAIN = 4096 };
 static const float FLOATING = 32;
 // A Gaussian is heaped if it is this many times as long as its row reaches.
 static const float HEAPED = 8;
-// Of a row on a surface, in spacings.
+// The distance to the furthest neighbour on a surface, in spacings.
 static const float USUAL_REACH = 3;
 
 typedef struct {
@@ -67,9 +68,9 @@ static void make_discs(void *context, size_t begin, size_t end) {
     }
 }
 
-// Counts the bonds of a range, or lists them once there is room. A floater's are weak, since those
-// at their other ends do not count it as a neighbour. A duplicate hangs from its site alone, or a
-// pile of them would tie the site's neighbours together.
+// Counts the edges of a range, or lists them once there is room. A floater's are weak, since their
+// other ends do not count it as a neighbour. A duplicate is joined only to its site, or many of
+// them would tie the site's neighbours together.
 static void list_edges(void *context, size_t begin, size_t end) {
     const assembly *line = context;
     const ss_cloud *cloud = &line->bake.cloud;
@@ -129,7 +130,7 @@ static void swap_places(ss_local_field *field, int a, int b) {
     field->slopes[a] = old.slopes[b], field->slopes[b] = old.slopes[a];
 }
 
-// Puts the strongest first, and makes the levels the rig's weights.
+// Puts the strongest first, and makes the levels the structure's blend weights.
 static void adopt_levels(void *context, size_t begin, size_t end) {
     const assembly *line = context;
     const ss_structure *structure = &line->bake.baked->structure;

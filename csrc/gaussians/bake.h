@@ -1,5 +1,5 @@
-// The assembling line of Gaussian splats. It sorts them and finds how they follow the blocks, and
-// changes none.
+// The bake of Gaussian splats. It sorts them and finds how they follow the blocks, and changes
+// none.
 #pragma once
 
 #include "cloud/capture.h"
@@ -7,24 +7,25 @@
 
 typedef struct {
     ss_cloud_input points;
-    const vec3s *scales;
-    const float *rotations, *opacity;
+    const vec3s *scales;              // standard deviations, in the source's units
+    const float *rotations, *opacity; // w, x, y, z; and from 0 to 1
 } ss_gaussian_input;
 
-// The blocks around one Gaussian. Unused places repeat the first block, with no level or slope.
+// The linear field of the blocks' weights around one Gaussian (field.h). Unused entries repeat the
+// first block, with no level or slope.
 typedef struct {
     int32_t blocks[SS_FIELD_BLOCKS];
     float levels[SS_FIELD_BLOCKS];
     vec3s slopes[SS_FIELD_BLOCKS];
 } ss_local_field;
 
-// As ss_gaussian_model has them.
+// Levels and slopes have SS_FIELD_BLOCKS entries for each soft Gaussian, and then for each rim.
 typedef struct {
     size_t rim_count;
-    uint32_t *rims;
-    int32_t *rim_blocks;
-    float *levels;
-    vec3s *slopes;
+    uint32_t *rims;      // rising: the hard Gaussians that reach into a gap
+    int32_t *rim_blocks; // SS_FIELD_BLOCKS for each rim
+    float *levels;       // at the centre
+    vec3s *slopes;       // their gradients, per unit of the source
 } ss_baked_field;
 
 // A Gaussian's disc has its shortest axis as the normal, and two sigmas as the radius. The arrays
@@ -49,7 +50,7 @@ static inline float ss_closeness(const ss_gaussian_bake *bake, uint32_t point, s
     return glm_pow2(1 - 0.85F * share * share);
 }
 
-// The linear field that best fits the rig's weights around a point. Slopes are per unit of the
+// The linear field that best fits the blend weights around a point. Slopes are per unit of the
 // cloud.
 ss_local_field ss_fit_field(const ss_gaussian_bake *bake, uint32_t point);
 

@@ -1,5 +1,5 @@
-// Hard Gaussians whose tails lie in a gap, or across a border between blocks. They cover part of it
-// at rest, so they must split when it opens.
+// Finds the rims: hard Gaussians whose tails lie in a gap, or across a border between blocks. They
+// cover part of it at rest, so they must split when it opens.
 #include "gaussians/bake.h"
 
 #include "base/parallel.h"
@@ -27,8 +27,8 @@ static bool is_at_border(const ss_gaussian_bake *bake, uint32_t point) {
     return false;
 }
 
-// A hard Gaussian's centre is all its own block's. Where the fit says less, the field is made
-// steeper, so that it is still a half where it was, which is in the middle of a narrow gap.
+// A hard Gaussian's own block must have all the weight at its centre. Where the fit gives less, the
+// field is made steeper about its level of a half, which lies in the middle of a narrow gap.
 static void hold_centre(ss_local_field *field) {
     if (field->levels[0] >= 1) return;
     const float steeper = 0.5F / glm_max(field->levels[0] - 0.5F, 0.5F / STEEPEST);

@@ -1,4 +1,5 @@
-// Pairs of pairs (Notay, "An aggregation-based algebraic multigrid method", 2010).
+// Coarsens a multigrid level by double pairwise aggregation (Notay, "An aggregation-based algebraic
+// multigrid method", 2010).
 #include "geometry/aggregation.h"
 
 #include "base/parallel.h"

@@ -30,9 +30,9 @@ typedef struct {
 typedef struct {
     size_t count;
     ss_arc_row *rows;
-    ss_near_arc *spills;    // the arcs that rows have no room for
-    uint32_t *spill_starts; // for each node, and one more
-    const float *anchors;
+    ss_near_arc *spills;      // the arcs that rows have no room for
+    uint32_t *spill_starts;   // for each node, and one more
+    const float *anchors;     // as ss_graph has them
     float *diagonals, *steps; // the sum of a node's weights, and its smoothing step
     ss_far_arc *far_arcs;
     size_t *far_starts;    // for each tile, and one more

@@ -1,3 +1,4 @@
+// Solves for the control points of an interpolating Catmull-Clark surface, by Richardson iteration.
 #include "geometry/cage.h"
 
 #include <string.h>

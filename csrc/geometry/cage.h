@@ -15,10 +15,10 @@ enum { SS_CAGE_WIDTH = sizeof(ss_cage_point) / sizeof(float) };
 typedef struct {
     size_t point_count;
     ss_subdivision subdivision;
-    ss_stencils limit;
+    ss_stencils limit; // from control points to their limit positions
     // The points to pass through, the control points that do so, and room for the solver.
     ss_cage_point *targets, *controls, *reached;
-    ss_cage_point *refined, *scratch;
+    ss_cage_point *refined, *scratch; // one for each refined vertex
 } ss_cage;
 
 // A cage whose control points are given. It has no targets, and is not solved.

@@ -1,4 +1,4 @@
-// A stable radix sort of the depths' bits, in which each range counts and deals its own points.
+// Sorts points by depth, with a parallel, stable radix sort of the floats' bits.
 #include "geometry/depth_order.h"
 
 #include "base/arena.h"

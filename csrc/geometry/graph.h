@@ -16,7 +16,7 @@ typedef struct {
     size_t *starts;    // each node's first arc; there may be unused ones between nodes
     uint32_t *degrees; // each edge is an arc of both its ends
     ss_arc *arcs;
-    float *anchors;
+    float *anchors; // for each node: the total weight of its edges to the boundary
 } ss_graph;
 
 // Remembers where arcs were put. It starts zeroed, and serves one node after another.

@@ -1,3 +1,4 @@
+// Builds the k-d tree by median selection, and runs its radius and nearest-point searches.
 #include "geometry/kdtree_walk.h"
 
 #include "base/parallel.h"

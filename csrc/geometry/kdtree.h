@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
     size_t count;
-    ss_kd_point *points;
-    ss_kd_split *splits;
+    ss_kd_point *points; // in the leaves' order
+    ss_kd_split *splits; // for each inner node
     // Of the nodes with more than SS_KD_UNBOXED points. Splits alone do not bound points that
     // coincide, or lie on a line or a plane, so a search from outside would visit them all.
     ss_aabb *boxes;
@@ -26,8 +26,8 @@ typedef struct {
 // Each node halves its range of the points, down to leaves of this size or less.
 enum { SS_KD_LEAF = 8, SS_KD_UNBOXED = 64 };
 
-// Two queries that are this share of the answer's distance apart may share it, where a good answer
-// will do. That keeps a pile of them from costing a wide search each.
+// Where an approximate answer will do, two queries may share one if they are within this share of
+// its distance. That keeps near-duplicates from costing a wide search each.
 #define SS_KD_SAME_PLACE (1 / 64.F)
 
 // Reorders `points`, and keeps using them. There are at most INT32_MAX.
@@ -37,8 +37,8 @@ ss_status ss_kdtree_build(ss_arena *arena, ss_kd_point *points, size_t count, ss
 ss_status ss_kdtree_of(ss_arena *arena, const vec3s *positions, const bool *is_left_out,
                        size_t count, ss_kdtree *tree);
 
-// Told of a point within reach. Returns the squared reach for the rest of the search; a negative
-// one ends it.
+// Called for each point within reach. Returns the squared reach for the rest of the search; a
+// negative one ends it.
 typedef float ss_kd_visit(void *context, uint32_t id, float distance2, float reach2);
 
 // Visits the points within reach of `query`, roughly from near to far.
@@ -51,7 +51,7 @@ typedef bool ss_kd_filter(const void *context, uint32_t id);
 uint32_t ss_kdtree_nearest(const ss_kdtree *tree, vec3s query, float reach2, ss_kd_filter *filter,
                            const void *context);
 
-// The same, but it makes do with what it has found once the filter has refused `patience` points.
+// The same, but it returns the best so far once the filter has refused `max_rejected` points.
 uint32_t ss_kdtree_nearest_bounded(const ss_kdtree *tree, vec3s query, float reach2,
                                    ss_kd_filter *filter, const void *context, size_t max_rejected);
 

@@ -1,3 +1,5 @@
+// Collects the points within a guessed radius, widens it until there are k, and ranks them at the
+// end.
 #include "geometry/knn.h"
 
 #include "base/cpu.h"

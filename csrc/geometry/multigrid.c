@@ -1,6 +1,6 @@
-// Conjugate gradients, preconditioned by multigrid over aggregates. The work grows linearly with
-// the graph. Smoothing is Gauss-Seidel within a tile and Jacobi between tiles, so threads do not
-// meet, and each visit to a tile does all that it can while the tile is in the cache.
+// Conjugate gradients, preconditioned by aggregation multigrid, in time linear in the graph.
+// Smoothing is Gauss-Seidel within a tile and Jacobi between tiles, so threads never write the same
+// node, and each visit to a tile does all that it can while the tile is in the cache.
 #include "geometry/smoothing.h"
 
 #include "base/cpu.h"
@@ -223,7 +223,7 @@ ss_status ss_multigrid_solve(ss_job *job, ss_multigrid *solver, ss_channels *b, 
         bool done = true;
         EACH_CHANNEL {
             if (iteration == 0) goal[c] = TOLERANCE * TOLERANCE * error[c];
-            // A channel that is done rests, before it sinks into slow denormals.
+            // A converged channel stops, before it sinks into slow denormals.
             if (error[c] <= 1e-4 * goal[c]) error[c] = 0;
             done &= error[c] <= goal[c];
             solver->factor[c] = earlier[c] > 0 ? (float)(error[c] / earlier[c]) : 0;

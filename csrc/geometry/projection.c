@@ -1,4 +1,5 @@
-// Newton's method within a triangle, and a walk to the next where the result lies outside it.
+// Projects points along interpolated normals: Newton's method within a triangle, and a walk to the
+// next where the result lies outside it.
 #include "geometry/nearest.h"
 
 #include "base/parallel.h"

@@ -1,4 +1,4 @@
-// Disjoint sets. The lowest member of a set is its root.
+// Disjoint sets (union-find) with path halving. The lowest member of a set is its root.
 #pragma once
 
 #include "base/arena.h"

@@ -1,4 +1,4 @@
-// The work of multigrid.c on one tile of a level.
+// The multigrid solver's Gauss-Seidel sweep and matrix product, on one tile of a level.
 #pragma once
 
 #include "base/cpu.h"

@@ -1,3 +1,4 @@
+// Sums sparse weights, keeps the strongest, and carries them through the subdivision tables.
 #include "geometry/sparse_weights.h"
 
 #include "base/parallel.h"

@@ -14,9 +14,9 @@ typedef struct {
 
 void ss_add_weight(ss_weight_sums *sums, int32_t group, float weight);
 
-// Writes the `width` strongest, in falling order and with a sum of one, and uses the tally up. The
-// next strongest is taken off them, so that none drops out with a jump. Unused places repeat the
-// first group, with no weight.
+// Writes the `width` strongest, in falling order and with a sum of one, and consumes the sums. The
+// next strongest is subtracted from them, so that none drops out with a jump. Unused entries repeat
+// the first group, with no weight.
 void ss_take_weights(ss_weight_sums *sums, int width, int32_t *groups, float *weights);
 
 // SS_SPARSE_WIDTH of each for every vertex.
@@ -25,6 +25,6 @@ typedef struct {
     float *weights;
 } ss_sparse_weights;
 
-// The shares of the refined vertices, from those of the control points. There must be a round.
+// The weights of the refined vertices, from those of the control points. There must be a round.
 ss_status ss_subdivide_weights(ss_job *job, ss_arena *arena, const ss_subdivision *subdivision,
                                ss_sparse_weights control, ss_sparse_weights *refined);

@@ -1,3 +1,4 @@
+// Builds the edges and vertex rings of a polygon mesh, which need not be manifold.
 #include "geometry/subdivision_topology.h"
 
 #include "geometry/sets.h"

@@ -1,3 +1,4 @@
+// Measures the geodesic distance from the borders between blocks, over Steiner points on the edges.
 #include "paint/gaps.h"
 
 #include "base/heap.h"

@@ -9,7 +9,7 @@ enum { SS_MAX_EDGE_STEPS = 96, SS_MAX_BORDERS = SS_MAX_LABEL_BORDERS + 6 };
 typedef struct {
     const ss_label_weights *input;
     ss_surface surface;
-    float reach;
+    float reach;           // half the gap's width, in units of the surface's size
     uint32_t *first_nodes; // for each half-edge: its inner nodes, from the lower vertex on
     uint8_t *steps;        // for each half-edge: one more than its inner nodes
     float *distances;      // for each node, and at most `reach`; the vertices come first

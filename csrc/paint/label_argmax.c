@@ -1,3 +1,5 @@
+// The argmax of linearly interpolated label weights over a triangle, and the segments where it
+// changes.
 #include "paint/label_argmax.h"
 
 static size_t first_entry(const ss_label_weights *input, size_t corner) {

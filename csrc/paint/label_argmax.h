@@ -8,7 +8,7 @@ enum { SS_MAX_LABELS = 3 * SS_MAX_LABEL_WIDTH, SS_MAX_LABEL_BORDERS = 3 * SS_MAX
 // The labels of one triangle in rising order, each with its weight at the three corners.
 typedef struct {
     int count;
-    int32_t labels[SS_MAX_LABELS];
+    int32_t labels[SS_MAX_LABELS]; // a block, or SS_LABEL_SOFT
     vec3s weights[SS_MAX_LABELS];
 } ss_triangle_labels;
 

@@ -1,3 +1,4 @@
+// Rasterises the labels into UV space, and numbers a mesh's loose parts.
 #include "paint/label_map.h"
 
 #include "bake/texels.h"

@@ -5,7 +5,7 @@
 
 enum { SS_LABEL_SOFT = -1, SS_LABEL_UNUSED = -2, SS_MAX_LABEL_WIDTH = 5 };
 
-// Each vertex, or each corner, has a row of `shares` labels with their weights. A point takes the
+// Each vertex, or each corner, has a row of `width` labels with their weights. A point takes the
 // label that weighs most there, so borders run through coarse triangles.
 typedef struct {
     const ss_source *source;

@@ -1,3 +1,5 @@
+// Draws the occlusion buffer in bands of rows: a depth test for discs, and front-to-back
+// transmittance for Gaussians.
 #include "pick/occlusion.h"
 
 #include "base/parallel.h"

@@ -1,4 +1,5 @@
-// How deep the eye sees at each pixel of a rectangle, through discs or translucent Gaussians.
+// An occlusion buffer: the depth at which discs or Gaussians become opaque, for a rectangle of
+// pixels.
 #pragma once
 
 #include "base/arena.h"
@@ -7,7 +8,7 @@
 // What one disc or Gaussian covers. At the offset (x, y) from its centre, the square of the
 // distance is conic.x x^2 + 2 conic.y x y + conic.z y^2, in radii or in standard deviations.
 typedef struct {
-    vec2s center, reach;
+    vec2s center, reach; // in pixels; `reach` is half its bounding box
     vec3s conic;
     float opacity;
     // It hides only what is deeper than this, which is past its own surface.
@@ -17,11 +18,11 @@ typedef struct {
 enum { SS_OCCLUSION_SIGMAS = 3 };
 
 typedef struct {
-    int left, bottom, width, height;
+    int left, bottom, width, height; // in pixels
     float *depths;
 } ss_occlusion;
 
-// Fills in `depths`: where the footprints let too little light through, or else infinity.
+// Fills in `depths`: where the ellipses let too little light through, or else infinity.
 ss_status ss_occlusion_draw(ss_job *job, ss_arena *arena, const ss_screen_ellipse *ellipses,
                             size_t count, bool are_gaussian, ss_occlusion *occlusion);
 

@@ -1,3 +1,4 @@
+// Tests points against a stroke by distance, or a lasso by winding number, with the edges in bands.
 #include "pick/outline.h"
 
 #include "base/parallel.h"

@@ -12,7 +12,7 @@ typedef struct {
     size_t count;
     float radius;
 
-    vec2s low, high;
+    vec2s low, high; // the bounding box, in pixels
     // The edges that reach each level band of that box, by their first corner.
     float bands_a_pixel;
     size_t starts[SS_OUTLINE_BANDS + 1];

@@ -1,4 +1,5 @@
-// Only what reaches the outline's box is drawn, so a dab needs nothing kept from the last view.
+// Projects the points, and tests them against the outline and an occlusion buffer. Only what
+// reaches the outline's box is drawn, so nothing needs caching between strokes.
 #include "pick/pick.h"
 
 #include "base/parallel.h"
@@ -41,7 +42,7 @@ static inline projected project(const ss_pick_scene *scene, size_t i) {
     return (projected){pixel, along_row(scene->to_depth, p), per_w};
 }
 
-// A direction in a form whose dot products are the point's spread: its covariance, or its disc's.
+// Maps a direction so that dot products give the covariance of the Gaussian, or of the disc.
 static vec3s spread_along(const ss_pick_scene *scene, size_t i, vec3s direction) {
     if (!scene->scales) return v3_scale(v3_reject(direction, scene->normals[i]), scene->radii[i]);
     const float *turn = &scene->rotations[4 * i];

@@ -16,8 +16,8 @@ typedef struct {
 
     // Rows that take (x, y, z, 1) to a pixel's x and y times w, to w, and to the depth.
     vec4s to_x, to_y, to_w, to_depth;
-    float nearest, furthest;
-    int width, height;
+    float nearest, furthest; // the range of depths in view
+    int width, height;       // in pixels
 } ss_pick_scene;
 
 // Gives rising rows. With `visible_only`, it leaves out the points that others hide.

@@ -58,7 +58,7 @@ ss_status ss_springs_batch_joints(ss_arena *arena, ss_arena *scratch, const ss_j
     SS_ALLOC(scratch, order, count);
     SS_ALLOC(scratch, taken, 2 * springs->body_count);
     SS_ALLOC(scratch, last_batches, springs->body_count);
-    // The soft diagonals go first, so that the stiff springs have the last word.
+    // The soft diagonals go first, since the springs that are solved last are met best.
     for (size_t i = 0; i < count; i++) {
         const size_t group = !joints[i].diagonal;
         const uint64_t color =

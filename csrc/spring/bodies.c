@@ -1,4 +1,4 @@
-// Each block's mass, inertia, sail and outline, from its surfels.
+// Finds each block's mass, inertia, area against the wind and collision points, from its surfels.
 #include "spring/system.h"
 
 #include "base/sort.h"
@@ -12,7 +12,7 @@ enum {
 };
 
 // A much lighter block between heavy ones would pass their pull on too slowly.
-static const float least_mass_share = 0.05F;
+static const float MIN_MASS_SHARE = 0.05F;
 
 typedef struct {
     const ss_spring_input *input;
@@ -137,7 +137,7 @@ static void share_out_mass(ss_springs *springs) {
     for (size_t i = 0; i < springs->body_count; i++) {
         ss_rigid_body *body = &springs->bodies[i];
         const float share = area > 0 ? (float)(body->mass / area) : 0;
-        body->mass = fmaxf(share, least_mass_share / (float)springs->body_count);
+        body->mass = fmaxf(share, MIN_MASS_SHARE / (float)springs->body_count);
         body->inertia = glms_mat3_scale(body->inertia, body->mass);
     }
 }

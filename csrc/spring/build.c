@@ -3,18 +3,18 @@
 
 // Stiffness is measured against the model's weight. A weightless model counts as one of size 1 on
 // Earth, and so does one whose gravity is too faint to do more than say where the floor is.
-static const double unit_rate_squared = 9.81;
-static const double least_rate_squared = 1e-7, most_rate_squared = 1e8;
+static const double UNIT_RATE_SQUARED = 9.81;
+static const double MIN_RATE_SQUARED = 1e-7, MAX_RATE_SQUARED = 1e8;
 // Substeps in a tick, for a model of size 1 on Earth.
-static const double least_substeps = 8, most_substeps = 512;
+static const double MIN_SUBSTEPS = 8, MAX_SUBSTEPS = 512;
 // Radians of the anchor's oscillation in a substep.
-static const double phase_per_substep = 0.5;
+static const double PHASE_PER_SUBSTEP = 0.5;
 // Solved one after another, springs give a little more than they should. The substep keeps that
 // below a share of their own compliance, or else below a strain under the whole weight.
-static const double compliance_error = 0.06, strain_error = 0.003;
+static const double COMPLIANCE_ERROR = 0.06, STRAIN_ERROR = 0.003;
 // The same for bending, in radians for each size of length under the whole weight at that lever.
 // Thin blocks turn so easily that this asks for many substeps, so it has a limit of its own.
-static const double curvature_error = 0.04, most_substeps_for_bending = 128;
+static const double CURVATURE_ERROR = 0.04, MAX_SUBSTEPS_FOR_BENDING = 128;
 
 static bool all_below(const int32_t *indices, size_t count, size_t limit) {
     for (size_t i = 0; i < count; i++)
@@ -53,13 +53,13 @@ void ss_springs_place(const ss_springs *springs, size_t block, const double *mat
 static ss_status set_gravity(ss_job *job, const ss_spring_input *input, ss_springs *springs) {
     const double *gravity = input->gravity;
     const double pull = hypot(hypot(gravity[0], gravity[1]), gravity[2]);
-    if (!(pull / springs->size <= most_rate_squared))
+    if (!(pull / springs->size <= MAX_RATE_SQUARED))
         return SS_FAIL(job, SS_PAST_LIMIT,
                        "gravity is %g, more than %g times the model's size of %g; give gravity in "
                        "the model's units per second squared",
-                       pull, most_rate_squared, springs->size);
-    const bool is_weightless = pull / springs->size < least_rate_squared;
-    springs->rate = sqrt(is_weightless ? unit_rate_squared : pull / springs->size);
+                       pull, MAX_RATE_SQUARED, springs->size);
+    const bool is_weightless = pull / springs->size < MIN_RATE_SQUARED;
+    springs->rate = sqrt(is_weightless ? UNIT_RATE_SQUARED : pull / springs->size);
     for (int k = 0; k < 3; k++) {
         springs->gravity[k] = is_weightless ? 0 : gravity[k] / springs->size;
         springs->up[k] = pull > 0 ? -gravity[k] / pull : k == 1;
@@ -69,7 +69,7 @@ static ss_status set_gravity(ss_job *job, const ss_spring_input *input, ss_sprin
 }
 
 static double spring_rate_squared(const ss_springs *springs) {
-    return fmin(springs->rate * springs->rate, unit_rate_squared);
+    return fmin(springs->rate * springs->rate, UNIT_RATE_SQUARED);
 }
 
 static double longest_substep_for_bending(const ss_springs *springs, const ss_joint *joints,
@@ -78,7 +78,7 @@ static double longest_substep_for_bending(const ss_springs *springs, const ss_jo
     for (const ss_joint *joint = joints; joint < joints + count; joint++) {
         if (joint->diagonal) continue;
         const double allowed =
-            fmax(compliance_error / joint->stiffnesses[SS_BEND], curvature_error * joint->length);
+            fmax(COMPLIANCE_ERROR / joint->stiffnesses[SS_BEND], CURVATURE_ERROR * joint->length);
         for (int side = 0; side < 2; side++) {
             const ss_rigid_body *body = &springs->bodies[joint->blocks[side]];
             if (!body->pinned) errors += 1 / (allowed * body->mass * body->gyration);
@@ -100,11 +100,11 @@ static double longest_substep(const ss_spring_input *input, const ss_springs *sp
             const ss_rigid_body *body = &springs->bodies[joint->blocks[side]];
             if (!body->pinned) inverse_mass += 0.5 / body->mass;
         }
-        by_compliance += compliance_error * compliance;
+        by_compliance += COMPLIANCE_ERROR * compliance;
         // A model that is larger than size 1 has softer springs, but wind can load it as hard.
-        by_strain += strain_error * joint->length / unit_rate_squared;
+        by_strain += STRAIN_ERROR * joint->length / UNIT_RATE_SQUARED;
     }
-    const double for_anchor = phase_per_substep / sqrt(input->anchor * rate_squared);
+    const double for_anchor = PHASE_PER_SUBSTEP / sqrt(input->anchor * rate_squared);
     if (inverse_mass == 0) return for_anchor;
     return fmin(sqrt(fmax(by_compliance, by_strain) / inverse_mass), for_anchor);
 }
@@ -114,9 +114,9 @@ static void choose_substep(const ss_spring_input *input, const ss_joint *joints,
     const double tick = 1.0 / SS_SPRING_TICKS_PER_SECOND;
     const double for_bending = tick / longest_substep_for_bending(springs, joints, count);
     const double wanted = fmax(tick / longest_substep(input, springs, joints, count),
-                               fmin(for_bending, most_substeps_for_bending));
-    const double substeps = fmin(fmax(wanted, least_substeps), most_substeps);
-    springs->substeps = (int)lround(substeps * fmax(springs->rate / sqrt(unit_rate_squared), 1));
+                               fmin(for_bending, MAX_SUBSTEPS_FOR_BENDING));
+    const double substeps = fmin(fmax(wanted, MIN_SUBSTEPS), MAX_SUBSTEPS);
+    springs->substeps = (int)lround(substeps * fmax(springs->rate / sqrt(UNIT_RATE_SQUARED), 1));
     springs->substep = tick / springs->substeps;
 }
 

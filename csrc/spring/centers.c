@@ -6,9 +6,9 @@
 enum { SWEEPS = 1024 };
 
 // A centre moves by at most this share of its block's radius of gyration.
-static const float most_shift = 0.3F;
+static const float MAX_SHIFT = 0.3F;
 // Neighbours whose gyrations differ by more than this are no slices of one thing.
-static const float unlike_ratio = 3;
+static const float UNLIKE_RATIO = 3;
 
 typedef struct {
     mat3s sideways; // Keeps the directions in which the block is wider than the step.
@@ -24,7 +24,7 @@ static void measure(const ss_spring_input *input, const ss_rigid_body *bodies, s
         slice *s = &slices[input->pairs[i]];
         s->steps += v3_distance(own->center, other->center);
         s->degree++;
-        s->is_unlike |= own->gyration > unlike_ratio * other->gyration;
+        s->is_unlike |= own->gyration > UNLIKE_RATIO * other->gyration;
     }
 }
 
@@ -60,7 +60,7 @@ static void sweep(const ss_spring_input *input, const ss_rigid_body *bodies, sli
         if (!s->degree) continue;
         s->shift = v3_madd(s->shift, glms_mat3_mulv(s->sideways, s->pull), 0.5F / (float)s->degree);
         s->pull = GLMS_VEC3_ZERO;
-        const float length = v3_length(s->shift), most = most_shift * sqrtf(bodies[i].gyration);
+        const float length = v3_length(s->shift), most = MAX_SHIFT * sqrtf(bodies[i].gyration);
         if (length > most) s->shift = v3_scale(s->shift, most / length);
     }
 }

@@ -5,7 +5,7 @@ enum { MAX_CONTACTS = SS_BODY_POINTS + 64, ROUNDS = 4 };
 
 // In model sizes for each radian of the system's rate. A block that starts inside a collider leaves
 // it at this speed, and is not shot out.
-static const double escape_speed = 0.1;
+static const double ESCAPE_SPEED = 0.1;
 
 typedef struct {
     vec3s lever, normal;
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     const ss_body_sim *sim;
     float escape;
-    float margin; // How far the fix so far can have moved a point.
+    float margin; // How far the corrections so far can have moved a point.
     int count;
     contact *items;
 } contact_list;
@@ -107,7 +107,7 @@ void ss_springs_collide(const ss_springs *springs, const ss_sphere *spheres, siz
     const double phase = springs->rate * springs->substep;
     contact_list list = {
         .sim = sim,
-        .escape = (float)(escape_speed * phase),
+        .escape = (float)(ESCAPE_SPEED * phase),
         .margin = v3_length(sim->delta) + v3_length(sim->delta_turn) * body->reach +
                   (float)(phase * phase),
         .items = contacts,

@@ -2,7 +2,7 @@
 #include "spring/system.h"
 
 // The least moment of inertia, over mass times the squared arm of a joint. A square tile has 0.33.
-static const float least_inertia = 0.25F;
+static const float MIN_INERTIA = 0.25F;
 
 static float extent_along(const ss_rigid_body *body, vec3s direction) {
     float extent = 0;
@@ -37,7 +37,7 @@ static void place_hinge(const ss_rigid_body *a, const ss_rigid_body *b, ss_joint
 
 static void lengthen_arm(ss_rigid_body *body, float arm) {
     body->longest_arm = fmaxf(body->longest_arm, arm);
-    body->gyration = fmaxf(body->gyration, 2 * least_inertia * arm * arm);
+    body->gyration = fmaxf(body->gyration, 2 * MIN_INERTIA * arm * arm);
 }
 
 static void join(const ss_spring_input *input, ss_springs *springs, ss_joint *joint) {
@@ -70,7 +70,7 @@ static void join(const ss_spring_input *input, ss_springs *springs, ss_joint *jo
 // A speck on a long arm, or a thread about its own axis, would spin faster than any substep can
 // follow. This lifts the principal moments that are below the least, and leaves the others.
 static void lift_small_moments(ss_rigid_body *body) {
-    const float least = least_inertia * body->mass * body->longest_arm * body->longest_arm;
+    const float least = MIN_INERTIA * body->mass * body->longest_arm * body->longest_arm;
     const float unit = least + glms_mat3_trace(body->inertia);
     mat3s lift = glms_mat3_scale(body->inertia, 1 / unit);
     for (int k = 0; k < 3; k++)

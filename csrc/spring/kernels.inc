@@ -1,10 +1,10 @@
-// The springs themselves, under the name SS_KERNELS, for the lanes that were included before this.
-// Each is solved implicitly, one direction at a time, so no stiffness can make it blow up. Every
-// force is the gradient of an energy, so none can pump energy in.
+// The XPBD spring constraints, as SS_KERNELS, for the lanes that were included before this. Each is
+// solved implicitly, one direction at a time, so it is stable at any stiffness. Every force is the
+// gradient of an energy, so none can add energy.
 #include "spring/system.h"
 
 // Shares of critical damping. A leg's is low, since damping adds to the error in its stretch.
-static const float hinge_damping = 0.3F, leg_damping = 0.1F, goal_damping = 0.7F;
+static const float HINGE_DAMPING = 0.3F, LEG_DAMPING = 0.1F, GOAL_DAMPING = 0.7F;
 
 // The bodies at one end of some springs.
 typedef struct {
@@ -171,7 +171,7 @@ SS_LANE_FN void solve_legs(const ss_joint_batch *batch, size_t lane, const hinge
         const lanes growth = l3_dot(h->gap, l3_madd(leg, s->along, h->length));
         solve_linear(l3_scale(leg, 1.F / length), s->levers, growth / (length + h->length),
                      s->share * STIFFNESS(SS_STRETCH), s->share * STIFFNESS(SS_SQUEEZE),
-                     leg_damping, a, b);
+                     LEG_DAMPING, a, b);
     }
 }
 
@@ -179,7 +179,7 @@ SS_LANE_FN void solve_legs(const ss_joint_batch *batch, size_t lane, const hinge
 SS_LANE_FN void solve_axis(const hinge *h, const side *s, lanes3 axis, lanes stretched,
                            lanes squeezed, end *a, end *b) {
     solve_linear(axis, s->levers, l3_dot(axis, h->gap), s->share * stretched, s->share * squeezed,
-                 leg_damping, a, b);
+                 LEG_DAMPING, a, b);
 }
 
 // The springs that a diagonal lacks.
@@ -189,12 +189,12 @@ SS_LANE_FN void solve_hinge(const ss_joint_batch *batch, size_t lane, const hing
     const lanes3 normals[2] = {turned(a->turn, normal), turned(b->turn, normal)};
     const lanes3 axes[3] = {along, l3_cross(normals[0], along), normals[0]};
     const lanes4 bend = turn_between(a->turn, b->turn);
-    solve_rotation(axes, bend, STIFFNESS(SS_BEND), hinge_damping, a, b);
+    solve_rotation(axes, bend, STIFFNESS(SS_BEND), HINGE_DAMPING, a, b);
     solve_angular(l3_cross_plus(bend.v, normals[0], l3_scale(normals[0], bend.w)),
-                  2.F * l3_dot(bend.v, normals[0]), STIFFNESS(SS_SWIVEL), hinge_damping, a, b);
+                  2.F * l3_dot(bend.v, normals[0]), STIFFNESS(SS_SWIVEL), HINGE_DAMPING, a, b);
     const lanes3 to_middle[2] = {l3_madd(h->sides[0].levers[0], h->gap, l_all(-0.5F)),
                                  l3_madd(h->sides[1].levers[1], h->gap, l_all(0.5F))};
-    solve_point(axes, to_middle, h->gap, STIFFNESS(SS_GAP), hinge_damping, a, b);
+    solve_point(axes, to_middle, h->gap, STIFFNESS(SS_GAP), HINGE_DAMPING, a, b);
     for (int k = 0; k < 2; k++) {
         const side *s = &h->sides[k];
         const lanes slide = STIFFNESS(SS_SLIDE), step = STIFFNESS(SS_STEP);
@@ -236,8 +236,8 @@ SS_KERNEL void solve_goals(const ss_goal *goals, size_t count, uint32_t carrier,
         const lanes3 gap = l3_sub(shift_between(&a, &b), l3_add(offset.v, swing));
         const lanes3 levers[2] = {l3_add(place, swing)};
         const lanes4 bend = turn_between(l4_load(&goal->turn, sizeof *goal), b.turn);
-        solve_point(axes, levers, gap, linear, goal_damping, &a, &b);
-        solve_rotation(axes, bend, angular, goal_damping, &a, &b);
+        solve_point(axes, levers, gap, linear, GOAL_DAMPING, &a, &b);
+        solve_rotation(axes, bend, angular, GOAL_DAMPING, &a, &b);
         scatter(sims, blocks, &b);
     }
 }

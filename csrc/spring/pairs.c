@@ -4,7 +4,7 @@
 #include "base/sort.h"
 
 // The sides of a square are 0.71 of its diagonal, and the way along two of them is 1.41 of it.
-static const float diagonal_ratio = 0.85F, straight_detour = 1.2F;
+static const float DIAGONAL_RATIO = 0.85F, STRAIGHT_DETOUR = 1.2F;
 
 enum { MAX_HOPS = 16, POLL_ARCS = 4096 };
 
@@ -31,7 +31,7 @@ static bool are_neighbors(const graph *g, uint32_t a, uint32_t b) {
 
 // True if a neighbour of both blocks is clearly nearer to each than they are to one another.
 static bool is_diagonal(const graph *g, uint32_t from, uint32_t to) {
-    const float limit = diagonal_ratio * distance(g, from, to);
+    const float limit = DIAGONAL_RATIO * distance(g, from, to);
     for (size_t i = g->starts[from]; i < g->starts[from + 1]; i++) {
         const uint32_t third = g->arcs[i].value;
         if (distance(g, from, third) < limit && distance(g, to, third) < limit &&
@@ -44,13 +44,13 @@ static bool is_diagonal(const graph *g, uint32_t from, uint32_t to) {
 // True if clearly shorter hops lead almost straight from one block to the other. Such blocks only
 // meet round the side of those between, and a spring would stiffen a chain by chance.
 static bool is_bypass(const graph *g, uint32_t from, uint32_t to) {
-    const float span = distance(g, from, to), limit = diagonal_ratio * span;
+    const float span = distance(g, from, to), limit = DIAGONAL_RATIO * span;
     float travelled = 0;
     for (int hop = 0; hop < MAX_HOPS; hop++) {
         const float left = distance(g, from, to);
         if (left < limit && are_neighbors(g, from, to)) return true;
         uint32_t next = from;
-        float shortest = straight_detour * span - travelled;
+        float shortest = STRAIGHT_DETOUR * span - travelled;
         for (size_t i = g->starts[from]; i < g->starts[from + 1]; i++) {
             const uint32_t third = g->arcs[i].value;
             const float step = distance(g, from, third), rest = distance(g, third, to);

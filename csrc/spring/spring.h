@@ -16,22 +16,22 @@ enum {
 
 typedef struct {
     size_t surfel_count;
-    const float *positions, *normals, *radii;
+    const float *positions, *normals, *radii; // At rest; all lengths are in the model's units.
     const int32_t *owners; // The block that each surfel, soft ones too, adds its mass to.
     size_t block_count;
     const float *centers;
     size_t pair_count;
-    const int32_t *pairs;
+    const int32_t *pairs; // Of neighbouring blocks.
     size_t pin_count;
     const int32_t *pins; // The first carries the anchor and the muscles' targets.
     size_t muscle_count;
     const int32_t *muscle_blocks;
     const double *muscle_targets;   // A rigid, row-major 4 x 4 matrix each.
     const double *muscle_strengths; // Two each: for moving the block, and for turning it.
-    double stiffness, shear, anchor, damping, gusts, friction;
-    double bending; // Negative to choose it for each joint by its shape.
-    double gravity[3];
-    double floor; // Minus infinity for none.
+    double stiffness, shear, anchor, damping, gusts, friction; // As ss.MassSpring has them.
+    double bending;    // Negative to choose it for each joint by its shape.
+    double gravity[3]; // Per second squared.
+    double floor;      // Minus infinity for none.
 } ss_spring_input;
 
 // What changes over time, with a row for the start and one for the end of each tick.

@@ -8,14 +8,14 @@
 _Static_assert(sizeof(ss_body_state) == SS_SPRING_STATE_COLUMNS * sizeof(double), "a state's row");
 
 // Deceleration per squared speed, in model sizes: about that of a flag a metre wide.
-static const float air_drag = 4;
+static const float AIR_DRAG = 4;
 // The share of that drag which air has on a surface that it runs along.
-static const float tangential_drag = 0.04F;
+static const float TANGENTIAL_DRAG = 0.04F;
 // Radians in a substep. Springs are solved as if turns were small, so larger ones would gain
 // energy.
-static const float most_turn = 0.25F;
+static const float MAX_TURN = 0.25F;
 // Bodies and joints stepped between two polls: a few hundredths of a second.
-static const size_t poll_work = 100000;
+static const size_t POLL_WORK = 100000;
 
 typedef struct {
     const ss_springs *springs;
@@ -71,9 +71,9 @@ static void apply_drag(const run *r, size_t block, vec3s wind) {
     const vec3s local = glms_mat3_mulv(glms_mat3_transpose(rotation), flow);
     const vec3s met =
         glms_mat3_mulv(rotation, glms_mat3_mulv(springs->bodies[block].facing, local));
-    const vec3s push = glms_vec3_lerp(met, flow, tangential_drag);
+    const vec3s push = glms_vec3_lerp(met, flow, TANGENTIAL_DRAG);
     // Implicit, so that no gale can push a block past the air's own speed.
-    const double drag = air_drag * v3_length(flow) * springs->substep;
+    const double drag = AIR_DRAG * v3_length(flow) * springs->substep;
     for (int k = 0; k < 3; k++) {
         state->velocity[k] += push.raw[k] * drag / (1 + drag);
         state->angular_velocity[k] /= 1 + drag / 2;
@@ -173,7 +173,7 @@ static void finish_substep(const run *r, size_t block) {
     const ss_body_sim *sim = &r->sims[block];
     vec3s turned = v3_add(sim->drift_turn, sim->delta_turn);
     const float angle = v3_length(turned);
-    if (angle > most_turn) turned = v3_scale(turned, most_turn / angle);
+    if (angle > MAX_TURN) turned = v3_scale(turned, MAX_TURN / angle);
     for (int k = 0; k < 3; k++) {
         state->shift[k] = ss_shift_of(sim, k) + sim->delta.raw[k];
         state->velocity[k] += sim->delta.raw[k] / r->springs->substep;
@@ -254,7 +254,7 @@ ss_status ss_springs_advance(ss_job *job, const ss_springs *springs,
             r.share = (double)substep / springs->substeps;
             take_substep(&r);
             work += springs->body_count + SS_PACKET * springs->batch_count;
-            if (work < poll_work) continue;
+            if (work < POLL_WORK) continue;
             work = 0;
             SS_TRY(ss_job_poll(job));
         }

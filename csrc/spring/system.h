@@ -12,9 +12,9 @@ typedef struct {
     vec3s center;
     float mass;
     mat3s inertia;
-    mat3s facing;   // The mean of n n^T over the surface: how much of it meets a wind.
-    float gyration; // The mean squared distance of the mass from the centre.
-    float reach;
+    mat3s facing;      // The mean of n n^T over the surface: how much of it meets a wind.
+    float gyration;    // The mean squared distance of the mass from the centre.
+    float reach;       // The radius of its bounding sphere.
     float longest_arm; // From the centre to a hinge.
     bool pinned;
     // What collides, relative to the centre: the outermost points first, then an even spread.
@@ -84,7 +84,7 @@ struct ss_springs {
     double size;
     double rate; // The angular frequency of a stiffness of 1 on the whole mass.
     int substeps;
-    double substep;
+    double substep; // In seconds.
     double gravity[3], up[3], floor;
     double retention; // The share of a velocity that damping leaves after a substep.
     float gusts, friction;
@@ -93,12 +93,12 @@ struct ss_springs {
 // One row of a state. The last row is the world, which stands still.
 typedef struct {
     double shift[3]; // Of the centre, from rest.
-    double turn[4];
+    double turn[4];  // A quaternion: x, y, z, w.
     double velocity[3], angular_velocity[3];
 } ss_body_state;
 
-// A body within one substep: it drifts freely, and the constraints then add up a fix. Kernels load
-// four floats from each field.
+// A body within one substep: the `drift`s are its predicted translation and rotation vector, and
+// the constraints add their corrections to the `delta`s. Kernels load four floats from each field.
 typedef struct {
     vec3s shift, shift_rest; // The second holds what rounding took from the first.
     versors turn;

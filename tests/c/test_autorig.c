@@ -59,7 +59,7 @@ TEST(the_reeb_graph_of_a_ring_has_one_loop_and_that_of_an_arc_none) {
     }
 }
 
-TEST(grafts_on_an_auto_rig_end_where_they_are_asked_for_and_own_that_place) {
+TEST(extra_limbs_on_an_auto_rig_end_where_they_are_asked_for_and_own_that_place) {
     const ss_autorig_input input = {.source = tube(arena, 0.7F)};
     ss_coarse coarse;
     ss_body body;

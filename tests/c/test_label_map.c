@@ -23,9 +23,9 @@ TEST(zones_of_tangled_triangles_hold_only_the_labels_given) {
             weights[i] = (float)(test_random() % 4);
         }
         const ss_source source = {VERTICES, FACES, 0, vertices, faces, .uvs = {uvs, true}};
-        const ss_label_weights zones = {&source, labels, weights, SS_MAX_LABEL_WIDTH, false};
-        if (round == 3) CHECK_EACH_ALLOCATION(3, ss_paint_label_map(job, &zones, 0.1, SIZE, image));
-        CHECK_OK(ss_paint_label_map(job, &zones, 0.03 * round, SIZE, image));
+        const ss_label_weights input = {&source, labels, weights, SS_MAX_LABEL_WIDTH, false};
+        if (round == 3) CHECK_EACH_ALLOCATION(3, ss_paint_label_map(job, &input, 0.1, SIZE, image));
+        CHECK_OK(ss_paint_label_map(job, &input, 0.03 * round, SIZE, image));
         for (int i = 0; i < SIZE * SIZE; i++)
             CHECK(image[i] >= SS_LABEL_UNUSED && image[i] < 99);
         CHECK_EACH_ALLOCATION(1, ss_loose_parts(job, &source, parts));
