@@ -53,6 +53,7 @@ lint: .venv/built .venv/tools
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --cache-dir .venv/import-linter
+	$(BIN)/python scripts/check_c_layers.py
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES) benchmarks/*.cpp
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} \
 	    clang-tidy --quiet {} -- -std=gnu11 -DCGLM_ALL_UNALIGNED -Icsrc -Itests/c -fno-caret-diagnostics \

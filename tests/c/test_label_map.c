@@ -5,7 +5,7 @@
 enum { VERTICES = 24, FACES = 40, SIZE = 32 };
 
 // Random triangles repeat, collapse and share edges many times over.
-TEST(zones_of_tangled_triangles_hold_only_the_labels_given) {
+TEST(a_label_map_of_tangled_triangles_holds_only_the_labels_given) {
     vec3s vertices[VERTICES];
     vec2s uvs[3 * FACES];
     uint32_t faces[3 * FACES];
