@@ -14,12 +14,13 @@ from mathutils import Matrix
 import structsurfel as ss
 from structsurfel._host import Doubles, Floats, bake_aside, is_gaussian
 
-from .. import motion, paint
+from .. import paint
 from ..base import axes, problems, temporary
 from ..base.arrays import read_image
 from ..materials.base_colors import materials_of
 from ..materials.emission import Glow, shared_glow
-from ..motion.rest_shape import Rest
+from ..motion import binding
+from ..motion.binding import Rest
 from ..nodes import material
 from ..paint import point_labels
 from ..paint.blocks import fresh_names
@@ -99,11 +100,11 @@ def finish(context: Context, source: Object, surface: Object | None, made: Made)
     bake.cage = made.cage and source.structsurfel_rig.cage
     axes.remember(surface, axes.up_of(source), axes.survey_of(source))
     applied_transforms.forget_source(surface)
-    motion.bind(context, surface, model, made.rest)
+    binding.bind(context, surface, model, made.rest)
     if was_painted and not made.fingerprint and surface.structsurfel_motion.driver != "ARMATURE":
         surface.structsurfel_motion.driver = "ARMATURE"
     if is_new:
-        motion.keep_natural_driver(surface)
+        binding.remember_default_driver(surface)
     is_due = is_new and surface.structsurfel_motion.driver == "CONTROLS"
     scene_objects.carry(surface, baked_at, is_due=is_due, is_driver_new=made.rest.is_driver_new)
     bake.summary = "\n".join(_summary(model))
@@ -173,7 +174,7 @@ def _held(context: Context, source: Object, surface: Object | None, basis: str) 
         stack.enter_context(temporary.evaluated(context, source))
         if basis == "CAGE":
             stack.enter_context(cages.bare(context, cages.cage_of(source)))
-        yield stack.enter_context(motion.resting(context, source, surface))
+        yield stack.enter_context(binding.resting(context, source, surface))
 
 
 def _bake_caged_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
@@ -188,7 +189,7 @@ def _bake_caged_capture(context: Context, source: Object, surface: Object | None
 
 def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
     """Of the points as they are stored and painted, whatever their modifiers do."""
-    with temporary.evaluated(context, source), motion.resting(context, source, surface) as rest:
+    with temporary.evaluated(context, source), binding.resting(context, source, surface) as rest:
         capture = captures.in_axes(source, rest.matrix[:3, :3])
     had, labels = point_labels.sizes(captures.codes(source.data)), paint.labels(source)
     fingerprint, pairs = paint.fingerprint(source), point_labels.pairs(source)

@@ -59,7 +59,7 @@ def steps(surface: Object, frames: range) -> Steps:
     if not frames:
         raise ss.InputError("the first frame to freeze comes after the last; swap them")
     scene, uid = bpy.context.scene, surface.session_uid
-    counts = storage.player_of(surface.structsurfel_bake.stored).model.report.counts
+    counts = storage.model_of(surface).report.counts
     _check_size(surface, counts["soft"] * len(frames), counts["blocks"] * len(frames))
     render, token = scene.render, surface.structsurfel_bake.stored["token"]
     shutter = render.motion_blur_shutter * render.use_motion_blur

@@ -4,8 +4,8 @@
 from bpy.props import IntProperty
 from bpy.types import Context, Object, Operator
 
-from .. import motion
 from ..base import registry
+from ..motion import drivers
 from ..rigging import cages, skins
 from ..sources import captures
 from ..surfaces import baked, scene_objects
@@ -79,7 +79,7 @@ class STRUCTSURFEL_OT_clear(SurfaceCommand):
 
     def run(self, context: Context, surface: Object) -> None:
         source = surface.structsurfel_bake.source
-        scene_objects.clear(surface, motion.belongings(surface))
+        scene_objects.clear(surface, drivers.belongings(surface))
         if source is not None and not source.structsurfel.is_replaced:
             if not source.users_collection:
                 context.scene.collection.objects.link(source)

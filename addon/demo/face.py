@@ -26,8 +26,8 @@ from structsurfel._host import (
 )
 
 from ..base.matrices import doubles, moved
-from ..motion import controls, drivers, muscles
-from ..surfaces import baked
+from ..motion import controls, muscles
+from ..surfaces import baked, storage
 from . import studio
 
 _UPRIGHT = math.pi / 2
@@ -95,7 +95,7 @@ def _atlas(parts: list[Part]) -> Doubles:
 
 
 def _animate(surface: Object, rate: int) -> None:
-    motion, model = surface.structsurfel_motion, drivers.model_of(surface)
+    motion, model = surface.structsurfel_motion, storage.model_of(surface)
     blocks, upright = surface.structsurfel_bake.blocks, doubles(Matrix.Rotation(_UPRIGHT, 4, "X"))
     numbers = {block.label: index for index, block in enumerate(blocks)}
 

@@ -36,7 +36,7 @@ _FORMATS: dict[str, tuple[str, Any, str, str]] = {
 def _holds_gaussians(subject: Object) -> bool:
     if captures.is_capture(subject):
         return points.OPACITY in subject.data.attributes
-    return is_gaussian(storage.player_of(subject.structsurfel_bake.stored).model.surfels)
+    return is_gaussian(storage.model_of(subject).surfels)
 
 
 class STRUCTSURFEL_OT_export(Stepped, Command):

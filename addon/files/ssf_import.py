@@ -12,10 +12,10 @@ from bpy.types import Context, Object
 import structsurfel as ss
 from structsurfel._host import GAUSSIAN_ATTRIBUTES, is_gaussian, load_either
 
-from .. import motion, paint
+from .. import paint
 from ..bake import baking
 from ..base import axes, bones
-from ..motion import keyframes
+from ..motion import binding, keyframes
 from ..paint import blocks, point_labels
 from ..paint.state import link
 from ..sources import captures
@@ -61,7 +61,7 @@ def load(context: Context, path: Path, up: str | None) -> Object:
         for block, name in zip(source.structsurfel_paint.blocks, bone_names, strict=True):
             link(block, armature, name)
 
-    with motion.resting(context, source, None) as rest:
+    with binding.resting(context, source, None) as rest:
         reading = baking.reading_of(rest, model.origin, model.surfels.positions, is_open=True)
     made = baking.Made(model, reading, rest, paint.fingerprint(source), [])
     surface = baking.finish(context, source, None, made)

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from bpy.types import Bone, Context, Depsgraph, Mesh, Object
+from bpy.types import Bone, Context, Depsgraph, Mesh, Object, UILayout
 
 import structsurfel as ss
 from structsurfel._host import (
@@ -21,18 +21,89 @@ from ..base.matrices import doubles, inverse, moved, translation, world_of
 from ..paint.state import link_namesake, state_of
 from ..sources import captures
 from ..surfaces import baked
+from ..ui.widgets import paragraph
 from . import parenting, rest_shape
+from .driver_base import Driver, block_list
 from .tracks import Timeline, hidden_cause
 
 _SAMPLE_STEP = 4
 """Blender gives weights one vertex at a time, so few are read."""
 
 
-def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
-    _, armature = _rigged(surface)
-    found = [bones.find(block, armature) for block in surface.structsurfel_motion.blocks]
-    posed = skins(armature.evaluated_get(depsgraph), found)
-    return to_surface(surface, depsgraph) @ posed @ from_model(surface, depsgraph)
+class Armature(Driver):
+    label, icon = "Armature", "ARMATURE_DATA"
+    description = "The bones that deform the source mesh"
+    has_binding = True
+
+    def transforms(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
+        _, armature = _rigged(surface)
+        found = [bones.find(block, armature) for block in surface.structsurfel_motion.blocks]
+        posed = skins(armature.evaluated_get(depsgraph), found)
+        return to_surface(surface, depsgraph) @ posed @ from_model(surface, depsgraph)
+
+    def suits(self, source: Object) -> bool:
+        return bones.armature_of(source) is not None
+
+    def uses_rest_frame(self, source: Object) -> bool:
+        return rest_shape.changes_over_time(source)
+
+    def set_parent(self, surface: Object) -> None:
+        if parenting.is_child_of_source(surface):
+            surface.parent = None
+
+    def on_followed_changed(self, surface: Object) -> None:
+        parenting.adopt(surface)
+
+    def bind(self, context: Context, surface: Object, model: ss.Model) -> None:
+        """Gives each block the bone that was chosen, that it is named or made for, or under it."""
+        bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
+        (_, armature), paint = _rigged(surface), state_of(bake.source)
+        open_blocks = {}
+        for index, block in enumerate(motion.blocks):
+            if block.is_bone_chosen and (not block.bone_name or bones.find(block, armature)):
+                continue
+            block.is_bone_chosen = False
+            made = bake.blocks[index] if model.skeleton else paint and paint.blocks.get(block.name)
+            if made and not model.skeleton and not bake.source.library:
+                link_namesake(made, armature)
+            if made and (bone := bones.find(made, armature)):
+                bones.remember(block, armature, bone.name)
+            elif model.skeleton:
+                bones.remember(block, armature, bake.blocks[index].bone_name)
+            else:
+                open_blocks[index] = block
+        if open_blocks and bake.source:
+            _bind_by_place(context, surface, model, open_blocks)
+        parenting.adopt(surface)
+
+    def draw(self, context: Context, layout: UILayout, surface: Object) -> None:
+        if armature := baked.armature_of(surface):
+            layout.label(text=armature.name, icon="OUTLINER_OB_ARMATURE", translate=False)
+            block_list(layout, surface, selects=False)
+            motion = surface.structsurfel_motion
+            if 0 <= motion.active_block < len(motion.blocks):
+                layout.prop_search(
+                    motion.blocks[motion.active_block], "bone", armature.data, "bones"
+                )
+            names = {block.bone for block in motion.blocks} - {""}
+            if missing := sorted(name for name in names if name not in armature.data.bones):
+                paragraph(context, layout, f'There is no bone "{missing[0]}"; press Bind', "ERROR")
+            elif not names:
+                paragraph(
+                    context, layout, "No block has a bone; paint weights, and press Bind", "ERROR"
+                )
+        elif captures.is_capture(surface.structsurfel_bake.source):
+            layout.menu("STRUCTSURFEL_MT_armatures", icon="OUTLINER_OB_ARMATURE")
+            return
+        row = layout.row(align=True)
+        row.operator("structsurfel.bind")
+        if any(block.is_bone_chosen for block in surface.structsurfel_motion.blocks):
+            row.operator("structsurfel.bind", text="Reset Bones").reset_bones = True
+
+    def draw_block(self, layout: UILayout, block: Any, settings: Any) -> None:
+        # Blocks from vertex groups are named after their bones already.
+        if settings.bone != block.label:
+            layout.label(text=settings.bone or "No bone", icon="BONE_DATA", translate=False)
 
 
 def to_surface(surface: Object, depsgraph: Depsgraph) -> Doubles:
@@ -61,36 +132,15 @@ def from_model(surface: Object, depsgraph: Depsgraph) -> Doubles:
     return inverse(world_of(armature, depsgraph)) @ to_world @ origin
 
 
-def bind(context: Context, surface: Object, model: ss.Model) -> None:
-    """Gives each block the bone that was chosen, that it is named or made for, or under it."""
-    bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
-    (_, armature), paint = _rigged(surface), state_of(bake.source)
-    open_blocks = {}
-    for index, block in enumerate(motion.blocks):
-        if block.is_bone_chosen and (not block.bone_name or bones.find(block, armature)):
-            continue
-        block.is_bone_chosen = False
-        made = bake.blocks[index] if model.skeleton else paint and paint.blocks.get(block.name)
-        if made and not model.skeleton and not bake.source.library:
-            link_namesake(made, armature)
-        if made and (bone := bones.find(made, armature)):
-            bones.remember(block, armature, bone.name)
-        elif model.skeleton:
-            bones.remember(block, armature, bake.blocks[index].bone_name)
-        else:
-            open_blocks[index] = block
-    if open_blocks and bake.source:
-        _bind_by_place(context, surface, model, open_blocks)
-
-
 def _bind_by_place(
     context: Context, surface: Object, model: ss.Model, blocks: dict[int, Any]
 ) -> None:
     (source, armature), rows = _rigged(surface), list(blocks)
     samples = block_samples(model)[rows, ::_SAMPLE_STEP]
-    with rest_shape.as_baked(context, surface, source) as to_model:
+    is_capture, is_timed = captures.is_capture(source), rest_shape.changes_over_time(source)
+    with rest_shape.as_baked(context, surface, source, at_baked_frame=is_timed) as to_model:
         depsgraph = context.evaluated_depsgraph_get()
-        if captures.is_capture(source):
+        if is_capture:
             vertices = moved(to_model, captures.positions(source.data))
             corners = nearest_vertices(samples.reshape(-1, 3), vertices)
             shares = np.ones(len(corners), np.float32)
@@ -104,7 +154,7 @@ def _bind_by_place(
     by_block = (each.reshape(len(samples), -1).tolist() for each in (corners, shares))
     centers, spreads = moved(to_armature, model.blocks.centers[rows]), moved(to_armature, samples)
     # Blender cannot weight points by itself, so a capture's bones need no weights. Nor do ours.
-    needs_none = captures.is_capture(source) or bones.MADE_BY in armature.data
+    needs_none = is_capture or bones.MADE_BY in armature.data
     is_unweighted = needs_none and not any(weights.values())
     for block, center, spread, *under in zip(
         blocks.values(), centers, spreads, *by_block, strict=True

@@ -5,12 +5,31 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Context, Depsgraph, Object, UILayout
 from mathutils import Matrix
 
+import structsurfel as ss
 from structsurfel._host import Doubles
 
 from ..base.matrices import doubles, inverse, translation
+from ..ui.widgets import paragraph
+from .driver_base import Driver, block_list
+
+
+class Controls(Driver):
+    label, icon = "Controls", "EMPTY_AXIS"
+    description = "An empty for each block, to key as usual"
+
+    def transforms(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
+        return transforms(surface, depsgraph)
+
+    def shows_all_controls(self, motion: Any) -> bool:
+        return True
+
+    def draw(self, context: Context, layout: UILayout, surface: Object) -> None:
+        block_list(layout, surface, selects=True)
+        if not surface.structsurfel_motion.keyframed_driver:
+            paragraph(context, layout, "Move or turn a control, and press I to key it")
 
 
 def transforms(

@@ -8,11 +8,11 @@ from the viewport's, the viewport's vertices ride on it, so that both give one p
 import dataclasses
 import functools
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Depsgraph, Object, Scene
+from bpy.types import Context, Depsgraph, Object, Scene, UILayout
 
 import structsurfel as ss
 from structsurfel._host import (
@@ -29,7 +29,9 @@ from ..base import temporary
 from ..base.matrices import doubles, inverse, moved, translation, world_of
 from ..sources import captures
 from ..surfaces import baked
+from ..ui.widgets import paragraph
 from . import parenting, rest_shape
+from .driver_base import Driver
 
 _BINDING, _BOUND_FOR, _OFFSET = "binding", "bound_for", "offset"
 _RENDER_TWINS = (
@@ -51,6 +53,102 @@ class _Binding:
     """How far the surface had been moved from where it was baked, to lie in the mesh."""
 
 
+class DeformingMesh(Driver):
+    label, icon = "Mesh", "MOD_MESHDEFORM"
+    description = "A mesh that shape keys, cloth or a cache deform. Each block moves to fit it"
+    has_binding = True
+
+    def transforms(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
+        thing, motion = _mesh(surface), surface.structsurfel_motion
+        if _BINDING not in motion:
+            raise ss.InputError(f'the blocks are not bound to "{thing.name}"; press Bind')
+        binding = _decoded(motion[_BINDING])
+        with temporary.mesh_of(thing, depsgraph) as mesh:
+            vertices = rest_shape.positions_of(mesh)
+        if len(vertices) not in binding.counts:
+            raise ss.InputError(
+                f'"{thing.name}" has {len(vertices):,} vertices now, and had '
+                f"{binding.counts[0]:,} when it was bound. If you changed it, press Bind. "
+                "A mesh whose vertex count varies over time cannot be followed"
+            )
+        to_model = _to_model(surface, thing, binding.offset, depsgraph)
+        if binding.on_render and len(vertices) != binding.counts[0]:
+            under = binding.on_render.carried(moved(to_model, vertices[binding.on_render.vertices]))
+        else:
+            under = moved(to_model, vertices[binding.on_viewport.vertices])
+        posed = binding.on_viewport.carried(under)
+        return best_rigid(binding.samples, posed.reshape(binding.samples.shape))
+
+    def suits(self, source: Object) -> bool:
+        return rest_shape.deforms_over_time(source)
+
+    def uses_rest_frame(self, source: Object) -> bool:
+        return True
+
+    def rest_changes(self, source: Object, motion: Any) -> Iterable[temporary.Change]:
+        return rest_shape.shape_key_changes(source, motion, keyed_too=False)
+
+    def followed_mesh(self, surface: Object) -> Object | None:
+        return mesh_of(surface)
+
+    def set_parent(self, surface: Object) -> None:
+        if parenting.is_child_of_source(surface):
+            world, surface.parent = surface.matrix_world.copy(), None
+            if mesh_of(surface) != surface.structsurfel_bake.source:
+                surface.matrix_world = world
+        parenting.release(surface)
+
+    def bind(self, context: Context, surface: Object, model: ss.Model) -> None:
+        motion = surface.structsurfel_motion
+        thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
+        if captures.is_capture(thing):
+            captures.show_markers(thing, wanted=False)
+        with rest_shape.as_baked(context, surface, thing, at_baked_frame=True) as to_model:
+            depsgraph, offset = context.evaluated_depsgraph_get(), np.eye(4)
+            if thing != surface.structsurfel_bake.source:
+                offset = _offset(surface, thing, samples, depsgraph)
+                to_model = _to_model(surface, thing, offset, depsgraph)
+            with temporary.mesh_of(thing, depsgraph) as mesh:
+                vertices, triangles = rest_shape.triangles_of(mesh, to_model)
+            if len(triangles):
+                riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
+            elif captures.is_capture(thing) and 0 < len(vertices) == len(thing.data.vertices):
+                stored = moved(to_model, captures.positions(thing.data))
+                rows = nearest_vertices(samples.reshape(-1, 3), stored)
+                riders = Riders.at(rows)
+                samples = stored[rows].reshape(samples.shape).astype(np.float32)
+            else:
+                raise ss.InputError(f'"{thing.name}" has no faces to follow')
+            arrays, counts = {"samples": samples, **_named(riders, "viewport")}, [len(vertices)] * 2
+            with (
+                temporary.changed(_for_render(thing, context.scene)),
+                temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh,
+            ):
+                counts[1] = len(mesh.vertices)
+                if counts[1] != counts[0]:
+                    on_render = Riders.on(
+                        vertices[riders.vertices], *rest_shape.triangles_of(mesh, to_model)
+                    )
+                    arrays |= _named(on_render, "render")
+        contents = io.BytesIO()
+        np.savez(contents, counts=counts, offset=offset, **arrays)
+        motion[_BINDING], motion[_BOUND_FOR] = contents.getvalue(), _render_settings(thing, context)
+
+    def unbind(self, surface: Object) -> None:
+        surface.structsurfel_motion.pop(_BINDING, None)
+
+    def draw(self, context: Context, layout: UILayout, surface: Object) -> None:
+        motion = surface.structsurfel_motion
+        layout.prop(motion, "mesh", text="", placeholder="The source mesh")
+        row = layout.row(align=True)
+        row.prop(motion, "rest_frame")
+        row.operator("structsurfel.bind")
+        if motion.rest_frame != motion.baked_frame:
+            paragraph(context, layout, "Press Bake to take the new rest frame", "INFO")
+        if warning := render_warning(context, surface):
+            paragraph(context, layout, warning, "INFO")
+
+
 def mesh_of(surface: Object) -> Object | None:
     thing = surface.structsurfel_motion.mesh or surface.structsurfel_bake.source
     return thing if thing and can_be_followed(thing) else None
@@ -58,67 +156,6 @@ def mesh_of(surface: Object) -> Object | None:
 
 def can_be_followed(thing: Object) -> bool:
     return bool(thing.type == "MESH" and not baked.is_surface(thing))
-
-
-def transforms(surface: Object, depsgraph: Depsgraph) -> Doubles:
-    thing, motion = _mesh(surface), surface.structsurfel_motion
-    if _BINDING not in motion:
-        raise ss.InputError(f'the blocks are not bound to "{thing.name}"; press Bind')
-    binding = _decoded(motion[_BINDING])
-    with temporary.mesh_of(thing, depsgraph) as mesh:
-        vertices = rest_shape.positions_of(mesh)
-    if len(vertices) not in binding.counts:
-        raise ss.InputError(
-            f'"{thing.name}" has {len(vertices):,} vertices now, and had {binding.counts[0]:,} '
-            "when it was bound. If you changed it, press Bind. A mesh whose vertex count varies "
-            "over time cannot be followed"
-        )
-    to_model = _to_model(surface, thing, binding.offset, depsgraph)
-    if binding.on_render and len(vertices) != binding.counts[0]:
-        under = binding.on_render.carried(moved(to_model, vertices[binding.on_render.vertices]))
-    else:
-        under = moved(to_model, vertices[binding.on_viewport.vertices])
-    posed = binding.on_viewport.carried(under)
-    return best_rigid(binding.samples, posed.reshape(binding.samples.shape))
-
-
-def bind(context: Context, surface: Object, model: ss.Model) -> None:
-    motion = surface.structsurfel_motion
-    thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
-    if captures.is_capture(thing):
-        captures.show_markers(thing, wanted=False)
-    with rest_shape.as_baked(context, surface, thing) as to_model:
-        depsgraph, offset = context.evaluated_depsgraph_get(), np.eye(4)
-        if thing != surface.structsurfel_bake.source:
-            offset = _offset(surface, thing, samples, depsgraph)
-            to_model = _to_model(surface, thing, offset, depsgraph)
-        with temporary.mesh_of(thing, depsgraph) as mesh:
-            vertices, triangles = rest_shape.triangles_of(mesh, to_model)
-        if len(triangles):
-            riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
-        elif captures.is_capture(thing) and 0 < len(vertices) == len(thing.data.vertices):
-            stored = moved(to_model, captures.positions(thing.data))
-            rows = nearest_vertices(samples.reshape(-1, 3), stored)
-            riders, samples = (
-                Riders.at(rows),
-                stored[rows].reshape(samples.shape).astype(np.float32),
-            )
-        else:
-            raise ss.InputError(f'"{thing.name}" has no faces to follow')
-        arrays, counts = {"samples": samples, **_named(riders, "viewport")}, [len(vertices)] * 2
-        with (
-            temporary.changed(_for_render(thing, context.scene)),
-            temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh,
-        ):
-            counts[1] = len(mesh.vertices)
-            if counts[1] != counts[0]:
-                on_render = Riders.on(
-                    vertices[riders.vertices], *rest_shape.triangles_of(mesh, to_model)
-                )
-                arrays |= _named(on_render, "render")
-    contents = io.BytesIO()
-    np.savez(contents, counts=counts, offset=offset, **arrays)
-    motion[_BINDING], motion[_BOUND_FOR] = contents.getvalue(), _render_settings(thing, context)
 
 
 def _to_model(surface: Object, thing: Object, offset: Doubles, depsgraph: Depsgraph) -> Doubles:
@@ -149,11 +186,7 @@ def _offset(surface: Object, thing: Object, samples: Floats, depsgraph: Depsgrap
     return offset
 
 
-def unbind(surface: Object) -> None:
-    surface.structsurfel_motion.pop(_BINDING, None)
-
-
-def doubt(context: Context, surface: Object) -> str | None:
+def render_warning(context: Context, surface: Object) -> str | None:
     """What would go wrong in a render only, where the artist would find it too late."""
     thing, motion = mesh_of(surface), surface.structsurfel_motion
     if thing is None or _BINDING not in motion:

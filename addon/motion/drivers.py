@@ -1,50 +1,53 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Asks the chosen driver for the pose, and readies a surface when the choice changes."""
+"""The table of drivers, and what happens for all of them when one is chosen or asked for a pose."""
 
-import numpy as np
 from bpy.types import Context, Depsgraph, Object
 
 import structsurfel as ss
-from structsurfel._host import Doubles, first_pins, is_cloth
+from structsurfel._host import Doubles
 
 from ..base import problems
-from ..base.matrices import doubles, inverse
 from ..sources import captures
 from ..surfaces import baked, hidden_objects, storage
 from . import (
     armature,
     controls,
     deforming,
-    parenting,
     proxies,
-    spring_inputs,
-    spring_settings,
     springs,
 )
+from .driver_base import Driver
+
+DRIVERS: dict[str, Driver] = {
+    "CONTROLS": controls.Controls(),
+    "ARMATURE": armature.Armature(),
+    "MESH": deforming.DeformingMesh(),
+    "MASS_SPRING": springs.MassSpring(),
+}
+"""By the value of `structsurfel_motion.driver`. Files store a row's number, so add rows last."""
 
 _FAILURE = "failure"
 """Why the last binding failed."""
+
+
+def of(surface: Object) -> Driver:
+    return DRIVERS.get(surface.structsurfel_motion.driver, DRIVERS["CONTROLS"])
+
+
+def default_for(source: Object) -> str:
+    return next((name for name, driver in DRIVERS.items() if driver.suits(source)), "CONTROLS")
 
 
 def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
     motion = surface.structsurfel_motion
     if _FAILURE in motion:
         raise ss.InputError(motion[_FAILURE])
-    if motion.driver == "ARMATURE":
-        return armature.transforms(surface, depsgraph)
-    if motion.driver == "MESH":
-        return deforming.transforms(surface, depsgraph)
-    if motion.driver == "MASS_SPRING" and motion.is_editing:
-        return controls.without_pins(surface, depsgraph)
-    if motion.driver == "MASS_SPRING":
-        return springs.transforms(surface, model, depsgraph)
-    return controls.transforms(surface, depsgraph)
+    return of(surface).transforms(surface, model, depsgraph)
 
 
 def followed(surface: Object) -> list[Object]:
     """What must be evaluated even while hidden, beside the controls; see `holders.connect`."""
-    mesh = deforming.mesh_of(surface) if surface.structsurfel_motion.driver == "MESH" else None
-    return list(filter(None, [mesh, proxies.update(surface)]))
+    return list(filter(None, [of(surface).followed_mesh(surface), proxies.update(surface)]))
 
 
 def tend(surface: Object) -> bool:
@@ -54,8 +57,7 @@ def tend(surface: Object) -> bool:
     if not wanted or set(wanted) <= set(hidden_objects.named_by(surface)):
         return bool(surface.structsurfel_bake.armature != earlier)
     hidden_objects.connect(surface, wanted)
-    if surface.structsurfel_motion.driver == "ARMATURE":
-        parenting.adopt(surface)
+    of(surface).on_followed_changed(surface)
     return True
 
 
@@ -71,31 +73,16 @@ def switch(context: Context, surface: Object) -> None:
 
 
 def bind(context: Context, surface: Object) -> None:
-    motion, model = surface.structsurfel_motion, model_of(surface)
-    source = surface.structsurfel_bake.source
-    if motion.driver in ("ARMATURE", "MESH") and source and surface.parent == source:
-        # These drivers take the whole model's motion from what they follow.
-        world, surface.parent = surface.matrix_world.copy(), None
-        if motion.driver == "MESH" and deforming.mesh_of(surface) != source:
-            surface.matrix_world = world
-    if motion.driver != "ARMATURE":
-        parenting.release(surface)
-    deforming.unbind(surface)
+    driver, model, source = of(surface), storage.model_of(surface), surface.structsurfel_bake.source
+    driver.set_parent(surface)
+    for each in DRIVERS.values():
+        each.unbind(surface)
     if captures.is_capture(source):
-        is_followed = any(
-            source == deforming.mesh_of(each) and each.structsurfel_motion.driver == "MESH"
-            for each in baked.all_surfaces()
-        )
+        is_followed = any(source == of(each).followed_mesh(each) for each in baked.all_surfaces())
         captures.show_markers(source, wanted=not is_followed)
-    motion.pop(_FAILURE, None)
+    surface.structsurfel_motion.pop(_FAILURE, None)
     hidden_objects.connect(surface, followed(surface))
-    if motion.driver == "ARMATURE":
-        armature.bind(context, surface, model)
-        parenting.adopt(surface)
-    elif motion.driver == "MESH":
-        deforming.bind(context, surface, model)
-    elif motion.driver == "MASS_SPRING" and not motion.springs.is_set_up:
-        _set_up_springs(context, surface, model)
+    driver.bind(context, surface, model)
     surface.update_tag()
 
 
@@ -104,20 +91,14 @@ def belongings(surface: Object) -> list[Object]:
     return [block.earlier for block in surface.structsurfel_motion.blocks if block.earlier]
 
 
-def model_of(surface: Object) -> ss.Model:
-    return storage.player_of(surface.structsurfel_bake.stored).model
-
-
 def show_controls(context: Context, surface: Object) -> None:
     """Only those that do something."""
-    motion = surface.structsurfel_motion
-    has_springs = motion.driver == "MASS_SPRING"
-    shows_all = motion.driver == "CONTROLS" or (has_springs and motion.is_editing)
-    objects = context.view_layer.objects
+    motion, driver = surface.structsurfel_motion, of(surface)
+    shows_all, objects = driver.shows_all_controls(motion), context.view_layer.objects
     for block, own in zip(surface.structsurfel_bake.blocks, motion.blocks, strict=False):
         if (control := block.control) is None:
             continue
-        is_pin = has_springs and own.is_pinned
+        is_pin = driver.is_pin(own)
         if control.hide_viewport == (shows_all or is_pin):
             control.hide_viewport = not (shows_all or is_pin)
         if control.empty_display_type == ("SPHERE" if is_pin else "CUBE"):
@@ -126,16 +107,3 @@ def show_controls(context: Context, surface: Object) -> None:
             objects.active = surface
             surface.select_set(True)
     surface.update_tag()
-
-
-def _set_up_springs(context: Context, surface: Object, model: ss.Model) -> None:
-    motion = surface.structsurfel_motion
-    motion.springs.is_set_up, motion.springs.frame_start = True, context.scene.frame_start
-    spring_settings.use_preset(motion.springs, "CLOTH" if is_cloth(model) else "FACE")
-    if not spring_inputs.pinned_blocks(surface):
-        context.view_layer.update()
-        to_model = inverse(doubles(surface.matrix_world))[:3, :3]
-        fields = spring_inputs.winds(context.view_layer)
-        wind = sum((doubles(each.matrix_world)[:3, 2] for each in fields), np.zeros(3))
-        for index in first_pins(model, to_model[:, 2], to_model @ wind):
-            motion.blocks[index].is_pinned = True

@@ -16,7 +16,7 @@ import structsurfel as ss
 from structsurfel._host import Doubles
 
 from ..base import registry
-from ..surfaces import hidden_objects
+from ..surfaces import hidden_objects, storage
 from ..ui.commands import SurfaceCommand
 from . import controls, drivers, fcurves, parenting, recording
 
@@ -67,10 +67,8 @@ class STRUCTSURFEL_OT_bake_keyframes(SurfaceCommand):
         frames = range(self.frame_start, self.frame_end + 1)
         if not frames:
             raise ss.InputError("the end frame is before the start frame")
-        motion, model = surface.structsurfel_motion, drivers.model_of(surface)
-        if motion.driver == "MASS_SPRING":
-            motion.is_editing = False
-            recording.record(context, surface, max(frames[-1], context.scene.frame_end))
+        motion, model = surface.structsurfel_motion, storage.model_of(surface)
+        drivers.of(surface).prepare_keying(context, surface, frames[-1])
         parenting.release(surface)
         with recording.stepping(context, frames) as steps:
             poses = np.array([drivers.transforms(surface, model, each) for each in steps])
@@ -121,17 +119,9 @@ class STRUCTSURFEL_OT_remove_keyframes(SurfaceCommand):
         context.scene.frame_set(context.scene.frame_current)
 
 
-def reparent(child: Object, parent: Object | None, inverse: Matrix | None = None) -> None:
-    """Setting a parent clears its inverse."""
-    if child.parent != parent or inverse is not None:
-        inverse = inverse or child.matrix_parent_inverse.copy()
-        child.parent, child.matrix_parent_inverse = parent, inverse
-
-
 def _to_key(surface: Object) -> list[int]:
     """A pin's control is right as it is, unless it hangs on one that gets keys."""
-    motion = surface.structsurfel_motion
-    is_pin = [motion.driver == "MASS_SPRING" and block.is_pinned for block in motion.blocks]
+    is_pin = list(map(drivers.of(surface).is_pin, surface.structsurfel_motion.blocks))
     chains = enumerate(controls.ancestors(surface))
     return [index for index, above in chains if not all(is_pin[at] for at in [index, *above])]
 
@@ -148,7 +138,7 @@ def _strip(block: Any, surface: Object) -> None:
     control.animation_data_clear()
     control.constraints.clear()
     control.parent_type, control.rotation_mode = "OBJECT", "XYZ"
-    reparent(control, surface, Matrix.Translation(-surface.delta_location))
+    parenting.reparent(control, surface, Matrix.Translation(-surface.delta_location))
     control.location = control.rotation_euler = control.delta_rotation_euler = (0, 0, 0)
     control.scale = control.delta_scale = (1, 1, 1)
 

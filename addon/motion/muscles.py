@@ -13,7 +13,8 @@ import structsurfel as ss
 
 from ..base import registry
 from ..base.matrices import inverse, moved, rigid
-from . import controls, drivers, fcurves, springs
+from ..surfaces import storage
+from . import controls, fcurves, springs
 from .operators import SpringCommand
 
 _SLIDER = re.compile(r"structsurfel_motion\.muscles\[(\d+)\](.*)")
@@ -29,7 +30,7 @@ def set_pull(muscle: Any, model: ss.Model, index: int, transform: Any) -> None:
 
 def _posed(context: Context, surface: Object) -> dict[int, Any]:
     """The free blocks whose controls are away from rest."""
-    model, found = drivers.model_of(surface), {}
+    model, found = storage.model_of(surface), {}
     for index, own in enumerate(controls.without_pins(surface, context.evaluated_depsgraph_get())):
         center = model.blocks.centers[index]
         is_turned = np.abs(rigid(own, center) - np.eye(4))[:3, :3].max() > _LEAST_TURN
@@ -51,7 +52,7 @@ def _take_pose(surface: Object, muscle: Any, posed: dict[int, Any]) -> None:
     """Hands the pose over from the controls to the muscle, so that it stays in view."""
     muscle.pulls.clear()
     for index, transform in posed.items():
-        set_pull(muscle, drivers.model_of(surface), index, transform)
+        set_pull(muscle, storage.model_of(surface), index, transform)
         controls.place(surface.structsurfel_bake.blocks[index], np.eye(4))
     muscle.value = 1
     surface.structsurfel_motion.is_editing = False
@@ -100,7 +101,7 @@ class STRUCTSURFEL_OT_edit_muscle(_MuscleCommand):
     bl_description = "Put the controls in this muscle's pose, to change it"
 
     def run(self, context: Context, surface: Object) -> None:
-        motion, model = surface.structsurfel_motion, drivers.model_of(surface)
+        motion, model = surface.structsurfel_motion, storage.model_of(surface)
         pulls = motion.muscles[motion.active_muscle].pulls
         wanted = [
             springs.block_matrix(center, pulls[name].shift, pulls[name].turn)

@@ -13,6 +13,7 @@ from structsurfel._host import flying_direction
 
 from ..base import registry
 from ..base.matrices import doubles, inverse, moved
+from ..surfaces import storage
 from ..ui.commands import SurfaceCommand
 from . import drivers, recording, spring_inputs, spring_settings
 
@@ -43,7 +44,7 @@ class STRUCTSURFEL_OT_bind(SurfaceCommand):
 
     @classmethod
     def obstacle(cls, context: Context, surface: Object) -> str | None:
-        is_bound = surface.structsurfel_motion.driver in ("ARMATURE", "MESH")
+        is_bound = drivers.of(surface).has_binding
         return None if is_bound else "Choose the Armature or the Mesh driver first"
 
     def run(self, context: Context, surface: Object) -> None:
@@ -116,7 +117,7 @@ class STRUCTSURFEL_OT_add_wind(SpringCommand):
     )
 
     def run(self, context: Context, surface: Object) -> None:
-        model, world = drivers.model_of(surface), doubles(surface.matrix_world)
+        model, world = storage.model_of(surface), doubles(surface.matrix_world)
         pins = spring_inputs.pinned_blocks(surface)
         along = Vector(world[:3, :3] @ flying_direction(model, pins, inverse(world)[:3, 2]))
         centers = moved(world, model.blocks.centers)

@@ -8,10 +8,9 @@ import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..base import problems, registry
-from ..sources.captures import is_capture
-from ..surfaces.baked import active_surface, armature_of
+from ..surfaces.baked import active_surface
 from ..ui.widgets import Section, paragraph
-from . import deforming, spring_panels
+from . import drivers
 
 
 class STRUCTSURFEL_UL_controls(UIList):
@@ -28,16 +27,10 @@ class STRUCTSURFEL_UL_controls(UIList):
         active_property: str,
         index: int,
     ) -> None:
-        motion = bake.id_data.structsurfel_motion
-        own, layout = motion.blocks[index], layout.row()
+        surface, layout = bake.id_data, layout.row()
         layout.template_node_socket(color=(*block.color, 1))
         layout.label(text=block.label, icon="NONE" if block.control else "ERROR", translate=False)
-        # Blocks from vertex groups are named after their bones already.
-        if motion.driver == "ARMATURE" and own.bone != block.label:
-            layout.label(text=own.bone or "No bone", icon="BONE_DATA", translate=False)
-        elif motion.driver == "MASS_SPRING":
-            pin = "PINNED" if own.is_pinned else "UNPINNED"
-            layout.prop(own, "is_pinned", text="", icon=pin, emboss=False)
+        drivers.of(surface).draw_block(layout, block, surface.structsurfel_motion.blocks[index])
 
     def filter_items(self, _: Context, bake: Any, name: str) -> tuple[list[int], list[int]]:
         helper, blocks = bpy.types.UI_UL_list, getattr(bake, name)
@@ -88,59 +81,11 @@ class STRUCTSURFEL_PT_animate(Section, Panel):
             box = layout.box()
             box.alert = True
             paragraph(context, box, problem, "ERROR")
-        _DRAW[motion.driver](context, layout, surface)
+        drivers.of(surface).draw(context, layout, surface)
         if motion.keyframed_driver:
             layout.operator("structsurfel.remove_keyframes", icon="KEY_DEHLT")
         elif motion.driver != "CONTROLS":
             layout.operator("structsurfel.bake_keyframes", icon="KEY_HLT")
 
-
-def _draw_controls(context: Context, layout: UILayout, surface: Object) -> None:
-    spring_panels.block_list(layout, surface, selects=True)
-    if not surface.structsurfel_motion.keyframed_driver:
-        paragraph(context, layout, "Move or turn a control, and press I to key it")
-
-
-def _draw_armature(context: Context, layout: UILayout, surface: Object) -> None:
-    if armature := armature_of(surface):
-        layout.label(text=armature.name, icon="OUTLINER_OB_ARMATURE", translate=False)
-        spring_panels.block_list(layout, surface, selects=False)
-        motion = surface.structsurfel_motion
-        if 0 <= motion.active_block < len(motion.blocks):
-            layout.prop_search(motion.blocks[motion.active_block], "bone", armature.data, "bones")
-        names = {block.bone for block in motion.blocks} - {""}
-        if missing := sorted(name for name in names if name not in armature.data.bones):
-            paragraph(context, layout, f'There is no bone "{missing[0]}"; press Bind', "ERROR")
-        elif not names:
-            paragraph(
-                context, layout, "No block has a bone; paint weights, and press Bind", "ERROR"
-            )
-    elif is_capture(surface.structsurfel_bake.source):
-        layout.menu("STRUCTSURFEL_MT_armatures", icon="OUTLINER_OB_ARMATURE")
-        return
-    row = layout.row(align=True)
-    row.operator("structsurfel.bind")
-    if any(block.is_bone_chosen for block in surface.structsurfel_motion.blocks):
-        row.operator("structsurfel.bind", text="Reset Bones").reset_bones = True
-
-
-def _draw_mesh(context: Context, layout: UILayout, surface: Object) -> None:
-    motion = surface.structsurfel_motion
-    layout.prop(motion, "mesh", text="", placeholder="The source mesh")
-    row = layout.row(align=True)
-    row.prop(motion, "rest_frame")
-    row.operator("structsurfel.bind")
-    if motion.rest_frame != motion.baked_frame:
-        paragraph(context, layout, "Press Bake to take the new rest frame", "INFO")
-    if doubt := deforming.doubt(context, surface):
-        paragraph(context, layout, doubt, "INFO")
-
-
-_DRAW = {
-    "CONTROLS": _draw_controls,
-    "ARMATURE": _draw_armature,
-    "MESH": _draw_mesh,
-    "MASS_SPRING": spring_panels.draw_overview,
-}
 
 register, unregister = registry.of(STRUCTSURFEL_UL_controls, STRUCTSURFEL_PT_animate)

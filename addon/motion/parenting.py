@@ -76,3 +76,14 @@ def with_parents(thing: Object | None) -> Iterator[Object]:
     while thing:
         yield thing
         thing = thing.parent
+
+
+def reparent(child: Object, parent: Object | None, inverse: Matrix | None = None) -> None:
+    """Setting a parent clears its inverse."""
+    if child.parent != parent or inverse is not None:
+        inverse = inverse or child.matrix_parent_inverse.copy()
+        child.parent, child.matrix_parent_inverse = parent, inverse
+
+
+def is_child_of_source(surface: Object) -> bool:
+    return surface.parent is not None and surface.parent == surface.structsurfel_bake.source

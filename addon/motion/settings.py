@@ -105,22 +105,8 @@ class StructsurfelMotion(PropertyGroup):
         name="Driver",
         description="What moves the blocks",
         items=[
-            ("CONTROLS", "Controls", "An empty for each block, to key as usual", "EMPTY_AXIS", 0),
-            ("ARMATURE", "Armature", "The bones that deform the source mesh", "ARMATURE_DATA", 1),
-            (
-                "MESH",
-                "Mesh",
-                "A mesh that shape keys, cloth or a cache deform. Each block moves to fit it",
-                "MOD_MESHDEFORM",
-                2,
-            ),
-            (
-                "MASS_SPRING",
-                "Mass-Spring",
-                "Simulate the blocks on springs, with pins, gravity, wind and muscles",
-                "PHYSICS",
-                3,
-            ),
+            (name, each.label, each.description, each.icon, number)
+            for number, (name, each) in enumerate(drivers.DRIVERS.items())
         ],
         update=_switch,
         options=set(),

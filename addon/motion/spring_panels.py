@@ -9,20 +9,9 @@ from ..base import registry
 from ..surfaces.baked import active_surface
 from ..ui.widgets import Section, paragraph
 from . import fcurves, recording, spring_inputs, spring_settings
+from .driver_base import MOST_ROWS, block_list
 
-_MOST_ROWS, _MOST_WINDS = 6, 3
-
-
-def block_list(layout: UILayout, surface: Object, *, selects: bool) -> None:
-    """A click on a row `selects` the block's control."""
-    bake = surface.structsurfel_bake
-    active, rows = (
-        bake if selects else surface.structsurfel_motion,
-        min(len(bake.blocks), _MOST_ROWS),
-    )
-    layout.template_list(
-        "STRUCTSURFEL_UL_controls", "", bake, "blocks", active, "active_block", rows=rows
-    )
+_MOST_WINDS = 3
 
 
 def draw_overview(context: Context, layout: UILayout, surface: Object) -> None:
@@ -115,7 +104,7 @@ class STRUCTSURFEL_PT_muscles(_SpringPanel):
                 column.operator("structsurfel.update_muscle", text=text, icon="FILE_REFRESH")
         if not motion.muscles:
             return
-        row, rows = self.layout.row(), min(max(len(motion.muscles), 3), _MOST_ROWS)
+        row, rows = self.layout.row(), min(max(len(motion.muscles), 3), MOST_ROWS)
         row.template_list(
             "STRUCTSURFEL_UL_muscles", "", motion, "muscles", motion, "active_muscle", rows=rows
         )

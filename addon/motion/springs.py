@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Context, Depsgraph, Object, UILayout
 from mathutils import Quaternion
 
 import structsurfel as ss
-from structsurfel._host import Doubles
+from structsurfel._host import Doubles, first_pins, is_cloth
 
+from ..base import registry
 from ..base.matrices import doubles, inverse, rigid, translation
 from ..surfaces import baked
-from . import controls, spring_inputs
+from . import controls, recording, spring_inputs, spring_panels, spring_settings
+from .driver_base import Driver
 from .spring_inputs import Inputs
 from .tracks import Track, still
 
@@ -94,22 +96,60 @@ class _Simulation:
 _simulations: dict[tuple[int, str], _Simulation] = {}
 
 
-def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
-    frame = depsgraph.scene_eval.frame_current_final
-    if frame - surface.structsurfel_motion.springs.frame_start > _MOST_FRAMES:
-        raise ss.LimitError(
-            f"the simulation runs for at most {_MOST_FRAMES:,} frames; "
-            "set a later Start Frame in the Springs panel"
-        )
-    inputs = spring_inputs.read(surface, depsgraph.scene, depsgraph.view_layer)
-    _try_unkeyed_sliders(inputs, surface.evaluated_get(depsgraph), frame)
-    result = _simulation(surface, model, inputs, depsgraph).transforms(inputs, frame)
-    if pinned := list(inputs.pins):
-        held = controls.transforms(surface, depsgraph, pinned)
-        if inputs.pins[pinned[0]].is_lost:
-            result = rigid(held[0], model.blocks.centers[pinned[0]]) @ result
-        result[pinned] = held
-    return result
+class MassSpring(Driver):
+    label, icon = "Mass-Spring", "PHYSICS"
+    description = "Simulate the blocks on springs, with pins, gravity, wind and muscles"
+
+    def transforms(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
+        if surface.structsurfel_motion.is_editing:
+            return controls.without_pins(surface, depsgraph)
+        frame = depsgraph.scene_eval.frame_current_final
+        if frame - surface.structsurfel_motion.springs.frame_start > _MOST_FRAMES:
+            raise ss.LimitError(
+                f"the simulation runs for at most {_MOST_FRAMES:,} frames; "
+                "set a later Start Frame in the Springs panel"
+            )
+        inputs = spring_inputs.read(surface, depsgraph.scene, depsgraph.view_layer)
+        _try_unkeyed_sliders(inputs, surface.evaluated_get(depsgraph), frame)
+        result = _simulation(surface, model, inputs, depsgraph).transforms(inputs, frame)
+        if pinned := list(inputs.pins):
+            held = controls.transforms(surface, depsgraph, pinned)
+            if inputs.pins[pinned[0]].is_lost:
+                result = rigid(held[0], model.blocks.centers[pinned[0]]) @ result
+            result[pinned] = held
+        return result
+
+    def bind(self, context: Context, surface: Object, model: ss.Model) -> None:
+        """Chooses a preset and pins, the first time only."""
+        motion = surface.structsurfel_motion
+        if motion.springs.is_set_up:
+            return
+        motion.springs.is_set_up, motion.springs.frame_start = True, context.scene.frame_start
+        spring_settings.use_preset(motion.springs, "CLOTH" if is_cloth(model) else "FACE")
+        if not spring_inputs.pinned_blocks(surface):
+            context.view_layer.update()
+            to_model = inverse(doubles(surface.matrix_world))[:3, :3]
+            fields = spring_inputs.winds(context.view_layer)
+            wind = sum((doubles(each.matrix_world)[:3, 2] for each in fields), np.zeros(3))
+            for index in first_pins(model, to_model[:, 2], to_model @ wind):
+                motion.blocks[index].is_pinned = True
+
+    def shows_all_controls(self, motion: Any) -> bool:
+        return bool(motion.is_editing)
+
+    def is_pin(self, settings: Any) -> bool:
+        return bool(settings.is_pinned)
+
+    def prepare_keying(self, context: Context, surface: Object, last_frame: int) -> None:
+        surface.structsurfel_motion.is_editing = False
+        recording.record(context, surface, max(last_frame, context.scene.frame_end))
+
+    def draw(self, context: Context, layout: UILayout, surface: Object) -> None:
+        spring_panels.draw_overview(context, layout, surface)
+
+    def draw_block(self, layout: UILayout, block: Any, settings: Any) -> None:
+        icon = "PINNED" if settings.is_pinned else "UNPINNED"
+        layout.prop(settings, "is_pinned", text="", icon=icon, emboss=False)
 
 
 def block_matrix(center: Any, shift: Any, turn: Any) -> Doubles:
@@ -118,7 +158,7 @@ def block_matrix(center: Any, shift: Any, turn: Any) -> Doubles:
     return matrix @ translation(-doubles(center))
 
 
-def forget() -> None:
+def forget(*_: Any) -> None:
     _simulations.clear()
 
 
@@ -169,3 +209,6 @@ def _simulation(
             _simulations.pop(gone, None)
         known = _simulations[place] = _Simulation(model, build, inputs, known)
     return known
+
+
+register, unregister = registry.of(registry.cleanup(forget), registry.handlers(load_pre=forget))

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._host import Allocate, Engine, levels_of, unflattened
 
-from .. import motion
 from ..base import points, problems, registry, screens
+from ..motion import drivers
 from ..surfaces import baked, hidden_objects, storage
 from . import applied_transforms, repair
 
@@ -48,8 +48,8 @@ _writers: defaultdict[str, points.PoseWriter] = defaultdict(points.PoseWriter)
 
 
 def transforms_of(surface: Object, depsgraph: Depsgraph) -> Transforms:
-    model = storage.player_of(surface.structsurfel_bake.stored).model
-    transforms = np.array(motion.transforms(surface, model, depsgraph), np.float64)
+    model = storage.model_of(surface)
+    transforms = np.array(drivers.transforms(surface, model, depsgraph), np.float64)
     if np.isfinite(transforms).all():
         # A flat block has no handedness, and should not come out mirrored.
         transforms[:, :3, :3] = unflattened(transforms[:, :3, :3], _SMALLEST_SCALE, noise=1)

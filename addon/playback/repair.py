@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from bpy.types import Collection, Object, Scene
 
-from .. import motion
 from ..base import bones, points
+from ..motion import drivers, parenting
 from ..motion.tracks import Timeline
 from ..nodes import material
 from ..surfaces import baked, hidden_objects, scene_objects
@@ -33,10 +33,10 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
             changed = True
         if not hidden_objects.suits_this_blender(bake.hard):
             hidden_objects.replace(surface, bake.soft.data, bake.hard.data)
-            hidden_objects.connect(surface, motion.followed(surface))
+            hidden_objects.connect(surface, drivers.followed(surface))
             material.set_up(surface.active_material, is_frozen=bake.frozen is not None)
             changed = True
-        changed |= applied_transforms.repair(surface, scene.frame_float) | motion.tend(surface)
+        changed |= applied_transforms.repair(surface, scene.frame_float) | drivers.tend(surface)
         if bake.frozen and not bake.frozen.users_collection:
             scene_objects.thaw(surface)
             changed = True
@@ -83,8 +83,19 @@ def _make_independent(copy: Object, surfaces: list[Object]) -> None:
         _point_at_twins(control, twins)
     bake.frozen = bake.frozen if bake.frozen and bake.frozen.parent == copy else None
     hidden_objects.replace(copy, bake.soft.data.copy(), bake.hard.data)
-    motion.copied(copy, twins)
-    hidden_objects.connect(copy, motion.followed(copy))
+    _point_motion_at_twins(copy, twins)
+    hidden_objects.connect(copy, drivers.followed(copy))
+
+
+def _point_motion_at_twins(copy: Object, twins: dict[Object, Object]) -> None:
+    """Points a duplicate's settings at its own controls."""
+    motion = copy.structsurfel_motion
+    for recording in motion.recordings:
+        recording.owner = twins.get(recording.owner, recording.owner)
+    for block in motion.blocks:
+        if block.earlier:
+            block.earlier = block.earlier.copy()
+            parenting.reparent(block.earlier, twins.get(block.earlier.parent, block.earlier.parent))
 
 
 def _follow_own_armature(copy: Object, original: Object, is_linked: bool) -> None:
@@ -125,8 +136,7 @@ def _twin(thing: Object, neighbor: Object, shares_action: bool) -> Object:
 
 def _point_at_twins(thing: Object, twins: dict[Object, Object]) -> None:
     if thing.parent in twins:
-        inverse = thing.matrix_parent_inverse.copy()
-        thing.parent, thing.matrix_parent_inverse = twins[thing.parent], inverse
+        parenting.reparent(thing, twins[thing.parent])
     for stack, name in ((thing.constraints, "target"), (thing.modifiers, "object")):
         for each in stack:
             if getattr(each, name, None) in twins:
@@ -138,7 +148,7 @@ def _put_away_appended(surface: Object) -> None:
     bake = surface.structsurfel_bake
     frozen = hidden_objects.parts_of(bake.frozen) if bake.frozen else []
     hidden_objects.take_out_of_scenes(
-        [*hidden_objects.parts_of(surface), *frozen, *motion.belongings(surface)]
+        [*hidden_objects.parts_of(surface), *frozen, *drivers.belongings(surface)]
     )
     bpy.data.batch_remove([thing for thing in bpy.data.objects if thing.data == bake.stored])
     if bake.source is not None:

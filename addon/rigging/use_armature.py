@@ -12,8 +12,8 @@ from structsurfel._host import block_samples, nearest_vertices
 from ..base import registry, temporary
 from ..base.matrices import doubles, inverse, moved, translation
 from ..capture_paint.strokes import CaptureCommand
-from ..motion.drivers import model_of
 from ..surfaces import baked
+from ..surfaces.storage import model_of
 
 
 class STRUCTSURFEL_OT_use_armature(CaptureCommand):

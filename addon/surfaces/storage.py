@@ -9,7 +9,7 @@ import uuid
 
 import bpy
 import numpy as np
-from bpy.types import Mesh
+from bpy.types import Mesh, Object
 
 import structsurfel as ss
 from structsurfel._host import model_from_bytes, model_to_bytes
@@ -59,3 +59,7 @@ def drop_unused_players() -> None:
 
 def drop_players() -> None:
     _players.clear()
+
+
+def model_of(surface: Object) -> ss.Model:
+    return player_of(surface.structsurfel_bake.stored).model

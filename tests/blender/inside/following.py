@@ -184,7 +184,7 @@ def story_a_hidden_proxy_drives_a_dense_mesh(folder):
     bpy.ops.structsurfel.bind()
     _check_bend(surface, 10)
     proxy.modifiers[0].render_levels = 3
-    assert "press Bind" in stage.module("motion.deforming").doubt(bpy.context, surface)
+    assert "press Bind" in stage.module("motion.deforming").render_warning(bpy.context, surface)
 
     motion.mesh = bpy.data.objects.new("Nothing", bpy.data.meshes.new("Nothing"))
     assert "no faces to follow" in stage.problem(surface)
