@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 INSTALL := scripts/install-packages
 
 C_FILES := $(shell find csrc $(wildcard tests/c tests/fuzz) -name '*.[ch]' -o -name '*.inc')
-SHADERS := $(shell find csrc -name '*.glsl')
+SHADERS := $(shell find csrc structsurfel/_render -name '*.glsl')
 ASK = $(shell $(BIN)/python -c '$(1)')
 
 .PHONY: help demo test test-c test-windows test-packages fuzz lint addon bench clean packages

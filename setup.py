@@ -17,6 +17,7 @@ SYSTEM = sys.platform if sys.platform in ("win32", "darwin") else "linux"
 EPOXY = "epoxy/egl.h" if SYSTEM == "linux" else "epoxy/gl.h"
 HEADERS = "stdlib.h", "Python.h", EPOXY, "cglm/cglm.h", "zstd.h"
 DEBIAN_PACKAGES = "build-essential", "python3-dev", "libepoxy-dev", "libcglm-dev", "libzstd-dev"
+INCLUDED = *Path("csrc").rglob("*.*"), *Path("structsurfel/_render/glsl").iterdir()
 
 LIBRARIES = {"linux": ["dl", "m"], "darwin": [], "win32": ["opengl32", "gdi32", "user32"]}
 COMPILE_FLAGS = {
@@ -93,7 +94,7 @@ class CheckedBuild(build_ext):
 core = Extension(
     "structsurfel._core",
     sources=sorted(path.as_posix() for path in Path("csrc").glob("*/*.c")),
-    depends=sorted(path.as_posix() for path in Path("csrc").rglob("*.*") if path.suffix != ".c"),
+    depends=sorted(path.as_posix() for path in INCLUDED if path.suffix != ".c"),
     # The assembler also looks here, for the shaders that it embeds.
     include_dirs=["csrc", numpy.get_include()],
     define_macros=[("CGLM_ALL_UNALIGNED", None)],

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Puts the blended Gaussians into Blender's picture, with the selection's outline.
+// Composites the blended Gaussians into Blender's linear picture, with the selection's outline.
 
 float mean_depth() {
     vec2 sum = texelFetch(selected, ivec2(place * vec2(textureSize(sums, 0))), 0).ba;
@@ -9,8 +9,7 @@ float mean_depth() {
 vec4 resolved() {
     ivec2 here = ivec2(place * vec2(textureSize(sums, 0))), last = textureSize(sums, 0) - 1;
     vec4 sum = texelFetch(sums, here, 0);
-    vec3 srgb = min(sum.rgb / max(sum.a, 1e-4), 1.0);
-    vec4 shade = vec4(mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb)), sum.a);
+    vec4 shade = vec4(linear_from_srgb(min(sum.rgb / max(sum.a, 1e-4), 1.0)), sum.a);
 
     // Red is how much of a pixel is selected, and green how much is active.
     if (texelFetch(selected, here, 0).r > 0.5) return shade;

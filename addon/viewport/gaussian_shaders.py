@@ -5,16 +5,19 @@ from typing import Any
 
 import gpu
 
+from structsurfel._host import shared_glsl
+
 from . import shaders
 from .shaders import SQUARES, source
 
+_SHARED = "quaternion", "ellipse", "gaussian_splatting"
 _BLEND = """
 void main() {
-    float alpha = min(color.a * exp(-0.5 * dot(offset, offset)), 0.99);
+    float alpha = gaussian_alpha(color.a, offset);
     float scene = texelFetch(scene_depths, ivec2(gl_FragCoord.xy), 0).r;
     bool is_hidden = scene > 0.0 && min(depth, 1.0) > scene;
     // Hidden parts count as selected, or each wire and grid line in front would get an outline.
-    if (alpha < 1.0 / 255.0 || (is_hidden && selection == 0.0)) discard;
+    if (alpha < FAINTEST || (is_hidden && selection == 0.0)) discard;
     light = vec4(color.rgb, 1.0) * (is_hidden ? 0.0 : alpha);
     selected = vec4(step(vec2(0.5, 1.5), vec2(selection)), clamp(depth, 0.0, 1.0), 1.0) * alpha;
 }
@@ -35,7 +38,8 @@ def project() -> Any:
     for slot, name in enumerate(("out_place", "out_shape", "out_slope", "out_color")):
         info.fragment_out(slot, "VEC4", name)
     info.vertex_source("void main() { gl_Position = vec4(corner, 0, 1); }")
-    info.fragment_source(source("gaussian_project.glsl"))
+    shared = shared_glsl(*_SHARED, "harmonics")
+    info.fragment_source(shared + source("tables.glsl") + source("gaussian_project.glsl"))
     return gpu.shader.create_from_info(info)
 
 
@@ -43,7 +47,8 @@ def resolve(*, with_depth: bool) -> Any:
     """`with_depth` gives each pixel the mean depth of its Gaussians."""
     depth = "gl_FragDepth = mean_depth();" if with_depth else ""
     main = f"void main() {{ color = resolved(); {depth} }}"
-    return shaders.resolve(source("gaussian_resolve.glsl") + main, "sums", "selected")
+    fragment = shared_glsl("srgb") + source("gaussian_resolve.glsl") + main
+    return shaders.resolve(fragment, "sums", "selected")
 
 
 def blend() -> Any:
@@ -62,6 +67,7 @@ def blend() -> Any:
     info.vertex_out(passed)
     info.fragment_out(0, "VEC4", "light")
     info.fragment_out(1, "VEC4", "selected")
-    info.vertex_source(source("gaussian_square.glsl"))
-    info.fragment_source(_BLEND)
+    shared = shared_glsl(*_SHARED)
+    info.vertex_source(shared + source("tables.glsl") + source("gaussian_square.glsl"))
+    info.fragment_source(shared + _BLEND)
     return gpu.shader.create_from_info(info)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// One pixel of the blended splats, with a softened edge and the selection's outline.
+// Normalises one pixel of the blended discs, anti-aliases their edge, and adds the selection's outline.
 
 struct Pixel {
     vec4 shade;

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context, Object
 from gpu_extras.batch import batch_for_shader
 
-from structsurfel._host import linear_from_srgb
+from structsurfel._host import linear_from_srgb, shared_glsl
 
 SQUARES = 128
 """In an instance. Devices draw instances of one square far more slowly."""
@@ -24,9 +24,9 @@ struct Params {
   vec4 light_colors[4];
 };
 """
-_INSIDE = "float reach = dot(offset, offset); if (reach > 1.0) discard;"
+_INSIDE = "if (dot(offset, offset) > 1.0) discard;"
 _DEPTH = "result = vec4(0.5 + 0.5 * value.z / value.w, float(selection), 0.0, 1.0);"
-_BLEND = "result = vec4(value.rgb, 1.0) * value.a * (exp(-4.0 * reach) - 0.015);"
+_BLEND = "result = vec4(value.rgb, 1.0) * value.a * (disc_kernel(offset) + RIM_WEIGHT);"
 _RESOLVE_FRAGMENT = """
 void main() {
     Pixel pixel = resolved(ivec2(place * vec2(textureSize(sums, 0))));
@@ -74,8 +74,9 @@ def splat(*, blend: bool) -> Any:
     info.vertex_in(0, "VEC3", "square")
     info.vertex_out(passed)
     info.fragment_out(0, "VEC4", "result")
-    info.vertex_source(source("splat.glsl"))
-    info.fragment_source(f"void main() {{ {_INSIDE} {_BLEND if blend else _DEPTH} }}")
+    shared = shared_glsl("srgb", "lighting", "disc_splatting")
+    info.vertex_source(shared + source("tables.glsl") + source("splat.glsl"))
+    info.fragment_source(f"{shared}void main() {{ {_INSIDE} {_BLEND if blend else _DEPTH} }}")
     return gpu.shader.create_from_info(info)
 
 

@@ -8,18 +8,21 @@
 #include <epoxy/gl.h>
 #include <string.h>
 
+SS_SHARED_GLSL(srgb_glsl, "srgb.glsl");
+SS_SHARED_GLSL(lighting_glsl, "lighting.glsl");
+SS_SHARED_GLSL(ellipse_glsl, "ellipse.glsl");
+SS_SHARED_GLSL(splatting_glsl, "disc_splatting.glsl");
 SS_GLSL(disc_glsl, "disc.glsl");
 SS_GLSL(scene_glsl, "scene.glsl");
 SS_GLSL(canvas_glsl, "canvas.glsl");
-SS_GLSL(lighting_glsl, "lighting.glsl");
-SS_GLSL(ellipse_glsl, "splat_ellipse.glsl");
+SS_GLSL(projected_glsl, "splat_ellipse.glsl");
 SS_GLSL(project_glsl, "splat_project.glsl");
 SS_GLSL(sample_glsl, "splat_sample.glsl");
 SS_GLSL(small_glsl, "splat_small.glsl");
 SS_GLSL(large_glsl, "splat_large.glsl");
 SS_GLSL(tiles_glsl, "splat_tiles.glsl");
 SS_GLSL(shade_glsl, "splat_shade.glsl");
-SS_GLSL(filter_glsl, "splat_filter.glsl");
+SS_GLSL(resolve_glsl, "resolve.glsl");
 
 // As in the shaders: samples for a pixel and for a tile, each way, and the layouts.
 enum { SAMPLES = 2, TILE = 8, SUM_BYTES = 6 * 4, QUEUE_START = 16, QUEUED_BYTES = 48 };
@@ -35,17 +38,17 @@ enum { HARDWARE_BATCH = 1 << 21, SOFTWARE_BATCH = 1 << 16 };
 // Those up to QUEUE are bound in this order, after the scene's two.
 enum { DEPTHS, SURFACES, FRINGES, TILES, QUEUE, PIXELS, STAGING, FIRST_BINDING = 2 };
 
+#define COMMON srgb_glsl, lighting_glsl, ellipse_glsl, splatting_glsl, projected_glsl
 #define SMALL(defines)                                                                             \
     {                                                                                              \
-        .name = "splatting",                                                                       \
-        .compute = {defines,      disc_glsl,    scene_glsl,  canvas_glsl, lighting_glsl,           \
-                    ellipse_glsl, project_glsl, sample_glsl, small_glsl},                          \
+        .name = "splatting", .compute = {defines,     COMMON,       disc_glsl,   scene_glsl,       \
+                                         canvas_glsl, project_glsl, sample_glsl, small_glsl},      \
     }
 #define LARGE(defines)                                                                             \
     {                                                                                              \
-        .name = "large splatting", .vertex = {defines,      "#define VERTEX", lighting_glsl,       \
-                                              ellipse_glsl, project_glsl,     large_glsl},         \
-        .fragment = {defines, canvas_glsl, ellipse_glsl, sample_glsl, large_glsl},                 \
+        .name = "large splatting",                                                                 \
+        .vertex = {defines, "#define VERTEX", COMMON, project_glsl, large_glsl},                   \
+        .fragment = {defines, COMMON, canvas_glsl, sample_glsl, large_glsl},                       \
     }
 
 static ss_gl_program small_discs[] = {SMALL("#define VISIBILITY"), SMALL("")};
@@ -53,9 +56,9 @@ static ss_gl_program large_discs[] = {LARGE("#define VISIBILITY"), LARGE("")};
 static ss_gl_program tiling = {.name = "tiling",
                                .compute = {"#define WORDS uvec4", canvas_glsl, tiles_glsl}};
 static ss_gl_program shading = {
-    .name = "shading",
-    .compute = {"#define WORDS uvec4", canvas_glsl, lighting_glsl, ellipse_glsl, shade_glsl}};
-static ss_gl_program filtering = {.name = "filtering", .compute = {lighting_glsl, filter_glsl}};
+    .name = "shading", .compute = {"#define WORDS uvec4", COMMON, canvas_glsl, shade_glsl}};
+static ss_gl_program filtering = {.name = "filtering",
+                                  .compute = {"#define DISCS", srgb_glsl, resolve_glsl}};
 
 static int columns_of(const ss_gl_canvas *canvas) {
     return canvas->width * SAMPLES;
@@ -201,7 +204,7 @@ ss_status ss_gl_canvas_shade(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens,
     SS_TRY(ss_gl_use(job, &filtering));
     glActiveTexture(GL_TEXTURE0);
     glBindTexture(GL_TEXTURE_2D, canvas->lights);
-    glUniform2ui(1, (GLuint)columns_of(canvas), (GLuint)rows_of(canvas));
+    glUniform1ui(1, (GLuint)canvas->width);
     glUniform4ui(2, background[0], background[1], background[2], background[3]);
     SS_TRY(ss_gl_sweep(job, 0, (size_t)canvas->width * (size_t)canvas->height,
                        SS_GL_STREAMS({0, &canvas->buffers[PIXELS], 4})));

@@ -10,6 +10,7 @@
 #include <epoxy/gl.h>
 #include <string.h>
 
+SS_SHARED_GLSL(quaternion_glsl, "quaternion.glsl");
 SS_GLSL(motions_glsl, "plan.glsl");
 SS_GLSL(bend_glsl, "gaussian_bend.glsl");
 SS_GLSL(spine_glsl, "gaussian_spine.glsl");
@@ -30,10 +31,11 @@ _Static_assert(SS_PACKET == 8 && SS_GAUSSIANS_PER_TILE == 256 &&
 
 static ss_gl_program count_program = {
     .name = "count copies",
-    .compute = {constants, motions_glsl, bend_glsl, spine_glsl, copy_count_glsl}};
+    .compute = {constants, quaternion_glsl, motions_glsl, bend_glsl, spine_glsl, copy_count_glsl}};
 static ss_gl_program write_program = {.name = "write Gaussians",
-                                      .compute = {constants, written_glsl, motions_glsl, bend_glsl,
-                                                  spine_glsl, copy_owner_glsl, write_glsl}};
+                                      .compute = {constants, quaternion_glsl, written_glsl,
+                                                  motions_glsl, bend_glsl, spine_glsl,
+                                                  copy_owner_glsl, write_glsl}};
 
 // Those before MOTIONS are tables of words, and their numbers are their bindings.
 typedef enum {

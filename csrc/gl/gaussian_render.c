@@ -8,17 +8,24 @@
 
 #include <epoxy/gl.h>
 
+SS_SHARED_GLSL(quaternion_glsl, "quaternion.glsl");
+SS_SHARED_GLSL(ellipse_glsl, "ellipse.glsl");
+SS_SHARED_GLSL(splatting_glsl, "gaussian_splatting.glsl");
+SS_SHARED_GLSL(harmonics_glsl, "harmonics.glsl");
 SS_GLSL(gaussian_glsl, "gaussian.glsl");
 SS_GLSL(project_glsl, "gaussian_project.glsl");
 SS_GLSL(blend_glsl, "gaussian_blend.glsl");
-SS_GLSL(finish_glsl, "gaussian_finish.glsl");
+SS_GLSL(resolve_glsl, "resolve.glsl");
 
-static ss_gl_program projecting = {.name = "Gaussian projection",
-                                   .compute = {gaussian_glsl, project_glsl}};
+#define COMMON quaternion_glsl, ellipse_glsl, splatting_glsl
+
+static ss_gl_program projecting = {
+    .name = "Gaussian projection",
+    .compute = {COMMON, harmonics_glsl, gaussian_glsl, project_glsl}};
 static ss_gl_program blending = {.name = "Gaussian blending",
-                                 .vertex = {"#define VERTEX", blend_glsl},
-                                 .fragment = {blend_glsl}};
-static ss_gl_program finishing = {.name = "Gaussian finishing", .compute = {finish_glsl}};
+                                 .vertex = {"#define VERTEX", COMMON, blend_glsl},
+                                 .fragment = {COMMON, blend_glsl}};
+static ss_gl_program finishing = {.name = "Gaussian finishing", .compute = {resolve_glsl}};
 
 // A draw call takes as many rectangles as 16-bit indices reach, and Ctrl-C is heard between calls.
 enum { BATCH = 1 << 14, BAND_PIXELS = 1 << 22, GATHERED = 1 << 13 };

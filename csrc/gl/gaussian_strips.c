@@ -1,5 +1,5 @@
 // Each thread takes a strip of rows, and goes through the footprints that reach it. This does what
-// gaussian_blend.glsl and gaussian_finish.glsl do.
+// gaussian_blend.glsl and resolve.glsl do, with the cut-offs of gaussian_splatting.glsl.
 #include "gl/gaussian_strips.h"
 
 #include "base/cpu.h"

@@ -14,18 +14,22 @@
 #define SS_HIDDEN __attribute__((visibility("hidden")))
 #endif
 
-// At file scope: embeds csrc/gl/shaders/`file` as the string `name`, for this C file only. The
-// symbol is named after the shader, since MinGW's linker merges the references of all C files to
-// one name.
-#define SS_GLSL(name, file)                                                                        \
-    __asm__(SS_CONSTANTS("shader." file ":\n.incbin \"gl/shaders/" file "\"\n.byte 0\n"));         \
+// At file scope: embeds csrc/gl/shaders/`file` as the string `name`, for this C file only.
+#define SS_GLSL(name, file) SS_EMBED(name, "shaders/", file)
+// The same for the GLSL that the notebook's view and the add-on use too.
+#define SS_SHARED_GLSL(name, file) SS_EMBED(name, "../../structsurfel/_render/glsl/", file)
+
+// The symbol is named after the shader, since MinGW's linker merges the references of all C files
+// to one name.
+#define SS_EMBED(name, folder, file)                                                               \
+    __asm__(SS_CONSTANTS("shader." file ":\n.incbin \"gl/" folder file "\"\n.byte 0\n"));          \
     extern const char name[] __asm__("shader." file) SS_HIDDEN // NOLINT: a name, not a value
 
 // A line that gives a shader the value of a C macro.
 #define SS_GL_DEFINE(name) "#define " #name " " SS_GL_TEXT(name) "\n"
 #define SS_GL_TEXT(value) #value
 
-enum { SS_GL_MAX_PARTS = 10, SS_GL_GROUP_SIZE = 256 };
+enum { SS_GL_MAX_PARTS = 12, SS_GL_GROUP_SIZE = 256 };
 
 // Declare one static, with `compute`, or with `vertex` and `fragment`. Each is a list of sources:
 // embedded files, or text such as "#define WIDTH 2". The #version line is put in front, and for a

@@ -3,11 +3,13 @@
 #include <epoxy/gl.h>
 #include <string.h>
 
+SS_SHARED_GLSL(splatting_glsl, "disc_splatting.glsl");
 SS_GLSL(disc_glsl, "disc.glsl");
 SS_GLSL(scene_glsl, "scene.glsl");
 SS_GLSL(reach_glsl, "reach.glsl");
 
-static ss_gl_program reaching = {.name = "reach", .compute = {disc_glsl, scene_glsl, reach_glsl}};
+static ss_gl_program reaching = {.name = "reach",
+                                 .compute = {splatting_glsl, disc_glsl, scene_glsl, reach_glsl}};
 
 typedef struct {
     ss_gl_scene scene;

@@ -64,6 +64,7 @@ from structsurfel._pose.engine import Engine
 from structsurfel._pose.levels import Chunks, levels_of
 from structsurfel._render.detail_sight import Fade, Lens, Pick, Sight
 from structsurfel._render.gaussians import placements
+from structsurfel._render.shaders import shared_glsl
 from structsurfel._render.subjects import are_gaussians
 from structsurfel._rigging.auto_rig import auto_rig_aside
 from structsurfel._rigging.binding import Rigging
@@ -156,6 +157,7 @@ __all__ = [
     "read_parents",
     "sample",
     "share_of_bent_normals",
+    "shared_glsl",
     "sheet_uvs",
     "srgb_from_linear",
     "strongest_groups",

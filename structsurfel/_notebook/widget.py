@@ -17,6 +17,7 @@ from structsurfel._pose.frame import Frame
 from structsurfel._pose.player import Player
 from structsurfel._render.camera import Camera
 from structsurfel._render.render import render
+from structsurfel._render.shaders import shared_glsl
 
 from .cells import close_with_cell
 from .pictures import as_png
@@ -35,8 +36,12 @@ def _module() -> str:
         for file in _PAGE.iterdir()
         if file.name.endswith(".glsl")
     }
+    shared = shared_glsl(
+        "srgb", "lighting", "quaternion", "ellipse", "disc_splatting", "gaussian_splatting"
+    )
+    sources = f"const SHADERS = {json.dumps(shaders, sort_keys=True)};"
     scripts = ((_PAGE / name).read_text("utf-8") for name in _SCRIPTS)
-    return "\n".join([f"const SHADERS = {json.dumps(shaders, sort_keys=True)};", *scripts])
+    return "\n".join([sources, f"const SHARED_GLSL = {json.dumps(shared)};", *scripts])
 
 
 class View(anywidget.AnyWidget):

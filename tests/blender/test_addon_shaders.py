@@ -19,7 +19,9 @@ def joined(calls, stage, target):
     constants = [f"{kind.lower()} {name};" for kind, name in each("push_constant")]
     if target == "vulkan":
         lines += ["#define gl_InstanceID gl_InstanceIndex"]
-        lines += ["layout(push_constant) uniform Constants {", *constants, "};"]
+        lines += ["layout(push_constant) uniform Constants {", *constants, "} pushed;"]
+        # As in Blender, so that nothing else may have one of these names.
+        lines += [f"#define {name} (pushed.{name})" for _, name in each("push_constant")]
     else:
         lines += [f"uniform {constant}" for constant in constants]
     lines += [

@@ -63,6 +63,7 @@ $(BUILD)/sanitized/%/kernels_simd.o $(BUILD)/sanitized/%/kernels_scalar.o: \
     OWN_FLAGS := -Dalways_inline=unused -O0
 
 # The compiler's own lists leave out the shaders, which the assembler embeds.
-$(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter csrc/gl/%,$(CORE))): $(wildcard $(ROOT)/csrc/gl/shaders/*)
+SHADERS := $(wildcard $(ROOT)/csrc/gl/shaders/* $(ROOT)/structsurfel/_render/glsl/*)
+$(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter csrc/gl/%,$(CORE))): $(SHADERS)
 
 include windows.mk

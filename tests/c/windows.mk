@@ -18,7 +18,7 @@ $(BUILD)/windows/run.exe: $(WINDOWS_OBJECTS)
 	@$(WINDOWS_CC) $^ -L$(WINDOWS_LIBRARIES)/lib -lepoxy -lopengl32 -lgdi32 -static-libgcc \
 	    -Wl,--wrap=ss_arena_alloc -o $@
 
-$(filter $(BUILD)/windows/csrc/gl/%,$(WINDOWS_OBJECTS)): $(wildcard $(ROOT)/csrc/gl/shaders/*)
+$(filter $(BUILD)/windows/csrc/gl/%,$(WINDOWS_OBJECTS)): $(SHADERS)
 -include $(WINDOWS_OBJECTS:.o=.d)
 
 .PHONY: windows

@@ -59,5 +59,5 @@ $(call objects,csrc/*/kernels_*.c): GUIDANCE := -fsanitize=fuzzer-no-link -fno-s
 $(BUILD)/csrc/python/%.o: INCLUDES = -isystem $(call ask,import numpy; print(numpy.get_include())) \
     -isystem $(call ask,import sysconfig; print(sysconfig.get_path("include")))
 
-$(call objects,csrc/gl/*.c): $(wildcard $(ROOT)/csrc/gl/shaders/*)
+$(call objects,csrc/gl/*.c): $(wildcard $(ROOT)/csrc/gl/shaders/* $(ROOT)/structsurfel/_render/glsl/*)
 -include $(sort $(EXTENSION:.o=.d) $(PROGRAM:.o=.d))

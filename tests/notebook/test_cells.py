@@ -7,7 +7,6 @@ import sys
 import weakref
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 
 import gaussian_models
@@ -150,9 +149,3 @@ def test_muscles_of_one_function_share_a_slider_and_leave_the_driver_alone(model
     assert sliders.activations(1) == [0.25, 0.5, 1, 1]
     assert np.abs(sliders.transforms(1, {}, {0: 1}) - springs.transforms(1)).max() > 0.05
     np.testing.assert_array_equal(sliders.transforms(1, {}, {0: 0.25}), springs.transforms(1))
-
-
-def test_the_view_has_the_renderers_lights():
-    ours = Path(view.__file__).parent / "page/lighting.glsl"
-    theirs = Path(__file__).parents[2] / "csrc/gl/shaders/lighting.glsl"
-    assert ours.read_text() == theirs.read_text()

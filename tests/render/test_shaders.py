@@ -19,6 +19,7 @@ pytestmark = pytest.mark.linux
 
 ROOT = Path(__file__).parents[2]
 CORE, PAGE = ROOT / "csrc", ROOT / "structsurfel/_notebook/page"
+SHARED = ROOT / "structsurfel/_render/glsl"
 DECLARATION = re.compile(r"\bss_gl_program\s+(\w+)")
 
 # Makes each program on a context that only notes the sources.
@@ -69,7 +70,7 @@ def core_programs(tmp_path_factory):
             *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"),
             *("-x", "c", "-", CORE / "gl/program.c", CORE / "base/job.c", "-lepoxy"),
         ]
-        unit = f'#include "{path}"\n#include "{ROOT / "tests/print_programs.c"}"\n'
+        unit = f'#include "{path}"\n#include "{ROOT / "tests/support/print_programs.c"}"\n'
         subprocess.run(command, input=unit, text=True, check=True)
         for program in subprocess.check_output(printer, encoding="utf-8").split("\f")[1:]:
             name, *shaders = program.split("\v")
@@ -92,13 +93,23 @@ def test_the_reference_compiler_takes_every_program(programs, complaints, reques
     assert not [f"{name} {text}" for name, shaders in found if (text := complaints(shaders))]
 
 
-@pytest.mark.parametrize(("programs", "folder"), [("core_programs", CORE), ("view_programs", PAGE)])
+@pytest.mark.parametrize(
+    ("programs", "folder"),
+    [("core_programs", CORE), ("core_programs", SHARED), ("view_programs", PAGE)],
+)
 def test_every_shader_file_is_part_of_a_program_that_was_found(programs, folder, request):
     found = request.getfixturevalue(programs)
     joined = "".join(source for _, shaders in found for source in shaders.values())
     files = list(folder.rglob("*.glsl"))
     assert files
     assert [file.name for file in files if file.read_text("utf-8") not in joined] == []
+
+
+def test_the_shared_glsl_has_nothing_that_blender_cannot_turn_into_metal():
+    code = re.sub("//.*", "", "".join(file.read_text("utf-8") for file in SHARED.iterdir()))
+    constructors = [rf"\b{name}\(" for name in re.findall(r"struct (\w+)", code)]
+    keywords = r"\b(out|inout|kernel|vertex|fragment|device|constant|thread|half)\b"
+    assert not re.search("|".join([keywords, r"\]\(", *constructors]), code)
 
 
 def test_no_shader_reaches_a_driver_by_another_way():

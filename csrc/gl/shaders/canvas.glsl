@@ -1,5 +1,5 @@
-// The samples of a canvas, which lie in tiles of 8 x 8. Sums are in fixed point, since OpenGL has no
-// atomics for floats; so they also come out the same in any order.
+// A supersampled G-buffer in storage buffers, in tiles of 8 x 8 samples. Sums are in fixed point, since
+// OpenGL has no atomics for floats; so they also come out the same in any order.
 
 const uint NO_DEPTH = 0x70000000u;
 const float UNIT = float(1 << 20);

@@ -1,4 +1,4 @@
-// A surfel on the device, as in discs.h.
+// The record of a surfel on the device: ss_disc in gl/discs.h.
 
 struct Surfel {
     vec3 position;

@@ -1,4 +1,5 @@
-// Where a stretched link gets new surfels. The twin of play/fill.h, and of measure_links in gaps.inc.
+// Resamples a stretched link's triangle, with rows along its edges and rings inside it. The twin of
+// play/fill.h, and of measure_links in gaps.inc.
 
 layout(binding = 1) uniform samplerBuffer frame_nodes;
 layout(location = 1) uniform float coarsening;
@@ -10,9 +11,6 @@ struct Shape {
     float inradius;
     uint owned;
 };
-
-float least(vec3 v) { return min(v.x, min(v.y, v.z)); }
-float most(vec3 v) { return max(v.x, max(v.y, v.z)); }
 
 // `precise` keeps the count the same in the shader that counts and in the one that emits.
 Shape shape_of(uvec4 link) {
@@ -62,7 +60,7 @@ uint fill_link(Shape link, uint wanted, inout vec4 seed) {
         vec3 fades = min(vec3(1), (link.lengths - along) / (SS_PITCH_FADE * radii));
         seed = vec4(round_outline(passed + along / (link.lengths + 1e-20)), dot(own, link.growth * fades));
     }
-    float smallest = least(link.radii), growth = most(link.growth);
+    float smallest = min_of(link.radii), growth = max_of(link.growth);
     precise float outline = link.lengths.x + link.lengths.y + link.lengths.z;
     precise vec3 incentre = link.lengths.yzx / outline;
     precise float central = dot(incentre, link.radii), radius = smallest, inset = SS_RING_STEP * radius;

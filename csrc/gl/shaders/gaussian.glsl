@@ -1,4 +1,4 @@
-// As in gl/gaussians.h.
+// The record of a Gaussian on the device, as in gl/gaussians.h.
 
 const uint NEW_PLACEMENT = 0u, SOFT_PLACEMENT = 1u;
 

@@ -1,4 +1,5 @@
-// Moves and stretches a node of Gaussians. The twin of shape.inc and stretch.inc in gaussians/.
+// Dual-quaternion skinning of a Gaussian: moves its centre, maps its covariance by the Jacobian, and
+// finds the new axes by Jacobi rotations. The twin of shape.inc and stretch.inc in gaussians/.
 
 // The arrays of gaussians/plan.h. A packet has a column of eight floats for each value.
 layout(binding = 0) uniform usamplerBuffer packets;
@@ -47,18 +48,6 @@ Motion motion_at(int first_motion, int slot) {
     return motions[first_motion + int(word(block_list, slot))];
 }
 
-const vec4 CONJUGATE = vec4(-1, -1, -1, 1);
-
-vec4 product(vec4 a, vec4 b) {
-    return vec4(cross(a.xyz, b.xyz) + b.xyz * a.w + a.xyz * b.w, a.w * b.w - dot(a.xyz, b.xyz));
-}
-
-vec3 turned(vec4 q, vec3 p) {
-    return p + 2.0 * cross(q.xyz, cross(q.xyz, p) + p * q.w);
-}
-
-float largest(vec3 a) { return max(a.x, max(a.y, a.z)); }
-float smallest(vec3 a) { return min(a.x, min(a.y, a.z)); }
 float middle(vec3 a) { return max(min(a.x, a.y), min(max(a.x, a.y), a.z)); }
 
 Motion no_motion() {
@@ -86,7 +75,7 @@ Bent bend(Node node, int first_motion) {
     for (int k = node.first; k < node.end; k++)
         blend_in(motion, motion_at(first_motion, k), pull_at(node, k).x);
     float square = 1.0 / (dot(motion.rotation, motion.rotation) + 1e-30);
-    vec4 back = motion.rotation * CONJUGATE * square, half_move = product(back, motion.dual);
+    vec4 back = conjugate(motion.rotation) * square, half_move = product(back, motion.dual);
     vec4 lever = vec4(vec4(node.position, 1) * motion.stretch + half_move.xyz, -half_move.w);
     motion.rotation *= sqrt(square);
     return Bent(first_motion, motion, lever.xyz + half_move.xyz, 2.0 * back, lever,
@@ -98,7 +87,7 @@ vec3 shift_to(Node node, Bent bent, int slot) {
     Motion from = motion_at(bent.first_motion, node.first), to = motion_at(bent.first_motion, slot);
     vec4 spin = to.rotation - from.rotation;
     return product(bent.back, product(spin, bent.lever) + to.dual - from.dual).xyz -
-           bent.moved * dot(bent.back * CONJUGATE, spin) +
+           bent.moved * dot(conjugate(bent.back), spin) +
            vec4(node.position, 1) * (to.stretch - from.stretch);
 }
 
@@ -109,8 +98,8 @@ struct Ellipsoid {
 };
 
 Ellipsoid stretched(Node node, Bent bent) {
-    mat3 axes = mat3(turned(node.rotation, vec3(1, 0, 0)), turned(node.rotation, vec3(0, 1, 0)),
-                     turned(node.rotation, vec3(0, 0, 1)));
+    mat3 axes = mat3(rotated(node.rotation, vec3(1, 0, 0)), rotated(node.rotation, vec3(0, 1, 0)),
+                     rotated(node.rotation, vec3(0, 0, 1)));
     vec3 sigmas = node.shape / bent.motion.scale, bending = vec3(0);
     mat3 rows = transpose(axes) * mat3(bent.motion.stretch) * axes;
     rows = mat3(rows[0] * sigmas, rows[1] * sigmas, rows[2] * sigmas);

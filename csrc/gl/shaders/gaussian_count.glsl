@@ -1,4 +1,4 @@
-// Counts each node's copies, on each side of it.
+// Counts the copies that a stretched Gaussian splits into, on each side of it, for a prefix sum.
 
 layout(std430, binding = 0) writeonly buffer SplitBuffer { Split splits[]; };
 layout(std430, binding = 3) writeonly buffer SumBuffer { uvec2 sums[]; };

@@ -1,4 +1,5 @@
-// How much of its stretch a node keeps, and the way along its spine. The twin of spine.inc.
+// Limits a Gaussian's stretch, and follows its spine: the bent long axis, which its copies lie along.
+// The twin of spine.inc.
 
 // Lengths are in units of the node's size. Texels of this size hold it between the passes.
 struct Split {
@@ -19,10 +20,10 @@ float widest(Ellipsoid shape, Split split, float rest, float growth) {
 
 Split cut_longest(Node node, Ellipsoid shape) {
     vec3 sigmas = find_axes(shape);
-    float high = largest(sigmas), mid = middle(sigmas), low = smallest(sigmas);
+    float high = max_of(sigmas), mid = middle(sigmas), low = min_of(sigmas);
     vec3 longest = sigmas.x == high ? vec3(1, 0, 0) : sigmas.y == high ? vec3(0, 1, 0) : vec3(0, 0, 1);
     Split split = Split(shape.rotation, sigmas, high, shape.rows * longest / (high + 1e-20), high,
-                        turned(shape.rotation, longest), 0.0);
+                        rotated(shape.rotation, longest), 0.0);
     if (node.is_still) return split;
     float width = split.width = max(widest(shape, split, 1.0, SS_LONGEST), mid);
     float cut = high / (width + 1e-20), flatness = low / (mid + 1e-20);
@@ -39,7 +40,7 @@ Split cut_across(Node node, Ellipsoid shape) {
     across *= inversesqrt(dot(across, across) + 1e-30);
     vec3 posed = across * shape.rows, rest = across * node.shape;
     float size = sqrt(dot(posed, posed) + 1e-30);
-    Split split = Split(vec4(0), vec3(0), size, across, size, turned(shape.rotation, posed / size), 0.0);
+    Split split = Split(vec4(0), vec3(0), size, across, size, rotated(shape.rotation, posed / size), 0.0);
     if (node.is_still) return split;
     split.width = widest(shape, split, sqrt(dot(rest, rest) + 1e-30), SS_HARD_GROWTH);
     shape.rows += outerProduct(across, posed * (split.width / size - 1.0));
@@ -50,7 +51,7 @@ Split cut_across(Node node, Ellipsoid shape) {
 
 // One sigma of the spine, at rest.
 vec3 spine_of(Node node, Split split) {
-    return turned(node.rotation, split.in_sigmas * node.shape) * node.size;
+    return rotated(node.rotation, split.in_sigmas * node.shape) * node.size;
 }
 
 float weight_along(Node node, Split split, int slot, float along) {

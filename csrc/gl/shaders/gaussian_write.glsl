@@ -26,7 +26,7 @@ void write(uint node, uint placement, vec3 position, float share, Motion motion,
 void write_soft() {
     Node node = node_at(ITEM);
     Bent bent = bend(node, pose.x);
-    write(ITEM, SOFT_PLACEMENT, turned(bent.motion.rotation, bent.moved), 1.0, bent.motion,
+    write(ITEM, SOFT_PLACEMENT, rotated(bent.motion.rotation, bent.moved), 1.0, bent.motion,
           cut_longest(node, stretched(node, bent)), bent.size);
 }
 

@@ -1,4 +1,5 @@
-// Moves each node by the blend of its blocks, and on the cage. The twin of move_nodes in soft.inc.
+// Dual-quaternion skinning of the links' corners, blended with their places on the subdivided cage. The
+// twin of move_nodes in soft.inc.
 
 struct Rider {
     vec4 weights, offset;

@@ -1,4 +1,5 @@
-// Which of `count` items an output belongs to, given the sums of the outputs before each.
+// Binary search in a prefix sum: which of `count` items emits the output `index`.
+
 uint owner_of(usamplerBuffer sums, uint count, uint index) {
     uint owner = 0u, after = count;
     while (after - owner > 1u) {

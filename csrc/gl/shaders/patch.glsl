@@ -1,4 +1,4 @@
-// Writes each new surfel, on its link's curved patch. The twin of grow_lanes in gaps.inc.
+// Emits each new surfel, on the quadratic patch over its link. The twin of grow_lanes in gaps.inc.
 
 layout(binding = 2) uniform usamplerBuffer links;
 layout(binding = 3) uniform usamplerBuffer sums;

@@ -1,4 +1,4 @@
-// The blocks' motions and who follows them, as in play/plan.h and play/motion.h.
+// Skin weights and the blocks' dual quaternions, as in play/plan.h and play/motion.h.
 
 struct Influences {
     uvec4 blocks;
@@ -14,6 +14,7 @@ struct Motion {
 layout(std430, binding = 1) readonly buffer InfluenceBuffer { Influences influences[]; };
 layout(std430, binding = 2) readonly buffer MotionBuffer { Motion motions[]; };
 
+// Transforms a point by a dual quaternion of any length.
 vec3 screw(vec4 rotation, vec4 dual, vec3 p) {
     vec3 inner = cross(rotation.xyz, p) + p * rotation.w + dual.xyz;
     vec3 change = cross(rotation.xyz, inner) + dual.xyz * rotation.w - rotation.xyz * dual.w;

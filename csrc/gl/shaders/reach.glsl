@@ -1,4 +1,4 @@
-// Finds how far the discs' spheres reach in each of six directions.
+// Bounds the discs' spheres along six directions, by atomic maxima.
 
 layout(std430, binding = 2) buffer KeyBuffer { uint keys[6]; };
 layout(location = 2) uniform vec3 directions[6];

@@ -1,4 +1,4 @@
-// Takes a disc of a scene into the view space, by its placement from scene.c.
+// Transforms a disc to view space, by its block's matrix from scene.c.
 
 layout(std430, binding = 0) readonly buffer SurfelBuffer { Surfel surfels[]; };
 layout(std430, binding = 1) readonly buffer BlockBuffer { int blocks[]; };
@@ -21,9 +21,8 @@ Surfel placed_surfel(out float grain, out float weight) {
     precise vec3 offset = (own.position - pivot_and_size.xyz) * pivot_and_size.w;
     mat3 cofactors = mat3(cross(y.xyz, z.xyz), cross(z.xyz, x.xyz), cross(x.xyz, y.xyz));
     vec3 center = vec4(offset, 1.0) * mat3x4(x, y, z);
-    weight = clamp(min(fade.x + fade.y * center.z, fade.z + fade.w * center.z), 0.0, 1.0);
-    // Of two layers that cross-fade, one is always at its full size, so no holes open.
-    return Surfel(center, own.radius * pivot_and_size.w * min(2.0 * weight, 1.0),
+    weight = fade_weight(fade, center.z);
+    return Surfel(center, own.radius * pivot_and_size.w * fade_scale(weight),
                   normalize(own.normal * cofactors) * uintBitsToFloat(rest.y),
                   rest.w >> 24 != 0u ? rest.w : own.color);
 }

@@ -1,4 +1,5 @@
-// Finds each node's normal, and writes the soft surfels. The twin of write_soft in soft.inc.
+// Finds each node's posed normal from two chords, and writes the soft surfels. The twin of write_soft
+// in soft.inc.
 
 struct Chords {
     vec4 terms;

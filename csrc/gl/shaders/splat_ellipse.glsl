@@ -1,5 +1,5 @@
-// What the stages of splatting share. The view space has x to the right, y down and z ahead.
-// Lengths on the screen are in samples.
+// A projected disc, as the stages of splatting share it. View space has x to the right, y down and z
+// ahead. Lengths on the screen are in samples.
 
 layout(location = 3) uniform vec3 lens; // The axis's place on the canvas, and the focal length.
 layout(location = 4) uniform vec2 canvas_size;

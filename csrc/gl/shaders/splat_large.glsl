@@ -1,4 +1,4 @@
-// Fills a queued disc as an instance of a quad, whose samples the rasteriser shares out.
+// Rasterises a large disc from the queue, as an instanced quad.
 
 #ifdef VERTEX
 

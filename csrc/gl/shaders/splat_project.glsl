@@ -11,12 +11,10 @@ void project(vec2 center, vec3 u, vec3 v) {
     vec3 shape = (across_u.xyx * across_u.xyy + across_v.xyx * across_v.xyy) * growth +
                  shift.xyx * shift.xyy;
     float area = abs(across_u.x * across_v.y - across_u.y * across_v.x) * growth * sqrt(growth);
-    float lean = 0.5 * (shape.x - shape.y), spread = length(vec2(lean, shape.z));
-    float major = sqrt(0.5 * (shape.x + shape.y) + spread);
-    float along = spread + abs(lean) + 1e-12;
+    vec3 major = major_axis(shape.x, shape.z, shape.y);
     disc.center = center * lens.z + lens.xy + shift;
-    disc.long_axis = normalize(lean >= 0.0 ? vec2(along, shape.z) : vec2(shape.z, along));
-    disc.half_axes = vec2(major, area / major);
+    disc.long_axis = major.xy;
+    disc.half_axes = vec2(sqrt(major.z), area / sqrt(major.z));
     disc.nearness.z = dot(disc.nearness.xy, shift) + disc.nearness.z;
 }
 
@@ -43,8 +41,8 @@ bool project_disc(vec3 center, float radius, vec3 normal, uint color, float typi
     disc.nearness_range = 1.0 / vec2(depth + depth_reach, max(depth - depth_reach, 0.01 * depth));
     // None of these shrinks with the disc, so that one which grows from nothing causes no jump.
     float grain = max(typical_radius, sample_size);
-    disc.back_bias = is_back ? 0.3 * grain : 0.0;
-    disc.tolerance = 0.5 * max(grain, radius) / max(dot(normal, to_eye), 0.25);
+    disc.back_bias = is_back ? BACK_FACE_BIAS * grain : 0.0;
+    disc.tolerance = depth_tolerance(max(grain, radius), dot(normal, to_eye));
 
 #ifndef VISIBILITY
     // Chosen so that the smoothed outline keeps about the area of the ellipse.
@@ -52,13 +50,12 @@ bool project_disc(vec3 center, float radius, vec3 normal, uint color, float typi
     disc.coverage = filled.x * filled.y;
     disc.presence = min(radius / typical_radius, 1.0);
     disc.weight = weight;
-    disc.albedo = to_linear(unpackUnorm4x8(color).rgb);
+    disc.albedo = linear_from_srgb(unpackUnorm4x8(color).rgb);
     disc.normal = flatten_normal(normal);
     disc.lit = shade(disc.albedo, normal, to_eye);
 #endif
 
-    vec2 extent = vec2(length(disc.half_axes * disc.long_axis),
-                       length(disc.half_axes * disc.long_axis.yx));
+    vec2 extent = ellipse_extent(disc.long_axis, disc.half_axes);
 #ifndef VISIBILITY
     extent += RAMP;
 #endif

@@ -2,10 +2,6 @@
 // today's GPUs": find the nearest disc, then sum the discs of its surface. The smoothed rims in
 // front of that surface are summed apart, as a fringe, which makes outlines move without steps.
 
-vec2 place_in_ellipse(Disc disc, vec2 offset) {
-    return vec2(dot(offset, disc.long_axis), dot(offset, vec2(-1.0, 1.0) * disc.long_axis.yx));
-}
-
 float depth_at(Disc disc, vec2 offset) {
     float nearness = dot(disc.nearness, vec3(offset, 1.0));
     return 1.0 / clamp(nearness, disc.nearness_range.x, disc.nearness_range.y) + disc.back_bias;
@@ -15,7 +11,7 @@ float depth_at(Disc disc, vec2 offset) {
 
 void splat(Disc disc, uvec2 pixel) {
     vec2 offset = vec2(pixel) + 0.5 - disc.center;
-    vec2 place = place_in_ellipse(disc, offset) / disc.half_axes;
+    vec2 place = offset * ellipse_frame(disc.long_axis) / disc.half_axes;
     if (dot(place, place) > 1.0) return;
     // The lowest bit tells which side is seen, so that the far side of a thin part stays out.
     uint bits = floatBitsToUint(depth_at(disc, offset)) & ~1u | uint(disc.back_bias > 0.0);
@@ -65,7 +61,7 @@ void add_fringe(uint index, float weight, vec3 lit, float coverage, float outlin
 }
 
 void splat(Disc disc, uvec2 pixel) {
-    vec2 offset = vec2(pixel) + 0.5 - disc.center, place = place_in_ellipse(disc, offset);
+    vec2 offset = vec2(pixel) + 0.5 - disc.center, place = offset * ellipse_frame(disc.long_axis);
     float fade = 1.0 - distance_from_ellipse(disc, place) / RAMP;
     if (fade <= 0.0) return;
     uint index = sample_index(pixel), nearest = depths[index];
@@ -75,18 +71,14 @@ void splat(Disc disc, uvec2 pixel) {
     bool is_back = disc.back_bias > 0.0;
     bool same_side = nearest != NO_DEPTH && is_back == ((nearest & 1u) != 0u);
     float apart = same_side ? smoothstep(0.5, 1.0, abs(behind)) : 1.0;
-    // The power 1.5 blends discs a radius apart almost linearly, so gradients show no terraces.
-    vec2 scaled = place / (disc.half_axes + RAMP);
-    float kernel = max(1.0 - dot(scaled, scaled), 0.0);
-    // The last term leaves enough digits at the rim of a disc that is huge, or smaller than most.
-    float share = disc.presence * kernel * sqrt(kernel) + 1e-3 * fade;
+    float share = disc.presence * disc_kernel(place / (disc.half_axes + RAMP)) + RIM_WEIGHT * fade;
     if (apart < 1.0)
         add_surface(index, (1.0 - apart) * disc.coverage * disc.weight * share, disc.albedo, disc.normal);
 
     float ramp = behind < 0.0 ? apart * fade : 0.0;
     float coverage = ramp * disc.coverage * disc.weight;
     // A fringe has no depth order, but a back side is seldom the one in front.
-    add_fringe(index, is_back ? coverage / 64.0 : coverage, disc.lit, coverage,
+    add_fringe(index, is_back ? BACK_FACE_WEIGHT * coverage : coverage, disc.lit, coverage,
                ramp * min(4.0 * disc.presence, 1.0));
 }
 

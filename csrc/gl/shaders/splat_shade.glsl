@@ -1,5 +1,5 @@
-// Lights four samples of a row from their sums, and lays their fringes over them. It blanks the
-// sums that it reads, which costs far less than blanking them all.
+// Deferred shading of four samples in a row, with their anti-aliased fringes laid over them. It clears
+// the sums that it reads, which costs far less than clearing them all.
 
 layout(binding = 0, rgba16f) writeonly uniform image2D lights; // Linear, and premultiplied.
 

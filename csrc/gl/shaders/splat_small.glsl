@@ -1,4 +1,4 @@
-// Fills a disc sample by sample, or queues it for splat_large.glsl.
+// Culls a disc and rasterises it in software, or queues it for splat_large.glsl.
 
 const float LARGEST_BOX = 32.0;
 

@@ -1,4 +1,4 @@
-// Finds the furthest depth in each tile.
+// Builds a hierarchical depth buffer for occlusion culling: the furthest depth in each tile.
 
 void main() {
     if (IS_IDLE) return;

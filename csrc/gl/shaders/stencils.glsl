@@ -1,4 +1,4 @@
-// Sums rows by a subdivision table. An invocation makes four floats of one row.
+// Applies subdivision stencils, as a sparse matrix product. An invocation makes four floats of one row.
 
 layout(location = 1) uniform uint vectors_per_row;
 layout(location = 2) uniform uint first_weight; // of their window

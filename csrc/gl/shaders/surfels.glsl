@@ -1,4 +1,4 @@
-// Writes a frame's surfels: the soft ones, and then the new ones.
+// The output of posing: a frame's soft surfels, and then its new ones.
 
 layout(std430, binding = 0) writeonly buffer SurfelBuffer { Surfel surfels[]; };
 layout(binding = 0) uniform samplerBuffer nodes;

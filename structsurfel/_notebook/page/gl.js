@@ -58,7 +58,7 @@ class Program {
     const head = `#version 300 es
       precision highp float; precision highp int;
       precision highp sampler2D; precision highp usampler2D;
-      #define ROW_TEXELS ${ROW_TEXELS}\n${defines}\n${SHADERS.lighting}`;
+      #define ROW_TEXELS ${ROW_TEXELS}\n${defines}\n${SHARED_GLSL}`;
     const logs = [
       [gl.VERTEX_SHADER, `#define VERTEX\n#define VARYING out\n${SHADERS.surfels}`],
       [gl.FRAGMENT_SHADER, "#define VARYING in"],

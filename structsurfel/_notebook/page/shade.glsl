@@ -1,4 +1,4 @@
-// Lights each pixel from the sums of its discs.
+// Deferred shading: lights each pixel from its discs' weighted sums of albedo and normal.
 
 #ifdef VERTEX
 
@@ -18,7 +18,7 @@ void main() {
     if (albedo.a <= 0.0) discard;
     vec3 to_eye = -normalize(vec3((gl_FragCoord.xy - lens.xy) * vec2(1, -1), lens.z));
     vec3 light = shade(albedo.rgb / albedo.a, normalize(normal + 1e-7 * to_eye), to_eye);
-    color = vec4(to_srgb(min(light, 1.0)), 1.0);
+    color = vec4(srgb_from_linear(min(light, 1.0)), 1.0);
 }
 
 #endif

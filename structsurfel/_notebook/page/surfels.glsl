@@ -1,5 +1,5 @@
-// Reads the records of records.py. Each surfel is one triangle round the unit circle, which software
-// renderers draw far faster than instances.
+// Vertex pulling: reads a surfel from the textures of records.py. Each is drawn as one triangle round the
+// unit circle, which software renderers draw far faster than instances.
 
 uniform usampler2D hard, soft;
 uniform sampler2D placements, block_colors;
