@@ -14,7 +14,6 @@ from mathutils import Matrix
 import structsurfel as ss
 from structsurfel._host import Doubles, Floats, bake_aside, is_gaussian
 
-from .. import paint
 from ..base import axes, problems, temporary
 from ..base.arrays import read_image
 from ..materials.base_colors import materials_of
@@ -22,8 +21,7 @@ from ..materials.emission import Glow, shared_glow
 from ..motion import binding
 from ..motion.binding import Rest
 from ..nodes import material
-from ..paint import point_labels
-from ..paint.blocks import fresh_names
+from ..paint import blocks, canvases, point_labels, session
 from ..playback import applied_transforms
 from ..rigging import cage_bones, cages, skins
 from ..sources import captures, procedural, source_warnings
@@ -45,7 +43,7 @@ _STAGES = {
     "cage": "Fitting the cage",
     "done": "Fitting the cage",
 }
-(_WHOLE,) = fresh_names([], 1)
+(_WHOLE,) = blocks.fresh_names([], 1)
 """The one block of a capture that has no paint."""
 
 
@@ -67,7 +65,7 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
     """The file changes in the last step only, so an early end leaves any earlier bake whole."""
     source_uid, surface_uid = source.session_uid, surface and surface.session_uid
     is_capture = captures.is_capture(source)
-    paint.finish(bpy.context, source)
+    session.finish(bpy.context, source)
     yield "Reading the capture" if is_capture else "Reading the mesh", 0
 
     found = bpy.context, find(source_uid), surface_uid and find(surface_uid)
@@ -90,9 +88,9 @@ def finish(context: Context, source: Object, surface: Object | None, made: Made)
     was_painted = is_first or bool(surface and surface.structsurfel_bake.paint_fingerprint)
     if made.cage is not None:
         cage_bones.build(context, source, made.cage, baked_at)
-    elif made.fingerprint and not captures.is_capture(source):
-        paint.adopt(source, model)
-    labels = (paint.labels(source) or {_WHOLE: "Whole"}) if made.fingerprint else {}
+    elif made.fingerprint:
+        canvases.of(source).list_baked_blocks(model)
+    labels = (blocks.labels(source) or {_WHOLE: "Whole"}) if made.fingerprint else {}
     surface = scene_objects.build(context, source, surface, model, made.reading, labels)
     bake = surface.structsurfel_bake
     bake.paint_fingerprint, bake.show_source = made.fingerprint, False
@@ -119,7 +117,7 @@ def _bake_mesh(
     is_painted, count = basis == "PAINT", source.structsurfel.count
     hardness: Any
     hardness, softness = _maps(source) if is_painted else (None, None)
-    fingerprint, blend = paint.fingerprint(source) if is_painted else "", None
+    fingerprint, blend = canvases.of(source).fingerprint() if is_painted else "", None
     is_own_cage = basis == "CAGE" and cages.cage_of(source) == source
     with _held(context, source, surface, basis) as rest:
         depsgraph = context.evaluated_depsgraph_get()
@@ -191,8 +189,8 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
     """Of the points as they are stored and painted, whatever their modifiers do."""
     with temporary.evaluated(context, source), binding.resting(context, source, surface) as rest:
         capture = captures.in_axes(source, rest.matrix[:3, :3])
-    had, labels = point_labels.sizes(captures.codes(source.data)), paint.labels(source)
-    fingerprint, pairs = paint.fingerprint(source), point_labels.pairs(source)
+    had, labels = point_labels.sizes(captures.codes(source.data)), blocks.labels(source)
+    fingerprint, pairs = canvases.of(source).fingerprint(), point_labels.pairs(source)
     if had:
         growing = point_labels.with_gaps(source, capture)
         codes = yield from within(growing, 0, 0.3, _STAGES)
@@ -219,13 +217,10 @@ def reading_of(
 
 def _summary(model: ss.Model) -> Iterator[str]:
     counts = model.report.counts
-    blocks, soft = counts["blocks"], counts["soft"] / counts["surfels"]
+    count, soft = counts["blocks"], counts["soft"] / counts["surfels"]
     kind = "Gaussians" if is_gaussian(model.surfels) else "surfels"
-    plural = "s" * (blocks != 1)
-    parts = (
-        f"on {blocks:,} bone{plural}" if model.skeleton else f"in {blocks:,} rigid block{plural}"
-    )
-    yield f"{counts['surfels']:,} {kind} {parts}."
+    parts = f"on {count:,} bone" if model.skeleton else f"in {count:,} rigid block"
+    yield f"{counts['surfels']:,} {kind} {parts}{'s' * (count != 1)}."
     if counts["soft"]:
         yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
     if counts["feature points"] and counts["cage faces"]:
@@ -235,11 +230,11 @@ def _summary(model: ss.Model) -> Iterator[str]:
 
 
 def _warnings(model: ss.Model, bake: Any) -> Iterator[str]:
-    blocks, is_thick = bake.blocks, any(each.type == "SOLIDIFY" for each in bake.source.modifiers)
+    is_thick = any(each.type == "SOLIDIFY" for each in bake.source.modifiers)
     for warning in model.report.warnings:
         # The two sides of a thick sheet are meant to share their paint.
         if is_thick and warning.startswith("mirrored"):
             continue
         for name in filter(warning.__contains__, () if model.skeleton else model.blocks.names):
-            warning = warning.replace(name, f'"{blocks[name].label}"')
+            warning = warning.replace(name, f'"{bake.blocks[name].label}"')
         yield problems.sentence(warning)

@@ -13,7 +13,7 @@ import structsurfel as ss
 
 from ..base import points
 from ..nodes import frozen as frozen_nodes
-from ..nodes import material
+from ..nodes import material, primitives
 from ..playback import posing
 from ..playback.posing import Transforms
 from ..surfaces import baked, hidden_objects, storage
@@ -93,9 +93,7 @@ def steps(surface: Object, frames: range) -> Steps:
 
 
 def _check_size(surface: Object, surfels: int, matrices: int) -> None:
-    # A Gaussian takes the memory of several discs.
-    terms = points.terms_of(surface.structsurfel_bake.hard.data)
-    most = MOST_SURFELS * 10 // (15 + 3 * terms) if terms else MOST_SURFELS
+    most = MOST_SURFELS * primitives.Discs.size // primitives.of(surface.structsurfel_bake).size
     if surfels > most or matrices > MOST_MATRICES:
         raise ss.LimitError(
             f"these frames hold over {most:,} soft surfels or {MOST_MATRICES:,} block "
@@ -134,8 +132,9 @@ def _joined(name: str, parts: list[points.Attributes]) -> Mesh:
 def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) -> Object:
     bake, name = surface.structsurfel_bake, f"{surface.name} frozen"
     soft = hidden_objects.new_hidden(f"{name} soft", _joined(f".{name} soft", recording.soft))
-    kind = {"two_sided": bake.is_open, "is_gaussian": points.terms_of(bake.hard.data) > 0}
-    hard = hidden_objects.new_holder(f"{name} hard", bake.hard.data, by_block=True, **kind)
+    hard = hidden_objects.new_holder(
+        f"{name} hard", bake.hard.data, primitives.of(bake), by_block=True
+    )
     hidden_objects.show_discs(hard, True)
     table = _joined(name, recording.table)
     table.materials.append(None)

@@ -3,9 +3,9 @@
 
 from bpy.types import Context, Panel, UILayout
 
-from .. import paint
 from ..base import registry
 from ..base.bones import armature_of
+from ..paint import canvases
 from ..sources.captures import is_capture
 from ..surfaces.baked import active_source, active_surface
 from ..ui import jobs
@@ -66,7 +66,7 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
             return
         bake = surface.structsurfel_bake
         is_painted = source is not None and source.structsurfel.basis == "PAINT"
-        if is_painted and paint.is_newer(source, bake.paint_fingerprint):
+        if is_painted and canvases.of(source).is_newer(bake.paint_fingerprint):
             paragraph(context, layout.box(), "The paint is newer than the bake", "FILE_REFRESH")
         paragraph(context, layout, " ".join(bake.summary.splitlines()))
         for warning in bake.warnings.splitlines()[:_MOST_WARNINGS]:

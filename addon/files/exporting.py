@@ -11,7 +11,7 @@ from bpy.types import Context, Event, Object
 import structsurfel as ss
 from structsurfel._host import check_export, check_writable, is_gaussian
 
-from ..base import axes, points, registry
+from ..base import axes, registry
 from ..sources import captures
 from ..surfaces import baked, storage
 from ..surfaces.baked import FROZEN
@@ -34,9 +34,9 @@ _FORMATS: dict[str, tuple[str, Any, str, str]] = {
 
 
 def _holds_gaussians(subject: Object) -> bool:
-    if captures.is_capture(subject):
-        return points.OPACITY in subject.data.attributes
-    return is_gaussian(storage.model_of(subject).surfels)
+    if baked.is_surface(subject):
+        return is_gaussian(storage.model_of(subject).surfels)
+    return captures.has_gaussians(subject.data)
 
 
 class STRUCTSURFEL_OT_export(Stepped, Command):
@@ -161,9 +161,10 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
     def steps(self, context: Context, subject: Object) -> Steps:
         self.fill_in(context, subject)
         path, format = Path(bpy.path.abspath(self.filepath)), _FORMATS[self.format][1]
+        is_capture = captures.is_capture(subject)
         if format != "ssf":
             check_export(path, format)
-        elif captures.is_capture(subject):
+        elif is_capture:
             raise ss.InputError(f"{path.name} would hold a model, so bake one first")
         elif self.suffix() != ".ssf":
             raise ss.InputError(f"cannot export {path} as an animation: the name must end in .ssf")
@@ -173,7 +174,7 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
         up = self.up_axis if is_chosen else axes.up_of(subject)
         up = up or axes.usual(is_gaussian=_holds_gaussians(subject))
         target = export_steps.Target(path, format, up, is_chosen)
-        if captures.is_capture(subject):
+        if is_capture:
             return export_steps.of_capture(subject, target)
         frames = range(self.frame_start, self.frame_end + 1)
         if not self.use_range and format != "ssf":

@@ -12,11 +12,10 @@ from bpy.types import Context, Object
 import structsurfel as ss
 from structsurfel._host import GAUSSIAN_ATTRIBUTES, is_gaussian, load_either
 
-from .. import paint
 from ..bake import baking
 from ..base import axes, bones
 from ..motion import binding, keyframes
-from ..paint import blocks, point_labels
+from ..paint import blocks, canvases, point_labels
 from ..paint.state import link
 from ..sources import captures
 from . import new_captures, skeletons, turning
@@ -63,7 +62,7 @@ def load(context: Context, path: Path, up: str | None) -> Object:
 
     with binding.resting(context, source, None) as rest:
         reading = baking.reading_of(rest, model.origin, model.surfels.positions, is_open=True)
-    made = baking.Made(model, reading, rest, paint.fingerprint(source), [])
+    made = baking.Made(model, reading, rest, canvases.of(source).fingerprint(), [])
     surface = baking.finish(context, source, None, made)
     own = surface.structsurfel_bake.blocks
     if model.skeleton:

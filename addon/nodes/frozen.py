@@ -11,7 +11,7 @@ from typing import Any
 from bpy.types import NodeTree, Object
 
 from ..base import points
-from . import builder, gaussians, surfels
+from . import builder, primitives
 from .builder import Socket, Tree
 
 FIRST_ROW, ROW_COUNT = "soft_first", "soft_count"
@@ -46,14 +46,9 @@ def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> N
         first, count = (tree.read(table, each, "INT", row) for each in (FIRST_ROW, ROW_COUNT))
         kinds = {each.name: each.data_type for each in soft.data.attributes if each.name[0] != "."}
         picked = _rows(tree, tree.contents(soft), first, count, kinds, ("position",), seconds)
-        if not (terms := points.terms_of(hard.data)):
-            discs = tree.call(surfels.discs(two_sided=bake.is_open), picked)
-            return tree.call(surfels.pose(), matrices, tree.contents(hard), discs)
-        picked = tree.geometry("PointsToVertices", {0: picked})
-        picked = tree.call(
-            gaussians.for_render(by_block=False, native=points.HAS_NATIVE_SPLATS), picked
-        )
-        return tree.call(gaussians.posing(terms), matrices, tree.contents(hard), picked)
+        primitive = primitives.of(bake)
+        made = primitive.from_cloud(tree, picked)
+        return tree.call(primitive.posing(), matrices, tree.contents(hard), made)
 
     return builder.group(name, build, "Frames")
 

@@ -3,8 +3,6 @@
 
 import math
 
-from bpy.types import NodeTree
-
 from ..base import points
 from . import harmonics, surfels
 from .builder import Socket, Tree, shared
@@ -71,12 +69,8 @@ def for_render(tree: Tree, mesh: Socket, *, by_block: bool, native: bool) -> Soc
     return tree.geometry("SetMaterial", {0: surfels.by_block(tree, cloud) if by_block else cloud})
 
 
-def posing(terms: int) -> NodeTree:
-    return surfels.pose() if points.HAS_NATIVE_SPLATS else _pose(terms=terms)
-
-
 @shared(".Structsurfel Gaussian Pose", "Matrices", "Blocks", "Soft")
-def _pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: int) -> Socket:
+def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: int) -> Socket:
     """As `surfels.pose`, but of a holder that gives its bare mesh it makes squares."""
     hard_parts, soft_parts = (
         tree.add("GeometryNodeSeparateComponents", {0: each}).outputs for each in (blocks, soft)

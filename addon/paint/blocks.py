@@ -85,7 +85,7 @@ def start_over(
     state.active_block = 0
 
 
-def _show_sizes(source: Object, sizes: dict[str, int], *, is_estimate: bool) -> None:
+def show_sizes(source: Object, sizes: dict[str, int], *, is_estimate: bool) -> None:
     state, hardness = source.structsurfel_paint, source.structsurfel.hardness
     if hardness is not None and state.listed_map != hardness.name:
         state.listed_map = hardness.name
@@ -100,11 +100,6 @@ def _show_sizes(source: Object, sizes: dict[str, int], *, is_estimate: bool) -> 
         block.size, block.is_estimate = sizes.get(block.name, 0), is_estimate
     if state.blocks:
         state.active_block = min(state.active_block, len(state.blocks) - 1)
-
-
-def adopt(source: Object, model: ss.Model) -> None:
-    """Lists the blocks that a bake found, with their surfel counts."""
-    _show_sizes(source, dict(model.report.block_sizes), is_estimate=False)
 
 
 def _enough_samples(source: Object) -> int:
@@ -124,7 +119,7 @@ def replace_map(source: Object, shape: ss.Mesh, pixels: Bytes) -> None:
     sizes = uses * source.structsurfel.count / len(samples)
     found = {f"#{code:06x}": _rough(size) for code, size in zip(codes, sizes, strict=True)}
     found.pop("#ffffff", None)
-    _show_sizes(source, found, is_estimate=True)
+    show_sizes(source, found, is_estimate=True)
 
 
 def survey(context: Context, source: Object) -> None:
@@ -139,7 +134,7 @@ def survey(context: Context, source: Object) -> None:
         sizes = {
             name: _rough(share * wanted) for name, share in zip(found.names, shares, strict=False)
         }
-    _show_sizes(source, sizes, is_estimate=True)
+    show_sizes(source, sizes, is_estimate=True)
 
 
 def is_current(source: Object) -> bool:

@@ -8,12 +8,10 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Image, Object
+from bpy.types import Image
 
 from ..base.arrays import read_image
-from ..sources.captures import is_capture
-from . import point_labels
-from .maps import KINDS, values_of
+from .maps import values_of
 
 
 @dataclass
@@ -87,29 +85,12 @@ def forget(image: Image | None = None) -> None:
         _readings.pop(image.session_uid, None)
 
 
-def _summary(source: Object) -> str:
-    if is_capture(source):
-        return point_labels.digest(source)
-    settings = source.structsurfel
-    return "|".join([*(digest(getattr(settings, kind)) for kind in KINDS), settings.uv_map])
+def is_painted_over(image: Image, fingerprint: str) -> bool:
+    """Whether the image was known to differ from `fingerprint` before its latest strokes.
 
-
-def fingerprint(source: Object) -> str:
-    """Stands for the paint as it is now, also after the file is opened again."""
-    for kind in KINDS:
-        if image := getattr(source.structsurfel, kind):
-            forget(image)
-    return _summary(source)
-
-
-def is_newer(source: Object, fingerprint: str) -> bool:
-    """Cheap enough for a panel: it reads pixels once after a change, and not for each stroke."""
-    hardness = source.structsurfel.hardness
-    if is_capture(source) and source.data.is_editmode:
+    More strokes do not bring the old paint back, and an undo forgets the reading.
+    """
+    reading = _readings.get(image.session_uid)
+    if reading is None or not (image.is_dirty and reading.is_doubtful):
         return False
-    if source.mode == "TEXTURE_PAINT" and hardness is not None and hardness.is_dirty:
-        reading = _readings.get(hardness.session_uid)
-        # More strokes do not bring the old paint back, and an undo forgets the reading.
-        if reading is not None and reading.is_doubtful and reading.digest not in fingerprint:
-            return True
-    return _summary(source) != fingerprint
+    return reading.digest not in fingerprint

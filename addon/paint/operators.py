@@ -7,15 +7,14 @@ from bpy.types import Context, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import face_mask, tells_places_apart, texels_of_color
+from structsurfel._host import face_mask, tells_places_apart
 
 from ..base import registry
-from ..base.arrays import read_image
 from ..base.problems import explain
 from ..sources import captures
 from ..surfaces import baked
 from ..ui.commands import SourceCommand, enter_object_mode
-from . import blocks, fills, maps, meshes, point_labels, session, toolbar
+from . import blocks, canvases, fills, meshes, session, toolbar
 from .state import SOFT, active_color, state_of
 
 
@@ -58,14 +57,9 @@ class STRUCTSURFEL_OT_start_painting(PaintCommand):
 
     def run(self, context: Context, subject: Object) -> None:
         is_new = subject.structsurfel.hardness is None
-        session.start(context, subject)
-        if captures.is_capture(subject):
-            return
-        if not bpy.app.background:
-            # With one step only before the strokes, undoing the change after them drops the pixels.
-            fills.include_in_undo()
-            bpy.ops.ed.undo_push(message="Set Up Painting")
-        if is_new:
+        session.reveal(context, subject)
+        canvases.of(subject).start_painting(context)
+        if is_new and subject.structsurfel.hardness:
             self.warn_of_modifiers(context, subject)
 
 
@@ -136,16 +130,8 @@ class STRUCTSURFEL_OT_remove_block(PaintCommand):
         return None if is_picked else "Pick a block in the list first"
 
     def run(self, context: Context, subject: Object) -> None:
-        state, image = subject.structsurfel_paint, subject.structsurfel.hardness
-        if captures.is_capture(subject):
-            enter_object_mode(context)
-            point_labels.remove(subject, state.blocks[state.active_block].name)
-        elif image is not None:
-            maps.require_pixels(image)
-            painted = texels_of_color(
-                read_image(image), blocks.colors(state.blocks.keys()), state.active_block
-            )
-            fills.fill(subject, painted, (1.0, 1.0, 1.0))
+        state = subject.structsurfel_paint
+        canvases.of(subject).erase_block(context, state.active_block)
         state.blocks.remove(state.active_block)
         state.active_block = max(state.active_block - 1, 0)
 

@@ -10,7 +10,7 @@ from ..base import registry
 from ..sources.captures import is_bare, is_capture
 from ..surfaces.baked import active_source, active_surface
 from ..ui.widgets import Section, paragraph
-from . import blocks, overlay
+from . import blocks, canvases, overlay
 from .state import SOFT, color_of
 
 
@@ -91,8 +91,7 @@ def draw_start(context: Context, layout: UILayout, source: Object, *, is_paintin
         row.operator("structsurfel.finish_painting", icon="CHECKMARK", depress=True)
     else:
         row.operator("structsurfel.start_painting", icon="BRUSH_DATA")
-    has_paint = state.blocks if is_capture(source) else source.structsurfel.hardness
-    if source == context.view_layer.objects.active and has_paint:
+    if source == context.view_layer.objects.active and canvases.of(source).has_paint():
         row.prop(state, "show_paint", text="", icon="HIDE_OFF" if state.show_paint else "HIDE_ON")
 
 

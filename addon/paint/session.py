@@ -12,7 +12,6 @@ from bpy.types import Context, Depsgraph, Object, Scene
 
 from ..base import registry, screens
 from ..base.arrays import read_image
-from ..sources import captures
 from ..surfaces import baked
 from ..ui.commands import enter_object_mode
 from . import autosave, blocks, brush, fills, fingerprints, maps, meshes, toolbar
@@ -51,24 +50,6 @@ def ensure_maps(context: Context, source: Object) -> None:
         maps.replace(source, "softness")
     if not blocks.is_current(source):
         blocks.survey(context, source)
-
-
-def start(context: Context, source: Object) -> None:
-    reveal(context, source)
-    if captures.is_capture(source):
-        enter_object_mode(context)
-        if not source.structsurfel_paint.blocks:
-            blocks.add(source)
-        toolbar.take(context)
-        return
-    ensure_maps(context, source)
-    autosave.pack_if_due(source)
-    if not source.structsurfel_paint.blocks:
-        blocks.add(source)
-    if source.mode != "TEXTURE_PAINT":
-        bpy.ops.object.mode_set(mode="TEXTURE_PAINT")
-    source.structsurfel_paint.is_painting = True
-    sync(context)
 
 
 def finish(context: Context, source: Object) -> None:

@@ -18,6 +18,7 @@ from structsurfel._host import Allocate, Engine, levels_of, unflattened
 
 from ..base import points, problems, registry, screens
 from ..motion import drivers
+from ..nodes import primitives
 from ..surfaces import baked, hidden_objects, storage
 from . import applied_transforms, repair
 
@@ -186,11 +187,9 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
             _write_draft(bake, transforms, stamp)
     if surface.data.get(points.STAMP) != stamp:
         points.write(surface.data, points.of_matrices(transforms), stamp)
-    is_coarse, kind = (
-        soft.get(_IS_COARSE),
-        "Gaussians" if points.terms_of(bake.hard.data) else "discs",
-    )
-    return f"The blocks are so far apart that the gaps get larger {kind}" if is_coarse else ""
+    if soft.get(_IS_COARSE):
+        return f"The blocks are so far apart that the gaps get larger {primitives.of(bake).noun}"
+    return ""
 
 
 def _with_names(message: str, blocks: Any) -> str:

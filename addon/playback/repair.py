@@ -31,7 +31,7 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
         if bake.soft.users_collection:
             _put_away_appended(surface)
             changed = True
-        if not hidden_objects.suits_this_blender(bake.hard):
+        if not hidden_objects.suits_this_blender(bake):
             hidden_objects.replace(surface, bake.soft.data, bake.hard.data)
             hidden_objects.connect(surface, drivers.followed(surface))
             material.set_up(surface.active_material, is_frozen=bake.frozen is not None)

@@ -28,6 +28,10 @@ def shape_of(context: Context, source: Object) -> ss.Mesh | ss.Points:
         raise ss.InputError(f'"{source.name}" has a scale of zero; clear it with Alt-S')
     if captures.is_capture(source):
         return placed(captures.read(source), captures.linear_of(source))
+    return _subdivided(context, source)
+
+
+def _subdivided(context: Context, source: Object) -> ss.Mesh:
     with temporary.evaluated(context, source), temporary.changed(rest_shape.unposing(source)):
         evaluated = source.evaluated_get(context.evaluated_depsgraph_get())
         mesh = bpy.data.meshes.new_from_object(evaluated)
@@ -59,8 +63,7 @@ def paint(context: Context, source: Object, labels: Indices, titles: list[str]) 
         point_labels.store(source, codes[labels])
         return
     with meshes.trial_uvs(context, source) as has_new_uvs:
-        shape = shape_of(context, source)
-        assert isinstance(shape, ss.Mesh)
+        shape = _subdivided(context, source)
         _check_count(source, labels, len(shape.vertices))
         repeaters = [each for each in source.modifiers if each.type in ("MIRROR", "ARRAY")]
         if repeaters and not tells_places_apart(shape):

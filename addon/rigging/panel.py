@@ -28,12 +28,13 @@ class STRUCTSURFEL_PT_rig(Section, Panel):
         layout, source = self.layout, active_source(context)
         if source is None or armatures.made_by(armatures.CAGE, source):
             return
+        can_be_skinned = not is_capture(source)
         is_ours = not bones.armature_of(source) or auto_rig.own_armature(source)
         if is_ours:
             _draw_auto_rig(layout, source)
-        elif is_capture(source):
+        elif not can_be_skinned:
             paragraph(context, layout, "The capture has an armature", "OUTLINER_OB_ARMATURE")
-        if not is_capture(source) and (not is_ours or skins.weighted_bones(source)):
+        if can_be_skinned and (not is_ours or skins.weighted_bones(source)):
             _big(layout).operator("structsurfel.bake_skin", icon="MOD_ARMATURE")
             if lack := skins.lack(source):
                 paragraph(context, layout, lack, "INFO")

@@ -32,6 +32,10 @@ def is_capture(thing: Object | None) -> bool:
     return thing is not None and thing.type == "MESH" and _HAS_NORMALS in thing.data
 
 
+def has_gaussians(mesh: Mesh) -> bool:
+    return points.OPACITY in mesh.attributes
+
+
 def is_bare(thing: Object | None) -> bool:
     """Whether it is points from elsewhere, which could become a capture."""
     if thing is None or thing.type not in ("MESH", "POINTCLOUD") or is_capture(thing):
@@ -77,10 +81,17 @@ def read(thing: Object) -> ss.Points:
     mesh = thing.data
     if not mesh.vertices:
         raise ss.InputError(f'"{thing.name}" has no points left')
-    normals = _values(mesh, points.NORMAL, 3) if mesh[_HAS_NORMALS] else None
-    if points.OPACITY not in mesh.attributes:
-        colors = _colors(mesh) if mesh.get(_HAS_COLORS, True) else None
-        return ss.Points(positions(mesh), normals=normals, colors=colors)
+    if has_gaussians(mesh):
+        return _splats(mesh)
+    normals, colors = _normals(mesh), _colors(mesh) if mesh.get(_HAS_COLORS, True) else None
+    return ss.Points(positions(mesh), normals=normals, colors=colors)
+
+
+def _normals(mesh: Mesh) -> Floats | None:
+    return _values(mesh, points.NORMAL, 3) if mesh[_HAS_NORMALS] else None
+
+
+def _splats(mesh: Mesh) -> ss.Splats:
     names = [name for name in points.HARMONICS if name in mesh.attributes]
     harmonics = np.empty((len(mesh.vertices), len(names), 3), np.float32)
     for term, name in enumerate(names):
@@ -91,17 +102,15 @@ def read(thing: Object) -> ss.Points:
         rotations=_values(mesh, points.ROTATION, 4),
         opacity=_values(mesh, points.OPACITY, 1),
         harmonics=read_only(harmonics),
-        normals=normals,
+        normals=_normals(mesh),
     )
 
 
 def surfels(thing: Object) -> ss.Surfels:
     """What the viewport draws, in the object's own space."""
     mesh, count = thing.data, len(thing.data.vertices)
-    if points.OPACITY in mesh.attributes:
-        splats = read(thing)
-        assert isinstance(splats, ss.Splats)
-        return replace(splats._surfels(), positions=positions(mesh))
+    if has_gaussians(mesh):
+        return replace(_splats(mesh)._surfels(), positions=positions(mesh))
     discs = _values(mesh, points.NORMAL, 3), _values(mesh, points.RADIUS, 1), _colors(mesh)
     return ss.Surfels(positions(mesh), *discs, np.full(count, -1, np.int32), np.zeros(count, bool))
 
@@ -139,7 +148,7 @@ def follow_applied_transform(thing: Object) -> None:
     changed = {}
     if linear is not None and not np.allclose(linear, np.eye(3), atol=1e-5):
         stretches = np.linalg.svd(linear, compute_uv=False)
-        if points.OPACITY in mesh.attributes:
+        if has_gaussians(mesh):
             turned = attributes_of(placed(read(thing)[rows], linear))
         else:
             discs = ss.Points(before[rows], normals=_values(mesh, points.NORMAL, 3)[rows])

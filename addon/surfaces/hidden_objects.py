@@ -12,8 +12,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Mesh, Modifier, NodeTree, Object
 
-from ..base import points
-from ..nodes import builder, gaussians, surfels
+from ..nodes import builder, primitives, surfels
 
 _DISCS, _POINTS, _POSE = "Discs", "Points", "Structsurfel"
 _MARK, _HIDDEN = "structsurfel_pose", "structsurfel_hidden"
@@ -28,18 +27,11 @@ def new_hidden(name: str, mesh: Mesh) -> Object:
     return hidden
 
 
-def new_holder(
-    name: str, mesh: Mesh, *, by_block: bool, two_sided: bool, is_gaussian: bool
-) -> Object:
+def new_holder(name: str, mesh: Mesh, primitive: primitives.Primitive, *, by_block: bool) -> Object:
     """Gives discs or Gaussians to renders, and a few points to the Solid viewport."""
     holder = new_hidden(name, mesh)
-    discs = surfels.block_discs if by_block else surfels.discs
-    holder.modifiers.new(_DISCS, "NODES").node_group = (
-        gaussians.for_render(by_block=by_block, native=points.HAS_NATIVE_SPLATS)
-        if is_gaussian
-        else discs(two_sided=two_sided)
-    )
-    holder[_IS_NATIVE] = is_gaussian and points.HAS_NATIVE_SPLATS
+    holder.modifiers.new(_DISCS, "NODES").node_group = primitive.for_render(by_block=by_block)
+    holder[_IS_NATIVE] = primitive.is_native
     holder.modifiers.new(_POINTS, "NODES").node_group = (
         surfels.block_points() if by_block else surfels.sparse_points()
     )
@@ -48,9 +40,9 @@ def new_holder(
     return holder
 
 
-def suits_this_blender(hard: Object) -> bool:
+def suits_this_blender(bake: Any) -> bool:
     """False for Gaussians that were set up by a Blender on the other side of 5.3."""
-    return not points.terms_of(hard.data) or bool(hard[_IS_NATIVE]) == points.HAS_NATIVE_SPLATS
+    return bool(bake.hard.get(_IS_NATIVE)) == primitives.of(bake).is_native
 
 
 def shows_discs(holder: Object) -> bool:
@@ -65,9 +57,9 @@ def show_discs(holder: Object, wanted: bool) -> None:
 def replace(surface: Object, soft: Mesh, hard: Mesh) -> None:
     """Gives the surface holders of its own. `connect` then shows them, and drops the earlier."""
     bake = surface.structsurfel_bake
-    kind = {"two_sided": bake.is_open, "is_gaussian": points.terms_of(hard) > 0}
-    bake.soft = new_holder(f"{surface.name} soft", soft, by_block=False, **kind)
-    bake.hard = new_holder(f"{surface.name} hard", hard, by_block=True, **kind)
+    primitive = primitives.of_mesh(hard, is_open=bake.is_open)
+    bake.soft = new_holder(f"{surface.name} soft", soft, primitive, by_block=False)
+    bake.hard = new_holder(f"{surface.name} hard", hard, primitive, by_block=True)
     for holder in (bake.soft, bake.hard):
         show_discs(holder, bake.use_discs)
 
@@ -129,8 +121,7 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
         for thing in set(followed) - own:
             tree.contents(thing)
         parts = tree.contents(bake.hard), tree.contents(bake.soft)
-        terms = points.terms_of(bake.hard.data)
-        return tree.call(gaussians.posing(terms) if terms else surfels.pose(), matrices, *parts)
+        return tree.call(primitives.of(bake).posing(), matrices, *parts)
 
     set_pose_group(surface, builder.group(f".{surface.name}", build, "Matrices"))
 

@@ -19,7 +19,7 @@ import structsurfel as ss
 from structsurfel._host import is_gaussian
 
 from ..base import bones, points
-from ..nodes import material
+from ..nodes import material, primitives
 from . import baked, hidden_objects, storage
 
 _CONTROL_SIZE = 0.45
@@ -48,7 +48,7 @@ def build(
     # Whatever may run out of memory comes first, while the earlier bake is whole.
     stored, hard = storage.store(source.name, model), _hard_mesh(source.name, model)
 
-    surface = surface or _new_surface(source, model)
+    surface = surface or _new_surface(source, primitives.of_mesh(hard, is_open=reading.is_open))
     bake = surface.structsurfel_bake
     bake.source = source
     _put_in_scene(context, surface, source)
@@ -158,17 +158,13 @@ def _hard_mesh(name: str, model: ss.Model) -> Mesh:
     return mesh
 
 
-def _new_surface(source: Object, model: ss.Model) -> Object:
+def _new_surface(source: Object, primitive: primitives.Primitive) -> Object:
     name = f"{source.name} surfels"
     surface = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     surface.data.materials.append(None)
     # Only a slot of the object itself reaches the instances that its modifier makes.
     surface.material_slots[0].link = "OBJECT"
-    surface.material_slots[0].material = (
-        material.for_gaussians(name)
-        if is_gaussian(model.surfels)
-        else material.for_surfels(name, source)
-    )
+    surface.material_slots[0].material = primitive.material(name, source)
     return surface
 
 

@@ -227,7 +227,7 @@ def story_new_colours_stay_apart_from_all_others(folder):
 def is_newer():
     bpy.context.view_layer.update()
     source = bpy.data.objects["Grid"]
-    return module("paint").is_newer(source, stage.bake_of(source).paint_fingerprint)
+    return module("paint.canvases").of(source).is_newer(stage.bake_of(source).paint_fingerprint)
 
 
 def story_paint_is_newer_after_a_fill_until_that_is_undone(folder):

@@ -37,7 +37,7 @@ def source():
 
 
 def steps():
-    ops, paint = bpy.ops.structsurfel, stage.module("paint")
+    ops, canvas = bpy.ops.structsurfel, stage.module("paint.canvases").of
     stage.empty_scene()
     grid()
     space = window.view()["area"].spaces.active
@@ -47,10 +47,10 @@ def steps():
     view = space.region_3d
     view.view_rotation, view.view_location, view.view_distance = (1, 0, 0, 0), (0, 0, 0), 5
     yield from do(ops.start_painting, "INVOKE_DEFAULT", True)
-    fingerprint = paint.fingerprint(source())
+    fingerprint = canvas(source()).fingerprint()
     yield from click(-0.5, 0.5)
     assert names_in(source().structsurfel.hardness) == {"#e6194b"}
-    assert paint.is_newer(source(), fingerprint)
+    assert canvas(source()).is_newer(fingerprint)
     picture = yield from window.pixels()
     red, green, blue, _ = seen(picture, -0.5, 0.5)
     assert red > 2 * green and red > 2 * blue
@@ -59,14 +59,14 @@ def steps():
     yield from do(bpy.ops.ed.undo)
     assert names_in(source().structsurfel.hardness) == {"#e6194b"}
     yield from do(bpy.ops.ed.undo)
-    assert not paint.is_newer(source(), fingerprint)
+    assert not canvas(source()).is_newer(fingerprint)
     source().structsurfel.hardness.update_tag()
     bpy.context.view_layer.update()
-    assert not paint.is_newer(source(), fingerprint)
+    assert not canvas(source()).is_newer(fingerprint)
 
     # Blender builds a stroke's undo from the stroke before it, which knows nothing of the removal.
     yield from click(-0.5, 0.5)
-    assert paint.is_newer(source(), fingerprint)
+    assert canvas(source()).is_newer(fingerprint)
     yield from do(ops.remove_block, "INVOKE_DEFAULT", True)
     yield from do(ops.add_block, "INVOKE_DEFAULT", True)
     yield from click(0.5, -0.5)

@@ -18,7 +18,9 @@ def read(source):
 
 
 def is_stale(source):
-    return stage.module("paint").is_newer(source, stage.bake_of(source).paint_fingerprint)
+    return (
+        stage.module("paint.canvases").of(source).is_newer(stage.bake_of(source).paint_fingerprint)
+    )
 
 
 def story_a_file_stands_up_by_its_kind_or_as_chosen(folder):

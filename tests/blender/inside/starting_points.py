@@ -166,7 +166,7 @@ def rigged(folder):
     ops.blocks_from_mesh(by="VERTEX_GROUPS")
     mesh, image = source.data, pixels(source.structsurfel.hardness)[::-1]
     uvs = stage.module("paint.meshes").uv_layer(source, mesh).uv
-    labels = stage.module("paint").labels(source)
+    labels = stage.module("paint.blocks").labels(source)
     right = wrong = 0
     for triangle in mesh.loop_triangles:
         weights = np.zeros(len(source.vertex_groups))

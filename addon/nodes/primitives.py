@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What differs between rendering a bake of discs and one of Gaussians."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Material, Mesh, NodeTree, Object
+
+from ..base import points
+from . import gaussians, material, surfels
+from .builder import Socket, Tree
+
+
+@dataclass(frozen=True)
+class Discs:
+    two_sided: bool
+    noun = "discs"
+    is_native = False
+    size = 10
+    """The memory that one takes in a frozen frame, relative to the other kind."""
+
+    def material(self, name: str, source: Object) -> Material:
+        return material.for_surfels(name, source)
+
+    def for_render(self, *, by_block: bool) -> NodeTree:
+        """The group that makes geometry of a mesh of surfels."""
+        return (surfels.block_discs if by_block else surfels.discs)(two_sided=self.two_sided)
+
+    def from_cloud(self, tree: Tree, cloud: Socket) -> Socket:
+        """`for_render` of a point cloud of soft surfels."""
+        return tree.call(self.for_render(by_block=False), cloud)
+
+    def posing(self) -> NodeTree:
+        """The group that moves the hard geometry by its matrices, and adds the soft."""
+        return surfels.pose()
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    terms: int
+    noun = "Gaussians"
+    is_native = points.HAS_NATIVE_SPLATS
+
+    @property
+    def size(self) -> int:
+        return 15 + 3 * self.terms
+
+    def material(self, name: str, source: Object) -> Material:
+        return material.for_gaussians(name)
+
+    def for_render(self, *, by_block: bool) -> NodeTree:
+        return gaussians.for_render(by_block=by_block, native=self.is_native)
+
+    def from_cloud(self, tree: Tree, cloud: Socket) -> Socket:
+        mesh = tree.geometry("PointsToVertices", {0: cloud})
+        return tree.call(self.for_render(by_block=False), mesh)
+
+    def posing(self) -> NodeTree:
+        return surfels.pose() if self.is_native else gaussians.pose(terms=self.terms)
+
+
+Primitive = Discs | Gaussians
+
+
+def of_mesh(hard: Mesh, *, is_open: bool) -> Primitive:
+    return Gaussians(terms) if (terms := points.terms_of(hard)) else Discs(two_sided=is_open)
+
+
+def of(bake: Any) -> Primitive:
+    return of_mesh(bake.hard.data, is_open=bake.is_open)
