@@ -41,7 +41,8 @@ def test_a_file_plays_in_a_newer_blender(blenders, tmp_path):
 
 
 def test_spot_with_a_stretched_neck_has_no_holes(blender, data, tmp_path):
-    shutil.copytree(data / "spot", tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for name in ("spot_triangulated.obj", "hardness.png"):
+        shutil.copyfile(data / "spot" / name, tmp_path / name)
     blender.run("real_models.spot", tmp_path)
     rest, posed = (SimpleNamespace(**np.load(tmp_path / f"{frame}.npz")) for frame in (1, 10))
     assert posed.positions[:, 1].max() > rest.positions[:, 1].max() + 0.3
@@ -51,7 +52,8 @@ def test_spot_with_a_stretched_neck_has_no_holes(blender, data, tmp_path):
 
 
 def test_cloth_follows_the_wave_through_its_cage(blender, data, tmp_path):
-    shutil.copytree(data / "cloth", tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for name in ("sheet.obj", "hardness.png", "softness.png"):
+        shutil.copyfile(data / "cloth" / name, tmp_path / name)
     blender.run("real_models.cloth", tmp_path)
     model = ss.load_model(tmp_path / "cloth.ssf")
     assert (len(model.blocks), len(model.features)) == (24, 96)

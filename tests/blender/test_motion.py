@@ -9,11 +9,9 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 
-def test_blocks_move_as_blender_skins_real_characters(blender, tmp_path, data_folder, need):
-    files = list((data_folder / "rigged").glob("*.glb"))
-    need(files, "set STRUCTSURFEL_TEST_DATA to the folder of real files")
-    for file in files:
-        shutil.copy(file, tmp_path)
+def test_blocks_move_as_blender_skins_real_characters(blender, tmp_path, data):
+    for name in ("CesiumMan.glb", "Fox.glb", "RiggedFigure.glb"):
+        shutil.copy(data / "rigged" / name, tmp_path)
     blender.run("following.characters", tmp_path)
 
 

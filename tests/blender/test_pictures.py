@@ -77,7 +77,8 @@ def test_frozen_frames_render_the_same_with_no_addon(blender, tmp_path):
 
 
 def test_spot_at_rest_looks_like_its_mesh(blender, data, tmp_path):
-    shutil.copytree(data / "spot", tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for name in ("spot_triangulated.obj", "hardness.png", "spot_texture.png"):
+        shutil.copyfile(data / "spot" / name, tmp_path / name)
     blender.run("pictures.spot", tmp_path)
     mesh, surfels = picture(tmp_path, "mesh"), picture(tmp_path, "surfels")
     covered = (mesh[..., 3] > 0) | (surfels[..., 3] > 0)

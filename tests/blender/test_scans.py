@@ -14,9 +14,8 @@ def test_a_capture_is_dropped_painted_baked_and_exported_in_a_window(windowed, t
 
 
 def test_the_five_playbot_files_stand_up_as_one_scene(blender, data_folder, tmp_path):
-    for file in (data_folder / "splats").glob("playbot*"):
-        if file.suffix != ".txt":
-            shutil.copy(file, tmp_path)
+    for ending in (".compressed.ply", ".ply", ".splat", "_v3.spz", "_v4.spz"):
+        shutil.copy(data_folder / "splats" / f"playbot{ending}", tmp_path)
     blender.run("scanning.playbots", tmp_path)
 
 
