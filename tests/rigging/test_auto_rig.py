@@ -44,7 +44,8 @@ def surface_points(mesh, count):
 @pytest.mark.parametrize(("droop", "turn", "scale"), [(0, 0, 1), (50, 1, 1e-3), (-30, 2, 1e4)])
 def test_a_figure_gets_its_joints_in_any_pose_and_place(droop, turn, scale):
     mesh, joints = creatures.person(droop)
-    matrix = shapes.motion((70 * turn, 130 * turn, 20 * turn), np.full(3, scale), scale=scale)
+    rotation = shapes.euler(70 * turn, 130 * turn, 20 * turn)
+    matrix = shapes.motion(rotation, np.full(3, scale), scale=scale)
     rig = ss.auto_rig(ss.Mesh(shapes.moved(matrix, mesh.vertices), mesh.faces))
     found = joints_of(rig, matrix)
     assert rig.kind == "biped"

@@ -9,9 +9,9 @@ import structsurfel as ss
 
 COPIES = [
     np.eye(4),
-    shapes.motion((90, 0, 180), (3, 0, 0), scale=100),
-    shapes.motion((25, 140, -70), scale=0.01),
-    shapes.motion((-110, 35, 50), (0, -20, 5), scale=3),
+    shapes.motion(shapes.euler(90, 0, 180), (3, 0, 0), scale=100),
+    shapes.motion(shapes.euler(25, 140, -70), scale=0.01),
+    shapes.motion(shapes.euler(-110, 35, 50), (0, -20, 5), scale=3),
 ]
 # The kind, and the ways that the model faces and that its left is.
 UNRIGGED = {

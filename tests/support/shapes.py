@@ -12,11 +12,16 @@ ASKEW = (0.5, -0.3, 0.8)
 
 
 def motion(turn=(0, 0, 0), move=(0, 0, 0), about=(0, 0, 0), scale=1):
-    """Scales, turns by a rotation vector about a point, and then moves."""
+    """Scales, turns by a rotation vector in radians about a point, and then moves."""
     matrix = np.eye(4)
     matrix[:3, :3] = Rotation.from_rotvec(turn).as_matrix() * scale
     matrix[:3, 3] = np.add(about, move) - matrix[:3, :3] @ about
     return matrix
+
+
+def euler(x, y, z):
+    """The rotation vector of turns about x, then y, then z, each in degrees."""
+    return Rotation.from_euler("xyz", (x, y, z), degrees=True).as_rotvec()
 
 
 def moved(matrix, points):
