@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from structsurfel._base.arrays import Doubles, Floats, doubles
 from structsurfel._base.errors import InputError
@@ -81,17 +81,25 @@ def _signed_quaternion(orthogonal: Doubles) -> Doubles:
     return np.asarray(turn * (np.copysign(1, turn[0]) * handedness))
 
 
-def linear_between(before: Floats, after: Floats) -> Doubles | None:
-    """The matrix that, with a shift, took all these points to their new places, if one did."""
+def linear_between(
+    before: NDArray[Any], after: NDArray[Any], *, may_stretch: bool = False
+) -> Doubles | None:
+    """The matrix that, with a shift, took all these points to their new places, if one did.
+
+    Flat points are taken to have turned and scaled evenly, unless they `may_stretch`.
+    """
     step = len(before) // _SAMPLES + 1
     start, end = (each[::step] - each[::step].mean(axis=0, dtype="d") for each in (before, after))
-    spreads = np.linalg.svd(start, compute_uv=False)
-    if len(start) < 4 or not spreads[0]:
+    _, spreads, axes = np.linalg.svd(start, full_matrices=False)
+    rank = np.count_nonzero(spreads > 1e-4 * spreads[:1])
+    if (rank < 2) if may_stretch else (len(start) < 4 or not rank):
         return None
-    if spreads[2] > 1e-4 * spreads[0]:
-        matrix = np.linalg.lstsq(start, end, rcond=None)[0].T
-    else:
-        # Flat points say nothing of the third axis, which is taken to go along.
+    matrix = np.linalg.lstsq(start, end, rcond=1e-4)[0].T
+    # Flat points say nothing of their normal, which is taken to stay one.
+    if rank < 3 and may_stretch:
+        normal = np.cross(*axes[:2] @ matrix.T) * np.linalg.det(axes)
+        matrix += np.outer(normal / max(np.linalg.norm(normal) ** 0.5, 1e-30), axes[2])
+    elif rank < 3:
         matrix = nearest_rotations(end.T @ start) * np.linalg.norm(end) / np.linalg.norm(start)
     rounding = 1e-5 * (np.abs(after[::step]).max() + np.abs(before[::step] @ matrix.T).max())
     return np.asarray(matrix) if np.abs(start @ matrix.T - end).max() <= rounding else None

@@ -61,4 +61,9 @@ def test_the_matrix_that_moved_all_points_is_found():
         assert np.allclose(linear_between(before, after), matrix, atol=1e-5)
     flat = before * np.float32((1, 1, 0))
     assert np.allclose(linear_between(flat, np.float32(flat @ TURN.T * 2)), 2 * TURN, atol=1e-5)
+    stretched = np.float32(flat * (3, 1, 1))
+    assert linear_between(flat, stretched) is None
+    assert np.allclose(
+        flat @ linear_between(flat, stretched, may_stretch=True).T, stretched, atol=1e-5
+    )
     assert linear_between(before, np.where(before[:, :1] > 1, before + 1, before)) is None
