@@ -17,7 +17,7 @@ from ..nodes import material, primitives
 from ..playback import posing
 from ..playback.posing import Transforms
 from ..surfaces import baked, hidden_objects, storage
-from ..ui.jobs import Steps, find, settled
+from ..ui.jobs import Steps, settled, surface_finder
 
 MOST_SURFELS = 150_000_000
 """Soft ones, over all frames. Blender before 5.0 saves no array of over 2 GB."""
@@ -58,10 +58,10 @@ class _Recording:
 def steps(surface: Object, frames: range) -> Steps:
     if not frames:
         raise ss.InputError("the first frame to freeze comes after the last; swap them")
-    scene, uid = bpy.context.scene, surface.session_uid
+    scene, find_surface = bpy.context.scene, surface_finder(surface, "freeze")
     counts = storage.model_of(surface).report.counts
     _check_size(surface, counts["soft"] * len(frames), counts["blocks"] * len(frames))
-    render, token = scene.render, surface.structsurfel_bake.stored["token"]
+    render = scene.render
     shutter = render.motion_blur_shutter * render.use_motion_blur
     middle = _SHUTTER_MIDDLES[render.motion_blur_position] * shutter
     offsets = (0, middle - shutter / 2, middle + shutter / 2) if shutter else (0,)
@@ -74,7 +74,7 @@ def steps(surface: Object, frames: range) -> Steps:
     try:
         for done, frame in enumerate(frames):
             yield f"Frame {frame}", 0.95 * done / len(frames)
-            surface = _unchanged(uid, token, scene_uid)
+            surface = find_surface()
             poses = [_pose_at(surface, frame + offset) for offset in offsets]
             recording.add(surface, poses, shutter / timing.frames_a_second)
     finally:
@@ -82,7 +82,7 @@ def steps(surface: Object, frames: range) -> Steps:
             _go_to(bpy.context.scene, earlier)
     yield from settled("Storing the frames", 0.95)
 
-    surface = _unchanged(uid, token, scene_uid)
+    surface = find_surface()
     size = sum(each.nbytes for part in recording.soft for each in part.values())
     summary = (
         f"Frames {frames[0]} to {frames[-1]} are frozen, {'with' if shutter else 'without'} "
@@ -99,14 +99,6 @@ def _check_size(surface: Object, surfels: int, matrices: int) -> None:
             f"these frames hold over {most:,} soft surfels or {MOST_MATRICES:,} block "
             "poses; freeze fewer frames in each file, or bake fewer surfels"
         )
-
-
-def _unchanged(uid: int, token: str, scene_uid: int) -> Object:
-    surface = find(uid)
-    is_same = baked.is_surface(surface) and surface.structsurfel_bake.stored["token"] == token
-    if not is_same or bpy.context.scene.session_uid != scene_uid:
-        raise ss.InputError("the bake or the scene changed meanwhile; freeze again")
-    return surface
 
 
 def _go_to(scene: Scene, time: float) -> None:

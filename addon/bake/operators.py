@@ -109,11 +109,7 @@ class STRUCTSURFEL_OT_freeze(jobs.Stepped, SurfaceCommand):
         return FROZEN if surface.structsurfel_bake.frozen else None
 
     def steps(self, context: Context, surface: Object) -> jobs.Steps:
-        first, last = (
-            getattr(self if self.properties.is_property_set(name) else context.scene, name)
-            for name in ("frame_start", "frame_end")
-        )
-        return freezing.steps(surface, range(first, last + 1))
+        return freezing.steps(surface, self.frames(context))
 
 
 class STRUCTSURFEL_OT_unfreeze(SurfaceCommand):

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The sidebar's Bake section, its View and Render section, and a word for newcomers."""
 
-from bpy.types import Context, Panel, UILayout
+from bpy.types import Context, Object, Panel, UILayout
 
 from ..base import registry
 from ..base.bones import armature_of
@@ -9,15 +9,14 @@ from ..paint import canvases
 from ..sources.captures import is_capture
 from ..surfaces.baked import active_source, active_surface
 from ..ui import jobs
-from ..ui.widgets import Section, paragraph
+from ..ui.widgets import Section, SurfaceSection, large_row, paragraph
 from ..viewport import detail
 
 _MOST_WARNINGS = 5
 
 
 def _draw_job(layout: UILayout) -> None:
-    job, row = jobs.running[0], layout.row(align=True)
-    row.scale_y = 1.4
+    job, row = jobs.running[0], large_row(layout)
     row.progress(factor=job.fraction, text=job.doing, translate=False)
     row.operator("structsurfel.cancel", text="", icon="X")
 
@@ -56,8 +55,7 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
         if jobs.running:
             _draw_job(layout)
         else:
-            row = layout.row(align=True)
-            row.scale_y = 1.4
+            row = large_row(layout)
             row.operator("structsurfel.bake")
             row.operator("structsurfel.clear")
         if surface is None:
@@ -76,18 +74,12 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
             layout.prop(bake, "show_source", text=text)
 
 
-class STRUCTSURFEL_PT_view(Section, Panel):
+class STRUCTSURFEL_PT_view(SurfaceSection, Panel):
     bl_label = "View and Render"
     bl_order = 4
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return active_surface(context) is not None
-
-    def draw(self, context: Context) -> None:
-        if (surface := active_surface(context)) is None:
-            return
-        layout, bake = self.layout, surface.structsurfel_bake
+    def draw_for(self, context: Context, layout: UILayout, surface: Object) -> None:
+        bake = surface.structsurfel_bake
         if bake.frozen:
             paragraph(context, layout, bake.frozen.data.get("summary", ""), "FREEZE")
             layout.operator("structsurfel.unfreeze")

@@ -8,7 +8,7 @@ from bpy.types import Image, Mesh
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import srgb_from_linear
+from structsurfel._host import Floats, srgb_from_linear
 
 
 def read_array(items: Any, name: str, width: int, kind: type = np.float32) -> NDArray[Any]:
@@ -28,12 +28,8 @@ def triangle_table(mesh: Mesh, name: str) -> NDArray[np.int32]:
 
 def read_image(image: Image) -> NDArray[np.uint8]:
     """The stored values, top row first, whatever colour space the image is tagged with."""
-    width, height = image.size
-    if width * height == 0:
-        raise ss.InputError(f'the image "{image.name}" has no pixels; is its file missing?')
-    values = np.empty(width * height * image.channels, np.float32)
-    image.pixels.foreach_get(values)
-    pixels = values.reshape(height, width, -1)[::-1]
+    require_pixels(image)
+    pixels = raw_pixels(image)[::-1]
     if image.is_float:
         pixels = np.nan_to_num(pixels).clip(0, 1)
         # Blender makes 16-bit and float colours linear as it loads them.
@@ -42,3 +38,26 @@ def read_image(image: Image) -> NDArray[np.uint8]:
     pixels *= 255
     pixels += 0.5
     return pixels.astype(np.uint8)
+
+
+def positions_of(mesh: Mesh) -> Floats:
+    positions = mesh.attributes.get("position")
+    return read_array(positions.data, "vector", 3) if positions else np.empty((0, 3), np.float32)
+
+
+def corner_vertices(mesh: Mesh) -> NDArray[np.int32]:
+    return integers(mesh.attributes[".corner_vert"].data, "value")
+
+
+def raw_pixels(image: Image) -> NDArray[np.float32]:
+    """Blender's own (height, width, channels) values, bottom row first."""
+    width, height = image.size
+    values = np.empty(width * height * image.channels, np.float32)
+    if len(values):
+        image.pixels.foreach_get(values)
+    return values.reshape(height, width, image.channels)
+
+
+def require_pixels(image: Image) -> None:
+    if min(image.size) == 0:
+        raise ss.InputError(f'the image "{image.name}" has no pixels; is its file missing?')

@@ -63,3 +63,8 @@ def find(block: Any, armature: Object) -> Bone | None:
 
 def place_of(bone: Bone) -> tuple[float, ...]:
     return (*bone.head_local, *bone.tail_local)
+
+
+def parent_row(bone: Bone, rows: dict[str, int]) -> int:
+    """The row of the bone's nearest ancestor among `rows`, or -1."""
+    return next((rows[each.name] for each in bone.parent_recursive if each.name in rows), -1)

@@ -18,6 +18,10 @@ def world_of(thing: Object, depsgraph: Depsgraph) -> Doubles:
     return doubles(thing.evaluated_get(depsgraph).matrix_world)
 
 
+def linear_of(thing: Object) -> Doubles:
+    return doubles(thing.matrix_world)[:3, :3]
+
+
 def translation(shift: Any) -> Doubles:
     matrix = np.eye(4)
     matrix[:3, 3] = shift

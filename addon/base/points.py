@@ -99,6 +99,10 @@ def packed(colors: NDArray[np.uint8], out: Floats | None = None) -> Floats:
     return result
 
 
+def unpacked(words: NDArray[Any]) -> Bytes:
+    return np.ascontiguousarray(words.astype("<i4").view(np.uint8).reshape(-1, 4)[:, :3])
+
+
 class PoseWriter:
     """Writes surfels whose count varies, into a mesh with spare vertices of negative radius.
 

@@ -18,7 +18,6 @@ class STRUCTSURFEL_OT_set_apart(CaptureCommand):
         "Blocks that touch but are not joined, such as a foot and the ground, part cleanly: "
         "no soft surface stretches between them"
     )
-    bl_options = {"UNDO"}
 
     first: StringProperty(name="First", description="A block, by its name in the list or its color")
     second: StringProperty(name="Second", description="The other block")

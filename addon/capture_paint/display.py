@@ -14,6 +14,7 @@ from structsurfel._host import Indices, placed
 
 from .. import viewport
 from ..base import problems, registry, screens
+from ..base.matrices import linear_of
 from ..paint import point_labels
 from ..paint.state import state_of
 from ..sources import captures
@@ -112,7 +113,7 @@ def _grow_a_little(thing: Object, known: Shown) -> bool:
     """True while there is more to do."""
     try:
         if known.growing is None:
-            in_world = placed(ss.Points(captures.positions(thing.data)), captures.linear_of(thing))
+            in_world = placed(ss.Points(captures.positions(thing.data)), linear_of(thing))
             known.awaited, known.growing = _digest(thing), point_labels.with_gaps(thing, in_world)
         next(known.growing)
         return True

@@ -9,25 +9,22 @@ from ..paint.panel import draw_block_list, draw_start
 from ..paint.state import SOFT
 from ..sources import columns
 from ..sources.captures import is_capture
-from ..surfaces.baked import active_source, active_surface
-from ..ui.widgets import Section, paragraph
+from ..surfaces.baked import active_surface
+from ..ui.widgets import SourceSection, eye, paragraph
 from . import tools
 
 _TOOLS = ("Brush", "Box", "Lasso")
 
 
-class STRUCTSURFEL_PT_capture(Section, Panel):
+class STRUCTSURFEL_PT_capture(SourceSection, Panel):
     bl_label = "Paint"
     bl_order = 1
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        return is_capture(active_source(context))
+    def is_shown(cls, source: Object) -> bool:
+        return is_capture(source)
 
-    def draw(self, context: Context) -> None:
-        layout, source = self.layout, active_source(context)
-        if source is None:
-            return
+    def draw_for(self, context: Context, layout: UILayout, source: Object) -> None:
         state = source.structsurfel_paint
         layout.enabled = not source.library
         if problem := problems.current.get(source.session_uid):
@@ -63,7 +60,7 @@ def _draw_gaps(context: Context, layout: UILayout, source: Object) -> None:
     state, row = source.structsurfel_paint, layout.row(align=True)
     row.prop(state, "gap")
     if not (surface := active_surface(context)) or surface.structsurfel_bake.show_source:
-        row.prop(state, "show_gaps", text="", icon="HIDE_OFF" if state.show_gaps else "HIDE_ON")
+        eye(row, state, "show_gaps")
     column = layout.column(align=True)
     if 0 <= state.active_block < len(state.blocks):
         column.menu("STRUCTSURFEL_MT_apart")

@@ -13,14 +13,11 @@ from ..paint.state import SOFT
 from ..sources import captures, columns
 from .strokes import CaptureCommand, begin
 
-_MOST_BLOCKS = 4096
-
 
 class STRUCTSURFEL_OT_fill_rest(CaptureCommand):
     bl_idname = "structsurfel.fill_rest"
     bl_label = "Fill the Rest"
     bl_description = "Give all the points that are still soft to the picked block"
-    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -42,7 +39,6 @@ class STRUCTSURFEL_OT_blocks_from_column(CaptureCommand):
         "A block for each whole number in this column of the file. Negative ones are soft. "
         "Replaces the painted blocks"
     )
-    bl_options = {"UNDO"}
 
     column: StringProperty(name="Column", description="The attribute that holds the labels")
 
@@ -53,20 +49,17 @@ class STRUCTSURFEL_OT_blocks_from_column(CaptureCommand):
         values = columns.values(subject.data, self.column)
         labels, rows = np.unique(np.maximum(values, -1), return_inverse=True)
         kept = labels[labels >= 0]
-        if not (labels % 1 == 0).all() or not 0 < len(kept) <= _MOST_BLOCKS:
+        if not (labels % 1 == 0).all() or not 0 < len(kept) <= blocks.MOST_BLOCKS:
             raise ss.InputError(
-                f'"{self.column}" holds no labels, which are 1 to {_MOST_BLOCKS:,} different whole '
-                "numbers from 0 up"
+                f'"{self.column}" holds no labels, which are 1 to {blocks.MOST_BLOCKS:,} '
+                "different whole numbers from 0 up"
             )
         titles = [f"{self.column} {int(label)}" for label in kept]
         origins = [f"COLUMN {title}" for title in titles]
         names = blocks.names_for(subject, origins)
-        codes = [captures.SOFT_CODE] * (len(labels) - len(kept)) + list(
-            map(captures.code_of, names)
-        )
         blocks.start_over(subject, names, titles, origins)
         begin(context, subject)
-        point_labels.store(subject, np.array(codes, np.int32)[rows])
+        point_labels.store_labels(subject, names, rows - (len(labels) - len(kept)))
 
 
 class STRUCTSURFEL_MT_columns(Menu):

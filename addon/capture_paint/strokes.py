@@ -202,7 +202,6 @@ class STRUCTSURFEL_OT_paint_brush(_Stroke, CaptureCommand):
     bl_idname = "structsurfel.paint_brush"
     bl_label = "Paint Brush"
     bl_description = "Give the points under the brush to the picked block"
-    bl_options = {"UNDO"}
 
     radius: FloatProperty(
         name="Radius",
@@ -231,7 +230,6 @@ class STRUCTSURFEL_OT_paint_box(_Stroke, CaptureCommand):
     bl_idname = "structsurfel.paint_box"
     bl_label = "Paint Box"
     bl_description = "Give the points in a box, from one corner to another, to the picked block"
-    bl_options = {"UNDO"}
 
     def outline(self, context: Context, places: list[Pixel]) -> Outline:
         return Outline.box(places[0][0], places[-1][0], places[0][1], places[-1][1])
@@ -245,7 +243,6 @@ class STRUCTSURFEL_OT_paint_lasso(_Stroke, CaptureCommand):
     bl_idname = "structsurfel.paint_lasso"
     bl_label = "Paint Lasso"
     bl_description = "Give the points that you draw a loop round to the picked block"
-    bl_options = {"UNDO"}
 
     def outline(self, context: Context, places: list[Pixel]) -> Outline:
         return Outline.lasso(places)

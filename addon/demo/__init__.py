@@ -42,11 +42,10 @@ class STRUCTSURFEL_OT_add_demo(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        if jobs.running:
-            cls.poll_message_set(f"{jobs.running[0].title} is running; wait for it, or press Esc")
-        elif context.window is None:
-            cls.poll_message_set("There is no window to show the scene in")
-        return not jobs.running and context.window is not None
+        no_window = "There is no window to show the scene in" if context.window is None else ""
+        if reason := jobs.obstacle() or no_window:
+            cls.poll_message_set(reason)
+        return not reason
 
     def execute(self, context: Context) -> set[str]:
         window, before = context.window, _all_data()

@@ -51,10 +51,7 @@ def _with_skeleton(model: ss.Model, found: list[Any], rests: Doubles) -> ss.Mode
     rows = {bone.name: row for row, bone in enumerate(found) if bone}
     if len(rows) < len(found):
         return model
-    parents = [
-        next((rows[each.name] for each in bone.parent_recursive if each.name in rows), -1)
-        for bone in found
-    ]
+    parents = [bones.parent_row(bone, rows) for bone in found]
     skeleton = ss.Skeleton(rests[:, :3, 3], parents, rows, rests[:, :3, :3])
     return replace(with_block_names(model, list(rows)), skeleton=skeleton)
 

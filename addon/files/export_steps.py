@@ -19,7 +19,7 @@ from ..base.problems import noted_warnings
 from ..playback import posing
 from ..sources import captures
 from ..surfaces import storage
-from ..ui.jobs import Progress, Steps, find
+from ..ui.jobs import Progress, Steps, surface_finder
 from . import clip_export, turning
 
 
@@ -93,17 +93,14 @@ def _each_pose(
     surface: Object, frames: range | None, use: Callable[[int, Doubles], None]
 ) -> Progress[None]:
     """Gives `use` the blocks' matrices into the world. With no `frames`, in the pose that shows."""
-    scene, uid = bpy.context.scene, surface.session_uid
-    state = scene.session_uid, surface.structsurfel_bake.stored["token"]
+    scene, find_surface = bpy.context.scene, surface_finder(surface, "export")
+    scene_uid = scene.session_uid
     earlier = scene.frame_current, scene.frame_subframe
     numbers = frames or [scene.frame_current]
     try:
         for done, frame in enumerate(numbers):
             yield f"Frame {frame}", done / len(numbers)
-            surface, scene = find(uid), bpy.context.scene
-            stored = surface.structsurfel_bake.stored
-            if (scene.session_uid, stored and stored["token"]) != state:
-                raise ss.InputError("the bake or the scene changed meanwhile; export again")
+            surface, scene = find_surface(), bpy.context.scene
             if frames or scene.frame_current != frame:
                 scene.frame_set(frame)
             with temporary.evaluated(bpy.context, surface):
@@ -112,5 +109,5 @@ def _each_pose(
             use(frame, pose)
     finally:
         scene = bpy.context.scene
-        if scene.session_uid == state[0] and (frames or scene.frame_current != earlier[0]):
+        if scene.session_uid == scene_uid and (frames or scene.frame_current != earlier[0]):
             scene.frame_set(earlier[0], subframe=earlier[1])

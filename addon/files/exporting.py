@@ -103,9 +103,7 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
     def fill_in(self, context: Context, subject: Object) -> None:
         self._by_suffix = {each[0]: name for name, each in _FORMATS.items()}
         self._by_suffix[".ply"] = "GAUSSIAN_PLY" if _holds_gaussians(subject) else "PLY"
-        for name in ("frame_start", "frame_end"):
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene, name))
+        self.frames(context)
         if not self.properties.is_property_set("format"):
             self.format = self._by_suffix.get(self.suffix(), self._by_suffix[".ply"])
 
@@ -176,7 +174,7 @@ class STRUCTSURFEL_OT_export(Stepped, Command):
         target = export_steps.Target(path, format, up, is_chosen)
         if is_capture:
             return export_steps.of_capture(subject, target)
-        frames = range(self.frame_start, self.frame_end + 1)
+        frames = self.frames(context)
         if not self.use_range and format != "ssf":
             return export_steps.of_model(subject, target, None)
         if not frames:

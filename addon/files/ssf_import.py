@@ -17,7 +17,6 @@ from ..base import axes, bones
 from ..motion import binding, keyframes
 from ..paint import blocks, canvases, point_labels
 from ..paint.state import link
-from ..sources import captures
 from . import new_captures, skeletons, turning
 
 
@@ -50,8 +49,7 @@ def load(context: Context, path: Path, up: str | None) -> Object:
     axes.remember(source, up, survey)
     source.location = origin - survey
     blocks.start_over(source, names, labels, [""] * len(names))
-    codes = np.array([*map(captures.code_of, names), captures.SOFT_CODE], np.int32)
-    point_labels.store(source, codes[model.surfels.block])
+    point_labels.store_labels(source, names, model.surfels.block)
     source.structsurfel_paint.own_gap = 0
 
     context.view_layer.update()

@@ -26,6 +26,7 @@ from structsurfel._host import (
 )
 
 from ..base import temporary
+from ..base.arrays import positions_of
 from ..base.matrices import doubles, inverse, moved, translation, world_of
 from ..sources import captures
 from ..surfaces import baked
@@ -64,7 +65,7 @@ class DeformingMesh(Driver):
             raise ss.InputError(f'the blocks are not bound to "{thing.name}"; press Bind')
         binding = _decoded(motion[_BINDING])
         with temporary.mesh_of(thing, depsgraph) as mesh:
-            vertices = rest_shape.positions_of(mesh)
+            vertices = positions_of(mesh)
         if len(vertices) not in binding.counts:
             raise ss.InputError(
                 f'"{thing.name}" has {len(vertices):,} vertices now, and had '

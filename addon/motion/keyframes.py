@@ -54,17 +54,11 @@ class STRUCTSURFEL_OT_bake_keyframes(SurfaceCommand):
         return None
 
     def invoke(self, context: Context, _: Event) -> Any:
-        self._fill_in_frames(context)
+        self.frames(context)
         return context.window_manager.invoke_props_dialog(self)
 
-    def _fill_in_frames(self, context: Context) -> None:
-        for name in ("frame_start", "frame_end"):
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene, name))
-
     def run(self, context: Context, surface: Object) -> None:
-        self._fill_in_frames(context)
-        frames = range(self.frame_start, self.frame_end + 1)
+        frames = self.frames(context)
         if not frames:
             raise ss.InputError("the end frame is before the start frame")
         motion, model = surface.structsurfel_motion, storage.model_of(surface)

@@ -8,8 +8,7 @@ import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..base import problems, registry
-from ..surfaces.baked import active_surface
-from ..ui.widgets import Section, paragraph
+from ..ui.widgets import SurfaceSection, paragraph
 from . import drivers
 
 
@@ -60,18 +59,12 @@ def _natural(label: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(9), label.casefold())
 
 
-class STRUCTSURFEL_PT_animate(Section, Panel):
+class STRUCTSURFEL_PT_animate(SurfaceSection, Panel):
     bl_label = "Animate"
     bl_order = 3
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return active_surface(context) is not None
-
-    def draw(self, context: Context) -> None:
-        if (surface := active_surface(context)) is None:
-            return
-        layout, motion = self.layout, surface.structsurfel_motion
+    def draw_for(self, context: Context, layout: UILayout, surface: Object) -> None:
+        motion = surface.structsurfel_motion
         if surface.structsurfel_bake.frozen:
             paragraph(context, layout, "The model is frozen; unfreeze it to animate", "FREEZE")
             return

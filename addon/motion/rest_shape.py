@@ -5,12 +5,11 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from bpy.types import Context, Mesh, Object
 
-from structsurfel._host import Doubles, Floats, Indices
+from structsurfel._host import Doubles, Indices
 
-from ..base.arrays import read_array, triangle_table
+from ..base.arrays import positions_of, triangle_table
 from ..base.matrices import doubles, moved, translation, world_of
 from ..base.temporary import Change, changed, evaluated
 from . import fcurves
@@ -48,11 +47,6 @@ def at_frame(context: Context, frame: int | None) -> Iterator[None]:
     finally:
         if (scene.frame_current, scene.frame_subframe) != earlier:
             scene.frame_set(earlier[0], subframe=earlier[1])
-
-
-def positions_of(mesh: Mesh) -> Floats:
-    positions = mesh.attributes.get("position")
-    return read_array(positions.data, "vector", 3) if positions else np.empty((0, 3), np.float32)
 
 
 def triangles_of(mesh: Mesh, matrix: Doubles) -> tuple[Doubles, Indices]:

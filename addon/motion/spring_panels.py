@@ -6,8 +6,7 @@ from typing import Any
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..base import registry
-from ..surfaces.baked import active_surface
-from ..ui.widgets import Section, paragraph
+from ..ui.widgets import SurfaceSection, paragraph
 from . import fcurves, recording, spring_inputs, spring_settings
 from .driver_base import MOST_ROWS, block_list
 
@@ -57,22 +56,13 @@ def _draw_unfollowed(context: Context, layout: UILayout, surface: Object) -> Non
     box.operator("structsurfel.record_motion", icon="REC")
 
 
-class _SpringPanel(Section, Panel):
+class _SpringPanel(SurfaceSection, Panel):
     bl_parent_id = "STRUCTSURFEL_PT_animate"
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        surface = active_surface(context)
-        if surface is None or surface.structsurfel_bake.frozen:
-            return False
-        return bool(surface.structsurfel_motion.driver == "MASS_SPRING")
-
-    def draw(self, context: Context) -> None:
-        if surface := active_surface(context):
-            self.draw_for(surface, surface.structsurfel_motion)
-
-    def draw_for(self, surface: Object, motion: Any) -> None:
-        raise NotImplementedError
+    def is_shown(cls, surface: Object) -> bool:
+        is_chosen = surface.structsurfel_motion.driver == "MASS_SPRING"
+        return is_chosen and not surface.structsurfel_bake.frozen
 
 
 class STRUCTSURFEL_UL_muscles(UIList):
@@ -94,17 +84,18 @@ class STRUCTSURFEL_UL_muscles(UIList):
 class STRUCTSURFEL_PT_muscles(_SpringPanel):
     bl_label = "Muscles"
 
-    def draw_for(self, surface: Object, motion: Any) -> None:
+    def draw_for(self, context: Context, layout: UILayout, surface: Object) -> None:
+        motion = surface.structsurfel_motion
         is_there = 0 <= motion.active_muscle < len(motion.muscles)
         if motion.is_editing or not motion.muscles:
-            column = self.layout.column(align=True)
+            column = layout.column(align=True)
             column.operator("structsurfel.add_muscle", icon="ADD")
             if is_there:
                 text = f'Update "{motion.muscles[motion.active_muscle].name}"'
                 column.operator("structsurfel.update_muscle", text=text, icon="FILE_REFRESH")
         if not motion.muscles:
             return
-        row, rows = self.layout.row(), min(max(len(motion.muscles), 3), MOST_ROWS)
+        row, rows = layout.row(), min(max(len(motion.muscles), 3), MOST_ROWS)
         row.template_list(
             "STRUCTSURFEL_UL_muscles", "", motion, "muscles", motion, "active_muscle", rows=rows
         )
@@ -112,23 +103,23 @@ class STRUCTSURFEL_PT_muscles(_SpringPanel):
         for verb, icon in (("add", "ADD"), ("remove", "REMOVE"), ("edit", "GREASEPENCIL")):
             column.operator(f"structsurfel.{verb}_muscle", text="", icon=icon)
         if is_there:
-            self.layout.prop(motion.muscles[motion.active_muscle], "strength")
+            layout.prop(motion.muscles[motion.active_muscle], "strength")
 
 
 class STRUCTSURFEL_PT_pins(_SpringPanel):
     bl_label = "Pins"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_for(self, surface: Object, motion: Any) -> None:
-        block_list(self.layout, surface, selects=motion.is_editing)
+    def draw_for(self, context: Context, layout: UILayout, surface: Object) -> None:
+        block_list(layout, surface, selects=surface.structsurfel_motion.is_editing)
 
 
 class STRUCTSURFEL_PT_springs(_SpringPanel):
     bl_label = "Springs"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_for(self, surface: Object, motion: Any) -> None:
-        layout, springs = self.layout, motion.springs
+    def draw_for(self, context: Context, layout: UILayout, surface: Object) -> None:
+        springs = surface.structsurfel_motion.springs
         layout.use_property_split, layout.use_property_decorate = True, False
         for names in (
             ("stiffness", "shear", "bending", "anchor", "damping"),

@@ -16,6 +16,7 @@ from . import maps, meshes
 from .state import state_of
 
 _SURVEY_SURFELS, _SURFELS_A_BLOCK = 50_000, 300
+MOST_BLOCKS = 4096
 _LEAST_CONTRAST = 70
 _LASTING = ("name", "label", "origin", "bone_name", "bone_place")
 """What is kept of a former block."""

@@ -39,7 +39,7 @@ class Maps:
 
     def erase_block(self, context: Context, index: int) -> None:
         if (image := self.source.structsurfel.hardness) is not None:
-            maps.require_pixels(image)
+            maps.require_paintable(image)
             colors = blocks.colors(self.source.structsurfel_paint.blocks.keys())
             fills.fill(self.source, texels_of_color(read_image(image), colors, index), (1.0,) * 3)
 

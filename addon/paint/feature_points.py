@@ -125,7 +125,6 @@ class STRUCTSURFEL_OT_place_feature_points(PaintCommand):
         "Click on the blocks to place feature points, row by row. "
         "They make a cage, which bends the soft surface as one smooth sheet"
     )
-    bl_options = {"UNDO"}
 
     points: CollectionProperty(
         type=StructsurfelFeaturePoint,
@@ -262,7 +261,6 @@ class STRUCTSURFEL_OT_clear_feature_points(PaintCommand):
     bl_idname = "structsurfel.clear_feature_points"
     bl_label = "Clear Feature Points"
     bl_description = "Remove all feature points, and with them the cage"
-    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:

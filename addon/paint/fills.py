@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from structsurfel._host import linear_from_srgb
 
+from ..base.arrays import raw_pixels
 from . import fingerprints, maps
 from .state import state_of
 
@@ -53,7 +54,7 @@ def fill(source: Object, mask: NDArray[np.bool_], color: tuple[float, ...]) -> N
     if image.is_float and not image.colorspace_settings.is_data:
         color = tuple(linear_from_srgb(color))
     fingerprints.forget(image)
-    digest, values = fingerprints.digest(image), maps.values_of(image)
+    digest, values = fingerprints.digest(image), raw_pixels(image)
     before = values[mask]
     values[mask] = (*color, 1)[: image.channels]
     _write(image, values)
@@ -93,7 +94,7 @@ def follow_undo() -> None:
 
 
 def _replay(image: Image, edit: _Edit) -> None:
-    values = maps.values_of(image)
+    values = raw_pixels(image)
     mask = np.frombuffer(zlib.decompress(edit.texels), bool).reshape(values.shape[:2])
     stored = np.frombuffer(zlib.decompress(edit.values[edit.is_made]), np.float32)
     values[mask] = stored.reshape(-1, image.channels)

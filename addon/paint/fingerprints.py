@@ -10,8 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Image
 
-from ..base.arrays import read_image
-from .maps import values_of
+from ..base.arrays import raw_pixels, read_image
 
 
 @dataclass
@@ -63,7 +62,7 @@ def digest(image: Image | None) -> str:
     if (known := _known_digest(image)) is not None:
         return known
     # Saving rounds floats.
-    values = read_image(image) if image.is_float else values_of(image)
+    values = read_image(image) if image.is_float else raw_pixels(image)
     found = f"{values.shape} {zlib.crc32(np.ascontiguousarray(values).data):08x}"
     last = _readings.get(image.session_uid)
     # A file that has changed under the same pixels is yet to be reloaded.

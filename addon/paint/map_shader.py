@@ -11,7 +11,7 @@ from bpy.types import Context, Image, Material, Object
 from mathutils import Matrix, Vector
 
 from ..base import temporary
-from ..base.arrays import read_array, triangle_table
+from ..base.arrays import corner_vertices, positions_of, read_array, triangle_table
 from ..materials.base_colors import rendered_uv_layer
 from . import fingerprints, maps, meshes
 
@@ -56,9 +56,9 @@ def upload(context: Context, source: Object) -> dict[int, Any]:
         if layer is None or not mesh.polygons:
             return {}
         rendered = rendered_uv_layer(mesh)
-        positions = read_array(mesh.attributes["position"].data, "vector", 3)
+        positions = positions_of(mesh)
         arrays = {
-            "position": positions[meshes.corner_vertices(mesh)],
+            "position": positions[corner_vertices(mesh)],
             "normal": read_array(mesh.corner_normals, "vector", 3),
             "uvs": np.hstack([read_array(uvs.uv, "vector", 2) for uvs in (layer, rendered)]),
         }

@@ -8,10 +8,11 @@ from itertools import count
 import bpy
 import numpy as np
 from bpy.types import Image, Object
-from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._host import Bytes
+
+from ..base.arrays import raw_pixels, require_pixels
 
 KINDS = ("hardness", "softness")
 _OURS = "structsurfel_map"
@@ -49,26 +50,16 @@ def images_of(source: Object) -> list[Image]:
     return [image for kind in KINDS if (image := getattr(source.structsurfel, kind))]
 
 
-def values_of(image: Image) -> NDArray[np.float32]:
-    """Blender's own (height, width, channels) values, bottom row first."""
-    width, height = image.size
-    values = np.empty(width * height * image.channels, np.float32)
-    if len(values):
-        image.pixels.foreach_get(values)
-    return values.reshape(height, width, image.channels)
-
-
 def size_for(source: Object) -> int:
     return int(source.structsurfel_paint.map_size)
 
 
-def require_pixels(image: Image) -> None:
+def require_paintable(image: Image) -> None:
     if image.library:
         raise ss.InputError(f'the image "{image.name}" is linked from another file; make it local')
     if image.source not in ("FILE", "GENERATED"):
         raise ss.InputError(f'"{image.name}" is tiled or moving; a map must be a single image')
-    if min(image.size) == 0:
-        raise ss.InputError(f'the image "{image.name}" has no pixels; is its file missing?')
+    require_pixels(image)
 
 
 def replace(source: Object, kind: str, pixels: Bytes | None = None) -> None:
@@ -109,4 +100,4 @@ def follow_undo() -> None:
     for image in bpy.data.images:
         is_at_risk = image.session_uid in _packings and image.has_data and not image.is_dirty
         if is_at_risk and _packings[image.session_uid] != _packing(image):
-            image.pixels.foreach_set(values_of(image).ravel())
+            image.pixels.foreach_set(raw_pixels(image).ravel())

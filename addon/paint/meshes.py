@@ -14,7 +14,8 @@ import structsurfel as ss
 from structsurfel._host import tells_places_apart
 
 from ..base import temporary
-from ..base.arrays import integers, read_array, triangle_table
+from ..base.arrays import corner_vertices, integers, positions_of, read_array, triangle_table
+from ..base.matrices import linear_of
 from ..materials.base_colors import rendered_uv_layer
 
 OWN_UV_MAP = "Structsurfel"
@@ -27,10 +28,6 @@ def uv_layer(source: Object, mesh: Mesh) -> Any:
     if name := source.structsurfel.uv_map:
         return mesh.uv_layers.get(name)
     return rendered_uv_layer(mesh)
-
-
-def corner_vertices(mesh: Mesh) -> NDArray[np.int32]:
-    return integers(mesh.attributes[".corner_vert"].data, "value")
 
 
 def face_values(mesh: Mesh, name: str, kind: type) -> NDArray[Any]:
@@ -47,9 +44,9 @@ def shape(source: Object, mesh: Mesh) -> ss.Mesh:
     if not mesh.polygons:
         raise ss.InputError(f'"{source.name}" has no faces to paint')
     corners, layer = triangle_table(mesh, "loops"), uv_layer(source, mesh)
-    linear = np.array(source.matrix_world, np.float64)[:3, :3]
+    linear = linear_of(source)
     return ss.Mesh(
-        read_array(mesh.attributes["position"].data, "vector", 3) @ linear.T,
+        positions_of(mesh) @ linear.T,
         corner_vertices(mesh)[corners],
         uvs=layer and read_array(layer.uv, "vector", 2)[corners],
     )

@@ -21,6 +21,7 @@ from .state import SOFT, active_color, state_of
 class PaintCommand(SourceCommand):
     """Leaves the mode as it is, and can be undone in any."""
 
+    bl_options = {"UNDO"}
     needs_object_mode = False
 
     @classmethod
@@ -53,7 +54,6 @@ class STRUCTSURFEL_OT_start_painting(PaintCommand):
         "Paint the parts that stay rigid, each in its own color, with a hard brush. "
         "A mesh gets its maps, and a UV map if it needs one. Materials stay as they are"
     )
-    bl_options = {"UNDO"}
 
     def run(self, context: Context, subject: Object) -> None:
         is_new = subject.structsurfel.hardness is None
@@ -67,7 +67,6 @@ class STRUCTSURFEL_OT_finish_painting(PaintCommand):
     bl_idname = "structsurfel.finish_painting"
     bl_label = "Finish Painting"
     bl_description = "Go back to Object Mode and to your own brush settings. The paint is kept"
-    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -93,7 +92,6 @@ class STRUCTSURFEL_OT_add_block(PaintCommand):
     bl_idname = "structsurfel.add_block"
     bl_label = "Add Block"
     bl_description = "Add a rigid block with a color of its own, and pick it to paint or fill with"
-    bl_options = {"UNDO"}
 
     def run(self, context: Context, subject: Object) -> None:
         if subject.structsurfel.hardness is not None and not blocks.is_current(subject):
@@ -105,7 +103,6 @@ class STRUCTSURFEL_OT_find_blocks(PaintCommand):
     bl_idname = "structsurfel.find_blocks"
     bl_label = "Find Blocks"
     bl_description = "List the blocks that the hardness map has now, and estimate their surfels"
-    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -121,7 +118,6 @@ class STRUCTSURFEL_OT_remove_block(PaintCommand):
     bl_idname = "structsurfel.remove_block"
     bl_label = "Remove Block"
     bl_description = "Remove the picked block. Its paint becomes soft"
-    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -143,7 +139,6 @@ class STRUCTSURFEL_OT_paint_soft(PaintCommand):
         "Paint or fill soft surface, which stretches between the blocks. "
         "Holding Ctrl while you paint does the same"
     )
-    bl_options = {"UNDO"}
 
     def run(self, context: Context, subject: Object) -> None:
         subject.structsurfel_paint.active_block = SOFT
@@ -156,7 +151,6 @@ class STRUCTSURFEL_OT_fill_faces(PaintCommand):
         "Give the selected faces to the picked block, or make them soft. "
         "Select them in Edit Mode, or with Texture Paint's face mask"
     )
-    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:

@@ -9,7 +9,7 @@ from bpy.types import Context, Menu, Object, Panel, UILayout, UIList
 from ..base import registry
 from ..sources.captures import is_bare, is_capture
 from ..surfaces.baked import active_source, active_surface
-from ..ui.widgets import Section, paragraph
+from ..ui.widgets import Section, SourceSection, eye, large_row, paragraph
 from . import blocks, canvases, overlay
 from .state import SOFT, color_of
 
@@ -85,14 +85,13 @@ class STRUCTSURFEL_PT_paint(Section, Panel):
 
 
 def draw_start(context: Context, layout: UILayout, source: Object, *, is_painting: bool) -> None:
-    state, row = source.structsurfel_paint, layout.row(align=True)
-    row.scale_y = 1.4
+    state, row = source.structsurfel_paint, large_row(layout)
     if is_painting:
         row.operator("structsurfel.finish_painting", icon="CHECKMARK", depress=True)
     else:
         row.operator("structsurfel.start_painting", icon="BRUSH_DATA")
     if source == context.view_layer.objects.active and canvases.of(source).has_paint():
-        row.prop(state, "show_paint", text="", icon="HIDE_OFF" if state.show_paint else "HIDE_ON")
+        eye(row, state, "show_paint")
 
 
 def draw_block_list(layout: UILayout, state: Any) -> UILayout:
@@ -142,19 +141,16 @@ def _draw_points(context: Context, layout: UILayout, source: Object) -> None:
         paragraph(context, layout, problem, "ERROR")
 
 
-class STRUCTSURFEL_PT_maps(Section, Panel):
+class STRUCTSURFEL_PT_maps(SourceSection, Panel):
     bl_label = "Maps"
     bl_parent_id = "STRUCTSURFEL_PT_paint"
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        return (source := active_source(context)) is not None and not is_bare(source)
+    def is_shown(cls, source: Object) -> bool:
+        return not is_bare(source)
 
-    def draw(self, context: Context) -> None:
-        layout, source = self.layout, active_source(context)
-        if source is None:
-            return
+    def draw_for(self, context: Context, layout: UILayout, source: Object) -> None:
         settings = source.structsurfel
         for kind, label in (("hardness", "Hardness"), ("softness", "Softness")):
             column = layout.column(align=True)

@@ -2,13 +2,16 @@
 """A capture's paint: the block that the artist gave each point, and the gaps that a bake adds."""
 
 import zlib
+from typing import Any
 
 import numpy as np
 from bpy.types import Object
+from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._host import Bytes, Indices, grow_aside
 
+from ..base import points
 from ..sources import captures
 from ..ui.jobs import Progress
 from . import blocks
@@ -27,6 +30,11 @@ def store(source: Object, codes: Indices) -> None:
     count(source, codes)
 
 
+def store_labels(source: Object, names: list[str], labels: NDArray[Any]) -> None:
+    """`labels` has an index into `names` for each point, or -1 for soft."""
+    store(source, np.array([*map(captures.code_of, names), captures.SOFT_CODE], np.int32)[labels])
+
+
 def count(source: Object, codes: Indices) -> None:
     counted = sizes(codes)
     for block in source.structsurfel_paint.blocks:
@@ -43,8 +51,7 @@ def sizes(codes: Indices) -> dict[str, int]:
 
 def colors(codes: Indices) -> Bytes:
     """As a bake takes them, with white for soft."""
-    words = np.where(codes == captures.SOFT_CODE, 0xFFFFFF, codes).astype("<i4")
-    return np.ascontiguousarray(words.view(np.uint8).reshape(-1, 4)[:, :3])
+    return points.unpacked(np.where(codes == captures.SOFT_CODE, 0xFFFFFF, codes))
 
 
 def remove(source: Object, name: str) -> None:

@@ -45,7 +45,7 @@ def ensure_maps(context: Context, source: Object) -> None:
         maps.replace(source, "hardness")
         state.listed_map = source.structsurfel.hardness.name
     meshes.require_uvs(source)
-    maps.require_pixels(settings.hardness)
+    maps.require_paintable(settings.hardness)
     if settings.softness is None:
         maps.replace(source, "softness")
     if not blocks.is_current(source):

@@ -19,20 +19,21 @@ from structsurfel._host import (
     flat_colors,
     label_map,
     loose_parts,
+    square_uvs,
     strongest_groups,
 )
 
 from ..base import bones, registry
-from ..base.arrays import read_array, triangle_table
-from . import blocks, maps, meshes, session, sheets, vertex_groups
+from ..base.arrays import corner_vertices, read_array, triangle_table
+from . import blocks, maps, meshes, session, vertex_groups
 from .operators import PaintCommand
 from .state import link_namesake
 
-_MOST_BLOCKS = 4096
 _USUAL_GAP = 0.02
 
 
 class _Start(PaintCommand):
+    bl_options = {"REGISTER", "UNDO"}
     # The redo panel needs whole undo steps.
     needs_object_mode = True
 
@@ -105,7 +106,7 @@ class STRUCTSURFEL_OT_cloth_grid(_Start):
 
 def _spread_uvs(source: Object) -> None:
     mesh = source.data
-    layer, spread = meshes.uv_layer(source, mesh), sheets.corner_uvs(meshes.shape(source, mesh))
+    layer, spread = meshes.uv_layer(source, mesh), square_uvs(meshes.shape(source, mesh))
     if spread is None:
         raise ss.InputError(
             f'"{source.name}" is not flat, so the grid must follow its UVs; unwrap it in one piece'
@@ -145,7 +146,7 @@ def _by_colors(source: Object, mesh: Mesh) -> _Division:
     rgba = np.rint(read_array(layer.data, "color_srgb", 4).clip(0, 1) * 255).astype(np.uint8)
     labels, colors = flat_colors(rgba)
     if layer.domain == "POINT":
-        labels = labels[meshes.corner_vertices(mesh)]
+        labels = labels[corner_vertices(mesh)]
     titles = [f"{layer.name} {number + 1}" for number in range(len(colors))]
     names = [blocks.name_of(color) for color in colors]
     return _Division(labels[triangle_table(mesh, "loops")], titles, names=names)
@@ -254,9 +255,10 @@ class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
             )
             image = dilate(image, BLEED)
             kept = np.flatnonzero(np.bincount(image.ravel() + 1)[1:])
-            if not 0 < len(kept) <= _MOST_BLOCKS:
+            if not 0 < len(kept) <= blocks.MOST_BLOCKS:
                 raise ss.InputError(
-                    f"that would make {len(kept):,} blocks, past the limit of {_MOST_BLOCKS:,}"
+                    f"that would make {len(kept):,} blocks, "
+                    f"past the limit of {blocks.MOST_BLOCKS:,}"
                     if len(kept)
                     else "that leaves the whole mesh soft; mark some blocks out, or narrow the gap"
                 )

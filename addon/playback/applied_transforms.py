@@ -10,11 +10,11 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from structsurfel._host import Doubles
+from structsurfel._host import Doubles, linear_between
 
 from ..base import points
-from ..base.arrays import read_array
-from ..base.matrices import doubles, inverse, moved
+from ..base.arrays import positions_of
+from ..base.matrices import doubles, inverse, translation
 from ..surfaces import baked
 
 _PARENTING, _ANCHORS = "parenting", "anchors"
@@ -139,7 +139,7 @@ def _on_source(surface: Object) -> bool:
             return False
         if (matrix := _affine_between(before, now)) is not None:
             motion.rest_matrix = Matrix((doubles(motion.rest_matrix) @ inverse(matrix)).tolist())
-    places = read_array(source.data.attributes["position"].data, "vector", 3)
+    places = positions_of(source.data)
     spread = np.linspace(0, len(places) - 1, _SPREAD_ANCHORS).astype(int)
     ends = [end(column) for column in places.T for end in (np.argmin, np.argmax)]
     rows = np.unique([*spread, *ends]).tolist()
@@ -149,17 +149,9 @@ def _on_source(surface: Object) -> bool:
 
 def _affine_between(before: Doubles, after: Doubles) -> Doubles | None:
     """The matrix that took all these points to their new places, if one did."""
-    start, end = before - before.mean(axis=0), after - after.mean(axis=0)
-    _, spreads, axes = np.linalg.svd(start, full_matrices=False)
-    if len(spreads) < 3 or spreads[1] <= 1e-4 * spreads[0]:
+    linear = linear_between(before, after, may_stretch=True)
+    if linear is None or not np.linalg.det(linear):
         return None
-    images = np.linalg.lstsq(start, end, rcond=1e-4)[0].T @ axes.T
-    if spreads[2] <= 1e-4 * spreads[0]:
-        # Flat points say nothing of their normal, which is taken to stay one.
-        normal = np.cross(images[:, 0], images[:, 1]) * np.linalg.det(axes)
-        images[:, 2] = normal / max(np.linalg.norm(normal) ** 0.5, 1e-30)
-    matrix = np.eye(4)
-    matrix[:3, :3] = images @ axes
-    matrix[:3, 3] = after.mean(axis=0) - matrix[:3, :3] @ before.mean(axis=0)
-    fits = np.abs(moved(matrix, before) - after).max() <= 1e-4 * np.abs(after).max()
-    return matrix if fits and np.linalg.det(matrix) else None
+    matrix = translation(after.mean(axis=0) - linear @ before.mean(axis=0))
+    matrix[:3, :3] = linear
+    return matrix

@@ -12,6 +12,7 @@ import structsurfel as ss
 
 from ..base import temporary
 from ..base.bones import MADE_BY, armature_of
+from ..motion.parenting import with_parents
 from ..surfaces import baked
 from ..ui.commands import enter_object_mode
 
@@ -56,18 +57,17 @@ def attach(context: Context, thing: Object, armature: Object) -> None:
     modifier.object = armature
     if not (thing.parent or thing.animation_data or thing.constraints or thing.rigid_body):
         _adopt(armature, thing)
-    elif armature.parent is None and armature not in _above(thing) and not armature.children:
+    elif (
+        armature.parent is None
+        and armature not in with_parents(thing.parent)
+        and not armature.children
+    ):
         _adopt(thing, armature)
     context.view_layer.update()
 
 
-def _above(thing: Object) -> Iterator[Object]:
-    while thing := thing.parent:
-        yield thing
-
-
 def _adopt(parent: Object, child: Object) -> None:
-    if child not in _above(parent):
+    if child not in with_parents(parent.parent):
         child.parent, child.matrix_parent_inverse = parent, parent.matrix_world.inverted_safe()
 
 

@@ -11,6 +11,7 @@ import structsurfel as ss
 from structsurfel._host import BLEED, Indices, dilate, label_map, placed, tells_places_apart
 
 from ..base import temporary
+from ..base.matrices import linear_of
 from ..motion import rest_shape
 from ..nodes import builder
 from ..paint import blocks, maps, meshes, point_labels
@@ -24,10 +25,10 @@ _FEWEST_FACES = 20_000
 
 def shape_of(context: Context, source: Object) -> ss.Mesh | ss.Points:
     """At rest, with its rotation and scale, but without its location."""
-    if np.linalg.matrix_rank(captures.linear_of(source)) < 3:
+    if np.linalg.matrix_rank(linear_of(source)) < 3:
         raise ss.InputError(f'"{source.name}" has a scale of zero; clear it with Alt-S')
     if captures.is_capture(source):
-        return placed(captures.read(source), captures.linear_of(source))
+        return placed(captures.read(source), linear_of(source))
     return _subdivided(context, source)
 
 
@@ -58,9 +59,8 @@ def paint(context: Context, source: Object, labels: Indices, titles: list[str]) 
     names = blocks.names_for(source, origins)
     if captures.is_capture(source):
         _check_count(source, labels, len(source.data.vertices))
-        codes = np.array([*map(captures.code_of, names), captures.SOFT_CODE], np.int32)
         blocks.start_over(source, names, titles, origins)
-        point_labels.store(source, codes[labels])
+        point_labels.store_labels(source, names, labels)
         return
     with meshes.trial_uvs(context, source) as has_new_uvs:
         shape = _subdivided(context, source)

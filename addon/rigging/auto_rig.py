@@ -13,19 +13,18 @@ from bpy.types import Context, Object
 from mathutils import Matrix, Vector
 
 import structsurfel as ss
-from structsurfel._host import Doubles, auto_rig_aside
+from structsurfel._host import Doubles, Pruned, auto_rig_aside, pruned
 
 from ..base import bones, problems, registry, temporary
-from ..base.matrices import doubles, inverse, moved, translation
+from ..base.matrices import doubles, inverse, linear_of, moved, translation
 from ..paint import session
 from ..paint.operators import PaintCommand
 from ..paint.state import link
-from ..sources import captures
 from ..surfaces import baked
 from ..surfaces.scene_objects import cleared_surface
 from ..ui import jobs
 from ..ui.commands import enter_object_mode
-from . import armatures, auto_paint, bone_matching, pruning
+from . import armatures, auto_paint, bone_matching
 from .state import state_of
 
 Marks = list[tuple[str, Vector]]
@@ -48,7 +47,7 @@ _SAME_PLACE = 0.05
 
 class _Found(NamedTuple):
     rig: "ss.AutoRig"
-    kept: pruning.Pruned
+    kept: Pruned
     choices: Marks
     has_same_body: bool
     """Only limbs have come or gone, so the bones that stay are left as the artist has them."""
@@ -62,7 +61,6 @@ def own_armature(source: Object) -> Object | None:
 
 class AutoRigCommand(PaintCommand):
     needs_object_mode = True
-    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
@@ -144,7 +142,7 @@ def _steps(source: Object, choices: Marks, earlier: Marks | None) -> jobs.Steps:
     with temporary.evaluated(bpy.context, source):
         shape = auto_paint.shape_of(bpy.context, source)
         to_shape = translation(-shape.origin)
-        to_shape[:3, :3] = captures.linear_of(source)
+        to_shape[:3, :3] = linear_of(source)
 
     def chosen(*kinds: str) -> list[Doubles]:
         return [moved(to_shape, np.array(place)) for name, place in choices if name in kinds]
@@ -166,7 +164,7 @@ def _steps(source: Object, choices: Marks, earlier: Marks | None) -> jobs.Steps:
     yield from jobs.settled("Painting the blocks", 0.7)
 
     points = shape.vertices if isinstance(shape, ss.Mesh) else shape.positions
-    kept = pruning.pruned(rig, points, chosen("PRUNED"))
+    kept = pruned(rig, points, chosen("PRUNED"))
     # What is added to a creature is grafted on to it, where a plain skeleton is found anew.
     shaping = {"CHOSEN_HEAD", "REMOVED", *(["ADDED"] if rig.kind == "plain" else [])}
     before, now = ([mark for mark in own if mark[0] in shaping] for own in (earlier or [], choices))

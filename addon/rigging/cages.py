@@ -13,11 +13,11 @@ import structsurfel as ss
 from structsurfel._host import Doubles, Indices, read_parents
 
 from ..base import bones, temporary
-from ..base.arrays import integers, triangle_table
+from ..base.arrays import corner_vertices, integers, positions_of, triangle_table
 from ..base.matrices import moved, translation, world_of
 from ..materials.base_colors import rendered_uv_layer
 from ..motion import rest_shape
-from ..paint import meshes, vertex_groups
+from ..paint import vertex_groups
 from ..sources import captures
 from ..sources.mesh_reading import Looks, read_looks
 from . import armatures
@@ -81,8 +81,8 @@ def read(context: Context, source: Object, location: Doubles) -> ss.Cage:
     )
     matrix = translation(-location) @ world_of(thing, depsgraph)
     with temporary.mesh_of(thing, depsgraph) as mesh:
-        vertices, faces = moved(matrix, rest_shape.positions_of(mesh)), _faces(source, mesh, matrix)
-        corners = np.split(meshes.corner_vertices(mesh)[faces.loops], faces.starts[1:])
+        vertices, faces = moved(matrix, positions_of(mesh)), _faces(source, mesh, matrix)
+        corners = np.split(corner_vertices(mesh)[faces.loops], faces.starts[1:])
     parents, pivots = _numeric_parents(thing), {}
     if armature := armature_of(source):
         to_source = translation(-location) @ world_of(armature, depsgraph)

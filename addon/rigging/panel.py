@@ -5,28 +5,20 @@ from bpy.types import Context, Object, Panel, UILayout
 
 from ..base import bones, registry
 from ..sources.captures import is_bare, is_capture
-from ..surfaces.baked import active_source
-from ..ui.widgets import Section, paragraph
+from ..ui.widgets import SourceSection, eye, large_row, paragraph
 from . import armatures, auto_rig, cage_bones, cages, skins
 
 
-def _big(layout: UILayout) -> UILayout:
-    row = layout.row(align=True)
-    row.scale_y = 1.4
-    return row
-
-
-class STRUCTSURFEL_PT_rig(Section, Panel):
+class STRUCTSURFEL_PT_rig(SourceSection, Panel):
     bl_label = "Rig"
     bl_order = 0
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        return (source := active_source(context)) is not None and not is_bare(source)
+    def is_shown(cls, source: Object) -> bool:
+        return not is_bare(source)
 
-    def draw(self, context: Context) -> None:
-        layout, source = self.layout, active_source(context)
-        if source is None or armatures.made_by(armatures.CAGE, source):
+    def draw_for(self, context: Context, layout: UILayout, source: Object) -> None:
+        if armatures.made_by(armatures.CAGE, source):
             return
         can_be_skinned = not is_capture(source)
         is_ours = not bones.armature_of(source) or auto_rig.own_armature(source)
@@ -35,16 +27,16 @@ class STRUCTSURFEL_PT_rig(Section, Panel):
         elif not can_be_skinned:
             paragraph(context, layout, "The capture has an armature", "OUTLINER_OB_ARMATURE")
         if can_be_skinned and (not is_ours or skins.weighted_bones(source)):
-            _big(layout).operator("structsurfel.bake_skin", icon="MOD_ARMATURE")
+            large_row(layout).operator("structsurfel.bake_skin", icon="MOD_ARMATURE")
             if lack := skins.lack(source):
                 paragraph(context, layout, lack, "INFO")
 
 
 def _draw_auto_rig(layout: UILayout, source: Object) -> None:
-    state, row = source.structsurfel_rig, _big(layout)
+    state, row = source.structsurfel_rig, large_row(layout)
     row.operator("structsurfel.auto_rig", icon="OUTLINER_OB_ARMATURE")
     if state.marks:
-        row.prop(state, "show_marks", text="", icon="HIDE_OFF" if state.show_marks else "HIDE_ON")
+        eye(row, state, "show_marks")
     row = layout.row(align=True)
     row.operator("structsurfel.pick_extremity", text="Pick Head", icon="EYEDROPPER").kind = "HEAD"
     row, ends = layout.row(align=True), sum(mark.name == "END" for mark in state.marks)
@@ -55,22 +47,19 @@ def _draw_auto_rig(layout: UILayout, source: Object) -> None:
         row.operator("structsurfel.auto_rig", text="", icon="LOOP_BACK").reset = True
 
 
-class STRUCTSURFEL_PT_cage(Section, Panel):
+class STRUCTSURFEL_PT_cage(SourceSection, Panel):
     bl_label = "Cage"
     bl_parent_id = "STRUCTSURFEL_PT_rig"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, context: Context) -> None:
-        layout, source = self.layout, active_source(context)
-        if source is None:
-            return
+    def draw_for(self, context: Context, layout: UILayout, source: Object) -> None:
         state, cage = source.structsurfel_rig, cages.cage_of(source)
         own = "A low-polygon mesh" if is_capture(source) else "This mesh itself"
         layout.prop(state, "cage", text="", placeholder=own)
         column = layout.column(align=True)
         column.prop(state, "scheme", text="")
         column.prop(state, "rounds")
-        _big(layout).operator("structsurfel.bake_cage", icon="MOD_SUBSURF")
+        large_row(layout).operator("structsurfel.bake_cage", icon="MOD_SUBSURF")
         if lack := cages.lack(source):
             paragraph(context, layout, lack, "INFO")
         elif cages.armature_of(source):

@@ -12,11 +12,10 @@ import structsurfel as ss
 from structsurfel._host import Doubles, Floats, Indices, Rigging, SmoothedSkin
 
 from ..base import temporary
-from ..base.arrays import integers
-from ..base.bones import modifier_of
+from ..base.arrays import corner_vertices, integers, positions_of
+from ..base.bones import modifier_of, parent_row
 from ..base.matrices import doubles, translation, world_of
-from ..motion.rest_shape import positions_of
-from ..paint import meshes, vertex_groups
+from ..paint import vertex_groups
 from ..sources import captures
 from .cages import SMOOTHERS
 
@@ -69,7 +68,7 @@ def read(context: Context, source: Object, mesh: ss.Mesh) -> tuple[Rigging, list
         with temporary.mesh_of(source, depsgraph) as coarse:
             vertices = positions_of(coarse) @ world_of(source, depsgraph)[:3, :3].T
             starts = integers(coarse.polygons, "loop_start")
-            faces = np.split(meshes.corner_vertices(coarse), starts[1:])
+            faces = np.split(corner_vertices(coarse), starts[1:])
         skin, warnings = _skin(context, source, len(vertices), mesh.origin)
     render = context.scene.render
     most = render.simplify_subdivision if render.use_simplify else _MOST_ROUNDS
@@ -124,7 +123,7 @@ def _skin(
     to_mesh = translation(-world_of(source, depsgraph)[:3, 3] - origin)
     to_mesh = to_mesh @ world_of(modifier.object, depsgraph)
     rests = [to_mesh @ doubles(bone.matrix_local) for bone in bones]
-    names, parents = list(rows), [_deforming_parent(bone, rows) for bone in bones]
+    names, parents = list(rows), [parent_row(bone, rows) for bone in bones]
     warnings = list(
         _doubts(source, modifier, [bones[row] for row in np.unique(joints[weights > 0])])
     )
@@ -156,10 +155,6 @@ def _skeleton(rests: Doubles, parents: list[int], names: list[str]) -> ss.Skelet
     if not np.linalg.det(rests).all():
         raise ss.InputError("the armature has a scale of zero; clear it with Alt-S")
     return ss.Skeleton(rests[:, :3, 3], parents, names, rests[:, :3, :3])
-
-
-def _deforming_parent(bone: Any, rows: dict[str, int]) -> int:
-    return next((rows[each.name] for each in bone.parent_recursive if each.name in rows), -1)
 
 
 def _unused_name(armature: Object) -> str:

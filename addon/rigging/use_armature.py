@@ -20,7 +20,6 @@ class STRUCTSURFEL_OT_use_armature(CaptureCommand):
     bl_idname = "structsurfel.use_armature"
     bl_label = "Use Armature"
     bl_description = "Have each block of the capture follow the nearest bone of this armature"
-    bl_options = {"UNDO"}
 
     armature: StringProperty(name="Armature", description="The name of the armature's object")
 

@@ -115,10 +115,6 @@ def surfels(thing: Object) -> ss.Surfels:
     return ss.Surfels(positions(mesh), *discs, np.full(count, -1, np.int32), np.zeros(count, bool))
 
 
-def linear_of(thing: Object) -> Doubles:
-    return np.array(thing.matrix_world, np.float64)[:3, :3]
-
-
 def positions(mesh: Mesh) -> Floats:
     return _values(mesh, "position", 3)
 
@@ -177,8 +173,7 @@ def show_markers(thing: Object, *, wanted: bool) -> None:
 
 
 def _colors(mesh: Mesh) -> NDArray[np.uint8]:
-    words = _values(mesh, points.RGB, 1).astype("<i4")
-    return np.ascontiguousarray(words.view(np.uint8).reshape(-1, 4)[:, :3])
+    return points.unpacked(_values(mesh, points.RGB, 1))
 
 
 def _values(mesh: Mesh, name: str, width: int, kind: type = np.float32) -> NDArray[Any]:

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 import structsurfel as ss
 
 from ..base import temporary
-from ..base.arrays import integers, read_array, read_image, triangle_table
+from ..base.arrays import (
+    corner_vertices,
+    integers,
+    positions_of,
+    read_array,
+    read_image,
+    triangle_table,
+)
+from ..base.matrices import linear_of
 from ..materials.base_colors import base_color, materials_of, rendered_uv_layer
 
 
@@ -44,7 +52,7 @@ def read_mesh(
 
     Its location is left out, which would cost a far object its precision.
     """
-    linear = np.array(source.evaluated_get(depsgraph).matrix_world, np.float64)[:3, :3]
+    linear = linear_of(source.evaluated_get(depsgraph))
     with temporary.mesh_of(source, depsgraph) as mesh:
         if not mesh.polygons:
             raise ss.InputError(f'"{source.name}" has no faces to bake')
@@ -78,8 +86,8 @@ def _convert(
     normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(np.finfo(float).tiny)
     looks = read_looks(source, mesh, uv_layer)
     converted = ss.Mesh(
-        read_array(mesh.attributes["position"].data, "vector", 3) @ linear.T,
-        integers(mesh.loops, "vertex_index")[corners],
+        positions_of(mesh) @ linear.T,
+        corner_vertices(mesh)[corners],
         normals=normals[corners],
         **looks.of(corners, integers(mesh.loop_triangle_polygons, "value")),
     )
@@ -104,7 +112,7 @@ def read_looks(source: Object, mesh: Mesh, uv_layer: Any) -> Looks:
             layer = mesh.color_attributes[color.attribute]
             painted = read_array(layer.data, "color_srgb", 4).clip(0, 1)
             if layer.domain != "CORNER":
-                painted = painted[integers(mesh.loops, "vertex_index")]
+                painted = painted[corner_vertices(mesh)]
             sizes = np.diff(integers(mesh.polygons, "loop_start"), append=len(painted))
             is_own = (chosen == index).repeat(sizes)[:, None]
             colors = np.where(is_own, painted, np.float32(1) if colors is None else colors)

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._host import nearest_others, probe_triangles, srgb_from_linear
 
-from ..base.arrays import read_array
+from ..base.arrays import positions_of, read_array
 from ..materials.base_colors import base_color, has_pixels, materials_of, rendered_uv_layer
 from ..materials.shader_graphs import color_input, shaders_of, traced
 from ..nodes.builder import Tree
@@ -144,7 +144,7 @@ def _undeformed(context: Context, source: Object) -> NDArray[np.float32] | None:
             copy.modifiers.remove(modifier)
         context.scene.collection.objects.link(copy)
         mesh = copy.evaluated_get(context.evaluated_depsgraph_get()).data
-        return read_array(mesh.attributes["position"].data, "vector", 3)
+        return positions_of(mesh)
 
 
 def _catch(

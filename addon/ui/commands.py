@@ -53,6 +53,13 @@ class Command(Operator):
             return {"CANCELLED"}
         return {"FINISHED"}
 
+    def frames(self, context: Context) -> range:
+        """From the operator's `frame_start` and `frame_end`, which default to the scene's."""
+        for name in ("frame_start", "frame_end"):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(context.scene, name))
+        return range(self.frame_start, self.frame_end + 1)
+
 
 class SourceCommand(Command):
     """Works on the mesh that is painted."""

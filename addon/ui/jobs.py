@@ -4,7 +4,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ import structsurfel as ss
 
 from ..base import registry, screens
 from ..base.problems import explain
+from ..surfaces import baked
 from .commands import enter_object_mode
 
 Result = TypeVar("Result")
@@ -42,11 +43,31 @@ running: list[Job] = []
 """The one that runs beside the interface, if any."""
 
 
+def obstacle() -> str:
+    """Why no other job can start, or nothing."""
+    return f"{running[0].title} is running; wait for it, or press Esc" if running else ""
+
+
 def find(session_uid: int) -> Object:
     for thing in bpy.data.objects:
         if thing.session_uid == session_uid:
             return thing
     raise ss.InputError("the object was removed meanwhile; select it and try again")
+
+
+def surface_finder(surface: Object, verb: str) -> Callable[[], Object]:
+    """Returns a function that finds the surface in a later step, if its bake is still the same."""
+    uid, token = surface.session_uid, surface.structsurfel_bake.stored["token"]
+    scene_uid = bpy.context.scene.session_uid
+
+    def found() -> Object:
+        now = find(uid)
+        is_same = baked.is_surface(now) and now.structsurfel_bake.stored["token"] == token
+        if not is_same or bpy.context.scene.session_uid != scene_uid:
+            raise ss.InputError(f"the bake or the scene changed meanwhile; {verb} again")
+        return now
+
+    return found
 
 
 def within(
@@ -104,8 +125,8 @@ class Stepped:
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        if running:
-            cls.poll_message_set(f"{running[0].title} is running; wait for it, or press Esc")  # type: ignore[attr-defined]
+        if reason := obstacle():
+            cls.poll_message_set(reason)  # type: ignore[attr-defined]
             return False
         return bool(super().poll(context))  # type: ignore[misc]
 

@@ -58,8 +58,9 @@ from structsurfel._painting.label_maps import (
     texels_of_color,
 )
 from structsurfel._painting.picking import Outline, Screen, pick, usual_gap
+from structsurfel._painting.sheet_layouts import square_uvs
 from structsurfel._painting.texels import dilate
-from structsurfel._painting.uv_layouts import sample, sheet_uvs, tells_places_apart
+from structsurfel._painting.uv_layouts import sample, tells_places_apart
 from structsurfel._pose.engine import Engine
 from structsurfel._pose.levels import Chunks, levels_of
 from structsurfel._render.detail_sight import Fade, Lens, Pick, Sight
@@ -74,6 +75,7 @@ from structsurfel._sources.placing import harmonics_under, linear_between, place
 from structsurfel._sources.shading_normals import share_of_bent_normals
 
 from .probes import nearest_others, probe_triangles
+from .pruning import Pruned, pruned
 
 __all__ = [
     "BLEED",
@@ -102,6 +104,7 @@ __all__ = [
     "Outline",
     "Part",
     "Pick",
+    "Pruned",
     "Riders",
     "Rigging",
     "Screen",
@@ -152,13 +155,14 @@ __all__ = [
     "placed",
     "placements",
     "probe_triangles",
+    "pruned",
     "quaternion_from_matrix",
     "read_only",
     "read_parents",
     "sample",
     "share_of_bent_normals",
     "shared_glsl",
-    "sheet_uvs",
+    "square_uvs",
     "srgb_from_linear",
     "strongest_groups",
     "targets",

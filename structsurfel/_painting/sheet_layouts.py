@@ -1,12 +1,13 @@
-# SPDX-License-Identifier: GPL-3.0-or-later
 """Lays a sheet of any outline out over the whole UV square, so that no cell of a grid is empty."""
 
 import itertools
 
 import numpy as np
 
-import structsurfel as ss
-from structsurfel._host import Doubles, Floats, Indices, sheet_uvs, tells_places_apart
+from structsurfel._base.arrays import Doubles, Floats, Indices
+from structsurfel._sources.mesh import Mesh
+
+from .uv_layouts import sheet_uvs, tells_places_apart
 
 _FULL = 0.995
 """The share of the square that a layout must cover."""
@@ -17,7 +18,7 @@ _MOST_COLLAPSED = 0.05
 _SQUARE = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
 
-def corner_uvs(shape: ss.Mesh) -> Doubles | None:
+def square_uvs(shape: Mesh) -> Doubles | None:
     """(F, 3, 2): by its shape, or by its UVs if it is a tube or tapers. None if neither will do."""
     flat, own = sheet_uvs(shape), None
     flat = None if flat is None else flat[shape.faces]

@@ -1,4 +1,3 @@
-# SPDX-License-Identifier: GPL-3.0-or-later
 """Takes limbs off a finished auto-rig. One found without them would have other joints all over."""
 
 from collections.abc import Sequence
@@ -6,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-import structsurfel as ss
-from structsurfel._host import Doubles, Floats, Indices, nearest_vertices
+from structsurfel._base.arrays import Doubles, Floats, Indices
+from structsurfel._drivers.following import nearest_vertices
+from structsurfel._rigging.auto_rig import AutoRig
 
 _REACH = 0.1
 """From a place to its extremity, as a share of the rig's size."""
@@ -23,7 +23,7 @@ class Pruned(NamedTuple):
     """Into `joints`. A limb that goes becomes part of the block that it hung on."""
 
 
-def pruned(rig: "ss.AutoRig", points: Floats, places: Sequence[Doubles]) -> Pruned:
+def pruned(rig: AutoRig, points: Floats, places: Sequence[Doubles]) -> Pruned:
     """Without the limbs that end near `places`. `points` are what the rig has labels for."""
     parents, ends = rig.skeleton.parents, rig.extremities
     is_cut, reach = np.zeros(len(ends), bool), _REACH * np.linalg.norm(np.ptp(rig.tips, axis=0))
