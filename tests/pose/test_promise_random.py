@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import shapes
-from measures import as_bytes, changed_share, disc_rims, uncovered_share
+from measures import as_bytes, changed_share, disc_rims, interpolated, points_on, uncovered_share
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 from shapes import at_rest, motion, moved
@@ -32,10 +32,13 @@ class Case:
     def anywhere(self, random):
         return motion(random.normal(0, 2, 3), random.normal(0, 2 * self.size, 3))
 
-    def pose(self, scaled=False):
-        """Blocks turn by some 30 degrees, and part by up to about three gaps."""
+    def pose(self, scaled=False, spread=0.3):
+        """Blocks turn by some 30 degrees, and move outward by `spread` times their distance.
+
+        By default they part by up to about three gaps.
+        """
         random, centers = self.random(), self.model.blocks.centers.astype(float)
-        moves = 0.3 * (centers - centers.mean(axis=0)) + random.normal(
+        moves = spread * (centers - centers.mean(axis=0)) + random.normal(
             0, self.gap / 2, centers.shape
         )
         turns = random.normal(0, 0.3, centers.shape)
@@ -98,19 +101,32 @@ def test_hard_is_hard(case):
         assert error < 1e-3 * model.spacing
 
 
-def test_no_holes_and_no_cheating_by_size(case):
-    model = case.model
-    surfels = ss.Player(model).pose(case.pose()).surfels()
-    corners = surfels.positions[~surfels.generated][model._rig.links].astype(float)
+def triangle_areas(corners):
     sides = corners[:, 1:] - corners[:, :1]
-    areas = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / 2
-    random = case.random()
-    links = random.choice(len(areas), 10_000, p=areas / areas.sum())
-    points = np.einsum("nk,nki->ni", random.dirichlet((1, 1, 1), len(links)), corners[links])
-    assert surfels.generated.any()
-    assert uncovered_share(surfels, points, model.spacing) <= 0.0005
+    return np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / 2
+
+
+@pytest.mark.parametrize("spread", [0.3, 2])
+def test_no_holes_and_no_cheating_by_size(case, spread):
+    """Points of the source's soft surface move with the baked surfels round them.
+
+    That asks nothing of the model's links. A missing link shows at the wide spread, since in a
+    mild pose the discs at its corners cover it.
+    """
+    model = case.model
+    surfels = ss.Player(model).pose(case.pose(spread=spread)).surfels()
+    rest = model.surfels.positions.astype(float)
+    posed = surfels.positions[~surfels.generated].astype(float)
+    points = points_on(case.mesh, 20_000)
+    is_soft = model.surfels.block[cKDTree(rest).query(points)[1]] < 0
+    carried, triangles = interpolated(points[is_soft], rest, posed)
+    assert len(carried) > 0.9 * is_soft.sum()
+    assert uncovered_share(surfels, carried, model.spacing) <= 0.0005
     assert surfels.radii.max() <= 1.5 * model.spacing
-    assert surfels.generated.sum() <= 3 * areas.sum() / model.spacing**2
+
+    stretch = triangle_areas(posed[triangles]) / triangle_areas(rest[triangles])
+    soft_area = triangle_areas(case.mesh.vertices[case.mesh.faces]).sum() * is_soft.mean()
+    assert 0 < surfels.generated.sum() <= 3 * soft_area * stretch.mean() / model.spacing**2
 
 
 def test_no_webs(case):

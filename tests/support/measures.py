@@ -1,5 +1,7 @@
 """Brute-force measures of how well discs cover a surface."""
 
+from itertools import combinations
+
 import numpy as np
 from scipy.spatial import cKDTree
 
@@ -62,6 +64,25 @@ def points_on(mesh, count, seed=0):
     face = random.choice(len(areas), count, p=areas / areas.sum())
     weights = random.dirichlet((1, 1, 1), count)
     return weights[:, :1] * a[face] + weights[:, 1:2] * b[face] + weights[:, 2:] * c[face]
+
+
+def interpolated(points, sites, values):
+    """`values` at `points` of a surface, linearly, in the Delaunay triangles of `sites` on it.
+
+    Returns those, and the triangles' corners. A point in no triangle of its six nearest sites is
+    left out.
+    """
+    triangles = cKDTree(sites).query(points, 6)[1][:, list(combinations(range(6), 3))]
+    spokes = sites[triangles] - points[:, None, None]
+    opposite = np.cross(np.roll(spokes, -1, axis=2), np.roll(spokes, -2, axis=2))
+    weights = np.einsum("ntki,nti->ntk", opposite, opposite.sum(axis=2))
+    is_inside = (weights > 0).all(axis=2)
+    weights /= np.where(is_inside, weights.sum(axis=2), 1)[..., None]
+    # Of the triangles round a point, Delaunay's has the least weighted squared distance.
+    costs = np.where(is_inside, np.einsum("ntk,ntki->nt", weights, spokes**2), np.inf)
+    rows = np.flatnonzero(is_inside.any(axis=1))
+    best = rows, costs[rows].argmin(axis=1)
+    return np.einsum("nk,nki->ni", weights[best], values[triangles[best]]), triangles[best]
 
 
 def changed_share(before, after, camera):
