@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and its code uses names that exist."""
+"""The manual's links and paths lead somewhere, and its code uses names that exist."""
 
 import ast
 import inspect
@@ -14,6 +14,7 @@ from structsurfel._cli.arguments import parse
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+FOLDERS = r"\.ci|\.github|addon|benchmarks|csrc|docs|examples|scripts|structsurfel|tests"
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -45,6 +46,13 @@ def test_links_and_anchors_resolve(page):
     for target, anchor in _links(page):
         assert target.exists()
         assert not anchor or anchor in _anchors(target)
+
+
+@each_page
+def test_paths_in_the_repository_exist(page: Path) -> None:
+    quoted = " ".join(re.findall(r"`([^`]+)`", _prose(page)))
+    paths = re.findall(rf"(?<!\S)(?:{FOLDERS})/[\w./*-]*", quoted)
+    assert [path for path in paths if not any(ROOT.glob(path))] == []
 
 
 def test_every_page_and_picture_is_linked():
