@@ -3,9 +3,9 @@
 import shutil
 
 
-def test_real_characters_are_baked_with_their_weights(blender, tmp_path, data_folder):
+def test_real_characters_are_baked_with_their_weights(blender, tmp_path, data):
     for name in ("CesiumMan.glb", "Fox.glb"):
-        shutil.copy(data_folder / "rigged" / name, tmp_path)
+        shutil.copy(data / "rigged" / name, tmp_path)
     blender.run("weighting.characters", tmp_path)
 
 

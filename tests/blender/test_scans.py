@@ -13,9 +13,9 @@ def test_a_capture_is_dropped_painted_baked_and_exported_in_a_window(windowed, t
     windowed.run_in_window("scan_window.main", tmp_path)
 
 
-def test_the_five_playbot_files_stand_up_as_one_scene(blender, data_folder, tmp_path):
+def test_the_five_playbot_files_stand_up_as_one_scene(blender, data, tmp_path):
     for ending in (".compressed.ply", ".ply", ".splat", "_v3.spz", "_v4.spz"):
-        shutil.copy(data_folder / "splats" / f"playbot{ending}", tmp_path)
+        shutil.copy(data / "splats" / f"playbot{ending}", tmp_path)
     blender.run("scanning.playbots", tmp_path)
 
 
@@ -34,14 +34,14 @@ def test_columns_outlast_an_edit_a_bake_and_an_ssf_and_a_lossy_export_says_so(bl
     assert len(re.findall("Warning: lossy.spz leaves out the columns .*'gps_time'", output)) == 2
 
 
-def test_an_ssf_keeps_its_skeleton_and_clips(blender, data_folder, tmp_path):
-    mesh = ss.load_mesh(data_folder / "rigged" / "Fox.glb")
+def test_an_ssf_keeps_its_skeleton_and_clips(blender, data, tmp_path):
+    mesh = ss.load_mesh(data / "rigged" / "Fox.glb")
     ss.bake(mesh, mesh.skin, count=4000).save(tmp_path / "model.ssf")
     blender.run("round_trips.character", tmp_path)
 
 
-def test_a_real_survey_comes_back_to_the_millimetre(blender, data_folder, tmp_path):
-    given = shutil.copy(data_folder / "points" / "b9_training.ply", tmp_path / "in.ply")
+def test_a_real_survey_comes_back_to_the_millimetre(blender, data, tmp_path):
+    given = shutil.copy(data / "points" / "b9_training.ply", tmp_path / "in.ply")
     blender.run("scan_motion.survey", tmp_path)
     wanted, found = (read_ply(path, *"xyz") for path in (given, tmp_path / "out.ply"))
     assert np.abs(wanted).max() > 100_000

@@ -13,5 +13,6 @@ NEWEST = int(re.search(r"FORMAT_VERSION = (\d+)", STORAGE.read_text())[1])
 
 @pytest.mark.parametrize("version", range(1, NEWEST + 1))
 def test_it_opens_plays_and_bakes_again(any_blender, tmp_path, version):
-    shutil.copytree(STORED / f"blend-{version}", tmp_path, dirs_exist_ok=True)
+    for name in ("bakes.blend", "posed.npz"):
+        shutil.copy(STORED / f"blend-{version}" / name, tmp_path)
     any_blender.run("stored.reopen", tmp_path)

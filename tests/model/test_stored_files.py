@@ -10,12 +10,12 @@ import structsurfel as ss
 from structsurfel._model import chunks
 from structsurfel._model.ssf import model_to_bytes
 
-FILES = sorted(STORED.glob("ssf-*/*.ssf"))
+NAMES = {1: ("animation", "cage", "painted", "points", "skin", "splats")}
+FILES = [STORED / f"ssf-{version}/{name}.ssf" for version in NAMES for name in NAMES[version]]
 
 
 def test_each_version_has_its_files():
-    versions = {f"ssf-{number + 1}" for number in range(chunks.VERSION)}
-    assert {path.parent.name for path in FILES} == versions
+    assert list(NAMES) == list(range(1, chunks.VERSION + 1))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
