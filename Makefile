@@ -3,16 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 INSTALL := scripts/install-packages
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+BEYOND_THE_CORE := blender notebook test_examples.py test_packages.py
 
 C_FILES := $(shell find csrc $(wildcard tests/c tests/fuzz) -name '*.[ch]' -o -name '*.inc')
 SHADERS := $(shell find csrc structsurfel/_render -name '*.glsl')
 ASK = $(shell $(BIN)/python -c '$(1)')
 
-.PHONY: help demo test test-c test-windows test-packages fuzz lint addon bench clean packages
+.PHONY: help demo quick test test-programs test-c test-windows test-packages fuzz lint addon bench clean packages
 
 help:
 	@echo "make demo     write the cloth animation to out/cloth.gif"
-	@echo "make test     run the tests"
+	@echo "make quick    run the core's tests, in about a minute"
+	@echo "make test     run the Python tests, after installing Blender 4.2 from PyPI and Chromium"
 	@echo "make test-c   run the C core's tests under ASan and UBSan, and for Arm under qemu"
 	@echo "make fuzz     fuzz the parsers, the bake and the player, for SECONDS=60 each, or with ONLY=name one"
 	@echo "make test-windows   run the C core's tests as a Windows program, under Wine"
@@ -20,14 +23,22 @@ help:
 	@echo "make lint     run ruff, mypy, clang-format and clang-tidy"
 	@echo "make addon    write the Blender extension to dist/"
 	@echo "make bench    run the benchmarks, or with ONLY=name one of them"
-	@echo "make clean    remove .venv and all that was built"
+	@echo "make clean    remove .venv, the Blenders and all that was built"
 
 demo: .venv/built
 	@mkdir -p out
 	$(BIN)/structsurfel demo cloth -o out/cloth.gif
 
-test: .venv/built .venv/tools
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+quick: .venv/built .venv/tools
+	$(PYTEST) -m "not slow and not long" $(addprefix --ignore tests/,$(BEYOND_THE_CORE))
+
+test: .venv/built .venv/tools test-programs
+	$(PYTEST)
+
+# Where one of these cannot be installed, the tests that need it skip and say so.
+test-programs: .bpy/made
+	-@$(INSTALL) glslang-tools xvfb xauth
+	-@$(INSTALL) chromium
 
 test-c: packages
 	@$(INSTALL) clang libclang-rt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
@@ -79,6 +90,9 @@ packages:
 .venv/made: | packages
 	@scripts/make-venv $(PYTHON) .venv
 	@touch $@
+
+.bpy/made: scripts/make-bpy
+	-PYTHON=$(PYTHON) scripts/make-bpy
 
 .venv/built: .venv/made pyproject.toml setup.py $(filter csrc/%,$(C_FILES)) $(SHADERS)
 	$(PIP) --editable .

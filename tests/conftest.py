@@ -2,9 +2,9 @@ import os
 import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
+from real_data import DATA
 
 import structsurfel as ss
 from structsurfel import DeviceError, _core
@@ -46,18 +46,11 @@ def need():
 
 
 @pytest.fixture(scope="session")
-def data_folder():
-    """Where the real meshes and painted maps would be."""
-    default = Path(__file__).parents[2] / "shared" / "data"
-    return Path(os.environ.get("STRUCTSURFEL_TEST_DATA", default))
-
-
-@pytest.fixture(scope="session")
-def data(data_folder):
+def data():
     """The folder of real meshes and painted maps."""
-    if not data_folder.is_dir():
+    if not DATA.is_dir():
         missing("set STRUCTSURFEL_TEST_DATA to the folder of real test files")
-    return data_folder
+    return DATA
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 """Installs the built add-on in real Blenders, and runs the functions of inside/ in them.
 
-STRUCTSURFEL_TEST_BLENDER names the programs, with semicolons between their commands. Without it,
-the tests take the oldest Blender that is supported, as the Python module of scripts/make-bpy, and
-the newest, from the script tools/debian-blender beside the test data. The tests on Gaussians also
-take 5.3, which has splats of its own, as the module of scripts/make-bpy-splats.
+The tests run in the oldest supported Blender, the Python module that `make test` installs. They run
+again in the newest if the script tools/debian-blender is beside the test data, and those on
+Gaussians in 5.3 after scripts/make-bpy-splats. CI requires all three. STRUCTSURFEL_TEST_BLENDER
+names other programs to use in their place, with semicolons between their commands.
 """
 
 import json
@@ -15,6 +15,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from real_data import DATA
 
 ROOT = Path(__file__).parents[2]
 NAMED = list(filter(str.strip, os.environ.get("STRUCTSURFEL_TEST_BLENDER", "").split(";")))
@@ -24,6 +25,23 @@ MODULES = {
     WITH_SPLATS: ("STRUCTSURFEL_TEST_BPY_SPLATS", "bpy-splats"),
 }
 SCREEN = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1100x900x24")
+
+
+def command_of(name):
+    """The command that starts that Blender, or None if this machine does not have it."""
+    if NAMED:
+        return shlex.split(name)
+    if name in MODULES:
+        variable, folder = MODULES[name]
+        home = Path(os.environ.get(variable, ROOT / f".{folder}"))
+        return [str(home / "bin" / "python")] if any(home.glob("lib/*/site-packages/bpy")) else None
+    tool = DATA.resolve().parent / "tools" / "debian-blender"
+    return [str(tool), "sid"] if tool.is_file() and os.geteuid() == 0 else None
+
+
+def oldest_and(*others):
+    """The Blenders to repeat a test in."""
+    return NAMED or [OLDEST, *(name for name in others if os.environ.get("CI") or command_of(name))]
 
 
 class Blender:
@@ -101,27 +119,18 @@ def addon_zip(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def installed(request, tmp_path_factory, data_folder, need):
+def installed(request, tmp_path_factory, need):
     """`installed(name)` gives that Blender, with the add-on in it."""
     known = {}
 
-    def find(name):
-        if NAMED:
-            return shlex.split(name), False
-        if name in MODULES:
-            variable, folder = MODULES[name]
-            python = Path(os.environ.get(variable, ROOT / f".{folder}")) / "bin" / "python"
-            need(python.exists(), f"run scripts/make-{folder} to test with Blender {name}")
-            return [str(python)], True
-        tool = data_folder.resolve().parent / "tools" / "debian-blender"
-        usable = tool.is_file() and os.geteuid() == 0
-        need(usable, "set STRUCTSURFEL_TEST_BLENDER to a command that runs Blender")
-        return [str(tool), "sid"], False
-
     def get(name):
         if name not in known:
-            command, is_module = find(name)
-            blender = Blender(command, tmp_path_factory.mktemp("blender"), is_module)
+            is_module = name in MODULES and not NAMED
+            remedy = "set STRUCTSURFEL_TEST_BLENDER to a command that runs Blender"
+            if is_module:
+                remedy = f"run scripts/make-{MODULES[name][1]} to test with Blender {name}"
+            need(command_of(name), remedy)
+            blender = Blender(command_of(name), tmp_path_factory.mktemp("blender"), is_module)
             blender.install(request.getfixturevalue("addon_zip"))
             known[name] = blender
         return known[name]
@@ -132,12 +141,12 @@ def installed(request, tmp_path_factory, data_folder, need):
             blender.worker.communicate()
 
 
-@pytest.fixture(scope="session", params=NAMED or [OLDEST, NEWEST])
+@pytest.fixture(scope="session", params=oldest_and(NEWEST))
 def blender(request, installed):
     return installed(request.param)
 
 
-@pytest.fixture(scope="session", params=NAMED or [OLDEST, NEWEST, WITH_SPLATS])
+@pytest.fixture(scope="session", params=oldest_and(NEWEST, WITH_SPLATS))
 def any_blender(request, installed):
     return installed(request.param)
 

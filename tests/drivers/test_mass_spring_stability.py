@@ -52,6 +52,7 @@ def test_a_rope_of_twenty_blocks_hangs_by_the_rule(length, flat, stiffness):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.long
 def test_any_chain_hangs_by_the_rule(seed):
     random = np.random.default_rng(seed)
     count = (2, 3, 7, 30, 100, 200)[seed % 6]
@@ -112,6 +113,7 @@ def test_a_stiff_beam_holds_itself_out(count, sag):
     assert np.abs(centers(model, driver.transforms(2)) - model.blocks.centers).max() < sag
 
 
+@pytest.mark.long
 def test_a_stiff_cloth_hung_by_two_corners_keeps_its_links():
     corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
     mesh = ss.Mesh(corners, [(0, 1, 2, 3)], uvs=corners[:, :2])
@@ -142,6 +144,7 @@ def falling(kind, seed):
 
 @pytest.mark.parametrize(("seed", "stiffness"), list(enumerate([1e4, 1e12, 100, 100, 1, 1e6])))
 @pytest.mark.parametrize("kind", ["rope", "ribbon", "sheet", "solid"])
+@pytest.mark.long
 def test_energy_never_grows(kind, seed, stiffness):
     model = falling(kind, seed)
     driver = ss.MassSpring(

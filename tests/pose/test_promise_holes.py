@@ -65,6 +65,7 @@ def test_no_ray_escapes_through_a_gap(turn, name):
 @TURNS
 @pytest.mark.parametrize("gap", [SPACING, 0], ids=["hairline", "touching"])
 @pytest.mark.parametrize("name", HAIRLINE_POSES)
+@pytest.mark.long
 def test_no_ray_escapes_through_a_hairline_gap(turn, gap, name):
     assert_closed(capsule(turn, gap), turn, HAIRLINE_POSES[name], gap)
 
@@ -122,6 +123,7 @@ def test_a_pulled_sheet_is_covered_without_waste_or_overhang(turn, gap, pull):
     ],
     ids=["bent", "twisted", "sheared across", "sheared along"],
 )
+@pytest.mark.long
 def test_open_cloth_is_covered(turn, second):
     finer = pose(sheet(turn, GAP, SPACING / 3.3), turn, second).soft
     surfels = pose(sheet(turn, GAP), turn, second).surfels()

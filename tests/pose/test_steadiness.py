@@ -81,6 +81,7 @@ def test_a_leak_of_one_small_allocation_a_step_would_show():
     indirect=["device"],
 )
 @pytest.mark.linux
+@pytest.mark.long
 def test_poses_leave_nothing_behind(tmp_path, kind, device, times):
     model = baked(kind, tmp_path)
     player, poses = ss.Player(model, device), [parted(model, step / 10) for step in range(7)]
@@ -107,6 +108,7 @@ def test_models_that_were_drawn_leave_nothing_behind(tmp_path, kind):
     assert_flat(draw, 200)
 
 
+@pytest.mark.long
 def test_a_binding_that_runs_out_of_memory_raises_and_then_works(gpu):
     pytest.importorskip("_testcapi")
     program = [sys.executable, Path(__file__).parents[1] / "support" / "failing_bindings.py"]

@@ -86,6 +86,7 @@ def view_programs(page):
     return page.evaluate(RECORDER, [module, calls])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("programs", ["core_programs", "view_programs"])
 def test_the_reference_compiler_takes_every_program(programs, complaints, request):
     found = request.getfixturevalue(programs)
@@ -119,6 +120,7 @@ def test_no_shader_reaches_a_driver_by_another_way():
     assert found == ["program.c", "gl.js"]
 
 
+@pytest.mark.long
 def test_the_reference_compiler_is_stricter_than_mesa(complaints):
     source = "#version 430 core\nstruct S { float NAME; }; uniform S s; void main() { s.NAME; }"
     assert not complaints({"vert": source.replace("NAME", "size")})
