@@ -10,7 +10,7 @@ import structsurfel as ss
 from structsurfel import _core
 from structsurfel._base.device import Device, renderer
 from structsurfel._model.gaussians import is_gaussian
-from structsurfel._render.draw_list import Layer
+from structsurfel._render.draw_list import draw_list
 from structsurfel._render.render import draw
 
 SIZE = (1920, 1080)
@@ -27,7 +27,7 @@ def time_device(
     """For each kind of work, its time and the bytes that a frame moves. Each run has a new pose."""
     player = ss.Player(model, device)
     uses = {
-        ON_DEVICE: lambda frame: draw([Layer(frame)], camera, SIZE),
+        ON_DEVICE: lambda frame: draw([draw_list(frame)], camera, SIZE),
         "pose and ss.render": partial(ss.render, camera=camera, size=SIZE),
         "pose(...).soft": lambda frame: frame.soft,
     }

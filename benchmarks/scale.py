@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from shapes import ASKEW, at_rest, motion, moved, patch, sheet
 
 import structsurfel as ss
+from structsurfel._model.ssf import chunks_of
 
 RUNS = 3
 MEGABYTE = 1e6
@@ -86,7 +87,7 @@ def cost(step: Callable[[int], T], runs: int) -> tuple[T, float, float]:
 def measure(make: Callable[[], Case]) -> dict[str, float]:
     case, figures = make(), {}
     model, figures["bake, ms"], figures["bake, peak MB"] = cost(lambda _: case.bake(), RUNS)
-    arrays = (a for part in vars(model).values() for a in getattr(part, "__dict__", {}).values())
+    arrays = chunks_of(model).values()
     figures["model, MB"] = sum(getattr(array, "nbytes", 0) for array in arrays) / MEGABYTE
     poses = case.poses(model)
     player, figures["Player, ms"], figures["Player, peak MB"] = cost(

@@ -11,6 +11,7 @@ CSRC = Path(__file__).resolve().parents[1] / "csrc"
 LAYERS = {
     "base": "",
     "geometry": "base",
+    "records": "base geometry",
     "formats": "base",
     "bake": "base geometry",
     "cloud": "base geometry bake",
@@ -19,9 +20,9 @@ LAYERS = {
     "pick": "base geometry",
     "detail": "base geometry",
     "spring": "base geometry",
-    "play": "base geometry",
-    "gaussians": "base geometry cloud play",
-    "gl": "base geometry play gaussians",
+    "play": "base geometry records",
+    "gaussians": "base geometry records cloud play",
+    "gl": "base geometry records play gaussians",
 }
 LAYERS["python"] = " ".join(LAYERS)
 # Headers from outside, and the only folders that may include them.

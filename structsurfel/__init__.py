@@ -11,7 +11,8 @@ if _find_spec(f"{__name__}._core") is None:
 from . import paint, stages
 from ._bake.bake import bake
 from ._base.errors import BudgetWarning, DeviceError, Error, FileError, InputError, LimitError
-from ._drivers.animation import Animation, load_animation
+from ._base.shown import Shown as _Shown
+from ._drivers.animation import Animation
 from ._drivers.mass_spring import MassSpring
 from ._drivers.spring_controls import Muscle
 from ._io.export import export
@@ -19,12 +20,15 @@ from ._io.films.write import save_film
 from ._io.load import load_mesh, load_points, load_splats
 from ._io.obj.cages import load_cage
 from ._io.pickles import register_old_names as _register_old_names
-from ._model.clip import Clip
-from ._model.model import Blocks, Features, Model
+from ._io.ssf import load_animation, load_model
+from ._model.blocks import Blocks, Features
+from ._model.clips import Clip
+from ._model.model import Model
+from ._model.model import _unpickle_model as _unpickle_model
 from ._model.report import Report
 from ._model.skeleton import Skeleton
-from ._model.ssf import load_model
 from ._model.surfels import Surfels
+from ._notebook.pictures import mime_bundle as _mime_bundle
 from ._notebook.view import view
 from ._pose.frame import Frame
 from ._pose.player import Player
@@ -39,6 +43,7 @@ from ._sources.points import Points, Splats
 from ._sources.skin import Skin
 
 _register_old_names()
+_Shown._mime_bundle = _mime_bundle
 
 __version__ = "0.1.0"
 

@@ -4,11 +4,11 @@ from __future__ import annotations as _annotations
 
 from ._bake.assembly import assemble as _assemble
 from ._bake.assembly import sample as _sample
-from ._bake.requests import Source as _Source
 from ._base.images import ImageLike as _ImageLike
-from ._model.model import Blocks as _Blocks
-from ._model.model import Features as _Features
+from ._model.blocks import Blocks as _Blocks
+from ._model.blocks import Features as _Features
 from ._model.surfels import Surfels as _Surfels
+from ._sources.source import Source as _Source
 
 __all__ = ["feature_points", "merge", "sample"]
 

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object
 
 import structsurfel as ss
-from structsurfel._host import SPLAT_UP, Doubles, are_gaussians, numbered
+from structsurfel._host import SPLAT_UP, Doubles, draw_list, numbered, turned_model
 
 from ..base import axes, temporary
 from ..base.matrices import doubles, translation, world_of
@@ -20,7 +20,7 @@ from ..playback import posing
 from ..sources import captures
 from ..surfaces import storage
 from ..ui.jobs import Progress, Steps, surface_finder
-from . import clip_export, turning
+from . import clip_export
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Target:
     def write(self, subject: ss.Points | ss.Frame, path: Path) -> list[str]:
         """Gives what the format left out."""
         can_say = self.format == "ply" or (
-            self.format == "3dgs" and self.up in ("X", "Z") and are_gaussians(subject)
+            self.format == "3dgs" and self.up in ("X", "Z") and draw_list(subject).are_gaussians
         )
         as_it_is = SPLAT_UP if self.is_chosen and not can_say else None
         with noted_warnings() as warnings:
@@ -63,7 +63,7 @@ def of_model(surface: Object, target: Target, frames: range | None) -> Steps:
     # A survey's matrices are relative to its origin, which keeps their numbers small.
     kept, to_file = doubles(bake.origin) if survey.any() else np.zeros(3), np.eye(4)
     to_file[:3, :3] = target.from_blender
-    model = turning.turned(storage.player_of(bake.stored).model, target.from_blender)
+    model = turned_model(storage.player_of(bake.stored).model, target.from_blender)
     origin, up = target.from_blender @ (survey + kept), axes.to_library(target.up)
     model = dataclasses.replace(model, origin=origin, up=up)
 

@@ -10,7 +10,7 @@ from bpy.types import Bone, Context, Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._host import INTERPOLATIONS, Doubles, nearest_rotations
+from structsurfel._host import Doubles, clip_keys, nearest_rotations
 
 from ..base.matrices import decomposed, doubles, has_shear
 from ..motion import fcurves
@@ -76,13 +76,13 @@ def _bone_axes(model: ss.Model, row: int) -> tuple[Doubles, Doubles]:
 
 def motions_of(model: ss.Model, fps: float) -> list[Motion]:
     """Each clip from frame 0, at its own keys and at each frame between."""
-    clips, motions = model.clips, []
-    for name, channels in zip(clips, np.split(clips._channels, clips._ends), strict=False):
+    motions = []
+    for name in model.clips:
         clip = ss.Clip(model, name, loop=False)
         keys = [doubles([0, clip.duration * fps])]
-        for _, _, interpolation, count, first, _ in channels:
-            keys.append(times := fps * doubles(clips._times[first : first + count]))
-            if INTERPOLATIONS[interpolation] == "STEP":
+        for seconds, is_step in clip_keys(model, name):
+            keys.append(times := fps * doubles(seconds))
+            if is_step:
                 keys.append(times - 2 * _CLOSEST_KEYS)
         frames = sampled_frames(np.concatenate(keys), 0, clip.duration * fps)
         poses = doubles([clip.transforms(frame / fps) for frame in frames])

@@ -10,14 +10,14 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel._host import GAUSSIAN_ATTRIBUTES, is_gaussian, load_either
+from structsurfel._host import GAUSSIAN_ATTRIBUTES, is_gaussian, load_either, turned_model
 
 from ..bake import baking
 from ..base import axes, bones
 from ..motion import binding, keyframes
 from ..paint import blocks, canvases, point_labels
 from ..paint.state import link
-from . import new_captures, skeletons, turning
+from . import new_captures, skeletons
 
 
 def load(context: Context, path: Path, up: str | None) -> Object:
@@ -41,7 +41,7 @@ def load(context: Context, path: Path, up: str | None) -> Object:
         for number, name in enumerate(model.blocks.names, 1)
     ]
     capture = _capture_of(model.surfels)
-    model = turning.turned(model, turn[:3, :3])
+    model = turned_model(model, turn[:3, :3])
     origin, model = model.origin, _for_blender(model, names)
 
     source = new_captures.new(context, path.stem, capture, up)

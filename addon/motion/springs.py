@@ -11,7 +11,7 @@ from bpy.types import Context, Depsgraph, Object, UILayout
 from mathutils import Quaternion
 
 import structsurfel as ss
-from structsurfel._host import Doubles, first_pins, is_cloth
+from structsurfel._host import Doubles, first_pins, is_cloth, steered
 
 from ..base import registry
 from ..base.matrices import doubles, inverse, rigid, translation
@@ -63,11 +63,11 @@ class _Simulation:
             for number, block, shift, turn, strength in build.pulls
         ]
         wind = wind if inputs.wind else None
-        self._driver: ss.MassSpring
+        self.driver: ss.MassSpring
         if earlier and earlier.build == build:
-            self._driver = earlier._driver._steered(pins, wind, muscles)
+            self.driver = steered(earlier.driver, pins, wind, muscles)
         else:
-            self._driver = ss.MassSpring(model, pins, wind=wind, muscles=muscles, **build.settings)
+            self.driver = ss.MassSpring(model, pins, wind=wind, muscles=muscles, **build.settings)
         self._tracks = []
         # So that playing a second time simulates nothing.
         capacity = _CACHE_BYTES // (len(model.blocks) * np.eye(4).nbytes)
@@ -81,7 +81,7 @@ class _Simulation:
         return self._tracks[index].at(self.build.first_frame + seconds * self.build.rate).squeeze()
 
     def _simulate(self, frame: float) -> Doubles:
-        simulated = self._driver.transforms((frame - self.build.first_frame) / self.build.rate)
+        simulated = self.driver.transforms((frame - self.build.first_frame) / self.build.rate)
         return np.asarray(inverse(self._tracks[-1].at(frame)) @ simulated)
 
     def transforms(self, inputs: Inputs, frame: float) -> Doubles:

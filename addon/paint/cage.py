@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from bpy.types import Context, Object
-from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import assemble
+from structsurfel._host import dot_cage
 
 from ..base.arrays import read_image
 from . import maps, meshes
@@ -47,10 +46,10 @@ def read(context: Context, source: Object) -> Cage:
         return Cage()
     meshes.require_uvs(source)
     mesh = meshes.evaluated_shape(context, source)
-    made = assemble(mesh, softness=pixels, count=_SURFELS)
-    places = [(column, row, grid) for column, row, grid in made.features.grid.tolist()]
-    positions = (made.features.positions + mesh.origin).tolist()
-    sides: NDArray[np.int32] = made.details["cage_faces"][:, [0, 1, 3, 2]].reshape(-1, 2)
+    features, quads = dot_cage(mesh, pixels, _SURFELS)
+    places = [(column, row, grid) for column, row, grid in features.grid.tolist()]
+    positions = (features.positions + mesh.origin).tolist()
+    sides = quads[:, [0, 1, 3, 2]].reshape(-1, 2)
     return Cage(
         dict(zip(places, map(tuple, positions), strict=True)),
         list({(places[a], places[b]) for a, b in sides if places[b] < places[a]}),

@@ -14,7 +14,7 @@ from bpy.types import Depsgraph, Object, Scene
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import Allocate, Engine, levels_of, unflattened
+from structsurfel._host import Allocate, guide_level, soft_part, unflattened
 
 from ..base import points, problems, registry, screens
 from ..motion import drivers
@@ -62,18 +62,16 @@ def soft_surfels(
 ) -> ss.Surfels:
     """Those that the pose `layout` has, carried on to `transforms`."""
     bake = surface.structsurfel_bake
-    engine = storage.player_of(bake.stored)._engine
-    surfels, growth = _posed(bake, engine, layout, transforms, allocate)
+    surfels, growth = _posed(bake, layout, transforms, allocate)
     bake.soft.data[_IS_COARSE] = growth > 1
     return surfels
 
 
 def _posed(
-    bake: Any, engine: Engine, layout: Transforms, transforms: Transforms, allocate: Allocate | None
+    bake: Any, layout: Transforms, transforms: Transforms, allocate: Allocate | None, level: int = 0
 ) -> tuple[ss.Surfels, float]:
     try:
-        first, moved = (engine.checked(each, "transforms") for each in (layout, transforms))
-        return engine.soft(first, None if np.array_equal(first, moved) else moved, allocate)
+        return soft_part(storage.player_of(bake.stored), layout, transforms, allocate, level)
     except ss.Error as error:
         raise ss.InputError(_with_names(str(error), bake.blocks)) from error
 
@@ -97,13 +95,12 @@ def _write_draft(bake: Any, transforms: Transforms, stamp: str) -> None:
         # Gaussians have no coarse level, so the hard ones must do.
         points.write(bake.soft.data, {"position": np.empty((0, 3), np.float32)}, _DRAFT + stamp)
         return
-    levels = levels_of(storage.player_of(bake.stored).model)
-    engine = levels.engine(levels.guide)
+    level = guide_level(storage.player_of(bake.stored).model)
     _writers["VIEWPORT"].write(
         bake.soft.data,
-        lambda allocate: _posed(bake, engine, transforms, transforms, allocate)[0],
+        lambda allocate: _posed(bake, transforms, transforms, allocate, level)[0],
         _DRAFT + stamp,
-        radius_scale=0.5**levels.guide,
+        radius_scale=0.5**level,
     )
 
 
@@ -122,7 +119,7 @@ def _can_draft(bake: Any, depsgraph: Depsgraph) -> bool:
         and depsgraph.scene.structsurfel_detail.use
         and not hidden_objects.shows_discs(bake.soft)
         and _is_in_motion()
-        and (points.terms_of(bake.hard.data) or levels_of(model).guide)
+        and (points.terms_of(bake.hard.data) or guide_level(model))
     )
 
 

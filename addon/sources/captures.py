@@ -9,7 +9,16 @@ from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import Doubles, Floats, Indices, linear_between, placed, read_only
+from structsurfel._host import (
+    Doubles,
+    Floats,
+    Indices,
+    linear_between,
+    placed,
+    read_only,
+    set_unread,
+    unread_of,
+)
 
 from ..base import axes, points
 from ..base.arrays import read_array
@@ -53,7 +62,7 @@ def attributes_of(capture: ss.Points) -> points.Attributes:
     if not isinstance(capture, ss.Splats):
         return points.of_surfels(ss.stages.sample(capture))
     normals = {} if capture.normals is None else {points.NORMAL: capture.normals}
-    return points.of_surfels(capture._surfels()) | normals
+    return points.of_surfels(ss.stages.sample(capture)) | normals
 
 
 def write(mesh: Mesh, capture: ss.Points, attributes: points.Attributes) -> None:
@@ -62,7 +71,7 @@ def write(mesh: Mesh, capture: ss.Points, attributes: points.Attributes) -> None
         attributes = attributes | {"position": positions(mesh)}
     points.write(mesh, attributes | {_CAPTURED: attributes["position"]})
     mesh[_HAS_NORMALS], mesh[_HAS_COLORS] = capture.normals is not None, capture.colors is not None
-    mesh[_UNREAD] = "\n".join(capture._unread)
+    mesh[_UNREAD] = "\n".join(unread_of(capture))
 
 
 def in_axes(thing: Object, linear: Doubles, shift: Any = (0, 0, 0)) -> ss.Points:
@@ -72,7 +81,7 @@ def in_axes(thing: Object, linear: Doubles, shift: Any = (0, 0, 0)) -> ss.Points
     capture.attributes = {
         name: read_only(each) for name, each in further.items()
     } | capture.attributes
-    capture._unread = tuple(thing.data.get(_UNREAD, "").splitlines())
+    set_unread(capture, thing.data.get(_UNREAD, "").splitlines())
     return capture
 
 
@@ -110,7 +119,7 @@ def surfels(thing: Object) -> ss.Surfels:
     """What the viewport draws, in the object's own space."""
     mesh, count = thing.data, len(thing.data.vertices)
     if has_gaussians(mesh):
-        return replace(_splats(mesh)._surfels(), positions=positions(mesh))
+        return replace(ss.stages.sample(_splats(mesh)), positions=positions(mesh))
     discs = _values(mesh, points.NORMAL, 3), _values(mesh, points.RADIUS, 1), _colors(mesh)
     return ss.Surfels(positions(mesh), *discs, np.full(count, -1, np.int32), np.zeros(count, bool))
 

@@ -83,16 +83,16 @@ def _draw_surfels(
 ) -> None:
     of_discs = [each for each in surfaces if not points.terms_of(each.structsurfel_bake.hard.data)]
     parts = [part for each in surfaces if each not in of_discs for part in gaussians.parts_of(each)]
-    layers = {}
+    batches = {}
     for thing, capture in captures.items():
         if isinstance(upload := capture.upload, uploads.Gaussians):
             parts.append(gaussians.Part(thing, upload))
         else:
-            layers[thing] = [detail.Layer(upload, np.array([[0, len(upload.surfels)]]), Fade())]
-    if of_discs or layers:
+            batches[thing] = [detail.Batch(upload, np.array([[0, len(upload.surfels)]]), Fade())]
+    if of_discs or batches:
         _state.painter = _state.painter or splats.Painter()
         with detail.drawing(context, of_discs) as chosen:
-            _state.painter.draw(context, chosen | layers)
+            _state.painter.draw(context, chosen | batches)
     if parts:
         _state.gaussian_painter = _state.gaussian_painter or gaussians.Painter()
         _state.gaussian_painter.draw(context, parts)

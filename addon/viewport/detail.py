@@ -12,8 +12,7 @@ import gpu
 import numpy as np
 from bpy.types import Area, Context, Object, Region
 
-import structsurfel as ss
-from structsurfel._host import Fade, Indices, Lens, Pick, Sight
+from structsurfel._host import DrawList, Fade, Indices, Lens, Sight, ViewDetail
 
 from ..base import points
 from ..surfaces import storage
@@ -28,7 +27,9 @@ _TIMED_EVERY, _TIMED_SHARE = 8, 0.25
 """Timing stalls the GPU, so it is seldom done while drawing takes under that share of its time."""
 
 
-class Layer(NamedTuple):
+class Batch(NamedTuple):
+    """The hard or the soft part of a draw list, as it stands on the GPU."""
+
     discs: uploads.Discs
     runs: Indices
     """(R, 2) first rows and ends, in the textures."""
@@ -37,7 +38,7 @@ class Layer(NamedTuple):
 
 @dataclass
 class _View:
-    detail: ss.Detail
+    detail: ViewDetail
     shown: Any = None
     """Differs whenever the view or a surface has moved."""
     moved_at: float = 0.0
@@ -61,10 +62,10 @@ def counts(area: Area) -> tuple[int, int] | None:
 
 
 @contextlib.contextmanager
-def drawing(context: Context, surfaces: list[Object]) -> Iterator[dict[Object, list[Layer]]]:
+def drawing(context: Context, surfaces: list[Object]) -> Iterator[dict[Object, list[Batch]]]:
     """Gives what to draw within it."""
     if not (surfaces and context.scene.structsurfel_detail.use):
-        yield {surface: _all_layers(surface) for surface in surfaces}
+        yield {surface: _batches(surface, [uploads.draw_list(surface)]) for surface in surfaces}
         return
     view, lenses = _view(context), [_lens(surface) for surface in surfaces]
     stamps = [surface.data.get(points.STAMP) for surface in surfaces]
@@ -77,19 +78,19 @@ def drawing(context: Context, surfaces: list[Object]) -> Iterator[dict[Object, l
     start = _clock(is_timed)
 
     models = [storage.player_of(surface.structsurfel_bake.stored).model for surface in surfaces]
-    poses = [uploads.blocks(surface).transforms for surface in surfaces]
-    sights = list(map(Sight, models, poses, lenses))
+    lists = [uploads.draw_list(surface) for surface in surfaces]
+    sights = list(map(Sight, models, [each.pose for each in lists], lenses))
     step = 1 + int(_STEPS_A_SECOND * view.seconds)
-    picks = detail._choose(sights, step=step, is_hurried=is_hurried)
-    yield dict(zip(surfaces, map(_layers, surfaces, sights, picks), strict=True))
+    layers = detail.layers(lists, sights, step, is_hurried)
+    yield dict(zip(surfaces, map(_batches, surfaces, layers, sights), strict=True))
 
     if is_timed:
         view.seconds, view.untimed = _clock(is_timed) - start, 0
-        detail._took(view.seconds)
+        detail.took(view.seconds)
     if has_moved:
         view.moved_at = time.monotonic()
     view.shown, view.total = shown, sum(len(model.surfels) for model in models)
-    view.is_final = detail._is_settled and not (is_hurried and detail._extra)
+    view.is_final = detail.is_final(is_hurried)
     if not bpy.app.timers.is_registered(_finish):
         bpy.app.timers.register(_finish)
 
@@ -106,7 +107,7 @@ def _view(context: Context) -> _View:
     wanted, key = (settings.tolerance, settings.budget or None, fps), context.region.as_pointer()
     detail = _views[key].detail if key in _views else None
     if detail is None or (detail.tolerance, detail.budget, detail.fps) != wanted:
-        _views[key] = _View(ss.Detail(wanted[0], budget=wanted[1], fps=fps))
+        _views[key] = _View(ViewDetail(wanted[0], budget=wanted[1], fps=fps))
     return _views[key]
 
 
@@ -119,23 +120,19 @@ def _lens(surface: Object) -> Lens:
     return Lens((projection @ to_view)[[0, 1, 3]], focal_length, (width, height))
 
 
-def _layers(surface: Object, sight: Sight, picks: list[Pick]) -> list[Layer]:
-    layers = []
-    for pick in picks:
-        if len(pick.hard):
-            discs = uploads.hard(surface, pick.level)
-            layers.append(Layer(discs, pick.hard - discs.first, pick.hard_fade))
-        if pick.soft_fade:
-            discs = uploads.soft(surface, pick.level)
-            if len(runs := sight.soft_runs(discs.chunks, pick.soft_fade)):
-                layers.append(Layer(discs, runs, pick.soft_fade))
-    return layers
-
-
-def _all_layers(surface: Object) -> list[Layer]:
-    parts = uploads.hard(surface, 0), uploads.soft(surface, 0)
-    sized = [(discs, len(discs.surfels) - discs.first) for discs in parts]
-    return [Layer(discs, np.array([[0, size]]), Fade()) for discs, size in sized if size]
+def _batches(surface: Object, layers: list[DrawList], sight: Sight | None = None) -> list[Batch]:
+    """With a `sight`, soft surfels that are out of it are left out."""
+    batches = []
+    for layer in layers:
+        if np.diff(layer.runs).any():
+            discs = uploads.hard(surface, layer)
+            batches.append(Batch(discs, layer.runs - discs.first, layer.fade))
+        if layer.has_soft and layer.first_hard:
+            discs = uploads.soft(surface, layer)
+            whole = np.array([[0, len(discs.surfels)]], np.int32)
+            if len(runs := sight.soft_runs(discs.chunks, layer.fade) if sight else whole):
+                batches.append(Batch(discs, runs, layer.fade))
+    return batches
 
 
 def _clock(after_gpu: Any) -> float:

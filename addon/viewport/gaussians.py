@@ -46,7 +46,7 @@ class _View:
 
 
 def parts_of(surface: Object) -> list[Part]:
-    bake, transforms = surface.structsurfel_bake, uploads.blocks(surface).transforms
+    bake, transforms = surface.structsurfel_bake, uploads.blocks(surface).pose.transforms
     palette: Any = None
     if bake.color_by == "BLOCK":
         palette = np.vstack([_SOFT_PAINT, _SOFT_PAINT, 255 * read_array(bake.blocks, "color", 3)])

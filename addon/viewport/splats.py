@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..surfaces import baked
 from . import shaders, uploads
-from .detail import Layer
+from .detail import Batch
 
 _COLORINGS = ("COLOR", "BLOCK", "GENERATED")
 _GLOSS = 0.12
@@ -34,7 +34,7 @@ class Painter:
         else:
             self.resolve = shaders.resolve_discs_as_points()
 
-    def draw(self, context: Context, surfaces: dict[Object, list[Layer]]) -> None:
+    def draw(self, context: Context, surfaces: dict[Object, list[Batch]]) -> None:
         lights = _lights(context)
         view, projection = gpu.matrix.get_model_view_matrix(), gpu.matrix.get_projection_matrix()
         params = [
@@ -56,8 +56,8 @@ class Painter:
                 gpu.state.depth_mask_set(is_first)
                 gpu.state.blend_set("NONE" if is_first else "ADDITIVE_PREMULT")
                 buffer.clear(color=(0, 0, 0, 0), **({"depth": 1.0} if is_first else {}))
-                for (surface, layers), own in zip(surfaces.items(), params, strict=True):
-                    self._splat(context, shader, surface, own, layers)
+                for (surface, batches), own in zip(surfaces.items(), params, strict=True):
+                    self._splat(context, shader, surface, own, batches)
 
         gpu.state.depth_mask_set(True)
         shaders.use_resolve(context, self.resolve, sums=sums, depths=nearest)
@@ -69,7 +69,7 @@ class Painter:
             row.draw_instanced(self.resolve, instance_count=sums.height)
 
     def _splat(
-        self, context: Context, shader: Any, surface: Object, params: Any, layers: list[Layer]
+        self, context: Context, shader: Any, surface: Object, params: Any, batches: list[Batch]
     ) -> None:
         shader.bind()
         shader.uniform_block("params", params)
@@ -82,19 +82,19 @@ class Painter:
             )
         else:
             shader.uniform_int("selection", shaders.selection(context, surface))
-        for layer in layers:
-            discs = layer.discs
+        for batch in batches:
+            discs = batch.discs
             shader.uniform_bool("is_hard", discs.owners is not None)
             shader.uniform_sampler("surfels", discs.texture)
             shader.uniform_sampler("owners", discs.owners or unused)
-            shader.uniform_float("fade", layer.fade)
+            shader.uniform_float("fade", batch.fade)
             if shader == self.blend:
                 shader.uniform_int("first_new", discs.soft_count)
                 shader.uniform_bool("is_tinted", discs.tints is not None)
                 shader.uniform_sampler("tints", discs.tints.texture if discs.tints else unused)
             else:
                 shader.uniform_float("spacing", discs.spacing)
-            for first, end in layer.runs.tolist():
+            for first, end in batch.runs.tolist():
                 shader.uniform_int("rows", (first, end))
                 count = math.ceil((end - first) / shaders.SQUARES)
                 self.squares.draw_instanced(shader, instance_count=count)

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 import structsurfel as ss
-from structsurfel._host import Chunks, Doubles, Engine, Floats, levels_of
+from structsurfel._host import Chunks, DrawList, Floats, Pose, posed_list, read_only
 
 from ..base import points
 from ..base.arrays import read_array
@@ -26,7 +26,7 @@ _Upload = TypeVar("_Upload")
 
 class Blocks(NamedTuple):
     texture: Any
-    transforms: Doubles
+    pose: Pose
 
 
 @dataclass
@@ -125,46 +125,40 @@ _uploads: dict[tuple[Any, ...], tuple[Any, Any]] = {}
 """A stamp and an upload, by a bake's token or a surface's `session_uid`, and what it is."""
 
 
-def hard(surface: Object, level: int) -> Discs:
-    stored = surface.structsurfel_bake.stored
+def draw_list(surface: Object) -> DrawList:
+    return posed_list(storage.player_of(surface.structsurfel_bake.stored), blocks(surface).pose)
 
+
+def hard(surface: Object, drawn: DrawList) -> Discs:
     def make() -> Discs:
-        model = storage.player_of(stored).model
-        model = levels_of(model).coarser[level - 1] if level else model
-        first, block = len(model._rig.weights), model.surfels.block[:, None]
+        first, block = drawn.first_hard, drawn.rest.block[:, None]
         owners = _texture(
             range(first, len(block)), 1, lambda out, rows: np.copyto(out, block[rows])
         )
-        return Discs(model.surfels, first, model.spacing, first, owners)
+        return Discs(drawn.rest, first, drawn.spacing, first, owners)
 
-    return _kept((stored["token"], "hard", level), None, make)
+    return _kept((surface.structsurfel_bake.stored["token"], "hard", drawn.level), None, make)
 
 
-def soft(surface: Object, level: int) -> Discs:
+def soft(surface: Object, drawn: DrawList) -> Discs:
     def make() -> Discs:
-        engine: Engine = storage.player_of(surface.structsurfel_bake.stored)._engine
-        engine = levels_of(engine.model).engine(level) if level else engine
-        surfels, _ = engine.soft(blocks(surface).transforms)
-        return Discs(surfels, 0, engine.model.spacing, len(engine.model._rig.weights))
+        return Discs(drawn.soft, 0, drawn.spacing, drawn.first_hard)
 
-    return _kept((surface.session_uid, "soft", level), surface.data.get(points.STAMP), make)
+    return _kept((surface.session_uid, "soft", drawn.level), surface.data.get(points.STAMP), make)
 
 
 def hard_gaussians(surface: Object) -> Gaussians:
-    stored = surface.structsurfel_bake.stored
-
     def make() -> Gaussians:
-        surfels = storage.player_of(stored).model.surfels
-        return Gaussians(surfels, int(np.count_nonzero(surfels.block < 0)), Harmonics(surfels))
+        drawn = draw_list(surface)
+        return Gaussians(drawn.rest, drawn.first_hard, Harmonics(drawn.rest))
 
-    return _kept((stored["token"], "gaussians"), None, make)
+    return _kept((surface.structsurfel_bake.stored["token"], "gaussians"), None, make)
 
 
 def soft_gaussians(surface: Object) -> Gaussians:
     def make() -> Gaussians:
-        engine = storage.player_of(surface.structsurfel_bake.stored)._engine
-        surfels, _ = engine.soft(blocks(surface).transforms)
-        return Gaussians(surfels, 0, hard_gaussians(surface).harmonics, is_posed=True)
+        soft = draw_list(surface).soft
+        return Gaussians(soft, 0, hard_gaussians(surface).harmonics, is_posed=True)
 
     return _kept((surface.session_uid, "gaussians"), surface.data.get(points.STAMP), make)
 
@@ -175,7 +169,9 @@ def blocks(surface: Object) -> Blocks:
         paints = np.rint(255 * read_array(surface.structsurfel_bake.blocks, "color", 3))
         table = transforms.copy()
         table[:, 3] = points.packed(paints.astype(np.uint8))[:, None]
-        return Blocks(texture_of(table.reshape(-1, 16)), transforms.astype(np.float64))
+        return Blocks(
+            texture_of(table.reshape(-1, 16)), Pose(read_only(transforms.astype(np.float64)))
+        )
 
     return _kept((surface.session_uid, "blocks"), surface.data.get(points.STAMP), make)
 

@@ -17,7 +17,6 @@ typedef struct {
     const vec3s *normals;         // or NULL
     const ss_rgb *colors;         // or NULL
     ss_map hardness;              // a colour or a label for each point; or empty, where all is soft
-    ss_map softness;              // a colour for each point, or empty
     ss_weighted_surface weighted; // a cage, which takes the place of both maps unless it is zeroed
     size_t most_blocks;           // or zero
     size_t apart_count;

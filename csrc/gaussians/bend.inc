@@ -1,9 +1,9 @@
 // The kernel that writes the soft Gaussians, and counts the copies of all nodes.
 
-SS_LANE_FN void write_bent(const ss_gaussian_player *player, const ss_gaussian_output *out,
-                           size_t row, const bent *node, lanes4 own_rotation, lanes3 kept) {
+SS_LANE_FN void write_bent(const ss_gaussian_state *state, const ss_output *out, size_t row,
+                           const bent *node, lanes4 own_rotation, lanes3 kept) {
     const lanes4 rotation = product(node->rotation, own_rotation);
-    const lanes3 scales = l3_scale(kept, node->size * (float)player->plan.blocks.unit);
+    const lanes3 scales = l3_scale(kept, node->size * (float)state->plan.blocks.unit);
     fetch_ahead(out->discs.positions + 3 * row, sizeof(lanes3));
     fetch_ahead(out->discs.normals + 3 * row, sizeof(lanes3));
     fetch_ahead(out->discs.radii + row, sizeof(lanes));
@@ -11,7 +11,7 @@ SS_LANE_FN void write_bent(const ss_gaussian_player *player, const ss_gaussian_o
     fetch_ahead(out->rotations + 4 * row, sizeof(lanes4));
     fetch_ahead(out->turns + 4 * row, sizeof(lanes4));
     l3_store(out->discs.positions + 3 * row,
-             in_model_units(player, turn_by_unit(node->rotation, node->moved)));
+             in_model_units(state, turn_by_unit(node->rotation, node->moved)));
     l3_store(out->discs.normals + 3 * row, turn_by_unit(rotation, least_axis(scales)));
     l_store(out->discs.radii + row, 2.F * largest(scales));
     l3_store(out->scales + 3 * row, scales);
@@ -20,9 +20,9 @@ SS_LANE_FN void write_bent(const ss_gaussian_player *player, const ss_gaussian_o
 }
 
 // These three return the number of copies.
-SS_LANE_FN size_t bend_soft(const ss_gaussian_player *player, size_t first, size_t end,
+SS_LANE_FN size_t bend_soft(const ss_gaussian_state *state, size_t first, size_t end,
                             bool stretched) {
-    const ss_gaussian_output out = player->out;
+    const ss_output out = state->out;
     size_t copies = 0;
     for (; first < end; first += (size_t)BATCH * SS_LANES) {
         const size_t count = (end - first) / SS_LANES < BATCH ? (end - first) / SS_LANES : BATCH;
@@ -30,8 +30,8 @@ SS_LANE_FN size_t bend_soft(const ss_gaussian_player *player, size_t first, size
         bent nodes[BATCH];
         ellipsoid shapes[BATCH];
         for (size_t i = 0; i < count; i++) {
-            places[i] = nodes_at(&player->plan, first + i * SS_LANES);
-            shapes[i] = bend_nodes(player, &places[i], stretched, &nodes[i]);
+            places[i] = nodes_at(&state->plan, first + i * SS_LANES);
+            shapes[i] = bend_nodes(state, &places[i], stretched, &nodes[i]);
         }
         for (size_t i = count; i < BATCH; i++)
             shapes[i] = shapes[0];
@@ -39,47 +39,47 @@ SS_LANE_FN size_t bend_soft(const ss_gaussian_player *player, size_t first, size
         for (size_t i = 0; i < count; i++) {
             lanes3 sigmas = sigmas_of(&shapes[i]);
             if (may_split(&nodes[i], sigmas)) {
-                const spine axis = cut_longest(player, &places[i], &nodes[i], &shapes[i], &sigmas);
+                const spine axis = cut_longest(state, &places[i], &nodes[i], &shapes[i], &sigmas);
                 copies +=
-                    plan_copies(player, &places[i], &nodes[i], &axis, shapes[i].rotation, sigmas);
+                    plan_copies(state, &places[i], &nodes[i], &axis, shapes[i].rotation, sigmas);
             }
-            write_bent(player, &out, first + i * SS_LANES, &nodes[i], shapes[i].rotation, sigmas);
+            write_bent(state, &out, first + i * SS_LANES, &nodes[i], shapes[i].rotation, sigmas);
         }
     }
     return copies;
 }
 
-SS_LANE_FN size_t bend_rims(const ss_gaussian_player *player, size_t first, size_t end) {
+SS_LANE_FN size_t bend_rims(const ss_gaussian_state *state, size_t first, size_t end) {
     size_t copies = 0;
     for (; first < end; first += SS_LANES) {
-        const node_lanes at = nodes_at(&player->plan, first);
+        const node_lanes at = nodes_at(&state->plan, first);
         bent node;
-        ellipsoid shape = bend_nodes(player, &at, player->pose.stretched, &node);
-        const spine axis = cut_across(player, &at, &node, &shape);
+        ellipsoid shape = bend_nodes(state, &at, state->pose.stretched, &node);
+        const spine axis = cut_across(state, &at, &node, &shape);
         find_axes(&shape, 1, SS_JACOBI_SWEEPS);
-        copies += plan_copies(player, &at, &node, &axis, shape.rotation, sigmas_of(&shape));
+        copies += plan_copies(state, &at, &node, &axis, shape.rotation, sigmas_of(&shape));
     }
     return copies;
 }
 
-SS_KERNEL size_t move_tile(const ss_gaussian_player *player, size_t index) {
-    const ss_gaussian_plan *plan = &player->plan;
+SS_KERNEL size_t move_tile(const ss_gaussian_state *state, size_t index) {
+    const ss_gaussian_plan *plan = &state->plan;
     const ss_gaussian_tile *tile = &plan->tiles[index];
-    const uint32_t block = ss_still_block(player, index);
+    const uint32_t block = ss_still_block(state, index);
     const bool still = block != SS_NONE;
     const size_t first = tile->first_packet * SS_PACKET, end = tile[1].first_packet * SS_PACKET;
-    if (index >= plan->soft_tiles) return still ? 0 : bend_rims(player, first, end);
-    const ss_gaussian_output *out = &player->out;
+    if (index >= plan->soft_tiles) return still ? 0 : bend_rims(state, first, end);
+    const ss_output *out = &state->out;
     const size_t soft = plan->model.discs.soft_count, count = (end < soft ? end : soft) - first;
     memcpy(out->source + first, plan->rows + first, count * sizeof *out->source);
     if (still) {
-        write_rigid(player, block, first, count, first);
+        write_rigid(state, block, first, count, first);
         return 0;
     }
     memcpy(out->discs.colors + 3 * first, plan->model.discs.colors + 3 * first, 3 * count);
     memcpy(out->opacity + first, plan->model.opacity + first, count * sizeof(float));
-    return player->pose.stretched ? bend_soft(player, first, end, true)
-                                  : bend_soft(player, first, end, false);
+    return state->pose.stretched ? bend_soft(state, first, end, true)
+                                 : bend_soft(state, first, end, false);
 }
 
 SS_KERNEL void write_still(void *context, size_t begin, size_t end) {
@@ -88,13 +88,13 @@ SS_KERNEL void write_still(void *context, size_t begin, size_t end) {
 }
 
 SS_KERNEL void bend_tiles(void *context, size_t begin, size_t end) {
-    const ss_gaussian_player *player = context;
-    const ss_gaussian_tile *tiles = player->plan.tiles;
-    if (!player->carrying)
-        memset(player->splitting + tiles[begin].first_packet, 0,
+    const ss_gaussian_state *state = context;
+    const ss_gaussian_tile *tiles = state->plan.tiles;
+    if (!state->carrying)
+        memset(state->splitting + tiles[begin].first_packet, 0,
                tiles[end].first_packet - tiles[begin].first_packet);
     for (size_t tile = begin; tile < end; tile++) {
-        const size_t copies = move_tile(player, tile);
-        if (!player->carrying) player->first_new[tile + 1] = copies;
+        const size_t copies = move_tile(state, tile);
+        if (!state->carrying) state->first_new[tile + 1] = copies;
     }
 }

@@ -25,7 +25,7 @@ extern const ss_gaussian_kernels ss_scalar_gaussian_kernels, ss_simd_gaussian_ke
 
 const ss_gaussian_kernels *ss_gaussian_kernels_in_use(void);
 
-// A block's turn, in the form of ss_gaussian_output.
+// A block's turn, in the form of ss_output.
 static inline ss_float4 ss_turn_of(const ss_motion *motion) {
     const vec4s q = motion->rotation;
     return (ss_float4){q.w, q.x, q.y, q.z} * copysignf(1, q.w) * motion->handedness;

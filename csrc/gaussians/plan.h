@@ -8,17 +8,6 @@
 
 enum { SS_GAUSSIANS_PER_TILE = 256 };
 
-// The arrays of a baked model, as docs/formats.md describes them. No index in them is trusted.
-typedef struct {
-    ss_model discs; // with no chords, links or cage
-    const vec3s *scales;
-    const float *rotations, *opacity;
-    size_t rim_count;
-    const uint32_t *rims, *rim_blocks;
-    const float *levels; // four for each soft Gaussian, and then for each rim
-    const vec3s *slopes; // likewise
-} ss_gaussian_model;
-
 typedef struct {
     ss_floats position[3], rotation[4];
     ss_floats size, shape[3]; // the longest sigma, and all three as shares of it

@@ -1,7 +1,6 @@
 #include "gaussians/kernels.h"
 
 #include "base/cpu.h"
-#include "play/player.h"
 
 #include <string.h>
 
@@ -11,102 +10,102 @@ const ss_gaussian_kernels *ss_gaussian_kernels_in_use(void) {
     return ss_use_simd() ? &ss_simd_gaussian_kernels : &ss_scalar_gaussian_kernels;
 }
 
-uint32_t ss_still_block(const ss_gaussian_player *player, size_t tile) {
-    const ss_gaussian_plan *plan = &player->plan;
+ss_status ss_player_open_gaussians(ss_job *job, const ss_gaussian_model *model,
+                                   ss_stage_fn *open_backend, ss_player *player) {
+    *player = (ss_player){0};
+    ss_gaussian_state *state;
+    SS_ALLOC(&player->arena, state, 1);
+    player->state = state;
+    player->plan = &state->plan.blocks;
+    SS_TRY(ss_gaussian_plan_build(job, &player->arena, model, &state->plan));
+    SS_TRY(ss_player_reserve(player));
+    return open_backend(job, player);
+}
+
+ss_gaussian_state *ss_gaussian_step(ss_player *player, ss_output out) {
+    ss_gaussian_state *state = player->state;
+    state->pose = player->pose;
+    state->coarsening = player->coarsening;
+    state->carrying = player->set == SS_MOVED;
+    state->out = out;
+    return state;
+}
+
+ss_status ss_carry_gaussians(ss_job *job, ss_player *player) {
+    return player->set == SS_MOVED ? player->backend->count_new(job, player) : SS_OK;
+}
+
+uint32_t ss_still_block(const ss_gaussian_state *state, size_t tile) {
+    const ss_gaussian_plan *plan = &state->plan;
     const size_t first = plan->tiles[tile].first_block, end = plan->tiles[tile + 1].first_block;
     const uint32_t *blocks = plan->tile_blocks + first;
-    return ss_move_as_one(&plan->blocks, &player->pose, blocks, end - first) ? blocks[0] : SS_NONE;
+    return ss_move_as_one(&plan->blocks, &state->pose, blocks, end - first) ? blocks[0] : SS_NONE;
 }
 
-static ss_status bend_on_cpu(ss_job *job, ss_gaussian_player *player) {
-    const ss_gaussian_plan *plan = &player->plan;
-    if (plan->soft_tiles && !player->out.scales)
-        return SS_FAIL(job, SS_BAD_INPUT, "the CPU needs room for the soft Gaussians");
-    ss_parallel_for(player->carrying ? plan->soft_tiles : plan->tile_count, TILES_PER_RANGE,
-                    ss_gaussian_kernels_in_use()->bend, player);
-    if (!player->carrying) player->new_count = ss_running_sum(player->first_new, plan->tile_count);
-    return SS_OK;
+void ss_write_still_gaussians(ss_gaussian_state *state) {
+    ss_parallel_for(state->plan.soft_tiles, TILES_PER_RANGE,
+                    ss_gaussian_kernels_in_use()->write_still, state);
 }
 
-ss_status ss_gaussian_player_open(ss_job *job, const ss_gaussian_model *model,
-                                  ss_gaussian_player *player) {
-    *player = (ss_gaussian_player){.backend.bend = bend_on_cpu};
-    ss_arena *arena = &player->arena;
-    const ss_gaussian_plan *plan = &player->plan;
-    SS_TRY(ss_gaussian_plan_build(job, arena, model, &player->plan));
-    SS_ALLOC(arena, player->pose.motions, model->discs.block_count);
-    SS_ALLOC(arena, player->pose.placements, model->discs.block_count);
-    SS_ALLOC(arena, player->splitting, plan->packet_count);
-    SS_ALLOC(arena, player->splits, plan->packet_count);
-    SS_ALLOC(arena, player->spines, plan->starts[plan->packet_count]);
-    SS_ALLOC(arena, player->first_new, plan->tile_count + 1);
-    return SS_OK;
+static ss_output from_row(const ss_output *out, size_t row) {
+    const ss_surfel_arrays *discs = &out->discs;
+    return (ss_output){.discs = {discs->positions + 3 * row, discs->normals + 3 * row,
+                                 discs->radii + row, discs->colors + 3 * row},
+                       .scales = out->scales + 3 * row,
+                       .rotations = out->rotations + 4 * row,
+                       .opacity = out->opacity + row,
+                       .source = out->source + row,
+                       .turns = out->turns + 4 * row};
 }
 
-void ss_gaussian_player_close(ss_gaussian_player *player) {
-    if (player->backend.close) player->backend.close(player->backend.state);
-    ss_arena_free(&player->arena);
-    *player = (ss_gaussian_player){0};
-}
-
-// The count falls at least in proportion to the coarsening.
-static ss_status fit_budget(ss_job *job, ss_gaussian_player *player, size_t budget) {
-    player->coarsening = 1;
-    while (player->coarsening < 1e15F) {
-        SS_TRY(player->backend.bend(job, player));
-        if (player->new_count <= budget) return SS_OK;
-        const double excess = (double)player->new_count / ((double)budget + 1);
-        player->coarsening *= (float)fmin(fmax(sqrt(excess), 1.1), 2);
-        SS_TRY(ss_job_poll(job));
-    }
-    return ss_damaged_model(job);
-}
-
-ss_status ss_gaussians_lay_out(ss_job *job, ss_gaussian_player *player,
-                               const ss_transform *transforms, const ss_transform *moved,
-                               size_t budget, const ss_gaussian_output *out) {
-    player->ready = player->carrying = false;
-    player->out = *out;
-    SS_TRY(ss_split_transforms(job, &player->plan.blocks, transforms, &player->pose));
-    SS_TRY(fit_budget(job, player, budget < SS_MAX_BUDGET ? budget : SS_MAX_BUDGET));
-    if (moved) {
-        SS_TRY(ss_split_transforms(job, &player->plan.blocks, moved, &player->pose));
-        player->carrying = true;
-        SS_TRY(player->backend.bend(job, player));
-    }
-    player->ready = true;
-    return SS_OK;
-}
-
-static ss_status write_rows(ss_job *job, ss_gaussian_player *player, const ss_gaussian_output *out,
-                            size_t count, size_t grain, ss_range_fn *kernel) {
-    if (!player->ready) return SS_FAIL(job, SS_BAD_INPUT, "no frame is laid out");
-    player->out = *out;
-    ss_parallel_for(count, grain, kernel, player);
-    return SS_OK;
-}
-
-ss_status ss_gaussians_write_new(ss_job *job, ss_gaussian_player *player,
-                                 const ss_gaussian_output *out) {
-    return write_rows(job, player, out, player->plan.tile_count, TILES_PER_RANGE,
-                      ss_gaussian_kernels_in_use()->write_new);
-}
-
-ss_status ss_gaussians_write_still(ss_job *job, ss_gaussian_player *player,
-                                   const ss_gaussian_output *out) {
-    return write_rows(job, player, out, player->plan.soft_tiles, TILES_PER_RANGE,
-                      ss_gaussian_kernels_in_use()->write_still);
-}
-
-ss_status ss_gaussians_write_hard(ss_job *job, ss_gaussian_player *player,
-                                  const ss_gaussian_output *out) {
-    return write_rows(job, player, out, player->plan.blocks.hard_run_count, 1,
-                      ss_gaussian_kernels_in_use()->write_hard);
-}
-
-void ss_gaussians_block_turns(const ss_gaussian_player *player, float *turns) {
-    for (size_t block = 0; block < player->plan.model.discs.block_count; block++) {
+ss_status ss_write_hard_gaussians(ss_job *job, ss_player *player, const ss_output *out) {
+    (void)job;
+    const ss_plan *plan = player->plan;
+    for (size_t block = 0; block < plan->model.block_count; block++) {
         const ss_float4 turn = ss_turn_of(&player->pose.motions[block]);
-        memcpy(turns + 4 * block, &turn, sizeof turn);
+        memcpy(out->block_turns + 4 * block, &turn, sizeof turn);
     }
+    ss_output hard = from_row(out, plan->model.soft_count + player->new_count);
+    hard.source = NULL;
+    hard.turns = NULL;
+    ss_parallel_for(plan->hard_run_count, 1, ss_gaussian_kernels_in_use()->write_hard,
+                    ss_gaussian_step(player, hard));
+    return SS_OK;
+}
+
+static ss_status bend(ss_job *job, ss_player *player) {
+    ss_gaussian_state *state = ss_gaussian_step(player, player->room);
+    const ss_gaussian_plan *plan = &state->plan;
+    if (plan->soft_tiles && !state->out.scales)
+        return SS_FAIL(job, SS_BAD_INPUT, "the CPU needs room for the soft Gaussians");
+    ss_parallel_for(state->carrying ? plan->soft_tiles : plan->tile_count, TILES_PER_RANGE,
+                    ss_gaussian_kernels_in_use()->bend, state);
+    if (!state->carrying) player->new_count = ss_running_sum(state->first_new, plan->tile_count);
+    return SS_OK;
+}
+
+static ss_status write_new(ss_job *job, ss_player *player, const ss_output *out) {
+    (void)job;
+    ss_gaussian_state *state =
+        ss_gaussian_step(player, from_row(out, player->plan->model.soft_count));
+    ss_parallel_for(state->plan.tile_count, TILES_PER_RANGE,
+                    ss_gaussian_kernels_in_use()->write_new, state);
+    return SS_OK;
+}
+
+static const ss_backend backend = {.move_nodes = ss_carry_gaussians,
+                                   .count_new = bend,
+                                   .write_soft = write_new,
+                                   .write_hard = ss_write_hard_gaussians};
+
+ss_status ss_cpu_gaussian_backend(ss_job *job, ss_player *player) {
+    (void)job;
+    ss_gaussian_state *state = player->state;
+    const ss_gaussian_plan *plan = &state->plan;
+    SS_ALLOC(&player->arena, state->splitting, plan->packet_count);
+    SS_ALLOC(&player->arena, state->splits, plan->packet_count);
+    SS_ALLOC(&player->arena, state->spines, plan->starts[plan->packet_count]);
+    SS_ALLOC(&player->arena, state->first_new, plan->tile_count + 1);
+    player->backend = &backend;
+    return SS_OK;
 }

@@ -3,17 +3,7 @@
 #pragma once
 
 #include "gaussians/plan.h"
-#include "play/motion.h"
-
-// Where Gaussians are written. Quaternions are w, x, y, z.
-typedef struct {
-    ss_surfel_arrays discs;
-    float *scales, *rotations, *opacity;
-    // What the harmonics need: the row of the model that each comes from, and how it has turned.
-    // The sign bit of w is set in a mirror image. Both are NULL for hard Gaussians.
-    uint32_t *source;
-    float *turns;
-} ss_gaussian_output;
+#include "play/player.h"
 
 // The nodes of a packet that splits, as they are in the frame.
 typedef struct {
@@ -33,58 +23,42 @@ typedef struct {
     ss_floats rise, shift;
 } ss_spine_packet;
 
-typedef struct ss_gaussian_player ss_gaussian_player;
-
-// Where the nodes are bent.
+// The state of a player of Gaussians, on either device.
 typedef struct {
-    void *state;
-    // For the player's pose. Unless that is only carried into, this sets `new_count`.
-    ss_status (*bend)(ss_job *job, ss_gaussian_player *player);
-    void (*close)(void *state); // may be NULL
-} ss_gaussian_backend;
-
-// For one thread at a time.
-struct ss_gaussian_player {
-    ss_arena arena;
-    ss_gaussian_backend backend;
     ss_gaussian_plan plan;
-    ss_pose pose;
-    // Of the frame that is laid out, if `ready`.
-    bool ready;
-    float coarsening;
-    size_t new_count;
+    void *device; // the GPU's own
+
+    // Of the frame that the CPU laid out.
     uint8_t *splitting; // for each packet, a bit for each node
     ss_split_packet *splits;
     ss_spine_packet *spines; // beside the plan's pulls
     size_t *first_new;       // for each tile, and one more
-    // The step at hand.
-    bool carrying;
-    ss_gaussian_output out;
-};
 
-// The player runs on the CPU. Close it even if this fails.
-ss_status ss_gaussian_player_open(ss_job *job, const ss_gaussian_model *model,
-                                  ss_gaussian_player *player);
-void ss_gaussian_player_close(ss_gaussian_player *player);
+    // The step at hand, copied from the player for the kernels.
+    ss_split_pose pose;
+    float coarsening;
+    bool carrying; // into another pose, with the copies that the frame has
+    ss_output out;
+} ss_gaussian_state;
 
-// Writes a frame's soft Gaussians to `out`, which has room for whole packets of them, and lays out
-// at most `budget` new ones. With `moved`, which may be NULL, all are carried into that pose.
-ss_status ss_gaussians_lay_out(ss_job *job, ss_gaussian_player *player,
-                               const ss_transform *transforms, const ss_transform *moved,
-                               size_t budget, const ss_gaussian_output *out);
+ss_stage_fn ss_cpu_gaussian_backend;
 
-// These write the new and the hard Gaussians of the frame that is laid out, from row 0 of `out`.
-ss_status ss_gaussians_write_new(ss_job *job, ss_gaussian_player *player,
-                                 const ss_gaussian_output *out);
-ss_status ss_gaussians_write_hard(ss_job *job, ss_gaussian_player *player,
-                                  const ss_gaussian_output *out);
+// Close the player even if this fails.
+ss_status ss_player_open_gaussians(ss_job *job, const ss_gaussian_model *model,
+                                   ss_stage_fn *open_backend, ss_player *player);
 
-// Writes the soft Gaussians of the still tiles, in their own rows.
-ss_status ss_gaussians_write_still(ss_job *job, ss_gaussian_player *player,
-                                   const ss_gaussian_output *out);
+// The rest is what the two back ends share.
+
+// The player's state, made ready for its step at hand, which writes to `out`.
+ss_gaussian_state *ss_gaussian_step(ss_player *player, ss_output out);
+
+// Nodes are bent as they are counted, so this only bends them into a pose that they are carried to.
+ss_stage_fn ss_carry_gaussians;
+
+ss_write_fn ss_write_hard_gaussians;
 
 // A tile is still if all its blocks move as one. Returns one of them then, or else SS_NONE.
-uint32_t ss_still_block(const ss_gaussian_player *player, size_t tile);
+uint32_t ss_still_block(const ss_gaussian_state *state, size_t tile);
 
-// Each block's turn in the frame, in the form of `turns` above.
-void ss_gaussians_block_turns(const ss_gaussian_player *player, float *turns);
+// Writes the soft Gaussians of the still tiles, in their own rows.
+void ss_write_still_gaussians(ss_gaussian_state *state);

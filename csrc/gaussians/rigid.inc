@@ -1,7 +1,7 @@
 // The kernel for Gaussians that move by one matrix: hard ones, and those of still tiles.
 
 SS_LANE_FN void turn_evenly(const ss_gaussian_model *model, const ss_rigid_run *run,
-                            const ss_gaussian_output *out) {
+                            const ss_output *out) {
     const ss_motion *motion = &run->pose->motions[run->block];
     const vec4s q = motion->rotation;
     const float scale = motion->scale, *scales = model->scales[run->first].raw;
@@ -26,7 +26,7 @@ SS_LANE_FN void turn_evenly(const ss_gaussian_model *model, const ss_rigid_run *
 }
 
 SS_LANE_FN void turn_stretched(const ss_gaussian_model *model, const ss_rigid_run *run,
-                               const ss_gaussian_output *out) {
+                               const ss_output *out) {
     enum { FULL_SWEEPS = 4 };
     const ss_motion *motion = &run->pose->motions[run->block];
     lanes4 stretch[3];
@@ -49,26 +49,26 @@ SS_LANE_FN void turn_stretched(const ss_gaussian_model *model, const ss_rigid_ru
     }
 }
 
-SS_KERNEL void write_rigid(const ss_gaussian_player *player, uint32_t block, size_t first,
+SS_KERNEL void write_rigid(const ss_gaussian_state *state, uint32_t block, size_t first,
                            size_t count, size_t row) {
-    const ss_gaussian_model *model = &player->plan.model;
-    const ss_gaussian_output out = player->out;
-    const ss_rigid_run run = {&player->plan.blocks, &player->pose, block, first, count, row, 1};
+    const ss_gaussian_model *model = &state->plan.model;
+    const ss_output out = state->out;
+    const ss_rigid_run run = {&state->plan.blocks, &state->pose, block, first, count, row, 1};
     ss_kernels_in_use()->write_rigid(&run, &out.discs);
     memcpy(out.opacity + row, model->opacity + first, count * sizeof(float));
-    if (player->pose.placements[block].keeps_shape)
+    if (state->pose.placements[block].keeps_shape)
         turn_evenly(model, &run, &out);
     else
         turn_stretched(model, &run, &out);
-    const ss_float4 turn_of = ss_turn_of(&player->pose.motions[block]);
+    const ss_float4 turn_of = ss_turn_of(&state->pose.motions[block]);
     for (size_t i = 0; out.turns && i < count; i++)
         memcpy(out.turns + 4 * (row + i), &turn_of, sizeof turn_of);
 }
 
 SS_KERNEL void write_hard(void *context, size_t begin, size_t end) {
-    const ss_gaussian_player *player = context;
-    const ss_plan *plan = &player->plan.blocks;
+    const ss_gaussian_state *state = context;
+    const ss_plan *plan = &state->plan.blocks;
     for (const uint32_t *run = plan->hard_runs + begin; run < plan->hard_runs + end; run++)
-        write_rigid(player, plan->model.block[run[0]], run[0], run[1] - run[0],
+        write_rigid(state, plan->model.block[run[0]], run[0], run[1] - run[0],
                     run[0] - plan->model.soft_count);
 }

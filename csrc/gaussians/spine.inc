@@ -9,12 +9,12 @@ typedef struct {
 } spine;
 
 // `rest` is the length at rest, and `growth` how many times that it may be.
-SS_LANE_FN lanes widest(const ss_gaussian_player *player, const bent *node, const spine *axis,
+SS_LANE_FN lanes widest(const ss_gaussian_state *state, const bent *node, const spine *axis,
                         lanes rest, float growth) {
     const lanes bend = l_abs(l3_dot(node->bending, axis->in_sigmas));
     const lanes straight =
         l_max(axis->length * (SS_MOST_BEND / (bend + 1e-9F)), SS_SHORTEST * rest);
-    return l_min(axis->length, l_min(growth * rest, straight) * player->coarsening);
+    return l_min(axis->length, l_min(growth * rest, straight) * state->coarsening);
 }
 
 // Whether `widest` may cut any of these soft nodes.
@@ -27,8 +27,8 @@ SS_LANE_FN bool may_split(const bent *node, lanes3 sigmas) {
 // A soft node's spine is its longest posed axis. That is not cut below the second, since a Gaussian
 // that has grown both ways is no needle. The second is widened by as much, up to what it was at
 // rest, because shear thins it. Each bound is continuous where two axes change places.
-SS_LANE_FN spine cut_longest(const ss_gaussian_player *player, const node_lanes *at,
-                             const bent *node, const ellipsoid *shape, lanes3 *sigmas) {
+SS_LANE_FN spine cut_longest(const ss_gaussian_state *state, const node_lanes *at, const bent *node,
+                             const ellipsoid *shape, lanes3 *sigmas) {
     const lanes high = largest(*sigmas), mid = middle(*sigmas), low = smallest(*sigmas);
     const lanes3 longest = least_axis((lanes3){-sigmas->x, -sigmas->y, -sigmas->z});
     const lanes3 row =
@@ -36,8 +36,8 @@ SS_LANE_FN spine cut_longest(const ss_gaussian_player *player, const node_lanes 
                 shape->rows[2], longest.z);
     spine axis = {l3_scale(row, 1.F / (high + 1e-20F)), turn_by_unit(shape->rotation, longest),
                   high, high};
-    const lanes width = axis.width = l_max(widest(player, node, &axis, l_all(1), SS_LONGEST), mid);
-    const lanes at_rest = middle(unpack3(player->plan.packets[at->packet].shape, at->lane));
+    const lanes width = axis.width = l_max(widest(state, node, &axis, l_all(1), SS_LONGEST), mid);
+    const lanes at_rest = middle(unpack3(state->plan.packets[at->packet].shape, at->lane));
     const lanes cut = high / (width + 1e-20F), flatness = low / (mid + 1e-20F);
     const lanes wider =
         l_max(mid, l_min(mid * cut, l_if_above(high, width, l_min(at_rest, width), mid)));
@@ -51,9 +51,9 @@ SS_LANE_FN spine cut_longest(const ss_gaussian_player *player, const node_lanes 
 
 // A hard node keeps none of its stretch, so its spine is the way across the gap, however thin it is
 // there. Gives `shape` the width of its copies.
-SS_LANE_FN spine cut_across(const ss_gaussian_player *player, const node_lanes *at,
-                            const bent *node, ellipsoid *shape) {
-    const ss_gaussian_plan *plan = &player->plan;
+SS_LANE_FN spine cut_across(const ss_gaussian_state *state, const node_lanes *at, const bent *node,
+                            ellipsoid *shape) {
+    const ss_gaussian_plan *plan = &state->plan;
     lanes3 across = {0};
     for (size_t k = at->first; k < at->end; k++)
         across = l3_madd(across, unpack3(plan->levels[k].rise, at->lane),
@@ -66,7 +66,7 @@ SS_LANE_FN spine cut_across(const ss_gaussian_player *player, const node_lanes *
     spine axis = {across, turn_by_unit(shape->rotation, l3_scale(posed, 1.F / length)), length,
                   length};
     axis.width =
-        widest(player, node, &axis, l_sqrt(l3_dot_plus(rest, rest, l_all(1e-30F))), SS_HARD_GROWTH);
+        widest(state, node, &axis, l_sqrt(l3_dot_plus(rest, rest, l_all(1e-30F))), SS_HARD_GROWTH);
     const lanes3 cut = l3_scale(posed, axis.width / length - 1.F);
     shape->rows[0] = l3_madd(shape->rows[0], across, cut.x);
     shape->rows[1] = l3_madd(shape->rows[1], across, cut.y);
@@ -74,11 +74,11 @@ SS_LANE_FN spine cut_across(const ss_gaussian_player *player, const node_lanes *
     return axis;
 }
 
-SS_LANE_FN void record_spine(const ss_gaussian_player *player, const node_lanes *at,
-                             const bent *node, const spine *axis, bool stretched) {
-    const ss_gaussian_plan *plan = &player->plan;
+SS_LANE_FN void record_spine(const ss_gaussian_state *state, const node_lanes *at, const bent *node,
+                             const spine *axis, bool stretched) {
+    const ss_gaussian_plan *plan = &state->plan;
     const ss_gaussian_packet *rest = &plan->packets[at->packet];
-    ss_split_packet *split = &player->splits[at->packet];
+    ss_split_packet *split = &state->splits[at->packet];
     const lanes3 own = times_each(axis->in_sigmas, unpack3(rest->shape, at->lane));
     const lanes3 at_rest = l3_scale(turn_by_unit(unpack4(rest->rotation, at->lane), own),
                                     l_load(rest->size + at->lane));
@@ -88,11 +88,11 @@ SS_LANE_FN void record_spine(const ss_gaussian_player *player, const node_lanes 
             k == at->first
                 ? l_all(0)
                 : l3_dot(axis->posed,
-                         shift_between(node, motion_at(player, at->first), motion_at(player, k),
+                         shift_between(node, motion_at(state, at->first), motion_at(state, k),
                                        unpack3(rest->position, at->lane), stretched));
         fetch_ahead(&plan->levels[k], sizeof *plan->levels);
-        l_store(player->spines[k].shift + at->lane, shift);
-        l_store(player->spines[k].rise + at->lane,
+        l_store(state->spines[k].shift + at->lane, shift);
+        l_store(state->spines[k].rise + at->lane,
                 l3_dot(unpack3(plan->levels[k].rise, at->lane), axis->in_sigmas));
         start = l_fma(shift, l_load(plan->pulls[k].weight + at->lane), start);
     }
@@ -106,16 +106,16 @@ SS_LANE_FN void record_spine(const ss_gaussian_player *player, const node_lanes 
 }
 
 // Fills the nodes' split, and returns the number of their copies, which have this shape.
-SS_KERNEL size_t plan_copies(const ss_gaussian_player *player, const node_lanes *at,
-                             const bent *node, const spine *axis, lanes4 rotation, lanes3 sigmas) {
-    if (player->carrying || !l_above(axis->length, axis->width)) return 0;
-    ss_split_packet *split = &player->splits[at->packet];
-    record_spine(player, at, node, axis, player->pose.stretched);
+SS_KERNEL size_t plan_copies(const ss_gaussian_state *state, const node_lanes *at, const bent *node,
+                             const spine *axis, lanes4 rotation, lanes3 sigmas) {
+    if (state->carrying || !l_above(axis->length, axis->width)) return 0;
+    ss_split_packet *split = &state->splits[at->packet];
+    record_spine(state, at, node, axis, state->pose.stretched);
     pack3(split->rotation, at->lane, rotation.v);
     l_store(split->rotation[3] + at->lane, rotation.w);
-    pack3(split->scales, at->lane, l3_scale(sigmas, node->size * (float)player->plan.blocks.unit));
+    pack3(split->scales, at->lane, l3_scale(sigmas, node->size * (float)state->plan.blocks.unit));
     lanes ends[2], both = l_all(0);
-    spine_ends(player, at, ends);
+    spine_ends(state, at, ends);
     for (int side = 0; side < 2; side++) {
         const lanes steps = l_floor(ends[side] / (SS_COPY_PITCH * axis->width * node->size));
         const lanes count =
@@ -124,7 +124,7 @@ SS_KERNEL size_t plan_copies(const ss_gaussian_player *player, const node_lanes 
         l_store(split->counts[side] + at->lane, count);
         both += count;
     }
-    player->splitting[at->packet] |= (uint8_t)(l_above(both, l_all(0)) << at->lane);
+    state->splitting[at->packet] |= (uint8_t)(l_above(both, l_all(0)) << at->lane);
     float counts[SS_LANES];
     l_store(counts, both);
     size_t total = 0;

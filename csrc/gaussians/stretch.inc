@@ -30,21 +30,20 @@ SS_LANE_FN lanes3 shift_between(const bent *node, const ss_motion *from, const s
     return l3_add(shift, l3_add(times(change, rest), offset_of(change)));
 }
 
-SS_LANE_FN const ss_motion *motion_at(const ss_gaussian_player *player, size_t slot) {
-    return &player->pose.motions[player->plan.block_list[slot]];
+SS_LANE_FN const ss_motion *motion_at(const ss_gaussian_state *state, size_t slot) {
+    return &state->pose.motions[state->plan.block_list[slot]];
 }
 
 // Fills `node`, and returns its stretched shape in units of its size.
-SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_player *player, const node_lanes *at,
+SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_state *state, const node_lanes *at,
                                 bool stretched, bent *node) {
-    const ss_gaussian_plan *plan = &player->plan;
+    const ss_gaussian_plan *plan = &state->plan;
     const ss_gaussian_packet *rest = &plan->packets[at->packet];
     fetch_ahead(rest, sizeof *rest);
     blend motion = {0};
     for (size_t k = at->first; k < at->end; k++) {
         fetch_ahead(&plan->pulls[k], sizeof *plan->pulls);
-        blend_in(&motion, motion_at(player, k), l_load(plan->pulls[k].weight + at->lane),
-                 stretched);
+        blend_in(&motion, motion_at(state, k), l_load(plan->pulls[k].weight + at->lane), stretched);
     }
     const lanes inverse = inverse_length(motion.rotation), zero = l_all(0);
     lanes3 centre = unpack3(rest->position, at->lane);
@@ -68,9 +67,9 @@ SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_player *player, const node_lan
     node->handedness = motion.handedness;
     lanes3 bending = {0}, axes[3];
     axes_of(rotation, axes);
-    const ss_motion *first = motion_at(player, at->first);
+    const ss_motion *first = motion_at(state, at->first);
     for (size_t k = at->first + 1; k < at->end; k++) {
-        const ss_motion *other = motion_at(player, k);
+        const ss_motion *other = motion_at(state, k);
         const float apart = glms_vec4_distance2(other->rotation, first->rotation);
         if (!stretched && apart == 0 && glms_vec4_eqv(other->dual, first->dual)) continue;
         lanes3 shift =

@@ -1,6 +1,6 @@
 // The plan stays on the device. A frame uploads its blocks' motions, and then runs: count, prefix
 // sum, write.
-#include "gl/gaussian_play.h"
+#include "gl/play.h"
 
 #include "base/parallel.h"
 #include "gaussians/field.h"
@@ -56,7 +56,8 @@ typedef enum {
 enum { SPLIT_BYTES = 64, SUMS_BINDING = 8, SPLITS_BINDING = 9, ROWS_PER_RANGE = 1 << 12 };
 
 typedef struct {
-    ss_gaussian_player *player;
+    ss_player *player;
+    ss_gaussian_state *state;
     size_t node_count;
     uint32_t *still_blocks;
     ss_gl_buffer buffers[BUFFER_COUNT];
@@ -68,9 +69,9 @@ typedef struct {
     const ss_packed_look *looks;
 } gpu_player;
 
-static ss_status upload(ss_job *job, void *state) {
-    gpu_player *gpu = state;
-    const ss_gaussian_plan *plan = &gpu->player->plan;
+static ss_status upload(ss_job *job, void *context) {
+    gpu_player *gpu = context;
+    const ss_gaussian_plan *plan = &gpu->state->plan;
     const size_t slots = plan->starts[plan->packet_count], word = sizeof(uint32_t);
     const ss_gl_contents contents[BUFFER_COUNT] = {
         [PACKETS] = {plan->packet_count * sizeof *plan->packets, plan->packets},
@@ -88,9 +89,9 @@ static ss_status upload(ss_job *job, void *state) {
     return ss_gl_sums_reserve(job, &gpu->sums, 2 * gpu->node_count);
 }
 
-static ss_status release(ss_job *job, void *state) {
+static ss_status release(ss_job *job, void *context) {
     (void)job;
-    gpu_player *gpu = state;
+    gpu_player *gpu = context;
     for (int name = 0; name < BUFFER_COUNT; name++)
         ss_gl_buffer_delete(&gpu->buffers[name]);
     ss_gl_sums_delete(&gpu->sums);
@@ -99,52 +100,53 @@ static ss_status release(ss_job *job, void *state) {
 
 // With what gaussian_bend.glsl reads.
 static ss_status use(ss_job *job, const gpu_player *gpu, ss_gl_program *program) {
-    const ss_gaussian_player *player = gpu->player;
-    const ss_gaussian_plan *plan = &player->plan;
+    const ss_gaussian_state *state = gpu->state;
+    const ss_gaussian_plan *plan = &state->plan;
     SS_TRY(ss_gl_use(job, program));
     for (unsigned name = 0; name < MOTIONS; name++)
         SS_TRY(ss_gl_buffer_bind_table(job, &gpu->buffers[name], name, SS_GL_UINT));
-    glUniform1f(1, player->coarsening);
+    glUniform1f(1, state->coarsening);
     glUniform2ui(2, (GLuint)(SS_PACKET * plan->soft_packets), (GLuint)plan->soft_tiles);
-    glUniform2i(3, player->carrying * (GLint)plan->model.discs.block_count,
-                player->carrying * (GLint)plan->tile_count);
+    glUniform2i(3, state->carrying * (GLint)plan->model.discs.block_count,
+                state->carrying * (GLint)plan->tile_count);
     return SS_OK;
 }
 
 // The pose that a frame is carried into goes after the frame's own.
-static ss_status run_bend(ss_job *job, void *state) {
-    gpu_player *gpu = state;
-    ss_gaussian_player *player = gpu->player;
+static ss_status run_bend(ss_job *job, void *context) {
+    gpu_player *gpu = context;
+    ss_gaussian_state *state = gpu->state;
     const ss_gl_buffer *buffers = gpu->buffers;
-    const size_t motions = player->plan.model.discs.block_count * sizeof(ss_motion);
-    const size_t tiles = player->plan.tile_count * sizeof(uint32_t);
-    SS_TRY(ss_gl_buffer_write(job, &buffers[MOTIONS], player->carrying * motions, motions,
-                              player->pose.motions));
-    SS_TRY(ss_gl_buffer_write(job, &buffers[STILL_BLOCKS], player->carrying * tiles, tiles,
+    const size_t motions = state->plan.model.discs.block_count * sizeof(ss_motion);
+    const size_t tiles = state->plan.tile_count * sizeof(uint32_t);
+    SS_TRY(ss_gl_buffer_write(job, &buffers[MOTIONS], state->carrying * motions, motions,
+                              state->pose.motions));
+    SS_TRY(ss_gl_buffer_write(job, &buffers[STILL_BLOCKS], state->carrying * tiles, tiles,
                               gpu->still_blocks));
-    if (player->carrying) return SS_OK;
+    if (state->carrying) return SS_OK;
     SS_TRY(use(job, gpu, &count_program));
     SS_TRY(ss_gl_sweep(job, 0, gpu->node_count,
                        SS_GL_STREAMS({0, &buffers[SPLITS], SPLIT_BYTES}, {2, &buffers[MOTIONS], 0},
                                      {3, gpu->sums.levels, 2 * sizeof(uint32_t)})));
     uint32_t total;
     SS_TRY(ss_gl_sums_run(job, &gpu->sums, &total));
-    player->new_count = total;
+    gpu->player->new_count = total;
     return SS_OK;
 }
 
-static ss_status bend(ss_job *job, ss_gaussian_player *player) {
-    gpu_player *gpu = player->backend.state;
-    for (size_t tile = 0; tile < player->plan.tile_count; tile++)
-        gpu->still_blocks[tile] = ss_still_block(player, tile);
+static ss_status bend(ss_job *job, ss_player *player) {
+    const ss_gaussian_state *state = ss_gaussian_step(player, player->room);
+    gpu_player *gpu = state->device;
+    for (size_t tile = 0; tile < state->plan.tile_count; tile++)
+        gpu->still_blocks[tile] = ss_still_block(state, tile);
     return gpu->node_count ? ss_gl_run(job, run_bend, gpu) : SS_OK;
 }
 
-static ss_status run_write(ss_job *job, void *state) {
-    const gpu_player *gpu = state;
-    const ss_gaussian_player *player = gpu->player;
-    const size_t soft = player->plan.model.discs.soft_count, count = soft + player->new_count;
-    const vec3s shift = player->pose.shift;
+static ss_status run_write(ss_job *job, void *context) {
+    const gpu_player *gpu = context;
+    const ss_gaussian_state *state = gpu->state;
+    const size_t soft = state->plan.model.discs.soft_count, count = soft + gpu->player->new_count;
+    const vec3s shift = state->pose.shift;
     ss_gl_gaussians *out = gpu->out;
     out->count = out->texel_count = 0;
     SS_TRY(ss_gl_gaussians_reserve(job, out, count));
@@ -153,7 +155,7 @@ static ss_status run_write(ss_job *job, void *state) {
     SS_TRY(ss_gl_buffer_bind_table(job, gpu->sums.levels, SUMS_BINDING, SS_GL_UINT));
     SS_TRY(ss_gl_buffer_bind_table(job, &gpu->buffers[SPLITS], SPLITS_BINDING, SS_GL_VEC4));
     glUniform2ui(4, (GLuint)soft, (GLuint)(2 * gpu->node_count));
-    glUniform4f(5, shift.x, shift.y, shift.z, (float)player->plan.blocks.unit);
+    glUniform4f(5, shift.x, shift.y, shift.z, (float)state->plan.blocks.unit);
     SS_TRY(ss_gl_sweep(job, 0, count,
                        SS_GL_STREAMS({0, &out->shapes, sizeof(ss_packed_shape)},
                                      {2, &gpu->buffers[MOTIONS], 0},
@@ -162,17 +164,15 @@ static ss_status run_write(ss_job *job, void *state) {
     return SS_OK;
 }
 
-ss_status ss_gl_gaussians_write(ss_job *job, ss_gaussian_player *player, ss_gl_gaussians *out) {
-    if (!player->ready || player->backend.bend != bend)
-        return SS_FAIL(job, SS_BAD_INPUT, "no frame is laid out on the GPU");
-    gpu_player *gpu = player->backend.state;
-    gpu->out = out;
+static ss_status write_resident(ss_job *job, ss_player *player, void *gaussians) {
+    gpu_player *gpu = ((ss_gaussian_state *)player->state)->device;
+    gpu->out = gaussians;
     return ss_gl_run(job, run_write, gpu);
 }
 
 static void unpack_shapes(void *context, size_t begin, size_t end) {
     const gpu_player *gpu = context;
-    const ss_gaussian_output *out = &gpu->player->out;
+    const ss_output *out = &gpu->state->out;
     for (size_t row = begin; row < end; row++) {
         const ss_packed_shape shape = gpu->shapes[row];
         const vec3s scales = shape.scales;
@@ -191,8 +191,8 @@ static void unpack_shapes(void *context, size_t begin, size_t end) {
 
 static void unpack_looks(void *context, size_t begin, size_t end) {
     const gpu_player *gpu = context;
-    const ss_gaussian_output *out = &gpu->player->out;
-    const ss_model *model = &gpu->player->plan.model.discs;
+    const ss_output *out = &gpu->state->out;
+    const ss_model *model = &gpu->state->plan.model.discs;
     for (size_t row = begin; row < end; row++) {
         const ss_packed_look look = gpu->looks[row];
         const size_t source = ss_least(look.source, model->surfel_count - 1);
@@ -217,8 +217,8 @@ static void read_looks(void *context, const void *bytes) {
     ss_parallel_for(gpu->downloaded.count, ROWS_PER_RANGE, unpack_looks, gpu);
 }
 
-static ss_status run_download(ss_job *job, void *state) {
-    gpu_player *gpu = state;
+static ss_status run_download(ss_job *job, void *context) {
+    gpu_player *gpu = context;
     const ss_gl_gaussians *frame = &gpu->downloaded;
     SS_TRY(ss_gl_buffer_download(job, &frame->shapes, frame->count * sizeof(ss_packed_shape),
                                  &gpu->buffers[STAGING], read_shapes, gpu));
@@ -226,30 +226,35 @@ static ss_status run_download(ss_job *job, void *state) {
                                  &gpu->buffers[STAGING], read_looks, gpu);
 }
 
-ss_status ss_gl_gaussians_download(ss_job *job, ss_gaussian_player *player,
-                                   const ss_gaussian_output *out) {
-    if (player->backend.bend != bend) return SS_FAIL(job, SS_BAD_INPUT, "this player has no GPU");
-    gpu_player *gpu = player->backend.state;
-    SS_TRY(ss_gl_gaussians_write(job, player, &gpu->downloaded));
-    player->out = *out;
+static ss_status write_soft(ss_job *job, ss_player *player, const ss_output *out) {
+    ss_gaussian_state *state = ss_gaussian_step(player, *out);
+    gpu_player *gpu = state->device;
+    SS_TRY(write_resident(job, player, &gpu->downloaded));
     SS_TRY(ss_gl_run(job, run_download, gpu));
     // The shaders round, and what moves by one matrix is promised exactly.
-    return ss_gaussians_write_still(job, player, out);
+    ss_write_still_gaussians(state);
+    return SS_OK;
 }
 
 static void close_player(void *state) {
-    gpu_player *gpu = state;
+    gpu_player *gpu = ((ss_gaussian_state *)state)->device;
     ss_gl_gaussians_delete(&gpu->downloaded);
     // This fails only where the context is gone, and the buffers with it.
     (void)ss_gl_run(&(ss_job){0}, release, gpu);
 }
 
-ss_status ss_gl_gaussian_backend(ss_job *job, ss_gaussian_player *player) {
+static const ss_backend backend = {ss_carry_gaussians,      bend,           write_soft,
+                                   ss_write_hard_gaussians, write_resident, close_player};
+
+ss_status ss_gl_gaussian_backend(ss_job *job, ss_player *player) {
+    ss_gaussian_state *state = player->state;
     gpu_player *gpu;
     SS_ALLOC(&player->arena, gpu, 1);
-    SS_ALLOC(&player->arena, gpu->still_blocks, player->plan.tile_count);
+    SS_ALLOC(&player->arena, gpu->still_blocks, state->plan.tile_count);
     gpu->player = player;
-    gpu->node_count = SS_PACKET * player->plan.packet_count;
-    player->backend = (ss_gaussian_backend){gpu, bend, close_player};
+    gpu->state = state;
+    gpu->node_count = SS_PACKET * state->plan.packet_count;
+    state->device = gpu;
+    player->backend = &backend;
     return ss_gl_run(job, upload, gpu);
 }

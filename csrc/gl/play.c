@@ -53,17 +53,13 @@ typedef enum {
 } buffer_name;
 
 typedef struct {
+    ss_player *player;
     const ss_plan *plan;
     ss_gl_buffer buffers[BUFFER_COUNT];
     ss_gl_subdivision subdivision;
     ss_gl_discs downloaded;
-    ss_gl_sums sums; // of the links' new surfels
-    // The step at hand.
-    const ss_pose *pose;
-    ss_node_set set;
-    float coarsening;
-    uint32_t new_count;
-    ss_gl_discs *discs;
+    ss_gl_sums sums;    // of the links' new surfels
+    ss_gl_discs *discs; // being written
 } gpu_player;
 
 static ss_status upload(ss_job *job, void *state) {
@@ -105,7 +101,8 @@ static ss_status run_nodes(ss_job *job, void *state) {
     const ss_plan *plan = gpu->plan;
     ss_gl_buffer *buffers = gpu->buffers;
     SS_TRY(ss_gl_buffer_write(job, &buffers[MOTIONS], 0,
-                              plan->model.block_count * sizeof(ss_motion), gpu->pose->motions));
+                              plan->model.block_count * sizeof(ss_motion),
+                              gpu->player->pose.motions));
     if (plan->caged) {
         SS_TRY(ss_gl_buffer_write(job, &buffers[CONTROLS], 0,
                                   plan->cage.point_count * sizeof(ss_cage_point),
@@ -113,14 +110,14 @@ static ss_status run_nodes(ss_job *job, void *state) {
         SS_TRY(ss_gl_subdivision_refine(job, &gpu->subdivision, SS_CAGE_WIDTH, &buffers[CONTROLS],
                                         &buffers[REFINED], &buffers[REFINING]));
     }
-    SS_TRY(ss_gl_buffer_reserve(job, &buffers[FRAME_NODES + gpu->set],
+    SS_TRY(ss_gl_buffer_reserve(job, &buffers[FRAME_NODES + gpu->player->set],
                                 plan->node_count * sizeof(vec4s)));
     SS_TRY(ss_gl_use(job, &nodes_program));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[REFINED], 0, SS_GL_VEC4));
-    glUniform1i(1, gpu->pose->stretched);
+    glUniform1i(1, gpu->player->pose.stretched);
     glUniform1i(2, plan->caged);
     return ss_gl_sweep(job, 0, plan->node_count,
-                       SS_GL_STREAMS({0, &buffers[FRAME_NODES + gpu->set], sizeof(vec4s)},
+                       SS_GL_STREAMS({0, &buffers[FRAME_NODES + gpu->player->set], sizeof(vec4s)},
                                      {1, &buffers[INFLUENCES], sizeof(ss_influences)},
                                      {2, &buffers[MOTIONS], 0}, {3, &buffers[REST], sizeof(vec4s)},
                                      {4, &buffers[RIDERS], plan->caged ? sizeof(ss_rider) : 0}));
@@ -129,32 +126,36 @@ static ss_status run_nodes(ss_job *job, void *state) {
 static ss_status run_count(ss_job *job, void *state) {
     gpu_player *gpu = state;
     const ss_gl_buffer *buffers = gpu->buffers;
-    gpu->new_count = 0;
+    gpu->player->new_count = 0;
     if (!gpu->plan->link_count) return SS_OK;
     SS_TRY(ss_gl_use(job, &count_program));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[FRAME_NODES], 1, SS_GL_VEC4));
-    glUniform1f(1, gpu->coarsening);
+    glUniform1f(1, gpu->player->coarsening);
     SS_TRY(ss_gl_sweep(job, 0, gpu->plan->link_count,
                        SS_GL_STREAMS({0, &buffers[LINKS], sizeof(ss_link)},
                                      {1, gpu->sums.levels, sizeof(uint32_t)})));
-    return ss_gl_sums_run(job, &gpu->sums, &gpu->new_count);
+    uint32_t total;
+    SS_TRY(ss_gl_sums_run(job, &gpu->sums, &total));
+    gpu->player->new_count = total;
+    return SS_OK;
 }
 
 // With what surfels.glsl reads.
 static ss_status use_writer(ss_job *job, const gpu_player *gpu, ss_gl_program *program) {
     SS_TRY(ss_gl_use(job, program));
-    glUniform1f(1, gpu->coarsening);
+    glUniform1f(1, gpu->player->coarsening);
     glUniform1ui(2, (GLuint)gpu->plan->model.soft_count);
-    glUniform4f(3, gpu->pose->shift.x, gpu->pose->shift.y, gpu->pose->shift.z,
+    glUniform4f(3, gpu->player->pose.shift.x, gpu->player->pose.shift.y, gpu->player->pose.shift.z,
                 (float)gpu->plan->unit);
-    return ss_gl_buffer_bind_table(job, &gpu->buffers[FRAME_NODES + gpu->set], 0, SS_GL_VEC4);
+    return ss_gl_buffer_bind_table(job, &gpu->buffers[FRAME_NODES + gpu->player->set], 0,
+                                   SS_GL_VEC4);
 }
 
 static ss_status run_write(ss_job *job, void *state) {
     gpu_player *gpu = state;
     const ss_plan *plan = gpu->plan;
     const ss_gl_buffer *buffers = gpu->buffers;
-    const size_t soft = plan->model.soft_count, count = soft + gpu->new_count;
+    const size_t soft = plan->model.soft_count, count = soft + gpu->player->new_count;
     // The rims' nodes write no discs, but the windows reach that far.
     SS_TRY(
         ss_gl_discs_reserve(job, gpu->discs, count > plan->node_count ? count : plan->node_count));
@@ -162,13 +163,13 @@ static ss_status run_write(ss_job *job, void *state) {
     const ss_gl_stream discs = {0, &gpu->discs->pages[0].discs, sizeof(ss_disc)};
 
     SS_TRY(use_writer(job, gpu, &soft_program));
-    SS_TRY(ss_gl_sweep(job, 0, gpu->new_count ? plan->node_count : soft,
+    SS_TRY(ss_gl_sweep(job, 0, gpu->player->new_count ? plan->node_count : soft,
                        SS_GL_STREAMS(discs, {1, &buffers[INFLUENCES], sizeof(ss_influences)},
                                      {2, &buffers[MOTIONS], 0},
                                      {3, &buffers[CHORDS], sizeof(ss_chords)},
                                      {4, &buffers[LOOKS], sizeof(ss_look)},
                                      {5, &buffers[POSED_LOOKS], sizeof(ss_look)})));
-    if (!gpu->new_count) return SS_OK;
+    if (!gpu->player->new_count) return SS_OK;
     SS_TRY(use_writer(job, gpu, &emit_program));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[FRAME_NODES], 1, SS_GL_VEC4));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[LINKS], 2, SS_GL_UVEC4));
@@ -178,34 +179,24 @@ static ss_status run_write(ss_job *job, void *state) {
     return ss_gl_sweep(job, soft, count, &discs, 1);
 }
 
-static ss_status move_nodes(ss_job *job, void *state, const ss_pose *pose, ss_node_set set) {
-    gpu_player *gpu = state;
-    gpu->pose = pose;
-    gpu->set = set;
-    return ss_gl_run(job, run_nodes, gpu);
+static ss_status move_nodes(ss_job *job, ss_player *player) {
+    return ss_gl_run(job, run_nodes, player->state);
 }
 
-static ss_status count_new(ss_job *job, void *state, float coarsening, uint64_t *count) {
-    gpu_player *gpu = state;
-    gpu->coarsening = coarsening;
-    SS_TRY(ss_gl_run(job, run_count, gpu));
-    *count = gpu->new_count;
-    return SS_OK;
+static ss_status count_new(ss_job *job, ss_player *player) {
+    return ss_gl_run(job, run_count, player->state);
 }
 
-ss_status ss_gl_player_write(ss_job *job, const ss_player *player, ss_gl_discs *discs) {
-    if (!player->ready || player->backend.move_nodes != move_nodes)
-        return SS_FAIL(job, SS_BAD_INPUT, "no frame is laid out on the GPU");
-    gpu_player *gpu = player->backend.state;
+static ss_status write_resident(ss_job *job, ss_player *player, void *discs) {
+    gpu_player *gpu = player->state;
     gpu->discs = discs;
     return ss_gl_run(job, run_write, gpu);
 }
 
-static ss_status write_surfels(ss_job *job, void *state, const ss_surfel_arrays *out) {
-    gpu_player *gpu = state;
-    gpu->discs = &gpu->downloaded;
-    SS_TRY(ss_gl_run(job, run_write, gpu));
-    return ss_gl_discs_download(job, gpu->discs, out);
+static ss_status write_soft(ss_job *job, ss_player *player, const ss_output *out) {
+    gpu_player *gpu = player->state;
+    SS_TRY(write_resident(job, player, &gpu->downloaded));
+    return ss_gl_discs_download(job, gpu->discs, &out->discs);
 }
 
 static void close_player(void *state) {
@@ -213,10 +204,15 @@ static void close_player(void *state) {
     (void)ss_gl_run(&(ss_job){0}, release, state);
 }
 
-ss_status ss_gl_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_backend *backend) {
+static const ss_backend backend = {move_nodes,          count_new,      write_soft,
+                                   ss_write_hard_discs, write_resident, close_player};
+
+ss_status ss_gl_backend(ss_job *job, ss_player *player) {
     gpu_player *gpu;
-    SS_ALLOC(arena, gpu, 1);
-    gpu->plan = plan;
-    *backend = (ss_backend){gpu, move_nodes, count_new, write_surfels, close_player};
+    SS_ALLOC(&player->arena, gpu, 1);
+    gpu->player = player;
+    gpu->plan = player->plan;
+    player->backend = &backend;
+    player->state = gpu;
     return ss_gl_run(job, upload, gpu);
 }

@@ -1,10 +1,9 @@
-// The GPU's form of the animation line. For any thread.
+// The GPU's back ends of the animation line. For any thread.
 #pragma once
 
+#include "gaussians/player.h"
 #include "gl/discs.h"
-#include "play/player.h"
+#include "gl/gaussians.h"
 
-ss_backend_fn ss_gl_backend;
-
-// Like ss_player_write, for a player with this back end, but the surfels stay on the device.
-ss_status ss_gl_player_write(ss_job *job, const ss_player *player, ss_gl_discs *discs);
+// For ss_player_open and ss_player_open_gaussians.
+ss_stage_fn ss_gl_backend, ss_gl_gaussian_backend;

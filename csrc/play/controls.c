@@ -88,7 +88,7 @@ static void skin_points(void *context, size_t begin, size_t end) {
     }
 }
 
-void ss_pose_cage(const ss_plan *plan, const ss_pose *pose) {
+void ss_pose_cage(const ss_plan *plan, const ss_split_pose *pose) {
     const ss_model *model = &plan->model;
     if (model->carrier.points) {
         ss_parallel_for(plan->cage.point_count, 2048, skin_points,

@@ -19,44 +19,51 @@ vec3s ss_carried_normal(const ss_cpu *cpu, size_t node) {
 // Neighbouring ranges share cache lines, so a thread takes a few at a time.
 enum { TILES_PER_RANGE = 4 };
 
-static ss_status move_nodes(ss_job *job, void *state, const ss_pose *pose, ss_node_set set) {
+static ss_status move_nodes(ss_job *job, ss_player *player) {
     (void)job;
-    ss_cpu *cpu = state;
-    cpu->pose = pose;
-    cpu->set = set;
+    ss_cpu *cpu = player->state;
+    cpu->pose = &player->pose;
+    cpu->set = player->set;
     // Surfels that are followed into another pose may lie in any tile.
-    if (ss_tiles_survey(&cpu->tiles, cpu->plan, pose, set == SS_MOVED))
+    if (ss_tiles_survey(&cpu->tiles, cpu->plan, cpu->pose, cpu->set == SS_MOVED))
         ss_cage_refine(&cpu->plan->cage);
     ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, ss_kernels_in_use()->move_nodes, cpu);
     return SS_OK;
 }
 
-static ss_status count_new(ss_job *job, void *state, float coarsening, uint64_t *count) {
+static ss_status count_new(ss_job *job, ss_player *player) {
     (void)job;
-    ss_cpu *cpu = state;
-    cpu->coarsening = coarsening;
+    ss_cpu *cpu = player->state;
+    cpu->coarsening = player->coarsening;
     cpu->edges_taken = 0;
     ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, ss_kernels_in_use()->count_new, cpu);
-    *count = 0;
+    player->new_count = 0;
     for (ss_crop *crop = cpu->crops; crop < cpu->crops + cpu->tiles.count; crop++) {
-        crop->first_new = *count;
-        *count += crop->new_count;
+        crop->first_new = player->new_count;
+        player->new_count += crop->new_count;
     }
     return SS_OK;
 }
 
-static ss_status write_surfels(ss_job *job, void *state, const ss_surfel_arrays *out) {
+static ss_status write_soft(ss_job *job, ss_player *player, const ss_output *out) {
     (void)job;
-    ss_cpu *cpu = state;
+    ss_cpu *cpu = player->state;
     const ss_kernels *kernels = ss_kernels_in_use();
-    cpu->out = *out;
+    cpu->out = out->discs;
     ss_parallel_for(ss_range_count(cpu->plan->model.soft_count, SS_NODES_PER_TILE), TILES_PER_RANGE,
                     kernels->write_soft, cpu);
     ss_parallel_for(cpu->tiles.count, TILES_PER_RANGE, kernels->write_new, cpu);
     return SS_OK;
 }
 
-ss_status ss_cpu_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_backend *backend) {
+static const ss_backend backend = {.move_nodes = move_nodes,
+                                   .count_new = count_new,
+                                   .write_soft = write_soft,
+                                   .write_hard = ss_write_hard_discs};
+
+ss_status ss_cpu_backend(ss_job *job, ss_player *player) {
+    ss_arena *arena = &player->arena;
+    const ss_plan *plan = player->plan;
     ss_cpu *cpu;
     SS_ALLOC(arena, cpu, 1);
     cpu->plan = plan;
@@ -69,7 +76,7 @@ ss_status ss_cpu_backend(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_b
     SS_ALLOC(arena, cpu->grown, edges / SS_PACKET);
     SS_ALLOC(arena, cpu->seeds, edges);
     SS_ALLOC(arena, cpu->chores, 2 * edges);
-    *backend = (ss_backend){
-        .state = cpu, .move_nodes = move_nodes, .count_new = count_new, .write = write_surfels};
+    player->backend = &backend;
+    player->state = cpu;
     return SS_OK;
 }

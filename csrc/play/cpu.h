@@ -45,7 +45,7 @@ typedef struct {
     atomic_size_t edges_taken;
 
     // The step at hand.
-    const ss_pose *pose;
+    const ss_split_pose *pose;
     ss_node_set set;
     float coarsening;
     ss_surfel_arrays out;
@@ -54,7 +54,7 @@ typedef struct {
 // Surfels of a model that all move by one block's matrix, to the rows of `out` from `row` on.
 typedef struct {
     const ss_plan *plan;
-    const ss_pose *pose;
+    const ss_split_pose *pose;
     uint32_t block;
     size_t first, count, row;
     float coarsening;

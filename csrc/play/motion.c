@@ -128,7 +128,7 @@ static ss_placement placement_of(const ss_transform *transform, const ss_motion 
 
 // Each block is stretched about its own centre, and the centres by the mean stretch. Then neither
 // the model's origin nor a scale that all blocks share changes the shape of a gap.
-static bool place_block(const ss_plan *plan, const ss_pose *pose, const matrix *mean_stretch,
+static bool place_block(const ss_plan *plan, const ss_split_pose *pose, const matrix *mean_stretch,
                         const ss_transform *transform, size_t block) {
     ss_motion *motion = &pose->motions[block];
     const vec3s centre = ss_to_plan(plan, plan->model.centers[block]);
@@ -165,7 +165,7 @@ static void set_soft_scales(const ss_plan *plan, ss_motion *motions) {
 }
 
 ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transform *transforms,
-                              ss_pose *pose) {
+                              ss_split_pose *pose) {
     const size_t count = plan->model.block_count;
     const double centre[3] = {plan->centre.x, plan->centre.y, plan->centre.z};
     double shift[3] = {0};
@@ -208,7 +208,7 @@ ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transfo
     return SS_OK;
 }
 
-bool ss_move_as_one(const ss_plan *plan, const ss_pose *pose, const uint32_t *blocks,
+bool ss_move_as_one(const ss_plan *plan, const ss_split_pose *pose, const uint32_t *blocks,
                     size_t count) {
     if (count == 0 || !pose->placements[blocks[0]].keeps_shape) return false;
     const ss_placement *first = &pose->placements[blocks[0]];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "play/plan.h"
+#include "records/frame.h"
 
 // In the plan's units: a point is stretched, and then moved by the dual quaternion (Kavan et al.,
 // "Geometric Skinning with Approximate Dual Quaternion Blending", 2008). The shaders share this
@@ -27,32 +28,17 @@ typedef struct {
     ss_placement *placements; // likewise
     bool stretched;           // false if every matrix is rigid
     vec3s shift;              // a posed node is at shift + unit * node
-} ss_pose;
-
-// Four rows that take a column vector from rest to posed.
-typedef struct {
-    double rows[4][4];
-} ss_transform;
+} ss_split_pose;
 
 ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transform *transforms,
-                              ss_pose *pose);
+                              ss_split_pose *pose);
 
 // Whether these blocks all keep their shape and move together.
-bool ss_move_as_one(const ss_plan *plan, const ss_pose *pose, const uint32_t *blocks, size_t count);
+bool ss_move_as_one(const ss_plan *plan, const ss_split_pose *pose, const uint32_t *blocks,
+                    size_t count);
 
 // How much the transform scales a disc.
 double ss_largest_stretch(const ss_transform *transform);
-
-// Where surfels are written: three floats, three floats, one float and three bytes for each.
-typedef struct {
-    float *positions, *normals, *radii;
-    uint8_t *colors;
-} ss_surfel_arrays;
-
-// Writes the hard surfels, each moved by its block's matrix and nothing else, after the rows of the
-// soft and the new ones.
-void ss_write_hard(const ss_plan *plan, const ss_pose *pose, size_t new_count,
-                   const ss_surfel_arrays *out);
 
 // The quaternion may have any length.
 static inline vec3s ss_rotate(vec4s rotation, vec3s v) {

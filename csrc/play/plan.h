@@ -7,34 +7,9 @@
 #pragma once
 
 #include "base/packet.h"
-#include "geometry/cage.h"
-#include "geometry/weight_table.h"
+#include "records/model.h"
 
 enum { SS_WEIGHTS = 4 };
-
-// A mesh whose points are skinned, and then refined by the model's cage_rounds. It takes the place
-// of the feature points' cage.
-typedef struct {
-    const vec3s *points; // NULL where there is none
-    ss_weight_table table;
-    ss_polygons faces;
-    ss_scheme scheme;
-    bool linear; // or else by dual quaternions
-} ss_carrier;
-
-// The arrays of a baked model, as docs/formats.md describes them. No index in them is trusted.
-typedef struct {
-    size_t surfel_count, soft_count, block_count, link_count, neighbor_count;
-    size_t feature_count, cage_face_count, riding_count;
-    double spacing;
-    const vec3s *positions, *normals, *centers, *feature_positions;
-    const float *radii, *weights, *cage_weights;
-    const uint8_t *colors;
-    const uint32_t *block, *weight_blocks, *chords, *links, *neighbors;
-    const uint32_t *feature_block, *cage_faces, *cage_corners;
-    int cage_rounds;
-    ss_carrier carrier;
-} ss_model;
 
 // The structs below have the same layout in the shaders.
 typedef struct {

@@ -1,53 +1,77 @@
-// The animation line: from one matrix for each block to the soft and the new surfels of a frame.
+// The animation line, for discs and Gaussians on either device: from a pose to a frame's surfels.
 #pragma once
 
 #include "play/motion.h"
 
 enum { SS_MAX_BUDGET = 1 << 28 };
 
+typedef struct ss_player ss_player;
+typedef ss_status ss_stage_fn(ss_job *job, ss_player *player);
+typedef ss_status ss_write_fn(ss_job *job, ss_player *player, const ss_output *out);
+
 // A frame's nodes decide where its new surfels go. To follow those same surfels into another pose,
 // that pose gets nodes of its own.
 typedef enum { SS_FRAME, SS_MOVED } ss_node_set;
 
-// The steps that the CPU and the GPU each have a form of. `coarsening` scales all soft discs.
+// The kernels of one kind of surfel on one device.
 typedef struct {
-    void *state;
-    ss_status (*move_nodes)(ss_job *job, void *state, const ss_pose *pose, ss_node_set set);
-    ss_status (*count_new)(ss_job *job, void *state, float coarsening, uint64_t *count);
-    // Writes the surfels of the latest count_new, in the pose of the latest move_nodes.
-    ss_status (*write)(ss_job *job, void *state, const ss_surfel_arrays *out);
+    ss_stage_fn *move_nodes; // into the player's `set`
+    ss_stage_fn *count_new;  // sets `new_count`, for the player's `coarsening`
+    // These write the surfels of the latest count_new, in the pose of the latest move_nodes.
+    ss_write_fn *write_soft, *write_hard;
+    // Like write_soft, to an ss_gl_discs or an ss_gl_gaussians. NULL on the CPU.
+    ss_status (*write_resident)(ss_job *job, ss_player *player, void *resident);
     void (*close)(void *state); // may be NULL
 } ss_backend;
 
-typedef ss_status ss_backend_fn(ss_job *job, ss_arena *arena, const ss_plan *plan,
-                                ss_backend *backend);
-
-ss_backend_fn ss_cpu_backend;
-
 // For one thread at a time.
-typedef struct {
+struct ss_player {
     ss_arena arena;
-    ss_plan plan;
-    ss_backend backend;
-    ss_pose pose;
+    const ss_plan *plan;
+    const ss_backend *backend;
+    void *state; // the back end's
+
+    // What the stages read and write.
+    ss_pose given;
+    ss_node_set set;
+    ss_split_pose pose;
+    ss_output room;
+
     // Of the frame that is laid out, if `ready`.
     bool ready;
-    float coarsening;
+    float coarsening; // scales all soft and new surfels, to keep within the budget
     size_t new_count;
-} ss_player;
+};
 
-// Close the player even if this fails.
-ss_status ss_player_open(ss_job *job, const ss_model *model, ss_backend_fn *backend,
+// Each sets a player's `backend` and `state`, from its plan.
+ss_stage_fn ss_cpu_backend;
+
+// Opens a player of discs. Close it even if this fails.
+ss_status ss_player_open(ss_job *job, const ss_model *model, ss_stage_fn *backend,
                          ss_player *player);
 void ss_player_close(ss_player *player);
 
-// Lays a frame out, with at most `budget` new surfels. With `moved`, which may be NULL, the frame's
-// surfels are then carried into that pose.
-ss_status ss_player_lay_out(ss_job *job, ss_player *player, const ss_transform *transforms,
-                            const ss_transform *moved, size_t budget);
+// For a player of any kind, once it has its plan.
+ss_status ss_player_reserve(ss_player *player);
 
-// Writes the soft surfels of the frame that is laid out, and then its new ones.
-ss_status ss_player_write(ss_job *job, ss_player *player, const ss_surfel_arrays *out);
+typedef struct {
+    ss_pose pose;
+    ss_pose moved; // unless it is zeroed, the frame's surfels are then carried into this pose
+    size_t budget; // the most new surfels
+    // The CPU finds the shapes of soft Gaussians as it counts, and writes them at once. It needs
+    // room for whole packets of them, and ss_player_write then leaves their rows as they are.
+    ss_output room;
+} ss_frame_request;
 
-// The same, followed by the hard surfels.
-ss_status ss_player_write_whole(ss_job *job, ss_player *player, const ss_surfel_arrays *out);
+// Runs the stages, and counts the frame's new surfels.
+ss_status ss_player_lay_out(ss_job *job, ss_player *player, const ss_frame_request *request);
+
+// SS_SOFT_ROWS has the new surfels too.
+typedef enum { SS_SOFT_ROWS = 1, SS_HARD_ROWS = 2, SS_ALL_ROWS = 3 } ss_rows;
+
+// These write the frame that is laid out.
+ss_status ss_player_write(ss_job *job, ss_player *player, ss_rows rows, const ss_output *out);
+ss_status ss_player_write_resident(ss_job *job, ss_player *player, void *resident);
+
+// The write_hard of discs, which both devices leave to the CPU.
+ss_write_fn ss_write_hard_discs;

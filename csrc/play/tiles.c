@@ -103,7 +103,7 @@ ss_status ss_tiles_build(ss_job *job, ss_arena *arena, const ss_plan *plan,
     return status;
 }
 
-bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_pose *pose,
+bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_split_pose *pose,
                      bool need_all) {
     const bool cage_is_still =
         ss_move_as_one(plan, pose, plan->cage_blocks, plan->cage_block_count);

@@ -29,7 +29,7 @@ ss_status ss_tiles_build(ss_job *job, ss_arena *arena, const ss_plan *plan,
                          const ss_packets *packets, ss_tiles *tiles);
 
 // Finds which tiles are still and which are needed. Returns whether the cage is.
-bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_pose *pose,
+bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_split_pose *pose,
                      bool need_all);
 
 // How many of the first `count` nodes lie in a tile that holds any of them.

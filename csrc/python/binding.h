@@ -51,3 +51,13 @@ bool ss_py_check(const ss_job *job, ss_status status);
 
 // Takes the GIL back, and checks `status`.
 bool ss_py_end(ss_py_call *call, ss_status status);
+
+// Makes a call with no progress, unless an exception is set. One is set if it fails.
+#define SS_PY_RUN(call, status)                                                                    \
+    (void)(PyErr_Occurred() || (ss_py_begin(call, NULL), ss_py_end(call, status)))
+
+// Releases `kept`, which may be NULL. Returns None, or NULL if an exception is set.
+static inline PyObject *ss_py_done(PyObject *kept) {
+    Py_XDECREF(kept);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}

@@ -1,5 +1,5 @@
 // Levels of detail.
-#include "python/binding.h"
+#include "python/model.h"
 
 #include "detail/boxes.h"
 #include "detail/level.h"
@@ -7,47 +7,41 @@
 enum { MOST_LEVELS = 24, MOST_POOR_LEVELS = 3 };
 
 // ss_coarsen only reads the level that it is given.
-static void *rows_of(PyObject *array, const char *name, int type, size_t columns, size_t *rows) {
-    return (void *)ss_py_input(array, name, type, columns, rows);
-}
-
-static bool read_level(PyObject *arrays, ss_level *level) {
-    PyObject *positions, *normals, *radii, *colors, *block, *weight_blocks, *weights, *links,
-        *cage_corners, *cage_weights;
-    if (!PyArg_ParseTuple(arrays, "dOOOOOOOOOO", &level->spacing, &positions, &normals, &radii,
-                          &colors, &block, &weight_blocks, &weights, &links, &cage_corners,
-                          &cage_weights))
-        return false;
-    size_t *count = &level->count, *soft = &level->soft_count, *riding = &level->riding_count;
-    *count = *soft = *riding = level->link_count = SS_ANY_ROWS;
-    level->positions = rows_of(positions, "positions", NPY_FLOAT32, 3, count);
-    level->normals = rows_of(normals, "normals", NPY_FLOAT32, 3, count);
-    level->radii = rows_of(radii, "radii", NPY_FLOAT32, 1, count);
-    level->colors = rows_of(colors, "colors", NPY_UINT8, 3, count);
-    level->block = rows_of(block, "block", NPY_INT32, 1, count);
-    level->weight_blocks = rows_of(weight_blocks, "weight_blocks", NPY_INT32, SS_INFLUENCES, soft);
-    level->weights = rows_of(weights, "weights", NPY_FLOAT32, SS_INFLUENCES, soft);
-    level->links = rows_of(links, "links", NPY_INT32, 3, &level->link_count);
-    level->cage_corners = rows_of(cage_corners, "cage_corners", NPY_INT32, 3, riding);
-    level->cage_weights = rows_of(cage_weights, "cage_weights", NPY_FLOAT32, 3, riding);
-    return !PyErr_Occurred();
+static ss_level level_of(const ss_model *model) {
+    return (ss_level){.spacing = model->spacing,
+                      .count = model->surfel_count,
+                      .soft_count = model->soft_count,
+                      .riding_count = model->riding_count,
+                      .link_count = model->link_count,
+                      .positions = (void *)model->positions,
+                      .normals = (void *)model->normals,
+                      .radii = (void *)model->radii,
+                      .colors = (void *)model->colors,
+                      .block = (void *)model->block,
+                      .weight_blocks = (void *)model->weight_blocks,
+                      .weights = (void *)model->weights,
+                      .links = (void *)model->links,
+                      .cage_corners = (void *)model->cage_corners,
+                      .cage_weights = (void *)model->cage_weights};
 }
 
 static PyObject *adopt_level(ss_arena *arena, const ss_level *level) {
     const size_t count = level->count, soft = level->soft_count, riding = level->riding_count;
-    return Py_BuildValue(
-        "{s:{s:N,s:N,s:N,s:N,s:N},s:{s:N,s:N,s:N,s:N,s:N,s:N}}", "surfels", "positions",
-        ss_py_adopt(arena, level->positions, NPY_FLOAT32, count, 3), "normals",
-        ss_py_adopt(arena, level->normals, NPY_FLOAT32, count, 3), "radii",
-        ss_py_adopt(arena, level->radii, NPY_FLOAT32, count, 0), "colors",
-        ss_py_adopt(arena, level->colors, NPY_UINT8, count, 3), "block",
-        ss_py_adopt(arena, level->block, NPY_INT32, count, 0), "rig", "weight_blocks",
-        ss_py_adopt(arena, level->weight_blocks, NPY_INT32, soft, SS_INFLUENCES), "weights",
-        ss_py_adopt(arena, level->weights, NPY_FLOAT32, soft, SS_INFLUENCES), "chords",
-        ss_py_adopt(arena, level->chords, NPY_INT32, soft, 4), "links",
-        ss_py_adopt(arena, level->links, NPY_INT32, level->link_count, 3), "cage_corners",
-        ss_py_adopt(arena, level->cage_corners, NPY_INT32, riding, 3), "cage_weights",
-        ss_py_adopt(arena, level->cage_weights, NPY_FLOAT32, riding, 3));
+    PyObject *surfels = SS_PY_RESULTS(arena, {"positions", level->positions, NPY_FLOAT32, count, 3},
+                                      {"normals", level->normals, NPY_FLOAT32, count, 3},
+                                      {"radii", level->radii, NPY_FLOAT32, count, 0},
+                                      {"colors", level->colors, NPY_UINT8, count, 3},
+                                      {"block", level->block, NPY_INT32, count, 0});
+    PyObject *blend =
+        SS_PY_RESULTS(arena, {"blocks", level->weight_blocks, NPY_INT32, soft, SS_INFLUENCES},
+                      {"weights", level->weights, NPY_FLOAT32, soft, SS_INFLUENCES});
+    PyObject *links =
+        SS_PY_RESULTS(arena, {"triangles", level->links, NPY_INT32, level->link_count, 3},
+                      {"chords", level->chords, NPY_INT32, soft, 4});
+    PyObject *cage = SS_PY_RESULTS(arena, {"corners", level->cage_corners, NPY_INT32, riding, 3},
+                                   {"weights", level->cage_weights, NPY_FLOAT32, riding, 3});
+    return Py_BuildValue("{sNsNsNsN}", "surfels", surfels, "blend", blend, "links", links, "cage",
+                         cage);
 }
 
 // Goes on to `fewest` surfels, or until levels hardly save any: every block keeps a few. One poor
@@ -65,19 +59,19 @@ static ss_status coarsen_all(ss_job *job, ss_arena *arena, ss_level *levels, siz
 }
 
 static PyObject *coarser_levels(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *arrays;
+    PyObject *object;
     unsigned fewest;
-    ss_level levels[MOST_LEVELS] = {0};
-    if (!PyArg_ParseTuple(arguments, "O!I", &PyTuple_Type, &arrays, &fewest) ||
-        !read_level(arrays, levels))
-        return NULL;
+    if (!PyArg_ParseTuple(arguments, "OI", &object, &fewest)) return NULL;
+    const ss_py_record record = ss_py_open(object);
+    ss_gaussian_model model;
+    (void)ss_py_read_model(record, &model);
+    ss_level levels[MOST_LEVELS] = {level_of(&model.discs)};
     ss_arena arena = {0};
-    int count;
+    int count = 0;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    PyObject *list = ss_py_end(&call, coarsen_all(&call.job, &arena, levels, fewest, &count))
-                         ? PyList_New(count - 1)
-                         : NULL;
+    SS_PY_RUN(&call, coarsen_all(&call.job, &arena, levels, fewest, &count));
+    Py_XDECREF(record.kept);
+    PyObject *list = PyErr_Occurred() ? NULL : PyList_New(count - 1);
     for (int i = 1; list && i < count; i++) {
         PyObject *level = adopt_level(&arena, &levels[i]);
         if (!level || PyList_SetItem(list, i - 1, level) < 0) Py_CLEAR(list);
@@ -96,12 +90,9 @@ static PyObject *box_discs(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const float *radii = ss_py_input(radius_array, "radii", NPY_FLOAT32, 1, &discs);
     ss_box *boxes = ss_py_output(box_array, "boxes", NPY_FLOAT32, 6, &count);
     const uint32_t *starts = ss_py_input(start_array, "starts", NPY_INT32, 1, &(size_t){count + 1});
-    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_box_discs(&call.job, positions, radii, discs, starts, count, boxes)))
-        return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_box_discs(&call.job, positions, radii, discs, starts, count, boxes));
+    return ss_py_done(NULL);
 }
 
 static PyObject *box_depths(PyObject *Py_UNUSED(module), PyObject *arguments) {

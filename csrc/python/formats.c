@@ -117,11 +117,9 @@ static PyObject *unpack_spz(PyObject *Py_UNUSED(module), PyObject *arguments) {
     file.position_signs = exactly(signs[0], "signs", NPY_FLOAT32, 3);
     file.rotation_signs = exactly(signs[1], "signs", NPY_FLOAT32, 4);
     file.rest_signs = exactly(signs[2], "signs", NPY_FLOAT32, 3 * out.terms - 3);
-    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_unpack_spz(&call.job, &file, &out))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_unpack_spz(&call.job, &file, &out));
+    return ss_py_done(NULL);
 }
 
 static PyObject *unpack_chunked(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -137,11 +135,9 @@ static PyObject *unpack_chunked(PyObject *Py_UNUSED(module), PyObject *arguments
     file.bounds = ss_py_input(bounds, "bounds", NPY_FLOAT32, 18, &chunks);
     file.rest = exactly(rest, "rest", NPY_UINT8, out.count * rest_size);
     file.rest_order = exactly(order, "order", NPY_INT32, 3 * out.terms - 3);
-    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_unpack_chunked(&call.job, &file, &out))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_unpack_chunked(&call.job, &file, &out));
+    return ss_py_done(NULL);
 }
 
 PyMethodDef ss_py_formats[] = {

@@ -4,11 +4,9 @@
 
 #include "gl/context.h"
 
-extern PyMethodDef ss_py_bake[];
-extern PyMethodDef ss_py_clip[];
+extern PyMethodDef ss_py_jobs[];
 extern PyMethodDef ss_py_detail[];
 extern PyMethodDef ss_py_device[];
-extern PyMethodDef ss_py_gaussians[];
 extern PyMethodDef ss_py_nearest[];
 extern PyMethodDef ss_py_pick[];
 extern PyMethodDef ss_py_player[];
@@ -18,14 +16,13 @@ extern PyMethodDef ss_py_settings[];
 extern PyMethodDef ss_py_skeleton[];
 extern PyMethodDef ss_py_springs[];
 extern PyMethodDef ss_py_subdivide[];
-extern PyMethodDef ss_py_zones[];
+extern PyMethodDef ss_py_label_maps[];
 extern PyMethodDef ss_py_formats[];
 
 static PyMethodDef *const subjects[] = {
-    ss_py_bake,    ss_py_detail,    ss_py_device, ss_py_gaussians,        ss_py_nearest,
-    ss_py_pick,    ss_py_player,    ss_py_render, ss_py_render_gaussians, ss_py_settings,
-    ss_py_springs, ss_py_subdivide, ss_py_zones,  ss_py_formats,          ss_py_skeleton,
-    ss_py_clip,
+    ss_py_jobs,      ss_py_detail,     ss_py_device,           ss_py_nearest,  ss_py_pick,
+    ss_py_player,    ss_py_render,     ss_py_render_gaussians, ss_py_settings, ss_py_springs,
+    ss_py_subdivide, ss_py_label_maps, ss_py_formats,          ss_py_skeleton,
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "structsurfel._core"};

@@ -16,11 +16,9 @@ static PyObject *nearest_on_mesh(PyObject *Py_UNUSED(module), PyObject *argument
     in.points = ss_py_input(points, "points", NPY_FLOAT, 3, &in.point_count);
     int32_t *found = ss_py_output(found_array, "found", NPY_INT32, 1, &in.point_count);
     float *weights = ss_py_output(weights_array, "weights", NPY_FLOAT, 3, &in.point_count);
-    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_nearest_on_mesh(&call.job, &in, found, weights))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_nearest_on_mesh(&call.job, &in, found, weights));
+    return ss_py_done(NULL);
 }
 
 typedef struct {

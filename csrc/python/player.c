@@ -1,140 +1,155 @@
 // The animation line. A player is a capsule, which the caller lets one thread use at a time.
-#include "python/binding.h"
+#include "python/model.h"
 
+#include "gaussians/harmonics.h"
 #include "gl/play.h"
 #include "python/render.h"
-#include "python/skeleton.h"
 
 static const char CAPSULE[] = "structsurfel.player";
 
+typedef struct {
+    ss_player player;
+    bool is_gaussian;
+    PyObject *arrays; // the model's, which the player keeps reading
+} held_player;
+
 static void close_player(PyObject *capsule) {
-    ss_player *player = PyCapsule_GetPointer(capsule, CAPSULE);
+    held_player *held = PyCapsule_GetPointer(capsule, CAPSULE);
     // Closing may wait for the OpenGL thread.
     PyThreadState *thread = PyEval_SaveThread();
-    ss_player_close(player);
+    ss_player_close(&held->player);
     PyEval_RestoreThread(thread);
-    PyMem_Free(player);
-    Py_XDECREF(PyCapsule_GetContext(capsule));
+    Py_XDECREF(held->arrays);
+    PyMem_Free(held);
 }
 
-static bool read_model(PyObject *arrays, ss_model *model) {
-    PyObject *positions, *normals, *radii, *colors, *block, *centers, *feature_positions,
-        *feature_block;
-    PyObject *weight_blocks, *weights, *chords, *links, *neighbors, *cage_faces, *cage_corners,
-        *cage_weights, *carrier;
-    if (!PyArg_ParseTuple(arrays, "dOOOOOOOOOOOOOOiOOO", &model->spacing, &positions, &normals,
-                          &radii, &colors, &block, &centers, &feature_positions, &feature_block,
-                          &weight_blocks, &weights, &chords, &links, &neighbors, &cage_faces,
-                          &model->cage_rounds, &cage_corners, &cage_weights, &carrier))
-        return false;
-    size_t *surfels = &model->surfel_count, *soft = &model->soft_count,
-           *features = &model->feature_count;
-    *surfels = *soft = *features = model->block_count = model->link_count = SS_ANY_ROWS;
-    model->neighbor_count = model->cage_face_count = model->riding_count = SS_ANY_ROWS;
-    model->positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, surfels);
-    model->normals = ss_py_input(normals, "normals", NPY_FLOAT32, 3, surfels);
-    model->radii = ss_py_input(radii, "radii", NPY_FLOAT32, 1, surfels);
-    model->colors = ss_py_input(colors, "colors", NPY_UINT8, 3, surfels);
-    model->block = ss_py_input(block, "block", NPY_INT32, 1, surfels);
-    model->centers = ss_py_input(centers, "centers", NPY_FLOAT32, 3, &model->block_count);
-    model->feature_positions =
-        ss_py_input(feature_positions, "feature positions", NPY_FLOAT32, 3, features);
-    model->feature_block = ss_py_input(feature_block, "feature block", NPY_INT32, 1, features);
-    model->weight_blocks = ss_py_input(weight_blocks, "weight_blocks", NPY_INT32, SS_WEIGHTS, soft);
-    model->weights = ss_py_input(weights, "weights", NPY_FLOAT32, SS_WEIGHTS, soft);
-    model->chords = ss_py_input(chords, "chords", NPY_INT32, 4, soft);
-    model->links = ss_py_input(links, "links", NPY_INT32, 3, &model->link_count);
-    model->neighbors = ss_py_input(neighbors, "neighbors", NPY_INT32, 2, &model->neighbor_count);
-    model->cage_faces =
-        ss_py_input(cage_faces, "cage_faces", NPY_INT32, 4, &model->cage_face_count);
-    model->cage_corners =
-        ss_py_input(cage_corners, "cage_corners", NPY_INT32, 3, &model->riding_count);
-    model->cage_weights =
-        ss_py_input(cage_weights, "cage_weights", NPY_FLOAT32, 3, &model->riding_count);
-    ss_py_read_carrier(carrier, &model->carrier);
-    return !PyErr_Occurred();
+static int to_player(PyObject *capsule, void *held) {
+    *(void **)held = PyCapsule_GetPointer(capsule, CAPSULE);
+    return *(void **)held != NULL;
+}
+
+static ss_status open_player(ss_job *job, const ss_gaussian_model *model, bool on_gpu,
+                             held_player *held) {
+    if (held->is_gaussian)
+        return ss_player_open_gaussians(
+            job, model, on_gpu ? ss_gl_gaussian_backend : ss_cpu_gaussian_backend, &held->player);
+    return ss_player_open(job, &model->discs, on_gpu ? ss_gl_backend : ss_cpu_backend,
+                          &held->player);
 }
 
 static PyObject *player_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *arrays;
+    PyObject *object;
     int on_gpu;
-    ss_model model = {0};
-    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &arrays, &on_gpu) ||
-        !read_model(arrays, &model))
-        return NULL;
-    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(ss_player), close_player);
+    if (!PyArg_ParseTuple(arguments, "Op", &object, &on_gpu)) return NULL;
+    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(held_player), close_player);
     if (!capsule) return NULL;
-    ss_player *player = PyCapsule_GetPointer(capsule, CAPSULE);
-    // The player keeps reading the arrays.
-    PyCapsule_SetContext(capsule, Py_NewRef(arrays));
+    held_player *held = PyCapsule_GetPointer(capsule, CAPSULE);
+    const ss_py_record record = ss_py_open(object);
+    ss_gaussian_model model;
+    held->arrays = record.kept;
+    held->is_gaussian = ss_py_read_model(record, &model);
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_player_open(&call.job, &model, on_gpu ? ss_gl_backend : ss_cpu_backend,
-                                         player)))
-        Py_CLEAR(capsule);
+    SS_PY_RUN(&call, open_player(&call.job, &model, on_gpu, held));
+    if (PyErr_Occurred()) Py_CLEAR(capsule);
     return capsule;
 }
 
-static int to_player(PyObject *capsule, void *player) {
-    *(void **)player = PyCapsule_GetPointer(capsule, CAPSULE);
-    return *(void **)player != NULL;
+static ss_pose read_pose(ss_py_record pose, const held_player *held) {
+    size_t blocks = held->player.plan->model.block_count;
+    return (ss_pose){.transforms = ss_py_array(pose, "transforms", NPY_FLOAT64, 16, &blocks)};
+}
+
+// Reads a Columns of `least` rows or more.
+static ss_output read_output(ss_py_record columns, const held_player *held, size_t least) {
+    size_t rows = SS_ANY_ROWS, blocks = held->player.plan->model.block_count;
+    ss_output out = {0};
+    out.discs.positions = ss_py_output_array(columns, "positions", NPY_FLOAT32, 3, &rows);
+    out.discs.normals = ss_py_output_array(columns, "normals", NPY_FLOAT32, 3, &rows);
+    out.discs.radii = ss_py_output_array(columns, "radii", NPY_FLOAT32, 1, &rows);
+    out.discs.colors = ss_py_output_array(columns, "colors", NPY_UINT8, 3, &rows);
+    if (!PyErr_Occurred() && (rows < least || ss_py_is_none(columns)))
+        PyErr_SetString(PyExc_ValueError, "the columns have too few rows for the frame");
+    if (!held->is_gaussian) return out;
+    out.scales = ss_py_output_array(columns, "scales", NPY_FLOAT32, 3, &rows);
+    out.rotations = ss_py_output_array(columns, "rotations", NPY_FLOAT32, 4, &rows);
+    out.opacity = ss_py_output_array(columns, "opacity", NPY_FLOAT32, 1, &rows);
+    out.source = ss_py_output_array(columns, "source", NPY_INT32, 1, &rows);
+    out.turns = ss_py_output_array(columns, "turns", NPY_FLOAT32, 4, &rows);
+    out.block_turns = ss_py_output_array(columns, "block_turns", NPY_FLOAT32, 4, &blocks);
+    return out;
 }
 
 static PyObject *player_lay_out(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    ss_player *player;
-    PyObject *frame, *next;
+    held_player *held;
+    PyObject *pose, *moved, *room;
     unsigned long long budget;
-    if (!PyArg_ParseTuple(arguments, "O&OOK", to_player, &player, &frame, &next, &budget))
+    if (!PyArg_ParseTuple(arguments, "O&OOKO", to_player, &held, &pose, &moved, &budget, &room))
         return NULL;
-    size_t blocks = player->plan.model.block_count;
-    const ss_transform *transforms = ss_py_input(frame, "transforms", NPY_FLOAT64, 16, &blocks);
-    const ss_transform *moved = ss_py_optional(next, "next_transforms", NPY_FLOAT64, 16, &blocks);
-    if (PyErr_Occurred()) return NULL;
+    if (pose == Py_None) return PyErr_Format(PyExc_TypeError, "a frame needs a pose");
+    ss_player *player = &held->player;
+    const ss_py_record first = ss_py_open(pose);
+    ss_frame_request request = {.pose = read_pose(first, held), .budget = (size_t)budget};
+    request.moved = read_pose((ss_py_record){moved, first.kept}, held);
+    if (room != Py_None)
+        request.room = read_output((ss_py_record){room, first.kept}, held,
+                                   ss_whole_packets(player->plan->model.soft_count));
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_player_lay_out(&call.job, player, transforms, moved, (size_t)budget)))
-        return NULL;
+    SS_PY_RUN(&call, ss_player_lay_out(&call.job, player, &request));
+    Py_XDECREF(first.kept);
+    if (PyErr_Occurred()) return NULL;
     return Py_BuildValue("nd", (Py_ssize_t)player->new_count, (double)player->coarsening);
 }
 
 static PyObject *player_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    ss_player *player;
-    int whole;
-    PyObject *positions, *normals, *radii, *colors;
-    if (!PyArg_ParseTuple(arguments, "O&pOOOO", to_player, &player, &whole, &positions, &normals,
-                          &radii, &colors))
-        return NULL;
-    const ss_model *model = &player->plan.model;
-    size_t rows = (whole ? model->surfel_count : model->soft_count) + player->new_count;
-    ss_surfel_arrays out;
-    out.positions = ss_py_output(positions, "positions", NPY_FLOAT32, 3, &rows);
-    out.normals = ss_py_output(normals, "normals", NPY_FLOAT32, 3, &rows);
-    out.radii = ss_py_output(radii, "radii", NPY_FLOAT32, 1, &rows);
-    out.colors = ss_py_output(colors, "colors", NPY_UINT8, 3, &rows);
-    if (PyErr_Occurred()) return NULL;
+    held_player *held;
+    PyObject *object;
+    int soft, hard;
+    if (!PyArg_ParseTuple(arguments, "O&Opp", to_player, &held, &object, &soft, &hard)) return NULL;
+    ss_player *player = &held->player;
+    const ss_model *model = &player->plan->model;
+    const ss_py_record columns = ss_py_open(object);
+    const ss_output out = read_output(
+        columns, held, (hard ? model->surfel_count : model->soft_count) + player->new_count);
+    const ss_rows rows = (ss_rows)(soft * SS_SOFT_ROWS | hard * SS_HARD_ROWS);
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call,
-                   (whole ? ss_player_write_whole : ss_player_write)(&call.job, player, &out)))
-        return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_player_write(&call.job, player, rows, &out));
+    return ss_py_done(columns.kept);
 }
 
-static PyObject *player_write_discs(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    ss_player *player;
-    ss_gl_discs *discs;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_player, &player, ss_py_to_discs, &discs))
+static PyObject *player_write_resident(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    held_player *held;
+    PyObject *capsule;
+    void *resident;
+    if (!PyArg_ParseTuple(arguments, "O&O", to_player, &held, &capsule) ||
+        !(held->is_gaussian ? ss_py_to_gaussians : ss_py_to_discs)(capsule, (void *)&resident))
         return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gl_player_write(&call.job, player, discs))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_player_write_resident(&call.job, &held->player, resident));
+    return ss_py_done(NULL);
+}
+
+static PyObject *turn_harmonics(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *harmonics, *source, *turns, *turned;
+    unsigned char terms;
+    if (!PyArg_ParseTuple(arguments, "ObOOO", &harmonics, &terms, &source, &turns, &turned))
+        return NULL;
+    if (!terms) return PyErr_Format(PyExc_ValueError, "harmonics need a term");
+    ss_harmonics_job task = {.rest_count = SS_ANY_ROWS, .count = SS_ANY_ROWS, .terms = terms};
+    task.harmonics =
+        ss_py_input(harmonics, "harmonics", NPY_FLOAT32, 3 * task.terms, &task.rest_count);
+    task.source = ss_py_input(source, "source", NPY_INT32, 1, &task.count);
+    task.turns = ss_py_input(turns, "turns", NPY_FLOAT32, 4, &task.count);
+    task.turned = ss_py_output(turned, "turned", NPY_FLOAT32, 3 * task.terms, &task.count);
+    ss_py_call call;
+    SS_PY_RUN(&call, ss_turn_harmonics(&call.job, &task));
+    return ss_py_done(NULL);
 }
 
 PyMethodDef ss_py_player[] = {
     {"player_open", player_open, METH_VARARGS, NULL},
     {"player_lay_out", player_lay_out, METH_VARARGS, NULL},
     {"player_write", player_write, METH_VARARGS, NULL},
-    {"player_write_discs", player_write_discs, METH_VARARGS, NULL},
+    {"player_write_resident", player_write_resident, METH_VARARGS, NULL},
+    {"turn_harmonics", turn_harmonics, METH_VARARGS, NULL},
     {0},
 };

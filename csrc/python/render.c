@@ -4,6 +4,7 @@
 
 #include "gl/reach.h"
 #include "gl/render.h"
+#include "python/record.h"
 
 #include <string.h>
 
@@ -40,40 +41,35 @@ static PyObject *discs_upload(PyObject *Py_UNUSED(module), PyObject *arguments) 
     surfels.colors = ss_py_input(colors, "colors", NPY_UINT8, 3, &surfels.count);
     surfels.block = ss_py_optional(block, "block", NPY_INT32, 1, &surfels.count);
     surfels.generated = ss_py_input(generated, "generated", NPY_BOOL, 1, &surfels.count);
-    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gl_discs_upload(&call.job, discs, &surfels))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_gl_discs_upload(&call.job, discs, &surfels));
+    return ss_py_done(NULL);
 }
 
-static bool read_layer(PyObject *fields, ss_gl_layer *layer) {
-    PyObject *ranges, *transforms, *soft, *palette;
-    float *fade = layer->fade;
-    if (!PyArg_ParseTuple(fields, "O&OOOfO(ffff)", ss_py_to_discs, &layer->rest, &ranges,
-                          &transforms, &soft, &layer->coarsening, &palette, &fade[0], &fade[1],
-                          &fade[2], &fade[3]) ||
-        (soft != Py_None && !ss_py_to_discs(soft, (void *)&layer->soft)))
-        return false;
+static void read_layer(ss_py_record record, ss_gl_layer *layer) {
+    const ss_py_record rest = ss_py_field(record, "rest"), soft = ss_py_field(record, "soft");
+    const ss_py_record posed = ss_py_field(soft, "resident"), fade = ss_py_field(record, "fade");
+    if (PyErr_Occurred() || !ss_py_to_discs(rest.object, (void *)&layer->rest) ||
+        (!ss_py_is_none(posed) && !ss_py_to_discs(posed.object, (void *)&layer->soft)))
+        return;
+    layer->coarsening = layer->soft ? (float)ss_py_number(soft, "coarsening") : 1;
+    const char *const terms[] = {"rise", "rise_slope", "fall", "fall_slope"};
+    for (int term = 0; term < 4; term++)
+        layer->fade[term] = (float)ss_py_number(fade, terms[term]);
     layer->range_count = layer->block_count = SS_ANY_ROWS;
-    layer->ranges = ss_py_input(ranges, "ranges", NPY_INT32, 2, &layer->range_count);
-    layer->transforms = ss_py_input(transforms, "transforms", NPY_FLOAT64, 16, &layer->block_count);
-    size_t color_count = layer->block_count + SS_GL_UNMOVED;
-    layer->palette = ss_py_optional(palette, "palette", NPY_UINT8, 3, &color_count);
-    return !PyErr_Occurred();
+    layer->ranges = ss_py_array(record, "runs", NPY_INT32, 2, &layer->range_count);
+    layer->transforms = ss_py_array(record, "transforms", NPY_FLOAT64, 16, &layer->block_count);
+    layer->palette = ss_py_optional_array(record, "palette", NPY_UINT8, 3,
+                                          &(size_t){layer->block_count + SS_GL_UNMOVED});
 }
 
-// For PyMem_Free. The tuple keeps what the layers point to.
-static ss_gl_layer *read_layers(PyObject *tuple, size_t *count) {
-    if (PyErr_Occurred()) return NULL;
-    *count = (size_t)PyTuple_Size(tuple);
-    ss_gl_layer *layers = PyMem_Calloc(*count + 1, sizeof *layers);
-    if (!layers) return (void *)PyErr_NoMemory();
-    for (size_t i = 0; i < *count; i++) {
-        if (read_layer(PyTuple_GetItem(tuple, (Py_ssize_t)i), &layers[i])) continue;
-        PyMem_Free(layers);
-        return NULL;
-    }
+// For PyMem_Free. The record keeps what the layers point to.
+static ss_gl_layer *read_layers(ss_py_record listed, size_t *count) {
+    *count = (size_t)PyTuple_Size(listed.object);
+    ss_gl_layer *layers = PyErr_Occurred() ? NULL : PyMem_Calloc(*count + 1, sizeof *layers);
+    if (!layers && !PyErr_Occurred()) PyErr_NoMemory();
+    for (size_t i = 0; layers && i < *count; i++)
+        read_layer(ss_py_item(listed, i), &layers[i]);
     return layers;
 }
 
@@ -91,14 +87,13 @@ static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const double *axes = ss_py_input(axes_array, "axes", NPY_FLOAT64, 3, &axis_count);
     uint8_t *rgba =
         image == Py_None ? NULL : ss_py_output(image, "image", NPY_UINT8, 4, &pixel_count);
-    ss_gl_layer *layers = read_layers(tuple, &count);
-    if (!layers) return NULL;
-    memcpy(picture.viewpoint.axes, axes, sizeof picture.viewpoint.axes);
+    const ss_py_record listed = ss_py_open(tuple);
+    ss_gl_layer *layers = read_layers(listed, &count);
+    if (axes) memcpy(picture.viewpoint.axes, axes, sizeof picture.viewpoint.axes);
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    const bool done = ss_py_end(&call, ss_gl_render(&call.job, layers, count, &picture, rgba));
+    SS_PY_RUN(&call, ss_gl_render(&call.job, layers, count, &picture, rgba));
     PyMem_Free(layers);
-    return done ? Py_NewRef(Py_None) : NULL;
+    return ss_py_done(listed.kept);
 }
 
 static PyObject *reach(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -110,14 +105,12 @@ static PyObject *reach(PyObject *Py_UNUSED(module), PyObject *arguments) {
     size_t count, rows = SS_GL_REACHES;
     const vec3s *directions = ss_py_input(direction_array, "directions", NPY_FLOAT32, 3, &rows);
     double *reaches = ss_py_output(reach_array, "reaches", NPY_FLOAT64, 1, &rows);
-    ss_gl_layer *layers = read_layers(tuple, &count);
-    if (!layers) return NULL;
+    const ss_py_record listed = ss_py_open(tuple);
+    ss_gl_layer *layers = read_layers(listed, &count);
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    const bool done =
-        ss_py_end(&call, ss_gl_reach(&call.job, layers, count, origin, directions, reaches));
+    SS_PY_RUN(&call, ss_gl_reach(&call.job, layers, count, origin, directions, reaches));
     PyMem_Free(layers);
-    return done ? Py_NewRef(Py_None) : NULL;
+    return ss_py_done(listed.kept);
 }
 
 PyMethodDef ss_py_render[] = {

@@ -46,11 +46,9 @@ static PyObject *resident_upload(PyObject *Py_UNUSED(module), PyObject *argument
     else
         arrays.harmonics =
             ss_py_input(looks, "harmonics", NPY_FLOAT32, 3 * arrays.terms, &arrays.count);
-    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gl_gaussians_upload(&call.job, gaussians, &arrays))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_gl_gaussians_upload(&call.job, gaussians, &arrays));
+    return ss_py_done(NULL);
 }
 
 static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -73,11 +71,9 @@ static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
         ss_py_input(placements, "placements", NPY_FLOAT32, sizeof *scene.placements / sizeof(float),
                     &scene.placement_count);
     uint8_t *rgba = ss_py_output(image, "image", NPY_UINT8, 4, &pixel_count);
-    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gl_render_gaussians(&call.job, &scene, &picture, rgba))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_gl_render_gaussians(&call.job, &scene, &picture, rgba));
+    return ss_py_done(NULL);
 }
 
 static bool read_part(PyObject *fields, ss_depth_part *part) {

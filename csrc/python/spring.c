@@ -1,5 +1,5 @@
 // The mass-spring driver. A built system travels in a capsule, and its states are arrays.
-#include "python/binding.h"
+#include "python/record.h"
 
 #include "spring/spring.h"
 
@@ -37,43 +37,48 @@ static PyObject *new_state(const held_springs *held) {
     return PyArray_SimpleNew(2, shape, NPY_DOUBLE);
 }
 
-static bool read_input(PyObject *arguments, ss_spring_input *in) {
-    PyObject *positions, *normals, *radii, *owners, *centers, *pairs, *pins;
-    PyObject *blocks, *targets, *strengths;
-    if (!PyArg_ParseTuple(arguments, "(OOOO)OOO(OOO)(ddddddd)(ddd)d", &positions, &normals, &radii,
-                          &owners, &centers, &pairs, &pins, &blocks, &targets, &strengths,
-                          &in->stiffness, &in->shear, &in->bending, &in->anchor, &in->damping,
-                          &in->gusts, &in->friction, &in->gravity[0], &in->gravity[1],
-                          &in->gravity[2], &in->floor))
-        return false;
+static void read_input(ss_py_record system, ss_spring_input *in) {
+    const ss_py_record settings = ss_py_field(system, "settings");
+    in->stiffness = ss_py_number(settings, "stiffness");
+    in->shear = ss_py_number(settings, "shear");
+    in->bending = ss_py_number(settings, "bending");
+    in->anchor = ss_py_number(settings, "anchor");
+    in->damping = ss_py_number(settings, "damping");
+    in->gusts = ss_py_number(settings, "gusts");
+    in->friction = ss_py_number(settings, "friction");
+    in->floor = ss_py_number(system, "floor");
+    const double *gravity = ss_py_array(system, "gravity", NPY_DOUBLE, 3, &(size_t){1});
+    for (int axis = 0; gravity && axis < 3; axis++)
+        in->gravity[axis] = gravity[axis];
     in->surfel_count = in->block_count = in->pair_count = SS_ANY_ROWS;
     in->pin_count = in->muscle_count = SS_ANY_ROWS;
-    in->positions = ss_py_input(positions, "positions", NPY_FLOAT, 3, &in->surfel_count);
-    in->normals = ss_py_input(normals, "normals", NPY_FLOAT, 3, &in->surfel_count);
-    in->radii = ss_py_input(radii, "radii", NPY_FLOAT, 1, &in->surfel_count);
-    in->owners = ss_py_input(owners, "owners", NPY_INT32, 1, &in->surfel_count);
-    in->centers = ss_py_input(centers, "centers", NPY_FLOAT, 3, &in->block_count);
-    in->pairs = ss_py_input(pairs, "neighbors", NPY_INT32, 2, &in->pair_count);
-    in->pins = ss_py_input(pins, "pins", NPY_INT32, 1, &in->pin_count);
-    in->muscle_blocks = ss_py_input(blocks, "muscles", NPY_INT32, 1, &in->muscle_count);
-    in->muscle_targets = exactly(targets, "targets", in->muscle_count, 16);
-    in->muscle_strengths = exactly(strengths, "strengths", in->muscle_count, 2);
-    return !PyErr_Occurred();
+    in->positions = ss_py_array(system, "positions", NPY_FLOAT, 3, &in->surfel_count);
+    in->normals = ss_py_array(system, "normals", NPY_FLOAT, 3, &in->surfel_count);
+    in->radii = ss_py_array(system, "radii", NPY_FLOAT, 1, &in->surfel_count);
+    in->owners = ss_py_array(system, "owners", NPY_INT32, 1, &in->surfel_count);
+    in->centers = ss_py_array(system, "centers", NPY_FLOAT, 3, &in->block_count);
+    in->pairs = ss_py_array(system, "neighbors", NPY_INT32, 2, &in->pair_count);
+    in->pins = ss_py_array(system, "pins", NPY_INT32, 1, &in->pin_count);
+    in->muscle_blocks = ss_py_array(system, "muscle_blocks", NPY_INT32, 1, &in->muscle_count);
+    in->muscle_targets = ss_py_array(system, "muscle_targets", NPY_DOUBLE, 16, &in->muscle_count);
+    in->muscle_strengths =
+        ss_py_array(system, "muscle_strengths", NPY_DOUBLE, 2, &in->muscle_count);
 }
 
-static PyObject *springs_build(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    ss_spring_input input;
-    if (!read_input(arguments, &input)) return NULL;
+static PyObject *springs_build(PyObject *Py_UNUSED(module), PyObject *object) {
     PyObject *capsule = ss_py_capsule(capsule_name, sizeof(held_springs), release);
     if (!capsule) return NULL;
+    const ss_py_record system = ss_py_open(object);
+    ss_spring_input input = {0};
+    read_input(system, &input);
     held_springs *held = PyCapsule_GetPointer(capsule, capsule_name);
     *held = (held_springs){.block_count = input.block_count,
                            .pin_count = input.pin_count,
                            .muscle_count = input.muscle_count};
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_springs_build(&call.job, &held->arena, &input, &held->springs)))
-        Py_CLEAR(capsule);
+    SS_PY_RUN(&call, ss_springs_build(&call.job, &held->arena, &input, &held->springs));
+    Py_XDECREF(system.kept);
+    if (PyErr_Occurred()) Py_CLEAR(capsule);
     return capsule;
 }
 
@@ -128,7 +133,7 @@ static PyObject *springs_transforms(PyObject *Py_UNUSED(module), PyObject *argum
 }
 
 PyMethodDef ss_py_springs[] = {
-    {"springs_build", springs_build, METH_VARARGS, NULL},
+    {"springs_build", springs_build, METH_O, NULL},
     {"springs_start", springs_start, METH_VARARGS, NULL},
     {"springs_advance", springs_advance, METH_VARARGS, NULL},
     {"springs_transforms", springs_transforms, METH_VARARGS, NULL},

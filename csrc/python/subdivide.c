@@ -68,13 +68,10 @@ static PyObject *subdivision_refine(PyObject *Py_UNUSED(module), PyObject *argum
     const float *control = ss_py_input(control_array, "vertices", NPY_FLOAT32, WIDTH, &coarse);
     const float *shift = ss_py_optional(shift_array, "shift", NPY_FLOAT32, 1, &axes);
     float *out = ss_py_output(out_array, "out", NPY_FLOAT32, shift ? 3 : WIDTH, &fine);
-    if (PyErr_Occurred()) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, shift ? ss_subdivision_refine_points(subdivision, control, shift, out)
-                                : ss_gl_refine_once(&call.job, subdivision, WIDTH, control, out)))
-        return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, shift ? ss_subdivision_refine_points(subdivision, control, shift, out)
+                           : ss_gl_refine_once(&call.job, subdivision, WIDTH, control, out));
+    return ss_py_done(NULL);
 }
 
 static PyObject *subdivision_shares(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -1,27 +1,48 @@
 """Runs an assembling line in C, as far as is wanted."""
 
-from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel import _core
-from structsurfel._base.arrays import read_only
-from structsurfel._base.errors import InputTypeError
-from structsurfel._model.model import Blocks, Features
+from structsurfel._base.arrays import Bytes, Floats, Indices, read_only
+from structsurfel._base.jobs import Job
+from structsurfel._model.blocks import Blocks, Features
+from structsurfel._model.structure import BlendWeights, CageBinding, GaussianField, Links, Structure
 from structsurfel._model.surfels import Surfels, free_name
 from structsurfel._painting.maps import palette
 from structsurfel._sources.points import Points, Splats
+from structsurfel._sources.source import Source
 
-from .requests import CloudRequest, Request, Source, request
-
-Progress = Callable[[str, float], object]
+from .requests import Request, request
 
 _PALETTE_SIZE = 4096
 # As csrc/bake/hardness.c has them.
 _DARKEST_WHITE, _HALF_OPAQUE = 240, 128
+
+
+class Regions(NamedTuple):
+    """What the hardness map was split into: a row for each block."""
+
+    ids: Indices
+    """Labels, or colours as 0xRRGGBB."""
+    paint: Bytes
+    """(B, 4) the colour, and whether overlapping UVs put the block on separate parts."""
+    centers: Floats
+    neighbors: Indices
+
+
+class Merges(NamedTuple):
+    """How much of the paint could not be taken as it was."""
+
+    stray_surfels: int
+    stray_colors: int
+    small_blocks: int
+    dots_on_soft: int
+    dots_off_surface: int
 
 
 @dataclass(frozen=True)
@@ -29,35 +50,39 @@ class Assembled:
     surfels: Surfels
     blocks: Blocks
     features: Features
-    details: dict[str, Any]
-    """All that the C core gave, by name."""
-    labels: NDArray[np.int32] | None
+    spacing: float
+    structure: Structure
+    """Has no soft rows unless the request was `with_weights`."""
+    regions: Regions
+    merges: Merges
+    findings: dict[str, int]
+    """Of a cloud: its duplicates, outliers and so on."""
+    labels: Indices | None
     """The hardness map, if it was one label for each vertex or point."""
 
 
-def assemble(source: Source, *, progress: Progress | None = None, **options: Any) -> Assembled:
+def assemble(source: Source, **options: Any) -> Assembled:
     """`options` are those of `request`."""
-    if progress is not None and not callable(progress):
-        raise InputTypeError("progress must be a function that takes a stage and a fraction")
-    line, wanted = request(source, **options)
-    return _assembled(source, wanted, _core.bake(line, wanted, progress))
+    wanted = request(source, **options)
+    return Job(wanted.line, wanted, partial(assembled, wanted)).run()
 
 
 def sample(source: Source, **options: Any) -> Surfels:
     """The first step alone."""
-    _, wanted = request(source, **options)
+    wanted = request(source, **options)
+    hardness = wanted.hardness
     if isinstance(source, Splats):
-        surfels = source._surfels()
-        labels = None if wanted.hardness is None else _labels_of(wanted.hardness)
-        return _labelled(surfels, labels)
-    if isinstance(wanted, CloudRequest):
-        made = _core.bake("cloud", wanted._replace(hardness=None), None)
-        made = _in_given_order(made)
-        labels = None if wanted.hardness is None else _labels_of(wanted.hardness[made["sources"]])
+        return _labelled(source._surfels(), None if hardness is None else _labels_of(hardness))
+    if wanted.line == "mesh":
+        samples = _core.job_run("mesh samples", wanted, None)["samples"]
+        labels = None if hardness is None else samples["labels"]
     else:
-        made = _core.bake("mesh samples", wanted, None)
-        labels = made.get("labels")
-    return _labelled(_surfels(source, made, np.full(len(made["radii"]), -1, np.int32)), labels)
+        samples = _core.job_run("cloud", replace(wanted, hardness=None), None)["samples"]
+        order = samples["sources"].argsort()
+        samples = {name: rows[order] for name, rows in samples.items() if name != "labels"}
+        labels = None if hardness is None else _labels_of(hardness[samples["sources"]])
+    soft = np.full(len(samples["radii"]), -1, np.int32)
+    return _labelled(_surfels(source, samples, soft), labels)
 
 
 def _labelled(surfels: Surfels, labels: NDArray[np.int32] | None) -> Surfels:
@@ -67,22 +92,6 @@ def _labelled(surfels: Surfels, labels: NDArray[np.int32] | None) -> Surfels:
     if "label" in attributes:
         attributes[free_name("label", surfels.attributes)] = attributes.pop("label")
     return replace(surfels, attributes={**attributes, "label": labels})
-
-
-def assemble_aside(source: Source, **options: Any) -> Generator[tuple[str, float], None, Assembled]:
-    """Works on a C thread, and yields the stage and fraction at once. Closing it cancels."""
-    line, wanted = request(source, **options)
-    running = _core.bake_start(line, wanted)
-    while isinstance(state := _core.bake_poll(running), tuple):
-        yield state
-    return _assembled(source, wanted, state)
-
-
-def _in_given_order(made: dict[str, Any]) -> dict[str, Any]:
-    order = made["sources"].argsort()
-    return {
-        name: made[name][order] for name in ("positions", "normals", "radii", "colors", "sources")
-    }
 
 
 def _labels_of(hardness: NDArray[Any]) -> NDArray[np.int32]:
@@ -107,21 +116,25 @@ def _surfels(source: Source, made: dict[str, Any], block: NDArray[np.int32]) -> 
     )
 
 
-def _assembled(source: Source, wanted: Request, details: dict[str, Any]) -> Assembled:
-    hard = wanted.hardness
-    if isinstance(source, Splats):
-        details["slopes"] = details["slopes"].reshape(-1, 4, 3)
-        details["chords"] = np.empty((0, 4), np.int32)
-    for value in details.values():
-        if isinstance(value, np.ndarray):
-            read_only(value)
-    labels = hard if hard is not None and hard.ndim == 1 else None
-    is_seated = wanted.seating is not None
+def assembled(wanted: Request, made: dict[str, Any]) -> Assembled:
+    """`made` is what the core's job gave."""
+    hardness, regions = wanted.hardness, Regions(**made["regions"])
+    labels = hardness if hardness is not None and hardness.ndim == 1 else None
+    links, field = Links(**made["links"]), None
+    if arrays := made.get("field"):
+        field = GaussianField(**{**arrays, "slopes": arrays["slopes"].reshape(-1, 4, 3)})
+    cage = CageBinding(**made["cage"], rounds=made["cage_rounds"])
     return Assembled(
-        _surfels(source, details, details["labels"]),
-        _blocks(details, labelled=labels is not None or is_seated),
-        Features(details["feature_positions"], details["feature_block"], details["feature_grid"]),
-        details,
+        _surfels(wanted.source, made["samples"], made["samples"]["labels"]),
+        _blocks(regions, labelled=labels is not None or wanted.weighted is not None),
+        Features(**made["features"]),
+        made["spacing"],
+        Structure(
+            BlendWeights(**made["blend"]), regions.neighbors, cage, None if field else links, field
+        ),
+        regions,
+        Merges(**made["merges"]),
+        made.get("findings", {}),
         labels,
     )
 
@@ -131,12 +144,12 @@ def label_colors(labels: NDArray[np.int32]) -> NDArray[np.uint8]:
     return palette(int(shades.max()) + 1)[shades]
 
 
-def _blocks(details: dict[str, Any], *, labelled: bool) -> Blocks:
-    ids = details["block_ids"]
+def _blocks(regions: Regions, *, labelled: bool) -> Blocks:
+    ids = regions.ids
     if labelled:
         names = tuple(str(label) for label in ids)
         colors = label_colors(ids)
     else:
         names = tuple(f"#{code:06x}" for code in ids)
-        colors = np.ascontiguousarray(details["block_paint"][:, :3])
-    return Blocks(names, read_only(colors), details["centers"])
+        colors = np.ascontiguousarray(regions.paint[:, :3])
+    return Blocks(names, read_only(colors), regions.centers)

@@ -1,14 +1,14 @@
 """The hook by which IPython asks an object for its picture."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 
 class Shown:
     """A base of what shows itself in a notebook's cell."""
 
-    def _repr_mimebundle_(self: Any, include: Any = None, exclude: Any = None) -> dict[str, Any]:
-        from structsurfel._notebook.pictures import (
-            mime_bundle,  # That module imports the subclasses.
-        )
+    _mime_bundle: ClassVar[Callable[[Any], dict[str, Any]]]
+    """Drawing lies far above these classes, so the package sets this as it is imported."""
 
-        return mime_bundle(self)
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, Any]:
+        return self._mime_bundle()

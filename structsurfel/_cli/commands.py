@@ -13,12 +13,12 @@ import structsurfel as ss
 from structsurfel._base.arrays import Bytes
 from structsurfel._base.files import noting_reads, number_place, numbered
 from structsurfel._demos import DEMOS
-from structsurfel._drivers.animation import load_either
 from structsurfel._io.export import check_export
 from structsurfel._io.films.gif import is_shown
 from structsurfel._io.films.write import check_film, save_png
-from structsurfel._model.ssf import save_model
-from structsurfel._rigging.binding import Rigging
+from structsurfel._io.ssf import load_either
+from structsurfel._model.ssf import chunks_of, save
+from structsurfel._rigging.skins import Rigging
 
 from . import rigs, sources
 from .describing import describe, describe_bake
@@ -49,7 +49,7 @@ def bake(options: Namespace) -> None:
         if options.output is None:
             check_default_bake(output, options)
         model = _baked(source, rigging, options)
-    save_model(model, output, provenance(options.source, inputs, output))
+    save(chunks_of(model) | provenance(options.source, inputs, output), output)
     describe_bake(model)
     _tell(output)
 

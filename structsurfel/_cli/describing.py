@@ -9,7 +9,7 @@ import numpy as np
 
 import structsurfel as ss
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES
-from structsurfel._render.subjects import are_gaussians, up_of
+from structsurfel._sources.source import are_gaussians, up_of
 
 from .printing import printable, say
 
@@ -48,7 +48,8 @@ def _describe_space(subject: ss.Model | ss.Mesh | ss.Points, points: Any) -> Non
     origin = subject.origin
     low, high = (_point(_short(bound)) for bound in (points.min(axis=0), points.max(axis=0)))
     say(f"From {low} to {high}" + (f", relative to {_point(origin)}" if origin.any() else ""))
-    say(f"Up: {subject.up or f'not known, and taken as {up_of(subject)}'}")
+    usual = up_of(subject.surfels if isinstance(subject, ss.Model) else subject)
+    say(f"Up: {subject.up or f'not known, and taken as {usual}'}")
 
 
 def _short(values: Any) -> list[float]:

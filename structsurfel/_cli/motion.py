@@ -17,11 +17,11 @@ from structsurfel._base.rotations import matrix_from_axis_angle
 from structsurfel._base.up import up_vector
 from structsurfel._drivers.animation import MOST_FRAMES, Animation
 from structsurfel._drivers.mass_spring import MassSpring
-from structsurfel._model.clip import Clip
+from structsurfel._model.clips import Clip
 from structsurfel._model.model import Model
 from structsurfel._render.camera import Camera
-from structsurfel._render.subjects import up_of
 from structsurfel._sources.points import Points
+from structsurfel._sources.source import up_of
 
 from .rigs import named_vectors
 
@@ -73,7 +73,7 @@ def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
     if options.rotate:
         return _swing(model, options)
     pinned = [_block(model, word) for word in springs.pop("pin", ())]
-    springs.setdefault("gravity", -9.81 * up_vector(up_of(model)))
+    springs.setdefault("gravity", -9.81 * up_vector(up_of(model.surfels)))
     # A simulation has no length of its own, so --frames says how long it runs.
     seconds = options.frames and options.frames / (options.fps or _FPS)
     return sampled(MassSpring(model, pinned, **springs).transforms, options, seconds)
@@ -108,7 +108,7 @@ def recorded(animation: Animation, options: Namespace) -> Motion:
 
 def turntable(model: Model, options: Namespace) -> Motion:
     """One whole turn about the upward axis."""
-    timing, up = sampled(lambda _: (), options), up_vector(up_of(model))
+    timing, up = sampled(lambda _: (), options), up_vector(up_of(model.surfels))
     positions = model.surfels.positions
     center = (positions.min(axis=0) + positions.max(axis=0)) / 2
 

@@ -6,7 +6,7 @@ from typing import Any
 import structsurfel as ss
 from structsurfel._base.files import as_path
 from structsurfel._model.carrier import BLENDS
-from structsurfel._rigging.binding import Rigging
+from structsurfel._rigging.skins import Rigging
 
 from . import sources
 from .printing import say

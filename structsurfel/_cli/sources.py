@@ -13,8 +13,8 @@ from structsurfel._base.arrays import numeric
 from structsurfel._base.files import as_path, decoding, open_file
 from structsurfel._base.origin import relative
 from structsurfel._base.suffixes import SUFFIXES
-from structsurfel._drivers.animation import load_either
 from structsurfel._io.load import CAPTURE_SUFFIXES, holds_capture, load_capture
+from structsurfel._io.ssf import load_either
 
 _COLORS = "colors"
 _LISTS = (".labels", ".seg")

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 import numbers
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import Doubles, finite, positive, read_only, whole
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
-from structsurfel._base.files import PathLike, as_path, decoding
+from structsurfel._base.files import PathLike
+from structsurfel._base.records import Record
 from structsurfel._base.rotations import check_affine, homogeneous
-from structsurfel._base.unpickling import Realigned
+from structsurfel._model import ssf
 from structsurfel._model.model import Model
-from structsurfel._model.ssf import load_file, save_model
+from structsurfel._model.structure import check_is_model
 
 from .interpolation import between
 
@@ -36,7 +37,7 @@ def check_driver(driver: object) -> None:
         )
 
 
-class Animation(Realigned):
+class Animation(Record):
     """A model and its blocks' tracks, which play as a driver.
 
     `transforms` is (F, B, 4, 4), and is kept as float32. The frames are numbered from `start`, and
@@ -46,7 +47,8 @@ class Animation(Realigned):
     def __init__(
         self, model: Model, transforms: ArrayLike, fps: float = 24, start: int = 0
     ) -> None:
-        self.model, self.fps = _checked(model), positive(fps, "fps")
+        check_is_model(model)
+        self.model, self.fps = model, positive(fps, "fps")
         matrices = finite(transforms, "transforms", (None, len(model.blocks), 4, 4))
         if not len(matrices):
             raise InputError("transforms is empty: there must be at least one frame")
@@ -62,7 +64,8 @@ class Animation(Realigned):
         cls, model: Model, driver: Driver, frames: int | range, fps: float = 24
     ) -> Animation:
         """Asks `driver` for `frames`: a count from frame 0, or a range of frame numbers."""
-        shape, fps = (len(_checked(model).blocks), 4, 4), positive(fps, "fps")
+        check_is_model(model)
+        shape, fps = (len(model.blocks), 4, 4), positive(fps, "fps")
         check_driver(driver)
         if not isinstance(frames, range):
             frames = range(whole(frames, "frames", 1))
@@ -91,43 +94,10 @@ class Animation(Realigned):
     def save(self, path: PathLike) -> None:
         """Writes an .ssf file, which `load_animation` and `load_model` read."""
         chunks = {"tracks": self._tracks, "fps": self.fps, "start": self.frames.start}
-        save_model(self.model, path, {f"animation.{name}": chunks[name] for name in chunks})
+        ssf.save(ssf.chunks_of(self.model) | {f"animation.{it}": chunks[it] for it in chunks}, path)
 
     def __repr__(self) -> str:
         return (
             f"<Animation: {len(self.model.blocks):,} blocks, frames {self.frames[0]} to "
             f"{self.frames[-1]} at {self.fps:g} fps>"
         )
-
-
-def load_animation(
-    path: PathLike, *, up: str | None = None, root: PathLike | None = None
-) -> Animation:
-    """Reads an .ssf file that `Animation.save` wrote. `up` and `root` are as in `load_model`."""
-    loaded = load_either(path, up=up, root=root)
-    if isinstance(loaded, Model):
-        raise InputError(f"{path}: it holds a model and no animation; read it with ss.load_model")
-    return loaded
-
-
-def load_either(
-    path: PathLike, *, up: str | None = None, root: PathLike | None = None
-) -> Animation | Model:
-    """An .ssf file's animation, or its model if it has none."""
-    path = as_path(path)
-    model, chunks = load_file(path, up, root)
-    if "animation.tracks" not in chunks:
-        return model
-    with decoding(path, "animation file"):
-        tracks = finite(chunks["animation.tracks"], "tracks", (None, len(model.blocks), 3, 4))
-        return Animation(
-            model, homogeneous(tracks), chunks["animation.fps"], chunks["animation.start"]
-        )
-
-
-def _checked(model: Any) -> Model:
-    if not isinstance(model, Model):
-        raise InputTypeError(
-            f"model must come from ss.bake or ss.load_model, not be a {type(model).__name__}"
-        )
-    return model

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from structsurfel import _core
-from structsurfel._base.arrays import Doubles, Floats, Indices, floats, indices
+from structsurfel._base.arrays import Doubles, Floats, Indices, floats
 from structsurfel._base.errors import InputError
+from structsurfel._base.geometry import nearest_on_mesh
 from structsurfel._base.rotations import identities, nearest_rotations, normalized
 from structsurfel._model.model import Model
 
@@ -44,17 +45,6 @@ def block_samples(model: Model) -> Doubles:
     angles = 2 * np.pi * 2**0.5 * steps[:, None]
     outward = np.cos(angles) * along + np.sin(angles) * np.cross(normals, along)
     return np.asarray(surfels.positions[chosen] + outward * surfels.radii[chosen, None] / 2)
-
-
-def nearest_on_mesh(
-    points: ArrayLike, vertices: ArrayLike, triangles: ArrayLike
-) -> tuple[Indices, Floats]:
-    """The three vertices round the place that is nearest to each point, and their weights."""
-    points, vertices = floats(points, "points", (None, 3)), floats(vertices, "vertices", (None, 3))
-    triangles = indices(triangles, "triangles", 0, len(vertices), (None, 3))
-    found, weights = np.empty(len(points), np.int32), np.empty((len(points), 3), np.float32)
-    _core.nearest_on_mesh(vertices, triangles, points, found, weights)
-    return triangles[found], weights
 
 
 def nearest_vertices(points: ArrayLike, vertices: ArrayLike) -> Indices:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from structsurfel import _core
-from structsurfel._base.arrays import Doubles, Floats, doubles
-from structsurfel._base.errors import InputTypeError, LimitError
+from structsurfel._base.arrays import Doubles, Floats, Indices, doubles
+from structsurfel._base.errors import LimitError
 from structsurfel._base.locks import new_lock
 from structsurfel._base.up import up_vector
 from structsurfel._model.model import Model
 from structsurfel._model.strays import is_of_capture, strays_of
+from structsurfel._model.structure import check_is_model
 
 from .spring_controls import Animated, Controls, Muscle, Pinned, number
 
@@ -34,6 +35,36 @@ def _gravity(gravity: ArrayLike | None, model: Model) -> Doubles:
         return _EARTH_GRAVITY * down
     given = doubles(gravity, "gravity", (3,))
     return given if given.any() else _FAINT_GRAVITY * down
+
+
+class _Settings(NamedTuple):
+    stiffness: float
+    shear: float
+    bending: float
+    """-1 lets the core choose."""
+    anchor: float
+    damping: float
+    gusts: float
+    friction: float
+
+
+class _System(NamedTuple):
+    """As csrc/python/spring.c reads it."""
+
+    positions: Floats
+    normals: Floats
+    radii: Floats
+    owners: Indices
+    """The block that moves each surfel most."""
+    centers: Floats
+    neighbors: Indices
+    pins: Indices
+    muscle_blocks: Indices
+    muscle_targets: Doubles
+    muscle_strengths: Doubles
+    settings: _Settings
+    gravity: Doubles
+    floor: float
 
 
 class _Checkpoints:
@@ -103,8 +134,7 @@ class MassSpring:
         friction: float = 0.5,
         muscles: Iterable[Muscle] = (),
     ) -> None:
-        if not isinstance(model, Model):
-            raise InputTypeError(f"model must come from ss.bake, not be a {type(model).__name__}")
+        check_is_model(model)
         self._model = model
         self._controls = Controls(model.blocks, pinned, muscles, spheres, wind)
         self._settings = (
@@ -121,22 +151,28 @@ class MassSpring:
         self._build()
 
     def _build(self) -> None:
-        surfels, rig = self._model.surfels, self._model._rig
+        surfels, structure = self._model.surfels, self._model._structure
         owners = surfels.block.copy()
-        owners[: len(rig.weight_blocks)] = rig.weight_blocks[:, 0]
-        surface: Any = surfels.positions, surfels.normals, surfels.radii, owners
+        owners[: structure.soft_count] = structure.blend.blocks[:, 0]
+        surface: tuple[Any, Any, Any, Any] = (
+            surfels.positions,
+            surfels.normals,
+            surfels.radii,
+            owners,
+        )
         if is_of_capture(self._model) and len(strays := strays_of(surfels)):
-            surface = tuple(np.delete(each, strays, axis=0) for each in surface)
-        self._springs = _core.springs_build(
-            surface,
+            surface = cast(Any, tuple(np.delete(each, strays, axis=0) for each in surface))
+        system = _System(
+            *surface,
             self._model.blocks.centers,
-            rig.neighbors,
+            structure.neighbors,
             self._controls.pinned,
-            self._controls.muscles,
-            self._settings,
-            self._gravity,
+            *self._controls.muscles,
+            _Settings(*self._settings),
+            np.array(self._gravity),
             self._floor,
         )
+        self._springs = _core.springs_build(system)
         self._start()
 
     def _steered(self, pinned: Pinned, wind: Animated | None, muscles: list[Muscle]) -> Self:

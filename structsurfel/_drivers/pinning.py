@@ -54,7 +54,7 @@ def flying_direction(model: Model, pins: list[int], up: Doubles) -> Doubles:
 
 def _rope_ends(model: Model) -> list[int]:
     """Of a slender tube whose blocks are in one row. Anything else has none."""
-    pairs, centers = model._rig.neighbors, model.blocks.centers
+    pairs, centers = model._structure.neighbors, model.blocks.centers
     degrees = np.bincount(pairs.ravel(), minlength=len(centers))
     if len(pairs) != len(centers) - 1 or len(pairs) < 3 or not np.isin(degrees, (1, 2)).all():
         return []

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import Doubles, Floats, doubles, positive
 from structsurfel._base.errors import InputError, InputTypeError
-from structsurfel._base.unpickling import Realigned
-from structsurfel._model.model import Blocks
+from structsurfel._base.records import Record
+from structsurfel._model.blocks import Blocks
 
 Block: TypeAlias = int | str
 Animated: TypeAlias = ArrayLike | Callable[[float], ArrayLike]
@@ -159,7 +159,7 @@ def _sphere_track(sphere: Any, name: str) -> _Track:
     return _Track(sphere[0], f"the center of {name}", partial(_sphere, radius=radius))
 
 
-class Controls(Realigned):
+class Controls(Record):
     """Checks the arguments that may change over time, and samples them for the core."""
 
     def __init__(self, blocks: Blocks, pinned: Any, muscles: Any, spheres: Any, wind: Any) -> None:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structsurfel import stages
+from structsurfel._bake.assembly import sample
 from structsurfel._base.arrays import Doubles, Floats
 from structsurfel._base.up import Up, turn_between
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, base_harmonics
 from structsurfel._model.surfels import Surfels
-from structsurfel._render.subjects import are_gaussians
 from structsurfel._sources.placing import harmonics_under, turned_rotations
 from structsurfel._sources.points import Points
+from structsurfel._sources.source import are_gaussians
 
 # Discs of a bake that are this wide let under 2% of the light through at their thinnest.
 _SIGMA_OF_RADIUS = 0.75
@@ -99,7 +99,7 @@ def _thickened(scales: Floats) -> Floats:
 
 
 def _from_discs(subject: Surfels | Points, turn: Doubles | None, up: Up) -> Gaussians:
-    discs = stages.sample(subject) if isinstance(subject, Points) else subject
+    discs = sample(subject) if isinstance(subject, Points) else subject
     sigmas = np.float32(_SIGMA_OF_RADIUS) * np.array([1, 1, 0], np.float32)
     return Gaussians(
         _turned(discs.positions, turn),

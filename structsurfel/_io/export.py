@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import warnings
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from structsurfel._base.arrays import whole
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.files import PathLike, as_path, check_writable, numbered, replacing
 from structsurfel._base.up import SPLAT_UP, Up, checked_up
 from structsurfel._drivers.animation import Animation
-from structsurfel._model.model import Model
-from structsurfel._model.surfels import Surfels
-from structsurfel._pose.frame import Frame
 from structsurfel._pose.player import Player
-from structsurfel._render.subjects import are_gaussians, up_of
-from structsurfel._sources.points import Points
+from structsurfel._render.draw_list import DrawList, Subject, draw_list
 
 from .as_gaussians import as_gaussians, further_attributes
 from .losses import lost_in_any_format, lost_in_ply, lost_in_splat_format
@@ -24,7 +20,6 @@ from .ply.write import write_3dgs, write_plain
 from .signatures import sign_time
 from .splat.write import write_splat, write_spz
 
-Still: TypeAlias = Frame | Model | Surfels | Points
 _FORMATS = {".ply": ("ply", "3dgs"), ".splat": ("splat",), ".spz": ("spz",)}
 _GAUSSIAN_WRITERS = {"3dgs": write_3dgs, "splat": write_splat, "spz": write_spz}
 # Trainers write 3DGS files with these up, and say so. Such a capture keeps its coordinates.
@@ -32,7 +27,7 @@ _NOTED_UPS = ("+x", "+z")
 
 
 def export(
-    subject: Still | Animation,
+    subject: Subject | Animation,
     path: PathLike,
     *,
     format: Literal["ply", "3dgs", "splat", "spz"] | None = None,
@@ -51,7 +46,7 @@ def export(
     """
     path, up = as_path(path), checked_up(up)
     check_export(path, format)
-    if not isinstance(subject, Still | Animation):
+    if not isinstance(subject, Subject | Animation):
         raise InputTypeError(
             "export takes a frame, a model or surfels, or points, splats or an animation, not "
             f"{type(subject).__name__}"
@@ -63,9 +58,9 @@ def export(
         player = Player(subject.model)
         for frame in frames or subject.frames:
             posed = player.pose(subject.transforms(frame / subject.fps))
-            losses = _write(posed, numbered(path, frame), format, up)
+            losses = _write(draw_list(posed), numbered(path, frame), format, up)
     else:
-        losses = _write(subject, path, format, up)
+        losses = _write(draw_list(subject), path, format, up)
     if losses:
         warnings.warn(f"{path.name} leaves out {'; '.join(losses)}", stacklevel=2)
 
@@ -95,12 +90,10 @@ def _check_frames(subject: Any, frames: range) -> None:
         )
 
 
-def _write(subject: Still, path: Path, format: str | None, up: Up | None) -> list[str]:
+def _write(drawn: DrawList, path: Path, format: str | None, up: Up | None) -> list[str]:
     """Returns what is left out."""
-    losses = [*lost_in_any_format(subject.model if isinstance(subject, Frame) else subject)]
-    if isinstance(subject, Frame | Model):
-        subject = subject.surfels() if isinstance(subject, Frame) else subject.surfels
-    gaussian = are_gaussians(subject)
+    subject, gaussian = drawn.contents(), drawn.are_gaussians
+    losses = [*lost_in_any_format(drawn)]
     format = format or _FORMATS[path.suffix.lower()][-1 if gaussian else 0]
     with replacing(path) as scratch, scratch.open("wb") as file:
         if format == "ply":
@@ -111,7 +104,7 @@ def _write(subject: Still, path: Path, format: str | None, up: Up | None) -> lis
                 losses.append("the scales, rotations and harmonics, which a 3DGS PLY keeps")
             write_plain(file, subject, further, up or subject.up)
         else:
-            own = up or up_of(subject)
+            own = up or drawn.up
             stays = format == "3dgs" and gaussian and up is None and own in _NOTED_UPS
             gaussians = as_gaussians(subject, own, own if stays else SPLAT_UP)
             losses += lost_in_splat_format(gaussians, format)

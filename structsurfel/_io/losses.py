@@ -7,16 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Floats, spread_rows
-from structsurfel._model.model import Model
-from structsurfel._model.surfels import Surfels
-from structsurfel._sources.points import Points
+from structsurfel._render.draw_list import DrawList
 
 from .as_gaussians import Gaussians
 from .splat import spz_layout
 
 
-def lost_in_any_format(subject: Model | Surfels | Points) -> tuple[str, ...]:
-    return () if isinstance(subject, Surfels) else subject._unread
+def lost_in_any_format(drawn: DrawList) -> tuple[str, ...]:
+    return getattr(drawn.model or drawn.source, "_unread", ())
 
 
 def lost_in_ply(further: Mapping[str, NDArray[Any]]) -> Iterator[str]:

@@ -1,19 +1,19 @@
 """A mesh whose points follow the blocks by weights, and which the soft surfels ride on."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
 from structsurfel._base.arrays import Floats, Indices, read_only
-from structsurfel._base.unpickling import Realigned
+from structsurfel._base.records import Record
 
 Blend = Literal["linear", "dual-quaternion"]
 BLENDS: tuple[Blend, ...] = get_args(Blend)
 
 
 @dataclass(frozen=True, eq=False)
-class WeightTable(Realigned):
+class WeightTable(Record):
     """Point p has the entries from starts[p] up to starts[p + 1], strongest first."""
 
     starts: Indices
@@ -29,13 +29,10 @@ class WeightTable(Realigned):
             read_only(starts), read_only(self.blocks[entries]), read_only(self.weights[entries])
         )
 
-    def arrays(self) -> tuple[Any, ...]:
-        return self.starts, self.blocks, self.weights
-
 
 @dataclass(frozen=True, eq=False)
-class Carrier(Realigned):
-    """A skin's vertices, which need no faces, or a cage that is refined by the rig's rounds."""
+class Carrier(Record):
+    """A skin's vertices, which need no faces, or a cage that is refined by subdivision."""
 
     points: Floats
     """(P, 3)"""
@@ -46,17 +43,12 @@ class Carrier(Realigned):
     corners: Indices = field(default_factory=lambda: read_only(np.zeros(0, np.int32)))
     scheme: str = "catmull-clark"
 
-    def trimmed(self, seats: Indices) -> tuple["Carrier", Indices]:
-        """Without the points that neither `seats` nor a face needs, and `seats` renumbered."""
+    def trimmed(self, corners: Indices) -> tuple["Carrier", Indices]:
+        """Without the points that no surfel's `corners` and no face needs; `corners` renumbered."""
         if len(self.corners):
-            return self, seats
+            return self, corners
         is_used = np.zeros(len(self.points), np.bool_)
-        is_used[seats] = True
+        is_used[corners] = True
         used = np.flatnonzero(is_used).astype(np.int32)
         kept = replace(self, points=read_only(self.points[used]), table=self.table.rows(used))
-        return kept, read_only((is_used.cumsum(dtype=np.int32) - 1)[seats])
-
-    def arrays(self) -> tuple[Any, ...]:
-        """As csrc/python/skeleton.c reads them."""
-        faces = self.face_starts, self.corners, self.scheme == "loop"
-        return self.points, self.table.arrays(), *faces, self.blend == "linear"
+        return kept, read_only((is_used.cumsum(dtype=np.int32) - 1)[corners])

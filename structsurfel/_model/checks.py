@@ -6,14 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel._base.arrays import numeric
-from structsurfel._base.cage_limits import MOST_FACES, MOST_ROUNDS, check_cage_size
 from structsurfel._base.errors import InputError
-from structsurfel._base.limits import MOST_BLOCKS, check_spacing
-from structsurfel._rigging.cage_surface import following_corners
+from structsurfel._base.geometry import following_corners
+from structsurfel._base.limits import (
+    MOST_BLOCKS,
+    MOST_FACES,
+    MOST_ROUNDS,
+    check_cage_size,
+    check_spacing,
+)
 
 from .carrier import BLENDS, Carrier
-from .clips import check_clips
-from .gaussians import HARMONIC_COUNTS, is_gaussian
+from .clips import INTERPOLATIONS, PROPERTIES, Clips
+from .gaussians import HARMONIC_COUNTS
 from .model import Model
 
 # A bake refines a cage of dots at least twice, and further by how many surfels it spans.
@@ -23,10 +28,9 @@ _LARGEST_SHARE = 2
 
 
 def check_model(model: Model) -> None:
-    surfels, blocks, features, rig = model.surfels, model.blocks, model.features, model._rig
+    surfels, blocks, features = model.surfels, model.blocks, model.features
     count, block_count, feature_count = len(surfels), len(blocks), len(features)
     soft = int(np.count_nonzero(surfels.block < 0))
-    caged = len(rig.cage_corners)
 
     _require(count > 0 and block_count > 0, "it has no surfels or no blocks")
     _require(block_count <= MOST_BLOCKS, f"it has more than {MOST_BLOCKS:,} blocks")
@@ -46,40 +50,45 @@ def check_model(model: Model) -> None:
     _shaped(features.grid, "features.grid", feature_count, 3)
     _indices(features.block, "features.block", range(block_count), feature_count)
 
-    _indices(rig.weight_blocks, "rig.weight_blocks", range(block_count), soft, 4)
-    _shares(rig.weights, "rig.weights", soft, 4)
-    if is_gaussian(surfels):
+    structure = model._structure
+    _indices(structure.blend.blocks, "rig.weight_blocks", range(block_count), soft, 4)
+    _shares(structure.blend.weights, "rig.weights", soft, 4)
+    _indices(structure.neighbors, "rig.neighbors", range(block_count), None, 2)
+    if links := structure.links:
+        _indices(links.chords, "rig.chords", range(count), soft, 4)
+        _indices(links.triangles, "rig.links", range(count), None, 3)
+    if field := structure.field:
         _check_gaussians(model)
-    rims = rig.rims.size if is_gaussian(surfels) else 0
-    fields = soft + rims if is_gaussian(surfels) else 0
-    _indices(rig.rims, "rig.rims", range(soft, count), rims)
-    _indices(rig.rim_blocks, "rig.rim_blocks", range(block_count), rims, 4)
-    _shaped(rig.levels, "rig.levels", fields, 4)
-    _shaped(rig.slopes, "rig.slopes", fields, 4, 3)
-    _indices(rig.chords, "rig.chords", range(count), 0 if is_gaussian(surfels) else soft, 4)
-    _indices(rig.links, "rig.links", range(count), None, 3)
-    _indices(rig.neighbors, "rig.neighbors", range(block_count), None, 2)
-    _indices(rig.cage_faces, "rig.cage_faces", range(feature_count), None, 4)
-    _require(0 <= rig.cage_rounds <= MOST_ROUNDS, "rig.cage_rounds is out of range")
-    _require(caged in (0, soft), "rig.cage_corners has the wrong length")
-    if (carrier := rig.carrier) is None:
-        sides, most = np.full(len(rig.cage_faces), 4), MOST_FACES + _FACES_PER_SURFEL * count
-        check_cage_size(sides, "catmull-clark", rig.cage_rounds, most)
-        quads = np.arange(0, rig.cage_faces.size + 1, 4), rig.cage_faces.ravel()
-        refined = _refined_points(feature_count, *quads, rig.cage_rounds, is_loop=False)
-    else:
-        _check_carrier(carrier, block_count)
-        check_cage_size(np.diff(carrier.face_starts), carrier.scheme, rig.cage_rounds)
-        faces, is_loop = (carrier.face_starts, carrier.corners), carrier.scheme == "loop"
-        refined = _refined_points(len(carrier.points), *faces, rig.cage_rounds, is_loop=is_loop)
+        _indices(field.rims, "rig.rims", range(soft, count), None)
+        _indices(field.rim_blocks, "rig.rim_blocks", range(block_count), len(field.rims), 4)
+        _shaped(field.levels, "rig.levels", soft + len(field.rims), 4)
+        _shaped(field.slopes, "rig.slopes", soft + len(field.rims), 4, 3)
+    _check_cage(model, soft)
     is_matched = model.skeleton is None or model.skeleton.names == blocks.names
     _require(is_matched, "the skeleton's joints are not the blocks")
-    _indices(rig.cage_corners, "rig.cage_corners", range(refined), caged, 3)
-    _shares(rig.cage_weights, "rig.cage_weights", caged, 3)
 
-    check_clips(model.clips, block_count)
+    _check_clips(model.clips, block_count)
     wanted = {"surfels", "hard", "soft", "blocks", "feature points", "cage faces", "links"}
     _require(wanted <= model.report.counts.keys(), "the report lacks a count")
+
+
+def _check_cage(model: Model, soft: int) -> None:
+    cage, feature_count = model._structure.cage, len(model.features)
+    _indices(cage.faces, "rig.cage_faces", range(feature_count), None, 4)
+    _require(0 <= cage.rounds <= MOST_ROUNDS, "rig.cage_rounds is out of range")
+    if (carrier := cage.carrier) is None:
+        most = MOST_FACES + _FACES_PER_SURFEL * len(model.surfels)
+        check_cage_size(np.full(len(cage.faces), 4), "catmull-clark", cage.rounds, most)
+        quads = np.arange(0, cage.faces.size + 1, 4), cage.faces.ravel()
+        refined = _refined_points(feature_count, *quads, cage.rounds, is_loop=False)
+    else:
+        _check_carrier(carrier, len(model.blocks))
+        check_cage_size(np.diff(carrier.face_starts), carrier.scheme, cage.rounds)
+        faces, is_loop = (carrier.face_starts, carrier.corners), carrier.scheme == "loop"
+        refined = _refined_points(len(carrier.points), *faces, cage.rounds, is_loop=is_loop)
+    _indices(cage.corners, "rig.cage_corners", range(refined), None, 3)
+    _require(len(cage.corners) in (0, soft), "rig.cage_corners has the wrong length")
+    _shares(cage.weights, "rig.cage_weights", len(cage.corners), 3)
 
 
 def _check_gaussians(model: Model) -> None:
@@ -112,6 +121,37 @@ def _check_carrier(carrier: Carrier, block_count: int) -> None:
     _starts(carrier.face_starts, "rig.carrier.face_starts", len(carrier.corners), least=3)
     is_known = carrier.blend in BLENDS and carrier.scheme in ("catmull-clark", "loop")
     _require(is_known, "rig.carrier has an unknown blend or scheme")
+
+
+def _check_clips(clips: Clips, block_count: int) -> None:
+    joints, rows = block_count if clips else 0, clips._channels.size // 6
+    shapes = {
+        "durations": (len(clips),),
+        "ends": (len(clips),),
+        "channels": (rows, 6),
+        "times": (clips._times.size,),
+        "values": (clips._values.size,),
+        "parents": (joints,),
+        "bases": (joints, 3, 4),
+        "defaults": (joints, 10),
+        "unbind": (joints, 3, 4),
+    }
+    for name, shape in shapes.items():
+        _require(getattr(clips, f"_{name}").shape == shape, f"clips.{name} has the wrong shape")
+    _require(len(set(clips)) == len(clips), "two clips have one name")
+    _require((clips._durations >= 0).all(), "a clip's duration is negative")
+    _require((np.diff(np.r_[0, clips._ends.astype(int), rows]) >= 0).all(), "clips.ends falls")
+    in_order = (clips._parents >= -1) & (clips._parents < np.arange(joints))
+    _require(in_order.all(), "a joint in clips.parents comes before its parent")
+
+    joint, kind, interpolation, keys, first_time, first_value = clips._channels.astype(np.int64).T
+    values = keys * np.where(kind == 1, 4, 3) * np.where(interpolation == 2, 3, 1)
+    known = (joint < joints) & (kind < len(PROPERTIES)) & (interpolation < len(INTERPOLATIONS))
+    stored = (first_time + keys <= len(clips._times)) & (first_value + values <= len(clips._values))
+    is_sound = (clips._channels >= 0).all() and (known & stored & (keys > 0)).all()
+    _require(is_sound, "clips.channels holds an index out of range")
+    falls = np.cumsum(np.r_[0, clips._times[1:] < clips._times[:-1]])
+    _require((falls[first_time] == falls[first_time + keys - 1]).all(), "a clip's times fall")
 
 
 def _starts(starts: NDArray[Any], name: str, total: int, least: int) -> None:

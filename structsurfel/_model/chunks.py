@@ -29,6 +29,10 @@ _ARRAY_TYPES = (
 Piece = bytes | memoryview
 
 
+def holds(value: Any) -> bool:
+    return not isinstance(value, np.ndarray) or value.dtype.name in _ARRAY_TYPES
+
+
 def encode(values: Mapping[str, Any]) -> Iterator[Piece]:
     """The file's bytes, piece by piece, with no copy of the arrays."""
     length = checksum = 0
@@ -44,7 +48,7 @@ def _body(values: Mapping[str, Any]) -> Iterator[Piece]:
         label = _json_label(name)
         payload: Piece
         if isinstance(value, np.ndarray):
-            if value.dtype.name not in _ARRAY_TYPES:
+            if not holds(value):
                 raise InputError(f"{name} holds {value.dtype}, and only numbers can be saved")
             label |= {"type": value.dtype.name, "shape": value.shape}
             stored = np.ascontiguousarray(value, value.dtype.newbyteorder("<"))

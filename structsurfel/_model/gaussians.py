@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from structsurfel._base.arrays import Bytes, Floats, batches
+from structsurfel import _core
+from structsurfel._base.arrays import Bytes, Floats, Indices, batches
+from structsurfel._base.pool import Pool
 from structsurfel._base.rotations import rotated
 
 from .surfels import Surfels
@@ -33,3 +35,16 @@ def discs_for(scales: Floats, rotations: Floats) -> tuple[Floats, Floats]:
     """The normal and radius that stand for each Gaussian: its shortest axis, and two sigmas."""
     axis = np.eye(3, dtype=np.float32)[scales.argmin(axis=1)]
     return rotated(axis, rotations), np.maximum(2 * scales.max(axis=1), np.finfo(np.float32).tiny)
+
+
+def turned_harmonics(
+    harmonics: Floats, source: Indices, turns: Floats, pool: Pool | None = None
+) -> Floats:
+    """The rows `source` of `harmonics`, each under its quaternion in `turns`.
+
+    Where w has its sign bit set, the map is minus that rotation.
+    """
+    column = np.dtype((np.float32, harmonics.shape[1:]))
+    (turned,) = (pool or Pool()).arrays(len(source), (column,))
+    _core.turn_harmonics(harmonics, harmonics.shape[1], source, turns, turned)
+    return turned

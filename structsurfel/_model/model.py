@@ -5,86 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from structsurfel._base.arrays import Bytes, Doubles, Floats, Indices
+from structsurfel._base.arrays import Doubles
 from structsurfel._base.files import PathLike
+from structsurfel._base.records import Record
 from structsurfel._base.shown import Shown
-from structsurfel._base.unpickling import Realigned
 from structsurfel._base.up import Up
 
-from .carrier import Carrier
+from . import chunks, ssf
+from .blocks import Blocks, Features
 from .clips import Clips
 from .report import Report
 from .skeleton import Skeleton
+from .structure import Structure
 from .surfels import Surfels
 
 
-@dataclass(frozen=True, eq=False)
-class Blocks(Realigned):
-    """The rigid parts of a model. Names stay the same over a rebake; indices may not."""
-
-    names: tuple[str, ...]
-    colors: Bytes
-    """(B, 3) the colour that each block was painted in."""
-    centers: Floats
-    """(B, 3) centres of gravity."""
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-
-@dataclass(frozen=True, eq=False)
-class Features(Realigned):
-    """The feature points: one for each dot of the softness map."""
-
-    positions: Floats
-    """(F, 3)"""
-    block: Indices
-    """(F,) the block that carries each point."""
-    grid: Indices
-    """(F, 3) each point's column, its row, and which grid it is in."""
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-
-@dataclass(frozen=True, eq=False)
-class Rig(Realigned):
-    """How the S soft surfels, which come first in a model, follow the blocks."""
-
-    weight_blocks: Indices
-    """(S, 4) the blocks that move each soft surfel, strongest first."""
-    weights: Floats
-    """(S, 4)"""
-    chords: Indices
-    """(S, 4) the ends of two chords that cross near each soft surfel and give it its normal."""
-    links: Indices
-    """(L, 3) triangles of surfels."""
-    neighbors: Indices
-    """(E, 2) pairs of blocks that the surface joins, most strongly joined first."""
-    cage_faces: Indices
-    """(Q, 4) quads of feature points."""
-    cage_rounds: int
-    cage_corners: Indices
-    """(S, 3) the triangle of the refined cage under each soft surfel; no rows without a cage."""
-    cage_weights: Floats
-    """(S, 3) barycentric weights, scaled to sum to the cage's share of the surfel's motion."""
-
-    # Gaussians have the rest instead of chords, links and a cage.
-    rims: Indices = field(default_factory=lambda: np.empty(0, np.int32))
-    """(R,) the hard Gaussians that reach into a gap."""
-    rim_blocks: Indices = field(default_factory=lambda: np.empty((0, 4), np.int32))
-    """(R, 4) as `weight_blocks`."""
-    levels: Floats = field(default_factory=lambda: np.empty((0, 4), np.float32))
-    """(S + R, 4) each block's harmonic weight, carried on past 0 and 1 in a straight line."""
-    slopes: Floats = field(default_factory=lambda: np.empty((0, 4, 3), np.float32))
-    """(S + R, 4, 3) its gradient."""
-
-    carrier: Carrier | None = None
-    """Of a skin or a grouped cage. The soft surfels ride on it instead of on `cage_faces`."""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Realigned, Shown):
+class Model(Record, Shown):
     """Made by `bake` or `load_model`, and never changed afterwards."""
 
     surfels: Surfels
@@ -94,7 +31,7 @@ class Model(Realigned, Shown):
     origin: Doubles
     """(3,) what positions and matrices are relative to; zero except for survey coordinates."""
     report: Report
-    _rig: Rig
+    _structure: Structure
     skeleton: Skeleton | None = None
     """Of a skin, an auto-rig or a grouped cage. Its joints are the blocks."""
     clips: Clips = field(default_factory=Clips)
@@ -110,18 +47,26 @@ class Model(Realigned, Shown):
             surfels = replace(surfels, origin=self.origin, up=self.up)
         vars(self).update(surfels=surfels, origin=surfels.origin, up=surfels.up)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self.__post_init__()
+    def __reduce__(self) -> tuple[Any, ...]:
+        values = ssf.chunks_of(self)
+        # A file cannot hold an attribute of long doubles, but a pickle can.
+        others = {name: values.pop(name) for name in list(values) if not chunks.holds(values[name])}
+        return _unpickle_model, (b"".join(chunks.encode(values)), others)
 
     def save(self, path: PathLike) -> None:
         """Writes an .ssf file. A file of that name stays whole if the writing fails."""
-        from .ssf import save_model  # That module imports this one.
-
-        save_model(self, path)
+        ssf.save(ssf.chunks_of(self), path)
 
     def __repr__(self) -> str:
         return (
             f"<Model: {len(self.surfels):,} surfels, {len(self.blocks):,} blocks, "
             f"{len(self.features):,} feature points>"
         )
+
+
+def _unpickle_model(contents: bytes, others: dict[str, Any]) -> Model:
+    return Model(**ssf.fields_of(chunks.decode(contents) | others))
+
+
+# Pickles name it as the top package has it, so that they do not depend on the layout.
+_unpickle_model.__module__ = "structsurfel"

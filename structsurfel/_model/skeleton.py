@@ -23,8 +23,8 @@ from structsurfel._base.arrays import (
 )
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.limits import MOST_BLOCKS
+from structsurfel._base.records import Record
 from structsurfel._base.rotations import identities, matrix_from_euler
-from structsurfel._base.unpickling import Realigned
 
 MOST_JOINTS = MOST_BLOCKS
 _FLATTEST = 1e-6
@@ -33,7 +33,7 @@ Changes = Mapping[str, ArrayLike] | ArrayLike
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
-class Skeleton(Realigned):
+class Skeleton(Record):
     """Joints at rest. A pose always starts from there, so no error builds up.
 
     A model that is baked with one has a block for each joint, in the same order.
@@ -126,7 +126,7 @@ class Skeleton(Realigned):
             + ", ".join(map(repr, like))
         )
 
-    def _pairs(self, pairs: Iterable[tuple[int | str, int | str]]) -> list[tuple[int, ...]]:
+    def _pairs(self, pairs: Iterable[tuple[int | str, int | str]]) -> list[tuple[int, int]]:
         try:
             return [(self._index(a, "apart"), self._index(b, "apart")) for a, b in pairs]
         except InputError:

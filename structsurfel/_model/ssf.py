@@ -1,139 +1,191 @@
-"""Saves and loads models, as one chunk for each field of their dataclasses."""
+"""Which chunk of an .ssf file holds which field of a model. docs/formats.md describes them."""
 
-import dataclasses
-import functools
 import math
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from collections.abc import Mapping
+from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
 from structsurfel._base.errors import InputError
-from structsurfel._base.files import PathLike, as_path, decoding, open_file, replacing
+from structsurfel._base.files import PathLike, as_path, replacing
 from structsurfel._base.suffixes import right_loaders
-from structsurfel._base.up import Up, checked_up
-from structsurfel._io.side_files import checked_root
 
 from . import chunks
-from .checks import check_model
-from .model import Model
-
-# Working these out takes longer than reading a small model does.
-_type_hints = functools.cache(get_type_hints)
-
-
-def load_model(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Model:
-    """Reads a model that `Model.save` wrote, or the model of an animation file.
-
-    `up` overrules the file's own. `root` is as in `load_mesh`, though no .ssf names other files.
-    """
-    return load_file(as_path(path), up, root)[0]
+from .blocks import Blocks, Features
+from .carrier import Carrier, WeightTable
+from .clips import Clips
+from .gaussians import GAUSSIAN_ATTRIBUTES
+from .report import Report
+from .skeleton import Skeleton
+from .structure import BlendWeights, CageBinding, GaussianField, Links, Structure
+from .surfels import Surfels
 
 
-def load_file(
-    path: Path, up: str | None = None, root: PathLike | None = None
-) -> tuple[Model, dict[str, Any]]:
-    """The model, and all the file's chunks by name."""
-    up = checked_up(up)
-    checked_root(root)
-    with open_file(path) as file, decoding(path, "model file"):
-        # Some other large file is refused before it is read.
-        is_model = file.read(len(chunks.MAGIC)) == chunks.MAGIC
-        if not is_model and path.suffix.lower() != ".ssf" and (loaders := right_loaders(path)):
-            raise InputError(f"not a model; read it with {loaders}, and make one with bake")
-        file.seek(0)
-        values = chunks.decode(file.read() if is_model else b"")
-        return _model(values if up is None else {**values, "up": up}), values
+class _Chunk(NamedTuple):
+    name: str
+    """Fixed by the format, whatever the field is called."""
+    field: str
+    """Its path from the model."""
+    kind: Any
+    """An array's element, or the type of a JSON value."""
+    is_optional: bool = False
 
 
-def save_model(model: Model, path: PathLike, further: Mapping[str, Any] | None = None) -> None:
+_CHUNKS = (
+    _Chunk("surfels.positions", "surfels.positions", np.float32),
+    _Chunk("surfels.normals", "surfels.normals", np.float32),
+    _Chunk("surfels.radii", "surfels.radii", np.float32),
+    _Chunk("surfels.colors", "surfels.colors", np.uint8),
+    _Chunk("surfels.block", "surfels.block", np.int32),
+    _Chunk("surfels.generated", "surfels.generated", np.bool_),
+    _Chunk("surfels.attributes.", "surfels.attributes", Mapping),  # A chunk for each.
+    _Chunk("blocks.names", "blocks.names", tuple[str, ...]),
+    _Chunk("blocks.colors", "blocks.colors", np.uint8),
+    _Chunk("blocks.centers", "blocks.centers", np.float32),
+    _Chunk("features.positions", "features.positions", np.float32),
+    _Chunk("features.block", "features.block", np.int32),
+    _Chunk("features.grid", "features.grid", np.int32),
+    _Chunk("spacing", "spacing", float),
+    _Chunk("origin", "origin", np.float64),
+    _Chunk("report.counts", "report.counts", dict[str, int]),
+    _Chunk("report.block_sizes", "report.block_sizes", dict[str, int]),
+    _Chunk("report.merges", "report.merges", tuple[str, ...]),
+    _Chunk("report.warnings", "report.warnings", tuple[str, ...]),
+    _Chunk("rig.weight_blocks", "_structure.blend.blocks", np.int32),
+    _Chunk("rig.weights", "_structure.blend.weights", np.float32),
+    _Chunk("rig.chords", "_structure.links.chords", np.int32),
+    _Chunk("rig.links", "_structure.links.triangles", np.int32),
+    _Chunk("rig.neighbors", "_structure.neighbors", np.int32),
+    _Chunk("rig.cage_faces", "_structure.cage.faces", np.int32),
+    _Chunk("rig.cage_rounds", "_structure.cage.rounds", int),
+    _Chunk("rig.cage_corners", "_structure.cage.corners", np.int32),
+    _Chunk("rig.cage_weights", "_structure.cage.weights", np.float32),
+    _Chunk("rig.rims", "_structure.field.rims", np.int32, True),
+    _Chunk("rig.rim_blocks", "_structure.field.rim_blocks", np.int32, True),
+    _Chunk("rig.levels", "_structure.field.levels", np.float32, True),
+    _Chunk("rig.slopes", "_structure.field.slopes", np.float32, True),
+    _Chunk("rig.carrier.points", "_structure.cage.carrier.points", np.float32),
+    _Chunk("rig.carrier.table.starts", "_structure.cage.carrier.table.starts", np.int32),
+    _Chunk("rig.carrier.table.blocks", "_structure.cage.carrier.table.blocks", np.int32),
+    _Chunk("rig.carrier.table.weights", "_structure.cage.carrier.table.weights", np.float32),
+    _Chunk("rig.carrier.blend", "_structure.cage.carrier.blend", str),
+    _Chunk("rig.carrier.face_starts", "_structure.cage.carrier.face_starts", np.int32, True),
+    _Chunk("rig.carrier.corners", "_structure.cage.carrier.corners", np.int32, True),
+    _Chunk("rig.carrier.scheme", "_structure.cage.carrier.scheme", str, True),
+    _Chunk("skeleton.joints", "skeleton.joints", np.float32),
+    _Chunk("skeleton.parents", "skeleton.parents", np.int32),
+    _Chunk("skeleton.names", "skeleton.names", tuple[str, ...]),
+    _Chunk("skeleton.axes", "skeleton.axes", np.float32),
+    _Chunk("clips.names", "clips._names", tuple[str, ...], True),
+    _Chunk("clips.durations", "clips._durations", np.float32, True),
+    _Chunk("clips.ends", "clips._ends", np.int32, True),
+    _Chunk("clips.channels", "clips._channels", np.int32, True),
+    _Chunk("clips.times", "clips._times", np.float32, True),
+    _Chunk("clips.values", "clips._values", np.float32, True),
+    _Chunk("clips.parents", "clips._parents", np.int32, True),
+    _Chunk("clips.bases", "clips._bases", np.float64, True),
+    _Chunk("clips.defaults", "clips._defaults", np.float64, True),
+    _Chunk("clips.unbind", "clips._unbind", np.float64, True),
+    _Chunk("up", "up", Any, True),
+    _Chunk("unread", "_unread", tuple[str, ...], True),
+)
+# Each record after those inside it.
+_RECORDS: dict[str, Any] = {
+    "surfels": Surfels,
+    "blocks": Blocks,
+    "features": Features,
+    "report": Report,
+    "_structure.blend": BlendWeights,
+    "_structure.links": Links,
+    "_structure.field": GaussianField,
+    "_structure.cage.carrier.table": WeightTable,
+    "_structure.cage.carrier": Carrier,
+    "_structure.cage": CageBinding,
+    "_structure": Structure,
+    "skeleton": Skeleton,
+    "clips": Clips,
+}
+# A model that lacks one of these records has none of its chunks.
+_OMITTED = ("_structure.cage.carrier.", "skeleton.", "clips.")
+# One that lacks links or a field has their chunks with no rows.
+_NO_ROWS = {
+    "rig.chords": (0, 4),
+    "rig.links": (0, 3),
+    "rig.rims": (0,),
+    "rig.rim_blocks": (0, 4),
+    "rig.levels": (0, 4),
+    "rig.slopes": (0, 4, 3),
+}
+
+
+def chunks_of(model: object) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, field, kind, is_optional in _CHUNKS:
+        value: Any = model
+        for step in field.split("."):
+            is_absent = value is None or (isinstance(value, Clips) and not value)
+            value = None if is_absent else getattr(value, step)
+        if kind is Mapping:
+            values |= {name + key: array for key, array in value.items()}
+        elif value is None and name in _NO_ROWS:
+            values[name] = np.empty(_NO_ROWS[name], kind)
+        elif not (value is None or (is_optional and isinstance(value, tuple) and not value)):
+            values[name] = value
+    return values
+
+
+def save(values: Mapping[str, Any], path: PathLike) -> None:
     path = as_path(path)
     if path.suffix.lower() != ".ssf" and right_loaders(path):
         raise InputError(f"cannot save {path}: save writes .ssf files, and ss.export other formats")
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.writelines(chunks.encode({**dict(_flatten(model, "")), **(further or {})}))
+        file.writelines(chunks.encode(values))
 
 
-def model_to_bytes(model: Model) -> bytes:
-    return b"".join(chunks.encode(dict(_flatten(model, ""))))
-
-
-def model_from_bytes(contents: bytes, name: str) -> Model:
-    with decoding(name, "model"):
-        return _model(chunks.decode(contents))
-
-
-def _model(values: dict[str, Any]) -> Model:
-    model: Model = _assemble(Model, values, "")
-    check_model(model)
-    return model
-
-
-def _fields(kind: Any, prefix: str) -> Iterator[tuple[dataclasses.Field[Any], str, Any]]:
-    """Each stored field, with its chunk's name and its type."""
-    hints = _type_hints(kind)
-    for field in dataclasses.fields(kind):
-        if field.init and field.metadata.get("stored", True):
-            yield field, prefix + field.name.lstrip("_"), hints[field.name]
-
-
-def _flatten(owner: Any, prefix: str) -> Iterator[tuple[str, Any]]:
-    for field, name, hint in _fields(type(owner), prefix):
-        value = getattr(owner, field.name)
-        is_optional = isinstance(value, Mapping) or field.default == ()
-        if value is None or (is_optional and not value):
-            continue
-        if dataclasses.is_dataclass(value):
-            yield from _flatten(value, f"{name}.")
-        elif get_origin(hint) is Mapping:
-            yield from ((f"{name}.{key}", array) for key, array in value.items())
-        else:
-            yield name, value
-
-
-def _assemble(kind: Any, values: dict[str, Any], prefix: str) -> Any:
-    arguments = {}
-    for field, name, hint in _fields(kind, prefix):
-        if dataclasses.is_dataclass(hint):
-            arguments[field.name] = _assemble(hint, values, f"{name}.")
-        elif hint == Up | None:
-            arguments[field.name] = values.get(name)
-        elif get_origin(hint) is UnionType:  # A dataclass or None.
-            if any(key.startswith(f"{name}.") for key in values):
-                arguments[field.name] = _assemble(get_args(hint)[0], values, f"{name}.")
-        elif get_origin(hint) is Mapping:
-            arguments[field.name] = {
-                key.removeprefix(f"{name}."): value
+def fields_of(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of the model that these chunks hold. Types are checked, and indices are not."""
+    stored = [chunk.field for chunk in _CHUNKS if chunk.name in values]
+    omitted = tuple(part for part in _OMITTED if not any(it.startswith(part) for it in stored))
+    is_gaussian = all(f"surfels.attributes.{name}" in values for name in GAUSSIAN_ATTRIBUTES)
+    unused = "_structure.links." if is_gaussian else "_structure.field."
+    fields: dict[str, Any] = {}
+    for name, field, kind, is_optional in _CHUNKS:
+        if kind is Mapping:
+            fields[field] = {
+                key.removeprefix(name): value
                 for key, value in values.items()
-                if key.startswith(f"{name}.") and isinstance(value, np.ndarray)
+                if key.startswith(name) and isinstance(value, np.ndarray)
             }
-        elif name in values:
-            arguments[field.name] = _typed(values[name], hint, name)
-        elif field.default is field.default_factory is dataclasses.MISSING:
-            raise InputError(f"the model is damaged: it has no {name}")
-    try:
-        return kind(**arguments)
-    except InputError as error:
-        where = f"in {prefix[:-1]}, " if prefix else ""
-        raise type(error)(f"the model is damaged: {where}{error}") from error
+        elif name not in values:
+            is_needed = not is_optional or (is_gaussian and name in _NO_ROWS)
+            if is_needed and not field.startswith(omitted):
+                raise InputError(f"the model is damaged: it has no {name}")
+        elif not field.startswith(unused):
+            fields[field] = _typed(values[name], kind, name)
+        elif _typed(values[name], kind, name).shape != _NO_ROWS[name]:
+            raise InputError(f"the model is damaged: {name} must have the shape {_NO_ROWS[name]}")
+    for path, record in _RECORDS.items():
+        if inner := [field for field in fields if field.startswith(f"{path}.")]:
+            try:
+                fields[path] = record(**{it[len(path) + 1 :]: fields.pop(it) for it in inner})
+            except InputError as error:
+                raise type(error)(f"the model is damaged: in {path}, {error}") from error
+    return fields
 
 
-def _typed(value: Any, hint: Any, name: str) -> Any:
-    """`value` as the type that its field declares."""
-    origin, arguments = get_origin(hint), get_args(hint)
+def _typed(value: Any, kind: Any, name: str) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return value
     if origin is tuple and isinstance(value, list):
         return tuple(_typed(item, arguments[0], name) for item in value)
     if origin is dict and isinstance(value, dict):
         return {key: _typed(item, arguments[1], name) for key, item in value.items()}
     if isinstance(value, np.ndarray):
-        # NDArray[T] is ndarray[shape, dtype[T]], or an alias that takes T alone.
-        element = arguments and (get_args(arguments[-1]) or arguments)[-1]
-        if value.dtype.type is element and (value.dtype.kind != "f" or np.isfinite(value).all()):
+        if value.dtype.type is kind and (value.dtype.kind != "f" or np.isfinite(value).all()):
             return value
-    elif hint is float and type(value) in (int, float) and math.isfinite(value):
+    elif kind is float and type(value) in (int, float) and math.isfinite(value):
         return float(value)
-    elif hint is not float and type(value) is hint and (hint is not int or abs(value) < 2**63):
+    elif kind is not float and type(value) is kind and (kind is not int or abs(value) < 2**63):
         return value
     raise InputError(f"the model is damaged: {name} has the wrong type, or is not finite")

@@ -5,13 +5,13 @@ belongs to the body however far it reaches, and only small components far from i
 """
 
 import itertools
-import weakref
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Doubles, Floats, Indices, batches, fits_float32, spread_rows
+from structsurfel._base.records import derived
 
 from .gaussians import is_gaussian
 from .model import Model
@@ -33,21 +33,14 @@ _NEIGHBORS = [
 
 Rows = NDArray[np.intp]
 
-_found: weakref.WeakKeyDictionary[Surfels, Rows] = weakref.WeakKeyDictionary()
-
-
-def strays_of(surfels: Surfels) -> Rows:
-    if surfels not in _found:
-        _found[surfels] = _strays(surfels)
-    return _found[surfels]
-
 
 def is_of_capture(model: Model) -> bool:
     """All of a mesh is meant, and only the bake of a cloud counts outliers."""
     return "outliers" in model.report.counts or is_gaussian(model.surfels)
 
 
-def _strays(surfels: Surfels) -> Rows:
+@derived
+def strays_of(surfels: Surfels) -> Rows:
     positions, none = surfels.positions, np.empty(0, np.intp)
     if not fits_float32(positions):
         return none

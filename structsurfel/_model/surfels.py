@@ -21,8 +21,8 @@ from structsurfel._base.arrays import (
     selection,
 )
 from structsurfel._base.errors import InputError, InputTypeError
+from structsurfel._base.records import Record
 from structsurfel._base.shown import Shown
-from structsurfel._base.unpickling import Realigned
 from structsurfel._base.up import Up, checked_up
 
 _COLUMNS = {
@@ -34,12 +34,10 @@ _COLUMNS = {
     "generated": (np.bool_, ()),
 }
 _NO_ORIGIN = read_only(np.zeros(3))
-# An .ssf file has these once, as the model's.
-_UNSTORED = {"stored": False}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Surfels(Realigned, Shown):
+class Surfels(Record, Shown):
     """Oriented, coloured discs. The arrays are read-only, and of the right type are not copied.
 
     `surfels[rows]` takes a slice, a mask or indices, and keeps the attributes, origin and up.
@@ -59,9 +57,9 @@ class Surfels(Realigned, Shown):
     """(N,) true for the surfels that were made for one frame, to fill its gaps."""
     attributes: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Further arrays of N rows, by name."""
-    origin: Doubles = field(default_factory=lambda: _NO_ORIGIN, metadata=_UNSTORED)
+    origin: Doubles = field(default_factory=lambda: _NO_ORIGIN)
     """(3,) zero except for survey coordinates."""
-    up: Up | None = field(default=None, metadata=_UNSTORED)
+    up: Up | None = None
     """The axis that points up, such as "+z", if it is known."""
 
     def __post_init__(self) -> None:

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from structsurfel._bake.assembly import sample
 from structsurfel._base.arrays import Bytes
 from structsurfel._base.errors import Error
 from structsurfel._base.libraries import library
 from structsurfel._model.model import Model
 from structsurfel._render.camera import Camera
+from structsurfel._render.draw_list import Subject
 from structsurfel._render.render import render
-from structsurfel._render.subjects import Subject
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points, Splats
-from structsurfel.stages import sample
 
 _SIDE = 320
 # More would not show at this size, and finding the normals of a whole scan takes long.

@@ -1,13 +1,14 @@
 """Surfels and matrices as the browser's textures hold them; surfels.glsl reads these."""
 
+from typing import cast
+
 import numpy as np
 
-from structsurfel._base.arrays import Bytes, Doubles
+from structsurfel._base.arrays import Bytes
 from structsurfel._base.rotations import identities
 from structsurfel._model.gaussians import is_gaussian
-from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
-from structsurfel._render.draw_list import palette_of
+from structsurfel._render.draw_list import DrawList
 
 RECORD = np.dtype(
     [
@@ -41,14 +42,13 @@ def records(surfels: Surfels, first: int = 0) -> bytes:
     return rows.tobytes()
 
 
-def placements(transforms: Doubles) -> bytes:
-    """Three rows of a matrix for each placement. Soft and new surfels come posed."""
-    still = identities(2)
-    return np.concatenate([still, transforms])[:, :3].astype("<f4").tobytes()
+def posed(drawn: DrawList) -> list[bytes]:
+    """What changes with the pose: three rows of a matrix for each placement, and the soft part."""
+    matrices = np.concatenate([identities(2), drawn.pose.transforms])
+    return [matrices[:, :3].astype("<f4").tobytes(), records(drawn.soft)]
 
 
-def block_colors(model: Model) -> bytes:
+def block_colors(drawn: DrawList) -> bytes:
     """RGBA for each placement."""
-    palette: Bytes | None = palette_of(model, "block")
-    assert palette is not None
+    palette = cast(Bytes, drawn.palette("block"))
     return np.pad(palette, ((0, 0), (0, 1)), constant_values=255).tobytes()

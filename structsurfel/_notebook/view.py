@@ -8,7 +8,7 @@ from structsurfel._base.arrays import positive
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.libraries import library
 from structsurfel._drivers.animation import Animation, Driver, check_driver
-from structsurfel._model.clip import Clip
+from structsurfel._model.clips import Clip
 from structsurfel._model.model import Model
 from structsurfel._pose.player import Player
 from structsurfel._render.camera import Camera
@@ -48,7 +48,7 @@ def view(
         raise InputTypeError(f"camera must be an ss.Camera, not {type(camera).__name__}")
     span, size = _span(driver, seconds), _checked_size(size)
     library("anywidget", "anywidget", "ss.view")
-    from .widget import View
+    from .widget import View  # noqa: PLC0415 (anywidget is optional)
 
     return View(player, driver, span, camera, size)
 

@@ -12,16 +12,16 @@ import traitlets
 
 from structsurfel._base.errors import Error
 from structsurfel._drivers.animation import Driver
-from structsurfel._model.gaussians import is_gaussian
 from structsurfel._pose.frame import Frame
 from structsurfel._pose.player import Player
 from structsurfel._render.camera import Camera
+from structsurfel._render.draw_list import draw_list
 from structsurfel._render.render import render
 from structsurfel._render.shaders import shared_glsl
 
 from .cells import close_with_cell
 from .pictures import as_png
-from .records import block_colors, placements, records
+from .records import block_colors, posed, records
 from .sliders import Sliders
 
 _PAGE = resources.files(__package__) / "page"
@@ -63,13 +63,15 @@ class View(anywidget.AnyWidget):
         first = player.pose(sliders.transforms(span[0], {}, {}))
         moves = driver is not None or bool(sliders.joints)
         camera = camera or _framing(first, size, _ROOM_TO_MOVE if moves else 1)
+        drawn = draw_list(first)
+        matrices, soft = posed(drawn)
         scene = {
-            "hard": records(model.surfels, len(model._rig.weights)),
-            "soft": records(first.soft),
-            "placements": placements(first.transforms),
-            "blockColors": block_colors(model),
+            "hard": records(drawn.rest, drawn.first_hard),
+            "soft": soft,
+            "placements": matrices,
+            "blockColors": block_colors(drawn),
             "blocks": list(model.blocks.names),
-            "gaussian": is_gaussian(model.surfels),
+            "gaussian": drawn.are_gaussians,
             "joints": list(sliders.joints),
             "pulls": [pull.name for pull in sliders.pulls],
             "activations": sliders.activations(span[0]),
@@ -111,7 +113,7 @@ class View(anywidget.AnyWidget):
             seconds = float(request["seconds"])
             turns, activations = dict(request["turns"]), dict(request["activations"])
             frame = self._player.pose(self._sliders.transforms(seconds, turns, activations))
-            arrays = [placements(frame.transforms), records(frame.soft)]
+            arrays = posed(draw_list(frame))
             reply["activations"] = self._sliders.activations(seconds)
         except (Exception, KeyboardInterrupt) as error:  # A driver is the user's own code.
             self.send({**reply, "error": _explained(error)})

@@ -43,7 +43,7 @@ def label_map(
         labels = np.broadcast_to(labels, mesh.faces.shape)
         weights = np.ones((mesh.faces.size, 1), np.float32)
     image = np.empty((size, size), np.int32)
-    _core.paint_zones(
+    _core.paint_label_map(
         mesh.vertices,
         mesh.faces,
         corner_uvs(mesh),

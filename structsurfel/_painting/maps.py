@@ -8,7 +8,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from structsurfel._bake.requests import Pairs
 from structsurfel._base.arrays import (
     Bytes,
     Doubles,
@@ -24,6 +23,7 @@ from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points
 
+from .apart import Pairs
 from .gaps import grow_gaps
 from .texels import Integers, Texels, cover, dilate
 

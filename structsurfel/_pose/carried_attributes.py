@@ -3,15 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from structsurfel import _core
-from structsurfel._base.arrays import Floats, Indices, read_only
+from structsurfel._base.arrays import Indices, read_only
 from structsurfel._base.locks import cached_property
-from structsurfel._model.model import Model
-
-_CANDIDATES = 8
 
 
 class CarriedAttributes(Mapping[str, NDArray[Any]]):
@@ -45,24 +40,3 @@ class CarriedAttributes(Mapping[str, NDArray[Any]]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)
-
-
-def nearest_corners(model: Model, positions: Floats, normals: Floats) -> Indices:
-    """For new discs that were carried back to rest, the nearest corner of a link on their side."""
-    is_corner = np.zeros(len(model.surfels), np.bool_)
-    is_corner[model._rig.links] = True
-    corners = np.flatnonzero(is_corner).astype(np.int32)
-    places = model.surfels.positions.take(corners, axis=0)
-
-    def search(rows: Any, count: int) -> tuple[Indices, Any]:
-        found = corners[_core.nearest_points(places, positions[rows], count)[0].reshape(-1, count)]
-        facing = model.surfels.normals.take(found, axis=0)
-        return found, np.einsum("nki,ni->nk", facing, normals[rows]) > 0
-
-    found, is_same_side = search(slice(None), 1)
-    nearest = found[:, 0]
-    # The other side of a thin part can be nearer than the link's own corners are.
-    if len(behind := np.flatnonzero(~is_same_side)):
-        found, is_same_side = search(behind, min(_CANDIDATES, len(corners)))
-        nearest[behind] = found[np.arange(len(behind)), is_same_side.argmax(axis=1)]
-    return nearest

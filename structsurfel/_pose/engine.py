@@ -1,148 +1,115 @@
-"""A model in the C core's hands, shared by a player and its frames."""
+"""A model in the C core's hands, on one device: what discs and Gaussians share."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from structsurfel import _core
-from structsurfel._base.arrays import Doubles, Indices, doubles, read_only
-from structsurfel._base.errors import InputTypeError
+from structsurfel._base.arrays import Indices, read_only
 from structsurfel._base.locks import new_lock, was_abandoned
-from structsurfel._base.pool import Allocate, Arrays, Pool
-from structsurfel._base.rotations import check_affine, identities
+from structsurfel._base.pool import Allocate, Arrays
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
 
-from .carried_attributes import CarriedAttributes, nearest_corners
-from .discs import upload
+from .pose import Pose
+
+Attributes = Mapping[str, NDArray[Any]]
 
 
-class Engine:
+class Layout(NamedTuple):
+    """What a frame takes, which is known before any of it is written."""
+
+    new_count: int
+    coarsening: float
+    """How much the soft and new surfels grew, to keep within the budget."""
+
+
+class Engine(ABC):
+    """Threads may share one. A frame's rows are its soft surfels, its new ones, its hard ones."""
+
     def __init__(self, model: Model, device: Literal["cpu", "gpu"], budget: int) -> None:
         self.model, self.device, self.budget = model, device, budget
-        self._player = self._open()
+        self._player = _core.player_open(model, device == "gpu")
         self._lock = new_lock()
-        self._laid_out: tuple[Doubles, int, float] | None = None
-        self._soft_pool, self._whole_pool = Pool(), Pool()
-        self._soft_count = len(model._rig.weights)
+        self._laid_out: tuple[Pose, Layout] | None = None
+        self._soft_count = model._structure.soft_count
         # Every frame's `block` and `generated` are views of these, where they can be.
         self._blocks = np.empty(0, np.int32)
         self._generated = np.empty(0, np.bool_)
 
-    def _open(self) -> object:
-        model, surfels, rig = self.model, self.model.surfels, self.model._rig
-        arrays = (
-            *(model.spacing, surfels.positions, surfels.normals, surfels.radii, surfels.colors),
-            *(surfels.block, model.blocks.centers, model.features.positions, model.features.block),
-            *(rig.weight_blocks, rig.weights, rig.chords, rig.links, rig.neighbors),
-            *(rig.cage_faces, rig.cage_rounds, rig.cage_corners, rig.cage_weights),
-            rig.carrier and rig.carrier.arrays(),
-        )
-        return _core.player_open(arrays, self.device == "gpu")
+    @abstractmethod
+    def new_resident(self) -> object:
+        """Room on the device, for `write_resident`."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model, self.device, self.budget)
+    @abstractmethod
+    def sources(self, pose: Pose, count: int) -> Indices:
+        """For the first `count` rows of `whole`, the baked surfel that each is, or grew from."""
 
-    def checked(self, transforms: ArrayLike, name: str) -> Doubles:
-        if isinstance(transforms, dict):
-            way = "model.skeleton.pose(angles) makes them"
-            way = (
-                way if self.model.skeleton else "give one for each of model.blocks.names, in order"
-            )
-            raise InputTypeError(f"{name} must be matrices; {way}")
-        if callable(getattr(transforms, "transforms", None)):
-            raise InputTypeError(f"{name} must be matrices; call its transforms(seconds)")
-        matrices = doubles(transforms, name, (len(self.model.blocks), 4, 4))
-        check_affine(matrices, name)
-        return read_only(matrices)
+    @abstractmethod
+    def _upload(self, resident: object, soft: Surfels) -> None: ...
 
-    def lay_out(self, transforms: Doubles) -> tuple[int, float]:
-        """The number of a frame's new surfels, and how much its soft discs grew."""
+    @abstractmethod
+    def _write(
+        self, pose: Pose, soft_count: int, hard_count: int, allocate: Allocate | None
+    ) -> tuple[Arrays, Attributes]:
+        """The frame that is laid out. `soft_count` has the new ones, and `hard_count` may be 0."""
+
+    def _room(self) -> object:
+        """Columns that the core writes to as it lays a frame out, if it does."""
+        return None
+
+    def lay_out(self, pose: Pose) -> Layout:
         with self._lock:
-            return self._lay_out(transforms)
+            return self._lay_out(pose)
 
-    def _lay_out(self, transforms: Doubles, moved: Doubles | None = None) -> tuple[int, float]:
-        """Does nothing if the core still holds the frame of this very array, which is read-only."""
+    def _lay_out(self, pose: Pose, moved: Pose | None = None) -> Layout:
         if was_abandoned(self._lock):
-            self._player, self._laid_out = self._open(), None
-        if moved is None and self._laid_out and self._laid_out[0] is transforms:
-            return self._laid_out[1:]
+            self._player = _core.player_open(self.model, self.device == "gpu")
+            self._laid_out = None
+        if moved is None and self._laid_out and self._laid_out[0] is pose:
+            return self._laid_out[1]
         self._laid_out = None
-        outcome = self._count(transforms, moved)
-        if moved is None and not transforms.flags.writeable:
-            self._laid_out = transforms, *outcome
-        return outcome
-
-    def _count(self, transforms: Doubles, moved: Doubles | None) -> tuple[int, float]:
-        return _core.player_lay_out(self._player, transforms, moved, self.budget)
-
-    def new_discs(self) -> object:
-        return _core.discs_new()
-
-    def write_discs(self, transforms: Doubles, discs: object) -> float:
-        """Like `soft`, but the surfels go to the device or stay there."""
-        if self.device == "cpu":
-            soft, coarsening = self.soft(transforms)
-            self._upload(discs, soft)
-            return coarsening
-        with self._lock:
-            _, coarsening = self._lay_out(transforms)
-            self._write_on_device(discs)
-            return coarsening
-
-    def _upload(self, discs: object, soft: Surfels) -> None:
-        upload(discs, soft)
-
-    def _write_on_device(self, discs: object) -> None:
-        _core.player_write_discs(self._player, discs)
+        layout = Layout(*_core.player_lay_out(self._player, pose, moved, self.budget, self._room()))
+        if moved is None:
+            self._laid_out = pose, layout
+        return layout
 
     def soft(
-        self, transforms: Doubles, moved: Doubles | None = None, allocate: Allocate | None = None
-    ) -> tuple[Surfels, float]:
-        """A frame's soft and new surfels, carried on to `moved`, and how much their discs grew."""
+        self, pose: Pose, moved: Pose | None = None, allocate: Allocate | None = None
+    ) -> tuple[Surfels, Layout]:
+        """The soft and new surfels that `pose` has, carried on to `moved`."""
         with self._lock:
-            new, coarsening = self._lay_out(transforms, moved)
-            count = self._soft_count + new
-            arrays = (allocate or self._soft_pool.surfel_arrays)(count)
-            _core.player_write(self._player, False, *arrays)
-            flags = self._soft_flags(count)
-        return self._surfels(arrays, flags, self._carried(transforms, count)), coarsening
+            layout = self._lay_out(pose, moved)
+            count = self._soft_count + layout.new_count
+            written, flags = self._write(pose, count, 0, allocate), self._soft_flags(count)
+        return self._surfels(*written, flags), layout
 
-    def whole(self, transforms: Doubles, moved: Doubles | None = None) -> Surfels:
+    def whole(self, pose: Pose, moved: Pose | None = None) -> Surfels:
         """The surfels of `soft`, followed by the hard ones."""
         with self._lock:
-            count = self._soft_count + self._lay_out(transforms, moved)[0]
+            count = self._soft_count + self._lay_out(pose, moved).new_count
+            written = self._write(pose, count, len(self.model.surfels) - self._soft_count, None)
             flags = self._whole_flags(count)
-            arrays = self._whole_pool.surfel_arrays(len(flags[0]))
-            _core.player_write(self._player, True, *arrays)
-        return self._surfels(arrays, flags, self._carried(transforms, len(flags[0])))
+        return self._surfels(*written, flags)
 
-    def _surfels(
-        self, discs: Arrays, flags: Arrays, attributes: Mapping[str, NDArray[Any]]
-    ) -> Surfels:
+    def write_resident(self, pose: Pose, resident: object) -> Layout:
+        """Like `soft`, but the surfels go to the device or stay there."""
+        if self.device == "cpu":
+            soft, layout = self.soft(pose)
+            self._upload(resident, soft)
+            return layout
+        with self._lock:
+            layout = self._lay_out(pose)
+            _core.player_write_resident(self._player, resident)
+            return layout
+
+    def _surfels(self, discs: Arrays, attributes: Attributes, flags: Arrays) -> Surfels:
         (positions, normals, radii, colors), (block, generated) = discs, flags
         place = self.model.origin, self.model.up
         return Surfels(positions, normals, radii, colors, block, generated, attributes, *place)
-
-    def _carried(self, transforms: Doubles, count: int) -> Mapping[str, NDArray[Any]]:
-        """The attributes of the first `count` rows of `whole`."""
-        baked = self.model.surfels.attributes
-        return CarriedAttributes(baked, partial(self.sources, transforms, count)) if baked else {}
-
-    def sources(self, transforms: Doubles, count: int) -> Indices:
-        """For the first `count` rows of `whole`, the baked surfel that each is, or grew from."""
-        baked = np.arange(len(self.model.surfels), dtype=np.int32)
-        rest = identities(len(transforms))
-        soft, grown_from = self._soft_count, baked[:0]
-        at_rest, _ = self.soft(transforms, rest)
-        if len(at_rest) > soft:
-            grown_from = nearest_corners(
-                self.model, at_rest.positions[soft:], at_rest.normals[soft:]
-            )
-        return np.concatenate([baked[:soft], grown_from, baked[soft:]])[:count]
 
     def _soft_flags(self, count: int) -> tuple[Indices, NDArray[np.bool_]]:
         """`block` and `generated` for that many soft and new surfels."""

@@ -12,6 +12,7 @@ from structsurfel._base.shown import Shown
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
 
+from .pose import Pose
 from .poser import Poser
 
 
@@ -21,41 +22,41 @@ class Frame(Shown):
     Its surfels are worked out when they are first read or drawn.
     """
 
-    def __init__(self, poser: Poser, transforms: Doubles) -> None:
-        self._poser, self._engine = poser, poser.arrays
-        self._transforms = read_only(np.require(transforms, requirements="A"))
+    def __init__(self, poser: Poser, pose: Pose) -> None:
+        self._poser, self._pose = poser, pose
+        read_only(pose.transforms)  # Pickle hands arrays back writeable.
         self._soft: Surfels | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Frame, (self._poser, self._transforms)
+        return Frame, (self._poser, self._pose)
 
     @property
     def model(self) -> Model:
-        return self._engine.model
+        return self._poser.model
 
     @property
     def transforms(self) -> Doubles:
         """(B, 4, 4) the matrix of each block."""
-        return self._transforms
+        return self._pose.transforms
 
     @property
     def soft(self) -> Surfels:
         """The soft surfels and the new ones. The hard ones cost nothing until asked for."""
         if self._soft is None:
-            self._soft = self._poser.soft(self._transforms)
+            self._soft = self._poser.for_arrays().soft(self._pose)[0]
         return self._soft
 
     def surfels(self) -> Surfels:
         """All the surfels, in no promised order."""
-        return self._poser.whole(self._transforms)
+        return self._poser.for_arrays().whole(self._pose)
 
     def velocities(self, next_transforms: ArrayLike, seconds: float) -> Floats:
         """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""
         rate = np.float32(1 / positive(seconds, "seconds"))
-        moved = self._engine.checked(next_transforms, "next_transforms")
+        moved = Pose.checked(self.model, next_transforms, "next_transforms")
         here = self.surfels().positions
-        return (self._engine.whole(self._transforms, moved).positions - here) * rate
+        return (self._poser.engine.whole(self._pose, moved).positions - here) * rate
 
     def __repr__(self) -> str:
-        new, _ = self._poser.lay_out(self._transforms)
+        new = self._poser.lay_out(self._pose).new_count
         return f"<Frame: {len(self.model.surfels) + new:,} surfels, {new:,} of them new>"

@@ -1,35 +1,44 @@
-"""A model of Gaussians in the C core's hands."""
+"""The engine of Gaussians."""
 
 from collections.abc import Callable
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel import _core
-from structsurfel._base.arrays import Doubles, Floats, Indices, read_only
+from structsurfel._base.arrays import Bytes, Floats, Indices, read_only
 from structsurfel._base.locks import cached_property
 from structsurfel._base.pool import DISC_COLUMNS, Allocate, Arrays, Pool
+from structsurfel._model.gaussians import turned_harmonics
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
 
 from .carried_attributes import CarriedAttributes
-from .engine import Engine
-from .resident_gaussians import upload
+from .engine import Attributes, Engine
+from .pose import Pose
+from .resident import upload_gaussians
 
-# After those of discs: scales, rotations, opacity, source and turns.
 _COLUMNS = (*DISC_COLUMNS, *map(np.dtype, ("3f4", "4f4", "f4", "i4", "4f4")))
 _PACKET = 8
 
 
-def turned_harmonics(
-    harmonics: Floats, source: Indices, turns: Floats, pool: Pool | None = None
-) -> Floats:
-    """The rows `source` of `harmonics`, each under its turn as `PosedAttributes` has it."""
-    column = np.dtype((np.float32, harmonics.shape[1:]))
-    (turned,) = (pool or Pool()).arrays(len(source), (column,))
-    _core.turn_harmonics(harmonics, harmonics.shape[1], source, turns, turned)
-    return turned
+class _Columns(NamedTuple):
+    """As `ss_output` in csrc/records/frame.h. All but the last are of the types `_COLUMNS`."""
+
+    positions: Floats
+    normals: Floats
+    radii: Floats
+    colors: Bytes
+    scales: Floats
+    rotations: Floats
+    opacity: Floats
+    source: Indices
+    turns: Floats
+    block_turns: Floats
+
+    def head(self, count: int) -> "_Columns":
+        return _Columns._make((*(column[:count] for column in self[:-1]), self.block_turns))
 
 
 class PosedAttributes(CarriedAttributes):
@@ -38,16 +47,15 @@ class PosedAttributes(CarriedAttributes):
     def __init__(
         self,
         model: Model,
-        shapes: Arrays,
+        columns: _Columns,
         source: Callable[[], Indices],
         turns: Callable[[], Floats],
         pool: Pool,
     ) -> None:
         super().__init__(model.surfels.attributes, source)
         self._find_turns, self._pool = turns, pool
-        self._arrays.update(
-            zip(("scales", "rotations", "opacity"), map(read_only, shapes), strict=True)
-        )
+        for name in ("scales", "rotations", "opacity"):
+            self._arrays[name] = read_only(getattr(columns, name))
 
     @cached_property
     def turns(self) -> Floats:
@@ -68,106 +76,67 @@ class GaussianEngine(Engine):
         self._padded_count = -(-self._soft_count // _PACKET) * _PACKET
         # Each frame is expected to be read as the last was. Rows never written take no memory.
         self._room_for_new, self._room_for_hard = self._padded_count, 0
-        self._arrays: Arrays = ()
-        self._has_new = self._has_hard = False
-        self._block_turns = np.empty((0, 4), np.float32)
-        self._harmonics_pool = Pool()
+        self._columns: _Columns | None = None
+        self._has_soft = self._has_hard = False
+        self._pool, self._harmonics_pool = Pool(), Pool()
 
-    def _open(self) -> object:
-        model, surfels, rig = self.model, self.model.surfels, self.model._rig
-        arrays = (
-            *(model.spacing, surfels.positions, surfels.normals, surfels.radii, surfels.colors),
-            surfels.block,
-            *(surfels.attributes[name] for name in ("scales", "rotations", "opacity")),
-            *(model.blocks.centers, rig.neighbors, rig.weight_blocks),
-            *(rig.rims, rig.rim_blocks, rig.levels, rig.slopes),
-        )
-        return _core.gaussians_open(arrays, self.device == "gpu")
-
-    def _count(self, transforms: Doubles, moved: Doubles | None) -> tuple[int, float]:
-        self._arrays, self._has_new, self._has_hard = (), False, False
-        if self.device == "cpu":
-            self._arrays = self._allocate()
-        soft = _rows(self._arrays, 0, self._padded_count)
-        return _core.gaussians_lay_out(self._player, transforms, moved, self.budget, soft)
-
-    def _allocate(self) -> Arrays:
-        rows = self._padded_count + self._room_for_new + self._room_for_hard
-        return self._soft_pool.arrays(rows, _COLUMNS)
-
-    def _written(self, new: int, hard: int) -> Arrays:
-        """The frame that is laid out, with its new Gaussians and with all the hard ones or none."""
-        first, count = self._soft_count, self._soft_count + new
-        self._room_for_hard = hard
-        if new > self._room_for_new:
-            self._room_for_new = 2 * new
-        if not self._arrays:
-            self._arrays = self._allocate()
-        if count + hard > len(self._arrays[0]):
-            larger = self._allocate()
-            _copy(_rows(self._arrays, 0, count if self._has_new else first), larger)
-            self._arrays = larger
-        if not self._has_new:
-            if self.device == "gpu":
-                _core.gaussians_download(self._player, _rows(self._arrays, 0, count))
-            else:
-                _core.gaussians_write_new(self._player, _rows(self._arrays, first, count))
-            self._has_new = True
-        if hard and not self._has_hard:
-            self._block_turns = np.empty((len(self.model.blocks), 4), np.float32)
-            rows = _rows(self._arrays[:7], count, count + hard)
-            _core.gaussians_write_hard(self._player, rows, self._block_turns)
-            self._has_hard = True
-        return _rows(self._arrays, 0, count + hard)
-
-    def new_discs(self) -> object:
+    def new_resident(self) -> object:
         return _core.resident_gaussians_new()
 
-    def _upload(self, discs: object, soft: Surfels) -> None:
+    def sources(self, pose: Pose, count: int) -> Indices:
+        return cast(PosedAttributes, self.whole(pose).attributes).source[:count]
+
+    def _upload(self, resident: object, soft: Surfels) -> None:
         """They borrow the model's harmonics, which would be slow to turn and to send."""
         posed = cast(PosedAttributes, soft.attributes)
-        upload(discs, soft, soft.block, posed.turns, posed.source)
+        upload_gaussians(resident, soft, soft.block, posed.turns, posed.source)
 
-    def _write_on_device(self, discs: object) -> None:
-        _core.gaussians_write_resident(self._player, discs)
+    def _room(self) -> _Columns | None:
+        self._columns, self._has_soft, self._has_hard = None, False, False
+        if self.device == "cpu":
+            self._columns = self._allocate()
+        return self._columns
 
-    def soft(
-        self, transforms: Doubles, moved: Doubles | None = None, allocate: Allocate | None = None
-    ) -> tuple[Surfels, float]:
-        with self._lock:
-            new, coarsening = self._lay_out(transforms, moved)
-            arrays = self._written(new, 0)
-            discs = arrays[:4]
-            if allocate:
-                discs = allocate(len(arrays[0]))
-                _copy(arrays[:4], discs)
-            posed = PosedAttributes(
-                self.model, arrays[4:7], arrays[7].view, arrays[8].view, self._harmonics_pool
-            )
-            return self._surfels(discs, self._soft_flags(len(arrays[0])), posed), coarsening
+    def _allocate(self) -> _Columns:
+        rows = self._padded_count + self._room_for_new + self._room_for_hard
+        block_turns = np.empty((len(self.model.blocks), 4), np.float32)
+        return _Columns._make((*self._pool.arrays(rows, _COLUMNS), block_turns))
 
-    def whole(self, transforms: Doubles, moved: Doubles | None = None) -> Surfels:
-        first_hard, end = self._soft_count, len(self.model.surfels)
-        with self._lock:
-            new, _ = self._lay_out(transforms, moved)
-            arrays, count = self._written(new, end - first_hard), first_hard + new
-            block, generated = self._whole_flags(count)
-            block_turns = self._block_turns
+    def _filled(self, soft_count: int, hard_count: int) -> _Columns:
+        """Writes those of the frame's rows that are not written yet."""
+        self._room_for_hard, new_count = hard_count, soft_count - self._soft_count
+        if new_count > self._room_for_new:
+            self._room_for_new = 2 * new_count
+        columns = self._columns or self._allocate()
+        if soft_count + hard_count > len(columns.radii):
+            written = columns.head(soft_count if self._has_soft else self._soft_count)
+            columns = self._allocate()
+            _copy(written, columns)
+        self._columns, needs_hard = columns, hard_count > 0 and not self._has_hard
+        _core.player_write(self._player, columns, not self._has_soft, needs_hard)
+        self._has_soft, self._has_hard = True, self._has_hard or needs_hard
+        return columns.head(soft_count + hard_count)
+
+    def _write(
+        self, pose: Pose, soft_count: int, hard_count: int, allocate: Allocate | None
+    ) -> tuple[Arrays, Attributes]:
+        columns, hard = self._filled(soft_count, hard_count), slice(soft_count, None)
+        first, block = self._soft_count, self.model.surfels.block
+        discs: Arrays = columns[: len(DISC_COLUMNS)]
+        if allocate:
+            discs = allocate(soft_count + hard_count)
+            _copy(columns[: len(discs)], discs)
 
         def source() -> Indices:
-            arrays[7][count:] = np.arange(first_hard, end, dtype=np.int32)
-            return arrays[7].view()
+            columns.source[hard] = np.arange(first, first + hard_count, dtype=np.int32)
+            return columns.source.view()
 
         def turns() -> Floats:
-            block_turns.take(block[count:], axis=0, out=arrays[8][count:], mode="clip")
-            return arrays[8].view()
+            owners = block[first : first + hard_count]
+            columns.block_turns.take(owners, axis=0, out=columns.turns[hard], mode="clip")
+            return columns.turns.view()
 
-        posed = PosedAttributes(self.model, arrays[4:7], source, turns, self._harmonics_pool)
-        return self._surfels(arrays[:4], (block, generated), posed)
-
-
-def _rows(arrays: Arrays, first: int, end: int) -> Arrays:
-    return tuple(array[first:end] for array in arrays)
+        return discs, PosedAttributes(self.model, columns, source, turns, self._harmonics_pool)
 
 
 def _copy(sources: Arrays, targets: Arrays) -> None:

@@ -1,16 +1,16 @@
 """A model's levels of detail, which are made when they are first needed and kept while it lives."""
 
-import dataclasses
+from dataclasses import replace
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from structsurfel import _core
 from structsurfel._base.arrays import Doubles, Floats, Indices
 from structsurfel._base.device import Device
-from structsurfel._base.locks import new_lock
+from structsurfel._base.records import Record, derived
 from structsurfel._model.model import Model
+from structsurfel._model.structure import BlendWeights, Links
 from structsurfel._model.surfels import Surfels
 
 from .engine import Engine
@@ -55,20 +55,19 @@ class Chunks(NamedTuple):
         return depths
 
 
-class Levels:
+class Levels(Record):
     """Level 0 is the model itself, and each further one is a model of twice the spacing."""
 
     def __init__(self, model: Model) -> None:
         # Holding the model itself would keep it alive.
         self.coarser = _coarser_models(model)
         models = [model, *self.coarser]
-        self.soft_counts = [len(each._rig.weights) for each in models]
-        parts = [Chunks.of(each.surfels, len(each._rig.weights)) for each in models]
+        self.soft_counts = [each._structure.soft_count for each in models]
+        parts = [Chunks.of(each.surfels, each._structure.soft_count) for each in models]
         self.hard = Chunks(*map(np.concatenate, zip(*parts, strict=True)))
         """Level after level."""
         self.level_of = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
         """Each chunk's."""
-        self._posers: dict[tuple[int, Device], Poser] = {}
 
     def __len__(self) -> int:
         return len(self.soft_counts)
@@ -79,46 +78,38 @@ class Levels:
         small = (k for k in range(1, len(self)) if self.soft_counts[k] <= _GUIDE_SURFELS)
         return next(small, len(self) - 1)
 
+    @derived
     def poser(self, level: int, device: Device) -> Poser:
         """Of a level above 0."""
-        with _lock:
-            if (level, device) not in self._posers:
-                model = self.coarser[level - 1]
-                budget = min(_FEWEST_NEW + _NEW_PER_SURFEL * len(model.surfels), _MOST_NEW)
-                self._posers[level, device] = Poser(model, device, budget)
-            return self._posers[level, device]
+        model = self.coarser[level - 1]
+        budget = min(_FEWEST_NEW + _NEW_PER_SURFEL * len(model.surfels), _MOST_NEW)
+        return Poser(model, device, budget)
 
     def engine(self, level: int) -> Engine:
         """Poses a level above 0 into arrays."""
-        return self.poser(level, "auto").arrays
+        return self.poser(level, "auto").engine
 
 
-_lock = new_lock()
-_levels: WeakKeyDictionary[Model, Levels] = WeakKeyDictionary()
-
-
+@derived
 def levels_of(model: Model) -> Levels:
-    with _lock:
-        if model not in _levels:
-            _levels[model] = Levels(model)
-        return _levels[model]
+    return Levels(model)
 
 
 def _coarser_models(model: Model) -> list[Model]:
-    surfels, rig = model.surfels, model._rig
-    arrays = (
-        *(model.spacing, surfels.positions, surfels.normals, surfels.radii, surfels.colors),
-        *(surfels.block, rig.weight_blocks, rig.weights, rig.links),
-        *(rig.cage_corners, rig.cage_weights),
-    )
-    made = _core.coarser_levels(arrays, _FEWEST_SURFELS)
-    return [_level(model, number, **each) for number, each in enumerate(made, 1)]
+    made = _core.coarser_levels(model, _FEWEST_SURFELS)
+    return [_level(model, number, each) for number, each in enumerate(made, 1)]
 
 
-def _level(model: Model, number: int, surfels: dict[str, Any], rig: dict[str, Any]) -> Model:
-    return dataclasses.replace(
+def _level(model: Model, number: int, made: dict[str, dict[str, Any]]) -> Model:
+    surfels, structure = made["surfels"], model._structure
+    return replace(
         model,
         surfels=Surfels(**surfels, generated=np.zeros(len(surfels["radii"]), np.bool_)),
         spacing=model.spacing * 2**number,
-        _rig=dataclasses.replace(model._rig, **rig),
+        _structure=replace(
+            structure,
+            blend=BlendWeights(**made["blend"]),
+            links=Links(**made["links"]),
+            cage=replace(structure.cage, **made["cage"]),
+        ),
     )

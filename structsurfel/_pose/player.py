@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import whole
 from structsurfel._base.device import Device
-from structsurfel._base.errors import BudgetWarning, InputTypeError, LimitError
+from structsurfel._base.errors import BudgetWarning, LimitError
 from structsurfel._model.model import Model
+from structsurfel._model.structure import check_is_model
 
-from .engine import Engine
 from .frame import Frame
+from .levels import levels_of
+from .pose import Pose
 from .poser import Poser
 
 _LARGEST_BUDGET = 2**28
@@ -32,10 +34,7 @@ class Player:
     """
 
     def __init__(self, model: Model, device: Device = "auto", *, budget: int | None = None) -> None:
-        if not isinstance(model, Model):
-            raise InputTypeError(
-                f"model must come from ss.bake or ss.load_model, not be a {type(model).__name__}"
-            )
+        check_is_model(model)
         if budget is None:
             wanted = max(_SMALLEST_DEFAULT_BUDGET, _DEFAULT_BUDGET_PER_SURFEL * len(model.surfels))
             budget = min(wanted, _LARGEST_BUDGET)
@@ -46,26 +45,22 @@ class Player:
         self._warned = False
 
     @property
-    def _engine(self) -> Engine:
-        return self._poser.arrays
-
-    @property
     def model(self) -> Model:
-        return self._engine.model
+        return self._poser.model
 
     @property
     def device(self) -> Literal["cpu", "gpu"]:
         """Where `pose` runs. With "auto", that follows how the last frame was used."""
-        return self._poser.latest.device
+        return self._poser.device
 
     @property
     def budget(self) -> int:
-        return self._engine.budget
+        return self._poser.budget
 
     def pose(self, transforms: ArrayLike) -> Frame:
         """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors."""
-        matrices = self._engine.checked(transforms, "transforms")
-        coarsening = self._poser.coarsening(matrices)
+        pose = Pose.checked(self.model, transforms)
+        coarsening = 1 if self._surely_fits(pose) else self._poser.lay_out(pose).coarsening
         if coarsening > 1 and not self._warned:
             self._warned = True
             warnings.warn(
@@ -75,7 +70,16 @@ class Player:
                 BudgetWarning,
                 stacklevel=2,
             )
-        return Frame(self._poser, matrices)
+        return Frame(self._poser, pose)
+
+    def _surely_fits(self, pose: Pose) -> bool:
+        """While frames are drawn by level of detail, a coarse level alone checks the budget."""
+        if self._poser.use != "detail":
+            return False
+        levels = levels_of(self.model)
+        new_count, coarsening = levels.engine(levels.guide).lay_out(pose)
+        estimate = new_count * (coarsening * 2**levels.guide) ** 2
+        return bool(2 * estimate + len(self.model.surfels) < self.budget)
 
     def __repr__(self) -> str:
         return f"<Player on the {self.device.upper()}: {len(self.model.blocks):,} blocks>"

@@ -1,111 +1,100 @@
-"""Where a player's frames are worked out, as arrays or as discs on the device."""
+"""Chooses the device on which a player's frames are worked out."""
 
 import weakref
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from structsurfel._base.arrays import Doubles
 from structsurfel._base.device import Device, renderer, resolve_device
 from structsurfel._base.errors import DeviceError, LimitError
 from structsurfel._base.locks import new_lock
-from structsurfel._model.gaussians import is_gaussian
 from structsurfel._model.model import Model
-from structsurfel._model.surfels import Surfels
 
-from .engine import Engine
+from .disc_engine import DiscEngine
+from .engine import Engine, Layout
 from .gaussian_engine import GaussianEngine
+from .pose import Pose
 
 # Fewer take only milliseconds to pose on the CPU and send, which would not repay compiling the
-# GPU's shaders and giving it a copy of the rig.
+# GPU's shaders and giving it a copy of the model.
 _LEAST_SOFT_FOR_GPU = 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class SoftDiscs:
-    """A frame's soft and new surfels on the device. `discs` holds them while this lives."""
+class ResidentSoft:
+    """A frame's soft and new surfels on the device. `resident` holds them while this lives."""
 
-    transforms: Doubles
-    discs: object
+    pose: Pose
+    resident: object
     coarsening: float
 
 
 class Poser:
-    """Shared by a player and its frames.
+    """Shared by a player and its frames. It owns their engine, and with "auto" one for the GPU.
 
     With "auto", arrays are always made on the CPU, since reading them back takes longer than that.
     The pictures of a large model are posed on a hardware GPU, which drawing has started anyway.
     """
 
-    def __init__(self, model: Model, device: Device, budget: int) -> None:
-        self._device = device
-        kind = GaussianEngine if is_gaussian(model.surfels) else Engine
-        self.arrays = kind(model, resolve_device(device), budget)
-        self._pictures: Engine | None = None
-        # Of these two, the one that the last frame was used with.
-        self.latest = self.arrays
-        # A coarse level, while frames are being drawn by level of detail.
-        self.stand_in: Engine | None = None
+    def __init__(self, model: Model, choice: Device, budget: int) -> None:
+        self.model, self.choice, self.budget = model, choice, budget
+        kind = GaussianEngine if model._structure.field else DiscEngine
+        self.engine: Engine = kind(model, resolve_device(choice), budget)
+        self.use: Literal["arrays", "pictures", "detail"] = "arrays"
+        """What the last frame was used for. The next is laid out for the same."""
+        self._for_pictures: Engine | None = None
         self._lock = new_lock()
-        self._shown: SoftDiscs | None = None
+        self._shown: ResidentSoft | None = None
         self._spare: deque[object] = deque(maxlen=1)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Poser, (self.arrays.model, self._device, self.arrays.budget)
+        return Poser, (self.model, self.choice, self.budget)
 
-    def coarsening(self, transforms: Doubles) -> float:
-        """Checks a pose. The stand-in alone does, if that shows it to be far within the budget."""
-        if stand_in := self.stand_in:
-            model = self.arrays.model
-            new, growth = stand_in.lay_out(transforms)
-            estimate = new * (growth * stand_in.model.spacing / model.spacing) ** 2
-            if 2 * estimate + len(model.surfels) < self.arrays.budget:
-                return 1.0
-        return self.lay_out(transforms)[1]
+    @property
+    def device(self) -> Literal["cpu", "gpu"]:
+        return self._in_use.device
 
-    def lay_out(self, transforms: Doubles) -> tuple[int, float]:
-        """The number of a frame's new surfels, and how much its soft discs grew."""
-        if self.latest is not self.arrays:
+    @property
+    def _in_use(self) -> Engine:
+        return (self.use != "arrays" and self._for_pictures) or self.engine
+
+    def lay_out(self, pose: Pose) -> Layout:
+        if (engine := self._in_use) is not self.engine:
             # A forked process, for one, has lost the GPU that "auto" took.
             with suppress(DeviceError):
-                return self.latest.lay_out(transforms)
-            self.latest = self.arrays
-        return self.arrays.lay_out(transforms)
+                return engine.lay_out(pose)
+            self.use = "arrays"
+        return self.engine.lay_out(pose)
 
-    def soft(self, transforms: Doubles) -> Surfels:
-        self.latest, self.stand_in = self.arrays, None
-        return self.arrays.soft(transforms)[0]
+    def for_arrays(self) -> Engine:
+        self.use = "arrays"
+        return self.engine
 
-    def whole(self, transforms: Doubles) -> Surfels:
-        self.latest, self.stand_in = self.arrays, None
-        return self.arrays.whole(transforms)
-
-    def soft_discs(self, transforms: Doubles) -> SoftDiscs:
+    def resident_soft(self, pose: Pose) -> ResidentSoft:
         """Only the last frame's are kept, so that a list of frames takes no room on the device."""
         with self._lock:
-            if self._shown is None or self._shown.transforms is not transforms:
+            if self._shown is None or self._shown.pose is not pose:
                 self._shown = None
-                discs = self._spare.pop() if self._spare else self.arrays.new_discs()
-                self._shown = SoftDiscs(transforms, discs, self._fill(discs, transforms))
-                weakref.finalize(self._shown, self._spare.append, discs)
+                resident = self._spare.pop() if self._spare else self.engine.new_resident()
+                self._shown = ResidentSoft(pose, resident, self._fill(resident, pose).coarsening)
+                weakref.finalize(self._shown, self._spare.append, resident)
             return self._shown
 
-    def _fill(self, discs: object, transforms: Doubles) -> float:
-        self.stand_in = None
+    def _fill(self, resident: object, pose: Pose) -> Layout:
+        self.use = "pictures"
         try:
-            self.latest = self._pictures = self._pictures or self._engine_for_pictures()
-            return self._pictures.write_discs(transforms, discs)
+            self._for_pictures = self._for_pictures or self._engine_for_pictures()
+            return self._for_pictures.write_resident(pose, resident)
         except (DeviceError, LimitError):
-            if self._device != "auto" or self._pictures is self.arrays:
+            if self.choice != "auto" or self._for_pictures is self.engine:
                 raise
-            # The rig or the frame is too large for the GPU to pose.
-            self.latest = self._pictures = self.arrays
-        return self.arrays.write_discs(transforms, discs)
+            # The model or the frame is too large for the GPU to pose.
+            self._for_pictures = self.engine
+        return self.engine.write_resident(pose, resident)
 
     def _engine_for_pictures(self) -> Engine:
-        model = self.arrays.model
-        is_large = len(model._rig.weights) >= _LEAST_SOFT_FOR_GPU
-        if self._device == "auto" and is_large and renderer().hardware:
-            return type(self.arrays)(model, "gpu", self.arrays.budget)
-        return self.arrays
+        is_large = self.model._structure.soft_count >= _LEAST_SOFT_FOR_GPU
+        if self.choice == "auto" and is_large and renderer().hardware:
+            return type(self.engine)(self.model, "gpu", self.budget)
+        return self.engine

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import Doubles, doubles, positive, read_only
 from structsurfel._base.errors import InputError
-from structsurfel._base.unpickling import Realigned
+from structsurfel._base.records import Record
 from structsurfel._base.up import up_vector
 
-from .extents import Part, parts_of, reach_of, sample_of, up_of_part
-from .subjects import Subject
+from .draw_list import Subject
+from .extents import Part, parts_of
 
 _FOV = 30.0
 _FOV_RANGE = (0.1, 170.0)
@@ -23,7 +23,7 @@ _STEEPEST = 1e-6  # The sine of the least angle between up and the way that a ca
 _FILL = 0.92  # The share of the picture's width or height that a framed model takes.
 
 
-class Camera(Realigned):
+class Camera(Record):
     """Looks from `eye` at `target`, both relative to the model's origin.
 
     `up` is +y by default, and -z for a camera that looks along y. `fov` is the angle in degrees
@@ -83,9 +83,9 @@ class Camera(Realigned):
         first = next(parts, None)
         if first is None:
             raise InputError("there is nothing to frame: give at least one point or surfel")
-        sample = sample_of(first)
+        sample = first.sample()
         ahead = None if direction is None else _unit(direction, "direction")
-        above = up_vector(up_of_part(first))
+        above = up_vector(first.up)
         if up is None and (ahead is None or np.linalg.norm(np.cross(ahead, above)) > _STEEPEST):
             up = above
         ahead = _flattering(sample, up) if ahead is None else ahead
@@ -154,7 +154,7 @@ def _fit(
     )
     lengths = np.linalg.norm(planes, axis=1)
     directions = planes @ axes / lengths[:, None]
-    reach = lengths * np.max([reach_of(part, anchor, directions) for part in parts], axis=0)
+    reach = lengths * np.max([part.reach(anchor, directions) for part in parts], axis=0)
     middle = (reach[:2] - reach[2:4]) / 2 * tangents
     near, far = -reach[4], reach[5]
     touching = -(reach[:2] + reach[2:4]).max() / 2

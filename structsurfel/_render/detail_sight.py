@@ -13,6 +13,9 @@ import numpy as np
 from structsurfel._base.arrays import Doubles, Indices
 from structsurfel._model.model import Model
 from structsurfel._pose.levels import Chunks, Levels, levels_of
+from structsurfel._pose.pose import Pose
+
+from .draw_list import Fade
 
 _BLEND = 1.2
 """A level has come in fully at this many times the depth where it starts to."""
@@ -28,15 +31,6 @@ class Lens(NamedTuple):
     focal_length: float
     """How many pixels a unit spans at a depth of 1."""
     size: tuple[int, int]
-
-
-class Fade(NamedTuple):
-    """A disc's weight is the lower of two lines in its depth, clipped to between 0 and 1."""
-
-    rise: float = 1.0
-    rise_slope: float = 0.0
-    fall: float = 1.0
-    fall_slope: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -56,8 +50,9 @@ class Pick:
 class Sight:
     """One model in one pose, through one lens."""
 
-    def __init__(self, model: Model, transforms: Doubles, lens: Lens) -> None:
+    def __init__(self, model: Model, pose: Pose, lens: Lens) -> None:
         levels = self.levels = levels_of(model)
+        transforms = pose.transforms
         shares = [[side / (side + 2 * _RIM_PIXELS)] for side in lens.size]
         rows = lens.rows * [*shares, [1]]
         self._planes = _FRUSTUM @ rows
@@ -70,7 +65,7 @@ class Sight:
         """The level whose spacing spans a pixel at the blocks' mean distance."""
 
         # The soft surface is posed whole, so it counts as one more chunk of each level.
-        soft = [_soft_depths(levels, transforms, rows)] * len(levels)
+        soft = [_soft_depths(levels, pose, rows)] * len(levels)
         # No tolerance would make do without the baked level of a chunk that reaches the eye.
         depths = np.maximum(np.vstack([levels.hard.depths(planes), soft]), model.spacing * scale)
         self._soft, (near, far) = depths[-1].tolist(), depths.T
@@ -119,11 +114,11 @@ class Sight:
         return [come - passed(self._goes), come - passed(self._is_in)]
 
 
-def _soft_depths(levels: Levels, transforms: Doubles, rows: Doubles) -> tuple[float, float]:
+def _soft_depths(levels: Levels, pose: Pose, rows: Doubles) -> tuple[float, float]:
     """What lies beside the picture counts as farther, so that it comes in gradually."""
     if not (levels.guide and levels.soft_counts[0]):
         return 0, 1
-    soft, _ = levels.engine(levels.guide).soft(transforms)
+    soft, _ = levels.engine(levels.guide).soft(pose)
     places = rows[:, :3] @ soft.positions.T + rows[:, 3:]
     reach = np.linalg.norm(rows[:, :3], axis=1, keepdims=True) * 2 * soft.radii.max()
     # Close up, the guide's large discs would seem to reach the eye.

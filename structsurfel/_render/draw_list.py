@@ -1,25 +1,29 @@
-"""What a picture is made of: subjects, or parts of them, as they stand on the device."""
+"""The draw list: what every renderer and exporter takes, whatever it was made from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from structsurfel import _core
-from structsurfel._base.arrays import Bytes, Doubles, indices
-from structsurfel._base.errors import InputError
+from structsurfel._bake.assembly import sample
+from structsurfel._base.arrays import Bytes, Indices
+from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.locks import cached_property
-from structsurfel._base.rotations import identities
+from structsurfel._base.records import derived
+from structsurfel._base.up import Up
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
-from structsurfel._pose.discs import discs_of, uploaded
 from structsurfel._pose.frame import Frame
-from structsurfel._pose.poser import SoftDiscs
+from structsurfel._pose.levels import levels_of
+from structsurfel._pose.pose import Pose
+from structsurfel._pose.poser import ResidentSoft
+from structsurfel._pose.resident import resident_of, uploaded
+from structsurfel._sources.points import Points
+from structsurfel._sources.source import are_gaussians, up_of
 
-from .subjects import model_of
-
+Subject: TypeAlias = Frame | Model | Surfels | Points
 ColorBy = Literal["color", "block", "generated"]
 
 _SOFT = (214, 214, 214)
@@ -27,77 +31,135 @@ _HARD = (120, 140, 170)
 _GENERATED = (255, 110, 20)
 
 
+class Fade(NamedTuple):
+    """A disc's weight is the lower of two lines in its depth, clipped to between 0 and 1.
+
+    Under a half the disc also shrinks, so two lists whose weights sum to 1 cross-fade.
+    """
+
+    rise: float = 1.0
+    rise_slope: float = 0.0
+    fall: float = 1.0
+    fall_slope: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
-class Layer:
-    """Nothing is posed or sent to the device until a layer is used."""
+class DrawList:
+    """Runs of surfels at rest, each moved by its block's matrix, and a frame's soft part.
 
-    subject: Frame | Model | Surfels
-    ranges: ArrayLike | None = None
+    Nothing is sampled, posed or sent to the device until it is asked for.
+    """
+
+    source: Surfels | Points
+    model: Model | None = None
+    frame: Frame | None = None
+    level: int = 0
+    """Of detail. The model and the frame are that level's."""
+    hard_runs: Indices | None = None
     """(R, 2) the runs [first, end) of the model's hard surfels to draw; by default all."""
-    soft: bool = True
+    has_soft: bool = True
     """Whether to draw the soft and the new surfels."""
-    fade: tuple[float, float, float, float] = (1, 0, 1, 0)
-    """With (a, b, c, d), a disc that lies z ahead of the eye weighs min(a + b z, c + d z), clipped
-    to 0 and 1. Under a half it also shrinks, so two layers whose weights sum to 1 cross-fade."""
-
-    def packed(self, color_by: ColorBy = "color") -> tuple[Any, ...]:
-        """For the core, and good for as long as the layer lives."""
-        palette = palette_of(model_of(self.subject), color_by)
-        if isinstance(self.subject, Frame):
-            transforms = self.subject.transforms
-        else:
-            transforms = identities(self._block_count)
-        soft = (self._posed.discs, self._posed.coarsening) if self._posed else (None, 1.0)
-        return self._rest, self._runs(), transforms, *soft, palette, self.fade
+    fade: Fade = field(default_factory=Fade)
 
     @property
-    def _block_count(self) -> int:
-        model = model_of(self.subject)
-        return len(model.blocks) if model else 1
+    def rest(self) -> Surfels:
+        return _sampled(self.source) if isinstance(self.source, Points) else self.source
+
+    @property
+    def are_gaussians(self) -> bool:
+        return are_gaussians(self.source)
+
+    @property
+    def up(self) -> Up:
+        return up_of(self.source)
+
+    @property
+    def spacing(self) -> float:
+        """Of a model; 0 for the rest."""
+        return self.model.spacing if self.model else 0
+
+    @property
+    def block_count(self) -> int:
+        return len(self.model.blocks) if self.model else 1
+
+    @property
+    def pose(self) -> Pose:
+        return self.frame._pose if self.frame else Pose.rest(self.block_count)
+
+    @property
+    def first_hard(self) -> int:
+        """Of the rows of `rest`."""
+        return self.model._structure.soft_count if self.model else 0
+
+    @property
+    def runs(self) -> Indices:
+        """(R, 2) the rows of `rest` to draw. A frame has soft ones of its own."""
+        runs, has_soft = self.hard_runs, self.has_soft and not self.frame
+        if runs is None:
+            return np.array([(0 if has_soft else self.first_hard, len(self.rest))], np.int32)
+        return np.insert(runs, 0, (0, self.first_hard), axis=0) if has_soft else runs
+
+    @property
+    def soft(self) -> Surfels:
+        """The soft and new surfels of a frame, posed. At rest they are among the `runs`."""
+        return self.frame.soft if self.frame and self.has_soft else self.rest[:0]
+
+    def surfels(self) -> Surfels:
+        """All of them, posed."""
+        return self.frame.surfels() if self.frame else self.rest
+
+    def contents(self) -> Surfels | Points:
+        """The same, but a capture stays as it is."""
+        return self.frame.surfels() if self.frame else self.source
 
     @cached_property
-    def _rest(self) -> object:
-        if isinstance(self.subject, Surfels):
-            return uploaded(self.subject)
-        return discs_of(self.subject.model if isinstance(self.subject, Frame) else self.subject)
+    def resident(self) -> object:
+        """`rest` on the device. Bare surfels may have changed, so they are sent for each list."""
+        if self.model:
+            return resident_of(self.rest, self.block_count)
+        return resident_of(self.rest) if isinstance(self.source, Points) else uploaded(self.rest)
 
     @cached_property
-    def _posed(self) -> SoftDiscs | None:
-        if isinstance(self.subject, Frame) and self.soft:
-            return self.subject._poser.soft_discs(self.subject.transforms)
-        return None
+    def resident_soft(self) -> ResidentSoft | None:
+        """`soft` on the device."""
+        return self.frame._poser.resident_soft(self.pose) if self.frame and self.has_soft else None
 
-    def _runs(self) -> ArrayLike:
-        """The rows of the discs at rest to draw. A frame has soft ones of its own."""
-        subject = self.subject
-        if isinstance(subject, Surfels):
-            return np.array([(0, len(subject))], np.int32)
-        model = subject.model if isinstance(subject, Frame) else subject
-        count, has_soft = len(model.surfels), self.soft and subject is model
-        if self.ranges is None:
-            return np.array([(0 if has_soft else len(model._rig.weights), count)], np.int32)
-        runs = indices(np.reshape(self.ranges, (-1, 2)), "ranges", 0, count + 1)
-        return np.insert(runs, 0, (0, len(model._rig.weights)), axis=0) if has_soft else runs
+    def palette(self, color_by: ColorBy) -> Bytes | None:
+        """The colours of new surfels, of soft ones, and of each block's. None leaves their own."""
+        if color_by == "color":
+            return None
+        if color_by == "generated":
+            return np.array([_GENERATED, _SOFT] + [_HARD] * self.block_count, np.uint8)
+        if self.model is None:
+            raise InputError(
+                "bare surfels and captures have no blocks to colour by; draw a baked model or a "
+                "frame"
+            )
+        return np.vstack([_SOFT, _SOFT, self.model.blocks.colors]).astype(np.uint8)
 
-
-def palette_of(model: Model | None, color_by: ColorBy) -> Bytes | None:
-    """The colours of new surfels, of soft ones, and of each block's."""
-    if color_by == "color":
-        return None
-    if color_by == "generated":
-        return np.array(
-            [_GENERATED, _SOFT] + [_HARD] * (len(model.blocks) if model else 1), np.uint8
-        )
-    if model is None:
-        raise InputError(
-            "bare surfels and captures have no blocks to colour by; draw a baked model or a frame"
-        )
-    return np.vstack([_SOFT, _SOFT, model.blocks.colors]).astype(np.uint8)
+    def at_level(self, level: int) -> DrawList:
+        """The whole of a model or a frame, at a coarser level of detail."""
+        if level == 0 or self.model is None:
+            return self
+        levels, frame = levels_of(self.model), self.frame
+        model = levels.coarser[level - 1]
+        frame = frame and Frame(levels.poser(level, frame._poser.choice), frame._pose)
+        return DrawList(model.surfels, model, frame, level)
 
 
-def reach(layers: Sequence[Layer], origin: Doubles, directions: Doubles) -> Doubles:
-    """How far the discs' spheres get from `origin` along each of six unit directions."""
-    reaches = np.empty(len(directions))
-    packed = tuple(layer.packed() for layer in layers)
-    _core.reach(packed, tuple(origin), directions.astype(np.float32, order="C"), reaches)
-    return reaches
+def draw_list(subject: Subject) -> DrawList:
+    if isinstance(subject, Frame):
+        return DrawList(subject.model.surfels, subject.model, subject)
+    if isinstance(subject, Model):
+        return DrawList(subject.surfels, subject)
+    if isinstance(subject, Surfels | Points):
+        return DrawList(subject)
+    raise InputTypeError(
+        "only a frame, a model, surfels, points or splats can be drawn, not "
+        f"{type(subject).__name__}; a mesh must go through ss.bake first, and frames one at a time"
+    )
+
+
+@derived
+def _sampled(points: Points) -> Surfels:
+    return sample(points)

@@ -1,15 +1,16 @@
 """The part of a Gaussian capture that a camera should frame."""
 
-import weakref
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Floats
+from structsurfel._base.records import derived
 from structsurfel._model.surfels import Surfels
-from structsurfel._pose.frame import Frame
+from structsurfel._pose.carried_attributes import CarriedAttributes
 
-from .subjects import Subject, rest_surfels
+from .draw_list import DrawList
 
 _FAINTEST = 0.05
 _SAMPLE = 1 << 14
@@ -19,24 +20,16 @@ _FURTHEST = 3.0
 _WIDEST = 0.05
 """These two are in radii of the bulk."""
 
-_bodies: weakref.WeakKeyDictionary[Surfels, tuple[NDArray[np.bool_], float]] = (
-    weakref.WeakKeyDictionary()
-)
 
-
-def spheres_to_frame(subject: Subject) -> tuple[Floats, Floats]:
+def spheres_to_frame(drawn: DrawList) -> tuple[Floats, Floats]:
     """Floaters are told at rest, so a small block that has moved far away is still framed."""
-    rest = rest_surfels(subject)
-    if rest not in _bodies:
-        _bodies[rest] = _body_of(rest)
-    is_body, widest = _bodies[rest]
-    surfels = rest
-    if isinstance(subject, Frame):
-        surfels = subject.surfels()
-        is_body = is_body[surfels.attributes.source]  # type: ignore[attr-defined]
+    (is_body, widest), surfels = _body_of(drawn.rest), drawn.surfels()
+    if drawn.frame:
+        is_body = is_body[cast(CarriedAttributes, surfels.attributes).source]
     return surfels.positions[is_body], np.minimum(surfels.radii[is_body], widest)
 
 
+@derived
 def _body_of(surfels: Surfels) -> tuple[NDArray[np.bool_], float]:
     """Which are neither faint nor far from the rest, and the most that a radius counts for."""
     positions, opacity = np.asarray(surfels.positions), np.asarray(surfels.attributes["opacity"])

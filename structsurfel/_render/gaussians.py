@@ -4,20 +4,16 @@ import numpy as np
 
 from structsurfel import _core
 from structsurfel._base.arrays import Bytes, Doubles, Floats
-from structsurfel._base.rotations import polar
-from structsurfel._model.surfels import Surfels
-from structsurfel._pose.frame import Frame
-from structsurfel._pose.resident_gaussians import resident_of, uploaded
+from structsurfel._base.rotations import identities, polar
 
-from .draw_list import ColorBy, palette_of
-from .subjects import Subject, model_of, rest_surfels
+from .draw_list import ColorBy, DrawList
 
 _BY_RASTERISER = False
 """For tests: blends as on a GPU, even where OpenGL is software."""
 
 
 def draw_gaussians(
-    subject: Subject,
+    drawn: DrawList,
     to_view: Doubles,
     focal_length: float,
     color_by: ColorBy,
@@ -25,28 +21,16 @@ def draw_gaussians(
     image: Bytes,
 ) -> None:
     """`to_view` (3, 4) takes a point to how far it lies right of the eye, below it and ahead."""
-    model, surfels = model_of(subject), rest_surfels(subject)
-    palette = palette_of(model, color_by)
-    transforms = np.tile(np.eye(4), (2 + (len(model.blocks) if model else 1), 1, 1))
-    if isinstance(subject, Surfels):
-        rest = uploaded(surfels)
-    else:
-        rest = resident_of(subject.model if isinstance(subject, Frame) else subject, surfels)
-    first, posed = 0, None
-    pivots = np.tile(surfels.positions[0] if len(surfels) else np.zeros(3), (len(transforms), 1))
-    if isinstance(subject, Frame):
-        first, posed = (
-            len(subject.model._rig.weights),
-            subject._poser.soft_discs(subject.transforms),
-        )
-        transforms[2:] = subject.transforms
-        pivots[:2] = -to_view[:, 3] @ to_view[:, :3]
+    rest, palette = drawn.rest, drawn.palette(color_by)
+    transforms = np.concatenate([identities(2), drawn.pose.transforms])
+    pivots = np.tile(rest.positions[0] if len(rest) else np.zeros(3), (len(transforms), 1))
+    first, soft = 0, drawn.resident_soft
+    if soft:
+        first, pivots[:2] = drawn.first_hard, -to_view[:, 3] @ to_view[:, :3]
     table = placements(to_view, transforms, pivots, palette)
-    size = image.shape[1], image.shape[0]
-    soft = posed.discs if posed else None
-    _core.render_gaussians(
-        rest, first, soft, table, focal_length, background, size, image, _BY_RASTERISER
-    )
+    picture = focal_length, background, (image.shape[1], image.shape[0]), image
+    posed = soft.resident if soft else None
+    _core.render_gaussians(drawn.resident, first, posed, table, *picture, _BY_RASTERISER)
 
 
 def placements(

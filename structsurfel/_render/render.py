@@ -14,16 +14,13 @@ from structsurfel import _core
 from structsurfel._base.arrays import Bytes, color_bytes, whole
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.libraries import library
-from structsurfel._model.gaussians import is_gaussian
-from structsurfel._model.surfels import Surfels
-from structsurfel._sources.points import Points
 
 from .camera import Camera
 from .detail import Detail
-from .detail_layers import chosen_layers, layer_to_frame
-from .draw_list import ColorBy, Layer
+from .detail_layers import chosen_layers, level_to_frame
+from .discs import layers_for_core
+from .draw_list import ColorBy, DrawList, Subject, draw_list
 from .gaussians import draw_gaussians
-from .subjects import Subject, model_of, rest_surfels
 
 _MAX_SIDE = 8192
 
@@ -55,38 +52,33 @@ def render(
         raise InputError(f'color_by must be "color", "block" or "generated", not {color_by!r}')
     if camera is not None and not isinstance(camera, Camera):
         raise InputTypeError(f"camera must be an ss.Camera, not {type(camera).__name__}")
-    model_of(subject)
+    drawn = draw_list(subject)
     size, image = (width, height), np.empty((height, width, 4), np.uint8)
     if detail is not None and not isinstance(detail, Detail):
         raise InputTypeError(f"detail must be an ss.Detail, not {type(detail).__name__}")
-    rest = rest_surfels(subject)
-    is_empty = not len(rest)
-    if is_gaussian(rest):
-        if detail is not None:
-            raise InputTypeError("Gaussians have no levels of detail; draw them without a detail")
-        camera = camera or _framing((0, 0, 0) if is_empty else subject, size)
-        to_view = np.column_stack([camera._axes, -camera._axes @ camera.eye])
-        draw_gaussians(subject, to_view, _focal_length(camera, size), color_by, backdrop, image)
-        return image
-    subject = rest if isinstance(subject, Points) else subject
     if detail is None:
-        layer = Layer(subject)
-        camera = camera or _framing((0, 0, 0) if is_empty else layer, size)
-        draw([layer], camera, size, color_by, backdrop, image)
+        camera = camera or _framing(drawn, size)
+        if drawn.are_gaussians:
+            to_view = np.column_stack([camera._axes, -camera._axes @ camera.eye])
+            draw_gaussians(drawn, to_view, _focal_length(camera, size), color_by, backdrop, image)
+        else:
+            draw([drawn], camera, size, color_by, backdrop, image)
         return image
-    if isinstance(subject, Surfels):
+    if drawn.are_gaussians:
+        raise InputTypeError("Gaussians have no levels of detail; draw them without a detail")
+    if drawn.model is None:
         raise InputTypeError(
             "bare surfels and points have no levels of detail; pass the frame or the model"
         )
-    camera = camera or _framing(layer_to_frame(subject), size)
-    layers = chosen_layers(subject, detail, camera, size, _focal_length(camera, size))
+    camera = camera or _framing(drawn.at_level(level_to_frame(drawn.model)), size)
+    layers = chosen_layers(drawn, drawn.model, detail, camera, size, _focal_length(camera, size))
     draw(layers, camera, size, color_by, backdrop, image)
     detail._took(time.perf_counter() - start)
     return image
 
 
 def draw(
-    layers: Sequence[Layer],
+    layers: Sequence[DrawList],
     camera: Camera,
     size: tuple[int, int],
     color_by: ColorBy = "color",
@@ -95,11 +87,12 @@ def draw(
 ) -> None:
     """Makes one picture of the layers. With no `image` to fill it stays on the device."""
     focal_length = _focal_length(camera, size)
-    packed = tuple(layer.packed(color_by) for layer in layers)
+    packed = layers_for_core(layers, color_by)
     _core.render(packed, tuple(camera.eye), camera._axes, focal_length, background, size, image)
 
 
-def _framing(part: Any, size: tuple[int, int]) -> Camera:
+def _framing(drawn: DrawList, size: tuple[int, int]) -> Camera:
+    part: Any = drawn if len(drawn.source) else (0, 0, 0)
     return Camera.framing(part, aspect=size[0] / size[1])
 
 

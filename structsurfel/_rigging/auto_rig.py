@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from structsurfel import _core
-from structsurfel._bake.assembly import Progress
-from structsurfel._bake.requests import Landmarks, Source, check_source
 from structsurfel._base.arrays import Floats, Indices, floats, numeric, read_only
-from structsurfel._base.errors import InputError, InputTypeError
+from structsurfel._base.errors import InputError
+from structsurfel._base.jobs import Job, Progress, Steps
 from structsurfel._model.carrier import Blend
 from structsurfel._model.skeleton import Skeleton
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Splats
+from structsurfel._sources.source import Source, check_source
 
-from .binding import Binding, Rigging
+from .binding import Binding, Landmarks, Rig
 
 Kind = Literal["plain", "biped", "quadruped"]
 
@@ -40,7 +39,7 @@ _LOOSE = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AutoRig(Rigging):
+class AutoRig(Rig):
     """What `auto_rig` found. `bake` takes it as `hardness`."""
 
     skeleton: Skeleton
@@ -67,7 +66,7 @@ class AutoRig(Rigging):
         return self._landmarks.labels
 
     def _bind(self, source: Source, blend: Blend | None) -> Binding:
-        if len(_places(source)) != len(self.labels):
+        if len(source._places) != len(self.labels):
             raise InputError(
                 "this auto-rig was found for another model; call ss.auto_rig on the one to bake"
             )
@@ -93,24 +92,23 @@ def auto_rig(
     that were missed, such as ears or fingers, and `remove` places near those that are not wanted.
     `progress(stage, fraction)` is called as the work goes on, and may raise to cancel it.
     """
-    if progress is not None and not callable(progress):
-        raise InputTypeError("progress must be a function that takes a stage and a fraction")
-    return _rig(_core.bake("auto-rig", _request(source, head, add, remove), progress))
+    return Job("auto-rig", _request(source, head, add, remove), _rig).run(progress)
 
 
 def auto_rig_aside(
     source: Source, *, head: ArrayLike | None = None, add: ArrayLike = (), remove: ArrayLike = ()
-) -> Generator[tuple[str, float], None, AutoRig]:
-    """Works on a C thread, and yields the stage and fraction at once. Closing it cancels."""
-    running = _core.bake_start("auto-rig", _request(source, head, add, remove))
-    while isinstance(state := _core.bake_poll(running), tuple):
-        yield state
-    return _rig(state)
+) -> Steps[AutoRig]:
+    return Job("auto-rig", _request(source, head, add, remove), _rig).steps()
 
 
-def _places(source: Source) -> Floats:
-    check_source(source)
-    return source.vertices if isinstance(source, Mesh) else source.positions
+class _Request(NamedTuple):
+    head: Floats | None
+    add: Floats
+    remove: Floats
+    places: Floats
+    triangles: Indices = np.empty((0, 3), np.int32)
+    normals: Floats | None = None
+    is_faint: NDArray[np.bool_] | None = None
 
 
 def _several(places: ArrayLike, name: str) -> Floats:
@@ -119,21 +117,17 @@ def _several(places: ArrayLike, name: str) -> Floats:
     return floats(places, name, (None, 3), (3,)).reshape(-1, 3)
 
 
-def _request(
-    source: Source, head: ArrayLike | None, add: ArrayLike, remove: ArrayLike
-) -> tuple[Any, ...]:
-    faint = None
+def _request(source: Source, head: ArrayLike | None, add: ArrayLike, remove: ArrayLike) -> _Request:
+    check_source(source)
+    start = None if head is None else floats(head, "head", (3,))
+    given = start, _several(add, "add"), _several(remove, "remove"), source._places
+    if isinstance(source, Mesh):
+        return _Request(*given, triangles=source.faces)
     if isinstance(source, Splats):
-        faint = source.opacity <= _FAINT * np.quantile(source.opacity, 0.75)
-    return (
-        _places(source),
-        source.faces if isinstance(source, Mesh) else np.empty((0, 3), np.int32),
-        None if isinstance(source, Mesh | Splats) else source.normals,
-        faint,
-        None if head is None else floats(head, "head", (3,)),
-        _several(add, "add"),
-        _several(remove, "remove"),
-    )
+        return _Request(
+            *given, is_faint=source.opacity <= _FAINT * np.quantile(source.opacity, 0.75)
+        )
+    return _Request(*given, normals=source.normals)
 
 
 def _names(parts: Indices, sides: Indices) -> list[str]:
@@ -147,9 +141,10 @@ def _names(parts: Indices, sides: Indices) -> list[str]:
 
 
 def _warnings(found: dict[str, Any], names: list[str]) -> Iterator[str]:
-    for index in np.flatnonzero(found["is_served"]):
+    for index in np.flatnonzero(found["arrays"]["is_known"]):
         yield f"add[{index}] is at an extremity that has bones already, so it adds none"
-    webs = {tuple(sorted(pair)) for pair in enumerate(found["webs"].tolist()) if pair[1] >= 0}
+    fused = enumerate(found["arrays"]["fused_to"].tolist())
+    webs = {tuple(sorted(pair)) for pair in fused if pair[1] >= 0}
     for pair in sorted(webs):
         one, other = (
             "the trunk" if names[joint] == "hips" else f"the limb of {names[joint]}"
@@ -173,17 +168,16 @@ def _warnings(found: dict[str, Any], names: list[str]) -> Iterator[str]:
 
 
 def _rig(found: dict[str, Any]) -> AutoRig:
-    axes = found["axes"].reshape(-1, 3, 3).transpose(0, 2, 1)
-    names = _names(found["parts"], found["sides"])
-    arrays = ("samples", "sample_normals", "sample_labels", "sample_margins")
-    samples = (read_only(found[name]) for name in arrays)
+    arrays = found["arrays"]
+    axes = arrays["axes"].reshape(-1, 3, 3).transpose(0, 2, 1)
+    names = _names(arrays["parts"], arrays["sides"])
     return AutoRig(
-        Skeleton(found["joints"], found["parents"], names, axes),
+        Skeleton(arrays["joints"], arrays["parents"], names, axes),
         _KINDS[found["kind"]],
         read_only(np.array(found["head"], np.float32)),
-        read_only(found["extremities"]),
-        read_only(found["tips"]),
-        read_only(found["labels"]),
+        arrays["extremities"],
+        arrays["tips"],
+        arrays["labels"],
         tuple(_warnings(found, names)),
-        Landmarks._make((*samples, found["spacing"])),
+        Landmarks(**found["landmarks"], spacing=found["spacing"]),
     )

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from structsurfel._bake.requests import Source
 from structsurfel._base.arrays import (
     Floats,
     Indices,
@@ -20,9 +19,10 @@ from structsurfel._base.arrays import (
     read_only,
     whole,
 )
-from structsurfel._base.cage_limits import check_cage_size
 from structsurfel._base.errors import InputError
+from structsurfel._base.geometry import following_corners
 from structsurfel._base.images import ImageLike
+from structsurfel._base.limits import check_cage_size
 from structsurfel._base.locks import cached_property
 from structsurfel._base.origin import origin_of, relative
 from structsurfel._base.up import Up, checked_up
@@ -30,17 +30,18 @@ from structsurfel._model.carrier import Blend, Carrier, WeightTable
 from structsurfel._model.model import Model
 from structsurfel._model.skeleton import Skeleton
 from structsurfel._sources.mesh import Material, Mesh
+from structsurfel._sources.source import Source
 
 from . import cage_groups as grouping
 from . import cage_surface as surfaces
-from .binding import Binding, Rigging, Seating
+from .binding import Binding, Rig, WeightedSurface
 from .cage_fit import check_fit
 from .subdivision import Scheme, Subdivision, flatten_faces
 
 Faces = ArrayLike | Sequence[Sequence[int]]
 
 
-class Cage(Rigging):
+class Cage(Rig):
     """Control points in groups that move as blocks. `bake` takes one as its hardness.
 
     `faces` are any polygons for "catmull-clark", and triangles for "loop". `groups` maps each name
@@ -97,7 +98,7 @@ class Cage(Rigging):
     @classmethod
     def of(cls, model: Model) -> Cage:
         """The cage that a model was baked with, also after saving and loading."""
-        carrier = model._rig.carrier if isinstance(model, Model) else None
+        carrier = model._structure.cage.carrier if isinstance(model, Model) else None
         if carrier is None or model.skeleton is None or not len(carrier.corners):
             raise InputError("model must be one that was baked with an ss.Cage as its hardness")
         skeleton, table = model.skeleton, carrier.table
@@ -109,7 +110,7 @@ class Cage(Rigging):
             parents=_parent_names(skeleton),
             pivots=dict(zip(skeleton.names, skeleton.joints + model.origin, strict=True)),
             scheme="loop" if carrier.scheme == "loop" else "catmull-clark",
-            rounds=model._rig.cage_rounds,
+            rounds=model._structure.cage.rounds,
             up=model.up,
         )
 
@@ -200,7 +201,7 @@ class Cage(Rigging):
 
     def _edges(self) -> Indices:
         """Each side of each face, both ways round."""
-        following = surfaces.following_corners(self._starts)
+        following = following_corners(self._starts)
         sides = np.column_stack([self._corners, self._corners[following]])
         return np.concatenate([sides, sides[:, ::-1]])
 
@@ -219,10 +220,19 @@ class Cage(Rigging):
         carrier = Carrier(read_only(points), _table(*self._shares), blend or "linear", *faces)
         table = _table(*self._subdivision._shares(*self._shares))
         if self._is_surface(source):
-            return Binding(skeleton, None, Seating(table), carrier, self.rounds, self._warnings)
-        seating = Seating(table, self._subdivision.refine(points), self._triangles)
-        warnings = *self._warnings, *check_fit(source, seating)
-        return Binding(skeleton, None, seating, carrier, self.rounds, warnings)
+            return Binding(
+                skeleton,
+                None,
+                WeightedSurface(table, len(self.skeleton)),
+                carrier,
+                self.rounds,
+                self._warnings,
+            )
+        weighted = WeightedSurface(
+            table, len(self.skeleton), self._subdivision.refine(points), self._triangles
+        )
+        warnings = *self._warnings, *check_fit(source, weighted)
+        return Binding(skeleton, None, weighted, carrier, self.rounds, warnings)
 
     def _is_surface(self, source: Source) -> bool:
         return (

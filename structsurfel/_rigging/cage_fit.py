@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from structsurfel._bake.requests import Source
 from structsurfel._base.errors import InputError
-from structsurfel._drivers.following import nearest_on_mesh
+from structsurfel._base.geometry import nearest_on_mesh
 from structsurfel._sources.mesh import Mesh
+from structsurfel._sources.source import Source
 
-from .binding import Seating
+from .binding import WeightedSurface
 
 _SAMPLES = 2000
 # In diagonals of the cage's bounding box.
@@ -16,9 +16,9 @@ _FAR_SHARE, _SMALLEST = 0.05, 0.2
 _ADVICE = "give the cage the model's coordinates, axes and units"
 
 
-def check_fit(source: Source, seating: Seating) -> tuple[str, ...]:
+def check_fit(source: Source, weighted: WeightedSurface) -> tuple[str, ...]:
     """Refuses a model that is nowhere near, and otherwise returns any warnings."""
-    assert seating.vertices is not None and seating.triangles is not None
+    assert weighted.vertices is not None and weighted.triangles is not None
     random = np.random.default_rng(0)
     if isinstance(source, Mesh):
         faces = source.faces[random.integers(len(source.faces), size=_SAMPLES)]
@@ -27,17 +27,17 @@ def check_fit(source: Source, seating: Seating) -> tuple[str, ...]:
     else:
         points = spread = source.positions[random.integers(len(source), size=_SAMPLES)]
     low, high = spread.min(axis=0).astype(np.float64), spread.max(axis=0).astype(np.float64)
-    used = seating.vertices[seating.triangles[:, 0]].astype(np.float64)
+    used = weighted.vertices[weighted.triangles[:, 0]].astype(np.float64)
     size = np.linalg.norm(np.ptp(used, axis=0))
     advice = _ADVICE + (", with the model's origin added" if source.origin.any() else "")
     # Far from the origin float32 may leave a cage no area to measure against.
     distances = np.linalg.norm(points - points.clip(used.min(axis=0), used.max(axis=0)), axis=1)
     if not distances.min() > _LOST * size:
         try:
-            corners, weights = nearest_on_mesh(points, seating.vertices, seating.triangles)
+            corners, weights = nearest_on_mesh(points, weighted.vertices, weighted.triangles)
         except InputError:
             raise InputError("the cage has no face with any area") from None
-        seats = np.einsum("nk,nki->ni", weights, seating.vertices[corners])
+        seats = np.einsum("nk,nki->ni", weights, weighted.vertices[corners])
         distances = np.linalg.norm(points - seats.astype(np.float64), axis=1)
     if distances.min() > _LOST * size:
         raise InputError(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Doubles, Floats, Indices
 from structsurfel._base.errors import InputError
+from structsurfel._base.geometry import following_corners
 
 _HALVES = [0, 1, 2, 0, 2, 3]
 
@@ -16,12 +17,6 @@ def triangles_of(faces: NDArray[Any]) -> NDArray[Any]:
     if faces.shape[1] == 3:
         return faces
     return faces.take(_HALVES, axis=1).reshape(-1, 3, *faces.shape[2:])
-
-
-def following_corners(starts: Indices) -> NDArray[np.intp]:
-    following = np.arange(1, starts[-1] + 1)
-    following[starts[1:] - 1] = starts[:-1]
-    return following
 
 
 def at_corners(values: NDArray[Any], name: str, corners: Indices, point_count: int) -> Floats:

@@ -1,14 +1,16 @@
-"""A skin that is subdivided after each pose, as modelling programs stack the two."""
+"""Skins as rigs: on the mesh itself, or on a coarse one that is subdivided after each pose."""
 
 import numpy as np
 
-from structsurfel._bake.requests import Source
 from structsurfel._base.arrays import Doubles, Indices, read_only
+from structsurfel._base.errors import InputError
 from structsurfel._base.origin import relative
 from structsurfel._model.carrier import Blend, Carrier
+from structsurfel._sources.points import Points
 from structsurfel._sources.skin import Skin
+from structsurfel._sources.source import Source
 
-from .binding import Binding, Rigging, Seating
+from .binding import Binding, Rig, WeightedSurface
 from .cage import _table
 from .cage_surface import triangles_of
 from .subdivision import Subdivision
@@ -17,7 +19,27 @@ from .subdivision import Subdivision
 _MOST_SHARES = 8
 
 
-class SmoothedSkin(Rigging):
+Rigging = Rig | Skin
+"""All that a bake takes as a rig. A skin is a part of its mesh, and knows nothing of baking."""
+
+
+def bind(rigging: Rigging, source: Source, blend: Blend | None) -> Binding:
+    if isinstance(rigging, Rig):
+        return rigging._bind(source, blend)
+    if isinstance(source, Points):
+        raise InputError("a skin is for a mesh; rig points with ss.auto_rig or an ss.Cage")
+    if len(rigging.weights) != len(source.vertices):
+        raise InputError(
+            f"the skin has weights for {len(rigging.weights):,} vertices, and the mesh has "
+            f"{len(source.vertices):,}"
+        )
+    skeleton, table = rigging.skeleton, rigging._table()
+    weighted = WeightedSurface(table, len(skeleton))
+    carrier = Carrier(source.vertices, table, blend or "linear")
+    return Binding(skeleton, weighted=weighted, carrier=carrier, clips=rigging.clips)
+
+
+class SmoothedSkin(Rig):
     """`skin` is of the coarse `vertices`, whose Catmull-Clark surface carries the source."""
 
     def __init__(self, skin: Skin, vertices: Doubles, faces: list[Indices], rounds: int) -> None:
@@ -37,6 +59,8 @@ class SmoothedSkin(Rigging):
             for each in (self._skin.joint_indices, self._skin.weights)
         )
         table = _table(*subdivision._shares(joints, weights))
-        seating = Seating(table, subdivision.refine(points), triangles_of(subdivision.faces))
+        weighted = WeightedSurface(
+            table, len(self.skeleton), subdivision.refine(points), triangles_of(subdivision.faces)
+        )
         carrier = Carrier(points, self._skin._table(), blend or "linear", starts, corners)
-        return Binding(self.skeleton, seating=seating, carrier=carrier, rounds=self._rounds)
+        return Binding(self.skeleton, weighted=weighted, carrier=carrier, rounds=self._rounds)

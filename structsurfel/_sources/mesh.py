@@ -8,13 +8,22 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from structsurfel._base.arrays import color_bytes, doubles, floats, indices, numeric, read_only
+from structsurfel._base.arrays import (
+    Bytes,
+    Floats,
+    color_bytes,
+    doubles,
+    floats,
+    indices,
+    numeric,
+    read_only,
+)
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.images import ImageLike, read_image
 from structsurfel._base.limits import check_triangles
 from structsurfel._base.origin import origin_of
+from structsurfel._base.records import Record
 from structsurfel._base.shown import Shown
-from structsurfel._base.unpickling import Realigned
 from structsurfel._base.up import Up, checked_up
 
 from .skin import Skin
@@ -23,7 +32,7 @@ Wrap = Literal["repeat", "clamp", "mirror"]
 WRAPS: tuple[Wrap, ...] = get_args(Wrap)
 
 
-class Material(Realigned):
+class Material(Record):
     """A surface colour: `color` times `texture`, times the mesh's own colours if it has them.
 
     `wrap` is one mode, or one for u and one for v. `uv_transform` is a (2, 3) matrix that takes
@@ -45,8 +54,13 @@ class Material(Realigned):
             raise InputError(f"wrap must be one or two of {WRAPS}, not {wrap!r}")
         self.uv_transform = read_only(floats(uv_transform, "uv_transform", (2, 3)))
 
+    @property
+    def _wrap_codes(self) -> Bytes:
+        """As csrc/bake/source.h numbers them."""
+        return np.array([WRAPS.index(mode) for mode in self.wrap], np.uint8)
 
-class Mesh(Realigned, Shown):
+
+class Mesh(Record, Shown):
     """Triangles with optional UVs, normals and colours.
 
     `faces` is (F, 3), or (F, 4) for quads, which are split. `uvs`, `normals` and `colors` have a
@@ -122,6 +136,11 @@ class Mesh(Realigned, Shown):
         if skin is not None and not isinstance(skin, Skin):
             raise InputTypeError(f"skin must be an ss.Skin, not {type(skin).__name__}")
         self.skin = skin
+
+    @property
+    def _places(self) -> Floats:
+        """What hardness can be given for, a row at a time."""
+        return self.vertices
 
     def __repr__(self) -> str:
         return f"<Mesh: {len(self.vertices):,} vertices, {len(self.faces):,} triangles>"

@@ -14,7 +14,7 @@ from structsurfel._base.rotations import (
     polar,
     quaternion_from_matrix,
 )
-from structsurfel._pose.gaussian_engine import turned_harmonics
+from structsurfel._model.gaussians import turned_harmonics
 
 from .points import Points, Splats
 

@@ -23,8 +23,8 @@ from structsurfel._base.arrays import (
 from structsurfel._base.errors import InputError
 from structsurfel._base.limits import check_points
 from structsurfel._base.origin import origin_of, relative
+from structsurfel._base.records import Record
 from structsurfel._base.shown import Shown
-from structsurfel._base.unpickling import Realigned
 from structsurfel._base.up import Up, checked_up
 from structsurfel._model.gaussians import (
     GAUSSIAN_ATTRIBUTES,
@@ -36,7 +36,7 @@ from structsurfel._model.gaussians import (
 from structsurfel._model.surfels import Surfels, attribute
 
 
-class Points(Realigned, Shown):
+class Points(Record, Shown):
     """A point cloud. `attributes` are further arrays of N rows, by name.
 
     `colors` are sRGB, as floats from 0 to 1 or integers from 0 to 255.
@@ -76,6 +76,15 @@ class Points(Realigned, Shown):
         for name, values in (attributes or {}).items():
             array = attribute(values, name, count)
             self.attributes[name] = frozen(array, array.dtype.newbyteorder("="))
+
+    @property
+    def _places(self) -> Floats:
+        """What hardness can be given for, a row at a time."""
+        return self.positions
+
+    @property
+    def _surface_normals(self) -> Floats | None:
+        return self.normals
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -151,6 +160,10 @@ class Splats(Points):
         part = super().__getitem__(rows)
         vars(part).update({name: part.attributes[name] for name in GAUSSIAN_ATTRIBUTES})
         return part
+
+    @property
+    def _surface_normals(self) -> None:
+        """Trainers write zeros, so a bake finds its own."""
 
     def _surfels(self) -> Surfels:
         """The capture as it is, with no blocks."""

@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import doubles, indices, read_only
 from structsurfel._base.errors import InputError, InputTypeError
-from structsurfel._model.carrier import Blend, Carrier, WeightTable
+from structsurfel._base.records import Record
+from structsurfel._model.carrier import WeightTable
 from structsurfel._model.clips import Clips
 from structsurfel._model.skeleton import Skeleton
-from structsurfel._rigging.binding import Binding, Rigging, Seating
-
-from .points import Points
-
-if TYPE_CHECKING:
-    from structsurfel._bake.requests import Source
 
 _OWNED = 1 - 1e-3
 """Files store weights in as few as 8 bits, and painting leaves crumbs."""
 _NEGLIGIBLE = 1e-7
 
 
-class Skin(Rigging):
+class Skin(Record):
     """`joint_indices` and `weights` are (V, K), for any K: which joints move each vertex, and how.
 
     The weights of a vertex are scaled to sum to one. A joint with no weight is ignored.
@@ -59,18 +52,6 @@ class Skin(Rigging):
             indices(joint_indices, "joint_indices", 0, len(skeleton), shares.shape)
         )
         self.weights = read_only((shares / sums).astype(np.float32))
-
-    def _bind(self, source: Source, blend: Blend | None) -> Binding:
-        if isinstance(source, Points):
-            raise InputError("a skin is for a mesh; rig points with ss.auto_rig or an ss.Cage")
-        if len(self.weights) != len(source.vertices):
-            raise InputError(
-                f"the skin has weights for {len(self.weights):,} vertices, and the mesh has "
-                f"{len(source.vertices):,}"
-            )
-        table = self._table()
-        carrier = Carrier(source.vertices, table, blend or "linear")
-        return Binding(self.skeleton, seating=Seating(table), carrier=carrier, clips=self.clips)
 
     def _table(self) -> WeightTable:
         count = len(self.skeleton)

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapes
+from records import arrays_in
 
 import structsurfel as ss
 from structsurfel._bake.bake import bake_aside
-from structsurfel._model.ssf import model_to_bytes
+from structsurfel._io.ssf import model_to_bytes
 
 TRIANGLE = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 
@@ -183,10 +184,7 @@ def test_closing_a_bake_aside_ends_its_thread():
 
 
 def test_painted_spot_keeps_under_64_bytes_a_surfel(spot):
-    parts = spot, spot.surfels, spot.blocks, spot.features, spot._rig
-    values = [value for part in parts for value in vars(part).values()]
-    values += spot.surfels.attributes.values()
-    kept = sum(value.nbytes for value in values if isinstance(value, np.ndarray))
+    kept = sum(array.nbytes for array in arrays_in(spot))
     assert 36 < kept / len(spot.surfels) < 64
 
 

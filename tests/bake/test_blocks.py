@@ -241,4 +241,4 @@ def test_uvs_at_the_edge_of_the_map_do_not_read_its_far_side(shift, overshoot):
     model = ss.bake(ss.Mesh(corners, [(0, 1, 2, 3)], uvs=uvs), hardness, count=20_000)
     offsets = model.surfels.positions[:, 0] - model.blocks.centers[model.surfels.block, 0]
     assert np.abs(offsets).max() < 0.2
-    assert len(model._rig.neighbors) == 2
+    assert len(model._structure.neighbors) == 2

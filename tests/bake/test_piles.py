@@ -13,7 +13,7 @@ from scipy.spatial import cKDTree
 
 import structsurfel as ss
 from structsurfel import _core
-from structsurfel._drivers.following import nearest_on_mesh
+from structsurfel._base.geometry import nearest_on_mesh
 
 BALL = clouds.ball(6000)
 ASKEW = np.array([0.6, 0.64, 0.48])

@@ -11,9 +11,9 @@ import structsurfel as ss
 
 
 def dense_weights(model):
-    rig = model._rig
-    dense = np.zeros((len(rig.weights), len(model.blocks)))
-    np.add.at(dense, (np.arange(len(dense))[:, None], rig.weight_blocks), rig.weights)
+    blend = model._structure.blend
+    dense = np.zeros((len(blend.weights), len(model.blocks)))
+    np.add.at(dense, (np.arange(len(dense))[:, None], blend.blocks), blend.weights)
     return dense
 
 
@@ -24,7 +24,7 @@ def ease(weights):
 @pytest.mark.parametrize("turn", [(0, 0, 0), ASKEW])
 def test_links_are_a_closed_surface_between_the_rims(turn):
     model = ss.bake(shapes.capsule(turn), shapes.two_blocks(0.3), spacing=0.025)
-    links, soft = model._rig.links, model.surfels.block < 0
+    links, soft = model._structure.links.triangles, model.surfels.block < 0
     directed = np.stack([links, np.roll(links, -1, axis=1)], axis=2).reshape(-1, 2)
     inner = {(a, b) for a, b in directed.tolist() if soft[a] or soft[b]}
     assert len(inner) == soft[directed].any(axis=1).sum()
@@ -46,13 +46,13 @@ def test_weights_are_eased_and_linear_along_a_tube():
 def test_weights_match_a_direct_solve(size):
     hardness, _ = ss.paint.cloth_grid(*size)
     model = ss.bake(shapes.sheet(turn=ASKEW), hardness, count=25_000)
-    links, points = model._rig.links, model.surfels.positions.astype(float)
+    links, points = model._structure.links.triangles, model.surfels.positions.astype(float)
     a, b, c = (np.roll(links, -k, axis=1).ravel() for k in range(3))
     u, v = points[a] - points[c], points[b] - points[c]
     areas = np.linalg.norm(np.cross(u, v), axis=1) + 1e-5 * model.spacing**2
     pulls = coo_array((np.einsum("ij,ij->i", u, v) / areas, (a, b)), shape=2 * [len(points)])
     pulls = (pulls + pulls.T).tocsr()
-    soft = len(model._rig.weights)
+    soft = model._structure.soft_count
     laplacian = (diags_array(pulls.sum(axis=1)) - pulls).tocsc()[:soft, :soft]
     rims = np.eye(len(model.blocks))[model.surfels.block[soft:]]
     expected = ease(np.clip(splu(laplacian).solve(pulls[:soft, soft:] @ rims), 0, 1))
@@ -63,7 +63,7 @@ def test_weights_match_a_direct_solve(size):
 
 def test_neighbours_are_the_blocks_side_by_side():
     model = ss.bake(shapes.sheet(), ss.paint.cloth_grid(6, 4)[0], count=6000)
-    a, b = model.blocks.centers[model._rig.neighbors].transpose(1, 0, 2)
+    a, b = model.blocks.centers[model._structure.neighbors].transpose(1, 0, 2)
     distances = np.linalg.norm(a - b, axis=1)
     assert np.allclose(distances[:38], 0.5, atol=0.05)
     assert distances.max() < 0.8

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 import structsurfel as ss
-from structsurfel._drivers.following import nearest_on_mesh
+from structsurfel._base.geometry import nearest_on_mesh
 
 
 def assert_on_the_mesh(frame, triangles, spacing):

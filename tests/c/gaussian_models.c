@@ -58,11 +58,25 @@ const ss_transform *parted_sheet(ss_arena *arena, double stretch) {
     return transforms;
 }
 
-ss_gaussian_output room_for_gaussians(ss_arena *arena, size_t count) {
-    return (ss_gaussian_output){room_for(arena, count),
-                                test_alloc(arena, count, sizeof(vec3s)),
-                                test_alloc(arena, count, sizeof(vec4s)),
-                                test_alloc(arena, count, sizeof(float)),
-                                test_alloc(arena, count, sizeof(uint32_t)),
-                                test_alloc(arena, count, sizeof(vec4s))};
+static ss_output room_for_gaussians(ss_arena *arena, const ss_model *model, size_t count) {
+    return (ss_output){room_for(arena, count),
+                       test_alloc(arena, count, sizeof(vec3s)),
+                       test_alloc(arena, count, sizeof(vec4s)),
+                       test_alloc(arena, count, sizeof(float)),
+                       test_alloc(arena, count, sizeof(uint32_t)),
+                       test_alloc(arena, count, sizeof(vec4s)),
+                       test_alloc(arena, model->block_count, sizeof(vec4s))};
+}
+
+ss_status pose_whole(ss_job *job, ss_arena *arena, ss_player *player, ss_frame_request request,
+                     ss_output *out) {
+    const ss_model *model = &player->plan->model;
+    const size_t padded = ss_whole_packets(model->soft_count);
+    // The first round counts the new Gaussians, with no more room than the soft ones need.
+    for (size_t round = 0, count = 0; round < 2; round++) {
+        *out = request.room = room_for_gaussians(arena, model, count > padded ? count : padded);
+        SS_TRY(ss_player_lay_out(job, player, &request));
+        count = model->surfel_count + player->new_count;
+    }
+    return ss_player_write(job, player, SS_ALL_ROWS, out);
 }

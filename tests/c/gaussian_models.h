@@ -14,4 +14,6 @@ ss_gaussian_model baked_gaussians(ss_job *job, ss_arena *arena, const ss_gaussia
 // Parts the sheet's blocks and turns them.
 const ss_transform *parted_sheet(ss_arena *arena, double stretch);
 
-ss_gaussian_output room_for_gaussians(ss_arena *arena, size_t count);
+// Lays a frame out, and writes it to new arrays of just its size, but for the padding of packets.
+ss_status pose_whole(ss_job *job, ss_arena *arena, ss_player *player, ss_frame_request request,
+                     ss_output *out);

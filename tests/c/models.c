@@ -91,22 +91,21 @@ static void part_blocks(const ss_model *model, ss_transform *transforms) {
 }
 
 static ss_status pose(ss_job *job, ss_arena *arena, ss_player *player) {
-    const ss_model *model = &player->plan.model;
+    const ss_model *model = &player->plan->model;
     ss_transform *transforms;
     SS_ALLOC(arena, transforms, model->block_count);
     part_blocks(model, transforms);
-    SS_TRY(ss_player_lay_out(job, player, transforms, transforms, SS_MAX_BUDGET));
+    SS_TRY(lay_out(job, player, transforms, transforms, SS_MAX_BUDGET));
     const size_t count = model->surfel_count + player->new_count;
     ss_surfel_arrays out;
     SS_ALLOC(arena, out.positions, 3 * count);
     SS_ALLOC(arena, out.normals, 3 * count);
     SS_ALLOC(arena, out.radii, count);
     SS_ALLOC(arena, out.colors, 3 * count);
-    return ss_player_write_whole(job, player, &out);
+    return ss_player_write(job, player, SS_ALL_ROWS, &(ss_output){.discs = out});
 }
 
-ss_status open_and_pose(ss_job *job, ss_arena *arena, const ss_model *model,
-                        ss_backend_fn *backend) {
+ss_status open_and_pose(ss_job *job, ss_arena *arena, const ss_model *model, ss_stage_fn *backend) {
     ss_player player;
     ss_status status = ss_player_open(job, model, backend, &player);
     if (status == SS_OK) status = pose(job, arena, &player);
@@ -114,17 +113,17 @@ ss_status open_and_pose(ss_job *job, ss_arena *arena, const ss_model *model,
     return status;
 }
 
-size_t play(ss_job *job, ss_arena *arena, const ss_model *model, ss_backend_fn *backend,
+size_t play(ss_job *job, ss_arena *arena, const ss_model *model, ss_stage_fn *backend,
             size_t budget) {
     ss_transform *transforms = test_alloc(arena, model->block_count, sizeof *transforms);
     part_blocks(model, transforms);
     ss_player player;
     CHECK_OK(ss_player_open(job, model, backend, &player));
-    CHECK_OK(ss_player_lay_out(job, &player, transforms, transforms, budget));
+    CHECK_OK(lay_out(job, &player, transforms, transforms, budget));
     const size_t made = player.new_count;
     const ss_surfel_arrays whole = room_for(arena, model->surfel_count + made);
     CHECK(made <= budget);
-    CHECK_OK(ss_player_write_whole(job, &player, &whole));
+    CHECK_OK(ss_player_write(job, &player, SS_ALL_ROWS, &(ss_output){.discs = whole}));
     check_discs(&whole, model->surfel_count + made);
     ss_player_close(&player);
     return made;

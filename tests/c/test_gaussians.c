@@ -1,4 +1,4 @@
-// Baking and posing Gaussians, each part into arrays of just its size.
+// Baking and posing Gaussians.
 #include "gaussian_models.h"
 
 #include "base/cpu.h"
@@ -7,28 +7,26 @@
 
 #include <string.h>
 
-enum { SOFT, NEW, HARD, PARTS, TERMS = 16 };
+enum { TERMS = 16 };
 
 typedef struct {
-    ss_gaussian_output parts[PARTS];
-    size_t counts[PARTS];
+    ss_output rows;
+    size_t new_count;
     float *harmonics; // of the new ones
 } frame;
 
-static frame posed(ss_job *job, ss_arena *arena, ss_gaussian_player *player,
-                   const ss_transform *transforms, const float *harmonics) {
-    const ss_model *model = &player->plan.model.discs;
-    frame made = {.counts = {model->soft_count, 0, model->surfel_count - model->soft_count}};
-    made.parts[SOFT] = room_for_gaussians(arena, SS_PACKET * player->plan.soft_packets);
-    CHECK_OK(ss_gaussians_lay_out(job, player, transforms, NULL, SS_MAX_BUDGET, made.parts));
-    made.parts[NEW] = room_for_gaussians(arena, made.counts[NEW] = player->new_count);
-    made.parts[HARD] = room_for_gaussians(arena, made.counts[HARD]);
-    CHECK_OK(ss_gaussians_write_new(job, player, &made.parts[NEW]));
-    CHECK_OK(ss_gaussians_write_hard(job, player, &made.parts[HARD]));
-    made.harmonics = test_alloc(arena, TERMS * made.counts[NEW], sizeof(vec3s));
-    CHECK_OK(ss_turn_harmonics(job, &(ss_harmonics_job){model->surfel_count, made.counts[NEW],
-                                                        TERMS, harmonics, made.parts[NEW].turns,
-                                                        made.parts[NEW].source, made.harmonics}));
+static frame posed(ss_job *job, ss_arena *arena, ss_player *player, const ss_transform *transforms,
+                   const float *harmonics) {
+    const ss_model *model = &player->plan->model;
+    frame made = {0};
+    CHECK_OK(pose_whole(job, arena, player,
+                        (ss_frame_request){{transforms}, .budget = SS_MAX_BUDGET}, &made.rows));
+    made.new_count = player->new_count;
+    made.harmonics = test_alloc(arena, TERMS * made.new_count, sizeof(vec3s));
+    CHECK_OK(ss_turn_harmonics(
+        job, &(ss_harmonics_job){model->surfel_count, made.new_count, TERMS, harmonics,
+                                 made.rows.turns + 4 * model->soft_count,
+                                 made.rows.source + model->soft_count, made.harmonics}));
     return made;
 }
 
@@ -43,8 +41,8 @@ TEST(gaussian_kernels_give_the_bytes_of_their_scalar_twins) {
     float *harmonics = test_alloc(arena, TERMS * input.points.count, sizeof(vec3s));
     for (size_t i = 0; i < 3 * (TERMS * input.points.count); i++)
         harmonics[i] = test_random_float();
-    ss_gaussian_player player;
-    CHECK_OK(ss_gaussian_player_open(job, &model, &player));
+    ss_player player;
+    CHECK_OK(ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player));
     for (int stretch = 1; stretch <= 2; stretch++) {
         frame frames[2];
         for (int simd = 0; simd < 2; simd++) {
@@ -52,19 +50,17 @@ TEST(gaussian_kernels_give_the_bytes_of_their_scalar_twins) {
             ss_set_threads(1 + 2 * simd);
             frames[simd] = posed(job, arena, &player, parted_sheet(arena, stretch), harmonics);
         }
-        CHECK(frames[0].counts[NEW] == frames[1].counts[NEW] && frames[0].counts[NEW] > 100);
-        for (int part = 0; part < PARTS; part++) {
-            const ss_gaussian_output a = frames[0].parts[part], b = frames[1].parts[part];
-            const size_t count = frames[0].counts[part];
-            CHECK(same_floats(a.discs.positions, b.discs.positions, 3 * count));
-            CHECK(same_floats(a.scales, b.scales, 3 * count));
-            CHECK(same_floats(a.rotations, b.rotations, 4 * count));
-            CHECK(same_floats(a.opacity, b.opacity, count));
-        }
+        CHECK(frames[0].new_count == frames[1].new_count && frames[0].new_count > 100);
+        const ss_output a = frames[0].rows, b = frames[1].rows;
+        const size_t count = model.discs.surfel_count + frames[0].new_count;
+        CHECK(same_floats(a.discs.positions, b.discs.positions, 3 * count));
+        CHECK(same_floats(a.scales, b.scales, 3 * count));
+        CHECK(same_floats(a.rotations, b.rotations, 4 * count));
+        CHECK(same_floats(a.opacity, b.opacity, count));
         CHECK(same_floats(frames[0].harmonics, frames[1].harmonics,
-                          3 * (TERMS * frames[0].counts[NEW])));
+                          3 * (TERMS * frames[0].new_count)));
     }
-    ss_gaussian_player_close(&player);
+    ss_player_close(&player);
 }
 
 TEST(gaussians_give_up_cleanly_at_every_allocation) {
@@ -74,12 +70,13 @@ TEST(gaussians_give_up_cleanly_at_every_allocation) {
         ss_status status = SS_NO_MEMORY;
         long allowed = 0;
         for (; status == SS_NO_MEMORY; allowed++) {
-            ss_gaussian_player player = {0};
+            ss_player player = {0};
             test_fail_allocation(allowed);
-            status = baking ? ss_bake_gaussians(job, &player.arena, &input, &(ss_baked){0},
-                                                &(ss_baked_field){0})
-                            : ss_gaussian_player_open(job, &model, &player);
-            ss_gaussian_player_close(&player);
+            status = baking
+                         ? ss_bake_gaussians(job, &player.arena, &input, &(ss_baked){0},
+                                             &(ss_baked_field){0})
+                         : ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player);
+            ss_player_close(&player);
         }
         CHECK(status == SS_OK && allowed > (baking ? 40 : 15));
     }
@@ -93,9 +90,10 @@ TEST(a_gaussian_player_trusts_no_index) {
         uint32_t *index = (uint32_t *)indices[i];
         const uint32_t right = *index;
         *index = (uint32_t)input.points.count;
-        ss_gaussian_player player;
-        CHECK(ss_gaussian_player_open(job, &model, &player) == SS_BAD_INPUT);
-        ss_gaussian_player_close(&player);
+        ss_player player;
+        CHECK(ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player) ==
+              SS_BAD_INPUT);
+        ss_player_close(&player);
         *index = right;
     }
 }

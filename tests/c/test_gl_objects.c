@@ -1,7 +1,6 @@
 // OpenGL's objects are out of LeakSanitizer's sight, so these tests count them.
 #include "gaussian_models.h"
 
-#include "gl/gaussian_play.h"
 #include "gl/play.h"
 
 #include <epoxy/gl.h>
@@ -26,8 +25,8 @@ static ss_status pose_discs(ss_job *job, const ss_model *model, const ss_transfo
     ss_player player;
     ss_gl_discs discs = {0};
     ss_status status = ss_player_open(job, model, ss_gl_backend, &player);
-    if (status == SS_OK) status = ss_player_lay_out(job, &player, pose, NULL, SS_MAX_BUDGET);
-    if (status == SS_OK) status = ss_gl_player_write(job, &player, &discs);
+    if (status == SS_OK) status = lay_out(job, &player, pose, NULL, SS_MAX_BUDGET);
+    if (status == SS_OK) status = ss_player_write_resident(job, &player, &discs);
     ss_gl_discs_delete(&discs);
     ss_player_close(&player);
     return status;
@@ -52,16 +51,13 @@ TEST(gl_players_leave_no_objects_whichever_allocation_fails) {
 
 static ss_status pose_gaussians(ss_job *job, const ss_gaussian_model *model,
                                 const ss_transform *pose) {
-    ss_gaussian_player player;
+    ss_player player;
     ss_gl_gaussians gaussians = {0};
-    ss_status status = ss_gaussian_player_open(job, model, &player);
-    if (status == SS_OK) status = ss_gl_gaussian_backend(job, &player);
-    if (status == SS_OK)
-        status =
-            ss_gaussians_lay_out(job, &player, pose, NULL, SS_MAX_BUDGET, &(ss_gaussian_output){0});
-    if (status == SS_OK) status = ss_gl_gaussians_write(job, &player, &gaussians);
+    ss_status status = ss_player_open_gaussians(job, model, ss_gl_gaussian_backend, &player);
+    if (status == SS_OK) status = lay_out(job, &player, pose, NULL, SS_MAX_BUDGET);
+    if (status == SS_OK) status = ss_player_write_resident(job, &player, &gaussians);
     ss_gl_gaussians_delete(&gaussians);
-    ss_gaussian_player_close(&player);
+    ss_player_close(&player);
     return status;
 }
 

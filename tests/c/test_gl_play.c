@@ -1,6 +1,5 @@
 #include "gaussian_models.h"
 
-#include "gl/gaussian_play.h"
 #include "gl/play.h"
 
 TEST(gl_plays_a_painted_cloth_as_the_cpu_does) {
@@ -16,18 +15,19 @@ TEST(gl_splits_gaussians_as_the_cpu_does) {
     const ss_gaussian_input input = gaussian_sheet(arena, 41);
     const ss_gaussian_model model = baked_gaussians(job, arena, &input);
     const ss_transform *pose = parted_sheet(arena, 1);
-    ss_gaussian_player player;
-    CHECK_OK(ss_gaussian_player_open(job, &model, &player));
-    ss_gaussian_output out = room_for_gaussians(arena, SS_PACKET * player.plan.soft_packets);
-    CHECK_OK(ss_gaussians_lay_out(job, &player, pose, NULL, SS_MAX_BUDGET, &out));
+    ss_player player;
+    CHECK_OK(ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player));
+    ss_frame_request request = {{pose}, .budget = SS_MAX_BUDGET};
+    ss_output out;
+    CHECK_OK(pose_whole(job, arena, &player, request, &out));
     const size_t made = player.new_count;
-    CHECK_OK(ss_gl_gaussian_backend(job, &player));
-    CHECK_OK(ss_gaussians_lay_out(job, &player, pose, pose, SS_MAX_BUDGET, &out));
+    ss_player_close(&player);
+    CHECK_OK(ss_player_open_gaussians(job, &model, ss_gl_gaussian_backend, &player));
+    request.moved = request.pose;
+    CHECK_OK(pose_whole(job, arena, &player, request, &out));
     CHECK_NEAR(player.new_count, made, 0.005 * (double)made);
     const size_t count = model.discs.soft_count + player.new_count;
-    out = room_for_gaussians(arena, count);
-    CHECK_OK(ss_gl_gaussians_download(job, &player, &out));
     for (size_t row = 0; row < count; row++)
         CHECK(out.discs.radii[row] > 0 && out.discs.radii[row] < 0.2F);
-    ss_gaussian_player_close(&player);
+    ss_player_close(&player);
 }

@@ -42,11 +42,11 @@ typedef struct {
 
 static frame whole_frame(ss_job *job, ss_arena *arena, ss_player *player,
                          const ss_transform *transforms) {
-    const ss_model *model = &player->plan.model;
-    CHECK_OK(ss_player_lay_out(job, player, transforms, NULL, SS_MAX_BUDGET));
+    const ss_model *model = &player->plan->model;
+    CHECK_OK(lay_out(job, player, transforms, NULL, SS_MAX_BUDGET));
     const size_t count = model->surfel_count + player->new_count;
     const frame whole = {room_for(arena, count), count};
-    CHECK_OK(ss_player_write_whole(job, player, &whole.rows));
+    CHECK_OK(ss_player_write(job, player, SS_ALL_ROWS, &(ss_output){.discs = whole.rows}));
     return whole;
 }
 
@@ -104,14 +104,14 @@ TEST(kernels_skip_no_link_that_needs_new_surfels) {
         const ss_model model = baked_cloth(job, arena, caged);
         ss_player player;
         CHECK_OK(ss_player_open(job, &model, ss_cpu_backend, &player));
-        const ss_cpu *cpu = player.backend.state;
+        const ss_cpu *cpu = player.state;
         for (int trial = 0; trial < 3 * POSE_KINDS; trial++) {
             const ss_transform *transforms = random_pose(arena, &model, trial % POSE_KINDS);
             // Following a frame into its own pose moves every node, with no tile left out.
-            CHECK_OK(ss_player_lay_out(job, &player, transforms, transforms, SS_MAX_BUDGET));
+            CHECK_OK(lay_out(job, &player, transforms, transforms, SS_MAX_BUDGET));
             size_t expected = 0;
             for (size_t link = 0; link < model.link_count; link++)
-                expected += count_plainly(&player.plan.links[link], cpu->nodes[SS_MOVED]);
+                expected += count_plainly(&player.plan->links[link], cpu->nodes[SS_MOVED]);
             // Rounding may tip a length that is just at a step.
             CHECK_NEAR(player.new_count, expected, 2);
         }
@@ -123,10 +123,9 @@ TEST(kernels_leave_alone_the_gaps_whose_blocks_move_as_one) {
     const ss_model model = baked_cloth(job, arena, false);
     ss_player player;
     CHECK_OK(ss_player_open(job, &model, ss_cpu_backend, &player));
-    const ss_tiles *tiles = &((const ss_cpu *)player.backend.state)->tiles;
+    const ss_tiles *tiles = &((const ss_cpu *)player.state)->tiles;
     for (pose_kind kind = 0; kind < POSE_KINDS; kind++) {
-        CHECK_OK(
-            ss_player_lay_out(job, &player, random_pose(arena, &model, kind), NULL, SS_MAX_BUDGET));
+        CHECK_OK(lay_out(job, &player, random_pose(arena, &model, kind), NULL, SS_MAX_BUDGET));
         size_t still = 0, needed = 0;
         for (size_t tile = 0; tile < tiles->count; tile++)
             still += tiles->at[tile].still, needed += tiles->at[tile].needed;

@@ -8,7 +8,8 @@ import waves
 from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
-from structsurfel._drivers.following import Riders, best_rigid, block_samples, nearest_on_mesh
+from structsurfel._base.geometry import nearest_on_mesh
+from structsurfel._drivers.following import Riders, best_rigid, block_samples
 
 TURN = shapes.motion((2.0, -1.1, 0.7), (3, -2, 5))
 

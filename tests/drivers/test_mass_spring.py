@@ -1,6 +1,5 @@
 """Seeking, threads and bad arguments of the mass-spring driver."""
 
-import dataclasses
 import pickle
 import signal
 import threading
@@ -8,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from records import with_field
 from spring_models import assemble, sheet, tile
 
 import structsurfel as ss
@@ -163,6 +163,6 @@ def test_bad_models():
     with pytest.raises(TypeError, match=r"ss\.bake"):
         ss.MassSpring("cloth.ssf")
     model = sheet()
-    rig = dataclasses.replace(model._rig, neighbors=np.array([[0, 99]], np.int32))
+    damaged = with_field(model, "_structure.neighbors", np.array([[0, 99]], np.int32))
     with pytest.raises(ss.InputError, match="missing block"):
-        ss.MassSpring(dataclasses.replace(model, _rig=rig))
+        ss.MassSpring(damaged)

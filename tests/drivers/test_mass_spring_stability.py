@@ -71,7 +71,7 @@ def test_blocks_that_meet_round_the_side_of_others_do_not_stiffen_a_chain():
     corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0.004, 1, 0)])
     mesh = ss.Mesh(corners * (0.5, 1, 1), [(0, 1, 2, 3)], uvs=corners[:, :2].round())
     model = ss.bake(mesh, ss.paint.cloth_grid(1, 40, dots=0, gap=0.7)[0], spacing=0.003)
-    assert len(model._rig.neighbors) > 39
+    assert len(model._structure.neighbors) > 39
     assert settled_stretch(model, from_the_top(model), 10) == by_the_rule(model, 10)
 
 

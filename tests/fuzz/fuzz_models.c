@@ -100,11 +100,11 @@ static void pose_model(ss_job *job, editable *arrays, ss_model *model, fuzz_inpu
     edit(arrays, input);
     ss_player player;
     if (ss_player_open(job, model, ss_cpu_backend, &player) == SS_OK &&
-        ss_player_lay_out(job, &player, pose, NULL, BUDGET) == SS_OK) {
+        lay_out(job, &player, pose, NULL, BUDGET) == SS_OK) {
         CHECK(player.new_count <= BUDGET);
         const ss_surfel_arrays out =
             room_for(arrays->arena, model->surfel_count + player.new_count);
-        (void)ss_player_write_whole(job, &player, &out);
+        (void)ss_player_write(job, &player, SS_ALL_ROWS, &(ss_output){.discs = out});
     }
     ss_player_close(&player);
 }
@@ -160,18 +160,13 @@ void fuzz_gaussians(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *in
     OFFER(&arrays, model.levels, 4 * nodes);
     OFFER(&arrays, model.slopes, 4 * nodes);
     edit(&arrays, input);
-    ss_gaussian_player player;
-    if (ss_gaussian_player_open(job, &model, &player) == SS_OK) {
-        ss_gaussian_output out = room_for_gaussians(arena, SS_PACKET * player.plan.soft_packets);
-        if (ss_gaussians_lay_out(job, &player, pose, NULL, BUDGET, &out) == SS_OK) {
-            CHECK(player.new_count <= BUDGET);
-            out = room_for_gaussians(arena, player.new_count);
-            (void)ss_gaussians_write_new(job, &player, &out);
-            out = room_for_gaussians(arena, count - model.discs.soft_count);
-            (void)ss_gaussians_write_hard(job, &player, &out);
-        }
-    }
-    ss_gaussian_player_close(&player);
+    ss_player player;
+    ss_output out;
+    if (ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player) == SS_OK &&
+        pose_whole(job, arena, &player, (ss_frame_request){{pose}, .budget = BUDGET}, &out) ==
+            SS_OK)
+        CHECK(player.new_count <= BUDGET);
+    ss_player_close(&player);
 }
 
 void fuzz_springs(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) {

@@ -20,8 +20,9 @@ from capture_files import (
 )
 
 import structsurfel as ss
+from structsurfel import _core
 from structsurfel._io.load import load_capture
-from structsurfel._pose import carried_attributes
+from structsurfel._pose.pose import Pose
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -234,7 +235,7 @@ def test_frames_carry_attributes_and_the_origin(tmp_path, kind, device):
     model = ss.load_model(tmp_path / "a.ssf")
     frame = pulled(model, device)
     whole, soft = frame.surfels(), frame.soft
-    frame._engine.whole(np.tile(np.eye(4), (2, 1, 1)))  # A later pose must not disturb them.
+    frame._poser.engine.whole(Pose.rest(2))  # A later pose must not disturb them.
     assert whole.generated.sum() > 100
     for surfels in (
         whole,
@@ -282,7 +283,7 @@ def test_new_discs_take_nothing_from_the_other_side_of_a_thin_part():
 def test_attributes_cost_a_frame_nothing_until_they_are_read(monkeypatch):
     places, labels, given = strip()
     frame = pulled(ss.bake(ss.Points(places, attributes=given), labels))
-    monkeypatch.setattr(carried_attributes._core, "nearest_points", None)
+    monkeypatch.setattr(_core, "nearest_points", None)
     assert list(frame.soft.attributes) == list(frame.surfels().attributes) == ["row"]
     with pytest.raises(TypeError):
         frame.soft.attributes["row"]

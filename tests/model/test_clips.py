@@ -8,7 +8,7 @@ from gltf_files import arm, turn
 from shapes import cube, one_block
 
 import structsurfel as ss
-from structsurfel._model import ssf
+from structsurfel._io import ssf
 from structsurfel._model.chunks import decode, encode
 
 

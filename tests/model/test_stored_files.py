@@ -7,8 +7,8 @@ import pytest
 from stored_files import STORED, posed
 
 import structsurfel as ss
+from structsurfel._io.ssf import model_to_bytes
 from structsurfel._model import chunks
-from structsurfel._model.ssf import model_to_bytes
 
 NAMES = {1: ("animation", "cage", "painted", "points", "skin", "splats")}
 FILES = [STORED / f"ssf-{version}/{name}.ssf" for version in NAMES for name in NAMES[version]]
@@ -61,3 +61,21 @@ def test_the_other_objects_that_were_pickled_with_version_1_still_work():
     assert len(ss.stages.sample(old["mesh"], count=100)) > 50
     assert len(old["splats"][:2]) == 2
     assert old["camera"].eye.tolist() == [0, 0, 3]
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_new_pickle_holds_the_ssf_bytes_and_names_no_inner_module(path):
+    model = ss.load_model(path)
+    pickled = pickle.dumps(model)
+    assert model_to_bytes(model) in pickled
+    assert b"structsurfel." not in pickled.replace(model_to_bytes(model), b"")
+    assert model_to_bytes(pickle.loads(pickled)) == model_to_bytes(model)
+
+
+def test_a_pickle_keeps_an_attribute_that_no_file_holds():
+    places = np.random.default_rng(0).random((200, 3)) * (1, 1, 0.01)
+    fine = np.arange(200, dtype=np.longdouble) / 3
+    model = ss.bake(ss.Points(places, attributes={"fine": fine}), np.zeros(200, int))
+    kept = pickle.loads(pickle.dumps(model)).surfels.attributes["fine"]
+    assert kept.dtype == np.longdouble
+    assert np.array_equal(kept, model.surfels.attributes["fine"])

@@ -10,6 +10,7 @@ import pytest
 import shapes
 import waves
 from measures import disc_rims, escaped_share, points_on, uncovered_share
+from records import arrays_in
 from scipy.spatial import cKDTree
 from shapes import ASKEW, motion, moved
 
@@ -44,7 +45,7 @@ def test_each_level_is_a_sound_model_of_about_a_quarter_the_size():
         check_model(coarse)
         assert coarse.spacing == 2 * fine.spacing
         assert 3 < len(fine.surfels) / len(coarse.surfels) < 5.5
-        assert 2.5 < len(fine._rig.weights) / len(coarse._rig.weights) < 5.5
+        assert 2.5 < fine._structure.soft_count / coarse._structure.soft_count < 5.5
         assert coarse.surfels.radii.max() <= 1.5 * coarse.spacing
         assert not posed(coarse, np.eye(4)).soft.generated.any()
 
@@ -53,9 +54,7 @@ def test_levels_are_the_same_bytes_for_any_thread_count(configure):
     found = []
     for threads in (1, 5):
         configure(threads)
-        parts = [part for m in Levels(capsule()).coarser for part in (m.surfels, m._rig)]
-        arrays = [value for part in parts for value in vars(part).values()]
-        found.append([each.tobytes() for each in arrays if isinstance(each, np.ndarray)])
+        found.append([it.tobytes() for m in Levels(capsule()).coarser for it in arrays_in(m)])
     assert found[0] == found[1]
 
 

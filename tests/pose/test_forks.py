@@ -68,7 +68,7 @@ def test_nothing_hangs_when_another_thread_held_every_lock(gpu):
         holder = threading.Thread(target=hold, args=[list(locks._all)])
         holder.start()
         holder.join()
-        assert player._engine._lock.locked()
+        assert player._poser.engine._lock.locked()
         in_child(work)
     """
     assert run(FLAG + script) == ["True"] * 4

@@ -1,6 +1,5 @@
 """Posed Gaussians: exact at rest and in blocks, and the same answer everywhere."""
 
-import dataclasses
 import pickle
 import warnings
 
@@ -8,6 +7,7 @@ import numpy as np
 import pytest
 from gaussian_models import covariances, four_blocks, sheet, tube, two_blocks
 from gaussian_pictures import basis, cloud, premultiplied
+from records import with_field
 from scipy.spatial import KDTree
 from shapes import at_rest, motion, moved
 
@@ -205,9 +205,9 @@ def test_a_saved_model_poses_as_before_and_a_damaged_one_is_refused(model, tmp_p
     loaded = ss.load_model(tmp_path / "tube.ssf")
     frames = [ss.Player(each, "cpu").pose(STRAINED).surfels() for each in (model, loaded)]
     assert as_bytes(frames[0]) == as_bytes(frames[1])
-    rig = model._rig
-    for fault in ({"rims": rig.rims + len(model.surfels)}, {"levels": rig.levels[1:]}):
-        damaged = dataclasses.replace(model, _rig=dataclasses.replace(rig, **fault))
+    field = model._structure.field
+    for name, fault in (("rims", field.rims + len(model.surfels)), ("levels", field.levels[1:])):
+        damaged = with_field(model, f"_structure.field.{name}", fault)
         damaged.save(tmp_path / "damaged.ssf")
         with pytest.raises(ss.InputError, match="damaged"):
             ss.load_model(tmp_path / "damaged.ssf")

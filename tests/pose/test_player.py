@@ -1,13 +1,14 @@
-import dataclasses
 import gc
 import os
 import pickle
 import subprocess
 import sys
+from operator import attrgetter
 
 import numpy as np
 import pytest
 import shapes
+from records import with_field
 from shapes import ASKEW, motion, moved
 
 import structsurfel as ss
@@ -49,12 +50,12 @@ def test_bad_arguments(model):
         ss.Player(model, budget=10**10)
 
 
-@pytest.mark.parametrize("name", ["links", "chords", "weight_blocks", "neighbors"])
+@pytest.mark.parametrize("name", ["links.triangles", "links.chords", "blend.blocks", "neighbors"])
 @pytest.mark.parametrize("index", [-1, 10**8])
 def test_no_index_of_a_model_is_trusted(model, name, index):
-    array = getattr(model._rig, name).copy()
+    array = attrgetter(name)(model._structure).copy()
     array[-1, -1] = index
-    damaged = dataclasses.replace(model, _rig=dataclasses.replace(model._rig, **{name: array}))
+    damaged = with_field(model, f"_structure.{name}", array)
     with pytest.raises(ss.InputError, match="damaged"):
         ss.Player(damaged, "cpu")
 

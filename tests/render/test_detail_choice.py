@@ -8,6 +8,7 @@ import shapes
 
 import structsurfel as ss
 from structsurfel._pose.levels import Chunks, levels_of
+from structsurfel._pose.pose import Pose
 from structsurfel._render.detail_sight import Lens, Sight
 
 FOCAL_LENGTH, SIDE = 400, 400
@@ -27,7 +28,7 @@ def lens(eye, target):
 
 
 def from_above(height):
-    return Sight(strip(), shapes.at_rest(strip()), lens((6, 0.5, height), (6, 0.5, 0)))
+    return Sight(strip(), Pose(shapes.at_rest(strip())), lens((6, 0.5, height), (6, 0.5, 0)))
 
 
 def weights(fade, depths):
@@ -56,7 +57,7 @@ def test_all_that_shows_is_drawn_and_none_of_it_too_coarsely(seed):
     random = np.random.default_rng(seed)
     eye, target = random.uniform((-2, -1, 0.1), (15, 2, 1.5)), (random.uniform(2, 12), 0.5, 0)
     view, tolerance = lens(eye, target), random.uniform(3, 12)
-    sight = Sight(strip(), PULL, view)
+    sight = Sight(strip(), Pose(PULL), view)
     picks = {pick.level: pick for pick in sight.picks(tolerance)}
     assert sight.forecast(np.array([tolerance]))[0] == sum(pick.count for pick in picks.values())
     for level, model in enumerate([strip(), *levels_of(strip()).coarser]):
@@ -79,7 +80,7 @@ def test_all_that_shows_is_drawn_and_none_of_it_too_coarsely(seed):
 
 
 def test_a_long_model_is_fine_near_the_eye_and_coarse_far_away():
-    sight = Sight(strip(), PULL, lens((-0.5, 0.5, 0.4), (3, 0.5, 0)))
+    sight = Sight(strip(), Pose(PULL), lens((-0.5, 0.5, 0.4), (3, 0.5, 0)))
     picks = sight.picks(6)
     assert [pick.level for pick in picks] == [0, 1, 2, 3, 4]
     assert picks[0].soft_fade is None
@@ -123,13 +124,13 @@ def test_a_view_along_the_surface_keeps_to_the_budget(x, height):
     view = lens((x, 0.5, height), (x + 1, 0.5, 0))
     for budget in (1500, 10_000):
         detail = ss.Detail(budget=budget)
-        detail._choose([Sight(strip(), shapes.at_rest(strip()), view)])
+        detail._choose([Sight(strip(), Pose(shapes.at_rest(strip())), view)])
         assert 0 < detail.drawn <= budget
 
 
 def test_a_picture_that_fits_stays_fine_where_a_blend_would_not():
     model = ss.bake(shapes.sheet(), ss.paint.cloth_grid(6, 4, gap=0.75)[0], count=100_000)
-    sight = Sight(model, shapes.at_rest(model), lens((1.5, 0.5, 0.1), (1.5, 1.5, 0)))
+    sight = Sight(model, Pose(shapes.at_rest(model)), lens((1.5, 0.5, 0.1), (1.5, 1.5, 0)))
     free = ss.Detail(0.5)
     free._choose([sight])
     assert sight.forecast(np.geomspace(0.5, 1000, 200))[0].max() > free.drawn

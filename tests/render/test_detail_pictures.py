@@ -100,7 +100,7 @@ def test_frames_that_are_drawn_coarsely_skip_the_baked_level_but_still_warn(monk
     expected = player.pose(PULL).soft.positions
     picture(player.pose(PULL), 30, 16, ss.Detail())
     with monkeypatch.context() as patch:
-        patch.setattr(player._engine, "_player", None)
+        patch.setattr(player._poser.engine, "_player", None)
         frame = player.pose(PULL)
         picture(frame, 30, 16, ss.Detail())
         with pytest.raises(ss.InputError, match="singular"):

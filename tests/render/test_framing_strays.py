@@ -62,7 +62,7 @@ def test_missed_rays_change_neither_a_surveys_centres_nor_its_picture(gpu, misse
     littered = ss.bake(ss.Points(np.pad(survey, ((0, missed), (0, 0)))), labels)
     centers = [model.blocks.centers + model.origin for model in (clean, littered)]
     assert np.abs(centers[0] - centers[1]).max() < 0.1
-    assert np.abs(littered.surfels.positions[littered._rig.links]).max() < 20
+    assert np.abs(littered.surfels.positions[littered._structure.links.triangles]).max() < 20
     wanted, covered = (ss.render(model, size=256)[..., 3].sum() for model in (clean, littered))
     assert covered == pytest.approx(wanted, rel=0.02)
 

@@ -2,8 +2,10 @@
 
 import gc
 import pickle
+import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,8 +15,8 @@ from shapes import ASKEW, motion
 import structsurfel as ss
 from structsurfel import _core
 from structsurfel._base.device import Renderer
-from structsurfel._pose import discs, poser
-from structsurfel._render.draw_list import Layer
+from structsurfel._pose import poser
+from structsurfel._render.draw_list import Fade, draw_list
 from structsurfel._render.render import draw
 
 pytestmark = pytest.mark.usefixtures("gpu")
@@ -51,6 +53,11 @@ def rippled(cloth):
 
 def picture(subject, camera=CAMERA, **options):
     return ss.render(subject, camera=camera, size=SIZE, background="grey", **options).astype(int)
+
+
+def layer(subject, runs=None, soft=True, fade=(1, 0, 1, 0)):
+    runs = None if runs is None else np.array(runs, np.int32).reshape(-1, 2)
+    return replace(draw_list(subject), hard_runs=runs, has_soft=soft, fade=Fade(*fade))
 
 
 def picture_of(layers):
@@ -100,11 +107,12 @@ def test_a_model_goes_to_the_device_once_and_leaves_with_its_last_user():
     frame = ss.Player(model, "cpu").pose(pulled(1))
     assert 0 < traffic(lambda: picture(frame))[0] - 32 * len(frame.soft) < 1000
     assert traffic(lambda: picture(frame))[0] < 1000
-    alive, count = weakref.ref(model), len(discs._resident)
+    alive, resident = weakref.ref(model), draw_list(model).resident
+    holders = sys.getrefcount(resident)
     model = frame = None
     gc.collect()
     assert alive() is None
-    assert len(discs._resident) < count
+    assert sys.getrefcount(resident) == holders - 1 == 2
 
 
 @pytest.mark.parametrize(
@@ -159,24 +167,24 @@ def test_frames_are_drawn_the_same_in_any_order_and_from_any_thread(model, devic
 def test_layers_of_a_frame_add_up_to_it(model, device):
     player = ss.Player(model, device)
     frame, later = player.pose(pulled(1)), player.pose(pulled(2))
-    soft, count = len(model._rig.weights), len(model.surfels)
+    soft, count = model._structure.soft_count, len(model.surfels)
     layers = [
-        Layer(frame, []),
-        Layer(later, []),
-        Layer(frame, [(soft, soft + 700), (count - 1, count)], soft=False),
-        Layer(frame, [(soft + 700, count - 1)], soft=False),
+        layer(frame, []),
+        layer(later, []),
+        layer(frame, [(soft, soft + 700), (count - 1, count)], soft=False),
+        layer(frame, [(soft + 700, count - 1)], soft=False),
     ]
     assert not np.array_equal(picture_of(layers), picture(frame))
     del layers[1]
     assert np.array_equal(picture_of(layers), picture(frame))
-    with pytest.raises(ss.InputError, match="ranges"):
-        picture_of([Layer(frame, [(0, count + 1)])])
+    with pytest.raises(ss.InputError, match="no surfels from 0 to"):
+        picture_of([layer(frame, [(0, count + 1)])])
 
 
 def test_layers_fade_into_each_other(model):
     coarse = bake_capsule(3000)
     steps = [
-        picture_of([Layer(model, fade=(1 - w, 0, 1, 0)), Layer(coarse, fade=(w, 0, 1, 0))])
+        picture_of([layer(model, fade=(1 - w, 0, 1, 0)), layer(coarse, fade=(w, 0, 1, 0))])
         for w in (0, 0.002, 0.5, 0.998, 1)
     ]
     assert np.array_equal(steps[0], picture(model))
@@ -186,10 +194,10 @@ def test_layers_fade_into_each_other(model):
     assert all(0.2 * apart < np.abs(steps[2] - end).mean() < 0.9 * apart for end in steps[::4])
 
     depth = np.linalg.norm(CAMERA.eye - CAMERA.target)
-    cut = picture_of([Layer(model, fade=(100 * (depth - 1), -100, 1, 0))])
+    cut = picture_of([layer(model, fade=(100 * (depth - 1), -100, 1, 0))])
     assert (cut == cut[0, 0]).all()
     assert np.array_equal(
-        picture_of([Layer(model, fade=(100 * (depth + 1), -100, 1, 0))]), steps[0]
+        picture_of([layer(model, fade=(100 * (depth + 1), -100, 1, 0))]), steps[0]
     )
 
 
@@ -209,7 +217,7 @@ def test_work_past_the_devices_limits_is_split(cloth, lower_limits, window_bytes
         return arrays, (picture(frame, None), picture(frame, close))
 
     whole, whole_pictures = results()
-    assert 16 * len(cloth._rig.weights) > window_bytes
+    assert 16 * cloth._structure.soft_count > window_bytes
     lower_limits(0, window_bytes, groups)
     split, split_pictures = results()
     assert all(map(np.array_equal, split, whole))

@@ -9,7 +9,7 @@ from cages import POINT, arm_cage, elbow, posed_points, posed_surfels, ring, tub
 from shapes import CUBE_QUADS, CUBE_VERTICES
 
 import structsurfel as ss
-from structsurfel._drivers.following import nearest_on_mesh
+from structsurfel._base.geometry import nearest_on_mesh
 
 SURVEY = np.array([512_345.0, 5_412_345.0, 210.0])
 

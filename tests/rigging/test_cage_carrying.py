@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
 from structsurfel import stages
-from structsurfel._drivers.following import nearest_on_mesh
+from structsurfel._base.geometry import nearest_on_mesh
 
 SPREAD = {"1111": (0, 0, -35), "1113": (0, 0, 35), "1112": (0, -60, 0)}
 BENT = {"11": (0, 0, 70)}
@@ -117,7 +117,7 @@ def test_the_inner_wall_of_a_sleeve_rides_like_the_outer(is_flipped):
 
     vertices, quads, _ = shapes.patch(wall, 100, 32)
     model = ss.bake(ss.Mesh(vertices, quads[:, :: 1 - 2 * is_flipped]), elbow(), count=8000)
-    assert np.allclose(model._rig.cage_weights.sum(axis=1), 1)
+    assert np.allclose(model._structure.cage.weights.sum(axis=1), 1)
 
 
 @pytest.mark.parametrize("radius", [0.45, 3])
@@ -127,8 +127,8 @@ def test_the_facets_of_a_distant_cage_do_not_show(radius):
 
     cage, (vertices, quads, _) = elbow(rounds=2), shapes.patch(pipe, 1, 128)
     model = ss.bake(ss.Mesh(vertices, quads), cage, count=5000)
-    rig, refined = model._rig, cage.surface().vertices
-    seats = np.einsum("nk,nki->ni", rig.cage_weights, refined[rig.cage_corners])
+    bound, refined = model._structure.cage, cage.surface().vertices
+    seats = np.einsum("nk,nki->ni", bound.weights, refined[bound.corners])
     rest = model.surfels.positions[: len(seats)]
     corners, weights = nearest_on_mesh(rest, refined, cage.surface().faces)
     angles = np.arctan2(*rest[:, 1:].T)

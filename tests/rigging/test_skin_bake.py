@@ -8,8 +8,9 @@ from scipy.spatial.transform import Rotation
 from shapes import ASKEW, capsule, motion, moved
 
 import structsurfel as ss
-from structsurfel._drivers.following import nearest_on_mesh
-from structsurfel._model import chunks, ssf
+from structsurfel._base.geometry import nearest_on_mesh
+from structsurfel._io import ssf
+from structsurfel._model import chunks
 
 NAMES = ["root", "a", "b", "c", "d", "e", "f", "tip"]
 

@@ -12,7 +12,7 @@ from gltf_files import arm, turn
 from shapes import motion, sheet
 
 import structsurfel as ss
-from structsurfel._drivers.animation import load_either
+from structsurfel._io.ssf import load_either
 from structsurfel._model.chunks import decode, encode
 
 KINDS = "cloth", "skin", "cage", "cloud", "gaussians"

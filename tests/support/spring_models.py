@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
-from structsurfel._model.model import Rig
+from structsurfel._model.structure import BlendWeights, CageBinding, Links, Structure
 
 
 def assemble(parts, neighbors=()):
@@ -31,19 +31,16 @@ def assemble(parts, neighbors=()):
     def none(columns, dtype=np.int32):
         return np.zeros((0, columns), dtype)
 
-    rig = Rig(
-        weight_blocks=none(4),
-        weights=none(4, np.float32),
-        chords=none(4),
-        links=none(3),
-        neighbors=np.array(neighbors, np.int32).reshape(-1, 2),
-        cage_faces=none(4),
-        cage_rounds=0,
-        cage_corners=none(3),
-        cage_weights=none(3, np.float32),
+    structure = Structure(
+        BlendWeights(none(4), none(4, np.float32)),
+        np.array(neighbors, np.int32).reshape(-1, 2),
+        CageBinding(none(4), 0, none(3), none(3, np.float32)),
+        Links(none(3), none(4)),
     )
     features = ss.Features(none(3, np.float32), np.zeros(0, np.int32), none(3))
-    return ss.Model(surfels, blocks, features, spacing, np.zeros(3), ss.Report({}, {}, (), ()), rig)
+    return ss.Model(
+        surfels, blocks, features, spacing, np.zeros(3), ss.Report({}, {}, (), ()), structure
+    )
 
 
 def tile(center, side=1.0, flat=False):

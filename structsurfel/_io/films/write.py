@@ -17,7 +17,7 @@ from structsurfel._base.errors import FileError, InputError, InputTypeError
 from structsurfel._base.files import PathLike, as_path, check_writable, numbered, replacing
 from structsurfel._base.images import ImageLike, read_image
 from structsurfel._base.libraries import library, pillow_writer
-from structsurfel._render.subjects import Subject
+from structsurfel._render.draw_list import Subject
 
 from .gif import SLOWEST_FPS, write_gif
 

@@ -133,7 +133,7 @@ def story_groups_keep_their_parents_and_pivots(folder):
     skeleton = stage.model_of(surface).skeleton
     assert np.allclose(skeleton.joints[skeleton.names.index("hand")], pivot, atol=1e-5)
     assert skeleton.names[skeleton.parents[skeleton.names.index("hand")]] == "111"
-    assert len(stage.model_of(surface)._rig.carrier.points) == 25
+    assert len(stage.model_of(surface)._structure.cage.carrier.points) == 25
     weighting.check(surface, cage, [1])
 
 

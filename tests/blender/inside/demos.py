@@ -47,6 +47,6 @@ def story_the_face_opens_its_mouth_and_no_web_joins_the_lips(folder):
     gaps = [np.linalg.norm(each[upper] - each[lower]) for each in (calm, surprised)]
     assert gaps[1] > gaps[0] + 0.15
     model = stage.model_of(surface)
-    joined = model.surfels.block[model._rig.links]
+    joined = model.surfels.block[model._structure.links.triangles]
     assert not ((joined == upper).any(axis=1) & (joined == lower).any(axis=1)).any()
     _check_framing(surface, (1, 70))

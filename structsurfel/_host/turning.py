@@ -1,23 +1,18 @@
-# SPDX-License-Identifier: GPL-3.0-or-later
 """Takes a whole model between Blender's axes and a file's."""
 
 from dataclasses import replace
 
 import numpy as np
 
-import structsurfel as ss
-from structsurfel._host import (
-    Clips,
-    Doubles,
-    Floats,
-    harmonics_under,
-    is_gaussian,
-    read_only,
-    turned_rotations,
-)
+from structsurfel._base.arrays import Doubles, Floats, read_only
+from structsurfel._model.clips import Clips
+from structsurfel._model.gaussians import is_gaussian
+from structsurfel._model.model import Model
+from structsurfel._model.skeleton import Skeleton
+from structsurfel._sources.placing import harmonics_under, turned_rotations
 
 
-def turned(model: ss.Model, turn: Doubles) -> ss.Model:
+def turned_model(model: Model, turn: Doubles) -> Model:
     """By a (3, 3) rotation, and without its clips, which are actions in Blender."""
     model = replace(model, clips=Clips())
     if np.array_equal(turn, np.eye(3)):
@@ -26,15 +21,17 @@ def turned(model: ss.Model, turn: Doubles) -> ss.Model:
     def vectors(rows: Floats) -> Floats:
         return read_only(rows @ turn.T.astype(np.float32))
 
-    surfels, rig, skeleton = model.surfels, model._rig, model.skeleton
+    surfels, structure, skeleton = model.surfels, model._structure, model.skeleton
     own = dict(surfels.attributes)
     if is_gaussian(surfels):
         own["rotations"] = turned_rotations(own["rotations"], turn)
         own["harmonics"] = harmonics_under(own["harmonics"], turn)
-    carrier = rig.carrier and replace(rig.carrier, points=vectors(rig.carrier.points))
+    cage, field = structure.cage, structure.field
+    carrier = cage.carrier and replace(cage.carrier, points=vectors(cage.carrier.points))
+    field = field and replace(field, slopes=vectors(field.slopes))
     if skeleton is not None:
         axes = turn @ skeleton.axes
-        skeleton = ss.Skeleton(vectors(skeleton.joints), skeleton.parents, skeleton.names, axes)
+        skeleton = Skeleton(vectors(skeleton.joints), skeleton.parents, skeleton.names, axes)
     return replace(
         model,
         surfels=replace(
@@ -46,6 +43,6 @@ def turned(model: ss.Model, turn: Doubles) -> ss.Model:
         blocks=replace(model.blocks, centers=vectors(model.blocks.centers)),
         features=replace(model.features, positions=vectors(model.features.positions)),
         origin=turn @ model.origin,
-        _rig=replace(rig, slopes=vectors(rig.slopes), carrier=carrier),
+        _structure=replace(structure, cage=replace(cage, carrier=carrier), field=field),
         skeleton=skeleton,
     )

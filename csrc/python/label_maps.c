@@ -10,7 +10,7 @@ static ss_source read_triangles(PyObject *vertices, PyObject *faces) {
     return source;
 }
 
-static PyObject *paint_zones(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *paint_label_map(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *vertices, *faces, *uvs, *labels, *weights, *image;
     double gap;
     int by_corner;
@@ -46,8 +46,8 @@ static PyObject *loose_parts(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
-PyMethodDef ss_py_zones[] = {
-    {"paint_zones", paint_zones, METH_VARARGS, NULL},
+PyMethodDef ss_py_label_maps[] = {
+    {"paint_label_map", paint_label_map, METH_VARARGS, NULL},
     {"loose_parts", loose_parts, METH_VARARGS, NULL},
     {0},
 };

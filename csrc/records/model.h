@@ -1,0 +1,65 @@
+// A baked model as the core reads it: borrowed arrays, in the model's units. No index in them is
+// trusted. structsurfel/_model has the same records under the same names.
+#pragma once
+
+#include "geometry/cage.h"
+#include "geometry/weight_table.h"
+
+// A mesh whose points are skinned, and then refined by the model's cage_rounds. It takes the place
+// of the feature points' cage.
+typedef struct {
+    const vec3s *points; // at rest; NULL where there is no carrier
+    ss_weight_table table;
+    ss_polygons faces; // none for a skin
+    ss_scheme scheme;
+    bool linear; // or else blended by dual quaternions
+} ss_carrier;
+
+// The soft surfels come first, and then the hard ones, block by block.
+typedef struct {
+    double spacing; // between neighbouring surfels
+
+    size_t surfel_count;
+    const vec3s *positions, *normals;
+    const float *radii;
+    const uint8_t *colors; // three bytes of sRGB each
+    const uint32_t *block; // SS_NONE for a soft surfel
+
+    size_t block_count, neighbor_count;
+    const vec3s *centers;      // of gravity
+    const uint32_t *neighbors; // pairs of blocks that the surface joins, most strongly joined first
+
+    size_t soft_count;
+    const uint32_t *weight_blocks; // SS_INFLUENCES for each soft surfel, strongest first
+    const float *weights;          // likewise; they sum to one
+
+    size_t link_count;
+    const uint32_t *links;  // three surfels each
+    const uint32_t *chords; // the four ends of two chords, for each soft surfel
+
+    size_t feature_count, cage_face_count;
+    const vec3s *feature_positions;
+    const uint32_t *feature_block;
+    const uint32_t *cage_faces; // four feature points each
+    int cage_rounds;            // of subdivision
+    ss_carrier carrier;
+
+    size_t riding_count;          // soft_count with a cage, and else zero
+    const uint32_t *cage_corners; // three vertices of the refined cage for each soft surfel
+    const float *cage_weights;    // barycentric, and scaled to the cage's share of the motion
+} ss_model;
+
+typedef struct {
+    ss_model discs; // with no chords, links or cage
+
+    const vec3s *scales;    // standard deviations
+    const float *rotations; // unit quaternions: w, x, y, z
+    const float *opacity;   // from 0 to 1
+
+    // The Gaussian field. A rim is a hard Gaussian that reaches into a gap.
+    size_t rim_count;
+    const uint32_t *rims;       // rows of the model, rising
+    const uint32_t *rim_blocks; // as weight_blocks
+    const float *levels; // the weights before easing: four for each soft Gaussian, then each rim
+    const vec3s *slopes; // their gradients, per unit of length
+} ss_gaussian_model;

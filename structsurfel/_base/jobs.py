@@ -1,0 +1,38 @@
+"""Long work in the C core, which runs in the call or on a thread of its own."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from structsurfel import _core
+
+from .errors import InputTypeError
+
+Result = TypeVar("Result")
+Progress = Callable[[str, float], object]
+Steps: TypeAlias = Generator[tuple[str, float], None, Result]
+
+
+@dataclass(frozen=True)
+class Job(Generic[Result]):
+    name: str
+    """As in csrc/python/jobs.c."""
+    request: object
+    """The record that the core reads."""
+    finish: Callable[[dict[str, Any]], Result]
+    """Makes the result from the core's arrays."""
+
+    def run(self, progress: Progress | None = None) -> Result:
+        if progress is not None and not callable(progress):
+            raise InputTypeError("progress must be a function that takes a stage and a fraction")
+        return self.finish(_core.job_run(self.name, self.request, progress))
+
+    def steps(self) -> Steps[Result]:
+        """Yields the stage and fraction without waiting. Closing the generator cancels the job.
+
+        This is for a program that must stay live and may start no Python thread, as Blender.
+        """
+        running = _core.job_start(self.name, self.request)
+        while isinstance(state := _core.job_poll(running), tuple):
+            yield state
+        return self.finish(state)

@@ -1,0 +1,83 @@
+"""How a model's S soft surfels, which come first in it, follow its blocks.
+
+csrc/records/model.h has the same records for the core.
+"""
+
+from dataclasses import dataclass
+
+from structsurfel._base.arrays import Floats, Indices
+from structsurfel._base.errors import InputTypeError
+from structsurfel._base.records import Record
+
+from .carrier import Carrier
+
+
+@dataclass(frozen=True, eq=False)
+class BlendWeights(Record):
+    blocks: Indices
+    """(S, 4) the blocks that move each soft surfel, strongest first."""
+    weights: Floats
+    """(S, 4) that sum to one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Links(Record):
+    """A triangulation of the soft discs. New surfels fill the triangles that a pose stretches."""
+
+    triangles: Indices
+    """(L, 3) surfels."""
+    chords: Indices
+    """(S, 4) the ends of two chords that cross near each soft surfel and give it its normal."""
+
+
+@dataclass(frozen=True, eq=False)
+class CageBinding(Record):
+    """A subdivision surface, and where each soft surfel rides on it."""
+
+    faces: Indices
+    """(Q, 4) quads of feature points."""
+    rounds: int
+    """Of subdivision."""
+    corners: Indices
+    """(S, 3) the triangle of the refined cage under each soft surfel; no rows without a cage."""
+    weights: Floats
+    """(S, 3) barycentric weights, scaled to sum to the cage's share of the surfel's motion."""
+    carrier: Carrier | None = None
+    """Of a skin or an `ss.Cage`. It takes the place of `faces`."""
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianField(Record):
+    """The blend weights as a field, linear within each Gaussian."""
+
+    rims: Indices
+    """(R,) the hard Gaussians that reach into a gap."""
+    rim_blocks: Indices
+    """(R, 4) as `BlendWeights.blocks`."""
+    levels: Floats
+    """(S + R, 4) each block's harmonic weight, carried on past 0 and 1 in a straight line."""
+    slopes: Floats
+    """(S + R, 4, 3) its gradient."""
+
+
+@dataclass(frozen=True, eq=False)
+class Structure(Record):
+    """Discs have `links`, and Gaussians a `field`."""
+
+    blend: BlendWeights
+    neighbors: Indices
+    """(E, 2) pairs of blocks that the surface joins, most strongly joined first."""
+    cage: CageBinding
+    links: Links | None = None
+    field: GaussianField | None = None
+
+    @property
+    def soft_count(self) -> int:
+        return len(self.blend.weights)
+
+
+def check_is_model(model: object) -> None:
+    if not isinstance(getattr(model, "_structure", None), Structure):
+        raise InputTypeError(
+            f"model must come from ss.bake or ss.load_model, not be a {type(model).__name__}"
+        )
