@@ -23,7 +23,7 @@ def hang(side: int) -> None:
         posed = (np.einsum("bij,bj->bi", matrices[:, :3, :3], rest) + matrices[:, :3, 3])[grid]
         longest = max(np.linalg.norm(np.diff(posed, axis=k), axis=-1).max() for k in range(2))
         work = f"{side} x {side}, stiffness {stiffness:,}"
-        report(work, ms, 1000 / FPS, f"longest link {longest * side:.2f}")
+        report(work, ms, 1000 / FPS, f"stretch {longest * side:.2f}")
 
 
 def main() -> None:

@@ -9,21 +9,7 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
-from structsurfel._host import (
-    EXPRESSIONS,
-    SCHEDULE,
-    SECONDS,
-    STRENGTH,
-    Block,
-    Doubles,
-    Part,
-    activation,
-    head,
-    head_parts,
-    head_pose,
-    key_times,
-    targets,
-)
+from structsurfel._host import Doubles, FaceBlock, SculptedPart, face_demo
 
 from ..base.matrices import doubles, moved
 from ..motion import controls, muscles
@@ -35,9 +21,9 @@ _UPRIGHT = math.pi / 2
 
 
 def _title(label: int) -> str:
-    if label < Block.CORNER:
-        return Block(label).name.replace("_", " ").title()
-    return f"{Block(label - label % 2).name.title()}.{'LR'[label % 2]}"
+    if label < FaceBlock.CORNER:
+        return FaceBlock(label).name.replace("_", " ").title()
+    return f"{FaceBlock(label - label % 2).name.title()}.{'LR'[label % 2]}"
 
 
 def build(context: Context) -> Object:
@@ -48,16 +34,18 @@ def build(context: Context) -> Object:
     surface = studio.bake(context, source, 200_000)
     _animate(surface, scene.render.fps)
 
-    studio.film(scene, round(SECONDS * scene.render.fps), (1.6, -11, 0.5), (0, 0, 0.12), 68)
+    studio.film(
+        scene, round(face_demo.SECONDS * scene.render.fps), (1.6, -11, 0.5), (0, 0, 0.12), 68
+    )
     studio.sun(scene, "Demo Key Light", (-4, -7, 5), 1.9, (1, 0.95, 0.88), 0.6)
     studio.sun(scene, "Demo Rim Light", (6, 4, 3), 2.5, (0.8, 0.9, 1), 0.3)
     studio.sky(scene, (0.5, 0.44, 0.42), (0.3, 0.42, 0.56), (-0.2, 0.15))
-    scene.frame_set(round(scene.render.fps * sum(SCHEDULE["smile"]) / 2))
+    scene.frame_set(round(scene.render.fps * sum(face_demo.SCHEDULE["smile"]) / 2))
     return surface
 
 
 def _head(context: Context) -> Object:
-    parts = [head(), *head_parts()]
+    parts = face_demo.parts()
     starts = np.cumsum([0, *(len(part.points) for part in parts)])
     points, colors, labels = (
         np.concatenate([getattr(part, name) for part in parts])
@@ -87,11 +75,11 @@ def _head(context: Context) -> Object:
     return source
 
 
-def _atlas(parts: list[Part]) -> Doubles:
-    """The skin, which comes first, above a row of the other parts."""
-    skin, *others = (0.05 + 0.9 * part.uvs for part in parts)
+def _atlas(parts: list[SculptedPart]) -> Doubles:
+    """The head, which comes first, above a row of the other parts."""
+    head, *others = (0.05 + 0.9 * part.uvs for part in parts)
     row = [(uvs + (number, 0)) / (len(others), 5) for number, uvs in enumerate(others)]
-    return np.vstack([skin * (1, 0.8) + (0, 0.2), *row])
+    return np.vstack([head * (1, 0.8) + (0, 0.2), *row])
 
 
 def _animate(surface: Object, rate: int) -> None:
@@ -104,17 +92,19 @@ def _animate(surface: Object, rate: int) -> None:
 
     for block, own in zip(blocks, motion.blocks, strict=True):
         own.is_pinned = block.label in ("Skull", "Body")
-    for expression in EXPRESSIONS:
+    for expression in face_demo.EXPRESSIONS:
         muscle = motion.muscles.add()
-        muscle.name, muscle.strength = expression.title(), STRENGTH
-        for label, target in targets(expression, center_of):
+        muscle.name, muscle.strength = expression.title(), face_demo.STRENGTH
+        for label, target in face_demo.targets(expression, center_of):
             muscles.set_pull(muscle, model, numbers[_title(label)], upright @ target @ upright.T)
-        for seconds in key_times(expression):
-            muscle.value = activation(expression, seconds)
+        for seconds in face_demo.key_times(expression):
+            muscle.value = face_demo.activation(expression, seconds)
             muscle.keyframe_insert("value", frame=round(1 + seconds * rate), group=muscle.name)
 
     skull = blocks[numbers["Skull"]]
-    for seconds in [seconds for name in SCHEDULE for seconds in key_times(name)]:
-        controls.place(skull, upright @ head_pose(seconds) @ upright.T)
+    for seconds in [
+        seconds for name in face_demo.SCHEDULE for seconds in face_demo.key_times(name)
+    ]:
+        controls.place(skull, upright @ face_demo.head_pose(seconds) @ upright.T)
         for path in ("location", "rotation_euler"):
             skull.control.keyframe_insert(path, frame=round(1 + seconds * rate))

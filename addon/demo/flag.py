@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
-from structsurfel._host import HEIGHT, WIDTH, texture
+from structsurfel._host import cloth_demo
 
 from ..motion.operators import add_wind
 from ..surfaces import baked
@@ -43,12 +43,14 @@ def build(context: Context) -> Object:
 def _cloth(context: Context) -> Object:
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
     mesh = bpy.data.meshes.new("Flag")
-    points = [((u - 0.5) * WIDTH, 0, (v - 0.5) * HEIGHT) for u, v in corners]
+    points = [((u - 0.5) * cloth_demo.WIDTH, 0, (v - 0.5) * cloth_demo.HEIGHT) for u, v in corners]
     mesh.from_pydata(points, [], [(0, 1, 2, 3)])
     mesh.uv_layers.new().uv.foreach_set("vector", corners.ravel())
-    source = studio.add(context.scene, "Flag", mesh, (WIDTH / 2 + _POLE_RADIUS / 2, 0, _MIDDLE))
+    source = studio.add(
+        context.scene, "Flag", mesh, (cloth_demo.WIDTH / 2 + _POLE_RADIUS / 2, 0, _MIDDLE)
+    )
 
-    colors = texture(900)[::-1]
+    colors = cloth_demo.texture(900)[::-1]
     image = bpy.data.images.new("Flag", *colors.shape[1::-1])
     image.pixels.foreach_set(np.dstack([colors, np.ones(colors.shape[:2])]).astype("f").ravel())
     image.pack()
@@ -63,7 +65,7 @@ def _cloth(context: Context) -> Object:
 
 def _pole(context: Context) -> Object:
     """Its origin is at the world's, so that a child stays where it is."""
-    top = _MIDDLE + HEIGHT / 2 + 0.04
+    top = _MIDDLE + cloth_demo.HEIGHT / 2 + 0.04
     place = {"align": "WORLD", "enter_editmode": False}
     bpy.ops.mesh.primitive_uv_sphere_add(radius=0.05, location=(0, 0, top + 0.04), **place)
     knob = context.view_layer.objects.active

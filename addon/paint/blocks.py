@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel._host import Bytes, sample
+from structsurfel._host import Bytes, sample_map
 
 from ..base.arrays import read_image
 from . import maps, meshes
@@ -115,7 +115,7 @@ def replace_map(source: Object, shape: ss.Mesh, pixels: Bytes) -> None:
     """With one that is known to hold just the listed colours. Also estimates their surfels."""
     maps.replace(source, "hardness", pixels)
     source.structsurfel_paint.listed_map = source.structsurfel.hardness.name
-    samples = sample(shape, pixels, _enough_samples(source))
+    samples = sample_map(shape, pixels, _enough_samples(source))
     codes, uses = np.unique(samples.astype(int) @ (1 << 16, 1 << 8, 1), return_counts=True)
     sizes = uses * source.structsurfel.count / len(samples)
     found = {f"#{code:06x}": _rough(size) for code, size in zip(codes, sizes, strict=True)}

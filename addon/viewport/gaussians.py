@@ -12,7 +12,7 @@ import gpu
 import numpy as np
 from bpy.types import Context, Object
 
-from structsurfel._host import Bytes, Doubles, Floats, depth_order, placements
+from structsurfel._host import Bytes, Doubles, Floats, depth_order, gaussian_placements
 
 from ..base.arrays import read_array
 from . import gaussian_shaders, shaders, uploads
@@ -153,7 +153,7 @@ def _scene_depths() -> Any:
 def _placements(part: Part) -> Floats:
     to_view = np.array(gpu.matrix.get_model_view_matrix() @ part.thing.matrix_world)[:3]
     transforms = np.concatenate([np.tile(np.eye(4), (2, 1, 1)), part.transforms])
-    return placements(to_view, transforms, np.zeros(3), part.palette)
+    return gaussian_placements(to_view, transforms, np.zeros(3), part.palette)
 
 
 def _sort(view: _View, parts: list[Part], tables: list[Floats], rows: list[int]) -> None:

@@ -2,10 +2,7 @@
 
 from collections.abc import Callable
 
-from .cloth import cloth
+from . import cloth, face
 from .demo import Demo
-from .face import face
 
-DEMOS: dict[str, Callable[..., Demo]] = {"cloth": cloth, "face": face}
-
-__all__ = ["DEMOS", "Demo"]
+DEMOS: dict[str, Callable[..., Demo]] = {"cloth": cloth.demo, "face": face.demo}

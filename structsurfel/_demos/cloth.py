@@ -4,8 +4,9 @@ import numpy as np
 
 import structsurfel as ss
 from structsurfel._base.arrays import Doubles
+from structsurfel._base.jobs import Progress
 
-from .demo import Demo, Progress
+from .demo import Demo
 from .sculpting import bump, tint
 
 WIDTH, HEIGHT = 1.5, 1.0
@@ -40,7 +41,7 @@ def _wind(seconds: float) -> Doubles:
     return np.multiply((5.5, 0.0, 0.3), 1 - 0.6 * lull, dtype=np.float64)
 
 
-def cloth(progress: Progress = None) -> Demo:
+def demo(progress: Progress | None = None) -> Demo:
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
     vertices = np.pad((corners - 0.5) * (WIDTH, HEIGHT), ((0, 0), (0, 1)))
     mesh = ss.Mesh(vertices, [(0, 1, 2, 3)], uvs=corners, texture=texture())

@@ -1,12 +1,8 @@
 """What every demo gives."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import structsurfel as ss
-
-Progress: TypeAlias = Callable[[str, float], object] | None
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ import numpy as np
 
 import structsurfel as ss
 from structsurfel._base.arrays import Doubles
+from structsurfel._base.jobs import Progress
 
-from .demo import Demo, Progress
+from .demo import Demo
 from .face_parts import head_parts
-from .face_skin import EYE_CENTER, Block, head
-from .sculpting import joined, ramp, turned_about
+from .face_surface import EYE_CENTER, Block, head
+from .sculpting import Part, joined, ramp, turned_about
 
 _Vector = tuple[float, float, float]
 _JAW_HINGE, _NECK = (0, -0.25, -0.1), (0, -0.8, 0.1)
@@ -23,6 +24,11 @@ class _Pull(NamedTuple):
 
     shift: _Vector = (0, 0, 0)
     degrees: _Vector = (0, 0, 0)
+
+
+def parts() -> list[Part]:
+    """The head's own surface, and then what is set on it."""
+    return [head(), *head_parts()]
 
 
 def _open_jaw(degrees: float) -> dict[Block, _Pull]:
@@ -117,8 +123,8 @@ def _muscles(model: ss.Model, expression: str) -> Iterator[ss.Muscle]:
         yield ss.Muscle(str(label), target, tension, strength=STRENGTH)
 
 
-def face(progress: Progress = None) -> Demo:
-    mesh, labels = joined([head(), *head_parts()])
+def demo(progress: Progress | None = None) -> Demo:
+    mesh, labels = joined(parts())
     model = ss.bake(mesh, labels, count=30_000, progress=progress)
     driver = ss.MassSpring(
         model,

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from .face_skin import (
+from .face_surface import (
     BLUSH,
     DARK,
     EYE_CENTER,
     EYE_RADIUS,
+    FLESH,
     HAIR,
     HAIR_LIGHT,
     LID_RADIUS,
     SHADE,
-    SKIN,
     Block,
 )
 from .sculpting import Part, bump, directions, grid_part, mirrored, ramp, tint, turned_about
@@ -38,7 +38,7 @@ def _lid() -> Part:
     """A shell that turns about the eye's x axis. Most of it waits inside the head for a blink."""
     across, up = np.linspace(-0.6, 1.1, 40), np.linspace(0.42, 1.6, 50)[:, None]
     rays = directions(up, across)[..., [1, 0, 2]]
-    colors = tint(tint(SKIN, SHADE, 0.3), DARK, ramp(up, 0.68, 0.56))
+    colors = tint(tint(FLESH, SHADE, 0.3), DARK, ramp(up, 0.68, 0.56))
     return grid_part(EYE_CENTER + LID_RADIUS * rays, colors, Block.LID)
 
 
@@ -47,7 +47,7 @@ def _ear() -> Part:
     hollow = bump((x + 0.1) / 0.55, y / 0.55) * (z > 0)
     points = np.dstack([0.14 * x * (1 + 0.2 * y), 0.18 * y, 0.08 * z - 0.06 * hollow])
     turn = turned_about((0, 0, 0), (0, 25, -14))[:3, :3]
-    colors = tint(tint(SKIN, BLUSH, 0.3), SHADE, hollow)
+    colors = tint(tint(FLESH, BLUSH, 0.3), SHADE, hollow)
     return grid_part(points @ turn.T + (0.88, -0.16, 0.14), colors, Block.SKULL, closed=True)
 
 
@@ -79,7 +79,7 @@ def _body() -> Part:
     z = (radius + 0.1 * shoulders) * np.cos(_AROUND)
     points = np.dstack([x, y - 0.12 * z - 0.12 * x**2, z + 0.1])
     wool = tint((30, 128, 138), (16, 76, 88), bump((y + 1.3) / 0.02))
-    colors = tint(wool, tint(SKIN, SHADE, 0.65), ramp(y, -1.11, -1.08))
+    colors = tint(wool, tint(FLESH, SHADE, 0.65), ramp(y, -1.11, -1.08))
     return grid_part(points, colors, Block.BODY, closed=True)
 
 

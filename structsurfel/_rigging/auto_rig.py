@@ -57,14 +57,6 @@ class AutoRig(Rig):
     _landmarks: Landmarks
     """The coarse surfels that it was found on."""
 
-    @property
-    def _samples(self) -> Floats:
-        return self._landmarks.positions
-
-    @property
-    def _sample_labels(self) -> Indices:
-        return self._landmarks.labels
-
     def _bind(self, source: Source, blend: Blend | None) -> Binding:
         if len(source._places) != len(self.labels):
             raise InputError(

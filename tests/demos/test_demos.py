@@ -6,7 +6,7 @@ from spring_models import centers
 import structsurfel as ss
 from structsurfel._demos import DEMOS
 from structsurfel._demos.face import SCHEDULE
-from structsurfel._demos.face_skin import Block
+from structsurfel._demos.face_surface import Block
 
 
 @pytest.fixture(scope="module")

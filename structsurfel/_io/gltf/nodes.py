@@ -1,14 +1,19 @@
 """The tree of a glTF file's nodes."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from structsurfel._base.arrays import Doubles, doubles
 from structsurfel._base.errors import InputError
-from structsurfel._base.libraries import library
-from structsurfel._base.rotations import identities
+from structsurfel._base.rotations import (
+    homogeneous,
+    identities,
+    matrix_from_quaternion,
+    nearest_rotations,
+    normalized,
+    quaternion_from_matrix,
+)
 
 from .file import Gltf, Json, index_in
 
@@ -73,9 +78,8 @@ class Nodes:
             return
         scale = np.linalg.norm(matrix[:3, :3], axis=0)
         scale[0] *= -1 if np.linalg.det(matrix) < 0 else 1
-        turn = np.eye(4)
-        turn[:3, :3] = matrix[:3, :3] / np.where(scale != 0, scale, 1)
-        rotation = np.roll(_transformations().quaternion_from_matrix(turn), -1)
+        turn = nearest_rotations(matrix[None, :3, :3] / np.where(scale != 0, scale, 1))
+        rotation = np.roll(quaternion_from_matrix(turn)[0], -1)
         self.fixed[node], self.poses[node] = np.eye(4), (*matrix[:3, 3], *rotation, *scale)
 
     def _read_transform(self, node: int, entry: Json) -> None:
@@ -90,15 +94,8 @@ class Nodes:
 
 def pose_matrices(poses: Doubles) -> Doubles:
     """(N, 4, 4) of (N, 10) poses."""
-    quaternions = np.roll(poses[:, 3:7], 1, axis=1)
-    matrices = np.array(_transformations().quaternion_matrix(quaternions)).reshape(-1, 4, 4)
-    matrices[:, :3, :3] *= poses[:, None, 7:]
-    matrices[:, :3, 3] = poses[:, :3]
-    return matrices
-
-
-def _transformations() -> Any:
-    return library("trimesh.transformations", "trimesh", "reading meshes")
+    turns = matrix_from_quaternion(normalized(np.roll(poses[:, 3:7], 1, axis=1)))
+    return homogeneous(np.concatenate([turns * poses[:, None, 7:], poses[:, :3, None]], axis=2))
 
 
 def distinct(names: Iterable[str]) -> tuple[str, ...]:

@@ -142,7 +142,7 @@ def story_a_turned_model_poses_as_it_did(_):
         [np.eye(4), [(0.8, -0.6, 0, 0.5), (0.6, 0.8, 0, 0), (0, 0, 1, 0.3), (0, 0, 0, 1)]]
     )
     model = ss.bake(scans.rod("splats"), labels)
-    turned = stage.module("files.turning").turned(model, turn[:3, :3])
+    turned = stage.module("files.ssf_import").turned_model(model, turn[:3, :3])
     wanted, found = ss.Player(model).pose(turn @ pose), ss.Player(turned).pose(turn @ pose @ turn.T)
     wanted, found = wanted.surfels(), found.surfels()
     assert np.allclose(found.positions, wanted.positions, atol=1e-4)

@@ -1,4 +1,4 @@
-"""The demo's head: one skin with hair, open eyes, and a mouth that has an inside.
+"""The demo's head: one surface with hair, open eyes, and a mouth that has an inside.
 
 The head is about 2 wide, round the origin. It looks along +z, and its own left is +x.
 """
@@ -29,7 +29,7 @@ class Block(IntEnum):
 
 
 SOFT = -1
-SKIN, SHADE, BLUSH = (250, 196, 160), (208, 132, 104), (246, 134, 122)
+FLESH, SHADE, BLUSH = (250, 196, 160), (208, 132, 104), (246, 134, 122)
 HAIR, HAIR_LIGHT, DARK = (104, 46, 30), (172, 88, 46), (48, 24, 22)
 BROW = (74, 32, 22)
 LIPS, THROAT, TONGUE = (222, 98, 100), (62, 12, 22), (206, 82, 96)
@@ -73,7 +73,7 @@ def _bare_head() -> Doubles:
     return rays * distance[..., None]
 
 
-class _Skin:
+class _Surface:
     """Each step shapes, colours and labels one feature. `x` is the distance from the middle."""
 
     def __init__(self) -> None:
@@ -81,7 +81,7 @@ class _Skin:
         self.x, self.y = np.abs(self.points[..., 0]), self.points[..., 1].copy()
         self.front = ramp(self.points[..., 2], 0.1, 0.4)
         self.is_right = self.points[..., 0] < 0
-        self.colors = np.broadcast_to(np.array(SKIN, np.float64), self.points.shape)
+        self.colors = np.broadcast_to(np.array(FLESH, np.float64), self.points.shape)
         is_back = self.points[..., 2] < 0.05 + 0.6 * np.minimum(self.y + 0.45, 0)
         self.labels = np.where(is_back, Block.SKULL, SOFT).astype(np.int32)
 
@@ -191,15 +191,15 @@ def _mouth_inside(rim: Doubles, side: Doubles) -> tuple[Doubles, Doubles]:
     return rings, tint(THROAT, TONGUE, tongue)
 
 
-def _with_mouth(skin: _Skin, numbers: Indices) -> Part:
-    """Cuts the skin along the mouth's row, and hangs the mouth's inside on the cut."""
+def _with_mouth(surface: _Surface, numbers: Indices) -> Part:
+    """Cuts the surface along the mouth's row, and hangs the mouth's inside on the cut."""
     row = _MOUTH_ROW
-    slit = np.flatnonzero((skin.x[row] < _MOUTH_HALF_WIDTH) & (skin.front[row] == 1))
+    slit = np.flatnonzero((surface.x[row] < _MOUTH_HALF_WIDTH) & (surface.front[row] == 1))
     cut = slit[1:-1]
     upper = numbers[row:].copy()
     upper[0, cut] = numbers.size + np.arange(len(cut))
-    upper_points = (2 * skin.points[row, cut] + skin.points[row + 1, cut]) / 3
-    points = np.vstack([skin.points.reshape(-1, 3), upper_points])
+    upper_points = (2 * surface.points[row, cut] + surface.points[row + 1, cut]) / 3
+    points = np.vstack([surface.points.reshape(-1, 3), upper_points])
     rim = np.concatenate([numbers[row, slit], upper[0, cut[::-1]]])
     rings, ring_colors = _mouth_inside(points[rim], np.where(rim < numbers.size, -1.0, 1.0))
     inside = len(points) + np.arange(rings.size // 3, dtype=np.int32).reshape(rings.shape[:2])
@@ -210,22 +210,26 @@ def _with_mouth(skin: _Skin, numbers: Indices) -> Part:
     return Part(
         np.vstack([points, rings.reshape(-1, 3)]),
         np.vstack([grid_quads(grid) for grid in grids]),
-        np.vstack([skin.colors.reshape(-1, 3), skin.colors[row, cut], ring_colors.reshape(-1, 3)]),
+        np.vstack(
+            [surface.colors.reshape(-1, 3), surface.colors[row, cut], ring_colors.reshape(-1, 3)]
+        ),
         np.concatenate(
-            [skin.labels.ravel(), skin.labels[row + 1, cut], np.full(inside.size, SOFT)]
+            [surface.labels.ravel(), surface.labels[row + 1, cut], np.full(inside.size, SOFT)]
         ),
         np.vstack([grid_uvs(grid, *band) for grid, band in zip(grids, bands, strict=True)]),
     )
 
 
 def head() -> Part:
-    skin = _Skin()
-    skin.cheeks_and_chin()
-    skin.eyes()
-    skin.nose()
-    skin.brows()
-    skin.lips()
-    skin.hair()
-    whole = _with_mouth(skin, np.arange(_ROWS * _COLUMNS, dtype=np.int32).reshape(_ROWS, _COLUMNS))
-    in_eye = np.isin(whole.quads, np.flatnonzero(skin.opening < 0.85)).all(axis=1)
+    surface = _Surface()
+    surface.cheeks_and_chin()
+    surface.eyes()
+    surface.nose()
+    surface.brows()
+    surface.lips()
+    surface.hair()
+    whole = _with_mouth(
+        surface, np.arange(_ROWS * _COLUMNS, dtype=np.int32).reshape(_ROWS, _COLUMNS)
+    )
+    in_eye = np.isin(whole.quads, np.flatnonzero(surface.opening < 0.85)).all(axis=1)
     return Part(whole.points, whole.quads[~in_eye], whole.colors, whole.labels, whole.uvs[~in_eye])
