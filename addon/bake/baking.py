@@ -27,7 +27,7 @@ from ..rigging import cage_bones, cages, skins
 from ..sources import captures, procedural, source_warnings
 from ..sources.mesh_reading import read_mesh
 from ..surfaces import baked, scene_objects
-from ..ui.jobs import Progress, Steps, find, settled, within
+from ..ui.jobs import Progress, Steps, find, wait_until_editable, within
 
 _STAGES = {
     "starting": "Sampling the surface",
@@ -48,14 +48,14 @@ _STAGES = {
 
 
 @dataclass(frozen=True)
-class Made:
+class BakeResult:
     """A model, and its source as it was when it was read."""
 
     model: ss.Model
-    reading: scene_objects.Reading
+    placement: scene_objects.Placement
     rest: Rest
     fingerprint: str
-    """Of the paint, or empty where the blocks are not painted."""
+    """The paint's checksum, or empty if the blocks are not painted."""
     warnings: list[str]
     cage: ss.Cage | None = None
     glow: Glow | None = None
@@ -73,7 +73,7 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
         made = yield from (_bake_caged_capture if basis == "CAGE" else _bake_capture)(*found)
     else:
         made = yield from _bake_mesh(*found, basis)
-    yield from settled("Building the surfels", 0.9)
+    yield from wait_until_editable("Building the surfels", 0.9)
 
     surface = finish(bpy.context, find(source_uid), surface_uid and find(surface_uid), made)
     kept = surface.structsurfel_bake
@@ -81,7 +81,7 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
     return kept.warnings.splitlines(), kept.summary.splitlines()[0]
 
 
-def finish(context: Context, source: Object, surface: Object | None, made: Made) -> Object:
+def finish(context: Context, source: Object, surface: Object | None, made: BakeResult) -> Object:
     is_first, model = surface is None, made.model
     baked_at = Matrix(made.rest.matrix.tolist())
     is_new = surface is None or not baked.is_surface(surface)
@@ -91,7 +91,7 @@ def finish(context: Context, source: Object, surface: Object | None, made: Made)
     elif made.fingerprint:
         canvases.of(source).list_baked_blocks(model)
     labels = (blocks.labels(source) or {_WHOLE: "Whole"}) if made.fingerprint else {}
-    surface = scene_objects.build(context, source, surface, model, made.reading, labels)
+    surface = scene_objects.build(context, source, surface, model, made.placement, labels)
     bake = surface.structsurfel_bake
     bake.paint_fingerprint, bake.show_source = made.fingerprint, False
     material.set_glow(surface.active_material, made.glow)
@@ -104,7 +104,9 @@ def finish(context: Context, source: Object, surface: Object | None, made: Made)
     if is_new:
         binding.remember_default_driver(surface)
     is_due = is_new and surface.structsurfel_motion.driver == "CONTROLS"
-    scene_objects.carry(surface, baked_at, is_due=is_due, is_driver_new=made.rest.is_driver_new)
+    scene_objects.parent_to_source(
+        surface, baked_at, is_due=is_due, is_driver_new=made.rest.is_driver_new
+    )
     bake.summary = "\n".join(_summary(model))
     bake.warnings = "\n".join([*made.warnings, *_warnings(model, bake)])
     baked.select_only(context, surface)
@@ -113,13 +115,13 @@ def finish(context: Context, source: Object, surface: Object | None, made: Made)
 
 def _bake_mesh(
     context: Context, source: Object, surface: Object | None, basis: str
-) -> Progress[Made]:
+) -> Progress[BakeResult]:
     is_painted, count = basis == "PAINT", source.structsurfel.count
     hardness: Any
     hardness, softness = _maps(source) if is_painted else (None, None)
     fingerprint, blend = canvases.of(source).fingerprint() if is_painted else "", None
     is_own_cage = basis == "CAGE" and cages.cage_of(source) == source
-    with _held(context, source, surface, basis) as rest:
+    with _rest(context, source, surface, basis) as rest:
         depsgraph = context.evaluated_depsgraph_get()
         evaluated = source.evaluated_get(depsgraph)
         is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
@@ -127,8 +129,8 @@ def _bake_mesh(
         if basis == "CAGE":
             hardness = cages.read(context, source, rest.matrix[:3, 3])
         if is_own_cage:
-            mesh, looks = cages.smooth_surface(context, source, hardness)
-            warnings = looks.warnings
+            mesh, appearance = cages.smooth_surface(context, source, hardness)
+            warnings = appearance.warnings
         else:
             mesh, warnings = read_mesh(
                 source, context.evaluated_depsgraph_get(), is_painted=is_painted
@@ -139,20 +141,21 @@ def _bake_mesh(
             warnings += left_out
         if not is_painted:
             blend = skins.blend_of(cages.cage_of(source) if basis == "CAGE" else source)
-        taken = procedural.snapshot(context, source, is_painted=is_painted)
+        snapshot = procedural.snapshot(context, source, is_painted=is_painted)
     try:
-        if taken and is_own_cage:
-            taken = procedural.reshaped(taken, mesh, looks.slots)
-        share, work = 0.3 if taken else 0.9, bake_aside(mesh, hardness, softness, count, (), blend)
+        if snapshot and is_own_cage:
+            snapshot = procedural.reshaped(snapshot, mesh, appearance.slots)
+        share = 0.3 if snapshot else 0.9
+        work = bake_aside(mesh, hardness, softness, count, (), blend)
         model = yield from within(work, 0, share, _STAGES)
-        if taken:
-            model = yield from within(procedural.recolored(model, taken), share, 0.9)
+        if snapshot:
+            model = yield from within(procedural.recolored(model, snapshot), share, 0.9)
     finally:
-        if taken:
-            taken.discard()
-    reading = reading_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
+        if snapshot:
+            snapshot.discard()
+    placement = placement_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
     cage = hardness if basis == "CAGE" else None
-    return Made(model, reading, rest, fingerprint, warnings, cage, glow)
+    return BakeResult(model, placement, rest, fingerprint, warnings, cage, glow)
 
 
 def _maps(source: Object) -> tuple[Any, Any]:
@@ -167,52 +170,56 @@ def _maps(source: Object) -> tuple[Any, Any]:
 
 
 @contextlib.contextmanager
-def _held(context: Context, source: Object, surface: Object | None, basis: str) -> Iterator[Rest]:
+def _rest(context: Context, source: Object, surface: Object | None, basis: str) -> Iterator[Rest]:
+    """Holds the source, and any cage, in the rest shape while they are read."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(temporary.evaluated(context, source))
         if basis == "CAGE":
-            stack.enter_context(cages.bare(context, cages.cage_of(source)))
+            stack.enter_context(cages.unsmoothed(context, cages.cage_of(source)))
         yield stack.enter_context(binding.resting(context, source, surface))
 
 
-def _bake_caged_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
-    with _held(context, source, surface, "CAGE") as rest:
+def _bake_caged_capture(
+    context: Context, source: Object, surface: Object | None
+) -> Progress[BakeResult]:
+    with _rest(context, source, surface, "CAGE") as rest:
         capture = captures.in_axes(source, rest.matrix[:3, :3])
         cage = cages.read(context, source, rest.matrix[:3, 3])
     work = bake_aside(capture, cage, None, None, (), skins.blend_of(cages.cage_of(source)))
     model = yield from within(work, 0, 0.9, _STAGES)
-    reading = reading_of(rest, capture.origin, capture.positions, is_open=True)
-    return Made(model, reading, rest, "", [], cage)
+    placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
+    return BakeResult(model, placement, rest, "", [], cage)
 
 
-def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[Made]:
-    """Of the points as they are stored and painted, whatever their modifiers do."""
+def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[BakeResult]:
+    """Bakes the points as they are stored and painted, ignoring modifiers."""
     with temporary.evaluated(context, source), binding.resting(context, source, surface) as rest:
         capture = captures.in_axes(source, rest.matrix[:3, :3])
-    had, labels = point_labels.sizes(captures.codes(source.data)), blocks.labels(source)
+    painted, labels = point_labels.sizes(captures.codes(source.data)), blocks.labels(source)
     fingerprint, pairs = canvases.of(source).fingerprint(), point_labels.pairs(source)
-    if had:
+    if painted:
         growing = point_labels.with_gaps(source, capture)
         codes = yield from within(growing, 0, 0.3, _STAGES)
     else:
         codes = np.full(len(capture), captures.code_of(_WHOLE), np.int32)
-    has = point_labels.sizes(codes)
-    if not has:
+    left = point_labels.sizes(codes)
+    if not left:
         raise ss.InputError("the gaps leave the whole capture soft; narrow them")
-    lost = [label for name, label in labels.items() if name in had and name not in has]
+    lost = [label for name, label in labels.items() if name in painted and name not in left]
     warnings = [f"The gaps leave no room for {', '.join(lost)}"] if lost else []
-    apart, colors = [pair for pair in pairs if has.keys() >= set(pair)], point_labels.colors(codes)
+    apart = [pair for pair in pairs if left.keys() >= set(pair)]
+    colors = point_labels.colors(codes)
     model = yield from within(bake_aside(capture, colors, None, None, apart), 0.3, 0.9, _STAGES)
-    reading = reading_of(rest, capture.origin, capture.positions, is_open=True)
-    return Made(model, reading, rest, fingerprint, warnings)
+    placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
+    return BakeResult(model, placement, rest, fingerprint, warnings)
 
 
-def reading_of(
+def placement_of(
     rest: Rest, origin: Doubles, places: Floats, *, is_open: bool
-) -> scene_objects.Reading:
+) -> scene_objects.Placement:
     location = rest.matrix[:3, 3]
     box = location + origin + np.stack([places.min(axis=0), places.max(axis=0)])
-    return scene_objects.Reading(location, box, is_open)
+    return scene_objects.Placement(location, box, is_open)
 
 
 def _summary(model: ss.Model) -> Iterator[str]:

@@ -17,10 +17,10 @@ from ..nodes import material, primitives
 from ..playback import posing
 from ..playback.posing import Transforms
 from ..surfaces import baked, hidden_objects, storage
-from ..ui.jobs import Steps, settled, surface_finder
+from ..ui.jobs import Steps, surface_finder, wait_until_editable
 
 MOST_SURFELS = 150_000_000
-"""Soft ones, over all frames. Blender before 5.0 saves no array of over 2 GB."""
+"""Soft surfels, summed over all frames. Blender before 5.0 cannot save an array of over 2 GB."""
 MOST_MATRICES = 2**24
 
 _SHUTTER_MIDDLES = {"START": 0.5, "CENTER": 0.0, "END": -0.5}
@@ -76,11 +76,11 @@ def steps(surface: Object, frames: range) -> Steps:
             yield f"Frame {frame}", 0.95 * done / len(frames)
             surface = find_surface()
             poses = [_pose_at(surface, frame + offset) for offset in offsets]
-            recording.add(surface, poses, shutter / timing.frames_a_second)
+            recording.add(surface, poses, shutter / timing.fps)
     finally:
         if bpy.context.scene.session_uid == scene_uid:
             _go_to(bpy.context.scene, earlier)
-    yield from settled("Storing the frames", 0.95)
+    yield from wait_until_editable("Storing the frames", 0.95)
 
     surface = find_surface()
     size = sum(each.nbytes for part in recording.soft for each in part.values())

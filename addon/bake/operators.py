@@ -17,7 +17,7 @@ from . import baking, freezing
 
 class _Bake(jobs.Stepped, SourceCommand):
     basis = ""
-    """What the blocks are made of, unless the source's settings tell."""
+    """Where the blocks come from. If empty, the source's settings decide."""
 
     @classmethod
     def obstacle(cls, context: Context, source: Object) -> str | None:
@@ -25,7 +25,7 @@ class _Bake(jobs.Stepped, SourceCommand):
         if surface and surface.structsurfel_bake.frozen:
             return FROZEN
         if basis != "PAINT":
-            return skins.lack(source) if basis == "SKIN" else cages.lack(source)
+            return skins.obstacle(source) if basis == "SKIN" else cages.obstacle(source)
         if not captures.is_capture(source) and source.structsurfel.hardness is None:
             return "There is no hardness map yet; paint some blocks, or use the Rig panel"
         return None

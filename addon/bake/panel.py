@@ -17,7 +17,7 @@ _MOST_WARNINGS = 5
 
 def _draw_job(layout: UILayout) -> None:
     job, row = jobs.running[0], large_row(layout)
-    row.progress(factor=job.fraction, text=job.doing, translate=False)
+    row.progress(factor=job.fraction, text=job.stage, translate=False)
     row.operator("structsurfel.cancel", text="", icon="X")
 
 

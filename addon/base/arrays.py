@@ -22,7 +22,7 @@ def integers(items: Any, name: str) -> NDArray[np.int32]:
 
 
 def triangle_table(mesh: Mesh, name: str) -> NDArray[np.int32]:
-    """The "loops" or the "vertices" of each triangle. Only unsigned ones are copied in bulk."""
+    """(T, 3) each triangle's "loops" or "vertices". Blender copies only unsigned ones in bulk."""
     return read_array(mesh.loop_triangles, name, 3, np.uint32).view(np.int32)
 
 

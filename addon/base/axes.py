@@ -10,7 +10,7 @@ from mathutils import Matrix
 from structsurfel._host import Doubles, Up, turn_between
 
 _UP, _SURVEY = "structsurfel_up", "structsurfel_survey"
-"""Custom properties, of which the second is what Blender's origin stands for, in doubles."""
+"""Custom properties: the file's up axis, and the survey coordinates of Blender's origin."""
 _LARGEST_SURVEY = 100_000
 
 _LIBRARY_UPS: dict[str, Up] = {
@@ -53,14 +53,14 @@ def to_blender(up: str) -> Doubles:
 
 
 def snapped(linear: Doubles) -> Doubles:
-    """Without the rounding of Blender's angles, if it turns by right angles only."""
+    """Removes rounding error from a rotation that is made of right angles."""
     whole = linear.round()
     is_turn = np.array_equal(whole @ whole.T, np.eye(3))
     return whole if is_turn and np.abs(linear - whole).max() < 1e-6 else linear
 
 
 def up_of(thing: Object) -> str | None:
-    """That of the file which it came from."""
+    """The up axis of the file that the object came from, if it is known."""
     up = thing.get(_UP)
     return str(up) if up in _LIBRARY_UPS else None
 
@@ -70,14 +70,14 @@ def survey_of(thing: Object) -> Doubles:
 
 
 def survey_for(scene: Scene, origin: Doubles, middle: Doubles) -> Doubles:
-    """That of an earlier tile nearby, so that the two line up, or else the capture's own origin."""
+    """The survey origin to use: that of a nearby tile, so that the two line up, or `origin`."""
     reach = min(float(np.linalg.norm(middle)), _LARGEST_SURVEY)
     known = (survey_of(thing) for thing in scene.objects if _SURVEY in thing)
     return next((each for each in known if np.linalg.norm(each - middle) < reach), origin)
 
 
-def stand_up(thing: Object, up: str) -> None:
-    """As if it had been imported with this axis up."""
+def set_up_axis(thing: Object, up: str) -> None:
+    """Rotates the object as if it had been imported with this axis up."""
     turn = to_blender(up) @ to_blender(up_of(thing) or "Z").T
     thing.matrix_world = Matrix(turn.tolist()).to_4x4() @ thing.matrix_world
     remember(thing, up, turn @ survey_of(thing))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Matrices as NumPy doubles, in which the translations of a far model cancel."""
+"""Matrices as NumPy doubles, which keep their precision far from the origin."""
 
 from typing import Any
 
@@ -29,14 +29,14 @@ def translation(shift: Any) -> Doubles:
 
 
 def inverse(matrix: Doubles) -> Doubles:
-    """Also of a matrix that flattens."""
+    """The inverse of an affine matrix, or its pseudo-inverse if it is singular."""
     result = np.eye(4)
     result[:3, :3] = np.linalg.pinv(matrix[:3, :3])
     result[:3, 3] = -result[:3, :3] @ matrix[:3, 3]
     return result
 
 
-def moved(matrix: Doubles, points: Any) -> Doubles:
+def transformed(matrix: Doubles, points: Any) -> Doubles:
     return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
 
 
@@ -56,8 +56,8 @@ def has_shear(matrices: Doubles) -> bool:
 
 
 def rigid(matrix: Doubles, pivot: Any) -> Doubles:
-    """Without its scale, shear and mirroring, but taking `pivot` to the same place."""
+    """The nearest rigid motion that takes `pivot` to the same place."""
     result = np.eye(4)
     result[:3, :3] = nearest_rotations(matrix[:3, :3])
-    result[:3, 3] = moved(matrix, pivot) - result[:3, :3] @ pivot
+    result[:3, 3] = transformed(matrix, pivot) - result[:3, :3] @ pivot
     return result

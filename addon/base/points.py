@@ -18,15 +18,15 @@ NORMAL, RADIUS, BLOCK = "surfel_normal", "surfel_radius", "surfel_block"
 RGB = "surfel_rgb"
 """sRGB bytes as red + 256 green + 65536 blue, in a float, a quarter the size of a colour."""
 COLOR = "surfel_color"
-"""On the discs, for materials."""
+"""The linear colour, stored on the disc geometry for materials to read."""
 OPACITY, SCALES, ROTATION = "surfel_opacity", "surfel_scales", "surfel_rotation"
 HARMONICS = tuple(f"surfel_harmonic_{term}" for term in range(16))
-"""These four are of Gaussians, which have no normal or RGB."""
+"""Gaussians have these four in place of a normal and RGB."""
 OFFSET = "surfel_offset"
-"""On a Gaussian's square, for materials: how far from its middle, in sigmas."""
+"""The position on a Gaussian's billboard, in sigmas from its centre, for materials to read."""
 HAS_NATIVE_SPLATS = hasattr(bpy.types, "GeometryNodePointsSetType")
 COLUMNS = ("axis_x", "axis_y", "axis_z", "position")
-"""Of a block's matrix."""
+"""The attributes that hold the columns of a block's matrix."""
 STAMP = "structsurfel_stamp"
 """A custom property of a mesh, which differs whenever its vertices do."""
 TERMS = "structsurfel_terms"
@@ -34,11 +34,11 @@ TERMS = "structsurfel_terms"
 COUNT = "structsurfel_count"
 """A custom property of a mesh with spare vertices: how many come before those."""
 
-_ROOM = 1.125
+_GROWTH = 1.125
 _SAMPLE = 4096
 _WIDE_KINDS = {3: ("FLOAT_VECTOR", "vector"), 4: ("QUATERNION", "value")}
 HEXAGON_RADIUS = 1.1
-"""Of the hexagon that is drawn for a disc of radius 1, with the same area."""
+"""The circumradius of a hexagon with the area of the unit disc."""
 
 Attributes = dict[str, NDArray[Any]]
 
@@ -63,7 +63,7 @@ def of_surfels(surfels: ss.Surfels, rows: slice = slice(None)) -> Attributes:
 
 
 def marker_radii(surfels: ss.Surfels) -> Floats:
-    """For the points that stand for a model. Only a small one in a dense Gaussian stays hidden."""
+    """Radii of the points by which Blender selects a model, small enough to hide inside it."""
     if not is_gaussian(surfels):
         return surfels.radii
     return np.minimum(surfels.radii, usual_radius(surfels)) * (surfels.attributes["opacity"] > 0.5)
@@ -83,7 +83,7 @@ def of_matrices(transforms: NDArray[Any]) -> Attributes:
 
 
 def matrices(mesh: Mesh) -> Floats:
-    """(B, 4, 4) what `of_matrices` put there."""
+    """(B, 4, 4) the matrices that `of_matrices` stored in the mesh."""
     transforms = np.tile(np.eye(4, dtype=np.float32), (len(mesh.vertices), 1, 1))
     for column, name in enumerate(COLUMNS):
         transforms[:, :3, column] = read_array(mesh.attributes[name].data, "vector", 3)
@@ -123,11 +123,11 @@ class PoseWriter:
         whole: Attributes = {}
 
         def allocate(count: int) -> tuple[Floats, Floats, Floats, Bytes]:
-            room = _room(mesh, count)
-            if len(self._colors) < room:
-                self._floats, self._colors = np.empty(8 * room, "f"), np.empty((room, 3), "B")
-            whole["position"], whole[NORMAL] = self._floats[: 6 * room].reshape(2, room, 3)
-            whole[RADIUS], whole[RGB] = self._floats[6 * room : 8 * room].reshape(2, room)
+            size = _capacity(mesh, count)
+            if len(self._colors) < size:
+                self._floats, self._colors = np.empty(8 * size, "f"), np.empty((size, 3), "B")
+            whole["position"], whole[NORMAL] = self._floats[: 6 * size].reshape(2, size, 3)
+            whole[RADIUS], whole[RGB] = self._floats[6 * size : 8 * size].reshape(2, size)
             positions, normals, radii, _ = (values[:count] for values in whole.values())
             return positions, normals, radii, self._colors[:count]
 
@@ -142,22 +142,22 @@ class PoseWriter:
         mesh[COUNT] = count
 
     def write_gaussians(self, mesh: Mesh, surfels: ss.Surfels, stamp: str) -> None:
-        """The spare ones have no opacity."""
-        count, room = len(surfels), _room(mesh, len(surfels))
-        if len(self._floats) < 4 * room:
-            self._floats, self._colors = np.empty(8 * room, "f"), np.empty((room, 3), "B")
-        _resize(mesh, room)
+        """As `write`, but the spare vertices get an opacity of zero."""
+        count, size = len(surfels), _capacity(mesh, len(surfels))
+        if len(self._floats) < 4 * size:
+            self._floats, self._colors = np.empty(8 * size, "f"), np.empty((size, 3), "B")
+        _resize(mesh, size)
         for name, values in of_surfels(surfels).items() if count else ():
-            padded = self._floats[: room * values[0].size].reshape(room, *values.shape[1:])
+            padded = self._floats[: size * values[0].size].reshape(size, *values.shape[1:])
             padded[:count], padded[count:] = values, 0 if values.ndim == 1 else values[0]
             _write_attribute(mesh, name, padded)
         mesh[COUNT] = count
         _finish(mesh, stamp)
 
 
-def _room(mesh: Mesh, count: int) -> int:
-    room = len(mesh.vertices)
-    return room if count <= room <= count * _ROOM**3 else int(count * _ROOM)
+def _capacity(mesh: Mesh, count: int) -> int:
+    size = len(mesh.vertices)
+    return size if count <= size <= count * _GROWTH**3 else int(count * _GROWTH)
 
 
 def write(mesh: Mesh, attributes: Attributes, stamp: str = "") -> None:

@@ -13,7 +13,7 @@ current: dict[int, str] = {}
 
 @contextlib.contextmanager
 def noted_warnings() -> Iterator[list[str]]:
-    """The list has the library's warnings once the block has ended."""
+    """Yields a list that holds the library's warnings once the `with` block has ended."""
     noted: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
@@ -30,5 +30,5 @@ def explain(error: Exception) -> str:
 
 
 def sentence(warning: str) -> str:
-    """One of the library's, in Blender's spelling."""
+    """Capitalises a warning of the library, and gives it Blender's American spelling."""
     return warning[:1].upper() + warning[1:].replace("colour", "color")

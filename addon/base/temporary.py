@@ -8,23 +8,23 @@ from typing import Any
 from bpy.types import Context, Depsgraph, Mesh, Object
 
 Change = tuple[Any, str, Any]
-"""Something of Blender's, the name of a property, and a value."""
+"""A Blender struct, the name of one of its properties, and the value to set."""
 
 
 @contextlib.contextmanager
 def changed(changes: Iterable[Change]) -> Iterator[None]:
-    """Sets properties for a while. Those that are right stay untouched, and keep their caches."""
+    """Sets properties temporarily. Writing an equal value would reset caches, so it is skipped."""
     with contextlib.ExitStack() as stack:
-        for holder, name, value in list(changes):
-            if (earlier := getattr(holder, name)) != value:
-                setattr(holder, name, value)
-                stack.callback(setattr, holder, name, earlier)
+        for owner, name, value in list(changes):
+            if (earlier := getattr(owner, name)) != value:
+                setattr(owner, name, value)
+                stack.callback(setattr, owner, name, earlier)
         yield
 
 
 @contextlib.contextmanager
 def evaluated(context: Context, thing: Object) -> Iterator[None]:
-    """Blender evaluates no object that is disabled, excluded or in no scene."""
+    """Makes Blender evaluate an object even if it is disabled, excluded or in no scene."""
     with contextlib.ExitStack() as stack:
         if not _is_evaluated(context, thing):
             stack.enter_context(changed([(thing, "hide_viewport", False)]))
@@ -36,7 +36,7 @@ def evaluated(context: Context, thing: Object) -> Iterator[None]:
 
 @contextlib.contextmanager
 def mesh_of(thing: Object, depsgraph: Depsgraph, *, all_layers: bool = False) -> Iterator[Mesh]:
-    """With its modifiers. For `all_layers`, such as weights, Blender evaluates those again."""
+    """The evaluated mesh. `all_layers` includes vertex weights, and costs a second evaluation."""
     owner = thing.evaluated_get(depsgraph)
     try:
         yield owner.to_mesh(preserve_all_data_layers=all_layers, depsgraph=depsgraph)

@@ -21,7 +21,7 @@ from ..sources import captures
 from ..ui.jobs import Progress
 
 _PAUSE_SECONDS = 0.35
-"""Before gaps are grown, which takes too long to do for each step of a drag."""
+"""The delay before gaps are grown, which takes too long to do for each step of a drag."""
 _TICK_SECONDS = 0.05
 _GAP_CODE = captures.code_of("#ffffff")
 
@@ -31,14 +31,14 @@ class Shown:
     surfels: ss.Surfels
     drawn: viewport.Capture
     codes: Indices
-    is_doubtful: bool = False
+    may_be_stale: bool = False
     stroke: Indices | None = None
     """The codes while a stroke is under way."""
     gaps: tuple[str, Indices] | None = None
     """The digest of some paint, and its codes with gaps."""
     awaited: str = ""
     growing: Progress[Indices] | None = None
-    """The awaited gaps. Dropping it stops the work."""
+    """The job that grows the gaps for the digest `awaited`. Dropping it stops the work."""
     tinted: Indices | None = None
 
     def tint(self, codes: Indices | None, *, has_changed: bool = False) -> None:
@@ -54,9 +54,9 @@ _shown: dict[int, Shown] = {}
 def of(thing: Object) -> Shown:
     mesh = thing.data
     known = _shown.get(mesh.session_uid)
-    if known is not None and known.is_doubtful:
+    if known is not None and known.may_be_stale:
         if np.array_equal(known.surfels.positions, captures.positions(mesh)):
-            known.codes, known.is_doubtful = captures.codes(mesh), False
+            known.codes, known.may_be_stale = captures.codes(mesh), False
         else:
             known = None
     if known is None:
@@ -140,7 +140,7 @@ def _after_update(_: Scene, depsgraph: Depsgraph) -> None:
     for thing in changed:
         if isinstance(thing, Object) and captures.is_capture(thing):
             if known := _shown.get(thing.data.session_uid):
-                known.is_doubtful = True
+                known.may_be_stale = True
             if thing.data.vertices and not (thing.data.is_editmode or thing.data.library):
                 try:
                     captures.follow_applied_transform(thing)
@@ -150,16 +150,16 @@ def _after_update(_: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _count_if_edited(thing: Object) -> None:
-    """Edit Mode may have deleted points."""
+    """Counts each block's points again if Edit Mode has deleted some."""
     if (state := state_of(thing)) and state.blocks and not thing.library:
         codes = captures.codes(thing.data)
         if np.count_nonzero(codes) != sum(max(block.size, 0) for block in state.blocks):
             point_labels.count(thing, codes)
 
 
-def _doubt(*_: Any) -> None:
+def _mark_stale(*_: Any) -> None:
     for known in _shown.values():
-        known.is_doubtful = True
+        known.may_be_stale = True
 
 
 def _forget(*_: Any) -> None:
@@ -170,6 +170,9 @@ register, unregister = registry.of(
     registry.cleanup(lambda: screens.stop_timer(_grow_awaited), _forget),
     registry.appended(viewport.providers, _to_draw),
     registry.handlers(
-        depsgraph_update_post=_after_update, undo_post=_doubt, redo_post=_doubt, load_pre=_forget
+        depsgraph_update_post=_after_update,
+        undo_post=_mark_stale,
+        redo_post=_mark_stale,
+        load_pre=_forget,
     ),
 )

@@ -47,7 +47,7 @@ def begin(context: Context, source: Object) -> None:
 
 
 def screen_of(context: Context, source: Object) -> Screen:
-    """The 3D view that the call comes from, or else the picture of the scene's camera."""
+    """The projection of the calling 3D view, or else of the scene's camera."""
     world = np.array(source.matrix_world, np.float64)
     if (view := context.region_data) is not None:
         size = context.region.width, context.region.height
@@ -67,7 +67,7 @@ def screen_of(context: Context, source: Object) -> Screen:
 
 
 def draw_loop(corners: list[Pixel], color: tuple[float, ...]) -> None:
-    """With a dark rim, to show on any colour."""
+    """Draws a closed polyline with a dark outline, which shows on any colour."""
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     places = [(x, y, 0) for x, y in (*corners, corners[0])]
     batch = batch_for_shader(shader, "LINE_STRIP", {"pos": places})
@@ -103,18 +103,18 @@ class _Stroke:
         raise NotImplementedError
 
     def follow(self, context: Context, source: Object, known: display.Shown) -> None:
-        """After the mouse has moved."""
+        """Called after the mouse has moved."""
 
     def end(self, context: Context, source: Object, known: display.Shown) -> None:
         assert known.stroke is not None
         self.paint(context, source, known.stroke, self.places)
 
     def corners(self) -> list[Pixel]:
-        """Of the shape to show meanwhile."""
+        """The corners of the outline to draw during the stroke."""
         return []
 
     def paint(self, context: Context, source: Object, codes: Indices, places: list[Pixel]) -> bool:
-        """True if it has changed any of `codes`."""
+        """Paints `codes` in place. Returns whether any changed."""
         rows = pick(
             display.of(source).surfels,
             screen_of(context, source),

@@ -11,7 +11,7 @@ from mathutils import Matrix
 
 from structsurfel._host import Doubles, FaceBlock, SculptedPart, face_demo
 
-from ..base.matrices import doubles, moved
+from ..base.matrices import doubles, transformed
 from ..motion import controls, muscles
 from ..surfaces import baked, storage
 from . import studio
@@ -34,7 +34,7 @@ def build(context: Context) -> Object:
     surface = studio.bake(context, source, 200_000)
     _animate(surface, scene.render.fps)
 
-    studio.film(
+    studio.add_camera(
         scene, round(face_demo.SECONDS * scene.render.fps), (1.6, -11, 0.5), (0, 0, 0.12), 68
     )
     studio.sun(scene, "Demo Key Light", (-4, -7, 5), 1.9, (1, 0.95, 0.88), 0.6)
@@ -88,7 +88,7 @@ def _animate(surface: Object, rate: int) -> None:
     numbers = {block.label: index for index, block in enumerate(blocks)}
 
     def center_of(label: int) -> Any:
-        return moved(upright.T, model.blocks.centers[numbers[_title(label)]])
+        return transformed(upright.T, model.blocks.centers[numbers[_title(label)]])
 
     for block, own in zip(blocks, motion.blocks, strict=True):
         own.is_pinned = block.label in ("Skull", "Body")

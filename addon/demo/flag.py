@@ -33,7 +33,7 @@ def build(context: Context) -> Object:
     for frame, strength in _WIND_KEYS.items():
         wind.field.strength = strength
         wind.field.keyframe_insert("strength", frame=frame)
-    studio.film(scene, _FRAMES, (1.7, -4.4, 1.5), (0.75, 0, _MIDDLE - 0.1), 52)
+    studio.add_camera(scene, _FRAMES, (1.7, -4.4, 1.5), (0.75, 0, _MIDDLE - 0.1), 52)
     studio.sun(scene, "Demo Sun", (-5, -4, 5), 3.0, (1, 0.95, 0.86), 0.15)
     studio.sky(scene, (0.62, 0.76, 0.9), (0.1, 0.28, 0.66), (0, 0.45))
     scene.frame_set(1)

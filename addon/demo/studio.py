@@ -30,7 +30,7 @@ def give_material(thing: Object, name: str, inputs: dict[str, Any]) -> tuple[Tre
 
 
 def bake(context: Context, source: Object, count: int) -> Object:
-    """Returns the surface, on springs."""
+    """Bakes the source, and returns its surface with the mass-spring as the driver."""
     source.structsurfel.count = count
     bpy.ops.structsurfel.bake()
     surface = baked.surface_of(source)
@@ -39,7 +39,7 @@ def bake(context: Context, source: Object, count: int) -> Object:
     return surface
 
 
-def film(scene: Scene, frames: int, eye: Any, target: Any, lens: float) -> None:
+def add_camera(scene: Scene, frames: int, eye: Any, target: Any, lens: float) -> None:
     scene.camera = add(scene, "Demo Camera", bpy.data.cameras.new("Demo Camera"), eye)
     scene.camera.data.lens = lens
     _aim(scene.camera, target)
@@ -56,7 +56,7 @@ def sun(scene: Scene, name: str, place: Any, strength: float, color: Any, angle:
 
 
 def sky(scene: Scene, low: Any, high: Any, between: tuple[float, float]) -> None:
-    """Goes from one colour to the other `between` two heights of the view's direction."""
+    """A vertical gradient from `low` to `high`, `between` two heights of the view direction."""
     scene.world = bpy.data.worlds.new(scene.name)
     if scene.world.node_tree is None:
         scene.world.use_nodes = True

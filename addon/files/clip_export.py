@@ -18,10 +18,12 @@ from ..base.matrices import decomposed, doubles, has_shear, inverse, world_of
 from ..motion import armature as armature_driver
 from ..motion import fcurves, parenting
 from ..surfaces import baked
-from .skeletons import IS_TRACKS, STILL, Motion, sampled_frames, with_block_names
+from .skeletons import CONSTANT_TOLERANCE, IS_TRACKS, Motion, sampled_frames, with_block_names
 
 
-def with_rig(model: ss.Model, surface: Object, to_file: Doubles, from_world: Doubles) -> ss.Model:
+def with_armature(
+    model: ss.Model, surface: Object, to_file: Doubles, from_world: Doubles
+) -> ss.Model:
     """`model` is the surface's, turned by `to_file`. Clips play where `from_world` puts frames."""
     armature, scene = baked.armature_of(surface), bpy.context.scene
     found = [armature and bones.find(each, armature) for each in surface.structsurfel_motion.blocks]
@@ -47,7 +49,7 @@ def with_rig(model: ss.Model, surface: Object, to_file: Doubles, from_world: Dou
 
 
 def _with_skeleton(model: ss.Model, found: list[Any], rests: Doubles) -> ss.Model:
-    """If each block has a bone of its own, whose name it then takes."""
+    """Adds a skeleton and names the blocks after its bones, if each block has its own bone."""
     rows = {bone.name: row for row, bone in enumerate(found) if bone}
     if len(rows) < len(found):
         return model
@@ -57,7 +59,7 @@ def _with_skeleton(model: ss.Model, found: list[Any], rests: Doubles) -> ss.Mode
 
 
 def _action_users(armature: Object) -> dict[str, Any]:
-    """By the name of each clip, the NLA strip or the animation data that has its action."""
+    """Maps each clip's name to the NLA strip or the animation data that has its action."""
     animation, users, seen = armature.animation_data, dict[str, Any](), set()
     named = [
         (track.name if len(track.strips) == 1 else "", strip)
@@ -96,7 +98,7 @@ def _sampled(armature: Object, found: list[Any], name: str, user: Any, *, carrie
         for frame in frames:
             scene.frame_set(int(frame // 1), subframe=frame % 1)
             posed = copy.evaluated_get(scene.view_layers[0].depsgraph)
-            pose = armature_driver.skins(posed, found)
+            pose = armature_driver.skinning_matrices(posed, found)
             if posed.matrix_basis != armature.matrix_basis:
                 move = from_now @ doubles(posed.matrix_basis)
                 pose = move @ pose if carries else move @ pose @ inverse(move)
@@ -137,7 +139,7 @@ def _clips(
         for joint, parent in enumerate(parents):
             location, turn, scale = decomposed(changes(motion, joint, parent))
             for kind, keys in enumerate((location, np.roll(turn, -1, axis=1), scale)):
-                keys = keys[:1] if np.ptp(keys, axis=0).max() < STILL else keys
+                keys = keys[:1] if np.ptp(keys, axis=0).max() < CONSTANT_TOLERANCE else keys
                 linear = INTERPOLATIONS.index("LINEAR")
                 channels.append((joint, kind, linear, len(keys), first_time, first_value))
                 values.append(keys.ravel())

@@ -30,14 +30,14 @@ class Target:
     up: str
     """The axis that Blender's Z becomes."""
     is_chosen: bool
-    """Unless the artist chose it, the library goes on to turn splats into their format's axes."""
+    """Whether the artist chose `up`. If not, splats are written in their format's usual axes."""
 
     @property
     def from_blender(self) -> Doubles:
         return axes.to_blender(self.up).T
 
     def write(self, subject: ss.Points | ss.Frame, path: Path) -> list[str]:
-        """Gives what the format left out."""
+        """Writes the file, and returns warnings of what the format left out."""
         can_say = self.format == "ply" or (
             self.format == "3dgs" and self.up in ("X", "Z") and draw_list(subject).are_gaussians
         )
@@ -74,7 +74,7 @@ def of_model(surface: Object, target: Target, frames: range | None) -> Steps:
 
     if frames and target.format == "ssf":
         poses: list[Doubles] = []
-        model = clip_export.with_rig(model, surface, to_file, from_world)
+        model = clip_export.with_armature(model, surface, to_file, from_world)
         yield from _each_pose(surface, frames, lambda _, pose: poses.append(in_file(pose)))
         ss.Animation(model, np.array(poses), fps, frames.start).save(path)
         return [], f"Wrote {len(frames):,} frames into {path.name}"

@@ -123,7 +123,9 @@ class STRUCTSURFEL_OT_use_as_capture(Command):
     @classmethod
     def subject(cls, context: Context) -> Object | None:
         active = context.view_layer.objects.active
-        return active if captures.is_bare(active) and not baked.is_surface(active) else None
+        return (
+            active if captures.can_become_capture(active) and not baked.is_surface(active) else None
+        )
 
     def run(self, context: Context, subject: Object) -> None:
         capture = blender_points.read(subject)

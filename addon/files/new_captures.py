@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Makes capture objects, of the library's points and splats."""
+"""Makes capture objects from the library's points and splats."""
 
 import bpy
 from bpy.types import Context, Object

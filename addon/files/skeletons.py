@@ -21,7 +21,7 @@ IS_TRACKS = "structsurfel_is_tracks"
 _MOST_FRAMES = 100_000
 _CLOSEST_KEYS = 0.015
 """In frames. Blender merges keys that are closer than 0.01."""
-STILL = 1e-6
+CONSTANT_TOLERANCE = 1e-6
 """A channel that varies by less needs only one key."""
 
 
@@ -128,7 +128,7 @@ def add_actions(armature: Object, names: list[str], motions: list[Motion]) -> No
 
 
 def _bases(bone: Bone, rows: dict[str, int], poses: Doubles) -> Doubles:
-    """(F, 4, 4) its `matrix_basis` in each pose."""
+    """(F, 4, 4) the bone's `matrix_basis` in each pose."""
     rest, parent = doubles(bone.matrix_local), bone.parent
     posed = poses[:, rows[bone.name]] @ rest
     if parent is None:
@@ -147,12 +147,12 @@ def _bases(bone: Bone, rows: dict[str, int], poses: Doubles) -> Doubles:
 
 
 def _key(armature: Object, bone: Bone, motion: Motion, bases: Doubles) -> None:
-    """Also what is still, so that no pose is left over from another action."""
+    """Keys every channel, even a constant one, so that no pose is left over from another action."""
     if has_shear(bases):
         warnings.warn("Bones cannot shear, so the file's shear is left out", stacklevel=1)
     names = "location", "rotation_quaternion", "scale"
     for name, values in zip(names, decomposed(bases), strict=True):
-        is_still = np.ptp(values, axis=0).max() < STILL
+        is_still = np.ptp(values, axis=0).max() < CONSTANT_TOLERANCE
         keys = np.unique([0, len(values) - 1]) if is_still else slice(None)
         path = armature.pose.bones[bone.name].path_from_id(name)
         fcurves.write(armature, path, motion.frames[keys], values[keys], bone.name)

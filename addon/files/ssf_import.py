@@ -59,8 +59,8 @@ def load(context: Context, path: Path, up: str | None) -> Object:
             link(block, armature, name)
 
     with binding.resting(context, source, None) as rest:
-        reading = baking.reading_of(rest, model.origin, model.surfels.positions, is_open=True)
-    made = baking.Made(model, reading, rest, canvases.of(source).fingerprint(), [])
+        placement = baking.placement_of(rest, model.origin, model.surfels.positions, is_open=True)
+    made = baking.BakeResult(model, placement, rest, canvases.of(source).fingerprint(), [])
     surface = baking.finish(context, source, None, made)
     own = surface.structsurfel_bake.blocks
     if model.skeleton:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Finds a material's base colour, where that is plain enough to need no render."""
+"""Finds a material's base colour, where it is simple enough to read without a render."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,7 +31,7 @@ class BaseColor:
 
 
 def materials_of(source: Object, mesh: Mesh) -> list[Material | None]:
-    """For each material index of the source's evaluated mesh."""
+    """The material for each material index of the source's evaluated mesh."""
     found = [material and material.original for material in mesh.materials]
     for index, slot in enumerate(source.material_slots):
         if slot.link == "OBJECT" and slot.material and index < len(found):
@@ -44,7 +44,7 @@ def rendered_uv_layer(mesh: Mesh) -> Any:
 
 
 def base_color(material: Material | None, mesh: Mesh, uv_map: str | None) -> BaseColor:
-    """`uv_map` names the only one that an image can be read with."""
+    """An image can be read directly only if it uses the UV map `uv_map`."""
     if material is None:
         # Scans come with painted vertices and no material.
         layer = _color_layer(mesh, "")

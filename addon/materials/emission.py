@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Finds the emission that all of a mesh's materials share, and so the surfels' one material can."""
+"""Finds the emission that a mesh's materials share, for the surfels' one material to take over."""
 
 from typing import NamedTuple
 
@@ -10,17 +10,19 @@ from .shader_graphs import Shader, Value, shaders_of
 
 
 class Glow(NamedTuple):
+    """An emission. Files store its `repr`, so the class and its fields must keep their names."""
+
     color: tuple[float, ...] | None
-    """None where that is the surfels' own."""
+    """None means each surfel's own colour."""
     strength: float
     is_unlit: bool = False
-    """It reflects no light."""
+    """Whether the surface only emits, and reflects no light."""
 
 
 class _Emission(NamedTuple):
     color: Value
     strength: float | None
-    """None where that varies, here and below."""
+    """None, here and in `weight`, if the value varies over the surface."""
     weight: float | None
 
 

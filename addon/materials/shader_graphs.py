@@ -17,7 +17,7 @@ class Value(NamedTuple):
 
     @property
     def constant(self) -> tuple[float, ...] | None:
-        """As RGB."""
+        """The value as RGB, or None if nodes compute it."""
         if self.socket.is_output and self.socket.node.type not in ("RGB", "VALUE"):
             return None
         value: Any = getattr(self.socket, "default_value", 0)
@@ -60,7 +60,7 @@ class Shader(NamedTuple):
 
 
 def color_input(node: Node) -> Any:
-    """The socket for the colour of a shader node. A black one shows only what it emits."""
+    """A shader node's colour input, or its emission colour if its base colour is black."""
     if node.type == "GROUP" or not any(output.type == "SHADER" for output in node.outputs):
         return None
     inputs = node.inputs
@@ -72,7 +72,7 @@ def color_input(node: Node) -> Any:
 
 
 def traced(socket: Any, path: Path = ()) -> Value:
-    """Outside its group, a group's input is an output like any other."""
+    """Follows an input back to its value, through reroutes, muted nodes and groups."""
     seen = set()
     while socket.is_linked and not socket.links[0].is_muted and (socket, path) not in seen:
         seen.add((socket, path))

@@ -17,14 +17,14 @@ from structsurfel._host import (
 )
 
 from ..base import bones, temporary
-from ..base.matrices import doubles, inverse, moved, translation, world_of
+from ..base.matrices import doubles, inverse, transformed, translation, world_of
 from ..paint.state import link_namesake, state_of
 from ..sources import captures
 from ..surfaces import baked
 from ..ui.widgets import paragraph
 from . import parenting, rest_shape
 from .driver_base import Driver, block_list
-from .tracks import Timeline, hidden_cause
+from .tracks import Timeline, indirect_cause
 
 _SAMPLE_STEP = 4
 """Blender gives weights one vertex at a time, so few are read."""
@@ -36,9 +36,9 @@ class Armature(Driver):
     has_binding = True
 
     def transforms(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
-        _, armature = _rigged(surface)
+        _, armature = _source_and_armature(surface)
         found = [bones.find(block, armature) for block in surface.structsurfel_motion.blocks]
-        posed = skins(armature.evaluated_get(depsgraph), found)
+        posed = skinning_matrices(armature.evaluated_get(depsgraph), found)
         return to_surface(surface, depsgraph) @ posed @ from_model(surface, depsgraph)
 
     def suits(self, source: Object) -> bool:
@@ -55,10 +55,10 @@ class Armature(Driver):
         parenting.adopt(surface)
 
     def bind(self, context: Context, surface: Object, model: ss.Model) -> None:
-        """Gives each block the bone that was chosen, that it is named or made for, or under it."""
+        """Gives each block a bone: the chosen one, its namesake, or the strongest under it."""
         bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
-        (_, armature), paint = _rigged(surface), state_of(bake.source)
-        open_blocks = {}
+        (_, armature), paint = _source_and_armature(surface), state_of(bake.source)
+        unbound = {}
         for index, block in enumerate(motion.blocks):
             if block.is_bone_chosen and (not block.bone_name or bones.find(block, armature)):
                 continue
@@ -71,9 +71,9 @@ class Armature(Driver):
             elif model.skeleton:
                 bones.remember(block, armature, bake.blocks[index].bone_name)
             else:
-                open_blocks[index] = block
-        if open_blocks and bake.source:
-            _bind_by_place(context, surface, model, open_blocks)
+                unbound[index] = block
+        if unbound and bake.source:
+            _bind_by_place(context, surface, model, unbound)
         parenting.adopt(surface)
 
     def draw(self, context: Context, layout: UILayout, surface: Object) -> None:
@@ -107,14 +107,14 @@ class Armature(Driver):
 
 
 def to_surface(surface: Object, depsgraph: Depsgraph) -> Doubles:
-    """From the armature's own space."""
-    source, armature = _rigged(surface)
+    """The matrix from the armature's space to the surface's."""
+    source, armature = _source_and_armature(surface)
     carried = parenting.motion_of(surface, depsgraph, source, armature)
     carried = carried @ translation(surface.structsurfel_bake.origin)
     return inverse(carried) @ world_of(armature, depsgraph)
 
 
-def skins(evaluated: Object, found: list[Bone | None]) -> Doubles:
+def skinning_matrices(evaluated: Object, found: list[Bone | None]) -> Doubles:
     """(B, 4, 4) from rest to posed, in the armature's own space."""
     posed, matrices = evaluated.pose.bones, np.tile(np.eye(4), (len(found), 1, 1))
     for matrix, bone in zip(matrices, found, strict=True):
@@ -124,8 +124,8 @@ def skins(evaluated: Object, found: list[Bone | None]) -> Doubles:
 
 
 def from_model(surface: Object, depsgraph: Depsgraph) -> Doubles:
-    """Into the armature's own space, at rest."""
-    source, armature = _rigged(surface)
+    """The matrix from the model's space at rest to the armature's."""
+    source, armature = _source_and_armature(surface)
     to_source = inverse(doubles(surface.structsurfel_motion.rest_matrix))
     to_world = _source_world(source, depsgraph) @ to_source
     origin = translation(surface.structsurfel_bake.origin)
@@ -135,13 +135,13 @@ def from_model(surface: Object, depsgraph: Depsgraph) -> Doubles:
 def _bind_by_place(
     context: Context, surface: Object, model: ss.Model, blocks: dict[int, Any]
 ) -> None:
-    (source, armature), rows = _rigged(surface), list(blocks)
+    (source, armature), rows = _source_and_armature(surface), list(blocks)
     samples = block_samples(model)[rows, ::_SAMPLE_STEP]
     is_capture, is_timed = captures.is_capture(source), rest_shape.changes_over_time(source)
     with rest_shape.as_baked(context, surface, source, at_baked_frame=is_timed) as to_model:
         depsgraph = context.evaluated_depsgraph_get()
         if is_capture:
-            vertices = moved(to_model, captures.positions(source.data))
+            vertices = transformed(to_model, captures.positions(source.data))
             corners = nearest_vertices(samples.reshape(-1, 3), vertices)
             shares = np.ones(len(corners), np.float32)
             weights = _weights(source, armature, source.data, np.unique(corners).tolist())
@@ -152,7 +152,8 @@ def _bind_by_place(
                 weights = _weights(source, armature, mesh, np.unique(corners).tolist())
         to_armature = from_model(surface, depsgraph)
     by_block = (each.reshape(len(samples), -1).tolist() for each in (corners, shares))
-    centers, spreads = moved(to_armature, model.blocks.centers[rows]), moved(to_armature, samples)
+    centers = transformed(to_armature, model.blocks.centers[rows])
+    spreads = transformed(to_armature, samples)
     # Blender cannot weight points by itself, so a capture's bones need no weights. Nor do ours.
     needs_none = is_capture or bones.MADE_BY in armature.data
     is_unweighted = needs_none and not any(weights.values())
@@ -166,7 +167,7 @@ def _bind_by_place(
         bones.remember(block, armature, _nearest(armature, spread) if is_unweighted else name)
 
 
-def _rigged(surface: Object) -> tuple[Object, Object]:
+def _source_and_armature(surface: Object) -> tuple[Object, Object]:
     """The source or its stand-in, and their armature."""
     source, armature = baked.source_or_stand_in(surface), baked.armature_of(surface)
     if source and armature:
@@ -180,7 +181,7 @@ def _rigged(surface: Object) -> tuple[Object, Object]:
 
 
 def _source_world(source: Object, depsgraph: Depsgraph) -> Doubles:
-    if hidden_cause(source):
+    if indirect_cause(source):
         return world_of(source, depsgraph)
     own = Timeline().local(source).at(depsgraph.scene_eval.frame_current_final)
     return world_of(source.parent, depsgraph) @ own if source.parent else own
@@ -189,7 +190,7 @@ def _source_world(source: Object, depsgraph: Depsgraph) -> Doubles:
 def _weights(
     source: Object, armature: Object, mesh: Mesh, vertices: list[int]
 ) -> dict[int, dict[str, float]]:
-    """By vertex and bone, adding up to 1 as they do in the modifier."""
+    """The skinning weights by vertex and bone, normalised as in the modifier."""
     deforming = {bone.name for bone in armature.data.bones if bone.use_deform}
     names = {group.index: group.name for group in source.vertex_groups if group.name in deforming}
     weights = {}
@@ -208,7 +209,7 @@ def _nearest(armature: Object, points: Doubles) -> str:
 
 
 def _by_envelope(source: Object, armature: Object, point: Doubles) -> str:
-    """For a block with no weights, which stays put unless the modifier uses envelopes."""
+    """The bone whose envelope weighs most at `point`, if the modifier uses envelopes."""
     if not any(each.type == "ARMATURE" and each.use_bone_envelopes for each in source.modifiers):
         return ""
     deforming = [bone for bone in armature.data.bones if bone.use_deform]

@@ -34,7 +34,7 @@ class Rest:
 @contextlib.contextmanager
 def resting(context: Context, source: Object, surface: Object | None) -> Iterator[Rest]:
     """Holds the source in the shape that is to be baked, and yields what `bind` needs of it."""
-    changes = list(rest_shape.unposing(source))
+    changes = list(rest_shape.armatures_off(source))
     is_driver_new = surface is None or _is_outdated(surface, source)
     if surface is None or is_driver_new:
         name, frame = drivers.default_for(source), rest_shape.first_frame(context, source)
@@ -81,7 +81,7 @@ def remember_default_driver(surface: Object) -> None:
 
 
 def _is_outdated(surface: Object, source: Object) -> bool:
-    """Whether a cleared surface's driver came from a rig or a simulation that has changed since."""
+    """Whether a cleared surface's driver came from an armature or a cache that has changed."""
     if baked.is_surface(surface):
         return False
     motion = surface.structsurfel_motion

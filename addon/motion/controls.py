@@ -35,7 +35,7 @@ class Controls(Driver):
 def transforms(
     surface: Object, depsgraph: Depsgraph, indices: Sequence[int] | None = None
 ) -> Doubles:
-    """In the space of the surface. A block with no control stays at rest."""
+    """The controls' motions in the surface's space. A block with no control stays at rest."""
     bake, surface = surface.structsurfel_bake, surface.evaluated_get(depsgraph)
     blocks = bake.blocks if indices is None else [bake.blocks[index] for index in indices]
     to_surface = inverse(doubles(surface.matrix_world))

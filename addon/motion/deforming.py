@@ -2,7 +2,7 @@
 """The driver that gives each block the rigid motion that best fits a deforming mesh.
 
 The binding is kept on the surface, as the bytes of NumPy arrays. Where a render's mesh differs
-from the viewport's, the viewport's vertices ride on it, so that both give one pose.
+from the viewport's, the viewport's vertices are bound to it, so that both give one pose.
 """
 
 import dataclasses
@@ -27,7 +27,7 @@ from structsurfel._host import (
 
 from ..base import temporary
 from ..base.arrays import positions_of
-from ..base.matrices import doubles, inverse, moved, translation, world_of
+from ..base.matrices import doubles, inverse, transformed, translation, world_of
 from ..sources import captures
 from ..surfaces import baked
 from ..ui.widgets import paragraph
@@ -35,7 +35,7 @@ from . import parenting, rest_shape
 from .driver_base import Driver
 
 _BINDING, _BOUND_FOR, _OFFSET = "binding", "bound_for", "offset"
-_RENDER_TWINS = (
+_VIEWPORT_AND_RENDER_SETTINGS = (
     ("show_viewport", "show_render"),
     ("levels", "render_levels"),
     ("steps", "render_steps"),
@@ -49,7 +49,7 @@ class _Binding:
     on_viewport: Riders
     on_render: Riders | None
     counts: tuple[int, int]
-    """Of the vertices, in the viewport and in renders."""
+    """The vertex counts in the viewport and in renders."""
     offset: Doubles
     """How far the surface had been moved from where it was baked, to lie in the mesh."""
 
@@ -74,9 +74,11 @@ class DeformingMesh(Driver):
             )
         to_model = _to_model(surface, thing, binding.offset, depsgraph)
         if binding.on_render and len(vertices) != binding.counts[0]:
-            under = binding.on_render.carried(moved(to_model, vertices[binding.on_render.vertices]))
+            under = binding.on_render.carried(
+                transformed(to_model, vertices[binding.on_render.vertices])
+            )
         else:
-            under = moved(to_model, vertices[binding.on_viewport.vertices])
+            under = transformed(to_model, vertices[binding.on_viewport.vertices])
         posed = binding.on_viewport.carried(under)
         return best_rigid(binding.samples, posed.reshape(binding.samples.shape))
 
@@ -114,7 +116,7 @@ class DeformingMesh(Driver):
             if len(triangles):
                 riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
             elif captures.is_capture(thing) and 0 < len(vertices) == len(thing.data.vertices):
-                stored = moved(to_model, captures.positions(thing.data))
+                stored = transformed(to_model, captures.positions(thing.data))
                 rows = nearest_vertices(samples.reshape(-1, 3), stored)
                 riders = Riders.at(rows)
                 samples = stored[rows].reshape(samples.shape).astype(np.float32)
@@ -166,7 +168,7 @@ def _to_model(surface: Object, thing: Object, offset: Doubles, depsgraph: Depsgr
 
 
 def _offset(surface: Object, thing: Object, samples: Floats, depsgraph: Depsgraph) -> Doubles:
-    """The mesh lies round the model where it shows, where it was last bound, or as it was baked."""
+    """Picks the placement that best fits the mesh: as shown, as last bound, or as baked."""
     motion, bake = surface.structsurfel_motion, surface.structsurfel_bake
     shown = world_of(surface, depsgraph) @ translation(-bake.origin)
     shown = inverse(parenting.motion_of(surface, depsgraph, thing)) @ shown
@@ -177,7 +179,7 @@ def _offset(surface: Object, thing: Object, samples: Floats, depsgraph: Depsgrap
         return shown
     points, gaps = samples.reshape(-1, 3)[:: samples.shape[1] // 4], []
     for choice in choices:
-        placed = moved(_to_model(surface, thing, choice, depsgraph), vertices)
+        placed = transformed(_to_model(surface, thing, choice, depsgraph), vertices)
         corners, weights = nearest_on_mesh(points, placed, triangles)
         nearest = np.einsum("nk,nki->ni", weights, placed[corners])
         gaps.append(np.linalg.norm(nearest - points, axis=1).mean())
@@ -212,16 +214,14 @@ def _for_render(thing: Object, scene: Scene) -> Iterator[temporary.Change]:
     if scene.render.use_simplify:
         yield scene.render, "simplify_subdivision", scene.render.simplify_subdivision_render
     for modifier in thing.modifiers:
-        for shown, rendered in _RENDER_TWINS:
+        for shown, rendered in _VIEWPORT_AND_RENDER_SETTINGS:
             if hasattr(modifier, shown) and hasattr(modifier, rendered):
                 yield modifier, shown, getattr(modifier, rendered)
 
 
 def _render_settings(thing: Object, context: Context) -> str:
     changes = _for_render(thing, context.scene)
-    return repr(
-        [(name, value) for holder, name, value in changes if getattr(holder, name) != value]
-    )
+    return repr([(name, value) for owner, name, value in changes if getattr(owner, name) != value])
 
 
 def _named(riders: Riders, kind: str) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from . import (
     armature,
     controls,
     deforming,
-    proxies,
     springs,
+    stand_ins,
 )
 from .driver_base import Driver
 
@@ -46,12 +46,12 @@ def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Double
 
 
 def followed(surface: Object) -> list[Object]:
-    """What must be evaluated even while hidden, beside the controls; see `holders.connect`."""
-    return list(filter(None, [of(surface).followed_mesh(surface), proxies.update(surface)]))
+    """The objects, beside the controls, that Blender must evaluate even while they are hidden."""
+    return list(filter(None, [of(surface).followed_mesh(surface), stand_ins.update(surface)]))
 
 
 def tend(surface: Object) -> bool:
-    """Follows a mesh, an armature or a parent that is new. True if there was one."""
+    """Connects a mesh, an armature or a parent that is new. Returns whether there was one."""
     earlier = surface.structsurfel_bake.armature
     wanted = followed(surface) if hidden_objects.pose_modifier(surface) else []
     if not wanted or set(wanted) <= set(hidden_objects.named_by(surface)):
@@ -62,7 +62,7 @@ def tend(surface: Object) -> bool:
 
 
 def switch(context: Context, surface: Object) -> None:
-    """An update has no caller to tell of an error, so it is kept for the panel."""
+    """Binds the chosen driver. An update callback cannot report, so the panel shows errors."""
     if not baked.is_surface(surface):
         return
     try:
@@ -92,7 +92,7 @@ def belongings(surface: Object) -> list[Object]:
 
 
 def show_controls(context: Context, surface: Object) -> None:
-    """Only those that do something."""
+    """Shows only the controls that have an effect under this driver."""
     motion, driver = surface.structsurfel_motion, of(surface)
     shows_all, objects = driver.shows_all_controls(motion), context.view_layer.objects
     for block, own in zip(surface.structsurfel_bake.blocks, motion.blocks, strict=False):

@@ -41,7 +41,7 @@ def is_live(curve: FCurve) -> bool:
 
 
 def beyond_keys(owner: ID) -> Iterator[tuple[str, str]]:
-    """The paths that the active action alone does not settle, each with what else does."""
+    """The data paths that a Blender driver or the NLA animates, each with that cause."""
     if (animation := owner.animation_data) is None:
         return
     yield from ((curve.data_path, "a driver") for curve in animation.drivers if not curve.mute)
@@ -55,7 +55,7 @@ def beyond_keys(owner: ID) -> Iterator[tuple[str, str]]:
 
 
 def fingerprint(curve: FCurve) -> tuple[Any, ...]:
-    """Differs whenever the curve's values may."""
+    """A key that changes whenever the curve's values may."""
     keys = curve.keyframe_points
     return (
         curve.extrapolation,

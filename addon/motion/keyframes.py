@@ -72,7 +72,7 @@ class STRUCTSURFEL_OT_bake_keyframes(SurfaceCommand):
             if _is_in_use(block.control, surface):
                 own.earlier = block.control.copy()
                 own.earlier.name, own.earlier.hide_viewport = f".{block.control.name}", True
-            _strip(block, surface)
+            _reset_control(block, surface)
             key(block, frames, poses[:, index])
             own.is_keyframed = True
         motion.keyframed_driver, motion.driver = motion.driver, "CONTROLS"
@@ -103,10 +103,10 @@ class STRUCTSURFEL_OT_remove_keyframes(SurfaceCommand):
             if own.is_keyframed and block.control:
                 animation = block.control.animation_data
                 action = animation and animation.action
-                _strip(block, surface)
+                _reset_control(block, surface)
                 hidden_objects.discard([action])
                 if own.earlier:
-                    _bring_back(block, own.earlier, surface)
+                    _restore_control(block, own.earlier, surface)
             own.is_keyframed, own.earlier = False, None
         driver, motion.keyframed_driver = motion.keyframed_driver, ""
         motion.driver = driver if motion.driver == "CONTROLS" else motion.driver
@@ -114,7 +114,7 @@ class STRUCTSURFEL_OT_remove_keyframes(SurfaceCommand):
 
 
 def _to_key(surface: Object) -> list[int]:
-    """A pin's control is right as it is, unless it hangs on one that gets keys."""
+    """The blocks to key: all but the pins whose ancestors are pins too."""
     is_pin = list(map(drivers.of(surface).is_pin, surface.structsurfel_motion.blocks))
     chains = enumerate(controls.ancestors(surface))
     return [index for index, above in chains if not all(is_pin[at] for at in [index, *above])]
@@ -127,7 +127,7 @@ def _is_in_use(control: Object, surface: Object) -> bool:
     )
 
 
-def _strip(block: Any, surface: Object) -> None:
+def _reset_control(block: Any, surface: Object) -> None:
     control = block.control
     control.animation_data_clear()
     control.constraints.clear()
@@ -150,7 +150,7 @@ def key(block: Any, frames: range | Doubles, transforms: Doubles) -> None:
         fcurves.write(block.control, "scale", frames, scales)
 
 
-def _bring_back(block: Any, earlier: Object, surface: Object) -> None:
+def _restore_control(block: Any, earlier: Object, surface: Object) -> None:
     control, name = block.control, block.control.name
     control.user_remap(earlier)
     bpy.data.objects.remove(control)

@@ -12,7 +12,7 @@ from mathutils import Matrix
 import structsurfel as ss
 
 from ..base import registry
-from ..base.matrices import inverse, moved, rigid
+from ..base.matrices import inverse, rigid, transformed
 from ..surfaces import storage
 from . import controls, fcurves, springs
 from .operators import SpringCommand
@@ -24,7 +24,7 @@ _LEAST_TURN, _LEAST_SPACINGS = 1e-4, 1e-2
 def set_pull(muscle: Any, model: ss.Model, index: int, transform: Any) -> None:
     center = model.blocks.centers[index]
     pull = muscle.pulls.add()
-    pull.name, pull.shift = model.blocks.names[index], moved(transform, center) - center
+    pull.name, pull.shift = model.blocks.names[index], transformed(transform, center) - center
     pull.turn = Matrix(rigid(transform, center).tolist()).to_quaternion()
 
 
@@ -34,7 +34,7 @@ def _posed(context: Context, surface: Object) -> dict[int, Any]:
     for index, own in enumerate(controls.without_pins(surface, context.evaluated_depsgraph_get())):
         center = model.blocks.centers[index]
         is_turned = np.abs(rigid(own, center) - np.eye(4))[:3, :3].max() > _LEAST_TURN
-        is_moved = np.abs(moved(own, center) - center).max() > _LEAST_SPACINGS * model.spacing
+        is_moved = np.abs(transformed(own, center) - center).max() > _LEAST_SPACINGS * model.spacing
         if is_turned or is_moved:
             found[index] = own
     return found
@@ -154,7 +154,7 @@ class STRUCTSURFEL_OT_remove_muscle(_MuscleCommand):
 
 
 def _renumber(keyed: Any, gone: int) -> None:
-    """Blender's keys know a muscle by its number."""
+    """Renumbers the curves after a muscle is removed, since their data paths hold its index."""
     for curve in list(keyed):
         if found := _SLIDER.fullmatch(curve.data_path):
             if int(found[1]) == gone:

@@ -12,7 +12,7 @@ from mathutils import Vector
 from structsurfel._host import flying_direction
 
 from ..base import registry
-from ..base.matrices import doubles, inverse, moved
+from ..base.matrices import doubles, inverse, transformed
 from ..surfaces import storage
 from ..ui.commands import SurfaceCommand
 from . import drivers, recording, spring_inputs, spring_settings
@@ -120,7 +120,7 @@ class STRUCTSURFEL_OT_add_wind(SpringCommand):
         model, world = storage.model_of(surface), doubles(surface.matrix_world)
         pins = spring_inputs.pinned_blocks(surface)
         along = Vector(world[:3, :3] @ flying_direction(model, pins, inverse(world)[:3, 2]))
-        centers = moved(world, model.blocks.centers)
+        centers = transformed(world, model.blocks.centers)
         size = float(np.ptp(centers, axis=0).max()) or 1.0
         wind = add_wind(context, Vector(centers.mean(axis=0)) - size * along.normalized(), along)
         wind.field.strength, wind.empty_display_size = round(_BREEZE * size**0.5, 1), size / 8
@@ -129,7 +129,7 @@ class STRUCTSURFEL_OT_add_wind(SpringCommand):
 
 
 def add_wind(context: Context, location: Any, direction: Any) -> Object:
-    """Only an operator can give an object a field. It selects that, which is undone here."""
+    """Adds a Wind force field, which only an operator can do, and restores the selection."""
     objects = context.view_layer.objects
     active, selected = objects.active, list(objects.selected)
     rotation = Vector(direction).to_track_quat("Z", "Y").to_euler()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A carrier moves both a surface and the object that its blocks follow. Its motion counts once."""
+"""Parenting of a surface. An ancestor shared with what its blocks follow must move it only once."""
 
 from collections.abc import Iterator
 
@@ -50,7 +50,7 @@ def adopt(surface: Object) -> None:
 
 
 def release(surface: Object) -> None:
-    """Takes `adopt` back, so that the blocks' matrices have all the motion."""
+    """Undoes `adopt`, so that the blocks' matrices have all the motion."""
     source = baked.source_or_stand_in(surface)
     is_adopted = surface.structsurfel_motion.pop(_IS_ADOPTED, False)
     if not (is_adopted and source and surface.parent):
@@ -79,7 +79,7 @@ def with_parents(thing: Object | None) -> Iterator[Object]:
 
 
 def reparent(child: Object, parent: Object | None, inverse: Matrix | None = None) -> None:
-    """Setting a parent clears its inverse."""
+    """Sets the parent and keeps the parent inverse matrix, which Blender would clear."""
     if child.parent != parent or inverse is not None:
         inverse = inverse or child.matrix_parent_inverse.copy()
         child.parent, child.matrix_parent_inverse = parent, inverse

@@ -12,7 +12,7 @@ from structsurfel._host import Doubles
 
 from ..base.matrices import doubles
 from . import rest_shape, spring_inputs
-from .tracks import Hidden
+from .tracks import IndirectInput
 
 _MOST_FRAMES = 100_000
 
@@ -40,7 +40,7 @@ def stepping(context: Context, frames: range) -> Iterator[Iterator[Depsgraph]]:
 def record(context: Context, surface: Object, last_frame: int) -> int:
     """Replaces the surface's recordings, and returns their number of frames."""
     motion = surface.structsurfel_motion
-    wanted = hidden(context, surface)
+    wanted = indirect_inputs(context, surface)
     first = motion.springs.frame_start - motion.springs.preroll
     # One more, for the motion blur of the last.
     frames = range(first, max(first, last_frame) + 2) if wanted else range(0)
@@ -57,12 +57,12 @@ def record(context: Context, surface: Object, last_frame: int) -> int:
     return len(frames)
 
 
-def hidden(context: Context, surface: Object) -> list[Hidden]:
-    return spring_inputs.read(surface, context.scene, context.view_layer).hidden
+def indirect_inputs(context: Context, surface: Object) -> list[IndirectInput]:
+    return spring_inputs.read(surface, context.scene, context.view_layer).indirect_inputs
 
 
-def is_stale(context: Context, recorded: Hidden) -> bool:
-    """As far as the current frame can tell."""
+def is_stale(context: Context, recorded: IndirectInput) -> bool:
+    """Whether the recording differs from the scene at the current frame."""
     assert recorded.recording is not None
     then = recorded.recording.at(context.scene.frame_current_final)
     now = _now(recorded, context.view_layer.depsgraph)
@@ -70,5 +70,5 @@ def is_stale(context: Context, recorded: Hidden) -> bool:
     return is_whole and not np.allclose(then, now, rtol=1e-4, atol=1e-4)
 
 
-def _now(wanted: Hidden, depsgraph: Depsgraph) -> Doubles:
+def _now(wanted: IndirectInput, depsgraph: Depsgraph) -> Doubles:
     return doubles(wanted.owner.evaluated_get(depsgraph).path_resolve(wanted.path))

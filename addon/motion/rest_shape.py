@@ -10,13 +10,13 @@ from bpy.types import Context, Mesh, Object
 from structsurfel._host import Doubles, Indices
 
 from ..base.arrays import positions_of, triangle_table
-from ..base.matrices import doubles, moved, translation, world_of
+from ..base.matrices import doubles, transformed, translation, world_of
 from ..base.temporary import Change, changed, evaluated
 from . import fcurves
 from .tracks import Timeline
 
 _SIMULATIONS = ("CLOTH", "SOFT_BODY")
-_PLAYERS = (*_SIMULATIONS, "MESH_SEQUENCE_CACHE", "MESH_CACHE", "WAVE")
+_TIME_DEPENDENT_MODIFIERS = (*_SIMULATIONS, "MESH_SEQUENCE_CACHE", "MESH_CACHE", "WAVE")
 
 
 @contextlib.contextmanager
@@ -28,7 +28,7 @@ def as_baked(
     frame = motion.baked_frame if at_baked_frame else None
     with evaluated(context, thing), at_frame(context, frame):
         keys = shape_key_changes(thing, motion, keyed_too=thing == bake.source)
-        with changed([*unposing(thing), *keys]):
+        with changed([*armatures_off(thing), *keys]):
             world = doubles(motion.rest_matrix)
             if thing != bake.source:
                 world = world_of(thing, context.evaluated_depsgraph_get())
@@ -37,7 +37,7 @@ def as_baked(
 
 @contextlib.contextmanager
 def at_frame(context: Context, frame: int | None) -> Iterator[None]:
-    """None stays at the current frame, and so keeps any pose that has no keys yet."""
+    """Goes to `frame` temporarily. None stays at the current one, which keeps an unkeyed pose."""
     scene = context.scene
     earlier = scene.frame_current, scene.frame_subframe
     if frame is not None:
@@ -50,18 +50,18 @@ def at_frame(context: Context, frame: int | None) -> Iterator[None]:
 
 
 def triangles_of(mesh: Mesh, matrix: Doubles) -> tuple[Doubles, Indices]:
-    return moved(matrix, positions_of(mesh)), triangle_table(mesh, "vertices")
+    return transformed(matrix, positions_of(mesh)), triangle_table(mesh, "vertices")
 
 
 def deforms_over_time(thing: Object) -> bool:
     keys = thing.data.shape_keys
     is_keyed = keys and (len(fcurves.keyed(keys)) or any(fcurves.beyond_keys(keys)))
-    return bool(is_keyed) or any(each.type in _PLAYERS for each in thing.modifiers)
+    return bool(is_keyed) or any(each.type in _TIME_DEPENDENT_MODIFIERS for each in thing.modifiers)
 
 
 def changes_over_time(thing: Object) -> bool:
     world = Timeline().world(thing)
-    return deforms_over_time(thing) or world.is_lost or not world.is_still
+    return deforms_over_time(thing) or world.is_fallback or not world.is_still
 
 
 def first_frame(context: Context, source: Object) -> int:
@@ -69,7 +69,7 @@ def first_frame(context: Context, source: Object) -> int:
     return int(min((cache.frame_start for cache in caches), default=context.scene.frame_start))
 
 
-def unposing(thing: Object) -> Iterator[Change]:
+def armatures_off(thing: Object) -> Iterator[Change]:
     for modifier in thing.modifiers:
         if modifier.type == "ARMATURE":
             yield from ((modifier, name, False) for name in ("show_viewport", "show_render"))
@@ -80,7 +80,7 @@ def shape_keys(thing: Object) -> list[Any]:
 
 
 def shape_key_changes(thing: Object, motion: Any, *, keyed_too: bool) -> Iterator[Change]:
-    """Back to their values at the bake. One that is newer than the bake is off."""
+    """The changes that put shape keys back as they were baked. A newer one is set to 0."""
     baked = {key.name: key.value for key in motion.rest_shape_keys}
     for key in shape_keys(thing):
         path = key.path_from_id("value")

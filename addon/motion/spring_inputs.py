@@ -5,7 +5,7 @@ That space is the surface's own at the start frame. It stays behind when the sur
 pins are carried through still air, and gravity keeps its direction.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -15,29 +15,29 @@ from bpy.types import Object, Scene, ViewLayer
 from structsurfel._host import Doubles, nearest_rotations
 
 from ..base.matrices import doubles, inverse, rigid, translation
-from .tracks import Hidden, Timeline, Track, combined, still
+from .tracks import IndirectInput, Timeline, Track, combined, still
 
 _GROWING_FRAMES = 100
-"""A model that pops into being is simulated at the size that it has by then."""
+"""A model that scales up from nothing is simulated at its size after this many frames."""
 _LEAST_SCALE = 1e-6
 _LEAST_WEIGHT = 1e-4
-_DRAFT = np.array([0.012, 0.018, 0.006])
-"""For each unit of gravity. In air that is quite still, a flat flag would stand like a board."""
+_AMBIENT_WIND = np.array([0.012, 0.018, 0.006])
+"""The wind in calm air, per unit of gravity. With none, a flat flag would stand like a board."""
 
 
 @dataclass
 class Inputs:
-    carrier: Track
+    surface_motion: Track
     """The surface's motion since the start."""
     pins: dict[int, Track]
-    """By block. The largest comes first, and carries the muscles."""
+    """By block, largest first. Muscles pull relative to the first."""
     sliders: list[Track]
     wind: Track | None
     gravity: Doubles
-    firmness: float
-    """The library rates springs by weight. This undoes that for the panel's share of gravity."""
+    stiffness_scale: float
+    """Cancels the panel's gravity factor, since the library's stiffness is relative to weight."""
     floor: float | None
-    hidden: list[Hidden]
+    indirect_inputs: list[IndirectInput]
 
 
 def winds(view_layer: ViewLayer) -> list[Object]:
@@ -59,9 +59,9 @@ def read(surface: Object, scene: Scene, view_layer: ViewLayer) -> Inputs:
     volume = max((np.linalg.det(world.at(start + wait)) for wait in (0, _GROWING_FRAMES)), key=abs)
     scale = np.cbrt(volume) if abs(volume) > _LEAST_SCALE**3 else 1.0
     to_start = inverse(_evenly_scaled(world.at(start), scale))
-    carrier = still(np.eye(4))
+    surface_motion = still(np.eye(4))
     if not world.is_still:
-        carrier = combined(
+        surface_motion = combined(
             lambda to, now, by: to @ _evenly_scaled(now, by), still(to_start), world, still(scale)
         )
 
@@ -71,45 +71,45 @@ def read(surface: Object, scene: Scene, view_layer: ViewLayer) -> Inputs:
     )
     up = -gravity / np.linalg.norm(gravity) if gravity.any() else np.array([0, 0, 1.0])
     gravity, floor = gravity * is_on * springs.gravity, None
-    firmness = 1 / max(springs.gravity, _LEAST_WEIGHT) if gravity.any() else 1.0
+    stiffness_scale = 1 / max(springs.gravity, _LEAST_WEIGHT) if gravity.any() else 1.0
     if springs.use_floor:
         floor = float((springs.floor_height - up @ world.at(start)[:3, 3]) / abs(scale))
         # The core finds its floor by the direction of gravity, however faint.
         gravity -= up * 1e-20
     wind = None
     if springs.wind:
-        draft = _DRAFT * np.linalg.norm(gravity)
-        wind = _wind(timeline, view_layer, to_start[:3, :3] * springs.wind, draft)
+        ambient = _AMBIENT_WIND * np.linalg.norm(gravity)
+        wind = _wind(timeline, view_layer, to_start[:3, :3] * springs.wind, ambient)
     return Inputs(
-        carrier,
-        {index: _pin(timeline, surface, index, carrier) for index in pinned_blocks(surface)},
+        surface_motion,
+        {index: _pin(timeline, surface, index, surface_motion) for index in pinned_blocks(surface)},
         [_slider(timeline, surface, muscle) for muscle in motion.muscles],
         wind,
         to_start[:3, :3] @ gravity,
-        firmness,
+        stiffness_scale,
         floor,
-        timeline.hidden,
+        timeline.indirect_inputs,
     )
 
 
 def _evenly_scaled(matrix: Doubles, scale: Any) -> Doubles:
-    """A negative scale is a mirroring."""
+    """The matrix's rotation and translation, with a uniform `scale`. A negative one mirrors."""
     result = translation(matrix[:3, 3])
     result[:3, :3] = nearest_rotations(matrix[:3, :3] / scale) * scale
     return result
 
 
-def _pin(timeline: Timeline, surface: Object, index: int, carrier: Track) -> Track:
+def _pin(timeline: Timeline, surface: Object, index: int, surface_motion: Track) -> Track:
     bake = surface.structsurfel_bake
     block = bake.blocks[index]
     if block.control is None:
-        return carrier
+        return surface_motion
     control = timeline.relative(block.control, surface)
-    if control.is_lost:
-        return Track(carrier.at, carrier.key, carrier.is_still, is_lost=True)
+    if control.is_fallback:
+        return replace(surface_motion, is_fallback=True)
     pivot = still(doubles(block.rest) - bake.origin)
     own = combined(lambda now, at: rigid(now @ translation(-at), at), control, pivot)
-    return combined(np.matmul, carrier, own)
+    return combined(np.matmul, surface_motion, own)
 
 
 def _slider(timeline: Timeline, surface: Object, muscle: Any) -> Track:
@@ -117,7 +117,7 @@ def _slider(timeline: Timeline, surface: Object, muscle: Any) -> Track:
     return timeline.value(surface, muscle.path_from_id("value"), 0, by_name)
 
 
-def _wind(timeline: Timeline, view_layer: ViewLayer, to_start: Doubles, draft: Doubles) -> Track:
+def _wind(timeline: Timeline, view_layer: ViewLayer, to_start: Doubles, ambient: Doubles) -> Track:
     # By name, because a sum's rounding depends on its order.
     fields = [
         combined(
@@ -128,12 +128,12 @@ def _wind(timeline: Timeline, view_layer: ViewLayer, to_start: Doubles, draft: D
         )
         for thing in sorted(winds(view_layer), key=lambda thing: thing.name_full)
     ]
-    return combined(_blended, still(to_start), still(draft), *fields)
+    return combined(_total_wind, still(to_start), still(ambient), *fields)
 
 
-def _blended(to_start: Doubles, draft: Doubles, *velocities: Doubles) -> Doubles:
+def _total_wind(to_start: Doubles, ambient: Doubles, *velocities: Doubles) -> Doubles:
     total = sum(velocities, np.zeros(3))
-    return to_start @ (total if total.any() else draft)
+    return to_start @ (total if total.any() else ambient)
 
 
 def _velocity(world: Doubles, strength: Doubles, is_off: Doubles) -> Doubles:

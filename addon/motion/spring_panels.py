@@ -43,16 +43,16 @@ def _draw_unfollowed(context: Context, layout: UILayout, surface: Object) -> Non
         paragraph(context, layout, "Nothing is pinned, so the model falls", "INFO")
     if any(curve.data_path in ("gravity", "use_gravity") for curve in fcurves.keyed(scene)):
         paragraph(context, layout, "Keyed gravity stays as it is at the start frame", "INFO")
-    if not (hidden := recording.hidden(context, surface)):
+    if not (inputs := recording.indirect_inputs(context, surface)):
         return
     box = layout.box()
-    if lost := next((each for each in hidden if each.recording is None), None):
+    if lost := next((each for each in inputs if each.recording is None), None):
         text = f'"{lost.owner.name}" has {lost.cause}, which must be recorded to be followed'
         paragraph(context, box, text, "ERROR")
-    elif stale := next((each for each in hidden if recording.is_stale(context, each)), None):
+    elif stale := next((each for each in inputs if recording.is_stale(context, each)), None):
         paragraph(context, box, f'"{stale.owner.name}" differs from its recording here', "ERROR")
     else:
-        paragraph(context, box, f'Following a recording of "{hidden[0].owner.name}"', "CHECKMARK")
+        paragraph(context, box, f'Following a recording of "{inputs[0].owner.name}"', "CHECKMARK")
     box.operator("structsurfel.record_motion", icon="REC")
 
 

@@ -37,19 +37,19 @@ def matches_preset(springs: Any, preset: str) -> bool:
     return all(math.isclose(getattr(springs, name), value, rel_tol=1e-6) for name, value in values)
 
 
-def _repose(owner: Any, _: Context) -> None:
+def _pose_again(owner: Any, _: Context) -> None:
     owner.id_data.update_tag()
 
 
-def _amount(name: str, description: str, default: float, usual: float, **more: Any) -> Any:
+def _float(name: str, description: str, default: float, soft_max: float, **more: Any) -> Any:
     return FloatProperty(
         name=name,
         description=description,
         default=default,
         min=0,
-        soft_max=usual,
-        max=1000 * usual,
-        update=_repose,
+        soft_max=soft_max,
+        max=1000 * soft_max,
+        update=_pose_again,
         options=set(),
         **more,
     )
@@ -57,9 +57,9 @@ def _amount(name: str, description: str, default: float, usual: float, **more: A
 
 class StructsurfelSprings(PropertyGroup):
     is_set_up: BoolProperty(name="Set Up", description="The first preset and pins were chosen")
-    stiffness: _amount("Stiffness", "How much the springs resist stretching", 300, 10_000, step=100)
-    shear: _amount("Shear", "How much the springs resist sliding sideways", 15, 1000, step=10)
-    bending: _amount(
+    stiffness: _float("Stiffness", "How much the springs resist stretching", 300, 10_000, step=100)
+    shear: _float("Shear", "How much the springs resist sliding sideways", 15, 1000, step=10)
+    bending: _float(
         "Bending",
         "How much the springs resist folding: about 0.002 for cloth, and 1 for a solid",
         2.5e-3,
@@ -67,38 +67,38 @@ class StructsurfelSprings(PropertyGroup):
         precision=4,
         step=0.01,
     )
-    anchor: _amount("Anchor", "How much each block is pulled back to rest", 0, 1000, step=10)
-    damping: _amount("Damping", "How fast all motion dies away", 0.5, 20)
-    gravity: _amount("Gravity", "How much of the scene's gravity the blocks feel", 1, 2)
-    wind: _amount(
+    anchor: _float("Anchor", "How much each block is pulled back to rest", 0, 1000, step=10)
+    damping: _float("Damping", "How fast all motion dies away", 0.5, 20)
+    gravity: _float("Gravity", "How much of the scene's gravity the blocks feel", 1, 2)
+    wind: _float(
         "Wind",
         "The air's speed for each unit of strength of the scene's Wind force fields. "
         "At 0 there is no air",
         1,
         2,
     )
-    gusts: _amount("Gusts", "How much the wind varies, as a share of its speed", 0.4, 1)
+    gusts: _float("Gusts", "How much the wind varies, as a share of its speed", 0.4, 1)
     use_floor: BoolProperty(
         name="Floor",
         description="Keep the blocks above a level floor",
-        update=_repose,
+        update=_pose_again,
         options=set(),
     )
     floor_height: FloatProperty(
         name="Floor Height",
         description="The floor's height in the world",
         subtype="DISTANCE",
-        update=_repose,
+        update=_pose_again,
         options=set(),
     )
-    friction: _amount("Friction", "How much the floor holds the blocks back", 0.5, 2)
+    friction: _float("Friction", "How much the floor holds the blocks back", 0.5, 2)
     frame_start: IntProperty(
         name="Start Frame",
         description="The frame at which the simulation starts",
         default=1,
         min=-1_048_574,
         max=1_048_574,
-        update=_repose,
+        update=_pose_again,
         options=set(),
     )
     preroll: IntProperty(
@@ -107,7 +107,7 @@ class StructsurfelSprings(PropertyGroup):
         min=0,
         soft_max=100,
         max=10_000,
-        update=_repose,
+        update=_pose_again,
         options=set(),
     )
 
@@ -138,9 +138,9 @@ class StructsurfelMuscle(PropertyGroup):
         soft_max=1,
         max=2,
         subtype="FACTOR",
-        update=_repose,
+        update=_pose_again,
     )
-    strength: _amount(
+    strength: _float(
         "Strength", "How hard the muscle pulls against the springs", 1000, 10_000, step=1000
     )
     pulls: CollectionProperty(

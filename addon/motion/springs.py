@@ -32,7 +32,7 @@ _Pull = tuple[int, int, tuple[float, ...], tuple[float, ...], float]
 
 
 @dataclass(frozen=True)
-class _Build:
+class _Setup:
     """All that the simulation depends on but the tracks."""
 
     token: str
@@ -47,12 +47,12 @@ class _Simulation:
     """Borrows the tracks for each call, since they hold Blender's data."""
 
     def __init__(
-        self, model: ss.Model, build: _Build, inputs: Inputs, earlier: "_Simulation | None"
+        self, model: ss.Model, setup: _Setup, inputs: Inputs, earlier: "_Simulation | None"
     ) -> None:
-        self.build, self._tracks = build, _all_tracks(inputs)
+        self.setup, self._tracks = setup, _all_tracks(inputs)
         self.keys = [track.key for track in self._tracks]
         wind, *others, _ = map(self._input, range(len(self._tracks)))
-        pins = dict(zip(build.pins, others, strict=False))
+        pins = dict(zip(setup.pins, others, strict=False))
         muscles = [
             ss.Muscle(
                 block,
@@ -60,14 +60,14 @@ class _Simulation:
                 others[len(pins) + number],
                 strength=strength,
             )
-            for number, block, shift, turn, strength in build.pulls
+            for number, block, shift, turn, strength in setup.pulls
         ]
         wind = wind if inputs.wind else None
         self.driver: ss.MassSpring
-        if earlier and earlier.build == build:
+        if earlier and earlier.setup == setup:
             self.driver = steered(earlier.driver, pins, wind, muscles)
         else:
-            self.driver = ss.MassSpring(model, pins, wind=wind, muscles=muscles, **build.settings)
+            self.driver = ss.MassSpring(model, pins, wind=wind, muscles=muscles, **setup.settings)
         self._tracks = []
         # So that playing a second time simulates nothing.
         capacity = _CACHE_BYTES // (len(model.blocks) * np.eye(4).nbytes)
@@ -78,16 +78,16 @@ class _Simulation:
         return read(0) if self._tracks[index].is_still else read
 
     def _read(self, index: int, seconds: float) -> Doubles:
-        return self._tracks[index].at(self.build.first_frame + seconds * self.build.rate).squeeze()
+        return self._tracks[index].at(self.setup.first_frame + seconds * self.setup.rate).squeeze()
 
     def _simulate(self, frame: float) -> Doubles:
-        simulated = self.driver.transforms((frame - self.build.first_frame) / self.build.rate)
+        simulated = self.driver.transforms((frame - self.setup.first_frame) / self.setup.rate)
         return np.asarray(inverse(self._tracks[-1].at(frame)) @ simulated)
 
     def transforms(self, inputs: Inputs, frame: float) -> Doubles:
         self._tracks = _all_tracks(inputs)
         try:
-            return self._at(max(frame, self.build.first_frame)).copy()
+            return self._at(max(frame, self.setup.first_frame)).copy()
         finally:
             self._tracks = []
 
@@ -114,7 +114,7 @@ class MassSpring(Driver):
         result = _simulation(surface, model, inputs, depsgraph).transforms(inputs, frame)
         if pinned := list(inputs.pins):
             held = controls.transforms(surface, depsgraph, pinned)
-            if inputs.pins[pinned[0]].is_lost:
+            if inputs.pins[pinned[0]].is_fallback:
                 result = rigid(held[0], model.blocks.centers[pinned[0]]) @ result
             result[pinned] = held
         return result
@@ -163,7 +163,12 @@ def forget(*_: Any) -> None:
 
 
 def _all_tracks(inputs: Inputs) -> list[Track]:
-    return [inputs.wind or still(()), *inputs.pins.values(), *inputs.sliders, inputs.carrier]
+    return [
+        inputs.wind or still(()),
+        *inputs.pins.values(),
+        *inputs.sliders,
+        inputs.surface_motion,
+    ]
 
 
 def _try_unkeyed_sliders(inputs: Inputs, evaluated: Object, frame: float) -> None:
@@ -172,7 +177,7 @@ def _try_unkeyed_sliders(inputs: Inputs, evaluated: Object, frame: float) -> Non
         track = inputs.sliders[index]
         is_keyed = not track.is_still and not any(
             each.owner == evaluated.original and each.path == muscle.path_from_id("value")
-            for each in inputs.hidden
+            for each in inputs.indirect_inputs
         )
         if is_keyed and abs(track.at(frame)[0] - muscle.value) > 1e-4:
             inputs.sliders[index] = still([muscle.value])
@@ -181,7 +186,7 @@ def _try_unkeyed_sliders(inputs: Inputs, evaluated: Object, frame: float) -> Non
 def _pulls(surface: Object, model: ss.Model, inputs: Inputs) -> Iterator[_Pull]:
     free = {name: at for at, name in enumerate(model.blocks.names) if at not in inputs.pins}
     for number, muscle in enumerate(surface.structsurfel_motion.muscles):
-        strength = muscle.strength * inputs.firmness
+        strength = muscle.strength * inputs.stiffness_scale
         for pull in muscle.pulls:
             if pull.name in free:
                 yield number, free[pull.name], pull.shift[:], pull.turn[:], strength
@@ -192,8 +197,8 @@ def _simulation(
 ) -> _Simulation:
     springs, render = surface.structsurfel_motion.springs, depsgraph.scene.render
     settings = {name: getattr(springs, name) for name in _SETTINGS}
-    settings |= {name: getattr(springs, name) * inputs.firmness for name in _STIFFNESSES}
-    build = _Build(
+    settings |= {name: getattr(springs, name) * inputs.stiffness_scale for name in _STIFFNESSES}
+    setup = _Setup(
         surface.structsurfel_bake.stored["token"],
         settings | {"gravity": tuple(inputs.gravity), "floor": inputs.floor},
         list(inputs.pins),
@@ -203,11 +208,11 @@ def _simulation(
     )
     place, keys = (surface.session_uid, depsgraph.mode), [each.key for each in _all_tracks(inputs)]
     known = _simulations.get(place)
-    if known is None or (known.build, known.keys) != (build, keys):
+    if known is None or (known.setup, known.keys) != (setup, keys):
         present = {each.session_uid for each in baked.all_surfaces()}
         for gone in [each for each in list(_simulations) if each[0] not in present]:
             _simulations.pop(gone, None)
-        known = _simulations[place] = _Simulation(model, build, inputs, known)
+        known = _simulations[place] = _Simulation(model, setup, inputs, known)
     return known
 
 

@@ -22,7 +22,7 @@ from . import fcurves
 WORLD = "matrix_world"
 _ROTATIONS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 _TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
-_REMEMBERED_FRAMES = 64
+_CACHED_FRAMES = 64
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,13 @@ class Track:
     key: Hashable
     """Two tracks with one key have the same values."""
     is_still: bool = False
-    is_lost: bool = False
-    """Whether it is a stand-in for something that could not be followed."""
+    is_fallback: bool = False
+    """Whether it replaces motion that must be recorded to be followed."""
 
 
 @dataclass(frozen=True)
-class Hidden:
-    """A property whose keys do not tell its values."""
+class IndirectInput:
+    """A property that must be recorded, since more than keys moves it, such as a constraint."""
 
     owner: Object
     path: str
@@ -45,25 +45,25 @@ class Hidden:
     recording: Track | None
 
 
-def still(value: Any, is_lost: bool = False) -> Track:
+def still(value: Any, is_fallback: bool = False) -> Track:
     values = doubles(value)
-    return Track(lambda _: values, values.tobytes(), True, is_lost)
+    return Track(lambda _: values, values.tobytes(), True, is_fallback)
 
 
 def combined(formula: Callable[..., Any], *tracks: Track) -> Track:
     """`formula` of the tracks' values. It must depend on nothing else."""
-    is_lost = any(track.is_lost for track in tracks)
+    is_fallback = any(track.is_fallback for track in tracks)
 
     def at(frame: float) -> Any:
         return formula(*(track.at(frame) for track in tracks))
 
     if all(track.is_still for track in tracks):
-        return still(at(0), is_lost)
+        return still(at(0), is_fallback)
     key = tuple(track.key for track in tracks)
-    return Track(functools.lru_cache(_REMEMBERED_FRAMES)(at), key, False, is_lost)
+    return Track(functools.lru_cache(_CACHED_FRAMES)(at), key, False, is_fallback)
 
 
-def hidden_cause(thing: Object) -> str | None:
+def indirect_cause(thing: Object) -> str | None:
     """What, beyond its keys and a plain parent, moves the object."""
     if any(constraint.enabled for constraint in thing.constraints):
         return "a constraint"
@@ -78,10 +78,10 @@ def hidden_cause(thing: Object) -> str | None:
 
 
 class Timeline:
-    """Makes tracks, and lists in `hidden` what they need recorded."""
+    """Makes tracks, and lists in `indirect_inputs` the properties that must be recorded."""
 
     def __init__(self, recordings: Iterable[Any] = ()) -> None:
-        self.hidden: list[Hidden] = []
+        self.indirect_inputs: list[IndirectInput] = []
         self._recordings = {
             (each.id_data if each.is_own else each.owner, each.path): each for each in recordings
         }
@@ -94,7 +94,7 @@ class Timeline:
         cause = next((why for found, why in fcurves.beyond_keys(owner) if found in paths), None)
         if cause is None:
             return self._keyed(owner, *paths)
-        return self._recorded(owner, path, cause) or still(np.atleast_1d(default), is_lost=True)
+        return self._recorded(owner, path, cause) or still(np.atleast_1d(default), is_fallback=True)
 
     def world(self, thing: Object) -> Track:
         if thing not in self._worlds:
@@ -104,7 +104,7 @@ class Timeline:
     def relative(self, thing: Object, space: Object) -> Track:
         """The object's matrix in another's space; for a descendant, whatever that other does."""
         steps, link = [], thing
-        while link and link != space and not hidden_cause(link):
+        while link and link != space and not indirect_cause(link):
             steps.append(self.local(link))
             link = link.parent
         if link == space:
@@ -112,7 +112,7 @@ class Timeline:
         return combined(lambda to, own: inverse(to) @ own, self.world(space), self.world(thing))
 
     def local(self, thing: Object) -> Track:
-        """In the space of its parent, by its keys alone."""
+        """The object's matrix in its parent's space, from its keys alone."""
         offset = doubles(thing.matrix_parent_inverse) if thing.parent else np.eye(4)
         if thing.animation_data is None:
             return still(offset @ doubles(thing.matrix_basis))
@@ -131,13 +131,13 @@ class Timeline:
         return Track(track.at, (mode, track.key), track.is_still)
 
     def _world(self, thing: Object) -> Track:
-        cause = hidden_cause(thing)
+        cause = indirect_cause(thing)
         if cause and (recording := self._recorded(thing, WORLD, cause)):
             return recording
         own = self.local(thing)
         if thing.parent:
             own = combined(np.matmul, self.world(thing.parent), own)
-        return Track(own.at, own.key, own.is_still, own.is_lost or cause is not None)
+        return Track(own.at, own.key, own.is_still, own.is_fallback or cause is not None)
 
     def _keyed(self, owner: ID, *paths: str) -> Track:
         if owner not in self._curves:
@@ -167,12 +167,12 @@ class Timeline:
         if recording := self._recordings.get((owner, path)):
             data, first = recording["values"], recording.frame_start
             rows = np.frombuffer(data, "<f4").reshape((-1, 4, 4) if path == WORLD else (-1, 1))
-            track = Track(functools.partial(_between, rows, first), (first, data))
-        self.hidden.append(Hidden(owner, path, cause, track))
+            track = Track(functools.partial(_interpolated, rows, first), (first, data))
+        self.indirect_inputs.append(IndirectInput(owner, path, cause, track))
         return track
 
 
-def _between(rows: Any, first: int, frame: float) -> Doubles:
+def _interpolated(rows: Any, first: int, frame: float) -> Doubles:
     row, share = divmod(min(max(frame - first, 0), len(rows) - 1), 1)
     before, after = doubles(rows[int(row)]), rows[min(int(row) + 1, len(rows) - 1)]
     return np.asarray(before + share * (after - before))

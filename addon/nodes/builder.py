@@ -54,7 +54,7 @@ class Tree:
         node = self.add("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
         return node.outputs["Value" if operation in ("LENGTH", "DOT_PRODUCT") else "Vector"]
 
-    def turned(self, vector: Socket, rotation: Socket) -> Socket:
+    def rotated(self, vector: Socket, rotation: Socket) -> Socket:
         return self.function("RotateVector", {0: vector, 1: rotation})
 
     def linear_from_srgb(self, value: Socket) -> Socket:
@@ -64,7 +64,7 @@ class Tree:
         return self.geometry("Switch", choice, input_type="FLOAT")
 
     def of_scene(self, path: str) -> Socket:
-        """A property that no node gives."""
+        """A Value node that follows a property of the scene."""
         value = self.add("ShaderNodeValue", label=path).outputs[0]
         follow_scene(value, "default_value", path)
         return value
@@ -96,7 +96,7 @@ class Tree:
 
 
 def follow_scene(owner: Any, name: str, path: str, expression: str = "value") -> None:
-    """Drives a property by one of the scene's, or by 0 without it. It takes no Python to run."""
+    """Drives a property by one of the scene's, or by 0 if that is missing. Needs no Python."""
     driver = owner.driver_add(name).driver
     variable = driver.variables.new()
     variable.name, variable.type, driver.expression = "value", "CONTEXT_PROP", expression
@@ -118,7 +118,7 @@ def group(name: str, build: Callable[..., Socket], *inputs: str) -> NodeTree:
 
 
 def shared(name: str, *inputs: str) -> Callable[[Callable[..., Socket]], Callable[..., NodeTree]]:
-    """Makes of `build` a function that gives the file's one group for its keyword flags."""
+    """Decorates a builder, so that the file holds one node group for each set of keyword flags."""
 
     def find(build: Callable[..., Socket], **flags: int) -> NodeTree:
         words = (

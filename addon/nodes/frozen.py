@@ -18,7 +18,7 @@ FIRST_ROW, ROW_COUNT = "soft_first", "soft_count"
 
 
 def rate_name(name: str) -> str:
-    """Of the attribute that holds its change in a second. Cycles blurs by "velocity" itself."""
+    """The attribute with `name`'s change per second. Cycles takes motion blur from "velocity"."""
     return "velocity" if name == "position" else f"{name}_rate"
 
 
@@ -26,8 +26,8 @@ def rate_name(name: str) -> str:
 class Timing:
     frames: range
     shutter_middle: float
-    """In frames after the frame itself."""
-    frames_a_second: float
+    """The middle of the exposure, in frames after the current one."""
+    fps: float
     time_stretch: float
 
 
@@ -39,7 +39,7 @@ def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> N
         since = tree.math("MULTIPLY_ADD", now, 1 / timing.time_stretch, -timing.frames[0])
         nearest = tree.math("FLOOR", tree.math("ADD", since, 0.5 - timing.shutter_middle))
         shown = tree.math("MINIMUM", tree.math("MAXIMUM", nearest, 0), len(timing.frames) - 1)
-        seconds = tree.math("DIVIDE", tree.math("SUBTRACT", since, nearest), timing.frames_a_second)
+        seconds = tree.math("DIVIDE", tree.math("SUBTRACT", since, nearest), timing.fps)
         row = tree.math("MULTIPLY", shown, block_count)
         kinds = dict.fromkeys(points.COLUMNS, "FLOAT_VECTOR")
         matrices = _rows(tree, table, row, block_count, kinds, points.COLUMNS, seconds)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The Geometry Nodes that render Gaussians: as Blender's own splats, or else as squares."""
+"""The Geometry Nodes that render Gaussians: as Blender's own splats, or else as billboards."""
 
 import math
 
@@ -8,19 +8,19 @@ from . import harmonics, surfels
 from .builder import Socket, Tree, shared
 
 # As a share of a Gaussian's size. Both kinds divide by its scales.
-_THINNEST = 1e-3
+_LEAST_SCALE = 1e-3
 # At 0 a flat Gaussian keeps its plane, and so its shadow. Above, those in one plane get an order.
 _FACING = 0.25
-_FAINTEST = 1 / 255
-# Cycles passes over all but one of the Gaussians that a ray meets at the same distance. So squares
+_LEAST_OPACITY = 1 / 255
+# Cycles passes over all but one of the Gaussians that a ray meets at the same distance. So quads
 # move along the ray by up to this share of their depth, and splats by this share of their width.
-_NUDGE, _SCATTER = 1e-4, 0.02
+_DEPTH_JITTER, _SPLAT_JITTER = 1e-4, 0.02
 _NUMBER = "surfel_number"
 
 
 def _scales(tree: Tree) -> Socket:
     scales = tree.attribute(points.SCALES, "FLOAT_VECTOR")
-    least = tree.math("MULTIPLY_ADD", tree.vector("LENGTH", scales), _THINNEST, 1e-12)
+    least = tree.math("MULTIPLY_ADD", tree.vector("LENGTH", scales), _LEAST_SCALE, 1e-12)
     return tree.vector("MAXIMUM", scales, least)
 
 
@@ -28,27 +28,27 @@ def _noise(tree: Tree, number: Socket, output: str) -> Socket:
     return tree.add("ShaderNodeTexWhiteNoise", {"W": number}, noise_dimensions="1D").outputs[output]
 
 
-def _scatter(tree: Tree) -> Socket:
-    """Takes native splats out of a common plane, by a share of their middle scale."""
+def _splat_jitter(tree: Tree) -> Socket:
+    """A random offset that separates coplanar splats, in proportion to their median scale."""
     x, y, z = tree.add("ShaderNodeSeparateXYZ", {0: _scales(tree)}).outputs
     capped = tree.math("MINIMUM", tree.math("MAXIMUM", x, y), z)
     width = tree.math("MAXIMUM", tree.math("MINIMUM", x, y), capped)
     noise = tree.vector("SUBTRACT", _noise(tree, tree.geometry("InputIndex"), "Color"), (0.5,) * 3)
-    return tree.scaled(noise, tree.math("MULTIPLY", width, _SCATTER))
+    return tree.scaled(noise, tree.math("MULTIPLY", width, _SPLAT_JITTER))
 
 
 def _cloud(tree: Tree, mesh: Socket) -> Socket:
-    is_shown = tree.math("GREATER_THAN", tree.attribute(points.OPACITY, "FLOAT"), _FAINTEST)
+    is_shown = tree.math("GREATER_THAN", tree.attribute(points.OPACITY, "FLOAT"), _LEAST_OPACITY)
     return tree.geometry("MeshToPoints", {"Mesh": mesh, "Selection": is_shown})
 
 
 @shared(".Structsurfel Gaussians", "Gaussians")
 def for_render(tree: Tree, mesh: Socket, *, by_block: bool, native: bool) -> Socket:
-    """What a holder gives to be posed. Squares depend on the camera, so they are made later."""
+    """The geometry to be posed. Billboards depend on the camera, so `pose` makes those."""
     if not native:
         return mesh
     cloud = tree.store(_cloud(tree, mesh), "scale", "FLOAT_VECTOR", _scales(tree))
-    cloud = tree.geometry("SetPosition", {0: cloud, "Offset": _scatter(tree)})
+    cloud = tree.geometry("SetPosition", {0: cloud, "Offset": _splat_jitter(tree)})
     base = tree.add(
         "ShaderNodeSeparateXYZ", {0: tree.attribute(points.HARMONICS[0], "FLOAT_VECTOR")}
     )
@@ -71,7 +71,7 @@ def for_render(tree: Tree, mesh: Socket, *, by_block: bool, native: bool) -> Soc
 
 @shared(".Structsurfel Gaussian Pose", "Matrices", "Blocks", "Soft")
 def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: int) -> Socket:
-    """As `surfels.pose`, but of a holder that gives its bare mesh it makes squares."""
+    """As `surfels.pose`, but also turns a mesh of Gaussians into billboards."""
     hard_parts, soft_parts = (
         tree.add("GeometryNodeSeparateComponents", {0: each}).outputs for each in (blocks, soft)
     )
@@ -87,14 +87,14 @@ def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: i
     block = tree.attribute(points.BLOCK, "INT")
     choice = {0: tree.math("LESS_THAN", block, 0), 1: surfels.block_matrix(tree, matrices)}
     matrix = tree.geometry("Switch", choice, input_type="MATRIX")
-    return tree.geometry("JoinGeometry", {0: [ready, _squares(tree, cloud, matrix, terms)]})
+    return tree.geometry("JoinGeometry", {0: [ready, _billboards(tree, cloud, matrix, terms)]})
 
 
-def _squares(tree: Tree, cloud: Socket, matrix: Socket, terms: int) -> Socket:
-    """One for each Gaussian, with the very footprint that the camera sees of it."""
+def _billboards(tree: Tree, cloud: Socket, matrix: Socket, terms: int) -> Socket:
+    """A quad for each Gaussian, which covers its footprint as the camera sees it."""
     camera = {"Object": tree.geometry("InputActiveCamera")}
     camera = tree.add("GeometryNodeObjectInfo", camera, transform_space="RELATIVE").outputs
-    ahead, up = (tree.turned(axis, camera["Rotation"]) for axis in ((0, 0, -1), (0, 1, 0)))
+    ahead, up = (tree.rotated(axis, camera["Rotation"]) for axis in ((0, 0, -1), (0, 1, 0)))
     center = tree.function("TransformPoint", {0: tree.geometry("InputPosition"), 1: matrix})
     from_eye = tree.vector("SUBTRACT", center, camera["Location"])
     is_parallel = tree.math("COMPARE", tree.of_scene("camera.data.type"), 1, 0)
@@ -104,39 +104,39 @@ def _squares(tree: Tree, cloud: Socket, matrix: Socket, terms: int) -> Socket:
     rest_ray, rest_up = (tree.function("TransformDirection", {0: v, 1: to_rest}) for v in (ray, up))
 
     opacity = tree.attribute(points.OPACITY, "FLOAT")
-    level = tree.math("LOGARITHM", tree.math("DIVIDE", opacity, _FAINTEST), math.e)
+    level = tree.math("LOGARITHM", tree.math("DIVIDE", opacity, _LEAST_OPACITY), math.e)
     reach = tree.math("SQRT", tree.math("MULTIPLY", level, 2))
     sides = []
-    for side in _sides(tree, rest_ray, rest_up):
+    for side in _billboard_axes(tree, rest_ray, rest_up):
         posed = tree.function("TransformDirection", {0: side, 1: matrix})
         depth = tree.math("MULTIPLY", tree.vector("DOT_PRODUCT", posed, ray), _FACING)
         sides.append(tree.vector("SUBTRACT", posed, tree.scaled(ray, depth)))
     color = harmonics.color(tree, tree.vector("NORMALIZE", rest_ray), terms)
     depth = tree.vector("DOT_PRODUCT", from_eye, ahead)
     noise = _noise(tree, tree.attribute(_NUMBER, "FLOAT"), "Value")
-    nudge = tree.math("MULTIPLY", tree.math("MULTIPLY", noise, depth), _NUDGE)
-    center = tree.vector("ADD", center, tree.scaled(ray, nudge))
+    jitter = tree.math("MULTIPLY", tree.math("MULTIPLY", noise, depth), _DEPTH_JITTER)
+    center = tree.vector("ADD", center, tree.scaled(ray, jitter))
     values = {"center": center, "across": sides[0], "up": sides[1], "color": color}
     values |= {"reach": reach, "opacity": opacity, "depth": depth}
     return _realized(tree, cloud, values)
 
 
-def _sides(tree: Tree, ray: Socket, up: Socket) -> list[Socket]:
+def _billboard_axes(tree: Tree, ray: Socket, up: Socket) -> list[Socket]:
     """Two sigmas that span the plane in which the rays meet the Gaussian at its densest.
 
-    Where the Gaussian is a unit ball, that plane is square to the ray.
+    Where the Gaussian is a unit ball, that plane is perpendicular to the ray.
     """
     rotation, scales = tree.attribute(points.ROTATION, "QUATERNION"), _scales(tree)
     back = tree.function("InvertRotation", {0: rotation})
-    along = tree.vector("NORMALIZE", tree.vector("DIVIDE", tree.turned(ray, back), scales))
-    across = tree.turned(tree.vector("CROSS_PRODUCT", ray, up), back)
+    along = tree.vector("NORMALIZE", tree.vector("DIVIDE", tree.rotated(ray, back), scales))
+    across = tree.rotated(tree.vector("CROSS_PRODUCT", ray, up), back)
     across = tree.vector("NORMALIZE", tree.vector("MULTIPLY", across, scales))
     sides = across, tree.vector("CROSS_PRODUCT", across, along)
-    return [tree.turned(tree.vector("MULTIPLY", side, scales), rotation) for side in sides]
+    return [tree.rotated(tree.vector("MULTIPLY", side, scales), rotation) for side in sides]
 
 
 def _realized(tree: Tree, cloud: Socket, values: dict[str, Socket]) -> Socket:
-    """EEVEE blends faces in their order. For motion blur they must keep their numbers instead."""
+    """Builds the quads far to near, as EEVEE blends in order. Motion blur needs a fixed order."""
     count = tree.geometry("AttributeDomainSize", {0: cloud}, component="POINTCLOUD")
     index = tree.geometry("InputIndex")
     rows = tree.store(tree.geometry("Points", {"Count": count}), "row", "INT", index)
@@ -145,8 +145,8 @@ def _realized(tree: Tree, cloud: Socket, values: dict[str, Socket]) -> Socket:
     choice = {0: tree.of_scene("render.use_motion_blur"), 1: ordered, 2: rows}
     rows = tree.geometry("Switch", choice, input_type="GEOMETRY")
 
-    square = tree.geometry("MeshGrid", {"Size X": 2, "Size Y": 2, "Vertices X": 2, "Vertices Y": 2})
-    copies = tree.add("GeometryNodeDuplicateElements", {0: square, "Amount": count}, domain="FACE")
+    quad = tree.geometry("MeshGrid", {"Size X": 2, "Size Y": 2, "Vertices X": 2, "Vertices Y": 2})
+    copies = tree.add("GeometryNodeDuplicateElements", {0: quad, "Amount": count}, domain="FACE")
     row = tree.read(rows, "row", "INT", copies.outputs["Duplicate Index"])
 
     def own(name: str, kind: str = "FLOAT_VECTOR") -> Socket:

@@ -28,7 +28,7 @@ _BASIS = (
 
 
 def color(tree: Tree, ray: Socket, terms: int) -> Socket:
-    """In linear light. `ray` has unit length."""
+    """Evaluates the spherical harmonics along the unit vector `ray`, as a linear colour."""
     axes = dict(zip("xyz", tree.add("ShaderNodeSeparateXYZ", {0: ray}).outputs, strict=True))
 
     @functools.cache

@@ -13,7 +13,7 @@ from ..materials.shader_graphs import shaders_of
 from .builder import Socket, Tree, follow_scene
 
 _NEAR_RADII = 3.0
-# Of the way to an alpha of 0 or 1. At 0, a square at the depth of a shown one would blacken it.
+# How far alpha is rounded toward 0 or 1. At 0, a quad would blacken another at the same depth.
 _ROUNDED = 0.98
 _IS_FOR_GAUSSIANS = "structsurfel_is_for_gaussians"
 _GLOW = "structsurfel_glow"
@@ -28,7 +28,7 @@ _NOT_INHERITED = (
 def _group(
     name: str, build: Callable[..., dict[str, Socket]], inputs: dict[str, str], **outputs: str
 ) -> NodeTree:
-    """The file's own, under whatever name, or a new one. Sockets map to their types."""
+    """Finds the shader group even if it was renamed, or builds it. Sockets map to their types."""
     for known in bpy.data.node_groups:
         if known.get("structsurfel") == name and not known.library:
             return known
@@ -61,7 +61,7 @@ def _surfel(tree: Tree) -> dict[str, Socket]:
 
 
 def _seamless(tree: Tree, shader: Socket) -> dict[str, Socket]:
-    """Light passes through the discs next to where it starts, which would cast scaly shadows."""
+    """Lets secondary rays pass through neighbouring discs, which would cast scaly shadows."""
     radius = tree.scaled(
         _attribute(tree, points.NORMAL, "Vector"), _attribute(tree, points.RADIUS, "Fac")
     )
@@ -80,17 +80,15 @@ def _seamless(tree: Tree, shader: Socket) -> dict[str, Socket]:
 
 
 def _gaussian(tree: Tree) -> dict[str, Socket]:
-    """Blender's own splats have a radiance and fade by themselves. Squares have the rest."""
+    """Colour and alpha. Native splats have a radiance and fade by themselves; billboards do not."""
     color = tree.vector(
         "ADD", *(_attribute(tree, name, "Color") for name in (points.COLOR, "radiance"))
     )
-    offset, opacity = (
-        _attribute(tree, points.OFFSET, "Vector"),
-        _attribute(tree, points.OPACITY, "Fac"),
-    )
+    offset = _attribute(tree, points.OFFSET, "Vector")
+    opacity = _attribute(tree, points.OPACITY, "Fac")
     power = tree.math("MULTIPLY", tree.vector("DOT_PRODUCT", offset, offset), -0.5)
     alpha = tree.math("MINIMUM", tree.math("MULTIPLY", opacity, tree.math("EXPONENT", power)), 0.99)
-    # Dithered has one threshold for each place, so squares that lie close would not add up.
+    # Dithered has one threshold for each place, so quads that lie close would not add up.
     chance = tree.add("ShaderNodeTexWhiteNoise", {"Vector": offset}).outputs["Value"]
     rounding = tree.math("SUBTRACT", tree.math("LESS_THAN", chance, alpha), alpha)
     share = tree.math("MULTIPLY", tree.of_scene("render.use_motion_blur"), _ROUNDED)
@@ -103,13 +101,13 @@ def _gaussian(tree: Tree) -> dict[str, Socket]:
 
 
 def for_gaussians(name: str) -> Material:
-    """A capture holds its own light, so it glows."""
+    """An emissive material, since a capture's colours already include its lighting."""
     material, tree = empty_material(name)
     material.use_transparent_shadow = True
     material[_IS_FOR_GAUSSIANS] = True
     set_up(material)
     if hasattr(material, "cycles"):
-        # Each square would count as a lamp.
+        # Each quad would count as a lamp.
         material.cycles.emission_sampling = "NONE"
     group = _group("Gaussian", _gaussian, {}, Color="Color", Alpha="Float")
     gaussian = tree.add("ShaderNodeGroup", node_tree=group).outputs
@@ -121,7 +119,7 @@ def for_gaussians(name: str) -> Material:
 
 
 def set_up(material: Material | None, *, is_frozen: bool = False) -> None:
-    """Sets a material of `for_gaussians` up for native splats or for squares."""
+    """Sets a material of `for_gaussians` up for native splats or for billboards."""
     if material is None or material.library or _IS_FOR_GAUSSIANS not in material:
         return
     material.driver_remove("surface_render_method")
@@ -129,7 +127,7 @@ def set_up(material: Material | None, *, is_frozen: bool = False) -> None:
     if not points.HAS_NATIVE_SPLATS:
         # Blended is free of grain, but EEVEE blurs the motion only of Dithered.
         follow_scene(material, "surface_render_method", "render.use_motion_blur", "1 - value")
-    # Solid shading draws the Gaussians until they are frozen, and their squares must not hide them.
+    # Solid shading draws the Gaussians until they are frozen, and their quads must not hide them.
     material.diffuse_color[3] = points.HAS_NATIVE_SPLATS or is_frozen
 
 
@@ -142,7 +140,7 @@ def empty_material(name: str) -> tuple[Material, Tree]:
 
 
 def for_surfels(name: str, source: Object) -> Material:
-    """With the roughness, metal and other plain values of the source's first material."""
+    """A material with the roughness and other constant inputs of the source's first one."""
     material, tree = empty_material(name)
     material.use_transparent_shadow = True
     group = _group("Surfel", _surfel, {}, Color="Color", Normal="Vector")
@@ -164,7 +162,7 @@ def for_surfels(name: str, source: Object) -> Material:
 
 
 def set_glow(material: Material | None, glow: Glow | None) -> None:
-    """Only where the source's has changed, so that the artist's edits last."""
+    """Sets the emission, but only if the source's has changed, so that the artist's edits last."""
     if material is None or material.library or material.get(_GLOW, repr(glow)) == repr(glow):
         return
     nodes, links = material.node_tree.nodes, material.node_tree.links

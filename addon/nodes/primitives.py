@@ -27,7 +27,7 @@ class Discs:
         return (surfels.block_discs if by_block else surfels.discs)(two_sided=self.two_sided)
 
     def from_cloud(self, tree: Tree, cloud: Socket) -> Socket:
-        """`for_render` of a point cloud of soft surfels."""
+        """Applies `for_render` to a point cloud of soft surfels."""
         return tree.call(self.for_render(by_block=False), cloud)
 
     def posing(self) -> NodeTree:

@@ -85,15 +85,15 @@ def block_discs(tree: Tree, surfels: Socket, *, two_sided: bool) -> Socket:
     start.pair_with_output(end)
     end.repeat_items.new("INT", "Turn")
     tree.feed(start, {"Iterations": sizes.outputs["Instance Count"]})
-    turn = start.outputs["Turn"]
-    is_due = tree.math("COMPARE", tree.geometry("InputIndex"), turn, 0.5)
-    one = tree.geometry("SeparateGeometry", {0: blocks, "Selection": is_due}, domain="INSTANCE")
+    iteration = start.outputs["Turn"]
+    is_current = tree.math("COMPARE", tree.geometry("InputIndex"), iteration, 0.5)
+    one = tree.geometry("SeparateGeometry", {0: blocks, "Selection": is_current}, domain="INSTANCE")
     made = tree.call(discs(two_sided=two_sided), tree.geometry("RealizeInstances", {0: one}))
-    block = tree.sample(blocks, tree.attribute(points.BLOCK, "INT"), "INT", turn, "INSTANCE")
+    block = tree.sample(blocks, tree.attribute(points.BLOCK, "INT"), "INT", iteration, "INSTANCE")
     made = tree.geometry("GeometryToInstance", {0: made})
     made = tree.store(made, points.BLOCK, "INT", block, "INSTANCE")
     joined = tree.geometry("JoinGeometry", {0: [start.outputs["Geometry"], made]})
-    tree.feed(end, {"Geometry": joined, "Turn": tree.math("ADD", turn, 1)})
+    tree.feed(end, {"Geometry": joined, "Turn": tree.math("ADD", iteration, 1)})
     return end.outputs["Geometry"]
 
 
@@ -110,5 +110,5 @@ def block_matrix(tree: Tree, matrices: Socket) -> Socket:
 @shared(".Structsurfel Pose", "Matrices", "Blocks", "Soft")
 def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket) -> Socket:
     matrix = block_matrix(tree, matrices)
-    moved = tree.geometry("SetInstanceTransform", {"Instances": blocks, "Transform": matrix})
-    return tree.geometry("JoinGeometry", {0: [moved, soft]})
+    transformed = tree.geometry("SetInstanceTransform", {"Instances": blocks, "Transform": matrix})
+    return tree.geometry("JoinGeometry", {0: [transformed, soft]})

@@ -17,7 +17,7 @@ _last_times: list[int] = []
 
 
 def pack_if_due(source: Object) -> None:
-    """There is no handler for an autosave, so this watches its file."""
+    """Packs the maps after an autosave. It has no handler, so this watches its file."""
     global _last_times
     if "save_modified_images" in bpy.context.preferences.filepaths.bl_rna.properties:
         files = Path(bpy.app.tempdir).parent.glob(f"*{os.getpid()}_autosave.blend")

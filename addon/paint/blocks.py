@@ -15,10 +15,10 @@ from ..base.arrays import read_image
 from . import maps, meshes
 from .state import state_of
 
-_SURVEY_SURFELS, _SURFELS_A_BLOCK = 50_000, 300
+_LEAST_SAMPLES, _SAMPLES_PER_BLOCK = 50_000, 300
 MOST_BLOCKS = 4096
 _LEAST_CONTRAST = 70
-_LASTING = ("name", "label", "origin", "bone_name", "bone_place")
+_KEPT_FIELDS = ("name", "label", "origin", "bone_name", "bone_place")
 """What is kept of a former block."""
 
 
@@ -58,7 +58,7 @@ def add(source: Object) -> None:
 
 
 def names_for(source: Object, origins: Sequence[str]) -> list[str]:
-    """Each origin has the colour that it had before, so its control lasts over a rebake."""
+    """A block name for each origin. A known origin keeps its colour, and thereby its control."""
     state = source.structsurfel_paint
     known = {b.origin: b.name for b in (*state.former_blocks, *state.blocks) if b.origin}
     fresh = iter(fresh_names(known.values(), sum(origin not in known for origin in origins)))
@@ -71,7 +71,7 @@ def start_over(
     """Lists the blocks of a starting point. One that was renamed keeps its new name."""
     state = source.structsurfel_paint
     known = {
-        block.origin: {field: getattr(block, field)[:] for field in _LASTING}
+        block.origin: {field: getattr(block, field)[:] for field in _KEPT_FIELDS}
         for block in (*state.former_blocks, *state.blocks)
         if block.origin
     }
@@ -104,26 +104,26 @@ def show_sizes(source: Object, sizes: dict[str, int], *, is_estimate: bool) -> N
 
 
 def _enough_samples(source: Object) -> int:
-    return max(_SURVEY_SURFELS, _SURFELS_A_BLOCK * len(source.structsurfel_paint.blocks))
+    return max(_LEAST_SAMPLES, _SAMPLES_PER_BLOCK * len(source.structsurfel_paint.blocks))
 
 
-def _rough(size: float) -> int:
+def _rounded(size: float) -> int:
     return int(float(f"{size:.2g}"))
 
 
 def replace_map(source: Object, shape: ss.Mesh, pixels: Bytes) -> None:
-    """With one that is known to hold just the listed colours. Also estimates their surfels."""
+    """Sets a hardness map of just the listed colours, and estimates each block's surfels."""
     maps.replace(source, "hardness", pixels)
     source.structsurfel_paint.listed_map = source.structsurfel.hardness.name
     samples = sample_map(shape, pixels, _enough_samples(source))
     codes, uses = np.unique(samples.astype(int) @ (1 << 16, 1 << 8, 1), return_counts=True)
     sizes = uses * source.structsurfel.count / len(samples)
-    found = {f"#{code:06x}": _rough(size) for code, size in zip(codes, sizes, strict=True)}
+    found = {f"#{code:06x}": _rounded(size) for code, size in zip(codes, sizes, strict=True)}
     found.pop("#ffffff", None)
     show_sizes(source, found, is_estimate=True)
 
 
-def survey(context: Context, source: Object) -> None:
+def list_from_map(context: Context, source: Object) -> None:
     """Finds the blocks of any map as a bake would, with fewer surfels."""
     pixels, sizes = read_image(source.structsurfel.hardness), {}
     if pixels.min() < 255:
@@ -133,7 +133,7 @@ def survey(context: Context, source: Object) -> None:
         surfels, found = ss.stages.merge(mesh, pixels, count=min(wanted, enough))
         shares = np.bincount(surfels.block + 1)[1:] / len(surfels)
         sizes = {
-            name: _rough(share * wanted) for name, share in zip(found.names, shares, strict=False)
+            name: _rounded(share * wanted) for name, share in zip(found.names, shares, strict=False)
         }
     show_sizes(source, sizes, is_estimate=True)
 

@@ -62,7 +62,7 @@ _loans = _Loans()
 
 @dataclass
 class _Pointer:
-    """Outlasts undo, as the image or texture itself would not."""
+    """A reference to an image or a texture that stays valid after an undo."""
 
     uid: int
 
@@ -72,7 +72,7 @@ class _Pointer:
 
 
 def _assign(owner: Any, values: dict[str, Any]) -> dict[str, Any]:
-    """Returns the values from before."""
+    """Sets those properties that this Blender has, and returns their former values."""
     before = {}
     for name, value in values.items():
         if name in owner.bl_rna.properties:
@@ -123,7 +123,7 @@ def borrow(scene: Scene, canvas: Image) -> None:
 
 
 def ensure_one(scene: Scene, *, is_settled: bool) -> None:
-    """Some builds of Blender come with no brushes."""
+    """Makes a brush if there is none, as in some builds of Blender."""
     paint = scene.tool_settings.image_paint
     is_loading = not is_settled and getattr(paint, "brush_asset_reference", None)
     if paint.brush is not None or is_loading:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Fills that undo takes back. Blender's own undo covers only the pixels of strokes."""
+"""Fills that can be undone. Blender's own undo covers only the pixels of strokes."""
 
 import zlib
 from dataclasses import dataclass
@@ -25,9 +25,9 @@ class _Edit:
     texels: bytes
     """A compressed mask."""
     values: tuple[bytes, bytes]
-    """Of those texels before and after, compressed."""
+    """The texels' values before and after the edit, compressed."""
     digests: tuple[str, str]
-    is_made: bool = True
+    is_applied: bool = True
 
 
 _history: list[_Edit] = []
@@ -63,7 +63,7 @@ def fill(source: Object, mask: NDArray[np.bool_], color: tuple[float, ...]) -> N
     if is_listed:
         state.listed_map = image.name
     state.last_edit += 1
-    _history[:] = [edit for edit in _history if edit.is_made]
+    _history[:] = [edit for edit in _history if edit.is_applied]
     _history.append(
         _Edit(
             source.session_uid,
@@ -85,8 +85,8 @@ def follow_undo() -> None:
     for make, edits in ((False, reversed(_history)), (True, _history)):
         for edit in edits:
             is_wanted = numbers.get(edit.source, 0) >= edit.number
-            if is_wanted == make != edit.is_made and edit.source in numbers:
-                edit.is_made = make
+            if is_wanted == make != edit.is_applied and edit.source in numbers:
+                edit.is_applied = make
                 image = images.get(edit.image)
                 # Otherwise a stroke was undone or redone too, and that restores the whole image.
                 if image is not None and fingerprints.digest(image) == edit.digests[not make]:
@@ -96,7 +96,7 @@ def follow_undo() -> None:
 def _replay(image: Image, edit: _Edit) -> None:
     values = raw_pixels(image)
     mask = np.frombuffer(zlib.decompress(edit.texels), bool).reshape(values.shape[:2])
-    stored = np.frombuffer(zlib.decompress(edit.values[edit.is_made]), np.float32)
+    stored = np.frombuffer(zlib.decompress(edit.values[edit.is_applied]), np.float32)
     values[mask] = stored.reshape(-1, image.channels)
     _write(image, values)
 

@@ -14,15 +14,15 @@ from ..base.arrays import raw_pixels, read_image
 
 
 @dataclass
-class _Reading:
+class _CachedDigest:
     digest: str
     stamp: tuple[Any, ...]
     file_time: int
-    is_doubtful: bool = False
+    may_be_stale: bool = False
     """Blender has said that some image changed, but not which."""
 
 
-_readings: dict[int, _Reading] = {}
+_cache: dict[int, _CachedDigest] = {}
 
 
 def _stamp(image: Image) -> tuple[Any, ...]:
@@ -46,14 +46,14 @@ def _file_time(image: Image) -> int:
 
 
 def _known_digest(image: Image) -> str | None:
-    """None if only the pixels can tell."""
-    reading = _readings.get(image.session_uid)
+    """The cached digest, or None if the pixels must be read again."""
+    cached = _cache.get(image.session_uid)
     # A reload frees the pixels.
-    if reading is None or not image.has_data or reading.stamp != _stamp(image):
+    if cached is None or not image.has_data or cached.stamp != _stamp(image):
         return None
-    if reading.is_doubtful and (image.is_dirty or reading.file_time != _file_time(image)):
+    if cached.may_be_stale and (image.is_dirty or cached.file_time != _file_time(image)):
         return None
-    return reading.digest
+    return cached.digest
 
 
 def digest(image: Image | None) -> str:
@@ -64,24 +64,24 @@ def digest(image: Image | None) -> str:
     # Saving rounds floats.
     values = read_image(image) if image.is_float else raw_pixels(image)
     found = f"{values.shape} {zlib.crc32(np.ascontiguousarray(values).data):08x}"
-    last = _readings.get(image.session_uid)
+    last = _cache.get(image.session_uid)
     # A file that has changed under the same pixels is yet to be reloaded.
     file_time = last.file_time if last and last.digest == found else _file_time(image)
-    _readings[image.session_uid] = _Reading(found, _stamp(image), file_time)
+    _cache[image.session_uid] = _CachedDigest(found, _stamp(image), file_time)
     return found
 
 
-def doubt() -> None:
-    for reading in _readings.values():
-        reading.is_doubtful = True
+def mark_stale() -> None:
+    for cached in _cache.values():
+        cached.may_be_stale = True
 
 
 def forget(image: Image | None = None) -> None:
-    """With no image, forgets them all."""
+    """Drops an image's cached digest, or with no image all of them."""
     if image is None:
-        _readings.clear()
+        _cache.clear()
     else:
-        _readings.pop(image.session_uid, None)
+        _cache.pop(image.session_uid, None)
 
 
 def is_painted_over(image: Image, fingerprint: str) -> bool:
@@ -89,7 +89,7 @@ def is_painted_over(image: Image, fingerprint: str) -> bool:
 
     More strokes do not bring the old paint back, and an undo forgets the reading.
     """
-    reading = _readings.get(image.session_uid)
-    if reading is None or not (image.is_dirty and reading.is_doubtful):
+    cached = _cache.get(image.session_uid)
+    if cached is None or not (image.is_dirty and cached.may_be_stale):
         return False
-    return reading.digest not in fingerprint
+    return cached.digest not in fingerprint

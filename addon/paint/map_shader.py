@@ -122,7 +122,7 @@ def draw(
     textures = {kind: _texture(getattr(source.structsurfel, kind)) for kind in maps.KINDS}
     if not has_dots:
         textures["softness"] = _white()
-    skins = {
+    base_textures = {
         s: _texture(_base_image(slots[s].material if s < len(slots) else None)) for s in batches
     }
     to_view = to_view @ source.matrix_world
@@ -140,7 +140,7 @@ def draw(
         gpu.state.depth_mask_set(is_depth_pass)
         gpu.state.color_mask_set(*[not is_depth_pass] * 4)
         for slot, batch in batches.items():
-            shader.uniform_sampler("skin", skins[slot])
+            shader.uniform_sampler("skin", base_textures[slot])
             batch.draw(shader)
 
 

@@ -96,7 +96,7 @@ def _packing(image: Image) -> int | None:
 
 
 def follow_undo() -> None:
-    """Undo takes a packing back but keeps the pixels, and Blender then takes them for saved."""
+    """Marks images as unsaved again: undo reverts packing, but keeps pixels that seem saved."""
     for image in bpy.data.images:
         is_at_risk = image.session_uid in _packings and image.has_data and not image.is_dirty
         if is_at_risk and _packings[image.session_uid] != _packing(image):

@@ -40,7 +40,7 @@ def face_values(mesh: Mesh, name: str, kind: type) -> NDArray[Any]:
 
 
 def shape(source: Object, mesh: Mesh) -> ss.Mesh:
-    """With the source's rotation and scale, so in scene units, but without its location."""
+    """The mesh with the source's rotation and scale applied, but not its location."""
     if not mesh.polygons:
         raise ss.InputError(f'"{source.name}" has no faces to paint')
     corners, layer = triangle_table(mesh, "loops"), uv_layer(source, mesh)
@@ -62,8 +62,8 @@ def evaluated_shape(context: Context, source: Object) -> ss.Mesh:
 
 
 @contextmanager
-def stand_in(context: Context, mesh: Mesh) -> Iterator[Object]:
-    """A passing object in the scene. `mesh` is removed with it."""
+def temporary_object(context: Context, mesh: Mesh) -> Iterator[Object]:
+    """Puts the mesh in the scene as an object, and removes both afterwards."""
     thing = bpy.data.objects.new("Structsurfel", mesh)
     context.scene.collection.objects.link(thing)
     try:
@@ -81,7 +81,7 @@ def require_uvs(source: Object) -> None:
 
 
 def ensure_uvs(context: Context, source: Object) -> bool:
-    """For a fresh hardness map, in Object Mode. True if it had to make new UVs."""
+    """Unwraps a mesh whose UVs cannot be painted on, and says whether it did. Needs Object Mode."""
     if tells_places_apart(shape(source, source.data)):
         return False
     set_own_uvs(source, _unwrapped(context, source))
@@ -106,7 +106,7 @@ def trial_uvs(context: Context, source: Object) -> Iterator[bool]:
 
 
 def set_own_uvs(source: Object, uvs: NDArray[Any]) -> None:
-    """Takes a pair for each corner. The active and the render UV map stay what they were."""
+    """Writes a UV for each corner to our own UV map. The active and the render UV map stay."""
     layers = source.data.uv_layers
     if OWN_UV_MAP not in layers:
         if len(layers) >= _MOST_UV_MAPS:
@@ -120,13 +120,13 @@ def set_own_uvs(source: Object, uvs: NDArray[Any]) -> None:
 
 
 def _unwrapped(context: Context, source: Object) -> NDArray[np.float32]:
-    """Works on a copy, which leaves the artist's selection and hidden faces alone."""
+    """Smart UV Project, on a copy, which leaves the artist's selection and hidden faces alone."""
     layer, mesh = context.view_layer, source.data.copy()
     active, selected = layer.objects.active, list(layer.objects.selected)
     mesh.materials.clear()
     while mesh.uv_layers:
         mesh.uv_layers.remove(mesh.uv_layers[0])
-    with stand_in(context, mesh) as copy:
+    with temporary_object(context, mesh) as copy:
         try:
             for thing in selected:
                 thing.select_set(False)

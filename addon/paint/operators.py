@@ -80,7 +80,7 @@ class STRUCTSURFEL_OT_finish_painting(PaintCommand):
         session.finish(context, subject)
         if subject.structsurfel.hardness is not None:
             try:
-                blocks.survey(context, subject)
+                blocks.list_from_map(context, subject)
             except ss.Error as error:
                 self.report({"WARNING"}, explain(error))
         if state.revealed and (surface := baked.surface_of(subject)):
@@ -95,7 +95,7 @@ class STRUCTSURFEL_OT_add_block(PaintCommand):
 
     def run(self, context: Context, subject: Object) -> None:
         if subject.structsurfel.hardness is not None and not blocks.is_current(subject):
-            blocks.survey(context, subject)
+            blocks.list_from_map(context, subject)
         blocks.add(subject)
 
 
@@ -111,7 +111,7 @@ class STRUCTSURFEL_OT_find_blocks(PaintCommand):
     def run(self, context: Context, subject: Object) -> None:
         session.reveal(context, subject)
         meshes.require_uvs(subject)
-        blocks.survey(context, subject)
+        blocks.list_from_map(context, subject)
 
 
 class STRUCTSURFEL_OT_remove_block(PaintCommand):

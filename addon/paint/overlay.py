@@ -19,13 +19,13 @@ from .cage import Cage
 from .state import state_of
 
 _PAUSE_SECONDS = 0.2
-_DEPTH_STEPS = 2.0**-21
+_DEPTH_BIAS = 2.0**-21
 _CAGE_COLOR, _HIDDEN_COLOR, _OUTLINE_COLOR = (1.0, 0.75, 0.1), (0.45, 0.25, 0.0), (0.0, 0.0, 0.0)
 
 
 @dataclass
 class _State:
-    skin_key: tuple[Any, ...] = ()
+    mesh_key: tuple[Any, ...] = ()
     batches: Any = None
     changes: int = 0
     """How often the shown source has changed its shape."""
@@ -80,11 +80,11 @@ def _read_cage() -> None:
     screens.redraw_views(bpy.context)
 
 
-def _nearer(context: Context, share: float) -> Matrix:
-    """A projection with the same picture, in which all is nearer by a share of its distance."""
+def _depth_biased_projection(context: Context, share: float) -> Matrix:
+    """A projection that moves depths nearer by a share of their distance, against z-fighting."""
     view, projection = context.region_data, gpu.matrix.get_projection_matrix()
     # Far from the near plane, the share is lost in the depth buffer's steps.
-    projection = Matrix.Translation((0, 0, -_DEPTH_STEPS)) @ projection
+    projection = Matrix.Translation((0, 0, -_DEPTH_BIAS)) @ projection
     if view.is_perspective:
         return projection @ Matrix.Scale(1 - share, 4)
     return projection @ Matrix.Translation((0, 0, share * view.view_distance))
@@ -95,7 +95,7 @@ def _draw_cage(context: Context, source: Object, shown: Cage) -> None:
     edges = [end for edge in shown.edges() for end in edge]
     scale = context.preferences.system.ui_scale
     with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
-        gpu.matrix.load_projection_matrix(_nearer(context, 0.01))
+        gpu.matrix.load_projection_matrix(_depth_biased_projection(context, 0.01))
         gpu.matrix.translate(source.matrix_world.translation)
         dots = gpu.shader.from_builtin(
             "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_COLOR"
@@ -125,8 +125,8 @@ def _draw() -> None:
     context = bpy.context
     source, space = _shown_source(context), context.space_data
     if source is None or not source.visible_get(viewport=space):
-        if source is None and _state.skin_key:
-            _state.skin_key, _state.batches = (), None
+        if source is None and _state.mesh_key:
+            _state.mesh_key, _state.batches = (), None
             _state.changes += 1
         return
     if not space.overlay.show_overlays:
@@ -138,8 +138,8 @@ def _draw() -> None:
         source.mode,
         source.data.use_paint_mask,
     )
-    if key != _state.skin_key:
-        _state.skin_key, _state.batches = key, map_shader.upload(context, source)
+    if key != _state.mesh_key:
+        _state.mesh_key, _state.batches = key, map_shader.upload(context, source)
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_mask_set(False)
     gpu.state.depth_test_set("LESS_EQUAL")
@@ -148,7 +148,11 @@ def _draw() -> None:
     if shading.type != "WIREFRAME" and not (shading.type == "SOLID" and shading.show_xray):
         view = gpu.matrix.get_model_view_matrix()
         map_shader.draw(
-            source, _state.batches, view, _nearer(context, 0.001), has_dots=not _state.draft
+            source,
+            _state.batches,
+            view,
+            _depth_biased_projection(context, 0.001),
+            has_dots=not _state.draft,
         )
     shown = _state.draft or cage_of(source)[0]
     if shown is not None and shown.points:
@@ -159,9 +163,9 @@ def _draw() -> None:
 
 
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
-    if _state.skin_key and depsgraph.mode == "VIEWPORT":
+    if _state.mesh_key and depsgraph.mode == "VIEWPORT":
         _state.changes += any(
-            update.is_updated_geometry and update.id.original.session_uid == _state.skin_key[0]
+            update.is_updated_geometry and update.id.original.session_uid == _state.mesh_key[0]
             for update in depsgraph.updates
         )
 
@@ -172,7 +176,7 @@ def _forget(*_: Any) -> None:
 
 def _release() -> None:
     screens.stop_timer(_read_cage)
-    _state.skin_key, _state.batches, _state.draft = (), None, None
+    _state.mesh_key, _state.batches, _state.draft = (), None, None
     map_shader.release()
 
 

@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Context, Menu, Object, Panel, UILayout, UIList
 
 from ..base import registry
-from ..sources.captures import is_bare, is_capture
+from ..sources.captures import can_become_capture, is_capture
 from ..surfaces.baked import active_source, active_surface
 from ..ui.widgets import Section, SourceSection, eye, large_row, paragraph
 from . import blocks, canvases, overlay
@@ -34,7 +34,7 @@ class STRUCTSURFEL_UL_paint_blocks(UIList):
             size.label(text=f"{'~' if block.is_estimate and block.size else ''}{block.size:,}")
 
     def filter_items(self, context: Context, data: Any, name: str) -> tuple[Any, Any]:
-        """By label, since a block's name is its colour."""
+        """Filters and sorts by label, since a block's name is its colour."""
         items, helper = getattr(data, name), bpy.types.UI_UL_list
         shown = helper.filter_items_by_name(
             self.filter_name, self.bitflag_filter_item, items, "label"
@@ -64,7 +64,9 @@ class STRUCTSURFEL_PT_paint(Section, Panel):
 
     def draw(self, context: Context) -> None:
         layout, source = self.layout, active_source(context)
-        if is_bare(source or context.view_layer.objects.active) and not active_surface(context):
+        if can_become_capture(source or context.view_layer.objects.active) and not active_surface(
+            context
+        ):
             layout.operator("structsurfel.use_as_capture", icon="POINTCLOUD_DATA")
             return
         if source is None:
@@ -95,7 +97,7 @@ def draw_start(context: Context, layout: UILayout, source: Object, *, is_paintin
 
 
 def draw_block_list(layout: UILayout, state: Any) -> UILayout:
-    """Gives the column of buttons beside it."""
+    """Draws the list, and returns the column of buttons beside it."""
     row = layout.row()
     row.template_list(
         "STRUCTSURFEL_UL_paint_blocks",
@@ -148,7 +150,7 @@ class STRUCTSURFEL_PT_maps(SourceSection, Panel):
 
     @classmethod
     def is_shown(cls, source: Object) -> bool:
-        return not is_bare(source)
+        return not can_become_capture(source)
 
     def draw_for(self, context: Context, layout: UILayout, source: Object) -> None:
         settings = source.structsurfel

@@ -44,13 +44,13 @@ def count(source: Object, codes: Indices) -> None:
 
 
 def sizes(codes: Indices) -> dict[str, int]:
-    """By the name of each block that has points."""
+    """The number of points of each block that has any, by name."""
     found, counts = np.unique(codes[codes != captures.SOFT_CODE], return_counts=True)
     return dict(zip(map(blocks.name_of, colors(found)), counts.tolist(), strict=True))
 
 
 def colors(codes: Indices) -> Bytes:
-    """As a bake takes them, with white for soft."""
+    """The points' colours as a bake takes them, with white for soft."""
     return points.unpacked(np.where(codes == captures.SOFT_CODE, 0xFFFFFF, codes))
 
 
@@ -77,7 +77,7 @@ def pairs(source: Object) -> list[tuple[str, str]]:
 
 
 def with_gaps(source: Object, in_world: ss.Points) -> Progress[Indices]:
-    """The codes that a bake takes, of the paint at the call. `in_world` is in scene units."""
+    """Grows the gaps between the blocks as they are painted now. `in_world` is in scene units."""
     codes = captures.codes(source.data)
     labels = np.where(codes == captures.SOFT_CODE, -1, codes)
     apart = [(captures.code_of(first), captures.code_of(second)) for first, second in pairs(source)]

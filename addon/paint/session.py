@@ -49,7 +49,7 @@ def ensure_maps(context: Context, source: Object) -> None:
     if settings.softness is None:
         maps.replace(source, "softness")
     if not blocks.is_current(source):
-        blocks.survey(context, source)
+        blocks.list_from_map(context, source)
 
 
 def finish(context: Context, source: Object) -> None:
@@ -73,7 +73,7 @@ def _painted(context: Context) -> Object | None:
 
 
 def _choose_uv_map(source: Object, is_painted: bool) -> None:
-    """Texture Paint works on the active UV map."""
+    """Activates the maps' UV map for Texture Paint, or gives the artist's back."""
     state, layers = source.structsurfel_paint, source.data.uv_layers
     ours = meshes.uv_layer(source, source.data)
     if ours is None or layers.active is None:
@@ -104,7 +104,7 @@ def _apply(context: Context, painted: Object | None, *, is_settled: bool) -> Non
 
 
 def sync(context: Context, *, is_settled: bool = True, pause: bool = False) -> None:
-    """On its way between two modes an object is in Object Mode, and not `is_settled`."""
+    """Fits brush and UV map to the painting. Between two modes an object is not `is_settled`."""
     global _busy
     if _busy:
         return
@@ -125,7 +125,7 @@ def _anyone_paints() -> bool:
 
 
 def _watch() -> float | None:
-    """Blender has no handler for a change of brush."""
+    """A timer that polls for a change of brush, for which Blender has no handler."""
     sync(bpy.context)
     if source := _painted(bpy.context):
         autosave.pack_if_due(source)
@@ -136,7 +136,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.mode != "VIEWPORT":
         return
     if depsgraph.id_type_updated("IMAGE"):
-        fingerprints.doubt()
+        fingerprints.mark_stale()
         if not bpy.app.background:
             maps.note_strokes()
     state = state_of(bpy.context.view_layer.objects.active)
@@ -170,7 +170,7 @@ def _after_save(*_: Any) -> None:
 
 
 def _before_load(*_: Any) -> None:
-    """Brushes from a library outlive the file."""
+    """Restores the brush, since one from an asset library outlives the file."""
     brush.give_back()
 
 

@@ -32,13 +32,13 @@ from .state import link_namesake
 _USUAL_GAP = 0.02
 
 
-class _Start(PaintCommand):
+class _StartingPoint(PaintCommand):
     bl_options = {"REGISTER", "UNDO"}
     # The redo panel needs whole undo steps.
     needs_object_mode = True
 
     def apply(self, source: Object, shape: ss.Mesh, hardness: Bytes) -> None:
-        """For a map of the blocks that are listed."""
+        """Sets a hardness map of the listed blocks, and warns of those too small for a surfel."""
         blocks.replace_map(source, shape, hardness)
         state = source.structsurfel_paint
         if tiny := sum(block.size <= 0 for block in state.blocks):
@@ -49,7 +49,7 @@ class _Start(PaintCommand):
             )
 
 
-class STRUCTSURFEL_OT_cloth_grid(_Start):
+class STRUCTSURFEL_OT_cloth_grid(_StartingPoint):
     bl_idname = "structsurfel.cloth_grid"
     bl_label = "Cloth Grid"
     bl_description = (
@@ -118,7 +118,7 @@ def _spread_uvs(source: Object) -> None:
 
 
 @dataclass
-class _Division:
+class _Partition:
     labels: NDArray[Any]
     """As `label_map` takes them: indices into `titles`, or -1 for soft."""
     titles: list[str]
@@ -126,7 +126,7 @@ class _Division:
     names: list[str] | None = None
     """The blocks' colours, if they come with any."""
 
-    def winners(self) -> NDArray[Any]:
+    def used_labels(self) -> NDArray[Any]:
         """The labels that hold some vertex or face."""
         labels = self.labels
         if self.weights is not None:
@@ -134,14 +134,14 @@ class _Division:
         return np.flatnonzero(np.bincount(labels.ravel() + 1)[1:])
 
 
-def _by_materials(source: Object, mesh: Mesh) -> _Division:
+def _by_materials(source: Object, mesh: Mesh) -> _Partition:
     slots = [material.name if material else "No Material" for material in mesh.materials]
     titles = list(dict.fromkeys(slots))
     chosen = meshes.face_values(mesh, "material_index", np.int32).clip(0, len(slots) - 1)
-    return _Division(np.array([titles.index(slot) for slot in slots])[chosen, None], titles)
+    return _Partition(np.array([titles.index(slot) for slot in slots])[chosen, None], titles)
 
 
-def _by_colors(source: Object, mesh: Mesh) -> _Division:
+def _by_colors(source: Object, mesh: Mesh) -> _Partition:
     layer = mesh.color_attributes[source.data.color_attributes.active_color_name]
     rgba = np.rint(read_array(layer.data, "color_srgb", 4).clip(0, 1) * 255).astype(np.uint8)
     labels, colors = flat_colors(rgba)
@@ -149,10 +149,10 @@ def _by_colors(source: Object, mesh: Mesh) -> _Division:
         labels = labels[corner_vertices(mesh)]
     titles = [f"{layer.name} {number + 1}" for number in range(len(colors))]
     names = [blocks.name_of(color) for color in colors]
-    return _Division(labels[triangle_table(mesh, "loops")], titles, names=names)
+    return _Partition(labels[triangle_table(mesh, "loops")], titles, names=names)
 
 
-def _lack(source: Object, by: str) -> str | None:
+def _obstacle(source: Object, by: str) -> str | None:
     if by == "VERTEX_GROUPS" and not source.vertex_groups:
         return f'"{source.name}" has no vertex groups; add one for each block'
     if by == "MATERIALS" and not source.material_slots:
@@ -162,7 +162,7 @@ def _lack(source: Object, by: str) -> str | None:
     return None
 
 
-_WAYS = [
+_METHODS = [
     (
         "VERTEX_GROUPS",
         "Vertex Groups",
@@ -188,12 +188,12 @@ _WAYS = [
 ]
 
 
-class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
+class STRUCTSURFEL_OT_blocks_from_mesh(_StartingPoint):
     bl_idname = "structsurfel.blocks_from_mesh"
     bl_label = "Blocks from Mesh"
     bl_description = "Replace the painted blocks with ones that the mesh already marks out"
 
-    by: EnumProperty(name="From", description="What marks the blocks out", items=_WAYS)
+    by: EnumProperty(name="From", description="What marks the blocks out", items=_METHODS)
     gap: FloatProperty(
         name="Gap",
         description="The width of the soft band where two blocks meet, along the surface. "
@@ -213,7 +213,9 @@ class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
         return next(
-            f"{way[2]}. Replaces the painted blocks" for way in _WAYS if way[0] == properties.by
+            f"{method[2]}. Replaces the painted blocks"
+            for method in _METHODS
+            if method[0] == properties.by
         )
 
     def draw(self, context: Context) -> None:
@@ -224,32 +226,32 @@ class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
         if self.by == "VERTEX_GROUPS":
             self.layout.prop(self, "bones_only")
 
-    def divide(self, context: Context, source: Object, shape: ss.Mesh) -> _Division:
+    def partition(self, context: Context, source: Object, shape: ss.Mesh) -> _Partition:
         if self.by == "VERTEX_GROUPS":
             titles = vertex_groups.usable(source, bones_only=self.bones_only)
             found = vertex_groups.weights(context, source, titles)
             labels, weights = strongest_groups(found, len(shape.vertices))
-            return _Division(labels, titles, weights)
+            return _Partition(labels, titles, weights)
         if self.by == "LOOSE_PARTS":
             parts = loose_parts(shape)
-            return _Division(parts[:, None], [f"Part {n + 1}" for n in range(parts.max() + 1)])
+            return _Partition(parts[:, None], [f"Part {n + 1}" for n in range(parts.max() + 1)])
         with meshes.evaluated(context, source) as mesh:
             return (_by_materials if self.by == "MATERIALS" else _by_colors)(source, mesh)
 
     def run(self, context: Context, subject: Object) -> None:
-        if lack := _lack(subject, self.by):
-            raise ss.InputError(lack)
+        if reason := _obstacle(subject, self.by):
+            raise ss.InputError(reason)
         session.finish(context, subject)
         session.reveal(context, subject)
         with meshes.trial_uvs(context, subject) as has_new_uvs:
             shape = meshes.evaluated_shape(context, subject)
-            division = self.divide(context, subject, shape)
+            partition = self.partition(context, subject, shape)
             if not self.properties.is_property_set("gap"):
                 self.gap = float(f"{_USUAL_GAP * np.ptp(shape.vertices, axis=0).max():.2g}")
             image = label_map(
                 shape,
-                division.labels,
-                division.weights,
+                partition.labels,
+                partition.weights,
                 gap=0 if self.by == "LOOSE_PARTS" else self.gap,
                 size=maps.size_for(subject),
             )
@@ -263,14 +265,14 @@ class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
                     else "that leaves the whole mesh soft; mark some blocks out, or narrow the gap"
                 )
 
-        titles = [division.titles[label] for label in kept]
-        if division.names is None:
+        titles = [partition.titles[label] for label in kept]
+        if partition.names is None:
             origins = [f"{self.by} {title}" for title in titles]
             names = blocks.names_for(subject, origins)
         else:
-            names = [division.names[label] for label in kept]
+            names = [partition.names[label] for label in kept]
             origins = [f"{self.by} {name}" for name in names]
-        table = np.full((len(division.titles) + 1, 3), 255, np.uint8)
+        table = np.full((len(partition.titles) + 1, 3), 255, np.uint8)
         table[kept] = blocks.colors(names)
         blocks.start_over(subject, names, titles, origins)
         if armature := bones.armature_of(subject):
@@ -279,8 +281,8 @@ class STRUCTSURFEL_OT_blocks_from_mesh(_Start):
         self.apply(subject, shape, table[image])
         if has_new_uvs or subject.structsurfel.softness is None:
             maps.replace(subject, "softness")
-        marked = division.winners()
-        if lost := [division.titles[label] for label in np.setdiff1d(marked, kept)]:
+        marked = partition.used_labels()
+        if lost := [partition.titles[label] for label in np.setdiff1d(marked, kept)]:
             listed = textwrap.shorten(", ".join(lost), 80, placeholder=" and more")
             self.report({"WARNING"}, f"The gaps leave no room for {listed}")
         self.warn_of_modifiers(context, subject)

@@ -71,7 +71,7 @@ def _up_axis(state: "StructsurfelPaint") -> int:
 
 
 def _set_up_axis(state: "StructsurfelPaint", number: int) -> None:
-    axes.stand_up(state.id_data, axes.NAMED[number][0])
+    axes.set_up_axis(state.id_data, axes.NAMED[number][0])
 
 
 def _show_gaps(state: "StructsurfelPaint", _: Context) -> None:

@@ -38,7 +38,7 @@ def weights(
     tree = builder.group("Structsurfel", _copy_of_group, "Geometry")
     reader = next(node for node in tree.nodes if node.type == "INPUT_ATTRIBUTE")
     try:
-        with meshes.stand_in(context, mesh) as thing:
+        with meshes.temporary_object(context, mesh) as thing:
             thing.modifiers.new("Structsurfel", "NODES").node_group = tree
             for name in names:
                 reader.inputs["Name"].default_value = name

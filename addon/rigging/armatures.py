@@ -26,7 +26,7 @@ def made_by(maker: str, thing: Object | None) -> Object | None:
 
 
 def new(context: Context, thing: Object, maker: str) -> Object:
-    """With the world's axes and no scale, as X-Mirror and most exporters want."""
+    """An empty armature with the world's axes and no scale, as X-Mirror and most exporters want."""
     name = f"{thing.name} rig"
     armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     armature.data[MADE_BY], armature.show_in_front = maker, True
@@ -45,7 +45,7 @@ def new(context: Context, thing: Object, maker: str) -> Object:
 
 
 def attach(context: Context, thing: Object, armature: Object) -> None:
-    """As Ctrl-P does. An object that something else moves carries a new armature instead."""
+    """Adds an Armature modifier and parents, as Ctrl-P does. An animated object is the parent."""
     if armature_of(thing) == armature:
         return
     modifier = next((each for each in thing.modifiers if each.type == "ARMATURE"), None)
@@ -73,7 +73,7 @@ def _adopt(parent: Object, child: Object) -> None:
 
 @contextlib.contextmanager
 def editing(context: Context, armature: Object) -> Iterator[Any]:
-    """Gives the edit bones, and then puts the selection and what was hidden back."""
+    """Yields the edit bones, and afterwards restores the selection and visibility."""
     if armature.library or armature.data.library:
         raise ss.InputError(f'"{armature.name}" is linked from another file; make it local')
     was_posing = context.mode == "POSE"

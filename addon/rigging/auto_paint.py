@@ -18,13 +18,13 @@ from ..paint import blocks, maps, meshes, point_labels
 from ..sources import captures
 
 ORIGIN = "AUTO_RIG "
-"""Starts that of its blocks."""
+"""The prefix of the `origin` of the blocks that the auto-rig makes."""
 _FEWEST_FACES = 20_000
 """The rig labels vertices, and a coarse mesh has too few for its joints."""
 
 
 def shape_of(context: Context, source: Object) -> ss.Mesh | ss.Points:
-    """At rest, with its rotation and scale, but without its location."""
+    """The source at rest, with its rotation and scale applied, but not its location."""
     if np.linalg.matrix_rank(linear_of(source)) < 3:
         raise ss.InputError(f'"{source.name}" has a scale of zero; clear it with Alt-S')
     if captures.is_capture(source):
@@ -33,7 +33,7 @@ def shape_of(context: Context, source: Object) -> ss.Mesh | ss.Points:
 
 
 def _subdivided(context: Context, source: Object) -> ss.Mesh:
-    with temporary.evaluated(context, source), temporary.changed(rest_shape.unposing(source)):
+    with temporary.evaluated(context, source), temporary.changed(rest_shape.armatures_off(source)):
         evaluated = source.evaluated_get(context.evaluated_depsgraph_get())
         mesh = bpy.data.meshes.new_from_object(evaluated)
     level = math.ceil(math.log(_FEWEST_FACES / max(len(mesh.loop_triangles), 1), 4))
@@ -45,7 +45,7 @@ def _subdivided(context: Context, source: Object) -> ss.Mesh:
 
     group = builder.group("Structsurfel", split, "Geometry") if level > 0 else None
     try:
-        with meshes.stand_in(context, mesh) as thing:
+        with meshes.temporary_object(context, mesh) as thing:
             thing.modifiers.new("Structsurfel", "NODES").node_group = group
             with temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as fine:
                 return meshes.shape(source, fine)
@@ -54,7 +54,7 @@ def _subdivided(context: Context, source: Object) -> ss.Mesh:
 
 
 def paint(context: Context, source: Object, labels: Indices, titles: list[str]) -> None:
-    """`labels` are of the vertices or points of `shape_of`. Lists a block for each title."""
+    """Paints a label for each vertex or point of `shape_of`, and lists a block for each title."""
     origins = [ORIGIN + title for title in titles]
     names = blocks.names_for(source, origins)
     if captures.is_capture(source):

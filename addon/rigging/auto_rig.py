@@ -16,7 +16,7 @@ import structsurfel as ss
 from structsurfel._host import Doubles, Pruned, auto_rig_aside, pruned
 
 from ..base import bones, problems, registry, temporary
-from ..base.matrices import doubles, inverse, linear_of, moved, translation
+from ..base.matrices import doubles, inverse, linear_of, transformed, translation
 from ..paint import session
 from ..paint.operators import PaintCommand
 from ..paint.state import link
@@ -45,7 +45,7 @@ _SAME_PLACE = 0.05
 """As a share of the model's size."""
 
 
-class _Found(NamedTuple):
+class _Result(NamedTuple):
     rig: "ss.AutoRig"
     kept: Pruned
     choices: Marks
@@ -54,7 +54,7 @@ class _Found(NamedTuple):
 
 
 def own_armature(source: Object) -> Object | None:
-    """Not that of another model, which clothes may be bound to."""
+    """The armature that Auto-Rig made for this source, not another model's that it is bound to."""
     state = state_of(source)
     return armatures.made_by(armatures.AUTO_RIG, source) if state and state.marks else None
 
@@ -110,14 +110,14 @@ class STRUCTSURFEL_OT_auto_rig(jobs.Stepped, AutoRigCommand):
         earlier = marks
         for name, kind in (("head", "CHOSEN_HEAD"), ("add", "ADDED"), ("remove", "PRUNED")):
             if self.properties.is_property_set(name):
-                marks = _with(marks, kind, to_own @ getattr(self, name))
+                marks = _with_mark(marks, kind, to_own @ getattr(self, name))
                 is_limb = name != "head" and bool(earlier)
         choices = [mark for mark in marks if mark[0] not in _FOUND]
         return _steps(subject, choices, earlier if is_limb else None)
 
 
-def _with(marks: Marks, kind: str, place: Vector) -> Marks:
-    """To add an extremity that was removed, or the reverse, takes the earlier choice back."""
+def _with_mark(marks: Marks, kind: str, place: Vector) -> Marks:
+    """Adds a mark. Adding an extremity that was removed, or the reverse, cancels the old mark."""
     ends = [at for name, at in marks if name == "END"]
     if kind == "PRUNED" and ends:
         place = min(ends, key=lambda end: math.dist(end, place))
@@ -133,7 +133,7 @@ def _with(marks: Marks, kind: str, place: Vector) -> Marks:
 
 
 def _steps(source: Object, choices: Marks, earlier: Marks | None) -> jobs.Steps:
-    """The file changes in the last step only. A limb's change comes with the `earlier` marks."""
+    """Only the last step changes the file. `earlier` has the old marks if just a limb changes."""
     uid = source.session_uid
     session.finish(bpy.context, source)
     yield "Reading the model", 0
@@ -145,7 +145,7 @@ def _steps(source: Object, choices: Marks, earlier: Marks | None) -> jobs.Steps:
         to_shape[:3, :3] = linear_of(source)
 
     def chosen(*kinds: str) -> list[Doubles]:
-        return [moved(to_shape, np.array(place)) for name, place in choices if name in kinds]
+        return [transformed(to_shape, np.array(place)) for name, place in choices if name in kinds]
 
     def search(*removed: str) -> Generator[tuple[str, float], None, "ss.AutoRig"]:
         head = next(iter(chosen("CHOSEN_HEAD")), None)
@@ -161,14 +161,14 @@ def _steps(source: Object, choices: Marks, earlier: Marks | None) -> jobs.Steps:
             if body.kind != "plain":
                 choices = [("REMOVED" if name == "PRUNED" else name, at) for name, at in choices]
                 rig = body
-    yield from jobs.settled("Painting the blocks", 0.7)
+    yield from jobs.wait_until_editable("Painting the blocks", 0.7)
 
     points = shape.vertices if isinstance(shape, ss.Mesh) else shape.positions
     kept = pruned(rig, points, chosen("PRUNED"))
     # What is added to a creature is grafted on to it, where a plain skeleton is found anew.
     shaping = {"CHOSEN_HEAD", "REMOVED", *(["ADDED"] if rig.kind == "plain" else [])}
     before, now = ([mark for mark in own if mark[0] in shaping] for own in (earlier or [], choices))
-    found = _Found(rig, kept, choices, has_same_body=earlier is not None and before == now)
+    found = _Result(rig, kept, choices, has_same_body=earlier is not None and before == now)
     _apply(bpy.context, jobs.find(uid), found, inverse(to_shape))
     kind = "a plain skeleton" if rig.kind == "plain" else f"a {rig.kind}"
     return [
@@ -176,7 +176,7 @@ def _steps(source: Object, choices: Marks, earlier: Marks | None) -> jobs.Steps:
     ], f"Made {kind} with {len(kept.joints)} bones; press Bake, and pose it"
 
 
-def _apply(context: Context, source: Object, found: _Found, to_own: Doubles) -> None:
+def _apply(context: Context, source: Object, found: _Result, to_own: Doubles) -> None:
     rig, kept, choices, has_same_body = found
     enter_object_mode(context)
     session.reveal(context, source)
@@ -184,7 +184,7 @@ def _apply(context: Context, source: Object, found: _Found, to_own: Doubles) -> 
     is_new = own_armature(source) is None
     armature = own_armature(source) or armatures.new(context, source, armatures.AUTO_RIG)
     to_armature = doubles(armature.matrix_world.inverted_safe() @ source.matrix_world) @ to_own
-    places = moved(to_armature, np.stack([rig.skeleton.joints, rig.tips], axis=1))
+    places = transformed(to_armature, np.stack([rig.skeleton.joints, rig.tips], axis=1))
     known = bone_matching.names(
         source, armature, rig.skeleton.names, places, has_same_body=has_same_body
     )
@@ -200,10 +200,10 @@ def _apply(context: Context, source: Object, found: _Found, to_own: Doubles) -> 
     for block, name in zip(source.structsurfel_paint.blocks, names.values(), strict=True):
         link(block, armature, name.bone)
 
-    ends = [("END", place) for place in moved(to_own, kept.extremities)]
+    ends = [("END", place) for place in transformed(to_own, kept.extremities)]
     marks = source.structsurfel_rig.marks
     marks.clear()
-    for kind, place in (*choices, ("HEAD", moved(to_own, rig.head)), *ends):
+    for kind, place in (*choices, ("HEAD", transformed(to_own, rig.head)), *ends):
         mark = marks.add()
         mark.name, mark.location = kind, place
     if surface := baked.surface_of(source) or cleared_surface(source):
@@ -219,7 +219,7 @@ def _build_bones(
     *,
     only_new: bool,
 ) -> None:
-    """For the joints that `names` has."""
+    """Makes or updates a bone for each joint in `names`."""
     skeleton = rig.skeleton
     with armatures.editing(context, armature) as edit_bones:
         for name in names.values():

@@ -46,8 +46,8 @@ def names(
     # A plain skeleton's root is a body's hips.
     found = ["hips" if name == "root" and "hips" in earlier else name for name in found]
     parts = {name for name in found if not _NUMBERED.fullmatch(name)}
-    is_open = [name not in parts or name not in earlier for name in found]
-    matches = _matches(ends, is_open, {k: v for k, v in earlier.items() if k not in parts})
+    is_unmatched = [name not in parts or name not in earlier for name in found]
+    matches = _matches(ends, is_unmatched, {k: v for k, v in earlier.items() if k not in parts})
     for row, name in enumerate(found) if has_same_body else ():
         # The artist may have moved it far.
         if name in earlier and name not in parts and name not in matches.values():
@@ -71,7 +71,7 @@ def names(
 
 
 def _earlier(source: Object, armature: Object) -> dict[str, _Earlier]:
-    """By title. Those of a limb that was removed still have their keys in the action."""
+    """The last auto-rig's bones by title, including removed ones, whose keys are still there."""
     state, present = source.structsurfel_paint, armature.data.bones
     found: dict[str, _Earlier] = {}
     for blocks in (state.blocks, state.former_blocks):
@@ -89,8 +89,10 @@ def _earlier(source: Object, armature: Object) -> dict[str, _Earlier]:
     return found
 
 
-def _matches(ends: Doubles, is_open: list[bool], earlier: dict[str, _Earlier]) -> dict[int, str]:
-    """The title for each row that has one, nearest first."""
+def _matches(
+    ends: Doubles, is_unmatched: list[bool], earlier: dict[str, _Earlier]
+) -> dict[int, str]:
+    """Matches new bones to earlier ones greedily by distance. Returns a title for each match."""
     titles, theirs = list(earlier), doubles([each.ends for each in earlier.values()])
     theirs = theirs.reshape(-1, 2, 3)
     ours_long, theirs_long = (np.linalg.norm(e[:, 1] - e[:, 0], axis=1) for e in (ends, theirs))
@@ -99,6 +101,6 @@ def _matches(ends: Doubles, is_open: list[bool], earlier: dict[str, _Earlier]) -
     matches: dict[int, str] = {}
     pairs = np.argwhere(apart < _SAME_BONE).tolist()
     for row, column in sorted(pairs, key=lambda pair: apart[tuple(pair)]):
-        if is_open[row] and row not in matches and titles[column] not in matches.values():
+        if is_unmatched[row] and row not in matches and titles[column] not in matches.values():
             matches[row] = titles[column]
     return matches

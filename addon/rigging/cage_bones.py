@@ -15,11 +15,11 @@ from ..ui.commands import SourceCommand, enter_object_mode
 from . import armatures, cages
 
 _SHORTEST = 0.04
-"""Of a bone, as a share of the cage's size."""
+"""The least length of a bone, as a share of the cage's size."""
 
 
 def build(context: Context, source: Object, cage: ss.Cage, baked_at: Matrix) -> None:
-    """Bones that are there keep their places. `baked_at` is the source's matrix at the reading."""
+    """Adds the missing bones. `baked_at` is the source's world matrix when it was read."""
     thing, skeleton = cages.cage_of(source), cage.skeleton
     enter_object_mode(context)
     with temporary.evaluated(context, source):
@@ -47,7 +47,7 @@ def build(context: Context, source: Object, cage: ss.Cage, baked_at: Matrix) -> 
 
 
 def _tail(cage: ss.Cage, row: int) -> Vector:
-    """Across the group, so that Y twists a limb."""
+    """A tail that points across the vertex group, so that rotating about Y twists a limb."""
     skeleton, head = cage.skeleton, cage.skeleton.joints[row]
     own = cage.vertices[cage.groups[skeleton.names[row]]]
     points = np.vstack([own, skeleton.joints[skeleton.parents == row], head])
@@ -58,7 +58,7 @@ def _tail(cage: ss.Cage, row: int) -> Vector:
 
 
 def active_bone(source: Object) -> bpy.types.PoseBone | None:
-    """That of the cage's active vertex group."""
+    """The pose bone of the cage's active vertex group."""
     armature, group = cages.armature_of(source), cages.cage_of(source).vertex_groups.active
     return armature and group and armature.pose.bones.get(group.name)
 

@@ -14,12 +14,12 @@ from structsurfel._host import Doubles, Indices, read_parents
 
 from ..base import bones, temporary
 from ..base.arrays import corner_vertices, integers, positions_of, triangle_table
-from ..base.matrices import moved, translation, world_of
+from ..base.matrices import transformed, translation, world_of
 from ..materials.base_colors import rendered_uv_layer
 from ..motion import rest_shape
 from ..paint import vertex_groups
 from ..sources import captures
-from ..sources.mesh_reading import Looks, read_looks
+from ..sources.mesh_reading import Appearance, read_appearance
 from . import armatures
 from .state import state_of
 
@@ -31,10 +31,10 @@ _NEAR_TIE = 0.6
 @dataclass(frozen=True)
 class Faces:
     loops: Indices
-    """Blender's corner for each of theirs."""
+    """Blender's loop index for each corner of the cage's faces."""
     starts: Indices
     polygons: Indices
-    """Blender's face for each."""
+    """Blender's polygon index for each face."""
 
 
 def cage_of(source: Object) -> Object:
@@ -42,7 +42,7 @@ def cage_of(source: Object) -> Object:
     return (state and state.cage) or source
 
 
-def lack(source: Object) -> str | None:
+def obstacle(source: Object) -> str | None:
     cage = cage_of(source)
     if captures.is_capture(cage):
         return "Choose a low-polygon mesh as the capture's cage"
@@ -62,32 +62,30 @@ def armature_of(source: Object) -> Object | None:
 
 
 @contextlib.contextmanager
-def bare(context: Context, thing: Object) -> Iterator[None]:
+def unsmoothed(context: Context, thing: Object) -> Iterator[None]:
     """Holds a cage at rest, and leaves the smoothing to the bake."""
     off = [(each, "show_viewport", False) for each in thing.modifiers if each.type in SMOOTHERS]
     with (
         temporary.evaluated(context, thing),
-        temporary.changed([*off, *rest_shape.unposing(thing)]),
+        temporary.changed([*off, *rest_shape.armatures_off(thing)]),
     ):
         yield
 
 
 def read(context: Context, source: Object, location: Doubles) -> ss.Cage:
-    """While it is `bare`. Along the world's axes, and relative to the source's `location`."""
-    thing, state, depsgraph = (
-        cage_of(source),
-        source.structsurfel_rig,
-        context.evaluated_depsgraph_get(),
-    )
+    """The cage along the world's axes, relative to `location`. Call it inside `unsmoothed`."""
+    thing = cage_of(source)
+    state = source.structsurfel_rig
+    depsgraph = context.evaluated_depsgraph_get()
     matrix = translation(-location) @ world_of(thing, depsgraph)
     with temporary.mesh_of(thing, depsgraph) as mesh:
-        vertices, faces = moved(matrix, positions_of(mesh)), _faces(source, mesh, matrix)
+        vertices, faces = transformed(matrix, positions_of(mesh)), _faces(source, mesh, matrix)
         corners = np.split(corner_vertices(mesh)[faces.loops], faces.starts[1:])
     parents, pivots = _numeric_parents(thing), {}
     if armature := armature_of(source):
         to_source = translation(-location) @ world_of(armature, depsgraph)
         for bone in [each for each in armature.data.bones if each.name in parents]:
-            pivots[bone.name] = moved(to_source, np.array(bone.head_local))
+            pivots[bone.name] = transformed(to_source, np.array(bone.head_local))
             # A new group may come between a bone and its parent.
             if parents[bone.name] is None or parents[bone.name] in armature.data.bones:
                 above = (each.name for each in bone.parent_recursive if each.name in parents)
@@ -103,13 +101,13 @@ def read(context: Context, source: Object, location: Doubles) -> ss.Cage:
     )
 
 
-def smooth_surface(context: Context, source: Object, cage: ss.Cage) -> tuple[ss.Mesh, Looks]:
-    """Of a source that is its own cage, in its colours."""
+def smooth_surface(context: Context, source: Object, cage: ss.Cage) -> tuple[ss.Mesh, Appearance]:
+    """The subdivided surface of a source that is its own cage, with its colours."""
     depsgraph = context.evaluated_depsgraph_get()
     with temporary.mesh_of(source, depsgraph) as mesh:
         faces = _faces(source, mesh, world_of(source, depsgraph))
-        looks = read_looks(source, mesh, rendered_uv_layer(mesh))
-    return cage.surface(**looks.of(faces.loops[:, None], faces.polygons)), looks
+        appearance = read_appearance(source, mesh, rendered_uv_layer(mesh))
+    return cage.surface(**appearance.of(faces.loops[:, None], faces.polygons)), appearance
 
 
 def _faces(source: Object, mesh: Mesh, matrix: Doubles) -> Faces:

@@ -98,10 +98,8 @@ def _under_mouse(context: Context, event: Event, source: Object) -> Vector | Non
         return None
     with context.temp_override(region=region):
         screen = strokes.screen_of(context, source)
-    surfels, mouse = (
-        display.of(source).surfels,
-        (event.mouse_x - region.x, event.mouse_y - region.y),
-    )
+    surfels = display.of(source).surfels
+    mouse = (event.mouse_x - region.x, event.mouse_y - region.y)
     reach = _POINT_REACH * context.preferences.system.ui_scale
     places = surfels.positions[
         pick(surfels, screen, Outline.stroke([mouse], reach), visible_only=True)
@@ -130,7 +128,7 @@ def _places(source: Object, kind: str) -> list[Vector]:
 
 
 def _draw() -> None:
-    """Over all else, so that those on the far side can be picked too."""
+    """Draws the marks with no depth test, so that those on the far side can be picked too."""
     context = bpy.context
     source, space = context.view_layer.objects.active, context.space_data
     state = state_of(source)

@@ -4,7 +4,7 @@
 from bpy.types import Context, Object, Panel, UILayout
 
 from ..base import bones, registry
-from ..sources.captures import is_bare, is_capture
+from ..sources.captures import can_become_capture, is_capture
 from ..ui.widgets import SourceSection, eye, large_row, paragraph
 from . import armatures, auto_rig, cage_bones, cages, skins
 
@@ -15,7 +15,7 @@ class STRUCTSURFEL_PT_rig(SourceSection, Panel):
 
     @classmethod
     def is_shown(cls, source: Object) -> bool:
-        return not is_bare(source)
+        return not can_become_capture(source)
 
     def draw_for(self, context: Context, layout: UILayout, source: Object) -> None:
         if armatures.made_by(armatures.CAGE, source):
@@ -28,8 +28,8 @@ class STRUCTSURFEL_PT_rig(SourceSection, Panel):
             paragraph(context, layout, "The capture has an armature", "OUTLINER_OB_ARMATURE")
         if can_be_skinned and (not is_ours or skins.weighted_bones(source)):
             large_row(layout).operator("structsurfel.bake_skin", icon="MOD_ARMATURE")
-            if lack := skins.lack(source):
-                paragraph(context, layout, lack, "INFO")
+            if reason := skins.obstacle(source):
+                paragraph(context, layout, reason, "INFO")
 
 
 def _draw_auto_rig(layout: UILayout, source: Object) -> None:
@@ -60,8 +60,8 @@ class STRUCTSURFEL_PT_cage(SourceSection, Panel):
         column.prop(state, "scheme", text="")
         column.prop(state, "rounds")
         large_row(layout).operator("structsurfel.bake_cage", icon="MOD_SUBSURF")
-        if lack := cages.lack(source):
-            paragraph(context, layout, lack, "INFO")
+        if reason := cages.obstacle(source):
+            paragraph(context, layout, reason, "INFO")
         elif cages.armature_of(source):
             _draw_groups(context, layout, source, cage)
 

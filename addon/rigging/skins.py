@@ -23,8 +23,8 @@ _NO_BONE = "No Bone"
 """The block of the vertices that stay with their object."""
 _LEAST_TOTAL = 1e-4
 """Blender leaves a vertex whose weights sum to less where it is."""
-_HARMLESS = {"WEIGHTED_NORMAL", "NORMAL_EDIT", "TRIANGULATE", "EDGE_SPLIT", "COLLISION", "MASK"}
-_RIDERS = {"SOLIDIFY", "DISPLACE"}
+_KEEP_SHAPE = {"WEIGHTED_NORMAL", "NORMAL_EDIT", "TRIANGULATE", "EDGE_SPLIT", "COLLISION", "MASK"}
+_OFFSETS = {"SOLIDIFY", "DISPLACE"}
 """What these make lies close enough to a subdivided surface to ride on it."""
 _MOST_ROUNDS = 8
 
@@ -36,7 +36,7 @@ def weighted_bones(source: Object) -> list[str]:
     return [bone.name for bone in bones if bone.use_deform and bone.name in source.vertex_groups]
 
 
-def lack(source: Object) -> str | None:
+def obstacle(source: Object) -> str | None:
     if captures.is_capture(source):
         return "A capture is baked from paint or with a cage, and not from weights"
     if (modifier := modifier_of(source)) is None:
@@ -57,11 +57,11 @@ def blend_of(source: Object) -> Any:
 
 
 def read(context: Context, source: Object, mesh: ss.Mesh) -> tuple[Rigging, list[str]]:
-    """Of the source at rest, of which `mesh` was read. Also gives what is not carried."""
+    """The skinning weights for `mesh`, the source at rest, and warnings of what is left out."""
     later = _later_modifiers(source)
-    if not later or not _smooths(later[0]) or any(each.type not in _RIDERS for each in later[1:]):
+    if not later or not _smooths(later[0]) or any(each.type not in _OFFSETS for each in later[1:]):
         skin, warnings = _skin(context, source, len(mesh.vertices), mesh.origin)
-        return skin, [*warnings, *map(_doubt_of_order, later)]
+        return skin, [*warnings, *map(_order_warning, later)]
     smoothing = source.modifiers[source.modifiers.find(later[0].name) :]
     with temporary.changed((each, "show_viewport", False) for each in smoothing):
         depsgraph = context.evaluated_depsgraph_get()
@@ -73,16 +73,16 @@ def read(context: Context, source: Object, mesh: ss.Mesh) -> tuple[Rigging, list
     render = context.scene.render
     most = render.simplify_subdivision if render.use_simplify else _MOST_ROUNDS
     smoothed = SmoothedSkin(skin, vertices, faces, max(min(later[0].levels, most), 1))
-    return smoothed, [*warnings, *map(_doubt_of_order, later[1:])]
+    return smoothed, [*warnings, *map(_order_warning, later[1:])]
 
 
 def _later_modifiers(source: Object) -> list[Modifier]:
-    """Those after the Armature modifier that change the shape."""
+    """The modifiers after the Armature modifier that change the shape."""
     later = itertools.dropwhile(lambda each: each != modifier_of(source), source.modifiers)
     return [
         each
         for each in list(later)[1:]
-        if each.type not in _HARMLESS and getattr(each, "levels", 1) > 0
+        if each.type not in _KEEP_SHAPE and getattr(each, "levels", 1) > 0
         if (each.object if each.type == "ARMATURE" else each.show_viewport)
     ]
 
@@ -92,7 +92,7 @@ def _smooths(modifier: Modifier) -> bool:
     return modifier.type in SMOOTHERS and is_curved
 
 
-def _doubt_of_order(later: Modifier) -> str:
+def _order_warning(later: Modifier) -> str:
     if later.type == "ARMATURE":
         return f'Only the first Armature modifier counts, so "{later.name}" is left out'
     return (
@@ -109,7 +109,7 @@ def _skin(
     bones = [bone for bone in modifier.object.data.bones if bone.use_deform]
     rows = {bone.name: row for row, bone in enumerate(bones)}
     found = vertex_groups.weights(context, source, named)
-    joints, weights = _packed(zip(found, map(rows.__getitem__, named), strict=True), count)
+    joints, weights = _influences(zip(found, map(rows.__getitem__, named), strict=True), count)
     totals = weights.sum(axis=1)
     moves = (totals > _LEAST_TOTAL).astype(np.float32)
     if modifier.vertex_group in source.vertex_groups:
@@ -125,7 +125,7 @@ def _skin(
     rests = [to_mesh @ doubles(bone.matrix_local) for bone in bones]
     names, parents = list(rows), [parent_row(bone, rows) for bone in bones]
     warnings = list(
-        _doubts(source, modifier, [bones[row] for row in np.unique(joints[weights > 0])])
+        _warnings(source, modifier, [bones[row] for row in np.unique(joints[weights > 0])])
     )
     if (moves < 1).any():
         joints = np.column_stack([joints, np.full(count, len(bones), np.int32)])
@@ -137,8 +137,8 @@ def _skin(
     return ss.Skin(_skeleton(np.array(rests), parents, names), joints, weights), warnings
 
 
-def _packed(columns: Iterable[tuple[Floats, int]], count: int) -> tuple[Indices, Floats]:
-    """The joints and weights of each vertex, in as many columns as the busiest needs."""
+def _influences(columns: Iterable[tuple[Floats, int]], count: int) -> tuple[Indices, Floats]:
+    """The joints and weights of each vertex, padded to the most influences that any has."""
     used, entries = np.zeros(count, np.intp), []
     for column, joint in columns:
         members = np.flatnonzero(column > 0)
@@ -164,7 +164,7 @@ def _unused_name(armature: Object) -> str:
     return name
 
 
-def _doubts(source: Object, modifier: Modifier, bones: list[Any]) -> Iterator[str]:
+def _warnings(source: Object, modifier: Modifier, bones: list[Any]) -> Iterator[str]:
     if bendy := [bone.name for bone in bones if bone.bbone_segments > 1]:
         yield f'Bendy bones, such as "{bendy[0]}", stay straight'
     if modifier.use_bone_envelopes:

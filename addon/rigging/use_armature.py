@@ -10,7 +10,7 @@ import structsurfel as ss
 from structsurfel._host import block_samples, nearest_vertices
 
 from ..base import registry, temporary
-from ..base.matrices import doubles, inverse, moved, translation
+from ..base.matrices import doubles, inverse, transformed, translation
 from ..capture_paint.strokes import CaptureCommand
 from ..surfaces import baked
 from ..surfaces.storage import model_of
@@ -45,7 +45,7 @@ class STRUCTSURFEL_OT_use_armature(CaptureCommand):
 
 
 def _hand_place_to_source(context: Context, surface: Object, armature: Object) -> None:
-    """If the bake was moved, and the bones were built in it there. Bones deform the source."""
+    """Moves the source to its surface, if that was moved and the bones were built there."""
     bake, bones = surface.structsurfel_bake, armature.data.bones
     if not bones or surface.animation_data or surface.parent not in (None, bake.source):
         return
@@ -55,11 +55,11 @@ def _hand_place_to_source(context: Context, surface: Object, armature: Object) -
     to_source = inverse(doubles(surface.structsurfel_motion.rest_matrix)) @ at_rest
     places = doubles(surface.matrix_world), world @ to_source
     middles = doubles([(bone.head_local + bone.tail_local) / 2 for bone in bones])
-    middles = moved(doubles(armature.matrix_world), middles)
+    middles = transformed(doubles(armature.matrix_world), middles)
     samples = block_samples(model_of(surface))[:, :8].reshape(-1, 3)
     shown, hidden = (
         np.linalg.norm(each - middles[nearest_vertices(each, middles)], axis=1).mean()
-        for each in (moved(place, samples) for place in places)
+        for each in (transformed(place, samples) for place in places)
     )
     if shown < hidden and not np.allclose(*places, atol=1e-5):
         bake.source.matrix_world = Matrix((places[0] @ inverse(to_source)).tolist())

@@ -31,9 +31,9 @@ SOFT_CODE = 0
 _CAPTURED = "structsurfel_captured"
 """Where each point was when its normal or Gaussian was written."""
 _HAS_NORMALS = "structsurfel_has_normals"
-"""A custom property of the mesh: its normals are the file's, and no estimate."""
+"""A custom property of the mesh: whether its normals come from the file or are estimated."""
 _HAS_COLORS, _UNREAD = "structsurfel_has_colors", "structsurfel_unread"
-"""Likewise, and a line for each thing in the file that is no point, such as faces."""
+"""Whether the file had colours, and a line for each part that was not read, such as faces."""
 _MARKERS = "Structsurfel Capture"
 
 
@@ -45,15 +45,15 @@ def has_gaussians(mesh: Mesh) -> bool:
     return points.OPACITY in mesh.attributes
 
 
-def is_bare(thing: Object | None) -> bool:
-    """Whether it is points from elsewhere, which could become a capture."""
+def can_become_capture(thing: Object | None) -> bool:
+    """Whether the object is a point cloud, or a mesh with no faces, and not yet a capture."""
     if thing is None or thing.type not in ("MESH", "POINTCLOUD") or is_capture(thing):
         return False
     return thing.type == "POINTCLOUD" or (len(thing.data.vertices) > 0 and not thing.data.polygons)
 
 
 def code_of(name: str) -> int:
-    """Of the block "#rrggbb": red + 256 green + 65536 blue."""
+    """The code of the block "#rrggbb": red + 256 green + 65536 blue."""
     return int.from_bytes(bytes.fromhex(name[1:]), "little")
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A capture's further columns, as attributes of its mesh, so that they follow edits.
+"""A capture's extra columns, stored as mesh attributes so that they follow edits.
 
 Blender's numbers have 32 bits. A column that does not fit, or is several wide, also has its bytes
 in attributes of our own. A custom property of the mesh has each column's name, type and shape.
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ..base.arrays import read_array
 
 OWN_PREFIXES = (".", "structsurfel_", "surfel_")
-"""Of the attributes that are Blender's or ours, and no columns of a file."""
+"""Prefixes of Blender's attributes and ours, which are not columns of a file."""
 _LISTED = "structsurfel_columns"
 _LONGEST_NAME = 54
 """In bytes, with room for a prefix and a number."""
@@ -61,7 +61,7 @@ def write(mesh: Mesh, columns: Mapping[str, NDArray[Any]]) -> None:
 
 
 def read(mesh: Mesh, *, is_gaussian: bool) -> dict[str, NDArray[Any]]:
-    """With the artist's changes: attributes that were added, edited or removed."""
+    """The columns, including attributes that the artist added, edited or removed."""
     columns, unlisted = {}, dict.fromkeys(plain(mesh))
     for name, shown, dtype, shape in json.loads(mesh.get(_LISTED, "[]")):
         exact = _exact(mesh, name, np.dtype(dtype), shape)
@@ -90,7 +90,7 @@ def _widened(shown: NDArray[Any], exact: NDArray[Any] | None, dtype: np.dtype[An
 
 
 def _add(mesh: Mesh, name: str, column: NDArray[Any]) -> str:
-    """Gives the attribute's name, which differs where Blender cannot take the column's."""
+    """Adds an attribute and returns its name, which differs if Blender cannot take the column's."""
     attribute, kind = None, "FLOAT" if column.dtype.kind == "f" else "INT"
     name = name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
     if name and name not in mesh.attributes and not name.startswith(OWN_PREFIXES):

@@ -24,8 +24,8 @@ from ..materials.base_colors import base_color, materials_of, rendered_uv_layer
 
 
 @dataclass(frozen=True)
-class Looks:
-    """A mesh's colours, by its corners and its faces."""
+class Appearance:
+    """A mesh's UVs and colours for each corner, and its material for each face."""
 
     uvs: NDArray[np.float32] | None
     colors: NDArray[np.float32] | None
@@ -36,7 +36,7 @@ class Looks:
     warnings: list[str]
 
     def of(self, corners: NDArray[np.int32], faces: NDArray[np.int32]) -> dict[str, Any]:
-        """As `ss.Mesh` takes them."""
+        """Keyword arguments for `ss.Mesh`, for these corners and faces."""
         return {
             "uvs": None if self.uvs is None else self.uvs[corners],
             "colors": None if self.colors is None else self.colors[corners],
@@ -60,7 +60,7 @@ def read_mesh(
 
 
 def baked_uv_layer(source: Object, mesh: Mesh, *, is_painted: bool) -> Any:
-    """Only paint needs one."""
+    """The UV map that the bake reads. Only a painted mesh must have one."""
     if is_painted and mesh.uv_layers.active is None:
         raise ss.InputError(
             f'"{source.name}" has no UV map; unwrap it in Edit Mode with UV > Unwrap'
@@ -84,17 +84,17 @@ def _convert(
         corners, cofactors = corners[:, ::-1], -cofactors
     normals = read_array(mesh.corner_normals, "vector", 3) @ cofactors.T
     normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(np.finfo(float).tiny)
-    looks = read_looks(source, mesh, uv_layer)
+    appearance = read_appearance(source, mesh, uv_layer)
     converted = ss.Mesh(
         positions_of(mesh) @ linear.T,
         corner_vertices(mesh)[corners],
         normals=normals[corners],
-        **looks.of(corners, integers(mesh.loop_triangle_polygons, "value")),
+        **appearance.of(corners, integers(mesh.loop_triangle_polygons, "value")),
     )
-    return converted, looks.warnings
+    return converted, appearance.warnings
 
 
-def read_looks(source: Object, mesh: Mesh, uv_layer: Any) -> Looks:
+def read_appearance(source: Object, mesh: Mesh, uv_layer: Any) -> Appearance:
     slots = materials_of(source, mesh)
     chosen: NDArray[Any] = np.zeros(len(mesh.polygons), np.int32)
     if "material_index" in mesh.attributes:
@@ -117,4 +117,4 @@ def read_looks(source: Object, mesh: Mesh, uv_layer: Any) -> Looks:
             is_own = (chosen == index).repeat(sizes)[:, None]
             colors = np.where(is_own, painted, np.float32(1) if colors is None else colors)
     uvs = uv_layer and read_array(uv_layer.uv, "vector", 2)
-    return Looks(uvs, colors, materials, used, chosen, warnings)
+    return Appearance(uvs, colors, materials, used, chosen, warnings)

@@ -26,19 +26,19 @@ from ..nodes.builder import Tree
 from ..nodes.material import empty_material
 from .mesh_reading import baked_uv_layer
 
-_SURFELS_A_STEP = 20_000
-_REACH = 0.3
-"""Of a probe to either side, in spacings. Further, it would see through thin parts."""
+_SURFELS_PER_STEP = 20_000
+_RAY_LENGTH = 0.3
+"""How far a probe looks to either side, in spacings. Longer rays would pass through thin parts."""
 # A miss reads as 0, a plain material as _PLAIN, and a procedural one as its colour plus _LIFT.
-_PLAIN, _LIFT = 0.5, 1.0
+_PLAIN, _OFFSET = 0.5, 1.0
 _DEFORMERS = {
     *("ARMATURE", "CAST", "CLOTH", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LATTICE"),
     *("LAPLACIANDEFORM", "LAPLACIANSMOOTH", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP", "SMOOTH"),
     *("SIMPLE_DEFORM", "SOFT_BODY", "SURFACE_DEFORM", "WARP", "WAVE"),
 }
 
-Own = Callable[[Any], Any]
-"""Takes a new data-block, and gives it back, marked for removal."""
+Temporary = Callable[[Any], Any]
+"""Marks a new data-block for removal, and returns it."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Snapshot:
 
     mesh_uid: int
     procedural: list[bool]
-    """For each material."""
+    """Whether each material needs a render."""
     world: Matrix
     generated: NDArray[np.float32] | None
 
@@ -83,7 +83,7 @@ def snapshot(context: Context, source: Object, *, is_painted: bool = True) -> Sn
 
 
 def reshaped(taken: Snapshot, shape: ss.Mesh, slots: NDArray[np.int32]) -> Snapshot:
-    """With the smooth surface of the cage that it was. `slots` has an index for each material."""
+    """Replaces the snapshot of a cage with its subdivided surface. `slots` maps its materials."""
     mesh, to_own = taken.mesh(), np.array(taken.world.to_3x3().inverted_safe())
     assert mesh is not None and shape.face_materials is not None
     layer = rendered_uv_layer(mesh)
@@ -97,7 +97,7 @@ def reshaped(taken: Snapshot, shape: ss.Mesh, slots: NDArray[np.int32]) -> Snaps
 
 
 def recolored(model: ss.Model, taken: Snapshot) -> Generator[tuple[str, float], None, ss.Model]:
-    """Yields the share that is done. Between steps, the file holds nothing of the work."""
+    """Bakes the surfels' colours in steps. No temporary data is in the file between steps."""
     colors, start = model.surfels.colors.copy(), 0
     has_missed = np.zeros(len(colors), np.bool_)
     while start < len(colors):
@@ -105,30 +105,30 @@ def recolored(model: ss.Model, taken: Snapshot) -> Generator[tuple[str, float], 
         if (mesh := taken.mesh()) is None:
             raise ss.InputError("Undo interrupted the bake; bake again")
         # Each step hands Cycles the whole mesh anew.
-        end = min(start + max(_SURFELS_A_STEP, len(mesh.polygons) // 2), len(colors))
+        end = min(start + max(_SURFELS_PER_STEP, len(mesh.polygons) // 2), len(colors))
         rows, start = np.arange(start, end), end
-        caught = _catch(mesh, taken, model, probe_triangles(model.surfels, rows))
-        is_hit = caught[..., 0] > (_PLAIN + _LIFT) / 2
+        colors_hit = _bake_probes(mesh, taken, model, probe_triangles(model.surfels, rows))
+        is_hit = colors_hit[..., 0] > (_PLAIN + _OFFSET) / 2
         hits = is_hit.sum(axis=1)
-        total = (np.clip(caught - _LIFT, 0, 1) * is_hit[..., None]).sum(axis=1)
+        total = (np.clip(colors_hit - _OFFSET, 0, 1) * is_hit[..., None]).sum(axis=1)
         mean = total[hits > 0] / hits[hits > 0, None]
         colors[rows[hits > 0]] = np.rint(255 * srgb_from_linear(mean))
-        has_missed[rows] = caught[..., 0].max(axis=1) < _PLAIN / 2
+        has_missed[rows] = colors_hit[..., 0].max(axis=1) < _PLAIN / 2
     # A probe on a sharp corner of the mesh may have all three of its own outside.
     colors[has_missed] = colors[nearest_others(model.surfels, has_missed)]
     return dataclasses.replace(model, surfels=dataclasses.replace(model.surfels, colors=colors))
 
 
 @contextlib.contextmanager
-def _scratch() -> Iterator[Own]:
+def _scratch() -> Iterator[Temporary]:
     made: list[ID] = []
 
-    def own(thing: ID) -> ID:
+    def temporary(thing: ID) -> ID:
         made.append(thing)
         return thing
 
     try:
-        yield own
+        yield temporary
     finally:
         bpy.data.batch_remove(made)
 
@@ -137,8 +137,8 @@ def _undeformed(context: Context, source: Object) -> NDArray[np.float32] | None:
     """The positions that Blender's Generated coordinates come from, where they differ."""
     if not source.data.shape_keys and not any(each.type in _DEFORMERS for each in source.modifiers):
         return None
-    with _scratch() as own:
-        copy = own(source.copy())
+    with _scratch() as temporary:
+        copy = temporary(source.copy())
         copy.show_only_shape_key, copy.active_shape_key_index = True, 0
         for modifier in [each for each in copy.modifiers if each.type in _DEFORMERS]:
             copy.modifiers.remove(modifier)
@@ -147,24 +147,24 @@ def _undeformed(context: Context, source: Object) -> NDArray[np.float32] | None:
         return positions_of(mesh)
 
 
-def _catch(
+def _bake_probes(
     mesh: Mesh, taken: Snapshot, model: ss.Model, corners: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     """(N, 3, 3) what the mesh emits beneath each corner."""
-    with _scratch() as own:
-        scene = own(_baking_scene())
-        emitter = own(bpy.data.objects.new("Emitter", own(mesh.copy())))
+    with _scratch() as temporary:
+        scene = temporary(_baking_scene())
+        emitter = temporary(bpy.data.objects.new("Emitter", temporary(mesh.copy())))
         emitter.matrix_world = taken.world
         if taken.generated is not None:
             _set_generated(emitter, taken.generated)
         for index, is_procedural in enumerate(taken.procedural):
             material = mesh.materials[index] if is_procedural else None
-            emitter.data.materials[index] = _emitting(material, own)
-        probes = own(bpy.data.objects.new("Probes", own(bpy.data.meshes.new("Probes"))))
+            emitter.data.materials[index] = _emitting(material, temporary)
+        probes = temporary(bpy.data.objects.new("Probes", temporary(bpy.data.meshes.new("Probes"))))
         _fill(probes.data, corners)
         probes.location = np.add(taken.world.translation, model.origin)
-        caught = probes.data.color_attributes.new("Caught", "FLOAT_COLOR", "CORNER")
-        probes.data.color_attributes.active_color = caught
+        colors_hit = probes.data.color_attributes.new("Caught", "FLOAT_COLOR", "CORNER")
+        probes.data.color_attributes.active_color = colors_hit
         both = [emitter, probes]
         for thing in both:
             scene.collection.objects.link(thing)
@@ -180,8 +180,8 @@ def _catch(
                 type="EMIT",
                 target="VERTEX_COLORS",
                 use_selected_to_active=True,
-                cage_extrusion=_REACH * model.spacing,
-                max_ray_distance=2 * _REACH * model.spacing,
+                cage_extrusion=_RAY_LENGTH * model.spacing,
+                max_ray_distance=2 * _RAY_LENGTH * model.spacing,
             )
         colors = read_array(probes.data.color_attributes["Caught"].data, "color", 4)
         return colors[:, :3].reshape(-1, 3, 3)
@@ -207,7 +207,7 @@ def _baking_scene() -> Scene:
 
 
 def _fill(mesh: Mesh, corners: NDArray[np.float32]) -> None:
-    """With loose triangles."""
+    """Fills an empty mesh with disconnected triangles."""
     order = np.arange(3 * len(corners), dtype=np.int32)
     mesh.vertices.add(len(order))
     mesh.loops.add(len(order))
@@ -218,15 +218,15 @@ def _fill(mesh: Mesh, corners: NDArray[np.float32]) -> None:
     mesh.update(calc_edges=True)
 
 
-def _emitting(material: Material | None, own: Own) -> Material:
-    """A copy that shines in its base colour, which Cycles's diffuse pass lacks for metals."""
+def _emitting(material: Material | None, temporary: Temporary) -> Material:
+    """A copy that emits its base colour, which Cycles's diffuse pass lacks for metals."""
     if material is None:
         copy, tree = empty_material("Plain")
-        own(copy)
+        temporary(copy)
         output = tree.add("ShaderNodeOutputMaterial")
     else:
-        copy = own(material.copy())
-        trees = list(_own_trees(copy.node_tree, own))
+        copy = temporary(material.copy())
+        trees = list(_copied_trees(copy.node_tree, temporary))
         for shader in shaders_of(copy):
             for link in shader.target.links if shader.is_added_glow else ():
                 shader.target.id_data.links.remove(link)
@@ -235,8 +235,8 @@ def _emitting(material: Material | None, own: Own) -> Material:
         tree, output = Tree(copy.node_tree), copy.node_tree.get_output_node("CYCLES")
     # Or else Cycles would first make a light of each triangle.
     copy.cycles.emission_sampling = "NONE"
-    lift = {"Color": (1, 1, 1, 1), "Strength": _LIFT if material else _PLAIN}
-    shaders = [tree.add("ShaderNodeEmission", lift).outputs[0]]
+    offset = {"Color": (1, 1, 1, 1), "Strength": _OFFSET if material else _PLAIN}
+    shaders = [tree.add("ShaderNodeEmission", offset).outputs[0]]
     shaders += [link.from_socket for link in output.inputs["Surface"].links]
     for link in [link for socket in output.inputs for link in socket.links]:
         tree.tree.links.remove(link)
@@ -246,13 +246,13 @@ def _emitting(material: Material | None, own: Own) -> Material:
     return copy
 
 
-def _own_trees(nodes: NodeTree, own: Own) -> Iterator[NodeTree]:
-    """Itself, and a copy of each group inside it, which takes that group's place."""
+def _copied_trees(nodes: NodeTree, temporary: Temporary) -> Iterator[NodeTree]:
+    """Yields the tree and its nested groups, each of which is first replaced by a copy."""
     yield nodes
     for node in list(nodes.nodes):
         if node.type == "GROUP" and node.node_tree:
-            node.node_tree = own(node.node_tree.copy())
-            yield from _own_trees(node.node_tree, own)
+            node.node_tree = temporary(node.node_tree.copy())
+            yield from _copied_trees(node.node_tree, temporary)
 
 
 def _replace_shaders(nodes: NodeTree) -> None:
@@ -268,9 +268,9 @@ def _replace_shaders(nodes: NodeTree) -> None:
         if not node.mute and (socket := color_input(node)) is not None:
             color = socket.links[0].from_socket if socket.is_linked else socket.default_value[:3]
             color = tree.add("ShaderNodeVectorMath", {0: color}, operation="MAXIMUM").outputs[0]
-            shining = tree.add("ShaderNodeEmission", {"Color": color}).outputs[0]
+            emission = tree.add("ShaderNodeEmission", {"Color": color}).outputs[0]
             for target in [link.to_socket for link in node.outputs[0].links]:
-                nodes.links.new(shining, target)
+                nodes.links.new(emission, target)
 
 
 def _bypass_transparent(node: Node) -> None:

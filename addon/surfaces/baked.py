@@ -23,7 +23,7 @@ FROZEN = "The model is frozen; press Unfreeze first"
 
 
 class StructsurfelBlock(bones.BoneLink, PropertyGroup):
-    """One block of the bake, under its name and in the model's order. A joint's has its bone."""
+    """One block of the bake, in the model's order. A skeleton's block is linked to its bone."""
 
     label: StringProperty(name="Label", description="The block's name in the Paint panel")
     control: PointerProperty(type=Object, name="Control", description="Moves this block")
@@ -111,7 +111,7 @@ class StructsurfelBake(PropertyGroup):
         options=set(),
     )
     summary: StringProperty(name="Summary", description="What the bake made, a sentence a line")
-    warnings: StringProperty(name="Warnings", description="The bake's doubts, one on each line")
+    warnings: StringProperty(name="Warnings", description="The bake's warnings, one on each line")
     paint_fingerprint: StringProperty(
         name="Paint Fingerprint", description="Tells whether the paint changed after the bake"
     )
@@ -169,14 +169,14 @@ def armature_of(surface: Object) -> Object | None:
 
 
 def surface_of(source: Object) -> Object | None:
-    """Of several, the one that shows the source, or else the oldest."""
+    """The source's surface. Of several, the one that is showing the source, or else the oldest."""
     found = [each for each in all_surfaces() if each.structsurfel_bake.source == source]
     found = [each for each in found if each.users_collection]
     return max(found, key=lambda each: each.structsurfel_bake.show_source, default=None)
 
 
 def active_surface(context: Context) -> Object | None:
-    """The one that the active object is, or is the source, a control, cage or armature of."""
+    """The active surface, or the one whose source, control, cage or armature is active."""
     active = context.view_layer.objects.active
     if active is None or is_surface(active):
         return active

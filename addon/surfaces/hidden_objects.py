@@ -28,7 +28,7 @@ def new_hidden(name: str, mesh: Mesh) -> Object:
 
 
 def new_holder(name: str, mesh: Mesh, primitive: primitives.Primitive, *, by_block: bool) -> Object:
-    """Gives discs or Gaussians to renders, and a few points to the Solid viewport."""
+    """A hidden object that makes renderable geometry of surfels, and a few points in Solid mode."""
     holder = new_hidden(name, mesh)
     holder.modifiers.new(_DISCS, "NODES").node_group = primitive.for_render(by_block=by_block)
     holder[_IS_NATIVE] = primitive.is_native
@@ -41,7 +41,7 @@ def new_holder(name: str, mesh: Mesh, primitive: primitives.Primitive, *, by_blo
 
 
 def suits_this_blender(bake: Any) -> bool:
-    """False for Gaussians that were set up by a Blender on the other side of 5.3."""
+    """False if the bake's nodes assume native splats and this Blender has none, or the reverse."""
     return bool(bake.hard.get(_IS_NATIVE)) == primitives.of(bake).is_native
 
 
@@ -55,7 +55,7 @@ def show_discs(holder: Object, wanted: bool) -> None:
 
 
 def replace(surface: Object, soft: Mesh, hard: Mesh) -> None:
-    """Gives the surface holders of its own. `connect` then shows them, and drops the earlier."""
+    """Gives the surface new hard and soft objects. `connect` shows them and removes the old."""
     bake = surface.structsurfel_bake
     primitive = primitives.of_mesh(hard, is_open=bake.is_open)
     bake.soft = new_holder(f"{surface.name} soft", soft, primitive, by_block=False)
@@ -72,7 +72,7 @@ def pose_modifier(thing: Object) -> Modifier | None:
 
 
 def named_in(group: NodeTree) -> list[Any]:
-    """The objects and collections that its nodes name."""
+    """The objects and collections that the group's nodes refer to."""
     named = [node.inputs[0].default_value for node in group.nodes if node.type in _NAMING_NODES]
     return list(filter(None, named))
 
@@ -107,7 +107,7 @@ def set_pose_group(thing: Object, group: NodeTree) -> None:
 
 
 def connect(surface: Object, followed: Iterable[Object]) -> None:
-    """Blender evaluates a hidden object only if a node names it, or a collection that holds it."""
+    """Rebuilds the surface's node group, whose references make Blender evaluate hidden objects."""
     bake = surface.structsurfel_bake
     # A node for each control would take minutes to add where there are thousands.
     controls = bpy.data.collections.new(f".{surface.name} controls")
@@ -127,7 +127,7 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
 
 
 def take_out_of_scenes(parts: Iterable[ID | None]) -> None:
-    """As after Append, which puts all that came along into the scene."""
+    """Unlinks objects and collections from every scene. Append links all that it brings in."""
     wanted: set[Any] = set(parts)
     for parent in [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]:
         for part in wanted.intersection(parent.children):
@@ -139,7 +139,7 @@ def take_out_of_scenes(parts: Iterable[ID | None]) -> None:
 
 
 def discard(things: Iterable[ID | None]) -> None:
-    """Removes those that nothing uses any more, and their meshes likewise."""
+    """Removes the data-blocks that have no users, and their meshes likewise."""
     for thing in things:
         if thing is not None and thing.users == 0:
             mesh = thing.data if isinstance(thing, Object) else None

@@ -28,8 +28,8 @@ _WAS_CARRIED = "was_carried"
 
 
 @dataclass(frozen=True)
-class Reading:
-    """The source as it was when it was read. Its place is in the world."""
+class Placement:
+    """Where the source was when it was read: its location and bounding box in the world."""
 
     location: NDArray[np.float64]
     box: NDArray[np.float64]
@@ -41,23 +41,23 @@ def build(
     source: Object,
     surface: Object | None,
     model: ss.Model,
-    reading: Reading,
+    placement: Placement,
     labels: dict[str, str],
 ) -> Object:
     """Replaces any earlier bake. A block that keeps its name keeps its control."""
     # Whatever may run out of memory comes first, while the earlier bake is whole.
     stored, hard = storage.store(source.name, model), _hard_mesh(source.name, model)
 
-    surface = surface or _new_surface(source, primitives.of_mesh(hard, is_open=reading.is_open))
+    surface = surface or _new_surface(source, primitives.of_mesh(hard, is_open=placement.is_open))
     bake = surface.structsurfel_bake
     bake.source = source
     _put_in_scene(context, surface, source)
-    for keeper in (source, *_keepers(surface)):
-        keeper.structsurfel.cleared = None
-    origin = Vector(reading.location + model.origin)
+    for owner in (source, *_sources_keeping(surface)):
+        owner.structsurfel.cleared = None
+    origin = Vector(placement.location + model.origin)
     surface.delta_location = bake.origin = origin
-    has_stayed = np.allclose(reading.box.ravel(), bake.bounds, rtol=0, atol=model.spacing)
-    bake.bounds, bake.is_open = reading.box.ravel(), reading.is_open
+    has_stayed = np.allclose(placement.box.ravel(), bake.bounds, rtol=0, atol=model.spacing)
+    bake.bounds, bake.is_open = placement.box.ravel(), placement.is_open
     _build_blocks(surface, model, labels, has_stayed)
 
     hidden_objects.replace(surface, bpy.data.meshes.new(f".{source.name} soft"), hard)
@@ -69,8 +69,10 @@ def build(
     return surface
 
 
-def carry(surface: Object, baked_at: Matrix, *, is_due: bool, is_driver_new: bool) -> None:
-    """Has the source's own keys, parent and constraints go on moving the whole model."""
+def parent_to_source(
+    surface: Object, baked_at: Matrix, *, is_due: bool, is_driver_new: bool
+) -> None:
+    """Parents the surface to its source, whose keys, parent and constraints then move the model."""
     source = surface.structsurfel_bake.source
     can_move = source.parent or source.animation_data or source.constraints or source.rigid_body
     # After Clear, the surface keeps the parent that the artist gave it, or took from it.
@@ -82,7 +84,7 @@ def carry(surface: Object, baked_at: Matrix, *, is_due: bool, is_driver_new: boo
 
 
 def clear(surface: Object, belongings: list[Object]) -> None:
-    """The source's last surface is only emptied and put away, with all that was set up on it."""
+    """Removes a bake. A source's last surface is only emptied and unlinked, to keep its set-up."""
     bake = surface.structsurfel_bake
     source, collection, controls = bake.source, bake.collection, baked.controls(surface)
     unused = [*hidden_objects.parts_of(surface), bake.stored, *belongings]
@@ -110,15 +112,15 @@ def put_away(surface: Object) -> None:
 
 
 def cleared_surface(source: Object) -> Object | None:
-    """What `clear` put away. A duplicate of the source does not get it."""
+    """The surface that `clear` kept for this source. A duplicate of the source does not get it."""
     surface = source.structsurfel.cleared
     if surface is None or surface.library or baked.is_surface(surface):
         return None
-    return surface if _keepers(surface)[0] == source else None
+    return surface if _sources_keeping(surface)[0] == source else None
 
 
-def _keepers(surface: Object) -> list[Object]:
-    """Oldest first."""
+def _sources_keeping(surface: Object) -> list[Object]:
+    """The sources that refer to this cleared surface, oldest first."""
     sources = (each for each in bpy.data.objects if each.is_property_set("structsurfel"))
     found = [each for each in sources if each.structsurfel.cleared == surface]
     return sorted(found, key=lambda each: each.session_uid)
@@ -215,15 +217,15 @@ def _build_blocks(
         _place_control(block, surface, controls if control in parents else set())
 
 
-def _remove_controls(doomed: set[Object]) -> None:
-    """A child is handed to the nearest parent that stays, where it is still at rest."""
-    for child in [thing for thing in bpy.data.objects if thing.parent in doomed]:
+def _remove_controls(removed: set[Object]) -> None:
+    """Their children pass to the nearest remaining ancestor, and keep their rest positions."""
+    for child in [thing for thing in bpy.data.objects if thing.parent in removed]:
         inverse, parent = child.matrix_parent_inverse.copy(), child.parent
-        while parent in doomed:
+        while parent in removed:
             at_rest = Matrix.Translation(parent.delta_location)
             inverse, parent = parent.matrix_parent_inverse @ at_rest @ inverse, parent.parent
         child.parent, child.matrix_parent_inverse = parent, inverse
-    bpy.data.batch_remove(doomed)
+    bpy.data.batch_remove(removed)
 
 
 def _new_control(surface: Object) -> Object:

@@ -20,27 +20,27 @@ from .commands import enter_object_mode
 
 Result = TypeVar("Result")
 Progress = Generator[tuple[str, float], None, Result]
-"""Yields what it is doing and the share that is done. Undo may replace Blender's data meanwhile."""
+"""Yields its stage and the fraction done. Undo may replace Blender's data between steps."""
 Steps = Progress[tuple[list[str], str]]
 """Ends with warnings, and a sentence on what was made."""
 
 _TICK_SECONDS = 0.02
-_NAP_SECONDS = 0.002
-_LONGEST_TURN_SECONDS = 0.5
+_POLL_SECONDS = 0.002
+_LONGEST_SLICE_SECONDS = 0.5
 
 
 @dataclass
 class Job:
     steps: Steps
     title: str
-    doing: str = ""
+    stage: str = ""
     fraction: float = 0.0
     is_cancelled: bool = False
     paused_at: float = math.inf
 
 
 running: list[Job] = []
-"""The one that runs beside the interface, if any."""
+"""The job that is running as a modal operator, if any."""
 
 
 def obstacle() -> str:
@@ -73,7 +73,7 @@ def surface_finder(surface: Object, verb: str) -> Callable[[], Object]:
 def within(
     work: Progress[Result], start: float, end: float, names: Mapping[str, str] | None = None
 ) -> Progress[Result]:
-    """`work` as one stretch of a longer job, with its stages under other `names`."""
+    """Runs `work` as the part of a job from `start` to `end`. `names` renames its stages."""
     with contextlib.closing(work):
         while True:
             try:
@@ -84,14 +84,14 @@ def within(
             yield (names or {}).get(stage, stage), start + fraction * (end - start)
 
 
-def settled(doing: str, fraction: float) -> Progress[None]:
-    """Waits until the file may change: Undo would miss that in an edit, or in mid-drag."""
-    yield doing, fraction
+def wait_until_editable(stage: str, fraction: float) -> Progress[None]:
+    """Waits until data can be changed safely: undo would miss a change in Edit Mode or mid-drag."""
+    yield stage, fraction
     while running:
         if bpy.context.mode not in ("OBJECT", "POSE"):
             yield "Go to Object Mode to finish", fraction
         elif screens.is_transforming() or bpy.app.is_job_running("RENDER"):
-            yield doing, fraction
+            yield stage, fraction
         else:
             return
 
@@ -100,7 +100,7 @@ def _draw_status(header: Any, _: Context) -> None:
     for job in running:
         row = header.layout.row()
         row.ui_units_x = 20
-        row.progress(factor=job.fraction, text=f"{job.title}: {job.doing}", translate=False)
+        row.progress(factor=job.fraction, text=f"{job.title}: {job.stage}", translate=False)
         header.layout.label(text="Cancel", icon="EVENT_ESC")
 
 
@@ -113,7 +113,7 @@ def _redraw(context: Context) -> None:
 
 
 class Stepped:
-    """Mixed into a `Command`, whose button then leaves Blender live. Scripts get it in one go."""
+    """A mixin for `Command`: its button runs it as a modal job, and a script runs it to the end."""
 
     bl_label: str
     report: Any
@@ -133,7 +133,7 @@ class Stepped:
     def run(self, context: Context, subject: Object) -> None:
         job = Job(self.steps(context, subject), self.bl_label)
         while self._advance(job):
-            time.sleep(_NAP_SECONDS)
+            time.sleep(_POLL_SECONDS)
 
     def invoke(self, context: Context, _: Event) -> set[str]:
         return self.start(context)
@@ -142,7 +142,7 @@ class Stepped:
         try:
             enter_object_mode(context)
             job = Job(self.steps(context, self.subject(context)), self.bl_label)
-            job.doing, job.fraction = next(job.steps)
+            job.stage, job.fraction = next(job.steps)
         except Exception as error:
             self.report({"ERROR"}, explain(error))
             return {"CANCELLED"}
@@ -160,7 +160,7 @@ class Stepped:
             return {"PASS_THROUGH"}
         else:
             try:
-                if self._work_a_while(running[0]):
+                if self._run_time_slice(running[0]):
                     _redraw(context)
                     return {"PASS_THROUGH"}
                 result = {"FINISHED"}
@@ -175,12 +175,12 @@ class Stepped:
         stop()
         _redraw(context)
 
-    def _work_a_while(self, job: Job) -> bool:
-        """For as long as the last redraw took, so that a heavy viewport at most halves the pace."""
+    def _run_time_slice(self, job: Job) -> bool:
+        """Works for as long as the last redraw took, so a slow viewport at most halves the pace."""
         now = time.monotonic()
-        deadline, before = now + min(now - job.paused_at, _LONGEST_TURN_SECONDS), None
-        while (job.doing, job.fraction) != before:
-            before = job.doing, job.fraction
+        deadline, before = now + min(now - job.paused_at, _LONGEST_SLICE_SECONDS), None
+        while (job.stage, job.fraction) != before:
+            before = job.stage, job.fraction
             if not self._advance(job):
                 return False
             if time.monotonic() > deadline:
@@ -190,7 +190,7 @@ class Stepped:
 
     def _advance(self, job: Job) -> bool:
         try:
-            job.doing, job.fraction = next(job.steps)
+            job.stage, job.fraction = next(job.steps)
         except StopIteration as finished:
             warnings, summary = finished.value
             self.report({"WARNING" if warnings else "INFO"}, ". ".join(warnings) or summary)

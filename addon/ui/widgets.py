@@ -58,7 +58,7 @@ def eye(layout: UILayout, owner: Any, name: str) -> None:
 
 
 def paragraph(context: Context, layout: UILayout, text: str, icon: str = "NONE") -> None:
-    """Blender's labels do not wrap."""
+    """Draws wrapped text, since Blender's labels do not wrap."""
     room = context.region.width / context.preferences.system.ui_scale - _MARGIN
     column = layout.column(align=True)
     column.scale_y = 0.8

@@ -14,7 +14,7 @@ def surface_for(model):
     source = bpy.data.objects.new("Capture", bpy.data.meshes.new("Capture"))
     bpy.context.scene.collection.objects.link(source)
     scene_objects = stage.module("surfaces.scene_objects")
-    reading = scene_objects.Reading(np.zeros(3), np.zeros((2, 3)), is_open=True)
+    reading = scene_objects.Placement(np.zeros(3), np.zeros((2, 3)), is_open=True)
     surface = scene_objects.build(bpy.context, source, None, model, reading, {})
     stage.select(surface)
     return surface

@@ -67,16 +67,16 @@ def story_a_constraint_is_followed_once_it_is_recorded(folder):
     constraint.target, constraint.use_offset = hand, True
 
     recording = stage.module("motion.recording")
-    (hidden,) = recording.hidden(bpy.context, surface)
+    (hidden,) = recording.indirect_inputs(bpy.context, surface)
     assert (hidden.owner, hidden.cause, hidden.recording) == (surface, "a constraint", None)
     assert np.allclose(movers.centers(surface, 10), unmoved + hand.location, atol=1e-4)
     bpy.ops.structsurfel.record_motion()
     surface = movers.reopen(folder)
     assert np.allclose(movers.centers(surface, 10), wanted, atol=1e-2)
-    assert not recording.is_stale(bpy.context, *recording.hidden(bpy.context, surface))
+    assert not recording.is_stale(bpy.context, *recording.indirect_inputs(bpy.context, surface))
     surface.constraints[0].influence = 0.5
     bpy.context.view_layer.update()
-    assert recording.is_stale(bpy.context, *recording.hidden(bpy.context, surface))
+    assert recording.is_stale(bpy.context, *recording.indirect_inputs(bpy.context, surface))
 
 
 def story_a_cape_swings_from_a_bone_once_that_is_recorded(folder):

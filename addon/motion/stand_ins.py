@@ -11,7 +11,7 @@ from bpy.types import Object
 from ..base import bones
 from ..surfaces import hidden_objects
 from . import fcurves
-from .tracks import hidden_cause
+from .tracks import indirect_cause
 
 _PARENTING = ("parent", "parent_type", "parent_bone", "matrix_parent_inverse")
 _VECTORS = ("location", "rotation_euler", "rotation_quaternion", "scale")
@@ -19,12 +19,12 @@ _TRANSFORM = ("rotation_mode", *_VECTORS, *(f"delta_{name}" for name in _VECTORS
 
 
 def update(surface: Object) -> Object | None:
-    """Makes one where it is needed, and writes only what has changed."""
+    """Makes the stand-in if one is needed, and copies only what has changed."""
     bake = surface.structsurfel_bake
     source, stand_in, armature = bake.source, bake.stand_in, bones.armature_of(bake.source)
     if source is None or not (stand_in or armature or source.parent):
         return stand_in
-    is_still = stand_in is None or not (len(fcurves.keyed(source)) or hidden_cause(source))
+    is_still = stand_in is None or not (len(fcurves.keyed(source)) or indirect_cause(source))
     if stand_in is None:
         stand_in = bake.stand_in = _new(f"{surface.name} stand-in")
     wanted = [
@@ -33,9 +33,9 @@ def update(surface: Object) -> Object | None:
         (stand_in.constraints[0], "target", source),
         *((stand_in, name, getattr(source, name)) for name in _PARENTING + _TRANSFORM * is_still),
     ]
-    for holder, name, value in wanted:
-        if getattr(holder, name) != value:
-            setattr(holder, name, value)
+    for owner, name, value in wanted:
+        if getattr(owner, name) != value:
+            setattr(owner, name, value)
     return stand_in
 
 
