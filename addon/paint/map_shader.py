@@ -18,7 +18,7 @@ from . import fingerprints, maps, meshes
 _VERTEX_SOURCE = """
 void main() {
     map_uv = uvs.xy;
-    skin_uv = uvs.zw;
+    texture_uv = uvs.zw;
     facing = normal;
     gl_Position = to_clip * vec4(position, 1.0);
 }
@@ -29,13 +29,13 @@ void main() {
 def _shader() -> Any:
     passed = gpu.types.GPUStageInterfaceInfo("structsurfel_paint")
     passed.smooth("VEC2", "map_uv")
-    passed.smooth("VEC2", "skin_uv")
+    passed.smooth("VEC2", "texture_uv")
     passed.smooth("VEC3", "facing")
     info = gpu.types.GPUShaderCreateInfo()
     info.push_constant("MAT4", "to_clip")
     info.push_constant("VEC3", "light_direction")
     info.push_constant("FLOAT", "opacity")
-    for slot, name in enumerate(("skin", *maps.KINDS)):
+    for slot, name in enumerate(("base_color", *maps.KINDS)):
         info.sampler(slot, "FLOAT_2D", name)
     for kind in maps.KINDS:
         info.push_constant("BOOL", f"{kind}_is_data")
@@ -140,7 +140,7 @@ def draw(
         gpu.state.depth_mask_set(is_depth_pass)
         gpu.state.color_mask_set(*[not is_depth_pass] * 4)
         for slot, batch in batches.items():
-            shader.uniform_sampler("skin", base_textures[slot])
+            shader.uniform_sampler("base_color", base_textures[slot])
             batch.draw(shader)
 
 

@@ -14,7 +14,7 @@ bool is_paint(vec4 texel) {
 }
 
 void main() {
-    vec3 own = texture(skin, skin_uv).rgb;
+    vec3 own = texture(base_color, texture_uv).rgb;
     float tone = sqrt(dot(own, vec3(0.3, 0.55, 0.15)));
     vec4 block = nearest(hardness, hardness_is_data), mark = nearest(softness, softness_is_data);
     // Soft surface is pale and nearly grey, so that no colour of the model passes for a block.
