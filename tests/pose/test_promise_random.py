@@ -129,6 +129,22 @@ def test_no_holes_and_no_cheating_by_size(case, spread):
     assert 0 < surfels.generated.sum() <= 3 * soft_area * stretch.mean() / model.spacing**2
 
 
+def unpaired_edges(triangles):
+    directed = np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2)
+    keys = directed.astype(np.int64) @ np.array([[1, 2**31], [2**31, 1]])
+    return directed[~np.isin(keys[:, 0], keys[:, 1])]
+
+
+def test_links_end_only_at_a_block_or_at_the_sources_border(case):
+    """The rim of even one missing link would be such an end, however small its hole."""
+    mesh, surfels = case.mesh, case.model.surfels
+    ends = unpaired_edges(case.model._structure.links.triangles)
+    ends = surfels.positions[ends[(surfels.block[ends] < 0).any(axis=1)].ravel()]
+    border = mesh.vertices[unpaired_edges(mesh.faces)]
+    along = np.linspace(border[:, 0], border[:, 1], 50).reshape(-1, 3)
+    assert (cKDTree(along).query(ends)[0] < 1.5 * case.model.spacing).all()
+
+
 def test_no_webs(case):
     """A copy of the mesh lies within a spacing of it, and is pulled away."""
     mesh, random = case.mesh, case.random()
