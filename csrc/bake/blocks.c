@@ -64,8 +64,6 @@ static ss_status keep_largest(ss_arena *scratch, size_t sample_count, size_t mos
 
 ss_status ss_leave_soft(ss_arena *arena, size_t count, ss_blocks *blocks) {
     SS_ALLOC(arena, blocks->labels, count);
-    SS_ALLOC(arena, blocks->blocks, 0);
-    SS_ALLOC(arena, blocks->ids, 0);
     for (size_t i = 0; i < count; i++)
         blocks->labels[i] = SS_SOFT;
     return SS_OK;

@@ -106,31 +106,29 @@ ss_status ss_assign_channels(ss_arena *scratch, const ss_structure *structure, u
             channels[block] = (uint8_t)block;
         return SS_OK;
     }
-    ss_keyed *arcs, *busiest_first;
-    SS_ALLOC(scratch, arcs, arc_count);
+    // Arc i leads from ends[i] to ends[i ^ 1].
+    const uint32_t *ends = structure->neighbors;
+    ss_buckets arcs;
+    ss_keyed *busiest_first;
+    SS_TRY(ss_counting_sort(scratch, ends, arc_count, count, &arcs));
     SS_ALLOC(scratch, busiest_first, count);
-    for (size_t i = 0; i < arc_count; i++) {
-        arcs[i] = (ss_keyed){structure->neighbors[i], structure->neighbors[i ^ 1]};
-        busiest_first[structure->neighbors[i]].key--;
-    }
     for (uint32_t block = 0; block < count; block++)
-        busiest_first[block].value = block;
-    SS_TRY(ss_sort_keyed(arcs, arc_count));
+        busiest_first[block] =
+            (ss_keyed){-(uint64_t)(arcs.starts[block + 1] - arcs.starts[block]), block};
     SS_TRY(ss_sort_keyed(busiest_first, count));
     // The extra channel collects the blocks that have none yet.
     memset(channels, SS_MAX_CHANNELS, count);
     for (size_t turn = 0; turn < count; turn++) {
         const uint32_t block = busiest_first[turn].value;
         double crowding[SS_MAX_CHANNELS + 1] = {0};
-        for (size_t i = ss_search_keyed(arcs, arc_count, block);
-             i < arc_count && arcs[i].key == block; i++) {
-            const uint32_t next = arcs[i].value;
+        for (size_t i = arcs.starts[block]; i < arcs.starts[block + 1]; i++) {
+            const uint32_t next = ends[arcs.members[i] ^ 1];
             crowding[channels[next]] += 1e6;
-            for (size_t j = ss_search_keyed(arcs, arc_count, next);
-                 j < arc_count && arcs[j].key == next; j++) {
+            for (size_t j = arcs.starts[next]; j < arcs.starts[next + 1]; j++) {
+                const uint32_t beyond = ends[arcs.members[j] ^ 1];
                 const float distance2 =
-                    v3_distance2(structure->centers[block], structure->centers[arcs[j].value]);
-                crowding[channels[arcs[j].value]] += 1 / (1 + glm_pow2(distance2));
+                    v3_distance2(structure->centers[block], structure->centers[beyond]);
+                crowding[channels[beyond]] += 1 / (1 + glm_pow2(distance2));
             }
         }
         size_t best = turn % SS_MAX_CHANNELS;

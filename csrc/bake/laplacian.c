@@ -109,9 +109,7 @@ static ss_status list_corners(ss_arena *scratch, assembly *into) {
     for (size_t f = 0; f < into->face_count; f++)
         for (int k = 0; k < 3; k++)
             if (faces[f].corners[k] < nodes) cursors[faces[f].corners[k] + 1]++;
-    for (size_t node = 0; node < nodes; node++)
-        cursors[node + 1] += cursors[node];
-    SS_ALLOC(scratch, into->corners, cursors[nodes]);
+    SS_ALLOC(scratch, into->corners, ss_running_sum32(cursors, nodes));
     for (uint32_t f = 0; f < into->face_count; f++)
         for (uint32_t k = 0; k < 3; k++)
             if (faces[f].corners[k] < nodes)

@@ -137,8 +137,7 @@ ss_status ss_order_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_TRY(ss_sort_keyed(sort.runs, run_count));
     SS_ALLOC(scratch, sort.first_surfels, run_count + 1);
     SS_TRY(ss_parallel_job(job, run_count, RUNS_PER_RANGE, measure_runs, &sort));
-    for (size_t run = 0; run < run_count; run++)
-        sort.first_surfels[run + 1] += sort.first_surfels[run];
+    ss_running_sum32(sort.first_surfels, run_count);
     SS_ALLOC(scratch, sort.moments, run_count);
     SS_ALLOC(arena, structure->sample_of, count);
     SS_ALLOC(arena, structure->surfel_of, count);

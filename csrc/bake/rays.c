@@ -14,11 +14,8 @@ typedef struct {
 static void visit_rows(void *context, size_t begin, size_t end) {
     const row_loop *loop = context;
     const ss_sampler *sampler = loop->sampler;
-    size_t sweep = 0, after = 3 * sampler->grid.surface->source->face_count;
-    while (after - sweep > 1) {
-        const size_t middle = sweep + (after - sweep) / 2;
-        *(sampler->first_rows[middle] <= begin ? &sweep : &after) = middle;
-    }
+    size_t sweep = ss_search_starts(sampler->first_rows, 0,
+                                    3 * sampler->grid.surface->source->face_count, begin);
     ss_rows rows = {.triangle_index = (uint32_t)(sweep / 3),
                     .triangle = ss_grid_triangle_at(&sampler->grid, sweep / 3),
                     .end = begin,

@@ -2,6 +2,7 @@
 // way.
 #include "bake/surface.h"
 
+#include "base/sort.h"
 #include "geometry/kdtree.h"
 #include "geometry/sets.h"
 
@@ -53,21 +54,20 @@ static uint32_t lower_end(const ss_surface *surface, uint32_t half) {
 }
 
 // Half-edges are listed by their lower end, and then meet in a table of their higher one.
-static ss_status find_rings(ss_arena *scratch, ss_surface *surface) {
+static ss_status find_rings(ss_surface *surface) {
+    SS_SCRATCH(scratch);
     const size_t halves = 3 * surface->source->face_count, vertices = surface->source->vertex_count;
-    uint32_t *starts, *listed, *latest; // one more than the latest place in `listed`
-    SS_ALLOC(scratch, starts, vertices + 2);
-    SS_ALLOC(scratch, listed, halves);
+    uint32_t *latest; // one more than the latest place in `listed`
     SS_ALLOC(scratch, latest, vertices);
-    uint32_t *cursors = starts + 1, *ring = surface->ring;
-    for (uint32_t half = 0; half < halves; half++) {
-        ring[half] = half;
-        cursors[lower_end(surface, half) + 1] += is_kept(surface, half);
-    }
-    for (size_t v = 0; v < vertices; v++)
-        cursors[v + 1] += cursors[v];
+    // The ring holds the keys until they are sorted.
+    uint32_t *ring = surface->ring;
     for (uint32_t half = 0; half < halves; half++)
-        if (is_kept(surface, half)) listed[cursors[lower_end(surface, half)]++] = half;
+        ring[half] = is_kept(surface, half) ? lower_end(surface, half) : SS_NONE;
+    ss_buckets by_end;
+    SS_TRY(ss_counting_sort(scratch, ring, halves, vertices, &by_end));
+    const uint32_t *starts = by_end.starts, *listed = by_end.members;
+    for (uint32_t half = 0; half < halves; half++)
+        ring[half] = half;
     for (uint32_t v = 0; v < vertices; v++) {
         for (uint32_t i = starts[v]; i < starts[v + 1]; i++) {
             const uint32_t half = listed[i];
@@ -79,9 +79,6 @@ static ss_status find_rings(ss_arena *scratch, ss_surface *surface) {
             *met = i + 1;
         }
     }
-    ss_arena_release(scratch, starts);
-    ss_arena_release(scratch, listed);
-    ss_arena_release(scratch, latest);
     return SS_OK;
 }
 
@@ -232,16 +229,16 @@ ss_status ss_surface_build(ss_job *job, ss_arena *arena, const ss_source *source
 
     bool welded = false, rewound = false;
     drop_collapsed(surface);
-    SS_TRY(find_rings(scratch, surface));
-    if (drop_repeats(surface)) SS_TRY(find_rings(scratch, surface));
+    SS_TRY(find_rings(surface));
+    if (drop_repeats(surface)) SS_TRY(find_rings(surface));
     SS_TRY(ss_job_poll(job));
     SS_TRY(weld_seams(job, scratch, surface, &welded));
     drop_collapsed(surface);
-    if (welded) SS_TRY(find_rings(scratch, surface));
-    if (welded && drop_repeats(surface)) SS_TRY(find_rings(scratch, surface));
+    if (welded) SS_TRY(find_rings(surface));
+    if (welded && drop_repeats(surface)) SS_TRY(find_rings(surface));
     SS_TRY(ss_job_poll(job));
     SS_TRY(orient(scratch, surface, &rewound));
-    if (rewound) SS_TRY(find_rings(scratch, surface));
+    if (rewound) SS_TRY(find_rings(surface));
     for (uint32_t half = 0; half < halves; half++) {
         // A one-sided surface keeps a cut where its windings meet.
         const uint32_t other = sole_neighbor(surface, half);

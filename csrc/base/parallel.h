@@ -4,6 +4,7 @@
 #include "base/job.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef void ss_range_fn(void *context, size_t begin, size_t end);
 
@@ -22,6 +23,12 @@ static inline size_t ss_range_count(size_t count, size_t grain) {
 
 // Turns what each range counted, in starts[range + 1], into where each starts. Returns the total.
 static inline size_t ss_running_sum(size_t *starts, size_t ranges) {
+    for (size_t range = 0; range < ranges; range++)
+        starts[range + 1] += starts[range];
+    return starts[ranges];
+}
+
+static inline uint32_t ss_running_sum32(uint32_t *starts, size_t ranges) {
     for (size_t range = 0; range < ranges; range++)
         starts[range + 1] += starts[range];
     return starts[ranges];

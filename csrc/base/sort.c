@@ -1,7 +1,8 @@
-// A least-significant-digit radix sort that skips the bits which all keys share.
+// A least-significant-digit radix sort that skips the bits which all keys share, and a counting
+// sort.
 #include "base/sort.h"
 
-#include "base/arena.h"
+#include "base/parallel.h"
 
 #include <string.h>
 
@@ -21,8 +22,7 @@ ss_status ss_sort_keyed(ss_keyed *items, size_t count) {
         size_t starts[DIGITS + 1] = {0};
         for (size_t i = 0; i < count; i++)
             starts[(from[i].key >> shift) % DIGITS + 1]++;
-        for (int digit = 0; digit < DIGITS; digit++)
-            starts[digit + 1] += starts[digit];
+        ss_running_sum(starts, DIGITS);
         for (size_t i = 0; i < count; i++)
             to[starts[(from[i].key >> shift) % DIGITS]++] = from[i];
         ss_keyed *sorted = to;
@@ -42,4 +42,19 @@ size_t ss_search_keyed(const ss_keyed *items, size_t count, uint64_t key) {
         count = below ? count - half - 1 : half;
     }
     return low;
+}
+
+ss_status ss_counting_sort(ss_arena *arena, const uint32_t *keys, size_t count, size_t bucket_count,
+                           ss_buckets *buckets) {
+    if (count > UINT32_MAX) return SS_NO_MEMORY;
+    uint32_t *starts, *members;
+    // Counting two places ahead lets the filling leave each start where it belongs.
+    SS_ALLOC(arena, starts, bucket_count + 2);
+    for (size_t i = 0; i < count; i++)
+        if (keys[i] < bucket_count) starts[(size_t)keys[i] + 2]++;
+    SS_ALLOC(arena, members, ss_running_sum32(starts, bucket_count + 1));
+    for (uint32_t i = 0; i < count; i++)
+        if (keys[i] < bucket_count) members[starts[(size_t)keys[i] + 1]++] = i;
+    *buckets = (ss_buckets){starts, members};
+    return SS_OK;
 }

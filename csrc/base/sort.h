@@ -1,7 +1,7 @@
-// Sorting by integer keys in linear time.
+// Sorting by integer keys in linear time, and searching what is sorted.
 #pragma once
 
-#include "base/job.h"
+#include "base/arena.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -18,11 +18,36 @@ ss_status ss_sort_keyed(ss_keyed *items, size_t count);
 // The first position in sorted `items` whose key is not below `key`.
 size_t ss_search_keyed(const ss_keyed *items, size_t count, uint64_t key);
 
+// Bucket k has the indices members[starts[k]] up to members[starts[k + 1]], rising.
+typedef struct {
+    uint32_t *starts, *members;
+} ss_buckets;
+
+// Groups the indices of `keys` by counting sort. Keys from `bucket_count` on are left out.
+ss_status ss_counting_sort(ss_arena *arena, const uint32_t *keys, size_t count, size_t bucket_count,
+                           ss_buckets *buckets);
+
+// The last index in [begin, end) whose entry of the rising `starts` is at most `value`, or `begin`.
+static inline size_t ss_search_starts(const uint32_t *starts, size_t begin, size_t end,
+                                      size_t value) {
+    while (end - begin > 1) {
+        const size_t middle = begin + (end - begin) / 2;
+        *(starts[middle] <= value ? &begin : &end) = middle;
+    }
+    return begin;
+}
+
 // The bits of floats that are not negative sort as the floats do.
 static inline uint32_t ss_float_bits(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
+}
+
+static inline float ss_float_from_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 // The same key for (a, b) and (b, a).

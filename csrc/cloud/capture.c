@@ -45,19 +45,19 @@ ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, co
     ss_structure *structure = &baked->structure;
     *structure = (ss_structure){.count = cloud->count, .blocks = &baked->blocks};
     baked->count = cloud->count;
-    size_t *starts;
-    SS_ALLOC(arena, starts, block_count + 2);
     SS_ALLOC(arena, structure->centers, block_count);
-    SS_ALLOC(arena, structure->sample_of, cloud->count);
     SS_ALLOC(arena, structure->surfel_of, cloud->count);
     SS_ALLOC(arena, structure->positions, cloud->count);
+    // `surfel_of` holds the keys until they are sorted.
     for (size_t point = 0; point < cloud->count; point++)
-        starts[labels[point] + 2]++;
-    structure->soft_count = starts[1];
-    ss_running_sum(starts, block_count + 1);
-    for (uint32_t point = 0; point < cloud->count; point++) {
-        const size_t surfel = starts[labels[point] + 1]++;
-        structure->sample_of[surfel] = point;
+        structure->surfel_of[point] = (uint32_t)(labels[point] + 1);
+    ss_buckets by_label;
+    SS_TRY(ss_counting_sort(arena, structure->surfel_of, cloud->count, block_count + 1, &by_label));
+    const uint32_t *starts = by_label.starts + 1;
+    structure->sample_of = by_label.members;
+    structure->soft_count = starts[0];
+    for (size_t surfel = 0; surfel < cloud->count; surfel++) {
+        const uint32_t point = structure->sample_of[surfel];
         structure->surfel_of[point] = (uint32_t)surfel;
         structure->positions[surfel] = cloud->positions[point];
     }
@@ -111,18 +111,6 @@ static void gather_surfels(void *context, size_t begin, size_t end) {
     }
 }
 
-// The model has each of these arrays, if only with no rows.
-static ss_status leave_uncaged(ss_arena *arena, ss_baked *baked) {
-    SS_ALLOC(arena, baked->features.positions, 0);
-    SS_ALLOC(arena, baked->features.blocks, 0);
-    SS_ALLOC(arena, baked->features.places, 0);
-    SS_ALLOC(arena, baked->features.faces, 0);
-    if (baked->structure.cage.corners) return SS_OK;
-    SS_ALLOC(arena, baked->structure.cage.corners, 0);
-    SS_ALLOC(arena, baked->structure.cage.weights, 0);
-    return SS_OK;
-}
-
 ss_status ss_cloud_finish(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
                           const ss_cloud_input *input, ss_baked *baked) {
     baked->positions = baked->structure.positions;
@@ -133,6 +121,5 @@ ss_status ss_cloud_finish(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
                            &(gathering){cloud, input, baked}));
     for (size_t b = 0; b < baked->blocks.count; b++)
         baked->structure.centers[b] = v3_scale(baked->structure.centers[b], (float)cloud->unit);
-    if (!baked->features.positions) SS_TRY(leave_uncaged(arena, baked));
     return ss_job_enter(job, "done", 1);
 }

@@ -203,7 +203,6 @@ static ss_status run_line(ss_job *job, ss_arena *arena, assembly *line) {
     SS_TRY(solve_weights(job, arena, scratch, line));
     ss_arena_free(scratch);
     SS_TRY(find_fields(job, arena, scratch, line));
-    SS_ALLOC(arena, baked->structure.links.triangles, 0);
     return ss_cloud_finish(job, arena, cloud, points, baked);
 }
 

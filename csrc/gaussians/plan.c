@@ -158,8 +158,7 @@ ss_status ss_gaussian_plan_build(ss_job *job, ss_arena *arena, const ss_gaussian
     plan->packet_count = count;
     SS_ALLOC(arena, plan->starts, count + 1);
     SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, count_blocks, plan));
-    for (size_t packet = 0; packet < count; packet++)
-        plan->starts[packet + 1] += plan->starts[packet];
+    ss_running_sum32(plan->starts, count);
     SS_ALLOC(arena, plan->packets, count);
     SS_ALLOC(arena, plan->rows, SS_PACKET * count);
     SS_ALLOC(arena, plan->block_list, plan->starts[count]);

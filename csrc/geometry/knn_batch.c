@@ -6,8 +6,6 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 
-#include <string.h>
-
 // A bucket is a subtree whose points are all measured at once.
 enum { BUCKET = 32, GRAIN = 2048, AHEAD = 8 };
 
@@ -20,7 +18,7 @@ typedef struct {
     float *coordinates[3]; // of the tree's points, with room for one more bucket
     int depth;             // at which the queries are sorted
     uint32_t *cells;       // each query's node at that depth
-    uint32_t *order;
+    ss_buckets by_cell;
 } search;
 
 static void spread_coordinates(void *context, size_t begin, size_t end) {
@@ -48,19 +46,9 @@ static void find_cells(void *context, size_t begin, size_t end) {
 static ss_status sort_queries(ss_job *job, ss_arena *scratch, search *all, size_t count) {
     while (all->tree->count >> all->depth > BUCKET && count >> all->depth > 1)
         all->depth++;
-    const size_t nodes = (size_t)2 << all->depth;
-    uint32_t *starts;
-    SS_ALLOC(scratch, starts, nodes + 1);
     SS_ALLOC(scratch, all->cells, count);
-    SS_ALLOC(scratch, all->order, count);
     SS_TRY(ss_parallel_job(job, count, GRAIN, find_cells, all));
-    for (size_t i = 0; i < count; i++)
-        starts[all->cells[i] + 1]++;
-    for (size_t node = 0; node < nodes; node++)
-        starts[node + 1] += starts[node];
-    for (uint32_t i = 0; i < count; i++)
-        all->order[starts[all->cells[i]]++] = i;
-    return SS_OK;
+    return ss_counting_sort(scratch, all->cells, count, (size_t)2 << all->depth, &all->by_cell);
 }
 
 // Squared distances are kept as their bits, which sort as they do.
@@ -69,12 +57,6 @@ typedef struct {
     size_t count;
     uint32_t reach; // what a key must be below
 } shortlist;
-
-static inline float distance2_of(uint32_t key) {
-    float distance2;
-    memcpy(&distance2, &key, sizeof distance2);
-    return distance2;
-}
 
 SS_INLINE void scan(const search *all, ss_kd_range part, vec3s query, shortlist *best) {
     const float *x = all->coordinates[0] + part.begin, *y = all->coordinates[1] + part.begin,
@@ -115,7 +97,7 @@ SS_INLINE void find(const search *all, vec3s query, shortlist *best) {
     ss_kd_pending waiting[SS_KD_DEEPEST];
     waiting[0] = (ss_kd_pending){.part = {1, 0, (uint32_t)all->tree->count}};
     for (size_t top = 1; top > 0;) {
-        const float reach2 = best->count < all->k ? INFINITY : distance2_of(best->reach);
+        const float reach2 = best->count < all->k ? INFINITY : ss_float_from_bits(best->reach);
         if (ss_float_bits(ss_kd_least_distance2(all->tree, &waiting[--top], query, reach2)) >=
             best->reach)
             continue;
@@ -125,20 +107,21 @@ SS_INLINE void find(const search *all, vec3s query, shortlist *best) {
 
 SS_ALSO_AVX2 static void find_range(void *context, size_t begin, size_t end) {
     const search all = *(const search *)context;
+    const uint32_t *order = all.by_cell.members;
     shortlist best = {0};
     for (size_t turn = begin; turn < end; turn++) {
         if (turn + AHEAD < end) {
-            const size_t later = all.order[turn + AHEAD];
+            const size_t later = order[turn + AHEAD];
             __builtin_prefetch(&all.queries[later]);
             for (size_t i = 0; i < 2; i++) {
                 __builtin_prefetch(all.ids + later * all.k + i * (all.k - 1), 1);
                 __builtin_prefetch(all.distances + later * all.k + i * (all.k - 1), 1);
             }
         }
-        const size_t query = all.order[turn];
+        const size_t query = order[turn];
         // Duplicates mostly come in a row. From the middle of a room, each would visit all its
         // walls.
-        if (turn == begin || !glms_vec3_eqv(all.queries[query], all.queries[all.order[turn - 1]])) {
+        if (turn == begin || !glms_vec3_eqv(all.queries[query], all.queries[order[turn - 1]])) {
             best.count = 0;
             best.reach = UINT32_MAX;
             find(&all, all.queries[query], &best);
@@ -147,7 +130,7 @@ SS_ALSO_AVX2 static void find_range(void *context, size_t begin, size_t end) {
         float *distances = all.distances + query * all.k;
         for (size_t i = 0; i < best.count; i++) {
             ids[i] = all.tree->points[best.places[i]].id;
-            distances[i] = sqrtf(distance2_of(best.keys[i]));
+            distances[i] = sqrtf(ss_float_from_bits(best.keys[i]));
         }
         for (size_t i = best.count; i < all.k; i++) {
             ids[i] = SS_NONE;

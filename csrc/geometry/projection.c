@@ -3,6 +3,7 @@
 #include "geometry/nearest.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 
 enum { GRAIN = 2048, MAX_MOVES = 16, NEWTON_STEPS = 3, MAX_AROUND = 256 };
 // Of the area that normals span at the surface. Where they span less, they are about to cross.
@@ -14,8 +15,8 @@ typedef struct {
     const ss_nearest_input *input;
     const vec3s *vertices;
     vec3s *normals;
-    size_t *starts; // of each vertex's triangles in `around`
-    int32_t *around, *triangles;
+    ss_buckets around; // the corners at each vertex
+    int32_t *triangles;
     vec3s *weights;
 } projector;
 
@@ -26,11 +27,8 @@ static const int32_t *corners_of(const projector *all, int32_t triangle) {
 static ss_status prepare(ss_arena *scratch, projector *all) {
     const ss_nearest_input *input = all->input;
     SS_ALLOC(scratch, all->normals, input->vertex_count);
-    SS_ALLOC(scratch, all->starts, input->vertex_count + 2);
-    SS_ALLOC(scratch, all->around, 3 * input->triangle_count);
-    for (size_t i = 0; i < 3 * input->triangle_count; i++)
-        all->starts[(size_t)input->triangles[i] + 2]++;
-    ss_running_sum(all->starts, input->vertex_count + 1);
+    SS_TRY(ss_counting_sort(scratch, (const uint32_t *)input->triangles, 3 * input->triangle_count,
+                            input->vertex_count, &all->around));
     for (int32_t triangle = 0; (size_t)triangle < input->triangle_count; triangle++) {
         const int32_t *corners = corners_of(all, triangle);
         for (int k = 0; k < 3; k++) {
@@ -41,7 +39,6 @@ static ss_status prepare(ss_arena *scratch, projector *all) {
             const float angle = acosf(glm_clamp(v3_dot(u, v), -1, 1));
             all->normals[corners[k]] =
                 v3_madd(all->normals[corners[k]], v3_unit(v3_cross(u, v)), angle);
-            all->around[all->starts[corners[k] + 1]++] = triangle;
         }
     }
     for (size_t vertex = 0; vertex < input->vertex_count; vertex++)
@@ -53,11 +50,10 @@ static ss_status prepare(ss_arena *scratch, projector *all) {
 static int32_t across(const projector *all, int32_t triangle, int k) {
     const int32_t from = corners_of(all, triangle)[(k + 1) % 3];
     const int32_t to = corners_of(all, triangle)[(k + 2) % 3];
-    const size_t first = all->starts[from];
-    for (size_t i = first; i < all->starts[from + 1] && i < first + MAX_AROUND; i++) {
-        const int32_t *other = corners_of(all, all->around[i]);
-        if (all->around[i] != triangle && (other[0] == to || other[1] == to || other[2] == to))
-            return all->around[i];
+    const size_t first = all->around.starts[from];
+    for (size_t i = first; i < all->around.starts[from + 1] && i < first + MAX_AROUND; i++) {
+        const int32_t next = (int32_t)(all->around.members[i] / 3), *other = corners_of(all, next);
+        if (next != triangle && (other[0] == to || other[1] == to || other[2] == to)) return next;
     }
     return -1;
 }

@@ -4,6 +4,7 @@
 #include "base/cpu.h"
 #include "base/lanes_scalar.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
 enum { ROWS_PER_RANGE = 4096, POINT = 3, MAX_KEPT = 9 };
 
@@ -59,11 +60,7 @@ SS_LANE_FN void sum_span(const summing *task, size_t begin, size_t end, int widt
 SS_ALSO_AVX2 static void sum_range(void *context, size_t begin, size_t end) {
     const summing *task = context;
     const uint32_t *spans = task->table.spans;
-    size_t span = 0;
-    for (size_t after = task->table.span_count; after - span > 1;) {
-        const size_t middle = (span + after) / 2;
-        *(spans[middle] <= begin ? &span : &after) = middle;
-    }
+    size_t span = ss_search_starts(spans, 0, task->table.span_count, begin);
     for (size_t stop; begin < end; begin = stop) {
         stop = spans[++span] < end ? spans[span] : end;
         if (task->width == POINT)

@@ -79,10 +79,10 @@ typedef struct {
 } ring;
 
 static ring ring_of(const ss_topology *topology, uint32_t vertex, bool pinched) {
-    const uint32_t start = topology->vertex_starts[vertex];
+    const uint32_t start = topology->vertex_corners.starts[vertex];
     ring around = {.rule = FIXED,
-                   .corners = topology->vertex_corners + start,
-                   .valence = topology->vertex_starts[vertex + 1] - start};
+                   .corners = topology->vertex_corners.members + start,
+                   .valence = topology->vertex_corners.starts[vertex + 1] - start};
     if (pinched || around.valence < 2) return around;
     const ss_edge *creases[2] = {NULL, NULL};
     for (uint32_t k = 0; k < around.valence; k++) {

@@ -3,19 +3,6 @@
 
 #include "geometry/sets.h"
 
-static void list_vertex_corners(ss_topology *topology) {
-    const ss_polygons *mesh = topology->mesh;
-    const uint32_t corner_count = mesh->starts[mesh->face_count];
-    // Counting two places ahead lets the filling leave each start where it belongs.
-    uint32_t *starts = topology->vertex_starts;
-    for (uint32_t corner = 0; corner < corner_count; corner++)
-        starts[mesh->corners[corner] + 2]++;
-    for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++)
-        starts[vertex + 2] += starts[vertex + 1];
-    for (uint32_t corner = 0; corner < corner_count; corner++)
-        topology->vertex_corners[starts[mesh->corners[corner] + 1]++] = corner;
-}
-
 // Adds the side that starts at `corner` to the edge from `low` to `high`. All edges of one low end
 // are made in a row, so the newest edge to `high` is the only candidate.
 static void join_edge(ss_topology *topology, uint32_t *newest_edges, uint32_t low, uint32_t high,
@@ -38,16 +25,16 @@ ss_status ss_topology_build(ss_arena *arena, const ss_polygons *mesh, ss_topolog
     SS_ALLOC(arena, out->edges, corner_count);
     SS_ALLOC(arena, out->corner_faces, corner_count);
     SS_ALLOC(arena, out->corner_edges, corner_count);
-    SS_ALLOC(arena, out->vertex_starts, mesh->vertex_count + 2);
-    SS_ALLOC(arena, out->vertex_corners, corner_count);
+    SS_TRY(ss_counting_sort(arena, mesh->corners, corner_count, mesh->vertex_count,
+                            &out->vertex_corners));
     SS_ALLOC(arena, newest_edges, mesh->vertex_count);
     for (uint32_t face = 0; face < mesh->face_count; face++)
         for (uint32_t corner = mesh->starts[face]; corner < mesh->starts[face + 1]; corner++)
             out->corner_faces[corner] = face;
-    list_vertex_corners(out);
     for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
-        for (uint32_t k = out->vertex_starts[vertex]; k < out->vertex_starts[vertex + 1]; k++) {
-            const uint32_t corner = out->vertex_corners[k];
+        for (uint32_t k = out->vertex_corners.starts[vertex];
+             k < out->vertex_corners.starts[vertex + 1]; k++) {
+            const uint32_t corner = out->vertex_corners.members[k];
             const uint32_t previous = ss_previous_corner(out, corner);
             const uint32_t ahead = mesh->corners[ss_following_corner(out, corner)];
             const uint32_t behind = mesh->corners[previous];
@@ -76,7 +63,8 @@ ss_status ss_topology_pinches(ss_arena *arena, const ss_topology *topology, bool
     }
     for (uint32_t corner = 0; corner < corner_count; corner++) {
         const uint32_t vertex = mesh->corners[corner];
-        const uint32_t first = topology->vertex_corners[topology->vertex_starts[vertex]];
+        const uint32_t first =
+            topology->vertex_corners.members[topology->vertex_corners.starts[vertex]];
         if (ss_sets_find(fans, corner) != first) (*out)[vertex] = true;
     }
     ss_arena_release(arena, fans);

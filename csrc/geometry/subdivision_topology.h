@@ -1,6 +1,7 @@
 // The adjacency that the subdivision rules read. Private to the subdivision files.
 #pragma once
 
+#include "base/sort.h"
 #include "geometry/subdivision.h"
 
 typedef struct {
@@ -16,9 +17,7 @@ typedef struct {
     ss_edge *edges;
     // By corner: its face, and the edge to the face's next corner.
     uint32_t *corner_faces, *corner_edges;
-    // Vertex v is at the corners vertex_corners[k] for k in [vertex_starts[v], vertex_starts[v +
-    // 1]).
-    uint32_t *vertex_starts, *vertex_corners;
+    ss_buckets vertex_corners; // the corners at each vertex
 } ss_topology;
 
 // Takes linear time, whatever the valences.

@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #include <string.h>
 
@@ -37,10 +38,7 @@ static inline int clipped(float value, int most) {
 
 // For halves that are finite and not negative.
 static inline float float_of(uint16_t half) {
-    const uint32_t bits = half & 0x7C00 ? ((uint32_t)half << 13) + 0x38000000 : 0;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return ss_float_from_bits(half & 0x7C00 ? ((uint32_t)half << 13) + 0x38000000 : 0);
 }
 
 static inline float opacity_of(const ss_footprint *own) {

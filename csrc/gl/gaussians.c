@@ -2,8 +2,7 @@
 
 #include "base/arena.h"
 #include "base/parallel.h"
-
-#include <string.h>
+#include "base/sort.h"
 
 enum { RANGE = 1 << 12, BATCH_RANGES = 16, BATCH = RANGE * BATCH_RANGES };
 
@@ -19,8 +18,7 @@ typedef struct {
 
 // Cuts what is too large for a half, and drops what is too small for a normal one.
 static uint16_t half_of(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
+    const uint32_t bits = ss_float_bits(value);
     const uint32_t size = bits & 0x7FFFFFFF, kept = size < 0x477FE000 ? size : 0x477FE000;
     return (uint16_t)((bits >> 16 & 0x8000) | (kept < 0x38800000 ? 0 : (kept - 0x37FFF000) >> 13));
 }

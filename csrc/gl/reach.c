@@ -1,7 +1,8 @@
 #include "gl/reach.h"
 
+#include "base/sort.h"
+
 #include <epoxy/gl.h>
-#include <string.h>
 
 SS_SHARED_GLSL(splatting_glsl, "disc_splatting.glsl");
 SS_GLSL(disc_glsl, "disc.glsl");
@@ -37,10 +38,7 @@ static ss_status measure_and_tidy(ss_job *job, void *context) {
 
 // Undoes key_of in reach.glsl.
 static float value_of(uint32_t key) {
-    const uint32_t bits = key >> 31 ? key ^ 0x80000000U : ~key;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return key ? value : -INFINITY;
+    return key ? ss_float_from_bits(key >> 31 ? key ^ 0x80000000U : ~key) : -INFINITY;
 }
 
 ss_status ss_gl_reach(ss_job *job, const ss_gl_layer *layers, size_t layer_count,

@@ -1,5 +1,6 @@
 #include "gl/refine.h"
 
+#include "base/sort.h"
 #include "gl/program.h"
 
 #include <epoxy/gl.h>
@@ -30,16 +31,6 @@ ss_status ss_gl_stencils_upload(ss_job *job, const ss_stencils *table, ss_gl_ste
     return ss_gl_buffer_create(job, &out->starts, (rows + 1) * sizeof(GLuint), table->starts);
 }
 
-// The end of the longest run of rows from `first` whose weights lie before `limit`; at least one.
-static size_t end_of_rows(const ss_stencils *table, size_t first, size_t limit) {
-    size_t end = first + 1, past = table->output_count + 1;
-    while (past - end > 1) {
-        const size_t middle = (end + past) / 2;
-        *(table->starts[middle] <= limit ? &end : &past) = middle;
-    }
-    return end;
-}
-
 ss_status ss_gl_stencils_apply(ss_job *job, const ss_gl_stencils *table, int width,
                                const ss_gl_buffer *input, const ss_gl_buffer *output) {
     if (width != 4 && width != 8)
@@ -57,7 +48,9 @@ ss_status ss_gl_stencils_apply(ss_job *job, const ss_gl_stencils *table, int wid
     glUniform1ui(1, (GLuint)vectors);
     for (size_t first = 0, end; first < host->output_count; first = end) {
         const size_t start = host->starts[first] - host->starts[first] % (SS_GL_ALIGNMENT / word);
-        end = end_of_rows(host, first, start + device.max_window_bytes / word);
+        // As many rows as a window has the weights of, and at least one.
+        end = ss_search_starts(host->starts, first + 1, host->output_count + 1,
+                               start + device.max_window_bytes / word);
         const size_t bytes = (host->starts[end] - start) * word;
         SS_TRY(ss_gl_buffer_bind(job, &table->sources, 0, start * word, bytes));
         SS_TRY(ss_gl_buffer_bind(job, &table->weights, 1, start * word, bytes));

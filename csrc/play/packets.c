@@ -97,8 +97,7 @@ ss_status ss_packets_build(ss_job *job, ss_arena *arena, const ss_plan *plan, ss
     packing task = {plan, packets};
     SS_ALLOC(arena, packets->starts, count + 1);
     SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, count_blocks, &task));
-    for (size_t p = 0; p < count; p++)
-        packets->starts[p + 1] += packets->starts[p];
+    ss_running_sum32(packets->starts, count);
     SS_ALLOC(arena, packets->blocks, packets->starts[count]);
     SS_ALLOC(arena, packets->weights, packets->starts[count]);
     SS_ALLOC(arena, packets->rest, count);
