@@ -16,7 +16,7 @@ typedef struct {
     const vec3s *added, *removed; // places near extremities that the user adds or removes
 } ss_autorig_input;
 
-// structsurfel/_auto_rig.py has the names of both, in the same order.
+// structsurfel/_rigging/auto_rig.py has the names of both, in the same order.
 typedef enum { SS_PLAIN_SHAPE, SS_BIPED, SS_QUADRUPED } ss_shape_kind;
 typedef enum {
     SS_ROOT,

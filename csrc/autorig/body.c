@@ -2,7 +2,6 @@
 // Each gets an edge to all that its links reach nearby, so that shortest paths are nearly straight.
 #include "autorig/body.h"
 
-#include "base/parallel.h"
 #include "geometry/sets.h"
 
 #include <string.h>
@@ -13,14 +12,9 @@ static const float REACH = 1.9F, WIDEST_CRACK = 1.6F;
 static const float SPECK = 0.003F, MAX_LEFT_OUT = 0.3F, WIDEST_GAP = 0.12F;
 
 typedef struct {
-    uint32_t ends[2];
-    bool conducts;
-} pair;
-
-typedef struct {
     ss_arena *arena;
     ss_coarse *coarse;
-    pair *pairs;
+    ss_graph_edge *pairs; // with no weight where one is only a short cut
     size_t pair_count, room;
     uint32_t *sets;
     float *set_areas, area;
@@ -30,14 +24,16 @@ typedef struct {
 
 static ss_status add_pair(joiner *join, uint32_t a, uint32_t b, bool conducts) {
     if (join->pair_count == join->room) {
-        pair *pairs;
+        ss_graph_edge *pairs;
         join->room = 2 * join->room + 10 * (size_t)SS_MESH_SURFELS;
         SS_ALLOC(join->arena, pairs, join->room);
         if (join->pairs) memcpy(pairs, join->pairs, join->pair_count * sizeof *pairs);
         ss_arena_release(join->arena, join->pairs);
         join->pairs = pairs;
     }
-    join->pairs[join->pair_count++] = (pair){{a, b}, conducts};
+    const float length = v3_distance(join->coarse->positions[a], join->coarse->positions[b]);
+    join->pairs[join->pair_count++] =
+        (ss_graph_edge){{a, b}, conducts ? 1 / glm_max(length, 0.2F) : 0};
     return SS_OK;
 }
 
@@ -90,14 +86,13 @@ static ss_status find_sets(joiner *join) {
     return SS_OK;
 }
 
-static ss_status build_tree(ss_arena *arena, const vec3s *positions, const float *areas,
-                            size_t count, ss_kdtree *tree) {
-    ss_kd_point *points;
-    size_t kept = 0;
-    SS_ALLOC(arena, points, count);
-    for (uint32_t i = 0; i < count; i++)
-        if (areas[i] > 0) points[kept++] = (ss_kd_point){positions[i], i};
-    return ss_kdtree_build(arena, points, kept, tree);
+static ss_status build_tree(joiner *join) {
+    const ss_coarse *coarse = join->coarse;
+    bool *is_empty;
+    SS_ALLOC(join->arena, is_empty, coarse->count);
+    for (size_t i = 0; i < coarse->count; i++)
+        is_empty[i] = !(coarse->areas[i] > 0);
+    return ss_kdtree_of(join->arena, coarse->positions, is_empty, coarse->count, &join->tree);
 }
 
 typedef struct {
@@ -158,36 +153,20 @@ static ss_status bridge_gaps(ss_job *job, joiner *join) {
     return SS_OK;
 }
 
-static ss_status build_graph(const joiner *join, const uint32_t *numbers, ss_body *body) {
-    ss_graph *graph = &body->graph;
-    graph->count = body->count;
-    SS_ALLOC(join->arena, graph->starts, body->count + 1);
-    SS_ALLOC(join->arena, graph->degrees, body->count);
-    SS_ALLOC(join->arena, graph->anchors, body->count);
-    SS_ALLOC(join->arena, graph->arcs, 2 * join->pair_count);
-    SS_ALLOC(join->arena, body->lengths, 2 * join->pair_count);
-    SS_TRY(ss_heap_new(join->arena, body->count, &body->heap));
-    for (int filling = 0; filling < 2; filling++) {
-        for (size_t p = 0; p < join->pair_count; p++) {
-            const uint32_t ends[2] = {numbers[join->pairs[p].ends[0]],
-                                      numbers[join->pairs[p].ends[1]]};
-            if (ends[0] == SS_NONE || ends[1] == SS_NONE) continue;
-            if (!filling) {
-                graph->starts[ends[0] + 1]++;
-                graph->starts[ends[1] + 1]++;
-                continue;
-            }
-            const float length = v3_distance(body->positions[ends[0]], body->positions[ends[1]]);
-            const float weight = join->pairs[p].conducts ? 1 / glm_max(length, 0.2F) : 0;
-            for (int k = 0; k < 2; k++) {
-                const size_t arc = graph->starts[ends[k]] + graph->degrees[ends[k]]++;
-                graph->arcs[arc] = (ss_arc){ends[1 - k], weight};
-                body->lengths[arc] = length;
-            }
-        }
-        if (!filling) ss_running_sum(graph->starts, body->count);
-    }
-    return SS_OK;
+// Leaves the pairs in the body's `numbers`.
+static ss_status build_graphs(const joiner *join, const uint32_t *numbers, ss_body *body) {
+    ss_graph_edge *pairs = join->pairs, *end = pairs + join->pair_count;
+    for (ss_graph_edge *pair = pairs; pair < end; pair++)
+        for (int k = 0; k < 2; k++)
+            pair->ends[k] = numbers[pair->ends[k]];
+    SS_TRY(ss_graph_from_edges(join->arena, body->count, pairs, join->pair_count,
+                               SS_CONDUCTING_EDGES, &body->conductors));
+    for (ss_graph_edge *pair = pairs; pair < end; pair++)
+        if (pair->ends[0] != SS_NONE && pair->ends[1] != SS_NONE)
+            pair->weight =
+                v3_distance(body->positions[pair->ends[0]], body->positions[pair->ends[1]]);
+    return ss_graph_from_edges(join->arena, body->count, pairs, join->pair_count, SS_ALL_EDGES,
+                               &body->graph);
 }
 
 // In the tree's order, so that neighbours are near in memory.
@@ -209,8 +188,9 @@ static ss_status keep_largest(const joiner *join, const float *signs, ss_body *b
         body->normals[number] = v3_scale(coarse->normals[i], signs[i]);
         body->area += body->areas[number] = coarse->areas[i];
     }
-    SS_TRY(build_tree(join->arena, body->positions, body->areas, body->count, &body->tree));
-    return build_graph(join, numbers, body);
+    SS_TRY(ss_kdtree_of(join->arena, body->positions, NULL, body->count, &body->tree));
+    SS_TRY(ss_heap_new(join->arena, body->count, &body->heap));
+    return build_graphs(join, numbers, body);
 }
 
 ss_status ss_join_body(ss_job *job, ss_arena *arena, ss_coarse *coarse, ss_body *body) {
@@ -225,7 +205,7 @@ ss_status ss_join_body(ss_job *job, ss_arena *arena, ss_coarse *coarse, ss_body 
     const size_t part_count = ss_sets_number(join.sets, coarse->count);
     SS_TRY(ss_drop_hidden(job, arena, coarse, join.sets, part_count, signs));
     SS_TRY(find_sets(&join));
-    SS_TRY(build_tree(arena, coarse->positions, coarse->areas, coarse->count, &join.tree));
+    SS_TRY(build_tree(&join));
     if (join.tree.count < MIN_SURFELS)
         return SS_FAIL(job, SS_BAD_INPUT, "the model has too little surface to rig");
     SS_TRY(cross_cracks(&join));

@@ -44,9 +44,9 @@ typedef struct {
     vec3s *side_normals;        // the normals as they were sampled
     float *areas;
     float area;
-    float loose;    // the share of the surface that gaps part from the largest piece
-    ss_graph graph; // weighted by inverse length; an arc that is only a short cut has zero
-    float *lengths; // of its arcs
+    float loose;         // the share of the surface that gaps part from the largest piece
+    ss_graph graph;      // weighted by length
+    ss_graph conductors; // without the short cuts, and weighted by inverse length
     ss_kdtree tree;
     ss_heap heap; // room for the searches of geodesic.c, which leave it empty
 } ss_body;

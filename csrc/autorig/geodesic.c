@@ -11,7 +11,7 @@ void ss_dijkstra(const ss_body *body, float limit, float *distances) {
         const float here = distances[from];
         for (size_t arc = graph.starts[from]; arc < graph.starts[from + 1]; arc++) {
             const uint32_t to = graph.arcs[arc].to;
-            const float there = here + body->lengths[arc];
+            const float there = here + graph.arcs[arc].weight;
             if (there < distances[to] && there <= limit)
                 ss_heap_push(&queue, to, distances[to] = there);
         }

@@ -28,21 +28,7 @@ static void mark_boundaries(const ss_body *body, const ss_extremities *found, ui
     for (size_t k = 0; k < found->count; k++)
         boundaries[found->ends[k].surfel] = (uint8_t)k;
     for (size_t i = 0; i < body->count; i++)
-        graph->anchors[i] = boundaries[i] == UINT8_MAX ? 0 : HOLD;
-}
-
-static ss_status keep_conductors(ss_arena *arena, const ss_graph *all, ss_graph *kept) {
-    *kept = *all;
-    SS_ALLOC(arena, kept->starts, all->count + 1);
-    SS_ALLOC(arena, kept->degrees, all->count);
-    SS_ALLOC(arena, kept->arcs, all->starts[all->count]);
-    for (size_t i = 0; i < all->count; i++) {
-        for (size_t arc = all->starts[i]; arc < all->starts[i + 1]; arc++)
-            if (all->arcs[arc].weight > 0)
-                kept->arcs[kept->starts[i] + kept->degrees[i]++] = all->arcs[arc];
-        kept->starts[i + 1] = kept->starts[i] + kept->degrees[i];
-    }
-    return SS_OK;
+        body->conductors.anchors[i] = boundaries[i] == UINT8_MAX ? 0 : HOLD;
 }
 
 static float share_of(ss_channels *const *solutions, size_t boundary, size_t surfel) {
@@ -78,9 +64,7 @@ ss_status ss_solve_harmonic(ss_job *job, ss_arena *arena, const ss_body *body,
     SS_ALLOC(arena, held, body->count);
     SS_ALLOC(arena, *heights, body->count);
     mark_boundaries(body, found, boundaries);
-    ss_graph graph;
-    SS_TRY(keep_conductors(arena, &body->graph, &graph));
-    SS_TRY(ss_multigrid_build(job, arena, &graph, &solver));
+    SS_TRY(ss_multigrid_build(job, arena, &body->conductors, &solver));
     for (size_t batch = 0; batch <= found->count / SS_CHANNELS; batch++) {
         SS_ALLOC(arena, solutions[batch], body->count);
         memset(held, 0, body->count * sizeof *held);

@@ -43,7 +43,7 @@ static void measure_borders(const ss_bones *all, const uint32_t *bone_of, const 
             if (other == own) continue;
             const float width = glm_min(soft_width(all, own, other) * scales[own],
                                         soft_width(all, other, own) * scales[other]);
-            distances[i] = glm_min(distances[i], widest - width + body->lengths[arc] / 2);
+            distances[i] = glm_min(distances[i], widest - width + body->graph.arcs[arc].weight / 2);
         }
     }
     ss_dijkstra(body, widest + DEEP, distances);

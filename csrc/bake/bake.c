@@ -121,7 +121,7 @@ static ss_status bind_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
     if (input->weighted.block_count)
         return ss_weights_from_transfer(job, arena, scratch, &input->weighted, &line->transfer,
                                         NULL, 0, &baked->structure);
-    SS_TRY(ss_find_weights(job, arena, scratch, &baked->structure));
+    SS_TRY(ss_find_weights(job, arena, scratch, NULL, 0, &baked->structure));
     ss_arena_free(scratch);
     SS_TRY(ss_job_enter(job, "cage", 0.9));
     return ss_bind_cage(job, arena, scratch, &baked->features, &baked->structure);

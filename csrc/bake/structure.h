@@ -6,6 +6,7 @@
 
 #include "bake/apart.h"
 #include "bake/features.h"
+#include "geometry/graph.h"
 
 typedef struct {
     const ss_surface *surface; // these two are NULL for a capture, whose samples are its points
@@ -47,25 +48,12 @@ ss_status ss_order_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
                            ss_structure *structure);
 ss_status ss_find_links(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_structure *structure);
 ss_status ss_find_chords(ss_job *job, ss_arena *arena, ss_structure *structure);
-ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_structure *structure);
+// Over the links or, for a capture, over `edges` between surfels. There, edges between hard surfels
+// make their blocks neighbours, and a soft island moves as the nearest surfel off it does.
+ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                          const ss_graph_edge *edges, size_t edge_count, ss_structure *structure);
 ss_status ss_bind_cage(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_features *features,
                        ss_structure *structure);
-
-// An edge between two surfels. One with no weight is no edge, and the weights of edges between the
-// same two add up. The solver suits weights from 1e-6 to 1e6.
-typedef struct {
-    uint32_t ends[2];
-    float weight;
-} ss_graph_edge;
-
-static inline bool ss_is_edge(const ss_graph_edge *edge) {
-    return edge->weight > 0 && edge->ends[0] != edge->ends[1];
-}
-
-// As ss_find_weights, but over any graph. Edges between hard surfels make their blocks neighbours,
-// and a soft island moves as the nearest surfel off it does.
-ss_status ss_find_graph_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                                const ss_graph_edge *edges, size_t count, ss_structure *structure);
 
 static inline int32_t ss_block_of(const ss_structure *structure, uint32_t surfel) {
     return structure->blocks->labels[structure->sample_of[surfel]];

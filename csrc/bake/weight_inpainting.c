@@ -51,59 +51,47 @@ static ss_status number_nodes(ss_arena *scratch, inpainter *all) {
     return SS_OK;
 }
 
-static void add_boundary(inpainter *all, boundary_edge added) {
-    if (all->boundary) {
-        all->boundary[all->boundary_count] = added;
-        all->system.anchors[added.node] += added.weight;
-    }
-    all->boundary_count++;
-}
-
-// Counts the arcs and boundary edges, or lists them once there is room. With inverse lengths as
-// edge weights, a linear ramp of weights stays linear.
-static void join_nodes(inpainter *all, uint32_t *parts) {
-    const ss_graph *system = &all->system;
-    for (uint32_t node = 0; node < system->count; node++) {
+// With inverse lengths as edge weights, a linear ramp of weights stays linear.
+static ss_status join_nodes(ss_arena *scratch, inpainter *all, uint32_t *parts) {
+    const size_t nodes = all->system.count;
+    ss_graph_edge *edges;
+    size_t edge_count = 0;
+    SS_ALLOC(scratch, edges, SS_MAX_ADJACENT * nodes);
+    // Most of this is never touched.
+    SS_ALLOC(scratch, all->boundary, SS_MAX_ADJACENT * nodes);
+    for (uint32_t node = 0; node < nodes; node++) {
         uint32_t joined[SS_MAX_ADJACENT];
         for (int k = ss_joined_to(all->inpainting, all->samples[node], joined); k-- > 0;) {
             const float weight =
                 1 / glm_clamp(ss_step(all->inpainting, all->samples[node], joined[k]), 0.02F, 1000);
-            const uint32_t other = all->node_of[joined[k]];
-            if (!is_unreliable(all, joined[k])) {
-                add_boundary(all, (boundary_edge){node, joined[k], weight});
-            } else if (system->arcs) {
-                system->arcs[system->starts[node] + system->degrees[node]++] =
-                    (ss_arc){other, weight / 2};
-                system->arcs[system->starts[other] + system->degrees[other]++] =
-                    (ss_arc){node, weight / 2};
-                ss_sets_join(parts, node, other);
+            if (is_unreliable(all, joined[k])) {
+                edges[edge_count++] = (ss_graph_edge){{node, all->node_of[joined[k]]}, weight / 2};
+                ss_sets_join(parts, node, all->node_of[joined[k]]);
             } else {
-                system->starts[node + 1]++, system->starts[other + 1]++;
+                all->boundary[all->boundary_count++] = (boundary_edge){node, joined[k], weight};
             }
         }
     }
+    SS_TRY(ss_graph_from_edges(scratch, nodes, edges, edge_count, SS_ALL_EDGES, &all->system));
+    ss_arena_release(scratch, edges);
+    return SS_OK;
 }
 
 static ss_status build_graph(ss_arena *scratch, inpainter *all) {
-    ss_graph *system = &all->system;
+    const ss_graph *system = &all->system;
     uint32_t *parts;
     bool *has_boundary;
-    SS_ALLOC(scratch, system->starts, system->count + 1);
-    SS_ALLOC(scratch, system->degrees, system->count);
-    SS_ALLOC(scratch, system->anchors, system->count);
     SS_ALLOC(scratch, has_boundary, system->count);
     SS_TRY(ss_sets_new(scratch, system->count, &parts));
-    join_nodes(all, parts);
-    SS_ALLOC(scratch, system->arcs, ss_running_sum(system->starts, system->count));
-    SS_ALLOC(scratch, all->boundary, all->boundary_count + system->count);
-    all->boundary_count = 0;
-    join_nodes(all, parts);
+    SS_TRY(join_nodes(scratch, all, parts));
     for (size_t i = 0; i < all->boundary_count; i++)
         has_boundary[ss_sets_find(parts, all->boundary[i].node)] = true;
     // A component with no reliable neighbour takes the mean of its own weights.
     for (uint32_t node = 0; node < system->count; node++)
         if (!has_boundary[ss_sets_find(parts, node)])
-            add_boundary(all, (boundary_edge){node, all->samples[node], 1e-4F});
+            all->boundary[all->boundary_count++] = (boundary_edge){node, all->samples[node], 1e-4F};
+    for (size_t i = 0; i < all->boundary_count; i++)
+        system->anchors[all->boundary[i].node] += all->boundary[i].weight;
     return SS_OK;
 }
 

@@ -146,10 +146,12 @@ static void copy_from_proxies(const weigher *weigh) {
     }
 }
 
-static ss_status find_harmonic_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                                       const ss_laplacian *laplacian, ss_structure *structure) {
+ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
+                          const ss_graph_edge *edges, size_t edge_count, ss_structure *structure) {
     const size_t nodes = structure->soft_count;
-    weigher weigh = {.structure = structure, .laplacian = *laplacian};
+    weigher weigh = {.structure = structure};
+    SS_TRY(edges ? ss_graph_laplacian(job, scratch, structure, edges, edge_count, &weigh.laplacian)
+                 : ss_cotangent_laplacian(job, scratch, structure, &weigh.laplacian));
     SS_ALLOC(arena, structure->blend.weights, SS_INFLUENCES * nodes);
     SS_ALLOC(arena, structure->blend.blocks, SS_INFLUENCES * nodes);
     SS_ALLOC(arena, structure->depths, nodes);
@@ -165,18 +167,4 @@ static ss_status find_harmonic_weights(ss_job *job, ss_arena *arena, ss_arena *s
     SS_TRY(ss_parallel_job(job, nodes, 8192, finish_weights, &weigh));
     copy_from_proxies(&weigh);
     return SS_OK;
-}
-
-ss_status ss_find_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                          ss_structure *structure) {
-    ss_laplacian laplacian;
-    SS_TRY(ss_cotangent_laplacian(job, scratch, structure, &laplacian));
-    return find_harmonic_weights(job, arena, scratch, &laplacian, structure);
-}
-
-ss_status ss_find_graph_weights(ss_job *job, ss_arena *arena, ss_arena *scratch,
-                                const ss_graph_edge *edges, size_t count, ss_structure *structure) {
-    ss_laplacian laplacian;
-    SS_TRY(ss_graph_laplacian(job, scratch, structure, edges, count, &laplacian));
-    return find_harmonic_weights(job, arena, scratch, &laplacian, structure);
 }

@@ -61,7 +61,7 @@ static ss_status bind_surfels(ss_job *job, ss_arena *arena, assembly_line *line)
     if (line->transfer.count)
         return ss_weights_from_transfer(job, arena, line->scratch, &line->input->weighted,
                                         &line->transfer, NULL, 0, structure);
-    return ss_find_graph_weights(job, arena, line->scratch, edges, edge_count, structure);
+    return ss_find_weights(job, arena, line->scratch, edges, edge_count, structure);
 }
 
 static void gather_discs(void *context, size_t begin, size_t end) {

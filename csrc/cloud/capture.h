@@ -4,7 +4,7 @@
 //     ss_cloud_find_blocks               baked->blocks, whose labels are by point
 //     ss_cloud_order                     baked->structure's order; its "samples" are the points
 //     ss_cloud_find_cuts                 for ss_is_cut, to leave edges and links out
-//     ss_find_graph_weights              blend weights and neighbours (bake/structure.h)
+//     ss_find_weights                    blend weights and neighbours (bake/structure.h)
 //     ss_cloud_finish                    the rest of `baked`, in the source's units
 #pragma once
 

@@ -38,7 +38,7 @@ static void relax_from(search *paths, uint32_t point) {
               v3_distance(cloud->positions[point], cloud->positions[paths->incoming[i]]));
 }
 
-// Counts them while `admirers` is NULL.
+// Counts them while `incoming` is NULL.
 static void list_incoming(const search *paths, const float *reaches) {
     const ss_cloud *cloud = paths->cloud;
     for (uint32_t point = 0; point < cloud->count; point++) {

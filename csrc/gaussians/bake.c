@@ -105,7 +105,7 @@ static ss_status solve_weights(ss_job *job, ss_arena *arena, ss_arena *scratch, 
     SS_TRY(ss_parallel_job(job, structure->count, GRAIN, list_edges, line));
     structure->raw_weights = true;
     if (!line->transfer.count)
-        return ss_find_graph_weights(job, arena, scratch, line->edges, count, structure);
+        return ss_find_weights(job, arena, scratch, line->edges, count, structure);
     SS_TRY(ss_weights_from_transfer(job, arena, scratch, &line->bake.input->points.weighted,
                                     &line->transfer, line->edges, count, structure));
     // A cage's weights are smooth already, so this undoes the easing that is to come.

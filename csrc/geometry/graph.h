@@ -19,6 +19,24 @@ typedef struct {
     float *anchors; // for each node: the total weight of its edges to the boundary
 } ss_graph;
 
+// One with no weight does not conduct, and the weights of edges between the same two nodes add up.
+// The solver suits weights from 1e-6 to 1e6.
+typedef struct {
+    uint32_t ends[2];
+    float weight;
+} ss_graph_edge;
+
+static inline bool ss_is_edge(const ss_graph_edge *edge) {
+    return edge->weight > 0 && edge->ends[0] != edge->ends[1];
+}
+
+typedef enum { SS_CONDUCTING_EDGES, SS_ALL_EDGES } ss_edge_choice;
+
+// A graph of `node_count` nodes with no anchors. Edges that lead past the last node are left out.
+// Each node's arcs are in the edges' order, and `starts` has one more entry for their end.
+ss_status ss_graph_from_edges(ss_arena *arena, size_t node_count, const ss_graph_edge *edges,
+                              size_t edge_count, ss_edge_choice choice, ss_graph *graph);
+
 // Remembers where arcs were put. It starts zeroed, and serves one node after another.
 enum { SS_ARC_MEMORY = 1024 };
 typedef uint32_t ss_arc_memory[SS_ARC_MEMORY];
