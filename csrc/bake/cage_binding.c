@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 #include "geometry/cage.h"
-#include "geometry/kdtree.h"
+#include "geometry/triangle_tree.h"
 
 enum { MIN_ROUNDS = 2, MAX_ROUNDS = 7 };
 // In spacings. Refined edges of the longer kind show faint facets only where surfels are large on
@@ -52,17 +52,7 @@ static vec3s nearest_weights(vec3s p, const vec3s corners[3]) {
             normal, v3_cross(v3_sub(corners[(k + 1) % 3], p), v3_sub(corners[(k + 2) % 3], p)));
     const float sum = weights.x + weights.y + weights.z;
     if (glms_vec3_min(weights) >= 0 && sum > 1e-20F) return v3_scale(weights, 1 / sum);
-    float best = INFINITY;
-    for (int k = 0; k < 3; k++) {
-        const vec3s a = corners[k], b = corners[(k + 1) % 3];
-        const float along = v3_along_segment(p, a, b),
-                    distance2 = v3_distance2(p, v3_madd(a, v3_sub(b, a), along));
-        if (distance2 >= best) continue;
-        best = distance2;
-        weights = (vec3s){0};
-        weights.raw[k] = 1 - along;
-        weights.raw[(k + 1) % 3] = along;
-    }
+    ss_closest_on_edges(corners, p, &weights);
     return weights;
 }
 

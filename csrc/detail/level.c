@@ -1,6 +1,8 @@
 // Checks a level, and runs the steps that make the next coarser one.
 #include "detail/clusters.h"
 
+#include "geometry/aabb.h"
+
 static bool is_sound(const ss_level *level) {
     bool sound = level->count > 0 && level->count < INT32_MAX && level->link_count < INT32_MAX &&
                  level->soft_count <= level->count && level->spacing > 1e-30 &&
@@ -18,9 +20,7 @@ static bool is_sound(const ss_level *level) {
 
 // A little outside, so that a flat side does not waver between two layers of cells.
 static vec3s low_corner(const ss_level *level) {
-    vec3s low = level->positions[0];
-    for (size_t i = 0; i < level->count; i++)
-        low = glms_vec3_minv(low, level->positions[i]);
+    const vec3s low = ss_aabb_of(level->positions, level->count).low;
     return glms_vec3_subs(low, (float)(0.13 * level->spacing));
 }
 

@@ -60,10 +60,7 @@ static void make_discs(void *context, size_t begin, size_t end) {
     for (size_t surfel = begin; surfel < end; surfel++) {
         const size_t row = bake->cloud.sources[bake->baked->structure.sample_of[surfel]];
         const vec3s scales = bake->input->scales[row];
-        vec3s axes[3];
-        ss_gaussian_axes(bake->input->rotations + 4 * row, (vec3s){{1, 1, 1}}, axes);
-        const int of_two = scales.y < scales.x;
-        bake->baked->normals[surfel] = axes[scales.z < scales.raw[of_two] ? 2 : of_two];
+        bake->baked->normals[surfel] = ss_gaussian_normal(bake->input->rotations + 4 * row, scales);
         bake->baked->radii[surfel] = glm_clamp(2 * glms_vec3_max(scales), FLT_MIN, FLT_MAX);
     }
 }

@@ -17,3 +17,11 @@ static inline void ss_gaussian_axes(const float *rotation, vec3s scales, vec3s a
     for (int k = 0; k < 3; k++)
         axes[k] = v3_scale(turn.col[k], scales.raw[k]);
 }
+
+// The direction of its shortest axis.
+static inline vec3s ss_gaussian_normal(const float *rotation, vec3s scales) {
+    vec3s axes[3];
+    ss_gaussian_axes(rotation, GLMS_VEC3_ONE, axes);
+    const int of_two = scales.y < scales.x;
+    return axes[scales.z < scales.raw[of_two] ? 2 : of_two];
+}

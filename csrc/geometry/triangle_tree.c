@@ -74,18 +74,7 @@ static float nearest_on_triangle(const vec3s corners[3], vec3s point, vec3s *wei
         *weights = glms_vec3_divs(areas, whole);
         return height * height;
     }
-    float best = INFINITY;
-    for (int k = 0; k < 3; k++) {
-        const vec3s from = corners[k], to = corners[(k + 1) % 3];
-        const float share = v3_along_segment(point, from, to);
-        const float distance2 = v3_distance2(point, v3_madd(from, v3_sub(to, from), share));
-        if (k > 0 && !(distance2 < best)) continue;
-        best = distance2;
-        *weights = GLMS_VEC3_ZERO;
-        weights->raw[k] = 1 - share;
-        weights->raw[(k + 1) % 3] = share;
-    }
-    return best;
+    return ss_closest_on_edges(corners, point, weights);
 }
 
 // The first triangle is always taken, so a point that is NaN or too far to measure gets an answer.

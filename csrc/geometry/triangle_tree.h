@@ -26,3 +26,19 @@ typedef struct {
 
 // `guess` is a triangle of the tree to try first, such as the answer for a point nearby, or -1.
 ss_closest_point ss_triangle_tree_closest(const ss_triangle_tree *tree, vec3s point, int32_t guess);
+
+// The barycentric weights of the closest point on a triangle's edges. Returns the squared distance.
+static inline float ss_closest_on_edges(const vec3s corners[3], vec3s point, vec3s *weights) {
+    float best = INFINITY;
+    for (int k = 0; k < 3; k++) {
+        const vec3s from = corners[k], to = corners[(k + 1) % 3];
+        const float share = v3_along_segment(point, from, to);
+        const float distance2 = v3_distance2(point, v3_madd(from, v3_sub(to, from), share));
+        if (k > 0 && !(distance2 < best)) continue;
+        best = distance2;
+        *weights = GLMS_VEC3_ZERO;
+        weights->raw[k] = 1 - share;
+        weights->raw[(k + 1) % 3] = share;
+    }
+    return best;
+}

@@ -81,7 +81,8 @@ static vec3s choose_pivot(const vec3s *positions, size_t count) {
     return pivot;
 }
 
-static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
+static ss_status send_all(ss_job *job, upload *task) {
+    SS_SCRATCH(scratch);
     const size_t count = task->surfels->count;
     ss_gl_device device;
     SS_TRY(ss_gl_describe(job, &device));
@@ -89,7 +90,7 @@ static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
     if (count > page_size * SS_GL_MAX_PAGES)
         return SS_FAIL(job, SS_PAST_LIMIT, "at most %zu surfels can be drawn, not %zu",
                        page_size * SS_GL_MAX_PAGES, count);
-    SS_ALLOC(arena, task->packed, ss_least(count, BATCH));
+    SS_ALLOC(scratch, task->packed, ss_least(count, BATCH));
     tally all = {0};
     for (; task->first < count; task->first += task->count) {
         task->count =
@@ -118,11 +119,8 @@ static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
 }
 
 ss_status ss_gl_discs_upload(ss_job *job, ss_gl_discs *discs, const ss_gl_surfels *surfels) {
-    ss_arena arena = {0};
     discs->count = 0;
-    const ss_status status = send_all(job, &arena, &(upload){.discs = discs, .surfels = surfels});
-    ss_arena_free(&arena);
-    return status;
+    return send_all(job, &(upload){.discs = discs, .surfels = surfels});
 }
 
 typedef struct {

@@ -175,13 +175,9 @@ static void unpack_shapes(void *context, size_t begin, size_t end) {
     const ss_output *out = &gpu->state->out;
     for (size_t row = begin; row < end; row++) {
         const ss_packed_shape shape = gpu->shapes[row];
-        const vec3s scales = shape.scales;
-        vec3s axes[3];
-        ss_gaussian_axes(shape.rotation, GLMS_VEC3_ONE, axes);
-        const int thinnest =
-            scales.x <= glm_min(scales.y, scales.z) ? 0 : 1 + (scales.z < scales.y);
+        const vec3s scales = shape.scales, normal = ss_gaussian_normal(shape.rotation, scales);
         memcpy(out->discs.positions + 3 * row, &shape.position, sizeof(vec3s));
-        memcpy(out->discs.normals + 3 * row, &axes[thinnest], sizeof(vec3s));
+        memcpy(out->discs.normals + 3 * row, &normal, sizeof(vec3s));
         memcpy(out->scales + 3 * row, &scales, sizeof scales);
         memcpy(out->rotations + 4 * row, shape.rotation, sizeof shape.rotation);
         out->discs.radii[row] = 2 * glms_vec3_max(scales);

@@ -237,18 +237,19 @@ static ss_status gather(ss_job *job, void *context) {
                                  gather_mapped, context);
 }
 
-static ss_status draw_strips(ss_job *job, ss_arena *arena, drawing *task) {
+static ss_status draw_strips(ss_job *job, drawing *task) {
+    SS_SCRATCH(scratch);
     gathering seen = {.drawing = task};
-    SS_ALLOC(arena, seen.pairs, task->seen_count);
-    SS_ALLOC(arena, seen.sorted, task->seen_count);
+    SS_ALLOC(scratch, seen.pairs, task->seen_count);
+    SS_ALLOC(scratch, seen.sorted, task->seen_count);
     SS_TRY(ss_gl_run(job, gather, &seen));
-    return ss_blend_strips(job, arena, seen.sorted, task->seen_count, task->picture, task->rgba);
+    return ss_blend_strips(job, scratch, seen.sorted, task->seen_count, task->picture, task->rgba);
 }
 
-static ss_status draw(ss_job *job, ss_arena *arena, drawing *task) {
+static ss_status draw(ss_job *job, drawing *task) {
     SS_TRY(ss_gl_run(job, take_easel, task));
     SS_TRY(ss_gl_run(job, project_and_sort, task));
-    return task->by_rasteriser ? draw_bands(job, task) : draw_strips(job, arena, task);
+    return task->by_rasteriser ? draw_bands(job, task) : draw_strips(job, task);
 }
 
 ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_scene *scene,
@@ -260,9 +261,7 @@ ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_scene *scene,
         return SS_FAIL(job, SS_BAD_INPUT, "the Gaussians and placements do not make a scene");
     drawing task = {.scene = scene, .picture = picture};
     task.rgba = rgba;
-    ss_arena arena = {0};
-    const ss_status status = draw(job, &arena, &task);
-    ss_arena_free(&arena);
+    const ss_status status = draw(job, &task);
     (void)ss_gl_run(&(ss_job){0}, keep_easel, &task);
     return status;
 }

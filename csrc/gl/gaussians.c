@@ -112,11 +112,12 @@ static ss_status send_batch(ss_job *job, void *context) {
                               task->count * look_bytes, task->looks);
 }
 
-static ss_status send_all(ss_job *job, ss_arena *arena, upload *task) {
+static ss_status send_all(ss_job *job, upload *task) {
+    SS_SCRATCH(scratch);
     const size_t count = task->arrays->count;
     SS_TRY(ss_gl_run(job, reserve, task));
-    SS_ALLOC(arena, task->shapes, ss_least(count, BATCH));
-    SS_ALLOC(arena, task->looks, ss_least(count, BATCH) * task->look_count);
+    SS_ALLOC(scratch, task->shapes, ss_least(count, BATCH));
+    SS_ALLOC(scratch, task->looks, ss_least(count, BATCH) * task->look_count);
     for (; task->first < count; task->first += task->count) {
         task->count = ss_least(count - task->first, BATCH);
         SS_TRY(ss_job_poll(job));
@@ -141,13 +142,9 @@ ss_status ss_gl_gaussians_upload(ss_job *job, ss_gl_gaussians *gaussians,
         return SS_FAIL(job, SS_BAD_INPUT, "harmonics have 1, 4, 9 or 16 terms, not %zu", terms);
     gaussians->count = 0;
     gaussians->texel_count = terms == 1 ? 1 : 3 * ss_range_count(terms, 8);
-    ss_arena arena = {0};
-    const ss_status status = send_all(job, &arena,
-                                      &(upload){.gaussians = gaussians,
-                                                .arrays = arrays,
-                                                .look_count = look_count_of(gaussians)});
-    ss_arena_free(&arena);
-    return status;
+    upload task = {
+        .gaussians = gaussians, .arrays = arrays, .look_count = look_count_of(gaussians)};
+    return send_all(job, &task);
 }
 
 static ss_status release(ss_job *job, void *context) {

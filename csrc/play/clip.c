@@ -111,10 +111,10 @@ static ss_affine product(ss_affine a, ss_affine b) {
     return result;
 }
 
-static ss_status pose_joints(ss_job *job, ss_arena *arena, const ss_clip *clip, double seconds,
-                             ss_affine *transforms) {
+ss_status ss_clip_pose(ss_job *job, const ss_clip *clip, double seconds, ss_affine *transforms) {
+    SS_SCRATCH(scratch);
     ss_joint_pose *poses;
-    SS_ALLOC(arena, poses, clip->joint_count);
+    SS_ALLOC(scratch, poses, clip->joint_count);
     memcpy(poses, clip->defaults, clip->joint_count * sizeof *poses);
     for (size_t c = 0; c < clip->channel_count; c++) {
         const ss_channel *channel = &clip->channels[c];
@@ -134,11 +134,4 @@ static ss_status pose_joints(ss_job *job, ss_arena *arena, const ss_clip *clip, 
     for (size_t j = 0; j < clip->joint_count; j++)
         transforms[j] = product(transforms[j], clip->unbind[j]);
     return SS_OK;
-}
-
-ss_status ss_clip_pose(ss_job *job, const ss_clip *clip, double seconds, ss_affine *transforms) {
-    ss_arena arena = {0};
-    const ss_status status = pose_joints(job, &arena, clip, seconds, transforms);
-    ss_arena_free(&arena);
-    return status;
 }

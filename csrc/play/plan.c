@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "geometry/aabb.h"
 #include "geometry/sets.h"
 #include "play/controls.h"
 #include "play/edges.h"
@@ -33,11 +34,9 @@ static bool links_are_sound(const ss_model *model) {
 static void choose_frame(ss_plan *plan) {
     const ss_model *model = &plan->model;
     plan->unit = exp2(round(log2(model->spacing)));
-    vec3s low = model->centers[0], high = low;
-    for (size_t i = 0; i < model->surfel_count; i++) {
-        low = glms_vec3_minv(low, model->positions[i]);
-        high = glms_vec3_maxv(high, model->positions[i]);
-    }
+    const ss_aabb box = ss_aabb_union(ss_aabb_at(model->centers[0]),
+                                      ss_aabb_of(model->positions, model->surfel_count));
+    const vec3s low = box.low, high = box.high;
     const vec3s middle = glms_vec3_center(low, high);
     if (v3_length(middle) > v3_distance(low, high)) plan->centre = middle;
     plan->reach =
@@ -142,7 +141,8 @@ static ss_status find_hard_runs(ss_arena *arena, ss_plan *plan) {
 }
 
 // The spanning tree of the strongest joins, by Kruskal's method.
-static ss_status grow_tree(ss_arena *scratch, ss_plan *plan) {
+static ss_status grow_tree(ss_plan *plan) {
+    SS_SCRATCH(scratch);
     const ss_model *model = &plan->model;
     uint32_t *sets;
     ss_keyed *arcs;
@@ -198,8 +198,20 @@ static ss_status seat_riders(ss_job *job, ss_arena *arena, ss_plan *plan) {
     return SS_OK;
 }
 
-static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_plan *plan) {
-    const ss_model *model = &plan->model;
+ss_status ss_plan_blocks(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
+    *plan = (ss_plan){.model = *model};
+    if (!blocks_are_sound(model)) return ss_damaged_model(job);
+    choose_frame(plan);
+    SS_TRY(find_hard_runs(arena, plan));
+    SS_ALLOC(arena, plan->tree_order, model->block_count);
+    SS_ALLOC(arena, plan->parents, model->block_count);
+    return grow_tree(plan);
+}
+
+ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
+    SS_TRY(ss_plan_blocks(job, arena, model, plan));
+    plan->caged = model->riding_count > 0;
+    SS_SCRATCH(scratch);
     if (!links_are_sound(model)) return ss_damaged_model(job);
     uint32_t *node_of;
     SS_ALLOC(scratch, node_of, model->surfel_count);
@@ -218,28 +230,6 @@ static ss_status build(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_plan 
     SS_TRY(ss_find_link_edges(job, arena, scratch, plan));
 
     return plan->caged ? seat_riders(job, arena, plan) : SS_OK;
-}
-
-ss_status ss_plan_blocks(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
-    *plan = (ss_plan){.model = *model};
-    if (!blocks_are_sound(model)) return ss_damaged_model(job);
-    choose_frame(plan);
-    SS_TRY(find_hard_runs(arena, plan));
-    SS_ALLOC(arena, plan->tree_order, model->block_count);
-    SS_ALLOC(arena, plan->parents, model->block_count);
-    ss_arena scratch = {0};
-    const ss_status status = grow_tree(&scratch, plan);
-    ss_arena_free(&scratch);
-    return status;
-}
-
-ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
-    SS_TRY(ss_plan_blocks(job, arena, model, plan));
-    plan->caged = model->riding_count > 0;
-    ss_arena scratch = {0};
-    const ss_status status = build(job, arena, &scratch, plan);
-    ss_arena_free(&scratch);
-    return status;
 }
 
 void ss_plan_trim(ss_arena *arena, ss_plan *plan) {

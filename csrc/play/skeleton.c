@@ -11,8 +11,9 @@ static ss_transform product(const ss_transform *a, const ss_transform *b) {
     return result;
 }
 
-static ss_status chain(ss_job *job, ss_arena *scratch, size_t count, const int32_t *parents,
-                       ss_transform *matrices) {
+ss_status ss_chain_joints(ss_job *job, size_t count, const int32_t *parents,
+                          ss_transform *matrices) {
+    SS_SCRATCH(scratch);
     uint8_t *states;
     size_t *path;
     SS_ALLOC(scratch, states, count);
@@ -37,12 +38,4 @@ static ss_status chain(ss_job *job, ss_arena *scratch, size_t count, const int32
         }
     }
     return SS_OK;
-}
-
-ss_status ss_chain_joints(ss_job *job, size_t count, const int32_t *parents,
-                          ss_transform *matrices) {
-    ss_arena scratch = {0};
-    const ss_status status = chain(job, &scratch, count, parents, matrices);
-    ss_arena_free(&scratch);
-    return status;
 }

@@ -67,8 +67,8 @@ static void list_tile(lister *lists, size_t index, uint32_t stamp) {
     tile[1].first_read = lists->reads.count;
 }
 
-static ss_status list_tiles(ss_job *job, ss_arena *arena, ss_arena *scratch, lister *lists,
-                            ss_tiles *tiles) {
+static ss_status list_tiles(ss_job *job, ss_arena *arena, lister *lists, ss_tiles *tiles) {
+    SS_SCRATCH(scratch);
     SS_ALLOC(scratch, lists->blocks.last_tiles, lists->plan->model.block_count);
     SS_ALLOC(scratch, lists->reads.last_tiles, tiles->count);
     SS_ALLOC(scratch, lists->last_readers, lists->plan->node_count / SS_PACKET);
@@ -96,11 +96,8 @@ ss_status ss_tiles_build(ss_job *job, ss_arena *arena, const ss_plan *plan,
             packet++;
         tiles->at[tile].first_edges = packet;
     }
-    ss_arena scratch = {0};
-    const ss_status status = list_tiles(
-        job, arena, &scratch, &(lister){.plan = plan, .packets = packets, .tiles = tiles}, tiles);
-    ss_arena_free(&scratch);
-    return status;
+    return list_tiles(job, arena, &(lister){.plan = plan, .packets = packets, .tiles = tiles},
+                      tiles);
 }
 
 bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_split_pose *pose,

@@ -2,6 +2,7 @@
 #include "spring/system.h"
 
 #include "base/sort.h"
+#include "geometry/aabb.h"
 
 #include <float.h>
 
@@ -32,12 +33,8 @@ static vec3s point_of(const block_view *block, size_t index) {
 }
 
 static double longest_side(const ss_spring_input *input) {
-    vec3s low = glms_vec3_broadcast(FLT_MAX), high = glms_vec3_broadcast(-FLT_MAX);
-    for (size_t i = 0; i < input->surfel_count; i++) {
-        low = glms_vec3_minv(low, row_of(input->positions, i));
-        high = glms_vec3_maxv(high, row_of(input->positions, i));
-    }
-    return fmaxf(glms_vec3_max(v3_sub(high, low)), input->radii[0]);
+    const ss_aabb box = ss_aabb_of((const vec3s *)input->positions, input->surfel_count);
+    return fmaxf(glms_vec3_max(v3_sub(box.high, box.low)), input->radii[0]);
 }
 
 // Leaves the block's area in `mass`, and the inertia of a unit mass.
