@@ -25,8 +25,7 @@ ss_status ss_gl_check(ss_job *job, const char *doing) {
 
 static ss_status create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, const void *data,
                         GLenum usage) {
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+    const ss_gl_device device = ss_gl_current_device();
     if (bytes > device.max_buffer_bytes)
         return SS_FAIL(job, SS_PAST_LIMIT,
                        "this needs a buffer of %zu MB, and %s allows %zu MB; use device=\"cpu\"",
@@ -141,8 +140,7 @@ static ss_status check_reach(ss_job *job, const ss_gl_device *device, size_t byt
 
 ss_status ss_gl_buffer_bind(ss_job *job, const ss_gl_buffer *buffer, unsigned binding,
                             size_t offset, size_t bytes) {
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+    const ss_gl_device device = ss_gl_current_device();
     SS_TRY(check_range(job, buffer, offset, bytes));
     SS_TRY(check_reach(job, &device, bytes, device.max_window_bytes));
     glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding, buffer->id, (GLintptr)(bytes ? offset : 0),
@@ -153,8 +151,7 @@ ss_status ss_gl_buffer_bind(ss_job *job, const ss_gl_buffer *buffer, unsigned bi
 ss_status ss_gl_buffer_bind_table(ss_job *job, const ss_gl_buffer *buffer, unsigned binding,
                                   ss_gl_texel texel) {
     static const GLenum formats[] = {GL_R32UI, GL_RGBA32UI, GL_RGBA32F};
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+    const ss_gl_device device = ss_gl_current_device();
     SS_TRY(check_reach(job, &device, buffer->bytes,
                        device.max_texels * (texel == SS_GL_UINT ? 4 : 16)));
     glActiveTexture(GL_TEXTURE0 + binding);

@@ -123,8 +123,7 @@ static ss_status create(ss_job *job, ss_gl_canvas *canvas) {
 
 ss_status ss_gl_canvas_fit(ss_job *job, ss_gl_canvas *canvas, int width, int height,
                            size_t disc_count) {
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+    const ss_gl_device device = ss_gl_current_device();
     height = band_height(&device, width, height);
     if (canvas->width != width || canvas->height != height) {
         ss_gl_canvas_delete(canvas);

@@ -123,18 +123,38 @@ ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context) {
     return status;
 }
 
+typedef struct {
+    void (*work)(void *context);
+    void *context;
+} release;
+
+static ss_status run_release(ss_job *job, void *context) {
+    (void)job;
+    const release *task = context;
+    task->work(task->context);
+    return SS_OK;
+}
+
+void ss_gl_release(void (*work)(void *context), void *context) {
+    (void)ss_gl_run(&(ss_job){0}, run_release, &(release){work, context});
+}
+
 static void lower(size_t *limit, size_t lowered) {
     if (lowered && lowered < *limit) *limit = lowered;
 }
 
+ss_gl_device ss_gl_current_device(void) {
+    ss_gl_device device = gl.device;
+    lower(&device.max_buffer_bytes, gl.lowered.max_buffer_bytes);
+    lower(&device.max_window_bytes, gl.lowered.max_window_bytes);
+    lower(&device.max_window_bytes, device.max_buffer_bytes);
+    lower(&device.max_groups, gl.lowered.max_groups);
+    return device;
+}
+
 static ss_status copy_device(ss_job *job, void *out) {
     (void)job;
-    ss_gl_device *device = out;
-    *device = gl.device;
-    lower(&device->max_buffer_bytes, gl.lowered.max_buffer_bytes);
-    lower(&device->max_window_bytes, gl.lowered.max_window_bytes);
-    lower(&device->max_window_bytes, device->max_buffer_bytes);
-    lower(&device->max_groups, gl.lowered.max_groups);
+    *(ss_gl_device *)out = ss_gl_current_device();
     return SS_OK;
 }
 

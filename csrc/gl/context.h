@@ -25,7 +25,14 @@ typedef ss_status ss_gl_fn(ss_job *job, void *context);
 // and in the child of a fork if the parent had started it.
 ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context);
 
-// Starts the context if need be. Also works inside ss_gl_run.
+// As ss_gl_run, for work that deletes objects and cannot fail. Where the context is gone, they went
+// with it, and `work` does not run.
+void ss_gl_release(void (*work)(void *context), void *context);
+
+// Only inside ss_gl_run.
+ss_gl_device ss_gl_current_device(void);
+
+// The same for any thread. Starts the context if need be.
 ss_status ss_gl_describe(ss_job *job, ss_gl_device *out);
 
 // For tests: lowers the device's limits. Zero gives a limit back.

@@ -157,19 +157,16 @@ ss_status ss_gl_discs_download(ss_job *job, ss_gl_discs *discs, const ss_surfel_
     return ss_gl_run(job, receive, &(download){.discs = discs, .out = out});
 }
 
-static ss_status release(ss_job *job, void *context) {
-    (void)job;
+static void release(void *context) {
     ss_gl_discs *discs = context;
     for (int page = 0; page < SS_GL_MAX_PAGES; page++) {
         ss_gl_buffer_delete(&discs->pages[page].discs);
         ss_gl_buffer_delete(&discs->pages[page].blocks);
     }
     ss_gl_buffer_delete(&discs->staging);
-    return SS_OK;
 }
 
 void ss_gl_discs_delete(ss_gl_discs *discs) {
-    // This fails only where the context is gone, and the buffers with it.
-    if (discs->page_size) (void)ss_gl_run(&(ss_job){0}, release, discs);
+    if (discs->page_size) ss_gl_release(release, discs);
     *discs = (ss_gl_discs){0};
 }

@@ -89,13 +89,11 @@ static ss_status upload(ss_job *job, void *context) {
     return ss_gl_sums_reserve(job, &gpu->sums, 2 * gpu->node_count);
 }
 
-static ss_status release(ss_job *job, void *context) {
-    (void)job;
+static void release(void *context) {
     gpu_player *gpu = context;
     for (int name = 0; name < BUFFER_COUNT; name++)
         ss_gl_buffer_delete(&gpu->buffers[name]);
     ss_gl_sums_delete(&gpu->sums);
-    return SS_OK;
 }
 
 // With what gaussian_bend.glsl reads.
@@ -235,8 +233,7 @@ static ss_status write_soft(ss_job *job, ss_player *player, const ss_output *out
 static void close_player(void *state) {
     gpu_player *gpu = ((ss_gaussian_state *)state)->device;
     ss_gl_gaussians_delete(&gpu->downloaded);
-    // This fails only where the context is gone, and the buffers with it.
-    (void)ss_gl_run(&(ss_job){0}, release, gpu);
+    ss_gl_release(release, gpu);
 }
 
 static const ss_backend backend = {ss_carry_gaussians,      bend,           write_soft,

@@ -53,8 +53,7 @@ typedef struct {
     size_t first;
 } drawing;
 
-static ss_status keep_easel(ss_job *job, void *context) {
-    (void)job;
+static void keep_easel(void *context) {
     for (int name = 0; name < BUFFER_COUNT; name++)
         ss_gl_buffer_delete(&spare_easel.buffers[name]);
     ss_gl_sorter_delete(&spare_easel.sorter);
@@ -62,7 +61,6 @@ static ss_status keep_easel(ss_job *job, void *context) {
     glDeleteFramebuffers(1, &spare_easel.framebuffer);
     glDeleteVertexArrays(1, &spare_easel.vertex_array);
     spare_easel = ((drawing *)context)->easel;
-    return SS_OK;
 }
 
 static ss_status make_rectangles(ss_job *job, easel *own) {
@@ -105,8 +103,7 @@ static ss_status take_easel(ss_job *job, void *context) {
     *own = spare_easel;
     spare_easel = (easel){0};
     const size_t count = scene->rest->count - scene->first + (scene->soft ? scene->soft->count : 0);
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+    const ss_gl_device device = ss_gl_current_device();
     const size_t most =
         ss_least(device.max_window_bytes / PAIR_BYTES, device.max_buffer_bytes / FOOTPRINT_BYTES);
     if (count > most)
@@ -262,6 +259,6 @@ ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_scene *scene,
     drawing task = {.scene = scene, .picture = picture};
     task.rgba = rgba;
     const ss_status status = draw(job, &task);
-    (void)ss_gl_run(&(ss_job){0}, keep_easel, &task);
+    ss_gl_release(keep_easel, &task);
     return status;
 }

@@ -86,8 +86,7 @@ static size_t look_count_of(const ss_gl_gaussians *gaussians) {
 
 ss_status ss_gl_gaussians_reserve(ss_job *job, ss_gl_gaussians *gaussians, size_t count) {
     const size_t look_bytes = look_count_of(gaussians) * sizeof(ss_packed_look);
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+    const ss_gl_device device = ss_gl_current_device();
     const size_t most =
         device.max_buffer_bytes /
         (look_bytes > sizeof(ss_packed_shape) ? look_bytes : sizeof(ss_packed_shape));
@@ -147,16 +146,13 @@ ss_status ss_gl_gaussians_upload(ss_job *job, ss_gl_gaussians *gaussians,
     return send_all(job, &task);
 }
 
-static ss_status release(ss_job *job, void *context) {
-    (void)job;
+static void release(void *context) {
     ss_gl_gaussians *gaussians = context;
     ss_gl_buffer_delete(&gaussians->shapes);
     ss_gl_buffer_delete(&gaussians->looks);
-    return SS_OK;
 }
 
 void ss_gl_gaussians_delete(ss_gl_gaussians *gaussians) {
-    // This fails only where the context is gone, and the buffers with it.
-    if (gaussians->shapes.id) (void)ss_gl_run(&(ss_job){0}, release, gaussians);
+    if (gaussians->shapes.id) ss_gl_release(release, gaussians);
     *gaussians = (ss_gl_gaussians){0};
 }

@@ -85,15 +85,13 @@ static ss_status upload(ss_job *job, void *state) {
                        : SS_OK;
 }
 
-static ss_status release(ss_job *job, void *state) {
-    (void)job;
+static void release(void *state) {
     gpu_player *gpu = state;
     for (int name = 0; name < BUFFER_COUNT; name++)
         ss_gl_buffer_delete(&gpu->buffers[name]);
     ss_gl_sums_delete(&gpu->sums);
     ss_gl_subdivision_delete(&gpu->subdivision);
     ss_gl_discs_delete(&gpu->downloaded);
-    return SS_OK;
 }
 
 static ss_status run_nodes(ss_job *job, void *state) {
@@ -200,8 +198,7 @@ static ss_status write_soft(ss_job *job, ss_player *player, const ss_output *out
 }
 
 static void close_player(void *state) {
-    // This fails only where the context is gone, and the buffers with it.
-    (void)ss_gl_run(&(ss_job){0}, release, state);
+    ss_gl_release(release, state);
 }
 
 static const ss_backend backend = {move_nodes,          count_new,      write_soft,

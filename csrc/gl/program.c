@@ -62,8 +62,7 @@ ss_status ss_gl_use(ss_job *job, ss_gl_program *program) {
 ss_status ss_gl_sweep_unordered(ss_job *job, size_t first, size_t end, const ss_gl_stream *streams,
                                 size_t stream_count) {
     _Static_assert(SS_GL_GROUP_SIZE % SS_GL_ALIGNMENT == 0, "windows start at whole groups");
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+    const ss_gl_device device = ss_gl_current_device();
     size_t groups = device.max_groups;
     for (size_t i = 0; i < stream_count; i++) {
         const ss_gl_stream *stream = &streams[i];

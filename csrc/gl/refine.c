@@ -16,9 +16,8 @@ static size_t row_bytes(size_t rows, int width) {
     return rows * (size_t)width * sizeof(float);
 }
 
-ss_status ss_gl_stencils_upload(ss_job *job, const ss_stencils *table, ss_gl_stencils *out) {
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+static ss_status upload_stencils(ss_job *job, const ss_stencils *table, ss_gl_stencils *out) {
+    const ss_gl_device device = ss_gl_current_device();
     const size_t rows = table->output_count, weight_count = table->starts[rows];
     for (size_t row = 0; !device.hardware && row < rows; row++)
         if (table->starts[row + 1] - table->starts[row] > MAX_SOFTWARE_ROW)
@@ -31,16 +30,15 @@ ss_status ss_gl_stencils_upload(ss_job *job, const ss_stencils *table, ss_gl_ste
     return ss_gl_buffer_create(job, &out->starts, (rows + 1) * sizeof(GLuint), table->starts);
 }
 
-ss_status ss_gl_stencils_apply(ss_job *job, const ss_gl_stencils *table, int width,
-                               const ss_gl_buffer *input, const ss_gl_buffer *output) {
+static ss_status apply_stencils(ss_job *job, const ss_gl_stencils *table, int width,
+                                const ss_gl_buffer *input, const ss_gl_buffer *output) {
     if (width != 4 && width != 8)
         return SS_FAIL(job, SS_BAD_INPUT, "the GPU refines rows of 4 or 8 floats, not %d", width);
     const ss_stencils *host = table->host;
     if (input->bytes < row_bytes(host->input_count, width) ||
         output->bytes < row_bytes(host->output_count, width))
         return SS_FAIL(job, SS_BAD_INPUT, "a buffer is too small for its subdivision table");
-    ss_gl_device device;
-    SS_TRY(ss_gl_describe(job, &device));
+    const ss_gl_device device = ss_gl_current_device();
     SS_TRY(ss_gl_use(job, &summing));
     SS_TRY(ss_gl_buffer_bind_table(job, &table->starts, 0, SS_GL_UINT));
     SS_TRY(ss_gl_buffer_bind_table(job, input, 1, SS_GL_VEC4));
@@ -61,19 +59,13 @@ ss_status ss_gl_stencils_apply(ss_job *job, const ss_gl_stencils *table, int wid
     return ss_gl_check(job, "subdivision");
 }
 
-void ss_gl_stencils_delete(ss_gl_stencils *table) {
-    ss_gl_buffer_delete(&table->starts);
-    ss_gl_buffer_delete(&table->sources);
-    ss_gl_buffer_delete(&table->weights);
-}
-
 ss_status ss_gl_subdivision_upload(ss_job *job, const ss_subdivision *subdivision,
                                    ss_gl_subdivision *out) {
     out->rounds = subdivision->rounds;
     out->refined_count = subdivision->refined.vertex_count;
     // The largest table goes first, so that one past the device's limit is refused at once.
     for (int round = subdivision->rounds - 1; round >= 0; round--)
-        SS_TRY(ss_gl_stencils_upload(job, &subdivision->tables[round], &out->tables[round]));
+        SS_TRY(upload_stencils(job, &subdivision->tables[round], &out->tables[round]));
     return SS_OK;
 }
 
@@ -90,15 +82,18 @@ ss_status ss_gl_subdivision_refine(ss_job *job, const ss_gl_subdivision *subdivi
     const ss_gl_buffer *input = control;
     for (int round = 0; round < subdivision->rounds; round++) {
         const ss_gl_buffer *target = (subdivision->rounds - round) % 2 ? output : scratch;
-        SS_TRY(ss_gl_stencils_apply(job, &subdivision->tables[round], width, input, target));
+        SS_TRY(apply_stencils(job, &subdivision->tables[round], width, input, target));
         input = target;
     }
     return SS_OK;
 }
 
 void ss_gl_subdivision_delete(ss_gl_subdivision *subdivision) {
-    for (int round = 0; round < subdivision->rounds; round++)
-        ss_gl_stencils_delete(&subdivision->tables[round]);
+    for (int round = 0; round < subdivision->rounds; round++) {
+        ss_gl_buffer_delete(&subdivision->tables[round].starts);
+        ss_gl_buffer_delete(&subdivision->tables[round].sources);
+        ss_gl_buffer_delete(&subdivision->tables[round].weights);
+    }
 }
 
 typedef struct {

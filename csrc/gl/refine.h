@@ -16,18 +16,11 @@ typedef struct {
     ss_gl_stencils tables[SS_MAX_ROUNDS];
 } ss_gl_subdivision;
 
-ss_status ss_gl_stencils_upload(ss_job *job, const ss_stencils *table, ss_gl_stencils *out);
-
-// Rows are `width` floats each, 4 or 8. This changes the program and the bindings.
-ss_status ss_gl_stencils_apply(ss_job *job, const ss_gl_stencils *table, int width,
-                               const ss_gl_buffer *input, const ss_gl_buffer *output);
-
-void ss_gl_stencils_delete(ss_gl_stencils *table);
-
 ss_status ss_gl_subdivision_upload(ss_job *job, const ss_subdivision *subdivision,
                                    ss_gl_subdivision *out);
 
-// The twin of ss_subdivision_refine: `output` and `scratch` each hold refined_count rows.
+// The twin of ss_subdivision_refine: `output` and `scratch` each hold refined_count rows, of
+// `width` floats each, 4 or 8. This changes the program and the bindings.
 ss_status ss_gl_subdivision_refine(ss_job *job, const ss_gl_subdivision *subdivision, int width,
                                    const ss_gl_buffer *control, const ss_gl_buffer *output,
                                    const ss_gl_buffer *scratch);

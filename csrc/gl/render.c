@@ -23,11 +23,9 @@ static ss_status take_canvas(ss_job *job, void *context) {
                             task->scene.disc_count);
 }
 
-static ss_status keep_canvas(ss_job *job, void *context) {
-    (void)job;
+static void keep_canvas(void *context) {
     ss_gl_canvas_delete(&spare_canvas);
     spare_canvas = ((drawing *)context)->canvas;
-    return SS_OK;
 }
 
 static ss_gl_lens lens_of(const drawing *task) {
@@ -86,7 +84,7 @@ ss_status ss_gl_render(ss_job *job, const ss_gl_layer *layers, size_t layer_coun
     ss_status status = ss_gl_scene_open(job, layers, layer_count, &picture->viewpoint, &task.scene);
     if (status == SS_OK) {
         status = draw_bands(job, &task);
-        (void)ss_gl_run(&(ss_job){0}, keep_canvas, &task);
+        ss_gl_release(keep_canvas, &task);
     }
     ss_gl_scene_close(&task.scene);
     return status;

@@ -107,14 +107,12 @@ ss_status ss_gl_scene_open(ss_job *job, const ss_gl_layer *layers, size_t layer_
     return ss_gl_run(job, upload, &stage);
 }
 
-static ss_status release(ss_job *job, void *placements) {
-    (void)job;
+static void release(void *placements) {
     ss_gl_buffer_delete(placements);
-    return SS_OK;
 }
 
 void ss_gl_scene_close(ss_gl_scene *scene) {
-    if (scene->placements.id) (void)ss_gl_run(&(ss_job){0}, release, &scene->placements);
+    if (scene->placements.id) ss_gl_release(release, &scene->placements);
     ss_arena_free(&scene->arena);
 }
 
