@@ -49,14 +49,7 @@ def subdivision_shares(
 def nearest_on_mesh(
     vertices: Floats, triangles: Indices, points: Floats, found: Indices, weights: Floats, /
 ) -> None: ...
-def pick(
-    points: tuple[Any, ...],
-    lens: tuple[Any, ...],
-    corners: Floats,
-    radius: float,
-    visible_only: bool,
-    /,
-) -> Indices: ...
+def pick(scene: object, outline: object, visible_only: bool, /) -> Indices: ...
 def nearest_points(points: Floats, queries: Floats, k: int, /) -> tuple[Indices, Floats]: ...
 def paint_label_map(
     vertices: Floats,
@@ -73,55 +66,12 @@ def paint_label_map(
 ) -> None: ...
 def loose_parts(vertices: Floats, faces: Indices, parts: Indices, /) -> None: ...
 def discs_new() -> object: ...
-def discs_upload(
-    discs: object,
-    positions: Floats,
-    normals: Floats,
-    radii: Floats,
-    colors: NDArray[np.uint8],
-    block: Indices | None,
-    generated: NDArray[np.bool_],
-    /,
-) -> None: ...
+def discs_upload(discs: object, surfels: object, /) -> None: ...
 def resident_gaussians_new() -> object: ...
-def resident_gaussians_upload(
-    gaussians: object,
-    positions: Floats,
-    scales: Floats,
-    rotations: Floats,
-    opacity: Floats,
-    block: Indices,
-    generated: NDArray[np.bool_],
-    harmonics_or_turns: Floats,
-    terms: int,
-    source: Indices | None,
-    /,
-) -> None: ...
-def depth_order(
-    parts: tuple[tuple[Floats, Indices, Floats, int], ...], order: Floats, /
-) -> int: ...
-def render_gaussians(
-    rest: object,
-    first: int,
-    soft: object | None,
-    placements: Floats,
-    focal_length: float,
-    background: tuple[int, ...],
-    size: tuple[int, int],
-    image: NDArray[np.uint8],
-    by_rasteriser: bool,
-    /,
-) -> None: ...
-def render(
-    layers: tuple[object, ...],
-    eye: tuple[float, ...],
-    axes: Doubles,
-    focal_length: float,
-    background: tuple[int, ...],
-    size: tuple[int, int],
-    image: NDArray[np.uint8] | None,
-    /,
-) -> None: ...
+def resident_gaussians_upload(gaussians: object, arrays: object, /) -> None: ...
+def depth_order(parts: tuple[object, ...], order: Floats, /) -> int: ...
+def render_gaussians(scene: object, picture: object, /) -> None: ...
+def render(layers: tuple[object, ...], picture: object, /) -> None: ...
 def reach(
     layers: tuple[object, ...],
     origin: tuple[float, ...],
@@ -164,7 +114,7 @@ def unpack_spz(
     rest_size: int,
     streams: list[NDArray[np.uint8]],
     signs: tuple[NDArray[np.float32], ...],
-    unpacked: tuple[Any, ...],
+    unpacked: object,
 ) -> None: ...
 def unpack_chunked(
     words: NDArray[np.uint32],
@@ -172,6 +122,6 @@ def unpack_chunked(
     rest: NDArray[np.uint8],
     rest_size: int,
     order: NDArray[np.int32],
-    unpacked: tuple[Any, ...],
+    unpacked: object,
 ) -> None: ...
 def zstd_decompress(packed: NDArray[np.uint8], unpacked: NDArray[np.uint8]) -> None: ...

@@ -12,7 +12,7 @@ import gpu
 import numpy as np
 from bpy.types import Context, Object
 
-from structsurfel._host import Bytes, Doubles, Floats, depth_order, gaussian_placements
+from structsurfel._host import Bytes, DepthPart, Doubles, Floats, depth_order, gaussian_placements
 
 from ..base.arrays import read_array
 from . import gaussian_shaders, shaders, uploads
@@ -165,7 +165,12 @@ def _sort(view: _View, parts: list[Part], tables: list[Floats], rows: list[int])
     if view.sorted_for == key:
         return
     listed = tuple(
-        (each.surfels.positions[each.first :], each.surfels.block[each.first :], own, row * _WIDTH)
+        DepthPart(
+            each.surfels.positions[each.first :],
+            each.surfels.block[each.first :],
+            own,
+            row * _WIDTH,
+        )
         for (_, each, *_), own, row in zip(parts, planes, rows, strict=False)
     )
     order = np.empty(sum(len(part.upload) for part in parts), np.float32)

@@ -41,13 +41,9 @@ static void read_mesh(ss_arena *arena, ss_py_record mesh, ss_source *source) {
     source->face_materials =
         ss_py_optional_array(mesh, "face_materials", NPY_INT32, 1, &source->face_count);
     const ss_py_record listed = ss_py_field(mesh, "materials");
-    const Py_ssize_t count = PyErr_Occurred() ? -1 : PySequence_Size(listed.object);
-    if (count < 0) return;
-    ss_material *materials = ss_arena_alloc(arena, (size_t)count, sizeof *materials);
-    source->material_count = (size_t)count;
+    ss_material *materials = ss_py_items(arena, listed, sizeof *materials, &source->material_count);
     source->materials = materials;
-    if (!materials) PyErr_NoMemory();
-    for (size_t m = 0; materials && m < source->material_count; m++)
+    for (size_t m = 0; m < source->material_count; m++)
         read_material(ss_py_item(listed, m), &materials[m]);
 }
 

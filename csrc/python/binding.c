@@ -41,26 +41,45 @@ void *ss_py_output(PyObject *array, const char *name, int type, size_t columns, 
     return checked_data(array, name, type, columns, rows, NPY_ARRAY_CARRAY);
 }
 
-static void free_adopted(PyObject *capsule) {
-    ss_arena *owner = PyCapsule_GetPointer(capsule, NULL);
-    ss_arena_free(owner);
-    PyMem_Free(owner);
+static void drop_capsule(PyObject *capsule) {
+    ss_py_held *held = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    if (held->close) {
+        PyThreadState *thread = PyEval_SaveThread();
+        held->close(held->state);
+        PyEval_RestoreThread(thread);
+    }
+    Py_XDECREF(held->kept);
+    // `held` is in the arena itself.
+    ss_arena arena = held->arena;
+    ss_arena_free(&arena);
 }
 
-PyObject *ss_py_capsule(const char *name, size_t size, PyCapsule_Destructor release) {
-    void *memory = PyMem_Calloc(1, size);
-    if (!memory) return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(memory, name, release);
-    if (!capsule) PyMem_Free(memory);
+PyObject *ss_py_capsule(const char *name, size_t state_size, void (*close)(void *state),
+                        ss_py_held **held) {
+    if (PyErr_Occurred()) return NULL;
+    ss_arena arena = {0};
+    void *state = ss_arena_alloc(&arena, 1, state_size);
+    *held = ss_arena_alloc(&arena, 1, sizeof **held);
+    PyObject *capsule = state && *held ? PyCapsule_New(*held, name, drop_capsule) : NULL;
+    if (!capsule) {
+        ss_arena_free(&arena);
+        PyErr_NoMemory();
+        return NULL;
+    }
+    **held = (ss_py_held){arena, state, NULL, close};
     return capsule;
 }
 
+void *ss_py_state(PyObject *capsule, const char *name) {
+    const ss_py_held *held = PyErr_Occurred() ? NULL : PyCapsule_GetPointer(capsule, name);
+    return held ? held->state : NULL;
+}
+
 PyObject *ss_py_adopt(ss_arena *arena, void *memory, int type, size_t rows, size_t columns) {
-    if (PyErr_Occurred()) return NULL;
-    PyObject *capsule = ss_py_capsule(NULL, sizeof(ss_arena), free_adopted);
+    ss_py_held *owner;
+    PyObject *capsule = ss_py_capsule(NULL, 0, NULL, &owner);
     if (!capsule) return NULL;
-    ss_arena *owner = PyCapsule_GetPointer(capsule, NULL);
-    ss_arena_move(arena, owner, memory);
+    ss_arena_move(arena, &owner->arena, memory);
     npy_intp shape[2] = {(npy_intp)rows, (npy_intp)columns};
     PyObject *array = PyArray_SimpleNewFromData(columns ? 2 : 1, shape, type, memory);
     if (!array) {

@@ -29,8 +29,18 @@ const void *ss_py_optional(PyObject *array, const char *name, int type, size_t c
 // The same for an array that is written to.
 void *ss_py_output(PyObject *array, const char *name, int type, size_t columns, size_t *rows);
 
-// A capsule of `size` zeroed bytes, which `release` must give to PyMem_Free.
-PyObject *ss_py_capsule(const char *name, size_t size, PyCapsule_Destructor release);
+// What a capsule owns.
+typedef struct {
+    ss_arena arena;
+    void *state;                // in the arena; it starts zeroed
+    PyObject *kept;             // arrays that the state points into, or NULL
+    void (*close)(void *state); // runs first, without the GIL, since it may wait; or NULL
+} ss_py_held;
+
+// These two return NULL with an exception set, and at once if one is already set.
+PyObject *ss_py_capsule(const char *name, size_t state_size, void (*close)(void *state),
+                        ss_py_held **held);
+void *ss_py_state(PyObject *capsule, const char *name);
 
 // Takes `memory` out of `arena` and wraps it, with no copy. Zero columns give a 1-D array.
 // Returns NULL at once if an exception is set.

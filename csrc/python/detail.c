@@ -66,17 +66,16 @@ static PyObject *coarser_levels(PyObject *Py_UNUSED(module), PyObject *arguments
     ss_gaussian_model model;
     (void)ss_py_read_model(record, &model);
     ss_level levels[MOST_LEVELS] = {level_of(&model.discs)};
-    ss_arena arena = {0};
+    SS_SCRATCH(arena);
     int count = 0;
     ss_py_call call;
-    SS_PY_RUN(&call, coarsen_all(&call.job, &arena, levels, fewest, &count));
+    SS_PY_RUN(&call, coarsen_all(&call.job, arena, levels, fewest, &count));
     Py_XDECREF(record.kept);
     PyObject *list = PyErr_Occurred() ? NULL : PyList_New(count - 1);
     for (int i = 1; list && i < count; i++) {
-        PyObject *level = adopt_level(&arena, &levels[i]);
+        PyObject *level = adopt_level(arena, &levels[i]);
         if (!level || PyList_SetItem(list, i - 1, level) < 0) Py_CLEAR(list);
     }
-    ss_arena_free(&arena);
     return list;
 }
 

@@ -15,11 +15,9 @@ static PyObject *gl_lower_limits(PyObject *Py_UNUSED(module), PyObject *argument
     Py_ssize_t buffer_bytes, window_bytes, groups;
     if (!PyArg_ParseTuple(arguments, "nnn", &buffer_bytes, &window_bytes, &groups)) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gl_lower_limits(&call.job, (size_t)buffer_bytes, (size_t)window_bytes,
-                                             (size_t)groups)))
-        return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_gl_lower_limits(&call.job, (size_t)buffer_bytes, (size_t)window_bytes,
+                                        (size_t)groups));
+    return ss_py_done(NULL);
 }
 
 static PyObject *gl_traffic(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {

@@ -1,5 +1,5 @@
 // The hot loops of reading files, and libzstd, for which Python has no module before 3.14.
-#include "python/binding.h"
+#include "python/record.h"
 
 #include "formats/columns.h"
 #include "formats/packed.h"
@@ -44,11 +44,9 @@ static PyObject *gather_floats(PyObject *Py_UNUSED(module), PyObject *arguments)
     records.bytes = ss_py_input(bytes, "records", NPY_UINT8, records.size, &records.count);
     records.offsets = ss_py_input(offsets, "offsets", NPY_INT32, 1, &records.columns);
     float *values = ss_py_output(array, "values", NPY_FLOAT32, records.columns, &records.count);
-    if (!values) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_gather_floats(&call.job, &records, values))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_gather_floats(&call.job, &records, values));
+    return ss_py_done(NULL);
 }
 
 static PyObject *parse_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -74,21 +72,15 @@ static PyObject *parse_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return is_plain ? PyLong_FromSize_t(rows) : Py_NewRef(Py_None);
 }
 
-// A converter for PyArg_ParseTuple.
-static int read_unpacked(PyObject *arrays, void *address) {
-    PyObject *positions, *scales, *rotations, *opacity, *harmonics;
-    unsigned char terms;
-    if (!PyArg_ParseTuple(arrays, "bOOOOO", &terms, &positions, &scales, &rotations, &opacity,
-                          &harmonics))
-        return 0;
-    ss_unpacked *out = address;
-    *out = (ss_unpacked){.count = SS_ANY_ROWS, .terms = terms};
-    out->positions = ss_py_output(positions, "positions", NPY_FLOAT32, 3, &out->count);
-    out->scales = ss_py_output(scales, "scales", NPY_FLOAT32, 3, &out->count);
-    out->rotations = ss_py_output(rotations, "rotations", NPY_FLOAT32, 4, &out->count);
-    out->opacity = ss_py_output(opacity, "opacity", NPY_FLOAT32, 1, &out->count);
-    out->harmonics = ss_py_output(harmonics, "harmonics", NPY_FLOAT32, 3 * out->terms, &out->count);
-    return out->harmonics != NULL;
+// Reads a GaussianArrays.
+static ss_unpacked read_unpacked(ss_py_record made) {
+    ss_unpacked out = {.count = SS_ANY_ROWS, .terms = (uint8_t)ss_py_count(made, "terms")};
+    out.positions = ss_py_output_array(made, "positions", NPY_FLOAT32, 3, &out.count);
+    out.scales = ss_py_output_array(made, "scales", NPY_FLOAT32, 3, &out.count);
+    out.rotations = ss_py_output_array(made, "rotations", NPY_FLOAT32, 4, &out.count);
+    out.opacity = ss_py_output_array(made, "opacity", NPY_FLOAT32, 1, &out.count);
+    out.harmonics = ss_py_output_array(made, "harmonics", NPY_FLOAT32, 3 * out.terms, &out.count);
+    return out;
 }
 
 static const void *exactly(PyObject *array, const char *name, int type, size_t count) {
@@ -96,14 +88,15 @@ static const void *exactly(PyObject *array, const char *name, int type, size_t c
 }
 
 static PyObject *unpack_spz(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *positions, *opacity, *colors, *scales, *rotations, *rest, *signs[3];
+    PyObject *positions, *opacity, *colors, *scales, *rotations, *rest, *signs[3], *object;
     ss_spz file = {0};
-    ss_unpacked out;
     unsigned char rest_size;
-    if (!PyArg_ParseTuple(arguments, "iib(OOOOOO)(OOO)O&", &file.version, &file.fractional_bits,
+    if (!PyArg_ParseTuple(arguments, "iib(OOOOOO)(OOO)O", &file.version, &file.fractional_bits,
                           &rest_size, &positions, &opacity, &colors, &scales, &rotations, &rest,
-                          &signs[0], &signs[1], &signs[2], read_unpacked, &out))
+                          &signs[0], &signs[1], &signs[2], &object))
         return NULL;
+    const ss_py_record made = ss_py_open(object);
+    const ss_unpacked out = read_unpacked(made);
     const size_t count = out.count;
     file.positions =
         exactly(positions, "positions", NPY_UINT8, count * ss_spz_position_size(file.version));
@@ -119,16 +112,16 @@ static PyObject *unpack_spz(PyObject *Py_UNUSED(module), PyObject *arguments) {
     file.rest_signs = exactly(signs[2], "signs", NPY_FLOAT32, 3 * out.terms - 3);
     ss_py_call call;
     SS_PY_RUN(&call, ss_unpack_spz(&call.job, &file, &out));
-    return ss_py_done(NULL);
+    return ss_py_done(made.kept);
 }
 
 static PyObject *unpack_chunked(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *words, *bounds, *rest, *order;
-    ss_unpacked out;
+    PyObject *words, *bounds, *rest, *order, *object;
     unsigned char rest_size;
-    if (!PyArg_ParseTuple(arguments, "OOObOO&", &words, &bounds, &rest, &rest_size, &order,
-                          read_unpacked, &out))
+    if (!PyArg_ParseTuple(arguments, "OOObOO", &words, &bounds, &rest, &rest_size, &order, &object))
         return NULL;
+    const ss_py_record made = ss_py_open(object);
+    const ss_unpacked out = read_unpacked(made);
     size_t chunks = (out.count + SS_CHUNK_GAUSSIANS - 1) / SS_CHUNK_GAUSSIANS;
     ss_chunked file = {.rest_size = rest_size};
     file.words = exactly(words, "words", NPY_UINT32, 4 * out.count);
@@ -137,7 +130,7 @@ static PyObject *unpack_chunked(PyObject *Py_UNUSED(module), PyObject *arguments
     file.rest_order = exactly(order, "order", NPY_INT32, 3 * out.terms - 3);
     ss_py_call call;
     SS_PY_RUN(&call, ss_unpack_chunked(&call.job, &file, &out));
-    return ss_py_done(NULL);
+    return ss_py_done(made.kept);
 }
 
 PyMethodDef ss_py_formats[] = {

@@ -15,99 +15,89 @@ static const ss_py_job_kind *const kinds[] = {&ss_py_bake_mesh,
                                               &ss_py_auto_rig,
                                               NULL};
 
+// Dropping its capsule cancels a job that runs beside Python.
 typedef struct {
     const ss_py_job_kind *kind;
-    PyObject *arrays; // the request's, which the state points into
-    ss_arena arena;
+    ss_arena *arena; // the capsule's
     void *state;
+    ss_task task;
+    bool collected;
 } order;
 
-static bool take_order(const char *name, PyObject *request, order *taken) {
-    for (const ss_py_job_kind *const *kind = kinds; *kind; kind++) {
-        if (strcmp((*kind)->name, name) != 0) continue;
-        const ss_py_record record = ss_py_open(request);
-        taken->kind = *kind;
-        taken->arrays = record.kept;
-        taken->state = ss_arena_alloc(&taken->arena, 1, (*kind)->state_size);
-        if (taken->state)
-            (*kind)->read(&taken->arena, record, taken->state);
-        else
-            PyErr_NoMemory();
-        return !PyErr_Occurred();
-    }
-    PyErr_Format(PyExc_ValueError, "there is no job called %s", name);
-    return false;
+static const char CAPSULE[] = "structsurfel.job";
+
+static void cancel(void *state) {
+    order *taken = state;
+    taken->task.cancelled = true;
+    (void)ss_task_wait(&taken->task);
 }
 
-static void drop_order(order *taken) {
-    ss_arena_free(&taken->arena);
-    Py_XDECREF(taken->arrays);
+// A capsule of an order, with its request read.
+static PyObject *take_order(const char *name, PyObject *request) {
+    const ss_py_job_kind *const *kind = kinds;
+    while (*kind && strcmp((*kind)->name, name) != 0)
+        kind++;
+    if (!*kind) return PyErr_Format(PyExc_ValueError, "there is no job called %s", name);
+    ss_py_held *held;
+    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(order), cancel, &held);
+    if (!capsule) return NULL;
+    const ss_py_record record = ss_py_open(request);
+    held->kept = record.kept;
+    order *taken = held->state;
+    taken->kind = *kind;
+    taken->arena = &held->arena;
+    taken->state = ss_arena_alloc(taken->arena, 1, (*kind)->state_size);
+    if (taken->state)
+        (*kind)->read(taken->arena, record, taken->state);
+    else
+        PyErr_NoMemory();
+    if (PyErr_Occurred()) Py_CLEAR(capsule);
+    return capsule;
 }
 
 static ss_status run_order(ss_job *job, void *context) {
     order *taken = context;
-    return taken->kind->run(job, &taken->arena, taken->state);
+    return taken->kind->run(job, taken->arena, taken->state);
 }
 
 static PyObject *results_of(order *taken) {
-    return taken->kind->results(&taken->arena, taken->state);
+    return taken->kind->results(taken->arena, taken->state);
 }
 
 static PyObject *job_run(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
-    PyObject *request, *progress, *results = NULL;
+    PyObject *request, *progress;
     if (!PyArg_ParseTuple(arguments, "sOO", &name, &request, &progress)) return NULL;
-    order taken = {0};
-    if (take_order(name, request, &taken)) {
-        ss_py_call call;
-        ss_py_begin(&call, progress);
-        if (ss_py_end(&call, run_order(&call.job, &taken))) results = results_of(&taken);
-    }
-    drop_order(&taken);
+    PyObject *capsule = take_order(name, request);
+    order *taken = ss_py_state(capsule, CAPSULE);
+    if (!taken) return NULL;
+    ss_py_call call;
+    ss_py_begin(&call, progress);
+    PyObject *results = ss_py_end(&call, run_order(&call.job, taken)) ? results_of(taken) : NULL;
+    Py_DECREF(capsule);
     return results;
-}
-
-// A job that runs beside Python. Dropping its capsule cancels it.
-typedef struct {
-    ss_task task;
-    order taken;
-    bool collected;
-} running_job;
-
-static const char running_name[] = "structsurfel.running_job";
-
-static void drop_running(PyObject *capsule) {
-    running_job *running = PyCapsule_GetPointer(capsule, running_name);
-    running->task.cancelled = true;
-    (void)ss_task_wait(&running->task);
-    drop_order(&running->taken);
-    PyMem_Free(running);
 }
 
 static PyObject *job_start(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
     PyObject *request;
     if (!PyArg_ParseTuple(arguments, "sO", &name, &request)) return NULL;
-    PyObject *capsule = ss_py_capsule(running_name, sizeof(running_job), drop_running);
-    if (!capsule) return NULL;
-    running_job *running = PyCapsule_GetPointer(capsule, running_name);
-    if (take_order(name, request, &running->taken) &&
-        ss_task_start(&running->task, run_order, &running->taken) != SS_OK)
-        PyErr_NoMemory();
+    PyObject *capsule = take_order(name, request);
+    order *taken = ss_py_state(capsule, CAPSULE);
+    if (taken && ss_task_start(&taken->task, run_order, taken) != SS_OK) PyErr_NoMemory();
     if (PyErr_Occurred()) Py_CLEAR(capsule);
     return capsule;
 }
 
 // The stage and fraction while the job runs, and then, once, what job_run gives.
 static PyObject *job_poll(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    running_job *running = PyCapsule_GetPointer(capsule, running_name);
-    if (!running) return NULL;
-    ss_task *task = &running->task;
+    order *taken = ss_py_state(capsule, CAPSULE);
+    if (!taken) return NULL;
+    ss_task *task = &taken->task;
     if (!task->done) return Py_BuildValue("sd", (const char *)task->stage, (double)task->fraction);
-    if (running->collected) return PyErr_Format(PyExc_ValueError, "the job was collected already");
-    running->collected = true;
-    const bool is_done = ss_py_check(&task->job, ss_task_wait(task));
-    return is_done ? results_of(&running->taken) : NULL;
+    if (taken->collected) return PyErr_Format(PyExc_ValueError, "the job was collected already");
+    taken->collected = true;
+    return ss_py_check(&task->job, ss_task_wait(task)) ? results_of(taken) : NULL;
 }
 
 PyMethodDef ss_py_jobs[] = {

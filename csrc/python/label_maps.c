@@ -27,11 +27,9 @@ static PyObject *paint_label_map(PyObject *Py_UNUSED(module), PyObject *argument
     zones.labels = ss_py_input(labels, "labels", NPY_INT32, width, &rows);
     zones.weights = ss_py_input(weights, "weights", NPY_FLOAT32, width, &rows);
     int32_t *texels = ss_py_output(image, "image", NPY_INT32, side, &size);
-    if (!texels) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_paint_label_map(&call.job, &zones, gap, size, texels))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_paint_label_map(&call.job, &zones, gap, size, texels));
+    return ss_py_done(NULL);
 }
 
 static PyObject *loose_parts(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -39,11 +37,9 @@ static PyObject *loose_parts(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "OOO", &vertices, &faces, &array)) return NULL;
     ss_source source = read_triangles(vertices, faces);
     int32_t *parts = ss_py_output(array, "parts", NPY_INT32, 1, &source.face_count);
-    if (!parts) return NULL;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_loose_parts(&call.job, &source, parts))) return NULL;
-    Py_RETURN_NONE;
+    SS_PY_RUN(&call, ss_loose_parts(&call.job, &source, parts));
+    return ss_py_done(NULL);
 }
 
 PyMethodDef ss_py_label_maps[] = {

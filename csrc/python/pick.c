@@ -1,44 +1,48 @@
 // The points of a capture under a brush, a box or a lasso.
-#include "python/binding.h"
+#include "python/record.h"
 
 #include "pick/pick.h"
 
 #include <string.h>
 
-static PyObject *pick(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *positions, *normals, *radii, *scales, *rotations, *opacity, *lens, *corners;
-    ss_pick_scene scene = {.count = SS_ANY_ROWS};
-    ss_outline outline = {.count = SS_ANY_ROWS};
-    int visible_only;
-    if (!PyArg_ParseTuple(arguments, "(OOOOOO)(Offii)Ofp", &positions, &normals, &radii, &scales,
-                          &rotations, &opacity, &lens, &scene.nearest, &scene.furthest,
-                          &scene.width, &scene.height, &corners, &outline.radius, &visible_only))
-        return NULL;
-    scene.positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &scene.count);
-    scene.normals = ss_py_input(normals, "normals", NPY_FLOAT32, 3, &scene.count);
-    scene.radii = ss_py_input(radii, "radii", NPY_FLOAT32, 1, &scene.count);
-    if ((scene.scales = ss_py_optional(scales, "scales", NPY_FLOAT32, 3, &scene.count))) {
-        scene.rotations = ss_py_input(rotations, "rotations", NPY_FLOAT32, 4, &scene.count);
-        scene.opacity = ss_py_input(opacity, "opacity", NPY_FLOAT32, 1, &scene.count);
-    }
-    outline.corners = ss_py_input(corners, "corners", NPY_FLOAT32, 2, &outline.count);
-    vec4s *const lens_rows[] = {&scene.to_x, &scene.to_y, &scene.to_w, &scene.to_depth};
-    size_t count = 4;
-    const float *values = ss_py_input(lens, "lens", NPY_FLOAT32, 4, &count);
-    if (!values) return NULL;
-    for (size_t row = 0; row < 4; row++)
-        memcpy(lens_rows[row]->raw, &values[4 * row], sizeof(vec4));
+static void read_scene(ss_py_record record, ss_pick_scene *scene) {
+    vec4s *const rows[] = {&scene->to_x, &scene->to_y, &scene->to_w, &scene->to_depth};
+    const float *lens = ss_py_array(record, "lens", NPY_FLOAT32, 16, &(size_t){1});
+    for (size_t row = 0; lens && row < 4; row++)
+        memcpy(rows[row]->raw, &lens[4 * row], sizeof(vec4));
+    scene->nearest = (float)ss_py_number(record, "nearest");
+    scene->furthest = (float)ss_py_number(record, "furthest");
+    scene->width = (int)fmin(fmax(ss_py_number(record, "width"), 0), INT_MAX);
+    scene->height = (int)fmin(fmax(ss_py_number(record, "height"), 0), INT_MAX);
+    size_t *count = &scene->count;
+    *count = SS_ANY_ROWS;
+    scene->positions = ss_py_array(record, "positions", NPY_FLOAT32, 3, count);
+    scene->normals = ss_py_array(record, "normals", NPY_FLOAT32, 3, count);
+    scene->radii = ss_py_array(record, "radii", NPY_FLOAT32, 1, count);
+    scene->scales = ss_py_optional_array(record, "scales", NPY_FLOAT32, 3, count);
+    if (!scene->scales) return;
+    scene->rotations = ss_py_array(record, "rotations", NPY_FLOAT32, 4, count);
+    scene->opacity = ss_py_array(record, "opacity", NPY_FLOAT32, 1, count);
+}
 
-    ss_arena arena = {0};
+static PyObject *pick(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *scene_object, *outline_object;
+    int visible_only;
+    if (!PyArg_ParseTuple(arguments, "OOp", &scene_object, &outline_object, &visible_only))
+        return NULL;
+    const ss_py_record record = ss_py_open(scene_object), path = {outline_object, record.kept};
+    ss_pick_scene scene = {0};
+    read_scene(record, &scene);
+    ss_outline outline = {.count = SS_ANY_ROWS, .radius = (float)ss_py_number(path, "radius")};
+    outline.corners = ss_py_array(path, "corners", NPY_FLOAT32, 2, &outline.count);
+
+    SS_SCRATCH(arena);
     uint32_t *rows = NULL;
-    PyObject *result = NULL;
+    size_t count = 0;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    const ss_status status =
-        ss_pick(&call.job, &arena, &scene, &outline, visible_only, &rows, &count);
-    if (ss_py_end(&call, status)) result = ss_py_adopt(&arena, rows, NPY_INT32, count, 0);
-    ss_arena_free(&arena);
-    return result;
+    SS_PY_RUN(&call, ss_pick(&call.job, arena, &scene, &outline, visible_only, &rows, &count));
+    Py_XDECREF(record.kept);
+    return ss_py_adopt(arena, rows, NPY_INT32, count, 0);
 }
 
 PyMethodDef ss_py_pick[] = {

@@ -10,21 +10,14 @@ static const char CAPSULE[] = "structsurfel.player";
 typedef struct {
     ss_player player;
     bool is_gaussian;
-    PyObject *arrays; // the model's, which the player keeps reading
 } held_player;
 
-static void close_player(PyObject *capsule) {
-    held_player *held = PyCapsule_GetPointer(capsule, CAPSULE);
-    // Closing may wait for the OpenGL thread.
-    PyThreadState *thread = PyEval_SaveThread();
-    ss_player_close(&held->player);
-    PyEval_RestoreThread(thread);
-    Py_XDECREF(held->arrays);
-    PyMem_Free(held);
+static void close_player(void *state) {
+    ss_player_close(&((held_player *)state)->player);
 }
 
 static int to_player(PyObject *capsule, void *held) {
-    *(void **)held = PyCapsule_GetPointer(capsule, CAPSULE);
+    *(void **)held = ss_py_state(capsule, CAPSULE);
     return *(void **)held != NULL;
 }
 
@@ -41,12 +34,13 @@ static PyObject *player_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *object;
     int on_gpu;
     if (!PyArg_ParseTuple(arguments, "Op", &object, &on_gpu)) return NULL;
-    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(held_player), close_player);
+    ss_py_held *owner;
+    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(held_player), close_player, &owner);
     if (!capsule) return NULL;
-    held_player *held = PyCapsule_GetPointer(capsule, CAPSULE);
+    held_player *held = owner->state;
     const ss_py_record record = ss_py_open(object);
     ss_gaussian_model model;
-    held->arrays = record.kept;
+    owner->kept = record.kept;
     held->is_gaussian = ss_py_read_model(record, &model);
     ss_py_call call;
     SS_PY_RUN(&call, open_player(&call.job, &model, on_gpu, held));
@@ -119,10 +113,8 @@ static PyObject *player_write(PyObject *Py_UNUSED(module), PyObject *arguments) 
 static PyObject *player_write_resident(PyObject *Py_UNUSED(module), PyObject *arguments) {
     held_player *held;
     PyObject *capsule;
-    void *resident;
-    if (!PyArg_ParseTuple(arguments, "O&O", to_player, &held, &capsule) ||
-        !(held->is_gaussian ? ss_py_to_gaussians : ss_py_to_discs)(capsule, (void *)&resident))
-        return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O", to_player, &held, &capsule)) return NULL;
+    void *resident = ss_py_state(capsule, held->is_gaussian ? SS_PY_GAUSSIANS : SS_PY_DISCS);
     ss_py_call call;
     SS_PY_RUN(&call, ss_player_write_resident(&call.job, &held->player, resident));
     return ss_py_done(NULL);

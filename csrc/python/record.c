@@ -30,6 +30,14 @@ ss_py_record ss_py_item(ss_py_record sequence, size_t index) {
                               : NULL);
 }
 
+void *ss_py_items(ss_arena *arena, ss_py_record sequence, size_t size, size_t *count) {
+    const Py_ssize_t length = PyErr_Occurred() ? -1 : PySequence_Size(sequence.object);
+    void *items = length < 0 ? NULL : ss_arena_alloc(arena, (size_t)length, size);
+    if (!items && length >= 0) PyErr_NoMemory();
+    *count = items ? (size_t)length : 0;
+    return items;
+}
+
 double ss_py_number(ss_py_record record, const char *name) {
     const ss_py_record field = ss_py_field(record, name);
     return is_readable(field) ? PyFloat_AsDouble(field.object) : 0;
@@ -37,7 +45,10 @@ double ss_py_number(ss_py_record record, const char *name) {
 
 size_t ss_py_count(ss_py_record record, const char *name) {
     const ss_py_record field = ss_py_field(record, name);
-    const size_t count = is_readable(field) ? PyLong_AsSize_t(field.object) : 0;
+    // NumPy's integers count too.
+    const ss_py_record whole =
+        keep(field, is_readable(field) ? PyNumber_Index(field.object) : NULL);
+    const size_t count = is_readable(whole) ? PyLong_AsSize_t(whole.object) : 0;
     return PyErr_Occurred() ? 0 : count;
 }
 

@@ -22,6 +22,10 @@ ss_py_record ss_py_field(ss_py_record record, const char *name);
 ss_py_record ss_py_entry(ss_py_record mapping, const char *key);
 ss_py_record ss_py_item(ss_py_record sequence, size_t index);
 
+// Zeroed room in `arena` for an item of `size` bytes for each of the sequence's. With an exception
+// set, `count` is zero.
+void *ss_py_items(ss_arena *arena, ss_py_record sequence, size_t size, size_t *count);
+
 // Zero for None.
 double ss_py_number(ss_py_record record, const char *name);
 size_t ss_py_count(ss_py_record record, const char *name);

@@ -3,55 +3,39 @@
 #include "python/render.h"
 
 #include "gl/reach.h"
-#include "gl/render.h"
-#include "python/record.h"
 
 #include <string.h>
 
-static const char CAPSULE[] = "structsurfel.discs";
-
-int ss_py_to_discs(PyObject *capsule, void *discs) {
-    *(void **)discs = PyCapsule_GetPointer(capsule, CAPSULE);
-    return *(void **)discs != NULL;
-}
-
-static void delete_discs(PyObject *capsule) {
-    ss_gl_discs *discs = PyCapsule_GetPointer(capsule, CAPSULE);
-    // Deleting may wait for the OpenGL thread.
-    PyThreadState *thread = PyEval_SaveThread();
+static void delete_discs(void *discs) {
     ss_gl_discs_delete(discs);
-    PyEval_RestoreThread(thread);
-    PyMem_Free(discs);
 }
 
 static PyObject *discs_new(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
-    return ss_py_capsule(CAPSULE, sizeof(ss_gl_discs), delete_discs);
+    return ss_py_capsule(SS_PY_DISCS, sizeof(ss_gl_discs), delete_discs, &(ss_py_held *){0});
 }
 
 static PyObject *discs_upload(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    ss_gl_discs *discs;
-    PyObject *positions, *normals, *radii, *colors, *block, *generated;
-    if (!PyArg_ParseTuple(arguments, "O&OOOOOO", ss_py_to_discs, &discs, &positions, &normals,
-                          &radii, &colors, &block, &generated))
-        return NULL;
+    PyObject *capsule, *object;
+    if (!PyArg_ParseTuple(arguments, "OO", &capsule, &object)) return NULL;
+    ss_gl_discs *discs = ss_py_state(capsule, SS_PY_DISCS);
+    const ss_py_record record = ss_py_open(object);
     ss_gl_surfels surfels = {.count = SS_ANY_ROWS};
-    surfels.positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &surfels.count);
-    surfels.normals = ss_py_input(normals, "normals", NPY_FLOAT32, 3, &surfels.count);
-    surfels.radii = ss_py_input(radii, "radii", NPY_FLOAT32, 1, &surfels.count);
-    surfels.colors = ss_py_input(colors, "colors", NPY_UINT8, 3, &surfels.count);
-    surfels.block = ss_py_optional(block, "block", NPY_INT32, 1, &surfels.count);
-    surfels.generated = ss_py_input(generated, "generated", NPY_BOOL, 1, &surfels.count);
+    surfels.positions = ss_py_array(record, "positions", NPY_FLOAT32, 3, &surfels.count);
+    surfels.normals = ss_py_array(record, "normals", NPY_FLOAT32, 3, &surfels.count);
+    surfels.radii = ss_py_array(record, "radii", NPY_FLOAT32, 1, &surfels.count);
+    surfels.colors = ss_py_array(record, "colors", NPY_UINT8, 3, &surfels.count);
+    surfels.block = ss_py_optional_array(record, "block", NPY_INT32, 1, &surfels.count);
+    surfels.generated = ss_py_array(record, "generated", NPY_BOOL, 1, &surfels.count);
     ss_py_call call;
     SS_PY_RUN(&call, ss_gl_discs_upload(&call.job, discs, &surfels));
-    return ss_py_done(NULL);
+    return ss_py_done(record.kept);
 }
 
 static void read_layer(ss_py_record record, ss_gl_layer *layer) {
-    const ss_py_record rest = ss_py_field(record, "rest"), soft = ss_py_field(record, "soft");
-    const ss_py_record posed = ss_py_field(soft, "resident"), fade = ss_py_field(record, "fade");
-    if (PyErr_Occurred() || !ss_py_to_discs(rest.object, (void *)&layer->rest) ||
-        (!ss_py_is_none(posed) && !ss_py_to_discs(posed.object, (void *)&layer->soft)))
-        return;
+    const ss_py_record soft = ss_py_field(record, "soft"), fade = ss_py_field(record, "fade");
+    layer->rest = ss_py_state(ss_py_field(record, "rest").object, SS_PY_DISCS);
+    if (!ss_py_is_none(soft))
+        layer->soft = ss_py_state(ss_py_field(soft, "resident").object, SS_PY_DISCS);
     layer->coarsening = layer->soft ? (float)ss_py_number(soft, "coarsening") : 1;
     const char *const terms[] = {"rise", "rise_slope", "fall", "fall_slope"};
     for (int term = 0; term < 4; term++)
@@ -63,53 +47,58 @@ static void read_layer(ss_py_record record, ss_gl_layer *layer) {
                                           &(size_t){layer->block_count + SS_GL_UNMOVED});
 }
 
-// For PyMem_Free. The record keeps what the layers point to.
-static ss_gl_layer *read_layers(ss_py_record listed, size_t *count) {
-    *count = (size_t)PyTuple_Size(listed.object);
-    ss_gl_layer *layers = PyErr_Occurred() ? NULL : PyMem_Calloc(*count + 1, sizeof *layers);
-    if (!layers && !PyErr_Occurred()) PyErr_NoMemory();
-    for (size_t i = 0; layers && i < *count; i++)
+// The record keeps what the layers point to.
+static ss_gl_layer *read_layers(ss_arena *arena, ss_py_record listed, size_t *count) {
+    ss_gl_layer *layers = ss_py_items(arena, listed, sizeof *layers, count);
+    for (size_t i = 0; i < *count; i++)
         read_layer(ss_py_item(listed, i), &layers[i]);
     return layers;
 }
 
+uint8_t *ss_py_read_picture(ss_py_record record, ss_gl_picture *picture) {
+    const double *eye = ss_py_array(record, "eye", NPY_FLOAT64, 3, &(size_t){1});
+    const double *axes = ss_py_array(record, "axes", NPY_FLOAT64, 9, &(size_t){1});
+    const uint8_t *background = ss_py_array(record, "background", NPY_UINT8, 4, &(size_t){1});
+    *picture = (ss_gl_picture){.width = (int)ss_least(ss_py_count(record, "width"), INT_MAX),
+                               .height = (int)ss_least(ss_py_count(record, "height"), INT_MAX),
+                               .focal_length = (float)ss_py_number(record, "focal_length")};
+    if (!eye || !axes || !background) return NULL;
+    memcpy(picture->viewpoint.eye, eye, sizeof picture->viewpoint.eye);
+    memcpy(picture->viewpoint.axes, axes, sizeof picture->viewpoint.axes);
+    memcpy(picture->background, background, sizeof picture->background);
+    if (ss_py_is_none(ss_py_field(record, "image"))) return NULL;
+    size_t pixel_count = (size_t)picture->width * (size_t)picture->height;
+    return ss_py_output_array(record, "image", NPY_UINT8, 4, &pixel_count);
+}
+
 static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *tuple, *axes_array, *image;
-    ss_gl_picture picture = {0};
-    double *eye = picture.viewpoint.eye;
-    uint8_t *background = picture.background;
-    if (!PyArg_ParseTuple(arguments, "O!(ddd)Of(bbbb)(ii)O", &PyTuple_Type, &tuple, &eye[0],
-                          &eye[1], &eye[2], &axes_array, &picture.focal_length, &background[0],
-                          &background[1], &background[2], &background[3], &picture.width,
-                          &picture.height, &image))
-        return NULL;
-    size_t count, axis_count = 3, pixel_count = (size_t)picture.width * (size_t)picture.height;
-    const double *axes = ss_py_input(axes_array, "axes", NPY_FLOAT64, 3, &axis_count);
-    uint8_t *rgba =
-        image == Py_None ? NULL : ss_py_output(image, "image", NPY_UINT8, 4, &pixel_count);
+    PyObject *tuple, *object;
+    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &object)) return NULL;
+    SS_SCRATCH(scratch);
+    size_t count;
+    ss_gl_picture picture;
     const ss_py_record listed = ss_py_open(tuple);
-    ss_gl_layer *layers = read_layers(listed, &count);
-    if (axes) memcpy(picture.viewpoint.axes, axes, sizeof picture.viewpoint.axes);
+    const ss_gl_layer *layers = read_layers(scratch, listed, &count);
+    uint8_t *rgba = ss_py_read_picture((ss_py_record){object, listed.kept}, &picture);
     ss_py_call call;
     SS_PY_RUN(&call, ss_gl_render(&call.job, layers, count, &picture, rgba));
-    PyMem_Free(layers);
     return ss_py_done(listed.kept);
 }
 
 static PyObject *reach(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *tuple, *direction_array, *reach_array;
     double origin[3];
-    if (!PyArg_ParseTuple(arguments, "O!(ddd)OO", &PyTuple_Type, &tuple, &origin[0], &origin[1],
-                          &origin[2], &direction_array, &reach_array))
+    if (!PyArg_ParseTuple(arguments, "O(ddd)OO", &tuple, &origin[0], &origin[1], &origin[2],
+                          &direction_array, &reach_array))
         return NULL;
     size_t count, rows = SS_GL_REACHES;
     const vec3s *directions = ss_py_input(direction_array, "directions", NPY_FLOAT32, 3, &rows);
     double *reaches = ss_py_output(reach_array, "reaches", NPY_FLOAT64, 1, &rows);
     const ss_py_record listed = ss_py_open(tuple);
-    ss_gl_layer *layers = read_layers(listed, &count);
+    SS_SCRATCH(scratch);
+    const ss_gl_layer *layers = read_layers(scratch, listed, &count);
     ss_py_call call;
     SS_PY_RUN(&call, ss_gl_reach(&call.job, layers, count, origin, directions, reaches));
-    PyMem_Free(layers);
     return ss_py_done(listed.kept);
 }
 

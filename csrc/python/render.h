@@ -1,9 +1,13 @@
+// What the bindings of discs and of Gaussians on the device share.
 #pragma once
 
-#include "python/binding.h"
+#include "python/record.h"
 
-// An "O&" converter from a capsule of discs_new to an ss_gl_discs pointer.
-int ss_py_to_discs(PyObject *capsule, void *discs);
+#include "gl/render.h"
 
-// The same, from a capsule of resident_gaussians_new to an ss_gl_gaussians pointer.
-int ss_py_to_gaussians(PyObject *capsule, void *gaussians);
+// The names of the capsules of an ss_gl_discs and of an ss_gl_gaussians.
+#define SS_PY_DISCS "structsurfel.discs"
+#define SS_PY_GAUSSIANS "structsurfel.gaussians"
+
+// Reads a Picture, and returns its image, or NULL if it has none.
+uint8_t *ss_py_read_picture(ss_py_record record, ss_gl_picture *picture);

@@ -5,105 +5,82 @@
 #include "geometry/depth_order.h"
 #include "gl/gaussian_render.h"
 
-static const char CAPSULE[] = "structsurfel.gaussians";
-
-int ss_py_to_gaussians(PyObject *capsule, void *gaussians) {
-    *(void **)gaussians = PyCapsule_GetPointer(capsule, CAPSULE);
-    return *(void **)gaussians != NULL;
-}
-
-static void delete_gaussians(PyObject *capsule) {
-    ss_gl_gaussians *gaussians = PyCapsule_GetPointer(capsule, CAPSULE);
-    // Deleting may wait for the OpenGL thread.
-    PyThreadState *thread = PyEval_SaveThread();
+static void delete_gaussians(void *gaussians) {
     ss_gl_gaussians_delete(gaussians);
-    PyEval_RestoreThread(thread);
-    PyMem_Free(gaussians);
 }
 
 static PyObject *resident_new(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
-    return ss_py_capsule(CAPSULE, sizeof(ss_gl_gaussians), delete_gaussians);
+    return ss_py_capsule(SS_PY_GAUSSIANS, sizeof(ss_gl_gaussians), delete_gaussians,
+                         &(ss_py_held *){0});
 }
 
 static PyObject *resident_upload(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    ss_gl_gaussians *gaussians;
-    PyObject *positions, *scales, *rotations, *opacity, *block, *generated, *looks, *source;
-    Py_ssize_t terms;
-    if (!PyArg_ParseTuple(arguments, "O&OOOOOOOnO", ss_py_to_gaussians, &gaussians, &positions,
-                          &scales, &rotations, &opacity, &block, &generated, &looks, &terms,
-                          &source))
-        return NULL;
-    ss_gaussian_arrays arrays = {.count = SS_ANY_ROWS, .terms = (size_t)terms};
-    arrays.positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &arrays.count);
-    arrays.scales = ss_py_input(scales, "scales", NPY_FLOAT32, 3, &arrays.count);
-    arrays.rotations = ss_py_input(rotations, "rotations", NPY_FLOAT32, 4, &arrays.count);
-    arrays.opacity = ss_py_input(opacity, "opacity", NPY_FLOAT32, 1, &arrays.count);
-    arrays.block = ss_py_input(block, "block", NPY_INT32, 1, &arrays.count);
-    arrays.generated = ss_py_input(generated, "generated", NPY_BOOL, 1, &arrays.count);
-    arrays.source = ss_py_optional(source, "source", NPY_INT32, 1, &arrays.count);
+    PyObject *capsule, *object;
+    if (!PyArg_ParseTuple(arguments, "OO", &capsule, &object)) return NULL;
+    ss_gl_gaussians *gaussians = ss_py_state(capsule, SS_PY_GAUSSIANS);
+    const ss_py_record record = ss_py_open(object);
+    ss_gaussian_arrays arrays = {.count = SS_ANY_ROWS, .terms = ss_py_count(record, "terms")};
+    arrays.positions = ss_py_array(record, "positions", NPY_FLOAT32, 3, &arrays.count);
+    arrays.scales = ss_py_array(record, "scales", NPY_FLOAT32, 3, &arrays.count);
+    arrays.rotations = ss_py_array(record, "rotations", NPY_FLOAT32, 4, &arrays.count);
+    arrays.opacity = ss_py_array(record, "opacity", NPY_FLOAT32, 1, &arrays.count);
+    arrays.block = ss_py_array(record, "block", NPY_INT32, 1, &arrays.count);
+    arrays.generated = ss_py_array(record, "generated", NPY_BOOL, 1, &arrays.count);
+    arrays.source = ss_py_optional_array(record, "source", NPY_INT32, 1, &arrays.count);
     if (arrays.source)
-        arrays.turns = ss_py_input(looks, "turns", NPY_FLOAT32, 4, &arrays.count);
+        arrays.turns = ss_py_array(record, "looks", NPY_FLOAT32, 4, &arrays.count);
     else
         arrays.harmonics =
-            ss_py_input(looks, "harmonics", NPY_FLOAT32, 3 * arrays.terms, &arrays.count);
+            ss_py_array(record, "looks", NPY_FLOAT32, 3 * arrays.terms, &arrays.count);
     ss_py_call call;
     SS_PY_RUN(&call, ss_gl_gaussians_upload(&call.job, gaussians, &arrays));
-    return ss_py_done(NULL);
+    return ss_py_done(record.kept);
 }
 
 static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *soft, *placements, *image;
-    Py_ssize_t first;
-    int by_rasteriser;
+    PyObject *object, *picture_object;
+    if (!PyArg_ParseTuple(arguments, "OO", &object, &picture_object)) return NULL;
+    const ss_py_record record = ss_py_open(object), soft = ss_py_field(record, "soft");
     ss_gaussian_scene scene = {.placement_count = SS_ANY_ROWS};
-    ss_gl_picture picture = {0};
-    uint8_t *background = picture.background;
-    if (!PyArg_ParseTuple(arguments, "O&nOOf(bbbb)(ii)Op", ss_py_to_gaussians, &scene.rest, &first,
-                          &soft, &placements, &picture.focal_length, &background[0], &background[1],
-                          &background[2], &background[3], &picture.width, &picture.height, &image,
-                          &by_rasteriser) ||
-        (soft != Py_None && !ss_py_to_gaussians(soft, (void *)&scene.soft)))
-        return NULL;
-    size_t pixel_count = (size_t)picture.width * (size_t)picture.height;
-    scene.first = (size_t)first;
-    scene.by_rasteriser = by_rasteriser;
+    scene.rest = ss_py_state(ss_py_field(record, "rest").object, SS_PY_GAUSSIANS);
+    if (!ss_py_is_none(soft)) scene.soft = ss_py_state(soft.object, SS_PY_GAUSSIANS);
+    scene.first = ss_py_count(record, "first");
+    scene.by_rasteriser = ss_py_count(record, "by_rasteriser");
     scene.placements =
-        ss_py_input(placements, "placements", NPY_FLOAT32, sizeof *scene.placements / sizeof(float),
+        ss_py_array(record, "placements", NPY_FLOAT32, sizeof *scene.placements / sizeof(float),
                     &scene.placement_count);
-    uint8_t *rgba = ss_py_output(image, "image", NPY_UINT8, 4, &pixel_count);
+    ss_gl_picture picture;
+    uint8_t *rgba = ss_py_read_picture((ss_py_record){picture_object, record.kept}, &picture);
+    if (!rgba && !PyErr_Occurred()) PyErr_SetString(PyExc_ValueError, "Gaussians need an image");
     ss_py_call call;
     SS_PY_RUN(&call, ss_gl_render_gaussians(&call.job, &scene, &picture, rgba));
-    return ss_py_done(NULL);
+    return ss_py_done(record.kept);
 }
 
-static bool read_part(PyObject *fields, ss_depth_part *part) {
-    PyObject *positions, *block, *planes;
-    Py_ssize_t first_number;
-    if (!PyArg_ParseTuple(fields, "OOOn", &positions, &block, &planes, &first_number)) return false;
-    *part = (ss_depth_part){SS_ANY_ROWS, (size_t)first_number, .plane_count = SS_ANY_ROWS};
-    part->positions = ss_py_input(positions, "positions", NPY_FLOAT32, 3, &part->count);
-    part->block = ss_py_input(block, "block", NPY_INT32, 1, &part->count);
-    part->planes = ss_py_input(planes, "planes", NPY_FLOAT32, 4, &part->plane_count);
-    return !PyErr_Occurred();
+static ss_depth_part read_part(ss_py_record record) {
+    ss_depth_part part = {SS_ANY_ROWS, ss_py_count(record, "first_number"),
+                          .plane_count = SS_ANY_ROWS};
+    part.positions = ss_py_array(record, "positions", NPY_FLOAT32, 3, &part.count);
+    part.block = ss_py_array(record, "block", NPY_INT32, 1, &part.count);
+    part.planes = ss_py_array(record, "planes", NPY_FLOAT32, 4, &part.plane_count);
+    return part;
 }
 
 static PyObject *depth_order(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *tuple, *order_array;
-    if (!PyArg_ParseTuple(arguments, "O!O", &PyTuple_Type, &tuple, &order_array)) return NULL;
-    const size_t part_count = (size_t)PyTuple_Size(tuple);
-    ss_depth_part *parts = PyMem_Calloc(part_count + 1, sizeof *parts);
-    if (!parts) return PyErr_NoMemory();
-    size_t count = 0;
-    for (size_t i = 0;
-         i < part_count && read_part(PyTuple_GetItem(tuple, (Py_ssize_t)i), &parts[i]); i++)
+    if (!PyArg_ParseTuple(arguments, "OO", &tuple, &order_array)) return NULL;
+    SS_SCRATCH(scratch);
+    size_t part_count, count = 0;
+    const ss_py_record listed = ss_py_open(tuple);
+    ss_depth_part *parts = ss_py_items(scratch, listed, sizeof *parts, &part_count);
+    for (size_t i = 0; i < part_count; i++) {
+        parts[i] = read_part(ss_py_item(listed, i));
         count += parts[i].count;
-    float *order = ss_py_output(order_array, "order", NPY_FLOAT32, 1, &count);
-    if (order) {
-        ss_py_call call;
-        ss_py_begin(&call, NULL);
-        (void)ss_py_end(&call, ss_depth_order(&call.job, parts, part_count, order, &count));
     }
-    PyMem_Free(parts);
+    float *order = ss_py_output(order_array, "order", NPY_FLOAT32, 1, &count);
+    ss_py_call call;
+    SS_PY_RUN(&call, ss_depth_order(&call.job, parts, part_count, order, &count));
+    Py_XDECREF(listed.kept);
     return PyErr_Occurred() ? NULL : PyLong_FromSize_t(count);
 }
 

@@ -6,20 +6,13 @@
 static const char capsule_name[] = "structsurfel.springs";
 
 typedef struct {
-    ss_arena arena;
     ss_springs *springs;
     size_t block_count, pin_count, muscle_count;
 } held_springs;
 
-static void release(PyObject *capsule) {
-    held_springs *held = PyCapsule_GetPointer(capsule, capsule_name);
-    ss_arena_free(&held->arena);
-    PyMem_Free(held);
-}
-
 static int to_held(PyObject *capsule, void *address) {
     const held_springs **held = (const held_springs **)address;
-    *held = PyCapsule_GetPointer(capsule, capsule_name);
+    *held = ss_py_state(capsule, capsule_name);
     return *held != NULL;
 }
 
@@ -66,17 +59,18 @@ static void read_input(ss_py_record system, ss_spring_input *in) {
 }
 
 static PyObject *springs_build(PyObject *Py_UNUSED(module), PyObject *object) {
-    PyObject *capsule = ss_py_capsule(capsule_name, sizeof(held_springs), release);
+    ss_py_held *owner;
+    PyObject *capsule = ss_py_capsule(capsule_name, sizeof(held_springs), NULL, &owner);
     if (!capsule) return NULL;
     const ss_py_record system = ss_py_open(object);
     ss_spring_input input = {0};
     read_input(system, &input);
-    held_springs *held = PyCapsule_GetPointer(capsule, capsule_name);
+    held_springs *held = owner->state;
     *held = (held_springs){.block_count = input.block_count,
                            .pin_count = input.pin_count,
                            .muscle_count = input.muscle_count};
     ss_py_call call;
-    SS_PY_RUN(&call, ss_springs_build(&call.job, &held->arena, &input, &held->springs));
+    SS_PY_RUN(&call, ss_springs_build(&call.job, &owner->arena, &input, &held->springs));
     Py_XDECREF(system.kept);
     if (PyErr_Occurred()) Py_CLEAR(capsule);
     return capsule;

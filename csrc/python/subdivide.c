@@ -8,15 +8,10 @@ enum { WIDTH = 4 };
 
 static const char CAPSULE[] = "structsurfel.subdivision";
 
-typedef struct {
-    ss_arena arena;
-    ss_subdivision subdivision;
-} prepared;
-
-static void close_tables(PyObject *capsule) {
-    prepared *tables = PyCapsule_GetPointer(capsule, CAPSULE);
-    ss_arena_free(&tables->arena);
-    PyMem_Free(tables);
+static const ss_subdivision *tables_in(PyObject *capsule) {
+    const ss_subdivision *tables = ss_py_state(capsule, CAPSULE);
+    if (tables && tables->rounds == 0) PyErr_SetString(PyExc_ValueError, "there are no rounds");
+    return PyErr_Occurred() ? NULL : tables;
 }
 
 static PyObject *subdivision_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -34,22 +29,19 @@ static PyObject *subdivision_open(PyObject *Py_UNUSED(module), PyObject *argumen
     control.face_count = start_count - 1;
     size_t corner_count = control.starts[control.face_count];
     control.corners = ss_py_input(corners_array, "corners", NPY_UINT32, 1, &corner_count);
-    if (!control.corners) return NULL;
 
-    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(prepared), close_tables);
+    ss_py_held *held;
+    PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(ss_subdivision), NULL, &held);
     if (!capsule) return NULL;
-    prepared *tables = PyCapsule_GetPointer(capsule, CAPSULE);
+    ss_subdivision *tables = held->state;
+    const ss_scheme scheme = loop ? SS_LOOP : SS_CATMULL_CLARK;
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (!ss_py_end(&call, ss_subdivision_build(&call.job, &tables->arena, &control,
-                                               loop ? SS_LOOP : SS_CATMULL_CLARK, rounds,
-                                               &tables->subdivision))) {
-        Py_DECREF(capsule);
-        return NULL;
-    }
+    SS_PY_RUN(&call,
+              ss_subdivision_build(&call.job, &held->arena, &control, scheme, rounds, tables));
+    if (PyErr_Occurred()) return ss_py_done(capsule);
     // Refining reads the tables alone, so the faces can be given away.
-    const ss_polygons *mesh = &tables->subdivision.refined;
-    PyObject *corners = ss_py_adopt(&tables->arena, (void *)mesh->corners, NPY_INT32,
+    const ss_polygons *mesh = &tables->refined;
+    PyObject *corners = ss_py_adopt(&held->arena, (void *)mesh->corners, NPY_INT32,
                                     mesh->starts[mesh->face_count], 0);
     return Py_BuildValue("NnN", capsule, (Py_ssize_t)mesh->vertex_count, corners);
 }
@@ -59,10 +51,8 @@ static PyObject *subdivision_refine(PyObject *Py_UNUSED(module), PyObject *argum
     PyObject *capsule, *control_array, *shift_array, *out_array;
     if (!PyArg_ParseTuple(arguments, "OOOO", &capsule, &control_array, &shift_array, &out_array))
         return NULL;
-    const prepared *tables = PyCapsule_GetPointer(capsule, CAPSULE);
-    if (!tables) return NULL;
-    const ss_subdivision *subdivision = &tables->subdivision;
-    if (subdivision->rounds == 0) return PyErr_Format(PyExc_ValueError, "there are no rounds");
+    const ss_subdivision *subdivision = tables_in(capsule);
+    if (!subdivision) return NULL;
     size_t coarse = subdivision->tables[0].input_count, fine = subdivision->refined.vertex_count;
     size_t axes = 3;
     const float *control = ss_py_input(control_array, "vertices", NPY_FLOAT32, WIDTH, &coarse);
@@ -75,29 +65,22 @@ static PyObject *subdivision_refine(PyObject *Py_UNUSED(module), PyObject *argum
 }
 
 static PyObject *subdivision_shares(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *capsule, *groups, *weights, *result = NULL;
+    PyObject *capsule, *groups, *weights;
     if (!PyArg_ParseTuple(arguments, "OOO", &capsule, &groups, &weights)) return NULL;
-    const prepared *tables = PyCapsule_GetPointer(capsule, CAPSULE);
-    if (!tables) return NULL;
-    const ss_subdivision *subdivision = &tables->subdivision;
-    if (subdivision->rounds == 0) return PyErr_Format(PyExc_ValueError, "there are no rounds");
+    const ss_subdivision *subdivision = tables_in(capsule);
+    if (!subdivision) return NULL;
     size_t coarse = subdivision->tables[0].input_count;
     const size_t fine = subdivision->refined.vertex_count;
-    ss_sparse_weights control, refined;
+    ss_sparse_weights control, refined = {0};
     control.groups = (int32_t *)ss_py_input(groups, "groups", NPY_INT32, SS_SPARSE_WIDTH, &coarse);
     control.weights =
         (float *)ss_py_input(weights, "weights", NPY_FLOAT32, SS_SPARSE_WIDTH, &coarse);
-    if (PyErr_Occurred()) return NULL;
-    ss_arena arena = {0};
+    SS_SCRATCH(arena);
     ss_py_call call;
-    ss_py_begin(&call, NULL);
-    if (ss_py_end(&call, ss_subdivide_weights(&call.job, &arena, subdivision, control, &refined))) {
-        groups = ss_py_adopt(&arena, refined.groups, NPY_INT32, fine, SS_SPARSE_WIDTH);
-        weights = ss_py_adopt(&arena, refined.weights, NPY_FLOAT32, fine, SS_SPARSE_WIDTH);
-        result = Py_BuildValue("NN", groups, weights);
-    }
-    ss_arena_free(&arena);
-    return result;
+    SS_PY_RUN(&call, ss_subdivide_weights(&call.job, arena, subdivision, control, &refined));
+    groups = ss_py_adopt(arena, refined.groups, NPY_INT32, fine, SS_SPARSE_WIDTH);
+    weights = ss_py_adopt(arena, refined.weights, NPY_FLOAT32, fine, SS_SPARSE_WIDTH);
+    return Py_BuildValue("NN", groups, weights);
 }
 
 PyMethodDef ss_py_subdivide[] = {

@@ -48,6 +48,7 @@ from structsurfel._pose.levels import Chunks
 from structsurfel._pose.pose import Pose
 from structsurfel._render.detail_sight import Lens, Sight
 from structsurfel._render.draw_list import DrawList, Fade, draw_list
+from structsurfel._render.gaussians import DepthPart
 from structsurfel._render.gaussians import placements as gaussian_placements
 from structsurfel._render.shaders import shared_glsl
 from structsurfel._rigging.auto_rig import auto_rig_aside

@@ -5,6 +5,7 @@ others, not counting those of its own surface.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,19 +48,35 @@ class Outline:
         return cls.lasso([(left, bottom), (right, bottom), (right, top), (left, top)])
 
 
+class _Scene(NamedTuple):
+    """As csrc/python/pick.c reads it. Only Gaussians have the last three."""
+
+    lens: Floats
+    """(4, 4) rows that take a point to its pixel's x and y times w, to w, and to its depth."""
+    nearest: float
+    furthest: float
+    width: int
+    height: int
+    positions: Floats
+    normals: Floats
+    radii: Floats
+    scales: Floats | None = None
+    rotations: Floats | None = None
+    opacity: Floats | None = None
+
+
 def pick(surfels: Surfels, screen: Screen, outline: Outline, *, visible_only: bool) -> Indices:
     """The rows of those inside the outline and the view, in rising order."""
     to_view = doubles(screen.to_view, "to_view", (4, 4))
     projection = doubles(screen.projection, "projection", (4, 4))
     x, y, _, w = projection @ to_view
     rows = [(x + w) * screen.width / 2, (y + w) * screen.height / 2, w, -to_view[2]]
-    lens = np.array(rows, np.float32), *_depth_range(projection), screen.width, screen.height
-    shapes = (
-        surfels.attributes[name] if is_gaussian(surfels) else None
-        for name in ("scales", "rotations", "opacity")
-    )
-    points = surfels.positions, surfels.normals, surfels.radii, *shapes
-    return _core.pick(points, lens, outline.corners, outline.radius, visible_only)
+    lens, (nearest, furthest) = np.array(rows, np.float32), _depth_range(projection)
+    names = ("scales", "rotations", "opacity") if is_gaussian(surfels) else ()
+    shapes = {name: surfels.attributes[name] for name in names}
+    discs = surfels.positions, surfels.normals, surfels.radii
+    scene = _Scene(lens, nearest, furthest, screen.width, screen.height, *discs, **shapes)
+    return _core.pick(scene, outline, visible_only)
 
 
 def usual_gap(positions: Floats, radii: Floats) -> float:
@@ -70,10 +87,10 @@ def usual_gap(positions: Floats, radii: Floats) -> float:
     return float(f"{max(_GAP_SHARE * size, _GAP_RADII * radius):.2g}")
 
 
-def _depth_range(projection: Doubles) -> list[float]:
+def _depth_range(projection: Doubles) -> tuple[float, float]:
     """Of the near plane and the far one, which may be at infinity."""
     (z_rate, z_start), (w_rate, w_start) = projection[2:, 2:]
     ends = np.array([-1, 1])
     with np.errstate(divide="ignore"):
         depths = (ends * w_start - z_start) / (ends * w_rate - z_rate)
-    return [float(depths[0]), float(depths[1] if depths[1] > depths[0] else np.inf)]
+    return float(depths[0]), float(depths[1] if depths[1] > depths[0] else np.inf)

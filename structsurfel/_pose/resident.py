@@ -1,13 +1,40 @@
 """Surfels that stay on the device, in a capsule of the core's."""
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from structsurfel import _core
-from structsurfel._base.arrays import Floats, Indices, indices, numeric
+from structsurfel._base.arrays import Bytes, Floats, Indices, indices, numeric
 from structsurfel._base.records import derived
 from structsurfel._model.gaussians import HARMONIC_COUNTS, is_gaussian
 from structsurfel._model.surfels import Surfels
+
+
+class _Discs(NamedTuple):
+    """As csrc/python/render.c reads them."""
+
+    positions: Floats
+    normals: Floats
+    radii: Floats
+    colors: Bytes
+    block: Indices | None
+    generated: NDArray[np.bool_]
+
+
+class _Gaussians(NamedTuple):
+    """As csrc/python/render_gaussians.c reads them."""
+
+    positions: Floats
+    scales: Floats
+    rotations: Floats
+    opacity: Floats
+    block: Indices
+    generated: NDArray[np.bool_]
+    looks: Floats
+    terms: int
+    source: Indices | None
 
 
 def uploaded(surfels: Surfels, block_count: int = 2**31) -> object:
@@ -29,8 +56,7 @@ resident_of = derived(uploaded)
 
 def upload_discs(discs: object, surfels: Surfels, block: Indices | None = None) -> None:
     """Replaces what `discs` holds. With no `block` all are soft."""
-    _core.discs_upload(
-        discs,
+    packed = _Discs(
         np.require(surfels.positions, None, ["C", "A"]),
         np.require(surfels.normals, None, ["C", "A"]),
         np.require(surfels.radii, None, ["C", "A"]),
@@ -38,6 +64,7 @@ def upload_discs(discs: object, surfels: Surfels, block: Indices | None = None) 
         block,
         np.ascontiguousarray(surfels.generated),
     )
+    _core.discs_upload(discs, packed)
 
 
 def upload_gaussians(
@@ -49,8 +76,7 @@ def upload_gaussians(
 ) -> None:
     """`looks` are harmonics, or the turns of the model's harmonics in the rows `source`."""
     count, attributes = len(surfels), surfels.attributes
-    _core.resident_gaussians_upload(
-        gaussians,
+    packed = _Gaussians(
         _packed(surfels.positions, "positions", count, 3),
         _packed(attributes["scales"], "scales", count, 3),
         _packed(attributes["rotations"], "rotations", count, 4),
@@ -61,6 +87,7 @@ def upload_gaussians(
         looks.shape[1],
         source,
     )
+    _core.resident_gaussians_upload(gaussians, packed)
 
 
 def _packed(values: ArrayLike, name: str, *shape: int) -> Floats:

@@ -1,26 +1,42 @@
 """Pictures of Gaussians."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from structsurfel import _core
-from structsurfel._base.arrays import Bytes, Doubles, Floats
+from structsurfel._base.arrays import Bytes, Doubles, Floats, Indices
 from structsurfel._base.rotations import identities, polar
 
 from .draw_list import ColorBy, DrawList
+from .picture import Picture
 
 _BY_RASTERISER = False
 """For tests: blends as on a GPU, even where OpenGL is software."""
 
 
-def draw_gaussians(
-    drawn: DrawList,
-    to_view: Doubles,
-    focal_length: float,
-    color_by: ColorBy,
-    background: tuple[int, ...],
-    image: Bytes,
-) -> None:
-    """`to_view` (3, 4) takes a point to how far it lies right of the eye, below it and ahead."""
+class _Scene(NamedTuple):
+    """As csrc/python/render_gaussians.c reads it."""
+
+    rest: object
+    first: int
+    soft: object | None
+    placements: Floats
+    by_rasteriser: bool
+
+
+class DepthPart(NamedTuple):
+    """Points for `depth_order`, which numbers them from `first_number`."""
+
+    positions: Floats
+    block: Indices
+    planes: Floats
+    """A point's depth is its dot product with planes[block + 1]."""
+    first_number: int
+
+
+def draw_gaussians(drawn: DrawList, picture: Picture, color_by: ColorBy) -> None:
+    to_view = np.column_stack([picture.axes, -picture.axes @ picture.eye])
     rest, palette = drawn.rest, drawn.palette(color_by)
     transforms = np.concatenate([identities(2), drawn.pose.transforms])
     pivots = np.tile(rest.positions[0] if len(rest) else np.zeros(3), (len(transforms), 1))
@@ -28,9 +44,8 @@ def draw_gaussians(
     if soft:
         first, pivots[:2] = drawn.first_hard, -to_view[:, 3] @ to_view[:, :3]
     table = placements(to_view, transforms, pivots, palette)
-    picture = focal_length, background, (image.shape[1], image.shape[0]), image
     posed = soft.resident if soft else None
-    _core.render_gaussians(drawn.resident, first, posed, table, *picture, _BY_RASTERISER)
+    _core.render_gaussians(_Scene(drawn.resident, first, posed, table, _BY_RASTERISER), picture)
 
 
 def placements(

@@ -21,6 +21,7 @@ from .detail_layers import chosen_layers, level_to_frame
 from .discs import layers_for_core
 from .draw_list import ColorBy, DrawList, Subject, draw_list
 from .gaussians import draw_gaussians
+from .picture import Picture
 
 _MAX_SIDE = 8192
 
@@ -59,8 +60,7 @@ def render(
     if detail is None:
         camera = camera or _framing(drawn, size)
         if drawn.are_gaussians:
-            to_view = np.column_stack([camera._axes, -camera._axes @ camera.eye])
-            draw_gaussians(drawn, to_view, _focal_length(camera, size), color_by, backdrop, image)
+            draw_gaussians(drawn, _picture(camera, size, backdrop, image), color_by)
         else:
             draw([drawn], camera, size, color_by, backdrop, image)
         return image
@@ -86,9 +86,14 @@ def draw(
     image: Bytes | None = None,
 ) -> None:
     """Makes one picture of the layers. With no `image` to fill it stays on the device."""
-    focal_length = _focal_length(camera, size)
-    packed = layers_for_core(layers, color_by)
-    _core.render(packed, tuple(camera.eye), camera._axes, focal_length, background, size, image)
+    _core.render(layers_for_core(layers, color_by), _picture(camera, size, background, image))
+
+
+def _picture(
+    camera: Camera, size: tuple[int, int], background: tuple[int, ...], image: Bytes | None
+) -> Picture:
+    eye, backdrop = np.array(camera.eye, np.float64), np.array(background, np.uint8)
+    return Picture(eye, camera._axes, _focal_length(camera, size), backdrop, *size, image)
 
 
 def _framing(drawn: DrawList, size: tuple[int, int]) -> Camera:

@@ -11,6 +11,7 @@ from shapes import motion
 
 import structsurfel as ss
 from structsurfel import _core
+from structsurfel._render.gaussians import DepthPart
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
@@ -137,7 +138,10 @@ def test_the_order_for_a_viewport_is_that_of_depth():
     positions = random.normal(size=(150_000, 3)).astype(np.float32)
     block = random.integers(-1, 2, len(positions), np.int32)
     planes = random.normal(size=(3, 4)).astype(np.float32)
-    parts = (positions[:9], block[:9], planes, 0), (positions[9:], block[9:], planes, 9)
+    parts = (
+        DepthPart(positions[:9], block[:9], planes, 0),
+        DepthPart(positions[9:], block[9:], planes, 9),
+    )
     order = np.empty(len(positions), np.float32)
     order = order[: _core.depth_order(parts, order)].astype(int)
     depths = (planes[block + 1, :3] * positions).sum(axis=1) + planes[block + 1, 3]

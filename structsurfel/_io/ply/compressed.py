@@ -47,5 +47,5 @@ def read_compressed(elements: dict[str, Rows], path: Path, up: Up | None) -> Spl
     words = records.astype([(name, np.uint32) for name in _WORDS], copy=False).view(np.uint32)
     levels = rest.read(everything).view(np.uint8) if rest else np.empty(0, np.uint8)
     wanted = order[: 3 * made.terms - 3]
-    _core.unpack_chunked(words, bounds, levels, len(names), wanted, (made.terms, *made.arrays))
+    _core.unpack_chunked(words, bounds, levels, len(names), wanted, made)
     return made.as_splats(up, further)

@@ -58,7 +58,7 @@ def read_spz(file: BinaryIO, path: Path) -> Splats:
         spz_layout.harmonic_signs(flips)[: made.terms - 1].repeat(3),
     )
     layout = header.version, header.fractional_bits, header.widths[-1]
-    _core.unpack_spz(*layout, streams, signs, (made.terms, *made.arrays))
+    _core.unpack_spz(*layout, streams, signs, made)
     return made.as_splats(up)
 
 
