@@ -236,8 +236,12 @@ static void close_player(void *state) {
     ss_gl_release(release, gpu);
 }
 
-static const ss_backend backend = {ss_carry_gaussians,      bend,           write_soft,
-                                   ss_write_hard_gaussians, write_resident, close_player};
+static const ss_backend backend = {.move_nodes = ss_carry_gaussians,
+                                   .count_new = bend,
+                                   .write_soft = write_soft,
+                                   .write_hard = ss_write_hard_gaussians,
+                                   .write_resident = write_resident,
+                                   .close = close_player};
 
 ss_status ss_gl_gaussian_backend(ss_job *job, ss_player *player) {
     ss_gaussian_state *state = player->state;

@@ -201,8 +201,12 @@ static void close_player(void *state) {
     ss_gl_release(release, state);
 }
 
-static const ss_backend backend = {move_nodes,          count_new,      write_soft,
-                                   ss_write_hard_discs, write_resident, close_player};
+static const ss_backend backend = {.move_nodes = move_nodes,
+                                   .count_new = count_new,
+                                   .write_soft = write_soft,
+                                   .write_hard = ss_write_hard_discs,
+                                   .write_resident = write_resident,
+                                   .close = close_player};
 
 ss_status ss_gl_backend(ss_job *job, ss_player *player) {
     gpu_player *gpu;

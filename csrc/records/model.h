@@ -1,5 +1,5 @@
 // A baked model as the core reads it: borrowed arrays, in the model's units. No index in them is
-// trusted. structsurfel/_model has the same records under the same names.
+// trusted. python/model.c fills it from the records of structsurfel/_model.
 #pragma once
 
 #include "geometry/cage.h"

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from structsurfel._base.arrays import whole
 from structsurfel._base.errors import InputError, InputTypeError
@@ -14,14 +16,13 @@ from structsurfel._drivers.animation import Animation
 from structsurfel._pose.player import Player
 from structsurfel._render.draw_list import DrawList, Subject, draw_list
 
-from .as_gaussians import as_gaussians, further_attributes
+from .as_gaussians import Gaussians, as_gaussians, further_attributes
 from .losses import lost_in_any_format, lost_in_ply, lost_in_splat_format
 from .ply.write import write_3dgs, write_plain
 from .signatures import sign_time
 from .splat.write import write_splat, write_spz
 
 _FORMATS = {".ply": ("ply", "3dgs"), ".splat": ("splat",), ".spz": ("spz",)}
-_GAUSSIAN_WRITERS = {"3dgs": write_3dgs, "splat": write_splat, "spz": write_spz}
 # Trainers write 3DGS files with these up, and say so. Such a capture keeps its coordinates.
 _NOTED_UPS = ("+x", "+z")
 
@@ -92,23 +93,44 @@ def _check_frames(subject: Any, frames: range) -> None:
 
 def _write(drawn: DrawList, path: Path, format: str | None, up: Up | None) -> list[str]:
     """Returns what is left out."""
-    subject, gaussian = drawn.contents(), drawn.are_gaussians
-    losses = [*lost_in_any_format(drawn)]
-    format = format or _FORMATS[path.suffix.lower()][-1 if gaussian else 0]
+    format = format or _FORMATS[path.suffix.lower()][-1 if drawn.are_gaussians else 0]
     with replacing(path) as scratch, scratch.open("wb") as file:
-        if format == "ply":
-            further = further_attributes(subject)
-            losses += lost_in_ply(further)
-            if gaussian:
-                further = {"opacity": subject.attributes["opacity"], **further}
-                losses.append("the scales, rotations and harmonics, which a 3DGS PLY keeps")
-            write_plain(file, subject, further, up or subject.up)
-        else:
-            own = up or drawn.up
-            stays = format == "3dgs" and gaussian and up is None and own in _NOTED_UPS
-            gaussians = as_gaussians(subject, own, own if stays else SPLAT_UP)
-            losses += lost_in_splat_format(gaussians, format)
-            _GAUSSIAN_WRITERS[format](file, gaussians)
+        losses = [*lost_in_any_format(drawn), *_WRITERS[format](file, drawn, up)]
     if format == "splat":
         sign_time(path)
     return losses
+
+
+def _write_points(file: BinaryIO, drawn: DrawList, up: Up | None) -> list[str]:
+    subject = drawn.contents()
+    further = further_attributes(subject)
+    losses = [*lost_in_ply(further)]
+    if drawn.are_gaussians:
+        further = {"opacity": subject.attributes["opacity"], **further}
+        losses.append("the scales, rotations and harmonics, which a 3DGS PLY keeps")
+    write_plain(file, subject, further, up or subject.up)
+    return losses
+
+
+def _write_gaussians(
+    format: str,
+    write: Callable[[BinaryIO, Gaussians], None],
+    file: BinaryIO,
+    drawn: DrawList,
+    up: Up | None,
+) -> list[str]:
+    own = up or drawn.up
+    stays = format == "3dgs" and drawn.are_gaussians and up is None and own in _NOTED_UPS
+    gaussians = as_gaussians(drawn.contents(), own, own if stays else SPLAT_UP)
+    losses = [*lost_in_splat_format(gaussians, format)]
+    write(file, gaussians)
+    return losses
+
+
+_WRITERS: dict[str, Callable[[BinaryIO, DrawList, Up | None], list[str]]] = {
+    "ply": _write_points,
+    "3dgs": partial(_write_gaussians, "3dgs", write_3dgs),
+    "splat": partial(_write_gaussians, "splat", write_splat),
+    "spz": partial(_write_gaussians, "spz", write_spz),
+}
+"""Each takes the `up` that the user gave, and returns what its format leaves out."""

@@ -25,7 +25,7 @@ _MOVED = {
     "_rigging": "auto_rig cage",
     "_pose": "player poser",
     "_drivers": "animation mass_spring spring_controls",
-    "_render": "camera",
+    "_render": "camera detail detail_pace",
 }
 _RENAMED = {
     "_clip": "_model.clips",

@@ -90,8 +90,8 @@ class Clip:
         names = list(model.clips)
         if not names:
             raise InputError(
-                "the model has no clips; load an animated glTF file, and bake it with "
-                "ss.bake(mesh, mesh.skin)"
+                "the model has no clips; load an animated glTF file, and bake it with its own "
+                "skin: ss.bake(mesh, mesh.skin), or --skin on the command line"
             )
         if name is None and len(names) == 1:
             name = names[0]

@@ -1,7 +1,9 @@
 """A baked model: what the assembling line makes and the animation line plays."""
 
+import copy
 from dataclasses import dataclass, field, replace
-from typing import Any
+from pickle import PickleBuffer
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -47,11 +49,19 @@ class Model(Record, Shown):
             surfels = replace(surfels, origin=self.origin, up=self.up)
         vars(self).update(surfels=surfels, origin=surfels.origin, up=surfels.up)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __copy__(self) -> Self:
+        return replace(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return replace(self, **copy.deepcopy(vars(self), memo))
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         values = ssf.chunks_of(self)
-        # A file cannot hold an attribute of long doubles, but a pickle can.
-        others = {name: values.pop(name) for name in list(values) if not chunks.holds(values[name])}
-        return _unpickle_model, (b"".join(chunks.encode(values)), others)
+        # A file cannot hold an attribute of long doubles, so that goes beside it.
+        others = {name: value for name, value in values.items() if not chunks.holds(value)}
+        contents = b"".join(chunks.encode(values | dict.fromkeys(others)))
+        # Dask, for one, sends such a buffer with no further copy.
+        return _unpickle_model, (PickleBuffer(contents) if int(protocol) >= 5 else contents, others)
 
     def save(self, path: PathLike) -> None:
         """Writes an .ssf file. A file of that name stays whole if the writing fails."""
@@ -65,7 +75,7 @@ class Model(Record, Shown):
 
 
 def _unpickle_model(contents: bytes, others: dict[str, Any]) -> Model:
-    return Model(**ssf.fields_of(chunks.decode(contents) | others))
+    return Model(**ssf.fields_of(chunks.decode(bytes(contents)) | others))
 
 
 # Pickles name it as the top package has it, so that they do not depend on the layout.

@@ -122,7 +122,7 @@ class Skeleton(Record):
             return self.names.index(str(name))
         like = difflib.get_close_matches(str(name), self.names, cutoff=0)
         raise InputError(
-            f"{argument} names {name!r}, which is no joint; the likest are "
+            f"{argument} names {name!r}, which is no joint; the closest are "
             + ", ".join(map(repr, like))
         )
 

@@ -1,6 +1,6 @@
 """How a model's S soft surfels, which come first in it, follow its blocks.
 
-csrc/records/model.h has the same records for the core.
+csrc/python/model.c reads these records for the core, by the names of their fields.
 """
 
 from dataclasses import dataclass

@@ -1,5 +1,6 @@
 """The .ssf files and pickled models of every format version open whole."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -75,7 +76,31 @@ def test_a_new_pickle_holds_the_ssf_bytes_and_names_no_inner_module(path):
 def test_a_pickle_keeps_an_attribute_that_no_file_holds():
     places = np.random.default_rng(0).random((200, 3)) * (1, 1, 0.01)
     fine = np.arange(200, dtype=np.longdouble) / 3
-    model = ss.bake(ss.Points(places, attributes={"fine": fine}), np.zeros(200, int))
-    kept = pickle.loads(pickle.dumps(model)).surfels.attributes["fine"]
+    model = ss.bake(
+        ss.Points(places, attributes={"fine": fine, "last": places}), np.zeros(200, int)
+    )
+    attributes = pickle.loads(pickle.dumps(model)).surfels.attributes
+    assert list(attributes) == ["fine", "last"]
+    kept = attributes["fine"]
     assert kept.dtype == np.longdouble
     assert np.array_equal(kept, model.surfels.attributes["fine"])
+
+
+def test_a_pickled_detail_of_version_1_keeps_its_settings():
+    detail = pickle.loads((STORED / "pickle-1/detail.pickle").read_bytes())
+    assert (detail.tolerance, detail.budget, detail.fps) == (3, 5000, 30)
+
+
+def test_copies_and_out_of_band_pickles_copy_no_more_than_they_must():
+    model = ss.load_model(STORED / "ssf-1/skin.ssf")
+    assert copy.copy(model).surfels is model.surfels
+    twin, surfels = copy.deepcopy((model, model.surfels))
+    assert twin.surfels is surfels
+    assert not np.shares_memory(surfels.positions, model.surfels.positions)
+    buffers = []
+    pickled = pickle.dumps(model, 5, buffer_callback=buffers.append)
+    assert len(pickled) < 200
+    askew = [memoryview(b"?" + each.raw())[1:] for each in buffers]
+    for other in (twin, pickle.loads(pickled, buffers=askew)):
+        assert model_to_bytes(other) == model_to_bytes(model)
+        assert np.array_equal(posed(other), posed(model))
