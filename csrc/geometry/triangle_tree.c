@@ -77,41 +77,44 @@ static float nearest_on_triangle(const vec3s corners[3], vec3s point, vec3s *wei
     return ss_closest_on_edges(corners, point, weights);
 }
 
-// The first triangle is always taken, so a point that is NaN or too far to measure gets an answer.
-static bool improves(const ss_closest_point *best, float distance2) {
-    return best->triangle < 0 || distance2 < best->distance2;
-}
-
-static void try_triangle(const ss_triangle_tree *tree, uint32_t triangle, vec3s point,
-                         ss_closest_point *best) {
-    vec3s corners[3], weights;
-    corners_of(tree, triangle, corners);
-    const ss_aabb box = box_of(corners);
-    if (!improves(best, ss_aabb_distance2(&box, point))) return;
-    const float distance2 = nearest_on_triangle(corners, point, &weights);
-    if (improves(best, distance2))
-        *best = (ss_closest_point){(int32_t)triangle, weights, distance2, best->leaf_visits};
-}
-
 ss_closest_point ss_triangle_tree_closest(const ss_triangle_tree *tree, vec3s point,
                                           int32_t guess) {
-    ss_closest_point best = {.triangle = -1};
-    if (guess >= 0) try_triangle(tree, (uint32_t)guess, point, &best);
-    ss_kd_range stack[SS_KD_DEEPEST] = {{1, 0, (uint32_t)tree->centroids.count}};
+    vec3s corners[3], weights, best_weights = {0};
+    float best = INFINITY;
+    size_t leaf_visits = 0;
+    // The first triangle is always taken, so a point that is NaN or too far to measure gets one.
+    bool is_found = guess >= 0;
+    if (is_found) {
+        corners_of(tree, (size_t)guess, corners);
+        best = nearest_on_triangle(corners, point, &weights);
+        best_weights = weights;
+    }
+    ss_kd_range stack[SS_KD_DEEPEST];
+    stack[0] = (ss_kd_range){1, 0, (uint32_t)tree->centroids.count};
     for (int top = 1; top > 0;) {
         const ss_kd_range part = stack[--top];
-        if (!improves(&best, ss_aabb_distance2(&tree->boxes[part.node], point))) continue;
+        if (is_found && !(ss_aabb_distance2(&tree->boxes[part.node], point) < best)) continue;
         if (part.end - part.begin > SS_KD_LEAF) {
             const ss_aabb *halves = &tree->boxes[2 * (size_t)part.node];
-            const bool is_upper_nearer =
-                ss_aabb_distance2(&halves[1], point) < ss_aabb_distance2(&halves[0], point);
-            stack[top++] = ss_kd_half(part, !is_upper_nearer);
-            stack[top++] = ss_kd_half(part, is_upper_nearer);
+            const ss_kd_range lower = ss_kd_half(part, false), upper = ss_kd_half(part, true);
+            // Neighbouring points go the same way, so a branch is faster here than a selection.
+            if (ss_aabb_distance2(&halves[1], point) < ss_aabb_distance2(&halves[0], point))
+                stack[top++] = lower, stack[top++] = upper;
+            else
+                stack[top++] = upper, stack[top++] = lower;
             continue;
         }
-        best.leaf_visits++;
-        for (size_t i = part.begin; i < part.end; i++)
-            try_triangle(tree, tree->centroids.points[i].id, point, &best);
+        leaf_visits++;
+        for (size_t i = part.begin; i < part.end; i++) {
+            const uint32_t triangle = tree->centroids.points[i].id;
+            corners_of(tree, triangle, corners);
+            const ss_aabb box = box_of(corners);
+            if (is_found && !(ss_aabb_distance2(&box, point) < best)) continue;
+            const float distance2 = nearest_on_triangle(corners, point, &weights);
+            if (is_found && !(distance2 < best)) continue;
+            is_found = true, guess = (int32_t)triangle;
+            best = distance2, best_weights = weights;
+        }
     }
-    return best;
+    return (ss_closest_point){guess, best_weights, best, leaf_visits};
 }
