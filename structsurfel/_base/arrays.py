@@ -100,15 +100,24 @@ def frozen(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     return read_only(np.array(array, dtype, order="C"))
 
 
-def indices(values: ArrayLike, name: str, low: int, high: int, *shapes: Shape) -> Indices:
-    """An int32 copy of whole numbers from `low` up to, but not including, `high`."""
+def in_range(values: ArrayLike, name: str, low: int, high: int, *shapes: Shape) -> NDArray[Any]:
+    """`values` with no copy, if all are whole numbers from `low` up to, but not, `high`."""
     array = numeric(values, name, *shapes)
+    # One pass in place of two: read without its sign, a negative number is too large.
+    is_plain = array.dtype == np.int32 and low == 0 and high <= 2**31
+    if is_plain and int(array.view(np.uint32).max(initial=0)) < high:
+        return array
     if array.dtype.kind == "f" and not (array == np.floor(array)).all():
         raise InputError(f"{name} must hold whole numbers")
     if array.size and not low <= array.min() <= array.max() < high:
         wrong = array.min() if array.min() < low else array.max()
         raise InputError(f"{name} holds {wrong}, which is out of the range {low} to {high - 1}")
-    return np.array(array, np.int32, order="C")
+    return array
+
+
+def indices(values: ArrayLike, name: str, low: int, high: int, *shapes: Shape) -> Indices:
+    """An int32 copy of whole numbers from `low` up to, but not including, `high`."""
+    return np.array(in_range(values, name, low, high, *shapes), np.int32, order="C")
 
 
 def selection(rows: Any, count: int) -> NDArray[np.intp]:

@@ -11,17 +11,19 @@ from numpy.typing import ArrayLike, NDArray
 from structsurfel._base.arrays import (
     Bytes,
     Floats,
+    Indices,
     color_bytes,
-    doubles,
+    finite,
     floats,
-    indices,
+    frozen,
+    in_range,
     numeric,
     read_only,
 )
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.images import ImageLike, read_image
 from structsurfel._base.limits import check_triangles
-from structsurfel._base.origin import origin_of
+from structsurfel._base.origin import origin_of, relative
 from structsurfel._base.records import Record
 from structsurfel._base.shown import Shown
 from structsurfel._base.up import Up, checked_up
@@ -68,6 +70,8 @@ class Mesh(Record, Shown):
     as floats from 0 to 1 or integers from 0 to 255. Give one `texture`, or `materials` with an
     index for each face in `face_materials`. A rigged mesh has a `skin`, which `bake` takes as its
     hardness. `up` is the axis that points up, such as "+z".
+
+    Arrays are copied, unless they are read-only, own their memory and have the type that is kept.
     """
 
     up: Up | None = None
@@ -89,32 +93,37 @@ class Mesh(Record, Shown):
         self.up = checked_up(up)
         if isinstance(faces, np.ndarray) and faces.ndim == 2:
             check_triangles(len(faces) * (faces.shape[1] - 2))
-        points = doubles(vertices, "vertices", (None, 3))
+        points = finite(vertices, "vertices", (None, 3))
         if isinstance(faces, list | tuple) and len({np.size(face) for face in faces}) > 1:
             raise InputError("faces must be all triangles or all quads; split the larger ones")
         if len(points) == 0 or numeric(faces, "faces").size == 0:
             raise InputError("the mesh is empty: it needs vertices and faces")
-        polygons = indices(faces, "faces", 0, len(points), (None, 3), (None, 4))
-        split = np.array([[0, 1, 2], [0, 2, 3]][: polygons.shape[1] - 2])
+        polygons = in_range(faces, "faces", 0, len(points), (None, 3), (None, 4))
 
-        def attribute(values: NDArray[Any], name: str, *widths: int) -> NDArray[Any]:
+        def attribute(values: NDArray[Any], name: str, dtype: type, *widths: int) -> NDArray[Any]:
             rows = ((len(points),), polygons.shape, (polygons.size,))
             numeric(values, name, *((*row, width) for row in rows for width in widths))
-            values = values[..., : widths[0]]
-            if values.shape[:-1] != (len(points),):
-                values = values.reshape(*polygons.shape, -1)[:, split].reshape(-1, 3, widths[0])
-            return read_only(np.ascontiguousarray(values))
+            if values.shape[-1] != widths[0]:
+                values = values[..., : widths[0]]
+            if values.shape[:-1] == (len(points),):
+                return frozen(values, dtype)
+            if values.ndim == 2:
+                values = values.reshape(*polygons.shape, -1)
+            return _as_triangles(values, dtype)
 
         self.origin = read_only(origin_of(points))
-        self.vertices = read_only((points - self.origin).astype(np.float32))
-        self.faces = read_only(np.ascontiguousarray(polygons[:, split].reshape(-1, 3)))
-        self.uvs = None if uvs is None else attribute(floats(uvs, "uvs"), "uvs", 2)
-        self.normals = (
-            None if normals is None else attribute(floats(normals, "normals"), "normals", 3)
+        self.vertices: Floats = frozen(
+            read_only(relative(points, self.origin)) if self.origin.any() else points, np.float32
         )
-        self.colors = (
-            None if colors is None else attribute(color_bytes(colors, "colors"), "colors", 3, 4)
-        )
+        self.faces: Indices = _as_triangles(polygons, np.int32)
+        self.uvs = self.normals = self.colors = None
+        if uvs is not None:
+            self.uvs = attribute(finite(uvs, "uvs"), "uvs", np.float32, 2)
+        if normals is not None:
+            self.normals = attribute(finite(normals, "normals"), "normals", np.float32, 3)
+        if colors is not None:
+            shades = read_only(color_bytes(colors, "colors"))
+            self.colors = attribute(shades, "colors", np.uint8, 3, 4)
 
         if not isinstance(materials, Sequence) or not all(
             isinstance(material, Material) for material in materials
@@ -127,10 +136,11 @@ class Mesh(Record, Shown):
             raise InputError("the mesh has a texture but no UVs; pass uvs= too")
         self.face_materials = None
         if face_materials is not None:
-            chosen = indices(
+            chosen = in_range(
                 face_materials, "face_materials", 0, len(self.materials), (len(polygons),)
             )
-            self.face_materials = read_only(np.repeat(chosen, len(split)))
+            is_split = len(self.faces) > len(polygons)
+            self.face_materials = frozen(chosen.repeat(2) if is_split else chosen, np.int32)
         elif len(self.materials) > 1:
             raise InputError("several materials need face_materials, to say which face has which")
         if skin is not None and not isinstance(skin, Skin):
@@ -144,3 +154,12 @@ class Mesh(Record, Shown):
 
     def __repr__(self) -> str:
         return f"<Mesh: {len(self.vertices):,} vertices, {len(self.faces):,} triangles>"
+
+
+def _as_triangles(corners: NDArray[Any], dtype: type) -> NDArray[Any]:
+    """(T, 3, ...) values that nobody else can change, from those of triangles or quads."""
+    if corners.shape[1] == 3:
+        return frozen(corners, dtype)
+    split = np.empty((2 * len(corners), 3, *corners.shape[2:]), dtype)
+    split[::2], split[1::2, 0], split[1::2, 1:] = corners[:, :3], corners[:, 0], corners[:, 2:]
+    return read_only(split)
