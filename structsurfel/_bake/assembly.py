@@ -76,6 +76,8 @@ def sample(source: Source, **options: Any) -> Surfels:
     if wanted.line == "mesh":
         samples = _core.job_run("mesh samples", wanted, None)["samples"]
         labels = None if hardness is None else samples["labels"]
+        if wanted.legend:
+            labels = wanted.legend.ids_of(samples["labels"])
     else:
         samples = _core.job_run("cloud", replace(wanted, hardness=None), None)["samples"]
         order = samples["sources"].argsort()
@@ -120,13 +122,19 @@ def assembled(wanted: Request, made: dict[str, Any]) -> Assembled:
     """`made` is what the core's job gave."""
     hardness, regions = wanted.hardness, Regions(**made["regions"])
     labels = hardness if hardness is not None and hardness.ndim == 1 else None
+    labelled = labels is not None or wanted.weighted is not None
+    if wanted.legend:
+        regions, labelled = (
+            regions._replace(ids=wanted.legend.ids_of(regions.ids)),
+            wanted.legend.has_labels,
+        )
     links, field = Links(**made["links"]), None
     if arrays := made.get("field"):
         field = GaussianField(**{**arrays, "slopes": arrays["slopes"].reshape(-1, 4, 3)})
     cage = CageBinding(**made["cage"], rounds=made["cage_rounds"])
     return Assembled(
         _surfels(wanted.source, made["samples"], made["samples"]["labels"]),
-        _blocks(regions, labelled=labels is not None or wanted.weighted is not None),
+        _blocks(regions, labelled=labelled),
         Features(**made["features"]),
         made["spacing"],
         Structure(
@@ -151,5 +159,5 @@ def _blocks(regions: Regions, *, labelled: bool) -> Blocks:
         colors = label_colors(ids)
     else:
         names = tuple(f"#{code:06x}" for code in ids)
-        colors = np.ascontiguousarray(regions.paint[:, :3])
+        colors = (ids[:, None] >> np.array([16, 8, 0])).astype(np.uint8)
     return Blocks(names, read_only(colors), regions.centers)

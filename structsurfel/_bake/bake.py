@@ -44,7 +44,8 @@ def bake(
     has the dots of a cage. A map is a colour for each vertex or point, or for a mesh also a path, a
     Pillow image or an array with its top row first. `hardness` may also be a label for each vertex
     or point, with -1 for soft. Or it is a skin, an auto-rig or a cage, which gives a block for each
-    joint. A skin or a cage takes a `blend`: "linear" or "dual-quaternion".
+    joint. A skin or a cage takes a `blend`: "linear" or "dual-quaternion". In a grey or indexed
+    image of few flat values, each value is a block however near they are, and white is soft.
 
     Give the number of surfels as `count`, or their `spacing`. By default a mesh gets 200,000, and a
     capture keeps all its points. `blocks` merges the smallest blocks until that many are left.

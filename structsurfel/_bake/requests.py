@@ -13,6 +13,7 @@ from structsurfel._base.images import ImageLike, read_image
 from structsurfel._base.limits import MOST_BLOCKS, MOST_LABELS
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES
 from structsurfel._painting.apart import Pairs, block_pairs
+from structsurfel._painting.label_images import Legend, read_hardness
 from structsurfel._rigging.binding import Binding, Landmarks, WeightedSurface
 from structsurfel._sources.mesh import Material, Mesh
 from structsurfel._sources.points import Points, Splats
@@ -37,6 +38,8 @@ class Request:
     weighted: WeightedSurface | None
     landmarks: Landmarks | None
     line: Literal["mesh", "cloud", "gaussians"] = "mesh"
+    legend: Legend | None = None
+    """Of a hardness map that is a label image."""
 
 
 def request(
@@ -56,8 +59,8 @@ def request(
     check_source(source)
     if count is not None and spacing is not None:
         raise InputError("give count or spacing, not both")
-    hard = _read_map(binding.labels if binding else hardness, "hardness", source)
-    soft = _read_map(softness, "softness", source)
+    hard, legend = _read_map(binding.labels if binding else hardness, "hardness", source)
+    soft, _ = _read_map(softness, "softness", source)
     if soft is not None and soft.ndim == 1:
         raise InputError("softness must be colours, not labels: a dot's colour is its grid place")
     wanted = Request(
@@ -71,6 +74,7 @@ def request(
         with_weights,
         binding.weighted if binding else None,
         binding.landmarks if binding else None,
+        legend=legend,
     )
     if isinstance(source, Mesh):
         return _of_mesh(wanted, source, texture)
@@ -108,10 +112,10 @@ def _of_capture(wanted: Request, points: Points) -> Request:
     return replace(wanted, line="cloud")
 
 
-def _read_map(given: Any, name: str, source: Source) -> NDArray[Any] | None:
+def _read_map(given: Any, name: str, source: Source) -> tuple[NDArray[Any] | None, Legend | None]:
     """An RGBA image, or an RGBA colour or a label for each vertex or point."""
     if given is None:
-        return None
+        return None, None
     is_mesh = isinstance(source, Mesh)
     count = len(source._places)
     places = f"{count} {'vertices' if is_mesh else 'points'}"
@@ -120,14 +124,14 @@ def _read_map(given: Any, name: str, source: Source) -> NDArray[Any] | None:
         if given.ndim == 1:
             if len(given) != count:
                 raise InputError(f"{name} has {len(given)} labels for {places}")
-            return _labels(given, name)
+            return _labels(given, name), None
         if given.ndim == 2 and given.shape[1] in (3, 4):
             if len(given) != count:
                 raise InputError(f"{name} has {len(given)} colours for {places}")
-            return read_image(given[None], name).reshape(-1, 4)
+            return read_image(given[None], name).reshape(-1, 4), None
     if not is_mesh:
         raise InputError(f"{name} must be an array with a colour or label for each of the {places}")
-    return read_image(given, name)
+    return read_hardness(given, name) if name == "hardness" else (read_image(given, name), None)
 
 
 def _labels(given: NDArray[Any], name: str) -> Indices:

@@ -2,7 +2,9 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Union
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypeGuard, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,24 +29,51 @@ _pillow_limit = new_lock()
 
 def read_image(source: ImageLike, name: str) -> Bytes:
     """(H, W, 4) bytes from a path, a Pillow image or an array. `name` is for messages."""
+    with stored_image(source, name) as image:
+        return rgba_of(image, name)
+
+
+def rgba_of(image: Any, name: str) -> Bytes:
+    """Of what `stored_image` gives."""
+    return _from_pillow(image) if is_pillow(image) else _from_array(image, name)
+
+
+def is_pillow(image: object) -> TypeGuard["PIL.Image.Image"]:
+    pillow = sys.modules.get("PIL.Image")
+    return pillow is not None and isinstance(image, pillow.Image)
+
+
+@contextmanager
+def stored_image(source: ImageLike, name: str) -> Iterator[Any]:
+    """A Pillow image in its file's own mode and depth. An array stays as it is."""
     if isinstance(source, str | os.PathLike):
         path = as_path(source)
-        with open_file(path) as file:
-            return decode_image(file, str(path))
-    pillow = sys.modules.get("PIL.Image")
-    if pillow is not None and isinstance(source, pillow.Image):
+        with open_file(path) as file, decoding(path, "image"), opened_image(file) as image:
+            yield image
+    elif is_pillow(source):
         with decoding(name, "image"):
-            return _from_pillow(source)
-    return _from_array(source, name)
+            _check_size(source.width, source.height, "the image")
+            yield source
+    else:
+        yield source
 
 
 def decode_image(file: BinaryIO, name: str) -> Bytes:
+    with decoding(name, "image"), opened_image(file) as image:
+        return _from_pillow(image)
+
+
+@contextmanager
+def opened_image(file: BinaryIO) -> Iterator["PIL.Image.Image"]:
+    """Its size is known and within the limit, and its pixels are decoded when they are read."""
     pillow = library("PIL.Image", "pillow", "reading images")
-    with decoding(name, "image"), _pillow_limit:
+    with _pillow_limit:
         # Pillow's own limit would refuse a 16K texture; ours is checked before any decoding.
         limit, pillow.MAX_IMAGE_PIXELS = pillow.MAX_IMAGE_PIXELS, None
         try:
-            return _from_pillow(pillow.open(file, formats=_FORMATS))
+            image = pillow.open(file, formats=_FORMATS)
+            _check_size(image.width, image.height, "the image")
+            yield image
         except pillow.UnidentifiedImageError:
             raise InputError("not an image that can be read; save it as PNG") from None
         finally:
@@ -52,7 +81,6 @@ def decode_image(file: BinaryIO, name: str) -> Bytes:
 
 
 def _from_pillow(image: "PIL.Image.Image") -> Bytes:
-    _check_size(image.width, image.height, "the image")
     if image.mode == "F":
         return _from_array(np.asarray(image), "the image")
     if not image.mode.startswith("I"):
