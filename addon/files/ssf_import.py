@@ -94,7 +94,9 @@ def _capture_of(surfels: ss.Surfels) -> ss.Points:
     further = dict(surfels.attributes)
     if is_gaussian(surfels):
         own: dict[str, Any] = {name: further.pop(name) for name in GAUSSIAN_ATTRIBUTES}
-        return ss.Splats(surfels.positions, attributes=further, **own)
+        return ss.Splats(
+            surfels.positions, attributes=further, antialiased=surfels.antialiased, **own
+        )
     return ss.Points(
         surfels.positions, normals=surfels.normals, colors=surfels.colors, attributes=further
     )

@@ -34,6 +34,8 @@ _HAS_NORMALS = "structsurfel_has_normals"
 """A custom property of the mesh: whether its normals come from the file or are estimated."""
 _HAS_COLORS, _UNREAD = "structsurfel_has_colors", "structsurfel_unread"
 """Whether the file had colours, and a line for each part that was not read, such as faces."""
+_ANTIALIASED = "structsurfel_antialiased"
+"""Whether its Gaussians were trained with anti-aliasing."""
 _MARKERS = "Structsurfel Capture"
 
 
@@ -72,6 +74,8 @@ def write(mesh: Mesh, capture: ss.Points, attributes: points.Attributes) -> None
     points.write(mesh, attributes | {_CAPTURED: attributes["position"]})
     mesh[_HAS_NORMALS], mesh[_HAS_COLORS] = capture.normals is not None, capture.colors is not None
     mesh[_UNREAD] = "\n".join(unread_of(capture))
+    if isinstance(capture, ss.Splats):
+        mesh[_ANTIALIASED] = capture.antialiased
 
 
 def in_axes(thing: Object, linear: Doubles, shift: Any = (0, 0, 0)) -> ss.Points:
@@ -112,6 +116,7 @@ def _splats(mesh: Mesh) -> ss.Splats:
         opacity=_values(mesh, points.OPACITY, 1),
         harmonics=read_only(harmonics),
         normals=_normals(mesh),
+        antialiased=mesh.get(_ANTIALIASED, False),
     )
 
 

@@ -49,7 +49,7 @@ void main() {
     vec4 clip = projection * center;
     rows = rows * transpose(projection);
     Footprint seen = project_gaussian(clip.xyw, mat3(rows[0].xyz, rows[1].xyz, rows[3].xyz), rotation,
-                                      sizes.xyz, point.w, half_size, half_size);
+                                      sizes.xyz, point.w, is_antialiased, half_size, half_size);
     out_place = vec4(seen.center, seen.axis);
 
     // The lift hides the points that stand for the model, which lie at its Gaussians' centres.

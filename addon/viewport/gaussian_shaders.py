@@ -29,7 +29,7 @@ def project() -> Any:
     info = gpu.types.GPUShaderCreateInfo()
     constants = {"projection": "MAT4", "span": "IVEC3", "half_size": "VEC2", "lift": "FLOAT"}
     constants |= dict.fromkeys(("terms", "first_source", "selection"), "INT")
-    constants |= dict.fromkeys(("is_posed", "is_tinted"), "BOOL")
+    constants |= dict.fromkeys(("is_posed", "is_tinted", "is_antialiased"), "BOOL")
     for name, kind in constants.items():
         info.push_constant(kind, name)
     for slot, name in enumerate(("shapes", "turns", "harmonics", "tints", "placements")):

@@ -130,6 +130,7 @@ class Painter:
         shader.uniform_int("selection", shaders.selection(context, part.thing))
         shader.uniform_bool("is_posed", upload.is_posed)
         shader.uniform_bool("is_tinted", upload.tints is not None)
+        shader.uniform_bool("is_antialiased", upload.surfels.antialiased)
         self._square.draw(shader)
 
     def _view(self, region: int, size: tuple[int, int]) -> _View:

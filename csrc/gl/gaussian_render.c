@@ -147,6 +147,7 @@ static ss_status project_and_sort(ss_job *job, void *context) {
                 task->picture->focal_length);
     glUniform1ui(3, (GLuint)scene->placement_count - 1);
     glUniform1i(4, (GLint)scene->rest->texel_count);
+    glUniform1i(6, scene->antialiased);
     // Equal depths keep this order, which is that of a frame's surfels.
     if (scene->soft) SS_TRY(project_rows(job, scene->soft, 0, 0));
     SS_TRY(project_rows(job, scene->rest, scene->first, scene->soft ? scene->soft->count : 0));

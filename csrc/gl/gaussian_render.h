@@ -18,6 +18,7 @@ typedef struct {
     const ss_gl_gaussians *soft; // with turns; may be NULL
     const ss_gaussian_placement *placements;
     size_t placement_count;
+    bool antialiased;   // Opacity makes up for the widening to a pixel.
     bool by_rasteriser; // For tests: blends as on a GPU, even where OpenGL is software.
 } ss_gaussian_scene;
 

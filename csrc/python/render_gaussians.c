@@ -45,6 +45,7 @@ static PyObject *render(PyObject *Py_UNUSED(module), PyObject *arguments) {
     scene.rest = ss_py_state(ss_py_field(record, "rest").object, SS_PY_GAUSSIANS);
     if (!ss_py_is_none(soft)) scene.soft = ss_py_state(soft.object, SS_PY_GAUSSIANS);
     scene.first = ss_py_count(record, "first");
+    scene.antialiased = ss_py_count(record, "antialiased");
     scene.by_rasteriser = ss_py_count(record, "by_rasteriser");
     scene.placements =
         ss_py_array(record, "placements", NPY_FLOAT32, sizeof *scene.placements / sizeof(float),

@@ -15,7 +15,7 @@ from structsurfel._model.structure import BlendWeights, CageBinding, GaussianFie
 from structsurfel._model.surfels import Surfels, free_name
 from structsurfel._painting.maps import palette
 from structsurfel._sources.points import Points, Splats
-from structsurfel._sources.source import Source
+from structsurfel._sources.source import Source, is_antialiased
 
 from .requests import Request, request
 
@@ -115,6 +115,7 @@ def _surfels(source: Source, made: dict[str, Any], block: NDArray[np.int32]) -> 
         {name: values.take(made["sources"], axis=0) for name, values in given.items()},
         source.origin,
         source.up,
+        is_antialiased(source),
     )
 
 

@@ -50,6 +50,8 @@ def _describe_space(subject: ss.Model | ss.Mesh | ss.Points, points: Any) -> Non
     say(f"From {low} to {high}" + (f", relative to {_point(origin)}" if origin.any() else ""))
     usual = up_of(subject.surfels if isinstance(subject, ss.Model) else subject)
     say(f"Up: {subject.up or f'not known, and taken as {usual}'}")
+    if isinstance(subject, ss.Model | ss.Splats) and subject.antialiased:
+        say("Trained with anti-aliasing")
 
 
 def _short(values: Any) -> list[float]:

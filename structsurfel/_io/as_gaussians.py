@@ -14,7 +14,7 @@ from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, base_harmonics
 from structsurfel._model.surfels import Surfels
 from structsurfel._sources.placing import harmonics_under, turned_rotations
 from structsurfel._sources.points import Points
-from structsurfel._sources.source import are_gaussians
+from structsurfel._sources.source import are_gaussians, is_antialiased
 
 # Discs of a bake that are this wide let under 2% of the light through at their thinnest.
 _SIGMA_OF_RADIUS = 0.75
@@ -39,6 +39,7 @@ class Gaussians:
     is_flat: bool = False
     """Whether each third scale was zero."""
     are_discs: bool = False
+    antialiased: bool = False
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -77,6 +78,7 @@ def _from_gaussians(subject: Surfels | Points, turn: Doubles | None, up: Up) -> 
         further_attributes(subject),
         None if normals is None else _turned(normals, turn),
         is_flat=not scales[:1, 2].any() and not scales[:, 2].any(),
+        antialiased=is_antialiased(subject),
     )
 
 

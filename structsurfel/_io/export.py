@@ -17,7 +17,7 @@ from structsurfel._pose.player import Player
 from structsurfel._render.draw_list import DrawList, Subject, draw_list
 
 from .as_gaussians import Gaussians, as_gaussians, further_attributes
-from .losses import lost_in_any_format, lost_in_ply, lost_in_splat_format
+from .losses import LOST_ANTIALIASING, lost_in_any_format, lost_in_ply, lost_in_splat_format
 from .ply.write import write_3dgs, write_plain
 from .signatures import sign_time
 from .splat.write import write_splat, write_spz
@@ -108,6 +108,7 @@ def _write_points(file: BinaryIO, drawn: DrawList, up: Up | None) -> list[str]:
     if drawn.are_gaussians:
         further = {"opacity": subject.attributes["opacity"], **further}
         losses.append("the scales, rotations and harmonics, which a 3DGS PLY keeps")
+        losses += [LOST_ANTIALIASING] if drawn.antialiased else []
     write_plain(file, subject, further, up or subject.up)
     return losses
 

@@ -12,6 +12,8 @@ from structsurfel._render.draw_list import DrawList
 from .as_gaussians import Gaussians
 from .splat import spz_layout
 
+LOST_ANTIALIASING = "the anti-aliasing flag, which SPZ and a 3DGS PLY keep"
+
 
 def lost_in_any_format(drawn: DrawList) -> tuple[str, ...]:
     return getattr(drawn.model or drawn.source, "_unread", ())
@@ -32,6 +34,8 @@ def lost_in_splat_format(gaussians: Gaussians, format: str) -> Iterator[str]:
             yield "the normals, which a PLY keeps"
     if format == "splat" and np.any(gaussians.harmonics[:, 1:]):
         yield "the harmonics past the base colour, which SPZ and a 3DGS PLY keep"
+    if format == "splat" and gaussians.antialiased:
+        yield LOST_ANTIALIASING
     if format == "spz" and _lost_to_clamping(gaussians.harmonics) > 1 / 255:
         yield "the strongest colours, since it clamps the harmonics, which a 3DGS PLY keeps"
     if gaussians.origin.any():

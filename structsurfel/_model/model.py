@@ -49,6 +49,11 @@ class Model(Record, Shown):
             surfels = replace(surfels, origin=self.origin, up=self.up)
         vars(self).update(surfels=surfels, origin=surfels.origin, up=surfels.up)
 
+    @property
+    def antialiased(self) -> bool:
+        """Whether it was baked from `Splats` that are."""
+        return self.surfels.antialiased
+
     def __copy__(self) -> Self:
         return replace(self)
 

@@ -86,6 +86,7 @@ _CHUNKS = (
     _Chunk("clips.bases", "clips._bases", np.float64, True),
     _Chunk("clips.defaults", "clips._defaults", np.float64, True),
     _Chunk("clips.unbind", "clips._unbind", np.float64, True),
+    _Chunk("antialiased", "surfels.antialiased", bool, True),
     _Chunk("up", "up", Any, True),
     _Chunk("unread", "_unread", tuple[str, ...], True),
 )
@@ -129,7 +130,7 @@ def chunks_of(model: object) -> dict[str, Any]:
             values |= {name + key: array for key, array in value.items()}
         elif value is None and name in _NO_ROWS:
             values[name] = np.empty(_NO_ROWS[name], kind)
-        elif not (value is None or (is_optional and isinstance(value, tuple) and not value)):
+        elif not (value is None or (is_optional and isinstance(value, tuple | bool) and not value)):
             values[name] = value
     return values
 

@@ -40,7 +40,7 @@ _NO_ORIGIN = read_only(np.zeros(3))
 class Surfels(Record, Shown):
     """Oriented, coloured discs. The arrays are read-only, and of the right type are not copied.
 
-    `surfels[rows]` takes a slice, a mask or indices, and keeps the attributes, origin and up.
+    `surfels[rows]` takes a slice, a mask or indices, and keeps all else.
     """
 
     positions: Floats
@@ -61,9 +61,12 @@ class Surfels(Record, Shown):
     """(3,) zero except for survey coordinates."""
     up: Up | None = None
     """The axis that points up, such as "+z", if it is known."""
+    antialiased: bool = False
+    """Of Gaussians, as in `Splats`."""
 
     def __post_init__(self) -> None:
         vars(self).update(origin=_checked_origin(self.origin), up=checked_up(self.up))
+        vars(self).update(antialiased=bool(self.antialiased))
         count = len(numeric(self.positions, "positions", (None, 3)))
         for name, (dtype, row) in _COLUMNS.items():
             array = numeric(getattr(self, name), name, (count, *row))

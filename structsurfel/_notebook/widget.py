@@ -72,6 +72,7 @@ class View(anywidget.AnyWidget):
             "blockColors": block_colors(drawn),
             "blocks": list(model.blocks.names),
             "gaussian": drawn.are_gaussians,
+            "antialiased": drawn.antialiased,
             "joints": list(sliders.joints),
             "pulls": [pull.name for pull in sliders.pulls],
             "activations": sliders.activations(span[0]),

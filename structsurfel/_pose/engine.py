@@ -108,8 +108,8 @@ class Engine(ABC):
 
     def _surfels(self, discs: Arrays, attributes: Attributes, flags: Arrays) -> Surfels:
         (positions, normals, radii, colors), (block, generated) = discs, flags
-        place = self.model.origin, self.model.up
-        return Surfels(positions, normals, radii, colors, block, generated, attributes, *place)
+        shared = self.model.origin, self.model.up, self.model.antialiased
+        return Surfels(positions, normals, radii, colors, block, generated, attributes, *shared)
 
     def _soft_flags(self, count: int) -> tuple[Indices, NDArray[np.bool_]]:
         """`block` and `generated` for that many soft and new surfels."""

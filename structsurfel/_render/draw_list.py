@@ -21,7 +21,7 @@ from structsurfel._pose.pose import Pose
 from structsurfel._pose.poser import ResidentSoft
 from structsurfel._pose.resident import resident_of, uploaded
 from structsurfel._sources.points import Points
-from structsurfel._sources.source import are_gaussians, up_of
+from structsurfel._sources.source import are_gaussians, is_antialiased, up_of
 
 Subject: TypeAlias = Frame | Model | Surfels | Points
 ColorBy = Literal["color", "block", "generated"]
@@ -68,6 +68,10 @@ class DrawList:
     @property
     def are_gaussians(self) -> bool:
         return are_gaussians(self.source)
+
+    @property
+    def antialiased(self) -> bool:
+        return is_antialiased(self.source)
 
     @property
     def up(self) -> Up:

@@ -22,6 +22,7 @@ class _Scene(NamedTuple):
     first: int
     soft: object | None
     placements: Floats
+    antialiased: bool
     by_rasteriser: bool
 
 
@@ -45,7 +46,8 @@ def draw_gaussians(drawn: DrawList, picture: Picture, color_by: ColorBy) -> None
         first, pivots[:2] = drawn.first_hard, -to_view[:, 3] @ to_view[:, :3]
     table = placements(to_view, transforms, pivots, palette)
     posed = soft.resident if soft else None
-    _core.render_gaussians(_Scene(drawn.resident, first, posed, table, _BY_RASTERISER), picture)
+    scene = _Scene(drawn.resident, first, posed, table, drawn.antialiased, _BY_RASTERISER)
+    _core.render_gaussians(scene, picture)
 
 
 def placements(

@@ -57,6 +57,7 @@ def placed(
         rotations=rotations,
         opacity=capture.opacity,
         harmonics=harmonics_under(capture.harmonics, orthogonal),
+        antialiased=capture.antialiased,
         **shared,
     )
 

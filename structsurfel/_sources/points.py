@@ -117,7 +117,12 @@ class Splats(Points):
     `scales` (N, 3) are standard deviations, `rotations` (N, 4) quaternions as w, x, y, z, and
     `opacity` (N,) runs from 0 to 1. Give `harmonics` (N, 1, 4, 9 or 16, 3), whose first row is the
     base colour's, or plain `colors`. `normals` are only kept for export.
+
+    `antialiased` says that they were trained with anti-aliasing. A Gaussian that is widened to a
+    pixel then loses as much in opacity as it gains in area.
     """
+
+    antialiased = False
 
     def __init__(
         self,
@@ -131,8 +136,10 @@ class Splats(Points):
         attributes: Mapping[str, ArrayLike] | None = None,
         normals: ArrayLike | None = None,
         up: str | None = None,
+        antialiased: bool = False,
     ) -> None:
         super().__init__(positions, normals=normals, colors=colors, attributes=attributes, up=up)
+        self.antialiased = bool(antialiased)
         count = len(self)
         if self.colors is not None and harmonics is None:
             self.harmonics = read_only(base_harmonics(self.colors))
@@ -176,6 +183,7 @@ class Splats(Points):
             self.attributes,
             self.origin,
             self.up,
+            self.antialiased,
         )
 
 

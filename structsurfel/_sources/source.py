@@ -26,3 +26,7 @@ def are_gaussians(source: Source | Surfels) -> bool:
 def up_of(source: Source | Surfels) -> Up:
     """Its own, or else what is usual for its kind."""
     return source.up or (SPLAT_UP if are_gaussians(source) else "+y")
+
+
+def is_antialiased(source: Source | Surfels) -> bool:
+    return isinstance(source, Splats | Surfels) and bool(source.antialiased)

@@ -14,8 +14,10 @@ from capture_files import (
     random_splats,
     read_with_gaussforge,
     rows_of,
+    turn_of,
     write_ply,
 )
+from gaussian_pictures import colors_seen
 from scipy.spatial import cKDTree
 
 import structsurfel as ss
@@ -114,6 +116,51 @@ def test_spz_that_names_its_own_axes(ply, tmp_path):
     contents[16] += len(right_down_forward)
     path.write_bytes(contents[:32] + right_down_forward + contents[32:])
     assert_alike(ss.load_splats(path), SPLATS, COARSE_SPZ)
+
+
+SPZ_CODES = "LDB RDB LUB RUB LDF RDF LUF RUF LFD RFD LFU RFU LBD RBD LBU RBU"
+
+
+@pytest.mark.parametrize(("code", "letters"), list(enumerate(SPZ_CODES.split(), 1)))
+def test_spz_in_any_axes_is_the_same_scene_and_not_its_mirror_image(ply, tmp_path, code, letters):
+    path = forged(ply, tmp_path / "a.spz", "spz", spz_version=3)
+    stored, body = read_with_gaussforge(path), bytearray(gzip.decompress(path.read_bytes()))
+    body[14] |= 2
+    path.write_bytes(gzip.compress(body + struct.pack("<III", 0xADBE0003, 4, code)))
+    found = ss.load_splats(path)
+    # A row for each of the file's axes: how far it points right, down and forward.
+    axes = np.array([[(it == a) - (it == b) for a, b in ("RL", "DU", "FB")] for it in letters])
+    assert np.array_equal(found.positions, stored.positions @ axes)
+    assert found.up == "-y"
+    ours, theirs = (turn_of(it).as_matrix() * it.scales[:, None] for it in (found, stored))
+    theirs = axes.T @ theirs
+    assert np.allclose(ours @ ours.mT, theirs @ theirs.mT, atol=2e-3 * stored.scales.max() ** 2)
+    rays = np.random.default_rng(0).normal(size=(len(found), 3))
+    seen = colors_seen(found.harmonics, rays @ axes)
+    assert np.allclose(seen, colors_seen(stored.harmonics, rays), atol=1e-4)
+
+
+def test_the_saved_spz_with_z_down(data):
+    found = ss.load_splats(data / "as_saved" / "splats" / "axes_RFD.spz")
+    assert (found.positions.tolist(), found.up) == ([[1, 3, 2]], "-y")
+
+
+@pytest.mark.parametrize(("vector", "up"), [("0 -0.99 0.1", "-y"), ("[0.0, 1e-3, 1.0]", "+z")])
+def test_brush_gives_its_vertical_axis_as_a_vector(ply, vector, up):
+    comment = f"comment Vertical axis: {vector}\nelement".encode()
+    ply.write_bytes(ply.read_bytes().replace(b"element", comment, 1))
+    assert ss.load_splats(ply).up == up
+
+
+def test_the_saved_cone_still_has_z_up_after_an_export(data, tmp_path):
+    cone = ss.load_splats(data / "as_saved" / "splats" / "z_up.ply")
+    ss.export(cone, tmp_path / "a.ply")
+    again = ss.load_splats(tmp_path / "a.ply")
+    assert (cone.up, again.up) == ("+z", "+z")
+    assert np.array_equal(again.positions, cone.positions)
+    ss.export(cone, tmp_path / "a.spz")
+    heights = -ss.load_splats(tmp_path / "a.spz").positions[:, 1]
+    assert np.allclose(heights, cone.positions[:, 2], atol=1e-3)
 
 
 def test_compressed_ply_and_splat_from_gaussforge(ply, tmp_path):

@@ -165,3 +165,11 @@ def test_gaussians_are_sorted_and_blended(page):
     transforms[1, :3, 3] = (0.4, 0, 0)
     cell = opened(page, model, SimpleNamespace(transforms=lambda seconds: transforms))
     assert_shows(cell, model, transforms)
+
+
+def test_gaussians_that_were_trained_with_anti_aliasing_are_drawn_so(page):
+    tube = gaussian_models.tube(0.05, terms=1)
+    small = tube.attributes | {"scales": tube.scales / 6}
+    splats = ss.Splats(tube.positions, **small, antialiased=True)
+    model = ss.bake(splats, gaussian_models.two_blocks(splats, 0.6))
+    assert_shows(opened(page, model), model, np.tile(np.eye(4), (2, 1, 1)))

@@ -37,6 +37,13 @@ def test_the_picture_is_that_of_brute_force(terms):
     assert_as_brute_force(cloud(terms=terms))
 
 
+def test_opacity_makes_up_for_the_widening_of_those_trained_with_anti_aliasing():
+    plain, filtered = (cloud(2000, sigma=0.015, antialiased=flag) for flag in (False, True))
+    assert_as_brute_force(filtered)
+    covers = [ss.render(it, camera=CAMERA, size=SIZE)[..., 3].mean() for it in (plain, filtered)]
+    assert covers[1] < 0.8 * covers[0]
+
+
 def test_thousands_are_sorted():
     assert_as_brute_force(cloud(3000, 1, sigma=0.02), size=(32, 32))
 

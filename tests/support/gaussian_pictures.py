@@ -50,6 +50,11 @@ def brute_force(splats, camera, size, colors=None):
         offsets = pixels - focal * slope
         power = (offsets @ np.linalg.inv(flat @ flat.T + 0.3 * np.eye(2)) * offsets).sum(-1)
         opacity = look["opacity"][i] / max(np.linalg.norm(shapes[i, 2]) / depth, 1)
+        if splats.antialiased:
+            # As gsplat, and the original with its anti-aliasing switched on.
+            covariance = flat @ flat.T
+            share = np.linalg.det(covariance) / np.linalg.det(covariance + 0.3 * np.eye(2))
+            opacity *= np.sqrt(max(share, 0))
         alpha = np.minimum(opacity * np.exp(-power / 2), 0.99)[..., None]
         image += np.where(alpha < 1 / 255, 0, alpha) * (np.append(colors[i], 1) - image)
     return 255 * np.minimum(image, image[..., 3:])

@@ -12,6 +12,7 @@ layout(location = 2) uniform uint first_pair; // less the first item
 layout(location = 3) uniform uint last_placement;
 layout(location = 4) uniform int texel_count; // of a Gaussian's harmonics
 layout(location = 5) uniform bool is_turned;
+layout(location = 6) uniform bool is_antialiased;
 
 const uint UNSEEN = 0xFFFFFFFFu;
 
@@ -56,7 +57,7 @@ uint depth_key(int index) {
     if (!(center.z > 0.0)) return UNSEEN;
 
     Footprint seen = project_gaussian(center, mat3(to_view), own.rotation.yzwx, own.scales, own.opacity,
-                                      lens.zz, lens.xy);
+                                      is_antialiased, lens.zz, lens.xy);
     vec2 extent = gaussian_reach(seen.opacity) * ellipse_extent(seen.axis, seen.sigmas);
     if (!(seen.opacity > FAINTEST && all(lessThan(abs(seen.center), lens.xy + extent)))) return UNSEEN;
 

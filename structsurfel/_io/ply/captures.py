@@ -26,7 +26,7 @@ from structsurfel._sources.points import Points, Splats
 from .compressed import read_compressed
 from .harmonics import rest_names
 from .header import read_header
-from .notes import FLAT, noted_origin, noted_up
+from .notes import FLAT, noted_antialiasing, noted_origin, noted_up
 from .read_attributes import Attributes, Target
 from .rows import Rows, read_rows
 
@@ -53,6 +53,8 @@ def read_ply_capture(file: BinaryIO, path: Path) -> Points:
         capture = _splats(vertex, axes, attributes, header.comments, path, up)
     else:
         capture = _points(vertex, axes, attributes, path, up or up_by_names(axes))
+    if isinstance(capture, Splats):
+        capture.antialiased = noted_antialiasing(header.comments)
     capture._unread += tuple(header.besides(_ELEMENTS if is_compressed else ["vertex"]))
     return capture
 

@@ -14,6 +14,8 @@ LONGEST_HEADER = 1 << 20
 _ORIGIN = "structsurfel origin"
 FLAT = "structsurfel flat"
 """The third scale of each Gaussian stands for zero, which has no logarithm."""
+ANTIALIASED = "SplatRenderMode: mip"
+"""As Brush writes it. PlayCanvas reads it too."""
 LOW_BITS = 2**11 - 1
 """Those of a 64-bit integer that a double has no room for."""
 
@@ -33,6 +35,10 @@ _ATTRIBUTE = re.compile(
     re.ASCII,
 )
 _UP = re.compile(r"(?i)vertical axis:\s*([-+]?[xyz])")
+_UP_VECTOR = re.compile(
+    r"(?i)vertical axis:" + r"[\s,\[]+(-?\d+(?:\.\d*)?(?:e[-+]?\d+)?)" * 3 + r"\]?"
+)
+_TRAINING_MODE = re.compile(r"(?i)(?:splatrendermode\s*:|postshot\.anti_aliasing\s*=)\s*(\w+)")
 # RPly, which Open3D reads with, takes lines of up to 1,024 bytes.
 _NAME_IN_A_LINE = 512
 
@@ -100,11 +106,26 @@ def up_comment(up: Up) -> str:
 
 
 def noted_up(comments: Iterable[str], *, gaussian: bool) -> Up | None:
-    axes = [match[1].lower() for match in map(_UP.fullmatch, comments) if match]
+    axes = list(filter(None, map(_named_axis, comments)))
     # Brush writes a bare y for the usual axes of splats, and reads it so.
     if gaussian and axes[-1:] in ([], ["y"]):
         return SPLAT_UP
     return checked_up(axes[-1]) if axes else None
+
+
+def _named_axis(comment: str) -> str | None:
+    """By its letter, or the one nearest to the vector that Brush writes."""
+    if match := _UP_VECTOR.fullmatch(comment):
+        vector = [float(number) for number in match.groups()]
+        axis = int(np.abs(vector).argmax())
+        return f"{'+' if vector[axis] > 0 else '-'}{'xyz'[axis]}" if vector[axis] else None
+    return match[1].lower() if (match := _UP.fullmatch(comment)) else None
+
+
+def noted_antialiasing(comments: Iterable[str]) -> bool:
+    """Brush and Postshot each have a comment for it."""
+    modes = [match[1].lower() for match in map(_TRAINING_MODE.match, comments) if match]
+    return bool(modes) and modes[-1] in ("mip", "1", "true")
 
 
 def origin_comment(origin: Iterable[float]) -> str:

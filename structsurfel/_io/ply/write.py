@@ -15,7 +15,7 @@ from structsurfel._io.signatures import SIGNATURE_BYTES, write_signed_ply
 from structsurfel._model.surfels import Surfels, free_name
 from structsurfel._sources.points import Points
 
-from .notes import FLAT, LONGEST_HEADER, origin_comment, up_comment
+from .notes import ANTIALIASED, FLAT, LONGEST_HEADER, origin_comment, up_comment
 from .write_attributes import Properties, spread
 
 _TYPES = {
@@ -77,6 +77,7 @@ def write_3dgs(file: BinaryIO, gaussians: Gaussians) -> None:
     comments += [up_comment(gaussians.up)] if gaussians.up != SPLAT_UP else []
     comments += [origin_comment(gaussians.origin)] if gaussians.origin.any() else []
     comments += [FLAT] if gaussians.is_flat else []
+    comments += [ANTIALIASED] if gaussians.antialiased else []
     groups = [(names, np.dtype("f4")), *((names, kind) for names, _, kind in others)]
 
     def fill(rows: NDArray[Any], run: slice) -> None:

@@ -10,19 +10,28 @@ from typing import BinaryIO
 import numpy as np
 
 from structsurfel import _core
-from structsurfel._base.arrays import Bytes, Floats, batches
+from structsurfel._base.arrays import Bytes, batches
 from structsurfel._base.errors import InputError, LimitError
-from structsurfel._base.up import SPLAT_UP, Up
 from structsurfel._io.captures import GaussianArrays
 from structsurfel._io.reading import cut_short, warn
+from structsurfel._sources.placing import harmonics_under, turned_rotations
 from structsurfel._sources.points import Splats
 
 from . import spz_layout
 
 _NEWEST = 4
-_HAS_EXTENSIONS = 2
 _LONG_HEADER = 32
 _AXES_EXTENSION = 0xADBE0003
+_AXES = (
+    *("LDB", "RDB", "LUB", "RUB", "LDF", "RDF", "LUF", "RUF"),
+    *("LFD", "RFD", "LFU", "RFU", "LBD", "RBD", "LBU", "RBU"),
+)
+"""By that extension's code, from 1 on."""
+_DIRECTIONS = {
+    **{"R": (1, 0, 0), "D": (0, 1, 0), "F": (0, 0, 1)},
+    **{"L": (-1, 0, 0), "U": (0, -1, 0), "B": (0, 0, -1)},
+}
+"""In the axes of a PLY."""
 _LONGEST_TRAILER = 1 << 20
 _BYTES_AT_ONCE = 1 << 20
 # Distinct positions alone take more than a byte each, however well they are packed.
@@ -50,7 +59,10 @@ def read_spz(file: BinaryIO, path: Path) -> Splats:
     header, streams, extensions = (_zstd if contents.startswith(spz_layout.MAGIC) else _gzip)(
         contents
     )
-    flips, up = _axes(extensions if header.flags & _HAS_EXTENSIONS else b"", path)
+    axes = _axes(extensions if header.flags & spz_layout.HAS_EXTENSIONS else b"", path)
+    to_ply = np.transpose([_DIRECTIONS[letter] for letter in axes]).astype(np.float64)
+    only_flips = bool(to_ply.diagonal().all())
+    flips = to_ply.diagonal().astype(np.float32) if only_flips else np.ones(3, np.float32)
     made = GaussianArrays(path, header.count, (header.degree + 1) ** 2)
     signs = (
         flips,
@@ -59,7 +71,13 @@ def read_spz(file: BinaryIO, path: Path) -> Splats:
     )
     layout = header.version, header.fractional_bits, header.widths[-1]
     _core.unpack_spz(*layout, streams, signs, made)
-    return made.as_splats(up)
+    if not only_flips:
+        made.positions = made.positions @ to_ply.T.astype(np.float32)
+        made.rotations = turned_rotations(made.rotations, to_ply)
+        made.harmonics = harmonics_under(made.harmonics, to_ply)
+    splats = made.as_splats()
+    splats.antialiased = bool(header.flags & spz_layout.ANTIALIASED)
+    return splats
 
 
 def _header(start: bytes, file_size: int) -> _Header:
@@ -120,16 +138,14 @@ def _zstd(contents: bytes) -> tuple[_Header, list[Bytes], bytes]:
     return header, streams, contents[_LONG_HEADER:table]
 
 
-def _axes(extensions: bytes, path: Path) -> tuple[Floats, Up]:
-    """The flips to a PLY's axes, and what is then up. An extension may name other axes."""
+def _axes(extensions: bytes, path: Path) -> str:
+    """Where x, y and z point, such as "RUB" for right, up and back. An extension may say."""
     start = 0
     while start + 12 <= len(extensions):
-        kind, size, axes = struct.unpack_from("<III", extensions, start)
-        if kind == _AXES_EXTENSION and axes > 8:
-            warn(path, "its upward axis is z, and stays so")
-            return np.ones(3, np.float32), "+z" if (axes - 1) & 2 else "-z"
-        if kind == _AXES_EXTENSION and axes:
-            right, up, forward = ((axes - 1) >> bit & 1 for bit in range(3))
-            return np.array([2 * right - 1, 1 - 2 * up, 2 * forward - 1], np.float32), SPLAT_UP
+        kind, size, code = struct.unpack_from("<III", extensions, start)
+        if kind == _AXES_EXTENSION and code > len(_AXES):
+            warn(path, f"its axes have the unknown code {code}, and are taken as the usual ones")
+        elif kind == _AXES_EXTENSION and code:
+            return _AXES[code - 1]
         start += 8 + size
-    return spz_layout.RIGHT_UP_BACK, SPLAT_UP
+    return "RUB"

@@ -9,6 +9,8 @@ from structsurfel._base.arrays import Floats
 MAGIC = b"NGSP"
 HEADER = struct.Struct("<4sIIBBBB")
 """Magic, version, count, degree, fractional bits, flags, and the streams of version 4."""
+ANTIALIASED, HAS_EXTENSIONS = 1, 2
+"""The bits of the flags."""
 COLOR_SCALE = 0.15
 RIGHT_UP_BACK = np.array([1, -1, -1], np.float32)
 """What takes a position between SPZ's axes and a PLY's, which are right, down and forward."""

@@ -54,8 +54,9 @@ def write_spz(file: BinaryIO, gaussians: Gaussians) -> None:
     ]
     # Rounded measurements seldom repeat, so a search for matches takes 4 times as long for 6%.
     packer = zlib.compressobj(wbits=16 + zlib.MAX_WBITS, memLevel=9, strategy=zlib.Z_RLE)
+    flags = spz_layout.ANTIALIASED if gaussians.antialiased else 0
     header = spz_layout.HEADER.pack(
-        spz_layout.MAGIC, _VERSION, len(gaussians), math.isqrt(terms) - 1, bits, 0, 0
+        spz_layout.MAGIC, _VERSION, len(gaussians), math.isqrt(terms) - 1, bits, flags, 0
     )
     file.write(signed_gzip(packer.compress(header)))
     for values, pack in streams:

@@ -6,13 +6,14 @@ flat VARYING vec4 tint;
 #ifdef VERTEX
 
 uniform usampler2D order;
+uniform bool antialiased;
 
 void main() {
     Surfel own = surfel_at(int(texelFetch(order, texel(gl_VertexID / 3), 0).r));
     vec4 rotation = normalize(bytes_of(own.shape.x) - 127.0).yzwx;
     vec3 roots = bytes_of(own.shape.y).xyz / 255.0;
     Footprint seen = project_gaussian(own.center, transpose(own.to_view), rotation, own.size * roots * roots,
-                                      own.color.a, lens.zz, lens.xy);
+                                      own.color.a, antialiased, lens.zz, lens.xy);
     place = gaussian_reach(seen.opacity) * CORNERS[gl_VertexID % 3];
     tint = vec4(own.color.rgb, seen.opacity);
     vec2 corner = seen.center + ellipse_frame(seen.axis) * (seen.sigmas * place);

@@ -3,17 +3,17 @@
 const DEPTH_BINS = 1 << 16;
 
 class GaussianPasses {
-  constructor(gl) {
-    Object.assign(this, { gl, program: new Program(gl, "gaussian"), order: new Table(gl, "indices") });
+  constructor(gl, antialiased) {
+    Object.assign(this, { gl, antialiased, program: new Program(gl, "gaussian"), order: new Table(gl, "indices") });
   }
 
   draw(surfels, values) {
-    const { gl } = this;
+    const { gl, antialiased } = this;
     const order = this.order.hold(backToFront(depthsOf(surfels, values.to_view.slice(8))));
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
     gl.clear(gl.COLOR_BUFFER_BIT);
-    this.program.draw(countOf(surfels), { ...values, order });
+    this.program.draw(countOf(surfels), { ...values, order, antialiased });
   }
 }
 

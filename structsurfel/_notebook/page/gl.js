@@ -102,9 +102,9 @@ class Program {
 
 // Draws `surfels`, whose arrays each go to the device once.
 class Painter {
-  constructor(gl, gaussian) {
+  constructor(gl, { gaussian, antialiased }) {
     this.gl = gl;
-    this.passes = gaussian ? new GaussianPasses(gl) : new DiscPasses(gl);
+    this.passes = gaussian ? new GaussianPasses(gl, antialiased) : new DiscPasses(gl);
     const formats = { hard: "records", soft: "records", placements: "rows", block_colors: "colors" };
     this.tables = Object.entries(formats).map(([name, format]) => [name, new Table(gl, format)]);
   }

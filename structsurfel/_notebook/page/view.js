@@ -154,7 +154,7 @@ class View {
     try {
       if (!this.gl) throw new Error("This browser has no WebGL2; use ss.render.");
       if (this.gl.isContextLost()) throw new Error("The browser took this view's WebGL away; run the cell again.");
-      this.painter ??= new Painter(this.gl, this.scene.gaussian);
+      this.painter ??= new Painter(this.gl, this.scene);
       this.painter.draw(this.surfels, this.orbit, this.byBlock);
       this.drawingProblem = "";
     } catch (error) {

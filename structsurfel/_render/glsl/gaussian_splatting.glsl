@@ -19,9 +19,10 @@ vec3 per_sigma(vec3 gradient, vec4 rotation, vec3 scales) {
 }
 
 // `center` is homogeneous: it is seen at focal_lengths * xy / z. The columns of `gradients` are those
-// of its x, y and z, in the space of `rotation` and `scales`.
+// of its x, y and z, in the space of `rotation` and `scales`. With `antialiased`, the low-pass filter keeps
+// the footprint's integral (Yu et al., "Mip-Splatting", 2024).
 Footprint project_gaussian(vec3 center, mat3 gradients, vec4 rotation, vec3 scales, float opacity,
-                           vec2 focal_lengths, vec2 half_picture) {
+                           bool antialiased, vec2 focal_lengths, vec2 half_picture) {
     vec2 slope = center.xy / center.z, widest = WIDEST_VIEW * half_picture / focal_lengths;
     vec2 kept = clamp(slope, -widest, widest);
     scales /= center.z;
@@ -35,7 +36,9 @@ Footprint project_gaussian(vec3 center, mat3 gradients, vec4 rotation, vec3 scal
     vec3 major = major_axis(dot(own.dx, own.dx), dot(own.dx, own.dy), dot(own.dy, own.dy));
     vec3 minor = cross(own.dx, own.dy) * inversesqrt(major.z + 1e-12);
     own.axis = major.xy;
-    own.sigmas = sqrt(vec2(major.z, dot(minor, minor)) + DILATION);
+    vec2 variances = vec2(major.z, dot(minor, minor)), shares = variances / (variances + DILATION);
+    own.sigmas = sqrt(variances + DILATION);
+    if (antialiased) opacity *= sqrt(shares.x * shares.y);
     // A Gaussian fades as the eye enters it, where it would fill the picture and then vanish.
     own.opacity = center.z > 0.0 && major.z < 1e30 ? opacity / max(length(dz), 1.0) : 0.0;
     return own;
