@@ -19,6 +19,8 @@ from ..ui.commands import Command, enter_object_mode
 from . import blender_points, new_captures, ssf_import
 
 _SUFFIXES = (*CAPTURE_SUFFIXES, ".ssf")
+# Dropped on Blender, most of these are extensions or settings.
+_DROPPED = tuple(suffix for suffix in _SUFFIXES if suffix not in (".json", ".zip"))
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
 
@@ -98,13 +100,14 @@ class STRUCTSURFEL_OT_import_capture(Operator):
         capture = load_capture(path)
         usual = axes.usual(is_gaussian=isinstance(capture, ss.Splats))
         up = up or axes.from_library(capture.up) or usual
-        return new_captures.new(context, path.stem, capture, up)
+        name = path.parent.name if path.name == "meta.json" else path.stem
+        return new_captures.new(context, name, capture, up)
 
 
 class STRUCTSURFEL_FH_capture(FileHandler):
     bl_label = "Scan or Splats (Structsurfel)"
     bl_import_operator = STRUCTSURFEL_OT_import_capture.bl_idname
-    bl_file_extensions = ";".join(_SUFFIXES)
+    bl_file_extensions = ";".join(_DROPPED)
 
     @classmethod
     def poll_drop(cls, context: Context) -> bool:
@@ -144,7 +147,7 @@ class STRUCTSURFEL_OT_use_as_capture(Command):
 
 
 def _menu_entry(menu: Any, _: Context) -> None:
-    text = "Scan or Splats (.ply, .spz, .splat, .las, .laz, .xyz, .ssf)"
+    text = "Scan or Splats (.ply, .spz, .sog, .splat, .las, .laz, .xyz, .ssf)"
     menu.layout.operator(STRUCTSURFEL_OT_import_capture.bl_idname, text=text)
 
 

@@ -6,12 +6,16 @@ TEXT_SUFFIXES = (".xyz", ".csv", ".txt", ".pts", ".asc", ".tsv", ".xyzn", ".xyzr
 SUFFIXES = {
     "load_mesh": (".obj", ".gltf", ".glb", ".ply", ".stl"),
     "load_points": (".ply", *TEXT_SUFFIXES, ".las", ".laz"),
-    "load_splats": (".ply", ".splat", ".spz"),
+    "load_splats": (".ply", ".splat", ".spz", ".sog"),
     "load_model": (".ssf",),
 }
+
+# Most files with these endings are something else, so no message sends the user to their loaders.
+HEIGHT_MAP_SUFFIXES = (".png", ".tif", ".tiff", ".pgm")
+SOG_SUFFIXES = (".json", ".zip")
 
 
 def right_loaders(path: Path) -> str:
     """Such as "ss.load_points", going by the suffix; empty if none reads it."""
-    suffix = path.suffix.lower()
+    suffix = ".sog" if path.name == "meta.json" else path.suffix.lower()
     return " or ".join(f"ss.{name}" for name, known in SUFFIXES.items() if suffix in known)

@@ -68,6 +68,7 @@ def full_parser() -> argparse.ArgumentParser:
     )
     _add_up(info)
     _add_root(info)
+    _add_height_map(info)
 
     render = command(
         commands.render,
@@ -118,10 +119,11 @@ def _joined(arguments: Sequence[str]) -> list[str]:
 
 def _add_bake(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", type=as_path, help="a mesh, a point cloud or Gaussian splats")
+    add("source", type=as_path, help="a mesh, a height map, a point cloud or Gaussian splats")
     _add_output(parser, "the model (default: the source's name, here)")
     _add_up(parser)
     _add_root(parser)
+    _add_height_map(parser)
     choice = parser.add_mutually_exclusive_group(required=True)
     choice.add_argument(
         "--hardness",
@@ -169,6 +171,12 @@ def _add_root(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="where a mesh's buffers, materials and textures may lie, besides its own folder",
     )
+
+
+def _add_height_map(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("height maps").add_argument
+    add("--pitch", type=_positive, help="between pixels (default: as the file says)")
+    add("--height-scale", type=_positive, metavar="FACTOR", help="multiplies the heights")
 
 
 def _add_output(parser: argparse.ArgumentParser, summary: str, required: bool = False) -> None:

@@ -13,12 +13,13 @@ from structsurfel._base.arrays import numeric
 from structsurfel._base.files import as_path, decoding, open_file
 from structsurfel._base.origin import relative
 from structsurfel._base.suffixes import SUFFIXES
-from structsurfel._io.load import CAPTURE_SUFFIXES, holds_capture, load_capture
+from structsurfel._io.load import CAPTURE_SUFFIXES, MESH_SUFFIXES, holds_capture, load_capture
+from structsurfel._io.splat.sog_files import meta_of_folder
 from structsurfel._io.ssf import load_either
 
 _COLORS = "colors"
 _LISTS = (".labels", ".seg")
-_SOURCES = tuple(dict.fromkeys([*SUFFIXES["load_mesh"], *CAPTURE_SUFFIXES]))
+_SOURCES = tuple(dict.fromkeys([*SUFFIXES["load_mesh"], *CAPTURE_SUFFIXES, *MESH_SUFFIXES]))
 
 
 def load_source(path: Path, options: Namespace, as_points: bool = False) -> ss.Mesh | ss.Points:
@@ -28,13 +29,19 @@ def load_source(path: Path, options: Namespace, as_points: bool = False) -> ss.M
         raise ss.InputError(f"{path}: not a known kind of file; use one of {', '.join(_SOURCES)}")
     if holds_capture(path) or (as_points and path.suffix.lower() in CAPTURE_SUFFIXES):
         return load_capture(path, up=options.up, root=options.root)
-    mesh = ss.load_mesh(path, up=options.up, root=options.root)
+    mesh = ss.load_mesh(
+        path,
+        up=options.up,
+        root=options.root,
+        pitch=options.pitch,
+        height_scale=options.height_scale,
+    )
     return _vertices(mesh) if as_points else mesh
 
 
 def load_subject(path: Path, up: str | None) -> ss.Animation | ss.Model | ss.Points:
     """What can be drawn or exported. A mesh's PLY gives its vertices."""
-    suffix = path.suffix.lower()
+    suffix = meta_of_folder(path).suffix.lower()
     if suffix in CAPTURE_SUFFIXES:
         return load_capture(path, up=up)
     if path.is_file() and suffix in SUFFIXES["load_mesh"]:

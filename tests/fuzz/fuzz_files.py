@@ -42,6 +42,8 @@ PARSERS = {
     "glb": (".glb", ss.load_mesh, bytes),
     "ply_captures": (".ply", load_capture, bytes),
     "spz": (".spz", ss.load_splats, zipped),
+    "sog": (".sog", ss.load_splats, seeds.sog_with),
+    "geotiff": (".tif", ss.load_mesh, bytes),
     "splat": (".splat", ss.load_splats, bytes),
     "text": (".csv", ss.load_points, bytes),
     "cage": (".obj", lambda path: ss.load_cage(path, rounds=1), bytes),

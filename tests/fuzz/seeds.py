@@ -7,6 +7,8 @@ import json
 import hostile_models
 import numpy as np
 import plyfile
+import sog_files
+import tifffile
 from capture_files import columns_of, forged, named, random_splats, write_ply
 from gltf_files import GltfFile, arm, box, turn
 
@@ -81,6 +83,32 @@ def spz(folder):
     for version in (2, 3, 4):
         contents = forged(_trained(folder), folder / "a", "spz", spz_version=version).read_bytes()
         yield gzip.decompress(contents) if version < 4 else contents
+
+
+_SOGS = [sog_files.encoded(random_splats(5, 1), version)[0] for version in (1, 2)]
+
+
+def sog_with(contents):
+    """A zip, or the meta.json to put in one, since a fuzzer would never get past its checksums."""
+    if contents.startswith(b"PK"):
+        return contents
+    return sog_files.zipped(_SOGS[1] | {"meta.json": contents})
+
+
+def sog(_):
+    for files in _SOGS:
+        yield files["meta.json"]
+    yield sog_files.zipped(_SOGS[0])
+
+
+def geotiff(folder):
+    keys = (1, 1, 0, 2, 1024, 0, 1, 2, 4096, 0, 1, 5773)
+    tags = [(33550, "d", 3, (1, 1, 1)), (33922, "d", 6, (0, 0, 0, 9, 50, 0))]
+    tags += [(34735, "H", len(keys), keys), (42113, "s", 0, "7")]
+    for kind, options in (("i2", {}), ("f4", {"tile": (16, 16), "compression": "zlib"})):
+        heights = np.arange(12, dtype=kind).reshape(2, 6)
+        tifffile.imwrite(folder / "a.tif", heights, extratags=tags, metadata=None, **options)
+        yield (folder / "a.tif").read_bytes()
 
 
 def splat(folder):

@@ -1,1 +1,1 @@
-"""The splat formats that round to bytes: .splat and SPZ."""
+"""The splat formats that round to bytes: .splat, SPZ and SOG."""
