@@ -38,7 +38,8 @@ from ._render.render import render
 from ._rigging.auto_rig import AutoRig, auto_rig
 from ._rigging.cage import Cage
 from ._rigging.subdivision import Subdivision, subdivide
-from ._sources.mesh import Material, Mesh
+from ._sources.material import Material
+from ._sources.mesh import Mesh
 from ._sources.points import Points, Splats
 from ._sources.skin import Skin
 

@@ -4,7 +4,7 @@ from __future__ import annotations as _annotations
 
 from ._bake.assembly import assemble as _assemble
 from ._bake.assembly import sample as _sample
-from ._base.images import ImageLike as _ImageLike
+from ._base.tiles import TextureLike as _TextureLike
 from ._model.blocks import Blocks as _Blocks
 from ._model.blocks import Features as _Features
 from ._model.surfels import Surfels as _Surfels
@@ -16,10 +16,10 @@ __all__ = ["feature_points", "merge", "sample"]
 def sample(
     source: _Source,
     *,
-    hardness: _ImageLike | None = None,
+    hardness: _TextureLike | None = None,
     count: int | None = None,
     spacing: float | None = None,
-    texture: _ImageLike | None = None,
+    texture: _TextureLike | None = None,
 ) -> _Surfels:
     """Coloured surfels, all soft: a mesh's in no promised order, and points in their own.
 
@@ -32,7 +32,7 @@ def sample(
 
 def merge(
     source: _Source,
-    hardness: _ImageLike,
+    hardness: _TextureLike,
     *,
     count: int | None = None,
     spacing: float | None = None,
@@ -45,9 +45,9 @@ def merge(
 
 def feature_points(
     source: _Source,
-    softness: _ImageLike,
+    softness: _TextureLike,
     *,
-    hardness: _ImageLike | None = None,
+    hardness: _TextureLike | None = None,
     count: int | None = None,
     spacing: float | None = None,
 ) -> _Features:

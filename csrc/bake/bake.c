@@ -1,13 +1,13 @@
 // Runs the steps of a mesh's bake in order.
 #include "bake/bake.h"
 
-#include "bake/sampler.h"
 #include "base/cpu.h"
 #include "base/parallel.h"
 
 typedef struct {
     ss_source source;
     ss_surface surface;
+    ss_visible visible;
     ss_samples samples;
     ss_sampler sampler;
     ss_rgb *colors;
@@ -30,6 +30,19 @@ static const ss_weight_table *own_skin(const ss_bake_input *input) {
                : NULL;
 }
 
+static ss_status check_materials(ss_job *job, const ss_source *source) {
+    for (size_t m = 0; m < source->material_count && !source->uvs.rows; m++) {
+        const ss_material *material = &source->materials[m];
+        if (material->texture.image.pixels || material->emission_texture.image.pixels ||
+            material->alpha.image.pixels)
+            return SS_FAIL(job, SS_BAD_INPUT, "the mesh has no UVs, so it cannot take a texture");
+    }
+    for (size_t t = 0; t < source->face_count && source->material_count; t++)
+        if (ss_material_index(source, t) >= source->material_count)
+            return SS_FAIL(job, SS_BAD_INPUT, "face_materials holds an index that is out of range");
+    return SS_OK;
+}
+
 static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const ss_bake_input *input,
                         assembly_line *line) {
     if (!input->source.uvs.rows && (input->hardness.image.pixels || input->softness.image.pixels))
@@ -37,12 +50,14 @@ static ss_status sample(ss_job *job, ss_arena *arena, ss_arena *scratch, const s
             job, SS_BAD_INPUT,
             "the mesh has no UVs, so an image cannot be laid on it; unwrap it, or give the "
             "map as one colour or label for each vertex");
+    SS_TRY(check_materials(job, &input->source));
     SS_TRY(ss_job_enter(job, "sampling", 0));
     line->source = input->source;
     line->source.skin = own_skin(input);
     SS_TRY(ss_surface_build(job, arena, &line->source, &line->surface));
-    SS_TRY(ss_sample(job, arena, scratch, &line->surface, input->spacing, input->count,
-                     &line->samples, &line->sampler));
+    SS_TRY(ss_sample_visible(job, arena, scratch, &line->surface, input->spacing, input->count,
+                             &line->visible, &line->sampler, &line->samples));
+    line->baked->left_out = line->visible.left_out;
     line->baked->spacing = line->samples.spacing;
     line->baked->count = line->samples.count;
     SS_TRY(ss_job_enter(job, "colours", 0.05));
@@ -130,12 +145,14 @@ static ss_status bind_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
 ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_baked *baked) {
     *baked = (ss_baked){0};
     SS_SCRATCH(scratch);
-    assembly_line line = {.baked = baked};
+    SS_SCRATCH(trimmed);
+    assembly_line line = {.visible.arena = trimmed, .baked = baked};
     const ss_surface *surface = &line.surface;
     const ss_samples *samples = &line.samples;
     SS_TRY(sample(job, arena, scratch, input, &line));
     SS_TRY(ss_job_enter(job, "blocks", 0.1));
     SS_TRY(ss_join_samples(job, arena, &line.sampler));
+    ss_arena_free(trimmed);
     ss_arena_free(scratch);
     const bool transfers = input->weighted.block_count, painted = is_given(&input->hardness);
     if (transfers) {
@@ -167,7 +184,8 @@ ss_status ss_bake_samples(ss_job *job, ss_arena *arena, const ss_bake_input *inp
                           ss_baked *baked) {
     *baked = (ss_baked){0};
     SS_SCRATCH(scratch);
-    assembly_line line = {.baked = baked};
+    SS_SCRATCH(trimmed);
+    assembly_line line = {.visible.arena = trimmed, .baked = baked};
     SS_TRY(sample(job, arena, scratch, input, &line));
     baked->positions = line.samples.positions;
     baked->normals = line.samples.normals;

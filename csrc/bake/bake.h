@@ -1,6 +1,7 @@
 // The bake of a mesh: from triangles and paint, or a weighted surface, to structsurfels.
 #pragma once
 
+#include "bake/visible.h"
 #include "bake/weight_transfer.h"
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     ss_blocks blocks;
     ss_features features;
     ss_structure structure;
+    ss_left_out left_out; // of a mesh
 } ss_baked;
 
 // The arrays of the result, and more that were needed on the way, are left in `arena`.

@@ -1,19 +1,21 @@
 // Samples the source's colours, filtered to the spacing in linear light.
 #include "bake/colors.h"
 
-#include "bake/texture.h"
+#include "bake/alpha_mask.h"
 #include "base/cpu.h"
 #include "base/parallel.h"
 #include "base/srgb.h"
 #include "geometry/kdtree.h"
 
 enum { ENCODING_STEPS = 4096, BATCH = SS_TEXTURE_BATCH };
+static const float BRIGHTEST = 1e6F;  // keeps the encoding within an integer
 static const double FINE_AREA = 0.25; // in square spacings
 
 typedef struct {
     const ss_surface *surface;
     const ss_samples *samples;
-    ss_texture *textures; // for each material
+    ss_texture *textures;          // for each material
+    ss_texture *emission_textures; // likewise, or NULL if none emits
     ss_rgb *colors;
     // Where triangles are finer than the samples, each adds its colour to the nearest sample.
     ss_kdtree tree;
@@ -37,16 +39,26 @@ static void tabulate_srgb(painter *paint) {
     }
 }
 
-static size_t material_of(const ss_source *source, size_t triangle) {
-    return source->face_materials ? source->face_materials[triangle] : 0;
+// One triangle on a texture.
+typedef struct {
+    const ss_texture *texture; // or NULL
+    ss_raster texels;
+    int level;
+} textured;
+
+static textured on_texture(const painter *paint, size_t triangle, const ss_texture_map *map,
+                           const ss_texture *texture) {
+    if (!map->image.pixels) return (textured){0};
+    const ss_raster texels =
+        ss_triangle_texels(paint->surface, triangle, &map->image, map->uv_transform);
+    const double area = ss_triangle_area(paint->surface, paint->samples->spacing, triangle);
+    return (textured){texture, texels, ss_texture_level(texture, ss_texel_density(&texels, area))};
 }
 
 // What the samples of one triangle share.
 typedef struct {
     ss_float4 corners[3];
-    const ss_texture *texture;
-    ss_raster texels;
-    int level;
+    textured base;
 } face_paint;
 
 static face_paint paint_of(const painter *paint, size_t triangle) {
@@ -55,16 +67,10 @@ static face_paint paint_of(const painter *paint, size_t triangle) {
     const uint8_t grey = source->colors.rows ? 255 : SS_UNPAINTED;
     ss_float4 tint = ss_decode(&paint->decoding, (uint8_t[]){grey, grey, grey});
     if (source->material_count) {
-        const size_t index = material_of(source, triangle);
+        const size_t index = ss_material_index(source, triangle);
         const ss_material *material = &source->materials[index];
         tint = ss_decode(&paint->decoding, material->color);
-        if (material->texture.pixels) {
-            face.texture = &paint->textures[index];
-            face.texels = ss_triangle_texels(paint->surface, triangle, &material->texture,
-                                             material->uv_transform);
-            const double area = ss_triangle_area(paint->surface, paint->samples->spacing, triangle);
-            face.level = ss_texture_level(face.texture, ss_texel_density(&face.texels, area));
-        }
+        face.base = on_texture(paint, triangle, &material->texture, &paint->textures[index]);
     }
     for (size_t k = 0; k < 3; k++) {
         face.corners[k] = tint;
@@ -136,6 +142,28 @@ static ss_status gather_fine_colors(ss_job *job, ss_arena *scratch, painter *pai
     return SS_OK;
 }
 
+static bool emits(const ss_material *material) {
+    return material->emission[0] > 0 || material->emission[1] > 0 || material->emission[2] > 0;
+}
+
+static void add_emission(const painter *paint, size_t triangle, const vec2s *weights, size_t count,
+                         ss_float4 *colors) {
+    const size_t index = ss_material_index(paint->surface->source, triangle);
+    const ss_material *material = &paint->surface->source->materials[index];
+    if (!emits(material)) return;
+    ss_float4 tint = {0}, emitted[BATCH];
+    for (int channel = 0; channel < 3; channel++)
+        tint[channel] = fminf(fmaxf(material->emission[channel], 0), BRIGHTEST);
+    for (size_t i = 0; i < count; i++)
+        emitted[i] = tint;
+    const textured glow =
+        on_texture(paint, triangle, &material->emission_texture, &paint->emission_textures[index]);
+    if (glow.texture)
+        ss_texture_apply(glow.texture, glow.level, &glow.texels, weights, count, emitted);
+    for (size_t i = 0; i < count; i++)
+        colors[i] += emitted[i];
+}
+
 // Samples of one triangle.
 SS_INLINE void color_run(const painter *paint, size_t begin, size_t count, ss_float4 *colors) {
     const uint32_t triangle = paint->samples->triangles[begin];
@@ -152,8 +180,10 @@ SS_INLINE void color_run(const painter *paint, size_t begin, size_t count, ss_fl
         for (size_t i = 0; i < count; i++)
             if (gathered[i][3] > 1e-9F) colors[i] = gathered[i] / gathered[i][3];
     }
-    if (face.texture)
-        ss_texture_apply(face.texture, face.level, &face.texels, weights, count, colors);
+    if (face.base.texture)
+        ss_texture_apply(face.base.texture, face.base.level, &face.base.texels, weights, count,
+                         colors);
+    if (paint->emission_textures) add_emission(paint, triangle, weights, count, colors);
 }
 
 SS_ALSO_AVX2 static void color_samples(void *context, size_t begin, size_t end) {
@@ -184,29 +214,34 @@ SS_ALSO_AVX2 static void color_samples(void *context, size_t begin, size_t end) 
     }
 }
 
-static ss_status prepare_textures(ss_job *job, ss_arena *scratch, painter *paint) {
+static const ss_texture_map *map_of(const ss_material *material, bool is_emission) {
+    return is_emission ? &material->emission_texture : &material->texture;
+}
+
+static ss_status prepare_textures(ss_job *job, ss_arena *scratch, const painter *paint,
+                                  bool is_emission, ss_texture **prepared) {
     const ss_source *source = paint->surface->source;
-    SS_ALLOC(scratch, paint->textures, source->material_count);
+    SS_ALLOC(scratch, *prepared, source->material_count);
+    ss_texture *textures = *prepared;
     for (size_t m = 0; m < source->material_count; m++) {
-        if (!source->materials[m].texture.pixels) continue;
-        if (!source->uvs.rows)
-            return SS_FAIL(job, SS_BAD_INPUT, "the mesh has no UVs, so it cannot take a texture");
-        SS_TRY(ss_texture_begin(scratch, &source->materials[m], &paint->decoding,
-                                &paint->textures[m]));
+        const ss_texture_map *map = map_of(&source->materials[m], is_emission);
+        if (map->image.pixels)
+            SS_TRY(ss_texture_begin(scratch, map, &paint->decoding, &textures[m]));
     }
     for (size_t t = 0; t < source->face_count && source->material_count; t++) {
-        const size_t m = material_of(source, t);
-        if (m >= source->material_count)
-            return SS_FAIL(job, SS_BAD_INPUT, "face_materials holds an index that is out of range");
-        const ss_material *material = &source->materials[m];
-        if (!material->texture.pixels) continue;
+        const size_t m = ss_material_index(source, t);
+        const ss_texture_map *map = map_of(&source->materials[m], is_emission);
+        if (!map->image.pixels) continue;
         const ss_raster texels =
-            ss_triangle_texels(paint->surface, t, &material->texture, material->uv_transform);
-        ss_texture_cover(&paint->textures[m], &texels,
+            ss_triangle_texels(paint->surface, t, &map->image, map->uv_transform);
+        ss_texture_cover(&textures[m], &texels,
                          ss_triangle_area(paint->surface, paint->samples->spacing, t));
     }
     for (size_t m = 0; m < source->material_count; m++) {
-        if (paint->textures[m].image) SS_TRY(ss_texture_finish(scratch, &paint->textures[m]));
+        if (!textures[m].image) continue;
+        const ss_material *material = &source->materials[m];
+        ss_uncover_cut_texels(material, map_of(material, is_emission), &textures[m]);
+        SS_TRY(ss_texture_finish(scratch, &textures[m]));
         SS_TRY(ss_job_poll(job));
     }
     return SS_OK;
@@ -217,7 +252,10 @@ ss_status ss_sample_colors(ss_job *job, const ss_surface *surface, const ss_samp
     SS_SCRATCH(scratch);
     painter paint = {.surface = surface, .samples = samples, .colors = colors};
     tabulate_srgb(&paint);
-    SS_TRY(prepare_textures(job, scratch, &paint));
+    SS_TRY(prepare_textures(job, scratch, &paint, false, &paint.textures));
+    for (size_t m = 0; m < surface->source->material_count && !paint.emission_textures; m++)
+        if (emits(&surface->source->materials[m]))
+            SS_TRY(prepare_textures(job, scratch, &paint, true, &paint.emission_textures));
     SS_TRY(gather_fine_colors(job, scratch, &paint));
     return ss_parallel_job(job, samples->count, 8192, color_samples, &paint);
 }

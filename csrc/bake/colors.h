@@ -1,4 +1,5 @@
-// The surface colour of each sample: material colour times texture times vertex colour.
+// The surface colour of each sample: material colour times texture times vertex colour, plus
+// emission.
 #pragma once
 
 #include "bake/samples.h"

@@ -17,6 +17,7 @@ static int ink_of(const uint8_t *rgba) {
 
 typedef struct {
     const ss_image *image;
+    const float (*uv_transform)[3];
     uint32_t *dot_ids; // for each texel: 0, HALO, or one more than its dot
     uint32_t *queue;
 } dot_map;
@@ -132,7 +133,7 @@ static ss_status measure_dots(ss_job *job, const ss_surface *surface, double spa
     const ss_image *image = map->image;
     double work = 0;
     for (uint32_t t = 0; t < surface->source->face_count; t++) {
-        const ss_raster texels = ss_triangle_texels(surface, t, image, NULL);
+        const ss_raster texels = ss_triangle_texels(surface, t, image, map->uv_transform);
         const double texel_count = fabs(ss_raster_area(&texels)) / 2;
         if (surface->parts[t] == SS_NONE || texel_count == 0) continue;
         const ss_span rows = ss_raster_rows(&texels);
@@ -202,7 +203,7 @@ ss_status ss_find_dots(ss_job *job, ss_arena *scratch, const ss_surface *surface
     if (softness->vertex_colors)
         return dots_on_vertices(job, scratch, surface, spacing, softness->vertex_colors, *dots,
                                 count);
-    dot_map map = {.image = &softness->image};
+    dot_map map = {.image = &softness->image, .uv_transform = softness->uv_transform};
     SS_TRY(mark_dots(job, scratch, &map, *dots, count));
     SS_TRY(ss_job_poll(job));
     return measure_dots(job, surface, spacing, &map, *dots);

@@ -157,8 +157,8 @@ SS_ALSO_AVX2 static void find_texels(const ss_hardness *hardness, size_t begin, 
             glms_vec2_lerp(samples->weights[i], (vec2s){{1 / 3.F, 1 / 3.F}}, 1e-4F);
         const vec2s *weights = hit ? samples->weights + i : &inward;
         count = hit ? ss_run_end(samples, i, last_hit) - i : 1;
-        const ss_raster texels =
-            ss_triangle_texels(hardness->surface, samples->triangles[i], image, NULL);
+        const ss_raster texels = ss_triangle_texels(hardness->surface, samples->triangles[i], image,
+                                                    hardness->map->uv_transform);
         find_along(texels.x, image->width, weights, count, columns + (i - begin));
         find_along(texels.y, image->height, weights, count, rows + (i - begin));
     }
@@ -206,7 +206,8 @@ ss_texel ss_texel_under(const ss_hardness *hardness, size_t sample) {
     const ss_image *image = &hardness->map->image;
     if (!image->pixels) return (ss_texel){0};
     const uint32_t triangle = hardness->graph.samples->triangles[sample];
-    const ss_raster texels = ss_triangle_texels(hardness->surface, triangle, image, NULL);
+    const ss_raster texels =
+        ss_triangle_texels(hardness->surface, triangle, image, hardness->map->uv_transform);
     int32_t column = 0, row = 0;
     find_texels(hardness, sample, sample + 1, &column, &row);
     const double density = ss_texel_density(

@@ -232,7 +232,7 @@ ss_status ss_surface_build(ss_job *job, ss_arena *arena, const ss_source *source
     SS_TRY(find_rings(surface));
     if (drop_repeats(surface)) SS_TRY(find_rings(surface));
     SS_TRY(ss_job_poll(job));
-    SS_TRY(weld_seams(job, scratch, surface, &welded));
+    if (!source->is_welded) SS_TRY(weld_seams(job, scratch, surface, &welded));
     drop_collapsed(surface);
     if (welded) SS_TRY(find_rings(surface));
     if (welded && drop_repeats(surface)) SS_TRY(find_rings(surface));

@@ -20,6 +20,15 @@ static inline ss_raster ss_triangle_texels(const ss_surface *surface, size_t tri
     return texels;
 }
 
+static inline bool ss_leaves_image(const ss_raster *triangle, const ss_image *image) {
+    const double *x = triangle->x, *y = triangle->y, slack = 0.01;
+    bool leaves = false;
+    for (int k = 0; k < 3; k++)
+        leaves |= x[k] < -slack || x[k] > (double)image->width + slack || y[k] < -slack ||
+                  y[k] > (double)image->height + slack;
+    return leaves;
+}
+
 // Clamped to what an integer holds with room to spare.
 static inline double ss_texel_coordinate(const double corners[3], vec2s weights) {
     const double at =

@@ -10,12 +10,12 @@ static const float FULL = 65535;
 // Uncovered texels keep a trace of weight, for where nothing near is covered.
 static const float TRACE = 1e-6F;
 
-ss_status ss_texture_begin(ss_arena *arena, const ss_material *material,
-                           const ss_decoding *decoding, ss_texture *texture) {
-    const size_t texels = material->texture.width * material->texture.height;
-    *texture = (ss_texture){.image = &material->texture,
+ss_status ss_texture_begin(ss_arena *arena, const ss_texture_map *map, const ss_decoding *decoding,
+                           ss_texture *texture) {
+    const size_t texels = map->image.width * map->image.height;
+    *texture = (ss_texture){.image = &map->image,
                             .decoding = decoding,
-                            .wrap = {material->wrap[0], material->wrap[1]},
+                            .wrap = {map->wrap[0], map->wrap[1]},
                             .marks_left = 16 * texels + (1 << 24)};
     SS_ALLOC(arena, texture->covered, texels);
     return SS_OK;
@@ -29,6 +29,8 @@ static size_t texel_index(const ss_texture *texture, size_t width, size_t height
 
 static bool spend_marks(ss_texture *texture, ss_span span) {
     const size_t marks = (size_t)(span.end - span.begin);
+    if (texture->marks_left && marks >= texture->marks_left)
+        memset(texture->covered, true, texture->image->width * texture->image->height);
     texture->marks_left -= marks < texture->marks_left ? marks : texture->marks_left;
     return texture->marks_left > 0;
 }
@@ -39,10 +41,8 @@ static bool in_one_texel(const double at[3]) {
 
 void ss_texture_cover(ss_texture *texture, const ss_raster *triangle, double area) {
     const size_t width = texture->image->width, height = texture->image->height;
-    const double *x = triangle->x, *y = triangle->y, slack = 0.01;
-    for (int k = 0; k < 3; k++)
-        texture->leaves_unit_square |= x[k] < -slack || x[k] > (double)width + slack ||
-                                       y[k] < -slack || y[k] > (double)height + slack;
+    const double *x = triangle->x, *y = triangle->y;
+    texture->leaves_unit_square |= ss_leaves_image(triangle, texture->image);
     texture->densest = ss_greater(ss_texel_density(triangle, area), texture->densest);
     // Palette textures colour whole faces from within one texel.
     if (area > 4 && in_one_texel(x) && in_one_texel(y))
@@ -61,10 +61,6 @@ void ss_texture_cover(ss_texture *texture, const ss_raster *triangle, double are
             for (int64_t column = columns.begin; column < columns.end; column++)
                 covered[ss_wrap_texel(column, width, texture->wrap[0])] = true;
     }
-}
-
-static size_t level_size(size_t size, int level) {
-    return ((size - 1) >> level) + 1;
 }
 
 // The linear colour and a one, times the texel's coverage.
@@ -97,8 +93,9 @@ static inline bool is_flat(const uint8_t *pixels, size_t first, size_t width) {
 SS_ALSO_AVX2 static void halve_rows(void *context, size_t begin, size_t end) {
     const ss_texture texture = *(const ss_texture *)context;
     const int fine = texture.level_count - 1;
-    const size_t width = level_size(texture.image->width, fine);
-    const size_t height = level_size(texture.image->height, fine), half = level_size(width, 1);
+    const size_t width = ss_level_size(texture.image->width, fine);
+    const size_t height = ss_level_size(texture.image->height, fine),
+                 half = ss_level_size(width, 1);
     const uint8_t *pixels = texture.image->pixels;
     for (size_t y = begin; y < end; y++) {
         ss_coarse_texel *coarse = texture.levels[fine + 1] + y * half;
@@ -133,14 +130,13 @@ static int fitting_level(double density, int level_count) {
 
 ss_status ss_texture_finish(ss_arena *arena, ss_texture *texture) {
     size_t width = texture->image->width, height = texture->image->height;
-    if (texture->marks_left == 0) memset(texture->covered, true, width * height);
     // Otherwise a flag's left edge would take on the colour of its right edge.
     if (!texture->leaves_unit_square) texture->wrap[0] = texture->wrap[1] = SS_CLAMP;
     const int coarsest = fitting_level(texture->densest, SS_MAX_TEXTURE_LEVELS);
     for (texture->level_count = 1; width * height > 1 && texture->level_count <= coarsest;
          texture->level_count++) {
-        width = level_size(width, 1);
-        height = level_size(height, 1);
+        width = ss_level_size(width, 1);
+        height = ss_level_size(height, 1);
         SS_ALLOC(arena, texture->levels[texture->level_count], width * height);
         ss_parallel_for(height, 32, halve_rows, texture);
     }
@@ -169,12 +165,12 @@ static ss_float4 read_wrapped(const ss_texture *texture, int level, double x, do
         const double centre = folded / (double)((size_t)1 << level) + 0.5;
         const int64_t upper = (int64_t)centre;
         for (int side = 0; side < 2; side++)
-            taps[axis][side] =
-                ss_wrap_texel(upper - 1 + side, level_size(size[axis], level), texture->wrap[axis]);
+            taps[axis][side] = ss_wrap_texel(upper - 1 + side, ss_level_size(size[axis], level),
+                                             texture->wrap[axis]);
         shares[axis][1] = (float)(centre - (double)upper);
         shares[axis][0] = 1 - shares[axis][1];
     }
-    const size_t width = level_size(size[0], level);
+    const size_t width = ss_level_size(size[0], level);
     ss_float4 sum = {0};
     for (int j = 0; j < 2; j++)
         for (int i = 0; i < 2; i++)
@@ -190,7 +186,8 @@ typedef struct {
 
 static texel_axis axis_of(const double corners[3], size_t size, int level) {
     const double scale = 1 / (double)((size_t)1 << level);
-    const double limit = ss_lesser((double)level_size(size, level) - 1, (double)size * scale - 0.5);
+    const double limit =
+        ss_lesser((double)ss_level_size(size, level) - 1, (double)size * scale - 0.5);
     // Floats would lose the place within a texel of a triangle that reaches far outside.
     const bool near = fabs(corners[0]) + fabs(corners[1]) + fabs(corners[2]) < 1e5;
     if (!near) return (texel_axis){0};
@@ -203,7 +200,7 @@ SS_INLINE void apply_level(const ss_texture *texture, int level, const ss_raster
                            const vec2s *weights, size_t count, ss_float4 *restrict colors) {
     const texel_axis across = axis_of(triangle->x, texture->image->width, level);
     const texel_axis down = axis_of(triangle->y, texture->image->height, level);
-    const size_t width = level_size(texture->image->width, level);
+    const size_t width = ss_level_size(texture->image->width, level);
     // The first of each point's four texels, or SS_NONE where they pass the image's edge.
     uint32_t firsts[SS_TEXTURE_BATCH];
     float rights[SS_TEXTURE_BATCH], lowers[SS_TEXTURE_BATCH];

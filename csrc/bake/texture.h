@@ -33,8 +33,12 @@ typedef struct {
     ss_coarse_texel *levels[SS_MAX_TEXTURE_LEVELS]; // level 0 is the image itself
 } ss_texture;
 
-ss_status ss_texture_begin(ss_arena *arena, const ss_material *material,
-                           const ss_decoding *decoding, ss_texture *texture);
+static inline size_t ss_level_size(size_t size, int level) {
+    return ((size - 1) >> level) + 1;
+}
+
+ss_status ss_texture_begin(ss_arena *arena, const ss_texture_map *map, const ss_decoding *decoding,
+                           ss_texture *texture);
 
 // `area` is the triangle's, in square spacings.
 void ss_texture_cover(ss_texture *texture, const ss_raster *triangle, double area);

@@ -20,6 +20,7 @@ from structsurfel._sources.source import Source, is_antialiased
 from .requests import Request, request
 
 _PALETTE_SIZE = 4096
+_ALL_CUT = "the alpha of its textures would cut the whole mesh away, and was ignored"
 # As csrc/bake/hardness.c has them.
 _DARKEST_WHITE, _HALF_OPAQUE = 240, 128
 
@@ -56,9 +57,11 @@ class Assembled:
     regions: Regions
     merges: Merges
     findings: dict[str, int]
-    """Of a cloud: its duplicates, outliers and so on."""
+    """Of a cloud: its duplicates, outliers and so on. Of a mesh: what its materials leave out."""
     labels: Indices | None
     """The hardness map, if it was one label for each vertex or point."""
+    warnings: tuple[str, ...]
+    """About a mesh's materials."""
 
 
 def assemble(source: Source, **options: Any) -> Assembled:
@@ -143,9 +146,19 @@ def assembled(wanted: Request, made: dict[str, Any]) -> Assembled:
         ),
         regions,
         Merges(**made["merges"]),
-        made.get("findings", {}),
+        made["findings"] if "findings" in made else _left_out(wanted, made.get("left_out", {})),
         labels,
+        (*wanted.warnings, *[_ALL_CUT] * made.get("left_out", {}).get("is_all_cut", 0)),
     )
+
+
+def _left_out(wanted: Request, found: dict[str, int]) -> dict[str, int]:
+    counts = {
+        "clear triangles": wanted.clear_triangles,
+        "cut triangles": found.get("cut_triangles", 0),
+        "hull triangles": found.get("hull_triangles", 0),
+    }
+    return {name: count for name, count in counts.items() if count}
 
 
 def label_colors(labels: NDArray[np.int32]) -> NDArray[np.uint8]:

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from structsurfel._base.errors import InputError, InputTypeError
-from structsurfel._base.images import ImageLike
 from structsurfel._base.jobs import Job, Progress, Steps
 from structsurfel._base.limits import check_spacing
+from structsurfel._base.tiles import TextureLike
 from structsurfel._model.carrier import BLENDS, Blend
 from structsurfel._model.model import Model
 from structsurfel._model.skeleton import Skeleton
@@ -27,15 +27,15 @@ from .skeletons import with_skeleton
 
 def bake(
     source: Source,
-    hardness: ImageLike | Rigging,
-    softness: ImageLike | None = None,
+    hardness: TextureLike | Rigging,
+    softness: TextureLike | None = None,
     *,
     count: int | None = None,
     spacing: float | None = None,
     blocks: int | None = None,
     apart: Pairs = (),
     blend: Blend | None = None,
-    texture: ImageLike | None = None,
+    texture: TextureLike | None = None,
     progress: Progress | None = None,
 ) -> Model:
     """Turns a mesh or a capture into surfels, and sorts them into rigid blocks and soft surface.
@@ -45,7 +45,8 @@ def bake(
     Pillow image or an array with its top row first. `hardness` may also be a label for each vertex
     or point, with -1 for soft. Or it is a skin, an auto-rig or a cage, which gives a block for each
     joint. A skin or a cage takes a `blend`: "linear" or "dual-quaternion". In a grey or indexed
-    image of few flat values, each value is a block however near they are, and white is soft.
+    image of few flat values, each value is a block however near they are, and white is soft. An
+    image may be a UDIM set: a mapping from tile number to image, or a path with <UDIM> in its name.
 
     Give the number of surfels as `count`, or their `spacing`. By default a mesh gets 200,000, and a
     capture keeps all its points. `blocks` merges the smallest blocks until that many are left.
@@ -61,8 +62,8 @@ def bake(
 
 def bake_aside(
     source: Source,
-    hardness: ImageLike | Rigging,
-    softness: ImageLike | None,
+    hardness: TextureLike | Rigging,
+    softness: TextureLike | None,
     count: int | None,
     apart: Pairs = (),
     blend: Blend | None = None,
@@ -72,8 +73,8 @@ def bake_aside(
 
 def _job(
     source: Source,
-    hardness: ImageLike | Rigging,
-    softness: ImageLike | None,
+    hardness: TextureLike | Rigging,
+    softness: TextureLike | None,
     blocks: int | None,
     apart: Pairs,
     blend: Blend | None,

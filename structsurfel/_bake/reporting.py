@@ -40,6 +40,7 @@ def report_of(made: Assembled, asked: Asked) -> Report:
         block_sizes=dict(zip(made.blocks.names, sizes.tolist(), strict=True)),
         merges=tuple(_merges(made)),
         warnings=(
+            *made.warnings,
             *_block_warnings(made, asked.count, asked.blocks),
             *(() if asked.has_rig else _label_warnings(made)),
             *(_dot_warnings(made) if asked.has_softness else ()),

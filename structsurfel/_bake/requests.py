@@ -1,23 +1,26 @@
 """Checks the arguments of an assembling line, and makes the record that the C core reads."""
 
-import copy
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from structsurfel._base.arrays import Indices, indices, numeric, positive, whole
+from structsurfel._base.arrays import Floats, Indices, indices, numeric, positive, whole
 from structsurfel._base.errors import InputError, LimitError
-from structsurfel._base.images import ImageLike, read_image
+from structsurfel._base.images import read_image
 from structsurfel._base.limits import MOST_BLOCKS, MOST_LABELS
+from structsurfel._base.tiles import TextureLike, stitched, tile_sources
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES
 from structsurfel._painting.apart import Pairs, block_pairs
 from structsurfel._painting.label_images import Legend, read_hardness
 from structsurfel._rigging.binding import Binding, Landmarks, WeightedSurface
-from structsurfel._sources.mesh import Material, Mesh
+from structsurfel._sources.material import Material
+from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points, Splats
 from structsurfel._sources.source import Source, check_source
+
+from .materials import CoreMaterial, prepare
 
 _DEFAULT_COUNT = 200_000
 
@@ -40,18 +43,26 @@ class Request:
     line: Literal["mesh", "cloud", "gaussians"] = "mesh"
     legend: Legend | None = None
     """Of a hardness map that is a label image."""
+    hardness_transform: Floats | None = None
+    softness_transform: Floats | None = None
+    """From the UVs to a map that was stitched from UDIM tiles."""
+    materials: tuple[CoreMaterial, ...] = ()
+    """A mesh's, in place of its own."""
+    clear_triangles: int = 0
+    """How many were left out of `source`."""
+    warnings: tuple[str, ...] = ()
 
 
 def request(
     source: Source,
     *,
-    hardness: ImageLike | None = None,
-    softness: ImageLike | None = None,
+    hardness: TextureLike | None = None,
+    softness: TextureLike | None = None,
     count: int | None = None,
     spacing: float | None = None,
     blocks: int | None = None,
     apart: Pairs = (),
-    texture: ImageLike | None = None,
+    texture: TextureLike | None = None,
     with_weights: bool = False,
     binding: Binding | None = None,
 ) -> Request:
@@ -59,6 +70,8 @@ def request(
     check_source(source)
     if count is not None and spacing is not None:
         raise InputError("give count or spacing, not both")
+    hardness, hardness_transform = _untiled(hardness, "hardness", source)
+    softness, softness_transform = _untiled(softness, "softness", source)
     hard, legend = _read_map(binding.labels if binding else hardness, "hardness", source)
     soft, _ = _read_map(softness, "softness", source)
     if soft is not None and soft.ndim == 1:
@@ -75,6 +88,8 @@ def request(
         binding.weighted if binding else None,
         binding.landmarks if binding else None,
         legend=legend,
+        hardness_transform=hardness_transform,
+        softness_transform=softness_transform,
     )
     if isinstance(source, Mesh):
         return _of_mesh(wanted, source, texture)
@@ -83,14 +98,12 @@ def request(
     return _of_capture(wanted, source)
 
 
-def _of_mesh(wanted: Request, mesh: Mesh, texture: ImageLike | None) -> Request:
+def _of_mesh(wanted: Request, mesh: Mesh, texture: TextureLike | None) -> Request:
     if len(wanted.apart):
         raise InputError("apart is for points and splats; split the mesh where it should part")
-    if texture is not None:
-        mesh = copy.copy(mesh)
-        mesh.materials, mesh.face_materials, mesh.colors = (Material(texture=texture),), None, None
+    prepared = prepare(mesh, None if texture is None else Material(texture=texture))
     count = wanted.count or (0 if wanted.spacing else _DEFAULT_COUNT)
-    return replace(wanted, source=mesh, count=count)
+    return replace(wanted, count=count, **prepared._asdict())
 
 
 def _of_capture(wanted: Request, points: Points) -> Request:
@@ -110,6 +123,20 @@ def _of_capture(wanted: Request, points: Points) -> Request:
             "Gaussians; make ss.Splats of these points, or rename one of the four"
         )
     return replace(wanted, line="cloud")
+
+
+def _untiled(given: Any, name: str, source: Source) -> tuple[Any, Floats | None]:
+    """A UDIM set as one image, and the transform to that. Any other map stays as it is."""
+    tiles = tile_sources(given, name)
+    if tiles is None:
+        return given, None
+    if not isinstance(source, Mesh) or source.uvs is None:
+        raise InputError(f"{name} is a UDIM set, which needs a mesh with UVs")
+    found = stitched(tiles, source.uvs, name)
+    if found is None:
+        listed = ", ".join(map(str, tiles))
+        raise InputError(f"the mesh's UVs lie in none of the tiles of {name}, which are {listed}")
+    return found
 
 
 def _read_map(given: Any, name: str, source: Source) -> tuple[NDArray[Any] | None, Legend | None]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Bytes, Doubles
 from structsurfel._base.errors import Error, InputError
-from structsurfel._base.images import read_image
 from structsurfel._base.libraries import library
+from structsurfel._base.tiles import Tiles, names_tiles, read_texture
 
 from .side_files import SideFiles
 
@@ -33,9 +33,10 @@ def warn(path: Path, message: str) -> None:
     warnings.warn(f"{path}: {message}", stacklevel=2)
 
 
-def side_texture(files: SideFiles, name: str, named_in: Path | None = None) -> Bytes | None:
+def side_texture(files: SideFiles, name: str, named_in: Path | None = None) -> Bytes | Tiles | None:
     try:
-        return read_image(files.image(name, named_in=named_in), "texture")
+        find = files.tiles if names_tiles(name) else files.image
+        return read_texture(find(name, named_in=named_in), "texture")
     except Error as error:
         warn(named_in or files.model, f"a texture is left out: {error}")
         return None

@@ -2,12 +2,14 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from structsurfel._base.errors import FileError, MissingFileError
 from structsurfel._base.files import PathLike, as_path
+from structsurfel._base.tiles import names_tiles, tiles_in
 
 _LONGEST_NAME = 4096
 _FILE_URI = re.compile(r"(?i)file:(?://(?:localhost)?(?=/))?(?:/(?=[a-z]:))?")
@@ -49,27 +51,77 @@ class SideFiles:
         start = self._folder if named_in is None else named_in.parent
         return self._find(name, is_uri, start, self._image_folders)
 
+    def tiles(self, name: str, *, named_in: Path | None = None) -> dict[int, Path]:
+        """The images of a UDIM set, whose `name` has <UDIM> for the number of each."""
+        start = self._folder if named_in is None else named_in.parent
+        places, is_elsewhere = self._places(name, False, start, self._image_folders)
+        for place in places:
+            found = tiles_in(place.parent, place.name) if names_tiles(place.name) else {}
+            if found and all(_is_file(path, self._image_folders) for path in found.values()):
+                return found
+        raise _not_found(name, None if is_elsewhere else places[0], self._image_folders)
+
     def _find(self, name: str, is_uri: bool, start: Path, allowed: Sequence[Path]) -> Path:
-        """Exporters often write a path of their own machine, so it is also sought by its end."""
+        places, is_elsewhere = self._places(name, is_uri, start, allowed)
+        for place in places:
+            if _is_file(place, allowed):
+                return place
+        raise _not_found(name, None if is_elsewhere else places[0], allowed)
+
+    def _places(
+        self, name: str, is_uri: bool, start: Path, allowed: Sequence[Path]
+    ) -> tuple[list[Path], bool]:
+        """Where the file may be, and whether the name also leads where it may not.
+
+        Exporters often write a path of their own machine, so it is also sought by its end. Names
+        from Windows and macOS may be in any letter case.
+        """
         if len(name) > _LONGEST_NAME:
             raise FileError(f"cannot read {name!r:.60}...: the name is too long")
         scheme = _FILE_URI.match(name)
         text = unquote(name[scheme.end() if scheme else 0 :]) if scheme or is_uri else name
-        text = text.replace("\\", "/")
+        # MeshLab writes <this> for the model's own name.
+        text = text.replace("\\", "/").replace("<this>", self.model.stem)
         as_named, last = _normalized(start / text), PureWindowsPath(text.rpartition("/")[2]).name
-        is_elsewhere = bool(_NOT_LOCAL.match(text))
-        for place in (as_named, _normalized(start / last), _normalized(self._folder / last)):
-            # By its text first: on Windows, a mere look at //host/share logs in there.
-            if not _is_below(place, allowed) or not _is_below(_real(place), allowed):
-                is_elsewhere = True
-            elif os.path.isfile(place):  # noqa: PTH113 (Path's version raises)
-                return place
-        if is_elsewhere:
-            raise FileError(
-                f"cannot read {name!r:.300}: it leads out of {allowed[-1]}, and is not beside the "
-                "model; put it there, or give a folder that holds it as root="
-            )
-        raise MissingFileError(f"cannot read {as_named}: there is no such file")
+        sought = as_named, _normalized(start / last), _normalized(self._folder / last)
+        # By its text first: on Windows, a mere look at //host/share logs in there.
+        places = [p for p in sought if _is_below(p, allowed) and _is_below(_real(p), allowed)]
+        is_elsewhere = bool(_NOT_LOCAL.match(text)) or len(places) < len(sought)
+        if not (places and os.path.isfile(places[0])):  # noqa: PTH113 (Path's version raises)
+            places = [each for place in places for each in (place, _in_any_case(place, allowed))]
+        return places, is_elsewhere
+
+
+def _not_found(name: str, place: Path | None, allowed: Sequence[Path]) -> FileError:
+    """`place` is None for a name that leads elsewhere."""
+    if place is not None:
+        return MissingFileError(f"cannot read {place}: there is no such file")
+    return FileError(
+        f"cannot read {name!r:.300}: it leads out of {allowed[-1]}, and is not beside the "
+        "model; put it there, or give a folder that holds it as root="
+    )
+
+
+def _is_file(path: Path, allowed: Sequence[Path]) -> bool:
+    return _is_below(_real(path), allowed) and os.path.isfile(path)  # noqa: PTH113
+
+
+def _in_any_case(path: Path, allowed: Sequence[Path]) -> Path:
+    """As the disk spells it, as far as it is there. Only allowed folders are listed."""
+    found = max((each for each in allowed if path.is_relative_to(each)), key=lambda p: len(p.parts))
+    for part in path.relative_to(found).parts:
+        try:
+            names = os.listdir(found) if _is_below(_real(found), allowed) else []  # noqa: PTH208
+        except (OSError, ValueError):
+            return path
+        alike = sorted(name for name in names if _folded(name) == _folded(part))
+        found /= part if part in alike or not alike else alike[0]
+    return found
+
+
+def _folded(name: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _normalized(path: Path) -> Path:

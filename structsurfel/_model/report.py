@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 _LISTED_BLOCKS = 30
 _FINDINGS = ("duplicates", "crowded points", "outliers", "estimated normals")
+_LEFT_OUT = {
+    "clear triangles": "{:,} see-through triangle{}",
+    "cut triangles": "what an alpha texture cuts from {:,} triangle{}",
+    "hull triangles": "{:,} triangle{} of a single-sided shell that faces inward",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -14,11 +19,18 @@ class Report:
     """Of "surfels", "hard", "soft", "blocks", "feature points", "cage faces" and "links".
 
     For a point cloud also of "duplicates", "crowded points", "outliers" and "estimated normals".
+    For a mesh also of "clear triangles", "cut triangles" and "hull triangles", if it has any.
     """
     block_sizes: dict[str, int]
     """Surfels by block name."""
     merges: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """What a mesh's materials do not show, and so gave no surfels."""
+        found = ((text, self.counts.get(name)) for name, text in _LEFT_OUT.items())
+        return tuple(text.format(count, "s" * (count != 1)) for text, count in found if count)
 
     def __repr__(self) -> str:
         counts = self.counts
@@ -37,6 +49,7 @@ class Report:
             lines.append(f"  and {len(sizes) - _LISTED_BLOCKS:,} more")
         if found := [f"{name} {counts[name]:,}" for name in _FINDINGS if counts.get(name)]:
             lines.append(f"Among the points: {', '.join(found)}")
+        lines += [f"Left out: {part}" for part in self.left_out]
         lines += [f"Merged: {merge}" for merge in self.merges]
         lines += [f"Warning: {warning}" for warning in self.warnings]
         return "\n".join(lines)

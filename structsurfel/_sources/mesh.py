@@ -3,63 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from structsurfel._base.arrays import (
-    Bytes,
     Floats,
     Indices,
     color_bytes,
     finite,
-    floats,
     frozen,
     in_range,
     numeric,
     read_only,
 )
 from structsurfel._base.errors import InputError, InputTypeError
-from structsurfel._base.images import ImageLike, read_image
 from structsurfel._base.limits import check_triangles
 from structsurfel._base.origin import origin_of, relative
 from structsurfel._base.records import Record
 from structsurfel._base.shown import Shown
+from structsurfel._base.tiles import TextureLike
 from structsurfel._base.up import Up, checked_up
 
+from .material import Material as Material
 from .skin import Skin
-
-Wrap = Literal["repeat", "clamp", "mirror"]
-WRAPS: tuple[Wrap, ...] = get_args(Wrap)
-
-
-class Material(Record):
-    """A surface colour: `color` times `texture`, times the mesh's own colours if it has them.
-
-    `wrap` is one mode, or one for u and one for v. `uv_transform` is a (2, 3) matrix that takes
-    the mesh's (u, v, 1) to the texture's (u, v), with v upward in both.
-    """
-
-    def __init__(
-        self,
-        color: ArrayLike = (255, 255, 255),
-        texture: ImageLike | None = None,
-        *,
-        wrap: Wrap | tuple[Wrap, Wrap] = "repeat",
-        uv_transform: ArrayLike = ((1, 0, 0), (0, 1, 0)),
-    ) -> None:
-        self.color = read_only(color_bytes(color, "color", (3,), (4,))[:3])
-        self.texture = None if texture is None else read_only(read_image(texture, "texture"))
-        self.wrap = tuple(wrap) if isinstance(wrap, tuple | list) else (wrap, wrap)
-        if len(self.wrap) != 2 or any(mode not in WRAPS for mode in self.wrap):
-            raise InputError(f"wrap must be one or two of {WRAPS}, not {wrap!r}")
-        self.uv_transform = read_only(floats(uv_transform, "uv_transform", (2, 3)))
-
-    @property
-    def _wrap_codes(self) -> Bytes:
-        """As csrc/bake/source.h numbers them."""
-        return np.array([WRAPS.index(mode) for mode in self.wrap], np.uint8)
 
 
 class Mesh(Record, Shown):
@@ -84,7 +52,7 @@ class Mesh(Record, Shown):
         uvs: ArrayLike | None = None,
         normals: ArrayLike | None = None,
         colors: ArrayLike | None = None,
-        texture: ImageLike | None = None,
+        texture: TextureLike | None = None,
         materials: Sequence[Material] = (),
         face_materials: ArrayLike | None = None,
         skin: Skin | None = None,
@@ -132,7 +100,7 @@ class Mesh(Record, Shown):
         if texture is not None and materials:
             raise InputError("give texture or materials, not both")
         self.materials = tuple(materials) if texture is None else (Material(texture=texture),)
-        if self.uvs is None and any(material.texture is not None for material in self.materials):
+        if self.uvs is None and any(material._needs_uvs for material in self.materials):
             raise InputError("the mesh has a texture but no UVs; pass uvs= too")
         self.face_materials = None
         if face_materials is not None:
@@ -160,6 +128,6 @@ def _as_triangles(corners: NDArray[Any], dtype: type) -> NDArray[Any]:
     """(T, 3, ...) values that nobody else can change, from those of triangles or quads."""
     if corners.shape[1] == 3:
         return frozen(corners, dtype)
-    split = np.empty((2 * len(corners), 3, *corners.shape[2:]), dtype)
+    split: NDArray[Any] = np.empty((2 * len(corners), 3, *corners.shape[2:]), dtype)
     split[::2], split[1::2, 0], split[1::2, 1:] = corners[:, :3], corners[:, 0], corners[:, 2:]
     return read_only(split)

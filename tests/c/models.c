@@ -26,10 +26,9 @@ ss_bake_input painted_cloth(ss_arena *arena) {
     static const vec2s uvs[] = {{{0, 0}}, {{1, 0}}, {{1, 1}}, {{0, 1}}};
     static const uint32_t faces[] = {0, 1, 2, 0, 2, 3};
     ss_material *material = test_alloc(arena, 1, sizeof *material);
-    *material = (ss_material){{255, 255, 255},
-                              paint_grid(arena, false),
-                              {SS_MIRROR, SS_REPEAT},
-                              {{3, 0, -1}, {0, 3, -1}}};
+    *material = (ss_material){
+        .color = {255, 255, 255},
+        .texture = {paint_grid(arena, false), {SS_MIRROR, SS_REPEAT}, {{3, 0, -1}, {0, 3, -1}}}};
     return (ss_bake_input){
         .source = {4, 2, 1, vertices, faces, .uvs.rows = uvs, .materials = material},
         .count = 12000,

@@ -82,6 +82,38 @@ TEST(a_bake_gives_up_cleanly_at_every_allocation) {
     }
 }
 
+// A tetrahedron of noisy alpha, which emits, inside its inverted hull.
+TEST(a_cut_mesh_in_a_hull_survives_every_failed_allocation) {
+    enum { SIZE = 16 };
+    static const uint32_t faces[] = {0, 1, 2, 0, 3, 1, 0, 2, 3, 1, 3, 2,
+                                     4, 6, 5, 4, 5, 7, 4, 7, 6, 5, 6, 7};
+    static const uint32_t face_materials[] = {0, 0, 0, 0, 1, 1, 1, 1};
+    static const vec2s uvs[8] = {{{0, 0}}, {{1, 0}}, {{0, 1}}, {{2, 2}}};
+    static const int32_t labels[8] = {0, 1, SS_SOFT, SS_SOFT};
+    vec3s vertices[8] = {{{1, 1, 1}}, {{1, -1, -1}}, {{-1, 1, -1}}, {{-1, -1, 1}}};
+    for (int v = 0; v < 4; v++)
+        vertices[4 + v] = v3_scale(vertices[v], 1.05F);
+    uint8_t pixels[4 * SIZE * SIZE];
+    for (size_t i = 0; i < sizeof pixels; i++)
+        pixels[i] = test_random() % 256;
+    const ss_texture_map map = {{pixels, SIZE, SIZE}, {SS_MIRROR}, {{1, 0, 0}, {0, 1, 0}}};
+    const ss_material materials[] = {
+        {.texture = map, .emission = {1}, .emission_texture = map, .alpha = map, .cutoff = 100},
+        {.single_sided = true}};
+    const ss_bake_input input = {.source = {8, 8, 2, vertices, faces, .uvs.rows = uvs,
+                                            .materials = materials,
+                                            .face_materials = face_materials},
+                                 .count = 1500,
+                                 .hardness.vertex_labels = labels,
+                                 .with_weights = true};
+    ss_baked baked;
+    CHECK_OK(ss_bake(job, arena, &input, &baked));
+    CHECK(baked.left_out.cut_triangles == 4 && baked.left_out.hull_triangles == 4);
+    const ss_model model = model_of(&baked);
+    CHECK(play(job, arena, &model, ss_cpu_backend, SS_MAX_BUDGET) > 0);
+    CHECK_EACH_ALLOCATION(60, ss_bake_samples(job, arena, &input, &baked));
+}
+
 TEST(a_player_with_a_cage_survives_every_failed_allocation) {
     ss_bake_input input = painted_cloth(arena);
     input.count = 3000;

@@ -13,6 +13,8 @@ import zlib
 from pathlib import Path
 
 import atheris
+import numpy as np
+from PIL import Image
 
 with atheris.instrument_imports(include=["structsurfel"]):
     import structsurfel as ss
@@ -62,6 +64,20 @@ def parser_target(name, scratch):
     return run
 
 
+def mtl_target(scratch):
+    """An input is the material library of a card, which is then sampled."""
+    (scratch / "card.obj").write_bytes(seeds.CARD)
+    for name in ("t.png", "t.1001.png"):
+        Image.fromarray(np.arange(64, dtype=np.uint8).reshape(4, 4, 4) * 4).save(scratch / name)
+
+    def run(contents):
+        (scratch / "a.mtl").write_bytes(contents)
+        with contextlib.suppress(ss.Error):
+            ss.stages.sample(ss.load_mesh(scratch / "card.obj"), count=50)
+
+    return run
+
+
 def model_target(scratch):
     """An input is a list of faults to give the chunks of a sound model."""
     models = [hostile_models.chunks_of(kind, scratch) for kind in hostile_models.KINDS]
@@ -94,6 +110,8 @@ def source_target(name):
 
 
 def target(name, scratch):
+    if name == "mtl":
+        return mtl_target(scratch)
     if name in PARSERS:
         return parser_target(name, scratch)
     return model_target(scratch) if name == "model" else source_target(name)

@@ -51,6 +51,15 @@ def obj(_):
     yield _OBJ + b"f 1 2 5 6 3 4\n"
 
 
+CARD = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nusemtl a\nf 1/1 2/2 3/3"
+
+
+def mtl(_):
+    yield b"# Blender\nnewmtl a\nKd 1 0.5 0 # orange\nKe 2 0 0\nd 0.7\nTr 0.3\n"
+    yield b"newmtl a\nmap_Kd -s 2 2 1 -o 0.5 0 -clamp on T.PNG\nmap_d -imfchan r -s 9 1e1 t.png\n"
+    yield b"newmtl a\nmap_Ke t.<UDIM>.png\nmap_d -s 3 1 t.<UDIM>.png\n"
+
+
 def cage(_):
     yield _OBJ + b"g 1\nf 1 2 3 4\ng 11 arm\nf 2/1 5/1 6/2 3/1\ng 111\np -1\n"
 

@@ -16,6 +16,7 @@ from .file import Gltf
 from .materials import read_materials
 from .nodes import Nodes
 from .parts import Part, read_parts
+from .quantized_uvs import dequantized
 from .skeleton import SceneRig
 
 
@@ -37,7 +38,7 @@ def read_gltf(contents: bytes, files: SideFiles) -> Mesh:
     colors = join([part.colors for part in parts], [(count, 3) for count in counts], 1)
     used = {key: number for number, key in enumerate(dict.fromkeys(p.material for p in parts))}
     plain = list(used) == [None]
-    return Mesh(
+    mesh = Mesh(
         vertices,
         np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=True)]),
         uvs=None if uvs is None else uvs * (1, -1) + (0, 1),
@@ -50,6 +51,7 @@ def read_gltf(contents: bytes, files: SideFiles) -> Mesh:
         skin=rig.skin(origin_of(vertices)),
         up="+y",
     )
+    return dequantized(gltf, used, mesh)
 
 
 def _normals(parts: list[Part]) -> NDArray[Any] | None:
