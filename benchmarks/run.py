@@ -15,6 +15,7 @@ SUBJECTS = (
     "poses",
     "springs",
     "scans",
+    "export",
     "auto_rig",
     "joint",
     "subdivision",

@@ -108,6 +108,12 @@ def parse_rows(
     numeric: NDArray[np.uint8],
     values: NDArray[np.float64],
 ) -> int | None: ...
+def disc_rotations(
+    normals: NDArray[np.float32], turn: NDArray[np.float32], rotations: NDArray[np.float32]
+) -> None: ...
+def pack_spz_rotations(
+    rotations: NDArray[np.float32], signs: NDArray[np.float32], packed: NDArray[np.uint8]
+) -> None: ...
 def unpack_spz(
     version: int,
     fractional_bits: int,

@@ -3,6 +3,7 @@
 
 #include "formats/columns.h"
 #include "formats/packed.h"
+#include "formats/rotations.h"
 #include "formats/text.h"
 
 #include <zstd.h>
@@ -133,9 +134,35 @@ static PyObject *unpack_chunked(PyObject *Py_UNUSED(module), PyObject *arguments
     return ss_py_done(made.kept);
 }
 
+static PyObject *disc_rotations(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *normal_array, *turn_array, *array;
+    if (!PyArg_ParseTuple(arguments, "OOO", &normal_array, &turn_array, &array)) return NULL;
+    size_t count = SS_ANY_ROWS;
+    const float *normals = ss_py_input(normal_array, "normals", NPY_FLOAT32, 3, &count);
+    const float *turn = exactly(turn_array, "turn", NPY_FLOAT32, 9);
+    float *rotations = ss_py_output(array, "rotations", NPY_FLOAT32, 4, &count);
+    ss_py_call call;
+    SS_PY_RUN(&call, ss_disc_rotations(&call.job, normals, count, turn, rotations));
+    return ss_py_done(NULL);
+}
+
+static PyObject *pack_spz_rotations(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *rotation_array, *sign_array, *array;
+    if (!PyArg_ParseTuple(arguments, "OOO", &rotation_array, &sign_array, &array)) return NULL;
+    size_t count = SS_ANY_ROWS;
+    const float *rotations = ss_py_input(rotation_array, "rotations", NPY_FLOAT32, 4, &count);
+    const float *signs = exactly(sign_array, "signs", NPY_FLOAT32, 4);
+    uint8_t *packed = ss_py_output(array, "packed", NPY_UINT8, 4, &count);
+    ss_py_call call;
+    SS_PY_RUN(&call, (ss_pack_spz_rotations(rotations, count, signs, packed), SS_OK));
+    return ss_py_done(NULL);
+}
+
 PyMethodDef ss_py_formats[] = {
     {"all_finite", all_finite, METH_O, NULL},
+    {"disc_rotations", disc_rotations, METH_VARARGS, NULL},
     {"gather_floats", gather_floats, METH_VARARGS, NULL},
+    {"pack_spz_rotations", pack_spz_rotations, METH_VARARGS, NULL},
     {"parse_rows", parse_rows, METH_VARARGS, NULL},
     {"unpack_chunked", unpack_chunked, METH_VARARGS, NULL},
     {"unpack_spz", unpack_spz, METH_VARARGS, NULL},

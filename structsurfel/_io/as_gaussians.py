@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structsurfel import _core
 from structsurfel._bake.assembly import sample
-from structsurfel._base.arrays import Doubles, Floats
+from structsurfel._base.arrays import Doubles, Floats, batches
 from structsurfel._base.up import Up, turn_between
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, base_harmonics
 from structsurfel._model.surfels import Surfels
@@ -21,6 +22,7 @@ _SIGMA_OF_RADIUS = 0.75
 _DISC_OPACITY = 254 / 255
 # A thickness of zero has no logarithm.
 _FLATNESS = 1e-3
+_ROWS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -102,11 +104,13 @@ def _thickened(scales: Floats) -> Floats:
 
 def _from_discs(subject: Surfels | Points, turn: Doubles | None, up: Up) -> Gaussians:
     discs = sample(subject) if isinstance(subject, Points) else subject
-    sigmas = np.float32(_SIGMA_OF_RADIUS) * np.array([1, 1, 0], np.float32)
+    rotations = np.empty((len(discs), 4), np.float32)
+    matrix = np.array(np.eye(3) if turn is None else turn, np.float32, order="C")
+    _core.disc_rotations(np.require(discs.normals, None, ["C", "A"]), matrix, rotations)
     return Gaussians(
         _turned(discs.positions, turn),
-        _thickened(discs.radii[:, None] * sigmas),
-        _facing(_turned(discs.normals, turn)),
+        _disc_scales(discs.radii),
+        rotations,
         np.full(len(discs), _DISC_OPACITY, np.float32),
         base_harmonics(discs.colors),
         _turned(discs.origin, turn),
@@ -116,10 +120,10 @@ def _from_discs(subject: Surfels | Points, turn: Doubles | None, up: Up) -> Gaus
     )
 
 
-def _facing(normals: Floats) -> Floats:
-    """Quaternions that turn z to each normal."""
-    x, y, z = normals.T
-    zero = np.zeros_like(x)
-    # The shortest arc is ill-defined near -z, so the lower half starts with half a turn about x.
-    turns = np.where(z >= 0, [1 + z, -y, x, zero], [-y, 1 - z, zero, x])
-    return np.ascontiguousarray((turns / np.linalg.norm(turns, axis=0)).T, np.float32)
+def _disc_scales(radii: Floats) -> Floats:
+    scales, tiny = np.empty((len(radii), 3), np.float32), np.finfo(np.float32).tiny
+    for run in batches(len(radii), _ROWS_AT_ONCE):
+        sigmas = np.fmax(radii[run] * np.float32(_SIGMA_OF_RADIUS), tiny)
+        scales[run, 0] = scales[run, 1] = sigmas
+        scales[run, 2] = np.maximum(_FLATNESS * sigmas, tiny)
+    return scales

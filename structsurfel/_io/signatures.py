@@ -16,8 +16,9 @@ _PLY_COMMENT = b"comment %b %%08x\n" % _SIGNATURE
 SIGNATURE_BYTES = len(_PLY_COMMENT % 0)
 _SIGNED_PLY = re.compile(rb"(ply\n.*\n)comment %b ([0-9a-f]{8})\n" % _SIGNATURE)
 _READ_AT_ONCE = 1 << 20
-# RFC 1952: the size of the fixed header, the place of its flags, and the flag for a comment.
-_GZIP_HEADER, _GZIP_FLAGS, _GZIP_COMMENT = 10, 3, 16
+# RFC 1952: deflate, the flag for a comment, no time and no known system; then the comment.
+_GZIP_START = b"\x1f\x8b\x08\x10\0\0\0\0\0\xff"
+SIGNED_GZIP_HEADER = _GZIP_START + _SIGNATURE + b"\0"
 # In nanoseconds: how far a signature may move a file's time, and the finest step that NTFS keeps.
 _TIME_SPAN, _TIME_STEP = 10_000_000, 100
 
@@ -33,13 +34,6 @@ def write_signed_ply(file: BinaryIO, header: bytes, body: Iterable[memoryview]) 
         checksum = zlib.crc32(rows, checksum)
     file.seek(start)
     file.write(_PLY_COMMENT % checksum)
-
-
-def signed_gzip(start: bytes) -> bytes:
-    """Adds a comment to the first bytes that a zlib compressor gives in the gzip format."""
-    header = bytearray(start[:_GZIP_HEADER])
-    header[_GZIP_FLAGS] |= _GZIP_COMMENT
-    return bytes(header) + _SIGNATURE + b"\0" + start[_GZIP_HEADER:]
 
 
 def sign_time(path: Path) -> None:
@@ -61,7 +55,7 @@ def is_own(path: Path) -> bool:
             return checksum == int(signed[2], 16)
     return (
         start.startswith(MAGIC)
-        or start.startswith(_SIGNATURE, _GZIP_HEADER)
+        or start.startswith(_SIGNATURE, len(_GZIP_START))
         or status.st_mtime_ns == _signed_time(status)
     )
 

@@ -2,6 +2,7 @@
 
 #include "formats/columns.h"
 #include "formats/packed.h"
+#include "formats/rotations.h"
 #include "formats/text.h"
 
 #include <string.h>
@@ -67,6 +68,18 @@ TEST(formats_unpack_any_bytes_of_spz) {
         file.rest_size = 24;
         CHECK(ss_unpack_spz(job, &file, &out) == SS_BAD_INPUT);
     }
+}
+
+TEST(formats_pack_the_rotations_of_any_normals) {
+    const size_t count = COUNT;
+    float *normals = noise(arena, 3 * count * sizeof(float)), *rotations = ones(arena, 4 * count);
+    memcpy(normals, (float[]){0, 0, 1, 0, 0, -1}, 6 * sizeof(float));
+    uint8_t *packed = noise(arena, 4 * count);
+    CHECK_OK(
+        ss_disc_rotations(job, normals, count, (float[]){1, 0, 0, 0, 1, 0, 0, 0, 1}, rotations));
+    ss_pack_spz_rotations(rotations, count, ones(arena, 4), packed);
+    // No turn, whose largest part is w; and half a turn about x.
+    CHECK(memcmp(packed, (uint8_t[]){0, 0, 0, 0xC0, 0, 0, 0, 0}, 8) == 0);
 }
 
 TEST(formats_unpack_any_bytes_of_a_compressed_ply) {

@@ -1,6 +1,7 @@
 import contextlib
 import dataclasses
 import gzip
+import zlib
 
 import numpy as np
 import plyfile
@@ -18,6 +19,7 @@ from capture_files import (
 )
 
 import structsurfel as ss
+from structsurfel._io.signatures import is_own
 
 pytestmark = pytest.mark.filterwarnings("error")
 # From y up to the axes of a 3DGS PLY.
@@ -188,3 +190,18 @@ def test_spz_says_when_it_clamps_much_of_the_colour(tmp_path):
     harmonics[:500, 1] = 2
     with pytest.warns(UserWarning, match="leaves out the strongest colours"):
         ss.export(random_splats(1000, harmonics=harmonics), tmp_path / "a.spz")
+
+
+def test_spz_is_one_signed_gzip_stream_whatever_the_thread_count(tmp_path, configure):
+    splats, files = random_splats(70_000, 1), []
+    for threads in (1, 3):
+        configure(threads)
+        ss.export(splats, tmp_path / "a.spz")
+        files.append((tmp_path / "a.spz").read_bytes())
+    assert files[0] == files[1]
+    # Some viewers stop at the end of the first stream.
+    stream = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    assert len(stream.decompress(files[0])) == 16 + 70_000 * 29
+    assert stream.eof and not stream.unused_data
+    assert is_own(tmp_path / "a.spz")
+    assert_alike(read(tmp_path / "a.spz"), splats, PRECISION["spz"])
