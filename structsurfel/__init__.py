@@ -40,6 +40,7 @@ from ._rigging.cage import Cage
 from ._rigging.subdivision import Subdivision, subdivide
 from ._sources.material import Material
 from ._sources.mesh import Mesh
+from ._sources.morphs import MorphTarget
 from ._sources.points import Points, Splats
 from ._sources.skin import Skin
 
@@ -68,6 +69,7 @@ __all__ = [
     "Material",
     "Mesh",
     "Model",
+    "MorphTarget",
     "Muscle",
     "Player",
     "Points",

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 TEXT_SUFFIXES = (".xyz", ".csv", ".txt", ".pts", ".asc", ".tsv", ".xyzn", ".xyzrgb")
+GLTF_SUFFIXES = (".gltf", ".glb", ".vrm")
 SUFFIXES = {
-    "load_mesh": (".obj", ".gltf", ".glb", ".ply", ".stl"),
+    "load_mesh": (".obj", *GLTF_SUFFIXES, ".ply", ".stl"),
     "load_points": (".ply", *TEXT_SUFFIXES, ".las", ".laz"),
     "load_splats": (".ply", ".splat", ".spz", ".sog"),
     "load_model": (".ssf",),

@@ -7,12 +7,13 @@ alone, which is all that Blender has, and LAS with laspy.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from structsurfel._base.arrays import positive
 from structsurfel._base.errors import InputError
 from structsurfel._base.files import PathLike, as_path, decoding, open_file
 from structsurfel._base.suffixes import (
+    GLTF_SUFFIXES,
     HEIGHT_MAP_SUFFIXES,
     SOG_SUFFIXES,
     SUFFIXES,
@@ -23,6 +24,8 @@ from structsurfel._base.up import Up, checked_up
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points, Splats
 
+from .gltf import scene
+from .gltf.captures import read_gltf_capture
 from .gltf.meshes import read_gltf
 from .obj.meshes import read_obj
 from .ply.captures import read_ply_capture
@@ -41,8 +44,7 @@ from .terrain.height_maps import read_height_map
 
 _MESH_READERS = {
     ".obj": read_obj,
-    ".gltf": read_gltf,
-    ".glb": read_gltf,
+    **dict.fromkeys(GLTF_SUFFIXES, read_gltf),
     ".ply": read_ply,
     ".stl": read_stl,
 }
@@ -56,7 +58,7 @@ _CAPTURE_READERS = {
 }
 _SOG_SUFFIXES = (".sog", *SOG_SUFFIXES)
 _SPLAT_SUFFIXES = (*SUFFIXES["load_splats"], *SOG_SUFFIXES)
-CAPTURE_SUFFIXES = (*_CAPTURE_READERS, *_SOG_SUFFIXES)
+CAPTURE_SUFFIXES = (*_CAPTURE_READERS, *_SOG_SUFFIXES, *GLTF_SUFFIXES)
 MESH_SUFFIXES = (*SUFFIXES["load_mesh"], *HEIGHT_MAP_SUFFIXES)
 
 
@@ -101,6 +103,8 @@ def load_points(path: PathLike, *, up: str | None = None, root: PathLike | None 
     warning; the rest keep their order. `up` and `root` are as in `load_mesh`.
     """
     path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
+    if path.suffix.lower() in GLTF_SUFFIXES:
+        return _load_gltf(path, "points", up, root)
     with _reading(path, "point cloud", SUFFIXES["load_points"]) as file:
         if _holds_gaussians(file, path):
             raise InputError("it holds Gaussian splats; read it with ss.load_splats")
@@ -115,6 +119,8 @@ def load_splats(path: PathLike, *, up: str | None = None, root: PathLike | None 
     Gaussians with values that are not finite are left out, with a warning.
     """
     path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
+    if path.suffix.lower() in GLTF_SUFFIXES:
+        return cast(Splats, _load_gltf(path, "splats", up, root))
     with _reading(path, "splat file", _SPLAT_SUFFIXES) as file:
         if not _holds_gaussians(file, path):
             raise InputError(
@@ -129,8 +135,17 @@ def load_splats(path: PathLike, *, up: str | None = None, root: PathLike | None 
 def load_capture(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Points:
     """`Points` or `Splats`, whichever the file holds."""
     path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
+    if path.suffix.lower() in GLTF_SUFFIXES:
+        return _load_gltf(path, None, up, root)
     with _reading(path, "point cloud or splat file", CAPTURE_SUFFIXES) as file:
         return _read_capture(file, path, up, root)
+
+
+def _load_gltf(path: Path, kind: scene.Kind | None, up: Up | None, root: Path | None) -> Points:
+    with _reading(path, "glTF file", GLTF_SUFFIXES) as file:
+        capture = read_gltf_capture(file, SideFiles(path, root), kind)
+    capture.up = up or capture.up
+    return capture
 
 
 def _read_capture(file: BinaryIO, path: Path, up: Up | None, root: Path | None) -> Points:
@@ -146,6 +161,10 @@ def _read_capture(file: BinaryIO, path: Path, up: Up | None, root: Path | None) 
 def holds_capture(path: Path) -> bool:
     """A PLY does unless it has faces."""
     path = meta_of_folder(path)
+    if path.suffix.lower() in GLTF_SUFFIXES:
+        with _reading(path, "glTF file", GLTF_SUFFIXES) as file:
+            shown = scene.Scene(file.read(), SideFiles(path, None)).shown
+        return bool(shown) and "mesh" not in shown
     if path.suffix.lower() != ".ply":
         return path.suffix.lower() in CAPTURE_SUFFIXES
     with _reading(path, "PLY file", (".ply",)) as file:

@@ -29,7 +29,8 @@ from structsurfel._base.up import Up, checked_up
 from structsurfel._model.carrier import Blend, Carrier, WeightTable
 from structsurfel._model.model import Model
 from structsurfel._model.skeleton import Skeleton
-from structsurfel._sources.mesh import Material, Mesh
+from structsurfel._sources.material import Material
+from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.source import Source
 
 from . import cage_groups as grouping

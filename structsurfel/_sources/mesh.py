@@ -27,6 +27,7 @@ from structsurfel._base.tiles import TextureLike
 from structsurfel._base.up import Up, checked_up
 
 from .material import Material as Material
+from .morphs import MorphTarget
 from .skin import Skin
 
 
@@ -43,6 +44,8 @@ class Mesh(Record, Shown):
     """
 
     up: Up | None = None
+    morph_targets: tuple[MorphTarget, ...] = ()
+    """Those of a glTF file."""
 
     def __init__(
         self,

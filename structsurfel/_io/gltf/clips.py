@@ -1,5 +1,6 @@
 """The animations of a glTF file. One with a flaw is left out, so that the rest can be used."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -33,10 +34,12 @@ class Animation:
     name: str
     duration: float
     channels: list[Channel]
+    morphs: dict[int, Json]
+    """The sampler of each node's morph weights."""
 
 
 def read_animations(gltf: Gltf, nodes: Nodes, wanted: set[int]) -> list[Animation]:
-    """Those that move any of the `wanted` nodes."""
+    """With the channels that move any of the `wanted` nodes."""
     entries = gltf.tree.get("animations") or []
     if not isinstance(entries, list):
         warn(gltf.path, "its clips are left out: they are not a JSON list")
@@ -51,37 +54,38 @@ def read_animations(gltf: Gltf, nodes: Nodes, wanted: set[int]) -> list[Animatio
             flaws.append(str(error))
     if len(flaws) > _MOST_WARNINGS:
         flaws[_MOST_WARNINGS:] = [f"{len(flaws) - _MOST_WARNINGS:,} more clips are left out"]
-    if reader.met_morphs:
-        flaws.append("morph targets (shape keys) keep their first weights; clips move only joints")
+    if any(animation.morphs for animation in found):
+        flaws.append(
+            "in a bake, morph targets (shape keys) keep their first weights; clips move only joints"
+        )
     for flaw in flaws:
         warn(gltf.path, flaw)
-    return [animation for animation in found if animation.channels]
+    return found
 
 
 class _Reader:
     def __init__(self, gltf: Gltf, nodes: Nodes, wanted: set[int]) -> None:
         self.gltf, self.nodes, self.wanted = gltf, nodes, wanted
-        self.met_morphs = False
         self._last_times: dict[int, float] = {}
 
     def animation(self, name: str, entry: Json) -> Animation:
-        samplers, channels, inputs = entry["samplers"], {}, []
+        samplers, channels, morphs, inputs = entry["samplers"], {}, {}, []
         for channel in entry["channels"]:
             sampler = samplers[index_in(samplers, channel["sampler"], "samplers")]
             inputs.append(sampler["input"])
-            target = channel["target"]
-            # With no node, an extension names what moves: a material or a light, say.
+            target = _target_of(channel)
+            # What moves may also be a material or a light.
             if "node" not in target:
                 continue
             (node,), path = self.nodes.listed([target["node"]]), target["path"]
-            self.met_morphs |= node in self.nodes.shown and path == "weights"
+            if node in self.nodes.shown and path == "weights":
+                morphs[node] = sampler
             if node in self.wanted and path in PROPERTIES:
                 channels[node, path] = _channel(node, path, sampler)
-        self.gltf.decode([*inputs, *(channel.values for channel in channels.values())])
         duration = max([0.0, *map(self._last_time, inputs)])
         for channel in channels.values():
             self._check_values(channel)
-        return Animation(name, duration, list(channels.values()))
+        return Animation(name, duration, list(channels.values()), morphs)
 
     def _last_time(self, accessor: int) -> float:
         if accessor not in self._last_times:
@@ -98,6 +102,13 @@ class _Reader:
             3 if INTERPOLATIONS[channel.interpolation] == "CUBICSPLINE" else 1
         ):
             raise InputError(f"a channel has {len(values):,} values for {keys:,} times")
+
+
+def _target_of(channel: Json) -> Json:
+    target: Json = channel["target"]
+    pointer = target.get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
+    found = re.fullmatch(r"/nodes/(\d+)/(\w+)", pointer)
+    return {"node": int(found[1]), "path": found[2]} if found else target
 
 
 def _channel(node: int, path: str, sampler: Json) -> Channel:

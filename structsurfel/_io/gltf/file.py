@@ -1,38 +1,28 @@
-"""A glTF file's JSON and arrays. trimesh decodes the arrays, once their sizes have been checked."""
+"""A glTF file's JSON, its buffers, and its accessors as views of them."""
 
 import base64
-import io
 import json
 import struct
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from structsurfel._base.arrays import finite, indices, numeric
+from structsurfel._base.arrays import Indices, finite, indices, numeric
 from structsurfel._base.errors import InputError, LimitError
 from structsurfel._base.files import open_file
-from structsurfel._io.reading import as_text, trimesh_parser
+from structsurfel._io.reading import as_text
 from structsurfel._io.side_files import SideFiles
+
+from .compression import DRACO, MESHOPT, decode_draco, decode_meshopt
 
 Json = dict[str, Any]
 
-_COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
-_FLOAT = 5126
-_COMPONENT_SIZES = {5120: 1, 5121: 1, 5122: 2, 5123: 2, 5125: 4, _FLOAT: 4}
+_COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 # Accessors may overlap or have no data, so a small file can claim any amount.
 _NUMBERS_PER_BYTE, _FREE_NUMBERS = 16, 2**24
-
-
-class _Run(NamedTuple):
-    """Rows that lie within `data`."""
-
-    data: memoryview
-    stride: int
-    accessor: Json
 
 
 def natural(value: Any, name: str) -> int:
@@ -53,11 +43,9 @@ class Gltf:
         self.tree, self._embedded = _unpack(contents)
         if not str(self.tree["asset"]["version"]).startswith("2"):
             raise InputError("only glTF 2 can be read; convert the file")
-        for name in _COMPRESSIONS:
-            if name in self.tree.get("extensionsRequired", ()):
-                raise InputError(f"it is compressed with {name}; export it without compression")
         self._allowance = _FREE_NUMBERS + _NUMBERS_PER_BYTE * len(contents)
         self._fetched: dict[tuple[str, bool] | Path, bytes] = {}
+        self._decompressed: dict[int, memoryview] = {}
         self._arrays: dict[int, NDArray[Any]] = {}
         self._finite: set[int] = set()
 
@@ -87,10 +75,24 @@ class Gltf:
 
     def view(self, index: Any) -> memoryview:
         view = self.item("bufferViews", index)
-        buffer = self.item("buffers", view["buffer"])
+        name = next((name for name in MESHOPT if name in view.get("extensions", ())), None)
+        # A file that does not require the extension also has the data as it is.
+        has_plain = view["buffer"] == 0 or "uri" in self.item("buffers", view["buffer"])
+        if name is None or (has_plain and name not in self.tree.get("extensionsRequired", ())):
+            return self._slice(view, index)
+        if index not in self._decompressed:
+            stream = view["extensions"][name]
+            count, stride = (natural(stream[key], key) for key in ("count", "byteStride"))
+            rows = decode_meshopt(self._slice(stream, index), count, stride, stream)
+            self._decompressed[index] = rows.data
+            self._allowance += rows.size
+        return self._decompressed[index]
+
+    def _slice(self, place: Json, index: int) -> memoryview:
+        buffer = self.item("buffers", place["buffer"])
         data = memoryview(self.fetch(buffer["uri"])) if "uri" in buffer else self._embedded
-        start = natural(view.get("byteOffset", 0), "byteOffset")
-        end = start + natural(view["byteLength"], "byteLength")
+        start = natural(place.get("byteOffset", 0), "byteOffset")
+        end = start + natural(place["byteLength"], "byteLength")
         if end > len(data):
             raise InputError(f"bufferViews[{index}] runs past the end of its buffer")
         return data[start:end]
@@ -108,59 +110,92 @@ class Gltf:
         return natural(count, f"the count of accessors[{accessor}]")
 
     def array(self, index: Any, name: str, *widths: int) -> NDArray[Any]:
-        """An accessor's finite rows. Normalised integers become floats."""
-        self.decode([index])
+        """As `values`, and all finite."""
+        values = self.values(index, name, *widths)
         if index not in self._finite:
-            finite(self._arrays[index], name)
+            finite(values, name)
             self._finite.add(index)
+        return values
+
+    def values(self, index: Any, name: str, *widths: int) -> NDArray[Any]:
+        """An accessor's rows. Normalised integers become floats."""
+        accessor = self.item("accessors", index)
+        if index not in self._arrays:
+            values = self._rows(accessor, index)
+            if "sparse" in accessor:
+                rows, changed = self._sparse(accessor, index)
+                values = values.copy()
+                values[rows] = changed
+            self._arrays[index] = _scaled(values, accessor)
         return numeric(self._arrays[index], name, *((None, width) for width in widths))
 
-    def decode(self, accessors: Iterable[Any]) -> None:
-        """Decodes many accessors in one go, which is quicker than `array` is for each."""
-        known = self.tree.get("accessors", ())
-        wanted = {index_in(known, index, "accessors") for index in accessors}
-        runs = {index: self._runs(index) for index in wanted if index not in self._arrays}
-        decoded = iter(_decoded([run for each in runs.values() for run in each]))
-        for index, each in runs.items():
-            values, *sparse = (next(decoded) for _ in each)
-            if sparse:
-                values = values.copy()
-                values[indices(sparse[0][:, 0], "a sparse accessor", 0, len(values))] = sparse[1]
-            if known[index].get("normalized") and values.dtype.kind != "f":
-                values = np.maximum(values / np.iinfo(values.dtype).max, -1)
-            self._arrays[index] = values
+    def nonzero(self, index: Any, name: str, width: int) -> tuple[Indices, NDArray[Any]]:
+        """The rows of an accessor that are not zero, and their values. Zeros take no memory."""
+        accessor = self.item("accessors", index)
+        if "sparse" in accessor and "bufferView" not in accessor:
+            rows, values = self._sparse(accessor, index)
+            return rows, finite(_scaled(values, accessor), name, (None, width))
+        values = self.array(index, name, width)
+        rows = np.flatnonzero(values.any(axis=1)).astype(np.int32)
+        return rows, values[rows]
 
-    def _runs(self, index: int) -> list[_Run]:
-        """An accessor's values, and if it is sparse the rows that differ and their values."""
-        accessor, name = self.item("accessors", index), f"accessors[{index}]"
-        if (sparse := accessor.get("sparse")) is None:
-            return [self._run(accessor, name)]
+    def decompress(self, primitive: Json) -> None:
+        """Fills in the accessors of a primitive that is compressed with Draco."""
+        stream, position = (
+            primitive.get("extensions", {}).get(DRACO),
+            primitive["attributes"]["POSITION"],
+        )
+        if (
+            not stream
+            or position in self._arrays
+            or "bufferView" in self.item("accessors", position)
+        ):
+            return
+        corners, arrays = decode_draco(self.view(stream["bufferView"]), stream["attributes"])
+        decoded = {
+            primitive["attributes"][name]: values
+            for name, values in arrays.items()
+            if name in primitive["attributes"]
+        }
+        if "indices" in primitive:
+            decoded[primitive["indices"]] = corners
+        for index, values in decoded.items():
+            self._arrays[index] = _scaled(values, self.item("accessors", index))
+            self._allowance += values.nbytes
+
+    def _sparse(self, accessor: Json, index: int) -> tuple[Indices, NDArray[Any]]:
+        """The rows that differ from the accessor's own data, and their values."""
+        sparse = accessor["sparse"]
         shared = {key: accessor[key] for key in ("componentType", "type")}
-        rows = {**sparse["indices"], "count": sparse["count"], "type": "SCALAR"}
-        values = {**sparse["values"], "count": sparse["count"], **shared}
-        return [self._run(each, name) for each in (accessor, rows, values)]
+        rows = self._rows({**sparse["indices"], "count": sparse["count"], "type": "SCALAR"}, index)
+        values = self._rows({**sparse["values"], "count": sparse["count"], **shared}, index)
+        return indices(rows[:, 0], "a sparse accessor", 0, self.count(index)), values
 
-    def _run(self, accessor: Json, name: str) -> _Run:
-        component, kind = accessor["componentType"], accessor["type"]
-        if component not in _COMPONENT_SIZES or kind not in _WIDTHS:
+    def _rows(self, accessor: Json, index: int) -> NDArray[Any]:
+        name, component, kind = f"accessors[{index}]", accessor["componentType"], accessor["type"]
+        if component not in _COMPONENTS or kind not in _WIDTHS:
             raise InputError(f"{name} has a type that cannot be read")
-        count = natural(accessor["count"], f"the count of {name}")
-        stride = row = _COMPONENT_SIZES[component] * _WIDTHS[kind]
-        data = None
-        if "bufferView" in accessor:
-            start = natural(accessor.get("byteOffset", 0), "byteOffset")
-            data = self.view(accessor["bufferView"])[start:]
-            view = self.item("bufferViews", accessor["bufferView"])
-            stride = natural(view.get("byteStride", 0), "byteStride") or row
-            if stride < row:
-                raise InputError(f"the rows of {name} overlap: its byteStride is too small")
-            if (count - 1) * stride + row > len(data):
-                raise InputError(f"{name} claims {count:,} rows, and its data is cut short")
-        self.spend(count * _WIDTHS[kind])
-        layout = {"componentType": component, "type": kind, "count": count}
-        if data is None or not count:
-            return _Run(memoryview(bytes(count * row)), 0, layout)
-        return _Run(data, 0 if stride == row else stride, layout)
+        count, width = natural(accessor["count"], f"the count of {name}"), _WIDTHS[kind]
+        dtype = np.dtype(_COMPONENTS[component])
+        if "bufferView" not in accessor or not count:
+            self.spend(count * width)
+            return np.zeros((count, width), dtype)
+        start, row = natural(accessor.get("byteOffset", 0), "byteOffset"), dtype.itemsize * width
+        data = self.view(accessor["bufferView"])[start:]
+        view = self.item("bufferViews", accessor["bufferView"])
+        stride = natural(view.get("byteStride", 0), "byteStride") or row
+        if stride < row:
+            raise InputError(f"the rows of {name} overlap: its byteStride is too small")
+        if (count - 1) * stride + row > len(data):
+            raise InputError(f"{name} claims {count:,} rows, and its data is cut short")
+        self.spend(count * width)
+        return np.ndarray((count, width), dtype, data, strides=(stride, dtype.itemsize))
+
+
+def _scaled(values: NDArray[Any], accessor: Json) -> NDArray[Any]:
+    if accessor.get("normalized") and values.dtype.kind != "f":
+        return np.asarray(np.maximum(values / np.iinfo(values.dtype).max, -1))
+    return values
 
 
 def _unpack(contents: bytes) -> tuple[Json, memoryview]:
@@ -172,34 +207,5 @@ def _unpack(contents: bytes) -> tuple[Json, memoryview]:
         raise InputError("only glTF 2 can be read; convert the file")
     if length > len(contents):
         raise InputError(f"the file is cut short: it has {len(contents):,} of {length:,} bytes")
-    return json.loads(contents[20 : 20 + json_length]), memoryview(contents)[28 + json_length :]
-
-
-def _decoded(runs: list[_Run]) -> list[NDArray[Any]]:
-    """trimesh passes an array on as stored only as an attribute whose name starts with "_"."""
-    if not runs:
-        return []
-    names = [f"_{number}" for number in range(len(runs))]
-    attributes = {name: number for number, name in enumerate(names)} | {"POSITION": len(runs)}
-    tree = {
-        "buffers": [{"uri": name} for name in names],
-        "bufferViews": [
-            {"buffer": number, "byteLength": len(run.data)}
-            | ({"byteStride": run.stride} if run.stride else {})
-            for number, run in enumerate(runs)
-        ],
-        "accessors": [
-            *(run.accessor | {"bufferView": number} for number, run in enumerate(runs)),
-            {"componentType": _FLOAT, "type": "VEC3", "count": 3},
-        ],
-        "meshes": [{"primitives": [{"attributes": attributes}]}],
-    }
-    buffers = {name: run.data for name, run in zip(names, runs, strict=True)}
-    scene = trimesh_parser("gltf").load_gltf(
-        io.StringIO(json.dumps(tree)), buffers, skip_materials=True
-    )
-    (parsed,) = scene["geometry"].values()
-    return [
-        parsed["vertex_attributes"][name].reshape(-1, _WIDTHS[run.accessor["type"]])
-        for name, run in zip(names, runs, strict=True)
-    ]
+    text = as_text(contents[20 : 20 + json_length].rstrip(b"\0"))
+    return json.loads(text), memoryview(contents)[28 + json_length :]

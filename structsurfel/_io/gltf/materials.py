@@ -48,6 +48,11 @@ def read_materials(gltf: Gltf, used: Iterable[int | None], has_uvs: bool) -> lis
     return [_material(gltf, index, image if has_uvs else None) for index in used]
 
 
+def base_color_factor(gltf: Gltf, material: int | None) -> Doubles:
+    """(3,) in linear light."""
+    return doubles(_base_color(_entry(gltf, material))[0][:3], "a base colour", (3,))
+
+
 def uv_set(gltf: Gltf, material: int | None) -> Any:
     """Which of a primitive's sets of UVs the material's textures use."""
     return _uv_set_of(next(filter(None, _references(_entry(gltf, material))), {}))

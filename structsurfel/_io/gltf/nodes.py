@@ -19,7 +19,7 @@ from .file import Gltf, Json, index_in
 
 STILL = (0, 0, 0, 0, 0, 0, 1, 1, 1, 1)
 """A pose: a translation, a quaternion as x, y, z and w, and a scale."""
-_COLUMNS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
+POSE_COLUMNS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
 
 
 class Nodes:
@@ -45,10 +45,15 @@ class Nodes:
         if len(self.order) < count:
             raise InputError("its nodes form a loop: one is its own ancestor")
 
-        scene = gltf.item("scenes", gltf.tree.get("scene", 0)) if gltf.tree.get("scenes") else {}
-        self.shown = set(self.listed(scene.get("nodes", ())))
+        roots = [node for node in self.order if self.parents[node] < 0]
+        if gltf.tree.get("scenes"):
+            roots = self.listed(gltf.item("scenes", gltf.tree.get("scene", 0)).get("nodes", ()))
+        self.shown: set[int] = set()
+        in_scene = set(roots)
         for node in self.order:
-            if self.parents[node] in self.shown:
+            visibility = self.entries[node].get("extensions", {}).get("KHR_node_visibility", {})
+            is_reached = node in in_scene or self.parents[node] in self.shown
+            if is_reached and visibility.get("visible", True):
                 self.shown.add(node)
 
         self.fixed = identities(count)
@@ -86,7 +91,7 @@ class Nodes:
         if "matrix" in entry:
             values = doubles(entry["matrix"], f"nodes[{node}].matrix", (16,))
             self.fixed[node, :3] = values.reshape(4, 4).T[:3]
-        for key, columns in _COLUMNS.items():
+        for key, columns in POSE_COLUMNS.items():
             if key in entry:
                 shape = (columns.stop - columns.start,)
                 self.poses[node, columns] = doubles(entry[key], f"nodes[{node}].{key}", shape)

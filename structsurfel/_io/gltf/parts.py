@@ -1,4 +1,4 @@
-"""The primitives that a glTF file's scene shows, as arrays."""
+"""The triangle primitives that a glTF file's scene shows, as arrays."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,97 +6,97 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from structsurfel._base.arrays import Doubles, Indices, doubles, indices
-from structsurfel._base.errors import InputError, LimitError
-from structsurfel._base.libraries import library
-from structsurfel._io.reading import no_faces
+from structsurfel._base.arrays import Doubles, Floats, doubles, indices
+from structsurfel._base.rotations import normalized
 
-from .file import Gltf, Json, index_in
+from .file import Gltf, Json
 from .materials import uv_set
-from .nodes import Nodes
+from .scene import FAN, STRIP, TRIANGLES, Primitive, Scene, attribute
 
-_TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_MOST_PARTS, _MOST_ROWS = 1_000_000, 100_000_000
+IDENTITY = np.eye(4)
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One instance of one primitive."""
+    """One primitive under one node. Its arrays may be views of the file."""
 
     node: int
-    attributes: Json
-    """The accessor of each."""
-    material: int | None
-    faces: Indices
+    primitive: Json
+    faces: NDArray[Any]
     positions: NDArray[Any]
     normals: NDArray[Any] | None
     uvs: NDArray[Any] | None
     colors: NDArray[Any] | None
 
-    def placed(self, matrix: Doubles) -> "Part":
-        linear, normals = matrix[:3, :3], self.normals
-        mirrored = np.linalg.det(linear) < 0
-        if normals is not None:
-            cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
-            normals = normals @ (-cofactors if mirrored else cofactors).T
-            lengths = np.linalg.norm(normals, axis=1, keepdims=True)
-            normals = normals / np.where(lengths > 0, lengths, 1)
+    @property
+    def attributes(self) -> Json:
+        """The accessor of each."""
+        return dict(self.primitive["attributes"])
+
+    @property
+    def material(self) -> int | None:
+        return self.primitive.get("material")
+
+    def placed(self, matrices: Doubles) -> "Part":
+        """A copy under each of (K, 4, 4) matrices, one after another."""
+        if len(matrices) == 1 and np.array_equal(matrices[0], IDENTITY):
+            return self
+        count, faces, normals = len(matrices), self.faces[None], self.normals
+        is_mirrored = np.linalg.det(matrices[:, :3, :3]) < 0
+        if is_mirrored.any():
+            faces = np.where(is_mirrored[:, None, None], faces[..., ::-1], faces)
+        if count != 1:
+            faces = faces + len(self.positions) * np.arange(count, dtype=np.int32)[:, None, None]
+        uvs, colors = (
+            it if it is None or count == 1 else np.tile(it, (count, 1))
+            for it in (self.uvs, self.colors)
+        )
         return replace(
             self,
-            faces=self.faces[:, ::-1] if mirrored else self.faces,
-            positions=self.positions @ linear.T + matrix[:3, 3],
-            normals=normals,
+            faces=faces.reshape(-1, 3),
+            positions=moved_points(self.positions, matrices),
+            normals=None if normals is None else moved_normals(normals, matrices),
+            uvs=uvs,
+            colors=colors,
         )
 
 
-def read_parts(gltf: Gltf, nodes: Nodes) -> list[Part]:
-    """In the meshes' own spaces, and in the order of the nodes' tree."""
-    meshes = [
-        [p for p in mesh["primitives"] if p.get("mode", _TRIANGLES) >= _TRIANGLES]
-        for mesh in gltf.tree.get("meshes", ())
-    ]
-    if not any(meshes):
-        raise no_faces()
-    shown = {
-        node: index_in(meshes, nodes.entries[node]["mesh"], "meshes")
-        for node in nodes.order
-        if node in nodes.shown and "mesh" in nodes.entries[node]
-    }
-    if sum(len(meshes[mesh]) for mesh in shown.values()) > _MOST_PARTS:
-        raise LimitError(f"its scene is past the limit of {_MOST_PARTS:,} primitives")
-    sizes = {mesh: sum(_rows(gltf, p) for p in meshes[mesh]) for mesh in set(shown.values())}
-    if sum(sizes[mesh] for mesh in shown.values()) > _MOST_ROWS:
-        raise LimitError(f"its scene is past the limit of {_MOST_ROWS:,} vertices or triangles")
+def moved_points(points: NDArray[Any], matrices: Doubles) -> Doubles:
+    moved = points.astype(np.float64) @ matrices[:, :3, :3].swapaxes(1, 2)
+    moved += matrices[:, None, :3, 3]
+    return np.asarray(moved.reshape(-1, 3))
 
-    stored = {mesh: [_part(gltf, p) for p in meshes[mesh]] for mesh in sizes}
+
+def moved_normals(normals: NDArray[Any], matrices: Doubles) -> Floats:
+    linear = matrices[:, :3, :3]
+    cofactors = np.cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]])
+    cofactors[np.linalg.det(linear) < 0] *= -1
+    # Scaled so that the model's size cannot overflow a float32.
+    cofactors /= np.abs(cofactors).max(axis=(1, 2), keepdims=True).clip(1e-300)
+    moved = normals.astype(np.float32, copy=False) @ cofactors.astype(np.float32).swapaxes(1, 2)
+    return normalized(moved.reshape(-1, 3)).astype(np.float32, copy=False)
+
+
+def read_parts(scene: Scene) -> list[Part]:
+    """In their meshes' own spaces, with the morph targets at the weights that they start with."""
+    stored: dict[int, Part] = {}
     parts = []
-    for node, mesh in shown.items():
-        weights = nodes.entries[node].get("weights", gltf.item("meshes", mesh).get("weights", ()))
-        for primitive, part in zip(meshes[mesh], stored[mesh], strict=True):
-            targets = primitive.get("targets", ())
-            parts.append(_morphed(gltf, replace(part, node=node), targets, weights))
-    if not parts:
-        raise InputError("the file's scene has no mesh in it")
+    for shown in scene.take("mesh"):
+        if id(shown.entry) not in stored:
+            stored[id(shown.entry)] = _part(scene.gltf, shown)
+        parts.append(_morphed(scene, replace(stored[id(shown.entry)], node=shown.node)))
     return parts
 
 
-def attribute(gltf: Gltf, accessors: Json, name: str, count: int, *widths: int) -> NDArray[Any]:
-    values = gltf.array(accessors[name], name, *widths)
-    if len(values) != count:
-        raise InputError("the attributes of a primitive differ in length")
-    return values
+def first_weights(scene: Scene, node: int) -> Doubles:
+    entry = scene.nodes.entries[node]
+    weights: Any = entry.get("weights", scene.gltf.item("meshes", entry["mesh"]).get("weights", ()))
+    scene.gltf.spend(len(weights))
+    return doubles(weights, "the morph weights", (None,))
 
 
-def _rows(gltf: Gltf, primitive: Json) -> int:
-    """The number of its vertices or of its triangles, whichever is larger."""
-    position = primitive["attributes"]["POSITION"]
-    corners = primitive.get("indices", position)
-    step = 3 if primitive.get("mode", _TRIANGLES) == _TRIANGLES else 1
-    return max(gltf.count(position), gltf.count(corners) // step)
-
-
-def _part(gltf: Gltf, primitive: Json) -> Part:
-    given, material = primitive["attributes"], primitive.get("material")
+def _part(gltf: Gltf, shown: Primitive) -> Part:
+    given = shown.entry["attributes"]
     positions = gltf.array(given["POSITION"], "POSITION", 3)
 
     def optional(name: str, *widths: int) -> NDArray[Any] | None:
@@ -105,45 +105,42 @@ def _part(gltf: Gltf, primitive: Json) -> Part:
         return attribute(gltf, given, name, len(positions), *widths)[:, :3]
 
     return Part(
-        node=-1,
-        attributes=given,
-        material=material,
-        faces=_faces(gltf, primitive, len(positions)),
+        *shown,
+        faces=_faces(gltf, shown.entry, len(positions)),
         positions=positions,
         normals=optional("NORMAL", 3),
-        uvs=optional(f"TEXCOORD_{uv_set(gltf, material)}", 2),
+        uvs=optional(f"TEXCOORD_{uv_set(gltf, shown.entry.get('material'))}", 2),
         colors=optional("COLOR_0", 3, 4),
     )
 
 
-def _faces(gltf: Gltf, primitive: Json, count: int) -> Indices:
-    name, mode = "a primitive's indices", primitive.get("mode", _TRIANGLES)
-    corners = np.arange(count)
-    if "indices" in primitive:
-        corners = gltf.array(primitive["indices"], name, 1)[:, 0]
-    if mode not in (_TRIANGLES, _STRIP, _FAN):
-        raise InputError(f"a primitive has the unknown mode {mode}")
-    if mode == _TRIANGLES or len(corners) < 3:
-        faces = corners[: len(corners) // 3 * 3].reshape(-1, 3)
-    elif mode == _STRIP:
-        util = library("trimesh.util", "trimesh", "reading meshes")
-        faces = util.triangle_strips_to_faces([corners])
+def _faces(gltf: Gltf, primitive: Json, count: int) -> NDArray[Any]:
+    mode = primitive.get("mode", TRIANGLES)
+    if "indices" not in primitive:
+        corners = np.arange(count, dtype=np.int32)
     else:
-        faces = np.column_stack([corners[1:-1], corners[2:], corners[:1].repeat(len(corners) - 2)])
-    return indices(faces, name, 0, count, (None, 3))
+        corners = gltf.array(primitive["indices"], "a primitive's indices", 1)[:, 0]
+        if corners.dtype.kind != "u" or corners.max(initial=0) >= count:
+            corners = indices(corners, "a primitive's indices", 0, count)
+    if mode == TRIANGLES or len(corners) < 3:
+        return corners[: len(corners) // 3 * 3].reshape(-1, 3)
+    faces = np.column_stack([corners[:-2], corners[1:-1], corners[2:]])
+    if mode == STRIP:
+        faces[1::2] = faces[1::2, ::-1]
+    elif mode == FAN:
+        faces[:, :2], faces[:, 2] = faces[:, 1:].copy(), corners[0]
+    return faces
 
 
-def _morphed(gltf: Gltf, part: Part, targets: list[Json], weights: Any) -> Part:
-    """With the morph targets at the weights that the file starts with."""
-    if not targets or not weights:
+def _morphed(scene: Scene, part: Part) -> Part:
+    if not (targets := part.primitive.get("targets", ())):
         return part
-    gltf.spend(len(weights))
-    shares, count = doubles(weights, "the morph weights", (None,)), len(part.positions)
+    shares, count = first_weights(scene, part.node), len(part.positions)
     arrays = {"POSITION": part.positions, "NORMAL": part.normals}
     for target in np.flatnonzero(shares[: len(targets)]):
         for name, values in arrays.items():
             if values is not None and name in targets[target]:
-                gltf.spend(values.size)
-                step = attribute(gltf, targets[target], name, count, 3)
+                scene.gltf.spend(values.size)
+                step = attribute(scene.gltf, targets[target], name, count, 3)
                 arrays[name] = values + shares[target] * step
     return replace(part, positions=np.asarray(arrays["POSITION"]), normals=arrays["NORMAL"])

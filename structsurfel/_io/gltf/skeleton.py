@@ -38,14 +38,15 @@ class _Joint(NamedTuple):
     pose: Any
 
 
-class SceneRig:
+class SceneSkeleton:
     def __init__(self, gltf: Gltf, nodes: Nodes, parts: list[Part]) -> None:
         self._gltf, self._nodes, self._parts = gltf, nodes, parts
         self._skins = read_skins(gltf, nodes, parts)
         self._skin_of = {part: skin for skin in self._skins for part in skin.influences}
         bones = {node for skin in self._skins for node in skin.joints}
         holders = {part.node for part in parts if part not in self._skin_of}
-        self._animations = read_animations(gltf, nodes, nodes.with_ancestors(bones | holders))
+        self.animations = read_animations(gltf, nodes, nodes.with_ancestors(bones | holders))
+        self._animations = [each for each in self.animations if each.channels]
         animated = {channel.node for each in self._animations for channel in each.channels}
         if len(bones | animated) >= MOST_JOINTS and animated - bones:
             warn(gltf.path, f"its clips are left out: they move more than {MOST_JOINTS:,} nodes")
@@ -66,11 +67,11 @@ class SceneRig:
         skin = self._skin_of.get(part)
         return self._rest[part.node] if skin is None else self._placements[skin]
 
-    def skin(self, origin: Doubles) -> Skin | None:
-        """None where nothing can move."""
+    def skin(self, origin: Doubles, counts: list[int]) -> Skin | None:
+        """None where nothing can move. `counts` has each part's vertices, in all its copies."""
         if not self._joints:
             return None
-        bones, weights = self._weights()
+        bones, weights = self._weights(counts)
         names, parents, *matrices, poses = zip(*self._joints, strict=True)
         above, (rest, bases) = np.array(parents, np.int32), map(np.array, matrices)
         rest[:, :3, 3] -= origin
@@ -135,15 +136,15 @@ class SceneRig:
                 joints[slot] = self._add(_Joint(first.name, joints[slot], rest, np.eye(4), STILL))
         return joints
 
-    def _weights(self) -> tuple[Indices, NDArray[Any]]:
+    def _weights(self, counts: list[int]) -> tuple[Indices, NDArray[Any]]:
         joints_of = {skin: self._joints_of(skin) for skin in self._skins}
         widths = (skin.influences[part].slots.shape[1] for part, skin in self._skin_of.items())
-        shape = sum(len(part.positions) for part in self._parts), max(widths, default=1)
+        shape = sum(counts), max(widths, default=1)
         if shape[0] * shape[1] > _MOST_WEIGHTS:
             raise LimitError(f"its skin is past the limit of {_MOST_WEIGHTS:,} weights")
         bones, weights, end = np.zeros(shape, np.int32), np.zeros(shape, np.float32), 0
-        for part in self._parts:
-            rows = slice(end, end := end + len(part.positions))
+        for part, count in zip(self._parts, counts, strict=True):
+            rows = slice(end, end := end + count)
             if (skin := self._skin_of.get(part)) is None:
                 bones[rows, 0], weights[rows, 0] = self._joint_of[part.node], 1
             else:

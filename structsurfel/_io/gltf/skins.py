@@ -12,7 +12,8 @@ from structsurfel._base.rotations import identities
 
 from .file import Gltf, index_in
 from .nodes import Nodes
-from .parts import Part, attribute
+from .parts import Part
+from .scene import attribute
 
 _MOST_SETS = 16
 _FLATTEST = 1e-5

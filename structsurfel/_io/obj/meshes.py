@@ -20,7 +20,8 @@ from structsurfel._io.reading import (
     trimesh_parser,
 )
 from structsurfel._io.side_files import SideFiles
-from structsurfel._sources.mesh import Material, Mesh
+from structsurfel._sources.material import Material
+from structsurfel._sources.mesh import Mesh
 
 _POOLS = ("v", "vt", "vn")
 

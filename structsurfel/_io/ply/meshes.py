@@ -11,7 +11,8 @@ from structsurfel._base.errors import InputError
 from structsurfel._io.polygons import triangulate
 from structsurfel._io.reading import join, no_faces, side_texture
 from structsurfel._io.side_files import SideFiles
-from structsurfel._sources.mesh import Material, Mesh
+from structsurfel._sources.material import Material
+from structsurfel._sources.mesh import Mesh
 
 from .header import read_header
 from .notes import noted_up
