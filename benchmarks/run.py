@@ -11,6 +11,7 @@ from timing import DATA
 from structsurfel import _core
 
 SUBJECTS = (
+    "loading",
     "baking",
     "poses",
     "springs",

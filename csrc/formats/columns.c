@@ -18,11 +18,20 @@ typedef struct {
 static void gather(void *context, size_t begin, size_t end) {
     const gathering *work = context;
     const ss_records records = *work->records;
+    const int32_t *offsets = records.offsets;
+    // Positions and triangles, for which a copy of a known size is several times as fast.
+    if (records.columns == 3 && offsets[1] - offsets[0] == 4 && offsets[2] - offsets[1] == 4) {
+        const uint8_t *first = records.bytes + offsets[0];
+        float *values = work->values;
+        for (size_t row = begin; row < end; row++)
+            memcpy(values + 3 * row, first + row * records.size, 3 * sizeof(float));
+        return;
+    }
     for (size_t row = begin; row < end; row++) {
         const uint8_t *record = records.bytes + row * records.size;
         float *restrict values = work->values + row * records.columns;
         for (size_t column = 0; column < records.columns; column++)
-            memcpy(&values[column], record + records.offsets[column], sizeof(float));
+            memcpy(&values[column], record + offsets[column], sizeof(float));
     }
 }
 

@@ -42,7 +42,7 @@ def load_source(path: Path, options: Namespace, as_points: bool = False) -> ss.M
 def load_subject(path: Path, up: str | None) -> ss.Animation | ss.Model | ss.Points:
     """What can be drawn or exported. A mesh's PLY gives its vertices."""
     suffix = meta_of_folder(path).suffix.lower()
-    if suffix in CAPTURE_SUFFIXES:
+    if suffix in CAPTURE_SUFFIXES and (suffix != ".obj" or holds_capture(path)):
         return load_capture(path, up=up)
     if path.is_file() and suffix in SUFFIXES["load_mesh"]:
         raise ss.InputError(f"{path} is a mesh and no model; make one with bake")

@@ -28,6 +28,7 @@ from .gltf import scene
 from .gltf.captures import read_gltf_capture
 from .gltf.meshes import read_gltf
 from .obj.meshes import read_obj
+from .obj.points import has_surface, read_obj_points
 from .ply.captures import read_ply_capture
 from .ply.header import read_header
 from .ply.meshes import read_ply
@@ -50,6 +51,7 @@ _MESH_READERS = {
 }
 _CAPTURE_READERS = {
     ".ply": read_ply_capture,
+    ".obj": read_obj_points,
     ".splat": read_splat,
     ".spz": read_spz,
     ".las": read_las,
@@ -91,13 +93,13 @@ def load_mesh(
         elif pitch or height_scale:
             raise InputError("it is no height map, so leave pitch and height_scale out")
         else:
-            mesh = _MESH_READERS[path.suffix.lower()](file.read(), SideFiles(path, root))
+            mesh = _MESH_READERS[path.suffix.lower()](file, SideFiles(path, root))
     mesh.up = up or mesh.up
     return mesh
 
 
 def load_points(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Points:
-    """Reads a PLY, LAS or LAZ file, or text such as XYZ, CSV or PTS, in its own axes and units.
+    """Reads a PLY, OBJ, LAS or LAZ file, or text such as XYZ, CSV or PTS, in its own axes.
 
     Further columns go into `attributes`. Points with no finite position are left out, with a
     warning; the rest keep their order. `up` and `root` are as in `load_mesh`.
@@ -159,16 +161,19 @@ def _read_capture(file: BinaryIO, path: Path, up: Up | None, root: Path | None) 
 
 
 def holds_capture(path: Path) -> bool:
-    """A PLY does unless it has faces."""
+    """A PLY or an OBJ does unless it has faces."""
     path = meta_of_folder(path)
     if path.suffix.lower() in GLTF_SUFFIXES:
         with _reading(path, "glTF file", GLTF_SUFFIXES) as file:
             shown = scene.Scene(file.read(), SideFiles(path, None)).shown
         return bool(shown) and "mesh" not in shown
+    if path.suffix.lower() == ".obj":
+        with _reading(path, "OBJ file", (".obj",)) as file:
+            return not has_surface(file)
     if path.suffix.lower() != ".ply":
         return path.suffix.lower() in CAPTURE_SUFFIXES
     with _reading(path, "PLY file", (".ply",)) as file:
-        return "face" not in read_header(file).elements
+        return not read_header(file).faces
 
 
 def _holds_gaussians(file: BinaryIO, path: Path) -> bool:

@@ -1,60 +1,74 @@
 """Splits polygons into triangles that stay inside them."""
 
-from itertools import pairwise
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from structsurfel._base.arrays import Doubles
+from structsurfel import _core
+from structsurfel._base.arrays import Indices, finite, indices, read_only
+from structsurfel._base.limits import check_triangles
 
-from .reading import face_normals
+from .reading import no_faces
 
-_MOST_CLIPPED_CORNERS = 2000
-_TRIES_PER_CORNER = 20
+
+@dataclass(frozen=True)
+class Triangles:
+    faces: NDArray[Any]
+    places: Indices | None = None
+    """Where each corner of `faces` is among the polygons' corners. None if they are in step."""
+    polygons: NDArray[np.intp] | None = None
+    """The polygon of each triangle."""
+
+    def of_corners(self, values: NDArray[Any]) -> NDArray[Any]:
+        """(T, 3, ...) values, from a row for each corner of the polygons."""
+        if self.places is None:
+            return values.reshape(-1, 3, *values.shape[1:])
+        return read_only(values.take(self.places, axis=0))
+
+    def of_polygons(self, values: NDArray[Any]) -> NDArray[Any]:
+        return values if self.polygons is None else values.take(self.polygons, axis=0)
 
 
 def triangulate(
-    vertices: NDArray[Any], polygons: NDArray[Any]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """An index that takes any (P, corners, ...) array of `polygons` to (T, 3, ...) triangles."""
-    count, sides = polygons.shape
-    fan = np.array([(0, side, side + 1) for side in range(1, sides - 1)], np.intp).reshape(-1, 3)
-    corners = np.tile(fan, (count, 1, 1))
-    if sides > 3:
-        points = vertices[polygons].astype(np.float64)
-        points -= points[:, :1].copy()
-        normals = face_normals(points)
-        turns = np.einsum("pcx,px->pc", np.cross(points[:, 1:-1], points[:, 2:]), normals)
-        folded = np.flatnonzero((turns < 0).any(axis=1))
-        if sides == 4:
-            corners[folded] = (fan + 1) % 4
-        elif sides <= _MOST_CLIPPED_CORNERS:
-            for polygon in folded:
-                corners[polygon] = _clip_ears(points[polygon], normals[polygon])
-    return np.arange(count).repeat(len(fan))[:, None], corners.reshape(-1, 3)
+    vertices: NDArray[Any], corners: NDArray[Any], sides: Indices, kinds: Indices | None = None
+) -> Triangles:
+    """`corners` has each polygon's vertices in turn, or a row of them for each.
+
+    Polygons of the same kind and number of sides come together, in the order in which each sort
+    first appears. Those with a negative kind or fewer than three corners are left out.
+    """
+    is_one_kind = kinds is None or (kinds.size and 0 <= kinds.min() == kinds.max())
+    if is_one_kind and corners.size and (corners.shape[1:] == (3,) or (sides == 3).all()):
+        return Triangles(corners if corners.ndim == 2 else corners.reshape(-1, 3))
+    order = _grouped(sides, kinds)
+    if not order.size:
+        raise no_faces()
+    starts = (np.cumsum(sides, dtype=np.int32) - sides)[order]
+    sides = sides[order]
+    check_triangles(count := int(sides.sum(dtype=np.int64)) - 2 * len(sides))
+    points = np.ascontiguousarray(finite(vertices, "vertices"), np.float64)
+    corners = indices(corners, "faces", 0, len(points)).reshape(-1)
+    places = np.empty((count, 3), np.int32)
+    _core.triangulate(points, corners, starts, sides, places)
+    return Triangles(read_only(corners[places]), places, order.repeat(sides - 2))
 
 
-def _clip_ears(points: Doubles, normal: Doubles) -> list[list[int]]:
-    axis = int(np.abs(normal).argmax())
-    flat = points[:, (axis + 1) % 3] + 1j * points[:, (axis + 2) % 3] * np.sign(normal[axis])
-    ring, triangles, refused = list(range(len(points))), [], 0
-    for _ in range(_TRIES_PER_CORNER * len(points)):
-        # A polygon that crosses itself may have no ear at all.
-        if len(ring) == 3 or refused > len(ring):
-            break
-        ear = flat[ring[:3]]
-        edges = np.conj(np.roll(ear, -1) - ear)
-        others = flat[ring[3:]][:, None]
-        inside = ((edges * (others - ear)).imag >= 0).all(axis=1) & (others != ear).all(axis=1)
-        is_ear = (edges[0] * (ear[2] - ear[0])).imag >= 0 and not inside.any()
-        if is_ear:
-            triangles.append(ring[:3])
-            del ring[1]
-            # The corner before may have become an ear, and is otherwise a whole round away.
-            ring.insert(0, ring.pop())
-            refused = 0
-        else:
-            ring.append(ring.pop(0))
-            refused += 1
-    return triangles + [[ring[0], *side] for side in pairwise(ring[1:])]
+def _grouped(sides: Indices, kinds: Indices | None) -> NDArray[np.intp]:
+    keys = sides if kinds is None else kinds.astype(np.int64) << 32 | sides
+    # Sorting runs of like polygons is far less work than sorting them all.
+    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
+    lengths = np.diff(starts, append=len(keys))
+    _, firsts, groups = np.unique(keys[starts], return_index=True, return_inverse=True)
+    runs = np.argsort(firsts[groups], kind="stable")
+    runs = runs[((keys[starts] >= 0) & (sides[starts] >= 3))[runs]]
+    return ranges(starts[runs], lengths[runs])
+
+
+def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.intp]:
+    """The numbers of all these ranges, one range after another."""
+    ends = np.cumsum(lengths, dtype=np.intp)
+    numbers = np.repeat(starts - ends + lengths, lengths)
+    numbers += np.arange(len(numbers))
+    return numbers

@@ -10,9 +10,18 @@ static const struct {
     const char *flag;
     fuzz_target *run;
 } targets[] = {
-    {"--rows", fuzz_rows},       {"--unpack_spz", fuzz_spz},  {"--unpack_chunked", fuzz_chunked},
-    {"--player", fuzz_player},   {"--carrier", fuzz_carrier}, {"--gaussians", fuzz_gaussians},
-    {"--springs", fuzz_springs}, {"--levels", fuzz_levels},   {"--clip", fuzz_clip},
+    {"--rows", fuzz_rows},
+    {"--unpack_spz", fuzz_spz},
+    {"--unpack_chunked", fuzz_chunked},
+    {"--player", fuzz_player},
+    {"--carrier", fuzz_carrier},
+    {"--gaussians", fuzz_gaussians},
+    {"--springs", fuzz_springs},
+    {"--levels", fuzz_levels},
+    {"--clip", fuzz_clip},
+    {"--obj_text", fuzz_obj_text},
+    {"--ply_lists", fuzz_ply_lists},
+    {"--polygons", fuzz_polygons},
 };
 
 static fuzz_target *chosen;

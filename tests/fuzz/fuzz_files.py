@@ -38,6 +38,7 @@ def zipped(contents):
 PARSERS = {
     "ssf": (".ssf", lambda path: hostile_models.load_and_use(path, draw=False), sealed),
     "obj": (".obj", ss.load_mesh, bytes),
+    "obj_points": (".obj", ss.load_points, bytes),
     "ply": (".ply", ss.load_mesh, bytes),
     "stl": (".stl", ss.load_mesh, bytes),
     "gltf": (".gltf", ss.load_mesh, bytes),

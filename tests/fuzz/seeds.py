@@ -49,6 +49,12 @@ def obj(_):
     yield _OBJ + b"o a\nusemtl red\nf 1/1/1 2/2/1 3/1/1 4/2/1\ns 1\nf -5//1 -2//1 \\\n-1//1\n"
     yield b"mtllib a.mtl\nv 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1 # blue\nf 1 2 3\n"
     yield _OBJ + b"f 1 2 5 6 3 4\n"
+    yield _OBJ + b"#MRGB ff1e3cdcffe6c81e\nvn -1.#IND00 inf 0\nf 1 2 3\nf 1 2\np 1\nsurf 0 1\n"
+
+
+def obj_points(folder):
+    yield from obj(folder)
+    yield b"vn 0 0 1\nv 0 0 0 1 0 0\nvn 0 1 0\nv 1 nan 0 255 0 0 1\n"
 
 
 CARD = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nusemtl a\nf 1/1 2/2 3/3"
@@ -70,6 +76,13 @@ def ply(folder):
     after = [plyfile.PlyElement.describe(faces, "face")]
     for options in ({"text": True}, {"byte_order": "<"}, {"byte_order": ">"}):
         yield write_ply(folder / "a.ply", corners, after=after, **options).read_bytes()
+    rows = [([0, 1, 2], 7, [0.5] * 6), ([0, 2, 3], 9, [0.25] * 6)]
+    faces = np.array(rows, [("vertex_indices", object), ("rgba", "u4"), ("texcoord", object)])
+    strips = np.array([([0, 1, 2, 3, -1, 2, 3, 4],)], [("vertex_indices", object)])
+    for name, rows in (("face", faces), ("tristrips", strips)):
+        after = [plyfile.PlyElement.describe(rows, name, val_types={"texcoord": "f4"})]
+        for text in (False, True):
+            yield write_ply(folder / "a.ply", corners, after=after, text=text).read_bytes()
 
 
 def _trained(folder, degree=1):

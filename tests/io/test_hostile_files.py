@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import time
 
 import numpy as np
 import odd_sources
@@ -151,15 +152,14 @@ def test_the_largest_discs_export_as_spz(sound, path):
 
 
 @pytest.mark.parametrize("shape", ["tangle", "spiral"])
-def test_a_polygon_is_split_in_a_few_tries_for_each_corner(monkeypatch, shape):
-    along = np.linspace(3, 20, 100)
+def test_a_polygon_is_split_in_a_few_tries_for_each_corner(shape):
+    along = np.linspace(3, 20, 1000)
     flat = np.r_[(along + 2) * np.exp(1j * along), (along * np.exp(1j * along))[::-1]]
     if shape == "tangle":
         flat = np.random.default_rng(0).permutation(flat)
-    tries, roll = [], np.roll
-    monkeypatch.setattr(np, "roll", lambda *given: tries.append(1) or roll(*given))
-    points = np.column_stack([flat.real, flat.imag, np.zeros(200)])
-    a, b, c = flat[polygons.triangulate(points, np.arange(200)[None])[1]].T
-    assert len(a) == 198
-    assert 0 < len(tries) < 2000
+    points = np.column_stack([flat.real, flat.imag, np.zeros(2000)])
+    start = time.thread_time()
+    a, b, c = flat[polygons.triangulate(points, np.arange(2000), np.int32([2000])).faces].T
+    assert time.thread_time() - start < 1
+    assert len(a) == 1998
     assert shape == "tangle" or ((b - a).conj() * (c - a)).imag.min() >= 0

@@ -113,7 +113,7 @@ def test_flipped_bytes_give_an_error_or_finite_values(files, tmp_path, name):
         ("load_mesh", "a.las", "load_points"),
         ("load_points", "3dgs.ply", "load_splats"),
         ("load_points", "4.spz", "load_splats"),
-        ("load_points", "a.obj", "load_mesh"),
+        ("load_mesh", "a.obj", "load_points"),
         ("load_splats", "points.ply", "load_points"),
         ("load_splats", "a.xyz", "load_points"),
         ("load_model", "a.splat", "load_splats"),

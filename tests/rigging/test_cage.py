@@ -239,7 +239,7 @@ def test_an_obj_keeps_its_polygons_and_names_the_groups(tmp_path):
         ("cage.obj", OBJ.replace("g ", "o "), "no groups"),
         ("cage.obj", OBJ[:24], "no faces"),
         ("cage.obj", OBJ + "f 0 1 2", "counts from 1"),
-        ("cage.obj", OBJ + "f 1 2 30", "out of the range"),
+        ("cage.obj", OBJ + "f 1 2 30", "line 18.*out of range"),
         ("cage.obj", OBJ + "v 1 two 3", "not a valid OBJ"),
     ],
     ids=range(6),

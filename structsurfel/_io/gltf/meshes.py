@@ -1,6 +1,6 @@
 """glTF 2 and GLB: every primitive of the default scene as one mesh, with its skin and clips."""
 
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,8 @@ from .skeleton import SceneSkeleton
 
 # What overflows in a damaged file is refused as not finite.
 @np.errstate(all="ignore")
-def read_gltf(contents: bytes, files: SideFiles) -> Mesh:
-    scene = Scene(contents, files)
+def read_gltf(file: BinaryIO, files: SideFiles) -> Mesh:
+    scene = Scene(file.read(), files)
     if "mesh" not in scene.shown:
         raise scene.lacks("mesh")
     gltf, stored = scene.gltf, read_parts(scene)

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import compress, islice
 
 from numpy.typing import ArrayLike
 
 from structsurfel._base.errors import InputError
 from structsurfel._base.files import PathLike, as_path, decoding, open_file
 from structsurfel._base.up import checked_up
-from structsurfel._io.reading import as_text, no_faces
+from structsurfel._io.reading import no_faces
 from structsurfel._io.side_files import checked_root
 from structsurfel._rigging.cage import Cage
 from structsurfel._rigging.subdivision import Scheme
+
+from .geometry import Geometry, Keyword, read_geometry
+
+# These are how exporters say that there is no group.
+_NO_GROUP = "default", "off", "(null)"
 
 
 def load_cage(
@@ -37,7 +42,10 @@ def load_cage(
     with open_file(path) as file, decoding(path, "OBJ file"):
         if path.suffix.lower() != ".obj":
             raise InputError("a cage must be an OBJ file, which keeps polygons and groups")
-        vertices, faces, groups = _statements(as_text(file.read()))
+        geometry = read_geometry(file.read(), positions_only=True)
+        corners = iter(geometry.corners.tolist())
+        elements = [list(islice(corners, sides)) for sides in geometry.sides.tolist()]
+        faces, groups = list(compress(elements, geometry.is_face)), _groups(geometry, elements)
         if not faces:
             raise no_faces()
         if not groups:
@@ -46,7 +54,7 @@ def load_cage(
                 "export it from Blender with Vertex Groups ticked"
             )
         return Cage(
-            vertices,
+            geometry.vertices,
             faces,
             groups,
             parents=parents,
@@ -57,29 +65,13 @@ def load_cage(
         )
 
 
-def _statements(text: str) -> tuple[list[list[float]], list[list[int]], dict[str, list[int]]]:
-    if "\0" in text[:100]:
-        raise InputError("not an OBJ file in ASCII or UTF-8 text; save it as such")
-    vertices: list[list[float]] = []
-    faces = []
+def _groups(geometry: Geometry, elements: list[list[int]]) -> dict[str, list[int]]:
     groups: dict[str, list[int]] = defaultdict(list)
-    names: list[str] = []
-    for line in re.sub(r"\\\r?\n", " ", text).splitlines():
-        keyword, *values = line.partition("#")[0].split() or [""]
-        if keyword in ("v", "f") and len(values) < 3:
-            raise InputError(f"the line {line[:60]!r} has too few values")
-        if keyword == "v":
-            vertices.append([float(value) for value in values[:3]])
-        elif keyword == "g":
-            # These are how exporters say that there is no group.
-            names = [name for name in values if name not in ("default", "off", "(null)")]
-        elif keyword in ("f", "p"):
-            numbers = [int(value.partition("/")[0]) for value in values]
-            if 0 in numbers:
-                raise InputError("a face has an index out of range; OBJ counts from 1")
-            corners = [number + (len(vertices) if number < 0 else -1) for number in numbers]
-            if keyword == "f":
-                faces.append(corners)
-            for name in names:
-                groups[name] += corners
-    return vertices, faces, groups
+    statements = list(geometry.each(Keyword.GROUP))
+    ends = [*(statement.elements for statement in statements), len(elements)][1:]
+    for statement, end in zip(statements, ends, strict=True):
+        points = [point for element in elements[statement.elements : end] for point in element]
+        for name in statement.text.partition("#")[0].split() if points else []:
+            if name not in _NO_GROUP:
+                groups[name] += points
+    return groups

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from structsurfel import _core
 from structsurfel._base.arrays import batches, color_bytes
 from structsurfel._base.errors import InputError
 from structsurfel._base.up import Up
@@ -23,16 +21,15 @@ from structsurfel._io.captures import (
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, base_harmonics
 from structsurfel._sources.points import Points, Splats
 
+from .columns import Target, as_colors, color_columns, common_type, fill, room_for
 from .compressed import read_compressed
 from .harmonics import rest_names
 from .header import read_header
 from .notes import FLAT, noted_antialiasing, noted_origin, noted_up
-from .read_attributes import Attributes, Target
+from .read_attributes import Attributes
 from .rows import Rows, read_rows
 
-_BYTES_AT_ONCE = 1 << 23
 _ELEMENTS = ("vertex", "chunk", "sh")
-_FLOAT = {np.dtype(np.float32)}
 
 
 def read_ply_capture(file: BinaryIO, path: Path) -> Points:
@@ -62,11 +59,12 @@ def read_ply_capture(file: BinaryIO, path: Path) -> Points:
 def _points(
     vertex: Rows, axes: list[str], attributes: Attributes, path: Path, up: Up | None
 ) -> Points:
-    groups = [axes, *(find_columns(attributes.unclaimed, each) for each in (NORMALS, COLORS))]
-    positions, normals, colors = (_room(vertex, names) for names in groups)
+    names = attributes.unclaimed
+    groups = [axes, find_columns(names, NORMALS), color_columns(vertex, names)]
+    positions, normals, colors = (room_for(vertex, names) for names in groups)
     _fill(vertex, list(zip(groups, (positions, normals, colors), strict=True)), attributes)
     return as_points(
-        path, positions, normals, colors if groups[2] else None, attributes.filled(), up
+        path, positions, normals, as_colors(colors) if groups[2] else None, attributes.filled(), up
     )
 
 
@@ -87,11 +85,11 @@ def _splats(
         raise InputError(f"its Gaussians lack {', '.join(missing)}")
     rest, normal_names = rest_names(names), find_columns(names, NORMALS)
     origin = noted_origin(comments)
-    position_type = _common_type(vertex, axes) if origin is None else np.float64
+    position_type = common_type(vertex, axes) if origin is None else np.float64
     made = GaussianArrays(path, vertex.count, 1 + len(rest) // 3, position_type)
 
     harmonics = made.harmonics.reshape(vertex.count, -1)
-    colors, normals = _room(vertex, plain_colors), _room(vertex, normal_names)
+    colors, normals = room_for(vertex, plain_colors), room_for(vertex, normal_names)
     targets = [
         *((axes, made.positions), (scales, made.scales[:, : len(scales)])),
         *((turns, made.rotations), (["opacity"], made.opacity[:, None])),
@@ -114,33 +112,9 @@ def _splats(
     return made.as_splats(up, attributes.filled(GAUSSIAN_ATTRIBUTES), normals)
 
 
-def _common_type(rows: Rows, names: list[str]) -> Any:
-    return np.result_type(*(rows.dtype[name].newbyteorder("=") for name in names))
-
-
-def _room(rows: Rows, names: list[str]) -> NDArray[Any]:
-    return np.empty((rows.count, len(names)), _common_type(rows, names) if names else np.uint8)
-
-
 def _fill(
     rows: Rows, targets: list[Target], attributes: Attributes, unused: Sequence[str] = ()
 ) -> None:
-    """Copies the named columns into those of each target, in one pass over the file."""
+    """The columns that no target names become attributes."""
     used = {name for names, _ in targets for name in names}
-    targets = [each for each in targets + attributes.targets({*used, *unused}) if each[0]]
-    for run in batches(rows.count, max(_BYTES_AT_ONCE // rows.dtype.itemsize, 1)):
-        records = rows.read(run)
-        for names, target in targets:
-            _copy(records, names, target[run])
-
-
-def _copy(records: Any, names: list[str], target: NDArray[Any]) -> None:
-    fields = [records.dtype.fields[name] for name in names]
-    if target.flags.c_contiguous and {target.dtype, *(kind for kind, _ in fields)} == _FLOAT:
-        offsets = np.array([offset for _, offset in fields], np.int32)
-        _core.gather_floats(records.view(np.uint8), records.itemsize, offsets, target)
-        return
-    with np.errstate(over="ignore", invalid="ignore"):
-        for run in batches(len(records)):
-            for column, name in enumerate(names):
-                target[run, column] = records[name][run]
+    fill(rows, targets + attributes.targets({*used, *unused}))

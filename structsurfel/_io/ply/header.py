@@ -60,6 +60,11 @@ class Header:
     def order(self) -> str:
         return _ORDERS[self.encoding]
 
+    @property
+    def faces(self) -> str | None:
+        """The element that holds them."""
+        return next((name for name in ("face", "tristrips") if name in self.elements), None)
+
     def comments_on(self, word: str) -> list[str]:
         """What follows `word` in the comments that start with it."""
         found = (re.fullmatch(rf"(?i){word}\s+(.+)", comment) for comment in self.comments)
@@ -68,7 +73,7 @@ class Header:
     def besides(self, read: Collection[str]) -> Iterator[str]:
         """What the file holds apart from the single values of these elements, in words."""
         for name, element in self.elements.items():
-            if name == "face":
+            if name == self.faces:
                 yield "the mesh's faces"
             elif name not in read:
                 yield f"the element {name!r}"
@@ -88,6 +93,8 @@ def read_header(file: BinaryIO) -> Header:
         start = start.replace(b"\r", b"\n")
     end = re.search(rb"(?m)^[ \t]*end_header[ \t]*\r?\n", start)
     if end is None:
+        if b"p\0l\0y" in start[:8]:
+            raise InputError("it is saved as UTF-16; save it as UTF-8 or ASCII text")
         fault = "the file is cut short" if start.startswith(b"ply") else "not a PLY file"
         raise InputError(f"{fault}: it has no header that ends in end_header")
     file.seek(end.end())

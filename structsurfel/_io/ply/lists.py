@@ -1,74 +1,158 @@
-"""Finds the rows of a binary PLY element, whose lists may give each row its own length."""
+"""Reads a binary PLY element whose rows have lists, which may give each row its own length."""
 
-import struct
+from dataclasses import dataclass
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+from structsurfel import _core
+from structsurfel._base.arrays import Bytes, Indices, batches, read_only
+from structsurfel._base.errors import InputError
+from structsurfel._io.reading import file_size
 
 from .header import CODES, Element
 
+# Few enough to stay in the cache between reading and copying.
+_BYTES_AT_ONCE = 1 << 19
 
-class Walker:
-    def __init__(self, element: Element, order: str, body: bytes) -> None:
-        self.element, self.body = element, body
-        # For each list, the bytes of single values before it, its length's type and an item's size.
-        self._lists: list[tuple[int, struct.Struct, int]] = []
-        self._tail = 0
-        for _, kind, length_kind in element.properties:
-            size = struct.calcsize(order + CODES[kind])
-            if length_kind:
-                length = struct.Struct(order + CODES[length_kind].upper())
-                self._lists.append((self._tail, length, size))
-            self._tail = 0 if length_kind else self._tail + size
 
-    def measure(self, row: int) -> tuple[int, tuple[tuple[int, int], ...]]:
-        """Where a row ends, and where within it each list starts and ends."""
-        end, lists = row, []
-        for before, length, size in self._lists:
-            start = end + before
-            if start + length.size > len(self.body):
-                raise self.element.cut_short()
-            end = start + length.size + size * length.unpack_from(self.body, start)[0]
-            lists.append((start - row, end - row))
-        if end + self._tail > len(self.body):
-            raise self.element.cut_short()
-        return end + self._tail, tuple(lists)
+class Lists(NamedTuple):
+    """The values of one list property."""
 
-    def even_end(self, start: int) -> int | None:
-        """Where the rows end if all have one shape, as they mostly do, and else None."""
-        count, room = self.element.count, len(self.body) - start
-        if count * (self._tail + sum(before + it.size for before, it, _ in self._lists)) > room:
-            raise self.element.cut_short()
-        end, lists = self.measure(start)
-        size = end - start
-        whole = min(count, room // size)
-        rows = np.frombuffer(self.body, np.uint8, whole * size, start).reshape(whole, size)
-        for (first, _), (_, length, _) in zip(lists, self._lists, strict=True):
-            lengths = rows[:, first : first + length.size]
-            if (lengths != lengths[0]).any():
-                return None
-        if whole < count:
-            # The rest may be shorter rows, but one of them must at least be there.
-            self.measure(start + whole * size)
+    lengths: Indices
+    items: NDArray[Any]
+    """Those of each row in turn. They may be (rows, length) if all rows have one length."""
+
+
+class Listed(NamedTuple):
+    size: int
+    """Of the element, in bytes."""
+    singles: Bytes
+    """The bytes of each row's single values."""
+    lists: dict[str, Lists]
+
+
+@dataclass(frozen=True)
+class ListLayout:
+    """As `ss_ply_element` in csrc/formats/ply_lists.h."""
+
+    lists: NDArray[np.uint32]
+    rows: int
+    tail: int
+    order: str
+    items: list[tuple[str, np.dtype[Any]]]
+    """The name and type of each list."""
+
+    @property
+    def singles_size(self) -> int:
+        return int(self.lists[:, 0].sum()) + self.tail
+
+
+def read_listed(file: BinaryIO, element: Element, order: str, is_wanted: bool) -> Listed:
+    """From where the file stands. One that is not wanted is only measured."""
+    layout, start = _layout(element, order), file.tell()
+    room = file_size(file) - start
+    if element.count * (layout.singles_size + int(layout.lists[:, 1].sum())) > room:
+        raise element.cut_short()
+    if listed := _even_rows(file, layout, room, is_wanted):
+        return listed
+    file.seek(start)
+    if listed := _uneven_rows(file.read(), layout, is_wanted):
+        return listed
+    raise element.cut_short()
+
+
+def _layout(element: Element, order: str) -> ListLayout:
+    lists, items, tail = [], [], 0
+    for name, kind, length_kind in element.properties:
+        # An index that needs the top bit is out of range with either sign.
+        dtype = np.dtype(order + CODES[kind].replace("I", "i"))
+        if length_kind:
+            if (length := np.dtype(CODES[length_kind])).kind == "f":
+                raise InputError(f"the list {name!r} has a length that is not an integer")
+            lists.append((tail, length.itemsize, dtype.itemsize))
+            items.append((name, dtype))
+        tail = 0 if length_kind else tail + dtype.itemsize
+    return ListLayout(np.array(lists, np.uint32), element.count, tail, order, items)
+
+
+def _first_row(file: BinaryIO, layout: ListLayout, room: int) -> list[tuple[slice, slice, slice]]:
+    """For each list, the bytes of the single values before it, of its length and of its items."""
+    parts, row, end = [], file.tell(), 0
+    for before, length_size, item_size in layout.lists.tolist():
+        file.seek(row + min(end + before, room))
+        length = int.from_bytes(file.read(length_size), "big" if layout.order == ">" else "little")
+        first = end + before + length_size
+        items = slice(first, first + length * item_size)
+        parts.append((slice(end, end + before), slice(end + before, first), items))
+        end = items.stop
+    file.seek(row)
+    return parts
+
+
+def _even_rows(file: BinaryIO, layout: ListLayout, room: int, is_wanted: bool) -> Listed | None:
+    """Rows mostly have one shape, which makes them an array. None if they turn out not to."""
+    parts = _first_row(file, layout, room)
+    size = parts[-1][2].stop + layout.tail
+    if layout.rows * size > room:
+        return None
+    lengths = [
+        (items.stop - items.start) // dtype.itemsize
+        for (_, _, items), (_, dtype) in zip(parts, layout.items, strict=True)
+    ]
+    kept = layout.rows if is_wanted else 0
+    singles = np.empty((kept, layout.singles_size), np.uint8)
+    targets = [
+        np.empty((kept, length), dtype.newbyteorder("="))
+        for length, (_, dtype) in zip(lengths, layout.items, strict=True)
+    ]
+    at_once = min(max(_BYTES_AT_ONCE // size, 1), layout.rows)
+    buffer = np.empty((at_once, size), np.uint8)
+    for run in batches(layout.rows, at_once):
+        rows = buffer[: run.stop - run.start]
+        if file.readinto(rows) < rows.size:  # type: ignore[attr-defined]
             return None
-        return start + count * size
+        for (_, stored, _), length in zip(parts, lengths, strict=True):
+            found = rows[:, stored].view(f"{layout.order}u{stored.stop - stored.start}")
+            if (found[:, 0].copy() != length).any():
+                return None
+        if not is_wanted:
+            continue
+        if layout.singles_size:
+            between = [rows[:, before] for before, _, _ in parts]
+            np.concatenate([*between, rows[:, size - layout.tail :]], axis=1, out=singles[run])
+        for (_, _, items), (_, dtype), target in zip(parts, layout.items, targets, strict=True):
+            _copy_items(rows, items, dtype, target[run])
+    lists = {
+        name: Lists(np.broadcast_to(np.int32(target.shape[1]), kept), read_only(target))
+        for (name, _), target in zip(layout.items, targets, strict=True)
+    }
+    return Listed(layout.rows * size, singles, lists)
 
-    def end(self, start: int) -> int:
-        if end := self.even_end(start):
-            return end
-        for _ in range(self.element.count):
-            start, _ = self.measure(start)
-        return start
 
-    def without_lists(self, start: int) -> tuple[bytearray, int]:
-        """The rows' single values, and where the rows end."""
-        self.even_end(start)
-        singles = bytearray()
-        for _ in range(self.element.count):
-            end, lists = self.measure(start)
-            position = start
-            for first, last in lists:
-                singles += self.body[position : start + first]
-                position = start + last
-            singles += self.body[position:end]
-            start = end
-        return singles, start
+def _copy_items(rows: Bytes, items: slice, dtype: np.dtype[Any], target: NDArray[Any]) -> None:
+    if not target.size:
+        return
+    if dtype.isnative and dtype.itemsize == 4:
+        # It copies bits, so integers can pass for floats.
+        offsets = np.arange(items.start, items.stop, 4, dtype=np.int32)
+        _core.gather_floats(rows, rows.shape[1], offsets, target.view(np.float32))
+    else:
+        target[...] = rows[:, items].view(dtype)
+
+
+def _uneven_rows(body: bytes, layout: ListLayout, is_wanted: bool) -> Listed | None:
+    """None if the file is cut short."""
+    lengths = np.empty((len(layout.items), layout.rows), np.int32)
+    if (size := _core.ply_measure(body, layout, lengths)) is None:
+        return None
+    singles = np.empty((layout.rows if is_wanted else 0, layout.singles_size), np.uint8)
+    if singles.size:
+        _core.ply_extract(body, layout, len(layout.items), singles)
+    lists = {}
+    for index, (name, dtype) in enumerate(layout.items if is_wanted else []):
+        items = np.empty(lengths[index].sum(dtype=np.int64), dtype)
+        _core.ply_extract(body, layout, index, items.view(np.uint8))
+        lists[name] = Lists(lengths[index], items.astype(dtype.newbyteorder("="), copy=False))
+    return Listed(size, singles, lists)

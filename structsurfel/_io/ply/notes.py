@@ -16,6 +16,8 @@ FLAT = "structsurfel flat"
 """The third scale of each Gaussian stands for zero, which has no logarithm."""
 ANTIALIASED = "SplatRenderMode: mip"
 """As Brush writes it. PlayCanvas reads it too."""
+PACKED_COLORS = "rgb", "rgba"
+"""The properties in which PCL keeps all of a colour."""
 LOW_BITS = 2**11 - 1
 """Those of a 64-bit integer that a double has no room for."""
 

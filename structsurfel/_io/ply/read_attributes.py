@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from structsurfel._io.captures import Columns
 from structsurfel._model.surfels import free_name
 
+from .columns import Target
 from .notes import AttributeNote, attribute_notes
 from .rows import Rows
-
-Target = tuple[list[str], NDArray[Any]]
-"""Some properties, and the (rows, properties) array that they are to be copied into."""
 
 
 class Attributes:

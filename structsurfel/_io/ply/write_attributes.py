@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from structsurfel._io.captures import COLORS, NORMALS, plain_spelling
 
-from .notes import LOW_BITS, STORED_TYPES, AttributeNote
+from .notes import LOW_BITS, PACKED_COLORS, STORED_TYPES, AttributeNote
 
 Properties = tuple[list[str], NDArray[Any], np.dtype[Any]]
 """Their names, their (rows, names) values, and the type that they are stored in."""
 
 # RPly takes words of up to 256 bytes.
 _LONGEST_WORD = 200
-_LOADERS_OWN = {word for words in (*NORMALS, *COLORS) for word in words}
+_LOADERS_OWN = {word for words in (*NORMALS, *COLORS, PACKED_COLORS) for word in words}
 
 
 def spread(
