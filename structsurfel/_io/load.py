@@ -1,7 +1,6 @@
 """Reads meshes, point clouds and Gaussian splats.
 
-trimesh parses meshes, and each module here keeps what it would drop. Captures are read with NumPy
-alone, which is all that Blender has, and LAS with laspy.
+Readers need only NumPy and the core, which is all that Blender has, unless they name a `library`.
 """
 
 from collections.abc import Iterator

@@ -1,8 +1,7 @@
-"""What the readers share: side files, colour spaces, and joining a file's parts."""
+"""What the readers share: text, side files, normals and messages."""
 
 import os
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,14 +10,9 @@ from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Bytes, Doubles
 from structsurfel._base.errors import Error, InputError
-from structsurfel._base.libraries import library
 from structsurfel._base.tiles import Tiles, names_tiles, read_texture
 
 from .side_files import SideFiles
-
-
-def trimesh_parser(kind: str) -> Any:
-    return library(f"trimesh.exchange.{kind}", "trimesh", "reading meshes")
 
 
 def as_text(contents: bytes) -> str:
@@ -48,20 +42,6 @@ def face_normals(corners: NDArray[Any]) -> Doubles:
     normals = np.cross(spokes[:, :-1], spokes[:, 1:]).sum(axis=1)
     lengths = np.linalg.norm(normals, axis=1, keepdims=True)
     return np.asarray(normals / np.where(lengths > 0, lengths, 1))
-
-
-def join(
-    parts: Sequence[NDArray[Any] | None], shapes: Sequence[tuple[int, ...]], fill: float
-) -> NDArray[Any] | None:
-    """One attribute over all parts, with `fill` for those that lack it; None if all do."""
-    if all(part is None for part in parts):
-        return None
-    return np.concatenate(
-        [
-            np.full(shape, fill, np.float32) if part is None else part
-            for part, shape in zip(parts, shapes, strict=True)
-        ]
-    )
 
 
 def file_size(file: BinaryIO) -> int:

@@ -68,7 +68,8 @@ void fuzz_ply_lists(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *in
 
 void fuzz_polygons(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) {
     (void)kept;
-    const int32_t start = (int32_t)fuzz_take(input, 1) % 4 - 1, sides = (int8_t)fuzz_take(input, 1);
+    const int32_t start = (int32_t)fuzz_take(input, 1) % 4 - 1,
+                  sides = (int32_t)fuzz_take(input, 1) - 2;
     const size_t room = fuzz_take(input, 1) % 64, count = 8;
     double *vertices = test_alloc(arena, 3 * count, sizeof *vertices);
     for (size_t i = 0; i < 3 * count; i++) {
