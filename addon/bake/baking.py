@@ -15,7 +15,7 @@ import structsurfel as ss
 from structsurfel._host import Doubles, Floats, bake_aside, is_gaussian
 
 from ..base import axes, problems, temporary
-from ..base.arrays import read_image
+from ..base.tiles import images_in, read_pixels
 from ..materials.base_colors import materials_of
 from ..materials.emission import Glow, shared_glow
 from ..motion import binding
@@ -135,7 +135,9 @@ def _bake_mesh(
             mesh, warnings = read_mesh(
                 source, context.evaluated_depsgraph_get(), is_painted=is_painted
             )
-        warnings += source_warnings.about(source, context.evaluated_depsgraph_get(), mesh)
+        warnings += source_warnings.about(
+            source, context.evaluated_depsgraph_get(), mesh, is_painted=is_painted
+        )
         if basis == "SKIN":
             hardness, left_out = skins.read(context, source, mesh)
             warnings += left_out
@@ -153,6 +155,7 @@ def _bake_mesh(
     finally:
         if snapshot:
             snapshot.discard()
+    is_open |= bool({"clear triangles", "cut triangles"} & model.report.counts.keys())
     placement = placement_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
     cage = hardness if basis == "CAGE" else None
     return BakeResult(model, placement, rest, fingerprint, warnings, cage, glow)
@@ -160,11 +163,11 @@ def _bake_mesh(
 
 def _maps(source: Object) -> tuple[Any, Any]:
     settings = source.structsurfel
-    hardness = read_image(settings.hardness)
-    if hardness[..., :3].min() == 255:
+    hardness = read_pixels(settings.hardness)
+    if all(image[..., :3].min() == 255 for image in images_in(hardness)):
         raise ss.InputError("nothing is painted yet, and white is soft; paint at least one block")
-    softness = read_image(settings.softness) if settings.softness else None
-    if softness is not None and softness.min() == 255:
+    softness = read_pixels(settings.softness) if settings.softness else None
+    if softness is not None and all(image.min() == 255 for image in images_in(softness)):
         softness = None  # Painting starts with a blank one, which deserves no warning.
     return hardness, softness
 
@@ -232,6 +235,8 @@ def _summary(model: ss.Model) -> Iterator[str]:
         yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
     if counts["feature points"] and counts["cage faces"]:
         yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
+    for part in model.report.left_out:
+        yield f"Left out {part}."
     for merge in model.report.merges:
         yield f"Merged {merge}.".replace("colour", "color")
 

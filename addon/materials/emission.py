@@ -1,12 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Finds the emission that a mesh's materials share, for the surfels' one material to take over."""
+"""The surfels' one material takes over an emission that all of a mesh's materials share.
 
+Any other is added to the surfels' colours.
+"""
+
+from dataclasses import replace
 from typing import NamedTuple
 
-from bpy.types import Material
+import numpy as np
+from bpy.types import Material, Mesh
 
-from .base_colors import missing_images
+from .base_colors import BaseColor, base_color
 from .shader_graphs import Shader, Value, shaders_of
+from .textures import color_texture, missing_images
 
 
 class Glow(NamedTuple):
@@ -36,6 +42,46 @@ def shared_glow(materials: list[Material | None]) -> Glow | None:
         return None
     glow = min(shared, key=lambda each: each.color is not None)
     return glow._replace(is_unlit=all(_is_unlit(each) for m in materials for each in shaders_of(m)))
+
+
+def shown_colors(
+    materials: list[Material | None], mesh: Mesh, uv_map: str | None
+) -> list[BaseColor]:
+    """Each one's base colour, with its emission unless that is shared."""
+    is_shared = shared_glow(materials) is not None
+    colors = (base_color(material, mesh, uv_map) for material in materials)
+    return [
+        color if is_shared else _with_emission(color, material, mesh, uv_map)
+        for color, material in zip(colors, materials, strict=True)
+    ]
+
+
+def adds_glow(material: Material | None) -> bool:
+    """Whether it has an emission besides its base colour, and all the images for it."""
+    return bool(material and _added_emissions(material) and not missing_images(material))
+
+
+def _added_emissions(material: Material | None) -> list[_Emission]:
+    found = ((shader, _emission(shader)) for shader in shaders_of(material))
+    return [
+        emission
+        for shader, emission in found
+        if emission and (shader.is_added_glow or not _is_unlit(shader))
+    ]
+
+
+def _with_emission(
+    color: BaseColor, material: Material | None, mesh: Mesh, uv_map: str | None
+) -> BaseColor:
+    if not adds_glow(material):
+        return color
+    emission, *more = _added_emissions(material)
+    if not more and emission.strength is not None and emission.weight is not None:
+        texture = color_texture(emission.color, mesh, uv_map)
+        if tint := (1, 1, 1) if texture else emission.color.constant:
+            linear = np.multiply(tint, emission.strength * emission.weight).clip(0)
+            return replace(color, emission=linear, emission_texture=texture)
+    return replace(color, is_procedural=True)
 
 
 def _emission(shader: Shader) -> _Emission | None:

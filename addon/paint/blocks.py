@@ -11,7 +11,7 @@ from bpy.types import Context, Object
 import structsurfel as ss
 from structsurfel._host import Bytes, sample_map
 
-from ..base.arrays import read_image
+from ..base.tiles import images_in, read_pixels
 from . import maps, meshes
 from .state import state_of
 
@@ -125,8 +125,8 @@ def replace_map(source: Object, shape: ss.Mesh, pixels: Bytes) -> None:
 
 def list_from_map(context: Context, source: Object) -> None:
     """Finds the blocks of any map as a bake would, with fewer surfels."""
-    pixels, sizes = read_image(source.structsurfel.hardness), {}
-    if pixels.min() < 255:
+    pixels, sizes = read_pixels(source.structsurfel.hardness), {}
+    if any(image.min() < 255 for image in images_in(pixels)):
         wanted = source.structsurfel.count
         mesh = meshes.evaluated_shape(context, source)
         enough = _enough_samples(source)

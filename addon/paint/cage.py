@@ -42,7 +42,7 @@ class Cage:
 def read(context: Context, source: Object) -> Cage:
     """What a bake would find."""
     image = source.structsurfel.softness
-    if image is None or (pixels := read_image(image)).min() == 255:
+    if image is None or image.source == "TILED" or (pixels := read_image(image)).min() == 255:
         return Cage()
     meshes.require_uvs(source)
     mesh = meshes.evaluated_shape(context, source)

@@ -11,6 +11,7 @@ import numpy as np
 from bpy.types import Image
 
 from ..base.arrays import raw_pixels, read_image
+from ..base.tiles import stored_tiles
 
 
 @dataclass
@@ -64,6 +65,8 @@ def digest(image: Image | None) -> str:
     # Saving rounds floats.
     values = read_image(image) if image.is_float else raw_pixels(image)
     found = f"{values.shape} {zlib.crc32(np.ascontiguousarray(values).data):08x}"
+    for tile, contents in stored_tiles(image).items() if image.source == "TILED" else ():
+        found += f" {tile} {zlib.crc32(contents):08x}"
     last = _cache.get(image.session_uid)
     # A file that has changed under the same pixels is yet to be reloaded.
     file_time = last.file_time if last and last.digest == found else _file_time(image)

@@ -12,7 +12,7 @@ from mathutils import Matrix, Vector
 
 from ..base import temporary
 from ..base.arrays import corner_vertices, positions_of, read_array, triangle_table
-from ..materials.base_colors import rendered_uv_layer
+from ..materials.textures import rendered_uv_layer
 from . import fingerprints, maps, meshes
 
 _VERTEX_SOURCE = """

@@ -58,7 +58,9 @@ def require_paintable(image: Image) -> None:
     if image.library:
         raise ss.InputError(f'the image "{image.name}" is linked from another file; make it local')
     if image.source not in ("FILE", "GENERATED"):
-        raise ss.InputError(f'"{image.name}" is tiled or moving; a map must be a single image')
+        raise ss.InputError(
+            f'"{image.name}" is tiled or moving; only a single image can be painted here'
+        )
     require_pixels(image)
 
 

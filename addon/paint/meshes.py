@@ -16,7 +16,7 @@ from structsurfel._host import tells_places_apart
 from ..base import temporary
 from ..base.arrays import corner_vertices, integers, positions_of, read_array, triangle_table
 from ..base.matrices import linear_of
-from ..materials.base_colors import rendered_uv_layer
+from ..materials.textures import rendered_uv_layer
 
 OWN_UV_MAP = "Structsurfel"
 _MOST_UV_MAPS = 8

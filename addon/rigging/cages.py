@@ -15,7 +15,7 @@ from structsurfel._host import Doubles, Indices, read_parents
 from ..base import bones, temporary
 from ..base.arrays import corner_vertices, integers, positions_of, triangle_table
 from ..base.matrices import transformed, translation, world_of
-from ..materials.base_colors import rendered_uv_layer
+from ..materials.textures import rendered_uv_layer
 from ..motion import rest_shape
 from ..paint import vertex_groups
 from ..sources import captures

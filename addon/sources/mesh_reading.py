@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Reads a Blender object and its images as the input of a bake."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,11 +17,15 @@ from ..base.arrays import (
     integers,
     positions_of,
     read_array,
-    read_image,
     triangle_table,
 )
 from ..base.matrices import linear_of
-from ..materials.base_colors import base_color, materials_of, rendered_uv_layer
+from ..base.tiles import read_pixels
+from ..materials.base_colors import materials_of
+from ..materials.emission import shown_colors
+from ..materials.textures import rendered_uv_layer
+from ..materials.transparency import opacity_of
+from .material_reading import read_material
 
 
 @dataclass(frozen=True)
@@ -101,13 +106,12 @@ def read_appearance(source: Object, mesh: Mesh, uv_layer: Any) -> Appearance:
         chosen = integers(mesh.attributes["material_index"].data, "value")
     used, chosen = np.unique(chosen.clip(0, len(slots) - 1), return_inverse=True)
     materials, colors, warnings = [], None, list[str]()
+    uv_map, read = uv_layer and uv_layer.name, functools.cache(read_pixels)
+    shown = shown_colors(slots, mesh, uv_map)
     for index, slot in enumerate(used):
-        color = base_color(slots[slot], mesh, uv_layer and uv_layer.name)
+        color = shown[slot]
         warnings += color.warnings
-        texture = color.image and read_image(color.image)
-        materials.append(
-            ss.Material(color.value, texture, wrap=color.wrap, uv_transform=color.uv_transform)
-        )
+        materials.append(read_material(color, opacity_of(slots[slot], mesh, uv_map), read))
         if color.attribute is not None:
             layer = mesh.color_attributes[color.attribute]
             painted = read_array(layer.data, "color_srgb", 4).clip(0, 1)

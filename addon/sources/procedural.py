@@ -20,8 +20,10 @@ import structsurfel as ss
 from structsurfel._host import nearest_others, probe_triangles, srgb_from_linear
 
 from ..base.arrays import positions_of, read_array
-from ..materials.base_colors import base_color, has_pixels, materials_of, rendered_uv_layer
+from ..materials.base_colors import materials_of
+from ..materials.emission import adds_glow, shared_glow, shown_colors
 from ..materials.shader_graphs import color_input, shaders_of, traced
+from ..materials.textures import has_pixels, rendered_uv_layer
 from ..nodes.builder import Tree
 from ..nodes.material import empty_material
 from .mesh_reading import baked_uv_layer
@@ -48,6 +50,8 @@ class Snapshot:
     mesh_uid: int
     procedural: list[bool]
     """Whether each material needs a render."""
+    is_glow_shared: bool
+    """If not, each material's emission adds to its colour."""
     world: Matrix
     generated: NDArray[np.float32] | None
 
@@ -66,7 +70,7 @@ def snapshot(context: Context, source: Object, *, is_painted: bool = True) -> Sn
     materials = materials_of(source, evaluated.data)
     layer = baked_uv_layer(source, evaluated.data, is_painted=is_painted)
     uv_map = layer and layer.name
-    procedural = [base_color(each, evaluated.data, uv_map).is_procedural for each in materials]
+    procedural = [each.is_procedural for each in shown_colors(materials, evaluated.data, uv_map)]
     if not any(procedural):
         return None
     if "cycles" not in context.preferences.addons:
@@ -79,7 +83,8 @@ def snapshot(context: Context, source: Object, *, is_painted: bool = True) -> Sn
     location, size = source.data.texspace_location.copy(), source.data.texspace_size.copy()
     mesh.use_auto_texspace, mesh.texspace_location, mesh.texspace_size = False, location, size
     fits = generated is not None and len(generated) == len(mesh.vertices)
-    return Snapshot(mesh.session_uid, procedural, world, generated if fits else None)
+    is_shared = shared_glow(materials) is not None
+    return Snapshot(mesh.session_uid, procedural, is_shared, world, generated if fits else None)
 
 
 def reshaped(taken: Snapshot, shape: ss.Mesh, slots: NDArray[np.int32]) -> Snapshot:
@@ -159,7 +164,8 @@ def _bake_probes(
             _set_generated(emitter, taken.generated)
         for index, is_procedural in enumerate(taken.procedural):
             material = mesh.materials[index] if is_procedural else None
-            emitter.data.materials[index] = _emitting(material, temporary)
+            with_glow = not taken.is_glow_shared and adds_glow(material)
+            emitter.data.materials[index] = _emitting(material, with_glow, temporary)
         probes = temporary(bpy.data.objects.new("Probes", temporary(bpy.data.meshes.new("Probes"))))
         _fill(probes.data, corners)
         probes.location = np.add(taken.world.translation, model.origin)
@@ -218,7 +224,7 @@ def _fill(mesh: Mesh, corners: NDArray[np.float32]) -> None:
     mesh.update(calc_edges=True)
 
 
-def _emitting(material: Material | None, temporary: Temporary) -> Material:
+def _emitting(material: Material | None, with_glow: bool, temporary: Temporary) -> Material:
     """A copy that emits its base colour, which Cycles's diffuse pass lacks for metals."""
     if material is None:
         copy, tree = empty_material("Plain")
@@ -227,11 +233,13 @@ def _emitting(material: Material | None, temporary: Temporary) -> Material:
     else:
         copy = temporary(material.copy())
         trees = list(_copied_trees(copy.node_tree, temporary))
-        for shader in shaders_of(copy):
-            for link in shader.target.links if shader.is_added_glow else ():
+        added = [shader for shader in shaders_of(copy) if shader.is_added_glow]
+        lamps = [shader.output.socket.node for shader in added] if with_glow else None
+        for shader in () if with_glow else added:
+            for link in shader.target.links:
                 shader.target.id_data.links.remove(link)
         for each in trees:
-            _replace_shaders(each)
+            _replace_shaders(each, lamps)
         tree, output = Tree(copy.node_tree), copy.node_tree.get_output_node("CYCLES")
     # Or else Cycles would first make a light of each triangle.
     copy.cycles.emission_sampling = "NONE"
@@ -255,7 +263,8 @@ def _copied_trees(nodes: NodeTree, temporary: Temporary) -> Iterator[NodeTree]:
             yield from _copied_trees(node.node_tree, temporary)
 
 
-def _replace_shaders(nodes: NodeTree) -> None:
+def _replace_shaders(nodes: NodeTree, lamps: list[Node] | None) -> None:
+    """With `lamps`, those stay as they are, and a Principled BSDF keeps its emission too."""
     tree = Tree(nodes)
     for node in list(nodes.nodes):
         if node.type == "TEX_IMAGE" and not has_pixels(node.image):
@@ -265,12 +274,28 @@ def _replace_shaders(nodes: NodeTree) -> None:
         elif node.type in ("MIX_SHADER", "ADD_SHADER"):
             _bypass_transparent(node)
     for node in list(nodes.nodes):
-        if not node.mute and (socket := color_input(node)) is not None:
-            color = socket.links[0].from_socket if socket.is_linked else socket.default_value[:3]
-            color = tree.add("ShaderNodeVectorMath", {0: color}, operation="MAXIMUM").outputs[0]
+        if (
+            not node.mute
+            and node not in (lamps or ())
+            and (socket := color_input(node)) is not None
+        ):
+            color = tree.add(
+                "ShaderNodeVectorMath", {0: _given(socket, 3)}, operation="MAXIMUM"
+            ).outputs[0]
             emission = tree.add("ShaderNodeEmission", {"Color": color}).outputs[0]
+            if lamps is not None and node.type == "BSDF_PRINCIPLED" and socket.name == "Base Color":
+                own = {key: _given(node.inputs[f"Emission {key}"]) for key in ("Color", "Strength")}
+                glow = tree.add("ShaderNodeEmission", own).outputs[0]
+                emission = tree.add("ShaderNodeAddShader", {0: emission, 1: glow}).outputs[0]
             for target in [link.to_socket for link in node.outputs[0].links]:
                 nodes.links.new(emission, target)
+
+
+def _given(socket: Any, width: int | None = None) -> Any:
+    """The output that feeds an input, or else its value."""
+    if socket.is_linked:
+        return socket.links[0].from_socket
+    return socket.default_value if socket.type == "VALUE" else socket.default_value[:width]
 
 
 def _bypass_transparent(node: Node) -> None:

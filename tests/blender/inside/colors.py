@@ -205,7 +205,7 @@ def story_emission_shaders_render_as_on_the_mesh(folder):
         bpy.ops.structsurfel.clear()
 
 
-def story_a_glow_that_is_left_out_is_named_and_whitens_nothing(_):
+def story_a_procedural_glow_adds_to_the_colours_and_procedural_alpha_is_named(_):
     def added(n, t):
         return n("AddShader", n("BsdfDiffuse", t), n("Emission", n("TexChecker")))
 
@@ -221,7 +221,10 @@ def story_a_glow_that_is_left_out_is_named_and_whitens_nothing(_):
         source = stage.sheet(count=500)
         _wire(source.active_material, build)
         positions, colors = baked(source)
-        assert np.allclose(colors[np.abs(positions[:, 0] + 0.5) < 0.4], (1, 0, 0), atol=0.01)
+        red, green, _ = colors[np.abs(positions[:, 0] + 0.5) < 0.4].T
+        # The checker's greys are 0.2 and 0.8.
+        wanted = (0.2, 0.8) if words == "glow" else (0, 0)
+        assert np.allclose((red.min(), green.min(), green.max()), (1, *wanted), atol=0.01)
         assert f"The {words} of" in stage.bake_of(source).warnings
         ours = stage.surface_of(source).active_material.node_tree.nodes["Principled BSDF"].inputs
         assert ours["Emission Strength"].default_value == (words != "glow")
