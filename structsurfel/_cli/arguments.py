@@ -129,8 +129,8 @@ def _add_bake(parser: argparse.ArgumentParser) -> None:
         "--hardness",
         metavar="MAP",
         help="one flat colour for each block, and white for soft; or labels, and -1. An image for "
-        "a mesh; 'colors' for the source's own; a column's name; or a painted copy of the points, "
-        "as FILE or FILE:COLUMN",
+        "a mesh, with <UDIM> in its name for tiles; 'colors' for the source's own; a column's "
+        "name; or a painted copy of the points, as FILE or FILE:COLUMN",
     )
     rigs.add_choices(choice)
     image: dict[str, Any] = {"type": as_path, "metavar": "IMAGE"}

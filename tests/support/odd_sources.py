@@ -58,7 +58,12 @@ def meshes(pick):
     faces = _rows(pick, 1 + pick(14), 3 + pick(2), range(count))
     normals = _rows(pick, count, 3) if pick(4) == 1 else None
     uvs = _rows(pick, count, 2) / 3
-    mesh = ss.Mesh(_rows(pick, count, 3) * scale, faces, uvs=uvs, normals=normals)
+    vertices, materials = _rows(pick, count, 3) * scale, []
+    if pick(3) == 1:
+        mask = _rows(pick, 1 + pick(4), 1 + pick(4), (0, 0.4, 1))
+        wrap = ("repeat", "clamp", "mirror")[pick(3)]
+        materials = [ss.Material(alpha_texture=mask, wrap=wrap, single_sided=True)]
+    mesh = ss.Mesh(vertices, faces, uvs=uvs, normals=normals, materials=materials)
     if kind < 2:
         maps = ss.paint.cloth_grid(2, 2, dots=(1, 4)[kind])
         _bake_and_pose(pick, scale, mesh, *maps, texture=maps[0], **options)
