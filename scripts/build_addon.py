@@ -10,6 +10,7 @@ import sysconfig
 import tempfile
 import tomllib
 import zipfile
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -24,15 +25,24 @@ PLATFORMS = {
     "macos-arm64": "macosx_*_arm64",
 }
 # What pip is asked for. It takes a wheel for an older macOS too, but not for an older Linux.
-LAZRS_TAGS = {
-    "linux-x64": "manylinux2014_x86_64",
-    "linux-arm64": "manylinux2014_aarch64",
-    "windows-x64": "win_amd64",
-    "macos-x64": "macosx_11_0_x86_64",
-    "macos-arm64": "macosx_11_0_arm64",
+PIP_TAGS = {
+    "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
+    "linux-arm64": ("manylinux_2_28_aarch64", "manylinux2014_aarch64"),
+    "windows-x64": ("win_amd64",),
+    "macos-x64": ("macosx_11_0_x86_64",),
+    "macos-arm64": ("macosx_11_0_arm64",),
 }
-LASPY, LAZRS = "laspy==2.7.0", "lazrs==0.8.2"
-LAZRS_PYTHONS = "3.11", "3.13", "3.14"
+PURE = "laspy==2.7.0", "pyquaternion==0.9.9"
+# These read LAZ, SOG and E57, and have a wheel for each Python. Blender 4.2 ignores a wheel's
+# Python, and takes the highest version and then the last name. So its own Python, 3.11, is ahead.
+COMPILED = {
+    "3.11": ("lazrs==0.8.2", "pillow==13.0.0", "pye57==0.4.19"),
+    "3.12": ("lazrs==0.8.1", "pillow==12.3.0", "pye57==0.4.18"),
+    "3.13": ("lazrs==0.8.1", "pillow==12.3.0", "pye57==0.4.18"),
+    "3.14": ("lazrs==0.8.1", "pillow==12.3.0", "pye57==0.4.19"),
+}
+WITHOUT_PYE57 = "linux-arm64", "macos-x64"  # It has no wheels for these.
+PYTHONS = "3.11", "3.13", "3.14"
 # The libraries in the wheel, and the Debian package that has each one's licence.
 BUNDLED = {"cglm": "libcglm-dev", "libepoxy": "libepoxy0", "zstd": "libzstd1"}
 
@@ -77,13 +87,17 @@ def add_licences(wheel: Path) -> None:
                 print(f"There is no {licence}. Add {name} before you pass the wheel on.")
 
 
-def fetch(requirement: str, folder: Path, *flags: str) -> Path:
-    """Without its dependencies, since Blender has NumPy."""
-    run_module(
-        "pip", "download", "--no-deps", "--only-binary=:all:", "-d", folder, *flags, requirement
-    )
-    (wheel,) = folder.iterdir()
-    return wheel
+def fetch_libraries(folder: Path, system: str, pythons: Sequence[str]) -> list[Path]:
+    """Their wheels as they are published, and without NumPy, which Blender has."""
+    flags = ["--no-deps", "--only-binary=:all:", *(f"--platform={it}" for it in PIP_TAGS[system])]
+    for python in pythons:
+        wanted = [*PURE, *COMPILED[python]]
+        wanted = [it for it in wanted if not ("pye57" in it and system in WITHOUT_PYE57)]
+        run_module("pip", "download", "-d", folder, *flags, "--python-version", python, *wanted)
+    # No earlier pye57 is there for 3.14. A build tag in the file's name puts it behind instead.
+    for tied in list(folder.glob("pye57-*-cp314-*")) if "3.11" in pythons else ():
+        tied.rename(tied.with_name(tied.name.replace("-cp314", "-0-cp314", 1)))
+    return sorted(folder.iterdir())
 
 
 def system_of(wheel: Path) -> str:
@@ -95,43 +109,20 @@ def system_of(wheel: Path) -> str:
     sys.exit(f"{wheel} is no abi3 wheel of structsurfel {VERSION} for {', '.join(PLATFORMS)}.")
 
 
-def fetch_lazrs(scratch: Path, system: str) -> Path:
-    """One wheel with the module for each of Blender's Pythons, which find theirs by its name.
-
-    lazrs has none for the stable ABI, and a wheel for one Python spoils the zip for all others.
-    """
-    flags = "--platform", LAZRS_TAGS[system], "--python-version"
-    wheels = [fetch(LAZRS, scratch / it, *flags, it) for it in LAZRS_PYTHONS]
-    files: dict[str, bytes] = {}
-    records: dict[str, bytes] = {}
-    for wheel in wheels:
-        with zipfile.ZipFile(wheel) as archive:
-            files |= {name: archive.read(name) for name in archive.namelist()}
-        (record,) = (name for name in files if name.endswith("/RECORD"))
-        records |= {line.split(b",")[0].decode(): line for line in files[record].splitlines()}
-    files[record] = b"\n".join([*records.values(), b""])
-    name, version, *_, tag = wheels[0].name.split("-")
-    joined = scratch / f"{name}-{version}-py3-none-{tag}"
-    with zipfile.ZipFile(joined, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, contents in files.items():
-            archive.writestr(name, contents)
-    return joined
-
-
-def build(folder: Path, core: Path | None = None) -> Path:
+def build(folder: Path, core: Path | None = None, pythons: Sequence[str] = PYTHONS) -> Path:
     manifest = ROOT / "addon" / "blender_manifest.toml"
     with tempfile.TemporaryDirectory() as scratch:
         core = core or build_wheel(Path(scratch))
         system = system_of(core)
-        wheels = [core, fetch(LASPY, Path(scratch, "laspy")), fetch_lazrs(Path(scratch), system)]
+        wheels = [core, *fetch_libraries(Path(scratch, "libraries"), system, pythons)]
         listed = [f"./wheels/{wheel.name}" for wheel in wheels]
         added = {"version": VERSION, "platforms": [system], "wheels": listed}
         lines = [f"{key} = {json.dumps(value)}\n" for key, value in added.items()]
         packed = Path(scratch, f"structsurfel-{VERSION}-{system}.zip")
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            archive.writestr(manifest.name, manifest.read_text() + "".join(lines))
+            archive.writestr(manifest.name, "".join(lines) + manifest.read_text())
             for wheel in wheels:
-                archive.write(wheel, f"wheels/{wheel.name}")
+                archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
             for file in sorted(manifest.parent.rglob("*")):
                 if file.suffix in (".py", ".glsl") or file.name == "LICENSE":
                     archive.write(file, file.relative_to(manifest.parent))
@@ -143,5 +134,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "dist")
     parser.add_argument("--wheel", type=Path, help="pack this one, which may be for any system")
+    parser.add_argument(
+        "--python",
+        nargs="+",
+        choices=COMPILED,
+        default=PYTHONS,
+        metavar="VERSION",
+        help="of the Blenders that it is for (default: %(default)s)",
+    )
     options = parser.parse_args()
-    print(f"Wrote {build(options.folder, options.wheel)}")
+    print(f"Wrote {build(options.folder, options.wheel, options.python)}")

@@ -1,5 +1,9 @@
 import shutil
+import subprocess
+import sys
+import tomllib
 import zipfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,14 +22,27 @@ def test_colour_spaces_and_depths(blender, tmp_path):
     blender.run("lifecycle.reads_a_map_the_same_however_it_is_tagged", tmp_path)
 
 
-def test_the_zip_holds_one_abi3_wheel_with_its_libraries(blender, addon_zip):
+def test_the_zip_holds_one_abi3_wheel_of_ours_with_its_libraries(blender, addon_zip):
     with zipfile.ZipFile(addon_zip) as archive:
-        wheels = [name for name in archive.namelist() if name.endswith(".whl")]
-        (wheel,) = (name for name in wheels if "-py3-none-" not in name)
+        (wheel,) = (name for name in archive.namelist() if name.startswith("wheels/structsurfel"))
         assert "-cp311-abi3-manylinux" in wheel
         bundled = " ".join(zipfile.ZipFile(archive.open(wheel)).namelist())
         assert "libepoxy" in bundled
         assert "libzstd" in bundled
+
+
+def test_the_zip_asks_for_files_and_holds_the_other_wheels_as_published(addon_zip, tmp_path):
+    with zipfile.ZipFile(addon_zip) as archive:
+        manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
+        assert list(manifest["permissions"]) == ["files"]
+        for name in manifest["wheels"][1:]:
+            library, version, *_, python, _, platforms = Path(name).stem.split("-")
+            command = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", tmp_path]
+            command += ["--only-binary=:all:", f"--platform={platforms.split('.')[-1]}"]
+            command += [f"--python-version={python[2:]}"] * python.startswith("cp")
+            subprocess.run([*command, f"{library}=={version}"], check=True)
+            (published,) = tmp_path.glob(f"{library}-{version}-{python}-*")
+            assert published.read_bytes() == archive.read(name[2:])
 
 
 def test_the_window(windowed, tmp_path):
