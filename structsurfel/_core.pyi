@@ -108,6 +108,7 @@ def ply_extract(body: bytes, layout: object, list: int, out: NDArray[np.uint8], 
 def triangulate(
     vertices: Doubles, corners: Indices, starts: Indices, sides: Indices, triangles: Indices, /
 ) -> None: ...
+def lzf_decompress(packed: NDArray[np.uint8], unpacked: NDArray[np.uint8]) -> None: ...
 def parse_rows(
     text: bytes,
     delimiter: bytes,

@@ -32,6 +32,8 @@ _CAPTURED = "structsurfel_captured"
 """Where each point was when its normal or Gaussian was written."""
 _HAS_NORMALS = "structsurfel_has_normals"
 """A custom property of the mesh: whether its normals come from the file or are estimated."""
+_FACES_SCANNER = "structsurfel_faces_scanner"
+"""Whether estimated normals face the scanner. If so, they tell a bake which side it was on."""
 _HAS_COLORS, _UNREAD = "structsurfel_has_colors", "structsurfel_unread"
 """Whether the file had colours, and a line for each part that was not read, such as faces."""
 _ANTIALIASED = "structsurfel_antialiased"
@@ -73,6 +75,7 @@ def write(mesh: Mesh, capture: ss.Points, attributes: points.Attributes) -> None
         attributes = attributes | {"position": positions(mesh)}
     points.write(mesh, attributes | {_CAPTURED: attributes["position"]})
     mesh[_HAS_NORMALS], mesh[_HAS_COLORS] = capture.normals is not None, capture.colors is not None
+    mesh[_FACES_SCANNER] = capture.to_scanner is not None
     mesh[_UNREAD] = "\n".join(unread_of(capture))
     if isinstance(capture, ss.Splats):
         mesh[_ANTIALIASED] = capture.antialiased
@@ -97,7 +100,8 @@ def read(thing: Object) -> ss.Points:
     if has_gaussians(mesh):
         return _splats(mesh)
     normals, colors = _normals(mesh), _colors(mesh) if mesh.get(_HAS_COLORS, True) else None
-    return ss.Points(positions(mesh), normals=normals, colors=colors)
+    sides = _values(mesh, points.NORMAL, 3) if mesh.get(_FACES_SCANNER) else None
+    return ss.Points(positions(mesh), normals=normals, colors=colors, to_scanner=sides)
 
 
 def _normals(mesh: Mesh) -> Floats | None:

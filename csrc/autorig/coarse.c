@@ -109,7 +109,7 @@ static ss_status reconstruct_surface(ss_job *job, ss_arena *arena, const ss_auto
     SS_TRY(ss_cloud_connect(job, arena, cloud, SS_SURFACE_NEIGHBORS));
     SS_TRY(ss_cloud_thin_crowds(job, arena, cloud));
     *surface = (ss_point_surface){.cloud = cloud};
-    SS_TRY(ss_find_normals(job, arena, picked.normals, surface, &count));
+    SS_TRY(ss_find_normals(job, arena, &picked, surface, &count));
     SS_TRY(ss_find_outliers(job, arena, surface, &count));
     return ss_find_fans(job, arena, surface);
 }

@@ -29,7 +29,7 @@ static ss_status reconstruct_surface(ss_job *job, assembly_line *line) {
     findings->crowded = count - cloud->site_count - findings->duplicates;
     SS_TRY(ss_job_enter(job, "normals", 0.35));
     line->surface.cloud = cloud;
-    SS_TRY(ss_find_normals(job, line->kept, line->input->normals, &line->surface,
+    SS_TRY(ss_find_normals(job, line->kept, line->input, &line->surface,
                            &findings->estimated_normals));
     SS_TRY(ss_job_enter(job, "links", 0.55));
     SS_TRY(ss_find_outliers(job, line->kept, &line->surface, &findings->outliers));

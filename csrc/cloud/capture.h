@@ -22,6 +22,7 @@ typedef struct {
     size_t apart_count;
     const int32_t *apart;       // pairs of blocks, as ss_blocks.ids has them
     double spacing, kept_count; // to thin the cloud; one or both are zero
+    const vec3s *to_scanner;    // directions, which are zero where unknown; or NULL
 } ss_cloud_input;
 
 // The rows of the input that its spacing or kept_count leave, for ss_cloud_open. NULL is all.

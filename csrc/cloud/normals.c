@@ -13,12 +13,14 @@ static const float FLAT = 0.01F;
 // A point is on a plane within this share of the spread of all its neighbours about theirs.
 static const float INLIER_SHARE = 0.25F;
 static const float SAME_PLANE = 0.985F; // a cosine
+// A ray that meets the surface at a smaller sine does not outweigh the neighbours' votes.
+static const float GRAZING = 0.1F;
 
 typedef struct {
     ss_point_surface *surface;
-    const vec3s *given;
-    float *tolerance; // how far a point may be off a site's plane
-    vec3s *planes;    // the normal of a site's own plane, or zero
+    const vec3s *given, *to_scanner; // by row of the input, or NULL
+    float *tolerance;                // how far a point may be off a site's plane
+    vec3s *planes;                   // the normal of a site's own plane, or zero
     ss_moments *moments;
 } estimate;
 
@@ -133,6 +135,18 @@ static void follow_sites(void *context, size_t begin, size_t end) {
             surface->normals[point] = surface->normals[*ss_cloud_row(surface->cloud, point)];
 }
 
+// The two sides of a thin part may have been seen by different scanners, so each point has its say.
+static void face_scanners(void *context, size_t begin, size_t end) {
+    const estimate *all = context;
+    const ss_point_surface *surface = all->surface;
+    for (size_t point = begin; point < end; point++) {
+        const vec3s ray = v3_unit(all->to_scanner[surface->cloud->sources[point]]);
+        if (v3_dot(surface->normals[point], ray) < -GRAZING &&
+            v3_length2(given_at(all, point)) == 0)
+            surface->normals[point] = glms_vec3_negate(surface->normals[point]);
+    }
+}
+
 static ss_status estimate_normals(ss_job *job, estimate *all) {
     SS_SCRATCH(scratch);
     const size_t count = all->surface->cloud->count;
@@ -147,15 +161,18 @@ static ss_status estimate_normals(ss_job *job, estimate *all) {
     ss_arena_release(scratch, all->planes);
     SS_TRY(ss_denoise_normals(job, scratch, all->surface, all->moments));
     ss_arena_release(scratch, all->moments);
-    SS_TRY(ss_orient_normals(job, scratch, all->given, all->surface));
+    SS_TRY(ss_orient_normals(job, scratch, all->to_scanner ? all->to_scanner : all->given,
+                             all->surface));
     if (all->given) SS_TRY(ss_parallel_job(job, count, GRAIN, keep_given, all));
-    return ss_parallel_job(job, count, GRAIN, follow_sites, all);
+    SS_TRY(ss_parallel_job(job, count, GRAIN, follow_sites, all));
+    return all->to_scanner ? ss_parallel_job(job, count, GRAIN, face_scanners, all) : SS_OK;
 }
 
-ss_status ss_find_normals(ss_job *job, ss_arena *arena, const vec3s *given,
+ss_status ss_find_normals(ss_job *job, ss_arena *arena, const ss_cloud_input *input,
                           ss_point_surface *surface, size_t *estimated) {
     const size_t count = surface->cloud->count;
-    estimate all = {.surface = surface, .given = given};
+    const vec3s *given = input->normals;
+    estimate all = {.surface = surface, .given = given, .to_scanner = input->to_scanner};
     SS_ALLOC(arena, surface->normals, count);
     *estimated = count;
     if (given) SS_TRY(ss_parallel_job(job, count, GRAIN, keep_given, &all));

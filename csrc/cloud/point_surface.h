@@ -40,15 +40,16 @@ typedef struct {
     float usual_radius; // the median
 } ss_point_surface;
 
-// `given` is by row of the input, or NULL. Those of its normals that have a length are kept.
-ss_status ss_find_normals(ss_job *job, ss_arena *arena, const vec3s *given,
+// Those of the input's normals that have a length are kept. The others face the scanner, if known.
+ss_status ss_find_normals(ss_job *job, ss_arena *arena, const ss_cloud_input *input,
                           ss_point_surface *surface, size_t *estimated);
 
 // Fits the normals in noise anew. `moments` are those of each site's row, and are used up.
 ss_status ss_denoise_normals(ss_job *job, ss_arena *scratch, const ss_point_surface *surface,
                              ss_moments *moments);
 
-// Turns the sites' normals to one side of the surface: that of `given`, or else outward.
+// Turns the sites' normals to one side of the surface: that which the directions in `given`
+// are on, or else outward. `given` is by row of the input, or NULL.
 ss_status ss_orient_normals(ss_job *job, ss_arena *scratch, const vec3s *given,
                             const ss_point_surface *surface);
 

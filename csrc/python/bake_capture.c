@@ -19,6 +19,7 @@ static void read_cloud(ss_arena *Py_UNUSED(arena), ss_py_record request, void *s
     input->positions = ss_py_array(source, "positions", NPY_FLOAT32, 3, &input->count);
     input->normals =
         ss_py_optional_array(source, "_surface_normals", NPY_FLOAT32, 3, &input->count);
+    input->to_scanner = ss_py_optional_array(source, "to_scanner", NPY_FLOAT32, 3, &input->count);
     input->colors = ss_py_optional_array(source, "colors", NPY_UINT8, 3, &input->count);
     input->apart = ss_py_array(request, "apart", NPY_INT32, 2, &input->apart_count);
     input->spacing = ss_py_number(request, "spacing");

@@ -2,6 +2,7 @@
 #include "python/record.h"
 
 #include "formats/columns.h"
+#include "formats/lzf.h"
 #include "formats/packed.h"
 #include "formats/rotations.h"
 #include "formats/text.h"
@@ -25,6 +26,17 @@ static PyObject *zstd_decompress(PyObject *Py_UNUSED(module), PyObject *argument
                          ZSTD_isError(written) ? ZSTD_getErrorName(written) : "too little data");
     if (!ss_py_end(&call, status)) return NULL;
     Py_RETURN_NONE;
+}
+
+static PyObject *lzf_decompress(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *packed, *unpacked;
+    if (!PyArg_ParseTuple(arguments, "OO", &packed, &unpacked)) return NULL;
+    size_t packed_size = SS_ANY_ROWS, size = SS_ANY_ROWS;
+    const uint8_t *source = ss_py_input(packed, "packed", NPY_UINT8, 1, &packed_size);
+    uint8_t *target = ss_py_output(unpacked, "unpacked", NPY_UINT8, 1, &size);
+    ss_py_call call;
+    SS_PY_RUN(&call, ss_lzf_decompress(&call.job, source, packed_size, target, size));
+    return ss_py_done(NULL);
 }
 
 static PyObject *all_finite(PyObject *Py_UNUSED(module), PyObject *array) {
@@ -163,6 +175,7 @@ PyMethodDef ss_py_formats[] = {
     {"disc_rotations", disc_rotations, METH_VARARGS, NULL},
     {"gather_floats", gather_floats, METH_VARARGS, NULL},
     {"pack_spz_rotations", pack_spz_rotations, METH_VARARGS, NULL},
+    {"lzf_decompress", lzf_decompress, METH_VARARGS, NULL},
     {"parse_rows", parse_rows, METH_VARARGS, NULL},
     {"unpack_chunked", unpack_chunked, METH_VARARGS, NULL},
     {"unpack_spz", unpack_spz, METH_VARARGS, NULL},

@@ -6,7 +6,7 @@ TEXT_SUFFIXES = (".xyz", ".csv", ".txt", ".pts", ".asc", ".tsv", ".xyzn", ".xyzr
 GLTF_SUFFIXES = (".gltf", ".glb", ".vrm")
 SUFFIXES = {
     "load_mesh": (".obj", *GLTF_SUFFIXES, ".ply", ".stl"),
-    "load_points": (".ply", ".obj", *TEXT_SUFFIXES, ".las", ".laz"),
+    "load_points": (".ply", ".obj", *TEXT_SUFFIXES, ".las", ".laz", ".e57", ".ptx", ".pcd", ".bin"),
     "load_splats": (".ply", ".splat", ".spz", ".sog"),
     "load_model": (".ssf",),
 }

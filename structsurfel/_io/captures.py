@@ -62,6 +62,12 @@ def find_columns(names: Iterable[str], spellings: Sequence[tuple[str, ...]]) -> 
     return [plain[word] for word in next(found, ())]
 
 
+def unpacked_rgb(words: NDArray[Any]) -> NDArray[np.uint8]:
+    """PCL packs a colour into 32 bits as 0xAARRGGBB, and may call them a float or an integer."""
+    little = np.ascontiguousarray(words, words.dtype.newbyteorder("<"))
+    return np.ascontiguousarray(little.view(np.uint8).reshape(-1, 4)[:, 2::-1])
+
+
 def as_points(
     path: Path,
     positions: NDArray[Any],
@@ -69,10 +75,11 @@ def as_points(
     colors: NDArray[Any] | None,
     attributes: Columns,
     up: Up | None,
+    to_scanner: NDArray[Any] | None = None,
 ) -> Points:
     """Takes the arrays over."""
     kept = _rows_to_keep(path, _finite_rows(positions), len(positions), "points", "no position")
-    if colors is not None and _is_deeper_than_bytes(colors):
+    if colors is not None and is_deeper_than_bytes(colors):
         attributes = {**attributes, free_name("color16", attributes): colors}
         if colors.max() < _TWELVE_BITS:
             colors = colors << 4
@@ -83,13 +90,14 @@ def as_points(
         colors=None if colors is None else _kept(colors, kept, zeroing=True),
         attributes={name: _kept(values, kept) for name, values in attributes.items()},
         up=up,
+        to_scanner=_usable_normals(to_scanner, kept),
     )
     if points.origin.any():
         points._unread = tuple(_rounding_of(positions, points))
     return points
 
 
-def _is_deeper_than_bytes(colors: NDArray[Any]) -> bool:
+def is_deeper_than_bytes(colors: NDArray[Any]) -> bool:
     """Programs widen a byte by repeating it, or with a low byte of zero or 255."""
     if colors.dtype != np.uint16 or colors.max() <= 255:
         return False

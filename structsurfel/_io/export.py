@@ -15,6 +15,7 @@ from structsurfel._base.up import SPLAT_UP, Up, checked_up
 from structsurfel._drivers.animation import Animation
 from structsurfel._pose.player import Player
 from structsurfel._render.draw_list import DrawList, Subject, draw_list
+from structsurfel._sources.points import Points
 
 from .as_gaussians import Gaussians, as_gaussians, further_attributes
 from .losses import LOST_ANTIALIASING, lost_in_any_format, lost_in_ply, lost_in_splat_format
@@ -109,6 +110,8 @@ def _write_points(file: BinaryIO, drawn: DrawList, up: Up | None) -> list[str]:
         further = {"opacity": subject.attributes["opacity"], **further}
         losses.append("the scales, rotations and harmonics, which a 3DGS PLY keeps")
         losses += [LOST_ANTIALIASING] if drawn.antialiased else []
+    if isinstance(subject, Points) and subject.normals is None and subject.to_scanner is not None:
+        losses.append("the scanner's place; export ss.stages.sample(points), whose normals face it")
     write_plain(file, subject, further, up or subject.up)
     return losses
 

@@ -31,7 +31,11 @@ from .obj.points import has_surface, read_obj_points
 from .ply.captures import read_ply_capture
 from .ply.header import read_header
 from .ply.meshes import read_ply
+from .scans.colmap import read_colmap_binary
+from .scans.e57 import read_e57
 from .scans.las import read_las
+from .scans.pcd import read_pcd
+from .scans.ptx import read_ptx
 from .scans.text import read_text
 from .side_files import SideFiles, checked_root
 from .sizes import check_size
@@ -55,6 +59,10 @@ _CAPTURE_READERS = {
     ".spz": read_spz,
     ".las": read_las,
     ".laz": read_las,
+    ".e57": read_e57,
+    ".ptx": read_ptx,
+    ".pcd": read_pcd,
+    ".bin": read_colmap_binary,
     **dict.fromkeys(TEXT_SUFFIXES, read_text),
 }
 _SOG_SUFFIXES = (".sog", *SOG_SUFFIXES)
@@ -98,10 +106,11 @@ def load_mesh(
 
 
 def load_points(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Points:
-    """Reads a PLY, OBJ, LAS or LAZ file, or text such as XYZ, CSV or PTS, in its own axes.
+    """Reads PLY, OBJ, LAS, LAZ, E57, PTX, PCD, COLMAP's points3D, or text such as XYZ, CSV or PTS.
 
-    Further columns go into `attributes`. Points with no finite position are left out, with a
-    warning; the rest keep their order. `up` and `root` are as in `load_mesh`.
+    The file's axes and units are kept. Further columns go into `attributes`. Points with no finite
+    position are left out, with a warning; the rest keep their order. `up` and `root` are as in
+    `load_mesh`.
     """
     path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
     if path.suffix.lower() in GLTF_SUFFIXES:

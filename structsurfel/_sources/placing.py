@@ -41,6 +41,8 @@ def placed(
         normals = normalized(normals @ inverse).astype(np.float32)
     shared: dict[str, Any] = {"normals": normals, "attributes": capture.attributes, "up": up}
     if not isinstance(capture, Splats):
+        if capture.to_scanner is not None:
+            shared["to_scanner"] = capture.to_scanner @ (matrix / stretches[0]).astype(np.float32).T
         return Points(positions, colors=capture.colors, **shared)
     rotations: ArrayLike
     if stretches[0] - stretches[2] <= _EVEN * stretches[0]:

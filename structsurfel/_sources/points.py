@@ -42,9 +42,12 @@ class Points(Record, Shown):
     `colors` are sRGB, as floats from 0 to 1 or integers from 0 to 255.
     Coordinates far from zero, as in a survey, are kept relative to the float64 `origin`.
     `up` is the axis that points up, such as "+z". `points[rows]` takes a slice, a mask or indices.
+    `to_scanner` is the direction from each point to the scanner that saw it, of any length, or zero
+    where that is unknown. Normals that a bake estimates face it.
     """
 
     up: Up | None = None
+    to_scanner: Floats | None = None
     _unread: tuple[str, ...] = ()
     """What else its file held, such as faces, which an export names as left out."""
 
@@ -56,6 +59,7 @@ class Points(Record, Shown):
         colors: ArrayLike | None = None,
         attributes: Mapping[str, ArrayLike] | None = None,
         up: str | None = None,
+        to_scanner: ArrayLike | None = None,
     ) -> None:
         self.up = checked_up(up)
         places = numeric(positions, "positions", (None, 3))
@@ -68,6 +72,8 @@ class Points(Record, Shown):
         self.normals: Floats | None = (
             None if normals is None else _kept(normals, "normals", (count, 3))
         )
+        if to_scanner is not None:
+            self.to_scanner = _kept(to_scanner, "to_scanner", (count, 3))
         self.colors: Bytes | None = None
         if colors is not None:
             shades = color_bytes(colors, "colors", (count, 3), (count, 4))
@@ -101,8 +107,8 @@ class Points(Record, Shown):
             return None if array is None else read_only(array.take(chosen, axis=0))
 
         part = copy.copy(self)
-        part.positions, part.normals, part.colors = map(
-            taken, (self.positions, self.normals, self.colors)
+        part.positions, part.normals, part.colors, part.to_scanner = map(
+            taken, (self.positions, self.normals, self.colors, self.to_scanner)
         )
         part.attributes = {name: taken(values) for name, values in self.attributes.items()}
         return part

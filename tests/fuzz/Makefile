@@ -7,8 +7,9 @@ CLANG ?= clang
 PYTHON ?= python3
 SECONDS ?= 60
 
-IN_C := obj_text ply_lists polygons rows unpack_spz unpack_chunked player carrier gaussians springs levels clip
+IN_C := obj_text ply_lists polygons rows lzf unpack_spz unpack_chunked player carrier gaussians springs levels clip
 IN_PYTHON := ssf model obj obj_points mtl ply stl gltf glb ply_captures spz sog splat text geotiff cage meshes captures
+IN_PYTHON += pcd ptx colmap_text colmap_binary
 ONLY ?= $(IN_C) $(IN_PYTHON)
 INPUT ?= $(BUILD)/inputs/$@
 

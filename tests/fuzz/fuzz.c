@@ -11,6 +11,7 @@ static const struct {
     fuzz_target *run;
 } targets[] = {
     {"--rows", fuzz_rows},
+    {"--lzf", fuzz_lzf},
     {"--unpack_spz", fuzz_spz},
     {"--unpack_chunked", fuzz_chunked},
     {"--player", fuzz_player},

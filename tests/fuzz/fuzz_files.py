@@ -34,6 +34,14 @@ def zipped(contents):
     return gzip.compress(contents, 1) if contents[4:5] < b"\x04" else contents
 
 
+def with_images(path):
+    """An input is COLMAP's points, and after a mark its images."""
+    points, _, images = path.read_bytes().partition(seeds.NEXT_FILE)
+    path.with_stem("images").write_bytes(images)
+    path.write_bytes(points)
+    ss.load_points(path)
+
+
 # For each name: the file's suffix, its loader, and what makes an input into a file.
 PARSERS = {
     "ssf": (".ssf", lambda path: hostile_models.load_and_use(path, draw=False), sealed),
@@ -49,6 +57,10 @@ PARSERS = {
     "geotiff": (".tif", ss.load_mesh, bytes),
     "splat": (".splat", ss.load_splats, bytes),
     "text": (".csv", ss.load_points, bytes),
+    "pcd": (".pcd", ss.load_points, bytes),
+    "ptx": (".ptx", ss.load_points, bytes),
+    "colmap_text": (".txt", with_images, bytes),
+    "colmap_binary": (".bin", with_images, bytes),
     "cage": (".obj", lambda path: ss.load_cage(path, rounds=1), bytes),
 }
 

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "formats/columns.h"
+#include "formats/lzf.h"
 #include "formats/packed.h"
 #include "formats/text.h"
 
@@ -22,6 +23,13 @@ void fuzz_rows(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) 
     const int32_t offsets[] = {(int8_t)marks, (int8_t)mask};
     const ss_records records = {text, input->size / (8 + room), 8 + room, offsets, 2};
     (void)ss_gather_floats(job, &records, test_alloc(arena, records.count, 2 * sizeof(float)));
+}
+
+void fuzz_lzf(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) {
+    (void)kept;
+    const size_t size = fuzz_take(input, 2), packed_size = input->size;
+    const uint8_t *packed = fuzz_fill(arena, input, packed_size);
+    (void)ss_lzf_decompress(job, packed, packed_size, test_alloc(arena, size, 1), size);
 }
 
 static ss_unpacked room(ss_arena *arena, fuzz_input *input) {

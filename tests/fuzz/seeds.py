@@ -7,6 +7,7 @@ import json
 import hostile_models
 import numpy as np
 import plyfile
+import scan_files
 import sog_files
 import tifffile
 from capture_files import columns_of, forged, named, random_splats, write_ply
@@ -15,6 +16,7 @@ from gltf_files import GltfFile, arm, box, turn
 import structsurfel as ss
 from structsurfel._model import chunks
 
+NEXT_FILE = b"<next>"
 _OBJ = b"""v 0 0 0
 v 1 0 0
 v 1 1 0
@@ -147,7 +149,37 @@ def text(_):
     yield b"x,y,z,red,green,blue\n1,2,3,255,0,0\n4,5.5e1,6,0,9,0\n"
     yield b"2\n1 2 3 -90 1 2 3\n4 5 6 80 4 5 6\n"
     yield b'# scan\n"X [m]";"Y [m]";"Z [m]";name\n1,5;2;3;"a;b"\n4;;6;c\n'
+    yield b'x,y,z,"a\nb"\n1,2,3,"c ""d""\n4,5,6"\n7,8,9,5" # "e\n'
     yield "0\t1\t2\t0\t0\t1\r\n3\t4\t5\t0\t1\t0\r\n".encode("utf-16")
+
+
+def pcd(folder):
+    fields = named("x y z", np.eye(4, 3, dtype="f4")) | {"_": np.zeros((4, 2), "u1")}
+    fields |= {"rgb": np.arange(4, dtype="u4"), "time": np.full((4, 2), 2**60)}
+    for encoding in scan_files.PCD_ENCODINGS:
+        yield scan_files.write_pcd(folder / "a.pcd", fields, encoding, height=2).read_bytes()
+
+
+def ptx(_):
+    rays = np.eye(4, 3).reshape(2, 2, 3)
+    yield (
+        scan_files.ptx_scan(rays) + scan_files.ptx_scan(rays, shift=(1, 2, 3), tail="1")
+    ).encode()
+
+
+def _colmap(folder, suffix):
+    scan_files.write_colmap(folder, suffix, np.eye(3), np.eye(3, dtype=int), [[0], [], [1, 0]])
+    yield NEXT_FILE.join(
+        (folder / f"{name}{suffix}").read_bytes() for name in ("points3D", "images")
+    )
+
+
+def colmap_text(folder):
+    return _colmap(folder, ".txt")
+
+
+def colmap_binary(folder):
+    return _colmap(folder, ".bin")
 
 
 def _scenes():

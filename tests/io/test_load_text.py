@@ -1,3 +1,6 @@
+import csv
+import warnings
+
 import numpy as np
 import pytest
 
@@ -162,3 +165,46 @@ def test_the_quick_reader_takes_no_line_otherwise_than_the_careful_one(delimiter
             assert np.array_equal(rows[:, 0], [first, last], equal_nan=True), line
             taken += 1
     assert taken > 50
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", " "])
+def test_quoted_cells_may_hold_line_breaks(tmp_path, delimiter):
+    notes = ["a\nb", 'say "1"\r\n\n7,8,9\n# 7 8 9', "plain", "\n" + "long " * 40]
+    places = np.random.default_rng(0).uniform(-5, 5, (6000, 3)).astype(np.float32)
+    with (path := tmp_path / "a.csv").open("w", newline="") as file:
+        file.write('# a 5" pipe, "unclosed\n')
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerow(["x", "y", "the\nnote", "z"])
+        writer.writerows([x, y, notes[row % 4], z] for row, (x, y, z) in enumerate(places))
+    with pytest.warns(match="holding words, not numbers: the note"):
+        assert np.array_equal(ss.load_points(path).positions, places)
+
+
+def test_lines_keep_their_numbers_after_a_quoted_line_break(tmp_path):
+    (path := tmp_path / "a.csv").write_text('x,y,z,note\n0,0,0,"a\nb"\n1,0,0,5"\n2,0,0,6"\n0,1\n')
+    with pytest.raises(ss.InputError, match="line 6 "):
+        ss.load_points(path)
+
+
+@pytest.mark.parametrize("scale", [1, 255])
+@pytest.mark.parametrize("shades", ["random", "grey", "red"])
+@pytest.mark.parametrize("labels", [(2,), (4, 9), (3, 3, 3), (20, 200), (1, 1, 1)])
+def test_colours_are_told_from_the_labels_after_them(tmp_path, scale, shades, labels):
+    random = np.random.default_rng(0)
+    colors = random.integers(0, 256, (300, 3))
+    colors = {"random": colors, "grey": colors[:, [0] * 3], "red": colors // 8 + (200, 9, 0)}[
+        shades
+    ]
+    table = [
+        random.normal(size=(300, 3)),
+        colors / scale,
+        random.integers(labels, size=(300, len(labels))),
+    ]
+    np.savetxt(tmp_path / "a.txt", np.hstack(table), "%.7g")
+    with warnings.catch_warnings(action="ignore"):
+        assert np.array_equal(ss.load_points(tmp_path / "a.txt").colors, colors)
+
+
+def test_stray_bytes_in_a_comment_do_no_harm(tmp_path):
+    (path := tmp_path / "a.xyz").write_bytes(b"# caf\xe9 \0\xff\n1 2 3\n// \x81\n4 5 6\n")
+    assert ss.load_points(path).positions.tolist() == [[1, 2, 3], [4, 5, 6]]

@@ -1,1 +1,1 @@
-"""What scanners write: LAS, LAZ and tables of text."""
+"""What scanners and photogrammetry write: LAS, LAZ, E57, PTX, PCD, COLMAP and tables of text."""

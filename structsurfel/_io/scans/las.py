@@ -12,7 +12,7 @@ from structsurfel._base.errors import InputError, LimitError
 from structsurfel._base.libraries import MissingLibraryError, library
 from structsurfel._base.limits import check_points
 from structsurfel._io.captures import as_points
-from structsurfel._io.reading import cut_short, file_size
+from structsurfel._io.reading import cut_short, file_size, warn
 from structsurfel._sources.points import Points
 
 # The size of the header, where the points start, and the number of records between the two.
@@ -67,6 +67,14 @@ def read_las(file: BinaryIO, path: Path) -> Points:
     del places
     if len(positions) < count:
         raise cut_short(count, "points")
+    # The flag means deleted. LAS 1.0 has none, and its bit is part of the class.
+    if header.version.minor and (withheld := np.count_nonzero(columns["withheld"])):
+        if withheld == count:
+            raise InputError(f"all of its {count:,} points are marked as withheld")
+        warn(path, f"left out {withheld:,} of {count:,} points, which are marked as withheld")
+        kept = columns["withheld"] == 0
+        positions = positions[kept]
+        columns = {name: columns.pop(name)[kept] for name in list(columns)}
     colors = (
         np.stack([columns.pop(name) for name in _COLORS], axis=1) if "red" in standard else None
     )

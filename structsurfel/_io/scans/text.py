@@ -1,17 +1,20 @@
 """Points as lines of text: XYZ, CSV, PTS and their kin."""
 
-import io
 from pathlib import Path
 from typing import BinaryIO
 
 from structsurfel._io.captures import as_points
 from structsurfel._sources.points import Points
 
+from .colmap import is_colmap_text, read_colmap_text
 from .text_columns import assign_columns
+from .text_lines import decoded
 from .text_table import read_table
 
 
 def read_text(file: BinaryIO, path: Path) -> Points:
-    with io.TextIOWrapper(file, "utf-8-sig", "replace") as text:
+    if is_colmap_text(file, path):
+        return read_colmap_text(file, path)
+    with decoded(file) as text:
         table = read_table(text, path)
     return as_points(path, *assign_columns(table, path))

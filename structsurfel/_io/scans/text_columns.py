@@ -17,6 +17,8 @@ from .text_numbers import whole_numbers
 from .text_table import Table
 
 _SAMPLES = 2000
+_CLEARLY = 0.1
+_LABEL_RANGE = 32, 96
 _NAME_THEM = "name the columns in a first line, such as: x y z red green blue intensity"
 
 
@@ -79,8 +81,9 @@ def _inferred(table: Table, path: Path) -> list[str]:
     if suffix != ".xyzrgb" and (found := free_triples(_are_normals)):
         names[found[0] : found[0] + 3] = NORMALS[0]
     if found := free_triples(_are_colors):
-        # The channels of real colours rise and fall together.
-        best = min(found, key=lambda at: np.ptp(sample[at : at + 3], axis=0).mean())
+        doubts = [_doubt_as_colors(sample[at : at + 3]) for at in found]
+        # Colours mostly come before labels, so later columns must be clearly more like them.
+        best = found[np.argmax(np.array(doubts) <= min(doubts) + _CLEARLY)]
         names[best : best + 3] = COLORS[0]
         if len(found) > 1:
             place = table.places[best]
@@ -105,6 +108,16 @@ def _are_normals(columns: Doubles) -> bool:
         return False
     lengths = np.linalg.norm(columns, axis=0)
     return bool(lengths.any() and (np.abs(lengths[lengths > 0] - 1) < 0.02).mean() > 0.99)
+
+
+def _doubt_as_colors(columns: Doubles) -> float:
+    """The channels of real colours rise and fall together, and are numbers of one kind."""
+    whole = (columns == np.floor(columns)).all(axis=1)
+    spread = np.ptp(columns, axis=0).sum() / (columns.max(axis=0).sum() or 1)
+    # Labels are small numbers: this rises to 1 as the largest falls through the range.
+    smallness = whole.all() * np.interp(columns.max(), _LABEL_RANGE, (1, 0))
+    is_mixed = not whole.all() and np.ptp(columns[whole], axis=1).any()
+    return float(spread + smallness + is_mixed)
 
 
 def _are_colors(columns: Doubles) -> bool:

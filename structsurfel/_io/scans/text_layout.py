@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from structsurfel._base.errors import InputError
 from structsurfel._io.captures import POSITIONS, find_columns
 
+from .text_lines import check_plain
 from .text_numbers import is_value
 
 COMMENT_MARKS = ("#", "//", "%")
@@ -39,8 +40,7 @@ def cells_of(line: str, delimiter: str | None) -> list[str]:
 
 
 def find_layout(lines: list[str]) -> Layout:
-    if any("\0" in line for line in lines):
-        raise InputError("it is not plain text; if it is UTF-16, save it as UTF-8")
+    check_plain("".join(line for line in lines if not line.lstrip().startswith(COMMENT_MARKS)))
     if lines[0].strip() == "ply":
         raise InputError("it is a PLY file; let its name end in .ply")
     tables = {delimiter: _rows(lines, delimiter) for delimiter in _DELIMITERS}

@@ -12,6 +12,7 @@ from structsurfel._io.reading import cut_short, warn
 
 from .text_layout import COMMENT_MARKS, Layout, cells_of, find_layout
 from .text_numbers import is_grouped, number_in, plain_rows, shortened
+from .text_quotes import with_whole_rows
 
 _BLOCK = 1 << 18
 _SAMPLE_LINES = 300
@@ -62,11 +63,11 @@ def read_table(text: TextIO, path: Path) -> Table:
 
 
 def _next_block(text: TextIO) -> str:
-    """Whole lines."""
+    """Whole rows, each on one line."""
     block, rest = text.read(_BLOCK), text.readline(_LONGEST_LINE)
     if len(rest) == _LONGEST_LINE:
         raise InputError(f"a line is over {_LONGEST_LINE:,} characters long, which no point's is")
-    return block + rest
+    return with_whole_rows(block + rest, text)
 
 
 def _rows(block: str, layout: Layout, first: int, counts: list[int] | None) -> Doubles:
