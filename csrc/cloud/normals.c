@@ -13,8 +13,9 @@ static const float FLAT = 0.01F;
 // A point is on a plane within this share of the spread of all its neighbours about theirs.
 static const float INLIER_SHARE = 0.25F;
 static const float SAME_PLANE = 0.985F; // a cosine
-// A ray that meets the surface at a smaller sine does not outweigh the neighbours' votes.
-static const float GRAZING = 0.1F;
+// A plane's tilt is uncertain by up to this many roots of its thickness. A ray that grazes it
+// within that, or within the least sine, does not outweigh the neighbours' votes.
+static const float TILT_ERROR = 0.75F, LEAST_SINE = 0.005F, MOST_SINE = 0.3F;
 
 typedef struct {
     ss_point_surface *surface;
@@ -141,7 +142,10 @@ static void face_scanners(void *context, size_t begin, size_t end) {
     const ss_point_surface *surface = all->surface;
     for (size_t point = begin; point < end; point++) {
         const vec3s ray = v3_unit(all->to_scanner[surface->cloud->sources[point]]);
-        if (v3_dot(surface->normals[point], ray) < -GRAZING &&
+        const float thickness = surface->thickness[*ss_cloud_row(surface->cloud, point)];
+        const float grazing =
+            glm_clamp(TILT_ERROR * sqrtf(fabsf(thickness)), LEAST_SINE, MOST_SINE);
+        if (v3_dot(surface->normals[point], ray) < -grazing &&
             v3_length2(given_at(all, point)) == 0)
             surface->normals[point] = glms_vec3_negate(surface->normals[point]);
     }

@@ -124,8 +124,8 @@ def test_render_captures_and_a_share_of_the_frames(run, gpu):
         ("bake scan.ply --hardness gone.ply", "no such file"),
         ("bake scan.ply --hardness far.xyz", "does not lie on the points"),
         ("export scan.ply -o a.ply --pin 0", "make a model of it with bake"),
-        ("info scan.e57", ".stl, .splat, .spz, .las"),
-        ("render scan.e57 -o a.png", "use one of .ssf, .ply"),
+        ("info scan.rcp", ".stl, .splat, .spz, .las"),
+        ("render scan.rcp -o a.png", "use one of .ssf, .ply"),
         ("bake scan.ssf --hardness part", "baked already"),
         ("export scan.ply -o scan.ply", "is an input"),
         ("export scan.ply -o a.ssf", "bake one first"),
@@ -134,6 +134,6 @@ def test_render_captures_and_a_share_of_the_frames(run, gpu):
 )
 def test_errors_are_one_line(run, line, message):
     np.savetxt("far.xyz", np.c_[PLACES + 5, LABELS])
-    Path("scan.e57").write_text("ASTM-E57")
+    Path("scan.rcp").write_text("ASTM-E57")
     (error,) = run(line, 1).splitlines()
     assert message in error

@@ -48,7 +48,7 @@ def test_the_saved_balls(data, name):
     assert points.positions == pytest.approx(wanted[:, :3], abs=2e-6)
     assert name == "ball.e57" or np.array_equal(points.colors, wanted[:, 3:6])
     if name == "scan.ptx":
-        assert share_facing(points, (5, 0, 0) - points.positions) > 0.85
+        assert share_facing(points, (5, 0, 0) - points.positions) > 0.97
     else:
         assert share_facing(points, points.positions) == 1
 

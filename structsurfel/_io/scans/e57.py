@@ -203,8 +203,8 @@ def _scan(
             scan.colors, deep = _colors(colors, limits)
             columns |= {} if deep is None else {"color16": deep}
     for name, flag in _FLAGS.items():
-        if {name, flag} <= set(columns) and (is_unknown := columns.pop(flag)).any():
-            columns[name] = np.where(is_unknown, np.nan, columns[name])
+        if {name, flag} <= set(columns) and (flags := columns.pop(flag)).any():
+            columns[name] = np.where(flags, np.nan, columns[name])
     scan.attributes = columns
     return scan
 
