@@ -136,7 +136,7 @@ def _recolored(levels: _Levels) -> tuple[Bytes, Legend] | None:
     is_no_shade |= levels.is_signed
     if nearest > _SAME_PAINT and not is_no_shade:
         return None
-    ranks = np.searchsorted(values, levels.values).astype(np.int16)
+    ranks = _ranks(levels.values, values)
     order = np.arange(len(values))
     is_step = (np.abs(order[:, None] - order) == 1) | (levels.palette is not None)
     if not _is_flat(ranks, is_step & (distances <= _SAME_PAINT), colors.min(axis=1) == 255):
@@ -156,6 +156,13 @@ def _recolored(levels: _Levels) -> tuple[Bytes, Legend] | None:
     table[hard, :3] = paints
     legend = Legend((paints @ _CODE).astype(np.int32), ids[hard].astype(np.int32), has_labels)
     return table.take(ranks, axis=0), legend
+
+
+def _ranks(image: NDArray[Any], values: NDArray[np.int64]) -> NDArray[np.int16]:
+    """The place of each texel's value among the rising `values`."""
+    if image.dtype == np.uint8:
+        return np.searchsorted(values, np.arange(256)).astype(np.int16)[image]
+    return np.searchsorted(values, image).astype(np.int16)
 
 
 def _distinct_colors(count: int) -> Bytes:

@@ -104,10 +104,11 @@ def test_no_data_leaves_holes(tmp_path, dtype, mark):
     assert areas(assert_as_gdal(path)).sum() == pytest.approx((49 * 35 - 2) * 6)
 
 
-def test_a_sparse_file_with_overviews(tmp_path):
+@pytest.mark.parametrize("mark", [-1, float(np.finfo("f4").min)])
+def test_a_sparse_file_with_overviews(tmp_path, mark):
     values = HEIGHTS.astype("f4")
-    values[:16, :16] = -1
-    tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True, "nodata": -1}
+    values[:16, :16] = mark
+    tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True, "nodata": mark}
     path = geotiff(tmp_path / "a.tif", values, prepare=lambda it: it.build_overviews([2]), **tiles)
     assert len(assert_as_gdal(path).vertices) == values.size - 256
 
@@ -134,6 +135,25 @@ def test_a_png_with_a_world_file_and_a_transparent_value(tmp_path):
     Image.fromarray(HEIGHTS.astype("u2")).save(tmp_path / "a.png", transparency=int(HEIGHTS[3, 3]))
     (tmp_path / "a.pgw").write_text("2\n0.5\n0.25\n-2\n600001\n4000003\n")
     assert len(assert_as_gdal(tmp_path / "a.png").vertices) < HEIGHTS.size
+
+
+def test_a_world_file_in_degrees_gives_a_warning(tmp_path):
+    Image.fromarray(HEIGHTS.astype("u2")).save(tmp_path / "a.png")
+    (tmp_path / "a.pgw").write_text("0.0003 0 0 -0.0003 8 46")
+    with pytest.warns(UserWarning, match="in degrees; give the pitch"):
+        ss.load_mesh(tmp_path / "a.png")
+    assert np.ptp(ss.load_mesh(tmp_path / "a.png", pitch=30).vertices[:, 0]) == pytest.approx(1470)
+
+
+def test_a_file_whose_last_tags_are_cut_off_is_refused_and_nothing_is_logged(tmp_path, caplog):
+    path = geotiff(tmp_path / "a.tif", HEIGHTS.astype("i2"))
+    # GDAL moves the tags to the end of a file that it updates.
+    with rasterio.open(path, "r+") as file:
+        file.nodata = -32768
+    path.write_bytes(path.read_bytes()[:-60])
+    with pytest.raises(ss.InputError, match="cut short"):
+        ss.load_mesh(path)
+    assert not caplog.records
 
 
 def test_a_map_of_the_same_ground_fits_on_the_command_line(tmp_path, cli):

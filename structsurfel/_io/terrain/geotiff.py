@@ -1,7 +1,11 @@
 """Heights in a TIFF, with the tags of GeoTIFF (OGC 19-008r4) and of GDAL."""
 
+import logging
 import math
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -37,17 +41,18 @@ _ITEM = re.compile(r"<Item ([^<>]{0,200})>([^<]{1,100})<")
 def read_geotiff(file: BinaryIO) -> HeightGrid:
     tifffile = library("tifffile", "tifffile", "reading TIFF height maps")
     size = file_size(file)
-    with tifffile.TiffFile(file) as tiff:
+    with _refusing_damage(), tifffile.TiffFile(file) as tiff:
         if not tiff.pages:
             raise InputError("the file is cut short: it lacks the list of its tags")
         page = tiff.pages[0]
         if page.photometric == _PALETTE:
             raise no_height_map("an image with a palette")
+        tags = {tag.code: tag.value for tag in page.tags.values() if tag.code >= _PIXEL_SCALE}
         bands = _pixels(page, size)
         has_alpha = any(page.extrasamples[-1:])
         values = single_band(bands[..., :-1] if has_alpha else bands)
-        tags = {tag.code: tag.value for tag in page.tags.values() if tag.code >= _PIXEL_SCALE}
         is_hole = _marked(values, tags.get(_GDAL_NODATA))
+        is_hole |= _unwritten(page)
         if has_alpha:
             is_hole |= bands[..., -1] == 0
         # GDAL puts a mask right after its image.
@@ -55,6 +60,28 @@ def read_geotiff(file: BinaryIO) -> HeightGrid:
             if mask.is_mask and mask.shape == values.shape:
                 is_hole |= _pixels(mask, size)[..., 0] == 0
     return _placed(HeightGrid(values, is_hole), tags)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """tifffile logs a tag that it cannot read and goes on, which could lose the pitch or holes."""
+    thread, faults = threading.get_ident(), []
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        # The specification has readers skip a tag of an unknown type.
+        is_fault = record.levelno >= logging.ERROR and "data type" not in record.getMessage()
+        if record.thread == thread and is_fault:
+            faults.append(record.getMessage())
+        return record.thread != thread
+
+    logger = logging.getLogger("tifffile")
+    logger.addFilter(is_shown)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_shown)
+    if faults:
+        raise InputError(f"the file is damaged or cut short ({faults[0]:.200})")
 
 
 def _pixels(page: Any, size: int) -> NDArray[Any]:
@@ -75,6 +102,17 @@ def _pixels(page: Any, size: int) -> NDArray[Any]:
         library("imagecodecs", "imagecodecs", "reading a TIFF with this compression")
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
     return np.reshape(np.moveaxis(planes, 0, 2), (height, width, bands))
+
+
+def _unwritten(page: Any) -> NDArray[np.bool_]:
+    """The pixels of the strips or tiles that a sparse file leaves out, as they hold no data."""
+    height, width = page.imagelength, page.imagewidth
+    if _GDAL_NODATA not in page.tags or all(page.databytecounts):
+        return np.zeros((1, 1), np.bool_)
+    rows = np.arange(height) // (page.tilelength or page.rowsperstrip)
+    columns = np.arange(width) // (page.tilewidth or width)
+    is_empty = np.equal(page.databytecounts, 0)
+    return np.asarray(is_empty[rows[:, None] * (columns[-1] + 1) + columns])
 
 
 def _marked(values: NDArray[Any], no_data: str | None) -> NDArray[np.bool_]:

@@ -17,6 +17,7 @@ from .geotiff import read_geotiff
 from .grid import HeightGrid, check_grid_size, no_height_map, single_band, terrain
 
 _LONGEST_WORLD_FILE = 4096
+_STEEPEST = 100
 
 
 def read_height_map(
@@ -27,7 +28,15 @@ def read_height_map(
     grid = read_geotiff(file) if is_tiff else _read_image(file, files)
     if grid.placement is None:
         grid = replace(grid, placement=_world_file(files))
-    return terrain(grid, pitch, height_scale)
+    mesh = terrain(grid, pitch, height_scale)
+    *sides, relief = np.ptp(mesh.vertices, axis=0).tolist()
+    if pitch is None and relief > _STEEPEST * max(sides):
+        warn(
+            files.model,
+            f"its heights span {relief:.4g} over a length of only {max(sides):.4g}, as when the "
+            "ground is in degrees; give the pitch in the unit of the heights",
+        )
+    return mesh
 
 
 def _read_image(file: BinaryIO, files: SideFiles) -> HeightGrid:
