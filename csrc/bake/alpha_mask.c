@@ -32,12 +32,12 @@ ss_status ss_alpha_mask_build(ss_arena *arena, const ss_material *material, ss_a
 
 ss_masked_triangle ss_mask_triangle(const ss_alpha_mask *mask, const ss_surface *surface,
                                     size_t triangle) {
-    const ss_texture_map *map = &mask->material->alpha;
-    const ss_raster texels = ss_triangle_texels(surface, triangle, &map->image, map->uv_transform);
+    const ss_texture_map map = mask->material->alpha;
+    const ss_raster texels = ss_triangle_texels(surface, triangle, &map.image, map.uv_transform);
     // Otherwise the tips of a hair card would get a line of the roots' alpha.
-    if (!ss_leaves_image(&texels, &map->image))
+    if (!ss_leaves_image(&texels, &map.image))
         return (ss_masked_triangle){mask, texels, {SS_CLAMP, SS_CLAMP}};
-    return (ss_masked_triangle){mask, texels, {map->wrap[0], map->wrap[1]}};
+    return (ss_masked_triangle){mask, texels, {map.wrap[0], map.wrap[1]}};
 }
 
 bool ss_is_kept(const ss_masked_triangle *triangle, vec2s weights) {

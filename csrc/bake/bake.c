@@ -1,6 +1,7 @@
 // Runs the steps of a mesh's bake in order.
 #include "bake/bake.h"
 
+#include "bake/visible.h"
 #include "base/cpu.h"
 #include "base/parallel.h"
 

@@ -1,7 +1,6 @@
 // The bake of a mesh: from triangles and paint, or a weighted surface, to structsurfels.
 #pragma once
 
-#include "bake/visible.h"
 #include "bake/weight_transfer.h"
 
 typedef struct {

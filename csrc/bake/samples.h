@@ -28,6 +28,12 @@ typedef struct {
     uint32_t *joins;
 } ss_samples;
 
+// What a mesh's materials do not show, and so has no samples.
+typedef struct {
+    size_t cut_triangles, hull_triangles;
+    bool is_all_cut; // the masks would leave nothing, so they were ignored
+} ss_left_out;
+
 enum { SS_ALONG, SS_INWARD, SS_BACK, SS_MAX_NEIGHBORS = 5 };
 
 static inline uint32_t ss_next_twin(const ss_samples *samples, uint32_t sample) {

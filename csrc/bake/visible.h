@@ -4,11 +4,6 @@
 #include "bake/sampler.h"
 #include "bake/trim.h"
 
-typedef struct {
-    size_t cut_triangles, hull_triangles;
-    bool is_all_cut; // the masks would leave nothing, so they were ignored
-} ss_left_out;
-
 // What the sampler refers to, in `arena`, until the samples are joined.
 typedef struct {
     ss_arena *arena;

@@ -112,6 +112,20 @@ def test_gltf_alpha_and_transmission(tmp_path, material, width):
     assert width_of(sampled(gltf_card(tmp_path, material))) == pytest.approx(width, abs=0.01)
 
 
+@pytest.mark.parametrize(("mode", "clear"), [("BLEND", 1), ("OPAQUE", None)])
+def test_vertex_alpha_clears_faces(tmp_path, mode, clear):
+    file = GltfFile()
+    card = file.primitive(SQUARE, [(0, 1, 2), (0, 2, 3)]) | {"material": 0}
+    colors = [(1, 1, 1, alpha) for alpha in (1, 1, 0, 0)]
+    card["attributes"]["COLOR_0"] = file.accessor(colors, "u1", normalized=True)
+    file.node(mesh=file.mesh(card))
+    file.tree["materials"] = [{"alphaMode": mode}]
+    model = ss.bake(ss.load_mesh(file.save(tmp_path / "a.glb")), [0] * 4, count=500)
+    x, y, _ = model.surfels.positions.T
+    assert model.report.counts.get("clear triangles") == clear
+    assert (y < x + 1e-4).all() == bool(clear)
+
+
 def test_a_transmission_texture_cuts_a_window(tmp_path):
     x, _, z = sampled(gltf_card(tmp_path, glass(1, transmissionTexture={"index": 0}))).positions.T
     assert x[z < 0.5].min() == pytest.approx(0.5, abs=0.01)

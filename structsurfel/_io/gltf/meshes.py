@@ -17,6 +17,7 @@ from .parts import Part, read_parts
 from .quantized_uvs import dequantized
 from .scene import Scene
 from .skeleton import SceneSkeleton
+from .vertex_alpha import clear_faded_faces
 
 
 # What overflows in a damaged file is refused as not finite.
@@ -61,7 +62,9 @@ def read_gltf(file: BinaryIO, files: SideFiles) -> Mesh:
     )
     mesh.skin = skeleton.skin(mesh.origin, counts)
     mesh.morph_targets = read_morphs(scene, placed, skeleton.animations)
-    return dequantized(gltf, used, mesh)
+    mesh = dequantized(gltf, used, mesh)
+    clear_faded_faces(gltf, parts, mesh)
+    return mesh
 
 
 def _faces(parts: list[Part], starts: list[int]) -> Indices:
