@@ -161,7 +161,7 @@ def _recolored(levels: _Levels) -> tuple[Bytes, Legend] | None:
 def _ranks(image: NDArray[Any], values: NDArray[np.int64]) -> NDArray[np.int16]:
     """The place of each texel's value among the rising `values`."""
     if image.dtype == np.uint8:
-        return np.searchsorted(values, np.arange(256)).astype(np.int16)[image]
+        return np.asarray(np.searchsorted(values, np.arange(256)).astype(np.int16)[image])
     return np.searchsorted(values, image).astype(np.int16)
 
 

@@ -1,10 +1,17 @@
 """Baked Gaussians in Blender. The scenes are in inside/gaussians.py."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
+import sog_files
+from capture_files import random_splats
 from gaussian_pictures import premultiplied
 from PIL import Image
 from scipy import ndimage
+
+import structsurfel as ss
 
 X = (np.arange(100) + 0.5) / 20 - 2.5
 
@@ -38,6 +45,24 @@ def test_cycles_shows_what_we_render(any_blender, tmp_path):
     any_blender.run("gaussians.in_cycles", tmp_path)
     assert_as_our_own_picture(tmp_path, "perspective")
     assert_as_our_own_picture(tmp_path, "parallel")
+
+
+def test_specks_that_were_trained_with_anti_aliasing_cover_as_much(any_blender, tmp_path):
+    any_blender.run("gaussians.specks", tmp_path)
+    theirs, ours = picture(tmp_path, "specks"), np.load(tmp_path / "specks.npy")
+    assert theirs[..., 3].sum() == pytest.approx(ours[..., 3].sum(), rel=0.12)
+
+
+def test_a_sog_is_imported_and_keeps_its_anti_aliasing_flag(blender, tmp_path):
+    splats = random_splats(100, 1)
+    files, meta = sog_files.encoded(splats, 2)
+    files["meta.json"] = json.dumps(meta | {"model": "antialiased"}).encode()
+    (tmp_path / "a.sog").write_bytes(sog_files.zipped(files))
+    shutil.unpack_archive(tmp_path / "a.sog", tmp_path / "scene", "zip")
+    blender.run("gaussians.imported_sog", tmp_path)
+    again = ss.load_splats(tmp_path / "out.ply")
+    assert again.antialiased
+    assert np.allclose(again.positions, splats.positions, atol=1e-3)
 
 
 def test_faint_ones_are_as_faint_and_an_edit_of_the_material_reaches_all(any_blender, tmp_path):

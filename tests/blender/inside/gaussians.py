@@ -13,7 +13,7 @@ SAMPLES = 64 if bpy.app.version >= (5, 3) else 16
 FROM_ABOVE = ss.Camera((0, 0, 5), (0, 0, 0))
 
 
-def splats(side=24, opacity=0.9):
+def splats(side=24, opacity=0.9, size=1, antialiased=False):
     """Flat and of one size, in the plane z = 0, reaching to 1 along x and y."""
     random = np.random.default_rng(0)
     x, y = (each.ravel() for each in np.meshgrid(*[np.linspace(-0.95, 0.95, side)] * 2))
@@ -22,10 +22,11 @@ def splats(side=24, opacity=0.9):
     half_turns = random.uniform(0, np.pi, len(x))
     return ss.Splats(
         np.column_stack([x, y, 0 * x]),
-        scales=np.tile(np.divide((1.7, 1.3, 0), side), (len(x), 1)),
+        scales=np.tile(np.divide((1.7, 1.3, 0), side / size), (len(x), 1)),
         rotations=np.column_stack([np.cos(half_turns), 0 * x, 0 * x, np.sin(half_turns)]),
         opacity=np.full(len(x), opacity),
         harmonics=harmonics,
+        antialiased=antialiased,
     )
 
 
@@ -80,6 +81,25 @@ def in_cycles(folder):
         if bpy.app.version >= (5, 3) and each.object.type == "POINTCLOUD"
     }
     assert kinds == ({"GAUSSIAN_SPLAT"} if bpy.app.version >= (5, 3) else set())
+
+
+def specks(folder):
+    """Each is under a pixel."""
+    surface = sheet(size=0.25, antialiased=True)
+    gaussian_stage.film(CAMERA, SIZE, SAMPLES)
+    ours = ss.render(gaussian_stage.frame_of(surface), camera=CAMERA, size=SIZE)
+    np.save(folder / "specks.npy", ours)
+    gaussian_stage.still(folder / "specks")
+
+
+def imported_sog(folder):
+    for name, path in (("a", "a.sog"), ("scene", "scene/meta.json"), ("scene", "scene")):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        assert bpy.ops.structsurfel.import_capture(filepath=str(folder / path)) == {"FINISHED"}
+        thing = bpy.context.view_layer.objects.active
+        assert thing.name == name
+        assert stage.module("sources.captures").surfels(thing).antialiased
+    bpy.ops.structsurfel.export(filepath=str(folder / "out.ply"))
 
 
 def faint_and_edited(folder):

@@ -75,6 +75,14 @@ def _steps():
     greener = ((yield from window.pixels()) - plain)[plain[..., 3] > 250, 1] > 20
     assert 0.25 < greener.mean() < 0.5
 
+    specks = gaussians.splats(side=200, size=0.2, antialiased=True)._surfels()
+    capture = viewport.Capture(specks)
+    pixels = yield from window.pixels()
+    size = pixels.shape[1::-1]
+    expected = ss.render(specks, camera=_camera(view, size), size=size).astype(int)
+    assert 20 < np.median(expected[expected[..., 3] > 0, 3]) < 128
+    assert np.abs(pixels - expected)[..., 3].mean() < 0.3
+
 
 def look(_):
     window.drive(_steps())
