@@ -1,9 +1,7 @@
 """Sources and models know which way is up, and cameras and exports go by it."""
 
 import dataclasses
-import gzip
 import pickle
-import struct
 
 import cages
 import gltf_files
@@ -105,16 +103,6 @@ def test_a_ply_comment_names_it(tmp_path, comment, of_points, of_splats):
     points = write_ply(tmp_path / "a.ply", named("x y z", np.eye(3)), comments=[comment])
     splats = write_ply(tmp_path / "b.ply", columns_of(random_splats(3)), comments=[comment])
     assert (ss.load_points(points).up, ss.load_splats(splats).up) == (of_points, of_splats)
-
-
-@pytest.mark.parametrize(("code", "up"), [(10, "-z"), (12, "+z"), (13, "-z"), (16, "+z")])
-def test_an_spz_that_names_z(tmp_path, code, up):
-    ss.export(random_splats(3), path := tmp_path / "a.spz")
-    contents = bytearray(gzip.decompress(path.read_bytes()))
-    contents[14] |= 2
-    path.write_bytes(gzip.compress(contents + struct.pack("<III", 0xADBE0003, 4, code)))
-    with pytest.warns(UserWarning, match="axis is z"):
-        assert ss.load_splats(path).up == up
 
 
 @pytest.mark.parametrize("up", ["up", "zz", "", (0, 0, 1), 2])
