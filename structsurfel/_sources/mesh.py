@@ -26,7 +26,7 @@ from structsurfel._base.shown import Shown
 from structsurfel._base.tiles import TextureLike
 from structsurfel._base.up import Up, checked_up
 
-from .material import Material as Material
+from .material import Material
 from .morphs import MorphTarget
 from .skin import Skin
 

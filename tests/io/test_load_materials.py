@@ -1,6 +1,7 @@
 """What the materials of glTF and MTL files show."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -194,6 +195,14 @@ def obj_card(path, statements, other="Kd 0 1 0", encoding="utf-8"):
 )
 def test_mtl_transparency(tmp_path, statements, width):
     assert width_of(sampled(obj_card(tmp_path, statements))) == pytest.approx(width, abs=0.01)
+
+
+def test_vertex_colours_replace_kd_and_keep_transparency(tmp_path):
+    path = obj_card(tmp_path, "d 0.1", "Kd 0.5 0.5 0.5")
+    path.write_text(re.sub(r"(?m)^v .*", r"\g<0> 1 0 0", path.read_text()))
+    surfels = sampled(path)
+    assert width_of(surfels) == 0
+    assert colors_of(surfels) == {(255, 0, 0)}
 
 
 def test_tr_1_on_every_material_is_a_default(tmp_path):

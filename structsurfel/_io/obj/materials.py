@@ -1,5 +1,6 @@
 """The MTL materials of a Wavefront OBJ file."""
 
+import copy
 import math
 import re
 from collections.abc import Callable
@@ -67,6 +68,19 @@ def read_materials(
             if entry is not None:
                 materials[name] = _material(entry, texture if has_uvs else None, is_linear, source)
     return materials
+
+
+def is_more_than_color(material: Material) -> bool:
+    return (
+        material.opacity < 1 or material.alpha_texture is not None or material.emission is not None
+    )
+
+
+def whitened(material: Material) -> Material:
+    """A copy that leaves the colour to the vertices."""
+    material = copy.copy(material)
+    material.color = Material().color
+    return material
 
 
 def _text_of(contents: bytes, path: Path) -> str:

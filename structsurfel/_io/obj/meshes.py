@@ -16,7 +16,7 @@ from structsurfel._sources.mesh import Mesh
 
 from .colors import vertex_colors
 from .geometry import FREE_FORM, HAS_NORMALS, HAS_UVS, Geometry, Keyword, read_geometry
-from .materials import read_materials
+from .materials import is_more_than_color, read_materials, whitened
 
 
 def read_obj(file: BinaryIO, files: SideFiles) -> Mesh:
@@ -41,7 +41,9 @@ def read_obj(file: BinaryIO, files: SideFiles) -> Mesh:
     # Exporters write a default grey beside what really colours the surface.
     textured = any(material.texture is not None for material in materials)
     colors = None if textured else vertex_colors(geometry, files.model)
-    use_materials = bool(known) and colors is None
+    use_materials = bool(known) and (colors is None or any(map(is_more_than_color, materials)))
+    if colors is not None:
+        materials = [whitened(material) for material in materials]
     return Mesh(
         vertices,
         triangles.faces,
