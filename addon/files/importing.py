@@ -19,8 +19,9 @@ from ..ui.commands import Command, enter_object_mode
 from . import blender_points, new_captures, ssf_import
 
 _SUFFIXES = (*CAPTURE_SUFFIXES, ".ssf")
-# Dropped on Blender, most of these are extensions or settings.
-_DROPPED = tuple(suffix for suffix in _SUFFIXES if suffix not in (".json", ".zip"))
+# Dropped on Blender, most of these are meshes, extensions or settings, which it opens by itself.
+_NOT_DROPPED = ".obj", ".gltf", ".glb", ".vrm", ".json", ".zip", ".bin"
+_DROPPED = tuple(suffix for suffix in _SUFFIXES if suffix not in _NOT_DROPPED)
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
 
@@ -147,7 +148,7 @@ class STRUCTSURFEL_OT_use_as_capture(Command):
 
 
 def _menu_entry(menu: Any, _: Context) -> None:
-    text = "Scan or Splats (.ply, .spz, .sog, .splat, .las, .laz, .xyz, .ssf)"
+    text = "Scan or Splats (.ply, .spz, .sog, .splat, .las, .e57, .xyz, .ssf)"
     menu.layout.operator(STRUCTSURFEL_OT_import_capture.bl_idname, text=text)
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from structsurfel._base.errors import FileError
 from structsurfel._base.files import check_writable, decoding, open_file
-from structsurfel._base.suffixes import SUFFIXES
+from structsurfel._base.suffixes import SOURCE_SUFFIXES
 from structsurfel._io.signatures import is_own
 from structsurfel._model.chunks import find_json
 
-_MODEL_SUFFIXES = frozenset().union(*SUFFIXES.values())
+_MODEL_SUFFIXES = frozenset({*SOURCE_SUFFIXES, ".ssf"})
 _SOURCE, _INPUTS = "baked_from.source", "baked_from.inputs"
 
 

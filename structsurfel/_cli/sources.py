@@ -1,6 +1,7 @@
 """What the commands start from: a mesh, a capture or a model, and the hardness to bake."""
 
 from argparse import Namespace
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +13,19 @@ from structsurfel import _core
 from structsurfel._base.arrays import numeric
 from structsurfel._base.files import as_path, decoding, open_file
 from structsurfel._base.origin import relative
-from structsurfel._base.suffixes import SUFFIXES
-from structsurfel._io.load import CAPTURE_SUFFIXES, MESH_SUFFIXES, holds_capture, load_capture
+from structsurfel._io.formats import FORMATS, conversion
+from structsurfel._io.load import CAPTURE_SUFFIXES, holds_capture, load_capture
 from structsurfel._io.splat.sog_files import meta_of_folder
 from structsurfel._io.ssf import load_either
 
 _COLORS = "colors"
 _LISTS = (".labels", ".seg")
-_SOURCES = tuple(dict.fromkeys([*SUFFIXES["load_mesh"], *CAPTURE_SUFFIXES, *MESH_SUFFIXES]))
 
 
 def load_source(path: Path, options: Namespace, as_points: bool = False) -> ss.Mesh | ss.Points:
-    if path.suffix.lower() in SUFFIXES["load_model"]:
+    if path.suffix.lower() == ".ssf":
         raise ss.InputError(f"{path} is baked already; give the mesh, points or splats")
-    if path.is_file() and path.suffix.lower() not in _SOURCES:
-        raise ss.InputError(f"{path}: not a known kind of file; use one of {', '.join(_SOURCES)}")
+    _check_known(path, FORMATS)
     if holds_capture(path) or (as_points and path.suffix.lower() in CAPTURE_SUFFIXES):
         return load_capture(path, up=options.up, root=options.root)
     mesh = ss.load_mesh(
@@ -42,14 +41,18 @@ def load_source(path: Path, options: Namespace, as_points: bool = False) -> ss.M
 def load_subject(path: Path, up: str | None) -> ss.Animation | ss.Model | ss.Points:
     """What can be drawn or exported. A mesh's PLY gives its vertices."""
     suffix = meta_of_folder(path).suffix.lower()
-    if suffix in CAPTURE_SUFFIXES and (suffix != ".obj" or holds_capture(path)):
-        return load_capture(path, up=up)
-    if path.is_file() and suffix in SUFFIXES["load_mesh"]:
+    if suffix not in FORMATS:
+        _check_known(path, [".ssf", *CAPTURE_SUFFIXES])
+        return load_either(path, up=up)
+    if suffix != ".ply" and not holds_capture(path):
         raise ss.InputError(f"{path} is a mesh and no model; make one with bake")
-    if path.is_file() and suffix not in SUFFIXES["load_model"]:
-        known = ", ".join([*SUFFIXES["load_model"], *CAPTURE_SUFFIXES])
-        raise ss.InputError(f"{path}: not a known kind of file; use one of {known}")
-    return load_either(path, up=up)
+    return load_capture(path, up=up)
+
+
+def _check_known(path: Path, suffixes: Collection[str]) -> None:
+    if path.is_file() and path.suffix.lower() not in suffixes:
+        way = conversion(path) or f"use one of {', '.join(suffixes)}"
+        raise ss.InputError(f"{path}: not a known kind of file; {way}")
 
 
 def painted(source: ss.Mesh | ss.Points, options: Namespace) -> tuple[Any, list[tuple[str, str]]]:

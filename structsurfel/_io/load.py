@@ -3,72 +3,29 @@
 Readers need only NumPy and the core, which is all that Blender has, unless they name a `library`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from structsurfel._base.arrays import positive
 from structsurfel._base.errors import InputError
 from structsurfel._base.files import PathLike, as_path, decoding, open_file
-from structsurfel._base.suffixes import (
-    GLTF_SUFFIXES,
-    HEIGHT_MAP_SUFFIXES,
-    SOG_SUFFIXES,
-    SUFFIXES,
-    TEXT_SUFFIXES,
-    right_loaders,
-)
-from structsurfel._base.up import Up, checked_up
+from structsurfel._base.up import checked_up
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points, Splats
+from structsurfel._sources.source import Source
 
-from .gltf import scene
-from .gltf.captures import read_gltf_capture
-from .gltf.meshes import read_gltf
-from .obj.meshes import read_obj
-from .obj.points import has_surface, read_obj_points
-from .ply.captures import read_ply_capture
-from .ply.header import read_header
-from .ply.meshes import read_ply
-from .scans.colmap import read_colmap_binary
-from .scans.e57 import read_e57
-from .scans.las import read_las
-from .scans.pcd import read_pcd
-from .scans.ptx import read_ptx
-from .scans.text import read_text
+from .formats import FORMATS, HEIGHT_MAP, Reader, advice, conversion, kinds_in, suffixes_of
+from .gltf.scene import Kind
 from .side_files import SideFiles, checked_root
 from .sizes import check_size
-from .splat.sog import read_sog
 from .splat.sog_files import meta_of_folder
-from .splat.splat import read_splat
-from .splat.spz import read_spz
-from .stl import read_stl
 from .terrain.height_maps import read_height_map
 
-_MESH_READERS = {
-    ".obj": read_obj,
-    **dict.fromkeys(GLTF_SUFFIXES, read_gltf),
-    ".ply": read_ply,
-    ".stl": read_stl,
-}
-_CAPTURE_READERS = {
-    ".ply": read_ply_capture,
-    ".obj": read_obj_points,
-    ".splat": read_splat,
-    ".spz": read_spz,
-    ".las": read_las,
-    ".laz": read_las,
-    ".e57": read_e57,
-    ".ptx": read_ptx,
-    ".pcd": read_pcd,
-    ".bin": read_colmap_binary,
-    **dict.fromkeys(TEXT_SUFFIXES, read_text),
-}
-_SOG_SUFFIXES = (".sog", *SOG_SUFFIXES)
-_SPLAT_SUFFIXES = (*SUFFIXES["load_splats"], *SOG_SUFFIXES)
-CAPTURE_SUFFIXES = (*_CAPTURE_READERS, *_SOG_SUFFIXES, *GLTF_SUFFIXES)
-MESH_SUFFIXES = (*SUFFIXES["load_mesh"], *HEIGHT_MAP_SUFFIXES)
+CAPTURE_SUFFIXES = suffixes_of("splats", "points")
+_NOUNS = {"mesh": "mesh", "points": "point cloud", "splats": "splat file"}
 
 
 def load_mesh(
@@ -79,7 +36,7 @@ def load_mesh(
     pitch: float | None = None,
     height_scale: float | None = None,
 ) -> Mesh:
-    """Reads an OBJ, glTF, GLB, PLY or STL file as one mesh, in the file's own axes and units.
+    """Reads an OBJ, glTF, GLB, VRM, PLY or STL file as one mesh, in the file's own axes and units.
 
     The vertices of an OBJ or PLY keep their order, so that a map for each vertex lines up.
     `up`, such as "+z", names the axis that points up, in place of what the file says. It turns
@@ -91,18 +48,14 @@ def load_mesh(
     multiplies its heights. `pitch` is the distance between its pixels, in place of what the file
     says. If neither says, the terrain is five times as long as it is high.
     """
-    path, up, root = as_path(path), checked_up(up), checked_root(root)
+    if pitch is None and height_scale is None:
+        return cast(Mesh, load_source(path, ["mesh"], up, root))
+    if FORMATS.get(as_path(path).suffix.lower()) is not HEIGHT_MAP:
+        raise InputError(f"{path}: it is no height map, so leave pitch and height_scale out")
     pitch = None if pitch is None else positive(pitch, "pitch")
     height_scale = None if height_scale is None else positive(height_scale, "height_scale")
-    with _reading(path, "mesh", MESH_SUFFIXES) as file:
-        if path.suffix.lower() in HEIGHT_MAP_SUFFIXES:
-            mesh = read_height_map(file, SideFiles(path, root), pitch, height_scale)
-        elif pitch or height_scale:
-            raise InputError("it is no height map, so leave pitch and height_scale out")
-        else:
-            mesh = _MESH_READERS[path.suffix.lower()](file, SideFiles(path, root))
-    mesh.up = up or mesh.up
-    return mesh
+    read = partial(read_height_map, pitch=pitch, height_scale=height_scale)
+    return cast(Mesh, load_source(path, ["mesh"], up, root, read))
 
 
 def load_points(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Points:
@@ -112,13 +65,7 @@ def load_points(path: PathLike, *, up: str | None = None, root: PathLike | None 
     position are left out, with a warning; the rest keep their order. `up` and `root` are as in
     `load_mesh`.
     """
-    path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
-    if path.suffix.lower() in GLTF_SUFFIXES:
-        return _load_gltf(path, "points", up, root)
-    with _reading(path, "point cloud", SUFFIXES["load_points"]) as file:
-        if _holds_gaussians(file, path):
-            raise InputError("it holds Gaussian splats; read it with ss.load_splats")
-        return _read_capture(file, path, up, root)
+    return cast(Points, load_source(path, ["points"], up, root))
 
 
 def load_splats(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Splats:
@@ -128,80 +75,58 @@ def load_splats(path: PathLike, *, up: str | None = None, root: PathLike | None 
     Their `up` is "-y" unless the file or the argument says otherwise; `root` is as in `load_mesh`.
     Gaussians with values that are not finite are left out, with a warning.
     """
-    path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
-    if path.suffix.lower() in GLTF_SUFFIXES:
-        return cast(Splats, _load_gltf(path, "splats", up, root))
-    with _reading(path, "splat file", _SPLAT_SUFFIXES) as file:
-        if not _holds_gaussians(file, path):
-            raise InputError(
-                "it has no scales and rotations of Gaussians; read it with ss.load_points, or "
-                "with ss.load_mesh if it has faces"
-            )
-        splats = _read_capture(file, path, up, root)
-    assert isinstance(splats, Splats)
-    return splats
+    return cast(Splats, load_source(path, ["splats"], up, root))
 
 
 def load_capture(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Points:
-    """`Points` or `Splats`, whichever the file holds."""
-    path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
-    if path.suffix.lower() in GLTF_SUFFIXES:
-        return _load_gltf(path, None, up, root)
-    with _reading(path, "point cloud or splat file", CAPTURE_SUFFIXES) as file:
-        return _read_capture(file, path, up, root)
-
-
-def _load_gltf(path: Path, kind: scene.Kind | None, up: Up | None, root: Path | None) -> Points:
-    with _reading(path, "glTF file", GLTF_SUFFIXES) as file:
-        capture = read_gltf_capture(file, SideFiles(path, root), kind)
-    capture.up = up or capture.up
-    return capture
-
-
-def _read_capture(file: BinaryIO, path: Path, up: Up | None, root: Path | None) -> Points:
-    capture: Points
-    if path.suffix.lower() in _SOG_SUFFIXES:
-        capture = read_sog(file, SideFiles(path, root))
-    else:
-        capture = _CAPTURE_READERS[path.suffix.lower()](file, path)
-    capture.up = up or capture.up
-    return capture
+    """`Splats` or `Points`, whichever the file holds."""
+    return cast(Points, load_source(path, ["splats", "points"], up, root))
 
 
 def holds_capture(path: Path) -> bool:
-    """A PLY or an OBJ does unless it has faces."""
-    path = meta_of_folder(path)
-    if path.suffix.lower() in GLTF_SUFFIXES:
-        with _reading(path, "glTF file", GLTF_SUFFIXES) as file:
-            shown = scene.Scene(file.read(), SideFiles(path, None)).shown
-        return bool(shown) and "mesh" not in shown
-    if path.suffix.lower() == ".obj":
-        with _reading(path, "OBJ file", (".obj",)) as file:
-            return not has_surface(file)
-    if path.suffix.lower() != ".ply":
-        return path.suffix.lower() in CAPTURE_SUFFIXES
-    with _reading(path, "PLY file", (".ply",)) as file:
-        return not read_header(file).faces
+    """Whether the file is points or splats before all else, so that it has no faces."""
+    with _opened(meta_of_folder(path), None) as (file, files):
+        return any(kind != "mesh" for kind in kinds_in(file, files)[:1])
 
 
-def _holds_gaussians(file: BinaryIO, path: Path) -> bool:
-    if path.suffix.lower() != ".ply":
-        return path.suffix.lower() in _SPLAT_SUFFIXES
-    header = read_header(file)
-    file.seek(0)
-    return header.holds_gaussians()
+def load_source(
+    path: PathLike,
+    wanted: Sequence[Kind],
+    up: str | None,
+    root: PathLike | None,
+    read: Reader | None = None,
+) -> Source:
+    """As the first of the `wanted` kinds that the file holds."""
+    path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
+    with _opened(path, root) as (file, files):
+        source = (read or _reader(file, files, wanted))(file, files)
+    source.up = up or source.up
+    return source
+
+
+def _reader(file: BinaryIO, files: SideFiles, wanted: Sequence[Kind]) -> Reader:
+    known = FORMATS.get(files.model.suffix.lower())
+    readers = {} if known is None else known.readers
+    if not (kinds := [kind for kind in wanted if kind in readers]):
+        noun = " or ".join(_NOUNS[kind] for kind in wanted)
+        if way := conversion(files.model):
+            raise InputError(f"{files.model.suffix} files cannot be read; {way}")
+        if way := advice(file, files):
+            raise InputError(f"not a {noun}; {way}")
+        raise InputError(
+            f"not a known kind of {noun}; use one of {', '.join(suffixes_of(*wanted))}"
+        )
+    # A reader says by itself what a file lacks, so the file is looked into only to choose one.
+    held = kinds_in(file, files) if len(kinds) > 1 else ()
+    return readers[next((kind for kind in kinds if kind in held), kinds[-1])]
 
 
 @contextmanager
-def _reading(path: Path, kind: str, suffixes: tuple[str, ...]) -> Iterator[BinaryIO]:
+def _opened(path: Path, root: Path | None) -> Iterator[tuple[BinaryIO, SideFiles]]:
     suffix = path.suffix.lower()
     with open_file(path) as file, decoding(path, f"{suffix[1:].upper()} file"):
-        if suffix not in suffixes:
-            if loaders := right_loaders(path):
-                raise InputError(f"not a {kind}; read it with {loaders}")
-            raise InputError(f"not a known kind of {kind}; use one of {', '.join(suffixes)}")
-        if not file.read(1):
+        if suffix in FORMATS and not file.read(1):
             raise InputError("the file is empty")
         file.seek(0)
         check_size(file, suffix)
-        yield file
+        yield file, SideFiles(path, root)

@@ -9,14 +9,14 @@ from structsurfel._base.arrays import finite
 from structsurfel._base.errors import InputError
 from structsurfel._base.files import PathLike, as_path, decoding, open_file
 from structsurfel._base.rotations import homogeneous
-from structsurfel._base.suffixes import right_loaders
 from structsurfel._base.up import checked_up
 from structsurfel._drivers.animation import Animation
 from structsurfel._model import chunks, ssf
 from structsurfel._model.checks import check_model
 from structsurfel._model.model import Model
 
-from .side_files import checked_root
+from .formats import advice
+from .side_files import SideFiles, checked_root
 
 
 def load_model(path: PathLike, *, up: str | None = None, root: PathLike | None = None) -> Model:
@@ -36,9 +36,13 @@ def _load_file(
     with open_file(path) as file, decoding(path, "model file"):
         # Some other large file is refused before it is read.
         is_model = file.read(len(chunks.MAGIC)) == chunks.MAGIC
-        if not is_model and path.suffix.lower() != ".ssf" and (loaders := right_loaders(path)):
-            raise InputError(f"not a model; read it with {loaders}, and make one with bake")
         file.seek(0)
+        if (
+            not is_model
+            and path.suffix.lower() != ".ssf"
+            and (way := advice(file, SideFiles(path, None)))
+        ):
+            raise InputError(f"not a model; {way}, and make one with bake")
         values = chunks.decode(file.read() if is_model else b"")
         return _model(values if up is None else {**values, "up": up}), values
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from structsurfel._base.errors import InputError
 from structsurfel._base.files import PathLike, as_path, replacing
-from structsurfel._base.suffixes import right_loaders
+from structsurfel._base.suffixes import SOURCE_SUFFIXES
 
 from . import chunks
 from .blocks import Blocks, Features
@@ -137,7 +137,7 @@ def chunks_of(model: object) -> dict[str, Any]:
 
 def save(values: Mapping[str, Any], path: PathLike) -> None:
     path = as_path(path)
-    if path.suffix.lower() != ".ssf" and right_loaders(path):
+    if path.suffix.lower() in SOURCE_SUFFIXES:
         raise InputError(f"cannot save {path}: save writes .ssf files, and ss.export other formats")
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.writelines(chunks.encode(values))

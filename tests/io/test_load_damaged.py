@@ -1,4 +1,5 @@
 import gzip
+import re
 import struct
 import tracemalloc
 import warnings
@@ -9,6 +10,8 @@ import pytest
 from capture_files import columns_of, forged, named, random_splats, survey, write_las, write_ply
 
 import structsurfel as ss
+from structsurfel._base.suffixes import SOURCE_SUFFIXES
+from structsurfel._io.formats import FORMATS
 from structsurfel._io.load import load_capture
 
 NAMES = (
@@ -117,9 +120,48 @@ def test_flipped_bytes_give_an_error_or_finite_values(files, tmp_path, name):
         ("load_splats", "points.ply", "load_points"),
         ("load_splats", "a.xyz", "load_points"),
         ("load_model", "a.splat", "load_splats"),
-        ("load_animation", "a.obj", "load_mesh"),
+        ("load_animation", "a.obj", "load_points"),
     ],
 )
 def test_the_wrong_loader_names_the_right_one(files, loader, name, right):
     with pytest.raises(ss.InputError, match=f"read it with ss.{right}"):
         getattr(ss, loader)(files / name)
+
+
+LOADERS = "load_mesh", "load_points", "load_splats", "load_model"
+AS_SAVED = (
+    *("gltf/instances.glb", "gltf/avatar.vrm", "obj/kd.obj", "obj/padded.stl", "ply/rgb_mesh.ply"),
+    *("points/cloud.glb", "points/cloud.obj", "points/ascii.pcd", "points/ball.e57"),
+    *("points/scan.ptx", "points/points3D.txt", "ply/pcl_rgb.ply", "ply/card.png"),
+    *("splats/khr.glb", "splats/z_up.ply", "splats/antialiased.spz", "../sog/playbot/meta.json"),
+)
+
+
+@pytest.mark.filterwarnings("ignore:.*left out")
+@pytest.mark.parametrize("name", AS_SAVED)
+def test_no_message_names_a_loader_that_refuses_the_file_too(data, name):
+    refusals = {}
+    for loader in LOADERS:
+        try:
+            getattr(ss, loader)(data / "as_saved" / name)
+        except ss.InputError as error:
+            refusals[loader] = set(re.findall(r"ss\.(load_\w+)", str(error)))
+    assert len(refusals) < len(LOADERS) or name.endswith(".png")
+    for advised in refusals.values():
+        assert not advised & refusals.keys()
+        assert advised or name.endswith((".png", ".json"))
+
+
+@pytest.mark.parametrize("loader", LOADERS)
+@pytest.mark.parametrize(
+    ("name", "way"), [("a.FBX", "Blender"), ("a.usdz", "Blender"), ("a.ksplat", "splat-transform")]
+)
+def test_a_format_that_is_not_read_gets_a_way_to_convert_it(tmp_path, loader, name, way):
+    (tmp_path / name).write_bytes(b"contents")
+    with pytest.raises(ss.InputError, match=way) as refusal:
+        getattr(ss, loader)(tmp_path / name)
+    assert "ss.load" not in str(refusal.value)
+
+
+def test_every_suffix_that_is_kept_from_being_overwritten_has_a_reader():
+    assert set(SOURCE_SUFFIXES) <= FORMATS.keys()

@@ -297,7 +297,7 @@ PLY = (
 @pytest.mark.parametrize(
     ("name", "contents", "message"),
     [
-        ("a.fbx", "x", "known kind"),
+        ("a.xyz3", "x", "known kind"),
         ("a.obj", "", "empty"),
         ("a.obj", OBJ, "no faces"),
         ("a.obj", OBJ + "f 1 2 6", "out of range"),

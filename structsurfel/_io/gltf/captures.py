@@ -18,7 +18,7 @@ from structsurfel._sources.points import Points, Splats
 from .file import Gltf, Json
 from .materials import base_color_factor
 from .parts import IDENTITY, moved_normals, moved_points
-from .scene import POINTS, SPLATS, Kind, Primitive, Scene
+from .scene import POINTS, SPLATS, Primitive, Scene
 
 _HARMONICS = [f"SH_DEGREE_{degree}_COEF_{n}" for degree in range(4) for n in range(2 * degree + 1)]
 _COST = 5000
@@ -27,18 +27,11 @@ _COST = 5000
 
 # What overflows in a damaged file is left out as not finite.
 @np.errstate(all="ignore")
-def read_gltf_capture(file: BinaryIO, files: SideFiles, kind: Kind | None = None) -> Points:
-    """By default its Gaussians, if it has any."""
-    scene = Scene(file.read(), files)
-    if "splats" in scene.shown and kind != "points":
-        return _read_splats(scene)
-    if kind == "splats" or not scene.shown.keys() & {"points", "mesh"}:
-        raise scene.lacks(kind or "points")
-    return _read_points(scene)
-
-
-def _read_points(scene: Scene) -> Points:
+def read_gltf_points(file: BinaryIO, files: SideFiles) -> Points:
     """Its point primitives, or with none the vertices of its triangles."""
+    scene = Scene(file.read(), files)
+    if not scene.shown.keys() & {"points", "mesh"}:
+        raise scene.lacks("points")
     shown = scene.take("points" if "points" in scene.shown else "mesh")
     columns = _joined([_points(scene, each) for each in shown])
     positions, normals, colors = (columns.pop(it, None) for it in ("POSITION", "NORMAL", "COLOR_0"))
@@ -52,7 +45,11 @@ def _read_points(scene: Scene) -> Points:
     return points
 
 
-def _read_splats(scene: Scene) -> Splats:
+@np.errstate(all="ignore")
+def read_gltf_splats(file: BinaryIO, files: SideFiles) -> Splats:
+    scene = Scene(file.read(), files)
+    if "splats" not in scene.shown:
+        raise scene.lacks("splats")
     parts = [part for each in scene.take("splats") for part in _splats(scene, each)]
     if len(parts) == 1:
         return parts[0]
