@@ -12,7 +12,7 @@ ops = bpy.ops.structsurfel
 
 
 def pixels(image):
-    return module("sources.mesh_reading").read_image(image)[..., :3]
+    return module("base.arrays").read_image(image)[..., :3]
 
 
 def names_in(image):
