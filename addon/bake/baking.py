@@ -15,6 +15,7 @@ import structsurfel as ss
 from structsurfel._host import Doubles, Floats, bake_aside, is_gaussian
 
 from ..base import axes, problems, temporary
+from ..base.arrays import read_deep_grey
 from ..base.tiles import images_in, read_pixels
 from ..materials.base_colors import materials_of
 from ..materials.emission import Glow, shared_glow
@@ -169,6 +170,10 @@ def _maps(source: Object) -> tuple[Any, Any]:
     softness = read_pixels(settings.softness) if settings.softness else None
     if softness is not None and all(image.min() == 255 for image in images_in(softness)):
         softness = None  # Painting starts with a blank one, which deserves no warning.
+    levels = read_deep_grey(settings.hardness)
+    # Bytes are enough unless they lose a level, as in a 16-bit image of labels.
+    if levels is not None and len(np.unique(levels)) > len(np.unique(levels >> 8)):
+        return levels, softness
     return hardness, softness
 
 

@@ -28,6 +28,23 @@ def triangle_table(mesh: Mesh, name: str) -> NDArray[np.int32]:
 
 def read_image(image: Image) -> NDArray[np.uint8]:
     """The stored values, top row first, whatever colour space the image is tagged with."""
+    pixels = _stored_values(image)
+    pixels *= 255
+    pixels += 0.5
+    return pixels.astype(np.uint8)
+
+
+def read_deep_grey(image: Image) -> NDArray[np.uint16] | None:
+    """The levels of an opaque grey image of 16 bits or floats, which bytes would merge."""
+    if not image.is_float or image.source == "TILED":
+        return None
+    pixels = _stored_values(image)
+    if np.ptp(pixels[..., :3], axis=2).max() > 1e-4 or (pixels[..., 3:] < 1).any():
+        return None
+    return np.rint(pixels[..., 0] * 65535).astype(np.uint16)
+
+
+def _stored_values(image: Image) -> NDArray[np.float32]:
     require_pixels(image)
     pixels = raw_pixels(image)[::-1]
     if image.is_float:
@@ -35,9 +52,7 @@ def read_image(image: Image) -> NDArray[np.uint8]:
         # Blender makes 16-bit and float colours linear as it loads them.
         if not image.colorspace_settings.is_data:
             pixels[..., :3] = srgb_from_linear(pixels[..., :3])
-    pixels *= 255
-    pixels += 0.5
-    return pixels.astype(np.uint8)
+    return pixels
 
 
 def positions_of(mesh: Mesh) -> Floats:

@@ -22,8 +22,9 @@ static ss_status draw_two(ss_job *job, size_t terms, bool by_rasteriser, uint8_t
     const ss_gaussian_placement still = {
         .to_view = {{{1, 0, 0, 0}}, {{0, 1, 0, 0}}, {{0, 0, 1, 0}}}};
     ss_gl_gaussians gaussians = {0};
-    const ss_gaussian_scene scene = {
-        &gaussians, 0, NULL, (ss_gaussian_placement[]){still, still}, 2, by_rasteriser};
+    const ss_gaussian_scene scene = {&gaussians, 0,
+                                     NULL,       (ss_gaussian_placement[]){still, still},
+                                     2,          .by_rasteriser = by_rasteriser};
     const ss_gl_picture picture = {.width = WIDTH, .height = HEIGHT, .focal_length = 30};
     ss_status status = ss_gl_gaussians_upload(job, &gaussians, &arrays);
     if (status == SS_OK) status = ss_gl_render_gaussians(job, &scene, &picture, rgba);
