@@ -1,9 +1,11 @@
 // Orients the normals consistently. Neighbours vote on whether theirs agree, and groups of sites
 // merge by the surest votes first. All votes between two groups are summed, so that no single bad
-// neighbour flips half a model.
+// neighbour flips half a model. Once the sure votes have made patches, views from afar vote on
+// those too (visibility.c).
 #include "cloud/votes.h"
 
 #include "base/parallel.h"
+#include "cloud/visibility.h"
 
 // A vote this strong is taken alone, but only within a range of sites, so that a wrong one does no
 // wide harm.
@@ -13,6 +15,11 @@ enum { MAX_ROUNDS = 64 };
 static const float FIRST_THRESHOLD = 0.8F, THRESHOLD_STEP = 0.05F;
 // Every border counts this many abstentions, which makes short ones wait.
 static const float ABSTENTIONS = 1.5F;
+// Votes down to this mean make the patches.
+static const float PATCH_THRESHOLD = 0.75F;
+// The views' vote on a patch counts as a border of this length for each root of its size. A weaker
+// vote than the least is left out.
+static const float OUTLINE = 4, LEAST_DISTANT_VOTE = 0.2F;
 
 typedef struct {
     uint32_t groups[2];
@@ -142,21 +149,84 @@ static ss_status join_groups(const orienter *all, float threshold, bool *any) {
     return SS_OK;
 }
 
-static ss_status grow_groups(ss_job *job, ss_arena *scratch, orienter *all) {
-    list_borders(all);
-    SS_ALLOC(scratch, all->borders, all->border_count);
-    SS_ALLOC(scratch, all->merged, all->border_count);
-    SS_ALLOC(scratch, all->order, all->border_count);
-    SS_ALLOC(scratch, all->outlines, all->surface->cloud->count);
-    list_borders(all);
+// Takes the votes from the surest down to a mean of `last`.
+static ss_status grow_groups(ss_job *job, orienter *all, float first, float last) {
     bool any = true;
     for (int round = 0; round < MAX_ROUNDS; round++) {
-        const float threshold = glm_max(FIRST_THRESHOLD - THRESHOLD_STEP * (float)round, 0);
+        const float threshold = glm_max(first - THRESHOLD_STEP * (float)round, last);
         SS_TRY(ss_job_poll(job));
         if (any) SS_TRY(merge_borders(all));
         SS_TRY(join_groups(all, threshold, &any));
+        if (!any && threshold == last) return SS_OK;
+    }
+    return merge_borders(all);
+}
+
+// For ss_find_inward: the group of the largest visible patch, and the side of it that faces out.
+static uint32_t visible_outside(const ss_visibility *visible, const uint32_t *groups) {
+    const uint32_t largest = groups[visible->patches[0].site] / 2;
+    float outward = 0;
+    for (const ss_visible_patch *own = visible->patches; own < visible->patches + visible->count;
+         own++)
+        if (groups[own->site] / 2 == largest)
+            outward += groups[own->site] % 2 ? -own->outward : own->outward;
+    return 2 * largest + (outward < 0);
+}
+
+// Joins what is left to join. The lowest bit of `groups` then tells which normals face inward.
+// `visible` may be NULL.
+static ss_status finish(ss_job *job, orienter *all, const vec3s *given,
+                        const ss_visibility *visible, uint32_t *groups) {
+    SS_TRY(grow_groups(job, all, visible ? FIRST_THRESHOLD : PATCH_THRESHOLD, 0));
+    const ss_cloud *cloud = all->surface->cloud;
+    uint32_t count = 0;
+    for (uint32_t site = 0; site < cloud->count; site++) {
+        if (cloud->follows[site]) continue;
+        const uint32_t group = group_of(all->parents, site);
+        groups[site] = group / 2 == site ? 2 * count++ : groups[group / 2] + group % 2;
+    }
+    const uint32_t outside = visible ? visible_outside(visible, groups) : SS_NONE;
+    return ss_find_inward(given, all->surface, outside, groups, count);
+}
+
+// Finishes a copy, for a first guess at which normals face inward.
+static ss_status guess_by_neighbors(ss_job *job, const orienter *all, uint32_t *groups) {
+    SS_SCRATCH(scratch);
+    const size_t count = all->surface->cloud->count;
+    orienter copy = *all;
+    SS_ALLOC(scratch, copy.parents, count);
+    SS_ALLOC(scratch, copy.borders, all->border_count);
+    memcpy(copy.parents, all->parents, count * sizeof *copy.parents);
+    memcpy(copy.borders, all->borders, all->border_count * sizeof *copy.borders);
+    return finish(job, &copy, NULL, NULL, groups);
+}
+
+// Gives each visible patch a border with the largest.
+static ss_status add_distant_borders(ss_arena *scratch, orienter *all,
+                                     const ss_visible_patch *patches, size_t count) {
+    const border *near = all->borders;
+    SS_ALLOC(scratch, all->borders, all->border_count + count);
+    SS_ALLOC(scratch, all->merged, all->border_count + count);
+    SS_ALLOC(scratch, all->order, all->border_count + count);
+    memcpy(all->borders, near, all->border_count * sizeof *near);
+    for (size_t i = 1; i < count; i++) {
+        const float length = OUTLINE * sqrtf(patches[i].size);
+        if (fabsf(patches[i].vote) > LEAST_DISTANT_VOTE)
+            all->borders[all->border_count++] =
+                (border){{patches[0].site, patches[i].site}, length * patches[i].vote, length};
     }
     return SS_OK;
+}
+
+static ss_status finish_by_views(ss_job *job, ss_arena *scratch, orienter *all, uint32_t *groups) {
+    for (uint32_t site = 0; site < all->surface->cloud->count; site++)
+        all->parents[site] = group_of(all->parents, site);
+    SS_TRY(guess_by_neighbors(job, all, groups));
+    ss_visibility found;
+    SS_TRY(ss_find_visibility(job, scratch, all->surface, all->parents, groups, &found));
+    if (!found.count) return SS_OK;
+    SS_TRY(add_distant_borders(scratch, all, found.patches, found.count));
+    return finish(job, all, NULL, &found, groups);
 }
 
 ss_status ss_orient_normals(ss_job *job, ss_arena *scratch, const vec3s *given,
@@ -168,14 +238,18 @@ ss_status ss_orient_normals(ss_job *job, ss_arena *scratch, const vec3s *given,
     SS_ALLOC(scratch, all.parents, cloud->count);
     const float range = glm_clamp((float)cloud->count / MIN_RANGES, SMALLEST_RANGE, LARGEST_RANGE);
     SS_TRY(ss_parallel_job(job, cloud->count, (size_t)range, cast_votes, &all));
-    SS_TRY(grow_groups(job, scratch, &all));
-    uint32_t *groups, count = 0;
+    list_borders(&all);
+    SS_ALLOC(scratch, all.borders, all.border_count);
+    SS_ALLOC(scratch, all.merged, all.border_count);
+    SS_ALLOC(scratch, all.order, all.border_count);
+    SS_ALLOC(scratch, all.outlines, cloud->count);
+    list_borders(&all);
+    SS_TRY(grow_groups(job, &all, FIRST_THRESHOLD, PATCH_THRESHOLD));
+    uint32_t *groups;
     SS_ALLOC(scratch, groups, cloud->count);
-    for (uint32_t site = 0; site < cloud->count; site++) {
-        if (cloud->follows[site]) continue;
-        const uint32_t group = group_of(all.parents, site);
-        groups[site] = group / 2 == site ? count++ : groups[group / 2];
-        if (group % 2) surface->normals[site] = glms_vec3_negate(surface->normals[site]);
-    }
-    return ss_turn_outward(scratch, given, surface, groups, count);
+    SS_TRY(given ? finish(job, &all, given, NULL, groups)
+                 : finish_by_views(job, scratch, &all, groups));
+    for (uint32_t site = 0; site < cloud->count; site++)
+        if (groups[site] % 2) surface->normals[site] = glms_vec3_negate(surface->normals[site]);
+    return SS_OK;
 }

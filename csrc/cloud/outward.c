@@ -15,12 +15,12 @@ typedef struct {
 } group_sums;
 
 static void add_site(group_sums *sums, const ss_point_surface *surface, const vec3s *given,
-                     size_t site, float widest) {
+                     size_t site, bool is_turned, float widest) {
     const ss_cloud *cloud = surface->cloud;
     const double reach = glm_min(ss_cloud_reach(cloud, site), widest);
     const double area = reach * reach + 1e-30;
     const vec3s at = v3_sub(cloud->positions[site], cloud->positions[cloud->count / 2]);
-    const vec3s normal = surface->normals[site];
+    const vec3s normal = v3_scale(surface->normals[site], is_turned ? -1 : 1);
     sums->area += area;
     if (given) sums->agreement += v3_dot(normal, v3_unit(given[cloud->sources[site]]));
     for (int axis = 0; axis < 3; axis++) {
@@ -69,8 +69,9 @@ static bool faces_inward(const group_sums *sums, const group_sums *largest,
     return facing < 0;
 }
 
-ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_point_surface *surface,
-                          const uint32_t *groups, size_t count) {
+ss_status ss_find_inward(const vec3s *given, const ss_point_surface *surface, uint32_t outside,
+                         uint32_t *groups, size_t count) {
+    SS_SCRATCH(scratch);
     const ss_cloud *cloud = surface->cloud;
     group_sums *by_group, whole = {0};
     SS_ALLOC(scratch, by_group, count);
@@ -78,7 +79,10 @@ ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_point_
     const float widest = 2 * ss_usual_reach(cloud);
     size_t largest = 0;
     for (size_t site = 0; site < cloud->count; site++)
-        if (!cloud->follows[site]) add_site(&by_group[groups[site]], surface, given, site, widest);
+        if (!cloud->follows[site])
+            add_site(&by_group[groups[site] / 2], surface, given, site, groups[site] % 2, widest);
+    if (outside != SS_NONE && by_group[outside / 2].agreement == 0)
+        by_group[outside / 2].agreement = outside % 2 ? -1 : 1;
     for (size_t group = 0; group < count; group++) {
         if (by_group[group].area > by_group[largest].area) largest = group;
         whole.area += by_group[group].area;
@@ -89,7 +93,6 @@ ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_point_
     for (size_t group = 0; group < count; group++)
         by_group[group].inward = faces_inward(&by_group[group], &by_group[largest], &whole);
     for (size_t site = 0; site < cloud->count; site++)
-        if (!cloud->follows[site] && by_group[groups[site]].inward)
-            surface->normals[site] = glms_vec3_negate(surface->normals[site]);
+        if (!cloud->follows[site]) groups[site] ^= by_group[groups[site] / 2].inward;
     return SS_OK;
 }

@@ -53,9 +53,11 @@ ss_status ss_denoise_normals(ss_job *job, ss_arena *scratch, const ss_point_surf
 ss_status ss_orient_normals(ss_job *job, ss_arena *scratch, const vec3s *given,
                             const ss_point_surface *surface);
 
-// Its last step, for `count` groups of sites, within each of which the normals agree.
-ss_status ss_turn_outward(ss_arena *scratch, const vec3s *given, const ss_point_surface *surface,
-                          const uint32_t *groups, size_t count);
+// Its last step. `groups` has twice each site's group, of `count`, and one more if its normal is
+// against the group's. That bit is changed to tell whether the normal faces inward. `outside` is
+// SS_NONE, or like an entry of `groups` for a normal that is known to face outward.
+ss_status ss_find_inward(const vec3s *given, const ss_point_surface *surface, uint32_t outside,
+                         uint32_t *groups, size_t count);
 
 ss_status ss_find_outliers(ss_job *job, ss_arena *arena, ss_point_surface *surface, size_t *count);
 
