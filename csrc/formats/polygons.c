@@ -3,7 +3,6 @@
 #include "formats/polygons.h"
 
 #include <math.h>
-#include <string.h>
 
 // These bound the work for each corner, whatever a file holds.
 enum { MOST_CLIPPED_CORNERS = 2000, TRIES_PER_CORNER = 20, POLYGONS_PER_POLL = 1 << 16 };
@@ -18,14 +17,14 @@ typedef struct {
     int32_t sides;
 } polygon;
 
-static point spoke(polygon shape, int32_t corner) {
+static inline point spoke(polygon shape, int32_t corner) {
     const double *a = shape.vertices + 3 * (size_t)shape.corners[0];
     const double *b = shape.vertices + 3 * (size_t)shape.corners[corner];
     return (point){{b[0] - a[0], b[1] - a[1], b[2] - a[2]}};
 }
 
 // Twice the vector area of the fan's triangle that has `corner` and the next.
-static point blade(polygon shape, int32_t corner) {
+static inline point blade(polygon shape, int32_t corner) {
     const point a = spoke(shape, corner), b = spoke(shape, corner + 1);
     return (point){{a.at[1] * b.at[2] - a.at[2] * b.at[1], a.at[2] * b.at[0] - a.at[0] * b.at[2],
                     a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
@@ -71,11 +70,13 @@ static bool starts_ear(const ring_corner *ring, const ring_corner *a) {
 }
 
 static int32_t *put(int32_t *triangle, int32_t a, int32_t b, int32_t c) {
-    memcpy(triangle, (int32_t[]){a, b, c}, 3 * sizeof *triangle);
+    triangle[0] = a;
+    triangle[1] = b;
+    triangle[2] = c;
     return triangle + 3;
 }
 
-static void clip_ears(polygon shape, point normal, int32_t *triangles) {
+__attribute__((noinline)) static void clip_ears(polygon shape, point normal, int32_t *triangles) {
     int axis = 0;
     for (int other = 1; other < 3; other++)
         if (fabs(normal.at[other]) > fabs(normal.at[axis])) axis = other;
@@ -124,7 +125,7 @@ static bool split(polygon shape, int32_t *triangles) {
     return folds && shape.sides > 100;
 }
 
-ss_status ss_triangulate(ss_job *job, const ss_polygons *polygons, int32_t *triangles,
+ss_status ss_triangulate(ss_job *job, const ss_polygons *polygons, int32_t *faces, int32_t *places,
                          size_t room) {
     bool is_sound = polygons->corner_count <= INT32_MAX;
     for (size_t corner = 0; corner < polygons->corner_count; corner++)
@@ -134,11 +135,13 @@ ss_status ss_triangulate(ss_job *job, const ss_polygons *polygons, int32_t *tria
         is_sound = start >= 0 && sides >= 3 && (size_t)sides - 2 <= room &&
                    (size_t)start + (size_t)sides <= polygons->corner_count;
         if (!is_sound) break;
-        const bool took_long =
-            split((polygon){polygons->vertices, polygons->corners + start, sides}, triangles);
+        const polygon shape = {polygons->vertices, polygons->corners + start, sides};
+        const bool took_long = split(shape, places);
         room -= (size_t)sides - 2;
-        for (size_t written = 3 * ((size_t)sides - 2); written; written--)
-            *triangles++ += start;
+        for (size_t written = 3 * ((size_t)sides - 2); written; written--) {
+            *faces++ = shape.corners[*places];
+            *places++ += start;
+        }
         if (took_long || i % POLYGONS_PER_POLL == 0) SS_TRY(ss_job_poll(job));
     }
     return is_sound && !room ? SS_OK : SS_FAIL(job, SS_BAD_INPUT, "a polygon is out of range");

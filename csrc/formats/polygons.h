@@ -15,5 +15,7 @@ typedef struct {
     size_t count;
 } ss_polygons;
 
-// Writes sides - 2 triangles for each polygon, as places in `corners`. `room` must be their sum.
-ss_status ss_triangulate(ss_job *job, const ss_polygons *polygons, int32_t *triangles, size_t room);
+// Writes sides - 2 triangles for each polygon, and `room` must be their sum. `faces` gets the rows
+// of their vertices, and `places` where those are in `corners`.
+ss_status ss_triangulate(ss_job *job, const ss_polygons *polygons, int32_t *faces, int32_t *places,
+                         size_t room);

@@ -41,8 +41,9 @@ static PyObject *obj_has_surface(PyObject *Py_UNUSED(module), PyObject *argument
 }
 
 static PyObject *triangulate(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *vertices, *corners, *starts, *sides, *array;
-    if (!PyArg_ParseTuple(arguments, "OOOOO", &vertices, &corners, &starts, &sides, &array))
+    PyObject *vertices, *corners, *starts, *sides, *arrays[2];
+    if (!PyArg_ParseTuple(arguments, "OOOOOO", &vertices, &corners, &starts, &sides, &arrays[0],
+                          &arrays[1]))
         return NULL;
     ss_polygons all = {
         .vertex_count = SS_ANY_ROWS, .corner_count = SS_ANY_ROWS, .count = SS_ANY_ROWS};
@@ -51,9 +52,10 @@ static PyObject *triangulate(PyObject *Py_UNUSED(module), PyObject *arguments) {
     all.starts = ss_py_input(starts, "starts", NPY_INT32, 1, &all.count);
     all.sides = ss_py_input(sides, "sides", NPY_INT32, 1, &all.count);
     size_t room = SS_ANY_ROWS;
-    int32_t *triangles = ss_py_output(array, "triangles", NPY_INT32, 3, &room);
+    int32_t *faces = ss_py_output(arrays[0], "faces", NPY_INT32, 3, &room);
+    int32_t *places = ss_py_output(arrays[1], "places", NPY_INT32, 3, &room);
     ss_py_call call;
-    SS_PY_RUN(&call, ss_triangulate(&call.job, &all, triangles, room));
+    SS_PY_RUN(&call, ss_triangulate(&call.job, &all, faces, places, room));
     return ss_py_done(NULL);
 }
 

@@ -16,10 +16,11 @@ TEST(obj_is_parsed_or_out_of_memory) {
     CHECK(obj.count.vertices == 4 && obj.count.elements == 1 && obj.count.statements == 1);
     CHECK(obj.flags[0] == (SS_OBJ_UVS | SS_OBJ_NORMALS) && obj.is_colored[1] && !obj.is_colored[0]);
     const ss_polygons polygons = {obj.vertices, 4, obj.corners, 4, &(int32_t){0}, obj.sides, 1};
-    int32_t triangles[6];
-    CHECK_OK(ss_triangulate(job, &polygons, triangles, 2));
-    CHECK(memcmp(triangles, (int32_t[]){1, 2, 3, 1, 3, 0}, sizeof triangles) == 0);
-    CHECK(ss_triangulate(job, &polygons, triangles, 1) == SS_BAD_INPUT);
+    int32_t faces[6], places[6];
+    CHECK_OK(ss_triangulate(job, &polygons, faces, places, 2));
+    CHECK(memcmp(places, (int32_t[]){1, 2, 3, 1, 3, 0}, sizeof places) == 0);
+    CHECK(memcmp(faces, (int32_t[]){2, 3, 0, 2, 0, 1}, sizeof faces) == 0);
+    CHECK(ss_triangulate(job, &polygons, faces, places, 1) == SS_BAD_INPUT);
 }
 
 TEST(obj_that_is_cut_anywhere_is_not_read_past_its_end) {

@@ -80,8 +80,9 @@ void fuzz_polygons(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *inp
     for (size_t i = 0; i < input->size; i++)
         corners[i] = input->bytes[i] < 254 ? input->bytes[i] % 8 : (input->bytes[i] - 254) * 9 - 1;
     const ss_polygons polygons = {vertices, count, corners, input->size, &start, &sides, 1};
-    int32_t *triangles = test_alloc(arena, 3 * room, sizeof *triangles);
-    if (ss_triangulate(job, &polygons, triangles, room) != SS_OK) return;
+    int32_t *faces = test_alloc(arena, 3 * room, sizeof *faces);
+    int32_t *places = test_alloc(arena, 3 * room, sizeof *places);
+    if (ss_triangulate(job, &polygons, faces, places, room) != SS_OK) return;
     for (size_t i = 0; i < 3 * room; i++)
-        CHECK(triangles[i] >= start && triangles[i] < start + sides);
+        CHECK(places[i] >= start && places[i] < start + sides && faces[i] == corners[places[i]]);
 }

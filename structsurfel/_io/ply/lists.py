@@ -120,8 +120,8 @@ def _even_rows(file: BinaryIO, layout: ListLayout, room: int, is_wanted: bool) -
         if not is_wanted:
             continue
         if layout.singles_size:
-            between = [rows[:, before] for before, _, _ in parts]
-            np.concatenate([*between, rows[:, size - layout.tail :]], axis=1, out=singles[run])
+            between = [*(before for before, _, _ in parts), slice(size - layout.tail, size)]
+            _copy_singles(rows, between, singles[run])
         for (_, _, items), (_, dtype), target in zip(parts, layout.items, targets, strict=True):
             _copy_items(rows, items, dtype, target[run])
     lists = {
@@ -129,6 +129,15 @@ def _even_rows(file: BinaryIO, layout: ListLayout, room: int, is_wanted: bool) -
         for (name, _), target in zip(layout.items, targets, strict=True)
     }
     return Listed(layout.rows * size, singles, lists)
+
+
+def _copy_singles(rows: Bytes, between: list[slice], target: Bytes) -> None:
+    start = 0
+    for part in between:
+        if size := part.stop - part.start:
+            # As one item for each row, which NumPy copies far faster than a few bytes.
+            target[:, start : start + size].view(f"V{size}")[:] = rows[:, part].view(f"V{size}")
+        start += size
 
 
 def _copy_items(rows: Bytes, items: slice, dtype: np.dtype[Any], target: NDArray[Any]) -> None:
