@@ -34,6 +34,7 @@ def test_every_format_is_read_and_written_inside_blender(blender, tmp_path):
     write_ply(given / "binary.ply", named("x y z", survey()), byte_order=">")
     write_ply(given / "text.ply", named("x y z", survey()), text=True)
     np.savetxt(given / "a.csv", survey(), "%.3f", ",", header="x,y,z")
+    np.savetxt(given / "a.obj", survey(), "v %.3f %.3f %.3f")
     for name in ("a.las", "a.laz"):
         write_las(given / name, survey())
     model = ss.bake(shapes.capsule(), shapes.two_blocks(0.2), count=500)
@@ -45,7 +46,7 @@ def test_every_format_is_read_and_written_inside_blender(blender, tmp_path):
         for suffix, precision in PRECISION.items():
             found = ss.load_splats(tmp_path / f"{path.name}.{suffix}")
             assert_alike(found, ss.load_splats(path), precision)
-    for name in ("binary.ply", "text.ply", "a.csv", "a.las", "a.laz"):
+    for name in ("binary.ply", "text.ply", "a.csv", "a.obj", "a.las", "a.laz"):
         assert np.abs(read_ply(tmp_path / f"{name}.ply", *"xyz") - survey()).max() < 1e-4
     assert np.load(tmp_path / "between.npy") == pytest.approx(animation.transforms(0.02))
     assert len(ss.load_splats(tmp_path / "lift-1.spz")) == len(model.surfels)

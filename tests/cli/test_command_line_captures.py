@@ -137,3 +137,9 @@ def test_errors_are_one_line(run, line, message):
     Path("scan.rcp").write_text("ASTM-E57")
     (error,) = run(line, 1).splitlines()
     assert message in error
+
+
+def test_an_obj_with_no_faces_is_a_scan(run):
+    np.savetxt("scan.obj", np.c_[PLACES, PAINT / 255], "v" + " %g" * 6)
+    run("bake scan.obj --hardness colors -o a.ssf")
+    assert block_along_x(ss.load_model("a.ssf")) == np.repeat(NAMES, 10).tolist()

@@ -40,14 +40,15 @@ def story_several_files_load_and_a_bad_one_is_named(folder):
     ss.export(scans.rod("splats"), folder / "a.spz")
     ss.export(scans.rod("splats"), folder / "b.splat")
     (folder / "c.xyz").write_text("0 0 0\n1 0 0\n0 1 0\n")
+    (folder / "d.obj").write_text("v 0 0 0 1 0 0\nv 1 0 0 0 1 0\n")
     (folder / "cut.splat").write_bytes((folder / "b.splat").read_bytes()[:1000])
-    files = [{"name": name} for name in ("a.spz", "cut.splat", "b.splat", "c.xyz")]
+    files = [{"name": name} for name in ("a.spz", "cut.splat", "b.splat", "c.xyz", "d.obj")]
     assert "cut.splat" in stage.refusal(
         lambda: ops.import_capture(directory=str(folder), files=files)
     )
     found = {each.name: len(each.data.vertices) for each in bpy.context.selected_objects}
-    assert found == {"a": scans.COUNT, "b": scans.COUNT, "c": 3}
-    assert len(bpy.data.meshes) == 3
+    assert found == {"a": scans.COUNT, "b": scans.COUNT, "c": 3, "d": 2}
+    assert len(bpy.data.meshes) == 4
 
 
 def surveys(folder):
