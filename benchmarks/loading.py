@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import trimesh
 from scale import cost
-from timing import median_ms, report
+from timing import report
 
 import structsurfel as ss
 
@@ -69,7 +69,8 @@ def measure(load: Callable[[Path], list[np.ndarray | None]], path: Path) -> tupl
 
     read(path.parent / "small" / path.name)
     _, _, memory = cost(lambda _: read(path), 1)
-    return median_ms(lambda _: read(path), 3 if path.suffix == ".obj" else 9), memory
+    _, ms, _ = cost(lambda _: read(path), 3 if path.suffix == ".obj" else 9)
+    return ms, memory
 
 
 def in_a_new_process(load: str, path: Path) -> list[float]:

@@ -8,7 +8,12 @@
 
 #include <float.h>
 
-enum { PIECE_BYTES = 1 << 18, QUOTED_BYTES = 60, MOST_INDEX_DIGITS = 18 };
+// The fuzzers make it small, so that their short inputs have several pieces.
+#ifndef SS_OBJ_PIECE_BYTES
+#define SS_OBJ_PIECE_BYTES (1 << 18)
+#endif
+
+enum { PIECE_BYTES = SS_OBJ_PIECE_BYTES, QUOTED_BYTES = 60, MOST_INDEX_DIGITS = 18 };
 
 // These go on from ss_obj_keyword.
 enum { VERTEX = SS_OBJ_SURFACE + 1, UV, NORMAL, FACE, POINTS, OTHER };

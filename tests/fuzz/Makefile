@@ -16,7 +16,8 @@ INPUT ?= $(BUILD)/inputs/$@
 ask = $(shell $(PYTHON) -c '$(1)')
 FLAGS := -std=gnu11 -O1 -Wall -Wextra -Werror -pthread -ffp-contract=off -fno-math-errno -fPIC \
     -fvisibility=hidden -DCGLM_ALL_UNALIGNED -I$(ROOT)/csrc -I$(ROOT)/tests/c -gline-tables-only \
-    -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+    -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all \
+    -DSS_OBJ_PIECE_BYTES=32
 OPTIONS = -max_total_time=$(SECONDS) -timeout=20 -rss_limit_mb=2048 -malloc_limit_mb=1024 \
     -artifact_prefix=$(BUILD)/$@- $(INPUT)
 REPORT = 2>$(BUILD)/$@.log && echo "$@: $$(grep ^Done $(BUILD)/$@.log)" \

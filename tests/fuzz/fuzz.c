@@ -10,18 +10,12 @@ static const struct {
     const char *flag;
     fuzz_target *run;
 } targets[] = {
-    {"--rows", fuzz_rows},
-    {"--lzf", fuzz_lzf},
-    {"--unpack_spz", fuzz_spz},
-    {"--unpack_chunked", fuzz_chunked},
-    {"--player", fuzz_player},
-    {"--carrier", fuzz_carrier},
-    {"--gaussians", fuzz_gaussians},
-    {"--springs", fuzz_springs},
-    {"--levels", fuzz_levels},
-    {"--clip", fuzz_clip},
-    {"--obj_text", fuzz_obj_text},
-    {"--ply_lists", fuzz_ply_lists},
+    {"--rows", fuzz_rows},           {"--lzf", fuzz_lzf},
+    {"--unpack_spz", fuzz_spz},      {"--unpack_chunked", fuzz_chunked},
+    {"--player", fuzz_player},       {"--carrier", fuzz_carrier},
+    {"--gaussians", fuzz_gaussians}, {"--springs", fuzz_springs},
+    {"--levels", fuzz_levels},       {"--clip", fuzz_clip},
+    {"--obj_text", fuzz_obj_text},   {"--ply_lists", fuzz_ply_lists},
     {"--polygons", fuzz_polygons},
 };
 

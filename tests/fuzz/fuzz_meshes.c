@@ -15,7 +15,7 @@ static const char *const OBJ_WORDS[] = {
 
 void fuzz_obj_text(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) {
     (void)kept;
-    const uint32_t choices = fuzz_take(input, 1);
+    const bool positions_only = fuzz_take(input, 1) % 2;
     uint8_t *spelled = test_alloc(arena, input->size, 16);
     fuzz_input words = {spelled, 0};
     for (size_t i = 0; i < input->size; i++) {
@@ -25,12 +25,11 @@ void fuzz_obj_text(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *inp
                length);
         words.size += length;
     }
-    // Now and then it is repeated to make several pieces.
-    const size_t size = choices == 255 ? 300000 : words.size;
+    const size_t size = words.size;
     const char *text = fuzz_fill(arena, &words, size);
     (void)ss_obj_has_surface(text, size);
     ss_obj obj;
-    if (ss_parse_obj(job, arena, text, size, choices & 2, &obj) != SS_OK) return;
+    if (ss_parse_obj(job, arena, text, size, positions_only, &obj) != SS_OK) return;
     size_t corners = 0;
     for (size_t i = 0; i < obj.count.elements; i++)
         corners += (size_t)obj.sides[i];

@@ -37,7 +37,6 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class Geometry:
-    contents: bytes
     vertices: Doubles
     colors: Floats
     is_colored: NDArray[np.bool_]
@@ -49,6 +48,8 @@ class Geometry:
     corner_uvs: Indices
     corner_normals: Indices
     statements: NDArray[np.int64]
+    texts: list[bytes]
+    """Those of the statements, so that the rest of the file can be freed."""
 
     @property
     def is_face(self) -> NDArray[np.bool_]:
@@ -59,15 +60,19 @@ class Geometry:
         return bool((self.statements[:, 0] == keyword).any())
 
     def each(self, keyword: Keyword) -> Iterator[Statement]:
-        for _, start, end, *before in self.statements[self.statements[:, 0] == keyword].tolist():
-            text = _CONTINUATION.sub(" ", as_text(self.contents[start:end]))
+        rows = np.flatnonzero(self.statements[:, 0] == keyword)
+        for row, before in zip(rows.tolist(), self.statements[rows, 3:].tolist(), strict=True):
+            text = _CONTINUATION.sub(" ", as_text(self.texts[row]))
             yield Statement(text.strip(), *before)
 
 
 def read_geometry(contents: bytes, *, positions_only: bool = False) -> Geometry:
     if b"\0" in contents[:100].rstrip(b"\0"):
         raise InputError("not an OBJ file, or saved as UTF-16; save it as UTF-8 or ASCII text")
-    geometry = Geometry(contents, **_core.parse_obj(contents, positions_only))
+    arrays = _core.parse_obj(contents, positions_only)
+    starts, ends = arrays["statements"][:, 1:3].T.tolist()
+    texts = [contents[start:end] for start, end in zip(starts, ends, strict=True)]
+    geometry = Geometry(**arrays, texts=texts)
     if geometry.has(Keyword.SURFACE) and not geometry.is_face.any():
         raise InputError(f"it has only {FREE_FORM}")
     if not len(geometry.vertices):
