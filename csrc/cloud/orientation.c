@@ -19,7 +19,7 @@ static const float ABSTENTIONS = 1.5F;
 static const float PATCH_THRESHOLD = 0.75F;
 // The views' vote on a patch counts as a border of this length for each root of its size. A weaker
 // vote than the least is left out.
-static const float OUTLINE = 4, LEAST_DISTANT_VOTE = 0.2F;
+static const float OUTLINE = 4, LEAST_DISTANT_VOTE = 0.1F;
 
 typedef struct {
     uint32_t groups[2];

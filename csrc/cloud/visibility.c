@@ -17,6 +17,8 @@ static const float CLEAR = 0.5F;
 // A guess stands, with this vote at least, if the patch's front is seen this much more than its
 // back. Otherwise the far wall of a roofless house would be made to match the near one.
 static const float STANDING = 0.5F, EXPOSED = 0.12F;
+// A vote against the guess is weaker by this, so that fair votes of neighbours come before it.
+static const float CONTRARY = 0.5F;
 // The guess is given up only for sides that are so closed, or as one-sided as a sheet's, and better
 // in the sum of both by the margin.
 static const float PARTLY_CLOSED = 0.3F, SHEET = 0.85F, MARGIN = 0.1F;
@@ -138,9 +140,12 @@ ss_status ss_find_visibility(ss_job *job, ss_arena *arena, const ss_point_surfac
         const float share = views.sizes[patch] / (float)surface->cloud->site_count;
         const float exposure =
             patch < views.leaders ? closedness(&best, &views.exposures[patch]) : 0;
-        found->patches[patch] = (ss_visible_patch){
-            views.sites[patch], views.sizes[patch], vote_on(&best, patch) * best.sides[0],
-            exposure + GUESS_WEIGHT * share * guessed_side(&views, guess, patch)};
+        const float guessed = guessed_side(&views, guess, patch);
+        float vote = vote_on(&best, patch);
+        if (best.guess && vote * guessed < 0) vote *= CONTRARY;
+        found->patches[patch] =
+            (ss_visible_patch){views.sites[patch], views.sizes[patch], vote * best.sides[0],
+                               exposure + GUESS_WEIGHT * share * guessed};
     }
     return SS_OK;
 }

@@ -63,6 +63,55 @@ def test_the_two_levels_of_a_step_face_alike():
     assert (normals_of(points)[:, 2] > 0).mean() > 0.995
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_terraces_agree_across_cliffs_that_were_not_scanned(seed):
+    x, y = np.random.default_rng(seed).uniform(0, 150, (2, 22_000))
+    z = 3 * np.sin(x / 9) * np.cos(y / 13) + 4 * (x > 50) - 7 * (y > 90) + 2 * (x + y > 170)
+    upward = (normals_of(shaken(np.column_stack([x, y, z]), 0.1))[:, 2] > 0).mean()
+    assert min(upward, 1 - upward) < 0.01
+
+
+def house_with_ledges(seed):
+    """Storeys under a flat roof. Only the tops of the ledges were seen, and not the floor."""
+    parts = []
+    for half, low, high in [
+        (5, 0, 3),
+        (5.6, 3, 3.1),
+        (4.9, 3.1, 6),
+        (5.5, 6, 6.5),
+        (4.2, 6.9, 7.5),
+    ]:
+        unit = shapes.CUBE_VERTICES - shapes.CUBE_VERTICES.min(axis=0)
+        corners = unit / unit.max() * (2 * half, 3 * half, high - low) - (half, 1.5 * half, -low)
+        area = 12 * half**2 + 10 * half * (high - low)
+        points, true, _ = scattered(ss.Mesh(corners, shapes.CUBE_QUADS), int(40 * area), seed=seed)
+        is_covered = (np.abs(points[:, :2]) < (4.9, 7.35)).all(axis=1) & (high < 7)
+        parts.append(np.hstack([points, true])[(true[:, 2] > -0.5) & ~is_covered])
+    points, true = np.hsplit(np.vstack(parts), 2)
+    return shaken(points, 0.02), true
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_house_faces_out_across_its_ledges(seed):
+    assert flipped(*house_with_ledges(seed)) < 0.03
+
+
+def test_a_real_building_faces_out(data):
+    scan = ss.load_points(data / "points" / "building.ply")
+    is_opposite = errors(normals_of(scan.positions), scan.normals) > 90
+    assert is_opposite.mean() < 0.15
+    # The file's own normals point into the walls along cornices, ridges and window frames.
+    nearest = cKDTree(scan.positions).query(scan.positions, 9)[1][:, 1:]
+    agreement = (scan.normals[nearest].mean(axis=1) * scan.normals).sum(axis=1)
+    assert (agreement < 0).mean() > 0.05
+    assert is_opposite[agreement > 0.9].mean() < 0.05
+
+
+def test_the_two_sides_of_a_noisy_plate_face_apart():
+    points, true, pitch = scattered(box((1, 1, 0.02)), 20_000)
+    assert flipped(shaken(points, 0.15 * pitch), true) < 0.01
+
+
 def test_each_separate_part_faces_out():
     true = np.vstack([ball(1500, seed) for seed in range(3)])
     points = true * np.repeat([1, 0.1, 3], 1500)[:, None] + np.repeat([0, 2, 9], 1500)[:, None]

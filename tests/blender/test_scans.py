@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 from capture_files import named, read_ply, survey, write_las, write_ply
+from scan_files import PCD_ENCODINGS, TURN, ptx_scan, room, write_e57, write_pcd
 
 import structsurfel as ss
 
@@ -27,6 +28,17 @@ def test_each_format_of_a_survey_goes_in_and_out(blender, tmp_path):
     blender.run("scanning.surveys", tmp_path)
     for suffix in ("las", "laz", "ply", "csv"):
         assert np.abs(read_ply(tmp_path / f"in.{suffix}.ply", *"xyz") - survey()).max() < 1e-3
+
+
+def test_normals_face_the_scanner_after_an_import_a_turn_and_a_bake(blender, tmp_path):
+    places, scanner = room().reshape(-1, 3), (4, 5, 6)
+    fields = named("x y z", places + scanner)
+    for encoding in PCD_ENCODINGS:
+        write_pcd(tmp_path / f"room.{encoding}.pcd", fields, encoding, 1, "4 5 6 1 0 0 0")
+    (tmp_path / "room.ptx").write_text(ptx_scan(room(), TURN, scanner))
+    columns = named("cartesianX cartesianY cartesianZ", places)
+    write_e57(tmp_path / "room.e57", columns | {"pose": (TURN, scanner)})
+    blender.run("scanning.rooms", tmp_path)
 
 
 def test_columns_outlast_an_edit_a_bake_and_an_ssf_and_a_lossy_export_says_so(blender, tmp_path):

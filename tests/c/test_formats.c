@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "formats/columns.h"
+#include "formats/lzf.h"
 #include "formats/packed.h"
 #include "formats/rotations.h"
 #include "formats/text.h"
@@ -115,6 +116,20 @@ TEST(formats_find_one_value_that_is_not_finite) {
     for (int i = 0; i < 4; i++) {
         values[count - 1] = wrongs[i];
         CHECK(!ss_all_finite(values, count));
+    }
+}
+
+TEST(formats_decompress_only_whole_lzf) {
+    const uint8_t packed[] = {1, 'a', 'b', 0x20, 1, 0xE0, 0, 0};
+    for (size_t packed_size = 0; packed_size <= sizeof packed; packed_size++) {
+        const uint8_t *start = memcpy(test_alloc(arena, packed_size, 1), packed, packed_size);
+        for (size_t size = 6; size < 16; size++) {
+            uint8_t *unpacked = test_alloc(arena, size, 1);
+            const bool is_read =
+                ss_lzf_decompress(job, start, packed_size, unpacked, size) == SS_OK;
+            CHECK(is_read == (packed_size == sizeof packed && size == 14));
+            CHECK(!is_read || memcmp(unpacked, "ababaaaaaaaaaa", size) == 0);
+        }
     }
 }
 

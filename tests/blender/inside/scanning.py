@@ -57,6 +57,19 @@ def surveys(folder):
         ops.export(filepath=f"{file}.ply")
 
 
+def rooms(folder):
+    """Each file is a room round (4, 5, 6), which was scanned from there."""
+    for file in sorted(folder.glob("room.*")):
+        assert ops.import_capture(filepath=str(file)) == {"FINISHED"}
+        source = bpy.context.view_layer.objects.active
+        source.rotation_euler.x = 2
+        bpy.ops.object.transform_apply()
+        ops.bake()
+        surfels = stage.model_of(source).surfels
+        inward = surfels.positions.mean(axis=0) - surfels.positions
+        assert ((surfels.normals * inward).sum(axis=1) > 0).mean() > 0.99, file.name
+
+
 def story_columns_that_have_reserved_names_are_kept_apart(folder):
     names = "surfel_opacity", "structsurfel_block", "position", "material_index", "id"
     places = scans.rod("points").positions[::10]
