@@ -17,9 +17,9 @@ static const float FIRST_THRESHOLD = 0.8F, THRESHOLD_STEP = 0.05F;
 static const float ABSTENTIONS = 1.5F;
 // Votes down to this mean make the patches.
 static const float PATCH_THRESHOLD = 0.75F;
-// The views' vote on a patch counts as a border of this length for each root of its size. A weaker
-// vote than the least is left out.
-static const float OUTLINE = 4, LEAST_DISTANT_VOTE = 0.1F;
+// The views' vote on a patch counts as a border of this length for each root of its size, or of the
+// longer if the neighbours have proved wrong. A weaker vote than the least is left out.
+static const float OUTLINE = 4, LONG_OUTLINE = 32, LEAST_DISTANT_VOTE = 0.1F;
 
 typedef struct {
     uint32_t groups[2];
@@ -203,14 +203,17 @@ static ss_status guess_by_neighbors(ss_job *job, const orienter *all, uint32_t *
 
 // Gives each visible patch a border with the largest.
 static ss_status add_distant_borders(ss_arena *scratch, orienter *all,
-                                     const ss_visible_patch *patches, size_t count) {
+                                     const ss_visibility *visible) {
+    const ss_visible_patch *patches = visible->patches;
+    const size_t count = visible->count;
+    const float outline = visible->overrules_guess ? LONG_OUTLINE : OUTLINE;
     const border *near = all->borders;
     SS_ALLOC(scratch, all->borders, all->border_count + count);
     SS_ALLOC(scratch, all->merged, all->border_count + count);
     SS_ALLOC(scratch, all->order, all->border_count + count);
     memcpy(all->borders, near, all->border_count * sizeof *near);
     for (size_t i = 1; i < count; i++) {
-        const float length = OUTLINE * sqrtf(patches[i].size);
+        const float length = outline * sqrtf(patches[i].size);
         if (fabsf(patches[i].vote) > LEAST_DISTANT_VOTE)
             all->borders[all->border_count++] =
                 (border){{patches[0].site, patches[i].site}, length * patches[i].vote, length};
@@ -225,7 +228,7 @@ static ss_status finish_by_views(ss_job *job, ss_arena *scratch, orienter *all, 
     ss_visibility found;
     SS_TRY(ss_find_visibility(job, scratch, all->surface, all->parents, groups, &found));
     if (!found.count) return SS_OK;
-    SS_TRY(add_distant_borders(scratch, all, found.patches, found.count));
+    SS_TRY(add_distant_borders(scratch, all, &found));
     return finish(job, all, NULL, &found, groups);
 }
 

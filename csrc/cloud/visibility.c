@@ -132,10 +132,11 @@ ss_status ss_find_visibility(ss_job *job, ss_arena *arena, const ss_point_surfac
     SS_SCRATCH(scratch);
     ss_views views;
     SS_TRY(ss_draw_views(job, scratch, surface, patches, &views));
-    found->count = views.count;
+    *found = (ss_visibility){.count = views.count};
     SS_ALLOC(arena, found->patches, views.count);
     if (!views.count) return SS_OK;
     const labeling best = best_labeling(&views, guess);
+    found->overrules_guess = !best.guess;
     for (size_t patch = 0; patch < views.count; patch++) {
         const float share = views.sizes[patch] / (float)surface->cloud->site_count;
         const float exposure =

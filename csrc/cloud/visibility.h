@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     size_t count;
     ss_visible_patch *patches;
+    bool overrules_guess; // as a whole, so that neighbours' votes deserve less trust
 } ss_visibility;
 
 // `patches` has, for each site, twice the first site of its patch, and one more if their normals
