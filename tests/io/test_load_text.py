@@ -180,6 +180,12 @@ def test_quoted_cells_may_hold_line_breaks(tmp_path, delimiter):
         assert np.array_equal(ss.load_points(path).positions, places)
 
 
+def test_a_faulty_first_row_with_a_note_is_not_taken_for_a_title(tmp_path):
+    (path := tmp_path / "a.csv").write_text("x,y,z,note\nabout 0,0,0,a\n1,0,0,b\n0,1,0,c\n")
+    with pytest.raises(ss.InputError, match="line 2 has 'about 0'"):
+        ss.load_points(path)
+
+
 def test_lines_keep_their_numbers_after_a_quoted_line_break(tmp_path):
     (path := tmp_path / "a.csv").write_text('x,y,z,note\n0,0,0,"a\nb"\n1,0,0,5"\n2,0,0,6"\n0,1\n')
     with pytest.raises(ss.InputError, match="line 6 "):

@@ -97,8 +97,9 @@ def _start_of(file: BinaryIO) -> str:
 
 def _text_rows(lines: Iterator[str]) -> Iterator[NDArray[Any]]:
     while batch := list(islice(lines, _LINES_AT_ONCE)):
+        rows = list(map(_fixed_width, batch))
         try:
-            yield np.loadtxt(list(map(_fixed_width, batch)), _POINT, comments=None, ndmin=1)
+            yield np.loadtxt(rows, _POINT, comments=None, ndmin=1)
         except ValueError as error:
             reason = str(error).partition(" at row")[0]
             raise InputError(f"the file is damaged: {reason:.200}") from error

@@ -51,7 +51,8 @@ def find_layout(lines: list[str]) -> Layout:
     # The first row that is as wide as most. A title above it may have numbers of its own.
     ((width, _),) = Counter(map(len, rows.values())).most_common(1)
     first = next(index for index, row in rows.items() if len(row) == width or _is_data(row))
-    while first and _is_gap(lines[first - 1], delimiter):
+    usual = rows[first]
+    while first and _is_gap(lines[first - 1], delimiter, usual):
         first -= 1
     if delimiter == "," and _numbers_the_columns(rows, first):
         del rows[first]
@@ -93,9 +94,11 @@ def _numbers_the_columns(rows: dict[int, list[str]], first: int) -> bool:
     return is_count and len(rows) > 1 and all("." in cell for cells in others for cell in cells)
 
 
-def _is_gap(line: str, delimiter: str | None) -> bool:
+def _is_gap(line: str, delimiter: str | None, usual: list[str]) -> bool:
     """Whether it is a row with values missing, which is no title to pass over in silence."""
     row = cells_of(line, delimiter)
+    if len(row) == len(usual):
+        row = [cell for cell, below in zip(row, usual, strict=True) if is_value(below) or not below]
     # Two whole numbers are an organised scan's width and height.
     is_size = len(row) == 2 and all(map(str.isdecimal, row))
     return not is_size and 2 * sum(map(is_value, row)) > sum(map(bool, row)) > 1
