@@ -10,6 +10,8 @@ enum { MOST_SAMPLES = 1 << 17, FEWEST_SAMPLES = 3, MOST_PATCHES = 1 << 14 };
 static const float PIXEL = 0.75F;
 // In pixels: a sample with a longer reach than the first covers several, up to this radius.
 static const float SPARSE = 1.25F, WIDEST_SPLAT = 2;
+// With a smaller share outside the largest patch, the views are not worth drawing.
+static const float NEGLIGIBLE = 0.002F;
 // In usual reaches. A site that is more isolated does not widen the picture.
 static const float STRAY = 8;
 
@@ -62,6 +64,7 @@ static ss_status rank_patches(ss_arena *arena, ss_arena *scratch, drawing *all) 
     }
     if (count < 2) return SS_OK;
     SS_TRY(ss_sort_keyed(order, count));
+    if ((float)order[0].key < NEGLIGIBLE * (float)all->sample_count) return SS_OK;
     views->count = count < MOST_PATCHES ? count : MOST_PATCHES;
     views->leaders = count < SS_LEADERS ? count : SS_LEADERS;
     SS_ALLOC(arena, views->sites, views->count);

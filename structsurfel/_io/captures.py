@@ -62,10 +62,19 @@ def find_columns(names: Iterable[str], spellings: Sequence[tuple[str, ...]]) -> 
     return [plain[word] for word in next(found, ())]
 
 
-def unpacked_rgb(words: NDArray[Any]) -> NDArray[np.uint8]:
-    """PCL packs a colour into 32 bits as 0xAARRGGBB, and may call them a float or an integer."""
-    little = np.ascontiguousarray(words, words.dtype.newbyteorder("<"))
-    return np.ascontiguousarray(little.view(np.uint8).reshape(-1, 4)[:, 2::-1])
+def unpacked_rgb(packed: NDArray[Any]) -> NDArray[np.uint8]:
+    """(N, 3) of PCL's N colours, each 0xAARRGGBB in an integer or in the bits of a float.
+
+    As a float, such bits are tiny, huge or NaN, so whole numbers are what a program made of the
+    integer.
+    """
+    with np.errstate(all="ignore"):
+        are_bits = (
+            packed.dtype.kind == "f"
+            and not ((np.abs(packed) < 2.0**32) & (packed == np.floor(packed))).all()
+        )
+        words = packed.astype(np.float32).view(np.uint32) if are_bits else packed.astype(np.int64)
+    return (words[:, None] >> np.array([16, 8, 0], np.uint8)).astype(np.uint8)
 
 
 def as_points(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from structsurfel import _core
 from structsurfel._base.arrays import batches, read_only
-from structsurfel._io.captures import COLORS, find_columns
+from structsurfel._io.captures import COLORS, find_columns, unpacked_rgb
 
 from .notes import PACKED_COLORS
 from .rows import Rows
@@ -64,15 +64,5 @@ def color_columns(rows: Rows, names: Collection[str]) -> list[str]:
 
 
 def as_colors(columns: NDArray[Any]) -> NDArray[Any]:
-    """Three channels of the `color_columns`.
-
-    PCL packs 0xAARRGGBB into an integer or into the bits of a float. As a float, such bits are
-    tiny, negative or NaN, so whole numbers are what a program made of the integer.
-    """
-    if columns.shape[1] == 3:
-        return columns
-    with np.errstate(all="ignore"):
-        is_whole = (columns >= 0) & (columns < 2.0**32) & (columns == np.floor(columns))
-        are_bits = columns.dtype.kind == "f" and not is_whole.all()
-        words = columns.astype(np.float32).view(np.uint32) if are_bits else columns.astype(np.int64)
-    return (words >> np.array([16, 8, 0], np.uint8)).astype(np.uint8)
+    """Three channels of the `color_columns`."""
+    return columns if columns.shape[1] == 3 else unpacked_rgb(columns[:, 0])

@@ -65,7 +65,7 @@ def read_pcd(file: BinaryIO, path: Path) -> Points:
 
 def _take_packed_colors(columns: Columns) -> NDArray[Any] | None:
     for name, values in columns.items():
-        if name.lower() in _PACKED and values.ndim == 1 and values.itemsize == 4:
+        if name.lower() in _PACKED and values.ndim == 1 and values.itemsize >= 4:
             return unpacked_rgb(columns.pop(name))
         if name.lower() in _PACKED and values.shape[1:] in ((3,), (4,)):
             return columns.pop(name)[:, :3].copy()
@@ -133,7 +133,7 @@ def _text_values(file: BinaryIO, header: Header, room: int, path: Path) -> Value
     for field, *numbers in zip(fields, *parts, strict=True):
         if field.name != PADDING:
             values = np.concatenate(numbers)
-            yield field, _packed_words(values, path) if _is_packed(field) else values
+            yield field, _without_nans(values, path) if _is_packed(field) else values
 
 
 def _is_packed(field: Field) -> bool:
@@ -160,11 +160,8 @@ def _typed(lines: list[str], fields: list[Field]) -> Iterator[NDArray[Any]]:
         start += field.count
 
 
-def _packed_words(values: Doubles, path: Path) -> NDArray[Any]:
-    """Whatever the header says, text has the word as an integer, or the float with its bits."""
-    if ((values == np.floor(values)) & (np.abs(values) < 2**32)).all():
-        return values.astype(np.int64).astype(np.uint32)
-    if lost := np.count_nonzero(np.isnan(values)):
+def _without_nans(packed: Doubles, path: Path) -> Doubles:
+    """As a float, an opaque colour with much red is NaN, whose bits text does not keep."""
+    if lost := np.count_nonzero(np.isnan(packed)):
         warn(path, f"{lost:,} colours were written as nan and are lost; save the file as binary")
-    with np.errstate(over="ignore"):
-        return np.where(np.isnan(values), 0, values).astype(np.float32)
+    return np.where(np.isnan(packed), 0, packed)
