@@ -169,6 +169,7 @@ def test_every_field_of_las_is_loaded_and_comes_back(tmp_path, suffix, point_for
     rows = las.points.array
     for name in rows.dtype.names[3:]:
         rows[name] = noise(random, rows[name].shape, rows[name].dtype.str[1:]) + 1
+    las.withheld[:] = 0
     las.write(path := tmp_path / f"a.{suffix}")
     stored = laspy.read(path)
     names = set(stored.point_format.dimension_names) - {*"XYZ", "red", "green", "blue"}
