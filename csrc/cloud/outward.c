@@ -3,8 +3,8 @@
 
 // Normals that lean this far from a centre, on the whole, tell an outside.
 static const double ROUND = 0.08;
-// A group whose mean normal is this long is open.
-static const double OPEN = 0.4;
+// A group whose mean normal is this long is open; and as flat as ground with houses on it.
+static const double OPEN = 0.4, FLAT = 0.75;
 // Mean normals with a smaller dot product are across each other, as a wall and the ground are.
 static const double ALIGNED = 0.1;
 
@@ -51,6 +51,11 @@ static double alignment(const group_sums *a, const group_sums *b) {
     return sum / (a->area * b->area);
 }
 
+// Views see as much of its back as of its front, so they cannot tell its outside.
+static bool is_sheet(const group_sums *sums) {
+    return alignment(sums, sums) > FLAT * FLAT && fabs(leaning(sums, sums)) < ROUND;
+}
+
 // An open piece has no volume to go by. If the largest is open too, the scan was taken from one
 // side. Otherwise a flake faces away from the whole, and a sheet along its nearest axis, as ground
 // does.
@@ -81,7 +86,7 @@ ss_status ss_find_inward(const vec3s *given, const ss_point_surface *surface, ui
     for (size_t site = 0; site < cloud->count; site++)
         if (!cloud->follows[site])
             add_site(&by_group[groups[site] / 2], surface, given, site, groups[site] % 2, widest);
-    if (outside != SS_NONE && by_group[outside / 2].agreement == 0)
+    if (outside != SS_NONE && !is_sheet(&by_group[outside / 2]))
         by_group[outside / 2].agreement = outside % 2 ? -1 : 1;
     for (size_t group = 0; group < count; group++) {
         if (by_group[group].area > by_group[largest].area) largest = group;

@@ -166,3 +166,18 @@ def test_an_aerial_scan_faces_up(data):
 def test_units_and_axes_do_not_matter(scale):
     true = shapes.moved(shapes.motion(shapes.ASKEW), ball(3000))
     assert errors(normals_of(true * scale), true).max() < 15
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_terraces_face_up(seed):
+    random = np.random.default_rng(seed)
+    x, y = random.uniform(0, 150, (2, 22_000))
+    steps = 4 * (x > 50) - 7 * (y > 90) + 2 * (x + y > 170)
+    z = 3 * np.sin(x / 9) * np.cos(y / 13) + steps + random.normal(0, 0.1, len(x))
+    assert (normals_of(np.column_stack([x, y, z]))[:, 2] > 0).mean() > 0.99
+
+
+def test_a_ball_above_a_floor_faces_out_and_the_floor_up():
+    floor = np.random.default_rng(0).uniform(-2.5, 2.5, (6000, 3)) * (1, 1, 0)
+    true = np.vstack([ball(3000), np.tile([0, 0, 1], (len(floor), 1))])
+    assert flipped(np.vstack([true[:3000] + np.array([0, 0, 1.2]), floor]), true) < 0.005
