@@ -67,7 +67,7 @@ def _in_obj(file: BinaryIO, files: SideFiles) -> Sequence[Kind]:
 
 
 def _in_gltf(file: BinaryIO, files: SideFiles) -> Sequence[Kind]:
-    shown = Scene(file.read(), files).shown
+    shown = Scene(file, files).shown
     return [kind for kind in KINDS if kind in shown or (kind == "points" and "mesh" in shown)]
 
 

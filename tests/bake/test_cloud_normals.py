@@ -63,12 +63,11 @@ def test_the_two_levels_of_a_step_face_alike():
     assert (normals_of(points)[:, 2] > 0).mean() > 0.995
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(8))
 def test_terraces_agree_across_cliffs_that_were_not_scanned(seed):
     x, y = np.random.default_rng(seed).uniform(0, 150, (2, 22_000))
     z = 3 * np.sin(x / 9) * np.cos(y / 13) + 4 * (x > 50) - 7 * (y > 90) + 2 * (x + y > 170)
-    upward = (normals_of(shaken(np.column_stack([x, y, z]), 0.1))[:, 2] > 0).mean()
-    assert min(upward, 1 - upward) < 0.01
+    assert (normals_of(shaken(np.column_stack([x, y, z]), 0.1))[:, 2] < 0).mean() < 0.01
 
 
 def house_with_ledges(seed):
@@ -166,15 +165,6 @@ def test_an_aerial_scan_faces_up(data):
 def test_units_and_axes_do_not_matter(scale):
     true = shapes.moved(shapes.motion(shapes.ASKEW), ball(3000))
     assert errors(normals_of(true * scale), true).max() < 15
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_terraces_face_up(seed):
-    random = np.random.default_rng(seed)
-    x, y = random.uniform(0, 150, (2, 22_000))
-    steps = 4 * (x > 50) - 7 * (y > 90) + 2 * (x + y > 170)
-    z = 3 * np.sin(x / 9) * np.cos(y / 13) + steps + random.normal(0, 0.1, len(x))
-    assert (normals_of(np.column_stack([x, y, z]))[:, 2] > 0).mean() > 0.99
 
 
 def test_a_ball_above_a_floor_faces_out_and_the_floor_up():

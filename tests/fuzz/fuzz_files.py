@@ -51,6 +51,7 @@ PARSERS = {
     "stl": (".stl", ss.load_mesh, bytes),
     "gltf": (".gltf", ss.load_mesh, bytes),
     "glb": (".glb", ss.load_mesh, bytes),
+    "gltf_captures": (".gltf", load_capture, bytes),
     "ply_captures": (".ply", load_capture, bytes),
     "spz": (".spz", ss.load_splats, zipped),
     "sog": (".sog", ss.load_splats, seeds.sog_with),

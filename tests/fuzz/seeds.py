@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 
+import gltf_extensions
 import hostile_models
 import numpy as np
 import plyfile
@@ -191,15 +192,42 @@ def _scenes():
     file.tree["materials"] = [{"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}}]
     file.node(file.node(scale=(1, 2, 3)), mesh=file.mesh(*parts))
     yield file
+    yield gltf_extensions.morphing()[0]
+    file = gltf_extensions.one_box()
+    copies = {"attributes": {"TRANSLATION": file.accessor(np.eye(3))}}
+    file.tree["nodes"][0]["extensions"] = {
+        "EXT_mesh_gpu_instancing": copies,
+        "KHR_node_visibility": {"visible": True},
+    }
+    yield file
 
 
 def glb(folder):
+    yield gltf_extensions.with_draco().save(folder / "a.glb").read_bytes()
+    yield (
+        gltf_extensions.with_meshopt(arm(), "EXT_meshopt_compression", 0)
+        .save(folder / "a.glb")
+        .read_bytes()
+    )
     for file in _scenes():
         yield file.save(folder / "a.glb").read_bytes()
 
 
+def _as_text(file):
+    uri = "data:application/octet-stream;base64," + base64.b64encode(file.data).decode()
+    buffers = [{"byteLength": len(file.data), "uri": uri}]
+    return json.dumps(file.tree | {"buffers": buffers}, separators=(",", ":")).encode()
+
+
 def gltf(_):
-    for file in _scenes():
-        uri = "data:application/octet-stream;base64," + base64.b64encode(file.data).decode()
-        buffers = [{"byteLength": len(file.data), "uri": uri}]
-        yield json.dumps(file.tree | {"buffers": buffers}, separators=(",", ":")).encode()
+    return map(_as_text, _scenes())
+
+
+def gltf_captures(_):
+    file = gltf_extensions.one_box()
+    gltf_extensions.add_points(file, np.eye(3), scale=(1, 2, 3))
+    yield _as_text(file)
+    gltf_extensions.add_splats(
+        file, random_splats(2, 1), "lin_rec709_display", rotation=turn("x", 9)
+    )
+    yield _as_text(file)

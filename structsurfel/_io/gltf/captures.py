@@ -29,7 +29,7 @@ _COST = 5000
 @np.errstate(all="ignore")
 def read_gltf_points(file: BinaryIO, files: SideFiles) -> Points:
     """Its point primitives, or with none the vertices of its triangles."""
-    scene = Scene(file.read(), files)
+    scene = Scene(file, files)
     if not scene.shown.keys() & {"points", "mesh"}:
         raise scene.lacks("points")
     shown = scene.take("points" if "points" in scene.shown else "mesh")
@@ -47,7 +47,7 @@ def read_gltf_points(file: BinaryIO, files: SideFiles) -> Points:
 
 @np.errstate(all="ignore")
 def read_gltf_splats(file: BinaryIO, files: SideFiles) -> Splats:
-    scene = Scene(file.read(), files)
+    scene = Scene(file, files)
     if "splats" not in scene.shown:
         raise scene.lacks("splats")
     parts = [part for each in scene.take("splats") for part in _splats(scene, each)]

@@ -4,7 +4,7 @@ import base64
 import json
 import struct
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +38,9 @@ def index_in(items: Any, index: Any, kind: str) -> int:
 
 
 class Gltf:
-    def __init__(self, contents: bytes, files: SideFiles) -> None:
+    def __init__(self, file: BinaryIO, files: SideFiles) -> None:
         self.path, self._files = files.model, files
+        contents = np.fromfile(file, np.uint8).data
         self.tree, self._embedded = _unpack(contents)
         if not str(self.tree["asset"]["version"]).startswith("2"):
             raise InputError("only glTF 2 can be read; convert the file")
@@ -198,14 +199,14 @@ def _scaled(values: NDArray[Any], accessor: Json) -> NDArray[Any]:
     return values
 
 
-def _unpack(contents: bytes) -> tuple[Json, memoryview]:
+def _unpack(contents: memoryview) -> tuple[Json, memoryview]:
     """The JSON, and a GLB's own buffer."""
-    if not contents.startswith(b"glTF"):
-        return json.loads(as_text(contents)), memoryview(b"")
+    if contents[:4] != b"glTF":
+        return json.loads(as_text(bytes(contents))), memoryview(b"")
     version, length, json_length = struct.unpack_from("<3I", contents, 4)
     if version != 2:
         raise InputError("only glTF 2 can be read; convert the file")
     if length > len(contents):
         raise InputError(f"the file is cut short: it has {len(contents):,} of {length:,} bytes")
-    text = as_text(contents[20 : 20 + json_length].rstrip(b"\0"))
-    return json.loads(text), memoryview(contents)[28 + json_length :]
+    text = as_text(bytes(contents[20 : 20 + json_length]).rstrip(b"\0"))
+    return json.loads(text), contents[28 + json_length :]

@@ -23,7 +23,7 @@ from .vertex_alpha import clear_faded_faces
 # What overflows in a damaged file is refused as not finite.
 @np.errstate(all="ignore")
 def read_gltf(file: BinaryIO, files: SideFiles) -> Mesh:
-    scene = Scene(file.read(), files)
+    scene = Scene(file, files)
     if "mesh" not in scene.shown:
         raise scene.lacks("mesh")
     gltf, stored = scene.gltf, read_parts(scene)

@@ -1,6 +1,6 @@
 """What a glTF file's scene shows: which primitives, under which nodes, and how often."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,8 +43,8 @@ class Primitive(NamedTuple):
 
 
 class Scene:
-    def __init__(self, contents: bytes, files: SideFiles) -> None:
-        gltf = self.gltf = Gltf(contents, files)
+    def __init__(self, file: BinaryIO, files: SideFiles) -> None:
+        gltf = self.gltf = Gltf(file, files)
         for name in gltf.tree.get("extensionsRequired", ()):
             if name not in (*_READ, *EXTENSIONS) and not name.startswith(_HARMLESS):
                 raise InputError(
