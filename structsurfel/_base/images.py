@@ -80,6 +80,11 @@ def opened_image(file: BinaryIO) -> Iterator["PIL.Image.Image"]:
             pillow.MAX_IMAGE_PIXELS = limit
 
 
+def is_cut_to_bytes(image: "PIL.Image.Image") -> bool:
+    """Whether it has several channels of 16 bits, of which Pillow keeps 8. Ask before reading."""
+    return image.mode.startswith(("RGB", "LA")) and ";16" in str(getattr(image, "tile", ""))
+
+
 def _from_pillow(image: "PIL.Image.Image") -> Bytes:
     if image.mode == "F":
         return _from_array(np.asarray(image), "the image")

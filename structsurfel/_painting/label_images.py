@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Bytes, Indices, numeric
-from structsurfel._base.images import ImageLike, is_pillow, rgba_of, stored_image
+from structsurfel._base.errors import InputError
+from structsurfel._base.images import ImageLike, is_cut_to_bytes, is_pillow, rgba_of, stored_image
 from structsurfel._base.limits import MOST_LABELS
 
 from .maps import palette
@@ -23,6 +24,8 @@ _FEW_COLORS = 100
 # A ramp of more steps is a gradient, and one of more steps that ends in white is a soft brush.
 _LONGEST_RAMP, _LONGEST_RAMP_TO_WHITE = 64, 12
 _RAMP_SHARE, _FLAT_SHARE = 0.9, 0.75
+# A segmenter's specks are of so few values, and leave this share of the borders to the patches.
+_MOST_SPECKS, _DIRECT_SHARE = 16, 0.25
 # So small an image may spend a single texel on each label.
 _TINY_IMAGE = 256
 _CODE = (1 << 16, 1 << 8, 1)
@@ -56,6 +59,10 @@ class _Levels(NamedTuple):
 def read_hardness(source: ImageLike, name: str) -> tuple[Bytes, Legend | None]:
     """RGBA bytes. Those of a label image are recoloured, and have a legend."""
     with stored_image(source, name) as image:
+        if is_pillow(image) and is_cut_to_bytes(image) and image.getchannel(0).getbbox() is None:
+            raise InputError(
+                "its labels have 16 bits beside other channels; save it as grey with no alpha"
+            )
         levels = _of_pillow(image) if is_pillow(image) else _of_array(image, name)
         return (levels and _recolored(levels)) or (rgba_of(image, name), None)
 
@@ -190,7 +197,11 @@ def _is_flat(ranks: NDArray[np.int16], is_step: NDArray[Any], is_white: NDArray[
     borders = borders + borders.T
     # A square of 4 by 4 texels has as long a perimeter as it has area.
     is_patch = borders.sum(axis=1) <= np.bincount(ranks.reshape(-1), minlength=count)
-    if is_patch.mean() < _FLAT_SHARE:
+    is_patch |= is_white
+    # A fringe lies between the patches, and keeps them from meeting.
+    are_direct = borders[is_patch][:, is_patch].sum() > _DIRECT_SHARE * borders.sum()
+    has_specks = are_direct and np.count_nonzero(~is_patch) <= _MOST_SPECKS
+    if is_patch.mean() < _FLAT_SHARE and not has_specks:
         return False
     is_ramp = borders[is_step].sum() > _RAMP_SHARE * borders.sum()
     ends_in_white = (borders * is_step)[is_white].any()

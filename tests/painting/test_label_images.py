@@ -1,5 +1,6 @@
 """Grey and indexed hardness maps, whose values are labels."""
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
@@ -102,3 +103,18 @@ def test_the_saved_classes_on_the_command_line(data, cli, tmp_path):
     (tmp_path / "card.obj").write_text(corners + "f 1/1 2/2 3/3 4/4\n")
     cli(f"bake card.obj --hardness {data}/as_saved/maps/classes8.png --count 5000 -o a.ssf")
     assert ss.load_model(tmp_path / "a.ssf").blocks.names == tuple("12345678")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("count", [2, 4, 8])
+def test_specks_and_a_thin_void_leave_the_labels_as_they_are(count, dtype):
+    image = stripes(range(1, count + 1), dtype, 64).repeat(16, axis=0)
+    image[5, 5:8], image[:, 64] = (20, 21, 22), 255
+    assert found(image, count) == [str(label + 1) for label in range(count)]
+
+
+def test_labels_that_pillow_would_cut_to_zeros_are_refused(tmp_path):
+    deep = stripes([1, 2], np.uint16)[..., None].repeat(3, axis=2)
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(deep))
+    with pytest.raises(ss.InputError, match="grey with no alpha"):
+        ss.bake(CARD, tmp_path / "a.png")
