@@ -169,11 +169,25 @@ def _untiled(mesh: Mesh, materials: list[CoreMaterial], warnings: list[str]) -> 
             chosen[faces[rows]] = len(resolved)
             is_dark = own.get("emission_texture", True) is None
             resolved.append(material._replace(emission=material.emission * (not is_dark), **own))
-            missing += len(rows) * (own.get("texture", True) is None)
+        if texture := maps.get("texture"):
+            missing += _lacking_tiles(texture, uvs)
     if missing:
         warnings.append(f"the texture has no UDIM tile for {missing:,} of the triangles")
     mesh.face_materials = chosen
     return resolved
+
+
+def _lacking_tiles(tiled: TextureMap, uvs: NDArray[Any]) -> int:
+    """How many triangles have their middle, or the inside of a corner, where there is no tile."""
+    placed = uvs @ tiled.uv_transform[:, :2].T + tiled.uv_transform[:, 2]
+    middles = placed.mean(axis=1, keepdims=True)
+    tiles = _tiles_of(placed)
+    is_across = tiles == _ACROSS
+    probes = np.hstack([0.9 * placed[is_across] + 0.1 * middles[is_across], middles[is_across]])
+    touched = _tiles_of(probes.reshape(-1, 1, 2)).reshape(-1, 4)
+    known = list(tiled.pixels)
+    whole, partly = ~np.isin(tiles[~is_across], known), ~np.isin(touched, known).all(axis=1)
+    return int(whole.sum() + partly.sum())
 
 
 def _tile_groups(

@@ -1,5 +1,7 @@
 """Checks the arguments of an assembling line, and makes the record that the C core reads."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -8,9 +10,10 @@ from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Floats, Indices, indices, numeric, positive, whole
 from structsurfel._base.errors import InputError, LimitError
+from structsurfel._base.files import as_path
 from structsurfel._base.images import read_image
 from structsurfel._base.limits import MOST_BLOCKS, MOST_LABELS
-from structsurfel._base.tiles import TextureLike, stitched, tile_sources
+from structsurfel._base.tiles import TextureLike, stitched, tile_sources, tiles_beside
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES
 from structsurfel._painting.apart import Pairs, block_pairs
 from structsurfel._painting.label_images import Legend, read_hardness
@@ -70,6 +73,7 @@ def request(
     check_source(source)
     if count is not None and spacing is not None:
         raise InputError("give count or spacing, not both")
+    doubts = [*_lone_tiles(source, hardness, softness, texture)]
     hardness, hardness_transform = _untiled(hardness, "hardness", source)
     softness, softness_transform = _untiled(softness, "softness", source)
     hard, legend = _read_map(binding.labels if binding else hardness, "hardness", source)
@@ -92,7 +96,8 @@ def request(
         softness_transform=softness_transform,
     )
     if isinstance(source, Mesh):
-        return _of_mesh(wanted, source, texture)
+        wanted = _of_mesh(wanted, source, texture)
+        return replace(wanted, warnings=(*doubts, *wanted.warnings))
     if texture is not None:
         raise InputError("points have no UVs to lay a texture by; give ss.Points its colors")
     return _of_capture(wanted, source)
@@ -137,6 +142,15 @@ def _untiled(given: Any, name: str, source: Source) -> tuple[Any, Floats | None]
         listed = ", ".join(map(str, tiles))
         raise InputError(f"the mesh's UVs lie in none of the tiles of {name}, which are {listed}")
     return found
+
+
+def _lone_tiles(source: Source, *maps: Any) -> Iterator[str]:
+    """Warnings of maps that may have been meant as UDIM sets."""
+    uvs = source.uvs if isinstance(source, Mesh) else None
+    for path in (as_path(each) for each in maps if isinstance(each, str | os.PathLike)):
+        pattern, others = tiles_beside(path)
+        if others and uvs is not None and uvs.max() > 1.001:
+            yield f"{path.name} repeats over the UVs; for all tiles of its set, give {pattern}"
 
 
 def _read_map(given: Any, name: str, source: Source) -> tuple[NDArray[Any] | None, Legend | None]:

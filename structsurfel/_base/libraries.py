@@ -1,6 +1,7 @@
 """Imports the libraries that only files and the command line need."""
 
 import importlib
+import shlex
 from typing import Any
 
 from .errors import Error
@@ -15,7 +16,7 @@ def library(module: str, package: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingLibraryError(
-            f"{purpose} needs the {package} package: pip install {package}"
+            f"{purpose} needs the {package} package: pip install {shlex.quote(package)}"
         ) from error
     except ImportError as error:
         raise MissingLibraryError(

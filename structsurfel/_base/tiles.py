@@ -40,6 +40,13 @@ def tiles_in(folder: Path, pattern: str) -> dict[int, Path]:
     return {tile: found[tile] for tile in sorted(found) if 0 <= tile - FIRST_TILE < COLUMNS * ROWS}
 
 
+def tiles_beside(path: Path) -> tuple[str, list[Path]]:
+    """If the file may be a set's first tile, the name of that set, and its other files."""
+    pattern = re.sub(r"(?<!\d)1001(?!.*1001)(?!\d)", "<UDIM>", path.name)
+    found = tiles_in(path.parent, pattern) if pattern != path.name else {}
+    return pattern, [file for tile, file in found.items() if tile != FIRST_TILE]
+
+
 def tile_sources(source: Any, name: str) -> dict[int, ImageLike] | None:
     """The image of each tile, not yet read, or None if `source` is no UDIM set."""
     if isinstance(source, Mapping):

@@ -151,6 +151,7 @@ def _add_model(parser: argparse.ArgumentParser, output: str) -> None:
     parser.add_argument("file", type=as_path, help="an .ssf model or animation, points or splats")
     _add_output(parser, output, required=True)
     _add_up(parser)
+    parser.add_argument("--points", action="store_true", help="take the points in a mesh's file")
     _add_device(parser)
 
 

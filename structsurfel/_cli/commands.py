@@ -161,7 +161,7 @@ def _given(options: Namespace, *flags: str) -> dict[str, Any]:
 
 def _open(options: Namespace) -> tuple[ss.Model | ss.Points, Motion | None]:
     """The file's model or capture, and the motion that the file or the flags give it."""
-    loaded = sources.load_subject(options.file, options.up)
+    loaded = sources.load_subject(options.file, options.up, options.points)
     subject = loaded.model if isinstance(loaded, ss.Animation) else loaded
     motion = chosen_motion(subject, options)
     if motion is None and isinstance(loaded, ss.Animation):

@@ -13,9 +13,8 @@ from structsurfel import _core
 from structsurfel._base.arrays import numeric
 from structsurfel._base.files import as_path, decoding, open_file
 from structsurfel._base.origin import relative
-from structsurfel._io.formats import FORMATS, conversion
+from structsurfel._io.formats import FORMATS, conversion, file_in
 from structsurfel._io.load import CAPTURE_SUFFIXES, holds_capture, load_capture
-from structsurfel._io.splat.sog_files import meta_of_folder
 from structsurfel._io.ssf import load_either
 
 _COLORS = "colors"
@@ -38,13 +37,15 @@ def load_source(path: Path, options: Namespace, as_points: bool = False) -> ss.M
     return _vertices(mesh) if as_points else mesh
 
 
-def load_subject(path: Path, up: str | None) -> ss.Animation | ss.Model | ss.Points:
+def load_subject(
+    path: Path, up: str | None, as_points: bool
+) -> ss.Animation | ss.Model | ss.Points:
     """What can be drawn or exported. A mesh's PLY gives its vertices."""
-    suffix = meta_of_folder(path).suffix.lower()
+    suffix = file_in(path).suffix.lower()
     if suffix not in FORMATS:
         _check_known(path, [".ssf", *CAPTURE_SUFFIXES])
         return load_either(path, up=up)
-    if suffix != ".ply" and not holds_capture(path):
+    if suffix != ".ply" and not as_points and not holds_capture(path):
         raise ss.InputError(f"{path} is a mesh and no model; make one with bake")
     return load_capture(path, up=up)
 

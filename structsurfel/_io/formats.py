@@ -1,5 +1,6 @@
 """Which reader takes which files, and what to tell the user of a file that was given to another."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -26,9 +27,11 @@ from .scans.ptx import read_ptx
 from .scans.text import read_text
 from .side_files import SideFiles
 from .splat.sog import read_sog
+from .splat.sog_files import META
 from .splat.splat import read_splat
 from .splat.spz import read_spz
 from .stl import read_stl
+from .terrain.esri_grid import is_esri_grid
 from .terrain.height_maps import read_height_map
 
 Reader = Callable[[BinaryIO, SideFiles], Source]
@@ -66,6 +69,10 @@ def _in_obj(file: BinaryIO, files: SideFiles) -> Sequence[Kind]:
     return ("mesh", "points") if has_surface(file) else ("points",)
 
 
+def _in_asc(file: BinaryIO, files: SideFiles) -> Sequence[Kind]:
+    return ("mesh",) if is_esri_grid(file) else ("points",)
+
+
 def _in_gltf(file: BinaryIO, files: SideFiles) -> Sequence[Kind]:
     shown = Scene(file, files).shown
     return [kind for kind in KINDS if kind in shown or (kind == "points" and "mesh" in shown)]
@@ -91,6 +98,7 @@ FORMATS: dict[str, Format] = {
     ".stl": Format({"mesh": read_stl}),
     **dict.fromkeys((".png", ".tif", ".tiff", ".pgm"), HEIGHT_MAP),
     **dict.fromkeys(TEXT_SUFFIXES, Format({"points": _by_path(read_text)})),
+    ".asc": Format({**HEIGHT_MAP.readers, "points": _by_path(read_text)}, _in_asc),
     **dict.fromkeys((".las", ".laz"), Format({"points": _by_path(read_las)})),
     ".e57": Format({"points": _by_path(read_e57)}),
     ".ptx": Format({"points": _by_path(read_ptx)}),
@@ -115,10 +123,20 @@ _CONVERSIONS = {
     ".drc": "convert it with: draco_decoder -i in.drc -o out.ply",
     ".ksplat .lcc": "convert it to PLY with PlayCanvas's tool: splat-transform IN out.ply",
     ".rcp .rcs .fls .zfs .lgs": "export it from the scanner's program as E57 or LAS",
-    ".exr .hgt .dem .img": "if it is a height map, convert it with: gdal_translate IN out.tif",
+    ".exr .hgt .dem .img .bil .flt": (
+        "if it is a height map, convert it with: gdal_translate IN out.tif"
+    ),
+    ".r16 .r32 .raw .jpg .jpeg": "if it is a height map, export it as a grey PNG or TIFF",
+    ".zip": "unpack it first, unless it is a SOG, which ss.load_splats reads",
     ".npy .npz": "load its arrays with NumPy, and give them to ss.Points or ss.Mesh",
     ".gz .bz2 .xz .tar .7z .rar": "unpack it first",
 }
+
+
+def file_in(path: Path) -> Path:
+    """The folder of a SOG or of COLMAP's model stands for a file in it. Any other path stays."""
+    files = (path / name for name in (META, "points3D.bin", "points3D.txt"))
+    return next(filter(os.path.isfile, files), path)
 
 
 def suffixes_of(*kinds: Kind) -> tuple[str, ...]:

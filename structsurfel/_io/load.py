@@ -17,11 +17,10 @@ from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points, Splats
 from structsurfel._sources.source import Source
 
-from .formats import FORMATS, HEIGHT_MAP, Reader, advice, conversion, kinds_in, suffixes_of
+from .formats import FORMATS, HEIGHT_MAP, Reader, advice, conversion, file_in, kinds_in, suffixes_of
 from .gltf.scene import Kind
 from .side_files import SideFiles, checked_root
 from .sizes import check_size
-from .splat.sog_files import meta_of_folder
 from .terrain.height_maps import read_height_map
 
 CAPTURE_SUFFIXES = suffixes_of("splats", "points")
@@ -44,13 +43,14 @@ def load_mesh(
     with no `root`, textures also from below that folder's parent. A material file or texture that
     is missing gives a warning, and the mesh loads without it.
 
-    A grey PNG, PGM, TIFF or GeoTIFF is a height map, and becomes terrain with z up. `height_scale`
-    multiplies its heights. `pitch` is the distance between its pixels, in place of what the file
-    says. If neither says, the terrain is five times as long as it is high.
+    A grey PNG, PGM, TIFF, GeoTIFF or Esri grid is a height map, and becomes terrain with z up.
+    `height_scale` multiplies its heights. `pitch` is the distance between its pixels, in place of
+    what the file says. If neither says, the terrain is five times as long as it is high.
     """
     if pitch is None and height_scale is None:
         return cast(Mesh, load_source(path, ["mesh"], up, root))
-    if FORMATS.get(as_path(path).suffix.lower()) is not HEIGHT_MAP:
+    known = FORMATS.get(as_path(path).suffix.lower())
+    if known is None or known.readers.get("mesh") is not HEIGHT_MAP.readers["mesh"]:
         raise InputError(f"{path}: it is no height map, so leave pitch and height_scale out")
     pitch = None if pitch is None else positive(pitch, "pitch")
     height_scale = None if height_scale is None else positive(height_scale, "height_scale")
@@ -85,7 +85,7 @@ def load_capture(path: PathLike, *, up: str | None = None, root: PathLike | None
 
 def holds_capture(path: Path) -> bool:
     """Whether the file is points or splats before all else, so that it has no faces."""
-    with _opened(meta_of_folder(path), None) as (file, files):
+    with _opened(file_in(path), None) as (file, files):
         return any(kind != "mesh" for kind in kinds_in(file, files)[:1])
 
 
@@ -97,7 +97,7 @@ def load_source(
     read: Reader | None = None,
 ) -> Source:
     """As the first of the `wanted` kinds that the file holds."""
-    path, up, root = meta_of_folder(as_path(path)), checked_up(up), checked_root(root)
+    path, up, root = file_in(as_path(path)), checked_up(up), checked_root(root)
     with _opened(path, root) as (file, files):
         source = (read or _reader(file, files, wanted))(file, files)
     source.up = up or source.up

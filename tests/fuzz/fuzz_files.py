@@ -56,6 +56,7 @@ PARSERS = {
     "spz": (".spz", ss.load_splats, zipped),
     "sog": (".sog", ss.load_splats, seeds.sog_with),
     "geotiff": (".tif", ss.load_mesh, bytes),
+    "esri_grid": (".asc", ss.load_mesh, bytes),
     "splat": (".splat", ss.load_splats, bytes),
     "text": (".csv", ss.load_points, bytes),
     "pcd": (".pcd", ss.load_points, bytes),

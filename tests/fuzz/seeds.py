@@ -136,6 +136,10 @@ def geotiff(folder):
         yield (folder / "a.tif").read_bytes()
 
 
+def esri_grid(_):
+    yield b"ncols 2\nnrows 2\nxllcorner 5\nyllcenter 7\ncellsize 2\nNODATA_value 9\n1 2\n3.5 4\n"
+
+
 def splat(folder):
     yield forged(_trained(folder), folder / "a", "splat").read_bytes()
 

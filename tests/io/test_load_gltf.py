@@ -285,3 +285,20 @@ def test_a_clip_may_name_its_node_by_a_pointer(path):
     channel["target"] = {"path": "pointer", "extensions": pointer}
     mesh = ss.load_mesh(file.save(path))
     assert np.allclose(skinned(mesh, mesh.skin.clips["bend"].transforms(1)), expected, atol=1e-5)
+
+
+def test_the_colours_of_blenders_loose_points(path, cli):
+    file = one_box()
+    add_points(file, CORNERS)
+    colors = file.accessor(np.tile((1, 0, 0.2159), (8, 1)))
+    file.tree["meshes"][1]["primitives"][0]["attributes"]["COLOR_0"] = colors
+    file.tree["accessors"][colors]["type"] = "VEC4"
+    file.tree["asset"]["generator"] = "Khronos glTF Blender I/O v4.2.57"
+    cli(f"export {file.save(path)} --points -o a.ply")
+    assert (ss.load_points("a.ply").colors == (255, 0, 128)).all()
+
+
+def test_utf_16_is_named(tmp_path):
+    (tmp_path / "a.gltf").write_text('{"asset": {"version": "2.0"}}', "utf-16")
+    with pytest.raises(ss.InputError, match="UTF-16"):
+        ss.load_mesh(tmp_path / "a.gltf")

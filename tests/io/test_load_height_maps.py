@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import rasterio.warp
 import tifffile
 from PIL import Image
@@ -192,3 +193,33 @@ def test_cut_lying_and_empty_files_are_refused(tmp_path):
         ss.load_mesh(path)
     with pytest.raises(ss.InputError, match="no data"):
         ss.load_mesh(geotiff(tmp_path / "b.tif", np.zeros((4, 4), "i2"), nodata=0))
+
+
+@pytest.mark.parametrize("options", [{}, {"tiled": True, "blockxsize": 16, "blockysize": 16}])
+@pytest.mark.parametrize("compress", ["lerc", "lerc_zstd"])
+def test_lerc_keeps_its_holes(tmp_path, compress, options):
+    values = HEIGHTS.astype(np.float32)
+    values[20:36, 10:45] = np.nan
+    assert_as_gdal(geotiff(tmp_path / "a.tif", values, compress=compress, nodata=np.nan, **options))
+
+
+@pytest.mark.parametrize(
+    ("crs", "factor"),
+    [("EPSG:26918+6360", 1200 / 3937), ("EPSG:2263+5703", 3937 / 1200), ("EPSG:2263+6360", 1)],
+)
+def test_heights_take_the_unit_of_the_ground_by_the_names_of_the_systems(tmp_path, crs, factor):
+    mesh = ss.load_mesh(geotiff(tmp_path / "a.tif", HEIGHTS.astype(np.int16), crs=crs))
+    assert places(mesh)[:, 2] == pytest.approx(HEIGHTS.ravel() * factor)
+
+
+@pytest.mark.parametrize("transform", [SURVEY, Affine(2, 0, 10, 0, -2, 90)])
+def test_an_esri_grid_is_terrain_and_no_cloud(tmp_path, transform):
+    values, path = HEIGHTS.astype(np.float32) / 8, tmp_path / "a.asc"
+    values[3:9, 4:7] = -5
+    rasterio.shutil.copy(geotiff(tmp_path / "a.tif", values, transform, nodata=-5), path, "AAIGrid")
+    assert_as_gdal(path)
+    with pytest.raises(ss.InputError, match="load_mesh"):
+        ss.load_points(path)
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(ss.InputError, match="cut short"):
+        ss.load_mesh(path)

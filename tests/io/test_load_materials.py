@@ -235,3 +235,29 @@ def test_mtl_colours(tmp_path, statements, color):
 def test_what_an_mtl_file_loses_is_named(tmp_path, statements, encoding, message):
     with pytest.warns(UserWarning, match=message):
         ss.load_mesh(obj_card(tmp_path, statements, encoding=encoding))
+
+
+def three_tile_card(folder, statement):
+    for tile in (1001, 1003):
+        Image.fromarray(HALVES).save(folder / f"t_{tile}.png")
+    (folder / "a.mtl").write_text(f"newmtl a\n{statement}\n")
+    corners = "".join(f"v {x} {y} 0\nvt {3 * x} {y}\n" for x, y, _ in SQUARE)
+    (folder / "a.obj").write_text(f"mtllib a.mtl\n{corners}usemtl a\nf 1/1 2/2 3/3 4/4\n")
+    return folder / "a.obj"
+
+
+def test_a_first_tile_that_is_named_alone_is_pointed_out(tmp_path):
+    with pytest.warns(UserWarning, match="t_<UDIM>.png"):
+        mesh = ss.load_mesh(three_tile_card(tmp_path, "map_Kd t_1001.png"))
+    assert "t_<UDIM>.png" in str(ss.bake(mesh, tmp_path / "t_1001.png", count=500).report.warnings)
+
+
+def test_a_tile_that_is_missing_under_a_wide_face_is_reported(tmp_path):
+    mesh = ss.load_mesh(three_tile_card(tmp_path, "map_Kd t_<UDIM>.png"))
+    assert "no UDIM tile" in str(ss.bake(mesh, [0] * 4, count=500).report.warnings)
+
+
+@pytest.mark.parametrize("keyword", ["map_Tr", "map_opacity"])
+def test_other_names_of_a_mask(tmp_path, keyword):
+    u = 3 * sampled(three_tile_card(tmp_path, f"{keyword} t_1003.png")).positions[:, 0]
+    assert np.abs(u % 1 - 0.75).min() > 0.2

@@ -210,7 +210,7 @@ def test_e57_colours_go_by_their_limits(tmp_path, values, limits):
 def test_a_missing_pye57_is_named(tmp_path, monkeypatch):
     path = write_e57(tmp_path / "a.e57", named(CARTESIAN, BALL))
     monkeypatch.setitem(sys.modules, "pye57.libe57", None)
-    with pytest.raises(ImportError, match=r"structsurfel\[e57\]"):
+    with pytest.raises(ImportError, match="pip install pye57"):
         ss.load_points(path)
 
 
@@ -295,3 +295,11 @@ def test_withheld_points_are_left_out(tmp_path, point_format, suffix):
         points = ss.load_points(path)
     assert np.array_equal(points.attributes["intensity"], np.flatnonzero(~withheld))
     assert not has_colors or np.array_equal(points.colors, COLORS[: len(places)][~withheld])
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".bin"])
+def test_colmap_opens_by_its_folder_and_not_by_its_images(tmp_path, suffix):
+    write_colmap(tmp_path, suffix, np.eye(3), np.eye(3, dtype=int), [[0], [], [1, 0]])
+    assert np.array_equal(ss.load_points(tmp_path).positions, np.eye(3))
+    with pytest.raises(ss.InputError, match=f"open points3D{suffix}"):
+        ss.load_points(tmp_path / f"images{suffix}")

@@ -43,7 +43,7 @@ def names_a_missing_extra(folder):
     try:
         ss.load_points(folder / "scan.las")
     except ss.Error as error:
-        assert "pip install structsurfel[las]" in str(error)
+        assert "pip install 'structsurfel[las]'" in str(error)
     else:
         raise AssertionError("four bytes were read as a scan")
 

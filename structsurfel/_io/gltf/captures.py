@@ -96,6 +96,7 @@ def _points(scene: Scene, shown: Primitive) -> Columns:
     columns = {name: _column(scene, primitive, name) for name in given if name.startswith("_")}
     factor = base_color_factor(scene.gltf, primitive.get("material"))
     if "COLOR_0" in given:
+        _mend_blender_colors(scene.gltf, given["COLOR_0"])
         colors = _column(scene, primitive, "COLOR_0", 3, 4)[:, :3]
         if _has_srgb_bytes(scene.gltf, primitive):
             colors = linear_from_srgb(colors)
@@ -107,6 +108,15 @@ def _points(scene: Scene, shown: Primitive) -> Columns:
     if "NORMAL" in given:
         columns["NORMAL"] = moved_normals(_column(scene, primitive, "NORMAL", 3), matrices)
     return {"POSITION": moved_points(positions, matrices), **columns}
+
+
+def _mend_blender_colors(gltf: Gltf, index: Any) -> None:
+    """For loose points, Blender 4.2 declares four floats and stores three."""
+    accessor = gltf.item("accessors", index)
+    is_suspect = "Blender" in str(gltf.tree["asset"].get("generator")) and "bufferView" in accessor
+    is_floats = is_suspect and accessor["componentType"] == 5126
+    if is_floats and len(gltf.view(accessor["bufferView"])) == 12 * gltf.count(index):
+        accessor["type"] = "VEC3"
 
 
 def _has_srgb_bytes(gltf: Gltf, primitive: Json) -> bool:

@@ -201,7 +201,9 @@ def _scaled(values: NDArray[Any], accessor: Json) -> NDArray[Any]:
 
 def _unpack(contents: memoryview) -> tuple[Json, memoryview]:
     """The JSON, and a GLB's own buffer."""
-    if contents[:4] != b"glTF":
+    if bytes(contents[:4]) != b"glTF":
+        if 0 in contents[:4]:
+            raise InputError("not a glTF file, or saved as UTF-16; save it as UTF-8")
         return json.loads(as_text(bytes(contents))), memoryview(b"")
     version, length, json_length = struct.unpack_from("<3I", contents, 4)
     if version != 2:

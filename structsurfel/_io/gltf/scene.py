@@ -76,9 +76,8 @@ class Scene:
             self.gltf.decompress(primitive)
         for other in self.shown:
             if other != kind:
-                warn(
-                    self.gltf.path, f"its {_NOUNS[other]} are left out; ss.load_{other} reads them"
-                )
+                way = f"ss.load_{other} reads them" + (other != "mesh") * ", as does --points"
+                warn(self.gltf.path, f"its {_NOUNS[other]} are left out; {way}")
         return shown
 
     def lacks(self, kind: Kind) -> InputError:

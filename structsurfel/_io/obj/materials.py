@@ -14,7 +14,7 @@ from structsurfel._base.arrays import Bytes, Doubles
 from structsurfel._base.colors import linear_from_srgb, srgb_from_linear
 from structsurfel._base.errors import Error, InputError
 from structsurfel._base.files import open_file
-from structsurfel._base.tiles import Tiles
+from structsurfel._base.tiles import Tiles, tiles_beside
 from structsurfel._io.reading import as_text, side_texture, warn
 from structsurfel._io.side_files import SideFiles
 from structsurfel._sources.material import Material
@@ -32,6 +32,7 @@ _MAP_OPTION = re.compile(
 _COMMENT = re.compile(r"\s#.*")
 _COMMENT_AFTER_FILE = re.compile(r'(\.\w{3,4}"?)\s+#.*')
 _CHANNELS = {"r": 0, "g": 1, "b": 2, "m": 3}
+_SYNONYMS = {"map_tr": "map_d", "map_opacity": "map_d"}
 _LONGEST_STATEMENT = 8192
 
 
@@ -60,7 +61,7 @@ def read_materials(
         if all(_numbers(entry.get("tr", ""))[:1] == [1] for entry in entries.values()):
             entries = {name: {**entry, "tr": ""} for name, entry in entries.items()}
         bare = {_COMMENT.sub("", name): entry for name, entry in entries.items()}
-        texture = cache(partial(side_texture, files, named_in=source))
+        texture = cache(partial(_texture, files, source, text))
         # MTL names no colour space: Blender writes linear values, and others sRGB.
         is_linear = text.startswith("# Blender")
         for name in sorted(wanted):
@@ -83,6 +84,16 @@ def whitened(material: Material) -> Material:
     return material
 
 
+def _texture(files: SideFiles, path: Path, text: str, name: str) -> Bytes | Tiles | None:
+    """`text` is that of the library at `path`."""
+    pixels = side_texture(files, name, path)
+    if isinstance(pixels, np.ndarray):
+        pattern, others = tiles_beside(files.image(name, named_in=path))
+        if others and not any(other.name in text for other in others):
+            warn(path, f"{name} is read alone; if it is a set's first tile, name it {pattern}")
+    return pixels
+
+
 def _text_of(contents: bytes, path: Path) -> str:
     if b"\0" in contents[:100]:
         raise InputError(f"{path} is UTF-16 or no text at all; save it as UTF-8")
@@ -97,7 +108,7 @@ def _parse(text: str) -> dict[str, _Statements]:
         if keyword.lower() == "newmtl":
             entry = entries[" ".join(rest.split())] = {}
         else:
-            entry[keyword.lower()] = rest.strip()
+            entry[_SYNONYMS.get(keyword.lower(), keyword.lower())] = rest.strip()
     return entries
 
 

@@ -40,6 +40,13 @@ def is_colmap_text(file: BinaryIO, path: Path) -> bool:
     return bool(_HEADING.search(start) or (_is_named(path) and _ROW.search(start)))
 
 
+def refuse_cameras(path: Path) -> None:
+    """The other files of a reconstruction are tables of numbers too."""
+    points = path.with_stem("points3D")
+    if path.stem.lower() in ("cameras", "images", "frames", "rigs") and points.is_file():
+        raise InputError(f"it holds COLMAP's {path.stem}, and no points; open {points.name}")
+
+
 def read_colmap_text(file: BinaryIO, path: Path) -> Points:
     claim = _CLAIM.search(_start_of(file))
     count = int(claim[1]) if claim else 0
@@ -57,6 +64,7 @@ def read_colmap_text(file: BinaryIO, path: Path) -> Points:
 
 def read_colmap_binary(file: BinaryIO, path: Path) -> Points:
     """The format has no signature, so the rows must end exactly where the file does."""
+    refuse_cameras(path)
     size = file_size(file)
     count = int.from_bytes(file.read(_COUNT.size), "little")
     unfit = (
@@ -72,9 +80,10 @@ def read_colmap_binary(file: BinaryIO, path: Path) -> Points:
     end = file.readinto(contents)  # type: ignore[attr-defined]
     starts, place = array("q"), 0
     for _ in range(count):
-        starts.append(place)
-        if (place := place + _TRACK_START) > end:
+        if place + _TRACK_START > end:
             raise unfit
+        starts.append(place)
+        place += _TRACK_START
         place += _OBSERVATION * _COUNT.unpack_from(contents, place - _COUNT.size)[0]
     if place != end:
         is_longer = place < end and _is_named(path)

@@ -35,7 +35,7 @@ _INTEGERS = (np.uint8, np.uint16, np.int32, np.int64)
 
 def read_e57(file: BinaryIO, path: Path) -> Points:
     _check_header(file)
-    e57 = library("pye57.libe57", "structsurfel[e57]", "reading E57")
+    e57 = library("pye57.libe57", "pye57", "reading E57")
     try:
         image = e57.ImageFile(str(path), "r")
         try:

@@ -1,10 +1,8 @@
 """Where the parts of a SOG are: beside its meta.json, or with it in a zip."""
 
 import json
-import os
 import posixpath
 import zipfile
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from structsurfel._base.errors import InputError, LimitError
@@ -16,11 +14,6 @@ META = "meta.json"
 _LONGEST_META = 1 << 22
 # The images are compressed already, so a zip cannot shrink them much.
 _MOST_EXPANSION = 16
-
-
-def meta_of_folder(path: Path) -> Path:
-    """A SOG folder stands for its meta.json. Any other path stays."""
-    return path / META if os.path.isfile(path / META) else path  # noqa: PTH113 (Path's version raises)
 
 
 class Folder:

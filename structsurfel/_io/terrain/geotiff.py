@@ -20,7 +20,8 @@ from structsurfel._io.reading import file_size
 from .grid import HeightGrid, check_grid_size, no_height_map, single_band
 
 _PIXEL_SCALE, _TIE_POINTS, _TRANSFORMATION, _GEO_KEYS = 33550, 33922, 34264, 34735
-_GDAL_METADATA, _GDAL_NODATA = 42112, 42113
+_GEO_TEXT, _GDAL_METADATA, _GDAL_NODATA = 34737, 42112, 42113
+_LERC = 34887
 # Keys, and the values of the first two that need more than the usual.
 _MODEL_TYPE, _RASTER_TYPE, _LINEAR_UNIT, _VERTICAL_CRS, _VERTICAL_UNIT = (
     1024,
@@ -53,6 +54,8 @@ def read_geotiff(file: BinaryIO) -> HeightGrid:
         values = single_band(bands[..., :-1] if has_alpha else bands)
         is_hole = _marked(values, tags.get(_GDAL_NODATA))
         is_hole |= _unwritten(page)
+        if page.compression == _LERC:
+            is_hole |= _masked_by_lerc(page, file)
         if has_alpha:
             is_hole |= bands[..., -1] == 0
         # GDAL puts a mask right after its image.
@@ -98,10 +101,30 @@ def _pixels(page: Any, size: int) -> NDArray[Any]:
     if len(ends) < math.prod(page.chunked) or max(ends) > size:
         raise InputError("the file is cut short: it lacks some of its rows or tiles")
     # None, deflate under its two codes, and PackBits; no predictor, or the one for integers.
-    if page.compression not in (1, 8, 32946, 32773) or page.predictor > 2:
-        library("imagecodecs", "imagecodecs", "reading a TIFF with this compression")
+    is_plain = page.compression in (1, 8, 32946, 32773) and page.predictor <= 2
+    if not is_plain or page.bitspersample not in (1, 8, 16, 32, 64):
+        _codecs()
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
     return np.reshape(np.moveaxis(planes, 0, 2), (height, width, bands))
+
+
+def _codecs() -> Any:
+    return library("imagecodecs", "imagecodecs", "reading a TIFF that is packed in this way")
+
+
+def _masked_by_lerc(page: Any, file: BinaryIO) -> NDArray[np.bool_]:
+    """LERC keeps NaN as a mask, which tifffile drops."""
+    height, width = page.tilelength or page.rowsperstrip, page.tilewidth or page.imagewidth
+    rows, columns = -(-page.imagelength // height), -(-page.imagewidth // width)
+    is_hole = np.zeros((rows, height, columns, width), np.bool_)
+    places = np.ndindex(rows, columns)
+    for (row, column), start, size in zip(
+        places, page.dataoffsets, page.databytecounts, strict=False
+    ):
+        file.seek(start)
+        if size and (mask := _codecs().lerc_decode(file.read(size), masks=True)[1]) is not None:
+            is_hole[row, : len(mask), column] = mask == 0
+    return is_hole.reshape(rows * height, -1)[: page.imagelength, : page.imagewidth]
 
 
 def _unwritten(page: Any) -> NDArray[np.bool_]:
@@ -135,12 +158,20 @@ def _placed(grid: HeightGrid, tags: dict[int, Any]) -> HeightGrid:
         return replace(grid, scale=scale, offset=offset)
     if keys.get(_RASTER_TYPE) != _PIXEL_IS_POINT:
         placement[:, 2] += placement[:, :2].sum(axis=1) / 2
-    ground_unit = _METRES.get(keys.get(_LINEAR_UNIT, 0))
+    named = _named_units(tags.get(_GEO_TEXT, "")) if _VERTICAL_CRS in keys else [0, 0]
+    ground_unit = _METRES.get(keys.get(_LINEAR_UNIT, named[0]))
     if keys.get(_MODEL_TYPE) == _GEOGRAPHIC:
         placement, ground_unit = _in_metres(placement, grid.values.shape), 1
-    height_unit = _METRES.get(keys.get(_VERTICAL_UNIT, 0))
+    height_unit = _METRES.get(keys.get(_VERTICAL_UNIT, named[1]))
     factor = height_unit / ground_unit if height_unit and ground_unit else 1
     return replace(grid, placement=placement, scale=scale * factor, offset=offset * factor)
+
+
+def _named_units(citation: str) -> list[int]:
+    """Of the ground and of heights, for which GDAL writes no keys. EPSG's names tell of feet."""
+    names = citation.partition("|")[0].split(" + ")
+    codes = [9003 if "ftUS" in name else 9002 if "(ft)" in name else 9001 for name in names]
+    return codes if len(codes) == 2 else [0, 0]
 
 
 def _raster_to_model(tags: dict[int, Any]) -> Doubles | None:

@@ -1,4 +1,4 @@
-"""Reads a grey image or a GeoTIFF as terrain."""
+"""Reads a grey image, a GeoTIFF or an Esri grid as terrain."""
 
 from dataclasses import replace
 from typing import BinaryIO
@@ -8,11 +8,12 @@ import numpy as np
 from structsurfel._base.arrays import Doubles
 from structsurfel._base.errors import FileError, InputError
 from structsurfel._base.files import decoding, open_file
-from structsurfel._base.images import opened_image
+from structsurfel._base.images import is_cut_to_bytes, opened_image
 from structsurfel._io.reading import file_size, warn
 from structsurfel._io.side_files import SideFiles
 from structsurfel._sources.mesh import Mesh
 
+from .esri_grid import is_esri_grid, read_esri_grid
 from .geotiff import read_geotiff
 from .grid import HeightGrid, check_grid_size, no_height_map, single_band, terrain
 
@@ -25,7 +26,14 @@ def read_height_map(
 ) -> Mesh:
     is_tiff = file.read(2) in (b"II", b"MM")
     file.seek(0)
-    grid = read_geotiff(file) if is_tiff else _read_image(file, files)
+    if files.model.suffix.lower() == ".asc":
+        if not is_esri_grid(file):
+            raise InputError(
+                "it is no Esri grid, which starts with ncols; read it with ss.load_points"
+            )
+        grid = read_esri_grid(file)
+    else:
+        grid = read_geotiff(file) if is_tiff else _read_image(file, files)
     if grid.placement is None:
         grid = replace(grid, placement=_world_file(files))
     mesh = terrain(grid, pitch, height_scale)
@@ -44,7 +52,7 @@ def _read_image(file: BinaryIO, files: SideFiles) -> HeightGrid:
         check_grid_size(image.width, image.height, file_size(file))
         if image.mode == "CMYK":
             raise no_height_map("an image in colour")
-        is_cut = image.mode.startswith(("RGB", "LA")) and ";16" in str(getattr(image, "tile", ""))
+        is_cut = is_cut_to_bytes(image)
         clear = image.info.get("transparency")
         if image.mode in ("P", "PA") or (image.mode == "RGB" and clear is not None):
             image, clear = image.convert("RGBA"), None
