@@ -21,6 +21,9 @@ def origin_of(points: NDArray[Any]) -> Doubles:
     # Scanners write 0 0 0 for a ray that hit nothing, and other strays are left to the medians.
     if 0 < np.count_nonzero(is_hit := sample.any(axis=1)) < len(sample) - 1:
         sample = sample[is_hit]
+    # This settles most models, and medians would be a tenth of their loading time.
+    if np.abs(sample).max() < min(_SURVEY_DISTANCE, _BLURRING_DISTANCE * np.ptp(sample[:, 0])):
+        return np.zeros(3)
     middle = np.median(sample, axis=0)
     offsets = np.abs(sample - middle).max(axis=1)
     distance, spread = np.abs(middle).max(), np.median(offsets)
