@@ -59,7 +59,7 @@ test-packages: .venv/built .venv/tools
 	$(BIN)/python -m pytest -m slow tests/test_packages.py
 
 lint: .venv/built .venv/tools
-	@$(INSTALL) clang-format clang-tidy libosd-dev
+	@$(INSTALL) clang-format clang-tidy libosd-dev libembree-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -77,7 +77,7 @@ addon: .venv/tools
 	$(BIN)/python scripts/build_addon.py
 
 bench: .venv/built .venv/tools .venv/bench-tools
-	@$(INSTALL) libosd-dev libusb-1.0-0
+	@$(INSTALL) libosd-dev libembree-dev libusb-1.0-0
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 clean:

@@ -1,6 +1,7 @@
 """Spot posed and drawn at 1080p with OpenGL, beside posing it on the CPU."""
 
 import argparse
+from dataclasses import replace
 from functools import partial
 
 import scenes
@@ -11,7 +12,7 @@ from structsurfel import _core
 from structsurfel._base.device import Device, renderer
 from structsurfel._model.gaussians import is_gaussian
 from structsurfel._render.draw_list import draw_list
-from structsurfel._render.render import draw
+from structsurfel._render.render import draw, picture_for
 
 SIZE = (1920, 1080)
 COUNT = 10_000_000
@@ -27,8 +28,10 @@ def time_device(
     """For each kind of work, its time and the bytes that a frame moves. Each run has a new pose."""
     player = ss.Player(model, device)
     uses = {
-        ON_DEVICE: lambda frame: draw([draw_list(frame)], camera, SIZE),
-        "pose and ss.render": partial(ss.render, camera=camera, size=SIZE),
+        ON_DEVICE: lambda frame: draw(
+            [replace(draw_list(frame), device="gpu")], picture_for(camera, SIZE, model.origin)
+        ),
+        "pose and ss.render": partial(ss.render, camera=camera, size=SIZE, device="gpu"),
         "pose(...).soft": lambda frame: frame.soft,
     }
     if is_gaussian(model.surfels):
@@ -44,8 +47,7 @@ def time_device(
 
 
 def compare(model: ss.Model, poses: scenes.Poses, runs: int) -> dict[str, tuple[float, str]]:
-    # From the side, where Spot covers the most pixels.
-    camera = ss.Camera.framing(model, (-1, -0.2, 0.3), aspect=SIZE[0] / SIZE[1])
+    camera = scenes.side_view(model, SIZE)
     on_cpu, on_gpu = (time_device(on, model, poses, camera, runs) for on in ("cpu", "gpu"))
     for work, (ms, traffic) in on_gpu.items():
         report(work, ms, on_cpu[work][0], traffic)
@@ -62,7 +64,7 @@ def main(count: int | None = None) -> None:
         print(f"SOFTWARE RENDERER: {name} runs on the CPU. These times tell nothing about a GPU.")
     model = scenes.spot(count or (COUNT if is_hardware else SOFTWARE_COUNT))
     runs = scenes.POSES if is_hardware else SOFTWARE_RUNS
-    print(f'{name}, {len(model.surfels):,} surfels. The peer is device="cpu".', flush=True)
+    print(f"{name}, {len(model.surfels):,} surfels. The peer poses on the CPU.", flush=True)
     times = compare(model, scenes.spot_poses(model), runs)
     tenth = scenes.spot(len(model.surfels) // 10)
     captures, labels = scenes.scanned(tenth)

@@ -24,6 +24,7 @@ SUBJECTS = (
     "claim",
     "scale",
     "limits",
+    "drawing",
     "detail",
     "gpu",
 )

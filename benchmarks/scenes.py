@@ -37,6 +37,11 @@ def spot_poses(model: ss.Model) -> Poses:
     return poses
 
 
+def side_view(model: ss.Model, size: tuple[int, int]) -> ss.Camera:
+    """Where Spot covers the most pixels."""
+    return ss.Camera.framing(model, (-1, -0.2, 0.3), aspect=size[0] / size[1])
+
+
 def fox(blend: str, count: int = COUNT) -> ss.Model:
     mesh = ss.load_mesh(DATA / "rigged" / "Fox.glb")
     return ss.bake(mesh, mesh.skin, count=count, blend=blend)

@@ -22,7 +22,8 @@ LAYERS = {
     "spring": "base geometry",
     "play": "base geometry records",
     "gaussians": "base geometry records cloud play",
-    "gl": "base geometry records play gaussians",
+    "draw": "base geometry records play",
+    "gl": "base geometry records play gaussians draw",
 }
 LAYERS["python"] = " ".join(LAYERS)
 # Headers from outside, and the only folders that may include them.

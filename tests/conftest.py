@@ -86,6 +86,34 @@ def gpu():
         missing(str(error))
 
 
+@pytest.fixture
+def opengl(gpu, monkeypatch):
+    """Has OpenGL draw the pictures, even where it is software."""
+    monkeypatch.setattr("structsurfel._base.device.has_hardware", lambda: True)
+
+
+@pytest.fixture
+def cpu_pictures(monkeypatch):
+    """Has the CPU draw the pictures, even where there is a graphics card."""
+    monkeypatch.setattr("structsurfel._base.device.has_hardware", lambda: False)
+
+
+@pytest.fixture(params=["cpu_pictures", "opengl"])
+def each_renderer(request):
+    request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["cpu_pictures", "one sample", "opengl"])
+def each_disc_renderer(request, monkeypatch):
+    """Also the CPU as it draws large pictures. Gives the number of samples each way."""
+    is_coarse = request.param == "one sample"
+    request.getfixturevalue("cpu_pictures" if is_coarse else request.param)
+    monkeypatch.setattr(
+        "structsurfel._render.discs._MOST_SUPERSAMPLED", 0 if is_coarse else 1 << 26
+    )
+    return 1 if is_coarse else 2
+
+
 @pytest.fixture(scope="module")
 def page(need):
     """An empty page in headless Chromium, which must raise no error and fetch nothing."""

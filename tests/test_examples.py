@@ -13,12 +13,12 @@ def panels(name, source, folder, count, blocks):
     return np.hsplit(np.array(Image.open(folder / "out.png"), int), 3)
 
 
-def test_spot_has_gaps_that_the_frame_fills(data, gpu, tmp_path):
+def test_spot_has_gaps_that_the_frame_fills(data, tmp_path):
     _, blocks, filled = panels("spot.py", data / "spot", tmp_path, 20_000, blocks=8)
     assert (filled[..., 3] > 127).sum() > 1.2 * (blocks[..., 3] > 127).sum() > 0
 
 
-def test_the_head_changes_its_face_and_nothing_else(data, gpu, tmp_path):
+def test_the_head_changes_its_face_and_nothing_else(data, tmp_path):
     neutral, *expressions = panels("head.py", data / "head", tmp_path, 60_000, blocks=9)
     for expression in expressions:
         changed = np.abs(expression - neutral).max(axis=2) > 12
@@ -26,7 +26,7 @@ def test_the_head_changes_its_face_and_nothing_else(data, gpu, tmp_path):
         assert not changed[:15].any()
 
 
-def test_the_arm_bends_by_its_numbered_groups(gpu, tmp_path):
+def test_the_arm_bends_by_its_numbered_groups(tmp_path):
     result = run_example("arm.py", "-o", tmp_path / "out.png", "--count", 10_000, "--size", 120)
     assert result.returncode == 0, result.stderr
     assert "9 blocks" in result.stdout
@@ -35,7 +35,7 @@ def test_the_arm_bends_by_its_numbered_groups(gpu, tmp_path):
     assert waving > pointing > 2 * straight > 0
 
 
-def test_the_fox_walks(data, gpu, tmp_path):
+def test_the_fox_walks(data, tmp_path):
     film = tmp_path / "fox.gif"
     result = run_example(
         "fox.py", data / "rigged/Fox.glb", "-o", film, "--count", 2000, "--size", 40
@@ -45,7 +45,7 @@ def test_the_fox_walks(data, gpu, tmp_path):
         assert image.n_frames == 18  # Pillow would merge frames that are the same.
 
 
-def test_the_cat_is_rigged_and_takes_two_poses(data, gpu, tmp_path):
+def test_the_cat_is_rigged_and_takes_two_poses(data, tmp_path):
     cat = data / "unrigged" / "cat-low-resolution.obj"
     result = run_example(
         "auto_rig.py", cat, "-o", tmp_path / "out.png", "--count", 5000, "--size", 60

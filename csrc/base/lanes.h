@@ -21,6 +21,10 @@ typedef struct {
 // The four floats of one lane.
 typedef float quad __attribute__((vector_size(4 * sizeof(float))));
 
+// A whole number for each lane. Operators work on these too.
+typedef int32_t words __attribute__((vector_size(sizeof(lanes))));
+typedef float as_many_floats __attribute__((vector_size(sizeof(lanes))));
+
 #define SS_UNROLLED _Pragma("GCC unroll 8")
 #define SS_ALL_LANES ((1U << SS_LANES) - 1)
 
@@ -52,6 +56,40 @@ SS_LANE_FN lanes l_load(const float *values) {
 
 SS_LANE_FN void l_store(float *values, lanes a) {
     memcpy(values, &a, sizeof a);
+}
+
+SS_LANE_FN words w_bits(lanes a) {
+    words bits;
+    memcpy(&bits, &a, sizeof bits);
+    return bits;
+}
+
+SS_LANE_FN lanes l_of_bits(words bits) {
+    lanes a;
+    memcpy(&a, &bits, sizeof a);
+    return a;
+}
+
+// For values that an int32_t holds.
+SS_LANE_FN words w_truncated(lanes a) {
+    return __builtin_convertvector((as_many_floats)w_bits(a), words);
+}
+
+SS_LANE_FN lanes l_of_words(words a) {
+    return l_of_bits((words) __builtin_convertvector(a, as_many_floats));
+}
+
+SS_LANE_FN void w_store(uint32_t *values, words a) {
+    memcpy(values, &a, sizeof a);
+}
+
+// `low` if `a` is no number.
+SS_LANE_FN lanes l_clamp(lanes a, lanes low, lanes high) {
+    return l_min(l_max(a, low), high);
+}
+
+SS_LANE_FN lanes l_hypot(lanes a, lanes b) {
+    return l_sqrt(l_fma(a, a, b * b));
 }
 
 SS_LANE_FN lanes3 unpack3(const ss_floats columns[3], size_t lane) {

@@ -17,6 +17,10 @@ void ss_parallel_for(size_t count, size_t grain, ss_range_fn *work, void *contex
 ss_status ss_parallel_job(ss_job *job, size_t count, size_t grain, ss_range_fn *work,
                           void *context);
 
+static inline size_t ss_least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 static inline size_t ss_range_count(size_t count, size_t grain) {
     return (count + grain - 1) / grain;
 }

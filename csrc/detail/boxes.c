@@ -2,6 +2,7 @@
 #include "detail/boxes.h"
 
 #include "base/parallel.h"
+#include "geometry/disc_bounds.h"
 
 typedef struct {
     const vec3s *positions;
@@ -13,15 +14,9 @@ typedef struct {
 static void box_range(void *context, size_t begin, size_t end) {
     const boxing *task = context;
     for (size_t box = begin; box < end; box++) {
-        vec3s low = task->positions[task->starts[box]], high = low;
-        float radius = 0;
-        for (size_t i = task->starts[box]; i < task->starts[box + 1]; i++) {
-            low = glms_vec3_minv(low, task->positions[i]);
-            high = glms_vec3_maxv(high, task->positions[i]);
-            radius = glm_max(radius, task->radii[i]);
-        }
-        task->boxes[box] = (ss_box){glms_vec3_center(low, high),
-                                    glms_vec3_adds(v3_scale(v3_sub(high, low), 0.5F), radius)};
+        const ss_disc_bounds bounds =
+            ss_bound_discs(task->positions, task->radii, task->starts[box], task->starts[box + 1]);
+        task->boxes[box] = (ss_box){bounds.middle, glms_vec3_adds(bounds.half_size, bounds.radius)};
     }
 }
 

@@ -1,7 +1,6 @@
 // Sorts points by depth, with a parallel, stable radix sort of the floats' bits.
 #include "geometry/depth_order.h"
 
-#include "base/arena.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 
@@ -10,13 +9,8 @@
 enum { RANGE = 1 << 16, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
 typedef struct {
-    uint32_t key;
-    float number;
-} pair;
-
-typedef struct {
     const ss_depth_part *part;
-    pair *from, *to;
+    ss_depth_pair *from, *to;
     uint32_t (*places)[DIGITS];
     int shift;
     float *order;
@@ -31,8 +25,8 @@ static void measure(void *context, size_t begin, size_t end) {
         const size_t index = (uint32_t)part.block[i] + 1U;
         const vec4s plane = part.planes[index < part.plane_count ? index : part.plane_count - 1];
         const float depth = v3_dot(glms_vec3(plane), part.positions[i]) + plane.w;
-        pair *own = &task->from[task->count + i];
-        own->number = (float)(part.first_number + i);
+        ss_depth_pair *own = &task->from[task->count + i];
+        own->number = (uint32_t)(part.first_number + i);
         if (depth > 0) own->key = ss_float_bits(depth);
     }
 }
@@ -40,7 +34,7 @@ static void measure(void *context, size_t begin, size_t end) {
 static void count_digits(void *context, size_t begin, size_t end) {
     const sorting *task = context;
     uint32_t *counts = memset(task->places[begin / RANGE], 0, sizeof *task->places);
-    const pair *from = task->from;
+    const ss_depth_pair *from = task->from;
     const int shift = task->shift;
     for (size_t i = begin; i < end; i++)
         counts[(from[i].key >> shift) % DIGITS] += from[i].key != 0;
@@ -57,7 +51,7 @@ static void deal(void *context, size_t begin, size_t end) {
 static void list_backwards(void *context, size_t begin, size_t end) {
     const sorting task = *(sorting *)context;
     for (size_t i = begin; i < end; i++)
-        task.order[i] = task.from[task.count - 1 - i].number;
+        task.order[i] = (float)task.from[task.count - 1 - i].number;
 }
 
 static void sort_by_digit(sorting *task) {
@@ -71,10 +65,21 @@ static void sort_by_digit(sorting *task) {
             total += count;
         }
     ss_parallel_for(task->count, RANGE, deal, task);
-    pair *sorted = task->to;
+    ss_depth_pair *sorted = task->to;
     task->to = task->from;
     task->from = sorted;
     task->count = total;
+}
+
+ss_status ss_sort_by_depth(ss_arena *arena, ss_depth_pair **pairs, size_t *count) {
+    sorting task = {.from = *pairs, .count = *count};
+    SS_ALLOC(arena, task.to, task.count);
+    SS_ALLOC(arena, task.places, ss_range_count(task.count, RANGE));
+    for (; task.shift < 32; task.shift += DIGIT_BITS)
+        sort_by_digit(&task);
+    ss_arena_release(arena, task.to);
+    *pairs = task.from, *count = task.count;
+    return SS_OK;
 }
 
 ss_status ss_depth_order(ss_job *job, const ss_depth_part *parts, size_t part_count, float *order,
@@ -92,14 +97,11 @@ ss_status ss_depth_order(ss_job *job, const ss_depth_part *parts, size_t part_co
         if (!parts[i].plane_count) return SS_FAIL(job, SS_BAD_INPUT, "depths need a plane");
     }
     SS_ALLOC(scratch, task.from, count);
-    SS_ALLOC(scratch, task.to, count);
-    SS_ALLOC(scratch, task.places, ss_range_count(count, RANGE));
     for (task.part = parts; task.part < parts + part_count; task.part++) {
         ss_parallel_for(task.part->count, RANGE, measure, &task);
         task.count += task.part->count;
     }
-    for (; task.shift < 32; task.shift += DIGIT_BITS)
-        sort_by_digit(&task);
+    SS_TRY(ss_sort_by_depth(scratch, &task.from, &task.count));
     ss_parallel_for(task.count, RANGE, list_backwards, &task);
     *listed = task.count;
     return SS_OK;

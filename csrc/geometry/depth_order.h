@@ -1,11 +1,18 @@
 // The order in which to blend points, for a renderer that cannot sort on its device.
 #pragma once
 
-#include "base/job.h"
+#include "base/arena.h"
 #include "geometry/vec.h"
 
 #include <stddef.h>
 #include <stdint.h>
+
+typedef struct {
+    uint32_t key, number; // The key is the bits of a depth above zero, or 0 to be left out.
+} ss_depth_pair;
+
+// Stable, from the nearest on. The pairs belong to `arena`, and are replaced by the sorted ones.
+ss_status ss_sort_by_depth(ss_arena *arena, ss_depth_pair **pairs, size_t *count);
 
 typedef struct {
     size_t count, first_number;

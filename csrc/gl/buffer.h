@@ -1,6 +1,7 @@
 // Storage buffers on the device, with their sizes and OpenGL's errors checked.
 #pragma once
 
+#include "base/parallel.h"
 #include "gl/context.h"
 
 #include <stdint.h>
@@ -68,7 +69,3 @@ void ss_gl_buffer_delete(ss_gl_buffer *buffer);
 
 // The bytes that have gone to the device, and come from it. For any thread.
 void ss_gl_traffic(uint64_t *sent, uint64_t *received);
-
-static inline size_t ss_least(size_t a, size_t b) {
-    return a < b ? a : b;
-}

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { RANGE = 1 << 13, BATCH_RANGES = 32, BATCH = RANGE * BATCH_RANGES };
+enum { RANGE = 1 << 13, BATCH = 32 * RANGE };
 
 static ss_status reserve(ss_job *job, ss_gl_buffer *buffer, size_t count) {
     const size_t bytes = count * sizeof(ss_disc);
@@ -21,40 +21,23 @@ ss_status ss_gl_discs_reserve(ss_job *job, ss_gl_discs *discs, size_t count) {
 }
 
 typedef struct {
-    double radius_sum, root_sum;
-    size_t faulty; // one more than a surfel that cannot be drawn
-} tally;
-
-typedef struct {
     ss_gl_discs *discs;
-    const ss_gl_surfels *surfels;
+    const ss_disc_arrays *surfels;
     size_t first, count; // of the batch at hand
     ss_disc *packed;
-    tally tallies[BATCH_RANGES];
 } upload;
-
-static bool is_finite(vec3s v) {
-    return isfinite(v.x) && isfinite(v.y) && isfinite(v.z);
-}
 
 static void pack(void *context, size_t begin, size_t end) {
     upload *task = context;
-    const ss_gl_surfels *surfels = task->surfels;
-    tally found = {0};
-    for (size_t i = task->first + begin; i < task->first + end && !found.faulty; i++) {
+    const ss_disc_arrays *surfels = task->surfels;
+    for (size_t i = task->first + begin; i < task->first + end; i++) {
         ss_disc *disc = &task->packed[i - task->first];
         disc->position = surfels->positions[i];
         disc->radius = surfels->radii[i];
         disc->normal = surfels->normals[i];
         memcpy(disc->color, surfels->colors + 3 * i, 3);
         disc->generated = surfels->generated[i] ? UINT8_MAX : 0;
-        if (!is_finite(disc->position) || !is_finite(disc->normal) ||
-            !(disc->radius >= 0 && disc->radius < INFINITY))
-            found.faulty = i + 1;
-        found.radius_sum += disc->radius;
-        found.root_sum += sqrtf(disc->radius);
     }
-    task->tallies[begin / RANGE] = found;
 }
 
 static ss_status send_batch(ss_job *job, void *context) {
@@ -72,15 +55,6 @@ static ss_status send_batch(ss_job *job, void *context) {
                               task->count * sizeof(ss_disc), task->packed);
 }
 
-// Of some surfels, the one nearest to zero. A far stray would round all the others' offsets.
-static vec3s choose_pivot(const vec3s *positions, size_t count) {
-    enum { CANDIDATES = 64 };
-    vec3s pivot = count ? positions[count - 1] : (vec3s){0};
-    for (size_t i = 0; i < count; i += count / CANDIDATES + 1)
-        if (glms_vec3_norm2(positions[i]) < glms_vec3_norm2(pivot)) pivot = positions[i];
-    return pivot;
-}
-
 static ss_status send_all(ss_job *job, upload *task) {
     SS_SCRATCH(scratch);
     const size_t count = task->surfels->count;
@@ -91,35 +65,21 @@ static ss_status send_all(ss_job *job, upload *task) {
         return SS_FAIL(job, SS_PAST_LIMIT, "at most %zu surfels can be drawn, not %zu",
                        page_size * SS_GL_MAX_PAGES, count);
     SS_ALLOC(scratch, task->packed, ss_least(count, BATCH));
-    tally all = {0};
+    ss_discs surveyed;
+    SS_TRY(ss_survey_discs(job, task->surfels, &surveyed));
     for (; task->first < count; task->first += task->count) {
         task->count =
             ss_least(ss_least(count - task->first, BATCH), page_size - task->first % page_size);
         SS_TRY(ss_job_poll(job));
         ss_parallel_for(task->count, RANGE, pack, task);
-        for (size_t range = 0; range < ss_range_count(task->count, RANGE); range++) {
-            const tally *found = &task->tallies[range];
-            if (found->faulty)
-                return SS_FAIL(job, SS_BAD_INPUT,
-                               "surfel %zu cannot be drawn: its position, normal and radius must "
-                               "be finite, and its radius not negative",
-                               found->faulty - 1);
-            all.radius_sum += found->radius_sum;
-            all.root_sum += found->root_sum;
-        }
         SS_TRY(ss_gl_run(job, send_batch, task));
     }
-    // A mean that neither a few huge discs nor many vanishing ones pull far, and that is
-    // continuous.
-    const double root = all.root_sum > 0 ? all.radius_sum / all.root_sum : 0;
-    task->discs->typical_radius = (float)(root * root);
-    task->discs->pivot = choose_pivot(task->surfels->positions, count);
-    task->discs->count = count;
+    task->discs->base = surveyed;
     return SS_OK;
 }
 
-ss_status ss_gl_discs_upload(ss_job *job, ss_gl_discs *discs, const ss_gl_surfels *surfels) {
-    discs->count = 0;
+ss_status ss_gl_discs_upload(ss_job *job, ss_gl_discs *discs, const ss_disc_arrays *surfels) {
+    discs->base.count = 0;
     return send_all(job, &(upload){.discs = discs, .surfels = surfels});
 }
 
@@ -144,12 +104,12 @@ static void unpack(void *context, size_t begin, size_t end) {
 static void unpack_all(void *context, const void *packed) {
     download *task = context;
     task->packed = packed;
-    ss_parallel_for(task->discs->count, RANGE, unpack, task);
+    ss_parallel_for(task->discs->base.count, RANGE, unpack, task);
 }
 
 static ss_status receive(ss_job *job, void *context) {
     ss_gl_discs *discs = ((download *)context)->discs;
-    return ss_gl_buffer_download(job, &discs->pages[0].discs, discs->count * sizeof(ss_disc),
+    return ss_gl_buffer_download(job, &discs->pages[0].discs, discs->base.count * sizeof(ss_disc),
                                  &discs->staging, unpack_all, context);
 }
 

@@ -146,7 +146,7 @@ static ss_status run_write(ss_job *job, void *context) {
     const size_t soft = state->plan.model.discs.soft_count, count = soft + gpu->player->new_count;
     const vec3s shift = state->pose.shift;
     ss_gl_gaussians *out = gpu->out;
-    out->count = out->texel_count = 0;
+    out->base.count = out->texel_count = 0;
     SS_TRY(ss_gl_gaussians_reserve(job, out, count));
     if (!count) return SS_OK;
     SS_TRY(use(job, gpu, &write_program));
@@ -158,7 +158,7 @@ static ss_status run_write(ss_job *job, void *context) {
                        SS_GL_STREAMS({0, &out->shapes, sizeof(ss_packed_shape)},
                                      {2, &gpu->buffers[MOTIONS], 0},
                                      {3, &out->looks, sizeof(ss_packed_look)})));
-    out->count = count;
+    out->base = (ss_gaussian_set){count, true};
     return SS_OK;
 }
 
@@ -202,21 +202,21 @@ static void unpack_looks(void *context, size_t begin, size_t end) {
 static void read_shapes(void *context, const void *bytes) {
     gpu_player *gpu = context;
     gpu->shapes = bytes;
-    ss_parallel_for(gpu->downloaded.count, ROWS_PER_RANGE, unpack_shapes, gpu);
+    ss_parallel_for(gpu->downloaded.base.count, ROWS_PER_RANGE, unpack_shapes, gpu);
 }
 
 static void read_looks(void *context, const void *bytes) {
     gpu_player *gpu = context;
     gpu->looks = bytes;
-    ss_parallel_for(gpu->downloaded.count, ROWS_PER_RANGE, unpack_looks, gpu);
+    ss_parallel_for(gpu->downloaded.base.count, ROWS_PER_RANGE, unpack_looks, gpu);
 }
 
 static ss_status run_download(ss_job *job, void *context) {
     gpu_player *gpu = context;
     const ss_gl_gaussians *frame = &gpu->downloaded;
-    SS_TRY(ss_gl_buffer_download(job, &frame->shapes, frame->count * sizeof(ss_packed_shape),
+    SS_TRY(ss_gl_buffer_download(job, &frame->shapes, frame->base.count * sizeof(ss_packed_shape),
                                  &gpu->buffers[STAGING], read_shapes, gpu));
-    return ss_gl_buffer_download(job, &frame->looks, frame->count * sizeof(ss_packed_look),
+    return ss_gl_buffer_download(job, &frame->looks, frame->base.count * sizeof(ss_packed_look),
                                  &gpu->buffers[STAGING], read_looks, gpu);
 }
 

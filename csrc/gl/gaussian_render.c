@@ -1,9 +1,8 @@
 // A compute shader projects the Gaussians, they are sorted by depth, and their footprints are
-// blended from front to back: by the rasteriser, or where that is software, in strips.
+// blended from front to back by the rasteriser.
 #include "gl/gaussian_render.h"
 
 #include "base/parallel.h"
-#include "gl/gaussian_strips.h"
 #include "gl/sort.h"
 
 #include <epoxy/gl.h>
@@ -28,8 +27,8 @@ static ss_gl_program blending = {.name = "Gaussian blending",
 static ss_gl_program finishing = {.name = "Gaussian finishing", .compute = {resolve_glsl}};
 
 // A draw call takes as many rectangles as 16-bit indices reach, and Ctrl-C is heard between calls.
-enum { BATCH = 1 << 14, BAND_PIXELS = 1 << 22, GATHERED = 1 << 13 };
-enum { FOOTPRINT_BYTES = sizeof(ss_footprint), PAIR_BYTES = 2 * sizeof(uint32_t) };
+enum { BATCH = 1 << 14, BAND_PIXELS = 1 << 22 };
+enum { FOOTPRINT_BYTES = 2 * SS_GL_TEXEL_BYTES, PAIR_BYTES = 2 * sizeof(uint32_t) };
 enum { PLACEMENTS, FOOTPRINTS, SEEN_COUNT, CORNERS, PIXELS, STAGING, BUFFER_COUNT };
 
 typedef struct {
@@ -42,11 +41,11 @@ typedef struct {
 static easel spare_easel; // Belongs to the OpenGL thread.
 
 typedef struct {
-    const ss_gaussian_scene *scene;
-    const ss_gl_picture *picture;
+    const ss_gaussian_layer *layers;
+    size_t layer_count, count;
+    const ss_picture *picture;
     uint8_t *rgba;
     easel easel;
-    bool by_rasteriser;
     uint32_t seen_count;
     // The step at hand.
     int top;
@@ -98,61 +97,68 @@ static ss_status fit_bands(ss_job *job, easel *own, int width, int height) {
 
 static ss_status take_easel(ss_job *job, void *context) {
     drawing *task = context;
-    const ss_gaussian_scene *scene = task->scene;
     easel *own = &task->easel;
     *own = spare_easel;
     spare_easel = (easel){0};
-    const size_t count = scene->rest->count - scene->first + (scene->soft ? scene->soft->count : 0);
+    const size_t count = task->count;
     const ss_gl_device device = ss_gl_current_device();
     const size_t most =
         ss_least(device.max_window_bytes / PAIR_BYTES, device.max_buffer_bytes / FOOTPRINT_BYTES);
     if (count > most)
         return SS_FAIL(job, SS_PAST_LIMIT, "%s draws at most %zu Gaussians in a picture, not %zu",
                        device.renderer, most, count);
-    task->by_rasteriser = device.hardware || scene->by_rasteriser;
-    if (task->by_rasteriser) {
-        if (!own->vertex_array) SS_TRY(make_rectangles(job, own));
-        SS_TRY(fit_bands(job, own, task->picture->width, task->picture->height));
-    }
-    SS_TRY(ss_gl_buffer_create(job, &own->buffers[PLACEMENTS],
-                               scene->placement_count * sizeof *scene->placements,
-                               scene->placements));
+    if (!own->vertex_array) SS_TRY(make_rectangles(job, own));
+    SS_TRY(fit_bands(job, own, task->picture->width, task->picture->height));
     SS_TRY(ss_gl_buffer_create(job, &own->buffers[SEEN_COUNT], sizeof(uint32_t), &(uint32_t){0}));
     SS_TRY(ss_gl_buffer_reserve(job, &own->buffers[FOOTPRINTS], count * FOOTPRINT_BYTES));
     return ss_gl_sorter_reserve(job, &own->sorter, count);
 }
 
-static ss_status project_rows(ss_job *job, const ss_gl_gaussians *gaussians, size_t first,
-                              size_t first_pair) {
-    glUniform1ui(2, (GLuint)(first_pair - first));
-    glUniform1i(5, gaussians->texel_count == 0);
-    return ss_gl_sweep(job, first, gaussians->count,
+// `pair` is the next that is free.
+static ss_status project_rows(ss_job *job, const ss_gaussian_set *set, size_t first, size_t *pair) {
+    if (!set) return SS_OK;
+    const ss_gl_gaussians *gaussians = (const ss_gl_gaussians *)set;
+    glUniform1ui(2, (GLuint)(*pair - first));
+    glUniform1i(5, set->has_turns);
+    *pair += set->count - first;
+    return ss_gl_sweep(job, first, set->count,
                        SS_GL_STREAMS({0, &gaussians->shapes, SS_GL_SHAPE_BYTES},
                                      {1, &gaussians->looks, SS_GL_TEXEL_BYTES}));
 }
 
-static ss_status project_and_sort(ss_job *job, void *context) {
-    drawing *task = context;
-    const ss_gaussian_scene *scene = task->scene;
-    const ss_gl_buffer *buffers = task->easel.buffers;
+static ss_status project_layer(ss_job *job, drawing *task, const ss_gaussian_layer *layer,
+                               size_t *pair) {
+    const ss_gl_gaussians *rest = (const ss_gl_gaussians *)layer->rest;
+    ss_gl_buffer *buffers = task->easel.buffers;
     const ss_gl_sorter *sorter = &task->easel.sorter;
+    SS_TRY(ss_gl_buffer_create(job, &buffers[PLACEMENTS],
+                               layer->placement_count * sizeof *layer->placements,
+                               layer->placements));
     SS_TRY(ss_gl_use(job, &projecting));
     SS_TRY(ss_gl_buffer_bind(job, &sorter->pairs, 2, 0, sorter->count * PAIR_BYTES));
     SS_TRY(ss_gl_buffer_bind(job, &buffers[SEEN_COUNT], 3, 0, sizeof(uint32_t)));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[PLACEMENTS], 0, SS_GL_VEC4));
-    SS_TRY(ss_gl_buffer_bind_table(job, &scene->rest->looks, 1, SS_GL_UVEC4));
+    SS_TRY(ss_gl_buffer_bind_table(job, &rest->looks, 1, SS_GL_UVEC4));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[FOOTPRINTS], 2, SS_GL_UVEC4));
     glBindImageTexture(0, buffers[FOOTPRINTS].texture, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA32UI);
     glUniform3f(1, (float)task->picture->width / 2, (float)task->picture->height / 2,
                 task->picture->focal_length);
-    glUniform1ui(3, (GLuint)scene->placement_count - 1);
-    glUniform1i(4, (GLint)scene->rest->texel_count);
-    glUniform1i(6, scene->antialiased);
+    glUniform1ui(3, (GLuint)layer->placement_count - 1);
+    glUniform1i(4, (GLint)rest->texel_count);
+    glUniform1i(6, layer->antialiased);
     // Equal depths keep this order, which is that of a frame's surfels.
-    if (scene->soft) SS_TRY(project_rows(job, scene->soft, 0, 0));
-    SS_TRY(project_rows(job, scene->rest, scene->first, scene->soft ? scene->soft->count : 0));
-    SS_TRY(ss_gl_sort(job, sorter));
-    return ss_gl_buffer_read(job, &buffers[SEEN_COUNT], 0, sizeof(uint32_t), &task->seen_count);
+    SS_TRY(project_rows(job, layer->soft, 0, pair));
+    return project_rows(job, layer->rest, layer->first, pair);
+}
+
+static ss_status project_and_sort(ss_job *job, void *context) {
+    drawing *task = context;
+    size_t pair = 0;
+    for (size_t i = 0; i < task->layer_count; i++)
+        SS_TRY(project_layer(job, task, &task->layers[i], &pair));
+    SS_TRY(ss_gl_sort(job, &task->easel.sorter));
+    return ss_gl_buffer_read(job, &task->easel.buffers[SEEN_COUNT], 0, sizeof(uint32_t),
+                             &task->seen_count);
 }
 
 static ss_status blend_batch(ss_job *job, void *context) {
@@ -206,59 +212,18 @@ static ss_status draw_bands(ss_job *job, drawing *task) {
     return SS_OK;
 }
 
-typedef struct {
-    drawing *drawing;
-    uint32_t (*pairs)[2];
-    const ss_footprint *unsorted;
-    ss_footprint *sorted;
-} gathering;
-
-static void gather_range(void *context, size_t begin, size_t end) {
-    const gathering *task = context;
-    for (size_t i = begin; i < end; i++)
-        task->sorted[i] = task->unsorted[task->pairs[i][1]];
-}
-
-static void gather_mapped(void *context, const void *footprints) {
-    gathering *task = context;
-    task->unsorted = footprints;
-    ss_parallel_for(task->drawing->seen_count, GATHERED, gather_range, task);
-}
-
-static ss_status gather(ss_job *job, void *context) {
-    const gathering *task = context;
-    easel *own = &task->drawing->easel;
-    SS_TRY(ss_gl_buffer_read(job, &own->sorter.pairs, 0,
-                             (size_t)task->drawing->seen_count * PAIR_BYTES, task->pairs));
-    return ss_gl_buffer_download(job, &own->buffers[FOOTPRINTS],
-                                 own->sorter.count * FOOTPRINT_BYTES, &own->buffers[STAGING],
-                                 gather_mapped, context);
-}
-
-static ss_status draw_strips(ss_job *job, drawing *task) {
-    SS_SCRATCH(scratch);
-    gathering seen = {.drawing = task};
-    SS_ALLOC(scratch, seen.pairs, task->seen_count);
-    SS_ALLOC(scratch, seen.sorted, task->seen_count);
-    SS_TRY(ss_gl_run(job, gather, &seen));
-    return ss_blend_strips(job, scratch, seen.sorted, task->seen_count, task->picture, task->rgba);
-}
-
 static ss_status draw(ss_job *job, drawing *task) {
     SS_TRY(ss_gl_run(job, take_easel, task));
     SS_TRY(ss_gl_run(job, project_and_sort, task));
-    return task->by_rasteriser ? draw_bands(job, task) : draw_strips(job, task);
+    return draw_bands(job, task);
 }
 
-ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_scene *scene,
-                                 const ss_gl_picture *picture, uint8_t *rgba) {
-    SS_TRY(ss_gl_check_picture(job, picture));
-    if (scene->first > scene->rest->count || !scene->rest->texel_count ||
-        (scene->soft && scene->soft->texel_count) ||
-        scene->placement_count < SS_GL_BLOCK_PLACEMENTS)
-        return SS_FAIL(job, SS_BAD_INPUT, "the Gaussians and placements do not make a scene");
-    drawing task = {.scene = scene, .picture = picture};
+ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_layer *layers, size_t layer_count,
+                                 const ss_picture *picture, uint8_t *rgba) {
+    drawing task = {.layers = layers, .layer_count = layer_count, .picture = picture};
     task.rgba = rgba;
+    SS_TRY(ss_check_picture(job, picture));
+    SS_TRY(ss_count_gaussians(job, layers, layer_count, &task.count));
     const ss_status status = draw(job, &task);
     ss_gl_release(keep_easel, &task);
     return status;

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 
-enum { RANGE = 1 << 12, BATCH_RANGES = 16, BATCH = RANGE * BATCH_RANGES };
+enum { RANGE = 1 << 12, BATCH = 16 * RANGE };
 
 typedef struct {
     ss_gl_gaussians *gaussians;
@@ -13,7 +13,6 @@ typedef struct {
     size_t first, count; // of the batch at hand
     ss_packed_shape *shapes;
     ss_packed_look *looks;
-    size_t faulty[BATCH_RANGES]; // one more than a Gaussian that cannot be drawn
 } upload;
 
 // Cuts what is too large for a half, and drops what is too small for a normal one.
@@ -23,60 +22,43 @@ static uint16_t half_of(float value) {
     return (uint16_t)((bits >> 16 & 0x8000) | (kept < 0x38800000 ? 0 : (kept - 0x37FFF000) >> 13));
 }
 
-static bool pack_shape(const ss_gaussian_arrays *arrays, size_t i, ss_packed_shape *shape) {
-    const vec3s position = arrays->positions[i], scales = arrays->scales[i];
-    const float *q = arrays->rotations[i].raw, opacity = arrays->opacity[i];
+static void pack_shape(const ss_gaussian_arrays *arrays, size_t i, ss_packed_shape *shape) {
+    const float *q = arrays->rotations[i].raw;
     const float length = sqrtf(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
-    const uint32_t placement = arrays->generated[i]
-                                   ? SS_GL_NEW_PLACEMENT
-                                   : (uint32_t)arrays->block[i] + SS_GL_BLOCK_PLACEMENTS;
-    *shape = (ss_packed_shape){position, opacity, scales, placement, {0}};
+    const uint32_t placement =
+        arrays->generated[i] ? SS_NEW_PLACEMENT : (uint32_t)arrays->block[i] + SS_BLOCK_PLACEMENTS;
+    *shape = (ss_packed_shape){
+        arrays->positions[i], arrays->opacity[i], arrays->scales[i], placement, {0}};
     for (int k = 0; k < 4; k++)
         shape->rotation[k] = q[k] / length;
-    bool is_sound = opacity >= 0 && opacity <= 1 && length > 0 && length < INFINITY;
-    for (int k = 0; k < 3; k++)
-        is_sound &= isfinite(position.raw[k]) && scales.raw[k] >= 0 && scales.raw[k] < INFINITY;
-    return is_sound;
 }
 
-static bool pack_harmonics(const vec3s *terms, size_t term_count, ss_packed_look *looks) {
-    bool is_sound = true;
+static void pack_harmonics(const vec3s *terms, size_t term_count, ss_packed_look *looks) {
     for (size_t term = 0; term < term_count; term++)
-        for (size_t channel = 0; channel < 3; channel++) {
-            is_sound &= isfinite(terms[term].raw[channel]) != 0;
+        for (size_t channel = 0; channel < 3; channel++)
             looks[term / 8 * 3 + (term_count > 1 ? channel : 0)].halves[term % 8] =
                 half_of(terms[term].raw[channel]);
-        }
     if (term_count == 1) looks->constant = terms[0];
-    return is_sound;
 }
 
-static bool pack_turn(uint32_t source, const float turn[4], ss_packed_look *look) {
+static void pack_turn(uint32_t source, const float turn[4], ss_packed_look *look) {
     look->source = source;
     look->handedness = copysignf(1, turn[0]);
-    for (int k = 0; k < 4; k++) {
-        if (!(fabsf(turn[k]) < 1.01F)) return false;
-        const float steps = turn[k] * INT16_MAX;
-        look->turn[k] = (int16_t)(steps > INT16_MAX    ? INT16_MAX
-                                  : steps < -INT16_MAX ? -INT16_MAX
-                                                       : steps);
-    }
-    return true;
+    for (int k = 0; k < 4; k++)
+        look->turn[k] = (int16_t)(glm_clamp(turn[k], -1, 1) * INT16_MAX);
 }
 
 static void pack(void *context, size_t begin, size_t end) {
-    upload *task = context;
+    const upload *task = context;
     const ss_gaussian_arrays *arrays = task->arrays;
     for (size_t slot = begin; slot < end; slot++) {
         const size_t i = task->first + slot;
         ss_packed_look *looks = task->looks + slot * task->look_count;
-        if (pack_shape(arrays, i, &task->shapes[slot]) &&
-            (arrays->harmonics
-                 ? pack_harmonics(arrays->harmonics + i * arrays->terms, arrays->terms, looks)
-                 : pack_turn(arrays->source[i], arrays->turns[i].raw, looks)))
-            continue;
-        task->faulty[begin / RANGE] = i + 1;
-        return;
+        pack_shape(arrays, i, &task->shapes[slot]);
+        if (arrays->harmonics)
+            pack_harmonics(arrays->harmonics + i * arrays->terms, arrays->terms, looks);
+        else
+            pack_turn(arrays->source[i], arrays->turns[i].raw, looks);
     }
 }
 
@@ -121,29 +103,23 @@ static ss_status send_all(ss_job *job, upload *task) {
         task->count = ss_least(count - task->first, BATCH);
         SS_TRY(ss_job_poll(job));
         ss_parallel_for(task->count, RANGE, pack, task);
-        for (size_t range = 0; range < BATCH_RANGES; range++)
-            if (task->faulty[range])
-                return SS_FAIL(
-                    job, SS_BAD_INPUT,
-                    "Gaussian %zu cannot be drawn: its values must be finite, its scales "
-                    "not negative, its rotation not zero, and its opacity from 0 to 1",
-                    task->faulty[range] - 1);
         SS_TRY(ss_gl_run(job, send_batch, task));
     }
-    task->gaussians->count = count;
     return SS_OK;
 }
 
 ss_status ss_gl_gaussians_upload(ss_job *job, ss_gl_gaussians *gaussians,
                                  const ss_gaussian_arrays *arrays) {
     const size_t terms = arrays->harmonics ? arrays->terms : 0;
-    if (arrays->harmonics && terms != 1 && terms != 4 && terms != 9 && terms != 16)
-        return SS_FAIL(job, SS_BAD_INPUT, "harmonics have 1, 4, 9 or 16 terms, not %zu", terms);
-    gaussians->count = 0;
+    ss_gaussian_set surveyed;
+    gaussians->base.count = 0;
+    SS_TRY(ss_survey_gaussians(job, arrays, &surveyed));
     gaussians->texel_count = terms == 1 ? 1 : 3 * ss_range_count(terms, 8);
     upload task = {
         .gaussians = gaussians, .arrays = arrays, .look_count = look_count_of(gaussians)};
-    return send_all(job, &task);
+    SS_TRY(send_all(job, &task));
+    gaussians->base = surveyed;
+    return SS_OK;
 }
 
 static void release(void *context) {

@@ -157,7 +157,7 @@ static ss_status run_write(ss_job *job, void *state) {
     // The rims' nodes write no discs, but the windows reach that far.
     SS_TRY(
         ss_gl_discs_reserve(job, gpu->discs, count > plan->node_count ? count : plan->node_count));
-    gpu->discs->count = count;
+    gpu->discs->base.count = count;
     const ss_gl_stream discs = {0, &gpu->discs->pages[0].discs, sizeof(ss_disc)};
 
     SS_TRY(use_writer(job, gpu, &soft_program));

@@ -16,14 +16,14 @@ typedef struct {
     ss_gl_scene scene;
     const vec3s *directions;
     ss_gl_buffer buffer;
-    uint32_t keys[SS_GL_REACHES];
+    uint32_t keys[SS_REACHES];
 } survey;
 
 static ss_status measure(ss_job *job, survey *task) {
     SS_TRY(ss_gl_buffer_create(job, &task->buffer, sizeof task->keys, task->keys));
     SS_TRY(ss_gl_use(job, &reaching));
     SS_TRY(ss_gl_buffer_bind(job, &task->buffer, 2, 0, sizeof task->keys));
-    glUniform3fv(2, SS_GL_REACHES, (const float *)task->directions);
+    glUniform3fv(2, SS_REACHES, (const float *)task->directions);
     SS_TRY(ss_gl_scene_sweep(job, &task->scene, &(ss_gl_cursor){0}, SIZE_MAX));
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
     return ss_gl_buffer_read(job, &task->buffer, 0, sizeof task->keys, task->keys);
@@ -41,16 +41,16 @@ static float value_of(uint32_t key) {
     return key ? ss_float_from_bits(key >> 31 ? key ^ 0x80000000U : ~key) : -INFINITY;
 }
 
-ss_status ss_gl_reach(ss_job *job, const ss_gl_layer *layers, size_t layer_count,
-                      const double origin[3], const vec3s directions[SS_GL_REACHES],
-                      double reaches[SS_GL_REACHES]) {
-    const ss_gl_viewpoint viewpoint = {{origin[0], origin[1], origin[2]},
-                                       {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+ss_status ss_gl_reach(ss_job *job, const ss_layer *layers, size_t layer_count,
+                      const double origin[3], const vec3s directions[SS_REACHES],
+                      double reaches[SS_REACHES]) {
+    const ss_viewpoint viewpoint = {{origin[0], origin[1], origin[2]},
+                                    {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     survey task = {.directions = directions};
     ss_status status = ss_gl_scene_open(job, layers, layer_count, &viewpoint, &task.scene);
     if (status == SS_OK) status = ss_gl_run(job, measure_and_tidy, &task);
-    for (int i = 0; i < SS_GL_REACHES && status == SS_OK; i++)
-        reaches[i] = value_of(task.keys[i]) / task.scene.scale;
+    for (int i = 0; i < SS_REACHES && status == SS_OK; i++)
+        reaches[i] = value_of(task.keys[i]) / task.scene.placed.scale;
     ss_gl_scene_close(&task.scene);
     return status;
 }

@@ -3,7 +3,7 @@
 #include <epoxy/gl.h>
 
 typedef struct {
-    const ss_gl_picture *picture;
+    const ss_picture *picture;
     uint8_t *rgba;
     ss_gl_scene scene;
     ss_gl_canvas canvas;
@@ -20,7 +20,7 @@ static ss_status take_canvas(ss_job *job, void *context) {
     task->canvas = spare_canvas;
     spare_canvas = (ss_gl_canvas){0};
     return ss_gl_canvas_fit(job, &task->canvas, task->picture->width, task->picture->height,
-                            task->scene.disc_count);
+                            task->scene.placed.disc_count);
 }
 
 static void keep_canvas(void *context) {
@@ -29,7 +29,7 @@ static void keep_canvas(void *context) {
 }
 
 static ss_gl_lens lens_of(const drawing *task) {
-    const ss_gl_picture *picture = task->picture;
+    const ss_picture *picture = task->picture;
     return (ss_gl_lens){(float)picture->width / 2, (float)picture->height / 2 - (float)task->top,
                         picture->focal_length};
 }
@@ -42,7 +42,7 @@ static ss_status draw_batch(ss_job *job, void *context) {
 
 static ss_status finish_band(ss_job *job, void *context) {
     drawing *task = context;
-    const ss_gl_picture *picture = task->picture;
+    const ss_picture *picture = task->picture;
     SS_TRY(ss_gl_canvas_shade(job, &task->canvas, lens_of(task), picture->background));
     if (!task->rgba) {
         glFinish();
@@ -58,7 +58,8 @@ static ss_status draw_bands(ss_job *job, drawing *task) {
     SS_TRY(ss_gl_run(job, take_canvas, task));
     for (; task->top < task->picture->height; task->top += task->canvas.height) {
         for (task->pass = SS_GL_VISIBILITY; task->pass <= SS_GL_BLENDING; task->pass++) {
-            for (task->cursor = (ss_gl_cursor){0}; task->cursor.span < task->scene.span_count;) {
+            for (task->cursor = (ss_gl_cursor){0};
+                 task->cursor.span < task->scene.placed.span_count;) {
                 SS_TRY(ss_job_poll(job));
                 SS_TRY(ss_gl_run(job, draw_batch, task));
             }
@@ -68,17 +69,9 @@ static ss_status draw_bands(ss_job *job, drawing *task) {
     return SS_OK;
 }
 
-ss_status ss_gl_check_picture(ss_job *job, const ss_gl_picture *picture) {
-    if (picture->width < 1 || picture->height < 1 || picture->width > SS_GL_MAX_PICTURE_SIDE ||
-        picture->height > SS_GL_MAX_PICTURE_SIDE)
-        return SS_FAIL(job, SS_PAST_LIMIT, "size must be from 1 to %d pixels each way",
-                       SS_GL_MAX_PICTURE_SIDE);
-    return SS_OK;
-}
-
-ss_status ss_gl_render(ss_job *job, const ss_gl_layer *layers, size_t layer_count,
-                       const ss_gl_picture *picture, uint8_t *rgba) {
-    SS_TRY(ss_gl_check_picture(job, picture));
+ss_status ss_gl_render(ss_job *job, const ss_layer *layers, size_t layer_count,
+                       const ss_picture *picture, uint8_t *rgba) {
+    SS_TRY(ss_check_picture(job, picture));
     drawing task = {.picture = picture};
     task.rgba = rgba;
     ss_status status = ss_gl_scene_open(job, layers, layer_count, &picture->viewpoint, &task.scene);

@@ -1,12 +1,18 @@
 """The choice between the CPU and OpenGL."""
 
+import os
+import sys
 from typing import Literal, NamedTuple, get_args
 
 from structsurfel import _core
 
-from .errors import InputError
+from .errors import DeviceError, InputError
 
 Device = Literal["auto", "cpu", "gpu"]
+Chosen = Literal["cpu", "gpu"]
+
+# Through which Linux reaches a graphics card: Mesa's drivers, NVIDIA's two, and WSL's.
+_CARD_FILES = "/dev/dri", "/dev/nvidiactl", "/dev/nvgpu", "/dev/dxg"
 
 
 class Renderer(NamedTuple):
@@ -19,7 +25,17 @@ def renderer() -> Renderer:
     return Renderer(*_core.gl_device())
 
 
-def resolve_device(device: Device) -> Literal["cpu", "gpu"]:
+def has_hardware() -> bool:
+    """Whether a graphics card can draw. Linux with no card does not start software OpenGL."""
+    if sys.platform == "linux" and not any(map(os.path.exists, _CARD_FILES)):
+        return False
+    try:
+        return renderer().hardware
+    except DeviceError:
+        return False
+
+
+def resolve_device(device: Device) -> Chosen:
     """Where arrays are made. "auto" takes the CPU, which is faster than reading them back."""
     if not isinstance(device, str) or device not in get_args(Device):
         raise InputError(f'device must be "auto", "cpu" or "gpu", not {device!r}')
@@ -27,3 +43,9 @@ def resolve_device(device: Device) -> Literal["cpu", "gpu"]:
         return "cpu"
     renderer()
     return "gpu"
+
+
+def drawing_device(device: Device) -> Chosen:
+    """Where pictures are made. "auto" takes a graphics card, but never software OpenGL."""
+    chosen = resolve_device(device)
+    return "gpu" if device == "auto" and has_hardware() else chosen

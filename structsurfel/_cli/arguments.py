@@ -194,7 +194,7 @@ def _add_device(parser: argparse.ArgumentParser) -> None:
         "--device",
         choices=("auto", "cpu", "gpu"),
         default="auto",
-        help="what poses the frames (default: the CPU, or a GPU for pictures of a large model)",
+        help="what poses and draws (default: the CPU, or for pictures a graphics card)",
     )
 
 

@@ -175,7 +175,7 @@ def _poser(model: ss.Model, motion: Motion, options: Namespace) -> Callable[[int
 
 
 def _painter(options: Namespace) -> Callable[[Any, ss.Camera], Bytes]:
-    settings = _given(options, "size", "color_by", "background")
+    settings = _given(options, "size", "color_by", "background", "device")
     if options.detail or options.budget:
         tolerance = [options.detail] if options.detail else []
         settings["detail"] = ss.Detail(*tolerance, budget=options.budget)

@@ -14,7 +14,7 @@ from structsurfel._model.surfels import Surfels
 from .carried_attributes import CarriedAttributes
 from .engine import Attributes, Engine
 from .pose import Pose
-from .resident import upload_discs
+from .resident import clustered, upload_discs
 
 _CANDIDATES = 8
 
@@ -33,6 +33,9 @@ class DiscEngine(Engine):
 
     def new_resident(self) -> object:
         return _core.discs_new()
+
+    def held(self, soft: Surfels) -> object:
+        return clustered(soft, "frame")
 
     def _upload(self, resident: object, soft: Surfels) -> None:
         upload_discs(resident, soft)

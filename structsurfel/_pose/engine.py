@@ -45,6 +45,10 @@ class Engine(ABC):
         """Room on the device, for `write_resident`."""
 
     @abstractmethod
+    def held(self, soft: Surfels) -> object:
+        """A frame's soft and new surfels, for the CPU to draw."""
+
+    @abstractmethod
     def sources(self, pose: Pose, count: int) -> Indices:
         """For the first `count` rows of `whole`, the baked surfel that each is, or grew from."""
 

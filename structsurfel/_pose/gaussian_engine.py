@@ -17,7 +17,7 @@ from structsurfel._model.surfels import Surfels
 from .carried_attributes import CarriedAttributes
 from .engine import Attributes, Engine
 from .pose import Pose
-from .resident import upload_gaussians
+from .resident import gaussian_arrays
 
 _COLUMNS = (*DISC_COLUMNS, *map(np.dtype, ("3f4", "4f4", "f4", "i4", "4f4")))
 _PACKET = 8
@@ -86,10 +86,11 @@ class GaussianEngine(Engine):
     def sources(self, pose: Pose, count: int) -> Indices:
         return cast(PosedAttributes, self.whole(pose).attributes).source[:count]
 
+    def held(self, soft: Surfels) -> object:
+        return _core.hold_gaussians(_with_turns(soft))
+
     def _upload(self, resident: object, soft: Surfels) -> None:
-        """They borrow the model's harmonics, which would be slow to turn and to send."""
-        posed = cast(PosedAttributes, soft.attributes)
-        upload_gaussians(resident, soft, soft.block, posed.turns, posed.source)
+        _core.resident_gaussians_upload(resident, _with_turns(soft))
 
     def _room(self) -> _Columns | None:
         self._columns, self._has_soft, self._has_hard = None, False, False
@@ -137,6 +138,12 @@ class GaussianEngine(Engine):
             return columns.turns.view()
 
         return discs, PosedAttributes(self.model, columns, source, turns, self._harmonics_pool)
+
+
+def _with_turns(soft: Surfels) -> object:
+    """They borrow the model's harmonics, which would be slow to turn and to send."""
+    posed = cast(PosedAttributes, soft.attributes)
+    return gaussian_arrays(soft, soft.block, posed.turns, posed.source)
 
 
 def _copy(sources: Arrays, targets: Arrays) -> None:

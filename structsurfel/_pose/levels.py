@@ -22,6 +22,7 @@ _GUIDE_SURFELS = 4000
 _NEW_PER_SURFEL, _FEWEST_NEW, _MOST_NEW = 10, 500_000, 2**28
 """A level's budget of new surfels."""
 _CHUNK_ROWS = 512
+"""Chunks start at multiples of this, as the CPU's renderer needs (SS_WINDOW), or with a block."""
 _MOST_CHUNKS = 2000
 """Besides one for each block."""
 
@@ -40,10 +41,12 @@ class Chunks(NamedTuple):
     def of(cls, surfels: Surfels, first: int = 0) -> "Chunks":
         """Of the rows from `first` on, which are sorted by block."""
         count, block = len(surfels), surfels.block
-        step = max(_CHUNK_ROWS, (count - first) // _MOST_CHUNKS)
+        step = _CHUNK_ROWS * max(1, -(-(count - first) // (_MOST_CHUNKS * _CHUNK_ROWS)))
         blocks = np.arange(block[-1] + 1 if count else 0, dtype=np.int32)
         block_starts = np.searchsorted(block, blocks)
-        starts = np.unique(np.r_[first:count:step, block_starts, count]).astype(np.int32)
+        starts = np.unique(
+            np.r_[np.maximum(np.r_[:count:step], first), block_starts, count]
+        ).astype(np.int32)
         boxes = np.empty((len(starts) - 1, 2, 3), np.float32)
         _core.box_discs(surfels.positions, surfels.radii, starts, boxes)
         return cls(np.column_stack([starts[:-1], starts[1:]]), boxes, block[starts[:-1]].clip(0))

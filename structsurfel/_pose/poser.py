@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from structsurfel._base.device import Device, renderer, resolve_device
+from structsurfel._base.device import Chosen, Device, renderer, resolve_device
 from structsurfel._base.errors import DeviceError, LimitError
 from structsurfel._base.locks import new_lock
 from structsurfel._model.model import Model
@@ -23,7 +23,7 @@ _LEAST_SOFT_FOR_GPU = 500_000
 
 @dataclass(frozen=True, eq=False)
 class ResidentSoft:
-    """A frame's soft and new surfels on the device. `resident` holds them while this lives."""
+    """A frame's soft and new surfels, ready to be drawn. `resident` holds them while this lives."""
 
     pose: Pose
     resident: object
@@ -71,8 +71,11 @@ class Poser:
         self.use = "arrays"
         return self.engine
 
-    def resident_soft(self, pose: Pose) -> ResidentSoft:
-        """Only the last frame's are kept, so that a list of frames takes no room on the device."""
+    def resident_soft(self, pose: Pose, device: Chosen) -> ResidentSoft:
+        """A GPU keeps only the last frame's, so that a list of frames takes no room there."""
+        if device == "cpu":
+            soft, layout = self.for_arrays().soft(pose)
+            return ResidentSoft(pose, self.engine.held(soft), layout.coarsening)
         with self._lock:
             if self._shown is None or self._shown.pose is not pose:
                 self._shown = None

@@ -1,15 +1,19 @@
-"""Surfels that stay on the device, in a capsule of the core's."""
+"""Surfels that are ready to be drawn, in a capsule of the core's: on the GPU, or in main memory."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from structsurfel import _core
 from structsurfel._base.arrays import Bytes, Floats, Indices, indices, numeric
+from structsurfel._base.device import Chosen
 from structsurfel._base.records import derived
 from structsurfel._model.gaussians import HARMONIC_COUNTS, is_gaussian
 from structsurfel._model.surfels import Surfels
+
+Use = Literal["model", "frame", "kept", "passing"]
+"""As `ss_disc_use` in csrc/draw/clusters.h."""
 
 
 class _Discs(NamedTuple):
@@ -37,26 +41,41 @@ class _Gaussians(NamedTuple):
     source: Indices | None
 
 
-def uploaded(surfels: Surfels, block_count: int = 2**31) -> object:
+def resident(surfels: Surfels, device: Chosen, use: Use, block_count: int = 2**31) -> object:
+    """At rest."""
     block = indices(surfels.block, "block", -1, block_count, (len(surfels),))
     if not is_gaussian(surfels):
+        if device == "cpu":
+            return clustered(surfels, use, block)
         discs = _core.discs_new()
         upload_discs(discs, surfels, block)
         return discs
-    gaussians = _core.resident_gaussians_new()
     shapes = ((len(surfels), terms, 3) for terms in HARMONIC_COUNTS)
     harmonics = numeric(surfels.attributes["harmonics"], "harmonics", *shapes)
-    upload_gaussians(gaussians, surfels, block, _packed(harmonics, "harmonics", *harmonics.shape))
+    arrays = gaussian_arrays(surfels, block, _packed(harmonics, "harmonics", *harmonics.shape))
+    if device == "cpu":
+        return _core.hold_gaussians(arrays)
+    gaussians = _core.resident_gaussians_new()
+    _core.resident_gaussians_upload(gaussians, arrays)
     return gaussians
 
 
-resident_of = derived(uploaded)
-"""For surfels that never change: they go to the device once, and stay while they live."""
+resident_of = derived(resident)
+"""For surfels that never change: they are made ready once, and stay so while they live."""
 
 
 def upload_discs(discs: object, surfels: Surfels, block: Indices | None = None) -> None:
     """Replaces what `discs` holds. With no `block` all are soft."""
-    packed = _Discs(
+    _core.discs_upload(discs, _disc_arrays(surfels, block))
+
+
+def clustered(surfels: Surfels, use: Use, block: Indices | None = None) -> object:
+    """Discs for the CPU to draw."""
+    return _core.cluster_discs(_disc_arrays(surfels, block), use)
+
+
+def _disc_arrays(surfels: Surfels, block: Indices | None) -> _Discs:
+    return _Discs(
         np.require(surfels.positions, None, ["C", "A"]),
         np.require(surfels.normals, None, ["C", "A"]),
         np.require(surfels.radii, None, ["C", "A"]),
@@ -64,19 +83,14 @@ def upload_discs(discs: object, surfels: Surfels, block: Indices | None = None) 
         block,
         np.ascontiguousarray(surfels.generated),
     )
-    _core.discs_upload(discs, packed)
 
 
-def upload_gaussians(
-    gaussians: object,
-    surfels: Surfels,
-    block: Indices,
-    looks: Floats,
-    source: Indices | None = None,
-) -> None:
+def gaussian_arrays(
+    surfels: Surfels, block: Indices, looks: Floats, source: Indices | None = None
+) -> object:
     """`looks` are harmonics, or the turns of the model's harmonics in the rows `source`."""
     count, attributes = len(surfels), surfels.attributes
-    packed = _Gaussians(
+    return _Gaussians(
         _packed(surfels.positions, "positions", count, 3),
         _packed(attributes["scales"], "scales", count, 3),
         _packed(attributes["rotations"], "rotations", count, 4),
@@ -87,7 +101,6 @@ def upload_gaussians(
         looks.shape[1],
         source,
     )
-    _core.resident_gaussians_upload(gaussians, packed)
 
 
 def _packed(values: ArrayLike, name: str, *shape: int) -> Floats:

@@ -13,6 +13,7 @@ from structsurfel._base.arrays import Doubles, doubles, positive, read_only
 from structsurfel._base.errors import InputError
 from structsurfel._base.records import Record
 from structsurfel._base.up import up_vector
+from structsurfel._sources.mesh import Mesh
 
 from .draw_list import Subject
 from .extents import Part, parts_of
@@ -61,14 +62,14 @@ class Camera(Record):
     @classmethod
     def framing(
         cls,
-        subject: Subject | Iterable[Subject] | ArrayLike,
+        subject: Subject | Mesh | Iterable[Subject | Mesh] | ArrayLike,
         direction: ArrayLike | None = None,
         up: ArrayLike | None = None,
         *,
         fov: float = _FOV,
         aspect: float = 1.0,
     ) -> Camera:
-        """A camera that just holds a frame, a model, surfels, (N, 3) points, or several of these.
+        """A camera that just holds a frame, a model, surfels, a source, (N, 3) points, or several.
 
         It passes over a capture's stray points and floaters, but holds all of an array.
         `direction` is the way that it looks: (0, 0, -1) shows a model from its +z side. By default
@@ -91,7 +92,7 @@ class Camera(Record):
         ahead = _flattering(sample, up) if ahead is None else ahead
         axes = _axes(ahead, _up_for(ahead, up))
         anchor = sample[0]
-        eye, target = _fit(chain([first], parts), anchor, axes, tangents)
+        eye, target = _fit(chain([first], parts), first.origin, anchor, axes, tangents)
         return cls(anchor + eye @ axes, anchor + target @ axes, up, fov)
 
     def __repr__(self) -> str:
@@ -144,7 +145,7 @@ def _flattering(points: Doubles, up: ArrayLike | None) -> Doubles:
 
 
 def _fit(
-    parts: Iterable[Part], anchor: Doubles, axes: Doubles, tangents: Doubles
+    parts: Iterable[Part], origin: Doubles | None, anchor: Doubles, axes: Doubles, tangents: Doubles
 ) -> tuple[Doubles, Doubles]:
     """The nearest eye that sees every disc, and a target among them, along `axes` from `anchor`."""
     across, down = 1 / tangents
@@ -154,7 +155,11 @@ def _fit(
     )
     lengths = np.linalg.norm(planes, axis=1)
     directions = planes @ axes / lengths[:, None]
-    reach = lengths * np.max([part.reach(anchor, directions) for part in parts], axis=0)
+    reaches = []
+    for part in parts:
+        shift = 0 if origin is None or part.origin is None else origin - part.origin
+        reaches.append(part.reach(anchor + shift, directions))
+    reach = lengths * np.max(reaches, axis=0)
     middle = (reach[:2] - reach[2:4]) / 2 * tangents
     near, far = -reach[4], reach[5]
     touching = -(reach[:2] + reach[2:4]).max() / 2

@@ -1,36 +1,43 @@
-"""The draw lists that make a picture of a frame or a model by level of detail."""
+"""The draw lists that make a picture of frames or models by level of detail."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from structsurfel._model.model import Model
 from structsurfel._pose.levels import levels_of
 
-from .camera import Camera
 from .detail import Detail
 from .detail_sight import Lens, Pick, Sight
 from .draw_list import DrawList
+from .picture import Picture
 
 _FRAMED_SURFELS = 100_000
 _NO_RUNS = np.empty((0, 2), np.int32)
 
 
-def chosen_layers(
-    drawn: DrawList,
-    model: Model,
-    detail: Detail,
-    camera: Camera,
-    size: tuple[int, int],
-    focal: float,
-) -> list[DrawList]:
-    """`focal` is the camera's focal length in pixels."""
-    rows = np.column_stack([camera._axes, -camera._axes @ camera.eye])
-    rows[:2] *= 2 * focal / np.array(size)[:, None]
-    sight = Sight(model, drawn.pose, Lens(rows, focal, size))
+def chosen_layers(lists: Sequence[DrawList], detail: Detail, picture: Picture) -> list[DrawList]:
+    """Lists that have no levels stay whole."""
+    levelled = [(it, it.model) for it in lists if it.model and has_levels(it)]
+    picks = detail._choose([_sight(*each, picture) for each in levelled])
+    chosen = (layers_of(it, own) for (it, _), own in zip(levelled, picks, strict=True))
+    return [*chain.from_iterable(chosen), *(it for it in lists if not has_levels(it))]
+
+
+def has_levels(drawn: DrawList) -> bool:
+    return drawn.model is not None and not drawn.are_gaussians
+
+
+def _sight(drawn: DrawList, model: Model, picture: Picture) -> Sight:
+    eye, size = picture.eye + (picture.origin - drawn.origin), (picture.width, picture.height)
+    rows = np.column_stack([picture.axes, -picture.axes @ eye])
+    rows[:2] *= 2 * picture.focal_length / np.array(size)[:, None]
+    sight = Sight(model, drawn.pose, Lens(rows, picture.focal_length, size))
     if drawn.frame and sight.levels.guide:
         drawn.frame._poser.use = "detail"
-    return layers_of(drawn, detail._choose([sight])[0])
+    return sight
 
 
 def layers_of(drawn: DrawList, picks: list[Pick]) -> list[DrawList]:
@@ -46,7 +53,9 @@ def layers_of(drawn: DrawList, picks: list[Pick]) -> list[DrawList]:
     return layers
 
 
-def level_to_frame(model: Model) -> int:
-    """Of nearly the model's extent, and cheap."""
-    models = [model, *levels_of(model).coarser]
-    return sum(len(each.surfels) > _FRAMED_SURFELS for each in models[:-1])
+def to_frame(drawn: DrawList) -> DrawList:
+    """A level of nearly the same extent, which is cheap."""
+    if not (drawn.model and has_levels(drawn)):
+        return drawn
+    models = [drawn.model, *levels_of(drawn.model).coarser]
+    return drawn.at_level(sum(len(each.surfels) > _FRAMED_SURFELS for each in models[:-1]))

@@ -1,4 +1,4 @@
-"""Draw lists of discs, splatted and measured by OpenGL."""
+"""Draw lists of discs, splatted and measured by the core."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,6 +10,10 @@ from structsurfel._base.arrays import Bytes, Doubles, Indices
 from structsurfel._pose.poser import ResidentSoft
 
 from .draw_list import ColorBy, DrawList, Fade
+from .picture import Picture
+
+_MOST_SUPERSAMPLED = 1 << 19
+"""On the CPU, a picture of more pixels has one sample for each, and not 2 x 2."""
 
 
 class _Layer(NamedTuple):
@@ -21,9 +25,16 @@ class _Layer(NamedTuple):
     transforms: Doubles
     palette: Bytes | None
     fade: Fade
+    shift: Doubles
 
 
-def layers_for_core(lists: Sequence[DrawList], color_by: ColorBy) -> tuple[_Layer, ...]:
+def draw_discs(lists: Sequence[DrawList], picture: Picture, color_by: ColorBy) -> None:
+    samples = 2 if picture.width * picture.height <= _MOST_SUPERSAMPLED else 1
+    layers = _layers(lists, color_by, picture.origin)
+    _core.render(layers, picture, any(it.device == "gpu" for it in lists), samples)
+
+
+def _layers(lists: Sequence[DrawList], color_by: ColorBy, origin: Doubles) -> tuple[_Layer, ...]:
     return tuple(
         _Layer(
             it.resident,
@@ -32,6 +43,7 @@ def layers_for_core(lists: Sequence[DrawList], color_by: ColorBy) -> tuple[_Laye
             it.pose.transforms,
             it.palette(color_by),
             it.fade,
+            np.subtract(it.origin, origin, dtype=np.float64),
         )
         for it in lists
     )
@@ -39,6 +51,12 @@ def layers_for_core(lists: Sequence[DrawList], color_by: ColorBy) -> tuple[_Laye
 
 def reach(drawn: DrawList, origin: Doubles, directions: Doubles) -> Doubles:
     """How far the discs' spheres get from `origin` along each of six unit directions."""
-    reaches, layers = np.empty(len(directions)), layers_for_core([drawn], "color")
-    _core.reach(layers, tuple(origin), directions.astype(np.float32, order="C"), reaches)
+    reaches, layers = np.empty(len(directions)), _layers([drawn], "color", drawn.origin)
+    _core.reach(
+        layers,
+        drawn.device == "gpu",
+        tuple(origin),
+        directions.astype(np.float32, order="C"),
+        reaches,
+    )
     return reaches

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from structsurfel._bake.assembly import sample
-from structsurfel._base.arrays import Bytes, Indices
+from structsurfel._base.arrays import Bytes, Doubles, Indices
+from structsurfel._base.device import Chosen
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.locks import cached_property
 from structsurfel._base.records import derived
@@ -19,13 +20,16 @@ from structsurfel._pose.frame import Frame
 from structsurfel._pose.levels import levels_of
 from structsurfel._pose.pose import Pose
 from structsurfel._pose.poser import ResidentSoft
-from structsurfel._pose.resident import resident_of, uploaded
+from structsurfel._pose.resident import resident, resident_of
+from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points
 from structsurfel._sources.source import are_gaussians, is_antialiased, up_of
 
 Subject: TypeAlias = Frame | Model | Surfels | Points
 ColorBy = Literal["color", "block", "generated"]
 
+_MESH_SURFELS = 500_000
+"""Under two pixels apart, on a model that fills a 1080p picture."""
 _SOFT = (214, 214, 214)
 _HARD = (120, 140, 170)
 _GENERATED = (255, 110, 20)
@@ -47,7 +51,7 @@ class Fade(NamedTuple):
 class DrawList:
     """Runs of surfels at rest, each moved by its block's matrix, and a frame's soft part.
 
-    Nothing is sampled, posed or sent to the device until it is asked for.
+    Nothing is sampled, posed or made ready for a device until it is asked for.
     """
 
     source: Surfels | Points
@@ -60,6 +64,10 @@ class DrawList:
     has_soft: bool = True
     """Whether to draw the soft and the new surfels."""
     fade: Fade = field(default_factory=Fade)
+    device: Chosen = "cpu"
+    """That which is to draw it."""
+    is_kept: bool = False
+    """Whether bare surfels never change, as those of a mesh do not."""
 
     @property
     def rest(self) -> Surfels:
@@ -76,6 +84,10 @@ class DrawList:
     @property
     def up(self) -> Up:
         return up_of(self.source)
+
+    @property
+    def origin(self) -> Doubles:
+        return self.model.origin if self.model else self.source.origin
 
     @property
     def spacing(self) -> float:
@@ -118,15 +130,19 @@ class DrawList:
 
     @cached_property
     def resident(self) -> object:
-        """`rest` on the device. Bare surfels may have changed, so they are sent for each list."""
+        """`rest`, ready for the device. Bare surfels may have changed since the last list."""
         if self.model:
-            return resident_of(self.rest, self.block_count)
-        return resident_of(self.rest) if isinstance(self.source, Points) else uploaded(self.rest)
+            return resident_of(self.rest, self.device, "model", self.block_count)
+        if self.is_kept or isinstance(self.source, Points):
+            return resident_of(self.rest, self.device, "kept")
+        return resident(self.rest, self.device, "passing")
 
     @cached_property
     def resident_soft(self) -> ResidentSoft | None:
-        """`soft` on the device."""
-        return self.frame._poser.resident_soft(self.pose) if self.frame and self.has_soft else None
+        """`soft`, ready for the device."""
+        if not (self.frame and self.has_soft):
+            return None
+        return self.frame._poser.resident_soft(self.pose, self.device)
 
     def palette(self, color_by: ColorBy) -> Bytes | None:
         """The colours of new surfels, of soft ones, and of each block's. None leaves their own."""
@@ -148,7 +164,16 @@ class DrawList:
         levels, frame = levels_of(self.model), self.frame
         model = levels.coarser[level - 1]
         frame = frame and Frame(levels.poser(level, frame._poser.choice), frame._pose)
-        return DrawList(model.surfels, model, frame, level)
+        return DrawList(model.surfels, model, frame, level, device=self.device)
+
+
+def shown_list(subject: Subject | Mesh) -> DrawList:
+    """For a picture, in which a mesh stands as surfels."""
+    return (
+        DrawList(_surface_of(subject), is_kept=True)
+        if isinstance(subject, Mesh)
+        else draw_list(subject)
+    )
 
 
 def draw_list(subject: Subject) -> DrawList:
@@ -167,3 +192,8 @@ def draw_list(subject: Subject) -> DrawList:
 @derived
 def _sampled(points: Points) -> Surfels:
     return sample(points)
+
+
+@derived
+def _surface_of(mesh: Mesh) -> Surfels:
+    return sample(mesh, count=_MESH_SURFELS)

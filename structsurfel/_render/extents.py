@@ -11,9 +11,10 @@ from structsurfel._base.arrays import Doubles, Floats, numeric, spread_rows
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.up import Up
 from structsurfel._model.strays import is_of_capture, strays_of
+from structsurfel._sources.mesh import Mesh
 
 from .discs import reach
-from .draw_list import DrawList, Subject, draw_list
+from .draw_list import DrawList, Subject, shown_list
 from .extents_gaussians import spheres_to_frame
 
 _CHUNK = 1 << 16
@@ -25,6 +26,8 @@ class _Spheres(NamedTuple):
     positions: NDArray[Any]
     radii: Floats
     up: Up
+    origin: Doubles | None = None
+    """None for plain points, which are relative to the same as the camera."""
 
     def sample(self) -> Doubles:
         """Points that show the rough shape."""
@@ -41,11 +44,12 @@ class _Spheres(NamedTuple):
 
 
 class _Discs(NamedTuple):
-    """Answers as `_Spheres` does, without reading a frame that is on the device."""
+    """Answers as `_Spheres` does, by asking the core, which need not pose hard surfels."""
 
     drawn: DrawList
-    on_device: bool
+    is_about_to_be_drawn: bool
     up: Up
+    origin: Doubles
 
     def sample(self) -> Doubles:
         """A frame's are moved by linear blend skinning."""
@@ -63,23 +67,26 @@ class _Discs(NamedTuple):
         return np.asarray(np.einsum("nij,nj->ni", matrices[..., :3], sample) + matrices[..., 3])
 
     def reach(self, origin: Doubles, directions: Doubles) -> Doubles:
-        frame = self.drawn.frame
-        if self.on_device or (frame and frame._poser.device == "gpu"):
-            # A copy, so that a list of frames holds no surfels on the device.
-            return reach(self.drawn if self.on_device else replace(self.drawn), origin, directions)
-        surfels = self.drawn.surfels()
-        return _Spheres(surfels.positions, surfels.radii, self.up).reach(origin, directions)
+        drawn = self.drawn
+        if not self.is_about_to_be_drawn:
+            if drawn.model is None:
+                return _Spheres(drawn.rest.positions, drawn.rest.radii, self.up).reach(
+                    origin, directions
+                )
+            # A copy, so that a list of frames holds no posed surfels.
+            drawn = replace(drawn, device=drawn.frame._poser.device if drawn.frame else "cpu")
+        return reach(drawn, origin, directions)
 
 
 Part = _Spheres | _Discs
 
 
 def parts_of(subject: Any) -> Iterator[Part]:
-    """Those that are not empty. A draw list is about to be drawn, so the device measures it."""
-    if isinstance(subject, DrawList | Subject):
-        drawn = subject if isinstance(subject, DrawList) else draw_list(subject)
+    """Those that are not empty. A draw list is about to be drawn, so its device measures it."""
+    if isinstance(subject, DrawList | Subject | Mesh):
+        drawn = subject if isinstance(subject, DrawList) else shown_list(subject)
         if len(drawn.source):
-            yield _part_of(drawn, on_device=drawn is subject)
+            yield _part_of(drawn, drawn is subject)
     elif callable(getattr(subject, "transforms", None)):
         raise InputTypeError("a driver cannot be framed; give the frames that a player makes of it")
     elif _has_parts(subject):
@@ -91,13 +98,13 @@ def parts_of(subject: Any) -> Iterator[Part]:
             yield _Spheres(points, np.zeros(len(points), np.float32), "+y")
 
 
-def _part_of(drawn: DrawList, on_device: bool) -> Part:
+def _part_of(drawn: DrawList, is_about_to_be_drawn: bool) -> Part:
     if drawn.are_gaussians:
-        return _Spheres(*spheres_to_frame(drawn), drawn.up)
+        return _Spheres(*spheres_to_frame(drawn), drawn.up, drawn.origin)
     may_have_strays = drawn.model is None or is_of_capture(drawn.model)
     if may_have_strays and len(strays := strays_of(drawn.rest)):
         return _without(drawn, strays)
-    return _Discs(drawn, on_device, drawn.up)
+    return _Discs(drawn, is_about_to_be_drawn, drawn.up, drawn.origin)
 
 
 def _without(drawn: DrawList, strays: NDArray[np.intp]) -> _Spheres:
@@ -111,14 +118,16 @@ def _without(drawn: DrawList, strays: NDArray[np.intp]) -> _Spheres:
             is_kept[~surfels.generated] = is_baked_kept
         else:
             is_kept = is_kept[frame._poser.engine.sources(drawn.pose, len(surfels))]
-    return _Spheres(surfels.positions.compress(is_kept, axis=0), surfels.radii[is_kept], drawn.up)
+    return _Spheres(
+        surfels.positions.compress(is_kept, axis=0), surfels.radii[is_kept], drawn.up, drawn.origin
+    )
 
 
 def _has_parts(subject: Any) -> bool:
     """Whether this is a run of things to frame. Points in a list are one array, not many parts."""
     if not isinstance(subject, list | tuple):
         return isinstance(subject, Iterator)
-    if not subject or isinstance(subject[0], DrawList | Subject):
+    if not subject or isinstance(subject[0], DrawList | Subject | Mesh):
         return True
     return numeric(subject[0], _POINTS).ndim > 1
 

@@ -1,5 +1,6 @@
 """Pictures of Gaussians."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,8 @@ from structsurfel._base.rotations import identities, polar
 from .draw_list import ColorBy, DrawList
 from .picture import Picture
 
-_BY_RASTERISER = False
-"""For tests: blends as on a GPU, even where OpenGL is software."""
 
-
-class _Scene(NamedTuple):
+class _Layer(NamedTuple):
     """As csrc/python/render_gaussians.c reads it."""
 
     rest: object
@@ -23,7 +21,6 @@ class _Scene(NamedTuple):
     soft: object | None
     placements: Floats
     antialiased: bool
-    by_rasteriser: bool
 
 
 class DepthPart(NamedTuple):
@@ -36,8 +33,14 @@ class DepthPart(NamedTuple):
     first_number: int
 
 
-def draw_gaussians(drawn: DrawList, picture: Picture, color_by: ColorBy) -> None:
-    to_view = np.column_stack([picture.axes, -picture.axes @ picture.eye])
+def draw_gaussians(lists: Sequence[DrawList], picture: Picture, color_by: ColorBy) -> None:
+    layers = tuple(_layer(it, picture, color_by) for it in lists)
+    _core.render_gaussians(layers, picture, any(it.device == "gpu" for it in lists))
+
+
+def _layer(drawn: DrawList, picture: Picture, color_by: ColorBy) -> _Layer:
+    eye = picture.eye + (picture.origin - drawn.origin)
+    to_view = np.column_stack([picture.axes, -picture.axes @ eye])
     rest, palette = drawn.rest, drawn.palette(color_by)
     transforms = np.concatenate([identities(2), drawn.pose.transforms])
     pivots = np.tile(rest.positions[0] if len(rest) else np.zeros(3), (len(transforms), 1))
@@ -46,8 +49,7 @@ def draw_gaussians(drawn: DrawList, picture: Picture, color_by: ColorBy) -> None
         first, pivots[:2] = drawn.first_hard, -to_view[:, 3] @ to_view[:, :3]
     table = placements(to_view, transforms, pivots, palette)
     posed = soft.resident if soft else None
-    scene = _Scene(drawn.resident, first, posed, table, drawn.antialiased, _BY_RASTERISER)
-    _core.render_gaussians(scene, picture)
+    return _Layer(drawn.resident, first, posed, table, drawn.antialiased)
 
 
 def placements(

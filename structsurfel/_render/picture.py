@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from structsurfel._base.arrays import Bytes, Doubles
+from structsurfel._base.arrays import Bytes, Doubles, Floats
 
 
 class Picture(NamedTuple):
@@ -18,4 +18,8 @@ class Picture(NamedTuple):
     width: int
     height: int
     image: Bytes | None
-    """None leaves a picture of discs on the device."""
+    """None leaves a picture of discs on the GPU."""
+    nearness: Floats | None
+    """With discs and Gaussians together, 1 / depth of each pixel's discs. It starts as zeros."""
+    origin: Doubles
+    """What `eye` is relative to."""

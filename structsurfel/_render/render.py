@@ -1,25 +1,27 @@
-"""Pictures of surfels, splatted by OpenGL."""
+"""Pictures of surfels, drawn by the CPU or by OpenGL."""
 
 from __future__ import annotations
 
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from structsurfel import _core
-from structsurfel._base.arrays import Bytes, color_bytes, whole
+from structsurfel._base.arrays import Bytes, Doubles, color_bytes, whole
+from structsurfel._base.device import Device, drawing_device
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.libraries import library
+from structsurfel._sources.mesh import Mesh
 
 from .camera import Camera
 from .detail import Detail
-from .detail_layers import chosen_layers, level_to_frame
-from .discs import layers_for_core
-from .draw_list import ColorBy, DrawList, Subject, draw_list
+from .detail_layers import chosen_layers, has_levels, to_frame
+from .discs import draw_discs
+from .draw_list import ColorBy, DrawList, Subject, shown_list
 from .gaussians import draw_gaussians
 from .picture import Picture
 
@@ -27,7 +29,7 @@ _MAX_SIDE = 8192
 
 
 def render(
-    subject: Subject,
+    subject: Subject | Mesh | Sequence[Subject | Mesh],
     /,
     *,
     camera: Camera | None = None,
@@ -35,70 +37,89 @@ def render(
     color_by: ColorBy = "color",
     background: str | ArrayLike | None = None,
     detail: Detail | None = None,
+    device: Device = "auto",
 ) -> Bytes:
-    """Draws a frame, a model, surfels or a capture as (height, width, 4) sRGB bytes.
+    """Draws a frame, a model, surfels, a capture or a mesh, or a list of them as one scene.
 
-    Alpha is straight. Discs are lit, and Gaussians are sorted and blended, with no light.
-    The default `camera` frames the subject; for an animation, pass one from `Camera.framing`.
+    The picture is (height, width, 4) sRGB bytes with straight alpha. Discs are lit, and Gaussians
+    are sorted and blended, with no light. The default `camera` frames the subject; for an
+    animation, pass one from `Camera.framing`. It is relative to the first subject's origin.
     `size` is (width, height), or one number for both, up to 8192. `color_by="block"` shows each
     block's painted colour, with soft surfels light grey; "generated" shows the frame's new surfels
     in orange, soft ones light grey and hard ones blue-grey. `background` is an RGB or RGBA colour,
     or a name such as "white" or "#202030"; by default it is transparent. Every surfel is drawn,
-    unless a `detail` allows coarser levels, which Gaussians do not have.
+    unless a `detail` allows coarser levels, which Gaussians do not have. `device="auto"` takes a
+    graphics card if there is one, and else the CPU; "gpu" takes any OpenGL, in software too.
     """
     start = time.perf_counter()
-    width, height = _checked_size(size)
-    backdrop = _checked_background(background)
+    size, backdrop = _checked_size(size), _checked_background(background)
     if not isinstance(color_by, str) or color_by not in get_args(ColorBy):
         raise InputError(f'color_by must be "color", "block" or "generated", not {color_by!r}')
     if camera is not None and not isinstance(camera, Camera):
         raise InputTypeError(f"camera must be an ss.Camera, not {type(camera).__name__}")
-    drawn = draw_list(subject)
-    size, image = (width, height), np.empty((height, width, 4), np.uint8)
-    if detail is not None and not isinstance(detail, Detail):
-        raise InputTypeError(f"detail must be an ss.Detail, not {type(detail).__name__}")
-    if detail is None:
-        camera = camera or _framing(drawn, size)
-        if drawn.are_gaussians:
-            draw_gaussians(drawn, _picture(camera, size, backdrop, image), color_by)
-        else:
-            draw([drawn], camera, size, color_by, backdrop, image)
-        return image
-    if drawn.are_gaussians:
-        raise InputTypeError("Gaussians have no levels of detail; draw them without a detail")
-    if drawn.model is None:
-        raise InputTypeError(
-            "bare surfels and points have no levels of detail; pass the frame or the model"
-        )
-    camera = camera or _framing(drawn.at_level(level_to_frame(drawn.model)), size)
-    layers = chosen_layers(drawn, drawn.model, detail, camera, size, _focal_length(camera, size))
-    draw(layers, camera, size, color_by, backdrop, image)
-    detail._took(time.perf_counter() - start)
+    lists = _scene(subject, device)
+    _check_detail(detail, lists)
+    camera = camera or _framing(list(map(to_frame, lists)) if detail else lists, size)
+    image = np.empty((size[1], size[0], 4), np.uint8)
+    picture = picture_for(camera, size, lists[0].origin, backdrop, image)
+    draw(chosen_layers(lists, detail, picture) if detail else lists, picture, color_by)
+    if detail:
+        detail._took(time.perf_counter() - start)
     return image
 
 
-def draw(
-    layers: Sequence[DrawList],
+def draw(lists: Sequence[DrawList], picture: Picture, color_by: ColorBy = "color") -> None:
+    """Makes one picture of lists that are for one device."""
+    gaussians = [it for it in lists if it.are_gaussians]
+    discs = [it for it in lists if not it.are_gaussians]
+    if not gaussians:
+        draw_discs(discs, picture, color_by)
+        return
+    if discs:
+        picture = picture._replace(nearness=np.zeros((picture.height, picture.width), np.float32))
+        draw_discs(discs, picture._replace(background=np.zeros(4, np.uint8)), color_by)
+    draw_gaussians(gaussians, picture, color_by)
+
+
+def picture_for(
     camera: Camera,
     size: tuple[int, int],
-    color_by: ColorBy = "color",
+    origin: Doubles,
     background: tuple[int, ...] = (0, 0, 0, 0),
     image: Bytes | None = None,
-) -> None:
-    """Makes one picture of the layers. With no `image` to fill it stays on the device."""
-    _core.render(layers_for_core(layers, color_by), _picture(camera, size, background, image))
-
-
-def _picture(
-    camera: Camera, size: tuple[int, int], background: tuple[int, ...], image: Bytes | None
 ) -> Picture:
     eye, backdrop = np.array(camera.eye, np.float64), np.array(background, np.uint8)
-    return Picture(eye, camera._axes, _focal_length(camera, size), backdrop, *size, image)
+    focal_length = _focal_length(camera, size)
+    return Picture(eye, camera._axes, focal_length, backdrop, *size, image, None, origin)
 
 
-def _framing(drawn: DrawList, size: tuple[int, int]) -> Camera:
-    part: Any = drawn if len(drawn.source) else (0, 0, 0)
-    return Camera.framing(part, aspect=size[0] / size[1])
+def _scene(subject: Any, device: Device) -> list[DrawList]:
+    subjects = subject if isinstance(subject, list | tuple) else [subject]
+    if not subjects:
+        raise InputError("there is nothing to draw: give at least one subject")
+    lists, chosen = list(map(shown_list, subjects)), drawing_device(device)
+    if chosen == "gpu" and len({it.are_gaussians for it in lists}) > 1:
+        if device == "gpu":
+            raise InputError('only the CPU draws discs and Gaussians together; give device="auto"')
+        chosen = "cpu"
+    return [replace(it, device=chosen) for it in lists]
+
+
+def _check_detail(detail: Detail | None, lists: list[DrawList]) -> None:
+    if detail is not None and not isinstance(detail, Detail):
+        raise InputTypeError(f"detail must be an ss.Detail, not {type(detail).__name__}")
+    if detail is None or any(map(has_levels, lists)):
+        return
+    if lists[0].are_gaussians:
+        raise InputTypeError("Gaussians have no levels of detail; draw them without a detail")
+    raise InputTypeError(
+        "bare surfels, points and meshes have no levels of detail; pass the frame or the model"
+    )
+
+
+def _framing(lists: list[DrawList], size: tuple[int, int]) -> Camera:
+    parts: Any = lists if any(len(it.source) for it in lists) else (0, 0, 0)
+    return Camera.framing(parts, aspect=size[0] / size[1])
 
 
 def _focal_length(camera: Camera, size: tuple[int, int]) -> float:

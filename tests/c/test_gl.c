@@ -104,21 +104,21 @@ static bool cancel_at_second_poll(void *polls, const char *stage, double fractio
 }
 
 static ss_gl_discs green_disc(ss_job *job) {
-    const ss_gl_surfels disc = {.count = 1,
-                                .positions = &(vec3s){{0, 0, 10}},
-                                .normals = &(vec3s){{0, 0, -1}},
-                                .radii = &(float){1},
-                                .colors = (const uint8_t[]){0, 255, 0},
-                                .generated = &(uint8_t){0},
-                                .block = &(int32_t){0}};
+    const ss_disc_arrays disc = {.count = 1,
+                                 .positions = &(vec3s){{0, 0, 10}},
+                                 .normals = &(vec3s){{0, 0, -1}},
+                                 .radii = &(float){1},
+                                 .colors = (const uint8_t[]){0, 255, 0},
+                                 .generated = &(uint8_t){0},
+                                 .block = &(int32_t){0}};
     ss_gl_discs discs = {0};
     CHECK_EACH_ALLOCATION(0, ss_gl_discs_upload(job, &discs, &disc));
     return discs;
 }
 
-static ss_gl_layer moved_layer(const ss_gl_discs *discs, const ss_transform *transform) {
+static ss_layer moved_layer(const ss_gl_discs *discs, const ss_transform *transform) {
     static const uint32_t range[] = {0, 1};
-    return (ss_gl_layer){discs, range, 1, transform, 1, .coarsening = 1, .fade = {1, 0, 1, 0}};
+    return (ss_layer){&discs->base, range, 1, transform, 1, .coarsening = 1, .fade = {1, 0, 1, 0}};
 }
 
 static const ss_transform STILL = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}},
@@ -127,8 +127,8 @@ static const ss_transform STILL = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0
 TEST(gl_a_cancelled_picture_leaves_nothing_in_the_next) {
     enum { WIDTH = 15, HEIGHT = 9 };
     ss_gl_discs discs = green_disc(job);
-    const ss_gl_layer still = moved_layer(&discs, &STILL), aside = moved_layer(&discs, &ASIDE);
-    const ss_gl_picture picture = {
+    const ss_layer still = moved_layer(&discs, &STILL), aside = moved_layer(&discs, &ASIDE);
+    const ss_picture picture = {
         {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, WIDTH, HEIGHT, .focal_length = 30};
     uint8_t pixels[HEIGHT][WIDTH][4];
     int polls = 0;
@@ -141,13 +141,13 @@ TEST(gl_a_cancelled_picture_leaves_nothing_in_the_next) {
 
 TEST(gl_finds_the_reach_of_moved_discs_and_checks_their_ranges) {
     ss_gl_discs discs = green_disc(job);
-    ss_gl_layer layers[] = {moved_layer(&discs, &STILL), moved_layer(&discs, &ASIDE)};
+    ss_layer layers[] = {moved_layer(&discs, &STILL), moved_layer(&discs, &ASIDE)};
     const vec3s axes[] = {{{1, 0, 0}},  {{-1, 0, 0}}, {{0, 1, 0}},
                           {{0, -1, 0}}, {{0, 0, 1}},  {{0, 0, -1}}};
     const double origin[] = {0, 0, 1}, expected[] = {1, 3, 1, 1, 10, -8};
-    double reaches[SS_GL_REACHES];
+    double reaches[SS_REACHES];
     CHECK_EACH_ALLOCATION(1, ss_gl_reach(job, layers, 2, origin, axes, reaches));
-    for (int i = 0; i < SS_GL_REACHES; i++)
+    for (int i = 0; i < SS_REACHES; i++)
         CHECK_NEAR(reaches[i], expected[i], 1e-5);
     layers[1].ranges = (const uint32_t[]){0, 2};
     CHECK(ss_gl_reach(job, layers, 2, origin, axes, reaches) == SS_BAD_INPUT);

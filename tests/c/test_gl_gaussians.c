@@ -1,12 +1,13 @@
 #include "harness.h"
 
+#include "draw/compositing.h"
 #include "geometry/depth_order.h"
 #include "gl/gaussian_render.h"
 
 enum { WIDTH = 19, HEIGHT = 35 };
 
 // A small green one in front of a red one that fills the picture.
-static ss_status draw_two(ss_job *job, size_t terms, bool by_rasteriser, uint8_t *rgba) {
+static ss_status draw_two(ss_job *job, size_t terms, bool on_gpu, uint8_t *rgba) {
     vec3s harmonics[2 * 16] = {{{1.77F, -2, -2}}};
     harmonics[terms] = (vec3s){{-2, 1.77F, -2}};
     const ss_gaussian_arrays arrays = {.count = 2,
@@ -22,17 +23,22 @@ static ss_status draw_two(ss_job *job, size_t terms, bool by_rasteriser, uint8_t
     const ss_gaussian_placement still = {
         .to_view = {{{1, 0, 0, 0}}, {{0, 1, 0, 0}}, {{0, 0, 1, 0}}}};
     ss_gl_gaussians gaussians = {0};
-    const ss_gaussian_scene scene = {&gaussians, 0,
-                                     NULL,       (ss_gaussian_placement[]){still, still},
-                                     2,          .by_rasteriser = by_rasteriser};
-    const ss_gl_picture picture = {.width = WIDTH, .height = HEIGHT, .focal_length = 30};
+    ss_held_gaussians held = {.arrays = arrays};
+    const ss_gaussian_layer layer = {.rest = on_gpu ? &gaussians.base : &held.base,
+                                     .placements = (ss_gaussian_placement[]){still, still},
+                                     .placement_count = 2};
+    const ss_picture picture = {.width = WIDTH, .height = HEIGHT, .focal_length = 30};
+    if (!on_gpu) {
+        SS_TRY(ss_survey_gaussians(job, &arrays, &held.base));
+        return ss_composite_gaussians(job, &layer, 1, &picture, (ss_image){.rgba = rgba});
+    }
     ss_status status = ss_gl_gaussians_upload(job, &gaussians, &arrays);
-    if (status == SS_OK) status = ss_gl_render_gaussians(job, &scene, &picture, rgba);
+    if (status == SS_OK) status = ss_gl_render_gaussians(job, &layer, 1, &picture, rgba);
     ss_gl_gaussians_delete(&gaussians);
     return status;
 }
 
-TEST(gl_gaussians_are_drawn_whichever_allocation_failed_before) {
+TEST(gl_and_the_cpu_draw_gaussians_whichever_allocation_failed_before) {
     for (size_t degree = 0; degree < 4; degree++) {
         uint8_t pixels[HEIGHT][WIDTH][4];
         ss_status status = SS_NO_MEMORY;

@@ -70,7 +70,7 @@ def test_frames_say_how_long_a_simulation_runs(run):
     assert (animation.frames, animation.fps) == (range(10), pytest.approx(25))
 
 
-def test_render_a_still_and_a_turntable(run, gpu):
+def test_render_a_still_and_a_turntable(run):
     run("render sheet.ssf -o a.png --size 80x60 --color-by block --background 204060")
     with Image.open("a.png") as image:
         assert image.size == (80, 60)
@@ -81,7 +81,7 @@ def test_render_a_still_and_a_turntable(run, gpu):
         assert (image.n_frames, image.info["duration"]) == (5, 600)
 
 
-def test_demo_works_from_any_folder(tmp_path, gpu):
+def test_demo_works_from_any_folder(tmp_path):
     line = ["demo", "cloth", "--frames", "8", "-o", "cloth.gif", "--size", "96"]
     done = subprocess.run(PROGRAM + line, cwd=tmp_path, env=ENVIRONMENT, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
@@ -128,7 +128,7 @@ def test_errors_are_one_line_and_write_nothing(run, line, status, message):
 
 
 @pytest.mark.linux
-def test_a_terminal_shows_progress_and_ctrl_c_is_clean(tmp_path, gpu):
+def test_a_terminal_shows_progress_and_ctrl_c_is_clean(tmp_path):
     import termios
 
     ours, theirs = os.openpty()

@@ -54,7 +54,7 @@ def test_a_bake_keeps_its_up_for_gravity_the_floor_and_exports(cli, axis):
 
 
 @pytest.mark.parametrize("axis", ["-y", "z"])
-def test_cameras_stand_upright(cli, gpu, axis):
+def test_cameras_stand_upright(cli, axis):
     write_ball(AXES[axis])
     cli(f"bake ball.ply --hardness part --up {axis}")
     for line in ("ball.ssf", f"ball.ply --up {axis}"):

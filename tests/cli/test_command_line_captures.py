@@ -101,7 +101,7 @@ def test_machines_that_share_a_simulation_write_the_same_files(run):
     assert not Path("some-3.ply").exists()
 
 
-def test_render_captures_and_a_share_of_the_frames(run, gpu):
+def test_render_captures_and_a_share_of_the_frames(run):
     run("render splats.ply -o down.png --size 48 --direction 0 0 1")
     run("render splats.ply -o also.png --size 48 --direction 0 0 1 --up -y")
     run("render splats.ply -o up.png --size 48 --direction 0 0 1 --up y")

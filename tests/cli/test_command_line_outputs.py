@@ -79,7 +79,7 @@ def test_an_input_stays_under_any_spelling(refused, spelling, monkeypatch):
         ("f-3.png", "render wave.ssf -o f-#.png --size 16"),
     ],
 )
-def test_an_input_stays_under_a_link(refused, gpu, link, name, line):
+def test_an_input_stays_under_a_link(refused, link, name, line):
     link("wave.ssf", name)
     refused(line, "is an input")
 
@@ -91,7 +91,7 @@ def test_matrices_are_an_input_too(refused):
 
 
 @pytest.mark.parametrize("name", ["hardness.png", "sheet.png"])
-def test_what_a_bake_has_read_stays(refused, gpu, name):
+def test_what_a_bake_has_read_stays(refused, name):
     refused(f"render sheet.ssf -o {name} --size 16", "what sheet.ssf was baked from")
 
 
@@ -137,7 +137,7 @@ def test_another_programs_ssf_stays(refused, line):
 
 @pytest.mark.linux
 @pytest.mark.parametrize("line", ["render sheet.ssf -o a.gif", "demo cloth"])
-def test_a_film_does_not_replace_a_model_behind_a_link(refused, gpu, line):
+def test_a_film_does_not_replace_a_model_behind_a_link(refused, line):
     Path("a.gif").symlink_to("box.ply")
     Path("cloth.gif").symlink_to("wave.ssf")
     refused(f"{line} --frames 1 --size 16", "is a link to")
@@ -209,7 +209,7 @@ def test_only_the_frames_run_of_marks_becomes_a_number(run, capsys):
         ("sheet.ssf --transforms still.npy --seconds 2 --fps 4", 2),
     ],
 )
-def test_a_gif_lasts_as_long_as_its_motion(run, gpu, flags, seconds):
+def test_a_gif_lasts_as_long_as_its_motion(run, flags, seconds):
     np.save("still.npy", np.tile(np.eye(4), (30, 6, 1, 1)))
     run(f"render {flags} -o a.gif --size 16")
     with Image.open("a.gif") as gif:

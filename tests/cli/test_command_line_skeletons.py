@@ -46,7 +46,7 @@ def test_an_auto_rig_names_its_findings_and_is_posed(cli, data):
     assert foot not in fewer.splitlines()
 
 
-def test_a_cage_stands_alone_or_carries_a_model(cli, gpu):
+def test_a_cage_stands_alone_or_carries_a_model(cli):
     Path("tube.obj").write_text(TUBE)
     cli("bake tube.obj --cage --rounds 2 --pivot 111 4 0.5 0.5 --count 3k")
     model = ss.load_model("tube.ssf")

@@ -33,7 +33,7 @@ def test_progress_is_reported():
 
 
 @pytest.mark.parametrize("name", DEMOS)
-def test_the_camera_holds_the_motion(demos, gpu, name):
+def test_the_camera_holds_the_motion(demos, name):
     demo = demos[name]
     images = [
         ss.render(frame_at(demo, seconds), camera=demo.camera, size=64)
@@ -74,7 +74,7 @@ def test_the_face_makes_its_expressions(demos):
     assert rise("surprise", Block.JAW) < -0.1
 
 
-def test_the_mouth_opens_onto_a_dark_inside(demos, gpu):
+def test_the_mouth_opens_onto_a_dark_inside(demos):
     demo = demos["face"]
     camera = ss.Camera((0, -0.62, 6), (0, -0.62, 0), fov=5)
 

@@ -71,7 +71,7 @@ def test_discs_become_flat_gaussians(frame, tmp_path, suffix):
     assert (found.scales[:, 2] < np.maximum(0.01 * found.scales[:, 0], thinnest_in_spz)).all()
 
 
-def test_one_layer_of_such_gaussians_is_closed(tmp_path, gpu):
+def test_one_layer_of_such_gaussians_is_closed(tmp_path):
     model = ss.bake(shapes.sheet(), shapes.two_blocks(0.2), count=1500)
     frame = ss.Player(model, "cpu").pose([np.eye(4), shapes.motion(move=(0.6, 0, 0))])
     ss.export(frame, tmp_path / "a.spz")

@@ -222,7 +222,7 @@ def test_gaussians_of_several_nodes_and_degrees_are_joined(path):
         ss.load_points(path)
 
 
-def test_gaussians_under_a_turned_node_look_the_same_to_a_turned_camera(path, gpu):
+def test_gaussians_under_a_turned_node_look_the_same_to_a_turned_camera(path):
     splats, rotation = random_splats(3), Rotation.from_rotvec((0.5, 1, -0.7))
     turned = ss.load_splats(add_splats(GltfFile(), splats, rotation=rotation.as_quat()).save(path))
     eye, up = (0, 1, 9), (0, 1, 0)

@@ -138,7 +138,7 @@ def test_it_survives_baking_slicing_saving_and_pickling(tmp_path):
 
 
 @pytest.mark.parametrize("up", AXES)
-def test_default_cameras_stand_it_up(gpu, up):
+def test_default_cameras_stand_it_up(up):
     model = baked(flagpole(up, up))
     frame = ss.Player(model, "cpu").pose([np.eye(4)])
     cloud = ss.Points(model.surfels.positions, colors=model.surfels.colors, up=up)
@@ -154,7 +154,7 @@ def test_default_cameras_stand_it_up(gpu, up):
 
 @pytest.mark.parametrize("suffix", PRECISION)
 @pytest.mark.parametrize("up", [None, *AXES])
-def test_a_mesh_is_upright_in_each_splat_format(gpu, tmp_path, suffix, up):
+def test_a_mesh_is_upright_in_each_splat_format(tmp_path, suffix, up):
     model, path = baked(flagpole(up or "+y", up)), tmp_path / f"a.{suffix}"
     ss.export(model, path, format="3dgs" if suffix == "ply" else None)
     # GaussForge leaves the axes as they are stored.
@@ -196,7 +196,7 @@ def test_a_plain_ply_keeps_its_axes_and_says_so(tmp_path, up):
     assert (found.up, found.positions.tolist()) == (up, points.positions.tolist())
 
 
-def test_a_z_up_capture_stays_as_it_is_in_a_ply_and_is_turned_in_spz(data, gpu, tmp_path):
+def test_a_z_up_capture_stays_as_it_is_in_a_ply_and_is_turned_in_spz(data, tmp_path):
     cone = ss.load_splats(data / "as_saved/splats/z_up.ply")
     ss.export(cone, tmp_path / "a.ply")
     assert "Vertical Axis: z" in plyfile.PlyData.read(tmp_path / "a.ply").comments

@@ -42,7 +42,7 @@ def is_red(image):
     return len(covered) > 10_000 and (covered[:, 0] > 2 * covered[:, 1].astype(int)).mean() > 0.99
 
 
-def test_each_kind_shows_a_picture_with_its_counts(gpu, model, monkeypatch):
+def test_each_kind_shows_a_picture_with_its_counts(model, monkeypatch):
     monkeypatch.setattr(pictures, "_MOST_SAMPLES", 1500)
     count = f"{len(model.surfels):,}"
     frame = ss.Player(model).pose([np.eye(4)] * 6)
@@ -69,14 +69,14 @@ def test_without_opengl_a_cell_shows_text_and_the_view_works(tmp_path):
     assert lines == ["['text/plain'] ['text/plain']", "False True"]
 
 
-def test_a_model_shows_its_warnings_as_text(gpu, model):
+def test_a_model_shows_its_warnings_as_text(model):
     warned = replace(model, report=replace(model.report, warnings=("<b>fused</b>",)))
     shown, _ = DisplayFormatter().format(warned)
     assert "Warning: &lt;b&gt;fused" in shown["text/html"]
     assert "Warning: <b>fused" in shown["text/plain"]
 
 
-def test_a_view_leaves_a_still_picture(gpu, model):
+def test_a_view_leaves_a_still_picture(model):
     shown, _ = DisplayFormatter().format(ss.view(model))
     assert "application/vnd.jupyter.widget-view+json" in shown
     assert is_red(np.array(Image.open(io.BytesIO(base64.b64decode(shown["image/png"])))))

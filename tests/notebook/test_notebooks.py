@@ -26,7 +26,7 @@ def test_every_notebook_is_run_and_stored_without_outputs():
 
 
 @pytest.fixture(scope="module")
-def cells(gpu, tmp_path_factory):
+def cells(tmp_path_factory):
     """Each notebook's, after it has run. They share a kernel, which is slow to start."""
     cells = {
         name: nbformat.read(EXAMPLES / f"{name}.ipynb", 4).cells for name in PICTURES_AND_VIEWS

@@ -73,7 +73,7 @@ def test_blocks_that_are_apart_leave_no_web(gap):
 
 
 @pytest.mark.parametrize("gap", [0, GAP])
-def test_a_small_motion_changes_the_picture_little(gap, gpu):
+def test_a_small_motion_changes_the_picture_little(gap, each_renderer):
     splats = sheet(0.05, terms=1)
     player = ss.Player(ss.bake(splats, two_blocks(splats, gap)))
     camera = ss.Camera((0.3, -1, 2), (0.3, 0, 0))

@@ -109,9 +109,10 @@ def test_soft_gaussians_stretch_as_the_space_around_them_does():
     assert np.median(errors) < 0.04 < 0.3 < np.median(changes)
 
 
-def test_turning_the_model_and_the_camera_together_keeps_the_picture(model, device, gpu):
+def test_turning_the_model_and_the_camera_together_keeps_the_picture(model, device, each_renderer):
     player, turn = ss.Player(model, device), motion((1.3, -2, 0.4), (3, 1, 2))
-    eye, target, up = np.array([(0.3, 0.5, 4), (0.3, 0, 0), (0, 1, 0)])
+    # From here no two Gaussians that overlap are equally far, which rounding would then decide.
+    eye, target, up = np.array([(0.43, 0.5, 4), (0.3, 0, 0), (0, 1, 0)])
     camera = ss.Camera(moved(turn, eye), moved(turn, target), up=turn[:3, :3] @ up)
     before = ss.render(player.pose(STRAINED), camera=ss.Camera(eye, target, up=up), size=128)
     frame = player.pose(turn @ STRAINED)
@@ -158,7 +159,7 @@ def test_the_gpu_poses_as_the_cpu_does(gap, pose, gpu):
     assert agree[expected.generated].mean() >= 0.995
 
 
-def test_a_frame_that_the_gpu_poses_is_drawn_without_being_sent_to_it(model, gpu):
+def test_a_frame_that_the_gpu_poses_is_drawn_without_being_sent_to_it(model, opengl):
     camera, player = ss.Camera((0.3, 0.5, 4), (0.3, 0, 0)), ss.Player(model, "gpu")
     expected = ss.render(ss.Player(model, "cpu").pose(STRAINED), camera=camera, size=64)
     sent, _ = _core.gl_traffic()

@@ -98,7 +98,7 @@ def test_hard_is_hard(model, device):
         assert np.abs(surfels.positions[surfels.block == block] - moved(matrix, rest)).max() < 1e-6
 
 
-@pytest.mark.usefixtures("gpu")
+@pytest.mark.usefixtures("each_disc_renderer")
 @pytest.mark.parametrize("gap", [0.5, 0.02, 0], ids=["wide", "hairline", "touching"])
 def test_no_flicker_where_surfels_are_born(gap):
     model = bake_capsule(gap, turn=(0, 0, 0))
@@ -117,7 +117,7 @@ def test_no_flicker_where_surfels_are_born(gap):
             assert changed_share(pulled(later), pulled(later + step), camera) < 0.001
 
 
-@pytest.mark.usefixtures("gpu")
+@pytest.mark.usefixtures("each_disc_renderer")
 def test_no_flicker_while_the_model_spins():
     model = bake_capsule()
     player, nudge = ss.Player(model, "cpu"), 0.01 * model.spacing

@@ -159,7 +159,7 @@ def test_no_webs(case):
     assert not frame.soft.generated.any()
 
 
-def test_no_flicker(case, gpu):
+def test_no_flicker(case, each_disc_renderer):
     player, pose, random = ss.Player(case.model, "cpu"), case.pose(), case.random()
     step = Rotation.random(rng=random).apply((0.01 * case.model.spacing, 0, 0))
     nudged = pose.copy()

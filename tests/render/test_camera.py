@@ -17,12 +17,12 @@ def assert_just_fits(seen):
 
 
 @pytest.mark.parametrize("size", [100, (160, 90), (60, 150)])
-def test_the_default_camera_frames_the_model(gpu, size):
+def test_the_default_camera_frames_the_model(size):
     assert_just_fits(covered(ball(500, center=(7, -3, 2)), size=size))
 
 
 @pytest.mark.parametrize("seed", range(7))
-def test_the_default_camera_faces_a_sheet_in_any_plane(gpu, seed):
+def test_the_default_camera_faces_a_sheet_in_any_plane(seed):
     tilted = np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))[0]
     turn = np.roll(np.eye(3), seed, axis=0) if seed < 3 else tilted
     flat = sheet(40)
@@ -31,7 +31,7 @@ def test_the_default_camera_faces_a_sheet_in_any_plane(gpu, seed):
     assert seen.mean() > 0.25
 
 
-def test_one_camera_holds_a_whole_animation(gpu):
+def test_one_camera_holds_a_whole_animation():
     frames = [ball(300, center=(step, step % 2, -step)) for step in range(4)]
     camera = ss.Camera.framing(frames, direction=(0, 0, -1))
     assert_just_fits(np.any([covered(frame, camera=camera, size=100) for frame in frames], axis=0))
@@ -61,7 +61,7 @@ def test_a_point_or_a_rod_seen_end_on_lies_ahead(points):
         ((0, -5, 0), (0, 0, 3), (1, 0, 0), (0, 0, 1)),
     ],
 )
-def test_which_way_is_up(gpu, eye, up, right, above):
+def test_which_way_is_up(eye, up, right, above):
     speck = discs(np.multiply(right, 0.9) + np.multiply(above, 0.45), eye, 0.1)
     seen = covered(speck, camera=ss.Camera(eye, (0, 0, 0), up, fov=30), size=(200, 100))
     scale = 50 / (5 * np.tan(np.radians(15)))

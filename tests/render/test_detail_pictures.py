@@ -10,7 +10,7 @@ from shapes import motion
 
 import structsurfel as ss
 
-pytestmark = pytest.mark.usefixtures("gpu")
+pytestmark = pytest.mark.usefixtures("each_disc_renderer")
 
 PULL = np.array([np.eye(4), motion((0.5, 0, 0.3), (0.8, 0.1, 0))])
 

@@ -54,7 +54,7 @@ def test_strays_do_not_push_the_camera_back(kind):
 
 
 @pytest.mark.parametrize("missed", [1, 3000])
-def test_missed_rays_change_neither_a_surveys_centres_nor_its_picture(gpu, missed):
+def test_missed_rays_change_neither_a_surveys_centres_nor_its_picture(missed):
     ground = np.random.default_rng(0).random((5000, 2)) * 20
     survey = np.column_stack([ground, np.sin(ground[:, 0] / 3)]) + np.array([512e3, 5412e3, 321])
     labels = np.pad(ground[:, 0] > 10, (0, missed)).astype(int)
@@ -68,7 +68,7 @@ def test_missed_rays_change_neither_a_surveys_centres_nor_its_picture(gpu, misse
 
 
 @pytest.mark.parametrize("count", [1, 30])
-def test_the_hippo_keeps_its_size(data, gpu, count):
+def test_the_hippo_keeps_its_size(data, count):
     hippo = ss.load_points(data / "points/hippo1.ply").positions
     strays = np.random.default_rng(count).normal(size=(count, 3)) * 20 * np.ptp(hippo)
     littered = ss.Points(np.vstack([hippo, strays]))

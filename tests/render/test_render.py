@@ -8,7 +8,7 @@ from scipy.ndimage import binary_dilation, binary_erosion
 
 import structsurfel as ss
 
-pytestmark = pytest.mark.usefixtures("gpu")
+pytestmark = pytest.mark.usefixtures("each_disc_renderer")
 
 FRONT = ss.Camera((0, 0, 5), (0, 0, 0))
 CLOSE = ss.Camera((0, 0, 2), (0, 0, 0))
@@ -227,6 +227,7 @@ def test_colouring_by_block_and_by_generated():
         ({"size": (1, 2, 3)}, "size must be"),
         ({"size": "big"}, "size must be"),
         ({"size": (10**12, 1)}, "at most 8192"),
+        ({"device": "cuda"}, "device must be"),
         ({"camera": (0, 0, 5)}, "ss.Camera"),
         ({"color_by": "normal"}, "color_by must be"),
         ({"color_by": "block"}, "no blocks to colour by"),
@@ -241,8 +242,10 @@ def test_bad_options(options, message):
 
 
 def test_bad_subjects():
-    with pytest.raises(ss.InputError, match=r"ss\.bake"):
-        ss.render(ss.Mesh(np.eye(3), [[0, 1, 2]]))
+    with pytest.raises(ss.InputError, match="can be drawn, not ndarray"):
+        ss.render(np.eye(3))
+    with pytest.raises(ss.InputError, match="nothing to draw"):
+        ss.render([])
     with pytest.raises(ss.InputError, match="radii must have the shape"):
         ss.render(replace(sheet(3), radii=np.ones(2)))
     for fault in (discs((0, np.nan, 0), (0, 0, 1), 1), discs((0, 0, 0), (0, 0, 1), -1)):

@@ -13,7 +13,7 @@ import structsurfel as ss
 from structsurfel import _core
 from structsurfel._render.gaussians import DepthPart
 
-pytestmark = pytest.mark.usefixtures("gpu")
+pytestmark = pytest.mark.usefixtures("each_renderer")
 
 SIZE = (80, 56)
 CAMERA = ss.Camera((1.5, 2, 5), (0.1, 0, 0))
@@ -65,7 +65,7 @@ def test_blocks_and_new_gaussians_can_be_coloured(model):
         ss.render(cloud(), color_by="block")
 
 
-def test_only_the_soft_part_is_sent_for_a_frame_and_only_once(model):
+def test_only_the_soft_part_is_sent_for_a_frame_and_only_once(model, opengl):
     frame = ss.Player(model).pose(bent())
     picture(model)
     sent = []

@@ -1,13 +1,10 @@
 """Pictures of bare Gaussians."""
 
-from unittest import mock
-
 import numpy as np
 import pytest
 from gaussian_pictures import brute_force, cloud, premultiplied
 
 import structsurfel as ss
-from structsurfel._render import gaussians
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
@@ -16,10 +13,7 @@ CAMERA = ss.Camera((1.5, 2, 4), (0.1, 0, 0))
 
 
 def both_ways(splats, **options):
-    """Blended as software OpenGL has it done, and as a GPU does it."""
-    usual = ss.render(splats, **options)
-    with mock.patch.object(gaussians, "_BY_RASTERISER", True):
-        return usual, ss.render(splats, **options)
+    return [ss.render(splats, device=device, **options) for device in ("cpu", "gpu")]
 
 
 def assert_as_brute_force(splats, camera=CAMERA, size=SIZE):

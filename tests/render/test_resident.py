@@ -1,69 +1,30 @@
 """Models that stay on the device: what crosses to it, and that the pictures are the same."""
 
 import gc
-import pickle
 import sys
 import weakref
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import shapes
-from shapes import ASKEW, motion
+from drawn_frames import (
+    SIZE,
+    assert_alike,
+    bake_capsule,
+    layer,
+    picture,
+    pulled,
+    rippled,
+)
 
 import structsurfel as ss
 from structsurfel import _core
 from structsurfel._base.device import Renderer
 from structsurfel._pose import poser
-from structsurfel._render.draw_list import Fade, draw_list
-from structsurfel._render.render import draw
 
-pytestmark = pytest.mark.usefixtures("gpu")
+pytestmark = pytest.mark.usefixtures("opengl")
 
-SIZE = 96
 PICTURE_BYTES = 4 * SIZE * SIZE
-CAMERA = ss.Camera((1, 2, 8), (0.5, 0, 0))
-
-
-def pulled(distance, scale=1):
-    return np.array([np.eye(4), motion((0, 0, 0.4), (distance, 0, 0), scale=np.array(scale))])
-
-
-def bake_capsule(count=12_000):
-    mesh = shapes.capsule(texture=shapes.checkers(12, 8))
-    return ss.bake(mesh, shapes.two_blocks(0.2), count=count)
-
-
-@pytest.fixture(scope="module")
-def model():
-    return bake_capsule()
-
-
-@pytest.fixture(scope="module")
-def cloth():
-    mesh = shapes.sheet(turn=ASKEW, texture=shapes.checkers(9, 6))
-    return ss.bake(mesh, *ss.paint.cloth_grid(6, 4), count=12_000)
-
-
-def rippled(cloth):
-    random = np.random.default_rng(0)
-    return [motion(random.normal(0, 0.1, 3), 0.2 * at, at) for at in cloth.blocks.centers]
-
-
-def picture(subject, camera=CAMERA, **options):
-    return ss.render(subject, camera=camera, size=SIZE, background="grey", **options).astype(int)
-
-
-def layer(subject, runs=None, soft=True, fade=(1, 0, 1, 0)):
-    runs = None if runs is None else np.array(runs, np.int32).reshape(-1, 2)
-    return replace(draw_list(subject), hard_runs=runs, has_soft=soft, fade=Fade(*fade))
-
-
-def picture_of(layers):
-    image = np.empty((SIZE, SIZE, 4), np.uint8)
-    draw(layers, CAMERA, (SIZE, SIZE), background=(128, 128, 128, 255), image=image)
-    return image.astype(int)
 
 
 def traffic(work):
@@ -71,13 +32,6 @@ def traffic(work):
     before = _core.gl_traffic()
     work()
     return tuple(np.subtract(_core.gl_traffic(), before))
-
-
-def assert_alike(actual, expected):
-    """Bare surfels measure their typical radius with the new ones, so blends differ a little."""
-    assert (expected != expected[0, 0]).any(axis=2).mean() > 0.1
-    assert np.abs(actual - expected).mean() < 0.1
-    assert (np.abs(actual - expected).max(axis=2) > 8).mean() < 0.002
 
 
 @pytest.mark.parametrize("color_by", ["color", "block", "generated"])
@@ -107,98 +61,12 @@ def test_a_model_goes_to_the_device_once_and_leaves_with_its_last_user():
     frame = ss.Player(model, "cpu").pose(pulled(1))
     assert 0 < traffic(lambda: picture(frame))[0] - 32 * len(frame.soft) < 1000
     assert traffic(lambda: picture(frame))[0] < 1000
-    alive, resident = weakref.ref(model), draw_list(model).resident
+    alive, resident = weakref.ref(model), layer(model).resident
     holders = sys.getrefcount(resident)
     model = frame = None
     gc.collect()
     assert alive() is None
     assert sys.getrefcount(resident) == holders - 1 == 2
-
-
-@pytest.mark.parametrize(
-    "pose",
-    [
-        pulled(1),
-        pulled(0.5, (1.3, 0.8, 1.1)),
-        motion(ASKEW, scale=np.array([-1, 1, 1])) @ pulled(1),
-        motion(move=(300, 0, 0), scale=20) @ pulled(1),
-        motion(scale=1e-4) @ pulled(1),
-    ],
-    ids=["rigid", "stretched", "mirrored", "large and far", "small"],
-)
-def test_a_frame_looks_like_its_surfels(model, device, pose):
-    frame = ss.Player(model, device).pose(pose)
-    assert_alike(picture(frame, None), picture(frame.surfels(), None))
-
-
-def test_with_no_new_surfels_the_pictures_are_the_same(cloth, device):
-    frame = ss.Player(cloth, device).pose(motion(ASKEW, (3, 1, 2), scale=2) @ shapes.at_rest(cloth))
-    assert np.abs(picture(frame, None) - picture(frame.surfels(), None)).max() <= 1
-
-
-def test_a_caged_frame_looks_like_its_surfels_in_every_colouring(cloth, device):
-    frame = ss.Player(cloth, device).pose(rippled(cloth))
-    surfels, camera = frame.surfels(), ss.Camera.framing(frame)
-    assert np.linalg.norm(camera.eye - ss.Camera.framing(surfels).eye) < 0.1
-    for color_by in ("color", "generated"):
-        assert_alike(*(picture(it, camera, color_by=color_by) for it in (frame, surfels)))
-    colors = np.vstack([cloth.blocks.colors, (214, 214, 214)])[surfels.block]
-    painted = ss.Surfels(**{**vars(surfels), "colors": colors})
-    assert_alike(picture(frame, camera, color_by="block"), picture(painted, camera))
-
-
-def test_a_frame_past_its_budget_looks_like_its_surfels(model, device):
-    with pytest.warns(ss.BudgetWarning):
-        frame = ss.Player(model, device, budget=500).pose(pulled(2))
-    # Hard and soft discs differ in size here, and bare surfels have one typical radius for both.
-    assert np.abs(picture(frame) - picture(frame.surfels())).mean() < 0.3
-
-
-def test_frames_are_drawn_the_same_in_any_order_and_from_any_thread(model, device):
-    player = ss.Player(model, device)
-    expected = [picture(player.pose(pulled(distance))) for distance in (0, 2, 1)]
-    frames = [player.pose(pulled(distance)) for distance in (0, 2, 1)]
-    frames[1].velocities(pulled(3), 1)
-    frames[2] = pickle.loads(pickle.dumps(frames[2]))
-    with ThreadPoolExecutor(3) as threads:
-        assert np.array_equal(list(threads.map(picture, frames * 2)), expected * 2)
-
-
-def test_layers_of_a_frame_add_up_to_it(model, device):
-    player = ss.Player(model, device)
-    frame, later = player.pose(pulled(1)), player.pose(pulled(2))
-    soft, count = model._structure.soft_count, len(model.surfels)
-    layers = [
-        layer(frame, []),
-        layer(later, []),
-        layer(frame, [(soft, soft + 700), (count - 1, count)], soft=False),
-        layer(frame, [(soft + 700, count - 1)], soft=False),
-    ]
-    assert not np.array_equal(picture_of(layers), picture(frame))
-    del layers[1]
-    assert np.array_equal(picture_of(layers), picture(frame))
-    with pytest.raises(ss.InputError, match="no surfels from 0 to"):
-        picture_of([layer(frame, [(0, count + 1)])])
-
-
-def test_layers_fade_into_each_other(model):
-    coarse = bake_capsule(3000)
-    steps = [
-        picture_of([layer(model, fade=(1 - w, 0, 1, 0)), layer(coarse, fade=(w, 0, 1, 0))])
-        for w in (0, 0.002, 0.5, 0.998, 1)
-    ]
-    assert np.array_equal(steps[0], picture(model))
-    assert_alike(steps[1], steps[0])
-    assert_alike(steps[3], picture(coarse))
-    apart = np.abs(steps[0] - steps[-1]).mean()
-    assert all(0.2 * apart < np.abs(steps[2] - end).mean() < 0.9 * apart for end in steps[::4])
-
-    depth = np.linalg.norm(CAMERA.eye - CAMERA.target)
-    cut = picture_of([layer(model, fade=(100 * (depth - 1), -100, 1, 0))])
-    assert (cut == cut[0, 0]).all()
-    assert np.array_equal(
-        picture_of([layer(model, fade=(100 * (depth + 1), -100, 1, 0))]), steps[0]
-    )
 
 
 @pytest.fixture

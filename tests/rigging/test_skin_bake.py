@@ -99,7 +99,7 @@ def test_one_rigid_motion_adds_nothing(worm, device):
 
 
 @pytest.mark.parametrize("weights", [(1, 0), (1, 1)], ids=["all hard", "all soft"])
-def test_a_skin_needs_neither_hard_nor_soft_surfels(worm, weights, tmp_path, gpu):
+def test_a_skin_needs_neither_hard_nor_soft_surfels(worm, weights, tmp_path):
     count = len(worm.vertices)
     skin = ss.Skin(worm.skin.skeleton, np.tile((2, 3), (count, 1)), np.tile(weights, (count, 1)))
     ss.bake(worm, skin, count=5000).save(tmp_path / "worm.ssf")

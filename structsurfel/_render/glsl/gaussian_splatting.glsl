@@ -3,7 +3,7 @@
 
 const float DILATION = 0.3;    // The variance of the low-pass filter, in square pixels.
 const float WIDEST_VIEW = 1.3; // Past this many half pictures, the Jacobian stays as it is there.
-const float FAINTEST = 1.0 / 255.0, DENSEST = 0.99; // Of alpha. csrc/gl/gaussian_strips.c has them too.
+const float FAINTEST = 1.0 / 255.0, DENSEST = 0.99; // Of alpha.
 
 // Lengths are in pixels.
 struct Footprint {

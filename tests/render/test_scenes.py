@@ -1,0 +1,86 @@
+"""Several subjects in one picture."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapes
+from discs import BLUE, GREEN, RED, ball, joined, sheet
+from drawn_frames import pulled
+from gaussian_pictures import brute_force, cloud, premultiplied
+from shapes import motion
+
+import structsurfel as ss
+
+FRONT = ss.Camera((0, 0, 8), (0, 0, 0))
+SIZE = (120, 90)
+
+
+def picture(subject, camera=FRONT, size=SIZE, **options):
+    return premultiplied(ss.render(subject, camera=camera, size=size, **options))
+
+
+def over(front, back):
+    return front + (1 - front[..., 3:] / 255) * back
+
+
+def test_discs_of_several_subjects_hide_each_other(each_disc_renderer):
+    parts = ball(3000, RED), ball(3000, BLUE, center=(0.8, 0, 0.4))
+    assert np.abs(picture(parts) - picture(joined(*parts))).max() <= 1
+    assert np.abs(picture(parts, None) - picture(joined(*parts), None)).mean() < 3
+
+
+def test_frames_of_one_model_stand_side_by_side(model, each_renderer):
+    player, camera = ss.Player(model), ss.Camera((0, 0, 16), (0, 0, 0))
+    frames = [player.pose(motion(move=(0, y, 0)) @ pulled(y + 2)) for y in (-2, 0, 2)]
+    for options in ({}, {"color_by": "block"}):
+        apart = sum(picture(frame, camera, **options) for frame in frames)
+        assert np.abs(picture(frames, camera, **options) - apart).max() <= 2
+    detail = ss.Detail()
+    coarse = picture([*frames, sheet(2, z=-99)], camera, detail=detail)
+    assert np.abs(coarse - picture([*frames, sheet(2, z=-99)], camera)).mean() < 1.5
+    assert 0 < detail.drawn < 2 * len(model.surfels)
+
+
+def test_gaussians_of_several_subjects_are_sorted_together(each_renderer):
+    whole = cloud(terms=4)
+    assert np.abs(picture([whole[:100], whole[100:]]) - brute_force(whole, FRONT, SIZE)).max() < 3
+
+
+@pytest.mark.parametrize("size", [SIZE, (900, 600)])
+@pytest.mark.parametrize("background", [None, (20, 90, 200, 128)])
+def test_discs_lie_between_the_gaussians_before_and_behind_them(size, background):
+    splats, card = cloud(), replace(sheet(30, GREEN), positions=sheet(30).positions * (0.5, 1, 1))
+    splats = splats[np.abs(splats.positions[:, 2]) > 0.02]
+    is_before = splats.positions[:, 2] > 0
+    before, behind = (picture(splats[it], size=size) for it in (is_before, ~is_before))
+    expected = over(before, over(picture(card, size=size), behind))
+    if background:
+        expected = over(expected, premultiplied(np.array([[background]])))
+    assert np.abs(picture([card, splats], size=size, background=background) - expected).max() < 4
+
+
+def test_opengl_says_that_it_cannot_mix_them(opengl):
+    scene = [sheet(3), cloud()]
+    assert np.array_equal(picture(scene), picture(scene, device="cpu"))
+    with pytest.raises(ss.InputError, match="only the CPU"):
+        ss.render(scene, device="gpu")
+
+
+@pytest.mark.parametrize("make", [lambda: ball(2000, BLUE), lambda: ss.stages.sample(cloud())])
+def test_subjects_meet_at_their_own_origins(each_renderer, make):
+    site, step = np.array([5e5, 4e6, 0]), np.array([1.5, 0.5, 0])
+    surfels = make()
+    first, second = replace(surfels, origin=site), replace(surfels, origin=site + step)
+    moved = replace(first, positions=(surfels.positions + step).astype(np.float32))
+    for camera in (FRONT, None):
+        assert (
+            np.abs(picture([first, second], camera) - picture([first, moved], camera)).mean() < 0.05
+        )
+
+
+def test_a_mesh_looks_like_its_bake(each_renderer):
+    mesh = shapes.capsule(texture=shapes.checkers(4, 4))
+    model = ss.bake(mesh, shapes.two_blocks(0.2), count=100_000)
+    camera = ss.Camera.framing(mesh)
+    assert np.abs(picture(mesh, camera) - picture(model, camera)).mean() < 0.5
