@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._base.arrays import Doubles, Floats, Indices
+from ._base.arrays import Bytes, Doubles, Floats, Indices
 
 def configure(threads: int, simd: bool, /) -> None: ...
 def configuration() -> tuple[int, str]: ...
@@ -117,6 +117,7 @@ def triangulate(
     places: Indices,
     /,
 ) -> None: ...
+def yuv_from_rgba(frame: Bytes, width: int, planes: Bytes, /) -> None: ...
 def lzf_decompress(packed: NDArray[np.uint8], unpacked: NDArray[np.uint8]) -> None: ...
 def parse_rows(
     text: bytes,

@@ -6,6 +6,7 @@
 #include "formats/packed.h"
 #include "formats/rotations.h"
 #include "formats/text.h"
+#include "formats/yuv.h"
 
 #include <zstd.h>
 
@@ -170,7 +171,22 @@ static PyObject *pack_spz_rotations(PyObject *Py_UNUSED(module), PyObject *argum
     return ss_py_done(NULL);
 }
 
+static PyObject *yuv_from_rgba(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *frame, *result;
+    int width;
+    if (!PyArg_ParseTuple(arguments, "OiO", &frame, &width, &result)) return NULL;
+    if (width < 1) return PyErr_Format(PyExc_ValueError, "a frame cannot be %d wide", width);
+    size_t height = SS_ANY_ROWS;
+    const uint8_t *rgba = ss_py_input(frame, "frame", NPY_UINT8, 4 * (size_t)width, &height);
+    size_t bytes = ss_yuv_bytes((size_t)width, height);
+    uint8_t *planes = ss_py_output(result, "planes", NPY_UINT8, 1, &bytes);
+    ss_py_call call;
+    SS_PY_RUN(&call, (ss_yuv_from_rgba(rgba, (size_t)width, height, planes), SS_OK));
+    return ss_py_done(NULL);
+}
+
 PyMethodDef ss_py_formats[] = {
+    {"yuv_from_rgba", yuv_from_rgba, METH_VARARGS, NULL},
     {"all_finite", all_finite, METH_O, NULL},
     {"disc_rotations", disc_rotations, METH_VARARGS, NULL},
     {"gather_floats", gather_floats, METH_VARARGS, NULL},

@@ -154,3 +154,14 @@ def test_a_refusal_keeps_the_old_file(tmp_path, images, name, fps, message):
     with pytest.raises(ss.InputError, match=message):
         ss.save_film(images, tmp_path / name, fps)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize(
+    "color", [(255, 0, 0, 255), (10, 200, 90, 255), (0, 40, 255, 128), (9, 9, 9, 0)]
+)
+def test_mp4_keeps_its_colours(tmp_path, color):
+    ss.save_film([np.full((33, 47, 4), color, np.uint8)] * 2, tmp_path / "a.mp4")
+    facts, frame, _ = imageio_ffmpeg.read_frames(str(tmp_path / "a.mp4"))
+    assert facts["pix_fmt"].startswith("yuv420p(tv, bt709")
+    expected = 255 - (255 - np.array(color[:3])) * color[3] / 255
+    assert np.abs(np.frombuffer(frame, np.uint8).reshape(-1, 3) - expected).max() <= 3

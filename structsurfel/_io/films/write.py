@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from structsurfel import _core
 from structsurfel._base.arrays import Bytes, positive
 from structsurfel._base.errors import FileError, InputError, InputTypeError
 from structsurfel._base.files import PathLike, as_path, check_writable, numbered, replacing
@@ -20,6 +21,13 @@ from structsurfel._base.libraries import library, pillow_writer
 from structsurfel._render.draw_list import Subject
 
 from .gif import SLOWEST_FPS, write_gif
+
+_COLORS = (
+    *("-color_range", "tv", "-colorspace", "bt709", "-chroma_sample_location", "center"),
+    *("-color_primaries", "bt709", "-color_trc", "iec61966-2-1"),
+)
+_PIPE_BYTES = 1 << 20
+"""The most that Linux allows by default. Its usual 64 kB take a hundred turns for a frame."""
 
 
 def save_film(images: Iterable[ImageLike], path: PathLike, fps: float = 24) -> None:
@@ -96,23 +104,25 @@ def _write_gif(frames: Iterator[Bytes], path: Path, fps: float) -> None:
 def _write_mp4(frames: Iterator[Bytes], path: Path, fps: float) -> None:
     first = next(frames)
     height, width, _ = first.shape
-    padding = ((0, height % 2), (0, width % 2), (0, 0))  # H.264 needs even sides.
+    columns, rows = width + width % 2, height + height % 2  # H.264 needs even sides.
+    planes = np.empty(columns * rows * 3 // 2, np.uint8)
     with replacing(path) as scratch, tempfile.TemporaryFile() as log:
         command = [
-            *(_ffmpeg(), "-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgb0"),
-            *("-s", f"{width + width % 2}x{height + height % 2}", "-r", str(fps), "-i", "pipe:"),
-            *("-vf", "scale=out_color_matrix=bt709", "-colorspace", "bt709"),
-            *("-color_primaries", "bt709", "-color_trc", "iec61966-2-1"),
-            *("-c:v", "libx264", "-crf", "17", "-pix_fmt", "yuv420p", "-movflags", "+faststart"),
+            *(_ffmpeg(), "-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "yuv420p"),
+            *("-s", f"{columns}x{rows}", "-r", str(fps), *_COLORS, "-i", "pipe:", *_COLORS),
+            *("-c:v", "libx264", "-crf", "17", "-movflags", "+faststart"),
             *("-f", "mp4", f"file:{scratch}"),
         ]
         with (
             suppress(BrokenPipeError),
-            subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log) as encoder,
+            subprocess.Popen(
+                command, stdin=subprocess.PIPE, stderr=log, pipesize=_PIPE_BYTES
+            ) as encoder,
         ):
             assert encoder.stdin is not None
             for frame in itertools.chain([first], frames):
-                encoder.stdin.write(np.pad(_on_white(frame), padding, "edge").tobytes())
+                _core.yuv_from_rgba(np.ascontiguousarray(frame), width, planes)
+                encoder.stdin.write(planes.data)
         if encoder.wait() != 0:
             log.seek(0)
             reason = " ".join(log.read(300).decode(errors="replace").split())
