@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from timing import median_ms, report
 
 import structsurfel as ss
-from structsurfel._base.device import renderer
+from structsurfel._base.device import drawing_device
 from structsurfel._pose.levels import levels_of
 
 COUNT = 10_000_000
@@ -39,7 +39,7 @@ def main(count: int = COUNT) -> None:
     merged = sum(len(each.surfels) for each in levels.coarser) / len(model.surfels)
     report(f"make {len(levels) - 1} levels of {count:,}", ms, note=f"{merged:.0%} more surfels")
 
-    player, poses, device = ss.Player(model), scenes.spot_poses(model), renderer()
+    player, poses = ss.Player(model), scenes.spot_poses(model)
     camera = camera_for(player.pose(poses[1]))
 
     def timed(detail: ss.Detail | None, runs: int) -> tuple[float, NDArray[np.float64]]:
@@ -55,8 +55,11 @@ def main(count: int = COUNT) -> None:
         return ms, image
 
     full_ms, full = timed(None, 3)
-    kind = "" if device.hardware else ", software OpenGL"
-    report(f"{HEIGHT} pixels high, full detail", full_ms, note=f"{device.name}{kind}")
+    report(
+        f"{HEIGHT} pixels high, full detail",
+        full_ms,
+        note=f"on the {drawing_device('auto').upper()}",
+    )
     for detail in (ss.Detail(), ss.Detail(4)):
         ms, image = timed(detail, scenes.POSES)
         covered = (full[..., 3] > 0) | (image[..., 3] > 0)

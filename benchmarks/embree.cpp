@@ -131,7 +131,8 @@ int main() {
             std::atomic<int> next_row{0};
             std::vector<std::thread> pool(threads);
             for (auto &thread : pool)
-                thread = std::thread([&] { trace(scene, view, colors, as_packets, next_row, image); });
+                thread =
+                    std::thread([&] { trace(scene, view, colors, as_packets, next_row, image); });
             for (auto &thread : pool)
                 thread.join();
             const auto took = std::chrono::steady_clock::now() - start;

@@ -4,8 +4,7 @@
 #ifdef __APPLE__
 ss_status ss_gl_driver_open(ss_job *job) {
     return SS_FAIL(job, SS_NO_DEVICE,
-                   "OpenGL 4.3 is not available: macOS has none. Pose with device=\"cpu\", and "
-                   "draw in Blender or in a notebook's view");
+                   "OpenGL 4.3 is not available: macOS has none. Give device=\"cpu\"");
 }
 
 void ss_gl_driver_wait(ss_event *event) {

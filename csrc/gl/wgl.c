@@ -81,7 +81,7 @@ ss_status ss_gl_driver_open(ss_job *job) {
     close_all();
     return SS_FAIL(job, SS_NO_DEVICE,
                    "OpenGL 4.3 is not available: %s. Install the graphics card's own driver, and "
-                   "run on a desktop; posing with device=\"cpu\" needs neither",
+                   "run on a desktop; device=\"cpu\" needs neither",
                    has_window ? "the graphics driver does not offer it"
                               : "Windows gives no window to draw on");
 }

@@ -24,7 +24,7 @@ _MOST_SAMPLES = 150_000
 
 
 def mime_bundle(subject: Subject | Mesh) -> dict[str, Any]:
-    """Text alone where there is no picture to be had, as with no OpenGL."""
+    """Text alone where there is no picture to be had, as for surfels that are not finite."""
     warnings = subject.report.warnings if isinstance(subject, Model) else ()
     notes = [f"Warning: {warning}" for warning in warnings]
     text = "\n".join([repr(subject), *notes])

@@ -59,8 +59,9 @@ def test_nothing_hangs_when_another_thread_held_every_lock(gpu):
             both_players_work()
             frame = player.pose(cloth.transforms(1))
             for subject, detail in ((frame, None), (model, None), (frame, ss.Detail())):
+                assert ss.render(subject, size=8, detail=detail).any()
                 try:
-                    ss.render(subject, size=8, detail=detail)
+                    ss.render(subject, size=8, detail=detail, device="gpu")
                 except ss.DeviceError as error:
                     print("spawn" in str(error))
 

@@ -36,9 +36,10 @@ def test_frames_of_one_model_stand_side_by_side(model, each_renderer):
     for options in ({}, {"color_by": "block"}):
         apart = sum(picture(frame, camera, **options) for frame in frames)
         assert np.abs(picture(frames, camera, **options) - apart).max() <= 2
-    detail = ss.Detail()
-    coarse = picture([*frames, sheet(2, z=-99)], camera, detail=detail)
-    assert np.abs(coarse - picture([*frames, sheet(2, z=-99)], camera)).mean() < 1.5
+    detail, other = ss.Detail(), ball(500, center=(-4, 0, 0))
+    apart = sum(picture(frame, camera, detail=ss.Detail()) for frame in frames)
+    together = picture([*frames, other], camera, detail=detail)
+    assert np.abs(together - apart - picture(other, camera)).mean() < 0.1
     assert 0 < detail.drawn < 2 * len(model.surfels)
 
 
@@ -50,7 +51,9 @@ def test_gaussians_of_several_subjects_are_sorted_together(each_renderer):
 @pytest.mark.parametrize("size", [SIZE, (900, 600)])
 @pytest.mark.parametrize("background", [None, (20, 90, 200, 128)])
 def test_discs_lie_between_the_gaussians_before_and_behind_them(size, background):
-    splats, card = cloud(), replace(sheet(30, GREEN), positions=sheet(30).positions * (0.5, 1, 1))
+    # No colour is so bright that a picture of a part would clip it.
+    splats = cloud(harmonics=np.random.default_rng(0).uniform(-1.7, 1.7, (300, 1, 3)))
+    card = replace(sheet(30, GREEN), positions=sheet(30).positions * (0.5, 1, 1))
     splats = splats[np.abs(splats.positions[:, 2]) > 0.02]
     is_before = splats.positions[:, 2] > 0
     before, behind = (picture(splats[it], size=size) for it in (is_before, ~is_before))

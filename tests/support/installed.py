@@ -1,6 +1,6 @@
 """A program that checks the installed package with nothing but what it depends on.
 
-With --draw it also runs the cloth demo, which needs OpenGL 4.3.
+With --draw it also runs the cloth demo.
 """
 
 import subprocess
@@ -30,12 +30,8 @@ def poses_and_saves(folder):
     return demo.model
 
 
-def draws_or_says_why_not(model):
-    try:
-        assert ss.render(model, size=64)[..., 3].any()
-    except ss.DeviceError as error:
-        assert "OpenGL 4.3 is not available" in str(error)
-        print(error)
+def draws(model):
+    assert ss.render(model, size=64)[..., 3].any()
 
 
 def names_a_missing_extra(folder):
@@ -63,7 +59,7 @@ if __name__ == "__main__":
     assert (package / "py.typed").exists()
     assert (package / "_core.pyi").exists()
     with tempfile.TemporaryDirectory() as scratch:
-        draws_or_says_why_not(poses_and_saves(Path(scratch)))
+        draws(poses_and_saves(Path(scratch)))
         names_a_missing_extra(Path(scratch))
         if "--draw" in sys.argv:
             runs_the_demo(Path(scratch))
