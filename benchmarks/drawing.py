@@ -14,7 +14,7 @@ import structsurfel as ss
 from structsurfel import _core
 from structsurfel._base.arrays import Bytes
 from structsurfel._base.device import renderer
-from structsurfel._render.render import picture_for
+from structsurfel._render.camera import picture_for
 
 SIZE = (1920, 1080)
 PEER_RUNS = 5

@@ -11,8 +11,9 @@ import structsurfel as ss
 from structsurfel import _core
 from structsurfel._base.device import Device, renderer
 from structsurfel._model.gaussians import is_gaussian
+from structsurfel._render.camera import picture_for
 from structsurfel._render.draw_list import draw_list
-from structsurfel._render.render import draw, picture_for
+from structsurfel._render.render import draw
 
 SIZE = (1920, 1080)
 COUNT = 10_000_000

@@ -18,7 +18,7 @@ LAYERS = {
     "paint": "base geometry bake",
     "autorig": "base geometry bake cloud",
     "pick": "base geometry",
-    "detail": "base geometry",
+    "detail": "base geometry records",
     "spring": "base geometry",
     "play": "base geometry records",
     "gaussians": "base geometry records cloud play",

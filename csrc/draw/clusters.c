@@ -84,9 +84,13 @@ ss_status ss_cluster_discs(ss_job *job, ss_arena *arena, const ss_disc_arrays *a
     if (arrays->count > INT32_MAX)
         return SS_FAIL(job, SS_PAST_LIMIT, "at most %d surfels can be drawn, not %zu", INT32_MAX,
                        arrays->count);
-    *out = (ss_clustered){.base.count = arrays->count, .arrays = *arrays};
+    *out = (ss_clustered){.base.count = arrays->count, .arrays = *arrays, .is_closed = use == SS_CLOSED};
     if (use != SS_OF_FRAME) SS_TRY(ss_survey_discs(job, arrays, &out->base));
     const uint32_t last = use == SS_OF_MODEL ? UINT32_MAX : SS_BLOCK_PLACEMENTS;
+    if (use == SS_CLOSED) {
+        SS_TRY(ss_order_discs_by_normal(job, arena, last, &out->arrays));
+        return make_clusters(job, arena, last, out);
+    }
     if (use != SS_OF_MODEL) SS_TRY(make_clusters(job, arena, last, out));
     if (use == SS_OF_FRAME) return SS_OK;
     const bool is_large = use != SS_OF_MODEL && arrays->count >= FEWEST_TO_SORT;

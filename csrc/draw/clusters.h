@@ -17,14 +17,16 @@ typedef struct {
     ss_disc_arrays arrays;
     ss_cluster *clusters; // One more marks the end.
     size_t cluster_count;
+    bool is_closed;
 } ss_clustered;
 
 // It decides how much work goes into making clusters compact.
 typedef enum {
     SS_OF_MODEL, // at rest; runs of them are drawn, which should start at multiples of SS_WINDOW
     SS_OF_FRAME, // the soft and new ones, which need no survey
-    SS_KEPT,     // bare ones, which are drawn whole and unmoved
-    SS_PASSING,  // the same, for one picture
+    SS_KEPT,     // bare ones, which are drawn whole and move as one
+    SS_CLOSED,   // the same, of a surface whose backs never show, which are then left out
+    SS_PASSING,  // bare ones, for one picture
 } ss_disc_use;
 
 // The result points into the arrays, and into `arena`.

@@ -1,4 +1,4 @@
-// Both orders are Morton's.
+// All orders are Morton's.
 #include "draw/disc_order.h"
 
 #include "base/parallel.h"
@@ -11,6 +11,7 @@ typedef struct {
     uint32_t last_placement;
     vec3s middle;
     float scale; // from lengths to cells
+    bool by_normal;
     ss_keyed *order;
     vec3s *positions, *normals;
     float *radii;
@@ -54,10 +55,11 @@ static void copy_in_order(void *context, size_t begin, size_t end) {
 static void copy_window(const sorting *task, size_t first, size_t count) {
     uint64_t keys[2][SS_WINDOW];
     uint32_t starts[3][257] = {0};
-    const vec3s *positions = task->from.positions + first;
+    const vec3s *points = (task->by_normal ? task->from.normals : task->from.positions) + first;
+    const vec3s middle = task->by_normal ? (vec3s){0} : points[count / 2];
     for (size_t i = 0; i < count; i++) {
         const uint64_t key =
-            key_of(v3_sub(positions[i], positions[count / 2]), task->scale, LOCAL_CELLS);
+            key_of(v3_sub(points[i], middle), task->scale, LOCAL_CELLS);
         keys[0][i] = key << 16 | i;
         for (int digit = 0; digit < 3; digit++)
             starts[digit][(key >> 8 * digit & 255) + 1]++;
@@ -111,5 +113,11 @@ ss_status ss_order_discs(ss_job *job, ss_arena *arena, ss_disc_bounds bulk, uint
 ss_status ss_order_discs_locally(ss_job *job, ss_arena *arena, float typical_radius, uint32_t last,
                                  ss_disc_arrays *arrays) {
     sorting task = {*arrays, last, .scale = 0.5F / typical_radius};
+    return copy(job, arena, &task, copy_windows, arrays);
+}
+
+ss_status ss_order_discs_by_normal(ss_job *job, ss_arena *arena, uint32_t last,
+                                   ss_disc_arrays *arrays) {
+    sorting task = {*arrays, last, .scale = 0.5F * LOCAL_CELLS, .by_normal = true};
     return copy(job, arena, &task, copy_windows, arrays);
 }

@@ -13,8 +13,11 @@ static inline uint32_t ss_placement_of(const ss_disc_arrays *arrays, size_t row,
     return arrays->generated[row] ? SS_NEW_PLACEMENT : own < last ? own : last;
 }
 
-// Both point `arrays` at the copy, in which each disc has at most the placement `last`.
+// These point `arrays` at the copy, in which each disc has at most the placement `last`.
 ss_status ss_order_discs(ss_job *job, ss_arena *arena, ss_disc_bounds bulk, uint32_t last,
                          ss_disc_arrays *arrays);
 ss_status ss_order_discs_locally(ss_job *job, ss_arena *arena, float typical_radius, uint32_t last,
                                  ss_disc_arrays *arrays);
+// A local order too, in which the discs of a packet face nearly the same way.
+ss_status ss_order_discs_by_normal(ss_job *job, ss_arena *arena, uint32_t last,
+                                   ss_disc_arrays *arrays);

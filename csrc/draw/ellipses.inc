@@ -45,10 +45,12 @@ typedef struct {
     vec3s cofactors[3]; // rows, for normals
     ss_disc_placement placement;
     float fade[4];
+    float most_facing; // as facing_of gives it
 } motion;
 
 SS_LANE_FN motion motion_of(const ss_piece *piece) {
     motion own = {.placement = *piece->placement};
+    own.most_facing = ((const ss_clustered *)piece->span->discs)->is_closed ? 0 : INFINITY;
     memcpy(own.fade, piece->span->fade, sizeof own.fade);
     const vec4s *rows = own.placement.rows;
     for (int k = 0; k < 3; k++) {
@@ -71,12 +73,14 @@ SS_LANE_FN unsigned place_discs(const easel *on, const motion *own, packet rows,
     const lanes weight = l_saturate(l_min(l_fma(l_all(own->fade[1]), depth, l_all(own->fade[0])),
                                           l_fma(l_all(own->fade[3]), depth, l_all(own->fade[2]))));
     const lanes size = l_load(rows.radii + lane) * at->size * l_min(2.F * weight, l_all(1));
-    const lanes radius =
-        l_if_above(l_all((float)rows.count), l_load(RISING + lane), size, l_all(0));
     const lanes3 given = l3_load(rows.normals + 3 * lane);
     const lanes3 normal = l3_unit((lanes3){l3_dot(l3_all(own->cofactors[0].raw), given),
                                            l3_dot(l3_all(own->cofactors[1].raw), given),
                                            l3_dot(l3_all(own->cofactors[2].raw), given)});
+    const lanes facing = l_fma(normal.x, x, l_fma(normal.y, y, normal.z));
+    const lanes radius =
+        l_if_above(l_all((float)rows.count), l_load(RISING + lane),
+                   l_if_above(facing, l_all(own->most_facing), l_all(0), size), l_all(0));
     l_store(out->x + lane, x);
     l_store(out->y + lane, y);
     l_store(out->depth + lane, depth);

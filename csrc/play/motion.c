@@ -1,5 +1,6 @@
 #include "play/motion.h"
 
+#include <float.h>
 #include <string.h>
 
 // A rigid matrix that went through float32 is this close to one.
@@ -83,6 +84,22 @@ double ss_largest_stretch(const ss_transform *transform) {
     for (int k = 0; k < 3; k++)
         EACH_ENTRY square.at[i][j] += transform->rows[k][i] * transform->rows[k][j];
     return sqrt(largest_stretch(square));
+}
+
+ss_soundness ss_survey_transforms(const ss_transform *transforms, size_t count) {
+    ss_soundness least = {INFINITY, INFINITY};
+    for (const ss_transform *own = transforms; own < transforms + count; own++) {
+        const matrix linear = linear_part(own);
+        const double size = norm_of(&linear);
+        bool is_plain = size > 0 && size <= LARGEST_SCALE && fabs(own->rows[3][3] - 1) < RIGID;
+        for (int k = 0; k < 3; k++)
+            is_plain &= fabs(own->rows[k][3]) <= FLT_MAX && fabs(own->rows[3][k]) < RIGID;
+        if (!is_plain) return (ss_soundness){0};
+        const double roundness = fabs(determinant(&linear)) / size / size / size;
+        if (size < least.size) least.size = size;
+        if (roundness < least.roundness) least.roundness = roundness;
+    }
+    return least;
 }
 
 // Fills all but the translations. Returns whether the block is stretched.

@@ -37,6 +37,15 @@ ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transfo
 bool ss_move_as_one(const ss_plan *plan, const ss_split_pose *pose, const uint32_t *blocks,
                     size_t count);
 
+// The least over some transforms, so that callers can skip their slower checks.
+typedef struct {
+    double size;      // the Frobenius norm of the linear part
+    double roundness; // the determinant's size, over the cube of that norm
+} ss_soundness;
+
+// Zeros if one is not affine, does not fit float32, or scales past the limit.
+ss_soundness ss_survey_transforms(const ss_transform *transforms, size_t count);
+
 // How much the transform scales a disc.
 double ss_largest_stretch(const ss_transform *transform);
 

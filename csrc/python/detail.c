@@ -1,7 +1,7 @@
 // Levels of detail.
 #include "python/model.h"
 
-#include "detail/boxes.h"
+#include "detail/crowd.h"
 #include "detail/level.h"
 
 enum { MOST_LEVELS = 24, MOST_POOR_LEVELS = 3 };
@@ -110,7 +110,52 @@ static PyObject *box_depths(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static ss_crowd read_crowd(PyObject *transforms, PyObject *boxes) {
+    ss_crowd crowd = {.member_count = SS_ANY_ROWS, .block_count = SS_ANY_ROWS};
+    crowd.boxes = ss_py_input(boxes, "boxes", NPY_FLOAT32, 6, &crowd.block_count);
+    if (!PyErr_Occurred() && crowd.block_count == 0)
+        PyErr_SetString(PyExc_ValueError, "a crowd needs a block");
+    crowd.transforms = ss_py_input(transforms, "transforms", NPY_FLOAT64, 16 * crowd.block_count,
+                                   &crowd.member_count);
+    return crowd;
+}
+
+static PyObject *bound_members(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *transforms, *boxes, *lens_array, *bounds_array;
+    if (!PyArg_ParseTuple(arguments, "OOOO", &transforms, &boxes, &lens_array, &bounds_array))
+        return NULL;
+    ss_crowd crowd = read_crowd(transforms, boxes);
+    const void *lens = ss_py_input(lens_array, "lens", NPY_FLOAT64, 4, &(size_t){3});
+    ss_member_bounds *bounds =
+        ss_py_output(bounds_array, "bounds", NPY_FLOAT64, 7, &crowd.member_count);
+    ss_py_call call;
+    SS_PY_RUN(&call, (ss_bound_members(&crowd, lens, bounds), SS_OK));
+    return ss_py_done(NULL);
+}
+
+static PyObject *match_poses(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *transforms, *boxes, *members, *limits, *known, *matches, *placements;
+    unsigned root, count;
+    if (!PyArg_ParseTuple(arguments, "OOIOOOIOO", &transforms, &boxes, &root, &members, &limits,
+                          &known, &count, &matches, &placements))
+        return NULL;
+    const ss_crowd crowd = read_crowd(transforms, boxes);
+    ss_pose_table table = {.count = count, .capacity = SS_ANY_ROWS};
+    table.boxes =
+        ss_py_output(known, "known", NPY_FLOAT32, 12 * crowd.block_count, &table.capacity);
+    ss_pose_requests requests = {.count = SS_ANY_ROWS};
+    requests.members = ss_py_input(members, "members", NPY_INT32, 1, &requests.count);
+    requests.limits = ss_py_input(limits, "limits", NPY_FLOAT64, 1, &requests.count);
+    requests.matches = ss_py_output(matches, "matches", NPY_INT32, 1, &requests.count);
+    requests.placements = ss_py_output(placements, "placements", NPY_FLOAT64, 16, &requests.count);
+    ss_py_call call;
+    SS_PY_RUN(&call, ss_match_poses(&call.job, &crowd, root, &requests, &table));
+    return ss_py_done(NULL);
+}
+
 PyMethodDef ss_py_detail[] = {
+    {"bound_members", bound_members, METH_VARARGS, NULL},
+    {"match_poses", match_poses, METH_VARARGS, NULL},
     {"coarser_levels", coarser_levels, METH_VARARGS, NULL},
     {"box_discs", box_discs, METH_VARARGS, NULL},
     {"box_depths", box_depths, METH_VARARGS, NULL},

@@ -45,7 +45,7 @@ static PyObject *cluster_discs(PyObject *Py_UNUSED(module), PyObject *arguments)
     const char *kind;
     if (!PyArg_ParseTuple(arguments, "Os", &object, &kind)) return NULL;
     const char *const uses[] = {
-        [SS_OF_MODEL] = "model", [SS_OF_FRAME] = "frame", [SS_KEPT] = "kept"};
+        [SS_OF_MODEL] = "model", [SS_OF_FRAME] = "frame", [SS_KEPT] = "kept", [SS_CLOSED] = "closed"};
     ss_disc_use use = SS_OF_MODEL;
     while (use != SS_PASSING && strcmp(kind, uses[use]) != 0)
         use++;
@@ -61,18 +61,26 @@ static PyObject *cluster_discs(PyObject *Py_UNUSED(module), PyObject *arguments)
     return capsule;
 }
 
-static void read_layer(ss_py_record record, const char *capsule, ss_layer *layer) {
-    const ss_py_record soft = ss_py_field(record, "soft"), fade = ss_py_field(record, "fade");
+// A layer, which is drawn once for each of its fades, with the next matrices.
+typedef struct {
+    ss_layer first;
+    size_t count;
+    const float *fades;
+} instances;
+
+static void read_instances(ss_py_record record, const char *capsule, instances *out) {
+    ss_layer *layer = &out->first;
+    const ss_py_record soft = ss_py_field(record, "soft");
     layer->rest = ss_py_state(ss_py_field(record, "rest").object, capsule);
     if (!ss_py_is_none(soft))
         layer->soft = ss_py_state(ss_py_field(soft, "resident").object, capsule);
     layer->coarsening = layer->soft ? (float)ss_py_number(soft, "coarsening") : 1;
-    const char *const terms[] = {"rise", "rise_slope", "fall", "fall_slope"};
-    for (int term = 0; term < 4; term++)
-        layer->fade[term] = (float)ss_py_number(fade, terms[term]);
-    layer->range_count = layer->block_count = SS_ANY_ROWS;
+    size_t matrices = out->count = layer->range_count = SS_ANY_ROWS;
+    out->fades = ss_py_array(record, "fades", NPY_FLOAT32, 4, &out->count);
     layer->ranges = ss_py_array(record, "runs", NPY_INT32, 2, &layer->range_count);
-    layer->transforms = ss_py_array(record, "transforms", NPY_FLOAT64, 16, &layer->block_count);
+    layer->transforms = ss_py_array(record, "transforms", NPY_FLOAT64, 16, &matrices);
+    if (!out->fades || !layer->transforms) out->count = 0;
+    layer->block_count = out->count ? matrices / out->count : 0;
     layer->palette = ss_py_optional_array(record, "palette", NPY_UINT8, 3,
                                           &(size_t){layer->block_count + SS_BLOCK_PLACEMENTS});
     const double *shift = ss_py_array(record, "shift", NPY_FLOAT64, 3, &(size_t){1});
@@ -81,9 +89,23 @@ static void read_layer(ss_py_record record, const char *capsule, ss_layer *layer
 
 // The record keeps what the layers point to.
 static ss_layer *read_layers(ss_arena *arena, ss_py_record listed, bool on_gpu, size_t *count) {
-    ss_layer *layers = ss_py_items(arena, listed, sizeof *layers, count);
-    for (size_t i = 0; i < *count; i++)
-        read_layer(ss_py_item(listed, i), on_gpu ? SS_PY_DISCS : CLUSTERED, &layers[i]);
+    size_t listed_count, total = 0;
+    instances *all = ss_py_items(arena, listed, sizeof *all, &listed_count);
+    for (size_t i = 0; i < listed_count; i++) {
+        read_instances(ss_py_item(listed, i), on_gpu ? SS_PY_DISCS : CLUSTERED, &all[i]);
+        total += all[i].count;
+    }
+    *count = 0;
+    ss_layer *layers = PyErr_Occurred() ? NULL : ss_arena_alloc(arena, total, sizeof *layers);
+    if (!layers && !PyErr_Occurred()) PyErr_NoMemory();
+    for (size_t i = 0; layers && i < listed_count; i++) {
+        for (size_t k = 0; k < all[i].count; k++) {
+            ss_layer *layer = &layers[(*count)++];
+            *layer = all[i].first;
+            layer->transforms += k * layer->block_count;
+            memcpy(layer->fade, all[i].fades + 4 * k, sizeof layer->fade);
+        }
+    }
     return layers;
 }
 

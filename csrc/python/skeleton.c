@@ -2,6 +2,7 @@
 #include "python/record.h"
 
 #include "play/clip.h"
+#include "play/motion.h"
 #include "play/skeleton.h"
 
 static PyObject *clip_pose(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -37,7 +38,16 @@ static PyObject *chain_joints(PyObject *Py_UNUSED(module), PyObject *arguments) 
     Py_RETURN_NONE;
 }
 
+static PyObject *survey_transforms(PyObject *Py_UNUSED(module), PyObject *array) {
+    size_t count = SS_ANY_ROWS;
+    const ss_transform *transforms = ss_py_input(array, "transforms", NPY_FLOAT64, 16, &count);
+    if (PyErr_Occurred()) return NULL;
+    const ss_soundness least = ss_survey_transforms(transforms, count);
+    return Py_BuildValue("dd", least.size, least.roundness);
+}
+
 PyMethodDef ss_py_skeleton[] = {
+    {"survey_transforms", survey_transforms, METH_O, NULL},
     {"chain_joints", chain_joints, METH_VARARGS, NULL},
     {"clip_pose", clip_pose, METH_VARARGS, NULL},
     {0},

@@ -52,8 +52,8 @@ class ViewDetail(Detail):
         self, lists: Sequence[DrawList], sights: Sequence[Sight], step: int, is_hurried: bool
     ) -> list[list[DrawList]]:
         """For each model, what the next picture takes. A blend moves by at most `step`."""
-        picks = self._choose(sights, step=step, is_hurried=is_hurried)
-        return list(map(layers_of, lists, picks))
+        tolerance = self._choose(sights, step=step, is_hurried=is_hurried)
+        return list(map(layers_of, lists, [sight.picks(tolerance) for sight in sights]))
 
     def took(self, seconds: float) -> None:
         self._took(seconds)

@@ -125,6 +125,10 @@ class Clip:
         if not math.isfinite(seconds):
             raise InputError(f"seconds must be finite, not {seconds}")
         rows = self._clips._sample(self._number, self._own_time(float(seconds)))
+        matrices = homogeneous(rows)
+        size, roundness = _core.survey_transforms(matrices)
+        if roundness * min(size, 1) ** 3 >= _SMALLEST_SCALE:
+            return matrices
         if not fits_float32(rows):
             raise InputError(f"the clip {self.name!r} moves a joint too far at {seconds} seconds")
         _unflatten(rows, self._clips._unbind)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,11 @@ class Frame(Shown):
     Its surfels are worked out when they are first read or drawn.
     """
 
-    def __init__(self, poser: Poser, pose: Pose) -> None:
-        self._poser, self._pose = poser, pose
+    def __init__(
+        self, poser: Poser, pose: Pose, check: Callable[[Pose], None] | None = None
+    ) -> None:
+        """`check` is owed before the frame is used in full."""
+        self._poser, self._pose, self._check = poser, pose, check
         read_only(pose.transforms)  # Pickle hands arrays back writeable.
         self._soft: Surfels | None = None
 
@@ -43,12 +47,12 @@ class Frame(Shown):
     def soft(self) -> Surfels:
         """The soft surfels and the new ones. The hard ones cost nothing until asked for."""
         if self._soft is None:
-            self._soft = self._poser.for_arrays().soft(self._pose)[0]
+            self._soft = self._in_full().for_arrays().soft(self._pose)[0]
         return self._soft
 
     def surfels(self) -> Surfels:
         """All the surfels, in no promised order."""
-        return self._poser.for_arrays().whole(self._pose)
+        return self._in_full().for_arrays().whole(self._pose)
 
     def velocities(self, next_transforms: ArrayLike, seconds: float) -> Floats:
         """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""
@@ -56,6 +60,12 @@ class Frame(Shown):
         moved = Pose.checked(self.model, next_transforms, "next_transforms")
         here = self.surfels().positions
         return (self._poser.engine.whole(self._pose, moved).positions - here) * rate
+
+    def _in_full(self) -> Poser:
+        check, self._check = self._check, None
+        if check:
+            check(self._pose)
+        return self._poser
 
     def __repr__(self) -> str:
         new = self._poser.lay_out(self._pose).new_count

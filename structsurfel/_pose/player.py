@@ -30,7 +30,7 @@ class Player:
     frames are being drawn; "cpu" and "gpu" never fall back.
     `budget` is the most new surfels that a frame may have: by default 8 for each of the model's,
     and at least 2 million. A frame that needs more gets larger discs, and the first such frame a
-    `BudgetWarning`.
+    `BudgetWarning`. Once frames have been drawn as a crowd, that waits until one is used in full.
     """
 
     def __init__(self, model: Model, device: Device = "auto", *, budget: int | None = None) -> None:
@@ -60,7 +60,14 @@ class Player:
     def pose(self, transforms: ArrayLike) -> Frame:
         """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors."""
         pose = Pose.checked(self.model, transforms)
-        coarsening = 1 if self._surely_fits(pose) else self._poser.lay_out(pose).coarsening
+        if self._poser.is_of_crowd and pose.is_plain:
+            return Frame(self._poser, pose, self._check_budget)
+        if not self._surely_fits(pose):
+            self._check_budget(pose)
+        return Frame(self._poser, pose)
+
+    def _check_budget(self, pose: Pose) -> None:
+        coarsening = self._poser.lay_out(pose).coarsening
         if coarsening > 1 and not self._warned:
             self._warned = True
             warnings.warn(
@@ -68,9 +75,8 @@ class Player:
                 f"its soft discs are {coarsening:.2g} times as large; raise Player's budget, or "
                 "pull the blocks less far apart",
                 BudgetWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
-        return Frame(self._poser, pose)
 
     def _surely_fits(self, pose: Pose) -> bool:
         """While frames are drawn by level of detail, a coarse level alone checks the budget."""

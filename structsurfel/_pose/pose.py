@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from structsurfel._base.arrays import Doubles, doubles, read_only
+from structsurfel import _core
+from structsurfel._base.arrays import Doubles, finite, numeric, read_only
 from structsurfel._base.errors import InputTypeError
 from structsurfel._base.records import Record
 from structsurfel._base.rotations import check_affine, identities
 from structsurfel._model.model import Model
+
+_LEAST_PLAIN = 1e-5
+"""Of a matrix's norm, and of its determinant over the cube of that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,13 @@ class Pose(Record):
             raise InputTypeError(f"{name} must be matrices; {way}")
         if callable(getattr(transforms, "transforms", None)):
             raise InputTypeError(f"{name} must be matrices; call its transforms(seconds)")
-        matrices = doubles(transforms, name, (len(model.blocks), 4, 4))
-        check_affine(matrices, name)
-        return cls(read_only(matrices))
+        given = numeric(transforms, name, (len(model.blocks), 4, 4))
+        pose = cls(read_only(np.array(given, np.float64, order="C")))
+        if not pose.is_plain:
+            check_affine(finite(given, name), name)
+        return pose
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether every matrix is affine, and well within what a player takes."""
+        return min(_core.survey_transforms(self.transforms)) > _LEAST_PLAIN

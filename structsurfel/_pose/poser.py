@@ -43,6 +43,8 @@ class Poser:
         self.engine: Engine = kind(model, resolve_device(choice), budget)
         self.use: Literal["arrays", "pictures", "detail"] = "arrays"
         """What the last frame was used for. The next is laid out for the same."""
+        self.is_of_crowd = False
+        """Whether a picture has drawn several of its frames by level of detail."""
         self._for_pictures: Engine | None = None
         self._lock = new_lock()
         self._shown: ResidentSoft | None = None

@@ -12,7 +12,7 @@ from structsurfel._base.records import derived
 from structsurfel._model.gaussians import HARMONIC_COUNTS, is_gaussian
 from structsurfel._model.surfels import Surfels
 
-Use = Literal["model", "frame", "kept", "passing"]
+Use = Literal["model", "frame", "kept", "closed", "passing"]
 """As `ss_disc_use` in csrc/draw/clusters.h."""
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import ArrayLike
 
-from structsurfel._base.arrays import Doubles, doubles, positive, read_only
+from structsurfel._base.arrays import Bytes, Doubles, doubles, positive, read_only
 from structsurfel._base.errors import InputError
 from structsurfel._base.records import Record
 from structsurfel._base.up import up_vector
@@ -17,6 +17,7 @@ from structsurfel._sources.mesh import Mesh
 
 from .draw_list import Subject
 from .extents import Part, parts_of
+from .picture import Picture
 
 _FOV = 30.0
 _FOV_RANGE = (0.1, 170.0)
@@ -98,6 +99,18 @@ class Camera(Record):
     def __repr__(self) -> str:
         eye, target, up = (tuple(v.tolist()) for v in (self.eye, self.target, self.up))
         return f"Camera(eye={eye}, target={target}, up={up}, fov={self.fov})"
+
+
+def picture_for(
+    camera: Camera,
+    size: tuple[int, int],
+    origin: Doubles,
+    background: tuple[int, ...] = (0, 0, 0, 0),
+    image: Bytes | None = None,
+) -> Picture:
+    eye, backdrop = np.array(camera.eye, np.float64), np.array(background, np.uint8)
+    focal_length = min(size) / 2 / math.tan(math.radians(camera.fov) / 2)
+    return Picture(eye, camera._axes, focal_length, backdrop, *size, image, None, origin)
 
 
 def _checked_fov(fov: float) -> float:

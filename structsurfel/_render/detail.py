@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel._base.arrays import positive, whole
 from structsurfel._base.errors import InputError
+from structsurfel._model.model import Model
 
 from .detail_pace import Pace
-from .detail_sight import Pick, Sight
+from .detail_slabs import Slabs
+from .imposters import Imposters
 
 TOLERANCES = (0.01, 1000.0)
 
@@ -35,6 +38,7 @@ class Detail:
     `tolerance` is how many pixels apart merged surfels may lie. It is raised as far as needed to
     draw at most `budget` surfels, or, up to 8 pixels, to make `fps` pictures a second. Give one
     Detail to all the pictures of a series, in order: it remembers them, so that nothing pops.
+    It also keeps the imposters from which several small frames of one model are drawn.
     """
 
     def __init__(
@@ -54,6 +58,11 @@ class Detail:
         self._extra = 0
         """How many steps coarser they are, for the budget or the frame rate."""
         self._is_settled = True
+        self._imposters: dict[Model, Imposters] = {}
+        """Of the latest picture's crowds."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_imposters": {}}
 
     @property
     def tolerance(self) -> float:
@@ -75,11 +84,10 @@ class Detail:
     def __repr__(self) -> str:
         return f"Detail({self.tolerance:g}, budget={self.budget}, fps={self.fps})"
 
-    def _choose(
-        self, sights: Sequence[Sight], *, step: int = 1, is_hurried: bool = True
-    ) -> list[list[Pick]]:
-        """For the next picture, of one or more models. A blend moves by at most `step`."""
-        remoteness = sum(sight.remoteness for sight in sights) / len(sights)
+    def _choose(self, sights: Sequence[Slabs], *, step: int = 1, is_hurried: bool = True) -> float:
+        """The tolerance of the next picture. A blend moves by at most `step`."""
+        frame_count = sum(sight.frame_count for sight in sights)
+        remoteness = sum(sight.remoteness * sight.frame_count for sight in sights) / frame_count
         if self._remoteness is None:
             step = len(_FACTORS)
         else:
@@ -87,12 +95,12 @@ class Detail:
         self._remoteness = remoteness
         tolerance = self._tolerance / 2**self._lag
         self._keep_to_limits(sights, tolerance, step, self._pace.capacity if is_hurried else None)
-        picks = [sight.picks(tolerance * _FACTORS[self._extra]) for sight in sights]
-        self._drawn = sum(pick.count for each in picks for pick in each)
-        return picks
+        tolerance *= float(_FACTORS[self._extra])
+        self._drawn = sum(sight.count(tolerance) for sight in sights)
+        return tolerance
 
     def _keep_to_limits(
-        self, sights: Sequence[Sight], tolerance: float, step: int, capacity: float | None
+        self, sights: Sequence[Slabs], tolerance: float, step: int, capacity: float | None
     ) -> None:
         if not (self._budget or capacity or self._extra):
             return

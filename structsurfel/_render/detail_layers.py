@@ -1,40 +1,81 @@
 """The draw lists that make a picture of frames or models by level of detail."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from typing import Any
 
 import numpy as np
 
+from structsurfel._base.device import Chosen
 from structsurfel._model.model import Model
+from structsurfel._pose.frame import Frame
 from structsurfel._pose.levels import levels_of
 
+from .crowd import Crowd
 from .detail import Detail
 from .detail_sight import Lens, Pick, Sight
-from .draw_list import DrawList
+from .draw_list import ColorBy, DrawList, draw_list
+from .imposters import Imposters
 from .picture import Picture
 
 _FRAMED_SURFELS = 100_000
 _NO_RUNS = np.empty((0, 2), np.int32)
 
 
-def chosen_layers(lists: Sequence[DrawList], detail: Detail, picture: Picture) -> list[DrawList]:
+def crowds_among(subjects: Sequence[Any]) -> tuple[list[list[Frame]], list[Any]]:
+    """The frames of each model of discs that has several, and the other subjects."""
+    by_model: dict[Model | None, list[Any]] = defaultdict(list)
+    for subject in subjects:
+        by_model[subject.model if isinstance(subject, Frame) else None].append(subject)
+    crowds, others = [], by_model.pop(None, [])
+    for frames in by_model.values():
+        if len(frames) > 1 and has_levels(draw_list(frames[0])):
+            crowds.append(frames)
+        else:
+            others += frames
+    return crowds, others
+
+
+def chosen_layers(
+    lists: Sequence[DrawList],
+    crowds: Sequence[Sequence[Frame]],
+    detail: Detail,
+    picture: Picture,
+    device: Chosen,
+    color_by: ColorBy,
+) -> list[DrawList]:
     """Lists that have no levels stay whole."""
-    levelled = [(it, it.model) for it in lists if it.model and has_levels(it)]
-    picks = detail._choose([_sight(*each, picture) for each in levelled])
-    chosen = (layers_of(it, own) for (it, _), own in zip(levelled, picks, strict=True))
-    return [*chain.from_iterable(chosen), *(it for it in lists if not has_levels(it))]
+    seen = [Crowd(frames, _lens(picture, frames[0].model)) for frames in crowds]
+    for poser in {frame._poser for frames in crowds for frame in frames}:
+        poser.is_of_crowd = True
+    large = [replace(draw_list(it), device=device) for crowd in seen for it in crowd.large]
+    sights = {
+        it: _sight(it, it.model, picture) for it in (*lists, *large) if has_levels(it) and it.model
+    }
+    tolerance = detail._choose([*sights.values(), *seen])
+    layers = [it for it in lists if not has_levels(it)]
+    for drawn, sight in sights.items():
+        layers += layers_of(drawn, sight.picks(tolerance))
+    detail._imposters = {it.model: detail._imposters.get(it.model, Imposters()) for it in seen}
+    for crowd in seen:
+        layers += detail._imposters[crowd.model].layers(crowd, tolerance, device, color_by)
+    return layers
 
 
 def has_levels(drawn: DrawList) -> bool:
     return drawn.model is not None and not drawn.are_gaussians
 
 
-def _sight(drawn: DrawList, model: Model, picture: Picture) -> Sight:
-    eye, size = picture.eye + (picture.origin - drawn.origin), (picture.width, picture.height)
+def _lens(picture: Picture, model: Model) -> Lens:
+    eye, size = picture.eye + (picture.origin - model.origin), (picture.width, picture.height)
     rows = np.column_stack([picture.axes, -picture.axes @ eye])
     rows[:2] *= 2 * picture.focal_length / np.array(size)[:, None]
-    sight = Sight(model, drawn.pose, Lens(rows, picture.focal_length, size))
+    return Lens(rows, picture.focal_length, size)
+
+
+def _sight(drawn: DrawList, model: Model, picture: Picture) -> Sight:
+    sight = Sight(model, drawn.pose, _lens(picture, model))
     if drawn.frame and sight.levels.guide:
         drawn.frame._poser.use = "detail"
     return sight
@@ -53,9 +94,11 @@ def layers_of(drawn: DrawList, picks: list[Pick]) -> list[DrawList]:
     return layers
 
 
-def to_frame(drawn: DrawList) -> DrawList:
-    """A level of nearly the same extent, which is cheap."""
+def to_frame(drawn: DrawList, scene_size: int = 1) -> DrawList:
+    """A level of nearly the same extent, which is cheap in a scene of that many subjects."""
     if not (drawn.model and has_levels(drawn)):
         return drawn
     models = [drawn.model, *levels_of(drawn.model).coarser]
-    return drawn.at_level(sum(len(each.surfels) > _FRAMED_SURFELS for each in models[:-1]))
+    return drawn.at_level(
+        sum(len(each.surfels) > _FRAMED_SURFELS / scene_size for each in models[:-1])
+    )

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from structsurfel import _core
-from structsurfel._base.arrays import Bytes, Doubles, Indices
+from structsurfel._base.arrays import Bytes, Doubles, Floats, Indices
 from structsurfel._pose.poser import ResidentSoft
 
-from .draw_list import ColorBy, DrawList, Fade
+from .draw_list import ColorBy, DrawList
 from .picture import Picture
 
 _MOST_SUPERSAMPLED = 1 << 19
@@ -23,8 +23,8 @@ class _Layer(NamedTuple):
     soft: ResidentSoft | None
     runs: Indices
     transforms: Doubles
+    fades: Floats
     palette: Bytes | None
-    fade: Fade
     shift: Doubles
 
 
@@ -40,9 +40,8 @@ def _layers(lists: Sequence[DrawList], color_by: ColorBy, origin: Doubles) -> tu
             it.resident,
             it.resident_soft,
             it.runs,
-            it.pose.transforms,
-            it.palette(color_by),
-            it.fade,
+            *(it.instances or (it.pose.transforms, np.array(it.fade, np.float32))),
+            it.palette(color_by) if it.instances is None else None,
             np.subtract(it.origin, origin, dtype=np.float64),
         )
         for it in lists

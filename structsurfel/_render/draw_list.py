@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from structsurfel._bake.assembly import sample
-from structsurfel._base.arrays import Bytes, Doubles, Indices
+from structsurfel._base.arrays import Bytes, Doubles, Floats, Indices
 from structsurfel._base.device import Chosen
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.locks import cached_property
@@ -20,7 +20,7 @@ from structsurfel._pose.frame import Frame
 from structsurfel._pose.levels import levels_of
 from structsurfel._pose.pose import Pose
 from structsurfel._pose.poser import ResidentSoft
-from structsurfel._pose.resident import resident, resident_of
+from structsurfel._pose.resident import Use, resident, resident_of
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points
 from structsurfel._sources.source import are_gaussians, is_antialiased, up_of
@@ -47,6 +47,15 @@ class Fade(NamedTuple):
     fall_slope: float = 0.0
 
 
+class Instances(NamedTuple):
+    """Bare discs that are drawn many times over, in their own colours."""
+
+    transforms: Doubles
+    """(N, 4, 4)"""
+    fades: Floats
+    """(N, 4) as `Fade`."""
+
+
 @dataclass(frozen=True, eq=False)
 class DrawList:
     """Runs of surfels at rest, each moved by its block's matrix, and a frame's soft part.
@@ -66,8 +75,9 @@ class DrawList:
     fade: Fade = field(default_factory=Fade)
     device: Chosen = "cpu"
     """That which is to draw it."""
-    is_kept: bool = False
-    """Whether bare surfels never change, as those of a mesh do not."""
+    use: Use = "passing"
+    """Of bare surfels. Unless they are passing, they never change."""
+    instances: Instances | None = None
 
     @property
     def rest(self) -> Surfels:
@@ -133,16 +143,15 @@ class DrawList:
         """`rest`, ready for the device. Bare surfels may have changed since the last list."""
         if self.model:
             return resident_of(self.rest, self.device, "model", self.block_count)
-        if self.is_kept or isinstance(self.source, Points):
-            return resident_of(self.rest, self.device, "kept")
-        return resident(self.rest, self.device, "passing")
+        use = "kept" if isinstance(self.source, Points) else self.use
+        return (resident if use == "passing" else resident_of)(self.rest, self.device, use)
 
     @cached_property
     def resident_soft(self) -> ResidentSoft | None:
         """`soft`, ready for the device."""
         if not (self.frame and self.has_soft):
             return None
-        return self.frame._poser.resident_soft(self.pose, self.device)
+        return self.frame._in_full().resident_soft(self.pose, self.device)
 
     def palette(self, color_by: ColorBy) -> Bytes | None:
         """The colours of new surfels, of soft ones, and of each block's. None leaves their own."""
@@ -170,7 +179,7 @@ class DrawList:
 def shown_list(subject: Subject | Mesh) -> DrawList:
     """For a picture, in which a mesh stands as surfels."""
     return (
-        DrawList(_surface_of(subject), is_kept=True)
+        DrawList(_surface_of(subject), use="kept")
         if isinstance(subject, Mesh)
         else draw_list(subject)
     )

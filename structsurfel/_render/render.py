@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,15 +10,15 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from structsurfel._base.arrays import Bytes, Doubles, color_bytes, whole
-from structsurfel._base.device import Device, drawing_device
+from structsurfel._base.arrays import Bytes, color_bytes, whole
+from structsurfel._base.device import Chosen, Device, drawing_device
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.libraries import library
 from structsurfel._sources.mesh import Mesh
 
-from .camera import Camera
+from .camera import Camera, picture_for
 from .detail import Detail
-from .detail_layers import chosen_layers, has_levels, to_frame
+from .detail_layers import chosen_layers, crowds_among, has_levels, to_frame
 from .discs import draw_discs
 from .draw_list import ColorBy, DrawList, Subject, shown_list
 from .gaussians import draw_gaussians
@@ -57,12 +56,25 @@ def render(
         raise InputError(f'color_by must be "color", "block" or "generated", not {color_by!r}')
     if camera is not None and not isinstance(camera, Camera):
         raise InputTypeError(f"camera must be an ss.Camera, not {type(camera).__name__}")
-    lists = _scene(subject, device)
-    _check_detail(detail, lists)
-    camera = camera or _framing(list(map(to_frame, lists)) if detail else lists, size)
+    if detail is not None and not isinstance(detail, Detail):
+        raise InputTypeError(f"detail must be an ss.Detail, not {type(detail).__name__}")
+    subjects: Sequence[Any] = subject if isinstance(subject, list | tuple) else [subject]
+    if not subjects:
+        raise InputError("there is nothing to draw: give at least one subject")
+    crowds, others = crowds_among(subjects) if detail else ([], subjects)
+    lists = list(map(shown_list, others))
+    chosen = _device_for([*lists, *(shown_list(frames[0]) for frames in crowds)], device)
+    lists = [replace(it, device=chosen) for it in lists]
+    if detail and not crowds:
+        _check_levels(lists)
+    if camera is None:
+        whole = [replace(shown_list(it), device=chosen) for it in subjects] if detail else lists
+        camera = _framing([to_frame(it, len(whole)) for it in whole] if detail else lists, size)
     image = np.empty((size[1], size[0], 4), np.uint8)
-    picture = picture_for(camera, size, lists[0].origin, backdrop, image)
-    draw(chosen_layers(lists, detail, picture) if detail else lists, picture, color_by)
+    picture = picture_for(camera, size, shown_list(subjects[0]).origin, backdrop, image)
+    if detail:
+        lists = chosen_layers(lists, crowds, detail, picture, chosen, color_by)
+    draw(lists, picture, color_by)
     if detail:
         detail._took(time.perf_counter() - start)
     return image
@@ -81,34 +93,17 @@ def draw(lists: Sequence[DrawList], picture: Picture, color_by: ColorBy = "color
     draw_gaussians(gaussians, picture, color_by)
 
 
-def picture_for(
-    camera: Camera,
-    size: tuple[int, int],
-    origin: Doubles,
-    background: tuple[int, ...] = (0, 0, 0, 0),
-    image: Bytes | None = None,
-) -> Picture:
-    eye, backdrop = np.array(camera.eye, np.float64), np.array(background, np.uint8)
-    focal_length = _focal_length(camera, size)
-    return Picture(eye, camera._axes, focal_length, backdrop, *size, image, None, origin)
-
-
-def _scene(subject: Any, device: Device) -> list[DrawList]:
-    subjects = subject if isinstance(subject, list | tuple) else [subject]
-    if not subjects:
-        raise InputError("there is nothing to draw: give at least one subject")
-    lists, chosen = list(map(shown_list, subjects)), drawing_device(device)
+def _device_for(lists: list[DrawList], device: Device) -> Chosen:
+    chosen = drawing_device(device)
     if chosen == "gpu" and len({it.are_gaussians for it in lists}) > 1:
         if device == "gpu":
             raise InputError('only the CPU draws discs and Gaussians together; give device="auto"')
-        chosen = "cpu"
-    return [replace(it, device=chosen) for it in lists]
+        return "cpu"
+    return chosen
 
 
-def _check_detail(detail: Detail | None, lists: list[DrawList]) -> None:
-    if detail is not None and not isinstance(detail, Detail):
-        raise InputTypeError(f"detail must be an ss.Detail, not {type(detail).__name__}")
-    if detail is None or any(map(has_levels, lists)):
+def _check_levels(lists: list[DrawList]) -> None:
+    if any(map(has_levels, lists)):
         return
     if lists[0].are_gaussians:
         raise InputTypeError("Gaussians have no levels of detail; draw them without a detail")
@@ -120,10 +115,6 @@ def _check_detail(detail: Detail | None, lists: list[DrawList]) -> None:
 def _framing(lists: list[DrawList], size: tuple[int, int]) -> Camera:
     parts: Any = lists if any(len(it.source) for it in lists) else (0, 0, 0)
     return Camera.framing(parts, aspect=size[0] / size[1])
-
-
-def _focal_length(camera: Camera, size: tuple[int, int]) -> float:
-    return min(size) / 2 / math.tan(math.radians(camera.fov) / 2)
 
 
 def _checked_size(size: Any) -> tuple[int, int]:

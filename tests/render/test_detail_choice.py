@@ -39,7 +39,8 @@ def weights(fade, depths):
 def shares(detail, height):
     """Each level's weight in the next picture from above."""
     found = np.zeros(len(levels_of(strip())))
-    for pick in detail._choose([from_above(height)])[0]:
+    sight = from_above(height)
+    for pick in sight.picks(detail._choose([sight])):
         found[pick.level] = weights(pick.hard_fade, height)
     assert found.sum() == pytest.approx(1)
     return found

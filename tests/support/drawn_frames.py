@@ -8,8 +8,9 @@ from shapes import motion
 
 import structsurfel as ss
 from structsurfel._base.device import drawing_device
+from structsurfel._render.camera import picture_for
 from structsurfel._render.draw_list import Fade, draw_list
-from structsurfel._render.render import draw, picture_for
+from structsurfel._render.render import draw
 
 SIZE = 96
 CAMERA = ss.Camera((1, 2, 8), (0.5, 0, 0))
