@@ -5,6 +5,7 @@ They are discs and not images, so one serves from every side, with the right dep
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,13 +26,25 @@ _LARGEST = 20_000
 """In surfels. A finer level is posed for each frame, since few poses agree so closely."""
 _MOST_IMPOSTERS, _MOST_SURFELS = 512, 2_000_000
 """Of one level."""
+_TRIM, _TRIMMED_TOLERANCE = 0.8, 2.5
+"""Flat discs stand off a curved surface, and fatten thin limbs. Up to this tolerance those of a
+closed surface shrink by this factor, and their smoothed rims still meet."""
+_NEWBORN_PERCENTILE = 5
+"""Of the baked radii. New discs that are smaller have hardly grown, and go with the trimming."""
+
+
+class _Style(NamedTuple):
+    level: int
+    device: Chosen
+    color_by: ColorBy
+    may_trim: bool
 
 
 class Imposters:
     """Those of one model."""
 
     def __init__(self) -> None:
-        self._caches: dict[tuple[int, Chosen, ColorBy], _Cache] = {}
+        self._caches: dict[_Style, _Cache] = {}
 
     def layers(
         self, crowd: Crowd, tolerance: float, device: Chosen, color_by: ColorBy
@@ -39,22 +52,21 @@ class Imposters:
         """Of the crowd's small frames. Levels that none of them is drawn at are forgotten."""
         caches, self._caches = self._caches, {}
         for members in crowd.picks(tolerance):
-            key = members.level, device, color_by
-            cache = self._caches[key] = caches.get(key) or _Cache(crowd, *key)
+            may_trim = members.level > 0 and tolerance <= _TRIMMED_TOLERANCE
+            style = _Style(members.level, device, color_by, may_trim)
+            cache = self._caches[style] = caches.get(style) or _Cache(crowd, style)
             yield from cache.layers(crowd, members)
 
 
 class _Cache:
     """The imposters of one level."""
 
-    def __init__(self, crowd: Crowd, level: int, device: Chosen, color_by: ColorBy) -> None:
-        self._level, self._device, self._color_by = level, device, color_by
-        rest = draw_list(crowd.model).at_level(level)
+    def __init__(self, crowd: Crowd, style: _Style) -> None:
+        self._style, rest = style, draw_list(crowd.model).at_level(style.level)
         size = len(rest.rest) + rest.block_count
         capacity = min(_MOST_IMPOSTERS, _MOST_SURFELS // size) if size <= _LARGEST else 0
-        self._is_closed = bool(
-            capacity and device == "cpu" and rest.model and hides_backs(rest.model)
-        )
+        self._is_closed = bool(capacity and rest.model and hides_backs(rest.model))
+        self._least_radius = np.percentile(rest.rest.radii[:_LARGEST], _NEWBORN_PERCENTILE)
         self._poses = np.empty((capacity, rest.block_count, 4, 3), np.float32)
         self._imposters: list[Surfels] = []
 
@@ -71,14 +83,14 @@ class _Cache:
         for match, first, end in zip(used.tolist(), starts.tolist(), ends, strict=True):
             if match < 0:
                 for number, fade in zip(numbers[:end], fades[:end].tolist(), strict=True):
-                    drawn = draw_list(crowd.frames[number]).at_level(self._level)
-                    yield replace(drawn, device=self._device, fade=Fade(*fade))
+                    drawn = draw_list(crowd.frames[number]).at_level(self._style.level)
+                    yield replace(drawn, device=self._style.device, fade=Fade(*fade))
                 continue
             if match == len(self._imposters):
                 self._imposters.append(self._made(crowd.frames[numbers[first]], placements[first]))
             yield DrawList(
                 self._imposters[match],
-                device=self._device,
+                device=self._style.device,
                 use="closed" if self._is_closed else "kept",
                 instances=Instances(placements[first:end], fades[first:end]),
             )
@@ -89,10 +101,12 @@ class _Cache:
 
     def _made(self, frame: Frame, placement: Doubles) -> Surfels:
         pose = Pose(read_only(np.linalg.inv(placement) @ frame.transforms))
-        drawn = draw_list(Frame(frame._poser, pose, frame._check)).at_level(self._level)
-        posed, palette = drawn.surfels(), drawn.palette(self._color_by)
-        colors = posed.colors
+        drawn = draw_list(Frame(frame._poser, pose, frame._check)).at_level(self._style.level)
+        posed, palette = drawn.surfels(), drawn.palette(self._style.color_by)
+        posed = replace(posed, attributes={})
+        if self._is_closed and self._style.may_trim:
+            posed = posed[~posed.generated | (posed.radii >= self._least_radius)]
+            posed = replace(posed, radii=posed.radii * _TRIM)
         if palette is not None:
-            colors = palette[np.where(posed.generated, 0, posed.block + 2)]
-        block, generated = np.zeros(len(posed), np.int32), np.zeros(len(posed), np.bool_)
-        return replace(posed, colors=colors, block=block, generated=generated, attributes={})
+            posed = replace(posed, colors=palette[np.where(posed.generated, 0, posed.block + 2)])
+        return replace(posed, block=np.zeros_like(posed.block), generated=np.zeros_like(posed.generated))
