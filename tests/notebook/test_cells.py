@@ -58,15 +58,20 @@ def test_each_kind_shows_a_picture_with_its_counts(model, monkeypatch):
 
 
 @pytest.mark.linux
-def test_without_opengl_a_cell_shows_text_and_the_view_works(tmp_path):
+def test_without_opengl_cells_and_views_have_their_pictures(tmp_path):
     script = """
         mesh = ss.Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)])
         model = ss.bake(mesh, [0, -1, 1], count=500)
-        print(list(mesh._repr_mimebundle_()), list(model._repr_mimebundle_()))
-        print("anywidget" in sys.modules, "2 blocks" in repr(ss.view(model)))
+        print(*("image/png" in each._repr_mimebundle_() for each in (mesh, model)))
+        print("anywidget" in sys.modules, "image/png" in ss.view(model)._repr_mimebundle_()[0])
     """
     lines = run(script, __EGL_VENDOR_LIBRARY_FILENAMES=str(tmp_path / "none.json"))
-    assert lines == ["['text/plain'] ['text/plain']", "False True"]
+    assert lines == ["True True", "False True"]
+
+
+def test_surfels_that_cannot_be_drawn_show_as_text(model):
+    broken = replace(model.surfels, radii=np.full(len(model.surfels), np.nan))
+    assert DisplayFormatter().format(broken)[0] == {"text/plain": repr(broken)}
 
 
 def test_a_model_shows_its_warnings_as_text(model):
