@@ -17,7 +17,8 @@ from PIL import Image
 from processes import run
 
 import structsurfel as ss
-from structsurfel._notebook import cells, pictures, view
+from structsurfel._notebook import cells, pictures, scene
+from structsurfel._notebook.records import RECORD
 from structsurfel._notebook.sliders import Sliders
 
 CORNERS = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
@@ -114,11 +115,18 @@ def test_a_broken_anywidget_is_not_called_missing(model, monkeypatch, tmp_path):
         ss.view(model)
 
 
-def test_bad_arguments_are_named(model, monkeypatch):
+def test_bad_arguments_are_named(model):
     springs = ss.MassSpring(model)
+    broken = replace(model.surfels, radii=-model.surfels.radii)
     other = ss.Animation(ss.bake(MESH, [0, 0, 1, 1], count=200), [[np.eye(4)] * 2])
     for words, call in {
-        "model must come from ss.bake": lambda: ss.view(MESH),
+        "a view shows a model.*not ndarray": lambda: ss.view(CORNERS),
+        "a view shows a model.*not list": lambda: ss.view([[model, springs]]),
+        "at least one subject": lambda: ss.view([]),
+        "moves a model from ss.bake.*not <Mesh": lambda: ss.view(MESH, springs),
+        "in a list, give the pair": lambda: ss.view([model, MESH], springs),
+        "goes after its model": lambda: ss.view([model, springs]),
+        "cannot be drawn": lambda: ss.view([model, broken], camera=ss.Camera.framing(model)),
         "driver must have transforms": lambda: ss.view(model, np.eye(4)),
         "the driver's transforms": lambda: ss.view(model, other),
         r"animation\.model, animation": lambda: ss.view(other),
@@ -129,14 +137,55 @@ def test_bad_arguments_are_named(model, monkeypatch):
     }.items():
         with pytest.raises(ss.InputError, match=words):
             call()
-    monkeypatch.setattr(view, "_MOST_SURFELS", 100)
+
+
+def test_the_limit_on_surfels_is_for_the_whole_scene(model, monkeypatch):
+    count = len(model.surfels)
+    monkeypatch.setattr(scene, "_MOST_SURFELS", 2 * count)
+    assert repr(ss.view([model, model])) == f"<View: 2 subjects, {2 * count:,} surfels, 12 blocks>"
+    with pytest.raises(ss.LimitError, match=f"first 3 subjects have {3 * count:,} surfels"):
+        ss.view([model, model.surfels, model, MESH])
+    monkeypatch.setattr(scene, "_MOST_SURFELS", 100)
     with pytest.raises(ss.LimitError, match="lower count"):
         ss.view(model)
 
 
+def test_frames_and_models_share_the_limit_on_new_surfels(model, monkeypatch):
+    apart = np.tile(np.eye(4), (6, 1, 1))
+    apart[:, :3, 3] = model.blocks.centers
+    frame, driver = ss.Player(model).pose(apart), SimpleNamespace(transforms=lambda _: apart)
+    new = frame.soft.generated.sum()
+    monkeypatch.setattr(scene, "_MOST_NEW_SURFELS", 2 * int(new))
+    with pytest.raises(ss.LimitError, match=f"frames have {3 * new:,} new surfels"):
+        ss.view([frame] * 3)
+    with pytest.warns(ss.BudgetWarning):
+        view = ss.view([frame, (model, driver), (model, driver)])
+    sent = [np.frombuffer(each["soft"], RECORD) for each in view._scene["subjects"]]
+    counts = [(rows["placement"] == 0).sum() for rows in sent]
+    assert counts[0] == new >= counts[1] + counts[2] > 0
+
+
+def test_a_model_is_sent_once_however_many_subjects_it_is(model):
+    frames = [ss.Player(model).pose([np.eye(4)] * 6) for _ in range(3)]
+    points = ss.Points(model.surfels.positions)
+    sent = ss.view([*frames, points, model, (model, ss.MassSpring(model)), points])._scene
+    assert [each["rest"] for each in sent["subjects"]] == [0, 0, 0, 1, 0, 0, 1]
+    hard = (model.surfels.block >= 0).sum()
+    assert [len(each["hard"]) for each in sent["rests"]] == [32 * hard, 32 * len(points)]
+
+
 def test_an_animation_plays_its_own_frames(model):
     animation = ss.Animation.record(model, ss.MassSpring(model), range(5, 16), fps=10)
-    assert ss.view(model, animation)._scene["span"] == [0.5, 1.5]
+    for view in (ss.view(model=model, driver=animation), ss.view((model, animation))):
+        assert view._scene["span"] == [0.5, 1.5]
+
+
+def test_a_scene_plays_from_its_first_start_to_its_last_end(model):
+    still = [[np.eye(4)] * 6] * 11
+    pairs = [(model, ss.Animation(model, still, 10, start)) for start in (20, 5)]
+    assert ss.view([model, *pairs])._scene["span"] == [0.5, 3]
+    assert ss.view(pairs, seconds=1)._scene["span"] == [0.5, 1.5]
+    assert ss.view([*pairs, (model, ss.MassSpring(model))])._scene["span"] == [0, 10]
 
 
 def test_muscles_of_one_function_share_a_slider_and_leave_the_driver_alone(model):

@@ -4,46 +4,18 @@ from types import SimpleNamespace
 
 import gaussian_models
 import numpy as np
-import pytest
-from browser import Cell
 from scipy.spatial.transform import Rotation
+from viewing import CAMERA, MARKUP, SIZE, assert_draws, opened
 
 import structsurfel as ss
-
-pytestmark = pytest.mark.usefixtures("gpu")
-
-SIZE = (200, 150)
-CAMERA = ss.Camera((1.5, 1.5, 5), (0, 0, 0))
-MARKUP = '<img src="x" onerror="window.ran = true">'
-
-
-@pytest.fixture(scope="module")
-def arm():
-    """A tube in three groups, the last of which is named like markup."""
-    ring = [(-0.4, -0.4), (0.4, -0.4), (0.4, 0.4), (-0.4, 0.4)]
-    points = np.array([(x, y, z) for x in np.linspace(-1.4, 1.4, 9) for y, z in ring])
-    faces = [[at + k, at + (k + 1) % 4, at + 4 + (k + 1) % 4, at + 4 + k]
-             for at in range(0, 32, 4) for k in range(4)]  # fmt: skip
-    groups = {"upper": range(16), "lower": range(16, 24), MARKUP: range(24, 36)}
-    cage = ss.Cage(points, faces, groups, parents={"lower": "upper", MARKUP: "lower"})
-    return ss.bake(cage.surface(colors=0.55 + 0.4 * np.sin(2 * points)), cage, count=4000)
 
 
 def bending(model):
     return SimpleNamespace(transforms=lambda t: model.skeleton.pose({"lower": (0, 0, 30 * t)}))
 
 
-def opened(page, model, driver=None, camera=CAMERA, **options):
-    return Cell(page, ss.view(model, driver, camera=camera, size=SIZE, **options))
-
-
 def assert_shows(cell, model, transforms, camera=CAMERA, **options):
-    expected = ss.render(ss.Player(model).pose(transforms), camera=camera, size=SIZE, **options)
-    shown = cell.pixels(SIZE).astype(int)
-    assert cell.page.get_by_role("alert").all_inner_texts() == []
-    ours, theirs = shown[..., 3] > 127, expected[..., 3] > 127
-    assert (ours ^ theirs).sum() < 0.04 * theirs.sum()
-    assert np.abs(shown - expected)[ours & theirs][:, :3].mean() < 2
+    assert_draws(cell, ss.Player(model).pose(transforms), camera, **options)
 
 
 def test_it_starts_as_render_draws_and_asks_for_nothing(page, arm):
@@ -61,7 +33,7 @@ def test_scrubbing_sends_only_matrices_and_soft_surfels(page, arm):
     assert_shows(cell, arm, transforms)
     soft = ss.Player(arm).pose(transforms).soft
     assert soft.generated.any()
-    assert len(cell.view._scene["hard"]) == 32 * (arm.surfels.block >= 0).sum() > 0
+    assert len(cell.view._scene["rests"][0]["hard"]) == 32 * (arm.surfels.block >= 0).sum() > 0
     assert [len(part) for part in cell.replies[0][1]] == [48 * (2 + 3), 32 * len(soft)]
 
 

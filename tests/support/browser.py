@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 # What anywidget gives a module, with messages that wait until the test passes them on.
-HOST = """async ([source, css, scene, arrays]) => {
+HOST = """async ([source, css, state]) => {
   // At an odd offset, as a kernel's may be.
   const decoded = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
   const bytes = (text) => new DataView(decoded("AAAA" + text).buffer, 3);
-  for (const name in arrays) scene[name] = bytes(arrays[name]);
+  const scene = JSON.parse(state, (key, own) => (own?.base64 == null ? own : bytes(own.base64)));
   const hearers = new Set();
   window.requests = [];
   window.deliver = (reply, buffers) => hearers.forEach((hear) => hear(reply, buffers.map(bytes)));
@@ -38,9 +38,8 @@ class Cell:
     def __init__(self, page, view):
         self.page, self.view, self.replies = page, view, []
         view.send = lambda reply, buffers=(): self.replies.append((reply, buffers))
-        arrays = {name: encoded(data) for name, data in view._scene.items() if type(data) is bytes}
-        scene = {name: value for name, value in view._scene.items() if name not in arrays}
-        page.evaluate(HOST, [str(view._esm), str(view._css), scene, arrays])
+        state = json.dumps(view._scene, default=lambda data: {"base64": encoded(data)})
+        page.evaluate(HOST, [str(view._esm), str(view._css), state])
 
     def answer(self):
         """Lets the kernel reply to the requests that wait, and returns them."""

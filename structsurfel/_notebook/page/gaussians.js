@@ -3,33 +3,52 @@
 const DEPTH_BINS = 1 << 16;
 
 class GaussianPasses {
-  constructor(gl, antialiased) {
-    Object.assign(this, { gl, antialiased, program: new Program(gl, "gaussian"), order: new Table(gl, "indices") });
+  constructor(gl) {
+    Object.assign(this, { gl, program: new Program(gl, "gaussian"), order: new Table(gl, "pairs") });
   }
 
-  draw(surfels, values) {
-    const { gl, antialiased } = this;
-    const order = this.order.hold(backToFront(depthsOf(surfels, values.to_view.slice(8))));
+  // Blends over the picture of the discs, if there are `visibleDiscs`.
+  draw(spans, placements, values, visibleDiscs) {
+    const { gl } = this;
+    const sorted = backToFront(depthsOf(spans, placements, values.to_view.slice(8)));
+    const order = this.order.hold(entriesOf(spans, sorted));
+    // A sampler needs a texture of its type even where it is not read.
+    const discs = { has_discs: Boolean(visibleDiscs), visible_discs: visibleDiscs ?? order };
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-    gl.clear(gl.COLOR_BUFFER_BIT);
-    this.program.draw(countOf(surfels), { ...values, order, antialiased });
+    this.program.draw(0, sorted.length, { ...values, ...discs, order });
+    gl.disable(gl.BLEND);
   }
 }
 
-function depthsOf(surfels, [x, y, z, shift]) {
-  const { placements } = surfels;
+// As `order` in gaussian.glsl. `sorted` numbers the Gaussians through all the spans.
+function entriesOf(spans, sorted) {
+  const ranks = new Uint32Array(sorted.length);
+  for (let rank = 0; rank < sorted.length; rank++) ranks[sorted[rank]] = rank;
+  const entries = new Uint32Array(2 * sorted.length);
+  let index = 0;
+  for (const { first, count, firstPlacement, antialiased } of spans) {
+    for (let record = first; record < first + count; record++) {
+      const at = 2 * ranks[index++];
+      entries[at] = record;
+      entries[at + 1] = 2 * firstPlacement + antialiased;
+    }
+  }
+  return entries;
+}
+
+function depthsOf(spans, placements, [x, y, z, shift]) {
   // For each placement, the plane that gives a point's depth.
   const planes = new Float64Array(placements.length / 3).map((_, index) => {
     const at = 12 * (index >> 2) + (index & 3);
     return x * placements[at] + y * placements[at + 4] + z * placements[at + 8] + (index % 4 === 3) * shift;
   });
-  const depths = new Float32Array(countOf(surfels));
+  const depths = new Float32Array(countOf(spans));
   let index = 0;
-  for (const words of [surfels.hard, surfels.soft]) {
-    const floats = new Float32Array(words.buffer);
+  for (const { words, firstPlacement } of spans) {
+    const floats = new Float32Array(words.buffer, words.byteOffset, words.length);
     for (let at = 0; at < words.length; at += RECORD_WORDS) {
-      const plane = 4 * words[at + RECORD_WORDS - 1];
+      const plane = 4 * (firstPlacement + words[at + RECORD_WORDS - 1]);
       const along = planes[plane] * floats[at] + planes[plane + 1] * floats[at + 1];
       depths[index++] = Math.max(along + planes[plane + 2] * floats[at + 2] + planes[plane + 3], 0);
     }

@@ -5,7 +5,7 @@ const RECORD_WORDS = 8;
 // The internal format, the format, the type, and the numbers in a texel.
 const FORMATS = {
   records: ["RGBA32UI", "RGBA_INTEGER", "UNSIGNED_INT", 4],
-  indices: ["R32UI", "RED_INTEGER", "UNSIGNED_INT", 1],
+  pairs: ["RG32UI", "RG_INTEGER", "UNSIGNED_INT", 2],
   rows: ["RGBA32F", "RGBA", "FLOAT", 4],
   colors: ["RGBA8", "RGBA", "UNSIGNED_BYTE", 4],
 };
@@ -39,7 +39,7 @@ class Table {
     gl.bindTexture(gl.TEXTURE_2D, this.texture);
     if (full >= this.rows) {
       const most = gl.getParameter(gl.MAX_TEXTURE_SIZE);
-      if (Math.max(full + 1, ROW_TEXELS) > most) throw new Error("The model is too large for this browser.");
+      if (Math.max(full + 1, ROW_TEXELS) > most) throw new Error("The scene is too large for this browser.");
       this.rows = Math.min(Math.ceil(1.25 * (full + 1)), most);
       gl.texImage2D(gl.TEXTURE_2D, 0, internal, ROW_TEXELS, this.rows, 0, format, type, null);
     }
@@ -80,7 +80,7 @@ class Program {
     });
   }
 
-  draw(triangles, values) {
+  draw(first, triangles, values) {
     const { gl } = this;
     gl.useProgram(this.program);
     let textures = 0;
@@ -96,33 +96,6 @@ class Program {
         gl.uniform1i(place, textures++);
       }
     }
-    gl.drawArrays(gl.TRIANGLES, 0, 3 * triangles);
+    gl.drawArrays(gl.TRIANGLES, 3 * first, 3 * triangles);
   }
 }
-
-// Draws `surfels`, whose arrays each go to the device once.
-class Painter {
-  constructor(gl, { gaussian, antialiased }) {
-    this.gl = gl;
-    this.passes = gaussian ? new GaussianPasses(gl, antialiased) : new DiscPasses(gl);
-    const formats = { hard: "records", soft: "records", placements: "rows", block_colors: "colors" };
-    this.tables = Object.entries(formats).map(([name, format]) => [name, new Table(gl, format)]);
-  }
-
-  draw(surfels, orbit, byBlock) {
-    const { gl } = this;
-    const [width, height] = [gl.drawingBufferWidth, gl.drawingBufferHeight];
-    const values = {
-      ...Object.fromEntries(this.tables.map(([name, table]) => [name, table.hold(surfels[name])])),
-      hard_count: surfels.hard.length / RECORD_WORDS,
-      by_block: byBlock,
-      to_view: orbit.toView(),
-      lens: [width / 2, height / 2, orbit.focalLength(width, height)],
-      nearest: orbit.distance / 100,
-    };
-    gl.viewport(0, 0, width, height);
-    this.passes.draw(surfels, values, width, height);
-  }
-}
-
-const countOf = ({ hard, soft }) => (hard.length + soft.length) / RECORD_WORDS;

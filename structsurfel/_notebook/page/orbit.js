@@ -1,4 +1,4 @@
-// A camera that the pointer and the keys turn about its target.
+// A camera that the pointer and the keys turn about its target, which starts at the origin.
 
 const plus = (a, b, times = 1) => a.map((value, axis) => value + times * b[axis]);
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
@@ -20,8 +20,8 @@ class Orbit {
   }
 
   reset() {
-    const offset = plus(this.camera.eye, this.camera.target, -1);
-    this.target = this.camera.target;
+    const offset = this.camera.eye;
+    this.target = [0, 0, 0];
     this.up = unit(this.camera.up);
     this.side = unit(cross(this.up, offset));
     this.distance = this.firstDistance = Math.hypot(...offset);
@@ -38,7 +38,7 @@ class Orbit {
     return [right, cross(ahead, right), ahead];
   }
 
-  // Three rows of four, from the model's space to those axes.
+  // Three rows of four, from the scene's space to those axes.
   toView() {
     const axes = this.axes();
     const eye = plus(this.target, axes[2], -this.distance);

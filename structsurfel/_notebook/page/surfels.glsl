@@ -3,7 +3,7 @@
 
 uniform usampler2D hard, soft;
 uniform sampler2D placements, block_colors;
-uniform int hard_count;
+uniform int hard_count; // Soft records are numbered after the hard ones.
 uniform bool by_block;
 uniform mat4x3 to_view; // to how far a point lies right of the eye, below it and ahead
 uniform vec3 lens; // half the picture's size, and the focal length
@@ -31,15 +31,19 @@ uvec4 half_record(int index, int part) {
     return texelFetch(soft, texel(2 * (index - hard_count) + part), 0);
 }
 
-Surfel surfel_at(int index) {
+// A record's placement counts from the first of its subject's.
+Surfel surfel_at(int index, int first_placement) {
     vec4 place = uintBitsToFloat(half_record(index, 0));
     uvec4 look = half_record(index, 1);
-    int row = 3 * int(look.w);
+    int placement = first_placement + int(look.w), row = 3 * placement;
     mat4x3 moved = transpose(mat3x4(texelFetch(placements, texel(row), 0),
                                     texelFetch(placements, texel(row + 1), 0),
                                     texelFetch(placements, texel(row + 2), 0)));
     vec4 color = bytes_of(look.z) / 255.0;
-    if (by_block) color.rgb = texelFetch(block_colors, texel(int(look.w)), 0).rgb;
+    if (by_block) {
+        vec4 painted = texelFetch(block_colors, texel(placement), 0);
+        color.rgb = mix(color.rgb, painted.rgb, painted.a);
+    }
     vec3 center = to_view * vec4(moved * vec4(place.xyz, 1.0), 1.0);
     return Surfel(center, mat3(to_view) * mat3(moved), place.w, look.xy, color);
 }

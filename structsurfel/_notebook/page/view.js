@@ -10,8 +10,9 @@ const SAMPLES_PER_PIXEL = 2;
 class View {
   // Several views of one widget all hear each reply.
   name = Math.random().toString(36);
-  turns = new Map();
-  activations = new Map();
+  // The subjects whose pose has yet to be asked for, and those whose pose has yet to come.
+  stale = new Set();
+  awaited = new Set();
   playing = false;
   byBlock = false;
   problem = "";
@@ -19,15 +20,13 @@ class View {
 
   constructor(model, host) {
     const scene = model.get("_scene");
-    Object.assign(this, { model, scene, seconds: scene.span[0], driven: scene.activations });
-    this.surfels = {
-      hard: arrayOf(Uint32Array, scene.hard),
-      soft: arrayOf(Uint32Array, scene.soft),
-      placements: arrayOf(Float32Array, scene.placements),
-      block_colors: arrayOf(Uint8Array, scene.blockColors),
-    };
+    Object.assign(this, { model, scene, seconds: scene.span[0], surfels: new Surfels(scene) });
+    // For each subject, what its sliders are set to, and what its driver asks of its pulls.
+    this.settings = scene.subjects.map(({ driven }) => ({ turns: new Map(), activations: new Map(), driven }));
+    this.players = scene.subjects.flatMap(({ plays }, subject) => (plays ? [subject] : []));
     const [width, height] = scene.size;
-    const samples = scene.gaussian ? devicePixelRatio : Math.max(devicePixelRatio, SAMPLES_PER_PIXEL);
+    const samples = Math.max(devicePixelRatio, this.surfels.discs.length ? SAMPLES_PER_PIXEL : 0);
+    this.samples = samples / devicePixelRatio;
     this.canvas = element("canvas", { width: width * samples, height: height * samples, tabIndex: 0 });
     this.canvas.setAttribute("aria-label", "3D view. Drag to orbit, shift-drag to pan, scroll to zoom.");
     this.orbit = new Orbit(scene.camera, this.canvas, () => this.redraw());
@@ -61,24 +60,25 @@ class View {
   setPlaying(playing) {
     this.playing = playing;
     this.lastTick = performance.now();
-    if (playing) this.ask();
+    if (playing) this.ask(this.players);
     this.panel.show();
   }
 
   seek(seconds) {
     Object.assign(this, { seconds, playing: false });
-    this.ask();
+    this.ask(this.players);
   }
 
-  setTurn(joint, axis, degrees) {
-    if (!this.turns.has(joint)) this.turns.set(joint, [0, 0, 0]);
-    this.turns.get(joint)[axis] = degrees;
-    this.ask();
+  setTurn(subject, joint, axis, degrees) {
+    const { turns } = this.settings[subject];
+    if (!turns.has(joint)) turns.set(joint, [0, 0, 0]);
+    turns.get(joint)[axis] = degrees;
+    this.ask([subject]);
   }
 
-  setActivation(pull, activation) {
-    this.activations.set(pull, activation);
-    this.ask();
+  setActivation(subject, pull, activation) {
+    this.settings[subject].activations.set(pull, activation);
+    this.ask([subject]);
   }
 
   setByBlock(byBlock) {
@@ -89,27 +89,38 @@ class View {
   reset() {
     // A reply may have been lost with the connection.
     if (this.isLate) this.isWaiting = false;
-    if (this.isLate || this.turns.size || this.activations.size) {
+    const changed = this.settings.flatMap(({ turns, activations }, subject) => {
+      const isSet = turns.size || activations.size;
+      turns.clear();
+      activations.clear();
+      return isSet ? [subject] : [];
+    });
+    if (this.isLate || changed.length) {
       this.isLate = false;
-      this.turns.clear();
-      this.activations.clear();
-      this.ask();
+      this.ask(changed);
     }
     this.orbit.reset();
     this.redraw();
   }
 
-  ask() {
-    this.isStale = this.isWaiting;
+  // For new poses of these subjects, and of any that an error or a lost reply has left behind.
+  ask(changed) {
+    for (const subject of changed) this.stale.add(subject);
     if (!this.isWaiting) {
       this.isWaiting = true;
+      for (const subject of this.stale) this.awaited.add(subject);
+      this.stale.clear();
+      const subjects = [...this.awaited].map((subject) => {
+        const { turns, activations } = this.settings[subject];
+        return [subject, [...turns], [...activations]];
+      });
       const { name: asker, seconds } = this;
       this.lateness = setTimeout(() => {
         this.isLate = true;
         this.panel.show();
       }, LATE_MILLISECONDS);
       try {
-        this.model.send({ asker, seconds, turns: [...this.turns], activations: [...this.activations] });
+        this.model.send({ asker, seconds, subjects });
       } catch {
         this.receive({ error: "The kernel that made this view has stopped; run the cell again." });
       }
@@ -124,9 +135,9 @@ class View {
     if (this.problem) {
       this.playing = false;
     } else {
-      this.surfels.placements = arrayOf(Float32Array, buffers[0]);
-      this.surfels.soft = arrayOf(Uint32Array, buffers[1]);
-      this.driven = reply.activations;
+      this.awaited.clear();
+      this.surfels.pose(reply.subjects.map(([subject], at) => [subject, buffers[2 * at], buffers[2 * at + 1]]));
+      for (const [subject, driven] of reply.subjects) this.settings[subject].driven = driven;
     }
     this.redraw();
   }
@@ -137,7 +148,7 @@ class View {
       this.drawing = null;
       if (this.isClosed) return;
       if (!this.isWaiting && this.playing) this.advance();
-      if (!this.isWaiting && (this.playing || this.isStale)) this.ask();
+      if (!this.isWaiting && (this.playing || this.stale.size)) this.ask(this.playing ? this.players : []);
       this.draw();
     });
   }
@@ -154,7 +165,7 @@ class View {
     try {
       if (!this.gl) throw new Error("This browser has no WebGL2; use ss.render.");
       if (this.gl.isContextLost()) throw new Error("The browser took this view's WebGL away; run the cell again.");
-      this.painter ??= new Painter(this.gl, this.scene);
+      this.painter ??= new Painter(this.gl, this.samples);
       this.painter.draw(this.surfels, this.orbit, this.byBlock);
       this.drawingProblem = "";
     } catch (error) {
