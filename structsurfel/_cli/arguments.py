@@ -72,14 +72,26 @@ def full_parser() -> argparse.ArgumentParser:
 
     render = command(
         commands.render,
-        "draw a model, points or splats as a picture or a film",
+        "draw models, meshes, points or splats as a picture or a film",
         "spot.ssf -o blocks.png --color-by block",
         "spot.ssf -o turntable.gif",
         "fox.ssf -o walk.gif --clip Walk",
         "cat.ssf -o cat.png --rotate neck 0 0 30",
         "flag.ssf -o flag.mp4 --pin 0 18 --wind 6 0 1 --seconds 4",
+        "fox.ssf garden.spz table.glb -o scene.gif --clip Walk",
     )
-    _add_model(render, "a .png, .gif or .mp4; several PNG frames are numbered")
+    add = render.add_argument
+    add("file", type=as_path, help="an .ssf model or animation, a mesh, points or splats")
+    add(
+        "others",
+        type=as_path,
+        nargs="*",
+        default=[],
+        help="more such files for the same scene; the flags of motion move only the first",
+    )
+    _add_subject_flags(render, "a .png, .gif or .mp4; several PNG frames are numbered")
+    _add_root(render)
+    _add_height_map(render)
     _add_picture(render).add_argument("--direction", **VECTOR, help="the way the camera looks")
     _add_motion(render)
 
@@ -92,7 +104,10 @@ def full_parser() -> argparse.ArgumentParser:
         "waving.ssf -o waving-###.spz --range 0 24",
         "robot.ply -o robot.spz",
     )
-    _add_model(export, "a .ply, .splat, .spz or .ssf; a frame's number replaces ### in the name")
+    export.add_argument("file", type=as_path, help="an .ssf model or animation, points or splats")
+    _add_subject_flags(
+        export, "a .ply, .splat, .spz or .ssf; a frame's number replaces ### in the name"
+    )
     export.add_argument(
         "--format",
         choices=("ply", "3dgs"),
@@ -147,8 +162,7 @@ def _add_bake(parser: argparse.ArgumentParser) -> None:
     rigs.add_settings(parser)
 
 
-def _add_model(parser: argparse.ArgumentParser, output: str) -> None:
-    parser.add_argument("file", type=as_path, help="an .ssf model or animation, points or splats")
+def _add_subject_flags(parser: argparse.ArgumentParser, output: str) -> None:
     _add_output(parser, output, required=True)
     _add_up(parser)
     parser.add_argument("--points", action="store_true", help="take the points in a mesh's file")

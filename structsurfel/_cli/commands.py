@@ -4,6 +4,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from structsurfel._demos import DEMOS
 from structsurfel._io.export import check_export
 from structsurfel._io.films.gif import is_shown
 from structsurfel._io.films.write import check_film, save_png
-from structsurfel._io.ssf import load_either
 from structsurfel._model.ssf import chunks_of, save
 from structsurfel._rigging.skins import Rigging
 
@@ -26,10 +26,9 @@ from .motion import (
     FILM_SUFFIXES,
     TIME_FLAGS,
     Motion,
-    chosen_motion,
     orbit,
-    recorded,
     sampled,
+    scene_motions,
     turntable,
 )
 from .outputs import check_default_bake, check_outputs, provenance
@@ -66,38 +65,46 @@ def _baked(source: ss.Mesh | ss.Points, rigging: Rigging | None, options: Namesp
 
 
 def info(options: Namespace) -> None:
-    if options.file.suffix.lower() == ".ssf":
-        describe(load_either(options.file, up=options.up, root=options.root))
-    else:
-        describe(sources.load_source(options.file, options))
+    describe(sources.load_any(options.file, options))
 
 
 def render(options: Namespace) -> None:
-    check_film(options.output, options.fps or 1)
-    subject, motion = _open(options)
+    output = options.output
+    check_film(output, options.fps or 1)
+    with noting_reads() as read:
+        paths = options.file, *options.others
+        loaded = [sources.load_any(path, options, options.points) for path in paths]
+    scene = [it.model if isinstance(it, ss.Animation) else it for it in loaded]
+    motions, draw = scene_motions(loaded, options), _painter(options)
     framing = partial(
         ss.Camera.framing, direction=options.direction, aspect=options.size[0] / options.size[1]
     )
-    is_timed = options.output.suffix.lower() != ".png" or _given(options, *TIME_FLAGS)
-    if motion is None and not is_timed:
-        check_outputs([options.output], options)
-        save_png(_painter(options)(subject, framing(subject)), options.output)
-        _tell(options.output)
-    elif isinstance(subject, ss.Points):
-        draw, frames = _painter(options), sampled(lambda _: (), options)
-        _check_frames(options.output, frames, options)
-        cameras = orbit(subject, framing, len(frames.numbers))
-        _film(lambda frame: draw(subject, cameras(frame)), frames, options.output, options)
-    else:
-        motion = motion or turntable(subject, options)
-        _check_frames(options.output, motion, options)
-        pose, draw = _poser(subject, motion, options), _painter(options)
-        # Of the whole motion, so that machines that share it agree.
-        rows = np.linspace(0, len(motion.numbers) - 1, _FRAMED_POSES).astype(int)
-        some = [motion.numbers[row] for row in np.unique(rows)]
-        with counted(some, len(some), "framing") as numbers:
-            camera = framing(map(pose, numbers))
-        _film(lambda frame: draw(pose(frame), camera), motion, options.output, options)
+    is_timed = output.suffix.lower() != ".png" or _given(options, *TIME_FLAGS)
+    if not motions and not is_timed:
+        check_outputs([output], options, read)
+        save_png(draw(scene, framing(scene)), output)
+        _tell(output)
+        return
+    if not motions and len(scene) == 1 and isinstance(scene[0], ss.Model):
+        motions = {0: (scene[0], turntable(scene[0], options))}
+    timing = motions[min(motions)][1] if motions else sampled(lambda _: (), options)
+    _check_frames(output, timing, options, read)
+    if not motions:
+        cameras = orbit(scene, framing, len(timing.numbers))
+        _film(lambda frame: draw(scene, cameras(frame)), timing, output, options)
+        return
+    posers = {index: _poser(*moved, options) for index, moved in motions.items()}
+
+    def pose(frame: int) -> list[ss.Frame | ss.Model | ss.Mesh | ss.Points]:
+        return [posers[index](frame) if index in posers else it for index, it in enumerate(scene)]
+
+    # Of the whole motion, so that machines that share it agree.
+    rows = np.linspace(0, len(timing.numbers) - 1, _FRAMED_POSES).astype(int)
+    some = [timing.numbers[row] for row in np.unique(rows)]
+    with counted(some, len(some), "framing") as numbers:
+        later = (poser(frame) for frame in islice(numbers, 1, None) for poser in posers.values())
+        camera = framing(chain(pose(some[0]), later))
+    _film(lambda frame: draw(pose(frame), camera), timing, output, options)
 
 
 def export(options: Namespace) -> None:
@@ -111,7 +118,9 @@ def export(options: Namespace) -> None:
     is_name_known = is_ssf or options.file.suffix.lower() != ".ssf"
     if is_name_known:
         check_outputs([output], options)
-    subject, motion = _open(options)
+    loaded = sources.load_exportable(options.file, options.up, options.points)
+    subject = loaded.model if isinstance(loaded, ss.Animation) else loaded
+    _, motion = scene_motions([loaded], options).get(0, (None, None))
     if is_ssf and isinstance(subject, ss.Points):
         raise ss.InputError(f"cannot export {output}: an .ssf file holds a model; bake one first")
     if motion is None or isinstance(subject, ss.Points):
@@ -159,16 +168,6 @@ def _given(options: Namespace, *flags: str) -> dict[str, Any]:
     return {flag: value for flag in flags if (value := getattr(options, flag)) is not None}
 
 
-def _open(options: Namespace) -> tuple[ss.Model | ss.Points, Motion | None]:
-    """The file's model or capture, and the motion that the file or the flags give it."""
-    loaded = sources.load_subject(options.file, options.up, options.points)
-    subject = loaded.model if isinstance(loaded, ss.Animation) else loaded
-    motion = chosen_motion(subject, options)
-    if motion is None and isinstance(loaded, ss.Animation):
-        motion = recorded(loaded, options)
-    return subject, motion
-
-
 def _poser(model: ss.Model, motion: Motion, options: Namespace) -> Callable[[int], ss.Frame]:
     player = ss.Player(model, device=options.device)
     return lambda frame: player.pose(motion.transforms(frame))
@@ -209,11 +208,13 @@ def _gif_images(
         yield image
 
 
-def _check_frames(output: Path, motion: Motion, options: Namespace) -> None:
+def _check_frames(
+    output: Path, motion: Motion, options: Namespace, read: Iterable[Path] = ()
+) -> None:
     """Looks at every name before the first frame is made, so that a refusal leaves nothing."""
     is_one_file = output.suffix.lower() in FILM_SUFFIXES
     names = map(_namer(output, motion), motion.chosen(options))
-    check_outputs([output] if is_one_file else names, options)
+    check_outputs([output] if is_one_file else names, options, read)
 
 
 def _namer(output: Path, motion: Motion) -> Callable[[int], Path]:

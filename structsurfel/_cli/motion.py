@@ -2,8 +2,8 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ from structsurfel._drivers.mass_spring import MassSpring
 from structsurfel._model.clips import Clip
 from structsurfel._model.model import Model
 from structsurfel._render.camera import Camera
+from structsurfel._render.draw_list import shown_list
+from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points
 from structsurfel._sources.source import up_of
 
@@ -40,6 +42,12 @@ class Motion:
     fps: float
     transforms: Callable[[int], ArrayLike]
     """The blocks' matrices in the frame of a number."""
+    start: float = 0.0
+    step: float | None = None
+    """The seconds of the motion between frames, if they are not those of the film."""
+
+    def seconds(self, frame: int) -> float:
+        return self.start + frame * (self.step or 1 / self.fps)
 
     def chosen(self, options: Namespace) -> range:
         """The frames that this run is to make."""
@@ -52,7 +60,28 @@ class Motion:
         return range(first, last + 1)
 
 
-def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
+def scene_motions(
+    files: Sequence[Animation | Model | Mesh | Points], options: Namespace
+) -> dict[int, tuple[Model, Motion]]:
+    """The models that move, by index: the first by the flags, and animations by themselves.
+
+    All have the frames of the first that moves.
+    """
+    first = files[0].model if isinstance(files[0], Animation) else files[0]
+    leading = chosen_motion(first, options)
+    motions = {0: (first, leading)} if leading and isinstance(first, Model) else {}
+    for index, file in enumerate(files):
+        if isinstance(file, Animation) and index not in motions:
+            motion = _in_step(file, leading) if leading else (leading := recorded(file, options))
+            motions[index] = file.model, motion
+    return motions
+
+
+def _in_step(animation: Animation, leading: Motion) -> Motion:
+    return replace(leading, transforms=lambda frame: animation.transforms(leading.seconds(frame)))
+
+
+def chosen_motion(model: Model | Mesh | Points, options: Namespace) -> Motion | None:
     """None when no flag asks for any."""
     springs = {
         flag: value for flag in _SPRING_FLAGS if (value := getattr(options, flag)) is not None
@@ -61,7 +90,7 @@ def chosen_motion(model: Model | Points, options: Namespace) -> Motion | None:
     asked += list(springs)[:1]
     if not asked:
         return None
-    if isinstance(model, Points):
+    if not isinstance(model, Model):
         raise InputError(f"{options.file} has no blocks to move; make a model of it with bake")
     if len(asked) > 1:
         raise InputError(f"give --{asked[0]} or --{asked[1]}, not both")
@@ -91,7 +120,7 @@ def sampled(
         raise LimitError(f"{wanted:g} frames are past the limit of {MOST_FRAMES:,}")
     frames = max(round(wanted), 1)
     step = seconds / frames
-    return Motion(range(frames), options.fps or 1 / step, lambda frame: at(frame * step))
+    return Motion(range(frames), options.fps or 1 / step, lambda frame: at(frame * step), step=step)
 
 
 def recorded(animation: Animation, options: Namespace) -> Motion:
@@ -103,7 +132,8 @@ def recorded(animation: Animation, options: Namespace) -> Motion:
     paced = Namespace(
         **vars(options) | ({} if options.frames else {"fps": options.fps or animation.fps})
     )
-    return sampled(lambda seconds: animation.transforms(start + seconds), paced, length)
+    motion = sampled(lambda seconds: animation.transforms(start + seconds), paced, length)
+    return replace(motion, start=start)
 
 
 def turntable(model: Model, options: Namespace) -> Motion:
@@ -121,15 +151,21 @@ def turntable(model: Model, options: Namespace) -> Motion:
     return Motion(timing.numbers, timing.fps, turned)
 
 
-def orbit(points: Points, framing: Callable[..., Camera], frames: int) -> Callable[[int], Camera]:
-    """A turntable for what has no blocks to turn: the camera goes round the other way."""
-    camera, up = framing(points), up_vector(up_of(points))
-    target, arm = camera.target, camera.eye - camera.target
+def orbit(
+    scene: Sequence[Model | Mesh | Points], framing: Callable[..., Camera], frames: int
+) -> Callable[[int], Camera]:
+    """A turntable for all but a lone model: the camera goes round the other way."""
+    camera, up = framing(scene), up_vector(shown_list(scene[0]).up)
+    ahead = camera._axes[2]
     sides = [
-        framing(points, direction=-matrix_from_axis_angle(up, math.tau * side / _SIDES) @ arm).eye
+        framing(scene, direction=matrix_from_axis_angle(up, math.tau * side / _SIDES) @ ahead)
         for side in range(_SIDES)
     ]
-    arm *= np.linalg.norm(sides - target, axis=1).max() / np.linalg.norm(arm)
+    target = np.mean([side.target for side in sides], axis=0)
+    # An eye that is beside a side's own must step back to see all that that one does.
+    offsets = np.array([side._axes @ (target - side.eye) for side in sides])
+    steps = np.abs(offsets[:, :2]).max(axis=1) / math.tan(math.radians(camera.fov) / 2)
+    arm = -ahead * (offsets[:, 2] + steps).max()
 
     def turned(frame: int) -> Camera:
         turn = matrix_from_axis_angle(up, math.tau * -frame / frames)

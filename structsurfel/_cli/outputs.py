@@ -17,9 +17,12 @@ _MODEL_SUFFIXES = frozenset({*SOURCE_SUFFIXES, ".ssf"})
 _SOURCE, _INPUTS = "baked_from.source", "baked_from.inputs"
 
 
-def check_outputs(outputs: Iterable[Path], options: Namespace) -> None:
-    """Raises for the first that cannot be written, or that only --force may replace."""
-    given = (value for flag, value in vars(options).items() if flag != "output")
+def check_outputs(outputs: Iterable[Path], options: Namespace, read: Iterable[Path] = ()) -> None:
+    """Raises for the first that cannot be written, or that only --force may replace.
+
+    The inputs are the files that a flag names, and those that were `read`, such as textures.
+    """
+    given = [*(value for flag, value in vars(options).items() if flag != "output"), *read]
     inputs = [path for path in given if isinstance(path, Path) and path.is_file()]
     baked_from = [(path, _stored(path, _INPUTS)) for path in inputs if _suffix(path) == ".ssf"]
     for output in outputs:

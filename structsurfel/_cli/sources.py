@@ -37,10 +37,19 @@ def load_source(path: Path, options: Namespace, as_points: bool = False) -> ss.M
     return _vertices(mesh) if as_points else mesh
 
 
-def load_subject(
+def load_any(
+    path: Path, options: Namespace, as_points: bool = False
+) -> ss.Animation | ss.Model | ss.Mesh | ss.Points:
+    _check_known(path, [".ssf", *FORMATS])
+    if path.suffix.lower() == ".ssf":
+        return load_either(path, up=options.up, root=options.root)
+    return load_source(path, options, as_points)
+
+
+def load_exportable(
     path: Path, up: str | None, as_points: bool
 ) -> ss.Animation | ss.Model | ss.Points:
-    """What can be drawn or exported. A mesh's PLY gives its vertices."""
+    """A mesh's PLY gives its vertices."""
     suffix = file_in(path).suffix.lower()
     if suffix not in FORMATS:
         _check_known(path, [".ssf", *CAPTURE_SUFFIXES])

@@ -95,6 +95,22 @@ def test_what_a_bake_has_read_stays(refused, name):
     refused(f"render sheet.ssf -o {name} --size 16", "what sheet.ssf was baked from")
 
 
+@pytest.mark.parametrize(
+    ("files", "name", "reason"),
+    [
+        ("sheet.obj", "sheet.png", "is an input"),
+        ("box.ply sheet.ssf", "hardness.png", "what sheet.ssf was baked from"),
+        ("wave.ssf sheet.obj", "f-3.png", "is an input"),
+    ],
+)
+def test_what_any_file_of_a_scene_needs_stays(refused, files, name, reason, monkeypatch):
+    monkeypatch.setattr("structsurfel._render.draw_list._MESH_SURFELS", 500)
+    if name == "f-3.png":
+        Path("sheet.png").rename(name)
+        Path("sheet.mtl").write_text(f"newmtl cloth\nmap_Kd {name}\n")
+    refused(f"render {files} -o {name.replace('3', '#')} --size 16", reason)
+
+
 def test_a_source_stays_even_if_it_is_our_own_export(run, refused):
     run("export sheet.ssf -o scan.ply")
     run("bake scan.ply --hardness block")

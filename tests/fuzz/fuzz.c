@@ -2,6 +2,8 @@
 
 #include "base/parallel.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,13 +12,21 @@ static const struct {
     const char *flag;
     fuzz_target *run;
 } targets[] = {
-    {"--rows", fuzz_rows},           {"--lzf", fuzz_lzf},
-    {"--unpack_spz", fuzz_spz},      {"--unpack_chunked", fuzz_chunked},
-    {"--player", fuzz_player},       {"--carrier", fuzz_carrier},
-    {"--gaussians", fuzz_gaussians}, {"--springs", fuzz_springs},
-    {"--levels", fuzz_levels},       {"--clip", fuzz_clip},
-    {"--obj_text", fuzz_obj_text},   {"--ply_lists", fuzz_ply_lists},
+    {"--rows", fuzz_rows},
+    {"--lzf", fuzz_lzf},
+    {"--unpack_spz", fuzz_spz},
+    {"--unpack_chunked", fuzz_chunked},
+    {"--player", fuzz_player},
+    {"--carrier", fuzz_carrier},
+    {"--gaussians", fuzz_gaussians},
+    {"--springs", fuzz_springs},
+    {"--levels", fuzz_levels},
+    {"--clip", fuzz_clip},
+    {"--obj_text", fuzz_obj_text},
+    {"--ply_lists", fuzz_ply_lists},
     {"--polygons", fuzz_polygons},
+    {"--draw_discs", fuzz_draw_discs},
+    {"--draw_gaussians", fuzz_draw_gaussians},
 };
 
 static fuzz_target *chosen;
@@ -50,6 +60,33 @@ void *fuzz_fill(ss_arena *arena, const fuzz_input *input, size_t size) {
     for (size_t i = 0; i < size && input->size; i++)
         bytes[i] = input->bytes[i % input->size];
     return bytes;
+}
+
+void *fuzz_copy_to_edit(fuzz_editable *arrays, const void *array, size_t bytes) {
+    void *copy = test_alloc(arrays->arena, bytes, 1);
+    if (bytes) memcpy(copy, array, bytes);
+    if (bytes < sizeof(uint32_t)) return copy;
+    CHECK(arrays->count < FUZZ_MOST_ARRAYS);
+    arrays->words[arrays->count] = copy;
+    arrays->sizes[arrays->count++] = bytes / sizeof(uint32_t);
+    return copy;
+}
+
+void fuzz_edit(const fuzz_editable *arrays, fuzz_input *input) {
+    static const float odd[16] = {0,         -0.0F,   1,        -1,      NAN,    INFINITY,
+                                  -INFINITY, FLT_MAX, -FLT_MAX, FLT_MIN, 1e-42F, 1e-20F,
+                                  1e-7F,     1e7F,    2e19F,    -2e19F};
+    while (input->size) {
+        const size_t which = fuzz_take(input, 1) % arrays->count, size = arrays->sizes[which];
+        const uint32_t how = fuzz_take(input, 1), run = how / 4 < 48 ? 1 : 1U << (how / 4 - 48);
+        const size_t first = fuzz_take(input, 2) % size;
+        uint32_t *words = arrays->words[which], value = fuzz_take(input, 4);
+        if (how % 4 == 1) value %= 64;
+        if (how % 4 == 2) value = words[value % size];
+        if (how % 4 == 3) memcpy(&value, &odd[value % 16], sizeof value);
+        for (size_t i = first; i < size && i < first + run; i++)
+            words[i] = value;
+    }
 }
 
 // The tests' models are made with these. The harness has them beside a main of its own.

@@ -8,64 +8,28 @@
 #include "play/cpu.h"
 #include "spring/spring.h"
 
-#include <string.h>
+enum { BUDGET = 300 };
 
-enum { BUDGET = 300, MOST_ARRAYS = 32 };
-
-typedef struct {
-    ss_arena *arena;
-    size_t count;
-    uint32_t *words[MOST_ARRAYS];
-    size_t sizes[MOST_ARRAYS];
-} editable;
-
-static void *copy_to_edit(editable *arrays, const void *array, size_t bytes) {
-    void *copy = test_alloc(arrays->arena, bytes, 1);
-    if (!bytes) return copy;
-    CHECK(arrays->count < MOST_ARRAYS);
-    arrays->words[arrays->count] = memcpy(copy, array, bytes);
-    arrays->sizes[arrays->count++] = bytes / sizeof(uint32_t);
-    return copy;
-}
-
-// Points `array` at a copy of its `count` elements, which `edit` may then change.
-#define OFFER(arrays, array, count)                                                                \
-    ((array) = copy_to_edit(arrays, array, (count) * sizeof *(array)))
-
-// Each edit gives a run of words any value, a small index, or the value of another word.
-static void edit(const editable *arrays, fuzz_input *input) {
-    while (input->size) {
-        const size_t which = fuzz_take(input, 1) % arrays->count, size = arrays->sizes[which];
-        const uint32_t how = fuzz_take(input, 1), run = how / 4 < 48 ? 1 : 1U << (how / 4 - 48);
-        const size_t first = fuzz_take(input, 2) % size;
-        uint32_t *words = arrays->words[which], value = fuzz_take(input, 4);
-        if (how % 4 == 1) value %= 64;
-        if (how % 4 == 2) value = words[value % size];
-        for (size_t i = first; i < size && i < first + run; i++)
-            words[i] = value;
-    }
-}
-
-static void offer_model(editable *arrays, ss_model *model, fuzz_input *input, bool linked) {
+static void offer_model(fuzz_editable *arrays, ss_model *model, fuzz_input *input, bool linked) {
     const size_t count = model->surfel_count, soft = model->soft_count;
     model->spacing = ldexp(model->spacing, (int8_t)fuzz_take(input, 1));
     model->cage_rounds += (int8_t)fuzz_take(input, 1) % 3;
-    OFFER(arrays, model->positions, count);
-    OFFER(arrays, model->normals, count);
-    OFFER(arrays, model->radii, count);
-    OFFER(arrays, model->block, count);
-    OFFER(arrays, model->centers, model->block_count);
-    OFFER(arrays, model->weights, SS_WEIGHTS * soft);
-    OFFER(arrays, model->weight_blocks, SS_WEIGHTS * soft);
-    OFFER(arrays, model->neighbors, 2 * model->neighbor_count);
+    FUZZ_OFFER(arrays, model->positions, count);
+    FUZZ_OFFER(arrays, model->normals, count);
+    FUZZ_OFFER(arrays, model->radii, count);
+    FUZZ_OFFER(arrays, model->block, count);
+    FUZZ_OFFER(arrays, model->centers, model->block_count);
+    FUZZ_OFFER(arrays, model->weights, SS_WEIGHTS * soft);
+    FUZZ_OFFER(arrays, model->weight_blocks, SS_WEIGHTS * soft);
+    FUZZ_OFFER(arrays, model->neighbors, 2 * model->neighbor_count);
     if (!linked) return;
-    OFFER(arrays, model->chords, 4 * soft);
-    OFFER(arrays, model->links, 3 * model->link_count);
-    OFFER(arrays, model->feature_positions, model->feature_count);
-    OFFER(arrays, model->feature_block, model->feature_count);
-    OFFER(arrays, model->cage_faces, 4 * model->cage_face_count);
-    OFFER(arrays, model->cage_corners, 3 * model->riding_count);
-    OFFER(arrays, model->cage_weights, 3 * model->riding_count);
+    FUZZ_OFFER(arrays, model->chords, 4 * soft);
+    FUZZ_OFFER(arrays, model->links, 3 * model->link_count);
+    FUZZ_OFFER(arrays, model->feature_positions, model->feature_count);
+    FUZZ_OFFER(arrays, model->feature_block, model->feature_count);
+    FUZZ_OFFER(arrays, model->cage_faces, 4 * model->cage_face_count);
+    FUZZ_OFFER(arrays, model->cage_corners, 3 * model->riding_count);
+    FUZZ_OFFER(arrays, model->cage_weights, 3 * model->riding_count);
 }
 
 static ss_model cloth(ss_job *job, ss_arena *kept) {
@@ -94,10 +58,10 @@ static const ss_transform *parting(ss_arena *arena, fuzz_input *input) {
     return pose;
 }
 
-static void pose_model(ss_job *job, editable *arrays, ss_model *model, fuzz_input *input) {
+static void pose_model(ss_job *job, fuzz_editable *arrays, ss_model *model, fuzz_input *input) {
     const ss_transform *pose = parting(arrays->arena, input);
     offer_model(arrays, model, input, true);
-    edit(arrays, input);
+    fuzz_edit(arrays, input);
     ss_player player;
     if (ss_player_open(job, model, ss_cpu_backend, &player) == SS_OK &&
         lay_out(job, &player, pose, NULL, BUDGET) == SS_OK) {
@@ -111,7 +75,7 @@ static void pose_model(ss_job *job, editable *arrays, ss_model *model, fuzz_inpu
 
 void fuzz_player(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) {
     ss_model model = cloth(job, kept);
-    pose_model(job, &(editable){.arena = arena}, &model, input);
+    pose_model(job, &(fuzz_editable){.arena = arena}, &model, input);
 }
 
 void fuzz_carrier(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) {
@@ -130,14 +94,14 @@ void fuzz_carrier(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *inpu
                                  {4, 2, face_starts, corners},
                                  kind & 1 ? SS_LOOP : SS_CATMULL_CLARK,
                                  kind & 2};
-    editable arrays = {.arena = arena};
-    OFFER(&arrays, model.carrier.points, 4);
-    OFFER(&arrays, model.carrier.table.starts, 5);
-    OFFER(&arrays, model.carrier.table.blocks, 5);
-    OFFER(&arrays, model.carrier.table.weights, 5);
+    fuzz_editable arrays = {.arena = arena};
+    FUZZ_OFFER(&arrays, model.carrier.points, 4);
+    FUZZ_OFFER(&arrays, model.carrier.table.starts, 5);
+    FUZZ_OFFER(&arrays, model.carrier.table.blocks, 5);
+    FUZZ_OFFER(&arrays, model.carrier.table.weights, 5);
     // The last start is the length of `corners`, which only the bindings can check.
-    OFFER(&arrays, model.carrier.faces.starts, 3), arrays.sizes[arrays.count - 1]--;
-    OFFER(&arrays, model.carrier.faces.corners, 6);
+    FUZZ_OFFER(&arrays, model.carrier.faces.starts, 3), arrays.sizes[arrays.count - 1]--;
+    FUZZ_OFFER(&arrays, model.carrier.faces.corners, 6);
     pose_model(job, &arrays, &model, input);
 }
 
@@ -150,16 +114,16 @@ void fuzz_gaussians(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *in
     ss_gaussian_model model = sound;
     const size_t count = model.discs.surfel_count, nodes = model.discs.soft_count + model.rim_count;
     const ss_transform *pose = parting(arena, input);
-    editable arrays = {.arena = arena};
+    fuzz_editable arrays = {.arena = arena};
     offer_model(&arrays, &model.discs, input, false);
-    OFFER(&arrays, model.scales, count);
-    OFFER(&arrays, model.rotations, 4 * count);
-    OFFER(&arrays, model.opacity, count);
-    OFFER(&arrays, model.rims, model.rim_count);
-    OFFER(&arrays, model.rim_blocks, 4 * model.rim_count);
-    OFFER(&arrays, model.levels, 4 * nodes);
-    OFFER(&arrays, model.slopes, 4 * nodes);
-    edit(&arrays, input);
+    FUZZ_OFFER(&arrays, model.scales, count);
+    FUZZ_OFFER(&arrays, model.rotations, 4 * count);
+    FUZZ_OFFER(&arrays, model.opacity, count);
+    FUZZ_OFFER(&arrays, model.rims, model.rim_count);
+    FUZZ_OFFER(&arrays, model.rim_blocks, 4 * model.rim_count);
+    FUZZ_OFFER(&arrays, model.levels, 4 * nodes);
+    FUZZ_OFFER(&arrays, model.slopes, 4 * nodes);
+    fuzz_edit(&arrays, input);
     ss_player player;
     ss_output out;
     if (ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player) == SS_OK &&
@@ -173,9 +137,9 @@ void fuzz_springs(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *inpu
     ss_model model = cloth(job, kept);
     const double wind[6] = {1, 0, 0, 1, 0, 0}, spheres[8] = {1, 1, 0, 1, 1, 1, 0, 1};
     const size_t soft = model.soft_count;
-    editable arrays = {.arena = arena};
+    fuzz_editable arrays = {.arena = arena};
     offer_model(&arrays, &model, input, false);
-    edit(&arrays, input);
+    fuzz_edit(&arrays, input);
     const ss_spring_input system = {model.surfel_count - soft,
                                     model.positions[soft].raw,
                                     model.normals[soft].raw,
@@ -204,9 +168,9 @@ void fuzz_springs(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *inpu
 
 void fuzz_levels(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) {
     ss_model model = cloth(job, kept);
-    editable arrays = {.arena = arena};
+    fuzz_editable arrays = {.arena = arena};
     offer_model(&arrays, &model, input, true);
-    edit(&arrays, input);
+    fuzz_edit(&arrays, input);
     const ss_level fine = {model.surfel_count,
                            model.soft_count,
                            model.riding_count,
@@ -238,13 +202,13 @@ void fuzz_clip(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *input) 
     const float times[] = {0, 1, 2}, values[24] = {0, 0, 0, 1, 0, 1, 0, 1, 1, 0, 0, 1};
     ss_clip clip = {2, 3, 3, 24, parents, bases, defaults, bases, channels, times, values};
     const double seconds = (int8_t)fuzz_take(input, 1) / 32.0;
-    editable arrays = {.arena = arena};
-    OFFER(&arrays, clip.parents, 2);
-    OFFER(&arrays, clip.bases, 2);
-    OFFER(&arrays, clip.defaults, 2);
-    OFFER(&arrays, clip.channels, 3);
-    OFFER(&arrays, clip.times, 3);
-    OFFER(&arrays, clip.values, 24);
-    edit(&arrays, input);
+    fuzz_editable arrays = {.arena = arena};
+    FUZZ_OFFER(&arrays, clip.parents, 2);
+    FUZZ_OFFER(&arrays, clip.bases, 2);
+    FUZZ_OFFER(&arrays, clip.defaults, 2);
+    FUZZ_OFFER(&arrays, clip.channels, 3);
+    FUZZ_OFFER(&arrays, clip.times, 3);
+    FUZZ_OFFER(&arrays, clip.values, 24);
+    fuzz_edit(&arrays, input);
     (void)ss_clip_pose(job, &clip, seconds, test_alloc(arena, 2, sizeof(ss_affine)));
 }
