@@ -22,6 +22,7 @@ static struct {
     void *context;
     ss_job job; // While refusing, its message says why.
     ss_status status;
+    bool has_context;
     ss_gl_device device;
     ss_gl_device lowered; // limits, or zeros
 } gl = {.turn = SS_LOCK_INIT};
@@ -45,22 +46,31 @@ static void describe(ss_gl_device *out) {
     out->max_texels = (size_t)texels;
 }
 
+static ss_status open_context(ss_job *job) {
+    ss_gl_card_choice choice = ss_gl_card_choice_of(getenv("STRUCTSURFEL_GPU"));
+    SS_TRY(ss_gl_driver_open(job, &choice));
+    describe(&gl.device);
+    gl.has_context = true;
+    return SS_OK;
+}
+
+static ss_status do_work(ss_job *job) {
+    if (!gl.has_context) SS_TRY(open_context(job));
+    const ss_status status = gl.work(job, gl.context);
+    // A failed call keeps its own message, but must leave no error for the next one.
+    const ss_status left = ss_gl_check(status == SS_OK ? job : &(ss_job){0}, "a call");
+    return status == SS_OK ? left : status;
+}
+
 static void serve(void *unused) {
     (void)unused;
     on_gl_thread = true;
-    const ss_status opened = gl.status = ss_gl_driver_open(&gl.job);
-    if (opened == SS_OK) describe(&gl.device);
-    ss_event_set(&gl.answered);
-    if (opened != SS_OK) return;
     for (ss_gl_driver_wait(&gl.asked); gl.work; ss_gl_driver_wait(&gl.asked)) {
         gl.job = (ss_job){0};
-        gl.status = gl.work(&gl.job, gl.context);
-        // A failed call keeps its own message, but must leave no error for the next one.
-        const ss_status left = ss_gl_check(gl.status == SS_OK ? &gl.job : &(ss_job){0}, "a call");
-        if (gl.status == SS_OK) gl.status = left;
+        gl.status = do_work(&gl.job);
         ss_event_set(&gl.answered);
     }
-    ss_gl_driver_close();
+    if (gl.has_context) ss_gl_driver_close();
 }
 
 #ifdef __GLIBC__
@@ -97,12 +107,13 @@ static ss_status start(ss_job *job) {
         gl.phase = UNSTARTED;
         return SS_FAIL(job, SS_NO_DEVICE, "the system refused to start a thread for OpenGL");
     }
-    ss_event_wait(&gl.answered);
-    if (gl.status != SS_OK) {
-        ss_thread_join(&gl.thread);
-        gl.phase = REFUSING;
-    }
     return SS_OK;
+}
+
+static void stop(void) {
+    gl.work = NULL;
+    ss_event_set(&gl.asked);
+    ss_thread_join(&gl.thread);
 }
 
 static ss_status ask(ss_job *job, ss_gl_fn *work, void *context) {
@@ -112,6 +123,11 @@ static ss_status ask(ss_job *job, ss_gl_fn *work, void *context) {
     gl.context = context;
     ss_event_set(&gl.asked);
     ss_event_wait(&gl.answered);
+    if (gl.status == SS_NO_DEVICE && !gl.device.max_groups) {
+        // There has never been a context, and asking the drivers again would only take time.
+        stop();
+        gl.phase = REFUSING;
+    }
     return gl.status == SS_OK ? SS_OK : SS_FAIL(job, gl.status, "%s", gl.job.message);
 }
 
@@ -177,11 +193,7 @@ ss_status ss_gl_lower_limits(ss_job *job, size_t buffer_bytes, size_t window_byt
 
 void ss_gl_shutdown(void) {
     ss_lock_take(&gl.turn);
-    if (gl.phase == RUNNING) {
-        gl.work = NULL;
-        ss_event_set(&gl.asked);
-        ss_thread_join(&gl.thread);
-    }
+    if (gl.phase == RUNNING) stop();
     gl.phase = REFUSING;
     ss_job_explain(&gl.job, "OpenGL has been shut down, because the program is ending");
     ss_lock_give(&gl.turn);

@@ -22,7 +22,8 @@ typedef ss_status ss_gl_fn(ss_job *job, void *context);
 // turns, and one made from that thread runs at once. `work` gets a job that reports to nobody, so
 // split long work into several calls and poll between them; bindings do not last from one to the
 // next. An OpenGL error left behind fails the call. Gives SS_NO_DEVICE where there is no OpenGL,
-// and in the child of a fork if the parent had started it.
+// and in the child of a fork if the parent had started it, and SS_BAD_INPUT while STRUCTSURFEL_GPU
+// names no card.
 ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context);
 
 // As ss_gl_run, for work that deletes objects and cannot fail. Where the context is gone, they went

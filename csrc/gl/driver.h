@@ -2,11 +2,12 @@
 // macOS. Private to context.c, which calls these from the OpenGL thread.
 #pragma once
 
-#include "base/job.h"
 #include "base/thread.h"
+#include "gl/card_choice.h"
 
-// Makes a context current on this thread: on hardware if any works, and else in software.
-ss_status ss_gl_driver_open(ss_job *job);
+// Makes a context current on this thread, on the first card that works and that `choice` takes.
+// Hardware comes before software.
+ss_status ss_gl_driver_open(ss_job *job, ss_gl_card_choice *choice);
 
 // Waits for the event, and meanwhile does what the system expects of a thread with a context.
 void ss_gl_driver_wait(ss_event *event);

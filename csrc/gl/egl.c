@@ -26,30 +26,34 @@ static bool has_client_extension(const char *name) {
     return lists(eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS), name);
 }
 
+static const char *string_of(EGLDeviceEXT device, EGLint name) {
+    const PFNEGLQUERYDEVICESTRINGEXTPROC query =
+        (PFNEGLQUERYDEVICESTRINGEXTPROC)eglGetProcAddress("eglQueryDeviceStringEXT");
+    return query ? query(device, name) : NULL;
+}
+
+static bool is_software(EGLDeviceEXT device) {
+    return lists(string_of(device, EGL_EXTENSIONS), "EGL_MESA_device_software");
+}
+
 // Mesa prints a warning when it is asked for a card that the user may not open. NVIDIA's driver
 // does without that file.
 static bool may_be_hardware(EGLDeviceEXT device) {
-    const PFNEGLQUERYDEVICESTRINGEXTPROC query =
-        (PFNEGLQUERYDEVICESTRINGEXTPROC)eglGetProcAddress("eglQueryDeviceStringEXT");
-    const char *extensions = query ? query(device, EGL_EXTENSIONS) : NULL;
-    if (!extensions || lists(extensions, "EGL_MESA_device_software")) return false;
+    const char *extensions = string_of(device, EGL_EXTENSIONS);
+    if (!extensions || is_software(device)) return false;
     if (lists(extensions, "EGL_NV_device_cuda") ||
         !lists(extensions, "EGL_EXT_device_drm_render_node"))
         return true;
-    const char *node = query(device, DRM_RENDER_NODE_FILE);
+    const char *node = string_of(device, DRM_RENDER_NODE_FILE);
     return !node || access(node, R_OK | W_OK) == 0;
 }
 
-static int list_hardware(EGLDeviceEXT devices[MAX_DEVICES]) {
+static int list_devices(EGLDeviceEXT devices[MAX_DEVICES]) {
     if (!has_client_extension("EGL_EXT_platform_device")) return 0;
     const PFNEGLQUERYDEVICESEXTPROC query =
         (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
     EGLint count = 0;
-    if (!query || !query(MAX_DEVICES, devices, &count)) return 0;
-    int kept = 0;
-    for (int i = 0; i < count; i++)
-        if (may_be_hardware(devices[i])) devices[kept++] = devices[i];
-    return kept;
+    return query && query(MAX_DEVICES, devices, &count) ? count : 0;
 }
 
 static bool open_on(EGLenum platform, void *native) {
@@ -80,13 +84,28 @@ static bool open_on(EGLenum platform, void *native) {
     return false;
 }
 
-static bool open_best(void) {
+static bool open_if_chosen(EGLenum platform, void *native, ss_gl_card_choice *choice) {
+    if (!open_on(platform, native)) return false;
+    if (ss_gl_card_choice_takes(choice, (const char *)glGetString(GL_RENDERER))) return true;
+    ss_gl_driver_close();
+    return false;
+}
+
+static bool open_best(ss_gl_card_choice *choice) {
     EGLDeviceEXT devices[MAX_DEVICES];
-    const int count = list_hardware(devices);
+    const int count = list_devices(devices);
     for (int i = 0; i < count; i++)
-        if (open_on(EGL_PLATFORM_DEVICE_EXT, devices[i])) return true;
-    return has_client_extension("EGL_MESA_platform_surfaceless") &&
-           open_on(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY);
+        if (may_be_hardware(devices[i]) &&
+            open_if_chosen(EGL_PLATFORM_DEVICE_EXT, devices[i], choice))
+            return true;
+    // Mesa's own choice is software only where it has no card, and would list one a second time.
+    if (!choice->passed_count)
+        return has_client_extension("EGL_MESA_platform_surfaceless") &&
+               open_if_chosen(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, choice);
+    for (int i = 0; i < count; i++)
+        if (is_software(devices[i]) && open_if_chosen(EGL_PLATFORM_DEVICE_EXT, devices[i], choice))
+            return true;
+    return false;
 }
 
 static ss_status unavailable(ss_job *job, const char *cause) {
@@ -96,13 +115,15 @@ static ss_status unavailable(ss_job *job, const char *cause) {
                    cause);
 }
 
-ss_status ss_gl_driver_open(ss_job *job) {
+ss_status ss_gl_driver_open(ss_job *job, ss_gl_card_choice *choice) {
     if (!loads("libEGL.so.1")) return unavailable(job, "libEGL.so.1 cannot be loaded");
     // libepoxy takes the oldest functions from the first of these that it finds.
     if (!loads("libGL.so.1") && !loads("libOpenGL.so.0"))
         return unavailable(job, "neither libGL.so.1 nor libOpenGL.so.0 can be loaded");
-    if (!open_best()) return unavailable(job, "no EGL driver offers it");
-    return SS_OK;
+    if (open_best(choice)) return SS_OK;
+    if (choice->passed_count)
+        return ss_gl_card_choice_refuse(job, choice, "Give a number, or a part of a name");
+    return unavailable(job, "no EGL driver offers it");
 }
 
 void ss_gl_driver_wait(ss_event *event) {

@@ -2,7 +2,8 @@
 #include "gl/driver.h"
 
 #ifdef __APPLE__
-ss_status ss_gl_driver_open(ss_job *job) {
+ss_status ss_gl_driver_open(ss_job *job, ss_gl_card_choice *choice) {
+    (void)choice;
     return SS_FAIL(job, SS_NO_DEVICE,
                    "OpenGL 4.3 is not available: macOS has none. Give device=\"cpu\"");
 }

@@ -73,12 +73,19 @@ static void close_all(void) {
     }
     if (window) DestroyWindow(window);
     UnregisterClassW(CLASS_NAME, own_module());
+    context = NULL;
+    window = NULL;
 }
 
-ss_status ss_gl_driver_open(ss_job *job) {
+ss_status ss_gl_driver_open(ss_job *job, ss_gl_card_choice *choice) {
     const bool has_window = open_window();
-    if (has_window && open_context()) return SS_OK;
+    if (has_window && open_context() &&
+        ss_gl_card_choice_takes(choice, (const char *)glGetString(GL_RENDERER)))
+        return SS_OK;
     close_all();
+    if (choice->passed_count)
+        return ss_gl_card_choice_refuse(
+            job, choice, "Windows gives a program one: choose it in Settings, Display, Graphics");
     return SS_FAIL(job, SS_NO_DEVICE,
                    "OpenGL 4.3 is not available: %s. Install the graphics card's own driver, and "
                    "run on a desktop; device=\"cpu\" needs neither",

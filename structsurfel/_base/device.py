@@ -21,7 +21,10 @@ class Renderer(NamedTuple):
 
 
 def renderer() -> Renderer:
-    """The OpenGL device. Starts it if need be, and raises DeviceError if there is none."""
+    """The OpenGL device. Starts it if need be.
+
+    Raises DeviceError if there is none, and InputError if STRUCTSURFEL_GPU names none of them.
+    """
     return Renderer(*_core.gl_device())
 
 

@@ -52,6 +52,34 @@ def test_an_old_opengl_is_refused(gpu):
     assert "OpenGL 4.3 is not available" in outcome or (gpu.hardware and outcome == "7")
 
 
+def test_the_card_is_chosen_by_its_number_or_by_a_part_of_its_name(gpu):
+    script = "print(ss._core.gl_device()[0], attempt('gpu'))"
+    (first,) = run(script, STRUCTSURFEL_GPU="")
+    for wanted in ("0", first[1:7].swapcase()):
+        assert run(script, STRUCTSURFEL_GPU=wanted) == [first]
+
+
+@pytest.mark.linux
+def test_a_card_that_is_not_there_is_refused_with_a_list_until_another_is_named(gpu):
+    *refusals, on_cpu, corrected = run("""
+        ss._base.device._CARD_FILES = ["/"]
+        for wanted, device in ("31", "gpu"), ("Voodoo", "auto"):
+            os.environ["STRUCTSURFEL_GPU"] = wanted
+            try:
+                ss.render(ss.Points([[0, 0, 0], [1, 0, 0], [0, 1, 0]]), size=8, device=device)
+            except ss.InputError as error:
+                print(error)
+        print(attempt("cpu"))
+        os.environ["STRUCTSURFEL_GPU"] = "0"
+        print(attempt("gpu"))
+    """)
+    for wanted, refusal in zip(("31", "Voodoo"), refusals, strict=True):
+        assert f'STRUCTSURFEL_GPU is "{wanted}"' in refusal
+        assert " are 0: " in refusal
+        assert f": {gpu.name}" in refusal
+    assert on_cpu == corrected == "7"
+
+
 def test_many_threads_share_the_context(gpu):
     def refine(seed, device):
         points = np.random.default_rng(seed).random((4, 3))

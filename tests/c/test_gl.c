@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include "gl/card_choice.h"
 #include "gl/program.h"
 #include "gl/reach.h"
 #include "gl/refine.h"
@@ -29,6 +30,23 @@ TEST(gl_refines_rows_of_either_width_as_the_cpu_does) {
                 CHECK_NEAR(gpu[i], cpu[i], 1e-6);
         }
     }
+}
+
+static int chosen_card(ss_job *job, const char *variable) {
+    const char *const cards[] = {"Mesa Intel(R) UHD 1", "NVIDIA GeForce RTX 4090", "llvmpipe"};
+    ss_gl_card_choice choice = ss_gl_card_choice_of(variable);
+    for (int card = 0; card < 3; card++)
+        if (ss_gl_card_choice_takes(&choice, cards[card])) return card;
+    CHECK(ss_gl_card_choice_refuse(job, &choice, "Try again") == SS_BAD_INPUT);
+    return -1;
+}
+
+TEST(gl_cards_are_chosen_by_number_or_name) {
+    CHECK(chosen_card(job, NULL) == 0 && chosen_card(job, "") == 0);
+    CHECK(chosen_card(job, "1") == 1 && chosen_card(job, "2") == 2 && chosen_card(job, "40") == -1);
+    CHECK(chosen_card(job, "4090") == 1 && chosen_card(job, "geforce rtx") == 1);
+    CHECK(chosen_card(job, "llvmpipes") == -1);
+    CHECK(strstr(job->message, "0: Mesa Intel(R) UHD 1; 1: NVIDIA GeForce RTX 4090; 2: llvmpipe."));
 }
 
 static ss_status number_items(ss_job *job, void *context) {
