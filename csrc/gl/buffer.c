@@ -23,6 +23,18 @@ ss_status ss_gl_check(ss_job *job, const char *doing) {
     return SS_FAIL(job, SS_NO_DEVICE, "OpenGL failed with error 0x%04x in %s", error, doing);
 }
 
+static bool is_lost(const ss_gl_buffer *buffer) {
+    return buffer->id && buffer->losses != ss_gl_losses();
+}
+
+static bool has_room(const ss_gl_buffer *buffer, size_t bytes) {
+    return buffer->id && !is_lost(buffer) && buffer->bytes >= bytes;
+}
+
+ss_status ss_gl_buffer_check(ss_job *job, const ss_gl_buffer *buffer) {
+    return is_lost(buffer) ? ss_gl_fail_as_lost(job) : SS_OK;
+}
+
 static ss_status create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, const void *data,
                         GLenum usage) {
     const ss_gl_device device = ss_gl_current_device();
@@ -37,6 +49,7 @@ static ss_status create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, const v
     glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)(bytes ? bytes : LEAST_BYTES),
                  bytes ? data : NULL, usage);
     buffer->bytes = bytes;
+    buffer->losses = ss_gl_losses();
     if (data) bytes_sent += bytes;
     const ss_status status = ss_gl_check(job, "making a buffer");
     if (status != SS_OK) ss_gl_buffer_delete(buffer);
@@ -55,11 +68,12 @@ ss_status ss_gl_buffers_create(ss_job *job, ss_gl_buffer *buffers, const ss_gl_c
 }
 
 ss_status ss_gl_buffer_reserve(ss_job *job, ss_gl_buffer *buffer, size_t bytes) {
-    if (buffer->id && buffer->bytes >= bytes) return SS_OK;
+    if (has_room(buffer, bytes)) return SS_OK;
     return ss_gl_buffer_create(job, buffer, bytes, NULL);
 }
 
 static ss_status check_range(ss_job *job, const ss_gl_buffer *buffer, size_t offset, size_t bytes) {
+    SS_TRY(ss_gl_buffer_check(job, buffer));
     if (offset <= buffer->bytes && bytes <= buffer->bytes - offset) return SS_OK;
     return SS_FAIL(job, SS_BAD_INPUT, "%zu bytes at %zu do not fit a buffer of %zu", bytes, offset,
                    buffer->bytes);
@@ -89,7 +103,8 @@ ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, size_t 
                                 ss_gl_buffer *staging, ss_gl_reader_fn *reader, void *context) {
     SS_TRY(check_range(job, buffer, 0, bytes));
     if (bytes == 0) return SS_OK;
-    if (staging->bytes < bytes) SS_TRY(create(job, staging, buffer->bytes, NULL, GL_STREAM_READ));
+    if (!has_room(staging, bytes))
+        SS_TRY(create(job, staging, buffer->bytes, NULL, GL_STREAM_READ));
     glBindBuffer(GL_COPY_READ_BUFFER, buffer->id);
     glBindBuffer(GL_COPY_WRITE_BUFFER, staging->id);
     glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, (GLsizeiptr)bytes);
@@ -125,6 +140,7 @@ ss_status ss_gl_buffer_copy_out(ss_job *job, const ss_gl_buffer *buffer, size_t 
 }
 
 void ss_gl_buffer_fill(const ss_gl_buffer *buffer, size_t bytes, uint32_t word) {
+    if (is_lost(buffer)) return; // Whatever reads it will fail.
     glBindBuffer(GL_COPY_WRITE_BUFFER, buffer->id);
     glClearBufferSubData(GL_COPY_WRITE_BUFFER, GL_R32UI, 0, (GLsizeiptr)bytes, GL_RED_INTEGER,
                          GL_UNSIGNED_INT, &word);
@@ -152,6 +168,7 @@ ss_status ss_gl_buffer_bind_table(ss_job *job, const ss_gl_buffer *buffer, unsig
                                   ss_gl_texel texel) {
     static const GLenum formats[] = {GL_R32UI, GL_RGBA32UI, GL_RGBA32F};
     const ss_gl_device device = ss_gl_current_device();
+    SS_TRY(ss_gl_buffer_check(job, buffer));
     SS_TRY(check_reach(job, &device, buffer->bytes,
                        device.max_texels * (texel == SS_GL_UINT ? 4 : 16)));
     glActiveTexture(GL_TEXTURE0 + binding);
@@ -161,8 +178,10 @@ ss_status ss_gl_buffer_bind_table(ss_job *job, const ss_gl_buffer *buffer, unsig
 }
 
 void ss_gl_buffer_delete(ss_gl_buffer *buffer) {
-    glDeleteTextures(1, &buffer->texture);
-    glDeleteBuffers(1, &buffer->id);
+    if (!is_lost(buffer)) {
+        glDeleteTextures(1, &buffer->texture);
+        glDeleteBuffers(1, &buffer->id);
+    }
     *buffer = (ss_gl_buffer){0};
 }
 

@@ -9,14 +9,19 @@
 // No device asks for more.
 enum { SS_GL_ALIGNMENT = 256 };
 
-// A zeroed buffer is empty, and may be deleted.
+// A zeroed buffer is empty, and may be deleted. So may one of a lost context, which can also be
+// created or reserved again; any other use of it fails.
 typedef struct {
     unsigned id, texture;
+    unsigned losses; // ss_gl_losses, when it was made
     size_t bytes;
 } ss_gl_buffer;
 
 // Turns the errors that OpenGL has recorded into a status. `doing` goes into the message.
 ss_status ss_gl_check(ss_job *job, const char *doing);
+
+// Fails if the buffer went with its context.
+ss_status ss_gl_buffer_check(ss_job *job, const ss_gl_buffer *buffer);
 
 // Replaces whatever `buffer` held. With NULL for `data` the contents are undefined.
 ss_status ss_gl_buffer_create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, const void *data);

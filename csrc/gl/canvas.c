@@ -125,9 +125,9 @@ ss_status ss_gl_canvas_fit(ss_job *job, ss_gl_canvas *canvas, int width, int hei
                            size_t disc_count) {
     const ss_gl_device device = ss_gl_current_device();
     height = band_height(&device, width, height);
-    if (canvas->width != width || canvas->height != height) {
+    if (canvas->width != width || canvas->height != height || canvas->losses != ss_gl_losses()) {
         ss_gl_canvas_delete(canvas);
-        *canvas = (ss_gl_canvas){.width = width, .height = height};
+        *canvas = (ss_gl_canvas){.width = width, .height = height, .losses = ss_gl_losses()};
         const ss_status status = create(job, canvas);
         if (status != SS_OK) ss_gl_canvas_delete(canvas);
         SS_TRY(status);
@@ -218,8 +218,10 @@ ss_status ss_gl_canvas_read(ss_job *job, ss_gl_canvas *canvas, int rows, uint8_t
 void ss_gl_canvas_delete(ss_gl_canvas *canvas) {
     for (int name = 0; name < SS_GL_CANVAS_BUFFERS; name++)
         ss_gl_buffer_delete(&canvas->buffers[name]);
-    glDeleteTextures(1, &canvas->lights);
-    glDeleteFramebuffers(1, &canvas->framebuffer);
-    glDeleteVertexArrays(1, &canvas->vertex_array);
+    if (canvas->losses == ss_gl_losses()) {
+        glDeleteTextures(1, &canvas->lights);
+        glDeleteFramebuffers(1, &canvas->framebuffer);
+        glDeleteVertexArrays(1, &canvas->vertex_array);
+    }
     *canvas = (ss_gl_canvas){0};
 }

@@ -19,7 +19,7 @@ typedef struct {
     size_t batch_size;
     bool is_blank, has_tiles;
     ss_gl_buffer buffers[SS_GL_CANVAS_BUFFERS];
-    unsigned lights, framebuffer, vertex_array;
+    unsigned lights, framebuffer, vertex_array, losses;
 } ss_gl_canvas;
 
 // Makes a blank canvas for a picture, or for a band of it if it is too high for the device. The

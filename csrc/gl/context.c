@@ -23,6 +23,9 @@ static struct {
     ss_job job; // While refusing, its message says why.
     ss_status status;
     bool has_context;
+    _Atomic unsigned losses;
+    PFNGLGETGRAPHICSRESETSTATUSPROC reset_status; // NULL where the driver tells of no resets
+    int calls_until_loss;                         // that a test has asked for, or 0
     ss_gl_device device;
     ss_gl_device lowered; // limits, or zeros
 } gl = {.turn = SS_LOCK_INIT};
@@ -50,8 +53,33 @@ static ss_status open_context(ss_job *job) {
     ss_gl_card_choice choice = ss_gl_card_choice_of(getenv("STRUCTSURFEL_GPU"));
     SS_TRY(ss_gl_driver_open(job, &choice));
     describe(&gl.device);
+    gl.reset_status = NULL;
+    if (epoxy_gl_version() >= 45 || epoxy_has_gl_extension("GL_KHR_robustness"))
+        gl.reset_status = glGetGraphicsResetStatus;
+    else if (epoxy_has_gl_extension("GL_ARB_robustness"))
+        gl.reset_status = glGetGraphicsResetStatusARB;
     gl.has_context = true;
     return SS_OK;
+}
+
+// A driver reports a reset for as long as it lasts, and no new context should be made before then.
+static bool was_reset(void) {
+    enum { PAUSE_MICROSECONDS = 10000, MOST_PAUSES = 500 };
+    if (gl.calls_until_loss && --gl.calls_until_loss == 0) return true;
+    if (!gl.reset_status || gl.reset_status() == GL_NO_ERROR) return false;
+    for (int i = 0; i < MOST_PAUSES && gl.reset_status() != GL_NO_ERROR; i++)
+        (void)usleep(PAUSE_MICROSECONDS);
+    return true;
+}
+
+unsigned ss_gl_losses(void) {
+    return gl.losses;
+}
+
+ss_status ss_gl_fail_as_lost(ss_job *job) {
+    return SS_FAIL(job, SS_NO_DEVICE,
+                   "the graphics driver was reset, and lost this work; try again, with a smaller "
+                   "input or picture if it recurs, or use device=\"cpu\"");
 }
 
 static ss_status do_work(ss_job *job) {
@@ -59,7 +87,11 @@ static ss_status do_work(ss_job *job) {
     const ss_status status = gl.work(job, gl.context);
     // A failed call keeps its own message, but must leave no error for the next one.
     const ss_status left = ss_gl_check(status == SS_OK ? job : &(ss_job){0}, "a call");
-    return status == SS_OK ? left : status;
+    if (!was_reset()) return status == SS_OK ? left : status;
+    ss_gl_driver_close();
+    gl.has_context = false;
+    gl.losses++;
+    return ss_gl_fail_as_lost(job);
 }
 
 static void serve(void *unused) {
@@ -189,6 +221,12 @@ ss_status ss_gl_lower_limits(ss_job *job, size_t buffer_bytes, size_t window_byt
                      &(ss_gl_device){.max_buffer_bytes = buffer_bytes,
                                      .max_window_bytes = window_bytes,
                                      .max_groups = groups});
+}
+
+void ss_gl_simulate_loss(int calls) {
+    ss_lock_take(&gl.turn);
+    gl.calls_until_loss = calls > 0 ? calls : 0;
+    ss_lock_give(&gl.turn);
 }
 
 void ss_gl_shutdown(void) {

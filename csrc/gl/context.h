@@ -30,6 +30,14 @@ ss_status ss_gl_run(ss_job *job, ss_gl_fn *work, void *context);
 // with it, and `work` does not run.
 void ss_gl_release(void (*work)(void *context), void *context);
 
+// How many contexts a reset of the driver has taken. The call that meets a reset fails, and the
+// next gets a new context. Objects note this number as they are made: once it has changed they are
+// gone, and their names may belong to others.
+unsigned ss_gl_losses(void);
+
+// For work that needs such an object.
+ss_status ss_gl_fail_as_lost(ss_job *job);
+
 // Only inside ss_gl_run.
 ss_gl_device ss_gl_current_device(void);
 
@@ -38,6 +46,10 @@ ss_status ss_gl_describe(ss_job *job, ss_gl_device *out);
 
 // For tests: lowers the device's limits. Zero gives a limit back.
 ss_status ss_gl_lower_limits(ss_job *job, size_t buffer_bytes, size_t window_bytes, size_t groups);
+
+// For tests: destroys the context at the end of that many more calls, as after a reset. Zero calls
+// that off.
+void ss_gl_simulate_loss(int calls);
 
 // Waits for the work at hand and ends the thread for good. Call it before the process exits, since
 // drivers tear themselves down then.

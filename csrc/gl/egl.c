@@ -68,6 +68,7 @@ static bool open_on(EGLenum platform, void *native) {
         EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT,
         EGL_NONE};
     const EGLint context_wanted[] = {
+        EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, EGL_LOSE_CONTEXT_ON_RESET,
         EGL_CONTEXT_MAJOR_VERSION, 4,
         EGL_CONTEXT_MINOR_VERSION, 3,
         EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
@@ -78,6 +79,8 @@ static bool open_on(EGLenum platform, void *native) {
     if (!eglChooseConfig(display, config_wanted, &config, 1, &config_count) || config_count == 0)
         config = EGL_NO_CONFIG_KHR;
     context = eglCreateContext(display, config, EGL_NO_CONTEXT, context_wanted);
+    // Not every driver can tell of resets.
+    if (!context) context = eglCreateContext(display, config, EGL_NO_CONTEXT, context_wanted + 2);
     if (!context) return false;
     if (eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context)) return true;
     eglDestroyContext(display, context);

@@ -35,7 +35,7 @@ typedef struct {
     ss_gl_buffer buffers[BUFFER_COUNT];
     ss_gl_sorter sorter;
     int width, height; // of a band
-    GLuint texture, framebuffer, vertex_array;
+    GLuint texture, framebuffer, vertex_array, losses;
 } easel;
 
 static easel spare_easel; // Belongs to the OpenGL thread.
@@ -52,13 +52,20 @@ typedef struct {
     size_t first;
 } drawing;
 
-static void keep_easel(void *context) {
+static void delete_easel(easel *own) {
     for (int name = 0; name < BUFFER_COUNT; name++)
-        ss_gl_buffer_delete(&spare_easel.buffers[name]);
-    ss_gl_sorter_delete(&spare_easel.sorter);
-    glDeleteTextures(1, &spare_easel.texture);
-    glDeleteFramebuffers(1, &spare_easel.framebuffer);
-    glDeleteVertexArrays(1, &spare_easel.vertex_array);
+        ss_gl_buffer_delete(&own->buffers[name]);
+    ss_gl_sorter_delete(&own->sorter);
+    if (own->losses == ss_gl_losses()) {
+        glDeleteTextures(1, &own->texture);
+        glDeleteFramebuffers(1, &own->framebuffer);
+        glDeleteVertexArrays(1, &own->vertex_array);
+    }
+    *own = (easel){.losses = ss_gl_losses()};
+}
+
+static void keep_easel(void *context) {
+    delete_easel(&spare_easel);
     spare_easel = ((drawing *)context)->easel;
 }
 
@@ -100,6 +107,7 @@ static ss_status take_easel(ss_job *job, void *context) {
     easel *own = &task->easel;
     *own = spare_easel;
     spare_easel = (easel){0};
+    if (own->losses != ss_gl_losses()) delete_easel(own);
     const size_t count = task->count;
     const ss_gl_device device = ss_gl_current_device();
     const size_t most =
@@ -164,6 +172,7 @@ static ss_status project_and_sort(ss_job *job, void *context) {
 static ss_status blend_batch(ss_job *job, void *context) {
     const drawing *task = context;
     const easel *own = &task->easel;
+    SS_TRY(ss_gl_buffer_check(job, &own->buffers[CORNERS]));
     glBindFramebuffer(GL_FRAMEBUFFER, own->framebuffer);
     if (task->first == 0) glClearBufferfv(GL_COLOR, 0, (const float[4]){0});
     SS_TRY(ss_gl_use(job, &blending));

@@ -46,7 +46,7 @@ static ss_status build(ss_job *job, const ss_gl_program *program, GLuint id) {
 }
 
 ss_status ss_gl_use(ss_job *job, ss_gl_program *program) {
-    if (!program->id) {
+    if (!program->id || program->losses != ss_gl_losses()) {
         const GLuint id = glCreateProgram();
         const ss_status status = build(job, program, id);
         if (status != SS_OK) {
@@ -54,6 +54,7 @@ ss_status ss_gl_use(ss_job *job, ss_gl_program *program) {
             return status;
         }
         program->id = id;
+        program->losses = ss_gl_losses();
     }
     glUseProgram(program->id);
     return SS_OK;

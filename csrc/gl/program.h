@@ -37,7 +37,7 @@ enum { SS_GL_MAX_PARTS = 12, SS_GL_GROUP_SIZE = 256 };
 typedef struct {
     const char *name;
     const char *compute[SS_GL_MAX_PARTS], *vertex[SS_GL_MAX_PARTS], *fragment[SS_GL_MAX_PARTS];
-    unsigned id;
+    unsigned id, losses;
 } ss_gl_program;
 
 // Makes the program current, so that glUniform* and ss_gl_sweep reach it.

@@ -6,9 +6,10 @@
 #include <epoxy/gl.h>
 #include <windows.h>
 
-// From WGL_ARB_create_context. <epoxy/wgl.h> has these, but its functions abort where one is
-// missing.
+// From WGL_ARB_create_context and WGL_ARB_create_context_robustness. <epoxy/wgl.h> has these, but
+// its functions abort where one is missing.
 enum { MAJOR_VERSION = 0x2091, MINOR_VERSION = 0x2092, PROFILE_MASK = 0x9126, CORE_PROFILE = 1 };
+enum { RESET_NOTIFICATION_STRATEGY = 0x8256, LOSE_CONTEXT_ON_RESET = 0x8252 };
 typedef HGLRC WINAPI create_context_fn(HDC surface, HGLRC shared, const int *attributes);
 
 static const wchar_t CLASS_NAME[] = L"structsurfel";
@@ -58,8 +59,17 @@ static bool open_context(void) {
     if (wglMakeCurrent(surface, old)) {
         create_context_fn *create =
             (create_context_fn *)(void (*)(void))wglGetProcAddress("wglCreateContextAttribsARB");
-        const int wanted[] = {MAJOR_VERSION, 4, MINOR_VERSION, 3, PROFILE_MASK, CORE_PROFILE, 0};
+        // clang-format off
+        const int wanted[] = {
+            RESET_NOTIFICATION_STRATEGY, LOSE_CONTEXT_ON_RESET,
+            MAJOR_VERSION, 4,
+            MINOR_VERSION, 3,
+            PROFILE_MASK, CORE_PROFILE,
+            0};
+        // clang-format on
         if (create) context = create(surface, NULL, wanted);
+        // Not every driver can tell of resets.
+        if (create && !context) context = create(surface, NULL, wanted + 2);
         wglMakeCurrent(NULL, NULL);
     }
     wglDeleteContext(old);

@@ -20,6 +20,18 @@ static PyObject *gl_lower_limits(PyObject *Py_UNUSED(module), PyObject *argument
     return ss_py_done(NULL);
 }
 
+static PyObject *gl_losses(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    return PyLong_FromUnsignedLong(ss_gl_losses());
+}
+
+static PyObject *gl_simulate_loss(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    int calls;
+    if (!PyArg_ParseTuple(arguments, "i", &calls)) return NULL;
+    ss_py_call call;
+    SS_PY_RUN(&call, (ss_gl_simulate_loss(calls), SS_OK));
+    return ss_py_done(NULL);
+}
+
 static PyObject *gl_traffic(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
     uint64_t sent, received;
     ss_gl_traffic(&sent, &received);
@@ -29,6 +41,8 @@ static PyObject *gl_traffic(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arg
 PyMethodDef ss_py_device[] = {
     {"gl_device", gl_device, METH_NOARGS, NULL},
     {"gl_lower_limits", gl_lower_limits, METH_VARARGS, NULL},
+    {"gl_losses", gl_losses, METH_NOARGS, NULL},
+    {"gl_simulate_loss", gl_simulate_loss, METH_VARARGS, NULL},
     {"gl_traffic", gl_traffic, METH_NOARGS, NULL},
     {0},
 };

@@ -1,8 +1,10 @@
 """The choice between the CPU and OpenGL."""
 
+import functools
 import os
 import sys
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Callable
+from typing import Literal, NamedTuple, ParamSpec, TypeVar, get_args
 
 from structsurfel import _core
 
@@ -10,6 +12,8 @@ from .errors import DeviceError, InputError
 
 Device = Literal["auto", "cpu", "gpu"]
 Chosen = Literal["cpu", "gpu"]
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 # Through which Linux reaches a graphics card: Mesa's drivers, NVIDIA's two, and WSL's.
 _CARD_FILES = "/dev/dri", "/dev/nvidiactl", "/dev/nvgpu", "/dev/dxg"
@@ -20,6 +24,28 @@ class Renderer(NamedTuple):
     hardware: bool
 
 
+def losses(device: Chosen) -> int:
+    """How often the device has lost all that it held, as a GPU does when its driver is reset."""
+    return _core.gl_losses() if device == "gpu" else 0
+
+
+def repeated_if_lost(work: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Repeats work that a reset has cut short. Only once, since the work may be its cause."""
+
+    @functools.wraps(work)
+    def run(*arguments: _Arguments.args, **names: _Arguments.kwargs) -> _Result:
+        before = losses("gpu")
+        try:
+            return work(*arguments, **names)
+        except DeviceError:
+            if losses("gpu") == before:
+                raise
+        return work(*arguments, **names)
+
+    return run
+
+
+@repeated_if_lost
 def renderer() -> Renderer:
     """The OpenGL device. Starts it if need be.
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from structsurfel import _core
 from structsurfel._base.arrays import Indices, read_only
+from structsurfel._base.device import losses, repeated_if_lost
 from structsurfel._base.locks import new_lock, was_abandoned
 from structsurfel._base.pool import Allocate, Arrays
 from structsurfel._model.model import Model
@@ -32,9 +33,9 @@ class Engine(ABC):
 
     def __init__(self, model: Model, device: Literal["cpu", "gpu"], budget: int) -> None:
         self.model, self.device, self.budget = model, device, budget
-        self._player = _core.player_open(model, device == "gpu")
         self._lock = new_lock()
         self._laid_out: tuple[Pose, Layout] | None = None
+        self._open()
         self._soft_count = model._structure.soft_count
         # Every frame's `block` and `generated` are views of these, where they can be.
         self._blocks = np.empty(0, np.int32)
@@ -65,14 +66,20 @@ class Engine(ABC):
         """Columns that the core writes to as it lays a frame out, if it does."""
         return None
 
+    @repeated_if_lost
+    def _open(self) -> None:
+        self._laid_out, before = None, losses(self.device)
+        self._player = _core.player_open(self.model, self.device == "gpu")
+        self._losses = before
+
+    @repeated_if_lost
     def lay_out(self, pose: Pose) -> Layout:
         with self._lock:
             return self._lay_out(pose)
 
     def _lay_out(self, pose: Pose, moved: Pose | None = None) -> Layout:
-        if was_abandoned(self._lock):
-            self._player = _core.player_open(self.model, self.device == "gpu")
-            self._laid_out = None
+        if was_abandoned(self._lock) or self._losses != losses(self.device):
+            self._open()
         if moved is None and self._laid_out and self._laid_out[0] is pose:
             return self._laid_out[1]
         self._laid_out = None
@@ -81,6 +88,7 @@ class Engine(ABC):
             self._laid_out = pose, layout
         return layout
 
+    @repeated_if_lost
     def soft(
         self, pose: Pose, moved: Pose | None = None, allocate: Allocate | None = None
     ) -> tuple[Surfels, Layout]:
@@ -91,6 +99,7 @@ class Engine(ABC):
             written, flags = self._write(pose, count, 0, allocate), self._soft_flags(count)
         return self._surfels(*written, flags), layout
 
+    @repeated_if_lost
     def whole(self, pose: Pose, moved: Pose | None = None) -> Surfels:
         """The surfels of `soft`, followed by the hard ones."""
         with self._lock:
@@ -99,6 +108,7 @@ class Engine(ABC):
             flags = self._whole_flags(count)
         return self._surfels(*written, flags)
 
+    @repeated_if_lost
     def write_resident(self, pose: Pose, resident: object) -> Layout:
         """Like `soft`, but the surfels go to the device or stay there."""
         if self.device == "cpu":

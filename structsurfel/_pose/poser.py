@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from structsurfel._base.device import Chosen, Device, renderer, resolve_device
+from structsurfel._base.device import Chosen, Device, losses, renderer, resolve_device
 from structsurfel._base.errors import DeviceError, LimitError
 from structsurfel._base.locks import new_lock
 from structsurfel._model.model import Model
@@ -48,6 +48,7 @@ class Poser:
         self._for_pictures: Engine | None = None
         self._lock = new_lock()
         self._shown: ResidentSoft | None = None
+        self._losses = losses("gpu")
         self._spare: deque[object] = deque(maxlen=1)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -79,8 +80,8 @@ class Poser:
             soft, layout = self.for_arrays().soft(pose)
             return ResidentSoft(pose, self.engine.held(soft), layout.coarsening)
         with self._lock:
-            if self._shown is None or self._shown.pose is not pose:
-                self._shown = None
+            if not self._shown or self._shown.pose is not pose or self._losses != losses(device):
+                self._shown, self._losses = None, losses(device)
                 resident = self._spare.pop() if self._spare else self.engine.new_resident()
                 self._shown = ResidentSoft(pose, resident, self._fill(resident, pose).coarsening)
                 weakref.finalize(self._shown, self._spare.append, resident)

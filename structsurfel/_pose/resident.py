@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from structsurfel import _core
 from structsurfel._base.arrays import Bytes, Floats, Indices, indices, numeric
-from structsurfel._base.device import Chosen
+from structsurfel._base.device import Chosen, losses
 from structsurfel._base.records import derived
 from structsurfel._model.gaussians import HARMONIC_COUNTS, is_gaussian
 from structsurfel._model.surfels import Surfels
@@ -60,8 +60,14 @@ def resident(surfels: Surfels, device: Chosen, use: Use, block_count: int = 2**3
     return gaussians
 
 
-resident_of = derived(resident)
-"""For surfels that never change: they are made ready once, and stay so while they live."""
+def resident_of(surfels: Surfels, device: Chosen, use: Use, block_count: int = 2**31) -> object:
+    """For surfels that never change: they stay ready while they and the device's context live."""
+    return _kept(surfels, losses(device), device, use, block_count)
+
+
+@derived
+def _kept(surfels: Surfels, _losses: int, device: Chosen, use: Use, block_count: int) -> object:
+    return resident(surfels, device, use, block_count)
 
 
 def upload_discs(discs: object, surfels: Surfels, block: Indices | None = None) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Doubles, Floats, numeric, spread_rows
+from structsurfel._base.device import repeated_if_lost
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.up import Up
 from structsurfel._model.strays import is_of_capture, strays_of
@@ -66,6 +67,7 @@ class _Discs(NamedTuple):
         )
         return np.asarray(np.einsum("nij,nj->ni", matrices[..., :3], sample) + matrices[..., 3])
 
+    @repeated_if_lost
     def reach(self, origin: Doubles, directions: Doubles) -> Doubles:
         drawn = self.drawn
         if not self.is_about_to_be_drawn:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import Bytes, color_bytes, whole
-from structsurfel._base.device import Chosen, Device, drawing_device
+from structsurfel._base.device import Chosen, Device, drawing_device, repeated_if_lost
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.libraries import library
 from structsurfel._sources.mesh import Mesh
@@ -27,6 +27,7 @@ from .picture import Picture
 _MAX_SIDE = 8192
 
 
+@repeated_if_lost
 def render(
     subject: Subject | Mesh | Sequence[Subject | Mesh],
     /,

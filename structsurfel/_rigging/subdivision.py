@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from structsurfel import _core
 from structsurfel._base.arrays import Doubles, Floats, Indices, doubles, indices, whole
-from structsurfel._base.device import Device, resolve_device
+from structsurfel._base.device import Device, repeated_if_lost, resolve_device
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 
 Scheme = Literal["catmull-clark", "loop"]
@@ -68,6 +68,7 @@ class Subdivision:
         """The new vertices, for these positions of the mesh's own."""
         return self._refine(doubles(vertices, "vertices", (self._coarse_count, 3)), on_gpu=False)
 
+    @repeated_if_lost
     def _refine(self, points: Doubles, *, on_gpu: bool) -> Floats:
         if self._rounds == 0:
             return points.astype(np.float32)

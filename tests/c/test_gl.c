@@ -116,6 +116,45 @@ TEST(gl_errors_fail_their_own_call_only) {
     CHECK(ss_gl_run(job, use_buffers, NULL) == SS_NO_DEVICE);
 }
 
+static int reset_reports;
+
+static GLenum report_reset(void) {
+    return reset_reports > 0 && reset_reports-- ? GL_GUILTY_CONTEXT_RESET : GL_NO_ERROR;
+}
+
+static ss_status make_word(ss_job *job, void *buffer) {
+    GLint strategy = 0;
+    glGetIntegerv(GL_RESET_NOTIFICATION_STRATEGY, &strategy);
+    CHECK(strategy == GL_LOSE_CONTEXT_ON_RESET);
+    return ss_gl_buffer_create(job, buffer, 4, "abc");
+}
+
+static ss_status read_word(ss_job *job, void *buffer) {
+    char word[4];
+    SS_TRY(ss_gl_buffer_read(job, buffer, 0, 4, word));
+    CHECK(strcmp(word, "abc") == 0);
+    return SS_OK;
+}
+
+static void clear_and_delete(void *buffer) {
+    ss_gl_buffer_fill(buffer, 4, 0);
+    ss_gl_buffer_delete(buffer);
+}
+
+TEST(gl_a_reset_fails_one_call_and_what_it_took_harms_no_new_object) {
+    glGetGraphicsResetStatus = report_reset; // libepoxy's functions are pointers.
+    ss_gl_buffer lost = {0}, fresh = {0};
+    CHECK_OK(ss_gl_run(job, make_word, &lost));
+    reset_reports = 3;
+    CHECK(ss_gl_run(job, read_word, &lost) == SS_NO_DEVICE && strstr(job->message, "reset"));
+    CHECK(reset_reports == 0 && ss_gl_losses() == 1);
+    CHECK_OK(ss_gl_run(job, make_word, &fresh));
+    CHECK(ss_gl_run(job, read_word, &lost) == SS_NO_DEVICE);
+    ss_gl_release(clear_and_delete, &lost);
+    CHECK_OK(ss_gl_run(job, read_word, &fresh));
+    ss_gl_release(clear_and_delete, &fresh);
+}
+
 static bool cancel_at_second_poll(void *polls, const char *stage, double fraction) {
     (void)stage, (void)fraction;
     return ++*(int *)polls != 2;

@@ -21,6 +21,10 @@ static void print_source(GLuint shader, GLsizei count, const GLchar *const *part
         printf("%.*s", lengths ? lengths[part] : -1, parts[part]);
 }
 
+unsigned ss_gl_losses(void) {
+    return 0;
+}
+
 static GLuint new_program(void) {
     return 1;
 }
