@@ -23,6 +23,8 @@ _MOST_VALUES = 1024
 _FEW_COLORS = 100
 # A ramp of more steps is a gradient, and one of more steps that ends in white is a soft brush.
 _LONGEST_RAMP, _LONGEST_RAMP_TO_WHITE = 64, 12
+# A quantiser averages white with the palest of a brush's fringe. No label is given such a value.
+_AVERAGED_WHITES = range(251, 255)
 _RAMP_SHARE, _FLAT_SHARE = 0.9, 0.75
 # A segmenter's specks are of so few values, and leave this share of the borders to the patches.
 _MOST_SPECKS, _DIRECT_SHARE = 16, 0.25
@@ -146,11 +148,15 @@ def _recolored(levels: _Levels) -> tuple[Bytes, Legend] | None:
     ranks = _ranks(levels.values, values)
     order = np.arange(len(values))
     is_step = (np.abs(order[:, None] - order) == 1) | (levels.palette is not None)
-    if not _is_flat(ranks, is_step & (distances <= _SAME_PAINT), colors.min(axis=1) == 255):
+    lightness = colors.min(axis=1)
+    is_averaged = bool(nearest > _SAME_SHADE and lightness.max() in _AVERAGED_WHITES)
+    is_paper = lightness == (lightness.max() if is_averaged else 255)
+    longest = 0 if is_averaged else _LONGEST_RAMP_TO_WHITE
+    if not _is_flat(ranks, is_step & (distances <= _SAME_PAINT), is_paper, longest):
         return None
 
     has_labels = not levels.is_rgb and bool(nearest <= _SAME_SHADE or is_no_shade)
-    is_white = colors.min(axis=1) >= _DARKEST_WHITE
+    is_white = lightness >= _DARKEST_WHITE
     if not has_labels and nearest > _SAME_SHADE:
         is_soft |= is_white
     ids = values if has_labels else colors @ _CODE
@@ -181,7 +187,9 @@ def _distinct_colors(count: int) -> Bytes:
     return np.stack(np.meshgrid(*[levels] * 3, indexing="ij"), -1).reshape(-1, 3)[:count]
 
 
-def _is_flat(ranks: NDArray[np.int16], is_step: NDArray[Any], is_white: NDArray[Any]) -> bool:
+def _is_flat(
+    ranks: NDArray[np.int16], is_step: NDArray[Any], is_white: NDArray[Any], longest_to_white: int
+) -> bool:
     """Whether the values lie in patches, and not in the fringes of a brush, a filter or JPEG.
 
     `is_step` says for each two values whether a gradient would put them side by side.
@@ -205,4 +213,4 @@ def _is_flat(ranks: NDArray[np.int16], is_step: NDArray[Any], is_white: NDArray[
         return False
     is_ramp = borders[is_step].sum() > _RAMP_SHARE * borders.sum()
     ends_in_white = (borders * is_step)[is_white].any()
-    return not is_ramp or count <= (_LONGEST_RAMP_TO_WHITE if ends_in_white else _LONGEST_RAMP)
+    return not is_ramp or count <= (longest_to_white if ends_in_white else _LONGEST_RAMP)

@@ -94,7 +94,9 @@ def test_a_grey_painting_stays_one(tmp_path, ink, blur):
     image = image.filter(ImageFilter.GaussianBlur(blur))
     image.save(tmp_path / "a.jpg", quality=80)
     deep = np.asarray(image).astype(np.uint16) * 257
-    for saved in (image, tmp_path / "a.jpg", image.convert("RGB").quantize(32), deep):
+    methods = Image.Quantize.MEDIANCUT, Image.Quantize.FASTOCTREE
+    indexed = [image.convert("RGB").quantize(32, method) for method in methods]
+    for saved in (image, tmp_path / "a.jpg", *indexed, deep):
         assert read_hardness(saved, "hardness")[1] is None
 
 
