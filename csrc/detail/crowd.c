@@ -32,7 +32,8 @@ static void bound_range(void *context, size_t begin, size_t end) {
     const bounding *task = context;
     const size_t block_count = task->crowd->block_count;
     for (size_t member = begin; member < end; member++) {
-        ss_member_bounds own = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0};
+        ss_member_bounds own = {
+            {INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0};
         for (size_t block = 0; block < block_count; block++) {
             const ss_transform *transform = &task->crowd->transforms[member * block_count + block];
             const ss_box *box = &task->crowd->boxes[block];

@@ -84,7 +84,8 @@ ss_status ss_cluster_discs(ss_job *job, ss_arena *arena, const ss_disc_arrays *a
     if (arrays->count > INT32_MAX)
         return SS_FAIL(job, SS_PAST_LIMIT, "at most %d surfels can be drawn, not %zu", INT32_MAX,
                        arrays->count);
-    *out = (ss_clustered){.base.count = arrays->count, .arrays = *arrays, .is_closed = use == SS_CLOSED};
+    *out = (ss_clustered){
+        .base.count = arrays->count, .arrays = *arrays, .is_closed = use == SS_CLOSED};
     if (use != SS_OF_FRAME) SS_TRY(ss_survey_discs(job, arrays, &out->base));
     const uint32_t last = use == SS_OF_MODEL ? UINT32_MAX : SS_BLOCK_PLACEMENTS;
     if (use == SS_CLOSED) {

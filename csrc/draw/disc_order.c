@@ -58,8 +58,7 @@ static void copy_window(const sorting *task, size_t first, size_t count) {
     const vec3s *points = (task->by_normal ? task->from.normals : task->from.positions) + first;
     const vec3s middle = task->by_normal ? (vec3s){0} : points[count / 2];
     for (size_t i = 0; i < count; i++) {
-        const uint64_t key =
-            key_of(v3_sub(points[i], middle), task->scale, LOCAL_CELLS);
+        const uint64_t key = key_of(v3_sub(points[i], middle), task->scale, LOCAL_CELLS);
         keys[0][i] = key << 16 | i;
         for (int digit = 0; digit < 3; digit++)
             starts[digit][(key >> 8 * digit & 255) + 1]++;

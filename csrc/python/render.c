@@ -44,8 +44,10 @@ static PyObject *cluster_discs(PyObject *Py_UNUSED(module), PyObject *arguments)
     PyObject *object;
     const char *kind;
     if (!PyArg_ParseTuple(arguments, "Os", &object, &kind)) return NULL;
-    const char *const uses[] = {
-        [SS_OF_MODEL] = "model", [SS_OF_FRAME] = "frame", [SS_KEPT] = "kept", [SS_CLOSED] = "closed"};
+    const char *const uses[] = {[SS_OF_MODEL] = "model",
+                                [SS_OF_FRAME] = "frame",
+                                [SS_KEPT] = "kept",
+                                [SS_CLOSED] = "closed"};
     ss_disc_use use = SS_OF_MODEL;
     while (use != SS_PASSING && strcmp(kind, uses[use]) != 0)
         use++;

@@ -42,7 +42,7 @@ class Slabs:
 
     def shows(self, tolerance: float) -> NDArray[np.bool_]:
         """So that no level is drawn where its spacing spans more pixels than `tolerance`."""
-        return (self._comes < tolerance) & (tolerance <= self._goes) & (self._sizes > 0)
+        return np.asarray((self._comes < tolerance) & (tolerance <= self._goes) & (self._sizes > 0))
 
     def count(self, tolerance: float) -> int:
         """Of the baked surfels that are drawn or posed."""

@@ -109,4 +109,6 @@ class _Cache:
             posed = replace(posed, radii=posed.radii * _TRIM)
         if palette is not None:
             posed = replace(posed, colors=palette[np.where(posed.generated, 0, posed.block + 2)])
-        return replace(posed, block=np.zeros_like(posed.block), generated=np.zeros_like(posed.generated))
+        return replace(
+            posed, block=np.zeros_like(posed.block), generated=np.zeros_like(posed.generated)
+        )
