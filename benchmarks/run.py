@@ -25,6 +25,7 @@ SUBJECTS = (
     "scale",
     "limits",
     "drawing",
+    "distance",
     "films",
     "detail",
     "gpu",

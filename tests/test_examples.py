@@ -45,6 +45,17 @@ def test_the_fox_walks(data, tmp_path):
         assert image.n_frames == 18  # Pillow would merge frames that are the same.
 
 
+def test_the_herd_walks_on_its_terrain(data, tmp_path):
+    small = "--animals", 300, "--count", 2000, "--seconds", 0.1, "--size", 120
+    result = run_example("herd.py", data / "rigged/Fox.glb", "-o", tmp_path / "a.gif", *small)
+    assert result.returncode == 0, result.stderr
+    with Image.open(tmp_path / "a.gif") as image:
+        assert image.n_frames == 3
+        red, green, blue = np.array(image.convert("RGB"), int).T
+    assert (green > np.maximum(red, blue)).mean() > 0.5
+    assert (red > green + 20).sum() > 50
+
+
 def test_the_cat_is_rigged_and_takes_two_poses(data, tmp_path):
     cat = data / "unrigged" / "cat-low-resolution.obj"
     result = run_example(
@@ -55,7 +66,7 @@ def test_the_cat_is_rigged_and_takes_two_poses(data, tmp_path):
     assert (one & other).sum() > (one ^ other).sum() > 30
 
 
-@pytest.mark.parametrize("name", ["spot.py", "head.py", "fox.py"])
+@pytest.mark.parametrize("name", ["spot.py", "head.py", "fox.py", "herd.py"])
 def test_a_wrong_path_gets_one_line(name, tmp_path):
     result = run_example(name, tmp_path / "nowhere")
     assert result.returncode == 1

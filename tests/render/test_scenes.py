@@ -1,5 +1,6 @@
 """Several subjects in one picture."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -36,7 +37,14 @@ def test_frames_of_one_model_stand_side_by_side(model, each_renderer):
     for options in ({}, {"color_by": "block"}):
         apart = sum(picture(frame, camera, **options) for frame in frames)
         assert np.abs(picture(frames, camera, **options) - apart).max() <= 2
-    detail, other = ss.Detail(), ball(500, center=(-4, 0, 0))
+
+
+def test_several_models_share_a_detail(model, each_renderer):
+    camera, detail = ss.Camera((0, 0, 16), (0, 0, 0)), ss.Detail()
+    frames = [
+        ss.Player(copy(model)).pose(motion(move=(0, y, 0)) @ pulled(y + 2)) for y in (-2, 0, 2)
+    ]
+    other = ball(500, center=(-4, 0, 0))
     apart = sum(picture(frame, camera, detail=ss.Detail()) for frame in frames)
     together = picture([*frames, other], camera, detail=detail)
     assert np.abs(together - apart - picture(other, camera)).mean() < 0.1

@@ -42,6 +42,9 @@ def results(kind, folder):
         frame = ss.Player(model, device).pose(parted(model))
         yield frame.surfels().positions
         yield ss.render(frame, size=8, detail=None if kind == "gaussians" else ss.Detail())
+    if kind != "gaussians":
+        far = ss.Camera(ss.Camera.framing(frame).eye * 5, (0, 0, 0))
+        yield ss.render([frame, frame], camera=far, size=8, detail=ss.Detail())
 
 
 def main():

@@ -90,3 +90,21 @@ def one_block(mesh):
 def checkers(columns, rows):
     y, x = np.mgrid[: 16 * rows, : 16 * columns] // 16
     return np.where(((x + y) % 2)[..., None], (240, 230, 200), (40, 60, 120)).astype(np.uint8)
+
+
+def hills(side, seed=0):
+    """A terrain 100 wide, with `side` vertices each way. It is green below and pale above."""
+    random, (z, x) = (
+        np.random.default_rng(seed),
+        np.mgrid[-50 : 50 : side * 1j, -50 : 50 : side * 1j],
+    )
+    y = np.zeros_like(x)
+    for length in np.geomspace(60, 600 / side, 24):
+        turn, phase = random.uniform(0, 2 * np.pi, 2)
+        y += (
+            length / 60 * np.sin((x * np.cos(turn) + z * np.sin(turn)) * 2 * np.pi / length + phase)
+        )
+    corner = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
+    faces = (corner + np.array([0, side, 1, 1, side, side + 1])).reshape(-1, 3)
+    colors = np.array([60, 110, 50]) + ((y - y.min()) / np.ptp(y)).reshape(-1, 1) * (160, 100, 140)
+    return ss.Mesh(np.dstack([x, y, z]).reshape(-1, 3), faces, colors=colors.astype(np.uint8))
