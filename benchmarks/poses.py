@@ -58,6 +58,10 @@ def main() -> None:
     for blend in ("linear", "dual-quaternion"):
         fox, peer = scenes.fox(blend), blender.times().get(f"armature {blend.replace('-', ' ')}")
         time_poses(f"Fox, {blend}", fox, scenes.fox_poses(fox), peer)
+    sintel = scenes.sintel()
+    time_poses(
+        "Sintel", sintel, scenes.sintel_poses(sintel), blender.times().get("armature linear")
+    )
     for work, ms in blender.addon_times().items():
         for skinning in ("dual quaternion", "linear"):
             peer = blender.times()[f"armature {skinning}"]

@@ -52,6 +52,18 @@ def fox_poses(model: ss.Model) -> Poses:
     return [walk.transforms(seconds) for seconds in np.linspace(0, walk.duration, POSES + 1)]
 
 
+def sintel() -> ss.Model:
+    mesh = ss.load_mesh(DATA / "characters" / "sintel.glb")
+    return ss.bake(mesh, mesh.skin, count=COUNT)
+
+
+def sintel_poses(model: ss.Model) -> Poses:
+    """Every joint turns by up to 20 degrees about each axis."""
+    assert model.skeleton
+    phases = np.random.default_rng(0).uniform(0, 2 * np.pi, (len(model.blocks), 3))
+    return [model.skeleton.pose(20 * np.sin(phases + run / 3)) for run in range(POSES + 1)]
+
+
 def scanned(mesh_bake: ss.Model) -> tuple[dict[str, ss.Points], NDArray[np.int32]]:
     """Captures of the same surface, with noise, and their labels.
 
