@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 import scenes
+from gpu_counts import counted
 from timing import median_ms, report
 
 import structsurfel as ss
-from structsurfel import _core
 from structsurfel._base.device import Device, renderer
 from structsurfel._model.gaussians import is_gaussian
 from structsurfel._render.camera import picture_for
@@ -26,7 +26,7 @@ SOFTWARE_COUNT, SOFTWARE_RUNS = 200_000, 1
 def time_device(
     device: Device, model: ss.Model, poses: scenes.Poses, camera: ss.Camera, runs: int
 ) -> dict[str, tuple[float, str]]:
-    """For each kind of work, its time and the bytes that a frame moves. Each run has a new pose."""
+    """For each kind of work, its time and what a frame asks of OpenGL. Each run has a new pose."""
     player = ss.Player(model, device)
     uses = {
         ON_DEVICE: lambda frame: draw(
@@ -40,10 +40,9 @@ def time_device(
     times = {}
     for work, use in uses.items():
         ms = median_ms(lambda run, use=use: use(player.pose(poses[run])), runs)
-        before = _core.gl_traffic()
-        use(player.pose(poses[0]))
-        sent, received = (now - then for now, then in zip(_core.gl_traffic(), before, strict=True))
-        times[work] = ms, f"{sent:,} bytes sent, {received:,} received"
+        counts = counted(lambda use=use: use(player.pose(poses[0])))._asdict()
+        listed = (f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count)
+        times[work] = ms, ", ".join(listed)
     return times
 
 

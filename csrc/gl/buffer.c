@@ -1,15 +1,13 @@
 #include "gl/buffer.h"
 
 #include "base/parallel.h"
+#include "gl/counts.h"
 
 #include <epoxy/gl.h>
-#include <stdatomic.h>
 #include <string.h>
 
 // Binding a buffer with no storage is an error, so even an empty one gets a little.
 enum { LEAST_BYTES = 16, MAX_ERRORS = 16 };
-
-static _Atomic uint64_t bytes_sent, bytes_received;
 
 ss_status ss_gl_check(ss_job *job, const char *doing) {
     const GLenum error = glGetError();
@@ -50,7 +48,7 @@ static ss_status create(ss_job *job, ss_gl_buffer *buffer, size_t bytes, const v
                  bytes ? data : NULL, usage);
     buffer->bytes = bytes;
     buffer->losses = ss_gl_losses();
-    if (data) bytes_sent += bytes;
+    if (data) ss_gl_count(SS_GL_BYTES_SENT, bytes);
     const ss_status status = ss_gl_check(job, "making a buffer");
     if (status != SS_OK) ss_gl_buffer_delete(buffer);
     return status;
@@ -85,8 +83,13 @@ ss_status ss_gl_buffer_write(ss_job *job, const ss_gl_buffer *buffer, size_t off
     if (bytes == 0) return SS_OK;
     glBindBuffer(GL_COPY_WRITE_BUFFER, buffer->id);
     glBufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)offset, (GLsizeiptr)bytes, data);
-    bytes_sent += bytes;
+    ss_gl_count(SS_GL_BYTES_SENT, bytes);
     return ss_gl_check(job, "filling a buffer");
+}
+
+static void count_read_back(size_t bytes) {
+    ss_gl_count(SS_GL_READ_BACKS, 1);
+    ss_gl_count(SS_GL_BYTES_RECEIVED, bytes);
 }
 
 ss_status ss_gl_buffer_read(ss_job *job, const ss_gl_buffer *buffer, size_t offset, size_t bytes,
@@ -95,7 +98,7 @@ ss_status ss_gl_buffer_read(ss_job *job, const ss_gl_buffer *buffer, size_t offs
     if (bytes == 0) return SS_OK;
     glBindBuffer(GL_COPY_READ_BUFFER, buffer->id);
     glGetBufferSubData(GL_COPY_READ_BUFFER, (GLintptr)offset, (GLsizeiptr)bytes, data);
-    bytes_received += bytes;
+    count_read_back(bytes);
     return ss_gl_check(job, "reading a buffer");
 }
 
@@ -111,7 +114,7 @@ ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, size_t 
     const void *mapped =
         glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, (GLsizeiptr)bytes, GL_MAP_READ_BIT);
     if (mapped) reader(context, mapped);
-    bytes_received += bytes;
+    count_read_back(bytes);
     if (mapped && glUnmapBuffer(GL_COPY_WRITE_BUFFER)) return SS_OK;
     return SS_FAIL(job, SS_NO_DEVICE, "OpenGL failed in reading a buffer");
 }
@@ -183,9 +186,4 @@ void ss_gl_buffer_delete(ss_gl_buffer *buffer) {
         glDeleteBuffers(1, &buffer->id);
     }
     *buffer = (ss_gl_buffer){0};
-}
-
-void ss_gl_traffic(uint64_t *sent, uint64_t *received) {
-    *sent = bytes_sent;
-    *received = bytes_received;
 }

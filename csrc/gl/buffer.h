@@ -71,6 +71,3 @@ ss_status ss_gl_buffer_bind_table(ss_job *job, const ss_gl_buffer *buffer, unsig
                                   ss_gl_texel texel);
 
 void ss_gl_buffer_delete(ss_gl_buffer *buffer);
-
-// The bytes that have gone to the device, and come from it. For any thread.
-void ss_gl_traffic(uint64_t *sent, uint64_t *received);

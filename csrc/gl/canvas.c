@@ -4,6 +4,7 @@
 #include "gl/canvas.h"
 
 #include "base/parallel.h"
+#include "gl/counts.h"
 
 #include <epoxy/gl.h>
 #include <string.h>
@@ -190,6 +191,7 @@ ss_status ss_gl_canvas_draw(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens, 
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
     // The device starts on this batch while the next is being handed over.
     glFlush();
+    ss_gl_count(SS_GL_FLUSHES, 1);
     return ss_gl_check(job, "drawing surfels");
 }
 

@@ -1,6 +1,7 @@
 #include "gl/context.h"
 
 #include "gl/buffer.h"
+#include "gl/counts.h"
 #include "gl/driver.h"
 
 #include <epoxy/gl.h>
@@ -153,6 +154,7 @@ static ss_status ask(ss_job *job, ss_gl_fn *work, void *context) {
     if (gl.phase == REFUSING) return SS_FAIL(job, SS_NO_DEVICE, "%s", gl.job.message);
     gl.work = work;
     gl.context = context;
+    ss_gl_count(SS_GL_HAND_OFFS, 1);
     ss_event_set(&gl.asked);
     ss_event_wait(&gl.answered);
     if (gl.status == SS_NO_DEVICE && !gl.device.max_groups) {

@@ -3,6 +3,7 @@
 #include "gl/gaussian_render.h"
 
 #include "base/parallel.h"
+#include "gl/counts.h"
 #include "gl/sort.h"
 
 #include <epoxy/gl.h>
@@ -190,6 +191,7 @@ static ss_status blend_batch(ss_job *job, void *context) {
     glDisable(GL_BLEND);
     // The device starts on this batch while the next is being handed over.
     glFlush();
+    ss_gl_count(SS_GL_FLUSHES, 1);
     return SS_OK;
 }
 

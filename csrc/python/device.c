@@ -1,7 +1,8 @@
 // What OpenGL device there is, and settings of it for tests and benchmarks.
 #include "python/binding.h"
 
-#include "gl/buffer.h"
+#include "gl/context.h"
+#include "gl/counts.h"
 
 static PyObject *gl_device(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
     ss_py_call call;
@@ -32,10 +33,13 @@ static PyObject *gl_simulate_loss(PyObject *Py_UNUSED(module), PyObject *argumen
     return ss_py_done(NULL);
 }
 
-static PyObject *gl_traffic(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
-    uint64_t sent, received;
-    ss_gl_traffic(&sent, &received);
-    return Py_BuildValue("KK", (unsigned long long)sent, (unsigned long long)received);
+static PyObject *gl_counts(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    PyObject *counts = PyTuple_New(SS_GL_COUNT_NAMES);
+    for (int name = 0; counts && name < SS_GL_COUNT_NAMES; name++) {
+        PyObject *count = PyLong_FromUnsignedLongLong(ss_gl_counted((ss_gl_count_name)name));
+        if (!count || PyTuple_SetItem(counts, name, count) < 0) Py_CLEAR(counts);
+    }
+    return counts;
 }
 
 PyMethodDef ss_py_device[] = {
@@ -43,6 +47,6 @@ PyMethodDef ss_py_device[] = {
     {"gl_lower_limits", gl_lower_limits, METH_VARARGS, NULL},
     {"gl_losses", gl_losses, METH_NOARGS, NULL},
     {"gl_simulate_loss", gl_simulate_loss, METH_VARARGS, NULL},
-    {"gl_traffic", gl_traffic, METH_NOARGS, NULL},
+    {"gl_counts", gl_counts, METH_NOARGS, NULL},
     {0},
 };

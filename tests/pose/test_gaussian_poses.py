@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from gaussian_models import covariances, four_blocks, sheet, tube, two_blocks
 from gaussian_pictures import basis, cloud, premultiplied
+from gpu_counts import counted
 from records import with_field
 from scipy.spatial import KDTree
 from shapes import at_rest, motion, moved
 
 import structsurfel as ss
-from structsurfel import _core
 
 FIELDS = ("positions", "normals", "radii", "colors", "block", "generated")
 STRAINED = np.array([motion((0.1, 0, 0)), motion((0.9, 0.3, 0.5), (0.6, 0.1, 0))])
@@ -162,11 +162,12 @@ def test_the_gpu_poses_as_the_cpu_does(gap, pose, gpu):
 def test_a_frame_that_the_gpu_poses_is_drawn_without_being_sent_to_it(model, opengl):
     camera, player = ss.Camera((0.3, 0.5, 4), (0.3, 0, 0)), ss.Player(model, "gpu")
     expected = ss.render(ss.Player(model, "cpu").pose(STRAINED), camera=camera, size=64)
-    sent, _ = _core.gl_traffic()
-    frame = player.pose(STRAINED)
-    image = ss.render(frame, camera=camera, size=64)
-    assert _core.gl_traffic()[0] - sent < 2000
-    assert np.abs(premultiplied(image) - premultiplied(expected)).max() <= 2
+    images = []
+    counts = counted(
+        lambda: images.append(ss.render(player.pose(STRAINED), camera=camera, size=64))
+    )
+    assert counts.bytes_sent < 2000
+    assert np.abs(premultiplied(images[0]) - premultiplied(expected)).max() <= 2
 
 
 def test_a_frame_stays_as_it_was_after_later_ones(model):

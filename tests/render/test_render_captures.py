@@ -7,6 +7,7 @@ import gaussian_models
 import numpy as np
 import pytest
 from gaussian_pictures import brute_force, cloud, premultiplied
+from gpu_counts import counted
 from shapes import motion
 
 import structsurfel as ss
@@ -68,11 +69,7 @@ def test_blocks_and_new_gaussians_can_be_coloured(model):
 def test_only_the_soft_part_is_sent_for_a_frame_and_only_once(model, opengl):
     frame = ss.Player(model).pose(bent())
     picture(model)
-    sent = []
-    for _ in range(2):
-        before = _core.gl_traffic()[0]
-        picture(frame)
-        sent.append(_core.gl_traffic()[0] - before)
+    sent = [counted(lambda: picture(frame)).bytes_sent for _ in range(2)]
     assert sent[0] - sent[1] == 64 * len(frame.soft)
     assert sent[1] < 600
 

@@ -16,6 +16,7 @@ from drawn_frames import (
     pulled,
     rippled,
 )
+from gpu_counts import counted
 
 import structsurfel as ss
 from structsurfel import _core
@@ -29,9 +30,7 @@ PICTURE_BYTES = 4 * SIZE * SIZE
 
 def traffic(work):
     """The bytes that `work` sends to the device, and those that it receives."""
-    before = _core.gl_traffic()
-    work()
-    return tuple(np.subtract(_core.gl_traffic(), before))
+    return counted(work)[:2]
 
 
 @pytest.mark.parametrize("color_by", ["color", "block", "generated"])
