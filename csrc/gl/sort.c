@@ -1,15 +1,20 @@
 #include "gl/sort.h"
 
 #include "base/parallel.h"
+#include "play/fill.h"
 
 #include <epoxy/gl.h>
 
+SS_GLSL(group_scan_glsl, "group_scan.glsl");
 SS_GLSL(sort_glsl, "sort.glsl");
 
 static ss_gl_program counting = {.name = "digit counting", .compute = {sort_glsl}};
-static ss_gl_program dealing = {.name = "dealing", .compute = {"#define DEAL", sort_glsl}};
+static ss_gl_program scattering = {
+    .name = "scattering",
+    .compute = {"#define SCATTER", SS_GL_DEFINE(SS_TOO_MANY), group_scan_glsl, sort_glsl}};
 
-enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, RUN = 512, PAIR_BYTES = 8 }; // as in the shader
+// As in the shader, where a work group takes a run.
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, RUN = 8 * SS_GL_GROUP_SIZE, PAIR_BYTES = 8 };
 
 ss_status ss_gl_sorter_reserve(ss_job *job, ss_gl_sorter *sorter, size_t count) {
     sorter->count = count;
@@ -27,16 +32,15 @@ static ss_status sweep_runs(ss_job *job, const ss_gl_sorter *sorter, ss_gl_progr
     SS_TRY(ss_gl_buffer_bind(job, &sorter->pairs, is_back, 0, sorter->count * PAIR_BYTES));
     SS_TRY(ss_gl_buffer_bind(job, &sorter->spare, !is_back, 0, sorter->count * PAIR_BYTES));
     SS_TRY(ss_gl_buffer_bind(job, sorter->sums.levels, 2, 0, runs * DIGITS * sizeof(uint32_t)));
-    return ss_gl_sweep(job, 0, runs, NULL, 0);
+    return ss_gl_sweep(job, 0, runs * SS_GL_GROUP_SIZE, NULL, 0);
 }
 
 ss_status ss_gl_sort(ss_job *job, const ss_gl_sorter *sorter) {
     for (unsigned shift = 0; shift < 32 && sorter->count; shift += DIGIT_BITS) {
-        ss_gl_buffer_fill(sorter->sums.levels, sorter->sums.sizes[0] * sizeof(uint32_t), 0);
         SS_TRY(sweep_runs(job, sorter, &counting, shift));
         SS_TRY(ss_gl_sums_add_up(job, &sorter->sums));
         SS_TRY(ss_gl_sums_hand_down(job, &sorter->sums));
-        SS_TRY(sweep_runs(job, sorter, &dealing, shift));
+        SS_TRY(sweep_runs(job, sorter, &scattering, shift));
     }
     return SS_OK;
 }

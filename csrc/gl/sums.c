@@ -5,17 +5,21 @@
 
 #include <epoxy/gl.h>
 
+SS_GLSL(group_scan_glsl, "group_scan.glsl");
 SS_GLSL(scan_glsl, "scan.glsl");
 
-static ss_gl_program scanning = {.name = "scan", .compute = {SS_GL_DEFINE(SS_TOO_MANY), scan_glsl}};
+static ss_gl_program scanning = {
+    .name = "scan", .compute = {SS_GL_DEFINE(SS_TOO_MANY), group_scan_glsl, scan_glsl}};
 
-enum { WIDTH = 32 }; // as in the shader
+enum { LANE_WORDS = 4, WIDTH = LANE_WORDS * SS_GL_GROUP_SIZE }; // as in the shader
 
 ss_status ss_gl_sums_reserve(ss_job *job, ss_gl_sums *sums, size_t count) {
     sums->level_count = 0;
-    for (size_t size = count; size; size = size > 1 ? ss_range_count(size, WIDTH) : 0) {
+    // Even one word has a level above it, so that it can become zero and leave a total.
+    for (size_t size = count; size;
+         size = size > 1 || sums->level_count == 1 ? ss_range_count(size, WIDTH) : 0) {
         SS_TRY(ss_gl_buffer_reserve(job, &sums->levels[sums->level_count],
-                                    (size + WIDTH) * sizeof(uint32_t)));
+                                    (size + LANE_WORDS) * sizeof(uint32_t)));
         sums->sizes[sums->level_count++] = size;
     }
     return SS_OK;
@@ -27,9 +31,8 @@ static ss_status scan(ss_job *job, const ss_gl_sums *sums, int level, bool downw
     glUniform1ui(1, (GLuint)sums->sizes[level]);
     glUniform1i(2, downward);
     glUniform1i(3, level + 2 == sums->level_count);
-    return ss_gl_sweep(
-        job, 0, sums->sizes[level + 1],
-        SS_GL_STREAMS({0, lower, WIDTH * sizeof(uint32_t)}, {1, lower + 1, sizeof(uint32_t)}));
+    return ss_gl_sweep(job, 0, ss_range_count(sums->sizes[level], LANE_WORDS),
+                       SS_GL_STREAMS({0, lower, LANE_WORDS * sizeof(uint32_t)}, {1, lower + 1, 0}));
 }
 
 ss_status ss_gl_sums_add_up(ss_job *job, const ss_gl_sums *sums) {

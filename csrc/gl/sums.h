@@ -3,9 +3,9 @@
 
 #include "gl/program.h"
 
-enum { SS_GL_MOST_SUM_LEVELS = 8 };
+enum { SS_GL_MOST_SUM_LEVELS = 5 };
 
-// Each level has a sum for every few of the level below, and the last has one. Starts zeroed.
+// Each level has a sum for every 1,024 of the level below, and the last has one. Starts zeroed.
 typedef struct {
     ss_gl_buffer levels[SS_GL_MOST_SUM_LEVELS]; // The caller fills the first.
     size_t sizes[SS_GL_MOST_SUM_LEVELS];
