@@ -1,8 +1,4 @@
-"""Films a flight over a herd of walking animals on a wide terrain, by level of detail.
-
-The picture in the manual is of Khronos's sample Fox: the model by PixelMannen (CC0), its rig and
-animation by tomkranis and its conversion by AsoboStudio and scurest (CC BY 4.0).
-"""
+"""Films a flight over a herd of walking animals on a wide terrain, by level of detail."""
 
 import argparse
 from pathlib import Path
