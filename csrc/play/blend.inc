@@ -5,12 +5,17 @@ SS_LANE_FN size_t lane_of(size_t index) {
     return index / SS_LANES % (SS_PACKET / SS_LANES) * SS_LANES;
 }
 
-// These kernels read several arrays at once, and the processor's own prefetching falls behind.
-SS_LANE_FN void fetch_ahead(const void *row, size_t bytes) {
-    enum { AHEAD = 1024, CACHE_LINE = 64 };
+SS_LANE_FN void fetch(const void *row, size_t bytes) {
+    enum { CACHE_LINE = 64 };
     SS_UNROLLED
     for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)row + AHEAD + offset);
+        __builtin_prefetch((const char *)row + offset);
+}
+
+// These kernels read several arrays at once, and the processor's own prefetching falls behind.
+SS_LANE_FN void fetch_ahead(const void *row, size_t bytes) {
+    enum { AHEAD = 1024 };
+    fetch((const char *)row + AHEAD, bytes);
 }
 
 SS_LANE_FN lanes3 times(const lanes4 rows[3], lanes3 v) {

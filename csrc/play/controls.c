@@ -27,6 +27,7 @@ ss_status ss_plan_cage(ss_job *job, ss_arena *arena, ss_plan *plan) {
                                      model->cage_rounds, cage));
         for (size_t p = 0; p < cage->point_count; p++)
             cage->controls[p].position = glms_vec4(ss_to_plan(plan, carrier->points[p]), 0);
+        SS_ALLOC(arena, plan->carrier_maps, model->block_count);
         return list_blocks(arena, plan, carrier->table.blocks, carrier->table.entry_count);
     }
     SS_TRY(ss_cage_build(job, arena, model->feature_count, model->cage_faces,
@@ -60,6 +61,21 @@ static vec4s v4_madd(vec4s a, vec4s b, float scale) {
     return glms_vec4_add(a, glms_vec4_scale(b, scale));
 }
 
+// What a block does to a point before the blend: all of its motion, or only its stretch.
+static void set_carrier_map(const ss_motion *motion, bool linear, vec4s columns[4]) {
+    for (int k = 0; k < 4; k++) {
+        vec3s column = {
+            {motion->stretch[0].raw[k], motion->stretch[1].raw[k], motion->stretch[2].raw[k]}};
+        if (linear) column = screwed(motion->rotation, k == 3 ? motion->dual : (vec4s){0}, column);
+        columns[k] = glms_vec4(column, 0);
+    }
+}
+
+static vec4s mapped(const vec4s columns[4], vec3s point) {
+    return v4_madd(v4_madd(v4_madd(columns[3], columns[0], point.x), columns[1], point.y),
+                   columns[2], point.z);
+}
+
 static void skin_points(void *context, size_t begin, size_t end) {
     const ss_plan *plan = ((const skinning *)context)->plan;
     const ss_motion *motions = ((const skinning *)context)->motions;
@@ -67,30 +83,31 @@ static void skin_points(void *context, size_t begin, size_t end) {
     const ss_weight_table table = carrier->table;
     for (size_t p = begin; p < end; p++) {
         const vec3s rest = ss_to_plan(plan, carrier->points[p]);
-        vec3s (*const step)(const ss_motion *, vec3s) = carrier->linear ? moved : stretched;
         const ss_motion *strongest = &motions[table.blocks[table.starts[p]]];
         // As changes from the strongest, since the weights' sum is rounded.
-        const vec3s first = step(strongest, rest);
-        vec3s position = first;
-        vec4s rotation = {0}, dual = {0};
+        const vec4s first = mapped(plan->carrier_maps[strongest - motions], rest);
+        vec4s position = first, rotation = {0}, dual = {0};
         for (size_t k = table.starts[p]; k < table.starts[p + 1]; k++) {
             const ss_motion *motion = &motions[table.blocks[k]];
-            if (motion != strongest)
-                position = v3_madd(position, v3_sub(step(motion, rest), first), table.weights[k]);
+            const vec4s own = mapped(plan->carrier_maps[table.blocks[k]], rest);
+            position = v4_madd(position, glms_vec4_sub(own, first), table.weights[k]);
             rotation = v4_madd(rotation, motion->rotation, table.weights[k]);
             dual = v4_madd(dual, motion->dual, table.weights[k]);
         }
         // Joints that are a full turn apart along the skeleton cancel.
         if (!(glms_vec4_norm2(rotation) > 1e-12F))
             rotation = strongest->rotation, dual = strongest->dual;
-        if (!carrier->linear) position = screwed(rotation, dual, position);
-        plan->cage.controls[p] = (ss_cage_point){glms_vec4(position, 0), rotation};
+        if (!carrier->linear) position = glms_vec4(screwed(rotation, dual, glms_vec3(position)), 0);
+        plan->cage.controls[p] = (ss_cage_point){position, rotation};
     }
 }
 
 void ss_pose_cage(const ss_plan *plan, const ss_split_pose *pose) {
     const ss_model *model = &plan->model;
     if (model->carrier.points) {
+        for (size_t block = 0; block < model->block_count; block++)
+            set_carrier_map(&pose->motions[block], model->carrier.linear,
+                            plan->carrier_maps[block]);
         ss_parallel_for(plan->cage.point_count, 2048, skin_points,
                         &(skinning){plan, pose->motions});
         return;

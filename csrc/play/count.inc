@@ -1,22 +1,41 @@
 // The kernel that finds the edges that have grown, and counts their new surfels.
 
-// Sets a bit for each edge that may have grown, and returns their number.
+// A bit for each edge of a packet that may have grown. `own` are the nodes of its tile.
+SS_LANE_FN unsigned sieve_packet(const vec4s *nodes, const vec4s *own, const ss_edge_packet *edges,
+                                 float scale2) {
+    unsigned grown = 0;
+    SS_UNROLLED
+    for (size_t first = 0; first < SS_PACKET; first += SS_LANES) {
+        quad rows[SS_LANES];
+        SS_UNROLLED
+        for (size_t lane = 0; lane < SS_LANES; lane++)
+            rows[lane] = row_at(nodes, edges->higher[first + lane]) -
+                         row_at(own, (uint16_t)edges->lower[first + lane]);
+        const lanes3 edge = l4_of(rows).v;
+        grown |= l_above(l3_dot(edge, edge), l_load(edges->limit2 + first) * scale2) << first;
+    }
+    return grown;
+}
+
+// Keeps those bits, and returns how many are set.
 SS_LANE_FN size_t sieve_edges(const ss_cpu *cpu, const ss_tile *tile) {
     const vec4s *nodes = cpu->nodes[SS_FRAME];
+    const vec4s *own = nodes + (tile - cpu->tiles.at) * SS_NODES_PER_TILE;
     const ss_edge_packet *edges = cpu->packets.edges + tile->first_edges;
+    const ss_wings *wings = cpu->packets.wings + tile->first_edges * SS_PACKET;
     const float scale2 = tile->least_scale * tile->least_scale;
     uint8_t *bits = cpu->grown + tile->first_edges, *end = cpu->grown + tile[1].first_edges;
     size_t count = 0;
-    for (; bits < end; bits++, edges++) {
+    for (; bits < end; bits++, edges++, wings += SS_PACKET) {
         fetch_ahead(edges, sizeof *edges);
-        unsigned grown = 0;
-        SS_UNROLLED
-        for (size_t lane = 0; lane < SS_PACKET; lane += SS_LANES) {
-            const lanes3 edge = span(nodes, edges->ends[0] + lane, edges->ends[1] + lane);
-            grown |= l_above(l3_dot(edge, edge), l_load(edges->limit2 + lane) * scale2) << lane;
-        }
+        __builtin_prefetch(at_place(own + SS_NODES_PER_TILE, (uint16_t)edges->lower[0]));
+        const unsigned grown = sieve_packet(nodes, own, edges, scale2);
         *bits = (uint8_t)grown;
         count += (size_t)__builtin_popcount(grown);
+        // The wings of the first and the last, with no branch: for none, a line that is at hand.
+        const ss_wings *wanted = grown ? wings : cpu->packets.wings;
+        __builtin_prefetch(&wanted[__builtin_ctz(grown | 1U << SS_PACKET)]);
+        __builtin_prefetch(&wanted[31 - __builtin_clz(grown | 1)].far_corner);
     }
     return count;
 }
@@ -42,6 +61,7 @@ SS_LANE_FN harvest sow_lanes(const ss_cpu *cpu, const uint32_t *listed, unsigned
     SS_UNROLLED
     for (int lane = 0; lane < SS_LANES; lane++)
         wings[lane] = cpu->packets.wings[listed[lane]];
+    fetch_ahead(next.seeds, SS_LANES * sizeof *next.seeds);
     const lanes rest = l4_load(wings, sizeof *wings).w;
     const lanes4 from = frame_nodes(cpu, &wings->link.corners[0], sizeof *wings);
     const lanes4 to = frame_nodes(cpu, &wings->link.corners[1], sizeof *wings);
@@ -67,11 +87,11 @@ SS_LANE_FN harvest sow_lanes(const ss_cpu *cpu, const uint32_t *listed, unsigned
     }
     for (unsigned busy = row | rings[0] | rings[1]; busy; busy &= busy - 1) {
         const int lane = __builtin_ctz(busy);
-        const uint32_t *sides = cpu->plan->edges[listed[lane]].sides;
-        if ((row | rings[0]) >> lane & 1)
-            *next.chores++ = (ss_chore){sides[0], row >> lane & 1, rings[0] >> lane & 1};
-        if (rings[1] >> lane & 1 && sides[1] != sides[0])
-            *next.chores++ = (ss_chore){sides[1], false, true};
+        __builtin_prefetch(&cpu->plan->edges[listed[lane]]);
+        *next.chores = (ss_chore){{listed[lane]}, 0, row >> lane & 1, rings[0] >> lane & 1};
+        next.chores += (row | rings[0]) >> lane & 1;
+        *next.chores = (ss_chore){{listed[lane]}, 1, false, true};
+        next.chores += rings[1] >> lane & 1;
     }
     return next;
 }
@@ -85,7 +105,7 @@ SS_KERNEL harvest sow(const ss_cpu *cpu, uint32_t *listed, size_t count, harvest
 }
 
 SS_LANE_FN harvest sow_tile(const ss_cpu *cpu, const ss_tile *tile, harvest next) {
-    // Edges wait in the list until they fill the lanes, while their wings are fetched.
+    // Edges wait in the list until they fill the lanes.
     enum { WAITING = 256 };
     const size_t end = tile[1].first_edges;
     uint32_t listed[WAITING + 64 + SS_LANES];
@@ -96,10 +116,8 @@ SS_LANE_FN harvest sow_tile(const ss_cpu *cpu, const ss_tile *tile, harvest next
             memcpy(&grown, cpu->grown + packet, 8);
         else
             memcpy(&grown, cpu->grown + packet, end - packet);
-        for (; grown; grown &= grown - 1) {
-            listed[count] = (uint32_t)(packet * SS_PACKET) + (uint32_t)__builtin_ctzll(grown);
-            __builtin_prefetch(&cpu->packets.wings[listed[count++]]);
-        }
+        for (; grown; grown &= grown - 1)
+            listed[count++] = (uint32_t)(packet * SS_PACKET) + (uint32_t)__builtin_ctzll(grown);
         if (count < WAITING) continue;
         next = sow(cpu, listed, count, next);
         count = 0;
@@ -111,6 +129,20 @@ SS_LANE_FN harvest sow_tile(const ss_cpu *cpu, const ss_tile *tile, harvest next
 SS_LANE_FN void pad_seeds(ss_seed *seeds, size_t count) {
     for (; count % SS_PACKET; count++)
         seeds[count] = seeds[0];
+}
+
+// Finds each chore's link. An edge on a border has no second wing, so returns how many are left.
+SS_LANE_FN size_t find_sides(const ss_plan *plan, ss_chore *chores, size_t count) {
+    size_t kept = 0;
+    for (size_t k = 0; k < count; k++) {
+        ss_chore chore = chores[k];
+        const uint32_t *sides = plan->edges[chore.edge].sides;
+        chore.side = sides[chore.wing];
+        __builtin_prefetch(&plan->links[chore.side / 3]);
+        chores[kept] = chore;
+        kept += chore.wing == 0 || sides[1] != sides[0];
+    }
+    return kept;
 }
 
 // Counts the chores' surfels, and keeps the chores that have any.
@@ -138,7 +170,8 @@ SS_LANE_FN ss_crop count_tile(ss_cpu *cpu, const ss_tile *tile) {
     const harvest next = sow_tile(cpu, tile, (harvest){crop.seeds, crop.chores});
     crop.new_count = crop.seed_count = (size_t)(next.seeds - crop.seeds);
     pad_seeds(crop.seeds, crop.seed_count);
-    count_chores(cpu, (size_t)(next.chores - crop.chores), &crop);
+    count_chores(cpu, find_sides(cpu->plan, crop.chores, (size_t)(next.chores - crop.chores)),
+                 &crop);
     return crop;
 }
 

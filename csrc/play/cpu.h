@@ -17,7 +17,11 @@ typedef struct {
 
 // Work on a link that takes the loops of fill.h.
 typedef struct {
-    uint32_t side; // as in ss_link_edge
+    union {
+        uint32_t edge; // at first, while the plan's entry for it is fetched
+        uint32_t side; // as in ss_link_edge
+    };
+    uint8_t wing;
     bool row, rings;
 } ss_chore;
 

@@ -12,51 +12,111 @@ SS_LANE_FN blend blend_motions(const ss_packets *packets, const ss_motion *motio
     return sum;
 }
 
-// One field of the cage's points, blended over each rider's triangle.
-SS_LANE_FN lanes4 on_cage(const vec4s *field, const ss_rider_packet *riders, size_t first) {
+typedef struct {
+    lanes3 position;
+    lanes4 rotation;
+} cage_lanes;
+
+// The cage's positions, blended over each rider's triangle.
+SS_LANE_FN lanes3 cage_positions(const ss_cage_point *cage, const ss_rider_packet *riders,
+                                 size_t first) {
     quad rows[SS_LANES];
     SS_UNROLLED
     for (size_t lane = first; lane < first + SS_LANES; lane++) {
-        quad sum = row_at(field, riders->corners[0][lane]) * riders->weights[0][lane];
-        sum = q_fma(row_at(field, riders->corners[1][lane]), riders->weights[1][lane], sum);
-        sum = q_fma(row_at(field, riders->corners[2][lane]), riders->weights[2][lane], sum);
+        quad sum = row_at(cage, riders->corners[0][lane]) * riders->weights[0][lane];
+        sum = q_fma(row_at(cage, riders->corners[1][lane]), riders->weights[1][lane], sum);
+        sum = q_fma(row_at(cage, riders->corners[2][lane]), riders->weights[2][lane], sum);
         rows[lane - first] = sum;
     }
-    return l4_of(rows);
+    return l4_of(rows).v;
 }
 
-SS_LANE_FN lanes3 ride_cage(const ss_cage_point *cage, const ss_rider_packet *riders, size_t lane,
-                            const blend *motion, bool stretched, lanes3 alone) {
-    const lanes3 weights = unpack3(riders->weights, lane), offset = unpack3(riders->offset, lane);
-    const lanes share = weights.x + weights.y + weights.z;
-    const lanes3 position = l3_madd(on_cage(&cage->position, riders, lane).v, alone, 1.F - share);
-    return l3_add(position, turn(on_cage(&cage->rotation, riders, lane),
-                                 stretched ? times(motion->stretch, offset) : offset));
+// The same with its rotations. A whole point is one register of AVX2.
+SS_LANE_FN cage_lanes cage_points(const ss_cage_point *cage, const ss_rider_packet *riders,
+                                  size_t first) {
+    typedef float point __attribute__((vector_size(sizeof *cage)));
+    quad positions[SS_LANES], rotations[SS_LANES];
+    SS_UNROLLED
+    for (size_t lane = 0; lane < SS_LANES; lane++) {
+        point terms[3];
+        SS_UNROLLED
+        for (int k = 0; k < 3; k++) {
+            memcpy(&terms[k], at_place(cage, riders->corners[k][first + lane]), sizeof *cage);
+            terms[k] *= riders->weights[k][first + lane];
+        }
+        const point sum = terms[0] + terms[1] + terms[2];
+        positions[lane] = (quad){sum[0], sum[1], sum[2], sum[3]};
+        rotations[lane] = (quad){sum[4], sum[5], sum[6], sum[7]};
+    }
+    return (cage_lanes){l4_of(positions).v, l4_of(rotations)};
 }
 
-SS_LANE_FN void move_tile(const ss_cpu *cpu, size_t tile, bool stretched) {
+// Where a node's blocks alone would put it.
+SS_LANE_FN lanes3 skinned(const ss_packets *packets, size_t node, const blend *motion,
+                          bool stretched) {
+    const ss_vector_packet *rest = &packets->positions[node / SS_PACKET];
+    fetch_ahead(rest, sizeof *rest);
+    lanes3 position = unpack3(rest->along, lane_of(node));
+    if (stretched) position = l3_add(times(motion->stretch, position), offset_of(motion->stretch));
+    return screw(motion->rotation, motion->dual, position);
+}
+
+SS_LANE_FN lanes3 ride_cage(const ss_packets *packets, const ss_cage_point *cage, size_t node,
+                            const blend *motion, bool stretched, ss_riding riding) {
+    const size_t packet = node / SS_PACKET, lane = lane_of(node);
+    const ss_rider_packet *riders = &packets->riders[packet];
+    fetch_ahead(riders, sizeof *riders);
+    if (riding == SS_SEATED) return cage_positions(cage, riders, lane);
+    const cage_lanes seat = cage_points(cage, riders, lane);
+    lanes3 position = seat.position;
+    if (riding == SS_SHARED) {
+        const lanes3 weights = unpack3(riders->weights, lane);
+        position = l3_madd(position, skinned(packets, node, motion, stretched),
+                           1.F - (weights.x + weights.y + weights.z));
+    }
+    fetch_ahead(&packets->offsets[packet], sizeof *packets->offsets);
+    const lanes3 offset = unpack3(packets->offsets[packet].along, lane);
+    return l3_add(position,
+                  turn(seat.rotation, stretched ? times(motion->stretch, offset) : offset));
+}
+
+SS_LANE_FN void move_tile(const ss_cpu *cpu, size_t tile, bool stretched, ss_riding riding) {
     const ss_packets packets = cpu->packets;
     const ss_motion *motions = cpu->pose->motions;
-    const ss_cage_point *cage = cpu->tiles.at[tile].rides ? cpu->plan->cage.refined : NULL;
+    const ss_cage_point *cage = cpu->plan->cage.refined;
     const size_t first = tile * SS_NODES_PER_TILE,
                  end = first + ss_in_tile(tile, cpu->plan->node_count);
     vec4s *nodes = cpu->nodes[cpu->set];
     for (size_t node = first; node < end; node += SS_LANES) {
-        const size_t packet = node / SS_PACKET, lane = lane_of(node);
-        fetch_ahead(&packets.rest[packet], sizeof *packets.rest);
+        fetch_ahead(&packets.radii[node], sizeof(lanes));
         fetch_ahead(&nodes[node], sizeof(lanes4));
-        if (cage) fetch_ahead(&packets.riders[packet], sizeof *packets.riders);
-        const blend motion = blend_motions(&packets, motions, node, stretched);
-        lanes4 moved = {unpack3(packets.rest[packet].position, lane),
-                        l_load(packets.rest[packet].radius + lane)};
-        if (stretched) {
-            moved.v = l3_add(times(motion.stretch, moved.v), offset_of(motion.stretch));
-            moved.w = l_signed_by(moved.w * motion.scale, motion.handedness);
-        }
-        moved.v = screw(motion.rotation, motion.dual, moved.v);
-        if (cage)
-            moved.v = ride_cage(cage, &packets.riders[packet], lane, &motion, stretched, moved.v);
+        const blend motion = stretched || riding < SS_CARRIED
+                                 ? blend_motions(&packets, motions, node, stretched)
+                                 : (blend){0};
+        lanes4 moved = {riding == SS_UNCAGED
+                            ? skinned(&packets, node, &motion, stretched)
+                            : ride_cage(&packets, cage, node, &motion, stretched, riding),
+                        l_load(&packets.radii[node])};
+        if (stretched) moved.w = l_signed_by(moved.w * motion.scale, motion.handedness);
         l4_store(nodes[node].raw, moved);
+    }
+}
+
+// Each call of move_tile has constants, and so is compiled for its case.
+SS_LANE_FN void move_by_riding(const ss_cpu *cpu, size_t tile, bool stretched) {
+    switch (cpu->tiles.at[tile].riding) {
+    case SS_UNCAGED:
+        move_tile(cpu, tile, stretched, SS_UNCAGED);
+        break;
+    case SS_SHARED:
+        move_tile(cpu, tile, stretched, SS_SHARED);
+        break;
+    case SS_CARRIED:
+        move_tile(cpu, tile, stretched, SS_CARRIED);
+        break;
+    case SS_SEATED:
+        move_tile(cpu, tile, stretched, SS_SEATED);
+        break;
     }
 }
 
@@ -65,8 +125,8 @@ SS_KERNEL void move_nodes(void *context, size_t begin, size_t end) {
     for (size_t tile = begin; tile < end; tile++) {
         if (!cpu->tiles.at[tile].needed) continue;
         if (cpu->pose->stretched)
-            move_tile(cpu, tile, true);
+            move_by_riding(cpu, tile, true);
         else
-            move_tile(cpu, tile, false);
+            move_by_riding(cpu, tile, false);
     }
 }

@@ -7,23 +7,43 @@
 typedef uint32_t ss_places[SS_PACKET];
 enum { SS_PLACE_BYTES = 8, SS_PLACES_PER_NODE = sizeof(vec4s) / SS_PLACE_BYTES };
 
-typedef struct {
-    ss_floats position[3], radius;
-} ss_rest_packet;
+enum { SS_NODES_PER_TILE = 512 };
 
 typedef struct {
-    ss_floats weights[3], offset[3];
+    ss_floats along[3];
+} ss_vector_packet;
+
+typedef struct {
+    ss_floats weights[3];
     ss_places corners[3];
 } ss_rider_packet;
+
+// What all of some nodes need of the cage. Kernels leave out the terms that then count for nothing.
+typedef enum {
+    SS_UNCAGED,
+    SS_SHARED,  // their blocks and the cage each give a share
+    SS_CARRIED, // the cage gives all
+    SS_SEATED,  // they lie in its triangles, as a skin's do
+} ss_riding;
+
+static inline ss_riding ss_joint_riding(ss_riding a, ss_riding b) {
+    const ss_riding lower = a < b ? a : b;
+    return a != b && lower == SS_UNCAGED ? SS_SHARED : lower;
+}
 
 typedef struct {
     ss_floats terms[3];
     ss_places ends[4];
 } ss_chord_packet;
 
+// One cache line. An edge whose squared length is no more than its `limit2` needs nothing. The low
+// 16 bits of that float are the place of its lower node, from the start of the packet's tile.
 typedef struct {
-    ss_places ends[2];
-    ss_floats limit2; // an edge whose squared length is no more than this needs nothing
+    ss_places higher;
+    union {
+        ss_floats limit2;
+        uint32_t lower[SS_PACKET];
+    };
 } ss_edge_packet;
 
 // The two links along an edge, as wings.
@@ -45,8 +65,12 @@ static inline uint32_t ss_rim_flag(const ss_plan *plan, const ss_link *link) {
 }
 
 typedef struct {
-    ss_rest_packet *rest;
-    ss_rider_packet *riders; // NULL with no cage
+    ss_vector_packet *positions;
+    float *radii;
+    // These three are NULL with no cage.
+    ss_rider_packet *riders;
+    ss_vector_packet *offsets;
+    uint8_t *riding; // an ss_riding for each packet
     ss_chord_packet *chords;
     ss_edge_packet *edges;
     ss_wings *wings;  // of each edge
@@ -56,5 +80,11 @@ typedef struct {
     uint32_t *starts, *blocks;
     ss_floats *weights;
 } ss_packets;
+
+// The tile that holds the lower node of the packet's first edge.
+static inline size_t ss_tile_of_edges(const ss_packets *packets, size_t packet) {
+    const uint32_t *corners = packets->wings[packet * SS_PACKET].link.corners;
+    return (corners[0] < corners[1] ? corners[0] : corners[1]) / SS_NODES_PER_TILE;
+}
 
 ss_status ss_packets_build(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_packets *packets);

@@ -96,6 +96,14 @@ SS_LANE_FN lanes blend_colors(const uint32_t *colors, const ss_seed *seeds, lane
     return packed;
 }
 
+// Seeds lie about as densely in the next tile, where a packet of them spans this many nodes.
+SS_LANE_FN void fetch_nodes(const ss_cpu *cpu, size_t first) {
+    const size_t count = 32;
+    fetch(cpu->nodes[cpu->set] + first, count * sizeof(vec4s));
+    fetch(cpu->out.normals + 3 * first, count * sizeof(vec3s));
+    fetch(cpu->packets.colors + first, count * sizeof *cpu->packets.colors);
+}
+
 // Writes seeds, which come in whole packets, to the rows from `first` on.
 SS_LANE_FN void grow_seeds(const ss_cpu *cpu, const ss_seed *seeds, size_t count, size_t first,
                            int used) {
@@ -104,6 +112,7 @@ SS_LANE_FN void grow_seeds(const ss_cpu *cpu, const ss_seed *seeds, size_t count
     for (size_t i = 0; i < count; i += SS_LANES) {
         const lanes4 seed = l4_load(&seeds[i].weights, sizeof *seeds);
         float colors[SS_LANES];
+        if (used == 2) fetch_nodes(cpu, (size_t)seeds[i].link.corners[0] + SS_NODES_PER_TILE);
         l_store(colors, blend_colors(cpu->packets.colors, seeds + i, seed.v, used));
         write_discs(&out, first + i, count - i,
                     in_model_units(&units, grow_lanes(cpu, seeds + i, seed, used)));
@@ -163,6 +172,12 @@ SS_KERNEL void write_new(void *context, size_t begin, size_t end) {
     for (size_t tile = begin; tile < end; tile++) {
         const ss_crop *crop = &cpu->crops[tile];
         const size_t row = cpu->plan->model.soft_count + (size_t)crop->first_new;
+        for (size_t k = 0; k < crop->chore_count; k++)
+            __builtin_prefetch(&cpu->plan->links[crop->chores[k].side / 3]);
+        if (tile + 2 < cpu->tiles.count) {
+            fetch(crop[2].seeds, crop[2].seed_count * sizeof *crop->seeds);
+            fetch(crop[2].chores, crop[2].chore_count * sizeof *crop->chores);
+        }
         grow_seeds(cpu, crop->seeds, crop->seed_count, row, 2);
         if (crop->chore_count)
             write_chores(cpu, crop->chores, crop->chore_count, row + crop->seed_count);

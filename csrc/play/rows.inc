@@ -1,7 +1,11 @@
 // From packets to lanes, and from lanes to a frame's arrays.
 
+SS_LANE_FN const char *at_place(const void *table, uint32_t place) {
+    return (const char *)table + (size_t)place * SS_PLACE_BYTES;
+}
+
 SS_LANE_FN quad row_at(const void *table, uint32_t place) {
-    return q_load((const char *)table + (size_t)place * SS_PLACE_BYTES);
+    return q_load(at_place(table, place));
 }
 
 // From one node to another, in each lane.

@@ -2,16 +2,19 @@
 
 // The baked normal goes through the cofactor matrix of the map that takes the chords at rest to the
 // posed ones. So it follows any shear, and is the baked one again at rest.
-SS_LANE_FN void write_bent(const ss_cpu *cpu, size_t first, size_t end) {
+// Lists the surfels whose chords have collapsed, and returns their number.
+SS_LANE_FN size_t bend_normals(const ss_cpu *cpu, size_t first, size_t end, discs *bent,
+                               uint32_t *collapsed) {
     const vec4s *nodes = cpu->nodes[cpu->set];
     const ss_chord_packet *packets = cpu->packets.chords;
-    const ss_surfel_arrays out = cpu->out;
-    const plan_units units = units_of(cpu);
+    size_t count = 0;
     for (size_t node = first; node < end; node += SS_LANES) {
         const ss_chord_packet *chords = &packets[node / SS_PACKET];
         const size_t lane = lane_of(node);
         fetch_ahead(chords, sizeof *chords);
-        fetch_ahead(&nodes[node], sizeof(lanes4));
+        fetch(&nodes[node + SS_NODES_PER_TILE], sizeof(lanes4));
+        __builtin_prefetch(cpu->out.colors + 3 * node);
+        __builtin_prefetch(cpu->plan->model.colors + 3 * node);
         const lanes3 t = span(nodes, chords->ends[1] + lane, chords->ends[0] + lane);
         const lanes3 s = span(nodes, chords->ends[3] + lane, chords->ends[2] + lane);
         const lanes3 terms = unpack3(chords->terms, lane);
@@ -20,14 +23,34 @@ SS_LANE_FN void write_bent(const ss_cpu *cpu, size_t first, size_t end) {
         const lanes radius = l_abs(own.w), area = l_sqrt(l3_dot(across, across));
         const lanes3 normal = l3_madd(l3_scale(across, l_signed_by(terms.z, own.w)),
                                       l3_cross(tilt, across), radius / (area + 1e-30F));
-        write_discs(&out, node, end - node, in_model_units(&units, (discs){own.v, normal, radius}));
-        unsigned collapsed =
-            ~l_above(area * l_abs(terms.z), 1e-3F * radius * radius) & SS_ALL_LANES;
-        for (; __builtin_expect(collapsed, 0); collapsed &= collapsed - 1) {
-            const size_t surfel = node + (size_t)__builtin_ctz(collapsed);
-            if (surfel < end) ((vec3s *)out.normals)[surfel] = ss_carried_normal(cpu, surfel);
+        *bent++ = (discs){own.v, normal, radius};
+        unsigned flat = ~l_above(area * l_abs(terms.z), 1e-3F * radius * radius) & SS_ALL_LANES;
+        for (; __builtin_expect(flat, 0); flat &= flat - 1) {
+            collapsed[count] = (uint32_t)node + (uint32_t)__builtin_ctz(flat);
+            __builtin_prefetch(&cpu->plan->influences[collapsed[count]]);
+            __builtin_prefetch(&cpu->plan->looks[collapsed[count++]]);
         }
     }
+    return count;
+}
+
+// In short runs of two loops, since one would wait on its chain of roots and divisions.
+SS_LANE_FN void write_bent(const ss_cpu *cpu, size_t first, size_t end) {
+    enum { RUN = 32 };
+    const ss_surfel_arrays out = cpu->out;
+    const plan_units units = units_of(cpu);
+    uint32_t collapsed[SS_NODES_PER_TILE];
+    size_t count = 0;
+    for (size_t start = first; start < end; start += RUN) {
+        const size_t stop = end - start < RUN ? end : start + RUN;
+        discs bent[RUN / SS_LANES];
+        count += bend_normals(cpu, start, stop, bent, collapsed + count);
+        for (size_t node = start; node < stop; node += SS_LANES)
+            write_discs(&out, node, end - node,
+                        in_model_units(&units, bent[(node - start) / SS_LANES]));
+    }
+    for (size_t k = 0; k < count && collapsed[k] < end; k++)
+        ((vec3s *)out.normals)[collapsed[k]] = ss_carried_normal(cpu, collapsed[k]);
     memcpy(out.colors + 3 * first, cpu->plan->model.colors + 3 * first, 3 * (end - first));
 }
 

@@ -24,13 +24,6 @@ static void list(listing *all, uint32_t item, uint32_t stamp) {
     all->count++;
 }
 
-static bool has_riders(const ss_packets *packets, size_t packet) {
-    bool any = false;
-    for (int k = 0; packets->riders && k < 3 * SS_PACKET; k++)
-        any |= packets->riders[packet].weights[k / SS_PACKET][k % SS_PACKET] != 0;
-    return any;
-}
-
 static inline void read_node(lister *lists, ss_tile *tile, uint32_t stamp, size_t node) {
     const ss_packets *packets = lists->packets;
     const size_t packet = node / SS_PACKET;
@@ -39,7 +32,7 @@ static inline void read_node(lister *lists, ss_tile *tile, uint32_t stamp, size_
     list(&lists->reads, (uint32_t)(node / SS_NODES_PER_TILE), stamp);
     for (size_t k = packets->starts[packet]; k < packets->starts[packet + 1]; k++)
         list(&lists->blocks, packets->blocks[k], stamp);
-    tile->caged = tile->caged || has_riders(packets, packet);
+    tile->caged = tile->caged || (packets->riding && packets->riding[packet]);
 }
 
 // `stamp` is unlike that of any earlier call.
@@ -51,8 +44,9 @@ static void list_tile(lister *lists, size_t index, uint32_t stamp) {
         read_node(lists, tile, stamp, node);
         for (int k = 0; k < 4 && node < plan->model.soft_count; k++)
             read_node(lists, tile, stamp, plan->chords[node].ends[k]);
-        if (node % SS_PACKET == 0)
-            tile->rides = tile->rides || has_riders(lists->packets, node / SS_PACKET);
+        if (!lists->packets->riding || node % SS_PACKET) continue;
+        const ss_riding own = lists->packets->riding[node / SS_PACKET];
+        tile->riding = node == first ? own : ss_joint_riding(tile->riding, own);
     }
     const size_t end = tile[1].first_edges * SS_PACKET;
     for (size_t edge = tile->first_edges * SS_PACKET; edge < end && edge < plan->edge_count;
@@ -91,8 +85,7 @@ ss_status ss_tiles_build(ss_job *job, ss_arena *arena, const ss_plan *plan,
     SS_ALLOC(arena, tiles->at, tiles->count + 1);
     const size_t edge_packets = ss_range_count(plan->edge_count, SS_PACKET);
     for (size_t tile = 1, packet = 0; tile <= tiles->count; tile++) {
-        while (packet < edge_packets &&
-               packets->edges[packet].ends[0][0] / SS_PLACES_PER_NODE < tile * SS_NODES_PER_TILE)
+        while (packet < edge_packets && ss_tile_of_edges(packets, packet) < tile)
             packet++;
         tiles->at[tile].first_edges = packet;
     }
@@ -120,6 +113,6 @@ bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_split_
     }
     bool cage_is_needed = false;
     for (size_t tile = 0; tile < tiles->count; tile++)
-        cage_is_needed |= tiles->at[tile].needed && tiles->at[tile].rides;
+        cage_is_needed |= tiles->at[tile].needed && tiles->at[tile].riding;
     return cage_is_needed;
 }

@@ -5,13 +5,11 @@
 #include "play/motion.h"
 #include "play/packets.h"
 
-enum { SS_NODES_PER_TILE = 512 };
-
 typedef struct {
     // Where its packets of edges and its entries in the two lists start.
     size_t first_edges, first_block, first_read;
-    bool rides; // some node of its own is on the cage
-    bool caged; // some node that it reads is
+    ss_riding riding; // of its own nodes
+    bool caged;       // some node that it reads is on the cage
     // In the pose at hand.
     bool still;
     bool needed;       // its nodes are read by a tile that is not still

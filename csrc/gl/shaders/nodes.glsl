@@ -1,5 +1,5 @@
 // Dual-quaternion skinning of the links' corners, blended with their places on the subdivided cage. The
-// twin of move_nodes in soft.inc.
+// twin of move_nodes in nodes.inc.
 
 struct Rider {
     vec4 weights, offset;
