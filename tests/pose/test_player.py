@@ -148,3 +148,20 @@ def test_with_no_opengl_all_but_the_gpu_works(tmp_path):
     )
     assert result.stdout == "cpu\n", result.stderr
     assert (tmp_path / "frame.ply").stat().st_size > 10_000
+
+
+def test_links_that_lie_far_apart_are_all_filled():
+    """Eight edges share a packet, even where 32,768 surfels with no links come between them."""
+    model = ss.bake(shapes.capsule(), shapes.two_blocks(0.8), count=150_000)
+    links, soft = model._structure.links.triangles, model._structure.soft_count
+    assert soft > 50_000
+
+    def new_count(triangles):
+        player = ss.Player(with_field(model, "_structure.links.triangles", triangles), "cpu")
+        return player.pose(np.array([np.eye(4), motion(move=(6, 0, 0))])).soft.generated.sum()
+
+    first, last = links[links.max(axis=1) < 4000], links[links.min(axis=1) > 40_000]
+    for drop in range(8):
+        counts = new_count(first[drop:]), new_count(last)
+        assert min(counts) > 1000
+        assert new_count(np.vstack([first[drop:], last])) == sum(counts)
