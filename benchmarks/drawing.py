@@ -15,6 +15,7 @@ from structsurfel import _core
 from structsurfel._base.arrays import Bytes
 from structsurfel._base.device import renderer
 from structsurfel._render.camera import picture_for
+from structsurfel._render.space import Space
 
 SIZE = (1920, 1080)
 PEER_RUNS = 5
@@ -42,7 +43,7 @@ def error(image: Bytes, reference: Bytes) -> float:
 
 def embree_times(frame: ss.Frame, camera: ss.Camera, folder: Path) -> dict[str, float]:
     """Milliseconds by path, for surfels that are posed already. Each must cover our pixels."""
-    surfels, view = frame.surfels(), picture_for(camera, SIZE, frame.model.origin)
+    surfels, view = frame.surfels(), picture_for(camera, SIZE, Space(frame.model.origin))
     np.column_stack([surfels.positions, surfels.radii]).tofile(folder / "spheres.f32")
     surfels.normals.tofile(folder / "normals.f32")
     np.insert(surfels.colors, 3, 255, axis=1).tofile(folder / "colors.u32")
@@ -72,7 +73,11 @@ def close_up(model: ss.Model, camera: ss.Camera) -> ss.Camera:
     ahead = (camera.target - camera.eye) / np.linalg.norm(camera.target - camera.eye)
     offsets = model.surfels.positions - camera.eye
     is_ahead = np.linalg.norm(np.cross(offsets, ahead), axis=1) < 2 * model.spacing
-    depth = model.spacing * picture_for(camera, SIZE, model.origin).focal_length / CLOSE_UP_PIXELS
+    depth = (
+        model.spacing
+        * picture_for(camera, SIZE, Space(model.origin)).focal_length
+        / CLOSE_UP_PIXELS
+    )
     return ss.Camera(
         camera.eye + ahead * ((offsets[is_ahead] @ ahead).min() - depth), camera.target
     )

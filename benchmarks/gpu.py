@@ -14,6 +14,7 @@ from structsurfel._model.gaussians import is_gaussian
 from structsurfel._render.camera import picture_for
 from structsurfel._render.draw_list import draw_list
 from structsurfel._render.render import draw
+from structsurfel._render.space import Space
 
 SIZE = (1920, 1080)
 COUNT = 10_000_000
@@ -30,7 +31,8 @@ def time_device(
     player = ss.Player(model, device)
     uses = {
         ON_DEVICE: lambda frame: draw(
-            [replace(draw_list(frame), device="gpu")], picture_for(camera, SIZE, model.origin)
+            [replace(draw_list(frame), device="gpu")],
+            picture_for(camera, SIZE, Space(model.origin)),
         ),
         "pose and ss.render": partial(ss.render, camera=camera, size=SIZE, device="gpu"),
         "pose(...).soft": lambda frame: frame.soft,

@@ -25,14 +25,26 @@ static ss_disc_placement place(const ss_viewpoint *view, double scale,
     return placed;
 }
 
+// The same view, in the layer's coordinates.
+static ss_viewpoint within_layer(const ss_layer *layer, const ss_viewpoint *view) {
+    ss_viewpoint own = {0};
+    for (int k = 0; k < 3; k++) {
+        for (int j = 0; j < 3; j++) {
+            const double entry = layer->turn ? layer->turn[3 * k + j] : k == j;
+            own.eye[j] += entry * (view->eye[k] - layer->shift[k]);
+            for (int i = 0; i < 3; i++)
+                own.axes[i][j] += entry * view->axes[i][k];
+        }
+    }
+    return own;
+}
+
 static void place_layer(const ss_layer *layer, ss_viewpoint view, double scale,
                         ss_disc_placement *own) {
     static const ss_transform still = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
     ss_disc_placement *blocks = own + SS_BLOCK_PLACEMENTS;
     const float radius = layer->rest->typical_radius;
-    vec3s eye;
-    for (int k = 0; k < 3; k++)
-        eye.raw[k] = (float)(view.eye[k] -= layer->shift[k]);
+    const vec3s eye = {{(float)view.eye[0], (float)view.eye[1], (float)view.eye[2]}};
     double size_sum = 0, root_sum = 0;
     for (size_t block = 0; block < layer->block_count; block++) {
         blocks[block] = place(&view, scale, &layer->transforms[block], layer->rest->pivot);
@@ -81,7 +93,8 @@ ss_status ss_make_scene(ss_job *job, ss_arena *arena, const ss_layer *layers, si
     SS_ALLOC(arena, scene->spans, most_spans);
     SS_ALLOC(arena, scene->placements, placement_count);
     for (const ss_layer *layer = layers; layer < layers + layer_count; layer++) {
-        place_layer(layer, *viewpoint, scene->scale, scene->placements + scene->placement_count);
+        place_layer(layer, within_layer(layer, viewpoint), scene->scale,
+                    scene->placements + scene->placement_count);
         for (size_t range = 0; range < layer->range_count; range++)
             SS_TRY(add_span(job, scene, layer, layer->rest, layer->ranges[2 * range],
                             layer->ranges[2 * range + 1]));

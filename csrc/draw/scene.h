@@ -20,7 +20,9 @@ typedef struct {
     const uint8_t *palette;
     // A disc at the depth z weighs min(a + b z, c + d z), clipped to 0 and 1. Below 1/2 it shrinks.
     float fade[4];
-    double shift[3]; // added to all of it, once it is posed
+    // Once it is posed, all of it is turned by this 3 x 3 rotation, if any, and then shifted.
+    const double *turn;
+    double shift[3];
 } ss_layer;
 
 // As in scene.glsl. The matrix leaves its scale to `size`, so that float32 holds any model, and

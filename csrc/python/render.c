@@ -85,6 +85,7 @@ static void read_instances(ss_py_record record, const char *capsule, instances *
     layer->block_count = out->count ? matrices / out->count : 0;
     layer->palette = ss_py_optional_array(record, "palette", NPY_UINT8, 3,
                                           &(size_t){layer->block_count + SS_BLOCK_PLACEMENTS});
+    layer->turn = ss_py_array(record, "turn", NPY_FLOAT64, 9, &(size_t){1});
     const double *shift = ss_py_array(record, "shift", NPY_FLOAT64, 3, &(size_t){1});
     if (shift) memcpy(layer->shift, shift, sizeof layer->shift);
 }

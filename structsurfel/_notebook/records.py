@@ -4,11 +4,12 @@ from typing import cast
 
 import numpy as np
 
-from structsurfel._base.arrays import Bytes, Doubles, Floats
+from structsurfel._base.arrays import Bytes, Floats
 from structsurfel._base.rotations import identities
 from structsurfel._model.gaussians import is_gaussian
 from structsurfel._model.surfels import Surfels
 from structsurfel._render.draw_list import DrawList
+from structsurfel._render.space import Space
 
 RECORD = np.dtype(
     [
@@ -56,14 +57,14 @@ def hard_records(drawn: DrawList) -> bytes:
     return _records(drawn.rest, drawn.first_hard, drawn.block_count)
 
 
-def posed(drawn: DrawList, origin: Doubles) -> list[bytes]:
+def posed(drawn: DrawList, space: Space) -> list[bytes]:
     """What changes with the pose: three rows of a matrix for each placement, and the soft part.
 
-    The matrices take the surfels to coordinates that are relative to `origin`.
+    The matrices take the surfels into `space`.
     """
     matrices = np.concatenate([identities(2), drawn.pose.transforms])
-    matrices[:, :3, 3] += drawn.origin - origin
-    return [matrices[:, :3].astype("<f4").tobytes(), _records(drawn.soft, 0, drawn.block_count)]
+    rows = np.column_stack(drawn.space.to(space)) @ matrices
+    return [rows.astype("<f4").tobytes(), _records(drawn.soft, 0, drawn.block_count)]
 
 
 def block_colors(drawn: DrawList) -> bytes:

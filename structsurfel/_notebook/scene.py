@@ -12,6 +12,7 @@ from structsurfel._model.model import Model
 from structsurfel._pose.frame import Frame
 from structsurfel._pose.player import Player
 from structsurfel._render.draw_list import DrawList, Subject, shown_list
+from structsurfel._render.space import Space
 from structsurfel._sources.mesh import Mesh
 
 from .records import block_colors, hard_records, posed
@@ -59,8 +60,8 @@ class Scene:
             for index, (subject, _) in enumerate(self._entries)
         ]
 
-    def for_page(self, lists: list[DrawList], origin: Doubles) -> dict[str, Any]:
-        """`lists` are those of `at_start`, and the page's coordinates are relative to `origin`.
+    def for_page(self, lists: list[DrawList], space: Space) -> dict[str, Any]:
+        """`lists` are those of `at_start`, and `space` is the page's.
 
         Subjects of the same model, capture or mesh share one of the `rests`.
         """
@@ -70,7 +71,7 @@ class Scene:
             rest = rest_of.setdefault(id(drawn.model or drawn.source), len(rests))
             if rest == len(rests):
                 rests.append(_rest(drawn))
-            placements, soft = posed(drawn, origin)
+            placements, soft = posed(drawn, space)
             subjects.append(
                 {"rest": rest, "placements": placements, "soft": soft, **self._controls(index)}
             )

@@ -51,16 +51,16 @@ class View(anywidget.AnyWidget):
         lists = list(map(shown_list, scene.at_start()))
         camera = camera or _roomy_framing(lists, size, _ROOM_TO_MOVE if scene.moves else 1)
         # The page works in float32, so its origin is what the camera looks at.
-        origin = lists[0].origin + camera.target
+        space = lists[0].scene_space._replace(origin=lists[0].origin + camera.target)
         seen_from = {
             "eye": (camera.eye - camera.target).tolist(),
             "up": camera.up.tolist(),
             "fov": camera.fov,
         }
         super().__init__(
-            _scene={**scene.for_page(lists, origin), "size": list(size), "camera": seen_from}
+            _scene={**scene.for_page(lists, space), "size": list(size), "camera": seen_from}
         )
-        self._subjects, self._camera, self._origin = scene, camera, origin
+        self._subjects, self._camera, self._space = scene, camera, space
         self._title = f"<View: {scene.summary}>"
         self.on_msg(self._answer)
         close_with_cell(self)
@@ -89,7 +89,7 @@ class View(anywidget.AnyWidget):
             for index, turns, activations in request["subjects"]:
                 whose = f"Subject {index}: " if len(scene) > 1 else ""
                 frame = scene.pose(index, seconds, dict(turns), dict(activations))
-                arrays += posed(draw_list(frame), self._origin)
+                arrays += posed(draw_list(frame), self._space)
                 driven.append([index, scene.activations(index, seconds)])
         except (Exception, KeyboardInterrupt) as error:  # A driver is the user's own code.
             self.send({**reply, "error": whose + _explained(error)})

@@ -12,6 +12,7 @@ from .camera import Camera, picture_for
 from .discs import draw_discs
 from .draw_list import DrawList
 from .picture import Picture
+from .space import Space
 
 _SIDE = 96
 _MOST_SHOWN = 0.005
@@ -28,7 +29,7 @@ def hides_backs(model: Model) -> bool:
     fronts = DrawList(model.surfels[:], use="closed")
     for signs in itertools.product((-1, 1), repeat=3):
         camera = Camera.framing(model.surfels.positions, np.multiply(signs, _SKEW))
-        picture = picture_for(camera, (_SIDE, _SIDE), model.origin)
+        picture = picture_for(camera, (_SIDE, _SIDE), Space(model.origin))
         whole, part = (_depths(drawn, picture) for drawn in (discs, fronts))
         step = _BEHIND * np.maximum(model.spacing, whole / picture.focal_length)
         # The nearest of four, since backs also widen an outline a little.

@@ -18,6 +18,7 @@ from structsurfel._sources.mesh import Mesh
 from .draw_list import Subject
 from .extents import Part, parts_of
 from .picture import Picture
+from .space import Space
 
 _FOV = 30.0
 _FOV_RANGE = (0.1, 170.0)
@@ -93,7 +94,8 @@ class Camera(Record):
         ahead = _flattering(sample, up) if ahead is None else ahead
         axes = _axes(ahead, _up_for(ahead, up))
         anchor = sample[0]
-        eye, target = _fit(chain([first], parts), first.origin, anchor, axes, tangents)
+        scene = first.space and first.space._replace(up=first.up)
+        eye, target = _fit(chain([first], parts), scene, anchor, axes, tangents)
         return cls(anchor + eye @ axes, anchor + target @ axes, up, fov)
 
     def __repr__(self) -> str:
@@ -104,13 +106,13 @@ class Camera(Record):
 def picture_for(
     camera: Camera,
     size: tuple[int, int],
-    origin: Doubles,
+    space: Space,
     background: tuple[int, ...] = (0, 0, 0, 0),
     image: Bytes | None = None,
 ) -> Picture:
     eye, backdrop = np.array(camera.eye, np.float64), np.array(background, np.uint8)
     focal_length = min(size) / 2 / math.tan(math.radians(camera.fov) / 2)
-    return Picture(eye, camera._axes, focal_length, backdrop, *size, image, None, origin)
+    return Picture(eye, camera._axes, focal_length, backdrop, *size, image, None, space)
 
 
 def _checked_fov(fov: float) -> float:
@@ -158,7 +160,7 @@ def _flattering(points: Doubles, up: ArrayLike | None) -> Doubles:
 
 
 def _fit(
-    parts: Iterable[Part], origin: Doubles | None, anchor: Doubles, axes: Doubles, tangents: Doubles
+    parts: Iterable[Part], scene: Space | None, anchor: Doubles, axes: Doubles, tangents: Doubles
 ) -> tuple[Doubles, Doubles]:
     """The nearest eye that sees every disc, and a target among them, along `axes` from `anchor`."""
     across, down = 1 / tangents
@@ -170,8 +172,8 @@ def _fit(
     directions = planes @ axes / lengths[:, None]
     reaches = []
     for part in parts:
-        shift = 0 if origin is None or part.origin is None else origin - part.origin
-        reaches.append(part.reach(anchor + shift, directions))
+        turn, shift = part.space.to(scene) if scene and part.space else (np.eye(3), np.zeros(3))
+        reaches.append(part.reach((anchor - shift) @ turn, directions @ turn))
     reach = lengths * np.max(reaches, axis=0)
     middle = (reach[:2] - reach[2:4]) / 2 * tangents
     near, far = -reach[4], reach[5]

@@ -68,8 +68,7 @@ def has_levels(drawn: DrawList) -> bool:
 
 
 def _lens(picture: Picture, model: Model) -> Lens:
-    eye, size = picture.eye + (picture.origin - model.origin), (picture.width, picture.height)
-    rows = np.column_stack([picture.axes, -picture.axes @ eye])
+    rows, size = picture.view_of(draw_list(model).space), (picture.width, picture.height)
     rows[:2] *= 2 * picture.focal_length / np.array(size)[:, None]
     return Lens(rows, picture.focal_length, size)
 

@@ -11,6 +11,7 @@ from structsurfel._pose.poser import ResidentSoft
 
 from .draw_list import ColorBy, DrawList
 from .picture import Picture
+from .space import Space
 
 _MOST_SUPERSAMPLED = 1 << 19
 """On the CPU, a picture of more pixels has one sample for each, and not 2 x 2."""
@@ -25,16 +26,17 @@ class _Layer(NamedTuple):
     transforms: Doubles
     fades: Floats
     palette: Bytes | None
+    turn: Doubles
     shift: Doubles
 
 
 def draw_discs(lists: Sequence[DrawList], picture: Picture, color_by: ColorBy) -> None:
     samples = 2 if picture.width * picture.height <= _MOST_SUPERSAMPLED else 1
-    layers = _layers(lists, color_by, picture.origin)
+    layers = _layers(lists, color_by, picture.space)
     _core.render(layers, picture, any(it.device == "gpu" for it in lists), samples)
 
 
-def _layers(lists: Sequence[DrawList], color_by: ColorBy, origin: Doubles) -> tuple[_Layer, ...]:
+def _layers(lists: Sequence[DrawList], color_by: ColorBy, space: Space) -> tuple[_Layer, ...]:
     return tuple(
         _Layer(
             it.resident,
@@ -42,7 +44,7 @@ def _layers(lists: Sequence[DrawList], color_by: ColorBy, origin: Doubles) -> tu
             it.runs,
             *(it.instances or (it.pose.transforms, np.array(it.fade, np.float32))),
             it.palette(color_by) if it.instances is None else None,
-            np.subtract(it.origin, origin, dtype=np.float64),
+            *it.space.to(space),
         )
         for it in lists
     )
@@ -50,7 +52,7 @@ def _layers(lists: Sequence[DrawList], color_by: ColorBy, origin: Doubles) -> tu
 
 def reach(drawn: DrawList, origin: Doubles, directions: Doubles) -> Doubles:
     """How far the discs' spheres get from `origin` along each of six unit directions."""
-    reaches, layers = np.empty(len(directions)), _layers([drawn], "color", drawn.origin)
+    reaches, layers = np.empty(len(directions)), _layers([drawn], "color", drawn.space)
     _core.reach(
         layers,
         drawn.device == "gpu",

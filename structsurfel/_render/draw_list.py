@@ -25,6 +25,8 @@ from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points
 from structsurfel._sources.source import are_gaussians, is_antialiased, up_of
 
+from .space import Space
+
 Subject: TypeAlias = Frame | Model | Surfels | Points
 ColorBy = Literal["color", "block", "generated"]
 
@@ -98,6 +100,15 @@ class DrawList:
     @property
     def origin(self) -> Doubles:
         return self.model.origin if self.model else self.source.origin
+
+    @property
+    def space(self) -> Space:
+        return Space(self.origin, self.source.up)
+
+    @property
+    def scene_space(self) -> Space:
+        """That of a scene in which this is the first subject."""
+        return Space(self.origin, self.up)
 
     @property
     def spacing(self) -> float:

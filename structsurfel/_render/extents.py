@@ -17,6 +17,7 @@ from structsurfel._sources.mesh import Mesh
 from .discs import reach
 from .draw_list import DrawList, Subject, shown_list
 from .extents_gaussians import spheres_to_frame
+from .space import Space
 
 _CHUNK = 1 << 16
 _SAMPLE = 1 << 12
@@ -27,7 +28,7 @@ class _Spheres(NamedTuple):
     positions: NDArray[Any]
     radii: Floats
     up: Up
-    origin: Doubles | None = None
+    space: Space | None = None
     """None for plain points, which are relative to the same as the camera."""
 
     def sample(self) -> Doubles:
@@ -50,7 +51,7 @@ class _Discs(NamedTuple):
     drawn: DrawList
     is_about_to_be_drawn: bool
     up: Up
-    origin: Doubles
+    space: Space
 
     def sample(self) -> Doubles:
         """A frame's are moved by linear blend skinning."""
@@ -102,11 +103,11 @@ def parts_of(subject: Any) -> Iterator[Part]:
 
 def _part_of(drawn: DrawList, is_about_to_be_drawn: bool) -> Part:
     if drawn.are_gaussians:
-        return _Spheres(*spheres_to_frame(drawn), drawn.up, drawn.origin)
+        return _Spheres(*spheres_to_frame(drawn), drawn.up, drawn.space)
     may_have_strays = drawn.model is None or is_of_capture(drawn.model)
     if may_have_strays and len(strays := strays_of(drawn.rest)):
         return _without(drawn, strays)
-    return _Discs(drawn, is_about_to_be_drawn, drawn.up, drawn.origin)
+    return _Discs(drawn, is_about_to_be_drawn, drawn.up, drawn.space)
 
 
 def _without(drawn: DrawList, strays: NDArray[np.intp]) -> _Spheres:
@@ -121,7 +122,7 @@ def _without(drawn: DrawList, strays: NDArray[np.intp]) -> _Spheres:
         else:
             is_kept = is_kept[frame._poser.engine.sources(drawn.pose, len(surfels))]
     return _Spheres(
-        surfels.positions.compress(is_kept, axis=0), surfels.radii[is_kept], drawn.up, drawn.origin
+        surfels.positions.compress(is_kept, axis=0), surfels.radii[is_kept], drawn.up, drawn.space
     )
 
 

@@ -39,8 +39,7 @@ def draw_gaussians(lists: Sequence[DrawList], picture: Picture, color_by: ColorB
 
 
 def _layer(drawn: DrawList, picture: Picture, color_by: ColorBy) -> _Layer:
-    eye = picture.eye + (picture.origin - drawn.origin)
-    to_view = np.column_stack([picture.axes, -picture.axes @ eye])
+    to_view = picture.view_of(drawn.space)
     rest, palette = drawn.rest, drawn.palette(color_by)
     transforms = np.concatenate([identities(2), drawn.pose.transforms])
     pivots = np.tile(rest.positions[0] if len(rest) else np.zeros(3), (len(transforms), 1))

@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from structsurfel._base.arrays import Bytes, Doubles, Floats
+
+from .space import Space
 
 
 class Picture(NamedTuple):
@@ -21,5 +25,10 @@ class Picture(NamedTuple):
     """None leaves a picture of discs on the GPU."""
     nearness: Floats | None
     """With discs and Gaussians together, 1 / depth of each pixel's discs. It starts as zeros."""
-    origin: Doubles
-    """What `eye` is relative to."""
+    space: Space
+    """That of `eye` and `axes`."""
+
+    def view_of(self, space: Space) -> Doubles:
+        """(3, 4) from a subject's points to how far right, down and ahead of the eye they are."""
+        turn, shift = space.to(self.space)
+        return np.asarray(self.axes @ np.column_stack([turn, shift - self.eye]), np.float64)

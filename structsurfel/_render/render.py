@@ -72,7 +72,7 @@ def render(
         whole = [replace(shown_list(it), device=chosen) for it in subjects] if detail else lists
         camera = _framing([to_frame(it, len(whole)) for it in whole] if detail else lists, size)
     image = np.empty((size[1], size[0], 4), np.uint8)
-    picture = picture_for(camera, size, shown_list(subjects[0]).origin, backdrop, image)
+    picture = picture_for(camera, size, shown_list(subjects[0]).scene_space, backdrop, image)
     if detail:
         lists = chosen_layers(lists, crowds, detail, picture, chosen, color_by)
     draw(lists, picture, color_by)

@@ -107,6 +107,15 @@ def test_subjects_meet_at_their_own_origins(page, arm):
     assert_draws(opened(page, scene, camera=camera), scene[1:], FAR)
 
 
+def test_each_subject_stands_as_it_says(page, arm):
+    scene = [
+        arm,
+        replace(ball(3000, BLUE, 0.5, center=(0.8, 0, 1)), up="+z"),
+        ss.stages.sample(cloud(terms=1, up="-y")),
+    ]
+    assert_draws(opened(page, scene, camera=FAR), scene, FAR)
+
+
 def test_models_play_on_one_clock_and_only_they_are_sent(page, arm):
     still = [ball(2000, BLUE, 0.5), bent(arm, 0, 0)]
     pairs = [(arm, bending(arm, 1.2, 20)), (arm, bending(arm, -1.2, -30))]

@@ -90,6 +90,45 @@ def test_subjects_meet_at_their_own_origins(each_renderer, make):
         )
 
 
+Z_TO_Y = motion((-np.pi / 2, 0, 0))
+
+
+def lopsided(kind, up):
+    if kind == "gaussians":
+        splats = cloud(up=up)
+        return ss.bake(splats, (splats.positions[:, 0] > 0).astype(int))
+    mesh = shapes.capsule(texture=shapes.checkers(4, 4), up=up)
+    return ss.bake(mesh, shapes.two_blocks(0.2), count=20_000)
+
+
+@pytest.mark.parametrize("kind", ["discs", "gaussians"])
+def test_each_subject_stands_as_it_says(cpu_pictures, kind):
+    first, bent = ball(2000, RED, 0.3), motion(move=(0.3, 0.5, 1.2)) @ pulled(0.5)
+    players = [ss.Player(lopsided(kind, up)) for up in ("+z", "+y")]
+    cases = [(1, FRONT, False), (1, None, False)]
+    if kind == "discs":
+        far = ss.Camera((0, 0, 20), (0, 0, 0))
+        cases += [(1, far, True), (3, far, True)]
+    for count, camera, has_detail in cases:
+        own, turned = (
+            picture(
+                [first, *(player.pose(turn @ motion(move=(0, 0, k)) @ bent) for k in range(count))],
+                camera,
+                detail=ss.Detail() if has_detail else None,
+            )
+            for player, turn in zip(players, (np.eye(4), Z_TO_Y), strict=True)
+        )
+        assert (own[..., 3] > 0).mean() > 0.01
+        assert np.abs(own - turned).mean() < 0.1
+
+
+def test_a_subject_that_states_no_up_shares_the_scenes_axes(each_renderer):
+    first, other = replace(ball(2000, RED, 0.3), up="+z"), ball(2000, BLUE, center=(0.5, 1, 0))
+    assert other.up is None
+    assert np.array_equal(picture([first, other]), picture([first, replace(other, up="+z")]))
+    assert np.abs(picture([first, other]) - picture([first, replace(other, up="+y")])).mean() > 2
+
+
 def test_a_mesh_looks_like_its_bake(each_renderer):
     mesh = shapes.capsule(texture=shapes.checkers(4, 4))
     model = ss.bake(mesh, shapes.two_blocks(0.2), count=100_000)

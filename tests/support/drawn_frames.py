@@ -11,6 +11,7 @@ from structsurfel._base.device import drawing_device
 from structsurfel._render.camera import picture_for
 from structsurfel._render.draw_list import Fade, draw_list
 from structsurfel._render.render import draw
+from structsurfel._render.space import Space
 
 SIZE = 96
 CAMERA = ss.Camera((1, 2, 8), (0.5, 0, 0))
@@ -47,7 +48,7 @@ def layer(subject, runs=None, soft=True, fade=(1, 0, 1, 0)):
 
 def picture_of(layers):
     image = np.empty((SIZE, SIZE, 4), np.uint8)
-    draw(layers, picture_for(CAMERA, (SIZE, SIZE), np.zeros(3), (128, 128, 128, 255), image))
+    draw(layers, picture_for(CAMERA, (SIZE, SIZE), Space(np.zeros(3)), (128, 128, 128, 255), image))
     return image.astype(int)
 
 
