@@ -62,18 +62,15 @@ static vec4s v4_madd(vec4s a, vec4s b, float scale) {
 }
 
 // What a block does to a point before the blend: all of its motion, or only its stretch.
-static void set_carrier_map(const ss_motion *motion, bool linear, vec4s columns[4]) {
+static mat4s carrier_map(const ss_motion *motion, bool linear) {
+    mat4s map;
     for (int k = 0; k < 4; k++) {
         vec3s column = {
             {motion->stretch[0].raw[k], motion->stretch[1].raw[k], motion->stretch[2].raw[k]}};
         if (linear) column = screwed(motion->rotation, k == 3 ? motion->dual : (vec4s){0}, column);
-        columns[k] = glms_vec4(column, 0);
+        map.col[k] = glms_vec4(column, 0);
     }
-}
-
-static vec4s mapped(const vec4s columns[4], vec3s point) {
-    return v4_madd(v4_madd(v4_madd(columns[3], columns[0], point.x), columns[1], point.y),
-                   columns[2], point.z);
+    return map;
 }
 
 static void skin_points(void *context, size_t begin, size_t end) {
@@ -82,14 +79,14 @@ static void skin_points(void *context, size_t begin, size_t end) {
     const ss_carrier *carrier = &plan->model.carrier;
     const ss_weight_table table = carrier->table;
     for (size_t p = begin; p < end; p++) {
-        const vec3s rest = ss_to_plan(plan, carrier->points[p]);
+        vec4s rest = glms_vec4(ss_to_plan(plan, carrier->points[p]), 1), first, own;
         const ss_motion *strongest = &motions[table.blocks[table.starts[p]]];
         // As changes from the strongest, since the weights' sum is rounded.
-        const vec4s first = mapped(plan->carrier_maps[strongest - motions], rest);
+        glm_mat4_mulv(plan->carrier_maps[strongest - motions].raw, rest.raw, first.raw);
         vec4s position = first, rotation = {0}, dual = {0};
         for (size_t k = table.starts[p]; k < table.starts[p + 1]; k++) {
             const ss_motion *motion = &motions[table.blocks[k]];
-            const vec4s own = mapped(plan->carrier_maps[table.blocks[k]], rest);
+            glm_mat4_mulv(plan->carrier_maps[table.blocks[k]].raw, rest.raw, own.raw);
             position = v4_madd(position, glms_vec4_sub(own, first), table.weights[k]);
             rotation = v4_madd(rotation, motion->rotation, table.weights[k]);
             dual = v4_madd(dual, motion->dual, table.weights[k]);
@@ -106,8 +103,7 @@ void ss_pose_cage(const ss_plan *plan, const ss_split_pose *pose) {
     const ss_model *model = &plan->model;
     if (model->carrier.points) {
         for (size_t block = 0; block < model->block_count; block++)
-            set_carrier_map(&pose->motions[block], model->carrier.linear,
-                            plan->carrier_maps[block]);
+            plan->carrier_maps[block] = carrier_map(&pose->motions[block], model->carrier.linear);
         ss_parallel_for(plan->cage.point_count, 2048, skin_points,
                         &(skinning){plan, pose->motions});
         return;

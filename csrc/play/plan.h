@@ -81,8 +81,7 @@ typedef struct {
     ss_cage cage;     // its buffers are the player's to write
     size_t cage_block_count;
     uint32_t *cage_blocks; // those that move it
-    // For each block, the columns of an affine map. The player's to write.
-    vec4s (*carrier_maps)[4];
+    mat4s *carrier_maps;   // for each block; the player's to write
 } ss_plan;
 
 // The plan keeps using the model's arrays.
