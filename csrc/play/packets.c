@@ -98,7 +98,7 @@ static float limit2_of(const ss_plan *plan, const ss_link *link) {
 static void pack_edge(const ss_plan *plan, const ss_packets *packets, size_t edge) {
     ss_edge_packet *packet = &packets->edges[edge / SS_PACKET];
     const size_t lane = edge % SS_PACKET;
-    packet->limit2[lane] = 0x1p127F;
+    packet->limit2[lane] = INFINITY; // Padding has no wings, and must never count as grown.
     if (edge >= plan->edge_count) return;
     const ss_link link = (packets->wings[edge] = wings_of(plan, &plan->edges[edge])).link;
     const uint32_t a = link.corners[0], b = link.corners[1];
