@@ -1,5 +1,5 @@
-// Running totals of the work that the device is given, for tests and benchmarks. Unlike times, they
-// are the same on a graphics card as in software.
+// Running totals of the work that the device is given, for tests and benchmarks. A graphics card
+// takes larger batches than software does, and so needs fewer hand-offs and flushes.
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-"""The work that OpenGL is given, in counts that are the same on a graphics card as in software."""
+"""Counts the work that OpenGL is given."""
 
 from collections.abc import Callable
 from typing import NamedTuple
