@@ -102,15 +102,31 @@ ss_status ss_gl_buffer_read(ss_job *job, const ss_gl_buffer *buffer, size_t offs
     return ss_gl_check(job, "reading a buffer");
 }
 
+ss_status ss_gl_buffer_read_count(ss_job *job, const ss_gl_buffer *buffer, size_t *count) {
+    uint32_t word = 0;
+    SS_TRY(ss_gl_buffer_read(job, buffer, 0, sizeof word, &word));
+    *count = word;
+    return SS_OK;
+}
+
+ss_status ss_gl_buffer_copy(ss_job *job, const ss_gl_buffer *from, const ss_gl_buffer *to,
+                            size_t bytes) {
+    SS_TRY(check_range(job, from, 0, bytes));
+    SS_TRY(check_range(job, to, 0, bytes));
+    glBindBuffer(GL_COPY_READ_BUFFER, from->id);
+    glBindBuffer(GL_COPY_WRITE_BUFFER, to->id);
+    glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, (GLsizeiptr)bytes);
+    return SS_OK;
+}
+
 ss_status ss_gl_buffer_download(ss_job *job, const ss_gl_buffer *buffer, size_t bytes,
                                 ss_gl_buffer *staging, ss_gl_reader_fn *reader, void *context) {
     SS_TRY(check_range(job, buffer, 0, bytes));
     if (bytes == 0) return SS_OK;
     if (!has_room(staging, bytes))
         SS_TRY(create(job, staging, buffer->bytes, NULL, GL_STREAM_READ));
-    glBindBuffer(GL_COPY_READ_BUFFER, buffer->id);
+    SS_TRY(ss_gl_buffer_copy(job, buffer, staging, bytes));
     glBindBuffer(GL_COPY_WRITE_BUFFER, staging->id);
-    glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, (GLsizeiptr)bytes);
     const void *mapped =
         glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, (GLsizeiptr)bytes, GL_MAP_READ_BIT);
     if (mapped) reader(context, mapped);

@@ -44,6 +44,13 @@ ss_status ss_gl_buffer_write(ss_job *job, const ss_gl_buffer *buffer, size_t off
 ss_status ss_gl_buffer_read(ss_job *job, const ss_gl_buffer *buffer, size_t offset, size_t bytes,
                             void *data);
 
+// Reads the first word.
+ss_status ss_gl_buffer_read_count(ss_job *job, const ss_gl_buffer *buffer, size_t *count);
+
+// Copies the first `bytes` within the device.
+ss_status ss_gl_buffer_copy(ss_job *job, const ss_gl_buffer *from, const ss_gl_buffer *to,
+                            size_t bytes);
+
 typedef void ss_gl_reader_fn(void *context, const void *bytes);
 
 // Shows the start of `buffer` to `reader`. For large reads: they go through `staging`, which

@@ -1,10 +1,10 @@
 // The samples are words in storage buffers, which discs reach with atomics (Schuetz, Kerbl and
-// Wimmer, "Rendering Point Clouds with Compute Shaders and Vertex Order Optimization", 2021). A
-// small disc is filled by one compute invocation. Large ones are queued for the rasteriser.
+// Wimmer, "Rendering Point Clouds with Compute Shaders and Vertex Order Optimization", 2021). The
+// clusters that survive culling are dispatched indirectly. A small disc is filled by one compute
+// invocation. Large ones are queued for the rasteriser.
 #include "gl/canvas.h"
 
 #include "base/parallel.h"
-#include "gl/counts.h"
 
 #include <epoxy/gl.h>
 #include <string.h>
@@ -14,10 +14,14 @@ SS_SHARED_GLSL(lighting_glsl, "lighting.glsl");
 SS_SHARED_GLSL(ellipse_glsl, "ellipse.glsl");
 SS_SHARED_GLSL(splatting_glsl, "disc_splatting.glsl");
 SS_GLSL(disc_glsl, "disc.glsl");
+SS_GLSL(owner_glsl, "owner.glsl");
 SS_GLSL(scene_glsl, "scene.glsl");
 SS_GLSL(canvas_glsl, "canvas.glsl");
+SS_GLSL(culling_glsl, "culling.glsl");
+SS_GLSL(cull_glsl, "cluster_cull.glsl");
 SS_GLSL(projected_glsl, "splat_ellipse.glsl");
 SS_GLSL(project_glsl, "splat_project.glsl");
+SS_GLSL(sums_glsl, "splat_sums.glsl");
 SS_GLSL(sample_glsl, "splat_sample.glsl");
 SS_GLSL(small_glsl, "splat_small.glsl");
 SS_GLSL(large_glsl, "splat_large.glsl");
@@ -33,26 +37,31 @@ enum { NO_DEPTH = 0x70000000 };
 // get no higher bands than the 16,384 rows of a texture allow.
 enum { BAND_PIXELS = 1 << 21, MOST_BAND_ROWS = 4096 };
 
-// Ctrl-C is heard between batches.
-enum { HARDWARE_BATCH = 1 << 21, SOFTWARE_BATCH = 1 << 16 };
+// In pieces. The queue has room for all the discs of a batch. Each window's list starts at the
+// place of its first piece, with room for the three words of its dispatch.
+enum { HARDWARE_BATCH = 1 << 13, SOFTWARE_BATCH = 1 << 8 };
+enum { PIECE_QUEUE_BYTES = SS_GL_CLUSTER * QUEUED_BYTES, PIECE_LIST_WORDS = 4 };
 
-// Those up to QUEUE are bound in this order, after the scene's two.
-enum { DEPTHS, SURFACES, FRINGES, TILES, QUEUE, PIXELS, STAGING, FIRST_BINDING = 2 };
+// Those up to LISTS are bound in this order, after the scene's two.
+enum { DEPTHS, SURFACES, FRINGES, TILES, QUEUE, LISTS, PIXELS, STAGING, FIRST_BINDING = 2 };
 
 #define COMMON srgb_glsl, lighting_glsl, ellipse_glsl, splatting_glsl, projected_glsl
+#define PIECES COMMON, disc_glsl, owner_glsl, scene_glsl, canvas_glsl, culling_glsl
 #define SMALL(defines)                                                                             \
     {                                                                                              \
-        .name = "splatting", .compute = {defines,     COMMON,       disc_glsl,   scene_glsl,       \
-                                         canvas_glsl, project_glsl, sample_glsl, small_glsl},      \
+        .name = "splatting",                                                                       \
+        .compute = {defines, PIECES, project_glsl, sums_glsl, sample_glsl, small_glsl},            \
     }
 #define LARGE(defines)                                                                             \
     {                                                                                              \
         .name = "large splatting",                                                                 \
         .vertex = {defines, "#define VERTEX", COMMON, project_glsl, large_glsl},                   \
-        .fragment = {defines, COMMON, canvas_glsl, sample_glsl, large_glsl},                       \
+        .fragment = {defines, COMMON, canvas_glsl, sums_glsl, sample_glsl, large_glsl},            \
     }
 
-static ss_gl_program small_discs[] = {SMALL("#define VISIBILITY"), SMALL("")};
+static ss_gl_program culling = {.name = "culling", .compute = {PIECES, cull_glsl}};
+// For depths, and for blending.
+static ss_gl_program small_discs[] = {SMALL("#define VISIBILITY"), SMALL("#define GATHERS")};
 static ss_gl_program large_discs[] = {LARGE("#define VISIBILITY"), LARGE("")};
 static ss_gl_program tiling = {.name = "tiling",
                                .compute = {"#define WORDS uvec4", canvas_glsl, tiles_glsl}};
@@ -80,6 +89,14 @@ static size_t tile_count(const ss_gl_canvas *canvas) {
 
 static size_t pixel_bytes(const ss_gl_canvas *canvas, int rows) {
     return 4 * (size_t)canvas->width * (size_t)rows;
+}
+
+static size_t list_bytes(size_t pieces) {
+    return pieces * PIECE_LIST_WORDS * sizeof(GLuint);
+}
+
+static size_t queue_bytes(size_t pieces) {
+    return QUEUE_START + pieces * PIECE_QUEUE_BYTES;
 }
 
 // Of the fewest equal bands that fit.
@@ -123,7 +140,7 @@ static ss_status create(ss_job *job, ss_gl_canvas *canvas) {
 }
 
 ss_status ss_gl_canvas_fit(ss_job *job, ss_gl_canvas *canvas, int width, int height,
-                           size_t disc_count) {
+                           size_t piece_count) {
     const ss_gl_device device = ss_gl_current_device();
     height = band_height(&device, width, height);
     if (canvas->width != width || canvas->height != height || canvas->losses != ss_gl_losses()) {
@@ -137,12 +154,12 @@ ss_status ss_gl_canvas_fit(ss_job *job, ss_gl_canvas *canvas, int width, int hei
     for (int name = DEPTHS; name <= FRINGES && !canvas->is_blank; name++)
         ss_gl_buffer_fill(&buffers[name], buffers[name].bytes, name == DEPTHS ? NO_DEPTH : 0);
     canvas->is_blank = true;
-    // The queue has room for a whole batch.
+    const size_t room = (device.max_window_bytes - QUEUE_START) / PIECE_QUEUE_BYTES;
     canvas->batch_size = ss_least(ss_least(device.hardware ? HARDWARE_BATCH : SOFTWARE_BATCH,
-                                           device.max_window_bytes / QUEUED_BYTES - 1),
-                                  (disc_count / SOFTWARE_BATCH + 1) * SOFTWARE_BATCH);
-    return ss_gl_buffer_reserve(job, &buffers[QUEUE],
-                                QUEUE_START + canvas->batch_size * QUEUED_BYTES);
+                                           ss_least(room ? room : 1, device.max_groups)),
+                                  (piece_count / SOFTWARE_BATCH + 1) * SOFTWARE_BATCH);
+    SS_TRY(ss_gl_buffer_reserve(job, &buffers[LISTS], list_bytes(canvas->batch_size)));
+    return ss_gl_buffer_reserve(job, &buffers[QUEUE], queue_bytes(canvas->batch_size));
 }
 
 // With the buffers of canvas.glsl.
@@ -163,36 +180,58 @@ static ss_status use_with_lens(ss_job *job, const ss_gl_canvas *canvas, ss_gl_pr
     return SS_OK;
 }
 
-ss_status ss_gl_canvas_draw(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens, ss_gl_pass pass,
-                            const ss_gl_scene *scene, ss_gl_cursor *cursor) {
-    if (pass == SS_GL_BLENDING && !canvas->has_tiles) {
-        SS_TRY(use(job, canvas, &tiling));
-        SS_TRY(ss_gl_sweep(job, 0, tile_count(canvas), NULL, 0));
-    }
-    canvas->has_tiles = pass == SS_GL_BLENDING;
-    canvas->is_blank = false;
+// For both of these, `batch` points to the batch's first piece.
+static ss_status cull_pieces(ss_job *job, const void *batch, size_t first, size_t end) {
+    glUniform1ui(5, (GLuint)(first - *(const size_t *)batch) * PIECE_LIST_WORDS);
+    return ss_gl_sweep_unordered(job, first, end, NULL, 0);
+}
 
-    // The queue starts with the command that draws it: its corners, its instances, and two zeros.
-    const ss_gl_buffer *queue = &canvas->buffers[QUEUE];
-    ss_gl_buffer_fill(queue, QUEUE_START, 0);
-    SS_TRY(use_with_lens(job, canvas, &small_discs[pass], lens));
-    SS_TRY(ss_gl_buffer_bind(job, queue, FIRST_BINDING + QUEUE, 0,
-                             QUEUE_START + canvas->batch_size * QUEUED_BYTES));
-    SS_TRY(ss_gl_scene_sweep(job, scene, cursor, canvas->batch_size));
-    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+static ss_status splat_listed(ss_job *job, const void *batch, size_t first, size_t end) {
+    (void)job, (void)end;
+    const size_t before = first - *(const size_t *)batch;
+    glUniform1ui(5, (GLuint)before * PIECE_LIST_WORDS);
+    glDispatchComputeIndirect((GLintptr)list_bytes(before));
+    return SS_OK;
+}
 
-    SS_TRY(use_with_lens(job, canvas, &large_discs[pass], lens));
+static ss_status splat_queued(ss_job *job, const ss_gl_canvas *canvas, ss_gl_program *program,
+                              ss_gl_lens lens) {
+    SS_TRY(use_with_lens(job, canvas, program, lens));
     glBindFramebuffer(GL_FRAMEBUFFER, canvas->framebuffer);
     glViewport(0, 0, columns_of(canvas), rows_of(canvas));
     glBindVertexArray(canvas->vertex_array);
-    glBindVertexBuffer(0, queue->id, QUEUE_START, QUEUED_BYTES);
-    glBindBuffer(GL_DRAW_INDIRECT_BUFFER, queue->id);
+    glBindVertexBuffer(0, canvas->buffers[QUEUE].id, QUEUE_START, QUEUED_BYTES);
+    glBindBuffer(GL_DRAW_INDIRECT_BUFFER, canvas->buffers[QUEUE].id);
     glDrawArraysIndirect(GL_TRIANGLE_STRIP, NULL);
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
-    // The device starts on this batch while the next is being handed over.
-    glFlush();
-    ss_gl_count(SS_GL_FLUSHES, 1);
     return ss_gl_check(job, "drawing surfels");
+}
+
+ss_status ss_gl_canvas_draw(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens, ss_gl_pass pass,
+                            const ss_gl_scene *scene, size_t first, size_t end) {
+    if (first == 0 && pass != SS_GL_FRONT_DEPTHS) {
+        SS_TRY(use(job, canvas, &tiling));
+        SS_TRY(ss_gl_sweep(job, 0, tile_count(canvas), NULL, 0));
+    }
+    canvas->is_blank = false;
+
+    // The queue starts with the command that draws it: its corners, its instances, and two zeros.
+    const ss_gl_buffer *queue = &canvas->buffers[QUEUE], *lists = &canvas->buffers[LISTS];
+    ss_gl_buffer_fill(queue, QUEUE_START, 0);
+    ss_gl_buffer_fill(lists, list_bytes(end - first), 0);
+    SS_TRY(ss_gl_buffer_bind(job, queue, FIRST_BINDING + QUEUE, 0, queue_bytes(end - first)));
+    SS_TRY(ss_gl_buffer_bind(job, lists, FIRST_BINDING + LISTS, 0, list_bytes(end - first)));
+
+    SS_TRY(use_with_lens(job, canvas, &culling, lens));
+    glUniform1ui(6, pass);
+    SS_TRY(ss_gl_scene_visit(job, scene, first, end, cull_pieces, &first));
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+
+    SS_TRY(use_with_lens(job, canvas, &small_discs[pass == SS_GL_BLENDING], lens));
+    glBindBuffer(GL_DISPATCH_INDIRECT_BUFFER, lists->id);
+    SS_TRY(ss_gl_scene_visit(job, scene, first, end, splat_listed, &first));
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    return splat_queued(job, canvas, &large_discs[pass == SS_GL_BLENDING], lens);
 }
 
 ss_status ss_gl_canvas_shade(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens,

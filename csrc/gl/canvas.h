@@ -1,5 +1,5 @@
-// Splats a scene onto a canvas. Draw every disc in the visibility pass, then every disc in the
-// blending pass, shade, and read the picture.
+// Splats a scene onto a canvas. Draw all its pieces in each pass in turn, shade, and read the
+// picture.
 #pragma once
 
 #include "gl/scene.h"
@@ -9,15 +9,16 @@ typedef struct {
     float axis_x, axis_y, focal_length;
 } ss_gl_lens;
 
-typedef enum { SS_GL_VISIBILITY, SS_GL_BLENDING } ss_gl_pass;
+// The clusters that face the eye write their depths first, since they hide most of the others.
+typedef enum { SS_GL_FRONT_DEPTHS, SS_GL_BACK_DEPTHS, SS_GL_BLENDING } ss_gl_pass;
 
-enum { SS_GL_CANVAS_BUFFERS = 7 };
+enum { SS_GL_CANVAS_BUFFERS = 8 };
 
 // Starts zeroed.
 typedef struct {
     int width, height;
-    size_t batch_size;
-    bool is_blank, has_tiles;
+    size_t batch_size; // in pieces
+    bool is_blank;
     ss_gl_buffer buffers[SS_GL_CANVAS_BUFFERS];
     unsigned lights, framebuffer, vertex_array, losses;
 } ss_gl_canvas;
@@ -25,11 +26,11 @@ typedef struct {
 // Makes a blank canvas for a picture, or for a band of it if it is too high for the device. The
 // canvas keeps its memory if it has that size already.
 ss_status ss_gl_canvas_fit(ss_job *job, ss_gl_canvas *canvas, int width, int height,
-                           size_t disc_count);
+                           size_t piece_count);
 
-// Draws the next batch of the scene's discs.
+// Draws the scene's pieces [first, end), which are at most a batch. A pass starts with piece 0.
 ss_status ss_gl_canvas_draw(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens, ss_gl_pass pass,
-                            const ss_gl_scene *scene, ss_gl_cursor *cursor);
+                            const ss_gl_scene *scene, size_t first, size_t end);
 
 // Makes the pixels, and leaves the canvas blank for the next band.
 ss_status ss_gl_canvas_shade(ss_job *job, ss_gl_canvas *canvas, ss_gl_lens lens,

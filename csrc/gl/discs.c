@@ -2,9 +2,15 @@
 
 #include "base/parallel.h"
 
+#include <epoxy/gl.h>
 #include <string.h>
 
-enum { RANGE = 1 << 13, BATCH = 32 * RANGE };
+SS_GLSL(disc_glsl, "disc.glsl");
+SS_GLSL(bounds_glsl, "cluster_bounds.glsl");
+
+static ss_gl_program bounding = {.name = "cluster bounds", .compute = {disc_glsl, bounds_glsl}};
+
+enum { RANGE = 1 << 13, BATCH = 32 * RANGE, CLUSTER_BYTES = 48 };
 
 static ss_status reserve(ss_job *job, ss_gl_buffer *buffer, size_t count) {
     const size_t bytes = count * sizeof(ss_disc);
@@ -18,6 +24,19 @@ static ss_status reserve(ss_job *job, ss_gl_buffer *buffer, size_t count) {
 ss_status ss_gl_discs_reserve(ss_job *job, ss_gl_discs *discs, size_t count) {
     discs->page_size = count;
     return reserve(job, &discs->pages[0].discs, count);
+}
+
+ss_status ss_gl_page_bound(ss_job *job, ss_gl_page *page, size_t count) {
+    const bool has_blocks = page->blocks.bytes > 0;
+    const size_t room = ss_range_count(page->discs.bytes / sizeof(ss_disc), SS_GL_CLUSTER);
+    SS_TRY(ss_gl_buffer_reserve(job, &page->clusters, room * CLUSTER_BYTES));
+    SS_TRY(ss_gl_use(job, &bounding));
+    glUniform1i(1, has_blocks);
+    return ss_gl_sweep(
+        job, 0, count,
+        SS_GL_STREAMS({0, &page->discs, sizeof(ss_disc)},
+                      {1, has_blocks ? &page->blocks : &page->discs, sizeof(int32_t)},
+                      {2, &page->clusters, 0}));
 }
 
 typedef struct {
@@ -44,15 +63,16 @@ static ss_status send_batch(ss_job *job, void *context) {
     const upload *task = context;
     const size_t page_size = task->discs->page_size, within = task->first % page_size;
     ss_gl_page *page = &task->discs->pages[task->first / page_size];
+    const size_t count = ss_least(task->surfels->count - task->first + within, page_size);
     if (within == 0) {
         const int32_t *block = task->surfels->block;
-        const size_t count = ss_least(task->surfels->count - task->first, page_size);
         SS_TRY(reserve(job, &page->discs, count));
         SS_TRY(ss_gl_buffer_create(job, &page->blocks, block ? count * sizeof *block : 0,
                                    block ? block + task->first : NULL));
     }
-    return ss_gl_buffer_write(job, &page->discs, within * sizeof(ss_disc),
-                              task->count * sizeof(ss_disc), task->packed);
+    SS_TRY(ss_gl_buffer_write(job, &page->discs, within * sizeof(ss_disc),
+                              task->count * sizeof(ss_disc), task->packed));
+    return within + task->count == count ? ss_gl_page_bound(job, page, count) : SS_OK;
 }
 
 static ss_status send_all(ss_job *job, upload *task) {
@@ -122,11 +142,13 @@ static void release(void *context) {
     for (int page = 0; page < SS_GL_MAX_PAGES; page++) {
         ss_gl_buffer_delete(&discs->pages[page].discs);
         ss_gl_buffer_delete(&discs->pages[page].blocks);
+        ss_gl_buffer_delete(&discs->pages[page].clusters);
     }
     ss_gl_buffer_delete(&discs->staging);
+    ss_gl_buffer_delete(&discs->wanted);
 }
 
 void ss_gl_discs_delete(ss_gl_discs *discs) {
-    if (discs->page_size) ss_gl_release(release, discs);
+    if (discs->page_size || discs->pages[0].discs.id) ss_gl_release(release, discs);
     *discs = (ss_gl_discs){0};
 }

@@ -53,7 +53,13 @@ typedef enum {
     BUFFER_COUNT
 } buffer_name;
 
-enum { SPLIT_BYTES = 64, SUMS_BINDING = 8, SPLITS_BINDING = 9, ROWS_PER_RANGE = 1 << 12 };
+enum {
+    SPLIT_BYTES = 64,
+    SUMS_BINDING = 8,
+    SPLITS_BINDING = 9,
+    TOTAL_BINDING = 10,
+    ROWS_PER_RANGE = 1 << 12
+};
 
 typedef struct {
     ss_player *player;
@@ -126,10 +132,8 @@ static ss_status run_bend(ss_job *job, void *context) {
     SS_TRY(ss_gl_sweep(job, 0, gpu->node_count,
                        SS_GL_STREAMS({0, &buffers[SPLITS], SPLIT_BYTES}, {2, &buffers[MOTIONS], 0},
                                      {3, gpu->sums.levels, 2 * sizeof(uint32_t)})));
-    uint32_t total;
-    SS_TRY(ss_gl_sums_run(job, &gpu->sums, &total));
-    gpu->player->new_count = total;
-    return SS_OK;
+    return ss_gl_sums_run(job, &gpu->sums,
+                          gpu->player->is_guessing ? NULL : &gpu->player->new_count);
 }
 
 static ss_status bend(ss_job *job, ss_player *player) {
@@ -137,6 +141,7 @@ static ss_status bend(ss_job *job, ss_player *player) {
     gpu_player *gpu = state->device;
     for (size_t tile = 0; tile < state->plan.tile_count; tile++)
         gpu->still_blocks[tile] = ss_still_block(state, tile);
+    if (!gpu->node_count) player->new_count = 0;
     return gpu->node_count ? ss_gl_run(job, run_bend, gpu) : SS_OK;
 }
 
@@ -148,10 +153,12 @@ static ss_status run_write(ss_job *job, void *context) {
     ss_gl_gaussians *out = gpu->out;
     out->base.count = out->texel_count = 0;
     SS_TRY(ss_gl_gaussians_reserve(job, out, count));
+    SS_TRY(ss_gl_sums_copy_total(job, &gpu->sums, &out->wanted));
     if (!count) return SS_OK;
     SS_TRY(use(job, gpu, &write_program));
     SS_TRY(ss_gl_buffer_bind_table(job, gpu->sums.levels, SUMS_BINDING, SS_GL_UINT));
     SS_TRY(ss_gl_buffer_bind_table(job, &gpu->buffers[SPLITS], SPLITS_BINDING, SS_GL_VEC4));
+    SS_TRY(ss_gl_buffer_bind_table(job, &out->wanted, TOTAL_BINDING, SS_GL_UINT));
     glUniform2ui(4, (GLuint)soft, (GLuint)(2 * gpu->node_count));
     glUniform4f(5, shift.x, shift.y, shift.z, (float)state->plan.blocks.unit);
     SS_TRY(ss_gl_sweep(job, 0, count,

@@ -3,8 +3,8 @@
 #include "gl/gaussian_render.h"
 
 #include "base/parallel.h"
-#include "gl/counts.h"
 #include "gl/sort.h"
+#include "gl/turns.h"
 
 #include <epoxy/gl.h>
 
@@ -14,6 +14,7 @@ SS_SHARED_GLSL(splatting_glsl, "gaussian_splatting.glsl");
 SS_SHARED_GLSL(harmonics_glsl, "harmonics.glsl");
 SS_GLSL(gaussian_glsl, "gaussian.glsl");
 SS_GLSL(project_glsl, "gaussian_project.glsl");
+SS_GLSL(commands_glsl, "gaussian_commands.glsl");
 SS_GLSL(blend_glsl, "gaussian_blend.glsl");
 SS_GLSL(resolve_glsl, "resolve.glsl");
 
@@ -22,15 +23,17 @@ SS_GLSL(resolve_glsl, "resolve.glsl");
 static ss_gl_program projecting = {
     .name = "Gaussian projection",
     .compute = {COMMON, harmonics_glsl, gaussian_glsl, project_glsl}};
+static ss_gl_program commanding = {.name = "Gaussian commands",
+                                   .compute = {gaussian_glsl, commands_glsl}};
 static ss_gl_program blending = {.name = "Gaussian blending",
                                  .vertex = {"#define VERTEX", COMMON, blend_glsl},
                                  .fragment = {COMMON, blend_glsl}};
 static ss_gl_program finishing = {.name = "Gaussian finishing", .compute = {resolve_glsl}};
 
-// A draw call takes as many rectangles as 16-bit indices reach, and Ctrl-C is heard between calls.
-enum { BATCH = 1 << 14, BAND_PIXELS = 1 << 22 };
+// A batch has as many rectangles as 16-bit indices reach. In a turn, each costs as much as 8 discs.
+enum { BATCH = 1 << 14, BATCH_COST = 8 * BATCH, COMMAND_BYTES = 20, BAND_PIXELS = 1 << 22 };
 enum { FOOTPRINT_BYTES = 2 * SS_GL_TEXEL_BYTES, PAIR_BYTES = 2 * sizeof(uint32_t) };
-enum { PLACEMENTS, FOOTPRINTS, SEEN_COUNT, CORNERS, PIXELS, STAGING, BUFFER_COUNT };
+enum { PLACEMENTS, FOOTPRINTS, COMMANDS, CORNERS, PIXELS, STAGING, BUFFER_COUNT };
 
 typedef struct {
     ss_gl_buffer buffers[BUFFER_COUNT];
@@ -43,14 +46,13 @@ static easel spare_easel; // Belongs to the OpenGL thread.
 
 typedef struct {
     const ss_gaussian_layer *layers;
-    size_t layer_count, count;
+    size_t layer_count, count, batch_count;
     const ss_picture *picture;
     uint8_t *rgba;
     easel easel;
-    uint32_t seen_count;
     // The step at hand.
     int top;
-    size_t first;
+    size_t batch;
 } drawing;
 
 static void delete_easel(easel *own) {
@@ -103,8 +105,7 @@ static ss_status fit_bands(ss_job *job, easel *own, int width, int height) {
     return SS_OK;
 }
 
-static ss_status take_easel(ss_job *job, void *context) {
-    drawing *task = context;
+static ss_status take_easel(ss_job *job, drawing *task) {
     easel *own = &task->easel;
     *own = spare_easel;
     spare_easel = (easel){0};
@@ -118,7 +119,7 @@ static ss_status take_easel(ss_job *job, void *context) {
                        device.renderer, most, count);
     if (!own->vertex_array) SS_TRY(make_rectangles(job, own));
     SS_TRY(fit_bands(job, own, task->picture->width, task->picture->height));
-    SS_TRY(ss_gl_buffer_create(job, &own->buffers[SEEN_COUNT], sizeof(uint32_t), &(uint32_t){0}));
+    SS_TRY(ss_gl_buffer_reserve(job, &own->buffers[COMMANDS], task->batch_count * COMMAND_BYTES));
     SS_TRY(ss_gl_buffer_reserve(job, &own->buffers[FOOTPRINTS], count * FOOTPRINT_BYTES));
     return ss_gl_sorter_reserve(job, &own->sorter, count);
 }
@@ -145,7 +146,6 @@ static ss_status project_layer(ss_job *job, drawing *task, const ss_gaussian_lay
                                layer->placements));
     SS_TRY(ss_gl_use(job, &projecting));
     SS_TRY(ss_gl_buffer_bind(job, &sorter->pairs, 2, 0, sorter->count * PAIR_BYTES));
-    SS_TRY(ss_gl_buffer_bind(job, &buffers[SEEN_COUNT], 3, 0, sizeof(uint32_t)));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[PLACEMENTS], 0, SS_GL_VEC4));
     SS_TRY(ss_gl_buffer_bind_table(job, &rest->looks, 1, SS_GL_UVEC4));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[FOOTPRINTS], 2, SS_GL_UVEC4));
@@ -162,41 +162,43 @@ static ss_status project_layer(ss_job *job, drawing *task, const ss_gaussian_lay
 
 static ss_status project_and_sort(ss_job *job, void *context) {
     drawing *task = context;
+    const easel *own = &task->easel;
+    SS_TRY(take_easel(job, task));
     size_t pair = 0;
     for (size_t i = 0; i < task->layer_count; i++)
         SS_TRY(project_layer(job, task, &task->layers[i], &pair));
-    SS_TRY(ss_gl_sort(job, &task->easel.sorter));
-    return ss_gl_buffer_read(job, &task->easel.buffers[SEEN_COUNT], 0, sizeof(uint32_t),
-                             &task->seen_count);
+    SS_TRY(ss_gl_sort(job, &own->sorter));
+    SS_TRY(ss_gl_use(job, &commanding));
+    SS_TRY(ss_gl_buffer_bind_table(job, &own->sorter.pairs, 0, SS_GL_UINT));
+    glUniform2ui(1, BATCH, (GLuint)task->count);
+    return ss_gl_sweep(job, 0, task->batch_count,
+                       SS_GL_STREAMS({0, &own->buffers[COMMANDS], COMMAND_BYTES}));
 }
 
-static ss_status blend_batch(ss_job *job, void *context) {
-    const drawing *task = context;
+static ss_status blend_batches(ss_job *job, const drawing *task, size_t count) {
     const easel *own = &task->easel;
     SS_TRY(ss_gl_buffer_check(job, &own->buffers[CORNERS]));
     glBindFramebuffer(GL_FRAMEBUFFER, own->framebuffer);
-    if (task->first == 0) glClearBufferfv(GL_COLOR, 0, (const float[4]){0});
+    if (task->batch == 0) glClearBufferfv(GL_COLOR, 0, (const float[4]){0});
     SS_TRY(ss_gl_use(job, &blending));
     SS_TRY(ss_gl_buffer_bind_table(job, &own->sorter.pairs, 0, SS_GL_UINT));
     SS_TRY(ss_gl_buffer_bind_table(job, &own->buffers[FOOTPRINTS], 1, SS_GL_UVEC4));
     glUniform4f(0, 0, (float)task->top + (float)(own->height - task->picture->height) / 2,
                 (float)own->width / 2, (float)own->height / 2);
-    glUniform1i(1, (GLint)task->first);
     glViewport(0, 0, own->width, own->height);
     glBindVertexArray(own->vertex_array);
     glEnable(GL_BLEND);
     glBlendFunc(GL_ONE_MINUS_DST_ALPHA, GL_ONE);
-    glDrawElements(GL_TRIANGLES, 6 * (GLsizei)ss_least(task->seen_count - task->first, BATCH),
-                   GL_UNSIGNED_SHORT, NULL);
+    glBindBuffer(GL_DRAW_INDIRECT_BUFFER, own->buffers[COMMANDS].id);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): OpenGL takes an offset as a pointer.
+    const void *commands = (const void *)(task->batch * COMMAND_BYTES);
+    if (count)
+        glMultiDrawElementsIndirect(GL_TRIANGLES, GL_UNSIGNED_SHORT, commands, (GLsizei)count, 0);
     glDisable(GL_BLEND);
-    // The device starts on this batch while the next is being handed over.
-    glFlush();
-    ss_gl_count(SS_GL_FLUSHES, 1);
     return SS_OK;
 }
 
-static ss_status finish_band(ss_job *job, void *context) {
-    drawing *task = context;
+static ss_status finish_band(ss_job *job, drawing *task) {
     easel *own = &task->easel;
     const uint8_t *background = task->picture->background;
     const size_t width = (size_t)own->width, top = (size_t)task->top;
@@ -212,21 +214,19 @@ static ss_status finish_band(ss_job *job, void *context) {
                                  task->rgba + 4 * width * top);
 }
 
-static ss_status draw_bands(ss_job *job, drawing *task) {
-    for (; task->top < task->picture->height; task->top += task->easel.height) {
-        for (task->first = 0; task->first <= task->seen_count; task->first += BATCH) {
-            SS_TRY(ss_job_poll(job));
-            SS_TRY(ss_gl_run(job, blend_batch, task));
-        }
-        SS_TRY(ss_gl_run(job, finish_band, task));
-    }
+static ss_status draw_some(ss_job *job, void *context, ss_gl_turn *turn) {
+    drawing *task = context;
+    const size_t count =
+        ss_least(task->batch_count - task->batch, ss_range_count(turn->allowance, BATCH_COST));
+    SS_TRY(blend_batches(job, task, count));
+    task->batch += count;
+    turn->allowance = 0;
+    if (task->batch < task->batch_count) return SS_OK;
+    SS_TRY(finish_band(job, task));
+    task->batch = 0;
+    task->top += task->easel.height;
+    turn->is_done = task->top >= task->picture->height;
     return SS_OK;
-}
-
-static ss_status draw(ss_job *job, drawing *task) {
-    SS_TRY(ss_gl_run(job, take_easel, task));
-    SS_TRY(ss_gl_run(job, project_and_sort, task));
-    return draw_bands(job, task);
 }
 
 ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_layer *layers, size_t layer_count,
@@ -235,7 +235,6 @@ ss_status ss_gl_render_gaussians(ss_job *job, const ss_gaussian_layer *layers, s
     task.rgba = rgba;
     SS_TRY(ss_check_picture(job, picture));
     SS_TRY(ss_count_gaussians(job, layers, layer_count, &task.count));
-    const ss_status status = draw(job, &task);
-    ss_gl_release(keep_easel, &task);
-    return status;
+    task.batch_count = ss_range_count(task.count, BATCH);
+    return ss_gl_run_in_turns(job, &(ss_gl_steps){project_and_sort, draw_some, keep_easel}, &task);
 }

@@ -126,6 +126,7 @@ static void release(void *context) {
     ss_gl_gaussians *gaussians = context;
     ss_gl_buffer_delete(&gaussians->shapes);
     ss_gl_buffer_delete(&gaussians->looks);
+    ss_gl_buffer_delete(&gaussians->wanted);
 }
 
 void ss_gl_gaussians_delete(ss_gl_gaussians *gaussians) {

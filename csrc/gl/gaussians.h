@@ -9,6 +9,7 @@ typedef struct {
     ss_gaussian_set base;
     size_t texel_count; // of one Gaussian's harmonics, or 0 with turns
     ss_gl_buffer shapes, looks;
+    ss_gl_buffer wanted; // of a frame that was posed here: its count of new Gaussians
 } ss_gl_gaussians;
 
 enum { SS_GL_SHAPE_BYTES = 48, SS_GL_TEXEL_BYTES = 16 };

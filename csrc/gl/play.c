@@ -124,18 +124,18 @@ static ss_status run_nodes(ss_job *job, void *state) {
 static ss_status run_count(ss_job *job, void *state) {
     gpu_player *gpu = state;
     const ss_gl_buffer *buffers = gpu->buffers;
-    gpu->player->new_count = 0;
-    if (!gpu->plan->link_count) return SS_OK;
+    ss_player *player = gpu->player;
+    if (!gpu->plan->link_count) {
+        player->new_count = 0;
+        return SS_OK;
+    }
     SS_TRY(ss_gl_use(job, &count_program));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[FRAME_NODES], 1, SS_GL_VEC4));
     glUniform1f(1, gpu->player->coarsening);
     SS_TRY(ss_gl_sweep(job, 0, gpu->plan->link_count,
                        SS_GL_STREAMS({0, &buffers[LINKS], sizeof(ss_link)},
                                      {1, gpu->sums.levels, sizeof(uint32_t)})));
-    uint32_t total;
-    SS_TRY(ss_gl_sums_run(job, &gpu->sums, &total));
-    gpu->player->new_count = total;
-    return SS_OK;
+    return ss_gl_sums_run(job, &gpu->sums, player->is_guessing ? NULL : &player->new_count);
 }
 
 // With what surfels.glsl reads.
@@ -158,6 +158,7 @@ static ss_status run_write(ss_job *job, void *state) {
     SS_TRY(
         ss_gl_discs_reserve(job, gpu->discs, count > plan->node_count ? count : plan->node_count));
     gpu->discs->base.count = count;
+    SS_TRY(ss_gl_sums_copy_total(job, &gpu->sums, &gpu->discs->wanted));
     const ss_gl_stream discs = {0, &gpu->discs->pages[0].discs, sizeof(ss_disc)};
 
     SS_TRY(use_writer(job, gpu, &soft_program));
@@ -173,6 +174,7 @@ static ss_status run_write(ss_job *job, void *state) {
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[LINKS], 2, SS_GL_UVEC4));
     SS_TRY(ss_gl_buffer_bind_table(job, gpu->sums.levels, 3, SS_GL_UINT));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[POSED_LOOKS], 4, SS_GL_UVEC4));
+    SS_TRY(ss_gl_buffer_bind_table(job, &gpu->discs->wanted, 5, SS_GL_UINT));
     glUniform1ui(4, (GLuint)plan->link_count);
     return ss_gl_sweep(job, soft, count, &discs, 1);
 }
@@ -185,15 +187,22 @@ static ss_status count_new(ss_job *job, ss_player *player) {
     return ss_gl_run(job, run_count, player->state);
 }
 
+static ss_status write_and_bound(ss_job *job, void *state) {
+    const gpu_player *gpu = state;
+    SS_TRY(run_write(job, state));
+    return ss_gl_page_bound(job, gpu->discs->pages, gpu->discs->base.count);
+}
+
 static ss_status write_resident(ss_job *job, ss_player *player, void *discs) {
     gpu_player *gpu = player->state;
     gpu->discs = discs;
-    return ss_gl_run(job, run_write, gpu);
+    return ss_gl_run(job, write_and_bound, gpu);
 }
 
 static ss_status write_soft(ss_job *job, ss_player *player, const ss_output *out) {
     gpu_player *gpu = player->state;
-    SS_TRY(write_resident(job, player, &gpu->downloaded));
+    gpu->discs = &gpu->downloaded;
+    SS_TRY(ss_gl_run(job, run_write, gpu));
     return ss_gl_discs_download(job, gpu->discs, &out->discs);
 }
 

@@ -29,7 +29,7 @@
 #define SS_GL_DEFINE(name) "#define " #name " " SS_GL_TEXT(name) "\n"
 #define SS_GL_TEXT(value) #value
 
-enum { SS_GL_MAX_PARTS = 12, SS_GL_GROUP_SIZE = 256 };
+enum { SS_GL_MAX_PARTS = 16, SS_GL_GROUP_SIZE = 256 };
 
 // Declare one static, with `compute`, or with `vertex` and `fragment`. Each is a list of sources:
 // embedded files, or text such as "#define WIDTH 2". The #version line is put in front, and for a

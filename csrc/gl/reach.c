@@ -6,25 +6,35 @@
 
 SS_SHARED_GLSL(splatting_glsl, "disc_splatting.glsl");
 SS_GLSL(disc_glsl, "disc.glsl");
+SS_GLSL(owner_glsl, "owner.glsl");
 SS_GLSL(scene_glsl, "scene.glsl");
 SS_GLSL(reach_glsl, "reach.glsl");
 
-static ss_gl_program reaching = {.name = "reach",
-                                 .compute = {splatting_glsl, disc_glsl, scene_glsl, reach_glsl}};
+static ss_gl_program reaching = {
+    .name = "reach", .compute = {splatting_glsl, disc_glsl, owner_glsl, scene_glsl, reach_glsl}};
 
 typedef struct {
-    ss_gl_scene scene;
+    const ss_layer *layers;
+    size_t layer_count;
+    ss_viewpoint viewpoint;
     const vec3s *directions;
+    ss_gl_scene scene;
     ss_gl_buffer buffer;
     uint32_t keys[SS_REACHES];
 } survey;
 
+static ss_status sweep_pieces(ss_job *job, const void *unused, size_t first, size_t end) {
+    (void)unused;
+    return ss_gl_sweep_unordered(job, first * SS_GL_CLUSTER, end * SS_GL_CLUSTER, NULL, 0);
+}
+
 static ss_status measure(ss_job *job, survey *task) {
+    SS_TRY(ss_gl_scene_open(job, task->layers, task->layer_count, &task->viewpoint, &task->scene));
     SS_TRY(ss_gl_buffer_create(job, &task->buffer, sizeof task->keys, task->keys));
     SS_TRY(ss_gl_use(job, &reaching));
     SS_TRY(ss_gl_buffer_bind(job, &task->buffer, 2, 0, sizeof task->keys));
     glUniform3fv(2, SS_REACHES, (const float *)task->directions);
-    SS_TRY(ss_gl_scene_sweep(job, &task->scene, &(ss_gl_cursor){0}, SIZE_MAX));
+    SS_TRY(ss_gl_scene_visit(job, &task->scene, 0, task->scene.piece_count, sweep_pieces, NULL));
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
     return ss_gl_buffer_read(job, &task->buffer, 0, sizeof task->keys, task->keys);
 }
@@ -33,6 +43,7 @@ static ss_status measure_and_tidy(ss_job *job, void *context) {
     survey *task = context;
     const ss_status status = measure(job, task);
     ss_gl_buffer_delete(&task->buffer);
+    ss_gl_scene_close(&task->scene);
     return status;
 }
 
@@ -46,11 +57,12 @@ ss_status ss_gl_reach(ss_job *job, const ss_layer *layers, size_t layer_count,
                       double reaches[SS_REACHES]) {
     const ss_viewpoint viewpoint = {{origin[0], origin[1], origin[2]},
                                     {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-    survey task = {.directions = directions};
-    ss_status status = ss_gl_scene_open(job, layers, layer_count, &viewpoint, &task.scene);
-    if (status == SS_OK) status = ss_gl_run(job, measure_and_tidy, &task);
-    for (int i = 0; i < SS_REACHES && status == SS_OK; i++)
+    survey task = {.layers = layers,
+                   .layer_count = layer_count,
+                   .viewpoint = viewpoint,
+                   .directions = directions};
+    SS_TRY(ss_gl_run(job, measure_and_tidy, &task));
+    for (int i = 0; i < SS_REACHES; i++)
         reaches[i] = value_of(task.keys[i]) / task.scene.placed.scale;
-    ss_gl_scene_close(&task.scene);
-    return status;
+    return SS_OK;
 }

@@ -72,13 +72,9 @@ ss_status ss_gl_subdivision_upload(ss_job *job, const ss_subdivision *subdivisio
 ss_status ss_gl_subdivision_refine(ss_job *job, const ss_gl_subdivision *subdivision, int width,
                                    const ss_gl_buffer *control, const ss_gl_buffer *output,
                                    const ss_gl_buffer *scratch) {
-    if (subdivision->rounds == 0) {
-        glBindBuffer(GL_COPY_READ_BUFFER, control->id);
-        glBindBuffer(GL_COPY_WRITE_BUFFER, output->id);
-        glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0,
-                            (GLsizeiptr)row_bytes(subdivision->refined_count, width));
-        return ss_gl_check(job, "subdivision");
-    }
+    if (subdivision->rounds == 0)
+        return ss_gl_buffer_copy(job, control, output,
+                                 row_bytes(subdivision->refined_count, width));
     const ss_gl_buffer *input = control;
     for (int round = 0; round < subdivision->rounds; round++) {
         const ss_gl_buffer *target = (subdivision->rounds - round) % 2 ? output : scratch;

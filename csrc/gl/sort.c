@@ -38,8 +38,7 @@ static ss_status sweep_runs(ss_job *job, const ss_gl_sorter *sorter, ss_gl_progr
 ss_status ss_gl_sort(ss_job *job, const ss_gl_sorter *sorter) {
     for (unsigned shift = 0; shift < 32 && sorter->count; shift += DIGIT_BITS) {
         SS_TRY(sweep_runs(job, sorter, &counting, shift));
-        SS_TRY(ss_gl_sums_add_up(job, &sorter->sums));
-        SS_TRY(ss_gl_sums_hand_down(job, &sorter->sums));
+        SS_TRY(ss_gl_sums_run(job, &sorter->sums, NULL));
         SS_TRY(sweep_runs(job, sorter, &scattering, shift));
     }
     return SS_OK;

@@ -35,23 +35,23 @@ static ss_status scan(ss_job *job, const ss_gl_sums *sums, int level, bool downw
                        SS_GL_STREAMS({0, lower, LANE_WORDS * sizeof(uint32_t)}, {1, lower + 1, 0}));
 }
 
-ss_status ss_gl_sums_add_up(ss_job *job, const ss_gl_sums *sums) {
+ss_status ss_gl_sums_run(ss_job *job, const ss_gl_sums *sums, size_t *total) {
     for (int level = 0; level + 1 < sums->level_count; level++)
         SS_TRY(scan(job, sums, level, false));
-    return SS_OK;
-}
-
-ss_status ss_gl_sums_hand_down(ss_job *job, const ss_gl_sums *sums) {
+    if (total) SS_TRY(ss_gl_buffer_read_count(job, &sums->levels[sums->level_count - 1], total));
+    if (total && !*total) return SS_OK; // All the sums are zero already.
     for (int level = sums->level_count - 2; level >= 0; level--)
         SS_TRY(scan(job, sums, level, true));
     return SS_OK;
 }
 
-ss_status ss_gl_sums_run(ss_job *job, const ss_gl_sums *sums, uint32_t *total) {
-    SS_TRY(ss_gl_sums_add_up(job, sums));
-    SS_TRY(ss_gl_buffer_read(job, &sums->levels[sums->level_count - 1], 0, sizeof *total, total));
-    // With no total, all the sums are zero already.
-    return *total ? ss_gl_sums_hand_down(job, sums) : SS_OK;
+ss_status ss_gl_sums_copy_total(ss_job *job, const ss_gl_sums *sums, ss_gl_buffer *total) {
+    SS_TRY(ss_gl_buffer_reserve(job, total, sizeof(uint32_t)));
+    if (sums->level_count)
+        return ss_gl_buffer_copy(job, &sums->levels[sums->level_count - 1], total,
+                                 sizeof(uint32_t));
+    ss_gl_buffer_fill(total, sizeof(uint32_t), 0);
+    return SS_OK;
 }
 
 void ss_gl_sums_delete(ss_gl_sums *sums) {

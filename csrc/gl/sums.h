@@ -14,13 +14,11 @@ typedef struct {
 
 ss_status ss_gl_sums_reserve(ss_job *job, ss_gl_sums *sums, size_t count);
 
-// Leaves the total, which stops at SS_TOO_MANY, in the last level.
-ss_status ss_gl_sums_add_up(ss_job *job, const ss_gl_sums *sums);
+// Turns each word into the sum of those before it. Sums stop at SS_TOO_MANY. Unless `total` is
+// NULL, waits for the device and reads that back.
+ss_status ss_gl_sums_run(ss_job *job, const ss_gl_sums *sums, size_t *total);
 
-// After that, turns each word into the sum of those before it.
-ss_status ss_gl_sums_hand_down(ss_job *job, const ss_gl_sums *sums);
-
-// Both of those, and reads the total back.
-ss_status ss_gl_sums_run(ss_job *job, const ss_gl_sums *sums, uint32_t *total);
+// Copies the total into a buffer of one word. That of no words is zero.
+ss_status ss_gl_sums_copy_total(ss_job *job, const ss_gl_sums *sums, ss_gl_buffer *total);
 
 void ss_gl_sums_delete(ss_gl_sums *sums);

@@ -67,7 +67,7 @@ static ss_status fit_budget(ss_job *job, ss_player *player, size_t budget) {
 }
 
 ss_status ss_player_lay_out(ss_job *job, ss_player *player, const ss_frame_request *request) {
-    player->ready = false;
+    player->ready = player->is_guessing = false;
     if (request->budget > SS_MAX_BUDGET)
         return SS_FAIL(job, SS_PAST_LIMIT, "budget is past the limit of %d new surfels",
                        SS_MAX_BUDGET);
@@ -88,5 +88,18 @@ ss_status ss_player_write(ss_job *job, ss_player *player, ss_rows rows, const ss
 ss_status ss_player_write_resident(ss_job *job, ss_player *player, void *resident) {
     if (!player->ready || !player->backend->write_resident)
         return SS_FAIL(job, SS_BAD_INPUT, "no frame is laid out on the GPU");
+    return player->backend->write_resident(job, player, resident);
+}
+
+ss_status ss_player_guess_resident(ss_job *job, ss_player *player, ss_pose pose, size_t guess,
+                                   void *resident) {
+    if (!player->backend->write_resident || guess > SS_MAX_BUDGET)
+        return SS_FAIL(job, SS_BAD_INPUT, "only the GPU guesses a count, and within the budget");
+    player->ready = false;
+    player->is_guessing = true;
+    player->coarsening = 1;
+    player->new_count = guess;
+    SS_TRY(run_stages(job, player, pose, SS_FRAME));
+    SS_TRY(player->backend->count_new(job, player));
     return player->backend->write_resident(job, player, resident);
 }

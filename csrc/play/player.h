@@ -36,6 +36,7 @@ struct ss_player {
     ss_node_set set;
     ss_split_pose pose;
     ss_output room;
+    bool is_guessing; // `new_count` is then given, and count_new leaves its count on the device
 
     // Of the frame that is laid out, if `ready`.
     bool ready;
@@ -72,6 +73,12 @@ typedef enum { SS_SOFT_ROWS = 1, SS_HARD_ROWS = 2, SS_ALL_ROWS = 3 } ss_rows;
 // These write the frame that is laid out.
 ss_status ss_player_write(ss_job *job, ss_player *player, ss_rows rows, const ss_output *out);
 ss_status ss_player_write_resident(ss_job *job, ss_player *player, void *resident);
+
+// Lays out a frame and writes it to the device, without waiting to learn how many new surfels it
+// has. It gets `guess` of them, of which the spare ones are invisible, and the resident notes how
+// many it wanted. If that is more, it is incomplete. No frame is laid out afterwards.
+ss_status ss_player_guess_resident(ss_job *job, ss_player *player, ss_pose pose, size_t guess,
+                                   void *resident);
 
 // The write_hard of discs, which both devices leave to the CPU.
 ss_write_fn ss_write_hard_discs;

@@ -110,14 +110,66 @@ static PyObject *player_write(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return ss_py_done(columns.kept);
 }
 
+static void *read_resident(PyObject *capsule, const held_player *held) {
+    return ss_py_state(capsule, held->is_gaussian ? SS_PY_GAUSSIANS : SS_PY_DISCS);
+}
+
 static PyObject *player_write_resident(PyObject *Py_UNUSED(module), PyObject *arguments) {
     held_player *held;
     PyObject *capsule;
     if (!PyArg_ParseTuple(arguments, "O&O", to_player, &held, &capsule)) return NULL;
-    void *resident = ss_py_state(capsule, held->is_gaussian ? SS_PY_GAUSSIANS : SS_PY_DISCS);
+    void *resident = read_resident(capsule, held);
     ss_py_call call;
     SS_PY_RUN(&call, ss_player_write_resident(&call.job, &held->player, resident));
     return ss_py_done(NULL);
+}
+
+typedef struct {
+    held_player *held;
+    void *resident;
+    ss_pose pose;
+    size_t count;
+} guess;
+
+static ss_status run_guess(ss_job *job, void *context) {
+    const guess *task = context;
+    return ss_player_guess_resident(job, &task->held->player, task->pose, task->count,
+                                    task->resident);
+}
+
+// All its stages take one hand-off to the OpenGL thread.
+static PyObject *player_guess_resident(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    guess task;
+    PyObject *capsule, *object;
+    unsigned long long count;
+    if (!PyArg_ParseTuple(arguments, "O&OOK", to_player, &task.held, &capsule, &object, &count))
+        return NULL;
+    if (object == Py_None) return PyErr_Format(PyExc_TypeError, "a frame needs a pose");
+    const ss_py_record pose = ss_py_open(object);
+    task.resident = read_resident(capsule, task.held);
+    task.pose = read_pose(pose, task.held);
+    task.count = (size_t)count;
+    ss_py_call call;
+    SS_PY_RUN(&call, ss_gl_run(&call.job, run_guess, &task));
+    return ss_py_done(pose.kept);
+}
+
+static ss_status read_wanted(ss_job *job, void *context) {
+    guess *task = context;
+    const ss_gl_buffer *wanted = task->held->is_gaussian
+                                     ? &((ss_gl_gaussians *)task->resident)->wanted
+                                     : &((ss_gl_discs *)task->resident)->wanted;
+    return ss_gl_buffer_read_count(job, wanted, &task->count);
+}
+
+static PyObject *player_wanted(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    guess task = {0};
+    PyObject *capsule;
+    if (!PyArg_ParseTuple(arguments, "O&O", to_player, &task.held, &capsule)) return NULL;
+    task.resident = read_resident(capsule, task.held);
+    ss_py_call call;
+    SS_PY_RUN(&call, ss_gl_run(&call.job, read_wanted, &task));
+    return PyErr_Occurred() ? NULL : PyLong_FromSize_t(task.count);
 }
 
 static PyObject *turn_harmonics(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -142,6 +194,8 @@ PyMethodDef ss_py_player[] = {
     {"player_lay_out", player_lay_out, METH_VARARGS, NULL},
     {"player_write", player_write, METH_VARARGS, NULL},
     {"player_write_resident", player_write_resident, METH_VARARGS, NULL},
+    {"player_guess_resident", player_guess_resident, METH_VARARGS, NULL},
+    {"player_wanted", player_wanted, METH_VARARGS, NULL},
     {"turn_harmonics", turn_harmonics, METH_VARARGS, NULL},
     {0},
 };

@@ -72,14 +72,17 @@ class Engine(ABC):
         self._player = _core.player_open(self.model, self.device == "gpu")
         self._losses = before
 
+    def _reopen_if_spoilt(self) -> None:
+        if was_abandoned(self._lock) or self._losses != losses(self.device):
+            self._open()
+
     @repeated_if_lost
     def lay_out(self, pose: Pose) -> Layout:
         with self._lock:
             return self._lay_out(pose)
 
     def _lay_out(self, pose: Pose, moved: Pose | None = None) -> Layout:
-        if was_abandoned(self._lock) or self._losses != losses(self.device):
-            self._open()
+        self._reopen_if_spoilt()
         if moved is None and self._laid_out and self._laid_out[0] is pose:
             return self._laid_out[1]
         self._laid_out = None
@@ -119,6 +122,17 @@ class Engine(ABC):
             layout = self._lay_out(pose)
             _core.player_write_resident(self._player, resident)
             return layout
+
+    def guess_resident(self, pose: Pose, resident: object, guess: int) -> None:
+        """The same on a GPU, which is not waited for: there is room for `guess` new surfels."""
+        with self._lock:
+            self._reopen_if_spoilt()
+            self._laid_out = None
+            _core.player_guess_resident(self._player, resident, pose, guess)
+
+    def wanted(self, resident: object) -> int:
+        """How many new surfels a guessed frame has in full. This waits for the GPU."""
+        return _core.player_wanted(self._player, resident)
 
     def _surfels(self, discs: Arrays, attributes: Attributes, flags: Arrays) -> Surfels:
         (positions, normals, radii, colors), (block, generated) = discs, flags

@@ -30,7 +30,8 @@ class Player:
     frames are being drawn; "cpu" and "gpu" never fall back.
     `budget` is the most new surfels that a frame may have: by default 8 for each of the model's,
     and at least 2 million. A frame that needs more gets larger discs, and the first such frame a
-    `BudgetWarning`. Once frames have been drawn as a crowd, that waits until one is used in full.
+    `BudgetWarning`. While frames are drawn as a crowd, or posed and drawn by a GPU, that waits
+    until one is used in full.
     """
 
     def __init__(self, model: Model, device: Device = "auto", *, budget: int | None = None) -> None:
@@ -60,7 +61,7 @@ class Player:
     def pose(self, transforms: ArrayLike) -> Frame:
         """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors."""
         pose = Pose.checked(self.model, transforms)
-        if self._poser.is_of_crowd and pose.is_plain:
+        if (self._poser.is_of_crowd or self._poser.guesses) and pose.is_plain:
             return Frame(self._poser, pose, self._check_budget)
         if not self._surely_fits(pose):
             self._check_budget(pose)

@@ -28,6 +28,10 @@ class ResidentSoft:
     pose: Pose
     resident: object
     coarsening: float
+    losses: int = 0
+    """Of the device, before they were made."""
+    guess: int = 0
+    """If the new surfels were not counted, how many there is room for."""
 
 
 class Poser:
@@ -48,7 +52,8 @@ class Poser:
         self._for_pictures: Engine | None = None
         self._lock = new_lock()
         self._shown: ResidentSoft | None = None
-        self._losses = losses("gpu")
+        self._guess: int | None = None
+        """Of the next picture's new surfels, if the GPU is to pose it."""
         self._spare: deque[object] = deque(maxlen=1)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -61,6 +66,11 @@ class Poser:
     @property
     def _in_use(self) -> Engine:
         return (self.use != "arrays" and self._for_pictures) or self.engine
+
+    @property
+    def guesses(self) -> bool:
+        """Whether the next frame is likely to be drawn before its new surfels are counted."""
+        return self.use == "pictures" and self._guess is not None
 
     def lay_out(self, pose: Pose) -> Layout:
         if (engine := self._in_use) is not self.engine:
@@ -80,12 +90,58 @@ class Poser:
             soft, layout = self.for_arrays().soft(pose)
             return ResidentSoft(pose, self.engine.held(soft), layout.coarsening)
         with self._lock:
-            if not self._shown or self._shown.pose is not pose or self._losses != losses(device):
-                self._shown, self._losses = None, losses(device)
-                resident = self._spare.pop() if self._spare else self.engine.new_resident()
-                self._shown = ResidentSoft(pose, resident, self._fill(resident, pose).coarsening)
-                weakref.finalize(self._shown, self._spare.append, resident)
+            if shown := self._shown_if_of(pose):
+                return shown
+            before, resident = losses(device), self._free_resident()
+            layout = self._fill(resident, pose)
+            self._shown = self._lent(ResidentSoft(pose, resident, layout.coarsening, before))
+            self._expect(layout)
             return self._shown
+
+    def guessed_soft(self, pose: Pose) -> ResidentSoft | None:
+        """As `resident_soft` on the GPU, without waiting for it. Draw it, and then `confirm` it."""
+        with self._lock:
+            if self._guess is None or not self._for_pictures or self._shown_if_of(pose):
+                return None
+            soft = self._lent(
+                ResidentSoft(pose, self._free_resident(), 1, losses("gpu"), self._guess)
+            )
+            try:
+                self._for_pictures.guess_resident(pose, soft.resident, soft.guess)
+            except (DeviceError, LimitError):
+                # The frame itself may fit, and `resident_soft` knows what to do if it does not.
+                return None
+            self.use = "pictures"
+            return soft
+
+    def confirm(self, soft: ResidentSoft) -> bool:
+        """Whether a guessed frame had room for all its new surfels."""
+        wanted = self.engine.wanted(soft.resident)
+        if wanted <= soft.guess:
+            with self._lock:
+                self._shown = soft
+                self._expect(Layout(wanted, 1))
+        return wanted <= soft.guess
+
+    def _shown_if_of(self, pose: Pose) -> ResidentSoft | None:
+        shown = self._shown
+        return shown if shown and shown.pose is pose and shown.losses == losses("gpu") else None
+
+    def _free_resident(self) -> object:
+        self._shown = None
+        return self._spare.pop() if self._spare else self.engine.new_resident()
+
+    def _lent(self, soft: ResidentSoft) -> ResidentSoft:
+        weakref.finalize(soft, self._spare.append, soft.resident)
+        return soft
+
+    def _expect(self, last: Layout) -> None:
+        """A guess that is too low costs a second picture, so it is generous, and falls slowly."""
+        if last.coarsening > 1 or not self._for_pictures or self._for_pictures.device == "cpu":
+            self._guess = None
+            return
+        generous = last.new_count * 5 // 4 + self.model._structure.soft_count // 8
+        self._guess = min(max(generous, (self._guess or 0) * 63 // 64), self.budget)
 
     def _fill(self, resident: object, pose: Pose) -> Layout:
         self.use = "pictures"

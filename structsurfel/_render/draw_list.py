@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -80,6 +80,8 @@ class DrawList:
     use: Use = "passing"
     """Of bare surfels. Unless they are passing, they never change."""
     instances: Instances | None = None
+    guess: ResidentSoft | None = None
+    """Stands in for `resident_soft`."""
 
     @property
     def rest(self) -> Surfels:
@@ -162,7 +164,21 @@ class DrawList:
         """`soft`, ready for the device."""
         if not (self.frame and self.has_soft):
             return None
-        return self.frame._in_full().resident_soft(self.pose, self.device)
+        return self.guess or self.frame._in_full().resident_soft(self.pose, self.device)
+
+    def guessed(self) -> DrawList:
+        """The same, so that a GPU can pose and draw it in one go. Its picture needs `confirm`."""
+        if (
+            self.device == "cpu"
+            or not (self.frame and self.has_soft)
+            or "resident_soft" in vars(self)
+        ):
+            return self
+        return replace(self, guess=self.frame._poser.guessed_soft(self.pose))
+
+    def confirm(self) -> bool:
+        """Whether all of it was drawn."""
+        return not (self.frame and self.guess) or self.frame._poser.confirm(self.guess)
 
     def palette(self, color_by: ColorBy) -> Bytes | None:
         """The colours of new surfels, of soft ones, and of each block's. None leaves their own."""

@@ -83,6 +83,14 @@ def render(
 
 def draw(lists: Sequence[DrawList], picture: Picture, color_by: ColorBy = "color") -> None:
     """Makes one picture of lists that are for one device."""
+    guessed = [it.guessed() for it in lists]
+    _draw_once(guessed, picture, color_by)
+    if not all(it.confirm() for it in guessed):
+        del guessed  # Their room on the device is used again.
+        _draw_once(lists, picture, color_by)
+
+
+def _draw_once(lists: Sequence[DrawList], picture: Picture, color_by: ColorBy) -> None:
     gaussians = [it for it in lists if it.are_gaussians]
     discs = [it for it in lists if not it.are_gaussians]
     if not gaussians:

@@ -5,7 +5,8 @@
 
 typedef struct {
     size_t count;
-    uint32_t *words, total;
+    uint32_t *words;
+    size_t total;
 } trial;
 
 static ss_status add_up(ss_job *job, void *context) {

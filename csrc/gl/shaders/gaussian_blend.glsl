@@ -5,13 +5,12 @@
 layout(binding = 0) uniform usamplerBuffer pairs;
 layout(binding = 1) uniform usamplerBuffer footprints;
 layout(location = 0) uniform vec4 band; // its middle, from the picture's, and half its size
-layout(location = 1) uniform int first;
 
 out vec2 offset; // in sigmas
 flat out vec4 color;
 
 void main() {
-    int index = int(texelFetch(pairs, 2 * (first + (gl_VertexID >> 2)) + 1).x);
+    int index = int(texelFetch(pairs, 2 * (gl_VertexID >> 2) + 1).x);
     vec4 place_and_axis = uintBitsToFloat(texelFetch(footprints, 2 * index));
     uvec4 rest = texelFetch(footprints, 2 * index + 1);
     color = vec4(unpackHalf2x16(rest.z), unpackHalf2x16(rest.w).x, unpackUnorm2x16(rest.w).y);

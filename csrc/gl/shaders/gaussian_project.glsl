@@ -3,7 +3,6 @@
 layout(std430, binding = 0) readonly buffer GaussianBuffer { Gaussian gaussians[]; };
 layout(std430, binding = 1) readonly buffer TurnBuffer { uvec4 turns[]; }; // ss_packed_look
 layout(std430, binding = 2) writeonly buffer PairBuffer { uvec2 pairs[]; };
-layout(std430, binding = 3) buffer CountBuffer { uint seen_count; };
 layout(binding = 0) uniform samplerBuffer placements;
 layout(binding = 1) uniform usamplerBuffer harmonics;
 layout(binding = 0, rgba32ui) writeonly uniform uimageBuffer footprints;
@@ -13,8 +12,6 @@ layout(location = 3) uniform uint last_placement;
 layout(location = 4) uniform int texel_count; // of a Gaussian's harmonics
 layout(location = 5) uniform bool is_turned;
 layout(location = 6) uniform bool is_antialiased;
-
-const uint UNSEEN = 0xFFFFFFFFu;
 
 // Eight half floats of one channel, times their basis functions.
 float channel(int texel, vec4 low, vec4 high) {
@@ -66,7 +63,6 @@ uint depth_key(int index) {
     imageStore(footprints, 2 * index + 1,
                uvec4(floatBitsToUint(seen.sigmas), packHalf2x16(color.rg),
                      packHalf2x16(vec2(color.b, 0.0)) | packUnorm2x16(vec2(0.0, seen.opacity))));
-    atomicAdd(seen_count, 1u);
     return floatBitsToUint(center.z);
 }
 

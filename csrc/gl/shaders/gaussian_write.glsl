@@ -6,6 +6,7 @@ layout(binding = 6) uniform usamplerBuffer rows;
 layout(binding = 7) uniform usamplerBuffer opacity;
 layout(binding = 8) uniform usamplerBuffer sums;
 layout(binding = 9) uniform samplerBuffer splits;
+layout(binding = 10) uniform usamplerBuffer total;
 layout(location = 4) uniform uvec2 counts; // of the soft Gaussians, and of the sums
 layout(location = 5) uniform vec4 frame;   // the shift and the unit
 
@@ -79,6 +80,8 @@ void main() {
     if (IS_IDLE) return;
     if (ITEM < counts.x)
         write_soft();
-    else
+    else if (ITEM - counts.x < word(total, 0))
         write_copy(ITEM - counts.x);
+    else // The count was guessed, and this one is spare.
+        gaussians[SLOT] = Gaussian(vec3(0), 0.0, vec3(0), NEW_PLACEMENT, vec4(1, 0, 0, 0));
 }

@@ -3,6 +3,7 @@
 layout(binding = 2) uniform usamplerBuffer links;
 layout(binding = 3) uniform usamplerBuffer sums;
 layout(binding = 4) uniform usamplerBuffer posed_looks;
+layout(binding = 5) uniform usamplerBuffer total;
 layout(location = 4) uniform uint link_count;
 
 float shear_of(float rise2, float length2) {
@@ -13,6 +14,10 @@ float shear_of(float rise2, float length2) {
 void main() {
     if (IS_IDLE) return;
     uint surfel = ITEM - soft_count;
+    if (surfel >= texelFetch(total, 0).x) { // The count was guessed, and this one is spare.
+        write_surfel(node_at(0u).xyz, vec3(0, 0, 1), 0.0, GENERATED);
+        return;
+    }
     int index = int(owner_of(sums, link_count, surfel));
     uvec4 link = texelFetch(links, index);
     vec4 seed = vec4(1, 0, 0, 0);

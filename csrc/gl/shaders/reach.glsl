@@ -10,9 +10,9 @@ uint key_of(float value) {
 }
 
 void main() {
-    if (IS_IDLE) return;
+    Surfel own;
     float grain, weight;
-    Surfel own = placed_surfel(grain, weight);
+    if (!place_surfel(piece_at(GROUP), own, grain, weight)) return;
     for (int i = 0; i < 6; i++) {
         uint key = key_of(dot(own.position, directions[i]) + own.radius);
         if (key > keys[i]) atomicMax(keys[i], key);

@@ -29,37 +29,6 @@ float distance_from_ellipse(Disc disc, vec2 place) {
     return max(estimate, length(max(abs(place) - disc.half_axes, 0.0)));
 }
 
-void add_surface(uint index, float weight, vec3 albedo, vec2 normal) {
-    uint units = uint(weight * UNIT + 0.5);
-    if (units == 0u) return;
-    if (atomicAdd(surfaces[sum_index(index, 0u)], units) >= FULL) {
-        atomicAdd(surfaces[sum_index(index, 0u)], -units);
-        return;
-    }
-    uvec3 color = uvec3(albedo * float(units) + 0.5);
-    uvec2 direction = uvec2(ivec2(round(normal * float(units))));
-    atomicAdd(surfaces[sum_index(index, 1u)], color.r);
-    atomicAdd(surfaces[sum_index(index, 2u)], color.g);
-    atomicAdd(surfaces[sum_index(index, 3u)], color.b);
-    atomicAdd(surfaces[sum_index(index, 4u)], direction.x);
-    atomicAdd(surfaces[sum_index(index, 5u)], direction.y);
-}
-
-void add_fringe(uint index, float weight, vec3 lit, float coverage, float outline) {
-    uint units = uint(ceil(weight * UNIT));
-    if (units == 0u) return;
-    if (atomicAdd(fringes[sum_index(index, 0u)], units) >= FULL) {
-        atomicAdd(fringes[sum_index(index, 0u)], -units);
-        return;
-    }
-    uvec3 color = uvec3(lit * float(units) + 0.5);
-    atomicAdd(fringes[sum_index(index, 1u)], color.r);
-    atomicAdd(fringes[sum_index(index, 2u)], color.g);
-    atomicAdd(fringes[sum_index(index, 3u)], color.b);
-    atomicAdd(fringes[sum_index(index, 4u)], uint(coverage * UNIT + 0.5));
-    atomicMax(fringes[sum_index(index, 5u)], uint(outline * UNIT));
-}
-
 void splat(Disc disc, uvec2 pixel) {
     vec2 offset = vec2(pixel) + 0.5 - disc.center, place = offset * ellipse_frame(disc.long_axis);
     float fade = 1.0 - distance_from_ellipse(disc, place) / RAMP;
@@ -73,7 +42,7 @@ void splat(Disc disc, uvec2 pixel) {
     float apart = same_side ? smoothstep(0.5, 1.0, abs(behind)) : 1.0;
     float share = disc.presence * disc_kernel(place / (disc.half_axes + RAMP)) + RIM_WEIGHT * fade;
     if (apart < 1.0)
-        add_surface(index, (1.0 - apart) * disc.coverage * disc.weight * share, disc.albedo, disc.normal);
+        add_surface(pixel, (1.0 - apart) * disc.coverage * disc.weight * share, disc.albedo, disc.normal);
 
     float ramp = behind < 0.0 ? apart * fade : 0.0;
     float coverage = ramp * disc.coverage * disc.weight;
