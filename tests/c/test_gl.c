@@ -182,9 +182,13 @@ static const ss_transform STILL = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0
                           ASIDE = {{{1, 0, 0, -2}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}}};
 
 TEST(gl_a_cancelled_picture_leaves_nothing_in_the_next) {
-    enum { WIDTH = 15, HEIGHT = 9 };
+    enum { WIDTH = 15, HEIGHT = 9, COPIES = 1 << 17 }; // more than any device takes in a turn
     ss_gl_discs discs = green_disc(job);
-    const ss_layer still = moved_layer(&discs, &STILL), aside = moved_layer(&discs, &ASIDE);
+    ss_layer still = moved_layer(&discs, &STILL), aside = moved_layer(&discs, &ASIDE);
+    uint32_t *ranges = test_alloc(arena, 2 * (size_t)COPIES, sizeof *ranges);
+    for (size_t i = 0; i < COPIES; i++)
+        ranges[2 * i] = 0, ranges[2 * i + 1] = 1;
+    still.ranges = ranges, still.range_count = COPIES;
     const ss_picture picture = {
         {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, WIDTH, HEIGHT, .focal_length = 30};
     uint8_t pixels[HEIGHT][WIDTH][4];

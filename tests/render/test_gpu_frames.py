@@ -1,4 +1,4 @@
-"""A frame that the GPU poses and draws is one submission, and loses nothing to guesses or culling."""
+"""A frame on the GPU is one submission, and loses nothing to guesses or to culling."""
 
 import warnings
 from dataclasses import replace
@@ -7,6 +7,7 @@ import gaussian_models
 import numpy as np
 import pytest
 import shapes
+from discs import discs
 from drawn_frames import bake_capsule, picture, pulled
 from gpu_counts import counted
 from shapes import motion
@@ -81,18 +82,29 @@ def test_a_model_with_no_soft_surface_needs_no_guess():
         assert np.array_equal(picture(player.pose([np.eye(4)])), picture(model))
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_culling_clusters_changes_no_picture(seed):
-    """Shuffled discs make clusters that span the model, none of which can be culled."""
-    random = np.random.default_rng(seed)
+def patches(random):
+    """Flat clusters in a slab that is a few radii thick, so that their bounds are tight."""
+    patch = np.stack(np.meshgrid(np.arange(16), np.arange(16), 0), -1).reshape(-1, 3) / 128
+    places = random.uniform(-1, 1, (1500, 1, 3)) * (1, 1, 0.02) + patch
+    normals = np.repeat(random.choice([-1, 1], (1500, 1)) * (0, 0, 1), 256, axis=0)
+    colors = np.repeat(random.integers(256, size=(1500, 3)), 256, axis=0)
+    return discs(places, normals, 2**-7, colors)
+
+
+def bent_capsule(_):
     surfels = ss.Player(bake_capsule(60_000), "cpu").pose(pulled(1, (1, 2, 0.5))).surfels()
-    surfels = replace(surfels, radii=np.full_like(surfels.radii, 2**-6))
+    return replace(surfels, radii=np.full_like(surfels.radii, 2**-6))
+
+
+@pytest.mark.parametrize("make", [patches, bent_capsule])
+@pytest.mark.parametrize("distance", [0.1, 0.5, 2])
+def test_culling_clusters_changes_no_picture(make, distance):
+    """A cluster that has discs of several blocks is never culled."""
+    random = np.random.default_rng(round(10 * distance))
+    surfels = make(random)
     target = surfels.positions[random.integers(len(surfels))]
-    eye = target + random.normal(size=3) * 4.0 ** (seed % 4 - 2)
-    images = [
-        ss.render(it, camera=ss.Camera(eye, target), size=(200, 150), device="gpu").astype(int)
-        for it in (surfels, surfels[random.permutation(len(surfels))])
-    ]
-    assert images[0].any()
-    # The two have other pivots, which round in another way.
-    assert (np.abs(images[0] - images[1]).max(axis=2) > 2).sum() <= 3
+    camera = ss.Camera(target + (random.normal(0, 0.2, 3) + (0, 0, 1)) * distance, target)
+    mixed = replace(surfels, block=np.arange(len(surfels), dtype=np.int32) % 2)
+    culled, whole = (ss.render(it, camera=camera, size=(40, 30)) for it in (surfels, mixed))
+    assert whole[..., 3].mean() > 100
+    assert np.array_equal(culled, whole)
