@@ -104,7 +104,9 @@ def test_culling_clusters_changes_no_picture(make, distance):
     surfels = make(random)
     target = surfels.positions[random.integers(len(surfels))]
     camera = ss.Camera(target + (random.normal(0, 0.2, 3) + (0, 0, 1)) * distance, target)
-    mixed = replace(surfels, block=np.arange(len(surfels), dtype=np.int32) % 2)
-    culled, whole = (ss.render(it, camera=camera, size=(40, 30)) for it in (surfels, mixed))
+    culled, whole = (
+        ss.render(replace(surfels, block=block), camera=camera, size=(40, 30))
+        for block in np.arange(len(surfels), dtype=np.int32) % np.int32([[1], [2]])
+    )
     assert whole[..., 3].mean() > 100
     assert np.array_equal(culled, whole)
