@@ -56,7 +56,8 @@ def renderer() -> Renderer:
 
 def has_hardware() -> bool:
     """Whether a graphics card can draw. Linux with no card does not start software OpenGL."""
-    if sys.platform == "linux" and not any(map(os.path.exists, _CARD_FILES)):
+    is_asked_for = os.environ.get("STRUCTSURFEL_GPU")
+    if sys.platform == "linux" and not (is_asked_for or any(map(os.path.exists, _CARD_FILES))):
         return False
     try:
         return renderer().hardware

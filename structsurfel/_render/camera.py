@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from structsurfel._base.arrays import Bytes, Doubles, doubles, positive, read_only
 from structsurfel._base.errors import InputError
 from structsurfel._base.records import Record
-from structsurfel._base.up import up_vector
+from structsurfel._base.up import checked_up, up_vector
 from structsurfel._sources.mesh import Mesh
 
 from .draw_list import Subject
@@ -29,8 +29,8 @@ _FILL = 0.92  # The share of the picture's width or height that a framed model t
 class Camera(Record):
     """Looks from `eye` at `target`, both relative to the model's origin.
 
-    `up` is +y by default, and -z for a camera that looks along y. `fov` is the angle in degrees
-    across the picture's shorter side.
+    `up` is a vector or an axis such as "+z": +y by default, and -z for a camera that looks along y.
+    `fov` is the angle in degrees across the picture's shorter side, from 0.1 to 170.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Camera(Record):
         `direction` is the way that it looks: (0, 0, -1) shows a model from its +z side. By default
         it looks from the front, the right and above, and turns to face a flat model. `aspect` is
         the picture's width over its height. An iterator of frames is read once, one at a time.
-        `up` is a vector: by default the subject's own, or else +y, and -y for Gaussians.
+        `up` is by default the subject's own, or else +y, and -y for Gaussians.
         """
         aspect = positive(aspect, "aspect")
         slopes = math.tan(math.radians(_checked_fov(fov)) / 2) * _FILL
@@ -123,7 +123,8 @@ def _checked_fov(fov: float) -> float:
 
 
 def _unit(vector: ArrayLike, name: str) -> Doubles:
-    values = doubles(vector, name, (3,))
+    axis = checked_up(vector) if name == "up" and isinstance(vector, str) else None
+    values = up_vector(axis) if axis else doubles(vector, name, (3,))
     length = math.hypot(*values)
     if length == 0:
         raise InputError(f"{name} is a direction, and cannot be (0, 0, 0)")

@@ -36,9 +36,11 @@ class Detail:
     """Lets `render` draw fewer, larger surfels where the model is small on screen.
 
     `tolerance` is how many pixels apart merged surfels may lie. It is raised as far as needed to
-    draw at most `budget` surfels, or, up to 8 pixels, to make `fps` pictures a second. Give one
-    Detail to all the pictures of a series, in order: it remembers them, so that nothing pops.
-    It also keeps the imposters from which several small frames of one model are drawn.
+    draw at most `budget` surfels, or, up to 8 pixels, to make `fps` pictures a second. No frame
+    gets coarser than its last level, of up to 1,000 surfels.
+
+    Give one Detail to all the pictures of a series, in order: it remembers them, so that nothing
+    pops. It also keeps the imposters from which several small frames of one model are drawn.
     """
 
     def __init__(

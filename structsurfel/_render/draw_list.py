@@ -10,7 +10,7 @@ import numpy as np
 from structsurfel._bake.assembly import sample
 from structsurfel._base.arrays import Bytes, Doubles, Floats, Indices
 from structsurfel._base.device import Chosen
-from structsurfel._base.errors import InputError, InputTypeError
+from structsurfel._base.errors import InputTypeError
 from structsurfel._base.locks import cached_property
 from structsurfel._base.records import derived
 from structsurfel._base.up import Up
@@ -80,6 +80,8 @@ class DrawList:
     use: Use = "passing"
     """Of bare surfels. Unless they are passing, they never change."""
     instances: Instances | None = None
+    mesh: Mesh | None = None
+    """That which the surfels stand for."""
     guess: ResidentSoft | None = None
     """Stands in for `resident_soft`."""
 
@@ -187,10 +189,7 @@ class DrawList:
         if color_by == "generated":
             return np.array([_GENERATED, _SOFT] + [_HARD] * self.block_count, np.uint8)
         if self.model is None:
-            raise InputError(
-                "bare surfels and captures have no blocks to colour by; draw a baked model or a "
-                "frame"
-            )
+            return None
         return np.vstack([_SOFT, _SOFT, self.model.blocks.colors]).astype(np.uint8)
 
     def at_level(self, level: int) -> DrawList:
@@ -206,7 +205,7 @@ class DrawList:
 def shown_list(subject: Subject | Mesh) -> DrawList:
     """For a picture, in which a mesh stands as surfels."""
     return (
-        DrawList(_surface_of(subject), use="kept")
+        DrawList(_surface_of(subject), use="kept", mesh=subject)
         if isinstance(subject, Mesh)
         else draw_list(subject)
     )
@@ -220,8 +219,8 @@ def draw_list(subject: Subject) -> DrawList:
     if isinstance(subject, Surfels | Points):
         return DrawList(subject)
     raise InputTypeError(
-        "only a frame, a model, surfels, points or splats can be drawn, not "
-        f"{type(subject).__name__}; a mesh must go through ss.bake first, and frames one at a time"
+        f"a subject must be a frame, a model, surfels, points or splats, not "
+        f"{type(subject).__name__}; pictures also take a mesh, and a list of these"
     )
 
 

@@ -22,6 +22,7 @@ from .detail_layers import chosen_layers, crowds_among, has_levels, to_frame
 from .discs import draw_discs
 from .draw_list import ColorBy, DrawList, Subject, shown_list
 from .gaussians import draw_gaussians
+from .mesh_levels import near_layers
 from .picture import Picture
 
 _MAX_SIDE = 8192
@@ -66,6 +67,8 @@ def render(
     lists = list(map(shown_list, others))
     chosen = _device_for([*lists, *(shown_list(frames[0]) for frames in crowds)], device)
     lists = [replace(it, device=chosen) for it in lists]
+    if color_by == "block" and not (crowds or any(it.model for it in lists)):
+        raise InputError("meshes, captures and bare surfels have no blocks to colour by; bake one")
     if detail and not crowds:
         _check_levels(lists)
     if camera is None:
@@ -75,7 +78,7 @@ def render(
     picture = picture_for(camera, size, shown_list(subjects[0]).scene_space, backdrop, image)
     if detail:
         lists = chosen_layers(lists, crowds, detail, picture, chosen, color_by)
-    draw(lists, picture, color_by)
+    draw([layer for it in lists for layer in near_layers(it, picture)], picture, color_by)
     if detail:
         detail._took(time.perf_counter() - start)
     return image
@@ -106,7 +109,9 @@ def _device_for(lists: list[DrawList], device: Device) -> Chosen:
     chosen = drawing_device(device)
     if chosen == "gpu" and len({it.are_gaussians for it in lists}) > 1:
         if device == "gpu":
-            raise InputError('only the CPU draws discs and Gaussians together; give device="auto"')
+            raise InputError(
+                "only the CPU draws discs and Gaussians together; leave the device out"
+            )
         return "cpu"
     return chosen
 
@@ -117,7 +122,7 @@ def _check_levels(lists: list[DrawList]) -> None:
     if lists[0].are_gaussians:
         raise InputTypeError("Gaussians have no levels of detail; draw them without a detail")
     raise InputTypeError(
-        "bare surfels, points and meshes have no levels of detail; pass the frame or the model"
+        "bare surfels, points and meshes have no levels of detail; draw a baked model or its frame"
     )
 
 
@@ -145,6 +150,7 @@ def _checked_background(background: str | ArrayLike | None) -> tuple[int, ...]:
             background = np.array(names.getcolor(background, "RGBA"))
         except ValueError as error:
             raise InputError(
-                f'background {background!r} is not a colour; try "white" or "#202030"'
+                f'background {background!r} is not a colour; try "white" or "#202030", or give '
+                "none for a transparent one"
             ) from error
     return (*color_bytes(background, "background", (3,), (4,)).tolist(), 255)[:4]

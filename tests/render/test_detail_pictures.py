@@ -119,5 +119,5 @@ def test_a_model_out_of_sight_draws_no_hard_surfel():
 def test_only_a_detail_and_a_model_will_do():
     with pytest.raises(TypeError, match=r"ss\.Detail"):
         ss.render(capsule(), detail=2)
-    with pytest.raises(TypeError, match="frame or the model"):
+    with pytest.raises(TypeError, match="baked model or its frame"):
         ss.render(capsule().surfels, detail=ss.Detail())

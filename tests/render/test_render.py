@@ -242,7 +242,7 @@ def test_bad_options(options, message):
 
 
 def test_bad_subjects():
-    with pytest.raises(ss.InputError, match="can be drawn, not ndarray"):
+    with pytest.raises(ss.InputError, match="or splats, not ndarray"):
         ss.render(np.eye(3))
     with pytest.raises(ss.InputError, match="nothing to draw"):
         ss.render([])
