@@ -16,6 +16,7 @@ LAYERS = {
     "bake": "base geometry",
     "cloud": "base geometry bake",
     "paint": "base geometry bake",
+    "isolate": "base geometry bake cloud",
     "autorig": "base geometry bake cloud",
     "pick": "base geometry",
     "detail": "base geometry records",

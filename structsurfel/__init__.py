@@ -38,6 +38,7 @@ from ._render.render import render
 from ._rigging.auto_rig import AutoRig, auto_rig
 from ._rigging.cage import Cage
 from ._rigging.subdivision import Subdivision, subdivide
+from ._sources.isolating import isolate
 from ._sources.material import Material
 from ._sources.mesh import Mesh
 from ._sources.morphs import MorphTarget
@@ -82,6 +83,7 @@ __all__ = [
     "auto_rig",
     "bake",
     "export",
+    "isolate",
     "load_animation",
     "load_cage",
     "load_mesh",
