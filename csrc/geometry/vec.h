@@ -62,3 +62,10 @@ static inline vec3s v3_tangent(vec3s normal) {
     const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
     return v3_unit(v3_cross(normal, axis));
 }
+
+// One of `count` directions that a Fibonacci spiral spreads evenly, from +z to -z.
+static inline vec3s v3_on_spiral(int number, int count) {
+    const float z = 1 - (2 * (float)number + 1) / (float)count, across = sqrtf(1 - z * z);
+    const float turn = 2.39996323F * (float)number;
+    return (vec3s){{across * cosf(turn), across * sinf(turn), z}};
+}

@@ -5,6 +5,7 @@
 
 enum { GATHERINGS = 3, FEWEST = 8 };
 // As shares of the subject's size: the gap to a piece that hovers beside it, as a robot's hand may,
+// which is twice as wide with no ground;
 // and how far its toes may reach from where it stands clear of the ground.
 static const float HOVERING = 0.15F, TOES = 0.12F;
 // Times the subject's usual reach: the most that a piece of it has, and the gap to one that stands.
@@ -109,7 +110,7 @@ static ss_status gather(const parting *task, const piece *main, bool *is_growing
             own->reach > SPARSEST * main->reach)
             continue;
         const bool hovers = own->lowest > task->clear + 2 * own->reach && own->count > main->count / 200;
-        const float gap = glm_max(CRACK * main->reach, hovers ? HOVERING * size_of(main) : 0);
+        const float gap = glm_max(CRACK * main->reach, hovers ? (task->clear > 0 ? 1 : 2) * HOVERING * size_of(main) : 0);
         own->is_taken = ss_kdtree_nearest(&tree, cloud->positions[i], gap * gap, NULL, NULL) != SS_NONE;
         *is_growing |= own->is_taken;
     }

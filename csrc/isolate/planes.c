@@ -8,9 +8,10 @@ enum { PROBES = 2048, TRIALS = 96, REFITS = 5, MOST_PLANES = 6, SIDE = 64 };
 // In the setting's radii: how far a plane's points may lie off it, how far from the middle they
 // count, the largest reach that counts in full, and the least open area, in their squares.
 static const float TOLERANCE = 0.07F, NEARBY = 5, WIDEST_REACH = 0.2F, LEAST_AREA = 3.5F;
-static const float LEAST_FLOOR = 1; // of a plane that faces the way that the file says is up
+static const float LEAST_FLOOR = 1; // if it faces the file's up, or there is a floor already
 // Of the interest on both sides, the most that may lie behind.
 static const float MOST_BEHIND = 0.2F;
+static const float FILLED = 0.6F;
 // Cosines: from a point's normal to its plane's, and from a floor's normal to the file's up.
 static const float FLAT = 0.6F, UPRIGHT = 0.7F;
 
@@ -120,19 +121,26 @@ static float open_area(const search *task, plane *own) {
     }
     const vec3s foot = v3_madd(own->origin, sum, 1 / glm_max(standing, 1));
     size_t open = 0, all = 0, quadrants[4] = {0};
+    float xx = 0, xy = 0, yy = 0;
     for (size_t k = 0; k < PROBES; k++) {
         const uint32_t point = task->by_area[k];
         if (!lies_in(setting, *own, point, 1.5F)) continue;
         const vec3s offset = v3_sub(setting->cloud.positions[point], foot);
         const bool is_open = !is_covered[cell_of(setting, axes, point)];
-        all++, open += is_open;
+        const vec3s own_offset = v3_scale(v3_sub(setting->cloud.positions[point], own->origin), 1 / setting->radius);
+        const float x = v3_dot(own_offset, axes[0]), y = v3_dot(own_offset, axes[1]);
+        all++, open += is_open, xx += x * x, xy += x * y, yy += y * y;
         quadrants[2 * (v3_dot(offset, axes[0]) > 0) + (v3_dot(offset, axes[1]) > 0)] += is_open;
     }
     // The broad side of a partial scan does not go round the rest of it.
     int reached = 0;
     for (int k = 0; k < 4; k++)
         reached += 25 * quadrants[k] > open;
-    return 2 * open > all && reached > 2 ? task->area * (float)open : 0;
+    // And the outline of a flat figure fills little of the ellipse that has its moments.
+    const float ellipse = 4 * GLM_PIf * sqrtf(glm_max(xx * yy - xy * xy, 0)) / (float)(all + 1);
+    const bool is_wide = task->area * (float)open > LEAST_AREA;
+    const bool is_plausible = is_wide || (task->area * (float)all > FILLED * ellipse && 10 * (before + behind) > PROBES);
+    return 2 * open > all && reached > 2 && is_plausible ? task->area * (float)open : 0;
 }
 
 // Returns false if there is none. The first is the floor, so it had better face up.
@@ -148,7 +156,7 @@ static bool find_plane(search *task, bool is_first, plane *best) {
             own = refit(task, own, ldexpf(setting->radius, round - 1));
         const float area = open_area(task, &own);
         const bool is_upright = is_first && v3_dot(own.normal, setting->input->up) > UPRIGHT;
-        const float score = is_upright ? 8 * area * (area > LEAST_FLOOR) : area * (area > LEAST_AREA);
+        const float score = is_upright ? 8 * area * (area > LEAST_FLOOR) : area * (area > (is_first ? LEAST_AREA : LEAST_FLOOR));
         if (score > best_score) best_score = score, *best = own;
     }
     return best_score > 0;
