@@ -17,7 +17,7 @@ LAYERS = {
     "cloud": "base geometry bake",
     "paint": "base geometry bake",
     "autorig": "base geometry bake cloud",
-    "pick": "base geometry",
+    "pick": "base geometry cloud",
     "detail": "base geometry records",
     "spring": "base geometry",
     "play": "base geometry records",

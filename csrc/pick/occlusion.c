@@ -3,7 +3,6 @@
 #include "pick/occlusion.h"
 
 #include "base/parallel.h"
-#include "base/sort.h"
 
 #include <string.h>
 
@@ -42,8 +41,7 @@ static void draw_ellipse(const drawing *work, const ss_screen_ellipse *ellipse, 
             const size_t pixel = (size_t)row * (size_t)occlusion->width + (size_t)column;
             if (occlusion->depths[pixel] <= ellipse->depth) continue;
             const float x = (float)(occlusion->left + column) + 0.5F - ellipse->center.x;
-            const float distance2 =
-                ellipse->conic.x * x * x + 2 * ellipse->conic.y * x * y + ellipse->conic.z * y * y;
+            const float distance2 = ss_ellipse_distance2(ellipse, x, y);
             if (!work->transmittance) {
                 if (distance2 <= 1) occlusion->depths[pixel] = ellipse->depth;
             } else if (distance2 <= SS_OCCLUSION_SIGMAS * SS_OCCLUSION_SIGMAS) {
@@ -72,10 +70,8 @@ static void draw_band(void *context, size_t begin, size_t end) {
 static ss_status sort_by_depth(ss_arena *arena, drawing *work) {
     ss_keyed *order;
     SS_ALLOC(arena, order, work->count);
-    for (uint32_t i = 0; i < work->count; i++) {
-        const uint32_t bits = ss_float_bits(work->ellipses[i].depth);
-        order[i] = (ss_keyed){bits >> 31 ? ~bits : bits | 1U << 31, i};
-    }
+    for (uint32_t i = 0; i < work->count; i++)
+        order[i] = (ss_keyed){ss_depth_key(work->ellipses[i].depth), i};
     work->order = order;
     return ss_sort_keyed(order, work->count);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/sort.h"
 #include "geometry/vec.h"
 
 // What one disc or Gaussian covers. At the offset (x, y) from its centre, the square of the
@@ -16,6 +17,16 @@ typedef struct {
 } ss_screen_ellipse;
 
 enum { SS_OCCLUSION_SIGMAS = 3 };
+
+static inline float ss_ellipse_distance2(const ss_screen_ellipse *ellipse, float x, float y) {
+    return ellipse->conic.x * x * x + 2 * ellipse->conic.y * x * y + ellipse->conic.z * y * y;
+}
+
+// A sort key that rises with the depth, whatever its sign.
+static inline uint32_t ss_depth_key(float depth) {
+    const uint32_t bits = ss_float_bits(depth);
+    return bits >> 31 ? ~bits : bits | 1U << 31;
+}
 
 typedef struct {
     int left, bottom, width, height; // in pixels

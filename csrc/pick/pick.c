@@ -12,6 +12,8 @@ static const float DISC_GROWTH = 1.25F;
 // wider, a slanted surface would hide itself.
 static const float BLUR = 0.001F;
 static const float BOX_MARGIN = 3;
+// The least share of a pixel's colour that can be clicked.
+static const float FAINTEST = 0.02F;
 
 typedef struct {
     ss_pick_scene scene;
@@ -164,8 +166,9 @@ static ss_status keep_visible(ss_job *job, ss_arena *arena, picking *work, size_
     return ss_parallel_job(job, work->scene.count, GRAIN, drop_hidden, work);
 }
 
-ss_status ss_pick(ss_job *job, ss_arena *arena, const ss_pick_scene *scene, ss_outline *outline,
-                  bool visible_only, uint32_t **rows, size_t *count) {
+// Marks the points in the outline and those that may hide them, and counts both for each range.
+static ss_status mark_all(ss_job *job, ss_arena *arena, const ss_pick_scene *scene,
+                          ss_outline *outline, bool visible_only, picking *marked) {
     if (scene->count > INT32_MAX)
         return SS_FAIL(job, SS_PAST_LIMIT, "there are more than %d points", INT32_MAX);
     if (scene->width < 1 || scene->width > SS_PICK_LARGEST_SCREEN || scene->height < 1 ||
@@ -182,10 +185,52 @@ ss_status ss_pick(ss_job *job, ss_arena *arena, const ss_pick_scene *scene, ss_o
     SS_ALLOC(arena, work.marks, scene->count);
     SS_ALLOC(arena, work.picked_starts, ranges + 1);
     SS_ALLOC(arena, work.hiding_starts, ranges + 1);
-    SS_TRY(ss_parallel_job(job, scene->count, GRAIN, mark, &work));
+    *marked = work;
+    return ss_parallel_job(job, scene->count, GRAIN, mark, marked);
+}
+
+ss_status ss_pick(ss_job *job, ss_arena *arena, const ss_pick_scene *scene, ss_outline *outline,
+                  bool visible_only, uint32_t **rows, size_t *count) {
+    picking work;
+    SS_TRY(mark_all(job, arena, scene, outline, visible_only, &work));
+    const size_t ranges = ss_range_count(scene->count, GRAIN);
     if (work.visible_only) SS_TRY(keep_visible(job, arena, &work, ranges));
     *count = ss_running_sum(work.picked_starts, ranges);
     SS_ALLOC(arena, work.rows, *count);
     *rows = work.rows;
     return ss_parallel_job(job, scene->count, GRAIN, write_rows, &work);
+}
+
+static float alpha_at(const ss_pick_scene *scene, size_t i, vec2s place) {
+    const ss_screen_ellipse ellipse = ellipse_of(scene, i);
+    const float distance2 =
+        ss_ellipse_distance2(&ellipse, place.x - ellipse.center.x, place.y - ellipse.center.y);
+    if (!scene->scales) return distance2 <= 1 ? ellipse.opacity : 0;
+    const bool is_within = distance2 <= SS_OCCLUSION_SIGMAS * SS_OCCLUSION_SIGMAS;
+    return is_within ? ellipse.opacity * expf(-distance2 / 2) : 0;
+}
+
+ss_status ss_pick_at(ss_job *job, const ss_pick_scene *scene, vec2s place, uint32_t *row) {
+    SS_SCRATCH(scratch);
+    picking work;
+    ss_outline dot = {.corners = &place, .count = 1};
+    SS_TRY(mark_all(job, scratch, scene, &dot, true, &work));
+    const size_t count = ss_running_sum(work.hiding_starts, ss_range_count(scene->count, GRAIN));
+    ss_keyed *order;
+    SS_ALLOC(scratch, order, count);
+    for (uint32_t i = 0, next = 0; i < scene->count; i++)
+        if (work.marks[i] & MAY_HIDE)
+            order[next++] = (ss_keyed){ss_depth_key(project(scene, i).depth), i};
+    SS_TRY(ss_sort_keyed(order, count));
+    *row = SS_NONE;
+    float transmittance = 1, most = FAINTEST;
+    for (size_t rank = 0; rank < count && transmittance > most; rank++) {
+        const float share = transmittance * alpha_at(scene, order[rank].value, place);
+        if (share > most) {
+            most = share;
+            *row = order[rank].value;
+        }
+        transmittance -= share;
+    }
+    return SS_OK;
 }

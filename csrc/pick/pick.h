@@ -23,3 +23,6 @@ typedef struct {
 // Gives rising rows. With `visible_only`, it leaves out the points that others hide.
 ss_status ss_pick(ss_job *job, ss_arena *arena, const ss_pick_scene *scene, ss_outline *outline,
                   bool visible_only, uint32_t **rows, size_t *count);
+
+// The row that gives a place on the screen most of its colour, or SS_NONE if nothing shows there.
+ss_status ss_pick_at(ss_job *job, const ss_pick_scene *scene, vec2s place, uint32_t *row);

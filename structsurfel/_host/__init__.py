@@ -39,7 +39,7 @@ from structsurfel._painting.label_maps import (
     strongest_groups,
     texels_of_color,
 )
-from structsurfel._painting.picking import Outline, Screen, pick, usual_gap
+from structsurfel._painting.picking import Outline, Screen, pick, pick_at, usual_gap
 from structsurfel._painting.sheet_layouts import square_uvs
 from structsurfel._painting.texels import dilate
 from structsurfel._painting.uv_layouts import sample as sample_map
@@ -58,7 +58,7 @@ from structsurfel._sources.placing import linear_between, placed
 from structsurfel._sources.shading_normals import share_of_bent_normals
 
 from .contents import clip_keys, dot_cage, set_unread, unread_of
-from .playing import ViewDetail, guide_level, posed_list, soft_part, steered
+from .playing import ViewDetail, guide_level, posed_list, posed_surfels, soft_part, steered
 from .probes import nearest_others, probe_triangles
 from .pruning import Pruned, pruned
 from .turning import turned_model

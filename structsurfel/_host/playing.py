@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from structsurfel._base.arrays import Indices
 from structsurfel._base.pool import Allocate
 from structsurfel._drivers.mass_spring import MassSpring
 from structsurfel._drivers.spring_controls import Animated, Muscle, Pinned
@@ -33,6 +34,13 @@ def soft_part(
     is_still = np.array_equal(first.transforms, moved.transforms)
     surfels, laid_out = engine.soft(first, None if is_still else moved, allocate)
     return surfels, laid_out.coarsening
+
+
+def posed_surfels(player: Player, transforms: ArrayLike) -> tuple[Surfels, Indices]:
+    """All the surfels of a pose, and the row of the baked one that each is, or grew from."""
+    engine, pose = player._poser.engine, Pose.checked(player.model, transforms)
+    surfels = engine.whole(pose)
+    return surfels, engine.sources(pose, len(surfels))
 
 
 def guide_level(model: Model) -> int:

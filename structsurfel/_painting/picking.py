@@ -1,4 +1,4 @@
-"""Finds the discs or Gaussians under a brush, a box or a lasso on the screen.
+"""Finds the discs or Gaussians under a brush, a box, a lasso or a click on the screen.
 
 A point counts by its centre. It is hidden where less than a twentieth of its light gets past the
 others, not counting those of its own surface.
@@ -17,6 +17,8 @@ from structsurfel._model.surfels import Surfels
 
 _SAMPLES = 20_000
 _GAP_SHARE, _GAP_RADII = 0.02, 4
+_CLICK_RADIUS = 4
+"""Pixels."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,18 @@ class _Scene(NamedTuple):
 
 def pick(surfels: Surfels, screen: Screen, outline: Outline, *, visible_only: bool) -> Indices:
     """The rows of those inside the outline and the view, in rising order."""
+    return _core.pick(_scene(surfels, screen), outline, visible_only)
+
+
+def pick_at(surfels: Surfels, screen: Screen, place: ArrayLike) -> int | None:
+    """The row that gives a pixel most of its colour, or else one that shows just beside it."""
+    scene, dab = _scene(surfels, screen), Outline.stroke(np.array([place]), _CLICK_RADIUS)
+    if (row := _core.pick_at(scene, *dab.corners[0].tolist())) >= 0:
+        return row
+    return next(map(int, _core.pick(scene, dab, True)), None)
+
+
+def _scene(surfels: Surfels, screen: Screen) -> _Scene:
     to_view = doubles(screen.to_view, "to_view", (4, 4))
     projection = doubles(screen.projection, "projection", (4, 4))
     x, y, _, w = projection @ to_view
@@ -75,8 +89,7 @@ def pick(surfels: Surfels, screen: Screen, outline: Outline, *, visible_only: bo
     names = ("scales", "rotations", "opacity") if is_gaussian(surfels) else ()
     shapes = {name: surfels.attributes[name] for name in names}
     discs = surfels.positions, surfels.normals, surfels.radii
-    scene = _Scene(lens, nearest, furthest, screen.width, screen.height, *discs, **shapes)
-    return _core.pick(scene, outline, visible_only)
+    return _Scene(lens, nearest, furthest, screen.width, screen.height, *discs, **shapes)
 
 
 def usual_gap(positions: Floats, radii: Floats) -> float:

@@ -1,6 +1,9 @@
 #include "harness.h"
 
+#include "pick/flood.h"
 #include "pick/pick.h"
+
+#include <string.h>
 
 enum { POINTS = 3000 };
 
@@ -75,4 +78,41 @@ TEST(picking_survives_each_failed_allocation) {
         status = ss_pick(job, arena, &scene, &outline, true, &rows, &count);
     }
     CHECK(status == SS_OK && allowed > 10);
+}
+
+TEST(a_click_among_odd_points_gives_a_row_and_survives_each_failed_allocation) {
+    for (int is_gaussian = 0; is_gaussian < 2; is_gaussian++) {
+        const ss_pick_scene scene = odd_scene(arena, is_gaussian);
+        const vec2s place = {{50, 35}};
+        uint32_t row = SS_NONE;
+        CHECK_EACH_ALLOCATION(5, ss_pick_at(job, &scene, place, &row));
+        CHECK(row < POINTS);
+    }
+}
+
+TEST(a_flood_stays_on_its_sheet_and_survives_each_failed_allocation) {
+    vec3s positions[POINTS];
+    bool is_taken[POINTS];
+    for (int i = 0; i < POINTS; i++) {
+        const int cell = i / 2, row = cell / 50;
+        positions[i] = (vec3s){{(float)(cell % 50), (float)row, (float)(i % 2 * 4)}};
+        is_taken[i] = fabsf(positions[i].x - 20) > 2;
+    }
+    ss_adjacency adjacency;
+    CHECK_EACH_ALLOCATION(10, ss_adjacency_of(job, arena, positions, POINTS, &adjacency));
+    CHECK_EACH_ALLOCATION(2, ss_flood(job, &adjacency, 1, is_taken));
+    for (int i = 0; i < POINTS; i++)
+        CHECK(is_taken[i] == (i % 2 && positions[i].x < 18));
+}
+
+TEST(a_flood_trusts_no_index) {
+    uint32_t points[] = {1, 0}, neighbors[2 * SS_FLOOD_NEIGHBORS];
+    memset(neighbors, 0x7F, sizeof neighbors);
+    const ss_adjacency adjacency = {2, points, neighbors};
+    bool is_taken[] = {true, true};
+    CHECK(ss_flood(job, &adjacency, 2, is_taken) == SS_BAD_INPUT);
+    CHECK_OK(ss_flood(job, &adjacency, 0, is_taken));
+    CHECK(is_taken[0] && !is_taken[1]);
+    points[0] = 2;
+    CHECK(ss_flood(job, &adjacency, 0, is_taken) == SS_BAD_INPUT);
 }

@@ -1,11 +1,13 @@
-"""Brush, box and lasso, against brute force."""
+"""Brush, box, lasso and click, against brute force."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
-from structsurfel._painting.picking import Outline, Screen, pick
+from structsurfel._painting.picking import Outline, Screen, pick, pick_at
 
 WIDTH, HEIGHT, NEAR, FAR = 200, 150, 0.5, 20
 EVERYTHING = Outline.box(-10, 500, -10, 500)
@@ -191,3 +193,26 @@ def test_bad_shapes_are_refused():
             pick(cloud, view, make(), visible_only=True)
     with pytest.raises(ss.LimitError, match="pixels wide"):
         pick(cloud, Screen(np.eye(4), view.projection, 10**5, 9), EVERYTHING, visible_only=True)
+
+
+@pytest.mark.parametrize("is_perspective", [True, False])
+def test_a_click_takes_what_shows_most_there_wherever_its_centre_is(is_perspective):
+    view, wall = screen(is_perspective, turn=(0, 0, 0)), sheet(0)
+    up, middle = np.tile((0, 0, 1), (len(wall) + 1, 1)), (WIDTH / 2, HEIGHT / 2)
+    places = np.vstack([wall, (0.12, 0, 1)])
+    assert pick_at(discs(places, up, [*[0.02] * len(wall), 0.2]), view, middle) == len(wall)
+    for opacity in (0.9, 0.05):
+        splats = gaussians(places, up, 0.02, [*[0.9] * len(wall), opacity])
+        scales = splats.attributes["scales"].copy()
+        scales[-1] *= 10
+        splats = replace(
+            splats, radii=2 * scales[:, 0], attributes={**splats.attributes, "scales": scales}
+        )
+        row = pick_at(splats, view, middle)
+        assert row == len(wall) if opacity > 0.5 else np.linalg.norm(places[row]) < 0.05
+
+
+def test_a_click_just_beside_a_speck_takes_it_and_one_further_off_takes_nothing():
+    view, speck = screen(turn=(0, 0, 0)), discs([(0, 0, 0)], [(0, 0, 1)], 1e-4)
+    found = [pick_at(speck, view, (WIDTH / 2 + off, HEIGHT / 2)) for off in (2, 10, 1000)]
+    assert found == [0, None, None]

@@ -38,6 +38,7 @@ def results(kind, folder):
     model = baked(kind, folder)
     springs = ss.MassSpring(model, [0])
     yield springs.transforms(0.01)
+    yield ss.paint.flood(model.surfels, 0)
     for device in ("cpu", "gpu"):
         frame = ss.Player(model, device).pose(parted(model))
         yield frame.surfels().positions
