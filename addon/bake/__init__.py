@@ -2,6 +2,7 @@
 """The Bake section and the View and Render section: baking, clearing and freezing."""
 
 from ..base import registry
-from . import operators, panel
+from ..capture_paint import posed
+from . import baking, operators, panel
 
-register, unregister = registry.of(operators, panel)
+register, unregister = registry.of(registry.appended(posed.bakers, baking.steps), operators, panel)

@@ -3,7 +3,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -17,6 +17,7 @@ from structsurfel._host import Doubles, Floats, bake_aside, is_gaussian
 from ..base import axes, problems, temporary
 from ..base.arrays import read_deep_grey
 from ..base.tiles import images_in, read_pixels
+from ..capture_paint import posed
 from ..materials.base_colors import materials_of
 from ..materials.emission import Glow, shared_glow
 from ..motion import binding
@@ -25,7 +26,7 @@ from ..nodes import material
 from ..paint import blocks, canvases, point_labels, session
 from ..playback import applied_transforms
 from ..rigging import cage_bones, cages, skins
-from ..sources import captures, procedural, source_warnings
+from ..sources import captures, point_numbers, procedural, source_warnings
 from ..sources.mesh_reading import read_mesh
 from ..surfaces import baked, scene_objects
 from ..ui.jobs import Progress, Steps, find, wait_until_editable, within
@@ -66,7 +67,9 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
     """The file changes in the last step only, so an early end leaves any earlier bake whole."""
     source_uid, surface_uid = source.session_uid, surface and surface.session_uid
     is_capture = captures.is_capture(source)
-    session.finish(bpy.context, source)
+    is_mending = basis == "PAINT" and surface is not None and surface == posed.surface(bpy.context)
+    if not is_mending:
+        session.finish(bpy.context, source)
     yield "Reading the capture" if is_capture else "Reading the mesh", 0
 
     found = bpy.context, find(source_uid), surface_uid and find(surface_uid)
@@ -76,14 +79,17 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
         made = yield from _bake_mesh(*found, basis)
     yield from wait_until_editable("Building the surfels", 0.9)
 
+    active = getattr(bpy.context.view_layer.objects.active, "name", "")
     surface = finish(bpy.context, find(source_uid), surface_uid and find(surface_uid), made)
+    if is_mending:
+        baked.select_only(bpy.context, bpy.context.view_layer.objects.get(active, surface))
     kept = surface.structsurfel_bake
     kept.source.structsurfel.basis = basis
     return kept.warnings.splitlines(), kept.summary.splitlines()[0]
 
 
 def finish(context: Context, source: Object, surface: Object | None, made: BakeResult) -> Object:
-    is_first, model = surface is None, made.model
+    is_first, (model, numbers) = surface is None, point_numbers.detach(made.model)
     baked_at = Matrix(made.rest.matrix.tolist())
     is_new = surface is None or not baked.is_surface(surface)
     was_painted = is_first or bool(surface and surface.structsurfel_bake.paint_fingerprint)
@@ -94,6 +100,8 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
     labels = (blocks.labels(source) or {_WHOLE: "Whole"}) if made.fingerprint else {}
     surface = scene_objects.build(context, source, surface, model, made.placement, labels)
     bake = surface.structsurfel_bake
+    if numbers is not None:
+        point_numbers.keep(bake.stored, numbers)
     bake.paint_fingerprint, bake.show_source = made.fingerprint, False
     material.set_glow(surface.active_material, made.glow)
     bake.cage = made.cage and source.structsurfel_rig.cage
@@ -203,6 +211,8 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
     """Bakes the points as they are stored and painted, ignoring modifiers."""
     with temporary.evaluated(context, source), binding.resting(context, source, surface) as rest:
         capture = captures.in_axes(source, rest.matrix[:3, :3])
+    point_numbers.attach(capture, source.data)
+    is_unmoved = bool(surface and np.allclose(surface.structsurfel_motion.rest_matrix, rest.matrix))
     painted, labels = point_labels.sizes(captures.codes(source.data)), blocks.labels(source)
     fingerprint, pairs = canvases.of(source).fingerprint(), point_labels.pairs(source)
     if painted:
@@ -219,7 +229,7 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
     colors = point_labels.colors(codes)
     model = yield from within(bake_aside(capture, colors, None, None, apart), 0.3, 0.9, _STAGES)
     placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
-    return BakeResult(model, placement, rest, fingerprint, warnings)
+    return BakeResult(model, replace(placement, is_unmoved=is_unmoved), rest, fingerprint, warnings)
 
 
 def placement_of(

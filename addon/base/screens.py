@@ -25,6 +25,12 @@ def redraw_views(context: Context) -> None:
                 area.tag_redraw()
 
 
+def is_in_motion() -> bool:
+    shown = (window.screen for window in bpy.context.window_manager.windows)
+    is_playing = any(screen.is_animation_playing or screen.is_scrubbing for screen in shown)
+    return is_playing or is_transforming()
+
+
 def is_transforming() -> bool:
     """Whether the artist is dragging something with Move, Rotate or Scale."""
     return any(

@@ -24,6 +24,7 @@ _PAUSE_SECONDS = 0.35
 """The delay before gaps are grown, which takes too long to do for each step of a drag."""
 _TICK_SECONDS = 0.05
 _GAP_CODE = captures.code_of("#ffffff")
+_DELETED_TINT = captures.code_of("#010101")
 
 
 @dataclass
@@ -31,6 +32,9 @@ class Shown:
     surfels: ss.Surfels
     drawn: viewport.Capture
     codes: Indices
+    """Of the capture's points."""
+    rows: Indices | None = None
+    """In a pose, the point that each surfel comes from, or -1 if that has been deleted."""
     may_be_stale: bool = False
     stroke: Indices | None = None
     """The codes while a stroke is under way."""
@@ -44,7 +48,20 @@ class Shown:
     def tint(self, codes: Indices | None, *, has_changed: bool = False) -> None:
         if codes is not self.tinted or has_changed:
             self.tinted = codes
-            self.drawn.tint(codes)
+            tints = None if codes is None else self.spread(codes)
+            if tints is not None:
+                tints = np.where(tints == captures.DELETED_CODE, _DELETED_TINT, tints)
+            self.drawn.tint(tints)
+
+    def spread(self, codes: Indices) -> Indices:
+        """The code of each surfel, from those of the points."""
+        if self.rows is None:
+            return codes
+        return np.append(codes, np.int32(captures.DELETED_CODE))[self.rows]
+
+    def points_of(self, surfels: Indices) -> Indices:
+        rows = surfels if self.rows is None else self.rows[surfels]
+        return rows[rows >= 0]
 
 
 _shown: dict[int, Shown] = {}
@@ -54,7 +71,8 @@ _shown: dict[int, Shown] = {}
 def of(thing: Object) -> Shown:
     mesh = thing.data
     known = _shown.get(mesh.session_uid)
-    if known is not None and known.may_be_stale:
+    # A capture that was hidden as it lost points had no update.
+    if known is not None and (known.may_be_stale or len(known.surfels) != len(mesh.vertices)):
         if np.array_equal(known.surfels.positions, captures.positions(mesh)):
             known.codes, known.may_be_stale = captures.codes(mesh), False
         else:

@@ -6,14 +6,14 @@ from bpy.types import Context, Object, Panel, UILayout
 from ..base import axes, problems, registry
 from ..paint import point_labels, toolbar
 from ..paint.panel import draw_block_list, draw_start
-from ..paint.state import SOFT
+from ..paint.state import DELETE, SOFT
 from ..sources import columns
 from ..sources.captures import is_capture
 from ..surfaces.baked import active_surface
 from ..ui.widgets import SourceSection, eye, paragraph
-from . import tools
+from . import posed, tools
 
-_TOOLS = ("Brush", "Box", "Lasso")
+_TOOLS = ("Brush", "Box", "Lasso", "Flood")
 
 
 class STRUCTSURFEL_PT_capture(SourceSection, Panel):
@@ -29,9 +29,16 @@ class STRUCTSURFEL_PT_capture(SourceSection, Panel):
         layout.enabled = not source.library
         if problem := problems.current.get(source.session_uid):
             paragraph(context, layout, problem, "ERROR")
-        is_painting = toolbar.is_painting(context)
+        is_posed = posed.surface(context) is not None
+        is_painting = is_posed or toolbar.is_painting(context)
         draw_start(context, layout, source, is_painting=is_painting)
-        if is_painting:
+        if is_posed:
+            layout.prop(state, "auto_bake")
+        elif active_surface(context):
+            layout.operator("structsurfel.paint_pose", icon="POSE_HLT")
+        if is_painting and context.mode != "OBJECT":
+            layout.operator("structsurfel.paint_pose", text="Go On Painting", icon="POSE_HLT")
+        elif is_painting:
             row = layout.row(align=True)
             for name, text in zip(toolbar.TOOLS, _TOOLS, strict=True):
                 is_on = toolbar.current(context) == name
@@ -47,7 +54,8 @@ class STRUCTSURFEL_PT_capture(SourceSection, Panel):
         if is_painting:
             row = layout.row(align=True)
             row.operator("structsurfel.paint_soft", depress=state.active_block == SOFT)
-            row.operator("structsurfel.fill_rest")
+            row.operator("structsurfel.paint_delete", depress=state.active_block == DELETE)
+            layout.operator("structsurfel.fill_rest")
         if len(state.blocks) > 1:
             _draw_gaps(context, layout, source)
         if (survey := axes.survey_of(source)).any():

@@ -21,7 +21,7 @@ class STRUCTSURFEL_OT_fill_rest(CaptureCommand):
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
-        if subject.structsurfel_paint.active_block == SOFT:
+        if subject.structsurfel_paint.active_block <= SOFT:
             return "Pick a block in the list first"
         return super().obstacle(context, subject)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Brush, box and lasso, which give points to the active block. Each stroke is one undo step."""
+"""Brush, box, lasso and flood, which paint or delete points. Each stroke is one undo step."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from bpy.types import Context, Event, Object, OperatorMousePath, SpaceView3D
 from gpu_extras.batch import batch_for_shader
 
 import structsurfel as ss
-from structsurfel._host import Indices, Outline, Screen, pick
+from structsurfel._host import Indices, Outline, Screen, pick, pick_at
 
 from ..base import registry, screens
 from ..base.problems import explain
@@ -21,7 +21,8 @@ from ..paint.operators import PaintCommand
 from ..paint.state import SOFT, active_color
 from ..sources import captures
 from ..surfaces import baked
-from . import display
+from ..ui import jobs
+from . import display, posed
 
 Pixel = tuple[float, float]
 
@@ -40,9 +41,10 @@ class CaptureCommand(PaintCommand):
 
 
 def begin(context: Context, source: Object) -> None:
-    session.reveal(context, source)
+    if posed.surface(context) is None:
+        session.reveal(context, source)
     state = source.structsurfel_paint
-    if not state.blocks and state.active_block != SOFT:
+    if not state.blocks and state.active_block > SOFT:
         blocks.add(source)
 
 
@@ -81,8 +83,8 @@ def draw_loop(corners: list[Pixel], color: tuple[float, ...]) -> None:
     gpu.state.blend_set("NONE")
 
 
-class _Stroke:
-    """Mixed into a `CaptureCommand`."""
+class _Stroke(jobs.Worker):
+    """Mixed into a `CaptureCommand`. On a pose it goes on as a bake, within the same undo step."""
 
     path: CollectionProperty(
         type=OperatorMousePath,
@@ -95,12 +97,19 @@ class _Stroke:
         description="Make the points soft, whichever block is picked",
         options={"SKIP_SAVE"},
     )
-    report: Any
-    subject: Any
     places: list[Pixel]
+    when_cancelled = "is kept, and its bake was cancelled"
+    _is_baking = _has_changed = False
 
     def outline(self, context: Context, places: list[Pixel]) -> Outline:
         raise NotImplementedError
+
+    def select(
+        self, context: Context, source: Object, screen: Screen, places: list[Pixel]
+    ) -> Indices:
+        """The rows of the shown surfels that the stroke takes."""
+        outline, is_through = self.outline(context, places), source.structsurfel_paint.paint_through
+        return pick(self._known.surfels, screen, outline, visible_only=not is_through)
 
     def follow(self, context: Context, source: Object, known: display.Shown) -> None:
         """Called after the mouse has moved."""
@@ -115,37 +124,52 @@ class _Stroke:
 
     def paint(self, context: Context, source: Object, codes: Indices, places: list[Pixel]) -> bool:
         """Paints `codes` in place. Returns whether any changed."""
-        rows = pick(
-            display.of(source).surfels,
-            screen_of(context, source),
-            self.outline(context, places),
-            visible_only=not source.structsurfel_paint.paint_through,
-        )
+        screen = screen_of(context, posed.surface(context) or source)
+        rows = self._known.points_of(self.select(context, source, screen, places))
         code = captures.SOFT_CODE if self.soft else point_labels.active_code(source)
         has_changed = bool((codes[rows] != code).any())
         codes[rows] = code
+        self._has_changed |= has_changed
         return has_changed
+
+    def steps(self, context: Context, source: Object) -> jobs.Steps:
+        return posed.bakers[0](source, posed.surface(context), "PAINT")
+
+    def _begin(self, context: Context, source: Object) -> None:
+        if reason := jobs.obstacle():
+            raise ss.InputError(reason)
+        begin(context, source)
+        context.view_layer.update()
+        surface = posed.surface(context)
+        self._known = posed.shown(surface) if surface else display.of(source)
+
+    def _is_bake_due(self, context: Context, source: Object) -> bool:
+        is_wanted = self._has_changed and source.structsurfel_paint.auto_bake
+        return bool(is_wanted and posed.surface(context))
 
     def run(self, context: Context, source: Object) -> None:
         if not self.path:
             raise ss.InputError("give a path: the pixels that the stroke goes through")
-        begin(context, source)
-        context.view_layer.update()
+        self._begin(context, source)
         codes = captures.codes(source.data)
         self.paint(context, source, codes, [each.loc[:] for each in self.path])
         point_labels.store(source, codes)
+        if self._is_bake_due(context, source):
+            try:
+                super().run(context, source)
+            except ss.Error as error:  # The stroke stands, and needs its undo step.
+                self.report({"WARNING"}, explain(error))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         source = self.subject(context)
         try:
             if context.region_data is None or context.mode != "OBJECT":
                 raise ss.InputError("points are painted in the 3D viewport, in Object Mode")
-            begin(context, source)
-            self._known = known = display.of(source)
+            self._begin(context, source)
         except Exception as error:
-            self.report({"ERROR"}, explain(error))
+            self.report({"WARNING" if jobs.running else "ERROR"}, explain(error))
             return {"CANCELLED"}
-        known.stroke, self._button = captures.codes(source.data), event.type
+        self._known.stroke, self._button = captures.codes(source.data), event.type
         self.places = [(event.mouse_x - context.region.x, event.mouse_y - context.region.y)]
         color = (1, 1, 1) if self.soft else active_color(source)
         self._handle = SpaceView3D.draw_handler_add(
@@ -157,6 +181,8 @@ class _Stroke:
         return result
 
     def modal(self, context: Context, event: Event) -> set[str]:
+        if self._is_baking:
+            return self._bake_on(context, event)
         is_last = event.type == self._button and event.value == "RELEASE"
         if not is_last and event.type in ("ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"):
             self.cancel(context)
@@ -170,6 +196,14 @@ class _Stroke:
                 return self._step(context, is_last=is_last)
         return {"RUNNING_MODAL"}
 
+    def _bake_on(self, context: Context, event: Event) -> set[str]:
+        """The stroke is stored, so it needs its undo step however the bake ends."""
+        if (event.type, event.value) == ("Z", "PRESS") and (event.ctrl or event.oskey):
+            self.cancel(context)
+            return {"FINISHED", "PASS_THROUGH"}
+        result = super().modal(context, event)
+        return {"FINISHED"} if result == {"CANCELLED"} else result
+
     def _step(self, context: Context, *, is_last: bool) -> set[str]:
         source, known = self.subject(context), self._known
         try:
@@ -181,16 +215,21 @@ class _Stroke:
             self.report({"ERROR"}, explain(error))
             self.cancel(context)
             return {"CANCELLED"}
-        if is_last:
-            known.tint(known.codes, has_changed=True)
-            self.cancel(context)
-            return {"FINISHED"}
-        context.region.tag_redraw()
-        return {"RUNNING_MODAL"}
+        if not is_last:
+            context.region.tag_redraw()
+            return {"RUNNING_MODAL"}
+        known.tint(known.codes, has_changed=True)
+        self.cancel(context)
+        if self._is_bake_due(context, source):
+            self._is_baking = self.launch(context) == {"RUNNING_MODAL"}
+        return {"RUNNING_MODAL" if self._is_baking else "FINISHED"}
 
     def cancel(self, context: Context) -> None:
-        SpaceView3D.draw_handler_remove(self._handle, "WINDOW")
-        self._known.stroke = None
+        if self._is_baking:
+            super().cancel(context)
+        else:
+            SpaceView3D.draw_handler_remove(self._handle, "WINDOW")
+            self._known.stroke = None
         screens.redraw_views(context)
 
     def _draw(self, region: Any, color: tuple[float, ...]) -> None:
@@ -251,6 +290,42 @@ class STRUCTSURFEL_OT_paint_lasso(_Stroke, CaptureCommand):
         return self.places
 
 
+class STRUCTSURFEL_OT_paint_flood(_Stroke, CaptureCommand):
+    bl_idname = "structsurfel.paint_flood"
+    bl_label = "Paint Flood"
+    bl_description = "Give all that is connected to the clicked point to the picked block"
+
+    _has_flooded = False
+
+    def select(
+        self, context: Context, source: Object, screen: Screen, places: list[Pixel]
+    ) -> Indices:
+        known, state = self._known, source.structsurfel_paint
+        if (seed := pick_at(known.surfels, screen, places[0])) is None:
+            return np.empty(0, np.int32)
+        is_taken = ss.paint.flood(
+            known.surfels,
+            seed,
+            labels=None if state.flood_across else known.spread(captures.codes(source.data)),
+            tolerance=state.flood_tolerance if state.flood_by_color else None,
+        )
+        return np.flatnonzero(is_taken).astype(np.int32)
+
+    def follow(self, context: Context, source: Object, known: display.Shown) -> None:
+        """The flood shows while the button is held, so that Esc can take it back."""
+        assert known.stroke is not None
+        if not self._has_flooded:
+            self._has_flooded = True
+            known.tint(
+                known.stroke, has_changed=self.paint(context, source, known.stroke, self.places)
+            )
+
+    end = follow
+
+
 register, unregister = registry.of(
-    STRUCTSURFEL_OT_paint_brush, STRUCTSURFEL_OT_paint_box, STRUCTSURFEL_OT_paint_lasso
+    STRUCTSURFEL_OT_paint_brush,
+    STRUCTSURFEL_OT_paint_box,
+    STRUCTSURFEL_OT_paint_lasso,
+    STRUCTSURFEL_OT_paint_flood,
 )

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The toolbar's brush, box and lasso. As tools, they leave the view, the panels and undo live."""
+"""Brush, box, lasso and flood. As tools, they leave the view, the panels and undo live."""
 
 import math
 from typing import Any
@@ -44,11 +44,20 @@ def draw_settings(context: Context, layout: UILayout) -> None:
     if (source := CaptureCommand.subject(context)) is None:
         layout.label(text="Select a capture to paint", icon="INFO")
         return
+    state = source.structsurfel_paint
+    if toolbar.current(context) == toolbar.FLOOD:
+        row = layout.row(align=True)
+        row.prop(state, "flood_by_color")
+        amount = row.row(align=True)
+        amount.active = state.flood_by_color
+        amount.prop(state, "flood_tolerance", text="")
+        layout.prop(state, "flood_across")
+        return
     # It stays for the other tools, so that the buttons below it keep their places.
     row = layout.row()
     row.active = toolbar.current(context) == toolbar.BRUSH
     row.prop(context.window_manager, "structsurfel_brush_radius", slider=True)
-    layout.prop(source.structsurfel_paint, "paint_through")
+    layout.prop(state, "paint_through")
 
 
 class _Tool:
@@ -94,6 +103,16 @@ class Lasso(_Tool, WorkSpaceTool):
     bl_keymap = _keys("structsurfel.paint_lasso")
 
 
+class Flood(_Tool, WorkSpaceTool):
+    bl_idname = toolbar.FLOOD
+    bl_label = "Block Flood"
+    bl_description = (
+        "Click a capture, to give all that is connected to the picked block. Ctrl makes it soft"
+    )
+    bl_icon = "ops.paint.vertex_color_fill"
+    bl_keymap = _keys("structsurfel.paint_flood")
+
+
 def register() -> None:
     WindowManager.structsurfel_brush_radius = IntProperty(
         name="Radius",
@@ -107,10 +126,11 @@ def register() -> None:
     bpy.utils.register_tool(Brush, separator=True, group=True)
     bpy.utils.register_tool(Box, after={Brush.bl_idname})
     bpy.utils.register_tool(Lasso, after={Box.bl_idname})
+    bpy.utils.register_tool(Flood, after={Lasso.bl_idname})
 
 
 def unregister() -> None:
     toolbar.put_back(bpy.context)
-    for tool in (Lasso, Box, Brush):
+    for tool in (Flood, Lasso, Box, Brush):
         bpy.utils.unregister_tool(tool)
     del WindowManager.structsurfel_brush_radius

@@ -92,7 +92,8 @@ def draw_start(context: Context, layout: UILayout, source: Object, *, is_paintin
         row.operator("structsurfel.finish_painting", icon="CHECKMARK", depress=True)
     else:
         row.operator("structsurfel.start_painting", icon="BRUSH_DATA")
-    if source == context.view_layer.objects.active and canvases.of(source).has_paint():
+    is_shown = state.on_pose or source == context.view_layer.objects.active
+    if is_shown and canvases.of(source).has_paint():
         eye(row, state, "show_paint")
 
 

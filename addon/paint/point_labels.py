@@ -15,10 +15,13 @@ from ..base import points
 from ..sources import captures
 from ..ui.jobs import Progress
 from . import blocks
+from .state import DELETE
 
 
 def active_code(source: Object) -> int:
     state = source.structsurfel_paint
+    if state.active_block == DELETE:
+        return captures.DELETED_CODE
     is_block = 0 <= state.active_block < len(state.blocks)
     return (
         captures.code_of(state.blocks[state.active_block].name) if is_block else captures.SOFT_CODE
@@ -26,6 +29,10 @@ def active_code(source: Object) -> int:
 
 
 def store(source: Object, codes: Indices) -> None:
+    """Also deletes the points that are marked for that."""
+    if (is_deleted := codes == captures.DELETED_CODE).any():
+        captures.delete(source, np.flatnonzero(is_deleted))
+        codes = codes[~is_deleted]
     captures.set_codes(source.data, codes)
     count(source, codes)
 

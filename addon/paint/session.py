@@ -59,7 +59,7 @@ def finish(context: Context, source: Object) -> None:
     if state is not None:
         if state.is_painting and source.mode == "TEXTURE_PAINT":
             enter_object_mode(context)
-        state.is_painting = state.show_paint = False
+        state.is_painting = state.show_paint = state.on_pose = False
         sync(context)
     maps.pack(source, files_too=False)
 

@@ -16,6 +16,9 @@ from . import brush
 
 SOFT = -1
 """The `active_block` that paints soft surface."""
+DELETE = -2
+"""The `active_block` that deletes a capture's points."""
+_DELETING_COLOR = 1.0, 0.1, 0.1
 
 
 def color_of(name: str) -> tuple[float, ...]:
@@ -25,6 +28,8 @@ def color_of(name: str) -> tuple[float, ...]:
 
 def active_color(source: Object) -> tuple[float, ...]:
     state = source.structsurfel_paint
+    if state.active_block == DELETE:
+        return _DELETING_COLOR
     is_block = 0 <= state.active_block < len(state.blocks)
     return color_of(state.blocks[state.active_block].name) if is_block else (1.0, 1.0, 1.0)
 
@@ -108,7 +113,7 @@ class StructsurfelPaint(PropertyGroup):
     active_block: IntProperty(
         name="Block",
         description="Click a block to paint or fill with it. Double-click to rename it",
-        min=SOFT,
+        min=DELETE,
         update=_load_brush,
         options=set(),
     )
@@ -117,6 +122,32 @@ class StructsurfelPaint(PropertyGroup):
         description="Paint the far side and hidden parts too, to get all the way round a limb",
         default=True,
         update=_load_brush,
+        options=set(),
+    )
+    flood_by_color: BoolProperty(
+        name="By Color",
+        description="Flood only over colors like that of the clicked point",
+        options=set(),
+    )
+    flood_tolerance: FloatProperty(
+        name="Tolerance",
+        description="How far red, green and blue may each be from those of the clicked point",
+        default=0.15,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+    )
+    flood_across: BoolProperty(
+        name="Across Blocks",
+        description="Flood into points whose paint differs from that of the clicked one",
+        options=set(),
+    )
+    auto_bake: BoolProperty(
+        name="Bake After Each Stroke",
+        description="Show the mended pose at once. For a large capture, turn this off and "
+        "press Bake after several strokes",
+        default=True,
         options=set(),
     )
     show_paint: BoolProperty(
@@ -168,6 +199,7 @@ class StructsurfelPaint(PropertyGroup):
     )
 
     is_painting: BoolProperty(name="Painting", description="Texture Paint works on the blocks")
+    on_pose: BoolProperty(name="On Pose", description="A capture is painted on its posed model")
     listed_map: StringProperty(name="Listed Map", description="The image that the list is of")
     artist_uv_map: StringProperty(
         name="Former UV Map", description="The UV map to make active again after painting"

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Captures are painted in Object Mode, with three tools of the toolbar."""
+"""Captures are painted in Object Mode, with four tools of the toolbar."""
 
 import bpy
 from bpy.types import Context
 
-BRUSH, BOX, LASSO = TOOLS = ("structsurfel.brush", "structsurfel.box", "structsurfel.lasso")
+TOOLS = "structsurfel.brush", "structsurfel.box", "structsurfel.lasso", "structsurfel.flood"
+BRUSH, BOX, LASSO, FLOOD = TOOLS
 _USUAL_TOOL = "builtin.select_box"
 
 _earlier = [_USUAL_TOOL]

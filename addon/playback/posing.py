@@ -104,12 +104,6 @@ def _write_draft(bake: Any, transforms: Transforms, stamp: str) -> None:
     )
 
 
-def _is_in_motion() -> bool:
-    shown = (window.screen for window in bpy.context.window_manager.windows)
-    is_playing = any(screen.is_animation_playing or screen.is_scrubbing for screen in shown)
-    return is_playing or screens.is_transforming()
-
-
 def _can_draft(bake: Any, depsgraph: Depsgraph) -> bool:
     """Solid shading poses the levels that it draws by itself, and does not read the soft mesh."""
     model = storage.player_of(bake.stored).model
@@ -118,13 +112,13 @@ def _can_draft(bake: Any, depsgraph: Depsgraph) -> bool:
         and model.report.counts["soft"] >= _DRAFTED_SURFELS
         and depsgraph.scene.structsurfel_detail.use
         and not hidden_objects.shows_discs(bake.soft)
-        and _is_in_motion()
+        and screens.is_in_motion()
         and (points.terms_of(bake.hard.data) or guide_level(model))
     )
 
 
 def _finish_when_still() -> float | None:
-    if _is_in_motion() or bpy.app.is_job_running("RENDER"):
+    if screens.is_in_motion() or bpy.app.is_job_running("RENDER"):
         return _FINISH_SECONDS
     _finish_drafts()
     return None

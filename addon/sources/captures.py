@@ -4,6 +4,7 @@
 from dataclasses import replace
 from typing import Any
 
+import bmesh
 import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
@@ -28,6 +29,8 @@ from . import columns
 PAINT = "structsurfel_block"
 """The code of each point's block. It is the block's colour, so that it outlasts any list."""
 SOFT_CODE = 0
+DELETED_CODE = -1
+"""Never stored: a stroke marks the points that it will delete with it."""
 _CAPTURED = "structsurfel_captured"
 """Where each point was when its normal or Gaussian was written."""
 _HAS_NORMALS = "structsurfel_has_normals"
@@ -146,6 +149,23 @@ def codes(mesh: Mesh) -> Indices:
 def set_codes(mesh: Mesh, values: Indices) -> None:
     attribute = mesh.attributes.get(PAINT) or mesh.attributes.new(PAINT, "INT", "POINT")
     attribute.data.foreach_set("value", values)
+    mesh.update_tag()
+
+
+def delete(thing: Object, rows: NDArray[Any]) -> None:
+    """As Edit Mode does, so that columns, vertex groups and shape keys follow."""
+    mesh = thing.data
+    if len(rows) == len(mesh.vertices):
+        raise ss.InputError(f'that would delete all of "{thing.name}"')
+    edited = bmesh.new()
+    try:
+        edited.from_mesh(mesh)
+        vertices = edited.verts
+        vertices.ensure_lookup_table()
+        bmesh.ops.delete(edited, geom=[vertices[row] for row in rows.tolist()], context="VERTS")
+        edited.to_mesh(mesh)
+    finally:
+        edited.free()
     mesh.update_tag()
 
 

@@ -34,6 +34,8 @@ class Placement:
     location: NDArray[np.float64]
     box: NDArray[np.float64]
     is_open: bool
+    is_unmoved: bool = False
+    """It is a capture with the matrix of the last bake, so a smaller box means deleted points."""
 
 
 def build(
@@ -56,7 +58,8 @@ def build(
         owner.structsurfel.cleared = None
     origin = Vector(placement.location + model.origin)
     surface.delta_location = bake.origin = origin
-    has_stayed = np.allclose(placement.box.ravel(), bake.bounds, rtol=0, atol=model.spacing)
+    growth = (placement.box - np.reshape(bake.bounds, (2, 3))) * [[-1], [1]]
+    has_stayed = bool((growth if placement.is_unmoved else abs(growth)).max() <= model.spacing)
     bake.bounds, bake.is_open = placement.box.ravel(), placement.is_open
     _build_blocks(surface, model, labels, has_stayed)
 

@@ -112,8 +112,8 @@ def _redraw(context: Context) -> None:
                 region.tag_redraw()
 
 
-class Stepped:
-    """A mixin for `Command`: its button runs it as a modal job, and a script runs it to the end."""
+class Worker:
+    """A mixin for an operator that has a job to run, either as it is modal or to the end."""
 
     bl_label: str
     report: Any
@@ -123,22 +123,13 @@ class Stepped:
     def steps(self, context: Context, subject: Object) -> Steps:
         raise NotImplementedError
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        if reason := obstacle():
-            cls.poll_message_set(reason)  # type: ignore[attr-defined]
-            return False
-        return bool(super().poll(context))  # type: ignore[misc]
-
     def run(self, context: Context, subject: Object) -> None:
         job = Job(self.steps(context, subject), self.bl_label)
         while self._advance(job):
             time.sleep(_POLL_SECONDS)
 
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        return self.start(context)
-
-    def start(self, context: Context) -> set[str]:
+    def launch(self, context: Context) -> set[str]:
+        """Starts the job, which `modal` goes on with."""
         try:
             enter_object_mode(context)
             job = Job(self.steps(context, self.subject(context)), self.bl_label)
@@ -148,7 +139,6 @@ class Stepped:
             return {"CANCELLED"}
         running.append(job)
         self._timer = context.window_manager.event_timer_add(_TICK_SECONDS, window=context.window)
-        context.window_manager.modal_handler_add(self)
         _redraw(context)
         return {"RUNNING_MODAL"}
 
@@ -196,6 +186,25 @@ class Stepped:
             self.report({"WARNING" if warnings else "INFO"}, ". ".join(warnings) or summary)
             return False
         return True
+
+
+class Stepped(Worker):
+    """A mixin for `Command`: its button runs it as a modal job, and a script runs it to the end."""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if reason := obstacle():
+            cls.poll_message_set(reason)  # type: ignore[attr-defined]
+            return False
+        return bool(super().poll(context))  # type: ignore[misc]
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        return self.start(context)
+
+    def start(self, context: Context) -> set[str]:
+        if (result := self.launch(context)) == {"RUNNING_MODAL"}:
+            context.window_manager.modal_handler_add(self)
+        return result
 
 
 def stop() -> None:

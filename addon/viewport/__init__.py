@@ -21,7 +21,7 @@ from .capture import Capture
 __all__ = ["Capture", "providers", "register", "unregister"]
 
 providers: list[Callable[[Context], Iterable[tuple[Object, Capture]]]] = []
-"""Each names captures to draw in a view, where their objects are."""
+"""Each names captures to draw in a view, where their objects are. A surface's replaces it."""
 
 _LIT_SHADINGS = ("MATERIAL", "RENDERED")
 
@@ -81,8 +81,9 @@ def _is_ours_to_draw(surface: Object) -> bool:
 def _draw_surfels(
     context: Context, surfaces: list[Object], captures: dict[Object, Capture]
 ) -> None:
-    of_discs = [each for each in surfaces if not points.terms_of(each.structsurfel_bake.hard.data)]
-    parts = [part for each in surfaces if each not in of_discs for part in gaussians.parts_of(each)]
+    drawn = [each for each in surfaces if each not in captures]
+    of_discs = [each for each in drawn if not points.terms_of(each.structsurfel_bake.hard.data)]
+    parts = [part for each in drawn if each not in of_discs for part in gaussians.parts_of(each)]
     batches = {}
     for thing, capture in captures.items():
         if isinstance(upload := capture.upload, uploads.Gaussians):

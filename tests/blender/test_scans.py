@@ -14,6 +14,10 @@ def test_a_capture_is_dropped_painted_baked_and_exported_in_a_window(windowed, t
     windowed.run_in_window("scan_window.main", tmp_path)
 
 
+def test_a_pose_is_mended_in_a_window_with_one_undo_step_for_each_stroke(windowed, tmp_path):
+    windowed.run_in_window("mending_window.main", tmp_path)
+
+
 def test_the_five_playbot_files_stand_up_as_one_scene(blender, data, tmp_path):
     for ending in (".compressed.ply", ".ply", ".splat", "_v3.spz", "_v4.spz"):
         shutil.copy(data / "splats" / f"playbot{ending}", tmp_path)

@@ -24,7 +24,7 @@ def story_a_draft_reaches_only_the_solid_viewport(folder):
     full = {frame: soft_at(frame) for frame in range(1, 8)}
     with (
         mock.patch.object(playback, "_DRAFTED_SURFELS", 0),
-        mock.patch.object(playback, "_is_in_motion", return_value=True) as is_in_motion,
+        mock.patch.object(playback.screens, "is_in_motion", return_value=True) as is_in_motion,
     ):
         draft = soft_at(2)
         assert len(draft) < len(full[2]) / 2
