@@ -12,7 +12,7 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._host import Doubles, Floats, bake_aside, is_gaussian
+from structsurfel._host import Bytes, Doubles, Floats, bake_aside, is_gaussian
 
 from ..base import axes, problems, temporary
 from ..base.arrays import read_deep_grey
@@ -227,9 +227,23 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
     warnings = [f"The gaps leave no room for {', '.join(lost)}"] if lost else []
     apart = [pair for pair in pairs if left.keys() >= set(pair)]
     colors = point_labels.colors(codes)
-    model = yield from within(bake_aside(capture, colors, None, None, apart), 0.3, 0.9, _STAGES)
+    model = yield from within(_bake_apart(capture, colors, apart), 0.3, 0.9, _STAGES)
     placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
     return BakeResult(model, replace(placement, is_unmoved=is_unmoved), rest, fingerprint, warnings)
+
+
+def _bake_apart(
+    capture: ss.Points, colors: Bytes, apart: list[tuple[str, str]]
+) -> Progress[ss.Model]:
+    """The bake merges a block that is down to a few specks, and then refuses the pairs it is in."""
+    while True:
+        try:
+            return (yield from bake_aside(capture, colors, None, None, apart))
+        except ss.InputError as error:
+            others = [pair for pair in apart if not any(map(str(error).__contains__, pair))]
+            if others == apart:
+                raise
+            apart = others
 
 
 def placement_of(
