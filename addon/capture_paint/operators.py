@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The buttons that choose what strokes act on, and what they do."""
 
-from bpy.types import Context, Object
+from bpy.props import FloatVectorProperty
+from bpy.types import Context, Event, Object
+
+from structsurfel._host import pick_at
 
 from ..base import registry
 from ..paint import toolbar
-from ..paint.state import DELETE
+from ..paint.state import DELETE, SOFT
+from ..sources import captures
 from ..surfaces import baked
 from . import posed
-from .strokes import CaptureCommand
+from .strokes import CaptureCommand, begin, in_sight, screen_of
 
 
 class STRUCTSURFEL_OT_paint_pose(CaptureCommand):
@@ -44,4 +48,32 @@ class STRUCTSURFEL_OT_paint_delete(CaptureCommand):
         subject.structsurfel_paint.active_block = DELETE
 
 
-register, unregister = registry.of(STRUCTSURFEL_OT_paint_pose, STRUCTSURFEL_OT_paint_delete)
+class STRUCTSURFEL_OT_pick_block(CaptureCommand):
+    bl_idname = "structsurfel.pick_block"
+    bl_label = "Pick Block"
+    bl_description = "Pick the block that the point under the mouse is painted with"
+
+    location: FloatVectorProperty(
+        name="Location",
+        description="Pixels from the lower left of the 3D view, or of the camera's picture",
+        size=2,
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.location = event.mouse_region_x, event.mouse_region_y
+        return self.execute(context)
+
+    def run(self, context: Context, subject: Object) -> None:
+        begin(context, subject)
+        known, state = in_sight(context, subject), subject.structsurfel_paint
+        screen = screen_of(context, posed.surface(context) or subject)
+        if (row := pick_at(known.surfels, screen, self.location)) is not None:
+            code = known.spread(captures.codes(subject.data))[row]
+            listed = list(map(captures.code_of, state.blocks.keys()))
+            state.active_block = listed.index(code) if code in listed else SOFT
+
+
+register, unregister = registry.of(
+    STRUCTSURFEL_OT_paint_pose, STRUCTSURFEL_OT_paint_delete, STRUCTSURFEL_OT_pick_block
+)

@@ -48,6 +48,13 @@ def begin(context: Context, source: Object) -> None:
         blocks.add(source)
 
 
+def in_sight(context: Context, source: Object) -> display.Shown:
+    """The capture at rest, or its model in the pose that is being painted."""
+    context.view_layer.update()
+    surface = posed.surface(context)
+    return posed.shown(surface) if surface else display.of(source)
+
+
 def screen_of(context: Context, source: Object) -> Screen:
     """The projection of the calling 3D view, or else of the scene's camera."""
     world = np.array(source.matrix_world, np.float64)
@@ -139,9 +146,7 @@ class _Stroke(jobs.Worker):
         if reason := jobs.obstacle():
             raise ss.InputError(reason)
         begin(context, source)
-        context.view_layer.update()
-        surface = posed.surface(context)
-        self._known = posed.shown(surface) if surface else display.of(source)
+        self._known = in_sight(context, source)
 
     def _is_bake_due(self, context: Context, source: Object) -> bool:
         is_wanted = self._has_changed and source.structsurfel_paint.auto_bake

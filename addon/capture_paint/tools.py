@@ -33,10 +33,10 @@ _SIZE_KEYS = (
 
 def _keys(operator: str) -> tuple[Any, ...]:
     press = {"type": "LEFTMOUSE", "value": "PRESS"}
-    return (operator, press, None), (
-        operator,
-        press | {"ctrl": True},
-        {"properties": [("soft", True)]},
+    return (
+        (operator, press, None),
+        (operator, press | {"ctrl": True}, {"properties": [("soft", True)]}),
+        ("structsurfel.pick_block", press | {"shift": True}, None),
     )
 
 

@@ -15,7 +15,7 @@ from ..base.arrays import read_image
 from ..surfaces import baked
 from ..ui.commands import enter_object_mode
 from . import autosave, blocks, brush, fills, fingerprints, maps, meshes, toolbar
-from .state import active_color, state_of
+from .state import DELETE, active_color, state_of
 
 _WATCH_SECONDS = 0.25
 _busy = False
@@ -60,6 +60,8 @@ def finish(context: Context, source: Object) -> None:
         if state.is_painting and source.mode == "TEXTURE_PAINT":
             enter_object_mode(context)
         state.is_painting = state.show_paint = state.on_pose = False
+        if state.active_block == DELETE:
+            state.active_block = 0
         sync(context)
     maps.pack(source, files_too=False)
 

@@ -53,7 +53,9 @@ def story_each_tool_gives_a_shard_back_where_it_is_in_the_pose(folder, kind):
     ops.paint_pose()
     for stroke in strokes:
         assert flown(source) == is_shard(source).sum() > 0
-        state.active_block = 0
+        for place, row in ((ON_SHARD, 1), ((-0.5, 0), 0), ((3, 0), 0)):
+            ops.pick_block(location=at(place)[0]["loc"])
+            assert state.active_block == row
         stroke()
         assert (scans.painted(source) == right).all() and flown(source) == 0
         assert np.allclose(scans.right_end(stage.surface_of(source)), (2, LIFT, 0), atol=1e-5)
@@ -96,6 +98,8 @@ def story_deleting_in_a_pose_keeps_the_file_the_columns_and_the_pose_and_is_undo
     ops.paint_box(path=at((-4, -2), (-1.8, 2)))
     assert np.allclose(stage.matrices(source), before, atol=1e-5)
     assert (folder / "rod.ply").read_bytes() == contents
+    ops.finish_painting()
+    assert source.structsurfel_paint.active_block == 0
 
     ops.export(filepath=str(folder / "out.ssf"), frame_start=1, frame_end=1)
     columns = set(ss.load_animation(folder / "out.ssf").model.surfels.attributes)
@@ -170,6 +174,13 @@ def story_a_flood_at_rest_stops_at_paint_colours_and_gaps(folder, kind):
     ops.paint_flood(path=path((1, 0)))
     assert (scans.in_world(source)[:, 0] == x[x < -1]).all()
     assert sum(block.size for block in state.blocks) == (x < -1).sum()
+
+
+def story_a_block_that_is_apart_and_down_to_one_point_is_merged(folder):
+    source = with_shard(folder, "points")
+    names, labels = source.structsurfel_paint.blocks.keys(), np.arange(scans.COUNT) == 100
+    stage.module("paint.point_labels").store_labels(source, names, labels.astype(int))
+    assert ops.bake() == {"FINISHED"} and "Merged 1 " in stage.bake_of(source).summary
 
 
 def story_a_pose_cannot_be_painted_before_a_bake_or_while_frozen(folder):

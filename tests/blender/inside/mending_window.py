@@ -26,12 +26,13 @@ def mend(folder, kind):
         stage.empty_scene()
         mending.with_shard(folder, kind)
     wrong, plain = scans.painted(source()), (yield from window.pixels())
-    source().structsurfel_paint.active_block = 0
     yield from do(ops.paint_pose, "INVOKE_DEFAULT", True)
     tinted = seen((yield from window.pixels()), *ON_SHARD)
     assert tinted[1] > seen(plain, *ON_SHARD)[1] + 30
 
     yield from use_tool("flood")
+    yield from drag((-0.5, 0), shift=True)
+    assert source().structsurfel_paint.active_block == 0
     yield from drag(ON_SHARD, end="ESC")
     assert (yield from shows_shard()) and (scans.painted(source()) == wrong).all()
     yield from drag(ON_SHARD)
