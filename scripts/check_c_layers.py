@@ -20,7 +20,7 @@ LAYERS = {
     "solid": "base geometry bake cloud",
     "figure": "base geometry solid",
     "autorig": "base geometry bake cloud solid figure",
-    "pick": "base geometry",
+    "pick": "base geometry cloud",
     "detail": "base geometry records",
     "spring": "base geometry",
     "play": "base geometry records",

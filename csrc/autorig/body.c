@@ -176,7 +176,6 @@ static ss_status keep_largest(const joiner *join, const float *signs, ss_body *b
     SS_ALLOC(join->arena, numbers, coarse->count);
     SS_ALLOC(join->arena, body->positions, join->tree.count);
     SS_ALLOC(join->arena, body->normals, join->tree.count);
-    SS_ALLOC(join->arena, body->side_normals, join->tree.count);
     SS_ALLOC(join->arena, body->areas, join->tree.count);
     memset(numbers, 0xFF, coarse->count * sizeof *numbers);
     for (size_t k = 0; k < join->tree.count; k++) {
@@ -184,7 +183,6 @@ static ss_status keep_largest(const joiner *join, const float *signs, ss_body *b
         if (join->sets[i] != join->largest) continue;
         const uint32_t number = numbers[i] = (uint32_t)body->count++;
         body->positions[number] = coarse->positions[i];
-        body->side_normals[number] = coarse->normals[i];
         body->normals[number] = v3_scale(coarse->normals[i], signs[i]);
         body->area += body->areas[number] = coarse->areas[i];
     }

@@ -17,8 +17,6 @@ typedef struct {
     float *areas;
     bool *at_border;
     uint32_t *linked; // a row of `width` for each, filled up with the surfel itself
-    const vec3s
-        *side_normals; // for each vertex or point, a normal on the side of `normals`; or NULL
 } ss_coarse;
 
 ss_status ss_sample_coarsely(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
@@ -41,7 +39,6 @@ typedef struct {
     double origin[3], spacing;
     size_t count;
     vec3s *positions, *normals; // outward
-    vec3s *side_normals;        // the normals as they were sampled
     float *areas;
     float area;
     float loose;         // the share of the surface that gaps part from the largest piece
@@ -99,6 +96,3 @@ ss_status ss_priority_flood(ss_arena *arena, const ss_body *body, uint32_t sourc
 
 // `place` if it is well inside the body, and else a place nearby that is, up to `depth` deep.
 vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth);
-
-// How far it is from a place inside to the surface along the unit `direction`; zero if it is open.
-float ss_clearance(const ss_body *body, vec3s place, vec3s direction);

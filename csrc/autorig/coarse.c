@@ -2,6 +2,7 @@
 #include "autorig/body.h"
 
 #include "bake/sampler.h"
+#include "cloud/excerpt.h"
 #include "cloud/point_surface.h"
 
 enum { MIN_POINTS = 100, MAX_POINTS = 5 * SS_CAPTURE_SURFELS };
@@ -14,19 +15,6 @@ static ss_status make_room(ss_arena *arena, size_t count, size_t width, ss_coars
     SS_ALLOC(arena, coarse->areas, count);
     SS_ALLOC(arena, coarse->at_border, count);
     SS_ALLOC(arena, coarse->linked, count * width);
-    return SS_OK;
-}
-
-static ss_status find_side_normals(ss_arena *arena, const ss_surface *surface, ss_coarse *coarse) {
-    const ss_source *source = surface->source;
-    vec3s *sums;
-    SS_ALLOC(arena, sums, source->vertex_count);
-    for (size_t corner = 0; corner < 3 * source->face_count; corner++) {
-        if (surface->parts[corner / 3] == SS_NONE) continue;
-        vec3s *sum = &sums[source->faces[ss_source_corner(surface, corner)]];
-        *sum = v3_add(*sum, surface->normals[corner]);
-    }
-    coarse->side_normals = sums;
     return SS_OK;
 }
 
@@ -59,27 +47,21 @@ static ss_status sample_mesh(ss_job *job, ss_arena *arena, const ss_source *sour
                 other >= samples.hit_count && ss_next_twin(&samples, other) == other;
         }
     }
-    return find_side_normals(arena, &surface, coarse);
+    return SS_OK;
 }
 
 // A dense capture is first cut down at random, which costs far less than thinning it evenly.
 static ss_status pick_points(ss_arena *arena, const ss_autorig_input *input, size_t most,
                              ss_cloud_input *picked) {
-    const size_t count = input->source.vertex_count;
-    size_t left = 0, kept = 0;
-    for (size_t i = 0; i < count; i++)
-        left += !(input->is_faint && input->is_faint[i]);
-    const size_t wanted = left < most ? left : most;
+    uint32_t *rows;
+    size_t kept;
+    SS_TRY(ss_pick_rows(arena, input->is_left_out, input->source.vertex_count, most, &rows, &kept));
     vec3s *positions, *normals = NULL;
-    SS_ALLOC(arena, positions, wanted);
-    if (input->normals) SS_ALLOC(arena, normals, wanted);
-    uint64_t random = 1;
-    for (size_t i = 0; i < count && kept < wanted; i++) {
-        if (input->is_faint && input->is_faint[i]) continue;
-        random = random * 6364136223846793005U + 1442695040888963407U;
-        if (((random >> 32) * left-- >> 32) >= wanted - kept) continue;
-        if (normals) normals[kept] = input->normals[i];
-        positions[kept++] = input->source.vertices[i];
+    SS_ALLOC(arena, positions, kept);
+    if (input->normals) SS_ALLOC(arena, normals, kept);
+    for (size_t i = 0; i < kept; i++) {
+        if (normals) normals[i] = input->normals[rows[i]];
+        positions[i] = input->source.vertices[rows[i]];
     }
     *picked = (ss_cloud_input){.count = kept,
                                .positions = positions,
@@ -128,7 +110,6 @@ static ss_status sample_cloud(ss_job *job, ss_arena *arena, const ss_autorig_inp
     for (int axis = 0; axis < 3; axis++)
         coarse->origin[axis] = middle.raw[axis] * cloud.unit;
     coarse->normals = surface.normals;
-    coarse->side_normals = input->normals;
     for (uint32_t i = 0; i < cloud.count; i++) {
         const ss_fan *fan = &surface.fans[i];
         const bool counts = fan->count && !surface.is_outlier[i] && !cloud.follows[i];

@@ -38,15 +38,3 @@ vec3s ss_bring_inside(const ss_body *body, vec3s place, float depth) {
     }
     return place;
 }
-
-float ss_clearance(const ss_body *body, vec3s place, vec3s direction) {
-    float room = INFINITY;
-    for (size_t i = 0; i < body->count; i++) {
-        const vec3s offset = v3_sub(body->positions[i], place);
-        const float along = v3_dot(offset, direction);
-        const bool is_in_the_way = v3_dot(body->normals[i], direction) > 0.4F;
-        if (along > 0 && is_in_the_way && v3_length2(offset) - along * along < 1)
-            room = glm_min(room, along);
-    }
-    return room < INFINITY ? room : 0;
-}

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     ss_contour contour;
     float weight;
-    vec3s spread[3];
+    float spread;
     uint32_t below; // its piece there; the one above has the contour's number, after the surfels'
 } contour_sums;
 
@@ -70,20 +70,8 @@ static void gather_contours(sweep *up, float level) {
 }
 
 static void measure_contour(contour_sums *own) {
-    const vec3s *spread = own->spread;
-    const float whole = spread[0].x + spread[1].y + spread[2].z;
-    vec3s longest = {{0.6F, 0.5F, 0.4F}};
-    float along = 0;
-    for (int round = 0; round < 12; round++) {
-        longest = v3_unit(longest);
-        longest = (vec3s){
-            {v3_dot(spread[0], longest), v3_dot(spread[1], longest), v3_dot(spread[2], longest)}};
-        along = v3_length(longest);
-    }
     own->contour.weight = own->weight;
-    own->contour.radius = sqrtf(whole / own->weight);
-    own->contour.lobe =
-        v3_scale(v3_unit(longest), sqrtf(glm_max(2 * along - whole, 0) / own->weight));
+    own->contour.radius = sqrtf(own->spread / own->weight);
 }
 
 static ss_status cut(sweep *up, float level) {
@@ -107,9 +95,7 @@ static ss_status cut(sweep *up, float level) {
         const float share = weight / (own->weight += weight);
         const vec3s offset = v3_sub(place, own->contour.center);
         own->contour.center = v3_madd(own->contour.center, offset, share);
-        for (int axis = 0; axis < 3; axis++)
-            own->spread[axis] =
-                v3_madd(own->spread[axis], offset, weight * (1 - share) * offset.raw[axis]);
+        own->spread += weight * (1 - share) * v3_length2(offset);
         own->contour.depth += share * (up->distances[arc->high] - own->contour.depth);
         ss_sets_join(up->pieces, arc->piece, own->below);
         arc->piece = (uint32_t)body->count + *number;

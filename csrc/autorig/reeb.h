@@ -9,7 +9,6 @@ enum { SS_LEVELS = 200, SS_MAX_LOOPS = 16, SS_MAX_BRANCHES = 2 * (SS_MAX_ENDS + 
 typedef struct {
     vec3s center;
     float radius;
-    vec3s lobe;         // if it is two circles side by side, from its centre to either of theirs
     float weight;       // grows with its length
     float depth;        // its mean geodesic distance from the source
     float area;         // of the surface just above it

@@ -2,7 +2,7 @@
 //
 // The paper matches subtrees by their degrees. Here it is by length, girth and distance from the
 // source, since twins seldom fork at just one level, and one hand may have more fingers found.
-#include "autorig/curve.h"
+#include "autorig/path.h"
 
 static const float MAX_MISMATCH = 0.6F;
 

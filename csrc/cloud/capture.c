@@ -69,7 +69,10 @@ ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, co
 ss_status ss_cloud_find_cuts(ss_job *job, ss_arena *arena, const ss_cloud *cloud,
                              const ss_cloud_input *input, const ss_transfer *transfer,
                              ss_baked *baked, ss_cuts *cuts) {
-    *cuts = (ss_cuts){&baked->structure.apart, NULL};
+    *cuts = (ss_cuts){&baked->structure.apart, NULL, NULL};
+    if (input->ties) SS_ALLOC(arena, cuts->ties, 2 * cloud->count);
+    for (size_t k = 0; input->ties && k < 2 * cloud->count; k++)
+        cuts->ties[k] = input->ties[2 * (size_t)cloud->sources[k / 2] + k % 2];
     if (!input->apart_count) return SS_OK;
     SS_TRY(ss_find_apart(job, arena, &baked->blocks, input->hardness.vertex_labels, input->apart,
                          input->apart_count, &baked->structure.apart));

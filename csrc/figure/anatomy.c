@@ -179,7 +179,9 @@ static float odd_head(const body *own) {
     sum += odd_ratio(own->balls->radii[skull] / own->radius, own->usual->head);
     // A neck is hardly thicker than its head, but the root of a tail is thicker than the rest.
     const float neck = own->balls->radii[own->figure->knots[SS_NECK_CHAIN][SS_CHAIN_MIDDLE]];
-    sum += odd(glm_max(logf(neck / own->balls->radii[skull]) + 0.1F, 0), 0.15F);
+    sum += odd(glm_max(logf(neck / own->balls->radii[skull]) + (own->figure->kind == SS_BIPED ? 0.1F : -0.1F), 0), 0.15F);
+    if (own->figure->kind == SS_QUADRUPED)
+        sum += (own->balls->has_ears[skull] ? 0 : 4) + odd(glm_min(v3_dot(way, own->up), 0), 0.2F);
     return sum + odd(v3_dot(way, own->across), 0.25F);
 }
 

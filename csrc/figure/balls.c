@@ -97,6 +97,21 @@ static float exposure_of(const ss_balls *balls, size_t ball) {
     return (float)open / WAYS;
 }
 
+static bool has_ears(const ss_balls *balls, size_t ball) {
+    const float radius = balls->radii[ball];
+    vec3s ways[3];
+    size_t count = 0;
+    for (size_t tip = balls->count; tip-- > ball && count < 3;) {
+        const vec3s offset = v3_sub(balls->centers[tip], balls->centers[ball]);
+        const float distance = v3_length(offset);
+        bool is_new = balls->radii[tip] < 0.5F * radius && balls->exposures[tip] > 0.72F && distance > 1.25F * radius && distance < 3 * radius;
+        for (size_t k = 0; k < count; k++)
+            is_new &= v3_dot(ways[k], offset) < 0.7F * distance;
+        if (is_new) ways[count++] = v3_unit(offset);
+    }
+    return count == 3;
+}
+
 static float core_of(const ss_balls *balls, size_t ball) {
     return 0.65F * balls->radii[ball] + 1.6F;
 }
@@ -177,6 +192,8 @@ ss_status ss_pack_balls(ss_job *job, ss_arena *arena, const ss_solid *solid, ss_
         claim_core(task, ball);
         balls->exposures[ball] = exposure_of(balls, ball);
     }
+    for (size_t ball = 0; ball < balls->count; ball++)
+        balls->has_ears[ball] = has_ears(balls, ball);
     SS_ALLOC(arena, balls->bonds, balls->count * balls->count);
     SS_TRY(ss_parallel_job(job, balls->count, 4, judge_bonds, task));
     uint32_t covers = 1;

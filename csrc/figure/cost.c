@@ -3,7 +3,7 @@
 
 // What a chain that explains nothing of its own costs, and the share at which that has halved.
 static const float PHANTOM = 0.12F, FAINT = 0.012F;
-static const float TAIL = 0.014F, LARGE_TAIL = 0.7F;
+static const float TAIL = 0.014F, LARGE_TAIL = 0.7F, UNEVEN = 0.5F;
 // For each size that a knot lies from its mark.
 static const float OFF_MARK = 6;
 
@@ -70,6 +70,8 @@ ss_verdict ss_judge_figure(const ss_balls *balls, const ss_hints *hints, ss_stic
         own.shares[chain] = ss_cover_gain(&chains[chain], &twice);
         if (chain != SS_TAIL_CHAIN) cost += PHANTOM * FAINT / (FAINT + own.shares[chain]);
     }
+    for (int first = 0; first < SS_LIMBS; first += 2)
+        cost += UNEVEN * glm_max(fabsf(own.shares[first] - own.shares[first + 1]) - 0.03F, 0);
     // A tail is seldom as large as the head.
     cost += LARGE_TAIL * glm_max(own.shares[SS_TAIL_CHAIN] - 0.6F * own.shares[SS_NECK_CHAIN], 0);
     figure->cost = cost + (ss_has_chain(figure, SS_TAIL_CHAIN) ? TAIL : 0);

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "figure/balls.h"
-
-// structsurfel/_rigging/auto_rig.py has their names, in the same order.
-typedef enum { SS_PLAIN_SHAPE, SS_BIPED, SS_QUADRUPED, SS_ANY_KIND } ss_shape_kind;
+#include "solid/skeleton.h"
 
 // A quadruped's arms are its front legs. Which of a pair is the left is settled later, unless the user has marked one.
 enum { SS_LEFT_ARM, SS_RIGHT_ARM, SS_LEFT_LEG, SS_RIGHT_LEG, SS_LIMBS, SS_NECK_CHAIN = SS_LIMBS, SS_TAIL_CHAIN, SS_CHAINS };

@@ -79,7 +79,7 @@ static ss_status choose_piece(ss_job *job, const parting *task, piece **chosen) 
         if (score > best) best = score, *chosen = own;
     }
     if (at && !(*chosen && -best < glm_max(size_of(*chosen), setting->radius)))
-        return SS_FAIL(job, SS_BAD_INPUT, "nothing but ground or walls is near at; give a place on the thing, in the capture's coordinates");
+        return SS_FAIL(job, SS_BAD_INPUT, "nothing but ground or walls is near that place; give one on the thing, in the capture's coordinates");
     if (!*chosen || (setting->terrain->cell_size > 0 && (*chosen)->count < 4 * cloud->k))
         return SS_FAIL(job, SS_BAD_INPUT, "the capture has no subject: nothing stands out from its ground or walls");
     return SS_OK;

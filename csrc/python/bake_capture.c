@@ -22,6 +22,7 @@ static void read_cloud(ss_arena *Py_UNUSED(arena), ss_py_record request, void *s
     input->to_scanner = ss_py_optional_array(source, "to_scanner", NPY_FLOAT32, 3, &input->count);
     input->colors = ss_py_optional_array(source, "colors", NPY_UINT8, 3, &input->count);
     input->apart = ss_py_array(request, "apart", NPY_INT32, 2, &input->apart_count);
+    input->ties = ss_py_optional_array(request, "ties", NPY_INT32, 2, &input->count);
     input->spacing = ss_py_number(request, "spacing");
     input->kept_count = ss_py_number(request, "count");
     input->most_blocks = ss_py_count(request, "most_blocks");

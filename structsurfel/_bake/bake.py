@@ -84,7 +84,10 @@ def _job(
     if isinstance(source, Cage):
         raise InputTypeError("a cage is no source; bake cage.surface(), with the cage as hardness")
     if isinstance(hardness, Skeleton):
-        raise InputTypeError("a skeleton has no weights; give its skin, auto-rig or cage instead")
+        raise InputTypeError(
+            "a skeleton has no weights; give its skin or cage, or the blocks that "
+            "ss.auto_rig(source, skeleton=skeleton) finds for it"
+        )
     check_source(source)
     if hardness is None:
         raise InputError(
@@ -96,6 +99,7 @@ def _job(
     binding = None
     if isinstance(hardness, Rigging):
         binding = bind(hardness, source, blend)
+        source = binding.source or source
     else:
         options["hardness"] = hardness
     if blend is not None and (binding is None or binding.carrier is None):

@@ -44,6 +44,7 @@ class Request:
     weighted: WeightedSurface | None
     landmarks: Landmarks | None
     line: Literal["mesh", "cloud", "gaussians"] = "mesh"
+    ties: Indices | None = None
     legend: Legend | None = None
     """Of a hardness map that is a label image."""
     hardness_transform: Floats | None = None
@@ -91,6 +92,7 @@ def request(
         with_weights,
         binding.weighted if binding else None,
         binding.landmarks if binding else None,
+        ties=binding.ties if binding else None,
         legend=legend,
         hardness_transform=hardness_transform,
         softness_transform=softness_transform,

@@ -25,7 +25,7 @@ def with_skeleton(model: Model, binding: Binding, joints: Indices) -> Model:
     is_known = ~np.isnan(model.blocks.centers).any(axis=1)
     centers[joints[is_known]] = model.blocks.centers[is_known]
     cage, field = structure.cage, structure.field
-    counts = {**model.report.counts, "blocks": len(skeleton)}
+    counts = {**model.report.counts, **binding.counts, "blocks": len(skeleton)}
     if binding.carrier is not None:
         carrier, corners = binding.carrier.trimmed(cage.corners)
         cage = replace(cage, carrier=carrier, corners=corners, rounds=binding.rounds)

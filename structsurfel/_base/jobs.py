@@ -22,17 +22,19 @@ class Job(Generic[Result]):
     finish: Callable[[dict[str, Any]], Result]
     """Makes the result from the core's arrays."""
 
-    def run(self, progress: Progress | None = None) -> Result:
+    def run(self, progress: Progress | None = None, start: float = 0, end: float = 1) -> Result:
+        """Its fractions run from `start` to `end`, for a job that is a part of some work."""
         if progress is not None and not callable(progress):
             raise InputTypeError("progress must be a function that takes a stage and a fraction")
-        return self.finish(_core.job_run(self.name, self.request, progress))
+        report = progress and (lambda stage, share: progress(stage, start + share * (end - start)))
+        return self.finish(_core.job_run(self.name, self.request, report))
 
-    def steps(self) -> Steps[Result]:
+    def steps(self, start: float = 0, end: float = 1) -> Steps[Result]:
         """Yields the stage and fraction without waiting. Closing the generator cancels the job.
 
         This is for a program that must stay live and may start no Python thread, as Blender.
         """
         running = _core.job_start(self.name, self.request)
         while isinstance(state := _core.job_poll(running), tuple):
-            yield state
+            yield state[0], start + state[1] * (end - start)
         return self.finish(state)

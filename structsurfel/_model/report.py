@@ -8,6 +8,7 @@ _LEFT_OUT = {
     "clear triangles": "{:,} see-through triangle{}",
     "cut triangles": "what an alpha texture cuts from {:,} triangle{}",
     "hull triangles": "{:,} triangle{} of a single-sided shell that faces inward",
+    "surroundings": "{:,} point{} of the ground, backdrop and floaters",
 }
 
 
@@ -20,6 +21,7 @@ class Report:
 
     For a point cloud also of "duplicates", "crowded points", "outliers" and "estimated normals".
     For a mesh also of "clear triangles", "cut triangles" and "hull triangles", if it has any.
+    For an auto-rigged capture also of "surroundings" and "patches", likewise.
     """
     block_sizes: dict[str, int]
     """Surfels by block name."""
@@ -28,7 +30,7 @@ class Report:
 
     @property
     def left_out(self) -> tuple[str, ...]:
-        """What a mesh's materials do not show, and so gave no surfels."""
+        """What a mesh's materials do not show, and a rigged capture's surroundings."""
         found = ((text, self.counts.get(name)) for name, text in _LEFT_OUT.items())
         return tuple(text.format(count, "s" * (count != 1)) for text, count in found if count)
 
@@ -49,6 +51,8 @@ class Report:
             lines.append(f"  and {len(sizes) - _LISTED_BLOCKS:,} more")
         if found := [f"{name} {counts[name]:,}" for name in _FINDINGS if counts.get(name)]:
             lines.append(f"Among the points: {', '.join(found)}")
+        if patches := counts.get("patches"):
+            lines.append(f"Closed what was never seen, with {patches:,} more surfels")
         lines += [f"Left out: {part}" for part in self.left_out]
         lines += [f"Merged: {merge}" for merge in self.merges]
         lines += [f"Warning: {warning}" for warning in self.warnings]

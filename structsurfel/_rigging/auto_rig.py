@@ -3,39 +3,45 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from structsurfel._base.arrays import Floats, Indices, floats, numeric, read_only
-from structsurfel._base.errors import InputError
+from structsurfel._base.arrays import Bytes, Floats, Indices, floats, numeric, read_only
+from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.jobs import Job, Progress, Steps
+from structsurfel._base.up import up_vector
 from structsurfel._model.carrier import Blend
 from structsurfel._model.skeleton import Skeleton
+from structsurfel._sources.isolating import Isolated, haze_of, isolating
 from structsurfel._sources.mesh import Mesh
-from structsurfel._sources.points import Splats
+from structsurfel._sources.points import Points
 from structsurfel._sources.source import Source, check_source
 
 from .binding import Binding, Landmarks, Rig
+from .doubts import Doubts
+from .marks import NAMES, Marks, mark_rows
+from .patches import Patches
 
 Kind = Literal["plain", "biped", "quadruped"]
 
-# As csrc/autorig/autorig.h has them.
-_KINDS: tuple[Kind, ...] = ("plain", "biped", "quadruped")
+# As csrc/solid/skeleton.h has them.
+KINDS: tuple[Kind, ...] = ("plain", "biped", "quadruped")
 _PARTS = (
     *("root", "bone", "hips", "spine", "chest", "neck", "head", "tail"),
     *("upper_arm", "forearm", "hand", "thigh", "shin", "foot"),
 )
 _NUMBERED = ("bone", "tail")
 _SIDES = {0: "", 1: ".L", -1: ".R"}
-# Of the usual opacity. Fainter Gaussians are mostly haze.
-_FAINT = 0.3
-# The length of the mean normal, which is 0.5 for half a ball, and a share of the surface.
-_ONE_SIDED = 0.35
-_LOOSE = 0.02
+_ISOLATING = 0.2
+"""Its share of the work."""
+_CROPPED = 0.99
+"""With no ground, a capture of which this share is the subject has been cropped already."""
+_ENOUGH_MARKS = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +51,7 @@ class AutoRig(Rig):
     skeleton: Skeleton
     kind: Kind
     head: Floats
-    """(3,) the place on the surface from which distances were measured."""
+    """(3,) a place on the head."""
     extremities: Floats
     """(E, 3) the ends of the limbs."""
     tips: Floats
@@ -53,54 +59,129 @@ class AutoRig(Rig):
     labels: Indices
     """A joint, or -1 for soft, for each vertex or point."""
     warnings: tuple[str, ...]
-    """What to know before posing it. The bake's report repeats them."""
-    _landmarks: Landmarks
-    """The coarse surfels that it was found on."""
+    """What it is unsure of. The bake's report repeats them."""
+    _landmarks: Landmarks | None
+    """Of a mesh."""
+    marks: Mapping[str, Floats] = field(default_factory=dict)
+    """Of a biped or a quadruped: where it has each of the places that can be marked."""
+    subject: NDArray[np.bool_] | None = None
+    """Of a capture: the points that a bake keeps."""
+    _ties: Indices | None = None
+    """Of a capture: the two joints that each point is tied to."""
+    _patches: Patches | None = None
 
     def _bind(self, source: Source, blend: Blend | None) -> Binding:
         if len(source._places) != len(self.labels):
             raise InputError(
                 "this auto-rig was found for another model; call ss.auto_rig on the one to bake"
             )
-        return Binding(
-            self.skeleton, labels=self.labels, landmarks=self._landmarks, warnings=self.warnings
+        bind = partial(Binding, self.skeleton, warnings=self.warnings)
+        if self._patches is None or self._ties is None or not isinstance(source, Points):
+            return bind(self.labels, landmarks=self._landmarks)
+        patches = self._patches
+        kept = np.arange(len(source)) if self.subject is None else np.flatnonzero(self.subject)
+        labels = np.concatenate([self.labels[kept], patches.labels])
+        ties = np.concatenate([self._ties[kept], patches.ties])
+        counts = {"surroundings": len(source) - len(kept), "patches": len(patches.rows)}
+        return bind(
+            labels,
+            ties=_as_labelled(ties, labels),
+            source=patches.after(source, kept) if any(counts.values()) else source,
+            counts={name: count for name, count in counts.items() if count},
         )
 
     def __repr__(self) -> str:
         return f"<AutoRig: {self.kind}, {len(self.skeleton)} joints>"
 
 
+def _as_labelled(ties: Indices, labels: Indices) -> Indices:
+    """For labels that were changed since. A point that was made soft is tied to all around it."""
+    is_changed = (labels >= 0) | (ties[:, 0] == ties[:, 1])
+    return np.where(is_changed[:, None], labels[:, None], ties).astype(np.int32)
+
+
 def auto_rig(
     source: Source,
     *,
+    kind: Kind | None = None,
+    marks: Marks | None = None,
     head: ArrayLike | None = None,
     add: ArrayLike = (),
     remove: ArrayLike = (),
+    skeleton: Skeleton | None = None,
     progress: Progress | None = None,
 ) -> AutoRig:
     """Finds a skeleton inside a mesh or a capture, with named joints for a biped or a quadruped.
 
-    `head` is a place on the head, which is guessed if left out. `add` has places of extremities
-    that were missed, such as ears or fingers, and `remove` places near those that are not wanted.
+    A raw capture's subject is isolated first. `kind` and `marks` settle what the shape leaves in
+    doubt: a mark is a joint's name, "chin" or "groin", and a place there. `head` is any place on
+    the head. `add` has places of further extremities, such as ears or fingers, and `remove` places
+    near those that are not wanted. With a `skeleton` of your own, only the blocks are found.
     `progress(stage, fraction)` is called as the work goes on, and may raise to cancel it.
     """
-    return Job("auto-rig", _request(source, head, add, remove), _rig).run(progress)
+    wish = _wish(source, kind, marks, head, add, remove, skeleton)
+    if not isinstance(source, Points):
+        return _job(source, wish, None, skeleton).run(progress)
+    isolated = isolating(source, wish.place).run(progress, 0, _ISOLATING)
+    return _job(source, wish, isolated, skeleton).run(progress, _ISOLATING, 1)
 
 
 def auto_rig_aside(
-    source: Source, *, head: ArrayLike | None = None, add: ArrayLike = (), remove: ArrayLike = ()
+    source: Source,
+    *,
+    kind: Kind | None = None,
+    marks: Marks | None = None,
+    head: ArrayLike | None = None,
+    add: ArrayLike = (),
+    remove: ArrayLike = (),
+    skeleton: Skeleton | None = None,
+    tips: ArrayLike | None = None,
 ) -> Steps[AutoRig]:
-    return Job("auto-rig", _request(source, head, add, remove), _rig).steps()
+    """`tips` are where the bones of `skeleton` end."""
+    wish = _wish(source, kind, marks, head, add, remove, skeleton, tips)
+    if not isinstance(source, Points):
+        return (yield from _job(source, wish, None, skeleton).steps())
+    isolated = yield from isolating(source, wish.place).steps(0, _ISOLATING)
+    return (yield from _job(source, wish, isolated, skeleton).steps(_ISOLATING, 1))
+
+
+class _Bones(NamedTuple):
+    """A skeleton's, with each joint after its parent."""
+
+    joints: Floats
+    tips: Floats
+    parents: Indices
+    rows: Indices
+    """In the skeleton."""
 
 
 class _Request(NamedTuple):
+    """As csrc/python/autorig.c reads it."""
+
+    kind: int
+    marks: Floats
     head: Floats | None
     add: Floats
     remove: Floats
+    bones: _Bones | None
     places: Floats
+    up: Floats | None
     triangles: Indices = np.empty((0, 3), np.int32)
     normals: Floats | None = None
-    is_faint: NDArray[np.bool_] | None = None
+    colors: Bytes | None = None
+    is_left_out: NDArray[np.bool_] | None = None
+    has_floor: bool = False
+    needs_figure: bool = False
+
+    @property
+    def marked(self) -> Floats:
+        return self.marks[~np.isnan(self.marks[:, 0])]
+
+    @property
+    def place(self) -> Floats | None:
+        """One on the subject, if any was given."""
+        places = self.bones.joints if self.bones else self.marked
+        return np.median(places, axis=0) if len(places) else self.head
 
 
 def _several(places: ArrayLike, name: str) -> Floats:
@@ -109,17 +190,66 @@ def _several(places: ArrayLike, name: str) -> Floats:
     return floats(places, name, (None, 3), (3,)).reshape(-1, 3)
 
 
-def _request(source: Source, head: ArrayLike | None, add: ArrayLike, remove: ArrayLike) -> _Request:
+def _wish(
+    source: Source,
+    kind: Kind | None,
+    marks: Marks | None,
+    head: ArrayLike | None,
+    add: ArrayLike,
+    remove: ArrayLike,
+    skeleton: Skeleton | None,
+    tips: ArrayLike | None = None,
+) -> _Request:
     check_source(source)
-    start = None if head is None else floats(head, "head", (3,))
-    given = start, _several(add, "add"), _several(remove, "remove"), source._places
+    if kind is not None and (not isinstance(kind, str) or kind not in KINDS):
+        raise InputError(f'kind must be "biped", "quadruped" or "plain", not {kind!r}')
+    wish = _Request(
+        KINDS.index(kind) if kind else len(KINDS),
+        mark_rows(marks),
+        None if head is None else floats(head, "head", (3,)),
+        _several(add, "add"),
+        _several(remove, "remove"),
+        None if skeleton is None else _bones_of(skeleton, tips),
+        source._places,
+        up_vector(source.up).astype(np.float32) if source.up else None,
+    )
+    if kind == "plain" and marks:
+        raise InputError("a plain shape has no joints to mark; give head, add or remove")
+    if wish.bones and (kind or marks or head is not None or len(wish.add) or len(wish.remove)):
+        raise InputError("a skeleton has its joints already, so give nothing else with it")
+    return wish
+
+
+def _bones_of(skeleton: Skeleton, tips: ArrayLike | None) -> _Bones:
+    if not isinstance(skeleton, Skeleton):
+        raise InputTypeError(f"skeleton must be an ss.Skeleton, not {type(skeleton).__name__}")
+    depths, above = np.zeros(len(skeleton)), skeleton.parents
+    while (above >= 0).any():
+        depths += above >= 0
+        above = np.append(skeleton.parents, -1)[above]
+    rows = depths.argsort(kind="stable").astype(np.int32)
+    ends = np.full_like(skeleton.joints, np.nan) if tips is None else floats(tips, "tips")
+    parents = np.append(rows.argsort(), -1)[skeleton.parents[rows]].astype(np.int32)
+    return _Bones(skeleton.joints[rows], ends[rows], parents, rows)
+
+
+def _job(
+    source: Source, wish: _Request, isolated: Isolated | None, skeleton: Skeleton | None
+) -> Job[AutoRig]:
     if isinstance(source, Mesh):
-        return _Request(*given, triangles=source.faces)
-    if isinstance(source, Splats):
-        return _Request(
-            *given, is_faint=source.opacity <= _FAINT * np.quantile(source.opacity, 0.75)
+        wish = wish._replace(triangles=source.faces)
+    elif isolated:
+        haze, floor = haze_of(source), isolated.floor
+        is_guessed = wish.kind == len(KINDS) and wish.head is None and not len(wish.add)
+        wish = wish._replace(
+            normals=source._surface_normals,
+            colors=source.colors,
+            is_left_out=~isolated.subject if haze is None else ~isolated.subject | haze,
+            up=wish.up if floor is None else floor[:3].astype(np.float32),
+            has_floor=floor is not None,
+            needs_figure=floor is not None and is_guessed,
         )
-    return _Request(*given, normals=source.normals)
+    return Job("auto-rig", wish, partial(_rig, wish, isolated, skeleton))
 
 
 def _names(parts: Indices, sides: Indices) -> list[str]:
@@ -132,44 +262,55 @@ def _names(parts: Indices, sides: Indices) -> list[str]:
     return names
 
 
-def _warnings(found: dict[str, Any], names: list[str]) -> Iterator[str]:
+def _warnings(wish: _Request, found: dict[str, Any]) -> Iterator[str]:
     for index in np.flatnonzero(found["arrays"]["is_known"]):
         yield f"add[{index}] is at an extremity that has bones already, so it adds none"
-    fused = enumerate(found["arrays"]["fused_to"].tolist())
-    webs = {tuple(sorted(pair)) for pair in fused if pair[1] >= 0}
-    for pair in sorted(webs):
-        one, other = (
-            "the trunk" if names[joint] == "hips" else f"the limb of {names[joint]}"
-            for joint in pair
-        )
-        yield (
-            f"{one} and {other} are fused, so a web stretches between them when they part; "
-            "pose them together, or separate them in the model"
-        )
-    if found["one_sidedness"] > _ONE_SIDED:
-        yield (
-            "the model is mostly one-sided, as a partial scan or the ground is, so joints may lie "
-            "near the surface and a guessed head may be wrong; give the head, or use a whole scan "
-            "with no ground"
-        )
-    if found["loose"] > _LOOSE:
-        yield (
-            f"{found['loose']:.0%} of the surface is in loose pieces, which can come away from "
-            "the rest in a pose; close the gaps, or paint each piece as a part of one block"
-        )
+    doubts = Doubts(**{**found["doubts"], "rival": KINDS[found["doubts"]["rival"]]})
+    if found["kind"]:
+        is_marked = len(wish.marked) >= _ENOUGH_MARKS
+        yield from doubts.of_figure(KINDS[found["kind"]], is_marked=is_marked)
+    else:
+        yield from doubts.of_plain_shape()
 
 
-def _rig(found: dict[str, Any]) -> AutoRig:
-    arrays = found["arrays"]
+def _skeleton(found: dict[str, Any], isolated: Isolated | None) -> Skeleton:
+    arrays, floor = found["arrays"], np.array(found["floor"])
+    if isolated and isolated.floor is not None and isolated.floor[:3] @ floor[:3] > 1 - 1e-5:
+        floor = isolated.floor
     axes = arrays["axes"].reshape(-1, 3, 3).transpose(0, 2, 1)
     names = _names(arrays["parts"], arrays["sides"])
+    return Skeleton(
+        arrays["joints"], arrays["parents"], names, axes, floor if found["kind"] else None
+    )
+
+
+def _rig(
+    wish: _Request, isolated: Isolated | None, skeleton: Skeleton | None, found: dict[str, Any]
+) -> AutoRig:
+    arrays, landmarks, patches = found["arrays"], found["landmarks"], found["patches"]
+    if wish.bones:
+        arrays["tips"] = read_only(arrays["tips"][wish.bones.rows.argsort()])
+        rows = np.append(wish.bones.rows, np.int32(-1))
+        for part in (arrays, landmarks, patches):
+            part.update({name: read_only(rows[part[name]]) for name in ("labels", "ties")})
+    subject = None
+    if isolated:
+        is_whole = isolated.floor is None and (
+            isolated.subject.mean() > _CROPPED or not (found["kind"] or skeleton)
+        )
+        subject = read_only(isolated.subject | is_whole)
+        arrays["labels"] = read_only(np.where(subject, arrays["labels"], np.int32(-1)))
     return AutoRig(
-        Skeleton(arrays["joints"], arrays["parents"], names, axes),
-        _KINDS[found["kind"]],
+        skeleton or _skeleton(found, isolated),
+        KINDS[found["kind"]],
         read_only(np.array(found["head"], np.float32)),
         arrays["extremities"],
         arrays["tips"],
         arrays["labels"],
-        tuple(_warnings(found, names)),
-        Landmarks(**found["landmarks"], spacing=found["spacing"]),
+        tuple(_warnings(wish, found)),
+        None if isolated else Landmarks(**landmarks, spacing=found["spacing"]),
+        dict(zip(NAMES, arrays["marks"], strict=True)) if found["kind"] else {},
+        subject,
+        arrays["ties"] if isolated else None,
+        Patches(**patches, pitch=found["voxel_size"]) if isolated else None,
     )

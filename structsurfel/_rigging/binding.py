@@ -18,6 +18,8 @@ class Landmarks(NamedTuple):
     positions: Floats
     normals: Floats
     labels: Indices
+    ties: Indices
+    """As `Binding` has them."""
     margins: Floats
     """About how many spacings each is from where its label ends."""
     spacing: float
@@ -42,6 +44,12 @@ class Binding:
     labels: Indices | None = None
     """A joint, or -1, for each vertex or point."""
     landmarks: Landmarks | None = field(default=None, kw_only=True)
+    ties: Indices | None = field(default=None, kw_only=True)
+    """Two joints for each point. Points that share none are apart, unless one has -1."""
+    source: Source | None = field(default=None, kw_only=True)
+    """What to bake, if that is not the source as it was given."""
+    counts: dict[str, int] = field(default_factory=dict, kw_only=True)
+    """Of how that differs, for the report."""
     clips: Clips = field(default_factory=Clips, kw_only=True)
     weighted: WeightedSurface | None = None
     carrier: Carrier | None = None

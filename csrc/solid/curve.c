@@ -1,48 +1,16 @@
-// Polylines through the centres of contours: sampling them by arc length, and comparing them.
-#include "autorig/curve.h"
+// Sampling polylines by arc length, and comparing them.
+#include "solid/curve.h"
 
 enum { STEPS = 16 };
 // What a radian of bend counts for, and a place at the end of the leeway against it, in logarithms
 // of the radius.
 static const float BEND = 0.25F, UNUSUAL = 0.15F;
 
-void ss_find_path(const ss_reeb *reeb, uint32_t first, uint32_t last, ss_path *path) {
-    *path = (ss_path){0};
-    for (uint32_t r = last; r != SS_NONE && path->count < SS_CURVE_ROOM;
-         r = reeb->contours[r].parent) {
-        path->contours[path->count++] = r;
-        if (r == first) break;
-    }
-    ss_reverse_path(path);
-}
-
-void ss_reverse_path(ss_path *path) {
-    for (size_t k = 0; k < path->count / 2; k++) {
-        const uint32_t contour = path->contours[k];
-        path->contours[k] = path->contours[path->count - 1 - k];
-        path->contours[path->count - 1 - k] = contour;
-    }
-}
-
 void ss_extend_curve(ss_curve *curve, vec3s place, float radius) {
     if (curve->count == SS_CURVE_ROOM) return;
     const ss_knot *last = curve->count ? &curve->knots[curve->count - 1] : NULL;
     const float along = last ? last->along + v3_distance(last->place, place) : 0;
     curve->knots[curve->count++] = (ss_knot){place, radius, along};
-}
-
-void ss_follow_path(ss_curve *curve, const ss_reeb *reeb, const ss_path *path) {
-    for (size_t k = 0; k < path->count; k++) {
-        const ss_contour *contour = &reeb->contours[path->contours[k]];
-        const float side = glm_signf(v3_dot(contour->lobe, path->side));
-        const vec3s place = v3_madd(contour->center, contour->lobe, side);
-        const float radius =
-            sqrtf(glm_max(glm_pow2(contour->radius) - side * side * v3_length2(contour->lobe), 0));
-        if (curve->count && k + 1 < path->count &&
-            v3_distance(curve->knots[curve->count - 1].place, place) < glm_max(1, 0.25F * radius))
-            continue;
-        ss_extend_curve(curve, place, radius);
-    }
 }
 
 ss_knot ss_curve_at(const ss_curve *curve, float share) {

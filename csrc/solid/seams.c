@@ -1,0 +1,119 @@
+// Rigid limbs with soft joints: the surface is soft near the seams where two bones' parts are joined.
+#include "solid/parts.h"
+
+#include "base/parallel.h"
+
+enum { GRAIN = 2048, STEPS = 20 };
+// The least shares that stay hard: of each bone's surface, and of all.
+static const float LEAST_OF_BONE = 0.25F, LEAST_OF_ALL = 0.68F;
+// A skull gives way less.
+static const float SKULL = 0.3F;
+
+typedef struct {
+    const ss_parts *parts;
+    int32_t bone;
+    float widths; // from the nearest seam
+    uint32_t seam;
+} search;
+
+static float width_at(const ss_parts *parts, uint32_t seam, int32_t bone) {
+    const float width = parts->joints[parts->seam_ties[seam].bones[0]].width;
+    return parts->skeleton->bones[bone].part == SS_HEAD ? glm_max(SKULL * width, 0.6F * parts->solid->reach) : width;
+}
+
+static float note_seam(void *context, uint32_t seam, float distance2, float reach2) {
+    search *near = context;
+    const int32_t *bones = near->parts->seam_ties[seam].bones;
+    if (bones[0] != near->bone && bones[1] != near->bone) return reach2;
+    const float widths = sqrtf(distance2) / width_at(near->parts, seam, near->bone);
+    if (widths < near->widths) near->widths = widths, near->seam = seam;
+    return glm_min(reach2, glm_pow2(near->widths * near->parts->widest));
+}
+
+static search nearest_seam(const ss_parts *parts, uint32_t bone, vec3s place) {
+    search near = {parts, (int32_t)bone, INFINITY, SS_NONE};
+    if (parts->seams.count)
+        ss_kdtree_search(&parts->seams, place, glm_pow2(parts->widest + 2 * parts->solid->reach), note_seam, &near);
+    return near;
+}
+
+ss_hardness_at ss_hardness_of(const ss_parts *parts, uint32_t bone, vec3s place) {
+    const search near = nearest_seam(parts, bone, place);
+    const ss_hardness_at hard = {(int32_t)bone, {{(int32_t)bone, (int32_t)bone}}, 2 * parts->solid->reach};
+    if (near.seam == SS_NONE) return hard;
+    const float margin = (near.widths - parts->joints[bone].hard) * width_at(parts, near.seam, (int32_t)bone);
+    if (margin < 0) return (ss_hardness_at){-1, parts->seam_ties[near.seam], -margin};
+    return (ss_hardness_at){hard.label, hard.ties, glm_min(margin, hard.margin)};
+}
+
+typedef struct {
+    ss_parts *parts;
+    bool *is_plain;
+    float *widths;
+} survey;
+
+static void mark_seams(void *context, size_t begin, size_t end) {
+    const survey *task = context;
+    const ss_parts *parts = task->parts;
+    const ss_solid *solid = parts->solid;
+    for (size_t i = begin; i < end; i++) {
+        const uint32_t *row = ss_cloud_row(&solid->cloud, i), own = (uint32_t)parts->bones[i];
+        task->is_plain[i] = true;
+        for (size_t k = 1; k < solid->cloud.k / 2 && task->is_plain[i]; k++) {
+            const uint32_t other = (uint32_t)parts->bones[row[k]];
+            const uint32_t joint = other == own ? SS_NONE : ss_joint_between(parts, own, other, solid->places[i]);
+            if (joint == SS_NONE) continue;
+            task->is_plain[i] = false;
+            parts->seam_ties[i] = (ss_ties){{(int32_t)joint, (int32_t)(own + other - joint)}};
+        }
+    }
+}
+
+static void measure_widths(void *context, size_t begin, size_t end) {
+    const survey *task = context;
+    for (size_t i = begin; i < end; i++)
+        task->widths[i] = nearest_seam(task->parts, (uint32_t)task->parts->bones[i], task->parts->solid->places[i]).widths;
+}
+
+// The most widths, up to one, within which no more than `share` lie. `counts` is a histogram.
+static float widths_within(const uint32_t counts[STEPS + 1], float share) {
+    uint32_t total = 0, sum = 0;
+    int step = 0;
+    for (int k = 0; k <= STEPS; k++)
+        total += counts[k];
+    while (step < STEPS && (float)(sum += counts[step]) <= share * (float)total)
+        step++;
+    return glm_max((float)step, 2) / STEPS;
+}
+
+ss_status ss_find_seams(ss_job *job, ss_arena *arena, ss_parts *parts) {
+    SS_SCRATCH(scratch);
+    const ss_solid *solid = parts->solid;
+    const size_t count = solid->cloud.count, bones = parts->skeleton->count;
+    survey task = {.parts = parts};
+    uint32_t(*counts)[STEPS + 1];
+    SS_ALLOC(scratch, task.is_plain, count);
+    SS_ALLOC(scratch, task.widths, count);
+    SS_ALLOC(scratch, counts, bones + 1);
+    SS_ALLOC(arena, parts->seam_ties, count);
+    SS_TRY(ss_parallel_job(job, count, GRAIN, mark_seams, &task));
+    SS_TRY(ss_kdtree_of(arena, solid->places, task.is_plain, count, &parts->seams));
+    SS_TRY(ss_parallel_job(job, count, GRAIN, measure_widths, &task));
+    for (size_t i = 0; i < count; i++) {
+        const size_t step = (size_t)(glm_min(task.widths[i], 1) * STEPS);
+        counts[parts->bones[i]][step]++, counts[bones][step]++;
+    }
+    const bool is_figure = parts->skeleton->kind != SS_PLAIN_SHAPE;
+    const float all = is_figure ? widths_within(counts[bones], 1 - LEAST_OF_ALL) : 1;
+    for (size_t b = 0; b < bones; b++)
+        parts->joints[b].hard = glm_min(all, widths_within(counts[b], 1 - LEAST_OF_BONE));
+    return SS_OK;
+}
+
+ss_status ss_find_parts(ss_job *job, ss_arena *arena, const ss_solid *solid, const ss_skeleton *skeleton, ss_parts *parts) {
+    *parts = (ss_parts){.solid = solid, .skeleton = skeleton};
+    SS_TRY(ss_measure_joints(arena, parts));
+    SS_TRY(ss_flood_solid(job, arena, parts, NULL));
+    SS_TRY(ss_assign_samples(job, arena, parts));
+    return ss_find_seams(job, arena, parts);
+}

@@ -1,0 +1,61 @@
+"""Says in words what an auto-rig is unsure of."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# The length of the mean normal, which is 0.5 for half a ball, and a share of the surface.
+_ONE_SIDED, _LOOSE = 0.35, 0.02
+_ODD, _UNEXPLAINED, _FAINT, _CLOSE, _UNSURE = 16, 0.2, 0.02, 0.07, 1.5
+_NEARLY_FIGURE = 42
+_ADVICE = "check the joints, and mark those that are off"
+
+
+class Doubts(NamedTuple):
+    """As `ss_doubts` and `ss_autorig` in csrc/autorig/autorig.h."""
+
+    oddness: float
+    unexplained: float
+    faintest: float
+    lead: float
+    rival: str
+    facing: float
+    one_sidedness: float
+    loose: float
+
+    def of_figure(self, kind: str, *, is_marked: bool) -> Iterator[str]:
+        """One that `is_marked` all over has only its own shape left to doubt."""
+        if self.unexplained > _UNEXPLAINED:
+            yield (
+                f"{self.unexplained:.0%} of the surface is far from any bone, and moves with the "
+                f"part that it hangs on; {_ADVICE}"
+            )
+        if is_marked:
+            return
+        if self.lead < _CLOSE and self.rival != kind:
+            yield f"it could also be a {self.rival}; if so, give that kind"
+        elif self.lead < _CLOSE:
+            yield "its head could also be at another end; if so, mark the head"
+        if self.facing < _UNSURE:
+            yield "nothing shows clearly which way it faces; if left and right are swapped, mark a hand"
+        if self.faintest < _FAINT:
+            yield f"a limb or the head hardly stands out from the body; {_ADVICE}"
+        elif self.oddness > _ODD:
+            yield f"its proportions or its stance are unusual for a {kind}; {_ADVICE}"
+
+    def of_plain_shape(self) -> Iterator[str]:
+        if 0 < self.oddness < _NEARLY_FIGURE and self.faintest > _FAINT:
+            yield (
+                "it is not enough like a biped or a quadruped, so its bones have plain names; if "
+                "it is one, give its kind"
+            )
+        if self.one_sidedness > _ONE_SIDED:
+            yield (
+                "the model is mostly one-sided, as a partial scan or the ground is, so joints may "
+                "lie near the surface and a guessed head may be wrong; give the head, or use a "
+                "whole scan with no ground"
+            )
+        if self.loose > _LOOSE:
+            yield (
+                f"{self.loose:.0%} of the surface is in loose pieces, which can come away from "
+                "the rest in a pose; close the gaps, or paint each piece as a part of one block"
+            )
