@@ -31,7 +31,7 @@ ss_status ss_add_extra_limbs(ss_job *job, const ss_autorig_input *input, const s
                              ss_skeleton *skeleton, ss_autorig *rig) {
     for (size_t k = 0; k < input->added_count; k++) {
         SS_SCRATCH(scratch);
-        char name[16];
+        char name[32];
         vec3s end;
         (void)snprintf(name, sizeof name, "add[%zu]", k);
         SS_TRY(ss_sample_at(job, solid, input->added[k], name, &end));

@@ -174,12 +174,15 @@ static float odd_head(const body *own) {
         sum += odd(v3_dot(tail->way, own->across), 0.4F);
     }
     if (!own->limbs[SS_NECK_CHAIN].is_there) return sum;
-    const size_t skull = ss_skull_of(own->figure);
+    const size_t skull = ss_skull_of(own->balls, own->figure);
     const vec3s way = v3_unit(v3_sub(own->balls->centers[skull], own->chest));
     sum += odd_ratio(own->balls->radii[skull] / own->radius, own->usual->head);
-    // A neck is hardly thicker than its head, but the root of a tail is thicker than the rest.
-    const float neck = own->balls->radii[own->figure->knots[SS_NECK_CHAIN][SS_CHAIN_MIDDLE]];
-    sum += odd(glm_max(logf(neck / own->balls->radii[skull]) + (own->figure->kind == SS_BIPED ? 0.1F : -0.1F), 0), 0.15F);
+    // A head is a bulge near the end, where a tail or an ear tapers on and on. A small one has a thinner neck.
+    const uint16_t *knots = own->figure->knots[SS_NECK_CHAIN];
+    const float radius = own->balls->radii[skull], neck = own->balls->radii[knots[SS_CHAIN_MIDDLE]];
+    const float bulge = own->figure->kind == SS_BIPED || radius < 0.45F * own->radius ? 0.15F : -0.2F;
+    if (skull != knots[SS_CHAIN_MIDDLE]) sum += odd(glm_max(logf(neck / radius) + bulge, 0), 0.15F);
+    sum += odd(glm_max(ss_bond_of(own->balls, skull, knots[SS_CHAIN_TIP])->length / radius - 2.5F, 0), 0.6F);
     if (own->figure->kind == SS_QUADRUPED)
         sum += (own->balls->has_ears[skull] ? 0 : 4) + odd(glm_min(v3_dot(way, own->up), 0), 0.2F);
     return sum + odd(v3_dot(way, own->across), 0.25F);
@@ -208,7 +211,7 @@ float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *
     sum += odd_stance(&own, hints);
     figure->up = own.up;
     for (int chain = 0; chain < SS_CHAINS; chain++) {
-        const size_t end = chain == SS_NECK_CHAIN ? ss_skull_of(figure) : figure->knots[chain][SS_CHAIN_END];
+        const size_t end = chain == SS_NECK_CHAIN ? ss_skull_of(balls, figure) : figure->knots[chain][SS_CHAIN_END];
         if (limbs[chain].is_there) sum += ss_odd_end(balls, figure, chain, end);
     }
     return sum + odd_head(&own);

@@ -42,7 +42,7 @@ static float off_marks(const ss_balls *balls, const ss_hints *hints, const ss_st
     for (int chain = 0; chain < SS_CHAINS; chain++) {
         for (int k = 0; k < SS_KNOTS; k++) {
             if (!hints->is_marked[chain][k] || (k && !ss_has_chain(figure, chain))) continue;
-            const size_t ball = chain == SS_NECK_CHAIN && k ? ss_skull_of(figure) : figure->knots[chain][k];
+            const size_t ball = chain == SS_NECK_CHAIN && k ? ss_skull_of(balls, figure) : figure->knots[chain][k];
             const float slack = (chain < SS_LIMBS ? 0.7F : 1.6F) * balls->radii[ball];
             sum += glm_max(v3_distance(balls->centers[ball], hints->marks[chain][k]) - slack, 0);
         }

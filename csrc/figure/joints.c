@@ -1,6 +1,7 @@
 // What bipeds and quadrupeds share: curves along the limbs, the head, the tail, and the hierarchy.
 #include "figure/joints.h"
 
+enum { SNOUT_WAYS = 300 };
 // A cosine. A figure that stands this nearly along one of its file's axes stands along that.
 static const float UPRIGHT = 0.97F;
 
@@ -29,7 +30,7 @@ vec3s ss_marked_or(const ss_fitting *fit, int mark, vec3s usual) {
 // Through the chain's knots, and then through the middle of the solid, as far as that is no thicker than the chain.
 static void trace_chain(ss_fitting *fit, int chain) {
     const uint16_t *knots = fit->figure->knots[chain];
-    const size_t last = chain == SS_NECK_CHAIN && ss_skull_of(fit->figure) != knots[SS_CHAIN_TIP] ? SS_CHAIN_END : SS_CHAIN_TIP;
+    const size_t last = chain == SS_NECK_CHAIN ? (size_t)ss_skull_knot(fit->balls, fit->figure) : SS_CHAIN_TIP;
     ss_curve *curve = &fit->curves[chain];
     for (size_t k = 0; k <= last; k++)
         if (!k || knots[k] != knots[k - 1]) ss_extend_curve(curve, fit->balls->centers[knots[k]], fit->balls->radii[knots[k]]);
@@ -80,10 +81,22 @@ static void place_head(ss_fitting *fit) {
     fit->trunk[4] = ss_curve_at(neck, (nape->along + (is_biped ? 0.15F : 0.4F) * nape->radius) / (skull.along + 0.1F)).place;
     if (fit->marks->is_set[SS_CHIN_MARK] && is_biped)
         fit->trunk[4] = ss_centered(fit->solid, v3_madd(fit->trunk[4], fit->up, v3_dot(v3_sub(fit->marks->places[SS_CHIN_MARK], fit->trunk[4]), fit->up) + 0.3F * nape->radius), fit->up, 2);
-    vec3s way = v3_unit_or(v3_sub(skull.place, fit->trunk[4]), fit->up);
-    if (is_biped && v3_dot(way, fit->up) > 0.6F) way = fit->up;
-    const vec3s middle = v3_madd(fit->trunk[4], way, v3_dot(v3_sub(skull.place, fit->trunk[4]), way));
-    fit->trunk[5] = v3_madd(middle, way, glm_clamp(ss_room_along(fit->solid, middle, way), 1, 2 * skull.radius + 1));
+    const vec3s way = v3_unit_or(v3_sub(skull.place, fit->trunk[4]), fit->up);
+    if (is_biped && v3_dot(way, fit->up) > 0.6F) {
+        const vec3s middle = v3_madd(fit->trunk[4], fit->up, v3_dot(v3_sub(skull.place, fit->trunk[4]), fit->up));
+        fit->trunk[5] = v3_madd(middle, fit->up, glm_clamp(ss_room_along(fit->solid, middle, fit->up), 1, 2 * skull.radius + 1));
+        return;
+    }
+    // To the snout.
+    const vec3s spine = v3_unit(v3_sub(neck->knots[0].place, fit->trunk[0]));
+    const vec3s ahead = v3_unit_or(v3_add(v3_reject(spine, fit->up), v3_scale(v3_reject(way, fit->up), 0.5F)), way);
+    float best = 0;
+    fit->trunk[5] = v3_add(skull.place, way);
+    for (int k = 0; k < SNOUT_WAYS; k++) {
+        const vec3s own = v3_on_spiral(k, SNOUT_WAYS);
+        const float room = glm_min(ss_room_along(fit->solid, skull.place, own), 3 * skull.radius);
+        if (room * v3_dot(own, ahead) > best) best = room * v3_dot(own, ahead), fit->trunk[5] = v3_madd(skull.place, own, room);
+    }
 }
 
 static vec3s way_up(const ss_fitting *fit, const ss_hints *hints) {

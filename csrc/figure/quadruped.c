@@ -2,7 +2,9 @@
 #include "figure/joints.h"
 
 // From the root to the sole: the elbow and wrist, and the knee and hock.
-static const float SHARES[2][2] = {{0.46F, 0.83F}, {0.35F, 0.68F}};
+static const float SHARES[2][2] = {{0.45F, 0.8F}, {0.3F, 0.6F}};
+// As shares of the leg, how far a shoulder and a knee lie ahead of its middle.
+static const float AHEAD = 0.1F;
 
 static void fit_leg(ss_fitting *fit, int limb, vec3s girdle) {
     const ss_curve *whole = &fit->curves[limb];
@@ -25,8 +27,13 @@ static void fit_leg(ss_fitting *fit, int limb, vec3s girdle) {
     fit->limbs[limb][0] = root;
     for (int k = 1; k < 3; k++) {
         const float share = ss_find_narrowing(&leg, SHARES[limb / 2][k - 1], 0.05F);
-        fit->limbs[limb][k] = ss_marked_or(fit, 3 * limb + k, ss_curve_at(&leg, share).place);
+        fit->limbs[limb][k] = ss_curve_at(&leg, share).place;
     }
+    vec3s *joint = &fit->limbs[limb][limb / 2];
+    const vec3s ahead = v3_scale(forward, glm_signf(fit->facing));
+    *joint = v3_madd(*joint, ahead, glm_min(AHEAD * ss_curve_length(&leg), 0.5F * ss_room_along(fit->solid, *joint, ahead)));
+    for (int k = 0; k < 3; k++)
+        fit->limbs[limb][k] = ss_marked_or(fit, 3 * limb + k, fit->limbs[limb][k]);
     fit->limbs[limb][3] = ss_curve_at(&leg, 1).place;
 }
 

@@ -67,10 +67,17 @@ static inline bool ss_has_chain(const ss_stick_figure *figure, int chain) {
     return figure->knots[chain][SS_CHAIN_END] != figure->knots[chain][SS_CHAIN_ROOT];
 }
 
-// The larger of the last two balls of the neck.
-static inline size_t ss_skull_of(const ss_stick_figure *figure) {
+// The largest of the neck's balls that is clear of the chest. Those after it are in a snout or an ear.
+static inline int ss_skull_knot(const ss_balls *balls, const ss_stick_figure *figure) {
     const uint16_t *neck = figure->knots[SS_NECK_CHAIN];
-    return neck[SS_CHAIN_END] < neck[SS_CHAIN_TIP] ? neck[SS_CHAIN_END] : neck[SS_CHAIN_TIP];
+    const int last = neck[SS_CHAIN_END] <= neck[SS_CHAIN_TIP] ? SS_CHAIN_END : SS_CHAIN_TIP;
+    const size_t chest = neck[SS_CHAIN_ROOT], middle = neck[SS_CHAIN_MIDDLE];
+    const bool is_clear = ss_bond_of(balls, chest, middle)->length > balls->radii[chest] + 0.3F * balls->radii[middle] && balls->exposures[middle] > 0.45F;
+    return is_clear && balls->radii[middle] > 1.3F * balls->radii[neck[last]] ? SS_CHAIN_MIDDLE : last;
+}
+
+static inline size_t ss_skull_of(const ss_balls *balls, const ss_stick_figure *figure) {
+    return figure->knots[SS_NECK_CHAIN][ss_skull_knot(balls, figure)];
 }
 
 // The best figure, and the best that is of another kind or has its head elsewhere. A cost is

@@ -19,12 +19,7 @@ _LIMBS = {
 }
 _SIDES = ".L", ".R"
 NAMES = (
-    *(
-        bone + side
-        for limb in ([*_LIMBS][:3], [*_LIMBS][3:])
-        for side in _SIDES
-        for bone in limb
-    ),
+    *(bone + side for limb in ([*_LIMBS][:3], [*_LIMBS][3:]) for side in _SIDES for bone in limb),
     *("hips", "spine", "chest", "neck", "head", "chin", "groin"),
 )
 """As csrc/figure/joints.h numbers them. A bone's name means its joint."""

@@ -6,6 +6,7 @@ import creatures
 import numpy as np
 import shapes
 import trimesh
+from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
 
@@ -103,9 +104,8 @@ class Figure:
         for name, way in STANCES[stance].items():
             at, end = figure.joints[JOINTS.index(name) :][:2]
             way = np.add(way, random.normal(0, wobble, 3) if random else 0)
-            turn = trimesh.geometry.align_vectors(end - at, way)
-            turn[:3, 3] = at - turn[:3, :3] @ at
-            figure = figure.moved(turn, name)
+            turn = Rotation.align_vectors(way, end - at)[0].as_rotvec()
+            figure = figure.moved(shapes.motion(turn, about=at), name)
         return figure
 
     def reshaped(self, head=1.0, legs=1.0, girth=1.0):
