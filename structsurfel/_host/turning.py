@@ -30,8 +30,9 @@ def turned_model(model: Model, turn: Doubles) -> Model:
     carrier = cage.carrier and replace(cage.carrier, points=vectors(cage.carrier.points))
     field = field and replace(field, slopes=vectors(field.slopes))
     if skeleton is not None:
-        axes = turn @ skeleton.axes
-        skeleton = Skeleton(vectors(skeleton.joints), skeleton.parents, skeleton.names, axes)
+        floor = None if skeleton.floor is None else (*turn @ skeleton.floor[:3], skeleton.floor[3])
+        joints, axes = vectors(skeleton.joints), turn @ skeleton.axes
+        skeleton = Skeleton(joints, skeleton.parents, skeleton.names, axes, floor)
     return replace(
         model,
         surfels=replace(

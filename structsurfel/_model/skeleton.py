@@ -46,6 +46,8 @@ class Skeleton(Record):
     names: tuple[str, ...]
     axes: Floats
     """(J, 3, 3) whose columns are each joint's own x, y and z."""
+    floor: Floats | None = None
+    """(4,) the plane that it stands on: a unit normal that points up, and the plane's offset."""
 
     def __init__(
         self,
@@ -53,6 +55,7 @@ class Skeleton(Record):
         parents: ArrayLike,
         names: Iterable[str],
         axes: ArrayLike | None = None,
+        floor: ArrayLike | None = None,
     ) -> None:
         pivots = numeric(joints, "joints", (None, 3))
         count = len(pivots)
@@ -66,6 +69,7 @@ class Skeleton(Record):
             ("parents", read_only(indices(parents, "parents", -1, count, (count,)))),
             ("names", _checked_names(names, count)),
             ("axes", read_only(floats(turns, "axes", (count, 3, 3)))),
+            ("floor", None if floor is None else _checked_floor(floor)),
         ):
             object.__setattr__(self, name, value)
         spreads = np.linalg.svd(self.axes.astype(np.float64), compute_uv=False)
@@ -147,6 +151,15 @@ class Skeleton(Record):
 
     def __repr__(self) -> str:
         return f"<Skeleton: {len(self):,} joint{'' if len(self) == 1 else 's'}>"
+
+
+def _checked_floor(floor: ArrayLike) -> Floats:
+    plane = doubles(floor, "floor", (4,))
+    length = np.linalg.norm(plane[:3])
+    if length == 0:
+        raise InputError("floor starts with the direction that is up, which cannot be (0, 0, 0)")
+    # One that was stored keeps its bits.
+    return read_only(floats(plane if abs(length - 1) < 1e-6 else plane / length, "floor"))
 
 
 def _checked_names(names: Iterable[str], count: int) -> tuple[str, ...]:

@@ -76,6 +76,7 @@ _CHUNKS = (
     _Chunk("skeleton.parents", "skeleton.parents", np.int32),
     _Chunk("skeleton.names", "skeleton.names", tuple[str, ...]),
     _Chunk("skeleton.axes", "skeleton.axes", np.float32),
+    _Chunk("skeleton.floor", "skeleton.floor", np.float32, True),
     _Chunk("clips.names", "clips._names", tuple[str, ...], True),
     _Chunk("clips.durations", "clips._durations", np.float32, True),
     _Chunk("clips.ends", "clips._ends", np.int32, True),

@@ -61,6 +61,8 @@ def test_a_joint_turns_its_children_about_its_pivot():
         ({"names": "ab"}, "list of strings"),
         ({"names": ["a"]}, "1 names for 2 joints"),
         ({"axes": np.zeros((2, 3, 3))}, "'a' lie in a plane"),
+        ({"floor": (0, 0, 0, 1)}, "direction that is up"),
+        ({"floor": (0, 1, 0)}, "floor must have the shape"),
         ({"joints": np.zeros((0, 3))}, "needs a joint"),
         ({"joints": np.zeros((70_000, 3))}, "limit of 65,535"),
     ],
@@ -69,6 +71,19 @@ def test_a_bad_skeleton_is_refused(change, message):
     good = {"joints": np.eye(3)[:2], "parents": [-1, 0], "names": ["a", "b"]}
     with pytest.raises(ss.InputError, match=message):
         ss.Skeleton(**good | change)
+
+
+@pytest.mark.parametrize("floor", [None, (0, -3, 4, 10)])
+def test_a_floor_is_kept_in_files_and_pickles(floor, tmp_path):
+    mesh = ss.Mesh(np.eye(3), [(0, 1, 2)])
+    skeleton = ss.Skeleton([(0, 0, 0)], [-1], ["a"], floor=floor)
+    model = ss.bake(mesh, ss.Skin(skeleton, np.zeros((3, 1)), np.ones((3, 1))), count=100)
+    model.save(tmp_path / "a.ssf")
+    for copy in (ss.load_model(tmp_path / "a.ssf"), pickle.loads(pickle.dumps(model))):
+        if floor is None:
+            assert copy.skeleton.floor is None
+        else:
+            np.testing.assert_array_equal(copy.skeleton.floor, np.float32([0, -0.6, 0.8, 2]))
 
 
 def test_a_misspelt_joint_gets_suggestions():
