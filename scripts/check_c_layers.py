@@ -21,6 +21,7 @@ LAYERS = {
     "detail": "base geometry records",
     "spring": "base geometry",
     "play": "base geometry records",
+    "kinematics": "base geometry play",
     "gaussians": "base geometry records cloud play",
     "draw": "base geometry records play",
     "gl": "base geometry records play gaussians draw",

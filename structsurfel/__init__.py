@@ -17,7 +17,7 @@ from ._drivers.mass_spring import MassSpring
 from ._drivers.spring_controls import Muscle
 from ._io.export import export
 from ._io.films.write import save_film
-from ._io.load import load_mesh, load_points, load_splats
+from ._io.load import load_mesh, load_motion, load_points, load_splats
 from ._io.obj.cages import load_cage
 from ._io.pickles import register_old_names as _register_old_names
 from ._io.ssf import load_animation, load_model
@@ -25,6 +25,7 @@ from ._model.blocks import Blocks, Features
 from ._model.clips import Clip
 from ._model.model import Model
 from ._model.model import _unpickle_model as _unpickle_model
+from ._model.motion import Motion
 from ._model.report import Report
 from ._model.skeleton import Skeleton
 from ._model.surfels import Surfels
@@ -70,6 +71,7 @@ __all__ = [
     "Mesh",
     "Model",
     "MorphTarget",
+    "Motion",
     "Muscle",
     "Player",
     "Points",
@@ -86,6 +88,7 @@ __all__ = [
     "load_cage",
     "load_mesh",
     "load_model",
+    "load_motion",
     "load_points",
     "load_splats",
     "paint",

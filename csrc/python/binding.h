@@ -29,6 +29,11 @@ const void *ss_py_optional(PyObject *array, const char *name, int type, size_t c
 // The same for an array that is written to.
 void *ss_py_output(PyObject *array, const char *name, int type, size_t columns, size_t *rows);
 
+// The rows of a table, or on overflow a number of them that no array has.
+static inline size_t ss_py_product(size_t a, size_t b) {
+    return b && a > (SS_ANY_ROWS - 1) / b ? SS_ANY_ROWS - 1 : a * b;
+}
+
 // What a capsule owns.
 typedef struct {
     ss_arena arena;

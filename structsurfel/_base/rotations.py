@@ -36,6 +36,11 @@ def normalized(vectors: NDArray[Any]) -> Doubles:
     return np.asarray(vectors / np.maximum(lengths, 1e-30)[..., None])
 
 
+def rejected(vectors: NDArray[Any], normal: Doubles) -> Doubles:
+    """Without their parts along a unit vector."""
+    return np.asarray(vectors - (vectors @ normal)[..., None] * normal)
+
+
 def polar(linear: Doubles, *, proper: bool = False) -> tuple[Doubles, Doubles]:
     """The polar decomposition of (..., 3, 3) matrices: `linear == orthogonal @ stretch`.
 
@@ -91,12 +96,32 @@ def matrix_from_axis_angle(axis: Doubles, radians: Doubles | float) -> Doubles:
     return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
 
 
+def matrix_from_arc(start: Doubles, end: Doubles, share: float = 1) -> Doubles:
+    """A share of the shortest turn from one direction to another."""
+    normal = np.cross(start, end)
+    angle = np.arctan2(np.linalg.norm(normal), start @ end)
+    if not normal.any():
+        normal = np.cross(start, np.eye(3)[np.abs(start).argmin()])
+    return matrix_from_axis_angle(normalized(normal), share * angle)
+
+
 def axis_angle_from_matrix(rotations: Doubles) -> tuple[Doubles, Doubles]:
     """The shorter way round, in radians. The axis is zero where the angle is."""
     quaternions = quaternion_from_matrix(rotations)
     quaternions[quaternions[:, 0] < 0] *= -1
     w, axis = quaternions[:, 0], quaternions[:, 1:]
     return normalized(axis), 2 * np.arctan2(np.linalg.norm(axis, axis=1), w)
+
+
+def quaternion_from_turns(axes: list[int], radians: Doubles) -> Doubles:
+    """(N, 4) of a row of N angles for each of `axes`. Each turn takes the later axes along."""
+    parts = np.zeros((4, radians.shape[1]))
+    parts[0] = 1
+    for axis, cosine, sine in zip(axes, np.cos(radians / 2), np.sin(radians / 2), strict=True):
+        rows = [0, 1 + axis, 1 + (axis + 1) % 3, 1 + (axis + 2) % 3]
+        w, a, b, c = before = parts[rows]
+        parts[rows] = cosine * before + sine * np.array([-a, w, c, -b])
+    return parts.T
 
 
 def matrix_from_euler(radians: Doubles) -> Doubles:

@@ -27,7 +27,8 @@ from structsurfel._drivers.pinning import first_pins, flying_direction, is_cloth
 from structsurfel._io.export import check_export
 from structsurfel._io.load import CAPTURE_SUFFIXES, load_capture
 from structsurfel._io.ssf import load_either, model_from_bytes, model_to_bytes
-from structsurfel._model.clips import INTERPOLATIONS, Clips
+from structsurfel._kinematics.keyframes import INTERPOLATIONS
+from structsurfel._model.clips import Clips
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, HARMONIC_COUNTS, is_gaussian
 from structsurfel._painting.gaps import grow_aside
 from structsurfel._painting.label_maps import (

@@ -8,7 +8,7 @@ from structsurfel._bake.assembly import assemble
 from structsurfel._base.arrays import Floats, Indices
 from structsurfel._base.images import ImageLike
 from structsurfel._model.blocks import Features
-from structsurfel._model.clips import INTERPOLATIONS
+from structsurfel._kinematics.keyframes import INTERPOLATIONS
 from structsurfel._model.model import Model
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points
@@ -17,7 +17,7 @@ from structsurfel._sources.points import Points
 def clip_keys(model: Model, name: str) -> Iterator[tuple[Floats, bool]]:
     """The key times of each channel of a clip, and whether it steps from key to key."""
     clips = model.clips
-    channels = np.split(clips._channels, clips._ends)[list(clips).index(name)]
+    channels = clips._channels_of(list(clips).index(name))
     for _, _, interpolation, count, first, _ in channels:
         yield clips._times[first : first + count], INTERPOLATIONS[interpolation] == "STEP"
 

@@ -120,6 +120,7 @@ _CONVERSIONS = {
     ".vtk .vtp": "convert it to PLY, as ParaView does",
     ".step .stp .iges .igs": "convert it to STL or OBJ, as FreeCAD does",
     ".max .ma .mb .c4d .ztl .zpr .skp .3dm": "export it from its own program as glTF or OBJ",
+    ".bvh": "it is a motion, which ss.load_motion reads and --motion plays",
     ".drc": "convert it with: draco_decoder -i in.drc -o out.ply",
     ".ksplat .lcc": "convert it to PLY with PlayCanvas's tool: splat-transform IN out.ply",
     ".rcp .rcs .fls .zfs .lgs": "export it from the scanner's program as E57 or LAS",

@@ -1,4 +1,4 @@
-"""Reads meshes, point clouds and Gaussian splats.
+"""Reads meshes, point clouds, Gaussian splats and motions.
 
 Readers need only NumPy and the core, which is all that Blender has, unless they name a `library`.
 """
@@ -12,18 +12,24 @@ from typing import BinaryIO, cast
 from structsurfel._base.arrays import positive
 from structsurfel._base.errors import InputError
 from structsurfel._base.files import PathLike, as_path, decoding, open_file
+from structsurfel._base.suffixes import GLTF_SUFFIXES
 from structsurfel._base.up import checked_up
+from structsurfel._kinematics.keyframes import clip_number
+from structsurfel._model.motion import Motion
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points, Splats
 from structsurfel._sources.source import Source
 
+from .bvh import read_bvh
 from .formats import FORMATS, HEIGHT_MAP, Reader, advice, conversion, file_in, kinds_in, suffixes_of
+from .gltf.motions import read_gltf_motions
 from .gltf.scene import Kind
 from .side_files import SideFiles, checked_root
 from .sizes import check_size
 from .terrain.height_maps import read_height_map
 
 CAPTURE_SUFFIXES = suffixes_of("splats", "points")
+MOTION_SUFFIXES = (".bvh", *GLTF_SUFFIXES)
 _NOUNS = {"mesh": "mesh", "points": "point cloud", "splats": "splat file"}
 
 
@@ -83,6 +89,37 @@ def load_capture(path: PathLike, *, up: str | None = None, root: PathLike | None
     return cast(Points, load_source(path, ["splats", "points"], up, root))
 
 
+def load_motion(
+    path: PathLike, name: str | None = None, *, up: str | None = None, root: PathLike | None = None
+) -> Motion:
+    """Reads a BVH file, or a clip of a glTF file, for `Clip` to play on any biped or quadruped.
+
+    `name` may be left out where the file has only one clip. `up` names the axis that points up,
+    which a BVH file does not say: without it, the motion shows. `root` is as in `load_mesh`.
+    """
+    motions = load_motions(path, up=up, root=root)
+    return motions[clip_number([motion.name for motion in motions], name, str(path))]
+
+
+def load_motions(
+    path: PathLike, *, up: str | None = None, root: PathLike | None = None
+) -> list[Motion]:
+    path, up, root = as_path(path), checked_up(up), checked_root(root)
+    suffix = path.suffix.lower()
+    with _opened(path, root) as (file, files):
+        if suffix not in MOTION_SUFFIXES:
+            way = "export it from Blender as BVH or glTF, or use Add Motion there"
+            raise InputError(
+                f"{suffix} files cannot be read; {way}"
+                if suffix in (".fbx", ".blend")
+                else f"not a known kind of motion; use one of {', '.join(MOTION_SUFFIXES)}"
+            )
+        motions = [read_bvh(file, path)] if suffix == ".bvh" else read_gltf_motions(file, files)
+    for motion in motions:
+        motion.up = up or motion.up
+    return motions
+
+
 def holds_capture(path: Path) -> bool:
     """Whether the file is points or splats before all else, so that it has no faces."""
     with _opened(file_in(path), None) as (file, files):
@@ -125,7 +162,7 @@ def _reader(file: BinaryIO, files: SideFiles, wanted: Sequence[Kind]) -> Reader:
 def _opened(path: Path, root: Path | None) -> Iterator[tuple[BinaryIO, SideFiles]]:
     suffix = path.suffix.lower()
     with open_file(path) as file, decoding(path, f"{suffix[1:].upper()} file"):
-        if suffix in FORMATS and not file.read(1):
+        if suffix in (*FORMATS, *MOTION_SUFFIXES) and not file.read(1):
             raise InputError("the file is empty")
         file.seek(0)
         check_size(file, suffix)

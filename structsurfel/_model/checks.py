@@ -15,9 +15,10 @@ from structsurfel._base.limits import (
     check_cage_size,
     check_spacing,
 )
+from structsurfel._kinematics.keyframes import INTERPOLATIONS, PROPERTIES
 
 from .carrier import BLENDS, Carrier
-from .clips import INTERPOLATIONS, PROPERTIES, Clips
+from .clips import Clips
 from .gaussians import HARMONIC_COUNTS
 from .model import Model
 

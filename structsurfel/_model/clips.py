@@ -1,51 +1,39 @@
-"""A character's clips: their keyframes, and the driver that plays one."""
+"""A character's clips, and the driver that plays one of them or any other skeleton's motion."""
 
 from __future__ import annotations
 
-import math
-import numbers
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from structsurfel import _core
-from structsurfel._base.arrays import Doubles, Floats, Indices, fits_float32, read_only
-from structsurfel._base.errors import InputError, InputTypeError
-from structsurfel._base.records import Record
+from structsurfel._base.arrays import Doubles, fits_float32, spread_rows
+from structsurfel._base.errors import InputError
 from structsurfel._base.rotations import homogeneous, unflattened
+from structsurfel._base.up import Up, up_vector
+from structsurfel._kinematics.built_in import BUILT_IN_MOTIONS
+from structsurfel._kinematics.figure import Surface
+from structsurfel._kinematics.keyframes import Keyframes, checked_seconds, clip_number
+from structsurfel._kinematics.retarget import Retargeted, Target, retarget
 
-from .structure import check_is_model
+from .motion import Motion
+from .skeleton import Skeleton
+from .structure import Structure, check_is_model
+from .surfels import Surfels
 
-# In the order of csrc/play/clip.h.
-PROPERTIES = ("translation", "rotation", "scale")
-INTERPOLATIONS = ("STEP", "LINEAR", "CUBICSPLINE")
-_LISTED_NAMES = 20
 # A player refuses a block that is flat, so one that a clip scales to zero keeps this much.
 _SMALLEST_SCALE = 1e-4
 # Key times are float32, so a frame's own time may just miss its key, or pass the clip's end.
 _TIME_ROUNDING, _MOST_SLACK = 2**-22, 1e-4
-
-
-def _empty(dtype: type, *row: int) -> Any:
-    return lambda: read_only(np.empty((0, *row), dtype))
+# Enough to show the soles and the trunk.
+_STUDIED_SURFELS = 60_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clips(Record, Mapping[str, "Clip"]):
-    """Each clip by its name. docs/formats.md describes the arrays."""
-
-    _names: tuple[str, ...] = ()
-    _durations: Floats = field(default_factory=_empty(np.float32))
-    _ends: Indices = field(default_factory=_empty(np.int32))
-    _channels: Indices = field(default_factory=_empty(np.int32, 6))
-    _times: Floats = field(default_factory=_empty(np.float32))
-    _values: Floats = field(default_factory=_empty(np.float32))
-    _parents: Indices = field(default_factory=_empty(np.int32))
-    _bases: Doubles = field(default_factory=_empty(np.float64, 3, 4))
-    _defaults: Doubles = field(default_factory=_empty(np.float64, 10))
-    _unbind: Doubles = field(default_factory=_empty(np.float64, 3, 4))
+class Clips(Keyframes, Mapping[str, "Clip"]):
+    """Each clip by its name."""
 
     def __getitem__(self, name: str) -> Clip:
         if name not in self._names:
@@ -61,53 +49,80 @@ class Clips(Record, Mapping[str, "Clip"]):
     def __repr__(self) -> str:
         return f"<Clips: {', '.join(map(repr, self._names)) or 'none'}>"
 
-    def _sample(self, number: int, seconds: float) -> Doubles:
-        """(J, 3, 4) from rest to posed."""
-        channels = self._channels[self._ends[number - 1] if number else 0 : self._ends[number]]
-        rows = np.empty(self._bases.shape)
-        _core.clip_pose(self, channels, seconds, rows)
-        return rows
-
 
 class ModelWithClips(Protocol):
     """An `ss.Model`, which holds clips and so is defined after them."""
 
     @property
     def clips(self) -> Clips: ...
+    @property
+    def skeleton(self) -> Skeleton | None: ...
+    @property
+    def surfels(self) -> Surfels: ...
+    @property
+    def up(self) -> Up | None: ...
+    @property
+    def _structure(self) -> Structure: ...
 
 
 class Clip:
-    """Plays a clip of the file that the model's skin came from. `model.clips` has their names.
+    """Plays one of the model's own clips, a `Motion`, or the built-in "walk", "wave" or "idle".
 
-    `name` may be left out where there is only one. The clip starts again after `duration` seconds,
-    or with `loop=False` holds its last pose.
+    `name` may be left out where `model.clips` has only one. The clip starts again after `duration`
+    seconds, or with `loop=False` holds its last pose.
+
+    A motion is fitted to the model, which must be a biped or a quadruped. It starts where the model
+    stands, facing as that does. A cycle, such as a walk, travels on as it repeats, unless
+    `in_place` takes the travel out. `joints` overrules the matching: it maps names of the model's
+    joints to those of the motion's, or to None for a branch that is to keep its shape.
     """
 
+    _clips: Keyframes
+    _fitted: Retargeted | None = None
+    _in_place = False
+
     def __init__(
-        self, model: ModelWithClips, name: str | None = None, *, loop: bool = True
+        self,
+        model: ModelWithClips,
+        name: str | Motion | None = None,
+        *,
+        loop: bool = True,
+        joints: Mapping[str, str | None] | None = None,
+        in_place: bool = False,
     ) -> None:
         check_is_model(model)
         names = list(model.clips)
+        is_built_in = isinstance(name, str) and name in BUILT_IN_MOTIONS and name not in names
+        if isinstance(name, Motion) or (name and is_built_in):
+            self._fit(target_of(model), name, loop, joints, in_place)
+            return
         if not names:
             raise InputError(
                 "the model has no clips; load an animated glTF file, and bake it with its own "
-                "skin: ss.bake(mesh, mesh.skin), or --skin on the command line"
+                "skin: ss.bake(mesh, mesh.skin), or --skin on the command line. A biped or a "
+                "quadruped also plays ss.load_motion(path), 'walk', 'wave' and 'idle'"
             )
-        if name is None and len(names) == 1:
-            name = names[0]
-        if not isinstance(name, str) or name not in names:
-            more = " and more" if len(names) > _LISTED_NAMES else ""
-            fault = "name a clip" if name is None else f"there is no clip named {name!r}"
+        self._clips, self._number = model.clips, clip_number(names, name, "the model")
+        self._loop = bool(loop)
+        if joints is not None or in_place:
             raise InputError(
-                f"{fault}; the model has {', '.join(map(repr, names[:_LISTED_NAMES]))}{more}"
+                "joints and in_place are for a motion, and the model's own clips play as they are; "
+                "read this one with ss.load_motion"
             )
-        self._clips, self._number, self._loop = model.clips, names.index(name), bool(loop)
 
     @classmethod
     def _of(cls, clips: Clips, name: str) -> Clip:
         clip = cls.__new__(cls)
         clip._clips, clip._number, clip._loop = clips, clips._names.index(name), True
         return clip
+
+    def _fit(
+        self, target: Target, motion: Motion | str, loop: bool, joints: object, in_place: bool
+    ) -> None:
+        self._loop, self._in_place = bool(loop), bool(in_place)
+        recording = motion if isinstance(motion, str) else motion._recording()
+        self._fitted = retarget(target, recording, joints, self._loop)
+        self._clips, self._number = self._fitted.keys, 0
 
     @property
     def name(self) -> str:
@@ -118,13 +133,31 @@ class Clip:
         """The time of the last key, in seconds."""
         return float(self._clips._durations[self._number])
 
+    @property
+    def joints(self) -> dict[str, str]:
+        """The motion's joint that each of the model's follows. Empty for the model's own clips."""
+        return dict(self._fitted.names) if self._fitted else {}
+
+    def travel(self, seconds: float) -> Doubles:
+        """(3,) how far a motion has carried the model over the floor, without the sway of its steps.
+
+        A camera that is moved by this keeps the model in view. It is what `in_place` takes out.
+        """
+        seconds = checked_seconds(seconds)
+        if self._fitted is None:
+            return np.zeros(3)
+        return self._fitted.progress(self._own_time(seconds)) + self._earlier_cycles(seconds)
+
     def transforms(self, seconds: float) -> Doubles:
         """(B, 4, 4) from rest to posed, at any time and in any order."""
-        if not isinstance(seconds, numbers.Real):
-            raise InputTypeError(f"seconds must be a number, not {type(seconds).__name__}")
-        if not math.isfinite(seconds):
-            raise InputError(f"seconds must be finite, not {seconds}")
-        rows = self._clips._sample(self._number, self._own_time(float(seconds)))
+        seconds = checked_seconds(seconds)
+        rows = self._clips._sample(self._number, self._own_time(seconds))
+        if fitted := self._fitted:
+            is_held = self._in_place
+            rows[:, :, 3] += (
+                -fitted.progress(self._own_time(seconds)) if is_held else self._earlier_cycles(seconds)
+            )
+            return homogeneous(np.concatenate([rows, np.eye(4)[None, :3]])[fitted.rows])
         matrices = homogeneous(rows)
         size, roundness = _core.survey_transforms(matrices)
         if roundness * min(size, 1) ** 3 >= _SMALLEST_SCALE:
@@ -134,6 +167,13 @@ class Clip:
         _unflatten(rows, self._clips._unbind)
         return homogeneous(rows)
 
+    def _earlier_cycles(self, seconds: float) -> Doubles:
+        """The travel of the turns that are over."""
+        if not (self._fitted and self._fitted.is_cycle):
+            return np.zeros(3)
+        turns = np.round((seconds - self._own_time(seconds)) / self.duration)
+        return np.asarray(turns * self._fitted.track[-1])
+
     def _own_time(self, seconds: float) -> float:
         duration, slack = self.duration, min(abs(seconds) * _TIME_ROUNDING, _MOST_SLACK)
         if self._loop and duration > 0 and not 0 <= seconds <= duration + slack:
@@ -142,6 +182,26 @@ class Clip:
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r}: {self.duration:.3g} seconds>"
+
+
+def target_of(model: ModelWithClips) -> Target:
+    if (skeleton := model.skeleton) is None:
+        raise InputError(
+            "the model has no skeleton to play a motion on; bake it with ss.auto_rig(source) or a "
+            "skin, or with --auto-rig or --skin on the command line"
+        )
+    floor = None if skeleton.floor is None else skeleton.floor.astype(np.float64)
+    return Target(skeleton._tree(), surface_of(model), floor, model.up and up_vector(model.up))
+
+
+def surface_of(model: ModelWithClips) -> Surface:
+    """Some of its surfels, each with the block that moves it most."""
+    surfels = model.surfels
+    rows = np.sort(spread_rows(len(surfels), _STUDIED_SURFELS))
+    blocks = surfels.block[rows]
+    soft = np.searchsorted(np.flatnonzero(surfels.block < 0), rows[blocks < 0])
+    blocks[blocks < 0] = model._structure.blend.blocks[soft, 0]
+    return Surface(surfels.positions[rows].astype(np.float64), blocks)
 
 
 def _unflatten(rows: Doubles, unbind: Doubles) -> None:

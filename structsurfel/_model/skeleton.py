@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -23,8 +22,10 @@ from structsurfel._base.arrays import (
 )
 from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.limits import MOST_BLOCKS
-from structsurfel._base.records import Record
-from structsurfel._base.rotations import identities, matrix_from_euler
+from structsurfel._base.records import Record, derived
+from structsurfel._base.rotations import check_affine, identities, matrix_from_euler
+from structsurfel._kinematics.reach import Solver
+from structsurfel._kinematics.tree import JointTree, joint_index
 
 MOST_JOINTS = MOST_BLOCKS
 _FLATTEST = 1e-6
@@ -115,20 +116,46 @@ class Skeleton(Record):
         posed = self._chained(doubles(local, "local", (len(self), 4, 4)))
         return np.asarray(posed @ np.linalg.inv(self.rest))
 
+    def reach(
+        self,
+        places: Mapping[str, ArrayLike],
+        start: ArrayLike | None = None,
+        *,
+        poles: Mapping[str, ArrayLike] | None = None,
+    ) -> Doubles:
+        """The pose `start`, or rest, changed so that the named joints are at these places.
+
+        A hand or foot bends its own limb, and stretches towards a place that is out of reach. The
+        head bends the spine and moves the hips, while the feet stay. `poles` has, for a hand or
+        foot, a place towards which its elbow or knee points.
+        """
+        pose = identities(len(self)) if start is None else doubles(start, "start", (len(self), 4, 4))
+        check_affine(pose, "start")
+        goals, aims = self._vectors(places, "places"), self._vectors(poles or {}, "poles")
+        return self._solver().reach(goals, pose, aims)
+
+    @derived
+    def _tree(self) -> JointTree:
+        return JointTree(self.joints, self.parents, self.names, self.axes)
+
+    @derived
+    def _solver(self) -> Solver:
+        return Solver(self._tree(), None if self.floor is None else self.floor[:3].astype(float))
+
+    def _vectors(self, places: Mapping[str, ArrayLike], argument: str) -> dict[int, Doubles]:
+        if not isinstance(places, Mapping):
+            raise InputTypeError(f"{argument} must map names of joints to (x, y, z)")
+        return {
+            self._index(name, argument): doubles(place, f"{argument}[{name!r}]", (3,))
+            for name, place in places.items()
+        }
+
     def _chained(self, matrices: Doubles) -> Doubles:
         _core.chain_joints(self.parents, matrices)
         return matrices
 
     def _index(self, name: object, argument: str) -> int:
-        if name in self.names:
-            return self.names.index(name)
-        if isinstance(name, int | np.integer) and str(name) in self.names:
-            return self.names.index(str(name))
-        like = difflib.get_close_matches(str(name), self.names, cutoff=0)
-        raise InputError(
-            f"{argument} names {name!r}, which is no joint; the closest are "
-            + ", ".join(map(repr, like))
-        )
+        return joint_index(self.names, name, argument)
 
     def _pairs(self, pairs: Iterable[tuple[int | str, int | str]]) -> list[tuple[int, int]]:
         try:
@@ -142,8 +169,8 @@ class Skeleton(Record):
         if changes is not None and not isinstance(changes, Mapping):
             return doubles(changes, argument, (len(self), 3))
         rows = np.full((len(self), 3), unchanged, np.float64)
-        for name, values in (changes or {}).items():
-            rows[self._index(name, argument)] = doubles(values, f"{argument}[{name!r}]", (3,))
+        for joint, values in self._vectors(changes or {}, argument).items():
+            rows[joint] = values
         return rows
 
     def __len__(self) -> int:

@@ -12,7 +12,8 @@ from structsurfel._base.arrays import read_only
 from structsurfel._base.errors import Error, InputError
 from structsurfel._base.files import decoding
 from structsurfel._io.reading import warn
-from structsurfel._model.clips import INTERPOLATIONS, PROPERTIES, Clips
+from structsurfel._kinematics.keyframes import INTERPOLATIONS, PROPERTIES
+from structsurfel._model.clips import Clips
 
 from .file import Gltf, Json, index_in
 from .nodes import Nodes, distinct, name_of

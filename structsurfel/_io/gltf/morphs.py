@@ -11,7 +11,7 @@ from structsurfel._base.arrays import Doubles, Indices, floats, read_only
 from structsurfel._base.errors import Error, InputError
 from structsurfel._base.files import decoding
 from structsurfel._io.reading import warn
-from structsurfel._model.clips import INTERPOLATIONS
+from structsurfel._kinematics.keyframes import INTERPOLATIONS
 from structsurfel._sources.morphs import MorphTarget, Track
 
 from .clips import Animation

@@ -14,11 +14,10 @@ from structsurfel._base.rotations import (
     normalized,
     quaternion_from_matrix,
 )
+from structsurfel._kinematics.keyframes import STILL
 
 from .file import Gltf, Json, index_in
 
-STILL = (0, 0, 0, 0, 0, 0, 1, 1, 1, 1)
-"""A pose: a translation, a quaternion as x, y, z and w, and a scale."""
 POSE_COLUMNS = {"translation": slice(0, 3), "rotation": slice(3, 7), "scale": slice(7, 10)}
 
 

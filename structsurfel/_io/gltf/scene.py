@@ -9,11 +9,12 @@ from structsurfel._base.arrays import Doubles
 from structsurfel._base.errors import InputError, LimitError
 from structsurfel._io.reading import warn
 from structsurfel._io.side_files import SideFiles
+from structsurfel._kinematics.keyframes import STILL
 
 from .compression import DRACO, MESHOPT
 from .file import Gltf, Json, index_in
 from .materials import EXTENSIONS
-from .nodes import POSE_COLUMNS, STILL, Nodes, pose_matrices
+from .nodes import POSE_COLUMNS, Nodes, pose_matrices
 
 Kind = Literal["mesh", "points", "splats"]
 

@@ -3,6 +3,7 @@
 Skins rest in their bind pose, since only from there is a weighted sum of matrices exact.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,13 +13,14 @@ from numpy.typing import NDArray
 from structsurfel._base.arrays import Doubles, Indices
 from structsurfel._base.errors import LimitError
 from structsurfel._io.reading import warn
-from structsurfel._model.clips import INTERPOLATIONS, PROPERTIES
+from structsurfel._kinematics.keyframes import INTERPOLATIONS, PROPERTIES, STILL
+from structsurfel._model.clips import Clips
 from structsurfel._model.skeleton import MOST_JOINTS, Skeleton
 from structsurfel._sources.skin import Skin
 
 from .clips import Animation, packed, read_animations
 from .file import Gltf
-from .nodes import STILL, Nodes, distinct, name_of, pose_matrices
+from .nodes import Nodes, distinct, name_of, pose_matrices
 from .parts import Part
 from .skins import FileSkin, is_flat, read_skins
 
@@ -39,11 +41,15 @@ class _Joint(NamedTuple):
 
 
 class SceneSkeleton:
-    def __init__(self, gltf: Gltf, nodes: Nodes, parts: list[Part]) -> None:
+    """The nodes in `joints` are joints even if nothing depends on them."""
+
+    def __init__(
+        self, gltf: Gltf, nodes: Nodes, parts: list[Part], joints: Iterable[int] = ()
+    ) -> None:
         self._gltf, self._nodes, self._parts = gltf, nodes, parts
         self._skins = read_skins(gltf, nodes, parts)
         self._skin_of = {part: skin for skin in self._skins for part in skin.influences}
-        bones = {node for skin in self._skins for node in skin.joints}
+        bones = {node for skin in self._skins for node in skin.joints}.union(joints)
         holders = {part.node for part in parts if part not in self._skin_of}
         self.animations = read_animations(gltf, nodes, nodes.with_ancestors(bones | holders))
         self._animations = [each for each in self.animations if each.channels]
@@ -72,14 +78,21 @@ class SceneSkeleton:
         if not self._joints:
             return None
         bones, weights = self._weights(counts)
+        skeleton, clips = self.rig(origin)
+        return Skin(skeleton, bones, weights, clips=clips)
+
+    @property
+    def is_animated(self) -> bool:
+        return bool(self._animations)
+
+    def rig(self, origin: Doubles) -> tuple[Skeleton, Clips]:
         names, parents, *matrices, poses = zip(*self._joints, strict=True)
         above, (rest, bases) = np.array(parents, np.int32), map(np.array, matrices)
         rest[:, :3, 3] -= origin
         bases[above < 0, :3, 3] -= origin
         skeleton = Skeleton(rest[:, :3, 3], above, distinct(names), rest[:, :3, :3])
         joints = above, bases[:, :3], np.array(poses, np.float64), np.linalg.inv(rest)[:, :3]
-        clips = packed(self._gltf, self._animations, self._joint_of, *joints)
-        return Skin(skeleton, bones, weights, clips=clips)
+        return skeleton, packed(self._gltf, self._animations, self._joint_of, *joints)
 
     def _bind(self, skin: FileSkin) -> Doubles:
         """Gives its joints their frames, unless an earlier skin has. Returns its placement."""
