@@ -1,6 +1,6 @@
 #include "kinematics/retarget_steps.h"
 
-static const vec3s UP = {{0, 1, 0}}, DOWN = {{0, -1, 0}};
+static const vec3s LEFT = {{1, 0, 0}}, UP = {{0, 1, 0}}, DOWN = {{0, -1, 0}};
 // A forearm takes this share of the hand's twist, so that neither of its ends is wrung. Past the
 // angle, the share fades, so that a twist through half a turn makes no jump.
 static const float TWIST_SHARE = 0.5F, FULL_TWIST = 0.75F * GLM_PIf;
@@ -38,6 +38,12 @@ static void copy_limb(const ss_retargeting *work, size_t frame, ss_limb_joints l
     turns[limb.lower] = q_mul(q_exp(v3_scale(lower, TWIST_SHARE * fade * twist)), hinged);
 }
 
+// Toes that curled down, as noise makes them do in motion capture, would lift the whole foot.
+static versors hinged_toes(versors foot, versors toes) {
+    const float bend = q_twist(q_mul(q_inverse(foot), toes), LEFT);
+    return q_mul(foot, q_exp(v3_scale(LEFT, fminf(bend, 0))));
+}
+
 // A long or stiff foot that rolled as far as the source's would lift its ankle too high.
 static void limit_roll(const ss_target *target, const ss_posture *posture, size_t foot,
                        float ankle_height) {
@@ -66,6 +72,10 @@ void ss_copy_pose(const ss_retargeting *work, size_t frame) {
     }
     for (size_t limb = 0; limb < target->limb_count; limb++)
         copy_limb(work, frame, target->limbs[limb], turns);
+    for (size_t foot = 0; foot < target->foot_count; foot++) {
+        const int32_t toes = target->toes[foot];
+        if (toes >= 0) turns[toes] = hinged_toes(turns[target->limbs[foot].end], turns[toes]);
+    }
     for (size_t j = 0; j < posture.count; j++) {
         const int32_t parent = target->parents[j];
         turns[j] = target->drives[j].from < 0 ? turns[parent]

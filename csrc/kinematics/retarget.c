@@ -9,11 +9,15 @@ static bool is_below(int32_t index, size_t count) {
     return index >= 0 && (size_t)index < count;
 }
 
+static bool is_optional(int32_t index, size_t count) {
+    return index == -1 || is_below(index, count);
+}
+
 static bool is_sound(const ss_target *target, size_t tracks) {
     const size_t count = target->joint_count;
     bool is_good = target->foot_count <= target->limb_count &&
                    target->limb_count <= SS_MOST_LIMBS &&
-                   (target->waist == -1 || is_below(target->waist, count));
+                   is_optional(target->waist, count) && is_optional(target->steady, count);
     for (size_t j = 0; is_good && j < count; j++) {
         const ss_drive drive = target->drives[j];
         is_good = (j == 0 || target->parents[j] >= 0) &&
@@ -28,6 +32,8 @@ static bool is_sound(const ss_target *target, size_t tracks) {
     }
     for (size_t k = 0; is_good && k < target->foot_count * SS_SOLE_POINTS; k++)
         is_good = is_below(target->soles[k].joint, count);
+    for (size_t k = 0; is_good && k < target->foot_count; k++)
+        is_good = is_optional(target->toes[k], count);
     for (size_t k = 0; is_good && k < target->trunk_count; k++)
         is_good = is_below(target->trunk[k].joint, count);
     return is_good;

@@ -7,6 +7,10 @@
 // A record of whole numbers and floats comes as rows of int32, which NumPy gives as a view.
 #define WORDS(type) (sizeof(type) / sizeof(int32_t))
 
+static int32_t joint_of(ss_py_record record, const char *name) {
+    return (int32_t)fmin(fmax(ss_py_number(record, name), INT32_MIN), INT32_MAX);
+}
+
 static void read_target(ss_py_record record, ss_target *target) {
     size_t points = SS_ANY_ROWS;
     target->joint_count = target->limb_count = target->trunk_count = SS_ANY_ROWS;
@@ -15,11 +19,13 @@ static void read_target(ss_py_record record, ss_target *target) {
     target->rest = ss_py_array(record, "rest", NPY_FLOAT, 3, joints);
     target->frames = ss_py_array(record, "frames", NPY_FLOAT, 4, joints);
     target->drives = ss_py_array(record, "drives", NPY_INT32, WORDS(ss_drive), joints);
-    target->waist = (int32_t)fmin(fmax(ss_py_number(record, "waist"), -2), INT32_MAX);
+    target->waist = joint_of(record, "waist");
+    target->steady = joint_of(record, "steady");
     target->limbs = ss_py_array(record, "limbs", NPY_INT32, 3, limbs);
     target->hinges = ss_py_array(record, "hinges", NPY_FLOAT, 3, limbs);
     target->soles = ss_py_array(record, "soles", NPY_INT32, WORDS(ss_sole_point), &points);
     target->foot_count = points / SS_SOLE_POINTS;
+    target->toes = ss_py_array(record, "toes", NPY_INT32, 1, &target->foot_count);
     target->trunk =
         ss_py_array(record, "trunk", NPY_INT32, WORDS(ss_ellipsoid), &target->trunk_count);
 }
@@ -57,7 +63,7 @@ static PyObject *retarget(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return ss_py_done(request.kept);
 }
 
-static PyObject *reach(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *meet_goals(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *parents, *goal_array, *turns, *places;
     if (!PyArg_ParseTuple(arguments, "OOOO", &parents, &goal_array, &turns, &places)) return NULL;
     ss_posture posture = {.count = SS_ANY_ROWS};
@@ -73,6 +79,6 @@ static PyObject *reach(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 PyMethodDef ss_py_kinematics[] = {
     {"retarget", retarget, METH_VARARGS, NULL},
-    {"reach", reach, METH_VARARGS, NULL},
+    {"meet_goals", meet_goals, METH_VARARGS, NULL},
     {0},
 };

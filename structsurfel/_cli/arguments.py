@@ -62,13 +62,20 @@ def full_parser() -> argparse.ArgumentParser:
             "hand.ply --cage cage.obj",
         )
     )
-    info = command(commands.info, "describe a model and its blocks, or any other file", "spot.ssf")
+    info = command(
+        commands.info,
+        "describe a model and its blocks, or any other file",
+        "spot.ssf",
+        "me.ssf --motion dance.bvh",
+    )
     info.add_argument(
         "file", type=as_path, help="an .ssf model or animation, a mesh, points or splats"
     )
     _add_up(info)
     _add_root(info)
     _add_height_map(info)
+    _add_clip(info.add_argument_group("how a motion's joints are matched").add_argument)
+    info.set_defaults(in_place=False)
 
     render = command(
         commands.render,
@@ -76,6 +83,8 @@ def full_parser() -> argparse.ArgumentParser:
         "spot.ssf -o blocks.png --color-by block",
         "spot.ssf -o turntable.gif",
         "fox.ssf -o walk.gif --clip Walk",
+        "me.ssf -o walk.gif --motion walk",
+        "me.ssf -o dance.mp4 --motion dance.bvh",
         "cat.ssf -o cat.png --rotate neck 0 0 30",
         "flag.ssf -o flag.mp4 --pin 0 18 --wind 6 0 1 --seconds 4",
         "fox.ssf garden.spz table.glb -o scene.gif --clip Walk",
@@ -249,7 +258,8 @@ def _add_time(parser: argparse.ArgumentParser, seconds: str) -> None:
 def _add_motion(parser: argparse.ArgumentParser) -> None:
     _add_time(parser, "3, a clip's length, or for springs what --frames takes")
     add = parser.add_argument_group("motion of a skeleton").add_argument
-    add("--clip", nargs="?", const=True, metavar="NAME", help="play a skin's clip; info lists them")
+    _add_clip(add)
+    add("--in-place", action="store_true", help="take the travel out of a --motion")
     add(
         "--rotate",
         nargs=4,
@@ -275,6 +285,29 @@ def _add_motion(parser: argparse.ArgumentParser) -> None:
     add("--stiffness", type=float, help="how the springs resist stretching")
     add("--bending", type=float, help="how the springs resist folding")
     add("--damping", type=float, help="the rate at which motion dies away, per second")
+
+
+def _add_clip(add: Callable[..., Any]) -> None:
+    add(
+        "--motion",
+        type=as_path,
+        metavar="FILE",
+        help="fit a BVH or glTF file to a biped or a quadruped; or walk, wave or idle",
+    )
+    add(
+        "--clip",
+        nargs="?",
+        const=True,
+        metavar="NAME",
+        help="play a skin's clip, or this one of the --motion's file; info lists them",
+    )
+    add(
+        "--match",
+        nargs=2,
+        action="append",
+        metavar=("JOINT", "OTHER"),
+        help="have a joint follow this one of the --motion, or 'none'; info shows the matching",
+    )
 
 
 def _positive(text: str) -> float:

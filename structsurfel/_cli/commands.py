@@ -21,11 +21,12 @@ from structsurfel._model.ssf import chunks_of, save
 from structsurfel._rigging.skins import Rigging
 
 from . import rigs, sources
-from .describing import describe, describe_bake
+from .describing import describe, describe_bake, describe_matching, describe_motion
 from .motion import (
     FILM_SUFFIXES,
     TIME_FLAGS,
     Motion,
+    chosen_clip,
     orbit,
     sampled,
     scene_motions,
@@ -34,6 +35,7 @@ from .motion import (
 from .outputs import check_default_bake, check_outputs, provenance
 from .printing import say
 from .progress import counted, stage_bars
+from .tracking import tracking_camera
 
 _FRAMED_POSES = 24
 
@@ -65,7 +67,16 @@ def _baked(source: ss.Mesh | ss.Points, rigging: Rigging | None, options: Namesp
 
 
 def info(options: Namespace) -> None:
-    describe(sources.load_any(options.file, options))
+    if options.file.suffix.lower() == ".bvh":
+        describe_motion(ss.load_motion(options.file, up=options.up))
+        return
+    subject = sources.load_any(options.file, options)
+    if not (options.motion or options.clip):
+        describe(subject)
+    elif isinstance(model := getattr(subject, "model", subject), ss.Model):
+        describe_matching(chosen_clip(model, options), model)
+    else:
+        raise ss.InputError(f"{options.file} has no blocks to move; make a model of it with bake")
 
 
 def render(options: Namespace) -> None:
@@ -76,9 +87,8 @@ def render(options: Namespace) -> None:
         loaded = [sources.load_any(path, options, options.points) for path in paths]
     scene = [it.model if isinstance(it, ss.Animation) else it for it in loaded]
     motions, draw = scene_motions(loaded, options), _painter(options)
-    framing = partial(
-        ss.Camera.framing, direction=options.direction, aspect=options.size[0] / options.size[1]
-    )
+    aspect = options.size[0] / options.size[1]
+    framing = partial(ss.Camera.framing, direction=options.direction, aspect=aspect)
     is_timed = output.suffix.lower() != ".png" or _given(options, *TIME_FLAGS)
     if not motions and not is_timed:
         check_outputs([output], options, read)
@@ -102,9 +112,18 @@ def render(options: Namespace) -> None:
     rows = np.linspace(0, len(timing.numbers) - 1, _FRAMED_POSES).astype(int)
     some = [timing.numbers[row] for row in np.unique(rows)]
     with counted(some, len(some), "framing") as numbers:
-        later = (poser(frame) for frame in islice(numbers, 1, None) for poser in posers.values())
-        camera = framing(chain(pose(some[0]), later))
-    _film(lambda frame: draw(pose(frame), camera), timing, output, options)
+        if timing.fitted:
+            player = ss.Player(motions[0][0], device=options.device)
+            times = map(timing.seconds, numbers)
+            tracking = tracking_camera(player, timing.fitted, times, options.direction, aspect)
+        else:
+            later = (each(frame) for frame in islice(numbers, 1, None) for each in posers.values())
+            still = framing(chain(pose(some[0]), later))
+
+    def picture(frame: int) -> Bytes:
+        return draw(pose(frame), tracking(timing.seconds(frame)) if timing.fitted else still)
+
+    _film(picture, timing, output, options)
 
 
 def export(options: Namespace) -> None:

@@ -40,6 +40,25 @@ def describe_bake(model: ss.Model) -> None:
     say(*str(report).splitlines())
 
 
+def describe_motion(motion: ss.Motion) -> None:
+    skeleton = motion.skeleton
+    say(f"{motion.duration:.3g} seconds at {motion.fps:.4g} fps, {len(skeleton):,} joints", "")
+    names = (*skeleton.names, "")
+    _table("name", "parent", {names[row]: names[it] for row, it in enumerate(skeleton.parents)})
+
+
+def describe_matching(clip: ss.Clip, model: ss.Model) -> None:
+    _describe_clips({clip.name: clip})
+    if matched := clip.joints:
+        say("")
+        _table("joint", "follows", {name: matched.get(name, "-") for name in model.blocks.names})
+
+
+def _table(left: str, right: str, rows: Mapping[str, str]) -> None:
+    width = max(len(left), *map(len, rows))
+    say(*(f"{a:<{width}}  {b}".rstrip() for a, b in [(left, right), *rows.items()]))
+
+
 def _point(values: Any) -> str:
     return f"({', '.join(f'{value:.10g}' for value in values)})"
 

@@ -17,6 +17,8 @@ from structsurfel._base.rotations import matrix_from_axis_angle
 from structsurfel._base.up import up_vector
 from structsurfel._drivers.animation import MOST_FRAMES, Animation
 from structsurfel._drivers.mass_spring import MassSpring
+from structsurfel._io.load import load_motion
+from structsurfel._kinematics.built_in import BUILT_IN_MOTIONS
 from structsurfel._model.clips import Clip
 from structsurfel._model.model import Model
 from structsurfel._render.camera import Camera
@@ -45,6 +47,8 @@ class Motion:
     start: float = 0.0
     step: float | None = None
     """The seconds of the motion between frames, if they are not those of the film."""
+    fitted: Clip | None = None
+    """The clip, if it is another skeleton's motion, which a camera then follows."""
 
     def seconds(self, frame: int) -> float:
         return self.start + frame * (self.step or 1 / self.fps)
@@ -86,7 +90,10 @@ def chosen_motion(model: Model | Mesh | Points, options: Namespace) -> Motion | 
     springs = {
         flag: value for flag in _SPRING_FLAGS if (value := getattr(options, flag)) is not None
     }
-    asked = [flag for flag in ("transforms", "clip", "rotate") if getattr(options, flag)]
+    skeletal = "motion" if options.motion else "clip"
+    asked = [flag for flag in ("transforms", skeletal, "rotate") if getattr(options, flag)]
+    if not options.motion and (options.match or options.in_place):
+        raise InputError("--match and --in-place are for a --motion")
     asked += list(springs)[:1]
     if not asked:
         return None
@@ -96,9 +103,10 @@ def chosen_motion(model: Model | Mesh | Points, options: Namespace) -> Motion | 
         raise InputError(f"give --{asked[0]} or --{asked[1]}, not both")
     if options.transforms:
         return _from_file(model, options)
-    if options.clip:
-        clip = Clip(model, None if options.clip is True else options.clip)
-        return sampled(clip.transforms, options, clip.duration or 1 / _FPS)
+    if options.motion or options.clip:
+        clip = chosen_clip(model, options)
+        motion = sampled(clip.transforms, options, clip.duration or 1 / _FPS)
+        return replace(motion, fitted=clip if clip.joints else None)
     if options.rotate:
         return _swing(model, options)
     pinned = [_block(model, word) for word in springs.pop("pin", ())]
@@ -106,6 +114,18 @@ def chosen_motion(model: Model | Mesh | Points, options: Namespace) -> Motion | 
     # A simulation has no length of its own, so --frames says how long it runs.
     seconds = options.frames and options.frames / (options.fps or _FPS)
     return sampled(MassSpring(model, pinned, **springs).transforms, options, seconds)
+
+
+def chosen_clip(model: Model, options: Namespace) -> Clip:
+    """With --motion, --clip names a clip of that file."""
+    name, path = None if options.clip is True else options.clip, options.motion
+    if path is None:
+        return Clip(model, name)
+    if str(path) not in BUILT_IN_MOTIONS and not path.suffix and not path.exists():
+        raise InputError(f"--motion takes a file, or one of {', '.join(BUILT_IN_MOTIONS)}; not {path}")
+    motion = str(path) if str(path) in BUILT_IN_MOTIONS else load_motion(path, name)
+    pairs = {own: None if other == "none" else other for own, other in options.match or ()}
+    return Clip(model, motion, joints=pairs or None, in_place=options.in_place)
 
 
 def sampled(

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Doubles, Floats
 
-# How high and how fast a planted point can be. A running figure's feet never quite stop.
-_HEIGHT, _SPEED, _SHARE_OF_PACE = 0.06, 0.2, 0.25
+# How high and how fast a planted point can be. A running figure's feet never quite stop, and
+# those of one that was keyed on the spot keep no steady speed.
+_HEIGHT, _SPEED, _SHARE_OF_PACE, _SHARE_OF_BELT = 0.06, 0.2, 0.25, 0.35
 # In seconds: half the time over which a speed is measured, and the shortest lift and contact.
 _WINDOW, _SHORTEST_LIFT, _SHORTEST_CONTACT = 1 / 40, 0.1, 0.03
 # How far a point's height when standing may be from what the rest pose suggests.
@@ -43,10 +44,11 @@ def belt_velocity(points: Floats, levels: Doubles, path: Floats, rate: float) ->
     return np.asarray(belt if speed > max(_SLOWEST_BELT, 4 * own) else np.zeros(3))
 
 
-def find_contacts(points: Floats, levels: Doubles, path: Floats, rate: float) -> NDArray[np.bool_]:
+def find_contacts(points: Floats, levels: Doubles, path: Floats, belt: Doubles, rate: float) -> NDArray[np.bool_]:
     """(F, feet) true where any point of a foot is low and still."""
     pace = np.linalg.norm(velocities(path, rate)[:, ::2], axis=1)[:, None, None]
-    is_still = np.linalg.norm(velocities(points, rate), axis=3) < _SPEED + _SHARE_OF_PACE * pace
+    fastest = _SPEED + _SHARE_OF_PACE * pace + _SHARE_OF_BELT * np.linalg.norm(belt)
+    is_still = np.linalg.norm(velocities(points, rate), axis=3) < fastest
     contacts: NDArray[np.bool_] = (is_still & (points[..., 1] - levels < _HEIGHT)).any(axis=2)
     for foot in contacts.T:
         _flip_short_runs(foot, False, _SHORTEST_LIFT * rate)

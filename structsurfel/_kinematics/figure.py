@@ -11,8 +11,9 @@ from .anatomy import Anatomy
 from .bone_frames import bone_frames, foot_frame, frame_of
 from .limb_search import Limb
 
-# Degrees from straight down, and how many directions go round there. csrc/kinematics has the sum.
-_SOLE_RINGS = (0, 1), (8, 8), (25, 12), (50, 12), (80, 8), (115, 7)
+# Degrees from straight down, and how many directions go round there.
+# SS_SOLE_POINTS in csrc/kinematics/retarget.h is twice their sum.
+_SOLE_RINGS = (0, 1), (6, 8), (20, 10), (42, 10), (72, 8), (110, 8), (150, 3)
 _ENOUGH_POINTS = 30
 # One point in so many of a foot may be a stray.
 _STRAYS = 400
@@ -74,8 +75,7 @@ class Figure:
             elif lows[number] - lows[number ^ 1] > _LIFTED * self.leg:
                 frame = self._like_twin(number, feet)
             self.frames[body.tree.branch(limb.end)] = frame
-            rows = _farthest(foot.points, _sole_directions() @ frame.T)
-            self.soles.append(Surface(foot.points[rows], foot.joints[rows]))
+            self.soles.append(_hull(foot, limb.end, frame))
 
     @property
     def from_stage(self) -> Doubles:
@@ -159,6 +159,15 @@ def _farthest(points: Doubles, directions: Doubles) -> Indices:
     rank = len(points) // _STRAYS
     rows: Indices = np.argpartition(directions @ -points.T, rank, axis=1)[:, rank].astype(np.int32)
     return rows
+
+
+def _hull(foot: Surface, ankle: int, frame: Doubles) -> Surface:
+    """Of the toes and of the rest apart, since toes that bend lay bare the ball of the foot."""
+    directions, chosen = _sole_directions() @ frame.T, []
+    for is_part in (foot.joints == ankle, foot.joints != ankle):
+        rows = np.flatnonzero(is_part if is_part.any() else ~is_part)
+        chosen.append(rows[_farthest(foot.points[rows], directions)])
+    return Surface(*(each[np.concatenate(chosen)] for each in foot))
 
 
 def _sole_directions() -> Doubles:

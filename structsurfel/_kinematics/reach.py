@@ -65,7 +65,7 @@ class Solver:
         )
         before = scaled(now[tree.order]).astype(np.float32)
         after, turns = before.copy(), np.tile(np.array([0, 0, 0, 1], np.float32), (len(tree), 1))
-        _core.reach(self._parents, records, turns, after)
+        _core.meet_goals(self._parents, records, turns, after)
         rows, changes = self._rows[:-1], identities(len(tree))
         changes[:, :3, :3] = rotations = core_rotations(turns[rows])
         moves = (after.astype(np.float64) - before)[rows] * size

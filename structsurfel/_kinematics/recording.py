@@ -17,7 +17,7 @@ from .tree import JointTree
 
 MOST_FRAMES = 200_000
 # Feet are planted this often a second or more, so that they also stay between the keys.
-_LEAST_RATE, _MOST_RATE = 59.9, 241
+_LEAST_RATE, _MOST_RATE = 119, 241
 
 
 @dataclass(frozen=True, eq=False)

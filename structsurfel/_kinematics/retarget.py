@@ -125,6 +125,8 @@ def _staged_target(
     limbs = [number for number, limb in enumerate(body.limbs) if drives.keys() >= set(limb)]
     blends = [drives.get(joint, Drive(-1, -1)) for joint in moved]
     soles, trunk = Surface(*map(np.concatenate, zip(*figure.soles, strict=True))), figure.trunk()
+    is_biped, neck = body.kind == "biped", [*body.neck, -1][0]
+    toes = [[*body.toes(limb), -1][0] for limb in body.legs]
     return SimpleNamespace(
         parents=parents,
         rest=staged(body.tree.places[moved]).astype(np.float32),
@@ -133,9 +135,11 @@ def _staged_target(
             [[source.track_of.get(joint, -1) for joint in each[:2]] for each in blends],
             [each.share for each in blends],
         ),
-        waist=int(rows[body.waist]) if body.kind == "biped" else -1,
+        waist=-1 if is_biped else int(rows[body.waist]),
+        steady=int(rows[body.waist if is_biped else neck if neck in drives else -1]),
         limbs=rows[np.array(body.limbs)[limbs]],
         hinges=np.array([hinge_of(body, figure.frames, k) @ turn for k in limbs], np.float32),
+        toes=rows[[toe if is_biped and toe in drives else -1 for toe in toes]],
         soles=packed(rows[soles.joints], staged(soles.points)),
         trunk=packed(
             [rows[each.joint] for each in trunk],

@@ -31,7 +31,8 @@ class SourceMotion:
         self._body = body
         feet = [[limb.end, *(body.toes(limb) or [limb.end])[:1]] for limb in body.legs]
         feet = [[*foot, body.tree.chain(foot[0])[-1]] for foot in feet]
-        self.joints = sorted({*joints, *body.roles[:12], *body.spine, *np.ravel(feet).tolist()})
+        telling = [*body.roles[:12], *body.spine, *np.ravel(feet).tolist()]
+        self.joints = sorted({*joints, *telling})
         self.track_of = {joint: track for track, joint in enumerate(self.joints)}
         self._feet = self._tracks(feet)
         sockets = self._tracks([limb.upper for limb in body.legs])
@@ -45,9 +46,10 @@ class SourceMotion:
         at_rest = body.tree.places[feet] @ self._rest_up / body.length(body.legs)
         at_rest -= at_rest.min(axis=1, keepdims=True)
         self.levels = standing_levels(self.places[:, self._feet], at_rest)
-        cycle = cycles.closed(cycles.Tracks(self.turns, self.places), sockets, recording.steps)
-        self.is_cycle = loop and cycle is not None
-        if cycle and self.is_cycle:
+        tracks = cycles.Tracks(self.turns, self.places)
+        cycle = loop and cycles.closed(tracks, sockets, self._tracks(telling), recording.steps)
+        self.is_cycle = bool(cycle)
+        if cycle:
             self.turns, self.places = cycle
         count, path = len(self.places), self.places[:, sockets].mean(axis=1)
         belt = belt_velocity(self.places[:, self._feet], self.levels, path, self.rate)
@@ -58,8 +60,9 @@ class SourceMotion:
             thrice = cycles.tripled(cycles.Tracks(self.turns, self.places), self.travel)
             self.turns, self.places = thrice
         self.path: Floats = self.places[:, sockets].mean(axis=1)
-        self.contacts = find_contacts(self.places[:, self._feet], self.levels, self.path, self.rate)
-        self.lifts: Doubles = self.places[:, self._tracks(feet)[:, 0], 1] - self.levels[:, 0]
+        points = self.places[:, self._feet]
+        self.contacts = find_contacts(points, self.levels, self.path, belt, self.rate)
+        self.lifts: Doubles = points[:, :, 0, 1] - self.levels[:, 0]
         """(F, feet) how far each ankle is above its height when standing."""
         self._find_hinges()
         if body.kind == "biped":

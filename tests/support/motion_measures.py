@@ -88,9 +88,9 @@ def footholds(places, legs, fps):
     length = np.linalg.norm(np.diff(places[0, legs[0][:3]], axis=0), axis=1).sum()
     heights, speeds = points @ up, np.gradient(points, axis=0) * fps
     is_low = heights < np.quantile(heights, 0.05, axis=(0, 1)) + 0.03 * length
-    if np.ptp(places[:, legs[0][0]], axis=0).max() < 0.3 * length:  # As on a treadmill.
-        speeds -= np.median(speeds[is_low], axis=0)
-    is_still = np.linalg.norm(speeds, axis=3) < 0.15 * length
+    is_on_treadmill = np.ptp(places[:, legs[0][0]], axis=0).max() < 0.3 * length
+    belt = np.median(speeds[is_low], axis=0) * is_on_treadmill
+    is_still = np.linalg.norm(speeds - belt, axis=3) < 0.15 * length + 0.4 * np.linalg.norm(belt)
     return [runs(foot, 0.08 * fps) for foot in (is_low & is_still).any(axis=2).T]
 
 
@@ -143,7 +143,7 @@ def errors(model, poses, source_places, source_names, fps, feet=2, up=(0, 1, 0),
 
 def clip_errors(model, clip, motion, fps=50, **options):
     """At times that mostly fall between the keys."""
-    times = np.arange(0, motion.duration + 1e-9, 1 / fps)
+    times = np.arange(1 / motion.fps, motion.duration, 1 / fps)
     source = carried(np.array([motion.transforms(t) for t in times]), motion.skeleton.joints)
     poses = np.array([clip.transforms(t) for t in times])
     return errors(model, poses, source, motion.skeleton.names, fps, **options)

@@ -31,7 +31,7 @@ def walk() -> Recording:
     """The left heel strikes at the start. Each part lags a little behind the one that carries it."""
     figure, stride, stance = Puppet(_JOINTS, 1.12, 68), 1.16, 0.6
     phase = figure.phase
-    height = -0.0195 + 0.0145 * wave_at(phase, 0.29, 2)
+    height = -0.0215 + 0.0135 * wave_at(phase, 0.275, 2)
     figure.shift = vectors(0.02 * wave_at(phase, 0.3), height, stride * phase)
     figure.turn("hips", 2, -5 * wave_at(phase), 3 * wave_at(phase, 0.17))
     figure.turn("spine", 0.5, 4 * wave_at(phase, 0.02), -2.5 * wave_at(phase, 0.19))
@@ -40,15 +40,15 @@ def walk() -> Recording:
     figure.turn("head", -1 + wave_at(phase, 0.18, 2), -1.5 * wave_at(phase, 0.08))
     for side, sign in SIDES:
         own = phase + (sign < 0) / 2
-        pitch = eased(own % 1, (0, -17), (0.11, 0), (0.3, 0), (0.68, 54), (0.97, -17))
+        pitch = eased(own % 1, (0, -17), (0.11, 0), (0.3, 0), (0.7, 62), (0.97, -17))
         figure.turn(f"toe{side}", -pitch.clip(0) * eased(own % 1, (stance, 1), (0.8, 0)))
         turns = figure.turn(f"foot{side}", pitch, sign * _TOE_OUT)
         ankle = figure.rest(f"foot{side}")
         along = np.where(pitch < 0, _HEEL, figure.rest("toe.L")[2])
         out = np.radians(sign * _TOE_OUT)
         pivots = vectors(ankle[0] + along * np.sin(out), 0, along * np.cos(out))
-        landing = (-0.015 * sign, 0, stride * (0.235 - (sign < 0) / 2))
-        path = footfall(own, stance, stride, 0.025) + landing
+        landing = (-0.015 * sign, 0, stride * (0.245 - (sign < 0) / 2))
+        path = footfall(own, stance, stride, 0.04) + landing
         figure.plant(f"foot{side}", rolled(ankle, pivots, turns) + path)
 
         figure.turn(f"shoulder{side}", 0, 2 * sign * wave_at(own, 0.03))
