@@ -25,17 +25,25 @@ typedef struct {
 } body;
 
 typedef struct {
+    double weight;
     vec3s socket, offset, goal;
     float bend, span, leeway, hold;
-    double weight;
     bool is_twisted;
 } leg;
 
 // Asks that a point moves by `distance` along `direction`. It is at `lever` from the middle, and a
 // twist moves it along `twisting`.
-static void add_row(equations *system, vec3s lever, vec3s twisting, vec3s direction, float distance, double weight) {
+static void add_row(equations *system, vec3s lever, vec3s twisting, vec3s direction, float distance,
+                    double weight) {
     const vec3s moment = v3_cross(lever, direction);
-    const double row[] = {direction.x, direction.y, direction.z, moment.x, moment.y, moment.z, v3_dot(twisting, direction), distance};
+    const double row[] = {direction.x,
+                          direction.y,
+                          direction.z,
+                          moment.x,
+                          moment.y,
+                          moment.z,
+                          v3_dot(twisting, direction),
+                          distance};
     for (int i = 0; i < UNKNOWNS; i++)
         for (int j = 0; j <= UNKNOWNS; j++)
             system->rows[i][j] += weight * row[i] * row[j];
@@ -43,7 +51,7 @@ static void add_row(equations *system, vec3s lever, vec3s twisting, vec3s direct
 
 // The matrix is positive definite, so elimination needs no pivoting.
 static void solve(equations *system, body *fit) {
-    double (*rows)[UNKNOWNS + 1] = system->rows;
+    double(*rows)[UNKNOWNS + 1] = system->rows;
     for (int i = 0; i < UNKNOWNS; i++)
         for (int other = 0; other < UNKNOWNS; other++) {
             const double factor = other == i ? 0 : rows[other][i] / rows[i][i];
@@ -71,7 +79,8 @@ static void add_leg(equations *system, const body *fit, leg *it, double stiffnes
     const float excess = v3_length(line) - it->span;
     if (reweighs) it->weight *= glm_clamp(fabsf(excess) / it->leeway, 1, 2);
     // This weight closes the share `hold` of the error, against the stiffness of all else.
-    const double weight = it->hold * it->weight * stiffness / (stiffness + (1 - it->hold) * it->weight);
+    const double weight =
+        it->hold * it->weight * stiffness / (stiffness + (1 - it->hold) * it->weight);
     add_row(system, lever, twisting, v3_unit(line), excess, weight);
 }
 
@@ -97,7 +106,8 @@ static void move_body(const ss_target *target, const ss_posture *posture, vec3s 
         fit.waist = v3_sub(posture->places[target->waist], middle);
         for (size_t foot = 0; foot < target->foot_count; foot++) {
             const int32_t upper = target->limbs[foot].upper;
-            legs[foot].is_twisted = ss_is_in_branch(posture->count, posture->parents, upper, target->waist);
+            legs[foot].is_twisted =
+                ss_is_in_branch(posture->count, posture->parents, upper, target->waist);
             fit.spine = v3_madd(fit.spine, legs[foot].socket, legs[foot].is_twisted);
         }
         fit.spine = v3_unit(fit.spine);
@@ -108,7 +118,8 @@ static void move_body(const ss_target *target, const ss_posture *posture, vec3s 
     if (target->waist >= 0) ss_turn_branch(posture, target->waist, twist);
     ss_turn_branch(posture, 0, fit.turn);
     ss_move_branch(posture, 0, v3_add(fit.shift, v3_sub(q_rotate(fit.turn, lever), lever)));
-    if (target->steady >= 0) ss_turn_branch(posture, target->steady, q_inverse(q_mul(fit.turn, twist)));
+    if (target->steady >= 0)
+        ss_turn_branch(posture, target->steady, q_inverse(q_mul(fit.turn, twist)));
 }
 
 void ss_plant_feet(const ss_retargeting *work, size_t frame) {

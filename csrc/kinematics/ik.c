@@ -39,10 +39,12 @@ void ss_bend_limb(const ss_posture *posture, ss_limb_joints limb, vec3s hinge, v
     const float sine2 = (a + b - span) * (a + b + span) / (4 * a * b);
     const float angle = glm_clamp(2 * asinf(sqrtf(glm_clamp_zo(sine2))), least, most);
     const vec3s bend = bend_of(posture, limb);
-    const vec3s flexing = v3_reject(q_rotate(posture->turns[limb.upper], hinge), v3_unit(upper));
-    const float further = fmaxf(angle - v3_length(bend), 0);
-    const vec3s axis =
-        v3_unit_or(v3_madd(bend, v3_unit(flexing), HINGE_PULL * further), v3_unit(flexing));
+    const vec3s flexing =
+        v3_unit(v3_reject(q_rotate(posture->turns[limb.upper], hinge), v3_unit(upper)));
+    // A joint that is bent backwards is mirrored at once, or it would snap over on the way.
+    const float pull =
+        HINGE_PULL * fmaxf(angle - v3_length(bend), 0) - 2 * fminf(v3_dot(bend, flexing), 0);
+    const vec3s axis = v3_unit_or(v3_madd(bend, flexing, pull), flexing);
     ss_turn_branch(posture, limb.lower,
                    q_mul(q_exp(v3_scale(axis, angle)), q_exp(v3_scale(bend, -1))));
     ss_turn_branch(posture, limb.upper, q_between(bone(posture, limb.upper, limb.end), wanted));
@@ -115,7 +117,8 @@ static bool is_sound(const ss_posture *posture, const ss_goal *goal) {
             ss_is_in_branch(count, posture->parents, goal->first, goal->carrier));
 }
 
-ss_status ss_meet_goals(ss_job *job, const ss_posture *posture, const ss_goal *goals, size_t count) {
+ss_status ss_meet_goals(ss_job *job, const ss_posture *posture, const ss_goal *goals,
+                        size_t count) {
     SS_TRY(ss_check_tree(job, posture->count, posture->parents));
     for (size_t g = 0; g < count; g++) {
         const ss_goal *goal = &goals[g];

@@ -4,8 +4,8 @@ static const vec3s LEFT = {{1, 0, 0}}, UP = {{0, 1, 0}}, DOWN = {{0, -1, 0}};
 // A forearm takes this share of the hand's twist, so that neither of its ends is wrung. Past the
 // angle, the share fades, so that a twist through half a turn makes no jump.
 static const float TWIST_SHARE = 0.5F, FULL_TWIST = 0.75F * GLM_PIf;
-static const float ANKLE_SLACK = 0.004F;
-enum { BISECTIONS = 10 };
+// How much too high an ankle may be, and the lift below which flattening a foot gains little.
+static const float ANKLE_SLACK = 0.004F, LEAST_LIFT = 0.04F;
 
 float ss_sole_height(const ss_target *target, const ss_posture *posture, size_t foot) {
     const ss_sole_point *sole = target->soles + foot * SS_SOLE_POINTS;
@@ -44,19 +44,20 @@ static versors hinged_toes(versors foot, versors toes) {
     return q_mul(foot, q_exp(v3_scale(LEFT, fminf(bend, 0))));
 }
 
-// A long or stiff foot that rolled as far as the source's would lift its ankle too high.
+// A long or stiff foot that rolled as far as the source's would lift its ankle too high. The lift
+// is taken as linear in the angle: it peaks on tiptoe, where an exact solution would jump.
 static void limit_roll(const ss_target *target, const ss_posture *posture, size_t foot,
                        float ankle_height) {
     const int32_t ankle = target->limbs[foot].end;
-    const float floor = posture->places[ankle].y - ankle_height - ANKLE_SLACK;
-    if (ss_sole_height(target, posture, foot) >= floor) return;
+    const float rolled = ss_sole_height(target, posture, foot);
+    const float excess = posture->places[ankle].y - ankle_height - ANKLE_SLACK - rolled;
+    if (!(excess > 0)) return;
     const versors stance = q_mul(posture->turns[ankle], target->frames[ankle]);
     const vec3s flattening = v3_arc(q_rotate(stance, UP), UP);
-    float step = 0.5F;
-    for (int round = 0; round < BISECTIONS; round++) {
-        ss_turn_branch(posture, ankle, q_exp(v3_scale(flattening, step)));
-        step = copysignf(step / 2, floor - ss_sole_height(target, posture, foot));
-    }
+    ss_turn_branch(posture, ankle, q_exp(flattening));
+    const float lift = ss_sole_height(target, posture, foot) - rolled;
+    const float kept = 1 - excess / fmaxf(lift, excess + LEAST_LIFT);
+    ss_turn_branch(posture, ankle, q_exp(v3_scale(flattening, -kept)));
 }
 
 void ss_copy_pose(const ss_retargeting *work, size_t frame) {

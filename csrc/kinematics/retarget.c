@@ -16,8 +16,8 @@ static bool is_optional(int32_t index, size_t count) {
 static bool is_sound(const ss_target *target, size_t tracks) {
     const size_t count = target->joint_count;
     bool is_good = target->foot_count <= target->limb_count &&
-                   target->limb_count <= SS_MOST_LIMBS &&
-                   is_optional(target->waist, count) && is_optional(target->steady, count);
+                   target->limb_count <= SS_MOST_LIMBS && is_optional(target->waist, count) &&
+                   is_optional(target->steady, count);
     for (size_t j = 0; is_good && j < count; j++) {
         const ss_drive drive = target->drives[j];
         is_good = (j == 0 || target->parents[j] >= 0) &&
@@ -50,12 +50,15 @@ static void lock_feet(void *context, size_t begin, size_t end) {
 }
 
 static void settle_poses(void *context, size_t begin, size_t end) {
-    const ss_retargeting *work = context;
     for (size_t frame = begin; frame < end; frame++) {
-        const ss_posture posture = ss_posture_at(work, frame);
-        ss_plant_feet(work, frame);
-        ss_clear_trunk(work->target, &posture);
+        ss_plant_feet(context, frame);
+        ss_find_swings(context, frame);
     }
+}
+
+static void swing_arms(void *context, size_t begin, size_t end) {
+    for (size_t frame = begin; frame < end; frame++)
+        ss_swing_arms(context, frame);
 }
 
 ss_status ss_retarget(ss_job *job, const ss_target *target, const ss_source_motion *source,
@@ -71,9 +74,11 @@ ss_status ss_retarget(ss_job *job, const ss_target *target, const ss_source_moti
     SS_ALLOC(scratch, work.places, frames * joints);
     SS_ALLOC(scratch, work.offsets, frames * target->foot_count);
     SS_ALLOC(scratch, work.holds, frames * target->foot_count);
+    SS_ALLOC(scratch, work.swings, frames * target->limb_count);
     SS_TRY(ss_parallel_job(job, frames, GRAIN, copy_poses, &work));
     SS_TRY(ss_parallel_job(job, target->foot_count, 1, lock_feet, &work));
     SS_TRY(ss_parallel_job(job, frames, GRAIN, settle_poses, &work));
+    SS_TRY(ss_parallel_job(job, frames, GRAIN, swing_arms, &work));
     for (size_t frame = 0; frame < frames; frame++) {
         const ss_posture posture = ss_posture_at(&work, frame);
         root_places[frame] = posture.places[0];

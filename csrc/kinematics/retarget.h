@@ -34,11 +34,11 @@ typedef struct {
     const vec3s *rest;
     const versors *frames;
     const ss_drive *drives;
-    int32_t waist; // where a quadruped's back may twist to let its feet stand, or -1
-    int32_t steady; // a joint whose branch does not tilt with the body for that, or -1
+    int32_t waist;               // where a quadruped's back may twist to let its feet stand, or -1
+    int32_t steady;              // a joint whose branch does not tilt with the body for that, or -1
     const ss_limb_joints *limbs; // the first `foot_count` are legs, and the others arms
     const vec3s *hinges;         // of each limb, as for ss_bend_limb
-    const int32_t *toes; // for each foot, a joint that only bends upwards, or -1
+    const int32_t *toes;         // for each foot, a joint that only bends upwards, or -1
     const ss_sole_point *soles;  // SS_SOLE_POINTS for each foot
     const ss_ellipsoid *trunk;   // what the arms keep out of
 } ss_target;

@@ -10,6 +10,7 @@ typedef struct {
     vec3s *places;  // frames x joints
     vec3s *offsets; // frames x feet: from where the copied pose has a foot to where it should be
     float *holds;   // frames x feet: how firmly it must be there, from 0 to 1
+    vec3s *swings;  // frames x limbs: the small turn that takes an arm out of the trunk
 } ss_retargeting;
 
 static inline ss_posture ss_posture_at(const ss_retargeting *work, size_t frame) {
@@ -31,11 +32,12 @@ float ss_sole_height(const ss_target *target, const ss_posture *posture, size_t 
 // Gives each bone the direction and the twist that it has in the source.
 void ss_copy_pose(const ss_retargeting *work, size_t frame);
 
-// Swings the arms a little, where that takes them out of the trunk.
-void ss_clear_trunk(const ss_target *target, const ss_posture *posture);
-
 // Fills one foot's offsets and holds, for all frames.
 void ss_lock_foot(const ss_retargeting *work, size_t foot);
 
 // Moves the body and the legs, so that the feet are at their offsets.
 void ss_plant_feet(const ss_retargeting *work, size_t frame);
+
+// The first fills a frame's swings. The second applies those round a frame.
+void ss_find_swings(const ss_retargeting *work, size_t frame);
+void ss_swing_arms(const ss_retargeting *work, size_t frame);

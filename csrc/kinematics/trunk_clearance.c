@@ -1,9 +1,13 @@
 #include "kinematics/retarget_steps.h"
 
+#include "base/parallel.h"
+
 // The arm swings as a whole, so the elbow keeps its bend.
 static const float MOST_SWING = 7.5F * GLM_PIf / 180;
 // A point this near to the spine, in radii, has no clear way out, and is pushed less.
 static const float CORE = 0.3F;
+// Swings are averaged over this many seconds each way, so that an arm does not bounce off.
+static const float SMOOTHING = 0.2F, MOST_SMOOTHED = 100;
 enum { PROBES = 3 };
 
 static vec3s in_ball(const ss_ellipsoid *ellipsoid, vec3s at_rest) {
@@ -28,25 +32,47 @@ static vec3s way_out(const ss_target *target, const ss_posture *posture,
     return q_rotate(posture->turns[joint], v3_scale(way, depth / fmaxf(aside, CORE)));
 }
 
-void ss_clear_trunk(const ss_target *target, const ss_posture *posture) {
-    for (size_t arm = target->foot_count; arm < target->limb_count; arm++) {
-        const ss_limb_joints limb = target->limbs[arm];
-        vec3s swing = {0};
-        float largest = 0;
-        for (int probe = 0; probe < PROBES; probe++) {
-            const vec3s at_rest = glms_vec3_lerp(target->rest[limb.lower], target->rest[limb.end],
-                                                 (float)probe / (PROBES - 1));
-            const vec3s point = ss_carried(target, posture, limb.lower, at_rest);
-            const vec3s lever = v3_sub(point, posture->places[limb.upper]);
-            for (size_t k = 0; k < target->trunk_count; k++) {
-                const vec3s way = way_out(target, posture, &target->trunk[k], point, at_rest);
-                if (v3_length2(way) == 0) continue;
-                const vec3s arc = v3_arc(lever, v3_add(lever, way));
-                swing = v3_add(swing, arc);
-                largest = fmaxf(largest, v3_length(arc));
-            }
+static vec3s swing_out(const ss_target *target, const ss_posture *posture, ss_limb_joints arm) {
+    vec3s swing = {0};
+    float largest = 0;
+    for (int probe = 0; probe < PROBES; probe++) {
+        const vec3s at_rest = glms_vec3_lerp(target->rest[arm.lower], target->rest[arm.end],
+                                             (float)probe / (PROBES - 1));
+        const vec3s point = ss_carried(target, posture, arm.lower, at_rest);
+        const vec3s lever = v3_sub(point, posture->places[arm.upper]);
+        for (size_t k = 0; k < target->trunk_count; k++) {
+            const vec3s way = way_out(target, posture, &target->trunk[k], point, at_rest);
+            if (v3_length2(way) == 0) continue;
+            const vec3s arc = v3_arc(lever, v3_add(lever, way));
+            swing = v3_add(swing, arc);
+            largest = fmaxf(largest, v3_length(arc));
         }
-        const float angle = fminf(fminf(largest, v3_length(swing)), MOST_SWING);
-        if (angle > 0) ss_turn_branch(posture, limb.upper, q_exp(v3_scale(v3_unit(swing), angle)));
+    }
+    return v3_scale(v3_unit(swing), fminf(fminf(largest, v3_length(swing)), MOST_SWING));
+}
+
+void ss_find_swings(const ss_retargeting *work, size_t frame) {
+    const ss_target *target = work->target;
+    const ss_posture posture = ss_posture_at(work, frame);
+    for (size_t arm = target->foot_count; arm < target->limb_count; arm++)
+        work->swings[frame * target->limb_count + arm] =
+            swing_out(target, &posture, target->limbs[arm]);
+}
+
+void ss_swing_arms(const ss_retargeting *work, size_t frame) {
+    const ss_target *target = work->target;
+    const ss_posture posture = ss_posture_at(work, frame);
+    const size_t reach = (size_t)fminf(SMOOTHING * work->source->fps, MOST_SMOOTHED);
+    const size_t end = ss_least(frame + reach + 1, work->source->frame_count);
+    for (size_t arm = target->foot_count; arm < target->limb_count; arm++) {
+        vec3s sum = {0};
+        float total = 0;
+        for (size_t other = frame - ss_least(frame, reach); other < end; other++) {
+            const float weight =
+                (float)(reach + 1 - (other > frame ? other - frame : frame - other));
+            sum = v3_madd(sum, work->swings[other * target->limb_count + arm], weight);
+            total += weight;
+        }
+        ss_turn_branch(&posture, target->limbs[arm].upper, q_exp(v3_scale(sum, 1 / total)));
     }
 }

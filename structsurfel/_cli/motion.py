@@ -122,7 +122,9 @@ def chosen_clip(model: Model, options: Namespace) -> Clip:
     if path is None:
         return Clip(model, name)
     if str(path) not in BUILT_IN_MOTIONS and not path.suffix and not path.exists():
-        raise InputError(f"--motion takes a file, or one of {', '.join(BUILT_IN_MOTIONS)}; not {path}")
+        raise InputError(
+            f"--motion takes a file, or one of {', '.join(BUILT_IN_MOTIONS)}; not {path}"
+        )
     motion = str(path) if str(path) in BUILT_IN_MOTIONS else load_motion(path, name)
     pairs = {own: None if other == "none" else other for own, other in options.match or ()}
     return Clip(model, motion, joints=pairs or None, in_place=options.in_place)

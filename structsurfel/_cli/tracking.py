@@ -35,7 +35,9 @@ def tracking_camera(
     if direction is None:
         direction = -(ahead + _ASIDE * np.cross(up, ahead) + _ABOVE * up)
     is_plumb = abs(normalized(np.array(direction)) @ up) > 0.99
-    still = Camera.framing(map(on_the_spot, times), direction, -ahead if is_plumb else up, aspect=aspect)
+    still = Camera.framing(
+        map(on_the_spot, times), direction, -ahead if is_plumb else up, aspect=aspect
+    )
 
     def at(seconds: float) -> Camera:
         shift = travel(seconds)

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from structsurfel._bake.assembly import assemble
 from structsurfel._base.arrays import Floats, Indices
 from structsurfel._base.images import ImageLike
-from structsurfel._model.blocks import Features
 from structsurfel._kinematics.keyframes import INTERPOLATIONS
+from structsurfel._model.blocks import Features
 from structsurfel._model.model import Model
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points

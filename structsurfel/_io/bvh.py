@@ -111,7 +111,9 @@ def _read_hierarchy(text: str) -> tuple[list[_Joint], int]:
                 joint.columns.setdefault(channel[2].lower(), []).append((axis, width))
                 width += 1
         else:
-            raise InputError(f"{joints[inside[-1]].name!r:.80} has the unknown word {token[0]!r:.40}")
+            raise InputError(
+                f"{joints[inside[-1]].name!r:.80} has the unknown word {token[0]!r:.40}"
+            )
     if inside[-1] >= 0:
         raise InputError(f"its braces do not match: {joints[inside[-1]].name!r:.80} is not closed")
     if not any(joint.columns.keys() - {"scale"} for joint in joints):
@@ -146,7 +148,7 @@ def _bad_line(text: str, width: int, first_line: int, decimal_comma: bool) -> In
                 return InputError(f"line {number:,} has {word!r:.40}, which is no finite number")
         if words and len(words) != width:
             return InputError(
-                f"line {number:,} has {len(words):,} numbers, and the joints have {width:,} channels"
+                f"line {number:,} has {len(words):,} numbers, and there are {width:,} channels"
             )
     return InputError("its frames are not plain numbers between spaces")
 

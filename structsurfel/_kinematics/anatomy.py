@@ -202,13 +202,13 @@ def _evidence_for_sides(body: Anatomy, centers: Doubles | None) -> float:
     evidence = 0.0
     for number, limb in enumerate(body.limbs):
         upper, lower = (normalized(tree.bone(*limb[k : k + 2])) for k in (0, 1))
-        evidence += (lower - upper) @ ahead * (-1 if number < 2 else 0.5)
+        evidence += float((lower - upper) @ ahead) * (-1 if number < 2 else 0.5)
         evidence += side_of(tree, list(limb)) * (-0.5 if number % 2 else 0.5)
     for limb in body.legs:
         if toes := body.toes(limb):
-            evidence += 2 * normalized(tree.bone(limb.end, toes[-1])) @ ahead
+            evidence += 2 * float(normalized(tree.bone(limb.end, toes[-1])) @ ahead)
         elif centers is not None:
-            evidence += 0.8 * normalized(centers[limb.end] - tree.places[limb.end]) @ ahead
+            evidence += 0.8 * float(normalized(centers[limb.end] - tree.places[limb.end]) @ ahead)
     # With nothing else to go by, it faces +z, as in glTF.
     return float(evidence + 0.01 * ahead[2])
 

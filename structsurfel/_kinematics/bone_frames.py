@@ -42,7 +42,9 @@ def hinge_of(body: Anatomy, frames: Doubles, number: int) -> Doubles:
 def bone_frames(body: Anatomy, up: Doubles) -> Doubles:
     """(J, 3, 3). A joint with no part in the anatomy has its parent's."""
     tree, upright = body.tree, frame_of(body.across, up)
-    lean = _beyond(upright[:, 1 if body.kind == "biped" else 2], body.trunk, _TRUNK_LEEWAY[body.kind])
+    lean = _beyond(
+        upright[:, 1 if body.kind == "biped" else 2], body.trunk, _TRUNK_LEEWAY[body.kind]
+    )
     lefts = _own_lefts(body, upright[:, 0])
     known = {
         joint: frame_of(lefts.get(joint, upright[:, 0]), lean @ up)
@@ -87,7 +89,9 @@ def _own_lefts(body: Anatomy, left: Doubles) -> dict[int, Doubles]:
     if np.ptp(axes, axis=0).max() < 1e-4 or np.abs(cosines[: len(body.spine)]).min() < _TRUNK_AXIS:
         return {}
     rows = zip(joints, axes[:, column], cosines, strict=True)
-    return {joint: np.sign(cosine) * axis for joint, axis, cosine in rows if abs(cosine) > _HEAD_AXIS}
+    return {
+        joint: np.sign(cosine) * axis for joint, axis, cosine in rows if abs(cosine) > _HEAD_AXIS
+    }
 
 
 def _limb_frames(body: Anatomy, number: int, trunk: Doubles) -> dict[int, Doubles]:

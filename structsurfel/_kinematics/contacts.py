@@ -12,7 +12,7 @@ _HEIGHT, _SPEED, _SHARE_OF_PACE, _SHARE_OF_BELT = 0.06, 0.2, 0.25, 0.35
 _WINDOW, _SHORTEST_LIFT, _SHORTEST_CONTACT = 1 / 40, 0.1, 0.03
 # How far a point's height when standing may be from what the rest pose suggests.
 _LEVEL_LEEWAY = 0.04
-_BELT_HEIGHT, _SLOWEST_BELT = 0.025, 0.15
+_BELT_HEIGHT, _SLOWEST_BELT = 0.015, 0.15
 
 
 def standing_levels(points: Floats, at_rest: Doubles) -> Doubles:
@@ -36,7 +36,9 @@ def velocities(places: Floats, rate: float) -> Doubles:
 
 def belt_velocity(points: Floats, levels: Doubles, path: Floats, rate: float) -> Doubles:
     """How fast a figure would travel, if it walks on the spot as on a treadmill; or else zero."""
-    is_low = points[..., 1] - levels < _BELT_HEIGHT
+    # Of a foot that rolls, only the lowest point goes with the belt.
+    heights = points[..., 1] - levels
+    is_low = (heights < _BELT_HEIGHT) & (heights <= heights.min(axis=2, keepdims=True))
     if len(points) < 2 or not is_low.any():
         return np.zeros(3)
     belt = -np.median(velocities(points, rate)[is_low], axis=0) * (1, 0, 1)
@@ -44,7 +46,9 @@ def belt_velocity(points: Floats, levels: Doubles, path: Floats, rate: float) ->
     return np.asarray(belt if speed > max(_SLOWEST_BELT, 4 * own) else np.zeros(3))
 
 
-def find_contacts(points: Floats, levels: Doubles, path: Floats, belt: Doubles, rate: float) -> NDArray[np.bool_]:
+def find_contacts(
+    points: Floats, levels: Doubles, path: Floats, belt: Doubles, rate: float
+) -> NDArray[np.bool_]:
     """(F, feet) true where any point of a foot is low and still."""
     pace = np.linalg.norm(velocities(path, rate)[:, ::2], axis=1)[:, None, None]
     fastest = _SPEED + _SHARE_OF_PACE * pace + _SHARE_OF_BELT * np.linalg.norm(belt)

@@ -11,18 +11,20 @@ from .anatomy import Anatomy
 from .bone_frames import bone_frames, foot_frame, frame_of
 from .limb_search import Limb
 
-# Degrees from straight down, and how many directions go round there.
-# SS_SOLE_POINTS in csrc/kinematics/retarget.h is twice their sum.
-_SOLE_RINGS = (0, 1), (6, 8), (20, 10), (42, 10), (72, 8), (110, 8), (150, 3)
+# SS_SOLE_POINTS in csrc/kinematics/retarget.h is twice the first.
+_HULL_POINTS, _DIRECTIONS = 48, 400
 _ENOUGH_POINTS = 30
 # One point in so many of a foot may be a stray.
-_STRAYS = 400
+_STRAYS = 800
 # A foot that rests this nearly as well on the floor as on its sole is taken to stand flat.
 _RESTING = 1.12
 _PITCHES, _ROLLS = np.radians(np.arange(-60, 61, 2)), np.radians(np.arange(-20, 21, 4))
+# The tilts at which a floor is looked for, and by what factor more points must touch it.
+_TILTS, _PLAINLY = np.radians(np.arange(-12, 12.1, 1)), 1.3
+_LEVEL = np.cos(np.radians(1.5))
 _ELONGATED = 1.4
 # In lengths of a leg.
-_LIFTED = 0.03
+_LIFTED, _TOUCHING = 0.03, 0.025
 # The trunk's ellipsoids are longer than its blocks, so that they leave no waist between them.
 _OVERLAP = 1.7
 
@@ -60,6 +62,9 @@ class Figure:
     ) -> None:
         self.body, self._surface, self.leg = body, surface, body.length(body.legs)
         self.up = body.up(up) if floor is None else normalized(floor[:3])
+        if floor is None:
+            joints = [joint for limb in body.legs for joint in body.tree.branch(limb.end)]
+            self.up = self._resting_up(surface.of(joints).points)
         self.frames = bone_frames(body, self.up)
         feet = [self._foot(limb) for limb in body.legs]
         heights = [_farthest(foot.points, -self.up[None])[0] for foot in feet]
@@ -93,7 +98,7 @@ class Figure:
             ((places[limb.end] - sole.points) @ self.frames[limb.end, :, 1]).max()
             for limb, sole in zip(self.body.legs, self.soles, strict=True)
         ]
-        return np.array(heights) / self.leg
+        return np.asarray(np.array(heights) / self.leg)
 
     def trunk(self) -> list[Ellipsoid]:
         """Where the middle of a biped's forearm should not go."""
@@ -108,6 +113,18 @@ class Figure:
                 radii = (high - low) / 2 * (1, _OVERLAP, 1) + thickness + 1e-3 * self.leg
                 found.append(Ellipsoid(joint, frame @ (low + high) / 2, (frame / radii).T))
         return found
+
+    def _resting_up(self, feet: Doubles) -> Doubles:
+        """The normal of the plane that its feet rest on, where they plainly do so at a tilt."""
+        if len(feet) < _ENOUGH_POINTS:
+            return self.up
+        feet = _thinned(feet)
+        ups = _tilted(frame_of(self.body.across, self.up), _TILTS, _TILTS)
+        both = np.array([self.up, ups[_depths(feet, ups).argmin()]])
+        heights = (feet @ both.T + _depths(feet, both)) / (_TOUCHING * self.leg)
+        touching = (1 - heights).clip(0, 1).sum(axis=0)
+        is_tilted = touching[1] > _PLAINLY * touching[0] and both[0] @ both[1] < _LEVEL
+        return np.asarray(both[int(is_tilted)])
 
     def _thickness(self, arm: Limb) -> float:
         tree, points = self.body.tree, self._surface.of([arm.lower]).points
@@ -130,11 +147,9 @@ class Figure:
     def _fitted_foot(self, limb: Limb, points: Doubles) -> Doubles:
         """A sole is the side on which a foot lies lowest, and it points along its length."""
         shin = self.frames[limb.lower]
-        points = points[:: len(points) // 1000 + 1] - points.mean(axis=0)
-        pitch, roll = (grid.ravel() for grid in np.meshgrid(_PITCHES, _ROLLS))
-        tilts = np.stack([np.sin(roll), np.cos(roll) * np.cos(pitch), np.cos(roll) * np.sin(pitch)])
-        ups = np.vstack([self.up, tilts.T @ frame_of(shin[:, 0], shin[:, 1] + self.up).T])
-        depths = -np.einsum("ij,ij->i", points[_farthest(points, -ups)], ups)
+        points, halfway = _thinned(points), frame_of(shin[:, 0], shin[:, 1] + self.up)
+        ups = np.vstack([self.up, _tilted(halfway, _PITCHES, _ROLLS)])
+        depths = _depths(points, ups)
         depths[0] /= _RESTING
         up = ups[depths.argmin()]
         variances, axes = np.linalg.eigh(np.cov(rejected(points, up).T))
@@ -154,25 +169,51 @@ class Figure:
         return frame_of(left, matrix_from_arc(twin, own) @ self.frames[ends[0], :, 1])
 
 
+def _thinned(points: Doubles) -> Doubles:
+    """Enough to show a shape, about their mean."""
+    return np.asarray(points[:: len(points) // 1000 + 1] - points.mean(axis=0))
+
+
+def _tilted(frame: Doubles, pitches: Doubles, rolls: Doubles) -> Doubles:
+    """A grid of directions round the frame's up."""
+    pitch, roll = (grid.ravel() for grid in np.meshgrid(pitches, rolls))
+    own = np.sin(roll), np.cos(roll) * np.cos(pitch), np.cos(roll) * np.sin(pitch)
+    return np.asarray(np.transpose(own) @ frame.T)
+
+
+def _depths(points: Doubles, ups: Doubles) -> Doubles:
+    """How far the points reach below the origin, with each direction as up."""
+    return np.asarray(-np.einsum("ij,ij->i", points[_farthest(points, -ups)], ups))
+
+
 def _farthest(points: Doubles, directions: Doubles) -> Indices:
     """The row of the point that lies farthest along each direction, but for strays."""
-    rank = len(points) // _STRAYS
-    rows: Indices = np.argpartition(directions @ -points.T, rank, axis=1)[:, rank].astype(np.int32)
-    return rows
+    reaches = directions @ points.T
+    for _ in range(len(points) // _STRAYS):
+        reaches[np.arange(len(reaches)), reaches.argmax(axis=1)] = -np.inf
+    return np.asarray(reaches.argmax(axis=1), np.int32)
 
 
 def _hull(foot: Surface, ankle: int, frame: Doubles) -> Surface:
     """Of the toes and of the rest apart, since toes that bend lay bare the ball of the foot."""
-    directions, chosen = _sole_directions() @ frame.T, []
+    rows = []
     for is_part in (foot.joints == ankle, foot.joints != ankle):
-        rows = np.flatnonzero(is_part if is_part.any() else ~is_part)
-        chosen.append(rows[_farthest(foot.points[rows], directions)])
-    return Surface(*(each[np.concatenate(chosen)] for each in foot))
+        own = np.flatnonzero(is_part if is_part.any() else ~is_part)
+        rows += own[_outline(foot.points[own] @ frame)].tolist()
+    return Surface(foot.points[rows], foot.joints[rows])
 
 
-def _sole_directions() -> Doubles:
-    polar, around = np.array(
-        [(np.radians(tilt), 2 * np.pi * k / n) for tilt, n in _SOLE_RINGS for k in range(n)]
-    ).T
+def _outline(points: Doubles) -> list[int]:
+    """Rows of points that reach nearly as far as all do. Each mends the worst shortfall so far."""
+    # A Fibonacci spiral from straight down, which is denser below, where the floor mostly is.
+    steps = np.arange(_DIRECTIONS)
+    polar, around = np.pi * (steps / _DIRECTIONS) ** 0.8, steps * np.pi * (3 - 5**0.5)
     aside = np.sin(polar)
-    return np.stack([aside * np.sin(around), -np.cos(polar), aside * np.cos(around)], axis=1)
+    directions = np.stack([aside * np.sin(around), -np.cos(polar), aside * np.cos(around)], axis=1)
+    farthest = _farthest(points, directions)
+    reaches = points[farthest] @ directions.T
+    chosen, shortfalls = [0], np.full(_DIRECTIONS, np.inf)
+    while len(chosen) < _HULL_POINTS:
+        shortfalls = np.minimum(shortfalls, reaches.diagonal() - reaches[chosen[-1]])
+        chosen.append(int((shortfalls * (2 - directions[:, 1])).argmax()))
+    return [int(row) for row in farthest[chosen]]

@@ -40,7 +40,7 @@ def without_namespace(name: str) -> str:
 
 @lru_cache(4096)
 def parsed(name: str) -> JointName:
-    words = []
+    words: list[str] = []
     for word in map(str.lower, _WORD.findall(without_namespace(name))):
         joined = _JOINED_SIDE.fullmatch(word)
         words += joined.groups() if joined else [word]

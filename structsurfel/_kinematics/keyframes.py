@@ -79,7 +79,9 @@ def clip_number(names: Sequence[str], name: object, owner: str) -> int:
     if not isinstance(name, str) or name not in names:
         more = " and more" if len(names) > _LISTED_NAMES else ""
         fault = "name a clip" if name is None else f"there is no clip named {name!r}"
-        raise InputError(f"{fault}; {owner} has {', '.join(map(repr, names[:_LISTED_NAMES]))}{more}")
+        raise InputError(
+            f"{fault}; {owner} has {', '.join(map(repr, names[:_LISTED_NAMES]))}{more}"
+        )
     return names.index(name)
 
 

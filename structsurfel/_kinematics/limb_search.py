@@ -48,7 +48,7 @@ def side_of(tree: JointTree, joints: list[int]) -> int:
 
 def find_pairs(tree: JointTree) -> tuple[Pair, Pair] | None:
     """The best two, of which neither grows out of the other."""
-    candidates = []
+    candidates: list[Pair] = []
     for fork, children in enumerate(tree.children):
         if len(children) > 1:
             longest = sorted(children, key=tree.extent, reverse=True)[:_MOST_CHILDREN]

@@ -41,18 +41,25 @@ def paired_bodies(
 ) -> tuple[Anatomy, Anatomy]:
     """The model's anatomy and the motion's, with the limbs and heads that the user has chosen."""
     before = [body.roles if body else [-1] * 13 for body in found]
-    roles = [list(each) for each in before]
     # Where both joints of a pair have a part, the skeleton with no names is the one misread.
     trusted = int(bool(found[0] and found[1] and found[1].is_named and not found[0].is_named))
-    for pair in (pair for pair in choices.items() if pair[1] >= 0):
-        for side in (trusted, 1 - trusted):
-            if pair[side] in before[side]:
+
+    def recast(pairs: list[tuple[int, int]]) -> list[Anatomy | None]:
+        roles = [list(each) for each in before]
+        for pair in pairs:
+            for side in [side for side in (trusted, 1 - trusted) if pair[side] in before[side]][:1]:
                 roles[1 - side][before[side].index(pair[side])] = pair[1 - side]
-                break
+        return list(map(Anatomy.of_roles, trees, roles))
+
+    pairs = [pair for pair in choices.items() if pair[1] >= 0]
+    chosen = recast(pairs) if pairs else list(found)
+    if not all(chosen) and all(found):
+        # Any other joint may follow a limb without taking its part, as a tail can follow an arm.
+        chosen = recast([pair for pair in pairs if pair[0] in before[0][:12]])
     bodies = []
-    for noun, tree, body, own in zip(("model", "motion"), trees, found, roles, strict=True):
-        if chosen := body if body and own == body.roles else Anatomy.of_roles(tree, own):
-            bodies.append(chosen)
+    for noun, body, now in zip(("model", "motion"), found, chosen, strict=True):
+        if now:
+            bodies.append(now)
         elif body:
             raise InputError(
                 f"with these joints, the {noun}'s limbs are not four chains of their own; pair all "
@@ -76,13 +83,15 @@ def match(target: Anatomy, source: Anatomy, choices: Choices) -> dict[int, Drive
     """For each joint of the model that follows the motion."""
     drives = _along(target, target.tail, source, source.tail)
     if target.neck and source.neck:
-        drives |= _along(target, target.spine[-1:] + target.neck, source, source.spine[-1:] + source.neck)
+        drives |= _along(
+            target, target.spine[-1:] + target.neck, source, source.spine[-1:] + source.neck
+        )
     drives |= _along(target, target.spine, source, source.spine)
     pairs = []
-    for own, other in zip(target.limbs, source.limbs, strict=True):
-        pairs += [*zip(own, other, strict=True), (target.girdle(own), source.girdle(other))]
-        if own in target.legs:
-            pairs += zip(target.toes(own)[:1], source.toes(other)[:1], strict=False)
+    for limb, like in zip(target.limbs, source.limbs, strict=True):
+        pairs += [*zip(limb, like, strict=True), (target.girdle(limb), source.girdle(like))]
+        if limb in target.legs:
+            pairs += zip(target.toes(limb)[:1], source.toes(like)[:1], strict=False)
     drives |= {own: Drive(other, other) for own, other in pairs if min(own, other) >= 0}
     _add_namesakes(drives, target, source.tree)
 

@@ -60,7 +60,10 @@ class Solver:
             return np.asarray((points - center) / size).clip(-_FARTHEST, _FARTHEST)
 
         records = packed(
-            [(*self._rows[[it.joint, it.first, it.lower, it.carrier]], it.keeps_level) for it in goals],
+            [
+                (*self._rows[[it.joint, it.first, it.lower, it.carrier]], it.keeps_level)
+                for it in goals
+            ],
             [(*scaled(it.place), *it.hinge, *scaled(it.pole), it.pole_share) for it in goals],
         )
         before = scaled(now[tree.order]).astype(np.float32)
@@ -73,10 +76,14 @@ class Solver:
         return np.asarray(changes @ start)
 
     def _goals(
-        self, places: Mapping[int, Doubles], poles: Mapping[int, Doubles], start: Doubles, now: Doubles
+        self,
+        places: Mapping[int, Doubles],
+        poles: Mapping[int, Doubles],
+        start: Doubles,
+        now: Doubles,
     ) -> list[_Goal]:
         """The trunk's come first, since it carries the limbs."""
-        body, tree, by_limb = self.body, self.tree, {}
+        body, tree, by_limb = self.body, self.tree, dict[int, int]()
         limbs = body.limbs if body else ()
         owners = {joint: k for k, limb in enumerate(limbs) for joint in tree.branch(limb.end)}
         if stray := [joint for joint in poles if joint not in owners or joint not in places]:
@@ -99,7 +106,9 @@ class Solver:
                 place = places.get(joint, now[joint]) + now[limb.end] - now[joint]
                 goal = self._limb_goal(body, number, place, start, now)
                 goal = goal._replace(keeps_level=goal.keeps_level or joint != limb.end)
-                goals.append(goal._replace(pole=poles[joint], pole_share=1) if joint in poles else goal)
+                goals.append(
+                    goal._replace(pole=poles[joint], pole_share=1) if joint in poles else goal
+                )
         return goals
 
     def _chain_goal(self, joint: int, places: Mapping[int, Doubles]) -> _Goal:
@@ -124,7 +133,10 @@ class Solver:
         goal = _Goal(limb.end, place, limb.upper, limb.lower, hinge=hinge)
         if limb in body.legs:
             return goal._replace(keeps_level=True)
-        chest, length = body.spine[-1], np.linalg.norm(np.diff(now[list(limb)], axis=0), axis=1).sum()
+        chest, length = (
+            body.spine[-1],
+            np.linalg.norm(np.diff(now[list(limb)], axis=0), axis=1).sum(),
+        )
         way = start[chest, :3, :3] @ self.frames[chest] @ (_ELBOW * ((-1) ** number, 1, 1))
         share = min(float(np.linalg.norm(place - now[limb.end]) / (_FAR * length or 1)), 1)
         return goal._replace(pole=now[limb.upper] + 10 * length * normalized(way), pole_share=share)

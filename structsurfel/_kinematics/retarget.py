@@ -138,7 +138,10 @@ def _staged_target(
         waist=-1 if is_biped else int(rows[body.waist]),
         steady=int(rows[body.waist if is_biped else neck if neck in drives else -1]),
         limbs=rows[np.array(body.limbs)[limbs]],
-        hinges=np.array([hinge_of(body, figure.frames, k) @ turn for k in limbs], np.float32),
+        hinges=np.array(
+            [source.flexions[k] * hinge_of(body, figure.frames, k) @ turn for k in limbs],
+            np.float32,
+        ),
         toes=rows[[toe if is_biped and toe in drives else -1 for toe in toes]],
         soles=packed(rows[soles.joints], staged(soles.points)),
         trunk=packed(
@@ -158,7 +161,7 @@ def _staged_source(source: SourceMotion, figure: Figure) -> Any:
         turns=source.turns,
         places=source.places,
         path=(source.path + (0, (ankles - source.levels[:, 0]).mean(), 0)).astype(np.float32),
-        ankle_heights=np.ascontiguousarray(ankles + source.lifts.clip(0), np.float32),
+        ankle_heights=np.ascontiguousarray(ankles + source.rolls, np.float32),
         contacts=np.ascontiguousarray(source.contacts),
     )
 

@@ -18,9 +18,9 @@ _STUDIED_FRAMES = 200
 # It starts out facing as it does on average over this many seconds.
 _FIRST_SECONDS = 1.5
 _UPRIGHT = 0.75
-# The sine of the least bend that shows a hinge, and the cosine of the most that a sole is corrected.
+# The sine of the least bend that shows a hinge, and the cosine of the most that a sole is off.
 _BENT, _SOLE_ERROR = 0.35, 0.9
-# In lengths of a leg: how near its lowest an ankle is when its foot is flat, and the farthest place.
+# In lengths of a leg: how near its lowest an ankle is when its foot is flat, and the most travel.
 _FLAT, _FARTHEST = 0.015, 1e5
 
 
@@ -62,8 +62,14 @@ class SourceMotion:
         self.path: Floats = self.places[:, sockets].mean(axis=1)
         points = self.places[:, self._feet]
         self.contacts = find_contacts(points, self.levels, self.path, belt, self.rate)
-        self.lifts: Doubles = points[:, :, 0, 1] - self.levels[:, 0]
-        """(F, feet) how far each ankle is above its height when standing."""
+        heights = points[..., 1] - self.levels
+        self._lifts: Doubles = heights[:, :, 0]
+        slopes = self._lifts - heights[:, :, 1:].min(axis=2).clip(0)
+        has_toes = (self._feet[:, 0] != self._feet[:, 1]) & (body.kind == "biped")
+        self.rolls = np.where(has_toes, np.abs(slopes), self._lifts.clip(0))
+        """(F, feet) the most that a foot's tilt may raise its ankle."""
+        self.flexions = [1] * len(body.limbs)
+        """-1 for a leg that bends the other way than is usual, as a bird's seems to."""
         self._find_hinges()
         if body.kind == "biped":
             self._find_soles()
@@ -119,10 +125,14 @@ class SourceMotion:
         rows = spread_rows(len(self.places), _STUDIED_FRAMES).astype(np.int32)
         for number, limb in enumerate(self._body.limbs):
             bones = normalized(np.diff(self.places[rows][:, self._tracks(limb)], axis=1))
-            axes = self._in_bone(limb.upper, rows, flexion(number) * np.cross(*bones.swapaxes(0, 1)))
+            axes = self._in_bone(
+                limb.upper, rows, flexion(number) * np.cross(*bones.swapaxes(0, 1))
+            )
             frame, axes = self._frames[limb.upper], axes[np.linalg.norm(axes, axis=1) > _BENT]
             if limb in self._body.legs:
-                axes *= np.sign(axes @ frame[:, :1])
+                signs = np.sign(axes @ frame[:, :1])
+                self.flexions[number] = -1 if signs.sum() < 0 else 1
+                axes *= signs
             if axes.sum(axis=0).any():
                 self._frames[limb.upper] = frame_of(axes.sum(axis=0), frame[:, 1])
 
@@ -130,7 +140,7 @@ class SourceMotion:
         """Motion capture's feet are seldom flat at rest, but they are when they bear the body."""
         body = self._body
         for number, limb in enumerate(body.legs):
-            is_flat = self.contacts[:, number] & (self.lifts[:, number] < _FLAT)
+            is_flat = self.contacts[:, number] & (self._lifts[:, number] < _FLAT)
             rows = np.flatnonzero(is_flat).astype(np.int32)
             rows = rows[spread_rows(len(rows), _STUDIED_FRAMES)]
             for joint in [limb.end, *body.toes(limb)[:1]] if len(rows) else []:

@@ -139,7 +139,7 @@ class Clip:
         return dict(self._fitted.names) if self._fitted else {}
 
     def travel(self, seconds: float) -> Doubles:
-        """(3,) how far a motion has carried the model over the floor, without the sway of its steps.
+        """(3,) how far a motion has carried the model over the floor, less the sway of its steps.
 
         A camera that is moved by this keeps the model in view. It is what `in_place` takes out.
         """
@@ -155,7 +155,9 @@ class Clip:
         if fitted := self._fitted:
             is_held = self._in_place
             rows[:, :, 3] += (
-                -fitted.progress(self._own_time(seconds)) if is_held else self._earlier_cycles(seconds)
+                -fitted.progress(self._own_time(seconds))
+                if is_held
+                else self._earlier_cycles(seconds)
             )
             return homogeneous(np.concatenate([rows, np.eye(4)[None, :3]])[fitted.rows])
         matrices = homogeneous(rows)

@@ -129,7 +129,9 @@ class Skeleton(Record):
         head bends the spine and moves the hips, while the feet stay. `poles` has, for a hand or
         foot, a place towards which its elbow or knee points.
         """
-        pose = identities(len(self)) if start is None else doubles(start, "start", (len(self), 4, 4))
+        pose = (
+            identities(len(self)) if start is None else doubles(start, "start", (len(self), 4, 4))
+        )
         check_affine(pose, "start")
         goals, aims = self._vectors(places, "places"), self._vectors(poles or {}, "poles")
         return self._solver().reach(goals, pose, aims)

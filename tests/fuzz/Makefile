@@ -9,7 +9,7 @@ SECONDS ?= 60
 
 IN_C := obj_text ply_lists polygons rows lzf unpack_spz unpack_chunked player carrier gaussians springs levels clip
 IN_C += draw_discs draw_gaussians
-IN_PYTHON := ssf model obj obj_points mtl ply stl gltf glb ply_captures spz sog splat text geotiff cage meshes captures
+IN_PYTHON := ssf model obj obj_points mtl ply stl gltf glb ply_captures spz sog splat text geotiff bvh cage meshes captures
 IN_PYTHON += gltf_captures esri_grid pcd ptx colmap_text colmap_binary
 ONLY ?= $(IN_C) $(IN_PYTHON)
 INPUT ?= $(BUILD)/inputs/$@

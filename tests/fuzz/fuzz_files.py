@@ -23,6 +23,7 @@ with atheris.instrument_imports(include=["structsurfel"]):
 import hostile_models
 import odd_sources
 import seeds
+from figures import model_of
 
 
 def sealed(body):
@@ -63,6 +64,7 @@ PARSERS = {
     "ptx": (".ptx", ss.load_points, bytes),
     "colmap_text": (".txt", with_images, bytes),
     "colmap_binary": (".bin", with_images, bytes),
+    "bvh": (".bvh", lambda path: ss.Clip(model_of("boxes"), ss.load_motion(path)), bytes),
     "cage": (".obj", lambda path: ss.load_cage(path, rounds=1), bytes),
 }
 

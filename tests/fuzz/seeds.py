@@ -12,6 +12,7 @@ import scan_files
 import sog_files
 import tifffile
 from capture_files import columns_of, forged, named, random_splats, write_ply
+from figures import box_figure
 from gltf_files import GltfFile, arm, box, turn
 
 import structsurfel as ss
@@ -67,6 +68,21 @@ def mtl(_):
     yield b"# Blender\nnewmtl a\nKd 1 0.5 0 # orange\nKe 2 0 0\nd 0.7\nTr 0.3\n"
     yield b"newmtl a\nmap_Kd -s 2 2 1 -o 0.5 0 -clamp on T.PNG\nmap_d -imfchan r -s 9 1e1 t.png\n"
     yield b"newmtl a\nmap_Ke t.<UDIM>.png\nmap_d -s 3 1 t.<UDIM>.png\n"
+
+
+def bvh(_):
+    """A biped that squats."""
+    skeleton, channels = box_figure().skin.skeleton, "Zrotation Xrotation Yrotation"
+
+    def joint(row):
+        offset = " ".join(f"{value:.2g}" for value in skeleton.local[row, :3, 3])
+        start = "JOINT" if row else "ROOT"
+        own = f"3 {channels}" if row else f"6 Xposition Yposition Zposition {channels}"
+        below = "".join(map(joint, np.flatnonzero(skeleton.parents == row)))
+        return f"{start} {skeleton.names[row]}\n{{ OFFSET {offset} CHANNELS {own}\n{below}}}\n"
+
+    rows = "".join(f"0 1 {step}{f' 0 {step} 0' * len(skeleton)}\n" for step in (0, 1, 2, 2, 1, 0))
+    yield f"HIERARCHY\n{joint(0)}MOTION\nFrames: 6\nFrame Time: 0.1\n{rows}".encode()
 
 
 def cage(_):

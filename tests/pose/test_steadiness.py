@@ -114,6 +114,7 @@ def test_a_binding_that_runs_out_of_memory_raises_and_then_works(gpu):
     program = [sys.executable, Path(__file__).parents[1] / "support" / "failing_bindings.py"]
     digest, *failed = subprocess.check_output(program, text=True).split()
     assert set(failed) >= {"job_run", "player_open", "coarser_levels", "render", "render_gaussians"}
+    assert set(failed) >= {"sample_joints", "retarget"}
     assert subprocess.check_output([*program, "sound"], text=True).split() == [digest]
 
 

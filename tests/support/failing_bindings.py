@@ -12,6 +12,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
+from figures import model_of
 from hostile_models import KINDS, baked, parted
 
 import structsurfel as ss
@@ -58,6 +59,7 @@ def main():
         for kind in KINDS:
             for array in results(kind, Path(folder)):
                 digest.update(array.tobytes())
+    digest.update(ss.Clip(model_of("boxes"), "idle").transforms(1).tobytes())
     print(digest.hexdigest(), *sorted(failed))
 
 

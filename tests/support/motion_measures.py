@@ -1,4 +1,4 @@
-"""How well a clip keeps a motion's bends and footholds. Limbs are named here, and not searched for."""
+"""How well a clip keeps a motion's bends and footholds. Limbs are named here, not searched for."""
 
 from typing import NamedTuple
 
@@ -17,9 +17,7 @@ def _both(left, *swaps):
 _RIGS = [
     _both("thigh.L shin.L foot.L|upper_arm.L forearm.L hand.L", (".L", ".R")),
     _both("thigh_l calf_l foot_l ball_l|upperarm_l lowerarm_l hand_l", ("_l", "_r")),
-    _both(
-        "LeftUpLeg LeftLeg LeftFoot LeftToeBase|LeftArm LeftForeArm LeftHand", ("Left", "Right")
-    ),
+    _both("LeftUpLeg LeftLeg LeftFoot LeftToeBase|LeftArm LeftForeArm LeftHand", ("Left", "Right")),
     _both("LeftHip LeftKnee LeftAnkle LeftToe|LeftShoulder LeftElbow LeftWrist", ("Left", "Right")),
     _both("UpLeg_L LoLeg_L Foot_L Toe_L|UpArm_L LoArm_L Hand_L", ("_L", "_R")),
     _both(
@@ -122,7 +120,9 @@ def errors(model, poses, source_places, source_names, fps, feet=2, up=(0, 1, 0),
         foot = np.empty((len(poses), len(rows), 3))
         for block in np.unique(blocks[rows]):
             mine, matrix = blocks[rows] == block, poses[:, block, :3]
-            foot[:, mine] = positions[rows[mine]] @ matrix[..., :3].swapaxes(1, 2) + matrix[:, None, :, 3]
+            foot[:, mine] = (
+                positions[rows[mine]] @ matrix[..., :3].swapaxes(1, 2) + matrix[:, None, :, 3]
+            )
         heights = foot @ up - floor
         lowest = min(lowest, heights.min())
         for hold in holds:
@@ -137,7 +137,9 @@ def errors(model, poses, source_places, source_names, fps, feet=2, up=(0, 1, 0),
             if np.abs(turns - turns[0]).max() < 0.05:
                 ankle = places[hold, limb[2]]
                 ankles.append(np.linalg.norm(ankle - ankle[0], axis=1).max())
-    shares = np.array([max(slides, default=0), max(ankles), -lowest, max(hovers, default=0)]) / height
+    shares = (
+        np.array([max(slides, default=0), max(ankles), -lowest, max(hovers, default=0)]) / height
+    )
     return Errors(bend, *shares, len(slides))
 
 

@@ -28,28 +28,31 @@ _TOE_OUT = 6
 
 
 def walk() -> Recording:
-    """The left heel strikes at the start. Each part lags a little behind the one that carries it."""
+    """The left heel strikes at the start. Each part lags behind the one that carries it."""
     figure, stride, stance = Puppet(_JOINTS, 1.12, 68), 1.16, 0.6
     phase = figure.phase
-    height = -0.0215 + 0.0135 * wave_at(phase, 0.275, 2)
+    height = -0.0225 + 0.0145 * wave_at(phase, 0.275, 2)
     figure.shift = vectors(0.02 * wave_at(phase, 0.3), height, stride * phase)
     figure.turn("hips", 2, -5 * wave_at(phase), 3 * wave_at(phase, 0.17))
     figure.turn("spine", 0.5, 4 * wave_at(phase, 0.02), -2.5 * wave_at(phase, 0.19))
-    figure.turn("chest", 0.7 * wave_at(phase, 0.1, 2), 5 * wave_at(phase, 0.04), -1.5 * wave_at(phase, 0.22))
+    figure.turn(
+        "chest", 0.7 * wave_at(phase, 0.1, 2), 5 * wave_at(phase, 0.04), -1.5 * wave_at(phase, 0.22)
+    )
     figure.turn("neck", -1, -2 * wave_at(phase, 0.06), 0.7 * wave_at(phase, 0.25))
     figure.turn("head", -1 + wave_at(phase, 0.18, 2), -1.5 * wave_at(phase, 0.08))
     for side, sign in SIDES:
         own = phase + (sign < 0) / 2
-        pitch = eased(own % 1, (0, -17), (0.11, 0), (0.3, 0), (0.7, 62), (0.97, -17))
+        pitch = eased(own % 1, (0, -17), (0.11, 0), (0.3, 0), (0.7, 62), (1, -17))
         figure.turn(f"toe{side}", -pitch.clip(0) * eased(own % 1, (stance, 1), (0.8, 0)))
-        turns = figure.turn(f"foot{side}", pitch, sign * _TOE_OUT)
-        ankle = figure.rest(f"foot{side}")
-        along = np.where(pitch < 0, _HEEL, figure.rest("toe.L")[2])
-        out = np.radians(sign * _TOE_OUT)
-        pivots = vectors(ankle[0] + along * np.sin(out), 0, along * np.cos(out))
-        landing = (-0.015 * sign, 0, stride * (0.245 - (sign < 0) / 2))
-        path = footfall(own, stance, stride, 0.04) + landing
-        figure.plant(f"foot{side}", rolled(ankle, pivots, turns) + path)
+        figure.turn(f"foot{side}", pitch, sign * _TOE_OUT)
+        ankle, out = figure.rest(f"foot{side}"), np.radians(sign * _TOE_OUT)
+        ball = figure.rest("toe.L")[2]
+        pivot = eased(own % 1, (0.11, _HEEL), (0.3, ball), (0.72, ball), (1, _HEEL))
+        roll = rolled(vectors(0, -ankle[1], pivot), pitch)
+        roll = vectors(roll[:, 2] * np.sin(out), roll[:, 1], roll[:, 2] * np.cos(out))
+        landing = (-0.015 * sign, 0, stride * (0.24 - (sign < 0) / 2))
+        path = footfall(own, stance, stride, 0.05) + landing
+        figure.plant(f"foot{side}", ankle + roll + path)
 
         figure.turn(f"shoulder{side}", 0, 2 * sign * wave_at(own, 0.03))
         figure.turn(f"upper_arm{side}", 3 + 16 * wave_at(own, 0.03), -8 * sign, 8 * sign)
@@ -91,7 +94,9 @@ def wave() -> Recording:
     figure.turn("upper_arm.R", 0, -78 * raised(0.02))
     figure.turn("upper_arm.R", 0, 0, -58 * raised(0) - 4 * waving(-0.01))
     figure.turn("upper_arm.R", 0, 22 * raised(0))
-    figure.turn("forearm.R", -94 * eased(phase, (0, 0), (0.18, 1), (0.78, 1), (0.99, 0)) - 19 * waving(0))
+    figure.turn(
+        "forearm.R", -94 * eased(phase, (0, 0), (0.18, 1), (0.78, 1), (0.99, 0)) - 19 * waving(0)
+    )
     figure.turn("hand.R", -13 * waving(0.025), 15 * raised(0.02))
     return figure.record("wave")
 

@@ -52,11 +52,10 @@ class Puppet:
     def rest(self, name: str) -> Doubles:
         return np.asarray(self._tree.places[self._tree.names.index(name)])
 
-    def turn(self, name: str, x: ArrayLike = 0, y: ArrayLike = 0, z: ArrayLike = 0) -> Doubles:
-        """By degrees about x, y and z in turn, after any earlier turn. Returns its whole turn."""
+    def turn(self, name: str, x: ArrayLike = 0, y: ArrayLike = 0, z: ArrayLike = 0) -> None:
+        """By degrees about x, y and z in turn, after any earlier turn."""
         joint, degrees = self._tree.names.index(name), vectors(x, y, z) + 0 * self.shift
         self._turns[joint] = matrix_from_euler(np.radians(degrees)) @ self._turns[joint]
-        return np.asarray(self._turns[joint])
 
     def plant(self, name: str, places: Doubles) -> None:
         """Puts a foot at these places. Its turns are then from the floor, not from its leg."""
@@ -77,4 +76,6 @@ class Puppet:
         solver = Solver(tree)
         for frame, pose in enumerate(poses):
             pose[:] = solver.reach({foot: at[frame] for foot, at in self._places.items()}, pose, {})
-        return Recording(tree, keyed_poses(name, self._fps, tree.places, poses), 0, self._fps, np.eye(3)[1])
+        return Recording(
+            tree, keyed_poses(name, self._fps, tree.places, poses), 0, self._fps, np.eye(3)[1]
+        )

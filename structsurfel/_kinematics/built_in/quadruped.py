@@ -32,25 +32,29 @@ def walk() -> Recording:
     """A lateral sequence: left hind, left front, right hind, right front."""
     figure, stride, stance = Puppet(_JOINTS, 1.0, 60), 0.5, 0.65
     phase = figure.phase
-    height = -0.014 + 0.004 * wave_at(phase, 0.3, 2)
+    height = -0.022 + 0.004 * wave_at(phase, 0.3, 2)
     figure.shift = vectors(0.008 * wave_at(phase, 0.35), height, stride * phase)
-    figure.turn("hips", 0.7 * wave_at(phase, 0.3, 2), -3.5 * wave_at(phase), 2 * wave_at(phase, 0.25))
+    figure.turn(
+        "hips", 0.7 * wave_at(phase, 0.3, 2), -3.5 * wave_at(phase), 2 * wave_at(phase, 0.25)
+    )
     figure.turn("spine", 0, 3.5 * wave_at(phase, 0.03), -2 * wave_at(phase, 0.25))
     figure.turn("chest", 0, -3 * wave_at(phase, 0.25), 1.5 * wave_at(phase, 0.5))
     figure.turn("neck", 5 + 2.5 * wave_at(phase, 0.35, 2), 2.5 * wave_at(phase, 0.3))
     figure.turn("head", -3 - 2 * wave_at(phase, 0.41, 2), wave_at(phase, 0.36))
     for row, name in enumerate(_TAIL):
-        figure.turn(name, 1.5 * wave_at(phase, 0.4 + 0.06 * row, 2), 6 * wave_at(phase, 0.1 * row + 0.1))
+        figure.turn(
+            name, 1.5 * wave_at(phase, 0.4 + 0.06 * row, 2), 6 * wave_at(phase, 0.1 * row + 0.1)
+        )
     for side, sign in SIDES:
-        for (paw, toe), landing, curl in zip(_PAWS, (0, 0.25), (32, 62), strict=True):
+        for (paw, toe), landing, curl in zip(_PAWS, (0, 0.25), (32, 58), strict=True):
             landing += (sign < 0) / 2
             own = phase - landing
-            pitch = eased(own % 1, (0, -9), (0.3, 0), (0.4, 0), (0.77, curl), (0.98, -9))
-            figure.turn(toe + side, -pitch * eased(own % 1, (stance, 1), (0.8, 0.2), (0.98, 1)))
-            turns = figure.turn(paw + side, pitch)
-            pivots = figure.rest(toe + side) + 0 * figure.shift
-            path = footfall(own, stance, stride, 0.04) + (0, 0, stride * (landing + 0.45 * stance))
-            figure.plant(paw + side, rolled(figure.rest(paw + side), pivots, turns) + path)
+            pitch = eased(own % 1, (0, -9), (0.3, 0), (0.35, 0), (0.75, curl), (1, -9))
+            figure.turn(toe + side, -pitch * eased(own % 1, (stance, 1), (0.82, 0.4), (1, 1)))
+            figure.turn(paw + side, pitch)
+            ankle = figure.rest(paw + side)
+            path = footfall(own, stance, stride, 0.04) + (0, 0, stride * (landing + 0.52 * stance))
+            figure.plant(paw + side, ankle + rolled(figure.rest(toe + side) - ankle, pitch) + path)
     return figure.record("walk")
 
 
