@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Structsurfel for Blender: paint what is rigid on a mesh or a capture, bake it and animate it."""
 
-from . import bake, capture_paint, demo, files, motion, paint, rigging, viewport
+from . import bake, capture_paint, demo, files, motion, paint, retargeting, rigging, viewport
 from .base import registry
 from .playback import posing
 from .sources import settings
@@ -18,6 +18,7 @@ register, unregister = registry.of(
     bake,
     paint,
     rigging,
+    retargeting,
     files,
     capture_paint,
     motion,

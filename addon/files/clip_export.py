@@ -17,8 +17,9 @@ from ..base.arrays import read_array
 from ..base.matrices import decomposed, doubles, has_shear, inverse, world_of
 from ..motion import armature as armature_driver
 from ..motion import fcurves, parenting
+from ..motion.bone_actions import CONSTANT_TOLERANCE, IS_TRACKS, Motion, evaluated_copies
 from ..surfaces import baked
-from .skeletons import CONSTANT_TOLERANCE, IS_TRACKS, Motion, sampled_frames, with_block_names
+from .skeletons import sampled_frames, with_block_names
 
 
 def with_armature(
@@ -80,32 +81,17 @@ def _action_users(armature: Object) -> dict[str, Any]:
 
 
 def _sampled(armature: Object, found: list[Any], name: str, user: Any, *, carries: bool) -> Motion:
-    """Blender poses a copy in a scene of its own, with any constraints, and from rest.
-
-    Keys on the armature object count too. Unless it `carries` the mesh, they move only the pivots.
-    """
+    """Keys on the object count too. Unless it `carries` the mesh, they move only the pivots."""
     keyed = fcurves.of_action(user.action, user)
     keys = [read_array(curve.keyframe_points, "co", 2)[:, 0] for curve in keyed]
     frames, poses = sampled_frames(np.concatenate(keys), *user.action.frame_range), []
     from_now = inverse(doubles(armature.matrix_basis))
-    scene, copy = bpy.data.scenes.new("Structsurfel clips"), armature.copy()
-    try:
-        scene.collection.objects.link(copy)
-        copy.hide_viewport = copy.animation_data.use_nla = False
-        fcurves.play(copy.animation_data, user.action, getattr(user, "action_slot", None))
-        for bone in copy.pose.bones:
-            bone.matrix_basis = Matrix()
-        for frame in frames:
-            scene.frame_set(int(frame // 1), subframe=frame % 1)
-            posed = copy.evaluated_get(scene.view_layers[0].depsgraph)
-            pose = armature_driver.skinning_matrices(posed, found)
-            if posed.matrix_basis != armature.matrix_basis:
-                move = from_now @ doubles(posed.matrix_basis)
-                pose = move @ pose if carries else move @ pose @ inverse(move)
-            poses.append(pose)
-    finally:
-        bpy.data.objects.remove(copy)
-        bpy.data.scenes.remove(scene)
+    for posed in evaluated_copies(armature, user, frames):
+        pose = armature_driver.skinning_matrices(posed, found)
+        if posed.matrix_basis != armature.matrix_basis:
+            move = from_now @ doubles(posed.matrix_basis)
+            pose = move @ pose if carries else move @ pose @ inverse(move)
+        poses.append(pose)
     return Motion(name, frames, doubles(poses))
 
 

@@ -1,36 +1,21 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A model's skeleton as an armature, and its clips and tracks as actions."""
+"""A model's skeleton as an armature, and its clips as poses to key."""
 
-import warnings
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Bone, Context, Object
-from mathutils import Matrix
+from bpy.types import Context, Object
 
 import structsurfel as ss
 from structsurfel._host import Doubles, clip_keys, nearest_rotations
 
-from ..base.matrices import decomposed, doubles, has_shear
-from ..motion import fcurves
+from ..base.matrices import doubles
+from ..motion.bone_actions import Motion
 from ..rigging import armatures
 
-IS_TRACKS = "structsurfel_is_tracks"
-"""A custom property of the action that holds a file's recorded frames, and is no clip."""
 _MOST_FRAMES = 100_000
 _CLOSEST_KEYS = 0.015
 """In frames. Blender merges keys that are closer than 0.01."""
-CONSTANT_TOLERANCE = 1e-6
-"""A channel that varies by less needs only one key."""
-
-
-class Motion(NamedTuple):
-    name: str | None
-    """None for the tracks of an animation."""
-    frames: Doubles
-    poses: Doubles
-    """(F, J, 4, 4) from rest to posed."""
 
 
 def with_block_names(model: ss.Model, names: list[str]) -> ss.Model:
@@ -100,59 +85,3 @@ def sampled_frames(keys: Doubles, first: float, last: float) -> Doubles:
         if frame - kept[-1] >= _CLOSEST_KEYS:
             kept.append(frame)
     return doubles(kept)
-
-
-def add_actions(armature: Object, names: list[str], motions: list[Motion]) -> None:
-    """A clip gets a muted NLA track, as from Blender's glTF importer. The first motion plays."""
-    bones = [armature.data.bones[name] for name in names]
-    rows = {name: row for row, name in enumerate(names)}
-    animation, playing = armature.animation_data_create(), None
-    for bone in bones:
-        # Shear arises where a bone does not stretch with its parent.
-        if any(has_shear(_bases(bone, rows, each.poses)) for each in motions):
-            bone.inherit_scale = "NONE"
-    for motion in motions:
-        for bone in bones:
-            _key(armature, bone, motion, _bases(bone, rows, motion.poses))
-        action, slot = animation.action, getattr(animation, "action_slot", None)
-        action.name, playing = motion.name or armature.name, playing or (action, slot)
-        if motion.name is None:
-            action[IS_TRACKS] = True
-        else:
-            track = animation.nla_tracks.new()
-            track.name, track.mute = motion.name, True
-            track.strips.new(motion.name, 0, action)
-        animation.action = None
-    if playing:
-        fcurves.play(animation, *playing)
-
-
-def _bases(bone: Bone, rows: dict[str, int], poses: Doubles) -> Doubles:
-    """(F, 4, 4) the bone's `matrix_basis` in each pose."""
-    rest, parent = doubles(bone.matrix_local), bone.parent
-    posed = poses[:, rows[bone.name]] @ rest
-    if parent is None:
-        return np.asarray(np.linalg.inv(rest) @ posed)
-    above = poses[:, rows[parent.name]]
-    if bone.inherit_scale == "FULL":
-        return np.asarray(np.linalg.pinv(above @ rest, rcond=1e-14) @ posed)
-    rests = {"matrix_local": bone.matrix_local, "parent_matrix_local": parent.matrix_local}
-    pairs = zip(posed.tolist(), (above @ doubles(parent.matrix_local)).tolist(), strict=True)
-    return doubles(
-        [
-            bone.convert_local_to_pose(Matrix(own), parent_matrix=Matrix(its), invert=True, **rests)
-            for own, its in pairs
-        ]
-    )
-
-
-def _key(armature: Object, bone: Bone, motion: Motion, bases: Doubles) -> None:
-    """Keys every channel, even a constant one, so that no pose is left over from another action."""
-    if has_shear(bases):
-        warnings.warn("Bones cannot shear, so the file's shear is left out", stacklevel=1)
-    names = "location", "rotation_quaternion", "scale"
-    for name, values in zip(names, decomposed(bases), strict=True):
-        is_still = np.ptp(values, axis=0).max() < CONSTANT_TOLERANCE
-        keys = np.unique([0, len(values) - 1]) if is_still else slice(None)
-        path = armature.pose.bones[bone.name].path_from_id(name)
-        fcurves.write(armature, path, motion.frames[keys], values[keys], bone.name)

@@ -14,7 +14,7 @@ from structsurfel._host import GAUSSIAN_ATTRIBUTES, is_gaussian, load_either, tu
 
 from ..bake import baking
 from ..base import axes, bones
-from ..motion import binding, keyframes
+from ..motion import binding, bone_actions, keyframes
 from ..paint import blocks, canvases, point_labels
 from ..paint.state import link
 from . import new_captures, skeletons
@@ -68,7 +68,7 @@ def load(context: Context, path: Path, up: str | None) -> Object:
         for each in (own, surface.structsurfel_motion.blocks):
             for block, name in zip(each, bone_names, strict=True):
                 bones.remember(block, armature, name)
-        skeletons.add_actions(armature, bone_names, motions)
+        bone_actions.add_actions(armature, bone_names, motions)
     elif motions:
         for index, block in enumerate(own):
             keyframes.key(block, motions[0].frames, motions[0].poses[:, index])
@@ -102,8 +102,10 @@ def _capture_of(surfels: ss.Surfels) -> ss.Points:
     )
 
 
-def _tracks(animation: ss.Animation, fps: float) -> skeletons.Motion:
+def _tracks(animation: ss.Animation, fps: float) -> bone_actions.Motion:
     """At each of the scene's frames that the animation lasts for."""
     first, last = (round(animation.frames[end] / animation.fps * fps) for end in (0, -1))
     frames = np.arange(first, last + 1, dtype=np.float64)
-    return skeletons.Motion(None, frames, np.array([animation.transforms(n / fps) for n in frames]))
+    return bone_actions.Motion(
+        None, frames, np.array([animation.transforms(n / fps) for n in frames])
+    )

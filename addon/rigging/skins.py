@@ -134,7 +134,7 @@ def _skin(
         names.append(_unused_name(modifier.object))
     if unweighted := np.count_nonzero(totals <= _LEAST_TOTAL):
         warnings.append(f"No bone moves {unweighted:,} of the vertices, which stay with the object")
-    return ss.Skin(_skeleton(np.array(rests), parents, names), joints, weights), warnings
+    return ss.Skin(skeleton(np.array(rests), parents, names), joints, weights), warnings
 
 
 def _influences(columns: Iterable[tuple[Floats, int]], count: int) -> tuple[Indices, Floats]:
@@ -151,7 +151,7 @@ def _influences(columns: Iterable[tuple[Floats, int]], count: int) -> tuple[Indi
     return joints, weights
 
 
-def _skeleton(rests: Doubles, parents: list[int], names: list[str]) -> ss.Skeleton:
+def skeleton(rests: Doubles, parents: list[int], names: list[str]) -> ss.Skeleton:
     if not np.linalg.det(rests).all():
         raise ss.InputError("the armature has a scale of zero; clear it with Alt-S")
     return ss.Skeleton(rests[:, :3, 3], parents, names, rests[:, :3, :3])

@@ -25,10 +25,11 @@ from structsurfel._drivers.following import (
 )
 from structsurfel._drivers.pinning import first_pins, flying_direction, is_cloth
 from structsurfel._io.export import check_export
-from structsurfel._io.load import CAPTURE_SUFFIXES, load_capture
+from structsurfel._io.load import CAPTURE_SUFFIXES, MOTION_SUFFIXES, load_capture, load_motions
 from structsurfel._io.ssf import load_either, model_from_bytes, model_to_bytes
 from structsurfel._kinematics.keyframes import INTERPOLATIONS
-from structsurfel._model.clips import Clips
+from structsurfel._kinematics.retarget import Target as MotionTarget
+from structsurfel._model.clips import Clips, surface_of
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, HARMONIC_COUNTS, is_gaussian
 from structsurfel._painting.gaps import grow_aside
 from structsurfel._painting.label_maps import (
@@ -59,6 +60,7 @@ from structsurfel._sources.placing import linear_between, placed
 from structsurfel._sources.shading_normals import share_of_bent_normals
 
 from .contents import clip_keys, dot_cage, set_unread, unread_of
+from .motions import HingedLimb, fitted_clip, hinged_limbs, motion_target
 from .playing import ViewDetail, guide_level, posed_list, soft_part, steered
 from .probes import nearest_others, probe_triangles
 from .pruning import Pruned, pruned

@@ -118,11 +118,12 @@ class Clip:
 
     def _fit(
         self, target: Target, motion: Motion | str, loop: bool, joints: object, in_place: bool
-    ) -> None:
+    ) -> Retargeted:
         self._loop, self._in_place = bool(loop), bool(in_place)
         recording = motion if isinstance(motion, str) else motion._recording()
         self._fitted = retarget(target, recording, joints, self._loop)
         self._clips, self._number = self._fitted.keys, 0
+        return self._fitted
 
     @property
     def name(self) -> str:
