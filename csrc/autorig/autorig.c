@@ -3,24 +3,32 @@
 #include "autorig/plain.h"
 
 // A bone with no tip points to its child that is most in line with it, or else on from its parent.
-static ss_status take_skeleton(ss_job *job, const ss_autorig_input *input, const ss_solid *solid, ss_skeleton *skeleton) {
+static ss_status take_skeleton(ss_job *job, const ss_autorig_input *input, const ss_solid *solid,
+                               ss_skeleton *skeleton) {
     if (input->joint_count > SS_MAX_BONES)
-        return SS_FAIL(job, SS_PAST_LIMIT, "a skeleton with no weights may have at most %d joints", SS_MAX_BONES);
+        return SS_FAIL(job, SS_PAST_LIMIT, "a skeleton with no weights may have at most %d joints",
+                       SS_MAX_BONES);
     skeleton->count = input->joint_count;
     ss_bone *bones = skeleton->bones;
     for (size_t b = 0; b < skeleton->count; b++) {
         if (input->parents[b] >= (int32_t)b || !glms_vec3_isvalid(input->joints[b]))
-            return SS_FAIL(job, SS_BAD_INPUT, "joint %zu is not finite, or comes before its parent", b);
-        bones[b] = (ss_bone){.joint = ss_to_solid(solid, input->joints[b]), .part = SS_BONE,
-                             .parent = input->parents[b] < 0 ? SS_NONE : (uint32_t)input->parents[b]};
+            return SS_FAIL(job, SS_BAD_INPUT, "joint %zu is not finite, or comes before its parent",
+                           b);
+        bones[b] =
+            (ss_bone){.joint = ss_to_solid(solid, input->joints[b]),
+                      .part = SS_BONE,
+                      .parent = input->parents[b] < 0 ? SS_NONE : (uint32_t)input->parents[b]};
     }
     for (size_t b = 0; b < skeleton->count; b++) {
         ss_bone *own = &bones[b];
-        const vec3s way = own->parent == SS_NONE ? (vec3s){0} : v3_unit(v3_sub(own->joint, bones[own->parent].joint));
+        const vec3s way = own->parent == SS_NONE
+                              ? (vec3s){0}
+                              : v3_unit(v3_sub(own->joint, bones[own->parent].joint));
         float best = -INFINITY;
         own->tip = v3_madd(own->joint, way, ss_room_along(solid, own->joint, way));
         for (const ss_bone *child = own + 1; child < bones + skeleton->count; child++) {
-            const float score = v3_dot(v3_unit(v3_sub(child->joint, own->joint)), way) + 0.02F * ss_depth_at(solid, child->joint);
+            const float score = v3_dot(v3_unit(v3_sub(child->joint, own->joint)), way) +
+                                0.02F * ss_depth_at(solid, child->joint);
             if (child->parent == b && score > best) best = score, own->tip = child->joint;
         }
         if (glms_vec3_isvalid(input->tips[b])) own->tip = ss_to_solid(solid, input->tips[b]);
@@ -31,12 +39,14 @@ static ss_status take_skeleton(ss_job *job, const ss_autorig_input *input, const
 static ss_status find_skeleton(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
                                const ss_solid *solid, ss_skeleton *skeleton, ss_autorig *rig) {
     if (input->joint_count) return take_skeleton(job, input, solid, skeleton);
-    if (input->kind != SS_PLAIN_SHAPE) SS_TRY(ss_rig_figure(job, arena, input, solid, skeleton, rig));
+    if (input->kind != SS_PLAIN_SHAPE)
+        SS_TRY(ss_rig_figure(job, arena, input, solid, skeleton, rig));
     if (skeleton->count) return SS_OK;
     const bool was_figure = rig->extremity_count;
     if (input->needs_figure && !was_figure)
         return SS_FAIL(job, SS_BAD_INPUT,
-                       "there is no figure in this capture: its subject has no head and four limbs. If it is one, "
+                       "there is no figure in this capture: its subject has no head and four "
+                       "limbs. If it is one, "
                        "mark its joints; for any other shape, give the kind \"plain\"");
     ss_autorig_input plain = *input;
     const vec3s head = rig->head;
@@ -45,7 +55,8 @@ static ss_status find_skeleton(ss_job *job, ss_arena *arena, const ss_autorig_in
     return ss_rig_plain_shape(job, arena, &plain, solid, skeleton, rig);
 }
 
-static ss_status write_skeleton(ss_arena *arena, const ss_solid *solid, ss_skeleton *skeleton, ss_autorig *rig) {
+static ss_status write_skeleton(ss_arena *arena, const ss_solid *solid, ss_skeleton *skeleton,
+                                ss_autorig *rig) {
     const size_t count = rig->joint_count = skeleton->count;
     SS_ALLOC(arena, rig->joints, count);
     SS_ALLOC(arena, rig->tips, count);
@@ -57,7 +68,9 @@ static ss_status write_skeleton(ss_arena *arena, const ss_solid *solid, ss_skele
     rig->up = ss_way_in_source(solid, skeleton->up);
     rig->floor = INFINITY;
     for (size_t i = 0; i < solid->cloud.count; i++)
-        if (solid->is_seen[i]) rig->floor = glm_min(rig->floor, v3_dot(ss_from_solid(solid, solid->places[i]), rig->up));
+        if (solid->is_seen[i])
+            rig->floor =
+                glm_min(rig->floor, v3_dot(ss_from_solid(solid, solid->places[i]), rig->up));
     ss_orient_bones(skeleton, rig->axes);
     for (size_t b = 0; b < count; b++) {
         const ss_bone *bone = &skeleton->bones[b];
@@ -85,7 +98,8 @@ static ss_status write_samples(ss_arena *arena, const ss_parts *parts, ss_autori
     SS_ALLOC(arena, rig->sample_ties, count);
     SS_ALLOC(arena, rig->sample_margins, count);
     for (size_t i = 0; i < count; i++) {
-        const ss_hardness_at own = ss_hardness_of(parts, (uint32_t)parts->bones[i], solid->places[i]);
+        const ss_hardness_at own =
+            ss_hardness_of(parts, (uint32_t)parts->bones[i], solid->places[i]);
         rig->samples[i] = ss_from_solid(solid, solid->places[i]);
         rig->sample_normals[i] = ss_way_in_source(solid, solid->side_normals[i]);
         rig->sample_labels[i] = own.label, rig->sample_ties[i] = own.ties;
@@ -102,19 +116,24 @@ static bool are_finite(const vec3s *places, size_t count) {
 
 static ss_status check_input(ss_job *job, const ss_autorig_input *input) {
     if (input->added_count > SS_MAX_CHOSEN || input->removed_count > SS_MAX_CHOSEN)
-        return SS_FAIL(job, SS_PAST_LIMIT, "add and remove take at most %d places each", SS_MAX_CHOSEN);
-    if (!are_finite(input->head, input->head != NULL) || !are_finite(input->added, input->added_count) ||
-        !are_finite(input->removed, input->removed_count) || !are_finite(input->up, input->up != NULL))
+        return SS_FAIL(job, SS_PAST_LIMIT, "add and remove take at most %d places each",
+                       SS_MAX_CHOSEN);
+    if (!are_finite(input->head, input->head != NULL) ||
+        !are_finite(input->added, input->added_count) ||
+        !are_finite(input->removed, input->removed_count) ||
+        !are_finite(input->up, input->up != NULL))
         return SS_FAIL(job, SS_BAD_INPUT, "head, add or remove holds NaN or infinite values");
     if (input->kind > SS_ANY_KIND || (input->has_floor && !input->up))
         return SS_FAIL(job, SS_BAD_INPUT, "there is no such kind, or the floor has no normal");
     return SS_OK;
 }
 
-ss_status ss_auto_rig(ss_job *job, ss_arena *arena, const ss_autorig_input *input, ss_autorig *rig) {
+ss_status ss_auto_rig(ss_job *job, ss_arena *arena, const ss_autorig_input *input,
+                      ss_autorig *rig) {
     SS_SCRATCH(scratch);
     const ss_source *source = &input->source;
-    const ss_shape shape = {source->vertex_count, source->face_count, source->vertices, source->faces, input->colors, input->is_left_out};
+    const ss_shape shape = {source->vertex_count, source->face_count, source->vertices,
+                            source->faces,        input->colors,      input->is_left_out};
     ss_solid solid;
     ss_skeleton *skeleton;
     ss_parts parts;

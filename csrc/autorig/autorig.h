@@ -1,5 +1,5 @@
-// Finds a skeleton in a shape, and rigid limbs with soft joints. A biped or a quadruped is fitted to
-// the shape's solid; anything else gets a harmonic skeleton. autorig.c runs the steps.
+// Finds a skeleton in a shape, and rigid limbs with soft joints. A biped or a quadruped is fitted
+// to the shape's solid; anything else gets a harmonic skeleton. autorig.c runs the steps.
 #pragma once
 
 #include "bake/source.h"
@@ -23,7 +23,8 @@ typedef struct {
     size_t added_count, removed_count;
     const vec3s *added, *removed; // places near extremities that the user adds or removes
 
-    // A skeleton of the user's own, which takes the place of all those choices. A joint comes after its parent.
+    // A skeleton of the user's own, which takes the place of all those choices. A joint comes after
+    // its parent.
     size_t joint_count;
     const vec3s *joints, *tips; // a tip is NaN if it is to be found
     const int32_t *parents;
@@ -50,7 +51,7 @@ typedef struct {
     vec3s *axes;            // x, y and z of each joint
     int32_t *parents;       // -1 for the root
     int32_t *parts, *sides; // an ss_body_part; 1 on the left, -1 on the right, or 0
-    vec3s *marks; // of a figure: where each of the SS_MARKS lies
+    vec3s *marks;           // of a figure: where each of the SS_MARKS lies
     bool *is_known;         // for each added place: it is at an extremity that was there already
 
     int32_t *labels; // a joint or -1 for each vertex or point
@@ -67,7 +68,8 @@ typedef struct {
     float *sample_margins; // about how many spacings each is from where its label ends, up to one
 
     ss_doubts doubts;
-    float one_sidedness; // of a plain shape: the length of the mean normal, which is zero if it is closed
+    float one_sidedness; // of a plain shape: the length of the mean normal, which is zero if it is
+                         // closed
     float loose;         // and the share of its surface that gaps part from the largest piece
 } ss_autorig;
 

@@ -22,10 +22,12 @@ static void add_chain(const threading *all, const ss_path *path, uint32_t parent
         fabsf(contours[path->contours[0]].depth - contours[path->contours[path->count - 1]].depth);
     ss_knot knots[SS_LONGEST_CHAIN + 1];
     vec3s places[SS_LONGEST_CHAIN + 1];
-    const size_t count = ss_divide_curve(&curve, glm_min(ss_curve_length(&curve), 1.2F * deep), all->size,
-                                         all->reeb->branch_count == 1 ? 2 : 1, knots);
+    const size_t count = ss_divide_curve(&curve, glm_min(ss_curve_length(&curve), 1.2F * deep),
+                                         all->size, all->reeb->branch_count == 1 ? 2 : 1, knots);
     for (size_t k = 0; k <= count; k++)
-        places[k] = k < count ? ss_bring_inside(all->body, knots[k].place, glm_max(0.5F * knots[k].radius, 1)) : knots[k].place;
+        places[k] = k < count ? ss_bring_inside(all->body, knots[k].place,
+                                                glm_max(0.5F * knots[k].radius, 1))
+                              : knots[k].place;
     const uint32_t first = (uint32_t)all->skeleton->count;
     const uint32_t last = ss_add_chain(all->skeleton, places, count, parent, SS_BONE, 0);
     const ss_bone *bones = all->skeleton->bones;
@@ -34,13 +36,15 @@ static void add_chain(const threading *all, const ss_path *path, uint32_t parent
         if (contour->bone != SS_NONE) continue;
         contour->bone = last;
         for (uint32_t b = first; b < last; b++)
-            if (distance_from(&bones[b], contour->center) < distance_from(&bones[contour->bone], contour->center))
+            if (distance_from(&bones[b], contour->center) <
+                distance_from(&bones[contour->bone], contour->center))
                 contour->bone = b;
     }
 }
 
 // A stub between two forks is only a part of one fork, and gets no bone.
-static void add_branch(const threading *all, const ss_branch *branch, uint32_t parent, bool reversed) {
+static void add_branch(const threading *all, const ss_branch *branch, uint32_t parent,
+                       bool reversed) {
     ss_contour *contours = all->reeb->contours;
     ss_path path;
     ss_curve curve = {0};
@@ -68,8 +72,9 @@ static void add_trunk(const threading *all) {
         const ss_branch *own = &reeb->branches[b];
         if (own->on_axis && own->area > reeb->branches[0].area / 4) hub = b;
         if (own->twin != SS_NONE && own->twin > b && v3_length2(all->skeleton->left) == 0)
-            all->skeleton->left = v3_unit(v3_sub(reeb->contours[own->first].center,
-                                       reeb->contours[reeb->branches[own->twin].first].center));
+            all->skeleton->left =
+                v3_unit(v3_sub(reeb->contours[own->first].center,
+                               reeb->contours[reeb->branches[own->twin].first].center));
     }
     for (uint32_t b = hub; b != SS_NONE; b = reeb->branches[b].parent) {
         const ss_branch *own = &reeb->branches[b];

@@ -8,7 +8,8 @@
 static const float CLICK = 0.04F;
 
 // From where the way leaves the bulk of its owner. Returns that owner.
-static uint32_t trace_back(const ss_parts *parts, const uint32_t *origins, vec3s end, ss_curve *curve) {
+static uint32_t trace_back(const ss_parts *parts, const uint32_t *origins, vec3s end,
+                           ss_curve *curve) {
     const ss_solid *solid = parts->solid;
     vec3s way[SS_CURVE_ROOM];
     size_t count = 0, voxel = ss_voxel_at(solid, end);
@@ -17,10 +18,12 @@ static uint32_t trace_back(const ss_parts *parts, const uint32_t *origins, vec3s
     const float bulk = solid->depths[voxel];
     *curve = (ss_curve){0};
     for (size_t k = count; k-- > 0;) {
-        const vec3s along = v3_unit(v3_sub(way[k > 2 ? k - 3 : 0], way[k + 3 < count ? k + 3 : count - 1]));
+        const vec3s along =
+            v3_unit(v3_sub(way[k > 2 ? k - 3 : 0], way[k + 3 < count ? k + 3 : count - 1]));
         const vec3s place = ss_centered(solid, way[k], along, 1);
         const float depth = ss_depth_at(solid, place);
-        if (curve->count ? k % 3 == 0 && k : depth < 0.8F * bulk || k < 3) ss_extend_curve(curve, place, glm_max(depth, 0) + 0.4F);
+        if (curve->count ? k % 3 == 0 && k : depth < 0.8F * bulk || k < 3)
+            ss_extend_curve(curve, place, glm_max(depth, 0) + 0.4F);
     }
     if (!curve->count) ss_extend_curve(curve, ss_voxel_place(solid, voxel), 1);
     ss_extend_curve(curve, end, 0.5F);
@@ -36,7 +39,8 @@ ss_status ss_add_extra_limbs(ss_job *job, const ss_autorig_input *input, const s
         (void)snprintf(name, sizeof name, "add[%zu]", k);
         SS_TRY(ss_sample_at(job, solid, input->added[k], name, &end));
         for (size_t known = 0; known < rig->extremity_count; known++)
-            rig->is_known[k] |= v3_distance(ss_to_solid(solid, rig->extremities[known]), end) < CLICK * solid->size;
+            rig->is_known[k] |=
+                v3_distance(ss_to_solid(solid, rig->extremities[known]), end) < CLICK * solid->size;
         if (rig->is_known[k]) continue;
         ss_parts parts = {.solid = solid, .skeleton = skeleton};
         uint32_t *origins;

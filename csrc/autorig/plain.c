@@ -54,7 +54,8 @@ ss_status ss_rig_plain_shape(ss_job *job, ss_arena *arena, const ss_autorig_inpu
 
     skeleton->left = ss_way_in_solid(solid, skeleton->left);
     for (ss_bone *bone = skeleton->bones; bone < skeleton->bones + skeleton->count; bone++)
-        bone->joint = in_solid(solid, &body, bone->joint), bone->tip = in_solid(solid, &body, bone->tip);
+        bone->joint = in_solid(solid, &body, bone->joint),
+        bone->tip = in_solid(solid, &body, bone->tip);
     rig->head = ss_from_body(&body, body.positions[found.source]);
     rig->extremity_count = found.count;
     SS_ALLOC(arena, rig->extremities, found.count);

@@ -20,8 +20,9 @@ typedef struct {
     ss_weighted_surface weighted; // a cage, which takes the place of both maps unless it is zeroed
     size_t most_blocks;           // or zero
     size_t apart_count;
-    const int32_t *apart;       // pairs of blocks, as ss_blocks.ids has them
-    const int32_t *ties; // two labels for each point, or NULL; points that share none are apart, unless one has -1
+    const int32_t *apart; // pairs of blocks, as ss_blocks.ids has them
+    const int32_t *ties;  // two labels for each point, or NULL; points that share none are apart,
+                          // unless one has -1
     double spacing, kept_count; // to thin the cloud; one or both are zero
     const vec3s *to_scanner;    // directions, which are zero where unknown; or NULL
 } ss_cloud_input;
@@ -45,7 +46,7 @@ ss_status ss_cloud_order(ss_job *job, ss_arena *arena, const ss_cloud *cloud, co
 typedef struct {
     const ss_apart *apart;
     int32_t *nearest_blocks; // by point, or NULL where nothing is apart
-    int32_t *ties; // likewise, as the input has them
+    int32_t *ties;           // likewise, as the input has them
 } ss_cuts;
 
 // Also sets the structure's `apart`. Unless `transfer` is zeroed, a point's strongest block counts
@@ -57,7 +58,8 @@ ss_status ss_cloud_find_cuts(ss_job *job, ss_arena *arena, const ss_cloud *cloud
 static inline bool ss_is_cut(const ss_cuts *cuts, uint32_t point, uint32_t other) {
     if (cuts->ties) {
         const int32_t *a = cuts->ties + 2 * (size_t)point, *b = cuts->ties + 2 * (size_t)other;
-        if ((a[0] | b[0]) >= 0 && a[0] != b[0] && a[0] != b[1] && a[1] != b[0] && a[1] != b[1]) return true;
+        if ((a[0] | b[0]) >= 0 && a[0] != b[0] && a[0] != b[1] && a[1] != b[0] && a[1] != b[1])
+            return true;
     }
     return cuts->nearest_blocks &&
            ss_are_apart(cuts->apart, cuts->nearest_blocks[point], cuts->nearest_blocks[other]);

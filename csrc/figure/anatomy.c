@@ -14,10 +14,22 @@ typedef struct {
 } proportions;
 
 static const proportions USUAL[] = {
-    [SS_BIPED] = {{1.35F, 0.22F}, {1.8F, 0.3F}, {0.55F, 0.35F}, {4.2F, 0.35F},
-                  {0.35F, 0.3F}, {0.47F, 0.3F}, {0.8F, 0.35F}, {1.35F, 0.22F}},
-    [SS_QUADRUPED] = {{0.9F, 0.3F}, {0.95F, 0.3F}, {0.8F, 0.4F}, {3.2F, 0.35F},
-                      {0.33F, 0.4F}, {0.37F, 0.4F}, {0.65F, 0.35F}, {1.1F, 0.25F}},
+    [SS_BIPED] = {{1.35F, 0.22F},
+                  {1.8F, 0.3F},
+                  {0.55F, 0.35F},
+                  {4.2F, 0.35F},
+                  {0.35F, 0.3F},
+                  {0.47F, 0.3F},
+                  {0.8F, 0.35F},
+                  {1.35F, 0.22F}},
+    [SS_QUADRUPED] = {{0.9F, 0.3F},
+                      {0.95F, 0.3F},
+                      {0.8F, 0.4F},
+                      {3.2F, 0.35F},
+                      {0.33F, 0.4F},
+                      {0.37F, 0.4F},
+                      {0.65F, 0.35F},
+                      {1.1F, 0.25F}},
 };
 
 // Minus a log-likelihood, which grows linearly far out.
@@ -37,7 +49,9 @@ static float odd_way(vec3s way, vec3s usual, float spread) {
 float ss_odd_length(ss_shape_kind kind, int chain, float length) {
     const proportions *usual = &USUAL[kind];
     if (chain == SS_TAIL_CHAIN) return 0;
-    return odd_ratio(length, chain == SS_NECK_CHAIN ? usual->neck : chain < SS_LEFT_LEG ? usual->arm : usual->leg);
+    return odd_ratio(length, chain == SS_NECK_CHAIN ? usual->neck
+                             : chain < SS_LEFT_LEG  ? usual->arm
+                                                    : usual->leg);
 }
 
 // A limb is a tube and a head a ball, where the inside of a lump is neither.
@@ -48,22 +62,32 @@ static float odd_exposure(const ss_balls *balls, size_t ball, float usual) {
 // A knee or an elbow lies clear of the trunk, and a neck beyond the chest.
 float ss_odd_middle(const ss_balls *balls, const ss_stick_figure *figure, int chain, size_t ball) {
     const size_t chest = ss_chest_of(figure), pelvis = ss_pelvis_of(figure);
-    const vec3s place = balls->centers[ball], from = balls->centers[pelvis], to = balls->centers[chest];
-    const float along = v3_along_segment(place, from, to), radius = glm_lerp(balls->radii[pelvis], balls->radii[chest], along);
+    const vec3s place = balls->centers[ball], from = balls->centers[pelvis],
+                to = balls->centers[chest];
+    const float along = v3_along_segment(place, from, to),
+                radius = glm_lerp(balls->radii[pelvis], balls->radii[chest], along);
     if (chain >= SS_LIMBS) return odd(along - (float)(chain == SS_NECK_CHAIN), 0.08F);
     const float inside = 1.4F - v3_distance(place, glms_vec3_lerp(from, to, along)) / radius;
-    return odd(glm_max(inside, 0), 0.2F) + odd_exposure(balls, ball, 0.6F) + odd(glm_max(balls->radii[ball] / radius - 0.7F, 0), 0.1F);
+    return odd(glm_max(inside, 0), 0.2F) + odd_exposure(balls, ball, 0.6F) +
+           odd(glm_max(balls->radii[ball] / radius - 0.7F, 0), 0.1F);
 }
 
-static float odd_direction(const ss_balls *balls, const ss_stick_figure *figure, int chain, size_t ball) {
-    const vec3s spine = v3_unit(v3_sub(balls->centers[ss_chest_of(figure)], balls->centers[ss_pelvis_of(figure)]));
-    const vec3s way = v3_unit(v3_sub(balls->centers[ball], balls->centers[figure->knots[chain][SS_CHAIN_ROOT]]));
+static float odd_direction(const ss_balls *balls, const ss_stick_figure *figure, int chain,
+                           size_t ball) {
+    const vec3s spine =
+        v3_unit(v3_sub(balls->centers[ss_chest_of(figure)], balls->centers[ss_pelvis_of(figure)]));
+    const vec3s way =
+        v3_unit(v3_sub(balls->centers[ball], balls->centers[figure->knots[chain][SS_CHAIN_ROOT]]));
     if (chain == SS_TAIL_CHAIN) return odd(glm_max(v3_dot(way, spine), 0), 0.3F);
     if (chain == SS_NECK_CHAIN)
-        return figure->kind == SS_BIPED ? odd_way(way, spine, 0.25F) : odd_way(way, v3_unit(v3_madd(spine, figure->up, 0.55F)), 0.4F);
-    if (figure->kind == SS_QUADRUPED || chain >= SS_LEFT_LEG) return odd_way(way, glms_vec3_negate(figure->up), 0.35F);
+        return figure->kind == SS_BIPED
+                   ? odd_way(way, spine, 0.25F)
+                   : odd_way(way, v3_unit(v3_madd(spine, figure->up, 0.55F)), 0.4F);
+    if (figure->kind == SS_QUADRUPED || chain >= SS_LEFT_LEG)
+        return odd_way(way, glms_vec3_negate(figure->up), 0.35F);
     // An arm seldom crosses the body.
-    const vec3s inward = v3_sub(balls->centers[figure->knots[chain ^ 1][SS_CHAIN_ROOT]], balls->centers[figure->knots[chain][SS_CHAIN_ROOT]]);
+    const vec3s inward = v3_sub(balls->centers[figure->knots[chain ^ 1][SS_CHAIN_ROOT]],
+                                balls->centers[figure->knots[chain][SS_CHAIN_ROOT]]);
     return odd(glm_max(v3_dot(way, v3_unit(inward)), 0), 0.25F);
 }
 
@@ -91,15 +115,23 @@ static float odd_chain(body *own, int chain) {
     const ss_balls *balls = own->balls;
     const uint16_t *knots = own->figure->knots[chain];
     limb *out = &own->limbs[chain];
-    *out = (limb){ss_has_chain(own->figure, chain), balls->centers[knots[0]], balls->centers[knots[SS_CHAIN_MIDDLE]], balls->centers[knots[SS_CHAIN_TIP]], {{0}}, 0, 0};
+    *out = (limb){ss_has_chain(own->figure, chain),
+                  balls->centers[knots[0]],
+                  balls->centers[knots[SS_CHAIN_MIDDLE]],
+                  balls->centers[knots[SS_CHAIN_TIP]],
+                  {{0}},
+                  0,
+                  0};
     if (!out->is_there) return 0;
     float lengths[SS_KNOTS - 1], sum = 0;
     vec3s ways[SS_KNOTS - 1];
     for (int k = 0; k < SS_KNOTS - 1; k++) {
         out->length += lengths[k] = ss_bond_of(balls, knots[k], knots[k + 1])->length;
-        ways[k] = v3_scale(v3_sub(balls->centers[knots[k + 1]], balls->centers[knots[k]]), 1 / (lengths[k] + 1e-3F));
+        ways[k] = v3_scale(v3_sub(balls->centers[knots[k + 1]], balls->centers[knots[k]]),
+                           1 / (lengths[k] + 1e-3F));
     }
-    const float middle = balls->radii[knots[SS_CHAIN_MIDDLE]], end = balls->radii[knots[SS_CHAIN_END]];
+    const float middle = balls->radii[knots[SS_CHAIN_MIDDLE]],
+                end = balls->radii[knots[SS_CHAIN_END]];
     out->way = v3_unit(v3_sub(balls->centers[knots[SS_CHAIN_END]], out->root));
     out->girth = 0.6F * middle + 0.4F * end;
     const bool is_elbow = own->figure->kind == SS_BIPED && chain < SS_LEFT_LEG;
@@ -110,7 +142,8 @@ static float odd_chain(body *own, int chain) {
     // The solid ends where the chain does, but for a thing that it holds.
     const float last = balls->radii[knots[SS_CHAIN_TIP]];
     const vec3s beyond = v3_madd(out->tip, v3_unit(v3_add(ways[1], ways[2])), 2 * last + 2);
-    sum += odd(glm_clamp(balls->solid->depths[ss_voxel_at(balls->solid, beyond)] / last, 0, 2), 0.3F);
+    sum +=
+        odd(glm_clamp(balls->solid->depths[ss_voxel_at(balls->solid, beyond)] / last, 0, 2), 0.3F);
     sum += odd(glm_max(lengths[2] / out->length - (chain < SS_LIMBS ? 0.18F : 0.35F), 0), 0.06F);
     if (chain < SS_LIMBS) sum += odd(lengths[0] / (lengths[0] + lengths[1] + 1e-3F) - 0.5F, 0.09F);
     out->length += balls->radii[knots[SS_CHAIN_TIP]];
@@ -120,8 +153,10 @@ static float odd_chain(body *own, int chain) {
 static float odd_pair(const body *own, int first) {
     const limb *left = &own->limbs[first], *right = left + 1;
     const bool is_arm = first == SS_LEFT_ARM;
-    const vec3s across = v3_sub(left->root, right->root), middle = glms_vec3_center(left->root, right->root);
-    float sum = odd(v3_distance(middle, is_arm ? own->chest : own->pelvis), 0.3F * own->radius + 0.05F * own->length);
+    const vec3s across = v3_sub(left->root, right->root),
+                middle = glms_vec3_center(left->root, right->root);
+    float sum = odd(v3_distance(middle, is_arm ? own->chest : own->pelvis),
+                    0.3F * own->radius + 0.05F * own->length);
     sum += odd(v3_dot(across, own->spine), 0.35F * own->radius);
     // A round trunk has balls only along its middle, so there the knees tell more than the roots.
     const bool is_shoulder = is_arm && own->figure->kind == SS_BIPED;
@@ -130,12 +165,18 @@ static float odd_pair(const body *own, int first) {
     sum += odd(v3_length(v3_reject(across, own->across)), 0.4F * own->radius);
     sum += odd(glm_min(v3_dot(across, own->across), 0), 0.2F * own->radius);
     for (const limb *one = left; one <= right; one++)
-        if (one->is_there) sum += odd_ratio(one->girth / own->radius, is_arm ? own->usual->arm_girth : own->usual->leg_girth) / 2;
+        if (one->is_there)
+            sum += odd_ratio(one->girth / own->radius,
+                             is_arm ? own->usual->arm_girth : own->usual->leg_girth) /
+                   2;
     if (!left->is_there || !right->is_there) return sum;
-    sum += odd(logf(left->length / right->length), 0.07F) + odd(logf(left->girth / right->girth), 0.17F);
+    sum += odd(logf(left->length / right->length), 0.07F) +
+           odd(logf(left->girth / right->girth), 0.17F);
     if (is_shoulder) return sum;
-    const float apart = glm_min(v3_dot(v3_sub(left->tip, right->tip), own->across), v3_dot(v3_sub(left->middle, right->middle), own->across));
-    return sum + odd(glm_min(apart - left->girth, 0), 0.3F * own->radius) + odd_way(left->way, right->way, 0.5F);
+    const float apart = glm_min(v3_dot(v3_sub(left->tip, right->tip), own->across),
+                                v3_dot(v3_sub(left->middle, right->middle), own->across));
+    return sum + odd(glm_min(apart - left->girth, 0), 0.3F * own->radius) +
+           odd_way(left->way, right->way, 0.5F);
 }
 
 // The way from the feet to what they carry. Nothing should lie below them.
@@ -150,11 +191,13 @@ static float odd_stance(body *own, const ss_hints *hints) {
     const vec3s hips = glms_vec3_center(own->pelvis, own->chest);
     own->up = v3_sub(hips, feet);
     if (!is_biped) {
-        const vec3s ahead = v3_sub(v3_add(first[0].tip, first[1].tip), v3_add(first[2].tip, first[3].tip));
+        const vec3s ahead =
+            v3_sub(v3_add(first[0].tip, first[1].tip), v3_add(first[2].tip, first[3].tip));
         own->up = v3_reject(own->up, v3_unit(ahead));
     }
     own->up = v3_unit_or(own->up, own->spine);
-    const float miss = glm_min(v3_distance(own->up, hints->ups[0]), v3_distance(own->up, hints->ups[1]));
+    const float miss =
+        glm_min(v3_distance(own->up, hints->ups[0]), v3_distance(own->up, hints->ups[1]));
     float sum = glm_min(odd(miss, hints->has_floor ? 0.12F : 0.2F), hints->certainty), lowest = 0;
     const vec3s up = hints->has_floor && miss < 0.5F ? hints->ups[0] : own->up;
     for (size_t ball = 0; ball < own->balls->count; ball++)
@@ -177,12 +220,16 @@ static float odd_head(const body *own) {
     const size_t skull = ss_skull_of(own->balls, own->figure);
     const vec3s way = v3_unit(v3_sub(own->balls->centers[skull], own->chest));
     sum += odd_ratio(own->balls->radii[skull] / own->radius, own->usual->head);
-    // A head is a bulge near the end, where a tail or an ear tapers on and on. A small one has a thinner neck.
+    // A head is a bulge near the end, where a tail or an ear tapers on and on. A small one has a
+    // thinner neck.
     const uint16_t *knots = own->figure->knots[SS_NECK_CHAIN];
     const float radius = own->balls->radii[skull], neck = own->balls->radii[knots[SS_CHAIN_MIDDLE]];
-    const float bulge = own->figure->kind == SS_BIPED || radius < 0.45F * own->radius ? 0.15F : -0.2F;
+    const float bulge =
+        own->figure->kind == SS_BIPED || radius < 0.45F * own->radius ? 0.15F : -0.2F;
     if (skull != knots[SS_CHAIN_MIDDLE]) sum += odd(glm_max(logf(neck / radius) + bulge, 0), 0.15F);
-    sum += odd(glm_max(ss_bond_of(own->balls, skull, knots[SS_CHAIN_TIP])->length / radius - 2.5F, 0), 0.6F);
+    sum +=
+        odd(glm_max(ss_bond_of(own->balls, skull, knots[SS_CHAIN_TIP])->length / radius - 2.5F, 0),
+            0.6F);
     if (own->figure->kind == SS_QUADRUPED)
         sum += (own->balls->has_ears[skull] ? 0 : 4) + odd(glm_min(v3_dot(way, own->up), 0), 0.2F);
     return sum + odd(v3_dot(way, own->across), 0.25F);
@@ -201,17 +248,21 @@ float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *
         sum += odd_chain(&own, chain);
     const limb *limbs = own.limbs;
     for (int k = 0; k < SS_LIMBS; k++) {
-        const vec3s place = figure->kind == SS_BIPED ? limbs[k].root : glms_vec3_center(limbs[k].root, limbs[k].middle);
+        const vec3s place = figure->kind == SS_BIPED
+                                ? limbs[k].root
+                                : glms_vec3_center(limbs[k].root, limbs[k].middle);
         own.across = v3_madd(own.across, place, k % 2 ? -1 : 1);
     }
     own.across = v3_unit(v3_reject(own.across, own.spine));
     sum += odd_pair(&own, SS_LEFT_ARM) + odd_pair(&own, SS_LEFT_LEG);
     if (limbs[0].is_there && limbs[1].is_there && limbs[2].is_there && limbs[3].is_there)
-        sum += odd_ratio((limbs[2].girth + limbs[3].girth) / (limbs[0].girth + limbs[1].girth), own.usual->legs_to_arms);
+        sum += odd_ratio((limbs[2].girth + limbs[3].girth) / (limbs[0].girth + limbs[1].girth),
+                         own.usual->legs_to_arms);
     sum += odd_stance(&own, hints);
     figure->up = own.up;
     for (int chain = 0; chain < SS_CHAINS; chain++) {
-        const size_t end = chain == SS_NECK_CHAIN ? ss_skull_of(balls, figure) : figure->knots[chain][SS_CHAIN_END];
+        const size_t end = chain == SS_NECK_CHAIN ? ss_skull_of(balls, figure)
+                                                  : figure->knots[chain][SS_CHAIN_END];
         if (limbs[chain].is_there) sum += ss_odd_end(balls, figure, chain, end);
     }
     return sum + odd_head(&own);

@@ -19,7 +19,8 @@ typedef struct {
     uint16_t *owners; // for each voxel: one more than the ball that it is near the centre of, or 0
 } packing;
 
-static ss_status list_medial_voxels(ss_arena *scratch, ss_balls *balls, ss_keyed **medial, size_t *count) {
+static ss_status list_medial_voxels(ss_arena *scratch, ss_balls *balls, ss_keyed **medial,
+                                    size_t *count) {
     const ss_solid *solid = balls->solid;
     const size_t voxels = ss_voxel_count(solid);
     ss_voxel_step steps[SS_VOXEL_NEIGHBORS];
@@ -32,10 +33,12 @@ static ss_status list_medial_voxels(ss_arena *scratch, ss_balls *balls, ss_keyed
     for (size_t voxel = 0; voxel < voxels; voxel++) {
         const float *depth = solid->depths + voxel;
         if (!(*depth > 0)) continue;
-        balls->mass_center = v3_madd(balls->mass_center, ss_voxel_place(solid, voxel), 1 / (float)inside);
+        balls->mass_center =
+            v3_madd(balls->mass_center, ss_voxel_place(solid, voxel), 1 / (float)inside);
         bool is_medial = true;
         for (int k = 0; k < SS_VOXEL_NEIGHBORS && is_medial; k++)
-            is_medial = depth[steps[k].offset] - *depth < glm_min(STEEP, 0.3F * *depth) * steps[k].length;
+            is_medial =
+                depth[steps[k].offset] - *depth < glm_min(STEEP, 0.3F * *depth) * steps[k].length;
         if (is_medial) (*medial)[(*count)++] = (ss_keyed){~ss_float_bits(*depth), (uint32_t)voxel};
     }
     return ss_sort_keyed(*medial, *count);
@@ -51,7 +54,8 @@ static bool pack(ss_balls *balls, const ss_keyed *medial, size_t count, float le
         for (size_t b = balls->count; b-- > 0 && is_new;) {
             // One that hardly sticks out of a larger one is a bump on that.
             const float other = balls->radii[b];
-            const float apart = glm_max(PITCH * radius + least_pitch, 1.1F * (other - radius) + 0.6F * least_pitch);
+            const float apart =
+                glm_max(PITCH * radius + least_pitch, 1.1F * (other - radius) + 0.6F * least_pitch);
             is_new = v3_distance2(center, balls->centers[b]) > apart * apart;
         }
         if (!is_new) continue;
@@ -80,7 +84,9 @@ static void find_cover(packing *task, size_t ball) {
     for (size_t probe = 0; probe < SS_PROBES; probe++) {
         const vec3s offset = v3_sub(balls->probes[probe], balls->centers[ball]);
         const float distance = v3_length(offset);
-        if (v3_dot(offset, task->normals[probe]) + 1 < 0.35F * distance * v3_length2(task->normals[probe])) continue;
+        if (v3_dot(offset, task->normals[probe]) + 1 <
+            0.35F * distance * v3_length2(task->normals[probe]))
+            continue;
         for (size_t level = 0; level < 2; level++)
             if (distance < CLOSE[level][0] * balls->radii[ball] + CLOSE[level][1])
                 task->covers[ball].words[2 * (probe / 64) + level] |= (uint64_t)1 << probe % 64;
@@ -91,7 +97,8 @@ static float exposure_of(const ss_balls *balls, size_t ball) {
     enum { WAYS = 64 };
     int open = 0;
     for (int k = 0; k < WAYS; k++) {
-        const vec3s place = v3_madd(balls->centers[ball], v3_on_spiral(k, WAYS), 1.4F * balls->radii[ball] + 1);
+        const vec3s place =
+            v3_madd(balls->centers[ball], v3_on_spiral(k, WAYS), 1.4F * balls->radii[ball] + 1);
         open += ss_depth_at(balls->solid, place) < 0.5F;
     }
     return (float)open / WAYS;
@@ -104,7 +111,8 @@ static bool has_ears(const ss_balls *balls, size_t ball) {
     for (size_t tip = balls->count; tip-- > ball && count < 3;) {
         const vec3s offset = v3_sub(balls->centers[tip], balls->centers[ball]);
         const float distance = v3_length(offset);
-        bool is_new = balls->radii[tip] < 0.5F * radius && balls->exposures[tip] > 0.72F && distance > 1.25F * radius && distance < 3 * radius;
+        bool is_new = balls->radii[tip] < 0.5F * radius && balls->exposures[tip] > 0.72F &&
+                      distance > 1.25F * radius && distance < 3 * radius;
         for (size_t k = 0; k < count; k++)
             is_new &= v3_dot(ways[k], offset) < 0.7F * distance;
         if (is_new) ways[count++] = v3_unit(offset);
@@ -125,7 +133,8 @@ static void claim_core(const packing *task, size_t ball) {
         const vec3s place = v3_add(balls->centers[ball], offset);
         const float share = v3_length(offset) / core_of(balls, ball);
         uint16_t *owner = &task->owners[ss_voxel_at(balls->solid, place)];
-        if (share < 1 && (!*owner || share * core_of(balls, *owner - 1U) < v3_distance(place, balls->centers[*owner - 1])))
+        if (share < 1 && (!*owner || share * core_of(balls, *owner - 1U) <
+                                         v3_distance(place, balls->centers[*owner - 1])))
             *owner = (uint16_t)(ball + 1);
     }
 }
@@ -142,9 +151,11 @@ static float fault_of(const ss_balls *balls, size_t a, size_t b, float length) {
         const float radius = glm_max(depth, 0) + 0.9F;
         outside += depth < 0;
         dip = glm_max(dip, 0.8F - radius / thinner);
-        sag += glm_max(0.85F - radius / glm_lerp(balls->radii[a], balls->radii[b], share), 0) / (float)steps;
+        sag += glm_max(0.85F - radius / glm_lerp(balls->radii[a], balls->radii[b], share), 0) /
+               (float)steps;
     }
-    return outside > MOST_OUTSIDE ? 2 + length / balls->solid->size : outside / (2 * MOST_OUTSIDE) + dip * dip + 0.3F * sag;
+    return outside > MOST_OUTSIDE ? 2 + length / balls->solid->size
+                                  : outside / (2 * MOST_OUTSIDE) + dip * dip + 0.3F * sag;
 }
 
 static void judge_bonds(void *context, size_t begin, size_t end) {
@@ -152,7 +163,8 @@ static void judge_bonds(void *context, size_t begin, size_t end) {
     for (size_t a = begin; a < end; a++) {
         for (size_t b = 0; b <= a; b++) {
             const float length = v3_distance(balls->centers[a], balls->centers[b]);
-            balls->bonds[a * balls->count + b] = (ss_bond){length, fault_of(balls, a, b, length), 0};
+            balls->bonds[a * balls->count + b] =
+                (ss_bond){length, fault_of(balls, a, b, length), 0};
         }
     }
 }
@@ -165,9 +177,11 @@ static void cover_bonds(void *context, size_t begin, size_t end) {
             const ss_bond bond = balls->bonds[b * balls->count + a] = *ss_bond_of(balls, a, b);
             const int steps = (int)(bond.length / 1.5F) + 1;
             for (int step = 0, last = 0; step <= steps && bond.cover; step++) {
-                const vec3s place = glms_vec3_lerp(balls->centers[a], balls->centers[b], (float)step / (float)steps);
+                const vec3s place = glms_vec3_lerp(balls->centers[a], balls->centers[b],
+                                                   (float)step / (float)steps);
                 const int owner = task->owners[ss_voxel_at(balls->solid, place)];
-                if (owner && owner != last) ss_add_cover(&balls->covers[bond.cover], &task->covers[owner - 1]);
+                if (owner && owner != last)
+                    ss_add_cover(&balls->covers[bond.cover], &task->covers[owner - 1]);
                 last = owner;
             }
         }
@@ -183,7 +197,8 @@ ss_status ss_pack_balls(ss_job *job, ss_arena *arena, const ss_solid *solid, ss_
     *balls = (ss_balls){.solid = solid};
     task->balls = balls;
     SS_TRY(list_medial_voxels(scratch, balls, &medial, &count));
-    for (int round = 0; !pack(balls, medial, count, LEAST_PITCH * powf(1.25F, (float)round)); round++)
+    for (int round = 0; !pack(balls, medial, count, LEAST_PITCH * powf(1.25F, (float)round));
+         round++)
         SS_TRY(ss_job_poll(job));
     choose_probes(task);
     SS_ALLOC(scratch, task->owners, ss_voxel_count(solid));
@@ -199,7 +214,8 @@ ss_status ss_pack_balls(ss_job *job, ss_arena *arena, const ss_solid *solid, ss_
     uint32_t covers = 1;
     for (size_t a = 0; a < balls->count; a++)
         for (size_t b = 0; b <= a; b++)
-            if (ss_bond_of(balls, a, b)->fault < 1) balls->bonds[a * balls->count + b].cover = covers++;
+            if (ss_bond_of(balls, a, b)->fault < 1)
+                balls->bonds[a * balls->count + b].cover = covers++;
     SS_ALLOC(arena, balls->covers, covers);
     return ss_parallel_job(job, balls->count, 4, cover_bonds, task);
 }

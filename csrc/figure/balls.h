@@ -22,7 +22,8 @@ typedef struct {
     size_t count;
     vec3s centers[SS_MOST_BALLS]; // the largest first
     float radii[SS_MOST_BALLS];
-    // The share of directions in which the surface is close: 1/3 in a slab, 3/4 in a tube, 1 in a ball.
+    // The share of directions in which the surface is close: 1/3 in a slab, 3/4 in a tube, 1 in a
+    // ball.
     float exposures[SS_MOST_BALLS];
     bool has_ears[SS_MOST_BALLS]; // several small tips lie round it
     vec3s probes[SS_PROBES];

@@ -1,9 +1,9 @@
-// A biped's hips lie over its crotch, its ankles over its heels, and its shoulders at the top of its
-// arms. Its toes, knees and elbows tell which way it faces.
+// A biped's hips lie over its crotch, its ankles over its heels, and its shoulders at the top of
+// its arms. Its toes, knees and elbows tell which way it faces.
 #include "figure/joints.h"
 
-// Shares of the whole leg and arm, from their roots: the knee, and the ankle's height over the sole;
-// the elbow and the wrist.
+// Shares of the whole leg and arm, from their roots: the knee, and the ankle's height over the
+// sole; the elbow and the wrist.
 static const float KNEE = 0.48F, ANKLE = 0.1F, ELBOW = 0.51F, WRIST = 0.75F;
 // The usual arm, to its fingertips, in lengths of the trunk.
 static const float ARM = 1.38F;
@@ -22,25 +22,34 @@ static void place_hips(ss_fitting *fit) {
     for (int step = (int)(0.5F * length); (float)step > -0.3F * length; step--) {
         const float share = (float)step / length;
         const ss_knot one = ss_curve_at(legs, share), other = ss_curve_at(legs + 1, share);
-        middle = v3_madd(glms_vec3_center(one.place, other.place), fit->up, glm_max((float)-step, 0));
-        if (ss_depth_at(fit->solid, middle) + 0.4F > 0.93F * glm_min((one.radius + other.radius) / 2, 1.15F * girth) && share < 0.4F) break;
+        middle =
+            v3_madd(glms_vec3_center(one.place, other.place), fit->up, glm_max((float)-step, 0));
+        if (ss_depth_at(fit->solid, middle) + 0.4F >
+                0.93F * glm_min((one.radius + other.radius) / 2, 1.15F * girth) &&
+            share < 0.4F)
+            break;
         if (share > 0.1F) half = fabsf(v3_dot(v3_sub(one.place, other.place), fit->left)) / 2;
     }
     middle = v3_madd(middle, fit->up, 0.25F * girth);
     if (fit->marks->is_set[SS_GROIN_MARK]) {
         // A mark on the surface is at the crotch, and one inside is between the hips.
         const vec3s groin = fit->marks->places[SS_GROIN_MARK];
-        middle = v3_madd(at_height(fit, middle, groin), fit->up, glm_max(0.8F * girth - glm_max(ss_depth_at(fit->solid, groin), 0), 0));
+        middle = v3_madd(at_height(fit, middle, groin), fit->up,
+                         glm_max(0.8F * girth - glm_max(ss_depth_at(fit->solid, groin), 0), 0));
     }
     middle = ss_centered(fit->solid, middle, fit->up, 0.4F * girth);
     for (int side = 0; side < 2; side++) {
         const vec3s way = v3_scale(fit->left, side ? -1 : 1);
-        const float aside = glm_min(glm_max(0.9F * half, 0.8F * girth), glm_max(ss_room_along(fit->solid, middle, way) - 0.7F * girth, 1));
-        fit->limbs[SS_LEFT_LEG + side][0] = ss_marked_or(fit, 3 * (SS_LEFT_LEG + side), v3_madd(middle, way, aside));
+        const float aside =
+            glm_min(glm_max(0.9F * half, 0.8F * girth),
+                    glm_max(ss_room_along(fit->solid, middle, way) - 0.7F * girth, 1));
+        fit->limbs[SS_LEFT_LEG + side][0] =
+            ss_marked_or(fit, 3 * (SS_LEFT_LEG + side), v3_madd(middle, way, aside));
     }
 }
 
-// The knot near the usual share from `root` to `end` from which two straight bones follow the curve best.
+// The knot near the usual share from `root` to `end` from which two straight bones follow the curve
+// best.
 static vec3s find_bend(const ss_curve *curve, vec3s root, vec3s end, float usual) {
     const float length = v3_distance(root, end) + 1;
     vec3s best = glms_vec3_lerp(root, end, usual);
@@ -63,8 +72,8 @@ static vec3s toes_of(const ss_fitting *fit, int limb, vec3s down, float length) 
     float count = 1;
     for (size_t i = 0; i < fit->solid->cloud.count; i += 4) {
         const vec3s place = fit->solid->places[i], offset = v3_sub(place, ankle);
-        if (fit->solid->is_seen[i] && v3_dot(offset, down) > 0 && v3_length(offset) < 0.35F * length &&
-            v3_length2(offset) < v3_distance2(place, other))
+        if (fit->solid->is_seen[i] && v3_dot(offset, down) > 0 &&
+            v3_length(offset) < 0.35F * length && v3_length2(offset) < v3_distance2(place, other))
             sum = v3_add(sum, v3_reject(offset, down)), count++;
     }
     return v3_scale(sum, 1 / count);
@@ -80,14 +89,20 @@ static void place_legs(ss_fitting *fit) {
         downs[side] = ss_curve_way(curve, 0.48F, 0.7F);
         // Down the middle of the shin, to the heel.
         vec3s heel = low.place;
-        for (int step = 0; (float)step < ss_curve_length(curve) / 2 && ss_depth_at(fit->solid, v3_add(heel, downs[side])) > 0.3F; step++) {
-            const bool is_shin = ss_room_along(fit->solid, heel, downs[side]) > 0.2F * ss_curve_length(curve);
-            heel = ss_centered(fit->solid, v3_add(heel, downs[side]), downs[side], is_shin ? 0.25F : 0);
+        for (int step = 0; (float)step < ss_curve_length(curve) / 2 &&
+                           ss_depth_at(fit->solid, v3_add(heel, downs[side])) > 0.3F;
+             step++) {
+            const bool is_shin =
+                ss_room_along(fit->solid, heel, downs[side]) > 0.2F * ss_curve_length(curve);
+            heel = ss_centered(fit->solid, v3_add(heel, downs[side]), downs[side],
+                               is_shin ? 0.25F : 0);
         }
-        lengths[side] = v3_distance(leg[0], ss_curve_at(curve, 0.45F).place) + v3_distance(ss_curve_at(curve, 0.45F).place, heel);
+        lengths[side] = v3_distance(leg[0], ss_curve_at(curve, 0.45F).place) +
+                        v3_distance(ss_curve_at(curve, 0.45F).place, heel);
         leg[2] = v3_madd(heel, downs[side], -glm_max(ANKLE * lengths[side], 0.8F * low.radius));
         leg[2] = ss_marked_or(fit, 3 * (SS_LEFT_LEG + side) + 2, leg[2]);
-        leg[1] = ss_marked_or(fit, 3 * (SS_LEFT_LEG + side) + 1, find_bend(curve, leg[0], leg[2], KNEE));
+        leg[1] =
+            ss_marked_or(fit, 3 * (SS_LEFT_LEG + side) + 1, find_bend(curve, leg[0], leg[2], KNEE));
         leg[3] = heel;
     }
     const vec3s forward = v3_cross(fit->left, fit->up);
@@ -99,7 +114,8 @@ static void place_legs(ss_fitting *fit) {
                        glm_clamp(v3_dot(knee, forward) / (0.05F * lengths[side]), -1.5F, 1.5F);
         if (v3_length(toes) < 0.015F * lengths[side]) continue;
         const vec3s sole = glms_vec3_lerp(leg[2], leg[3], 0.7F), way = v3_unit(toes);
-        leg[3] = v3_madd(sole, way, glm_max(0.85F * ss_room_along(fit->solid, sole, way), v3_length(toes)));
+        leg[3] = v3_madd(sole, way,
+                         glm_max(0.85F * ss_room_along(fit->solid, sole, way), v3_length(toes)));
     }
 }
 
@@ -107,13 +123,17 @@ static void place_legs(ss_fitting *fit) {
 static vec3s find_shoulder(const ss_fitting *fit, int limb, vec3s chest, float width) {
     const ss_curve *curve = &fit->curves[limb];
     const ss_knot low = ss_curve_at(curve, 0.3F);
-    const vec3s way = ss_curve_way(curve, 0.34F, 0.08F), outward = v3_scale(fit->left, limb % 2 ? -1 : 1);
+    const vec3s way = ss_curve_way(curve, 0.34F, 0.08F),
+                outward = v3_scale(fit->left, limb % 2 ? -1 : 1);
     vec3s place = low.place;
     for (int step = 0; (float)step < ss_curve_length(curve); step++) {
         const bool is_at_top = ss_room_along(fit->solid, place, way) < 1.15F * low.radius + 0.5F ||
-                               (v3_dot(way, fit->up) > 0.5F && v3_dot(v3_sub(fit->trunk[4], place), fit->up) < 1.3F * low.radius);
+                               (v3_dot(way, fit->up) > 0.5F &&
+                                v3_dot(v3_sub(fit->trunk[4], place), fit->up) < 1.3F * low.radius);
         // A lowered arm comes in on the chest from below, and has further to go.
-        if (is_at_top || v3_dot(v3_sub(place, chest), outward) < width * (1 - 0.25F * glm_pow2(glm_max(v3_dot(way, fit->up), 0)))) break;
+        if (is_at_top || v3_dot(v3_sub(place, chest), outward) <
+                             width * (1 - 0.25F * glm_pow2(glm_max(v3_dot(way, fit->up), 0))))
+            break;
         place = v3_add(place, way);
     }
     return place;
@@ -131,13 +151,16 @@ static void place_arms(ss_fitting *fit, vec3s hips) {
     const vec3s level = glms_vec3_center(shoulders[0], shoulders[1]);
     ss_curve *arms = fit->curves;
     for (int side = 0; side < 2; side++) {
-        const vec3s evened = glms_vec3_lerp(shoulders[side], at_height(fit, shoulders[side], level), 0.7F);
-        const vec3s root = ss_marked_or(fit, 3 * side, ss_depth_at(fit->solid, evened) > 1 ? evened : shoulders[side]);
+        const vec3s evened =
+            glms_vec3_lerp(shoulders[side], at_height(fit, shoulders[side], level), 0.7F);
+        const vec3s root = ss_marked_or(
+            fit, 3 * side, ss_depth_at(fit->solid, evened) > 1 ? evened : shoulders[side]);
         const ss_curve whole = arms[side];
         arms[side] = (ss_curve){0};
         ss_extend_curve(&arms[side], fit->limbs[side][0] = root, whole.knots[0].radius);
         for (const ss_knot *own = whole.knots; own < whole.knots + whole.count; own++)
-            if (own->along >= 0.3F * ss_curve_length(&whole)) ss_extend_curve(&arms[side], own->place, own->radius);
+            if (own->along >= 0.3F * ss_curve_length(&whole))
+                ss_extend_curve(&arms[side], own->place, own->radius);
         lengths[side] = ss_curve_length(&arms[side]) + 1;
     }
     // One may hold something, or be lost against the hip.
@@ -150,9 +173,11 @@ static void place_arms(ss_fitting *fit, vec3s hips) {
         arm[1] = ss_marked_or(fit, 3 * side + 1, find_bend(&arms[side], arm[0], arm[2], ELBOW));
         arm[3] = ss_curve_at(&arms[side], share).place;
         const vec3s onward = v3_unit(v3_sub(arm[2], arm[1]));
-        if (v3_dot(v3_sub(arm[3], arm[2]), onward) < 0.1F * length) arm[3] = v3_madd(arm[2], onward, 0.2F * length);
+        if (v3_dot(v3_sub(arm[3], arm[2]), onward) < 0.1F * length)
+            arm[3] = v3_madd(arm[2], onward, 0.2F * length);
         const vec3s bend = v3_sub(v3_on_segment(arm[1], arm[0], arm[2]), arm[1]);
-        fit->facing += glm_clamp(v3_dot(bend, v3_cross(fit->left, fit->up)) / (0.08F * length), -1, 1);
+        fit->facing +=
+            glm_clamp(v3_dot(bend, v3_cross(fit->left, fit->up)) / (0.08F * length), -1, 1);
     }
 }
 
@@ -171,12 +196,15 @@ void ss_fit_biped(ss_fitting *fit) {
     place_hips(fit);
     place_legs(fit);
     const vec3s forward = v3_cross(fit->left, fit->up);
-    if (ss_has_chain(fit->figure, SS_TAIL_CHAIN)) fit->facing -= 2 * v3_dot(ss_curve_way(&curves[SS_TAIL_CHAIN], 0, 0.6F), forward);
+    if (ss_has_chain(fit->figure, SS_TAIL_CHAIN))
+        fit->facing -= 2 * v3_dot(ss_curve_way(&curves[SS_TAIL_CHAIN], 0, 0.6F), forward);
 
-    const vec3s shoulders = glms_vec3_center(fit->limbs[SS_LEFT_ARM][0], fit->limbs[SS_RIGHT_ARM][0]);
+    const vec3s shoulders =
+        glms_vec3_center(fit->limbs[SS_LEFT_ARM][0], fit->limbs[SS_RIGHT_ARM][0]);
     const vec3s spine = v3_unit_or(v3_sub(shoulders, hips), fit->up);
     static const float SHARES[] = {0.04F, 0.3F, 0.6F};
     for (int k = 0; k < 3; k++)
-        fit->trunk[k] = ss_centered(fit->solid, glms_vec3_lerp(hips, shoulders, SHARES[k]), spine, 1.5F);
+        fit->trunk[k] =
+            ss_centered(fit->solid, glms_vec3_lerp(hips, shoulders, SHARES[k]), spine, 1.5F);
     fit->trunk[3] = glms_vec3_lerp(shoulders, fit->trunk[4], 0.45F);
 }

@@ -18,18 +18,21 @@ static float add_trunk(const ss_balls *balls, const ss_stick_figure *figure, ss_
     const size_t chest = ss_chest_of(figure), pelvis = ss_pelvis_of(figure);
     float faults = add_bond(balls, chest, pelvis, cover);
     for (int limb = 0; limb < SS_LIMBS; limb++)
-        faults += add_bond(balls, limb < SS_LEFT_LEG ? chest : pelvis, figure->knots[limb][SS_CHAIN_ROOT], cover);
+        faults += add_bond(balls, limb < SS_LEFT_LEG ? chest : pelvis,
+                           figure->knots[limb][SS_CHAIN_ROOT], cover);
     return faults;
 }
 
-static float add_chain(const ss_balls *balls, const ss_stick_figure *figure, int chain, ss_cover *cover) {
+static float add_chain(const ss_balls *balls, const ss_stick_figure *figure, int chain,
+                       ss_cover *cover) {
     float faults = 0;
     for (int k = 1; k < SS_KNOTS && ss_has_chain(figure, chain); k++)
         faults += add_bond(balls, figure->knots[chain][k - 1], figure->knots[chain][k], cover);
     return faults;
 }
 
-void ss_cover_without(const ss_balls *balls, const ss_stick_figure *figure, int left_out, ss_cover *cover) {
+void ss_cover_without(const ss_balls *balls, const ss_stick_figure *figure, int left_out,
+                      ss_cover *cover) {
     *cover = (ss_cover){0};
     add_trunk(balls, figure, cover);
     for (int chain = 0; chain < SS_CHAINS; chain++)
@@ -37,12 +40,14 @@ void ss_cover_without(const ss_balls *balls, const ss_stick_figure *figure, int 
 }
 
 // A mark may be on the surface, and a chin or a groin always is.
-static float off_marks(const ss_balls *balls, const ss_hints *hints, const ss_stick_figure *figure) {
+static float off_marks(const ss_balls *balls, const ss_hints *hints,
+                       const ss_stick_figure *figure) {
     float sum = 0;
     for (int chain = 0; chain < SS_CHAINS; chain++) {
         for (int k = 0; k < SS_KNOTS; k++) {
             if (!hints->is_marked[chain][k] || (k && !ss_has_chain(figure, chain))) continue;
-            const size_t ball = chain == SS_NECK_CHAIN && k ? ss_skull_of(balls, figure) : figure->knots[chain][k];
+            const size_t ball =
+                chain == SS_NECK_CHAIN && k ? ss_skull_of(balls, figure) : figure->knots[chain][k];
             const float slack = (chain < SS_LIMBS ? 0.7F : 1.6F) * balls->radii[ball];
             sum += glm_max(v3_distance(balls->centers[ball], hints->marks[chain][k]) - slack, 0);
         }
@@ -64,7 +69,8 @@ ss_verdict ss_judge_figure(const ss_balls *balls, const ss_hints *hints, ss_stic
     }
     own.explained = ss_cover_gain(&once, &nothing);
     own.oddness = ss_oddness(balls, hints, figure);
-    float cost = 1 - own.explained + SS_FAULT * own.faults + SS_ODD * hints->strictness * own.oddness +
+    float cost = 1 - own.explained + SS_FAULT * own.faults +
+                 SS_ODD * hints->strictness * own.oddness +
                  OFF_MARK * off_marks(balls, hints, figure);
     for (int chain = 0; chain < SS_CHAINS; chain++) {
         own.shares[chain] = ss_cover_gain(&chains[chain], &twice);

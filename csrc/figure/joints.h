@@ -26,10 +26,10 @@ typedef struct {
     const ss_stick_figure *figure;
     const ss_marks *marks;
     ss_curve curves[SS_CHAINS];
-    vec3s up, left;             // `left` is towards the figure's first limbs, for now
-    vec3s limbs[SS_LIMBS][4];   // three joints and the tip
-    vec3s trunk[6];             // from the hips to the head, and its tip
-    float facing;               // the evidence that it faces along left x up, in standard deviations
+    vec3s up, left;           // `left` is towards the figure's first limbs, for now
+    vec3s limbs[SS_LIMBS][4]; // three joints and the tip
+    vec3s trunk[6];           // from the hips to the head, and its tip
+    float facing;             // the evidence that it faces along left x up, in standard deviations
 } ss_fitting;
 
 // Also gives how sure it is of the way that the figure faces, in standard deviations.

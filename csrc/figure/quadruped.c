@@ -11,18 +11,23 @@ static void fit_leg(ss_fitting *fit, int limb, vec3s girdle) {
     const float radius = ss_depth_at(fit->solid, girdle), girth = ss_curve_at(whole, 0.55F).radius;
     // Up from where it leaves the trunk, and no further out than its own middle.
     const ss_knot *free = whole->knots;
-    while (free->along < 0.55F * ss_curve_length(whole) && free->radius > glm_max(0.5F * radius, 1.3F * girth))
+    while (free->along < 0.55F * ss_curve_length(whole) &&
+           free->radius > glm_max(0.5F * radius, 1.3F * girth))
         free++;
     const vec3s offset = v3_sub(free->place, girdle), forward = v3_cross(fit->left, fit->up);
-    const float aside = glm_clamp(v3_dot(offset, fit->left) * (limb % 2 ? -1.F : 1), 0.35F * radius, 0.8F * radius);
-    vec3s root = v3_madd(v3_madd(girdle, fit->left, limb % 2 ? -aside : aside), fit->up, -0.1F * radius);
+    const float aside =
+        glm_clamp(v3_dot(offset, fit->left) * (limb % 2 ? -1.F : 1), 0.35F * radius, 0.8F * radius);
+    vec3s root =
+        v3_madd(v3_madd(girdle, fit->left, limb % 2 ? -aside : aside), fit->up, -0.1F * radius);
     root = v3_madd(root, forward, 0.4F * v3_dot(offset, forward));
-    root = ss_marked_or(fit, 3 * limb, ss_depth_at(fit->solid, root) > 1 ? root : whole->knots[0].place);
+    root = ss_marked_or(fit, 3 * limb,
+                        ss_depth_at(fit->solid, root) > 1 ? root : whole->knots[0].place);
 
     ss_curve leg = {0};
     ss_extend_curve(&leg, root, free->radius);
     for (const ss_knot *own = free; own < whole->knots + whole->count; own++)
-        if (v3_dot(v3_sub(own->place, root), fit->up) < 0 || own->along > ss_curve_length(whole) / 2)
+        if (v3_dot(v3_sub(own->place, root), fit->up) < 0 ||
+            own->along > ss_curve_length(whole) / 2)
             ss_extend_curve(&leg, own->place, own->radius);
     fit->limbs[limb][0] = root;
     for (int k = 1; k < 3; k++) {
@@ -31,7 +36,9 @@ static void fit_leg(ss_fitting *fit, int limb, vec3s girdle) {
     }
     vec3s *joint = &fit->limbs[limb][limb / 2];
     const vec3s ahead = v3_scale(forward, glm_signf(fit->facing));
-    *joint = v3_madd(*joint, ahead, glm_min(AHEAD * ss_curve_length(&leg), 0.5F * ss_room_along(fit->solid, *joint, ahead)));
+    *joint = v3_madd(
+        *joint, ahead,
+        glm_min(AHEAD * ss_curve_length(&leg), 0.5F * ss_room_along(fit->solid, *joint, ahead)));
     for (int k = 0; k < 3; k++)
         fit->limbs[limb][k] = ss_marked_or(fit, 3 * limb + k, fit->limbs[limb][k]);
     fit->limbs[limb][3] = ss_curve_at(&leg, 1).place;
@@ -39,7 +46,8 @@ static void fit_leg(ss_fitting *fit, int limb, vec3s girdle) {
 
 void ss_fit_quadruped(ss_fitting *fit) {
     const ss_balls *balls = fit->balls;
-    vec3s girdles[] = {balls->centers[ss_chest_of(fit->figure)], balls->centers[ss_pelvis_of(fit->figure)]};
+    vec3s girdles[] = {balls->centers[ss_chest_of(fit->figure)],
+                       balls->centers[ss_pelvis_of(fit->figure)]};
     const vec3s spine = v3_unit_or(v3_sub(girdles[0], girdles[1]), v3_tangent(fit->up));
     vec3s across = {0};
     for (int limb = 0; limb < SS_LIMBS; limb++)
@@ -49,10 +57,13 @@ void ss_fit_quadruped(ss_fitting *fit) {
     if (fit->facing < 0) fit->left = glms_vec3_negate(fit->left);
     for (int pair = 0; pair < 2; pair++) {
         // Over its legs, in the middle of the trunk.
-        const vec3s legs = glms_vec3_center(ss_curve_at(&fit->curves[2 * pair], 0.4F).place, ss_curve_at(&fit->curves[2 * pair + 1], 0.4F).place);
+        const vec3s legs = glms_vec3_center(ss_curve_at(&fit->curves[2 * pair], 0.4F).place,
+                                            ss_curve_at(&fit->curves[2 * pair + 1], 0.4F).place);
         const vec3s level = v3_unit(v3_reject(spine, fit->up));
-        const vec3s over = v3_madd(girdles[pair], level, 0.7F * v3_dot(v3_sub(legs, girdles[pair]), level));
-        girdles[pair] = ss_centered(fit->solid, over, level, 0.6F * glm_max(ss_depth_at(fit->solid, over), 2));
+        const vec3s over =
+            v3_madd(girdles[pair], level, 0.7F * v3_dot(v3_sub(legs, girdles[pair]), level));
+        girdles[pair] =
+            ss_centered(fit->solid, over, level, 0.6F * glm_max(ss_depth_at(fit->solid, over), 2));
         fit_leg(fit, 2 * pair, girdles[pair]);
         fit_leg(fit, 2 * pair + 1, girdles[pair]);
     }
@@ -63,6 +74,9 @@ void ss_fit_quadruped(ss_fitting *fit) {
         const vec3s middle = ss_centered(fit->solid, place, spine, 4);
         fit->trunk[k] = v3_madd(middle, back, 0.4F * ss_room_along(fit->solid, middle, back));
     }
-    const float reach = glm_min(0.6F * ss_depth_at(fit->solid, girdles[0]) / (v3_distance(girdles[0], fit->trunk[4]) + 1), 0.5F);
-    fit->trunk[3] = ss_centered(fit->solid, glms_vec3_lerp(girdles[0], fit->trunk[4], glm_max(reach, 0.2F)), spine, 3);
+    const float reach = glm_min(0.6F * ss_depth_at(fit->solid, girdles[0]) /
+                                    (v3_distance(girdles[0], fit->trunk[4]) + 1),
+                                0.5F);
+    fit->trunk[3] = ss_centered(
+        fit->solid, glms_vec3_lerp(girdles[0], fit->trunk[4], glm_max(reach, 0.2F)), spine, 3);
 }

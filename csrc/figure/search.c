@@ -1,5 +1,5 @@
-// Finds the best stick figure by local search from many starts. Each chain in turn is laid anew where
-// it explains the most that the others do not, and then single knots are nudged.
+// Finds the best stick figure by local search from many starts. Each chain in turn is laid anew
+// where it explains the most that the others do not, and then single knots are nudged.
 #include "figure/stick_figure.h"
 
 #include "base/parallel.h"
@@ -29,7 +29,8 @@ static void list_nearest(search *task) {
             for (size_t other = 0; other < balls->count; other++) {
                 // Else a thick part's balls would have only the bumps on it as neighbours.
                 const ss_bond *bond = ss_bond_of(balls, ball, other);
-                const float distance = bond->length * (1 + bond->fault) + glm_max(balls->radii[ball] - balls->radii[other], 0);
+                const float distance = bond->length * (1 + bond->fault) +
+                                       glm_max(balls->radii[ball] - balls->radii[other], 0);
                 if (!is_listed[other] && distance < least) least = distance, best = other;
             }
             is_listed[task->nearest[ball][k] = (uint16_t)best] = true;
@@ -53,7 +54,8 @@ typedef struct {
 static void shortlist(const ss_balls *balls, option *options, option own) {
     option *worst = options;
     for (option *other = options; other < options + SHORTLIST; other++) {
-        if (other->score > -INFINITY && ss_bond_of(balls, own.end, other->end)->length < 0.05F * balls->solid->size) {
+        if (other->score > -INFINITY &&
+            ss_bond_of(balls, own.end, other->end)->length < 0.05F * balls->solid->size) {
             worst = other;
             break;
         }
@@ -66,10 +68,12 @@ static void shortlist(const ss_balls *balls, option *options, option own) {
 static bool suits_mark(const search *task, int chain, int knot, size_t ball) {
     const ss_balls *balls = task->balls;
     return !task->hints.is_marked[chain][knot] ||
-           v3_distance(balls->centers[ball], task->hints.marks[chain][knot]) < 2 * balls->radii[ball] + 0.04F * balls->solid->size;
+           v3_distance(balls->centers[ball], task->hints.marks[chain][knot]) <
+               2 * balls->radii[ball] + 0.04F * balls->solid->size;
 }
 
-static void list_options(const search *task, const ss_stick_figure *figure, int chain, const ss_cover *others, option *options) {
+static void list_options(const search *task, const ss_stick_figure *figure, int chain,
+                         const ss_cover *others, option *options) {
     const ss_balls *balls = task->balls;
     const size_t root = figure->knots[chain][SS_CHAIN_ROOT];
     const float trunk = ss_bond_of(balls, ss_chest_of(figure), ss_pelvis_of(figure))->length + 1;
@@ -78,27 +82,35 @@ static void list_options(const search *task, const ss_stick_figure *figure, int 
     for (int k = 0; k < 32; k++)
         odd_lengths[k] = weight * ss_odd_length(figure->kind, chain, 1.2F * ((float)k + 0.5F) / 8);
     for (size_t ball = 0; ball < balls->count; ball++) {
-        const bool is_new = ss_cover_gain(&balls->covers[ss_bond_of(balls, ball, ball)->cover], others) > 0;
+        const bool is_new =
+            ss_cover_gain(&balls->covers[ss_bond_of(balls, ball, ball)->cover], others) > 0;
         odd_ends[ball] = weight * ss_odd_end(balls, figure, chain, ball) + (is_new ? 0 : HOPELESS);
     }
-    const bool is_marked = task->hints.is_marked[chain][SS_CHAIN_END] || task->hints.is_marked[chain][SS_CHAIN_MIDDLE];
+    const bool is_marked =
+        task->hints.is_marked[chain][SS_CHAIN_END] || task->hints.is_marked[chain][SS_CHAIN_MIDDLE];
     const float evenness = chain < SS_LIMBS ? 1.6F : 4;
     for (size_t middle = 0; middle < balls->count; middle++) {
         const ss_bond *upper = ss_bond_of(balls, root, middle);
-        if ((upper->fault > 0.5F && !is_marked) || middle == root || !suits_mark(task, chain, SS_CHAIN_MIDDLE, middle)) continue;
+        if ((upper->fault > 0.5F && !is_marked) || middle == root ||
+            !suits_mark(task, chain, SS_CHAIN_MIDDLE, middle))
+            continue;
         ss_cover sum = *others;
-        const float first = ss_cover_gain(&balls->covers[upper->cover], others) - SS_FAULT * upper->fault -
- weight * ss_odd_middle(balls, figure, chain, middle);
+        const float first = ss_cover_gain(&balls->covers[upper->cover], others) -
+                            SS_FAULT * upper->fault -
+                            weight * ss_odd_middle(balls, figure, chain, middle);
         if (first < -HOPELESS && !is_marked) continue;
         ss_add_cover(&sum, &balls->covers[upper->cover]);
         for (size_t end = 0; end < balls->count; end++) {
             const ss_bond *lower = ss_bond_of(balls, middle, end);
             if (end == root || !suits_mark(task, chain, SS_CHAIN_END, end) ||
                 (!is_marked && (lower->fault > 0.5F || odd_ends[end] >= HOPELESS ||
-                                lower->length > evenness * upper->length || upper->length > evenness * lower->length)))
+                                lower->length > evenness * upper->length ||
+                                upper->length > evenness * lower->length)))
                 continue;
-            const float score = first + ss_cover_gain(&balls->covers[lower->cover], &sum) - SS_FAULT * lower->fault - odd_ends[end] -
-                                odd_lengths[(int)glm_min(8 * (upper->length + lower->length) / trunk, 31)];
+            const float score =
+                first + ss_cover_gain(&balls->covers[lower->cover], &sum) -
+                SS_FAULT * lower->fault - odd_ends[end] -
+                odd_lengths[(int)glm_min(8 * (upper->length + lower->length) / trunk, 31)];
             shortlist(balls, options, (option){score, (uint16_t)middle, (uint16_t)end});
         }
     }
@@ -115,7 +127,8 @@ static uint16_t best_tip(const ss_balls *balls, const uint16_t *knots, bool is_l
     for (size_t tip = 0; tip < balls->count; tip++) {
         const ss_bond *bond = ss_bond_of(balls, knots[SS_CHAIN_END], tip);
         if (bond->length > (is_limb ? 0.28F : 0.6F) * length || !bond->cover) continue;
-        const float score = ss_cover_gain(&balls->covers[bond->cover], &sum) - SS_FAULT * bond->fault;
+        const float score =
+            ss_cover_gain(&balls->covers[bond->cover], &sum) - SS_FAULT * bond->fault;
         if (score > most) most = score, best = tip;
     }
     return (uint16_t)best;
@@ -168,7 +181,8 @@ static bool nudge_girdle(const search *task, int chain, ss_stick_figure *figure)
     for (int k = 0; k < NEAREST; k++) {
         ss_stick_figure trial = old;
         const vec3s step = v3_sub(balls->centers[task->nearest[from][k]], balls->centers[from]);
-        const int first = chain == SS_NECK_CHAIN ? SS_LEFT_ARM : SS_LEFT_LEG, moved[] = {chain, first, first + 1};
+        const int first = chain == SS_NECK_CHAIN ? SS_LEFT_ARM : SS_LEFT_LEG,
+                  moved[] = {chain, first, first + 1};
         bool is_whole = true;
         for (const int *own = moved; own < moved + 3; own++) {
             uint16_t *root = &trial.knots[*own][SS_CHAIN_ROOT];
@@ -192,7 +206,8 @@ static void nudge(const search *task, int knots, int rounds, ss_stick_figure *fi
 }
 
 static void lay_chains(const search *task, ss_stick_figure *figure) {
-    static const int order[] = {SS_NECK_CHAIN, SS_LEFT_LEG, SS_RIGHT_LEG, SS_LEFT_ARM, SS_RIGHT_ARM, SS_TAIL_CHAIN};
+    static const int order[] = {SS_NECK_CHAIN, SS_LEFT_LEG,  SS_RIGHT_LEG,
+                                SS_LEFT_ARM,   SS_RIGHT_ARM, SS_TAIL_CHAIN};
     for (int k = 0; k < SS_CHAINS; k++)
         lay_chain(task, order[k], figure);
 }
@@ -267,7 +282,8 @@ static void finish(void *context, size_t begin, size_t end) {
 static int by_cost(const void *a, const void *b) {
     const ss_stick_figure *one = a, *other = b;
     if (one->cost != other->cost) return one->cost < other->cost ? -1 : 1;
-    return one->kind != other->kind ? (int)one->kind - (int)other->kind : memcmp(one->knots, other->knots, sizeof one->knots);
+    return one->kind != other->kind ? (int)one->kind - (int)other->kind
+                                    : memcmp(one->knots, other->knots, sizeof one->knots);
 }
 
 static bool are_rivals(const ss_balls *balls, const ss_stick_figure *a, const ss_stick_figure *b) {

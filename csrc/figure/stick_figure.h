@@ -4,8 +4,18 @@
 #include "figure/balls.h"
 #include "solid/skeleton.h"
 
-// A quadruped's arms are its front legs. Which of a pair is the left is settled later, unless the user has marked one.
-enum { SS_LEFT_ARM, SS_RIGHT_ARM, SS_LEFT_LEG, SS_RIGHT_LEG, SS_LIMBS, SS_NECK_CHAIN = SS_LIMBS, SS_TAIL_CHAIN, SS_CHAINS };
+// A quadruped's arms are its front legs. Which of a pair is the left is settled later, unless the
+// user has marked one.
+enum {
+    SS_LEFT_ARM,
+    SS_RIGHT_ARM,
+    SS_LEFT_LEG,
+    SS_RIGHT_LEG,
+    SS_LIMBS,
+    SS_NECK_CHAIN = SS_LIMBS,
+    SS_TAIL_CHAIN,
+    SS_CHAINS
+};
 // The knots of a chain. The neck's root is the chest, and the tail's is the pelvis.
 enum { SS_CHAIN_ROOT, SS_CHAIN_MIDDLE, SS_CHAIN_END, SS_CHAIN_TIP, SS_KNOTS };
 
@@ -53,7 +63,8 @@ float ss_odd_length(ss_shape_kind kind, int chain, float length);
 #define SS_FAULT 0.08F
 
 // What the trunk and all chains but `left_out` explain.
-void ss_cover_without(const ss_balls *balls, const ss_stick_figure *figure, int left_out, ss_cover *cover);
+void ss_cover_without(const ss_balls *balls, const ss_stick_figure *figure, int left_out,
+                      ss_cover *cover);
 
 static inline size_t ss_chest_of(const ss_stick_figure *figure) {
     return figure->knots[SS_NECK_CHAIN][SS_CHAIN_ROOT];
@@ -67,13 +78,17 @@ static inline bool ss_has_chain(const ss_stick_figure *figure, int chain) {
     return figure->knots[chain][SS_CHAIN_END] != figure->knots[chain][SS_CHAIN_ROOT];
 }
 
-// The largest of the neck's balls that is clear of the chest. Those after it are in a snout or an ear.
+// The largest of the neck's balls that is clear of the chest. Those after it are in a snout or an
+// ear.
 static inline int ss_skull_knot(const ss_balls *balls, const ss_stick_figure *figure) {
     const uint16_t *neck = figure->knots[SS_NECK_CHAIN];
     const int last = neck[SS_CHAIN_END] <= neck[SS_CHAIN_TIP] ? SS_CHAIN_END : SS_CHAIN_TIP;
     const size_t chest = neck[SS_CHAIN_ROOT], middle = neck[SS_CHAIN_MIDDLE];
-    const bool is_clear = ss_bond_of(balls, chest, middle)->length > balls->radii[chest] + 0.3F * balls->radii[middle] && balls->exposures[middle] > 0.45F;
-    return is_clear && balls->radii[middle] > 1.3F * balls->radii[neck[last]] ? SS_CHAIN_MIDDLE : last;
+    const bool is_clear = ss_bond_of(balls, chest, middle)->length >
+                              balls->radii[chest] + 0.3F * balls->radii[middle] &&
+                          balls->exposures[middle] > 0.45F;
+    return is_clear && balls->radii[middle] > 1.3F * balls->radii[neck[last]] ? SS_CHAIN_MIDDLE
+                                                                              : last;
 }
 
 static inline size_t ss_skull_of(const ss_balls *balls, const ss_stick_figure *figure) {
@@ -87,4 +102,5 @@ ss_status ss_search_figures(ss_job *job, const ss_balls *balls, const ss_hints *
 
 // starts.c: figures that have only a trunk and their limbs' roots.
 enum { SS_STARTS = 144 };
-void ss_list_starts(const ss_balls *balls, const ss_hints *hints, ss_stick_figure starts[SS_STARTS]);
+void ss_list_starts(const ss_balls *balls, const ss_hints *hints,
+                    ss_stick_figure starts[SS_STARTS]);

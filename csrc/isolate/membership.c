@@ -1,5 +1,5 @@
-// Decides for each point of the capture, by the excerpt's points around it. Soles lie in the ground's
-// own noise, so there it also goes by which of the two a point looks like.
+// Decides for each point of the capture, by the excerpt's points around it. Soles lie in the
+// ground's own noise, so there it also goes by which of the two a point looks like.
 #include "isolate/setting.h"
 
 #include "base/parallel.h"
@@ -42,17 +42,20 @@ static likeness compare(const deciding *task, const ss_knn_index *index, size_t 
     uint32_t ids[AROUND];
     float distances[AROUND];
     ss_knn_search(index, place, count, task->reach, ids, distances);
-    likeness found = {0, distances[0], INFINITY, 0, log_size_of(input, row), input->colors ? 255 : 0};
+    likeness found = {
+        0, distances[0], INFINITY, 0, log_size_of(input, row), input->colors ? 255 : 0};
     vec3s sum = {0};
     for (size_t k = 0; k < count; k++) {
         const size_t other = cloud->sources[ids[k]];
         const vec3s offset = v3_sub(cloud->positions[ids[k]], place);
         sum = v3_add(sum, offset);
         found.reach += ss_cloud_reach(cloud, ids[k]) / (float)count;
-        found.aside = glm_min(found.aside, v3_length(v3_reject(offset, task->setting->terrain->axes[2])));
+        found.aside =
+            glm_min(found.aside, v3_length(v3_reject(offset, task->setting->terrain->axes[2])));
         found.log_size -= log_size_of(input, other) / (float)count;
         if (input->colors)
-            found.color = glm_min(found.color, (float)ss_rgb_distance(input->colors[row], input->colors[other]));
+            found.color = glm_min(found.color,
+                                  (float)ss_rgb_distance(input->colors[row], input->colors[other]));
     }
     found.off = v3_length(sum) / (float)count;
     return found;
@@ -93,7 +96,9 @@ static bool is_enclosed(const deciding *task, vec3s place) {
     for (int way = 0; way <= WAYS && open <= MOST_OPEN; way++) {
         const int steps[] = {way % 3 - 1, way / 3 % 3 - 1, way / 9 - 1};
         if (way == WAYS / 2) continue;
-        const vec3s step = v3_scale(v3_unit((vec3s){{(float)steps[0], (float)steps[1], (float)steps[2]}}), task->cell_size / 2);
+        const vec3s step =
+            v3_scale(v3_unit((vec3s){{(float)steps[0], (float)steps[1], (float)steps[2]}}),
+                     task->cell_size / 2);
         vec3s at = v3_madd(place, step, 2);
         size_t cell;
         while ((cell = cell_of(task, at)) != SS_NONE && !task->is_filled[cell])
@@ -108,15 +113,18 @@ static bool is_member(const deciding *task, size_t row) {
     const ss_isolate_input *input = setting->input;
     const float scale = (float)(1 / setting->cloud.unit), band = ss_ground_band(setting->terrain);
     const vec3s place = v3_scale(input->positions[row], scale);
-    if (!(ss_aabb_distance2(&task->box, place) <= glm_pow2(4 * band + 0.1F * setting->subject_size)))
+    if (!(ss_aabb_distance2(&task->box, place) <=
+          glm_pow2(4 * band + 0.1F * setting->subject_size)))
         return false;
     const float height = ss_height_of(setting->terrain, place);
     if (height <= band) return height > -band && is_sole(task, row, place, height);
     const float opacity = input->opacity ? input->opacity[row] : 1;
-    const float own = input->scales && opacity > FAINT ? glms_vec3_max(input->scales[row]) * scale : 0;
+    const float own =
+        input->scales && opacity > FAINT ? glms_vec3_max(input->scales[row]) * scale : 0;
     const float slack = glm_min(own, 0.03F * setting->subject_size);
     const float furthest = 3 * task->reach + slack;
-    const uint32_t nearest = ss_kdtree_nearest(&task->subject.tree, place, furthest * furthest, NULL, NULL);
+    const uint32_t nearest =
+        ss_kdtree_nearest(&task->subject.tree, place, furthest * furthest, NULL, NULL);
     if (nearest == SS_NONE || v3_distance(place, setting->cloud.positions[nearest]) >
                                   ss_cloud_reach(&setting->cloud, nearest) + slack)
         return is_enclosed(task, place);
@@ -155,9 +163,12 @@ ss_status ss_find_members(ss_job *job, const ss_setting *setting, bool *is_subje
         task.box = ss_aabb_union(task.box, ss_aabb_at(point->position));
         task.reach += ss_cloud_reach(&setting->cloud, point->id) / (float)tree->count;
     }
-    task.cell_size = glm_max(glms_vec3_max(v3_sub(task.box.high, task.box.low)) / (SIDE - 1), task.reach) + 1e-6F;
+    task.cell_size =
+        glm_max(glms_vec3_max(v3_sub(task.box.high, task.box.low)) / (SIDE - 1), task.reach) +
+        1e-6F;
     SS_ALLOC(scratch, task.is_filled, (size_t)SIDE * SIDE * SIDE);
     for (const ss_kd_point *point = tree->points; point < tree->points + tree->count; point++)
-        if (cell_of(&task, point->position) != SS_NONE) task.is_filled[cell_of(&task, point->position)] = true;
+        if (cell_of(&task, point->position) != SS_NONE)
+            task.is_filled[cell_of(&task, point->position)] = true;
     return ss_parallel_job(job, setting->input->count, 8192, decide_range, &task);
 }

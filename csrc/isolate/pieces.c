@@ -30,8 +30,8 @@ typedef struct {
 
 // A floater has the subject's points as neighbours, but is not one of theirs.
 static bool are_joined(const ss_cloud *cloud, size_t point, size_t k) {
-    return cloud->follows[point] ||
-           ss_cloud_distances(cloud, point)[k] <= ss_cloud_reach(cloud, ss_cloud_row(cloud, point)[k]);
+    return cloud->follows[point] || ss_cloud_distances(cloud, point)[k] <=
+                                        ss_cloud_reach(cloud, ss_cloud_row(cloud, point)[k]);
 }
 
 static bool is_clear(const parting *task, size_t point) {
@@ -75,13 +75,17 @@ static ss_status choose_piece(ss_job *job, const parting *task, piece **chosen) 
         piece *own = &task->pieces[task->piece_of[i]];
         if (own->count < (at ? 2 * cloud->k : 1)) continue;
         const float score =
-            at ? -v3_distance(cloud->positions[i], v3_scale(*at, (float)(1 / cloud->unit))) : own->score;
+            at ? -v3_distance(cloud->positions[i], v3_scale(*at, (float)(1 / cloud->unit)))
+               : own->score;
         if (score > best) best = score, *chosen = own;
     }
     if (at && !(*chosen && -best < glm_max(size_of(*chosen), setting->radius)))
-        return SS_FAIL(job, SS_BAD_INPUT, "nothing but ground or walls is near that place; give one on the thing, in the capture's coordinates");
+        return SS_FAIL(job, SS_BAD_INPUT,
+                       "nothing but ground or walls is near that place; give one on the thing, in "
+                       "the capture's coordinates");
     if (!*chosen || (setting->terrain->cell_size > 0 && (*chosen)->count < 4 * cloud->k))
-        return SS_FAIL(job, SS_BAD_INPUT, "the capture has no subject: nothing stands out from its ground or walls");
+        return SS_FAIL(job, SS_BAD_INPUT,
+                       "the capture has no subject: nothing stands out from its ground or walls");
     return SS_OK;
 }
 
@@ -109,9 +113,12 @@ static ss_status gather(const parting *task, const piece *main, bool *is_growing
         if (own->is_taken || own->count < FEWEST || own->count > main->count ||
             own->reach > SPARSEST * main->reach)
             continue;
-        const bool hovers = own->lowest > task->clear + 2 * own->reach && own->count > main->count / 200;
-        const float gap = glm_max(CRACK * main->reach, hovers ? (task->clear > 0 ? 1 : 2) * HOVERING * size_of(main) : 0);
-        own->is_taken = ss_kdtree_nearest(&tree, cloud->positions[i], gap * gap, NULL, NULL) != SS_NONE;
+        const bool hovers =
+            own->lowest > task->clear + 2 * own->reach && own->count > main->count / 200;
+        const float gap = glm_max(
+            CRACK * main->reach, hovers ? (task->clear > 0 ? 1 : 2) * HOVERING * size_of(main) : 0);
+        own->is_taken =
+            ss_kdtree_nearest(&tree, cloud->positions[i], gap * gap, NULL, NULL) != SS_NONE;
         *is_growing |= own->is_taken;
     }
     mark_taken(task);

@@ -1,4 +1,5 @@
-// Finds the ground and the walls by RANSAC: wide planes with open space in front, and little behind.
+// Finds the ground and the walls by RANSAC: wide planes with open space in front, and little
+// behind.
 #include "isolate/setting.h"
 
 #include "base/random.h"
@@ -108,7 +109,8 @@ static float open_area(const search *task, plane *own) {
         before += height > 3, behind += height < -3;
     }
     if (behind > before) own->normal = v3_scale(own->normal, -1);
-    if ((float)(before < behind ? before : behind) > MOST_BEHIND * (float)(before + behind)) return 0;
+    if ((float)(before < behind ? before : behind) > MOST_BEHIND * (float)(before + behind))
+        return 0;
     const vec3s across = v3_tangent(own->normal), axes[] = {across, v3_cross(own->normal, across)};
     bool is_covered[SIDE * SIDE] = {0};
     vec3s sum = {0};
@@ -127,7 +129,8 @@ static float open_area(const search *task, plane *own) {
         if (!lies_in(setting, *own, point, 1.5F)) continue;
         const vec3s offset = v3_sub(setting->cloud.positions[point], foot);
         const bool is_open = !is_covered[cell_of(setting, axes, point)];
-        const vec3s own_offset = v3_scale(v3_sub(setting->cloud.positions[point], own->origin), 1 / setting->radius);
+        const vec3s own_offset =
+            v3_scale(v3_sub(setting->cloud.positions[point], own->origin), 1 / setting->radius);
         const float x = v3_dot(own_offset, axes[0]), y = v3_dot(own_offset, axes[1]);
         all++, open += is_open, xx += x * x, xy += x * y, yy += y * y;
         quadrants[2 * (v3_dot(offset, axes[0]) > 0) + (v3_dot(offset, axes[1]) > 0)] += is_open;
@@ -139,7 +142,8 @@ static float open_area(const search *task, plane *own) {
     // And the outline of a flat figure fills little of the ellipse that has its moments.
     const float ellipse = 4 * GLM_PIf * sqrtf(glm_max(xx * yy - xy * xy, 0)) / (float)(all + 1);
     const bool is_wide = task->area * (float)open > LEAST_AREA;
-    const bool is_plausible = is_wide || (task->area * (float)all > FILLED * ellipse && 10 * (before + behind) > PROBES);
+    const bool is_plausible =
+        is_wide || (task->area * (float)all > FILLED * ellipse && 10 * (before + behind) > PROBES);
     return 2 * open > all && reached > 2 && is_plausible ? task->area * (float)open : 0;
 }
 
@@ -156,7 +160,8 @@ static bool find_plane(search *task, bool is_first, plane *best) {
             own = refit(task, own, ldexpf(setting->radius, round - 1));
         const float area = open_area(task, &own);
         const bool is_upright = is_first && v3_dot(own.normal, setting->input->up) > UPRIGHT;
-        const float score = is_upright ? 8 * area * (area > LEAST_FLOOR) : area * (area > (is_first ? LEAST_AREA : LEAST_FLOOR));
+        const float score = is_upright ? 8 * area * (area > LEAST_FLOOR)
+                                       : area * (area > (is_first ? LEAST_AREA : LEAST_FLOOR));
         if (score > best_score) best_score = score, *best = own;
     }
     return best_score > 0;
@@ -175,8 +180,9 @@ ss_status ss_find_planes(ss_job *job, ss_setting *setting) {
                 setting->roles[i] = found ? SS_WALL : SS_GROUND;
         if (found) continue;
         ss_terrain *terrain = setting->terrain;
-        const vec3s middle = setting->input->at ? v3_scale(*setting->input->at, (float)(1 / setting->cloud.unit))
-                                                : setting->middle;
+        const vec3s middle = setting->input->at
+                                 ? v3_scale(*setting->input->at, (float)(1 / setting->cloud.unit))
+                                 : setting->middle;
         terrain->origin = v3_add(own.origin, v3_reject(v3_sub(middle, own.origin), own.normal));
         terrain->axes[0] = v3_tangent(own.normal);
         terrain->axes[1] = v3_cross(own.normal, terrain->axes[0]);

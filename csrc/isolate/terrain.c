@@ -63,9 +63,10 @@ static void relax(fitting *fit) {
         for (size_t cell = 0; cell < CELLS; cell++) {
             const size_t x = cell % SIDE, y = cell / SIDE;
             const float *at = fit->changes + cell;
-            const float around = at[x ? -1 : 0] + at[x + 1 < SIDE] + at[y ? -SIDE : 0] +
-                                 at[y + 1 < SIDE ? SIDE : 0];
-            fit->changes[cell] = (fit->sums[cell] + ENOUGH * around / 4) / (fit->weights[cell] + ENOUGH);
+            const float around =
+                at[x ? -1 : 0] + at[x + 1 < SIDE] + at[y ? -SIDE : 0] + at[y + 1 < SIDE ? SIDE : 0];
+            fit->changes[cell] =
+                (fit->sums[cell] + ENOUGH * around / 4) / (fit->weights[cell] + ENOUGH);
         }
     }
 }
@@ -91,8 +92,9 @@ ss_status ss_fit_terrain(ss_setting *setting) {
             const float height = ss_height_of(terrain, cloud->positions[i]);
             const float weight = glm_pow2(glm_max(1 - glm_pow2(height / limit), 0)); // Tukey's
             misses[i] = fabsf(height);
-            is_ignored[i] = !(weight > 0) || fit->is_busy[cell] || setting->roles[i] == SS_WALL ||
-                            v3_distance(cloud->positions[i], terrain->origin) > terrain->cell_size * SIDE / 4;
+            is_ignored[i] =
+                !(weight > 0) || fit->is_busy[cell] || setting->roles[i] == SS_WALL ||
+                v3_distance(cloud->positions[i], terrain->origin) > terrain->cell_size * SIDE / 4;
             if (!(weight > 0) || fit->is_busy[cell] || setting->roles[i] == SS_WALL) continue;
             fit->sums[cell] += weight * height, fit->weights[cell] += weight;
         }

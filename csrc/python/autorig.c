@@ -43,29 +43,37 @@ static PyObject *results_of(ss_arena *arena, void *state) {
     const ss_autorig *rig = &work->rig;
     const ss_patches *own = &rig->patches;
     const ss_doubts *doubts = &rig->doubts;
-    const size_t count = rig->joint_count, samples = rig->sample_count, rows = work->input.source.vertex_count;
+    const size_t count = rig->joint_count, samples = rig->sample_count,
+                 rows = work->input.source.vertex_count;
     PyObject *found = SS_PY_RESULTS(
         arena, {"extremities", rig->extremities, NPY_FLOAT32, rig->extremity_count, 3},
         {"joints", rig->joints, NPY_FLOAT32, count, 3}, {"tips", rig->tips, NPY_FLOAT32, count, 3},
         {"axes", rig->axes, NPY_FLOAT32, count, 9}, {"parents", rig->parents, NPY_INT32, count, 0},
         {"parts", rig->parts, NPY_INT32, count, 0}, {"sides", rig->sides, NPY_INT32, count, 0},
-        {"marks", rig->marks, NPY_FLOAT32, SS_MARKS, 3}, {"labels", rig->labels, NPY_INT32, rows, 0},
-        {"ties", rig->ties, NPY_INT32, rows, 2}, {"is_known", rig->is_known, NPY_BOOL, work->input.added_count, 0});
+        {"marks", rig->marks, NPY_FLOAT32, SS_MARKS, 3},
+        {"labels", rig->labels, NPY_INT32, rows, 0}, {"ties", rig->ties, NPY_INT32, rows, 2},
+        {"is_known", rig->is_known, NPY_BOOL, work->input.added_count, 0});
     PyObject *landmarks = SS_PY_RESULTS(arena, {"positions", rig->samples, NPY_FLOAT32, samples, 3},
                                         {"normals", rig->sample_normals, NPY_FLOAT32, samples, 3},
                                         {"labels", rig->sample_labels, NPY_INT32, samples, 0},
                                         {"ties", rig->sample_ties, NPY_INT32, samples, 2},
                                         {"margins", rig->sample_margins, NPY_FLOAT32, samples, 0});
-    PyObject *patches = SS_PY_RESULTS(arena, {"positions", own->positions, NPY_FLOAT32, own->count, 3},
-        {"normals", own->normals, NPY_FLOAT32, own->count, 3}, {"colors", own->colors, NPY_UINT8, own->count, 3},
-        {"rows", own->rows, NPY_INT32, own->count, 0}, {"labels", own->labels, NPY_INT32, own->count, 0},
-        {"ties", own->ties, NPY_INT32, own->count, 2});
-    PyObject *unsure = Py_BuildValue("{sfsfsfsfsisfsfsf}", "oddness", doubts->oddness, "unexplained", doubts->unexplained,
-        "faintest", doubts->faintest, "lead", doubts->lead, "rival", (int)doubts->rival, "facing", doubts->facing,
-        "one_sidedness", rig->one_sidedness, "loose", rig->loose);
-    return Py_BuildValue("{sNsNsNsNsisdsds(fff)s(ffff)}", "arrays", found, "landmarks", landmarks, "patches", patches,
-                         "doubts", unsure, "kind", (int)rig->kind, "spacing", rig->spacing, "voxel_size", rig->voxel_size,
-                         "head", rig->head.x, rig->head.y, rig->head.z, "floor", rig->up.x, rig->up.y, rig->up.z, rig->floor);
+    PyObject *patches =
+        SS_PY_RESULTS(arena, {"positions", own->positions, NPY_FLOAT32, own->count, 3},
+                      {"normals", own->normals, NPY_FLOAT32, own->count, 3},
+                      {"colors", own->colors, NPY_UINT8, own->count, 3},
+                      {"rows", own->rows, NPY_INT32, own->count, 0},
+                      {"labels", own->labels, NPY_INT32, own->count, 0},
+                      {"ties", own->ties, NPY_INT32, own->count, 2});
+    PyObject *unsure = Py_BuildValue(
+        "{sfsfsfsfsisfsfsf}", "oddness", doubts->oddness, "unexplained", doubts->unexplained,
+        "faintest", doubts->faintest, "lead", doubts->lead, "rival", (int)doubts->rival, "facing",
+        doubts->facing, "one_sidedness", rig->one_sidedness, "loose", rig->loose);
+    return Py_BuildValue("{sNsNsNsNsisdsds(fff)s(ffff)}", "arrays", found, "landmarks", landmarks,
+                         "patches", patches, "doubts", unsure, "kind", (int)rig->kind, "spacing",
+                         rig->spacing, "voxel_size", rig->voxel_size, "head", rig->head.x,
+                         rig->head.y, rig->head.z, "floor", rig->up.x, rig->up.y, rig->up.z,
+                         rig->floor);
 }
 
 const ss_py_job_kind ss_py_auto_rig = {"auto-rig", sizeof(rigging), read_input, find_rig,

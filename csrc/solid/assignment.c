@@ -1,5 +1,5 @@
-// Gives each sample of the surface the bone of the solid under it, and then moves the borders to the
-// creases and changes of colour nearby, by iterated conditional modes.
+// Gives each sample of the surface the bone of the solid under it, and then moves the borders to
+// the creases and changes of colour nearby, by iterated conditional modes.
 #include "solid/parts.h"
 
 #include "base/parallel.h"
@@ -49,7 +49,8 @@ static void probe_range(void *context, size_t begin, size_t end) {
         size_t voxel = ss_voxel_at(solid, solid->places[i]);
         for (int k = 0; k < PROBES; k++) {
             // A thin part is not probed through.
-            const size_t deeper = ss_voxel_at(solid, v3_madd(solid->places[i], solid->normals[i], -DEPTHS[k]));
+            const size_t deeper =
+                ss_voxel_at(solid, v3_madd(solid->places[i], solid->normals[i], -DEPTHS[k]));
             if (solid->is_seen[i] && solid->depths[deeper] >= solid->depths[voxel]) voxel = deeper;
             task->under[i][k] = task->parts->owners[voxel];
         }
@@ -61,7 +62,8 @@ static void probe_range(void *context, size_t begin, size_t end) {
 static float affinity(const ss_solid *solid, size_t a, size_t b) {
     const vec3s way = v3_unit(v3_sub(solid->places[b], solid->places[a]));
     const float hollow = glm_max(v3_dot(v3_sub(solid->normals[a], solid->normals[b]), way), 0);
-    const float color = solid->colors ? (float)ss_rgb_distance(solid->colors[a], solid->colors[b]) / UNLIKE : 0;
+    const float color =
+        solid->colors ? (float)ss_rgb_distance(solid->colors[a], solid->colors[b]) / UNLIKE : 0;
     const float turn = v3_distance2(solid->normals[a], solid->normals[b]);
     return 1 / ((1 + color * color) * (1 + 10 * hollow * hollow + turn));
 }
@@ -98,8 +100,11 @@ static ss_status follow_sheets(ss_arena *scratch, const ss_solid *solid, int32_t
     for (size_t next = 0; next < count; next++) {
         const uint32_t from = queue[next], *row = ss_cloud_row(cloud, from);
         for (const uint32_t *to = row; to < row + cloud->k; to++) {
-            const vec3s normal = solid->side_normals[from], way = v3_unit(v3_sub(solid->places[*to], solid->places[from]));
-            if (is_done[*to] || v3_dot(normal, solid->side_normals[*to]) < 0.7F || fabsf(v3_dot(normal, way)) > 0.4F) continue;
+            const vec3s normal = solid->side_normals[from],
+                        way = v3_unit(v3_sub(solid->places[*to], solid->places[from]));
+            if (is_done[*to] || v3_dot(normal, solid->side_normals[*to]) < 0.7F ||
+                fabsf(v3_dot(normal, way)) > 0.4F)
+                continue;
             bones[*to] = bones[from];
             is_done[queue[count++] = *to] = true;
         }
@@ -110,7 +115,8 @@ static ss_status follow_sheets(ss_arena *scratch, const ss_solid *solid, int32_t
 static void apply_planes(void *context, size_t begin, size_t end) {
     const voting *task = context;
     for (size_t i = begin; i < end; i++)
-        task->parts->bones[i] = (int32_t)ss_bone_by_planes(task->parts, (uint32_t)task->from[i], task->parts->solid->places[i]);
+        task->parts->bones[i] = (int32_t)ss_bone_by_planes(task->parts, (uint32_t)task->from[i],
+                                                           task->parts->solid->places[i]);
 }
 
 ss_status ss_assign_samples(ss_job *job, ss_arena *arena, ss_parts *parts) {

@@ -48,7 +48,8 @@ static void draw_views(void *context, size_t begin, size_t end) {
         for (size_t i = 0; i < solid->cloud.count; i++) {
             if (!solid->is_seen[i]) continue;
             const vec3s at = in_view(task, own, solid->places[i]);
-            const float radius = glm_clamp(scale * ss_cloud_reach(&solid->cloud, i), SMALLEST, LARGEST);
+            const float radius =
+                glm_clamp(scale * ss_cloud_reach(&solid->cloud, i), SMALLEST, LARGEST);
             for (int y = (int)(at.y - radius + 0.5F); y < (int)(at.y + radius + 0.5F); y++) {
                 span *row = own->pixels + (size_t)y * task->side;
                 for (int x = (int)(at.x - radius + 0.5F); x < (int)(at.x + radius + 0.5F); x++)
@@ -103,7 +104,8 @@ static void see_samples(void *context, size_t begin, size_t end) {
         }
         solid->is_seen[i] = views >= 2;
         if (views > 0)
-            solid->normals[i] = v3_scale(solid->normals[i], fabsf(facing) < 0.15F * weight ? 0 : glm_signf(facing));
+            solid->normals[i] =
+                v3_scale(solid->normals[i], fabsf(facing) < 0.15F * weight ? 0 : glm_signf(facing));
     }
 }
 
@@ -126,6 +128,7 @@ ss_status ss_carve_solid(ss_job *job, ss_arena *arena, ss_solid *solid) {
     const float scale = (float)(solid->cloud.unit / solid->voxel_size);
     for (size_t i = 0; i < solid->cloud.count; i++)
         if (solid->is_seen[i])
-            solid->area += glm_pow2(scale * ss_cloud_reach(&solid->cloud, i)) * GLM_PIf / (float)solid->cloud.k;
+            solid->area += glm_pow2(scale * ss_cloud_reach(&solid->cloud, i)) * GLM_PIf /
+                           (float)solid->cloud.k;
     return SS_OK;
 }

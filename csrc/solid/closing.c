@@ -21,9 +21,12 @@ typedef struct {
 } seat;
 
 static bool is_with(const seat *own, uint32_t bone) {
-    return bone == own->bone || ss_joint_between(own->parts, own->bone, bone, own->place) != SS_NONE ||
-           (own->parts->joints[bone].goes_on && own->parts->skeleton->bones[bone].parent == own->bone) ||
-           (own->parts->joints[own->bone].goes_on && own->parts->skeleton->bones[own->bone].parent == bone);
+    return bone == own->bone ||
+           ss_joint_between(own->parts, own->bone, bone, own->place) != SS_NONE ||
+           (own->parts->joints[bone].goes_on &&
+            own->parts->skeleton->bones[bone].parent == own->bone) ||
+           (own->parts->joints[own->bone].goes_on &&
+            own->parts->skeleton->bones[own->bone].parent == bone);
 }
 
 static bool holds(const seat *own, size_t voxel) {
@@ -42,7 +45,8 @@ static vec3s in_cloud(const ss_solid *solid, vec3s place) {
 static uint32_t own_sample_near(const seat *own, vec3s place, float reach) {
     const ss_solid *solid = own->parts->solid;
     return ss_kdtree_nearest(&solid->cloud.sites.tree, in_cloud(solid, place),
-                             glm_pow2(reach * (float)(solid->voxel_size / solid->cloud.unit)), is_own_sample, own);
+                             glm_pow2(reach * (float)(solid->voxel_size / solid->cloud.unit)),
+                             is_own_sample, own);
 }
 
 // Moves a voxel at its part's border on to the smoothed border, and gives the normal there.
@@ -64,9 +68,11 @@ static vec3s settle(seat *own) {
     return normal;
 }
 
-static void write_patch(const seat *own, vec3s normal, uint32_t nearest, const ss_patches *out, size_t row) {
+static void write_patch(const seat *own, vec3s normal, uint32_t nearest, const ss_patches *out,
+                        size_t row) {
     const ss_solid *solid = own->parts->solid;
-    const ss_hardness_at hardness = ss_hardness_of(own->parts, ss_bone_by_planes(own->parts, own->bone, own->place), own->place);
+    const ss_hardness_at hardness = ss_hardness_of(
+        own->parts, ss_bone_by_planes(own->parts, own->bone, own->place), own->place);
     out->positions[row] = ss_from_solid(solid, own->place);
     out->normals[row] = ss_way_in_source(solid, normal);
     out->rows[row] = (int32_t)solid->cloud.sources[nearest];
@@ -77,9 +83,12 @@ static void write_patch(const seat *own, vec3s normal, uint32_t nearest, const s
     const vec3s across = v3_tangent(normal), along = v3_cross(normal, across);
     float sums[4] = {0};
     for (int k = 0; k < NEAREST; k++) {
-        const float turn = 2 * GLM_PIf * (float)k / NEAREST, out_by = reach + (float)(1 + k % 3) * solid->reach / 2;
-        const vec3s probe = v3_madd(v3_madd(own->place, across, out_by * cosf(turn)), along, out_by * sinf(turn));
-        const uint32_t found = own_sample_near(own, probe, 2 * out_by), sample = found == SS_NONE ? nearest : found;
+        const float turn = 2 * GLM_PIf * (float)k / NEAREST,
+                    out_by = reach + (float)(1 + k % 3) * solid->reach / 2;
+        const vec3s probe =
+            v3_madd(v3_madd(own->place, across, out_by * cosf(turn)), along, out_by * sinf(turn));
+        const uint32_t found = own_sample_near(own, probe, 2 * out_by),
+                       sample = found == SS_NONE ? nearest : found;
         const float weight = 1 / (v3_distance2(own->place, solid->places[sample]) + 1);
         for (int channel = 0; channel < 4; channel++)
             sums[channel] += weight * (channel < 3 ? (float)solid->colors[sample].raw[channel] : 1);
@@ -100,14 +109,17 @@ static void close_layers(void *context, size_t begin, size_t end) {
             if (!(solid->depths[voxel] > 0)) continue;
             seat own = {task->parts, task->parts->owners[voxel], ss_voxel_place(solid, voxel)};
             bool is_border = false;
-            for (const ss_voxel_step *step = task->steps; step < task->steps + SS_VOXEL_NEIGHBORS; step++)
+            for (const ss_voxel_step *step = task->steps; step < task->steps + SS_VOXEL_NEIGHBORS;
+                 step++)
                 is_border |= step->length == 1 && !holds(&own, voxel + (size_t)step->offset);
             if (!is_border || own_sample_near(&own, own.place, HOLE) != SS_NONE) continue;
             const vec3s normal = settle(&own);
-            if (v3_length2(normal) == 0 || own_sample_near(&own, own.place, hole) != SS_NONE) continue;
+            if (v3_length2(normal) == 0 || own_sample_near(&own, own.place, hole) != SS_NONE)
+                continue;
             const uint32_t nearest = own_sample_near(&own, own.place, solid->size / 4);
             if (nearest == SS_NONE) continue;
-            if (task->out->positions) write_patch(&own, normal, nearest, task->out, task->starts[layer] + count);
+            if (task->out->positions)
+                write_patch(&own, normal, nearest, task->out, task->starts[layer] + count);
             count++;
         }
         if (!task->out->positions) task->starts[layer + 1] = count;

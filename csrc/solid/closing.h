@@ -8,8 +8,8 @@
 typedef struct {
     size_t count;
     vec3s *positions, *normals;
-    ss_rgb *colors;  // from the surface nearby; NULL if the capture has none
-    int32_t *rows;   // of the nearest point of that
+    ss_rgb *colors; // from the surface nearby; NULL if the capture has none
+    int32_t *rows;  // of the nearest point of that
     int32_t *labels;
     ss_ties *ties;
 } ss_patches;

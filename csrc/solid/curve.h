@@ -30,7 +30,8 @@ ss_knot ss_curve_at(const ss_curve *curve, float share);
 
 // The unit vector between two shares.
 static inline vec3s ss_curve_way(const ss_curve *curve, float from, float to) {
-    return v3_unit_or(v3_sub(ss_curve_at(curve, to).place, ss_curve_at(curve, from).place), (vec3s){{1, 0, 0}});
+    return v3_unit_or(v3_sub(ss_curve_at(curve, to).place, ss_curve_at(curve, from).place),
+                      (vec3s){{1, 0, 0}});
 }
 
 float ss_mean_radius(const ss_curve *curve);

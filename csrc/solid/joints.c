@@ -13,7 +13,10 @@ static float length_of(const ss_bone *bone) {
 
 static float radius_along(const ss_solid *solid, const ss_bone *bone, float share) {
     const vec3s place = glms_vec3_lerp(bone->joint, bone->tip, share);
-    return glm_max(ss_depth_at(solid, ss_centered(solid, place, v3_unit(v3_sub(bone->tip, bone->joint)), 1)), 0.5F) + 0.4F;
+    return glm_max(ss_depth_at(solid, ss_centered(solid, place,
+                                                  v3_unit(v3_sub(bone->tip, bone->joint)), 1)),
+                   0.5F) +
+           0.4F;
 }
 
 ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
@@ -24,20 +27,26 @@ ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
         ss_joint *own = &parts->joints[b];
         const vec3s way = v3_unit(v3_sub(bone->tip, bone->joint));
         // A limb's root lies deep in the trunk.
-        own->radius = glm_min(radius_along(parts->solid, bone, 0), 1.25F * radius_along(parts->solid, bone, 0.45F));
-        own->is_stubby = length_of(bone) < STUBBY * own->radius || (bone->part >= SS_HIPS && bone->part <= SS_CHEST);
+        own->radius = glm_min(radius_along(parts->solid, bone, 0),
+                              1.25F * radius_along(parts->solid, bone, 0.45F));
+        own->is_stubby = length_of(bone) < STUBBY * own->radius ||
+                         (bone->part >= SS_HIPS && bone->part <= SS_CHEST);
         own->hard = 1;
         if (bone->parent == SS_NONE) continue;
         const ss_bone *parent = &skeleton->bones[bone->parent];
-        const vec3s outward = v3_sub(bone->joint, v3_on_segment(bone->joint, parent->joint, parent->tip));
+        const vec3s outward =
+            v3_sub(bone->joint, v3_on_segment(bone->joint, parent->joint, parent->tip));
         own->goes_on = v3_distance(bone->joint, parent->tip) < 0.5F;
-        own->is_sunken = bone->part == SS_THIGH || (bone->part == SS_UPPER_ARM && skeleton->kind == SS_QUADRUPED) ||
+        own->is_sunken = bone->part == SS_THIGH ||
+                         (bone->part == SS_UPPER_ARM && skeleton->kind == SS_QUADRUPED) ||
                          (bone->part >= SS_SPINE && bone->part <= SS_NECK);
         const vec3s before = v3_unit(own->goes_on ? v3_sub(parent->tip, parent->joint) : outward);
         own->normal = v3_unit_or(v3_madd(way, before, own->goes_on ? 1 : 0.7F), way);
-        const float shorter = own->goes_on ? glm_min(length_of(bone), 1.3F * length_of(parent)) : 1.2F * length_of(bone);
-        own->width = glm_max(glm_min((own->goes_on ? 1 : 1.3F) * SOFT_RADII * own->radius, SOFT_LENGTH * shorter),
-                             glm_max(1, parts->solid->reach));
+        const float shorter = own->goes_on ? glm_min(length_of(bone), 1.3F * length_of(parent))
+                                           : 1.2F * length_of(bone);
+        own->width = glm_max(
+            glm_min((own->goes_on ? 1 : 1.3F) * SOFT_RADII * own->radius, SOFT_LENGTH * shorter),
+            glm_max(1, parts->solid->reach));
         parts->widest = glm_max(parts->widest, own->width);
     }
     return SS_OK;
@@ -57,13 +66,13 @@ uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
     const ss_bone *bones = parts->skeleton->bones;
     uint32_t bone = owner;
     // A chin hangs below the head's joint.
-    while (bones[bone].parent != SS_NONE && bones[bone].part != SS_HEAD && past_plane(parts, bone, place) < 0 &&
-           is_near_joint(parts, bone, place))
+    while (bones[bone].parent != SS_NONE && bones[bone].part != SS_HEAD &&
+           past_plane(parts, bone, place) < 0 && is_near_joint(parts, bone, place))
         bone = bones[bone].parent;
     if (bone != owner) return bone;
     for (uint32_t child = bone + 1; child < parts->skeleton->count; child++)
-        if (bones[child].parent == bone && parts->joints[child].goes_on && past_plane(parts, child, place) > 0 &&
-            is_near_joint(parts, child, place))
+        if (bones[child].parent == bone && parts->joints[child].goes_on &&
+            past_plane(parts, child, place) > 0 && is_near_joint(parts, child, place))
             bone = child;
     return bone;
 }
@@ -72,7 +81,8 @@ uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
 static bool lies_above(const ss_parts *parts, uint32_t bone, uint32_t other) {
     const ss_bone *bones = parts->skeleton->bones;
     for (uint32_t above = bones[bone].parent; above != SS_NONE; above = bones[above].parent) {
-        if (above == other || (above == bones[other].parent && parts->joints[other].is_stubby)) return true;
+        if (above == other || (above == bones[other].parent && parts->joints[other].is_stubby))
+            return true;
         if (!parts->joints[above].is_stubby) break;
     }
     return false;
@@ -81,10 +91,13 @@ static bool lies_above(const ss_parts *parts, uint32_t bone, uint32_t other) {
 static bool joins_at(const ss_parts *parts, uint32_t bone, uint32_t other, vec3s place) {
     const ss_joint *own = &parts->joints[bone];
     if (!lies_above(parts, bone, other)) return false;
-    return own->is_sunken || (is_near_joint(parts, bone, place) && past_plane(parts, bone, place) < 1.1F * own->radius + 1.5F);
+    return own->is_sunken || (is_near_joint(parts, bone, place) &&
+                              past_plane(parts, bone, place) < 1.1F * own->radius + 1.5F);
 }
 
 uint32_t ss_joint_between(const ss_parts *parts, uint32_t a, uint32_t b, vec3s place) {
     const uint32_t later = a > b ? a : b, earlier = a > b ? b : a;
-    return joins_at(parts, later, earlier, place) ? later : joins_at(parts, earlier, later, place) ? earlier : SS_NONE;
+    return joins_at(parts, later, earlier, place)   ? later
+           : joins_at(parts, earlier, later, place) ? earlier
+                                                    : SS_NONE;
 }

@@ -58,7 +58,9 @@ typedef struct {
 ss_hardness_at ss_hardness_of(const ss_parts *parts, uint32_t bone, vec3s place);
 
 // All of those steps.
-ss_status ss_find_parts(ss_job *job, ss_arena *arena, const ss_solid *solid, const ss_skeleton *skeleton, ss_parts *parts);
+ss_status ss_find_parts(ss_job *job, ss_arena *arena, const ss_solid *solid,
+                        const ss_skeleton *skeleton, ss_parts *parts);
 
 // labelling.c: for each vertex or point of the shape that the solid was made of.
-ss_status ss_label_shape(ss_job *job, const ss_parts *parts, const ss_shape *shape, int32_t *labels, ss_ties *ties);
+ss_status ss_label_shape(ss_job *job, const ss_parts *parts, const ss_shape *shape, int32_t *labels,
+                         ss_ties *ties);

@@ -5,7 +5,14 @@
 #include "cloud/excerpt.h"
 #include "cloud/neighborhood.h"
 
-enum { SAMPLES = 60000, NEIGHBORS = 16, FEWEST = 100, LONGEST_SIDE = 150, MOST_VOXELS = 2000000, RIM = 4 };
+enum {
+    SAMPLES = 60000,
+    NEIGHBORS = 16,
+    FEWEST = 100,
+    LONGEST_SIDE = 150,
+    MOST_VOXELS = 2000000,
+    RIM = 4
+};
 // A sample with this many times the usual reach is debris.
 static const float STRAY = 5;
 
@@ -17,7 +24,8 @@ static vec3s area_vector(const ss_shape *shape, size_t face, float scale) {
 }
 
 // Systematic sampling by area, at a random place in each face.
-static ss_status scatter(ss_job *job, ss_arena *arena, const ss_shape *shape, vec3s **places, vec3s **normals) {
+static ss_status scatter(ss_job *job, ss_arena *arena, const ss_shape *shape, vec3s **places,
+                         vec3s **normals) {
     for (size_t corner = 0; corner < 3 * shape->face_count; corner++)
         if (shape->faces[corner] >= shape->count)
             return SS_FAIL(job, SS_BAD_INPUT, "a face names a vertex that is not there");
@@ -33,10 +41,12 @@ static ss_status scatter(ss_job *job, ss_arena *arena, const ss_shape *shape, ve
     for (size_t face = 0, drawn = 0; face < shape->face_count; face++) {
         const vec3s across = area_vector(shape, face, scale);
         const uint32_t *corners = shape->faces + 3 * face;
-        for (sum += v3_length(across); drawn < SAMPLES && ((double)drawn + 0.5) * total < sum * SAMPLES; drawn++) {
+        for (sum += v3_length(across);
+             drawn < SAMPLES && ((double)drawn + 0.5) * total < sum * SAMPLES; drawn++) {
             const float out = sqrtf(ss_random_share(&random)), turn = ss_random_share(&random);
-            (*places)[drawn] = v3_barycentric(shape->places[corners[0]], shape->places[corners[1]],
-                                              shape->places[corners[2]], out * turn, out * (1 - turn));
+            (*places)[drawn] =
+                v3_barycentric(shape->places[corners[0]], shape->places[corners[1]],
+                               shape->places[corners[2]], out * turn, out * (1 - turn));
             (*normals)[drawn] = v3_unit(across);
         }
     }
@@ -57,10 +67,12 @@ static void find_axes(ss_solid *solid, float usual) {
         vec3s sum = {0};
         float count = 0;
         for (size_t i = first; i < first + step && i < cloud->count; i++)
-            if (!is_stray(cloud, i, usual)) sum = v3_add(sum, v3_sub(cloud->positions[i], anchor)), count++;
+            if (!is_stray(cloud, i, usual))
+                sum = v3_add(sum, v3_sub(cloud->positions[i], anchor)), count++;
         if (count == 0) continue;
         sum = v3_scale(sum, 0.01F / count);
-        spread.x[spread.count] = sum.x, spread.y[spread.count] = sum.y, spread.z[spread.count++] = sum.z;
+        spread.x[spread.count] = sum.x, spread.y[spread.count] = sum.y,
+        spread.z[spread.count++] = sum.z;
     }
     const ss_pca pca = ss_pca_of(&spread, NULL);
     solid->axes[0] = v3_unit_or(ss_pca_axis(&pca, 2), (vec3s){{1, 0, 0}});
@@ -102,8 +114,9 @@ ss_status ss_sample_shape(ss_job *job, ss_arena *arena, const ss_shape *shape, s
     ss_cloud *cloud = &solid->cloud;
     vec3s *places = NULL, *normals = NULL;
     if (shape->face_count) SS_TRY(scatter(job, scratch, shape, &places, &normals));
-    SS_TRY(ss_cloud_excerpt(job, arena, places ? places : shape->places, places ? NULL : shape->is_left_out,
-                            places ? SAMPLES : shape->count, SAMPLES, NEIGHBORS, cloud));
+    SS_TRY(ss_cloud_excerpt(job, arena, places ? places : shape->places,
+                            places ? NULL : shape->is_left_out, places ? SAMPLES : shape->count,
+                            SAMPLES, NEIGHBORS, cloud));
     if (cloud->site_count < FEWEST)
         return SS_FAIL(job, SS_BAD_INPUT,
                        "%zu distinct points are too few to show a shape; a rig needs %d or more",

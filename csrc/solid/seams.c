@@ -1,4 +1,5 @@
-// Rigid limbs with soft joints: the surface is soft near the seams where two bones' parts are joined.
+// Rigid limbs with soft joints: the surface is soft near the seams where two bones' parts are
+// joined.
 #include "solid/parts.h"
 
 #include "base/parallel.h"
@@ -18,7 +19,9 @@ typedef struct {
 
 static float width_at(const ss_parts *parts, uint32_t seam, int32_t bone) {
     const float width = parts->joints[parts->seam_ties[seam].bones[0]].width;
-    return parts->skeleton->bones[bone].part == SS_HEAD ? glm_max(SKULL * width, 0.6F * parts->solid->reach) : width;
+    return parts->skeleton->bones[bone].part == SS_HEAD
+               ? glm_max(SKULL * width, 0.6F * parts->solid->reach)
+               : width;
 }
 
 static float note_seam(void *context, uint32_t seam, float distance2, float reach2) {
@@ -33,15 +36,18 @@ static float note_seam(void *context, uint32_t seam, float distance2, float reac
 static search nearest_seam(const ss_parts *parts, uint32_t bone, vec3s place) {
     search near = {parts, (int32_t)bone, INFINITY, SS_NONE};
     if (parts->seams.count)
-        ss_kdtree_search(&parts->seams, place, glm_pow2(parts->widest + 2 * parts->solid->reach), note_seam, &near);
+        ss_kdtree_search(&parts->seams, place, glm_pow2(parts->widest + 2 * parts->solid->reach),
+                         note_seam, &near);
     return near;
 }
 
 ss_hardness_at ss_hardness_of(const ss_parts *parts, uint32_t bone, vec3s place) {
     const search near = nearest_seam(parts, bone, place);
-    const ss_hardness_at hard = {(int32_t)bone, {{(int32_t)bone, (int32_t)bone}}, 2 * parts->solid->reach};
+    const ss_hardness_at hard = {
+        (int32_t)bone, {{(int32_t)bone, (int32_t)bone}}, 2 * parts->solid->reach};
     if (near.seam == SS_NONE) return hard;
-    const float margin = (near.widths - parts->joints[bone].hard) * width_at(parts, near.seam, (int32_t)bone);
+    const float margin =
+        (near.widths - parts->joints[bone].hard) * width_at(parts, near.seam, (int32_t)bone);
     if (margin < 0) return (ss_hardness_at){-1, parts->seam_ties[near.seam], -margin};
     return (ss_hardness_at){hard.label, hard.ties, glm_min(margin, hard.margin)};
 }
@@ -61,7 +67,8 @@ static void mark_seams(void *context, size_t begin, size_t end) {
         task->is_plain[i] = true;
         for (size_t k = 1; k < solid->cloud.k / 2 && task->is_plain[i]; k++) {
             const uint32_t other = (uint32_t)parts->bones[row[k]];
-            const uint32_t joint = other == own ? SS_NONE : ss_joint_between(parts, own, other, solid->places[i]);
+            const uint32_t joint =
+                other == own ? SS_NONE : ss_joint_between(parts, own, other, solid->places[i]);
             if (joint == SS_NONE) continue;
             task->is_plain[i] = false;
             parts->seam_ties[i] = (ss_ties){{(int32_t)joint, (int32_t)(own + other - joint)}};
@@ -72,7 +79,9 @@ static void mark_seams(void *context, size_t begin, size_t end) {
 static void measure_widths(void *context, size_t begin, size_t end) {
     const survey *task = context;
     for (size_t i = begin; i < end; i++)
-        task->widths[i] = nearest_seam(task->parts, (uint32_t)task->parts->bones[i], task->parts->solid->places[i]).widths;
+        task->widths[i] = nearest_seam(task->parts, (uint32_t)task->parts->bones[i],
+                                       task->parts->solid->places[i])
+                              .widths;
 }
 
 // The most widths, up to one, within which no more than `share` lie. `counts` is a histogram.
@@ -110,7 +119,8 @@ ss_status ss_find_seams(ss_job *job, ss_arena *arena, ss_parts *parts) {
     return SS_OK;
 }
 
-ss_status ss_find_parts(ss_job *job, ss_arena *arena, const ss_solid *solid, const ss_skeleton *skeleton, ss_parts *parts) {
+ss_status ss_find_parts(ss_job *job, ss_arena *arena, const ss_solid *solid,
+                        const ss_skeleton *skeleton, ss_parts *parts) {
     *parts = (ss_parts){.solid = solid, .skeleton = skeleton};
     SS_TRY(ss_measure_joints(arena, parts));
     SS_TRY(ss_flood_solid(job, arena, parts, NULL));

@@ -14,7 +14,8 @@ uint32_t ss_add_chain(ss_skeleton *skeleton, const vec3s *places, size_t count, 
     return parent;
 }
 
-size_t ss_divide_curve(const ss_curve *curve, float length, float size, size_t fewest, ss_knot knots[SS_LONGEST_CHAIN + 1]) {
+size_t ss_divide_curve(const ss_curve *curve, float length, float size, size_t fewest,
+                       ss_knot knots[SS_LONGEST_CHAIN + 1]) {
     const float usual = glm_max(SLENDERNESS * ss_mean_radius(curve), SHORTEST * size);
     const float count = glm_clamp(roundf(length / usual), (float)fewest, SS_LONGEST_CHAIN);
     knots[0] = curve->knots[0];
@@ -24,7 +25,8 @@ size_t ss_divide_curve(const ss_curve *curve, float length, float size, size_t f
     return (size_t)count;
 }
 
-uint32_t ss_add_even_chain(ss_skeleton *skeleton, const ss_curve *curve, float size, uint32_t parent, ss_body_part part) {
+uint32_t ss_add_even_chain(ss_skeleton *skeleton, const ss_curve *curve, float size,
+                           uint32_t parent, ss_body_part part) {
     ss_knot knots[SS_LONGEST_CHAIN + 1];
     vec3s places[SS_LONGEST_CHAIN + 1];
     const size_t count = ss_divide_curve(curve, ss_curve_length(curve), size, 1, knots);
@@ -41,9 +43,9 @@ void ss_orient_bones(const ss_skeleton *skeleton, vec3s *axes) {
         const vec3s y = v3_unit_or(v3_sub(bone->tip, bone->joint), (vec3s){{0, 1, 0}});
         const bool is_arm = bone->part >= SS_UPPER_ARM && bone->part <= SS_HAND;
         const vec3s candidates[] = {
-            is_arm && skeleton->kind == SS_BIPED ? v3_cross(y, skeleton->forward)
+            is_arm && skeleton->kind == SS_BIPED               ? v3_cross(y, skeleton->forward)
             : bone->part == SS_BONE && bone->parent != SS_NONE ? axes[3 * (size_t)bone->parent]
-                                            : skeleton->left,
+                                                               : skeleton->left,
             skeleton->left,
             skeleton->forward,
             {{1, 0, 0}},

@@ -45,10 +45,12 @@ uint32_t ss_add_chain(ss_skeleton *skeleton, const vec3s *places, size_t count, 
 
 // Chooses the places of `fewest` plain bones or more along a curve, of which `length` counts, in a
 // body of that size. Returns the number of bones.
-size_t ss_divide_curve(const ss_curve *curve, float length, float size, size_t fewest, ss_knot knots[SS_LONGEST_CHAIN + 1]);
+size_t ss_divide_curve(const ss_curve *curve, float length, float size, size_t fewest,
+                       ss_knot knots[SS_LONGEST_CHAIN + 1]);
 
 // Adds such a chain.
-uint32_t ss_add_even_chain(ss_skeleton *skeleton, const ss_curve *curve, float size, uint32_t parent, ss_body_part part);
+uint32_t ss_add_even_chain(ss_skeleton *skeleton, const ss_curve *curve, float size,
+                           uint32_t parent, ss_body_part part);
 
 // Writes x, y and z for each bone.
 void ss_orient_bones(const ss_skeleton *skeleton, vec3s *axes);

@@ -17,7 +17,8 @@ static float *line_at(const sweep *task, float *values, size_t line, size_t *str
     *stride = 1;
     for (int axis = 0; axis < task->axis; axis++)
         *stride *= (size_t)task->solid->sides[axis];
-    return values + line % *stride + line / *stride * *stride * (size_t)task->solid->sides[task->axis];
+    return values + line % *stride +
+           line / *stride * *stride * (size_t)task->solid->sides[task->axis];
 }
 
 // One axis of the Euclidean distance transform. A solid is thin, so each voxel just looks as far
@@ -32,8 +33,10 @@ static void transform_lines(void *context, size_t begin, size_t end) {
             old[i] = values[(size_t)i * stride];
         for (int i = 0; i < count; i++) {
             float least = old[i];
-            for (int step = 1; (float)(step * step) < least && step <= i && i + step < count; step++)
-                least = glm_min(least, glm_min(old[i - step], old[i + step]) + (float)(step * step));
+            for (int step = 1; (float)(step * step) < least && step <= i && i + step < count;
+                 step++)
+                least =
+                    glm_min(least, glm_min(old[i - step], old[i + step]) + (float)(step * step));
             values[(size_t)i * stride] = least;
         }
     }
@@ -66,11 +69,13 @@ static ss_status measure_depths(ss_job *job, ss_solid *solid) {
         task.squares[voxel] = 0, solid->depths[voxel] = 1;
     }
     for (; task.axis < 3; task.axis++)
-        SS_TRY(ss_parallel_job(job, voxels / (size_t)solid->sides[task.axis], 256, transform_lines, &task));
+        SS_TRY(ss_parallel_job(job, voxels / (size_t)solid->sides[task.axis], 256, transform_lines,
+                               &task));
     for (size_t voxel = 0; voxel < voxels; voxel++)
         if (solid->depths[voxel] > 0) solid->depths[voxel] = sqrtf(task.squares[voxel]) + SKIN;
     for (task.axis = 0; task.axis < 3; task.axis++)
-        SS_TRY(ss_parallel_job(job, voxels / (size_t)solid->sides[task.axis], 256, blur_lines, &task));
+        SS_TRY(
+            ss_parallel_job(job, voxels / (size_t)solid->sides[task.axis], 256, blur_lines, &task));
     return SS_OK;
 }
 
@@ -78,7 +83,8 @@ ss_status ss_make_solid(ss_job *job, ss_arena *arena, const ss_shape *shape, ss_
     *solid = (ss_solid){0};
     SS_TRY(ss_sample_shape(job, arena, shape, solid));
     SS_TRY(ss_carve_solid(job, arena, solid));
-    if (!(solid->area > 50)) return SS_FAIL(job, SS_BAD_INPUT, "the model has too little surface to rig");
+    if (!(solid->area > 50))
+        return SS_FAIL(job, SS_BAD_INPUT, "the model has too little surface to rig");
     return measure_depths(job, solid);
 }
 
@@ -87,7 +93,8 @@ void ss_list_voxel_steps(const ss_solid *solid, ss_voxel_step steps[SS_VOXEL_NEI
         const int code = k + (k >= SS_VOXEL_NEIGHBORS / 2);
         const int x = code % 3 - 1, y = code / 3 % 3 - 1, z = code / 9 - 1;
         const vec3s way = {{(float)x, (float)y, (float)z}};
-        steps[k] = (ss_voxel_step){x + (ptrdiff_t)solid->sides[0] * (y + solid->sides[1] * z), way, v3_length(way)};
+        steps[k] = (ss_voxel_step){x + (ptrdiff_t)solid->sides[0] * (y + solid->sides[1] * z), way,
+                                   v3_length(way)};
     }
 }
 
@@ -100,7 +107,8 @@ float ss_depth_at(const ss_solid *solid, vec3s place) {
     float layers[2];
     for (size_t k = 0; k < 2; k++) {
         const float *at = solid->depths + ss_voxel_at(solid, corner) + k * layer;
-        layers[k] = glm_lerp(glm_lerp(at[0], at[1], share.x), glm_lerp(at[row], at[row + 1], share.x), share.y);
+        layers[k] = glm_lerp(glm_lerp(at[0], at[1], share.x),
+                             glm_lerp(at[row], at[row + 1], share.x), share.y);
     }
     return glm_lerp(layers[0], layers[1], share.z);
 }
@@ -111,7 +119,8 @@ vec3s ss_centered(const ss_solid *solid, vec3s place, vec3s along, float limit) 
         for (int axis = 0; axis < 3; axis++) {
             vec3s way = {0};
             way.raw[axis] = 1;
-            slope.raw[axis] = ss_depth_at(solid, v3_add(place, way)) - ss_depth_at(solid, v3_sub(place, way));
+            slope.raw[axis] =
+                ss_depth_at(solid, v3_add(place, way)) - ss_depth_at(solid, v3_sub(place, way));
         }
         slope = v3_reject(slope, along);
         const vec3s next = v3_madd(place, v3_unit(slope), 0.25F);
@@ -123,7 +132,8 @@ vec3s ss_centered(const ss_solid *solid, vec3s place, vec3s along, float limit) 
 
 float ss_room_along(const ss_solid *solid, vec3s place, vec3s way) {
     int steps = 0;
-    while (steps < 4 * LONGEST_LINE && ss_depth_at(solid, v3_madd(place, way, 0.5F * (float)(steps + 1))) > SKIN)
+    while (steps < 4 * LONGEST_LINE &&
+           ss_depth_at(solid, v3_madd(place, way, 0.5F * (float)(steps + 1))) > SKIN)
         steps++;
     return 0.5F * (float)steps;
 }

@@ -82,11 +82,13 @@ vec3s ss_centered(const ss_solid *solid, vec3s place, vec3s along, float limit);
 float ss_room_along(const ss_solid *solid, vec3s place, vec3s way);
 
 static inline vec3s ss_way_in_solid(const ss_solid *solid, vec3s way) {
-    return (vec3s){{v3_dot(way, solid->axes[0]), v3_dot(way, solid->axes[1]), v3_dot(way, solid->axes[2])}};
+    return (vec3s){
+        {v3_dot(way, solid->axes[0]), v3_dot(way, solid->axes[1]), v3_dot(way, solid->axes[2])}};
 }
 
 static inline vec3s ss_way_in_source(const ss_solid *solid, vec3s way) {
-    return v3_madd(v3_madd(v3_scale(solid->axes[0], way.x), solid->axes[1], way.y), solid->axes[2], way.z);
+    return v3_madd(v3_madd(v3_scale(solid->axes[0], way.x), solid->axes[1], way.y), solid->axes[2],
+                   way.z);
 }
 
 static inline vec3s ss_to_solid(const ss_solid *solid, vec3s place) {

@@ -8,7 +8,8 @@ static const float CORE = 0.6F;
 
 typedef struct {
     const ss_parts *parts;
-    uint32_t *next, *origins; // `next` is SS_NONE at the end of a queue, and 0 for a voxel never queued
+    uint32_t *next,
+        *origins; // `next` is SS_NONE at the end of a queue, and 0 for a voxel never queued
     uint32_t firsts[LEVELS], lasts[LEVELS];
 } flood;
 
@@ -19,7 +20,8 @@ static void push(flood *task, size_t voxel, size_t origin, uint32_t bone, size_t
     task->parts->owners[voxel] = (uint16_t)bone;
     if (task->origins) task->origins[voxel] = (uint32_t)origin;
     task->next[voxel] = SS_NONE;
-    *(task->firsts[level] ? &task->next[task->lasts[level]] : &task->firsts[level]) = (uint32_t)voxel + 1;
+    *(task->firsts[level] ? &task->next[task->lasts[level]] : &task->firsts[level]) =
+        (uint32_t)voxel + 1;
     task->lasts[level] = (uint32_t)voxel;
 }
 
@@ -34,7 +36,8 @@ static void mark_line(flood *task, uint32_t bone, vec3s from, vec3s to, float mo
         const float radius = CORE * glm_min(ss_depth_at(solid, place), most) + 0.5F;
         const int reach = (int)(radius + 0.5F), side = 2 * reach + 1;
         // A thick marker need not be laid at every step.
-        for (int k = 0; radius > 0.5F && step % (reach / 2 + 1) == 0 && k < side * side * side; k++) {
+        for (int k = 0; radius > 0.5F && step % (reach / 2 + 1) == 0 && k < side * side * side;
+             k++) {
             const int at[] = {k % side - reach, k / side % side - reach, k / side / side - reach};
             const vec3s offset = {{(float)at[0], (float)at[1], (float)at[2]}};
             const size_t voxel = ss_voxel_at(solid, v3_add(place, offset));
@@ -51,11 +54,13 @@ static void mark_bones(flood *task) {
     const ss_bone *bones = parts->skeleton->bones;
     for (uint32_t b = (uint32_t)parts->skeleton->count; b-- > 0;) {
         const ss_joint *joint = &parts->joints[b];
-        const bool is_limb = bones[b].parent != SS_NONE && (bones[b].part < SS_HIPS || bones[b].part > SS_HEAD);
+        const bool is_limb =
+            bones[b].parent != SS_NONE && (bones[b].part < SS_HIPS || bones[b].part > SS_HEAD);
         const float first = is_limb && !joint->goes_on ? 0.25F : 0;
         if (bones[b].parent != SS_NONE || ss_depth_at(parts->solid, bones[b].joint) > 0)
             mark_line(task, b, glms_vec3_lerp(bones[b].joint, bones[b].tip, first),
-                      glms_vec3_lerp(bones[b].joint, bones[b].tip, 0.9F), is_limb ? 1.2F * joint->radius : INFINITY);
+                      glms_vec3_lerp(bones[b].joint, bones[b].tip, 0.9F),
+                      is_limb ? 1.2F * joint->radius : INFINITY);
     }
 }
 
@@ -75,15 +80,19 @@ ss_status ss_flood_solid(ss_job *job, ss_arena *arena, ss_parts *parts, uint32_t
     size_t flooded = 0;
     // The outside is flooded last, which gives loose pieces to the nearest part.
     for (size_t level = LEVELS; level-- > 0;) {
-        for (uint32_t entry = task->firsts[level]; entry && entry != SS_NONE; entry = task->next[entry - 1]) {
+        for (uint32_t entry = task->firsts[level]; entry && entry != SS_NONE;
+             entry = task->next[entry - 1]) {
             if (flooded++ % POLL == 0) SS_TRY(ss_job_poll(job));
             for (const ss_voxel_step *step = steps; step < steps + SS_VOXEL_NEIGHBORS; step++) {
                 if (step->length > (level ? 1.5F : 1)) continue;
                 const size_t other = entry - 1 + (size_t)step->offset;
-                if (other < voxels && !task->next[other]) push(task, other, entry - 1, parts->owners[entry - 1], level);
+                if (other < voxels && !task->next[other])
+                    push(task, other, entry - 1, parts->owners[entry - 1], level);
             }
         }
     }
     if (flooded) return SS_OK;
-    return SS_FAIL(job, SS_BAD_INPUT, "no bone lies inside the model; give the skeleton the model's coordinates, axes and units");
+    return SS_FAIL(
+        job, SS_BAD_INPUT,
+        "no bone lies inside the model; give the skeleton the model's coordinates, axes and units");
 }
