@@ -31,7 +31,7 @@ ss_status ss_sample_at(ss_job *job, const ss_solid *solid, vec3s place, const ch
 static ss_status read_hints(ss_job *job, const ss_autorig_input *input, const ss_solid *solid,
                             ss_marks *marks, ss_hints *hints) {
     *hints = (ss_hints){.kind = input->kind, .has_floor = input->has_floor, .strictness = 1};
-    hints->certainty = input->has_floor ? 30 : input->up ? 8 : 3;
+    hints->certainty = input->has_floor ? 30 : input->up ? 9 : 6;
     hints->ups[0] = ss_way_in_solid(solid, input->up ? *input->up : (vec3s){{0, 1, 0}});
     hints->ups[1] = input->up ? hints->ups[0] : ss_way_in_solid(solid, (vec3s){{0, 0, 1}});
     vec3s sample;

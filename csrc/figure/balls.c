@@ -111,8 +111,8 @@ static bool has_ears(const ss_balls *balls, size_t ball) {
     for (size_t tip = balls->count; tip-- > ball && count < 3;) {
         const vec3s offset = v3_sub(balls->centers[tip], balls->centers[ball]);
         const float distance = v3_length(offset);
-        bool is_new = balls->radii[tip] < 0.5F * radius && balls->exposures[tip] > 0.72F &&
-                      distance > 1.25F * radius && distance < 3 * radius;
+        bool is_new = balls->radii[tip] < 0.6F * radius && balls->exposures[tip] > 0.62F &&
+                      distance > 1.1F * radius && distance < 2.6F * radius;
         for (size_t k = 0; k < count; k++)
             is_new &= v3_dot(ways[k], offset) < 0.7F * distance;
         if (is_new) ways[count++] = v3_unit(offset);
