@@ -26,7 +26,6 @@ typedef struct {
     float reach;    // of those among their own kind
     float distance; // to the nearest
     float aside;    // the same, along the ground
-    float off;      // from their mean
     float log_size; // its own, less their mean
     float color;    // the least difference
 } likeness;
@@ -43,12 +42,10 @@ static likeness compare(const deciding *task, const ss_knn_index *index, size_t 
     float distances[AROUND];
     ss_knn_search(index, place, count, task->reach, ids, distances);
     likeness found = {
-        0, distances[0], INFINITY, 0, log_size_of(input, row), input->colors ? 255 : 0};
-    vec3s sum = {0};
+        0, distances[0], INFINITY, log_size_of(input, row), input->colors ? 255 : 0};
     for (size_t k = 0; k < count; k++) {
         const size_t other = cloud->sources[ids[k]];
         const vec3s offset = v3_sub(cloud->positions[ids[k]], place);
-        sum = v3_add(sum, offset);
         found.reach += ss_cloud_reach(cloud, ids[k]) / (float)count;
         found.aside =
             glm_min(found.aside, v3_length(v3_reject(offset, task->setting->terrain->axes[2])));
@@ -57,7 +54,6 @@ static likeness compare(const deciding *task, const ss_knn_index *index, size_t 
             found.color = glm_min(found.color,
                                   (float)ss_rgb_distance(input->colors[row], input->colors[other]));
     }
-    found.off = v3_length(sum) / (float)count;
     return found;
 }
 
@@ -130,8 +126,7 @@ static bool is_member(const deciding *task, size_t row) {
         return is_enclosed(task, place);
     if (opacity > FAINT) return true;
     const likeness around = compare(task, &task->subject, row, place);
-    return around.log_size < logf(OVERSIZED) || around.color < COLOR_SPREAD * 2 ||
-           around.off < around.reach / 3 || is_enclosed(task, place);
+    return around.log_size < logf(OVERSIZED) || around.color < COLOR_SPREAD * 2;
 }
 
 static void decide_range(void *context, size_t begin, size_t end) {

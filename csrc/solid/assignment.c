@@ -58,12 +58,11 @@ static void probe_range(void *context, size_t begin, size_t end) {
     }
 }
 
-// Low across a crease, a gap or a change of colour.
-static float affinity(const ss_solid *solid, size_t a, size_t b) {
+float ss_affinity(const ss_solid *solid, size_t a, size_t b, float unlike) {
     const vec3s way = v3_unit(v3_sub(solid->places[b], solid->places[a]));
     const float hollow = glm_max(v3_dot(v3_sub(solid->normals[a], solid->normals[b]), way), 0);
     const float color =
-        solid->colors ? (float)ss_rgb_distance(solid->colors[a], solid->colors[b]) / UNLIKE : 0;
+        solid->colors ? (float)ss_rgb_distance(solid->colors[a], solid->colors[b]) / unlike : 0;
     const float turn = v3_distance2(solid->normals[a], solid->normals[b]);
     return 1 / ((1 + color * color) * (1 + 10 * hollow * hollow + turn));
 }
@@ -82,7 +81,7 @@ static void vote_range(void *context, size_t begin, size_t end) {
         for (int k = 0; k < PROBES; k++)
             vote(&box, task->under[i][k], PROBE);
         for (size_t k = 1; k < solid->cloud.k; k++)
-            if (solid->is_seen[row[k]]) vote(&box, task->from[row[k]], affinity(solid, i, row[k]));
+            if (solid->is_seen[row[k]]) vote(&box, task->from[row[k]], ss_affinity(solid, i, row[k], UNLIKE));
         task->to[i] = winner_of(&box);
     }
 }

@@ -38,15 +38,8 @@ static bool is_own_sample(const void *context, uint32_t sample) {
     return own->parts->solid->is_seen[sample] && is_with(own, (uint32_t)own->parts->bones[sample]);
 }
 
-static vec3s in_cloud(const ss_solid *solid, vec3s place) {
-    return v3_scale(ss_from_solid(solid, place), (float)(1 / solid->cloud.unit));
-}
-
 static uint32_t own_sample_near(const seat *own, vec3s place, float reach) {
-    const ss_solid *solid = own->parts->solid;
-    return ss_kdtree_nearest(&solid->cloud.sites.tree, in_cloud(solid, place),
-                             glm_pow2(reach * (float)(solid->voxel_size / solid->cloud.unit)),
-                             is_own_sample, own);
+    return ss_nearest_sample(own->parts->solid, place, reach, is_own_sample, own);
 }
 
 // Moves a voxel at its part's border on to the smoothed border, and gives the normal there.

@@ -6,6 +6,8 @@
 static const float SOFT_RADII = 0.75F, SOFT_LENGTH = 0.24F;
 // In radii: the length of a stubby bone, and how far from its joint a plane counts.
 static const float STUBBY = 2.6F, REACH = 2.3F;
+// In radii, from the shoulder.
+static const float ARMPIT = 0.9F;
 
 static float length_of(const ss_bone *bone) {
     return v3_distance(bone->joint, bone->tip);
@@ -91,8 +93,12 @@ static bool lies_above(const ss_parts *parts, uint32_t bone, uint32_t other) {
 static bool joins_at(const ss_parts *parts, uint32_t bone, uint32_t other, vec3s place) {
     const ss_joint *own = &parts->joints[bone];
     if (!lies_above(parts, bone, other)) return false;
-    return own->is_sunken || (is_near_joint(parts, bone, place) &&
-                              past_plane(parts, bone, place) < 1.1F * own->radius + 1.5F);
+    if (own->is_sunken) return true;
+    if (!is_near_joint(parts, bone, place)) return false;
+    const ss_bone *limb = &parts->skeleton->bones[bone];
+    const float along = v3_dot(v3_sub(place, limb->joint), v3_unit(v3_sub(limb->tip, limb->joint)));
+    // A lowered arm that stayed joined further down would lift the flank as a web.
+    return limb->part == SS_UPPER_ARM ? along < ARMPIT * own->radius + 1 : past_plane(parts, bone, place) < 1.1F * own->radius + 1.5F;
 }
 
 uint32_t ss_joint_between(const ss_parts *parts, uint32_t a, uint32_t b, vec3s place) {

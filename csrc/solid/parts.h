@@ -46,6 +46,13 @@ ss_status ss_flood_solid(ss_job *job, ss_arena *arena, ss_parts *parts, uint32_t
 // assignment.c: sets `bones`.
 ss_status ss_assign_samples(ss_job *job, ss_arena *arena, ss_parts *parts);
 
+// From 1 for two samples that are just alike; low across a crease, a gap or a change of colour. A
+// difference of `unlike` in colour halves it.
+float ss_affinity(const ss_solid *solid, size_t a, size_t b, float unlike);
+
+// contacts.c: mends `bones` where parts touch, if the samples have colours.
+ss_status ss_settle_contacts(ss_job *job, ss_parts *parts);
+
 // seams.c: sets the rest.
 ss_status ss_find_seams(ss_job *job, ss_arena *arena, ss_parts *parts);
 

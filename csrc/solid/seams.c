@@ -7,8 +7,8 @@
 enum { GRAIN = 2048, STEPS = 20 };
 // The least shares that stay hard: of each bone's surface, and of all.
 static const float LEAST_OF_BONE = 0.25F, LEAST_OF_ALL = 0.68F;
-// A skull gives way less.
-static const float SKULL = 0.3F;
+// These give way less.
+static const float SKULL = 0.3F, RIBS = 0.55F;
 
 typedef struct {
     const ss_parts *parts;
@@ -18,10 +18,11 @@ typedef struct {
 } search;
 
 static float width_at(const ss_parts *parts, uint32_t seam, int32_t bone) {
-    const float width = parts->joints[parts->seam_ties[seam].bones[0]].width;
-    return parts->skeleton->bones[bone].part == SS_HEAD
-               ? glm_max(SKULL * width, 0.6F * parts->solid->reach)
-               : width;
+    const int32_t joint = parts->seam_ties[seam].bones[0];
+    const ss_bone *bones = parts->skeleton->bones;
+    const bool is_ribs = bone != joint && bones[joint].part == SS_UPPER_ARM && !parts->joints[joint].is_sunken;
+    const float share = bones[bone].part == SS_HEAD ? SKULL : is_ribs ? RIBS : 1;
+    return glm_max(share * parts->joints[joint].width, 0.6F * parts->solid->reach);
 }
 
 static float note_seam(void *context, uint32_t seam, float distance2, float reach2) {
@@ -125,5 +126,6 @@ ss_status ss_find_parts(ss_job *job, ss_arena *arena, const ss_solid *solid,
     SS_TRY(ss_measure_joints(arena, parts));
     SS_TRY(ss_flood_solid(job, arena, parts, NULL));
     SS_TRY(ss_assign_samples(job, arena, parts));
+    if (solid->colors) SS_TRY(ss_settle_contacts(job, parts));
     return ss_find_seams(job, arena, parts);
 }
