@@ -20,7 +20,7 @@ from structsurfel._model.skeleton import Skeleton
 def motion_target(skeleton: Skeleton, points: Doubles, joints: Indices, up: Doubles) -> Target:
     """Each of `points` is on the body, and moves with one of `joints`, or with none at -1."""
     surface = Surface(points[joints >= 0], joints[joints >= 0])
-    return Target(skeleton._tree(), surface, None, normalized(up))
+    return skeleton._target(surface, normalized(up))
 
 
 def fitted_clip(

@@ -23,8 +23,8 @@ _PITCHES, _ROLLS = np.radians(np.arange(-60, 61, 2)), np.radians(np.arange(-20, 
 _TILTS, _PLAINLY = np.radians(np.arange(-12, 12.1, 1)), 1.3
 _LEVEL = np.cos(np.radians(1.5))
 _ELONGATED = 1.4
-# In lengths of a leg.
-_LIFTED, _TOUCHING = 0.03, 0.025
+# In lengths of a leg: a foot in the air, a point on the floor, and feet that are all on it.
+_LIFTED, _TOUCHING, _EVEN = 0.03, 0.025, 0.006
 # The trunk's ellipsoids are longer than its blocks, so that they leave no waist between them.
 _OVERLAP = 1.7
 
@@ -63,8 +63,8 @@ class Figure:
         self.body, self._surface, self.leg = body, surface, body.length(body.legs)
         self.up = body.up(up) if floor is None else normalized(floor[:3])
         if floor is None:
-            joints = [joint for limb in body.legs for joint in body.tree.branch(limb.end)]
-            self.up = self._resting_up(surface.of(joints).points)
+            feet_joints = map(body.tree.branch, (limb.end for limb in body.legs))
+            self.up = self._resting_up([surface.of(joints).points for joints in feet_joints])
         self.frames = bone_frames(body, self.up)
         feet = [self._foot(limb) for limb in body.legs]
         heights = [_farthest(foot.points, -self.up[None])[0] for foot in feet]
@@ -114,11 +114,14 @@ class Figure:
                 found.append(Ellipsoid(joint, frame @ (low + high) / 2, (frame / radii).T))
         return found
 
-    def _resting_up(self, feet: Doubles) -> Doubles:
+    def _resting_up(self, each: list[Doubles]) -> Doubles:
         """The normal of the plane that its feet rest on, where they plainly do so at a tilt."""
-        if len(feet) < _ENOUGH_POINTS:
+        if min(map(len, each)) < _ENOUGH_POINTS:
             return self.up
-        feet = _thinned(feet)
+        lows = [_depths(foot, self.up[None]) for foot in each]
+        if np.abs(self.up).max() > _LEVEL and np.ptp(lows) < _EVEN * self.leg:
+            return self.up
+        feet = _thinned(np.vstack(each))
         ups = _tilted(frame_of(self.body.across, self.up), _TILTS, _TILTS)
         both = np.array([self.up, ups[_depths(feet, ups).argmin()]])
         heights = (feet @ both.T + _depths(feet, both)) / (_TOUCHING * self.leg)

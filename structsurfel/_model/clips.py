@@ -193,8 +193,7 @@ def target_of(model: ModelWithClips) -> Target:
             "the model has no skeleton to play a motion on; bake it with ss.auto_rig(source) or a "
             "skin, or with --auto-rig or --skin on the command line"
         )
-    floor = None if skeleton.floor is None else skeleton.floor.astype(np.float64)
-    return Target(skeleton._tree(), surface_of(model), floor, model.up and up_vector(model.up))
+    return skeleton._target(surface_of(model), model.up and up_vector(model.up))
 
 
 def surface_of(model: ModelWithClips) -> Surface:

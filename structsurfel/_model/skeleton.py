@@ -24,7 +24,9 @@ from structsurfel._base.errors import InputError, InputTypeError, LimitError
 from structsurfel._base.limits import MOST_BLOCKS
 from structsurfel._base.records import Record, derived
 from structsurfel._base.rotations import check_affine, identities, matrix_from_euler
+from structsurfel._kinematics.figure import Surface
 from structsurfel._kinematics.reach import Solver
+from structsurfel._kinematics.retarget import Target
 from structsurfel._kinematics.tree import JointTree, joint_index
 
 MOST_JOINTS = MOST_BLOCKS
@@ -143,6 +145,10 @@ class Skeleton(Record):
     @derived
     def _solver(self) -> Solver:
         return Solver(self._tree(), None if self.floor is None else self.floor[:3].astype(float))
+
+    def _target(self, surface: Surface, up: Doubles | None) -> Target:
+        floor = None if self.floor is None else self.floor.astype(np.float64)
+        return Target(self._tree(), surface, floor, up)
 
     def _vectors(self, places: Mapping[str, ArrayLike], argument: str) -> dict[int, Doubles]:
         if not isinstance(places, Mapping):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from figures import as_captured, baked, box_figure, mesh_of, model_of, motion_of, restated
 from motion_measures import angles, bends, carried, limbs_of, runs
+from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
 
@@ -151,6 +152,14 @@ def test_a_stated_up_that_cannot_be_is_passed_over(model):
     placement = as_captured(0)
     upside_down = replace(baked(restated(box_figure(), model.skeleton.pose(), placement)), up="+y")
     assert angles(ss.Clip(upside_down, "walk").travel(1), placement[:3, 2]) < 6
+
+
+@pytest.mark.parametrize("degrees", [(0, 0, 0), (4, 0, 5), (-6, 0, -3)])
+def test_two_flat_feet_show_a_tilted_floor(model, degrees):
+    placement = np.eye(4)
+    placement[:3, :3] = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix()
+    tilted = replace(baked(restated(box_figure(), model.skeleton.pose(), placement)), up="+y")
+    assert angles(ss.Clip(tilted, "walk").travel(5), placement[:3, 2]) < 1
 
 
 def test_a_rest_pose_with_every_bone_on_one_axis_is_not_believed(model):

@@ -87,16 +87,16 @@ def test_the_rest_pose_and_place_make_no_difference(name, seed, pose_name):
 
 @pytest.mark.parametrize("name", ["mannequin", "boxes"])
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize(("pose_name", "tilt"), [("arms_down", 2), ("stride", 8)])
-def test_with_no_names_and_no_floor_the_shape_is_enough(name, seed, pose_name, tilt):
-    """Two flat feet show the floor. A stride does not, so the nearest axis is taken for up."""
+@pytest.mark.parametrize("pose_name", ["arms_down", "stride"])
+def test_with_no_names_and_no_floor_the_shape_is_enough(name, seed, pose_name):
+    """At worst the nearest axis is taken for up, and these lean from it by up to 7 degrees."""
     known, motion = mesh_of(name).skin.skeleton.names, motion_of("jumping_jacks")
     numbers = [f"j{row}" for row in range(len(known))]
     bare = captured(name, pose_name, seed, has_floor=False, names=numbers)[0]
     clip, told = ss.Clip(bare, motion), ss.Clip(captured(name, pose_name, seed)[0], motion)
     assert {known[int(own[1:])]: other for own, other in clip.joints.items()} == told.joints
     turns = (clip.transforms(1) @ np.linalg.inv(told.transforms(1)))[limbs_of(known)[0][0], :3, :3]
-    assert np.degrees(Rotation.from_matrix(turns).magnitude()) < tilt
+    assert np.degrees(Rotation.from_matrix(turns).magnitude()) < 8
 
 
 @pytest.mark.parametrize("name", QUADRUPEDS)

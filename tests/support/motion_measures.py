@@ -19,6 +19,13 @@ _RIGS = [
     _both("thigh_l calf_l foot_l ball_l|upperarm_l lowerarm_l hand_l", ("_l", "_r")),
     _both("LeftUpLeg LeftLeg LeftFoot LeftToeBase|LeftArm LeftForeArm LeftHand", ("Left", "Right")),
     _both("LeftHip LeftKnee LeftAnkle LeftToe|LeftShoulder LeftElbow LeftWrist", ("Left", "Right")),
+    _both(
+        "lThigh lShin lFoot|lShldr lForeArm lHand",
+        ("lT", "rT"),
+        ("lS", "rS"),
+        ("lF", "rF"),
+        ("lH", "rH"),
+    ),
     _both("UpLeg_L LoLeg_L Foot_L Toe_L|UpArm_L LoArm_L Hand_L", ("_L", "_R")),
     _both(
         "Back_Leg_Upper_L Back_Leg_Lower_L Back_Leg_Ankle_L Back_Leg_Foot_1_L|"

@@ -91,6 +91,12 @@ def story_controls_move_hands_and_feet_and_poles_aim_them(folder):
     assert np.abs(heads(armature) - rest).max() < 1e-5
 
 
+def _check_limbs(errors, names):
+    """Under the controls a knee is a pure hinge, so a leg that is bowed at rest stays bowed."""
+    is_middle = [name.startswith(("shin", "forearm")) for name in names]
+    assert (np.abs(errors).max(axis=(0, 2)) < np.where(is_middle, 0.025, 0.002)).all()
+
+
 def story_controls_take_over_a_motion_before_or_after_it_is_added(folder):
     _, armature = rigged()
     names, frames = [bone.name for bone in armature.pose.bones], range(1, 30, 2)
@@ -98,11 +104,11 @@ def story_controls_take_over_a_motion_before_or_after_it_is_added(folder):
     ops.add_motion(source="WALK")
     wanted = heads(armature, frames, names)
     ops.add_ik_controls()
-    assert np.abs(heads(armature, frames, names) - wanted).max() < 0.015
+    _check_limbs(heads(armature, frames, names) - wanted, names)
     ops.add_motion(source="WAVE")
     waving = heads(armature, frames, names)
     ops.remove_ik_controls()
-    assert np.abs(heads(armature, frames, names) - waving).max() < 0.015
+    _check_limbs(heads(armature, frames, names) - waving, names)
 
 
 def story_add_motion_says_what_is_wrong(folder):
