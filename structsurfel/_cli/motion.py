@@ -19,6 +19,7 @@ from structsurfel._drivers.animation import MOST_FRAMES, Animation
 from structsurfel._drivers.mass_spring import MassSpring
 from structsurfel._io.load import load_motion
 from structsurfel._kinematics.built_in import BUILT_IN_MOTIONS
+from structsurfel._kinematics.keyframes import clip_number
 from structsurfel._model.clips import Clip
 from structsurfel._model.model import Model
 from structsurfel._render.camera import Camera
@@ -120,6 +121,8 @@ def chosen_clip(model: Model, options: Namespace) -> Clip:
     """With --motion, --clip names a clip of that file."""
     name, path = None if options.clip is True else options.clip, options.motion
     if path is None:
+        if model.clips:  # A slip in the case of "Walk" must not play the built-in walk.
+            clip_number(list(model.clips), name, "the model")
         return Clip(model, name)
     if str(path) not in BUILT_IN_MOTIONS and not path.suffix and not path.exists():
         raise InputError(

@@ -29,8 +29,9 @@ from structsurfel._io.load import CAPTURE_SUFFIXES, MOTION_SUFFIXES, load_captur
 from structsurfel._io.ssf import load_either, model_from_bytes, model_to_bytes
 from structsurfel._kinematics.keyframes import INTERPOLATIONS
 from structsurfel._kinematics.retarget import Target as MotionTarget
-from structsurfel._model.clips import Clips, surface_of
+from structsurfel._model.clips import Clips
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, HARMONIC_COUNTS, is_gaussian
+from structsurfel._model.motion_target import surface_of
 from structsurfel._painting.gaps import grow_aside
 from structsurfel._painting.label_maps import (
     BLEED,

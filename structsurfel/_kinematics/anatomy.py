@@ -18,7 +18,8 @@ from .tree import JointTree
 Kind = Literal["biped", "quadruped"]
 
 # A quadruped's legs leave its trunk at less than 130 degrees, and its front ones are long too.
-_UPRIGHT, _SHORTEST_FRONT_LEG = -0.65, 0.55
+# If they hang along the trunk, only their length tells it from a biped that sits.
+_UPRIGHT, _SHORTEST_FRONT_LEG, _LONGEST_ARM = -0.65, 0.55, 0.8
 # The cosines within which a stated up is believed, and within which an axis is taken for up.
 _PLAUSIBLE, _ON_AXIS = np.cos(np.radians(30)), np.cos(np.radians(8))
 
@@ -54,7 +55,9 @@ class Anatomy:
     def kind(self) -> Kind:
         legs, arms = self.limbs[:2], self.limbs[2:]
         is_upright = normalized(self.trunk) @ _direction(self.tree, legs) < _UPRIGHT
-        has_front_legs = self.length(arms) > _SHORTEST_FRONT_LEG * self.length(legs)
+        do_arms_hang = normalized(self.trunk) @ _direction(self.tree, arms) < _UPRIGHT
+        shortest = _LONGEST_ARM if do_arms_hang else _SHORTEST_FRONT_LEG
+        has_front_legs = self.length(arms) > shortest * self.length(legs)
         return "quadruped" if has_front_legs and not is_upright else "biped"
 
     @property

@@ -9,26 +9,21 @@ from typing import Protocol
 import numpy as np
 
 from structsurfel import _core
-from structsurfel._base.arrays import Doubles, fits_float32, spread_rows
+from structsurfel._base.arrays import Doubles, fits_float32
 from structsurfel._base.errors import InputError
 from structsurfel._base.rotations import homogeneous, unflattened
-from structsurfel._base.up import Up, up_vector
 from structsurfel._kinematics.built_in import BUILT_IN_MOTIONS
-from structsurfel._kinematics.figure import Surface
 from structsurfel._kinematics.keyframes import Keyframes, checked_seconds, clip_number
 from structsurfel._kinematics.retarget import Retargeted, Target, retarget
 
 from .motion import Motion
-from .skeleton import Skeleton
-from .structure import Structure, check_is_model
-from .surfels import Surfels
+from .motion_target import RiggedModel, target_of
+from .structure import check_is_model
 
 # A player refuses a block that is flat, so one that a clip scales to zero keeps this much.
 _SMALLEST_SCALE = 1e-4
 # Key times are float32, so a frame's own time may just miss its key, or pass the clip's end.
 _TIME_ROUNDING, _MOST_SLACK = 2**-22, 1e-4
-# Enough to show the soles and the trunk.
-_STUDIED_SURFELS = 60_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,19 +45,11 @@ class Clips(Keyframes, Mapping[str, "Clip"]):
         return f"<Clips: {', '.join(map(repr, self._names)) or 'none'}>"
 
 
-class ModelWithClips(Protocol):
+class ModelWithClips(RiggedModel, Protocol):
     """An `ss.Model`, which holds clips and so is defined after them."""
 
     @property
     def clips(self) -> Clips: ...
-    @property
-    def skeleton(self) -> Skeleton | None: ...
-    @property
-    def surfels(self) -> Surfels: ...
-    @property
-    def up(self) -> Up | None: ...
-    @property
-    def _structure(self) -> Structure: ...
 
 
 class Clip:
@@ -185,25 +172,6 @@ class Clip:
 
     def __repr__(self) -> str:
         return f"<Clip {self.name!r}: {self.duration:.3g} seconds>"
-
-
-def target_of(model: ModelWithClips) -> Target:
-    if (skeleton := model.skeleton) is None:
-        raise InputError(
-            "the model has no skeleton to play a motion on; bake it with ss.auto_rig(source) or a "
-            "skin, or with --auto-rig or --skin on the command line"
-        )
-    return skeleton._target(surface_of(model), model.up and up_vector(model.up))
-
-
-def surface_of(model: ModelWithClips) -> Surface:
-    """Some of its surfels, each with the block that moves it most."""
-    surfels = model.surfels
-    rows = np.sort(spread_rows(len(surfels), _STUDIED_SURFELS))
-    blocks = surfels.block[rows]
-    soft = np.searchsorted(np.flatnonzero(surfels.block < 0), rows[blocks < 0])
-    blocks[blocks < 0] = model._structure.blend.blocks[soft, 0]
-    return Surface(surfels.positions[rows].astype(np.float64), blocks)
 
 
 def _unflatten(rows: Doubles, unbind: Doubles) -> None:

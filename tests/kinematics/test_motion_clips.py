@@ -5,7 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from figures import as_captured, baked, box_figure, mesh_of, model_of, motion_of, restated
+from figures import (
+    as_captured,
+    baked,
+    box_figure,
+    mesh_of,
+    model_of,
+    motion_of,
+    restated,
+    turned_at,
+)
 from motion_measures import angles, bends, carried, limbs_of, runs
 from scipy.spatial.transform import Rotation
 
@@ -178,6 +187,22 @@ def test_a_rest_pose_with_every_bone_on_one_axis_is_not_believed(model):
     )
     assert np.abs(bends(found, limbs) - bends(wanted, limbs)).max() < 8
     assert np.abs(found - wanted).max() < 0.15
+
+
+def test_a_figure_that_sits_at_rest_stands_up(model):
+    left, right, *arms = limbs_of(model.skeleton.names)
+    turns = {leg[k]: (degrees, 0, 0) for leg in (left, right) for k, degrees in ((0, -85), (1, 60))}
+    turns |= {
+        arms[0][0]: (0, 0, -75),
+        arms[1][0]: (0, 0, 75),
+        left[2]: (25, 0, 0),
+        right[2]: (25, 0, 0),
+    }
+    seated = restated(
+        box_figure(), turned_at(model.skeleton, turns), np.eye(4), floor=(0, 1, 0, 0.4)
+    )
+    found, wanted = (places_of(it, ss.Clip(it, "idle"), [1]) for it in (baked(seated), model))
+    np.testing.assert_allclose(found - (0, 0.4, 0), wanted, atol=0.06)
 
 
 def test_one_frame_is_a_pose(model):
