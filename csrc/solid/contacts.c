@@ -124,7 +124,8 @@ static void settle(contact *task) {
 static void move_sample(const contact *task, uint32_t sample, int side) {
     const ss_solid *solid = task->parts->solid;
     const vec3s place = solid->places[sample];
-    const uint32_t bone = ss_bone_by_planes(task->parts, task->bones[side], place);
+    uint32_t bone = ss_bone_by_planes(task->parts, task->bones[side], place);
+    if (side_of(task, bone) != side) bone = task->bones[side];
     task->parts->bones[sample] = (int32_t)bone;
     const int width = 2 * UNDER + 1;
     for (int k = 0; k < width * width * width; k++) {

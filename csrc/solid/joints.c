@@ -7,7 +7,7 @@ static const float SOFT_RADII = 0.75F, SOFT_LENGTH = 0.24F;
 // In radii: the length of a stubby bone, and how far from its joint a plane counts.
 static const float STUBBY = 2.6F, REACH = 2.3F;
 // In radii, from the shoulder.
-static const float ARMPIT = 0.9F;
+static const float ARMPIT = 1.45F;
 
 static float length_of(const ss_bone *bone) {
     return v3_distance(bone->joint, bone->tip);
