@@ -52,7 +52,9 @@ static ss_status find_skeleton(ss_job *job, ss_arena *arena, const ss_autorig_in
     const vec3s head = rig->head;
     if (was_figure) plain.head = &head;
     *skeleton = (ss_skeleton){0};
-    return ss_rig_plain_shape(job, arena, &plain, solid, skeleton, rig);
+    SS_TRY(ss_rig_plain_shape(job, arena, &plain, solid, skeleton, rig));
+    if (was_figure) rig->head = head;
+    return SS_OK;
 }
 
 static ss_status write_skeleton(ss_arena *arena, const ss_solid *solid, ss_skeleton *skeleton,

@@ -4,10 +4,10 @@
 static const float FAR = 0.15F, NEAR = 0.15F;
 // A shape is no figure if it is odder than this, or if a limb explains less of it than that.
 static const float TOO_ODD = 34, PHANTOM = 0.012F;
-// Nor is it one if it fits as well another way round, as a starfish does, and is this odd.
-static const float TIE = 0.012F, SYMMETRIC = 18;
-// Nor if this share of its surface is further legs.
-static const float MORE_LEGS = 0.07F;
+// Nor is it one if it fits as well another way round, as a starfish does, is this odd, and has that share in each of five limbs.
+static const float TIE = 0.04F, SYMMETRIC = 18, ALIKE = 0.07F;
+// Nor if this share of its surface is further legs, or that share is unexplained.
+static const float MORE_LEGS = 0.07F, TOO_MUCH = 0.49F;
 
 static vec3s nearest_sample(const ss_solid *solid, vec3s place) {
     size_t nearest = 0;
@@ -62,7 +62,7 @@ static float further_legs(const ss_balls *balls, const ss_stick_figure *figure) 
         if (v3_dot(balls->centers[foot], figure->up) > floor + 0.12F * length) continue;
         for (size_t top = 0; top < balls->count; top++) {
             const ss_bond *bond = ss_bond_of(balls, foot, top);
-            if (balls->exposures[top] > 0.6F &&
+            if (balls->exposures[top] > 0.6F && bond->length < length &&
                 v3_dot(v3_sub(balls->centers[top], balls->centers[foot]), figure->up) >
                     0.9F * bond->length)
                 ss_add_cover(&found, &balls->covers[bond->cover]);
@@ -73,9 +73,9 @@ static float further_legs(const ss_balls *balls, const ss_stick_figure *figure) 
 
 static bool is_figure(const ss_balls *balls, const ss_stick_figure *figure,
                       const ss_doubts *doubts) {
-    return doubts->oddness < TOO_ODD && doubts->faintest > PHANTOM &&
+    return doubts->oddness < TOO_ODD && doubts->faintest > PHANTOM && doubts->unexplained < TOO_MUCH &&
            !(doubts->lead < TIE && doubts->rival == figure->kind && figure->kind == SS_BIPED &&
-             doubts->oddness > SYMMETRIC) &&
+             doubts->oddness > SYMMETRIC && doubts->faintest > ALIKE) &&
            (figure->kind == SS_BIPED || further_legs(balls, figure) < MORE_LEGS);
 }
 
@@ -85,7 +85,7 @@ static void list_ends(const ss_solid *solid, const ss_skeleton *skeleton, ss_aut
         if (bone->part == SS_HAND || bone->part == SS_FOOT ||
             (bone->part == SS_TAIL && bone == skeleton->bones + skeleton->count - 1))
             rig->extremities[rig->extremity_count++] =
-                ss_from_solid(solid, nearest_sample(solid, bone->tip));
+                ss_from_solid(solid, bone->tip);
 }
 
 // A tail comes off. Without one of its limbs it is no figure, unless that is added again.

@@ -117,7 +117,8 @@ static bool has_ears(const ss_balls *balls, size_t ball) {
             is_new &= v3_dot(ways[k], offset) < 0.7F * distance;
         if (is_new) ways[count++] = v3_unit(offset);
     }
-    return count == 3;
+    // A paw has toes.
+    return count == 3 && radius > 0.33F * balls->radii[0];
 }
 
 static float core_of(const ss_balls *balls, size_t ball) {
@@ -194,7 +195,7 @@ ss_status ss_pack_balls(ss_job *job, ss_arena *arena, const ss_solid *solid, ss_
     ss_keyed *medial;
     size_t count;
     SS_ALLOC(scratch, task, 1);
-    *balls = (ss_balls){.solid = solid};
+    *balls = (ss_balls){.solid = solid, .eared = SS_NONE};
     task->balls = balls;
     SS_TRY(list_medial_voxels(scratch, balls, &medial, &count));
     for (int round = 0; !pack(balls, medial, count, LEAST_PITCH * powf(1.25F, (float)round));
@@ -207,8 +208,10 @@ ss_status ss_pack_balls(ss_job *job, ss_arena *arena, const ss_solid *solid, ss_
         claim_core(task, ball);
         balls->exposures[ball] = exposure_of(balls, ball);
     }
-    for (size_t ball = 0; ball < balls->count; ball++)
+    for (size_t ball = 0; ball < balls->count; ball++) {
         balls->has_ears[ball] = has_ears(balls, ball);
+        if (balls->has_ears[ball] && balls->exposures[ball] > (balls->eared == SS_NONE ? 0.5F : balls->exposures[balls->eared])) balls->eared = ball;
+    }
     SS_ALLOC(arena, balls->bonds, balls->count * balls->count);
     SS_TRY(ss_parallel_job(job, balls->count, 4, judge_bonds, task));
     uint32_t covers = 1;

@@ -86,6 +86,11 @@ static void vote_range(void *context, size_t begin, size_t end) {
     }
 }
 
+bool ss_share_sheet(const ss_solid *solid, size_t a, size_t b) {
+    const vec3s normal = solid->side_normals[a], way = v3_unit(v3_sub(solid->places[b], solid->places[a]));
+    return v3_dot(normal, solid->side_normals[b]) >= 0.7F && fabsf(v3_dot(normal, way)) <= 0.4F;
+}
+
 // A mesh's arm may be sunk in its trunk. What is hidden there goes with the sheet that it is of.
 static ss_status follow_sheets(ss_arena *scratch, const ss_solid *solid, int32_t *bones) {
     const ss_cloud *cloud = &solid->cloud;
@@ -99,11 +104,7 @@ static ss_status follow_sheets(ss_arena *scratch, const ss_solid *solid, int32_t
     for (size_t next = 0; next < count; next++) {
         const uint32_t from = queue[next], *row = ss_cloud_row(cloud, from);
         for (const uint32_t *to = row; to < row + cloud->k; to++) {
-            const vec3s normal = solid->side_normals[from],
-                        way = v3_unit(v3_sub(solid->places[*to], solid->places[from]));
-            if (is_done[*to] || v3_dot(normal, solid->side_normals[*to]) < 0.7F ||
-                fabsf(v3_dot(normal, way)) > 0.4F)
-                continue;
+            if (is_done[*to] || !ss_share_sheet(solid, from, *to)) continue;
             bones[*to] = bones[from];
             is_done[queue[count++] = *to] = true;
         }

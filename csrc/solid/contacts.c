@@ -1,5 +1,6 @@
 // Where two parts only touch, a thumb or a pouch may have gone to the wrong one. Near each contact
-// the colours decide anew: a random walker (Grady 2006), with a colour model for either part.
+// a random walker (Grady 2006) decides anew: along a mesh's sheets, or by a capture's colours, of
+// which it has a model for either part.
 #include "solid/parts.h"
 
 #include "base/parallel.h"
@@ -82,25 +83,32 @@ static void gather(contact *task, const ss_kdtree *touching) {
         if (found == SS_NONE) continue;
         const float away = v3_distance(place, solid->places[found]) / band;
         const float weight = solid->is_seen[i] ? glm_min(away * away, 1) : 0;
-        touch_model(task->models[side], solid->colors[i], weight), task->total += weight;
+        if (solid->colors) touch_model(task->models[side], solid->colors[i], weight);
+        task->total += weight;
         if (away < 1 && !is_at_joint(task, place))
             task->walkers[task->count++] = (walker){.sample = i, .away = away};
     }
 }
 
+// From -1 for a colour that only the first part has, to 1.
+static float lean_of(contact *task, uint32_t sample) {
+    const ss_solid *solid = task->parts->solid;
+    if (!solid->colors || !solid->is_seen[sample]) return 0;
+    float odds[2];
+    for (int side = 0; side < 2; side++)
+        odds[side] = RARE * task->total + touch_model(task->models[side], solid->colors[sample], 0);
+    return (odds[1] - odds[0]) / (odds[0] + odds[1]);
+}
+
 static void weigh(contact *task, walker *own) {
     const ss_solid *solid = task->parts->solid;
     const uint32_t *row = ss_cloud_row(&solid->cloud, own->sample);
-    float odds[2];
-    for (int side = 0; side < 2; side++)
-        odds[side] = RARE * task->total + touch_model(task->models[side], solid->colors[own->sample], 0);
-    const float lean = (odds[1] - odds[0]) / (odds[0] + odds[1]);
-    const float trust = solid->is_seen[own->sample] ? MODEL * glm_pow2(lean * lean) : 0;
-    const float stay = glm_lerp(AT_CONTACT, AT_RIM, glm_pow2(own->away * own->away));
+    const float lean = lean_of(task, own->sample), trust = MODEL * glm_pow2(lean * lean);
+    const float stay = glm_lerp(solid->colors ? AT_CONTACT : AT_CONTACT / 10, AT_RIM, glm_pow2(own->away * own->away));
     own->pull = trust * (float)(lean > 0) + stay * task->sides[own->sample];
     own->total = trust + stay;
     for (size_t k = 1; k < ss_least(solid->cloud.k, MOST_NEIGHBORS); k++) {
-        const float weight = ss_affinity(solid, own->sample, row[k], 2 * task->noise);
+        const float weight = solid->colors ? ss_affinity(solid, own->sample, row[k], 2 * task->noise) : (float)ss_share_sheet(solid, own->sample, row[k]);
         own->total += own->weights[k] = task->sides[row[k]] < 0 ? 0 : weight * weight;
     }
 }
@@ -162,7 +170,7 @@ static size_t list_contacts(const ss_parts *parts, ss_keyed *found) {
     size_t count = 0;
     for (uint32_t i = 0; i < solid->cloud.count; i++) {
         const uint32_t *row = ss_cloud_row(&solid->cloud, i), own = (uint32_t)parts->bones[i];
-        for (size_t k = 1; k < solid->cloud.k && solid->is_seen[i]; k++) {
+        for (size_t k = 1; k < solid->cloud.k && (solid->is_seen[i] || !solid->colors); k++) {
             const uint32_t other = (uint32_t)parts->bones[row[k]];
             if (other == own || ss_joint_between(parts, own, other, solid->places[i]) != SS_NONE)
                 continue;
@@ -193,7 +201,7 @@ ss_status ss_settle_contacts(ss_job *job, ss_parts *parts) {
     SS_ALLOC(scratch, task->sides, solid->cloud.count);
     SS_ALLOC(scratch, task->walkers, solid->cloud.count);
     SS_ALLOC(scratch, found, solid->cloud.count);
-    task->parts = parts, task->noise = color_noise(solid);
+    task->parts = parts, task->noise = solid->colors ? color_noise(solid) : 0;
     const size_t count = list_contacts(parts, found);
     SS_TRY(ss_sort_keyed(found, count));
     for (size_t first = 0, last = 0; first < count; first = last) {

@@ -39,6 +39,7 @@ ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
         const vec3s outward =
             v3_sub(bone->joint, v3_on_segment(bone->joint, parent->joint, parent->tip));
         own->goes_on = v3_distance(bone->joint, parent->tip) < 0.5F;
+        if (own->goes_on) parts->joints[bone->parent].next = (uint32_t)b;
         own->is_sunken = bone->part == SS_THIGH ||
                          (bone->part == SS_UPPER_ARM && skeleton->kind == SS_QUADRUPED) ||
                          (bone->part >= SS_SPINE && bone->part <= SS_NECK);

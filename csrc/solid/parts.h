@@ -12,6 +12,7 @@ typedef struct {
     float hard;     // the bone's surface is hard from this many widths on
     bool is_stubby; // so short that its neighbours may meet
     bool is_sunken; // as a haunch is, which is joined to its parent wherever they meet
+    uint32_t next;  // a bone that goes on from its tip, or 0
     bool goes_on;   // from its parent's tip
 } ss_joint;
 
@@ -50,7 +51,10 @@ ss_status ss_assign_samples(ss_job *job, ss_arena *arena, ss_parts *parts);
 // difference of `unlike` in colour halves it.
 float ss_affinity(const ss_solid *solid, size_t a, size_t b, float unlike);
 
-// contacts.c: mends `bones` where parts touch, if the samples have colours.
+// Whether two neighbouring samples of a mesh lie on one smooth sheet.
+bool ss_share_sheet(const ss_solid *solid, size_t a, size_t b);
+
+// contacts.c: mends `bones` and `owners` where parts touch, for a mesh or for coloured points.
 ss_status ss_settle_contacts(ss_job *job, ss_parts *parts);
 
 // seams.c: sets the rest.

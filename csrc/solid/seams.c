@@ -14,11 +14,10 @@ typedef struct {
     const ss_parts *parts;
     int32_t bone;
     float widths; // from the nearest seam
-    uint32_t seam;
+    ss_ties ties;
 } search;
 
-static float width_at(const ss_parts *parts, uint32_t seam, int32_t bone) {
-    const int32_t joint = parts->seam_ties[seam].bones[0];
+static float width_at(const ss_parts *parts, int32_t joint, int32_t bone) {
     const ss_bone *bones = parts->skeleton->bones;
     const bool is_ribs = bone != joint && bones[joint].part == SS_UPPER_ARM && !parts->joints[joint].is_sunken;
     const float share = bones[bone].part == SS_HEAD ? SKULL : is_ribs ? RIBS : 1;
@@ -29,13 +28,26 @@ static float note_seam(void *context, uint32_t seam, float distance2, float reac
     search *near = context;
     const int32_t *bones = near->parts->seam_ties[seam].bones;
     if (bones[0] != near->bone && bones[1] != near->bone) return reach2;
-    const float widths = sqrtf(distance2) / width_at(near->parts, seam, near->bone);
-    if (widths < near->widths) near->widths = widths, near->seam = seam;
+    const float widths = sqrtf(distance2) / width_at(near->parts, bones[0], near->bone);
+    if (widths < near->widths) near->widths = widths, near->ties = near->parts->seam_ties[seam];
     return glm_min(reach2, glm_pow2(near->widths * near->parts->widest));
 }
 
+// A seam also goes across the inside of a joint, where a mesh may have hidden surface.
+static void note_inside(search *near, uint32_t joint, vec3s place) {
+    const ss_joint *own = &near->parts->joints[joint];
+    const ss_bone *bone = &near->parts->skeleton->bones[joint];
+    const vec3s offset = v3_sub(place, bone->joint);
+    if (!own->goes_on || v3_length(v3_reject(offset, own->normal)) > 0.8F * own->radius) return;
+    const float widths = fabsf(v3_dot(offset, own->normal)) / width_at(near->parts, (int32_t)joint, near->bone);
+    if (widths < near->widths && ss_depth_at(near->parts->solid, place) > 1)
+        near->widths = widths, near->ties = (ss_ties){{(int32_t)joint, (int32_t)bone->parent}};
+}
+
 static search nearest_seam(const ss_parts *parts, uint32_t bone, vec3s place) {
-    search near = {parts, (int32_t)bone, INFINITY, SS_NONE};
+    search near = {parts, (int32_t)bone, INFINITY, {{0}}};
+    note_inside(&near, bone, place);
+    if (parts->joints[bone].next) note_inside(&near, parts->joints[bone].next, place);
     if (parts->seams.count)
         ss_kdtree_search(&parts->seams, place, glm_pow2(parts->widest + 2 * parts->solid->reach),
                          note_seam, &near);
@@ -46,10 +58,10 @@ ss_hardness_at ss_hardness_of(const ss_parts *parts, uint32_t bone, vec3s place)
     const search near = nearest_seam(parts, bone, place);
     const ss_hardness_at hard = {
         (int32_t)bone, {{(int32_t)bone, (int32_t)bone}}, 2 * parts->solid->reach};
-    if (near.seam == SS_NONE) return hard;
+    if (near.widths == INFINITY) return hard;
     const float margin =
-        (near.widths - parts->joints[bone].hard) * width_at(parts, near.seam, (int32_t)bone);
-    if (margin < 0) return (ss_hardness_at){-1, parts->seam_ties[near.seam], -margin};
+        (near.widths - parts->joints[bone].hard) * width_at(parts, near.ties.bones[0], (int32_t)bone);
+    if (margin < 0) return (ss_hardness_at){-1, near.ties, -margin};
     return (ss_hardness_at){hard.label, hard.ties, glm_min(margin, hard.margin)};
 }
 
@@ -126,6 +138,6 @@ ss_status ss_find_parts(ss_job *job, ss_arena *arena, const ss_solid *solid,
     SS_TRY(ss_measure_joints(arena, parts));
     SS_TRY(ss_flood_solid(job, arena, parts, NULL));
     SS_TRY(ss_assign_samples(job, arena, parts));
-    if (solid->colors) SS_TRY(ss_settle_contacts(job, parts));
+    if (solid->colors || solid->side_normals) SS_TRY(ss_settle_contacts(job, parts));
     return ss_find_seams(job, arena, parts);
 }

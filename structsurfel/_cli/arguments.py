@@ -58,7 +58,8 @@ def full_parser() -> argparse.ArgumentParser:
             "scan.ply --hardness label --gaps 0.05 --apart 2 3",
             "robot.spz --hardness painted.ply",
             "fox.glb --skin",
-            "cat.obj --auto-rig",
+            "me.splat --auto-rig",
+            "cat.obj --auto-rig --kind quadruped --mark chin 0 0.3 0.4",
             "hand.ply --cage cage.obj",
         )
     )
@@ -123,6 +124,19 @@ def full_parser() -> argparse.ArgumentParser:
         help="of a .ply: plain points or Gaussians (default: Gaussians only where they are such)",
     )
     _add_motion(export)
+
+    isolate = command(
+        commands.isolate,
+        "cut the subject of a capture out of its ground, backdrop and floaters",
+        "garden.ply -o statue.spz --rest set.spz",
+        "garden.ply -o bench.ply --at 1.2 0 0.4",
+    )
+    add = isolate.add_argument
+    add("file", type=as_path, help="points or splats")
+    _add_output(isolate, "a .ply, .splat or .spz", required=True)
+    add("--at", **VECTOR, help="a place on the thing to keep (default: the one in the middle)")
+    add("--rest", type=as_path, metavar="FILE", help="write all the rest too")
+    _add_up(isolate)
 
     demo = command(commands.demo, "bake and draw a built-in demo", "cloth --frames 8 -o cloth.gif")
     demo.add_argument("name", choices=sorted(DEMOS), help="which demo")

@@ -170,6 +170,25 @@ def export(options: Namespace) -> None:
     _tell(*names)
 
 
+def isolate(options: Namespace) -> None:
+    outputs = [path for path in (options.output, vars(options).pop("rest")) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise ss.InputError("--rest needs another name than --output")
+    for output in outputs:
+        check_export(output, None)
+    check_outputs(outputs, options)
+    capture = sources.load_exportable(options.file, options.up, as_points=False)
+    if not isinstance(capture, ss.Points):
+        raise ss.InputError(f"{options.file} is baked already; give the points or splats")
+    with stage_bars() as progress:
+        subject = ss.isolate(capture, at=options.at, progress=progress)
+    say(f"The subject is {subject.sum():,} of {len(capture):,} points")
+    for output, mask in zip(outputs, (subject, ~subject), strict=False):
+        if mask.any():
+            ss.export(capture[mask], output, up=options.up)
+            _tell(output)
+
+
 def demo(options: Namespace) -> None:
     output = options.output or Path(f"{options.name}.gif")
     check_film(output, options.fps or 1)

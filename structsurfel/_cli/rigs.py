@@ -6,6 +6,7 @@ from typing import Any
 import structsurfel as ss
 from structsurfel._base.files import as_path
 from structsurfel._model.carrier import BLENDS
+from structsurfel._rigging.auto_rig import KINDS
 from structsurfel._rigging.skins import Rigging
 
 from . import sources
@@ -13,7 +14,7 @@ from .printing import say
 from .progress import stage_bars
 
 _OWN_FLAGS = {
-    "auto_rig": ("head", "add_extremity", "remove_extremity"),
+    "auto_rig": ("kind", "mark", "skeleton", "head", "add_extremity", "remove_extremity"),
     "cage": ("scheme", "rounds", "parent", "pivot"),
 }
 VECTOR: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("X", "Y", "Z")}
@@ -48,6 +49,15 @@ def add_settings(parser: ArgumentParser) -> None:
     )
     add("--pivot", nargs=4, action="append", metavar=("GROUP", "X", "Y", "Z"), help="of a group")
     add = parser.add_argument_group("auto-rig").add_argument
+    add("--kind", choices=KINDS, help="(default: a guess)")
+    add(
+        "--mark",
+        nargs=4,
+        action="append",
+        metavar=("NAME", "X", "Y", "Z"),
+        help="a place such as chin, groin, wrist.L, elbow.R or knee.L",
+    )
+    add("--skeleton", type=as_path, metavar="GLTF", help="find only the blocks, for its bones")
     add("--head", **VECTOR, help="a place on the head (default: a guess)")
     add("--add-extremity", **VECTOR, action="append", help="a limb's end that was missed")
     add("--remove-extremity", **VECTOR, action="append", help="one that should get no bones")
@@ -96,13 +106,31 @@ def _cage(path: Any, options: Namespace) -> ss.Cage:
 
 
 def auto_rig(source: ss.Mesh | ss.Points, options: Namespace) -> Rigging:
-    add, remove = options.add_extremity or (), options.remove_extremity or ()
+    skeleton = options.skeleton and _skeleton_in(options.skeleton, options)
     with stage_bars() as progress:
-        rig = ss.auto_rig(source, head=options.head, add=add, remove=remove, progress=progress)
+        rig = ss.auto_rig(
+            source,
+            kind=options.kind,
+            marks=named_vectors(options.mark or [], "--mark"),
+            head=options.head,
+            add=options.add_extremity or (),
+            remove=options.remove_extremity or (),
+            skeleton=skeleton,
+            progress=progress,
+        )
+    if skeleton:
+        return rig
     say(f"A {rig.kind} skeleton, with the head at {_words(rig.head)}, and extremities at")
     for place in rig.extremities:
         say(f"  {_words(place)}")
     return rig
+
+
+def _skeleton_in(path: Any, options: Namespace) -> ss.Skeleton:
+    skin = ss.load_mesh(path, root=options.root).skin
+    if skin is None:
+        raise ss.InputError(f"{path} has no bones; give a rigged glTF")
+    return skin.skeleton
 
 
 def _words(place: Any) -> str:

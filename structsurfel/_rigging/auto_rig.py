@@ -23,7 +23,7 @@ from structsurfel._sources.points import Points
 from structsurfel._sources.source import Source, check_source
 
 from .binding import Binding, Landmarks, Rig
-from .doubts import Doubts
+from .doubts import Doubts, fused_limbs
 from .marks import NAMES, Marks, mark_rows
 from .patches import Patches
 
@@ -300,14 +300,17 @@ def _rig(
         )
         subject = read_only(isolated.subject | is_whole)
         arrays["labels"] = read_only(np.where(subject, arrays["labels"], np.int32(-1)))
+    skeleton, warnings = skeleton or _skeleton(found, isolated), [*_warnings(wish, found)]
+    if found["kind"] and not isolated:
+        warnings += fused_limbs(KINDS[found["kind"]], skeleton, wish.triangles, arrays["ties"])
     return AutoRig(
-        skeleton or _skeleton(found, isolated),
+        skeleton,
         KINDS[found["kind"]],
         read_only(np.array(found["head"], np.float32)),
         arrays["extremities"],
         arrays["tips"],
         arrays["labels"],
-        tuple(_warnings(wish, found)),
+        tuple(warnings),
         None if isolated else Landmarks(**landmarks, spacing=found["spacing"]),
         dict(zip(NAMES, arrays["marks"], strict=True)) if found["kind"] else {},
         subject,

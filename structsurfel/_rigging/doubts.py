@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from structsurfel._base.arrays import Indices
+from structsurfel._model.skeleton import Skeleton
+
 # The length of the mean normal, which is 0.5 for half a ball, and a share of the surface.
 _ONE_SIDED, _LOOSE = 0.35, 0.02
-_ODD, _UNEXPLAINED, _FAINT, _CLOSE, _UNSURE = 16, 0.2, 0.02, 0.07, 1.5
+_UNEXPLAINED, _FAINT, _CLOSE, _UNSURE = 0.2, 0.02, 0.07, 1.5
+_ODD, _ODD_IF_UNEXPLAINED = {"biped": 17.3, "quadruped": 25}, 30
 _NEARLY_FIGURE = 42
 _ADVICE = "check the joints, and mark those that are off"
 
@@ -36,10 +42,10 @@ class Doubts(NamedTuple):
         elif self.lead < _CLOSE:
             yield "its head could also be at another end; if so, mark the head"
         if self.facing < _UNSURE:
-            yield "nothing shows clearly which way it faces; if left and right are swapped, mark a hand"
+            yield "it is unclear which way it faces; if left and right are swapped, mark a hand"
         if self.faintest < _FAINT:
             yield f"a limb or the head hardly stands out from the body; {_ADVICE}"
-        elif self.oddness > _ODD:
+        elif self.oddness + _ODD_IF_UNEXPLAINED * self.unexplained > _ODD[kind]:
             yield f"its proportions or its stance are unusual for a {kind}; {_ADVICE}"
 
     def of_plain_shape(self) -> Iterator[str]:
@@ -59,3 +65,23 @@ class Doubts(NamedTuple):
                 f"{self.loose:.0%} of the surface is in loose pieces, which can come away from "
                 "the rest in a pose; close the gaps, or paint each piece as a part of one block"
             )
+
+
+def fused_limbs(kind: str, skeleton: Skeleton, faces: Indices, ties: Indices) -> Iterator[str]:
+    """Of a figure's mesh, whose faces a bake never cuts. `ties` are those of its vertices."""
+    limbs = np.zeros(len(skeleton), np.uint8)
+    for joint, name in enumerate(skeleton.names[1:], 1):
+        is_root = name.startswith(("upper_arm", "thigh"))
+        limbs[joint] = joint if is_root else limbs[skeleton.parents[joint]]
+    nearest = ties.min(axis=1)
+    ours = limbs[nearest][faces]
+    mixed = np.flatnonzero((ours[:, 0] != ours[:, 1]) | (ours[:, 0] != ours[:, 2]))
+    low, high = ours[mixed].min(axis=1), ours[mixed].max(axis=1)
+    # A limb's first bone lies against the trunk, and so does a quadruped's second.
+    is_fused = nearest[faces[mixed]].max(axis=1) > high + (kind == "quadruped")
+    for pair in np.unique(np.column_stack([low, high])[is_fused], axis=0):
+        one, other = (f"the limb of {skeleton.names[k]}" if k else "the trunk" for k in pair)
+        yield (
+            f"{one} and {other} are fused, so a web stretches between them when they part; "
+            "separate them in the mesh"
+        )

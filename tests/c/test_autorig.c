@@ -1,6 +1,6 @@
 #include "harness.h"
 
-#include "autorig/extra_limbs.h"
+#include "autorig/reeb.h"
 #include "bake/bake.h"
 #include "bake/landmarks.h"
 
@@ -59,30 +59,65 @@ TEST(the_reeb_graph_of_a_ring_has_one_loop_and_that_of_an_arc_none) {
     }
 }
 
-TEST(extra_limbs_on_an_auto_rig_end_where_they_are_asked_for_and_own_that_place) {
-    const ss_autorig_input input = {.source = tube(arena, 0.7F)};
-    ss_coarse coarse;
-    ss_body body;
-    ss_extremities found;
-    float *heights;
-    ss_reeb reeb;
-    CHECK_OK(ss_sample_coarsely(job, arena, &input, &coarse));
-    CHECK_OK(ss_join_body(job, arena, &coarse, &body));
-    CHECK_OK(ss_find_extremities(job, arena, &body, &input, &found));
-    CHECK_OK(ss_solve_harmonic(job, arena, &body, &found, &heights));
-    CHECK_OK(ss_build_reeb(job, arena, &body, &found, heights, &reeb));
-    CHECK_OK(ss_filter_reeb(arena, &reeb, found.size));
-    ss_bones *all = test_alloc(arena, 1, sizeof *all);
-    all->body = &body, all->reeb = &reeb, all->size = found.size;
-    ss_add_plain_bones(all);
-    for (int k = 0; k < SS_MAX_CHOSEN; k++) {
-        const uint32_t end = test_random() % (uint32_t)body.count;
-        const size_t first = all->count;
-        CHECK_OK(ss_add_extra_limb(arena, all, end));
-        CHECK(all->count > first && all->bones[first].parent < first);
-        CHECK(v3_distance(all->bones[all->count - 1].tip, body.positions[end]) == 0);
-        CHECK(ss_bone_of(all, end) == all->count - 1);
+// Points on capsules, in a T-pose along x, or with the arms against the sides.
+static ss_autorig_input puppet(ss_arena *arena, size_t count, bool is_lowered) {
+    const float x = is_lowered ? 0.25F : 0.8F, y = is_lowered ? 0.75F : 1.4F;
+    const struct {
+        vec3s from, to;
+        float radius;
+    } parts[] = {{{{0, 0.95F, 0}}, {{0, 1.35F, 0}}, 0.15F},
+                 {{{0, 1.62F, 0}}, {{0, 1.68F, 0}}, 0.12F},
+                 {{{0.18F, 1.4F, 0}}, {{x, y, 0}}, 0.06F},
+                 {{{0.1F, 0.9F, 0}}, {{0.14F, 0.05F, 0}}, 0.08F}};
+    vec3s *places = test_alloc(arena, count, sizeof *places);
+    ss_rgb *colors = test_alloc(arena, count, sizeof *colors);
+    for (size_t k = 0; k < count; k++) {
+        const size_t part = (size_t[]){0, 0, 0, 1, 2, 2, 3, 3, 3, 3}[k / 2 % 10];
+        const vec3s near = v3_madd(glms_vec3_lerp(parts[part].from, parts[part].to, 1.2F * test_random_float() - 0.1F),
+                                   v3_on_spiral((int)(test_random() % 999), 999), parts[part].radius);
+        const vec3s core = v3_on_segment(near, parts[part].from, parts[part].to);
+        places[k] = v3_madd(core, v3_unit(v3_sub(near, core)), parts[part].radius);
+        places[k].x *= k % 2 ? -1 : 1;
+        colors[k].raw[0] = (uint8_t)(60 * part);
     }
+    return (ss_autorig_input){.source = {count, .vertices = places}, .colors = colors, .kind = SS_ANY_KIND};
+}
+
+TEST(extra_limbs_on_an_auto_rig_end_where_they_are_asked_for) {
+    ss_autorig_input input = puppet(arena, 6000, false);
+    input.added = input.source.vertices, input.added_count = 6;
+    ss_autorig rig;
+    CHECK_OK(ss_auto_rig(job, arena, &input, &rig));
+    CHECK(rig.kind == SS_BIPED);
+    check_sound(&input, &rig);
+    for (size_t k = 0; k < input.added_count; k++) {
+        float least = INFINITY;
+        for (size_t j = 0; j < rig.joint_count; j++)
+            least = glm_min(least, v3_distance(rig.tips[j], input.added[k]));
+        CHECK(least < 0.03F || rig.is_known[k]);
+    }
+}
+
+// The search allocates nothing, so a skeleton that is given reaches most allocations sooner.
+TEST(the_parts_of_an_auto_rig_give_up_cleanly_at_every_allocation) {
+    ss_autorig_input input = puppet(arena, 1500, true);
+    ss_autorig found;
+    input.kind = SS_BIPED;
+    CHECK_OK(ss_auto_rig(job, arena, &input, &found));
+    check_sound(&input, &found);
+    input.joint_count = found.joint_count, input.parents = found.parents;
+    input.joints = found.joints, input.tips = found.tips;
+    ss_status status = SS_NO_MEMORY;
+    int allowed = 0;
+    for (; status == SS_NO_MEMORY; allowed++) {
+        ss_arena own = {0};
+        ss_autorig rig;
+        test_fail_allocation(allowed);
+        status = ss_auto_rig(job, &own, &input, &rig);
+        ss_arena_free(&own);
+    }
+    CHECK_OK(status);
+    CHECK(allowed > 10);
 }
 
 TEST(an_auto_rig_of_noise_is_sound_or_is_refused) {
@@ -98,6 +133,7 @@ TEST(an_auto_rig_of_noise_is_sound_or_is_refused) {
             faces[corner] = test_random() % (round % 2 ? VERTICES : 30);
         const ss_autorig_input input = {
             .source = {VERTICES, round % 3 ? 0 : FACES, .vertices = vertices, .faces = faces},
+            .kind = round % 4 ? SS_PLAIN_SHAPE : SS_ANY_KIND,
             .added = vertices,
             .added_count = round % 2 ? 12 : 0};
         ss_autorig rig;

@@ -170,7 +170,9 @@ def test_a_handle_on_its_back_leaves_a_biped_a_biped():
     mesh, joints = creatures.person(more=creatures.chain(hoop, [0.025] * 10))
     rig = ss.auto_rig(mesh, head=CROWN)
     assert worst_miss(joints_of(rig), joints) < 0.12
-    assert rig.skeleton.joints[:, 2].min() < -0.25
+    carriers = set(rig.labels[mesh.vertices[:, 2] < -0.25].tolist()) - {-1}
+    assert carriers
+    assert {rig.skeleton.names[joint] for joint in carriers} <= {"hips", "spine", "chest"}
 
 
 def test_the_user_chooses_the_head_and_the_extremities(person):

@@ -81,7 +81,7 @@ def test_fused_legs_each_have_an_end_and_are_reported(cat):
     assert len(rig.extremities) == 5
     assert np.linalg.norm(rig.extremities - paws[:, None], axis=2).min(axis=1).max() < 0.01
     assert paws[0, 2] - paws[1, 2] > 0.1
-    (warning,) = rig.warnings
+    (warning,) = (it for it in rig.warnings if it.startswith("the limb of upper_arm"))
     assert "upper_arm.L and the limb of upper_arm.R are fused" in warning
     assert warning in ss.bake(mesh, hardness=rig, count=5000).report.warnings
 

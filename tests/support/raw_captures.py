@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 import trimesh
+from real_data import DATA
 from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
 
 SETTINGS = ("lawn", "rough ground", "dense floor", "room", "clutter", "nothing")
+GIVEN = ("dog", "mannequin_a_pose", "mannequin_arms_down", "sintel_arms_down", "sintel_striding")
 
 
 class Capture(NamedTuple):
@@ -124,3 +126,9 @@ def capture_of(figure, seed=0, setting="lawn", count=45_000, noise=1.0):
         up="-y",
     )
     return Capture(splats, parts[order], turn.apply(figure.joints), figure.size, turn.as_matrix())
+
+
+def given_capture(name):
+    """One that others made, and its truth."""
+    path = DATA / "captures" / name
+    return ss.load_splats(path.with_suffix(".splat")), dict(np.load(path.with_suffix(".npz")))
