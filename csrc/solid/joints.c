@@ -7,7 +7,7 @@ static const float SOFT_RADII = 0.75F, SOFT_LENGTH = 0.24F;
 // In radii: the length of a stubby bone, and how far from its joint a plane counts.
 static const float STUBBY = 2.6F, REACH = 2.3F;
 // In radii, from the shoulder.
-static const float ARMPIT = 1.45F;
+static const float ARMPIT = 1.15F;
 
 static float length_of(const ss_bone *bone) {
     return v3_distance(bone->joint, bone->tip);
@@ -34,6 +34,7 @@ ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
         own->is_stubby = length_of(bone) < STUBBY * own->radius ||
                          (bone->part >= SS_HIPS && bone->part <= SS_CHEST);
         own->hard = 1;
+        own->is_bare = bone->parent == SS_NONE && !(ss_depth_at(parts->solid, bone->joint) > 0) && bone->part == SS_BONE;
         if (bone->parent == SS_NONE) continue;
         const ss_bone *parent = &skeleton->bones[bone->parent];
         const vec3s outward =
@@ -69,7 +70,7 @@ uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
     const ss_bone *bones = parts->skeleton->bones;
     uint32_t bone = owner;
     // A chin hangs below the head's joint.
-    while (bones[bone].parent != SS_NONE && bones[bone].part != SS_HEAD &&
+    while (bones[bone].parent != SS_NONE && bones[bone].part != SS_HEAD && !parts->joints[bones[bone].parent].is_bare &&
            past_plane(parts, bone, place) < 0 && is_near_joint(parts, bone, place))
         bone = bones[bone].parent;
     if (bone != owner) return bone;

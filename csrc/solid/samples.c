@@ -119,8 +119,7 @@ ss_status ss_sample_shape(ss_job *job, ss_arena *arena, const ss_shape *shape, s
                             SAMPLES, NEIGHBORS, cloud));
     if (cloud->site_count < FEWEST)
         return SS_FAIL(job, SS_BAD_INPUT,
-                       "%zu distinct points are too few to show a shape; a rig needs %d or more",
-                       cloud->site_count, FEWEST);
+                       "the points are too few, or show too little surface; a rig needs %d that differ", FEWEST);
     float *unused;
     SS_TRY(ss_fit_planes(job, arena, cloud, &solid->normals, &unused));
     SS_ALLOC(arena, solid->places, cloud->count);

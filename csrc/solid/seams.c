@@ -8,7 +8,7 @@ enum { GRAIN = 2048, STEPS = 20 };
 // The least shares that stay hard: of each bone's surface, and of all.
 static const float LEAST_OF_BONE = 0.25F, LEAST_OF_ALL = 0.68F;
 // These give way less.
-static const float SKULL = 0.3F, RIBS = 0.7F;
+static const float SKULL = 0.3F, RIBS = 0.55F;
 
 typedef struct {
     const ss_parts *parts;

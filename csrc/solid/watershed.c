@@ -47,8 +47,7 @@ static void mark_line(flood *task, uint32_t bone, vec3s from, vec3s to, float mo
     }
 }
 
-// Children come first, since they are the thinner. A bone that starts outside, as a root on the
-// floor does, has no surface.
+// Children come first, since they are the thinner.
 static void mark_bones(flood *task) {
     const ss_parts *parts = task->parts;
     const ss_bone *bones = parts->skeleton->bones;
@@ -57,7 +56,7 @@ static void mark_bones(flood *task) {
         const bool is_limb =
             bones[b].parent != SS_NONE && (bones[b].part < SS_HIPS || bones[b].part > SS_HEAD);
         const float first = is_limb && !joint->goes_on ? 0.25F : 0;
-        if (bones[b].parent != SS_NONE || ss_depth_at(parts->solid, bones[b].joint) > 0)
+        if (!joint->is_bare)
             mark_line(task, b, glms_vec3_lerp(bones[b].joint, bones[b].tip, first),
                       glms_vec3_lerp(bones[b].joint, bones[b].tip, 0.9F),
                       is_limb ? 1.2F * joint->radius : INFINITY);

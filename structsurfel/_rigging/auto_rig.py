@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -42,6 +43,8 @@ _ISOLATING = 0.2
 _CROPPED = 0.99
 """With no ground, a capture of which this share is the subject has been cropped already."""
 _ENOUGH_MARKS = 6
+_TIP = re.compile(r"(?:[\W_](?:leaf|Leaf|end|End)|Nub)(?:[\W_]|$)")
+"""Exporters name a joint so that only shows where its parent ends."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -228,8 +231,15 @@ def _bones_of(skeleton: Skeleton, tips: ArrayLike | None) -> _Bones:
         depths += above >= 0
         above = np.append(skeleton.parents, -1)[above]
     rows = depths.argsort(kind="stable").astype(np.int32)
-    ends = np.full_like(skeleton.joints, np.nan) if tips is None else floats(tips, "tips")
-    parents = np.append(rows.argsort(), -1)[skeleton.parents[rows]].astype(np.int32)
+    ends = np.full_like(skeleton.joints, np.nan) if tips is None else floats(tips, "tips").copy()
+    is_tip = np.array([bool(_TIP.search(name)) for name in skeleton.names]) & (depths > 0)
+    is_tip[skeleton.parents[depths > 0]] = False
+    if tips is None:
+        ends[skeleton.parents[is_tip]] = skeleton.joints[is_tip]
+    rows = rows[~is_tip[rows]]
+    numbers = np.full(len(skeleton) + 1, -1, np.int32)
+    numbers[rows] = np.arange(len(rows))
+    parents = numbers[skeleton.parents[rows]]
     return _Bones(skeleton.joints[rows], ends[rows], parents, rows)
 
 
@@ -288,8 +298,10 @@ def _rig(
     wish: _Request, isolated: Isolated | None, skeleton: Skeleton | None, found: dict[str, Any]
 ) -> AutoRig:
     arrays, landmarks, patches = found["arrays"], found["landmarks"], found["patches"]
-    if wish.bones:
-        arrays["tips"] = read_only(arrays["tips"][wish.bones.rows.argsort()])
+    if wish.bones and skeleton:
+        tips = skeleton.joints.copy()
+        tips[wish.bones.rows] = arrays["tips"]
+        arrays["tips"] = read_only(tips)
         rows = np.append(wish.bones.rows, np.int32(-1))
         for part in (arrays, landmarks, patches):
             part.update({name: read_only(rows[part[name]]) for name in ("labels", "ties")})
@@ -302,7 +314,7 @@ def _rig(
         arrays["labels"] = read_only(np.where(subject, arrays["labels"], np.int32(-1)))
     skeleton, warnings = skeleton or _skeleton(found, isolated), [*_warnings(wish, found)]
     if found["kind"] and not isolated:
-        warnings += fused_limbs(KINDS[found["kind"]], skeleton, wish.triangles, arrays["ties"])
+        warnings += fused_limbs(KINDS[found["kind"]], skeleton, wish.places, wish.triangles, arrays["ties"])
     return AutoRig(
         skeleton,
         KINDS[found["kind"]],

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from structsurfel._base.arrays import Indices
+from structsurfel._base.arrays import Floats, Indices
 from structsurfel._model.skeleton import Skeleton
 
 # The length of the mean normal, which is 0.5 for half a ball, and a share of the surface.
 _ONE_SIDED, _LOOSE = 0.35, 0.02
 _UNEXPLAINED, _FAINT, _CLOSE, _UNSURE = 0.2, 0.02, 0.07, 1.5
 _ODD, _ODD_IF_UNEXPLAINED = {"biped": 17.3, "quadruped": 25}, 30
-_NEARLY_FIGURE = 42
+_NEARLY_FIGURE, _SHORT = 42, 0.1
 _ADVICE = "check the joints, and mark those that are off"
 
 
@@ -67,7 +67,7 @@ class Doubts(NamedTuple):
             )
 
 
-def fused_limbs(kind: str, skeleton: Skeleton, faces: Indices, ties: Indices) -> Iterator[str]:
+def fused_limbs(kind: str, skeleton: Skeleton, vertices: Floats, faces: Indices, ties: Indices) -> Iterator[str]:
     """Of a figure's mesh, whose faces a bake never cuts. `ties` are those of its vertices."""
     limbs = np.zeros(len(skeleton), np.uint8)
     for joint, name in enumerate(skeleton.names[1:], 1):
@@ -79,6 +79,8 @@ def fused_limbs(kind: str, skeleton: Skeleton, faces: Indices, ties: Indices) ->
     low, high = ours[mixed].min(axis=1), ours[mixed].max(axis=1)
     # A limb's first bone lies against the trunk, and so does a quadruped's second.
     is_fused = nearest[faces[mixed]].max(axis=1) > high + (kind == "quadruped")
+    # A long face can go all along a limb's first bone.
+    is_fused &= np.ptp(vertices[faces[mixed]], axis=1).max(axis=1) < _SHORT * np.ptp(skeleton.joints, axis=0).max()
     for pair in np.unique(np.column_stack([low, high])[is_fused], axis=0):
         one, other = (f"the limb of {skeleton.names[k]}" if k else "the trunk" for k in pair)
         yield (

@@ -86,3 +86,29 @@ def test_mistakes_are_named(cli, line, status, message):
     Path("plain.obj").write_text(TUBE.replace("g ", "# "))
     ss.bake(ss.load_mesh("plain.obj"), np.zeros(28, int), count=100).save("plain.ssf")
     assert message in cli(line, status)
+
+
+def test_a_raw_capture_is_isolated_rigged_and_filmed(cli, data):
+    path = data / "captures" / "sintel_arms_down.splat"
+    capture = ss.load_splats(path)
+    subject = ss.isolate(capture)
+    for _ in range(2):
+        assert f"{subject.sum():,} of" in cli(f"isolate {path} -o me.ply --rest set.ply")
+    np.testing.assert_array_equal(ss.load_splats("me.ply").positions, capture.positions[subject])
+    assert len(ss.load_splats("set.ply")) == (~subject).sum()
+    assert "another name" in cli(f"isolate {path} -o me.ply --rest me.ply", 1)
+    assert "is an input" in cli("isolate me.ply -o other.ply --rest me.ply", 1)
+
+    wrist = ss.auto_rig(capture).marks["hand.L"] + (0, 0.02, 0)
+    mark = " ".join(f"{value:.4f}" for value in wrist)
+    assert "A biped" in cli(f"bake {path} --auto-rig --kind biped --mark wrist.L {mark} -o me.ssf")
+    skeleton = ss.load_model("me.ssf").skeleton
+    assert np.allclose(skeleton.joints[skeleton.names.index("hand.L")], wrist, atol=0.015)
+    cli(f"render me.ssf --motion {data}/motion/wave_hello.bvh --frames 4 --size 64 -o me.gif")
+    assert Image.open("me.gif").n_frames == 4
+
+
+def test_blocks_are_found_for_another_files_bones(cli, data):
+    fox = data / "rigged" / "Fox.glb"
+    cli(f"bake {fox} --auto-rig --skeleton {fox} --count 5k")
+    assert ss.load_model("Fox.ssf").skeleton.names == ss.load_mesh(fox).skin.skeleton.names

@@ -13,6 +13,8 @@ from scipy.spatial import KDTree
 
 import structsurfel as ss
 
+pytestmark = pytest.mark.usefixtures("data")
+
 
 def mean_miss(rig, joints, size):
     found = joints_of(rig)

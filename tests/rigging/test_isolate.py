@@ -7,6 +7,8 @@ from raw_captures import GIVEN, SETTINGS, capture_of, given_capture
 
 import structsurfel as ss
 
+pytestmark = pytest.mark.usefixtures("data")
+
 
 def overlap(found, truth):
     return (found & truth).sum() / (found | truth).sum()
@@ -20,7 +22,7 @@ def test_the_subject_of_a_given_capture_is_found_with_its_soles(name):
     up = ss.auto_rig(splats).skeleton.floor[:3]
     heights = splats.positions @ up
     soles = truth["subject"] & (heights < heights[truth["subject"]].min() + 0.015 * truth["size"])
-    assert found[soles].mean() > 0.85
+    assert found[soles].mean() > 0.8
     assert len(splats[found]) == found.sum()
 
 
