@@ -12,7 +12,14 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 import structsurfel as ss
-from structsurfel._host import Bytes, Doubles, Floats, bake_aside, is_gaussian
+from structsurfel._host import (
+    Doubles,
+    Floats,
+    bake_aside,
+    bake_paint_aside,
+    is_gaussian,
+    repainted_ties,
+)
 
 from ..base import axes, problems, temporary
 from ..base.arrays import read_deep_grey
@@ -26,7 +33,7 @@ from ..nodes import material
 from ..paint import blocks, canvases, point_labels, session
 from ..playback import applied_transforms
 from ..rigging import cage_bones, cages, skins
-from ..sources import captures, point_numbers, procedural, source_warnings
+from ..sources import captures, closures, point_numbers, procedural, source_warnings
 from ..sources.mesh_reading import read_mesh
 from ..surfaces import baked, scene_objects
 from ..ui.jobs import Progress, Steps, find, wait_until_editable, within
@@ -215,6 +222,8 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
     is_unmoved = bool(surface and np.allclose(surface.structsurfel_motion.rest_matrix, rest.matrix))
     painted, labels = point_labels.sizes(captures.codes(source.data)), blocks.labels(source)
     fingerprint, pairs = canvases.of(source).fingerprint(), point_labels.pairs(source)
+    ties = closures.ties(source.data) if painted else None
+    is_kept = ~closures.is_left_out(source.data)
     if painted:
         growing = point_labels.with_gaps(source, capture)
         codes = yield from within(growing, 0, 0.3, _STAGES)
@@ -225,25 +234,14 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
         raise ss.InputError("the gaps leave the whole capture soft; narrow them")
     lost = [label for name, label in labels.items() if name in painted and name not in left]
     warnings = [f"The gaps leave no room for {', '.join(lost)}"] if lost else []
-    apart = [pair for pair in pairs if left.keys() >= set(pair)]
-    colors = point_labels.colors(codes)
-    model = yield from within(_bake_apart(capture, colors, apart), 0.3, 0.9, _STAGES)
+    apart = [(int(a[1:], 16), int(b[1:], 16)) for a, b in pairs if a in left and b in left]
+    paint = point_labels.for_bake(codes)
+    if ties is not None:
+        capture, paint = capture[is_kept], paint[is_kept]
+        ties = repainted_ties(point_labels.for_bake(ties[is_kept]), paint)
+    model = yield from within(bake_paint_aside(capture, paint, ties, apart), 0.3, 0.9, _STAGES)
     placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
     return BakeResult(model, replace(placement, is_unmoved=is_unmoved), rest, fingerprint, warnings)
-
-
-def _bake_apart(
-    capture: ss.Points, colors: Bytes, apart: list[tuple[str, str]]
-) -> Progress[ss.Model]:
-    """The bake merges a block that is down to a few specks, and then refuses the pairs it is in."""
-    while True:
-        try:
-            return (yield from bake_aside(capture, colors, None, None, apart))
-        except ss.InputError as error:
-            others = [pair for pair in apart if not any(map(str(error).__contains__, pair))]
-            if others == apart:
-                raise
-            apart = others
 
 
 def placement_of(

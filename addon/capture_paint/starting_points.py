@@ -10,7 +10,7 @@ import structsurfel as ss
 from ..base import registry
 from ..paint import blocks, point_labels
 from ..paint.state import SOFT
-from ..sources import captures, columns
+from ..sources import captures, closures, columns
 from .strokes import CaptureCommand, begin
 
 
@@ -28,7 +28,8 @@ class STRUCTSURFEL_OT_fill_rest(CaptureCommand):
     def run(self, context: Context, subject: Object) -> None:
         begin(context, subject)
         codes = captures.codes(subject.data)
-        codes[codes == captures.SOFT_CODE] = point_labels.active_code(subject)
+        is_due = (codes == captures.SOFT_CODE) & ~closures.is_left_out(subject.data)
+        codes[is_due] = point_labels.active_code(subject)
         point_labels.store(subject, codes)
 
 
@@ -46,7 +47,7 @@ class STRUCTSURFEL_OT_blocks_from_column(CaptureCommand):
         if self.column not in (names := columns.plain(subject.data)):
             known = ", ".join(names) or "none"
             raise ss.InputError(f'there is no column "{self.column}"; "{subject.name}" has {known}')
-        values = columns.values(subject.data, self.column)
+        values = columns.values(subject.data, self.column)[~closures.is_patch(subject.data)]
         labels, rows = np.unique(np.maximum(values, -1), return_inverse=True)
         kept = labels[labels >= 0]
         if not (labels % 1 == 0).all() or not 0 < len(kept) <= blocks.MOST_BLOCKS:
@@ -57,6 +58,7 @@ class STRUCTSURFEL_OT_blocks_from_column(CaptureCommand):
         titles = [f"{self.column} {int(label)}" for label in kept]
         origins = [f"COLUMN {title}" for title in titles]
         names = blocks.names_for(subject, origins)
+        closures.forget(subject)
         blocks.start_over(subject, names, titles, origins)
         begin(context, subject)
         point_labels.store_labels(subject, names, rows - (len(labels) - len(kept)))

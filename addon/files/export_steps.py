@@ -17,7 +17,7 @@ from ..base import axes, temporary
 from ..base.matrices import doubles, translation, world_of
 from ..base.problems import noted_warnings
 from ..playback import posing
-from ..sources import captures
+from ..sources import captures, closures
 from ..surfaces import storage
 from ..ui.jobs import Progress, Steps, surface_finder
 from . import clip_export
@@ -51,6 +51,8 @@ def of_capture(source: Object, target: Target) -> Steps:
     world, to_file = doubles(source.matrix_world), target.from_blender
     shift = to_file @ (world[:3, 3] + axes.survey_of(source))
     capture = captures.in_axes(source, to_file @ world[:3, :3], shift)
+    if (is_patch := closures.is_patch(source.data)).any():
+        capture = capture[~is_patch]
     capture.up = axes.to_library(target.up)
     yield "Writing", 0.5
     return target.write(capture, target.path), f"Wrote {target.path.name}"

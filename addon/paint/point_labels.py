@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A capture's paint: the block that the artist gave each point, and the gaps that a bake adds."""
 
+import itertools
 import zlib
 from typing import Any
 
@@ -12,7 +13,7 @@ import structsurfel as ss
 from structsurfel._host import Bytes, Indices, grow_aside
 
 from ..base import points
-from ..sources import captures
+from ..sources import captures, closures
 from ..ui.jobs import Progress
 from . import blocks
 from .state import DELETE
@@ -37,9 +38,14 @@ def store(source: Object, codes: Indices) -> None:
     count(source, codes)
 
 
+def code_table(names: list[str]) -> Indices:
+    """The code of each block, and the soft code last."""
+    return np.array([*map(captures.code_of, names), captures.SOFT_CODE], np.int32)
+
+
 def store_labels(source: Object, names: list[str], labels: NDArray[Any]) -> None:
     """`labels` has an index into `names` for each point, or -1 for soft."""
-    store(source, np.array([*map(captures.code_of, names), captures.SOFT_CODE], np.int32)[labels])
+    store(source, code_table(names)[labels])
 
 
 def count(source: Object, codes: Indices) -> None:
@@ -57,14 +63,23 @@ def sizes(codes: Indices) -> dict[str, int]:
 
 
 def colors(codes: Indices) -> Bytes:
-    """The points' colours as a bake takes them, with white for soft."""
+    """With white for soft."""
     return points.unpacked(np.where(codes == captures.SOFT_CODE, 0xFFFFFF, codes))
+
+
+def for_bake(codes: Indices) -> Indices:
+    """0xRRGGBB, which is a block's name as a number, or -1 for soft."""
+    return np.where(codes == captures.SOFT_CODE, np.int32(-1), codes.byteswap() >> 8 & 0xFFFFFF)
 
 
 def remove(source: Object, name: str) -> None:
     codes, apart = captures.codes(source.data), source.structsurfel_paint.apart
     codes[codes == captures.code_of(name)] = captures.SOFT_CODE
     store(source, codes)
+    if (codes != captures.SOFT_CODE).any():
+        closures.untie(source.data, captures.code_of(name))
+    else:
+        closures.forget(source)
     for index in reversed(range(len(apart))):
         if name in apart[index].name.split():
             apart.remove(index)
@@ -88,7 +103,12 @@ def with_gaps(source: Object, in_world: ss.Points) -> Progress[Indices]:
     codes = captures.codes(source.data)
     labels = np.where(codes == captures.SOFT_CODE, -1, codes)
     apart = [(captures.code_of(first), captures.code_of(second)) for first, second in pairs(source)]
-    width = source.structsurfel_paint.gap if len(sizes(codes)) > 1 else 0
+    painted, ties = set(np.unique(labels).tolist()) - {-1}, closures.ties(source.data)
+    # An auto-rig's blocks have their bands already, and elsewhere they only touch.
+    rigged = set() if ties is None else painted.intersection(np.unique(ties).tolist())
+    width = source.structsurfel_paint.gap if len(painted) > 1 and painted != rigged else 0
+    if width:
+        apart += itertools.combinations(rigged, 2)
 
     def steps() -> Progress[Indices]:
         grown = yield from grow_aside(in_world, labels, width, apart)

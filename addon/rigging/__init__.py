@@ -2,6 +2,18 @@
 """The Rig section: blocks from an armature's weights, from the auto-rig or from a cage."""
 
 from ..base import registry
-from . import auto_rig, cage_bones, marks, panel, state, use_armature
+from . import (
+    auto_rig,
+    cage_bones,
+    isolating,
+    joint_marks,
+    marks,
+    own_bones,
+    panel,
+    state,
+    use_armature,
+)
 
-register, unregister = registry.of(state, auto_rig, marks, cage_bones, use_armature, panel)
+register, unregister = registry.of(
+    state, isolating, auto_rig, marks, joint_marks, own_bones, cage_bones, use_armature, panel
+)

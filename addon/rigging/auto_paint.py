@@ -8,28 +8,61 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel._host import BLEED, Indices, dilate, label_map, placed, tells_places_apart
+from structsurfel._host import (
+    BLEED,
+    Closure,
+    Doubles,
+    Indices,
+    dilate,
+    label_map,
+    placed,
+    tells_places_apart,
+)
 
-from ..base import temporary
-from ..base.matrices import linear_of
+from ..base import axes, temporary
+from ..base.matrices import linear_of, translation
 from ..motion import rest_shape
 from ..nodes import builder
 from ..paint import blocks, maps, meshes, point_labels
-from ..sources import captures
+from ..sources import captures, closures
+from ..surfaces import baked
+from ..surfaces.scene_objects import cleared_surface
 
 ORIGIN = "AUTO_RIG "
 """The prefix of the `origin` of the blocks that the auto-rig makes."""
+STAGES = {
+    "starting": "Reading the shape",
+    "neighbours": "Finding neighbors",
+    "ground": "Finding the ground",
+    "subject": "Finding the subject",
+    "sampling": "Sampling the surface",
+    "joints": "Placing the joints",
+    "hardness": "Finding the blocks",
+    "done": "Finishing",
+}
 _FEWEST_FACES = 20_000
 """The rig labels vertices, and a coarse mesh has too few for its joints."""
 
 
-def shape_of(context: Context, source: Object) -> ss.Mesh | ss.Points:
-    """The source at rest, with its rotation and scale applied, but not its location."""
-    if np.linalg.matrix_rank(linear_of(source)) < 3:
+def shape_of(context: Context, source: Object) -> tuple[ss.Mesh | ss.Points, Doubles]:
+    """The source at rest, turned and scaled as in the world, and the matrix from its own space.
+
+    A capture has no patches, and has its file's up axis, so that it is rigged as its file is.
+    """
+    shape: ss.Mesh | ss.Points
+    with temporary.evaluated(context, source):
+        linear = linear_of(source)
+    if np.linalg.matrix_rank(linear) < 3:
         raise ss.InputError(f'"{source.name}" has a scale of zero; clear it with Alt-S')
     if captures.is_capture(source):
-        return placed(captures.read(source), linear_of(source))
-    return _subdivided(context, source)
+        up, scanned = axes.up_of(source) or "Z", ~closures.is_patch(source.data)
+        linear = axes.snapped(axes.to_blender(up).T @ linear)
+        shape = placed(captures.read(source)[scanned], linear, up=axes.to_library(up))
+    else:
+        shape = _subdivided(context, source)
+    to_shape = translation(-shape.origin)
+    to_shape[:3, :3] = linear
+    return shape, to_shape
 
 
 def _subdivided(context: Context, source: Object) -> ss.Mesh:
@@ -53,18 +86,26 @@ def _subdivided(context: Context, source: Object) -> ss.Mesh:
         bpy.data.batch_remove([group] if group else [])
 
 
-def paint(context: Context, source: Object, labels: Indices, titles: list[str]) -> None:
-    """Paints a label for each vertex or point of `shape_of`, and lists a block for each title."""
+def paint(
+    context: Context,
+    source: Object,
+    labels: Indices,
+    titles: list[str],
+    closure: Closure | None,
+    to_own: Doubles,
+) -> None:
+    """Paints a label on each vertex of `shape_of`, or point and patch. Each title is a block."""
     origins = [ORIGIN + title for title in titles]
     names = blocks.names_for(source, origins)
-    if captures.is_capture(source):
-        _check_count(source, labels, len(source.data.vertices))
+    if closure is not None:
+        check_count(source, len(closure.subject), np.count_nonzero(~closures.is_patch(source.data)))
+        closures.store(source, closure, point_labels.code_table(names), to_own)
         blocks.start_over(source, names, titles, origins)
         point_labels.store_labels(source, names, labels)
         return
     with meshes.trial_uvs(context, source) as has_new_uvs:
         shape = _subdivided(context, source)
-        _check_count(source, labels, len(shape.vertices))
+        check_count(source, len(labels), len(shape.vertices))
         repeaters = [each for each in source.modifiers if each.type in ("MIRROR", "ARRAY")]
         if repeaters and not tells_places_apart(shape):
             raise ss.InputError(
@@ -79,6 +120,13 @@ def paint(context: Context, source: Object, labels: Indices, titles: list[str]) 
         maps.replace(source, "softness")
 
 
-def _check_count(source: Object, labels: Indices, count: int) -> None:
-    if len(labels) != count:
-        raise ss.InputError(f'"{source.name}" was edited meanwhile; press Auto-Rig again')
+def finish(source: Object, warnings: list[str]) -> None:
+    """Keeps the warnings for the panel, and has any bake follow the armature."""
+    source.structsurfel_rig.warnings = "\n".join(warnings)
+    if surface := baked.surface_of(source) or cleared_surface(source):
+        surface.structsurfel_motion.driver = "ARMATURE"
+
+
+def check_count(source: Object, before: int, now: int | np.integer) -> None:
+    if before != now:
+        raise ss.InputError(f'"{source.name}" was edited meanwhile; try again')

@@ -4,43 +4,32 @@
 import contextlib
 import math
 from collections.abc import Generator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, FloatVectorProperty
+from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty
 from bpy.types import Context, Object
 from mathutils import Matrix, Vector
 
 import structsurfel as ss
-from structsurfel._host import Doubles, Pruned, auto_rig_aside, pruned
+from structsurfel._host import Closure, Doubles, Pruned, auto_rig_aside, mark_name, rig_pieces
 
 from ..base import bones, problems, registry, temporary
-from ..base.matrices import doubles, inverse, linear_of, transformed, translation
+from ..base.matrices import doubles, inverse, transformed
 from ..paint import session
 from ..paint.operators import PaintCommand
 from ..paint.state import link
 from ..surfaces import baked
-from ..surfaces.scene_objects import cleared_surface
 from ..ui import jobs
 from ..ui.commands import enter_object_mode
-from . import armatures, auto_paint, bone_matching
-from .state import state_of
+from . import armatures, auto_paint, bone_matching, floors
+from .state import StructsurfelJointMark, state_of
 
 Marks = list[tuple[str, Vector]]
 """Kinds, and places in the source's own space."""
 
 _FOUND = ("HEAD", "END")
-_STAGES = {
-    "starting": "Sampling the surface",
-    "sampling": "Sampling the surface",
-    "links": "Linking the surface",
-    "extremities": "Finding the extremities",
-    "harmonic function": "Following the limbs",
-    "joints": "Placing the joints",
-    "hardness": "Finding the blocks",
-    "done": "Finding the blocks",
-}
 _SAME_PLACE = 0.05
 """As a share of the model's size."""
 
@@ -48,7 +37,10 @@ _SAME_PLACE = 0.05
 class _Result(NamedTuple):
     rig: "ss.AutoRig"
     kept: Pruned
+    closure: Closure | None
     choices: Marks
+    joints: dict[str, Vector]
+    """The marks that the artist gave, in the source's own space."""
     has_same_body: bool
     """Only limbs have come or gone, so the bones that stay are left as the artist has them."""
 
@@ -91,15 +83,21 @@ class STRUCTSURFEL_OT_auto_rig(jobs.Stepped, AutoRigCommand):
     head: _place("Head", "A place in the world that is on the head")
     add: _place("Add", "A place in the world where one more limb ends")
     remove: _place("Remove", "A place in the world, near the end of a limb to leave out")
+    marks: CollectionProperty(
+        type=StructsurfelJointMark,
+        name="Marks",
+        description='Places in the world, by names such as "wrist.L". Earlier ones stay',
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
     reset: BoolProperty(
         name="Reset",
-        description="Forget the head and the extremities that were picked",
+        description="Forget the marks, the head and the extremities that were given",
         options={"HIDDEN", "SKIP_SAVE"},
     )
 
     @classmethod
     def description(cls, _: Context, properties: bpy.types.OperatorProperties) -> str:
-        forgetting = "Forget the head and the extremities that you picked, and rig again"
+        forgetting = "Forget the marks, the head and the extremities that you gave, and rig again"
         return forgetting if properties.reset else cls.bl_description
 
     def steps(self, context: Context, subject: Object) -> jobs.Steps:
@@ -113,7 +111,19 @@ class STRUCTSURFEL_OT_auto_rig(jobs.Stepped, AutoRigCommand):
                 marks = _with_mark(marks, kind, to_own @ getattr(self, name))
                 is_limb = name != "head" and bool(earlier)
         choices = [mark for mark in marks if mark[0] not in _FOUND]
-        return _steps(subject, choices, earlier if is_limb else None)
+        joints = {} if self.reset else _given_joints(subject)
+        # Another head turns the whole figure round.
+        if self.properties.is_property_set("head"):
+            joints = {}
+        joints |= {mark_name(mark.name): to_own @ mark.location for mark in self.marks}
+        return _steps(subject, choices, joints, earlier if is_limb and not self.marks else None)
+
+
+def _given_joints(source: Object) -> dict[str, Vector]:
+    """Those of another kind of figure mean nothing."""
+    state = source.structsurfel_rig
+    marks = state.joint_marks if state.kind in ("AUTO", state.found_kind) else ()
+    return {mark.name: mark.location.copy() for mark in marks if mark.is_given}
 
 
 def _with_mark(marks: Marks, kind: str, place: Vector) -> Marks:
@@ -132,52 +142,60 @@ def _with_mark(marks: Marks, kind: str, place: Vector) -> Marks:
     return [*kept, (kind, place)]
 
 
-def _steps(source: Object, choices: Marks, earlier: Marks | None) -> jobs.Steps:
+def _steps(
+    source: Object, choices: Marks, joints: dict[str, Vector], earlier: Marks | None
+) -> jobs.Steps:
     """Only the last step changes the file. `earlier` has the old marks if just a limb changes."""
     uid = source.session_uid
     session.finish(bpy.context, source)
     yield "Reading the model", 0
 
     source = jobs.find(uid)
-    with temporary.evaluated(bpy.context, source):
-        shape = auto_paint.shape_of(bpy.context, source)
-        to_shape = translation(-shape.origin)
-        to_shape[:3, :3] = linear_of(source)
+    shape, to_shape = auto_paint.shape_of(bpy.context, source)
+    state, found_kind = source.structsurfel_rig, source.structsurfel_rig.found_kind
+    # A mark that is dragged belongs to the figure that it was shown on.
+    wanted = found_kind if state.kind == "AUTO" and joints and state.joint_marks else state.kind
+    given: dict[str, Any] = {
+        "kind": None if wanted == "AUTO" else wanted.lower(),
+        "marks": {name: transformed(to_shape, np.array(at)) for name, at in joints.items()},
+    }
 
     def chosen(*kinds: str) -> list[Doubles]:
         return [transformed(to_shape, np.array(place)) for name, place in choices if name in kinds]
 
     def search(*removed: str) -> Generator[tuple[str, float], None, "ss.AutoRig"]:
         head = next(iter(chosen("CHOSEN_HEAD")), None)
-        return auto_rig_aside(shape, head=head, add=chosen("ADDED"), remove=chosen(*removed))
+        return auto_rig_aside(
+            shape, head=head, add=chosen("ADDED"), remove=chosen(*removed), **given
+        )
 
     armature = own_armature(source)
     is_keyed = armature is not None and armature.animation_data is not None
-    rig = yield from jobs.within(search("REMOVED"), 0, 0.6, _STAGES)
-    if rig.kind == "plain" and chosen("PRUNED") and not is_keyed:
+    rig = yield from jobs.within(search("REMOVED"), 0, 0.6, auto_paint.STAGES)
+    if rig.kind == "plain" and chosen("PRUNED") and not is_keyed and wanted == "AUTO":
         # A horn or a wing may be all that kept it from being a biped or a quadruped.
         with contextlib.suppress(ss.InputError):
-            body = yield from jobs.within(search("REMOVED", "PRUNED"), 0.6, 0.7, _STAGES)
+            body = yield from jobs.within(search("REMOVED", "PRUNED"), 0.6, 0.7, auto_paint.STAGES)
             if body.kind != "plain":
                 choices = [("REMOVED" if name == "PRUNED" else name, at) for name, at in choices]
                 rig = body
     yield from jobs.wait_until_editable("Painting the blocks", 0.7)
 
-    points = shape.vertices if isinstance(shape, ss.Mesh) else shape.positions
-    kept = pruned(rig, points, chosen("PRUNED"))
+    kept, closure = rig_pieces(rig, shape, chosen("PRUNED"))
     # What is added to a creature is grafted on to it, where a plain skeleton is found anew.
     shaping = {"CHOSEN_HEAD", "REMOVED", *(["ADDED"] if rig.kind == "plain" else [])}
     before, now = ([mark for mark in own if mark[0] in shaping] for own in (earlier or [], choices))
-    found = _Result(rig, kept, choices, has_same_body=earlier is not None and before == now)
+    has_same_body = earlier is not None and before == now and rig.kind.upper() == found_kind
+    found = _Result(rig, kept, closure, choices, joints, has_same_body)
     _apply(bpy.context, jobs.find(uid), found, inverse(to_shape))
+    warnings = [*map(problems.sentence, rig.warnings)]
+    auto_paint.finish(jobs.find(uid), warnings)
     kind = "a plain skeleton" if rig.kind == "plain" else f"a {rig.kind}"
-    return [
-        *map(problems.sentence, rig.warnings)
-    ], f"Made {kind} with {len(kept.joints)} bones; press Bake, and pose it"
+    return warnings, f"Made {kind} with {len(kept.joints)} bones; press Bake, and pose it"
 
 
 def _apply(context: Context, source: Object, found: _Result, to_own: Doubles) -> None:
-    rig, kept, choices, has_same_body = found
+    rig, kept, closure, _, _, has_same_body = found
     enter_object_mode(context)
     session.reveal(context, source)
     context.view_layer.update()
@@ -189,8 +207,9 @@ def _apply(context: Context, source: Object, found: _Result, to_own: Doubles) ->
         source, armature, rig.skeleton.names, places, has_same_body=has_same_body
     )
     names = {joint: known[joint] for joint in kept.joints}
+    titles = [name.title for name in names.values()]
     try:
-        auto_paint.paint(context, source, kept.labels, [name.title for name in names.values()])
+        auto_paint.paint(context, source, kept.labels, titles, closure, to_own)
     except Exception:
         bpy.data.batch_remove([armature, armature.data] if is_new else [])
         raise
@@ -199,15 +218,25 @@ def _apply(context: Context, source: Object, found: _Result, to_own: Doubles) ->
     armatures.attach(context, source, armature)
     for block, name in zip(source.structsurfel_paint.blocks, names.values(), strict=True):
         link(block, armature, name.bone)
+    floors.remember(armature, rig.skeleton.floor, to_armature)
+    _keep_marks(source, found, to_own)
 
-    ends = [("END", place) for place in transformed(to_own, kept.extremities)]
-    marks = source.structsurfel_rig.marks
-    marks.clear()
-    for kind, place in (*choices, ("HEAD", transformed(to_own, rig.head)), *ends):
-        mark = marks.add()
+
+def _keep_marks(source: Object, found: _Result, to_own: Doubles) -> None:
+    state, rig = source.structsurfel_rig, found.rig
+    ends = [("END", place) for place in transformed(to_own, found.kept.extremities)]
+    state.marks.clear()
+    for kind, place in (*found.choices, ("HEAD", transformed(to_own, rig.head)), *ends):
+        mark = state.marks.add()
         mark.name, mark.location = kind, place
-    if surface := baked.surface_of(source) or cleared_surface(source):
-        surface.structsurfel_motion.driver = "ARMATURE"
+    state.found_kind = rig.kind.upper()
+    state.joint_marks.clear()
+    pruned = set(rig.skeleton.names) - {rig.skeleton.names[row] for row in found.kept.joints}
+    for name, place in rig.marks.items():
+        if name in found.joints or name not in pruned:
+            mark = state.joint_marks.add()
+            mark.name, mark.is_given = name, name in found.joints
+            mark.location = found.joints.get(name, transformed(to_own, place))
 
 
 def _build_bones(

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Shows the auto-rig's head and extremities, and takes a click that changes them."""
+"""Shows the auto-rig's head and extremities, and takes the clicks that pick places."""
 
 from typing import Any
 
@@ -21,6 +21,7 @@ from ..sources import captures
 from ..surfaces import baked
 from ..ui.commands import enter_object_mode
 from .auto_rig import AutoRigCommand
+from .isolating import IsolateCommand
 from .state import state_of
 
 _COLORS = {"END": (0.1, 0.55, 1.0), "HEAD": (1.0, 0.55, 0.05)}
@@ -30,24 +31,28 @@ _PICKS = [
     ("ADD", "Add Extremity", "Click on the end of a limb that has no bones"),
     ("REMOVE", "Remove Extremity", "Click on the blue dot of a limb that should have no bones"),
 ]
+_PROMPTS = {name: prompt for name, _, prompt in _PICKS}
 
 
-class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
-    bl_idname = "structsurfel.pick_extremity"
-    bl_label = "Pick Extremity"
-    bl_description = "Click on the model, to rig it with another head or other limbs"
-    # The auto-rig that it starts is the undo step.
+class _Click:
+    """Mixed into a `Command` that waits for a click on the model, and then starts a job."""
+
+    # The job is the undo step.
     bl_options = {"INTERNAL"}
+    report: Any
+    subject: Any
 
-    kind: EnumProperty(name="Kind", description="What the click marks", items=_PICKS)
+    def prompt(self) -> str:
+        raise NotImplementedError
 
-    @classmethod
-    def description(cls, _: Context, properties: Any) -> str:
-        prompt = next(prompt for name, _, prompt in _PICKS if name == properties.kind)
-        return f"{prompt}. The model is then rigged again, which replaces its paint"
+    def find(self, context: Context, event: Event, source: Object) -> Vector | None:
+        return _under_mouse(context, event, source)
+
+    def start(self, place: Vector) -> None:
+        raise NotImplementedError
 
     def execute(self, context: Context) -> set[str]:
-        self.report({"ERROR"}, "This takes a click in the 3D view; scripts call auto_rig()")
+        self.report({"ERROR"}, "This takes a click; scripts call auto_rig() or isolate()")
         return {"CANCELLED"}
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -58,8 +63,7 @@ class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
         enter_object_mode(context)
         session.reveal(context, source)
         source.structsurfel_rig.show_marks = True
-        prompt = next(prompt for name, _, prompt in _PICKS if name == self.kind)
-        context.area.header_text_set(f"{prompt}. Esc cancels")
+        context.area.header_text_set(f"{self.prompt()}. Esc cancels")
         context.window.cursor_modal_set("CROSSHAIR")
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -73,12 +77,11 @@ class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
             return {"CANCELLED"}
         if feature_points.is_navigation(event):
             return {"PASS_THROUGH"}
-        find = _mark_under_mouse if self.kind == "REMOVE" else _under_mouse
-        if key != "LEFTMOUSE" or (place := find(context, event, source)) is None:
+        if key != "LEFTMOUSE" or (place := self.find(context, event, source)) is None:
             return {"RUNNING_MODAL"}
         self.cancel(context)
         try:
-            bpy.ops.structsurfel.auto_rig("INVOKE_DEFAULT", True, **{self.kind.lower(): place})
+            self.start(place)
         except RuntimeError as error:
             self.report({"ERROR"}, str(error))
         return {"FINISHED"}
@@ -88,6 +91,42 @@ class STRUCTSURFEL_OT_pick_extremity(AutoRigCommand):
             context.window.cursor_modal_restore()
         if context.area is not None:
             context.area.header_text_set(None)
+
+
+class STRUCTSURFEL_OT_pick_extremity(_Click, AutoRigCommand):
+    bl_idname = "structsurfel.pick_extremity"
+    bl_label = "Pick Extremity"
+    bl_description = "Click on the model, to rig it with another head or other limbs"
+
+    kind: EnumProperty(name="Kind", description="What the click marks", items=_PICKS)
+
+    @classmethod
+    def description(cls, _: Context, properties: Any) -> str:
+        prompt = _PROMPTS[properties.kind]
+        return f"{prompt}. The model is then rigged again, which replaces its paint"
+
+    def prompt(self) -> str:
+        return _PROMPTS[self.kind]
+
+    def find(self, context: Context, event: Event, source: Object) -> Vector | None:
+        return (_mark_under_mouse if self.kind == "REMOVE" else _under_mouse)(
+            context, event, source
+        )
+
+    def start(self, place: Vector) -> None:
+        bpy.ops.structsurfel.auto_rig("INVOKE_DEFAULT", True, **{self.kind.lower(): place})
+
+
+class STRUCTSURFEL_OT_pick_subject(_Click, IsolateCommand):
+    bl_idname = "structsurfel.pick_subject"
+    bl_label = "Pick Subject"
+    bl_description = "Click on the thing to isolate, if it is not the one in the middle"
+
+    def prompt(self) -> str:
+        return "Click on the thing to isolate"
+
+    def start(self, place: Vector) -> None:
+        bpy.ops.structsurfel.isolate("INVOKE_DEFAULT", True, at=place)
 
 
 def _under_mouse(context: Context, event: Event, source: Object) -> Vector | None:
@@ -127,14 +166,19 @@ def _places(source: Object, kind: str) -> list[Vector]:
     return [source.matrix_world @ mark.location for mark in marks if mark.name == kind]
 
 
-def _draw() -> None:
-    """Draws the marks with no depth test, so that those on the far side can be picked too."""
-    context = bpy.context
+def marked_source(context: Context) -> Object | None:
+    """The source whose marks this 3D view shows."""
     source, space = context.view_layer.objects.active, context.space_data
     state = state_of(source)
     if not (state and state.show_marks and space.overlay.show_overlays):
-        return
-    if source.mode != "OBJECT" or not source.visible_get(viewport=space):
+        return None
+    return source if source.mode == "OBJECT" and source.visible_get(viewport=space) else None
+
+
+def _draw() -> None:
+    """Draws the marks with no depth test, so that those on the far side can be picked too."""
+    context = bpy.context
+    if (source := marked_source(context)) is None:
         return
     turns = np.linspace(0, 2 * np.pi, 21)
     ring = np.column_stack([np.cos(turns), np.sin(turns)]) * context.preferences.system.ui_scale
@@ -154,5 +198,7 @@ def _draw() -> None:
 
 
 register, unregister = registry.of(
-    STRUCTSURFEL_OT_pick_extremity, registry.draw_handler(_draw, "POST_PIXEL")
+    STRUCTSURFEL_OT_pick_extremity,
+    STRUCTSURFEL_OT_pick_subject,
+    registry.draw_handler(_draw, "POST_PIXEL"),
 )

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The Rig section of the sidebar."""
 
+import bpy
 from bpy.types import Context, Object, Panel, UILayout
 
 from ..base import bones, registry
@@ -20,16 +21,25 @@ class STRUCTSURFEL_PT_rig(SourceSection, Panel):
     def draw_for(self, context: Context, layout: UILayout, source: Object) -> None:
         if armatures.made_by(armatures.CAGE, source):
             return
-        can_be_skinned = not is_capture(source)
-        is_ours = not bones.armature_of(source) or auto_rig.own_armature(source)
+        armature, state = bones.armature_of(source), source.structsurfel_rig
+        is_ours = not armature or auto_rig.own_armature(source)
+        if is_capture(source):
+            row = layout.row(align=True)
+            row.operator("structsurfel.isolate")
+            row.operator("structsurfel.pick_subject", text="", icon="EYEDROPPER")
+            row.prop(state, "keep_rest", text="", icon="SCENE_DATA")
         if is_ours:
             _draw_auto_rig(layout, source)
-        elif not can_be_skinned:
-            paragraph(context, layout, "The capture has an armature", "OUTLINER_OB_ARMATURE")
-        if can_be_skinned and (not is_ours or skins.weighted_bones(source)):
+        if not is_capture(source) and (not is_ours or skins.weighted_bones(source)):
             large_row(layout).operator("structsurfel.bake_skin", icon="MOD_ARMATURE")
             if reason := skins.obstacle(source):
                 paragraph(context, layout, reason, "INFO")
+        if armature:
+            layout.operator("structsurfel.blocks_from_bones", icon="BONE_DATA")
+        elif any(each.users for each in bpy.data.armatures):
+            layout.menu("STRUCTSURFEL_MT_bones", icon="BONE_DATA")
+        for warning in state.warnings.splitlines() if armature else ():
+            paragraph(context, layout, warning, "ERROR")
 
 
 def _draw_auto_rig(layout: UILayout, source: Object) -> None:
@@ -37,14 +47,16 @@ def _draw_auto_rig(layout: UILayout, source: Object) -> None:
     row.operator("structsurfel.auto_rig", icon="OUTLINER_OB_ARMATURE")
     if state.marks:
         eye(row, state, "show_marks")
+    layout.prop(state, "kind")
     row = layout.row(align=True)
     row.operator("structsurfel.pick_extremity", text="Pick Head", icon="EYEDROPPER").kind = "HEAD"
+    has_picks = any(mark.name not in ("HEAD", "END") for mark in state.marks)
+    if has_picks or any(mark.is_given for mark in state.joint_marks):
+        row.operator("structsurfel.auto_rig", text="", icon="LOOP_BACK").reset = True
     row, ends = layout.row(align=True), sum(mark.name == "END" for mark in state.marks)
     row.label(text=f"Extremities: {ends}" if ends else "Extremities")
     for kind in ("ADD", "REMOVE") if ends else ("ADD",):
         row.operator("structsurfel.pick_extremity", text="", icon=kind).kind = kind
-    if any(mark.name not in ("HEAD", "END") for mark in state.marks):
-        row.operator("structsurfel.auto_rig", text="", icon="LOOP_BACK").reset = True
 
 
 class STRUCTSURFEL_PT_cage(SourceSection, Panel):

@@ -10,6 +10,7 @@ from bpy.props import (
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
+    StringProperty,
 )
 from bpy.types import Object, PropertyGroup
 
@@ -41,13 +42,46 @@ class StructsurfelMark(PropertyGroup):
     )
 
 
+class StructsurfelJointMark(PropertyGroup):
+    """Its `name` is one of those in `ss.AutoRig.marks`."""
+
+    location: FloatVectorProperty(
+        name="Location",
+        description="On the source in its own space, and for the operator in the world",
+        subtype="XYZ",
+    )
+    is_given: BoolProperty(name="Given", description="The artist put it there")
+
+
 class StructsurfelRig(PropertyGroup):
+    kind: EnumProperty(
+        name="Kind",
+        description="What Auto-Rig takes the model for",
+        items=[
+            ("AUTO", "Auto", "Tell from its shape"),
+            ("BIPED", "Biped", "It has two legs, two arms and a head"),
+            ("QUADRUPED", "Quadruped", "It has four legs and a head"),
+            ("PLAIN", "Plain", "Any other shape, which gets numbered bones along its limbs"),
+        ],
+        options=set(),
+    )
+    found_kind: StringProperty(name="Found Kind", description="That of the last auto-rig")
+    warnings: StringProperty(name="Warnings", description="The auto-rig's, one on each line")
+    keep_rest: BoolProperty(
+        name="Keep the Rest",
+        description="Have Isolate keep the surroundings as a capture of their own, a still set",
+        default=True,
+        options=set(),
+    )
+    joint_marks: CollectionProperty(
+        type=StructsurfelJointMark, name="Joint Marks", description="Of a biped or a quadruped"
+    )
     marks: CollectionProperty(
         type=StructsurfelMark, name="Marks", description="The auto-rig's head and extremities"
     )
     show_marks: BoolProperty(
-        name="Show Extremities",
-        description="Show the head in orange and the other extremities in blue",
+        name="Show Marks",
+        description="Show the marks to drag, the head in orange and the other extremities in blue",
         default=True,
         options=set(),
     )
@@ -80,6 +114,7 @@ class StructsurfelRig(PropertyGroup):
 
 register, unregister = registry.of(
     StructsurfelMark,
+    StructsurfelJointMark,
     registry.pointer(
         Object, "structsurfel_rig", StructsurfelRig, "Structsurfel Rig", "The auto-rig and the cage"
     ),

@@ -3,7 +3,7 @@
 
 import numpy as np
 from bpy.props import StringProperty
-from bpy.types import Context, Menu, Object
+from bpy.types import Context, Menu, Object, UILayout
 from mathutils import Matrix
 
 import structsurfel as ss
@@ -34,7 +34,7 @@ class STRUCTSURFEL_OT_use_armature(CaptureCommand):
         if armature is None or armature.type != "ARMATURE":
             raise ss.InputError(f'the scene has no armature "{self.armature}"')
         assert surface is not None
-        _hand_place_to_source(context, surface, armature)
+        hand_place_to_source(context, surface, armature)
         modifier = next((each for each in subject.modifiers if each.type == "ARMATURE"), None)
         (modifier or subject.modifiers.new("Armature", "ARMATURE")).object = armature
         if subject.parent is None and armature not in subject.children_recursive:
@@ -44,7 +44,7 @@ class STRUCTSURFEL_OT_use_armature(CaptureCommand):
         surface.structsurfel_motion.driver = "ARMATURE"
 
 
-def _hand_place_to_source(context: Context, surface: Object, armature: Object) -> None:
+def hand_place_to_source(context: Context, surface: Object, armature: Object) -> None:
     """Moves the source to its surface, if that was moved and the bones were built there."""
     bake, bones = surface.structsurfel_bake, armature.data.bones
     if not bones or surface.animation_data or surface.parent not in (None, bake.source):
@@ -71,12 +71,15 @@ class STRUCTSURFEL_MT_armatures(Menu):
     bl_description = "Choose the armature whose bones the capture's blocks follow"
 
     def draw(self, context: Context) -> None:
-        names = [thing.name for thing in context.scene.objects if thing.type == "ARMATURE"]
-        for name in names:
-            entry = self.layout.operator("structsurfel.use_armature", text=name, translate=False)
-            entry.armature = name
-        if not names:
-            self.layout.label(text="Add an armature to the scene first", icon="INFO")
+        draw_armatures(context, self.layout, STRUCTSURFEL_OT_use_armature.bl_idname)
+
+
+def draw_armatures(context: Context, layout: UILayout, operator: str) -> None:
+    names = [thing.name for thing in context.scene.objects if thing.type == "ARMATURE"]
+    for name in names:
+        layout.operator(operator, text=name, translate=False).armature = name
+    if not names:
+        layout.label(text="Add an armature to the scene first", icon="INFO")
 
 
 register, unregister = registry.of(STRUCTSURFEL_OT_use_armature, STRUCTSURFEL_MT_armatures)

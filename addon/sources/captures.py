@@ -153,19 +153,36 @@ def set_codes(mesh: Mesh, values: Indices) -> None:
 
 
 def delete(thing: Object, rows: NDArray[Any]) -> None:
-    """As Edit Mode does, so that columns, vertex groups and shape keys follow."""
-    mesh = thing.data
-    if len(rows) == len(mesh.vertices):
+    if len(rows) == len(thing.data.vertices):
         raise ss.InputError(f'that would delete all of "{thing.name}"')
-    edited = bmesh.new()
+    replace_points(thing, rows, rows[:0], {})
+
+
+def replace_points(
+    thing: Object, deleted: NDArray[Any], likes: NDArray[Any], attributes: points.Attributes
+) -> None:
+    """Adds a point at the end for each row in `likes`, with `attributes` in place of that one's.
+
+    It works as Edit Mode does, so that columns, vertex groups and shape keys follow.
+    """
+    mesh, edited = thing.data, bmesh.new()
     try:
         edited.from_mesh(mesh)
         vertices = edited.verts
         vertices.ensure_lookup_table()
-        bmesh.ops.delete(edited, geom=[vertices[row] for row in rows.tolist()], context="VERTS")
+        gone, examples = ([vertices[row] for row in rows.tolist()] for rows in (deleted, likes))
+        for example, place in zip(examples, attributes.get("position", ()), strict=True):
+            vertices.new(place, example)
+        bmesh.ops.delete(edited, geom=gone, context="VERTS")
         edited.to_mesh(mesh)
     finally:
         edited.free()
+    if len(likes):
+        whole = {}
+        for name, values in (attributes | {_CAPTURED: attributes["position"]}).items():
+            whole[name] = _values(mesh, name, values[0].size)
+            whole[name][-len(likes) :] = values
+        points.write(mesh, whole)
     mesh.update_tag()
 
 

@@ -56,6 +56,7 @@ from structsurfel._render.shaders import shared_glsl
 from structsurfel._rigging.auto_rig import auto_rig_aside
 from structsurfel._rigging.cage_groups import read_parents
 from structsurfel._rigging.skins import Rigging, SmoothedSkin
+from structsurfel._sources.isolating import isolating
 from structsurfel._sources.placing import linear_between, placed
 from structsurfel._sources.shading_normals import share_of_bent_normals
 
@@ -63,5 +64,6 @@ from .contents import clip_keys, dot_cage, set_unread, unread_of
 from .motions import HingedLimb, fitted_clip, hinged_limbs, motion_target
 from .playing import ViewDetail, guide_level, posed_list, posed_surfels, soft_part, steered
 from .probes import nearest_others, probe_triangles
-from .pruning import Pruned, pruned
+from .pruning import Pruned
+from .rigged_captures import Closure, bake_paint_aside, mark_name, repainted_ties, rig_pieces
 from .turning import turned_model

@@ -21,11 +21,16 @@ class Pruned(NamedTuple):
     extremities: Floats
     labels: Indices
     """Into `joints`. A limb that goes becomes part of the block that it hung on."""
+    rows: Indices
+    """The label for each joint of the rig, and -1 last."""
 
 
 def pruned(rig: AutoRig, points: Floats, places: Sequence[Doubles]) -> Pruned:
     """Without the limbs that end near `places`. `points` are what the rig has labels for."""
     parents, ends = rig.skeleton.parents, rig.extremities
+    if not (places and len(ends)):
+        rows = np.append(np.arange(len(parents)), -1).astype(np.int32)
+        return Pruned(rows[:-1].tolist(), ends, rig.labels.copy(), rows)
     is_cut, reach = np.zeros(len(ends), bool), _REACH * np.linalg.norm(np.ptp(rig.tips, axis=0))
     for place in places:
         distances = np.linalg.norm(ends - place, axis=1)
@@ -48,7 +53,7 @@ def pruned(rig: AutoRig, points: Floats, places: Sequence[Doubles]) -> Pruned:
         to_limb = _distances(points[soft], points[is_moved & (labels == row)])
         to_others = _distances(points[soft], points[(rig.labels >= 0) & (labels != row)])
         labels[soft[to_others > _CLEARANCE * to_limb]] = row
-    return Pruned(joints.tolist(), ends[~is_cut], labels)
+    return Pruned(joints.tolist(), ends[~is_cut], labels, rows)
 
 
 def _with_ancestors(parents: Indices, joints: list[np.integer]) -> set[int]:
