@@ -236,10 +236,12 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
     warnings = [f"The gaps leave no room for {', '.join(lost)}"] if lost else []
     apart = [(int(a[1:], 16), int(b[1:], 16)) for a, b in pairs if a in left and b in left]
     paint = point_labels.for_bake(codes)
+    count = len(capture)
     if ties is not None:
         capture, paint = capture[is_kept], paint[is_kept]
         ties = repainted_ties(point_labels.for_bake(ties[is_kept]), paint)
-    model = yield from within(bake_paint_aside(capture, paint, ties, apart), 0.3, 0.9, _STAGES)
+    work = bake_paint_aside(capture, paint, ties, apart, count - len(capture))
+    model = yield from within(work, 0.3, 0.9, _STAGES)
     placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
     return BakeResult(model, replace(placement, is_unmoved=is_unmoved), rest, fingerprint, warnings)
 

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Context, Depsgraph, Object, Scene
+from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._host import Indices, placed
@@ -17,7 +18,7 @@ from ..base import problems, registry, screens
 from ..base.matrices import linear_of
 from ..paint import point_labels
 from ..paint.state import state_of
-from ..sources import captures
+from ..sources import captures, closures
 from ..ui.jobs import Progress
 
 _PAUSE_SECONDS = 0.35
@@ -44,12 +45,17 @@ class Shown:
     growing: Progress[Indices] | None = None
     """The job that grows the gaps for the digest `awaited`. Dropping it stops the work."""
     tinted: Indices | None = None
+    surroundings: NDArray[np.bool_] | None = None
+    """The points that a bake leaves out while they are soft, which are drawn dark."""
 
     def tint(self, codes: Indices | None, *, has_changed: bool = False) -> None:
         if codes is not self.tinted or has_changed:
             self.tinted = codes
             tints = None if codes is None else self.spread(codes)
             if tints is not None:
+                if self.surroundings is not None:
+                    is_left_out = self.surroundings & (tints == captures.SOFT_CODE)
+                    tints = np.where(is_left_out, _DELETED_TINT, tints)
                 tints = np.where(tints == captures.DELETED_CODE, _DELETED_TINT, tints)
             self.drawn.tint(tints)
 
@@ -75,11 +81,13 @@ def of(thing: Object) -> Shown:
     if known is not None and (known.may_be_stale or len(known.surfels) != len(mesh.vertices)):
         if np.array_equal(known.surfels.positions, captures.positions(mesh)):
             known.codes, known.may_be_stale = captures.codes(mesh), False
+            known.surroundings = closures.is_surroundings(mesh)
         else:
             known = None
     if known is None:
         surfels = captures.surfels(thing)
         known = Shown(surfels, viewport.Capture(surfels), captures.codes(mesh))
+        known.surroundings = closures.is_surroundings(mesh)
         _shown[mesh.session_uid] = known
     return known
 

@@ -15,6 +15,7 @@ from structsurfel._host import (
     Indices,
     dilate,
     label_map,
+    nearest_rotations,
     placed,
     tells_places_apart,
 )
@@ -40,14 +41,16 @@ STAGES = {
     "hardness": "Finding the blocks",
     "done": "Finishing",
 }
+_UPRIGHT = math.cos(math.radians(20))
 _FEWEST_FACES = 20_000
 """The rig labels vertices, and a coarse mesh has too few for its joints."""
 
 
 def shape_of(context: Context, source: Object) -> tuple[ss.Mesh | ss.Points, Doubles]:
-    """The source at rest, turned and scaled as in the world, and the matrix from its own space.
+    """The source at rest, in the world's units, and the matrix from its own space to that.
 
-    A capture has no patches, and has its file's up axis, so that it is rigged as its file is.
+    A capture has no patches. While it is about upright it keeps its own axes, so that it is rigged
+    as its file is.
     """
     shape: ss.Mesh | ss.Points
     with temporary.evaluated(context, source):
@@ -55,8 +58,9 @@ def shape_of(context: Context, source: Object) -> tuple[ss.Mesh | ss.Points, Dou
     if np.linalg.matrix_rank(linear) < 3:
         raise ss.InputError(f'"{source.name}" has a scale of zero; clear it with Alt-S')
     if captures.is_capture(source):
-        up, scanned = axes.up_of(source) or "Z", ~closures.is_patch(source.data)
-        linear = axes.snapped(axes.to_blender(up).T @ linear)
+        turn, scanned = nearest_rotations(linear), ~closures.is_patch(source.data)
+        cosine, up = max((axes.to_blender(name)[2] @ turn[2], name) for name, *_ in axes.NAMED)
+        linear, up = (axes.snapped(turn.T @ linear), up) if cosine > _UPRIGHT else (linear, "Z")
         shape = placed(captures.read(source)[scanned], linear, up=axes.to_library(up))
     else:
         shape = _subdivided(context, source)

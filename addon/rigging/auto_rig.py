@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty
-from bpy.types import Context, Object
+from bpy.types import Context, Object, PropertyGroup
 from mathutils import Matrix, Vector
 
 import structsurfel as ss
@@ -24,7 +24,7 @@ from ..surfaces import baked
 from ..ui import jobs
 from ..ui.commands import enter_object_mode
 from . import armatures, auto_paint, bone_matching, floors
-from .state import StructsurfelJointMark, state_of
+from .state import state_of
 
 Marks = list[tuple[str, Vector]]
 """Kinds, and places in the source's own space."""
@@ -72,6 +72,10 @@ def _place(name: str, description: str) -> object:
     return FloatVectorProperty(name=name, description=description, subtype="XYZ", options=options)
 
 
+class StructsurfelGivenMark(PropertyGroup):
+    location: FloatVectorProperty(name="Location", description="In the world", subtype="XYZ")
+
+
 class STRUCTSURFEL_OT_auto_rig(jobs.Stepped, AutoRigCommand):
     bl_idname = "structsurfel.auto_rig"
     bl_label = "Auto-Rig"
@@ -84,7 +88,7 @@ class STRUCTSURFEL_OT_auto_rig(jobs.Stepped, AutoRigCommand):
     add: _place("Add", "A place in the world where one more limb ends")
     remove: _place("Remove", "A place in the world, near the end of a limb to leave out")
     marks: CollectionProperty(
-        type=StructsurfelJointMark,
+        type=StructsurfelGivenMark,
         name="Marks",
         description='Places in the world, by names such as "wrist.L". Earlier ones stay',
         options={"HIDDEN", "SKIP_SAVE"},
@@ -199,6 +203,8 @@ def _apply(context: Context, source: Object, found: _Result, to_own: Doubles) ->
     enter_object_mode(context)
     session.reveal(context, source)
     context.view_layer.update()
+    is_ground = closure is not None and closure.has_ground
+    floors.remember(context, source, rig.skeleton.floor, to_own, is_ground=is_ground)
     is_new = own_armature(source) is None
     armature = own_armature(source) or armatures.new(context, source, armatures.AUTO_RIG)
     to_armature = doubles(armature.matrix_world.inverted_safe() @ source.matrix_world) @ to_own
@@ -218,7 +224,6 @@ def _apply(context: Context, source: Object, found: _Result, to_own: Doubles) ->
     armatures.attach(context, source, armature)
     for block, name in zip(source.structsurfel_paint.blocks, names.values(), strict=True):
         link(block, armature, name.bone)
-    floors.remember(armature, rig.skeleton.floor, to_armature)
     _keep_marks(source, found, to_own)
 
 
@@ -277,4 +282,4 @@ def _build_bones(
     armatures.use_euler(armature, fresh)
 
 
-register, unregister = registry.of(STRUCTSURFEL_OT_auto_rig)
+register, unregister = registry.of(StructsurfelGivenMark, STRUCTSURFEL_OT_auto_rig)

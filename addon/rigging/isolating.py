@@ -12,13 +12,13 @@ import structsurfel as ss
 from structsurfel._host import isolating, nearest_vertices
 
 from ..base import axes, registry, temporary
-from ..base.matrices import transformed
+from ..base.matrices import inverse, transformed
 from ..capture_paint.strokes import CaptureCommand
 from ..paint import point_labels, session
 from ..sources import captures, closures
 from ..surfaces import baked
 from ..ui import jobs
-from . import auto_paint
+from . import auto_paint, floors
 
 
 class IsolateCommand(CaptureCommand):
@@ -72,6 +72,8 @@ def _steps(source: Object, place: Vector | None) -> jobs.Steps:
     is_kept[~is_patch] = found.subject
     if is_patch.any():
         is_kept[is_patch] = found.subject[nearest_vertices(places[is_patch], places[~is_patch])]
+    session.reveal(bpy.context, source)
+    floors.remember(bpy.context, source, found.floor, inverse(to_shape), is_ground=True)
     fate = "were removed"
     if source.structsurfel_rig.keep_rest:
         still = _still_set(bpy.context, source, is_kept | is_patch)
@@ -79,7 +81,6 @@ def _steps(source: Object, place: Vector | None) -> jobs.Steps:
     captures.delete(source, np.flatnonzero(~is_kept))
     closures.take_in_surroundings(source.data)
     point_labels.count(source, captures.codes(source.data))
-    session.reveal(bpy.context, source)
     count = np.count_nonzero(found.subject)
     return [], f"Kept {count:,} points. The other {len(found.subject) - count:,} {fate}"
 

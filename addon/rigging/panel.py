@@ -27,7 +27,9 @@ class STRUCTSURFEL_PT_rig(SourceSection, Panel):
             row = layout.row(align=True)
             row.operator("structsurfel.isolate")
             row.operator("structsurfel.pick_subject", text="", icon="EYEDROPPER")
-            row.prop(state, "keep_rest", text="", icon="SCENE_DATA")
+            row = layout.row()
+            row.prop(state, "keep_rest")
+            row.prop(state, "level")
         if is_ours:
             _draw_auto_rig(layout, source)
         if not is_capture(source) and (not is_ours or skins.weighted_bones(source)):

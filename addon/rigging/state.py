@@ -46,9 +46,7 @@ class StructsurfelJointMark(PropertyGroup):
     """Its `name` is one of those in `ss.AutoRig.marks`."""
 
     location: FloatVectorProperty(
-        name="Location",
-        description="On the source in its own space, and for the operator in the world",
-        subtype="XYZ",
+        name="Location", description="In the source's own space", subtype="XYZ"
     )
     is_given: BoolProperty(name="Given", description="The artist put it there")
 
@@ -68,8 +66,15 @@ class StructsurfelRig(PropertyGroup):
     found_kind: StringProperty(name="Found Kind", description="That of the last auto-rig")
     warnings: StringProperty(name="Warnings", description="The auto-rig's, one on each line")
     keep_rest: BoolProperty(
-        name="Keep the Rest",
+        name="Keep Rest",
         description="Have Isolate keep the surroundings as a capture of their own, a still set",
+        default=True,
+        options=set(),
+    )
+    level: BoolProperty(
+        name="Level",
+        description="Have Isolate and Auto-Rig turn a capture so that its ground lies at Z = 0, "
+        "unless you have moved or baked it",
         default=True,
         options=set(),
     )

@@ -40,10 +40,12 @@ def is_patch(mesh: Mesh) -> NDArray[np.bool_]:
     return np.asarray(_roles(mesh) == _PATCH)
 
 
+def is_surroundings(mesh: Mesh) -> NDArray[np.bool_]:
+    return np.asarray(_roles(mesh) == _SURROUNDINGS)
+
+
 def is_left_out(mesh: Mesh) -> NDArray[np.bool_]:
-    return np.asarray(
-        (_roles(mesh) == _SURROUNDINGS) & (captures.codes(mesh) == captures.SOFT_CODE)
-    )
+    return np.asarray(is_surroundings(mesh) & (captures.codes(mesh) == captures.SOFT_CODE))
 
 
 def ties(mesh: Mesh) -> Indices | None:

@@ -21,6 +21,8 @@ from structsurfel._sources.source import Source
 
 from .pruning import Pruned, pruned
 
+_WITH_GROUND = 0.97
+
 
 class Closure(NamedTuple):
     """What an auto-rig has for a capture besides labels."""
@@ -32,6 +34,11 @@ class Closure(NamedTuple):
     rows: Indices
     """The capture's point that each patch takes its columns from."""
     pitch: float
+
+    @property
+    def has_ground(self) -> bool:
+        """Floaters alone are fewer."""
+        return bool(self.subject.mean() < _WITH_GROUND)
 
 
 def rig_pieces(
@@ -66,9 +73,16 @@ def repainted_ties(ties: Indices, labels: Indices) -> Indices:
 
 
 def bake_paint_aside(
-    capture: Points, paint: Indices, ties: Indices | None, apart: Sequence[tuple[int, int]]
+    capture: Points,
+    paint: Indices,
+    ties: Indices | None,
+    apart: Sequence[tuple[int, int]],
+    left_out: int,
 ) -> Steps[Model]:
-    """`paint` has 0xRRGGBB or -1 for each point. Unlike colours, none is merged however rare."""
+    """`paint` has 0xRRGGBB or -1 for each point. Unlike colours, none is merged however rare.
+
+    `left_out` is the count of the surroundings, for the report.
+    """
     wanted = replace(request(capture, hardness=paint, apart=apart, with_weights=True), ties=ties)
     finish = partial(_model, wanted, Asked(None, None, has_softness=False, has_rig=True), None)
 
@@ -78,10 +92,11 @@ def bake_paint_aside(
         names = tuple(f"#{code:06x}" for code in codes)
         colors = read_only((codes[:, None] >> np.array([16, 8, 0])).astype(np.uint8))
         sizes = dict(zip(names, model.report.block_sizes.values(), strict=True))
+        counts = {**model.report.counts, **({"surroundings": left_out} if left_out else {})}
         return replace(
             model,
             blocks=replace(model.blocks, names=names, colors=colors),
-            report=replace(model.report, block_sizes=sizes),
+            report=replace(model.report, block_sizes=sizes, counts=counts),
         )
 
     return Job(wanted.line, wanted, named_by_color).steps()

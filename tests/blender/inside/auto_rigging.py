@@ -189,24 +189,124 @@ def story_the_other_bones_stay_as_they_are_when_a_limb_goes_and_comes_back(folde
     assert _bones(rig(source, reset=True)).keys() == wanted.keys()
 
 
-def story_a_limb_too_many_leaves_a_biped_unless_the_bones_have_keys(folder):
+def story_a_plain_skeleton_loses_limbs_and_can_then_be_a_biped(folder):
     ends = (0.8, 0, 0.85), (-0.8, 0, 0.85)
     source = scanned(folder, "points", ((((0, 0, 1.12), 0.07), (ends[0], 0.05)), (1, -1)))
+    source.structsurfel_rig.kind = "PLAIN"
     armature = rig(source)
     wanted = _bones(armature)
-    assert "hand.L" not in wanted
+    assert "hand.L" not in wanted and not source.structsurfel_rig.joint_marks
     stage.key(armature.pose.bones[0], 1, rotation_euler=(0.2, 0, 0))
     for end in ends:
         rig(source, remove=end)
     gone = wanted.keys() - _bones(armature).keys()
     _assert_stayed(armature, wanted, gone)
-    tails = np.array([bone.tail_local for bone in armature.data.bones])
-    assert np.linalg.norm(tails[:, None] - ends, axis=2).min() > 0.3
+    assert _distance_of_bones(armature, ends) > 0.3
     _assert_stayed(rig(source, reset=True), wanted)
-    armature.animation_data_clear()
+    source.structsurfel_rig.kind = "BIPED"
     for end in ends:
         rig(source, remove=end)
     assert np.allclose(armature.data.bones["hand.L"].tail_local, LEFT_HAND, atol=0.1)
+    assert _distance_of_bones(armature, ends) > 0.3
+
+
+def _distance_of_bones(armature, places):
+    tails = np.array([bone.tail_local for bone in armature.data.bones])
+    return np.linalg.norm(tails[:, None] - places, axis=2).min()
+
+
+def joint(armature, name):
+    return armature.matrix_world @ armature.data.bones[name].head_local
+
+
+def story_the_rig_follows_marks_until_they_are_forgotten(folder):
+    source = figure()
+    source.location, state = (3, 0, 0), source.structsurfel_rig
+    armature = rig(source)
+    found = {name: joint(armature, name) for name in ("forearm.L", "shin.R")}
+    assert {"chin", "groin", "hand.R"} <= set(state.joint_marks.keys())
+    given = {"elbow.L": Vector((3.62, 0.02, 1.345)), "knee.R": Vector((2.825, -0.01, 0.38))}
+    for name, place in given.items():
+        rig(source, marks=[{"name": name, "location": place}])
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "marked.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "marked.blend"))
+    source = bpy.data.objects["Figure"]
+    armature, state = rig(source), source.structsurfel_rig
+    assert {mark.name for mark in state.joint_marks if mark.is_given} == found.keys()
+    for (name, before), place in zip(found.items(), given.values(), strict=True):
+        assert (joint(armature, name) - place).length < 0.02 < 0.06 < (before - place).length
+    marks = [{"name": "elbo.L", "location": (0, 0, 0)}]
+    assert "'elbow.L'" in stage.refusal(lambda: ops.auto_rig(marks=marks))
+    rig(source, reset=True)
+    assert all((joint(armature, name) - place).length < 1e-3 for name, place in found.items())
+    rig(source, marks=[{"name": "elbow.L", "location": given["elbow.L"]}])
+    state.kind = "PLAIN"
+    rig(source)
+    assert state.found_kind == "PLAIN" and not state.joint_marks
+
+
+def story_a_doubt_is_kept_for_the_panel(folder):
+    source = figure()
+    source.structsurfel_rig.kind = "QUADRUPED"
+    rig(source)
+    assert "quadruped" in source.structsurfel_rig.warnings
+    source.structsurfel_rig.kind = "BIPED"
+    rig(source)
+    assert not source.structsurfel_rig.warnings
+
+
+def own_armature():
+    """Turned and scaled, with a bone that does not deform between the trunk and each arm."""
+    bpy.ops.object.armature_add(location=(1, 2, 0), rotation=(0, 0, 1), enter_editmode=True)
+    armature = bpy.context.object
+    armature.scale = 2, 2, 2
+    bpy.context.view_layer.update()
+    edit_bones, to_own = armature.data.edit_bones, armature.matrix_world.inverted()
+
+    def add(name, head, tail, parent):
+        bone = edit_bones.new(name)
+        bone.head, bone.tail, bone.parent = to_own @ Vector(head), to_own @ Vector(tail), parent
+        return bone
+
+    edit_bones.remove(edit_bones[0])
+    trunk = add("Trunk", (0, 0, 0.95), HEAD, None)
+    for side, flip in ((".L", (1, 1, 1)), (".R", (-1, 1, 1))):
+        arm, leg = (np.multiply([place for place, _ in limb], flip) for limb in (_ARM, _LEG))
+        helper = add(f"Helper{side}", arm[0], arm[1], trunk)
+        helper.use_deform = False
+        add(f"hand{side}", arm[2], arm[3], add(f"upper_arm{side}", arm[1], arm[2], helper))
+        add(f"Shin{side}", leg[1], leg[2], add(f"Thigh{side}", leg[0], leg[1], trunk))
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return armature
+
+
+def story_blocks_come_from_the_artists_own_bones(folder):
+    for kind in ("mesh", "points", "splats"):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        armature = own_armature()
+        source = figure() if kind == "mesh" else scanned(folder, kind)
+        wanted = _bones(armature)
+        assert "Choose an armature" in stage.refusal(ops.blocks_from_bones)
+        assert ops.blocks_from_bones(armature=armature.name) == {"FINISHED"}
+        _assert_stayed(armature, wanted)
+        surface = movers.bake(source)
+        followed = {block.bone for block in surface.structsurfel_motion.blocks}
+        assert followed == wanted.keys() - {"Helper.L", "Helper.R"}, kind
+        armature.pose.bones["upper_arm.L"].rotation_mode = "XYZ"
+        _check_arm_moves(surface, armature)
+
+
+def story_the_blocks_follow_a_joint_that_is_moved_in_edit_mode(folder):
+    source = scanned(folder, "splats")
+    armature, blocks = rig(source), source.structsurfel_paint.blocks
+    before = {block.label: (block.name, block.size) for block in blocks}
+    with stage.module("rigging.armatures").editing(bpy.context, armature) as edit_bones:
+        edit_bones["thigh.L"].tail.z -= 0.15
+        edit_bones["thigh.L"].name = "leg"
+    assert ops.blocks_from_bones() == {"FINISHED"}
+    name, size = before["thigh.L"]
+    assert blocks[name].size > 1.2 * size and blocks[name].bone_name == "leg"
+    assert len(blocks) == len(before)
 
 
 def scanned(folder, kind, *further):

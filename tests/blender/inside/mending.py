@@ -176,11 +176,13 @@ def story_a_flood_at_rest_stops_at_paint_colours_and_gaps(folder, kind):
     assert sum(block.size for block in state.blocks) == (x < -1).sum()
 
 
-def story_a_block_that_is_apart_and_down_to_one_point_is_merged(folder):
+def story_a_block_that_is_apart_and_down_to_one_point_stays_a_block(folder):
     source = with_shard(folder, "points")
     names, labels = source.structsurfel_paint.blocks.keys(), np.arange(scans.COUNT) == 100
     stage.module("paint.point_labels").store_labels(source, names, labels.astype(int))
-    assert ops.bake() == {"FINISHED"} and "Merged 1 " in stage.bake_of(source).summary
+    assert ops.bake() == {"FINISHED"}
+    sizes = {block.name: block.size for block in stage.bake_of(source).blocks}
+    assert sizes.keys() == set(names) and sizes[names[1]] == 1
 
 
 def story_a_pose_cannot_be_painted_before_a_bake_or_while_frozen(folder):

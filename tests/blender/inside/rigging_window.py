@@ -4,10 +4,12 @@ import auto_rigging
 import bpy
 import caging
 import numpy as np
+import raw_rigging
 import stage
 import weighting
 import window
 from bpy_extras import view3d_utils
+from mathutils import Vector
 
 ops = bpy.ops.structsurfel
 
@@ -32,15 +34,34 @@ def look_from_the_front(place, distance):
     yield from window.pixels()
 
 
-def click(kind, place):
+def move_to(place):
     region = window.view()["region"]
     x, y = view3d_utils.location_3d_to_region_2d(region, region.data, place)
     where = {"x": region.x + round(x), "y": region.y + round(y)}
     window.view()["window"].event_simulate("MOUSEMOVE", "NOTHING", **where)
-    yield
-    yield from press(ops.pick_extremity, kind=kind)
-    yield from window.press("LEFTMOUSE", **where)
+    yield from window.pixels()
+    return where
+
+
+def until_idle():
     yield from window.until(lambda: not window.view()["window"].modal_operators)
+
+
+def click(kind, place, operator=ops.pick_extremity):
+    where = yield from move_to(place)
+    yield from press(operator, **({"kind": kind} if kind else {}))
+    yield from window.press("LEFTMOUSE", **where)
+    yield from until_idle()
+
+
+def drag(start, end, last=("LEFTMOUSE", "RELEASE")):
+    where = yield from move_to(start)
+    window.view()["window"].event_simulate("LEFTMOUSE", "PRESS", **where)
+    for share in (0.5, 1):
+        where = yield from move_to(start.lerp(end, share))
+    window.view()["window"].event_simulate(*last, **where)
+    yield from window.pixels()
+    yield from until_idle()
 
 
 def open_cage_panel():
@@ -110,6 +131,40 @@ def _steps(folder):
     surface.hide_set(True)
     hidden = yield from window.pixels()
     assert (shown != hidden).any(axis=2).sum() > 3000
+
+
+def _knee():
+    return auto_rigging.joint(bpy.data.objects["raw rig"], "shin.L")
+
+
+def _raw_capture_steps(folder):
+    stage.empty_scene()
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    with bpy.context.temp_override(**window.view()):
+        source, truth = raw_rigging.imported(folder)
+    middle = np.median(raw_rigging.in_world(source)[truth], axis=0)
+    yield from window.open_panel()
+    yield from look_from_the_front(middle, 3)
+    yield from in_view(bpy.ops.ed.undo_push)
+    yield from click(None, middle, ops.pick_subject)
+    assert abs(len(source.data.vertices) / truth.sum() - 1) < 0.03
+    yield from in_view(bpy.ops.ed.undo)
+    assert bpy.data.objects.keys() == ["raw"]
+    assert len(bpy.data.objects["raw"].data.vertices) == len(truth)
+
+    yield from press(ops.auto_rig)
+    found = _knee()
+    wanted = found + Vector((0, 0, 0.08))
+    yield from drag(found, wanted)
+    assert (_knee() - wanted).length < 0.02
+    yield from in_view(bpy.ops.ed.undo)
+    assert _knee() == found
+    yield from drag(found, wanted, ("ESC", "PRESS"))
+    assert _knee() == found
+
+
+def raw_capture(folder):
+    window.drive(_raw_capture_steps(folder))
 
 
 def main(folder):
