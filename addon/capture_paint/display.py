@@ -8,7 +8,6 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Context, Depsgraph, Object, Scene
-from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._host import Indices, placed
@@ -35,7 +34,8 @@ class Shown:
     codes: Indices
     """Of the capture's points."""
     rows: Indices | None = None
-    """In a pose, the point that each surfel comes from, or -1 if that has been deleted."""
+    """In a pose, or if some are hidden, the point that each surfel comes from. -1 if deleted."""
+    shows_surroundings: bool = False
     may_be_stale: bool = False
     stroke: Indices | None = None
     """The codes while a stroke is under way."""
@@ -45,17 +45,12 @@ class Shown:
     growing: Progress[Indices] | None = None
     """The job that grows the gaps for the digest `awaited`. Dropping it stops the work."""
     tinted: Indices | None = None
-    surroundings: NDArray[np.bool_] | None = None
-    """The points that a bake leaves out while they are soft, which are drawn dark."""
 
     def tint(self, codes: Indices | None, *, has_changed: bool = False) -> None:
         if codes is not self.tinted or has_changed:
             self.tinted = codes
             tints = None if codes is None else self.spread(codes)
             if tints is not None:
-                if self.surroundings is not None:
-                    is_left_out = self.surroundings & (tints == captures.SOFT_CODE)
-                    tints = np.where(is_left_out, _DELETED_TINT, tints)
                 tints = np.where(tints == captures.DELETED_CODE, _DELETED_TINT, tints)
             self.drawn.tint(tints)
 
@@ -75,20 +70,28 @@ _shown: dict[int, Shown] = {}
 
 
 def of(thing: Object) -> Shown:
-    mesh = thing.data
-    known = _shown.get(mesh.session_uid)
+    mesh, state = thing.data, state_of(thing)
+    known, shows_surroundings = (
+        _shown.get(mesh.session_uid),
+        bool(state and state.show_surroundings),
+    )
     # A capture that was hidden as it lost points had no update.
-    if known is not None and (known.may_be_stale or len(known.surfels) != len(mesh.vertices)):
-        if np.array_equal(known.surfels.positions, captures.positions(mesh)):
-            known.codes, known.may_be_stale = captures.codes(mesh), False
-            known.surroundings = closures.is_surroundings(mesh)
-        else:
-            known = None
-    if known is None:
-        surfels = captures.surfels(thing)
-        known = Shown(surfels, viewport.Capture(surfels), captures.codes(mesh))
-        known.surroundings = closures.is_surroundings(mesh)
-        _shown[mesh.session_uid] = known
+    is_fresh = (
+        known is not None and not known.may_be_stale and len(known.codes) == len(mesh.vertices)
+    )
+    if known is not None and is_fresh and known.shows_surroundings == shows_surroundings:
+        return known
+    is_left_out, rows = closures.is_left_out(mesh), None
+    if is_left_out.any() and not (shows_surroundings or is_left_out.all()):
+        rows = np.flatnonzero(~is_left_out).astype(np.int32)
+    places, codes = captures.positions(mesh), captures.codes(mesh)
+    if known is None or not np.array_equal(
+        known.surfels.positions, places if rows is None else places[rows]
+    ):
+        surfels = captures.surfels(thing) if rows is None else captures.surfels(thing)[rows]
+        known = _shown[mesh.session_uid] = Shown(surfels, viewport.Capture(surfels), codes)
+    known.codes, known.rows = codes, rows
+    known.may_be_stale, known.shows_surroundings = False, shows_surroundings
     return known
 
 

@@ -155,6 +155,12 @@ class StructsurfelPaint(PropertyGroup):
         description="Show the blocks, and a mesh's feature points and cage while it is active",
         options=set(),
     )
+    show_surroundings: BoolProperty(
+        name="Show Surroundings",
+        description="Show the ground and backdrop that the auto-rig left out. "
+        "A bake takes those of their points that you paint",
+        options=set(),
+    )
     map_size: EnumProperty(
         name="New Maps",
         description="The width and height of the maps that are made for this mesh",

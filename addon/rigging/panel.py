@@ -5,6 +5,7 @@ import bpy
 from bpy.types import Context, Object, Panel, UILayout
 
 from ..base import bones, registry
+from ..sources import closures
 from ..sources.captures import can_become_capture, is_capture
 from ..ui.widgets import SourceSection, eye, large_row, paragraph
 from . import armatures, auto_rig, cage_bones, cages, skins
@@ -30,6 +31,8 @@ class STRUCTSURFEL_PT_rig(SourceSection, Panel):
             row = layout.row()
             row.prop(state, "keep_rest")
             row.prop(state, "level")
+            if closures.has_surroundings(source.data) and not source.hide_viewport:
+                layout.prop(source.structsurfel_paint, "show_surroundings")
         if is_ours:
             _draw_auto_rig(layout, source)
         if not is_capture(source) and (not is_ours or skins.weighted_bones(source)):

@@ -19,6 +19,8 @@ from . import captures, columns
 
 _ROLE = "structsurfel_role"
 _SUBJECT, _SURROUNDINGS, _PATCH = range(3)
+_HAS_SURROUNDINGS = "structsurfel_has_surroundings"
+"""A custom property of the mesh, which spares a panel from reading the roles."""
 _TIES = "structsurfel_tie_0", "structsurfel_tie_1"
 """Codes of blocks. The soft code ties a point to all around it."""
 _PATCH_RADIUS = 0.85
@@ -40,12 +42,13 @@ def is_patch(mesh: Mesh) -> NDArray[np.bool_]:
     return np.asarray(_roles(mesh) == _PATCH)
 
 
-def is_surroundings(mesh: Mesh) -> NDArray[np.bool_]:
-    return np.asarray(_roles(mesh) == _SURROUNDINGS)
-
-
 def is_left_out(mesh: Mesh) -> NDArray[np.bool_]:
-    return np.asarray(is_surroundings(mesh) & (captures.codes(mesh) == captures.SOFT_CODE))
+    is_soft = captures.codes(mesh) == captures.SOFT_CODE
+    return np.asarray((_roles(mesh) == _SURROUNDINGS) & is_soft)
+
+
+def has_surroundings(mesh: Mesh) -> bool:
+    return bool(mesh.get(_HAS_SURROUNDINGS))
 
 
 def ties(mesh: Mesh) -> Indices | None:
@@ -63,6 +66,7 @@ def untie(mesh: Mesh, code: int) -> None:
 
 
 def take_in_surroundings(mesh: Mesh) -> None:
+    mesh.pop(_HAS_SURROUNDINGS, None)
     if _ROLE in mesh.attributes:
         _write(mesh, _ROLE, np.where(is_patch(mesh), _PATCH, _SUBJECT))
 
@@ -83,6 +87,7 @@ def store(thing: Object, closure: Closure, codes: Indices, to_own: Doubles) -> N
     earlier = is_patch(mesh)
     likes = np.flatnonzero(~earlier)[closure.rows]
     captures.replace_points(thing, np.flatnonzero(earlier), likes, added)
+    mesh[_HAS_SURROUNDINGS] = not closure.subject.all()
     roles = np.where(closure.subject, _SUBJECT, _SURROUNDINGS)
     _write(mesh, _ROLE, np.append(roles, np.full(len(likes), _PATCH)))
     for name, own in zip(_TIES, codes[closure.ties.T], strict=True):
@@ -92,6 +97,7 @@ def store(thing: Object, closure: Closure, codes: Indices, to_own: Doubles) -> N
 def forget(thing: Object) -> None:
     """Leaves the capture as it was before any auto-rig, but for its paint."""
     mesh = thing.data
+    mesh.pop(_HAS_SURROUNDINGS, None)
     if len(patches := np.flatnonzero(is_patch(mesh))):
         captures.delete(thing, patches)
     for name in filter(mesh.attributes.__contains__, (_ROLE, *_TIES)):

@@ -20,6 +20,7 @@ def with_capture(tmp_path, data):
         "a_saved_rig_is_repainted_cropped_and_baked",
         "a_new_rig_or_new_blocks_leave_the_file_s_points_alone",
         "isolate_parts_the_subject_from_its_set",
+        "isolate_takes_the_thing_at_a_place",
         "no_figure_is_named_as_such",
     ],
 )

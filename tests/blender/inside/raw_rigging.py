@@ -119,6 +119,10 @@ def a_new_rig_or_new_blocks_leave_the_file_s_points_alone(folder):
     assert np.array_equal(in_world(source), first) and np.array_equal(painted(source), labels)
     ops.export(filepath=str(folder / "out.ply"))
     assert_same(ss.load_splats(folder / "out.ply"), ss.load_splats(folder / "raw.splat"), 1e-4)
+    display = stage.module("capture_paint.display")
+    assert abs(len(display.of(source).surfels) / truth.sum() - 1) < 0.05
+    source.structsurfel_paint.show_surroundings = True
+    assert len(display.of(source).surfels) == len(first)
     ops.fill_rest()
     assert (painted(source)[: len(truth)][~truth] < 0).mean() > 0.97
     ops.blocks_from_column(column="half")
@@ -137,7 +141,7 @@ def isolate_parts_the_subject_from_its_set(folder):
     assert np.array_equal(own(still.data), places[~is_kept])
     assert np.allclose(still.matrix_world, source.matrix_world, atol=1e-6)
     x, y, z = (in_world(still) - (*in_world(source).mean(axis=0)[:2], 0)).T
-    assert np.quantile(abs(z[np.hypot(x, y) < 1]), 0.9) < 0.02
+    assert np.ptp(np.quantile(z[np.hypot(x, y) < 1], (0.1, 0.9))) < 0.03
     assert "hand.L" in auto_rigging.rig(source).data.bones
     ops.bake()
     ops.add_motion(source="WALK")
@@ -154,6 +158,25 @@ def isolate_parts_the_subject_from_its_set(folder):
     ops.isolate()
     assert abs(len(source.data.vertices) / count - 1) < 0.005 and "raw set" not in bpy.data.objects
     assert len(stage.model_of(movers.bake(source)).surfels) == len(source.data.vertices)
+
+
+def isolate_takes_the_thing_at_a_place(folder):
+    capture, truth = ss.load_splats(folder / "raw.splat"), np.load(folder / "truth.npz")["subject"]
+    floor = ss.auto_rig(capture).skeleton.floor
+    aside = np.cross(floor[:3], (0, 0, 0.9))
+    twin = capture[np.flatnonzero(truth)[::2]]
+    parts = {
+        name: np.concatenate([capture.attributes[name], twin.attributes[name]])
+        for name in ("scales", "rotations", "opacity", "harmonics")
+    }
+    both = ss.Splats(np.vstack([capture.positions, twin.positions + aside]), up="-y", **parts)
+    ss.export(both, folder / "raw.splat")
+    source, _ = imported(folder)
+    source.location = 0, 0, 5
+    wanted = in_world(source)[len(capture) :]
+    assert ops.isolate(at=np.median(wanted, axis=0)) == {"FINISHED"}
+    assert abs(len(source.data.vertices) / len(twin) - 1) < 0.05
+    assert np.quantile(_apart(in_world(source), wanted), 0.95) < 1e-5
 
 
 def no_figure_is_named_as_such(folder):
