@@ -7,7 +7,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Menu, Object
 
 import structsurfel as ss
-from structsurfel._host import auto_rig_aside, rig_pieces
+from structsurfel._host import Doubles, auto_rig_aside, rig_pieces
 
 from ..base import bones, problems, registry, temporary
 from ..base.matrices import doubles, inverse, transformed
@@ -18,6 +18,9 @@ from ..surfaces import baked
 from ..ui import jobs
 from . import armatures, auto_paint, skins
 from .use_armature import draw_armatures, hand_place_to_source
+
+_IN_LINE = 0.8
+"""A cosine."""
 
 
 class STRUCTSURFEL_OT_blocks_from_bones(jobs.Stepped, PaintCommand):
@@ -73,7 +76,9 @@ def _steps(source: Object, armature: Object) -> jobs.Steps:
     rests = matrix @ doubles([bone.matrix_local for bone in deforming])
     skeleton = skins.skeleton(rests, [bones.parent_row(bone, rows) for bone in deforming], [*rows])
     tips = transformed(matrix, doubles([bone.tail_local for bone in deforming]))
-    work = auto_rig_aside(shape, skeleton=skeleton, tips=tips)
+    work = auto_rig_aside(
+        shape, skeleton=skeleton, tips=tips if _are_aimed(skeleton, tips) else None
+    )
     rig = yield from jobs.within(work, 0, 0.7, auto_paint.STAGES)
     yield from jobs.wait_until_editable("Painting the blocks", 0.7)
 
@@ -89,6 +94,18 @@ def _steps(source: Object, armature: Object) -> jobs.Steps:
     auto_paint.finish(source, warnings)
     count = len(np.unique(kept.labels[kept.labels >= 0]))
     return warnings, f"Found blocks for {count} of {len(skeleton)} bones; press Bake, and pose it"
+
+
+def _are_aimed(skeleton: ss.Skeleton, tips: Doubles) -> bool:
+    """Whether most bones point at a child. An importer's may point anywhere."""
+    children = np.flatnonzero(skeleton.parents >= 0)
+    parents = skeleton.parents[children]
+    along, to_child = (
+        ends - skeleton.joints[parents] for ends in (tips[parents], skeleton.joints[children])
+    )
+    lengths = np.linalg.norm(along, axis=1) * np.linalg.norm(to_child, axis=1)
+    is_aimed = (along * to_child).sum(axis=1) >= _IN_LINE * lengths
+    return len(set(parents[is_aimed])) >= len(set(parents)) // 2
 
 
 def _titles(source: Object, armature: Object, names: tuple[str, ...]) -> list[str]:

@@ -34,6 +34,11 @@ def test_real_characters_are_baked_with_their_weights(blender, tmp_path, data):
     blender.run("weighting.characters", tmp_path)
 
 
+def test_an_imported_armature_gives_blocks_with_no_weights(blender, tmp_path, data):
+    shutil.copy(data / "rigged" / "CesiumMan.glb", tmp_path)
+    blender.run("auto_rigging.imported_bones", tmp_path)
+
+
 def test_the_rig_section_in_a_window(windowed, tmp_path):
     windowed.run_in_window("rigging_window.main", tmp_path)
 

@@ -296,6 +296,17 @@ def story_blocks_come_from_the_artists_own_bones(folder):
         _check_arm_moves(surface, armature)
 
 
+def imported_bones(folder):
+    """The importer's bones point sideways."""
+    bpy.ops.import_scene.gltf(filepath=str(folder / "CesiumMan.glb"), loglevel=50)
+    stage.select(source := next(each for each in bpy.data.objects if each.find_armature()))
+    assert ops.blocks_from_bones() == {"FINISHED"}
+    sizes = {block.label: block.size for block in source.structsurfel_paint.blocks}
+    for limb in ("leg_joint_{}_1", "leg_joint_{}_2"):
+        left, right = (sizes[limb.format(side)] for side in "LR")
+        assert left > 0.02 * sum(sizes.values()) and abs(left / right - 1) < 0.25
+
+
 def story_the_blocks_follow_a_joint_that_is_moved_in_edit_mode(folder):
     source = scanned(folder, "splats")
     armature, blocks = rig(source), source.structsurfel_paint.blocks
