@@ -21,7 +21,7 @@ _WATCH_SECONDS = 0.25
 _busy = False
 
 
-def reveal(context: Context, source: Object) -> None:
+def show(context: Context, source: Object) -> None:
     """Makes the source visible and active, in place of its surfels if it has any."""
     surface = baked.active_surface(context) or baked.surface_of(source)
     if context.view_layer.objects.active != source:
@@ -31,6 +31,11 @@ def reveal(context: Context, source: Object) -> None:
         source.structsurfel_paint.revealed = True
     if context.view_layer.objects.active != source:
         baked.select_only(context, source)
+
+
+def reveal(context: Context, source: Object) -> None:
+    """Shows the source with its paint, which the next bake then takes."""
+    show(context, source)
     source.structsurfel_paint.show_paint, source.structsurfel.basis = True, "PAINT"
 
 

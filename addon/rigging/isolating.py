@@ -72,7 +72,7 @@ def _steps(source: Object, place: Vector | None) -> jobs.Steps:
     is_kept[~is_patch] = found.subject
     if is_patch.any():
         is_kept[is_patch] = found.subject[nearest_vertices(places[is_patch], places[~is_patch])]
-    session.reveal(bpy.context, source)
+    session.show(bpy.context, source)
     floors.remember(bpy.context, source, found.floor, inverse(to_shape), is_ground=True)
     fate = "were removed"
     if source.structsurfel_rig.keep_rest:

@@ -61,7 +61,7 @@ class _Click:
         source: Object = self.subject(context)
         self._hid_surfels = source.hide_viewport
         enter_object_mode(context)
-        session.reveal(context, source)
+        session.show(context, source)
         source.structsurfel_rig.show_marks = True
         context.area.header_text_set(f"{self.prompt()}. Esc cancels")
         context.window.cursor_modal_set("CROSSHAIR")
@@ -140,8 +140,11 @@ def _under_mouse(context: Context, event: Event, source: Object) -> Vector | Non
     surfels = display.of(source).surfels
     mouse = (event.mouse_x - region.x, event.mouse_y - region.y)
     reach = _POINT_REACH * context.preferences.system.ui_scale
+    outline = Outline.stroke([mouse], reach)
+    rows = pick(surfels, screen, outline, visible_only=True)
+    # A backdrop's few large Gaussians can hide all the rest.
     places = surfels.positions[
-        pick(surfels, screen, Outline.stroke([mouse], reach), visible_only=True)
+        rows if len(rows) else pick(surfels, screen, outline, visible_only=False)
     ]
     if not len(places):
         return None

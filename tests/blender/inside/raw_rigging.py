@@ -66,7 +66,9 @@ def three_clicks_give_what_python_does(folder):
             posed = ss.Player(wanted).pose(walk.transforms((frame - 1) / 24)).surfels()
             found, theirs = _posed(source), movers.moved(to_world, posed.positions)
             assert abs(len(found) / len(theirs) - 1) < 0.005, (len(found), len(theirs))
-            assert np.quantile(_apart(found, theirs), 0.99) < 0.005
+            assert np.quantile(_apart(found, theirs), 0.99) < 0.005, np.quantile(
+                _apart(found, theirs), 0.99
+            )
             assert not is_levelled or abs(np.quantile(found[:, 2], 0.001)) < 0.02
 
 
