@@ -11,7 +11,7 @@ from ..base import registry
 from ..paint import toolbar
 from ..ui import jobs
 from .auto_rig import AutoRigCommand
-from .marks import marked_source
+from .marks import draw_dot, marked_source
 
 _LIMBS = {"hand": "wrist", "forearm": "elbow", "shin": "knee"}
 _TITLES = {"chin": "chin", "groin": "groin"} | {
@@ -21,7 +21,7 @@ _TITLES = {"chin": "chin", "groin": "groin"} | {
 }
 _COLORS = {".L": (0.2, 0.9, 0.3), ".R": (1.0, 0.25, 0.3)}
 _MIDDLE_COLOR = 1.0, 0.9, 0.2
-_PIXELS, _SHORTEST_DRAG = 9, 3
+_PIXELS, _SHORTEST_DRAG = 8, 3
 
 _dragged: dict[str, Vector] = {}
 """The place in the world of a mark that the rig has yet to follow."""
@@ -93,6 +93,22 @@ class STRUCTSURFEL_OT_drag_mark(AutoRigCommand):
             context.area.tag_redraw()
 
 
+def _shown_place(source: Object, name: str) -> Vector | None:
+    if not (STRUCTSURFEL_OT_drag_mark.is_dragging or jobs.running):
+        _dragged.clear()
+    return _dragged.get(name, _place(source, name))
+
+
+def _draw_rims() -> None:
+    """Under the gizmos, so that they show on any paint."""
+    context = bpy.context
+    source = marked_source(context)
+    if source and context.space_data.show_gizmo and STRUCTSURFEL_GGT_marks.poll(context):
+        for name in _TITLES:
+            if (place := _shown_place(source, name)) is not None:
+                draw_dot(context, place, ((1, 1, 1), _PIXELS + 3), ((0, 0, 0), _PIXELS + 1.5))
+
+
 class STRUCTSURFEL_GGT_marks(GizmoGroup):
     bl_label = "Auto-Rig Marks"
     bl_space_type, bl_region_type = "VIEW_3D", "WINDOW"
@@ -114,11 +130,9 @@ class STRUCTSURFEL_GGT_marks(GizmoGroup):
     def draw_prepare(self, context: Context) -> None:
         if (source := marked_source(context)) is None:
             return
-        if not (STRUCTSURFEL_OT_drag_mark.is_dragging or jobs.running):
-            _dragged.clear()
         marks = source.structsurfel_rig.joint_marks
         for name, gizmo in zip(_TITLES, self.gizmos, strict=True):
-            place, pixel = _dragged.get(name, _place(source, name)), None
+            place, pixel = _shown_place(source, name), None
             if place is not None:
                 pixel = view3d_utils.location_3d_to_region_2d(
                     context.region, context.region_data, place
@@ -129,4 +143,8 @@ class STRUCTSURFEL_GGT_marks(GizmoGroup):
                 gizmo.backdrop_fill_alpha = 1 if marks[name].is_given else 0.35
 
 
-register, unregister = registry.of(STRUCTSURFEL_OT_drag_mark, STRUCTSURFEL_GGT_marks)
+register, unregister = registry.of(
+    STRUCTSURFEL_OT_drag_mark,
+    STRUCTSURFEL_GGT_marks,
+    registry.draw_handler(_draw_rims, "POST_PIXEL"),
+)

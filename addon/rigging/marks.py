@@ -183,21 +183,23 @@ def _draw() -> None:
     context = bpy.context
     if (source := marked_source(context)) is None:
         return
+    for kind, color in _COLORS.items():
+        for place in _places(source, kind):
+            draw_dot(context, place, ((0, 0, 0), _DOT_PIXELS + 1.5), (color, _DOT_PIXELS))
+
+
+def draw_dot(context: Context, place: Vector, *discs: tuple[tuple[float, ...], float]) -> None:
+    """Each disc is a colour, and a radius in pixels."""
+    pixel = view3d_utils.location_3d_to_region_2d(context.region, context.region_data, place)
     turns = np.linspace(0, 2 * np.pi, 21)
     ring = np.column_stack([np.cos(turns), np.sin(turns)]) * context.preferences.system.ui_scale
     fan = np.stack([0 * ring[1:], ring[:-1], ring[1:]], axis=1).reshape(-1, 2)
     shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    for kind, color in _COLORS.items():
-        for place in _places(source, kind):
-            pixel = view3d_utils.location_3d_to_region_2d(
-                context.region, context.region_data, place
-            )
-            for shade, radius in (((0, 0, 0), _DOT_PIXELS + 1.5), (color, _DOT_PIXELS)):
-                if pixel is not None:
-                    shader.bind()
-                    shader.uniform_float("color", (*shade, 1))
-                    corners = (radius * fan + pixel).astype(np.float32)
-                    batch_for_shader(shader, "TRIS", {"pos": corners}).draw(shader)
+    for color, radius in discs if pixel is not None else ():
+        shader.bind()
+        shader.uniform_float("color", (*color, 1))
+        corners = (radius * fan + pixel).astype(np.float32)
+        batch_for_shader(shader, "TRIS", {"pos": corners}).draw(shader)
 
 
 register, unregister = registry.of(
