@@ -20,7 +20,7 @@ _TITLES = {"chin": "chin", "groin": "groin"} | {
     for side in ("left", "right")
 }
 _COLORS = {".L": (0.2, 0.9, 0.3), ".R": (1.0, 0.25, 0.3)}
-_MIDDLE_COLOR = 1.0, 0.9, 0.2
+_MIDDLE_COLOR, _BLACK = (1.0, 0.9, 0.2), (0.0, 0.0, 0.0)
 _PIXELS, _SHORTEST_DRAG = 8, 3
 
 _dragged: dict[str, Vector] = {}
@@ -99,14 +99,19 @@ def _shown_place(source: Object, name: str) -> Vector | None:
     return _dragged.get(name, _place(source, name))
 
 
-def _draw_rims() -> None:
-    """Under the gizmos, so that they show on any paint."""
+def _draw() -> None:
+    """Over the gizmos, with rims that show on any paint. One that the artist gave is filled."""
     context = bpy.context
     source = marked_source(context)
-    if source and context.space_data.show_gizmo and STRUCTSURFEL_GGT_marks.poll(context):
-        for name in _TITLES:
-            if (place := _shown_place(source, name)) is not None:
-                draw_dot(context, place, ((1, 1, 1), _PIXELS + 3), ((0, 0, 0), _PIXELS + 1.5))
+    if not (source and context.space_data.show_gizmo and STRUCTSURFEL_GGT_marks.poll(context)):
+        return
+    for name in _TITLES:
+        if (place := _shown_place(source, name)) is not None:
+            discs = [((1, 1, 1), _PIXELS + 3), (_BLACK, _PIXELS + 1.5)]
+            hole = [] if source.structsurfel_rig.joint_marks[name].is_given else [(_BLACK, 3.0)]
+            draw_dot(
+                context, place, *discs, (_COLORS.get(name[-2:], _MIDDLE_COLOR), _PIXELS), *hole
+            )
 
 
 class STRUCTSURFEL_GGT_marks(GizmoGroup):
@@ -121,16 +126,12 @@ class STRUCTSURFEL_GGT_marks(GizmoGroup):
     def setup(self, _: Context) -> None:
         for name in _TITLES:
             gizmo = self.gizmos.new("GIZMO_GT_button_2d")
-            gizmo.draw_options, gizmo.scale_basis = {"BACKDROP", "OUTLINE"}, _PIXELS
-            gizmo.color = gizmo.color_highlight = _COLORS.get(name[-2:], _MIDDLE_COLOR)
-            gizmo.alpha = gizmo.alpha_highlight = 1
-            gizmo.use_draw_modal = True
+            gizmo.draw_options, gizmo.scale_basis = {"BACKDROP"}, _PIXELS + 2
             gizmo.target_set_operator(STRUCTSURFEL_OT_drag_mark.bl_idname).mark = name
 
     def draw_prepare(self, context: Context) -> None:
         if (source := marked_source(context)) is None:
             return
-        marks = source.structsurfel_rig.joint_marks
         for name, gizmo in zip(_TITLES, self.gizmos, strict=True):
             place, pixel = _shown_place(source, name), None
             if place is not None:
@@ -140,11 +141,10 @@ class STRUCTSURFEL_GGT_marks(GizmoGroup):
             gizmo.hide = pixel is None
             if pixel is not None:
                 gizmo.matrix_basis = Matrix.Translation((*pixel, 0))
-                gizmo.backdrop_fill_alpha = 1 if marks[name].is_given else 0.35
 
 
 register, unregister = registry.of(
     STRUCTSURFEL_OT_drag_mark,
     STRUCTSURFEL_GGT_marks,
-    registry.draw_handler(_draw_rims, "POST_PIXEL"),
+    registry.draw_handler(_draw, "POST_PIXEL"),
 )
