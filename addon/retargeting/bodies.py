@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """An armature as a skeleton, and with its bake as the target of a motion."""
 
+from dataclasses import replace
+
 import numpy as np
 from bpy.types import Bone, Context, Object
 
@@ -10,7 +12,7 @@ from structsurfel._host import Doubles, MotionTarget, motion_target, surface_of
 from ..base import bones, temporary
 from ..base.matrices import doubles, inverse, transformed
 from ..motion import armature as armature_driver
-from ..rigging import skins
+from ..rigging import floors, skins
 from ..surfaces import baked, storage
 
 IS_CONTROL = "structsurfel_ik"
@@ -49,7 +51,7 @@ def target_of(context: Context, armature: Object) -> tuple[MotionTarget, list[Bo
     """In the armature's space. Its bakes show where the soles are, or else its bones' tails do."""
     found = body_bones(armature)
     rows = {bone.name: row for row, bone in enumerate(found)}
-    points, joints = [], []
+    points, joints, floor = [], [], None
     for surface in surfaces_of(context, armature):
         followed = [bones.find(block, armature) for block in surface.structsurfel_motion.blocks]
         if any(followed):
@@ -60,8 +62,11 @@ def target_of(context: Context, armature: Object) -> tuple[MotionTarget, list[Bo
             joints.append(
                 np.array([rows.get(it.name, -1) if it else -1 for it in followed])[blocks]
             )
+            if floor is None and (source := surface.structsurfel_bake.source):
+                floor = floors.under(context, source, armature, points[-1])
     if not points:
         points, joints = [doubles([bone.tail_local for bone in found])], [np.arange(len(found))]
     up = inverse(doubles(armature.matrix_world))[:3, 2]
     owners = np.concatenate(joints).astype(np.int32)
-    return motion_target(skeleton_of(found, np.eye(4)), np.vstack(points), owners, up), found
+    target = motion_target(skeleton_of(found, np.eye(4)), np.vstack(points), owners, up)
+    return replace(target, floor=floor), found

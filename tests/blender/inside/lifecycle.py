@@ -212,9 +212,9 @@ def story_operators_that_cannot_run_say_why(folder):
     names = set(dir(bpy.ops.structsurfel)) - {"add_demo", "cancel", "import_capture"}
     for name in names:
         told = stage.refusal(getattr(bpy.ops.structsurfel, name))
-        assert re.search("[Ss]elect a (painted mesh|mesh|capture|baked model|point cloud)", told), (
-            told
-        )
+        assert re.search(
+            "[Ss]elect a (painted mesh|mesh|capture|(baked|rigged) model|point cloud)", told
+        ), told
     bpy.context.scene.frame_end = 2
 
     def capture():
