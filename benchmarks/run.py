@@ -18,6 +18,7 @@ SUBJECTS = (
     "scans",
     "export",
     "auto_rig",
+    "capture",
     "joint",
     "subdivision",
     "kdtree",

@@ -71,12 +71,20 @@ static float further_legs(const ss_balls *balls, const ss_stick_figure *figure) 
     return ss_cover_gain(&found, &known);
 }
 
+// A biped's tail leaves it backward. One that leaves it sideways is a further limb.
+static bool has_further_arm(const ss_balls *balls, const ss_stick_figure *figure) {
+    const vec3s *at = balls->centers;
+    const vec3s across = v3_sub(at[figure->knots[SS_LEFT_ARM][SS_CHAIN_ROOT]], at[figure->knots[SS_RIGHT_ARM][SS_CHAIN_ROOT]]);
+    const vec3s way = v3_sub(at[figure->knots[SS_TAIL_CHAIN][SS_CHAIN_MIDDLE]], at[ss_pelvis_of(figure)]);
+    return fabsf(v3_dot(v3_unit(way), v3_unit(across))) > 0.75F;
+}
+
 static bool is_figure(const ss_balls *balls, const ss_stick_figure *figure,
                       const ss_doubts *doubts) {
     return doubts->oddness < TOO_ODD && doubts->faintest > PHANTOM && doubts->unexplained < TOO_MUCH &&
            !(doubts->lead < TIE && doubts->rival == figure->kind && figure->kind == SS_BIPED &&
              doubts->oddness > SYMMETRIC && doubts->faintest > ALIKE) &&
-           (figure->kind == SS_BIPED || further_legs(balls, figure) < MORE_LEGS);
+           (figure->kind == SS_BIPED ? !has_further_arm(balls, figure) : further_legs(balls, figure) < MORE_LEGS);
 }
 
 static void list_ends(const ss_solid *solid, const ss_skeleton *skeleton, ss_autorig *rig) {

@@ -50,10 +50,10 @@ static void find_busy_cells(const ss_setting *setting, fitting *fit) {
         (is_steep ? fit->steep : fit->flat)[cell_of(terrain, setting->cloud.positions[i])]++;
     }
     memset(fit->is_busy, 0, sizeof fit->is_busy);
-    for (size_t cell = SIDE + 1; cell < CELLS - SIDE - 1; cell++)
-        if (fit->steep[cell] > 4 && 2 * fit->steep[cell] > fit->flat[cell])
-            for (size_t row = cell - SIDE; row <= cell + SIDE; row += SIDE)
-                memset(fit->is_busy + row - 1, true, 3);
+    for (size_t cell = 2 * SIDE + 2; cell < CELLS - 2 * SIDE - 2; cell++)
+        if (fit->steep[cell] > 4 && 4 * fit->steep[cell] > fit->flat[cell])
+            for (size_t step = 0; step < 5; step++)
+                memset(fit->is_busy + cell + step * SIDE - 2 * (size_t)SIDE - 2, true, 5);
 }
 
 // Each cell is drawn to its own points and to its neighbours, which fills those that have none.

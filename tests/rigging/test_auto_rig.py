@@ -268,3 +268,9 @@ def test_one_answer_with_any_threads_and_beside_python(person, configure):
     again = finished.value.value
     assert again.skeleton.joints.tobytes() == rig.skeleton.joints.tobytes()
     assert np.array_equal(again.labels, rig.labels)
+
+
+def test_a_figure_with_four_arms_is_no_biped():
+    more = creatures.both_sides([((0, 1.12, 0), (0.8, 0.85, 0), 0.05)])
+    rig = ss.auto_rig(creatures.person(more=more)[0])
+    assert (rig.kind, len(rig.extremities)) == ("plain", 6)

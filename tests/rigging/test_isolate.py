@@ -19,10 +19,11 @@ def test_the_subject_of_a_given_capture_is_found_with_its_soles(name):
     splats, truth = given_capture(name)
     found = ss.isolate(splats)
     assert overlap(found, truth["subject"]) > 0.99
-    up = ss.auto_rig(splats).skeleton.floor[:3]
-    heights = splats.positions @ up
+    floor = ss.auto_rig(splats).skeleton.floor
+    heights = splats.positions @ floor[:3] - floor[3]
+    assert abs(np.quantile(heights[truth["subject"]], 0.001)) < 0.01 * truth["size"]
     soles = truth["subject"] & (heights < heights[truth["subject"]].min() + 0.015 * truth["size"])
-    assert found[soles].mean() > 0.8
+    assert found[soles].mean() > 0.9
     assert len(splats[found]) == found.sum()
 
 
