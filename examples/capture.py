@@ -15,7 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("capture", type=Path, help="Gaussian splats of a biped")
     parser.add_argument("motion", type=Path, help="a BVH or glTF file")
-    parser.add_argument("--start", type=float, default=0, help="in seconds")
+    parser.add_argument("--seconds", type=float, nargs=2, default=(0, 3), metavar=("FROM", "TO"))
     parser.add_argument("--size", type=int, default=400, help="the height in pixels")
     parser.add_argument("-o", "--output", type=Path, default=Path("capture.gif"))
     options = parser.parse_args()
@@ -32,13 +32,13 @@ def main() -> None:
 
     def picture(subject: ss.Splats | ss.Frame, degrees: float) -> NDArray[np.uint8]:
         angle = np.radians(degrees)
-        eye = hips + 2.1 * (np.cross(left, up) * np.cos(angle) + left * np.sin(angle)) + 0.5 * up
-        size = (options.size * 9 // 16, options.size)
+        eye = hips + 1.55 * (np.cross(left, up) * np.cos(angle) + left * np.sin(angle)) + 0.5 * up
+        size = (options.size * 5 // 8, options.size)
         camera = ss.Camera(eye, hips, up=up)
         return ss.render(subject, camera=camera, size=size, background="white")
 
     raw, player, pictures = picture(capture, ANGLES[0]), ss.Player(model), []
-    for time in np.arange(options.start, clip.duration, 1 / FPS):
+    for time in np.arange(*options.seconds, 1 / FPS):
         frame = player.pose(clip.transforms(float(time)))
         pictures.append(np.hstack([raw, *(picture(frame, angle) for angle in ANGLES)]))
     ss.save_film(pictures, options.output, fps=FPS)

@@ -66,6 +66,17 @@ def test_the_cat_is_rigged_and_takes_two_poses(data, tmp_path):
     assert (one & other).sum() > (one ^ other).sum() > 30
 
 
+def test_a_raw_capture_waves(data, tmp_path):
+    files = data / "captures/sintel_arms_down.splat", data / "motion/wave_hello.bvh"
+    film = tmp_path / "a.gif"
+    result = run_example("capture.py", *files, "--seconds", 3.5, 3.75, "--size", 80, "-o", film)
+    assert result.returncode == 0, result.stderr
+    with Image.open(film) as image:
+        assert image.n_frames == 4
+        raw, *views = np.hsplit(np.array(image.convert("RGB")).min(axis=2) < 230, 4)
+    assert all(raw.mean() > 0.4 > view.mean() > 0.08 for view in views)
+
+
 @pytest.mark.parametrize("name", ["spot.py", "head.py", "fox.py", "herd.py"])
 def test_a_wrong_path_gets_one_line(name, tmp_path):
     result = run_example(name, tmp_path / "nowhere")

@@ -4,7 +4,8 @@
 static const float FAR = 0.15F, NEAR = 0.15F;
 // A shape is no figure if it is odder than this, or if a limb explains less of it than that.
 static const float TOO_ODD = 34, PHANTOM = 0.012F;
-// Nor is it one if it fits as well another way round, as a starfish does, is this odd, and has that share in each of five limbs.
+// Nor is it one if it fits as well another way round, as a starfish does, is this odd, and has that
+// share in each of five limbs.
 static const float TIE = 0.04F, SYMMETRIC = 18, ALIKE = 0.07F;
 // Nor if this share of its surface is further legs, or that share is unexplained.
 static const float MORE_LEGS = 0.07F, TOO_MUCH = 0.49F;
@@ -74,17 +75,21 @@ static float further_legs(const ss_balls *balls, const ss_stick_figure *figure) 
 // A biped's tail leaves it backward. One that leaves it sideways is a further limb.
 static bool has_further_arm(const ss_balls *balls, const ss_stick_figure *figure) {
     const vec3s *at = balls->centers;
-    const vec3s across = v3_sub(at[figure->knots[SS_LEFT_ARM][SS_CHAIN_ROOT]], at[figure->knots[SS_RIGHT_ARM][SS_CHAIN_ROOT]]);
-    const vec3s way = v3_sub(at[figure->knots[SS_TAIL_CHAIN][SS_CHAIN_MIDDLE]], at[ss_pelvis_of(figure)]);
+    const vec3s across = v3_sub(at[figure->knots[SS_LEFT_ARM][SS_CHAIN_ROOT]],
+                                at[figure->knots[SS_RIGHT_ARM][SS_CHAIN_ROOT]]);
+    const vec3s way =
+        v3_sub(at[figure->knots[SS_TAIL_CHAIN][SS_CHAIN_MIDDLE]], at[ss_pelvis_of(figure)]);
     return fabsf(v3_dot(v3_unit(way), v3_unit(across))) > 0.75F;
 }
 
 static bool is_figure(const ss_balls *balls, const ss_stick_figure *figure,
                       const ss_doubts *doubts) {
-    return doubts->oddness < TOO_ODD && doubts->faintest > PHANTOM && doubts->unexplained < TOO_MUCH &&
+    return doubts->oddness < TOO_ODD && doubts->faintest > PHANTOM &&
+           doubts->unexplained < TOO_MUCH &&
            !(doubts->lead < TIE && doubts->rival == figure->kind && figure->kind == SS_BIPED &&
              doubts->oddness > SYMMETRIC && doubts->faintest > ALIKE) &&
-           (figure->kind == SS_BIPED ? !has_further_arm(balls, figure) : further_legs(balls, figure) < MORE_LEGS);
+           (figure->kind == SS_BIPED ? !has_further_arm(balls, figure)
+                                     : further_legs(balls, figure) < MORE_LEGS);
 }
 
 static void list_ends(const ss_solid *solid, const ss_skeleton *skeleton, ss_autorig *rig) {
@@ -92,8 +97,7 @@ static void list_ends(const ss_solid *solid, const ss_skeleton *skeleton, ss_aut
     for (const ss_bone *bone = skeleton->bones; bone < skeleton->bones + skeleton->count; bone++)
         if (bone->part == SS_HAND || bone->part == SS_FOOT ||
             (bone->part == SS_TAIL && bone == skeleton->bones + skeleton->count - 1))
-            rig->extremities[rig->extremity_count++] =
-                ss_from_solid(solid, bone->tip);
+            rig->extremities[rig->extremity_count++] = ss_from_solid(solid, bone->tip);
 }
 
 // A tail comes off. Without one of its limbs it is no figure, unless that is added again.

@@ -214,7 +214,8 @@ static bool has_ears_behind(const body *own) {
     const ss_balls *balls = own->balls;
     if (balls->eared == SS_NONE) return false;
     const float distance = v3_distance(balls->centers[balls->eared], own->pelvis);
-    return distance > 1.2F * own->radius && distance < v3_distance(balls->centers[balls->eared], own->chest);
+    return distance > 1.2F * own->radius &&
+           distance < v3_distance(balls->centers[balls->eared], own->chest);
 }
 
 static float odd_head(const body *own) {
@@ -228,23 +229,30 @@ static float odd_head(const body *own) {
     const size_t skull = ss_skull_of(own->balls, own->figure);
     const vec3s way = v3_unit(v3_sub(own->balls->centers[skull], own->chest));
     sum += odd_ratio(own->balls->radii[skull] / own->radius, own->usual->head);
-    sum += own->figure->kind == SS_QUADRUPED && !own->balls->has_ears[skull] && has_ears_behind(own) ? 6 : 0;
+    sum += own->figure->kind == SS_QUADRUPED && !own->balls->has_ears[skull] && has_ears_behind(own)
+               ? 6
+               : 0;
     // No biped has a head much thinner than its chest.
-    if (own->figure->kind == SS_BIPED) sum += odd(glm_max(0.45F - own->balls->radii[skull] / own->radius, 0), 0.03F);
+    if (own->figure->kind == SS_BIPED)
+        sum += odd(glm_max(0.45F - own->balls->radii[skull] / own->radius, 0), 0.03F);
     // A head is a bulge near the end, where a tail or an ear tapers on and on. A small one has a
     // thinner neck.
     const uint16_t *knots = own->figure->knots[SS_NECK_CHAIN];
     const float radius = own->balls->radii[skull], neck = own->balls->radii[knots[SS_CHAIN_MIDDLE]];
-    const float back = v3_distance(own->balls->centers[knots[SS_CHAIN_MIDDLE]], own->chest) - v3_distance(own->balls->centers[skull], own->chest);
+    const float back = v3_distance(own->balls->centers[knots[SS_CHAIN_MIDDLE]], own->chest) -
+                       v3_distance(own->balls->centers[skull], own->chest);
     sum += odd(glm_max(back / own->radius, 0), 0.1F);
     const float bulge =
         own->figure->kind == SS_BIPED || radius < 0.45F * own->radius ? 0.15F : -0.2F;
-    if (skull != knots[SS_CHAIN_MIDDLE]) sum += odd(glm_max(logf(neck / radius) + bulge, 0), radius < 0.5F * own->radius ? 0.07F : 0.15F);
+    if (skull != knots[SS_CHAIN_MIDDLE])
+        sum += odd(glm_max(logf(neck / radius) + bulge, 0),
+                   radius < 0.5F * own->radius ? 0.07F : 0.15F);
     sum +=
         odd(glm_max(ss_bond_of(own->balls, skull, knots[SS_CHAIN_TIP])->length / radius - 2.5F, 0),
             0.6F);
     if (own->figure->kind == SS_QUADRUPED)
-        sum += (own->balls->has_ears[skull] ? 0 : 4.F) + odd(glm_min(v3_dot(way, own->up), 0), 0.2F);
+        sum +=
+            (own->balls->has_ears[skull] ? 0 : 4.F) + odd(glm_min(v3_dot(way, own->up), 0), 0.2F);
     return sum + odd(v3_dot(way, own->across), 0.25F);
 }
 

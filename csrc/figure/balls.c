@@ -210,7 +210,10 @@ ss_status ss_pack_balls(ss_job *job, ss_arena *arena, const ss_solid *solid, ss_
     }
     for (size_t ball = 0; ball < balls->count; ball++) {
         balls->has_ears[ball] = has_ears(balls, ball);
-        if (balls->has_ears[ball] && balls->exposures[ball] > (balls->eared == SS_NONE ? 0.5F : balls->exposures[balls->eared])) balls->eared = ball;
+        if (balls->has_ears[ball] &&
+            balls->exposures[ball] >
+                (balls->eared == SS_NONE ? 0.5F : balls->exposures[balls->eared]))
+            balls->eared = ball;
     }
     SS_ALLOC(arena, balls->bonds, balls->count * balls->count);
     SS_TRY(ss_parallel_job(job, balls->count, 4, judge_bonds, task));

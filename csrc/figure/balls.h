@@ -26,7 +26,7 @@ typedef struct {
     // ball.
     float exposures[SS_MOST_BALLS];
     bool has_ears[SS_MOST_BALLS]; // several small tips lie round it
-    size_t eared; // the one of those that stands out most from the rest, or SS_NONE
+    size_t eared;                 // the one of those that stands out most from the rest, or SS_NONE
     vec3s probes[SS_PROBES];
     vec3s mass_center;
     ss_bond *bonds; // for each two balls

@@ -79,7 +79,8 @@ ss_verdict ss_judge_figure(const ss_balls *balls, const ss_hints *hints, ss_stic
     for (int first = 0; first < SS_LIMBS; first += 2)
         cost += UNEVEN * glm_max(fabsf(own.shares[first] - own.shares[first + 1]) - 0.03F, 0);
     // A tail is seldom as large as the head.
-    cost += LARGE_TAIL * glm_clamp(own.shares[SS_TAIL_CHAIN] - 0.6F * own.shares[SS_NECK_CHAIN], 0, 0.08F);
+    cost += LARGE_TAIL *
+            glm_clamp(own.shares[SS_TAIL_CHAIN] - 0.6F * own.shares[SS_NECK_CHAIN], 0, 0.08F);
     figure->cost = cost + (ss_has_chain(figure, SS_TAIL_CHAIN) ? TAIL : 0);
     return own;
 }

@@ -41,8 +41,7 @@ static likeness compare(const deciding *task, const ss_knn_index *index, size_t 
     uint32_t ids[AROUND];
     float distances[AROUND];
     ss_knn_search(index, place, count, task->reach, ids, distances);
-    likeness found = {
-        0, distances[0], INFINITY, log_size_of(input, row), input->colors ? 255 : 0};
+    likeness found = {0, distances[0], INFINITY, log_size_of(input, row), input->colors ? 255 : 0};
     for (size_t k = 0; k < count; k++) {
         const size_t other = cloud->sources[ids[k]];
         const vec3s offset = v3_sub(cloud->positions[ids[k]], place);

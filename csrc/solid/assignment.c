@@ -81,13 +81,15 @@ static void vote_range(void *context, size_t begin, size_t end) {
         for (int k = 0; k < PROBES; k++)
             vote(&box, task->under[i][k], PROBE);
         for (size_t k = 1; k < solid->cloud.k; k++)
-            if (solid->is_seen[row[k]]) vote(&box, task->from[row[k]], ss_affinity(solid, i, row[k], UNLIKE));
+            if (solid->is_seen[row[k]])
+                vote(&box, task->from[row[k]], ss_affinity(solid, i, row[k], UNLIKE));
         task->to[i] = winner_of(&box);
     }
 }
 
 bool ss_share_sheet(const ss_solid *solid, size_t a, size_t b) {
-    const vec3s normal = solid->side_normals[a], way = v3_unit(v3_sub(solid->places[b], solid->places[a]));
+    const vec3s normal = solid->side_normals[a],
+                way = v3_unit(v3_sub(solid->places[b], solid->places[a]));
     return v3_dot(normal, solid->side_normals[b]) >= 0.7F && fabsf(v3_dot(normal, way)) <= 0.4F;
 }
 

@@ -65,7 +65,8 @@ static float touch_model(float *model, ss_rgb color, float weight) {
 static bool is_at_joint(const contact *task, vec3s place) {
     const ss_bone *later = &task->parts->skeleton->bones[task->bones[1]];
     return ss_joint_between(task->parts, task->bones[0], task->bones[1], place) != SS_NONE ||
-           (later->parent == task->bones[0] && v3_distance(place, later->joint) < 3 * task->parts->joints[task->bones[1]].radius + 2);
+           (later->parent == task->bones[0] &&
+            v3_distance(place, later->joint) < 3 * task->parts->joints[task->bones[1]].radius + 2);
 }
 
 static void gather(contact *task, const ss_kdtree *touching) {
@@ -104,11 +105,14 @@ static void weigh(contact *task, walker *own) {
     const ss_solid *solid = task->parts->solid;
     const uint32_t *row = ss_cloud_row(&solid->cloud, own->sample);
     const float lean = lean_of(task, own->sample), trust = MODEL * glm_pow2(lean * lean);
-    const float stay = glm_lerp(solid->colors ? AT_CONTACT : AT_CONTACT / 10, AT_RIM, glm_pow2(own->away * own->away));
+    const float stay = glm_lerp(solid->colors ? AT_CONTACT : AT_CONTACT / 10, AT_RIM,
+                                glm_pow2(own->away * own->away));
     own->pull = trust * (float)(lean > 0) + stay * task->sides[own->sample];
     own->total = trust + stay;
     for (size_t k = 1; k < ss_least(solid->cloud.k, MOST_NEIGHBORS); k++) {
-        const float weight = solid->colors ? ss_affinity(solid, own->sample, row[k], 2 * task->noise) : (float)ss_share_sheet(solid, own->sample, row[k]);
+        const float weight = solid->colors
+                                 ? ss_affinity(solid, own->sample, row[k], 2 * task->noise)
+                                 : (float)ss_share_sheet(solid, own->sample, row[k]);
         own->total += own->weights[k] = task->sides[row[k]] < 0 ? 0 : weight * weight;
     }
 }
@@ -138,7 +142,8 @@ static void move_sample(const contact *task, uint32_t sample, int side) {
     const int width = 2 * UNDER + 1;
     for (int k = 0; k < width * width * width; k++) {
         const int at[] = {k % width - UNDER, k / width % width - UNDER, k / width / width - UNDER};
-        const size_t voxel = ss_voxel_at(solid, v3_add(place, (vec3s){{(float)at[0], (float)at[1], (float)at[2]}}));
+        const size_t voxel =
+            ss_voxel_at(solid, v3_add(place, (vec3s){{(float)at[0], (float)at[1], (float)at[2]}}));
         if (solid->depths[voxel] > 0 && side_of(task, task->parts->owners[voxel]) == !side &&
             ss_nearest_sample(solid, ss_voxel_place(solid, voxel), INFINITY, NULL, NULL) == sample)
             task->parts->owners[voxel] = (uint16_t)bone;
@@ -157,7 +162,8 @@ static void change_sides(const contact *task) {
             int beside = 0;
             for (size_t k = 1; k < cloud->k; k++) {
                 const uint32_t other = ss_cloud_row(cloud, own->sample)[k];
-                beside += side_of(task, (uint32_t)bones[other]) == side && (task->sides[other] > 0.5F) == side;
+                beside += side_of(task, (uint32_t)bones[other]) == side &&
+                          (task->sides[other] > 0.5F) == side;
             }
             if (beside > 1) move_sample(task, own->sample, side), is_growing = true;
         }

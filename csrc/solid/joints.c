@@ -34,7 +34,8 @@ ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
         own->is_stubby = length_of(bone) < STUBBY * own->radius ||
                          (bone->part >= SS_HIPS && bone->part <= SS_CHEST);
         own->hard = 1;
-        own->is_bare = bone->parent == SS_NONE && !(ss_depth_at(parts->solid, bone->joint) > 0) && bone->part == SS_BONE;
+        own->is_bare = bone->parent == SS_NONE && !(ss_depth_at(parts->solid, bone->joint) > 0) &&
+                       bone->part == SS_BONE;
         if (bone->parent == SS_NONE) continue;
         const ss_bone *parent = &skeleton->bones[bone->parent];
         const vec3s outward =
@@ -70,8 +71,9 @@ uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
     const ss_bone *bones = parts->skeleton->bones;
     uint32_t bone = owner;
     // A chin hangs below the head's joint.
-    while (bones[bone].parent != SS_NONE && bones[bone].part != SS_HEAD && !parts->joints[bones[bone].parent].is_bare &&
-           past_plane(parts, bone, place) < 0 && is_near_joint(parts, bone, place))
+    while (bones[bone].parent != SS_NONE && bones[bone].part != SS_HEAD &&
+           !parts->joints[bones[bone].parent].is_bare && past_plane(parts, bone, place) < 0 &&
+           is_near_joint(parts, bone, place))
         bone = bones[bone].parent;
     if (bone != owner) return bone;
     for (uint32_t child = bone + 1; child < parts->skeleton->count; child++)
@@ -100,7 +102,8 @@ static bool joins_at(const ss_parts *parts, uint32_t bone, uint32_t other, vec3s
     const ss_bone *limb = &parts->skeleton->bones[bone];
     const float along = v3_dot(v3_sub(place, limb->joint), v3_unit(v3_sub(limb->tip, limb->joint)));
     // A lowered arm that stayed joined further down would lift the flank as a web.
-    return limb->part == SS_UPPER_ARM ? along < ARMPIT * own->radius + 1 : past_plane(parts, bone, place) < 1.1F * own->radius + 1.5F;
+    return limb->part == SS_UPPER_ARM ? along < ARMPIT * own->radius + 1
+                                      : past_plane(parts, bone, place) < 1.1F * own->radius + 1.5F;
 }
 
 uint32_t ss_joint_between(const ss_parts *parts, uint32_t a, uint32_t b, vec3s place) {

@@ -13,7 +13,7 @@ typedef struct {
     bool is_stubby; // so short that its neighbours may meet
     bool is_sunken; // as a haunch is, which is joined to its parent wherever they meet
     uint32_t next;  // a bone that goes on from its tip, or 0
-    bool is_bare; // a root that starts outside, as one on the floor does, has no surface
+    bool is_bare;   // a root that starts outside, as one on the floor does, has no surface
     bool goes_on;   // from its parent's tip
 } ss_joint;
 

@@ -118,8 +118,10 @@ ss_status ss_sample_shape(ss_job *job, ss_arena *arena, const ss_shape *shape, s
                             places ? NULL : shape->is_left_out, places ? SAMPLES : shape->count,
                             SAMPLES, NEIGHBORS, cloud));
     if (cloud->site_count < FEWEST)
-        return SS_FAIL(job, SS_BAD_INPUT,
-                       "the points are too few, or show too little surface; a rig needs %d that differ", FEWEST);
+        return SS_FAIL(
+            job, SS_BAD_INPUT,
+            "the points are too few, or show too little surface; a rig needs %d that differ",
+            FEWEST);
     float *unused;
     SS_TRY(ss_fit_planes(job, arena, cloud, &solid->normals, &unused));
     SS_ALLOC(arena, solid->places, cloud->count);

@@ -19,7 +19,8 @@ typedef struct {
 
 static float width_at(const ss_parts *parts, int32_t joint, int32_t bone) {
     const ss_bone *bones = parts->skeleton->bones;
-    const bool is_ribs = bone != joint && bones[joint].part == SS_UPPER_ARM && !parts->joints[joint].is_sunken;
+    const bool is_ribs =
+        bone != joint && bones[joint].part == SS_UPPER_ARM && !parts->joints[joint].is_sunken;
     const float share = bones[bone].part == SS_HEAD ? SKULL : is_ribs ? RIBS : 1;
     return glm_max(share * parts->joints[joint].width, 0.6F * parts->solid->reach);
 }
@@ -39,7 +40,8 @@ static void note_inside(search *near, uint32_t joint, vec3s place) {
     const ss_bone *bone = &near->parts->skeleton->bones[joint];
     const vec3s offset = v3_sub(place, bone->joint);
     if (!own->goes_on || v3_length(v3_reject(offset, own->normal)) > 0.8F * own->radius) return;
-    const float widths = fabsf(v3_dot(offset, own->normal)) / width_at(near->parts, (int32_t)joint, near->bone);
+    const float widths =
+        fabsf(v3_dot(offset, own->normal)) / width_at(near->parts, (int32_t)joint, near->bone);
     if (widths < near->widths && ss_depth_at(near->parts->solid, place) > 1)
         near->widths = widths, near->ties = (ss_ties){{(int32_t)joint, (int32_t)bone->parent}};
 }
@@ -59,8 +61,8 @@ ss_hardness_at ss_hardness_of(const ss_parts *parts, uint32_t bone, vec3s place)
     const ss_hardness_at hard = {
         (int32_t)bone, {{(int32_t)bone, (int32_t)bone}}, 2 * parts->solid->reach};
     if (near.widths == INFINITY) return hard;
-    const float margin =
-        (near.widths - parts->joints[bone].hard) * width_at(parts, near.ties.bones[0], (int32_t)bone);
+    const float margin = (near.widths - parts->joints[bone].hard) *
+                         width_at(parts, near.ties.bones[0], (int32_t)bone);
     if (margin < 0) return (ss_hardness_at){-1, near.ties, -margin};
     return (ss_hardness_at){hard.label, hard.ties, glm_min(margin, hard.margin)};
 }

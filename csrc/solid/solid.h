@@ -108,7 +108,10 @@ static inline vec3s ss_from_solid(const ss_solid *solid, vec3s place) {
 }
 
 // The nearest that passes `filter`, which may be NULL, or SS_NONE if there is none within reach.
-static inline uint32_t ss_nearest_sample(const ss_solid *solid, vec3s place, float reach, ss_kd_filter *filter, const void *context) {
-    return ss_kdtree_nearest(&solid->cloud.sites.tree, v3_scale(ss_from_solid(solid, place), (float)(1 / solid->cloud.unit)),
-                             glm_pow2(reach * (float)(solid->voxel_size / solid->cloud.unit)), filter, context);
+static inline uint32_t ss_nearest_sample(const ss_solid *solid, vec3s place, float reach,
+                                         ss_kd_filter *filter, const void *context) {
+    return ss_kdtree_nearest(&solid->cloud.sites.tree,
+                             v3_scale(ss_from_solid(solid, place), (float)(1 / solid->cloud.unit)),
+                             glm_pow2(reach * (float)(solid->voxel_size / solid->cloud.unit)),
+                             filter, context);
 }

@@ -314,7 +314,9 @@ def _rig(
         arrays["labels"] = read_only(np.where(subject, arrays["labels"], np.int32(-1)))
     skeleton, warnings = skeleton or _skeleton(found, isolated), [*_warnings(wish, found)]
     if found["kind"] and not isolated:
-        warnings += fused_limbs(KINDS[found["kind"]], skeleton, wish.places, wish.triangles, arrays["ties"])
+        warnings += fused_limbs(
+            KINDS[found["kind"]], skeleton, wish.places, wish.triangles, arrays["ties"]
+        )
     return AutoRig(
         skeleton,
         KINDS[found["kind"]],

@@ -67,7 +67,9 @@ class Doubts(NamedTuple):
             )
 
 
-def fused_limbs(kind: str, skeleton: Skeleton, vertices: Floats, faces: Indices, ties: Indices) -> Iterator[str]:
+def fused_limbs(
+    kind: str, skeleton: Skeleton, vertices: Floats, faces: Indices, ties: Indices
+) -> Iterator[str]:
     """Of a figure's mesh, whose faces a bake never cuts. `ties` are those of its vertices."""
     limbs = np.zeros(len(skeleton), np.uint8)
     for joint, name in enumerate(skeleton.names[1:], 1):
@@ -80,7 +82,10 @@ def fused_limbs(kind: str, skeleton: Skeleton, vertices: Floats, faces: Indices,
     # A limb's first bone lies against the trunk, and so does a quadruped's second.
     is_fused = nearest[faces[mixed]].max(axis=1) > high + (kind == "quadruped")
     # A long face can go all along a limb's first bone.
-    is_fused &= np.ptp(vertices[faces[mixed]], axis=1).max(axis=1) < _SHORT * np.ptp(skeleton.joints, axis=0).max()
+    is_fused &= (
+        np.ptp(vertices[faces[mixed]], axis=1).max(axis=1)
+        < _SHORT * np.ptp(skeleton.joints, axis=0).max()
+    )
     for pair in np.unique(np.column_stack([low, high])[is_fused], axis=0):
         one, other = (f"the limb of {skeleton.names[k]}" if k else "the trunk" for k in pair)
         yield (

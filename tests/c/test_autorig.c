@@ -73,14 +73,16 @@ static ss_autorig_input puppet(ss_arena *arena, size_t count, bool is_lowered) {
     ss_rgb *colors = test_alloc(arena, count, sizeof *colors);
     for (size_t k = 0; k < count; k++) {
         const size_t part = (size_t[]){0, 0, 0, 1, 2, 2, 3, 3, 3, 3}[k / 2 % 10];
-        const vec3s near = v3_madd(glms_vec3_lerp(parts[part].from, parts[part].to, 1.2F * test_random_float() - 0.1F),
-                                   v3_on_spiral((int)(test_random() % 999), 999), parts[part].radius);
+        const vec3s near = v3_madd(
+            glms_vec3_lerp(parts[part].from, parts[part].to, 1.2F * test_random_float() - 0.1F),
+            v3_on_spiral((int)(test_random() % 999), 999), parts[part].radius);
         const vec3s core = v3_on_segment(near, parts[part].from, parts[part].to);
         places[k] = v3_madd(core, v3_unit(v3_sub(near, core)), parts[part].radius);
         places[k].x *= k % 2 ? -1 : 1;
         colors[k].raw[0] = (uint8_t)(60 * part);
     }
-    return (ss_autorig_input){.source = {count, .vertices = places}, .colors = colors, .kind = SS_ANY_KIND};
+    return (ss_autorig_input){
+        .source = {count, .vertices = places}, .colors = colors, .kind = SS_ANY_KIND};
 }
 
 TEST(extra_limbs_on_an_auto_rig_end_where_they_are_asked_for) {
