@@ -133,7 +133,7 @@ static void write_marks(const ss_solid *solid, const ss_skeleton *skeleton, ss_a
     rig->marks[SS_CHIN_MARK] =
         v3_madd(under, skeleton->forward, 0.8F * ss_room_along(solid, face, skeleton->forward));
     rig->marks[SS_GROIN_MARK] =
-        glms_vec3_center(limbs[3 * SS_LEFT_LEG].joint, limbs[3 * SS_RIGHT_LEG].joint);
+        glms_vec3_center(limbs[(size_t)3 * SS_LEFT_LEG].joint, limbs[(size_t)3 * SS_RIGHT_LEG].joint);
     for (int mark = 0; mark < SS_MARKS; mark++)
         rig->marks[mark] = ss_from_solid(solid, rig->marks[mark]);
 }

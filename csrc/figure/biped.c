@@ -149,10 +149,13 @@ static void place_arms(ss_fitting *fit, vec3s hips) {
     for (int side = 0; side < 2; side++)
         shoulders[side] = find_shoulder(fit, side, axis, width);
     const vec3s level = glms_vec3_center(shoulders[0], shoulders[1]);
+    const float outs[] = {v3_dot(v3_sub(shoulders[0], axis), fit->left), v3_dot(v3_sub(axis, shoulders[1]), fit->left)};
     ss_curve *arms = fit->curves;
     for (int side = 0; side < 2; side++) {
-        const vec3s evened =
-            glms_vec3_lerp(shoulders[side], at_height(fit, shoulders[side], level), 0.7F);
+        // An arm that lies against the chest is easily followed too far into it.
+        const float more = 0.7F * glm_clamp(outs[!side] - outs[side], 0, 0.3F * width);
+        const vec3s evened = v3_madd(
+            glms_vec3_lerp(shoulders[side], at_height(fit, shoulders[side], level), 0.7F), fit->left, side ? -more : more);
         const vec3s root = ss_marked_or(
             fit, 3 * side, ss_depth_at(fit->solid, evened) > 1 ? evened : shoulders[side]);
         const ss_curve whole = arms[side];

@@ -57,7 +57,7 @@ void ss_fit_quadruped(ss_fitting *fit) {
     if (fit->facing < 0) fit->left = glms_vec3_negate(fit->left);
     for (int pair = 0; pair < 2; pair++) {
         // Over its legs, in the middle of the trunk.
-        const vec3s legs = glms_vec3_center(ss_curve_at(&fit->curves[2 * pair], 0.4F).place,
+        const vec3s legs = glms_vec3_center(ss_curve_at(&fit->curves[(size_t)2 * pair], 0.4F).place,
                                             ss_curve_at(&fit->curves[2 * pair + 1], 0.4F).place);
         const vec3s level = v3_unit(v3_reject(spine, fit->up));
         const vec3s over =

@@ -31,6 +31,8 @@ ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
         // A limb's root lies deep in the trunk.
         own->radius = glm_min(radius_along(parts->solid, bone, 0),
                               1.25F * radius_along(parts->solid, bone, 0.45F));
+        if (bone->part == SS_UPPER_ARM && skeleton->kind == SS_BIPED)
+            own->radius = glm_min(own->radius, 1.3F * radius_along(parts->solid, bone, 0.8F));
         own->is_stubby = length_of(bone) < STUBBY * own->radius ||
                          (bone->part >= SS_HIPS && bone->part <= SS_CHEST);
         own->hard = 1;
@@ -67,6 +69,14 @@ static bool is_near_joint(const ss_parts *parts, uint32_t bone, vec3s place) {
            v3_distance(place, own->joint) < REACH * parts->joints[bone].radius + 2;
 }
 
+// The cap of a biped's shoulder lies outside the line of the arm, on the side away from the chest.
+static bool is_on_shoulder(const ss_parts *parts, uint32_t bone, vec3s place) {
+    const ss_bone *arm = &parts->skeleton->bones[bone];
+    return arm->part == SS_UPPER_ARM && !parts->joints[bone].is_sunken &&
+           is_near_joint(parts, bone, place) &&
+           (float)arm->side * v3_dot(v3_sub(place, v3_on_segment(place, arm->joint, arm->tip)), parts->skeleton->left) > 0;
+}
+
 uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
     const ss_bone *bones = parts->skeleton->bones;
     uint32_t bone = owner;
@@ -77,7 +87,7 @@ uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
         bone = bones[bone].parent;
     if (bone != owner) return bone;
     for (uint32_t child = bone + 1; child < parts->skeleton->count; child++)
-        if (bones[child].parent == bone && parts->joints[child].goes_on &&
+        if (bones[child].parent == bone && (parts->joints[child].goes_on || is_on_shoulder(parts, child, place)) &&
             past_plane(parts, child, place) > 0 && is_near_joint(parts, child, place))
             bone = child;
     return bone;
@@ -97,7 +107,7 @@ static bool lies_above(const ss_parts *parts, uint32_t bone, uint32_t other) {
 static bool joins_at(const ss_parts *parts, uint32_t bone, uint32_t other, vec3s place) {
     const ss_joint *own = &parts->joints[bone];
     if (!lies_above(parts, bone, other)) return false;
-    if (own->is_sunken) return true;
+    if (own->is_sunken || is_on_shoulder(parts, bone, place)) return true;
     if (!is_near_joint(parts, bone, place)) return false;
     const ss_bone *limb = &parts->skeleton->bones[bone];
     const float along = v3_dot(v3_sub(place, limb->joint), v3_unit(v3_sub(limb->tip, limb->joint)));

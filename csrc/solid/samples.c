@@ -130,7 +130,7 @@ ss_status ss_sample_shape(ss_job *job, ss_arena *arena, const ss_shape *shape, s
     if (!normals && shape->colors) SS_ALLOC(arena, solid->colors, cloud->count);
     for (size_t i = 0; i < cloud->count; i++) {
         if (normals) solid->normals[i] = normals[cloud->sources[i]];
-        if (solid->colors) solid->colors[i] = shape->colors[cloud->sources[i]];
+        if (solid->colors && shape->colors) solid->colors[i] = shape->colors[cloud->sources[i]];
     }
     const float usual = glm_max(ss_usual_reach(cloud), 1e-6F);
     find_axes(solid, usual);

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from structsurfel._base.arrays import Doubles
+from structsurfel._base.locks import cached_property
 from structsurfel._base.rotations import normalized, rejected
 
 from .joint_names import parsed

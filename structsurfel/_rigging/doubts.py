@@ -11,7 +11,7 @@ from structsurfel._model.skeleton import Skeleton
 # The length of the mean normal, which is 0.5 for half a ball, and a share of the surface.
 _ONE_SIDED, _LOOSE = 0.35, 0.02
 _UNEXPLAINED, _FAINT, _CLOSE, _UNSURE = 0.2, 0.02, 0.07, 1.5
-_ODD, _ODD_IF_UNEXPLAINED = {"biped": 17.3, "quadruped": 25}, 30
+_ODD = {"biped": 15.8, "quadruped": 25}
 _NEARLY_FIGURE, _SHORT = 42, 0.1
 _ADVICE = "check the joints, and mark those that are off"
 
@@ -45,7 +45,7 @@ class Doubts(NamedTuple):
             yield "it is unclear which way it faces; if left and right are swapped, mark a hand"
         if self.faintest < _FAINT:
             yield f"a limb or the head hardly stands out from the body; {_ADVICE}"
-        elif self.oddness + _ODD_IF_UNEXPLAINED * self.unexplained > _ODD[kind]:
+        elif self.oddness + 30 * self.unexplained - 8 * min(self.lead, 0.5) > _ODD[kind]:
             yield f"its proportions or its stance are unusual for a {kind}; {_ADVICE}"
 
     def of_plain_shape(self) -> Iterator[str]:
