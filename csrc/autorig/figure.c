@@ -1,5 +1,7 @@
 #include "autorig/figure.h"
 
+#include <stdio.h>
+
 // Shares of the size: how far a place may be from the surface, and from an extremity that it means.
 static const float FAR = 0.15F, NEAR = 0.15F;
 // A shape is no figure if it is odder than this, or if a limb explains less of it than that.
@@ -39,7 +41,10 @@ static ss_status read_hints(ss_job *job, const ss_autorig_input *input, const ss
     for (int mark = 0; mark < SS_MARKS && input->marks; mark++) {
         marks->is_set[mark] = !isnan(input->marks[mark].x);
         if (!marks->is_set[mark]) continue;
-        SS_TRY(ss_sample_at(job, solid, input->marks[mark], "a mark", &sample));
+        char name[80];
+        const vec3s at = input->marks[mark];
+        (void)snprintf(name, sizeof name, "the mark at %.4g %.4g %.4g", at.x, at.y, at.z);
+        SS_TRY(ss_sample_at(job, solid, at, name, &sample));
         marks->places[mark] = ss_to_solid(solid, input->marks[mark]);
     }
     if (input->head) {
@@ -132,8 +137,8 @@ static void write_marks(const ss_solid *solid, const ss_skeleton *skeleton, ss_a
     const vec3s face = glms_vec3_lerp(head->joint, head->tip, 0.3F);
     rig->marks[SS_CHIN_MARK] =
         v3_madd(under, skeleton->forward, 0.8F * ss_room_along(solid, face, skeleton->forward));
-    rig->marks[SS_GROIN_MARK] =
-        glms_vec3_center(limbs[(size_t)3 * SS_LEFT_LEG].joint, limbs[(size_t)3 * SS_RIGHT_LEG].joint);
+    rig->marks[SS_GROIN_MARK] = glms_vec3_center(limbs[(size_t)3 * SS_LEFT_LEG].joint,
+                                                 limbs[(size_t)3 * SS_RIGHT_LEG].joint);
     for (int mark = 0; mark < SS_MARKS; mark++)
         rig->marks[mark] = ss_from_solid(solid, rig->marks[mark]);
 }

@@ -11,8 +11,11 @@ static float one_sidedness(const ss_body *body) {
     return v3_length(sum) / body->area;
 }
 
-static ss_status refuse_sheet(ss_job *job, const ss_body *body) {
+static ss_status refuse_sheet(ss_job *job, const ss_autorig_input *input, const ss_body *body) {
     if (one_sidedness(body) < FLAT) return SS_OK;
+    if (!input->source.face_count)
+        return SS_FAIL(job, SS_BAD_INPUT,
+                       "there is no figure in this capture: it is a flat sheet, as bare ground is");
     return SS_FAIL(job, SS_BAD_INPUT,
                    "the model is a flat sheet, with no inside to put joints in; paint its hardness "
                    "instead");
@@ -42,7 +45,7 @@ ss_status ss_rig_plain_shape(ss_job *job, ss_arena *arena, const ss_autorig_inpu
     float *heights;
     SS_TRY(ss_sample_coarsely(job, scratch, input, &coarse));
     SS_TRY(ss_join_body(job, scratch, &coarse, &body));
-    SS_TRY(refuse_sheet(job, &body));
+    SS_TRY(refuse_sheet(job, input, &body));
     SS_TRY(ss_find_extremities(job, scratch, &body, input, &found));
     SS_TRY(ss_add_extremities(job, scratch, &body, input, &found, rig->is_known));
     SS_TRY(ss_solve_harmonic(job, scratch, &body, &found, &heights));

@@ -143,19 +143,21 @@ static void place_arms(ss_fitting *fit, vec3s hips) {
     const ss_knot top = ss_curve_at(&fit->curves[SS_NECK_CHAIN], 0);
     const float trunk = 0.85F * v3_distance(hips, fit->trunk[4]);
     const vec3s axis = v3_on_segment(top.place, hips, fit->trunk[4]);
-    const float width = glm_clamp(1.3F * top.radius, 0.24F * trunk, 0.5F * trunk);
+    const float width = glm_clamp(1.3F * top.radius, 0.29F * trunk, 0.5F * trunk);
     vec3s shoulders[2];
     float lengths[2];
     for (int side = 0; side < 2; side++)
         shoulders[side] = find_shoulder(fit, side, axis, width);
     const vec3s level = glms_vec3_center(shoulders[0], shoulders[1]);
-    const float outs[] = {v3_dot(v3_sub(shoulders[0], axis), fit->left), v3_dot(v3_sub(axis, shoulders[1]), fit->left)};
+    const float outs[] = {v3_dot(v3_sub(shoulders[0], axis), fit->left),
+                          v3_dot(v3_sub(axis, shoulders[1]), fit->left)};
     ss_curve *arms = fit->curves;
     for (int side = 0; side < 2; side++) {
         // An arm that lies against the chest is easily followed too far into it.
         const float more = 0.7F * glm_clamp(outs[!side] - outs[side], 0, 0.3F * width);
-        const vec3s evened = v3_madd(
-            glms_vec3_lerp(shoulders[side], at_height(fit, shoulders[side], level), 0.7F), fit->left, side ? -more : more);
+        const vec3s evened =
+            v3_madd(glms_vec3_lerp(shoulders[side], at_height(fit, shoulders[side], level), 0.7F),
+                    fit->left, side ? -more : more);
         const vec3s root = ss_marked_or(
             fit, 3 * side, ss_depth_at(fit->solid, evened) > 1 ? evened : shoulders[side]);
         const ss_curve whole = arms[side];

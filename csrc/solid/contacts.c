@@ -13,7 +13,7 @@ enum { FEWEST = 8, SWEEPS = 40, BINS = 24, MOST_NEIGHBORS = 16, UNDER = 2 };
 static const float BAND = 0.04F;
 // Beside a neighbour that is just alike: the weight of the colour model, and that of a sample's
 // own side at the contact and at the band's rim.
-static const float MODEL = 1.5F, AT_CONTACT = 0.25F, AT_RIM = 3;
+static const float MODEL = 5, AT_CONTACT = 0.12F, AT_RIM = 3;
 // A colour with less than this share of the surface nearby tells nothing.
 static const float RARE = 2e-4F;
 
@@ -30,7 +30,7 @@ typedef struct {
     float *sides; // for each sample: from 0 for the first bone to 1, or negative for neither
     walker *walkers;
     size_t count;
-    float models[2][BINS * BINS * BINS], total;
+    float models[2][BINS * BINS * BINS], totals[2];
 } contact;
 
 static bool is_beside(const ss_bone *bones, uint32_t a, uint32_t b) {
@@ -74,7 +74,7 @@ static void gather(contact *task, const ss_kdtree *touching) {
     const ss_solid *solid = parts->solid;
     const float band = BAND * solid->size;
     memset(task->models, 0, sizeof task->models);
-    task->count = 0, task->total = 1;
+    task->count = 0, task->totals[0] = task->totals[1] = 1;
     for (uint32_t i = 0; i < solid->cloud.count; i++) {
         const int side = side_of(task, (uint32_t)parts->bones[i]);
         task->sides[i] = (float)side;
@@ -85,7 +85,7 @@ static void gather(contact *task, const ss_kdtree *touching) {
         const float away = v3_distance(place, solid->places[found]) / band;
         const float weight = solid->is_seen[i] ? glm_min(away * away, 1) : 0;
         if (solid->colors) touch_model(task->models[side], solid->colors[i], weight);
-        task->total += weight;
+        task->totals[side] += weight;
         if (away < 1 && !is_at_joint(task, place))
             task->walkers[task->count++] = (walker){.sample = i, .away = away};
     }
@@ -95,10 +95,14 @@ static void gather(contact *task, const ss_kdtree *touching) {
 static float lean_of(contact *task, uint32_t sample) {
     const ss_solid *solid = task->parts->solid;
     if (!solid->colors || !solid->is_seen[sample]) return 0;
-    float odds[2];
-    for (int side = 0; side < 2; side++)
-        odds[side] = RARE * task->total + touch_model(task->models[side], solid->colors[sample], 0);
-    return (odds[1] - odds[0]) / (odds[0] + odds[1]);
+    const float *totals = task->totals, rare = RARE * (totals[0] + totals[1]);
+    const float first = rare + touch_model(task->models[0], solid->colors[sample], 0);
+    const float second = rare + touch_model(task->models[1], solid->colors[sample], 0);
+    // It must be so by count and by share, or the larger part would take a colour that both have.
+    const float by_count = (second - first) / (second + first);
+    const float by_share =
+        (second * totals[0] - first * totals[1]) / (second * totals[0] + first * totals[1]);
+    return glm_clamp(0, glm_min(by_count, by_share), glm_max(by_count, by_share));
 }
 
 static void weigh(contact *task, walker *own) {

@@ -31,7 +31,9 @@ ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
         // A limb's root lies deep in the trunk.
         own->radius = glm_min(radius_along(parts->solid, bone, 0),
                               1.25F * radius_along(parts->solid, bone, 0.45F));
-        if (bone->part == SS_UPPER_ARM && skeleton->kind == SS_BIPED)
+        const bool is_arm = bone->part == SS_UPPER_ARM && skeleton->kind == SS_BIPED;
+        own->is_lowered = is_arm && v3_dot(way, skeleton->up) < -0.8F;
+        if (own->is_lowered)
             own->radius = glm_min(own->radius, 1.3F * radius_along(parts->solid, bone, 0.8F));
         own->is_stubby = length_of(bone) < STUBBY * own->radius ||
                          (bone->part >= SS_HIPS && bone->part <= SS_CHEST);
@@ -51,9 +53,13 @@ ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
         own->normal = v3_unit_or(v3_madd(way, before, own->goes_on ? 1 : 0.7F), way);
         const float shorter = own->goes_on ? glm_min(length_of(bone), 1.3F * length_of(parent))
                                            : 1.2F * length_of(bone);
-        own->width = glm_max(
-            glm_min((own->goes_on ? 1 : 1.3F) * SOFT_RADII * own->radius, SOFT_LENGTH * shorter),
-            glm_max(1, parts->solid->reach));
+        // A shoulder turns the furthest, and the joints of a spine the least.
+        const float share = is_arm && !own->is_lowered                         ? 1.5F
+                            : bone->part == SS_SPINE || bone->part == SS_CHEST ? 0.75F
+                                                                               : 1;
+        own->width = glm_max(share * glm_min((own->goes_on ? 1 : 1.3F) * SOFT_RADII * own->radius,
+                                             SOFT_LENGTH * shorter),
+                             glm_max(1, parts->solid->reach));
         parts->widest = glm_max(parts->widest, own->width);
     }
     return SS_OK;
@@ -74,7 +80,9 @@ static bool is_on_shoulder(const ss_parts *parts, uint32_t bone, vec3s place) {
     const ss_bone *arm = &parts->skeleton->bones[bone];
     return arm->part == SS_UPPER_ARM && !parts->joints[bone].is_sunken &&
            is_near_joint(parts, bone, place) &&
-           (float)arm->side * v3_dot(v3_sub(place, v3_on_segment(place, arm->joint, arm->tip)), parts->skeleton->left) > 0;
+           (float)arm->side * v3_dot(v3_sub(place, v3_on_segment(place, arm->joint, arm->tip)),
+                                     parts->skeleton->left) >
+               0;
 }
 
 uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
@@ -87,7 +95,8 @@ uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
         bone = bones[bone].parent;
     if (bone != owner) return bone;
     for (uint32_t child = bone + 1; child < parts->skeleton->count; child++)
-        if (bones[child].parent == bone && (parts->joints[child].goes_on || is_on_shoulder(parts, child, place)) &&
+        if (bones[child].parent == bone &&
+            (parts->joints[child].goes_on || is_on_shoulder(parts, child, place)) &&
             past_plane(parts, child, place) > 0 && is_near_joint(parts, child, place))
             bone = child;
     return bone;
@@ -112,8 +121,9 @@ static bool joins_at(const ss_parts *parts, uint32_t bone, uint32_t other, vec3s
     const ss_bone *limb = &parts->skeleton->bones[bone];
     const float along = v3_dot(v3_sub(place, limb->joint), v3_unit(v3_sub(limb->tip, limb->joint)));
     // A lowered arm that stayed joined further down would lift the flank as a web.
-    return limb->part == SS_UPPER_ARM ? along < ARMPIT * own->radius + 1
-                                      : past_plane(parts, bone, place) < 1.1F * own->radius + 1.5F;
+    return parts->joints[bone].is_lowered
+               ? along < ARMPIT * own->radius + 1
+               : past_plane(parts, bone, place) < 1.1F * own->radius + 1.5F;
 }
 
 uint32_t ss_joint_between(const ss_parts *parts, uint32_t a, uint32_t b, vec3s place) {

@@ -6,15 +6,16 @@
 
 // Where a bone meets its parent.
 typedef struct {
-    vec3s normal;   // of the plane through the joint that parts them, towards the bone
-    float radius;   // of the bone at its joint
-    float width;    // of the soft surface to either side
-    float hard;     // the bone's surface is hard from this many widths on
-    bool is_stubby; // so short that its neighbours may meet
-    bool is_sunken; // as a haunch is, which is joined to its parent wherever they meet
-    uint32_t next;  // a bone that goes on from its tip, or 0
-    bool is_bare;   // a root that starts outside, as one on the floor does, has no surface
-    bool goes_on;   // from its parent's tip
+    vec3s normal;    // of the plane through the joint that parts them, towards the bone
+    float radius;    // of the bone at its joint
+    float width;     // of the soft surface to either side
+    float hard;      // the bone's surface is hard from this many widths on
+    bool is_stubby;  // so short that its neighbours may meet
+    bool is_sunken;  // as a haunch is, which is joined to its parent wherever they meet
+    uint32_t next;   // a bone that goes on from its tip, or 0
+    bool is_lowered; // a biped's arm, which then lies against the ribs
+    bool is_bare;    // a root that starts outside, as one on the floor does, has no surface
+    bool goes_on;    // from its parent's tip
 } ss_joint;
 
 // Two bones that the surface is tied to. Surface that shares neither is apart, though it may touch.

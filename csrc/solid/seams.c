@@ -6,7 +6,7 @@
 
 enum { GRAIN = 2048, STEPS = 20 };
 // The least shares that stay hard: of each bone's surface, and of all.
-static const float LEAST_OF_BONE = 0.25F, LEAST_OF_ALL = 0.68F;
+static const float LEAST_OF_BONE = 0.25F, LEAST_OF_ALL = 0.65F;
 // These give way less.
 static const float SKULL = 0.3F, RIBS = 0.55F;
 
@@ -19,8 +19,7 @@ typedef struct {
 
 static float width_at(const ss_parts *parts, int32_t joint, int32_t bone) {
     const ss_bone *bones = parts->skeleton->bones;
-    const bool is_ribs =
-        bone != joint && bones[joint].part == SS_UPPER_ARM && !parts->joints[joint].is_sunken;
+    const bool is_ribs = bone != joint && parts->joints[joint].is_lowered;
     const float share = bones[bone].part == SS_HEAD ? SKULL : is_ribs ? RIBS : 1;
     return glm_max(share * parts->joints[joint].width, 0.6F * parts->solid->reach);
 }
@@ -63,6 +62,11 @@ ss_hardness_at ss_hardness_of(const ss_parts *parts, uint32_t bone, vec3s place)
     if (near.widths == INFINITY) return hard;
     const float margin = (near.widths - parts->joints[bone].hard) *
                          width_at(parts, near.ties.bones[0], (int32_t)bone);
+    // A limb's soft root is tied to the trunk only near the seam, or two thighs would be joined.
+    const ss_joint *own = &parts->joints[bone];
+    if (margin < 0 && near.ties.bones[0] == (int32_t)bone && !own->goes_on && own->next &&
+        near.widths > 0.3F * own->hard)
+        return (ss_hardness_at){-1, {{(int32_t)bone, (int32_t)own->next}}, -margin};
     if (margin < 0) return (ss_hardness_at){-1, near.ties, -margin};
     return (ss_hardness_at){hard.label, hard.ties, glm_min(margin, hard.margin)};
 }

@@ -13,11 +13,24 @@ typedef struct {
     uint32_t firsts[LEVELS], lasts[LEVELS];
 } flood;
 
+// A biped's thighs are alike, and often pressed together with no crease, so they part halfway.
+static uint32_t nearer_thigh(const ss_parts *parts, uint32_t bone, size_t voxel) {
+    const ss_bone *own = &parts->skeleton->bones[bone];
+    if (own->part != SS_THIGH || parts->skeleton->kind != SS_BIPED) return bone;
+    const uint32_t twin = own->side > 0 ? bone + 3 : bone - 3;
+    const ss_bone *other = &parts->skeleton->bones[twin];
+    const vec3s place = ss_voxel_place(parts->solid, voxel);
+    return v3_distance2(place, v3_on_segment(place, other->joint, other->tip)) <
+                   v3_distance2(place, v3_on_segment(place, own->joint, own->tip))
+               ? twin
+               : bone;
+}
+
 static void push(flood *task, size_t voxel, size_t origin, uint32_t bone, size_t highest) {
     const float depth = task->parts->solid->depths[voxel];
     size_t level = depth > 0 ? 1 + (size_t)(depth * LEVELS_PER_VOXEL) : 0;
     level = level < highest ? level : highest;
-    task->parts->owners[voxel] = (uint16_t)bone;
+    task->parts->owners[voxel] = (uint16_t)nearer_thigh(task->parts, bone, voxel);
     if (task->origins) task->origins[voxel] = (uint32_t)origin;
     task->next[voxel] = SS_NONE;
     *(task->firsts[level] ? &task->next[task->lasts[level]] : &task->firsts[level]) =

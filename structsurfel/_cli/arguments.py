@@ -137,6 +137,7 @@ def full_parser() -> argparse.ArgumentParser:
     add("--at", **VECTOR, help="a place on the thing to keep (default: the one in the middle)")
     add("--rest", type=as_path, metavar="FILE", help="write all the rest too")
     _add_up(isolate)
+    isolate.set_defaults(root=None, pitch=None, height_scale=None)
 
     demo = command(commands.demo, "bake and draw a built-in demo", "cloth --frames 8 -o cloth.gif")
     demo.add_argument("name", choices=sorted(DEMOS), help="which demo")

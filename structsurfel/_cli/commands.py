@@ -177,16 +177,20 @@ def isolate(options: Namespace) -> None:
     for output in outputs:
         check_export(output, None)
     check_outputs(outputs, options)
-    capture = sources.load_exportable(options.file, options.up, as_points=False)
+    capture = sources.load_any(options.file, options)
     if not isinstance(capture, ss.Points):
-        raise ss.InputError(f"{options.file} is baked already; give the points or splats")
+        raise ss.InputError(f"{options.file} is no capture; give points or splats")
     with stage_bars() as progress:
-        subject = ss.isolate(capture, at=options.at, progress=progress)
+        subject = ss.isolate(
+            capture, at=options.at and rigs.in_source(options.at, capture), progress=progress
+        )
     say(f"The subject is {subject.sum():,} of {len(capture):,} points")
     for output, mask in zip(outputs, (subject, ~subject), strict=False):
         if mask.any():
             ss.export(capture[mask], output, up=options.up)
             _tell(output)
+        else:
+            say(f"Nothing is left for {output}")
 
 
 def demo(options: Namespace) -> None:

@@ -55,7 +55,7 @@ def add_settings(parser: ArgumentParser) -> None:
         nargs=4,
         action="append",
         metavar=("NAME", "X", "Y", "Z"),
-        help="a place such as chin, groin, wrist.L, elbow.R or knee.L",
+        help="a place in the file's coordinates: chin, groin, wrist.L, elbow.R, knee.L and so on",
     )
     add("--skeleton", type=as_path, metavar="GLTF", help="find only the blocks, for its bones")
     add("--head", **VECTOR, help="a place on the head (default: a guess)")
@@ -106,12 +106,13 @@ def _cage(path: Any, options: Namespace) -> ss.Cage:
 
 
 def auto_rig(source: ss.Mesh | ss.Points, options: Namespace) -> Rigging:
+    marks = named_vectors(options.mark or [], "--mark")
     skeleton = options.skeleton and _skeleton_in(options.skeleton, options)
     with stage_bars() as progress:
         rig = ss.auto_rig(
             source,
             kind=options.kind,
-            marks=named_vectors(options.mark or [], "--mark"),
+            marks={name: in_source(place, source) for name, place in marks.items()},
             head=options.head,
             add=options.add_extremity or (),
             remove=options.remove_extremity or (),
@@ -124,6 +125,11 @@ def auto_rig(source: ss.Mesh | ss.Points, options: Namespace) -> Rigging:
     for place in rig.extremities:
         say(f"  {_words(place)}")
     return rig
+
+
+def in_source(place: list[float], source: ss.Mesh | ss.Points) -> list[float]:
+    """A place in the file's coordinates, less the `origin` that a far source is kept from."""
+    return [value - start for value, start in zip(place, source.origin, strict=True)]
 
 
 def _skeleton_in(path: Any, options: Namespace) -> ss.Skeleton:

@@ -72,9 +72,11 @@ class AutoRig(Rig):
     _ties: Indices | None = None
     """Of a capture: the two joints that each point is tied to."""
     _patches: Patches | None = None
+    _probes: Floats | None = None
+    """Some of the source's places, which tell it from another with as many."""
 
     def _bind(self, source: Source, blend: Blend | None) -> Binding:
-        if len(source._places) != len(self.labels):
+        if len(source._places) != len(self.labels) or not self._lies_in(source):
             raise InputError(
                 "this auto-rig was found for another model; call ss.auto_rig on the one to bake"
             )
@@ -93,8 +95,18 @@ class AutoRig(Rig):
             counts={name: count for name, count in counts.items() if count},
         )
 
+    def _lies_in(self, source: Source) -> bool:
+        if self._probes is None:
+            return True
+        moves = np.abs(_probes_of(source._places) - self._probes).max(axis=1)
+        return bool(np.median(moves) <= 0.05 * np.ptp(self.tips, axis=0).max())
+
     def __repr__(self) -> str:
         return f"<AutoRig: {self.kind}, {len(self.skeleton)} joints>"
+
+
+def _probes_of(places: Floats) -> Floats:
+    return read_only(places[:: len(places) // 64 + 1].copy())
 
 
 def _as_labelled(ties: Indices, labels: Indices) -> Indices:
@@ -330,4 +342,5 @@ def _rig(
         subject,
         arrays["ties"] if isolated else None,
         Patches(**patches, pitch=found["voxel_size"]) if isolated else None,
+        _probes_of(wish.places),
     )

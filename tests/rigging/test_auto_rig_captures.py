@@ -126,6 +126,19 @@ def test_a_users_skeleton_gets_blocks_like_its_artists_weights():
     assert ss.bake(mesh, rig, count=20_000).blocks.names == skeleton.names
 
 
+def test_a_rig_is_refused_for_another_capture_of_as_many_points():
+    splats, _, rig, _ = rigged("sintel_arms_down")
+    dog, _ = given_capture("dog")
+    with pytest.raises(ss.InputError, match="another model"):
+        ss.bake(dog[np.arange(len(splats)) % len(dog)], rig)
+
+
+def test_bare_ground_has_no_figure():
+    splats, truth = given_capture("dog")
+    with pytest.raises(ss.InputError, match="no figure in this capture"):
+        ss.auto_rig(splats[~truth["subject"]])
+
+
 def test_a_capture_with_no_figure_and_bad_hints_are_told_why():
     splats, truth = given_capture("dog")
     ball = np.random.default_rng(0).normal(size=(30_000, 3))
