@@ -13,12 +13,12 @@ static float length_of(const ss_bone *bone) {
     return v3_distance(bone->joint, bone->tip);
 }
 
+// A user's bone may lie well off the middle.
 static float radius_along(const ss_solid *solid, const ss_bone *bone, float share) {
     const vec3s place = glms_vec3_lerp(bone->joint, bone->tip, share);
-    return glm_max(ss_depth_at(solid, ss_centered(solid, place,
-                                                  v3_unit(v3_sub(bone->tip, bone->joint)), 1)),
-                   0.5F) +
-           0.4F;
+    const float slack = bone->part == SS_BONE ? glm_clamp(0.2F * length_of(bone), 1, 5) : 1;
+    const vec3s middle = ss_centered(solid, place, v3_unit(v3_sub(bone->tip, bone->joint)), slack);
+    return glm_max(ss_depth_at(solid, middle), 0.5F) + 0.4F;
 }
 
 ss_status ss_measure_joints(ss_arena *arena, ss_parts *parts) {
@@ -85,7 +85,7 @@ static bool is_on_shoulder(const ss_parts *parts, uint32_t bone, vec3s place) {
                0;
 }
 
-uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
+static uint32_t past_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
     const ss_bone *bones = parts->skeleton->bones;
     uint32_t bone = owner;
     // A chin hangs below the head's joint.
@@ -99,6 +99,20 @@ uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
             (parts->joints[child].goes_on || is_on_shoulder(parts, child, place)) &&
             past_plane(parts, child, place) > 0 && is_near_joint(parts, child, place))
             bone = child;
+    return bone;
+}
+
+// A quadruped's neck starts between its shoulders, which are no part of it.
+uint32_t ss_bone_by_planes(const ss_parts *parts, uint32_t owner, vec3s place) {
+    const ss_skeleton *skeleton = parts->skeleton;
+    uint32_t bone = past_planes(parts, owner, place);
+    if (skeleton->kind != SS_QUADRUPED || skeleton->bones[bone].part != SS_NECK) return bone;
+    float least = 0.7F * ss_distance_to_bone(&skeleton->bones[bone], place);
+    for (uint32_t arm = bone; arm < skeleton->count; arm++) {
+        if (skeleton->bones[arm].part != SS_UPPER_ARM) continue;
+        const float distance = ss_distance_to_bone(&skeleton->bones[arm], place);
+        if (distance < least) least = distance, bone = arm;
+    }
     return bone;
 }
 

@@ -77,6 +77,25 @@ typedef struct {
     float *widths;
 } survey;
 
+// A mesh is never cut, so where one sheet of it goes from bone to bone it has to give. Only a
+// figure's hands and feet, and limbs that meet each other, are more likely to be touching.
+static uint32_t joint_of_sheet(const ss_parts *parts, size_t a, size_t b) {
+    const ss_solid *solid = parts->solid;
+    const ss_skeleton *skeleton = parts->skeleton;
+    if (!solid->side_normals || !solid->is_seen[a] || !solid->is_seen[b] ||
+        !ss_share_sheet(solid, a, b))
+        return SS_NONE;
+    const bool is_later = parts->bones[a] > parts->bones[b];
+    const uint32_t later = (uint32_t)parts->bones[is_later ? a : b];
+    const ss_body_part limb = skeleton->bones[later].part,
+                       other = skeleton->bones[parts->bones[is_later ? b : a]].part;
+    const bool is_root = limb == SS_UPPER_ARM || (skeleton->kind == SS_QUADRUPED &&
+                                                  (limb == SS_FOREARM || limb == SS_SHIN));
+    return skeleton->kind == SS_PLAIN_SHAPE || (is_root && other >= SS_HIPS && other <= SS_HEAD)
+               ? later
+               : SS_NONE;
+}
+
 static void mark_seams(void *context, size_t begin, size_t end) {
     const survey *task = context;
     const ss_parts *parts = task->parts;
@@ -86,8 +105,9 @@ static void mark_seams(void *context, size_t begin, size_t end) {
         task->is_plain[i] = true;
         for (size_t k = 1; k < solid->cloud.k / 2 && task->is_plain[i]; k++) {
             const uint32_t other = (uint32_t)parts->bones[row[k]];
-            const uint32_t joint =
-                other == own ? SS_NONE : ss_joint_between(parts, own, other, solid->places[i]);
+            if (other == own) continue;
+            uint32_t joint = ss_joint_between(parts, own, other, solid->places[i]);
+            if (joint == SS_NONE) joint = joint_of_sheet(parts, i, row[k]);
             if (joint == SS_NONE) continue;
             task->is_plain[i] = false;
             parts->seam_ties[i] = (ss_ties){{(int32_t)joint, (int32_t)(own + other - joint)}};

@@ -54,3 +54,7 @@ uint32_t ss_add_even_chain(ss_skeleton *skeleton, const ss_curve *curve, float s
 
 // Writes x, y and z for each bone.
 void ss_orient_bones(const ss_skeleton *skeleton, vec3s *axes);
+
+static inline float ss_distance_to_bone(const ss_bone *bone, vec3s place) {
+    return v3_distance(place, v3_on_segment(place, bone->joint, bone->tip));
+}

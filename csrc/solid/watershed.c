@@ -20,10 +20,7 @@ static uint32_t nearer_thigh(const ss_parts *parts, uint32_t bone, size_t voxel)
     const uint32_t twin = own->side > 0 ? bone + 3 : bone - 3;
     const ss_bone *other = &parts->skeleton->bones[twin];
     const vec3s place = ss_voxel_place(parts->solid, voxel);
-    return v3_distance2(place, v3_on_segment(place, other->joint, other->tip)) <
-                   v3_distance2(place, v3_on_segment(place, own->joint, own->tip))
-               ? twin
-               : bone;
+    return ss_distance_to_bone(other, place) < ss_distance_to_bone(own, place) ? twin : bone;
 }
 
 static void push(flood *task, size_t voxel, size_t origin, uint32_t bone, size_t highest) {
