@@ -109,8 +109,8 @@ static void list_ends(const ss_solid *solid, const ss_skeleton *skeleton, ss_aut
 static void remove_ends(const ss_autorig_input *input, const ss_solid *solid, ss_skeleton *skeleton,
                         ss_autorig *rig) {
     const float near = NEAR * solid->size * (float)solid->voxel_size;
-    for (const vec3s *place = input->removed;
-         place < input->removed + input->removed_count && skeleton->count; place++) {
+    for (size_t number = 0; number < input->removed_count && skeleton->count; number++) {
+        const vec3s *place = &input->removed[number];
         size_t end = 0;
         for (size_t k = 1; k < rig->extremity_count; k++)
             if (v3_distance(rig->extremities[k], *place) <

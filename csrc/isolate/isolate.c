@@ -87,5 +87,6 @@ ss_status ss_isolate(ss_job *job, ss_arena *arena, const ss_isolate_input *input
     SS_TRY(ss_job_enter(job, "subject", 0.5));
     SS_TRY(ss_find_subject(job, &setting));
     write_floor(&setting, out);
+    out->has_rival = setting.has_rival;
     return ss_find_members(job, &setting, out->is_subject);
 }

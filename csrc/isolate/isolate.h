@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     bool *is_subject;
+    bool has_rival; // with no place given: another thing might have been meant
     // The floor under the subject: the unit normal that points up, or zero if there is no ground,
     // and the height of the floor along that.
     vec3s up;

@@ -10,6 +10,8 @@ enum { GATHERINGS = 3, FEWEST = 8 };
 static const float HOVERING = 0.15F, TOES = 0.12F;
 // Times the subject's usual reach: the most that a piece of it has, and the gap to one that stands.
 static const float SPARSEST = 3, CRACK = 1.5F;
+// A piece with this share of the points and the size might as well be the subject.
+static const float RIVAL = 0.4F;
 
 typedef struct {
     size_t count;
@@ -169,5 +171,11 @@ ss_status ss_find_subject(ss_job *job, ss_setting *setting) {
     for (int round = 0; round < GATHERINGS && is_growing; round++)
         SS_TRY(gather(&task, main, &is_growing));
     setting->subject_size = size_of(main);
+    for (size_t i = 0; i < cloud->count && !setting->input->at; i++) {
+        const piece *other = &task.pieces[task.piece_of[i]];
+        if (!other->is_taken && (float)other->count > RIVAL * (float)main->count &&
+            other->reach < 2 * main->reach && size_of(other) > RIVAL * size_of(main))
+            setting->has_rival = true;
+    }
     return setting->terrain->cell_size > 0 ? reach_down(job, scratch, &task) : SS_OK;
 }

@@ -27,6 +27,7 @@ typedef struct {
     uint8_t *roles;
     ss_terrain *terrain;
     float subject_size;
+    bool has_rival;
 } ss_setting;
 
 // planes.c: marks the walls, and sets the terrain's plane.

@@ -30,9 +30,10 @@ static ss_status find_subject(ss_job *job, ss_arena *arena, void *state) {
 static PyObject *results_of(ss_arena *arena, void *state) {
     const isolating *work = state;
     const ss_isolated *found = &work->found;
-    return Py_BuildValue("{sNs(fffd)}", "subject",
+    return Py_BuildValue("{sNs(fffd)si}", "subject",
                          ss_py_adopt(arena, found->is_subject, NPY_BOOL, work->input.count, 0),
-                         "floor", found->up.x, found->up.y, found->up.z, found->floor);
+                         "floor", found->up.x, found->up.y, found->up.z, found->floor, "has_rival",
+                         found->has_rival);
 }
 
 const ss_py_job_kind ss_py_isolate = {"isolate", sizeof(isolating), read_input, find_subject,

@@ -24,7 +24,7 @@ from structsurfel._sources.points import Points
 from structsurfel._sources.source import Source, check_source
 
 from .binding import Binding, Landmarks, Rig
-from .doubts import Doubts, fused_limbs
+from .doubts import Doubts, fused_limbs, lopsided
 from .marks import NAMES, Marks, mark_rows
 from .patches import Patches
 
@@ -325,6 +325,10 @@ def _rig(
         subject = read_only(isolated.subject | is_whole)
         arrays["labels"] = read_only(np.where(subject, arrays["labels"], np.int32(-1)))
     skeleton, warnings = skeleton or _skeleton(found, isolated), [*_warnings(wish, found)]
+    if isolated and isolated.has_rival and subject is not None and not subject.all():
+        warnings.append("another large thing is left out; if that is the figure, mark its head")
+    if found["kind"]:
+        warnings += lopsided(skeleton)
     if found["kind"] and not isolated:
         warnings += fused_limbs(
             KINDS[found["kind"]], skeleton, wish.places, wish.triangles, arrays["ties"]

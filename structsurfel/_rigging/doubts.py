@@ -12,7 +12,7 @@ from structsurfel._model.skeleton import Skeleton
 _ONE_SIDED, _LOOSE = 0.35, 0.02
 _UNEXPLAINED, _FAINT, _CLOSE, _UNSURE = 0.2, 0.02, 0.07, 1.5
 _ODD = {"biped": 15.8, "quadruped": 25}
-_NEARLY_FIGURE, _SHORT = 42, 0.1
+_NEARLY_FIGURE, _SHORT, _LOPSIDED = 42, 0.1, 0.25
 _ADVICE = "check the joints, and mark those that are off"
 
 
@@ -65,6 +65,13 @@ class Doubts(NamedTuple):
                 f"{self.loose:.0%} of the surface is in loose pieces, which can come away from "
                 "the rest in a pose; close the gaps, or paint each piece as a part of one block"
             )
+
+
+def lopsided(skeleton: Skeleton) -> Iterator[str]:
+    at = dict(zip(skeleton.names, skeleton.joints.astype(float), strict=True))
+    spine = at["neck"] - at["hips"]
+    if abs((at["upper_arm.L"] - at["upper_arm.R"]) @ spine) > _LOPSIDED * spine @ spine:
+        yield f"upper_arm.L and upper_arm.R start at different places along the spine; {_ADVICE}"
 
 
 def fused_limbs(

@@ -21,6 +21,8 @@ class Isolated(NamedTuple):
     subject: NDArray[np.bool_]
     floor: Doubles | None
     """The unit normal that points up from the ground, and the ground's height along it."""
+    has_rival: bool
+    """Another thing might have been meant."""
 
 
 class _Request(NamedTuple):
@@ -76,4 +78,4 @@ def haze_of(capture: Points) -> NDArray[np.bool_] | None:
 
 def _isolated(found: dict[str, Any]) -> Isolated:
     floor = np.array(found["floor"])
-    return Isolated(found["subject"], floor if floor[:3].any() else None)
+    return Isolated(found["subject"], floor if floor[:3].any() else None, bool(found["has_rival"]))

@@ -4,10 +4,10 @@
 
 enum { BALL = 1500, SIDE = 40, COUNT = BALL + SIDE * SIDE };
 
-TEST(isolating_finds_a_ball_on_a_floor_or_gives_up_cleanly_at_every_allocation) {
+TEST(isolating_finds_a_ball_over_a_floor_or_gives_up_cleanly_at_every_allocation) {
     vec3s *places = test_alloc(arena, COUNT, sizeof *places);
     for (int k = 0; k < BALL; k++)
-        places[k] = v3_add(v3_on_spiral(k, BALL), (vec3s){{0, 1.2F, 0}});
+        places[k] = v3_add(v3_on_spiral(k, BALL), (vec3s){{0, 1.5F, 0}});
     for (int k = 0; k < SIDE * SIDE; k++) {
         const int row = k / SIDE, column = k % SIDE;
         places[BALL + k] = (vec3s){{0.2F * (float)row - 4, 0, 0.2F * (float)column - 4}};

@@ -133,6 +133,18 @@ def test_a_rig_is_refused_for_another_capture_of_as_many_points():
         ss.bake(dog[np.arange(len(splats)) % len(dog)], rig)
 
 
+def test_a_second_figure_is_reported_and_a_mark_chooses_it():
+    splats, truth = given_capture("mannequin_a_pose")
+    joints = true_joints(truth)
+    aside = 5 * (joints[0] - joints[6])
+    both = ss.Points(np.vstack([splats.positions, splats.positions[truth["subject"]] + aside]))
+    assert any("another large thing" in warning for warning in ss.auto_rig(both).warnings)
+    for shift in (0, aside):
+        rig = ss.auto_rig(both, head=joints[12] + shift)
+        assert mean_miss(rig, joints + shift, truth["size"]) < 0.04
+        assert not any("another large thing" in warning for warning in rig.warnings)
+
+
 def test_bare_ground_has_no_figure():
     splats, truth = given_capture("dog")
     with pytest.raises(ss.InputError, match="no figure in this capture"):
