@@ -97,14 +97,13 @@ static ss_status write_samples(ss_arena *arena, const ss_parts *parts, ss_autori
     SS_ALLOC(arena, rig->samples, count);
     SS_ALLOC(arena, rig->sample_normals, count);
     SS_ALLOC(arena, rig->sample_labels, count);
-    SS_ALLOC(arena, rig->sample_ties, count);
     SS_ALLOC(arena, rig->sample_margins, count);
     for (size_t i = 0; i < count; i++) {
         const ss_hardness_at own =
             ss_hardness_of(parts, (uint32_t)parts->bones[i], solid->places[i]);
         rig->samples[i] = ss_from_solid(solid, solid->places[i]);
         rig->sample_normals[i] = ss_way_in_source(solid, solid->side_normals[i]);
-        rig->sample_labels[i] = own.label, rig->sample_ties[i] = own.ties;
+        rig->sample_labels[i] = own.label;
         rig->sample_margins[i] = glm_min(own.margin / spacing, 1);
     }
     return SS_OK;

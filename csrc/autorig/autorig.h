@@ -64,7 +64,6 @@ typedef struct {
     double spacing;
     vec3s *samples, *sample_normals;
     int32_t *sample_labels;
-    ss_ties *sample_ties;
     float *sample_margins; // about how many spacings each is from where its label ends, up to one
 
     ss_doubts doubts;

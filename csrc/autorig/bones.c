@@ -8,10 +8,6 @@ typedef struct {
     ss_skeleton *skeleton;
 } threading;
 
-static float distance_from(const ss_bone *bone, vec3s place) {
-    return v3_distance(place, v3_on_segment(place, bone->joint, bone->tip));
-}
-
 // With as many bones as suit the path. Each of its contours that has no bone gets the nearest.
 static void add_chain(const threading *all, const ss_path *path, uint32_t parent) {
     ss_curve curve = {0};
@@ -36,8 +32,8 @@ static void add_chain(const threading *all, const ss_path *path, uint32_t parent
         if (contour->bone != SS_NONE) continue;
         contour->bone = last;
         for (uint32_t b = first; b < last; b++)
-            if (distance_from(&bones[b], contour->center) <
-                distance_from(&bones[contour->bone], contour->center))
+            if (ss_distance_to_bone(&bones[b], contour->center) <
+                ss_distance_to_bone(&bones[contour->bone], contour->center))
                 contour->bone = b;
     }
 }

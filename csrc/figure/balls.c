@@ -129,8 +129,7 @@ static void claim_core(const packing *task, size_t ball) {
     const ss_balls *balls = task->balls;
     const int reach = (int)core_of(balls, ball), side = 2 * reach + 1;
     for (int k = 0; k < side * side * side; k++) {
-        const int steps[] = {k % side - reach, k / side % side - reach, k / side / side - reach};
-        const vec3s offset = {{(float)steps[0], (float)steps[1], (float)steps[2]}};
+        const vec3s offset = ss_cube_offset(k, reach);
         const vec3s place = v3_add(balls->centers[ball], offset);
         const float share = v3_length(offset) / core_of(balls, ball);
         uint16_t *owner = &task->owners[ss_voxel_at(balls->solid, place)];

@@ -56,7 +56,6 @@ static PyObject *results_of(ss_arena *arena, void *state) {
     PyObject *landmarks = SS_PY_RESULTS(arena, {"positions", rig->samples, NPY_FLOAT32, samples, 3},
                                         {"normals", rig->sample_normals, NPY_FLOAT32, samples, 3},
                                         {"labels", rig->sample_labels, NPY_INT32, samples, 0},
-                                        {"ties", rig->sample_ties, NPY_INT32, samples, 2},
                                         {"margins", rig->sample_margins, NPY_FLOAT32, samples, 0});
     PyObject *patches =
         SS_PY_RESULTS(arena, {"positions", own->positions, NPY_FLOAT32, own->count, 3},

@@ -48,8 +48,7 @@ static vec3s settle(seat *own) {
     vec3s moment = {0};
     float filled = 0, total = 0;
     for (int k = 0; k < side * side * side; k++) {
-        const int at[] = {k % side - SPREAD, k / side % side - SPREAD, k / side / side - SPREAD};
-        const vec3s offset = {{(float)at[0], (float)at[1], (float)at[2]}};
+        const vec3s offset = ss_cube_offset(k, SPREAD);
         const float weight = glm_max(8 - v3_length2(offset), 0);
         total += weight;
         if (holds(own, ss_voxel_at(own->parts->solid, v3_add(own->place, offset))))

@@ -145,9 +145,7 @@ static void move_sample(const contact *task, uint32_t sample, int side) {
     task->parts->bones[sample] = (int32_t)bone;
     const int width = 2 * UNDER + 1;
     for (int k = 0; k < width * width * width; k++) {
-        const int at[] = {k % width - UNDER, k / width % width - UNDER, k / width / width - UNDER};
-        const size_t voxel =
-            ss_voxel_at(solid, v3_add(place, (vec3s){{(float)at[0], (float)at[1], (float)at[2]}}));
+        const size_t voxel = ss_voxel_at(solid, v3_add(place, ss_cube_offset(k, UNDER)));
         if (solid->depths[voxel] > 0 && side_of(task, task->parts->owners[voxel]) == !side &&
             ss_nearest_sample(solid, ss_voxel_place(solid, voxel), INFINITY, NULL, NULL) == sample)
             task->parts->owners[voxel] = (uint16_t)bone;

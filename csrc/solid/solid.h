@@ -62,6 +62,12 @@ static inline vec3s ss_voxel_place(const ss_solid *solid, size_t voxel) {
     return (vec3s){{(float)(voxel % width), (float)(row % (size_t)solid->sides[1]), (float)layer}};
 }
 
+// The k-th offset, x first, of a cube of voxels that goes `reach` to each side.
+static inline vec3s ss_cube_offset(int k, int reach) {
+    const int side = 2 * reach + 1, at[] = {k % side, k / side % side, k / side / side};
+    return (vec3s){{(float)(at[0] - reach), (float)(at[1] - reach), (float)(at[2] - reach)}};
+}
+
 enum { SS_VOXEL_NEIGHBORS = 26 };
 
 typedef struct {

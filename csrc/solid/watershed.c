@@ -48,8 +48,7 @@ static void mark_line(flood *task, uint32_t bone, vec3s from, vec3s to, float mo
         // A thick marker need not be laid at every step.
         for (int k = 0; radius > 0.5F && step % (reach / 2 + 1) == 0 && k < side * side * side;
              k++) {
-            const int at[] = {k % side - reach, k / side % side - reach, k / side / side - reach};
-            const vec3s offset = {{(float)at[0], (float)at[1], (float)at[2]}};
+            const vec3s offset = ss_cube_offset(k, reach);
             const size_t voxel = ss_voxel_at(solid, v3_add(place, offset));
             if (v3_length(offset) <= radius && solid->depths[voxel] > 0 && !task->next[voxel])
                 push(task, voxel, voxel, bone, LEVELS - 1);

@@ -316,7 +316,8 @@ def _rig(
         arrays["tips"] = read_only(tips)
         rows = np.append(wish.bones.rows, np.int32(-1))
         for part in (arrays, landmarks, patches):
-            part.update({name: read_only(rows[part[name]]) for name in ("labels", "ties")})
+            for name in part.keys() & {"labels", "ties"}:
+                part[name] = read_only(rows[part[name]])
     subject = None
     if isolated:
         is_whole = isolated.floor is None and (

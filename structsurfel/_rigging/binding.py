@@ -18,8 +18,6 @@ class Landmarks(NamedTuple):
     positions: Floats
     normals: Floats
     labels: Indices
-    ties: Indices
-    """As `Binding` has them."""
     margins: Floats
     """About how many spacings each is from where its label ends."""
     spacing: float
