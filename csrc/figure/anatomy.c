@@ -179,6 +179,19 @@ static float odd_pair(const body *own, int first) {
            odd_way(left->way, right->way, 0.5F);
 }
 
+// A hand that lies on a hip does not go on into it.
+static float odd_hand(const body *own, int arm) {
+    const limb *hand = &own->limbs[arm];
+    float inside = 1 - v3_distance(hand->tip, v3_on_segment(hand->tip, own->pelvis, own->chest)) /
+                           (0.9F * own->radius);
+    for (const limb *leg = own->limbs + SS_LEFT_LEG; leg < own->limbs + SS_LIMBS; leg++)
+        if (leg->is_there)
+            inside = glm_max(inside, 1 - v3_distance(hand->tip, v3_on_segment(hand->tip, leg->root,
+                                                                              leg->middle)) /
+                                             (1.5F * leg->girth));
+    return hand->is_there ? odd(glm_max(inside, 0), 0.05F) : 0;
+}
+
 // The way from the feet to what they carry. Nothing should lie below them.
 static float odd_stance(body *own, const ss_hints *hints) {
     const bool is_biped = own->figure->kind == SS_BIPED;
@@ -279,6 +292,7 @@ float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *
     if (limbs[0].is_there && limbs[1].is_there && limbs[2].is_there && limbs[3].is_there)
         sum += odd_ratio((limbs[2].girth + limbs[3].girth) / (limbs[0].girth + limbs[1].girth),
                          own.usual->legs_to_arms);
+    if (figure->kind == SS_BIPED) sum += odd_hand(&own, SS_LEFT_ARM) + odd_hand(&own, SS_RIGHT_ARM);
     sum += odd_stance(&own, hints);
     figure->up = own.up;
     for (int chain = 0; chain < SS_CHAINS; chain++) {

@@ -126,15 +126,17 @@ static vec3s find_shoulder(const ss_fitting *fit, int limb, vec3s chest, float w
     const vec3s way = ss_curve_way(curve, 0.34F, 0.08F),
                 outward = v3_scale(fit->left, limb % 2 ? -1 : 1);
     vec3s place = low.place;
+    const float lowered = glm_max(v3_dot(way, fit->up), 0), room = 1.15F * low.radius + 0.5F;
     for (int step = 0; (float)step < ss_curve_length(curve); step++) {
-        const bool is_at_top = ss_room_along(fit->solid, place, way) < 1.15F * low.radius + 0.5F ||
-                               (v3_dot(way, fit->up) > 0.5F &&
-                                v3_dot(v3_sub(fit->trunk[4], place), fit->up) < 1.3F * low.radius);
-        // A lowered arm comes in on the chest from below, and has further to go.
-        if (is_at_top || v3_dot(v3_sub(place, chest), outward) <
-                             width * (1 - 0.25F * glm_pow2(glm_max(v3_dot(way, fit->up), 0))))
+        const bool is_in =
+            v3_dot(v3_sub(place, chest), outward) < width * (1 - 0.25F * lowered * lowered);
+        // A lowered arm comes in on the chest from below, and goes on straight up.
+        const bool is_stopped = is_in || ss_room_along(fit->solid, place, way) < room;
+        if (is_stopped && (lowered < 0.85F || ss_room_along(fit->solid, place, fit->up) < room + 1))
             break;
-        place = v3_add(place, way);
+        if (lowered > 0.5F && v3_dot(v3_sub(fit->trunk[4], place), fit->up) < 1.3F * low.radius)
+            break;
+        place = v3_add(place, is_stopped ? fit->up : way);
     }
     return place;
 }

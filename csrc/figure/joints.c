@@ -70,15 +70,17 @@ static void trace_chain(ss_fitting *fit, int chain) {
     }
 }
 
-// Follows the middle of a thin part on to its end.
+// Follows the middle of a thin part on to its end, and not into another that it lies on.
 static void extend_to_tip(const ss_solid *solid, ss_curve *curve, float most) {
     const float limit = ss_curve_length(curve) + most;
+    float thinnest = curve->knots[curve->count - 1].radius;
     while (curve->count < SS_CURVE_ROOM && ss_curve_length(curve) < limit) {
         const ss_knot last = curve->knots[curve->count - 1];
         const vec3s way = ss_curve_way(curve, 1 - (2 * last.radius + 3) / (last.along + 0.1F), 1);
         const vec3s place = ss_centered(solid, v3_add(last.place, way), way, 0.5F);
         const float depth = ss_depth_at(solid, place);
-        if (depth < 0.3F || depth > 1.5F * last.radius + 1) break;
+        if (depth < 0.3F || depth > 1.2F * thinnest + 0.3F) break;
+        thinnest = glm_min(thinnest, depth + 0.4F);
         ss_extend_curve(curve, place, depth + 0.4F);
     }
 }

@@ -1,6 +1,6 @@
 // Where two parts only touch, a thumb or a pouch may have gone to the wrong one. Near each contact
 // a random walker (Grady 2006) decides anew: along a mesh's sheets, or by a capture's colours, of
-// which it has a model for either part.
+// which it has a model for either part. Where those are alike, fingers are told by their relief.
 #include "solid/parts.h"
 
 #include "base/parallel.h"
@@ -16,6 +16,11 @@ static const float BAND = 0.04F;
 static const float MODEL = 5, AT_CONTACT = 0.12F, AT_RIM = 3;
 // A colour with less than this share of the surface nearby tells nothing.
 static const float RARE = 2e-4F;
+// But this near, in bands, one of which a forearm has less than that share is more likely a buckle
+// on the body.
+static const float BUCKLE_AWAY = 0.2F, BUCKLE_SHARE = 1e-3F, BUCKLE_LEAN = 0.7F;
+// Fingers stand this many voxels out from an opening by that share of the thicker part's radius.
+static const float FINGER = 0.7F, OPENING = 0.7F, RELIEF = 2;
 
 typedef struct {
     uint32_t sample;
@@ -31,6 +36,8 @@ typedef struct {
     walker *walkers;
     size_t count;
     float models[2][BINS * BINS * BINS], totals[2];
+    int hand;           // the side that is a hand
+    ss_opening opening; // of the thicker part that it lies on; empty for any other contact
 } contact;
 
 static bool is_beside(const ss_bone *bones, uint32_t a, uint32_t b) {
@@ -92,12 +99,15 @@ static void gather(contact *task, const ss_kdtree *touching) {
 }
 
 // From -1 for a colour that only the first part has, to 1.
-static float lean_of(contact *task, uint32_t sample) {
+static float lean_of(contact *task, uint32_t sample, float away) {
     const ss_solid *solid = task->parts->solid;
     if (!solid->colors || !solid->is_seen[sample]) return 0;
     const float *totals = task->totals, rare = RARE * (totals[0] + totals[1]);
     const float first = rare + touch_model(task->models[0], solid->colors[sample], 0);
     const float second = rare + touch_model(task->models[1], solid->colors[sample], 0);
+    if (task->parts->skeleton->bones[task->bones[1]].part == SS_FOREARM && away < BUCKLE_AWAY &&
+        second - rare < BUCKLE_SHARE * totals[1])
+        return -BUCKLE_LEAN;
     // It must be so by count and by share, or the larger part would take a colour that both have.
     const float by_count = (second - first) / (second + first);
     const float by_share =
@@ -105,14 +115,29 @@ static float lean_of(contact *task, uint32_t sample) {
     return glm_clamp(0, glm_min(by_count, by_share), glm_max(by_count, by_share));
 }
 
-static void weigh(contact *task, walker *own) {
+// Up to 1, for two parts that have the same colours, or none.
+static float likeness_of(const contact *task) {
+    float shared = task->parts->solid->colors ? 0 : 1;
+    for (int bin = 0; bin < BINS * BINS * BINS; bin++)
+        shared +=
+            glm_min(task->models[0][bin] / task->totals[0], task->models[1][bin] / task->totals[1]);
+    return shared * shared;
+}
+
+static void weigh(contact *task, walker *own, float likeness) {
     const ss_solid *solid = task->parts->solid;
     const uint32_t *row = ss_cloud_row(&solid->cloud, own->sample);
-    const float lean = lean_of(task, own->sample), trust = MODEL * glm_pow2(lean * lean);
+    const float lean = lean_of(task, own->sample, own->away), trust = MODEL * glm_pow2(lean * lean);
     const float stay = glm_lerp(solid->colors ? AT_CONTACT : AT_CONTACT / 10, AT_RIM,
                                 glm_pow2(own->away * own->away));
     own->pull = trust * (float)(lean > 0) + stay * task->sides[own->sample];
     own->total = trust + stay;
+    if (task->opening.tree.count) {
+        const float relief =
+            ss_relief_at(solid, &task->opening, solid->places[own->sample]) - FINGER;
+        const float say = RELIEF * likeness * glm_min(relief * relief, 1);
+        own->pull += say * (float)((relief > 0) == task->hand), own->total += say;
+    }
     for (size_t k = 1; k < ss_least(solid->cloud.k, MOST_NEIGHBORS); k++) {
         const float weight = solid->colors
                                  ? ss_affinity(solid, own->sample, row[k], 2 * task->noise)
@@ -124,8 +149,9 @@ static void weigh(contact *task, walker *own) {
 static void settle(contact *task) {
     const ss_cloud *cloud = &task->parts->solid->cloud;
     walker *const end = task->walkers + task->count;
+    const float likeness = likeness_of(task);
     for (walker *own = task->walkers; own < end; own++)
-        weigh(task, own);
+        weigh(task, own, likeness);
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (const walker *own = task->walkers; own < end; own++) {
             float sum = own->pull;
@@ -200,6 +226,18 @@ static float color_noise(const ss_solid *solid) {
     return glm_max((float)median, 5);
 }
 
+static ss_status open_under_hand(ss_arena *arena, contact *task) {
+    const ss_parts *parts = task->parts;
+    task->hand = parts->skeleton->bones[task->bones[1]].part == SS_HAND;
+    task->opening = (ss_opening){0};
+    const uint32_t hand = task->bones[task->hand];
+    const float radius = parts->joints[task->bones[!task->hand]].radius;
+    if (parts->skeleton->kind != SS_BIPED || parts->skeleton->bones[hand].part != SS_HAND ||
+        radius < 1.6F * parts->joints[hand].radius)
+        return SS_OK;
+    return ss_open_solid(arena, parts->solid, OPENING * radius, &task->opening);
+}
+
 ss_status ss_settle_contacts(ss_job *job, ss_parts *parts) {
     SS_SCRATCH(scratch);
     const ss_solid *solid = parts->solid;
@@ -225,6 +263,7 @@ ss_status ss_settle_contacts(ss_job *job, ss_parts *parts) {
             is_elsewhere[found[k].value] = false;
         SS_TRY(ss_kdtree_of(own, solid->places, is_elsewhere, solid->cloud.count, &touching));
         task->bones[0] = found[first].key >> 16, task->bones[1] = found[first].key & 0xFFFF;
+        SS_TRY(open_under_hand(own, task));
         for (int round = 0; round < 2; round++)
             gather(task, &touching), settle(task), change_sides(task);
         SS_TRY(ss_job_poll(job));

@@ -56,6 +56,16 @@ float ss_affinity(const ss_solid *solid, size_t a, size_t b, float unlike);
 // Whether two neighbouring samples of a mesh lie on one smooth sheet.
 bool ss_share_sheet(const ss_solid *solid, size_t a, size_t b);
 
+// relief.c
+typedef struct {
+    ss_kdtree tree; // empty if the solid is nowhere that thick
+    vec3s *centers;
+} ss_opening;
+
+ss_status ss_open_solid(ss_arena *arena, const ss_solid *solid, float radius, ss_opening *opening);
+// In voxels, over an opening that is not empty.
+float ss_relief_at(const ss_solid *solid, const ss_opening *opening, vec3s place);
+
 // contacts.c: mends `bones` and `owners` where parts touch, for a mesh or for coloured points.
 ss_status ss_settle_contacts(ss_job *job, ss_parts *parts);
 
