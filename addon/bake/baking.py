@@ -23,6 +23,7 @@ from structsurfel._host import (
 
 from ..base import axes, problems, temporary
 from ..base.arrays import read_deep_grey
+from ..base.matrices import linear_of
 from ..base.tiles import images_in, read_pixels
 from ..capture_paint import posed
 from ..materials.base_colors import materials_of
@@ -32,7 +33,7 @@ from ..motion.binding import Rest
 from ..nodes import material
 from ..paint import blocks, canvases, point_labels, session
 from ..playback import applied_transforms
-from ..rigging import cage_bones, cages, skins
+from ..rigging import cage_bones, cages, cuts, skins
 from ..sources import captures, closures, point_numbers, procedural, source_warnings
 from ..sources.mesh_reading import read_mesh
 from ..surfaces import baked, scene_objects
@@ -154,6 +155,8 @@ def _bake_mesh(
         warnings += source_warnings.about(
             source, context.evaluated_depsgraph_get(), mesh, is_painted=is_painted
         )
+        if is_painted:
+            mesh, hardness = cuts.parted(source, mesh, hardness, linear_of(evaluated))
         if basis == "SKIN":
             hardness, left_out = skins.read(context, source, mesh)
             warnings += left_out

@@ -23,7 +23,7 @@ from ..paint.state import link
 from ..surfaces import baked
 from ..ui import jobs
 from ..ui.commands import enter_object_mode
-from . import armatures, auto_paint, bone_matching, floors
+from . import armatures, auto_paint, bone_matching, cuts, floors
 from .state import state_of
 
 Marks = list[tuple[str, Vector]]
@@ -192,6 +192,7 @@ def _steps(
     has_same_body = earlier is not None and before == now and rig.kind.upper() == found_kind
     found = _Result(rig, kept, closure, choices, joints, has_same_body)
     _apply(bpy.context, jobs.find(uid), found, inverse(to_shape))
+    cuts.store(bpy.context, jobs.find(uid), rig, shape, inverse(to_shape))
     warnings = [*map(problems.sentence, rig.warnings)]
     auto_paint.finish(jobs.find(uid), warnings)
     kind = "a plain skeleton" if rig.kind == "plain" else f"a {rig.kind}"

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Isolate: parts a capture's subject from its ground, backdrop and floaters."""
 
+import time
+
 import bpy
 import numpy as np
 from bpy.props import FloatVectorProperty
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._host import isolating, nearest_vertices
 
+from ..bake import baking
 from ..base import axes, registry, temporary
 from ..base.matrices import inverse, transformed
 from ..capture_paint.strokes import CaptureCommand
@@ -74,13 +77,18 @@ def _steps(source: Object, place: Vector | None) -> jobs.Steps:
         is_kept[is_patch] = found.subject[nearest_vertices(places[is_patch], places[~is_patch])]
     session.show(bpy.context, source)
     floors.remember(bpy.context, source, found.floor, inverse(to_shape), is_ground=True)
-    fate = "were removed"
+    fate, still = "were removed", None
     if source.structsurfel_rig.keep_rest:
         still = _still_set(bpy.context, source, is_kept | is_patch)
-        fate = f'are now "{still.name}"; bake that too, to see it in renders'
+        fate = f'are now "{still.name}"'
     captures.delete(source, np.flatnonzero(~is_kept))
     closures.take_in_surroundings(source.data)
     point_labels.count(source, captures.codes(source.data))
+    if still is not None:
+        # Only a bake shows in renders.
+        for _ in baking.steps(still, None, "PAINT"):
+            time.sleep(0.002)
+        baked.select_only(bpy.context, source)
     count = np.count_nonzero(found.subject)
     return [], f"Kept {count:,} points. The other {len(found.subject) - count:,} {fate}"
 

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The marks on a figure's chin, wrists, elbows, knees and groin, as gizmos to drag."""
 
+from itertools import pairwise
+
 import bpy
+import numpy as np
 from bpy.props import StringProperty
 from bpy.types import Context, Event, GizmoGroup, Object, OperatorProperties
 from bpy_extras import view3d_utils
@@ -11,7 +14,7 @@ from ..base import registry
 from ..paint import toolbar
 from ..ui import jobs
 from .auto_rig import AutoRigCommand
-from .marks import draw_dot, marked_source
+from .marks import draw_bones, draw_dot, marked_source, under_mouse
 
 _LIMBS = {"hand": "wrist", "forearm": "elbow", "shin": "knee"}
 _TITLES = {"chin": "chin", "groin": "groin"} | {
@@ -19,6 +22,13 @@ _TITLES = {"chin": "chin", "groin": "groin"} | {
     for bone, joint in _LIMBS.items()
     for side in ("left", "right")
 }
+_CHAINS = (
+    ("groin", "spine", "chest", "neck", "chin"),
+    *(("neck", f"upper_arm{side}", f"forearm{side}", f"hand{side}") for side in (".L", ".R")),
+    *(("groin", f"thigh{side}", f"shin{side}", f"foot{side}") for side in (".L", ".R")),
+)
+_DEEPEST = 0.12
+"""Of the figure's size: how far behind the surface a mark can lie, and still be in the model."""
 _COLORS = {".L": (0.2, 0.9, 0.3), ".R": (1.0, 0.25, 0.3)}
 _MIDDLE_COLOR, _BLACK = (1.0, 0.9, 0.2), (0.0, 0.0, 0.0)
 _PIXELS, _SHORTEST_DRAG = 8, 3
@@ -30,6 +40,16 @@ _dragged: dict[str, Vector] = {}
 def _place(source: Object, name: str) -> Vector | None:
     mark = source.structsurfel_rig.joint_marks.get(name)
     return mark and source.matrix_world @ mark.location
+
+
+def _in_model(context: Context, event: Event, source: Object, place: Vector) -> Vector:
+    """A mark that was dropped in the air goes to the surface that the artist sees there."""
+    if (seen := under_mouse(context, event, source)) is None:
+        return place
+    places = [source.matrix_world @ mark.location for mark in source.structsurfel_rig.joint_marks]
+    ahead = context.region_data.view_rotation @ Vector((0, 0, -1))
+    depth = (place - seen).dot(ahead)
+    return place if 0 <= depth <= _DEEPEST * np.ptp(places, axis=0).max() else seen
 
 
 class STRUCTSURFEL_OT_drag_mark(AutoRigCommand):
@@ -79,6 +99,7 @@ class STRUCTSURFEL_OT_drag_mark(AutoRigCommand):
         self.cancel(context)
         if (mouse - self._pressed).length < _SHORTEST_DRAG:
             return {"CANCELLED"}
+        place = _dragged[self.mark] = _in_model(context, event, self.subject(context), place)
         try:
             marks = [{"name": self.mark, "location": place}]
             bpy.ops.structsurfel.auto_rig("INVOKE_DEFAULT", True, marks=marks)
@@ -105,6 +126,11 @@ def _draw() -> None:
     source = marked_source(context)
     if not (source and context.space_data.show_gizmo and STRUCTSURFEL_GGT_marks.poll(context)):
         return
+    # The bones follow the pointer at once, and the paint when the rig has been found again.
+    if _shown_place(source, "groin") is not None and _dragged:
+        bones = (pair for chain in _CHAINS for pair in pairwise(chain))
+        ends = [[_shown_place(source, name) for name in bone] for bone in bones]
+        draw_bones(context, [end for two in ends if None not in two for end in two])
     for name in _TITLES:
         if (place := _shown_place(source, name)) is not None:
             discs = [((1, 1, 1), _PIXELS + 3), (_BLACK, _PIXELS + 1.5)]

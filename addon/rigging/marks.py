@@ -46,7 +46,7 @@ class _Click:
         raise NotImplementedError
 
     def find(self, context: Context, event: Event, source: Object) -> Vector | None:
-        return _under_mouse(context, event, source)
+        return under_mouse(context, event, source)
 
     def start(self, place: Vector) -> None:
         raise NotImplementedError
@@ -109,9 +109,7 @@ class STRUCTSURFEL_OT_pick_extremity(_Click, AutoRigCommand):
         return _PROMPTS[self.kind]
 
     def find(self, context: Context, event: Event, source: Object) -> Vector | None:
-        return (_mark_under_mouse if self.kind == "REMOVE" else _under_mouse)(
-            context, event, source
-        )
+        return (_mark_under_mouse if self.kind == "REMOVE" else under_mouse)(context, event, source)
 
     def start(self, place: Vector) -> None:
         bpy.ops.structsurfel.auto_rig("INVOKE_DEFAULT", True, **{self.kind.lower(): place})
@@ -129,7 +127,7 @@ class STRUCTSURFEL_OT_pick_subject(_Click, IsolateCommand):
         bpy.ops.structsurfel.isolate("INVOKE_DEFAULT", True, at=place)
 
 
-def _under_mouse(context: Context, event: Event, source: Object) -> Vector | None:
+def under_mouse(context: Context, event: Event, source: Object) -> Vector | None:
     if not captures.is_capture(source):
         hit = feature_points.under_mouse(context, event, source)
         return None if hit is None else source.matrix_world.translation + Vector(hit)
@@ -186,6 +184,22 @@ def _draw() -> None:
     for kind, color in _COLORS.items():
         for place in _places(source, kind):
             draw_dot(context, place, ((0, 0, 0), _DOT_PIXELS + 1.5), (color, _DOT_PIXELS))
+
+
+def draw_bones(context: Context, ends: list[Vector]) -> None:
+    """A line between each two of these places in the world."""
+    region = context.region
+    pixels = [view3d_utils.location_3d_to_region_2d(region, region.data, end) for end in ends]
+    if not pixels or any(pixel is None for pixel in pixels):
+        return
+    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    batch = batch_for_shader(shader, "LINES", {"pos": [(*pixel, 0) for pixel in pixels]})
+    for shade, width in ((0, 6), (1, 3)):
+        shader.bind()
+        shader.uniform_float("viewportSize", (region.width, region.height))
+        shader.uniform_float("lineWidth", width * context.preferences.system.ui_scale)
+        shader.uniform_float("color", (shade, shade, shade, 1))
+        batch.draw(shader)
 
 
 def draw_dot(context: Context, place: Vector, *discs: tuple[tuple[float, ...], float]) -> None:

@@ -16,7 +16,7 @@ from ..paint.operators import PaintCommand
 from ..paint.state import link
 from ..surfaces import baked
 from ..ui import jobs
-from . import armatures, auto_paint, skins
+from . import armatures, auto_paint, cuts, skins
 from .use_armature import draw_armatures, hand_place_to_source
 
 _IN_LINE = 0.8
@@ -87,6 +87,7 @@ def _steps(source: Object, armature: Object) -> jobs.Steps:
     session.reveal(bpy.context, source)
     titles = _titles(source, armature, skeleton.names)
     auto_paint.paint(bpy.context, source, kept.labels, titles, closure, inverse(to_shape))
+    cuts.store(bpy.context, source, rig, shape, inverse(to_shape))
     armatures.attach(bpy.context, source, armature)
     for block, name in zip(source.structsurfel_paint.blocks, skeleton.names, strict=True):
         link(block, armature, name)

@@ -37,7 +37,8 @@ typedef struct {
     float faintest;    // the least share that a limb or the head explains
     float lead;        // over the best figure of another kind, or with its head elsewhere
     ss_shape_kind rival;
-    float facing; // in standard deviations
+    float facing; // in standard deviations; negative if the marks' sides say otherwise
+    int oddest;   // the region that has the most of its oddness
 } ss_doubts;
 
 // Places are in the source's coordinates. A joint comes after its parent.

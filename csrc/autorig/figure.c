@@ -12,13 +12,13 @@ static const float TIE = 0.04F, SYMMETRIC = 18, ALIKE = 0.07F;
 // Nor if this share of its surface is further legs, or that share is unexplained.
 static const float MORE_LEGS = 0.07F, TOO_MUCH = 0.49F;
 
+static bool is_seen(const void *solid, uint32_t sample) {
+    return ((const ss_solid *)solid)->is_seen[sample];
+}
+
 static vec3s nearest_sample(const ss_solid *solid, vec3s place) {
-    size_t nearest = 0;
-    for (size_t i = 1; i < solid->cloud.count; i++)
-        if (solid->is_seen[i] &&
-            v3_distance2(solid->places[i], place) < v3_distance2(solid->places[nearest], place))
-            nearest = i;
-    return solid->places[nearest];
+    const uint32_t nearest = ss_nearest_sample(solid, place, INFINITY, is_seen, solid);
+    return solid->places[nearest == SS_NONE ? 0 : nearest];
 }
 
 ss_status ss_sample_at(ss_job *job, const ss_solid *solid, vec3s place, const char *name,
@@ -157,7 +157,9 @@ ss_status ss_rig_figure(ss_job *job, ss_arena *arena, const ss_autorig_input *in
     const ss_verdict verdict = ss_judge_figure(balls, &hints, &best);
     ss_doubts *doubts = &rig->doubts;
     *doubts = (ss_doubts){
-        verdict.oddness, 1 - verdict.explained, 1, rival.cost - best.cost, rival.kind, 0};
+        verdict.oddness, 1 - verdict.explained, 1, rival.cost - best.cost, rival.kind, 0, 0};
+    for (int region = 1; region < SS_ODD_REGIONS; region++)
+        if (verdict.oddities[region] > verdict.oddities[doubts->oddest]) doubts->oddest = region;
     bool is_whole = true, is_asked_for = input->kind != SS_ANY_KIND;
     for (int chain = 0; chain < SS_TAIL_CHAIN; chain++)
         doubts->faintest = glm_min(doubts->faintest, verdict.shares[chain]),

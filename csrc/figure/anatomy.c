@@ -269,7 +269,10 @@ static float odd_head(const body *own) {
     return sum + odd(v3_dot(way, own->across), 0.25F);
 }
 
-float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *figure) {
+float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *figure,
+                 float parts[SS_ODD_REGIONS]) {
+    static const int REGIONS[SS_CHAINS] = {SS_ODD_ARMS, SS_ODD_ARMS, SS_ODD_LEGS,
+                                           SS_ODD_LEGS, SS_ODD_HEAD, SS_ODD_TRUNK};
     const size_t chest = ss_chest_of(figure), pelvis = ss_pelvis_of(figure);
     body own = {.balls = balls, .figure = figure, .usual = &USUAL[figure->kind], .up = figure->up};
     own.chest = balls->centers[chest], own.pelvis = balls->centers[pelvis];
@@ -277,9 +280,10 @@ float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *
     own.length = v3_distance(own.chest, own.pelvis) + 0.1F;
     const float belly = ss_depth_at(balls->solid, glms_vec3_center(own.chest, own.pelvis));
     own.radius = (balls->radii[chest] + balls->radii[pelvis] + glm_max(belly, 0)) / 3;
-    float sum = odd_ratio(own.length / own.radius, own.usual->trunk);
+    parts[SS_ODD_TRUNK] = odd_ratio(own.length / own.radius, own.usual->trunk);
+    parts[SS_ODD_ARMS] = parts[SS_ODD_LEGS] = parts[SS_ODD_HEAD] = 0;
     for (int chain = 0; chain < SS_CHAINS; chain++)
-        sum += odd_chain(&own, chain);
+        parts[REGIONS[chain]] += odd_chain(&own, chain);
     const limb *limbs = own.limbs;
     for (int k = 0; k < SS_LIMBS; k++) {
         const vec3s place = figure->kind == SS_BIPED
@@ -288,17 +292,21 @@ float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *
         own.across = v3_madd(own.across, place, k % 2 ? -1 : 1);
     }
     own.across = v3_unit(v3_reject(own.across, own.spine));
-    sum += odd_pair(&own, SS_LEFT_ARM) + odd_pair(&own, SS_LEFT_LEG);
+    parts[SS_ODD_ARMS] += odd_pair(&own, SS_LEFT_ARM);
+    parts[SS_ODD_LEGS] += odd_pair(&own, SS_LEFT_LEG);
     if (limbs[0].is_there && limbs[1].is_there && limbs[2].is_there && limbs[3].is_there)
-        sum += odd_ratio((limbs[2].girth + limbs[3].girth) / (limbs[0].girth + limbs[1].girth),
-                         own.usual->legs_to_arms);
-    if (figure->kind == SS_BIPED) sum += odd_hand(&own, SS_LEFT_ARM) + odd_hand(&own, SS_RIGHT_ARM);
-    sum += odd_stance(&own, hints);
+        parts[SS_ODD_ARMS] +=
+            odd_ratio((limbs[2].girth + limbs[3].girth) / (limbs[0].girth + limbs[1].girth),
+                      own.usual->legs_to_arms);
+    if (figure->kind == SS_BIPED)
+        parts[SS_ODD_ARMS] += odd_hand(&own, SS_LEFT_ARM) + odd_hand(&own, SS_RIGHT_ARM);
+    parts[SS_ODD_LEGS] += odd_stance(&own, hints);
     figure->up = own.up;
     for (int chain = 0; chain < SS_CHAINS; chain++) {
         const size_t end = chain == SS_NECK_CHAIN ? ss_skull_of(balls, figure)
                                                   : figure->knots[chain][SS_CHAIN_END];
-        if (limbs[chain].is_there) sum += ss_odd_end(balls, figure, chain, end);
+        if (limbs[chain].is_there) parts[REGIONS[chain]] += ss_odd_end(balls, figure, chain, end);
     }
-    return sum + odd_head(&own);
+    parts[SS_ODD_HEAD] += odd_head(&own);
+    return parts[SS_ODD_TRUNK] + parts[SS_ODD_ARMS] + parts[SS_ODD_LEGS] + parts[SS_ODD_HEAD];
 }

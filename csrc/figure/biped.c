@@ -32,10 +32,13 @@ static void place_hips(ss_fitting *fit) {
     }
     middle = v3_madd(middle, fit->up, 0.25F * girth);
     if (fit->marks->is_set[SS_GROIN_MARK]) {
-        // A mark on the surface is at the crotch, and one inside is between the hips.
+        // A mark deep inside is between the hips. One on the surface is at the crotch, which
+        // clothes may lower.
         const vec3s groin = fit->marks->places[SS_GROIN_MARK];
-        middle = v3_madd(at_height(fit, middle, groin), fit->up,
-                         glm_max(0.8F * girth - glm_max(ss_depth_at(fit->solid, groin), 0), 0));
+        const float least = glm_max(0.8F * girth - glm_max(ss_depth_at(fit->solid, groin), 0), 0);
+        const float found = v3_dot(v3_sub(middle, groin), fit->up);
+        middle =
+            v3_madd(at_height(fit, middle, groin), fit->up, glm_clamp(found, least, 2 * least));
     }
     middle = ss_centered(fit->solid, middle, fit->up, 0.4F * girth);
     for (int side = 0; side < 2; side++) {

@@ -68,7 +68,7 @@ ss_verdict ss_judge_figure(const ss_balls *balls, const ss_hints *hints, ss_stic
         }
     }
     own.explained = ss_cover_gain(&once, &nothing);
-    own.oddness = ss_oddness(balls, hints, figure);
+    own.oddness = ss_oddness(balls, hints, figure, own.oddities);
     float cost = 1 - own.explained + SS_FAULT * own.faults +
                  SS_ODD * hints->strictness * own.oddness +
                  OFF_MARK * off_marks(balls, hints, figure);

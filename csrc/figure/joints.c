@@ -188,7 +188,7 @@ ss_status ss_place_joints(const ss_balls *balls, const ss_hints *hints, const ss
     for (int mark = 0; mark < SS_LIMB_MARKS; mark++)
         has_sides |= marks->is_set[mark];
     fit->facing += 0.3F * usual_facing(fit);
-    *sureness = has_sides ? INFINITY : fabsf(fit->facing);
+    *sureness = has_sides ? fit->facing : fabsf(fit->facing);
     const int swap = !has_sides && fit->facing < 0;
     skeleton->kind = figure->kind, skeleton->up = fit->up;
     skeleton->left = v3_scale(fit->left, swap ? -1 : 1);

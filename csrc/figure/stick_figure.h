@@ -38,10 +38,14 @@ typedef struct {
     vec3s marks[SS_CHAINS][SS_KNOTS];
 } ss_hints;
 
+// structsurfel/_rigging/doubts.py has their names, in the same order.
+enum { SS_ODD_TRUNK, SS_ODD_ARMS, SS_ODD_LEGS, SS_ODD_HEAD, SS_ODD_REGIONS };
+
 typedef struct {
-    float explained;         // the share of the surface
-    float shares[SS_CHAINS]; // that only this chain explains
-    float oddness;           // of its proportions and stance, as minus a log-likelihood
+    float explained;                // the share of the surface
+    float shares[SS_CHAINS];        // that only this chain explains
+    float oddness;                  // of its proportions and stance, as minus a log-likelihood
+    float oddities[SS_ODD_REGIONS]; // the parts of that
     float faults;
 } ss_verdict;
 
@@ -49,7 +53,8 @@ typedef struct {
 ss_verdict ss_judge_figure(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *figure);
 
 // anatomy.c: its part of that.
-float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *figure);
+float ss_oddness(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *figure,
+                 float parts[SS_ODD_REGIONS]);
 
 // The same for a ball as a chain's middle, and as its end, whatever the rest of the chain is.
 float ss_odd_middle(const ss_balls *balls, const ss_stick_figure *figure, int chain, size_t ball);

@@ -10,6 +10,8 @@ enum { GATHERINGS = 3, FEWEST = 8 };
 static const float HOVERING = 0.15F, TOES = 0.12F;
 // Times the subject's usual reach: the most that a piece of it has, and the gap to one that stands.
 static const float SPARSEST = 3, CRACK = 1.5F;
+// Floaters have more than this many times the capture's usual reach.
+static const float HAZY = 5;
 // A piece with this share of the points and the size might as well be the subject.
 static const float RIVAL = 0.4F;
 
@@ -85,9 +87,12 @@ static ss_status choose_piece(ss_job *job, const parting *task, piece **chosen) 
         return SS_FAIL(job, SS_BAD_INPUT,
                        "nothing but ground or walls is near that place; give one on the thing, in "
                        "the capture's coordinates");
-    if (!*chosen || (setting->terrain->cell_size > 0 && (*chosen)->count < 4 * cloud->k))
+    const float hazy = at ? INFINITY : HAZY * ss_usual_reach(cloud);
+    if (!*chosen || (setting->terrain->cell_size > 0 &&
+                     ((*chosen)->count < 4 * cloud->k || (*chosen)->reach > hazy)))
         return SS_FAIL(job, SS_BAD_INPUT,
-                       "the capture has no subject: nothing stands out from its ground or walls");
+                       "the capture has no subject, and no figure: nothing stands out from its "
+                       "ground or walls");
     return SS_OK;
 }
 

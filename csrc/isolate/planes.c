@@ -10,8 +10,8 @@ enum { PROBES = 2048, TRIALS = 96, REFITS = 5, MOST_PLANES = 6, SIDE = 64 };
 // count, the largest reach that counts in full, and the least open area, in their squares.
 static const float TOLERANCE = 0.07F, NEARBY = 5, WIDEST_REACH = 0.2F, LEAST_AREA = 3.5F;
 static const float LEAST_FLOOR = 1; // if it faces the file's up, or there is a floor already
-// Of the interest on both sides, the most that may lie behind.
-static const float MOST_BEHIND = 0.2F;
+// Of the interest on both sides, the most that may lie behind, and some probes more.
+static const float MOST_BEHIND = 0.2F, STRAYS = 10;
 static const float FILLED = 0.6F;
 // Cosines: from a point's normal to its plane's, and from a floor's normal to the file's up.
 static const float FLAT = 0.6F, UPRIGHT = 0.7F;
@@ -109,7 +109,8 @@ static float open_area(const search *task, plane *own) {
         before += height > 3, behind += height < -3;
     }
     if (behind > before) own->normal = v3_scale(own->normal, -1);
-    if ((float)(before < behind ? before : behind) > MOST_BEHIND * (float)(before + behind))
+    if ((float)(before < behind ? before : behind) >
+        MOST_BEHIND * (float)(before + behind) + STRAYS)
         return 0;
     const vec3s across = v3_tangent(own->normal), axes[] = {across, v3_cross(own->normal, across)};
     bool is_covered[SIDE * SIDE] = {0};
@@ -121,7 +122,7 @@ static float open_area(const search *task, plane *own) {
         is_covered[cell_of(setting, axes, point)] = true;
         sum = v3_add(sum, v3_sub(setting->cloud.positions[point], own->origin)), standing++;
     }
-    const vec3s foot = v3_madd(own->origin, sum, 1 / glm_max(standing, 1));
+    const vec3s foot = v3_madd(own->origin, sum, 1 / (standing + STRAYS));
     size_t open = 0, all = 0, quadrants[4] = {0};
     float xx = 0, xy = 0, yy = 0;
     for (size_t k = 0; k < PROBES; k++) {

@@ -64,10 +64,11 @@ static PyObject *results_of(ss_arena *arena, void *state) {
                       {"rows", own->rows, NPY_INT32, own->count, 0},
                       {"labels", own->labels, NPY_INT32, own->count, 0},
                       {"ties", own->ties, NPY_INT32, own->count, 2});
-    PyObject *unsure = Py_BuildValue(
-        "{sfsfsfsfsisfsfsf}", "oddness", doubts->oddness, "unexplained", doubts->unexplained,
-        "faintest", doubts->faintest, "lead", doubts->lead, "rival", (int)doubts->rival, "facing",
-        doubts->facing, "one_sidedness", rig->one_sidedness, "loose", rig->loose);
+    PyObject *unsure =
+        Py_BuildValue("{sfsfsfsfsisfsisfsf}", "oddness", doubts->oddness, "unexplained",
+                      doubts->unexplained, "faintest", doubts->faintest, "lead", doubts->lead,
+                      "rival", (int)doubts->rival, "facing", doubts->facing, "oddest",
+                      doubts->oddest, "one_sidedness", rig->one_sidedness, "loose", rig->loose);
     return Py_BuildValue("{sNsNsNsNsisdsds(fff)s(ffff)}", "arrays", found, "landmarks", landmarks,
                          "patches", patches, "doubts", unsure, "kind", (int)rig->kind, "spacing",
                          rig->spacing, "voxel_size", rig->voxel_size, "head", rig->head.x,

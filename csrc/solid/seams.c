@@ -77,8 +77,8 @@ typedef struct {
     float *widths;
 } survey;
 
-// A mesh is never cut, so where one sheet of it goes from bone to bone it has to give. Only a
-// figure's hands and feet, and limbs that meet each other, are more likely to be touching.
+// Where one sheet of a mesh goes from bone to bone it has to give. Only a figure's hands and feet,
+// limbs that meet each other, and a lowered arm, are more likely to be touching.
 static uint32_t joint_of_sheet(const ss_parts *parts, size_t a, size_t b) {
     const ss_solid *solid = parts->solid;
     const ss_skeleton *skeleton = parts->skeleton;
@@ -89,6 +89,9 @@ static uint32_t joint_of_sheet(const ss_parts *parts, size_t a, size_t b) {
     const uint32_t later = (uint32_t)parts->bones[is_later ? a : b];
     const ss_body_part limb = skeleton->bones[later].part,
                        other = skeleton->bones[parts->bones[is_later ? b : a]].part;
+    if (limb == SS_UPPER_ARM && skeleton->kind == SS_BIPED &&
+        (parts->joints[later].is_lowered || other < SS_CHEST))
+        return SS_NONE;
     const bool is_root = limb == SS_UPPER_ARM || (skeleton->kind == SS_QUADRUPED &&
                                                   (limb == SS_FOREARM || limb == SS_SHIN));
     return skeleton->kind == SS_PLAIN_SHAPE || (is_root && other >= SS_HIPS && other <= SS_HEAD)
@@ -151,7 +154,8 @@ ss_status ss_find_seams(ss_job *job, ss_arena *arena, ss_parts *parts) {
         const size_t step = (size_t)(glm_min(task.widths[i], 1) * STEPS);
         counts[parts->bones[i]][step]++, counts[bones][step]++;
     }
-    const bool is_figure = parts->skeleton->kind != SS_PLAIN_SHAPE;
+    // A skeleton of the user's own is most likely a figure's too.
+    const bool is_figure = parts->skeleton->bones[0].part != SS_ROOT;
     const float all = is_figure ? widths_within(counts[bones], 1 - LEAST_OF_ALL) : 1;
     for (size_t b = 0; b < bones; b++)
         parts->joints[b].hard = glm_min(all, widths_within(counts[b], 1 - LEAST_OF_BONE));

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.jobs import Job, Progress, Steps
 from structsurfel._base.limits import check_spacing
@@ -99,6 +101,8 @@ def _job(
     binding = None
     if isinstance(hardness, Rigging):
         binding = bind(hardness, source, blend)
+        if binding.rows is not None and np.shape(softness)[:-1] == (len(source._places),):
+            softness = np.asarray(softness)[binding.rows]
         source = binding.source or source
     else:
         options["hardness"] = hardness

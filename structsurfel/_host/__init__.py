@@ -67,4 +67,5 @@ from .playing import ViewDetail, guide_level, posed_list, posed_surfels, soft_pa
 from .probes import nearest_others, probe_triangles
 from .pruning import Pruned
 from .rigged_captures import Closure, bake_paint_aside, mark_name, repainted_ties, rig_pieces
+from .rigged_meshes import contact_table, parted_with_paint
 from .turning import turned_model

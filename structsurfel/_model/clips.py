@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -83,6 +84,8 @@ class Clip:
         if isinstance(name, Motion) or (name and is_built_in):
             self._fit(target_of(model), name, loop, joints, in_place)
             return
+        if name not in names and Path(str(name)).suffix.lower() in (".bvh", ".glb", ".gltf"):
+            raise InputError(f"for the motion in that file, give ss.load_motion({str(name)!r})")
         if not names:
             raise InputError(
                 "the model has no clips; load an animated glTF file, and bake it with its own "

@@ -21,7 +21,7 @@ class Report:
 
     For a point cloud also of "duplicates", "crowded points", "outliers" and "estimated normals".
     For a mesh also of "clear triangles", "cut triangles" and "hull triangles", if it has any.
-    For an auto-rigged capture also of "surroundings" and "patches", likewise.
+    For an auto-rigged capture also of "surroundings" and "patches", and for a mesh of "caps".
     """
     block_sizes: dict[str, int]
     """Surfels by block name."""
@@ -53,6 +53,8 @@ class Report:
             lines.append(f"Among the points: {', '.join(found)}")
         if patches := counts.get("patches"):
             lines.append(f"Closed what was never seen, with {patches:,} more surfels")
+        if caps := counts.get("caps"):
+            lines.append(f"Parted the fused limbs, and closed them with {caps:,} triangles")
         lines += [f"Left out: {part}" for part in self.left_out]
         lines += [f"Merged: {merge}" for merge in self.merges]
         lines += [f"Warning: {warning}" for warning in self.warnings]

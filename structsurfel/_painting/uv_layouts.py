@@ -38,8 +38,11 @@ def _probes(mesh: Mesh, count: int) -> tuple[Integers, Doubles]:
 def sample(mesh: Mesh, image: NDArray[Any], count: int) -> NDArray[Any]:
     """The map's values at `count` points spread evenly over the surface."""
     faces, weights = _probes(mesh, count)
-    u, v = (weights * label_maps.corner_uvs(mesh)[faces]).sum(axis=1).T
-    height, width = image.shape[:2]
+    return texels_at(image, (weights * label_maps.corner_uvs(mesh)[faces]).sum(axis=1))
+
+
+def texels_at(image: NDArray[Any], uvs: NDArray[Any]) -> NDArray[Any]:
+    (height, width), (u, v) = image.shape[:2], uvs.T
     return np.asarray(
         image[np.floor(-v * height).astype(int) % height, np.floor(u * width).astype(int) % width]
     )

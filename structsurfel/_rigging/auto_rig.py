@@ -18,14 +18,17 @@ from structsurfel._base.jobs import Job, Progress, Steps
 from structsurfel._base.up import up_vector
 from structsurfel._model.carrier import Blend
 from structsurfel._model.skeleton import Skeleton
-from structsurfel._sources.isolating import Isolated, haze_of, isolating
+from structsurfel._sources.isolating import Isolated, isolating
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.points import Points
 from structsurfel._sources.source import Source, check_source
 
 from .binding import Binding, Landmarks, Rig
-from .doubts import Doubts, fused_limbs, lopsided
+from .contacts import Contacts, find_contacts
+from .despeckling import despeckled_rows
+from .doubts import Doubts, laden, lopsided
 from .marks import NAMES, Marks, mark_rows
+from .parting import parted
 from .patches import Patches
 
 Kind = Literal["plain", "biped", "quadruped"]
@@ -70,7 +73,7 @@ class AutoRig(Rig):
     subject: NDArray[np.bool_] | None = None
     """Of a capture: the points that a bake keeps."""
     _ties: Indices | None = None
-    """Of a capture: the two joints that each point is tied to."""
+    """The two joints that each vertex or point is tied to."""
     _patches: Patches | None = None
     _probes: Floats | None = None
     """Some of the source's places, which tell it from another with as many."""
@@ -81,6 +84,15 @@ class AutoRig(Rig):
                 "this auto-rig was found for another model; call ss.auto_rig on the one to bake"
             )
         bind = partial(Binding, self.skeleton, warnings=self.warnings)
+        if isinstance(source, Mesh) and (contacts := self._contacts(source.vertices, source.faces)):
+            # Only the vertices tell the two sides of a cut apart, so it takes no landmarks.
+            cut = parted(source, contacts)
+            return bind(
+                self.labels[cut.owners],
+                source=cut.mesh,
+                rows=cut.owners,
+                counts={"caps": cut.cap_count},
+            )
         if self._patches is None or self._ties is None or not isinstance(source, Points):
             return bind(self.labels, landmarks=self._landmarks)
         patches = self._patches
@@ -94,6 +106,14 @@ class AutoRig(Rig):
             source=patches.after(source, kept) if any(counts.values()) else source,
             counts={name: count for name, count in counts.items() if count},
         )
+
+    def _contacts(
+        self, vertices: Floats, faces: Indices, rows: Indices | slice = slice(None)
+    ) -> Contacts | None:
+        """`rows` are the vertices that were rigged, if these are only some of them."""
+        if self.kind == "plain" or self._ties is None:
+            return None
+        return find_contacts(self.kind, self.skeleton, vertices, faces, self._ties[rows])
 
     def _lies_in(self, source: Source) -> bool:
         if self._probes is None:
@@ -261,7 +281,7 @@ def _job(
     if isinstance(source, Mesh):
         wish = wish._replace(triangles=source.faces)
     elif isolated:
-        haze, floor = haze_of(source), isolated.floor
+        haze, floor = isolated.haze, isolated.floor
         is_guessed = wish.kind == len(KINDS) and wish.head is None and not len(wish.add)
         wish = wish._replace(
             normals=source._surface_normals,
@@ -290,7 +310,8 @@ def _warnings(wish: _Request, found: dict[str, Any]) -> Iterator[str]:
     doubts = Doubts(**{**found["doubts"], "rival": KINDS[found["doubts"]["rival"]]})
     if found["kind"]:
         is_marked = len(wish.marked) >= _ENOUGH_MARKS
-        yield from doubts.of_figure(KINDS[found["kind"]], is_marked=is_marked)
+        has_sides = not np.isnan(wish.marks[: NAMES.index("hips")]).all()
+        yield from doubts.of_figure(KINDS[found["kind"]], is_marked=is_marked, has_sides=has_sides)
     else:
         yield from doubts.of_plain_shape()
 
@@ -330,10 +351,14 @@ def _rig(
         warnings.append("another large thing is left out; if that is the figure, mark its head")
     if found["kind"]:
         warnings += lopsided(skeleton)
-    if found["kind"] and not isolated:
-        warnings += fused_limbs(
-            KINDS[found["kind"]], skeleton, wish.places, wish.triangles, arrays["ties"]
-        )
+    if KINDS[found["kind"]] == "biped":
+        places = wish.places if isolated else landmarks["positions"]
+        labels = (arrays if isolated else landmarks)["labels"]
+        warnings += laden(skeleton, places, labels, 2 * found["voxel_size"])
+    tied = skeleton, wish.places, wish.triangles, arrays["ties"]
+    if found["kind"] and not isolated and find_contacts(KINDS[found["kind"]], *tied):
+        rows = despeckled_rows(*tied)
+        arrays |= {name: read_only(arrays[name][rows]) for name in ("labels", "ties")}
     return AutoRig(
         skeleton,
         KINDS[found["kind"]],
@@ -345,7 +370,7 @@ def _rig(
         None if isolated else Landmarks(**landmarks, spacing=found["spacing"]),
         dict(zip(NAMES, arrays["marks"], strict=True)) if found["kind"] else {},
         subject,
-        arrays["ties"] if isolated else None,
+        arrays["ties"],
         Patches(**patches, pitch=found["voxel_size"]) if isolated else None,
         _probes_of(wish.places),
     )

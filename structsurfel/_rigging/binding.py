@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from structsurfel._base.arrays import Floats, Indices
 from structsurfel._base.records import Record
 from structsurfel._model.carrier import Blend, Carrier, WeightTable
@@ -46,6 +49,8 @@ class Binding:
     """Two joints for each point. Points that share none are apart, unless one has -1."""
     source: Source | None = field(default=None, kw_only=True)
     """What to bake, if that is not the source as it was given."""
+    rows: NDArray[np.intp] | None = field(default=None, kw_only=True)
+    """For each vertex of such a mesh, the given one that it stands for."""
     counts: dict[str, int] = field(default_factory=dict, kw_only=True)
     """Of how that differs, for the report."""
     clips: Clips = field(default_factory=Clips, kw_only=True)

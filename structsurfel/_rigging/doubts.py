@@ -1,6 +1,8 @@
 """Says in words what an auto-rig is unsure of."""
 
+import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,14 @@ from structsurfel._model.skeleton import Skeleton
 _ONE_SIDED, _LOOSE = 0.35, 0.02
 _UNEXPLAINED, _FAINT, _CLOSE, _UNSURE = 0.2, 0.02, 0.07, 1.5
 _ODD = {"biped": 15.8, "quadruped": 25}
-_NEARLY_FIGURE, _SHORT, _LOPSIDED = 42, 0.1, 0.25
+_NEARLY_FIGURE, _LOPSIDED = 42, 0.25
+_UNEVEN, _LADEN = 1.45, 1.8
+"""How many times its twin's a bone's length may be, and the surface of a forearm with its hand."""
+_REGIONS = {
+    "biped": ("trunk", "arms", "legs", "head"),
+    "quadruped": ("trunk", "front legs", "hind legs", "head"),
+}
+"""As csrc/figure/stick_figure.h has them."""
 _ADVICE = "check the joints, and mark those that are off"
 
 
@@ -25,28 +34,32 @@ class Doubts(NamedTuple):
     lead: float
     rival: str
     facing: float
+    oddest: int
     one_sidedness: float
     loose: float
 
-    def of_figure(self, kind: str, *, is_marked: bool) -> Iterator[str]:
+    def of_figure(self, kind: str, *, is_marked: bool, has_sides: bool) -> Iterator[str]:
         """One that `is_marked` all over has only its own shape left to doubt."""
         if self.unexplained > _UNEXPLAINED:
             yield (
                 f"{self.unexplained:.0%} of the surface is far from any bone, and moves with the "
                 f"part that it hangs on; {_ADVICE}"
             )
+        if has_sides and self.facing < -_UNSURE:
+            yield "by its marks it faces backward; .L is the figure's own left, not the viewer's"
         if is_marked:
             return
         if self.lead < _CLOSE and self.rival != kind:
             yield f"it could also be a {self.rival}; if so, give that kind"
         elif self.lead < _CLOSE:
             yield "its head could also be at another end; if so, mark the head"
-        if self.facing < _UNSURE:
+        if self.facing < _UNSURE and not has_sides:
             yield "it is unclear which way it faces; if left and right are swapped, mark a hand"
         if self.faintest < _FAINT:
             yield f"a limb or the head hardly stands out from the body; {_ADVICE}"
         elif self.oddness + 30 * self.unexplained - 8 * min(self.lead, 0.5) > _ODD[kind]:
-            yield f"its proportions or its stance are unusual for a {kind}; {_ADVICE}"
+            region = _REGIONS[kind][self.oddest]
+            yield f"it is unusual for a {kind}, most of all in its {region}; {_ADVICE}"
 
     def of_plain_shape(self) -> Iterator[str]:
         if 0 < self.oddness < _NEARLY_FIGURE and self.faintest > _FAINT:
@@ -72,30 +85,24 @@ def lopsided(skeleton: Skeleton) -> Iterator[str]:
     spine = at["neck"] - at["hips"]
     if abs((at["upper_arm.L"] - at["upper_arm.R"]) @ spine) > _LOPSIDED * spine @ spine:
         yield f"upper_arm.L and upper_arm.R start at different places along the spine; {_ADVICE}"
+    for bones in (("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")):
+        for upper, lower in pairwise(bones):
+            lengths = [math.dist(at[upper + side], at[lower + side]) for side in (".L", ".R")]
+            if max(lengths) > _UNEVEN * min(lengths):
+                yield f"{upper}.L and {upper}.R differ much in length; {_ADVICE}"
+                break
 
 
-def fused_limbs(
-    kind: str, skeleton: Skeleton, vertices: Floats, faces: Indices, ties: Indices
-) -> Iterator[str]:
-    """Of a figure's mesh, whose faces a bake never cuts. `ties` are those of its vertices."""
-    limbs = np.zeros(len(skeleton), np.uint8)
-    for joint, name in enumerate(skeleton.names[1:], 1):
-        is_root = name.startswith(("upper_arm", "thigh"))
-        limbs[joint] = joint if is_root else limbs[skeleton.parents[joint]]
-    nearest = ties.min(axis=1)
-    ours = limbs[nearest][faces]
-    mixed = np.flatnonzero((ours[:, 0] != ours[:, 1]) | (ours[:, 0] != ours[:, 2]))
-    low, high = ours[mixed].min(axis=1), ours[mixed].max(axis=1)
-    # A limb's first bone lies against the trunk, and so does a quadruped's second.
-    is_fused = nearest[faces[mixed]].max(axis=1) > high + (kind == "quadruped")
-    # A long face can go all along a limb's first bone.
-    is_fused &= (
-        np.ptp(vertices[faces[mixed]], axis=1).max(axis=1)
-        < _SHORT * np.ptp(skeleton.joints, axis=0).max()
-    )
-    for pair in np.unique(np.column_stack([low, high])[is_fused], axis=0):
-        one, other = (f"the limb of {skeleton.names[k]}" if k else "the trunk" for k in pair)
+def laden(skeleton: Skeleton, places: Floats, labels: Indices, pitch: float) -> Iterator[str]:
+    """Of a biped. The surface is measured in the cells of a grid that it passes through."""
+    areas = {}
+    for side in (".L", ".R"):
+        first = skeleton.names.index("forearm" + side)
+        cells = (places[(labels == first) | (labels == first + 1)] // pitch).astype(np.int64)
+        areas["hand" + side] = len(np.unique(cells @ (1 << 40, 1 << 20, 1)))
+    lesser, greater = sorted(areas, key=areas.__getitem__)
+    if areas[greater] > _LADEN * areas[lesser]:
         yield (
-            f"{one} and {other} are fused, so a web stretches between them when they part; "
-            "separate them in the mesh"
+            f"{greater} takes far more with it than {lesser}; check the wrists, and whether it "
+            "holds something or a hand has stayed on the body"
         )

@@ -1,5 +1,6 @@
 """Finds the subject of a capture among its surroundings."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ class Isolated(NamedTuple):
     """The unit normal that points up from the ground, and the ground's height along it."""
     has_rival: bool
     """Another thing might have been meant."""
+    haze: NDArray[np.bool_] | None
 
 
 class _Request(NamedTuple):
@@ -61,14 +63,14 @@ def isolating(capture: Points, at: ArrayLike | None = None) -> Job[Isolated]:
         capture.colors,
         capture.attributes["scales"] if is_splats else None,
         capture.attributes["opacity"] if is_splats else None,
-        haze_of(capture),
+        _haze_of(capture),
         up_vector(capture.up).astype(np.float32) if capture.up else None,
         None if at is None else floats(at, "at", (3,)),
     )
-    return Job("isolate", request, _isolated)
+    return Job("isolate", request, partial(_isolated, request))
 
 
-def haze_of(capture: Points) -> NDArray[np.bool_] | None:
+def _haze_of(capture: Points) -> NDArray[np.bool_] | None:
     """The Gaussians that are too faint to tell of its shape."""
     if not isinstance(capture, Splats):
         return None
@@ -76,6 +78,11 @@ def haze_of(capture: Points) -> NDArray[np.bool_] | None:
     return np.asarray(capture.opacity < np.float32(_FAINT * usual))
 
 
-def _isolated(found: dict[str, Any]) -> Isolated:
+def _isolated(request: _Request, found: dict[str, Any]) -> Isolated:
     floor = np.array(found["floor"])
-    return Isolated(found["subject"], floor if floor[:3].any() else None, bool(found["has_rival"]))
+    return Isolated(
+        found["subject"],
+        floor if floor[:3].any() else None,
+        bool(found["has_rival"]),
+        request.is_faint,
+    )

@@ -1,5 +1,6 @@
 """The auto-rig on raw captures and posed figures, whose joints and parts are known."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -115,6 +116,41 @@ def test_marks_settle_a_hard_case(stance, prop):
     assert np.allclose(again.marks["forearm.L"], rig.marks["forearm.L"], atol=0.01 * capture.size)
 
 
+def test_fingers_go_with_a_hand_that_lies_on_a_thigh_of_its_own_colour():
+    figure = character("mannequin").in_stance("at attention")
+    capture = capture_of(replace(figure, colors=np.full_like(figure.colors, 180)), 1, "nothing")
+    rig = ss.auto_rig(capture.splats)
+    ours = [rig.skeleton.names.index(name) for name in ("forearm.L", "hand.L")]
+    is_hand = capture.parts == JOINTS.index("hand.L")
+    assert np.isin(rig._ties[is_hand], ours).all(axis=1).mean() > 0.97
+
+
+def test_marks_that_cannot_be_right_are_reported():
+    splats, truth = given_capture("mannequin_a_pose")
+    marks = marks_of(true_joints(truth))
+    assert not ss.auto_rig(splats, marks=marks).warnings
+    swapped = {name.translate(str.maketrans("LR", "RL")): at for name, at in marks.items()}
+    (warning,) = ss.auto_rig(splats, marks=swapped).warnings
+    assert "own left" in warning
+    slipped = {**marks, "forearm.L": 0.4 * marks["forearm.L"] + 0.6 * marks["hand.L"]}
+    assert "upper_arm.L and upper_arm.R differ" in ss.auto_rig(splats, marks=slipped).warnings[0]
+
+
+def test_a_mark_on_the_crotch_leaves_the_hips_over_it():
+    splats, truth, rig, _ = rigged("mannequin_a_pose")
+    hips = true_joints(truth)[[3, 9]]
+    offsets, up = splats.positions - hips.mean(axis=0), rig.skeleton.floor[:3]
+    is_under = truth["subject"] & (offsets @ up < 0)
+    crotch = (np.linalg.norm(np.cross(offsets, up), axis=1) - 0.1 * offsets @ up)[is_under].argmin()
+    found = joints_of(ss.auto_rig(splats, marks={"groin": splats.positions[is_under][crotch]}))
+    assert abs((found["thigh.L"] - hips[0]) @ up) < 0.025 * truth["size"]
+
+
+def test_a_hand_that_holds_much_is_named():
+    rig = ss.auto_rig(puppet(np.random.default_rng(0)).in_stance("carrying").with_prop("bag").mesh)
+    assert any(warning.startswith("hand.R takes far more") for warning in rig.warnings)
+
+
 def test_a_users_skeleton_gets_blocks_like_its_artists_weights():
     mesh = ss.load_mesh(DATA / "characters" / "mannequin.glb")
     skeleton, figure = mesh.skin.skeleton, character("mannequin")
@@ -123,7 +159,8 @@ def test_a_users_skeleton_gets_blocks_like_its_artists_weights():
     for ours, theirs in (("forearm.L", "lowerarm_l"), ("shin.R", "calf_r"), ("head", "head")):
         labels = rig.labels[figure.weights[:, JOINTS.index(ours)] > 0.99]
         assert (labels == skeleton.names.index(theirs)).sum() > 0.9 * (labels >= 0).sum() > 0
-    assert ss.bake(mesh, rig, count=20_000).blocks.names == skeleton.names
+    model = ss.bake(mesh, rig, count=20_000)
+    assert model.blocks.names == skeleton.names and (model.surfels.block >= 0).mean() > 0.6
 
 
 def test_a_rig_is_refused_for_another_capture_of_as_many_points():
@@ -145,10 +182,12 @@ def test_a_second_figure_is_reported_and_a_mark_chooses_it():
         assert not any("another large thing" in warning for warning in rig.warnings)
 
 
-def test_bare_ground_has_no_figure():
-    splats, truth = given_capture("dog")
-    with pytest.raises(ss.InputError, match="no figure in this capture"):
-        ss.auto_rig(splats[~truth["subject"]])
+@pytest.mark.parametrize("name", GIVEN)
+def test_bare_ground_has_no_subject(name):
+    splats, truth = given_capture(name)
+    for find in (ss.isolate, ss.auto_rig):
+        with pytest.raises(ss.InputError, match="has no subject"):
+            find(splats[~truth["subject"]])
 
 
 def test_a_capture_with_no_figure_and_bad_hints_are_told_why():

@@ -75,15 +75,16 @@ def cat(data):
     return mesh, ss.auto_rig(mesh)
 
 
-def test_fused_legs_each_have_an_end_and_are_reported(cat):
+def test_fused_legs_each_have_an_end_and_are_parted(cat):
     mesh, rig = cat
     paws = rig.tips[[rig.skeleton.names.index(name) for name in ("hand.L", "hand.R")]]
     assert len(rig.extremities) == 5
     assert np.linalg.norm(rig.extremities - paws[:, None], axis=2).min(axis=1).max() < 0.01
     assert paws[0, 2] - paws[1, 2] > 0.1
-    (warning,) = (it for it in rig.warnings if it.startswith("the limb of upper_arm"))
-    assert "upper_arm.L and the limb of upper_arm.R are fused" in warning
-    assert warning in ss.bake(mesh, hardness=rig, count=5000).report.warnings
+    model = ss.bake(mesh, hardness=rig, count=20_000)
+    lifted = model.skeleton.pose({"forearm.L": (-60, 0, 0)})
+    posed = ss.Player(model, device="cpu").pose(lifted).surfels()
+    assert posed.generated.mean() < 0.03
 
 
 def test_an_added_end_gets_bones_or_a_warning_and_moves_no_joint(cat):

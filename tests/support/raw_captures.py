@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import trimesh
 from real_data import DATA
+from scipy import ndimage
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import structsurfel as ss
@@ -132,3 +134,24 @@ def given_capture(name):
     """One that others made, and its truth."""
     path = DATA / "captures" / name
     return ss.load_splats(path.with_suffix(".splat")), dict(np.load(path.with_suffix(".npz")))
+
+
+def scanned_mesh(figure, cells=170):
+    """One closed sheet round the figure, as photogrammetry gives."""
+    pitch, low = figure.size / cells, figure.vertices.min(axis=0) - 0.03 * figure.size
+    solid = trimesh.Trimesh(figure.vertices, figure.faces, process=False)
+    places, faces = trimesh.sample.sample_surface(solid, int(12 * solid.area / pitch**2), seed=0)
+    voxels = ((places - low) / pitch).astype(int)
+    is_in = np.zeros(voxels.max(axis=0) + 5, bool)
+    is_in[tuple(voxels.T)] = True
+    is_in = ndimage.binary_erosion(ndimage.binary_fill_holes(ndimage.binary_dilation(is_in)))
+    quads = []
+    for axis in range(3):
+        steps = np.diff(is_in.astype(int), axis=axis)
+        square = np.roll([(1, 0, 0), (1, 1, 0), (1, 1, 1), (1, 0, 1)], axis, axis=1)
+        quads += [np.argwhere(steps == sign)[:, None] + square[::-sign] for sign in (-1, 1)]
+    corners, quads = np.unique(np.vstack(quads).reshape(-1, 3), axis=0, return_inverse=True)
+    sheet = trimesh.Trimesh(low + pitch * corners, quads.reshape(-1, 4), process=False)
+    trimesh.smoothing.filter_taubin(sheet)
+    nearest = figure.faces[faces[KDTree(places).query(sheet.vertices)[1]], 0]
+    return ss.Mesh(sheet.vertices, sheet.faces, colors=figure.colors[nearest])

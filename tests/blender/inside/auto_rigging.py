@@ -24,11 +24,11 @@ _LEG = (
 )
 
 
-def figure(*further):
+def figure(*further, arm=_ARM, resolution=0.03):
     """It stands along z and faces -y, as characters do in Blender. It has no UVs."""
     balls = bpy.data.objects.new("Balls", bpy.data.metaballs.new("Balls"))
-    balls.data.resolution, balls.data.threshold = 0.03, 0.05
-    for chain, sides in ((_TRUNK, (1,)), (_ARM, (1, -1)), (_LEG, (1, -1)), *further):
+    balls.data.resolution, balls.data.threshold = resolution, 0.05
+    for chain, sides in ((_TRUNK, (1,)), (arm, (1, -1)), (_LEG, (1, -1)), *further):
         rows = np.array([(*place, radius) for place, radius in chain])
         steps = np.linspace(0, len(rows) - 1, 12 * len(rows))
         for *place, radius in np.transpose([np.interp(steps, range(len(rows)), c) for c in rows.T]):
@@ -243,6 +243,22 @@ def story_the_rig_follows_marks_until_they_are_forgotten(folder):
     state.kind = "PLAIN"
     rig(source)
     assert state.found_kind == "PLAIN" and not state.joint_marks
+
+
+def story_a_scans_fused_arms_are_parted(folder):
+    lowered = (((0.2, 0, 1.42), 0.06), ((0.215, 0.02, 1.1), 0.05), ((0.2, -0.02, 0.75), 0.04))
+    source = figure(arm=(_ARM[0], *lowered), resolution=0.015)
+    source.structsurfel.count, source.structsurfel_paint.map_size = 40_000, "1024"
+    source.location, source.scale, vertices = (3, 0, 0), (2, 2, 2), len(source.data.vertices)
+    rig(source)
+    movers.bake(source)
+    surface = movers.reopen(folder)
+    source = surface.structsurfel_bake.source
+    source.find_armature().pose.bones["upper_arm.L"].rotation_euler.z = 1.4
+    posed = stage.shown(movers.bake(source))["positions"]
+    x, _, z = (posed - (3, 0, 0)).T / 2
+    assert np.abs(x).max() > 0.8 and not ((np.abs(x) > 0.3) & (z < 1.15) & (z > 0.5)).any()
+    assert len(source.data.vertices) == vertices
 
 
 def story_a_doubt_is_kept_for_the_panel(folder):

@@ -149,7 +149,10 @@ def isolate_parts_the_subject_from_its_set(folder):
     ops.add_motion(source="WALK")
     bpy.context.scene.frame_set(100)
     assert abs(np.quantile(_posed(source)[:, 2], 0.001)) < 0.02
-    assert len(stage.model_of(movers.bake(still)).surfels) == (~is_kept).sum()
+    assert (
+        len(stage.model_of(stage.module("surfaces.baked").surface_of(still)).surfels)
+        == (~is_kept).sum()
+    )
 
     # After a rig, the patches stay with the figure.
     bpy.ops.wm.read_homefile(use_empty=True)
