@@ -16,6 +16,7 @@ LAYERS = {
     "bake": "base geometry",
     "cloud": "base geometry bake",
     "paint": "base geometry bake",
+    "embedding": "base geometry records",
     "isolate": "base geometry bake cloud",
     "solid": "base geometry bake cloud",
     "figure": "base geometry solid",

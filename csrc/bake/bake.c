@@ -102,6 +102,7 @@ static void gather_surfels(void *context, size_t begin, size_t end) {
         baked->radii[surfel] = line->samples.radii[sample];
         baked->colors[surfel] = line->colors[sample];
         baked->labels[surfel] = baked->blocks.labels[sample];
+        baked->sources[surfel] = line->samples.triangles[sample];
     }
     leave_grid(context, begin, end);
 }
@@ -113,6 +114,7 @@ static ss_status finish(ss_job *job, ss_arena *arena, assembly_line *line) {
     SS_ALLOC(arena, baked->radii, baked->count);
     SS_ALLOC(arena, baked->colors, baked->count);
     SS_ALLOC(arena, baked->labels, baked->count);
+    SS_ALLOC(arena, baked->sources, baked->count);
     SS_TRY(ss_parallel_job(job, baked->count, 16384, gather_surfels, line));
     for (size_t b = 0; b < baked->blocks.count; b++)
         baked->structure.centers[b] =

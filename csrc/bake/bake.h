@@ -20,7 +20,7 @@ typedef struct {
     float *radii;
     ss_rgb *colors;
     int32_t *labels;   // a block, or SS_SOFT
-    uint32_t *sources; // of a capture: each surfel's row in the input
+    uint32_t *sources; // each surfel's row in a capture, or its triangle in a mesh
     ss_blocks blocks;
     ss_features features;
     ss_structure structure;

@@ -97,3 +97,36 @@ ss_status ss_bake_cloud(ss_job *job, ss_arena *arena, const ss_cloud_input *inpu
     baked->spacing = line.surface.usual_radius * line.cloud.unit;
     return ss_cloud_finish(job, arena, &line.cloud, input, baked);
 }
+
+// Counts them, or writes them once there is room.
+static size_t list_rigid_triangles(const assembly_line *line, const uint32_t *blocks,
+                                   uint32_t *triangles) {
+    const uint32_t *rows = line->cloud.sources;
+    size_t count = 0;
+    for (uint32_t site = 0; site < line->cloud.count; site++) {
+        const ss_fan *fan = &line->surface.fans[site];
+        const uint32_t block = blocks[rows[site]];
+        for (unsigned k = 0; k < fan->count && block != SS_NONE; k++) {
+            const uint32_t corners[] = {site, fan->ring[k], ss_after(fan, k)};
+            if (!(fan->filled >> k & 1) || blocks[rows[corners[1]]] != block ||
+                blocks[rows[corners[2]]] != block ||
+                !ss_owns_triangle(line->surface.fans, site, corners[1], corners[2]))
+                continue;
+            for (size_t i = 0; i < 3 && triangles; i++)
+                triangles[3 * count + i] = rows[corners[i]];
+            count++;
+        }
+    }
+    return count;
+}
+
+ss_status ss_triangulate_blocks(ss_job *job, ss_arena *arena, const ss_cloud_input *input,
+                                const uint32_t *blocks, uint32_t **triangles, size_t *count) {
+    SS_SCRATCH(kept);
+    assembly_line line = {.input = input, .findings = &(ss_cloud_findings){0}, .kept = kept};
+    SS_TRY(reconstruct_surface(job, &line));
+    *count = list_rigid_triangles(&line, blocks, NULL);
+    SS_ALLOC(arena, *triangles, 3 * *count);
+    list_rigid_triangles(&line, blocks, *triangles);
+    return SS_OK;
+}

@@ -29,25 +29,10 @@ static bool can_stretch(const linker *all, uint32_t a, uint32_t b) {
     return labels[a] < 0 || labels[a] != labels[b];
 }
 
-// With `a` and `b` the same, whether the fan has that bare edge.
-static bool has_triangle(const ss_fan *fan, uint32_t a, uint32_t b) {
-    bool has = false;
-    for (unsigned k = 0; k < fan->count; k++) {
-        const uint32_t from = fan->ring[k], to = ss_after(fan, k);
-        has |= a == b ? from == a && !fan->filled
-                      : fan->filled >> k & ((from == a && to == b) | (from == b && to == a));
-    }
-    return has;
-}
-
-// The first of a triangle's corners that has it in its fan adds it.
 static void add_link(cursor *at, uint32_t site, uint32_t a, uint32_t b) {
     const linker *all = at->all;
-    const ss_fan *fans = all->surface->fans;
     if (!can_stretch(all, site, a) && !can_stretch(all, site, b)) return;
-    if ((a < site && has_triangle(&fans[a], a == b ? site : b, site)) ||
-        (b < site && a != b && has_triangle(&fans[b], site, a)))
-        return;
+    if (!ss_owns_triangle(all->surface->fans, site, a, b)) return;
     if (ss_is_cut(all->cuts, site, a) || ss_is_cut(all->cuts, site, b) ||
         ss_is_cut(all->cuts, a, b))
         return;

@@ -20,6 +20,23 @@ static inline uint32_t ss_after(const ss_fan *fan, unsigned k) {
     return fan->ring[k + 1 < fan->count ? k + 1 : 0];
 }
 
+// With `a` and `b` the same, whether the fan has that bare edge.
+static inline bool ss_has_triangle(const ss_fan *fan, uint32_t a, uint32_t b) {
+    bool has = false;
+    for (unsigned k = 0; k < fan->count; k++) {
+        const uint32_t from = fan->ring[k], to = ss_after(fan, k);
+        has |= a == b ? from == a && !fan->filled
+                      : fan->filled >> k & ((from == a && to == b) | (from == b && to == a));
+    }
+    return has;
+}
+
+// Whether the site is the first of the triangle's corners that has it in its fan.
+static inline bool ss_owns_triangle(const ss_fan *fans, uint32_t site, uint32_t a, uint32_t b) {
+    return !(a < site && ss_has_triangle(&fans[a], a == b ? site : b, site)) &&
+           !(b < site && a != b && ss_has_triangle(&fans[b], site, a));
+}
+
 enum {
     SS_PLAIN,  // to the nearest neighbours
     SS_CRISP,  // to those on one plane, with a crease or another layer near

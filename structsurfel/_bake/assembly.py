@@ -153,8 +153,9 @@ def assembled(wanted: Request, made: dict[str, Any]) -> Assembled:
 
 
 def _left_out(wanted: Request, found: dict[str, int]) -> dict[str, int]:
+    given, shown = wanted.given, wanted.shown_faces
     counts = {
-        "clear triangles": wanted.clear_triangles,
+        "clear triangles": 0 if given is None or shown is None else len(given.faces) - len(shown),
         "cut triangles": found.get("cut_triangles", 0),
         "hull triangles": found.get("hull_triangles", 0),
     }

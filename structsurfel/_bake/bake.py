@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from structsurfel._base.arrays import read_only
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.jobs import Job, Progress, Steps
 from structsurfel._base.limits import check_spacing
@@ -14,6 +16,7 @@ from structsurfel._base.tiles import TextureLike
 from structsurfel._model.carrier import BLENDS, Blend
 from structsurfel._model.model import Model
 from structsurfel._model.skeleton import Skeleton
+from structsurfel._model.source_mesh import SourceMesh
 from structsurfel._painting.apart import Pairs
 from structsurfel._rigging.binding import Binding
 from structsurfel._rigging.cage import Cage
@@ -128,4 +131,8 @@ def _model(wanted: Request, asked: Asked, binding: Binding | None, arrays: dict[
     unread = source._unread if isinstance(source, Points) and source.origin.any() else ()
     parts = made.surfels, made.blocks, made.features, made.spacing, source.origin
     model = Model(*parts, report_of(made, asked), made.structure, up=source.up, _unread=unread)
+    if wanted.given is not None:
+        faces, shown = arrays["samples"]["sources"], wanted.shown_faces
+        faces = faces if shown is None else read_only(shown[faces].astype(np.int32))
+        model = replace(model, _source=SourceMesh(wanted.given, faces))
     return model if binding is None else with_skeleton(model, binding, made.regions.ids)

@@ -43,26 +43,33 @@ class Prepared(NamedTuple):
     source: Mesh
     """Its `face_materials` index the `materials` here."""
     materials: tuple[CoreMaterial, ...]
-    clear_triangles: int = 0
+    given: Mesh
+    """With all its faces, and the colours that are baked."""
+    shown_faces: NDArray[np.intp] | None
+    """Those of `given` that `source` has, if any are clear."""
     warnings: tuple[str, ...] = ()
 
 
 def prepare(mesh: Mesh, paint: Material | None) -> Prepared:
     """`paint` replaces the colours and the emission, and leaves what is cut away as it is."""
+    given, shown = copy.copy(mesh), None
+    given.skin, given.morph_targets = None, ()
     mesh, materials = copy.copy(mesh), [_converted(each) for each in mesh.materials]
     is_clear = np.array([each.cutoff > 255 for each in materials], np.bool_)
-    count, warnings = len(mesh.faces), []
+    warnings = []
     if is_clear.any():
         is_shown = ~is_clear[_face_materials(mesh)]
         if is_shown.any():
             _keep_faces(mesh, is_shown)
+            shown = np.flatnonzero(is_shown)
         else:
             warnings.append("the whole mesh is see-through, and is baked as if it were opaque")
     if paint is not None:
         materials = _repainted(mesh, materials, _converted(paint))
+        given.colors, given.face_materials, given.materials = None, None, (paint,)
     if mesh.uvs is not None and any(map(_tiled_maps, materials)):
         materials = _untiled(mesh, materials, warnings)
-    return Prepared(mesh, tuple(materials), count - len(mesh.faces), tuple(warnings))
+    return Prepared(mesh, tuple(materials), given, shown, tuple(warnings))
 
 
 def _converted(material: Material) -> CoreMaterial:

@@ -52,8 +52,9 @@ class Request:
     """From the UVs to a map that was stitched from UDIM tiles."""
     materials: tuple[CoreMaterial, ...] = ()
     """A mesh's, in place of its own."""
-    clear_triangles: int = 0
-    """How many were left out of `source`."""
+    given: Mesh | None = None
+    shown_faces: NDArray[np.intp] | None = None
+    """As `Prepared` has these two."""
     warnings: tuple[str, ...] = ()
 
 

@@ -13,8 +13,8 @@ from structsurfel._sources.placing import harmonics_under, turned_rotations
 
 
 def turned_model(model: Model, turn: Doubles) -> Model:
-    """By a (3, 3) rotation, and without its clips, which are actions in Blender."""
-    model = replace(model, clips=Clips())
+    """By a (3, 3) rotation, and without its clips and its mesh, which Blender has itself."""
+    model = replace(model, clips=Clips(), _source=None)
     if np.array_equal(turn, np.eye(3)):
         return model
 

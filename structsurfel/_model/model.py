@@ -18,6 +18,7 @@ from .blocks import Blocks, Features
 from .clips import Clips
 from .report import Report
 from .skeleton import Skeleton
+from .source_mesh import SourceMesh
 from .structure import Structure
 from .surfels import Surfels
 
@@ -42,6 +43,7 @@ class Model(Record, Shown):
     """The axis that points up, such as "+z", if its source had one."""
     _unread: tuple[str, ...] = ()
     """What else a survey's file held, which an export names as left out."""
+    _source: SourceMesh | None = None
 
     def __post_init__(self) -> None:
         surfels = self.surfels

@@ -17,6 +17,7 @@ from .clips import Clips
 from .gaussians import GAUSSIAN_ATTRIBUTES
 from .report import Report
 from .skeleton import Skeleton
+from .source_mesh import SourceMesh
 from .structure import BlendWeights, CageBinding, GaussianField, Links, Structure
 from .surfels import Surfels
 
@@ -133,7 +134,8 @@ def chunks_of(model: object) -> dict[str, Any]:
             values[name] = np.empty(_NO_ROWS[name], kind)
         elif not (value is None or (is_optional and isinstance(value, tuple | bool) and not value)):
             values[name] = value
-    return values
+    source = getattr(model, "_source", None)
+    return values | (source.chunks() if source else {})
 
 
 def save(values: Mapping[str, Any], path: PathLike) -> None:
@@ -172,7 +174,7 @@ def fields_of(values: Mapping[str, Any]) -> dict[str, Any]:
                 fields[path] = record(**{it[len(path) + 1 :]: fields.pop(it) for it in inner})
             except InputError as error:
                 raise type(error)(f"the model is damaged: in {path}, {error}") from error
-    return fields
+    return fields | {"_source": SourceMesh.of_chunks(values, len(fields["surfels"]))}
 
 
 def _typed(value: Any, kind: Any, name: str) -> Any:

@@ -12,8 +12,10 @@ from structsurfel._base.arrays import Doubles, Floats, positive, read_only
 from structsurfel._base.shown import Shown
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
+from structsurfel._sources.mesh import Mesh
 
 from .pose import Pose
+from .posed_mesh import posed_mesh
 from .poser import Poser
 
 
@@ -53,6 +55,14 @@ class Frame(Shown):
     def surfels(self) -> Surfels:
         """All the surfels, in no promised order."""
         return self._in_full().for_arrays().whole(self._pose)
+
+    def mesh(self) -> Mesh:
+        """The surface as triangles, which are the same in every frame.
+
+        A source mesh's vertices come first, in order, and it keeps its UVs and materials. Its faces
+        are divided where they are soft. A cloud's vertices are its surfels.
+        """
+        return posed_mesh(self._in_full().for_arrays(), self._pose)
 
     def velocities(self, next_transforms: ArrayLike, seconds: float) -> Floats:
         """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""

@@ -109,6 +109,7 @@ def _level(model: Model, number: int, made: dict[str, dict[str, Any]]) -> Model:
         model,
         surfels=Surfels(**surfels, generated=np.zeros(len(surfels["radii"]), np.bool_)),
         spacing=model.spacing * 2**number,
+        _source=None,
         _structure=replace(
             structure,
             blend=BlendWeights(**made["blend"]),

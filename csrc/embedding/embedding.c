@@ -1,0 +1,65 @@
+// Checks the input, and runs the steps in order.
+#include "embedding/embedding.h"
+
+#include "base/sort.h"
+
+static bool are_below(const uint32_t *indices, size_t count, size_t limit) {
+    bool is_below = true;
+    for (size_t i = 0; i < count; i++)
+        is_below &= indices[i] < limit;
+    return is_below;
+}
+
+ss_status ss_check_embedding_model(ss_job *job, const ss_model *model) {
+    const size_t count = model->surfel_count, soft = model->soft_count;
+    if (!count || count > INT32_MAX || soft > count || !(model->spacing > 1e-30) ||
+        !are_below(model->links, 3 * model->link_count, count) ||
+        !are_below(model->block + soft, count - soft, model->block_count) ||
+        !are_below(model->weight_blocks, SS_INFLUENCES * soft, model->block_count))
+        return SS_FAIL(job, SS_BAD_INPUT, "the model is damaged: an index is out of range");
+    return SS_OK;
+}
+
+static ss_status weld(ss_arena *arena, ss_embedder *task) {
+    SS_SCRATCH(scratch);
+    const ss_embedded_source *source = task->source;
+    ss_keyed *places;
+    SS_ALLOC(scratch, places, source->vertex_count);
+    SS_ALLOC(arena, task->welded, source->vertex_count);
+    for (uint32_t v = 0; v < source->vertex_count; v++) {
+        places[v].value = v;
+        for (int axis = 0; axis < 3; axis++)
+            places[v].key = (places[v].key ^ ss_float_bits(source->vertices[v].raw[axis] + 0.F)) *
+                            0x9E3779B97F4A7C15U;
+    }
+    SS_TRY(ss_sort_keyed(places, source->vertex_count));
+    for (size_t k = 0, first = 0; k < source->vertex_count; k++) {
+        if (!glms_vec3_eqv(source->vertices[places[k].value], source->vertices[places[first].value]))
+            first = k;
+        task->welded[places[k].value] = places[first].value;
+    }
+    return SS_OK;
+}
+
+ss_status ss_embed_mesh(ss_job *job, ss_arena *arena, const ss_model *model,
+                        const ss_embedded_source *source, ss_embedding *out) {
+    SS_SCRATCH(scratch);
+    ss_embedder task = {.model = model, .source = source, .out = out};
+    bool *is_plain;
+    *out = (ss_embedding){0};
+    if (source->face_count > INT32_MAX / 4 || source->vertex_count > INT32_MAX / 2 ||
+        !are_below(source->faces, 3 * source->face_count, source->vertex_count) ||
+        !are_below(source->surfel_faces, model->surfel_count, source->face_count))
+        return SS_FAIL(job, SS_BAD_INPUT, "the model's mesh is damaged: an index is out of range");
+    SS_TRY(ss_check_embedding_model(job, model));
+    SS_ALLOC(scratch, is_plain, model->surfel_count);
+    memset(is_plain + model->soft_count, true, model->surfel_count - model->soft_count);
+    for (size_t corner = 0; corner < 3 * model->link_count; corner++)
+        is_plain[model->links[corner]] = false;
+    SS_TRY(ss_kdtree_of(scratch, model->positions, is_plain, model->surfel_count, &task.nodes));
+    SS_TRY(ss_job_poll(job));
+    SS_TRY(ss_kdtree_of(scratch, model->positions, NULL, model->surfel_count, &task.surfels));
+    SS_TRY(weld(scratch, &task));
+    SS_TRY(ss_tessellate(job, arena, scratch, &task));
+    return ss_seed_points(job, arena, &task);
+}
