@@ -3,6 +3,8 @@
 
 from ..base import registry
 from ..capture_paint import posed
-from . import baking, operators, panel
+from . import baking, isolating, operators, panel
 
-register, unregister = registry.of(registry.appended(posed.bakers, baking.steps), operators, panel)
+register, unregister = registry.of(
+    registry.appended(posed.bakers, baking.steps), isolating, operators, panel
+)

@@ -17,15 +17,16 @@ from structsurfel._host import (
     Floats,
     bake_aside,
     bake_paint_aside,
+    embedding_aside,
     is_gaussian,
     repainted_ties,
 )
 
 from ..base import axes, problems, temporary
 from ..base.arrays import read_deep_grey
-from ..base.matrices import linear_of
 from ..base.tiles import images_in, read_pixels
 from ..capture_paint import posed
+from ..materials.attributes import Shading
 from ..materials.base_colors import materials_of
 from ..materials.emission import Glow, shared_glow
 from ..motion import binding
@@ -34,9 +35,9 @@ from ..nodes import material
 from ..paint import blocks, canvases, point_labels, session
 from ..playback import applied_transforms
 from ..rigging import cage_bones, cages, cuts, skins
-from ..sources import captures, closures, point_numbers, procedural, source_warnings
+from ..sources import captures, closures, point_numbers, procedural, shading, source_warnings
 from ..sources.mesh_reading import read_mesh
-from ..surfaces import baked, scene_objects
+from ..surfaces import baked, embedded, scene_objects
 from ..ui.jobs import Progress, Steps, find, wait_until_editable, within
 
 _STAGES = {
@@ -53,6 +54,7 @@ _STAGES = {
     "cage": "Fitting the cage",
     "done": "Fitting the cage",
 }
+_EMBEDDING = dict.fromkeys(_STAGES, "Making the triangles")
 (_WHOLE,) = blocks.fresh_names([], 1)
 """The one block of a capture that has no paint."""
 
@@ -69,6 +71,8 @@ class BakeResult:
     warnings: list[str]
     cage: ss.Cage | None = None
     glow: Glow | None = None
+    shading: Shading | None = None
+    triangles: embedded.Triangles | None = None
 
 
 def steps(source: Object, surface: Object | None, basis: str) -> Steps:
@@ -85,6 +89,8 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
         made = yield from (_bake_caged_capture if basis == "CAGE" else _bake_capture)(*found)
     else:
         made = yield from _bake_mesh(*found, basis)
+    if not is_gaussian(made.model.surfels):
+        made = yield from _with_triangles(made)
     yield from wait_until_editable("Building the surfels", 0.9)
 
     active = getattr(bpy.context.view_layer.objects.active, "name", "")
@@ -94,6 +100,12 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
     kept = surface.structsurfel_bake
     kept.source.structsurfel.basis = basis
     return kept.warnings.splitlines(), kept.summary.splitlines()[0]
+
+
+def _with_triangles(made: BakeResult) -> Progress[BakeResult]:
+    model, embedding, mesh = yield from within(embedding_aside(made.model), 0.9, 0.9, _EMBEDDING)
+    triangles = embedded.Triangles(embedding, mesh, made.shading) if len(embedding.faces) else None
+    return replace(made, model=model, triangles=triangles)
 
 
 def finish(context: Context, source: Object, surface: Object | None, made: BakeResult) -> Object:
@@ -106,7 +118,9 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
     elif made.fingerprint:
         canvases.of(source).list_baked_blocks(model)
     labels = (blocks.labels(source) or {_WHOLE: "Whole"}) if made.fingerprint else {}
-    surface = scene_objects.build(context, source, surface, model, made.placement, labels)
+    surface = scene_objects.build(
+        context, source, surface, model, made.placement, labels, made.triangles
+    )
     bake = surface.structsurfel_bake
     if numbers is not None:
         point_numbers.keep(bake.stored, numbers)
@@ -155,8 +169,12 @@ def _bake_mesh(
         warnings += source_warnings.about(
             source, context.evaluated_depsgraph_get(), mesh, is_painted=is_painted
         )
-        if is_painted:
-            mesh, hardness = cuts.parted(source, mesh, hardness, linear_of(evaluated))
+        shaded = shading.read(context, source)
+        if is_own_cage:
+            shaded = shading.of_smoothed(shaded, mesh, appearance.slots)
+        elif is_painted and (cut := cuts.parted(source, mesh, hardness, shaded.linear)):
+            mesh, hardness, corners = cut
+            shaded = replace(shaded, loops=shaded.loops.ravel()[corners])
         if basis == "SKIN":
             hardness, left_out = skins.read(context, source, mesh)
             warnings += left_out
@@ -177,7 +195,7 @@ def _bake_mesh(
     is_open |= bool({"clear triangles", "cut triangles"} & model.report.counts.keys())
     placement = placement_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
     cage = hardness if basis == "CAGE" else None
-    return BakeResult(model, placement, rest, fingerprint, warnings, cage, glow)
+    return BakeResult(model, placement, rest, fingerprint, warnings, cage, glow, shaded)
 
 
 def _maps(source: Object) -> tuple[Any, Any]:

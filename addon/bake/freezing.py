@@ -38,13 +38,18 @@ class _Recording:
         """`poses` are at the frame and, for motion blur, where the shutter opens and closes."""
         key, matrices = b"".join(pose.tobytes() for pose in poses), points.of_matrices(poses[0])
         if key not in self.rows:
-            surfels, *ends = (posing.soft_surfels(surface, poses[0], pose) for pose in poses)
+            stored, *ends = (_soft_part(surface, poses[0], pose) for pose in poses)
             # Copies, since a frame's arrays keep a larger buffer alive.
-            stored = {name: each.copy() for name, each in points.of_surfels(surfels).items()}
+            stored, count = (
+                {name: each.copy() for name, each in stored.items()},
+                len(stored["position"]),
+            )
             if ends:
-                stored["velocity"] = (ends[1].positions - ends[0].positions) / np.float32(seconds)
+                stored["velocity"] = (ends[1]["position"] - ends[0]["position"]) / np.float32(
+                    seconds
+                )
             self.soft.append(stored)
-            self.rows[key], self.total = (self.total, len(surfels)), self.total + len(surfels)
+            self.rows[key], self.total = (self.total, count), self.total + count
             _check_size(surface, self.total, 0)
         if len(poses) > 1:
             rates = points.of_matrices((poses[2] - poses[1]) / seconds)
@@ -55,12 +60,20 @@ class _Recording:
         self.table.append(matrices)
 
 
+def _soft_part(surface: Object, layout: Transforms, pose: Transforms) -> points.Attributes:
+    if primitives.of(surface.structsurfel_bake).is_mesh:
+        return posing.carried_points(surface.structsurfel_bake, pose)
+    return points.of_surfels(posing.soft_surfels(surface, layout, pose))
+
+
 def steps(surface: Object, frames: range) -> Steps:
     if not frames:
         raise ss.InputError("the first frame to freeze comes after the last; swap them")
     scene, find_surface = bpy.context.scene, surface_finder(surface, "freeze")
     counts = storage.model_of(surface).report.counts
-    _check_size(surface, counts["soft"] * len(frames), counts["blocks"] * len(frames))
+    bake = surface.structsurfel_bake
+    soft = len(bake.carried.data.vertices) if primitives.of(bake).is_mesh else counts["soft"]
+    _check_size(surface, soft * len(frames), counts["blocks"] * len(frames))
     render = scene.render
     shutter = render.motion_blur_shutter * render.use_motion_blur
     middle = _SHUTTER_MIDDLES[render.motion_blur_position] * shutter
@@ -124,9 +137,12 @@ def _joined(name: str, parts: list[points.Attributes]) -> Mesh:
 def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) -> Object:
     bake, name = surface.structsurfel_bake, f"{surface.name} frozen"
     soft = hidden_objects.new_hidden(f"{name} soft", _joined(f".{name} soft", recording.soft))
-    hard = hidden_objects.new_holder(
-        f"{name} hard", bake.hard.data, primitives.of(bake), by_block=True
-    )
+    if (primitive := primitives.of(bake)).is_mesh:
+        hard = hidden_objects.new_triangle_holder(
+            f"{name} triangles", bake.triangles.data, is_used=True
+        )
+    else:
+        hard = hidden_objects.new_holder(f"{name} hard", bake.hard.data, primitive, by_block=True)
     hidden_objects.show_discs(hard, True)
     table = _joined(name, recording.table)
     table.materials.append(None)

@@ -3,10 +3,11 @@
 
 from bpy.types import Context, Object, Panel, UILayout
 
-from ..base import registry
+from ..base import points, registry
 from ..base.bones import armature_of
 from ..paint import canvases
 from ..sources.captures import is_capture
+from ..surfaces import own_materials
 from ..surfaces.baked import active_source, active_surface
 from ..ui import jobs
 from ..ui.widgets import Section, SurfaceSection, large_row, paragraph
@@ -85,8 +86,12 @@ class STRUCTSURFEL_PT_view(SurfaceSection, Panel):
             layout.operator("structsurfel.unfreeze")
             return
         layout.row().prop(bake, "color_by", expand=True)
+        if bake.hard and not points.terms_of(bake.hard.data):
+            layout.prop(bake, "look")
+            if bake.look == "MESH" and not bake.triangles:
+                paragraph(context, layout, "This bake has only discs; bake it again", "INFO")
         layout.prop(bake, "use_discs")
-        if surface.material_slots:
+        if surface.material_slots and not (bake.hard and own_materials.are_shown(bake)):
             layout.prop(surface.material_slots[0], "material", text="")
         row = layout.row(align=True)
         row.operator("render.render", text="Image", icon="RENDER_STILL").use_viewport = True

@@ -10,7 +10,7 @@ from bpy.types import Mesh
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import Allocate, Bytes, Floats, is_gaussian
+from structsurfel._host import Allocate, Bytes, Doubles, Floats, Indices, is_gaussian
 
 from .arrays import read_array
 
@@ -25,6 +25,15 @@ HARMONICS = tuple(f"surfel_harmonic_{term}" for term in range(16))
 OFFSET = "surfel_offset"
 """The position on a Gaussian's billboard, in sigmas from its centre, for materials to read."""
 HAS_NATIVE_SPLATS = hasattr(bpy.types, "GeometryNodePointsSetType")
+HAS_FREE_NORMALS = hasattr(bpy.types, "GeometryNodeSetMeshNormal")
+ROW, FACE_BLOCK = "surfel_row", "surfel_face_block"
+"""Of a bake's triangles: a soft point's among those that are carried, and a face's block or -1."""
+OBJECT, GENERATED = "surfel_object", "surfel_generated"
+"""Their texture coordinates of those names, at rest."""
+NORMAL_MAP = ("normal_x", "normal_y", "normal_z")
+"""The columns of the matrix for the normals at a carried point."""
+LINEAR = "structsurfel_linear"
+"""A custom property of the triangles: the matrix from their space to the model's."""
 COLUMNS = ("axis_x", "axis_y", "axis_z", "position")
 """The attributes that hold the columns of a block's matrix."""
 STAMP = "structsurfel_stamp"
@@ -88,6 +97,10 @@ def matrices(mesh: Mesh) -> Floats:
     for column, name in enumerate(COLUMNS):
         transforms[:, :3, column] = read_array(mesh.attributes[name].data, "vector", 3)
     return transforms
+
+
+def linear_of(triangles: Mesh) -> Doubles:
+    return np.reshape(triangles[LINEAR], (3, 3))
 
 
 def packed(colors: NDArray[np.uint8], out: Floats | None = None) -> Floats:
@@ -166,6 +179,17 @@ def write(mesh: Mesh, attributes: Attributes, stamp: str = "") -> None:
     for name, values in attributes.items() if len(mesh.vertices) else ():
         _write_attribute(mesh, name, values)
     _finish(mesh, stamp)
+
+
+def write_triangles(mesh: Mesh, positions: NDArray[Any], faces: Indices) -> None:
+    """Fills an empty mesh with smooth faces."""
+    mesh.vertices.add(len(positions))
+    mesh.loops.add(faces.size)
+    mesh.polygons.add(len(faces))
+    _write_attribute(mesh, "position", positions.astype(np.float32, copy=False))
+    mesh.attributes[".corner_vert"].data.foreach_set("value", faces.ravel())
+    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, 3, dtype=np.int32))
+    mesh.update(calc_edges=True)
 
 
 def _resize(mesh: Mesh, count: int) -> None:

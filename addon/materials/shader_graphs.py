@@ -3,7 +3,7 @@
 
 from typing import Any, NamedTuple
 
-from bpy.types import Material, Node
+from bpy.types import Material, Node, NodeTree
 
 Path = tuple[Node, ...]
 """The group nodes that something is inside, outermost first."""
@@ -135,3 +135,12 @@ def _added(branch: list[Shader], other: list[Shader]) -> list[Shader]:
     if all(each.is_emission for each in other):
         return branch
     return [each._replace(is_added_glow=each.is_emission) for each in branch]
+
+
+def trees_of(tree: NodeTree | None) -> list[NodeTree]:
+    """The tree and all the groups in it, each once."""
+    found = [tree] if tree else []
+    for each in found:
+        inner = {node.node_tree for node in each.nodes if node.type == "GROUP"}
+        found += inner - {None, *found}
+    return found

@@ -11,7 +11,7 @@ from typing import Any
 from bpy.types import NodeTree, Object
 
 from ..base import points
-from . import builder, primitives
+from . import builder, embedded, primitives
 from .builder import Socket, Tree
 
 FIRST_ROW, ROW_COUNT = "soft_first", "soft_count"
@@ -47,6 +47,10 @@ def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> N
         kinds = {each.name: each.data_type for each in soft.data.attributes if each.name[0] != "."}
         picked = _rows(tree, tree.contents(soft), first, count, kinds, ("position",), seconds)
         primitive = primitives.of(bake)
+        if primitive.is_mesh:
+            return embedded.pose(
+                tree, matrices, tree.contents(hard), picked, points.linear_of(hard.data)
+            )
         made = primitive.from_cloud(tree, picked)
         return tree.call(primitive.posing(), matrices, tree.contents(hard), made)
 

@@ -139,6 +139,15 @@ def empty_material(name: str) -> tuple[Material, Tree]:
     return material, Tree(material.node_tree)
 
 
+def for_vertex_colors(name: str) -> Material:
+    """Scans come with painted vertices and no material."""
+    material, tree = empty_material(name)
+    color = tree.add("ShaderNodeVertexColor").outputs["Color"]
+    shader = tree.add("ShaderNodeBsdfPrincipled", {"Base Color": color})
+    tree.add("ShaderNodeOutputMaterial", {"Surface": shader.outputs[0]})
+    return material
+
+
 def for_surfels(name: str, source: Object) -> Material:
     """A material with the roughness and other constant inputs of the source's first one."""
     material, tree = empty_material(name)

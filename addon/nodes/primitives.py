@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What differs between rendering a bake of discs and one of Gaussians."""
+"""What differs between rendering a bake of discs, of triangles and of Gaussians."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Material, Mesh, NodeTree, Object
 
 from ..base import points
-from . import gaussians, material, surfels
+from . import embedded, gaussians, material, surfels
 from .builder import Socket, Tree
 
 
@@ -15,7 +15,7 @@ from .builder import Socket, Tree
 class Discs:
     two_sided: bool
     noun = "discs"
-    is_native = False
+    is_native = is_mesh = False
     size = 10
     """The memory that one takes in a frozen frame, relative to the other kind."""
 
@@ -36,10 +36,23 @@ class Discs:
 
 
 @dataclass(frozen=True)
+class Triangles(Discs):
+    """Its surfels show only in Solid shading."""
+
+    is_native = points.HAS_FREE_NORMALS
+    is_mesh = True
+    size = 15
+
+    def for_render(self, *, by_block: bool) -> NodeTree:
+        return embedded.nothing()
+
+
+@dataclass(frozen=True)
 class Gaussians:
     terms: int
     noun = "Gaussians"
     is_native = points.HAS_NATIVE_SPLATS
+    is_mesh = False
 
     @property
     def size(self) -> int:
@@ -62,9 +75,12 @@ class Gaussians:
 Primitive = Discs | Gaussians
 
 
-def of_mesh(hard: Mesh, *, is_open: bool) -> Primitive:
-    return Gaussians(terms) if (terms := points.terms_of(hard)) else Discs(two_sided=is_open)
+def of_mesh(hard: Mesh, *, is_open: bool, is_mesh: bool = False) -> Primitive:
+    if terms := points.terms_of(hard):
+        return Gaussians(terms)
+    return (Triangles if is_mesh else Discs)(two_sided=is_open)
 
 
 def of(bake: Any) -> Primitive:
-    return of_mesh(bake.hard.data, is_open=bake.is_open)
+    is_mesh = bake.look == "MESH" and bool(bake.triangles and bake.carried)
+    return of_mesh(bake.hard.data, is_open=bake.is_open, is_mesh=is_mesh)

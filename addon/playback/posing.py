@@ -19,7 +19,7 @@ from structsurfel._host import Allocate, guide_level, soft_part, unflattened
 from ..base import points, problems, registry, screens
 from ..motion import drivers
 from ..nodes import primitives
-from ..surfaces import baked, hidden_objects, storage
+from ..surfaces import baked, embedded, hidden_objects, storage
 from . import applied_transforms, repair
 
 Transforms = NDArray[np.float32]
@@ -67,6 +67,13 @@ def soft_surfels(
     return surfels
 
 
+def carried_points(bake: Any, transforms: Transforms) -> points.Attributes:
+    try:
+        return embedded.carried_at(bake, transforms)
+    except ss.Error as error:
+        raise ss.InputError(_with_names(str(error), bake.blocks)) from error
+
+
 def _posed(
     bake: Any, layout: Transforms, transforms: Transforms, allocate: Allocate | None, level: int = 0
 ) -> tuple[ss.Surfels, float]:
@@ -111,7 +118,7 @@ def _can_draft(bake: Any, depsgraph: Depsgraph) -> bool:
         depsgraph.mode == "VIEWPORT"
         and model.report.counts["soft"] >= _DRAFTED_SURFELS
         and depsgraph.scene.structsurfel_detail.use
-        and not hidden_objects.shows_discs(bake.soft)
+        and (primitives.of(bake).is_mesh or not hidden_objects.shows_discs(bake.soft))
         and screens.is_in_motion()
         and (points.terms_of(bake.hard.data) or guide_level(model))
     )
@@ -137,11 +144,36 @@ def _finish_drafts(*_: Any) -> None:
                 problems.current[surface.session_uid] = problems.explain(error)
 
 
-def _pose_all(_: Scene, depsgraph: Depsgraph | None = None) -> None:
-    depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
+def _write_carried(bake: Any, transforms: Transforms, stamp: str) -> None:
+    if bake.carried.data.get(points.STAMP) != stamp:
+        points.write(bake.carried.data, carried_points(bake, transforms), stamp)
+
+
+def _before_saving(*_: Any) -> None:
+    """A linked model keeps the pose that it was saved in."""
+    _finish_drafts()
+    for surface in baked.all_surfaces():
+        bake, stamp = surface.structsurfel_bake, surface.data.get(points.STAMP)
+        if stamp and bake.hard and primitives.of(bake).is_mesh and not bake.carried.data.library:
+            try:
+                _write_carried(bake, points.matrices(surface.data), stamp)
+            except Exception as error:
+                problems.current[surface.session_uid] = problems.explain(error)
+
+
+def _after_frame(_: Scene, depsgraph: Depsgraph | None = None) -> None:
+    _pose_all(depsgraph or bpy.context.evaluated_depsgraph_get(), set())
+
+
+def _after_edit(_: Scene, depsgraph: Depsgraph) -> None:
+    is_shaded = depsgraph.id_type_updated("MATERIAL")
+    _pose_all(depsgraph, {each.id.original for each in depsgraph.updates} if is_shaded else set())
+
+
+def _pose_all(depsgraph: Depsgraph, edited: set[Any]) -> None:
     surfaces = baked.all_surfaces()
     try:
-        if depsgraph.mode == "VIEWPORT" and repair.tend(depsgraph.scene, surfaces):
+        if depsgraph.mode == "VIEWPORT" and repair.tend(depsgraph.scene, surfaces, edited):
             depsgraph.update()
     except Exception as error:
         problems.current.update({each.session_uid: problems.explain(error) for each in surfaces})
@@ -171,7 +203,10 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     # The stamp lives on the meshes, so that it stays true through undo and reopening.
     pose = bake.stored["token"].encode() + layout.tobytes() + transforms.tobytes()
     stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
-    if soft.get(points.STAMP) != stamp:
+    is_mesh, is_render = primitives.of(bake).is_mesh, depsgraph.mode == "RENDER"
+    if is_mesh and (is_render or hidden_objects.shows_discs(bake.soft)):
+        _write_carried(bake, transforms, stamp)
+    if soft.get(points.STAMP) != stamp and not (is_mesh and is_render):
         if not _can_draft(bake, depsgraph):
             _write_soft(surface, layout, transforms, stamp, depsgraph.mode)
         elif soft.get(points.STAMP) != _DRAFT + stamp:
@@ -211,12 +246,12 @@ def _before_undo(*_: Any) -> None:
 register, unregister = registry.of(
     registry.cleanup(lambda: screens.stop_timer(_finish_when_still), _forget),
     registry.handlers(
-        frame_change_post=_pose_all,
-        depsgraph_update_post=_pose_all,
+        frame_change_post=_after_frame,
+        depsgraph_update_post=_after_edit,
         render_pre=_open_shutter,
         render_post=_close_shutter,
         render_cancel=_close_shutter,
-        save_pre=_finish_drafts,
+        save_pre=_before_saving,
         load_pre=_forget,
         undo_pre=_before_undo,
         redo_pre=_before_undo,

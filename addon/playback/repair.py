@@ -10,14 +10,14 @@ from ..base import bones, points
 from ..motion import drivers, parenting
 from ..motion.tracks import Timeline
 from ..nodes import material
-from ..surfaces import baked, hidden_objects, scene_objects
+from ..surfaces import baked, hidden_objects, own_materials, scene_objects
 from . import applied_transforms
 
 _USUAL_BOUNCES, _MOST_BOUNCES = 8, 1024
 
 
-def tend(scene: Scene, surfaces: list[Object]) -> bool:
-    """Takes all the file's surfaces, oldest first. True if any has changed."""
+def tend(scene: Scene, surfaces: list[Object], edited: set[Any]) -> bool:
+    """Takes all the file's surfaces, oldest first, and its edited materials. True on a change."""
     taken: set[Any] = set()
     changed = False
     for surface in surfaces:
@@ -31,12 +31,13 @@ def tend(scene: Scene, surfaces: list[Object]) -> bool:
         if bake.soft.users_collection:
             _put_away_appended(surface)
             changed = True
-        if not hidden_objects.suits_this_blender(bake):
-            hidden_objects.replace(surface, bake.soft.data, bake.hard.data)
+        if not hidden_objects.is_as_wanted(bake):
+            hidden_objects.replace(surface, hidden_objects.Contents.of(bake))
             hidden_objects.connect(surface, drivers.followed(surface))
             material.set_up(surface.active_material, is_frozen=bake.frozen is not None)
             changed = True
         changed |= applied_transforms.repair(surface, scene.frame_float) | drivers.tend(surface)
+        changed |= own_materials.tend(surface, edited)
         if bake.frozen and not bake.frozen.users_collection:
             scene_objects.thaw(surface)
             changed = True
@@ -82,7 +83,9 @@ def _make_independent(copy: Object, surfaces: list[Object]) -> None:
     for control in baked.controls(copy):
         _point_at_twins(control, twins)
     bake.frozen = bake.frozen if bake.frozen and bake.frozen.parent == copy else None
-    hidden_objects.replace(copy, bake.soft.data.copy(), bake.hard.data)
+    shared = hidden_objects.Contents.of(bake)
+    own = shared._replace(soft=shared.soft.copy(), carried=shared.carried and shared.carried.copy())
+    hidden_objects.replace(copy, own)
     _point_motion_at_twins(copy, twins)
     hidden_objects.connect(copy, drivers.followed(copy))
 

@@ -5,7 +5,6 @@ from ..base import registry
 from . import (
     auto_rig,
     cage_bones,
-    isolating,
     joint_marks,
     marks,
     own_bones,
@@ -15,5 +14,5 @@ from . import (
 )
 
 register, unregister = registry.of(
-    state, isolating, auto_rig, marks, joint_marks, own_bones, cage_bones, use_armature, panel
+    state, auto_rig, marks, joint_marks, own_bones, cage_bones, use_armature, panel
 )

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel._host import Doubles, contact_table, parted_with_paint
+from structsurfel._host import Bytes, Doubles, Indices, contact_table, parted_with_paint
 
 from ..base import temporary
 from ..base.matrices import transformed
@@ -39,12 +39,14 @@ def store(
         source.structsurfel_rig[_KEY] = table.ravel()
 
 
-def parted(source: Object, mesh: ss.Mesh, paint: Any, linear: Doubles) -> tuple[ss.Mesh, Any]:
+def parted(
+    source: Object, mesh: ss.Mesh, paint: Any, linear: Doubles
+) -> tuple[ss.Mesh, Bytes, Indices] | None:
     """`mesh` was read with that matrix. The cuts hold for as long as the auto-rig's paint does."""
     state, blocks = state_of(source), source.structsurfel_paint.blocks
     is_own = np.ndim(paint) == 3 and any(each.origin.startswith(ORIGIN) for each in blocks)
     if not (is_own and state and _KEY in state):
-        return mesh, paint
+        return None
     table = np.array(state[_KEY], float).reshape(-1, 6)
     table[:, :3] = table[:, :3] @ linear.T - mesh.origin
     return parted_with_paint(mesh, paint, table)

@@ -21,7 +21,6 @@ from ..sources import captures
 from ..surfaces import baked
 from ..ui.commands import enter_object_mode
 from .auto_rig import AutoRigCommand
-from .isolating import IsolateCommand
 from .state import state_of
 
 _COLORS = {"END": (0.1, 0.55, 1.0), "HEAD": (1.0, 0.55, 0.05)}
@@ -113,6 +112,15 @@ class STRUCTSURFEL_OT_pick_extremity(_Click, AutoRigCommand):
 
     def start(self, place: Vector) -> None:
         bpy.ops.structsurfel.auto_rig("INVOKE_DEFAULT", True, **{self.kind.lower(): place})
+
+
+class IsolateCommand(strokes.CaptureCommand):
+    @classmethod
+    def obstacle(cls, context: Context, subject: Object) -> str | None:
+        surface = baked.active_surface(context)
+        if surface and surface.structsurfel_bake.frozen:
+            return baked.FROZEN
+        return super().obstacle(context, subject)
 
 
 class STRUCTSURFEL_OT_pick_subject(_Click, IsolateCommand):

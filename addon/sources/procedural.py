@@ -20,6 +20,7 @@ import structsurfel as ss
 from structsurfel._host import nearest_others, probe_triangles, srgb_from_linear
 
 from ..base.arrays import positions_of, read_array
+from ..base.points import write_triangles
 from ..materials.base_colors import materials_of
 from ..materials.emission import adds_glow, shared_glow, shown_colors
 from ..materials.shader_graphs import color_input, shaders_of, traced
@@ -75,7 +76,7 @@ def snapshot(context: Context, source: Object, *, is_painted: bool = True) -> Sn
         return None
     if "cycles" not in context.preferences.addons:
         raise ss.InputError("procedural colors need Cycles; enable it in Preferences > Add-ons")
-    world, generated = evaluated.matrix_world.copy(), _undeformed(context, source)
+    world, generated = evaluated.matrix_world.copy(), undeformed(context, source)
     depsgraph = context.evaluated_depsgraph_get()
     mesh = bpy.data.meshes.new_from_object(source.evaluated_get(depsgraph))
     for index, material in enumerate(materials):
@@ -138,7 +139,7 @@ def _scratch() -> Iterator[Temporary]:
         bpy.data.batch_remove(made)
 
 
-def _undeformed(context: Context, source: Object) -> NDArray[np.float32] | None:
+def undeformed(context: Context, source: Object) -> NDArray[np.float32] | None:
     """The positions that Blender's Generated coordinates come from, where they differ."""
     if not source.data.shape_keys and not any(each.type in _DEFORMERS for each in source.modifiers):
         return None
@@ -214,14 +215,8 @@ def _baking_scene() -> Scene:
 
 def _fill(mesh: Mesh, corners: NDArray[np.float32]) -> None:
     """Fills an empty mesh with disconnected triangles."""
-    order = np.arange(3 * len(corners), dtype=np.int32)
-    mesh.vertices.add(len(order))
-    mesh.loops.add(len(order))
-    mesh.polygons.add(len(corners))
-    mesh.attributes["position"].data.foreach_set("vector", corners.ravel())
-    mesh.attributes[".corner_vert"].data.foreach_set("value", order)
-    mesh.polygons.foreach_set("loop_start", order[::3].copy())
-    mesh.update(calc_edges=True)
+    order = np.arange(3 * len(corners), dtype=np.int32).reshape(-1, 3)
+    write_triangles(mesh, corners.reshape(-1, 3), order)
 
 
 def _emitting(material: Material | None, with_glow: bool, temporary: Temporary) -> Material:

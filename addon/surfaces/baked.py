@@ -69,7 +69,7 @@ def _redraw(bake: Any, _: Context) -> None:
 
 
 def _show_discs(bake: Any, _: Context) -> None:
-    for holder in filter(None, (bake.soft, bake.hard)):
+    for holder in hidden_objects.holders(bake):
         hidden_objects.show_discs(holder, bake.use_discs)
 
 
@@ -78,6 +78,10 @@ class StructsurfelBake(PropertyGroup):
     stored: PointerProperty(type=Mesh, name="Bake", description="Holds the bake in the file")
     soft: PointerProperty(type=Object, name="Soft", description="Holds this frame's soft surfels")
     hard: PointerProperty(type=Object, name="Hard", description="Holds the blocks' surfels at rest")
+    triangles: PointerProperty(type=Object, name="Triangles", description="Holds the mesh at rest")
+    carried: PointerProperty(
+        type=Object, name="Carried", description="Holds its soft points, posed"
+    )
     frozen: PointerProperty(
         type=Object, name="Frozen", description="The plain copy that is shown in this one's place"
     )
@@ -132,9 +136,20 @@ class StructsurfelBake(PropertyGroup):
         update=_redraw,
         options=set(),
     )
+    look: EnumProperty(
+        name="Render As",
+        description="What renders and lit views show",
+        items=[
+            ("MESH", "Mesh", "Triangles, with all of the source's own materials", 1),
+            ("DISCS", "Discs", "A disc of one color for each surfel", 0),
+        ],
+        default="DISCS",
+        update=_redraw,
+        options=set(),
+    )
     use_discs: BoolProperty(
         name="Real Geometry",
-        description="Build the discs of a render in the viewport too, for viewport renders, "
+        description="Build the geometry of a render in the viewport too, for viewport renders, "
         "exports and Convert to Mesh. Much slower",
         update=_show_discs,
         options=set(),

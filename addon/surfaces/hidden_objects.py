@@ -1,22 +1,27 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The two objects behind a surface, which are in no scene, and the modifier that shows them.
+"""The objects behind a surface, which are in no scene, and the modifier that shows them.
 
 hard: the blocks' surfels at rest, written once
 soft: the soft and new surfels, written for each pose
+triangles, carried: what the Mesh look renders, as embedded.py has it
 surface: a vertex for each block's matrix, written for each pose
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.types import ID, Mesh, Modifier, NodeTree, Object
 
-from ..nodes import builder, primitives, surfels
+from ..base import points
+from ..materials.shader_graphs import trees_of
+from ..nodes import builder, embedded, primitives, surfels
 
 _DISCS, _POINTS, _POSE = "Discs", "Points", "Structsurfel"
 _MARK, _HIDDEN = "structsurfel_pose", "structsurfel_hidden"
-_IS_NATIVE = "structsurfel_is_native"
+_IS_NATIVE, _IS_USED = "structsurfel_is_native", "structsurfel_is_used"
+IS_WHOLE, IS_OURS = "structsurfel_is_whole", "structsurfel_is_ours"
+"""Custom properties: triangles whose materials need one object, and what was made for those."""
 _NAMING_NODES = ("OBJECT_INFO", "COLLECTION_INFO")
 
 
@@ -27,22 +32,47 @@ def new_hidden(name: str, mesh: Mesh) -> Object:
     return hidden
 
 
-def new_holder(name: str, mesh: Mesh, primitive: primitives.Primitive, *, by_block: bool) -> Object:
-    """A hidden object that makes renderable geometry of surfels, and a few points in Solid mode."""
+def _new_holder(name: str, mesh: Mesh, rendered: NodeTree, solid: NodeTree) -> Object:
     holder = new_hidden(name, mesh)
-    holder.modifiers.new(_DISCS, "NODES").node_group = primitive.for_render(by_block=by_block)
-    holder[_IS_NATIVE] = primitive.is_native
-    holder.modifiers.new(_POINTS, "NODES").node_group = (
-        surfels.block_points() if by_block else surfels.sparse_points()
-    )
+    holder.modifiers.new(_DISCS, "NODES").node_group = rendered
+    holder.modifiers.new(_POINTS, "NODES").node_group = solid
     holder.modifiers[_POINTS].show_render = False
     show_discs(holder, False)
     return holder
 
 
-def suits_this_blender(bake: Any) -> bool:
-    """False if the bake's nodes assume native splats and this Blender has none, or the reverse."""
-    return bool(bake.hard.get(_IS_NATIVE)) == primitives.of(bake).is_native
+def new_holder(name: str, mesh: Mesh, primitive: primitives.Primitive, *, by_block: bool) -> Object:
+    """A hidden object that makes renderable geometry of surfels, and a few points in Solid mode."""
+    solid = surfels.block_points() if by_block else surfels.sparse_points()
+    holder = _new_holder(name, mesh, primitive.for_render(by_block=by_block), solid)
+    holder[_IS_NATIVE] = primitive.is_native
+    return holder
+
+
+def new_triangle_holder(name: str, mesh: Mesh, *, is_used: bool) -> Object:
+    holder = _new_holder(name, mesh, embedded.nothing(), embedded.nothing())
+    holder[_IS_USED] = is_used
+    choose_parts(holder)
+    return holder
+
+
+def choose_parts(holder: Object) -> None:
+    """Without free normals, each part would get other normals along its border."""
+    if holder.get(_IS_USED):
+        is_free = points.HAS_FREE_NORMALS
+        is_whole = bool(holder.data.get(IS_WHOLE)) or not is_free
+        holder.modifiers[_DISCS].node_group = embedded.parts(whole=is_whole)
+
+
+def is_as_wanted(bake: Any) -> bool:
+    """False after a change of look, or if the bake's nodes were made by too unlike a Blender."""
+    primitive = primitives.of(bake)
+    is_used = bool(bake.triangles and bake.triangles.get(_IS_USED))
+    return (bool(bake.hard.get(_IS_NATIVE)), is_used) == (primitive.is_native, primitive.is_mesh)
+
+
+def holders(bake: Any) -> list[Object]:
+    return list(filter(None, (bake.soft, bake.hard, bake.triangles)))
 
 
 def shows_discs(holder: Object) -> bool:
@@ -54,13 +84,31 @@ def show_discs(holder: Object, wanted: bool) -> None:
     holder.modifiers[_POINTS].show_viewport = not wanted
 
 
-def replace(surface: Object, soft: Mesh, hard: Mesh) -> None:
-    """Gives the surface new hard and soft objects. `connect` shows them and removes the old."""
-    bake = surface.structsurfel_bake
-    primitive = primitives.of_mesh(hard, is_open=bake.is_open)
-    bake.soft = new_holder(f"{surface.name} soft", soft, primitive, by_block=False)
-    bake.hard = new_holder(f"{surface.name} hard", hard, primitive, by_block=True)
-    for holder in (bake.soft, bake.hard):
+class Contents(NamedTuple):
+    """The meshes of a bake's hidden objects."""
+
+    soft: Mesh
+    hard: Mesh
+    triangles: Mesh | None = None
+    carried: Mesh | None = None
+
+    @classmethod
+    def of(cls, bake: Any) -> "Contents":
+        return cls(*(getattr(bake, name) and getattr(bake, name).data for name in cls._fields))
+
+
+def replace(surface: Object, contents: Contents) -> None:
+    """Gives the surface new hidden objects. `connect` shows them and removes the old."""
+    bake, name, (soft, hard, triangles, carried) = surface.structsurfel_bake, surface.name, contents
+    is_mesh = bake.look == "MESH" and triangles is not None
+    primitive = primitives.of_mesh(hard, is_open=bake.is_open, is_mesh=is_mesh)
+    bake.soft = new_holder(f"{name} soft", soft, primitive, by_block=False)
+    bake.hard = new_holder(f"{name} hard", hard, primitive, by_block=True)
+    bake.triangles = triangles and new_triangle_holder(
+        f"{name} triangles", triangles, is_used=is_mesh
+    )
+    bake.carried = carried and new_hidden(f"{name} carried", carried)
+    for holder in holders(bake):
         show_discs(holder, bake.use_discs)
 
 
@@ -121,7 +169,14 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
         for thing in set(followed) - own:
             tree.contents(thing)
         parts = tree.contents(bake.hard), tree.contents(bake.soft)
-        return tree.call(primitives.of(bake).posing(), matrices, *parts)
+        posed = tree.call(primitives.of(bake).posing(), matrices, *parts)
+        if not (bake.triangles and bake.carried):
+            return posed
+        parts = tree.contents(bake.triangles), tree.contents(bake.carried)
+        if not primitives.of(bake).is_mesh:
+            return posed
+        triangles = embedded.pose(tree, matrices, *parts, points.linear_of(bake.triangles.data))
+        return tree.geometry("JoinGeometry", {0: [posed, triangles]})
 
     set_pose_group(surface, builder.group(f".{surface.name}", build, "Matrices"))
 
@@ -138,10 +193,17 @@ def take_out_of_scenes(parts: Iterable[ID | None]) -> None:
             parent.objects.unlink(part)
 
 
+def made_for(mesh: Mesh) -> list[ID]:
+    """The materials and node groups that only a bake's triangles need, each before what it uses."""
+    ours = [each for each in mesh.materials if each and IS_OURS in each]
+    return [*ours, *(tree for each in ours for tree in trees_of(each.node_tree) if IS_OURS in tree)]
+
+
 def discard(things: Iterable[ID | None]) -> None:
-    """Removes the data-blocks that have no users, and their meshes likewise."""
+    """Removes the data-blocks that have no users, and their meshes and materials likewise."""
     for thing in things:
         if thing is not None and thing.users == 0:
-            mesh = thing.data if isinstance(thing, Object) else None
+            inner = [thing.data] if isinstance(thing, Object) else []
+            inner += made_for(thing) if isinstance(thing, Mesh) else []
             bpy.data.batch_remove([thing])
-            discard([mesh])
+            discard(inner)

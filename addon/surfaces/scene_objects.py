@@ -20,7 +20,7 @@ from structsurfel._host import is_gaussian
 
 from ..base import bones, points
 from ..nodes import material, primitives
-from . import baked, hidden_objects, storage
+from . import baked, embedded, hidden_objects, own_materials, storage
 
 _CONTROL_SIZE = 0.45
 """As a share of the block's radius of gyration."""
@@ -45,12 +45,20 @@ def build(
     model: ss.Model,
     placement: Placement,
     labels: dict[str, str],
+    triangles: embedded.Triangles | None = None,
 ) -> Object:
     """Replaces any earlier bake. A block that keeps its name keeps its control."""
     # Whatever may run out of memory comes first, while the earlier bake is whole.
     stored, hard = storage.store(source.name, model), _hard_mesh(source.name, model)
+    meshes = embedded.new_meshes(source.name, model, triangles) if triangles else ()
+    if meshes:
+        shading = triangles and triangles.shading
+        keys = shading.material_names if shading else []
+        own_materials.give(meshes[0], source, [key and bpy.data.materials.get(key) for key in keys])
 
-    surface = surface or _new_surface(source, primitives.of_mesh(hard, is_open=placement.is_open))
+    if surface is None:
+        surface = _new_surface(source, primitives.of_mesh(hard, is_open=placement.is_open))
+        surface.structsurfel_bake.look = "MESH" if meshes else "DISCS"
     bake = surface.structsurfel_bake
     bake.source = source
     _put_in_scene(context, surface, source)
@@ -63,7 +71,8 @@ def build(
     bake.bounds, bake.is_open = placement.box.ravel(), placement.is_open
     _build_blocks(surface, model, labels, has_stayed)
 
-    hidden_objects.replace(surface, bpy.data.meshes.new(f".{source.name} soft"), hard)
+    soft = bpy.data.meshes.new(f".{source.name} soft")
+    hidden_objects.replace(surface, hidden_objects.Contents(soft, hard, *meshes))
     earlier, bake.stored = bake.stored, stored
     hidden_objects.connect(surface, ())
     hidden_objects.discard([earlier])
@@ -95,6 +104,7 @@ def clear(surface: Object, belongings: list[Object]) -> None:
     is_last = source is not None and baked.surface_of(source) is None
     if is_last and not source.library:
         bake.soft = bake.hard = bake.stand_in = bake.armature = bake.cage = bake.collection = None
+        bake.triangles = bake.carried = None
         if modifier := hidden_objects.pose_modifier(surface):
             surface.modifiers.remove(modifier)
         surface.data.clear_geometry()

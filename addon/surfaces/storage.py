@@ -6,6 +6,9 @@ again by a token that is stored beside the bytes.
 """
 
 import uuid
+from collections.abc import Callable
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import bpy
 import numpy as np
@@ -21,7 +24,10 @@ FORMAT_VERSION = 1
 # Each vertex wastes 12 bytes on its position, so it carries many words.
 _ATTRIBUTES = [f"words_{number}" for number in range(32)]
 
+_Kept = TypeVar("_Kept")
+
 _players: dict[str, ss.Player] = {}
+_kept: WeakKeyDictionary[ss.Player, Any] = WeakKeyDictionary()
 
 
 def store(name: str, model: ss.Model) -> Mesh:
@@ -49,6 +55,15 @@ def player_of(mesh: Mesh) -> ss.Player:
         contents = padded[: len(padded) - mesh["padding"]]
         _players[mesh["token"]] = ss.Player(model_from_bytes(contents, "the stored bake"))
     return _players[mesh["token"]]
+
+
+def kept_for(mesh: Mesh, make: Callable[[], _Kept]) -> _Kept:
+    """Calls `make` once for as long as the bake has its player."""
+    player = player_of(mesh)
+    if player not in _kept:
+        _kept[player] = make()
+    kept: _Kept = _kept[player]
+    return kept
 
 
 def drop_unused_players() -> None:

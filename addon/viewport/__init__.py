@@ -14,6 +14,7 @@ from structsurfel._host import Fade
 
 from ..base import points, problems
 from ..base.points import HAS_NATIVE_SPLATS
+from ..nodes import primitives
 from ..surfaces import baked, hidden_objects
 from . import detail, gaussians, handles, splats, uploads
 from .capture import Capture
@@ -74,7 +75,10 @@ def _is_ours_to_draw(surface: Object) -> bool:
         return False
     is_solid: bool = bpy.context.space_data.shading.type == "SOLID"
     if not points.terms_of(bake.hard.data):
-        return is_solid
+        # Its triangles would cut through the splats.
+        return is_solid and not (
+            primitives.of(bake).is_mesh and hidden_objects.shows_discs(bake.soft)
+        )
     return not hidden_objects.shows_discs(bake.soft) or (is_solid and not HAS_NATIVE_SPLATS)
 
 
@@ -127,7 +131,7 @@ def _switch_discs() -> None:
     for surface in filter(_is_due, filter(_is_whole, baked.all_surfaces())):
         bake = surface.structsurfel_bake
         wanted = not hidden_objects.shows_discs(bake.soft)
-        for holder in (bake.soft, bake.hard):
+        for holder in hidden_objects.holders(bake):
             hidden_objects.show_discs(holder, wanted)
 
 

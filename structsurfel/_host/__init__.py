@@ -47,6 +47,7 @@ from structsurfel._painting.sheet_layouts import square_uvs
 from structsurfel._painting.texels import dilate
 from structsurfel._painting.uv_layouts import sample as sample_map
 from structsurfel._painting.uv_layouts import tells_places_apart
+from structsurfel._pose.embedding import Embedding, SoftPoints
 from structsurfel._pose.levels import Chunks
 from structsurfel._pose.pose import Pose
 from structsurfel._render.detail_sight import Lens, Sight
@@ -68,4 +69,5 @@ from .probes import nearest_others, probe_triangles
 from .pruning import Pruned
 from .rigged_captures import Closure, bake_paint_aside, mark_name, repainted_ties, rig_pieces
 from .rigged_meshes import contact_table, parted_with_paint
+from .triangles import carried_points, embedding_aside, shading_normals, wedges_of
 from .turning import turned_model

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from structsurfel._base.arrays import Bytes, Doubles
+from structsurfel._base.arrays import Bytes, Doubles, Indices
 from structsurfel._drivers.following import nearest_vertices
 from structsurfel._painting.label_maps import corner_uvs
 from structsurfel._painting.uv_layouts import texels_at
@@ -20,8 +20,11 @@ def contact_table(rig: AutoRig, rigged: Mesh, mesh: Mesh) -> Doubles:
     return np.column_stack(contacts).astype(float) if contacts else np.empty((0, 6))
 
 
-def parted_with_paint(mesh: Mesh, paint: Bytes, table: Doubles) -> tuple[Mesh, Bytes]:
-    """With the map `paint` as a colour for each vertex, since a face that is cut has one side's."""
+def parted_with_paint(mesh: Mesh, paint: Bytes, table: Doubles) -> tuple[Mesh, Bytes, Indices]:
+    """With the map `paint` as a colour for each vertex, since a face that is cut has one side's.
+
+    Last comes the corner of `mesh` that each corner is shaded as.
+    """
     numbers = table[:, 3:].astype(np.int32)
     contacts = Contacts(table[:, :3].astype(np.float32), numbers[:, 0], numbers[:, 1:])
     uvs, corners = np.zeros((len(mesh.vertices), 2), np.float32), corner_uvs(mesh)
@@ -35,4 +38,6 @@ def parted_with_paint(mesh: Mesh, paint: Bytes, table: Doubles) -> tuple[Mesh, B
     for shade in np.unique(shades):
         is_shade = shades == shade
         colors[rows[is_shade & (limbs != np.bincount(limbs[is_shade]).argmax())]] = 255
-    return cut.mesh, colors[cut.owners]
+    corners = np.resize(np.arange(mesh.faces.size, dtype=np.int32), cut.mesh.faces.shape)
+    corners[len(mesh.faces) :] = cut.cap_corners[:, None]
+    return cut.mesh, colors[cut.owners], corners

@@ -91,7 +91,7 @@ class AutoRig(Rig):
                 self.labels[cut.owners],
                 source=cut.mesh,
                 rows=cut.owners,
-                counts={"caps": cut.cap_count},
+                counts={"caps": len(cut.cap_corners)},
             )
         if self._patches is None or self._ties is None or not isinstance(source, Points):
             return bind(self.labels, landmarks=self._landmarks)

@@ -24,7 +24,8 @@ class Parted(NamedTuple):
     """The old vertices and faces come first."""
     owners: Rows
     """For each vertex, the old one whose label it takes."""
-    cap_count: int
+    cap_corners: Rows
+    """For each cap, the old corner whose UV it has."""
 
 
 def parted(mesh: Mesh, contacts: Contacts) -> Parted:
@@ -64,7 +65,7 @@ def parted(mesh: Mesh, contacts: Contacts) -> Parted:
     sources = (3 * near[each // 3] + each % 3 for each in (corners, uv_corners))
     made = _with_faces(mesh, changed, places.reshape(-1, 3)[corners], *sources)
     owners = np.append(np.arange(len(mesh.vertices)), owners.ravel()[corners])
-    return Parted(made, owners, len(caps))
+    return Parted(made, owners, 3 * near[caps[:, 0] // 3] + caps[:, 0] % 3)
 
 
 def _with_faces(mesh: Mesh, rows: Rows, places: Floats, corners: Rows, uv_corners: Rows) -> Mesh:

@@ -13,24 +13,15 @@ from numpy.typing import NDArray
 import structsurfel as ss
 from structsurfel._host import isolating, nearest_vertices
 
-from ..bake import baking
 from ..base import axes, registry, temporary
 from ..base.matrices import inverse, transformed
-from ..capture_paint.strokes import CaptureCommand
 from ..paint import point_labels, session
+from ..rigging import auto_paint, floors
+from ..rigging.marks import IsolateCommand
 from ..sources import captures, closures
 from ..surfaces import baked
 from ..ui import jobs
-from . import auto_paint, floors
-
-
-class IsolateCommand(CaptureCommand):
-    @classmethod
-    def obstacle(cls, context: Context, subject: Object) -> str | None:
-        surface = baked.active_surface(context)
-        if surface and surface.structsurfel_bake.frozen:
-            return baked.FROZEN
-        return super().obstacle(context, subject)
+from . import baking
 
 
 class STRUCTSURFEL_OT_isolate(jobs.Stepped, IsolateCommand):
