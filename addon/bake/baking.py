@@ -31,7 +31,7 @@ from ..materials.base_colors import materials_of
 from ..materials.emission import Glow, shared_glow
 from ..motion import binding
 from ..motion.binding import Rest
-from ..nodes import material
+from ..nodes import material, primitives
 from ..paint import blocks, canvases, point_labels, session
 from ..playback import applied_transforms
 from ..rigging import cage_bones, cages, cuts, skins
@@ -138,7 +138,7 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
     scene_objects.parent_to_source(
         surface, baked_at, is_due=is_due, is_driver_new=made.rest.is_driver_new
     )
-    bake.summary = "\n".join(_summary(model))
+    bake.summary = "\n".join(_summary(model, as_discs=not primitives.of(bake).is_mesh))
     bake.warnings = "\n".join([*made.warnings, *_warnings(model, bake)])
     baked.select_only(context, surface)
     return surface
@@ -151,6 +151,7 @@ def _bake_mesh(
     hardness: Any
     hardness, softness = _maps(source) if is_painted else (None, None)
     fingerprint, blend = canvases.of(source).fingerprint() if is_painted else "", None
+    as_discs = surface is not None and surface.structsurfel_bake.look == "DISCS"
     is_own_cage = basis == "CAGE" and cages.cage_of(source) == source
     with _rest(context, source, surface, basis) as rest:
         depsgraph = context.evaluated_depsgraph_get()
@@ -167,7 +168,11 @@ def _bake_mesh(
                 source, context.evaluated_depsgraph_get(), is_painted=is_painted
             )
         warnings += source_warnings.about(
-            source, context.evaluated_depsgraph_get(), mesh, is_painted=is_painted
+            source,
+            context.evaluated_depsgraph_get(),
+            mesh,
+            is_painted=is_painted,
+            as_discs=as_discs,
         )
         shaded = shading.read(context, source)
         if is_own_cage:
@@ -275,7 +280,7 @@ def placement_of(
     return scene_objects.Placement(location, box, is_open)
 
 
-def _summary(model: ss.Model) -> Iterator[str]:
+def _summary(model: ss.Model, *, as_discs: bool) -> Iterator[str]:
     counts = model.report.counts
     count, soft = counts["blocks"], counts["soft"] / counts["surfels"]
     kind = "Gaussians" if is_gaussian(model.surfels) else "surfels"
@@ -285,7 +290,8 @@ def _summary(model: ss.Model) -> Iterator[str]:
         yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
     if counts["feature points"] and counts["cage faces"]:
         yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
-    for part in model.report.left_out:
+    # The triangles have all that the surfels of a mesh leave out.
+    for part in model.report.left_out if as_discs or "surroundings" in counts else ():
         yield f"Left out {part}."
     for merge in model.report.merges:
         yield f"Merged {merge}.".replace("colour", "color")
@@ -296,6 +302,8 @@ def _warnings(model: ss.Model, bake: Any) -> Iterator[str]:
     for warning in model.report.warnings:
         # The two sides of a thick sheet are meant to share their paint.
         if is_thick and warning.startswith("mirrored"):
+            continue
+        if primitives.of(bake).is_mesh and warning.endswith(("were opaque", "was ignored")):
             continue
         for name in filter(warning.__contains__, () if model.skeleton else model.blocks.names):
             warning = warning.replace(name, f'"{bake.blocks[name].label}"')

@@ -11,7 +11,7 @@ from mathutils import Vector
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import isolating, nearest_vertices
+from structsurfel._host import floaters_among, isolating, nearest_vertices
 
 from ..base import axes, registry, temporary
 from ..base.matrices import inverse, transformed
@@ -55,6 +55,7 @@ def _steps(source: Object, place: Vector | None) -> jobs.Steps:
     assert isinstance(capture, ss.Points)
     work = isolating(capture, None if place is None else transformed(to_shape, np.array(place)))
     found = yield from jobs.within(work.steps(), 0, 0.8, auto_paint.STAGES)
+    floaters = floaters_among(capture, np.flatnonzero(~found.subject))
     yield from jobs.wait_until_editable("Parting the points", 0.8)
 
     source = jobs.find(uid)
@@ -66,12 +67,17 @@ def _steps(source: Object, place: Vector | None) -> jobs.Steps:
     is_kept[~is_patch] = found.subject
     if is_patch.any():
         is_kept[is_patch] = found.subject[nearest_vertices(places[is_patch], places[~is_patch])]
+    surface = baked.surface_of(source)
+    was_shown = surface is not None and not surface.structsurfel_bake.show_source
     session.show(bpy.context, source)
     floors.remember(bpy.context, source, found.floor, inverse(to_shape), is_ground=True)
     fate, still = "were removed", None
     if source.structsurfel_rig.keep_rest:
-        still = _still_set(bpy.context, source, is_kept | is_patch)
-        fate = f'are now "{still.name}"'
+        is_taken = is_kept | is_patch
+        is_taken[np.flatnonzero(~is_patch)[floaters]] = True
+        still = _still_set(bpy.context, source, is_taken) if not is_taken.all() else None
+    if still is not None:
+        fate = f'are now "{still.name}", less any floaters'
     captures.delete(source, np.flatnonzero(~is_kept))
     closures.take_in_surroundings(source.data)
     point_labels.count(source, captures.codes(source.data))
@@ -79,7 +85,11 @@ def _steps(source: Object, place: Vector | None) -> jobs.Steps:
         # Only a bake shows in renders.
         for _ in baking.steps(still, None, "PAINT"):
             time.sleep(0.002)
+        for control in baked.controls(baked.surface_of(still)):
+            control.hide_set(True)
         baked.select_only(bpy.context, source)
+    if surface is not None and was_shown:
+        surface.structsurfel_bake.show_source = False
     count = np.count_nonzero(found.subject)
     return [], f"Kept {count:,} points. The other {len(found.subject) - count:,} {fate}"
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, Object, Operator, OperatorFileListElement
 
@@ -12,6 +13,7 @@ import structsurfel as ss
 from structsurfel._host import CAPTURE_SUFFIXES, load_capture
 
 from ..base import axes, registry
+from ..base.matrices import doubles, transformed
 from ..base.problems import explain, noted_warnings
 from ..sources import captures
 from ..surfaces import baked
@@ -23,6 +25,23 @@ _SUFFIXES = (*CAPTURE_SUFFIXES, ".ssf")
 _NOT_DROPPED = ".obj", ".gltf", ".glb", ".vrm", ".json", ".zip", ".bin"
 _DROPPED = tuple(suffix for suffix in _SUFFIXES if suffix not in _NOT_DROPPED)
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+
+_SAMPLES, _BACKDROP, _VIEW_DISTANCE = 10_000, 10, 7
+"""The last two are in median distances from a capture's middle."""
+
+
+def _look_inside(context: Context, thing: Object) -> None:
+    """A raw capture's backdrop would fill the view, so that goes to its dense middle."""
+    if not captures.is_capture(thing) or context.screen is None:
+        return
+    places = captures.positions(thing.data)
+    places = transformed(doubles(thing.matrix_world), places[:: len(places) // _SAMPLES + 1])
+    middle = np.median(places, axis=0)
+    near, far = np.quantile(np.linalg.norm(places - middle, axis=1), (0.5, 0.99))
+    for area in context.screen.areas if far > _BACKDROP * near > 0 else ():
+        if area.type == "VIEW_3D":
+            view = area.spaces.active.region_3d
+            view.view_location, view.view_distance = middle, _VIEW_DISTANCE * near
 
 
 class STRUCTSURFEL_OT_import_capture(Operator):
@@ -90,6 +109,7 @@ class STRUCTSURFEL_OT_import_capture(Operator):
             baked.select_only(context, made[-1])
             for thing in set(made).intersection(context.view_layer.objects):
                 thing.select_set(True)
+            _look_inside(context, made[-1])
         if failures or not paths:
             self.report({"ERROR"}, "\n".join(failures) or "Choose a file to import")
         return {"FINISHED"} if made else {"CANCELLED"}

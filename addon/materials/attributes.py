@@ -43,6 +43,8 @@ class Shading:
     """Keys of `bpy.data.materials`, since undo may come before the bake ends."""
     uv_map: str | None
     color_map: str | None
+    is_flat: bool
+    """Cycles then shades each triangle by its own plane, where a polygon is bent."""
     linear: Doubles
     """From the source's own space to the model's."""
     texture_space: Floats

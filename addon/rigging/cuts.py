@@ -39,13 +39,17 @@ def store(
         source.structsurfel_rig[_KEY] = table.ravel()
 
 
+def are_stored(source: Object) -> bool:
+    return _KEY in (state_of(source) or ())
+
+
 def parted(
     source: Object, mesh: ss.Mesh, paint: Any, linear: Doubles
 ) -> tuple[ss.Mesh, Bytes, Indices] | None:
     """`mesh` was read with that matrix. The cuts hold for as long as the auto-rig's paint does."""
     state, blocks = state_of(source), source.structsurfel_paint.blocks
     is_own = np.ndim(paint) == 3 and any(each.origin.startswith(ORIGIN) for each in blocks)
-    if not (is_own and state and _KEY in state):
+    if not (is_own and state and are_stored(source)):
         return None
     table = np.array(state[_KEY], float).reshape(-1, 6)
     table[:, :3] = table[:, :3] @ linear.T - mesh.origin

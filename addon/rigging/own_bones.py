@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Blocks from Bones: the auto-rig's paint, for an armature that the artist built or edited."""
 
+import contextlib
+
 import bpy
 import numpy as np
 from bpy.props import StringProperty
@@ -76,10 +78,21 @@ def _steps(source: Object, armature: Object) -> jobs.Steps:
     rests = matrix @ doubles([bone.matrix_local for bone in deforming])
     skeleton = skins.skeleton(rests, [bones.parent_row(bone, rows) for bone in deforming], [*rows])
     tips = transformed(matrix, doubles([bone.tail_local for bone in deforming]))
-    work = auto_rig_aside(
+    work: jobs.Progress[ss.AutoRig] | None = auto_rig_aside(
         shape, skeleton=skeleton, tips=tips if _are_aimed(skeleton, tips) else None
     )
-    rig = yield from jobs.within(work, 0, 0.7, auto_paint.STAGES)
+    has_cuts, kind = cuts.are_stored(source), source.structsurfel_rig.found_kind.lower()
+    marks = set(source.structsurfel_rig.joint_marks.keys()) & set(skeleton.names)
+    if has_cuts and kind in ("biped", "quadruped"):
+        # Only a figure's limbs are parted, so its joints are given as the marks of one.
+        places = {name: skeleton.joints[rows[name]] for name in marks}
+        with contextlib.suppress(ss.InputError):
+            figure = auto_rig_aside(shape, kind=kind, marks=places)
+            rig = yield from jobs.within(figure, 0, 0.3, auto_paint.STAGES)
+            work = None if set(rig.skeleton.names) == set(skeleton.names) else work
+    if work is not None:
+        rig = yield from jobs.within(work, 0.3, 0.7, auto_paint.STAGES)
+    skeleton = rig.skeleton
     yield from jobs.wait_until_editable("Painting the blocks", 0.7)
 
     source, armature = map(jobs.find, uids)
@@ -92,6 +105,8 @@ def _steps(source: Object, armature: Object) -> jobs.Steps:
     for block, name in zip(source.structsurfel_paint.blocks, skeleton.names, strict=True):
         link(block, armature, name)
     warnings = [*map(problems.sentence, rig.warnings)]
+    if has_cuts and not cuts.are_stored(source):
+        warnings.append("With other bones than Auto-Rig's, fused limbs stay joined by a web")
     auto_paint.finish(source, warnings)
     count = len(np.unique(kept.labels[kept.labels >= 0]))
     return warnings, f"Found blocks for {count} of {len(skeleton)} bones; press Bake, and pose it"

@@ -55,6 +55,7 @@ def read(context: Context, source: Object) -> Shading:
             [each and (each.name, each.library and each.library.filepath) for each in materials],
             layer and layer.name,
             colors if colors in attributes else None,
+            mesh.normals_domain == "FACE",
             linear,
             np.array([source.data.texspace_location, source.data.texspace_size], np.float32),
         )
@@ -81,4 +82,5 @@ def of_smoothed(cage: Shading, surface: ss.Mesh, slots: Indices) -> Shading:
         vertices=surface.faces.ravel(),
         polygons=rows // 3,
         attributes=attributes,
+        is_flat=False,
     )

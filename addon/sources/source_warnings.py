@@ -20,11 +20,13 @@ _OPAQUE = 0.99
 
 
 def about(
-    source: Object, depsgraph: Depsgraph, mesh: ss.Mesh, *, is_painted: bool
+    source: Object, depsgraph: Depsgraph, mesh: ss.Mesh, *, is_painted: bool, as_discs: bool
 ) -> Iterator[str]:
     evaluated = source.evaluated_get(depsgraph)
     if any(each.is_instance and each.parent == evaluated for each in depsgraph.object_instances):
         yield "Instances are left out; realize them, as with a Realize Instances node"
+    if not as_discs:
+        return
     if share_of_bent_normals(mesh, np.radians(_BENT_DEGREES)) > _BENT_SHARE:
         yield "The mesh is too coarse for its smooth shading, and may get dark rims; subdivide it"
     materials = materials_of(source, evaluated.data)

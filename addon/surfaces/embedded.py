@@ -47,7 +47,7 @@ def new_meshes(name: str, model: ss.Model, triangles: Triangles) -> tuple[Mesh, 
     linear, faces = np.eye(3), embedding.faces
     if source and shading:
         linear = _own_space(shading.linear)
-        normals = embedding.at_corners(shading_normals(source))
+        normals = embedding.at_corners(shading_normals(source, is_flat=shading.is_flat))
         faces, corners = wedges_of(faces, normals)
         rows, normals = embedding.faces.ravel()[corners], normals.reshape(-1, 3)[corners]
         attributes = _attributes_of(embedding, shading, corners)

@@ -33,7 +33,7 @@ class Command(Operator):
     def poll(cls, context: Context) -> bool:
         subject = cls.subject(context)
         if subject is None:
-            is_orphan = active_surface(context) is not None
+            is_orphan = active_surface(context) is not None and active_source(context) is None
             reason: str | None = _WITHOUT_SOURCE if is_orphan else cls.without_subject
         elif subject.library or subject.override_library:
             reason = "The object is linked from another file; make it local"

@@ -41,10 +41,18 @@ static ss_status read_hints(ss_job *job, const ss_autorig_input *input, const ss
     for (int mark = 0; mark < SS_MARKS && input->marks; mark++) {
         marks->is_set[mark] = !isnan(input->marks[mark].x);
         if (!marks->is_set[mark]) continue;
+        static const char *const OF_LIMBS[] = {"shoulder", "elbow", "wrist",
+                                               "hip",      "knee",  "ankle"};
+        static const char *const OTHERS[] = {"hips", "spine", "chest", "neck",
+                                             "head", "chin",  "groin"};
+        const bool is_limb = mark < SS_LIMB_MARKS;
         char name[80];
-        const vec3s at = input->marks[mark];
-        (void)snprintf(name, sizeof name, "the mark at %.4g %.4g %.4g", at.x, at.y, at.z);
-        SS_TRY(ss_sample_at(job, solid, at, name, &sample));
+        (void)snprintf(name, sizeof name, "the mark of the %s%s",
+                       !is_limb       ? ""
+                       : mark / 3 % 2 ? "right "
+                                      : "left ",
+                       is_limb ? OF_LIMBS[mark / 6 * 3 + mark % 3] : OTHERS[mark - SS_LIMB_MARKS]);
+        SS_TRY(ss_sample_at(job, solid, input->marks[mark], name, &sample));
         marks->places[mark] = ss_to_solid(solid, input->marks[mark]);
     }
     if (input->head) {

@@ -3,6 +3,9 @@
 
 #include "base/sort.h"
 
+// The least weight that two surfels share if they move alike.
+static const float ALIKE = 0.6F;
+
 static bool are_below(const uint32_t *indices, size_t count, size_t limit) {
     bool is_below = true;
     for (size_t i = 0; i < count; i++)
@@ -20,6 +23,23 @@ ss_status ss_check_embedding_model(ss_job *job, const ss_model *model) {
     return SS_OK;
 }
 
+static float weight_of(const ss_model *model, uint32_t surfel, uint32_t block) {
+    if (surfel >= model->soft_count) return (float)(model->block[surfel] == block);
+    float sum = 0;
+    for (size_t k = SS_INFLUENCES * (size_t)surfel; k < SS_INFLUENCES * (surfel + (size_t)1); k++)
+        sum += model->weight_blocks[k] == block ? model->weights[k] : 0;
+    return sum;
+}
+
+bool ss_move_alike(const ss_model *model, uint32_t a, uint32_t b) {
+    if (a == SS_NONE || b == SS_NONE) return true;
+    if (a >= model->soft_count) return weight_of(model, b, model->block[a]) > ALIKE;
+    float shared = 0;
+    for (size_t k = SS_INFLUENCES * (size_t)a; k < SS_INFLUENCES * (a + (size_t)1); k++)
+        shared += glm_min(model->weights[k], weight_of(model, b, model->weight_blocks[k]));
+    return shared > ALIKE;
+}
+
 static ss_status weld(ss_arena *arena, ss_embedder *task) {
     SS_SCRATCH(scratch);
     const ss_embedded_source *source = task->source;
@@ -34,7 +54,8 @@ static ss_status weld(ss_arena *arena, ss_embedder *task) {
     }
     SS_TRY(ss_sort_keyed(places, source->vertex_count));
     for (size_t k = 0, first = 0; k < source->vertex_count; k++) {
-        if (!glms_vec3_eqv(source->vertices[places[k].value], source->vertices[places[first].value]))
+        if (!glms_vec3_eqv(source->vertices[places[k].value],
+                           source->vertices[places[first].value]))
             first = k;
         task->welded[places[k].value] = places[first].value;
     }
@@ -53,9 +74,11 @@ ss_status ss_embed_mesh(ss_job *job, ss_arena *arena, const ss_model *model,
         return SS_FAIL(job, SS_BAD_INPUT, "the model's mesh is damaged: an index is out of range");
     SS_TRY(ss_check_embedding_model(job, model));
     SS_ALLOC(scratch, is_plain, model->surfel_count);
+    SS_ALLOC(scratch, task.is_loose, model->surfel_count);
+    memset(task.is_loose, true, model->soft_count);
     memset(is_plain + model->soft_count, true, model->surfel_count - model->soft_count);
     for (size_t corner = 0; corner < 3 * model->link_count; corner++)
-        is_plain[model->links[corner]] = false;
+        is_plain[model->links[corner]] = task.is_loose[model->links[corner]] = false;
     SS_TRY(ss_kdtree_of(scratch, model->positions, is_plain, model->surfel_count, &task.nodes));
     SS_TRY(ss_job_poll(job));
     SS_TRY(ss_kdtree_of(scratch, model->positions, NULL, model->surfel_count, &task.surfels));

@@ -39,8 +39,9 @@ typedef struct {
     const ss_embedded_source *source;
     ss_embedding *out;
     ss_kdtree surfels, nodes; // the soft surfels, and the hard ones that links lead to
-    uint32_t *welded;      // for each vertex: the first one at its place
-    uint32_t *point_faces; // for each point after the vertices
+    bool *is_loose;           // soft, with no link, so it may follow any surface that is close
+    uint32_t *welded;         // for each vertex: the first one at its place
+    uint32_t *point_faces;    // for each point after the vertices
 } ss_embedder;
 
 // tessellation.c sets the points and the pieces, and seeds.c the rest.
@@ -48,6 +49,9 @@ ss_status ss_tessellate(ss_job *job, ss_arena *arena, ss_arena *scratch, ss_embe
 ss_status ss_seed_points(ss_job *job, ss_arena *arena, ss_embedder *task);
 
 ss_status ss_check_embedding_model(ss_job *job, const ss_model *model);
+
+// By their blend weights. Either may be SS_NONE, which is like any.
+bool ss_move_alike(const ss_model *model, uint32_t a, uint32_t b);
 
 enum { SS_STENCIL_SIZE = 20 };
 
@@ -63,7 +67,7 @@ typedef struct {
 } ss_stencil;
 
 ss_status ss_make_stencils(ss_job *job, ss_arena *arena, const ss_model *model, const vec3s *points,
- const uint32_t *seeds, size_t count, ss_stencil **stencils);
+                           const uint32_t *seeds, size_t count, ss_stencil **stencils);
 
 typedef struct {
     const vec3s *soft;              // the model's soft surfels, posed

@@ -5,8 +5,6 @@
 #include "base/parallel.h"
 
 enum { GRAIN = 2048, SWEEPS = 24, MOST_REJECTED = 64 };
-// The least weight that the two sides of a seam share, unless a skin moves them apart.
-static const float ALIKE = 0.6F;
 
 typedef struct {
     const ss_embedder *all;
@@ -26,7 +24,7 @@ static bool offer(const ss_embedder *all, uint32_t point, uint32_t surfel) {
 
 static bool is_on_face(const void *context, uint32_t surfel) {
     const on_face *own = context;
-    return own->all->source->surfel_faces[surfel] == own->face;
+    return own->all->source->surfel_faces[surfel] == own->face && !own->all->is_loose[surfel];
 }
 
 static void seed_new_points(void *context, size_t begin, size_t end) {
@@ -46,30 +44,13 @@ static bool share_seeds(const ss_embedder *all, const uint32_t *corners) {
     return has_changed;
 }
 
-static float weight_of(const ss_model *model, uint32_t surfel, uint32_t block) {
-    if (surfel >= model->soft_count) return (float)(model->block[surfel] == block);
-    float sum = 0;
-    for (size_t k = SS_INFLUENCES * (size_t)surfel; k < SS_INFLUENCES * (surfel + (size_t)1); k++)
-        sum += model->weight_blocks[k] == block ? model->weights[k] : 0;
-    return sum;
-}
-
-static bool move_alike(const ss_model *model, uint32_t a, uint32_t b) {
-    if (a == SS_NONE || b == SS_NONE) return true;
-    if (a >= model->soft_count) return weight_of(model, b, model->block[a]) > ALIKE;
-    float shared = 0;
-    for (size_t k = SS_INFLUENCES * (size_t)a; k < SS_INFLUENCES * (a + (size_t)1); k++)
-        shared += glm_min(model->weights[k], weight_of(model, b, model->weight_blocks[k]));
-    return shared > ALIKE;
-}
-
 static bool cross_seams(const ss_embedder *all) {
     const uint32_t *seeds = all->out->seeds;
     bool has_changed = false;
     for (int is_back = 0; is_back < 2; is_back++) {
         for (uint32_t v = 0; v < all->source->vertex_count; v++) {
             const uint32_t from = is_back ? all->welded[v] : v, to = is_back ? v : all->welded[v];
-            if (seeds[from] != seeds[to] && move_alike(all->model, seeds[from], seeds[to]))
+            if (seeds[from] != seeds[to] && ss_move_alike(all->model, seeds[from], seeds[to]))
                 has_changed |= offer(all, to, seeds[from]);
         }
     }
@@ -119,9 +100,10 @@ ss_status ss_seed_points(ss_job *job, ss_arena *arena, ss_embedder *all) {
     for (size_t v = 0; v < source->vertex_count; v++)
         out->seeds[v] = SS_NONE;
     for (uint32_t surfel = 0; surfel < all->model->surfel_count; surfel++)
-        for (size_t k = 0; k < 3; k++)
+        for (size_t k = 0; k < 3 && !all->is_loose[surfel]; k++)
             offer(all, source->faces[3 * (size_t)source->surfel_faces[surfel] + k], surfel);
-    SS_TRY(ss_parallel_job(job, out->point_count - source->vertex_count, GRAIN, seed_new_points, all));
+    SS_TRY(
+        ss_parallel_job(job, out->point_count - source->vertex_count, GRAIN, seed_new_points, all));
     SS_TRY(spread_seeds(job, all));
     return ss_parallel_job(job, out->point_count, GRAIN, find_blocks, all);
 }

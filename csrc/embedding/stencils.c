@@ -79,12 +79,12 @@ static void gather(const fitter *task, size_t point, patch *own) {
     while (count < NEAREST && distances[count] < reach)
         count++;
     // A strand has no links.
-    const bool is_loose = seed < model->soft_count &&
-                          task->corners.starts[seed] == task->corners.starts[seed + 1];
+    const bool is_loose =
+        seed < model->soft_count && task->corners.starts[seed] == task->corners.starts[seed + 1];
     const uint32_t joined = is_loose ? UINT32_MAX : find_joined(task, seed, row, count);
     own->count = 0;
     for (int k = 0; k < count && distances[k] < reach; k++) {
-        if (!(joined >> k & 1)) continue;
+        if (!(joined >> k & 1) || (is_loose && !ss_move_alike(model, seed, row[k]))) continue;
         if (own->count == SS_STENCIL_SIZE)
             reach = distances[k];
         else
@@ -97,8 +97,9 @@ static void gather(const fitter *task, size_t point, patch *own) {
     vec3s mean = {0};
     for (int k = 0; k < own->count; k++) {
         own->weights[k] /= sum;
-        own->offsets[k] = v3_scale(
-            v3_sub(model->positions[own->surfels[k]], model->positions[own->surfels[0]]), 1 / spacing);
+        own->offsets[k] =
+            v3_scale(v3_sub(model->positions[own->surfels[k]], model->positions[own->surfels[0]]),
+                     1 / spacing);
         mean = v3_madd(mean, own->offsets[k], own->weights[k]);
     }
     for (int k = 0; k < own->count; k++)
@@ -113,7 +114,8 @@ static bool find_plane(const patch *own, vec3s duals[2]) {
             spread.col[axis] = v3_madd(spread.col[axis], own->offsets[k],
                                        own->weights[k] * own->offsets[k].raw[axis]);
     // The thinnest axis is the widest of the cofactors.
-    mat3s cofactors = {.col = {v3_cross(spread.col[1], spread.col[2]), v3_cross(spread.col[2], spread.col[0]),
+    mat3s cofactors = {.col = {v3_cross(spread.col[1], spread.col[2]),
+                               v3_cross(spread.col[2], spread.col[0]),
                                v3_cross(spread.col[0], spread.col[1])}};
     int widest = 0;
     for (int axis = 1; axis < 3; axis++)
@@ -123,7 +125,8 @@ static bool find_plane(const patch *own, vec3s duals[2]) {
         normal = v3_unit(glms_mat3_mulv(cofactors, normal));
     if (v3_length2(normal) == 0) return false;
     const vec3s u = v3_tangent(normal), v = v3_cross(normal, u);
-    const float uu = v3_dot(u, glms_mat3_mulv(spread, u)), uv = v3_dot(u, glms_mat3_mulv(spread, v)),
+    const float uu = v3_dot(u, glms_mat3_mulv(spread, u)),
+                uv = v3_dot(u, glms_mat3_mulv(spread, v)),
                 vv = v3_dot(v, glms_mat3_mulv(spread, v)), area = uu * vv - uv * uv;
     if (!(area > NARROWEST * glm_pow2(uu + vv) && uu + vv > SMALLEST)) return false;
     // Scaled so that no weight overflows.
@@ -147,8 +150,10 @@ static void fit_stencils(void *context, size_t begin, size_t end) {
         for (int k = 0; k < SS_STENCIL_SIZE; k++) {
             out->surfels[k] = own.surfels[k < own.count ? k : 0];
             for (int term = 0; term < 3 && k < own.count; term++) {
-                const float weight = own.weights[k] * (term ? v3_dot(own.offsets[k], duals[term - 1]) : 1);
-                out->weights[k][term] = (int16_t)lrintf(glm_clamp(weight, -1.9F, 1.9F) / SS_STENCIL_UNIT);
+                const float weight =
+                    own.weights[k] * (term ? v3_dot(own.offsets[k], duals[term - 1]) : 1);
+                out->weights[k][term] =
+                    (int16_t)lrintf(glm_clamp(weight, -1.9F, 1.9F) / SS_STENCIL_UNIT);
                 sums[term] = v3_madd(sums[term], v3_sub(model->positions[own.surfels[k]], first),
                                      (float)out->weights[k][term] * SS_STENCIL_UNIT);
             }
@@ -164,7 +169,7 @@ static void fit_stencils(void *context, size_t begin, size_t end) {
 }
 
 ss_status ss_make_stencils(ss_job *job, ss_arena *arena, const ss_model *model, const vec3s *points,
- const uint32_t *seeds, size_t count, ss_stencil **stencils) {
+                           const uint32_t *seeds, size_t count, ss_stencil **stencils) {
     SS_SCRATCH(scratch);
     fitter task = {.model = model};
     ss_kdtree tree;

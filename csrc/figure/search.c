@@ -10,6 +10,8 @@
 enum { SHORTLIST = 8, NEAREST = 14, FINALISTS = 16, MOST_ROUNDS = 4, MOST_NUDGES = 4 };
 // A knot that costs this much by itself is not tried.
 static const float HOPELESS = 0.12F;
+// Shares of the size: how far a mark may be from its knot, and from the surface of its chain.
+static const float FAR_KNOT = 0.1F, NEAR_CHAIN = 0.01F;
 
 typedef struct {
     const ss_balls *balls;
@@ -306,8 +308,8 @@ static void choose_finalists(search *task) {
     }
 }
 
-ss_status ss_search_figures(ss_job *job, const ss_balls *balls, const ss_hints *hints,
-                            ss_stick_figure *best, ss_stick_figure *rival) {
+static ss_status search_figures(ss_job *job, const ss_balls *balls, const ss_hints *hints,
+                                ss_stick_figure *best, ss_stick_figure *rival) {
     SS_SCRATCH(scratch);
     search *task;
     SS_ALLOC(scratch, task, 1);
@@ -332,5 +334,65 @@ ss_status ss_search_figures(ss_job *job, const ss_balls *balls, const ss_hints *
     *rival = (ss_stick_figure){.cost = INFINITY};
     for (size_t k = FINALISTS; k-- > 1;)
         if (are_rivals(balls, best, &task->figures[k])) *rival = task->figures[k];
+    return SS_OK;
+}
+
+// A mark may lie anywhere along its chain, since the joints are placed later.
+static bool meets_marks(const ss_balls *balls, const ss_hints *hints,
+                        const ss_stick_figure *figure) {
+    bool is_met = true;
+    for (int chain = 0; chain < SS_CHAINS; chain++) {
+        const uint16_t *knots = figure->knots[chain];
+        is_met &= chain == SS_TAIL_CHAIN || ss_has_chain(figure, chain);
+        for (int knot = 0; knot < SS_KNOTS; knot++) {
+            const vec3s mark = hints->marks[chain][knot];
+            float least = v3_distance(mark, balls->centers[knots[knot]]);
+            if (!hints->is_marked[chain][knot]) continue;
+            is_met &= least < FAR_KNOT * balls->solid->size;
+            for (int k = 1; k < SS_KNOTS; k++)
+                least = glm_min(least,
+                                v3_distance(mark, v3_on_segment(mark, balls->centers[knots[k - 1]],
+                                                                balls->centers[knots[k]])));
+            is_met &= least < balls->radii[knots[knot]] +
+                                  (chain < SS_LIMBS ? 1 : 4) * NEAR_CHAIN * balls->solid->size;
+        }
+    }
+    return is_met;
+}
+
+// Limbs that have no mark take their sides from those that have.
+static void match_sides(const ss_balls *balls, const ss_hints *hints, ss_stick_figure *figure) {
+    vec3s across[2] = {0};
+    bool is_marked[2] = {0};
+    for (int limb = 0; limb < SS_LIMBS; limb++) {
+        const int last =
+            figure->kind == SS_BIPED && limb < SS_LEFT_LEG ? SS_CHAIN_ROOT : SS_CHAIN_END;
+        for (int knot = 0; knot <= SS_CHAIN_END; knot++) {
+            is_marked[limb / 2] |= hints->is_marked[limb][knot];
+            if (knot <= last)
+                across[limb / 2] = v3_madd(
+                    across[limb / 2], balls->centers[figure->knots[limb][knot]], limb % 2 ? -1 : 1);
+        }
+    }
+    const int first = is_marked[1] ? SS_LEFT_ARM : SS_LEFT_LEG;
+    if (v3_dot(across[0], across[1]) < 0 && !(is_marked[0] && is_marked[1]))
+        swap_chains(figure, first, first + 1);
+}
+
+// The figure that is found with no marks stays if it meets them, so that a mark which is moved a
+// little moves nothing else.
+ss_status ss_search_figures(ss_job *job, const ss_balls *balls, const ss_hints *hints,
+                            ss_stick_figure *best, ss_stick_figure *rival) {
+    ss_hints unmarked = *hints;
+    memset(unmarked.is_marked, false, sizeof unmarked.is_marked);
+    SS_TRY(search_figures(job, balls, &unmarked, best, rival));
+    match_sides(balls, &unmarked, best);
+    for (int turn = 0; turn < 2; turn++) {
+        if (meets_marks(balls, hints, best)) return SS_OK;
+        swap_chains(best, SS_LEFT_ARM, SS_RIGHT_ARM), swap_chains(best, SS_LEFT_LEG, SS_RIGHT_LEG);
+    }
+    if (!memcmp(unmarked.is_marked, hints->is_marked, sizeof unmarked.is_marked)) return SS_OK;
+    SS_TRY(search_figures(job, balls, hints, best, rival));
+    match_sides(balls, hints, best);
     return SS_OK;
 }

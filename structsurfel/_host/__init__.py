@@ -58,7 +58,7 @@ from structsurfel._render.shaders import shared_glsl
 from structsurfel._rigging.auto_rig import auto_rig_aside
 from structsurfel._rigging.cage_groups import read_parents
 from structsurfel._rigging.skins import Rigging, SmoothedSkin
-from structsurfel._sources.isolating import isolating
+from structsurfel._sources.isolating import floaters_among, isolating
 from structsurfel._sources.placing import linear_between, placed
 from structsurfel._sources.shading_normals import share_of_bent_normals
 

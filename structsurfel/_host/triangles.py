@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import Floats, Indices
 from structsurfel._base.jobs import Steps
+from structsurfel._base.rotations import normalized
 from structsurfel._model.model import Model
 from structsurfel._pose.embedding import Embedding, SoftPoints, embedding_job
 from structsurfel._pose.player import Player
@@ -27,13 +28,15 @@ def carried_points(player: Player, points: SoftPoints, transforms: ArrayLike) ->
     return points.posed(player._poser.engine, Pose.checked(player.model, transforms))
 
 
-def shading_normals(mesh: Mesh) -> Floats:
-    """(F, 3, 3) its own, or else those of its vertices."""
-    if (normals := mesh.normals) is None:
+def shading_normals(mesh: Mesh, *, is_flat: bool) -> Floats:
+    """(F, 3, 3) those of its triangles if it `is_flat`, or its own, or those of its vertices."""
+    if (normals := mesh.normals) is None or is_flat:
         corners, normals = mesh.vertices[mesh.faces], np.zeros_like(mesh.vertices)
-        areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        np.add.at(normals, mesh.faces, areas[:, None])
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+        areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, None]
+        if is_flat:
+            return normalized(areas).repeat(3, axis=1)
+        np.add.at(normals, mesh.faces, areas)
+        normals = normalized(normals)
     return normals if normals.ndim == 3 else normals[mesh.faces]
 
 

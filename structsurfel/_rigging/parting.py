@@ -12,6 +12,7 @@ from structsurfel._sources.mesh import Mesh
 
 from .caps import caps_of
 from .contacts import NEXT, Contacts
+from .fairing import fair
 
 _INSET = 0.05
 """Of an edge. The two sides of a cut lie this far apart, or the bake would weld them."""
@@ -64,6 +65,7 @@ def parted(mesh: Mesh, contacts: Contacts) -> Parted:
     changed = np.append(near[is_cut], len(mesh.faces) + np.arange(len(caps)))
     sources = (3 * near[each // 3] + each % 3 for each in (corners, uv_corners))
     made = _with_faces(mesh, changed, places.reshape(-1, 3)[corners], *sources)
+    fair(made, contacts.places)
     owners = np.append(np.arange(len(mesh.vertices)), owners.ravel()[corners])
     return Parted(made, owners, 3 * near[caps[:, 0] // 3] + caps[:, 0] % 3)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from structsurfel import _core
 from structsurfel._base.arrays import Bytes, Doubles, Floats, floats
 from structsurfel._base.errors import InputTypeError
 from structsurfel._base.jobs import Job, Progress
@@ -16,6 +17,8 @@ from .points import Points, Splats
 # Of the usual opacity. Fainter Gaussians are mostly haze.
 _FAINT = 0.3
 _RATED = 50_000
+# A floater has fewer neighbours than this within that many of its standard deviations.
+_COMPANY, _ALONE, _FLOATING_OPACITY = 3, 3, 0.6
 
 
 class Isolated(NamedTuple):
@@ -68,6 +71,17 @@ def isolating(capture: Points, at: ArrayLike | None = None) -> Job[Isolated]:
         None if at is None else floats(at, "at", (3,)),
     )
     return Job("isolate", request, partial(_isolated, request))
+
+
+def floaters_among(capture: Points, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Those Gaussians of `rows` that are faint, and so far from the others that they touch none."""
+    if not isinstance(capture, Splats) or len(rows) <= _COMPANY:
+        return rows[:0]
+    faint = rows[capture.opacity[rows] < _FLOATING_OPACITY]
+    places = capture.positions[rows]
+    last = places[_core.nearest_points(places, capture.positions[faint], _COMPANY + 1)[0][:, -1]]
+    gaps = np.linalg.norm(last - capture.positions[faint], axis=1)
+    return faint[gaps > _ALONE * capture.scales[faint].max(axis=1)]
 
 
 def _haze_of(capture: Points) -> NDArray[np.bool_] | None:

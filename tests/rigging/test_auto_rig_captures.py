@@ -136,6 +136,17 @@ def test_marks_that_cannot_be_right_are_reported():
     assert "upper_arm.L and upper_arm.R differ" in ss.auto_rig(splats, marks=slipped).warnings[0]
 
 
+def test_a_mark_that_is_nudged_moves_no_other_limb():
+    splats, truth, rig, _ = rigged("sintel_arms_down")
+    legs = [name.startswith(("thigh", "shin", "foot")) for name in rig.skeleton.names]
+    for nudge in np.random.default_rng(0).uniform(-0.008, 0.008, (4, 3)) * truth["size"]:
+        again = ss.auto_rig(splats, marks={"wrist.L": rig.marks["hand.L"] + nudge})
+        moves = again.skeleton.joints[:17] - rig.skeleton.joints[:17]
+        assert np.abs(moves[legs[:17]]).max() < 0.01 * truth["size"]
+    with pytest.raises(ss.InputError, match="the mark of the right knee is far"):
+        ss.auto_rig(splats, marks={"knee.R": rig.marks["chin"] + truth["size"]})
+
+
 def test_a_mark_on_the_crotch_leaves_the_hips_over_it():
     splats, truth, rig, _ = rigged("mannequin_a_pose")
     hips = true_joints(truth)[[3, 9]]

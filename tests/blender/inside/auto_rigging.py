@@ -254,6 +254,8 @@ def story_a_scans_fused_arms_are_parted(folder):
     movers.bake(source)
     surface = movers.reopen(folder)
     source = surface.structsurfel_bake.source
+    stage.select(source.find_armature())
+    assert ops.blocks_from_bones() == {"FINISHED"}
     source.find_armature().pose.bones["upper_arm.L"].rotation_euler.z = 1.4
     posed = stage.shown(movers.bake(source))["positions"]
     x, _, z = (posed - (3, 0, 0)).T / 2

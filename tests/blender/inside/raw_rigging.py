@@ -140,7 +140,9 @@ def isolate_parts_the_subject_from_its_set(folder):
     still = bpy.data.objects["raw set"]
     is_kept = _apart(places, own(source.data)) == 0
     assert (is_kept & truth).sum() / (is_kept | truth).sum() > 0.97
-    assert np.array_equal(own(still.data), places[~is_kept])
+    # The capture has 500 floaters.
+    assert not _apart(own(still.data), places[~is_kept]).any()
+    assert 400 < (~is_kept).sum() - len(still.data.vertices) < 550
     assert np.allclose(still.matrix_world, source.matrix_world, atol=1e-6)
     x, y, z = (in_world(still) - (*in_world(source).mean(axis=0)[:2], 0)).T
     assert np.ptp(np.quantile(z[np.hypot(x, y) < 1], (0.1, 0.9))) < 0.03
@@ -149,9 +151,8 @@ def isolate_parts_the_subject_from_its_set(folder):
     ops.add_motion(source="WALK")
     bpy.context.scene.frame_set(100)
     assert abs(np.quantile(_posed(source)[:, 2], 0.001)) < 0.02
-    assert (
-        len(stage.model_of(stage.module("surfaces.baked").surface_of(still)).surfels)
-        == (~is_kept).sum()
+    assert len(stage.model_of(stage.module("surfaces.baked").surface_of(still)).surfels) == len(
+        still.data.vertices
     )
 
     # After a rig, the patches stay with the figure.
