@@ -31,7 +31,7 @@ from ..materials.base_colors import materials_of
 from ..materials.emission import Glow, shared_glow
 from ..motion import binding
 from ..motion.binding import Rest
-from ..nodes import material, primitives
+from ..nodes import material
 from ..paint import blocks, canvases, point_labels, session
 from ..playback import applied_transforms
 from ..rigging import cage_bones, cages, cuts, skins
@@ -72,6 +72,7 @@ class BakeResult:
     cage: ss.Cage | None = None
     glow: Glow | None = None
     shading: Shading | None = None
+    disc_warnings: tuple[str, ...] = ()
     triangles: embedded.Triangles | None = None
 
 
@@ -99,7 +100,8 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
         baked.select_only(bpy.context, bpy.context.view_layer.objects.get(active, surface))
     kept = surface.structsurfel_bake
     kept.source.structsurfel.basis = basis
-    return kept.warnings.splitlines(), kept.summary.splitlines()[0]
+    of_discs = kept.disc_warnings.splitlines() if kept.look == "DISCS" else []
+    return [*kept.warnings.splitlines(), *of_discs], kept.summary.splitlines()[0]
 
 
 def _with_triangles(made: BakeResult) -> Progress[BakeResult]:
@@ -138,8 +140,12 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
     scene_objects.parent_to_source(
         surface, baked_at, is_due=is_due, is_driver_new=made.rest.is_driver_new
     )
-    bake.summary = "\n".join(_summary(model, as_discs=not primitives.of(bake).is_mesh))
-    bake.warnings = "\n".join([*made.warnings, *_warnings(model, bake)])
+    bake.summary = "\n".join(_summary(model, is_of_mesh=made.shading is not None))
+    found = [*_warnings(model, bake)]
+    of_alpha = [each for each in found if each.endswith(("were opaque", "was ignored"))]
+    bake.warnings = "\n".join([*made.warnings, *(each for each in found if each not in of_alpha)])
+    left_out = [f"Left out {part}" for part in model.report.left_out if made.shading]
+    bake.disc_warnings = "\n".join([*made.disc_warnings, *of_alpha, *left_out])
     baked.select_only(context, surface)
     return surface
 
@@ -151,7 +157,6 @@ def _bake_mesh(
     hardness: Any
     hardness, softness = _maps(source) if is_painted else (None, None)
     fingerprint, blend = canvases.of(source).fingerprint() if is_painted else "", None
-    as_discs = surface is not None and surface.structsurfel_bake.look == "DISCS"
     is_own_cage = basis == "CAGE" and cages.cage_of(source) == source
     with _rest(context, source, surface, basis) as rest:
         depsgraph = context.evaluated_depsgraph_get()
@@ -167,13 +172,9 @@ def _bake_mesh(
             mesh, warnings = read_mesh(
                 source, context.evaluated_depsgraph_get(), is_painted=is_painted
             )
-        warnings += source_warnings.about(
-            source,
-            context.evaluated_depsgraph_get(),
-            mesh,
-            is_painted=is_painted,
-            as_discs=as_discs,
-        )
+        depsgraph = context.evaluated_depsgraph_get()
+        warnings += source_warnings.about(source, depsgraph)
+        of_discs = (*source_warnings.about_discs(source, depsgraph, mesh, is_painted=is_painted),)
         shaded = shading.read(context, source)
         if is_own_cage:
             shaded = shading.of_smoothed(shaded, mesh, appearance.slots)
@@ -200,7 +201,7 @@ def _bake_mesh(
     is_open |= bool({"clear triangles", "cut triangles"} & model.report.counts.keys())
     placement = placement_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
     cage = hardness if basis == "CAGE" else None
-    return BakeResult(model, placement, rest, fingerprint, warnings, cage, glow, shaded)
+    return BakeResult(model, placement, rest, fingerprint, warnings, cage, glow, shaded, of_discs)
 
 
 def _maps(source: Object) -> tuple[Any, Any]:
@@ -280,7 +281,7 @@ def placement_of(
     return scene_objects.Placement(location, box, is_open)
 
 
-def _summary(model: ss.Model, *, as_discs: bool) -> Iterator[str]:
+def _summary(model: ss.Model, *, is_of_mesh: bool) -> Iterator[str]:
     counts = model.report.counts
     count, soft = counts["blocks"], counts["soft"] / counts["surfels"]
     kind = "Gaussians" if is_gaussian(model.surfels) else "surfels"
@@ -290,8 +291,7 @@ def _summary(model: ss.Model, *, as_discs: bool) -> Iterator[str]:
         yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
     if counts["feature points"] and counts["cage faces"]:
         yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
-    # The triangles have all that the surfels of a mesh leave out.
-    for part in model.report.left_out if as_discs or "surroundings" in counts else ():
+    for part in () if is_of_mesh else model.report.left_out:
         yield f"Left out {part}."
     for merge in model.report.merges:
         yield f"Merged {merge}.".replace("colour", "color")
@@ -302,8 +302,6 @@ def _warnings(model: ss.Model, bake: Any) -> Iterator[str]:
     for warning in model.report.warnings:
         # The two sides of a thick sheet are meant to share their paint.
         if is_thick and warning.startswith("mirrored"):
-            continue
-        if primitives.of(bake).is_mesh and warning.endswith(("were opaque", "was ignored")):
             continue
         for name in filter(warning.__contains__, () if model.skeleton else model.blocks.names):
             warning = warning.replace(name, f'"{bake.blocks[name].label}"')

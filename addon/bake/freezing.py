@@ -63,7 +63,7 @@ class _Recording:
 def _soft_part(surface: Object, layout: Transforms, pose: Transforms) -> points.Attributes:
     if primitives.of(surface.structsurfel_bake).is_mesh:
         return posing.carried_points(surface.structsurfel_bake, pose)
-    return points.of_surfels(posing.soft_surfels(surface, layout, pose))
+    return posing.soft_attributes(surface, layout, pose)
 
 
 def steps(surface: Object, frames: range) -> Steps:

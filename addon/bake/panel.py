@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The sidebar's Bake section, its View and Render section, and a word for newcomers."""
+"""The Bake button, the Surfels section, the View and Render section, and a word for newcomers."""
 
 from bpy.types import Context, Object, Panel, UILayout
 
@@ -39,8 +39,33 @@ class STRUCTSURFEL_PT_start(Section, Panel):
         self.layout.operator("structsurfel.import_capture", icon="IMPORT")
 
 
-class STRUCTSURFEL_PT_bake(Section, Panel):
+class STRUCTSURFEL_PT_bake_button(Section, Panel):
+    """One row above all the sections, so that nothing can push it out of sight."""
+
     bl_label = "Bake"
+    bl_options = {"HIDE_HEADER"}
+
+    def draw(self, context: Context) -> None:
+        if jobs.running:
+            _draw_job(self.layout)
+            return
+        row, source, surface = (
+            large_row(self.layout),
+            active_source(context),
+            active_surface(context),
+        )
+        is_due = bool(source and surface and _has_newer_paint(source, surface))
+        row.operator("structsurfel.bake", icon="FILE_REFRESH" if is_due else "NONE")
+        row.operator("structsurfel.clear")
+
+
+def _has_newer_paint(source: Object, surface: Object) -> bool:
+    is_painted = source.structsurfel.basis == "PAINT"
+    return is_painted and canvases.of(source).is_newer(surface.structsurfel_bake.paint_fingerprint)
+
+
+class STRUCTSURFEL_PT_bake(Section, Panel):
+    bl_label = "Surfels"
     bl_order = 2
 
     @classmethod
@@ -53,26 +78,20 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
             layout.prop(source.structsurfel, "basis")
         if source is not None and not is_capture(source):
             layout.prop(source.structsurfel, "count")
-        if jobs.running:
-            _draw_job(layout)
-        else:
-            row = large_row(layout)
-            row.operator("structsurfel.bake")
-            row.operator("structsurfel.clear")
         if surface is None:
             if is_capture(source):
                 paragraph(context, layout, "Bake to see it in renders, with or without paint")
             return
         bake = surface.structsurfel_bake
-        is_painted = source is not None and source.structsurfel.basis == "PAINT"
-        if is_painted and canvases.of(source).is_newer(bake.paint_fingerprint):
-            paragraph(context, layout.box(), "The paint is newer than the bake", "FILE_REFRESH")
-        paragraph(context, layout, " ".join(bake.summary.splitlines()))
-        for warning in bake.warnings.splitlines()[:_MOST_WARNINGS]:
-            paragraph(context, layout, warning, "ERROR")
         if source is not None:
             text = "Show Capture" if is_capture(source) else "Show Source Mesh"
             layout.prop(bake, "show_source", text=text)
+        if source is not None and _has_newer_paint(source, surface):
+            paragraph(context, layout.box(), "The paint is newer than the bake", "FILE_REFRESH")
+        paragraph(context, layout, " ".join(bake.summary.splitlines()))
+        of_discs = bake.disc_warnings.splitlines() if bake.look == "DISCS" else []
+        for warning in [*bake.warnings.splitlines(), *of_discs][:_MOST_WARNINGS]:
+            paragraph(context, layout, warning, "ERROR")
 
 
 class STRUCTSURFEL_PT_view(SurfaceSection, Panel):
@@ -80,19 +99,19 @@ class STRUCTSURFEL_PT_view(SurfaceSection, Panel):
     bl_order = 4
 
     def draw_for(self, context: Context, layout: UILayout, surface: Object) -> None:
-        bake = surface.structsurfel_bake
-        if bake.frozen:
-            paragraph(context, layout, bake.frozen.data.get("summary", ""), "FREEZE")
-            layout.operator("structsurfel.unfreeze")
-            return
-        layout.row().prop(bake, "color_by", expand=True)
-        if bake.hard and not points.terms_of(bake.hard.data):
-            layout.prop(bake, "look")
-            if bake.look == "MESH" and not bake.triangles:
-                paragraph(context, layout, "This bake has only discs; bake it again", "INFO")
-        layout.prop(bake, "use_discs")
-        if surface.material_slots and not (bake.hard and own_materials.are_shown(bake)):
-            layout.prop(surface.material_slots[0], "material", text="")
+        bake, settings = surface.structsurfel_bake, layout.column()
+        settings.enabled = not bake.frozen
+        settings.row().prop(bake, "color_by", expand=True)
+        is_of_discs = bake.hard and not points.terms_of(bake.hard.data)
+        if is_of_discs:
+            settings.prop(bake, "look")
+        elif points.RELIGHT in surface:
+            settings.prop(surface, f'["{points.RELIGHT}"]', text="Scene Light", slider=True)
+        settings.prop(bake, "use_discs")
+        if surface.material_slots:
+            row = settings.row()
+            row.enabled = not (is_of_discs and own_materials.are_shown(bake))
+            row.prop(surface.material_slots[0], "material", text="")
         row = layout.row(align=True)
         row.operator("render.render", text="Image", icon="RENDER_STILL").use_viewport = True
         animation = row.operator("render.render", text="Animation", icon="RENDER_ANIMATION")
@@ -102,8 +121,12 @@ class STRUCTSURFEL_PT_view(SurfaceSection, Panel):
         row = column.row(align=True)
         row.prop(context.scene, "frame_start", text="Start")
         row.prop(context.scene, "frame_end", text="End")
-        column.operator("structsurfel.freeze", icon="FREEZE")
+        column.operator(f"structsurfel.{'unfreeze' if bake.frozen else 'freeze'}", icon="FREEZE")
         column.operator("structsurfel.export", text="Export...", icon="EXPORT")
+        if bake.frozen:
+            paragraph(context, layout, bake.frozen.data.get("summary", ""), "FREEZE")
+        elif is_of_discs and bake.look == "MESH" and not bake.triangles:
+            paragraph(context, layout, "This bake has only discs; bake it again", "INFO")
 
 
 class STRUCTSURFEL_PT_detail(Section, Panel):
@@ -124,5 +147,9 @@ class STRUCTSURFEL_PT_detail(Section, Panel):
 
 
 register, unregister = registry.of(
-    STRUCTSURFEL_PT_start, STRUCTSURFEL_PT_bake, STRUCTSURFEL_PT_view, STRUCTSURFEL_PT_detail
+    STRUCTSURFEL_PT_bake_button,
+    STRUCTSURFEL_PT_start,
+    STRUCTSURFEL_PT_bake,
+    STRUCTSURFEL_PT_view,
+    STRUCTSURFEL_PT_detail,
 )

@@ -23,7 +23,10 @@ OPACITY, SCALES, ROTATION = "surfel_opacity", "surfel_scales", "surfel_rotation"
 HARMONICS = tuple(f"surfel_harmonic_{term}" for term in range(16))
 """Gaussians have these four in place of a normal and RGB."""
 OFFSET = "surfel_offset"
-"""The position on a Gaussian's billboard, in sigmas from its centre, for materials to read."""
+"""The position on a Gaussian's billboard, in sigmas from its centre, for materials to read.
+
+Of a cloud's triangles, the way from each vertex's surfel to it.
+"""
 HAS_NATIVE_SPLATS = hasattr(bpy.types, "GeometryNodePointsSetType")
 HAS_FREE_NORMALS = hasattr(bpy.types, "GeometryNodeSetMeshNormal")
 ROW, FACE_BLOCK = "surfel_row", "surfel_face_block"
@@ -40,6 +43,10 @@ STAMP = "structsurfel_stamp"
 """A custom property of a mesh, which differs whenever its vertices do."""
 TERMS = "structsurfel_terms"
 """A custom property of a hard mesh of Gaussians: how many harmonics each has."""
+IS_LIT = "structsurfel_is_lit"
+"""One of such a mesh that has normals, as long as their neighbourhoods are wide."""
+RELIGHT = "structsurfel_relight"
+"""One of its surface: the share of the light that comes from the scene."""
 COUNT = "structsurfel_count"
 """A custom property of a mesh with spare vertices: how many come before those."""
 
@@ -154,13 +161,14 @@ class PoseWriter:
         write(mesh, whole, stamp)
         mesh[COUNT] = count
 
-    def write_gaussians(self, mesh: Mesh, surfels: ss.Surfels, stamp: str) -> None:
+    def write_gaussians(self, mesh: Mesh, attributes: Attributes, stamp: str) -> None:
         """As `write`, but the spare vertices get an opacity of zero."""
-        count, size = len(surfels), _capacity(mesh, len(surfels))
+        count = len(attributes["position"])
+        size = _capacity(mesh, count)
         if len(self._floats) < 4 * size:
             self._floats, self._colors = np.empty(8 * size, "f"), np.empty((size, 3), "B")
         _resize(mesh, size)
-        for name, values in of_surfels(surfels).items() if count else ():
+        for name, values in attributes.items() if count else ():
             padded = self._floats[: size * values[0].size].reshape(size, *values.shape[1:])
             padded[:count], padded[count:] = values, 0 if values.ndim == 1 else values[0]
             _write_attribute(mesh, name, padded)

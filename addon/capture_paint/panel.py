@@ -27,8 +27,6 @@ class STRUCTSURFEL_PT_capture(SourceSection, Panel):
     def draw_for(self, context: Context, layout: UILayout, source: Object) -> None:
         state = source.structsurfel_paint
         layout.enabled = not source.library
-        if problem := problems.current.get(source.session_uid):
-            paragraph(context, layout, problem, "ERROR")
         is_posed = posed.surface(context) is not None
         is_painting = is_posed or toolbar.is_painting(context)
         draw_start(context, layout, source, is_painting=is_painting)
@@ -58,6 +56,8 @@ class STRUCTSURFEL_PT_capture(SourceSection, Panel):
             layout.operator("structsurfel.fill_rest")
         if len(state.blocks) > 1:
             _draw_gaps(context, layout, source)
+        if problem := problems.current.get(source.session_uid):
+            paragraph(context, layout, problem, "ERROR")
         if (survey := axes.survey_of(source)).any():
             in_file = survey @ axes.to_blender(axes.up_of(source) or "Z")
             place = ", ".join(f"{value:.12g}" for value in in_file)

@@ -65,9 +65,7 @@ class STRUCTSURFEL_PT_animate(SurfaceSection, Panel):
 
     def draw_for(self, context: Context, layout: UILayout, surface: Object) -> None:
         motion = surface.structsurfel_motion
-        if surface.structsurfel_bake.frozen:
-            paragraph(context, layout, "The model is frozen; unfreeze it to animate", "FREEZE")
-            return
+        layout.enabled = not surface.structsurfel_bake.frozen
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.prop(motion, "driver", expand=True)
         if problem := problem_of(context, surface):

@@ -69,6 +69,14 @@ class Tree:
         follow_scene(value, "default_value", path)
         return value
 
+    def of_object(self, thing: Any, path: str) -> Socket:
+        """The same for a property of an object."""
+        value = self.add("ShaderNodeValue", label=path).outputs[0]
+        driver = value.driver_add("default_value").driver
+        driver.type, target = "SUM", driver.variables.new().targets[0]
+        target.id, target.data_path = thing, path
+        return value
+
     def scaled(self, vector: Socket, factor: Socket) -> Socket:
         inputs = {0: vector, "Scale": factor}
         return self.add("ShaderNodeVectorMath", inputs, operation="SCALE").outputs[0]

@@ -79,6 +79,7 @@ def _posed_points(tree: Tree, mesh: Socket, table: Socket, carried: Socket) -> S
         turned = tree.vector("MULTIPLY_ADD", column, share, turned)
     normal = tree.vector("NORMALIZE", choice("TransformDirection", normal, _NORMAL_MATRIX, turned))
     soft = tree.read(carried, "position", "FLOAT_VECTOR", row)
+    soft = tree.vector("ADD", soft, tree.attribute(points.OFFSET, "FLOAT_VECTOR"))
     position = choice("TransformPoint", tree.geometry("InputPosition"), _MATRIX, soft)
     mesh = tree.geometry("SetPosition", {0: mesh, "Position": position})
     mesh = tree.store(mesh, points.NORMAL, "FLOAT_VECTOR", normal)

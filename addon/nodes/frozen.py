@@ -52,7 +52,7 @@ def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> N
                 tree, matrices, tree.contents(hard), picked, points.linear_of(hard.data)
             )
         made = primitive.from_cloud(tree, picked)
-        return tree.call(primitive.posing(), matrices, tree.contents(hard), made)
+        return primitives.posed(tree, bake, matrices, tree.contents(hard), made)
 
     return builder.group(name, build, "Frames")
 

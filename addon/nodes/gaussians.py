@@ -15,6 +15,8 @@ _LEAST_OPACITY = 1 / 255
 # Cycles passes over all but one of the Gaussians that a ray meets at the same distance. So quads
 # move along the ray by up to this share of their depth, and splats by this share of their width.
 _DEPTH_JITTER, _SPLAT_JITTER = 1e-4, 0.02
+SOLID_ALPHA = 0.2
+"""Under the scene's lamps, a Gaussian is opaque wherever it has more, and else clear."""
 _NUMBER = "surfel_number"
 
 
@@ -70,7 +72,9 @@ def for_render(tree: Tree, mesh: Socket, *, by_block: bool, native: bool) -> Soc
 
 
 @shared(".Structsurfel Gaussian Pose", "Matrices", "Blocks", "Soft")
-def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: int) -> Socket:
+def pose(
+    tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: int, lit: bool
+) -> Socket:
     """As `surfels.pose`, but also turns a mesh of Gaussians into billboards."""
     hard_parts, soft_parts = (
         tree.add("GeometryNodeSeparateComponents", {0: each}).outputs for each in (blocks, soft)
@@ -87,10 +91,27 @@ def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket, *, terms: i
     block = tree.attribute(points.BLOCK, "INT")
     choice = {0: tree.math("LESS_THAN", block, 0), 1: surfels.block_matrix(tree, matrices)}
     matrix = tree.geometry("Switch", choice, input_type="MATRIX")
-    return tree.geometry("JoinGeometry", {0: [ready, _billboards(tree, cloud, matrix, terms)]})
+    return tree.geometry(
+        "JoinGeometry",
+        {
+            0: [
+                ready,
+                _billboards(
+                    tree, cloud, matrix, terms, scene_share(tree, matrices) if lit else None
+                ),
+            ]
+        },
+    )
 
 
-def _billboards(tree: Tree, cloud: Socket, matrix: Socket, terms: int) -> Socket:
+def scene_share(tree: Tree, matrices: Socket) -> Socket:
+    """Of the light that comes from the scene."""
+    return tree.read(matrices, points.RELIGHT, "FLOAT", 0)
+
+
+def _billboards(
+    tree: Tree, cloud: Socket, matrix: Socket, terms: int, share: Socket | None
+) -> Socket:
     """A quad for each Gaussian, which covers its footprint as the camera sees it."""
     camera = {"Object": tree.geometry("InputActiveCamera")}
     camera = tree.add("GeometryNodeObjectInfo", camera, transform_space="RELATIVE").outputs
@@ -118,6 +139,15 @@ def _billboards(tree: Tree, cloud: Socket, matrix: Socket, terms: int) -> Socket
     center = tree.vector("ADD", center, tree.scaled(ray, jitter))
     values = {"center": center, "across": sides[0], "up": sides[1], "color": color}
     values |= {"reach": reach, "opacity": opacity, "depth": depth}
+    if share is not None:
+        normal = tree.function(
+            "TransformDirection", {0: tree.attribute(points.NORMAL, "FLOAT_VECTOR"), 1: matrix}
+        )
+        values["normal"], unit = normal, tree.vector("NORMALIZE", normal)
+        # Cycles lets no light through a face, whatever its normal, so they turn into the surface.
+        for name in ("across", "up"):
+            rise = tree.vector("PROJECT", values[name], unit)
+            values[name] = tree.vector("SUBTRACT", values[name], tree.scaled(rise, share))
     return _realized(tree, cloud, values)
 
 
@@ -156,6 +186,8 @@ def _realized(tree: Tree, cloud: Socket, values: dict[str, Socket]) -> Socket:
         copies.outputs[0], points.COLOR, "FLOAT_COLOR", own("color", "FLOAT_COLOR"), "FACE"
     )
     mesh = tree.store(mesh, points.OPACITY, "FLOAT", own("opacity", "FLOAT"), "FACE")
+    if "normal" in values:
+        mesh = tree.store(mesh, points.NORMAL, "FLOAT_VECTOR", own("normal"), "FACE")
     offset = tree.scaled(tree.geometry("InputPosition"), own("reach", "FLOAT"))
     mesh = tree.store(mesh, points.OFFSET, "FLOAT_VECTOR", offset)
     x, y, _ = tree.add(

@@ -11,11 +11,14 @@ from ..materials.base_colors import materials_of
 from ..materials.emission import Glow
 from ..materials.shader_graphs import shaders_of
 from .builder import Socket, Tree, follow_scene
+from .gaussians import SOLID_ALPHA
 
 _NEAR_RADII = 3.0
 # How far alpha is rounded toward 0 or 1. At 0, a quad would blacken another at the same depth.
 _ROUNDED = 0.98
 _IS_FOR_GAUSSIANS = "structsurfel_is_for_gaussians"
+_LIT = 2
+"""Its value once the material can be lit."""
 _GLOW = "structsurfel_glow"
 """A custom property of a material for surfels: the glow that the last bake gave it."""
 _NOT_INHERITED = (
@@ -60,6 +63,16 @@ def _surfel(tree: Tree) -> dict[str, Socket]:
     return {"Color": _attribute(tree, points.COLOR, "Color"), "Normal": tree.scaled(normal, side)}
 
 
+def _is_near_hit(tree: Tree, reach: Socket) -> Socket:
+    """1 for a secondary ray that has gone less far."""
+    path = tree.add("ShaderNodeLightPath").outputs
+    # EEVEE takes a light for the camera, and every ray's length for the distance to that.
+    distance = tree.add("ShaderNodeCameraData").outputs["View Distance"]
+    reach = tree.math("MINIMUM", reach, tree.math("DIVIDE", distance, 2))
+    is_near = tree.math("LESS_THAN", path["Ray Length"], reach)
+    return tree.math("MULTIPLY", is_near, tree.math("SUBTRACT", 1, path["Is Camera Ray"]))
+
+
 def _seamless(tree: Tree, shader: Socket) -> dict[str, Socket]:
     """Lets secondary rays pass through neighbouring discs, which would cast scaly shadows."""
     radius = tree.scaled(
@@ -68,13 +81,7 @@ def _seamless(tree: Tree, shader: Socket) -> dict[str, Socket]:
     size = tree.add(
         "ShaderNodeVectorMath", {0: _in_world(tree, radius, "VECTOR")}, operation="LENGTH"
     )
-    path = tree.add("ShaderNodeLightPath").outputs
-    reach = tree.math("MULTIPLY", size.outputs["Value"], _NEAR_RADII)
-    # EEVEE takes a light for the camera, and every ray's length for the distance to that.
-    distance = tree.add("ShaderNodeCameraData").outputs["View Distance"]
-    reach = tree.math("MINIMUM", reach, tree.math("DIVIDE", distance, 2))
-    is_near = tree.math("LESS_THAN", path["Ray Length"], reach)
-    passes = tree.math("MULTIPLY", is_near, tree.math("SUBTRACT", 1, path["Is Camera Ray"]))
+    passes = _is_near_hit(tree, tree.math("MULTIPLY", size.outputs["Value"], _NEAR_RADII))
     clear = tree.add("ShaderNodeBsdfTransparent").outputs[0]
     return {"Shader": tree.add("ShaderNodeMixShader", {0: passes, 1: shader, 2: clear}).outputs[0]}
 
@@ -116,6 +123,58 @@ def for_gaussians(name: str) -> Material:
     mixed = tree.add("ShaderNodeMixShader", {0: gaussian["Alpha"], 1: clear, 2: glow})
     tree.add("ShaderNodeOutputMaterial", {"Surface": mixed.outputs[0]})
     return material
+
+
+def _relit(tree: Tree, captured: Socket, color: Socket, alpha: Socket) -> dict[str, Socket]:
+    share = tree.add(
+        "ShaderNodeAttribute", attribute_name=points.RELIGHT, attribute_type="OBJECT"
+    ).outputs["Fac"]
+    normal = _in_world(tree, _attribute(tree, points.NORMAL, "Vector"), "VECTOR")
+    reach = tree.math("MULTIPLY", tree.vector("LENGTH", normal), _NEAR_RADII)
+    normal = tree.vector("NORMALIZE", normal)
+    # One that faces a little away is at an outline. Any other is seen from behind.
+    facing = tree.vector(
+        "DOT_PRODUCT", normal, tree.add("ShaderNodeNewGeometry").outputs["Incoming"]
+    )
+    normal = tree.scaled(normal, tree.math("SIGN", tree.math("ADD", facing, 0.4)))
+    lit = tree.add("ShaderNodeBsdfDiffuse", {"Color": color, "Normal": normal}).outputs[0]
+    shader = tree.add("ShaderNodeMixShader", {0: share, 1: captured, 2: lit}).outputs[0]
+    solid = tree.math("GREATER_THAN", alpha, SOLID_ALPHA)
+    alpha = tree.math("MULTIPLY_ADD", tree.math("SUBTRACT", solid, alpha), share, alpha)
+    # EEVEE cannot pass near hits, so there only the side away from a lamp casts its shadow.
+    path = tree.add("ShaderNodeLightPath").outputs
+    distance = tree.add("ShaderNodeCameraData").outputs["View Distance"]
+    is_eevee = tree.math("COMPARE", tree.math("DIVIDE", path["Ray Length"], distance), 1, 1e-4)
+    is_front = tree.math("MULTIPLY", tree.math("GREATER_THAN", facing, -0.2), path["Is Shadow Ray"])
+    passes = tree.math(
+        "MAXIMUM", _is_near_hit(tree, reach), tree.math("MULTIPLY", is_front, is_eevee)
+    )
+    passes = tree.math("MULTIPLY", passes, tree.math("GREATER_THAN", share, 0))
+    return {
+        "Shader": shader,
+        "Alpha": tree.math("MULTIPLY", alpha, tree.math("SUBTRACT", 1, passes)),
+    }
+
+
+def add_lighting(material: Material | None) -> None:
+    """Puts a Relight node into a material of `for_gaussians` that has none."""
+    if material is None or material.library or material.get(_IS_FOR_GAUSSIANS) in (None, _LIT):
+        return
+    if hasattr(material, "cycles"):
+        material.cycles.use_bump_map_correction = False
+    material[_IS_FOR_GAUSSIANS], tree = _LIT, Tree(material.node_tree)
+    nodes = {node.type: node for node in material.node_tree.nodes}
+    if not {"EMISSION", "MIX_SHADER"} <= nodes.keys():
+        return
+    mix, color = nodes["MIX_SHADER"], nodes["EMISSION"].inputs["Color"]
+    fed = [
+        link.from_socket for each in (mix.inputs[2], color, mix.inputs[0]) for link in each.links
+    ]
+    inputs = {"Captured": "Shader", "Color": "Color", "Alpha": "Float"}
+    if len(fed) == len(inputs):
+        group = _group("Relight", _relit, inputs, Shader="Shader", Alpha="Float")
+        relit = tree.add("ShaderNodeGroup", dict(enumerate(fed)), node_tree=group).outputs
+        tree.feed(mix, {0: relit["Alpha"], 2: relit["Shader"]})
 
 
 def set_up(material: Material | None, *, is_frozen: bool = False) -> None:

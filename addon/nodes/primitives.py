@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Material, Mesh, NodeTree, Object
 
 from ..base import points
-from . import embedded, gaussians, material, surfels
+from . import embedded, gaussians, lit_splats, material, surfels
 from .builder import Socket, Tree
 
 
@@ -50,6 +50,7 @@ class Triangles(Discs):
 @dataclass(frozen=True)
 class Gaussians:
     terms: int
+    is_lit: bool
     noun = "Gaussians"
     is_native = points.HAS_NATIVE_SPLATS
     is_mesh = False
@@ -69,15 +70,25 @@ class Gaussians:
         return tree.call(self.for_render(by_block=False), mesh)
 
     def posing(self) -> NodeTree:
-        return surfels.pose() if self.is_native else gaussians.pose(terms=self.terms)
+        if not self.is_native:
+            return gaussians.pose(terms=self.terms, lit=self.is_lit)
+        return lit_splats.pose() if self.is_lit else surfels.pose()
 
 
 Primitive = Discs | Gaussians
 
 
+def posed(tree: Tree, bake: Any, matrices: Socket, hard: Socket, soft: Socket) -> Socket:
+    """Moves the hard geometry by its matrices, and adds the soft."""
+    if points.IS_LIT in bake.hard.data:
+        share = tree.of_object(bake.id_data, f'["{points.RELIGHT}"]')
+        matrices = tree.store(matrices, points.RELIGHT, "FLOAT", share)
+    return tree.call(of(bake).posing(), matrices, hard, soft)
+
+
 def of_mesh(hard: Mesh, *, is_open: bool, is_mesh: bool = False) -> Primitive:
     if terms := points.terms_of(hard):
-        return Gaussians(terms)
+        return Gaussians(terms, points.IS_LIT in hard)
     return (Triangles if is_mesh else Discs)(two_sided=is_open)
 
 

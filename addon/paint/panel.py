@@ -76,12 +76,12 @@ class STRUCTSURFEL_PT_paint(Section, Panel):
         state = source.structsurfel_paint
         is_painting = state.is_painting and source.mode == "TEXTURE_PAINT"
         draw_start(context, layout, source, is_painting=is_painting)
-        if not is_painting:
+        if is_painting:
+            layout.prop(state, "paint_through")
+        else:
             layout.menu("STRUCTSURFEL_MT_starting_points")
         if state.blocks or source.structsurfel.hardness or source.mode == "EDIT":
             _draw_blocks(context, layout, source)
-        if is_painting:
-            layout.prop(state, "paint_through")
         if source.structsurfel.hardness:
             _draw_points(context, layout, source)
 
@@ -93,8 +93,9 @@ def draw_start(context: Context, layout: UILayout, source: Object, *, is_paintin
     else:
         row.operator("structsurfel.start_painting", icon="BRUSH_DATA")
     is_shown = state.on_pose or source == context.view_layer.objects.active
-    if is_shown and canvases.of(source).has_paint():
-        eye(row, state, "show_paint")
+    row = row.row(align=True)
+    row.enabled = is_shown and canvases.of(source).has_paint()
+    eye(row, state, "show_paint")
 
 
 def draw_block_list(layout: UILayout, state: Any) -> UILayout:

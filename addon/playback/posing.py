@@ -19,7 +19,7 @@ from structsurfel._host import Allocate, guide_level, soft_part, unflattened
 from ..base import points, problems, registry, screens
 from ..motion import drivers
 from ..nodes import primitives
-from ..surfaces import baked, embedded, hidden_objects, storage
+from ..surfaces import baked, embedded, hidden_objects, relighting, storage
 from . import applied_transforms, repair
 
 Transforms = NDArray[np.float32]
@@ -67,6 +67,15 @@ def soft_surfels(
     return surfels
 
 
+def soft_attributes(
+    surface: Object, layout: Transforms, transforms: Transforms
+) -> points.Attributes:
+    surfels, bake = soft_surfels(surface, layout, transforms), surface.structsurfel_bake
+    return points.of_surfels(surfels) | relighting.soft_normals(
+        bake, layout, transforms, len(surfels)
+    )
+
+
 def carried_points(bake: Any, transforms: Transforms) -> points.Attributes:
     try:
         return embedded.carried_at(bake, transforms)
@@ -89,7 +98,9 @@ def _write_soft(
     bake = surface.structsurfel_bake
     pose_into = functools.partial(soft_surfels, surface, layout, transforms)
     if points.terms_of(bake.hard.data):
-        _writers[mode].write_gaussians(bake.soft.data, pose_into(), stamp)
+        _writers[mode].write_gaussians(
+            bake.soft.data, soft_attributes(surface, layout, transforms), stamp
+        )
     else:
         _writers[mode].write(bake.soft.data, pose_into, stamp)
 

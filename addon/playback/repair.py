@@ -10,7 +10,7 @@ from ..base import bones, points
 from ..motion import drivers, parenting
 from ..motion.tracks import Timeline
 from ..nodes import material
-from ..surfaces import baked, hidden_objects, own_materials, scene_objects
+from ..surfaces import baked, hidden_objects, own_materials, relighting, scene_objects
 from . import applied_transforms
 
 _USUAL_BOUNCES, _MOST_BOUNCES = 8, 1024
@@ -31,7 +31,9 @@ def tend(scene: Scene, surfaces: list[Object], edited: set[Any]) -> bool:
         if bake.soft.users_collection:
             _put_away_appended(surface)
             changed = True
-        if not hidden_objects.is_as_wanted(bake):
+        if is_newly_lit := relighting.tend(surface):
+            bake.soft.data[points.STAMP] = ""
+        if is_newly_lit or not hidden_objects.is_as_wanted(bake):
             hidden_objects.replace(surface, hidden_objects.Contents.of(bake))
             hidden_objects.connect(surface, drivers.followed(surface))
             material.set_up(surface.active_material, is_frozen=bake.frozen is not None)
@@ -53,9 +55,10 @@ def tend(scene: Scene, surfaces: list[Object], edited: set[Any]) -> bool:
 def _let_rays_through(scene: Scene, surfaces: list[Object]) -> None:
     """Cycles ends a ray in black after 8 squares, unless the artist has chosen another number."""
     cycles = getattr(scene, "cycles", None)
-    if cycles and not points.HAS_NATIVE_SPLATS and cycles.transparent_max_bounces == _USUAL_BOUNCES:
+    if cycles and cycles.transparent_max_bounces == _USUAL_BOUNCES:
         hard = (each.structsurfel_bake.hard for each in surfaces if scene in each.users_scene)
-        if any(each and points.terms_of(each.data) for each in hard):
+        is_seen_through = points.IS_LIT if points.HAS_NATIVE_SPLATS else points.TERMS
+        if any(each and is_seen_through in each.data for each in hard):
             cycles.transparent_max_bounces = _MOST_BOUNCES
 
 

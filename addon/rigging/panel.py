@@ -31,8 +31,9 @@ class STRUCTSURFEL_PT_rig(SourceSection, Panel):
             row = layout.row()
             row.prop(state, "keep_rest")
             row.prop(state, "level")
-            if closures.has_surroundings(source.data) and not source.hide_viewport:
-                layout.prop(source.structsurfel_paint, "show_surroundings")
+            row = layout.row()
+            row.enabled = closures.has_surroundings(source.data) and not source.hide_viewport
+            row.prop(source.structsurfel_paint, "show_surroundings")
         if is_ours:
             _draw_auto_rig(layout, source)
         if not is_capture(source) and (not is_ours or skins.weighted_bones(source)):
@@ -50,18 +51,20 @@ class STRUCTSURFEL_PT_rig(SourceSection, Panel):
 def _draw_auto_rig(layout: UILayout, source: Object) -> None:
     state, row = source.structsurfel_rig, large_row(layout)
     row.operator("structsurfel.auto_rig", icon="OUTLINER_OB_ARMATURE")
-    if state.marks:
-        eye(row, state, "show_marks")
+    eye(row, state, "show_marks")
     layout.prop(state, "kind")
     row = layout.row(align=True)
     row.operator("structsurfel.pick_extremity", text="Pick Head", icon="EYEDROPPER").kind = "HEAD"
     has_picks = any(mark.name not in ("HEAD", "END") for mark in state.marks)
-    if has_picks or any(mark.is_given for mark in state.joint_marks):
-        row.operator("structsurfel.auto_rig", text="", icon="LOOP_BACK").reset = True
+    row = row.row(align=True)
+    row.enabled = has_picks or any(mark.is_given for mark in state.joint_marks)
+    row.operator("structsurfel.auto_rig", text="", icon="LOOP_BACK").reset = True
     row, ends = layout.row(align=True), sum(mark.name == "END" for mark in state.marks)
     row.label(text=f"Extremities: {ends}" if ends else "Extremities")
-    for kind in ("ADD", "REMOVE") if ends else ("ADD",):
-        row.operator("structsurfel.pick_extremity", text="", icon=kind).kind = kind
+    for kind in ("ADD", "REMOVE"):
+        button = row.row(align=True)
+        button.enabled = kind == "ADD" or ends > 0
+        button.operator("structsurfel.pick_extremity", text="", icon=kind).kind = kind
 
 
 class STRUCTSURFEL_PT_cage(SourceSection, Panel):

@@ -19,14 +19,16 @@ _BENT_DEGREES, _BENT_SHARE = 25, 0.1
 _OPAQUE = 0.99
 
 
-def about(
-    source: Object, depsgraph: Depsgraph, mesh: ss.Mesh, *, is_painted: bool, as_discs: bool
-) -> Iterator[str]:
+def about(source: Object, depsgraph: Depsgraph) -> Iterator[str]:
     evaluated = source.evaluated_get(depsgraph)
     if any(each.is_instance and each.parent == evaluated for each in depsgraph.object_instances):
         yield "Instances are left out; realize them, as with a Realize Instances node"
-    if not as_discs:
-        return
+
+
+def about_discs(
+    source: Object, depsgraph: Depsgraph, mesh: ss.Mesh, *, is_painted: bool
+) -> Iterator[str]:
+    evaluated = source.evaluated_get(depsgraph)
     if share_of_bent_normals(mesh, np.radians(_BENT_DEGREES)) > _BENT_SHARE:
         yield "The mesh is too coarse for its smooth shading, and may get dark rims; subdivide it"
     materials = materials_of(source, evaluated.data)

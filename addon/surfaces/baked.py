@@ -116,6 +116,9 @@ class StructsurfelBake(PropertyGroup):
     )
     summary: StringProperty(name="Summary", description="What the bake made, a sentence a line")
     warnings: StringProperty(name="Warnings", description="The bake's warnings, one on each line")
+    disc_warnings: StringProperty(
+        name="Disc Warnings", description="Those that hold only for discs"
+    )
     paint_fingerprint: StringProperty(
         name="Paint Fingerprint", description="Tells whether the paint changed after the bake"
     )

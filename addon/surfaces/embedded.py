@@ -23,6 +23,7 @@ from structsurfel._host import (
     linear_from_srgb,
     shading_normals,
     wedges_of,
+    with_flakes,
 )
 
 from ..base import points
@@ -44,7 +45,7 @@ class Triangles(NamedTuple):
 
 def new_meshes(name: str, model: ss.Model, triangles: Triangles) -> tuple[Mesh, Mesh]:
     embedding, source, shading = triangles
-    linear, faces = np.eye(3), embedding.faces
+    linear, faces, offsets = np.eye(3), embedding.faces, np.zeros(3, np.float32)
     if source and shading:
         linear = _own_space(shading.linear)
         normals = embedding.at_corners(shading_normals(source, is_flat=shading.is_flat))
@@ -53,12 +54,16 @@ def new_meshes(name: str, model: ss.Model, triangles: Triangles) -> tuple[Mesh, 
         attributes = _attributes_of(embedding, shading, corners)
         attributes |= _coordinates(embedding.points[rows] + model.origin, shading, attributes)
     else:
-        rows, surfels = np.arange(len(embedding.points)), model.surfels
-        normals, colors = surfels.normals, np.ones((len(rows), 4), np.float32)
-        colors[:, :3] = linear_from_srgb(np.arange(256) / 255)[surfels.colors]
+        surfels = model.surfels
+        rows, faces, offsets = with_flakes(surfels, faces)
+        normals, colors = surfels.normals[rows], np.ones((len(rows), 4), np.float32)
+        colors[:, :3] = linear_from_srgb(np.arange(256) / 255).astype(np.float32)[
+            surfels.colors[rows]
+        ]
         attributes = {
             points.COLOR: Attribute("FLOAT_COLOR", "POINT", colors),
-            points.RADIUS: Attribute("FLOAT", "POINT", surfels.radii),
+            points.RADIUS: Attribute("FLOAT", "POINT", surfels.radii[rows]),
+            points.OFFSET: Attribute("FLOAT_VECTOR", "POINT", offsets),
         }
     is_soft, blocks = embedding.blocks < 0, embedding.blocks[rows]
     normals = normals @ linear.astype(np.float32)
@@ -73,7 +78,9 @@ def new_meshes(name: str, model: ss.Model, triangles: Triangles) -> tuple[Mesh, 
         ),
     }
     rest = bpy.data.meshes.new(f".{name} triangles")
-    points.write_triangles(rest, embedding.points[rows] @ np.linalg.inv(linear).T, faces)
+    points.write_triangles(
+        rest, (embedding.points[rows] + offsets) @ np.linalg.inv(linear).T, faces
+    )
     for title, own in attributes.items():
         made = rest.attributes.new(title, own.kind, own.domain)
         made.data.foreach_set(own.field, np.ascontiguousarray(own.values).ravel())

@@ -169,7 +169,7 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
         for thing in set(followed) - own:
             tree.contents(thing)
         parts = tree.contents(bake.hard), tree.contents(bake.soft)
-        posed = tree.call(primitives.of(bake).posing(), matrices, *parts)
+        posed = primitives.posed(tree, bake, matrices, *parts)
         if not (bake.triangles and bake.carried):
             return posed
         parts = tree.contents(bake.triangles), tree.contents(bake.carried)

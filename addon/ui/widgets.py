@@ -13,7 +13,7 @@ _MARGIN = 75
 
 
 class Section:
-    """Mixed into a `Panel`. The order is Rig 0, Paint 1, Bake 2, Animate 3, View and Render 4."""
+    """Mixed into a `Panel`. In order: Rig 0, Paint 1, Surfels 2, Animate 3, View and Render 4."""
 
     bl_category = "Structsurfel"
     bl_space_type = "VIEW_3D"

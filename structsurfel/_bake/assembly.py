@@ -126,7 +126,7 @@ def assembled(wanted: Request, made: dict[str, Any]) -> Assembled:
     """`made` is what the core's job gave."""
     hardness, regions = wanted.hardness, Regions(**made["regions"])
     labels = hardness if hardness is not None and hardness.ndim == 1 else None
-    labelled = labels is not None or wanted.weighted is not None
+    labelled = (labels is not None and not wanted.are_labels_colors) or wanted.weighted is not None
     if wanted.legend:
         regions, labelled = (
             regions._replace(ids=wanted.legend.ids_of(regions.ids)),

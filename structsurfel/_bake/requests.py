@@ -45,6 +45,8 @@ class Request:
     landmarks: Landmarks | None
     line: Literal["mesh", "cloud", "gaussians"] = "mesh"
     ties: Indices | None = None
+    are_labels_colors: bool = False
+    """They are 0xRRGGBB, and the blocks are named so."""
     legend: Legend | None = None
     """Of a hardness map that is a label image."""
     hardness_transform: Floats | None = None

@@ -63,11 +63,12 @@ from structsurfel._sources.placing import linear_between, placed
 from structsurfel._sources.shading_normals import share_of_bent_normals
 
 from .contents import clip_keys, dot_cage, set_unread, unread_of
+from .lighting import lighting_normals, turned_normals
 from .motions import HingedLimb, fitted_clip, hinged_limbs, motion_target
 from .playing import ViewDetail, guide_level, posed_list, posed_surfels, soft_part, steered
 from .probes import nearest_others, probe_triangles
 from .pruning import Pruned
 from .rigged_captures import Closure, bake_paint_aside, mark_name, repainted_ties, rig_pieces
 from .rigged_meshes import contact_table, parted_with_paint
-from .triangles import carried_points, embedding_aside, shading_normals, wedges_of
+from .triangles import carried_points, embedding_aside, shading_normals, wedges_of, with_flakes
 from .turning import turned_model

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from structsurfel._bake.bake import _model
 from structsurfel._bake.reporting import Asked
 from structsurfel._bake.requests import request
-from structsurfel._base.arrays import Doubles, Indices, read_only
+from structsurfel._base.arrays import Doubles, Indices
 from structsurfel._base.jobs import Job, Steps
 from structsurfel._model.model import Model
 from structsurfel._rigging.auto_rig import AutoRig, _as_labelled
@@ -83,20 +83,13 @@ def bake_paint_aside(
 
     `left_out` is the count of the surroundings, for the report.
     """
-    wanted = replace(request(capture, hardness=paint, apart=apart, with_weights=True), ties=ties)
+    wanted = request(capture, hardness=paint, apart=apart, with_weights=True)
+    wanted = replace(wanted, ties=ties, are_labels_colors=True)
     finish = partial(_model, wanted, Asked(None, None, has_softness=False, has_rig=True), None)
 
-    def named_by_color(arrays: dict[str, Any]) -> Model:
+    def counted(arrays: dict[str, Any]) -> Model:
         model = finish(arrays)
-        codes = np.array(model.blocks.names, np.int32)
-        names = tuple(f"#{code:06x}" for code in codes)
-        colors = read_only((codes[:, None] >> np.array([16, 8, 0])).astype(np.uint8))
-        sizes = dict(zip(names, model.report.block_sizes.values(), strict=True))
         counts = {**model.report.counts, **({"surroundings": left_out} if left_out else {})}
-        return replace(
-            model,
-            blocks=replace(model.blocks, names=names, colors=colors),
-            report=replace(model.report, block_sizes=sizes, counts=counts),
-        )
+        return replace(model, report=replace(model.report, counts=counts))
 
-    return Job(wanted.line, wanted, named_by_color).steps()
+    return Job(wanted.line, wanted, counted).steps()

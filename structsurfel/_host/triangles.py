@@ -5,15 +5,19 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from structsurfel import _core
 from structsurfel._base.arrays import Floats, Indices
 from structsurfel._base.jobs import Steps
 from structsurfel._base.rotations import normalized
 from structsurfel._model.model import Model
+from structsurfel._model.surfels import Surfels
 from structsurfel._pose.embedding import Embedding, SoftPoints, embedding_job
 from structsurfel._pose.player import Player
 from structsurfel._pose.pose import Pose
 from structsurfel._sources.mesh import Mesh
 
+_FLAKE = np.array([(1.5, 0), (-0.75, 1.3), (-0.75, -1.3)])
+"""It has about the area of the unit disc."""
 _LEVELS = 500
 """Of a normal's coordinates. Those that round alike are one."""
 
@@ -54,3 +58,25 @@ def wedges_of(faces: Indices, normals: Floats) -> tuple[Indices, Indices]:
     firsts = firsts[firsts >= 0]
     wedges[others] = len(firsts) + twins
     return wedges.reshape(-1, 3), np.append(firsts, others[first]).astype(np.int32)
+
+
+def with_flakes(surfels: Surfels, faces: Indices) -> tuple[Indices, Indices, Floats]:
+    """Adds a triangle for each point of a cloud that lies off its faces, as a wire's do.
+
+    Gives each vertex's surfel, the faces, and each vertex's offset from its surfel.
+    """
+    is_used = np.zeros(len(surfels), np.bool_)
+    is_used[faces] = True
+    loose, used = np.flatnonzero(~is_used), surfels.positions[is_used]
+    places = surfels.positions[loose]
+    gaps = places - used[_core.nearest_points(used, places, 1)[0][:, 0]] if len(loose) else places
+    loose = loose[np.linalg.norm(gaps, axis=1) > surfels.radii[loose]]
+    normals = surfels.normals[loose]
+    across = normalized(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)]))
+    axes = np.stack([across, np.cross(normals, across)], axis=1) * surfels.radii[loose, None, None]
+    offsets = np.vstack(
+        [np.zeros((len(surfels), 3), np.float32), (_FLAKE @ axes).reshape(-1, 3)], dtype=np.float32
+    )
+    rows = np.append(np.arange(len(surfels)), loose.repeat(3)).astype(np.int32)
+    flakes = np.arange(len(surfels), len(rows), dtype=np.int32).reshape(-1, 3)
+    return rows, np.vstack([faces, flakes]), offsets

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from structsurfel._base.arrays import Indices
+from structsurfel._base.arrays import Indices, in_range
 from structsurfel._base.errors import InputError
 from structsurfel._base.records import Record
 from structsurfel._sources.material import Material
@@ -57,17 +57,25 @@ class SourceMesh(Record):
             is_tiled = isinstance(name, dict)
             return {int(tile): array(it) for tile, it in name.items()} if is_tiled else array(name)
 
-        if _PREFIX + "vertices" not in values:
+        if not any(name.startswith(_PREFIX) for name in values):
             return None
         try:
+            if not isinstance(values[_PREFIX + "materials"], list):
+                raise TypeError("materials is no list")
             materials = [
                 Material(**{key: image(it) if key in _TEXTURES else it for key, it in own.items()})
                 for own in values[_PREFIX + "materials"]
             ]
             columns = {name: array(name) for name in _COLUMNS if _PREFIX + name in values}
+            columns |= {name: array(name) for name in ("vertices", "faces")}
             mesh, faces = Mesh(**columns, materials=materials), array("surfel_faces")
+            if any(getattr(mesh, name).dtype != own.dtype for name, own in columns.items()):
+                raise TypeError("an array has the wrong type")
             if faces.dtype != np.int32 or faces.shape != (surfel_count,):
                 raise ValueError("surfel_faces does not have an index for each surfel")
-        except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
+            in_range(faces, "surfel_faces", 0, len(mesh.faces), (surfel_count,))
+        except KeyError as error:
+            raise InputError(f"the model is damaged: it has no {error.args[0]}") from error
+        except (AttributeError, TypeError, ValueError, OverflowError) as error:
             raise InputError(f"the model is damaged: in its mesh, {error}") from error
         return cls(mesh, faces)

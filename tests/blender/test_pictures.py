@@ -18,9 +18,20 @@ def over_black(pixels):
     return pixels[..., :3] * pixels[..., 3:]
 
 
+@pytest.fixture(scope="module", params=["MESH", "DISCS"])
+def look(request):
+    return request.param
+
+
+@pytest.fixture
+def with_look(tmp_path, look):
+    (tmp_path / "look").write_text(look)
+
+
 @pytest.fixture(scope="module", params=["cycles", "eevee"])
-def sheet(blender, tmp_path_factory, request):
+def sheet(blender, look, tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("sheet")
+    (folder / "look").write_text(look)
     blender.run(f"pictures.in_{request.param}", folder)
     return folder
 
@@ -52,6 +63,7 @@ def test_the_shadow_has_no_holes(sheet):
     assert light[:, np.abs(X) > 2].min() > 0.6
 
 
+@pytest.mark.usefixtures("with_look")
 def test_an_edit_of_the_material_reaches_hard_and_soft_surfels(blender, tmp_path):
     blender.run("pictures.edited", tmp_path)
     red, green, blue, _ = picture(tmp_path, "edited")[:, np.abs(X) < 1.7].T
@@ -66,6 +78,7 @@ def test_the_back_of_a_sheet_is_as_sharp_and_bright_as_its_front(blender, tmp_pa
     assert np.abs(front - back).max() < 0.05
 
 
+@pytest.mark.usefixtures("with_look")
 def test_frozen_frames_render_the_same_with_no_addon(blender, tmp_path):
     blender.run("pictures.freeze", tmp_path)
     blender.run_without_addon("farm.render", tmp_path)
@@ -87,3 +100,16 @@ def test_spot_at_rest_looks_like_its_mesh(blender, data, tmp_path):
     assert error < 0.03 * over_black(mesh)[covered].mean()
     darkest_nearby = ndimage.minimum_filter(over_black(mesh).mean(axis=2), 3)
     assert (over_black(surfels).mean(axis=2) > 0.6 * darkest_nearby - 0.05).all()
+
+
+def test_gaussians_take_the_scenes_light_and_shadows_as_a_mesh_does(any_blender, tmp_path):
+    any_blender.run("looks.lit_gaussians", tmp_path)
+    pictures = {name: own[..., 0] for name, own in np.load(tmp_path / "lit.npz").items()}
+    y, x = np.mgrid[:120, :60]
+    is_inner = np.hypot(x - 29.5, y - 59.5) < 21
+    ours, theirs = pictures["lit"][:, :60][is_inner], pictures["lit"][:, 60:][is_inner]
+    assert np.abs(pictures["captured"][:, :60][is_inner] - 0.735).max() < 0.05
+    assert np.ptp(theirs) > 0.3 and np.abs(ours - theirs).mean() < 0.04
+    grain = pictures["lit"] - pictures["again"]
+    assert grain[:, :60][is_inner].std() < 1.25 * grain[:, 60:][is_inner].std()
+    assert np.abs(pictures["frozen"] - pictures["again"]).mean() < 0.003

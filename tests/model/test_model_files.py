@@ -34,6 +34,9 @@ def assert_same(first, second):
     if dataclasses.is_dataclass(first):
         for field in dataclasses.fields(first):
             assert_same(getattr(first, field.name), getattr(second, field.name))
+    elif isinstance(first, ss.Mesh):
+        for name in ("vertices", "faces", "uvs", "normals", "colors", "materials"):
+            assert_same(getattr(first, name), getattr(second, name))
     elif isinstance(first, dict):
         assert list(first) == list(second)
         for key in first:
@@ -122,11 +125,12 @@ def test_wrong_contents_under_a_right_checksum_are_refused(saved):
                 wrong += [np.full_like(value, -2), np.full_like(value, 2**30)]
         else:
             wrong = [None, [1.5], {"a": "b"}, -1, float("nan"), np.zeros(2)]
-        for replacement in wrong:
+        # A mesh need not have UVs.
+        for replacement in (it for it in wrong if it is not None or name != "source.uvs"):
             saved.write_bytes(b"".join(chunks.encode(values | {name: replacement})))
             with pytest.raises(ss.InputError, match="damaged"):
                 ss.load_model(saved)
-        if "attributes" not in name and name not in GAUSSIAN_CHUNKS:
+        if "attributes" not in name and name not in (*GAUSSIAN_CHUNKS, "source.uvs"):
             rest = {key: value for key, value in values.items() if key != name}
             saved.write_bytes(b"".join(chunks.encode(rest)))
             with pytest.raises(ss.InputError, match=f"no {name}"):

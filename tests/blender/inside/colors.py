@@ -75,7 +75,7 @@ def story_procedural_metal_beside_a_plain_material(_):
     assert np.abs(colors - positions.clip(0))[y > 0.05].max() < 0.02
     assert np.allclose(colors[(y < -0.05) & (x < -0.2)], (1, 0, 0))
     assert before == [set(getattr(bpy.data, kind)) for kind in ("scenes", "images")]
-    assert (len(bpy.data.materials), len(bpy.data.meshes)) == (3, 5)
+    assert (len(bpy.data.materials), len(bpy.data.meshes)) == (4, 7)
 
 
 def story_generated_coordinates_stick_to_a_bent_mesh(_):
@@ -147,7 +147,7 @@ def story_surfels_glow_only_as_the_whole_source_does(_):
         is_kept = kind in ("base color", "plain")
         assert ours["Emission Strength"].default_value == 3 * is_kept, kind
         assert ours["Emission Color"].is_linked == (kind == "base color")
-        assert ("glow" in stage.bake_of(source).warnings) != is_kept
+        assert ("glow" in stage.bake_of(source).disc_warnings) != is_kept
 
 
 def _wire(material, build):
@@ -225,7 +225,7 @@ def story_a_procedural_glow_adds_to_the_colours_and_procedural_alpha_is_named(_)
         # The checker's greys are 0.2 and 0.8.
         wanted = (0.2, 0.8) if words == "glow" else (0, 0)
         assert np.allclose((red.min(), green.min(), green.max()), (1, *wanted), atol=0.01)
-        assert f"The {words} of" in stage.bake_of(source).warnings
+        assert f"The {words} of" in stage.bake_of(source).disc_warnings
         ours = stage.surface_of(source).active_material.node_tree.nodes["Principled BSDF"].inputs
         assert ours["Emission Strength"].default_value == (words != "glow")
 
@@ -255,7 +255,7 @@ def story_a_glow_is_found_inside_a_group_and_not_made_of_a_missing_image(_):
     texture.image.source, texture.image.filepath = "FILE", "//gone.png"
     baked(source)
     assert ours["Emission Strength"].default_value == 0 and ours["Base Color"].is_linked
-    assert "The glow of" in stage.bake_of(source).warnings
+    assert "The glow of" in stage.bake_of(source).disc_warnings
 
 
 def story_what_is_left_out_is_named(_):
@@ -270,7 +270,8 @@ def story_what_is_left_out_is_named(_):
     bpy.context.object.parent = source
     baked(source)
     for words in ('transparency of "Glass"', 'glow of "Glass"', "Instances"):
-        assert words in stage.bake_of(source).warnings, words
+        bake = stage.bake_of(source)
+        assert words in bake.warnings + bake.disc_warnings, words
 
     bpy.ops.mesh.primitive_monkey_add()
     monkey = bpy.context.object

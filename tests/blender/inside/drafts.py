@@ -13,6 +13,7 @@ def story_a_draft_reaches_only_the_solid_viewport(folder):
     source, playback = stage.sheet(count=6000), stage.module("playback.posing")
     bpy.ops.structsurfel.bake()
     bake, scene = stage.bake_of(source), pictures.from_above()
+    bake.look = "DISCS"
     for frame in (1, 9):
         stage.key(stage.controls(source)[1], frame, location=(frame / 9, 0, 0))
 

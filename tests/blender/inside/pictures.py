@@ -8,12 +8,18 @@ from mathutils import Vector
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5,) else "BLENDER_EEVEE_NEXT"
 
 
-def pulled_sheet():
+def look_in(folder):
+    """The one that the test asks for."""
+    return (folder / "look").read_text()
+
+
+def pulled_sheet(look="MESH"):
     """Reaches x = ±1 at frame 1, and ±1.8 at frame 3. Its left end is hard, and its right soft."""
     source = stage.sheet(count=1500)
     stripes = np.repeat([(255, 0, 0), (255,) * 3, (0, 0, 255), (255,) * 3], (6, 4, 3, 3), axis=0)
     source.structsurfel.hardness = stage.image("Stripes", np.tile(stripes, (16, 1, 1)))
     bpy.ops.structsurfel.bake()
+    stage.bake_of(source).look = look
     for control, side in zip(stage.controls(source), (-1, 1), strict=True):
         for frame in range(-1, 6):
             stage.key(control, frame, location=(0.4 * side * max(frame - 1, -0.5), 0, 0))
@@ -63,7 +69,7 @@ def _add_floor():
 
 
 def _engine_features(folder, engine):
-    surface, scene = pulled_sheet(), from_above()
+    surface, scene = pulled_sheet(look_in(folder)), from_above()
     for control in stage.controls(surface):
         control.hide_render = True
     scene.render.engine, scene.render.use_motion_blur = engine, False
@@ -86,14 +92,17 @@ def in_eevee(folder):
 
 
 def _paint_green(surface):
-    tree = surface.active_material.node_tree
+    bake = surface.structsurfel_bake
+    tree = (surface if bake.look == "DISCS" else bake.source).active_material.node_tree
     color = tree.nodes["Principled BSDF"].inputs["Base Color"]
     tree.links.remove(color.links[0])
     color.default_value = (0, 1, 0, 1)
 
 
 def edited(folder):
-    _paint_green(pulled_sheet())
+    surface = pulled_sheet(look_in(folder))
+    bpy.context.view_layer.update()
+    _paint_green(surface)
     from_above()
     _still(folder / "edited", 3)
 
@@ -106,6 +115,7 @@ def both_sides(folder):
     stage.textured(source, stage.image("Stripes", stripes))
     stage.select(source)
     bpy.ops.structsurfel.bake()
+    stage.bake_of(source).look = "DISCS"
     _still(folder / "front", 1)
     stage.surface_of(source).rotation_euler.x = np.pi
     _still(folder / "back", 1)
@@ -113,7 +123,7 @@ def both_sides(folder):
 
 def freeze(folder):
     """Renders with motion blur, and saves the same scene frozen as farm.blend."""
-    surface, scene = pulled_sheet(), from_above()
+    surface, scene = pulled_sheet(look_in(folder)), from_above()
     stage.key(surface, 1, location=(0, 0, 0))
     stage.key(surface, 3, location=(0.2, 0, 0))
     scene.render.use_motion_blur, scene.render.motion_blur_position = True, "START"
@@ -138,4 +148,5 @@ def spot(folder):
     _still(folder / "mesh", 1)
     stage.select(source)
     bpy.ops.structsurfel.bake()
+    stage.bake_of(source).look = "DISCS"
     _still(folder / "surfels", 1)

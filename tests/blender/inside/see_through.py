@@ -42,7 +42,7 @@ def story_alpha_cuts_through_any_simple_nodes(_):
         positions, colors = baked(source)
         assert abs((side * positions[:, 0]).min()) < 0.02, positions[:, 0].min()
         assert np.allclose(colors, (side < 0, 0, side > 0), atol=0.02)
-        assert "Left out what an alpha texture cuts" in stage.bake_of(source).summary
+        assert "Left out what an alpha texture cuts" in stage.bake_of(source).disc_warnings
         assert "transparency" not in stage.bake_of(source).warnings
 
 

@@ -1,0 +1,220 @@
+"""A bake that renders as its source's triangles, beside Blender's own picture of the source."""
+
+import bpy
+import gaussian_stage
+import movers
+import numpy as np
+import pictures
+import stage
+from mathutils import Vector
+
+import structsurfel as ss
+
+ops = bpy.ops.structsurfel
+
+
+def _shader(source):
+    material = bpy.data.materials.new("Own")
+    if material.node_tree is None:
+        material.use_nodes = True
+    source.data.materials.append(material)
+    return material.node_tree, material.node_tree.nodes["Principled BSDF"].inputs
+
+
+def _painted(source):
+    """Two blocks along z, by a UV map of their own."""
+    heights = np.array([source.data.vertices[loop.vertex_index].co.z for loop in source.data.loops])
+    u = 0.01 + 0.98 * (heights - heights.min()) / np.ptp(heights)
+    layer = source.data.uv_layers.new(name="Paint")
+    layer.uv.foreach_set("vector", np.column_stack([u, u]).astype(np.float32).ravel())
+    stripes = np.repeat([(255, 0, 0), (255,) * 3, (0, 0, 255)], (6, 4, 6), axis=0)
+    source.structsurfel.hardness = stage.image("Stripes", np.tile(stripes, (16, 1, 1)))
+    source.structsurfel.uv_map, source.structsurfel.count = "Paint", 10_000
+    return source
+
+
+def _studio(width, size=96, samples=16):
+    scene = pictures._studio((1, -5, 1.5), (0.9, 0.3, 0.7), (size, size))
+    scene.camera.rotation_euler = scene.camera.location.to_track_quat("Z", "Y").to_euler()
+    scene.camera.data.lens = 36 * scene.camera.location.length / width
+    scene.cycles.samples, scene.cycles.use_adaptive_sampling = samples, False
+    scene.render.film_transparent, scene.world = False, bpy.data.worlds.new("Sky")
+    if scene.world.node_tree is None:
+        scene.world.use_nodes = True
+    tree = scene.world.node_tree
+    sky = tree.nodes.new("ShaderNodeTexChecker").outputs[0]
+    tree.links.new(sky, tree.nodes["Background"].inputs["Color"])
+    tree.nodes["Background"].inputs["Strength"].default_value = 0.4
+    return scene
+
+
+def _picture(folder):
+    pictures._still(folder / "picture.png", 1)
+    image = bpy.data.images.load(str(folder / "picture.png"))
+    pixels = np.array(image.pixels[:]).reshape(*image.size[::-1], 4)
+    bpy.data.images.remove(image)
+    return pixels
+
+
+def _suzanne():
+    """Flat, turned and stretched, with textures on Generated and Object coordinates."""
+    bpy.ops.mesh.primitive_monkey_add(rotation=(0, 0.2, 0.3))
+    source = bpy.context.object
+    source.scale = 1.2, 0.9, 1
+    tree, inputs = _shader(source)
+    noise, cells, bump, place, info = (
+        tree.nodes.new(f"ShaderNode{kind}")
+        for kind in ("TexNoise", "TexVoronoi", "Bump", "TexCoord", "ObjectInfo")
+    )
+    bump.inputs["Distance"].default_value = 0.05
+    tree.links.new(noise.outputs["Color"], inputs["Base Color"])
+    tree.links.new(place.outputs["Object"], cells.inputs["Vector"])
+    tree.links.new(cells.outputs[0], bump.inputs["Height"])
+    tree.links.new(bump.outputs[0], inputs["Normal"])
+    tree.links.new(info.outputs["Random"], inputs["Roughness"])
+    return source
+
+
+def _ball(**values):
+    bpy.ops.mesh.primitive_uv_sphere_add()
+    source = bpy.context.object
+    source.data.shade_smooth()
+    inputs = _shader(source)[1]
+    for name, value in values.items():
+        inputs[name].default_value = value
+    return source
+
+
+def _mirrored_cube():
+    bpy.ops.mesh.primitive_cube_add(size=1.3, rotation=(0, 0, 0.6))
+    source = bpy.context.object
+    source.scale.x = -1
+    _shader(source)[1]["Alpha"].default_value = 0.4
+    glow = _shader(source)[1]
+    glow["Emission Color"].default_value, glow["Emission Strength"].default_value = (0, 1, 0, 1), 1
+    source.data.polygons[5].material_index = 1
+    return source
+
+
+def _assert_alike(folder, source, engine, most):
+    scene = _studio(2.2)
+    scene.render.engine = engine
+    wanted = _picture(folder)
+    movers.bake(_painted(source))
+    assert source.hide_render and not stage.bake_of(source).warnings
+    assert wanted[..., :3].std() > 0.05
+    assert (error := np.abs(_picture(folder) - wanted)[..., :3].mean()) < most, error
+
+
+def story_a_bake_renders_as_its_source_in_cycles(folder):
+    glass = {"Transmission Weight": 1, "Roughness": 0.05}
+    wax = {"Subsurface Weight": 1, "Subsurface Scale": 0.5}
+    for make in (_suzanne, _mirrored_cube, lambda: _ball(**glass), lambda: _ball(**wax)):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        _assert_alike(folder, make(), "CYCLES", 0.01)
+
+
+def story_a_bake_renders_as_its_source_in_eevee(folder):
+    _assert_alike(folder, _suzanne(), pictures.EEVEE, 0.03)
+
+
+def story_textures_stick_and_follow_later_edits(folder):
+    source = _painted(_ball(Roughness=1))
+    tree, scene = source.active_material.node_tree, _studio(2.2, samples=4)
+    surface, materials = movers.bake(source), len(bpy.data.materials)
+    inner = bpy.data.node_groups.new("Inner", "ShaderNodeTree")
+    inner.interface.new_socket("Color", in_out="OUTPUT", socket_type="NodeSocketColor")
+    checker = inner.nodes.new("ShaderNodeTexChecker")
+    inner.links.new(checker.outputs[0], inner.nodes.new("NodeGroupOutput").inputs[0])
+    group = tree.nodes.new("ShaderNodeGroup")
+    group.node_tree = inner
+    tree.links.new(group.outputs[0], tree.nodes["Material Output"].inputs[0])
+    first = _picture(folder)
+    assert first[30:60, 30:60, 1].std() > 0.15
+
+    # The blocks go up, and the camera with them.
+    for thing in (*stage.controls(surface), scene.camera):
+        thing.location.z += 0.37
+    assert np.abs(_picture(folder) - first).mean() < 0.003
+    checker.inputs["Color1"].default_value = checker.inputs["Color2"].default_value = 1, 0, 0, 1
+    assert np.abs(_picture(folder)[30:60, 30:60, :3] - (1, 0, 0)).max() < 0.02
+    assert len(bpy.data.materials) == materials + 1 and len(inner.nodes) == 2
+
+    surface = movers.reopen(folder)
+    source, other = surface.structsurfel_bake.source, bpy.data.materials.new("Other")
+    source.data.materials[0] = other
+    assert _picture(folder)[30:60, 30:60, 1].mean() > 0.3
+    stage.select(surface)
+    ops.clear()
+    assert not [
+        each for each in (*bpy.data.materials, *bpy.data.node_groups) if "rest" in each.name
+    ]
+
+
+def story_a_pulled_mirror_shows_no_seam_at_its_rims(folder):
+    source = _painted(_ball(Metallic=1, Roughness=0.3))
+    tree = source.active_material.node_tree
+    normal = tree.nodes.new("ShaderNodeNewGeometry").outputs["Normal"]
+    shifted = tree.nodes.new("ShaderNodeVectorMath")
+    shifted.operation = "MULTIPLY_ADD"
+    shifted.inputs[1].default_value, shifted.inputs[2].default_value = (0.3,) * 3, (0.5,) * 3
+    tree.links.new(normal, shifted.inputs[0])
+    tree.links.new(shifted.outputs[0], tree.nodes["Material Output"].inputs[0])
+    surface = movers.bake(source)
+    for block in surface.structsurfel_bake.blocks:
+        block.control.location.z = np.copysign(0.75, block.rest.z)
+    _studio(3.6, 200, 4).render.dither_intensity = 0
+    strip = _picture(folder)[20:180, 75:125, :3]
+    assert np.ptp(strip[..., 2]) > 0.2 and np.abs(np.diff(strip, axis=0)).max() < 0.03
+
+
+def story_a_cloud_is_smooth_and_keeps_its_wires(folder):
+    ways = np.random.default_rng(0).normal(size=(6000, 3))
+    ball = 0.6 * ways / np.linalg.norm(ways, axis=1, keepdims=True)
+    wire = np.linspace((0.8, 0, -1), (0.8, 0, 1), 80)
+    normals = np.vstack([ball, np.tile((0, -1, 0), (80, 1))])
+    ss.export(ss.Points(np.vstack([ball, wire]), normals=normals, up="+z"), folder / "cloud.ply")
+    ops.import_capture(filepath=str(folder / "cloud.ply"), up_axis="Z")
+    bake, scene = movers.bake(bpy.context.object).structsurfel_bake, _studio(2.2, 200, 8)
+    scene.render.film_transparent, scene.world = True, None
+    steps = {}
+    for bake.look in ("DISCS", "MESH"):
+        pixels = _picture(folder)
+        steps[bake.look] = np.abs(np.diff(pixels[85:125, 90:130, 0], 2)).mean()
+        assert (pixels[30:170, 160:, 3].max(axis=1) > 0.2).mean() > 0.9
+    assert steps["MESH"] < steps["DISCS"] / 2, steps
+
+
+def lit_gaussians(folder):
+    """A ball of Gaussians, half of them soft, beside a ball of triangles. A bar shades each."""
+    random, count = np.random.default_rng(0), 5000
+    ways = random.normal(size=(count, 3))
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    splats = ss.Splats(
+        0.5 * ways - (0.6, 0, 0),
+        scales=np.tile((0.025, 0.02, 0.012), (count, 1)),
+        rotations=random.normal(size=(count, 4)),
+        opacity=np.full(count, 0.9),
+        colors=np.full((count, 3), 0.735),
+    )
+    model = ss.bake(splats, np.where(np.abs(ways[:, 0]) < 0.3, -1, ways[:, 0] > 0))
+    surface = gaussian_stage.surface_for(model)
+    surface.structsurfel_motion.driver = "CONTROLS"
+    ball = _ball(**{"Base Color": (0.5, 0.5, 0.5, 1), "Specular IOR Level": 0})
+    ball.location.x, ball.scale = 0.6, (0.5,) * 3
+    scene = _studio(2.4, 120)
+    scene.camera.location, scene.camera.rotation_euler = (0, -50, 0), (np.pi / 2, 0, 0)
+    scene.camera.data.lens, scene.render.film_transparent = 750, True
+    sun = Vector((0, -1, 1))
+    bpy.data.objects["Sun"].rotation_euler = sun.to_track_quat("Z", "Y").to_euler()
+    bpy.ops.mesh.primitive_cube_add(location=(0, -2, 2), rotation=(np.pi / 4, 0, 0))
+    bpy.context.object.scale = 2, 0.1, 0.01
+    captured = _picture(folder)
+    surface["structsurfel_relight"] = 1.0
+    surface.update_tag()
+    lit = _picture(folder)
+    scene.cycles.seed = 1
+    again = _picture(folder)
+    stage.select(surface)
+    ops.freeze(frame_start=1, frame_end=1)
+    np.savez(folder / "lit.npz", captured=captured, lit=lit, again=again, frozen=_picture(folder))
