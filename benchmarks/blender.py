@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from timing import DATA, ROOT
@@ -37,12 +38,18 @@ def _run(home: str, *arguments: object) -> str:
     ).stdout
 
 
-def _results(home: str, script: Path, *options: str) -> dict[str, float]:
+def _results(
+    home: str, script: Path, arguments: Sequence[object] = (), options: Sequence[str] = ()
+) -> dict[str, float]:
     # Copies, since a Blender in a sandbox may see nothing but its home.
-    spot = shutil.copytree(DATA / "spot", f"{home}/spot", copy_function=shutil.copyfile)
-    output = _run(home, *_BACKGROUND, *options, "--python", shutil.copy(script, home), "--", spot)
+    spot = shutil.copytree(
+        DATA / "spot", f"{home}/spot", copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
+    copy = shutil.copyfile(script, f"{home}/{script.name}")
+    output = _run(home, *_BACKGROUND, *options, "--python", copy, "--", *arguments, spot)
     print(f"({re.findall(r'Blender [0-9.]+', output)[0]} ran {script.name})", flush=True)
-    return {name: float(ms) for name, ms in re.findall(r"RESULT (.*): ([\d.]+) ms", output)}
+    found = re.findall(r"RESULT (.*): ([\d.]+) (?:ms|MB)", output)
+    return {name: float(value) for name, value in found}
 
 
 @functools.cache
@@ -55,15 +62,20 @@ def times() -> dict[str, float]:
     if not _command():
         return {}
     with tempfile.TemporaryDirectory() as home:
-        return _results(home, _TOOLS / "blender_baseline.py", "--factory-startup")
+        return _results(home, _TOOLS / "blender_baseline.py", options=["--factory-startup"])
 
 
 @functools.cache
-def addon_times() -> dict[str, float]:
-    """Milliseconds of our add-on, installed from its zip, by the names in frame_change.py."""
+def _addon_home() -> tempfile.TemporaryDirectory[str]:
+    """A folder in which our add-on is installed from its zip."""
+    home = tempfile.TemporaryDirectory()
+    archive = build_addon.build(Path(home.name))
+    _run(home.name, "--command", "extension", "install-file", "-r", "user_default", "-e", archive)
+    return home
+
+
+def addon_results(script: str, *arguments: object) -> dict[str, float]:
+    """What a script of this folder measures with our add-on, or nothing if Blender is left out."""
     if not _command():
         return {}
-    with tempfile.TemporaryDirectory() as home:
-        archive = build_addon.build(Path(home))
-        _run(home, "--command", "extension", "install-file", "-r", "user_default", "-e", archive)
-        return _results(home, Path(__file__).with_name("frame_change.py"))
+    return _results(_addon_home().name, Path(__file__).with_name(script), arguments)

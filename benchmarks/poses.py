@@ -62,7 +62,7 @@ def main() -> None:
     time_poses(
         "Sintel", sintel, scenes.sintel_poses(sintel), blender.times().get("armature linear")
     )
-    for work, ms in blender.addon_times().items():
+    for work, ms in blender.addon_results("frame_change.py").items():
         for skinning in ("dual quaternion", "linear"):
             peer = blender.times()[f"armature {skinning}"]
             report(f"Spot, add-on: {work}", ms, peer, f"{skinning} armature")

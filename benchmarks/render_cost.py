@@ -1,4 +1,7 @@
-"""What a bake costs Cycles. blender.py runs this, with a look, a count and Spot's folder."""
+"""What a bake costs Cycles. cycles.py runs this, with a look, a count and Spot's folder.
+
+The look "BAKE" makes the file that the others open.
+"""
 
 import re
 import sys
@@ -24,7 +27,7 @@ def render(name: str) -> None:
 
 
 saved = Path(f"spot-{count}.blend").resolve()
-if not saved.exists():
+if look == "BAKE":
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.wm.obj_import(filepath=str(folder / "spot_triangulated.obj"))
     source, scene = bpy.context.selected_objects[0], bpy.context.scene

@@ -30,6 +30,7 @@ SUBJECTS = (
     "films",
     "detail",
     "gpu",
+    "cycles",
 )
 
 

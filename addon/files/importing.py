@@ -34,8 +34,8 @@ def _look_inside(context: Context, thing: Object) -> None:
     """A raw capture's backdrop would fill the view, so that goes to its dense middle."""
     if not captures.is_capture(thing) or context.screen is None:
         return
-    places = captures.positions(thing.data)
-    places = transformed(doubles(thing.matrix_world), places[:: len(places) // _SAMPLES + 1])
+    own = captures.positions(thing.data)
+    places = transformed(doubles(thing.matrix_world), own[:: len(own) // _SAMPLES + 1])
     middle = np.median(places, axis=0)
     near, far = np.quantile(np.linalg.norm(places - middle, axis=1), (0.5, 0.99))
     for area in context.screen.areas if far > _BACKDROP * near > 0 else ():

@@ -2,6 +2,7 @@
 """The Geometry Nodes that pose a bake's triangles: blocks as instances, and the soft as a mesh."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from structsurfel._host import Doubles
 
@@ -36,7 +37,7 @@ def parts(tree: Tree, mesh: Socket, *, whole: bool) -> Socket:
     return tree.geometry("JoinGeometry", {0: [hard, soft]})
 
 
-def _constant(tree: Tree, linear: Doubles) -> Socket:
+def _constant(tree: Tree, linear: NDArray[np.floating]) -> Socket:
     entries = {4 * column + row: value for (row, column), value in np.ndenumerate(linear)}
     return tree.function("CombineMatrix", entries)
 

@@ -40,7 +40,7 @@ def stuck(material: Material, source: Object) -> tuple[Material, list[NodeTree]]
         tree = Tree(nodes)
         for node in nodes.nodes:
             inner = node.node_tree if node.type == "GROUP" else None
-            if any(True for each in trees_of(inner) for _ in _sliding(each)):
+            if inner and any(True for each in trees_of(inner) for _ in _sliding(each)):
                 node.node_tree = own = inner.copy()
                 own.name, own.use_fake_user = f".{inner.name} at rest", False
                 waiting.append(own)

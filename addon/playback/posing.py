@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Depsgraph, Material, Object, Scene
 from numpy.typing import NDArray
 
 import structsurfel as ss
@@ -19,7 +19,7 @@ from structsurfel._host import Allocate, guide_level, soft_part, unflattened
 from ..base import points, problems, registry, screens
 from ..motion import drivers
 from ..nodes import primitives
-from ..surfaces import baked, embedded, hidden_objects, relighting, storage
+from ..surfaces import baked, embedded, hidden_objects, own_materials, relighting, storage
 from . import applied_transforms, repair
 
 Transforms = NDArray[np.float32]
@@ -44,6 +44,8 @@ class _Shutter:
 
 
 _shutter = _Shutter()
+_repairing: list[Depsgraph] = []
+"""Those in an update that follows a repair, which reports the same edits again."""
 _writers: defaultdict[str, points.PoseWriter] = defaultdict(points.PoseWriter)
 """By the depsgraph's mode, since renders run on a thread of their own."""
 
@@ -173,19 +175,31 @@ def _before_saving(*_: Any) -> None:
 
 
 def _after_frame(_: Scene, depsgraph: Depsgraph | None = None) -> None:
-    _pose_all(depsgraph or bpy.context.evaluated_depsgraph_get(), set())
+    depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
+    # A script's edit is reported here if it sets the frame next. A keyed material always is.
+    edited = {each for each in _edited_materials(depsgraph) if not own_materials.is_keyed(each)}
+    _pose_all(depsgraph, edited)
 
 
 def _after_edit(_: Scene, depsgraph: Depsgraph) -> None:
-    is_shaded = depsgraph.id_type_updated("MATERIAL")
-    _pose_all(depsgraph, {each.id.original for each in depsgraph.updates} if is_shaded else set())
+    _pose_all(depsgraph, _edited_materials(depsgraph))
 
 
-def _pose_all(depsgraph: Depsgraph, edited: set[Any]) -> None:
+def _edited_materials(depsgraph: Depsgraph) -> set[Material]:
+    if _repairing or not depsgraph.id_type_updated("MATERIAL"):
+        return set()
+    return {each.id.original for each in depsgraph.updates if isinstance(each.id, Material)}
+
+
+def _pose_all(depsgraph: Depsgraph, edited: set[Material]) -> None:
     surfaces = baked.all_surfaces()
     try:
         if depsgraph.mode == "VIEWPORT" and repair.tend(depsgraph.scene, surfaces, edited):
-            depsgraph.update()
+            _repairing.append(depsgraph)
+            try:
+                depsgraph.update()
+            finally:
+                _repairing.pop()
     except Exception as error:
         problems.current.update({each.session_uid: problems.explain(error) for each in surfaces})
         return

@@ -94,6 +94,10 @@ def tend(surface: Object, edited: set[Any]) -> bool:
     return True
 
 
+def is_keyed(material: Material) -> bool:
+    return any(each.animation_data for each in (material, *trees_of(material.node_tree)))
+
+
 def are_shown(bake: Any) -> bool:
     """Whether renders have the source's materials, and not the surface's."""
     return primitives.of(bake).is_mesh and len(bake.triangles.data.materials) > 1

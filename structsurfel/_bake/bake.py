@@ -104,7 +104,7 @@ def _job(
     binding = None
     if isinstance(hardness, Rigging):
         binding = bind(hardness, source, blend)
-        if binding.rows is not None and np.shape(softness)[:-1] == (len(source._places),):
+        if binding.rows is not None and np.asarray(softness).shape[:-1] == (len(source._places),):
             softness = np.asarray(softness)[binding.rows]
         source = binding.source or source
     else:

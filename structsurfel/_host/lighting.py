@@ -29,7 +29,7 @@ def lighting_normals(model: Model) -> Floats:
             others = normals.take(column, axis=0)
             # The far side of a thin part faces the other way.
             total += others * np.einsum("ni,ni->n", others, normals).clip(0)[:, None]
-        normals = normalized(total)
+        normals = normalized(total).astype(np.float32)
     reach = np.linalg.norm(places[nearest[:, -1]] - places, axis=1, keepdims=True)
     return np.asarray(normals * np.minimum(reach, 3 * np.median(reach)), np.float32)
 

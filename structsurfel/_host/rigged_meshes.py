@@ -38,6 +38,6 @@ def parted_with_paint(mesh: Mesh, paint: Bytes, table: Doubles) -> tuple[Mesh, B
     for shade in np.unique(shades):
         is_shade = shades == shade
         colors[rows[is_shade & (limbs != np.bincount(limbs[is_shade]).argmax())]] = 255
-    corners = np.resize(np.arange(mesh.faces.size, dtype=np.int32), cut.mesh.faces.shape)
-    corners[len(mesh.faces) :] = cut.cap_corners[:, None]
-    return cut.mesh, colors[cut.owners], corners
+    models = np.resize(np.arange(mesh.faces.size, dtype=np.int32), cut.mesh.faces.shape)
+    models[len(mesh.faces) :] = cut.cap_corners[:, None]
+    return cut.mesh, colors[cut.owners], models

@@ -25,7 +25,7 @@ _LEVELS = 500
 def embedding_aside(model: Model) -> Steps[tuple[Model, Embedding, Mesh | None]]:
     """The model without its source, the embedding, and that source if it is a mesh."""
     embedding = yield from embedding_job(model).steps()
-    return replace(model, _source=None), embedding, model._source and model._source.mesh
+    return replace(model, _source=None), embedding, model._source.mesh if model._source else None
 
 
 def carried_points(player: Player, points: SoftPoints, transforms: ArrayLike) -> Floats:
@@ -38,9 +38,9 @@ def shading_normals(mesh: Mesh, *, is_flat: bool) -> Floats:
         corners, normals = mesh.vertices[mesh.faces], np.zeros_like(mesh.vertices)
         areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, None]
         if is_flat:
-            return normalized(areas).repeat(3, axis=1)
+            return normalized(areas).astype(np.float32).repeat(3, axis=1)
         np.add.at(normals, mesh.faces, areas)
-        normals = normalized(normals)
+        normals = normalized(normals).astype(np.float32)
     return normals if normals.ndim == 3 else normals[mesh.faces]
 
 

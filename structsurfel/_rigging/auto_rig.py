@@ -357,8 +357,8 @@ def _rig(
         warnings += laden(skeleton, places, labels, 2 * found["voxel_size"])
     tied = skeleton, wish.places, wish.triangles, arrays["ties"]
     if found["kind"] and not isolated and find_contacts(KINDS[found["kind"]], *tied):
-        rows = despeckled_rows(*tied)
-        arrays |= {name: read_only(arrays[name][rows]) for name in ("labels", "ties")}
+        donors = despeckled_rows(*tied)
+        arrays |= {name: read_only(arrays[name][donors]) for name in ("labels", "ties")}
     return AutoRig(
         skeleton,
         KINDS[found["kind"]],

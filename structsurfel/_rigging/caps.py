@@ -47,11 +47,11 @@ def _rims(edges: list[int], ids: list[int], uncut_ids: list[int]) -> Iterator[li
     }
     inner, left = {edge for some in onward.values() for edge in some}, set(edges)
     for first in sorted(edges, key=inner.__contains__):
-        rim, edge = [], first if first in left else None
-        while edge is not None:
-            left.remove(edge)
-            rim.append(edge)
-            edge = next((it for it in onward[edge] if it in left), None)
+        rim, at = [], first if first in left else None
+        while at is not None:
+            left.remove(at)
+            rim.append(at)
+            at = next((it for it in onward[at] if it in left), None)
         if rim:
             yield rim if ids[_end(rim[-1])] == ids[first] else [*rim, _end(rim[-1])]
 

@@ -32,7 +32,7 @@ class Contacts(NamedTuple):
         misses = np.abs(self.places[nearest] - vertices).max(axis=1)
         return np.where(misses <= _SAME * np.ptp(vertices, axis=0).max(), nearest, -1)
 
-    def are_apart(self, one: Indices, other: Indices) -> NDArray[np.bool_]:
+    def are_apart(self, one: NDArray[np.integer], other: NDArray[np.integer]) -> NDArray[np.bool_]:
         shares = (self.ties[one][..., :, None] == self.ties[other][..., None, :]).any(axis=(-1, -2))
         return np.asarray((self.limbs[one] != self.limbs[other]) & ~shares)
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel import _core
-from structsurfel._base.arrays import Floats, read_only
+from structsurfel._base.arrays import Doubles, Floats, read_only
 from structsurfel._base.rotations import normalized
 from structsurfel._sources.mesh import Mesh
 
@@ -32,7 +32,7 @@ def fair(mesh: Mesh, cuts: Floats) -> None:
     # A cap's long edges would pull its rim across.
     weights = (usual / lengths.clip(usual))[:, None] ** 2
 
-    def summed(rows: NDArray[np.intp], values: Floats) -> Floats:
+    def summed(rows: NDArray[np.intp], values: Doubles) -> Doubles:
         return np.column_stack([np.bincount(rows, each, len(places)) for each in values.T])
 
     totals = summed(own, weights)

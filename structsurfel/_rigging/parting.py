@@ -38,7 +38,7 @@ def parted(mesh: Mesh, contacts: Contacts) -> Parted:
     near = np.flatnonzero((ids >= 0).sum(axis=1) > 1)
     ids, old = ids[near], mesh.faces[near]
     is_apart = contacts.are_apart(ids[:, :, None], ids[:, None, :])
-    is_apart &= (ids >= 0).all(axis=1)[:, None, None]
+    is_apart[(ids < 0).any(axis=1)] = False
     # A corner that is joined to both sides, at the end of a cut, decides nothing.
     foes = is_apart.sum(axis=2)
     rows, owner = np.arange(len(near)), np.where(foes, foes, 3).argmin(axis=1)
@@ -79,7 +79,7 @@ def _with_faces(mesh: Mesh, rows: Rows, places: Floats, corners: Rows, uv_corner
         both[rows] = new
         return read_only(both)
 
-    def extended(values: Any, sources: Rows, on_caps: Floats | None = None) -> Any:
+    def extended(values: Any, sources: Rows, on_caps: NDArray[np.floating] | None = None) -> Any:
         if values is None:
             return None
         is_by_corner = values.ndim == 3

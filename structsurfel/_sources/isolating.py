@@ -81,7 +81,7 @@ def floaters_among(capture: Points, rows: NDArray[np.intp]) -> NDArray[np.intp]:
     places = capture.positions[rows]
     last = places[_core.nearest_points(places, capture.positions[faint], _COMPANY + 1)[0][:, -1]]
     gaps = np.linalg.norm(last - capture.positions[faint], axis=1)
-    return faint[gaps > _ALONE * capture.scales[faint].max(axis=1)]
+    return faint.compress(gaps > _ALONE * capture.scales[faint].max(axis=1))
 
 
 def _haze_of(capture: Points) -> NDArray[np.bool_] | None:

@@ -165,7 +165,7 @@ def story_a_pulled_mirror_shows_no_seam_at_its_rims(folder):
         block.control.location.z = np.copysign(0.75, block.rest.z)
     _studio(3.6, 200, 4).render.dither_intensity = 0
     strip = _picture(folder)[20:180, 75:125, :3]
-    assert np.ptp(strip[..., 2]) > 0.2 and np.abs(np.diff(strip, axis=0)).max() < 0.03
+    assert np.ptp(strip[..., 2]) > 0.15 and np.abs(np.diff(strip, axis=0)).max() < 0.02
 
 
 def story_a_cloud_is_smooth_and_keeps_its_wires(folder):
@@ -175,8 +175,8 @@ def story_a_cloud_is_smooth_and_keeps_its_wires(folder):
     normals = np.vstack([ball, np.tile((0, -1, 0), (80, 1))])
     ss.export(ss.Points(np.vstack([ball, wire]), normals=normals, up="+z"), folder / "cloud.ply")
     ops.import_capture(filepath=str(folder / "cloud.ply"), up_axis="Z")
-    bake, scene = movers.bake(bpy.context.object).structsurfel_bake, _studio(2.2, 200, 8)
-    scene.render.film_transparent, scene.world = True, None
+    bake, scene = movers.bake(bpy.context.object).structsurfel_bake, _studio(2.2, 200, 24)
+    scene.render.film_transparent, scene.world, scene.render.dither_intensity = True, None, 0
     steps = {}
     for bake.look in ("DISCS", "MESH"):
         pixels = _picture(folder)

@@ -1,0 +1,25 @@
+"""What Cycles needs for a bake of Spot that renders as a mesh, beside the same bake as discs."""
+
+from functools import partial
+
+import blender
+from timing import report
+
+
+def main() -> None:
+    cost = partial(blender.addon_results, "render_cost.py")
+    cost("BAKE", 1_000_000)
+    if not (mesh := cost("MESH", 1_000_000)):
+        return
+    discs = cost("DISCS", 1_000_000)
+    for work in ("first sample", "later frame"):
+        added = (f"{each[f'{work} memory']:.0f} MB" for each in (mesh, discs))
+        report(f"Cycles, 1 million: {work}", mesh[work], discs[work], " beside ".join(added))
+    cost("BAKE", 10_000_000)
+    large = cost("MESH", 10_000_000)
+    peak = max(large[f"{work} peak"] for work in ("first sample", "later frame"))
+    report("Cycles, 10 million: first sample", large["first sample"], note=f"peak {peak:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
