@@ -1,4 +1,4 @@
-"""What Cycles needs for a bake of Spot that renders as a mesh, beside the same bake as discs."""
+"""What Cycles needs for a bake of Spot, beside plain discs with one normal each and no UVs."""
 
 from functools import partial
 
@@ -11,10 +11,11 @@ def main() -> None:
     cost("BAKE", 1_000_000)
     if not (mesh := cost("MESH", 1_000_000)):
         return
-    discs = cost("DISCS", 1_000_000)
-    for work in ("first sample", "later frame"):
-        added = (f"{each[f'{work} memory']:.0f} MB" for each in (mesh, discs))
-        report(f"Cycles, 1 million: {work}", mesh[work], discs[work], " beside ".join(added))
+    plain = cost("PLAIN", 1_000_000)
+    for look, own in (("mesh", mesh), ("discs", cost("DISCS", 1_000_000))):
+        for work in ("first sample", "later frame"):
+            added = (f"{each[f'{work} memory']:.0f} MB" for each in (own, plain))
+            report(f"Cycles, {look}: {work}", own[work], plain[work], " beside ".join(added))
     cost("BAKE", 10_000_000)
     large = cost("MESH", 10_000_000)
     peak = max(large[f"{work} peak"] for work in ("first sample", "later frame"))

@@ -49,7 +49,10 @@ if look == "BAKE":
 # In a Blender of its own, so that no memory is left over from the bake.
 bpy.ops.wm.open_mainfile(filepath=str(saved))
 scene = bpy.context.scene
-next(it for it in scene.objects if it.name.endswith("surfels")).structsurfel_bake.look = look
+bake = next(it for it in scene.objects if it.name.endswith("surfels")).structsurfel_bake
+if look == "PLAIN":  # Discs as a bake of 0.1.0 has them.
+    bake.triangles = bake.carried = None
+bake.look = "MESH" if look == "MESH" else "DISCS"
 scene.render.use_persistent_data = True
 bpy.context.view_layer.update()
 render("first sample")

@@ -2,7 +2,9 @@
 """Turns a frame range into meshes and Geometry Nodes that render with no add-on."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import bpy
 import numpy as np
@@ -27,43 +29,52 @@ _SHUTTER_MIDDLES = {"START": 0.5, "CENTER": 0.0, "END": -0.5}
 
 
 @dataclass
-class _Recording:
-    table: list[points.Attributes] = field(default_factory=list)
-    soft: list[points.Attributes] = field(default_factory=list)
+class _Part:
+    """The soft surfels or the carried points of all the poses."""
+
+    at: Callable[[Object, Transforms, Transforms], points.Attributes]
+    """For a surface, the pose that they are laid out for, and their own."""
+    stored: list[points.Attributes] = field(default_factory=list)
     rows: dict[bytes, tuple[int, int]] = field(default_factory=dict)
     """The first row and the count of each pose, which is stored once however long it is held."""
     total: int = 0
 
-    def add(self, surface: Object, poses: list[Transforms], seconds: float) -> None:
-        """`poses` are at the frame and, for motion blur, where the shutter opens and closes."""
-        key, matrices = b"".join(pose.tobytes() for pose in poses), points.of_matrices(poses[0])
+    def add(self, surface: Object, poses: list[Transforms], seconds: float) -> tuple[int, int]:
+        key = b"".join(pose.tobytes() for pose in poses)
         if key not in self.rows:
-            stored, *ends = (_soft_part(surface, poses[0], pose) for pose in poses)
+            now, *ends = (self.at(surface, poses[0], pose) for pose in poses)
             # Copies, since a frame's arrays keep a larger buffer alive.
-            stored, count = (
-                {name: each.copy() for name, each in stored.items()},
-                len(stored["position"]),
-            )
+            now, count = {name: each.copy() for name, each in now.items()}, len(now["position"])
             if ends:
-                stored["velocity"] = (ends[1]["position"] - ends[0]["position"]) / np.float32(
-                    seconds
-                )
-            self.soft.append(stored)
+                now["velocity"] = (ends[1]["position"] - ends[0]["position"]) / np.float32(seconds)
+            self.stored.append(now)
             self.rows[key], self.total = (self.total, count), self.total + count
             _check_size(surface, self.total, 0)
+        return self.rows[key]
+
+
+class _Recording:
+    def __init__(self, bake: Any) -> None:
+        self.table: list[points.Attributes] = []
+        self.parts = {} if primitives.of(bake).is_mesh else {"soft": _Part(posing.soft_attributes)}
+        if bake.triangles and bake.carried:
+            self.parts["carried"] = _Part(_carried)
+
+    def add(self, surface: Object, poses: list[Transforms], seconds: float) -> None:
+        """`poses` are at the frame and, for motion blur, where the shutter opens and closes."""
+        matrices = points.of_matrices(poses[0])
         if len(poses) > 1:
             rates = points.of_matrices((poses[2] - poses[1]) / seconds)
             matrices |= {frozen_nodes.rate_name(name): rate for name, rate in rates.items()}
-        names = frozen_nodes.FIRST_ROW, frozen_nodes.ROW_COUNT
-        for name, value in zip(names, self.rows[key], strict=True):
-            matrices[name] = np.full(len(poses[0]), value, np.int32)
+        for title, part in self.parts.items():
+            rows = part.add(surface, poses, seconds)
+            for name, value in zip(frozen_nodes.row_names(title), rows, strict=True):
+                matrices[name] = np.full(len(poses[0]), value, np.int32)
         self.table.append(matrices)
 
 
-def _soft_part(surface: Object, layout: Transforms, pose: Transforms) -> points.Attributes:
-    if primitives.of(surface.structsurfel_bake).is_mesh:
-        return posing.carried_points(surface.structsurfel_bake, pose)
-    return posing.soft_attributes(surface, layout, pose)
+def _carried(surface: Object, _: Transforms, pose: Transforms) -> points.Attributes:
+    return posing.carried_points(surface.structsurfel_bake, pose)
 
 
 def steps(surface: Object, frames: range) -> Steps:
@@ -83,7 +94,7 @@ def steps(surface: Object, frames: range) -> Steps:
         frames, np.clip(middle, -0.49, 0.49), render.fps / render.fps_base, stretch
     )
 
-    recording, scene_uid, earlier = _Recording(), scene.session_uid, scene.frame_float
+    recording, scene_uid, earlier = _Recording(bake), scene.session_uid, scene.frame_float
     try:
         for done, frame in enumerate(frames):
             yield f"Frame {frame}", 0.95 * done / len(frames)
@@ -96,7 +107,8 @@ def steps(surface: Object, frames: range) -> Steps:
     yield from wait_until_editable("Storing the frames", 0.95)
 
     surface = find_surface()
-    size = sum(each.nbytes for part in recording.soft for each in part.values())
+    stored = (pose for part in recording.parts.values() for pose in part.stored)
+    size = sum(each.nbytes for pose in stored for each in pose.values())
     summary = (
         f"Frames {frames[0]} to {frames[-1]} are frozen, {'with' if shutter else 'without'} "
         f"motion blur, in {math.ceil(size / 1e6):,} MB. They render with no add-on."
@@ -136,14 +148,21 @@ def _joined(name: str, parts: list[points.Attributes]) -> Mesh:
 
 def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) -> Object:
     bake, name = surface.structsurfel_bake, f"{surface.name} frozen"
-    soft = hidden_objects.new_hidden(f"{name} soft", _joined(f".{name} soft", recording.soft))
-    if (primitive := primitives.of(bake)).is_mesh:
-        hard = hidden_objects.new_triangle_holder(
-            f"{name} triangles", bake.triangles.data, is_used=True
-        )
-    else:
+    primitive, holders = primitives.of(bake), dict[str, Object]()
+    if not primitive.is_mesh:
         hard = hidden_objects.new_holder(f"{name} hard", bake.hard.data, primitive, by_block=True)
-    hidden_objects.show_discs(hard, True)
+        holders["hard"] = hard
+    if "carried" in recording.parts:
+        holders["triangles"] = hidden_objects.new_triangle_holder(
+            f"{name} triangles", bake.triangles.data, is_used=primitive.is_mesh
+        )
+        if not primitive.is_mesh:
+            hidden_objects.shade_discs(hard, holders["triangles"])
+    for holder in holders.values():
+        hidden_objects.show_discs(holder, True)
+    for title, part in recording.parts.items():
+        mesh = _joined(f".{name} {title}", part.stored)
+        holders[title] = hidden_objects.new_hidden(f"{name} {title}", mesh)
     table = _joined(name, recording.table)
     table.materials.append(None)
 
@@ -158,7 +177,7 @@ def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) 
     frozen.parent, frozen.parent_type = surface, "OBJECT"
     frozen.delta_location = frozen.delta_rotation_euler = (0, 0, 0)
     frozen.matrix_parent_inverse = frozen.matrix_basis = Matrix()
-    hidden_objects.set_pose_group(frozen, frozen_nodes.group(f".{name}", timing, bake, soft, hard))
+    hidden_objects.set_pose_group(frozen, frozen_nodes.group(f".{name}", timing, bake, holders))
     for collection in surface.users_collection:
         collection.objects.link(frozen)
     material.set_up(frozen.active_material, is_frozen=True)

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Node, NodeSocket, NodeTree
+from numpy.typing import NDArray
 
 Socket = Any
 """An output, or a plain value."""
@@ -53,6 +55,10 @@ class Tree:
     def vector(self, operation: str, *operands: Socket) -> Socket:
         node = self.add("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
         return node.outputs["Value" if operation in ("LENGTH", "DOT_PRODUCT") else "Vector"]
+
+    def matrix(self, linear: NDArray[np.floating]) -> Socket:
+        entries = {4 * column + row: value for (row, column), value in np.ndenumerate(linear)}
+        return self.function("CombineMatrix", entries)
 
     def rotated(self, vector: Socket, rotation: Socket) -> Socket:
         return self.function("RotateVector", {0: vector, 1: rotation})

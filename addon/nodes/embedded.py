@@ -2,12 +2,12 @@
 """The Geometry Nodes that pose a bake's triangles: blocks as instances, and the soft as a mesh."""
 
 import numpy as np
-from numpy.typing import NDArray
+from bpy.types import Mesh
 
 from structsurfel._host import Doubles
 
 from ..base import points
-from . import surfels
+from . import disc_shading, surfels
 from .builder import Socket, Tree, shared
 
 _MATRIX, _NORMAL_MATRIX = "surfel_matrix", "surfel_normal_matrix"
@@ -37,32 +37,43 @@ def parts(tree: Tree, mesh: Socket, *, whole: bool) -> Socket:
     return tree.geometry("JoinGeometry", {0: [hard, soft]})
 
 
-def _constant(tree: Tree, linear: NDArray[np.floating]) -> Socket:
-    entries = {4 * column + row: value for (row, column), value in np.ndenumerate(linear)}
-    return tree.function("CombineMatrix", entries)
+def _product(tree: Tree, first: Socket, second: Socket) -> Socket:
+    return tree.function("MatrixMultiply", {0: first, 1: second})
 
 
 def pose(tree: Tree, matrices: Socket, both: Socket, carried: Socket, linear: Doubles) -> Socket:
     """`both` come from `parts`, and are in a space that `linear` takes to the model's."""
-    own = tree.add("GeometryNodeSeparateComponents", {0: both}).outputs
-    to_model, to_own = _constant(tree, linear), _constant(tree, np.linalg.inv(linear))
-
-    def product(first: Socket, second: Socket) -> Socket:
-        return tree.function("MatrixMultiply", {0: first, 1: second})
-
-    moved = product(surfels.block_matrix(tree, matrices), to_model)
+    own, to_model = (
+        tree.add("GeometryNodeSeparateComponents", {0: both}).outputs,
+        tree.matrix(linear),
+    )
+    moved = _product(tree, surfels.block_matrix(tree, matrices), to_model)
     hard = tree.geometry("SetInstanceTransform", {0: own["Instances"], "Transform": moved})
-
-    numbered = tree.store(matrices, points.BLOCK, "INT", tree.geometry("InputIndex"))
-    within = product(to_own, moved)
-    for_normals = tree.function("TransposeMatrix", {0: tree.function("InvertMatrix", {0: within})})
-    table = tree.store(numbered, _MATRIX, "FLOAT4X4", within)
-    table = tree.store(table, _NORMAL_MATRIX, "FLOAT4X4", for_normals)
-    soft = _posed_points(tree, own["Mesh"], table, carried)
+    soft = _posed_points(tree, own["Mesh"], _in_own_space(tree, matrices, linear), carried)
+    soft = _with_normals(tree, soft) if points.HAS_FREE_NORMALS else soft
     if not np.array_equal(linear, np.eye(3)):
         soft = tree.geometry("GeometryToInstance", {0: soft})
         soft = tree.geometry("SetInstanceTransform", {0: soft, "Transform": to_model})
     return tree.geometry("JoinGeometry", {0: [hard, soft]})
+
+
+def shaded_discs(
+    tree: Tree, discs: Socket, matrices: Socket, whole: Socket, carried: Socket, at_rest: Mesh
+) -> Socket:
+    """Soft discs, with the shading of the posed triangles."""
+    is_hard = tree.math("GREATER_THAN", tree.attribute(points.FACE_BLOCK, "INT"), -0.5)
+    soft = tree.geometry("DeleteGeometry", {0: whole, "Selection": is_hard}, domain="FACE")
+    table = _in_own_space(tree, matrices, points.linear_of(at_rest))
+    return disc_shading.shaded(tree, discs, _posed_points(tree, soft, table, carried), at_rest)
+
+
+def _in_own_space(tree: Tree, matrices: Socket, linear: Doubles) -> Socket:
+    moved = _product(tree, surfels.block_matrix(tree, matrices), tree.matrix(linear))
+    within = _product(tree, tree.matrix(np.linalg.inv(linear)), moved)
+    for_normals = tree.function("TransposeMatrix", {0: tree.function("InvertMatrix", {0: within})})
+    table = tree.store(matrices, points.BLOCK, "INT", tree.geometry("InputIndex"))
+    table = tree.store(table, _MATRIX, "FLOAT4X4", within)
+    return tree.store(table, _NORMAL_MATRIX, "FLOAT4X4", for_normals)
 
 
 def _posed_points(tree: Tree, mesh: Socket, table: Socket, carried: Socket) -> Socket:
@@ -83,5 +94,4 @@ def _posed_points(tree: Tree, mesh: Socket, table: Socket, carried: Socket) -> S
     soft = tree.vector("ADD", soft, tree.attribute(points.OFFSET, "FLOAT_VECTOR"))
     position = choice("TransformPoint", tree.geometry("InputPosition"), _MATRIX, soft)
     mesh = tree.geometry("SetPosition", {0: mesh, "Position": position})
-    mesh = tree.store(mesh, points.NORMAL, "FLOAT_VECTOR", normal)
-    return _with_normals(tree, mesh) if points.HAS_FREE_NORMALS else mesh
+    return tree.store(mesh, points.NORMAL, "FLOAT_VECTOR", normal)

@@ -2,7 +2,7 @@
 """The Geometry Nodes that play stored frames.
 
 Each block of each frame is a vertex of the frozen object's mesh. It holds the block's matrix, and
-which rows of the soft mesh are that frame's.
+which rows of the soft mesh and of the carried one are that frame's.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ from ..base import points
 from . import builder, embedded, primitives
 from .builder import Socket, Tree
 
-FIRST_ROW, ROW_COUNT = "soft_first", "soft_count"
+
+def row_names(part: str) -> tuple[str, str]:
+    """The attributes with a frame's first row in the "soft" or "carried" mesh, and its count."""
+    return f"{part}_first", f"{part}_count"
 
 
 def rate_name(name: str) -> str:
@@ -31,7 +34,8 @@ class Timing:
     time_stretch: float
 
 
-def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> NodeTree:
+def group(name: str, timing: Timing, bake: Any, holders: dict[str, Object]) -> NodeTree:
+    """`holders` have the names of the bake's: "hard" and "soft", "triangles" and "carried"."""
     block_count = len(bake.blocks)
 
     def build(tree: Tree, table: Socket) -> Socket:
@@ -43,16 +47,21 @@ def group(name: str, timing: Timing, bake: Any, soft: Object, hard: Object) -> N
         row = tree.math("MULTIPLY", shown, block_count)
         kinds = dict.fromkeys(points.COLUMNS, "FLOAT_VECTOR")
         matrices = _rows(tree, table, row, block_count, kinds, points.COLUMNS, seconds)
-        first, count = (tree.read(table, each, "INT", row) for each in (FIRST_ROW, ROW_COUNT))
-        kinds = {each.name: each.data_type for each in soft.data.attributes if each.name[0] != "."}
-        picked = _rows(tree, tree.contents(soft), first, count, kinds, ("position",), seconds)
+
+        def picked(part: str) -> Socket:
+            first, count = (tree.read(table, each, "INT", row) for each in row_names(part))
+            holder = holders[part]
+            kinds = {it.name: it.data_type for it in holder.data.attributes if it.name[0] != "."}
+            return _rows(tree, tree.contents(holder), first, count, kinds, ("position",), seconds)
+
         primitive = primitives.of(bake)
-        if primitive.is_mesh:
-            return embedded.pose(
-                tree, matrices, tree.contents(hard), picked, points.linear_of(hard.data)
-            )
-        made = primitive.from_cloud(tree, picked)
-        return primitives.posed(tree, bake, matrices, tree.contents(hard), made)
+        soft = None if primitive.is_mesh else primitive.from_cloud(tree, picked("soft"))
+        if triangles := holders.get("triangles"):
+            parts = tree.contents(triangles), picked("carried")
+            if primitive.is_mesh:
+                return embedded.pose(tree, matrices, *parts, points.linear_of(triangles.data))
+            soft = embedded.shaded_discs(tree, soft, matrices, *parts, triangles.data)
+        return primitives.posed(tree, bake, matrices, tree.contents(holders["hard"]), soft)
 
     return builder.group(name, build, "Frames")
 

@@ -167,7 +167,7 @@ def _before_saving(*_: Any) -> None:
     _finish_drafts()
     for surface in baked.all_surfaces():
         bake, stamp = surface.structsurfel_bake, surface.data.get(points.STAMP)
-        if stamp and bake.hard and primitives.of(bake).is_mesh and not bake.carried.data.library:
+        if stamp and bake.triangles and bake.carried and not bake.carried.data.library:
             try:
                 _write_carried(bake, points.matrices(surface.data), stamp)
             except Exception as error:
@@ -229,7 +229,7 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     pose = bake.stored["token"].encode() + layout.tobytes() + transforms.tobytes()
     stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
     is_mesh, is_render = primitives.of(bake).is_mesh, depsgraph.mode == "RENDER"
-    if is_mesh and (is_render or hidden_objects.shows_discs(bake.soft)):
+    if bake.triangles and bake.carried and (is_render or hidden_objects.shows_discs(bake.soft)):
         _write_carried(bake, transforms, stamp)
     if soft.get(points.STAMP) != stamp and not (is_mesh and is_render):
         if not _can_draft(bake, depsgraph):

@@ -15,7 +15,7 @@ from bpy.types import ID, Mesh, Modifier, NodeTree, Object
 
 from ..base import points
 from ..materials.shader_graphs import trees_of
-from ..nodes import builder, embedded, primitives, surfels
+from ..nodes import builder, disc_shading, embedded, primitives, surfels
 
 _DISCS, _POINTS, _POSE = "Discs", "Points", "Structsurfel"
 _MARK, _HIDDEN = "structsurfel_pose", "structsurfel_hidden"
@@ -49,6 +49,18 @@ def new_holder(name: str, mesh: Mesh, primitive: primitives.Primitive, *, by_blo
     return holder
 
 
+def shade_discs(hard: Object, triangles: Object) -> None:
+    """Gives the discs of a holder the normals and UVs of those triangles."""
+    plain = hard.modifiers[_DISCS].node_group
+
+    def build(tree: builder.Tree, mesh: builder.Socket) -> builder.Socket:
+        discs = tree.call(plain, mesh)
+        return disc_shading.shaded(tree, discs, tree.contents(triangles), triangles.data)
+
+    hard.modifiers[_DISCS].node_group = group = builder.group(hard.name, build, "Surfels")
+    group[IS_OURS] = True
+
+
 def new_triangle_holder(name: str, mesh: Mesh, *, is_used: bool) -> Object:
     holder = _new_holder(name, mesh, embedded.nothing(), embedded.nothing())
     holder[_IS_USED] = is_used
@@ -58,10 +70,8 @@ def new_triangle_holder(name: str, mesh: Mesh, *, is_used: bool) -> Object:
 
 def choose_parts(holder: Object) -> None:
     """Without free normals, each part would get other normals along its border."""
-    if holder.get(_IS_USED):
-        is_free = points.HAS_FREE_NORMALS
-        is_whole = bool(holder.data.get(IS_WHOLE)) or not is_free
-        holder.modifiers[_DISCS].node_group = embedded.parts(whole=is_whole)
+    is_split = holder.get(_IS_USED) and points.HAS_FREE_NORMALS and not holder.data.get(IS_WHOLE)
+    holder.modifiers[_DISCS].node_group = embedded.parts(whole=not is_split)
 
 
 def is_as_wanted(bake: Any) -> bool:
@@ -108,6 +118,8 @@ def replace(surface: Object, contents: Contents) -> None:
         f"{name} triangles", triangles, is_used=is_mesh
     )
     bake.carried = carried and new_hidden(f"{name} carried", carried)
+    if triangles and not is_mesh:
+        shade_discs(bake.hard, bake.triangles)
     for holder in holders(bake):
         show_discs(holder, bake.use_discs)
 
@@ -137,7 +149,9 @@ def hidden_among(things: list[ID]) -> list[ID]:
 def parts_of(thing: Object) -> list[ID | None]:
     """What may be left unused once a surface, or its frozen copy, is removed."""
     modifier = pose_modifier(thing)
-    return [thing.data, modifier and modifier.node_group, *hidden_among(named_by(thing))]
+    # The holder of hard discs refers to that of the triangles, and so must go first.
+    named = sorted(hidden_among(named_by(thing)), key=lambda each: _IS_USED in each)
+    return [thing.data, modifier and modifier.node_group, *named]
 
 
 def unused_pose_groups() -> list[NodeTree]:
@@ -168,13 +182,14 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
         tree.add("GeometryNodeCollectionInfo", {"Collection": controls})
         for thing in set(followed) - own:
             tree.contents(thing)
-        parts = tree.contents(bake.hard), tree.contents(bake.soft)
-        posed = primitives.posed(tree, bake, matrices, *parts)
+        hard, soft = tree.contents(bake.hard), tree.contents(bake.soft)
         if not (bake.triangles and bake.carried):
-            return posed
+            return primitives.posed(tree, bake, matrices, hard, soft)
         parts = tree.contents(bake.triangles), tree.contents(bake.carried)
         if not primitives.of(bake).is_mesh:
-            return posed
+            soft = embedded.shaded_discs(tree, soft, matrices, *parts, bake.triangles.data)
+            return primitives.posed(tree, bake, matrices, hard, soft)
+        posed = primitives.posed(tree, bake, matrices, hard, soft)
         triangles = embedded.pose(tree, matrices, *parts, points.linear_of(bake.triangles.data))
         return tree.geometry("JoinGeometry", {0: [posed, triangles]})
 
@@ -199,11 +214,16 @@ def made_for(mesh: Mesh) -> list[ID]:
     return [*ours, *(tree for each in ours for tree in trees_of(each.node_tree) if IS_OURS in tree)]
 
 
+def _groups_made_for(holder: Object) -> list[NodeTree]:
+    groups = (each.node_group for each in holder.modifiers if each.type == "NODES")
+    return [group for group in groups if group and IS_OURS in group]
+
+
 def discard(things: Iterable[ID | None]) -> None:
     """Removes the data-blocks that have no users, and their meshes and materials likewise."""
     for thing in things:
         if thing is not None and thing.users == 0:
-            inner = [thing.data] if isinstance(thing, Object) else []
+            inner = [thing.data, *_groups_made_for(thing)] if isinstance(thing, Object) else []
             inner += made_for(thing) if isinstance(thing, Mesh) else []
             bpy.data.batch_remove([thing])
             discard(inner)

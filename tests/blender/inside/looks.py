@@ -51,7 +51,7 @@ def _studio(width, size=96, samples=16):
 def _picture(folder):
     pictures._still(folder / "picture.png", 1)
     image = bpy.data.images.load(str(folder / "picture.png"))
-    pixels = np.array(image.pixels[:]).reshape(*image.size[::-1], 4)
+    pixels = np.array(image.pixels[:]).reshape(image.size[1], image.size[0], 4)
     bpy.data.images.remove(image)
     return pixels
 
@@ -218,3 +218,50 @@ def lit_gaussians(folder):
     stage.select(surface)
     ops.freeze(frame_start=1, frame_end=1)
     np.savez(folder / "lit.npz", captured=captured, lit=lit, again=again, frozen=_picture(folder))
+
+
+def story_discs_have_the_sources_uvs_and_smooth_normals(folder):
+    source = _painted(_ball())
+    source.scale, source.rotation_euler.z, source.structsurfel.count = (1, 0.8, 0.9), 2, 2000
+    surface, scene = movers.bake(source), _studio(3, 128, 4)
+    scene.render.film_transparent, scene.render.dither_intensity = True, 0
+    top = max(surface.structsurfel_bake.blocks, key=lambda block: block.rest.z).control
+    top.location.z += 0.4
+    top.rotation_euler.z = 0.8
+
+    def show(material, normal):
+        """The UVs as a fine pattern in red, and the normal in green and blue."""
+        tree = material.node_tree
+        uv, wave, scaled, parts, color = (
+            tree.nodes.new(f"ShaderNode{kind}")
+            for kind in ("UVMap", "TexNoise", "VectorMath", "SeparateXYZ", "CombineXYZ")
+        )
+        uv.uv_map, wave.inputs["Scale"].default_value = "UVMap", 40
+        wave.inputs["Detail"].default_value, scaled.operation = 0, "MULTIPLY_ADD"
+        scaled.inputs[1].default_value, scaled.inputs[2].default_value = (0.4,) * 3, (0.5,) * 3
+        output = next(node for node in tree.nodes if node.type == "OUTPUT_MATERIAL")
+        for start, end in (
+            (uv.outputs[0], wave.inputs["Vector"]),
+            (wave.outputs[0], color.inputs[0]),
+            (normal(tree).outputs["Normal"], scaled.inputs[0]),
+            (scaled.outputs[0], parts.inputs[0]),
+            (parts.outputs[0], color.inputs[1]),
+            (parts.outputs[2], color.inputs[2]),
+            (color.outputs[0], output.inputs[0]),
+        ):
+            tree.links.new(start, end)
+
+    show(source.active_material, lambda tree: tree.nodes.new("ShaderNodeNewGeometry"))
+    show(surface.active_material, lambda tree: tree.nodes["Group"])
+    wanted, groups = _picture(folder), []
+    inside = np.hypot(*np.indices((128, 128)) - 64) < 30
+    assert wanted[inside, 0].std() > 0.05
+    surface.structsurfel_bake.look = "DISCS"
+    stage.select(surface)
+    for step in (lambda: None, lambda: ops.freeze(frame_start=1, frame_end=1), ops.unfreeze):
+        step()
+        errors = np.abs(_picture(folder) - wanted)[inside].mean(axis=0)
+        # With one normal for each disc and no UVs, these are 0.06 and 0.0055.
+        assert errors[0] < 0.02 and errors[1] < 0.003, errors
+        groups.append((len(bpy.data.node_groups), len(bpy.data.objects)))
+    assert groups[0] == groups[2]
