@@ -40,10 +40,10 @@ class STRUCTSURFEL_PT_start(Section, Panel):
 
 
 class STRUCTSURFEL_PT_bake_button(Section, Panel):
-    """One row above all the sections, so that nothing can push it out of sight."""
+    """One row above the other sections, so that nothing can push it out of sight."""
 
     bl_label = "Bake"
-    bl_options = {"HIDE_HEADER"}
+    bl_order = 0
 
     def draw(self, context: Context) -> None:
         if jobs.running:
@@ -104,7 +104,9 @@ class STRUCTSURFEL_PT_view(SurfaceSection, Panel):
         settings.row().prop(bake, "color_by", expand=True)
         is_of_discs = bake.hard and not points.terms_of(bake.hard.data)
         if is_of_discs:
-            settings.prop(bake, "look")
+            row = settings.split(factor=0.34)
+            row.label(text="Render As")
+            row.row().prop(bake, "look", expand=True)
         elif points.RELIGHT in surface:
             settings.prop(surface, f'["{points.RELIGHT}"]', text="Scene Light", slider=True)
         settings.prop(bake, "use_discs")

@@ -13,7 +13,7 @@ from ..nodes import material
 from ..surfaces import baked, hidden_objects, own_materials, relighting, scene_objects
 from . import applied_transforms
 
-_USUAL_BOUNCES, _MOST_BOUNCES = 8, 1024
+_USUAL_BOUNCES, _LEAST_BOUNCES, _MOST_BOUNCES = 8, 48, 1024
 
 
 def tend(scene: Scene, surfaces: list[Object], edited: set[Any]) -> bool:
@@ -60,6 +60,8 @@ def _let_rays_through(scene: Scene, surfaces: list[Object]) -> None:
         is_seen_through = points.IS_LIT if points.HAS_NATIVE_SPLATS else points.TERMS
         if any(each and is_seen_through in each.data for each in hard):
             cycles.transparent_max_bounces = _MOST_BOUNCES
+            # Rays that end by chance before they are opaque make grain.
+            cycles.min_transparent_bounces = cycles.min_transparent_bounces or _LEAST_BOUNCES
 
 
 def _make_independent(copy: Object, surfaces: list[Object]) -> None:

@@ -181,9 +181,13 @@ ss_status ss_find_planes(ss_job *job, ss_setting *setting) {
                 setting->roles[i] = found ? SS_WALL : SS_GROUND;
         if (found) continue;
         ss_terrain *terrain = setting->terrain;
-        const vec3s middle = setting->input->at
-                                 ? v3_scale(*setting->input->at, (float)(1 / setting->cloud.unit))
-                                 : setting->middle;
+        // It follows `at` in steps, so that places on one thing give the same ground.
+        vec3s middle = setting->middle;
+        const float step = NEARBY * setting->radius / 2;
+        for (int k = 0; k < 3 && setting->input->at; k++) {
+            const float wanted = (float)(setting->input->at->raw[k] / setting->cloud.unit);
+            middle.raw[k] += step * roundf((wanted - middle.raw[k]) / step);
+        }
         terrain->origin = v3_add(own.origin, v3_reject(v3_sub(middle, own.origin), own.normal));
         terrain->axes[0] = v3_tangent(own.normal);
         terrain->axes[1] = v3_cross(own.normal, terrain->axes[0]);

@@ -279,5 +279,5 @@ def story_what_is_left_out_is_named(_):
     monkey.structsurfel.hardness, monkey.structsurfel.count = source.structsurfel.hardness, 500
     for is_coarse in (True, False):
         baked(monkey)
-        assert ("too coarse" in stage.bake_of(monkey).warnings) == is_coarse
+        assert ("too coarse" in stage.bake_of(monkey).disc_warnings) == is_coarse
         monkey.modifiers.new("Smooth", "SUBSURF")

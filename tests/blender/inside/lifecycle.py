@@ -100,9 +100,16 @@ def story_a_model_with_no_soft_surface(_):
     controls(source)[0].location.z = 2
     assert np.allclose(shown(source)["positions"][:, 2], 2)
     assert not stage.problem(source)
-    bpy.ops.structsurfel.freeze(frame_end=2)
-    drawn = bpy.context.evaluated_depsgraph_get().object_instances
-    assert [each.matrix_world[2][3] for each in drawn if each.is_instance] == [2]
+    for stage.bake_of(source).look in ("MESH", "DISCS"):
+        bpy.ops.structsurfel.freeze(frame_end=2)
+        heights = {
+            round((each.matrix_world @ vertex.co).z)
+            for each in bpy.context.evaluated_depsgraph_get().object_instances
+            if each.object.type == "MESH" and each.object.original != source
+            for vertex in each.object.data.vertices
+        }
+        assert heights == {2}
+        bpy.ops.structsurfel.unfreeze()
 
 
 def story_survives_undo(_):

@@ -177,12 +177,11 @@ def story_a_cloud_is_smooth_and_keeps_its_wires(folder):
     ops.import_capture(filepath=str(folder / "cloud.ply"), up_axis="Z")
     bake, scene = movers.bake(bpy.context.object).structsurfel_bake, _studio(2.2, 200, 24)
     scene.render.film_transparent, scene.world, scene.render.dither_intensity = True, None, 0
-    steps = {}
     for bake.look in ("DISCS", "MESH"):
         pixels = _picture(folder)
-        steps[bake.look] = np.abs(np.diff(pixels[85:125, 90:130, 0], 2)).mean()
+        # The scales of flat discs give 0.0045.
+        assert np.abs(np.diff(pixels[85:125, 90:130, 0], 2)).mean() < 0.003
         assert (pixels[30:170, 160:, 3].max(axis=1) > 0.2).mean() > 0.9
-    assert steps["MESH"] < steps["DISCS"] / 2, steps
 
 
 def lit_gaussians(folder):
