@@ -125,7 +125,11 @@ def _billboards(
     rest_ray, rest_up = (tree.function("TransformDirection", {0: v, 1: to_rest}) for v in (ray, up))
 
     opacity = tree.attribute(points.OPACITY, "FLOAT")
-    level = tree.math("LOGARITHM", tree.math("DIVIDE", opacity, _LEAST_OPACITY), math.e)
+    gain: Socket = 1 / _LEAST_OPACITY
+    if share is not None:
+        # The scene's light fades the fringe, and rays that cross fewer quads have less grain.
+        gain = tree.math("MAXIMUM", tree.math("MULTIPLY_ADD", share, -gain, gain), 1 / SOLID_ALPHA)
+    level = tree.math("LOGARITHM", tree.math("MULTIPLY", opacity, gain), math.e)
     reach = tree.math("SQRT", tree.math("MULTIPLY", level, 2))
     sides = []
     for side in _billboard_axes(tree, rest_ray, rest_up):
