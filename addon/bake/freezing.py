@@ -111,7 +111,7 @@ def steps(surface: Object, frames: range) -> Steps:
     size = sum(each.nbytes for pose in stored for each in pose.values())
     summary = (
         f"Frames {frames[0]} to {frames[-1]} are frozen, {'with' if shutter else 'without'} "
-        f"motion blur, in {math.ceil(size / 1e6):,} MB. They render with no add-on."
+        f"motion blur, in {size // 10**6 + 1:,} MB. They render with no add-on."
     )
     _build(surface, recording, timing).data["summary"] = summary
     return [], summary
@@ -177,7 +177,8 @@ def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) 
     frozen.parent, frozen.parent_type = surface, "OBJECT"
     frozen.delta_location = frozen.delta_rotation_euler = (0, 0, 0)
     frozen.matrix_parent_inverse = frozen.matrix_basis = Matrix()
-    hidden_objects.set_pose_group(frozen, frozen_nodes.group(f".{name}", timing, bake, holders))
+    playing = frozen_nodes.playing(timing, bake, holders)
+    hidden_objects.set_pose_nodes(frozen, surface, playing, "Frames")
     for collection in surface.users_collection:
         collection.objects.link(frozen)
     material.set_up(frozen.active_material, is_frozen=True)

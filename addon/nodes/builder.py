@@ -109,6 +109,9 @@ class Tree:
         return self.add("GeometryNodeObjectInfo", {"Object": thing}).outputs["Geometry"]
 
 
+Posing = Callable[[Tree, Socket], tuple[Socket, Socket]]
+
+
 def follow_scene(owner: Any, name: str, path: str, expression: str = "value") -> None:
     """Drives a property by one of the scene's, or by 0 if that is missing. Needs no Python."""
     driver = owner.driver_add(name).driver

@@ -8,7 +8,7 @@ which rows of the soft mesh and of the carried one are that frame's.
 from dataclasses import dataclass
 from typing import Any
 
-from bpy.types import NodeTree, Object
+from bpy.types import Object
 
 from ..base import points
 from . import builder, embedded, primitives
@@ -34,11 +34,11 @@ class Timing:
     time_stretch: float
 
 
-def group(name: str, timing: Timing, bake: Any, holders: dict[str, Object]) -> NodeTree:
+def playing(timing: Timing, bake: Any, holders: dict[str, Object]) -> builder.Posing:
     """`holders` have the names of the bake's: "hard" and "soft", "triangles" and "carried"."""
     block_count = len(bake.blocks)
 
-    def build(tree: Tree, table: Socket) -> Socket:
+    def build(tree: Tree, table: Socket) -> tuple[Socket, Socket]:
         now = tree.add("GeometryNodeInputSceneTime").outputs["Frame"]
         since = tree.math("MULTIPLY_ADD", now, 1 / timing.time_stretch, -timing.frames[0])
         nearest = tree.math("FLOOR", tree.math("ADD", since, 0.5 - timing.shutter_middle))
@@ -59,11 +59,13 @@ def group(name: str, timing: Timing, bake: Any, holders: dict[str, Object]) -> N
         if triangles := holders.get("triangles"):
             parts = tree.contents(triangles), picked("carried")
             if primitive.is_mesh:
-                return embedded.pose(tree, matrices, *parts, points.linear_of(triangles.data))
+                linear = points.linear_of(triangles.data)
+                return matrices, embedded.pose(tree, matrices, *parts, linear)
             soft = embedded.shaded_discs(tree, soft, matrices, *parts, triangles.data)
-        return primitives.posed(tree, bake, matrices, tree.contents(holders["hard"]), soft)
+        hard = tree.contents(holders["hard"])
+        return matrices, primitives.posed(tree, bake, matrices, hard, soft)
 
-    return builder.group(name, build, "Frames")
+    return build
 
 
 def _rows(

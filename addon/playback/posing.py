@@ -177,8 +177,8 @@ def _before_saving(*_: Any) -> None:
 def _after_frame(_: Scene, depsgraph: Depsgraph | None = None) -> None:
     depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
     # A script's edit is reported here if it sets the frame next. A keyed material always is.
-    edited = {each for each in _edited_materials(depsgraph) if not own_materials.is_keyed(each)}
-    _pose_all(depsgraph, edited)
+    edited = _edited_materials(depsgraph)
+    _pose_all(depsgraph, edited and edited - own_materials.keyed(baked.all_surfaces()))
 
 
 def _after_edit(_: Scene, depsgraph: Depsgraph) -> None:

@@ -38,6 +38,9 @@ def tend(scene: Scene, surfaces: list[Object], edited: set[Any]) -> bool:
             hidden_objects.connect(surface, drivers.followed(surface))
             material.set_up(surface.active_material, is_frozen=bake.frozen is not None)
             changed = True
+        if not hidden_objects.is_connected(surface):
+            hidden_objects.connect(surface, drivers.followed(surface))
+            changed = True
         changed |= applied_transforms.repair(surface, scene.frame_float) | drivers.tend(surface)
         changed |= own_materials.tend(surface, edited)
         if bake.frozen and not bake.frozen.users_collection:

@@ -178,6 +178,7 @@ def _bake_probes(
         with bpy.context.temp_override(
             scene=scene,
             view_layer=scene.view_layers[0],
+            object=probes,
             active_object=probes,
             selected_objects=both,
             selected_editable_objects=both,

@@ -23,6 +23,12 @@ def about(source: Object, depsgraph: Depsgraph) -> Iterator[str]:
     evaluated = source.evaluated_get(depsgraph)
     if any(each.is_instance and each.parent == evaluated for each in depsgraph.object_instances):
         yield "Instances are left out; realize them, as with a Realize Instances node"
+    for each in source.modifiers:
+        is_finer = each.type in ("SUBSURF", "MULTIRES") and each.render_levels > each.levels
+        if each.show_render and each.type == "PARTICLE_SYSTEM":
+            yield f'The particles or hair of "{each.name}" are left out'
+        elif each.show_render != each.show_viewport or (each.show_render and is_finer):
+            yield f'"{each.name}" is baked as the viewport shows it; renders of the mesh differ'
 
 
 def about_discs(

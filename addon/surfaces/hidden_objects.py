@@ -15,13 +15,14 @@ from bpy.types import ID, Mesh, Modifier, NodeTree, Object
 
 from ..base import points
 from ..materials.shader_graphs import trees_of
-from ..nodes import builder, disc_shading, embedded, primitives, surfels
+from ..nodes import builder, disc_shading, embedded, primitives, realizing, surfels
 
 _DISCS, _POINTS, _POSE = "Discs", "Points", "Structsurfel"
 _MARK, _HIDDEN = "structsurfel_pose", "structsurfel_hidden"
 _IS_NATIVE, _IS_USED = "structsurfel_is_native", "structsurfel_is_used"
 IS_WHOLE, IS_OURS = "structsurfel_is_whole", "structsurfel_is_ours"
 """Custom properties: triangles whose materials need one object, and what was made for those."""
+_REALIZING = "structsurfel_realizing"
 _NAMING_NODES = ("OBJECT_INFO", "COLLECTION_INFO")
 
 
@@ -79,6 +80,34 @@ def is_as_wanted(bake: Any) -> bool:
     primitive = primitives.of(bake)
     is_used = bool(bake.triangles and bake.triangles.get(_IS_USED))
     return (bool(bake.hard.get(_IS_NATIVE)), is_used) == (primitive.is_native, primitive.is_mesh)
+
+
+def _realizing(surface: Object) -> str:
+    """Where its blocks are no instances: Convert to Mesh drops those, and modifiers part them."""
+    bake = surface.structsurfel_bake
+    if bake.triangles and len(surface.modifiers) > bool(pose_modifier(surface)):
+        return "RENDER"
+    return "VIEWPORT" if bake.use_discs and not points.terms_of(bake.hard.data) else ""
+
+
+def is_connected(surface: Object) -> bool:
+    modifier = pose_modifier(surface)
+    return not modifier or modifier.node_group.get(_REALIZING, "") == _realizing(surface)
+
+
+def set_pose_nodes(thing: Object, surface: Object, build: builder.Posing, first: str) -> None:
+    """For a surface or its frozen copy. `build` gives the blocks' matrices and the posed model."""
+    where = _realizing(surface)
+
+    def whole(tree: builder.Tree, given: builder.Socket) -> builder.Socket:
+        matrices, posed = build(tree, given)
+        if not where:
+            return posed
+        return tree.call(realizing.realized(in_renders=where == "RENDER"), matrices, posed)
+
+    group = builder.group(f".{thing.name}", whole, first)
+    group[_REALIZING] = where
+    _set_pose_group(thing, group)
 
 
 def holders(bake: Any) -> list[Object]:
@@ -158,7 +187,7 @@ def unused_pose_groups() -> list[NodeTree]:
     return [group for group in bpy.data.node_groups if not group.users and _MARK in group]
 
 
-def set_pose_group(thing: Object, group: NodeTree) -> None:
+def _set_pose_group(thing: Object, group: NodeTree) -> None:
     modifier, earlier = pose_modifier(thing), parts_of(thing)
     if modifier is None:
         modifier = thing.modifiers.new(_POSE, "NODES")
@@ -193,7 +222,7 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
         triangles = embedded.pose(tree, matrices, *parts, points.linear_of(bake.triangles.data))
         return tree.geometry("JoinGeometry", {0: [posed, triangles]})
 
-    set_pose_group(surface, builder.group(f".{surface.name}", build, "Matrices"))
+    set_pose_nodes(surface, surface, lambda tree, given: (given, build(tree, given)), "Matrices")
 
 
 def take_out_of_scenes(parts: Iterable[ID | None]) -> None:

@@ -78,8 +78,9 @@ def tend(surface: Object, edited: set[Any]) -> bool:
         return False
     mesh = bake.triangles.data
     now = before = _originals(mesh)
-    if bake.source and mesh[_FOLLOWS] and len(_slots_of(bake.source)) == len(before):
-        now = _slots_of(bake.source)
+    # A slot that was added since has none of these faces.
+    if bake.source and mesh[_FOLLOWS] and len(_slots_of(bake.source)) >= len(before):
+        now = _slots_of(bake.source)[: len(before)]
     if now == before and edited.isdisjoint(before):
         return False
     shown = [*mesh.materials][1:]
@@ -94,8 +95,15 @@ def tend(surface: Object, edited: set[Any]) -> bool:
     return True
 
 
-def is_keyed(material: Material) -> bool:
-    return any(each.animation_data for each in (material, *trees_of(material.node_tree)))
+def keyed(surfaces: list[Object]) -> set[Material | None]:
+    """The originals whose animation the bakes' triangles have already."""
+    holders = filter(None, (each.structsurfel_bake.triangles for each in surfaces))
+    return {
+        original
+        for mesh in (each.data for each in holders if _ORIGINALS in each.data)
+        for original, shown in zip(_originals(mesh), mesh.materials[1:], strict=True)
+        if shown and any(each.animation_data for each in (shown, *trees_of(shown.node_tree)))
+    }
 
 
 def are_shown(bake: Any) -> bool:

@@ -25,6 +25,11 @@ from . import baked, embedded, hidden_objects, own_materials, storage
 _CONTROL_SIZE = 0.45
 """As a share of the block's radius of gyration."""
 _WAS_CARRIED = "was_carried"
+_RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
+_RENDER_SETTINGS = (
+    *("color", "pass_index", "lightgroup", "is_holdout", "is_shadow_catcher"),
+    *(f"visible_{ray}" for ray in _RAYS),
+)
 
 
 @dataclass(frozen=True)
@@ -180,6 +185,12 @@ def _new_surface(source: Object, primitive: primitives.Primitive) -> Object:
     # Only a slot of the object itself reaches the instances that its modifier makes.
     surface.material_slots[0].link = "OBJECT"
     surface.material_slots[0].material = primitive.material(name, source)
+    for setting in _RENDER_SETTINGS:
+        setattr(surface, setting, getattr(source, setting))
+    # An Attribute node can read these.
+    for key, value in source.items():
+        if not key.startswith("structsurfel") and key not in source.bl_rna.properties:
+            surface[key] = value
     return surface
 
 

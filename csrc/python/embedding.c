@@ -15,10 +15,10 @@ static void read_input(ss_arena *Py_UNUSED(arena), ss_py_record model, void *sta
     embedding *work = state;
     ss_embedded_source *source = &work->source;
     (void)ss_py_read_model(model, &work->model);
-    const ss_py_record kept = ss_py_field(model, "_source"), mesh = ss_py_field(kept, "mesh");
+    const ss_py_record kept = ss_py_field(model, "_source");
     source->vertex_count = source->face_count = SS_ANY_ROWS;
-    source->vertices = ss_py_array(mesh, "vertices", NPY_FLOAT32, 3, &source->vertex_count);
-    source->faces = ss_py_array(mesh, "faces", NPY_INT32, 3, &source->face_count);
+    source->vertices = ss_py_array(kept, "vertices", NPY_FLOAT32, 3, &source->vertex_count);
+    source->faces = ss_py_array(kept, "faces", NPY_INT32, 3, &source->face_count);
     source->surfel_faces =
         ss_py_array(kept, "surfel_faces", NPY_INT32, 1, &work->model.discs.surfel_count);
 }

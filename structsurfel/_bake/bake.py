@@ -16,13 +16,13 @@ from structsurfel._base.tiles import TextureLike
 from structsurfel._model.carrier import BLENDS, Blend
 from structsurfel._model.model import Model
 from structsurfel._model.skeleton import Skeleton
-from structsurfel._model.source_mesh import SourceMesh
 from structsurfel._painting.apart import Pairs
 from structsurfel._rigging.binding import Binding
 from structsurfel._rigging.cage import Cage
 from structsurfel._rigging.skins import Rigging, bind
 from structsurfel._sources.points import Points
 from structsurfel._sources.source import Source, check_source
+from structsurfel._sources.stored_mesh import stored
 
 from .assembly import assembled
 from .reporting import Asked, report_of
@@ -134,5 +134,5 @@ def _model(wanted: Request, asked: Asked, binding: Binding | None, arrays: dict[
     if wanted.given is not None:
         faces, shown = arrays["samples"]["sources"], wanted.shown_faces
         faces = faces if shown is None else read_only(shown[faces].astype(np.int32))
-        model = replace(model, _source=SourceMesh(wanted.given, faces))
+        model = replace(model, _source=stored(wanted.given, faces))
     return model if binding is None else with_skeleton(model, binding, made.regions.ids)

@@ -15,6 +15,7 @@ from structsurfel._pose.embedding import Embedding, SoftPoints, embedding_job
 from structsurfel._pose.player import Player
 from structsurfel._pose.pose import Pose
 from structsurfel._sources.mesh import Mesh
+from structsurfel._sources.stored_mesh import restored
 
 _FLAKE = np.array([(1.5, 0), (-0.75, 1.3), (-0.75, -1.3)])
 """It has about the area of the unit disc."""
@@ -25,7 +26,11 @@ _LEVELS = 500
 def embedding_aside(model: Model) -> Steps[tuple[Model, Embedding, Mesh | None]]:
     """The model without its source, the embedding, and that source if it is a mesh."""
     embedding = yield from embedding_job(model).steps()
-    return replace(model, _source=None), embedding, model._source.mesh if model._source else None
+    return (
+        replace(model, _source=None),
+        embedding,
+        restored(model._source) if model._source else None,
+    )
 
 
 def carried_points(player: Player, points: SoftPoints, transforms: ArrayLike) -> Floats:

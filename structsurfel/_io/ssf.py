@@ -14,6 +14,7 @@ from structsurfel._drivers.animation import Animation
 from structsurfel._model import chunks, ssf
 from structsurfel._model.checks import check_model
 from structsurfel._model.model import Model
+from structsurfel._sources.stored_mesh import restored
 
 from .formats import advice
 from .side_files import SideFiles, checked_root
@@ -88,4 +89,6 @@ def _model(values: dict[str, Any]) -> Model:
     except InputError as error:
         raise InputError(f"the model is damaged: {error}") from error
     check_model(model)
+    if model._source:
+        restored(model._source)
     return model

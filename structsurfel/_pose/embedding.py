@@ -68,7 +68,7 @@ def _embedding(model: Model, made: dict[str, Any]) -> Embedding:
     divided = made["origins"], made["shares"].reshape(-1, 3, 3)
     if model._source:
         whole, blocks = np.flatnonzero(~made["is_divided"]), made["blocks"]
-        faces = read_only(np.vstack([model._source.mesh.faces[whole], made["pieces"]]))
+        faces = read_only(np.vstack([model._source.faces[whole], made["pieces"]]))
         return Embedding(made["points"], faces, blocks, made["seeds"][blocks < 0], whole, *divided)
     assert model._structure.links is not None
     links, surfels = model._structure.links.triangles, model.surfels

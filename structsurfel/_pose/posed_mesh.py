@@ -10,6 +10,7 @@ from structsurfel._base.records import derived
 from structsurfel._base.rotations import normalized
 from structsurfel._model.model import Model
 from structsurfel._sources.mesh import Mesh
+from structsurfel._sources.stored_mesh import restored
 
 from .embedding import SoftPoints, embedding_of
 from .engine import Engine
@@ -40,7 +41,7 @@ def posed_mesh(engine: Engine, pose: Pose) -> Mesh:
 def _at_rest(model: Model) -> tuple[Mesh, SoftPoints]:
     embedding, surfels = embedding_of(model), model.surfels
     if model._source:
-        source = model._source.mesh
+        source = restored(model._source)
         mesh = copy.copy(source)
         for name in ("uvs", "normals", "colors") if len(embedding.origins) else ():
             if (values := getattr(source, name)) is not None:

@@ -141,9 +141,6 @@ def story_the_bake_outlives_its_source(folder):
 def story_a_frame_leaves_the_hard_surfels_alone(_):
     source = baked_and_keyed()
     bake, updated = stage.bake_of(source), set()
-    bake.use_discs = True
-    if bpy.app.version < (4, 5):
-        bake.look = "DISCS"  # Its triangles are one object there.
 
     def drawn():
         found = bpy.context.evaluated_depsgraph_get().object_instances

@@ -264,3 +264,52 @@ def story_discs_have_the_sources_uvs_and_smooth_normals(folder):
         assert errors[0] < 0.02 and errors[1] < 0.003, errors
         groups.append((len(bpy.data.node_groups), len(bpy.data.objects)))
     assert groups[0] == groups[2]
+
+
+def story_real_geometry_and_modifiers_get_the_whole_model(folder):
+    source = _painted(_ball())
+    source.rotation_euler.z, source.structsurfel.count = 1, 3000
+    surface, scene = movers.bake(source), _studio(3.5, 64, 8)
+    bake = surface.structsurfel_bake
+    top = max(bake.blocks, key=lambda block: block.rest.z).control
+    top.location.z += 0.5
+    top.rotation_euler.x = 0.5
+    scene.render.film_transparent = True
+    for bake.look in ("DISCS", "MESH"):
+        wanted = _picture(folder)
+        modifier = surface.modifiers.new("Taper", "SIMPLE_DEFORM")
+        modifier.angle = 0
+        bpy.context.view_layer.update()
+        assert np.abs(_picture(folder) - wanted).mean() < 0.002
+        surface.modifiers.remove(modifier)
+    bake.use_discs = True
+    stage.select(surface)
+    bpy.ops.object.convert(target="MESH", keep_original=True)
+    made = bpy.context.object
+    heights = [(made.matrix_world @ vertex.co).z for vertex in made.data.vertices]
+    assert abs(min(heights) + 1) < 0.01 and max(heights) > 1.35
+
+
+def story_a_bake_has_its_sources_object_settings_and_later_keys(folder):
+    source = _painted(_ball())
+    source.color, source["tint"], source.visible_shadow = (1, 0, 0, 1), (0.0, 1.0, 0.0), False
+    tree = source.active_material.node_tree
+    info, tint, checker = (
+        tree.nodes.new(f"ShaderNode{kind}") for kind in ("ObjectInfo", "Attribute", "TexChecker")
+    )
+    tint.attribute_type, tint.attribute_name = "OBJECT", "tint"
+    tree.links.new(info.outputs["Color"], checker.inputs["Color1"])
+    tree.links.new(tint.outputs["Color"], checker.inputs["Color2"])
+    tree.links.new(checker.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    _studio(2.2, 48, 4)
+    wanted, surface = _picture(folder), movers.bake(source)
+    assert np.abs(_picture(folder) - wanted).mean() < 0.003 and not surface.visible_shadow
+
+    source.data.materials.append(None)
+    source.modifiers.new("Finer", "SUBSURF").show_viewport = False
+    bpy.context.view_layer.objects.active = source
+    ops.bake()
+    assert '"Finer" is baked as the viewport' in surface.structsurfel_bake.warnings
+    for frame, checker.inputs["Scale"].default_value in ((1, 0), (2, 5)):
+        checker.inputs["Scale"].keyframe_insert("default_value", frame=frame)
+    assert np.abs(_picture(folder) - wanted).mean() > 0.02
