@@ -136,7 +136,10 @@ def _relit(tree: Tree, captured: Socket, color: Socket, alpha: Socket) -> dict[s
     facing = tree.vector(
         "DOT_PRODUCT", normal, tree.add("ShaderNodeNewGeometry").outputs["Incoming"]
     )
-    normal = tree.scaled(normal, tree.math("SIGN", tree.math("ADD", facing, 0.4)))
+    # So is a ground whose normals were estimated to point down, however low the view is.
+    rise = tree.vector("DOT_PRODUCT", normal, (0, 0, 1))
+    slack = tree.math("MULTIPLY", tree.math("GREATER_THAN", rise, -0.7), 0.4)
+    normal = tree.scaled(normal, tree.math("SIGN", tree.math("ADD", facing, slack)))
     lit = tree.add("ShaderNodeBsdfDiffuse", {"Color": color, "Normal": normal}).outputs[0]
     shader = tree.add("ShaderNodeMixShader", {0: share, 1: captured, 2: lit}).outputs[0]
     solid = tree.math("GREATER_THAN", alpha, SOLID_ALPHA)

@@ -56,18 +56,18 @@ SS_ALSO_AVX2 static void carry_points(void *context, size_t begin, size_t end) {
         }
         const mat3s block = glms_mat4_pick3(task->matrices[own->block]);
         const float handedness = glms_mat3_det(block) < 0 ? -1 : 1;
-        const mat3s frame = {.col = {sums[1], sums[2],
-                                     v3_scale(ss_third_axis(sums[1], sums[2]), handedness)}};
-        const vec3s offset = own->has_plane
-                                 ? v3_scale(glms_mat3_mulv(frame, own->offset), spacing)
-                                 : glms_mat3_mulv(block, own->offset);
+        const mat3s frame = {
+            .col = {sums[1], sums[2], v3_scale(ss_third_axis(sums[1], sums[2]), handedness)}};
+        const vec3s offset = own->has_plane ? v3_scale(glms_mat3_mulv(frame, own->offset), spacing)
+                                            : glms_mat3_mulv(block, own->offset);
         task->pose->positions[point] = v3_add(first, v3_madd(offset, sums[0], spacing));
         // Surface that is pressed to a line has no normal of its own.
         const mat3s map = own->has_plane && v3_length2(frame.col[2]) > 1e-6F * v3_length2(sums[1])
                               ? glms_mat3_mul(cofactors_of(frame), glms_mat3_transpose(own->rest))
                               : cofactors_of(block);
         for (size_t axis = 0; axis < 3; axis++)
-            task->pose->normal_maps[axis * task->count + point] = v3_scale(map.col[axis], handedness);
+            task->pose->normal_maps[axis * task->count + point] =
+                v3_scale(map.col[axis], handedness);
     }
 }
 
@@ -78,7 +78,8 @@ ss_status ss_apply_stencils(ss_job *job, const ss_model *model, const ss_stencil
     SS_ALLOC(scratch, task.matrices, model->block_count);
     for (size_t block = 0; block < model->block_count; block++)
         for (int k = 0; k < 16; k++)
-            task.matrices[block].raw[k % 4][k / 4] = (float)pose->transforms[block].rows[k / 4][k % 4];
+            task.matrices[block].raw[k % 4][k / 4] =
+                (float)pose->transforms[block].rows[k / 4][k % 4];
     SS_TRY(ss_parallel_job(job, count, GRAIN, carry_points, &task));
     return task.is_damaged ? SS_FAIL(job, SS_BAD_INPUT, "the model's mesh is damaged") : SS_OK;
 }

@@ -57,7 +57,8 @@ static int steps_over(const tessellator *task, float length) {
 
 // By sphere tracing. A sliver can cross a gap and have no surfel of its own there.
 static bool passes_node(const ss_embedder *all, vec3s from, vec3s to) {
-    const float length = v3_distance(from, to), near = SS_STENCIL_REACH * (float)all->model->spacing;
+    const float length = v3_distance(from, to),
+                near = SS_STENCIL_REACH * (float)all->model->spacing;
     float along = 0;
     for (int step = 0; step < MOST_STEPS && along < length; step++) {
         const vec3s place = glms_vec3_lerp(from, to, along / length);
@@ -147,7 +148,8 @@ static void place_edge_points(const tessellator *task) {
         const vec3s from = corner_at(all->source, is_up ? corner : next_corner(corner)),
                     to = corner_at(all->source, is_up ? next_corner(corner) : corner);
         for (uint32_t step = 1, point = task->firsts[corner]; step < task->steps[corner]; step++) {
-            all->out->points[point] = glms_vec3_lerp(from, to, (float)step / (float)task->steps[corner]);
+            all->out->points[point] =
+                glms_vec3_lerp(from, to, (float)step / (float)task->steps[corner]);
             all->point_faces[point++ - all->source->vertex_count] = (uint32_t)(corner / 3);
         }
     }
@@ -155,8 +157,9 @@ static void place_edge_points(const tessellator *task) {
 
 static knot knot_of(const line *own, int step) {
     if (step == 0 || step == own->steps) return step ? own->to : own->from;
-    return (knot){own->first + (uint32_t)(own->way > 0 ? step - 1 : own->steps - 1 - step),
-                  glms_vec3_lerp(own->from.shares, own->to.shares, (float)step / (float)own->steps)};
+    return (knot){
+        own->first + (uint32_t)(own->way > 0 ? step - 1 : own->steps - 1 - step),
+        glms_vec3_lerp(own->from.shares, own->to.shares, (float)step / (float)own->steps)};
 }
 
 static line edge_of(const tessellator *task, size_t corner) {
@@ -171,7 +174,8 @@ static line edge_of(const tessellator *task, size_t corner) {
 }
 
 static vec3s place_of(const cursor *at, knot own) {
-    return v3_barycentric(at->corners[0], at->corners[1], at->corners[2], own.shares.y, own.shares.z);
+    return v3_barycentric(at->corners[0], at->corners[1], at->corners[2], own.shares.y,
+                          own.shares.z);
 }
 
 static void add_piece(cursor *at, knot a, knot b, knot c) {
@@ -179,7 +183,7 @@ static void add_piece(cursor *at, knot a, knot b, knot c) {
     const knot corners[] = {a, b, c};
     for (size_t k = 0; k < 3 && out->pieces; k++)
         out->pieces[3 * at->piece + k] = corners[k].id,
-        out->shares[3 * at->piece + k] = corners[k].shares;
+                                    out->shares[3 * at->piece + k] = corners[k].shares;
     if (out->pieces) out->origins[at->piece] = (uint32_t)at->face;
     at->piece++;
 }
@@ -237,9 +241,9 @@ static void divide_face(cursor *at) {
         zip_rungs(at, &left, &right);
         left = right;
         if (low == last_low && high == last_high) break;
-        const float lead = v3_dot(v3_sub(place_of(at, on_roof(edges, high + 1)),
-                                         place_of(at, knot_of(base, low + 1))),
-                                  way);
+        const float lead = v3_dot(
+            v3_sub(place_of(at, on_roof(edges, high + 1)), place_of(at, knot_of(base, low + 1))),
+            way);
         const bool is_low = low < last_low && (high == last_high || !(lead < -task->pitch / 2));
         high += high < last_high && !(is_low && lead > task->pitch / 2), low += is_low;
     }

@@ -184,6 +184,25 @@ def story_a_cloud_is_smooth_and_keeps_its_wires(folder):
         assert (pixels[30:170, 160:, 3].max(axis=1) > 0.2).mean() > 0.9
 
 
+def story_a_lit_ground_is_bright_from_a_low_view_whichever_way_its_normals_point(folder):
+    places = np.mgrid[-2:2:40j, -2:2:40j, 0:0:1j].reshape(3, -1).T
+    places[:, 2] = np.random.default_rng(0).normal(0, 0.002, 1600)
+    splats = ss.Splats(
+        places,
+        scales=np.tile((0.07, 0.07, 0.005), (1600, 1)),
+        rotations=np.tile((1, 0, 0, 0), (1600, 1)),
+        opacity=np.full(1600, 0.9),
+        colors=np.full((1600, 3), 0.7),
+    )
+    surface = gaussian_stage.surface_for(ss.bake(splats, np.zeros(1600, int)))
+    surface["structsurfel_relight"] = 1.0
+    _studio(2, 32, 8)
+    shades = []
+    for surface.rotation_euler.x in (0, np.pi):
+        shades.append(_picture(folder)[12:20, 8:24, 0].mean())
+    assert min(shades) > 0.5 and np.ptp(shades) < 0.05, shades
+
+
 def lit_gaussians(folder):
     """A ball of Gaussians, half of them soft, beside a ball of triangles. A bar shades each."""
     random, count = np.random.default_rng(0), 5000
