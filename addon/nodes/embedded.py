@@ -67,6 +67,16 @@ def shaded_discs(
     return disc_shading.shaded(tree, discs, _posed_points(tree, soft, table, carried), at_rest)
 
 
+def if_shown(tree: Tree, triangles: Socket, plain: Socket, shown: Socket) -> Socket:
+    """Solid shading has no triangles, and then the nodes that make `shown` need not run."""
+    sizes = [
+        tree.add("GeometryNodeAttributeDomainSize", {0: triangles}, component=kind).outputs[name]
+        for kind, name in (("MESH", "Point Count"), ("INSTANCES", "Instance Count"))
+    ]
+    inputs = {0: tree.math("ADD", *sizes), 1: plain, 2: shown}
+    return tree.geometry("Switch", inputs, input_type="GEOMETRY")
+
+
 def _in_own_space(tree: Tree, matrices: Socket, linear: Doubles) -> Socket:
     moved = _product(tree, surfels.block_matrix(tree, matrices), tree.matrix(linear))
     within = _product(tree, tree.matrix(np.linalg.inv(linear)), moved)

@@ -216,11 +216,12 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
             return primitives.posed(tree, bake, matrices, hard, soft)
         parts = tree.contents(bake.triangles), tree.contents(bake.carried)
         if not primitives.of(bake).is_mesh:
-            soft = embedded.shaded_discs(tree, soft, matrices, *parts, bake.triangles.data)
+            shaded = embedded.shaded_discs(tree, soft, matrices, *parts, bake.triangles.data)
+            soft = embedded.if_shown(tree, parts[0], soft, shaded)
             return primitives.posed(tree, bake, matrices, hard, soft)
         posed = primitives.posed(tree, bake, matrices, hard, soft)
         triangles = embedded.pose(tree, matrices, *parts, points.linear_of(bake.triangles.data))
-        return tree.geometry("JoinGeometry", {0: [posed, triangles]})
+        return embedded.if_shown(tree, parts[0], posed, triangles)
 
     set_pose_nodes(surface, surface, lambda tree, given: (given, build(tree, given)), "Matrices")
 
