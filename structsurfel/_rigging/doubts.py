@@ -95,11 +95,14 @@ def lopsided(skeleton: Skeleton) -> Iterator[str]:
 
 def laden(skeleton: Skeleton, places: Floats, labels: Indices, pitch: float) -> Iterator[str]:
     """Of a biped. The surface is measured in the cells of a grid that it passes through."""
-    areas = {}
-    for side in (".L", ".R"):
-        first = skeleton.names.index("forearm" + side)
-        cells = (places[(labels == first) | (labels == first + 1)] // pitch).astype(np.int64)
-        areas["hand" + side] = len(np.unique(cells @ (1 << 40, 1 << 20, 1)))
+
+    def area(*bones: str) -> int:
+        is_own = np.isin(labels, [skeleton.names.index(bone) for bone in bones])
+        return len(np.unique((places[is_own] // pitch).astype(np.int64) @ (1 << 40, 1 << 20, 1)))
+
+    if area("neck") > area("head"):
+        yield "the head is smaller than the neck, and may be an ear or a hat; mark the chin"
+    areas = {"hand" + side: area("forearm" + side, "hand" + side) for side in (".L", ".R")}
     lesser, greater = sorted(areas, key=areas.__getitem__)
     if areas[greater] > _LADEN * areas[lesser]:
         yield (

@@ -162,6 +162,15 @@ def test_a_hand_that_holds_much_is_named():
     assert any(warning.startswith("hand.R takes far more") for warning in rig.warnings)
 
 
+def test_a_head_that_is_marked_on_an_ear_is_doubted():
+    figure = puppet(np.random.default_rng(0)).with_prop("ears").mesh
+    tip = figure.vertices[figure.vertices[:, 1].argmax()]
+    rig = ss.auto_rig(figure)
+    assert not any("smaller than the neck" in warning for warning in rig.warnings)
+    rig = ss.auto_rig(figure, marks={"head": tip - (0, 0.02, 0), "neck": rig.marks["head"]})
+    assert any("smaller than the neck" in warning for warning in rig.warnings)
+
+
 def test_a_users_skeleton_gets_blocks_like_its_artists_weights():
     mesh = ss.load_mesh(DATA / "characters" / "mannequin.glb")
     skeleton, figure = mesh.skin.skeleton, character("mannequin")
