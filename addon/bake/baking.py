@@ -173,7 +173,7 @@ def _bake_mesh(
                 source, context.evaluated_depsgraph_get(), is_painted=is_painted
             )
         depsgraph = context.evaluated_depsgraph_get()
-        warnings += source_warnings.about(source, depsgraph)
+        warnings += source_warnings.about(source, depsgraph, is_own_cage=is_own_cage)
         of_discs = (*source_warnings.about_discs(source, depsgraph, mesh, is_painted=is_painted),)
         shaded = shading.read(context, source)
         if is_own_cage:

@@ -19,11 +19,11 @@ _BENT_DEGREES, _BENT_SHARE = 25, 0.1
 _OPAQUE = 0.99
 
 
-def about(source: Object, depsgraph: Depsgraph) -> Iterator[str]:
+def about(source: Object, depsgraph: Depsgraph, *, is_own_cage: bool) -> Iterator[str]:
     evaluated = source.evaluated_get(depsgraph)
     if any(each.is_instance and each.parent == evaluated for each in depsgraph.object_instances):
         yield "Instances are left out; realize them, as with a Realize Instances node"
-    for each in source.modifiers:
+    for each in () if is_own_cage else source.modifiers:
         is_finer = each.type in ("SUBSURF", "MULTIRES") and each.render_levels > each.levels
         if each.show_render and each.type == "PARTICLE_SYSTEM":
             yield f'The particles or hair of "{each.name}" are left out'

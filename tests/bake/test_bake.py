@@ -1,5 +1,6 @@
 """Bad input, progress and cancelling."""
 
+import dataclasses
 import signal
 import subprocess
 import sys
@@ -184,7 +185,9 @@ def test_closing_a_bake_aside_ends_its_thread():
 
 
 def test_painted_spot_keeps_under_64_bytes_a_surfel(spot):
-    kept = sum(array.nbytes for array in arrays_in(spot))
+    """Its source's mesh and textures come on top, and do not grow with the count."""
+    own = dataclasses.replace(spot, _source=None)
+    kept = sum(array.nbytes for array in (*arrays_in(own), spot._source.surfel_faces))
     assert 36 < kept / len(spot.surfels) < 64
 
 

@@ -141,6 +141,13 @@ def story_the_bake_outlives_its_source(folder):
 def story_a_frame_leaves_the_hard_surfels_alone(_):
     source = baked_and_keyed()
     bake, updated = stage.bake_of(source), set()
+    if bpy.app.version < (4, 5):
+        bake.look = "DISCS"  # Its triangles are one object there.
+    bpy.context.view_layer.update()
+    # As Rendered shading does. Real Geometry would make one mesh.
+    for holder in (bake.hard, bake.soft, bake.triangles):
+        for modifier in holder.modifiers:
+            modifier.show_viewport = modifier.show_render
 
     def drawn():
         found = bpy.context.evaluated_depsgraph_get().object_instances

@@ -87,8 +87,9 @@ def open_and_bake_again(folder):
     assert_plays(source)
     stage.bake_of(source).use_discs = True
     bpy.context.scene.frame_set(11)
-    drawn = bpy.context.evaluated_depsgraph_get().object_instances
-    assert sorted(each.matrix_world[2][3] for each in drawn if each.is_instance) == [0, 1]
+    drawn = stage.surface_of(source).evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    heights = np.array([vertex.co.z for vertex in drawn.vertices])
+    assert np.allclose(np.quantile(heights, (0, 1)), (0, 1), atol=1e-3)
     bpy.ops.structsurfel.bake()
     assert_plays(source)
 

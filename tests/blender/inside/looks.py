@@ -299,7 +299,9 @@ def story_real_geometry_and_modifiers_get_the_whole_model(folder):
         modifier = surface.modifiers.new("Taper", "SIMPLE_DEFORM")
         modifier.angle = 0
         bpy.context.view_layer.update()
-        assert np.abs(_picture(folder) - wanted).mean() < 0.002
+        # Before 4.5, Blender drops a mesh's own normals as it realizes it.
+        is_exact = bake.look == "DISCS" or bpy.app.version >= (4, 5)
+        assert np.abs(_picture(folder) - wanted).mean() < (0.0001 if is_exact else 0.004)
         surface.modifiers.remove(modifier)
     bake.use_discs = True
     stage.select(surface)
