@@ -100,8 +100,7 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
         baked.select_only(bpy.context, bpy.context.view_layer.objects.get(active, surface))
     kept = surface.structsurfel_bake
     kept.source.structsurfel.basis = basis
-    of_discs = kept.disc_warnings.splitlines() if kept.look == "DISCS" else []
-    return [*kept.warnings.splitlines(), *of_discs], kept.summary.splitlines()[0]
+    return baked.shown_warnings(kept), kept.summary.splitlines()[0]
 
 
 def _with_triangles(made: BakeResult) -> Progress[BakeResult]:

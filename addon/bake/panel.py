@@ -8,7 +8,7 @@ from ..base.bones import armature_of
 from ..paint import canvases
 from ..sources.captures import is_capture
 from ..surfaces import own_materials
-from ..surfaces.baked import active_source, active_surface
+from ..surfaces.baked import active_source, active_surface, shown_warnings
 from ..ui import jobs
 from ..ui.widgets import Section, SurfaceSection, large_row, paragraph
 from ..viewport import detail
@@ -89,8 +89,7 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
         if source is not None and _has_newer_paint(source, surface):
             paragraph(context, layout.box(), "The paint is newer than the bake", "FILE_REFRESH")
         paragraph(context, layout, " ".join(bake.summary.splitlines()))
-        of_discs = bake.disc_warnings.splitlines() if bake.look == "DISCS" else []
-        for warning in [*bake.warnings.splitlines(), *of_discs][:_MOST_WARNINGS]:
+        for warning in shown_warnings(bake)[:_MOST_WARNINGS]:
             paragraph(context, layout, warning, "ERROR")
 
 

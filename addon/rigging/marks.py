@@ -117,10 +117,7 @@ class STRUCTSURFEL_OT_pick_extremity(_Click, AutoRigCommand):
 class IsolateCommand(strokes.CaptureCommand):
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
-        surface = baked.active_surface(context)
-        if surface and surface.structsurfel_bake.frozen:
-            return baked.FROZEN
-        return super().obstacle(context, subject)
+        return baked.frozen_obstacle(context) or super().obstacle(context, subject)
 
 
 class STRUCTSURFEL_OT_pick_subject(_Click, IsolateCommand):

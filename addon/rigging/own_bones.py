@@ -42,10 +42,7 @@ class STRUCTSURFEL_OT_blocks_from_bones(jobs.Stepped, PaintCommand):
 
     @classmethod
     def obstacle(cls, context: Context, subject: Object) -> str | None:
-        surface = baked.active_surface(context)
-        if surface and surface.structsurfel_bake.frozen:
-            return baked.FROZEN
-        return super().obstacle(context, subject)
+        return baked.frozen_obstacle(context) or super().obstacle(context, subject)
 
     def steps(self, context: Context, subject: Object) -> jobs.Steps:
         present = bones.armature_of(subject)

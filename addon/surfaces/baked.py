@@ -208,6 +208,17 @@ def active_surface(context: Context) -> Object | None:
     return None
 
 
+def frozen_obstacle(context: Context) -> str | None:
+    surface = active_surface(context)
+    return FROZEN if surface and surface.structsurfel_bake.frozen else None
+
+
+def shown_warnings(bake: Any) -> list[str]:
+    """Those that hold for its look."""
+    of_discs = bake.disc_warnings.splitlines() if bake.look == "DISCS" else []
+    return [*bake.warnings.splitlines(), *of_discs]
+
+
 def active_source(context: Context) -> Object | None:
     if surface := active_surface(context):
         return surface.structsurfel_bake.source
