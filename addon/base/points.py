@@ -22,6 +22,8 @@ COLOR = "surfel_color"
 OPACITY, SCALES, ROTATION = "surfel_opacity", "surfel_scales", "surfel_rotation"
 HARMONICS = tuple(f"surfel_harmonic_{term}" for term in range(16))
 """Gaussians have these four in place of a normal and RGB."""
+CONTRAST = "surfel_contrast"
+"""Of lit Gaussians: 0 where their neighbours have their colour, and up to 1."""
 OFFSET = "surfel_offset"
 """The position on a Gaussian's billboard, in sigmas from its centre, for materials to read.
 

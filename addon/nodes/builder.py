@@ -49,6 +49,9 @@ class Tree:
     def math(self, operation: str, *operands: Socket) -> Socket:
         return self.add("ShaderNodeMath", dict(enumerate(operands)), operation=operation).outputs[0]
 
+    def mixed(self, start: Socket, end: Socket, share: Socket) -> Socket:
+        return self.math("MULTIPLY_ADD", self.math("SUBTRACT", end, start), share, start)
+
     def function(self, kind: str, inputs: dict[Any, Socket]) -> Socket:
         return self.add(f"FunctionNode{kind}", inputs).outputs[0]
 

@@ -16,7 +16,14 @@ _LEAST_OPACITY = 1 / 255
 # move along the ray by up to this share of their depth, and splats by this share of their width.
 _DEPTH_JITTER, _SPLAT_JITTER = 1e-4, 0.02
 SOLID_ALPHA = 0.2
-"""Under the scene's lamps, a Gaussian is opaque wherever it has more, and else clear."""
+"""Under the scene's lamps, a Gaussian casts its shadow wherever it has more.
+
+Soft edges are grainy and slow there, so one with no contrast to its neighbours ends at that alpha.
+"""
+_FRINGE_ALPHA = 0.025
+"""Where one with full contrast ends."""
+_UPRIGHT = 0.6
+"""How far such a one keeps its own slant, as a blade of grass must."""
 _NUMBER = "surfel_number"
 
 
@@ -109,6 +116,17 @@ def scene_share(tree: Tree, matrices: Socket) -> Socket:
     return tree.read(matrices, points.RELIGHT, "FLOAT", 0)
 
 
+def by_contrast(tree: Tree, contrast: Socket, least: float, most: float) -> Socket:
+    """From `least` at 0 to `most` at 1, by equal factors."""
+    return tree.math("MULTIPLY", tree.math("POWER", most / least, contrast), least)
+
+
+def flattening(tree: Tree, share: Socket) -> Socket:
+    """Cycles lets no light through a face, whatever its normal, so it turns into the surface."""
+    kept = tree.math("MULTIPLY_ADD", tree.attribute(points.CONTRAST, "FLOAT"), -_UPRIGHT, 1)
+    return tree.math("MULTIPLY", share, kept)
+
+
 def _billboards(
     tree: Tree, cloud: Socket, matrix: Socket, terms: int, share: Socket | None
 ) -> Socket:
@@ -127,8 +145,9 @@ def _billboards(
     opacity = tree.attribute(points.OPACITY, "FLOAT")
     gain: Socket = 1 / _LEAST_OPACITY
     if share is not None:
-        # The scene's light fades the fringe, and rays that cross fewer quads have less grain.
-        gain = tree.math("MAXIMUM", tree.math("MULTIPLY_ADD", share, -gain, gain), 1 / SOLID_ALPHA)
+        contrast = tree.attribute(points.CONTRAST, "FLOAT")
+        least = by_contrast(tree, contrast, 1 / SOLID_ALPHA, 1 / _FRINGE_ALPHA)
+        gain = tree.math("MAXIMUM", tree.math("MULTIPLY_ADD", share, -gain, gain), least)
     level = tree.math("LOGARITHM", tree.math("MULTIPLY", opacity, gain), math.e)
     reach = tree.math("SQRT", tree.math("MULTIPLY", level, 2))
     sides = []
@@ -148,10 +167,10 @@ def _billboards(
             "TransformDirection", {0: tree.attribute(points.NORMAL, "FLOAT_VECTOR"), 1: matrix}
         )
         values["normal"], unit = normal, tree.vector("NORMALIZE", normal)
-        # Cycles lets no light through a face, whatever its normal, so they turn into the surface.
+        values["contrast"], turn = contrast, flattening(tree, share)
         for name in ("across", "up"):
             rise = tree.vector("PROJECT", values[name], unit)
-            values[name] = tree.vector("SUBTRACT", values[name], tree.scaled(rise, share))
+            values[name] = tree.vector("SUBTRACT", values[name], tree.scaled(rise, turn))
     return _realized(tree, cloud, values)
 
 
@@ -179,7 +198,13 @@ def _realized(tree: Tree, cloud: Socket, values: dict[str, Socket]) -> Socket:
     choice = {0: tree.of_scene("render.use_motion_blur"), 1: ordered, 2: rows}
     rows = tree.geometry("Switch", choice, input_type="GEOMETRY")
 
-    quad = tree.geometry("MeshGrid", {"Size X": 2, "Size Y": 2, "Vertices X": 2, "Vertices Y": 2})
+    if "normal" in values:
+        # An opaque one shows its outline.
+        sizes = {"Vertices": 6, "Radius": points.HEXAGON_RADIUS}
+        quad = tree.geometry("MeshCircle", sizes, fill_type="NGON")
+    else:
+        sizes = {"Size X": 2, "Size Y": 2, "Vertices X": 2, "Vertices Y": 2}
+        quad = tree.geometry("MeshGrid", sizes)
     copies = tree.add("GeometryNodeDuplicateElements", {0: quad, "Amount": count}, domain="FACE")
     row = tree.read(rows, "row", "INT", copies.outputs["Duplicate Index"])
 
@@ -192,6 +217,7 @@ def _realized(tree: Tree, cloud: Socket, values: dict[str, Socket]) -> Socket:
     mesh = tree.store(mesh, points.OPACITY, "FLOAT", own("opacity", "FLOAT"), "FACE")
     if "normal" in values:
         mesh = tree.store(mesh, points.NORMAL, "FLOAT_VECTOR", own("normal"), "FACE")
+        mesh = tree.store(mesh, points.CONTRAST, "FLOAT", own("contrast", "FLOAT"), "FACE")
     offset = tree.scaled(tree.geometry("InputPosition"), own("reach", "FLOAT"))
     mesh = tree.store(mesh, points.OFFSET, "FLOAT_VECTOR", offset)
     x, y, _ = tree.add(

@@ -6,14 +6,14 @@ import math
 from ..base import points
 from . import surfels
 from .builder import Socket, Tree, shared
-from .gaussians import SOLID_ALPHA, scene_share
+from .gaussians import SOLID_ALPHA, flattening, scene_share
 
 _OPACITY_GAIN = 9
 """The logarithm of the factor that makes a splat opaque."""
 
 
 def _into_surface(tree: Tree, share: Socket) -> Socket:
-    """Cycles lets no light through a splat, whatever its normal, so it turns to face along that."""
+    """Turns each one's shortest axis toward its normal."""
     rotation, normal = (
         tree.attribute("rotation", "QUATERNION"),
         tree.attribute(points.NORMAL, "FLOAT_VECTOR"),
@@ -35,16 +35,19 @@ def _into_surface(tree: Tree, share: Socket) -> Socket:
 
 @shared(".Structsurfel Lit Splat Pose", "Matrices", "Blocks", "Soft")
 def pose(tree: Tree, matrices: Socket, blocks: Socket, soft: Socket) -> Socket:
-    """As `surfels.pose`. Soft edges would be grainy under lamps, so the splats get hard ones."""
+    """As `surfels.pose`. The less contrast a splat has, the harder its edge becomes."""
     share, posed = scene_share(tree, matrices), tree.call(surfels.pose(), matrices, blocks, soft)
     base = tree.add(
         "FunctionNodeSeparateColor", {0: tree.attribute("radiance:base", "FLOAT_COLOR")}
     ).outputs
-    posed = tree.store(posed, "rotation", "QUATERNION", _into_surface(tree, share))
+    posed = tree.store(
+        posed, "rotation", "QUATERNION", _into_surface(tree, flattening(tree, share))
+    )
     # EEVEE, the first engine, takes no opacity over 1.
     share = tree.math(
         "MULTIPLY", share, tree.math("GREATER_THAN", tree.of_scene("render.engine"), 0)
     )
+    share = tree.mixed(share, 0, tree.attribute(points.CONTRAST, "FLOAT"))
     level = tree.math("LOGARITHM", tree.math("DIVIDE", base["Alpha"], SOLID_ALPHA), math.e)
     level, gain = tree.math("MAXIMUM", level, 1e-3), tree.math("MULTIPLY", share, _OPACITY_GAIN)
     # Each keeps the outline at which it has that alpha.

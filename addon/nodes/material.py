@@ -11,11 +11,13 @@ from ..materials.base_colors import materials_of
 from ..materials.emission import Glow
 from ..materials.shader_graphs import shaders_of
 from .builder import Socket, Tree, follow_scene
-from .gaussians import SOLID_ALPHA
+from .gaussians import SOLID_ALPHA, by_contrast
 
 _NEAR_RADII = 3.0
 # How far alpha is rounded toward 0 or 1. At 0, a quad would blacken another at the same depth.
 _ROUNDED = 0.98
+_ALPHA_GAINS = 8, 1.2
+"""Of a lit Gaussian, at no contrast and at full."""
 _IS_FOR_GAUSSIANS = "structsurfel_is_for_gaussians"
 _LIT = 2
 """Its value once the material can be lit."""
@@ -125,6 +127,18 @@ def for_gaussians(name: str) -> Material:
     return material
 
 
+def _matte(tree: Tree, color: Socket, normal: Socket) -> Socket:
+    """Lit from the normal's side, even where the camera sees the other, as at an outline."""
+    front, back = (
+        tree.add(f"ShaderNodeBsdf{kind}", {"Color": color, "Normal": tree.scaled(normal, side)})
+        for kind, side in (("Diffuse", 1), ("Translucent", -1))
+    )
+    seen = tree.add("ShaderNodeNewGeometry").outputs["True Normal"]
+    is_behind = tree.math("LESS_THAN", tree.vector("DOT_PRODUCT", normal, seen), 0)
+    inputs = {0: is_behind, 1: front.outputs[0], 2: back.outputs[0]}
+    return tree.add("ShaderNodeMixShader", inputs).outputs[0]
+
+
 def _relit(tree: Tree, captured: Socket, color: Socket, alpha: Socket) -> dict[str, Socket]:
     share = tree.add(
         "ShaderNodeAttribute", attribute_name=points.RELIGHT, attribute_type="OBJECT"
@@ -140,12 +154,14 @@ def _relit(tree: Tree, captured: Socket, color: Socket, alpha: Socket) -> dict[s
     rise = tree.vector("DOT_PRODUCT", normal, (0, 0, 1))
     slack = tree.math("MULTIPLY", tree.math("GREATER_THAN", rise, -0.7), 0.4)
     normal = tree.scaled(normal, tree.math("SIGN", tree.math("ADD", facing, slack)))
-    lit = tree.add("ShaderNodeBsdfDiffuse", {"Color": color, "Normal": normal}).outputs[0]
+    lit = _matte(tree, color, normal)
     shader = tree.add("ShaderNodeMixShader", {0: share, 1: captured, 2: lit}).outputs[0]
-    solid = tree.math("GREATER_THAN", alpha, SOLID_ALPHA)
-    alpha = tree.math("MULTIPLY_ADD", tree.math("SUBTRACT", solid, alpha), share, alpha)
-    # EEVEE cannot pass near hits, so there only the side away from a lamp casts its shadow.
     path = tree.add("ShaderNodeLightPath").outputs
+    gain = by_contrast(tree, _attribute(tree, points.CONTRAST, "Fac"), *_ALPHA_GAINS)
+    seen = tree.math("MINIMUM", tree.math("MULTIPLY", alpha, gain), 1)
+    solid = tree.mixed(tree.math("GREATER_THAN", alpha, SOLID_ALPHA), seen, path["Is Camera Ray"])
+    alpha = tree.mixed(alpha, solid, share)
+    # EEVEE cannot pass near hits, so there only the side away from a lamp casts its shadow.
     distance = tree.add("ShaderNodeCameraData").outputs["View Distance"]
     is_eevee = tree.math("COMPARE", tree.math("DIVIDE", path["Ray Length"], distance), 1, 1e-4)
     is_front = tree.math("MULTIPLY", tree.math("GREATER_THAN", facing, -0.2), path["Is Shadow Ray"])

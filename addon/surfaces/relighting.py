@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from structsurfel._host import Floats, lighting_normals, turned_normals
+from structsurfel._host import Floats, Lighting, lighting_of, posed_lighting
 
 from ..base import points
-from ..base.arrays import read_array
 from ..nodes import material
 from . import storage
 
-_OF_SOFT = "structsurfel_soft_normals"
-"""A custom property of the hard mesh, with the bytes of the soft Gaussians' normals at rest."""
+_AT_REST = "structsurfel_lighting"
+"""A custom property of the hard mesh, with the bytes of each Gaussian's normal and contrast."""
 
 
 def tend(surface: Object) -> bool:
@@ -41,23 +40,25 @@ def tend(surface: Object) -> bool:
     if points.IS_LIT in hard:
         return False
     model = storage.model_of(surface)
-    normals, soft = lighting_normals(model), model.report.counts["soft"]
-    points.write(hard, {"position": model.surfels.positions[soft:], points.NORMAL: normals[soft:]})
-    hard[_OF_SOFT], hard[points.IS_LIT] = normals[:soft].tobytes(), True
+    lighting, soft = lighting_of(model), model.report.counts["soft"]
+    own = {"position": model.surfels.positions} | _attributes(lighting)
+    points.write(hard, {name: values[soft:] for name, values in own.items()})
+    hard[_AT_REST], hard[points.IS_LIT] = np.column_stack(lighting).tobytes(), True
     return True
 
 
-def soft_normals(bake: Any, layout: Floats, transforms: Floats, count: int) -> points.Attributes:
+def _attributes(lighting: Lighting) -> points.Attributes:
+    return {points.NORMAL: lighting.normals, points.CONTRAST: lighting.contrast}
+
+
+def of_soft(bake: Any, layout: Floats, transforms: Floats, count: int) -> points.Attributes:
     """What the soft Gaussians of a pose need besides, if anything."""
-    hard = bake.hard.data
-    if points.IS_LIT not in hard:
+    if points.IS_LIT not in bake.hard.data:
         return {}
 
-    def at_rest() -> Floats:
-        soft = np.frombuffer(hard[_OF_SOFT], np.float32).reshape(-1, 3)
-        own = hard.attributes.get(points.NORMAL)
-        return np.vstack([soft, read_array(own.data, "vector", 3)]) if own else soft
+    def read() -> Lighting:
+        table = np.frombuffer(bake.hard.data[_AT_REST], np.float32).reshape(-1, 4)
+        return Lighting(table[:, :3], table[:, 3])
 
-    normals = storage.kept_for(bake.stored, at_rest)
-    player = storage.player_of(bake.stored)
-    return {points.NORMAL: turned_normals(player, layout, transforms, normals, count)}
+    player, at_rest = storage.player_of(bake.stored), storage.kept_for(bake.stored, read)
+    return _attributes(posed_lighting(player, layout, transforms, at_rest, count))

@@ -63,7 +63,7 @@ from structsurfel._sources.placing import linear_between, placed
 from structsurfel._sources.shading_normals import share_of_bent_normals
 
 from .contents import clip_keys, dot_cage, set_unread, unread_of
-from .lighting import lighting_normals, turned_normals
+from .lighting import Lighting, lighting_of, posed_lighting
 from .motions import HingedLimb, fitted_clip, hinged_limbs, motion_target
 from .playing import ViewDetail, guide_level, posed_list, posed_surfels, soft_part, steered
 from .probes import nearest_others, probe_triangles

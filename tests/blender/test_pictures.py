@@ -111,5 +111,5 @@ def test_gaussians_take_the_scenes_light_and_shadows_as_a_mesh_does(any_blender,
     assert np.abs(pictures["captured"][:, :60][is_inner] - 0.735).max() < 0.05
     assert np.ptp(theirs) > 0.3 and np.abs(ours - theirs).mean() < 0.04
     grain = pictures["lit"] - pictures["again"]
-    assert grain[:, :60][is_inner].std() < 1.25 * grain[:, 60:][is_inner].std()
+    assert grain[:, :60][is_inner].std() < 1.1 * grain[:, 60:][is_inner].std()
     assert np.abs(pictures["frozen"] - pictures["again"]).mean() < 0.003

@@ -238,6 +238,32 @@ def lit_gaussians(folder):
     np.savez(folder / "lit.npz", captured=captured, lit=lit, again=again, frozen=_picture(folder))
 
 
+def story_lit_gaussians_blend_as_they_were_captured(folder):
+    """A sheet of wide, faint, black and white ones is grey. Under even light it stays so."""
+    random, count = np.random.default_rng(1), 1200
+    places = random.uniform(-1, 1, (count, 3)) * (1, 0.01, 1)
+    splats = ss.Splats(
+        places,
+        scales=np.tile((0.1, 0.002, 0.1), (count, 1)),
+        rotations=np.tile((1, 0, 0, 0), (count, 1)),
+        opacity=np.full(count, 0.3),
+        colors=random.choice((0.2, 0.9), (count, 1)).repeat(3, axis=1),
+    )
+    surface = gaussian_stage.surface_for(ss.bake(splats, np.where(places[:, 0] < 0, -1, 0)))
+    surface.structsurfel_motion.driver = "CONTROLS"
+    scene = _studio(1.2, 32)
+    scene.camera.location, scene.camera.rotation_euler = (0, -50, 0), (np.pi / 2, 0, 0)
+    scene.camera.data.lens, bpy.data.objects["Sun"].hide_render = 1500, True
+    scene.world = bpy.data.worlds.new("Even")
+    scene.world.use_nodes, scene.cycles.samples = True, 64
+    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (1, 1, 1, 1)
+    captured = _picture(folder)
+    surface["structsurfel_relight"] = 1.0
+    surface.update_tag()
+    error = np.abs(_picture(folder) - captured)[..., :3].mean()
+    assert captured[..., 0].std() < 0.15 and error < 0.05, error
+
+
 def story_discs_have_the_sources_uvs_and_smooth_normals(folder):
     source = _painted(_ball())
     source.scale, source.rotation_euler.z, source.structsurfel.count = (1, 0.8, 0.9), 2, 2000
