@@ -13,6 +13,7 @@ from mathutils import Matrix
 
 import structsurfel as ss
 from structsurfel._host import (
+    ALPHA_WARNINGS,
     Doubles,
     Floats,
     bake_aside,
@@ -35,7 +36,15 @@ from ..nodes import material
 from ..paint import blocks, canvases, point_labels, session
 from ..playback import applied_transforms
 from ..rigging import cage_bones, cages, cuts, skins
-from ..sources import captures, closures, point_numbers, procedural, shading, source_warnings
+from ..sources import (
+    captures,
+    closures,
+    point_numbers,
+    procedural,
+    render_settings,
+    shading,
+    source_warnings,
+)
 from ..sources.mesh_reading import read_mesh
 from ..surfaces import baked, embedded, scene_objects
 from ..ui.jobs import Progress, Steps, find, wait_until_editable, within
@@ -141,7 +150,7 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
     )
     bake.summary = "\n".join(_summary(model, is_of_mesh=made.shading is not None))
     found = [*_warnings(model, bake)]
-    of_alpha = [each for each in found if each.endswith(("were opaque", "was ignored"))]
+    of_alpha = [problems.sentence(each) for each in model.report.warnings if each in ALPHA_WARNINGS]
     bake.warnings = "\n".join([*made.warnings, *(each for each in found if each not in of_alpha)])
     left_out = [f"Left out {part}" for part in model.report.left_out if made.shading]
     bake.disc_warnings = "\n".join([*made.disc_warnings, *of_alpha, *left_out])
@@ -223,6 +232,7 @@ def _rest(context: Context, source: Object, surface: Object | None, basis: str) 
     """Holds the source, and any cage, in the rest shape while they are read."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(temporary.evaluated(context, source))
+        stack.enter_context(temporary.changed(render_settings.for_bake(source, context.scene)))
         if basis == "CAGE":
             stack.enter_context(cages.unsmoothed(context, cages.cage_of(source)))
         yield stack.enter_context(binding.resting(context, source, surface))

@@ -57,7 +57,7 @@ class _Recording:
     def __init__(self, bake: Any) -> None:
         self.table: list[points.Attributes] = []
         self.parts = {} if primitives.of(bake).is_mesh else {"soft": _Part(posing.soft_attributes)}
-        if bake.triangles and bake.carried:
+        if bake.has_triangles:
             self.parts["carried"] = _Part(_carried)
 
     def add(self, surface: Object, poses: list[Transforms], seconds: float) -> None:

@@ -35,6 +35,8 @@ ROW, FACE_BLOCK = "surfel_row", "surfel_face_block"
 """Of a bake's triangles: a soft point's among those that are carried, and a face's block or -1."""
 OBJECT, GENERATED = "surfel_object", "surfel_generated"
 """Their texture coordinates of those names, at rest."""
+REST_NORMAL, ISLAND = "surfel_rest_normal", "surfel_island"
+"""Their normal in the source's own space, and a random number for each of its loose parts."""
 NORMAL_MAP = ("normal_x", "normal_y", "normal_z")
 """The columns of the matrix for the normals at a carried point."""
 LINEAR = "structsurfel_linear"

@@ -8,11 +8,11 @@ from the viewport's, the viewport's vertices are bound to it, so that both give 
 import dataclasses
 import functools
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Depsgraph, Object, Scene, UILayout
+from bpy.types import Context, Depsgraph, Object, UILayout
 
 import structsurfel as ss
 from structsurfel._host import (
@@ -28,19 +28,13 @@ from structsurfel._host import (
 from ..base import temporary
 from ..base.arrays import positions_of
 from ..base.matrices import doubles, inverse, transformed, translation, world_of
-from ..sources import captures
+from ..sources import captures, render_settings
 from ..surfaces import baked
 from ..ui.widgets import paragraph
 from . import parenting, rest_shape
 from .driver_base import Driver
 
 _BINDING, _BOUND_FOR, _OFFSET = "binding", "bound_for", "offset"
-_VIEWPORT_AND_RENDER_SETTINGS = (
-    ("show_viewport", "show_render"),
-    ("levels", "render_levels"),
-    ("steps", "render_steps"),
-    ("viewport_resolution", "resolution"),
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -124,7 +118,7 @@ class DeformingMesh(Driver):
                 raise ss.InputError(f'"{thing.name}" has no faces to follow')
             arrays, counts = {"samples": samples, **_named(riders, "viewport")}, [len(vertices)] * 2
             with (
-                temporary.changed(_for_render(thing, context.scene)),
+                temporary.changed(render_settings.exactly(thing, context.scene)),
                 temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh,
             ):
                 counts[1] = len(mesh.vertices)
@@ -209,18 +203,8 @@ def _mesh(surface: Object) -> Object:
     return thing
 
 
-def _for_render(thing: Object, scene: Scene) -> Iterator[temporary.Change]:
-    """What makes the viewport evaluate the object as a render does."""
-    if scene.render.use_simplify:
-        yield scene.render, "simplify_subdivision", scene.render.simplify_subdivision_render
-    for modifier in thing.modifiers:
-        for shown, rendered in _VIEWPORT_AND_RENDER_SETTINGS:
-            if hasattr(modifier, shown) and hasattr(modifier, rendered):
-                yield modifier, shown, getattr(modifier, rendered)
-
-
 def _render_settings(thing: Object, context: Context) -> str:
-    changes = _for_render(thing, context.scene)
+    changes = render_settings.exactly(thing, context.scene)
     return repr([(name, value) for owner, name, value in changes if getattr(owner, name) != value])
 
 

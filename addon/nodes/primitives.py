@@ -93,5 +93,5 @@ def of_mesh(hard: Mesh, *, is_open: bool, is_mesh: bool = False) -> Primitive:
 
 
 def of(bake: Any) -> Primitive:
-    is_mesh = bake.look == "MESH" and bool(bake.triangles and bake.carried)
+    is_mesh = bake.look == "MESH" and bake.has_triangles
     return of_mesh(bake.hard.data, is_open=bake.is_open, is_mesh=is_mesh)

@@ -7,11 +7,22 @@ from bpy.types import Material, Node, NodeTree, Object
 
 from ..base import points
 from ..materials.shader_graphs import trees_of
-from .builder import Tree
+from . import box_projection
+from .builder import Socket, Tree
 
 _PROCEDURAL = {
     f"TEX_{name}"
     for name in ("BRICK", "CHECKER", "GABOR", "GRADIENT", "MAGIC", "NOISE", "VORONOI", "WAVE")
+}
+_OUTPUTS = {
+    "OBJECT_INFO": ("Location", "Random"),
+    "TEX_COORD": ("Generated", "Object", "Normal"),
+    "NEW_GEOMETRY": ("Random Per Island",),
+}
+_STORED = {
+    "Generated": points.GENERATED,
+    "Object": points.OBJECT,
+    "Random Per Island": points.ISLAND,
 }
 _WORD = 0xFFFFFFFF
 
@@ -21,8 +32,8 @@ def _sliding(tree: NodeTree) -> Iterator[tuple[Node, str, list[object]]]:
     for node in tree.nodes:
         if node.type in _PROCEDURAL and not node.inputs[0].is_linked and node.inputs[0].enabled:
             yield node, "Generated", [node.inputs[0]]
-        names = {"OBJECT_INFO": ("Location", "Random"), "TEX_COORD": ("Generated", "Object")}
-        for name in names.get(node.type, ()):
+        is_box = node.type == "TEX_IMAGE" and node.projection == "BOX" and not node.mute
+        for name in ("Color", "Alpha") if is_box else _OUTPUTS.get(node.type, ()):
             if node.outputs[name].is_linked and not (name == "Object" and node.object):
                 yield node, name, [link.to_socket for link in node.outputs[name].links]
 
@@ -45,18 +56,25 @@ def stuck(material: Material, source: Object) -> tuple[Material, list[NodeTree]]
                 own.name, own.use_fake_user = f".{inner.name} at rest", False
                 waiting.append(own)
                 groups.append(own)
-        for _, name, targets in list(_sliding(nodes)):
-            if name in ("Generated", "Object"):
-                title = points.GENERATED if name == "Generated" else points.OBJECT
-                output = tree.add("ShaderNodeAttribute", attribute_name=title).outputs["Vector"]
-            else:
-                values = (
-                    source.matrix_world.translation if name == "Location" else [_random(source)] * 3
-                )
-                output = tree.add("ShaderNodeCombineXYZ", dict(enumerate(values))).outputs[0]
+        # One at a time, since what replaces a box takes over the links into it.
+        while found := next(_sliding(nodes), None):
+            node, name, targets = found
+            output = _at_rest(tree, node, name, source)
             for target in targets:
                 nodes.links.new(output, target)
     return copy, groups
+
+
+def _at_rest(tree: Tree, node: Node, name: str, source: Object) -> Socket:
+    if name in _STORED:
+        return tree.add("ShaderNodeAttribute", attribute_name=_STORED[name]).outputs["Vector"]
+    if node.type == "OBJECT_INFO":
+        values = source.matrix_world.translation if name == "Location" else [_random(source)] * 3
+        return tree.add("ShaderNodeCombineXYZ", dict(enumerate(values))).outputs[0]
+    normal = tree.add("ShaderNodeAttribute", attribute_name=points.REST_NORMAL).outputs["Vector"]
+    side = tree.mixed(1, -1, tree.add("ShaderNodeNewGeometry").outputs["Backfacing"])
+    normal = tree.scaled(tree.vector("NORMALIZE", normal), side)
+    return normal if name == "Normal" else box_projection.outputs(tree, node, normal)[name]
 
 
 def _random(source: Object) -> float:

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writes the blocks' matrices and the soft surfels whenever the pose has changed."""
 
+import contextlib
 import functools
 import hashlib
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -76,20 +78,30 @@ def soft_attributes(
     return points.of_surfels(surfels) | relighting.of_soft(bake, layout, transforms, len(surfels))
 
 
-def carried_points(bake: Any, transforms: Transforms) -> points.Attributes:
+@contextlib.contextmanager
+def _naming_blocks(bake: Any) -> Iterator[None]:
+    """An error says which block it is about, in place of its row."""
     try:
-        return embedded.carried_at(bake, transforms)
+        yield
     except ss.Error as error:
-        raise ss.InputError(_with_names(str(error), bake.blocks)) from error
+        message = re.sub(
+            r"transforms\[(\d+)\]",
+            lambda found: f'the block "{bake.blocks[int(found[1])].label}"',
+            str(error),
+        )
+        raise ss.InputError(message) from error
+
+
+def carried_points(bake: Any, transforms: Transforms) -> points.Attributes:
+    with _naming_blocks(bake):
+        return embedded.carried_at(bake, transforms)
 
 
 def _posed(
     bake: Any, layout: Transforms, transforms: Transforms, allocate: Allocate | None, level: int = 0
 ) -> tuple[ss.Surfels, float]:
-    try:
+    with _naming_blocks(bake):
         return soft_part(storage.player_of(bake.stored), layout, transforms, allocate, level)
-    except ss.Error as error:
-        raise ss.InputError(_with_names(str(error), bake.blocks)) from error
 
 
 def _write_soft(
@@ -165,7 +177,7 @@ def _before_saving(*_: Any) -> None:
     _finish_drafts()
     for surface in baked.all_surfaces():
         bake, stamp = surface.structsurfel_bake, surface.data.get(points.STAMP)
-        if stamp and bake.triangles and bake.carried and not bake.carried.data.library:
+        if stamp and bake.has_triangles and not bake.carried.data.library:
             try:
                 _write_carried(bake, points.matrices(surface.data), stamp)
             except Exception as error:
@@ -227,7 +239,7 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     pose = bake.stored["token"].encode() + layout.tobytes() + transforms.tobytes()
     stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
     is_mesh, is_render = primitives.of(bake).is_mesh, depsgraph.mode == "RENDER"
-    if bake.triangles and bake.carried and (is_render or hidden_objects.shows_discs(bake.soft)):
+    if bake.has_triangles and (is_render or hidden_objects.shows_discs(bake.soft)):
         _write_carried(bake, transforms, stamp)
     if soft.get(points.STAMP) != stamp and not (is_mesh and is_render):
         if not _can_draft(bake, depsgraph):
@@ -239,12 +251,6 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     if soft.get(_IS_COARSE):
         return f"The blocks are so far apart that the gaps get larger {primitives.of(bake).noun}"
     return ""
-
-
-def _with_names(message: str, blocks: Any) -> str:
-    return re.sub(
-        r"transforms\[(\d+)\]", lambda found: f'the block "{blocks[int(found[1])].label}"', message
-    )
 
 
 def _open_shutter(*_: Any) -> None:

@@ -16,6 +16,7 @@ from ..base import temporary
 from ..base.matrices import transformed
 from ..motion import rest_shape
 from ..paint import meshes
+from ..sources import render_settings
 from .auto_paint import ORIGIN
 from .state import state_of
 
@@ -32,7 +33,11 @@ def store(
     source.structsurfel_rig.pop(_KEY, None)
     if not isinstance(rigged, ss.Mesh) or rig.kind == "plain":
         return
-    with temporary.evaluated(context, source), temporary.changed(rest_shape.armatures_off(source)):
+    with (
+        temporary.evaluated(context, source),
+        temporary.changed(render_settings.for_bake(source, context.scene)),
+        temporary.changed(rest_shape.armatures_off(source)),
+    ):
         table = contact_table(rig, rigged, meshes.evaluated_shape(context, source))
     if len(table):
         table[:, :3] = transformed(to_own, table[:, :3])

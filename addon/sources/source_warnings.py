@@ -27,8 +27,8 @@ def about(source: Object, depsgraph: Depsgraph, *, is_own_cage: bool) -> Iterato
         is_finer = each.type in ("SUBSURF", "MULTIRES") and each.render_levels > each.levels
         if each.show_render and each.type == "PARTICLE_SYSTEM":
             yield f'The particles or hair of "{each.name}" are left out'
-        elif each.show_render != each.show_viewport or (each.show_render and is_finer):
-            yield f'"{each.name}" is baked as the viewport shows it; renders of the mesh differ'
+        elif each.show_render and is_finer:
+            yield f'"{each.name}" makes too many faces in renders, and is baked as in the viewport'
 
 
 def about_discs(

@@ -158,6 +158,10 @@ class StructsurfelBake(PropertyGroup):
         options=set(),
     )
 
+    @property
+    def has_triangles(self) -> bool:
+        return bool(self.triangles and self.carried)
+
 
 def is_surface(thing: Object) -> bool:
     # Merely reading the property would add it to every object.

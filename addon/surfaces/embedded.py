@@ -21,6 +21,7 @@ from structsurfel._host import (
     SoftPoints,
     carried_points,
     linear_from_srgb,
+    loose_parts,
     shading_normals,
     wedges_of,
     with_flakes,
@@ -53,6 +54,10 @@ def new_meshes(name: str, model: ss.Model, triangles: Triangles) -> tuple[Mesh, 
         rows, normals = embedding.faces.ravel()[corners], normals.reshape(-1, 3)[corners]
         attributes = _attributes_of(embedding, shading, corners)
         attributes |= _coordinates(embedding.points[rows] + model.origin, shading, attributes)
+        own = normals @ shading.linear.astype(np.float32)
+        islands = _random_per_island(shading)[embedding.source_faces]
+        attributes[points.REST_NORMAL] = Attribute("FLOAT_VECTOR", "POINT", own)
+        attributes[points.ISLAND] = Attribute("FLOAT", "FACE", islands)
     else:
         surfels = model.surfels
         rows, faces, offsets = with_flakes(surfels, faces)
@@ -129,6 +134,14 @@ def _coordinates(
         points.OBJECT: Attribute("FLOAT_VECTOR", "POINT", own),
         points.GENERATED: Attribute("FLOAT_VECTOR", "POINT", generated),
     }
+
+
+def _random_per_island(shading: Shading) -> Floats:
+    """Parts that only touch are apart in Cycles, so each vertex gets a place of its own here."""
+    faces = shading.vertices[shading.loops]
+    lattice = np.unravel_index(np.arange(faces.max() + 1), (512,) * 3)
+    parts = loose_parts(ss.Mesh(np.column_stack(lattice), faces))
+    return np.random.default_rng(0).random(parts.max() + 1, np.float32)[parts]
 
 
 def _choose_defaults(mesh: Mesh, shading: Shading) -> None:

@@ -212,7 +212,7 @@ def connect(surface: Object, followed: Iterable[Object]) -> None:
         for thing in set(followed) - own:
             tree.contents(thing)
         hard, soft = tree.contents(bake.hard), tree.contents(bake.soft)
-        if not (bake.triangles and bake.carried):
+        if not bake.has_triangles:
             return primitives.posed(tree, bake, matrices, hard, soft)
         parts = tree.contents(bake.triangles), tree.contents(bake.carried)
         if not primitives.of(bake).is_mesh:

@@ -59,7 +59,7 @@ def _needs_one_object(material: Material) -> bool:
             is_displaced = material.displacement_method != "BUMP"
             sockets = [node.inputs["Volume"], *[node.inputs["Displacement"]] * is_displaced]
         elif node.type == "NEW_GEOMETRY":
-            sockets = [node.outputs["Pointiness"], node.outputs["Random Per Island"]]
+            sockets = [node.outputs["Pointiness"]]
         elif node.type == "BSDF_PRINCIPLED":
             sockets = [node.inputs["Subsurface Weight"]]
             if sockets[0].default_value > 0:

@@ -11,6 +11,7 @@ from structsurfel import _core
 from structsurfel._base.arrays import Bytes, Floats, Indices, read_only
 from structsurfel._base.jobs import Job
 from structsurfel._model.blocks import Blocks, Features
+from structsurfel._model.report import ALL_CUT
 from structsurfel._model.structure import BlendWeights, CageBinding, GaussianField, Links, Structure
 from structsurfel._model.surfels import Surfels, free_name
 from structsurfel._painting.maps import palette
@@ -20,7 +21,6 @@ from structsurfel._sources.source import Source, is_antialiased
 from .requests import Request, request
 
 _PALETTE_SIZE = 4096
-_ALL_CUT = "the alpha of its textures would cut the whole mesh away, and was ignored"
 # As csrc/bake/hardness.c has them.
 _DARKEST_WHITE, _HALF_OPAQUE = 240, 128
 
@@ -148,7 +148,7 @@ def assembled(wanted: Request, made: dict[str, Any]) -> Assembled:
         Merges(**made["merges"]),
         made["findings"] if "findings" in made else _left_out(wanted, made.get("left_out", {})),
         labels,
-        (*wanted.warnings, *[_ALL_CUT] * made.get("left_out", {}).get("is_all_cut", 0)),
+        (*wanted.warnings, *[ALL_CUT] * made.get("left_out", {}).get("is_all_cut", 0)),
     )
 
 

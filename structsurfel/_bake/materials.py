@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from structsurfel._base.arrays import Bytes, Floats
 from structsurfel._base.colors import linear_from_srgb
 from structsurfel._base.tiles import COLUMNS, FIRST_TILE, ROWS, Tiles, place_of, stitched
+from structsurfel._model.report import ALL_CLEAR
 from structsurfel._sources.material import WRAPS, Material
 from structsurfel._sources.mesh import Mesh
 
@@ -63,7 +64,7 @@ def prepare(mesh: Mesh, paint: Material | None) -> Prepared:
             _keep_faces(mesh, is_shown)
             shown = np.flatnonzero(is_shown)
         else:
-            warnings.append("the whole mesh is see-through, and is baked as if it were opaque")
+            warnings.append(ALL_CLEAR)
     if paint is not None:
         materials = _repainted(mesh, materials, _converted(paint))
         given.colors, given.face_materials, given.materials = None, None, (paint,)

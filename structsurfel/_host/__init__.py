@@ -32,6 +32,7 @@ from structsurfel._kinematics.retarget import Target as MotionTarget
 from structsurfel._model.clips import Clips
 from structsurfel._model.gaussians import GAUSSIAN_ATTRIBUTES, HARMONIC_COUNTS, is_gaussian
 from structsurfel._model.motion_target import surface_of
+from structsurfel._model.report import ALPHA_WARNINGS
 from structsurfel._painting.gaps import grow_aside
 from structsurfel._painting.label_maps import (
     BLEED,

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+ALL_CLEAR = "the whole mesh is see-through, and is baked as if it were opaque"
+ALL_CUT = "the alpha of its textures would cut the whole mesh away, and was ignored"
+ALPHA_WARNINGS = ALL_CLEAR, ALL_CUT
+"""They do not hold where the source's own materials are rendered."""
 _LISTED_BLOCKS = 30
 _FINDINGS = ("duplicates", "crowded points", "outliers", "estimated normals")
 _LEFT_OUT = {

@@ -6,7 +6,7 @@ import movers
 import numpy as np
 import pictures
 import stage
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 import structsurfel as ss
 
@@ -112,6 +112,52 @@ def story_a_bake_renders_as_its_source_in_cycles(folder):
     for make in (_suzanne, _mirrored_cube, lambda: _ball(**glass), lambda: _ball(**wax)):
         bpy.ops.wm.read_homefile(use_empty=True)
         _assert_alike(folder, make(), "CYCLES", 0.01)
+
+
+def story_a_bake_has_the_modifiers_of_a_render(folder):
+    source = _suzanne()
+    smoothing = source.modifiers.new("Smooth", "SUBSURF")
+    source.modifiers.new("Lean", "SIMPLE_DEFORM").show_viewport = False
+    source.modifiers.new("Proxy", "WIREFRAME").show_render = False
+    smoothing.levels, smoothing.render_levels = 0, 2
+    _assert_alike(folder, source, "CYCLES", 0.01)
+    assert smoothing.levels == 0
+    assert [each.show_viewport for each in source.modifiers] == [True, False, True]
+
+
+def story_box_projections_stick(folder):
+    for blend in (0, 0.3, 1):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        source = _ball()
+        source.scale, source.rotation_euler = (-1, 0.8, 0.9), (0.2, 0, 0.9)
+        tree, scene = source.active_material.node_tree, _studio(2.2, samples=4)
+        box, place = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("TexImage", "TexCoord"))
+        box.image = stage.image("Noise", np.random.default_rng(0).integers(256, size=(6, 6, 3)))
+        box.projection, box.projection_blend, scene.render.film_transparent = "BOX", blend, True
+        tree.links.new(place.outputs["Object"], box.inputs[0])
+        tree.links.new(box.outputs[0], tree.nodes["Material Output"].inputs[0])
+        wanted = _picture(folder)
+        surface = movers.bake(_painted(source))
+        bpy.context.view_layer.update()
+        for thing in (*stage.controls(surface), scene.camera):
+            thing.matrix_world = Matrix.Rotation(1, 4, (1, 2, 3)) @ thing.matrix_world
+        assert wanted[30:60, 30:60, 0].std() > 0.05
+        assert (error := np.abs(_picture(folder) - wanted).mean()) < 0.003, (blend, error)
+
+
+def story_each_loose_part_has_one_random_number(folder):
+    for x in (-0.6, 0.6):
+        bpy.ops.mesh.primitive_cube_add(size=0.8, location=(x, 0, 0))
+    stage.select(*bpy.data.objects)
+    bpy.ops.object.join()
+    source = bpy.context.object
+    tree, scene = _shader(source)[0], _studio(2.4, samples=1)
+    random = tree.nodes.new("ShaderNodeNewGeometry").outputs["Random Per Island"]
+    tree.links.new(random, tree.nodes["Material Output"].inputs[0])
+    scene.render.film_transparent, scene.render.dither_intensity = True, 0
+    movers.bake(_painted(source))
+    picture = _picture(folder)
+    assert len(np.unique(picture[picture[..., 3] == 1, 0])) == 2
 
 
 def story_a_bake_renders_as_its_source_in_eevee(folder):
