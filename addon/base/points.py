@@ -54,6 +54,9 @@ RELIGHT = "structsurfel_relight"
 COUNT = "structsurfel_count"
 """A custom property of a mesh with spare vertices: how many come before those."""
 
+MARKERS = 10_000
+"""So many points of a model are enough to select it by."""
+_CHEAP_COUNT = 65_000
 _GROWTH = 1.125
 _SAMPLE = 4096
 _WIDE_KINDS = {3: ("FLOAT_VECTOR", "vector"), 4: ("QUATERNION", "value")}
@@ -78,7 +81,7 @@ def of_surfels(surfels: ss.Surfels, rows: slice = slice(None)) -> Attributes:
         "position": surfels.positions[rows],
         NORMAL: surfels.normals[rows],
         RADIUS: surfels.radii[rows],
-        RGB: packed(surfels.colors[rows]),
+        RGB: packed(np.ascontiguousarray(surfels.colors[rows])),
     }
 
 
@@ -191,6 +194,13 @@ def write(mesh: Mesh, attributes: Attributes, stamp: str = "") -> None:
     for name, values in attributes.items() if len(mesh.vertices) else ():
         _write_attribute(mesh, name, values)
     _finish(mesh, stamp)
+
+
+def write_markers(mesh: Mesh, surfels: ss.Surfels, stamp: str) -> None:
+    """A sample of many, since they serve only for Blender to select and frame a model."""
+    rows = slice(None, None, len(surfels) // MARKERS if len(surfels) > _CHEAP_COUNT else 1)
+    mesh[COUNT] = len(surfels.radii[rows])
+    write(mesh, of_surfels(surfels, rows), stamp)
 
 
 def write_triangles(mesh: Mesh, positions: NDArray[Any], faces: Indices) -> None:

@@ -10,7 +10,6 @@ from .builder import Socket, Tree, shared
 _CONE_HEIGHT = 0.16
 # In radii: small enough for the viewport's splats to hide the points, even on an outline.
 _POINT_SIZE = 0.1
-_MOST_POINTS = 10_000
 
 
 def _color(tree: Tree) -> Socket:
@@ -53,7 +52,7 @@ def discs(tree: Tree, surfels: Socket, *, two_sided: bool) -> Socket:
 def sparse_points(tree: Tree, surfels: Socket) -> Socket:
     """Enough of the surfels for Blender to select and frame the model."""
     total = tree.geometry("AttributeDomainSize", {"Geometry": surfels}, component="MESH")
-    count = tree.math("MINIMUM", total, _MOST_POINTS)
+    count = tree.math("MINIMUM", total, points.MARKERS)
     row = tree.math("MULTIPLY", tree.geometry("InputIndex"), tree.math("DIVIDE", total, count))
     radius = tree.read(surfels, points.RADIUS, "FLOAT", row)
     cloud = {

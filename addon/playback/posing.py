@@ -113,6 +113,8 @@ def _write_soft(
         _writers[mode].write_gaussians(
             bake.soft.data, soft_attributes(surface, layout, transforms), stamp
         )
+    elif primitives.of(bake).is_mesh:
+        points.write_markers(bake.soft.data, pose_into(), stamp)
     else:
         _writers[mode].write(bake.soft.data, pose_into, stamp)
 

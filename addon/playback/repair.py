@@ -31,9 +31,8 @@ def tend(scene: Scene, surfaces: list[Object], edited: set[Any]) -> bool:
         if bake.soft.users_collection:
             _put_away_appended(surface)
             changed = True
-        if is_newly_lit := relighting.tend(surface):
+        if relighting.tend(surface) or not hidden_objects.is_as_wanted(bake):
             bake.soft.data[points.STAMP] = ""
-        if is_newly_lit or not hidden_objects.is_as_wanted(bake):
             hidden_objects.replace(surface, hidden_objects.Contents.of(bake))
             hidden_objects.connect(surface, drivers.followed(surface))
             material.set_up(surface.active_material, is_frozen=bake.frozen is not None)

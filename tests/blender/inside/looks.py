@@ -145,6 +145,17 @@ def story_box_projections_stick(folder):
         assert (error := np.abs(_picture(folder) - wanted).mean()) < 0.003, (blend, error)
 
 
+def story_discs_get_the_soft_surfels_that_a_mesh_left_out(folder):
+    source = _painted(_ball())
+    source.structsurfel.count = 400_000
+    surface = movers.bake(source)
+    bake = surface.structsurfel_bake
+    soft = 400_000 - sum(block.size for block in bake.blocks)
+    assert 9000 < (stage.shown(surface)["block"] < 0).sum() < 0.6 * soft
+    bake.look = "DISCS"
+    assert abs((stage.shown(surface)["block"] < 0).sum() / soft - 1) < 0.05
+
+
 def story_each_loose_part_has_one_random_number(folder):
     for x in (-0.6, 0.6):
         bpy.ops.mesh.primitive_cube_add(size=0.8, location=(x, 0, 0))
@@ -399,10 +410,11 @@ def story_a_bake_has_its_sources_object_settings_and_later_keys(folder):
     assert np.abs(_picture(folder) - wanted).mean() < 0.003 and not surface.visible_shadow
 
     source.data.materials.append(None)
-    source.modifiers.new("Finer", "SUBSURF").show_viewport = False
+    finer = source.modifiers.new("Finer", "SUBSURF")
+    finer.levels, finer.render_levels = 0, 10
     bpy.context.view_layer.objects.active = source
     ops.bake()
-    assert '"Finer" is baked as the viewport' in surface.structsurfel_bake.warnings
+    assert '"Finer" makes too many faces' in surface.structsurfel_bake.warnings
     for frame, checker.inputs["Scale"].default_value in ((1, 0), (2, 5)):
         checker.inputs["Scale"].keyframe_insert("default_value", frame=frame)
     assert np.abs(_picture(folder) - wanted).mean() > 0.02
