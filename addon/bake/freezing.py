@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Turns a frame range into meshes and Geometry Nodes that render with no add-on."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,11 +15,12 @@ from mathutils import Matrix
 import structsurfel as ss
 
 from ..base import points
+from ..motion import fcurves
+from ..nodes import builder, material, primitives
 from ..nodes import frozen as frozen_nodes
-from ..nodes import material, primitives
 from ..playback import posing
 from ..playback.posing import Transforms
-from ..surfaces import baked, hidden_objects, storage
+from ..surfaces import baked, hidden_objects, relighting, storage
 from ..ui.jobs import Steps, surface_finder, wait_until_editable
 
 MOST_SURFELS = 150_000_000
@@ -146,6 +148,20 @@ def _joined(name: str, parts: list[points.Attributes]) -> Mesh:
     return mesh
 
 
+def _follow_shading(frozen: Object, surface: Object) -> None:
+    """Materials read the colour and the custom properties of the object that is rendered."""
+    paths = {
+        curve.data_path
+        for curve in fcurves.keyed(surface)
+        if curve.data_path == "color" or curve.data_path.startswith('["')
+    } - {relighting.PATH}
+    if points.IS_LIT in surface.structsurfel_bake.hard.data:
+        paths.add(relighting.PATH)
+    for path in paths:
+        with contextlib.suppress(TypeError):  # Its property has been removed.
+            builder.follow_object(frozen, path, surface, path)
+
+
 def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) -> Object:
     bake, name = surface.structsurfel_bake, f"{surface.name} frozen"
     primitive, holders = primitives.of(bake), dict[str, Object]()
@@ -173,6 +189,7 @@ def _build(surface: Object, recording: _Recording, timing: frozen_nodes.Timing) 
         if name_of_property.startswith("structsurfel"):
             frozen.property_unset(name_of_property)
     frozen.animation_data_clear()
+    _follow_shading(frozen, surface)
     frozen.constraints.clear()
     frozen.parent, frozen.parent_type = surface, "OBJECT"
     frozen.delta_location = frozen.delta_rotation_euler = (0, 0, 0)

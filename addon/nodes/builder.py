@@ -81,9 +81,7 @@ class Tree:
     def of_object(self, thing: Any, path: str) -> Socket:
         """The same for a property of an object."""
         value = self.add("ShaderNodeValue", label=path).outputs[0]
-        driver = value.driver_add("default_value").driver
-        driver.type, target = "SUM", driver.variables.new().targets[0]
-        target.id, target.data_path = thing, path
+        follow_object(value, "default_value", thing, path)
         return value
 
     def scaled(self, vector: Socket, factor: Socket) -> Socket:
@@ -123,6 +121,15 @@ def follow_scene(owner: Any, name: str, path: str, expression: str = "value") ->
     target = variable.targets[0]
     target.context_property, target.data_path = "ACTIVE_SCENE", path
     target.use_fallback_value = True
+
+
+def follow_object(owner: Any, name: str, thing: Any, path: str) -> None:
+    """Drives a property, or each element of it, by one of an object's."""
+    made = owner.driver_add(name)
+    for curve in made if isinstance(made, list) else [made]:
+        curve.driver.type, target = "SUM", curve.driver.variables.new().targets[0]
+        target.id = thing
+        target.data_path = f"{path}[{curve.array_index}]" if isinstance(made, list) else path
 
 
 def group(name: str, build: Callable[..., Socket], *inputs: str) -> NodeTree:

@@ -233,7 +233,13 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
         return "A part of the bake, such as its modifier, was removed; undo, or bake again"
     if bake.soft.data.library or surface.data.library:
         return "A linked model keeps the pose that it was saved in; append it, or freeze it first"
-    layout = transforms = transforms_of(surface, depsgraph)
+    try:
+        layout = transforms = transforms_of(surface, depsgraph)
+    except ss.Error:
+        if bake.has_triangles and (stamp := surface.data.get(points.STAMP)):
+            # The soft part must stay with the blocks, which keep their last pose.
+            _write_carried(bake, points.matrices(surface.data), stamp)
+        raise
     if _shutter.is_open and depsgraph.mode == "RENDER":
         layout = _shutter.layouts.setdefault(surface.session_uid, transforms)
 

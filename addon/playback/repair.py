@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Collection, Object, Scene
 
 from ..base import bones, points
-from ..motion import drivers, parenting
+from ..motion import drivers, fcurves, parenting
 from ..motion.tracks import Timeline
 from ..nodes import material
 from ..surfaces import baked, hidden_objects, own_materials, relighting, scene_objects
@@ -31,7 +31,9 @@ def tend(scene: Scene, surfaces: list[Object], edited: set[Any]) -> bool:
         if bake.soft.users_collection:
             _put_away_appended(surface)
             changed = True
-        if relighting.tend(surface) or not hidden_objects.is_as_wanted(bake):
+        if relighting.tend(surface, fcurves.keyed(surface)) or not hidden_objects.is_as_wanted(
+            bake
+        ):
             bake.soft.data[points.STAMP] = ""
             hidden_objects.replace(surface, hidden_objects.Contents.of(bake))
             hidden_objects.connect(surface, drivers.followed(surface))

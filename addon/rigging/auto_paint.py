@@ -111,7 +111,8 @@ def paint(
         shape = _subdivided(context, source)
         check_count(source, len(labels), len(shape.vertices))
         repeaters = [each for each in source.modifiers if each.type in ("MIRROR", "ARRAY")]
-        if repeaters and not tells_places_apart(shape):
+        is_unseen = any(each.show_render and not each.show_viewport for each in repeaters)
+        if is_unseen or (repeaters and not tells_places_apart(shape)):
             raise ss.InputError(
                 f'"{repeaters[0].name}" repeats the UVs, so its copies cannot get their own '
                 "blocks; apply that modifier first"

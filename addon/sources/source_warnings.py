@@ -28,7 +28,7 @@ def about(source: Object, depsgraph: Depsgraph, *, is_own_cage: bool) -> Iterato
         if each.show_render and each.type == "PARTICLE_SYSTEM":
             yield f'The particles or hair of "{each.name}" are left out'
         elif each.show_render and is_finer:
-            yield f'"{each.name}" makes too many faces in renders, and is baked as in the viewport'
+            yield f'"{each.name}" keeps its viewport level, which is driven or far lighter'
 
 
 def about_discs(

@@ -5,10 +5,11 @@ The slider is a custom property, which a material can read with no add-on. The n
 come when it is first used, since they take time and memory.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, Object
 
 from structsurfel._host import Floats, Lighting, lighting_of, posed_lighting
 
@@ -16,11 +17,12 @@ from ..base import points
 from ..nodes import material
 from . import storage
 
+PATH = f'["{points.RELIGHT}"]'
 _AT_REST = "structsurfel_lighting"
 """A custom property of the hard mesh, with the bytes of each Gaussian's normal and contrast."""
 
 
-def tend(surface: Object) -> bool:
+def tend(surface: Object, keyed: Iterable[FCurve]) -> bool:
     """True if the bake has just got its normals."""
     bake = surface.structsurfel_bake
     hard = bake.hard.data
@@ -34,7 +36,7 @@ def tend(surface: Object) -> bool:
             subtype="FACTOR",
             description="From the light that the Gaussians were captured in, to the scene's lamps",
         )
-    if not surface[points.RELIGHT]:
+    if not surface[points.RELIGHT] and all(curve.data_path != PATH for curve in keyed):
         return False
     material.add_lighting(surface.active_material)
     if points.IS_LIT in hard:

@@ -371,5 +371,6 @@ def story_the_auto_rig_says_why_it_cannot(folder):
     assert "scale of zero" in stage.refusal(ops.auto_rig)
     source = figure()
     source.modifiers.new("Mirror", "MIRROR").use_bisect_axis[0] = True
-    assert "apply that modifier first" in stage.refusal(ops.auto_rig)
+    for source.modifiers[0].show_viewport in (True, False):
+        assert "apply that modifier first" in stage.refusal(ops.auto_rig)
     assert not (bpy.data.armatures or source.data.uv_layers or source.structsurfel.hardness)

@@ -156,6 +156,18 @@ def story_discs_get_the_soft_surfels_that_a_mesh_left_out(folder):
     assert abs((stage.shown(surface)["block"] < 0).sum() / soft - 1) < 0.05
 
 
+def story_a_driver_that_fails_in_a_render_leaves_the_model_whole(folder):
+    source = _painted(_ball())
+    smoothing = source.modifiers.new("Smooth", "SUBSURF")
+    smoothing.levels = smoothing.render_levels = 0
+    surface, _ = movers.bake(source), _studio(2.2, 48, 4)
+    surface.structsurfel_motion.driver = "MESH"
+    wanted = _picture(folder)
+    movers.bake(source)
+    smoothing.render_levels = 1
+    assert np.abs(_picture(folder) - wanted).mean() < 0.003
+
+
 def story_each_loose_part_has_one_random_number(folder):
     for x in (-0.6, 0.6):
         bpy.ops.mesh.primitive_cube_add(size=0.8, location=(x, 0, 0))
@@ -291,7 +303,11 @@ def lit_gaussians(folder):
     scene.cycles.seed = 1
     again = _picture(folder)
     stage.select(surface)
-    ops.freeze(frame_start=1, frame_end=1)
+    for frame in (1, 0):
+        surface["structsurfel_relight"] = float(frame)
+        surface.keyframe_insert('["structsurfel_relight"]', frame=frame)
+    scene.frame_set(0)
+    ops.freeze(frame_start=0, frame_end=1)
     np.savez(folder / "lit.npz", captured=captured, lit=lit, again=again, frozen=_picture(folder))
 
 
@@ -414,7 +430,7 @@ def story_a_bake_has_its_sources_object_settings_and_later_keys(folder):
     finer.levels, finer.render_levels = 0, 10
     bpy.context.view_layer.objects.active = source
     ops.bake()
-    assert '"Finer" makes too many faces' in surface.structsurfel_bake.warnings
+    assert '"Finer" keeps its viewport level' in surface.structsurfel_bake.warnings
     for frame, checker.inputs["Scale"].default_value in ((1, 0), (2, 5)):
         checker.inputs["Scale"].keyframe_insert("default_value", frame=frame)
     assert np.abs(_picture(folder) - wanted).mean() > 0.02
