@@ -14,6 +14,7 @@ SUBJECTS = (
     "loading",
     "baking",
     "poses",
+    "elastic",
     "springs",
     "scans",
     "export",

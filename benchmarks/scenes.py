@@ -9,6 +9,7 @@ from timing import DATA, ROOT
 import structsurfel as ss
 
 sys.path.append(str(ROOT / "tests/support"))
+import bumpy_tubes  # noqa: F401 (for elastic.py)
 from gaussian_models import on_surface
 from shapes import at_rest, motion
 from waves import wave_transforms

@@ -24,9 +24,10 @@ LAYERS = {
     "pick": "base geometry cloud",
     "detail": "base geometry records",
     "spring": "base geometry",
-    "play": "base geometry records",
+    "elastic": "base geometry records",
+    "play": "base geometry records elastic",
     "kinematics": "base geometry play",
-    "gaussians": "base geometry records cloud play",
+    "gaussians": "base geometry records cloud elastic play",
     "draw": "base geometry records play",
     "gl": "base geometry records play gaussians draw",
 }

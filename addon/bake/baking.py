@@ -164,7 +164,10 @@ def _bake_mesh(
     is_painted, count = basis == "PAINT", source.structsurfel.count
     hardness: Any
     hardness, softness = _maps(source) if is_painted else (None, None)
-    fingerprint, blend = canvases.of(source).fingerprint() if is_painted else "", None
+    fingerprint, blend = (
+        canvases.of(source).fingerprint() if is_painted else "",
+        _painted_blend(source),
+    )
     is_own_cage = basis == "CAGE" and cages.cage_of(source) == source
     with _rest(context, source, surface, basis) as rest:
         depsgraph = context.evaluated_depsgraph_get()
@@ -210,6 +213,11 @@ def _bake_mesh(
     placement = placement_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
     cage = hardness if basis == "CAGE" else None
     return BakeResult(model, placement, rest, fingerprint, warnings, cage, glow, shaded, of_discs)
+
+
+def _painted_blend(source: Object) -> Any:
+    """None is elastic, unless feature points make a cage."""
+    return None if source.structsurfel.use_elastic else "dual-quaternion"
 
 
 def _maps(source: Object) -> tuple[Any, Any]:
@@ -276,7 +284,9 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
     if ties is not None:
         capture, paint = capture[is_kept], paint[is_kept]
         ties = repainted_ties(point_labels.for_bake(ties[is_kept]), paint)
-    work = bake_paint_aside(capture, paint, ties, apart, count - len(capture))
+    work = bake_paint_aside(
+        capture, paint, ties, apart, count - len(capture), _painted_blend(source)
+    )
     model = yield from within(work, 0.3, 0.9, _STAGES)
     placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
     return BakeResult(model, replace(placement, is_unmoved=is_unmoved), rest, fingerprint, warnings)

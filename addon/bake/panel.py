@@ -78,6 +78,8 @@ class STRUCTSURFEL_PT_bake(Section, Panel):
             layout.prop(source.structsurfel, "basis")
         if source is not None and not is_capture(source):
             layout.prop(source.structsurfel, "count")
+        if source is not None and source.structsurfel.basis == "PAINT":
+            layout.prop(source.structsurfel, "use_elastic")
         if surface is None:
             if is_capture(source):
                 paragraph(context, layout, "Bake to see it in renders, with or without paint")

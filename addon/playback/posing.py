@@ -75,7 +75,7 @@ def soft_attributes(
     surface: Object, layout: Transforms, transforms: Transforms
 ) -> points.Attributes:
     surfels, bake = soft_surfels(surface, layout, transforms), surface.structsurfel_bake
-    return points.of_surfels(surfels) | relighting.of_soft(bake, layout, transforms, len(surfels))
+    return points.of_surfels(surfels) | relighting.of_soft(bake, surfels, transforms)
 
 
 @contextlib.contextmanager

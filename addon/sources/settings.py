@@ -48,6 +48,13 @@ class StructsurfelSettings(PropertyGroup):
         max=20_000_000,
         options=set(),
     )
+    use_elastic: BoolProperty(
+        name="Elastic",
+        description="Have the next bake's soft surface keep its volume and its detail as it bends. "
+        "Otherwise it only blends the blocks' motions",
+        default=True,
+        options=set(),
+    )
     cleared: PointerProperty(
         type=Object, name="Cleared", description="The emptied surface that keeps the set-up"
     )

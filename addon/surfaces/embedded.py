@@ -141,7 +141,7 @@ def _random_per_island(shading: Shading) -> Floats:
     faces = shading.vertices[shading.loops]
     lattice = np.unravel_index(np.arange(faces.max() + 1), (512,) * 3)
     parts = loose_parts(ss.Mesh(np.column_stack(lattice), faces))
-    return np.random.default_rng(0).random(parts.max() + 1, np.float32)[parts]
+    return np.random.default_rng(0).random(int(parts.max()) + 1, np.float32).take(parts)
 
 
 def _choose_defaults(mesh: Mesh, shading: Shading) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from bpy.types import FCurve, Object
 
+import structsurfel as ss
 from structsurfel._host import Floats, Lighting, lighting_of, posed_lighting
 
 from ..base import points
@@ -53,7 +54,7 @@ def _attributes(lighting: Lighting) -> points.Attributes:
     return {points.NORMAL: lighting.normals, points.CONTRAST: lighting.contrast}
 
 
-def of_soft(bake: Any, layout: Floats, transforms: Floats, count: int) -> points.Attributes:
+def of_soft(bake: Any, soft: ss.Surfels, transforms: Floats) -> points.Attributes:
     """What the soft Gaussians of a pose need besides, if anything."""
     if points.IS_LIT not in bake.hard.data:
         return {}
@@ -62,5 +63,5 @@ def of_soft(bake: Any, layout: Floats, transforms: Floats, count: int) -> points
         table = np.frombuffer(bake.hard.data[_AT_REST], np.float32).reshape(-1, 4)
         return Lighting(table[:, :3], table[:, 3])
 
-    player, at_rest = storage.player_of(bake.stored), storage.kept_for(bake.stored, read)
-    return _attributes(posed_lighting(player, layout, transforms, at_rest, count))
+    model, at_rest = storage.player_of(bake.stored).model, storage.kept_for(bake.stored, read)
+    return _attributes(posed_lighting(model, soft, transforms, at_rest))

@@ -40,8 +40,8 @@ SS_LANE_FN size_t bend_soft(const ss_gaussian_state *state, size_t first, size_t
             lanes3 sigmas = sigmas_of(&shapes[i]);
             if (may_split(&nodes[i], sigmas)) {
                 const spine axis = cut_longest(state, &places[i], &nodes[i], &shapes[i], &sigmas);
-                copies +=
-                    plan_copies(state, &places[i], &nodes[i], &axis, shapes[i].rotation, sigmas);
+                copies += plan_copies(state, &places[i], &nodes[i], &axis, shapes[i].rotation,
+                                      sigmas, stretched);
             }
             write_bent(state, &out, first + i * SS_LANES, &nodes[i], shapes[i].rotation, sigmas);
         }
@@ -49,15 +49,17 @@ SS_LANE_FN size_t bend_soft(const ss_gaussian_state *state, size_t first, size_t
     return copies;
 }
 
-SS_LANE_FN size_t bend_rims(const ss_gaussian_state *state, size_t first, size_t end) {
+SS_LANE_FN size_t bend_rims(const ss_gaussian_state *state, size_t first, size_t end,
+                            bool stretched) {
     size_t copies = 0;
     for (; first < end; first += SS_LANES) {
         const node_lanes at = nodes_at(&state->plan, first);
         bent node;
-        ellipsoid shape = bend_nodes(state, &at, state->pose.stretched, &node);
+        ellipsoid shape = bend_nodes(state, &at, stretched, &node);
         const spine axis = cut_across(state, &at, &node, &shape);
         find_axes(&shape, 1, SS_JACOBI_SWEEPS);
-        copies += plan_copies(state, &at, &node, &axis, shape.rotation, sigmas_of(&shape));
+        copies +=
+            plan_copies(state, &at, &node, &axis, shape.rotation, sigmas_of(&shape), stretched);
     }
     return copies;
 }
@@ -68,7 +70,9 @@ SS_KERNEL size_t move_tile(const ss_gaussian_state *state, size_t index) {
     const uint32_t block = ss_still_block(state, index);
     const bool still = block != SS_NONE;
     const size_t first = tile->first_packet * SS_PACKET, end = tile[1].first_packet * SS_PACKET;
-    if (index >= plan->soft_tiles) return still ? 0 : bend_rims(state, first, end);
+    const bool stretched = ss_any_stretch(&state->pose, plan->tile_blocks + tile->first_block,
+                                          tile[1].first_block - tile->first_block);
+    if (index >= plan->soft_tiles) return still ? 0 : bend_rims(state, first, end, stretched);
     const ss_output *out = &state->out;
     const size_t soft = plan->model.discs.soft_count, count = (end < soft ? end : soft) - first;
     memcpy(out->source + first, plan->rows + first, count * sizeof *out->source);
@@ -78,8 +82,7 @@ SS_KERNEL size_t move_tile(const ss_gaussian_state *state, size_t index) {
     }
     memcpy(out->discs.colors + 3 * first, plan->model.discs.colors + 3 * first, 3 * count);
     memcpy(out->opacity + first, plan->model.opacity + first, count * sizeof(float));
-    return state->pose.stretched ? bend_soft(state, first, end, true)
-                                 : bend_soft(state, first, end, false);
+    return stretched ? bend_soft(state, first, end, true) : bend_soft(state, first, end, false);
 }
 
 SS_KERNEL void write_still(void *context, size_t begin, size_t end) {

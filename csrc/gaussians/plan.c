@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "gaussians/field.h"
+#include "play/elastic.h"
 
 enum { PACKETS_PER_RANGE = 256, PACKETS_PER_TILE = SS_GAUSSIANS_PER_TILE / SS_PACKET };
 
@@ -35,11 +36,24 @@ static bool has_say(const node_field *field, int k) {
     return k == 0 || field->levels[k] > 0 || v3_length2(field->slopes[k]) > 0;
 }
 
-static uint32_t place_of(uint32_t block, const uint32_t *blocks, uint32_t count) {
-    uint32_t place = 0;
-    while (place < count && blocks[place] != block)
-        place++;
-    return place;
+// Returns their sum before they are scaled to one.
+static float weights_of(const node_field *field, float weights[SS_FIELD_BLOCKS]) {
+    float total = 0;
+    for (int k = 0; k < SS_FIELD_BLOCKS; k++)
+        total += weights[k] = ss_ease(field->levels[k]) + (k == 0 ? 1e-9F : 0);
+    for (int k = 0; k < SS_FIELD_BLOCKS; k++)
+        weights[k] /= total;
+    return total;
+}
+
+static void find_modes(const ss_gaussian_plan *plan, const node_field *field, ss_mode_set *set) {
+    float weights[SS_FIELD_BLOCKS];
+    set->count = 0;
+    if (!plan->blocks.elastic.gaps.count || field->row >= plan->model.discs.soft_count) return;
+    weights_of(field, weights);
+    ss_find_modes(&plan->blocks.elastic.gaps, field->blocks, weights, set);
+    for (int k = 0; k < set->count; k++)
+        set->modes[k] += (uint32_t)plan->model.discs.block_count;
 }
 
 static uint32_t list_blocks(const ss_gaussian_plan *plan, size_t packet, uint32_t *blocks) {
@@ -47,15 +61,19 @@ static uint32_t list_blocks(const ss_gaussian_plan *plan, size_t packet, uint32_
     for (size_t lane = 0; lane < SS_PACKET; lane++) {
         const node_field field = field_of(plan, SS_PACKET * packet + lane);
         for (int k = 0; k < SS_FIELD_BLOCKS; k++)
-            if (has_say(&field, k) && place_of(field.blocks[k], blocks, count) == count)
+            if (has_say(&field, k) && ss_place_in(blocks, count, field.blocks[k]) == count)
                 blocks[count++] = field.blocks[k];
+        ss_mode_set set;
+        find_modes(plan, &field, &set);
+        for (int k = 0; k < set.count; k++)
+            if (ss_place_in(blocks, count, set.modes[k]) == count) blocks[count++] = set.modes[k];
     }
     return count;
 }
 
 static void count_blocks(void *context, size_t begin, size_t end) {
     const ss_gaussian_plan *plan = context;
-    uint32_t blocks[SS_PACKET * SS_FIELD_BLOCKS];
+    uint32_t blocks[SS_PACKET * (SS_FIELD_BLOCKS + SS_MOST_MODES)];
     for (size_t packet = begin; packet < end; packet++)
         plan->starts[packet + 1] = list_blocks(plan, packet, blocks);
 }
@@ -77,6 +95,50 @@ static float pack_shape(const ss_gaussian_plan *plan, uint32_t row, ss_gaussian_
     return size;
 }
 
+// One motion's part in one node. The vectors are over one sigma of each axis.
+typedef struct {
+    uint32_t motion;
+    float weight, level;
+    vec3s change, rise;
+} node_pull;
+
+static void add_pull(const ss_gaussian_plan *plan, size_t packet, size_t lane, node_pull own) {
+    const uint32_t first = plan->starts[packet], count = plan->starts[packet + 1] - first;
+    const size_t slot = first + ss_place_in(plan->block_list + first, count, own.motion);
+    plan->pulls[slot].weight[lane] += own.weight;
+    plan->levels[slot].level[lane] += own.level;
+    for (int axis = 0; axis < 3; axis++) {
+        plan->pulls[slot].change[axis][lane] +=
+            glm_clamp(own.change.raw[axis], -STEEPEST, STEEPEST);
+        plan->levels[slot].rise[axis][lane] += own.rise.raw[axis];
+    }
+}
+
+// A mode's change follows from the blocks'. Copies take its weight for an eased level, like theirs.
+static void pack_modes(const ss_gaussian_plan *plan, size_t packet, size_t lane,
+                       const node_field *field, const float *weights, const vec3s *changes) {
+    const float STEP = 0.05F, size = plan->packets[packet].size[lane];
+    ss_mode_set set;
+    find_modes(plan, field, &set);
+    if (!set.count) return;
+    float own[SS_MOST_MODES], nearby[3][SS_MOST_MODES], moved[SS_FIELD_BLOCKS];
+    ss_weigh_modes(&set, weights, own);
+    for (int axis = 0; axis < 3; axis++) {
+        for (int k = 0; k < SS_FIELD_BLOCKS; k++)
+            moved[k] = weights[k] + STEP * changes[k].raw[axis];
+        ss_weigh_modes(&set, moved, nearby[axis]);
+    }
+    for (int k = 0; k < set.count; k++) {
+        const vec3s ends = {{nearby[0][k], nearby[1][k], nearby[2][k]}};
+        const vec3s change = v3_scale(glms_vec3_subs(ends, own[k]), 1 / STEP);
+        const float level = 0.5F - sinf(asinf(glm_clamp(1 - 2 * own[k], -1, 1)) / 3);
+        const float slope = glm_max(6 * level * (1 - level), sqrtf(3 * v3_length(change)) + 1e-6F);
+        add_pull(plan, packet, lane,
+                 (node_pull){set.modes[k], own[k], level, v3_scale(change, 1 / size),
+                             v3_scale(change, 1 / slope)});
+    }
+}
+
 // A weight's change is its secant across the whole Gaussian, which may be wider than the gap.
 static void pack_node(const ss_gaussian_plan *plan, size_t packet, size_t lane) {
     const node_field field = field_of(plan, SS_PACKET * packet + lane);
@@ -85,7 +147,8 @@ static void pack_node(const ss_gaussian_plan *plan, size_t packet, size_t lane) 
     vec3s axes[3], rises[SS_FIELD_BLOCKS], changes[SS_FIELD_BLOCKS], all_changes = {0};
     ss_gaussian_axes(plan->model.rotations + 4 * (size_t)field.row, plan->model.scales[field.row],
                      axes);
-    float weights[SS_FIELD_BLOCKS], total = 0;
+    float weights[SS_FIELD_BLOCKS];
+    const float total = weights_of(&field, weights);
     for (int k = 0; k < SS_FIELD_BLOCKS; k++) {
         for (int axis = 0; axis < 3; axis++)
             rises[k].raw[axis] = field.is_padding ? 0 : v3_dot(field.slopes[k], axes[axis]);
@@ -93,21 +156,16 @@ static void pack_node(const ss_gaussian_plan *plan, size_t packet, size_t lane) 
         changes[k] =
             v3_scale(rises[k], (ss_ease(level + span) - ss_ease(level - span)) / (2 * span));
         all_changes = v3_add(all_changes, changes[k]);
-        total += weights[k] = ss_ease(level) + (k == 0 ? 1e-9F : 0);
     }
-    const uint32_t first = plan->starts[packet], count = plan->starts[packet + 1] - first;
     for (int k = 0; k < SS_FIELD_BLOCKS; k++) {
-        if (!has_say(&field, k)) continue;
-        const size_t slot = first + place_of(field.blocks[k], plan->block_list + first, count);
-        const vec3s change = v3_madd(changes[k], all_changes, -weights[k] / total);
-        plan->pulls[slot].weight[lane] += weights[k] / total;
-        plan->levels[slot].level[lane] += field.levels[k];
-        for (int axis = 0; axis < 3; axis++) {
-            plan->pulls[slot].change[axis][lane] +=
-                glm_clamp(change.raw[axis] / (total * size), -STEEPEST, STEEPEST);
-            plan->levels[slot].rise[axis][lane] += rises[k].raw[axis];
-        }
+        const vec3s change = v3_madd(changes[k], all_changes, -weights[k]);
+        if (has_say(&field, k))
+            add_pull(plan, packet, lane,
+                     (node_pull){field.blocks[k], weights[k], field.levels[k],
+                                 glms_vec3_divs(change, total * size), rises[k]});
+        changes[k] = glms_vec3_divs(change, total);
     }
+    pack_modes(plan, packet, lane, &field, weights, changes);
 }
 
 static void pack_nodes(void *context, size_t begin, size_t end) {
@@ -127,7 +185,7 @@ static ss_status make_tiles(ss_arena *arena, ss_gaussian_plan *plan) {
     SS_ALLOC(arena, plan->tiles, plan->tile_count + 1);
     // Most of this is never touched.
     SS_ALLOC(arena, plan->tile_blocks, plan->starts[plan->packet_count]);
-    SS_ALLOC(arena, last_tiles, plan->model.discs.block_count);
+    SS_ALLOC(arena, last_tiles, plan->blocks.motion_count);
     for (uint32_t index = 1; index <= plan->tile_count; index++) {
         ss_gaussian_tile *next = &plan->tiles[index];
         const size_t begin = next[-1].first_packet;
@@ -153,6 +211,7 @@ ss_status ss_gaussian_plan_build(ss_job *job, ss_arena *arena, const ss_gaussian
         !ss_all_below(model->rims, model->rim_count, discs->surfel_count) ||
         !ss_all_below(model->rim_blocks, SS_FIELD_BLOCKS * model->rim_count, discs->block_count))
         return ss_damaged_model(job);
+    SS_TRY(ss_plan_elastic(job, arena, model->slopes, &plan->blocks));
     plan->soft_packets = ss_range_count(discs->soft_count, SS_PACKET);
     const size_t count = plan->soft_packets + ss_range_count(model->rim_count, SS_PACKET);
     plan->packet_count = count;

@@ -85,11 +85,10 @@ SS_LANE_FN void record_spine(const ss_gaussian_state *state, const node_lanes *a
     lanes start = l_all(0);
     for (size_t k = at->first; k < at->end; k++) {
         const lanes shift =
-            k == at->first
-                ? l_all(0)
-                : l3_dot(axis->posed,
-                         shift_between(node, motion_at(state, at->first), motion_at(state, k),
-                                       unpack3(rest->position, at->lane), stretched));
+            k == at->first ? l_all(0)
+                           : l3_dot(axis->posed,
+                                    shift_between(node, giver_of(state, at, k), motion_at(state, k),
+                                                  unpack3(rest->position, at->lane), stretched));
         fetch_ahead(&plan->levels[k], sizeof *plan->levels);
         l_store(state->spines[k].shift + at->lane, shift);
         l_store(state->spines[k].rise + at->lane,
@@ -107,10 +106,10 @@ SS_LANE_FN void record_spine(const ss_gaussian_state *state, const node_lanes *a
 
 // Fills the nodes' split, and returns the number of their copies, which have this shape.
 SS_KERNEL size_t plan_copies(const ss_gaussian_state *state, const node_lanes *at, const bent *node,
-                             const spine *axis, lanes4 rotation, lanes3 sigmas) {
+                             const spine *axis, lanes4 rotation, lanes3 sigmas, bool stretched) {
     if (state->carrying || !l_above(axis->length, axis->width)) return 0;
     ss_split_packet *split = &state->splits[at->packet];
-    record_spine(state, at, node, axis, state->pose.stretched);
+    record_spine(state, at, node, axis, stretched);
     pack3(split->rotation, at->lane, rotation.v);
     l_store(split->rotation[3] + at->lane, rotation.w);
     pack3(split->scales, at->lane, l3_scale(sigmas, node->size * (float)state->plan.blocks.unit));

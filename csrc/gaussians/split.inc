@@ -21,6 +21,12 @@ SS_LANE_FN lanes weight_along(const ss_gaussian_state *state, const node_lanes *
     return level * level * l_fma(level, l_all(-2), l_all(3));
 }
 
+// Adds it to the sum of the weights, unless it is a mode's.
+SS_LANE_FN lanes counted(const ss_gaussian_state *state, size_t k, lanes weight, lanes total) {
+    if (state->plan.block_list[k] >= state->plan.model.discs.block_count) return total;
+    return total + weight;
+}
+
 // How far from the node's centre that place is in the frame.
 SS_LANE_FN lanes posed_distance(const ss_gaussian_state *state, const node_lanes *at, lanes along) {
     const ss_split_packet *split = &state->splits[at->packet];
@@ -28,7 +34,7 @@ SS_LANE_FN lanes posed_distance(const ss_gaussian_state *state, const node_lanes
     for (size_t k = at->first; k < at->end; k++) {
         const lanes weight = weight_along(state, at, k, along);
         shift = l_fma(weight, l_load(state->spines[k].shift + at->lane), shift);
-        total += weight;
+        total = counted(state, k, weight, total);
     }
     return l_fma(along, l_load(split->pace + at->lane),
                  shift / total - l_load(split->start + at->lane));
@@ -87,7 +93,7 @@ SS_LANE_FN void pose_copies(const ss_gaussian_state *state, const node_lanes *at
     for (size_t k = at->first; k < at->end; k++) {
         const lanes weight = weight_along(state, at, k, along);
         blend_in(&motion, &state->pose.motions[plan->block_list[k]], weight, stretched);
-        total += weight;
+        total = counted(state, k, weight, total);
     }
     lanes3 position = l3_madd(unpack3(plan->packets[at->packet].position, at->lane),
                               unpack3(split->spine, at->lane), along);

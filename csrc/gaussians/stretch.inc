@@ -10,7 +10,7 @@ typedef struct {
     lanes3 moved;    // the centre, before that turns it
     lanes4 stretch[3];
     lanes handedness, size;
-    lanes3 bending;     // roughly the angle that it turns by over one sigma of each axis
+    lanes3 bending;     // roughly the angle that the blocks turn it by over one sigma of each axis
     lanes4 back, lever; // the factors of shift_between that no block changes
 } bent;
 
@@ -34,16 +34,25 @@ SS_LANE_FN const ss_motion *motion_at(const ss_gaussian_state *state, size_t slo
     return &state->pose.motions[state->plan.block_list[slot]];
 }
 
+// A block's weight comes from that of the node's first block, and a mode's from none.
+SS_LANE_FN const ss_motion *giver_of(const ss_gaussian_state *state, const node_lanes *at,
+                                     size_t slot) {
+    static const ss_motion none;
+    const bool is_block = state->plan.block_list[slot] < state->plan.model.discs.block_count;
+    return is_block ? motion_at(state, at->first) : &none;
+}
+
 // Fills `node`, and returns its stretched shape in units of its size.
 SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_state *state, const node_lanes *at,
                                 bool stretched, bent *node) {
     const ss_gaussian_plan *plan = &state->plan;
     const ss_gaussian_packet *rest = &plan->packets[at->packet];
     fetch_ahead(rest, sizeof *rest);
-    blend motion = {0};
+    blend motion = start_of_blend(&state->pose, stretched);
     for (size_t k = at->first; k < at->end; k++) {
         fetch_ahead(&plan->pulls[k], sizeof *plan->pulls);
-        blend_in(&motion, motion_at(state, k), l_load(plan->pulls[k].weight + at->lane), stretched);
+        blend_on(&motion, &state->pose, plan->block_list[k],
+                 l_load(plan->pulls[k].weight + at->lane), stretched);
     }
     const lanes inverse = inverse_length(motion.rotation), zero = l_all(0);
     lanes3 centre = unpack3(rest->position, at->lane);
@@ -67,16 +76,16 @@ SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_state *state, const node_lanes
     node->handedness = motion.handedness;
     lanes3 bending = {0}, axes[3];
     axes_of(rotation, axes);
-    const ss_motion *first = motion_at(state, at->first);
     for (size_t k = at->first + 1; k < at->end; k++) {
-        const ss_motion *other = motion_at(state, k);
+        const ss_motion *first = giver_of(state, at, k), *other = motion_at(state, k);
         const float apart = glms_vec4_distance2(other->rotation, first->rotation);
-        if (!stretched && apart == 0 && glms_vec4_eqv(other->dual, first->dual)) continue;
+        const bool differs = stretched && (!state->pose.only_bulged || other->bulges > 0);
+        if (!differs && apart == 0 && glms_vec4_eqv(other->dual, first->dual)) continue;
         lanes3 shift =
-            shift_between(node, first, other, unpack3(rest->position, at->lane), stretched);
+            shift_between(node, first, other, unpack3(rest->position, at->lane), differs);
         if (stretched) shift = l3_scale(shift, 1.F / motion.scale);
         const lanes3 change = unpack3(plan->pulls[k].change, at->lane);
-        bending = l3_madd(bending, change, l_all(2 * sqrtf(apart)));
+        if (other->handedness) bending = l3_madd(bending, change, l_all(2 * sqrtf(apart)));
         SS_UNROLLED
         for (int row = 0; row < 3; row++)
             shape.rows[row] = l3_madd(shape.rows[row], change, bounded(l3_dot(axes[row], shift)));

@@ -88,7 +88,7 @@ static ss_status upload(ss_job *job, void *context) {
         [STILL_BLOCKS] = {2 * plan->tile_count * word, NULL},
         [ROWS] = {gpu->node_count * word, plan->rows},
         [OPACITY] = {plan->model.discs.surfel_count * sizeof(float), plan->model.opacity},
-        [MOTIONS] = {2 * plan->model.discs.block_count * sizeof(ss_motion), NULL},
+        [MOTIONS] = {2 * plan->blocks.motion_count * sizeof(ss_motion), NULL},
         [SPLITS] = {gpu->node_count * SPLIT_BYTES, NULL},
     };
     SS_TRY(ss_gl_buffers_create(job, gpu->buffers, contents, BUFFER_COUNT));
@@ -111,7 +111,7 @@ static ss_status use(ss_job *job, const gpu_player *gpu, ss_gl_program *program)
         SS_TRY(ss_gl_buffer_bind_table(job, &gpu->buffers[name], name, SS_GL_UINT));
     glUniform1f(1, state->coarsening);
     glUniform2ui(2, (GLuint)(SS_PACKET * plan->soft_packets), (GLuint)plan->soft_tiles);
-    glUniform2i(3, state->carrying * (GLint)plan->model.discs.block_count,
+    glUniform2i(3, state->carrying * (GLint)plan->blocks.motion_count,
                 state->carrying * (GLint)plan->tile_count);
     return SS_OK;
 }
@@ -121,7 +121,7 @@ static ss_status run_bend(ss_job *job, void *context) {
     gpu_player *gpu = context;
     ss_gaussian_state *state = gpu->state;
     const ss_gl_buffer *buffers = gpu->buffers;
-    const size_t motions = state->plan.model.discs.block_count * sizeof(ss_motion);
+    const size_t motions = state->plan.blocks.motion_count * sizeof(ss_motion);
     const size_t tiles = state->plan.tile_count * sizeof(uint32_t);
     SS_TRY(ss_gl_buffer_write(job, &buffers[MOTIONS], state->carrying * motions, motions,
                               state->pose.motions));

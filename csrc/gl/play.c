@@ -7,6 +7,7 @@
 #include "gl/refine.h"
 #include "gl/sums.h"
 #include "play/fill.h"
+#include "play/packed_weights.h"
 
 #include <epoxy/gl.h>
 
@@ -38,6 +39,9 @@ static ss_gl_program emit_program = {
 typedef enum {
     REST,
     INFLUENCES,
+    PULL_STARTS,
+    PULL_MOTIONS,
+    PULL_WEIGHTS,
     RIDERS,
     CHORDS,
     LOOKS,
@@ -58,22 +62,28 @@ typedef struct {
     ss_gl_buffer buffers[BUFFER_COUNT];
     ss_gl_subdivision subdivision;
     ss_gl_discs downloaded;
-    ss_gl_sums sums;    // of the links' new surfels
-    ss_gl_discs *discs; // being written
+    ss_gl_sums sums;                // of the links' new surfels
+    ss_gl_discs *discs;             // being written
+    const ss_packed_weights *pulls; // being uploaded
 } gpu_player;
 
 static ss_status upload(ss_job *job, void *state) {
     gpu_player *gpu = state;
     const ss_plan *plan = gpu->plan;
     const size_t nodes = plan->node_count, refined = plan->cage.subdivision.refined.vertex_count;
+    const ss_packed_weights *pulls = gpu->pulls;
+    const size_t packets = nodes / SS_PACKET, slots = pulls->starts[packets];
     const ss_gl_contents contents[BUFFER_COUNT] = {
         [REST] = {nodes * sizeof(vec4s), plan->rest},
         [INFLUENCES] = {nodes * sizeof(ss_influences), plan->influences},
+        [PULL_STARTS] = {(packets + 1) * sizeof(uint32_t), pulls->starts},
+        [PULL_MOTIONS] = {slots * sizeof(uint32_t), pulls->motions},
+        [PULL_WEIGHTS] = {slots * sizeof(ss_floats), pulls->weights},
         [RIDERS] = {plan->caged ? nodes * sizeof(ss_rider) : 0, plan->riders},
         [CHORDS] = {nodes * sizeof(ss_chords), plan->chords},
         [LOOKS] = {nodes * sizeof(ss_look), plan->looks},
         [LINKS] = {plan->link_count * sizeof(ss_link), plan->links},
-        [MOTIONS] = {plan->model.block_count * sizeof(ss_motion), NULL},
+        [MOTIONS] = {plan->motion_count * sizeof(ss_motion), NULL},
         [CONTROLS] = {plan->cage.point_count * sizeof(ss_cage_point), NULL},
         [REFINED] = {refined * sizeof(ss_cage_point), NULL},
         [REFINING] = {refined * sizeof(ss_cage_point), NULL},
@@ -98,8 +108,7 @@ static ss_status run_nodes(ss_job *job, void *state) {
     gpu_player *gpu = state;
     const ss_plan *plan = gpu->plan;
     ss_gl_buffer *buffers = gpu->buffers;
-    SS_TRY(ss_gl_buffer_write(job, &buffers[MOTIONS], 0,
-                              plan->model.block_count * sizeof(ss_motion),
+    SS_TRY(ss_gl_buffer_write(job, &buffers[MOTIONS], 0, plan->motion_count * sizeof(ss_motion),
                               gpu->player->pose.motions));
     if (plan->caged) {
         SS_TRY(ss_gl_buffer_write(job, &buffers[CONTROLS], 0,
@@ -112,11 +121,13 @@ static ss_status run_nodes(ss_job *job, void *state) {
                                 plan->node_count * sizeof(vec4s)));
     SS_TRY(ss_gl_use(job, &nodes_program));
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[REFINED], 0, SS_GL_VEC4));
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[PULL_STARTS], 1, SS_GL_UINT));
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[PULL_MOTIONS], 2, SS_GL_UINT));
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[PULL_WEIGHTS], 3, SS_GL_VEC4));
     glUniform1i(1, gpu->player->pose.stretched);
     glUniform1i(2, plan->caged);
     return ss_gl_sweep(job, 0, plan->node_count,
                        SS_GL_STREAMS({0, &buffers[FRAME_NODES + gpu->player->set], sizeof(vec4s)},
-                                     {1, &buffers[INFLUENCES], sizeof(ss_influences)},
                                      {2, &buffers[MOTIONS], 0}, {3, &buffers[REST], sizeof(vec4s)},
                                      {4, &buffers[RIDERS], plan->caged ? sizeof(ss_rider) : 0}));
 }
@@ -224,5 +235,11 @@ ss_status ss_gl_backend(ss_job *job, ss_player *player) {
     gpu->plan = player->plan;
     player->backend = &backend;
     player->state = gpu;
-    return ss_gl_run(job, upload, gpu);
+    SS_SCRATCH(scratch);
+    ss_packed_weights pulls;
+    SS_TRY(ss_pack_weights(job, scratch, gpu->plan, &pulls));
+    gpu->pulls = &pulls;
+    const ss_status status = ss_gl_run(job, upload, gpu);
+    gpu->pulls = NULL;
+    return status;
 }

@@ -42,6 +42,21 @@ SS_LANE_FN void blend_in(blend *sum, const ss_motion *motion, lanes weight, bool
     sum->handedness = l_fma(weight, l_all(motion->handedness), sum->handedness);
 }
 
+// Where only modes stretch, a blend starts from the blocks' identity, and leaves theirs out.
+SS_LANE_FN blend start_of_blend(const ss_split_pose *pose, bool stretched) {
+    blend sum = {0};
+    if (stretched && pose->only_bulged)
+        sum.stretch[0].v.x = sum.stretch[1].v.y = sum.stretch[2].v.z = sum.scale = sum.handedness =
+            l_all(1);
+    return sum;
+}
+
+SS_LANE_FN void blend_on(blend *sum, const ss_split_pose *pose, uint32_t motion, lanes weight,
+                         bool stretched) {
+    const ss_motion *own = &pose->motions[motion];
+    blend_in(sum, own, weight, stretched && (!pose->only_bulged || own->bulges > 0));
+}
+
 // Adds to `p` a change that was worked out with a quaternion of any length.
 SS_LANE_FN lanes3 changed(lanes3 p, lanes3 change, lanes4 rotation) {
     const lanes last = l_fma(rotation.w, rotation.w, l_all(1e-20F));

@@ -38,36 +38,14 @@ ss_status ss_plan_cage(ss_job *job, ss_arena *arena, ss_plan *plan) {
     return list_blocks(arena, plan, model->feature_block, model->feature_count);
 }
 
-static vec3s stretched(const ss_motion *motion, vec3s point) {
-    const vec4s rest = glms_vec4(point, 1);
-    return (vec3s){{glms_vec4_dot(motion->stretch[0], rest),
-                    glms_vec4_dot(motion->stretch[1], rest),
-                    glms_vec4_dot(motion->stretch[2], rest)}};
-}
-
-// The dual quaternion may have any length.
-static vec3s screwed(vec4s rotation, vec4s dual, vec3s point) {
-    const vec3s axis = glms_vec3(rotation), slide = glms_vec3(dual);
-    const vec3s half_move =
-        v3_madd(v3_madd(v3_cross(axis, slide), slide, rotation.w), axis, -dual.w);
-    return v3_madd(ss_rotate(rotation, point), half_move, 2 / glms_vec4_norm2(rotation));
-}
-
-static vec3s moved(const ss_motion *motion, vec3s point) {
-    return screwed(motion->rotation, motion->dual, stretched(motion, point));
-}
-
-static vec4s v4_madd(vec4s a, vec4s b, float scale) {
-    return glms_vec4_add(a, glms_vec4_scale(b, scale));
-}
-
 // What a block does to a point before the blend: all of its motion, or only its stretch.
 static mat4s carrier_map(const ss_motion *motion, bool linear) {
     mat4s map;
     for (int k = 0; k < 4; k++) {
         vec3s column = {
             {motion->stretch[0].raw[k], motion->stretch[1].raw[k], motion->stretch[2].raw[k]}};
-        if (linear) column = screwed(motion->rotation, k == 3 ? motion->dual : (vec4s){0}, column);
+        if (linear)
+            column = ss_screwed(motion->rotation, k == 3 ? motion->dual : (vec4s){0}, column);
         map.col[k] = glms_vec4(column, 0);
     }
     return map;
@@ -87,14 +65,15 @@ static void skin_points(void *context, size_t begin, size_t end) {
         for (size_t k = table.starts[p]; k < table.starts[p + 1]; k++) {
             const ss_motion *motion = &motions[table.blocks[k]];
             glm_mat4_mulv(plan->carrier_maps[table.blocks[k]].raw, rest.raw, own.raw);
-            position = v4_madd(position, glms_vec4_sub(own, first), table.weights[k]);
-            rotation = v4_madd(rotation, motion->rotation, table.weights[k]);
-            dual = v4_madd(dual, motion->dual, table.weights[k]);
+            position = ss_v4_madd(position, glms_vec4_sub(own, first), table.weights[k]);
+            rotation = ss_v4_madd(rotation, motion->rotation, table.weights[k]);
+            dual = ss_v4_madd(dual, motion->dual, table.weights[k]);
         }
         // Joints that are a full turn apart along the skeleton cancel.
         if (!(glms_vec4_norm2(rotation) > 1e-12F))
             rotation = strongest->rotation, dual = strongest->dual;
-        if (!carrier->linear) position = glms_vec4(screwed(rotation, dual, glms_vec3(position)), 0);
+        if (!carrier->linear)
+            position = glms_vec4(ss_screwed(rotation, dual, glms_vec3(position)), 0);
         plan->cage.controls[p] = (ss_cage_point){position, rotation};
     }
 }
@@ -110,7 +89,7 @@ void ss_pose_cage(const ss_plan *plan, const ss_split_pose *pose) {
     }
     for (size_t f = 0; f < model->feature_count; f++) {
         const ss_motion *motion = &pose->motions[model->feature_block[f]];
-        const vec3s position = moved(motion, ss_to_plan(plan, model->feature_positions[f]));
+        const vec3s position = ss_moved(motion, ss_to_plan(plan, model->feature_positions[f]));
         plan->cage.targets[f] = (ss_cage_point){glms_vec4(position, 0), motion->rotation};
     }
     ss_cage_solve(&plan->cage);

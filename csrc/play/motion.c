@@ -163,9 +163,7 @@ static bool place_block(const ss_plan *plan, const ss_split_pose *pose, const ma
         half_move.raw[i] = (float)(posed - turned.raw[i]) / 2;
         motion->stretch[i].w = (float)pivot[i] - v3_dot(glms_vec3(motion->stretch[i]), centre);
     }
-    const vec3s axis = glms_vec3(motion->rotation);
-    motion->dual = glms_vec4(v3_madd(v3_cross(half_move, axis), half_move, motion->rotation.w),
-                             -v3_dot(half_move, axis));
+    motion->dual = ss_dual_of(motion->rotation, half_move);
     return true;
 }
 
@@ -212,6 +210,7 @@ ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transfo
         for (int i = 0; i < 3; i++)
             shift[i] += posed_coordinate(&transforms[block], i, centre);
     }
+    pose->only_bulged = !pose->stretched;
     set_soft_scales(plan, pose->motions);
     EACH_ENTRY mean_stretch.at[i][j] /= (double)count;
     for (int i = 0; i < 3; i++)

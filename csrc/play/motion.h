@@ -14,7 +14,7 @@ typedef struct {
     float scale;      // of a disc: the largest stretch
     float handedness; // -1 for a mirror image
     float soft_scale; // what it gives to the soft discs that follow it
-    float unused;
+    float bulges;     // 1 for a mode that has a stretch, and else 0
 } ss_motion;
 
 // A block's matrix in the model's units, for points that are measured from the plan's centre.
@@ -24,9 +24,10 @@ typedef struct {
 } ss_placement;
 
 typedef struct {
-    ss_motion *motions;       // for each block
+    ss_motion *motions;       // for each block, and then each mode
     ss_placement *placements; // likewise
-    bool stretched;           // false if every matrix is rigid
+    bool stretched;           // false if every motion is rigid
+    bool only_bulged;         // every block is rigid, so only modes stretch
     vec3s shift;              // a posed node is at shift + unit * node
 } ss_split_pose;
 
@@ -36,6 +37,15 @@ ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transfo
 // Whether these blocks all keep their shape and move together.
 bool ss_move_as_one(const ss_plan *plan, const ss_split_pose *pose, const uint32_t *blocks,
                     size_t count);
+
+// Whether what follows these motions needs the kernels that stretch, which are slower.
+static inline bool ss_any_stretch(const ss_split_pose *pose, const uint32_t *motions,
+                                  size_t count) {
+    bool bulges = false;
+    for (size_t k = 0; k < count && pose->stretched && pose->only_bulged; k++)
+        bulges |= pose->motions[motions[k]].bulges > 0;
+    return pose->only_bulged ? bulges : pose->stretched;
+}
 
 // The least over some transforms, so that callers can skip their slower checks.
 typedef struct {
@@ -54,6 +64,36 @@ static inline vec3s ss_rotate(vec4s rotation, vec3s v) {
     const vec3s axis = glms_vec3(rotation);
     const vec3s inner = v3_madd(v3_cross(axis, v), v, rotation.w);
     return v3_madd(v, v3_cross(axis, inner), 2 / glms_vec4_norm2(rotation));
+}
+
+static inline vec4s ss_v4_madd(vec4s a, vec4s b, float scale) {
+    return glms_vec4_add(a, glms_vec4_scale(b, scale));
+}
+
+// `w` is 1 for a point, and 0 for a vector.
+static inline vec3s ss_stretched(const vec4s stretch[3], vec3s v, float w) {
+    const vec4s rest = glms_vec4(v, w);
+    return (vec3s){{glms_vec4_dot(stretch[0], rest), glms_vec4_dot(stretch[1], rest),
+                    glms_vec4_dot(stretch[2], rest)}};
+}
+
+// The dual quaternion may have any length.
+static inline vec3s ss_screwed(vec4s rotation, vec4s dual, vec3s point) {
+    const vec3s axis = glms_vec3(rotation), slide = glms_vec3(dual);
+    const vec3s half_move =
+        v3_madd(v3_madd(v3_cross(axis, slide), slide, rotation.w), axis, -dual.w);
+    return v3_madd(ss_rotate(rotation, point), half_move, 2 / glms_vec4_norm2(rotation));
+}
+
+static inline vec3s ss_moved(const ss_motion *motion, vec3s point) {
+    return ss_screwed(motion->rotation, motion->dual, ss_stretched(motion->stretch, point, 1));
+}
+
+// The dual part that follows a rotation by twice `half_move`.
+static inline vec4s ss_dual_of(vec4s rotation, vec3s half_move) {
+    const vec3s axis = glms_vec3(rotation);
+    return glms_vec4(v3_madd(v3_cross(half_move, axis), half_move, rotation.w),
+                     -v3_dot(half_move, axis));
 }
 
 static inline vec3s ss_turn_normal(const ss_motion *motion, vec3s normal) {

@@ -1,13 +1,13 @@
 // The kernel that moves nodes. shaders/nodes.glsl is its twin.
 
-SS_LANE_FN blend blend_motions(const ss_packets *packets, const ss_motion *motions, size_t node,
+SS_LANE_FN blend blend_motions(const ss_packets *packets, const ss_split_pose *pose, size_t node,
                                bool stretched) {
-    const uint32_t *starts = &packets->starts[node / SS_PACKET];
-    blend sum = {0};
+    const uint32_t *starts = &packets->pulls.starts[node / SS_PACKET];
+    blend sum = start_of_blend(pose, stretched);
     for (size_t k = starts[0]; k < starts[1]; k++) {
-        fetch_ahead(packets->weights[k], sizeof(ss_floats));
-        blend_in(&sum, &motions[packets->blocks[k]], l_load(&packets->weights[k][lane_of(node)]),
-                 stretched);
+        fetch_ahead(packets->pulls.weights[k], sizeof(ss_floats));
+        blend_on(&sum, pose, packets->pulls.motions[k],
+                 l_load(&packets->pulls.weights[k][lane_of(node)]), stretched);
     }
     return sum;
 }
@@ -82,7 +82,7 @@ SS_LANE_FN lanes3 ride_cage(const ss_packets *packets, const ss_cage_point *cage
 
 SS_LANE_FN void move_tile(const ss_cpu *cpu, size_t tile, bool stretched, ss_riding riding) {
     const ss_packets packets = cpu->packets;
-    const ss_motion *motions = cpu->pose->motions;
+    const ss_split_pose pose = *cpu->pose;
     const ss_cage_point *cage = cpu->plan->cage.refined;
     const size_t first = tile * SS_NODES_PER_TILE,
                  end = first + ss_in_tile(tile, cpu->plan->node_count);
@@ -91,7 +91,7 @@ SS_LANE_FN void move_tile(const ss_cpu *cpu, size_t tile, bool stretched, ss_rid
         fetch_ahead(&packets.radii[node], sizeof(lanes));
         fetch_ahead(&nodes[node], sizeof(lanes4));
         const blend motion = stretched || riding < SS_CARRIED
-                                 ? blend_motions(&packets, motions, node, stretched)
+                                 ? blend_motions(&packets, &pose, node, stretched)
                                  : (blend){0};
         lanes4 moved = {riding == SS_UNCAGED
                             ? skinned(&packets, node, &motion, stretched)
@@ -123,8 +123,10 @@ SS_LANE_FN void move_by_riding(const ss_cpu *cpu, size_t tile, bool stretched) {
 SS_KERNEL void move_nodes(void *context, size_t begin, size_t end) {
     const ss_cpu *cpu = context;
     for (size_t tile = begin; tile < end; tile++) {
-        if (!cpu->tiles.at[tile].needed) continue;
-        if (cpu->pose->stretched)
+        const ss_tile *own = &cpu->tiles.at[tile];
+        if (!own->needed) continue;
+        if (ss_any_stretch(cpu->pose, cpu->tiles.blocks + own->first_block,
+                           own[1].first_block - own->first_block))
             move_by_riding(cpu, tile, true);
         else
             move_by_riding(cpu, tile, false);

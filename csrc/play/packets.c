@@ -12,30 +12,6 @@ typedef struct {
     ss_packets *packets;
 } packing;
 
-// Lists a packet's blocks, and their weights unless that is NULL. Returns how many there are.
-static uint32_t list_blocks(const ss_influences *nodes, uint32_t *blocks, ss_floats *weights) {
-    uint32_t count = 0;
-    for (int node = 0; node < SS_PACKET; node++) {
-        for (int k = 0; k < SS_WEIGHTS; k++) {
-            if (!(nodes[node].weights[k] > 0)) continue;
-            uint32_t found = 0;
-            while (found < count && blocks[found] != nodes[node].blocks[k])
-                found++;
-            if (found == count) blocks[count++] = nodes[node].blocks[k];
-            if (weights) weights[found][node] += nodes[node].weights[k];
-        }
-    }
-    return count;
-}
-
-static void count_blocks(void *context, size_t begin, size_t end) {
-    const packing *task = context;
-    uint32_t blocks[SS_PACKET * SS_WEIGHTS];
-    for (size_t p = begin; p < end; p++)
-        task->packets->starts[p + 1] =
-            list_blocks(task->plan->influences + SS_PACKET * p, blocks, NULL);
-}
-
 // Float32 leaves a skin's surfel this far off its triangle, in radii, and its share this far off 1.
 static const float ROUNDED_OFFSET = 4e-3F, ROUNDED_SHARE = 1e-6F;
 
@@ -62,8 +38,6 @@ static void pack_nodes(void *context, size_t begin, size_t end) {
     const ss_plan *plan = ((const packing *)context)->plan;
     const ss_packets *packets = ((const packing *)context)->packets;
     for (size_t p = begin; p < end; p++) {
-        list_blocks(plan->influences + SS_PACKET * p, packets->blocks + packets->starts[p],
-                    packets->weights + packets->starts[p]);
         for (size_t lane = 0, node = SS_PACKET * p; lane < SS_PACKET; lane++, node++) {
             for (int k = 0; k < 3; k++) {
                 packets->positions[p].along[k][lane] = plan->rest[node].raw[k];
@@ -121,11 +95,7 @@ static void pack_edges(void *context, size_t begin, size_t end) {
 ss_status ss_packets_build(ss_job *job, ss_arena *arena, const ss_plan *plan, ss_packets *packets) {
     const size_t count = plan->node_count / SS_PACKET;
     packing task = {plan, packets};
-    SS_ALLOC(arena, packets->starts, count + 1);
-    SS_TRY(ss_parallel_job(job, count, PACKETS_PER_RANGE, count_blocks, &task));
-    ss_running_sum32(packets->starts, count);
-    SS_ALLOC(arena, packets->blocks, packets->starts[count]);
-    SS_ALLOC(arena, packets->weights, packets->starts[count]);
+    SS_TRY(ss_pack_weights(job, arena, plan, &packets->pulls));
     SS_ALLOC(arena, packets->positions, count);
     SS_ALLOC(arena, packets->radii, plan->node_count);
     SS_ALLOC(arena, packets->chords, count);

@@ -1,7 +1,7 @@
 // A plan's arrays as the CPU's kernels read them: eight nodes or edges side by side.
 #pragma once
 
-#include "play/plan.h"
+#include "play/packed_weights.h"
 
 // Packets name a row of a table by its place, in steps that x86 can scale within an address.
 typedef uint32_t ss_places[SS_PACKET];
@@ -75,10 +75,7 @@ typedef struct {
     ss_edge_packet *edges;
     ss_wings *wings;  // of each edge
     uint32_t *colors; // of each node, and three more so that a row of four can be read
-    // The nodes of a packet mostly follow the same blocks. Packet p follows blocks[k], with the
-    // weights weights[k], for k in [starts[p], starts[p + 1]).
-    uint32_t *starts, *blocks;
-    ss_floats *weights;
+    ss_packed_weights pulls;
 } ss_packets;
 
 // The tile that holds the lower node of the packet's first edge.

@@ -6,6 +6,7 @@
 #include "geometry/sets.h"
 #include "play/controls.h"
 #include "play/edges.h"
+#include "play/elastic.h"
 #include "play/fill.h"
 
 #include <string.h>
@@ -199,7 +200,7 @@ static ss_status seat_riders(ss_job *job, ss_arena *arena, ss_plan *plan) {
 }
 
 ss_status ss_plan_blocks(ss_job *job, ss_arena *arena, const ss_model *model, ss_plan *plan) {
-    *plan = (ss_plan){.model = *model};
+    *plan = (ss_plan){.model = *model, .motion_count = model->block_count};
     if (!blocks_are_sound(model)) return ss_damaged_model(job);
     choose_frame(plan);
     SS_TRY(find_hard_runs(arena, plan));
@@ -229,7 +230,7 @@ ss_status ss_plan_build(ss_job *job, ss_arena *arena, const ss_model *model, ss_
     SS_TRY(ss_parallel_job(job, model->link_count, GRAIN, measure_links, &task));
     SS_TRY(ss_find_link_edges(job, arena, scratch, plan));
 
-    return plan->caged ? seat_riders(job, arena, plan) : SS_OK;
+    return plan->caged ? seat_riders(job, arena, plan) : ss_plan_elastic(job, arena, NULL, plan);
 }
 
 void ss_plan_trim(ss_arena *arena, ss_plan *plan) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/packet.h"
+#include "elastic/rods.h"
 #include "records/model.h"
 
 enum { SS_WEIGHTS = 4 };
@@ -75,6 +76,10 @@ typedef struct {
 
     // The blocks in an order in which each comes after its neighbour `parents[block]`, if any.
     uint32_t *tree_order, *parents;
+
+    size_t motion_count; // of the blocks, and then of the modes
+    ss_rods elastic;
+    bool *is_flipped; // for each block; the player's to write
 
     bool caged;
     ss_rider *riders; // NULL with no cage

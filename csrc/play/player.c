@@ -1,10 +1,11 @@
 #include "play/player.h"
 
 #include "play/controls.h"
+#include "play/elastic.h"
 
 ss_status ss_player_reserve(ss_player *player) {
-    SS_ALLOC(&player->arena, player->pose.motions, player->plan->model.block_count);
-    SS_ALLOC(&player->arena, player->pose.placements, player->plan->model.block_count);
+    SS_ALLOC(&player->arena, player->pose.motions, player->plan->motion_count);
+    SS_ALLOC(&player->arena, player->pose.placements, player->plan->motion_count);
     return SS_OK;
 }
 
@@ -37,12 +38,18 @@ static ss_status move_cage(ss_job *job, ss_player *player) {
     return SS_OK;
 }
 
+static ss_status move_modes(ss_job *job, ss_player *player) {
+    (void)job;
+    ss_pose_modes(player->plan, &player->pose);
+    return SS_OK;
+}
+
 static ss_status move_nodes(ss_job *job, ss_player *player) {
     return player->backend->move_nodes(job, player);
 }
 
 // Each reads what those before it wrote. A stage that a model has no record for does nothing.
-static ss_stage_fn *const stages[] = {move_blocks, move_cage, move_nodes};
+static ss_stage_fn *const stages[] = {move_blocks, move_cage, move_modes, move_nodes};
 
 static ss_status run_stages(ss_job *job, ss_player *player, ss_pose pose, ss_node_set set) {
     player->given = pose;

@@ -30,8 +30,8 @@ static inline void read_node(lister *lists, ss_tile *tile, uint32_t stamp, size_
     if (lists->last_readers[packet] == stamp) return;
     lists->last_readers[packet] = stamp;
     list(&lists->reads, (uint32_t)(node / SS_NODES_PER_TILE), stamp);
-    for (size_t k = packets->starts[packet]; k < packets->starts[packet + 1]; k++)
-        list(&lists->blocks, packets->blocks[k], stamp);
+    for (size_t k = packets->pulls.starts[packet]; k < packets->pulls.starts[packet + 1]; k++)
+        list(&lists->blocks, packets->pulls.motions[k], stamp);
     tile->caged = tile->caged || (packets->riding && packets->riding[packet]);
 }
 
@@ -63,7 +63,7 @@ static void list_tile(lister *lists, size_t index, uint32_t stamp) {
 
 static ss_status list_tiles(ss_job *job, ss_arena *arena, lister *lists, ss_tiles *tiles) {
     SS_SCRATCH(scratch);
-    SS_ALLOC(scratch, lists->blocks.last_tiles, lists->plan->model.block_count);
+    SS_ALLOC(scratch, lists->blocks.last_tiles, lists->plan->motion_count);
     SS_ALLOC(scratch, lists->reads.last_tiles, tiles->count);
     SS_ALLOC(scratch, lists->last_readers, lists->plan->node_count / SS_PACKET);
     for (size_t tile = 0; tile < tiles->count; tile++)
@@ -108,8 +108,9 @@ bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_split_
             tiles->at[tiles->reads[k]].needed = true;
         tile->least_scale = INFINITY;
         for (size_t k = tile->first_block; k < tile[1].first_block; k++)
-            tile->least_scale =
-                glm_min(tile->least_scale, pose->motions[tiles->blocks[k]].soft_scale);
+            if (tiles->blocks[k] < plan->model.block_count)
+                tile->least_scale =
+                    glm_min(tile->least_scale, pose->motions[tiles->blocks[k]].soft_scale);
     }
     bool cage_is_needed = false;
     for (size_t tile = 0; tile < tiles->count; tile++)

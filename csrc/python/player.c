@@ -39,9 +39,14 @@ static PyObject *player_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!capsule) return NULL;
     held_player *held = owner->state;
     const ss_py_record record = ss_py_open(object);
-    ss_gaussian_model model;
+    ss_gaussian_model model, finest;
     owner->kept = record.kept;
     held->is_gaussian = ss_py_read_model(record, &model);
+    const ss_py_record structure = ss_py_field(record, "_structure"),
+                       given = ss_py_field(structure, "finest");
+    if (!ss_py_is_none(given)) (void)ss_py_read_model(given, &finest);
+    if (ss_py_count(structure, "is_elastic"))
+        model.discs.elastic = ss_py_is_none(given) ? &model.discs : &finest.discs;
     ss_py_call call;
     SS_PY_RUN(&call, open_player(&call.job, &model, on_gpu, held));
     if (PyErr_Occurred()) Py_CLEAR(capsule);

@@ -16,7 +16,7 @@ typedef struct {
 } ss_carrier;
 
 // The soft surfels come first, and then the hard ones, block by block.
-typedef struct {
+typedef struct ss_model {
     double spacing; // between neighbouring surfels
 
     size_t surfel_count;
@@ -32,6 +32,10 @@ typedef struct {
     size_t soft_count;
     const uint32_t *weight_blocks; // SS_INFLUENCES for each soft surfel, strongest first
     const float *weights;          // likewise; they sum to one
+
+    // NULL unless it is elastic. Its gaps are then measured on this model's surfels, weights and
+    // chords: its own, or for a level of detail those of the finest. Only opening reads it.
+    const struct ss_model *elastic;
 
     size_t link_count;
     const uint32_t *links;  // three surfels each

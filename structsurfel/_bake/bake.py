@@ -49,7 +49,8 @@ def bake(
     has the dots of a cage. A map is a colour for each vertex or point, or for a mesh also a path, a
     Pillow image or an array with its top row first. `hardness` may also be a label for each vertex
     or point, with -1 for soft. Or it is a skin, an auto-rig or a cage, which gives a block for each
-    joint. A skin or a cage takes a `blend`: "linear" or "dual-quaternion". In a grey or indexed
+    joint. The `blend` is "elastic" or "dual-quaternion", or for a skin or a cage "linear" or
+    "dual-quaternion", by default the first. In a grey or indexed
     image of few flat values, each value is a block however near they are, and white is soft. An
     image may be a UDIM set: a mapping from tile number to image, or a path with <UDIM> in its name.
 
@@ -109,8 +110,15 @@ def _job(
         source = binding.source or source
     else:
         options["hardness"] = hardness
-    if blend is not None and (binding is None or binding.carrier is None):
-        raise InputError("blend is for a skin or a cage; other models always use dual quaternions")
+    is_carried = binding is not None and binding.carrier is not None
+    if blend == "linear" and not is_carried:
+        raise InputError(
+            'blend "linear" is for a skin or a cage; give "elastic" or "dual-quaternion"'
+        )
+    if blend == "elastic" and is_carried:
+        raise InputError(
+            'a skin or a cage shapes the soft surface itself, so it cannot be "elastic"'
+        )
     if binding is not None:
         if blocks is not None:
             raise InputError("a skeleton has one block for each joint, so leave blocks out")
@@ -122,15 +130,25 @@ def _job(
     options |= {"softness": softness, "blocks": blocks, "apart": apart, "binding": binding}
     wanted = request(source, with_weights=True, **options)
     asked = Asked(options["count"], blocks, softness is not None, binding is not None)
-    return Job(wanted.line, wanted, partial(_model, wanted, asked, binding))
+    return Job(wanted.line, wanted, partial(_model, wanted, asked, binding, blend))
 
 
-def _model(wanted: Request, asked: Asked, binding: Binding | None, arrays: dict[str, Any]) -> Model:
+def _model(
+    wanted: Request,
+    asked: Asked,
+    binding: Binding | None,
+    blend: Blend | None,
+    arrays: dict[str, Any],
+) -> Model:
     made, source = assembled(wanted, arrays), wanted.source
     check_spacing(made.spacing)
     unread = source._unread if isinstance(source, Points) and source.origin.any() else ()
     parts = made.surfels, made.blocks, made.features, made.spacing, source.origin
-    model = Model(*parts, report_of(made, asked), made.structure, up=source.up, _unread=unread)
+    is_caged = len(made.structure.cage.faces) > 0 or bool(binding and binding.carrier)
+    if blend == "elastic" and is_caged:
+        raise InputError('the dots of softness make a cage, so the blend cannot be "elastic"')
+    structure = replace(made.structure, is_elastic=blend != "dual-quaternion" and not is_caged)
+    model = Model(*parts, report_of(made, asked), structure, up=source.up, _unread=unread)
     if wanted.given is not None:
         faces, shown = arrays["samples"]["sources"], wanted.shown_faces
         faces = faces if shown is None else read_only(shown[faces].astype(np.int32))

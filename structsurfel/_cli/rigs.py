@@ -36,8 +36,12 @@ def add_choices(choice: Any) -> None:
 
 
 def add_settings(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--blend",
+        choices=BLENDS,
+        help="how the blocks' motions mix (default: elastic, or linear for a skin or a cage)",
+    )
     add = parser.add_argument_group("skins and cages").add_argument
-    add("--blend", choices=BLENDS, help="how the joints' motions mix (default: linear)")
     add("--scheme", choices=("catmull-clark", "loop"), help="of a cage (default: catmull-clark)")
     add("--rounds", type=int, metavar="N", help="of a cage's subdivision (default: 3)")
     add(

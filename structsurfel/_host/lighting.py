@@ -1,17 +1,16 @@
 """What a host needs to light Gaussians: smooth normals, and where their soft edges matter."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from structsurfel import _core
 from structsurfel._bake.assembly import sample
 from structsurfel._base.arrays import Floats
-from structsurfel._base.rotations import normalized
+from structsurfel._base.rotations import normalized, rotated
 from structsurfel._model.model import Model
-from structsurfel._pose.player import Player
-from structsurfel._pose.pose import Pose
+from structsurfel._model.surfels import Surfels
+from structsurfel._pose.gaussian_engine import PosedAttributes
 from structsurfel._sources.points import Points
 
 _NEIGHBORS, _ROUNDS = 12, 3
@@ -51,13 +50,11 @@ def lighting_of(model: Model) -> Lighting:
     )
 
 
-def posed_lighting(
-    player: Player, layout: ArrayLike, transforms: ArrayLike, at_rest: Lighting, count: int
-) -> Lighting:
-    """For the `count` soft and new Gaussians that `layout` has, carried on to `transforms`."""
-    model, linear = player.model, np.asarray(transforms, np.float32)[:, :3, :3]
-    rows = player._poser.engine.sources(Pose.checked(model, layout), count)
-    blend, blocks = model._structure.blend, model.surfels.block[rows]
-    maps, soft = linear.take(blocks, axis=0), rows[blocks < 0]
-    maps[blocks < 0] = np.einsum("nk,nkij->nij", blend.weights[soft], linear[blend.blocks[soft]])
-    return Lighting(np.einsum("nij,nj->ni", maps, at_rest.normals[rows]), at_rest.contrast[rows])
+def posed_lighting(model: Model, soft: Surfels, transforms: Floats, at_rest: Lighting) -> Lighting:
+    """For the soft and new Gaussians of a pose."""
+    posed = cast(PosedAttributes, soft.attributes)
+    rows, turns, blocks = posed.source, posed.turns, model.surfels.block[posed.source]
+    blocks[blocks < 0] = model._structure.blend.blocks[rows[blocks < 0], 0]
+    scales = np.cbrt(np.abs(np.linalg.det(transforms[:, :3, :3])))[blocks]
+    normals = rotated(at_rest.normals[rows], turns) * np.copysign(scales, turns[:, 0])[:, None]
+    return Lighting(normals.astype(np.float32), at_rest.contrast[rows])

@@ -13,6 +13,7 @@ from structsurfel._bake.reporting import Asked
 from structsurfel._bake.requests import request
 from structsurfel._base.arrays import Doubles, Indices
 from structsurfel._base.jobs import Job, Steps
+from structsurfel._model.carrier import Blend
 from structsurfel._model.model import Model
 from structsurfel._rigging.auto_rig import AutoRig, _as_labelled
 from structsurfel._rigging.marks import NAMES, mark_rows
@@ -78,6 +79,7 @@ def bake_paint_aside(
     ties: Indices | None,
     apart: Sequence[tuple[int, int]],
     left_out: int,
+    blend: Blend | None,
 ) -> Steps[Model]:
     """`paint` has 0xRRGGBB or -1 for each point. Unlike colours, none is merged however rare.
 
@@ -85,7 +87,9 @@ def bake_paint_aside(
     """
     wanted = request(capture, hardness=paint, apart=apart, with_weights=True)
     wanted = replace(wanted, ties=ties, are_labels_colors=True)
-    finish = partial(_model, wanted, Asked(None, None, has_softness=False, has_rig=True), None)
+    finish = partial(
+        _model, wanted, Asked(None, None, has_softness=False, has_rig=True), None, blend
+    )
 
     def counted(arrays: dict[str, Any]) -> Model:
         model = finish(arrays)

@@ -8,8 +8,9 @@ import numpy as np
 from structsurfel._base.arrays import Floats, Indices, read_only
 from structsurfel._base.records import Record
 
-Blend = Literal["linear", "dual-quaternion"]
+Blend = Literal["linear", "dual-quaternion", "elastic"]
 BLENDS: tuple[Blend, ...] = get_args(Blend)
+CARRIER_BLENDS = BLENDS[:2]
 
 
 @dataclass(frozen=True, eq=False)

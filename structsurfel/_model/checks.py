@@ -17,7 +17,7 @@ from structsurfel._base.limits import (
 )
 from structsurfel._kinematics.keyframes import INTERPOLATIONS, PROPERTIES
 
-from .carrier import BLENDS, Carrier
+from .carrier import CARRIER_BLENDS, Carrier
 from .clips import Clips
 from .gaussians import HARMONIC_COUNTS
 from .model import Model
@@ -120,7 +120,7 @@ def _check_carrier(carrier: Carrier, block_count: int) -> None:
     _require(((table.weights > 0) & (table.weights <= 1)).all(), "a weight is out of range")
     _indices(carrier.corners, "rig.carrier.corners", range(len(carrier.points)), None)
     _starts(carrier.face_starts, "rig.carrier.face_starts", len(carrier.corners), least=3)
-    is_known = carrier.blend in BLENDS and carrier.scheme in ("catmull-clark", "loop")
+    is_known = carrier.blend in CARRIER_BLENDS and carrier.scheme in ("catmull-clark", "loop")
     _require(is_known, "rig.carrier has an unknown blend or scheme")
 
 

@@ -57,6 +57,7 @@ _CHUNKS = (
     _Chunk("rig.chords", "_structure.links.chords", np.int32),
     _Chunk("rig.links", "_structure.links.triangles", np.int32),
     _Chunk("rig.neighbors", "_structure.neighbors", np.int32),
+    _Chunk("rig.elastic", "_structure.is_elastic", bool, True),
     _Chunk("rig.cage_faces", "_structure.cage.faces", np.int32),
     _Chunk("rig.cage_rounds", "_structure.cage.rounds", int),
     _Chunk("rig.cage_corners", "_structure.cage.corners", np.int32),

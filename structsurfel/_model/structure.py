@@ -70,6 +70,10 @@ class Structure(Record):
     cage: CageBinding
     links: Links | None = None
     field: GaussianField | None = None
+    is_elastic: bool = False
+    """A player then adds modes to the blend, which it works out from the weights."""
+    finest: Record | None = None
+    """Of a level of detail: the model whose weights those are, so that all levels bend alike."""
 
     @property
     def soft_count(self) -> int:

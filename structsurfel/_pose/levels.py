@@ -115,5 +115,7 @@ def _level(model: Model, number: int, made: dict[str, dict[str, Any]]) -> Model:
             blend=BlendWeights(**made["blend"]),
             links=Links(**made["links"]),
             cage=replace(structure.cage, **made["cage"]),
+            # A copy, since the levels must not keep alive the model that they are kept for.
+            finest=replace(model, _source=None) if structure.is_elastic else None,
         ),
     )

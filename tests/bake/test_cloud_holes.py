@@ -142,7 +142,7 @@ def test_both_sides_of_a_thin_plate_are_filled():
 
 def test_a_pulled_grid_stays_flat_and_even():
     points = grid(60, 30)
-    model = ss.bake(ss.Points(points), halves(points[:, 0], 29.5, 20))
+    model = ss.bake(ss.Points(points), halves(points[:, 0], 29.5, 20), blend="dual-quaternion")
     soft = pulled(model, (40, 0, 0)).soft
     assert np.abs(soft.positions[:, 2]).max() < 1e-3
     rest, posed = model.surfels.positions[model.surfels.block < 0], soft.positions[~soft.generated]

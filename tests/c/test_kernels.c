@@ -55,10 +55,13 @@ static bool same_bytes(const void *a, const void *b, size_t count) {
 }
 
 TEST(kernels_give_the_bytes_of_their_scalar_twins) {
-    for (int caged = 0; caged < 2; caged++) {
-        const ss_model model = baked_cloth(job, arena, caged);
+    enum { PLAIN, CAGED, ELASTIC, BLENDS };
+    for (int blend = PLAIN; blend < BLENDS; blend++) {
+        ss_model model = baked_cloth(job, arena, blend == CAGED);
+        if (blend == ELASTIC) model.elastic = &model;
         ss_player player;
         CHECK_OK(ss_player_open(job, &model, ss_cpu_backend, &player));
+        CHECK((player.plan->elastic.gaps.count > 0) == (blend == ELASTIC));
         for (pose_kind kind = 0; kind < POSE_KINDS; kind++) {
             const ss_transform *transforms = random_pose(arena, &model, kind);
             ss_allow_simd(false);

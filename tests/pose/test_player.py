@@ -104,7 +104,9 @@ def test_velocities_follow_the_frames_own_surfels(model, device):
 
 
 def test_normals_follow_a_sheared_surface(device):
-    model = ss.bake(shapes.sheet(turn=ASKEW), shapes.two_blocks(0.4), spacing=0.02)
+    model = ss.bake(
+        shapes.sheet(turn=ASKEW), shapes.two_blocks(0.4), spacing=0.02, blend="dual-quaternion"
+    )
     axes = motion(ASKEW)
     soft = ss.Player(model, device).pose([np.eye(4), motion(move=moved(axes, (0, 0, 1.5)))]).soft
     along = np.clip((moved(axes.T, soft.positions)[:, 0] - 1.5) / 1.21 + 0.5, 0, 1)

@@ -16,9 +16,11 @@ PULL = np.array([np.eye(4), motion((0.5, 0, 0.3), (0.8, 0.1, 0))])
 
 
 @cache
-def capsule():
+def capsule(blend=None):
     texture = shapes.checkers(3, 2)
-    return ss.bake(shapes.capsule(), shapes.two_blocks(0.15), texture=texture, count=60_000)
+    return ss.bake(
+        shapes.capsule(), shapes.two_blocks(0.15), texture=texture, count=60_000, blend=blend
+    )
 
 
 def picture(subject, distance, size, detail=None, **options):
@@ -57,7 +59,7 @@ def test_spot_is_framed_and_drawn_within_two_percent(spot):
 
 
 def test_no_pixel_jumps_as_one_level_gives_way_to_the_next():
-    frame = ss.Player(capsule()).pose(PULL)
+    frame = ss.Player(capsule("dual-quaternion")).pose(PULL)
     spanned = 8 * capsule().spacing * 24 / np.tan(np.radians(15)) / 5.1
     details = [ss.Detail(spanned * factor) for factor in np.geomspace(1, 1.4, 35)]
     images = np.array([picture(frame, 5, (96, 48), detail) for detail in details])

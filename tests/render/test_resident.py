@@ -23,6 +23,8 @@ from structsurfel import _core
 from structsurfel._base.device import Renderer
 from structsurfel._pose import poser
 
+MODE_BYTES = 4 * 144
+"""The motions of an elastic gap."""
 pytestmark = pytest.mark.usefixtures("opengl")
 
 PICTURE_BYTES = 4 * SIZE * SIZE
@@ -136,6 +138,6 @@ def test_auto_poses_large_pictures_on_hardware_and_arrays_on_the_cpu(
     assert_alike(picture(player.pose(pulled(1))), picture(expected))
     assert player.device == drawn_on
     sent, _ = traffic(lambda: picture(player.pose(pulled(2))))
-    assert (sent < 2000) == (drawn_on == "gpu")
+    assert (sent < 2000 + MODE_BYTES) == (drawn_on == "gpu")
     assert player.pose(pulled(1)).soft.positions.tobytes() == expected.soft.positions.tobytes()
     assert player.device == "cpu"

@@ -138,7 +138,9 @@ def test_bad_skins_and_arguments_are_refused(worm):
         ss.bake(ss.Points(mesh.vertices), worm.skin)
     with pytest.raises(ss.InputError, match="blend must be one of"):
         ss.bake(worm, worm.skin, blend="smooth")
-    with pytest.raises(ss.InputError, match="blend is for a skin"):
+    with pytest.raises(ss.InputError, match='cannot be "elastic"'):
+        ss.bake(worm, worm.skin, blend="elastic")
+    with pytest.raises(ss.InputError, match="is for a skin"):
         ss.bake(mesh, np.zeros(len(mesh.vertices), int), blend="linear")
     with pytest.raises(ss.InputError, match="a skeleton has no weights"):
         ss.bake(worm, skeleton)

@@ -82,9 +82,15 @@ Bent bend(Node node, int first_motion) {
                 node.size * motion.scale);
 }
 
-// As weight passes from the node's first block to another.
+// 1 for a block, and 0 for a mode.
+float presence_of(int first_motion, int slot) {
+    return abs(motion_at(first_motion, slot).handedness);
+}
+
+// As weight passes to a block from the node's first, or to a mode from none.
 vec3 shift_to(Node node, Bent bent, int slot) {
     Motion from = motion_at(bent.first_motion, node.first), to = motion_at(bent.first_motion, slot);
+    if (to.handedness == 0.0) from = no_motion();
     vec4 spin = to.rotation - from.rotation;
     return product(bent.back, product(spin, bent.lever) + to.dual - from.dual).xyz -
            bent.moved * dot(conjugate(bent.back), spin) +
@@ -106,7 +112,8 @@ Ellipsoid stretched(Node node, Bent bent) {
     vec4 first = motion_at(bent.first_motion, node.first).rotation;
     for (int k = node.first + 1; k < node.end; k++) {
         vec3 change = pull_at(node, k).yzw, shift = shift_to(node, bent, k) / bent.motion.scale;
-        bending += change * 2.0 * distance(motion_at(bent.first_motion, k).rotation, first);
+        bending += change * 2.0 * presence_of(bent.first_motion, k) *
+                   distance(motion_at(bent.first_motion, k).rotation, first);
         rows += outerProduct(change, clamp(shift * axes, -1e6, 1e6));
     }
     return Ellipsoid(rows, node.rotation, bending * node.size);

@@ -65,7 +65,7 @@ float posed_distance(Node node, Bent bent, Split split, float along) {
         float own = dot(split.posed, shift_to(node, bent, k));
         shift += weight * own;
         start += pull_at(node, k).x * own;
-        total += weight;
+        total += weight * presence_of(bent.first_motion, k);
     }
     float pace = dot(split.posed, vec4(spine_of(node, split), 0) * bent.motion.stretch);
     return along * pace + (shift / total - start);

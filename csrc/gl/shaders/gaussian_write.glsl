@@ -65,7 +65,7 @@ void write_copy(uint copy) {
     for (int k = node.first; k < node.end; k++) {
         float weight = weight_along(node, split, k, along);
         blend_in(motion, motion_at(pose.x, k), weight);
-        total += weight;
+        total += weight * presence_of(pose.x, k);
     }
     vec3 position = vec4(node.position + spine_of(node, split) * along, 1) * motion.stretch / total;
     position = screw(motion.rotation, motion.dual, position);

@@ -10,18 +10,22 @@ layout(std430, binding = 0) writeonly buffer NodeBuffer { vec4 nodes[]; };
 layout(std430, binding = 3) readonly buffer RestBuffer { vec4 rest[]; };
 layout(std430, binding = 4) readonly buffer RiderBuffer { Rider riders[]; };
 layout(binding = 0) uniform samplerBuffer cage; // a position and a rotation for each point
+// As ss_packed_weights has them.
+layout(binding = 1) uniform usamplerBuffer pull_starts;
+layout(binding = 2) uniform usamplerBuffer pull_motions;
+layout(binding = 3) uniform samplerBuffer pull_weights;
 layout(location = 1) uniform bool stretched;
 layout(location = 2) uniform bool caged;
 
 void main() {
     if (IS_IDLE) return;
-    Influences own = influences[SLOT];
+    int packet = int(ITEM / 8u), lane = int(ITEM % 8u), end = int(texelFetch(pull_starts, packet + 1).x);
     vec4 rotation = vec4(0), dual = vec4(0);
     mat3x4 stretch = mat3x4(stretched ? 0.0 : 1.0);
     vec2 size = vec2(stretched ? 0.0 : 1.0);
-    for (int k = 0; k < 4; k++) {
-        uint block = own.blocks[k];
-        float weight = own.weights[k];
+    for (int k = int(texelFetch(pull_starts, packet).x); k < end; k++) {
+        uint block = texelFetch(pull_motions, k).x;
+        float weight = texelFetch(pull_weights, 2 * k + lane / 4)[lane % 4];
         rotation += weight * motions[block].rotation;
         dual += weight * motions[block].dual;
         if (!stretched) continue;

@@ -1,0 +1,235 @@
+#include "elastic/crossings.h"
+
+enum { MOST_RODS = 256, FEWEST_IN_STEP = 3, FEWEST_CROSSINGS = FEWEST_IN_STEP * SS_COUPLINGS };
+// A shorter gap, in spacings, has no room for modes.
+static const float SHORTEST = 4;
+// How much less than 2 the exponent of a slender rod's shares is.
+static const float EVENING = 0.55F;
+// So that rounding cannot make the modes large and opposite.
+static const float RIDGE = 1e-5F;
+
+// The surface that one coupling stands for.
+typedef struct {
+    size_t count;
+    float area, conductance, share;
+    vec3s centre;
+    mat3s spread;
+} band;
+
+static mat3s outer(vec3s a, vec3s b) {
+    return (mat3s){.col = {v3_scale(a, b.x), v3_scale(a, b.y), v3_scale(a, b.z)}};
+}
+
+// a + b * scale
+static mat3s m3_madd(mat3s a, mat3s b, float scale) {
+    for (int k = 0; k < 3; k++)
+        a.col[k] = v3_madd(a.col[k], b.col[k], scale);
+    return a;
+}
+
+// Of points with this second moment.
+static mat3s inertia_of(mat3s moment) {
+    return m3_madd(glms_mat3_scale(GLMS_MAT3_IDENTITY, glms_mat3_trace(moment)), moment, -1);
+}
+
+// The axis along which a second moment is widest, by squaring it again and again.
+static vec3s widest_axis(mat3s moment) {
+    for (int round = 0; round < 6; round++) {
+        moment = glms_mat3_scale(moment, 1 / (glms_mat3_trace(moment) + 1e-30F));
+        moment = glms_mat3_mul(moment, moment);
+    }
+    int widest = moment.m11 > moment.m00;
+    if (moment.m22 > moment.raw[widest][widest]) widest = 2;
+    return v3_unit_or(moment.col[widest], GLMS_XUP);
+}
+
+// False unless the crossings reach all the way from one block to the other.
+static bool sum_bands(const ss_crossings *all, size_t first, size_t end, band *bands) {
+    for (size_t k = first; k < end; k++) {
+        const ss_crossing *own = &all->at[all->by_pair[k].value];
+        band *sum = &bands[(int)glm_min(own->level * SS_COUPLINGS, SS_COUPLINGS - 1)];
+        const vec3s arm = v3_sub(own->position, sum->centre);
+        sum->count++, sum->area += own->area, sum->conductance += own->conductance;
+        const float share = own->conductance / sum->conductance;
+        sum->share = glm_lerp(sum->share, own->share, share);
+        sum->centre = v3_madd(sum->centre, arm, share);
+        sum->spread = glms_mat3_scale(m3_madd(sum->spread, outer(arm, arm), share), 1 - share);
+    }
+    bool is_whole = true;
+    for (int k = 0; k < SS_COUPLINGS; k++)
+        is_whole &= bands[k].count >= FEWEST_IN_STEP;
+    return is_whole;
+}
+
+// In a short gap the centres lie closer together than sampling can place them, so they are drawn
+// to the line that fits them best.
+static void place_centres(const band *bands, ss_rod *rod) {
+    vec3s mean = {0}, slope = {0};
+    const float middle = (SS_COUPLINGS - 1) / 2.F, variance = (glm_pow2(SS_COUPLINGS) - 1) / 12;
+    for (int k = 0; k < SS_COUPLINGS; k++) {
+        mean = v3_madd(mean, bands[k].centre, 1.F / SS_COUPLINGS);
+        slope = v3_madd(slope, bands[k].centre, ((float)k - middle) / (variance * SS_COUPLINGS));
+    }
+    for (int k = 0; k < SS_COUPLINGS; k++)
+        rod->couplings[k].centre = glms_vec3_lerp(v3_madd(mean, slope, (float)k - middle),
+                                                  bands[k].centre, glm_pow2(rod->slenderness));
+    for (int k = 0; k < SS_SLICES; k++) {
+        const int after = k < 1 ? 1 : k < SS_COUPLINGS ? k : SS_COUPLINGS - 1;
+        const vec3s from = rod->couplings[after - 1].centre, to = rod->couplings[after].centre;
+        rod->slices[k].centre = v3_madd(from, v3_sub(to, from), (float)(k - after) + 0.5F);
+    }
+}
+
+// With an exponent of 2 it is the weight of the second block.
+static float share_at(int slice, float exponent) {
+    const float own = powf((float)slice, exponent);
+    return own / (own + powf((float)(SS_COUPLINGS - slice), exponent));
+}
+
+// Widens a slice by as much along both of its axes, so that a ribbon hardly widens.
+static mat3s bulge_of(mat3s spread, vec3s along) {
+    const mat3s across = m3_madd(GLMS_MAT3_IDENTITY, outer(along, along), -1);
+    const mat3s flat = glms_mat3_mul(across, glms_mat3_mul(spread, across));
+    const vec3s wide = widest_axis(flat), narrow = v3_cross(along, wide);
+    const float ratio = sqrtf(glm_clamp_zo(v3_dot(narrow, glms_mat3_mulv(flat, narrow)) /
+                                           (v3_dot(wide, glms_mat3_mulv(flat, wide)) + 1e-20F)));
+    // In all, the area grows as a circle's would, unless the slice is flat.
+    const float share = glm_min(2 / (1 + ratio), 4 * ratio);
+    return glms_mat3_scale(m3_madd(outer(narrow, narrow), outer(wide, wide), ratio), share);
+}
+
+// A short rod takes its strain in the middle, as the blocks' weights do, which is gentlest at the
+// rims. A slender one spreads it more evenly.
+static void set_stiffness(const band *bands, ss_rod *rod) {
+    for (int k = 0; k < SS_SLICES; k++)
+        rod->slices[k].share = share_at(k, 2 - EVENING * rod->slenderness);
+    for (int k = 0; k < SS_COUPLINGS; k++) {
+        ss_coupling *own = &rod->couplings[k];
+        ss_slice *ends = &rod->slices[k];
+        const vec3s chord = v3_sub(ends[1].centre, ends[0].centre);
+        // The slices of a gap round a block in a sheet have one centre.
+        const float length2 = glm_max(v3_length2(chord), bands[k].area / bands[k].conductance /
+                                                             (2 * glm_pow2(SS_COUPLINGS)));
+        own->stiffness = 1 / (ends[1].share - ends[0].share);
+        // A ribbon or a wire would bend at its rims more sharply than the modes can.
+        const mat3s spread = m3_madd(bands[k].spread, GLMS_MAT3_IDENTITY, 0.8F * length2);
+        own->inertia = glms_mat3_scale(inertia_of(spread), own->stiffness);
+        // Where a third block has a share, the band is only a patch, and has no volume to keep.
+        const mat3s bulge = bulge_of(bands[k].spread, v3_unit(chord));
+        for (int end = 0; end < 2; end++) {
+            ends[end].length2 += own->stiffness * length2;
+            ends[end].bulge =
+                m3_madd(ends[end].bulge, bulge, rod->slenderness * powf(bands[k].share, 8) / 2);
+        }
+    }
+}
+
+// A diagonal that is no less than the matrix about those axes, so that a step never overshoots.
+static ss_float4 bound_of(mat3s matrix, mat3s axes) {
+    const mat3s own = glms_mat3_mul(glms_mat3_transpose(axes), glms_mat3_mul(matrix, axes));
+    return (ss_float4){glms_vec3_norm_one(own.col[0]), glms_vec3_norm_one(own.col[1]),
+                       glms_vec3_norm_one(own.col[2]), 1};
+}
+
+// Each coupling joins its slices by `joins`, and `holds` ties each slice to where it is.
+static void factor_chain(const ss_float4 *joins, const ss_float4 *holds, ss_chain *chain) {
+    for (int k = 1; k < SS_COUPLINGS; k++) {
+        chain->lower[k] = -joins[k - 1] * chain->inverse[k - 1];
+        chain->inverse[k] = 1 / (holds[k] + joins[k] + joins[k - 1] * (1 + chain->lower[k]));
+    }
+}
+
+static void factor(const band *bands, ss_rod *rod) {
+    mat3s spread = {0};
+    for (int k = 0; k < SS_COUPLINGS; k++)
+        spread = m3_madd(spread, bands[k].spread, 1);
+    // A ribbon bends far more easily about its width.
+    const vec3s first = widest_axis(spread), second = v3_tangent(first);
+    rod->axes = (mat3s){.col = {first, second, v3_cross(first, second)}};
+    ss_float4 stiffness[SS_COUPLINGS], bending[SS_COUPLINGS], shear[SS_SLICES] = {0};
+    for (int k = 0; k < SS_COUPLINGS; k++) {
+        const ss_coupling *own = &rod->couplings[k];
+        stiffness[k] = own->stiffness + (ss_float4){0};
+        bending[k] = bound_of(own->inertia, rod->axes);
+        for (int slice = k; slice <= k + 1; slice++) {
+            const vec3s arm = v3_sub(own->centre, rod->slices[slice].centre);
+            shear[slice] += bound_of(inertia_of(outer(arm, arm)), rod->axes) * (2 * own->stiffness);
+        }
+    }
+    factor_chain(stiffness, (ss_float4[SS_SLICES]){0}, &rod->placing);
+    factor_chain(bending, shear, &rod->turning);
+}
+
+static bool make_rod(const band *bands, float spacing, ss_rod *rod) {
+    float length = 0, width2 = 0;
+    for (int k = 0; k < SS_COUPLINGS; k++) {
+        length += sqrtf(bands[k].area / bands[k].conductance) / SS_COUPLINGS;
+        width2 += glms_mat3_trace(bands[k].spread) / SS_COUPLINGS;
+    }
+    if (!(length > SHORTEST * spacing && length < 1e7F && width2 < 1e14F)) return false;
+    rod->slenderness = length * length / (length * length + 1.5F * width2);
+    place_centres(bands, rod);
+    set_stiffness(bands, rod);
+    factor(bands, rod);
+    return true;
+}
+
+// By least squares over the slices.
+static void find_fit(ss_rods *rods) {
+    const ss_mode_set pair = {.count = SS_GAP_MODES, .slots = {{0, 1}}};
+    vec4s *rows = rods->mode_weights;
+    mat4s normal = glms_mat4_scale(GLMS_MAT4_IDENTITY, RIDGE);
+    for (int k = 0; k < SS_SLICES; k++) {
+        const float weight = rods->weights[k] = share_at(k, 2);
+        ss_weigh_modes(&pair, (float[SS_INFLUENCES]){1 - weight, weight}, rows[k].raw);
+        for (int mode = 0; mode < SS_GAP_MODES; mode++)
+            normal.col[mode] = glms_vec4_muladds(rows[k], rows[k].raw[mode], normal.col[mode]);
+    }
+    for (int k = 0; k < SS_SLICES; k++)
+        rods->fit[k] = glms_mat4_mulv(glms_mat4_inv(normal), rows[k]);
+}
+
+static size_t end_of_pair(const ss_crossings *all, size_t first) {
+    return ss_search_keyed(all->by_pair, all->count, all->by_pair[first].key + 1);
+}
+
+// The fewest crossings of a rod. Gaps of about one size, as in a grid, are all taken or all left.
+static ss_status find_fewest(const ss_crossings *all, size_t *fewest) {
+    SS_SCRATCH(scratch);
+    ss_keyed *sizes;
+    size_t count = 0;
+    SS_ALLOC(scratch, sizes, all->count / FEWEST_CROSSINGS);
+    for (size_t first = 0, end; first < all->count; first = end) {
+        end = end_of_pair(all, first);
+        if (end - first >= FEWEST_CROSSINGS) sizes[count++].key = end - first;
+    }
+    SS_TRY(ss_sort_keyed(sizes, count));
+    *fewest = count > MOST_RODS ? 2 * sizes[count - MOST_RODS - 1].key : FEWEST_CROSSINGS;
+    return SS_OK;
+}
+
+ss_status ss_rods_build(ss_job *job, ss_arena *arena, const ss_elastic_source *source,
+                        ss_rods *out) {
+    SS_SCRATCH(scratch);
+    ss_crossings all;
+    size_t fewest;
+    *out = (ss_rods){0};
+    SS_TRY(ss_sample_crossings(scratch, source, &all));
+    SS_TRY(ss_job_poll(job));
+    SS_TRY(find_fewest(&all, &fewest));
+    SS_ALLOC(arena, out->rods, MOST_RODS);
+    SS_ALLOC(arena, out->gaps.pairs, MOST_RODS);
+    for (size_t first = 0, end; first < all.count; first = end) {
+        const uint64_t key = all.by_pair[first].key;
+        const uint32_t gap = (uint32_t)out->gaps.count;
+        band bands[SS_COUPLINGS] = {0};
+        end = end_of_pair(&all, first);
+        if (end - first < fewest || !sum_bands(&all, first, end, bands) ||
+            !make_rod(bands, (float)source->model->spacing / source->unit, &out->rods[gap]))
+            continue;
+        out->rods[gap].blocks[0] = (uint32_t)(key >> 32), out->rods[gap].blocks[1] = (uint32_t)key;
+        out->gaps.pairs[out->gaps.count++] = (ss_keyed){key, gap};
+    }
+    find_fit(out);
+    return SS_OK;
+}
