@@ -83,15 +83,16 @@ ss_status ss_sample_crossings(ss_arena *arena, const ss_elastic_source *source, 
     // Odd, since Morton order has a pattern in each power of two.
     const size_t stride = (soft / MOST_SAMPLES) | 1;
     const size_t most = SS_MOST_PAIRS * ss_range_count(soft, stride);
-    const vec3s *positions = source->model->positions, *last = NULL;
+    const vec3s *positions = source->model->positions;
     *out = (ss_crossings){0};
     SS_ALLOC(arena, out->at, most);
     SS_ALLOC(arena, out->by_pair, most);
-    for (size_t surfel = 0; surfel < soft; surfel += stride) {
+    for (size_t surfel = 0, last = 0; surfel < soft; surfel += stride) {
         // A pile of points counts as one.
-        if (last && v3_distance(*last, positions[surfel]) < PILED * source->model->spacing)
+        if (surfel &&
+            v3_distance(positions[last], positions[surfel]) < PILED * source->model->spacing)
             continue;
-        last = &positions[surfel];
+        last = surfel;
         add_crossings(source, (uint32_t)surfel, out);
     }
     return ss_sort_keyed(out->by_pair, out->count);

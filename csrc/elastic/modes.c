@@ -18,12 +18,13 @@ void ss_find_modes(const ss_gap_list *gaps, const uint32_t *blocks, const float 
                    ss_mode_set *found) {
     const float least = FADED * sum_of_products(weights) + 1e-12F;
     found->count = 0;
-    for (uint8_t a = 0; a < SS_INFLUENCES && gaps->count; a++) {
-        for (uint8_t b = 0; b < SS_INFLUENCES; b++) {
+    for (int a = 0; a < SS_INFLUENCES && gaps->count; a++) {
+        for (int b = 0; b < SS_INFLUENCES; b++) {
             if (blocks[a] >= blocks[b] || !(weights[a] * weights[b] > least)) continue;
             const uint32_t gap = ss_gap_between(gaps, blocks[a], blocks[b]);
             if (gap == SS_NONE) continue;
-            memcpy(found->slots[found->count / SS_GAP_MODES], (uint8_t[]){a, b}, 2);
+            memcpy(found->slots[found->count / SS_GAP_MODES], (uint8_t[]){(uint8_t)a, (uint8_t)b},
+                   2);
             for (uint32_t k = 0; k < SS_GAP_MODES; k++)
                 found->modes[found->count++] = SS_GAP_MODES * gap + k;
         }

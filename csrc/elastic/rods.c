@@ -132,10 +132,11 @@ static ss_float4 bound_of(mat3s matrix, mat3s axes) {
 }
 
 // Each coupling joins its slices by `joins`, and `holds` ties each slice to where it is.
-static void factor_chain(const ss_float4 *joins, const ss_float4 *holds, ss_chain *chain) {
+static void factor_tridiagonal(const ss_float4 *joins, const ss_float4 *holds,
+                               ss_tridiagonal *matrix) {
     for (int k = 1; k < SS_COUPLINGS; k++) {
-        chain->lower[k] = -joins[k - 1] * chain->inverse[k - 1];
-        chain->inverse[k] = 1 / (holds[k] + joins[k] + joins[k - 1] * (1 + chain->lower[k]));
+        matrix->lower[k] = -joins[k - 1] * matrix->inverse[k - 1];
+        matrix->inverse[k] = 1 / (holds[k] + joins[k] + joins[k - 1] * (1 + matrix->lower[k]));
     }
 }
 
@@ -156,18 +157,22 @@ static void factor(const band *bands, ss_rod *rod) {
             shear[slice] += bound_of(inertia_of(outer(arm, arm)), rod->axes) * (2 * own->stiffness);
         }
     }
-    factor_chain(stiffness, (ss_float4[SS_SLICES]){0}, &rod->placing);
-    factor_chain(bending, shear, &rod->turning);
+    factor_tridiagonal(stiffness, (ss_float4[SS_SLICES]){0}, &rod->placing);
+    factor_tridiagonal(bending, shear, &rod->turning);
 }
 
 static bool make_rod(const band *bands, float spacing, ss_rod *rod) {
     float length = 0, width2 = 0;
     for (int k = 0; k < SS_COUPLINGS; k++) {
         length += sqrtf(bands[k].area / bands[k].conductance) / SS_COUPLINGS;
-        width2 += glms_mat3_trace(bands[k].spread) / SS_COUPLINGS;
+        width2 = glm_max(width2, glms_mat3_trace(bands[k].spread));
     }
     if (!(length > SHORTEST * spacing && length < 1e7F && width2 < 1e14F)) return false;
-    rod->slenderness = length * length / (length * length + 1.5F * width2);
+    // A gap round a block in a sheet is long too, but its bands' centres go nowhere.
+    float spine = 0;
+    for (int k = 3; k < SS_COUPLINGS; k += 3)
+        spine += v3_distance(bands[k].centre, bands[k - 3].centre) * SS_COUPLINGS / 9;
+    rod->slenderness = spine * spine / (spine * spine + 1.5F * width2 + 1e-6F);
     place_centres(bands, rod);
     set_stiffness(bands, rod);
     factor(bands, rod);

@@ -27,14 +27,14 @@ typedef struct {
 // A factored tridiagonal matrix over the free slices, in each of four lanes.
 typedef struct {
     ss_float4 lower[SS_SLICES], inverse[SS_SLICES];
-} ss_chain;
+} ss_tridiagonal;
 
 typedef struct {
     uint32_t blocks[2];
     float slenderness; // from 0 if it is much shorter than it is wide, up to 1
     ss_slice slices[SS_SLICES];
     ss_coupling couplings[SS_COUPLINGS];
-    ss_chain placing, turning;
+    ss_tridiagonal placing, turning;
     mat3s axes; // the lanes of `turning` are about these
 } ss_rod;
 
@@ -60,10 +60,10 @@ ss_status ss_rods_build(ss_job *job, ss_arena *arena, const ss_elastic_source *s
                         ss_rods *out);
 
 // In place. The values of the two fixed slices become zero.
-static inline void ss_chain_solve(const ss_chain *chain, ss_float4 values[SS_SLICES]) {
+static inline void ss_tridiagonal_solve(const ss_tridiagonal *matrix, ss_float4 values[SS_SLICES]) {
     values[0] = values[SS_COUPLINGS] = (ss_float4){0};
     for (int k = 2; k < SS_COUPLINGS; k++)
-        values[k] -= chain->lower[k] * values[k - 1];
+        values[k] -= matrix->lower[k] * values[k - 1];
     for (int k = SS_COUPLINGS - 1; k > 0; k--)
-        values[k] = values[k] * chain->inverse[k] - chain->lower[k + 1] * values[k + 1];
+        values[k] = values[k] * matrix->inverse[k] - matrix->lower[k + 1] * values[k + 1];
 }

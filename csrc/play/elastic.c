@@ -108,7 +108,7 @@ static void stitch(const ss_rod *rod, posed_slice *slices) {
         const ss_float4 force = lanes_of(parting_after(&slices[k])) * rod->couplings[k].stiffness;
         forces[k] += force, forces[k + 1] -= force;
     }
-    ss_chain_solve(&rod->placing, forces);
+    ss_tridiagonal_solve(&rod->placing, forces);
     for (int k = 1; k < SS_COUPLINGS; k++)
         slices[k].place = v3_add(slices[k].place, vector_of(forces[k]));
 }
@@ -139,7 +139,7 @@ static void refit(const ss_rod *rod, posed_slice *slices) {
                                   1 / glm_pow2(slices[k].scale));
         torques[k] = lanes_of(glms_mat3_mulv(to_axes, own));
     }
-    ss_chain_solve(&rod->turning, torques);
+    ss_tridiagonal_solve(&rod->turning, torques);
     for (int k = 1; k < SS_COUPLINGS; k++) {
         const vec3s turn = glms_mat3_mulv(rod->axes, vector_of(torques[k]));
         const float w = 2 * sqrtf(1 + v3_length2(turn) / glm_pow2(WIDEST_TURN));
