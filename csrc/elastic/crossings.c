@@ -7,7 +7,7 @@ static const double PILED = 0.2; // in spacings
 // A pair with less of a surfel's conductance is left out.
 static const float WEAKEST = 0.02F;
 
-// A surfel's weights of these blocks, with their easing roughly undone.
+// A surfel's weights of these blocks, with their easing undone.
 static void levels_at(const ss_model *model, uint32_t surfel, const uint32_t *blocks, float *out) {
     const bool is_soft = surfel < model->soft_count;
     float sum = 1e-30F;
@@ -16,12 +16,13 @@ static void levels_at(const ss_model *model, uint32_t surfel, const uint32_t *bl
     for (size_t own = 0; own < (is_soft ? SS_INFLUENCES : 1); own++) {
         const size_t at = SS_INFLUENCES * (size_t)surfel + own;
         const uint32_t block = is_soft ? model->weight_blocks[at] : model->block[surfel];
-        const float root = is_soft ? sqrtf(glm_clamp_zo(model->weights[at])) : 1;
+        if (is_soft && !(model->weights[at] > 0)) continue;
+        const float level = is_soft ? ss_unease(model->weights[at]) : 1;
         int k = 0;
         while (k < SS_INFLUENCES && blocks[k] != block)
             k++;
-        if (k < SS_INFLUENCES) out[k] += root;
-        sum += root;
+        if (k < SS_INFLUENCES) out[k] += level;
+        sum += level;
     }
     for (int k = 0; k < SS_INFLUENCES; k++)
         out[k] /= sum;

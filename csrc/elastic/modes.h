@@ -1,6 +1,6 @@
 // An elastic model adds modes to the blend of its blocks' motions. A mode is a change to a dual
 // quaternion and its stretch, and has a weight that is a smooth bump across one gap. The weights
-// leave each rim with no slope, so no mode can crease it.
+// come from the blocks' levels, which are their weights before easing.
 #pragma once
 
 #include "base/sort.h"
@@ -25,9 +25,9 @@ typedef struct {
                  [2]; // of each gap's blocks among the place's, the lower block first
 } ss_mode_set;
 
-// A place has SS_INFLUENCES blocks and weights.
-void ss_find_modes(const ss_gap_list *gaps, const uint32_t *blocks, const float *weights,
+// A place has SS_INFLUENCES blocks and levels.
+void ss_find_modes(const ss_gap_list *gaps, const uint32_t *blocks, const float *levels,
                    ss_mode_set *found);
 
-// `weights` are the blocks', at that place or near it.
-void ss_weigh_modes(const ss_mode_set *set, const float *weights, float *out);
+// `levels` are the blocks', at that place or near it.
+void ss_weigh_modes(const ss_mode_set *set, const float *levels, float *out);

@@ -1,12 +1,18 @@
 #include "elastic/crossings.h"
 
-enum { MOST_RODS = 256, FEWEST_IN_STEP = 3, FEWEST_CROSSINGS = FEWEST_IN_STEP * SS_COUPLINGS };
+#include <stdlib.h>
+
+enum {
+    MOST_RODS = 256,
+    MOST_SPARSE = 3,
+    FEWEST_IN_STEP = 3,
+    FEWEST_CROSSINGS = FEWEST_IN_STEP * SS_COUPLINGS
+};
 // A shorter gap, in spacings, has no room for modes.
 static const float SHORTEST = 4;
-// How much less than 2 the exponent of a slender rod's shares is.
-static const float EVENING = 0.55F;
-// So that rounding cannot make the modes large and opposite.
-static const float RIDGE = 1e-5F;
+
+// Bending costs this share of what it would in a shell, so that detail turns more than it shears.
+static const float PLIANCY = 0.6F;
 
 // The surface that one coupling stands for.
 typedef struct {
@@ -43,7 +49,34 @@ static vec3s widest_axis(mat3s moment) {
     return v3_unit_or(moment.col[widest], GLMS_XUP);
 }
 
-// False unless the crossings reach all the way from one block to the other.
+static int nearest_full_band(const band *bands, int to, int except) {
+    int nearest = -SS_COUPLINGS;
+    for (int k = 0; k < SS_COUPLINGS; k++)
+        if (bands[k].count >= FEWEST_IN_STEP && k != except && abs(k - to) < abs(nearest - to))
+            nearest = k;
+    return nearest;
+}
+
+// A capture can have next to no points at some levels. False if too many bands are so.
+static bool fill_sparse_bands(band *bands) {
+    int sparse = 0;
+    for (int k = 0; k < SS_COUPLINGS; k++)
+        sparse += bands[k].count < FEWEST_IN_STEP;
+    if (sparse > MOST_SPARSE) return false;
+    for (int k = 0; k < SS_COUPLINGS; k++) {
+        if (bands[k].count >= FEWEST_IN_STEP) continue;
+        const int first = nearest_full_band(bands, k, -1),
+                  second = nearest_full_band(bands, k, first);
+        bands[k] = bands[first];
+        bands[k].count = 0;
+        bands[k].centre =
+            v3_madd(bands[first].centre, v3_sub(bands[second].centre, bands[first].centre),
+                    (float)(k - first) / (float)(second - first));
+    }
+    return true;
+}
+
+// False unless the crossings reach from one block to the other.
 static bool sum_bands(const ss_crossings *all, size_t first, size_t end, band *bands) {
     for (size_t k = first; k < end; k++) {
         const ss_crossing *own = &all->at[all->by_pair[k].value];
@@ -55,10 +88,7 @@ static bool sum_bands(const ss_crossings *all, size_t first, size_t end, band *b
         sum->centre = v3_madd(sum->centre, arm, share);
         sum->spread = glms_mat3_scale(m3_madd(sum->spread, outer(arm, arm), share), 1 - share);
     }
-    bool is_whole = true;
-    for (int k = 0; k < SS_COUPLINGS; k++)
-        is_whole &= bands[k].count >= FEWEST_IN_STEP;
-    return is_whole;
+    return fill_sparse_bands(bands);
 }
 
 // In a short gap the centres lie closer together than sampling can place them, so they are drawn
@@ -80,10 +110,11 @@ static void place_centres(const band *bands, ss_rod *rod) {
     }
 }
 
-// With an exponent of 2 it is the weight of the second block.
-static float share_at(int slice, float exponent) {
-    const float own = powf((float)slice, exponent);
-    return own / (own + powf((float)(SS_COUPLINGS - slice), exponent));
+// The share of a rod's strain that lies before a slice. With no evening it is the second block's
+// weight. Evening flattens its middle, and keeps it level at the rims.
+static float share_at(int slice, float evening) {
+    const float level = (float)slice / SS_COUPLINGS;
+    return ss_ease(level) - 4.8F * evening * glm_pow2(level * (1 - level)) * (level - 0.5F);
 }
 
 // Widens a slice by as much along both of its axes, so that a ribbon hardly widens.
@@ -94,15 +125,16 @@ static mat3s bulge_of(mat3s spread, vec3s along) {
     const float ratio = sqrtf(glm_clamp_zo(v3_dot(narrow, glms_mat3_mulv(flat, narrow)) /
                                            (v3_dot(wide, glms_mat3_mulv(flat, wide)) + 1e-20F)));
     // In all, the area grows as a circle's would, unless the slice is flat.
-    const float share = glm_min(2 / (1 + ratio), 4 * ratio);
+    const float share = glm_min(2 / (1 + ratio), 12 * ratio);
     return glms_mat3_scale(m3_madd(outer(narrow, narrow), outer(wide, wide), ratio), share);
 }
 
 // A short rod takes its strain in the middle, as the blocks' weights do, which is gentlest at the
-// rims. A slender one spreads it more evenly.
+// rims. A slender one spreads it more evenly, and a very slender one bends right up to its rims.
 static void set_stiffness(const band *bands, ss_rod *rod) {
     for (int k = 0; k < SS_SLICES; k++)
-        rod->slices[k].share = share_at(k, 2 - EVENING * rod->slenderness);
+        rod->slices[k].share = glm_lerp(share_at(k, rod->slenderness), (float)k / SS_COUPLINGS,
+                                        powf(rod->slenderness, 12));
     for (int k = 0; k < SS_COUPLINGS; k++) {
         ss_coupling *own = &rod->couplings[k];
         ss_slice *ends = &rod->slices[k];
@@ -110,16 +142,20 @@ static void set_stiffness(const band *bands, ss_rod *rod) {
         // The slices of a gap round a block in a sheet have one centre.
         const float length2 = glm_max(v3_length2(chord), bands[k].area / bands[k].conductance /
                                                              (2 * glm_pow2(SS_COUPLINGS)));
-        own->stiffness = 1 / (ends[1].share - ends[0].share);
+        own->stiffness = 1 / (share_at(k + 1, rod->slenderness) - share_at(k, rod->slenderness));
         // A ribbon or a wire would bend at its rims more sharply than the modes can.
-        const mat3s spread = m3_madd(bands[k].spread, GLMS_MAT3_IDENTITY, 0.8F * length2);
-        own->inertia = glms_mat3_scale(inertia_of(spread), own->stiffness);
+        const mat3s spread =
+            m3_madd(glms_mat3_scale(bands[k].spread, PLIANCY), GLMS_MAT3_IDENTITY, 0.8F * length2);
+        own->inertia = glms_mat3_scale(inertia_of(spread), 1 / (ends[1].share - ends[0].share));
         // Where a third block has a share, the band is only a patch, and has no volume to keep.
         const mat3s bulge = bulge_of(bands[k].spread, v3_unit(chord));
         for (int end = 0; end < 2; end++) {
             ends[end].length2 += own->stiffness * length2;
-            ends[end].bulge =
-                m3_madd(ends[end].bulge, bulge, rod->slenderness * powf(bands[k].share, 8) / 2);
+            const float level = (float)(k + end) / SS_COUPLINGS;
+            // One round swelling, which is level at the rims.
+            const float profile = 1.6F * glm_pow2(4 * level * (1 - level));
+            ends[end].bulge = m3_madd(ends[end].bulge, bulge,
+                                      profile * rod->slenderness * powf(bands[k].share, 8) / 2);
         }
     }
 }
@@ -145,7 +181,10 @@ static void factor(const band *bands, ss_rod *rod) {
     for (int k = 0; k < SS_COUPLINGS; k++)
         spread = m3_madd(spread, bands[k].spread, 1);
     // A ribbon bends far more easily about its width.
-    const vec3s first = widest_axis(spread), second = v3_tangent(first);
+    const vec3s first = widest_axis(spread);
+    const vec3s spine = v3_sub(rod->slices[SS_COUPLINGS].centre, rod->slices[0].centre);
+    const vec3s side = v3_cross(first, v3_unit(spine));
+    const vec3s second = v3_length2(side) > 0.01F ? v3_unit(side) : v3_tangent(first);
     rod->axes = (mat3s){.col = {first, second, v3_cross(first, second)}};
     ss_float4 stiffness[SS_COUPLINGS], bending[SS_COUPLINGS], shear[SS_SLICES] = {0};
     for (int k = 0; k < SS_COUPLINGS; k++) {
@@ -179,19 +218,21 @@ static bool make_rod(const band *bands, float spacing, ss_rod *rod) {
     return true;
 }
 
-// By least squares over the slices.
+// By least squares over the slices. Those near a rim count for more, as a fault there is a crease.
 static void find_fit(ss_rods *rods) {
     const ss_mode_set pair = {.count = SS_GAP_MODES, .slots = {{0, 1}}};
-    vec4s *rows = rods->mode_weights;
-    mat4s normal = glms_mat4_scale(GLMS_MAT4_IDENTITY, RIDGE);
-    for (int k = 0; k < SS_SLICES; k++) {
-        const float weight = rods->weights[k] = share_at(k, 2);
-        ss_weigh_modes(&pair, (float[SS_INFLUENCES]){1 - weight, weight}, rows[k].raw);
+    mat4s normal = {0};
+    for (int k = 1; k < SS_COUPLINGS; k++) {
+        const float level = (float)k / SS_COUPLINGS;
+        vec4s *row = &rods->mode_weights[k];
+        rods->weights[k] = ss_ease(level);
+        ss_weigh_modes(&pair, (float[SS_INFLUENCES]){1 - level, level}, row->raw);
+        rods->fit[k] = glms_vec4_divs(*row, glm_pow2(4 * level * (1 - level)));
         for (int mode = 0; mode < SS_GAP_MODES; mode++)
-            normal.col[mode] = glms_vec4_muladds(rows[k], rows[k].raw[mode], normal.col[mode]);
+            normal.col[mode] = glms_vec4_muladds(rods->fit[k], row->raw[mode], normal.col[mode]);
     }
-    for (int k = 0; k < SS_SLICES; k++)
-        rods->fit[k] = glms_mat4_mulv(glms_mat4_inv(normal), rows[k]);
+    for (int k = 1; k < SS_COUPLINGS; k++)
+        rods->fit[k] = glms_mat4_mulv(glms_mat4_inv(normal), rods->fit[k]);
 }
 
 static size_t end_of_pair(const ss_crossings *all, size_t first) {

@@ -13,7 +13,7 @@ enum { SS_COUPLINGS = 10, SS_SLICES = SS_COUPLINGS + 1 };
 
 typedef struct {
     vec3s centre;
-    float share;   // of the rod's strain that lies before it
+    float share;   // of the rod's bend that lies before it
     float length2; // the stiffness of its couplings, times their squared lengths
     mat3s bulge;   // the stretch that widens it
 } ss_slice;

@@ -36,22 +36,19 @@ static bool has_say(const node_field *field, int k) {
     return k == 0 || field->levels[k] > 0 || v3_length2(field->slopes[k]) > 0;
 }
 
-// Returns their sum before they are scaled to one.
-static float weights_of(const node_field *field, float weights[SS_FIELD_BLOCKS]) {
-    float total = 0;
+// At the centre, or with `rises` that many sigmas along one axis.
+static void levels_at(const node_field *field, const vec3s *rises, int axis, float along,
+                      float *levels) {
     for (int k = 0; k < SS_FIELD_BLOCKS; k++)
-        total += weights[k] = ss_ease(field->levels[k]) + (k == 0 ? 1e-9F : 0);
-    for (int k = 0; k < SS_FIELD_BLOCKS; k++)
-        weights[k] /= total;
-    return total;
+        levels[k] = glm_clamp_zo(field->levels[k] + (rises ? along * rises[k].raw[axis] : 0));
 }
 
 static void find_modes(const ss_gaussian_plan *plan, const node_field *field, ss_mode_set *set) {
-    float weights[SS_FIELD_BLOCKS];
+    float levels[SS_FIELD_BLOCKS];
     set->count = 0;
-    if (!plan->blocks.elastic.gaps.count || field->row >= plan->model.discs.soft_count) return;
-    weights_of(field, weights);
-    ss_find_modes(&plan->blocks.elastic.gaps, field->blocks, weights, set);
+    if (field->row >= plan->model.discs.soft_count) return;
+    levels_at(field, NULL, 0, 0, levels);
+    ss_find_modes(&plan->blocks.elastic.gaps, field->blocks, levels, set);
     for (int k = 0; k < set->count; k++)
         set->modes[k] += (uint32_t)plan->model.discs.block_count;
 }
@@ -114,24 +111,24 @@ static void add_pull(const ss_gaussian_plan *plan, size_t packet, size_t lane, n
     }
 }
 
-// A mode's change follows from the blocks'. Copies take its weight for an eased level, like theirs.
+// Copies take a mode's weight for an eased level, like a block's.
 static void pack_modes(const ss_gaussian_plan *plan, size_t packet, size_t lane,
-                       const node_field *field, const float *weights, const vec3s *changes) {
-    const float STEP = 0.05F, size = plan->packets[packet].size[lane];
+                       const node_field *field, const vec3s *rises) {
     ss_mode_set set;
     find_modes(plan, field, &set);
     if (!set.count) return;
-    float own[SS_MOST_MODES], nearby[3][SS_MOST_MODES], moved[SS_FIELD_BLOCKS];
-    ss_weigh_modes(&set, weights, own);
-    for (int axis = 0; axis < 3; axis++) {
-        for (int k = 0; k < SS_FIELD_BLOCKS; k++)
-            moved[k] = weights[k] + STEP * changes[k].raw[axis];
-        ss_weigh_modes(&set, moved, nearby[axis]);
+    float own[SS_MOST_MODES], ends[3][2][SS_MOST_MODES], levels[SS_FIELD_BLOCKS];
+    levels_at(field, NULL, 0, 0, levels);
+    ss_weigh_modes(&set, levels, own);
+    for (int k = 0; k < 6; k++) {
+        levels_at(field, rises, k / 2, k % 2 ? SS_GAUSSIAN_REACH : -SS_GAUSSIAN_REACH, levels);
+        ss_weigh_modes(&set, levels, ends[k / 2][k % 2]);
     }
     for (int k = 0; k < set.count; k++) {
-        const vec3s ends = {{nearby[0][k], nearby[1][k], nearby[2][k]}};
-        const vec3s change = v3_scale(glms_vec3_subs(ends, own[k]), 1 / STEP);
-        const float level = 0.5F - sinf(asinf(glm_clamp(1 - 2 * own[k], -1, 1)) / 3);
+        vec3s change;
+        for (int axis = 0; axis < 3; axis++)
+            change.raw[axis] = (ends[axis][1][k] - ends[axis][0][k]) / (2 * SS_GAUSSIAN_REACH);
+        const float level = ss_unease(own[k]), size = plan->packets[packet].size[lane];
         const float slope = glm_max(6 * level * (1 - level), sqrtf(3 * v3_length(change)) + 1e-6F);
         add_pull(plan, packet, lane,
                  (node_pull){set.modes[k], own[k], level, v3_scale(change, 1 / size),
@@ -147,8 +144,7 @@ static void pack_node(const ss_gaussian_plan *plan, size_t packet, size_t lane) 
     vec3s axes[3], rises[SS_FIELD_BLOCKS], changes[SS_FIELD_BLOCKS], all_changes = {0};
     ss_gaussian_axes(plan->model.rotations + 4 * (size_t)field.row, plan->model.scales[field.row],
                      axes);
-    float weights[SS_FIELD_BLOCKS];
-    const float total = weights_of(&field, weights);
+    float weights[SS_FIELD_BLOCKS], total = 0;
     for (int k = 0; k < SS_FIELD_BLOCKS; k++) {
         for (int axis = 0; axis < 3; axis++)
             rises[k].raw[axis] = field.is_padding ? 0 : v3_dot(field.slopes[k], axes[axis]);
@@ -156,16 +152,16 @@ static void pack_node(const ss_gaussian_plan *plan, size_t packet, size_t lane) 
         changes[k] =
             v3_scale(rises[k], (ss_ease(level + span) - ss_ease(level - span)) / (2 * span));
         all_changes = v3_add(all_changes, changes[k]);
+        total += weights[k] = ss_ease(level) + (k == 0 ? 1e-9F : 0);
     }
     for (int k = 0; k < SS_FIELD_BLOCKS; k++) {
-        const vec3s change = v3_madd(changes[k], all_changes, -weights[k]);
+        const vec3s change = v3_madd(changes[k], all_changes, -weights[k] / total);
         if (has_say(&field, k))
             add_pull(plan, packet, lane,
-                     (node_pull){field.blocks[k], weights[k], field.levels[k],
+                     (node_pull){field.blocks[k], weights[k] / total, field.levels[k],
                                  glms_vec3_divs(change, total * size), rises[k]});
-        changes[k] = glms_vec3_divs(change, total);
     }
-    pack_modes(plan, packet, lane, &field, weights, changes);
+    pack_modes(plan, packet, lane, &field, rises);
 }
 
 static void pack_nodes(void *context, size_t begin, size_t end) {

@@ -11,6 +11,14 @@ static inline float ss_ease(float weight) {
     return glm_smoothstep(0, 1, weight);
 }
 
+// Its inverse: a close guess, and one step of Newton's method.
+static inline float ss_unease(float eased) {
+    const float weight = glm_clamp_zo(eased), root = sqrtf(weight),
+                y = root / (root + sqrtf(1 - weight));
+    const float product = y * (1 - y), guess = y + product * (y - 0.5F) * (0.845F + 1.7F * product);
+    return glm_clamp_zo(guess - (ss_ease(guess) - weight) / (6 * guess * (1 - guess) + 1e-3F));
+}
+
 // Point p has the entries [starts[p], starts[p + 1]), strongest first. Their weights sum to one.
 typedef struct {
     size_t point_count, entry_count;

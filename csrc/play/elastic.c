@@ -10,7 +10,7 @@ enum { REFITS = 2, RODS_PER_RANGE = 8 };
 // A refit turns a slice by less than this, in radians.
 static const float WIDEST_TURN = 1;
 // A slice that keeps less of its length bulges no further.
-static const float FLATTEST = 0.55F;
+static const float FLATTEST = 0.66F;
 // Less bulge is none, since it would not show, and takes slower kernels.
 static const float LEAST_BULGE = 0.015F;
 
@@ -147,8 +147,28 @@ static void refit(const ss_rod *rod, posed_slice *slices) {
     }
 }
 
+// Shear must fade toward a rim, or it would crease it, but a squeeze need not. So the slices slide
+// along a slender rod until they share that evenly.
+static void spread_squeeze(const ss_rod *rod, posed_slice *slices) {
+    float change = 0, share = 0;
+    for (int k = 0; k < SS_COUPLINGS; k++) {
+        const vec3s along = v3_unit(v3_sub(slices[k].turned_arms[1], slices[k + 1].turned_arms[0]));
+        change += v3_dot(parting_after(&slices[k]), along);
+    }
+    for (int k = 1; k < SS_COUPLINGS && change < 0; k++) {
+        const vec3s along = v3_unit(v3_sub(slices[k].turned_arms[1], slices[k].turned_arms[0]));
+        share += 1 / rod->couplings[k - 1].stiffness;
+        slices[k].place =
+            v3_madd(slices[k].place, along,
+                    change * glm_pow2(rod->slenderness) * ((float)k / SS_COUPLINGS - share));
+    }
+}
+
 // A slice that is pressed shorter keeps its volume by growing wider. A pulled one stays as wide.
 static bool bulge(const ss_rod *rod, posed_slice *slices) {
+    // A block that has grown makes the slices near it longer, which is no squeeze.
+    const float first = slices[0].scale, last = slices[SS_COUPLINGS].scale;
+    const float alike = glm_pow2(glm_min(first, last) / glm_max(first, last));
     bool has_bulged = false;
     for (int k = 1; k < SS_COUPLINGS; k++) {
         const ss_slice *own = &rod->slices[k];
@@ -158,7 +178,7 @@ static bool bulge(const ss_rod *rod, posed_slice *slices) {
             rod->couplings[k - 1].stiffness *
                 v3_dot(posed->turned_arms[0], parting_after(posed - 1));
         const float length = 1 + 2 * gain / (own->length2 * glm_pow2(posed->scale));
-        const float growth = 1 / sqrtf(fmaxf(length, FLATTEST)) - 1 - LEAST_BULGE;
+        const float growth = alike * (1 / sqrtf(fmaxf(length, FLATTEST)) - 1) - LEAST_BULGE;
         for (int row = 0; row < 3 && growth > 0; row++) {
             const vec3s more = glms_mat3_mulv(own->bulge, glms_vec3(posed->stretch[row]));
             posed->stretch[row] = ss_v4_madd(posed->stretch[row],
@@ -174,9 +194,7 @@ static bool bulge(const ss_rod *rod, posed_slice *slices) {
 static void fit_rotations(const ss_rods *all, const ss_motion *blends, posed_slice *slices,
                           ss_motion *modes, float *lengths) {
     for (int k = 1; k < SS_COUPLINGS; k++) {
-        const vec4s blended = blends[k].rotation;
-        const vec4s excess =
-            glms_vec4_sub(glms_vec4_scale(slices[k].rotation, glms_vec4_norm(blended)), blended);
+        const vec4s excess = glms_vec4_sub(slices[k].rotation, blends[k].rotation);
         for (int mode = 0; mode < SS_GAP_MODES; mode++)
             modes[mode].rotation = ss_v4_madd(modes[mode].rotation, excess, all->fit[k].raw[mode]);
     }
@@ -215,6 +233,7 @@ static void solve_rod(solver *task, const ss_rod *rod, const ss_motion ends[2], 
     }
     fit_rotations(all, blends, slices, modes, lengths);
     stitch(rod, slices);
+    spread_squeeze(rod, slices);
     const bool has_bulged = bulge(rod, slices);
     if (has_bulged) task->has_bulged = true;
     fit_stretches(all, blends, slices, modes);
@@ -253,7 +272,7 @@ static void solve_rods(void *context, size_t begin, size_t end) {
 // Two rotations do not say which way round a rod has bent from one to the other, but its ends do:
 // an arc of over a half turn leaves them where the shorter arc never would.
 static bool bends_the_long_way(const ss_rod *rod, const ss_motion *motions) {
-    const float LEAST_TURN = glm_rad(120), NEAR = 0.3F, SLENDER = 0.7F;
+    const float LEAST_TURN = glm_rad(120), SLENDER = 0.7F;
     const ss_motion *from = &motions[rod->blocks[0]], *to = &motions[rod->blocks[1]];
     const vec4s turn = product(conjugate(from->rotation), to->rotation);
     const float half = acosf(glm_clamp(turn.w, -1, 1));
@@ -263,10 +282,12 @@ static bool bends_the_long_way(const ss_rod *rod, const ss_motion *motions) {
                 chord = ss_stretched(from->stretch, v3_sub(end, start), 0),
                 across = v3_reject(chord, axis);
     const vec3s middle = v3_madd(v3_scale(across, cosf(half)), v3_cross(axis, across), sinf(half));
-    const vec3s arc = v3_madd(v3_sub(chord, across), middle, -sinf(half) / (GLM_PIf - half));
-    const vec3s posed = v3_sub(ss_moved(to, end), ss_moved(from, start));
-    return v3_distance(ss_rotate(from->rotation, arc), posed) < NEAR * v3_length(across) &&
-           v3_length(across) > v3_length(chord) / 2;
+    const vec3s posed =
+        ss_rotate(conjugate(from->rotation), v3_sub(ss_moved(to, end), ss_moved(from, start)));
+    const vec3s off_axis = v3_sub(posed, v3_sub(chord, across));
+    const float from_short = v3_distance(off_axis, v3_scale(middle, sinf(half) / half)),
+                from_long = v3_distance(off_axis, v3_scale(middle, sinf(half) / (half - GLM_PIf)));
+    return from_long < from_short / 2 && v3_length(across) > v3_length(chord) / 2;
 }
 
 // Down the tree of blocks, as ss_split_transforms chose the signs.

@@ -25,10 +25,13 @@ static uint32_t list_motions(const ss_plan *plan, size_t packet, packet_list lis
         const ss_influences *own = &plan->influences[SS_PACKET * packet + lane];
         for (int k = 0; k < SS_WEIGHTS; k++)
             if (own->weights[k] > 0) add(&list, lane, own->blocks[k], own->weights[k]);
+        if (!plan->elastic.gaps.count) continue;
         ss_mode_set set;
-        float weights[SS_MOST_MODES] = {0};
-        ss_find_modes(&plan->elastic.gaps, own->blocks, own->weights, &set);
-        if (list.weights) ss_weigh_modes(&set, own->weights, weights);
+        float weights[SS_MOST_MODES] = {0}, levels[SS_WEIGHTS];
+        for (int k = 0; k < SS_WEIGHTS; k++)
+            levels[k] = own->weights[k] > 0 ? ss_unease(own->weights[k]) : 0;
+        ss_find_modes(&plan->elastic.gaps, own->blocks, levels, &set);
+        if (list.weights) ss_weigh_modes(&set, levels, weights);
         for (int k = 0; k < set.count; k++)
             add(&list, lane, (uint32_t)plan->model.block_count + set.modes[k], weights[k]);
     }

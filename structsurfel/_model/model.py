@@ -56,6 +56,13 @@ class Model(Record, Shown):
         """Whether it was baked from `Splats` that are."""
         return self.surfels.antialiased
 
+    @property
+    def blend(self) -> str:
+        """How the blocks' motions mix: "elastic", "dual-quaternion" or "linear"."""
+        if carrier := self._structure.cage.carrier:
+            return carrier.blend
+        return "elastic" if self._structure.is_elastic else "dual-quaternion"
+
     def __copy__(self) -> Self:
         return replace(self)
 

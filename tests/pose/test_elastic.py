@@ -64,6 +64,24 @@ def test_an_arc_makes_no_jump_on_its_way_past_a_half_turn(length):
     assert np.abs(np.diff(places, 2, axis=0)).max() < 0.002 * length
 
 
+@pytest.mark.parametrize("degrees", [60, 120, 180])
+def test_a_slender_arc_is_round(degrees):
+    tube, radius = baked(10)[0], 10 / np.radians(degrees)
+    vertices = player(10).pose(tubes.arc(10, degrees)).mesh().vertices[: len(tube.labels)]
+    centres = vertices[tube.labels < 0].reshape(-1, tubes.AROUND, 3).mean(axis=1)
+    assert np.abs(np.linalg.norm(centres - (-5, radius, 0), axis=1) - radius).max() < 0.08
+
+
+def test_a_sparse_cloud_is_elastic_too():
+    random = np.random.default_rng(0)
+    x, angles = random.uniform(-2.6, 2.6, 200), random.uniform(0, 2 * np.pi, 200)
+    points = ss.Points(np.column_stack([x, np.cos(angles) / 2, np.sin(angles) / 2]))
+    model = ss.bake(points, np.where(np.abs(x) < 2, -1, x > 0))
+    places = ss.Player(model).pose(tubes.arc(4, 150)).soft.positions[:, :2]
+    radius = 4 / np.radians(150)
+    assert np.abs(np.linalg.norm(places - (-2, radius), axis=1) - radius).max() < 0.75
+
+
 @LENGTHS
 @pytest.mark.parametrize("pose", [tubes.hinge(90), tubes.hinge(135), tubes.twist(170)])
 def test_a_hinge_or_a_twist_keeps_the_volume_and_every_slice(length, pose):
@@ -88,7 +106,10 @@ def test_the_surface_leaves_a_rim_with_no_crease(pose):
     count = model.report.counts["soft"]
     is_at_rim = model.surfels.positions[:count, 0] < model.surfels.positions[:count, 0].min() + 0.02
     cosines = (soft.normals[:count] * model.surfels.normals[:count]).sum(axis=1)[is_at_rim]
-    assert is_at_rim.sum() > 20 and cosines.min() > np.cos(np.radians(5))
+    is_level = np.abs(model.surfels.normals[:count][is_at_rim, 0]) < 0.02
+    assert is_level.sum() > 20 and cosines[is_level].min() > np.cos(np.radians(3))
+    # The flanks of a bump also tilt as the surface under them is stretched.
+    assert cosines.min() > np.cos(np.radians(8))
 
 
 def test_a_bulging_arc_has_no_holes():
@@ -149,7 +170,7 @@ def test_a_gap_whose_blocks_move_as_one_ignores_the_others():
 def test_a_stored_model_keeps_its_blend(blend):
     pose, loaded = tubes.hinge(90), pickle.loads(pickle.dumps(baked(2, blend)[1]))
     frame = as_bytes(ss.Player(loaded, "cpu").pose(pose).soft)
-    assert frame == as_bytes(player(2, blend).pose(pose).soft)
+    assert loaded.blend == blend and frame == as_bytes(player(2, blend).pose(pose).soft)
     assert (frame == as_bytes(player(2).pose(pose).soft)) == (blend == "elastic")
 
 
