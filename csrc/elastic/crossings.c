@@ -68,7 +68,7 @@ static void add_crossings(const ss_elastic_source *source, uint32_t surfel, ss_c
         for (int b = 0; b < SS_INFLUENCES; b++) {
             if (blocks[a] >= blocks[b] || !(levels[a] * levels[b] > 0)) continue;
             const float slope2 = -v3_dot(slopes[a], slopes[b]), both = levels[a] + levels[b];
-            if (!(slope2 > least)) continue;
+            if (!(slope2 > least && both > 1e-3F)) continue;
             all->by_pair[all->count] =
                 (ss_keyed){ss_pair_key(blocks[a], blocks[b]), (uint32_t)all->count};
             // A third block takes its share of the surfel.

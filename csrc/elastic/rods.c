@@ -1,99 +1,16 @@
-#include "elastic/crossings.h"
+#include "elastic/bands.h"
+#include "geometry/moments.h"
 
-#include <stdlib.h>
-
-enum {
-    MOST_RODS = 256,
-    MOST_SPARSE = 3,
-    FEWEST_IN_STEP = 3,
-    FEWEST_CROSSINGS = FEWEST_IN_STEP * SS_COUPLINGS
-};
+enum { MOST_RODS = 256, FEWEST_CROSSINGS = SS_FEWEST_IN_BAND * SS_COUPLINGS };
 // A shorter gap, in spacings, has no room for modes.
 static const float SHORTEST = 4;
 
 // Bending costs this share of what it would in a shell, so that detail turns more than it shears.
 static const float PLIANCY = 0.6F;
 
-// The surface that one coupling stands for.
-typedef struct {
-    size_t count;
-    float area, conductance, share;
-    vec3s centre;
-    mat3s spread;
-} band;
-
-static mat3s outer(vec3s a, vec3s b) {
-    return (mat3s){.col = {v3_scale(a, b.x), v3_scale(a, b.y), v3_scale(a, b.z)}};
-}
-
-// a + b * scale
-static mat3s m3_madd(mat3s a, mat3s b, float scale) {
-    for (int k = 0; k < 3; k++)
-        a.col[k] = v3_madd(a.col[k], b.col[k], scale);
-    return a;
-}
-
-// Of points with this second moment.
-static mat3s inertia_of(mat3s moment) {
-    return m3_madd(glms_mat3_scale(GLMS_MAT3_IDENTITY, glms_mat3_trace(moment)), moment, -1);
-}
-
-// The axis along which a second moment is widest, by squaring it again and again.
-static vec3s widest_axis(mat3s moment) {
-    for (int round = 0; round < 6; round++) {
-        moment = glms_mat3_scale(moment, 1 / (glms_mat3_trace(moment) + 1e-30F));
-        moment = glms_mat3_mul(moment, moment);
-    }
-    int widest = moment.m11 > moment.m00;
-    if (moment.m22 > moment.raw[widest][widest]) widest = 2;
-    return v3_unit_or(moment.col[widest], GLMS_XUP);
-}
-
-static int nearest_full_band(const band *bands, int to, int except) {
-    int nearest = -SS_COUPLINGS;
-    for (int k = 0; k < SS_COUPLINGS; k++)
-        if (bands[k].count >= FEWEST_IN_STEP && k != except && abs(k - to) < abs(nearest - to))
-            nearest = k;
-    return nearest;
-}
-
-// A capture can have next to no points at some levels. False if too many bands are so.
-static bool fill_sparse_bands(band *bands) {
-    int sparse = 0;
-    for (int k = 0; k < SS_COUPLINGS; k++)
-        sparse += bands[k].count < FEWEST_IN_STEP;
-    if (sparse > MOST_SPARSE) return false;
-    for (int k = 0; k < SS_COUPLINGS; k++) {
-        if (bands[k].count >= FEWEST_IN_STEP) continue;
-        const int first = nearest_full_band(bands, k, -1),
-                  second = nearest_full_band(bands, k, first);
-        bands[k] = bands[first];
-        bands[k].count = 0;
-        bands[k].centre =
-            v3_madd(bands[first].centre, v3_sub(bands[second].centre, bands[first].centre),
-                    (float)(k - first) / (float)(second - first));
-    }
-    return true;
-}
-
-// False unless the crossings reach from one block to the other.
-static bool sum_bands(const ss_crossings *all, size_t first, size_t end, band *bands) {
-    for (size_t k = first; k < end; k++) {
-        const ss_crossing *own = &all->at[all->by_pair[k].value];
-        band *sum = &bands[(int)glm_min(own->level * SS_COUPLINGS, SS_COUPLINGS - 1)];
-        const vec3s arm = v3_sub(own->position, sum->centre);
-        sum->count++, sum->area += own->area, sum->conductance += own->conductance;
-        const float share = own->conductance / sum->conductance;
-        sum->share = glm_lerp(sum->share, own->share, share);
-        sum->centre = v3_madd(sum->centre, arm, share);
-        sum->spread = glms_mat3_scale(m3_madd(sum->spread, outer(arm, arm), share), 1 - share);
-    }
-    return fill_sparse_bands(bands);
-}
-
 // In a short gap the centres lie closer together than sampling can place them, so they are drawn
 // to the line that fits them best.
-static void place_centres(const band *bands, ss_rod *rod) {
+static void place_centres(const ss_band *bands, ss_rod *rod) {
     vec3s mean = {0}, slope = {0};
     const float middle = (SS_COUPLINGS - 1) / 2.F, variance = (glm_pow2(SS_COUPLINGS) - 1) / 12;
     for (int k = 0; k < SS_COUPLINGS; k++) {
@@ -119,19 +36,20 @@ static float share_at(int slice, float evening) {
 
 // Widens a slice by as much along both of its axes, so that a ribbon hardly widens.
 static mat3s bulge_of(mat3s spread, vec3s along) {
-    const mat3s across = m3_madd(GLMS_MAT3_IDENTITY, outer(along, along), -1);
+    const mat3s across = ss_m3_madd(GLMS_MAT3_IDENTITY, ss_outer(along, along), -1);
     const mat3s flat = glms_mat3_mul(across, glms_mat3_mul(spread, across));
-    const vec3s wide = widest_axis(flat), narrow = v3_cross(along, wide);
+    const vec3s wide = ss_widest_axis(flat), narrow = v3_cross(along, wide);
     const float ratio = sqrtf(glm_clamp_zo(v3_dot(narrow, glms_mat3_mulv(flat, narrow)) /
                                            (v3_dot(wide, glms_mat3_mulv(flat, wide)) + 1e-20F)));
     // In all, the area grows as a circle's would, unless the slice is flat.
     const float share = glm_min(2 / (1 + ratio), 12 * ratio);
-    return glms_mat3_scale(m3_madd(outer(narrow, narrow), outer(wide, wide), ratio), share);
+    return glms_mat3_scale(ss_m3_madd(ss_outer(narrow, narrow), ss_outer(wide, wide), ratio),
+                           share);
 }
 
 // A short rod takes its strain in the middle, as the blocks' weights do, which is gentlest at the
 // rims. A slender one spreads it more evenly, and a very slender one bends right up to its rims.
-static void set_stiffness(const band *bands, ss_rod *rod) {
+static void set_stiffness(const ss_band *bands, ss_rod *rod) {
     for (int k = 0; k < SS_SLICES; k++)
         rod->slices[k].share = glm_lerp(share_at(k, rod->slenderness), (float)k / SS_COUPLINGS,
                                         powf(rod->slenderness, 12));
@@ -144,18 +62,18 @@ static void set_stiffness(const band *bands, ss_rod *rod) {
                                                              (2 * glm_pow2(SS_COUPLINGS)));
         own->stiffness = 1 / (share_at(k + 1, rod->slenderness) - share_at(k, rod->slenderness));
         // A ribbon or a wire would bend at its rims more sharply than the modes can.
-        const mat3s spread =
-            m3_madd(glms_mat3_scale(bands[k].spread, PLIANCY), GLMS_MAT3_IDENTITY, 0.8F * length2);
-        own->inertia = glms_mat3_scale(inertia_of(spread), 1 / (ends[1].share - ends[0].share));
-        // Where a third block has a share, the band is only a patch, and has no volume to keep.
+        const mat3s spread = ss_m3_madd(glms_mat3_scale(bands[k].spread, PLIANCY),
+                                        GLMS_MAT3_IDENTITY, 0.8F * length2);
+        own->inertia = glms_mat3_scale(ss_inertia_of(spread), 1 / (ends[1].share - ends[0].share));
         const mat3s bulge = bulge_of(bands[k].spread, v3_unit(chord));
         for (int end = 0; end < 2; end++) {
             ends[end].length2 += own->stiffness * length2;
             const float level = (float)(k + end) / SS_COUPLINGS;
-            // One round swelling, which is level at the rims.
+            // One round swelling, which is level at the rims. A band that a third block has a share
+            // in is only a patch, and has no volume to keep.
             const float profile = 1.6F * glm_pow2(4 * level * (1 - level));
-            ends[end].bulge = m3_madd(ends[end].bulge, bulge,
-                                      profile * rod->slenderness * powf(bands[k].share, 8) / 2);
+            ends[end].bulge = ss_m3_madd(ends[end].bulge, bulge,
+                                         profile * rod->slenderness * powf(bands[k].share, 8) / 2);
         }
     }
 }
@@ -176,12 +94,12 @@ static void factor_tridiagonal(const ss_float4 *joins, const ss_float4 *holds,
     }
 }
 
-static void factor(const band *bands, ss_rod *rod) {
+static void factor(const ss_band *bands, ss_rod *rod) {
     mat3s spread = {0};
     for (int k = 0; k < SS_COUPLINGS; k++)
-        spread = m3_madd(spread, bands[k].spread, 1);
+        spread = ss_m3_madd(spread, bands[k].spread, 1);
     // A ribbon bends far more easily about its width.
-    const vec3s first = widest_axis(spread);
+    const vec3s first = ss_widest_axis(spread);
     const vec3s spine = v3_sub(rod->slices[SS_COUPLINGS].centre, rod->slices[0].centre);
     const vec3s side = v3_cross(first, v3_unit(spine));
     const vec3s second = v3_length2(side) > 0.01F ? v3_unit(side) : v3_tangent(first);
@@ -193,20 +111,22 @@ static void factor(const band *bands, ss_rod *rod) {
         bending[k] = bound_of(own->inertia, rod->axes);
         for (int slice = k; slice <= k + 1; slice++) {
             const vec3s arm = v3_sub(own->centre, rod->slices[slice].centre);
-            shear[slice] += bound_of(inertia_of(outer(arm, arm)), rod->axes) * (2 * own->stiffness);
+            shear[slice] +=
+                bound_of(ss_inertia_of(ss_outer(arm, arm)), rod->axes) * (2 * own->stiffness);
         }
     }
     factor_tridiagonal(stiffness, (ss_float4[SS_SLICES]){0}, &rod->placing);
     factor_tridiagonal(bending, shear, &rod->turning);
 }
 
-static bool make_rod(const band *bands, float spacing, ss_rod *rod) {
+static bool make_rod(const ss_band *bands, float spacing, ss_rod *rod) {
     float length = 0, width2 = 0;
     for (int k = 0; k < SS_COUPLINGS; k++) {
         length += sqrtf(bands[k].area / bands[k].conductance) / SS_COUPLINGS;
         width2 = glm_max(width2, glms_mat3_trace(bands[k].spread));
+        if (!(width2 < 1e14F)) return false;
     }
-    if (!(length > SHORTEST * spacing && length < 1e7F && width2 < 1e14F)) return false;
+    if (!(length > SHORTEST * spacing && length < 1e7F)) return false;
     // A gap round a block in a sheet is long too, but its bands' centres go nowhere.
     float spine = 0;
     for (int k = 3; k < SS_COUPLINGS; k += 3)
@@ -268,9 +188,9 @@ ss_status ss_rods_build(ss_job *job, ss_arena *arena, const ss_elastic_source *s
     for (size_t first = 0, end; first < all.count; first = end) {
         const uint64_t key = all.by_pair[first].key;
         const uint32_t gap = (uint32_t)out->gaps.count;
-        band bands[SS_COUPLINGS] = {0};
+        ss_band bands[SS_COUPLINGS] = {0};
         end = end_of_pair(&all, first);
-        if (end - first < fewest || !sum_bands(&all, first, end, bands) ||
+        if (end - first < fewest || !ss_sum_bands(&all, first, end, bands) ||
             !make_rod(bands, (float)source->model->spacing / source->unit, &out->rods[gap]))
             continue;
         out->rods[gap].blocks[0] = (uint32_t)(key >> 32), out->rods[gap].blocks[1] = (uint32_t)key;

@@ -34,15 +34,17 @@ static bool same_floats(const void *a, const void *b, size_t count) {
     return memcmp(a, b, count * sizeof(float)) == 0;
 }
 
-TEST(gaussian_kernels_give_the_bytes_of_their_scalar_twins) {
+static void check_twins(ss_job *job, ss_arena *arena, bool is_elastic) {
     const ss_gaussian_input input = gaussian_sheet(arena, 61);
-    const ss_gaussian_model model = baked_gaussians(job, arena, &input);
+    ss_gaussian_model model = baked_gaussians(job, arena, &input);
+    if (is_elastic) model.discs.elastic = &model.discs;
     CHECK(model.rim_count > 0);
     float *harmonics = test_alloc(arena, TERMS * input.points.count, sizeof(vec3s));
     for (size_t i = 0; i < 3 * (TERMS * input.points.count); i++)
         harmonics[i] = test_random_float();
     ss_player player;
     CHECK_OK(ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player));
+    CHECK((player.plan->elastic.gaps.count > 0) == is_elastic);
     for (int stretch = 1; stretch <= 2; stretch++) {
         frame frames[2];
         for (int simd = 0; simd < 2; simd++) {
@@ -61,6 +63,11 @@ TEST(gaussian_kernels_give_the_bytes_of_their_scalar_twins) {
                           3 * (TERMS * frames[0].new_count)));
     }
     ss_player_close(&player);
+}
+
+TEST(gaussian_kernels_give_the_bytes_of_their_scalar_twins) {
+    check_twins(job, arena, false);
+    check_twins(job, arena, true);
 }
 
 TEST(gaussians_give_up_cleanly_at_every_allocation) {

@@ -168,6 +168,18 @@ def story_a_driver_that_fails_in_a_render_leaves_the_model_whole(folder):
     assert np.abs(_picture(folder) - wanted).mean() < 0.003
 
 
+def story_a_bake_is_elastic_unless_that_is_turned_off(folder):
+    source, places = _painted(_ball()), []
+    for source.structsurfel.use_elastic in (True, False):
+        surface = movers.bake(source)
+        top = max(surface.structsurfel_bake.blocks, key=lambda block: block.rest.z).control
+        top.rotation_euler.x = 0.8
+        surfels = stage.shown(movers.reopen(folder))
+        source = next(each for each in bpy.data.objects if each.structsurfel.hardness)
+        places.append(surfels["positions"][surfels["block"] < 0][:1000])
+    assert np.abs(places[0] - places[1]).max() > 0.01
+
+
 def story_each_loose_part_has_one_random_number(folder):
     for x in (-0.6, 0.6):
         bpy.ops.mesh.primitive_cube_add(size=0.8, location=(x, 0, 0))
