@@ -12,7 +12,7 @@ FLAGS := -std=gnu11 -O1 -Wall -Wextra -Werror -pthread -ffp-contract=off \
 CORE := $(filter-out csrc/python/%,$(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/csrc/*/*.c)))
 SOURCES := $(CORE) $(addprefix tests/c/,$(wildcard *.c))
 FOR_KERNELS := $(filter csrc/base/% csrc/geometry/% csrc/bake/% csrc/cloud/% \
-    csrc/play/% csrc/gaussians/% csrc/spring/% csrc/draw/%,$(CORE)) $(patsubst %,tests/c/%.c,harness models \
+    csrc/elastic/% csrc/play/% csrc/gaussians/% csrc/spring/% csrc/draw/%,$(CORE)) $(patsubst %,tests/c/%.c,harness models \
     gaussian_models test_draw test_gaussians test_geometry test_kernels test_lanes test_spring test_subdivision)
 BASE := $(filter csrc/base/% tests/c/harness.c tests/c/test_base.c,$(SOURCES))
 

@@ -78,6 +78,10 @@ def story_survives_saving_and_appending(folder):
 
 def save_for_later(folder):
     baked_and_keyed()
+    # Then the soft surface stays between the heights of its blocks.
+    bpy.data.objects["Plane"].structsurfel.use_elastic = False
+    stage.select(stage.surface_of(bpy.data.objects["Plane"]))
+    bpy.ops.structsurfel.bake()
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "old.blend"))
 
 
