@@ -97,6 +97,9 @@ def new_meshes(name: str, model: ss.Model, triangles: Triangles) -> tuple[Mesh, 
 
     carried = bpy.data.meshes.new(f".{name} carried")
     table = dict.fromkeys(("position", _AT_REST), embedding.points[is_soft])
+    # Adding an attribute notifies the window, which is not safe from a render's thread.
+    axes = np.eye(3, dtype=np.float32)[:, None].repeat(is_soft.sum(), axis=1)
+    table |= dict(zip(points.NORMAL_MAP, axes, strict=True))
     points.write(carried, table | ({} if embedding.seeds is None else {_SEED: embedding.seeds}))
     return rest, carried
 
