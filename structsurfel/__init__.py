@@ -31,6 +31,8 @@ from ._model.skeleton import Skeleton
 from ._model.surfels import Surfels
 from ._notebook.pictures import mime_bundle as _mime_bundle
 from ._notebook.view import view
+from ._pose.examples import taught as _taught
+from ._pose.examples import with_example as _with_example
 from ._pose.frame import Frame
 from ._pose.player import Player
 from ._render.camera import Camera
@@ -48,6 +50,7 @@ from ._sources.skin import Skin
 
 _register_old_names()
 _Shown._mime_bundle = _mime_bundle
+Model._with_example, Model._taught = _with_example, _taught
 
 __version__ = "0.1.0"
 

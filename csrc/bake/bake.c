@@ -135,6 +135,7 @@ static ss_status bind_surfels(ss_job *job, ss_arena *arena, ss_arena *scratch,
     SS_TRY(ss_find_links(job, arena, scratch, &baked->structure));
     SS_TRY(ss_find_chords(job, arena, &baked->structure));
     ss_arena_free(scratch);
+    if (!baked->blocks.count) return SS_OK;
     SS_TRY(ss_job_enter(job, "weights", 0.4));
     if (input->weighted.block_count)
         return ss_weights_from_transfer(job, arena, scratch, &input->weighted, &line->transfer,
@@ -178,8 +179,7 @@ ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_b
         .surface = surface, .samples = samples, .count = samples->count, .blocks = &baked->blocks};
     SS_TRY(ss_order_surfels(job, arena, scratch, &baked->structure));
     ss_arena_free(scratch);
-    if ((transfers || painted) && input->with_weights)
-        SS_TRY(bind_surfels(job, arena, scratch, input, &line));
+    if (input->with_weights) SS_TRY(bind_surfels(job, arena, scratch, input, &line));
     return finish(job, arena, &line);
 }
 

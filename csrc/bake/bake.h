@@ -12,7 +12,8 @@ typedef struct {
     bool with_weights;            // false stops after the feature points
 } ss_bake_input;
 
-// Lengths are in the source's units. With no hardness map every surfel is soft.
+// Lengths are in the source's units. With no hardness map every surfel is soft, and gets no
+// weights.
 typedef struct {
     double spacing;
     size_t count; // of surfels, which the next six arrays have a row for

@@ -57,6 +57,7 @@ static ss_status bind_surfels(ss_job *job, ss_arena *arena, assembly_line *line)
     SS_TRY(ss_link_points(job, arena, line->scratch, &line->surface, &cuts, structure, &edges,
                           &edge_count));
     ss_arena_release(line->kept, line->surface.fans);
+    if (!line->baked->blocks.count) return SS_OK;
     SS_TRY(ss_job_enter(job, "weights", 0.85));
     if (line->transfer.count)
         return ss_weights_from_transfer(job, arena, line->scratch, &line->input->weighted,
@@ -88,7 +89,7 @@ ss_status ss_bake_cloud(ss_job *job, ss_arena *arena, const ss_cloud_input *inpu
     SS_TRY(ss_cloud_find_blocks(job, arena, &line.cloud, input, line.surface.normals,
                                 &line.transfer, &baked->blocks));
     SS_TRY(order_surfels(job, arena, &line));
-    if (baked->blocks.count) SS_TRY(bind_surfels(job, arena, &line));
+    if (baked->blocks.count || input->links_all) SS_TRY(bind_surfels(job, arena, &line));
     ss_arena_free(scratch);
     SS_ALLOC(arena, baked->normals, baked->count);
     SS_ALLOC(arena, baked->radii, baked->count);

@@ -18,6 +18,7 @@ typedef struct {
     const ss_rgb *colors;         // or NULL
     ss_map hardness;              // a colour or a label for each point; or empty, where all is soft
     ss_weighted_surface weighted; // a cage, which takes the place of both maps unless it is zeroed
+    bool links_all;               // where there is no map
     size_t most_blocks;           // or zero
     size_t apart_count;
     const int32_t *apart; // pairs of blocks, as ss_blocks.ids has them

@@ -20,6 +20,7 @@ typedef struct {
     float *radii, *weights, *cage_weights;
     uint8_t *colors;
     uint32_t *block, *weight_blocks, *chords, *links, *cage_corners;
+    uint32_t *centrals; // for each soft surfel of a coarse level, its middle one in the finer
     // Where the grid is anchored, and NULL in a baked model. Only ss_coarsen sets these.
     vec3s corner;
     ss_footprint *footprints;

@@ -136,7 +136,10 @@ static void merge_cells(void *context, size_t begin, size_t end) {
         for (size_t merged = first; merged < clusters->first_merged[cell + 1]; merged++) {
             group.number = (uint32_t)(merged - first);
             const size_t central = merge_discs(task, group, merged);
-            if (merged < coarse->soft_count) merge_weights(clusters, group, merged);
+            if (merged < coarse->soft_count) {
+                merge_weights(clusters, group, merged);
+                coarse->centrals[merged] = (uint32_t)central;
+            }
             if (merged < coarse->riding_count) merge_cage_binding(clusters, group, central, merged);
         }
         for (const uint32_t *member = group.first; member < group.last; member++)
@@ -152,6 +155,7 @@ ss_status ss_merge_clusters(ss_job *job, ss_arena *arena, ss_clusters *clusters)
     SS_ALLOC(arena, coarse->colors, 3 * coarse->count);
     SS_ALLOC(arena, coarse->block, coarse->count);
     SS_ALLOC(arena, coarse->footprints, coarse->count);
+    SS_ALLOC(arena, coarse->centrals, coarse->soft_count);
     SS_ALLOC(arena, coarse->weight_blocks, SS_INFLUENCES * coarse->soft_count);
     SS_ALLOC(arena, coarse->weights, SS_INFLUENCES * coarse->soft_count);
     SS_ALLOC(arena, coarse->cage_corners, 3 * coarse->riding_count);

@@ -23,11 +23,6 @@ SS_INLINE vec3s posed_surfel(const carrier *task, uint32_t surfel) {
     return glms_mat4_mulv3(task->matrices[model->block[surfel]], model->positions[surfel], 1);
 }
 
-SS_INLINE mat3s cofactors_of(mat3s own) {
-    return (mat3s){.col = {v3_cross(own.col[1], own.col[2]), v3_cross(own.col[2], own.col[0]),
-                           v3_cross(own.col[0], own.col[1])}};
-}
-
 SS_INLINE bool is_sound(const ss_model *model, const ss_stencil *own) {
     bool is_known = own->block < model->block_count;
     for (int k = 0; k < SS_STENCIL_SIZE; k++)
@@ -63,8 +58,8 @@ SS_ALSO_AVX2 static void carry_points(void *context, size_t begin, size_t end) {
         task->pose->positions[point] = v3_add(first, v3_madd(offset, sums[0], spacing));
         // Surface that is pressed to a line has no normal of its own.
         const mat3s map = own->has_plane && v3_length2(frame.col[2]) > 1e-6F * v3_length2(sums[1])
-                              ? glms_mat3_mul(cofactors_of(frame), glms_mat3_transpose(own->rest))
-                              : cofactors_of(block);
+                              ? glms_mat3_mul(m3_cofactors(frame), glms_mat3_transpose(own->rest))
+                              : m3_cofactors(block);
         for (size_t axis = 0; axis < 3; axis++)
             task->pose->normal_maps[axis * task->count + point] =
                 v3_scale(map.col[axis], handedness);

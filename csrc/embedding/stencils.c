@@ -114,9 +114,7 @@ static bool find_plane(const patch *own, vec3s duals[2]) {
             spread.col[axis] = v3_madd(spread.col[axis], own->offsets[k],
                                        own->weights[k] * own->offsets[k].raw[axis]);
     // The thinnest axis is the widest of the cofactors.
-    mat3s cofactors = {.col = {v3_cross(spread.col[1], spread.col[2]),
-                               v3_cross(spread.col[2], spread.col[0]),
-                               v3_cross(spread.col[0], spread.col[1])}};
+    const mat3s cofactors = m3_cofactors(spread);
     int widest = 0;
     for (int axis = 1; axis < 3; axis++)
         if (cofactors.raw[axis][axis] > cofactors.raw[widest][widest]) widest = axis;

@@ -1,7 +1,9 @@
 // The kernel that writes the soft Gaussians, and counts the copies of all nodes.
 
-SS_LANE_FN void write_bent(const ss_gaussian_state *state, const ss_output *out, size_t row,
-                           const bent *node, lanes4 own_rotation, lanes3 kept) {
+SS_LANE_FN void write_bent(const ss_gaussian_state *state, const ss_output *out,
+                           const node_lanes *at, const bent *node, lanes4 own_rotation,
+                           lanes3 kept) {
+    const size_t row = SS_PACKET * at->packet + at->lane;
     const lanes4 rotation = product(node->rotation, own_rotation);
     const lanes3 scales = l3_scale(kept, node->size * (float)state->plan.blocks.unit);
     fetch_ahead(out->discs.positions + 3 * row, sizeof(lanes3));
@@ -16,7 +18,7 @@ SS_LANE_FN void write_bent(const ss_gaussian_state *state, const ss_output *out,
     l_store(out->discs.radii + row, 2.F * largest(scales));
     l3_store(out->scales + 3 * row, scales);
     l4_store(out->rotations + 4 * row, to_wxyz(rotation));
-    l4_store(out->turns + 4 * row, as_turn(node->rotation, node->handedness));
+    l4_store(out->turns + 4 * row, as_turn(whole_turn(at, node->rotation), node->handedness));
 }
 
 // These three return the number of copies.
@@ -30,7 +32,7 @@ SS_LANE_FN size_t bend_soft(const ss_gaussian_state *state, size_t first, size_t
         bent nodes[BATCH];
         ellipsoid shapes[BATCH];
         for (size_t i = 0; i < count; i++) {
-            places[i] = nodes_at(&state->plan, first + i * SS_LANES);
+            places[i] = nodes_at(state, first + i * SS_LANES);
             shapes[i] = bend_nodes(state, &places[i], stretched, &nodes[i]);
         }
         for (size_t i = count; i < BATCH; i++)
@@ -43,7 +45,7 @@ SS_LANE_FN size_t bend_soft(const ss_gaussian_state *state, size_t first, size_t
                 copies += plan_copies(state, &places[i], &nodes[i], &axis, shapes[i].rotation,
                                       sigmas, stretched);
             }
-            write_bent(state, &out, first + i * SS_LANES, &nodes[i], shapes[i].rotation, sigmas);
+            write_bent(state, &out, &places[i], &nodes[i], shapes[i].rotation, sigmas);
         }
     }
     return copies;
@@ -53,7 +55,7 @@ SS_LANE_FN size_t bend_rims(const ss_gaussian_state *state, size_t first, size_t
                             bool stretched) {
     size_t copies = 0;
     for (; first < end; first += SS_LANES) {
-        const node_lanes at = nodes_at(&state->plan, first);
+        const node_lanes at = nodes_at(state, first);
         bent node;
         ellipsoid shape = bend_nodes(state, &at, stretched, &node);
         const spine axis = cut_across(state, &at, &node, &shape);

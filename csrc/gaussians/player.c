@@ -19,6 +19,7 @@ ss_status ss_player_open_gaussians(ss_job *job, const ss_gaussian_model *model,
     player->plan = &state->plan.blocks;
     SS_TRY(ss_gaussian_plan_build(job, &player->arena, model, &state->plan));
     SS_TRY(ss_player_reserve(player));
+    SS_TRY(ss_open_gaussian_warp(job, player));
     return open_backend(job, player);
 }
 
@@ -37,6 +38,7 @@ ss_status ss_carry_gaussians(ss_job *job, ss_player *player) {
 
 uint32_t ss_still_block(const ss_gaussian_state *state, size_t tile) {
     const ss_gaussian_plan *plan = &state->plan;
+    if (ss_is_warped(&state->pose, tile)) return SS_NONE;
     const size_t first = plan->tiles[tile].first_block, end = plan->tiles[tile + 1].first_block;
     const uint32_t *blocks = plan->tile_blocks + first;
     return ss_move_as_one(&plan->blocks, &state->pose, blocks, end - first) ? blocks[0] : SS_NONE;
@@ -93,7 +95,8 @@ static ss_status write_new(ss_job *job, ss_player *player, const ss_output *out)
     return SS_OK;
 }
 
-static const ss_backend backend = {.move_nodes = ss_carry_gaussians,
+static const ss_backend backend = {.warp_nodes = ss_warp_gaussians,
+                                   .move_nodes = ss_carry_gaussians,
                                    .count_new = bend,
                                    .write_soft = write_new,
                                    .write_hard = ss_write_hard_gaussians};

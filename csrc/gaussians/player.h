@@ -23,10 +23,18 @@ typedef struct {
     ss_floats rise, shift;
 } ss_spine_packet;
 
+// Soft nodes as the warp leaves them. They then take the place of those at rest.
+typedef struct {
+    ss_floats position[3], rotation[4];
+    ss_floats turn[4];    // which `rotation` has had, and the harmonics need
+    ss_floats rows[3][3]; // of the map from a unit ball, before `rotation`, in units of the size
+} ss_warped_packet;
+
 // The state of a player of Gaussians, on either device.
 typedef struct {
     ss_gaussian_plan plan;
-    void *device; // the GPU's own
+    void *device;             // the GPU's own
+    ss_warped_packet *warped; // valid in the tiles that the latest pose warps
 
     // Of the frame that the CPU laid out.
     uint8_t *splitting; // for each packet, a bit for each node
@@ -52,12 +60,15 @@ ss_status ss_player_open_gaussians(ss_job *job, const ss_gaussian_model *model,
 // The player's state, made ready for its step at hand, which writes to `out`.
 ss_gaussian_state *ss_gaussian_step(ss_player *player, ss_output out);
 
+ss_stage_fn ss_open_gaussian_warp, ss_warp_gaussians;
+
 // Nodes are bent as they are counted, so this only bends them into a pose that they are carried to.
 ss_stage_fn ss_carry_gaussians;
 
 ss_write_fn ss_write_hard_gaussians;
 
-// A tile is still if all its blocks move as one. Returns one of them then, or else SS_NONE.
+// A tile is still if all its blocks move as one, and it is not warped. Returns one of them then, or
+// else SS_NONE.
 uint32_t ss_still_block(const ss_gaussian_state *state, size_t tile);
 
 // Writes the soft Gaussians of the still tiles, in their own rows.

@@ -79,16 +79,20 @@ SS_LANE_FN void record_spine(const ss_gaussian_state *state, const node_lanes *a
     const ss_gaussian_plan *plan = &state->plan;
     const ss_gaussian_packet *rest = &plan->packets[at->packet];
     ss_split_packet *split = &state->splits[at->packet];
-    const lanes3 own = times_each(axis->in_sigmas, unpack3(rest->shape, at->lane));
-    const lanes3 at_rest = l3_scale(turn_by_unit(unpack4(rest->rotation, at->lane), own),
-                                    l_load(rest->size + at->lane));
+    lanes3 own = times_each(axis->in_sigmas, unpack3(rest->shape, at->lane));
+    if (at->warped)
+        own = (lanes3){l3_dot(unpack3(at->warped->rows[0], at->lane), axis->in_sigmas),
+                       l3_dot(unpack3(at->warped->rows[1], at->lane), axis->in_sigmas),
+                       l3_dot(unpack3(at->warped->rows[2], at->lane), axis->in_sigmas)};
+    const lanes3 at_rest =
+        l3_scale(turn_by_unit(rotation_of(state, at), own), l_load(rest->size + at->lane));
     lanes start = l_all(0);
     for (size_t k = at->first; k < at->end; k++) {
         const lanes shift =
             k == at->first ? l_all(0)
                            : l3_dot(axis->posed,
                                     shift_between(node, giver_of(state, at, k), motion_at(state, k),
-                                                  unpack3(rest->position, at->lane), stretched));
+                                                  centre_of(state, at), stretched));
         fetch_ahead(&plan->levels[k], sizeof *plan->levels);
         l_store(state->spines[k].shift + at->lane, shift);
         l_store(state->spines[k].rise + at->lane,

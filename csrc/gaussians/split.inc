@@ -5,12 +5,32 @@
 // Where some of a packet's nodes are, in the plan's arrays.
 typedef struct {
     size_t packet, lane;
-    uint32_t first, end; // their blocks
+    uint32_t first, end;            // their blocks
+    const ss_warped_packet *warped; // or NULL
 } node_lanes;
 
-SS_LANE_FN node_lanes nodes_at(const ss_gaussian_plan *plan, size_t node) {
+SS_LANE_FN node_lanes nodes_at(const ss_gaussian_state *state, size_t node) {
     const size_t packet = node / SS_PACKET;
-    return (node_lanes){packet, lane_of(node), plan->starts[packet], plan->starts[packet + 1]};
+    const bool is_warped = packet < state->plan.soft_packets &&
+                           ss_is_warped(&state->pose, node / SS_GAUSSIANS_PER_TILE);
+    return (node_lanes){packet, lane_of(node), state->plan.starts[packet],
+                        state->plan.starts[packet + 1], is_warped ? &state->warped[packet] : NULL};
+}
+
+// Before the blocks move them.
+SS_LANE_FN lanes3 centre_of(const ss_gaussian_state *state, const node_lanes *at) {
+    return unpack3(at->warped ? at->warped->position : state->plan.packets[at->packet].position,
+                   at->lane);
+}
+
+SS_LANE_FN lanes4 rotation_of(const ss_gaussian_state *state, const node_lanes *at) {
+    return unpack4(at->warped ? at->warped->rotation : state->plan.packets[at->packet].rotation,
+                   at->lane);
+}
+
+// All that has turned the nodes' harmonics, given the blocks' rotation.
+SS_LANE_FN lanes4 whole_turn(const node_lanes *at, lanes4 rotation) {
+    return at->warped ? product(rotation, unpack4(at->warped->turn, at->lane)) : rotation;
 }
 
 // A block's weight, not yet normalised, `along` sigmas down the spine.
@@ -95,8 +115,7 @@ SS_LANE_FN void pose_copies(const ss_gaussian_state *state, const node_lanes *at
         blend_in(&motion, &state->pose.motions[plan->block_list[k]], weight, stretched);
         total = counted(state, k, weight, total);
     }
-    lanes3 position = l3_madd(unpack3(plan->packets[at->packet].position, at->lane),
-                              unpack3(split->spine, at->lane), along);
+    lanes3 position = l3_madd(centre_of(state, at), unpack3(split->spine, at->lane), along);
     if (stretched)
         position = l3_scale(l3_add(times(motion.stretch, position), offset_of(motion.stretch)),
                             1.F / total);
@@ -112,7 +131,7 @@ SS_LANE_FN void pose_copies(const ss_gaussian_state *state, const node_lanes *at
     l4_store(copies->discs->raw,
              (lanes4){turn_by_unit(rotation, least_axis(scales)), 2.F * largest(scales)});
     l4_store(copies->rotations->raw, to_wxyz(rotation));
-    l4_store(copies->turns->raw, as_turn(turn_of, motion.handedness));
+    l4_store(copies->turns->raw, as_turn(whole_turn(at, turn_of), motion.handedness));
 }
 
 SS_LANE_FN void write_copy(const ss_gaussian_state *state, const node_lanes *at,
@@ -172,7 +191,7 @@ SS_KERNEL void write_new(void *context, size_t begin, size_t end) {
         for (size_t node = plan->tiles[tile].first_packet * SS_PACKET;
              row < state->first_new[tile + 1]; node += SS_LANES) {
             if (!(state->splitting[node / SS_PACKET] >> lane_of(node) & SS_ALL_LANES)) continue;
-            const node_lanes at = nodes_at(plan, node);
+            const node_lanes at = nodes_at(state, node);
             row = state->pose.stretched ? write_copies(state, &at, row, true)
                                         : write_copies(state, &at, row, false);
         }

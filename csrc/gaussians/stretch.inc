@@ -42,6 +42,18 @@ SS_LANE_FN const ss_motion *giver_of(const ss_gaussian_state *state, const node_
     return is_block ? motion_at(state, at->first) : &none;
 }
 
+// `rows` map a warped node's own axes, and so come after its warp.
+SS_LANE_FN void follow_warp(const node_lanes *at, bool stretched, lanes3 rows[3]) {
+    const lanes3 own[3] = {unpack3(at->warped->rows[0], at->lane),
+                           unpack3(at->warped->rows[1], at->lane),
+                           unpack3(at->warped->rows[2], at->lane)};
+    SS_UNROLLED
+    for (int k = 0; k < 3; k++)
+        rows[k] = stretched ? l3_madd(l3_madd(l3_scale(own[0], rows[k].x), own[1], rows[k].y),
+                                      own[2], rows[k].z)
+                            : own[k];
+}
+
 // Fills `node`, and returns its stretched shape in units of its size.
 SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_state *state, const node_lanes *at,
                                 bool stretched, bent *node) {
@@ -55,9 +67,9 @@ SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_state *state, const node_lanes
                  l_load(plan->pulls[k].weight + at->lane), stretched);
     }
     const lanes inverse = inverse_length(motion.rotation), zero = l_all(0);
-    lanes3 centre = unpack3(rest->position, at->lane);
-    const lanes3 sigmas = unpack3(rest->shape, at->lane);
-    const lanes4 rotation = unpack4(rest->rotation, at->lane);
+    lanes3 centre = centre_of(state, at);
+    const lanes3 sigmas = at->warped ? l3_all(GLM_VEC3_ONE) : unpack3(rest->shape, at->lane);
+    const lanes4 rotation = rotation_of(state, at);
     const lanes size = node->size = l_load(rest->size + at->lane);
     ellipsoid shape = {{{sigmas.x, zero, zero}, {zero, sigmas.y, zero}, {zero, zero, sigmas.z}},
                        rotation};
@@ -67,6 +79,7 @@ SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_state *state, const node_lanes
         memcpy(node->stretch, motion.stretch, sizeof motion.stretch);
         shape = stretched_by(motion.stretch, l3_scale(sigmas, 1.F / motion.scale), rotation);
     }
+    if (at->warped) follow_warp(at, stretched, shape.rows);
     const lanes square = inverse * inverse;
     const lanes4 half_move = l4_scale(product(conjugate(motion.rotation), motion.dual), square);
     node->rotation = l4_scale(motion.rotation, inverse);
@@ -81,8 +94,7 @@ SS_LANE_FN ellipsoid bend_nodes(const ss_gaussian_state *state, const node_lanes
         const float apart = glms_vec4_distance2(other->rotation, first->rotation);
         const bool differs = stretched && (!state->pose.only_bulged || other->bulges > 0);
         if (!differs && apart == 0 && glms_vec4_eqv(other->dual, first->dual)) continue;
-        lanes3 shift =
-            shift_between(node, first, other, unpack3(rest->position, at->lane), differs);
+        lanes3 shift = shift_between(node, first, other, centre_of(state, at), differs);
         if (stretched) shift = l3_scale(shift, 1.F / motion.scale);
         const lanes3 change = unpack3(plan->pulls[k].change, at->lane);
         if (other->handedness) bending = l3_madd(bending, change, l_all(2 * sqrtf(apart)));

@@ -69,3 +69,21 @@ static inline vec3s v3_on_spiral(int number, int count) {
     const float turn = 2.39996323F * (float)number;
     return (vec3s){{across * cosf(turn), across * sinf(turn), z}};
 }
+
+// a + b * scale
+static inline mat3s m3_madd(mat3s a, mat3s b, float scale) {
+    for (int axis = 0; axis < 3; axis++)
+        a.col[axis] = v3_madd(a.col[axis], b.col[axis], scale);
+    return a;
+}
+
+// Frobenius's.
+static inline float m3_norm(mat3s m) {
+    return sqrtf(v3_length2(m.col[0]) + v3_length2(m.col[1]) + v3_length2(m.col[2]));
+}
+
+// They map normals as the matrix maps tangents, even where it is singular.
+static inline mat3s m3_cofactors(mat3s m) {
+    return (mat3s){.col = {v3_cross(m.col[1], m.col[2]), v3_cross(m.col[2], m.col[0]),
+                           v3_cross(m.col[0], m.col[1])}};
+}

@@ -26,7 +26,8 @@ static const char constants[] =
                 SS_GL_DEFINE(SS_MOST_COPIES) SS_GL_DEFINE(SS_SPINE_HALVINGS);
 
 _Static_assert(SS_PACKET == 8 && SS_GAUSSIANS_PER_TILE == 256 &&
-                   sizeof(ss_gaussian_packet) == 88 * sizeof(float),
+                   sizeof(ss_gaussian_packet) == 88 * sizeof(float) &&
+                   sizeof(ss_warped_packet) == 160 * sizeof(float),
                "as in gaussian_bend.glsl");
 
 static ss_gl_program count_program = {
@@ -49,6 +50,7 @@ typedef enum {
     OPACITY,
     MOTIONS,
     SPLITS,
+    WARPED,
     STAGING,
     BUFFER_COUNT
 } buffer_name;
@@ -58,8 +60,12 @@ enum {
     SUMS_BINDING = 8,
     SPLITS_BINDING = 9,
     TOTAL_BINDING = 10,
+    WARPED_BINDING = 11,
     ROWS_PER_RANGE = 1 << 12
 };
+
+// In place of a still tile's block, as in gaussian_bend.glsl.
+static const uint32_t WARPED_TILE = SS_NONE - 1;
 
 typedef struct {
     ss_player *player;
@@ -89,6 +95,8 @@ static ss_status upload(ss_job *job, void *context) {
         [ROWS] = {gpu->node_count * word, plan->rows},
         [OPACITY] = {plan->model.discs.surfel_count * sizeof(float), plan->model.opacity},
         [MOTIONS] = {2 * plan->blocks.motion_count * sizeof(ss_motion), NULL},
+        [WARPED] = {gpu->state->warped ? 2 * plan->soft_packets * sizeof(ss_warped_packet) : 0,
+                    NULL},
         [SPLITS] = {gpu->node_count * SPLIT_BYTES, NULL},
     };
     SS_TRY(ss_gl_buffers_create(job, gpu->buffers, contents, BUFFER_COUNT));
@@ -109,6 +117,7 @@ static ss_status use(ss_job *job, const gpu_player *gpu, ss_gl_program *program)
     SS_TRY(ss_gl_use(job, program));
     for (unsigned name = 0; name < MOTIONS; name++)
         SS_TRY(ss_gl_buffer_bind_table(job, &gpu->buffers[name], name, SS_GL_UINT));
+    SS_TRY(ss_gl_buffer_bind_table(job, &gpu->buffers[WARPED], WARPED_BINDING, SS_GL_UINT));
     glUniform1f(1, state->coarsening);
     glUniform2ui(2, (GLuint)(SS_PACKET * plan->soft_packets), (GLuint)plan->soft_tiles);
     glUniform2i(3, state->carrying * (GLint)plan->blocks.motion_count,
@@ -127,6 +136,10 @@ static ss_status run_bend(ss_job *job, void *context) {
                               state->pose.motions));
     SS_TRY(ss_gl_buffer_write(job, &buffers[STILL_BLOCKS], state->carrying * tiles, tiles,
                               gpu->still_blocks));
+    const size_t warped = state->plan.soft_packets * sizeof(ss_warped_packet);
+    if (state->pose.warper)
+        SS_TRY(ss_gl_buffer_write(job, &buffers[WARPED], state->carrying * warped, warped,
+                                  state->warped));
     if (state->carrying) return SS_OK;
     SS_TRY(use(job, gpu, &count_program));
     SS_TRY(ss_gl_sweep(job, 0, gpu->node_count,
@@ -140,7 +153,8 @@ static ss_status bend(ss_job *job, ss_player *player) {
     const ss_gaussian_state *state = ss_gaussian_step(player, player->room);
     gpu_player *gpu = state->device;
     for (size_t tile = 0; tile < state->plan.tile_count; tile++)
-        gpu->still_blocks[tile] = ss_still_block(state, tile);
+        gpu->still_blocks[tile] =
+            ss_is_warped(&state->pose, tile) ? WARPED_TILE : ss_still_block(state, tile);
     if (!gpu->node_count) player->new_count = 0;
     return gpu->node_count ? ss_gl_run(job, run_bend, gpu) : SS_OK;
 }
@@ -243,7 +257,8 @@ static void close_player(void *state) {
     ss_gl_release(release, gpu);
 }
 
-static const ss_backend backend = {.move_nodes = ss_carry_gaussians,
+static const ss_backend backend = {.warp_nodes = ss_warp_gaussians,
+                                   .move_nodes = ss_carry_gaussians,
                                    .count_new = bend,
                                    .write_soft = write_soft,
                                    .write_hard = ss_write_hard_gaussians,

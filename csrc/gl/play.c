@@ -8,6 +8,7 @@
 #include "gl/sums.h"
 #include "play/fill.h"
 #include "play/packed_weights.h"
+#include "play/warp_discs.h"
 
 #include <epoxy/gl.h>
 
@@ -47,6 +48,7 @@ typedef enum {
     LOOKS,
     LINKS,
     MOTIONS,
+    SHIFTS,
     CONTROLS,
     REFINED,
     REFINING,
@@ -84,6 +86,7 @@ static ss_status upload(ss_job *job, void *state) {
         [LOOKS] = {nodes * sizeof(ss_look), plan->looks},
         [LINKS] = {plan->link_count * sizeof(ss_link), plan->links},
         [MOTIONS] = {plan->motion_count * sizeof(ss_motion), NULL},
+        [SHIFTS] = {gpu->player->pose.shifts ? packets * sizeof(ss_vector_packet) : 0, NULL},
         [CONTROLS] = {plan->cage.point_count * sizeof(ss_cage_point), NULL},
         [REFINED] = {refined * sizeof(ss_cage_point), NULL},
         [REFINING] = {refined * sizeof(ss_cage_point), NULL},
@@ -102,6 +105,16 @@ static void release(void *state) {
     ss_gl_sums_delete(&gpu->sums);
     ss_gl_subdivision_delete(&gpu->subdivision);
     ss_gl_discs_delete(&gpu->downloaded);
+}
+
+static ss_status upload_warp(ss_job *job, void *state) {
+    const gpu_player *gpu = state;
+    const size_t soft = gpu->plan->model.soft_count;
+    SS_TRY(ss_gl_buffer_write(job, &gpu->buffers[SHIFTS], 0,
+                              gpu->plan->node_count / SS_PACKET * sizeof(ss_vector_packet),
+                              gpu->player->pose.shifts));
+    return ss_gl_buffer_write(job, &gpu->buffers[LOOKS], 0, soft * sizeof(ss_look),
+                              gpu->plan->looks);
 }
 
 static ss_status run_nodes(ss_job *job, void *state) {
@@ -126,6 +139,8 @@ static ss_status run_nodes(ss_job *job, void *state) {
     SS_TRY(ss_gl_buffer_bind_table(job, &buffers[PULL_WEIGHTS], 3, SS_GL_VEC4));
     glUniform1i(1, gpu->player->pose.stretched);
     glUniform1i(2, plan->caged);
+    SS_TRY(ss_gl_buffer_bind_table(job, &buffers[SHIFTS], 4, SS_GL_VEC4));
+    glUniform2i(3, !!gpu->player->pose.warper, !plan->model.warp.carrier_rows);
     return ss_gl_sweep(job, 0, plan->node_count,
                        SS_GL_STREAMS({0, &buffers[FRAME_NODES + gpu->player->set], sizeof(vec4s)},
                                      {2, &buffers[MOTIONS], 0}, {3, &buffers[REST], sizeof(vec4s)},
@@ -190,6 +205,11 @@ static ss_status run_write(ss_job *job, void *state) {
     return ss_gl_sweep(job, soft, count, &discs, 1);
 }
 
+static ss_status warp_nodes(ss_job *job, ss_player *player) {
+    SS_TRY(ss_warp_discs(job, player));
+    return ss_gl_run(job, upload_warp, player->state);
+}
+
 static ss_status move_nodes(ss_job *job, ss_player *player) {
     return ss_gl_run(job, run_nodes, player->state);
 }
@@ -221,7 +241,8 @@ static void close_player(void *state) {
     ss_gl_release(release, state);
 }
 
-static const ss_backend backend = {.move_nodes = move_nodes,
+static const ss_backend backend = {.warp_nodes = warp_nodes,
+                                   .move_nodes = move_nodes,
                                    .count_new = count_new,
                                    .write_soft = write_soft,
                                    .write_hard = ss_write_hard_discs,

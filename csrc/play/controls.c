@@ -4,7 +4,7 @@
 
 typedef struct {
     const ss_plan *plan;
-    const ss_motion *motions;
+    const ss_split_pose *pose;
 } skinning;
 
 static ss_status list_blocks(ss_arena *arena, ss_plan *plan, const uint32_t *blocks, size_t count) {
@@ -53,11 +53,15 @@ static mat4s carrier_map(const ss_motion *motion, bool linear) {
 
 static void skin_points(void *context, size_t begin, size_t end) {
     const ss_plan *plan = ((const skinning *)context)->plan;
-    const ss_motion *motions = ((const skinning *)context)->motions;
+    const ss_split_pose *pose = ((const skinning *)context)->pose;
+    const ss_motion *motions = pose->motions;
+    const uint32_t *warp_rows = pose->warper ? plan->model.warp.carrier_rows : NULL;
     const ss_carrier *carrier = &plan->model.carrier;
     const ss_weight_table table = carrier->table;
     for (size_t p = begin; p < end; p++) {
-        vec4s rest = glms_vec4(ss_to_plan(plan, carrier->points[p]), 1), first, own;
+        vec3s point = ss_to_plan(plan, carrier->points[p]);
+        if (warp_rows) point = v3_add(point, pose->warper->shifts[warp_rows[p]]);
+        vec4s rest = glms_vec4(point, 1), first, own;
         const ss_motion *strongest = &motions[table.blocks[table.starts[p]]];
         // As changes from the strongest, since the weights' sum is rounded.
         glm_mat4_mulv(plan->carrier_maps[strongest - motions].raw, rest.raw, first.raw);
@@ -83,8 +87,7 @@ void ss_pose_cage(const ss_plan *plan, const ss_split_pose *pose) {
     if (model->carrier.points) {
         for (size_t block = 0; block < model->block_count; block++)
             plan->carrier_maps[block] = carrier_map(&pose->motions[block], model->carrier.linear);
-        ss_parallel_for(plan->cage.point_count, 2048, skin_points,
-                        &(skinning){plan, pose->motions});
+        ss_parallel_for(plan->cage.point_count, 2048, skin_points, &(skinning){plan, pose});
         return;
     }
     for (size_t f = 0; f < model->feature_count; f++) {

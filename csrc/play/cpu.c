@@ -1,6 +1,7 @@
 #include "play/cpu.h"
 
 #include "base/cpu.h"
+#include "play/warp_discs.h"
 
 const ss_kernels *ss_kernels_in_use(void) {
     return ss_use_simd() ? &ss_simd_kernels : &ss_scalar_kernels;
@@ -56,7 +57,8 @@ static ss_status write_soft(ss_job *job, ss_player *player, const ss_output *out
     return SS_OK;
 }
 
-static const ss_backend backend = {.move_nodes = move_nodes,
+static const ss_backend backend = {.warp_nodes = ss_warp_discs,
+                                   .move_nodes = move_nodes,
                                    .count_new = count_new,
                                    .write_soft = write_soft,
                                    .write_hard = ss_write_hard_discs};

@@ -1,8 +1,7 @@
 // The main part of a frame: each block's matrix, split into the parts that blend well.
 #pragma once
 
-#include "play/plan.h"
-#include "records/frame.h"
+#include "play/warp.h"
 
 // In the plan's units: a point is stretched, and then moved by the dual quaternion (Kavan et al.,
 // "Geometric Skinning with Approximate Dual Quaternion Blending", 2008). The shaders share this
@@ -24,12 +23,24 @@ typedef struct {
 } ss_placement;
 
 typedef struct {
+    ss_floats along[3];
+} ss_vector_packet;
+
+typedef struct {
     ss_motion *motions;       // for each block, and then each mode
     ss_placement *placements; // likewise
     bool stretched;           // false if every motion is rigid
     bool only_bulged;         // every block is rigid, so only modes stretch
     vec3s shift;              // a posed node is at shift + unit * node
+
+    const ss_warper *warper;  // NULL unless the pose warps the surface
+    ss_vector_packet *shifts; // by which that displaces the nodes of discs
 } ss_split_pose;
+
+// Whether the pose displaces any node of this tile before the blocks move it.
+static inline bool ss_is_warped(const ss_split_pose *pose, size_t tile) {
+    return pose->warper && tile < pose->warper->run_count && pose->warper->is_moved[tile];
+}
 
 ss_status ss_split_transforms(ss_job *job, const ss_plan *plan, const ss_transform *transforms,
                               ss_split_pose *pose);

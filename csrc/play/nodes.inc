@@ -51,31 +51,45 @@ SS_LANE_FN cage_lanes cage_points(const ss_cage_point *cage, const ss_rider_pack
     return (cage_lanes){l4_of(positions).v, l4_of(rotations)};
 }
 
-// Where a node's blocks alone would put it.
-SS_LANE_FN lanes3 skinned(const ss_packets *packets, size_t node, const blend *motion,
-                          bool stretched) {
+// Where a node's blocks alone would put it. `shifts` is NULL unless its tile is warped.
+SS_LANE_FN lanes3 skinned(const ss_packets *packets, const ss_vector_packet *shifts, size_t node,
+                          const blend *motion, bool stretched) {
     const ss_vector_packet *rest = &packets->positions[node / SS_PACKET];
     fetch_ahead(rest, sizeof *rest);
     lanes3 position = unpack3(rest->along, lane_of(node));
+    if (shifts) position = l3_add(position, unpack3(shifts[node / SS_PACKET].along, lane_of(node)));
     if (stretched) position = l3_add(times(motion->stretch, position), offset_of(motion->stretch));
     return screw(motion->rotation, motion->dual, position);
 }
 
-SS_LANE_FN lanes3 ride_cage(const ss_packets *packets, const ss_cage_point *cage, size_t node,
-                            const blend *motion, bool stretched, ss_riding riding) {
+// What a tile takes of the warp. A carrier that is warped itself leaves the offsets as they are.
+typedef struct {
+    const ss_vector_packet *shifts;
+    bool shifts_offsets;
+} tile_warp;
+
+SS_LANE_FN tile_warp warp_of(const ss_cpu *cpu, size_t tile) {
+    if (!ss_is_warped(cpu->pose, tile)) return (tile_warp){0};
+    return (tile_warp){cpu->pose->shifts, !cpu->plan->model.warp.carrier_rows};
+}
+
+SS_LANE_FN lanes3 ride_cage(const ss_packets *packets, const ss_cage_point *cage, tile_warp warp,
+                            size_t node, const blend *motion, bool stretched, ss_riding riding) {
     const size_t packet = node / SS_PACKET, lane = lane_of(node);
     const ss_rider_packet *riders = &packets->riders[packet];
     fetch_ahead(riders, sizeof *riders);
     if (riding == SS_SEATED) return cage_positions(cage, riders, lane);
     const cage_lanes seat = cage_points(cage, riders, lane);
     lanes3 position = seat.position;
-    if (riding == SS_SHARED) {
-        const lanes3 weights = unpack3(riders->weights, lane);
-        position = l3_madd(position, skinned(packets, node, motion, stretched),
-                           1.F - (weights.x + weights.y + weights.z));
-    }
+    const lanes3 weights = unpack3(riders->weights, lane);
+    const lanes share = weights.x + weights.y + weights.z;
+    if (riding == SS_SHARED)
+        position =
+            l3_madd(position, skinned(packets, warp.shifts, node, motion, stretched), 1.F - share);
     fetch_ahead(&packets->offsets[packet], sizeof *packets->offsets);
-    const lanes3 offset = unpack3(packets->offsets[packet].along, lane);
+    lanes3 offset = unpack3(packets->offsets[packet].along, lane);
+    if (warp.shifts_offsets)
+        offset = l3_madd(offset, unpack3(warp.shifts[packet].along, lane), share);
     return l3_add(position,
                   turn(seat.rotation, stretched ? times(motion->stretch, offset) : offset));
 }
@@ -86,6 +100,7 @@ SS_LANE_FN void move_tile(const ss_cpu *cpu, size_t tile, bool stretched, ss_rid
     const ss_cage_point *cage = cpu->plan->cage.refined;
     const size_t first = tile * SS_NODES_PER_TILE,
                  end = first + ss_in_tile(tile, cpu->plan->node_count);
+    const tile_warp warp = warp_of(cpu, tile);
     vec4s *nodes = cpu->nodes[cpu->set];
     for (size_t node = first; node < end; node += SS_LANES) {
         fetch_ahead(&packets.radii[node], sizeof(lanes));
@@ -94,8 +109,8 @@ SS_LANE_FN void move_tile(const ss_cpu *cpu, size_t tile, bool stretched, ss_rid
                                  ? blend_motions(&packets, &pose, node, stretched)
                                  : (blend){0};
         lanes4 moved = {riding == SS_UNCAGED
-                            ? skinned(&packets, node, &motion, stretched)
-                            : ride_cage(&packets, cage, node, &motion, stretched, riding),
+                            ? skinned(&packets, warp.shifts, node, &motion, stretched)
+                            : ride_cage(&packets, cage, warp, node, &motion, stretched, riding),
                         l_load(&packets.radii[node])};
         if (stretched) moved.w = l_signed_by(moved.w * motion.scale, motion.handedness);
         l4_store(nodes[node].raw, moved);
@@ -104,7 +119,8 @@ SS_LANE_FN void move_tile(const ss_cpu *cpu, size_t tile, bool stretched, ss_rid
 
 // Each call of move_tile has constants, and so is compiled for its case.
 SS_LANE_FN void move_by_riding(const ss_cpu *cpu, size_t tile, bool stretched) {
-    switch (cpu->tiles.at[tile].riding) {
+    const ss_riding riding = cpu->tiles.at[tile].riding;
+    switch (riding == SS_SEATED && warp_of(cpu, tile).shifts_offsets ? SS_CARRIED : riding) {
     case SS_UNCAGED:
         move_tile(cpu, tile, stretched, SS_UNCAGED);
         break;

@@ -1,6 +1,7 @@
 // A plan's arrays as the CPU's kernels read them: eight nodes or edges side by side.
 #pragma once
 
+#include "play/motion.h"
 #include "play/packed_weights.h"
 
 // Packets name a row of a table by its place, in steps that x86 can scale within an address.
@@ -8,10 +9,6 @@ typedef uint32_t ss_places[SS_PACKET];
 enum { SS_PLACE_BYTES = 8, SS_PLACES_PER_NODE = sizeof(vec4s) / SS_PLACE_BYTES };
 
 enum { SS_NODES_PER_TILE = 512 };
-
-typedef struct {
-    ss_floats along[3];
-} ss_vector_packet;
 
 typedef struct {
     ss_floats weights[3];

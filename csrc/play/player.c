@@ -2,6 +2,7 @@
 
 #include "play/controls.h"
 #include "play/elastic.h"
+#include "play/warp_discs.h"
 
 ss_status ss_player_reserve(ss_player *player) {
     SS_ALLOC(&player->arena, player->pose.motions, player->plan->motion_count);
@@ -17,6 +18,7 @@ ss_status ss_player_open(ss_job *job, const ss_model *model, ss_stage_fn *backen
     player->plan = plan;
     SS_TRY(ss_plan_build(job, &player->arena, model, plan));
     SS_TRY(ss_player_reserve(player));
+    SS_TRY(ss_open_disc_warp(job, player));
     SS_TRY(backend(job, player));
     ss_plan_trim(&player->arena, plan);
     return SS_OK;
@@ -30,6 +32,16 @@ void ss_player_close(ss_player *player) {
 
 static ss_status move_blocks(ss_job *job, ss_player *player) {
     return ss_split_transforms(job, player->plan, player->given.transforms, &player->pose);
+}
+
+static ss_status warp_surface(ss_job *job, ss_player *player) {
+    ss_warper *warper = &player->warper;
+    if (!warper->plan) return SS_OK;
+    SS_TRY(ss_warp_controls(job, warper, player->given));
+    player->pose.warper = warper->is_active ? warper : NULL;
+    // The first pose that warps nothing undoes what the last one wrote.
+    return warper->is_active || warper->was_active ? player->backend->warp_nodes(job, player)
+                                                   : SS_OK;
 }
 
 static ss_status move_cage(ss_job *job, ss_player *player) {
@@ -49,7 +61,7 @@ static ss_status move_nodes(ss_job *job, ss_player *player) {
 }
 
 // Each reads what those before it wrote. A stage that a model has no record for does nothing.
-static ss_stage_fn *const stages[] = {move_blocks, move_cage, move_modes, move_nodes};
+static ss_stage_fn *const stages[] = {move_blocks, warp_surface, move_cage, move_modes, move_nodes};
 
 static ss_status run_stages(ss_job *job, ss_player *player, ss_pose pose, ss_node_set set) {
     player->given = pose;

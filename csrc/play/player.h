@@ -15,6 +15,7 @@ typedef enum { SS_FRAME, SS_MOVED } ss_node_set;
 
 // The kernels of one kind of surfel on one device.
 typedef struct {
+    ss_stage_fn *warp_nodes; // by the player's `warper`
     ss_stage_fn *move_nodes; // into the player's `set`
     ss_stage_fn *count_new;  // sets `new_count`, for the player's `coarsening`
     // These write the surfels of the latest count_new, in the pose of the latest move_nodes.
@@ -35,6 +36,8 @@ struct ss_player {
     ss_pose given;
     ss_node_set set;
     ss_split_pose pose;
+    ss_warper warper;
+    bool *is_chordless; // of the soft discs of a model with a warp
     ss_output room;
     bool is_guessing; // `new_count` is then given, and count_new leaves its count on the device
 

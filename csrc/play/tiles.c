@@ -103,6 +103,8 @@ bool ss_tiles_survey(const ss_tiles *tiles, const ss_plan *plan, const ss_split_
         tile->still = (cage_is_still || !tile->caged) &&
                       ss_move_as_one(plan, pose, tiles->blocks + tile->first_block,
                                      tile[1].first_block - tile->first_block);
+        for (size_t k = tile->first_read; k < tile[1].first_read && pose->warper; k++)
+            tile->still &= !ss_is_warped(pose, tiles->reads[k]);
         if (tile->still) continue;
         for (size_t k = tile->first_read; k < tile[1].first_read; k++)
             tiles->at[tiles->reads[k]].needed = true;

@@ -25,6 +25,7 @@ static void read_cloud(ss_arena *Py_UNUSED(arena), ss_py_record request, void *s
     input->ties = ss_py_optional_array(request, "ties", NPY_INT32, 2, &input->count);
     input->spacing = ss_py_number(request, "spacing");
     input->kept_count = ss_py_number(request, "count");
+    input->links_all = ss_py_count(request, "with_weights");
     input->most_blocks = ss_py_count(request, "most_blocks");
     ss_py_read_map(request, "hardness", input->count, &input->hardness);
     ss_py_read_weighted_surface(request, &input->weighted);

@@ -40,8 +40,9 @@ static PyObject *adopt_level(ss_arena *arena, const ss_level *level) {
                       {"chords", level->chords, NPY_INT32, soft, 4});
     PyObject *cage = SS_PY_RESULTS(arena, {"corners", level->cage_corners, NPY_INT32, riding, 3},
                                    {"weights", level->cage_weights, NPY_FLOAT32, riding, 3});
-    return Py_BuildValue("{sNsNsNsN}", "surfels", surfels, "blend", blend, "links", links, "cage",
-                         cage);
+    PyObject *finer = SS_PY_RESULTS(arena, {"centrals", level->centrals, NPY_INT32, soft, 0});
+    return Py_BuildValue("{sNsNsNsNsN}", "surfels", surfels, "blend", blend, "links", links, "cage",
+                         cage, "finer", finer);
 }
 
 // Goes on to `fewest` surfels, or until levels hardly save any: every block keeps a few. One poor

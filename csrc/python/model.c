@@ -58,6 +58,25 @@ static void read_gaussians(ss_py_record attributes, ss_py_record field, ss_gauss
     model->slopes = ss_py_array(field, "slopes", NPY_FLOAT32, (size_t)3 * SS_INFLUENCES, &nodes);
 }
 
+void ss_py_read_warp(ss_py_record record, ss_model *model) {
+    if (ss_py_is_none(record)) return;
+    ss_warp *warp = &model->warp;
+    warp->point_count = warp->face_count = warp->entry_count = SS_ANY_ROWS;
+    warp->points = ss_py_array(record, "points", NPY_FLOAT32, 3, &warp->point_count);
+    warp->faces = ss_py_array(record, "faces", NPY_INT32, 3, &warp->face_count);
+    warp->is_smooth = ss_py_count(record, "is_smooth");
+    warp->corners = ss_py_array(record, "corners", NPY_INT32, 3, &model->soft_count);
+    warp->weights = ss_py_array(record, "weights", NPY_FLOAT32, 3, &model->soft_count);
+    warp->carrier_rows = ss_py_optional_array(record, "carrier_rows", NPY_INT32, 1,
+                                              &model->carrier.table.point_count);
+    const ss_py_record targets = ss_py_field(record, "targets");
+    warp->target_count = read_starts(targets, "starts", &warp->starts);
+    warp->rows = ss_py_array(targets, "rows", NPY_INT32, 1, &warp->entry_count);
+    warp->offsets = ss_py_array(targets, "offsets", NPY_FLOAT32, 3, &warp->entry_count);
+    if (!PyErr_Occurred() && !warp->starts)
+        PyErr_SetString(PyExc_ValueError, "the warp lacks its targets");
+}
+
 bool ss_py_read_model(ss_py_record record, ss_gaussian_model *model) {
     const ss_py_record surfels = ss_py_field(record, "surfels"),
                        structure = ss_py_field(record, "_structure");

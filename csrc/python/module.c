@@ -5,6 +5,7 @@
 #include "gl/context.h"
 
 extern PyMethodDef ss_py_jobs[];
+extern PyMethodDef ss_py_anchors[];
 extern PyMethodDef ss_py_detail[];
 extern PyMethodDef ss_py_device[];
 extern PyMethodDef ss_py_embedding[];
@@ -26,7 +27,7 @@ static PyMethodDef *const subjects[] = {
     ss_py_jobs,       ss_py_detail,     ss_py_device,           ss_py_nearest,  ss_py_pick,
     ss_py_player,     ss_py_render,     ss_py_render_gaussians, ss_py_settings, ss_py_springs,
     ss_py_subdivide,  ss_py_label_maps, ss_py_formats,          ss_py_skeleton, ss_py_mesh_formats,
-    ss_py_kinematics, ss_py_embedding,
+    ss_py_kinematics, ss_py_embedding,  ss_py_anchors,
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "structsurfel._core"};

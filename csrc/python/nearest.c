@@ -7,8 +7,9 @@
 
 static PyObject *nearest_on_mesh(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *vertices, *triangles, *points, *found_array, *weights_array;
-    if (!PyArg_ParseTuple(arguments, "OOOOO", &vertices, &triangles, &points, &found_array,
-                          &weights_array))
+    int along_normals = 0;
+    if (!PyArg_ParseTuple(arguments, "OOOOO|p", &vertices, &triangles, &points, &found_array,
+                          &weights_array, &along_normals))
         return NULL;
     ss_nearest_input in;
     in.vertex_count = in.triangle_count = in.point_count = SS_ANY_ROWS;
@@ -19,6 +20,7 @@ static PyObject *nearest_on_mesh(PyObject *Py_UNUSED(module), PyObject *argument
     float *weights = ss_py_output(weights_array, "weights", NPY_FLOAT, 3, &in.point_count);
     ss_py_call call;
     SS_PY_RUN(&call, ss_nearest_on_mesh(&call.job, &in, found, weights));
+    if (along_normals) SS_PY_RUN(&call, ss_project_along_normals(&call.job, &in, found, weights));
     return ss_py_done(NULL);
 }
 

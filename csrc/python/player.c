@@ -31,9 +31,9 @@ static ss_status open_player(ss_job *job, const ss_gaussian_model *model, bool o
 }
 
 static PyObject *player_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *object;
+    PyObject *object, *warp = Py_None;
     int on_gpu;
-    if (!PyArg_ParseTuple(arguments, "Op", &object, &on_gpu)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "Op|O", &object, &on_gpu, &warp)) return NULL;
     ss_py_held *owner;
     PyObject *capsule = ss_py_capsule(CAPSULE, sizeof(held_player), close_player, &owner);
     if (!capsule) return NULL;
@@ -42,6 +42,7 @@ static PyObject *player_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     ss_gaussian_model model, finest;
     owner->kept = record.kept;
     held->is_gaussian = ss_py_read_model(record, &model);
+    ss_py_read_warp((ss_py_record){warp, record.kept}, &model.discs);
     const ss_py_record structure = ss_py_field(record, "_structure"),
                        given = ss_py_field(structure, "finest");
     if (!ss_py_is_none(given)) (void)ss_py_read_model(given, &finest);
@@ -54,8 +55,14 @@ static PyObject *player_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 static ss_pose read_pose(ss_py_record pose, const held_player *held) {
-    size_t blocks = held->player.plan->model.block_count;
-    return (ss_pose){.transforms = ss_py_array(pose, "transforms", NPY_FLOAT64, 16, &blocks)};
+    const ss_model *model = &held->player.plan->model;
+    size_t blocks = model->block_count, targets = model->warp.target_count,
+           points = model->warp.point_count;
+    ss_pose own = {.transforms = ss_py_array(pose, "transforms", NPY_FLOAT64, 16, &blocks)};
+    if (!points || ss_py_is_none(pose)) return own;
+    own.target_weights = ss_py_optional_array(pose, "target_weights", NPY_FLOAT32, 1, &targets);
+    own.displacements = ss_py_optional_array(pose, "displacements", NPY_FLOAT32, 3, &points);
+    return own;
 }
 
 // Reads a Columns of `least` rows or more.

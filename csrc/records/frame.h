@@ -1,7 +1,7 @@
 // What a frame is made from, and where it is written. Lengths are in the model's units.
 #pragma once
 
-#include <stdint.h>
+#include "geometry/vec.h"
 
 // Four rows that take a column vector from rest to posed.
 typedef struct {
@@ -11,6 +11,9 @@ typedef struct {
 // All that a frame depends on besides its model. A further channel is a further field.
 typedef struct {
     const ss_transform *transforms; // one for each block
+    // Of a model with a warp. Either may be NULL, for all zero.
+    const float *target_weights;
+    const vec3s *displacements; // of each control point
 } ss_pose;
 
 // Three floats, three floats, one float and three bytes of sRGB for each surfel.

@@ -15,6 +15,24 @@ typedef struct {
     bool linear; // or else blended by dual quaternions
 } ss_carrier;
 
+// Control points that a pose displaces. Soft surfels ride on them before the blocks move them.
+typedef struct {
+    size_t point_count, face_count; // no points where there is no warp
+    const vec3s *points;            // at rest
+    const uint32_t *faces;          // three points each; none if the points are a capture's own
+    bool is_smooth;                 // or else each triangle stays flat
+
+    const uint32_t *corners; // three points for each soft surfel; SS_NONE if it does not ride
+    const float *weights;    // barycentric
+    // Where the carrier is the same mesh, the control point that each of its points is; or NULL.
+    const uint32_t *carrier_rows;
+
+    // Morph target t displaces rows[k] by offsets[k], for k in [starts[t], starts[t + 1]).
+    size_t target_count, entry_count;
+    const uint32_t *starts, *rows;
+    const vec3s *offsets;
+} ss_warp;
+
 // The soft surfels come first, and then the hard ones, block by block.
 typedef struct ss_model {
     double spacing; // between neighbouring surfels
@@ -51,6 +69,8 @@ typedef struct ss_model {
     size_t riding_count;          // soft_count with a cage, and else zero
     const uint32_t *cage_corners; // three vertices of the refined cage for each soft surfel
     const float *cage_weights;    // barycentric, and scaled to the cage's share of the motion
+
+    ss_warp warp;
 } ss_model;
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 from structsurfel import _core
 
@@ -38,3 +38,27 @@ class Job(Generic[Result]):
         while isinstance(state := _core.job_poll(running), tuple):
             yield state[0], start + state[1] * (end - start)
         return self.finish(state)
+
+
+Jobs: TypeAlias = Generator[tuple[Job[Any], float, float], Any, Result]
+"""Work in several jobs. It yields each with its range of fractions, and is sent the result."""
+
+
+def run_all(jobs: Jobs[Result], progress: Progress | None = None) -> Result:
+    result = None
+    while True:
+        try:
+            job, start, end = jobs.send(result)
+        except StopIteration as done:
+            return cast(Result, done.value)
+        result = job.run(progress, start, end)
+
+
+def steps_of_all(jobs: Jobs[Result]) -> Steps[Result]:
+    result = None
+    while True:
+        try:
+            job, start, end = jobs.send(result)
+        except StopIteration as done:
+            return cast(Result, done.value)
+        result = yield from job.steps(start, end)

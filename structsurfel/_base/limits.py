@@ -9,6 +9,7 @@ from .errors import LimitError
 
 # As csrc/bake/surface.c and csrc/bake/blocks.h have them.
 _MOST_TRIANGLES = 500_000_000
+MOST_EXAMPLES = 256
 MOST_BLOCKS = 65_535
 MOST_LABELS = 2**31
 _MOST_POINTS = 1_000_000_000

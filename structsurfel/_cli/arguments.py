@@ -282,6 +282,13 @@ def _add_motion(parser: argparse.ArgumentParser) -> None:
         metavar=("JOINT", "X", "Y", "Z"),
         help="turn a joint by degrees about its own axes; a film swings there and back",
     )
+    parser.add_argument_group("shapes").add_argument(
+        "--shape",
+        nargs=2,
+        action="append",
+        metavar=("NAME", "WEIGHT"),
+        help="hold a morph target at this weight, whatever a clip keys; info lists them",
+    )
     parser.add_argument_group("motion from a file").add_argument(
         "--transforms",
         type=as_path,

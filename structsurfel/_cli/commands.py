@@ -18,6 +18,7 @@ from structsurfel._io.export import check_export
 from structsurfel._io.films.gif import is_shown
 from structsurfel._io.films.write import check_film, save_png
 from structsurfel._model.ssf import chunks_of, save
+from structsurfel._pose.pose import Pose
 from structsurfel._rigging.skins import Rigging
 
 from . import rigs, sources
@@ -59,8 +60,11 @@ def _baked(source: ss.Mesh | ss.Points, rigging: Rigging | None, options: Namesp
     settings = _given(options, "softness", "count", "spacing", "blocks", "texture", "blend")
     if options.auto_rig:
         rigging = rigs.auto_rig(source, options)
+    if options.shapes and not getattr(source, "morph_targets", ()):
+        raise ss.InputError(f"{options.source} has no morph targets; give --hardness or --auto-rig")
+    is_painted = not (rigging or options.shapes)
     hardness, apart = (
-        (rigging, options.apart or []) if rigging else sources.painted(source, options)
+        sources.painted(source, options) if is_painted else (rigging, options.apart or [])
     )
     with stage_bars() as progress:
         return ss.bake(source, hardness, apart=apart, progress=progress, **settings)
@@ -157,8 +161,11 @@ def export(options: Namespace) -> None:
     chosen = motion.chosen(options)
     with counted(chosen, len(chosen), "exporting") as numbers:
         if is_ssf:
-            tracks = [np.asarray(motion.transforms(frame), np.float32) for frame in numbers]
-            ss.Animation(subject, tracks, motion.fps, chosen.start).save(output)
+            poses = (
+                Pose.checked(subject, motion.transforms(n), **motion.channels(n, subject, options))
+                for n in numbers
+            )
+            ss.Animation._of_poses(subject, poses, motion.fps, chosen.start).save(output)
             names = [output]
         else:
             pose, name = _poser(subject, motion, options), _namer(output, motion)
@@ -212,7 +219,9 @@ def _given(options: Namespace, *flags: str) -> dict[str, Any]:
 
 def _poser(model: ss.Model, motion: Motion, options: Namespace) -> Callable[[int], ss.Frame]:
     player = ss.Player(model, device=options.device)
-    return lambda frame: player.pose(motion.transforms(frame))
+    return lambda frame: player.pose(
+        motion.transforms(frame), **motion.channels(frame, model, options)
+    )
 
 
 def _painter(options: Namespace) -> Callable[[Any, ss.Camera], Bytes]:

@@ -96,6 +96,10 @@ def _describe_model(model: ss.Model) -> None:
             where = f"{parent:<{width}}  {_point(_short(skeleton.joints[index]))}"
         say(f"{index:>5}  {name:<{width}} {sizes[index]:>11,}  {where}")
     _describe_clips(model.clips)
+    for name, weight in model.shapes.items():
+        say(f"Shape {printable(name)}: {weight:g} at rest")
+    if len(model.examples):
+        say(f"Examples: {len(model.examples)}")
     for kind, notes in (("Merged", report.merges), ("Warning", report.warnings)):
         for note in notes:
             say(f"{kind}: {note}")

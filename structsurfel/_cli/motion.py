@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from structsurfel._base.arrays import numeric
 from structsurfel._base.errors import InputError, LimitError
 from structsurfel._base.files import decoding, open_file
-from structsurfel._base.rotations import matrix_from_axis_angle
+from structsurfel._base.rotations import identities, matrix_from_axis_angle
 from structsurfel._base.up import up_vector
 from structsurfel._drivers.animation import MOST_FRAMES, Animation
 from structsurfel._drivers.mass_spring import MassSpring
@@ -22,6 +22,8 @@ from structsurfel._kinematics.built_in import BUILT_IN_MOTIONS
 from structsurfel._kinematics.keyframes import clip_number
 from structsurfel._model.clips import Clip
 from structsurfel._model.model import Model
+from structsurfel._pose.driver import channels_of
+from structsurfel._pose.pose import shape_weights
 from structsurfel._render.camera import Camera
 from structsurfel._render.draw_list import shown_list
 from structsurfel._sources.mesh import Mesh
@@ -50,6 +52,16 @@ class Motion:
     """The seconds of the motion between frames, if they are not those of the film."""
     fitted: Clip | None = None
     """The clip, if it is another skeleton's motion, which a camera then follows."""
+    driver: object = None
+    """What gives the shapes and the followed vertices, at the frames' seconds."""
+    is_shaped: bool = False
+    """Whether --shape is meant for it."""
+
+    def channels(self, frame: int, model: Model, options: Namespace) -> dict[str, Any]:
+        """The further arguments of `Player.pose`, in which --shape overrules the driver."""
+        channels = channels_of(self.driver, self.seconds(frame))
+        keyed = dict(zip(model.shapes, shape_weights(model, channels.get("shapes")), strict=True))
+        return channels | {"shapes": keyed | (_held_shapes(options) if self.is_shaped else {})}
 
     def seconds(self, frame: int) -> float:
         return self.start + frame * (self.step or 1 / self.fps)
@@ -74,6 +86,8 @@ def scene_motions(
     """
     first = files[0].model if isinstance(files[0], Animation) else files[0]
     leading = chosen_motion(first, options)
+    if _held_shapes(options):
+        leading = replace(leading or _unmoved(files[0], options), is_shaped=True)
     motions = {0: (first, leading)} if leading and isinstance(first, Model) else {}
     for index, file in enumerate(files):
         if isinstance(file, Animation) and index not in motions:
@@ -82,8 +96,35 @@ def scene_motions(
     return motions
 
 
+def _held_shapes(options: Namespace) -> dict[str, float]:
+    try:
+        return {name: float(weight) for name, weight in getattr(options, "shape", None) or ()}
+    except ValueError as error:
+        raise InputError(f"--shape takes a name and a number: {error}") from None
+
+
+def _unmoved(file: Animation | Model | Mesh | Points, options: Namespace) -> Motion:
+    """As the file is, where only --shape was given."""
+    if isinstance(file, Animation):
+        return recorded(file, options)
+    if not isinstance(file, Model):
+        raise InputError(f"{options.file} has no shapes to set; make a model of it with bake")
+    if _is_timed(options):
+        return turntable(file, options)
+    return Motion(range(1), _FPS, lambda _: identities(len(file.blocks)))
+
+
+def _is_timed(options: Namespace) -> bool:
+    return bool(options.output.suffix.lower() in FILM_SUFFIXES or options.frames or options.seconds)
+
+
 def _in_step(animation: Animation, leading: Motion) -> Motion:
-    return replace(leading, transforms=lambda frame: animation.transforms(leading.seconds(frame)))
+    return replace(
+        leading,
+        transforms=lambda frame: animation.transforms(leading.seconds(frame)),
+        driver=animation,
+        is_shaped=False,
+    )
 
 
 def chosen_motion(model: Model | Mesh | Points, options: Namespace) -> Motion | None:
@@ -107,7 +148,7 @@ def chosen_motion(model: Model | Mesh | Points, options: Namespace) -> Motion | 
     if options.motion or options.clip:
         clip = chosen_clip(model, options)
         motion = sampled(clip.transforms, options, clip.duration or 1 / _FPS)
-        return replace(motion, fitted=clip if clip.joints else None)
+        return replace(motion, fitted=clip if clip.joints else None, driver=clip)
     if options.rotate:
         return _swing(model, options)
     pinned = [_block(model, word) for word in springs.pop("pin", ())]
@@ -152,13 +193,15 @@ def recorded(animation: Animation, options: Namespace) -> Motion:
     """Its own frames, unless the flags ask for others, which are then numbered from 0."""
     if not (options.frames or options.seconds or options.fps):
         fps = animation.fps
-        return Motion(animation.frames, fps, lambda frame: animation.transforms(frame / fps))
+        return Motion(
+            animation.frames, fps, lambda frame: animation.transforms(frame / fps), driver=animation
+        )
     start, length = animation.frames.start / animation.fps, len(animation.frames) / animation.fps
     paced = Namespace(
         **vars(options) | ({} if options.frames else {"fps": options.fps or animation.fps})
     )
     motion = sampled(lambda seconds: animation.transforms(start + seconds), paced, length)
-    return replace(motion, start=start)
+    return replace(motion, start=start, driver=animation)
 
 
 def turntable(model: Model, options: Namespace) -> Motion:
@@ -213,8 +256,7 @@ def _swing(model: Model, options: Namespace) -> Motion:
         raise InputError(f"{options.file} has no skeleton; bake with --skin, --auto-rig or --cage")
     angles = named_vectors(options.rotate, "--rotate")
     pose = skeleton.pose(angles)
-    is_film = options.output.suffix.lower() in FILM_SUFFIXES
-    if not (is_film or options.frames or options.seconds):
+    if not _is_timed(options):
         return Motion(range(1), _FPS, lambda _: pose)
     timing = sampled(lambda _: (), options)
 

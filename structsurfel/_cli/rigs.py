@@ -23,6 +23,7 @@ VECTOR: dict[str, Any] = {"nargs": 3, "type": float, "metavar": ("X", "Y", "Z")}
 def add_choices(choice: Any) -> None:
     """Those that stand in for --hardness."""
     choice.add_argument("--skin", action="store_true", help="use a glTF file's bones and clips")
+    choice.add_argument("--shapes", action="store_true", help="use only its morph targets")
     choice.add_argument("--auto-rig", action="store_true", help="find a skeleton in the shape")
     choice.add_argument(
         "--cage",

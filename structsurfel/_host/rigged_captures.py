@@ -88,7 +88,12 @@ def bake_paint_aside(
     wanted = request(capture, hardness=paint, apart=apart, with_weights=True)
     wanted = replace(wanted, ties=ties, are_labels_colors=True)
     finish = partial(
-        _model, wanted, Asked(None, None, has_softness=False, has_rig=True), None, blend
+        _model,
+        wanted,
+        Asked(None, None, has_softness=False, has_rig=True),
+        None,
+        blend,
+        len(capture),
     )
 
     def counted(arrays: dict[str, Any]) -> Model:

@@ -27,7 +27,7 @@ def embedding_aside(model: Model) -> Steps[tuple[Model, Embedding, Mesh | None]]
     """The model without its source, the embedding, and that source if it is a mesh."""
     embedding = yield from embedding_job(model).steps()
     return (
-        replace(model, _source=None),
+        replace(model, _source=None, _plain=None),
         embedding,
         restored(model._source) if model._source else None,
     )

@@ -59,7 +59,7 @@ def export(
     if isinstance(subject, Animation):
         player = Player(subject.model)
         for frame in frames or subject.frames:
-            posed = player.pose(subject.transforms(frame / subject.fps))
+            posed = player.at(subject, frame / subject.fps)
             losses = _write(draw_list(posed), numbered(path, frame), format, up)
     else:
         losses = _write(draw_list(subject), path, format, up)

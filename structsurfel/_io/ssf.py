@@ -68,9 +68,9 @@ def load_either(
         return model
     with decoding(path, "animation file"):
         tracks = finite(values["animation.tracks"], "tracks", (None, len(model.blocks), 3, 4))
-        return Animation(
-            model, homogeneous(tracks), values["animation.fps"], values["animation.start"]
-        )
+        fps, start = values["animation.fps"], values["animation.start"]
+        shapes, vertices = values.get("animation.shapes"), values.get("animation.vertices")
+        return Animation(model, homogeneous(tracks), fps, start, shapes=shapes, vertices=vertices)
 
 
 def model_to_bytes(model: Model) -> bytes:
@@ -91,4 +91,4 @@ def _model(values: dict[str, Any]) -> Model:
     check_model(model)
     if model._source:
         restored(model._source)
-    return model
+    return model._taught()

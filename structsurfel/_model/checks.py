@@ -5,22 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structsurfel import _core
 from structsurfel._base.arrays import numeric
 from structsurfel._base.errors import InputError
 from structsurfel._base.geometry import following_corners
 from structsurfel._base.limits import (
     MOST_BLOCKS,
+    MOST_EXAMPLES,
     MOST_FACES,
     MOST_ROUNDS,
     check_cage_size,
     check_spacing,
 )
-from structsurfel._kinematics.keyframes import INTERPOLATIONS, PROPERTIES
+from structsurfel._kinematics.keyframes import INTERPOLATIONS, PROPERTIES, Keyframes
 
 from .carrier import CARRIER_BLENDS, Carrier
-from .clips import Clips
 from .gaussians import HARMONIC_COUNTS
 from .model import Model
+from .warp import ANCHOR_LEVELS
 
 # A bake refines a cage of dots at least twice, and further by how many surfels it spans.
 _FACES_PER_SURFEL = 64
@@ -68,7 +70,12 @@ def check_model(model: Model) -> None:
     is_matched = model.skeleton is None or model.skeleton.names == blocks.names
     _require(is_matched, "the skeleton's joints are not the blocks")
 
+    _check_warp(model, soft)
+    _check_given(model)
     _check_clips(model.clips, block_count)
+    if shapes := model.clips._shapes:
+        _require(shapes._names == model.clips._names, "the shapes have other clips than the joints")
+        _check_clips(shapes, len(model.shapes))
     wanted = {"surfels", "hard", "soft", "blocks", "feature points", "cage faces", "links"}
     _require(wanted <= model.report.counts.keys(), "the report lacks a count")
 
@@ -90,6 +97,63 @@ def _check_cage(model: Model, soft: int) -> None:
     _indices(cage.corners, "rig.cage_corners", range(refined), None, 3)
     _require(len(cage.corners) in (0, soft), "rig.cage_corners has the wrong length")
     _shares(cage.weights, "rig.cage_weights", len(cage.corners), 3)
+
+
+def _check_warp(model: Model, soft: int) -> None:
+    if (warp := model._structure.warp) is None:
+        return
+    points, targets, shapes = range(len(warp.points)), warp.targets, len(warp.shape_names)
+    _shaped(warp.points, "warp.points", None, 3)
+    _require(points, "warp.points is empty")
+    _indices(warp.faces, "warp.faces", points, None, 3)
+    refined = len(points)
+    if warp.rounds is not None:
+        _require(0 <= warp.rounds <= MOST_ROUNDS and len(warp.faces), "warp.rounds is out of range")
+        check_cage_size(np.full(len(warp.faces), 3), "loop", warp.rounds)
+        faces = np.arange(0, warp.faces.size + 1, 3), warp.faces.ravel()
+        refined = _refined_points(refined, *faces, warp.rounds, is_loop=True)
+    _indices(warp.corners, "warp.corners", range(-1, refined), soft, 3)
+    _require((warp.corners[warp.corners[:, 0] >= 0] >= 0).all(), "warp.corners lacks a corner")
+    _shares(warp.weights, "warp.weights", soft, 3)
+    _shaped(warp.shape_weights, "warp.shape_weights", shapes)
+    _require(len(set(warp.shape_names)) == shapes, "two shapes have one name")
+    if (channels := warp.channels) is not None:
+        _shaped(channels, "warp.channels", None, 2)
+        _indices(channels[:, 0], "warp.channels", range(len(model.examples)), None)
+        _indices(channels[:, 1], "warp.channels", range(len(model.blocks)), None)
+    _indices(targets.rows, "warp.targets.rows", points, None)
+    _shaped(targets.offsets, "warp.targets.offsets", len(targets.rows), 3)
+    count = shapes + (0 if channels is None else len(channels))
+    _shaped(targets.starts, "warp.targets.starts", count + 1)
+    _starts(targets.starts, "warp.targets.starts", len(targets.rows), least=0)
+    if warp.carrier_rows is not None:
+        carrier = model._structure.cage.carrier
+        _indices(
+            warp.carrier_rows, "warp.carrier_rows", points, len(carrier.points) if carrier else 0
+        )
+    if warp.followed is not None:
+        _shaped(warp.followed, "warp.followed", None, 3)
+        _require(warp.followed_rows is not None and not model._examples, "its warp is incomplete")
+        rows = np.asarray(warp.followed_rows)
+        _indices(rows, "warp.followed_rows", range(len(warp.followed)), len(points))
+
+
+def _check_given(model: Model) -> None:
+    if (given := model._given) is not None:
+        _require(0 < given.count < 2**31, "given.count is out of range")
+        if given.rows is not None:
+            _indices(given.rows, "given.rows", range(2**31), len(model.surfels))
+    if (examples := model._examples) is None:
+        return
+    _shaped(examples.transforms, "examples.transforms", None, len(model.blocks), 4, 4)
+    _require(0 < len(examples) <= MOST_EXAMPLES, "it has no examples, or too many")
+    _require(min(_core.survey_transforms(examples.transforms)) > 0, "an example's pose is flat")
+    _shaped(examples.reaches, "examples.reaches", len(examples))
+    _indices(examples.rows, "examples.rows", range(2**31), None)
+    _shaped(examples.vectors, "examples.vectors", len(examples.rows), 3)
+    allowed = range(len(examples.rows) + 1)
+    _indices(examples.starts, "examples.starts", allowed, len(examples), ANCHOR_LEVELS + 1)
+    _require((np.diff(examples.starts.ravel()) >= 0).all(), "examples.starts falls")
 
 
 def _check_gaussians(model: Model) -> None:
@@ -124,11 +188,12 @@ def _check_carrier(carrier: Carrier, block_count: int) -> None:
     _require(is_known, "rig.carrier has an unknown blend or scheme")
 
 
-def _check_clips(clips: Clips, block_count: int) -> None:
-    joints, rows = block_count if clips else 0, clips._channels.size // 6
+def _check_clips(clips: Keyframes, joint_count: int) -> None:
+    count, rows = len(clips._names), clips._channels.size // 6
+    joints = joint_count if count else 0
     shapes = {
-        "durations": (len(clips),),
-        "ends": (len(clips),),
+        "durations": (count,),
+        "ends": (count,),
         "channels": (rows, 6),
         "times": (clips._times.size,),
         "values": (clips._values.size,),
@@ -139,7 +204,7 @@ def _check_clips(clips: Clips, block_count: int) -> None:
     }
     for name, shape in shapes.items():
         _require(getattr(clips, f"_{name}").shape == shape, f"clips.{name} has the wrong shape")
-    _require(len(set(clips)) == len(clips), "two clips have one name")
+    _require(len(set(clips._names)) == count, "two clips have one name")
     _require((clips._durations >= 0).all(), "a clip's duration is negative")
     _require((np.diff(np.r_[0, clips._ends.astype(int), rows]) >= 0).all(), "clips.ends falls")
     in_order = (clips._parents >= -1) & (clips._parents < np.arange(joints))

@@ -31,6 +31,9 @@ _TIME_ROUNDING, _MOST_SLACK = 2**-22, 1e-4
 class Clips(Keyframes, Mapping[str, "Clip"]):
     """Each clip by its name."""
 
+    _shapes: Keyframes | None = None
+    """The same clips, with a joint for each of the model's shapes, whose x is the weight."""
+
     def __getitem__(self, name: str) -> Clip:
         if name not in self._names:
             raise KeyError(name)
@@ -128,6 +131,13 @@ class Clip:
     def joints(self) -> dict[str, str]:
         """The motion's joint that each of the model's follows. Empty for the model's own clips."""
         return dict(self._fitted.names) if self._fitted else {}
+
+    def shapes(self, seconds: float) -> Doubles | None:
+        """(K,) the weights of `model.shapes`, in their order. None if no clip keys any."""
+        keys = self._clips._shapes if isinstance(self._clips, Clips) else None
+        if keys is None:
+            return None
+        return keys._sample(self._number, self._own_time(checked_seconds(seconds)))[:, 0, 3]
 
     def travel(self, seconds: float) -> Doubles:
         """(3,) how far a motion has carried the model over the floor, less the sway of its steps.

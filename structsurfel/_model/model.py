@@ -1,11 +1,15 @@
 """A baked model: what the assembling line makes and the animation line plays."""
 
+from __future__ import annotations
+
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pickle import PickleBuffer
-from typing import Any, Self, SupportsIndex
+from typing import Any, ClassVar, Self, SupportsIndex
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import Doubles
 from structsurfel._base.files import PathLike
@@ -21,6 +25,7 @@ from .skeleton import Skeleton
 from .source_mesh import SourceMesh
 from .structure import Structure
 from .surfels import Surfels
+from .warp import Examples, Given
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +49,14 @@ class Model(Record, Shown):
     _unread: tuple[str, ...] = ()
     """What else a survey's file held, which an export names as left out."""
     _source: SourceMesh | None = None
+    _given: Given | None = None
+    _examples: Examples | None = None
+    _plain: Model | None = None
+    """What the examples were added to. A file holds that and them, which is much smaller."""
+
+    # These need the bake and the player, so the package sets them as it is imported.
+    _with_example: ClassVar[Callable[[Model, ArrayLike, ArrayLike], Model]]
+    _taught: ClassVar[Callable[[Model], Model]]
 
     def __post_init__(self) -> None:
         surfels = self.surfels
@@ -62,6 +75,27 @@ class Model(Record, Shown):
         if carrier := self._structure.cage.carrier:
             return carrier.blend
         return "elastic" if self._structure.is_elastic else "dual-quaternion"
+
+    @property
+    def shapes(self) -> dict[str, float]:
+        """The source's morph targets, by name, and the weight that each has at rest."""
+        warp = self._structure.warp
+        return dict(zip(warp.shape_names, warp.shape_weights.tolist(), strict=True)) if warp else {}
+
+    @property
+    def examples(self) -> Doubles:
+        """(E, B, 4, 4) the pose of each example."""
+        return (
+            self._examples.transforms if self._examples else np.empty((0, len(self.blocks), 4, 4))
+        )
+
+    def with_example(self, transforms: ArrayLike, positions: ArrayLike) -> Model:
+        """A model that, in this pose, has its source's vertices or points at `positions`.
+
+        Rest and the earlier examples stay as they are, and other poses blend between them. A second
+        example for one pose replaces the first.
+        """
+        return self._with_example(transforms, positions)
 
     def __copy__(self) -> Self:
         return replace(self)
@@ -89,7 +123,7 @@ class Model(Record, Shown):
 
 
 def _unpickle_model(contents: bytes, others: dict[str, Any]) -> Model:
-    return Model(**ssf.fields_of(chunks.decode(bytes(contents)) | others))
+    return Model(**ssf.fields_of(chunks.decode(bytes(contents)) | others))._taught()
 
 
 # Pickles name it as the top package has it, so that they do not depend on the layout.

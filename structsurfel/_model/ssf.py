@@ -9,6 +9,7 @@ import numpy as np
 from structsurfel._base.errors import InputError
 from structsurfel._base.files import PathLike, as_path, replacing
 from structsurfel._base.suffixes import SOURCE_SUFFIXES
+from structsurfel._kinematics.keyframes import Keyframes
 
 from . import chunks
 from .blocks import Blocks, Features
@@ -20,6 +21,7 @@ from .skeleton import Skeleton
 from .source_mesh import SourceMesh
 from .structure import BlendWeights, CageBinding, GaussianField, Links, Structure
 from .surfels import Surfels
+from .warp import Examples, Given, Targets, Warp
 
 
 class _Chunk(NamedTuple):
@@ -32,6 +34,18 @@ class _Chunk(NamedTuple):
     is_optional: bool = False
 
 
+_KEYFRAMES = {
+    "names": tuple[str, ...],
+    "durations": np.float32,
+    "ends": np.int32,
+    "channels": np.int32,
+    "times": np.float32,
+    "values": np.float32,
+    "parents": np.int32,
+    "bases": np.float64,
+    "defaults": np.float64,
+    "unbind": np.float64,
+}
 _CHUNKS = (
     _Chunk("surfels.positions", "surfels.positions", np.float32),
     _Chunk("surfels.normals", "surfels.normals", np.float32),
@@ -79,16 +93,32 @@ _CHUNKS = (
     _Chunk("skeleton.names", "skeleton.names", tuple[str, ...]),
     _Chunk("skeleton.axes", "skeleton.axes", np.float32),
     _Chunk("skeleton.floor", "skeleton.floor", np.float32, True),
-    _Chunk("clips.names", "clips._names", tuple[str, ...], True),
-    _Chunk("clips.durations", "clips._durations", np.float32, True),
-    _Chunk("clips.ends", "clips._ends", np.int32, True),
-    _Chunk("clips.channels", "clips._channels", np.int32, True),
-    _Chunk("clips.times", "clips._times", np.float32, True),
-    _Chunk("clips.values", "clips._values", np.float32, True),
-    _Chunk("clips.parents", "clips._parents", np.int32, True),
-    _Chunk("clips.bases", "clips._bases", np.float64, True),
-    _Chunk("clips.defaults", "clips._defaults", np.float64, True),
-    _Chunk("clips.unbind", "clips._unbind", np.float64, True),
+    *(_Chunk(f"clips.{name}", f"clips._{name}", kind, True) for name, kind in _KEYFRAMES.items()),
+    *(
+        _Chunk(f"clips.shapes.{name}", f"clips._shapes._{name}", kind, True)
+        for name, kind in _KEYFRAMES.items()
+    ),
+    _Chunk("warp.points", "_structure.warp.points", np.float32),
+    _Chunk("warp.faces", "_structure.warp.faces", np.int32),
+    _Chunk("warp.corners", "_structure.warp.corners", np.int32),
+    _Chunk("warp.weights", "_structure.warp.weights", np.float32),
+    _Chunk("warp.targets.starts", "_structure.warp.targets.starts", np.int32),
+    _Chunk("warp.targets.rows", "_structure.warp.targets.rows", np.int32),
+    _Chunk("warp.targets.offsets", "_structure.warp.targets.offsets", np.float32),
+    _Chunk("warp.shape_names", "_structure.warp.shape_names", tuple[str, ...], True),
+    _Chunk("warp.shape_weights", "_structure.warp.shape_weights", np.float32),
+    _Chunk("warp.channels", "_structure.warp.channels", np.int32, True),
+    _Chunk("warp.carrier_rows", "_structure.warp.carrier_rows", np.int32, True),
+    _Chunk("warp.followed", "_structure.warp.followed", np.float32, True),
+    _Chunk("warp.followed_rows", "_structure.warp.followed_rows", np.int32, True),
+    _Chunk("warp.rounds", "_structure.warp.rounds", int, True),
+    _Chunk("examples.transforms", "_examples.transforms", np.float64),
+    _Chunk("examples.reaches", "_examples.reaches", np.float32),
+    _Chunk("examples.starts", "_examples.starts", np.int32),
+    _Chunk("examples.rows", "_examples.rows", np.int32),
+    _Chunk("examples.vectors", "_examples.vectors", np.float32),
+    _Chunk("given.count", "_given.count", int),
+    _Chunk("given.rows", "_given.rows", np.int32, True),
     _Chunk("antialiased", "surfels.antialiased", bool, True),
     _Chunk("up", "up", Any, True),
     _Chunk("unread", "_unread", tuple[str, ...], True),
@@ -105,12 +135,24 @@ _RECORDS: dict[str, Any] = {
     "_structure.cage.carrier.table": WeightTable,
     "_structure.cage.carrier": Carrier,
     "_structure.cage": CageBinding,
+    "_structure.warp.targets": Targets,
+    "_structure.warp": Warp,
     "_structure": Structure,
     "skeleton": Skeleton,
+    "clips._shapes": Keyframes,
     "clips": Clips,
+    "_examples": Examples,
+    "_given": Given,
 }
 # A model that lacks one of these records has none of its chunks.
-_OMITTED = ("_structure.cage.carrier.", "skeleton.", "clips.")
+_OMITTED = (
+    "_structure.cage.carrier.",
+    "_structure.warp.",
+    "skeleton.",
+    "clips.",
+    "_examples.",
+    "_given.",
+)
 # One that lacks links or a field has their chunks with no rows.
 _NO_ROWS = {
     "rig.chords": (0, 4),
@@ -124,8 +166,9 @@ _NO_ROWS = {
 
 def chunks_of(model: object) -> dict[str, Any]:
     values: dict[str, Any] = {}
+    plain = getattr(model, "_plain", None) or model
     for name, field, kind, is_optional in _CHUNKS:
-        value: Any = model
+        value: Any = model if field.startswith("_examples.") else plain
         for step in field.split("."):
             is_absent = value is None or (isinstance(value, Clips) and not value)
             value = None if is_absent else getattr(value, step)
@@ -135,7 +178,7 @@ def chunks_of(model: object) -> dict[str, Any]:
             values[name] = np.empty(_NO_ROWS[name], kind)
         elif not (value is None or (is_optional and isinstance(value, tuple | bool) and not value)):
             values[name] = value
-    source = getattr(model, "_source", None)
+    source = getattr(plain, "_source", None)
     return values | (source.chunks() if source else {})
 
 

@@ -10,6 +10,7 @@ from structsurfel._base.errors import InputTypeError
 from structsurfel._base.records import Record
 
 from .carrier import Carrier
+from .warp import Warp
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,7 @@ class Structure(Record):
     """A player then adds modes to the blend, which it works out from the weights."""
     finest: Record | None = None
     """Of a level of detail: the model whose weights those are, so that all levels bend alike."""
+    warp: Warp | None = None
 
     @property
     def soft_count(self) -> int:

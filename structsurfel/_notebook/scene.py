@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from structsurfel._base.arrays import Doubles
 from structsurfel._base.errors import LimitError
-from structsurfel._drivers.animation import Driver
 from structsurfel._model.model import Model
+from structsurfel._pose.driver import Driver
 from structsurfel._pose.frame import Frame
 from structsurfel._pose.player import Player
 from structsurfel._render.draw_list import DrawList, Subject, shown_list
@@ -32,7 +31,7 @@ class _Movable(NamedTuple):
 
     player: Player
     sliders: Sliders
-    first_pose: Doubles
+    first_pose: dict[str, Any]
 
 
 class Scene:
@@ -46,17 +45,17 @@ class Scene:
         for index, (subject, driver) in enumerate(entries):
             if isinstance(subject, Model):
                 sliders = Sliders(subject, driver)
-                first_pose = sliders.transforms(span[0], {}, {})
+                first_pose = sliders.arguments(span[0], {}, {})
                 self._models[index] = _Movable(players[id(subject)], sliders, first_pose)
         self.moves = any(driver is not None for _, driver in entries) or any(
-            it.sliders.joints for it in self._models.values()
+            it.sliders.joints or it.sliders.names for it in self._models.values()
         )
         self.summary = _summary(lists)
 
     def at_start(self) -> list[Subject | Mesh]:
         """The subjects, with each model as its first frame."""
         return [
-            own.player.pose(own.first_pose) if (own := self._models.get(index)) else subject
+            own.player.pose(**own.first_pose) if (own := self._models.get(index)) else subject
             for index, (subject, _) in enumerate(self._entries)
         ]
 
@@ -82,7 +81,7 @@ class Scene:
         return {
             "plays": self._entries[index].driver is not None,
             "joints": list(own.sliders.joints) if own else [],
-            "pulls": [pull.name for pull in own.sliders.pulls] if own else [],
+            "pulls": own.sliders.names if own else [],
             "driven": self.activations(index, self.span[0]) if own else [],
         }
 
@@ -94,7 +93,7 @@ class Scene:
         activations: Mapping[int, float],
     ) -> Frame:
         player, sliders, _ = self._models[index]
-        return player.pose(sliders.transforms(seconds, turns, activations))
+        return player.pose(**sliders.arguments(seconds, turns, activations))
 
     def activations(self, index: int, seconds: float) -> list[float]:
         return self._models[index].sliders.activations(seconds)

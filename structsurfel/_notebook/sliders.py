@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from structsurfel import _core
 from structsurfel._base.arrays import Doubles, doubles
-from structsurfel._drivers.animation import Driver
 from structsurfel._drivers.mass_spring import _TICKS_PER_SECOND, MassSpring
 from structsurfel._model.model import Model
 from structsurfel._model.skeleton import Skeleton
+from structsurfel._pose.driver import Driver, channels_of
+from structsurfel._pose.pose import shape_weights
 
 # A muscle needs time to act, so its slider counts as having been set this long ago.
 _SETTLING_TICKS = _TICKS_PER_SECOND // 2
@@ -31,11 +32,25 @@ class Sliders:
         self._springs = driver if isinstance(driver, MassSpring) else None
         self.joints = model.skeleton.names if model.skeleton else ()
         self.pulls = _pulls(self._springs) if self._springs else []
+        self.names = [*(pull.name for pull in self.pulls), *model.shapes]
+        """Of the sliders from 0 to 1: the pulls, and then the shapes."""
 
     def activations(self, seconds: float) -> list[float]:
-        """What the driver itself asks of each pull."""
+        """What the driver itself asks of each of `names`."""
         tracks = self._springs._controls._activations if self._springs else []
-        return [float(tracks[pull.muscles[0]].at(seconds)) for pull in self.pulls]
+        pulled = [float(tracks[pull.muscles[0]].at(seconds)) for pull in self.pulls]
+        keyed = channels_of(self._driver, seconds).get("shapes")
+        return [*pulled, *shape_weights(self._model, keyed).tolist()]
+
+    def arguments(
+        self, seconds: float, turns: Mapping[int, ArrayLike], activations: Mapping[int, float]
+    ) -> dict[str, Any]:
+        """Those of `Player.pose`, with some of `names` set."""
+        channels, first = channels_of(self._driver, seconds), len(self.pulls)
+        weights = shape_weights(self._model, channels.get("shapes")).tolist()
+        channels["shapes"] = [activations.get(*each) for each in enumerate(weights, first)]
+        pulled = {pull: value for pull, value in activations.items() if pull < first}
+        return channels | {"transforms": self.transforms(seconds, turns, pulled)}
 
     def transforms(
         self, seconds: float, turns: Mapping[int, ArrayLike], activations: Mapping[int, float]

@@ -8,9 +8,10 @@ from typing import Any
 from structsurfel._base.arrays import positive
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.libraries import library
-from structsurfel._drivers.animation import Animation, Driver, check_driver
+from structsurfel._drivers.animation import Animation
 from structsurfel._model.clips import Clip
 from structsurfel._model.model import Model
+from structsurfel._pose.driver import Driver, check_driver
 from structsurfel._render.camera import Camera
 from structsurfel._render.draw_list import Subject
 from structsurfel._render.render import _checked_size

@@ -16,6 +16,7 @@ from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
 
 from .pose import Pose
+from .warping import Warping
 
 Attributes = Mapping[str, NDArray[Any]]
 
@@ -35,6 +36,8 @@ class Engine(ABC):
         self.model, self.device, self.budget = model, device, budget
         self._lock = new_lock()
         self._laid_out: tuple[Pose, Layout] | None = None
+        warp = model._structure.warp
+        self._warping = warp and Warping(model, warp)
         self._open()
         self._soft_count = model._structure.soft_count
         # Every frame's `block` and `generated` are views of these, where they can be.
@@ -69,8 +72,12 @@ class Engine(ABC):
     @repeated_if_lost
     def _open(self) -> None:
         self._laid_out, before = None, losses(self.device)
-        self._player = _core.player_open(self.model, self.device == "gpu")
+        warp = self._warping and self._warping.for_core
+        self._player = _core.player_open(self.model, self.device == "gpu", warp)
         self._losses = before
+
+    def _for_core(self, pose: Pose | None) -> object:
+        return self._warping.posed(pose) if self._warping and pose else pose
 
     def _reopen_if_spoilt(self) -> None:
         if was_abandoned(self._lock) or self._losses != losses(self.device):
@@ -86,7 +93,8 @@ class Engine(ABC):
         if moved is None and self._laid_out and self._laid_out[0] is pose:
             return self._laid_out[1]
         self._laid_out = None
-        layout = Layout(*_core.player_lay_out(self._player, pose, moved, self.budget, self._room()))
+        first, then = self._for_core(pose), self._for_core(moved)
+        layout = Layout(*_core.player_lay_out(self._player, first, then, self.budget, self._room()))
         if moved is None:
             self._laid_out = pose, layout
         return layout
@@ -128,7 +136,7 @@ class Engine(ABC):
         with self._lock:
             self._reopen_if_spoilt()
             self._laid_out = None
-            _core.player_guess_resident(self._player, resident, pose, guess)
+            _core.player_guess_resident(self._player, resident, self._for_core(pose), guess)
 
     def wanted(self, resident: object) -> int:
         """How many new surfels a guessed frame has in full. This waits for the GPU."""

@@ -14,7 +14,7 @@ from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
 from structsurfel._sources.mesh import Mesh
 
-from .pose import Pose
+from .pose import Pose, Shapes
 from .posed_mesh import posed_mesh
 from .poser import Poser
 
@@ -64,10 +64,22 @@ class Frame(Shown):
         """
         return posed_mesh(self._in_full().for_arrays(), self._pose)
 
-    def velocities(self, next_transforms: ArrayLike, seconds: float) -> Floats:
-        """(N, 3) for the rows of `surfels()` on their way to `next_transforms` in `seconds`."""
-        rate = np.float32(1 / positive(seconds, "seconds"))
-        moved = Pose.checked(self.model, next_transforms, "next_transforms")
+    def velocities(
+        self,
+        next_transforms: ArrayLike | None,
+        seconds: float,
+        *,
+        shapes: Shapes | None = None,
+        vertices: ArrayLike | None = None,
+    ) -> Floats:
+        """(N, 3) for the rows of `surfels()` on their way to the next pose in `seconds`.
+
+        `shapes` and `vertices` are by default this frame's.
+        """
+        rate, own = np.float32(1 / positive(seconds, "seconds")), self._pose
+        shapes = own.shapes if shapes is None else shapes
+        vertices = own.vertices if vertices is None else vertices
+        moved = Pose.checked(self.model, next_transforms, "next_transforms", shapes, vertices)
         here = self.surfels().positions
         return (self._poser.engine.whole(self._pose, moved).positions - here) * rate
 

@@ -12,6 +12,7 @@ from structsurfel._base.records import Record, derived
 from structsurfel._model.model import Model
 from structsurfel._model.structure import BlendWeights, Links
 from structsurfel._model.surfels import Surfels
+from structsurfel._model.warp import Warp
 
 from .engine import Engine
 from .poser import Poser
@@ -100,21 +101,31 @@ def levels_of(model: Model) -> Levels:
 
 def _coarser_models(model: Model) -> list[Model]:
     made = _core.coarser_levels(model, _FEWEST_SURFELS)
-    return [_level(model, number, each) for number, each in enumerate(made, 1)]
+    levels = [model]
+    for each in made:
+        levels.append(_level(model, len(levels), each, levels[-1]._structure.warp))
+    return levels[1:]
 
 
-def _level(model: Model, number: int, made: dict[str, dict[str, Any]]) -> Model:
+def _level(model: Model, number: int, made: dict[str, dict[str, Any]], warp: Warp | None) -> Model:
+    """`warp` is that of the next finer level."""
+    if warp:
+        rows = made["finer"]["centrals"]
+        warp = replace(warp, corners=warp.corners[rows], weights=warp.weights[rows])
     surfels, structure = made["surfels"], model._structure
     return replace(
         model,
         surfels=Surfels(**surfels, generated=np.zeros(len(surfels["radii"]), np.bool_)),
         spacing=model.spacing * 2**number,
         _source=None,
+        _given=None,
+        _plain=None,
         _structure=replace(
             structure,
             blend=BlendWeights(**made["blend"]),
             links=Links(**made["links"]),
             cage=replace(structure.cage, **made["cage"]),
+            warp=warp,
             # A copy, since the levels must not keep alive the model that they are kept for.
             finest=replace(model, _source=None) if structure.is_elastic else None,
         ),

@@ -13,9 +13,10 @@ from structsurfel._base.errors import BudgetWarning, LimitError
 from structsurfel._model.model import Model
 from structsurfel._model.structure import check_is_model
 
+from .driver import Driver, channels_of, check_driver
 from .frame import Frame
 from .levels import levels_of
-from .pose import Pose
+from .pose import Pose, Shapes
 from .poser import Poser
 
 _LARGEST_BUDGET = 2**28
@@ -58,16 +59,35 @@ class Player:
     def budget(self) -> int:
         return self._poser.budget
 
-    def pose(self, transforms: ArrayLike) -> Frame:
-        """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors."""
-        pose = Pose.checked(self.model, transforms)
+    def pose(
+        self,
+        transforms: ArrayLike | None = None,
+        *,
+        shapes: Shapes | None = None,
+        vertices: ArrayLike | None = None,
+    ) -> Frame:
+        """`transforms` is (B, 4, 4): for each block, from rest to posed, for column vectors.
+
+        `shapes` has weights of `model.shapes`, by name or all in order. `vertices` are those of the
+        mesh that the model follows. In such models, whatever is left out stays at rest.
+        """
+        return self._frame(Pose.checked(self.model, transforms, "transforms", shapes, vertices))
+
+    def at(self, driver: Driver, seconds: float) -> Frame:
+        """The driver's pose at a time: its transforms, and any shapes or vertices that it has."""
+        check_driver(driver)
+        return self._frame(
+            Pose.checked(self.model, driver.transforms(seconds), **channels_of(driver, seconds))
+        )
+
+    def _frame(self, pose: Pose) -> Frame:
         if (self._poser.is_of_crowd or self._poser.guesses) and pose.is_plain:
             return Frame(self._poser, pose, self._check_budget)
         if not self._surely_fits(pose):
-            self._check_budget(pose)
+            self._check_budget(pose, is_posing=True)
         return Frame(self._poser, pose)
 
-    def _check_budget(self, pose: Pose) -> None:
+    def _check_budget(self, pose: Pose, is_posing: bool = False) -> None:
         coarsening = self._poser.lay_out(pose).coarsening
         if coarsening > 1 and not self._warned:
             self._warned = True
@@ -76,7 +96,7 @@ class Player:
                 f"its soft discs are {coarsening:.2g} times as large; raise Player's budget, or "
                 "pull the blocks less far apart",
                 BudgetWarning,
-                stacklevel=3,
+                stacklevel=4 if is_posing else 3,
             )
 
     def _surely_fits(self, pose: Pose) -> bool:

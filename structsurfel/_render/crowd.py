@@ -59,6 +59,9 @@ class Crowd(Slabs):
         aside = (np.maximum(low, -high) - bulge)[:, :2].max(axis=1).clip(0)
         is_seen = aside < high[:, 2] + bulge[:, 2]
         is_small = lengths * max(lens.focal_length / _LARGEST_PIXELS, 1) < low[:, 2]
+        # Neither those bounds nor an imposter know of shapes or a followed mesh.
+        is_warped = np.array([frame._pose.is_warped for frame in frames])
+        is_seen, is_small = is_seen | is_warped, is_small & ~is_warped
         self.large = [frames[number] for number in np.flatnonzero(is_seen & ~is_small).tolist()]
         """The frames that show, and are left to a `Sight` each."""
         self._small = np.flatnonzero(is_seen & is_small).astype(np.int32)

@@ -60,6 +60,8 @@ class _Discs(NamedTuple):
         if frame is None:
             return sample
         rows = spread_rows(len(rest), _SAMPLE)
+        if frame._pose.vertices is not None:
+            return _finite(frame.soft.positions[rows].astype(np.float64))
         blend, transforms = frame.model._structure.blend, frame.transforms[:, :3]
         matrices, is_soft = transforms[rest.block[rows]], rows < self.drawn.first_hard
         soft = rows[is_soft]

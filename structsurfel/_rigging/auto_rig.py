@@ -104,6 +104,7 @@ class AutoRig(Rig):
             labels,
             ties=_as_labelled(ties, labels),
             source=patches.after(source, kept) if any(counts.values()) else source,
+            rows=np.append(kept, len(source) + np.arange(len(patches.rows))),
             counts={name: count for name, count in counts.items() if count},
         )
 

@@ -50,7 +50,10 @@ class Binding:
     source: Source | None = field(default=None, kw_only=True)
     """What to bake, if that is not the source as it was given."""
     rows: NDArray[np.intp] | None = field(default=None, kw_only=True)
-    """For each vertex of such a mesh, the given one that it stands for."""
+    """For each of its vertices or points, the given one that it stands for.
+
+    Points that were added to a capture are numbered on from its last.
+    """
     counts: dict[str, int] = field(default_factory=dict, kw_only=True)
     """Of how that differs, for the report."""
     clips: Clips = field(default_factory=Clips, kw_only=True)

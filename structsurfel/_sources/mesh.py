@@ -45,7 +45,7 @@ class Mesh(Record, Shown):
 
     up: Up | None = None
     morph_targets: tuple[MorphTarget, ...] = ()
-    """Those of a glTF file."""
+    """Those of a glTF file, or any that you set. A bake makes shapes of them."""
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """A mesh's morph targets, which Blender calls shape keys."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from structsurfel._base.arrays import Floats, Indices
@@ -30,7 +30,7 @@ class MorphTarget(Record):
     """(N,) those that it moves."""
     offsets: Floats
     """(N, 3)"""
-    tracks: Mapping[str, Track]
+    tracks: Mapping[str, Track] = field(default_factory=dict)
     """By the name of the clip."""
 
     def __repr__(self) -> str:

@@ -8,6 +8,7 @@ layout(binding = 2) uniform usamplerBuffer block_list;
 layout(binding = 3) uniform usamplerBuffer pulls;
 layout(binding = 4) uniform usamplerBuffer levels;
 layout(binding = 5) uniform usamplerBuffer still_blocks; // of each tile, for each pose
+layout(binding = 11) uniform usamplerBuffer warped;      // the soft packets, for each pose
 layout(location = 1) uniform float coarsening;
 layout(location = 2) uniform uvec2 soft_sizes; // in nodes with their padding, and in tiles
 // Where a pose starts in the motions and in `still_blocks`. The first is the frame's own.
@@ -16,10 +17,13 @@ layout(location = 3) uniform ivec2 pose;
 struct Node {
     int lane, first, end; // its blocks
     vec3 position, shape;
-    vec4 rotation;
+    vec4 rotation, turn;
+    mat3 map; // from a unit ball, before the rotation
     float size;
     bool is_soft, is_still;
 };
+
+const uint WARPED_TILE = 0xFFFFFFFEu;
 
 uint word(usamplerBuffer table, int at) {
     return texelFetch(table, at).x;
@@ -30,14 +34,25 @@ vec4 columns(usamplerBuffer table, int at) {
         uvec4(word(table, at), word(table, at + 8), word(table, at + 16), word(table, at + 24)));
 }
 
-Node node_at(uint index) {
+// As the frame's own pose warps it, or the one that it is carried into.
+Node node_at(uint index, bool is_carried) {
     int packet = int(index / 8u), lane = int(index % 8u), at = 88 * packet + lane;
     bool is_soft = index < soft_sizes.x;
-    uint tile = is_soft ? index / 256u : soft_sizes.y + (index - soft_sizes.x) / 256u;
+    int tile = int(is_soft ? index / 256u : soft_sizes.y + (index - soft_sizes.x) / 256u);
+    uint state = word(still_blocks, (is_carried ? pose.y : 0) + tile);
     vec4 sizes = columns(packets, at + 56);
-    return Node(lane, int(word(starts, packet)), int(word(starts, packet + 1)),
-                columns(packets, at).xyz, sizes.yzw, columns(packets, at + 24), sizes.x, is_soft,
-                word(still_blocks, pose.y + int(tile)) != 0xFFFFFFFFu);
+    Node node = Node(lane, int(word(starts, packet)), int(word(starts, packet + 1)),
+                     columns(packets, at).xyz, sizes.yzw, columns(packets, at + 24), vec4(0, 0, 0, 1),
+                     mat3(sizes.y, 0, 0, 0, sizes.z, 0, 0, 0, sizes.w), sizes.x, is_soft,
+                     state < WARPED_TILE);
+    if (state != WARPED_TILE) return node;
+    at = 160 * packet + lane + (is_carried && pose.y > 0 ? 20 * int(soft_sizes.x) : 0);
+    node.position = columns(warped, at).xyz;
+    node.rotation = columns(warped, at + 24);
+    node.turn = columns(warped, at + 56);
+    node.map = transpose(mat3(columns(warped, at + 88).xyz, columns(warped, at + 112).xyz,
+                              columns(warped, at + 128).yzw));
+    return node;
 }
 
 // A weight or a level, and then how it changes along each axis.
@@ -106,9 +121,8 @@ struct Ellipsoid {
 Ellipsoid stretched(Node node, Bent bent) {
     mat3 axes = mat3(rotated(node.rotation, vec3(1, 0, 0)), rotated(node.rotation, vec3(0, 1, 0)),
                      rotated(node.rotation, vec3(0, 0, 1)));
-    vec3 sigmas = node.shape / bent.motion.scale, bending = vec3(0);
-    mat3 rows = transpose(axes) * mat3(bent.motion.stretch) * axes;
-    rows = mat3(rows[0] * sigmas, rows[1] * sigmas, rows[2] * sigmas);
+    vec3 bending = vec3(0);
+    mat3 rows = transpose(node.map) * transpose(axes) * mat3(bent.motion.stretch) * axes / bent.motion.scale;
     vec4 first = motion_at(bent.first_motion, node.first).rotation;
     for (int k = node.first + 1; k < node.end; k++) {
         vec3 change = pull_at(node, k).yzw, shift = shift_to(node, bent, k) / bent.motion.scale;

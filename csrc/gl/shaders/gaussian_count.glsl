@@ -6,7 +6,7 @@ layout(std430, binding = 3) writeonly buffer SumBuffer { uvec2 sums[]; };
 void main() {
     if (IS_IDLE) return;
     sums[SLOT] = uvec2(0);
-    Node node = node_at(ITEM);
+    Node node = node_at(ITEM, false);
     if (node.is_still) return;
     Bent bent = bend(node, 0);
     Ellipsoid shape = stretched(node, bent);

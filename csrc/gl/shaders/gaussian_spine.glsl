@@ -51,7 +51,7 @@ Split cut_across(Node node, Ellipsoid shape) {
 
 // One sigma of the spine, at rest.
 vec3 spine_of(Node node, Split split) {
-    return rotated(node.rotation, split.in_sigmas * node.shape) * node.size;
+    return rotated(node.rotation, node.map * split.in_sigmas) * node.size;
 }
 
 float weight_along(Node node, Split split, int slot, float along) {

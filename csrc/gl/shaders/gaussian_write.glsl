@@ -12,23 +12,24 @@ layout(location = 5) uniform vec4 frame;   // the shift and the unit
 
 // `motion` has a rotation of unit length.
 void write(uint node, uint placement, vec3 position, float share, Motion motion, Split split,
-           float size) {
+           float size, vec4 warp_turn) {
     uint row = word(rows, int(node));
     gaussians[SLOT] = Gaussian(frame.xyz + frame.w * position,
                                share * uintBitsToFloat(word(opacity, int(row))),
                                split.sigmas * (size * frame.w), placement,
                                product(motion.rotation, split.rotation).wxyz);
     float handedness = motion.handedness < 0.0 ? -1.0 : 1.0;
-    vec4 turn = motion.rotation.wxyz * (motion.rotation.w < 0.0 ? -handedness : handedness);
+    vec4 turn = product(motion.rotation, warp_turn);
+    turn = turn.wxyz * (turn.w < 0.0 ? -handedness : handedness);
     turns[SLOT] = uvec4(row, floatBitsToUint(handedness), packSnorm2x16(turn.xy),
                         packSnorm2x16(turn.zw));
 }
 
 void write_soft() {
-    Node node = node_at(ITEM);
+    Node node = node_at(ITEM, true);
     Bent bent = bend(node, pose.x);
     write(ITEM, SOFT_PLACEMENT, rotated(bent.motion.rotation, bent.moved), 1.0, bent.motion,
-          cut_longest(node, stretched(node, bent)), bent.size);
+          cut_longest(node, stretched(node, bent)), bent.size, node.turn);
 }
 
 // The inverse of posed_distance on one side, by halving, and then linearly.
@@ -54,7 +55,7 @@ void write_copy(uint copy) {
     vec4 kept = texelFetch(splits, at + 1), spine = texelFetch(splits, at + 2);
     Split split = Split(texelFetch(splits, at), kept.xyz, kept.w, spine.xyz, spine.w,
                         texelFetch(splits, at + 3).xyz, 0.0);
-    Node node = node_at(index);
+    Node node = node_at(index, false), carried = node_at(index, true);
     Bent bent = bend(node, 0);
     float steps = float(copy - word(sums, int(owner)) + 1u);
     float along = find_place(node, bent, split, owner % 2u == 0u ? 1.0 : -1.0,
@@ -67,13 +68,13 @@ void write_copy(uint copy) {
         blend_in(motion, motion_at(pose.x, k), weight);
         total += weight * presence_of(pose.x, k);
     }
-    vec3 position = vec4(node.position + spine_of(node, split) * along, 1) * motion.stretch / total;
+    vec3 position = vec4(carried.position + spine_of(node, split) * along, 1) * motion.stretch / total;
     position = screw(motion.rotation, motion.dual, position);
     motion.rotation *= inversesqrt(dot(motion.rotation, motion.rotation) + 1e-30);
     float fall = 1.0 - along * along / (SS_GAUSSIAN_REACH * SS_GAUSSIAN_REACH);
     float fade = clamp((split.full_length / (split.width + 1e-30) - 1.0) / SS_COPY_FADE, 0.0, 1.0);
     write(index, NEW_PLACEMENT, position, clamp(fall * (0.75 + 0.25 * fall), 0.0, 1.0) * fade,
-          motion, split, bent.size);
+          motion, split, bent.size, carried.turn);
 }
 
 void main() {

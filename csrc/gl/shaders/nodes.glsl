@@ -14,8 +14,10 @@ layout(binding = 0) uniform samplerBuffer cage; // a position and a rotation for
 layout(binding = 1) uniform usamplerBuffer pull_starts;
 layout(binding = 2) uniform usamplerBuffer pull_motions;
 layout(binding = 3) uniform samplerBuffer pull_weights;
+layout(binding = 4) uniform samplerBuffer shifts; // as ss_vector_packet
 layout(location = 1) uniform bool stretched;
 layout(location = 2) uniform bool caged;
+layout(location = 3) uniform ivec2 warp; // whether the nodes are shifted, and their offsets too
 
 void main() {
     if (IS_IDLE) return;
@@ -32,7 +34,10 @@ void main() {
         stretch += weight * motions[block].stretch;
         size += weight * vec2(motions[block].soft_scale, motions[block].handedness);
     }
-    vec3 position = screw(rotation, dual, vec4(rest[SLOT].xyz, 1) * stretch);
+    vec3 shift = vec3(0);
+    for (int axis = 0; axis < 3 * warp.x; axis++)
+        shift[axis] = texelFetch(shifts, 6 * packet + 2 * axis + lane / 4)[lane % 4];
+    vec3 position = screw(rotation, dual, vec4(rest[SLOT].xyz + shift, 1) * stretch);
     if (caged && riders[SLOT].weights.w > 0.0) {
         Rider rider = riders[SLOT];
         position *= 1.0 - rider.weights.w;
@@ -41,7 +46,8 @@ void main() {
             position += rider.weights[k] * texelFetch(cage, int(2u * rider.corners[k])).xyz;
             rotation += rider.weights[k] * texelFetch(cage, int(2u * rider.corners[k] + 1u));
         }
-        position += screw(rotation, vec4(0), vec4(rider.offset.xyz, 0) * stretch);
+        vec3 offset = rider.offset.xyz + float(warp.y) * rider.weights.w * shift;
+        position += screw(rotation, vec4(0), vec4(offset, 0) * stretch);
     }
     nodes[SLOT] = vec4(position, rest[SLOT].w * (size.y < 0.0 ? -size.x : size.x));
 }

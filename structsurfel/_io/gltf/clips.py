@@ -55,10 +55,6 @@ def read_animations(gltf: Gltf, nodes: Nodes, wanted: set[int]) -> list[Animatio
             flaws.append(str(error))
     if len(flaws) > _MOST_WARNINGS:
         flaws[_MOST_WARNINGS:] = [f"{len(flaws) - _MOST_WARNINGS:,} more clips are left out"]
-    if any(animation.morphs for animation in found):
-        flaws.append(
-            "in a bake, morph targets (shape keys) keep their first weights; clips move only joints"
-        )
     for flaw in flaws:
         warn(gltf.path, flaw)
     return found

@@ -106,7 +106,7 @@ class Panel {
 // A subject's line in the menu, if it has any sliders.
 function choiceOf({ joints, pulls }, subject) {
   const counted = (names, noun) => (names.length ? [`${names.length} ${noun}${names.length > 1 ? "s" : ""}`] : []);
-  const counts = [...counted(joints, "joint"), ...counted(pulls, "muscle")];
+  const counts = [...counted(joints, "joint"), ...counted(pulls, "slider")];
   return counts.length ? [element("option", { value: subject }, `subject ${subject} (${counts.join(", ")})`)] : [];
 }
 
