@@ -2,6 +2,7 @@
 """Structsurfel for Blender: paint what is rigid on a mesh or a capture, bake it and animate it."""
 
 from . import bake, capture_paint, demo, files, motion, paint, retargeting, rigging, viewport
+from .bake import correcting
 from .base import registry
 from .playback import posing
 from .sources import settings
@@ -22,6 +23,7 @@ register, unregister = registry.of(
     files,
     capture_paint,
     motion,
+    correcting,
     demo,
     posing,
     viewport,

@@ -3,8 +3,14 @@
 
 from ..base import registry
 from ..capture_paint import posed
-from . import baking, isolating, operators, panel
+from ..motion import drivers
+from . import baking, isolating, operators, panel, proxies
 
 register, unregister = registry.of(
-    registry.appended(posed.bakers, baking.steps), isolating, operators, panel
+    registry.appended(posed.bakers, baking.steps),
+    registry.appended(drivers.bakers, baking.bake_now),
+    isolating,
+    operators,
+    proxies,
+    panel,
 )

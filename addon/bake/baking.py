@@ -4,7 +4,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -18,19 +18,24 @@ from structsurfel._host import (
     Floats,
     bake_aside,
     bake_paint_aside,
+    corrected_aside,
     embedding_aside,
+    followed_at_rest,
+    following_aside,
     is_gaussian,
+    read_only,
     repainted_ties,
 )
 
 from ..base import axes, problems, temporary
 from ..base.arrays import read_deep_grey
+from ..base.matrices import translation
 from ..base.tiles import images_in, read_pixels
 from ..capture_paint import posed
 from ..materials.attributes import Shading
 from ..materials.base_colors import materials_of
 from ..materials.emission import Glow, shared_glow
-from ..motion import binding
+from ..motion import binding, corrections, deforming, exact, rest_shape, shapes
 from ..motion.binding import Rest
 from ..nodes import material
 from ..paint import blocks, canvases, point_labels, session
@@ -47,7 +52,7 @@ from ..sources import (
 )
 from ..sources.mesh_reading import read_mesh
 from ..surfaces import baked, embedded, scene_objects
-from ..ui.jobs import Progress, Steps, find, wait_until_editable, within
+from ..ui.jobs import Progress, Steps, find, run_to_end, wait_until_editable, within
 
 _STAGES = {
     "starting": "Sampling the surface",
@@ -63,9 +68,8 @@ _STAGES = {
     "cage": "Fitting the cage",
     "done": "Fitting the cage",
 }
-_EMBEDDING = dict.fromkeys(_STAGES, "Making the triangles")
 (_WHOLE,) = blocks.fresh_names([], 1)
-"""The one block of a capture that has no paint."""
+"""The one block of a source that has no paint."""
 
 
 @dataclass(frozen=True)
@@ -85,8 +89,41 @@ class BakeResult:
     triangles: embedded.Triangles | None = None
 
 
-def steps(source: Object, surface: Object | None, basis: str) -> Steps:
-    """The file changes in the last step only, so an early end leaves any earlier bake whole."""
+class _Subject(NamedTuple):
+    source: Object
+    surface: Object | None
+    follow: Object | None
+
+
+class _Held(NamedTuple):
+    rest: Rest
+    ridden: exact.Shape | None
+    """The mesh that the bake is to ride on, unless that is what it bakes. It is relative to the
+    source's location."""
+
+
+def may_be_unpainted(source: Object, surface: Object | None) -> bool:
+    """Whether it has something to move by besides blocks."""
+    is_following = surface is not None and surface.structsurfel_motion.driver == "MESH"
+    return (
+        is_following or bool(rest_shape.shape_keys(source)) or rest_shape.deforms_over_time(source)
+    )
+
+
+def bake_now(surface: Object) -> None:
+    source = surface.structsurfel_bake.source
+    with contextlib.closing(steps(source, surface, source.structsurfel.basis)) as work:
+        run_to_end(work)
+
+
+def steps(
+    source: Object, surface: Object | None, basis: str, follow: Object | None = None
+) -> Steps:
+    """The file changes in the last step only, so an early end leaves any earlier bake whole.
+
+    `follow` is a mesh that the bake is to follow exactly from now on.
+    """
+    follow_uid = follow and follow.session_uid
     source_uid, surface_uid = source.session_uid, surface and surface.session_uid
     is_capture = captures.is_capture(source)
     is_mending = basis == "PAINT" and surface is not None and surface == posed.surface(bpy.context)
@@ -94,11 +131,17 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
         session.finish(bpy.context, source)
     yield "Reading the capture" if is_capture else "Reading the mesh", 0
 
-    found = bpy.context, find(source_uid), surface_uid and find(surface_uid)
+    found = _Subject(
+        find(source_uid), surface_uid and find(surface_uid), follow_uid and find(follow_uid)
+    )
     if is_capture:
-        made = yield from (_bake_caged_capture if basis == "CAGE" else _bake_capture)(*found)
+        made = yield from (_bake_caged_capture if basis == "CAGE" else _bake_capture)(
+            bpy.context, found
+        )
     else:
-        made = yield from _bake_mesh(*found, basis)
+        made = yield from _bake_mesh(bpy.context, found, basis)
+    if surface_uid and not made.rest.ridden_uid:
+        made = yield from _with_corrections(made, find(surface_uid))
     if not is_gaussian(made.model.surfels):
         made = yield from _with_triangles(made)
     yield from wait_until_editable("Building the surfels", 0.9)
@@ -112,8 +155,37 @@ def steps(source: Object, surface: Object | None, basis: str) -> Steps:
     return baked.shown_warnings(kept), kept.summary.splitlines()[0]
 
 
+def _with_corrections(made: BakeResult, surface: Object) -> Progress[BakeResult]:
+    place = translation(-made.placement.location - made.model.origin) @ made.rest.matrix
+    found, warnings = corrections.read(surface.structsurfel_motion.corrections, made.model, place)
+    if not found:
+        return replace(made, warnings=[*made.warnings, *warnings])
+    model = yield from within(
+        corrected_aside(made.model, found), 0.9, 0.9, "Adding the corrections"
+    )
+    return replace(made, model=model, warnings=[*made.warnings, *warnings])
+
+
+def _riding(model: ss.Model, source: ss.Mesh | ss.Points, held: _Held) -> Progress[ss.Model]:
+    """`source` is what was baked."""
+    if not held.rest.ridden_uid:
+        return model
+    followed = source
+    if held.ridden is not None:
+        followed = ss.Mesh(held.ridden.vertices - model.origin, held.ridden.triangles)
+        followed.vertices, followed.origin = (
+            read_only((held.ridden.vertices - model.origin).astype(np.float32)),
+            model.origin,
+        )
+    return (
+        yield from within(following_aside(model, source, followed), 0.9, 0.9, "Binding to the mesh")
+    )
+
+
 def _with_triangles(made: BakeResult) -> Progress[BakeResult]:
-    model, embedding, mesh = yield from within(embedding_aside(made.model), 0.9, 0.9, _EMBEDDING)
+    model, embedding, mesh = yield from within(
+        embedding_aside(made.model), 0.9, 0.9, "Making the triangles"
+    )
     triangles = embedded.Triangles(embedding, mesh, made.shading) if len(embedding.faces) else None
     return replace(made, model=model, triangles=triangles)
 
@@ -127,7 +199,8 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
         cage_bones.build(context, source, made.cage, baked_at)
     elif made.fingerprint:
         canvases.of(source).list_baked_blocks(model)
-    labels = (blocks.labels(source) or {_WHOLE: "Whole"}) if made.fingerprint else {}
+    is_rigged = bool(model.skeleton and not made.fingerprint)
+    labels = {} if is_rigged else {_WHOLE: "Whole"} | blocks.labels(source)
     surface = scene_objects.build(
         context, source, surface, model, made.placement, labels, made.triangles
     )
@@ -140,7 +213,8 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
     axes.remember(surface, axes.up_of(source), axes.survey_of(source))
     applied_transforms.forget_source(surface)
     binding.bind(context, surface, model, made.rest)
-    if was_painted and not made.fingerprint and surface.structsurfel_motion.driver != "ARMATURE":
+    is_due = was_painted and is_rigged and not made.rest.is_follow_asked
+    if is_due and surface.structsurfel_motion.driver != "ARMATURE":
         surface.structsurfel_motion.driver = "ARMATURE"
     if is_new:
         binding.remember_default_driver(surface)
@@ -158,19 +232,18 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
     return surface
 
 
-def _bake_mesh(
-    context: Context, source: Object, surface: Object | None, basis: str
-) -> Progress[BakeResult]:
-    is_painted, count = basis == "PAINT", source.structsurfel.count
+def _bake_mesh(context: Context, subject: _Subject, basis: str) -> Progress[BakeResult]:
+    source, count = subject.source, subject.source.structsurfel.count
     hardness: Any
-    hardness, softness = _maps(source) if is_painted else (None, None)
-    fingerprint, blend = (
-        canvases.of(source).fingerprint() if is_painted else "",
-        _painted_blend(source),
+    is_optional = bool(subject.follow) or may_be_unpainted(source, subject.surface)
+    hardness, softness = (
+        _maps(source, is_optional=is_optional) if basis == "PAINT" else (None, None)
     )
+    is_painted, blend = hardness is not None, _painted_blend(source)
+    fingerprint = canvases.of(source).fingerprint() if is_painted else ""
     is_own_cage = basis == "CAGE" and cages.cage_of(source) == source
-    with _rest(context, source, surface, basis) as rest:
-        depsgraph = context.evaluated_depsgraph_get()
+    with _rest(context, subject, basis) as held:
+        rest, depsgraph = held.rest, context.evaluated_depsgraph_get()
         evaluated = source.evaluated_get(depsgraph)
         is_open = len(evaluated.data.loops) != 2 * len(evaluated.data.edges)
         glow = shared_glow(materials_of(source, evaluated.data))
@@ -187,15 +260,21 @@ def _bake_mesh(
         warnings += source_warnings.about(source, depsgraph, is_own_cage=is_own_cage)
         of_discs = (*source_warnings.about_discs(source, depsgraph, mesh, is_painted=is_painted),)
         shaded = shading.read(context, source)
+        if rest.has_shapes and not is_own_cage:
+            mesh.morph_targets, left_out = shapes.read(context, source, len(mesh.vertices))
+            warnings += left_out
+        may_part = is_painted and rest.ridden_uid != source.session_uid
         if is_own_cage:
             shaded = shading.of_smoothed(shaded, mesh, appearance.slots)
-        elif is_painted and (cut := cuts.parted(source, mesh, hardness, shaded.linear)):
+        elif may_part and (cut := cuts.parted(source, mesh, hardness, shaded.linear)):
             mesh, hardness, corners = cut
             shaded = replace(shaded, loops=shaded.loops.ravel()[corners])
         if basis == "SKIN":
             hardness, left_out = skins.read(context, source, mesh)
             warnings += left_out
-        if not is_painted:
+        if hardness is None:
+            hardness = np.tile(blocks.colors([_WHOLE]), (len(mesh.vertices), 1))
+        if basis != "PAINT":
             blend = skins.blend_of(cages.cage_of(source) if basis == "CAGE" else source)
         snapshot = procedural.snapshot(context, source, is_painted=is_painted)
     try:
@@ -209,6 +288,7 @@ def _bake_mesh(
     finally:
         if snapshot:
             snapshot.discard()
+    model = yield from _riding(model, mesh, held)
     is_open |= bool({"clear triangles", "cut triangles"} & model.report.counts.keys())
     placement = placement_of(rest, mesh.origin, mesh.vertices, is_open=is_open)
     cage = hardness if basis == "CAGE" else None
@@ -220,10 +300,12 @@ def _painted_blend(source: Object) -> Any:
     return None if source.structsurfel.use_elastic else "dual-quaternion"
 
 
-def _maps(source: Object) -> tuple[Any, Any]:
+def _maps(source: Object, *, is_optional: bool) -> tuple[Any, Any]:
     settings = source.structsurfel
-    hardness = read_pixels(settings.hardness)
-    if all(image[..., :3].min() == 255 for image in images_in(hardness)):
+    hardness = read_pixels(settings.hardness) if settings.hardness else None
+    if hardness is None or all(image[..., :3].min() == 255 for image in images_in(hardness)):
+        if is_optional:
+            return None, None
         raise ss.InputError("nothing is painted yet, and white is soft; paint at least one block")
     softness = read_pixels(settings.softness) if settings.softness else None
     if softness is not None and all(image.min() == 255 for image in images_in(softness)):
@@ -236,31 +318,41 @@ def _maps(source: Object) -> tuple[Any, Any]:
 
 
 @contextlib.contextmanager
-def _rest(context: Context, source: Object, surface: Object | None, basis: str) -> Iterator[Rest]:
+def _rest(context: Context, subject: _Subject, basis: str) -> Iterator[_Held]:
     """Holds the source, and any cage, in the rest shape while they are read."""
+    source = subject.source
     with contextlib.ExitStack() as stack:
         stack.enter_context(temporary.evaluated(context, source))
         stack.enter_context(temporary.changed(render_settings.for_bake(source, context.scene)))
+        rest, ridden = stack.enter_context(binding.resting(context, *subject)), None
+        is_smoothed = basis == "CAGE" and cages.cage_of(source) == source
+        if rest.ridden_uid and (rest.ridden_uid != source.session_uid or is_smoothed):
+            ridden = deforming.rest_for_bake(
+                context, find(rest.ridden_uid), source, subject.surface, rest.matrix
+            )
         if basis == "CAGE":
             stack.enter_context(cages.unsmoothed(context, cages.cage_of(source)))
-        yield stack.enter_context(binding.resting(context, source, surface))
+        yield _Held(rest, ridden)
 
 
-def _bake_caged_capture(
-    context: Context, source: Object, surface: Object | None
-) -> Progress[BakeResult]:
-    with _rest(context, source, surface, "CAGE") as rest:
+def _bake_caged_capture(context: Context, subject: _Subject) -> Progress[BakeResult]:
+    source = subject.source
+    with _rest(context, subject, "CAGE") as held:
+        rest = held.rest
         capture = captures.in_axes(source, rest.matrix[:3, :3])
         cage = cages.read(context, source, rest.matrix[:3, 3])
     work = bake_aside(capture, cage, None, None, (), skins.blend_of(cages.cage_of(source)))
     model = yield from within(work, 0, 0.9, _STAGES)
+    model = yield from _riding(model, capture, held)
     placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
     return BakeResult(model, placement, rest, "", [], cage)
 
 
-def _bake_capture(context: Context, source: Object, surface: Object | None) -> Progress[BakeResult]:
+def _bake_capture(context: Context, subject: _Subject) -> Progress[BakeResult]:
     """Bakes the points as they are stored and painted, ignoring modifiers."""
-    with temporary.evaluated(context, source), binding.resting(context, source, surface) as rest:
+    source, surface, _ = subject
+    with _rest(context, subject, "PAINT") as held:
+        rest = held.rest
         capture = captures.in_axes(source, rest.matrix[:3, :3])
     point_numbers.attach(capture, source.data)
     is_unmoved = bool(surface and np.allclose(surface.structsurfel_motion.rest_matrix, rest.matrix))
@@ -288,6 +380,7 @@ def _bake_capture(context: Context, source: Object, surface: Object | None) -> P
         capture, paint, ties, apart, count - len(capture), _painted_blend(source)
     )
     model = yield from within(work, 0.3, 0.9, _STAGES)
+    model = yield from _riding(model, capture, held)
     placement = placement_of(rest, capture.origin, capture.positions, is_open=True)
     return BakeResult(model, replace(placement, is_unmoved=is_unmoved), rest, fingerprint, warnings)
 
@@ -306,8 +399,11 @@ def _summary(model: ss.Model, *, is_of_mesh: bool) -> Iterator[str]:
     kind = "Gaussians" if is_gaussian(model.surfels) else "surfels"
     parts = f"on {count:,} bone" if model.skeleton else f"in {count:,} rigid block"
     yield f"{counts['surfels']:,} {kind} {parts}{'s' * (count != 1)}."
-    if counts["soft"]:
-        yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks."
+    if followed_at_rest(model) is not None:
+        yield "All of them ride on the mesh that they follow."
+    elif counts["soft"]:
+        also = " or by their shapes" if model.shapes or len(model.examples) else ""
+        yield f"{max(soft, 0.01):.0%} of them are soft, and bend between the blocks{also}."
     if counts["feature points"] and counts["cage faces"]:
         yield f"A cage of {counts['feature points']:,} feature points keeps them smooth."
     for part in () if is_of_mesh else model.report.left_out:

@@ -13,13 +13,14 @@ from bpy.types import Mesh, Object, Scene
 from mathutils import Matrix
 
 import structsurfel as ss
+from structsurfel._host import Pose
 
 from ..base import points
+from ..base.poses import digest
 from ..motion import fcurves
 from ..nodes import builder, material, primitives
 from ..nodes import frozen as frozen_nodes
 from ..playback import posing
-from ..playback.posing import Transforms
 from ..surfaces import baked, hidden_objects, relighting, storage
 from ..ui.jobs import Steps, surface_finder, wait_until_editable
 
@@ -34,15 +35,15 @@ _SHUTTER_MIDDLES = {"START": 0.5, "CENTER": 0.0, "END": -0.5}
 class _Part:
     """The soft surfels or the carried points of all the poses."""
 
-    at: Callable[[Object, Transforms, Transforms], points.Attributes]
+    at: Callable[[Object, Pose, Pose], points.Attributes]
     """For a surface, the pose that they are laid out for, and their own."""
     stored: list[points.Attributes] = field(default_factory=list)
-    rows: dict[bytes, tuple[int, int]] = field(default_factory=dict)
+    rows: dict[str, tuple[int, int]] = field(default_factory=dict)
     """The first row and the count of each pose, which is stored once however long it is held."""
     total: int = 0
 
-    def add(self, surface: Object, poses: list[Transforms], seconds: float) -> tuple[int, int]:
-        key = b"".join(pose.tobytes() for pose in poses)
+    def add(self, surface: Object, poses: list[Pose], seconds: float) -> tuple[int, int]:
+        key = digest(*poses)
         if key not in self.rows:
             now, *ends = (self.at(surface, poses[0], pose) for pose in poses)
             # Copies, since a frame's arrays keep a larger buffer alive.
@@ -62,20 +63,20 @@ class _Recording:
         if bake.has_triangles:
             self.parts["carried"] = _Part(_carried)
 
-    def add(self, surface: Object, poses: list[Transforms], seconds: float) -> None:
+    def add(self, surface: Object, poses: list[Pose], seconds: float) -> None:
         """`poses` are at the frame and, for motion blur, where the shutter opens and closes."""
-        matrices = points.of_matrices(poses[0])
+        matrices = points.of_matrices(poses[0].transforms)
         if len(poses) > 1:
-            rates = points.of_matrices((poses[2] - poses[1]) / seconds)
+            rates = points.of_matrices((poses[2].transforms - poses[1].transforms) / seconds)
             matrices |= {frozen_nodes.rate_name(name): rate for name, rate in rates.items()}
         for title, part in self.parts.items():
             rows = part.add(surface, poses, seconds)
             for name, value in zip(frozen_nodes.row_names(title), rows, strict=True):
-                matrices[name] = np.full(len(poses[0]), value, np.int32)
+                matrices[name] = np.full(len(poses[0].transforms), value, np.int32)
         self.table.append(matrices)
 
 
-def _carried(surface: Object, _: Transforms, pose: Transforms) -> points.Attributes:
+def _carried(surface: Object, _: Pose, pose: Pose) -> points.Attributes:
     return posing.carried_points(surface.structsurfel_bake, pose)
 
 
@@ -132,12 +133,12 @@ def _go_to(scene: Scene, time: float) -> None:
     scene.frame_set(math.floor(time), subframe=time % 1)
 
 
-def _pose_at(surface: Object, time: float) -> Transforms:
+def _pose_at(surface: Object, time: float) -> Pose:
     _go_to(bpy.context.scene, time)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     if not surface.evaluated_get(depsgraph).is_evaluated:
         raise ss.InputError(f'"{surface.name}" is disabled in the viewport; enable it to freeze it')
-    return posing.transforms_of(surface, depsgraph)
+    return posing.pose_of(surface, depsgraph)
 
 
 def _joined(name: str, parts: list[points.Attributes]) -> Mesh:

@@ -15,9 +15,10 @@ from ..ui.commands import SourceCommand, SurfaceCommand
 from . import baking, freezing
 
 
-class _Bake(jobs.Stepped, SourceCommand):
+class Baking(jobs.Stepped, SourceCommand):
     basis = ""
     """Where the blocks come from. If empty, the source's settings decide."""
+    needs_no_paint = False
 
     @classmethod
     def obstacle(cls, context: Context, source: Object) -> str | None:
@@ -26,17 +27,21 @@ class _Bake(jobs.Stepped, SourceCommand):
             return FROZEN
         if basis != "PAINT":
             return skins.obstacle(source) if basis == "SKIN" else cages.obstacle(source)
-        if not captures.is_capture(source) and source.structsurfel.hardness is None:
+        is_bare = not captures.is_capture(source) and source.structsurfel.hardness is None
+        if is_bare and not (cls.needs_no_paint or baking.may_be_unpainted(source, surface)):
             return "There is no hardness map yet; paint some blocks, or use the Rig panel"
         return None
 
     def steps(self, context: Context, source: Object) -> jobs.Steps:
         basis = self.basis or source.structsurfel.basis
-        surface = baked.active_surface(context) or scene_objects.cleared_surface(source)
-        return baking.steps(source, surface, basis)
+        return baking.steps(source, self.surface(context, source), basis)
+
+    @staticmethod
+    def surface(context: Context, source: Object) -> Object | None:
+        return baked.active_surface(context) or scene_objects.cleared_surface(source)
 
 
-class STRUCTSURFEL_OT_bake(_Bake):
+class STRUCTSURFEL_OT_bake(Baking):
     bl_idname = "structsurfel.bake"
     bl_label = "Bake"
     bl_description = (
@@ -45,7 +50,7 @@ class STRUCTSURFEL_OT_bake(_Bake):
     )
 
 
-class STRUCTSURFEL_OT_bake_skin(_Bake):
+class STRUCTSURFEL_OT_bake_skin(Baking):
     bl_idname = "structsurfel.bake_skin"
     bl_label = "Bake with Skin"
     bl_description = (
@@ -55,7 +60,7 @@ class STRUCTSURFEL_OT_bake_skin(_Bake):
     basis = "SKIN"
 
 
-class STRUCTSURFEL_OT_bake_cage(_Bake):
+class STRUCTSURFEL_OT_bake_cage(Baking):
     bl_idname = "structsurfel.bake_cage"
     bl_label = "Bake with Cage"
     bl_description = (

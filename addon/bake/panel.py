@@ -12,6 +12,7 @@ from ..surfaces.baked import active_source, active_surface, shown_warnings
 from ..ui import jobs
 from ..ui.widgets import Section, SurfaceSection, large_row, paragraph
 from ..viewport import detail
+from .correcting import draw_sculpting
 
 _MOST_WARNINGS = 5
 
@@ -48,6 +49,8 @@ class STRUCTSURFEL_PT_bake_button(Section, Panel):
     def draw(self, context: Context) -> None:
         if jobs.running:
             _draw_job(self.layout)
+            return
+        if draw_sculpting(self.layout, active_surface(context)):
             return
         row, source, surface = (
             large_row(self.layout),

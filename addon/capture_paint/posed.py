@@ -12,7 +12,7 @@ import structsurfel as ss
 from structsurfel._host import Indices, posed_surfels
 
 from .. import viewport
-from ..base import points, problems, registry, screens
+from ..base import points, poses, problems, registry, screens
 from ..paint.state import state_of
 from ..sources import captures, point_numbers
 from ..surfaces import baked, storage
@@ -69,7 +69,7 @@ def shown(surface: Object) -> display.Shown:
     if not _last or _last[0].key != key:
         _last.clear()
         player = storage.player_of(bake.stored)
-        surfels, sources = posed_surfels(player, points.matrices(surface.data))
+        surfels, sources = posed_surfels(player, poses.stored(surface.data))
         # They are drawn where they are, under no block's matrix.
         surfels = replace(surfels, block=np.full(len(surfels), -1, np.int32))
         _last.append(_Pose(key, display.Shown(surfels, viewport.Capture(surfels), codes), sources))

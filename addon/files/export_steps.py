@@ -11,7 +11,15 @@ import numpy as np
 from bpy.types import Object
 
 import structsurfel as ss
-from structsurfel._host import SPLAT_UP, Doubles, draw_list, numbered, turned_model
+from structsurfel._host import (
+    SPLAT_UP,
+    Doubles,
+    Pose,
+    animation_of,
+    draw_list,
+    numbered,
+    turned_model,
+)
 
 from ..base import axes, temporary
 from ..base.matrices import doubles, translation, world_of
@@ -71,20 +79,24 @@ def of_model(surface: Object, target: Target, frames: range | None) -> Steps:
 
     from_world = to_file @ translation(-kept)
 
-    def in_file(pose: Doubles) -> Doubles:
-        return from_world @ pose @ to_file.T
+    def in_file(pose: Pose) -> Pose:
+        turn = target.from_blender.T.astype(np.float32)
+        vertices = None if pose.vertices is None else pose.vertices @ turn
+        return Pose(from_world @ pose.transforms @ to_file.T, pose.shapes, vertices)
 
     if frames and target.format == "ssf":
-        poses: list[Doubles] = []
+        poses: list[Pose] = []
         model = clip_export.with_armature(model, surface, to_file, from_world)
         yield from _each_pose(surface, frames, lambda _, pose: poses.append(in_file(pose)))
-        ss.Animation(model, np.array(poses), fps, frames.start).save(path)
+        animation_of(model, poses, fps, frames.start).save(path)
         return [], f"Wrote {len(frames):,} frames into {path.name}"
 
     player, warnings = ss.Player(model), list[str]()
 
-    def write(frame: int, pose: Doubles) -> None:
-        noted = target.write(player.pose(in_file(pose)), numbered(path, frame) if frames else path)
+    def write(frame: int, pose: Pose) -> None:
+        noted = target.write(
+            player.pose(**vars(in_file(pose))), numbered(path, frame) if frames else path
+        )
         warnings[:] = warnings or noted
 
     yield from _each_pose(surface, frames, write)
@@ -92,9 +104,9 @@ def of_model(surface: Object, target: Target, frames: range | None) -> Steps:
 
 
 def _each_pose(
-    surface: Object, frames: range | None, use: Callable[[int, Doubles], None]
+    surface: Object, frames: range | None, use: Callable[[int, Pose], None]
 ) -> Progress[None]:
-    """Gives `use` the blocks' matrices into the world. With no `frames`, in the pose that shows."""
+    """Gives `use` each pose, with matrices into the world. With no `frames`, the one that shows."""
     scene, find_surface = bpy.context.scene, surface_finder(surface, "export")
     scene_uid = scene.session_uid
     earlier = scene.frame_current, scene.frame_subframe
@@ -107,8 +119,8 @@ def _each_pose(
                 scene.frame_set(frame)
             with temporary.evaluated(bpy.context, surface):
                 depsgraph = bpy.context.evaluated_depsgraph_get()
-                pose = world_of(surface, depsgraph) @ posing.transforms_of(surface, depsgraph)
-            use(frame, pose)
+                pose, world = posing.pose_of(surface, depsgraph), world_of(surface, depsgraph)
+            use(frame, dataclasses.replace(pose, transforms=world @ pose.transforms))
     finally:
         scene = bpy.context.scene
         if scene.session_uid == scene_uid and (frames or scene.frame_current != earlier[0]):

@@ -10,14 +10,20 @@ import numpy as np
 from bpy.types import Context, Object
 
 import structsurfel as ss
-from structsurfel._host import GAUSSIAN_ATTRIBUTES, is_gaussian, load_either, turned_model
+from structsurfel._host import (
+    GAUSSIAN_ATTRIBUTES,
+    is_gaussian,
+    load_either,
+    painted_labels,
+    turned_model,
+)
 
 from ..bake import baking
 from ..base import axes, bones
 from ..motion import binding, bone_actions, keyframes
 from ..paint import blocks, canvases, point_labels
 from ..paint.state import link
-from . import new_captures, skeletons
+from . import new_captures, skeletons, warp_tracks
 
 
 def load(context: Context, path: Path, up: str | None) -> Object:
@@ -49,7 +55,7 @@ def load(context: Context, path: Path, up: str | None) -> Object:
     axes.remember(source, up, survey)
     source.location = origin - survey
     blocks.start_over(source, names, labels, [""] * len(names))
-    point_labels.store_labels(source, names, model.surfels.block)
+    point_labels.store_labels(source, names, painted_labels(model))
     source.structsurfel_paint.own_gap = 0
 
     context.view_layer.update()
@@ -72,6 +78,14 @@ def load(context: Context, path: Path, up: str | None) -> Object:
     elif motions:
         for index, block in enumerate(own):
             keyframes.key(block, motions[0].frames, motions[0].poses[:, index])
+    if motions:
+        played = (
+            loaded
+            if isinstance(loaded, ss.Animation)
+            else ss.Clip(loaded, motions[0].name, loop=False)
+        )
+        warp_tracks.key_shapes(surface, played, motions[0].frames, fps)
+    warp_tracks.add_proxy(surface, loaded, turn, fps)
     context.scene.frame_set(context.scene.frame_current)
     return surface
 

@@ -14,7 +14,8 @@ from structsurfel._host import Doubles
 from ..base import temporary
 from ..base.matrices import world_of
 from ..surfaces import baked
-from . import drivers, parenting, rest_shape
+from ..ui import jobs
+from . import deforming, drivers, parenting, rest_shape, shapes
 
 _DEFAULT_DRIVER = "natural_driver"
 """A custom property: the driver that suited the source when the surface was made."""
@@ -29,20 +30,32 @@ class Rest:
     matrix: Doubles
     shape_keys: dict[str, float]
     is_driver_new: bool
+    ridden_uid: int
+    """The `session_uid` of the mesh that the bake is to ride on, or 0."""
+    has_shapes: bool
+    is_follow_asked: bool
 
 
 @contextlib.contextmanager
-def resting(context: Context, source: Object, surface: Object | None) -> Iterator[Rest]:
-    """Holds the source in the shape that is to be baked, and yields what `bind` needs of it."""
+def resting(
+    context: Context, source: Object, surface: Object | None, follow: Object | None = None
+) -> Iterator[Rest]:
+    """Holds the source in the shape that is to be baked, and yields what `bind` needs of it.
+
+    `follow` is a mesh that the bake is to follow exactly from now on.
+    """
     changes = list(rest_shape.armatures_off(source))
     is_driver_new = surface is None or _is_outdated(surface, source)
     if surface is None or is_driver_new:
         name, frame = drivers.default_for(source), rest_shape.first_frame(context, source)
+        name = "MESH" if follow else name
         driver = drivers.DRIVERS[name]
     else:
         motion = surface.structsurfel_motion
         name, frame = motion.driver, motion.rest_frame
         driver = drivers.DRIVERS.get(motion.keyframed_driver) or drivers.of(surface)
+        if follow:
+            name, driver, is_driver_new = "MESH", drivers.DRIVERS["MESH"], True
         changes += driver.rest_changes(source, motion)
     with (
         rest_shape.at_frame(context, frame if driver.uses_rest_frame(source) else None),
@@ -50,7 +63,19 @@ def resting(context: Context, source: Object, surface: Object | None) -> Iterato
     ):
         matrix = world_of(source, context.evaluated_depsgraph_get())
         keys = {key.name: key.value for key in rest_shape.shape_keys(source)}
-        yield Rest(name, context.scene.frame_current, matrix, keys, is_driver_new)
+        mesh = follow or (surface.structsurfel_motion.mesh if surface else None) or source
+        is_exact = follow or surface is None or surface.structsurfel_motion.follow == "EXACT"
+        is_followed = name == "MESH" and deforming.can_be_followed(mesh)
+        yield Rest(
+            name,
+            context.scene.frame_current,
+            matrix,
+            keys,
+            is_driver_new,
+            mesh.session_uid if is_followed and is_exact else 0,
+            has_shapes=not (is_followed and (is_exact or mesh == source)),
+            is_follow_asked=follow is not None,
+        )
 
 
 def bind(context: Context, surface: Object, model: ss.Model, rest: Rest) -> None:
@@ -68,11 +93,17 @@ def bind(context: Context, surface: Object, model: ss.Model, rest: Rest) -> None
     for name, value in rest.shape_keys.items():
         key = motion.rest_shape_keys.add()
         key.name, key.value = name, value
+    shapes.bind(surface, model)
     parenting.reset(surface)
-    if rest.is_driver_new:
-        motion.driver = rest.driver
-    else:
-        drivers.switch(context, surface)
+    with drivers.in_bake(surface):
+        if rest.ridden_uid:
+            ridden, motion[deforming.MODE] = jobs.find(rest.ridden_uid), 0
+            if ridden != (motion.mesh or surface.structsurfel_bake.source):
+                motion.mesh = None if ridden == surface.structsurfel_bake.source else ridden
+        if rest.is_driver_new:
+            motion.driver = rest.driver
+        else:
+            drivers.switch(context, surface)
 
 
 def remember_default_driver(surface: Object) -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The driver that gives each block the rigid motion that best fits a deforming mesh.
+"""The driver that follows a deforming mesh: exactly, or by the rigid motions that fit it best.
 
 The binding is kept on the surface, as the bytes of NumPy arrays. Where a render's mesh differs
 from the viewport's, the viewport's vertices are bound to it, so that both give one pose.
@@ -18,9 +18,11 @@ import structsurfel as ss
 from structsurfel._host import (
     Doubles,
     Floats,
+    Pose,
     Riders,
     best_rigid,
     block_samples,
+    followed_at_rest,
     nearest_on_mesh,
     nearest_vertices,
 )
@@ -31,10 +33,11 @@ from ..base.matrices import doubles, inverse, transformed, translation, world_of
 from ..sources import captures, render_settings
 from ..surfaces import baked
 from ..ui.widgets import paragraph
-from . import parenting, rest_shape
+from . import exact, parenting, rest_shape
 from .driver_base import Driver
 
 _BINDING, _BOUND_FOR, _OFFSET = "binding", "bound_for", "offset"
+MODE = "follow_mode"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,7 +53,7 @@ class _Binding:
 
 class DeformingMesh(Driver):
     label, icon = "Mesh", "MOD_MESHDEFORM"
-    description = "A mesh that shape keys, cloth or a cache deform. Each block moves to fit it"
+    description = "A mesh that shape keys, cloth, a lattice or a cache deform"
     has_binding = True
 
     def transforms(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
@@ -61,11 +64,7 @@ class DeformingMesh(Driver):
         with temporary.mesh_of(thing, depsgraph) as mesh:
             vertices = positions_of(mesh)
         if len(vertices) not in binding.counts:
-            raise ss.InputError(
-                f'"{thing.name}" has {len(vertices):,} vertices now, and had '
-                f"{binding.counts[0]:,} when it was bound. If you changed it, press Bind. "
-                "A mesh whose vertex count varies over time cannot be followed"
-            )
+            raise rest_shape.changed_count(thing, len(vertices), binding.counts[0])
         to_model = _to_model(surface, thing, binding.offset, depsgraph)
         if binding.on_render and len(vertices) != binding.counts[0]:
             under = binding.on_render.carried(
@@ -75,6 +74,15 @@ class DeformingMesh(Driver):
             under = transformed(to_model, vertices[binding.on_viewport.vertices])
         posed = binding.on_viewport.carried(under)
         return best_rigid(binding.samples, posed.reshape(binding.samples.shape))
+
+    def pose(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Pose:
+        thing, motion = _mesh(surface), surface.structsurfel_motion
+        if exact.KEY in motion and _BINDING in motion:
+            to_model = _to_model(surface, thing, _decoded(motion[_BINDING]).offset, depsgraph)
+            return exact.pose(motion[exact.KEY], thing, model, to_model, depsgraph)
+        pose = super().pose(surface, model, depsgraph)
+        # The source's shape keys are in the fit already.
+        return Pose(pose.transforms) if thing == surface.structsurfel_bake.source else pose
 
     def suits(self, source: Object) -> bool:
         return rest_shape.deforms_over_time(source)
@@ -98,6 +106,11 @@ class DeformingMesh(Driver):
     def bind(self, context: Context, surface: Object, model: ss.Model) -> None:
         motion = surface.structsurfel_motion
         thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
+        motion[MODE] = mode_of(motion)
+        baked_on = followed_at_rest(model)
+        is_own_cloud = captures.is_capture(thing) or (
+            baked_on is not None and len(baked_on) == len(thing.data.vertices)
+        )
         if captures.is_capture(thing):
             captures.show_markers(thing, wanted=False)
         with rest_shape.as_baked(context, surface, thing, at_baked_frame=True) as to_model:
@@ -109,14 +122,14 @@ class DeformingMesh(Driver):
                 vertices, triangles = rest_shape.triangles_of(mesh, to_model)
             if len(triangles):
                 riders = Riders.on(samples.reshape(-1, 3).astype(np.float64), vertices, triangles)
-            elif captures.is_capture(thing) and 0 < len(vertices) == len(thing.data.vertices):
-                stored = transformed(to_model, captures.positions(thing.data))
+            elif is_own_cloud and 0 < len(vertices) == len(thing.data.vertices):
+                stored = transformed(to_model, positions_of(thing.data))
                 rows = nearest_vertices(samples.reshape(-1, 3), stored)
                 riders = Riders.at(rows)
                 samples = stored[rows].reshape(samples.shape).astype(np.float32)
             else:
                 raise ss.InputError(f'"{thing.name}" has no faces to follow')
-            arrays, counts = {"samples": samples, **_named(riders, "viewport")}, [len(vertices)] * 2
+            arrays, counts = {"samples": samples, **riders.named("viewport")}, [len(vertices)] * 2
             with (
                 temporary.changed(render_settings.exactly(thing, context.scene)),
                 temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh,
@@ -126,17 +139,28 @@ class DeformingMesh(Driver):
                     on_render = Riders.on(
                         vertices[riders.vertices], *rest_shape.triangles_of(mesh, to_model)
                     )
-                    arrays |= _named(on_render, "render")
+                    arrays |= on_render.named("render")
+            if motion.follow == "EXACT":
+                of_source = translation(-surface.structsurfel_bake.origin) @ doubles(
+                    motion.rest_matrix
+                )
+                shape = exact.shape_of(context, thing, to_model, of_source)
+                motion[exact.KEY] = exact.bind(context, thing, model, shape)
         contents = io.BytesIO()
         np.savez(contents, counts=counts, offset=offset, **arrays)
         motion[_BINDING], motion[_BOUND_FOR] = contents.getvalue(), _render_settings(thing, context)
 
     def unbind(self, surface: Object) -> None:
-        surface.structsurfel_motion.pop(_BINDING, None)
+        motion = surface.structsurfel_motion
+        if _BINDING in motion:
+            motion[MODE] = mode_of(motion)
+        for key in (_BINDING, exact.KEY):
+            motion.pop(key, None)
 
     def draw(self, context: Context, layout: UILayout, surface: Object) -> None:
         motion = surface.structsurfel_motion
         layout.prop(motion, "mesh", text="", placeholder="The source mesh")
+        layout.row().prop(motion, "follow", expand=True)
         row = layout.row(align=True)
         row.prop(motion, "rest_frame")
         row.operator("structsurfel.bind")
@@ -144,6 +168,34 @@ class DeformingMesh(Driver):
             paragraph(context, layout, "Press Bake to take the new rest frame", "INFO")
         if warning := render_warning(context, surface):
             paragraph(context, layout, warning, "INFO")
+
+
+def mode_of(motion: Any) -> int:
+    """The number of `motion.follow`. A binding that a file has with no mode is one of blocks."""
+    return int(motion.get(MODE, _BINDING in motion))
+
+
+def rest_for_bake(
+    context: Context, thing: Object, source: Object, surface: Object | None, rest_matrix: Doubles
+) -> exact.Shape:
+    """While a source is held at rest for a bake. It is relative to that source's location."""
+    motion, place = surface and surface.structsurfel_motion, translation(rest_matrix[:3, 3])
+    of_source = inverse(place) @ rest_matrix
+    keys = rest_shape.shape_key_changes(thing, motion, keyed_too=False) if motion else ()
+    with (
+        temporary.evaluated(context, thing),
+        temporary.changed([*rest_shape.armatures_off(thing), *keys]),
+    ):
+        depsgraph = context.evaluated_depsgraph_get()
+        if surface and motion and baked.is_surface(surface) and thing != source:
+            offset = doubles(motion.get(_OFFSET, np.eye(4))).reshape(4, 4)
+            place = parenting.motion_of(surface, depsgraph, thing) @ offset @ place
+        shape = exact.shape_of(
+            context, thing, inverse(place) @ world_of(thing, depsgraph), of_source
+        )
+    if not len(shape.triangles):
+        raise ss.InputError(f'"{thing.name}" has no faces to follow')
+    return shape
 
 
 def mesh_of(surface: Object) -> Object | None:
@@ -164,6 +216,9 @@ def _to_model(surface: Object, thing: Object, offset: Doubles, depsgraph: Depsgr
 def _offset(surface: Object, thing: Object, samples: Floats, depsgraph: Depsgraph) -> Doubles:
     """Picks the placement that best fits the mesh: as shown, as last bound, or as baked."""
     motion, bake = surface.structsurfel_motion, surface.structsurfel_bake
+    if baked.PROXY in thing:
+        motion.pop(_OFFSET, None)
+        return np.eye(4)
     shown = world_of(surface, depsgraph) @ translation(-bake.origin)
     shown = inverse(parenting.motion_of(surface, depsgraph, thing)) @ shown
     choices = [shown, doubles(motion.get(_OFFSET, np.eye(4))).reshape(4, 4), np.eye(4)]
@@ -208,18 +263,13 @@ def _render_settings(thing: Object, context: Context) -> str:
     return repr([(name, value) for owner, name, value in changes if getattr(owner, name) != value])
 
 
-def _named(riders: Riders, kind: str) -> dict[str, Any]:
-    return {f"{kind} {name}": array for name, array in vars(riders).items()}
-
-
 @functools.lru_cache(16)
 def _decoded(contents: bytes) -> _Binding:
     arrays = np.load(io.BytesIO(contents), allow_pickle=False)
 
-    def riders(kind: str) -> Riders:
-        return Riders(*(arrays[f"{kind} {field.name}"] for field in dataclasses.fields(Riders)))
-
     shown, rendered = arrays["counts"].tolist()
-    on_render = riders("render") if rendered != shown else None
+    on_render = Riders.of_named(arrays, "render") if rendered != shown else None
     samples, offset = arrays["samples"].astype(np.float64), arrays.get("offset", np.eye(4))
-    return _Binding(samples, riders("viewport"), on_render, (shown, rendered), offset)
+    return _Binding(
+        samples, Riders.of_named(arrays, "viewport"), on_render, (shown, rendered), offset
+    )

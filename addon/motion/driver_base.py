@@ -7,13 +7,17 @@ from typing import Any
 from bpy.types import Context, Depsgraph, Object, UILayout
 
 import structsurfel as ss
-from structsurfel._host import Doubles
+from structsurfel._host import Doubles, Pose
 
 from ..base import temporary
-from . import parenting
+from . import parenting, shapes
 
 MOST_ROWS = 6
 """Of a list in the Animate section."""
+
+
+class BakeNeededError(ss.InputError):
+    """The binding takes another bake than the surface has."""
 
 
 class Driver:
@@ -28,6 +32,9 @@ class Driver:
     def transforms(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
         """(B, 4, 4) from rest to posed, in the surface's space."""
         raise NotImplementedError
+
+    def pose(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Pose:
+        return Pose(self.transforms(surface, model, depsgraph), shapes.weights(surface, depsgraph))
 
     def draw(self, context: Context, layout: UILayout, surface: Object) -> None:
         """Draws the driver's part of the Animate section."""

@@ -1,22 +1,27 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The table of drivers, and what happens for all of them when one is chosen or asked for a pose."""
 
+import contextlib
+from collections.abc import Callable, Iterator
+
 from bpy.types import Context, Depsgraph, Object
 
 import structsurfel as ss
-from structsurfel._host import Doubles
+from structsurfel._host import Doubles, Pose
 
 from ..base import problems
 from ..sources import captures
 from ..surfaces import baked, hidden_objects, storage
+from ..ui import jobs
 from . import (
     armature,
     controls,
     deforming,
+    shapes,
     springs,
     stand_ins,
 )
-from .driver_base import Driver
+from .driver_base import BakeNeededError, Driver
 
 DRIVERS: dict[str, Driver] = {
     "CONTROLS": controls.Controls(),
@@ -29,6 +34,10 @@ DRIVERS: dict[str, Driver] = {
 _FAILURE = "failure"
 """Why the last binding failed."""
 
+bakers: list[Callable[[Object], None]] = []
+"""Bakes a surface again, to the end. Baking lies above this module, and enters itself here."""
+_baking: list[Object] = []
+
 
 def of(surface: Object) -> Driver:
     return DRIVERS.get(surface.structsurfel_motion.driver, DRIVERS["CONTROLS"])
@@ -39,10 +48,17 @@ def default_for(source: Object) -> str:
 
 
 def transforms(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Doubles:
-    motion = surface.structsurfel_motion
-    if _FAILURE in motion:
-        raise ss.InputError(motion[_FAILURE])
-    return of(surface).transforms(surface, model, depsgraph)
+    return _working(surface).transforms(surface, model, depsgraph)
+
+
+def pose(surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Pose:
+    return _working(surface).pose(surface, model, depsgraph)
+
+
+def _working(surface: Object) -> Driver:
+    if _FAILURE in surface.structsurfel_motion:
+        raise ss.InputError(surface.structsurfel_motion[_FAILURE])
+    return of(surface)
 
 
 def followed(surface: Object) -> list[Object]:
@@ -52,6 +68,7 @@ def followed(surface: Object) -> list[Object]:
 
 def tend(surface: Object) -> bool:
     """Connects a mesh, an armature or a parent that is new. Returns whether there was one."""
+    shapes.tend(surface)
     earlier = surface.structsurfel_bake.armature
     wanted = followed(surface) if hidden_objects.pose_modifier(surface) else []
     if not wanted or set(wanted) <= set(hidden_objects.named_by(surface)):
@@ -82,8 +99,23 @@ def bind(context: Context, surface: Object) -> None:
         captures.show_markers(source, wanted=not is_followed)
     surface.structsurfel_motion.pop(_FAILURE, None)
     hidden_objects.connect(surface, followed(surface))
-    driver.bind(context, surface, model)
+    try:
+        driver.bind(context, surface, model)
+    except BakeNeededError:
+        if _baking or jobs.running or source is None or surface.structsurfel_bake.frozen:
+            raise
+        bakers[0](surface)
     surface.update_tag()
+
+
+@contextlib.contextmanager
+def in_bake(surface: Object) -> Iterator[None]:
+    """A binding meanwhile starts no further bake."""
+    _baking.append(surface)
+    try:
+        yield
+    finally:
+        _baking.pop()
 
 
 def belongings(surface: Object) -> list[Object]:

@@ -9,7 +9,8 @@ from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..base import problems, registry
 from ..ui.widgets import SurfaceSection, paragraph
-from . import drivers
+from . import drivers, shapes
+from .driver_base import MOST_ROWS
 
 
 class STRUCTSURFEL_UL_controls(UIList):
@@ -79,4 +80,40 @@ class STRUCTSURFEL_PT_animate(SurfaceSection, Panel):
             layout.operator("structsurfel.bake_keyframes", icon="KEY_HLT")
 
 
-register, unregister = registry.of(STRUCTSURFEL_UL_controls, STRUCTSURFEL_PT_animate)
+class STRUCTSURFEL_UL_shapes(UIList):
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        motion: Any,
+        slider: Any,
+        icon: int,
+        active_data: Any,
+        active_property: str,
+    ) -> None:
+        own = shapes.slider_of(motion.id_data, slider)
+        layout.prop(own, "value", text=slider.name, slider=True, translate=False)
+
+
+class STRUCTSURFEL_PT_shapes(SurfaceSection, Panel):
+    bl_label = "Shapes"
+    bl_parent_id = "STRUCTSURFEL_PT_animate"
+
+    @classmethod
+    def is_shown(cls, surface: Object) -> bool:
+        return bool(surface.structsurfel_motion.shapes)
+
+    def draw_for(self, _: Context, layout: UILayout, surface: Object) -> None:
+        motion, layout.enabled = surface.structsurfel_motion, not surface.structsurfel_bake.frozen
+        rows = min(len(motion.shapes), MOST_ROWS)
+        layout.template_list(
+            "STRUCTSURFEL_UL_shapes", "", motion, "shapes", motion, "active_shape", rows=rows
+        )
+
+
+register, unregister = registry.of(
+    STRUCTSURFEL_UL_controls,
+    STRUCTSURFEL_UL_shapes,
+    STRUCTSURFEL_PT_animate,
+    STRUCTSURFEL_PT_shapes,
+)

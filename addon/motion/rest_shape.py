@@ -7,6 +7,7 @@ from typing import Any
 
 from bpy.types import Context, Mesh, Object
 
+import structsurfel as ss
 from structsurfel._host import Doubles, Indices
 
 from ..base.arrays import positions_of, triangle_table
@@ -86,3 +87,10 @@ def shape_key_changes(thing: Object, motion: Any, *, keyed_too: bool) -> Iterato
         path = key.path_from_id("value")
         if keyed_too or not any(curve.data_path == path for curve in fcurves.keyed(key.id_data)):
             yield key, "value", baked.get(key.name, 0.0)
+
+
+def changed_count(thing: Object, count: int, bound: int) -> ss.InputError:
+    return ss.InputError(
+        f'"{thing.name}" has {count:,} vertices now, and had {bound:,} when it was bound. If you '
+        "changed it, press Bind. A mesh whose vertex count varies over time cannot be followed"
+    )

@@ -13,7 +13,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Context, Object, PropertyGroup
+from bpy.types import Context, Mesh, Object, PropertyGroup
 
 from ..base import bones, registry
 from ..surfaces import baked
@@ -25,6 +25,14 @@ def _switch(motion: Any, context: Context) -> None:
     if motion.is_editing:
         motion.is_editing = False
     drivers.switch(context, motion.id_data)
+
+
+def _set_mode(motion: Any, mode: int) -> None:
+    motion[deforming.MODE] = mode
+
+
+def _redraw(owner: Any, _: Context) -> None:
+    owner.id_data.update_tag()
 
 
 def _show_controls(owner: Any, context: Context) -> None:
@@ -91,6 +99,24 @@ class StructsurfelShapeKey(PropertyGroup):
     value: FloatProperty(name="Value", description="The shape key's value at the bake")
 
 
+class StructsurfelShape(PropertyGroup):
+    value: FloatProperty(
+        name="Value",
+        description="The shape's weight",
+        soft_min=0,
+        soft_max=1,
+        min=-10,
+        max=10,
+        update=_redraw,
+    )
+
+
+class StructsurfelCorrection(PropertyGroup):
+    """Also has its pose, under "blocks" and "transforms". corrections.py reads it."""
+
+    mesh: PointerProperty(type=Mesh, name="Mesh", description="What was sculpted")
+
+
 class StructsurfelRecording(PropertyGroup):
     """A property's value on each frame, as the bytes of floats under "values"."""
 
@@ -122,6 +148,31 @@ class StructsurfelMotion(PropertyGroup):
         "If empty, the source itself",
         poll=_can_be_followed,
         update=_switch,
+    )
+    follow: EnumProperty(
+        name="Follow",
+        description="How the model follows the mesh",
+        items=[
+            ("EXACT", "Exact", "Every surfel rides on the mesh. This needs no paint", 0),
+            ("BLOCKS", "Blocks", "Each block takes the rigid motion that fits the mesh best", 1),
+        ],
+        get=deforming.mode_of,
+        set=_set_mode,
+        update=_switch,
+        options=set(),
+    )
+    shapes: CollectionProperty(
+        type=StructsurfelShape, name="Shapes", description="The shape keys that were baked"
+    )
+    active_shape: IntProperty(name="Shape", description="A baked shape key", options=set())
+    corrections: CollectionProperty(
+        type=StructsurfelCorrection, name="Corrections", description="Shapes for given poses"
+    )
+    active_correction: IntProperty(
+        name="Correction", description="A sculpted shape for one pose", options=set()
+    )
+    sculpted: PointerProperty(
+        type=Object, name="Sculpted", description="The correction that is being sculpted"
     )
     rest_frame: IntProperty(
         name="Rest Frame",
@@ -167,6 +218,8 @@ class StructsurfelMotion(PropertyGroup):
 register, unregister = registry.of(
     StructsurfelMotionBlock,
     StructsurfelShapeKey,
+    StructsurfelShape,
+    StructsurfelCorrection,
     StructsurfelRecording,
     StructsurfelPull,
     StructsurfelMuscle,

@@ -3,28 +3,24 @@
 
 import contextlib
 import functools
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Material, Object, Scene
-from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import Allocate, guide_level, soft_part, unflattened
+from structsurfel._host import Allocate, Pose, guide_level, soft_part, unflattened
 
-from ..base import points, problems, registry, screens
+from ..base import points, poses, problems, registry, screens
 from ..motion import drivers
 from ..nodes import primitives
 from ..surfaces import baked, embedded, hidden_objects, own_materials, relighting, storage
 from . import applied_transforms, repair
-
-Transforms = NDArray[np.float32]
 
 _SMALLEST_SCALE = 1e-3
 """Of a block along any axis, and as a share of its largest scale. Less floods its gaps."""
@@ -41,7 +37,7 @@ class _Shutter:
     """Motion blur needs the same surfels all the while that one frame is rendered."""
 
     is_open: bool = False
-    layouts: dict[int, Transforms] = field(default_factory=dict)
+    layouts: dict[int, Pose] = field(default_factory=dict)
     """The pose at the frame itself, by the surface's `session_uid`."""
 
 
@@ -52,30 +48,29 @@ _writers: defaultdict[str, points.PoseWriter] = defaultdict(points.PoseWriter)
 """By the depsgraph's mode, since renders run on a thread of their own."""
 
 
-def transforms_of(surface: Object, depsgraph: Depsgraph) -> Transforms:
-    model = storage.model_of(surface)
-    transforms = np.array(drivers.transforms(surface, model, depsgraph), np.float64)
+def pose_of(surface: Object, depsgraph: Depsgraph) -> Pose:
+    """Its matrices are rounded as Blender holds them."""
+    pose = drivers.pose(surface, storage.model_of(surface), depsgraph)
+    transforms = np.array(pose.transforms, np.float64)
     if np.isfinite(transforms).all():
         # A flat block has no handedness, and should not come out mirrored.
         transforms[:, :3, :3] = unflattened(transforms[:, :3, :3], _SMALLEST_SCALE, noise=1)
-    return transforms.astype(np.float32)
+    return replace(pose, transforms=transforms.astype(np.float32).astype(np.float64))
 
 
 def soft_surfels(
-    surface: Object, layout: Transforms, transforms: Transforms, allocate: Allocate | None = None
+    surface: Object, layout: Pose, pose: Pose, allocate: Allocate | None = None
 ) -> ss.Surfels:
-    """Those that the pose `layout` has, carried on to `transforms`."""
+    """Those that `layout` has, carried on to `pose`."""
     bake = surface.structsurfel_bake
-    surfels, growth = _posed(bake, layout, transforms, allocate)
+    surfels, growth = _posed(bake, layout, pose, allocate)
     bake.soft.data[_IS_COARSE] = growth > 1
     return surfels
 
 
-def soft_attributes(
-    surface: Object, layout: Transforms, transforms: Transforms
-) -> points.Attributes:
-    surfels, bake = soft_surfels(surface, layout, transforms), surface.structsurfel_bake
-    return points.of_surfels(surfels) | relighting.of_soft(bake, surfels, transforms)
+def soft_attributes(surface: Object, layout: Pose, pose: Pose) -> points.Attributes:
+    surfels, bake = soft_surfels(surface, layout, pose), surface.structsurfel_bake
+    return points.of_surfels(surfels) | relighting.of_soft(bake, surfels, pose.transforms)
 
 
 @contextlib.contextmanager
@@ -92,26 +87,24 @@ def _naming_blocks(bake: Any) -> Iterator[None]:
         raise ss.InputError(message) from error
 
 
-def carried_points(bake: Any, transforms: Transforms) -> points.Attributes:
+def carried_points(bake: Any, pose: Pose) -> points.Attributes:
     with _naming_blocks(bake):
-        return embedded.carried_at(bake, transforms)
+        return embedded.carried_at(bake, pose)
 
 
 def _posed(
-    bake: Any, layout: Transforms, transforms: Transforms, allocate: Allocate | None, level: int = 0
+    bake: Any, layout: Pose, pose: Pose, allocate: Allocate | None, level: int = 0
 ) -> tuple[ss.Surfels, float]:
     with _naming_blocks(bake):
-        return soft_part(storage.player_of(bake.stored), layout, transforms, allocate, level)
+        return soft_part(storage.player_of(bake.stored), layout, pose, allocate, level)
 
 
-def _write_soft(
-    surface: Object, layout: Transforms, transforms: Transforms, stamp: str, mode: str
-) -> None:
+def _write_soft(surface: Object, layout: Pose, pose: Pose, stamp: str, mode: str) -> None:
     bake = surface.structsurfel_bake
-    pose_into = functools.partial(soft_surfels, surface, layout, transforms)
+    pose_into = functools.partial(soft_surfels, surface, layout, pose)
     if points.terms_of(bake.hard.data):
         _writers[mode].write_gaussians(
-            bake.soft.data, soft_attributes(surface, layout, transforms), stamp
+            bake.soft.data, soft_attributes(surface, layout, pose), stamp
         )
     elif primitives.of(bake).is_mesh:
         points.write_markers(bake.soft.data, pose_into(), stamp)
@@ -119,7 +112,7 @@ def _write_soft(
         _writers[mode].write(bake.soft.data, pose_into, stamp)
 
 
-def _write_draft(bake: Any, transforms: Transforms, stamp: str) -> None:
+def _write_draft(bake: Any, pose: Pose, stamp: str) -> None:
     """Enough surfels for Blender to select and frame the model, as small as the baked ones."""
     if not bpy.app.timers.is_registered(_finish_when_still):
         bpy.app.timers.register(_finish_when_still, first_interval=_FINISH_SECONDS)
@@ -130,7 +123,7 @@ def _write_draft(bake: Any, transforms: Transforms, stamp: str) -> None:
     level = guide_level(storage.player_of(bake.stored).model)
     _writers["VIEWPORT"].write(
         bake.soft.data,
-        lambda allocate: _posed(bake, transforms, transforms, allocate, level)[0],
+        lambda allocate: _posed(bake, pose, pose, allocate, level)[0],
         _DRAFT + stamp,
         radius_scale=0.5**level,
     )
@@ -163,15 +156,15 @@ def _finish_drafts(*_: Any) -> None:
         stamp = soft.data.get(points.STAMP, "") if soft else ""
         if stamp.startswith(_DRAFT) and not soft.data.library:
             try:
-                transforms = points.matrices(surface.data)
-                _write_soft(surface, transforms, transforms, stamp.removeprefix(_DRAFT), "VIEWPORT")
+                pose = poses.stored(surface.data)
+                _write_soft(surface, pose, pose, stamp.removeprefix(_DRAFT), "VIEWPORT")
             except Exception as error:
                 problems.current[surface.session_uid] = problems.explain(error)
 
 
-def _write_carried(bake: Any, transforms: Transforms, stamp: str) -> None:
+def _write_carried(bake: Any, pose: Pose, stamp: str) -> None:
     if bake.carried.data.get(points.STAMP) != stamp:
-        points.write(bake.carried.data, carried_points(bake, transforms), stamp)
+        points.write(bake.carried.data, carried_points(bake, pose), stamp)
 
 
 def _before_saving(*_: Any) -> None:
@@ -181,7 +174,7 @@ def _before_saving(*_: Any) -> None:
         bake, stamp = surface.structsurfel_bake, surface.data.get(points.STAMP)
         if stamp and bake.has_triangles and not bake.carried.data.library:
             try:
-                _write_carried(bake, points.matrices(surface.data), stamp)
+                _write_carried(bake, poses.stored(surface.data), stamp)
             except Exception as error:
                 problems.current[surface.session_uid] = problems.explain(error)
 
@@ -234,28 +227,28 @@ def _pose(surface: Object, depsgraph: Depsgraph) -> str:
     if bake.soft.data.library or surface.data.library:
         return "A linked model keeps the pose that it was saved in; append it, or freeze it first"
     try:
-        layout = transforms = transforms_of(surface, depsgraph)
+        layout = pose = pose_of(surface, depsgraph)
     except ss.Error:
         if bake.has_triangles and (stamp := surface.data.get(points.STAMP)):
             # The soft part must stay with the blocks, which keep their last pose.
-            _write_carried(bake, points.matrices(surface.data), stamp)
+            _write_carried(bake, poses.stored(surface.data), stamp)
         raise
     if _shutter.is_open and depsgraph.mode == "RENDER":
-        layout = _shutter.layouts.setdefault(surface.session_uid, transforms)
+        layout = _shutter.layouts.setdefault(surface.session_uid, pose)
 
     # The stamp lives on the meshes, so that it stays true through undo and reopening.
-    pose = bake.stored["token"].encode() + layout.tobytes() + transforms.tobytes()
-    stamp, soft = hashlib.sha256(pose).hexdigest(), bake.soft.data
+    stamp = poses.digest(pose, *[layout] * (layout is not pose), prefix=bake.stored["token"])
+    soft = bake.soft.data
     is_mesh, is_render = primitives.of(bake).is_mesh, depsgraph.mode == "RENDER"
     if bake.has_triangles and (is_render or hidden_objects.shows_discs(bake.soft)):
-        _write_carried(bake, transforms, stamp)
+        _write_carried(bake, pose, stamp)
     if soft.get(points.STAMP) != stamp and not (is_mesh and is_render):
         if not _can_draft(bake, depsgraph):
-            _write_soft(surface, layout, transforms, stamp, depsgraph.mode)
+            _write_soft(surface, layout, pose, stamp, depsgraph.mode)
         elif soft.get(points.STAMP) != _DRAFT + stamp:
-            _write_draft(bake, transforms, stamp)
+            _write_draft(bake, pose, stamp)
     if surface.data.get(points.STAMP) != stamp:
-        points.write(surface.data, points.of_matrices(transforms), stamp)
+        poses.store(surface.data, pose, stamp)
     if soft.get(_IS_COARSE):
         return f"The blocks are so far apart that the gaps get larger {primitives.of(bake).noun}"
     return ""

@@ -162,7 +162,10 @@ def _put_away_appended(surface: Object) -> None:
     hidden_objects.take_out_of_scenes(
         [*hidden_objects.parts_of(surface), *frozen, *drivers.belongings(surface)]
     )
-    bpy.data.batch_remove([thing for thing in bpy.data.objects if thing.data == bake.stored])
+    unowned = {bake.stored, *(each.mesh for each in surface.structsurfel_motion.corrections)} - {
+        None
+    }
+    bpy.data.batch_remove([thing for thing in bpy.data.objects if thing.data in unowned])
     if bake.source is not None:
         bake.source.hide_viewport = not bake.show_source
     surface.hide_viewport = bake.frozen is not None

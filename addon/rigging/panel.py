@@ -44,6 +44,10 @@ class STRUCTSURFEL_PT_rig(SourceSection, Panel):
             layout.operator("structsurfel.blocks_from_bones", icon="BONE_DATA")
         elif any(each.users for each in bpy.data.armatures):
             layout.menu("STRUCTSURFEL_MT_bones", icon="BONE_DATA")
+        row = layout.row(align=True)
+        row.operator("structsurfel.make_proxy", icon="MESH_ICOSPHERE")
+        if not is_capture(source):
+            row.operator("structsurfel.bake_follow", icon="MOD_MESHDEFORM")
         for warning in state.warnings.splitlines() if armature else ():
             paragraph(context, layout, warning, "ERROR")
 

@@ -124,9 +124,7 @@ def _skin(
     to_mesh = to_mesh @ world_of(modifier.object, depsgraph)
     rests = [to_mesh @ doubles(bone.matrix_local) for bone in bones]
     names, parents = list(rows), [parent_row(bone, rows) for bone in bones]
-    warnings = list(
-        _warnings(source, modifier, [bones[row] for row in np.unique(joints[weights > 0])])
-    )
+    warnings = list(_warnings(modifier, [bones[row] for row in np.unique(joints[weights > 0])]))
     if (moves < 1).any():
         joints = np.column_stack([joints, np.full(count, len(bones), np.int32)])
         weights = np.column_stack([weights, 1 - moves])
@@ -164,10 +162,8 @@ def _unused_name(armature: Object) -> str:
     return name
 
 
-def _warnings(source: Object, modifier: Modifier, bones: list[Any]) -> Iterator[str]:
+def _warnings(modifier: Modifier, bones: list[Any]) -> Iterator[str]:
     if bendy := [bone.name for bone in bones if bone.bbone_segments > 1]:
         yield f'Bendy bones, such as "{bendy[0]}", stay straight'
     if modifier.use_bone_envelopes:
         yield "Bone envelopes are left out; only vertex groups count"
-    if source.data.shape_keys and len(source.data.shape_keys.key_blocks) > 1:
-        yield "Shape keys do not play; the surfels keep one shape"

@@ -20,6 +20,8 @@ from ..base import bones, registry
 from . import hidden_objects
 
 FROZEN = "The model is frozen; press Unfreeze first"
+PROXY = "structsurfel_proxy"
+"""A custom property of a proxy that we made: its matrix at rest, in the space of the source."""
 
 
 class StructsurfelBlock(bones.BoneLink, PropertyGroup):
@@ -207,7 +209,15 @@ def active_surface(context: Context) -> Object | None:
     for surface in surfaces(context.scene):
         bake = surface.structsurfel_bake
         armature = armature_of(surface) or (bake.source and bake.source.find_armature())
-        if active in (bake.frozen, bake.cage, armature) or active in controls(surface):
+        motion = surface.structsurfel_motion
+        proxy = motion.mesh if motion.mesh and PROXY in motion.mesh else None
+        if active in (
+            bake.frozen,
+            bake.cage,
+            armature,
+            proxy,
+            motion.sculpted,
+        ) or active in controls(surface):
             return surface
     return None
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 from bpy.types import Mesh
-from numpy.typing import NDArray
 
 import structsurfel as ss
 from structsurfel._host import (
@@ -18,6 +17,7 @@ from structsurfel._host import (
     Embedding,
     Floats,
     Indices,
+    Pose,
     SoftPoints,
     carried_points,
     linear_from_srgb,
@@ -156,7 +156,7 @@ def _choose_defaults(mesh: Mesh, shading: Shading) -> None:
         colors.active_color_name = colors.default_color_name = shading.color_map
 
 
-def carried_at(bake: Any, transforms: NDArray[Any]) -> points.Attributes:
+def carried_at(bake: Any, pose: Pose) -> points.Attributes:
     """What `bake.carried` holds in that pose."""
     player, mesh = storage.player_of(bake.stored), bake.carried.data
     if not mesh.vertices:
@@ -167,7 +167,7 @@ def carried_at(bake: Any, transforms: NDArray[Any]) -> points.Attributes:
         at_rest = read_array(mesh.attributes[_AT_REST].data, "vector", 3)
         return SoftPoints(player.model, at_rest, seeds and integers(seeds.data, "value"))
 
-    carried: Floats = carried_points(player, storage.kept_for(bake.stored, bind), transforms)
+    carried: Floats = carried_points(player, storage.kept_for(bake.stored, bind), pose)
     linear = points.linear_of(bake.triangles.data)
     if not np.array_equal(linear, np.eye(3)):
         back = np.linalg.inv(linear).astype(np.float32)

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import FCurve, Object
 
 import structsurfel as ss
-from structsurfel._host import Floats, Lighting, lighting_of, posed_lighting
+from structsurfel._host import Doubles, Lighting, lighting_of, posed_lighting
 
 from ..base import points
 from ..nodes import material
@@ -54,7 +54,7 @@ def _attributes(lighting: Lighting) -> points.Attributes:
     return {points.NORMAL: lighting.normals, points.CONTRAST: lighting.contrast}
 
 
-def of_soft(bake: Any, soft: ss.Surfels, transforms: Floats) -> points.Attributes:
+def of_soft(bake: Any, soft: ss.Surfels, transforms: Doubles) -> points.Attributes:
     """What the soft Gaussians of a pose need besides, if anything."""
     if points.IS_LIT not in bake.hard.data:
         return {}

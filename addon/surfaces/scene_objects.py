@@ -16,9 +16,9 @@ from mathutils import Matrix, Vector
 from numpy.typing import NDArray
 
 import structsurfel as ss
-from structsurfel._host import is_gaussian
+from structsurfel._host import is_gaussian, sorted_by_block
 
-from ..base import bones, points
+from ..base import bones, points, poses
 from ..nodes import material, primitives
 from . import baked, embedded, hidden_objects, own_materials, storage
 
@@ -76,6 +76,7 @@ def build(
     bake.bounds, bake.is_open = placement.box.ravel(), placement.is_open
     _build_blocks(surface, model, labels, has_stayed)
 
+    poses.keep_only_matrices(surface.data)
     soft = bpy.data.meshes.new(f".{source.name} soft")
     hidden_objects.replace(surface, hidden_objects.Contents(soft, hard, *meshes))
     earlier, bake.stored = bake.stored, stored
@@ -219,7 +220,8 @@ def _build_blocks(
     parents = {thing.parent for thing in bpy.data.objects}
     _remove_controls(set(baked.controls(surface)) - controls)
     bake.blocks.clear()
-    starts = np.searchsorted(model.surfels.block, np.arange(len(names) + 1, dtype=np.int32))
+    surfels = sorted_by_block(model)
+    starts = np.searchsorted(surfels.block, np.arange(len(names) + 1, dtype=np.int32))
     pivots = model.skeleton.joints if model.skeleton else model.blocks.centers
     armature = bones.armature_of(bake.source)
     for index, name in enumerate(model.blocks.names):
@@ -235,7 +237,7 @@ def _build_blocks(
             control.name = f"{bake.source.name} {block.label}"
         if label is None or not has_stayed or _is_untouched(control, surface, parents):
             block.rest = center
-            own = model.surfels.positions[starts[index] : starts[index + 1]]
+            own = surfels.positions[starts[index] : starts[index + 1]]
             size = _CONTROL_SIZE * float(np.linalg.norm(own.std(axis=0))) if len(own) else 0
             control.empty_display_size = max(size, 2 * model.spacing)
         _place_control(block, surface, controls if control in parents else set())

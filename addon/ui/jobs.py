@@ -71,7 +71,7 @@ def surface_finder(surface: Object, verb: str) -> Callable[[], Object]:
 
 
 def within(
-    work: Progress[Result], start: float, end: float, names: Mapping[str, str] | None = None
+    work: Progress[Result], start: float, end: float, names: Mapping[str, str] | str | None = None
 ) -> Progress[Result]:
     """Runs `work` as the part of a job from `start` to `end`. `names` renames its stages."""
     with contextlib.closing(work):
@@ -81,7 +81,18 @@ def within(
             except StopIteration as finished:
                 result: Result = finished.value
                 return result
-            yield (names or {}).get(stage, stage), start + fraction * (end - start)
+            stage = names if isinstance(names, str) else (names or {}).get(stage, stage)
+            yield stage, start + fraction * (end - start)
+
+
+def run_to_end(work: Steps) -> tuple[list[str], str]:
+    while True:
+        try:
+            next(work)
+        except StopIteration as finished:
+            outcome: tuple[list[str], str] = finished.value
+            return outcome
+        time.sleep(_POLL_SECONDS)
 
 
 def wait_until_editable(stage: str, fraction: float) -> Progress[None]:
@@ -124,9 +135,10 @@ class Worker:
         raise NotImplementedError
 
     def run(self, context: Context, subject: Object) -> None:
-        job = Job(self.steps(context, subject), self.bl_label)
-        while self._advance(job):
-            time.sleep(_POLL_SECONDS)
+        self._tell(*run_to_end(self.steps(context, subject)))
+
+    def _tell(self, warnings: list[str], summary: str) -> None:
+        self.report({"WARNING" if warnings else "INFO"}, ". ".join(warnings) or summary)
 
     def launch(self, context: Context) -> set[str]:
         """Starts the job, which `modal` goes on with."""
@@ -182,8 +194,7 @@ class Worker:
         try:
             job.stage, job.fraction = next(job.steps)
         except StopIteration as finished:
-            warnings, summary = finished.value
-            self.report({"WARNING" if warnings else "INFO"}, ". ".join(warnings) or summary)
+            self._tell(*finished.value)
             return False
         return True
 

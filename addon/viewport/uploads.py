@@ -12,9 +12,9 @@ import numpy as np
 from bpy.types import Object
 
 import structsurfel as ss
-from structsurfel._host import Chunks, DrawList, Floats, Pose, posed_list, read_only
+from structsurfel._host import Chunks, DrawList, Floats, Pose, posed_list
 
-from ..base import points
+from ..base import points, poses
 from ..base.arrays import read_array
 from ..surfaces import storage
 
@@ -165,13 +165,11 @@ def soft_gaussians(surface: Object) -> Gaussians:
 
 def blocks(surface: Object) -> Blocks:
     def make() -> Blocks:
-        transforms = points.matrices(surface.data)
+        pose = poses.stored(surface.data)
         paints = np.rint(255 * read_array(surface.structsurfel_bake.blocks, "color", 3))
-        table = transforms.copy()
+        table = pose.transforms.astype(np.float32)
         table[:, 3] = points.packed(paints.astype(np.uint8))[:, None]
-        return Blocks(
-            texture_of(table.reshape(-1, 16)), Pose(read_only(transforms.astype(np.float64)))
-        )
+        return Blocks(texture_of(table.reshape(-1, 16)), pose)
 
     return _kept((surface.session_uid, "blocks"), surface.data.get(points.STAMP), make)
 

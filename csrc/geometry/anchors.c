@@ -3,9 +3,9 @@
 #include "base/sort.h"
 #include "geometry/kdtree.h"
 
-enum { SWEEPS = 12, LAST = SS_ANCHOR_LEVELS - 1 };
+enum { SWEEPS = 20, LAST = SS_ANCHOR_LEVELS - 1 };
 // The least distance between the anchors of a level, as a share of their reach.
-static const float APART = 0.35F;
+static const float APART = 0.42F;
 // An anchor must reach this many points to be worth its room.
 enum { FEWEST_REACHED = 6 };
 // Of a file's anchors: the most that may reach each point, in the mean, before it counts as
@@ -75,6 +75,14 @@ static ss_status choose_anchors(ss_job *job, ss_arena *scratch, fitter *fit, int
     return SS_OK;
 }
 
+// To the 11 bits of a half float, in which it is stored.
+static vec3s shortened(vec3s vector) {
+    for (int axis = 0; axis < 3; axis++)
+        vector.raw[axis] =
+            ss_float_from_bits((ss_float_bits(vector.raw[axis]) + 0x1000) & ~0x1FFFU);
+    return vector;
+}
+
 // One step of Gauss-Seidel on the normal equations.
 static void relax(const fitter *fit, size_t own, vec3s *vector) {
     const reached *first = fit->supports + fit->firsts[own],
@@ -85,9 +93,10 @@ static void relax(const fitter *fit, size_t own, vec3s *vector) {
         for (int k = 0; k < 4; k++)
             sums[k] += at->weight * term.raw[k];
     }
-    const vec3s step = {
+    const vec3s wanted = {
         {(float)(sums[0] / sums[3]), (float)(sums[1] / sums[3]), (float)(sums[2] / sums[3])}};
-    *vector = v3_add(*vector, step);
+    const vec3s next = shortened(v3_add(*vector, wanted)), step = v3_sub(next, *vector);
+    *vector = next;
     for (const reached *at = first; at < end; at++)
         fit->errors[at->row] = v3_madd(fit->errors[at->row], step, -at->weight);
 }

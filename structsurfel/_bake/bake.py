@@ -63,9 +63,9 @@ def bake(
     image of few flat values, each value is a block however near they are, and white is soft. An
     image may be a UDIM set: a mapping from tile number to image, or a path with <UDIM> in its name.
 
-    With `follow` there is no `hardness`: every surfel rides on that mesh, whose vertices a pose
-    then gives. It is the source itself, or a light proxy in the same place. A mesh's morph targets
-    become `model.shapes`, and such a mesh needs no `hardness` either.
+    With `follow`, every surfel rides on that mesh, whose vertices a pose then gives. It is the
+    source itself, or a light proxy in the same place. A mesh's morph targets become `model.shapes`.
+    With either, `hardness` may be left out, which gives one block.
 
     Give the number of surfels as `count`, or their `spacing`. By default a mesh gets 200,000, and a
     capture keeps all its points. `blocks` merges the smallest blocks until that many are left.
@@ -81,14 +81,13 @@ def bake(
 
 def bake_aside(
     source: Source,
-    hardness: TextureLike | Rigging | None,
+    hardness: TextureLike | Rigging,
     softness: TextureLike | None,
     count: int | None,
     apart: Pairs = (),
     blend: Blend | None = None,
-    follow: Source | None = None,
 ) -> Steps[Model]:
-    return steps_of_all(_jobs(source, hardness, softness, None, apart, blend, follow, count=count))
+    return steps_of_all(_jobs(source, hardness, softness, None, apart, blend, None, count=count))
 
 
 def _jobs(
@@ -113,10 +112,6 @@ def _jobs(
     targets = checked_targets(source) if isinstance(source, Mesh) else ()
     if follow is not None:
         check_followed(source, follow)
-        if hardness is not None or softness is not None:
-            raise InputError(
-                "every surfel rides on the mesh to follow, so leave the maps or rig out"
-            )
     if hardness is None and (follow is not None or targets):
         hardness = np.zeros(len(source._places), np.int32)
     if hardness is None:

@@ -46,6 +46,7 @@ def loosened(model: Model, is_touched: NDArray[np.bool_], start: float = 0) -> J
         read_only(np.vstack([structure.blend.weights, weights])),
     )
     structure = replace(structure, blend=blend, links=links, field=field, cage=cage)
+    structure = replace(structure, freed_count=(structure.freed_count or 0) + len(freed))
     return _in_order(replace(model, _structure=structure), order)
 
 
@@ -124,10 +125,6 @@ def _in_order(model: Model, order: NDArray[np.intp]) -> Model:
     if given and given.rows is not None:
         given = replace(given, rows=read_only(given.rows[order]))
     links = len(structure.links.triangles) if structure.links else 0
-    sizes = np.bincount(surfels.block[soft:], minlength=len(model.blocks)).tolist()
-    report = replace(
-        model.report,
-        counts=model.report.counts | {"hard": len(order) - soft, "soft": soft, "links": links},
-        block_sizes=dict(zip(model.blocks.names, sizes, strict=True)),
-    )
+    counts = model.report.counts | {"hard": len(order) - soft, "soft": soft, "links": links}
+    report = replace(model.report, counts=counts)
     return replace(model, surfels=surfels, report=report, _source=source, _given=given)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from structsurfel import _core
 from structsurfel._base.arrays import Floats, Indices, batches, read_only, spread_rows
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.geometry import nearest_on_mesh
@@ -111,6 +112,11 @@ def following(model: Model, source: Source, followed: Source, start: float) -> J
         rows = own_points(model)[1]
         model = yield from on_own_points(model, np.ones(len(rows), np.bool_), start)
         assert model._structure.warp
+        count = len(source._places)
+        if len(added := np.flatnonzero(rows >= count)):
+            # What a rig has added to the source moves as the nearest given point does.
+            rows, places = rows.copy(), model._structure.warp.points[added]
+            rows[added] = _core.nearest_points(source._places, places, 1)[0][:, 0]
         warp = replace(
             model._structure.warp, followed=source._places, followed_rows=read_only(rows)
         )

@@ -43,7 +43,8 @@ def with_shapes(
 ) -> Jobs[Model]:
     """`owners` are the given vertices that those of the model's mesh stand for, if it was cut."""
     assert model._source
-    parts = [_moves(target, owners, _STILL * model.spacing) for target in targets]
+    targets = targets if owners is None else [target._for_rows(owners) for target in targets]
+    parts = [_moves(target, _STILL * model.spacing) for target in targets]
     is_moved = np.zeros(len(model._source.vertices), np.bool_)
     for rows, _ in parts:
         is_moved[rows] = True
@@ -57,17 +58,9 @@ def with_shapes(
     return with_warp(model, replace(warp, targets=Targets.of(parts)))
 
 
-def _moves(
-    target: MorphTarget, owners: NDArray[np.intp] | None, least: float
-) -> tuple[Indices, Floats]:
+def _moves(target: MorphTarget, least: float) -> tuple[Indices, Floats]:
     is_moved = np.abs(target.offsets).max(axis=1, initial=0) > least
-    rows, offsets = target.vertices[is_moved], target.offsets[is_moved]
-    if owners is None:
-        return rows, offsets
-    entries = np.full(len(owners), -1)
-    entries[rows] = np.arange(len(rows))
-    rows = np.flatnonzero(entries[owners] >= 0).astype(np.int32)
-    return rows, offsets[entries[owners[rows]]]
+    return target.vertices[is_moved], target.offsets[is_moved]
 
 
 def _with_tracks(model: Model, targets: Sequence[MorphTarget]) -> Clips:

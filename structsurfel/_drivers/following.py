@@ -1,6 +1,8 @@
 """Moves blocks with a deforming mesh: each takes the rigid motion that fits it best."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +13,7 @@ from structsurfel._base.errors import InputError
 from structsurfel._base.geometry import nearest_on_mesh
 from structsurfel._base.rotations import identities, nearest_rotations, normalized
 from structsurfel._model.model import Model
+from structsurfel._model.structure import by_block
 
 _ALL_SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 16_384, 32, 512
 _GOLDEN = (5**0.5 - 1) / 2
@@ -23,7 +26,7 @@ def block_samples(model: Model) -> Doubles:
     A frame then costs the same for any number of surfels. A block with few surfels gets many
     points on each disc, and so has a plane to turn by. An empty one borrows those nearest to it.
     """
-    surfels, blocks = model.surfels, len(model.blocks)
+    surfels, blocks = by_block(model.surfels, model._structure), len(model.blocks)
     count = int(np.clip(_ALL_SAMPLES // blocks, _FEWEST_SAMPLES, _MOST_SAMPLES))
     # The rays of three axes all hit a slanted surface, so its surfels are closer together.
     areas = surfels.radii.astype(np.float64) ** 2 / np.abs(surfels.normals).sum(axis=1).clip(1)
@@ -92,6 +95,14 @@ class Riders:
             offsets + np.array((1, 0, 0), np.float32),
             offsets,
         )
+
+    def named(self, kind: str) -> dict[str, Any]:
+        """Its arrays, under names that tell them from another kind's."""
+        return {f"{kind} {name}": array for name, array in vars(self).items()}
+
+    @classmethod
+    def of_named(cls, arrays: Mapping[str, Any], kind: str) -> "Riders":
+        return cls(*(arrays[f"{kind} {field.name}"] for field in fields(cls)))
 
     def carried(self, positions: Doubles) -> Doubles:
         """The points, given the (U, 3) positions of `vertices`."""

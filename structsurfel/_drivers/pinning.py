@@ -5,6 +5,7 @@ import numpy as np
 from structsurfel._base.arrays import Doubles
 from structsurfel._base.rotations import normalized
 from structsurfel._model.model import Model
+from structsurfel._model.structure import painted_blocks
 
 _MOST_POINTS = 20_000
 _THIN = 0.2
@@ -26,7 +27,13 @@ def first_pins(model: Model, up: Doubles, wind: Doubles) -> list[int]:
     if _normal(model) is None and (ends := _rope_ends(model)):
         return [max(ends, key=lambda end: float(model.blocks.centers[end] @ up))]
     if not is_cloth(model) or len(model.blocks) == 1:
-        return [int(np.bincount(model.surfels.block + 1, minlength=2)[1:].argmax())]
+        return [
+            int(
+                np.bincount(painted_blocks(model.surfels, model._structure) + 1, minlength=2)[
+                    1:
+                ].argmax()
+            )
+        ]
     toward = up = normalized(up)
     if (along := _level_axis(model, up)) is not None:
         points = _points(model)

@@ -66,10 +66,29 @@ from structsurfel._sources.shading_normals import share_of_bent_normals
 from .contents import clip_keys, dot_cage, set_unread, unread_of
 from .lighting import Lighting, lighting_of, posed_lighting
 from .motions import HingedLimb, fitted_clip, hinged_limbs, motion_target
-from .playing import ViewDetail, guide_level, posed_list, posed_surfels, soft_part, steered
+from .playing import (
+    ViewDetail,
+    animation_of,
+    guide_level,
+    posed_list,
+    posed_surfels,
+    soft_part,
+    steered,
+)
 from .probes import nearest_others, probe_triangles
 from .pruning import Pruned
 from .rigged_captures import Closure, bake_paint_aside, mark_name, repainted_ties, rig_pieces
 from .rigged_meshes import contact_table, parted_with_paint
 from .triangles import carried_points, embedding_aside, shading_normals, wedges_of, with_flakes
 from .turning import turned_model
+from .warps import (
+    Correction,
+    corrected_aside,
+    followed_at_rest,
+    followed_faces,
+    following_aside,
+    matching_pose,
+    painted_labels,
+    posed_near,
+    sorted_by_block,
+)

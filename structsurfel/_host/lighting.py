@@ -6,7 +6,7 @@ import numpy as np
 
 from structsurfel import _core
 from structsurfel._bake.assembly import sample
-from structsurfel._base.arrays import Floats
+from structsurfel._base.arrays import Doubles, Floats
 from structsurfel._base.rotations import normalized, rotated
 from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
@@ -50,7 +50,7 @@ def lighting_of(model: Model) -> Lighting:
     )
 
 
-def posed_lighting(model: Model, soft: Surfels, transforms: Floats, at_rest: Lighting) -> Lighting:
+def posed_lighting(model: Model, soft: Surfels, transforms: Doubles, at_rest: Lighting) -> Lighting:
     """For the soft and new Gaussians of a pose."""
     posed = cast(PosedAttributes, soft.attributes)
     rows, turns, blocks = posed.source, posed.turns, model.surfels.block[posed.source]

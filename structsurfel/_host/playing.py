@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from structsurfel._base.arrays import Indices
 from structsurfel._base.pool import Allocate
+from structsurfel._drivers.animation import Animation
 from structsurfel._drivers.mass_spring import MassSpring
 from structsurfel._drivers.spring_controls import Animated, Muscle, Pinned
 from structsurfel._model.model import Model
@@ -21,24 +21,26 @@ from structsurfel._render.detail_sight import Sight
 from structsurfel._render.draw_list import DrawList, draw_list
 
 
+def checked(player: Player, pose: Pose) -> Pose:
+    return Pose.checked(player.model, pose.transforms, "transforms", pose.shapes, pose.vertices)
+
+
 def soft_part(
-    player: Player,
-    layout: ArrayLike,
-    transforms: ArrayLike,
-    allocate: Allocate | None,
-    level: int = 0,
+    player: Player, layout: Pose, pose: Pose, allocate: Allocate | None, level: int = 0
 ) -> tuple[Surfels, float]:
-    """The soft and new surfels that `layout` has, carried on to `transforms`, and their growth."""
+    """The soft and new surfels that `layout` has, carried on to `pose`, and their growth."""
     engine = levels_of(player.model).engine(level) if level else player._poser.engine
-    first, moved = (Pose.checked(player.model, each) for each in (layout, transforms))
-    is_still = np.array_equal(first.transforms, moved.transforms)
-    surfels, laid_out = engine.soft(first, None if is_still else moved, allocate)
+    is_still = layout is pose or all(
+        map(np.array_equal, vars(layout).values(), vars(pose).values())
+    )
+    moved = None if is_still else checked(player, pose)
+    surfels, laid_out = engine.soft(checked(player, layout), moved, allocate)
     return surfels, laid_out.coarsening
 
 
-def posed_surfels(player: Player, transforms: ArrayLike) -> tuple[Surfels, Indices]:
+def posed_surfels(player: Player, pose: Pose) -> tuple[Surfels, Indices]:
     """All the surfels of a pose, and the row of the baked one that each is, or grew from."""
-    engine, pose = player._poser.engine, Pose.checked(player.model, transforms)
+    engine, pose = player._poser.engine, checked(player, pose)
     surfels = engine.whole(pose)
     return surfels, engine.sources(pose, len(surfels))
 
@@ -76,3 +78,7 @@ def steered(
 ) -> MassSpring:
     """The same springs under other places, wind and activations, without building them again."""
     return springs._steered(pinned, wind, muscles)
+
+
+def animation_of(model: Model, poses: Sequence[Pose], fps: float, start: int) -> Animation:
+    return Animation._of_poses(model, poses, fps, start)

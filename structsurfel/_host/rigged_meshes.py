@@ -40,4 +40,5 @@ def parted_with_paint(mesh: Mesh, paint: Bytes, table: Doubles) -> tuple[Mesh, B
         colors[rows[is_shade & (limbs != np.bincount(limbs[is_shade]).argmax())]] = 255
     models = np.resize(np.arange(mesh.faces.size, dtype=np.int32), cut.mesh.faces.shape)
     models[len(mesh.faces) :] = cut.cap_corners[:, None]
+    cut.mesh.morph_targets = tuple(each._for_rows(cut.owners) for each in mesh.morph_targets)
     return cut.mesh, colors[cut.owners], models

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from structsurfel import _core
 from structsurfel._base.arrays import Floats, Indices
@@ -16,6 +15,8 @@ from structsurfel._pose.player import Player
 from structsurfel._pose.pose import Pose
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.stored_mesh import restored
+
+from .playing import checked
 
 _FLAKE = np.array([(1.5, 0), (-0.75, 1.3), (-0.75, -1.3)])
 """It has about the area of the unit disc."""
@@ -33,8 +34,8 @@ def embedding_aside(model: Model) -> Steps[tuple[Model, Embedding, Mesh | None]]
     )
 
 
-def carried_points(player: Player, points: SoftPoints, transforms: ArrayLike) -> Floats:
-    return points.posed(player._poser.engine, Pose.checked(player.model, transforms))
+def carried_points(player: Player, points: SoftPoints, pose: Pose) -> Floats:
+    return points.posed(player._poser.engine, checked(player, pose))
 
 
 def shading_normals(mesh: Mesh, *, is_flat: bool) -> Floats:

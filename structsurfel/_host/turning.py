@@ -38,7 +38,9 @@ def turned_model(model: Model, turn: Doubles) -> Model:
     if examples:
         whole = homogeneous(np.column_stack([turn, np.zeros(3)]))
         poses = read_only(whole @ examples.transforms @ whole.T)
-        examples = replace(examples, transforms=poses, vectors=vectors(examples.vectors))
+        examples = replace(
+            examples, transforms=poses, vectors=(examples.vectors @ turn.T).astype(np.float16)
+        )
     if skeleton is not None:
         floor = None if skeleton.floor is None else (*turn @ skeleton.floor[:3], skeleton.floor[3])
         joints, axes = vectors(skeleton.joints), turn @ skeleton.axes

@@ -70,6 +70,7 @@ def check_model(model: Model) -> None:
     is_matched = model.skeleton is None or model.skeleton.names == blocks.names
     _require(is_matched, "the skeleton's joints are not the blocks")
 
+    _require(0 <= (structure.freed_count or 0) <= soft, "rig.freed is out of range")
     _check_warp(model, soft)
     _check_given(model)
     _check_clips(model.clips, block_count)

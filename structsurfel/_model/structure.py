@@ -3,13 +3,16 @@
 csrc/python/model.c reads these records for the core, by the names of their fields.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from structsurfel._base.arrays import Floats, Indices
 from structsurfel._base.errors import InputTypeError
 from structsurfel._base.records import Record
 
 from .carrier import Carrier
+from .surfels import Surfels
 from .warp import Warp
 
 
@@ -76,10 +79,28 @@ class Structure(Record):
     finest: Record | None = None
     """Of a level of detail: the model whose weights those are, so that all levels bend alike."""
     warp: Warp | None = None
+    freed_count: int | None = None
+    """Of the last soft surfels, which lie in a block and are soft only for the warp to move."""
 
     @property
     def soft_count(self) -> int:
         return len(self.blend.weights)
+
+
+def painted_blocks(surfels: Surfels, structure: Structure) -> Indices:
+    """(N,) the block that each surfel lies in, whether it is hard or freed."""
+    blocks, soft = surfels.block.copy(), structure.soft_count
+    freed = slice(soft - (structure.freed_count or 0), soft)
+    blocks[freed] = structure.blend.blocks[freed, 0]
+    return blocks
+
+
+def by_block(surfels: Surfels, structure: Structure) -> Surfels:
+    """The surfels with their `painted_blocks`, and sorted by those."""
+    if not structure.freed_count:
+        return surfels
+    blocks = painted_blocks(surfels, structure)
+    return replace(surfels, block=blocks, attributes={})[np.argsort(blocks, kind="stable")]
 
 
 def check_is_model(model: object) -> None:

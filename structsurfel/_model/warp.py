@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Doubles, Floats, Indices, read_only
 from structsurfel._base.records import Record
@@ -71,7 +72,8 @@ class Examples(Record):
     starts: Indices
     """(E, ANCHOR_LEVELS + 1) into `rows` and `vectors`."""
     rows: Indices
-    vectors: Floats
+    vectors: NDArray[np.float16]
+    """In units of the power of two that is nearest to the spacing."""
 
     def __len__(self) -> int:
         return len(self.transforms)

@@ -1,5 +1,6 @@
 """Teaches a model examples: shapes that its surface is to have in given poses."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from .pose_space import STILL, differences
 
 _TOLERANCE = 0.1
 """In spacings: of the anchors' fit. What they displace by less stays where it is."""
+_FARTHEST = 10_000
 _PROBE = 64
 """In spacings: the displacement by which the blend's derivative is measured."""
 
@@ -56,14 +58,14 @@ def taught(model: Model) -> Model:
     return run_all(_applied(replace(model, _examples=None), model._examples))
 
 
-def teaching(model: Model, examples: list[tuple[ArrayLike, ArrayLike]]) -> Jobs[Model]:
+def teaching(model: Model, examples: Iterable[tuple[ArrayLike, ArrayLike]]) -> Jobs[Model]:
     """Each is a pose, and the positions in it."""
     plain = without_examples(model)
     if plain._structure.warp and plain._structure.warp.followed is not None:
         raise InputError("a model that follows a mesh has no joints; change that mesh instead")
     points, numbers = own_points(plain)
     count = plain._given.count if plain._given else len(points)
-    known = _listed(model._examples)
+    known = _listed(model._examples, model.spacing)
     for transforms, positions in examples:
         pose, goals = Pose.checked(model, transforms), floats(positions, "positions", (count, 3))
         moves = _displacements(plain, pose, goals, points, numbers)
@@ -79,7 +81,7 @@ def teaching(model: Model, examples: list[tuple[ArrayLike, ArrayLike]]) -> Jobs[
             raise LimitError(f"the model is at the limit of {MOST_EXAMPLES} examples")
         request = _Fit(points, moves, _TOLERANCE * model.spacing)
         known.append((pose.transforms, (yield Job("anchors", request, _anchors), 0, 0)))
-    return (yield from _applied(plain, _packed(known)))
+    return (yield from _applied(plain, _packed(known, model.spacing)))
 
 
 def without_examples(model: Model) -> Model:
@@ -95,30 +97,35 @@ def _anchors(made: dict[str, Any]) -> _Anchors:
     return _Anchors(made["reach"], **made["anchors"])
 
 
-def _listed(examples: Examples | None) -> list[tuple[Doubles, _Anchors]]:
+def _unit(spacing: float) -> np.float32:
+    return np.float32(2.0 ** round(np.log2(spacing)))
+
+
+def _listed(examples: Examples | None, spacing: float) -> list[tuple[Doubles, _Anchors]]:
     if examples is None:
         return []
-    found = []
+    found, vectors = [], examples.vectors.astype(np.float32) * _unit(spacing)
     for pose, reach, starts in zip(
         examples.transforms, examples.reaches, examples.starts, strict=True
     ):
         own = slice(starts[0], starts[-1])
-        anchors = _Anchors(
-            float(reach), starts - starts[0], examples.rows[own], examples.vectors[own]
-        )
+        anchors = _Anchors(float(reach), starts - starts[0], examples.rows[own], vectors[own])
         found.append((pose, anchors))
     return found
 
 
-def _packed(known: list[tuple[Doubles, _Anchors]]) -> Examples:
+def _packed(known: list[tuple[Doubles, _Anchors]], spacing: float) -> Examples:
     reaches, starts, rows, vectors = zip(*(anchors for _, anchors in known), strict=True)
+    scaled = np.concatenate(vectors) / _unit(spacing)
+    if not np.abs(scaled).max(initial=0) < _FARTHEST:
+        raise LimitError(f"positions are past the limit of {_FARTHEST:,} spacings from the surface")
     firsts = np.cumsum([0, *map(len, rows[:-1])], dtype=np.int32)
     arrays: list[NDArray[Any]] = [
         np.array([pose for pose, _ in known]),
         np.array(reaches, np.float32),
         np.array(starts) + firsts[:, None],
         np.concatenate(rows),
-        np.concatenate(vectors),
+        scaled.astype(np.float16),
     ]
     return Examples(*map(read_only, arrays))
 
@@ -201,7 +208,8 @@ def _applied(plain: Model, examples: Examples) -> Jobs[Model]:
     points, old = own_points(plain)[0], plain._structure.warp
     shapes = old.targets.parts() if old else []
     spread = [
-        _spread(anchors, points, _TOLERANCE * plain.spacing) for _, anchors in _listed(examples)
+        _spread(anchors, points, _TOLERANCE * plain.spacing)
+        for _, anchors in _listed(examples, plain.spacing)
     ]
     is_moved = np.zeros(len(points), np.bool_)
     for rows, _ in (*shapes, *spread):

@@ -126,6 +126,7 @@ def _level(model: Model, number: int, made: dict[str, dict[str, Any]], warp: War
             links=Links(**made["links"]),
             cage=replace(structure.cage, **made["cage"]),
             warp=warp,
+            freed_count=None,
             # A copy, since the levels must not keep alive the model that they are kept for.
             finest=replace(model, _source=None) if structure.is_elastic else None,
         ),

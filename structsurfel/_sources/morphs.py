@@ -1,8 +1,11 @@
 """A mesh's morph targets, which Blender calls shape keys."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from structsurfel._base.arrays import Floats, Indices
 from structsurfel._base.records import Record
@@ -32,6 +35,13 @@ class MorphTarget(Record):
     """(N, 3)"""
     tracks: Mapping[str, Track] = field(default_factory=dict)
     """By the name of the clip."""
+
+    def _for_rows(self, owners: NDArray[np.integer]) -> "MorphTarget":
+        """For a mesh whose vertices stand for those `owners`, which are no fewer."""
+        entries = np.full(len(owners), -1)
+        entries[self.vertices] = np.arange(len(self.vertices))
+        rows = np.flatnonzero(entries[owners] >= 0).astype(np.int32)
+        return replace(self, vertices=rows, offsets=self.offsets[entries[owners[rows]]])
 
     def __repr__(self) -> str:
         return f"<MorphTarget {self.name!r}: {len(self.vertices):,} vertices>"

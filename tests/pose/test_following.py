@@ -9,6 +9,7 @@ import shapes
 from gaussian_models import covariances, opacity_at, sheet
 from gaussian_pictures import colors_seen
 from measures import as_bytes, escaped_share
+from scipy.spatial import cKDTree
 from warps import KINDS, baked, bent, own_surfels, tube_of, worst_miss
 
 import structsurfel as ss
@@ -59,13 +60,13 @@ def test_a_rigid_proxy_carries_its_model_rigidly(kind, device):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_light_proxy_leaves_no_facets(kind):
-    """Its rings are 20 degrees apart, and flat triangles would miss the arc by 1.3 spacings."""
+    """Its rings are 20 degrees apart, so flat triangles would cut the outer arc by 0.03."""
     model = riding(kind)
     found = own_surfels(ss.Player(model).pose(vertices=bent(PROXY.vertices, 120)))
     rest = model.surfels
     inner = np.abs(rest.positions[:, 0]) < 0.9
     misses = np.linalg.norm(found.positions - bent(rest.positions, 120), axis=1)[inner]
-    assert misses.max() < 0.5 * model.spacing
+    assert misses.max() < 0.015
     if kind == "mesh":
         step = np.eye(3)[:, None] * 1e-3
         maps = (
@@ -108,6 +109,19 @@ def test_stretched_gaussians_stay_opaque(is_own, device):
     assert np.quantile(opacity_at(frame.surfels(), np.array((0, 0, 9)), aims), 0.02) > 0.8
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_painted_blocks_move_what_the_mesh_has_warped(kind):
+    source, _, labels = tube_of(kind)
+    model, plain = baked(source, labels, follow=PROXY), baked(source, labels)
+    pose = tubes.hinge(60)
+    found = own_surfels(ss.Player(model).pose(pose, vertices=PROXY.vertices + (0, 0, 1)))
+    wanted = own_surfels(ss.Player(plain).pose(shapes.motion(move=(0, 0, 1)) @ pose))
+    is_hard = wanted.block >= 0
+    assert cKDTree(found.positions).query(wanted.positions[is_hard])[0].max() < 0.02 * model.spacing
+    swung = (ss.MassSpring(it, [0]).transforms(0.3) for it in (model, plain))
+    assert np.allclose(*swung, atol=1e-3)
+
+
 def test_a_seam_in_the_proxy_changes_nothing():
     corners = PROXY.vertices[PROXY.faces].reshape(-1, 3)
     loose = ss.Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
@@ -138,9 +152,7 @@ def test_a_picture_finds_a_model_that_its_proxy_took_far_away(kind):
 
 
 def test_bad_input_is_refused():
-    source, _, labels = tube_of("cloud")
-    with pytest.raises(ss.InputError, match="leave the maps or rig out"):
-        ss.bake(source, labels, follow=PROXY)
+    source = tube_of("cloud")[0]
     with pytest.raises(ss.InputError, match=r"follow must be an ss\.Mesh"):
         ss.bake(source, follow=PROXY.vertices)
     with pytest.raises(ss.InputError, match="lies far from the model"):

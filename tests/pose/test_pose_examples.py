@@ -127,7 +127,7 @@ def test_an_example_acts_only_through_the_joints_near_it():
     assert min(both) > 0.15
     assert np.allclose(heights(left=0.6), (both[0], 0), atol=1e-3)
     assert np.allclose(heights(right=0.6, middle=-0.5), (0, both[1]), atol=1e-3)
-    assert model.report.block_sizes["2"] == base.report.block_sizes["2"]
+    assert (model.surfels.block == 2).sum() == base.report.block_sizes["2"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
