@@ -50,7 +50,7 @@ fuzz: .venv/built .venv/tools
 	$(MAKE) -C tests/fuzz PYTHON=$(CURDIR)/$(BIN)/python
 
 test-windows: packages
-	@$(INSTALL) gcc-mingw-w64-x86-64-win32 meson wine wine64 xvfb xauth
+	@$(INSTALL) g++-mingw-w64-x86-64-win32 meson wine wine64 xvfb xauth
 	scripts/make-windows-libraries build/windows-libraries
 	$(MAKE) -j "$$(nproc)" -C tests/c windows
 
@@ -84,7 +84,7 @@ clean:
 	rm -rf .venv .bpy .bpy-splats build dist out *.egg-info structsurfel/*.so
 
 packages:
-	@$(INSTALL) build-essential libcglm-dev libepoxy-dev libzstd-dev \
+	@$(INSTALL) build-essential libcglm-dev libepoxy-dev libzstd-dev libmeshoptimizer-dev \
 	    libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
 
 .venv/made: | packages

@@ -15,8 +15,11 @@ from setuptools.errors import CompileError, PlatformError
 
 SYSTEM = sys.platform if sys.platform in ("win32", "darwin") else "linux"
 EPOXY = "epoxy/egl.h" if SYSTEM == "linux" else "epoxy/gl.h"
-HEADERS = "stdlib.h", "Python.h", EPOXY, "cglm/cglm.h", "zstd.h"
-DEBIAN_PACKAGES = "build-essential", "python3-dev", "libepoxy-dev", "libcglm-dev", "libzstd-dev"
+HEADERS = "stdlib.h", "Python.h", EPOXY, "cglm/cglm.h", "zstd.h", "meshoptimizer.h"
+DEBIAN_PACKAGES = (
+    *("build-essential", "python3-dev", "libepoxy-dev", "libcglm-dev", "libzstd-dev"),
+    "libmeshoptimizer-dev",
+)
 INCLUDED = *Path("csrc").rglob("*.*"), *Path("structsurfel/_render/glsl").iterdir()
 
 LIBRARIES = {"linux": ["dl", "m"], "darwin": [], "win32": ["opengl32", "gdi32", "user32"]}
@@ -32,11 +35,12 @@ LINK_FLAGS = {"linux": ["-pthread"], "darwin": [], "win32": ["-static-libgcc"]}
 
 def advice(missing: list[str]) -> str:
     if SYSTEM == "win32":
-        packages = (f"mingw-w64-ucrt-x86_64-{it}" for it in ("gcc", "libepoxy", "cglm", "zstd"))
+        names = "gcc", "libepoxy", "cglm", "zstd", "meshoptimizer"
+        packages = (f"mingw-w64-ucrt-x86_64-{name}" for name in names)
         return f"Put MSYS2's ucrt64\\bin on the PATH, and run:\n    pacman -S {' '.join(packages)}"
     if SYSTEM == "darwin":
         return (
-            "Run:\n    xcode-select --install; brew install libepoxy cglm zstd\n"
+            "Run:\n    xcode-select --install; brew install libepoxy cglm zstd meshoptimizer\n"
             '    export CPATH="$(brew --prefix)/include" LIBRARY_PATH="$(brew --prefix)/lib"'
         )
     packages = (DEBIAN_PACKAGES[HEADERS.index(header)] for header in missing)
@@ -104,7 +108,7 @@ core = Extension(
         *("-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"),
     ],
     extra_link_args=LINK_FLAGS[SYSTEM],
-    libraries=["epoxy", "zstd", *LIBRARIES[SYSTEM]],
+    libraries=["epoxy", "zstd", "meshoptimizer", *LIBRARIES[SYSTEM]],
     py_limited_api=True,
 )
 

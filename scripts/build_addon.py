@@ -44,7 +44,12 @@ COMPILED = {
 WITHOUT_PYE57 = "linux-arm64", "macos-x64"  # It has no wheels for these.
 PYTHONS = "3.11", "3.13", "3.14"
 # The libraries in the wheel, and the Debian package that has each one's licence.
-BUNDLED = {"cglm": "libcglm-dev", "libepoxy": "libepoxy0", "zstd": "libzstd1"}
+BUNDLED = {
+    "cglm": "libcglm-dev",
+    "libepoxy": "libepoxy0",
+    "meshoptimizer": "libmeshoptimizer-dev",
+    "zstd": "libzstd1",
+}
 
 
 def run_module(*arguments: str | Path) -> None:
@@ -62,7 +67,7 @@ def run_module(*arguments: str | Path) -> None:
 
 
 def build_wheel(scratch: Path) -> Path:
-    """The abi3 wheel, with libepoxy and libzstd bundled."""
+    """The abi3 wheel, with libepoxy, meshoptimizer and libzstd bundled."""
     if sys.platform != "linux":
         sys.exit("Only Linux builds the wheel here. Make it with cibuildwheel, and give --wheel.")
     # setuptools would pack a module that has since been deleted.

@@ -10,6 +10,7 @@ if _find_spec(f"{__name__}._core") is None:
 
 from . import paint, stages
 from ._bake.bake import bake
+from ._bake.simplify import simplify
 from ._base.errors import BudgetWarning, DeviceError, Error, FileError, InputError, LimitError
 from ._base.shown import Shown as _Shown
 from ._drivers.animation import Animation
@@ -99,6 +100,7 @@ __all__ = [
     "paint",
     "render",
     "save_film",
+    "simplify",
     "stages",
     "subdivide",
     "view",

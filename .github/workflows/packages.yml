@@ -23,12 +23,18 @@ jobs:
           ref: v0.9.6
           path: cglm
       - run: cp cglm/LICENSE LICENSE-cglm
+      - uses: actions/checkout@v5
+        with:
+          repository: zeux/meshoptimizer
+          ref: v0.25
+          path: meshoptimizer
+      - run: cp meshoptimizer/LICENSE.md LICENSE-meshoptimizer
       - if: runner.os == 'Windows'
         id: msys2
         uses: msys2/setup-msys2@v2
         with:
           msystem: UCRT64
-          install: mingw-w64-ucrt-x86_64-gcc mingw-w64-ucrt-x86_64-libepoxy mingw-w64-ucrt-x86_64-zstd
+          install: mingw-w64-ucrt-x86_64-gcc mingw-w64-ucrt-x86_64-libepoxy mingw-w64-ucrt-x86_64-zstd mingw-w64-ucrt-x86_64-meshoptimizer
       - if: runner.os == 'Windows'
         env:
           MSYS2: ${{ steps.msys2.outputs.msys2-location }}

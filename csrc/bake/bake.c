@@ -183,17 +183,24 @@ ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_b
     return finish(job, arena, &line);
 }
 
-ss_status ss_bake_samples(ss_job *job, ss_arena *arena, const ss_bake_input *input,
-                          ss_baked *baked) {
+ss_status ss_bake_surface(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_baked *baked,
+                          ss_surface *surface) {
     *baked = (ss_baked){0};
     SS_SCRATCH(scratch);
     SS_SCRATCH(trimmed);
     assembly_line line = {.visible.arena = trimmed, .baked = baked};
     SS_TRY(sample(job, arena, scratch, input, &line));
+    *surface = line.surface;
+    surface->source = &input->source;
     baked->positions = line.samples.positions;
     baked->normals = line.samples.normals;
     baked->radii = line.samples.radii;
     baked->colors = line.colors;
     if (line.hardness.map) SS_ALLOC(arena, baked->labels, baked->count);
     return ss_parallel_job(job, baked->count, 16384, hand_over_samples, &line);
+}
+
+ss_status ss_bake_samples(ss_job *job, ss_arena *arena, const ss_bake_input *input,
+                          ss_baked *baked) {
+    return ss_bake_surface(job, arena, input, baked, &(ss_surface){0});
 }

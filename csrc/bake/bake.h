@@ -35,3 +35,7 @@ ss_status ss_bake(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_b
 // as ss_label_at gives them.
 ss_status ss_bake_samples(ss_job *job, ss_arena *arena, const ss_bake_input *input,
                           ss_baked *baked);
+
+// The same, and also gives the welded mesh that was sampled.
+ss_status ss_bake_surface(ss_job *job, ss_arena *arena, const ss_bake_input *input, ss_baked *baked,
+                          ss_surface *surface);

@@ -58,12 +58,7 @@ static void scale_positions(void *context, size_t begin, size_t end) {
 }
 
 static size_t slot_of(vec3s position, size_t size) {
-    uint32_t bits[3];
-    memcpy(bits, position.raw, sizeof bits);
-    uint64_t hash = 0;
-    for (int axis = 0; axis < 3; axis++)
-        hash = (hash ^ hash >> 29 ^ bits[axis]) * 0x9E3779B97F4A7C15;
-    return (size_t)((hash >> 32) * size >> 32);
+    return (size_t)((v3_hash(position) >> 32) * size >> 32);
 }
 
 static ss_status find_duplicates(ss_arena *scratch, const ss_cloud *cloud) {

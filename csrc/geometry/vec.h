@@ -3,6 +3,7 @@
 
 #include <cglm/struct.h>
 #include <stdint.h>
+#include <string.h>
 
 #define SS_NONE UINT32_MAX
 
@@ -61,6 +62,16 @@ static inline vec3s v3_reject(vec3s v, vec3s normal) {
 static inline vec3s v3_tangent(vec3s normal) {
     const vec3s axis = fabsf(normal.x) < 0.7F ? (vec3s){{1, 0, 0}} : (vec3s){{0, 1, 0}};
     return v3_unit(v3_cross(normal, axis));
+}
+
+// Of the bits, so -0 and 0 differ.
+static inline uint64_t v3_hash(vec3s v) {
+    uint32_t bits[3];
+    memcpy(bits, v.raw, sizeof bits);
+    uint64_t hash = 0;
+    for (int axis = 0; axis < 3; axis++)
+        hash = (hash ^ hash >> 29 ^ bits[axis]) * 0x9E3779B97F4A7C15;
+    return hash;
 }
 
 // One of `count` directions that a Fibonacci spiral spreads evenly, from +z to -z.

@@ -12,15 +12,20 @@ typedef struct {
     ss_baked_field field;
 } capture_bake;
 
-static void read_cloud(ss_arena *Py_UNUSED(arena), ss_py_record request, void *state) {
-    ss_cloud_input *input = &((capture_bake *)state)->input.points;
+void ss_py_read_points(ss_py_record request, ss_cloud_input *input) {
     const ss_py_record source = ss_py_field(request, "source");
-    input->count = input->apart_count = SS_ANY_ROWS;
+    input->count = SS_ANY_ROWS;
     input->positions = ss_py_array(source, "positions", NPY_FLOAT32, 3, &input->count);
     input->normals =
         ss_py_optional_array(source, "_surface_normals", NPY_FLOAT32, 3, &input->count);
     input->to_scanner = ss_py_optional_array(source, "to_scanner", NPY_FLOAT32, 3, &input->count);
     input->colors = ss_py_optional_array(source, "colors", NPY_UINT8, 3, &input->count);
+}
+
+static void read_cloud(ss_arena *Py_UNUSED(arena), ss_py_record request, void *state) {
+    ss_cloud_input *input = &((capture_bake *)state)->input.points;
+    ss_py_read_points(request, input);
+    input->apart_count = SS_ANY_ROWS;
     input->apart = ss_py_array(request, "apart", NPY_INT32, 2, &input->apart_count);
     input->ties = ss_py_optional_array(request, "ties", NPY_INT32, 2, &input->count);
     input->spacing = ss_py_number(request, "spacing");

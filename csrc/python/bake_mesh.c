@@ -42,7 +42,7 @@ static void read_material(ss_py_record record, ss_material *material) {
     material->single_sided = ss_py_count(record, "single_sided");
 }
 
-static void read_mesh(ss_arena *arena, ss_py_record request, ss_source *source) {
+void ss_py_read_mesh(ss_arena *arena, ss_py_record request, ss_source *source) {
     const ss_py_record mesh = ss_py_field(request, "source");
     source->vertex_count = source->face_count = SS_ANY_ROWS;
     source->vertices = ss_py_array(mesh, "vertices", NPY_FLOAT32, 3, &source->vertex_count);
@@ -73,7 +73,7 @@ static void read_landmarks(ss_py_record record, mesh_bake *bake) {
 
 static void read_input(ss_arena *arena, ss_py_record request, void *state) {
     ss_bake_input *input = &((mesh_bake *)state)->input;
-    read_mesh(arena, request, &input->source);
+    ss_py_read_mesh(arena, request, &input->source);
     input->spacing = ss_py_number(request, "spacing");
     input->count = ss_py_number(request, "count");
     input->most_blocks = ss_py_count(request, "most_blocks");

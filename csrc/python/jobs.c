@@ -5,13 +5,20 @@
 #include <string.h>
 
 extern const ss_py_job_kind ss_py_bake_mesh, ss_py_sample_mesh, ss_py_bake_cloud,
-    ss_py_bake_gaussians, ss_py_grow_gaps, ss_py_isolate, ss_py_auto_rig, ss_py_embed, ss_py_anchor;
+    ss_py_bake_gaussians, ss_py_grow_gaps, ss_py_isolate, ss_py_auto_rig, ss_py_embed, ss_py_anchor,
+    ss_py_simplify;
 
-static const ss_py_job_kind *const kinds[] = {&ss_py_bake_mesh,  &ss_py_sample_mesh,
-                                              &ss_py_bake_cloud, &ss_py_bake_gaussians,
-                                              &ss_py_grow_gaps,  &ss_py_isolate,
-                                              &ss_py_auto_rig,   &ss_py_embed,
-                                              &ss_py_anchor,     NULL};
+static const ss_py_job_kind *const kinds[] = {&ss_py_bake_mesh,
+                                              &ss_py_sample_mesh,
+                                              &ss_py_bake_cloud,
+                                              &ss_py_bake_gaussians,
+                                              &ss_py_grow_gaps,
+                                              &ss_py_isolate,
+                                              &ss_py_auto_rig,
+                                              &ss_py_embed,
+                                              &ss_py_anchor,
+                                              &ss_py_simplify,
+                                              NULL};
 
 // Dropping its capsule cancels a job that runs beside Python.
 typedef struct {

@@ -6,6 +6,7 @@
 enum { LONGEST_LINE = 256 };
 // A voxel that the surface passes through has this depth.
 static const float SKIN = 0.3F;
+static const float THICKEST_SHEET = 2;
 
 typedef struct {
     const ss_solid *solid;
@@ -136,4 +137,16 @@ float ss_room_along(const ss_solid *solid, vec3s place, vec3s way) {
            ss_depth_at(solid, v3_madd(place, way, 0.5F * (float)(steps + 1))) > SKIN)
         steps++;
     return 0.5F * (float)steps;
+}
+
+float ss_sheet_share(const ss_solid *solid) {
+    size_t seen = 0, on_sheets = 0;
+    for (size_t i = 0; i < solid->cloud.count; i++) {
+        if (!solid->is_seen[i]) continue;
+        const vec3s behind = v3_madd(solid->places[i], solid->normals[i], -THICKEST_SHEET);
+        seen++;
+        on_sheets +=
+            v3_length2(solid->normals[i]) == 0 || solid->depths[ss_voxel_at(solid, behind)] < 0;
+    }
+    return seen ? (float)on_sheets / (float)seen : 0;
 }

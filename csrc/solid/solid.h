@@ -87,6 +87,9 @@ vec3s ss_centered(const ss_solid *solid, vec3s place, vec3s along, float limit);
 // How far the solid goes on from `place` along the unit vector `way`.
 float ss_room_along(const ss_solid *solid, vec3s place, vec3s way);
 
+// The share of the samples that are seen which have the outside close on both sides.
+float ss_sheet_share(const ss_solid *solid);
+
 static inline vec3s ss_way_in_solid(const ss_solid *solid, vec3s way) {
     return (vec3s){
         {v3_dot(way, solid->axes[0]), v3_dot(way, solid->axes[1]), v3_dot(way, solid->axes[2])}};
@@ -113,11 +116,17 @@ static inline vec3s ss_from_solid(const ss_solid *solid, vec3s place) {
     return place;
 }
 
+static inline vec3s ss_place_in_cloud(const ss_solid *solid, vec3s place) {
+    return v3_scale(ss_from_solid(solid, place), (float)(1 / solid->cloud.unit));
+}
+
+static inline float ss_reach2_in_cloud(const ss_solid *solid, float reach) {
+    return glm_pow2(reach * (float)(solid->voxel_size / solid->cloud.unit));
+}
+
 // The nearest that passes `filter`, which may be NULL, or SS_NONE if there is none within reach.
 static inline uint32_t ss_nearest_sample(const ss_solid *solid, vec3s place, float reach,
                                          ss_kd_filter *filter, const void *context) {
-    return ss_kdtree_nearest(&solid->cloud.sites.tree,
-                             v3_scale(ss_from_solid(solid, place), (float)(1 / solid->cloud.unit)),
-                             glm_pow2(reach * (float)(solid->voxel_size / solid->cloud.unit)),
-                             filter, context);
+    return ss_kdtree_nearest(&solid->cloud.sites.tree, ss_place_in_cloud(solid, place),
+                             ss_reach2_in_cloud(solid, reach), filter, context);
 }

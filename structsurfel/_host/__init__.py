@@ -4,6 +4,7 @@ The add-on ships with its own copy of the library, so these names may change wit
 """
 
 from structsurfel._bake.bake import bake_aside
+from structsurfel._bake.simplify import simplify_aside
 from structsurfel._base.arrays import Bytes, Doubles, Floats, Indices, read_only
 from structsurfel._base.colors import linear_from_srgb, srgb_from_linear
 from structsurfel._base.files import check_writable, numbered

@@ -66,7 +66,7 @@ def isolating(capture: Points, at: ArrayLike | None = None) -> Job[Isolated]:
         capture.colors,
         capture.attributes["scales"] if is_splats else None,
         capture.attributes["opacity"] if is_splats else None,
-        _haze_of(capture),
+        haze_of(capture),
         up_vector(capture.up).astype(np.float32) if capture.up else None,
         None if at is None else floats(at, "at", (3,)),
     )
@@ -84,7 +84,7 @@ def floaters_among(capture: Points, rows: NDArray[np.intp]) -> NDArray[np.intp]:
     return faint.compress(gaps > _ALONE * capture.scales[faint].max(axis=1))
 
 
-def _haze_of(capture: Points) -> NDArray[np.bool_] | None:
+def haze_of(capture: Points) -> NDArray[np.bool_] | None:
     """The Gaussians that are too faint to tell of its shape."""
     if not isinstance(capture, Splats):
         return None

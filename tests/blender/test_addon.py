@@ -29,6 +29,7 @@ def test_the_zip_holds_one_abi3_wheel_of_ours_with_its_libraries(blender, addon_
         bundled = " ".join(zipfile.ZipFile(archive.open(wheel)).namelist())
         assert "libepoxy" in bundled
         assert "libzstd" in bundled
+        assert "libmeshoptimizer" in bundled
 
 
 def test_the_zip_asks_for_files_and_holds_the_other_wheels_as_published(addon_zip, tmp_path):

@@ -36,7 +36,8 @@ def test_the_wheel_holds_the_stubs_and_all_data(unpacked):
 
 def test_the_wheel_has_the_licences_of_what_it_bundles(unpacked):
     (info,) = unpacked.glob("*.dist-info")
-    for library, holder in {"cglm": "Aslantas", "libepoxy": "Intel", "zstd": "Collet"}.items():
+    holders = {"cglm": "Aslantas", "libepoxy": "Intel", "meshoptimizer": "Arseny", "zstd": "Collet"}
+    for library, holder in holders.items():
         assert holder in (info / "licenses" / f"LICENSE-{library}").read_text("utf-8")
         assert f"licenses/LICENSE-{library},sha256=" in (info / "RECORD").read_text("utf-8")
 
@@ -48,7 +49,7 @@ def test_the_wheel_loads_its_own_libraries(unpacked):
         env=os.environ | {"PYTHONPATH": ""},
         text=True,
     )
-    for file in ("/_core.abi3.so", ".libs/libepoxy", ".libs/libzstd"):
+    for file in ("/_core.abi3.so", ".libs/libepoxy", ".libs/libmeshoptimizer", ".libs/libzstd"):
         assert f"{unpacked}/structsurfel{file}" in loaded
 
 

@@ -18,7 +18,7 @@ BASE := $(filter csrc/base/% tests/c/harness.c tests/c/test_base.c,$(SOURCES))
 
 sanitized_CC := $(CLANG) -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
     -fno-omit-frame-pointer
-sanitized_LINK := -lepoxy -ldl
+sanitized_LINK := -lepoxy -lmeshoptimizer -ldl
 scalar_CC := $(CLANG) -DSS_NO_SIMD -DTEST_WITHOUT_GL
 arm_CC := $(ARM_CC) -DTEST_WITHOUT_GL
 arm_LINK := -static

@@ -16,7 +16,7 @@ $(BUILD)/windows/%.o: $(ROOT)/%.c windows.mk
 
 $(BUILD)/windows/run.exe: $(WINDOWS_OBJECTS)
 	@$(WINDOWS_CC) $^ -L$(WINDOWS_LIBRARIES)/lib -lepoxy -lopengl32 -lgdi32 -static-libgcc \
-	    -Wl,--wrap=ss_arena_alloc -o $@
+	    -lmeshoptimizer -l:libstdc++.a -Wl,--wrap=ss_arena_alloc -o $@
 
 $(filter $(BUILD)/windows/csrc/gl/%,$(WINDOWS_OBJECTS)): $(SHADERS)
 -include $(WINDOWS_OBJECTS:.o=.d)

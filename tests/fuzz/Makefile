@@ -43,14 +43,14 @@ $(IN_PYTHON): package
 	    $(PYTHON) fuzz_files.py $@ $(OPTIONS) $(REPORT)
 
 $(BUILD)/run: $(PROGRAM)
-	@$(CLANG) $(FLAGS) -fsanitize=fuzzer $^ -lm -o $@
+	@$(CLANG) $(FLAGS) -fsanitize=fuzzer $^ -lmeshoptimizer -lm -o $@
 
 package: $(BUILD)/_core.abi3.so
 	@rm -rf $(BUILD)/package && mkdir $(BUILD)/package
 	@cp -R $(ROOT)/structsurfel $(BUILD)/package && cp $< $(BUILD)/package/structsurfel
 
 $(BUILD)/_core.abi3.so: $(EXTENSION)
-	@$(CLANG) $(FLAGS) -shared $^ -lepoxy -lzstd -o $@
+	@$(CLANG) $(FLAGS) -shared $^ -lepoxy -lzstd -lmeshoptimizer -o $@
 
 $(BUILD)/%.o: $(ROOT)/%.c Makefile
 	@mkdir -p $(@D)
