@@ -20,7 +20,7 @@ from .loosening import loosened
 
 _PROBES = 256
 _FURTHEST = 0.25
-"""Of most surfels from a proxy, as a share of the model's size."""
+"""Of most surfels from a proxy's box, as a share of the model's size."""
 
 
 def own_points(model: Model) -> tuple[Floats, Indices]:
@@ -128,7 +128,7 @@ def following(model: Model, source: Source, followed: Source, start: float) -> J
     )
     proxy = ProxySurface(len(points), faces)
     refined = proxy.refined(points)
-    _check_nearness(model.surfels.positions, refined, proxy.faces)
+    _check_nearness(model.surfels.positions, points)
     model = yield from loosened(model, np.ones(len(model.surfels), np.bool_), start)
     seats = nearest_on_mesh(model.surfels.positions, refined, proxy.faces, along_normals=True)
     corners, weights = read_only(seats[0]), read_only(seats[1])
@@ -136,9 +136,8 @@ def following(model: Model, source: Source, followed: Source, start: float) -> J
     return with_warp(model, replace(warp, followed=followed.vertices, followed_rows=rows))
 
 
-def _check_nearness(positions: Floats, vertices: Floats, faces: Indices) -> None:
+def _check_nearness(positions: Floats, vertices: Floats) -> None:
     probes = positions[spread_rows(len(positions), _PROBES)]
-    corners, weights = nearest_on_mesh(probes, vertices, faces)
-    gaps = np.linalg.norm(np.einsum("nk,nki->ni", weights, vertices[corners]) - probes, axis=1)
+    gaps = np.linalg.norm(probes - probes.clip(vertices.min(axis=0), vertices.max(axis=0)), axis=1)
     if np.median(gaps) > _FURTHEST * np.linalg.norm(np.ptp(probes, axis=0)) > 0:
         raise InputError("the mesh to follow lies far from the model; put the two in one place")

@@ -145,6 +145,7 @@ def story_blocks_follow_shape_keys_from_the_rest_shape(folder):
     bpy.context.scene.frame_set(7)
     surface = movers.bake(source)
     assert surface.structsurfel_motion.driver == "MESH"
+    surface.structsurfel_motion.follow = "BLOCKS"
     _check_bend(surface, 10)
     movers.bake(surface)
     assert bpy.context.scene.frame_current == 10
@@ -159,7 +160,7 @@ def story_a_shape_key_without_keys_is_a_pose_too(folder):
     surface = movers.bake(source)
     bend = movers.add_bend(source, keyed=False)
     bend.value = 1
-    surface.structsurfel_motion.driver = "MESH"
+    surface.structsurfel_motion.follow, surface.structsurfel_motion.driver = "BLOCKS", "MESH"
     _check_bend(surface, 1)
     movers.bake(surface)
     _check_bend(surface, 1)
@@ -174,7 +175,7 @@ def story_a_hidden_proxy_drives_a_dense_mesh(folder):
     proxy.hide_viewport = proxy.hide_render = True
     bpy.context.scene.frame_set(6)
     motion = surface.structsurfel_motion
-    motion.driver, motion.mesh = "MESH", proxy
+    motion.follow, motion.driver, motion.mesh = "BLOCKS", "MESH", proxy
     _check_bend(surface, 10)
     assert proxy.hide_viewport
 
@@ -197,6 +198,8 @@ def story_a_hidden_proxy_drives_a_dense_mesh(folder):
 
 def _save_for_scipy(folder, surface, source):
     """Plays 17 frames. The test fits the mesh under each block's surfels itself."""
+    surface.structsurfel_motion.follow = "BLOCKS"
+    movers.bake(surface)
     bpy.context.scene.frame_set(1)
     rest, surfels = movers.vertices(source), stage.shown(surface)
     for frame in range(2, 18):

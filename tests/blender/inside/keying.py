@@ -49,7 +49,9 @@ def story_keyframes_of_bones_and_meshes_do_not_flip(folder):
         assert stage.controls(surface)[0].rotation_euler.z > 8
     source = movers.grid()
     movers.add_bend(source)
-    list(_check_keyframes(movers.bake(source)))
+    surface = movers.bake(source)
+    surface.structsurfel_motion.follow = "BLOCKS"
+    list(_check_keyframes(surface))
 
 
 def story_a_constraint_is_followed_once_it_is_recorded(folder):

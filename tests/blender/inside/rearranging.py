@@ -1,5 +1,7 @@
 """Apply, Duplicate, Delete and Clear, on a bake and on what drives it."""
 
+import itertools
+
 import bpy
 import movers
 import numpy as np
@@ -139,7 +141,8 @@ def story_an_armature_plays_on_once_the_source_is_deleted(folder):
 
 def story_a_moved_bake_binds_to_the_proxy_that_lies_round_it(_):
     bend = np.array(Matrix.Rotation(-1, 4, "Y"))
-    for case in ("moved", "child", "shared parent", "left behind"):
+    cases = "moved", "child", "shared parent", "left behind"
+    for case, mode in itertools.product(cases, ("BLOCKS", "EXACT")):
         bpy.ops.wm.read_homefile(use_empty=True)
         surface, proxy = movers.bake(movers.grid()), movers.grid(cuts=2, size=2.4)
         movers.add_bend(proxy)
@@ -151,12 +154,17 @@ def story_a_moved_bake_binds_to_the_proxy_that_lies_round_it(_):
             _place(proxy)
         _place(surface.parent or surface)
         motion = surface.structsurfel_motion
-        motion.mesh, motion.driver = proxy, "MESH"
+        motion.follow, motion.mesh, motion.driver = mode, proxy, "MESH"
         for step in (ops.bind, ops.bake):
             stage.select(surface)
             step()
             assert np.allclose(movers.at(surface, 1), np.eye(4), atol=1e-4), case
             blocks = stage.bake_of(surface).blocks
+            if mode == "EXACT":
+                assert abs(stage.shown(surface, surface)["positions"][:, 2]).max() < 1e-3, case
+                movers.at(surface, 10)
+                assert 0.75 < stage.shown(surface, surface)["positions"][:, 2].max() < 0.9, case
+                continue
             for block, matrix in zip(blocks, movers.at(surface, 10), strict=True):
                 assert np.allclose(matrix, bend if block.rest.x > 0 else np.eye(4), atol=1e-4), case
 

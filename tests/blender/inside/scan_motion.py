@@ -77,7 +77,7 @@ def story_blocks_follow_another_mesh_or_the_captures_own_points(folder, kind):
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=41, y_subdivisions=2, size=4.2)
     guide, motion = bpy.context.object, surface.structsurfel_motion
     bend_with_a_shape_key(guide)
-    motion.mesh, motion.driver = guide, "MESH"
+    motion.follow, motion.mesh, motion.driver = "BLOCKS", guide, "MESH"
     bpy.context.scene.frame_set(5)
     assert np.allclose(scans.right_end(surface), BENT, atol=0.01)
 

@@ -142,9 +142,8 @@ def story_weights_say_what_they_cannot_do(folder):
     modifier.use_vertex_groups, modifier.use_bone_envelopes = False, True
     assert "Envelopes cannot be baked" in stage.refusal(ops.bake_skin)
     modifier.use_vertex_groups, armature.data.bones["hand.L"].bbone_segments = True, 4
-    movers.add_bend(source)
     surface = bake(source)
-    for words in ('Bendy bones, such as "hand.L"', "envelopes are left out", "Shape keys"):
+    for words in ('Bendy bones, such as "hand.L"', "envelopes are left out"):
         assert words in surface.structsurfel_bake.warnings
     assert "deforms it already" in stage.refusal(ops.auto_rig)
 
