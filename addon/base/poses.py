@@ -43,6 +43,7 @@ def digest(*poses: Pose, prefix: str = "") -> str:
     """Differs whenever one of them does."""
     found = hashlib.sha256(prefix.encode())
     for pose in poses:
-        for name, values in vars(pose).items():
+        for name in ("transforms", *_CHANNELS):
+            values = getattr(pose, name)
             found.update(b"" if values is None else name.encode() + values.tobytes())
     return found.hexdigest()

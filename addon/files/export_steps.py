@@ -94,8 +94,10 @@ def of_model(surface: Object, target: Target, frames: range | None) -> Steps:
     player, warnings = ss.Player(model), list[str]()
 
     def write(frame: int, pose: Pose) -> None:
+        pose = in_file(pose)
         noted = target.write(
-            player.pose(**vars(in_file(pose))), numbered(path, frame) if frames else path
+            player.pose(pose.transforms, shapes=pose.shapes, vertices=pose.vertices),
+            numbered(path, frame) if frames else path,
         )
         warnings[:] = warnings or noted
 

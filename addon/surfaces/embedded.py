@@ -18,10 +18,12 @@ from structsurfel._host import (
     Floats,
     Indices,
     Pose,
+    Seats,
     SoftPoints,
     carried_points,
     linear_from_srgb,
     loose_parts,
+    rides_own_mesh,
     shading_normals,
     wedges_of,
     with_flakes,
@@ -33,6 +35,7 @@ from ..materials.attributes import Attribute, Shading
 from . import storage
 
 _AT_REST, _SEED = "surfel_at_rest", "surfel_seed"
+_FACE, _SHARES, _IS_FLAT = "surfel_face", "surfel_shares", "structsurfel_is_flat"
 _SLIMMEST = 1e-4
 
 
@@ -96,10 +99,13 @@ def new_meshes(name: str, model: ss.Model, triangles: Triangles) -> tuple[Mesh, 
         rest.normals_split_custom_set_from_vertices(normals)
 
     carried = bpy.data.meshes.new(f".{name} carried")
-    table = dict.fromkeys(("position", _AT_REST), embedding.points[is_soft])
+    table: points.Attributes = dict.fromkeys(("position", _AT_REST), embedding.points[is_soft])
     # Adding an attribute notifies the window, which is not safe from a render's thread.
     axes = np.eye(3, dtype=np.float32)[:, None].repeat(is_soft.sum(), axis=1)
     table |= dict(zip(points.NORMAL_MAP, axes, strict=True))
+    if shading and rides_own_mesh(model):
+        table[_FACE], table[_SHARES], _ = embedding.seats()
+        carried[_IS_FLAT] = shading.is_flat
     points.write(carried, table | ({} if embedding.seeds is None else {_SEED: embedding.seeds}))
     return rest, carried
 
@@ -165,7 +171,11 @@ def carried_at(bake: Any, pose: Pose) -> points.Attributes:
     def bind() -> SoftPoints:
         seeds = mesh.attributes.get(_SEED)
         at_rest = read_array(mesh.attributes[_AT_REST].data, "vector", 3)
-        return SoftPoints(player.model, at_rest, seeds and integers(seeds.data, "value"))
+        seats = None
+        if _FACE in mesh.attributes:
+            shares = read_array(mesh.attributes[_SHARES].data, "vector", 3)
+            seats = Seats(integers(mesh.attributes[_FACE].data, "value"), shares, mesh[_IS_FLAT])
+        return SoftPoints(player.model, at_rest, seeds and integers(seeds.data, "value"), seats)
 
     carried: Floats = carried_points(player, storage.kept_for(bake.stored, bind), pose)
     linear = points.linear_of(bake.triangles.data)

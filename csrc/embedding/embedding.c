@@ -6,19 +6,12 @@
 // The least weight that two surfels share if they move alike.
 static const float ALIKE = 0.6F;
 
-static bool are_below(const uint32_t *indices, size_t count, size_t limit) {
-    bool is_below = true;
-    for (size_t i = 0; i < count; i++)
-        is_below &= indices[i] < limit;
-    return is_below;
-}
-
 ss_status ss_check_embedding_model(ss_job *job, const ss_model *model) {
     const size_t count = model->surfel_count, soft = model->soft_count;
     if (!count || count > INT32_MAX || soft > count || !(model->spacing > 1e-30) ||
-        !are_below(model->links, 3 * model->link_count, count) ||
-        !are_below(model->block + soft, count - soft, model->block_count) ||
-        !are_below(model->weight_blocks, SS_INFLUENCES * soft, model->block_count))
+        !ss_all_below(model->links, 3 * model->link_count, count) ||
+        !ss_all_below(model->block + soft, count - soft, model->block_count) ||
+        !ss_all_below(model->weight_blocks, SS_INFLUENCES * soft, model->block_count))
         return SS_FAIL(job, SS_BAD_INPUT, "the model is damaged: an index is out of range");
     return SS_OK;
 }
@@ -69,8 +62,8 @@ ss_status ss_embed_mesh(ss_job *job, ss_arena *arena, const ss_model *model,
     bool *is_plain;
     *out = (ss_embedding){0};
     if (source->face_count > INT32_MAX / 4 || source->vertex_count > INT32_MAX / 2 ||
-        !are_below(source->faces, 3 * source->face_count, source->vertex_count) ||
-        !are_below(source->surfel_faces, model->surfel_count, source->face_count))
+        !ss_all_below(source->faces, 3 * source->face_count, source->vertex_count) ||
+        !ss_all_below(source->surfel_faces, model->surfel_count, source->face_count))
         return SS_FAIL(job, SS_BAD_INPUT, "the model's mesh is damaged: an index is out of range");
     SS_TRY(ss_check_embedding_model(job, model));
     SS_ALLOC(scratch, is_plain, model->surfel_count);

@@ -79,6 +79,20 @@ typedef struct {
 ss_status ss_apply_stencils(ss_job *job, const ss_model *model, const ss_stencil *stencils,
                             size_t count, const ss_stencil_pose *pose);
 
+// A warp of the mesh's own vertices. Its points then take their displacement from their faces,
+// since surfels miss what is finer than the spacing, such as the fold between two lips.
+typedef struct {
+    const int32_t *faces; // for each stencil: its point's face of the warp, or -1
+    const vec3s *shares;  // and its barycentric coordinates there
+    bool is_flat;         // its shading is
+    const vec3s *shifts;  // of the warp's points
+    const vec3s *warped;  // the soft surfels, warped and then posed
+} ss_stencil_warp;
+
+// Adds that to what ss_apply_stencils gave for the pose with no warp.
+ss_status ss_warp_stencils(ss_job *job, const ss_model *model, const ss_stencil *stencils,
+                           size_t count, const ss_stencil_warp *warp, const ss_stencil_pose *pose);
+
 // What the weights are in units of.
 #define SS_STENCIL_UNIT (1 / 16384.F)
 

@@ -102,13 +102,6 @@ static inline size_t ss_whole_packets(size_t count) {
     return (count + SS_PACKET - 1) / SS_PACKET * SS_PACKET;
 }
 
-static inline bool ss_all_below(const uint32_t *indices, size_t count, size_t limit) {
-    bool below = true;
-    for (size_t i = 0; i < count; i++)
-        below &= indices[i] < limit;
-    return below;
-}
-
 static inline ss_status ss_damaged_model(ss_job *job) {
     return SS_FAIL(job, SS_BAD_INPUT,
                    "the model is damaged: an index or size is out of range; bake it again");

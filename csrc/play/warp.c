@@ -14,14 +14,11 @@ static const float FARTHEST = 1e9F, STEEPEST = 1e3F;
 static bool is_sound(const ss_model *model) {
     const ss_warp *warp = &model->warp;
     const size_t count = warp->point_count;
-    bool sound = count < INT32_MAX && warp->face_count < INT32_MAX / 6 &&
-                 ss_all_below(warp->faces, 3 * warp->face_count, count) &&
+    bool sound = count < INT32_MAX && warp->face_count < INT32_MAX / 6 && ss_warp_is_sound(model) &&
                  ss_all_below(warp->rows, warp->entry_count, count) &&
                  ss_all_below(warp->starts, warp->target_count + 1, warp->entry_count + 1) &&
                  (!warp->carrier_rows ||
                   ss_all_below(warp->carrier_rows, model->carrier.table.point_count, count));
-    for (size_t k = 0; k < 3 * model->soft_count; k += 3)
-        sound &= warp->corners[k] == SS_NONE || ss_all_below(warp->corners + k, 3, count);
     for (size_t point = 0; point < count; point++)
         sound &= glms_vec3_isvalid(warp->points[point]);
     return sound;

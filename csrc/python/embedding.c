@@ -65,10 +65,20 @@ static PyObject *make_stencils(PyObject *Py_UNUSED(module), PyObject *arguments)
     return ss_py_adopt(arena, stencils, NPY_INT32, count, sizeof *stencils / sizeof(int32_t));
 }
 
+static ss_stencil_warp read_warp(ss_py_record record, ss_model *model, size_t count) {
+    ss_stencil_warp warp = {.is_flat = ss_py_count(record, "is_flat")};
+    ss_py_read_warp(ss_py_field(record, "warp"), model);
+    warp.faces = ss_py_array(record, "faces", NPY_INT32, 1, &count);
+    warp.shares = ss_py_array(record, "shares", NPY_FLOAT32, 3, &count);
+    warp.shifts = ss_py_array(record, "shifts", NPY_FLOAT32, 3, &model->warp.point_count);
+    warp.warped = ss_py_array(record, "warped", NPY_FLOAT32, 3, &model->soft_count);
+    return warp;
+}
+
 static PyObject *apply_stencils(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *object, *stencil_array, *soft, *transforms, *carried;
-    if (!PyArg_ParseTuple(arguments, "OOOOO", &object, &stencil_array, &soft, &transforms,
-                          &carried))
+    PyObject *object, *stencil_array, *soft, *transforms, *carried, *warping = Py_None;
+    if (!PyArg_ParseTuple(arguments, "OOOOO|O", &object, &stencil_array, &soft, &transforms,
+                          &carried, &warping))
         return NULL;
     const ss_py_record record = ss_py_open(object);
     ss_gaussian_model model;
@@ -84,6 +94,11 @@ static PyObject *apply_stencils(PyObject *Py_UNUSED(module), PyObject *arguments
     pose.normal_maps = pose.positions ? pose.positions + count : NULL;
     ss_py_call call;
     SS_PY_RUN(&call, ss_apply_stencils(&call.job, &model.discs, stencils, count, &pose));
+    if (warping != Py_None) {
+        const ss_stencil_warp warp =
+            read_warp((ss_py_record){warping, record.kept}, &model.discs, count);
+        SS_PY_RUN(&call, ss_warp_stencils(&call.job, &model.discs, stencils, count, &warp, &pose));
+    }
     return ss_py_done(record.kept);
 }
 

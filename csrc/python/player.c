@@ -122,6 +122,18 @@ static PyObject *player_write(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return ss_py_done(columns.kept);
 }
 
+static PyObject *player_shifts(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    held_player *held;
+    PyObject *array;
+    if (!PyArg_ParseTuple(arguments, "O&O", to_player, &held, &array)) return NULL;
+    const ss_player *player = &held->player;
+    size_t count = player->plan->model.warp.point_count;
+    vec3s *shifts = ss_py_output(array, "shifts", NPY_FLOAT32, 3, &count);
+    for (size_t point = 0; shifts && point < count; point++)
+        shifts[point] = v3_scale(player->warper.shifts[point], (float)player->plan->unit);
+    return ss_py_done(NULL);
+}
+
 static void *read_resident(PyObject *capsule, const held_player *held) {
     return ss_py_state(capsule, held->is_gaussian ? SS_PY_GAUSSIANS : SS_PY_DISCS);
 }
@@ -204,6 +216,7 @@ static PyObject *turn_harmonics(PyObject *Py_UNUSED(module), PyObject *arguments
 PyMethodDef ss_py_player[] = {
     {"player_open", player_open, METH_VARARGS, NULL},
     {"player_lay_out", player_lay_out, METH_VARARGS, NULL},
+    {"player_shifts", player_shifts, METH_VARARGS, NULL},
     {"player_write", player_write, METH_VARARGS, NULL},
     {"player_write_resident", player_write_resident, METH_VARARGS, NULL},
     {"player_guess_resident", player_guess_resident, METH_VARARGS, NULL},

@@ -87,3 +87,20 @@ typedef struct {
     const float *levels; // the weights before easing: four for each soft Gaussian, then each rim
     const vec3s *slopes; // their gradients, per unit of length
 } ss_gaussian_model;
+
+static inline bool ss_all_below(const uint32_t *indices, size_t count, size_t limit) {
+    bool below = true;
+    for (size_t i = 0; i < count; i++)
+        below &= indices[i] < limit;
+    return below;
+}
+
+// Whether each surfel rides on points that the warp has, and each face is of such points.
+static inline bool ss_warp_is_sound(const ss_model *model) {
+    const ss_warp *warp = &model->warp;
+    bool sound = ss_all_below(warp->faces, 3 * warp->face_count, warp->point_count);
+    for (size_t k = 0; k < 3 * model->soft_count; k += 3)
+        sound &=
+            warp->corners[k] == SS_NONE || ss_all_below(warp->corners + k, 3, warp->point_count);
+    return sound;
+}

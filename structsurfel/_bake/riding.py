@@ -51,7 +51,7 @@ def own_corners(model: Model) -> Indices:
 def on_own_points(model: Model, is_moved: NDArray[np.bool_], start: float = 0) -> Jobs[Model]:
     """With a warp of `own_points`, on which the surfels beside those that `is_moved` ride."""
     points = own_points(model)[0]
-    model = yield from loosened(model, np.asarray(is_moved[own_corners(model)].any(axis=1)), start)
+    model = yield from loosened(model, _touched(model, points, is_moved), start)
     corners = own_corners(model)[: model._structure.soft_count]
     rows = np.flatnonzero(is_moved[corners].any(axis=1))
     riding, weights = np.full_like(corners, -1), np.zeros(corners.shape, np.float32)
@@ -63,6 +63,15 @@ def on_own_points(model: Model, is_moved: NDArray[np.bool_], start: float = 0) -
     carrier_rows = _carrier_rows(model, points, corners)
     warp = Warp(points, faces, read_only(riding), read_only(weights), carrier_rows=carrier_rows)
     return with_warp(model, warp)
+
+
+def _touched(model: Model, points: Floats, is_moved: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    corners, is_bare = own_corners(model), is_moved.copy()
+    is_touched, is_bare[corners] = np.asarray(is_moved[corners].any(axis=1)), False
+    if is_bare.any() and not is_touched.all():
+        # Faces that are clear or tiny have no surfels, and the mesh is soft only beside soft ones.
+        is_touched[_core.nearest_points(model.surfels.positions, points[is_bare], 1)[0]] = True
+    return is_touched
 
 
 def with_warp(model: Model, warp: Warp | None) -> Model:

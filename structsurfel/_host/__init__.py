@@ -49,7 +49,7 @@ from structsurfel._painting.sheet_layouts import square_uvs
 from structsurfel._painting.texels import dilate
 from structsurfel._painting.uv_layouts import sample as sample_map
 from structsurfel._painting.uv_layouts import tells_places_apart
-from structsurfel._pose.embedding import Embedding, SoftPoints
+from structsurfel._pose.embedding import Embedding, Seats, SoftPoints, rides_own_mesh
 from structsurfel._pose.levels import Chunks
 from structsurfel._pose.pose import Pose
 from structsurfel._render.detail_sight import Lens, Sight

@@ -14,7 +14,7 @@ from structsurfel._base.rotations import identities
 from structsurfel._model.model import Model
 from structsurfel._model.structure import by_block, painted_blocks
 from structsurfel._model.surfels import Surfels
-from structsurfel._pose.examples import posed_points, teaching, without_examples
+from structsurfel._pose.examples import posed_points, teaching
 from structsurfel._pose.player import Player
 from structsurfel._pose.pose import Pose
 from structsurfel._pose.pose_space import STILL, differences
@@ -101,10 +101,11 @@ def posed_near(model: Model, places: Floats, transforms: Doubles) -> tuple[Float
     maps[soft] = np.einsum("nk,nkij->nij", blend.weights[rows], linear[blend.blocks[rows]])
     offsets = places - np.einsum("nk,nki->ni", shares, surfels.positions[near])
 
-    def posed(own: Model) -> Floats:
-        engine, pose = Player(own, "cpu")._poser.engine, Pose.checked(own, transforms)
-        positions = engine.whole(Pose.rest(len(own.blocks)), pose).positions
-        means = np.einsum("nk,nki->ni", shares, positions[near])
+    engine, rest = Player(model, "cpu")._poser.engine, Pose.rest(len(model.blocks))
+
+    def posed(pose: Pose) -> Floats:
+        means = np.einsum("nk,nki->ni", shares, engine.whole(rest, pose).positions[near])
         return np.asarray(means + np.einsum("nij,nj->ni", maps, offsets), np.float32)
 
-    return posed(without_examples(replace(model, _plain=None))), posed(model)
+    pose = Pose.checked(model, transforms)
+    return posed(replace(pose, has_examples=False)), posed(pose)

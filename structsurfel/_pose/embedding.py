@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,33 @@ from structsurfel._model.model import Model
 
 from .engine import Engine
 from .pose import Pose
+from .warping import CoreWarp
+
+
+class Seats(NamedTuple):
+    """Where some points lie on the source."""
+
+    faces: Indices
+    """-1 for a vertex that has none."""
+    shares: Floats
+    is_flat: bool = False
+    """Whether the source is shaded so."""
+
+
+class _StencilWarp(NamedTuple):
+    """As `ss_stencil_warp` in csrc/embedding/embedding.h."""
+
+    warp: CoreWarp
+    shifts: Floats
+    warped: Floats
+    faces: Indices
+    shares: Floats
+    is_flat: bool
+
+
+def rides_own_mesh(model: Model) -> bool:
+    warp = model._structure.warp
+    return bool(warp and len(warp.faces) and warp.rounds is None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +67,14 @@ class Embedding(Record):
     @property
     def source_faces(self) -> NDArray[np.intp]:
         return np.concatenate([self.whole, self.origins])
+
+    def seats(self) -> Seats:
+        """Of the soft points."""
+        faces, shares = np.full(len(self.points), -1, np.int32), np.zeros_like(self.points)
+        faces[self.faces] = self.source_faces[:, None]
+        shares[self.faces[: len(self.whole)]] = np.eye(3)
+        shares[self.faces[len(self.whole) :]] = self.shares
+        return Seats(faces[self.blocks < 0], shares[self.blocks < 0])
 
     def at_corners(self, values: NDArray[Any]) -> NDArray[Any]:
         """From (F, 3, width) at the corners of the source's faces to the same for `faces`."""
@@ -79,18 +114,28 @@ def _embedding(model: Model, made: dict[str, Any]) -> Embedding:
 class SoftPoints:
     """Poses those of an embedding."""
 
-    def __init__(self, model: Model, points: Floats, seeds: Indices | None) -> None:
-        self._count = len(points)
+    def __init__(
+        self, model: Model, points: Floats, seeds: Indices | None, seats: Seats | None = None
+    ) -> None:
+        """A model that `rides_own_mesh` takes `seats`."""
+        self._count, self._seats = len(points), seats
         self._stencils = None if seeds is None else _core.make_stencils(model, points, seeds)
 
     def posed(self, engine: Engine, pose: Pose) -> Floats:
         """(4, N, 3) their positions, and the three columns of a matrix for the normals at each."""
-        model, carried = engine.model, np.empty((4, self._count, 3), np.float32)
+        model, carried, warp = engine.model, np.empty((4, self._count, 3), np.float32), None
+        if self._seats and (warped := engine.warped(pose)):
+            warp, pose = (
+                _StencilWarp(*warped, *self._seats),
+                Pose(pose.transforms, has_examples=False),
+            )
         # At rest there are no new surfels to make.
         soft = engine.soft(Pose.rest(len(model.blocks)), pose)[0]
         if self._stencils is None:
             carried[0], rest = soft.positions, model.surfels.normals[: self._count]
             np.multiply(rest.T[..., None], soft.normals, out=carried[1:])
         else:
-            _core.apply_stencils(model, self._stencils, soft.positions, pose.transforms, carried)
+            _core.apply_stencils(
+                model, self._stencils, soft.positions, pose.transforms, carried, warp
+            )
         return carried

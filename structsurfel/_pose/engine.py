@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structsurfel import _core
-from structsurfel._base.arrays import Indices, read_only
+from structsurfel._base.arrays import Floats, Indices, read_only
 from structsurfel._base.device import losses, repeated_if_lost
 from structsurfel._base.locks import new_lock, was_abandoned
 from structsurfel._base.pool import Allocate, Arrays
@@ -16,7 +16,7 @@ from structsurfel._model.model import Model
 from structsurfel._model.surfels import Surfels
 
 from .pose import Pose
-from .warping import Warping
+from .warping import CoreWarp, Warping
 
 Attributes = Mapping[str, NDArray[Any]]
 
@@ -27,6 +27,14 @@ class Layout(NamedTuple):
     new_count: int
     coarsening: float
     """How much the soft and new surfels grew, to keep within the budget."""
+
+
+class Warped(NamedTuple):
+    warp: CoreWarp
+    shifts: Floats
+    """Of its control points."""
+    positions: Floats
+    """Of the baked soft surfels, in the pose."""
 
 
 class Engine(ABC):
@@ -109,6 +117,18 @@ class Engine(ABC):
             count = self._soft_count + layout.new_count
             written, flags = self._write(pose, count, 0, allocate), self._soft_flags(count)
         return self._surfels(*written, flags), layout
+
+    @repeated_if_lost
+    def warped(self, pose: Pose) -> Warped | None:
+        """None if the pose has no warp."""
+        if self._warping is None or not self._warping.posed(pose).is_warped:
+            return None
+        shifts, rest = np.empty_like(self._warping.for_core.points), Pose.rest(len(pose.transforms))
+        with self._lock:
+            self._lay_out(rest, pose)
+            _core.player_shifts(self._player, shifts)
+            positions = self._write(rest, self._soft_count, 0, None)[0][0]
+        return Warped(self._warping.for_core, shifts, positions)
 
     @repeated_if_lost
     def whole(self, pose: Pose, moved: Pose | None = None) -> Surfels:

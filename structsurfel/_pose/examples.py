@@ -60,7 +60,7 @@ def taught(model: Model) -> Model:
 
 def teaching(model: Model, examples: Iterable[tuple[ArrayLike, ArrayLike]]) -> Jobs[Model]:
     """Each is a pose, and the positions in it."""
-    plain = without_examples(model)
+    plain = _without_examples(model)
     if plain._structure.warp and plain._structure.warp.followed is not None:
         raise InputError("a model that follows a mesh has no joints; change that mesh instead")
     points, numbers = own_points(plain)
@@ -84,7 +84,7 @@ def teaching(model: Model, examples: Iterable[tuple[ArrayLike, ArrayLike]]) -> J
     return (yield from _applied(plain, _packed(known, model.spacing)))
 
 
-def without_examples(model: Model) -> Model:
+def _without_examples(model: Model) -> Model:
     if model._plain or model._examples is None:
         return model._plain or model
     warp = model._structure.warp

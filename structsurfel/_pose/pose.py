@@ -37,6 +37,8 @@ class Pose(Record):
     """(K,) the weight of each of the model's shapes. None is as at rest."""
     vertices: Floats | None = None
     """(V, 3) of the mesh that the model follows. None is as at rest."""
+    has_examples: bool = True
+    """Whether the model's examples act."""
 
     @classmethod
     def rest(cls, block_count: int) -> Pose:

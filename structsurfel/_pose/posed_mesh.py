@@ -12,7 +12,7 @@ from structsurfel._model.model import Model
 from structsurfel._sources.mesh import Mesh
 from structsurfel._sources.stored_mesh import restored
 
-from .embedding import SoftPoints, embedding_of
+from .embedding import SoftPoints, embedding_of, rides_own_mesh
 from .engine import Engine
 from .pose import Pose
 
@@ -56,4 +56,5 @@ def _at_rest(model: Model) -> tuple[Mesh, SoftPoints]:
         raise InputError("the points show no surface, so they make no triangles")
     mesh.vertices, mesh.faces = embedding.points, embedding.faces
     mesh.origin, mesh.up = model.origin, model.up
-    return mesh, SoftPoints(model, embedding.points[embedding.blocks < 0], embedding.seeds)
+    seats = embedding.seats() if rides_own_mesh(model) else None
+    return mesh, SoftPoints(model, embedding.points[embedding.blocks < 0], embedding.seeds, seats)

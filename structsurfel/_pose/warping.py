@@ -32,6 +32,10 @@ class CorePose(NamedTuple):
     target_weights: Floats
     displacements: Floats | None
 
+    @property
+    def is_warped(self) -> bool:
+        return self.displacements is not None or bool(self.target_weights.any())
+
 
 class Warping:
     def __init__(self, model: Model, warp: Warp) -> None:
@@ -50,7 +54,7 @@ class Warping:
         weights = np.zeros(len(warp.targets.starts) - 1, np.float32)
         if pose.shapes is not None:
             weights[: len(pose.shapes)] = pose.shapes - warp.shape_weights
-        if self._space:
+        if self._space and pose.has_examples:
             weights[len(warp.shape_names) :] = self._space.weights(pose.transforms)
         if pose.vertices is not None:
             assert warp.followed is not None and warp.followed_rows is not None

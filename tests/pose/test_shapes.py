@@ -43,7 +43,7 @@ def test_the_surfels_lie_on_the_shaped_mesh(device):
     vertices = mesh.vertices + 1.2 * offsets["swell"] - 0.5 * offsets["pinch"]
     assert worst_miss(model, frame, mesh, vertices) < 0.05
     misses = np.linalg.norm(frame.mesh().vertices[: len(vertices)] - vertices, axis=1)
-    assert misses.max() < 0.5 * model.spacing
+    assert misses.max() < 0.02 * model.spacing
 
 
 def test_a_shape_inside_a_block_opens_no_hole(device):
@@ -98,6 +98,23 @@ def test_lips_that_touch_part_with_no_web():
     frame = ss.Player(model).pose(shapes={"open": 1})
     for places in (frame.surfels().positions, frame.mesh().vertices):
         assert not ((places[:, 1] < -0.02) & (places[:, 1] > -0.48)).any()
+
+
+def test_a_fold_that_is_finer_than_the_spacing_opens_as_the_mesh_does():
+    def folded(u, v):
+        return (
+            u,
+            np.interp(v, (0, 0.4, 0.6, 1), (-1, -1e-3, 1e-3, 1)),
+            -0.02 * (abs(v - 0.5) < 0.01),
+        )
+
+    vertices, quads, _ = shapes.patch(folded, 10, 10)
+    mesh = ss.Mesh(vertices, quads, normals=np.tile((0, 0, 1), (len(vertices), 1)))
+    offsets = np.sign(vertices[:, 1:2]) * (abs(vertices[:, 1:2]) > 1e-4) * (0, 0.3, 0)
+    model, turn = baked(with_targets(mesh, open=offsets)), shapes.motion((1, 2, 0), (1, 0, 0))
+    found = ss.Player(model).pose([turn], shapes={"open": 1}).mesh()
+    wanted = shapes.moved(turn, vertices + offsets)
+    assert np.abs(found.vertices[: len(wanted)] - wanted).max() < 0.02 * model.spacing
 
 
 def test_a_skin_takes_its_shapes_before_its_bones_as_gltf_says(tmp_path, device):

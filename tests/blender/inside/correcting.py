@@ -71,11 +71,6 @@ def story_a_correction_on_a_skin_stays_with_a_source_that_is_moved(folder):
     ops.bake_skin()
     surface, left = stage.surface_of(source), np.array((-1, 0, 0))
     ops.sculpt_correction()
-        np.quantile(
-            np.abs(movers.vertices(bpy.context.object) - movers.vertices(source)).max(1),
-            [0.5, 0.9, 1],
-        )
-    )
     misses = np.abs(movers.vertices(bpy.context.object) - movers.vertices(source)).max(axis=1)
     assert np.quantile(misses, 0.9) < 0.01
     swell((-0.5, 0, 1), 0.6, 0.4 * left)
