@@ -15,6 +15,7 @@ SUBJECTS = (
     "baking",
     "poses",
     "elastic",
+    "warps",
     "springs",
     "scans",
     "export",

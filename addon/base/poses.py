@@ -2,6 +2,7 @@
 """A pose, as the mesh of a surface holds it: a vertex for each block, and bytes for the rest."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 from bpy.types import Mesh
@@ -18,7 +19,7 @@ def _key(channel: str) -> str:
 
 
 def stored(mesh: Mesh) -> Pose:
-    channels = {
+    channels: dict[str, Any] = {
         name: np.frombuffer(mesh[_key(name)], np.float32).reshape(shape)
         for name, shape in _CHANNELS.items()
         if _key(name) in mesh

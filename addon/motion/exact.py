@@ -40,8 +40,8 @@ class Shape(NamedTuple):
     vertices: Doubles
     """In the model's space."""
     triangles: Indices
-    count: int
-    """Of its vertices in Blender."""
+    vertex_count: int
+    """In Blender."""
     rows: Indices | None = None
     """Those that a capture's bake keeps."""
 
@@ -91,7 +91,7 @@ def bind(context: Context, thing: Object, model: ss.Model, shape: Shape) -> byte
         raise BakeNeededError(
             f'the bake does not ride on "{thing.name}" as that is at rest; press Bake'
         )
-    arrays: dict[str, Any] = {"to_model": shape.to_model, "count": shape.count}
+    arrays: dict[str, Any] = {"to_model": shape.to_model, "count": shape.vertex_count}
     if shape.rows is not None:
         arrays["rows"] = shape.rows
     for changes in (
@@ -101,7 +101,7 @@ def bind(context: Context, thing: Object, model: ss.Model, shape: Shape) -> byte
             temporary.changed(changes),
             temporary.mesh_of(thing, context.evaluated_depsgraph_get()) as mesh,
         ):
-            if len(mesh.vertices) != shape.count and mesh.polygons:
+            if len(mesh.vertices) != shape.vertex_count and mesh.polygons:
                 riders = Riders.on(shape.vertices, *rest_shape.triangles_of(mesh, shape.to_model))
                 arrays |= riders.named(str(len(mesh.vertices)))
     contents = io.BytesIO()

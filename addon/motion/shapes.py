@@ -53,7 +53,7 @@ def read(
                 continue
             rows = np.flatnonzero((moved != rest).any(axis=1)).astype(np.int32)
             offsets = (moved[rows] - rest[rows]) @ linear.T / np.float32(other - weight)
-            targets.append(ss.MorphTarget(key.name, weight, rows, offsets))
+            targets.append(ss.MorphTarget(key.name, weight, rows, offsets.astype(np.float32)))
     return tuple(targets), warnings
 
 

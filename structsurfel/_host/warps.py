@@ -14,7 +14,7 @@ from structsurfel._base.rotations import identities
 from structsurfel._model.model import Model
 from structsurfel._model.structure import by_block, painted_blocks
 from structsurfel._model.surfels import Surfels
-from structsurfel._pose.examples import posed_points, teaching
+from structsurfel._pose.examples import teaching
 from structsurfel._pose.player import Player
 from structsurfel._pose.pose import Pose
 from structsurfel._pose.pose_space import STILL, differences
@@ -71,7 +71,7 @@ def corrected_aside(model: Model, corrections: list[Correction]) -> Steps[Model]
 
     def goals(own: Correction) -> Floats:
         positions = np.zeros((count, 3), np.float32)
-        posed = posed_points(model, Pose.checked(model, own.transforms))
+        posed = Player(model, "cpu").pose(own.transforms)._own_points()
         positions[numbers] = posed + _moves_at(points, own, model.spacing)
         return positions
 

@@ -28,6 +28,8 @@ from .warp import ANCHOR_LEVELS
 _FACES_PER_SURFEL = 64
 # Directions and weights reach 1. This leaves room for any rounding, and none for an overflow.
 _LARGEST_SHARE = 2
+_FARTHEST_CONTROL = 1e9
+"""In spacings, as csrc/play/warp.c has it."""
 
 
 def check_model(model: Model) -> None:
@@ -106,6 +108,8 @@ def _check_warp(model: Model, soft: int) -> None:
     points, targets, shapes = range(len(warp.points)), warp.targets, len(warp.shape_names)
     _shaped(warp.points, "warp.points", None, 3)
     _require(points, "warp.points is empty")
+    reach = np.abs(warp.points - model.surfels.positions[0].astype(np.float64)).max()
+    _require(reach < _FARTHEST_CONTROL * model.spacing, "warp.points lie far from the surfels")
     _indices(warp.faces, "warp.faces", points, None, 3)
     refined = len(points)
     if warp.rounds is not None:

@@ -92,8 +92,8 @@ class Model(Record, Shown):
     def with_example(self, transforms: ArrayLike, positions: ArrayLike) -> Model:
         """A model that, in this pose, has its source's vertices or points at `positions`.
 
-        Rest and the earlier examples stay as they are, and other poses blend between them. A second
-        example for one pose replaces the first.
+        Start from `frame.points()` in that pose. Rest and the earlier examples stay as they are,
+        and other poses blend between them. A second example for one pose replaces the first.
         """
         return self._with_example(transforms, positions)
 

@@ -45,7 +45,7 @@ class Engine(ABC):
         self._lock = new_lock()
         self._laid_out: tuple[Pose, Layout] | None = None
         warp = model._structure.warp
-        self._warping = warp and Warping(model, warp)
+        self._warping = Warping(model, warp) if warp else None
         self._open()
         self._soft_count = model._structure.soft_count
         # Every frame's `block` and `generated` are views of these, where they can be.

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from structsurfel import _core
 from structsurfel._bake.riding import on_own_points, own_corners, own_points, with_warp
-from structsurfel._base.arrays import Doubles, Floats, Indices, floats, read_only
+from structsurfel._base.arrays import Doubles, Floats, Indices, floats, numeric, read_only
 from structsurfel._base.errors import InputError, LimitError
 from structsurfel._base.jobs import Job, Jobs, run_all
 from structsurfel._base.limits import MOST_EXAMPLES
@@ -67,8 +67,9 @@ def teaching(model: Model, examples: Iterable[tuple[ArrayLike, ArrayLike]]) -> J
     count = plain._given.count if plain._given else len(points)
     known = _listed(model._examples, model.spacing)
     for transforms, positions in examples:
-        pose, goals = Pose.checked(model, transforms), floats(positions, "positions", (count, 3))
-        moves = _displacements(plain, pose, goals, points, numbers)
+        pose, given = Pose.checked(model, transforms), numeric(positions, "positions", (count, 3))
+        goals = floats(given[numbers[numbers < count]], "positions", (None, 3))
+        moves = _displacements(plain, pose, goals, points, numbers < count)
         poses = np.array([identities(len(model.blocks)), *(each for each, _ in known)])
         is_other = differences(model, poses, pose.transforms) > STILL
         if not is_other[0]:
@@ -130,24 +131,12 @@ def _packed(known: list[tuple[Doubles, _Anchors]], spacing: float) -> Examples:
     return Examples(*map(read_only, arrays))
 
 
-def posed_points(model: Model, pose: Pose) -> Floats:
-    """Where `own_points` are in a pose."""
-    frame = Player(model, "cpu").pose(pose.transforms)
-    if model._source:
-        return frame.mesh().vertices[: len(model._source.vertices)]
-    surfels = frame._poser.engine.whole(Pose.rest(len(model.blocks)), pose)
-    positions = np.empty_like(surfels.positions)
-    positions[own_corners(model)[:, 0]] = surfels.positions
-    return positions
-
-
 def _displacements(
-    model: Model, pose: Pose, goals: Floats, points: Floats, numbers: Indices
+    model: Model, pose: Pose, goals: Floats, points: Floats, is_given: NDArray[np.bool_]
 ) -> Floats:
     """At rest, so that they turn with the blocks: the pose then carries `points` to their goals."""
-    is_given = numbers < len(goals)
     misses = np.zeros(points.shape)
-    misses[is_given] = goals[numbers[is_given]] - posed_points(model, pose)[is_given]
+    misses[is_given] = goals - Player(model, "cpu").pose(pose.transforms)._own_points()[is_given]
     rows = np.flatnonzero(misses.any(axis=1))
     maps = _derivatives(model, pose, rows)
     # A linear blend can press the surface flat, so the inverse is damped.

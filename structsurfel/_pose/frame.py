@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from structsurfel._bake.riding import own_corners, own_points
 from structsurfel._base.arrays import Doubles, Floats, positive, read_only
 from structsurfel._base.shown import Shown
 from structsurfel._model.model import Model
@@ -63,6 +64,27 @@ class Frame(Shown):
         are divided where they are soft. A cloud's vertices are its surfels.
         """
         return posed_mesh(self._in_full().for_arrays(), self._pose)
+
+    def points(self) -> Floats:
+        """Where the source's vertices or points are, in its order, as `with_example` takes them.
+
+        Those that the bake left out are NaN.
+        """
+        given, numbers = self.model._given, own_points(self.model)[1]
+        found = np.full((given.count if given else len(numbers), 3), np.nan, np.float32)
+        is_given = numbers < len(found)
+        found[numbers[is_given]] = self._own_points()[is_given]
+        return found
+
+    def _own_points(self) -> Floats:
+        """Where `own_points` are."""
+        model = self.model
+        if model._source:
+            return self.mesh().vertices[: len(model._source.vertices)]
+        surfels = self._in_full().for_arrays().whole(Pose.rest(len(model.blocks)), self._pose)
+        positions = np.empty_like(surfels.positions)
+        positions[own_corners(model)[:, 0]] = surfels.positions
+        return positions
 
     def velocities(
         self,

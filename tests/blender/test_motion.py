@@ -50,3 +50,7 @@ def test_the_springs_give_one_answer_in_any_order_and_process(blender, tmp_path)
 
 def test_blocks_follow_a_bone_while_it_is_dragged(windowed, tmp_path):
     windowed.run_in_window("motion_window.drag", tmp_path)
+
+
+def test_a_correction_is_sculpted_with_the_mouse(windowed, tmp_path):
+    windowed.run_in_window("correcting_window.sculpt", tmp_path)

@@ -70,7 +70,7 @@ def test_a_cage_stands_alone_or_carries_a_model(cli):
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [
-        ("bake tube.obj", 2, "--hardness --skin --auto-rig --cage is required"),
+        ("bake tube.obj", 2, "--hardness --skin --shapes --auto-rig --cage is required"),
         ("bake tube.obj --skin", 1, "tube.obj has no skin"),
         ("bake tube.obj --skin --head 0 0 0", 1, "--head needs --auto-rig"),
         ("bake plain.obj --cage", 1, "no groups"),

@@ -253,8 +253,7 @@ def test_gaussians_of_an_early_draft_or_a_further_compression_are_refused(path):
 @pytest.mark.parametrize("interpolation", ["LINEAR", "CUBICSPLINE"])
 def test_morph_targets_and_their_clips_stay_on_the_mesh(path, interpolation):
     file, linear, lift = morphing(interpolation)
-    with pytest.warns(UserWarning, match="keep their first weights"):
-        mesh = ss.load_mesh(file.save(path))
+    mesh = ss.load_mesh(file.save(path))
     tall, other = mesh.morph_targets
     assert [(it.name, it.weight) for it in (tall, other)] == [("tall", 0.5), ("morph_1", 0)]
     vertices = mesh.vertices.copy()

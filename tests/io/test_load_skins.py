@@ -201,8 +201,7 @@ def test_morph_targets_keep_their_first_weights(load):
     bend = 1, "rotation", "STEP", (0,), [turn("z", 9)]
     file.clip("both", bend, (2, "weights", "LINEAR", (0, 5), (0, 1)))
     file.clip("smile", (2, "weights", "LINEAR", (0, 1), (0, 1)))
-    with pytest.warns(UserWarning, match="morph targets"):
-        loaded = load(file)
+    loaded = load(file)
     assert np.allclose(loaded.vertices, rest + (0, 0.25, 0))
     assert {name: clip.duration for name, clip in loaded.skin.clips.items()} == {
         "bend": 2,

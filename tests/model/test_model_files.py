@@ -130,7 +130,7 @@ def test_wrong_contents_under_a_right_checksum_are_refused(saved):
             saved.write_bytes(b"".join(chunks.encode(values | {name: replacement})))
             with pytest.raises(ss.InputError, match="damaged"):
                 ss.load_model(saved)
-        if "attributes" not in name and name not in (*GAUSSIAN_CHUNKS, "source.uvs"):
+        if "attributes" not in name and name not in (*GAUSSIAN_CHUNKS, "source.uvs", "given.count"):
             rest = {key: value for key, value in values.items() if key != name}
             saved.write_bytes(b"".join(chunks.encode(rest)))
             with pytest.raises(ss.InputError, match=f"no {name}"):

@@ -21,9 +21,10 @@ BICEPS, FOLD = (-0.8, 0.5, 0), (0.1, 0.5, 0)
 def posed(model, places, pose, device="cpu"):
     """Where the source's vertices or points are."""
     frame = ss.Player(model, device).pose(pose)
-    if model._source:
-        return frame.mesh().vertices[: len(places)]
-    return own_surfels(frame).positions[cKDTree(model.surfels.positions).query(places)[1]]
+    if not model._source:
+        rows = cKDTree(model.surfels.positions).query(places)[1]
+        assert np.array_equal(frame.points(), own_surfels(frame).positions[rows])
+    return frame.points()
 
 
 @cache
@@ -186,3 +187,12 @@ def test_bad_examples_are_refused():
         model.with_example(tubes.hinge(30), places[1:])
     with pytest.raises(ss.InputError, match="NaN"):
         model.with_example(tubes.hinge(30), places * np.nan)
+
+
+def test_points_that_a_bake_left_out_are_nan_and_count_for_nothing():
+    source, places, labels = tube_of("cloud")
+    model, pose = ss.bake(source, labels, count=len(places) // 3), tubes.hinge(90)
+    goals = ss.Player(model).pose(pose).points() + bump(places, BICEPS, 0.55) * (0, 0.3, 0)
+    assert np.isfinite(goals).all(axis=1).sum() == len(model.surfels) < len(places) / 2
+    found = ss.Player(model.with_example(pose, goals)).pose(pose).points()
+    np.testing.assert_allclose(found, goals, atol=0.3 * model.spacing)

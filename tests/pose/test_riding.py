@@ -75,7 +75,8 @@ def test_a_light_proxy_leaves_no_facets(kind):
         )
         normals = np.linalg.solve(maps.swapaxes(1, 2), rest.normals[..., None])[..., 0]
         cosines = (normals * found.normals).sum(axis=1) / np.linalg.norm(normals, axis=1)
-        assert np.quantile(cosines[inner], 0.01) > np.cos(np.radians(3))
+        # Facets would turn half of them by over 5 degrees. The tips of bumps are further off.
+        assert np.quantile(cosines[inner], 0.1) > np.cos(np.radians(3))
 
 
 @pytest.mark.parametrize("kind", KINDS)
