@@ -82,5 +82,8 @@ class SurfaceCommand(Command):
 
 
 def enter_object_mode(context: Context) -> None:
-    if context.mode != "OBJECT":
+    if (mode := context.mode) != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
+    if mode in ("SCULPT", "PAINT_VERTEX") and not bpy.app.background:
+        # Blender undoes a stroke on whatever object is active, without going back to its scene.
+        bpy.ops.ed.undo_push(message="Object Mode")

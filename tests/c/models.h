@@ -17,7 +17,9 @@ ss_surfel_arrays room_for(ss_arena *arena, size_t count);
 static inline ss_status lay_out(ss_job *job, ss_player *player, const ss_transform *transforms,
                                 const ss_transform *moved, size_t budget) {
     return ss_player_lay_out(job, player,
-                             &(ss_frame_request){{transforms}, {moved}, .budget = budget});
+                             &(ss_frame_request){.pose.transforms = transforms,
+                                                 .moved.transforms = moved,
+                                                 .budget = budget});
 }
 
 // A player's whole life, which ends at the first failure.

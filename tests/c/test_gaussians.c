@@ -20,7 +20,8 @@ static frame posed(ss_job *job, ss_arena *arena, ss_player *player, const ss_tra
     const ss_model *model = &player->plan->model;
     frame made = {0};
     CHECK_OK(pose_whole(job, arena, player,
-                        (ss_frame_request){{transforms}, .budget = SS_MAX_BUDGET}, &made.rows));
+                        (ss_frame_request){.pose.transforms = transforms, .budget = SS_MAX_BUDGET},
+                        &made.rows));
     made.new_count = player->new_count;
     made.harmonics = test_alloc(arena, TERMS * made.new_count, sizeof(vec3s));
     CHECK_OK(ss_turn_harmonics(

@@ -17,7 +17,7 @@ TEST(gl_splits_gaussians_as_the_cpu_does) {
     const ss_transform *pose = parted_sheet(arena, 1);
     ss_player player;
     CHECK_OK(ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player));
-    ss_frame_request request = {{pose}, .budget = SS_MAX_BUDGET};
+    ss_frame_request request = {.pose.transforms = pose, .budget = SS_MAX_BUDGET};
     ss_output out;
     CHECK_OK(pose_whole(job, arena, &player, request, &out));
     const size_t made = player.new_count;

@@ -127,8 +127,8 @@ void fuzz_gaussians(ss_job *job, ss_arena *arena, ss_arena *kept, fuzz_input *in
     ss_player player;
     ss_output out;
     if (ss_player_open_gaussians(job, &model, ss_cpu_gaussian_backend, &player) == SS_OK &&
-        pose_whole(job, arena, &player, (ss_frame_request){{pose}, .budget = BUDGET}, &out) ==
-            SS_OK)
+        pose_whole(job, arena, &player,
+                   (ss_frame_request){.pose.transforms = pose, .budget = BUDGET}, &out) == SS_OK)
         CHECK(player.new_count <= BUDGET);
     ss_player_close(&player);
 }

@@ -15,6 +15,10 @@ def _press(operator):
     yield from window.pixels()
 
 
+def _height(thing):
+    return round(max(abs(vertex.co.z) for vertex in thing.data.vertices), 4)
+
+
 def _steps():
     with bpy.context.temp_override(**window.view()):
         stage.empty_scene()
@@ -40,17 +44,20 @@ def _steps():
         yield from window.pixels()
     view["window"].event_simulate("LEFTMOUSE", "RELEASE", x=x, y=y)
     yield from window.pixels()
-    height = max(abs(vertex.co.z) for vertex in sculpted.data.vertices)
+    height = _height(sculpted)
     assert height > 0.02
     yield from _press(bpy.ops.structsurfel.keep_correction)
     assert abs(np.abs(stage.shown(surface)["positions"][:, 2]).max() - height) < 0.01
 
-    # Undo goes back to the sculpting, whole, and redo keeps it again.
+    # Undo goes back through the stroke, and redo keeps it again.
     name = surface.name
-    for keys, count in (({}, 0), ({"shift": True}, 1)):
-        yield from window.press("Z", ctrl=True, **keys, x=x, y=y)
+    for is_redo, sculpted_height in ((0, height), (0, height), (0, 0), (1, height), (1, height)):
+        yield from window.press("Z", ctrl=True, shift=bool(is_redo), x=x, y=y)
         yield from window.pixels()
-        assert len(bpy.data.objects[name].structsurfel_motion.corrections) == count
+        motion = bpy.data.objects[name].structsurfel_motion
+        assert not motion.corrections and _height(motion.sculpted) == sculpted_height
+    yield from window.press("Z", ctrl=True, shift=True, x=x, y=y)
+    yield from window.until(lambda: bpy.data.objects[name].structsurfel_motion.corrections)
     surface = bpy.data.objects[name]
     stage.select(surface)
     yield from _press(bpy.ops.structsurfel.make_proxy)
