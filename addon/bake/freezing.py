@@ -17,7 +17,7 @@ from structsurfel._host import Pose
 
 from ..base import points
 from ..base.poses import digest
-from ..motion import fcurves
+from ..motion import drivers, fcurves
 from ..nodes import builder, material, primitives
 from ..nodes import frozen as frozen_nodes
 from ..playback import posing
@@ -99,6 +99,7 @@ def steps(surface: Object, frames: range) -> Steps:
 
     recording, scene_uid, earlier = _Recording(bake), scene.session_uid, scene.frame_float
     try:
+        yield from drivers.simulate(surface, frames[-1] + 1 if shutter else frames[0] - 1)
         for done, frame in enumerate(frames):
             yield f"Frame {frame}", 0.95 * done / len(frames)
             surface = find_surface()

@@ -19,6 +19,7 @@ from ..motion import armature as armature_driver
 from ..motion import fcurves, parenting
 from ..motion.bone_actions import CONSTANT_TOLERANCE, IS_TRACKS, Motion, evaluated_copies
 from ..surfaces import baked
+from . import warp_tracks
 from .skeletons import sampled_frames, with_block_names
 
 
@@ -38,15 +39,15 @@ def with_armature(
     if model.skeleton is None:
         model = _with_skeleton(model, found, to_model @ rests)
     carries = armature in parenting.with_parents(baked.source_or_stand_in(surface))
-    users = _action_users(armature).items()
-    motions = [_sampled(armature, found, name, user, carries=carries) for name, user in users]
+    users = _action_users(armature)
+    motions = [_sampled(armature, found, *each, carries=carries) for each in users.items()]
     if not motions:
         return model
     parents = model.skeleton.parents if model.skeleton else np.full(len(found), -1)
     fps = scene.render.fps / scene.render.fps_base
-    return replace(
-        model, clips=_clips(motions, rests, parents, to_model, from_world @ to_world, fps)
-    )
+    clips = _clips(motions, rests, parents, to_model, from_world @ to_world, fps)
+    active = [name for name, user in users.items() if user.action == armature.animation_data.action]
+    return warp_tracks.with_shape_tracks(replace(model, clips=clips), surface, motions, active, fps)
 
 
 def _with_skeleton(model: ss.Model, found: list[Any], rests: Doubles) -> ss.Model:

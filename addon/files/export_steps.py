@@ -24,6 +24,7 @@ from structsurfel._host import (
 from ..base import axes, temporary
 from ..base.matrices import doubles, translation, world_of
 from ..base.problems import noted_warnings
+from ..motion import drivers
 from ..playback import posing
 from ..sources import captures, closures
 from ..surfaces import storage
@@ -114,6 +115,8 @@ def _each_pose(
     earlier = scene.frame_current, scene.frame_subframe
     numbers = frames or [scene.frame_current]
     try:
+        if frames:
+            yield from drivers.simulate(surface, frames[0] - 1)
         for done, frame in enumerate(numbers):
             yield f"Frame {frame}", done / len(numbers)
             surface, scene = find_surface(), bpy.context.scene

@@ -78,13 +78,7 @@ def load(context: Context, path: Path, up: str | None) -> Object:
     elif motions:
         for index, block in enumerate(own):
             keyframes.key(block, motions[0].frames, motions[0].poses[:, index])
-    if motions:
-        played = (
-            loaded
-            if isinstance(loaded, ss.Animation)
-            else ss.Clip(loaded, motions[0].name, loop=False)
-        )
-        warp_tracks.key_shapes(surface, played, motions[0].frames, fps)
+    warp_tracks.key_shapes(surface, loaded, motions, fps)
     warp_tracks.add_proxy(surface, loaded, turn, fps)
     context.scene.frame_set(context.scene.frame_current)
     return surface

@@ -64,11 +64,7 @@ def add_actions(armature: Object, names: list[str], motions: list[Motion]) -> No
         action.name, playing = motion.name or armature.name, playing or (action, slot)
         if motion.name is None:
             action[IS_TRACKS] = True
-        else:
-            track = animation.nla_tracks.new()
-            track.name, track.mute = motion.name, True
-            track.strips.new(motion.name, 0, action)
-        animation.action = None
+        fcurves.stash(animation, motion.name)
     if playing:
         fcurves.play(animation, *playing)
 

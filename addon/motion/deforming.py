@@ -33,10 +33,10 @@ from ..base.matrices import doubles, inverse, transformed, translation, world_of
 from ..sources import captures, render_settings
 from ..surfaces import baked
 from ..ui.widgets import paragraph
-from . import exact, parenting, rest_shape
+from . import exact, parenting, rest_shape, shapes
 from .driver_base import Driver
 
-_BINDING, _BOUND_FOR, _OFFSET = "binding", "bound_for", "offset"
+_BINDING, _BOUND_FOR, _OFFSET, _FOLLOWED = "binding", "bound_for", "offset", "followed_name"
 MODE = "follow_mode"
 
 
@@ -77,6 +77,11 @@ class DeformingMesh(Driver):
 
     def pose(self, surface: Object, model: ss.Model, depsgraph: Depsgraph) -> Pose:
         thing, motion = _mesh(surface), surface.structsurfel_motion
+        if motion.get(_FOLLOWED) and not motion.mesh:
+            raise ss.InputError(
+                f'"{motion[_FOLLOWED]}", which it followed, is deleted; undo, choose another mesh, '
+                "or press Make Proxy"
+            )
         if exact.KEY in motion and _BINDING in motion:
             to_model = _to_model(surface, thing, _decoded(motion[_BINDING]).offset, depsgraph)
             return exact.pose(motion[exact.KEY], thing, model, to_model, depsgraph)
@@ -85,6 +90,8 @@ class DeformingMesh(Driver):
         return Pose(pose.transforms) if thing == surface.structsurfel_bake.source else pose
 
     def suits(self, source: Object) -> bool:
+        if shapes.keys_of(source) and rest_shape.remeshers(source):
+            return rest_shape.has_timed_modifier(source)
         return rest_shape.deforms_over_time(source)
 
     def uses_rest_frame(self, source: Object) -> bool:
@@ -106,7 +113,11 @@ class DeformingMesh(Driver):
     def bind(self, context: Context, surface: Object, model: ss.Model) -> None:
         motion = surface.structsurfel_motion
         thing, samples = _mesh(surface), block_samples(model).astype(np.float32)
-        motion[MODE] = mode_of(motion)
+        motion[MODE], motion[_FOLLOWED] = mode_of(motion), motion.mesh.name if motion.mesh else ""
+        for modifier in rest_shape.remeshers(thing):
+            # It can keep the count, and so go unnoticed.
+            if modifier.type == "DECIMATE":
+                raise rest_shape.remeshed(thing, modifier)
         baked_on = followed_at_rest(model)
         is_own_cloud = captures.is_capture(thing) or (
             baked_on is not None and len(baked_on) == len(thing.data.vertices)
@@ -154,7 +165,7 @@ class DeformingMesh(Driver):
         motion = surface.structsurfel_motion
         if _BINDING in motion:
             motion[MODE] = mode_of(motion)
-        for key in (_BINDING, exact.KEY):
+        for key in (_BINDING, exact.KEY, _FOLLOWED):
             motion.pop(key, None)
 
     def draw(self, context: Context, layout: UILayout, surface: Object) -> None:

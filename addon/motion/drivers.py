@@ -4,6 +4,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
+import bpy
 from bpy.types import Context, Depsgraph, Object
 
 import structsurfel as ss
@@ -17,6 +18,7 @@ from . import (
     armature,
     controls,
     deforming,
+    rest_shape,
     shapes,
     springs,
     stand_ins,
@@ -139,3 +141,10 @@ def show_controls(context: Context, surface: Object) -> None:
             objects.active = surface
             surface.select_set(True)
     surface.update_tag()
+
+
+def simulate(surface: Object, last: int) -> Iterator[tuple[str, float]]:
+    """Plays a followed mesh's cloth up to a frame, after which its frames come in any order."""
+    for frame in rest_shape.frames_to_simulate(of(surface).followed_mesh(surface), last):
+        yield f"Simulating frame {frame}", 0
+        bpy.context.scene.frame_set(frame)

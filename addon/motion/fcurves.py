@@ -82,6 +82,15 @@ def play(animation: Any, action: Action, slot: Any) -> None:
         animation.action_slot = slot
 
 
+def stash(animation: Any, name: str | None) -> None:
+    """Stops the active action, and with a `name` keeps it on a muted NLA track."""
+    if name is not None:
+        track = animation.nla_tracks.new()
+        track.name, track.mute = name, True
+        track.strips.new(name, 0, animation.action)
+    animation.action = None
+
+
 def write(
     owner: ID, path: str, frames: range | Doubles, values: Doubles, group: str = "Object Transforms"
 ) -> None:

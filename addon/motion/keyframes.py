@@ -65,6 +65,7 @@ class STRUCTSURFEL_OT_bake_keyframes(SurfaceCommand):
         drivers.of(surface).prepare_keying(context, surface, frames[-1])
         parenting.release(surface)
         with recording.stepping(context, frames) as steps:
+            list(drivers.simulate(surface, frames[0] - 1))
             poses = np.array([drivers.transforms(surface, model, each) for each in steps])
 
         for index in _to_key(surface):

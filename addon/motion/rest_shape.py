@@ -13,11 +13,14 @@ from structsurfel._host import Doubles, Indices
 from ..base.arrays import positions_of, triangle_table
 from ..base.matrices import doubles, transformed, translation, world_of
 from ..base.temporary import Change, changed, evaluated
+from ..surfaces.baked import PROXY
 from . import fcurves
 from .tracks import Timeline
 
 _SIMULATIONS = ("CLOTH", "SOFT_BODY")
 _TIME_DEPENDENT_MODIFIERS = (*_SIMULATIONS, "MESH_SEQUENCE_CACHE", "MESH_CACHE", "WAVE")
+_POSERS = "ARMATURE", "LATTICE", "CURVE", "HOOK", "MESH_DEFORM", "SURFACE_DEFORM", "SIMPLE_DEFORM"
+_REMESHERS = "DECIMATE", "WELD", "BEVEL", "REMESH", "BOOLEAN"
 
 
 @contextlib.contextmanager
@@ -57,7 +60,43 @@ def triangles_of(mesh: Mesh, matrix: Doubles) -> tuple[Doubles, Indices]:
 def deforms_over_time(thing: Object) -> bool:
     keys = thing.data.shape_keys
     is_keyed = keys and (len(fcurves.keyed(keys)) or any(fcurves.beyond_keys(keys)))
-    return bool(is_keyed) or any(each.type in _TIME_DEPENDENT_MODIFIERS for each in thing.modifiers)
+    return bool(is_keyed) or has_timed_modifier(thing)
+
+
+def has_timed_modifier(thing: Object) -> bool:
+    return any(each.type in _TIME_DEPENDENT_MODIFIERS for each in thing.modifiers)
+
+
+def remeshers(thing: Object) -> list[Any]:
+    """The modifiers that come after what deforms the mesh, and choose vertices by its shape."""
+    found, is_deformed = [], bool(shape_keys(thing))
+    for each in (each for each in thing.modifiers if each.show_viewport or each.show_render):
+        is_deformed |= each.type in (*_TIME_DEPENDENT_MODIFIERS, *_POSERS)
+        if is_deformed and each.type in _REMESHERS:
+            found += [each] * (getattr(each, "decimate_type", "") != "UNSUBDIV")
+    return found
+
+
+def remeshed(thing: Object, modifier: Any) -> ss.InputError:
+    return ss.InputError(
+        f'the modifier "{modifier.name}" gives "{thing.name}" other vertices as it deforms, so it '
+        "cannot be followed; apply or remove that modifier, and press Bake"
+    )
+
+
+def frames_to_simulate(thing: Object | None, last: int) -> range:
+    """Blender's cloth is right only if it has been through all these, in order."""
+    caches = _caches(thing) if thing else []
+    starts = [cache.frame_start for cache in caches if not cache.is_baked]
+    return (
+        range(min(starts), min(last, max(it.frame_end for it in caches)) + 1)
+        if starts
+        else range(0)
+    )
+
+
+def _caches(thing: Object) -> list[Any]:
+    return [each.point_cache for each in thing.modifiers if each.type in _SIMULATIONS]
 
 
 def changes_over_time(thing: Object) -> bool:
@@ -66,13 +105,15 @@ def changes_over_time(thing: Object) -> bool:
 
 
 def first_frame(context: Context, source: Object) -> int:
-    caches = [each.point_cache for each in source.modifiers if each.type in _SIMULATIONS]
-    return int(min((cache.frame_start for cache in caches), default=context.scene.frame_start))
+    return int(
+        min((cache.frame_start for cache in _caches(source)), default=context.scene.frame_start)
+    )
 
 
 def armatures_off(thing: Object) -> Iterator[Change]:
+    """A proxy that we made fits its model only with no lattice or the like either."""
     for modifier in thing.modifiers:
-        if modifier.type == "ARMATURE":
+        if modifier.type == "ARMATURE" or (PROXY in thing and modifier.type in _POSERS):
             yield from ((modifier, name, False) for name in ("show_viewport", "show_render"))
 
 
@@ -90,7 +131,9 @@ def shape_key_changes(thing: Object, motion: Any, *, keyed_too: bool) -> Iterato
 
 
 def changed_count(thing: Object, count: int, bound: int) -> ss.InputError:
+    named = "".join(f', as by its modifier "{each.name}",' for each in remeshers(thing)[:1])
     return ss.InputError(
         f'"{thing.name}" has {count:,} vertices now, and had {bound:,} when it was bound. If you '
-        "changed it, press Bind. A mesh whose vertex count varies over time cannot be followed"
+        f"changed it, press Bind. A mesh whose vertex count varies over time{named} cannot be "
+        "followed"
     )

@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A bake's shapes. Each has the value of its source's shape key, or else a slider of its own."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
 from bpy.types import Context, Depsgraph, Key, Object
 
 import structsurfel as ss
-from structsurfel._host import Floats
+from structsurfel._host import Floats, Riders
 
 from ..base import temporary
 from ..base.arrays import positions_of
-from ..base.matrices import linear_of
+from ..base.matrices import doubles, linear_of
 from . import rest_shape
 
 _HOOK = "structsurfel_keys"
@@ -39,18 +40,35 @@ def read(
     linear = linear_of(source.evaluated_get(context.evaluated_depsgraph_get())).astype(np.float32)
     targets, warnings = [], []
     drivers = keys.animation_data.drivers if keys.animation_data else ()
-    with temporary.changed((curve, "mute", True) for curve in drivers):
-        rest = positions()
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(temporary.changed((curve, "mute", True) for curve in drivers))
+        rest, riders = positions(), None
+        if remeshers := rest_shape.remeshers(source):
+            # Their vertices differ from shape to shape, so those at rest ride on the mesh before.
+            stack.enter_context(temporary.changed((it, "show_viewport", False) for it in remeshers))
+            with temporary.mesh_of(source, context.evaluated_depsgraph_get()) as mesh:
+                riders = Riders.on(doubles(rest), *rest_shape.triangles_of(mesh, np.eye(4)))
+
+        def carried(vertices: Floats) -> Floats:
+            return (
+                riders.carried(doubles(vertices[riders.vertices])).astype(np.float32)
+                if riders
+                else vertices
+            )
+
+        plain = positions()
+        rest = carried(plain)
         for key in keys.key_blocks[1:]:
             weight = 0.0 if key.mute else key.value
             other = max(key.slider_max, key.slider_min, key=lambda end: abs(end - weight))
             with temporary.changed([(key, "mute", False), (key, "value", other)]):
                 moved = positions()
-            if not len(moved) == len(rest) == count:
+            if len(moved) != len(plain) or len(rest) != count:
                 warnings.append(
                     f'The shape key "{key.name}" changes the vertex count, and is left out'
                 )
                 continue
+            moved = carried(moved)
             rows = np.flatnonzero((moved != rest).any(axis=1)).astype(np.int32)
             offsets = (moved[rows] - rest[rows]) @ linear.T / np.float32(other - weight)
             targets.append(ss.MorphTarget(key.name, weight, rows, offsets.astype(np.float32)))

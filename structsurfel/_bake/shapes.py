@@ -11,7 +11,6 @@ from structsurfel._base.arrays import Floats, Indices, floats, in_range, read_on
 from structsurfel._base.errors import InputError, InputTypeError
 from structsurfel._base.jobs import Jobs
 from structsurfel._kinematics.keyframes import INTERPOLATIONS, STILL, Keyframes
-from structsurfel._model.clips import Clips
 from structsurfel._model.model import Model
 from structsurfel._model.warp import Targets
 from structsurfel._sources.mesh import Mesh
@@ -54,7 +53,7 @@ def with_shapes(
     weights = read_only(np.array([target.weight for target in targets], np.float32))
     names = tuple(target.name for target in targets)
     warp = replace(model._structure.warp, shape_names=names, shape_weights=weights)
-    model = replace(model, clips=_with_tracks(model, targets))
+    model = with_tracks(model, targets)
     return with_warp(model, replace(warp, targets=Targets.of(parts)))
 
 
@@ -63,20 +62,22 @@ def _moves(target: MorphTarget, least: float) -> tuple[Indices, Floats]:
     return target.vertices[is_moved], target.offsets[is_moved]
 
 
-def _with_tracks(model: Model, targets: Sequence[MorphTarget]) -> Clips:
-    """A model with no clips gets some in which its blocks stay still."""
+def with_tracks(model: Model, targets: Sequence[MorphTarget]) -> Model:
+    """A track of no clip that the model has gets a new one, in which the blocks stay still."""
     ends: dict[str, float] = {}
     for target in targets:
         for name, track in target.tracks.items():
             ends[name] = max(ends.get(name, 0), float(np.max(track.times, initial=0)))
-    clips = model.clips
     if not ends:
-        return clips
-    if not clips:
-        durations = np.array([*ends.values()], np.float32)
-        clips = Clips(
-            tuple(ends), durations, np.zeros(len(ends), np.int32), **_roots(len(model.blocks))
-        )
+        return model
+    clips = model.clips or replace(model.clips, **_roots(len(model.blocks)))
+    added = {name: end for name, end in ends.items() if name not in clips}
+    clips = replace(
+        clips,
+        _names=(*clips, *added),
+        _durations=np.append(clips._durations, [*added.values()]).astype(np.float32),
+        _ends=np.append(clips._ends, [len(clips._channels)] * len(added)).astype(np.int32),
+    )
     channels, times, values, counts = [], [], [], []
     first_time = first_value = 0
     for name in clips:
@@ -100,7 +101,7 @@ def _with_tracks(model: Model, targets: Sequence[MorphTarget]) -> Clips:
         np.concatenate([[], *values], dtype=np.float32),
         **joints,
     )
-    return replace(clips, _shapes=keys_of_shapes)
+    return replace(model, clips=replace(clips, _shapes=keys_of_shapes))
 
 
 def _roots(count: int) -> dict[str, Any]:

@@ -92,4 +92,5 @@ from .warps import (
     painted_labels,
     posed_near,
     sorted_by_block,
+    with_keyed_shapes,
 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from structsurfel import _core
 from structsurfel._bake.riding import following, own_points
+from structsurfel._bake.shapes import with_tracks
 from structsurfel._base.arrays import Doubles, Floats, Indices
 from structsurfel._base.geometry import nearest_on_mesh
 from structsurfel._base.jobs import Steps, steps_of_all
@@ -19,6 +20,7 @@ from structsurfel._pose.player import Player
 from structsurfel._pose.pose import Pose
 from structsurfel._pose.pose_space import STILL, differences
 from structsurfel._rigging.proxies import ProxySurface, welded
+from structsurfel._sources.morphs import MorphTarget, Track
 from structsurfel._sources.source import Source
 
 _NEAREST = 8
@@ -109,3 +111,16 @@ def posed_near(model: Model, places: Floats, transforms: Doubles) -> tuple[Float
 
     pose = Pose.checked(model, transforms)
     return posed(replace(pose, has_examples=False)), posed(pose)
+
+
+def with_keyed_shapes(model: Model, keys: dict[str, dict[str, tuple[Doubles, Doubles]]]) -> Model:
+    """`keys` has seconds and weights, by the name of a shape and then by that of a clip."""
+    unmoved = np.empty(0, np.int32), np.empty((0, 3), np.float32)
+    targets = []
+    for name, weight in model.shapes.items():
+        tracks = {
+            clip: Track(times.astype(np.float32), weights.astype(np.float32), "LINEAR")
+            for clip, (times, weights) in keys.get(name, {}).items()
+        }
+        targets.append(MorphTarget(name, weight, *unmoved, tracks))
+    return with_tracks(model, targets)

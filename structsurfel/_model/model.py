@@ -55,7 +55,7 @@ class Model(Record, Shown):
     """What the examples were added to. A file holds that and them, which is much smaller."""
 
     # These need the bake and the player, so the package sets them as it is imported.
-    _with_example: ClassVar[Callable[[Model, ArrayLike, ArrayLike], Model]]
+    _with_example: ClassVar[Callable[[Model, ArrayLike, ArrayLike | None], Model]]
     _taught: ClassVar[Callable[[Model], Model]]
 
     def __post_init__(self) -> None:
@@ -89,11 +89,12 @@ class Model(Record, Shown):
             self._examples.transforms if self._examples else np.empty((0, len(self.blocks), 4, 4))
         )
 
-    def with_example(self, transforms: ArrayLike, positions: ArrayLike) -> Model:
+    def with_example(self, transforms: ArrayLike, positions: ArrayLike | None) -> Model:
         """A model that, in this pose, has its source's vertices or points at `positions`.
 
         Start from `frame.points()` in that pose. Rest and the earlier examples stay as they are,
-        and other poses blend between them. A second example for one pose replaces the first.
+        and other poses blend between them. A second example for one pose replaces the first, and
+        None removes it.
         """
         return self._with_example(transforms, positions)
 

@@ -46,7 +46,7 @@ class _Fit(NamedTuple):
     tolerance: float
 
 
-def with_example(model: Model, transforms: ArrayLike, positions: ArrayLike) -> Model:
+def with_example(model: Model, transforms: ArrayLike, positions: ArrayLike | None) -> Model:
     return run_all(teaching(model, [(transforms, positions)]))
 
 
@@ -58,8 +58,8 @@ def taught(model: Model) -> Model:
     return run_all(_applied(replace(model, _examples=None), model._examples))
 
 
-def teaching(model: Model, examples: Iterable[tuple[ArrayLike, ArrayLike]]) -> Jobs[Model]:
-    """Each is a pose, and the positions in it."""
+def teaching(model: Model, examples: Iterable[tuple[ArrayLike, ArrayLike | None]]) -> Jobs[Model]:
+    """Each is a pose, and the positions in it, or None to have no example there."""
     plain = _without_examples(model)
     if plain._structure.warp and plain._structure.warp.followed is not None:
         raise InputError("a model that follows a mesh has no joints; change that mesh instead")
@@ -67,9 +67,7 @@ def teaching(model: Model, examples: Iterable[tuple[ArrayLike, ArrayLike]]) -> J
     count = plain._given.count if plain._given else len(points)
     known = _listed(model._examples, model.spacing)
     for transforms, positions in examples:
-        pose, given = Pose.checked(model, transforms), numeric(positions, "positions", (count, 3))
-        goals = floats(given[numbers[numbers < count]], "positions", (None, 3))
-        moves = _displacements(plain, pose, goals, points, numbers < count)
+        pose = Pose.checked(model, transforms)
         poses = np.array([identities(len(model.blocks)), *(each for each, _ in known)])
         is_other = differences(model, poses, pose.transforms) > STILL
         if not is_other[0]:
@@ -78,11 +76,16 @@ def teaching(model: Model, examples: Iterable[tuple[ArrayLike, ArrayLike]]) -> J
                 "is; to change the surface at rest, change the source or give it a morph target"
             )
         known = [each for each, is_kept in zip(known, is_other[1:], strict=True) if is_kept]
+        if positions is None:
+            continue
+        given = numeric(positions, "positions", (count, 3))
+        goals = floats(given[numbers[numbers < count]], "positions", (None, 3))
+        moves = _displacements(plain, pose, goals, points, numbers < count)
         if len(known) == MOST_EXAMPLES:
             raise LimitError(f"the model is at the limit of {MOST_EXAMPLES} examples")
         request = _Fit(points, moves, _TOLERANCE * model.spacing)
         known.append((pose.transforms, (yield Job("anchors", request, _anchors), 0, 0)))
-    return (yield from _applied(plain, _packed(known, model.spacing)))
+    return (yield from _applied(plain, _packed(known, model.spacing))) if known else plain
 
 
 def _without_examples(model: Model) -> Model:

@@ -196,3 +196,12 @@ def test_points_that_a_bake_left_out_are_nan_and_count_for_nothing():
     assert np.isfinite(goals).all(axis=1).sum() == len(model.surfels) < len(places) / 2
     found = ss.Player(model.with_example(pose, goals)).pose(pose).points()
     np.testing.assert_allclose(found, goals, atol=0.3 * model.spacing)
+
+
+def test_an_example_is_removed():
+    model, pose = pickle.loads(pickle.dumps(flexed("mesh")[0])), tubes.hinge(90)
+    bare = model.with_example(model.examples[0], None)
+    assert not len(bare.examples)
+    assert as_bytes(ss.Player(bare).pose(pose).surfels()) == as_bytes(
+        ss.Player(plain("mesh")).pose(pose).surfels()
+    )

@@ -215,3 +215,16 @@ def test_a_bad_pose_is_refused_and_leaves_the_player_whole(arguments, error, wor
         player.pose(**arguments)
     wanted = ss.Player(model).pose(tubes.hinge(20)).surfels()
     assert as_bytes(player.pose(tubes.hinge(20)).surfels()) == as_bytes(wanted)
+
+
+def test_a_clip_of_shapes_alone_stands_beside_those_of_the_bones(tmp_path):
+    file = arm()
+    lift = file.accessor(np.tile((0, 1, 0), (16, 1)))
+    file.tree["meshes"][0]["primitives"][0]["targets"] = [{"POSITION": lift}]
+    file.clip("smile", (2, "weights", "LINEAR", (0, 1), (0, 1)))
+    mesh = ss.load_mesh(file.save(tmp_path / "arm.gltf"))
+    ss.bake(mesh, mesh.skin, count=500).save(tmp_path / "arm.ssf")
+    model = ss.load_model(tmp_path / "arm.ssf")
+    assert list(model.clips) == ["bend", "smile"]
+    points = ss.Player(model).at(ss.Clip(model, "smile"), 0.25).points()
+    np.testing.assert_allclose(points, mesh.vertices + (0, 0.25, 0), atol=1e-4)

@@ -238,3 +238,87 @@ def story_a_capture_follows_its_own_points(folder, kind):
     key.value = 1
     assert not stage.problem(surface), stage.problem(surface)
     assert abs(stage.shown(surface)["positions"][:, 0].max() - 2.6) < 0.05
+
+
+def story_shape_keys_play_under_modifiers_that_choose_other_vertices(folder):
+    for kind in ("DECIMATE", "BEVEL"):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        source = smiling_monkey()
+        modifier = source.modifiers.new("Late", kind)
+        setattr(modifier, *{"DECIMATE": ("ratio", 0.9), "BEVEL": ("width", 0.005)}[kind])
+        surface = movers.bake(source)
+        assert not stage.bake_of(surface).warnings
+        if kind == "DECIMATE":
+            surface.structsurfel_motion.driver = "MESH"
+            bpy.context.view_layer.update()
+            assert '"Late"' in stage.problem(surface)
+            surface.structsurfel_motion.driver = "CONTROLS"
+        source.modifiers.remove(modifier)
+        bpy.context.scene.frame_set(10)
+        assert (off_mesh(surface, source) < (1.5, 3)).all(), off_mesh(surface, source)
+
+
+def story_a_clip_keeps_its_shapes_through_an_export_and_an_import(folder):
+    source, armature = movers.rigged_sheet()
+    source.shape_key_add(name="Basis")
+    key = source.shape_key_add(name="Hill")
+    key.data[0].co.z += 0.5
+    for frame, value in ((1, 0), (5, 0.8), (10, 0)):
+        stage.key(key, frame, value=value)
+    name = armature.animation_data.action.name
+    bpy.context.scene.frame_set(1)
+    stage.select(source)
+    ops.bake_skin()
+    for path in (str(folder / "first.ssf"), str(folder / "second.ssf")):
+        ops.export(filepath=path, use_range=True, frame_start=1, frame_end=2)
+        assert np.allclose(ss.Clip(ss.load_model(path), name).shapes(4 / 24), 0.8, atol=1e-4)
+        bpy.ops.wm.read_homefile(use_empty=True)
+        ops.import_capture(filepath=path)
+
+
+def story_cloth_that_has_not_played_is_simulated_before_it_is_frozen_or_exported(folder):
+    def hanging():
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.ops.mesh.primitive_grid_add(x_subdivisions=8, y_subdivisions=8)
+        source = triangulated(bpy.context.object)
+        source.vertex_groups.new(name="Held").add([0, 8], 1, "REPLACE")
+        source.modifiers.new("Cloth", "CLOTH").settings.vertex_group_mass = "Held"
+        source.structsurfel.count, bpy.context.scene.render.use_motion_blur = 3000, True
+        ops.bake_follow()
+        return source, bpy.context.object
+
+    def last(source):
+        mesh = source.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        return np.array([vertex.co for vertex in mesh.vertices])
+
+    source, surface = hanging()
+    for frame in range(1, 13):
+        bpy.context.scene.frame_set(frame)
+    wanted = last(source)
+    assert wanted[:, 2].min() < -0.3
+    assert np.allclose(stage.shown(surface)["positions"].min(axis=0), wanted.min(axis=0), atol=0.02)
+    hanging()
+    ops.export(filepath=str(folder / "late.ssf"), use_range=True, frame_start=12, frame_end=12)
+    late = ss.load_animation(folder / "late.ssf")
+    places = ss.Player(late.model).at(late, 0.5).surfels().positions + late.model.origin
+    assert np.allclose(places.min(axis=0), wanted.min(axis=0), atol=0.02)
+    source, _ = hanging()
+    ops.freeze(frame_start=1, frame_end=12)
+    ops.unfreeze()
+    bpy.context.scene.frame_set(12)
+    assert np.allclose(last(source), wanted, atol=1e-4)
+
+
+def story_a_proxy_is_bound_again_without_its_lattice_and_is_missed_by_name(folder):
+    source = scans.imported(folder, "points")
+    ops.make_proxy(faces=300)
+    proxy, surface = bpy.context.object, stage.surface_of(source)
+    proxy.modifiers.new("Bend", "SIMPLE_DEFORM").deform_method = "STRETCH"
+    bpy.context.view_layer.update()
+    stretched = np.ptp(stage.shown(surface)["positions"], axis=0)
+    proxy.modifiers.new("Finer", "SUBSURF").subdivision_type = "SIMPLE"
+    ops.bind()
+    assert np.allclose(np.ptp(stage.shown(surface)["positions"], axis=0), stretched, atol=0.1)
+    bpy.data.objects.remove(proxy)
+    bpy.context.scene.frame_set(2)
+    assert '"rod proxy", which it followed, is deleted' in stage.problem(surface)
