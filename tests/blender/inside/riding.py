@@ -302,11 +302,12 @@ def story_cloth_that_has_not_played_is_simulated_before_it_is_frozen_or_exported
     late = ss.load_animation(folder / "late.ssf")
     places = ss.Player(late.model).at(late, 0.5).surfels().positions + late.model.origin
     assert np.allclose(places.min(axis=0), wanted.min(axis=0), atol=0.02)
-    source, _ = hanging()
+    (source, _), seen = hanging(), {}
+    handlers = bpy.app.handlers.frame_change_post
+    handlers.append(lambda scene, _: seen.update({scene.frame_float: last(source)}))
     ops.freeze(frame_start=1, frame_end=12)
-    ops.unfreeze()
-    bpy.context.scene.frame_set(12)
-    assert np.allclose(last(source), wanted, atol=1e-4)
+    handlers.pop()
+    assert 12.25 in seen and np.allclose(seen[12], wanted, atol=1e-4)
 
 
 def story_a_proxy_is_bound_again_without_its_lattice_and_is_missed_by_name(folder):
