@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Context, Depsgraph, Object
 
 import structsurfel as ss
-from structsurfel._host import Doubles, Pose
+from structsurfel._host import Doubles, Pose, followed_at_rest
 
 from ..base import problems
 from ..sources import captures
@@ -107,7 +107,17 @@ def bind(context: Context, surface: Object) -> None:
         if _baking or jobs.running or source is None or surface.structsurfel_bake.frozen:
             raise
         bakers[0](surface)
+    else:
+        if _lacks_shapes(surface, model) and not (_baking or jobs.running):
+            bakers[0](surface)
     surface.update_tag()
+
+
+def _lacks_shapes(surface: Object, model: ss.Model) -> bool:
+    """A bake that rode on its source has no shapes, and another driver would not play them."""
+    bake, motion = surface.structsurfel_bake, surface.structsurfel_motion
+    is_left = motion.driver != "MESH" and not (motion.keyframed_driver or bake.frozen)
+    return bool(is_left and followed_at_rest(model) is not None and shapes.keys_of(bake.source))
 
 
 @contextlib.contextmanager

@@ -47,6 +47,11 @@ def tend(scene: Scene, surfaces: list[Object], edited: set[Any]) -> bool:
         if bake.frozen and not bake.frozen.users_collection:
             scene_objects.thaw(surface)
             changed = True
+        sculpted = surface.structsurfel_motion.sculpted
+        if sculpted and not sculpted.users_collection:
+            surface.structsurfel_motion.sculpted = None
+            if surface.name in bpy.context.view_layer.objects:
+                surface.hide_set(False)
     _tend_loose_sources(surfaces)
     _remove_remains(surfaces)
     # A render poses from its own thread, and the viewport must not draw meanwhile.

@@ -60,6 +60,11 @@ def story_a_correction_is_sculpted_edited_and_removed(folder):
     assert len(surface.structsurfel_motion.corrections) == 1
     assert np.allclose(depths(1, 11), (0, 0.5), atol=0.03)
     ops.remove_correction()
+    ops.sculpt_correction()
+    bpy.ops.object.delete()
+    bpy.context.view_layer.update()
+    assert surface.visible_get()
+    bpy.data.orphans_purge(do_recursive=True)
     assert depths(11)[0] < 0.05 and not surface.structsurfel_motion.corrections
     assert (len(bpy.data.objects), len(bpy.data.meshes)) == (objects, meshes)
 

@@ -323,3 +323,12 @@ def story_a_proxy_is_bound_again_without_its_lattice_and_is_missed_by_name(folde
     bpy.data.objects.remove(proxy)
     bpy.context.scene.frame_set(2)
     assert '"rod proxy", which it followed, is deleted' in stage.problem(surface)
+
+
+def story_keyed_shapes_go_on_playing_under_another_driver(folder):
+    source = smiling_monkey()
+    surface = movers.bake(source)
+    assert surface.structsurfel_motion.driver == "MESH"
+    surface.structsurfel_motion.driver = "CONTROLS"
+    assert surface.structsurfel_motion.shapes.keys() == ["Jaw", "Ear"]
+    assert_on_mesh(surface, source, 10, 4)
