@@ -207,7 +207,10 @@ def finish(context: Context, source: Object, surface: Object | None, made: BakeR
     bake = surface.structsurfel_bake
     if numbers is not None:
         point_numbers.keep(bake.stored, numbers)
-    bake.paint_fingerprint, bake.show_source = made.fingerprint, False
+    bake.paint_fingerprint = made.fingerprint or (
+        "" if is_rigged else canvases.of(source).fingerprint()
+    )
+    bake.show_source = False
     material.set_glow(surface.active_material, made.glow)
     bake.cage = made.cage and source.structsurfel_rig.cage
     axes.remember(surface, axes.up_of(source), axes.survey_of(source))

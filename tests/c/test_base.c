@@ -158,7 +158,7 @@ TEST(a_task_shows_its_stage_and_ends_when_cancelled) {
 
 TEST(the_heap_pops_by_the_latest_key_and_then_by_node) {
     enum { COUNT = 1000 };
-    ss_heap heap;
+    ss_heap heap = {0};
     float keys[COUNT];
     CHECK_EACH_ALLOCATION(2, ss_heap_new(arena, COUNT, &heap));
     // The second round shows that an emptied heap is as good as a new one.

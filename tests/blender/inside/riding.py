@@ -332,3 +332,13 @@ def story_keyed_shapes_go_on_playing_under_another_driver(folder):
     surface.structsurfel_motion.driver = "CONTROLS"
     assert surface.structsurfel_motion.shapes.keys() == ["Jaw", "Ear"]
     assert_on_mesh(surface, source, 10, 4)
+
+
+def story_an_unpainted_bake_is_up_to_date_and_gives_way_to_a_skin(folder):
+    source, armature = smiling_monkey(keyed=False), movers.rigged_sheet()[1]
+    surface = movers.bake(source)
+    assert not stage.module("bake.panel")._has_newer_paint(source, surface)
+    source.modifiers.new("Armature", "ARMATURE").object = armature
+    source.vertex_groups.new(name=armature.data.bones[0].name).add(range(500), 1, "REPLACE")
+    ops.bake_skin()
+    assert surface.structsurfel_motion.driver == "ARMATURE"
