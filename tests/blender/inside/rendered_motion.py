@@ -10,9 +10,11 @@ FRAME, PIXELS, WIDTH = 12, 48, 8
 
 def _check_render(folder, surface, tolerance=0):
     scene = bpy.context.scene
-    still = movers.at(surface, 1)
+    scene.frame_set(1)
+    still = stage.shown(surface)["positions"]
     scrubbed, points = movers.at(surface, FRAME), stage.shown(surface)["positions"]
-    assert np.abs(scrubbed - still).max() > 0.3
+    count = np.count_nonzero(stage.model_of(surface).surfels.block < 0)
+    assert np.abs(points[:count] - still[:count]).max() > 0.3
     middle = points.mean(axis=0)
     bpy.ops.object.camera_add(location=middle + (10, -10, 3))
     scene.camera = camera = bpy.context.object
@@ -50,6 +52,11 @@ def _check_render(folder, surface, tolerance=0):
     assert (alpha[rows, columns] > 0).mean() > 0.97 and wanted[alpha > 0.7].all()
 
 
+def _check_both_modes(folder, surface, tolerance=0):
+    for surface.structsurfel_motion.follow in ("EXACT", "BLOCKS"):
+        _check_render(folder, surface, tolerance)
+
+
 def story_controls(folder):
     surface = movers.bake(movers.grid(2))
     stage.key(stage.controls(surface)[1], FRAME, location=(0.5, 0, 1))
@@ -71,7 +78,7 @@ def story_a_mesh_with_finer_subdivision_in_renders(folder):
     movers.add_bend(source)
     smoothing = source.modifiers.new("Subdivision", "SUBSURF")
     smoothing.levels, smoothing.render_levels = 1, 3
-    _check_render(folder, movers.bake(source), 1e-5)
+    _check_both_modes(folder, movers.bake(source), 1e-5)
 
 
 def story_a_baked_cloth(folder):
@@ -80,7 +87,7 @@ def story_a_baked_cloth(folder):
     cache.frame_end = FRAME
     with bpy.context.temp_override(point_cache=cache, object=source):
         bpy.ops.ptcache.bake(bake=True)
-    _check_render(folder, surface)
+    _check_both_modes(folder, surface)
 
 
 def story_a_carried_flag(folder):
