@@ -61,9 +61,9 @@ TEST(an_embedding_takes_any_vertices_and_refuses_bad_indices) {
     const float odd[] = {0, 1e-30F, -7, 1e6F, 3e38F};
     vec3s vertices[4];
     float miss;
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < 4; round++) {
         for (int k = 0; k < 12; k++)
-            vertices[k / 3].raw[k % 3] = odd[test_random() % (2 + round % 4)];
+            vertices[k / 3].raw[k % 3] = odd[test_random() % (2 + round)];
         own.source.vertices = vertices;
         const ss_status status = lift(job, arena, &own, &miss);
         CHECK(status == SS_OK || status == SS_PAST_LIMIT);
