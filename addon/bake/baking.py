@@ -110,9 +110,13 @@ def may_be_unpainted(source: Object, surface: Object | None) -> bool:
     )
 
 
-def bake_now(surface: Object) -> None:
+def steps_again(surface: Object) -> Steps:
     source = surface.structsurfel_bake.source
-    with contextlib.closing(steps(source, surface, source.structsurfel.basis)) as work:
+    return steps(source, surface, source.structsurfel.basis)
+
+
+def bake_now(surface: Object) -> None:
+    with contextlib.closing(steps_again(surface)) as work:
         run_to_end(work)
 
 
@@ -172,11 +176,9 @@ def _riding(model: ss.Model, source: ss.Mesh | ss.Points, held: _Held) -> Progre
         return model
     followed = source
     if held.ridden is not None:
-        followed = ss.Mesh(held.ridden.vertices - model.origin, held.ridden.triangles)
-        followed.vertices, followed.origin = (
-            read_only((held.ridden.vertices - model.origin).astype(np.float32)),
-            model.origin,
-        )
+        vertices = held.ridden.vertices - model.origin
+        followed = ss.Mesh(vertices, held.ridden.triangles)
+        followed.vertices, followed.origin = read_only(vertices.astype(np.float32)), model.origin
     return (
         yield from within(following_aside(model, source, followed), 0.9, 0.9, "Binding to the mesh")
     )

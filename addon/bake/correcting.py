@@ -76,7 +76,7 @@ class STRUCTSURFEL_OT_sculpt_correction(jobs.Stepped, _Command):
     def steps(self, context: Context, surface: Object) -> jobs.Steps:
         context.view_layer.update()
         model, transforms = storage.model_of(surface), poses.stored(surface.data).transforms
-        motion, place = surface.structsurfel_motion, corrections.place_of(surface)
+        motion, place = surface.structsurfel_motion, rest_shape.place_of(surface)
         known = [
             (row, pose)
             for row, each in enumerate(motion.corrections)
@@ -133,7 +133,7 @@ def _edit(context: Context, surface: Object) -> None:
     kept = _active(surface).mesh
     if not corrections.is_whole(kept):
         raise ss.InputError("this correction has lost its mesh; remove it, and sculpt it again")
-    matrix = corrections.to_model(kept, corrections.place_of(surface))
+    matrix = corrections.to_model(kept, rest_shape.place_of(surface))
     _begin(context, surface, kept.copy(), matrix)[_REPLACES] = kept
 
 
@@ -159,11 +159,6 @@ def _end(context: Context, surface: Object) -> None:
     hidden_objects.discard([mesh])
     surface.hide_set(False)
     baked.select_only(context, surface)
-
-
-def _rebake(surface: Object) -> jobs.Steps:
-    source = surface.structsurfel_bake.source
-    return baking.steps(source, surface, source.structsurfel.basis)
 
 
 class STRUCTSURFEL_OT_keep_correction(jobs.Stepped, _Command):
@@ -192,7 +187,7 @@ class STRUCTSURFEL_OT_keep_correction(jobs.Stepped, _Command):
         listed[row].mesh, motion.active_correction = thing.data, row
         _end(context, surface)
         hidden_objects.discard([earlier])
-        return _rebake(surface)
+        return baking.steps_again(surface)
 
 
 class STRUCTSURFEL_OT_discard_correction(_Command):
@@ -232,7 +227,7 @@ class STRUCTSURFEL_OT_remove_correction(jobs.Stepped, _Command):
         motion.corrections.remove(motion.active_correction)
         motion.active_correction = max(motion.active_correction - 1, 0)
         hidden_objects.discard([mesh])
-        return _rebake(surface)
+        return baking.steps_again(surface)
 
 
 class STRUCTSURFEL_PT_corrections(SurfaceSection, Panel):

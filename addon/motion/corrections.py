@@ -14,18 +14,13 @@ import structsurfel as ss
 from structsurfel._host import Correction, Doubles, Floats, matching_pose
 
 from ..base.arrays import positions_of, read_array, triangle_table
-from ..base.matrices import doubles, inverse, transformed, translation
+from ..base.matrices import doubles, inverse, transformed
 from .exact import AT_REST
+from .rest_shape import place_of
 
 _BEFORE = "structsurfel_before"
 """An attribute: where the pose has the vertices with no correction."""
 _BLOCKS, _TRANSFORMS, _PLACE = "structsurfel_blocks", "structsurfel_pose", "structsurfel_place"
-
-
-def place_of(surface: Object) -> Doubles:
-    """From the source's own space to the model's."""
-    rest = doubles(surface.structsurfel_motion.rest_matrix)
-    return translation(-surface.structsurfel_bake.origin) @ rest
 
 
 def prepare(

@@ -152,10 +152,7 @@ class DeformingMesh(Driver):
                     )
                     arrays |= on_render.named("render")
             if motion.follow == "EXACT":
-                of_source = translation(-surface.structsurfel_bake.origin) @ doubles(
-                    motion.rest_matrix
-                )
-                shape = exact.shape_of(context, thing, to_model, of_source)
+                shape = exact.shape_of(context, thing, to_model, rest_shape.place_of(surface))
                 motion[exact.KEY] = exact.bind(context, thing, model, shape)
         contents = io.BytesIO()
         np.savez(contents, counts=counts, offset=offset, **arrays)

@@ -33,10 +33,16 @@ def as_baked(
     with evaluated(context, thing), at_frame(context, frame):
         keys = shape_key_changes(thing, motion, keyed_too=thing == bake.source)
         with changed([*armatures_off(thing), *keys]):
-            world = doubles(motion.rest_matrix)
-            if thing != bake.source:
-                world = world_of(thing, context.evaluated_depsgraph_get())
-            yield translation(-bake.origin) @ world
+            if thing == bake.source:
+                yield place_of(surface)
+            else:
+                yield translation(-bake.origin) @ world_of(thing, context.evaluated_depsgraph_get())
+
+
+def place_of(surface: Object) -> Doubles:
+    """From the source's own space to the model's."""
+    rest = doubles(surface.structsurfel_motion.rest_matrix)
+    return translation(-surface.structsurfel_bake.origin) @ rest
 
 
 @contextlib.contextmanager

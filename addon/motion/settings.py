@@ -112,7 +112,7 @@ class StructsurfelShape(PropertyGroup):
 
 
 class StructsurfelCorrection(PropertyGroup):
-    """Also has its pose, under "blocks" and "transforms". corrections.py reads it."""
+    """Its mesh also holds its pose. corrections.py reads that."""
 
     mesh: PointerProperty(type=Mesh, name="Mesh", description="What was sculpted")
 

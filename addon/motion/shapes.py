@@ -42,12 +42,13 @@ def read(
     drivers = keys.animation_data.drivers if keys.animation_data else ()
     with contextlib.ExitStack() as stack:
         stack.enter_context(temporary.changed((curve, "mute", True) for curve in drivers))
-        rest, riders = positions(), None
+        plain, riders = positions(), None
         if remeshers := rest_shape.remeshers(source):
             # Their vertices differ from shape to shape, so those at rest ride on the mesh before.
             stack.enter_context(temporary.changed((it, "show_viewport", False) for it in remeshers))
             with temporary.mesh_of(source, context.evaluated_depsgraph_get()) as mesh:
-                riders = Riders.on(doubles(rest), *rest_shape.triangles_of(mesh, np.eye(4)))
+                riders = Riders.on(doubles(plain), *rest_shape.triangles_of(mesh, np.eye(4)))
+                plain = positions_of(mesh)
 
         def carried(vertices: Floats) -> Floats:
             return (
@@ -56,7 +57,6 @@ def read(
                 else vertices
             )
 
-        plain = positions()
         rest = carried(plain)
         for key in keys.key_blocks[1:]:
             weight = 0.0 if key.mute else key.value

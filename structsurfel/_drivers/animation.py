@@ -61,13 +61,9 @@ class Animation(Record):
         self.frames = range(start, start + len(matrices))
         self._tracks = read_only(np.array(matrices[:, :, :3], np.float32, order="C"))
         if shapes is not None:
-            self._shapes = read_only(
-                np.array(floats(shapes, "shapes", (len(matrices), len(model.shapes))))
-            )
+            self._shapes = read_only(floats(shapes, "shapes", (len(matrices), len(model.shapes))))
         if vertices is not None:
-            self._vertices = read_only(
-                np.array(floats(vertices, "vertices", (len(matrices), None, 3)))
-            )
+            self._vertices = read_only(floats(vertices, "vertices", (len(matrices), None, 3)))
             Pose.checked(model, matrices[0], vertices=self._vertices[0])
 
     @classmethod

@@ -27,13 +27,8 @@ def first_pins(model: Model, up: Doubles, wind: Doubles) -> list[int]:
     if _normal(model) is None and (ends := _rope_ends(model)):
         return [max(ends, key=lambda end: float(model.blocks.centers[end] @ up))]
     if not is_cloth(model) or len(model.blocks) == 1:
-        return [
-            int(
-                np.bincount(painted_blocks(model.surfels, model._structure) + 1, minlength=2)[
-                    1:
-                ].argmax()
-            )
-        ]
+        blocks = painted_blocks(model.surfels, model._structure)
+        return [int(np.bincount(blocks + 1, minlength=2)[1:].argmax())]
     toward = up = normalized(up)
     if (along := _level_axis(model, up)) is not None:
         points = _points(model)

@@ -95,7 +95,7 @@ def shape_weights(model: Model, shapes: Shapes | None) -> Floats:
             more = " and more" * (len(known) > _LISTED_NAMES)
             raise InputError(f"there is no shape named {name!r:.60}; the model has {listed}{more}")
         shapes = list((known | dict(shapes)).values())
-    return read_only(np.array(floats(shapes, "shapes", (len(known),))))
+    return read_only(floats(shapes, "shapes", (len(known),)))
 
 
 def _checked_vertices(model: Model, vertices: ArrayLike | None) -> Floats | None:
@@ -104,4 +104,4 @@ def _checked_vertices(model: Model, vertices: ArrayLike | None) -> Floats | None
     warp = model._structure.warp
     if warp is None or warp.followed is None:
         raise InputError("the model follows no mesh; bake it with follow=, or leave vertices out")
-    return read_only(np.array(floats(vertices, "vertices", warp.followed.shape), order="C"))
+    return read_only(floats(vertices, "vertices", warp.followed.shape))

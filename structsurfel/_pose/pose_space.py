@@ -30,7 +30,7 @@ class Joints:
     """Coordinates round each of E examples, for J pairs of blocks."""
 
     def __init__(self, model: Model, pairs: NDArray[np.integer], examples: Doubles) -> None:
-        self._pairs = pairs
+        self._pairs, self._examples = pairs, examples
         ends = model.blocks.centers[pairs].astype(np.float64)
         self._lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1).clip(4 * model.spacing)
         motions, turns, _ = map(np.array, zip(*map(self._relative, examples), strict=True))
@@ -59,6 +59,10 @@ class Joints:
         moves = _moves(motions, self._pivots) / self._lengths[:, None]
         parts = logs, moves, np.broadcast_to(scales, logs.shape)
         return np.concatenate(parts, axis=2), np.abs(cosines)
+
+    def goals(self) -> Doubles:
+        """(E, J, 9) the coordinates that each example has in its own pose."""
+        return np.array([self.coordinates(pose)[0][e] for e, pose in enumerate(self._examples)])
 
 
 def _moves(motions: Doubles, places: Doubles) -> Doubles:
@@ -100,18 +104,15 @@ def differences(model: Model, examples: Doubles, transforms: Doubles) -> Doubles
     if not len(pairs := all_joints(model)):
         return np.zeros(len(examples))
     joints = Joints(model, pairs, examples)
-    own = np.array([joints.coordinates(pose)[0][number] for number, pose in enumerate(examples)])
-    return np.asarray(np.linalg.norm(joints.coordinates(transforms)[0] - own, axis=2).max(axis=1))
+    misses = joints.coordinates(transforms)[0] - joints.goals()
+    return np.asarray(np.linalg.norm(misses, axis=2).max(axis=1))
 
 
 class PoseSpace:
     def __init__(self, model: Model, channels: Indices) -> None:
         pairs, examples = all_joints(model), model.examples
         numbers = np.arange(len(examples))
-        joints = Joints(model, pairs, examples)
-        sizes = np.array(
-            [np.linalg.norm(joints.coordinates(examples[e])[0][e], axis=1) for e in numbers]
-        )
+        sizes = np.linalg.norm(Joints(model, pairs, examples).goals(), axis=2)
         is_used = (sizes > STILL).any(axis=0)
         self._joints, self._example = Joints(model, pairs[is_used], examples), channels[:, 0]
 
